@@ -1,0 +1,1 @@
+//! Firth's C front end: preprocessor, parser, type checker and lowering.

@@ -1,0 +1,1 @@
+//! Firth's back end: instruction selection, frames, layout and object files.

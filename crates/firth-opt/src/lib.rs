@@ -1,0 +1,1 @@
+//! Firth's optimization passes and their pipeline.

@@ -1,0 +1,1 @@
+//! Firth's coverage and profiles: counter placement, flow solving and gcov's files.

@@ -1,0 +1,1 @@
+//! Firth's SSA register allocator, with its coalescers and its checker.

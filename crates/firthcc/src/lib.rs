@@ -1,0 +1,1 @@
+//! The firthcc C compiler and the firth tool.
