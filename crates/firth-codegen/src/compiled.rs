@@ -1,0 +1,173 @@
+//! A finished function: what a target hands to the writers of objects and assembly text, and to the JIT.
+//!
+//! The code is one buffer, and everything else is a note attached to an offset in it. The same notes serve both
+//! [`Form`]s, so a target has one emitter and never spells a symbol, a label or a directive:
+//!
+//! | note | in machine code | in assembly text |
+//! |---|---|---|
+//! | relocation | the offset of a zeroed field | where the writer inserts `name+8@PLT` |
+//! | label, unwind step, line row | the offset of an instruction | the start of a line |
+//!
+//! Relocations, unwind steps and line rows are each in increasing order of offset.
+
+/// A symbol of the IR module.
+pub type Symbol = u32;
+
+/// What the buffer of a [`CompiledFunction`] holds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Form {
+    /// Machine code, with the branches inside the function resolved.
+    #[default]
+    Bytes,
+    /// Lines for the GNU assembler, each ending in a newline.
+    Text,
+}
+
+/// A place in the function's code. The target numbers them densely, as it likes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Label(pub u32);
+
+/// What a relocation refers to.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Referent {
+    /// A symbol of the module.
+    Symbol(Symbol),
+    /// A name that the C library or the compiler's runtime library defines, such as `memcpy` or `__divti3`.
+    Runtime(&'static str),
+    /// An index into [`CompiledFunction::constants`].
+    Constant(u32),
+    /// An index into [`CompiledFunction::jump_tables`].
+    JumpTable(u32),
+    /// A place in this function. Machine code needs no relocation for that; text does.
+    Label(Label),
+}
+
+/// How the referent's address becomes the contents of a field. Fields are 32 bits wide unless named otherwise.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum RelocationKind {
+    /// The address, in 64 bits.
+    Absolute64,
+    /// The address, which must survive zero extension.
+    Absolute32,
+    /// The address, which must survive sign extension.
+    Absolute32Signed,
+    /// The distance from the field. Also the kind of every reference to a label.
+    Relative,
+    /// The distance to a function, or to its entry in the procedure linkage table.
+    Call,
+    /// The distance to the referent's entry in the global offset table.
+    Got,
+    /// As `Got`, in an instruction without a prefix that the linker may rewrite to use the address directly.
+    GotRelaxable,
+    /// As `GotRelaxable`, in an instruction with a prefix for wide operands.
+    GotRelaxableWide,
+    /// A thread-local variable's offset from the thread pointer.
+    TlsLocalExec,
+    /// The distance to an entry of the global offset table that holds that offset.
+    TlsInitialExec,
+    /// The distance to the argument that `__tls_get_addr` takes for the variable.
+    TlsGeneralDynamic,
+}
+
+/// A reference from the code to something whose address is not known yet.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Relocation {
+    pub offset: u32,
+    pub kind: RelocationKind,
+    pub referent: Referent,
+    /// In machine code this is ELF's addend, so a call on x86-64 has -4. In text it is the number to print.
+    pub addend: i64,
+}
+
+/// Read-only bytes that the code loads. Equal constants of different functions are merged.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Constant {
+    pub bytes: Vec<u8>,
+    pub align: u32,
+}
+
+/// A table in read-only data. Each entry is 32 bits: the signed distance from the table's start to its label.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct JumpTable {
+    pub entries: Vec<Label>,
+}
+
+/// A change in how to find the caller's frame. Registers have their DWARF numbers, and the frame address is
+/// DWARF's canonical one: the stack pointer before the call. The state on entry needs no step.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum UnwindStep {
+    /// The frame address is now `register + offset`.
+    FrameAddress { register: u16, offset: i32 },
+    /// The frame address is now this far above the same register as before.
+    FrameOffset(i32),
+    /// The frame address is now the same distance above this register.
+    FrameRegister(u16),
+    /// The caller's value of `register` is at the frame address plus `offset`, which is negative.
+    Saved { register: u16, offset: i32 },
+    /// The register holds the caller's value again.
+    Restored(u16),
+    /// Pushes the whole state, as before an epilogue in the middle of the function.
+    RememberState,
+    /// Pops the state that `RememberState` pushed.
+    RestoreState,
+}
+
+/// The source position of the code from `offset` to the next row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LineRow {
+    pub offset: u32,
+    /// An index into the module's source files.
+    pub file: u32,
+    pub line: u32,
+    pub column: u32,
+    /// Whether a breakpoint on the line belongs here.
+    pub is_statement: bool,
+    /// Whether this is the first instruction after the prologue.
+    pub ends_prologue: bool,
+}
+
+/// One function's code, with all that must be known to place it in an object.
+#[derive(Clone, Debug, Default)]
+pub struct CompiledFunction {
+    pub form: Form,
+    pub code: Vec<u8>,
+    /// The alignment in bytes that the code's start needs.
+    pub align: u32,
+    pub relocations: Vec<Relocation>,
+    /// The offset of each [`Label`], or `None` for a number that the code does not define.
+    pub labels: Vec<Option<u32>>,
+    /// The module's label symbols that this function defines: blocks whose address is taken.
+    pub label_symbols: Vec<(Symbol, Label)>,
+    pub constants: Vec<Constant>,
+    pub jump_tables: Vec<JumpTable>,
+    /// Each step holds from its offset on, which is just after the instruction that causes it.
+    pub unwind: Vec<(u32, UnwindStep)>,
+    /// Empty unless debug information was asked for.
+    pub lines: Vec<LineRow>,
+}
+
+impl CompiledFunction {
+    /// The offset of the next byte of code.
+    pub fn offset(&self) -> u32 {
+        self.code.len() as u32
+    }
+
+    /// Defines `label` at the end of the code so far.
+    pub fn bind(&mut self, label: Label) {
+        let index = label.0 as usize;
+        if self.labels.len() <= index {
+            self.labels.resize(index + 1, None);
+        }
+        self.labels[index] = Some(self.offset());
+    }
+
+    /// Records a relocation at the end of the code so far.
+    pub fn relocate(&mut self, kind: RelocationKind, referent: Referent, addend: i64) {
+        self.relocations.push(Relocation { offset: self.offset(), kind, referent, addend });
+    }
+
+    /// The offset of a label that the code defines.
+    pub fn label_offset(&self, label: Label) -> u32 {
+        self.labels[label.0 as usize].expect("a label that is referred to is defined")
+    }
+}
