@@ -1,0 +1,139 @@
+//! Errors, warnings and notes.
+//!
+//! Phases report through the methods that this module adds to [`Context`]. A message is anything that can be displayed,
+//! so `format_args!` costs nothing when the warning is off. Diagnostics are collected, and rendered by the caller.
+
+mod warning;
+
+use std::fmt::Display;
+
+use warning::{Level, Levels};
+pub use warning::{Warning, WarningGroup, WarningOptions};
+
+use crate::context::Context;
+use crate::source::Location;
+
+/// Warnings after this many are dropped.
+const MAX_DIAGNOSTICS: usize = 10_000;
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Severity {
+    Note,
+    Warning,
+    Error,
+    /// An error after which nothing more is read.
+    Fatal,
+}
+
+#[derive(Clone, Debug)]
+pub struct Diagnostic {
+    pub severity: Severity,
+    /// The option that controls it.
+    pub warning: Option<Warning>,
+    pub location: Location,
+    /// The first and the last token to underline.
+    pub range: Option<(Location, Location)>,
+    pub message: String,
+}
+
+/// What has been reported so far.
+pub struct Diagnostics {
+    reported: Vec<Diagnostic>,
+    levels: Levels,
+    error_count: u32,
+    stopped: bool,
+    /// Whether the last error or warning was kept, and so whether its notes are.
+    last_was_kept: bool,
+}
+
+impl Diagnostics {
+    pub(crate) fn new(options: &WarningOptions) -> Diagnostics {
+        let levels = Levels::new(options);
+        Diagnostics { reported: Vec::new(), levels, error_count: 0, stopped: false, last_was_kept: false }
+    }
+
+    pub fn reported(&self) -> &[Diagnostic] {
+        &self.reported
+    }
+
+    pub fn error_count(&self) -> u32 {
+        self.error_count
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.error_count > 0
+    }
+
+    /// Whether a fatal error or the error limit has ended the compilation. From then on nothing is reported, and the
+    /// preprocessor gives only the end of input.
+    pub fn has_stopped(&self) -> bool {
+        self.stopped
+    }
+
+    fn push(&mut self, severity: Severity, warning: Option<Warning>, location: Location, message: &dyn Display) {
+        self.reported.push(Diagnostic { severity, warning, location, range: None, message: message.to_string() });
+    }
+}
+
+impl Context {
+    pub fn error(&mut self, location: Location, message: impl Display) {
+        self.report(Severity::Error, None, location, &message);
+    }
+
+    /// Reports an error that ends the compilation, such as a limit passed.
+    pub fn fatal(&mut self, location: Location, message: impl Display) {
+        self.report(Severity::Fatal, None, location, &message);
+    }
+
+    /// Reports a warning, unless it is off at that place or the place is in a system header.
+    pub fn warn(&mut self, warning: Warning, location: Location, message: impl Display) {
+        self.diagnostics.last_was_kept = false;
+        if !self.may_warn(warning) || warning.is_silent_at(location, &self.sources) {
+            return;
+        }
+        match self.diagnostics.levels.at(warning, location, &self.sources) {
+            Level::Ignored => {}
+            Level::Warning => self.report(Severity::Warning, Some(warning), location, &message),
+            Level::Error => self.report(Severity::Error, Some(warning), location, &message),
+        }
+    }
+
+    /// Whether a warning is on anywhere so far: a cheap test before a costly check.
+    pub fn may_warn(&self, warning: Warning) -> bool {
+        self.diagnostics.levels.is_ever_on(warning)
+    }
+
+    /// Adds a note to the error or warning just reported.
+    pub fn note(&mut self, location: Location, message: impl Display) {
+        if self.diagnostics.last_was_kept {
+            self.diagnostics.push(Severity::Note, None, location, &message);
+        }
+    }
+
+    /// Underlines the tokens from `first` to `last` in the diagnostic just reported.
+    pub fn underline(&mut self, first: Location, last: Location) {
+        if let Some(diagnostic) = self.diagnostics.reported.last_mut().filter(|_| self.diagnostics.last_was_kept) {
+            diagnostic.range = Some((first, last));
+        }
+    }
+
+    #[cold]
+    pub(crate) fn report(&mut self, severity: Severity, warning: Option<Warning>, at: Location, message: &dyn Display) {
+        let diagnostics = &mut self.diagnostics;
+        let is_error = matches!(severity, Severity::Error | Severity::Fatal);
+        diagnostics.last_was_kept = !diagnostics.stopped && (is_error || diagnostics.reported.len() < MAX_DIAGNOSTICS);
+        if !diagnostics.last_was_kept {
+            return;
+        }
+        let limit = self.options.warnings.error_limit;
+        if is_error && limit != 0 && diagnostics.error_count == limit {
+            let message = format_args!("stopping after {limit} errors; -fmax-errors=N sets the limit");
+            diagnostics.push(Severity::Fatal, None, Location::NONE, &message);
+            (diagnostics.stopped, diagnostics.last_was_kept) = (true, false);
+            return;
+        }
+        diagnostics.error_count += u32::from(is_error);
+        diagnostics.stopped = severity == Severity::Fatal;
+        diagnostics.push(severity, warning, at, message);
+    }
+}

@@ -1,0 +1,135 @@
+//! The warnings, under GCC's names, and the flags and pragmas that turn them on and off.
+
+use crate::source::{Location, Sources};
+
+/// The least that turns a warning on.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum WarningGroup {
+    /// On by default.
+    Default,
+    /// On by default, and an error under `-pedantic-errors`: ISO C requires a diagnostic.
+    Required,
+    All,
+    /// `-Wunused`, which is part of `-Wall`.
+    Unused,
+    Extra,
+    Pedantic,
+    /// Only its own flag.
+    Named,
+}
+
+macro_rules! warnings {
+    ($($warning:ident $name:literal $group:ident,)*) => {
+        #[derive(Clone, Copy, PartialEq, Eq, Debug)]
+        pub enum Warning { $($warning),* }
+
+        const WARNINGS: &[(Warning, &str, WarningGroup)] = &[$((Warning::$warning, $name, WarningGroup::$group)),*];
+    };
+}
+
+warnings! {
+    // A warning that has no flag of its own, and one of those that ISO C requires.
+    Other "" Default,
+    Constraint "" Required,
+    Attributes "attributes" Default,
+    AttributeWarning "attribute-warning" Default,
+    BuiltinDeclarationMismatch "builtin-declaration-mismatch" Default,
+    Cpp "cpp" Default,
+    DateTime "date-time" Named,
+    DeclarationAfterStatement "declaration-after-statement" Named,
+    DeprecatedDeclarations "deprecated-declarations" Default,
+    DiscardedQualifiers "discarded-qualifiers" Required,
+    DivByZero "div-by-zero" Default,
+    EndifLabels "endif-labels" Required,
+    Format "format" All,
+    FormatExtraArgs "format-extra-args" All,
+    FormatSecurity "format-security" Named,
+    ImplicitFunctionDeclaration "implicit-function-declaration" Required,
+    ImplicitInt "implicit-int" Required,
+    IncompatiblePointerTypes "incompatible-pointer-types" Required,
+    IntConversion "int-conversion" Required,
+    IntToPointerCast "int-to-pointer-cast" Default,
+    MissingPrototypes "missing-prototypes" Named,
+    Multichar "multichar" Default,
+    Overflow "overflow" Default,
+    Parentheses "parentheses" All,
+    Pedantic "pedantic" Pedantic,
+    PointerSign "pointer-sign" All,
+    PointerToIntCast "pointer-to-int-cast" Default,
+    Pragmas "pragmas" Default,
+    ReturnLocalAddr "return-local-addr" Default,
+    ReturnType "return-type" All,
+    ShiftCountNegative "shift-count-negative" Default,
+    ShiftCountOverflow "shift-count-overflow" Default,
+    SignCompare "sign-compare" Extra,
+    StrictPrototypes "strict-prototypes" Named,
+    Switch "switch" All,
+    Undef "undef" Named,
+    Uninitialized "uninitialized" All,
+    UnknownPragmas "unknown-pragmas" All,
+    UnusedFunction "unused-function" Unused,
+    UnusedLabel "unused-label" Unused,
+    UnusedParameter "unused-parameter" Extra,
+    UnusedResult "unused-result" Default,
+    UnusedValue "unused-value" Unused,
+    UnusedVariable "unused-variable" Unused,
+    Vla "vla" Named,
+}
+
+impl Warning {
+    /// What follows `-W` in its flag; empty if it has none.
+    pub fn name(self) -> &'static str {
+        WARNINGS[self as usize].1
+    }
+
+    pub fn group(self) -> WarningGroup {
+        WARNINGS[self as usize].2
+    }
+
+    /// `#warning` is heard from anywhere, and a style warning is not the user's concern in a system header's macro.
+    pub(super) fn is_silent_at(self, location: Location, sources: &Sources) -> bool {
+        let is_default = matches!(self.group(), WarningGroup::Default | WarningGroup::Required);
+        self != Warning::Cpp
+            && (sources.is_in_system_header(location) || !is_default && sources.is_in_system_macro(location))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct WarningOptions {
+    /// `-w`.
+    pub silent: bool,
+    pub pedantic_errors: bool,
+    /// The `-W` flags in order, each without its `-W`.
+    pub flags: Vec<String>,
+    /// `-fmax-errors=`; zero means no limit.
+    pub error_limit: u32,
+}
+
+impl Default for WarningOptions {
+    fn default() -> WarningOptions {
+        WarningOptions { silent: false, pedantic_errors: false, flags: Vec::new(), error_limit: 20 }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub(crate) enum Level {
+    Ignored,
+    Warning,
+    Error,
+}
+
+pub(super) struct Levels;
+
+impl Levels {
+    pub fn new(_: &WarningOptions) -> Levels {
+        Levels
+    }
+
+    pub fn is_ever_on(&self, warning: Warning) -> bool {
+        matches!(warning.group(), WarningGroup::Default | WarningGroup::Required)
+    }
+
+    pub fn at(&self, _: Warning, _: Location, _: &Sources) -> Level {
+        [Level::Warning, Level::Ignored, Level::Error][0]
+    }
+}

@@ -1,0 +1,147 @@
+//! What the command line says about the language, the preprocessor and the warnings.
+
+use std::path::PathBuf;
+
+use crate::diagnostic::WarningOptions;
+
+/// An edition of ISO C.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug, Default)]
+pub enum Standard {
+    C89,
+    /// C89 with its first amendment.
+    C95,
+    C99,
+    C11,
+    #[default]
+    C17,
+    C23,
+}
+
+/// The visibility of definitions that name none: `-fvisibility=`.
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+pub enum DefaultVisibility {
+    #[default]
+    Default,
+    Protected,
+    Hidden,
+    Internal,
+}
+
+/// The options of one translation unit. The default is GCC's: `-std=gnu17 -O0`.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub standard: Standard,
+    /// `-std=cNN` as opposed to `-std=gnuNN`.
+    pub strict: bool,
+    /// `-fno-asm`: `asm` and `typeof` are ordinary names.
+    pub no_asm_keywords: bool,
+    /// Any level but `-O0`.
+    pub optimize: bool,
+    /// `-g`.
+    pub debug_info: bool,
+    /// `--coverage`: every statement needs its marker.
+    pub coverage: bool,
+    /// `-fwrapv` or `-fno-strict-overflow`: signed arithmetic wraps.
+    pub wrapv: bool,
+    /// `-fno-strict-aliasing`: accesses carry no type tags.
+    pub no_strict_aliasing: bool,
+    /// `-fgnu89-inline` or its negation; see [`Options::has_gnu89_inline`].
+    pub gnu89_inline: Option<bool>,
+    pub rounding_math: bool,
+    pub fast_math: bool,
+    /// `-fno-math-errno`, which `-ffast-math` implies.
+    pub no_math_errno: bool,
+    pub unsigned_char: bool,
+    pub short_enums: bool,
+    /// `-fcommon`: tentative definitions are common symbols.
+    pub common: bool,
+    pub freestanding: bool,
+    /// `-fno-builtin`; see [`Options::knows_library_function`].
+    pub no_builtin: bool,
+    /// The names given to `-fno-builtin-NAME`.
+    pub no_builtin_names: Vec<String>,
+    pub visibility: DefaultVisibility,
+    /// `-ffile-prefix-map=` and `-fdebug-prefix-map=`, for the file names that reach the object.
+    pub debug_prefix_map: PrefixMap,
+    pub preprocessor: PreprocessorOptions,
+    pub warnings: WarningOptions,
+}
+
+impl Options {
+    /// Whether `inline` has its meaning from before C99.
+    pub fn has_gnu89_inline(&self) -> bool {
+        self.gnu89_inline.unwrap_or(self.standard < Standard::C99)
+    }
+
+    /// Whether a call to `name`, without the `__builtin_` prefix, may be taken for the C library's function.
+    pub fn knows_library_function(&self, name: &str) -> bool {
+        !self.freestanding && !self.no_builtin && !self.no_builtin_names.iter().any(|each| each == name)
+    }
+}
+
+/// Replacements for the beginnings of file names. The last that matches wins.
+#[derive(Clone, Debug, Default)]
+pub struct PrefixMap(pub Vec<(String, String)>);
+
+impl PrefixMap {
+    pub fn apply(&self, path: &str) -> String {
+        let mapped = self.0.iter().rev().find_map(|(old, new)| Some(format!("{new}{}", path.strip_prefix(old)?)));
+        mapped.unwrap_or_else(|| path.to_owned())
+    }
+}
+
+/// `-D` or `-U`.
+#[derive(Clone, Debug)]
+pub enum MacroOption {
+    /// `NAME` or `NAME=VALUE`.
+    Define(String),
+    Undefine(String),
+}
+
+/// What kind of text the preprocessor reads.
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+pub enum InputKind {
+    #[default]
+    C,
+    /// The output of `-E`: macros are not expanded again.
+    Preprocessed,
+    /// A `.S` file: unknown directives and unpaired quotes are text.
+    Assembly,
+}
+
+/// A place where `#include` looks.
+#[derive(Clone, PartialEq, Eq, Debug)]
+pub enum IncludeDirectory {
+    /// `-iquote`: searched for `"name"` only. These come first.
+    Quote(PathBuf),
+    /// `-I`.
+    User(PathBuf),
+    /// Its headers get no warnings.
+    System(PathBuf),
+    /// The freestanding headers that are built into the compiler.
+    Embedded,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct PreprocessorOptions {
+    pub input_kind: InputKind,
+    /// In the order of search.
+    pub include_path: Vec<IncludeDirectory>,
+    /// `--embed-dir=`.
+    pub embed_path: Vec<PathBuf>,
+    /// Applied in order, after the predefined macros.
+    pub macros: Vec<MacroOption>,
+    /// `-imacros`: files read for their macros alone.
+    pub macro_files: Vec<String>,
+    /// `-include`.
+    pub forced_includes: Vec<String>,
+    /// `-undef`: only the macros of ISO C are predefined.
+    pub no_target_macros: bool,
+    pub trigraphs: bool,
+    /// `-MG`: a header that is not found is a dependency, not an error.
+    pub allow_missing_headers: bool,
+    /// `-ffile-prefix-map=` and `-fmacro-prefix-map=`, for `__FILE__`.
+    pub prefix_map: PrefixMap,
+    /// `SOURCE_DATE_EPOCH`, for `__DATE__` and `__TIME__`.
+    pub source_date: Option<u64>,
+}
