@@ -1,1 +1,39 @@
 //! Firth's graph IR, with its builder, text form, verifier, interpreter and analyses.
+//!
+//! A [`Module`] holds symbols; a [`Function`] is a graph of [`Node`]s over an explicit CFG of [`Block`]s. Make one
+//! with a [`Builder`]. A pass records its edits in the function and [`Function::commit`] applies them.
+//!
+//! This crate is internal: depend on `firth`.
+
+mod access;
+pub mod analysis;
+mod bit_set;
+mod builder;
+mod commit;
+mod flag_set;
+mod graph;
+mod handle;
+mod inline_asm;
+mod module;
+mod op;
+mod position;
+mod rules;
+mod signature;
+mod target;
+mod types;
+
+pub use access::{Access, AliasTag, Ordering};
+pub use bit_set::BitSet;
+pub use builder::Builder;
+pub use graph::{Block, BlockData, Case, Edge, Flags, Function, Node, NodeData, Slot, SlotData, Variable};
+pub use handle::{Handle, Lists, Table};
+pub use inline_asm::{AsmOperand, InlineAsm};
+pub use module::{
+    Data, Initializer, Linkage, Module, Relocation, RelocationModel, Symbol, SymbolData, SymbolKind, Symbols, TlsModel,
+    Visibility,
+};
+pub use op::{Effect, Op, OpInfo, Payload, Typing};
+pub use position::{FileId, Position};
+pub use signature::{Attributes, Extension, Layout, Param, Signature};
+pub use target::Target;
+pub use types::{Lane, Type};

@@ -1,0 +1,1 @@
+//! Facts about a function, each derived from the graph when asked for.

@@ -1,0 +1,51 @@
+//! Dense sets of handles.
+
+use std::marker::PhantomData;
+
+use crate::Handle;
+
+/// A set of handles, one bit for each. It grows as needed.
+#[derive(Clone, Debug)]
+pub struct BitSet<K> {
+    words: Vec<u64>,
+    key: PhantomData<fn(K)>,
+}
+
+impl<K: Handle> BitSet<K> {
+    /// An empty set with room for the first `len` handles.
+    pub fn new(len: usize) -> Self {
+        Self { words: vec![0; len.div_ceil(64)], key: PhantomData }
+    }
+
+    /// Whether `key` is a member.
+    #[inline]
+    pub fn contains(&self, key: K) -> bool {
+        self.words.get(key.index() / 64).is_some_and(|word| word >> (key.index() % 64) & 1 != 0)
+    }
+
+    /// Adds `key`, and says whether it is new.
+    #[inline]
+    pub fn insert(&mut self, key: K) -> bool {
+        let (index, bit) = (key.index() / 64, 1 << (key.index() % 64));
+        if index >= self.words.len() {
+            self.words.resize(index + 1, 0);
+        }
+        let is_new = self.words[index] & bit == 0;
+        self.words[index] |= bit;
+        is_new
+    }
+
+    /// Takes `key` out.
+    #[inline]
+    pub fn remove(&mut self, key: K) {
+        if let Some(word) = self.words.get_mut(key.index() / 64) {
+            *word &= !(1 << (key.index() % 64));
+        }
+    }
+}
+
+impl<K: Handle> Default for BitSet<K> {
+    fn default() -> Self {
+        Self::new(0)
+    }
+}

@@ -1,0 +1,340 @@
+//! Writing code into a function, block by block.
+
+use std::mem::take;
+
+use smallvec::SmallVec;
+
+use crate::{
+    Access, Attributes, Block, Case, Edge, Flags, Function, Handle, InlineAsm, Node, NodeData, Op, Position, Signature,
+    Slot, Symbol, Table, Type, Variable,
+};
+
+/// Appends operations to the current block of a function.
+///
+/// Values flow between blocks through variables: assign and read them anywhere, in any order, whatever the shape of
+/// the CFG, and the next [`Function::commit`] builds the phis. Code that follows a terminator goes into a fresh block
+/// that nothing leads to, and a block that is left open ends in `unreachable`.
+pub struct Builder<'f> {
+    /// The function, for what needs no place in a block.
+    pub function: &'f mut Function,
+    block: Block,
+    /// The latest value of each variable with the block where that holds, so that rules see through variables.
+    latest: Table<Variable, (Block, Node)>,
+}
+
+impl<'f> Builder<'f> {
+    /// A builder at the entry block.
+    pub fn new(function: &'f mut Function) -> Builder<'f> {
+        Builder { function, block: Function::ENTRY, latest: Table::new() }
+    }
+
+    /// Offers each pinned node of `function`, terminators included, to `rewrite`. If that returns true, what it built
+    /// takes the node's place, and may span blocks; it must then have replaced the node if anything uses it.
+    pub fn expand(function: &'f mut Function, mut rewrite: impl FnMut(&mut Builder<'_>, Node) -> bool) {
+        let mut builder = Builder::new(function);
+        for block in builder.function.blocks.keys() {
+            let data = &mut builder.function.blocks[block];
+            let (nodes, edges, cases) = (take(&mut data.nodes), take(&mut data.edges), take(&mut data.cases));
+            let terminator = std::mem::replace(&mut data.terminator, Node::NONE);
+            builder.block = block;
+            for node in nodes {
+                builder.set_position(builder.function.position_of(node));
+                if !rewrite(&mut builder, node) {
+                    builder.keep(node);
+                }
+            }
+            let Some(terminator) = terminator.some() else { continue };
+            builder.set_position(builder.function.position_of(terminator));
+            if !rewrite(&mut builder, terminator) {
+                let last = builder.open_block();
+                let data = &mut builder.function.blocks[last];
+                (data.terminator, data.edges, data.cases) = (terminator, edges, cases);
+            }
+        }
+    }
+
+    /// Sets the source position of what is built from now on.
+    pub fn set_position(&mut self, position: Position) {
+        self.function.position = position;
+    }
+
+    /// The type of a value.
+    pub fn ty(&self, value: Node) -> Type {
+        self.function.ty(value)
+    }
+
+    /// Adds a block.
+    pub fn block(&mut self) -> Block {
+        self.function.add_block()
+    }
+
+    /// Goes on building at the end of `block`.
+    pub fn switch_to(&mut self, block: Block) {
+        self.block = block;
+    }
+
+    /// The block that is being built.
+    pub fn current_block(&self) -> Block {
+        self.block
+    }
+
+    /// Whether the current block still lacks a terminator.
+    pub fn is_open(&self) -> bool {
+        self.function.blocks[self.block].terminator == Node::NONE
+    }
+
+    #[inline]
+    fn open_block(&mut self) -> Block {
+        if !self.is_open() {
+            self.block = self.block();
+        }
+        self.block
+    }
+
+    /// Lists an existing pinned node, which no block lists, in the current block.
+    #[inline]
+    pub fn keep(&mut self, node: Node) {
+        let block = self.open_block();
+        self.function.blocks[block].nodes.push(node);
+    }
+
+    /// Adds any node but a phi or a terminator. It floats if it can.
+    #[inline]
+    pub fn add(&mut self, data: NodeData) -> Node {
+        if self.function.can_float(&data) {
+            return self.function.make(data.with_flags(data.flags.without(Flags::PINNED)));
+        }
+        let node = self.function.pin(data);
+        self.keep(node);
+        node
+    }
+
+    /// Adds an operation that has no method of its own.
+    pub fn operation(&mut self, op: Op, ty: Type, operands: &[Node], payload: u64) -> Node {
+        let data = self.function.node_data(op, ty, operands).with_payload(payload);
+        self.add(data)
+    }
+
+    /// An integer constant.
+    pub fn int(&mut self, ty: Type, value: i64) -> Node {
+        self.function.int(ty, value)
+    }
+
+    /// A constant of any type, from its bits.
+    pub fn bits(&mut self, ty: Type, bits: u128) -> Node {
+        self.function.bits(ty, bits)
+    }
+
+    /// One of the function's parameters.
+    pub fn param(&mut self, index: usize) -> Node {
+        self.function.param(index)
+    }
+
+    /// The address of a symbol.
+    pub fn symbol_address(&mut self, symbol: Symbol) -> Node {
+        self.function.symbol_address(symbol)
+    }
+
+    /// An operation on one value that keeps its type.
+    pub fn unary(&mut self, op: Op, operand: Node) -> Node {
+        self.convert(op, self.ty(operand), operand)
+    }
+
+    /// A conversion to `ty`.
+    pub fn convert(&mut self, op: Op, ty: Type, operand: Node) -> Node {
+        self.add(NodeData::new(op, ty, &[operand]))
+    }
+
+    /// An operation or a comparison on two values of one type. That holds for the amount of a shift too.
+    pub fn binary(&mut self, op: Op, left: Node, right: Node) -> Node {
+        self.binary_with(op, Flags::NONE, left, right)
+    }
+
+    /// Like [`Builder::binary`], with promises.
+    pub fn binary_with(&mut self, op: Op, flags: Flags, left: Node, right: Node) -> Node {
+        self.add(self.function.binary_data(op, left, right).with_flags(flags))
+    }
+
+    /// An operation on a value and a constant of its type.
+    pub fn binary_int(&mut self, op: Op, left: Node, right: i64) -> Node {
+        let right = self.int(self.ty(left), right);
+        self.binary(op, left, right)
+    }
+
+    /// An address so many bytes further on.
+    pub fn offset(&mut self, address: Node, bytes: i64) -> Node {
+        if bytes == 0 { address } else { self.binary_int(Op::PtrAdd, address, bytes) }
+    }
+
+    /// One of two values, by a `bool`; or lane by lane, by the result of a vector comparison.
+    pub fn select(&mut self, condition: Node, if_true: Node, if_false: Node) -> Node {
+        self.add(NodeData::new(Op::Select, self.ty(if_true), &[condition, if_true, if_false]))
+    }
+
+    /// Adds a variable. It is `undef` until it is assigned.
+    pub fn variable(&mut self, ty: Type) -> Variable {
+        self.function.variables.push(ty)
+    }
+
+    /// The current value of a variable.
+    pub fn read(&mut self, variable: Variable) -> Node {
+        let block = self.open_block();
+        match self.latest.get(variable) {
+            Some(&(holder, value)) if holder == block => value,
+            _ => {
+                let value = self.add(self.function.read_data(variable));
+                self.latest.set(variable, (block, value), (Block::NONE, Node::NONE));
+                value
+            }
+        }
+    }
+
+    /// Assigns to a variable.
+    pub fn write(&mut self, variable: Variable, value: Node) {
+        self.add(self.function.write_data(variable, value));
+        self.latest.set(variable, (self.block, value), (Block::NONE, Node::NONE));
+    }
+
+    /// Adds a stack slot.
+    pub fn slot(&mut self, size: u64, align: u32) -> Slot {
+        self.function.add_slot(size, align)
+    }
+
+    /// The address of a stack slot.
+    pub fn slot_address(&mut self, slot: Slot) -> Node {
+        self.function.slot_address(slot)
+    }
+
+    /// Starts a slot's life. If a slot has such a marker, every path to a use of it must pass one.
+    pub fn slot_begin(&mut self, slot: Slot) {
+        self.operation(Op::SlotBegin, Type::Void, &[], slot.index() as u64);
+    }
+
+    /// Ends a slot's life. A path may skip this, which only makes the life longer.
+    pub fn slot_end(&mut self, slot: Slot) {
+        self.operation(Op::SlotEnd, Type::Void, &[], slot.index() as u64);
+    }
+
+    /// Marks the start of a statement at the current position, for coverage and debuggers.
+    pub fn statement(&mut self) {
+        self.operation(Op::Statement, Type::Void, &[], 0);
+    }
+
+    /// Reads memory.
+    pub fn load(&mut self, ty: Type, address: Node, access: Access) -> Node {
+        self.operation(Op::Load, ty, &[address], access.pack())
+    }
+
+    /// Writes memory.
+    pub fn store(&mut self, address: Node, value: Node, access: Access) {
+        self.operation(Op::Store, Type::Void, &[address, value], access.pack());
+    }
+
+    /// Copies `length` bytes (an `i64`) between places that are the same or do not overlap.
+    pub fn copy(&mut self, to: Node, from: Node, length: Node, access: Access) {
+        self.operation(Op::Copy, Type::Void, &[to, from, length], access.pack());
+    }
+
+    /// Sets `length` bytes (an `i64`) to `byte` (an `i8`).
+    pub fn fill(&mut self, to: Node, byte: Node, length: Node, access: Access) {
+        self.operation(Op::Fill, Type::Void, &[to, byte, length], access.pack());
+    }
+
+    /// Calls the function at the address `callee`, and returns its results.
+    pub fn call(
+        &mut self,
+        callee: Node,
+        signature: &Signature,
+        attributes: Attributes,
+        args: &[Node],
+    ) -> SmallVec<[Node; 2]> {
+        let operands: SmallVec<[Node; 8]> = std::iter::once(callee).chain(args.iter().copied()).collect();
+        let payload = self.function.call_payload(signature, attributes);
+        let call = self.operation(Op::Call, signature.call_type(), &operands, payload);
+        match signature.results.len() {
+            1 => smallvec::smallvec![call],
+            _ => self.results(call, signature.results.iter().map(|result| result.ty())),
+        }
+    }
+
+    /// Runs inline assembly, and returns its results.
+    pub fn asm(&mut self, asm: InlineAsm, operands: &[Node]) -> SmallVec<[Node; 2]> {
+        let types: Vec<Type> = asm.result_types().collect();
+        let payload = self.function.asm_payload(asm);
+        let node = self.operation(Op::Asm, Type::Void, operands, payload);
+        self.results(node, types.into_iter())
+    }
+
+    fn results(&mut self, node: Node, types: impl Iterator<Item = Type>) -> SmallVec<[Node; 2]> {
+        types.zip(0..).map(|(ty, index)| self.operation(Op::Result, ty, &[node], index)).collect()
+    }
+
+    /// The next argument from the `va_list` at `list`; for an aggregate, the address of its bytes.
+    pub fn va_arg(&mut self, list: Node, param: crate::Param) -> Node {
+        let ty = param.ty();
+        let payload = self.function.call_payload(&Signature::new([param], []), Attributes::NONE);
+        self.operation(Op::VaArg, ty, &[list], payload)
+    }
+
+    fn terminate(&mut self, op: Op, operands: &[Node], edges: impl IntoIterator<Item = Edge>) {
+        let block = self.open_block();
+        self.function.terminate(block, op, operands, edges);
+    }
+
+    /// Ends the block with a jump.
+    pub fn jump(&mut self, target: impl Into<Edge>) {
+        self.terminate(Op::Jump, &[], [target.into()]);
+    }
+
+    /// Ends the block with a branch on a `bool`.
+    pub fn branch(&mut self, condition: Node, if_true: impl Into<Edge>, if_false: impl Into<Edge>) {
+        self.terminate(Op::Branch, &[condition], [if_true.into(), if_false.into()]);
+    }
+
+    /// Says how likely each edge of the terminator that was just built is, in proportion to `weights`.
+    pub fn weigh(&mut self, weights: &[f32]) {
+        self.function.set_weights(self.block, weights);
+    }
+
+    /// Ends the block with a switch on an integer of at most 64 bits. Each case is a range, first and last value and
+    /// target; the ranges are disjoint and do not wrap around when read as unsigned.
+    pub fn switch(&mut self, value: Node, default: Block, ranges: &[(u64, u64, Block)]) {
+        let mask = self.ty(value).mask() as u64;
+        let mut edges = vec![Edge::from(default)];
+        let mut edge_of = rustc_hash::FxHashMap::from_iter([(default, 0)]);
+        let mut cases = Vec::with_capacity(ranges.len());
+        for &(low, high, target) in ranges {
+            let edge = *edge_of.entry(target).or_insert_with(|| {
+                edges.push(target.into());
+                edges.len() as u32 - 1
+            });
+            cases.push(Case { low: low & mask, high: high & mask, edge });
+        }
+        cases.sort_by_key(|case| case.low);
+        self.terminate(Op::Switch, &[value], edges);
+        self.function.blocks[self.block].cases = cases;
+    }
+
+    /// Ends the block with a jump to the label whose address is `address`. `labels` gives the block for each label
+    /// symbol. A function has at most one such jump, which all its computed gotos share.
+    pub fn indirect_jump(&mut self, address: Node, labels: &[(Symbol, Block)]) {
+        let mut landings = Vec::with_capacity(labels.len());
+        for &(symbol, target) in labels {
+            let landing = self.block();
+            self.function.blocks[landing].label = Some(symbol);
+            self.function.jump(landing, target);
+            landings.push(Edge::from(landing));
+        }
+        self.terminate(Op::IndirectJump, &[address], landings);
+    }
+
+    /// Ends the block by returning.
+    pub fn ret(&mut self, values: &[Node]) {
+        self.terminate(Op::Return, values, []);
+    }
+
+    /// Ends the block with the promise that it is never left.
+    pub fn unreachable(&mut self) {
+        self.terminate(Op::Unreachable, &[], []);
+    }
+}

@@ -1,0 +1,96 @@
+//! Blocks and the edges between them.
+
+use smallvec::SmallVec;
+
+use crate::{Node, Symbol};
+
+crate::handle! {
+    /// A basic block of a [`Function`](crate::Function).
+    pub Block, "b"
+}
+
+impl Block {
+    pub(crate) const ENTRY: Block = Block(0);
+}
+
+/// One way out of a block. Two edges of a block may have the same target.
+///
+/// The edge carries the arguments of its target's phis, so redirecting, splitting or copying an edge is a local edit.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Edge {
+    /// Where it leads.
+    pub target: Block,
+    /// A value for each of the target's phis.
+    pub args: SmallVec<[Node; 4]>,
+    /// The share of executions that leave this way, if the terminator is [`WEIGHTED`](crate::Flags::WEIGHTED).
+    pub probability: f32,
+}
+
+impl Edge {
+    /// An edge with arguments.
+    pub fn new(target: Block, args: &[Node]) -> Edge {
+        Edge { target, args: args.into(), probability: 1.0 }
+    }
+}
+
+impl From<Block> for Edge {
+    fn from(target: Block) -> Edge {
+        Edge::new(target, &[])
+    }
+}
+
+/// A range of values, read as unsigned, for which a switch takes one edge.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Case {
+    /// The first value.
+    pub low: u64,
+    /// The last value.
+    pub high: u64,
+    /// The index of the edge.
+    pub edge: u32,
+}
+
+/// The contents of a block.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct BlockData {
+    /// The phis.
+    pub phis: Vec<Node>,
+    /// The other pinned nodes, in a valid order.
+    pub nodes: Vec<Node>,
+    /// The node that ends the block; [`Node::NONE`] while the block is open.
+    pub terminator: Node,
+    /// The ways out.
+    pub edges: SmallVec<[Edge; 2]>,
+    /// For a `switch` or `jump_table`, its disjoint cases in rising order.
+    pub cases: Vec<Case>,
+    /// The symbol for this block's address. Only the function's one `indirect_jump` leads to such a block, so that
+    /// the edge never needs splitting. The block is never copied, merged or bypassed.
+    pub label: Option<Symbol>,
+}
+
+impl Default for BlockData {
+    fn default() -> BlockData {
+        let (phis, nodes, cases) = (Vec::new(), Vec::new(), Vec::new());
+        BlockData { phis, nodes, terminator: Node::NONE, edges: SmallVec::new(), cases, label: None }
+    }
+}
+
+impl BlockData {
+    /// The target of each edge.
+    pub fn successors(&self) -> impl DoubleEndedIterator<Item = Block> + ExactSizeIterator {
+        self.edges.iter().map(|edge| edge.target)
+    }
+
+    /// The phis, the other pinned nodes and the terminator.
+    pub fn pinned(&self) -> impl DoubleEndedIterator<Item = Node> {
+        self.phis.iter().chain(&self.nodes).copied().chain(self.terminator.some())
+    }
+
+    /// The index of the edge that a `switch` or `jump_table` takes for `value`.
+    pub fn edge_for(&self, value: u64) -> usize {
+        let case = self.cases.get(self.cases.partition_point(|case| case.high < value));
+        case.filter(|case| case.low <= value).map_or(0, |case| case.edge as usize)
+    }
+}

@@ -1,0 +1,148 @@
+//! Edits to a graph. Those that concern a node's users are only recorded, and take effect at the next commit.
+
+use std::mem::take;
+
+use smallvec::smallvec;
+
+use crate::{Attributes, Block, BlockData, Edge, Flags, Function, Handle, Node, NodeData, Op, Type, Variable};
+
+impl Function {
+    /// Makes every user of `node` use `value`, which must be available wherever `node` is used and must not itself
+    /// depend on `node`. A pinned `node` leaves its block.
+    #[inline]
+    pub fn replace(&mut self, node: Node, value: Node) {
+        let value = self.resolve(value);
+        if value != node {
+            self.arena.replacements.set(node, value, Node::NONE);
+        }
+    }
+
+    /// What `node` has been replaced with since the last commit, or else `node`.
+    #[inline]
+    pub fn resolve(&self, node: Node) -> Node {
+        self.arena.resolve(node)
+    }
+
+    /// Takes a pinned node that nothing uses out of its block.
+    pub fn remove(&mut self, node: Node) {
+        self.overwrite(node, NodeData::new(Op::Removed, Type::Void, &[]));
+    }
+
+    /// Gives a pinned node other contents.
+    pub fn overwrite(&mut self, node: Node, data: NodeData) {
+        debug_assert!(self.is_pinned(node), "a floating node is shared, and cannot change");
+        self.arena.nodes[node] = data.with_flags(data.flags | Flags::PINNED);
+    }
+
+    /// Changes one operand of a pinned node.
+    pub fn set_operand(&mut self, node: Node, index: usize, value: Node) {
+        debug_assert!(self.is_pinned(node), "a floating node is shared, and cannot change");
+        self.arena.nodes[node].operands_in_mut(&mut self.arena.lists)[index] = value;
+    }
+
+    /// Records more that is known about a call.
+    pub fn add_call_attributes(&mut self, call: Node, attributes: Attributes) {
+        self.arena.nodes[call].payload |= u64::from(attributes.0) << 32;
+    }
+
+    /// Adds an open block.
+    pub fn add_block(&mut self) -> Block {
+        self.blocks.push(BlockData::default())
+    }
+
+    /// Adds a phi to a block. The caller must add its argument to every edge that leads there.
+    pub fn add_phi(&mut self, block: Block, ty: Type) -> Node {
+        let place = (block.index() as u64) << 32 | self.blocks[block].phis.len() as u64;
+        let phi = self.pin(NodeData::new(Op::Phi, ty, &[]).with_payload(place));
+        self.blocks[block].phis.push(phi);
+        phi
+    }
+
+    /// Adds a pinned node at the end of a block, before its terminator.
+    pub fn append(&mut self, block: Block, data: NodeData) -> Node {
+        let node = self.pin(data);
+        self.blocks[block].nodes.push(node);
+        node
+    }
+
+    /// The contents for a read of a variable.
+    pub fn read_data(&self, variable: Variable) -> NodeData {
+        NodeData::new(Op::ReadVariable, self.variables[variable], &[]).with_payload(variable.index() as u64)
+    }
+
+    /// The contents for an assignment to a variable.
+    pub fn write_data(&self, variable: Variable, value: Node) -> NodeData {
+        NodeData::new(Op::WriteVariable, Type::Void, &[value]).with_payload(variable.index() as u64)
+    }
+
+    /// The operation that ends a block.
+    #[inline]
+    pub fn terminator_op(&self, block: Block) -> Op {
+        self.op(self.blocks[block].terminator)
+    }
+
+    /// Ends a block, in place of any terminator that it had.
+    pub fn terminate(&mut self, block: Block, op: Op, operands: &[Node], edges: impl IntoIterator<Item = Edge>) {
+        let data = self.node_data(op, Type::Void, operands);
+        match self.blocks[block].terminator.some() {
+            Some(terminator) => self.overwrite(terminator, data),
+            None => self.blocks[block].terminator = self.pin(data),
+        }
+        self.blocks[block].edges = edges.into_iter().collect();
+        self.blocks[block].cases = Vec::new();
+    }
+
+    /// Ends a block with a jump.
+    pub fn jump(&mut self, block: Block, edge: impl Into<Edge>) {
+        self.terminate(block, Op::Jump, &[], [Edge { probability: 1.0, ..edge.into() }]);
+    }
+
+    /// Makes a block always take one of its edges.
+    pub fn keep_only_edge(&mut self, block: Block, index: usize) {
+        let edge = self.blocks[block].edges.swap_remove(index);
+        self.jump(block, edge);
+    }
+
+    /// Gives a block's edges probabilities in proportion to `weights`. All zero says nothing.
+    pub fn set_weights(&mut self, block: Block, weights: &[f32]) {
+        let total: f32 = weights.iter().sum();
+        if total > 0.0 {
+            for (edge, weight) in self.blocks[block].edges.iter_mut().zip(weights) {
+                edge.probability = weight / total;
+            }
+            self.arena.nodes[self.blocks[block].terminator].flags |= Flags::WEIGHTED;
+        }
+    }
+
+    /// Whether a block's edges carry given probabilities.
+    pub fn is_weighted(&self, block: Block) -> bool {
+        self.node(self.blocks[block].terminator).flags.has(Flags::WEIGHTED)
+    }
+
+    /// Points an edge somewhere else, keeping its probability.
+    pub fn redirect(&mut self, block: Block, index: usize, to: impl Into<Edge>) {
+        let edge = &mut self.blocks[block].edges[index];
+        *edge = Edge { probability: edge.probability, ..to.into() };
+    }
+
+    /// Puts a new block on an edge, and returns it.
+    pub fn split_edge(&mut self, block: Block, index: usize) -> Block {
+        let middle = self.add_block();
+        let edge = &mut self.blocks[block].edges[index];
+        let onward = Edge { target: edge.target, args: take(&mut edge.args), probability: 1.0 };
+        edge.target = middle;
+        self.position = self.position_of(self.blocks[block].terminator);
+        self.blocks[middle].terminator = self.pin(NodeData::new(Op::Jump, Type::Void, &[]));
+        self.blocks[middle].edges = smallvec![onward];
+        middle
+    }
+
+    /// Moves the terminator of `from`, with its edges, to the open block `to`. That leaves `from` open.
+    pub fn move_exit(&mut self, from: Block, to: Block) {
+        let source = &mut self.blocks[from];
+        let terminator = std::mem::replace(&mut source.terminator, Node::NONE);
+        let (edges, cases) = (take(&mut source.edges), take(&mut source.cases));
+        let target = &mut self.blocks[to];
+        (target.terminator, target.edges, target.cases) = (terminator, edges, cases);
+    }
+}

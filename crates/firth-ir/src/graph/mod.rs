@@ -1,0 +1,282 @@
+//! The graph of one function.
+//!
+//! Nodes live in one arena. A node is either *pinned*, when a block lists it, or it *floats*: a pure operation belongs
+//! to no block, exists once for all who compute it, and is available wherever its operands are.
+//!
+//! After a commit the blocks are all reachable and numbered in reverse postorder, and the nodes are numbered in source
+//! order: operands before their users, and each block's pinned nodes in a row with the floating ones between them.
+
+mod block;
+mod construct;
+mod edit;
+mod node;
+
+use hashbrown::HashTable;
+
+pub use block::{Block, BlockData, Case, Edge};
+pub use node::{Flags, Node, NodeData};
+
+use crate::{Access, Attributes, Effect, Handle, InlineAsm, Op, Payload, Position, Signature, Symbol, Table, Type};
+
+crate::handle! {
+    /// A piece of a function's stack frame.
+    pub Slot, "s"
+}
+
+crate::handle! {
+    /// Something that is assigned more than once. The next commit turns it into SSA form.
+    pub Variable, "v"
+}
+
+/// The shape of a stack slot. One with no `slot_begin` lives as long as the function runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SlotData {
+    /// The size in bytes.
+    pub size: u64,
+    /// The alignment in bytes.
+    pub align: u32,
+}
+
+/// The nodes of a function with their side tables: the part that a commit builds anew.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Arena {
+    pub nodes: Table<Node, NodeData>,
+    pub positions: Table<Node, Position>,
+    /// The operands of the nodes that take any number.
+    pub lists: Vec<Node>,
+    /// The floating nodes, by their contents.
+    pub shared: HashTable<Node>,
+    /// What each node is to be replaced with. It is only as long as it needs to be.
+    pub replacements: Table<Node, Node>,
+    /// Each node's edge in the memory graph. It is empty while the graph is not built.
+    pub memory: Table<Node, Node>,
+}
+
+impl Arena {
+    #[inline]
+    pub fn operands(&self, node: Node) -> &[Node] {
+        self.nodes[node].operands_in(&self.lists)
+    }
+
+    #[inline]
+    pub fn resolve(&self, mut node: Node) -> Node {
+        while let Some(next) = self.replacements.get(node).and_then(|next| next.some()) {
+            node = next;
+        }
+        node
+    }
+}
+
+/// The body of a function.
+#[derive(Clone, Debug)]
+pub struct Function {
+    pub(crate) arena: Arena,
+    /// The blocks; the first is the entry, which no edge leads to.
+    pub blocks: Table<Block, BlockData>,
+    /// The stack slots.
+    pub slots: Table<Slot, SlotData>,
+    /// The type of each variable.
+    pub variables: Table<Variable, Type>,
+    /// The function's own signature.
+    pub signature: Signature,
+    /// The parameters that are `restrict`: what is written through one is reached in no other way during the call.
+    pub restrict_params: Vec<u32>,
+    /// The label symbols that this function defines. One whose block is gone may have any address in the function.
+    pub labels: Vec<Symbol>,
+    /// Whether pure nodes float and rules run. If not, all but leaves are pinned in source order.
+    pub folds: bool,
+    /// Whether operations that round are pinned and never folded, because the rounding mode may change.
+    pub rounding_math: bool,
+    /// How often the function was entered in the profile, if there is one.
+    pub entry_count: Option<u64>,
+    /// The position that new nodes get.
+    pub position: Position,
+    /// Where the body starts and ends in the source.
+    pub extent: (Position, Position),
+    pub(crate) signatures: Vec<Signature>,
+    pub(crate) asms: Vec<InlineAsm>,
+    /// How many rules are running, one inside the other.
+    pub(crate) rule_depth: u8,
+}
+
+impl Function {
+    /// The block where execution starts.
+    pub const ENTRY: Block = Block::ENTRY;
+
+    /// A function with an empty entry block.
+    pub fn new(signature: Signature) -> Function {
+        Function {
+            arena: Arena::default(),
+            blocks: Table::from(vec![BlockData::default()]),
+            slots: Table::new(),
+            variables: Table::new(),
+            signature,
+            restrict_params: Vec::new(),
+            labels: Vec::new(),
+            folds: true,
+            rounding_math: false,
+            entry_count: None,
+            position: Position::NONE,
+            extent: (Position::NONE, Position::NONE),
+            signatures: Vec::new(),
+            asms: Vec::new(),
+            rule_depth: 0,
+        }
+    }
+
+    /// The size of the arena, which may hold dead nodes.
+    #[inline]
+    pub fn node_count(&self) -> usize {
+        self.arena.nodes.len()
+    }
+
+    /// Every node of the arena.
+    pub fn nodes(&self) -> impl DoubleEndedIterator<Item = Node> + use<> {
+        self.arena.nodes.keys()
+    }
+
+    /// A node's contents.
+    #[inline]
+    pub fn node(&self, node: Node) -> &NodeData {
+        &self.arena.nodes[node]
+    }
+
+    /// A node's operation.
+    #[inline]
+    pub fn op(&self, node: Node) -> Op {
+        self.node(node).op
+    }
+
+    /// A node's type.
+    #[inline]
+    pub fn ty(&self, node: Node) -> Type {
+        self.node(node).ty
+    }
+
+    /// A node's operands. Those of a phi are on the edges: see [`Cfg::phi_inputs`](crate::analysis::Cfg::phi_inputs).
+    #[inline]
+    pub fn operands(&self, node: Node) -> &[Node] {
+        self.arena.operands(node)
+    }
+
+    /// One of a node's operands.
+    #[inline]
+    pub fn operand(&self, node: Node, index: usize) -> Node {
+        self.operands(node)[index]
+    }
+
+    /// Whether a block lists this node.
+    #[inline]
+    pub fn is_pinned(&self, node: Node) -> bool {
+        self.node(node).is_pinned()
+    }
+
+    /// Where in the source a node came from.
+    #[inline]
+    pub fn position_of(&self, node: Node) -> Position {
+        self.arena.positions[node]
+    }
+
+    /// The bits of a constant, extended with zeros.
+    #[inline]
+    pub fn constant(&self, node: Node) -> Option<u128> {
+        self.node(node).constant()
+    }
+
+    /// The value of an integer constant of at most 64 bits, extended with its sign.
+    #[inline]
+    pub fn signed_constant(&self, node: Node) -> Option<i64> {
+        let data = self.node(node);
+        let fits = data.op == Op::Const && data.ty.is_int() && data.ty != Type::I128;
+        fits.then(|| data.ty.signed(data.payload.into()) as i64)
+    }
+
+    /// The symbol whose address this node is.
+    #[inline]
+    pub fn symbol(&self, node: Node) -> Option<Symbol> {
+        (self.op(node) == Op::Symbol).then(|| Symbol::new(self.node(node).payload as usize))
+    }
+
+    /// The slot whose address or lifetime marker this node is.
+    #[inline]
+    pub fn slot(&self, node: Node) -> Option<Slot> {
+        (self.op(node).info().payload == Payload::Slot).then(|| Slot::new(self.node(node).payload as usize))
+    }
+
+    /// The variable that a `read` or `write` names.
+    #[inline]
+    pub fn variable(&self, node: Node) -> Variable {
+        Variable::new(self.node(node).payload as usize)
+    }
+
+    /// How a load, store, copy, fill or atomic operation touches memory.
+    #[inline]
+    pub fn access(&self, node: Node) -> Access {
+        Access::unpack(self.node(node).payload)
+    }
+
+    /// A phi's block, and the place of its argument on the edges that lead there.
+    #[inline]
+    pub fn phi_place(&self, phi: Node) -> (Block, usize) {
+        let payload = self.node(phi).payload;
+        (Block::new((payload >> 32) as usize), payload as u32 as usize)
+    }
+
+    /// The signature of a `call` or `va_arg`.
+    #[inline]
+    pub fn call_signature(&self, call: Node) -> &Signature {
+        &self.signatures[self.node(call).payload as u32 as usize]
+    }
+
+    /// What is known about a call.
+    #[inline]
+    pub fn call_attributes(&self, call: Node) -> Attributes {
+        Attributes((self.node(call).payload >> 32) as u32)
+    }
+
+    /// The function that this node calls, if it is a direct call.
+    #[inline]
+    pub fn callee(&self, node: Node) -> Option<Symbol> {
+        if self.op(node) == Op::Call { self.symbol(self.operand(node, 0)) } else { None }
+    }
+
+    /// The statement of an `asm` node.
+    pub fn asm(&self, node: Node) -> &InlineAsm {
+        &self.asms[self.node(node).payload as usize]
+    }
+
+    /// Whether a pinned node must run even if nothing uses its value.
+    #[inline]
+    pub fn has_effect(&self, node: Node) -> bool {
+        match self.op(node) {
+            Op::Load => !self.access(node).is_plain(),
+            Op::Call => !self.call_attributes(node).is_removable(),
+            op => matches!(op.effect(), Effect::Writes | Effect::Ends),
+        }
+    }
+
+    /// Whether it calls something like `setjmp`, so that control can reach places by edges that the CFG lacks.
+    pub fn calls_returning_twice(&self) -> bool {
+        let mut pinned = self.blocks.values().iter().flat_map(|block| &block.nodes);
+        pinned.any(|&node| self.op(node) == Op::Call && self.call_attributes(node).has(Attributes::RETURNS_TWICE))
+    }
+
+    /// Whether the memory graph is built. If not, each access follows all that come before it in its block.
+    ///
+    /// A commit drops the memory graph, since the order within blocks says all that it does.
+    pub fn has_memory_graph(&self) -> bool {
+        !self.arena.memory.is_empty()
+    }
+
+    /// In the memory graph, what this node must follow: an access, a memory phi, a `sync` or the initial memory.
+    #[inline]
+    pub fn memory_input(&self, node: Node) -> Option<Node> {
+        self.arena.memory.get(node)?.some()
+    }
+
+    /// Sets a node's edge in the memory graph.
+    pub fn set_memory_input(&mut self, node: Node, state: Node) {
+        self.arena.memory.set(node, state, Node::NONE);
+    }
+}

@@ -1,0 +1,109 @@
+//! Nodes.
+
+use crate::flag_set::flag_set;
+use crate::{Handle, Op, Type};
+
+crate::handle! {
+    /// An operation of a [`Function`](crate::Function), and the value that it computes.
+    pub Node, "%"
+}
+
+flag_set! {
+    /// Promises about one node. They are part of its identity, and a broken one makes its value poison.
+    Flags: u8 {
+        /// `add`, `sub`, `mul`, `shl`: the signed result fits.
+        NO_SIGNED_WRAP = 0, "nsw";
+        /// `add`, `sub`, `mul`, `shl`: the unsigned result fits.
+        NO_UNSIGNED_WRAP = 1, "nuw";
+        /// `sdiv`, `udiv`, `lshr`, `ashr`: nothing is left over or shifted out.
+        EXACT = 2, "exact";
+        /// `clz`, `ctz`: the operand is not zero.
+        NON_ZERO = 3, "nonzero";
+        /// Float operations: no NaN, infinity or signed zero matters, and they may be reassociated.
+        FAST_MATH = 4, "fast";
+        /// Terminators: the probabilities on the edges are given, and need no estimate.
+        WEIGHTED = 5, "weighted";
+        /// A block lists the node.
+        PINNED = 7, "pinned";
+    }
+}
+
+/// The contents of a node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct NodeData {
+    /// What it does.
+    pub op: Op,
+    /// What it promises.
+    pub flags: Flags,
+    /// The type of its value.
+    pub ty: Type,
+    /// The operands; or the start and length of their list; or the high half of a constant. The rest is zero.
+    pub(crate) words: [Node; 3],
+    /// What [`Payload`](crate::Payload) says for the operation.
+    pub payload: u64,
+}
+
+const _: () = assert!(size_of::<NodeData>() == 24);
+
+impl NodeData {
+    /// A node with a fixed number of operands. For any other, see [`Function::node_data`](crate::Function::node_data).
+    #[inline]
+    pub fn new(op: Op, ty: Type, operands: &[Node]) -> NodeData {
+        let word = |index: usize| operands.get(index).copied().unwrap_or(Node(0));
+        NodeData { op, flags: Flags::NONE, ty, words: [word(0), word(1), word(2)], payload: 0 }
+    }
+
+    /// A constant, from as many of `bits` as the type has.
+    #[inline]
+    pub fn new_constant(ty: Type, bits: u128) -> NodeData {
+        let bits = bits & ty.mask();
+        NodeData::new(Op::Const, ty, &[Node((bits >> 64) as u32), Node((bits >> 96) as u32)]).with_payload(bits as u64)
+    }
+
+    /// The same node with this payload.
+    #[inline]
+    pub fn with_payload(self, payload: u64) -> NodeData {
+        NodeData { payload, ..self }
+    }
+
+    /// The same node with these flags.
+    #[inline]
+    pub fn with_flags(self, flags: Flags) -> NodeData {
+        NodeData { flags, ..self }
+    }
+
+    /// One operand of a node that has a fixed number of them.
+    #[inline]
+    pub fn operand(&self, index: usize) -> Node {
+        self.words[index]
+    }
+
+    /// The bits of a constant, extended with zeros.
+    #[inline]
+    pub fn constant(&self) -> Option<u128> {
+        let high = u128::from(self.words[1].0) << 96 | u128::from(self.words[0].0) << 64;
+        (self.op == Op::Const).then_some(high | u128::from(self.payload))
+    }
+
+    /// Whether a block lists this node.
+    #[inline]
+    pub fn is_pinned(&self) -> bool {
+        self.flags.has(Flags::PINNED)
+    }
+
+    #[inline]
+    pub(crate) fn operands_in<'a>(&'a self, lists: &'a [Node]) -> &'a [Node] {
+        match self.op.info().operands {
+            Some(count) => &self.words[..count.into()],
+            None => &lists[self.words[0].index()..][..self.words[1].index()],
+        }
+    }
+
+    #[inline]
+    pub(crate) fn operands_in_mut<'a>(&'a mut self, lists: &'a mut [Node]) -> &'a mut [Node] {
+        match self.op.info().operands {
+            Some(count) => &mut self.words[..count.into()],
+            None => &mut lists[self.words[0].index()..][..self.words[1].index()],
+        }
+    }
+}

@@ -1,0 +1,300 @@
+//! Modules: the symbols of one object file, with their code and data.
+
+use std::ops::{Deref, DerefMut};
+
+use crate::{Attributes, FileId, Function, Position, Table};
+
+crate::handle! {
+    /// A function, a datum, an alias or a label of a [`Module`].
+    pub Symbol, "@"
+}
+
+/// Who can see a symbol, and who may define it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Linkage {
+    /// Like `Internal`, but with no entry in the symbol table, and an address that need not be unique.
+    Private,
+    /// This module alone.
+    Internal,
+    /// Every module; one of them defines it.
+    External,
+    /// Every module; another's definition wins, and with none at all its address is null.
+    Weak,
+    /// Zeroed data that the linker merges with that of the same name.
+    Common,
+    /// Defined elsewhere; the body here only serves for inlining.
+    InlineOnly,
+}
+
+/// ELF's visibility.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[allow(missing_docs)]
+#[non_exhaustive]
+pub enum Visibility {
+    #[default]
+    Default,
+    Protected,
+    Hidden,
+}
+
+/// The most general way in which thread-local data may have to be reached. The back end may choose a cheaper one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[allow(missing_docs)]
+#[non_exhaustive]
+pub enum TlsModel {
+    GlobalDynamic,
+    LocalDynamic,
+    InitialExec,
+    LocalExec,
+}
+
+/// What the module will be linked into.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum RelocationModel {
+    /// An executable at a fixed address.
+    Static,
+    /// A position-independent executable.
+    #[default]
+    Pie,
+    /// A shared library, whose exported symbols may be interposed.
+    Pic,
+}
+
+/// An address within data, filled in when linking.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Relocation {
+    /// Where it goes.
+    pub offset: u64,
+    /// Whose address.
+    pub symbol: Symbol,
+    /// What is added to it.
+    pub addend: i64,
+    /// A label of the same function whose address is subtracted.
+    pub minus: Option<Symbol>,
+    /// How many bytes it takes: eight, unless it is a difference.
+    pub size: u8,
+}
+
+impl Relocation {
+    /// A pointer to `symbol + addend` at `offset`.
+    pub fn pointer(offset: u64, symbol: Symbol, addend: i64) -> Relocation {
+        Relocation { offset, symbol, addend, minus: None, size: 8 }
+    }
+}
+
+/// The contents of a datum.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Data {
+    /// The size in bytes.
+    pub size: u64,
+    /// The first bytes; the rest are zero.
+    pub bytes: Vec<u8>,
+    /// Addresses within it, by rising offset.
+    pub relocations: Vec<Relocation>,
+}
+
+impl Data {
+    /// `size` bytes that start with `bytes` and go on with zeros.
+    pub fn new(size: u64, bytes: Vec<u8>) -> Data {
+        Data { size, bytes, relocations: Vec::new() }
+    }
+}
+
+/// What a symbol names.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum SymbolKind {
+    /// Code.
+    Function,
+    /// Data.
+    Data,
+    /// Another name for a symbol that this module defines.
+    Alias(Symbol),
+    /// A block whose address is taken: see [`Function::labels`].
+    Label,
+}
+
+/// All that is known about a symbol, except a function's body.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SymbolData {
+    /// The name that the linker sees. Names are unique within a module.
+    pub name: String,
+    /// What it names.
+    pub kind: SymbolKind,
+    /// Who can see it.
+    pub linkage: Linkage,
+    /// Whether a shared library exports it.
+    pub visibility: Visibility,
+    /// Whether this module defines it.
+    pub defined: bool,
+    /// Whether it stays, as it is, though nothing visible refers to it.
+    pub keep: bool,
+    /// The section, if not the usual one.
+    pub section: Option<String>,
+    /// The alignment in bytes.
+    pub align: u32,
+    /// For a function, its attributes.
+    pub attributes: Attributes,
+    /// For data, whether it is never written.
+    pub read_only: bool,
+    /// For thread-local data, its model.
+    pub thread_local: Option<TlsModel>,
+    /// For data that is defined here, its contents.
+    pub data: Option<Data>,
+    /// Where it is declared.
+    pub position: Position,
+}
+
+impl SymbolData {
+    /// A declaration with default properties.
+    pub fn new(name: impl Into<String>, kind: SymbolKind, linkage: Linkage) -> SymbolData {
+        SymbolData {
+            name: name.into(),
+            defined: matches!(kind, SymbolKind::Alias(_) | SymbolKind::Label),
+            kind,
+            linkage,
+            visibility: Visibility::Default,
+            keep: false,
+            section: None,
+            align: 1,
+            attributes: Attributes::NONE,
+            read_only: false,
+            thread_local: None,
+            data: None,
+            position: Position::NONE,
+        }
+    }
+
+    /// Whether no other module can name it.
+    pub fn is_local(&self) -> bool {
+        matches!(self.linkage, Linkage::Private | Linkage::Internal)
+    }
+}
+
+/// The symbols of a module: the part that all threads share while functions are compiled.
+#[derive(Clone, Debug, Default)]
+pub struct Symbols {
+    table: Table<Symbol, SymbolData>,
+    /// What the module will be linked into.
+    pub relocation_model: RelocationModel,
+}
+
+impl Symbols {
+    /// Whether the symbol is sure to lie in the same executable or library, so that code can reach it directly.
+    pub fn binds_locally(&self, symbol: Symbol) -> bool {
+        let data = &self[symbol];
+        let defined = data.defined && data.linkage != Linkage::InlineOnly;
+        let may_be_null = data.linkage == Linkage::Weak && !defined;
+        data.is_local()
+            || (data.visibility != Visibility::Default && !may_be_null)
+            || (defined && self.relocation_model != RelocationModel::Pic)
+    }
+
+    /// Whether the definition here is, or is as good as, the one that the program will use.
+    pub fn is_final(&self, symbol: Symbol) -> bool {
+        let data = &self[symbol];
+        match data.linkage {
+            Linkage::Weak | Linkage::Common => false,
+            Linkage::InlineOnly => data.defined,
+            _ => data.defined && (self.binds_locally(symbol) || data.attributes.has(Attributes::INLINE_HINT)),
+        }
+    }
+}
+
+impl Deref for Symbols {
+    type Target = Table<Symbol, SymbolData>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.table
+    }
+}
+
+impl DerefMut for Symbols {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.table
+    }
+}
+
+/// A function that runs before or after `main`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Initializer {
+    /// The function.
+    pub function: Symbol,
+    /// Constructors run by rising priority and destructors by falling; none counts as highest.
+    pub priority: Option<u16>,
+}
+
+impl Initializer {
+    /// An entry for [`Module::constructors`] or [`Module::destructors`].
+    pub fn new(function: Symbol, priority: Option<u16>) -> Initializer {
+        Initializer { function, priority }
+    }
+}
+
+/// What becomes one object file.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Module {
+    /// The name of the main source file.
+    pub name: String,
+    /// The symbols.
+    pub symbols: Symbols,
+    /// The body of each symbol that is a defined function. It has an entry for every symbol.
+    pub bodies: Table<Symbol, Option<Box<Function>>>,
+    /// The paths that positions refer to.
+    pub files: Table<FileId, String>,
+    /// Assembly text outside any function.
+    pub assembly: Vec<String>,
+    /// What runs before `main`.
+    pub constructors: Vec<Initializer>,
+    /// What runs at exit.
+    pub destructors: Vec<Initializer>,
+}
+
+impl Module {
+    /// An empty module.
+    pub fn new(name: impl Into<String>) -> Module {
+        Module { name: name.into(), ..Module::default() }
+    }
+
+    /// Adds a symbol.
+    pub fn declare(&mut self, data: SymbolData) -> Symbol {
+        self.bodies.push(None);
+        self.symbols.push(data)
+    }
+
+    /// Gives a function its body.
+    pub fn define_function(&mut self, symbol: Symbol, body: Function) {
+        self.symbols[symbol].defined = true;
+        self.bodies[symbol] = Some(Box::new(body));
+    }
+
+    /// Gives a datum its contents.
+    pub fn define_data(&mut self, symbol: Symbol, data: Data) {
+        self.symbols[symbol].defined = true;
+        self.symbols[symbol].data = Some(data);
+    }
+
+    /// Turns a definition into a declaration. A declaration that nothing refers to is not emitted.
+    pub fn undefine(&mut self, symbol: Symbol) {
+        self.bodies[symbol] = None;
+        self.symbols[symbol].data = None;
+        self.symbols[symbol].defined = false;
+    }
+
+    /// The symbol of this name, by linear search.
+    pub fn find(&self, name: &str) -> Option<Symbol> {
+        self.symbols.iter().find(|(_, data)| data.name == name).map(|(symbol, _)| symbol)
+    }
+
+    /// Every function that has a body.
+    pub fn functions(&self) -> impl Iterator<Item = (Symbol, &Function)> {
+        self.bodies.iter().filter_map(|(symbol, body)| Some((symbol, body.as_deref()?)))
+    }
+}

@@ -1,0 +1,151 @@
+//! How functions are called, and what they promise.
+
+use crate::Type;
+use crate::flag_set::flag_set;
+
+/// How an integer that is narrower than the ABI's smallest is widened.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[allow(missing_docs)]
+pub enum Extension {
+    #[default]
+    None,
+    Zero,
+    Sign,
+}
+
+/// What the ABI needs to know about a struct, union or array.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Layout {
+    /// The size in bytes.
+    pub size: u64,
+    /// The alignment in bytes.
+    pub align: u32,
+    /// Every scalar or vector inside, with its offset; they may overlap. A bit-field counts as the bytes that it
+    /// touches. The list may be empty if the size is above 64 bytes, as no ABI passes so much in registers.
+    pub fields: Vec<(u64, Type)>,
+}
+
+impl Layout {
+    /// A layout.
+    pub fn new(size: u64, align: u32, fields: Vec<(u64, Type)>) -> Layout {
+        Layout { size, align, fields }
+    }
+}
+
+/// One parameter or result. Every kind but `Scalar` is an address, both at the call and in the callee.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Param {
+    /// A value.
+    Scalar(Type, Extension),
+    /// An aggregate by value: the caller gives the address of its bytes and the callee gets that of its own copy.
+    Aggregate(Box<Layout>),
+    /// Where the callee leaves the aggregate that it returns; the callee can reach that memory in no other way.
+    /// It comes first, and the signature has no results.
+    AggregateResult(Box<Layout>),
+    /// After ABI lowering: an aggregate that travels on the stack.
+    StackCopy {
+        /// The size in bytes.
+        size: u64,
+        /// The alignment in bytes.
+        align: u32,
+    },
+    /// After ABI lowering: the address of a result that is returned in memory.
+    ResultAddress,
+}
+
+impl Param {
+    /// The type of the node that stands for this parameter.
+    pub fn ty(&self) -> Type {
+        match self {
+            Param::Scalar(ty, _) => *ty,
+            _ => Type::POINTER,
+        }
+    }
+}
+
+impl From<Type> for Param {
+    fn from(ty: Type) -> Param {
+        Param::Scalar(ty, Extension::None)
+    }
+}
+
+/// The parameters and results of a function or a call. That of a variadic call lists every argument.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Signature {
+    /// The parameters.
+    pub params: Vec<Param>,
+    /// The results: scalars only.
+    pub results: Vec<Param>,
+    /// For a variadic function, how many of the parameters are named.
+    pub variadic_after: Option<u32>,
+}
+
+impl Signature {
+    /// A signature that is not variadic.
+    pub fn new<P: Into<Param>>(params: impl IntoIterator<Item = P>, results: impl IntoIterator<Item = P>) -> Signature {
+        Signature {
+            params: params.into_iter().map(Into::into).collect(),
+            results: results.into_iter().map(Into::into).collect(),
+            variadic_after: None,
+        }
+    }
+
+    /// The type of a call's node: that of the result if there is exactly one, else `Void`.
+    pub fn call_type(&self) -> Type {
+        match &self.results[..] {
+            [only] => only.ty(),
+            _ => Type::Void,
+        }
+    }
+}
+
+flag_set! {
+    /// Promises and wishes about a function, or about one call.
+    Attributes: u32 {
+        /// It never returns.
+        NO_RETURN = 0, "noreturn";
+        /// It may return twice, like `setjmp`.
+        RETURNS_TWICE = 1, "returns_twice";
+        /// It writes no memory that its caller can see.
+        READ_ONLY = 2, "readonly";
+        /// It neither reads nor writes memory that its caller can see.
+        NO_MEMORY = 3, "nomemory";
+        /// It always returns. With `READ_ONLY` or `NO_MEMORY`, a call whose result is unused can go.
+        ALWAYS_RETURNS = 4, "returns";
+        /// Its result points to memory that nothing else points to, like `malloc`'s.
+        ALLOCATES = 5, "allocates";
+        /// It seldom runs.
+        COLD = 6, "cold";
+        /// It runs often.
+        HOT = 7, "hot";
+        /// The source asks for inlining.
+        INLINE_HINT = 8, "inline";
+        /// It is inlined at every level of optimization.
+        ALWAYS_INLINE = 9, "always_inline";
+        /// It is never inlined.
+        NO_INLINE = 10, "noinline";
+        /// Its callers learn nothing from its body, nor it from them.
+        OPAQUE = 11, "opaque";
+        /// It gets no coverage or profile counters.
+        NO_PROFILE = 12, "noprofile";
+        /// The call must be a tail call.
+        MUST_TAIL = 13, "musttail";
+        /// Its float operations depend on the current rounding mode.
+        ROUNDING_MATH = 14, "rounding_math";
+    }
+}
+
+impl Attributes {
+    /// Whether a call with these attributes may write memory.
+    pub fn may_write(self) -> bool {
+        !self.has(Self::READ_ONLY | Self::NO_MEMORY)
+    }
+
+    /// Whether a call with these attributes does nothing but compute its results.
+    pub fn is_removable(self) -> bool {
+        !self.may_write() && self.has(Self::ALWAYS_RETURNS) && !self.has(Self::RETURNS_TWICE)
+    }
+}
