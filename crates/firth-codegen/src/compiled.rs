@@ -10,7 +10,7 @@
 //!
 //! Relocations, unwind steps and line rows are each in increasing order of offset.
 
-/// A symbol of the IR module.
+/// A symbol of the IR module, by its number.
 pub type Symbol = u32;
 
 /// What the buffer of a [`CompiledFunction`] holds.

@@ -2,7 +2,10 @@
 
 pub mod compiled;
 mod error;
+pub mod jit;
+pub mod object;
 mod options;
+pub mod x86_64;
 
 pub use error::Error;
-pub use options::{Options, RelocationModel, StackProtector};
+pub use options::{Options, StackProtector};

@@ -1,17 +1,5 @@
 //! The choices that shape the generated code.
 
-/// Where the code may be loaded, which decides how it reaches symbols.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum RelocationModel {
-    /// An executable at a fixed address in the lowest 2 GB: `-fno-pic`.
-    Static,
-    /// An executable at any address: `-fPIE`.
-    #[default]
-    PositionIndependentExecutable,
-    /// A shared library, whose exported symbols another module may replace: `-fPIC`.
-    SharedLibrary,
-}
-
 /// Which functions check a canary before they return.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum StackProtector {
@@ -31,12 +19,10 @@ pub struct Options {
     pub optimize: bool,
     /// Whether small code matters more than fast code.
     pub prefer_size: bool,
-    pub relocation_model: RelocationModel,
-    /// Whether the code may land any distance from the symbols that the module does not define, as a JIT's does.
-    /// Their addresses must then come from the global offset table, those of data too.
-    pub distant_imports: bool,
     /// Whether to produce line rows and debug information.
     pub debug_info: bool,
+    /// The directory that debug information gives as the start of relative paths.
+    pub directory: String,
     /// Whether to check every register allocation.
     pub verify: bool,
     pub keep_frame_pointer: bool,

@@ -1,1 +1,3 @@
 //! An optimizing compiler library.
+
+pub use firth_ir as ir;

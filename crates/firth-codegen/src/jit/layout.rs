@@ -1,0 +1,150 @@
+//! Decides where in one mapping each section, table entry and stub goes.
+
+use std::ops::Range;
+
+use object::elf;
+use rustc_hash::FxHashMap;
+
+use super::memory::page_size;
+use crate::Error;
+use crate::compiled::RelocationKind;
+use crate::object::image::{FilledSection, Image};
+use crate::object::unit::{Definition, SymbolId};
+
+const WORD: usize = size_of::<usize>();
+/// Every reference within the mapping is a signed 32-bit distance.
+const MAXIMUM_SIZE: usize = i32::MAX as usize;
+
+/// Whole pages with one protection.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Segment {
+    Code,
+    Constants,
+    Variables,
+}
+
+/// Offsets from the start of the mapping.
+#[derive(Debug, Default)]
+pub struct Layout {
+    pub size: usize,
+    pub align: usize,
+    /// For each section that is loaded, its start.
+    pub sections: Vec<Option<usize>>,
+    /// For each symbol that the unit defines, its start.
+    pub symbols: Vec<Option<usize>>,
+    /// The global offset table. A thread-local variable has two words in it, and any other symbol one.
+    pub table_entries: FxHashMap<SymbolId, usize>,
+    /// The stubs through which the code calls the host's functions.
+    pub stubs: FxHashMap<SymbolId, usize>,
+    pub unwind_table: Option<usize>,
+    /// The first contents of every thread's variables.
+    pub thread_local: Range<usize>,
+    pub thread_local_align: usize,
+    segment_ends: [usize; 3],
+}
+
+impl Layout {
+    pub fn new(image: &Image) -> Result<Self, Error> {
+        let mut layout = Self { align: page_size(), sections: vec![None; image.sections.len()], ..Self::default() };
+        layout.add_sections(image, |section| section.header.has(elf::SHF_EXECINSTR));
+        layout.add_stubs(image);
+        layout.end(Segment::Code);
+
+        layout.add_unwind_table(image);
+        layout.add_thread_local(image);
+        layout.add_sections(image, |section| {
+            !section.header.has(elf::SHF_WRITE) || section.header.name.starts_with(".data.rel.ro")
+        });
+        layout.add_table_entries(image);
+        layout.end(Segment::Constants);
+
+        layout.add_sections(image, |_| true);
+        layout.add_symbols(image);
+        layout.end(Segment::Variables);
+        if layout.size > MAXIMUM_SIZE {
+            return Err(Error::new("the code and its data need more than 2 GB of memory"));
+        }
+        Ok(layout)
+    }
+
+    pub fn range(&self, segment: Segment) -> Range<usize> {
+        let index = segment as usize;
+        index.checked_sub(1).map_or(0, |before| self.segment_ends[before])..self.segment_ends[index]
+    }
+
+    fn allocate(&mut self, size: usize, align: usize) -> usize {
+        let start = self.size.min(MAXIMUM_SIZE + 1).next_multiple_of(align);
+        self.align = self.align.max(align);
+        self.size = start + size.min(MAXIMUM_SIZE + 1);
+        start
+    }
+
+    fn end(&mut self, segment: Segment) {
+        self.segment_ends[segment as usize] = self.allocate(0, page_size());
+    }
+
+    /// Places the loadable sections that are `wanted` and have no place yet.
+    fn add_sections(&mut self, image: &Image, wanted: impl Fn(&FilledSection) -> bool) {
+        for (index, section) in image.sections.iter().enumerate() {
+            if self.sections[index].is_none() && section.header.has(elf::SHF_ALLOC) && wanted(section) {
+                self.sections[index] = Some(self.allocate(section.size as usize, section.align as usize));
+            }
+        }
+    }
+
+    /// The unwinder reads the table up to a zero word.
+    fn add_unwind_table(&mut self, image: &Image) {
+        let start = self.size;
+        self.add_sections(image, |section| section.header.kind == image.platform.unwind_section_type);
+        if self.size > start {
+            self.unwind_table = Some(start);
+            self.allocate(WORD, 1);
+        }
+    }
+
+    fn add_thread_local(&mut self, image: &Image) {
+        let is_thread_local = |section: &FilledSection| section.header.has(elf::SHF_TLS);
+        let aligns = image.sections.iter().filter(|section| is_thread_local(section)).map(|section| section.align);
+        self.thread_local_align = aligns.max().unwrap_or(1) as usize;
+        let start = self.allocate(0, self.thread_local_align);
+        self.add_sections(image, is_thread_local);
+        self.thread_local = start..self.size;
+    }
+
+    fn add_stubs(&mut self, image: &Image) {
+        for relocation in image.sections.iter().flat_map(|section| &section.relocations) {
+            let target = relocation.target;
+            let is_import = relocation.kind == RelocationKind::Call && image.places[target.index()].is_none();
+            if is_import && !self.stubs.contains_key(&target) {
+                let stub = self.allocate(image.platform.import_stub.len(), WORD);
+                self.stubs.insert(target, stub);
+            }
+        }
+    }
+
+    fn add_table_entries(&mut self, image: &Image) {
+        for relocation in image.sections.iter().flat_map(|section| &section.relocations) {
+            let words = match relocation.kind {
+                RelocationKind::TlsGeneralDynamic => 2,
+                RelocationKind::Got | RelocationKind::GotRelaxable | RelocationKind::GotRelaxableWide => 1,
+                RelocationKind::Call if self.stubs.contains_key(&relocation.target) => 1,
+                _ => continue,
+            };
+            if !self.table_entries.contains_key(&relocation.target) {
+                let entry = self.allocate(words * WORD, WORD);
+                self.table_entries.insert(relocation.target, entry);
+            }
+        }
+    }
+
+    fn add_symbols(&mut self, image: &Image) {
+        for (symbol, place) in image.symbols.iter().zip(&image.places) {
+            let offset = match (symbol.definition, place) {
+                (Definition::Common { size, align }, _) => Some(self.allocate(size as usize, align as usize)),
+                (_, Some(place)) => self.sections[place.section.index()].map(|start| start + place.offset as usize),
+                (_, None) => None,
+            };
+            self.symbols.push(offset);
+        }
+    }
+}

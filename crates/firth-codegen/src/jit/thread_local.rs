@@ -1,0 +1,93 @@
+//! Thread-local variables of code in memory.
+//!
+//! A shared library finds such a variable by passing two words of its global offset table to `__tls_get_addr`.
+//! The C library knows nothing of our code, so that name resolves to [`look_up`] instead, which gives each thread
+//! a copy of the variables when it first asks.
+
+use std::cell::RefCell;
+use std::mem::ManuallyDrop;
+use std::slice;
+use std::sync::{Arc, Weak};
+
+use super::layout::Layout;
+
+pub const LOOKUP_NAME: &str = "__tls_get_addr";
+
+/// Where the first contents of one unit's variables lie.
+#[derive(Debug)]
+pub struct Template {
+    address: usize,
+    size: usize,
+    align: usize,
+    this: Weak<Template>,
+}
+
+/// One thread's copy of a template.
+struct Block {
+    /// Keeps the template's address from being used again while the block is listed.
+    template: Weak<Template>,
+    bytes: Vec<u8>,
+    start: usize,
+}
+
+/// Frees the thread's blocks when it ends. They have no destructor of their own, so that code which runs even
+/// later, as `atexit` functions do, can still look up its variables.
+struct Cleanup;
+
+thread_local! {
+    static BLOCKS: ManuallyDrop<RefCell<Vec<Block>>> = const { ManuallyDrop::new(RefCell::new(Vec::new())) };
+    static CLEANUP: Cleanup = const { Cleanup };
+}
+
+impl Drop for Cleanup {
+    fn drop(&mut self) {
+        // SAFETY: these only ask questions.
+        let is_main_thread = unsafe { libc::gettid() == libc::getpid() };
+        if !is_main_thread {
+            BLOCKS.with(|blocks| blocks.take());
+        }
+    }
+}
+
+impl Template {
+    pub fn new(address: usize, layout: &Layout) -> Arc<Self> {
+        let (size, align) = (layout.thread_local.len(), layout.thread_local_align);
+        Arc::new_cyclic(|this| Self { address, size, align, this: this.clone() })
+    }
+
+    /// What [`look_up`] takes for the variable whose first contents are at `address`.
+    pub fn argument(self: &Arc<Self>, address: usize) -> [usize; 2] {
+        [Arc::as_ptr(self) as usize, address - self.address]
+    }
+
+    /// # Safety
+    /// The unit must still be loaded.
+    unsafe fn copy(&self) -> Block {
+        let mut bytes = vec![0; self.size + self.align];
+        let start = bytes.as_ptr().align_offset(self.align);
+        // SAFETY: the template lies in the unit's constants, which are readable and never change.
+        let contents = unsafe { slice::from_raw_parts(self.address as *const u8, self.size) };
+        bytes[start..][..self.size].copy_from_slice(contents);
+        Block { template: self.this.clone(), bytes, start }
+    }
+}
+
+/// The address of the calling thread's instance of a variable.
+///
+/// # Safety
+/// `argument` must come from [`Template::argument`] of a unit that is still loaded.
+pub unsafe extern "C" fn look_up(&[template, offset]: &[usize; 2]) -> *mut u8 {
+    BLOCKS.with(|blocks| {
+        let mut blocks = blocks.borrow_mut();
+        let index = blocks.iter().position(|block| block.template.as_ptr() as usize == template).unwrap_or_else(|| {
+            // The first use arranges the clean-up. It fails only if that has already run.
+            let _ = CLEANUP.try_with(|_| ());
+            blocks.retain(|block| block.template.strong_count() > 0);
+            // SAFETY: the loaded unit keeps its template alive.
+            blocks.push(unsafe { (*(template as *const Template)).copy() });
+            blocks.len() - 1
+        });
+        let block = &mut blocks[index];
+        block.bytes.as_mut_ptr().wrapping_add(block.start + offset)
+    })
+}

@@ -1,0 +1,125 @@
+//! Adds a compiled function to a unit, with its labels, constants and jump tables.
+
+use super::section::Contents;
+use super::unit::{Binding, Body, Code, Definition, Fixup, FixupKind, Piece, SectionId, Symbol, SymbolId, Unit};
+use crate::compiled::{CompiledFunction, Constant, JumpTable, Label, Referent};
+
+const JUMP_TABLE_ENTRY_SIZE: u8 = 4;
+
+/// The symbols of one function's labels, made as they are needed.
+struct Labels<'f> {
+    function: &'f CompiledFunction,
+    symbols: Vec<Option<SymbolId>>,
+    defined: Vec<(u32, SymbolId)>,
+}
+
+impl Labels<'_> {
+    fn symbol(&mut self, unit: &mut Unit, label: Label) -> SymbolId {
+        *self.symbols[label.0 as usize].get_or_insert_with(|| {
+            let symbol = unit.add_temporary(Definition::Piece);
+            self.defined.push((self.function.label_offset(label), symbol));
+            symbol
+        })
+    }
+}
+
+impl Unit<'_> {
+    /// Defines `symbol` as `function`. If it has a section to itself, so do its jump tables, so that the linker
+    /// can drop both.
+    pub(super) fn add_function(
+        &mut self,
+        symbol: SymbolId,
+        section: SectionId,
+        is_alone: bool,
+        mut function: CompiledFunction,
+    ) {
+        let [start, end] = [(); 2].map(|()| self.add_temporary(Definition::Piece));
+        let constants: Vec<_> = function.constants.drain(..).map(|constant| self.constant(constant)).collect();
+        let mut labels =
+            Labels { function: &function, symbols: vec![None; function.labels.len()], defined: vec![(0, start)] };
+        for &(label_symbol, label) in &function.label_symbols {
+            let label_symbol = SymbolId(label_symbol);
+            self.symbols[label_symbol.index()].definition = Definition::Piece;
+            labels.defined.push((function.label_offset(label), label_symbol));
+        }
+        let owner = is_alone.then_some(symbol);
+        let tables: Vec<_> =
+            function.jump_tables.iter().map(|table| self.jump_table(table, owner, &mut labels)).collect();
+        let fixups = (function.relocations.iter())
+            .map(|relocation| Fixup {
+                offset: relocation.offset.into(),
+                kind: FixupKind::Relocation(relocation.kind),
+                target: match relocation.referent {
+                    Referent::Symbol(symbol) => SymbolId(symbol),
+                    Referent::Runtime(name) => self.runtime_symbol(name),
+                    Referent::Constant(index) => constants[index as usize],
+                    Referent::JumpTable(index) => tables[index as usize],
+                    Referent::Label(label) => labels.symbol(self, label),
+                },
+                addend: relocation.addend,
+            })
+            .collect();
+
+        let mut labels = labels.defined;
+        labels.push((function.offset(), end));
+        labels.sort_by_key(|&(offset, _)| offset);
+        let code = Code { form: function.form, start, end, labels, unwind: function.unwind, lines: function.lines };
+        let align = function.align.max(1).into();
+        self.symbols[symbol.index()].definition = Definition::Piece;
+        self.pieces.push(Piece {
+            symbol,
+            section,
+            align,
+            body: Body::new(function.code, fixups),
+            code: Some(Box::new(code)),
+        });
+    }
+
+    /// The module may declare or define the name too. There are few such names, so a search for each is cheap.
+    fn runtime_symbol(&mut self, name: &'static str) -> SymbolId {
+        if let Some(&symbol) = self.runtime_symbols.get(name) {
+            return symbol;
+        }
+        let known = self.symbols.iter().position(|symbol| symbol.name == name && symbol.binding != Binding::Temporary);
+        let symbol = match known {
+            Some(index) => SymbolId(index as u32),
+            None => self.add_symbol(Symbol { name, binding: Binding::Global, ..Symbol::label(Definition::Elsewhere) }),
+        };
+        self.runtime_symbols.insert(name, symbol);
+        symbol
+    }
+
+    fn constant(&mut self, constant: Constant) -> SymbolId {
+        if let Some(&symbol) = self.constants.get(&constant) {
+            return symbol;
+        }
+        let (section, align) = self.mergeable_section(&constant.bytes, constant.align.max(1).into(), None);
+        let symbol = self.add_data(section, align, Body::new(constant.bytes.clone(), Vec::new()));
+        self.constants.insert(constant, symbol);
+        symbol
+    }
+
+    /// The section for a constant whose address nobody compares, and the alignment that it has there.
+    pub(super) fn mergeable_section(&mut self, bytes: &[u8], align: u64, owner: Option<SymbolId>) -> (SectionId, u64) {
+        let contents = Contents::mergeable(bytes, align);
+        let align = if let Contents::Constants(size) = contents { size.into() } else { align };
+        (self.standard_section(contents, owner.filter(|_| !contents.is_merged())), align)
+    }
+
+    fn jump_table(&mut self, table: &JumpTable, owner: Option<SymbolId>, labels: &mut Labels) -> SymbolId {
+        let base = self.add_temporary(Definition::Piece);
+        let entry_size = u64::from(JUMP_TABLE_ENTRY_SIZE);
+        let fixups = (table.entries.iter().zip(0..))
+            .map(|(&label, index)| Fixup {
+                offset: index * entry_size,
+                kind: FixupKind::Difference { base, size: JUMP_TABLE_ENTRY_SIZE },
+                target: labels.symbol(self, label),
+                addend: 0,
+            })
+            .collect();
+        let section = self.standard_section(Contents::ReadOnly, owner);
+        let body = Body { size: table.entries.len() as u64 * entry_size, fixups, ..Body::default() };
+        self.define(base, section, entry_size, body);
+        base
+    }
+}

@@ -1,0 +1,212 @@
+//! Turns a module's symbols and data into a unit, choosing the section of each.
+
+use std::borrow::Cow;
+
+use firth_ir::{
+    Attributes, Data, Handle, Initializer, Linkage, Module, RelocationModel, SymbolData, SymbolKind, Visibility,
+};
+use object::elf;
+
+use super::section::{Contents, Section};
+use super::unit::{Binding, Body, Definition, Fixup, FixupKind, SectionId, Sources, Symbol, SymbolId, Unit};
+use super::{PRODUCER, Platform};
+use crate::compiled::{CompiledFunction, RelocationKind};
+use crate::{Error, Options};
+
+/// The most zeros that are added to a constant's bytes to see whether it can be merged.
+const MERGEABLE_ZEROS: u64 = 32;
+const POINTER_SIZE: u64 = 8;
+
+fn id(symbol: firth_ir::Symbol) -> SymbolId {
+    SymbolId(symbol.index() as u32)
+}
+
+impl<'a> Unit<'a> {
+    /// The unit for a module's data and its compiled functions, which are laid out in the order given.
+    pub fn new(
+        platform: &'static Platform,
+        module: &'a Module,
+        functions: Vec<(firth_ir::Symbol, CompiledFunction)>,
+        options: &'a Options,
+    ) -> Result<Self, Error> {
+        let mut unit = Unit::empty(platform);
+        let files = module.files.values().iter().map(String::as_str).collect();
+        unit.sources = Sources { main: &module.name, files, directory: &options.directory };
+        unit.debug_info = options.debug_info;
+        unit.file_scope_assembly = module.assembly.iter().map(String::as_str).collect();
+        unit.symbols = module.symbols.keys().map(|symbol| declaration(module, symbol)).collect::<Result<_, _>>()?;
+
+        for (symbol, mut function) in functions {
+            let declared = &module.symbols[symbol];
+            function.align = function.align.max(declared.align);
+            let section = unit.function_section(id(symbol), declared, options);
+            unit.add_function(id(symbol), section, options.function_sections, function);
+        }
+        for (symbol, declared) in module.symbols.iter().filter(|(_, declared)| declared.linkage != Linkage::InlineOnly)
+        {
+            if let Some(data) = &declared.data {
+                unit.add_variable(module, symbol, data, options).map_err(|error| error.at(declared.position))?;
+            }
+        }
+        unit.add_initializers(".init_array", &module.constructors);
+        unit.add_initializers(".fini_array", &module.destructors);
+        unit.add_notes(options);
+        Ok(unit)
+    }
+
+    /// Cold functions lie together, out of the way of the others.
+    fn function_section(&mut self, symbol: SymbolId, declared: &SymbolData, options: &Options) -> SectionId {
+        let is_cold = options.optimize && declared.attributes.has(Attributes::COLD);
+        match &declared.section {
+            Some(name) => self.section(Section::named(name.clone(), Contents::Code)),
+            None if is_cold => self.standard_section(Contents::ColdCode, options.function_sections.then_some(symbol)),
+            None => self.standard_section(Contents::Code, options.function_sections.then_some(symbol)),
+        }
+    }
+
+    fn add_variable(
+        &mut self,
+        module: &'a Module,
+        symbol: firth_ir::Symbol,
+        data: &'a Data,
+        options: &Options,
+    ) -> Result<(), Error> {
+        let (declared, symbol) = (&module.symbols[symbol], id(symbol));
+        let (mut align, owner) = (u64::from(declared.align.max(1)), options.data_sections.then_some(symbol));
+        let mut body = Body { bytes: Cow::Borrowed(&data.bytes), size: data.size, fixups: self.fixups(module, data)? };
+        let is_zeros = data.relocations.is_empty() && data.bytes.iter().all(|&byte| byte == 0);
+        let contents = contents(declared, data, is_zeros, module.symbols.relocation_model);
+        let section = match &declared.section {
+            Some(name) => self.section(Section::named(name.clone(), contents)),
+            None if declared.linkage == Linkage::Common && contents == Contents::Zeros => {
+                self.symbols[symbol.index()].definition = Definition::Common { size: data.size, align };
+                return Ok(());
+            }
+            None if contents == Contents::ReadOnly && is_mergeable(declared, data) => {
+                if data.size > data.bytes.len() as u64 {
+                    body.bytes.to_mut().resize(data.size as usize, 0);
+                }
+                let section;
+                (section, align) = self.mergeable_section(&body.bytes, align, owner);
+                section
+            }
+            None => self.standard_section(contents, owner),
+        };
+        let header = &self.sections[section.index()];
+        if header.is_zeros() && !is_zeros {
+            return Err(Error::new(format!(
+                "'{}' is not all zeros, as section '{}' needs",
+                declared.name, header.name
+            )));
+        }
+        self.define(symbol, section, align, body);
+        Ok(())
+    }
+
+    /// A label of a function that was never emitted has no address, and nothing can jump to it. Its field stays zero.
+    fn fixups(&self, module: &Module, data: &Data) -> Result<Vec<Fixup>, Error> {
+        let is_lost = |symbol: firth_ir::Symbol| {
+            module.symbols[symbol].kind == SymbolKind::Label && self.symbol(id(symbol)).definition != Definition::Piece
+        };
+        let live = data.relocations.iter().filter(|field| !is_lost(field.symbol) && !field.minus.is_some_and(is_lost));
+        live.map(|field| {
+            let kind = match (field.minus, field.size) {
+                (Some(base), size @ (1 | 2 | 4 | 8)) => FixupKind::Difference { base: id(base), size },
+                (None, 8) => FixupKind::Relocation(RelocationKind::Absolute64),
+                (_, size) => return Err(Error::new(format!("an address does not fit in {size} bytes"))),
+            };
+            Ok(Fixup { offset: field.offset, kind, target: id(field.symbol), addend: field.addend })
+        })
+        .collect()
+    }
+
+    /// The linker sorts these sections by the priority in their names.
+    fn add_initializers(&mut self, array: &str, initializers: &[Initializer]) {
+        for initializer in initializers {
+            let name = initializer.priority.map_or(array.to_owned(), |priority| format!("{array}.{priority:05}"));
+            let section = self.section(Section::named(name, Contents::Writable));
+            let kind = FixupKind::Relocation(RelocationKind::Absolute64);
+            let fixups = vec![Fixup { offset: 0, kind, target: id(initializer.function), addend: 0 }];
+            self.add_data(section, POINTER_SIZE, Body { size: POINTER_SIZE, fixups, ..Body::default() });
+        }
+    }
+
+    fn add_notes(&mut self, options: &Options) {
+        let comment = self.section(Section::metadata_strings(".comment"));
+        self.add_data(comment, 1, Body::new(format!("\0{PRODUCER}\0").into_bytes(), Vec::new()));
+        // Without this section, the linker would make the stack executable.
+        self.section(Section::metadata(".note.GNU-stack"));
+        if options.mark_indirect_targets {
+            let (property, value) = self.platform.marked_targets_property;
+            let (owner, description) = (*b"GNU\0", [property, size_of_val(&value) as u32, value, 0]);
+            let header = [owner.len() as u32, size_of_val(&description) as u32, elf::NT_GNU_PROPERTY_TYPE_0.0];
+            let note =
+                [header.map(u32::to_le_bytes).as_flattened(), &owner, description.map(u32::to_le_bytes).as_flattened()]
+                    .concat();
+            let section = self.section(Section::named(".note.gnu.property".to_owned(), Contents::ReadOnly));
+            self.add_data(section, POINTER_SIZE, Body::new(note, Vec::new()));
+        }
+    }
+}
+
+/// A symbol as it is before any piece defines it.
+fn declaration(module: &Module, symbol: firth_ir::Symbol) -> Result<Symbol<'_>, Error> {
+    let declared = &module.symbols[symbol];
+    let target = alias_target(module, symbol)?;
+    let definition = if target == symbol { Definition::Elsewhere } else { Definition::Alias(id(target)) };
+    let kind = match &module.symbols[target] {
+        SymbolData { thread_local: Some(_), .. } => elf::STT_TLS,
+        SymbolData { kind: SymbolKind::Function, .. } => elf::STT_FUNC,
+        SymbolData { kind: SymbolKind::Label, .. } => return Ok(Symbol::label(definition)),
+        _ => elf::STT_OBJECT,
+    };
+    let binding = match declared.linkage {
+        Linkage::Private if declared.defined => Binding::Temporary,
+        Linkage::Private | Linkage::Internal => Binding::Local,
+        Linkage::Weak => Binding::Weak,
+        _ => Binding::Global,
+    };
+    let visibility = match declared.visibility {
+        Visibility::Hidden if !declared.is_local() => elf::STV_HIDDEN,
+        Visibility::Protected if !declared.is_local() => elf::STV_PROTECTED,
+        _ => elf::STV_DEFAULT,
+    };
+    Ok(Symbol { name: &declared.name, kind, binding, visibility, definition })
+}
+
+/// The definition at the end of a chain of aliases, or the symbol itself if it is no alias.
+fn alias_target(module: &Module, symbol: firth_ir::Symbol) -> Result<firth_ir::Symbol, Error> {
+    let alias = &module.symbols[symbol];
+    let fail = |problem: String| Err(Error::new(format!("alias '{}' {problem}", alias.name)).at(alias.position));
+    let mut target = symbol;
+    for _ in module.symbols.keys() {
+        let reached = &module.symbols[target];
+        match reached.kind {
+            SymbolKind::Alias(next) if alias.defined => target = next,
+            _ if target == symbol => return Ok(target),
+            _ if !reached.defined || matches!(reached.linkage, Linkage::Common | Linkage::InlineOnly) => {
+                return fail(format!("names '{}', which this file does not define", reached.name));
+            }
+            _ => return Ok(target),
+        }
+    }
+    fail("is part of a cycle".to_owned())
+}
+
+fn contents(declared: &SymbolData, data: &Data, is_zeros: bool, model: RelocationModel) -> Contents {
+    let moves = model != RelocationModel::Static && data.relocations.iter().any(|field| field.minus.is_none());
+    match (declared.thread_local, declared.read_only) {
+        (Some(_), _) if is_zeros => Contents::ThreadLocalZeros,
+        (Some(_), _) => Contents::ThreadLocal,
+        (None, true) if moves => Contents::Relocated,
+        (None, true) => Contents::ReadOnly,
+        (None, false) if is_zeros => Contents::Zeros,
+        (None, false) => Contents::Writable,
+    }
+}
+
+fn is_mergeable(declared: &SymbolData, data: &Data) -> bool {
+    declared.linkage == Linkage::Private
+        && data.relocations.is_empty()
+        && data.size <= data.bytes.len() as u64 + MERGEABLE_ZEROS
+}

@@ -1,0 +1,56 @@
+//! Builds `.eh_frame`, from which debuggers, profilers and exceptions find each function's caller.
+
+use gimli::write::{CallFrameInstruction, CommonInformationEntry, EhFrame, FrameDescriptionEntry, FrameTable};
+use gimli::{Encoding, Format, Register};
+
+use super::dwarf_writer::{DwarfWriter, address};
+use super::section::{Contents, Section};
+use super::unit::Unit;
+use crate::compiled::UnwindStep;
+
+const SECTION_NAME: &str = ".eh_frame";
+const ENCODING: Encoding = Encoding { format: Format::Dwarf32, version: 1, address_size: 8 };
+/// Registers are saved in words below the frame address.
+const DATA_ALIGNMENT: i8 = -8;
+
+impl Unit<'_> {
+    /// Adds a frame description for every function. For assembly text, the assembler does this.
+    pub(super) fn add_unwind_tables(&mut self) {
+        let return_address = Register(self.platform.return_address_register);
+        let mut common = CommonInformationEntry::new(ENCODING, 1, DATA_ALIGNMENT, return_address);
+        common.fde_address_encoding = gimli::DW_EH_PE_pcrel | gimli::DW_EH_PE_sdata4;
+        for &step in self.platform.entry_state {
+            common.add_instruction(instruction(step));
+        }
+        let mut table = FrameTable::default();
+        let common = table.add_cie(common);
+        for (piece, code) in self.functions().filter(|(piece, _)| piece.body.size > 0) {
+            let mut description = FrameDescriptionEntry::new(address(code.start), piece.body.size as u32);
+            for &(offset, step) in &code.unwind {
+                description.add_instruction(offset, instruction(step));
+            }
+            table.add_fde(common, description);
+        }
+        if table.fde_count() == 0 {
+            return;
+        }
+        let mut writer = EhFrame(DwarfWriter::new());
+        table.write_eh_frame(&mut writer).expect("registers are saved at whole words");
+        let body = writer.0.take(|_| unreachable!("unwind tables refer to code alone"));
+        let section = Section::named(SECTION_NAME.to_owned(), Contents::ReadOnly);
+        let section = self.section(Section { kind: self.platform.unwind_section_type, ..section });
+        self.add_data(section, 8, body);
+    }
+}
+
+fn instruction(step: UnwindStep) -> CallFrameInstruction {
+    match step {
+        UnwindStep::FrameAddress { register, offset } => CallFrameInstruction::Cfa(Register(register), offset),
+        UnwindStep::FrameOffset(offset) => CallFrameInstruction::CfaOffset(offset),
+        UnwindStep::FrameRegister(register) => CallFrameInstruction::CfaRegister(Register(register)),
+        UnwindStep::Saved { register, offset } => CallFrameInstruction::Offset(Register(register), offset),
+        UnwindStep::Restored(register) => CallFrameInstruction::Restore(Register(register)),
+        UnwindStep::RememberState => CallFrameInstruction::RememberState,
+        UnwindStep::RestoreState => CallFrameInstruction::RestoreState,
+    }
+}

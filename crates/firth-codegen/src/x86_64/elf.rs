@@ -1,0 +1,49 @@
+//! What the System V ABI for x86-64 says about object files and unwinding.
+
+use object::elf;
+
+use crate::compiled::{RelocationKind, UnwindStep};
+use crate::object::{Platform, RelocationSpelling};
+
+const STACK_POINTER: u16 = 7;
+const RETURN_ADDRESS: u16 = 16;
+const BREAKPOINT: u8 = 0xcc;
+/// `jmp *0(%rip)`
+const JUMP_THROUGH_MEMORY: [u8; 6] = [0xff, 0x25, 0, 0, 0, 0];
+const INDIRECT_BRANCH_TRACKING: u32 = 1;
+const SHADOW_STACK: u32 = 2;
+
+pub const PLATFORM: Platform = Platform {
+    machine: elf::EM_X86_64,
+    relocation,
+    code_padding: BREAKPOINT,
+    import_stub: &JUMP_THROUGH_MEMORY,
+    unwind_section_type: elf::SHT_X86_64_UNWIND,
+    return_address_register: RETURN_ADDRESS,
+    entry_state: &[
+        UnwindStep::FrameAddress { register: STACK_POINTER, offset: 8 },
+        UnwindStep::Saved { register: RETURN_ADDRESS, offset: -8 },
+    ],
+    marked_targets_property: (elf::GNU_PROPERTY_X86_FEATURE_1_AND.0, INDIRECT_BRANCH_TRACKING | SHADOW_STACK),
+};
+
+fn relocation(kind: RelocationKind) -> RelocationSpelling {
+    macro_rules! spelling {
+        ($name:ident, $suffix:literal) => {
+            RelocationSpelling { number: elf::$name, name: stringify!($name), suffix: $suffix }
+        };
+    }
+    match kind {
+        RelocationKind::Absolute64 => spelling!(R_X86_64_64, ""),
+        RelocationKind::Absolute32 => spelling!(R_X86_64_32, ""),
+        RelocationKind::Absolute32Signed => spelling!(R_X86_64_32S, ""),
+        RelocationKind::Relative => spelling!(R_X86_64_PC32, ""),
+        RelocationKind::Call => spelling!(R_X86_64_PLT32, "@PLT"),
+        RelocationKind::Got => spelling!(R_X86_64_GOTPCREL, "@GOTPCREL"),
+        RelocationKind::GotRelaxable => spelling!(R_X86_64_GOTPCRELX, "@GOTPCREL"),
+        RelocationKind::GotRelaxableWide => spelling!(R_X86_64_REX_GOTPCRELX, "@GOTPCREL"),
+        RelocationKind::TlsLocalExec => spelling!(R_X86_64_TPOFF32, "@tpoff"),
+        RelocationKind::TlsInitialExec => spelling!(R_X86_64_GOTTPOFF, "@gottpoff"),
+        RelocationKind::TlsGeneralDynamic => spelling!(R_X86_64_TLSGD, "@tlsgd"),
+    }
+}
