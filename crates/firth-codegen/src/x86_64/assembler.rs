@@ -1,0 +1,317 @@
+//! The assembler: a stream of instructions and labels to a [`CompiledFunction`], as bytes or as text.
+//!
+//! Machine code is first written as a draft, in which each jump to a label and each alignment has a placeholder.
+//! Relaxation then starts with every jump short and lengthens those that do not reach, until none changes (Szymanski,
+//! "Assembling code for machines with span-dependent instructions", CACM 1978). Jumps only grow, so it ends.
+
+use super::isa::{self, Access, Anchor, Cond, Field, FieldKind, Inst, Op, Reach, Size};
+use crate::compiled::{CompiledFunction, Form, Label, LineRow, Referent, Relocation, RelocationKind, UnwindStep};
+
+/// After this many rounds of relaxation every jump is made long, so that a chain of them cannot take quadratic time.
+const RELAXATION_ROUNDS: usize = 24;
+
+/// The bytes that a [`Gap`] takes in the draft. It is not zero, so that an offset tells on which side of a gap it is.
+const PLACEHOLDER: u32 = 1;
+
+/// A piece of code whose length depends on the layout.
+struct Gap {
+    /// Its offset in the draft.
+    at: u32,
+    filling: Filling,
+    /// How far the code after it has moved from its place in the draft.
+    shift: i32,
+}
+
+enum Filling {
+    Jump { cond: Option<Cond>, label: Label, reach: Reach },
+    Padding { align: u32, at_most: u32 },
+}
+
+impl Filling {
+    fn length(&self, offset: u32) -> u32 {
+        match *self {
+            Filling::Jump { reach: Reach::Short, .. } => 2,
+            Filling::Jump { cond, .. } => 5 + u32::from(cond.is_some()),
+            Filling::Padding { align, at_most } => {
+                Some(offset.next_multiple_of(align) - offset).filter(|&bytes| bytes <= at_most).unwrap_or(0)
+            }
+        }
+    }
+}
+
+/// The processor has no instruction with these operands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct NotEncodable;
+
+/// Collects one function's code.
+pub struct Assembler {
+    /// The draft. Constants, jump tables and label symbols are added to it directly.
+    pub out: CompiledFunction,
+    /// The names that [`Anchor::Runtime`] indexes.
+    pub runtime: Vec<&'static str>,
+    gaps: Vec<Gap>,
+    /// The offsets of the relative fields that refer to labels, with their addends.
+    label_fields: Vec<(u32, Label, i64)>,
+    line: String,
+}
+
+impl Assembler {
+    /// Starts a function whose first `labels` labels are already spoken for.
+    pub fn new(form: Form, labels: usize) -> Assembler {
+        let out = CompiledFunction { form, align: 1, labels: vec![None; labels], ..CompiledFunction::default() };
+        Assembler { out, runtime: Vec::new(), gaps: Vec::new(), label_fields: Vec::new(), line: String::new() }
+    }
+
+    pub fn new_label(&mut self) -> Label {
+        self.out.labels.push(None);
+        Label(self.out.labels.len() as u32 - 1)
+    }
+
+    pub fn bind(&mut self, label: Label) {
+        self.out.bind(label);
+    }
+
+    /// Records how the instruction just written changed the frame.
+    pub fn unwind(&mut self, step: UnwindStep) {
+        self.out.unwind.push((self.out.offset(), step));
+    }
+
+    /// Starts a line row at the next instruction, whatever offset `row` has.
+    pub fn line(&mut self, row: LineRow) {
+        self.out.lines.push(LineRow { offset: self.out.offset(), ..row });
+    }
+
+    /// Pads to a multiple of `align`, unless that takes more than `at_most` bytes.
+    pub fn align(&mut self, align: u32, at_most: u32) {
+        self.out.align = self.out.align.max(align);
+        match self.out.form {
+            Form::Bytes => self.gap(Filling::Padding { align, at_most }),
+            Form::Text => self.text(&format!("\t.p2align {},,{at_most}\n", align.trailing_zeros())),
+        }
+    }
+
+    /// Appends bytes that are not an instruction of the table.
+    pub fn bytes(&mut self, bytes: &[u8]) {
+        match self.out.form {
+            Form::Bytes => self.out.code.extend_from_slice(bytes),
+            Form::Text => bytes.iter().for_each(|byte| self.text(&format!("\t.byte {byte:#04x}\n"))),
+        }
+    }
+
+    /// Appends `text` as it is. The form must be text.
+    pub fn text(&mut self, text: &str) {
+        debug_assert_eq!(self.out.form, Form::Text);
+        self.out.code.extend_from_slice(text.as_bytes());
+    }
+
+    /// Appends a reference to `anchor` plus `displacement`, as the target of a branch or in an address. The form must
+    /// be text.
+    pub fn text_reference(&mut self, anchor: Anchor, displacement: i32, kind: FieldKind) {
+        let field = Field { offset: 0, kind, anchor, addend: displacement.into() };
+        self.relocate(self.out.offset(), field, RelocationKind::Got);
+    }
+
+    /// Appends an instruction that the compiler chose.
+    pub fn inst(&mut self, inst: &Inst) {
+        self.try_inst(inst).unwrap_or_else(|NotEncodable| panic!("no encoding for {inst:?}"));
+    }
+
+    pub fn try_inst(&mut self, inst: &Inst) -> Result<(), NotEncodable> {
+        if self.out.form == Form::Text {
+            inst.row().ok_or(NotEncodable)?;
+            self.print(inst);
+        } else if let (Op::Jmp | Op::Jcc, Some(label)) = (inst.op, inst.target_label()) {
+            let cond = (inst.op == Op::Jcc).then_some(inst.cond);
+            self.gap(Filling::Jump { cond, label: Label(label), reach: Reach::Short });
+        } else {
+            let encoded = isa::encode(inst, Reach::Near).ok_or(NotEncodable)?;
+            let start = self.out.offset();
+            self.out.code.extend_from_slice(encoded.bytes());
+            match encoded.field {
+                None => {}
+                Some(Field { anchor: Anchor::Label(_), kind: FieldKind::Absolute, .. }) => return Err(NotEncodable),
+                Some(Field { anchor: Anchor::Label(label), offset, addend, .. }) => {
+                    self.label_fields.push((start + u32::from(offset), Label(label), addend));
+                }
+                Some(field) => self.relocate(start, field, got_relocation(inst, encoded.has_rex)),
+            }
+        }
+        Ok(())
+    }
+
+    fn print(&mut self, inst: &Inst) {
+        let mut line = std::mem::take(&mut self.line);
+        line.clear();
+        line.push('\t');
+        let mut reference = None;
+        isa::print(&mut line, inst, &mut |line, anchor, displacement| {
+            reference = Some((line.len(), anchor, displacement))
+        });
+        line.push('\n');
+        let split = reference.map_or(0, |(split, ..)| split);
+        self.text(&line[..split]);
+        if let Some((_, anchor, displacement)) = reference {
+            let kind = match inst.has_memory() {
+                false => FieldKind::Branch,
+                true if inst.address.is_rip_relative() => FieldKind::Relative,
+                true => FieldKind::Absolute,
+            };
+            self.text_reference(anchor, displacement, kind);
+        }
+        self.text(&line[split..]);
+        self.line = line;
+    }
+
+    /// Records the relocation of `field`. If that goes through the global offset table, its kind is `got`.
+    fn relocate(&mut self, start: u32, field: Field, got: RelocationKind) {
+        let (referent, access) = match field.anchor {
+            Anchor::Symbol(symbol, access) => (Referent::Symbol(symbol), access),
+            Anchor::Runtime(index, access) => (Referent::Runtime(self.runtime[index as usize]), access),
+            Anchor::Label(label) => (Referent::Label(Label(label)), Access::Direct),
+            Anchor::Constant(index) => (Referent::Constant(index), Access::Direct),
+            Anchor::JumpTable(index) => (Referent::JumpTable(index), Access::Direct),
+            Anchor::None | Anchor::Slot(_) | Anchor::Incoming => unreachable!("frame addresses are resolved by now"),
+        };
+        let kind = match access {
+            Access::Direct if field.kind == FieldKind::Absolute => RelocationKind::Absolute32Signed,
+            Access::Direct => RelocationKind::Relative,
+            Access::Plt => RelocationKind::Call,
+            Access::Got => got,
+            Access::ThreadOffset => RelocationKind::TlsLocalExec,
+            Access::GotThreadOffset => RelocationKind::TlsInitialExec,
+            Access::ThreadDescriptor => RelocationKind::TlsGeneralDynamic,
+        };
+        let offset = start + u32::from(field.offset);
+        self.out.relocations.push(Relocation { offset, kind, referent, addend: field.addend });
+    }
+
+    fn gap(&mut self, filling: Filling) {
+        self.gaps.push(Gap { at: self.out.offset(), filling, shift: 0 });
+        self.out.code.extend_from_slice(&[0; PLACEHOLDER as usize]);
+    }
+
+    /// Relaxes the jumps and resolves the labels.
+    pub fn finish(mut self) -> CompiledFunction {
+        if self.out.form == Form::Text {
+            return self.out;
+        }
+        self.relax();
+        let (gaps, out) = (&self.gaps, &mut self.out);
+        let offsets = (out.labels.iter_mut().flatten())
+            .chain(out.relocations.iter_mut().map(|relocation| &mut relocation.offset))
+            .chain(out.unwind.iter_mut().map(|(offset, _)| offset))
+            .chain(out.lines.iter_mut().map(|row| &mut row.offset))
+            .chain(self.label_fields.iter_mut().map(|(offset, ..)| offset));
+        for offset in offsets {
+            *offset = moved(gaps, gaps_before(gaps, *offset), *offset);
+        }
+        self.fill_gaps();
+        for &(offset, label, addend) in &self.label_fields {
+            let distance = i64::from(self.out.label_offset(label)) + addend - i64::from(offset);
+            self.out.code[offset as usize..][..4].copy_from_slice(&(distance as i32).to_le_bytes());
+        }
+        self.out
+    }
+
+    fn relax(&mut self) {
+        let gaps = &mut self.gaps;
+        // Each jump that is still short: its gap, its target in the draft, and how many gaps precede that.
+        let mut short = Vec::new();
+        for (index, gap) in gaps.iter().enumerate() {
+            if let Filling::Jump { label, .. } = gap.filling {
+                let target = self.out.label_offset(label);
+                short.push((index, target, gaps_before(gaps, target)));
+            }
+        }
+        for round in 0.. {
+            let mut shift = 0;
+            for gap in gaps.iter_mut() {
+                shift += gap.filling.length(gap.at.wrapping_add_signed(shift)) as i32 - PLACEHOLDER as i32;
+                gap.shift = shift;
+            }
+            let before = short.len();
+            short.retain(|&(index, target, preceding)| {
+                let end = moved(gaps, index + 1, gaps[index].at + PLACEHOLDER);
+                let distance = i64::from(moved(gaps, preceding, target)) - i64::from(end);
+                let reaches = i8::try_from(distance).is_ok() && round < RELAXATION_ROUNDS;
+                if let (false, Filling::Jump { reach, .. }) = (reaches, &mut gaps[index].filling) {
+                    *reach = Reach::Near;
+                }
+                reaches
+            });
+            if short.len() == before {
+                break;
+            }
+        }
+    }
+
+    /// Replaces the draft with the final code. The labels already have their final offsets.
+    fn fill_gaps(&mut self) {
+        let draft = std::mem::take(&mut self.out.code);
+        let mut code = Vec::with_capacity(moved(&self.gaps, self.gaps.len(), draft.len() as u32) as usize);
+        let mut copied = 0;
+        for gap in &self.gaps {
+            code.extend_from_slice(&draft[copied..gap.at as usize]);
+            copied = (gap.at + PLACEHOLDER) as usize;
+            let length = gap.filling.length(code.len() as u32) as usize;
+            let Filling::Jump { cond, label, reach } = gap.filling else {
+                isa::nops(&mut code, length);
+                continue;
+            };
+            let distance = self.out.label_offset(label).wrapping_sub((code.len() + length) as u32);
+            let jump = Inst::unary(cond.map_or(Op::Jmp, |_| Op::Jcc), Size::None, Anchor::Label(label.0));
+            let encoded = isa::encode(&jump.when(cond.unwrap_or(Cond::O)), reach).expect("a jump has an encoding");
+            let opcode = usize::from(encoded.field.expect("a jump has a target").offset);
+            code.extend_from_slice(&encoded.bytes()[..opcode]);
+            code.extend_from_slice(&distance.to_le_bytes()[..length - opcode]);
+        }
+        code.extend_from_slice(&draft[copied..]);
+        self.out.code = code;
+    }
+}
+
+fn gaps_before(gaps: &[Gap], offset: u32) -> usize {
+    gaps.partition_point(|gap| gap.at < offset)
+}
+
+/// The final offset of the draft's `offset`, which `preceding` gaps precede.
+fn moved(gaps: &[Gap], preceding: usize, offset: u32) -> u32 {
+    offset.wrapping_add_signed(preceding.checked_sub(1).map_or(0, |last| gaps[last].shift))
+}
+
+/// The linker may rewrite a load, a call or a jump through the global offset table to use the address itself.
+fn got_relocation(inst: &Inst, has_rex: bool) -> RelocationKind {
+    match (inst.op, has_rex) {
+        (Op::Mov, true) => RelocationKind::GotRelaxableWide,
+        (Op::Call | Op::Jmp, false) => RelocationKind::GotRelaxable,
+        _ => RelocationKind::Got,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn jump_over(bytes: usize, align: u32) -> Vec<u8> {
+        let mut assembler = Assembler::new(Form::Bytes, 1);
+        assembler.inst(&Inst::unary(Op::Jcc, Size::None, Anchor::Label(0)).when(Cond::E));
+        assembler.bytes(&vec![0x90; bytes]);
+        assembler.align(align, align);
+        assembler.bind(Label(0));
+        assembler.inst(&Inst::unary(Op::Jmp, Size::None, Anchor::Label(0)));
+        assembler.finish().code
+    }
+
+    #[test]
+    fn a_jump_is_short_while_it_reaches() {
+        assert_eq!(jump_over(127, 1)[..2], [0x74, 127]);
+        assert_eq!(jump_over(128, 1)[..6], [0x0f, 0x84, 128, 0, 0, 0]);
+        assert!(jump_over(128, 1).ends_with(&[0xeb, 0xfe]));
+    }
+
+    #[test]
+    fn padding_can_put_a_label_out_of_reach() {
+        assert_eq!(jump_over(126, 16)[..2], [0x74, 126]);
+        assert_eq!(jump_over(127, 16)[..6], [0x0f, 0x84, 144 - 6, 0, 0, 0]);
+    }
+}

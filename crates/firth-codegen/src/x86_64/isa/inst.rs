@@ -1,0 +1,364 @@
+//! A machine instruction, in the one form that it has from selection to encoding.
+
+use super::{Op, Reg, Role, Row};
+
+/// An operand size, named by its AT&T suffix or its register.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+pub enum Size {
+    B,
+    W,
+    L,
+    Q,
+    /// An `%xmm` register: the size of every SSE instruction whose general operands, if any, have one width.
+    X,
+    /// A `%ymm` register.
+    Y,
+    /// The size of an instruction that has no choice of size.
+    None,
+}
+
+impl Size {
+    pub const ALL: [Size; 7] = [Size::B, Size::W, Size::L, Size::Q, Size::X, Size::Y, Size::None];
+
+    pub const fn bytes(self) -> u32 {
+        if matches!(self, Size::None) { 0 } else { 1 << self as u32 }
+    }
+
+    pub const fn bits(self) -> u32 {
+        self.bytes() * 8
+    }
+
+    /// The size of `bytes` bytes, which is a power of two up to 32.
+    pub const fn of_bytes(bytes: u32) -> Size {
+        Size::ALL[bytes.trailing_zeros() as usize]
+    }
+
+    pub const fn suffix(self) -> &'static str {
+        ["b", "w", "l", "q", "", "", ""][self as usize]
+    }
+}
+
+/// A condition on the flags, in the hardware's order: neighbours are each other's negation.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Cond {
+    O,
+    No,
+    B,
+    Ae,
+    E,
+    Ne,
+    Be,
+    A,
+    S,
+    Ns,
+    P,
+    Np,
+    L,
+    Ge,
+    Le,
+    G,
+}
+
+impl Cond {
+    pub const ALL: [Cond; 16] = {
+        use Cond::*;
+        [O, No, B, Ae, E, Ne, Be, A, S, Ns, P, Np, L, Ge, Le, G]
+    };
+
+    pub const fn negated(self) -> Cond {
+        Cond::ALL[self as usize ^ 1]
+    }
+
+    /// The condition that holds when the operands of the comparison change places.
+    pub const fn swapped(self) -> Cond {
+        match self {
+            Cond::B => Cond::A,
+            Cond::A => Cond::B,
+            Cond::Ae => Cond::Be,
+            Cond::Be => Cond::Ae,
+            Cond::L => Cond::G,
+            Cond::G => Cond::L,
+            Cond::Ge => Cond::Le,
+            Cond::Le => Cond::Ge,
+            other => other,
+        }
+    }
+
+    pub const fn name(self) -> &'static str {
+        ["o", "no", "b", "ae", "e", "ne", "be", "a", "s", "ns", "p", "np", "l", "ge", "le", "g"][self as usize]
+    }
+
+    /// The condition called `name`, by any of its names.
+    pub fn parse(name: &str) -> Option<Cond> {
+        let positive = |name: &str| match name {
+            "z" => Some(Cond::E),
+            "c" => Some(Cond::B),
+            "pe" => Some(Cond::P),
+            "po" => Some(Cond::Np),
+            _ => Cond::ALL.into_iter().find(|cond| cond.name() == name && !name.starts_with('n')),
+        };
+        name.strip_prefix('n').map_or_else(|| positive(name), |rest| positive(rest).map(Cond::negated))
+    }
+}
+
+/// How an instruction reaches a symbol.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Access {
+    /// The symbol itself: relative to `%rip`, or absolute if the address has a register.
+    Direct,
+    /// `@PLT`, as the target of a call or a jump.
+    Plt,
+    /// `@GOTPCREL`: the slot that holds the symbol's address.
+    Got,
+    /// `@tpoff`: the symbol's offset from the thread pointer.
+    ThreadOffset,
+    /// `@gottpoff`: the slot that holds that offset.
+    GotThreadOffset,
+    /// `@tlsgd`: the argument of `__tls_get_addr`.
+    ThreadDescriptor,
+}
+
+/// What an address is counted from, where only the frame layout, the code layout or the linker knows its place.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Anchor {
+    None,
+    /// A symbol of the module, by its number.
+    Symbol(u32, Access),
+    /// A function of the C library or the runtime library, by its place in the function's list of them.
+    Runtime(u32, Access),
+    /// A label in the function. The first labels are its blocks.
+    Label(u32),
+    /// An entry of the function's constant pool.
+    Constant(u32),
+    JumpTable(u32),
+    /// A slot of the frame. Frame layout replaces it with a register and a displacement.
+    Slot(u32),
+    /// The arguments that the caller left on the stack. Frame layout replaces this too.
+    Incoming,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Segment {
+    None,
+    Fs,
+    Gs,
+}
+
+/// `segment:anchor+displacement(base, index, scale)`. An anchor with no register is relative to `%rip`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct Address {
+    pub anchor: Anchor,
+    pub displacement: i32,
+    pub base: Reg,
+    pub index: Reg,
+    /// 1, 2, 4 or 8.
+    pub scale: u8,
+    pub segment: Segment,
+}
+
+impl Address {
+    /// The absolute address zero, from which the others are built.
+    pub const NULL: Address = Address::at(Anchor::None);
+
+    pub const fn at(anchor: Anchor) -> Address {
+        Address { anchor, displacement: 0, base: Reg::NONE, index: Reg::NONE, scale: 1, segment: Segment::None }
+    }
+
+    pub const fn based(base: Reg, displacement: i32) -> Address {
+        Address { base, displacement, ..Address::NULL }
+    }
+
+    pub const fn indexed(base: Reg, index: Reg, scale: u8) -> Address {
+        Address { base, index, scale, ..Address::NULL }
+    }
+
+    pub const fn offset(self, bytes: i32) -> Address {
+        Address { displacement: self.displacement + bytes, ..self }
+    }
+
+    pub fn is_rip_relative(&self) -> bool {
+        let absolute = matches!(self.anchor, Anchor::None | Anchor::Symbol(_, Access::ThreadOffset));
+        !absolute && self.base.is_none() && self.index.is_none()
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Operand {
+    Reg(Reg),
+    Mem(Address),
+    Imm(i64),
+    /// Where a direct call or jump goes.
+    Target(Anchor),
+}
+
+impl From<Reg> for Operand {
+    fn from(reg: Reg) -> Operand {
+        Operand::Reg(reg)
+    }
+}
+
+impl From<Address> for Operand {
+    fn from(address: Address) -> Operand {
+        Operand::Mem(address)
+    }
+}
+
+impl From<i64> for Operand {
+    fn from(value: i64) -> Operand {
+        Operand::Imm(value)
+    }
+}
+
+impl From<Anchor> for Operand {
+    fn from(anchor: Anchor) -> Operand {
+        Operand::Target(anchor)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Prefix {
+    None,
+    Lock,
+    Rep,
+    Repne,
+    /// Lets an indirect jump land where there is no `endbr64`.
+    Notrack,
+}
+
+/// One instruction. Operands are in Intel's order, the destination first.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Inst {
+    pub op: Op,
+    pub size: Size,
+    /// The condition of a `jcc`, `setcc` or `cmovcc`.
+    pub cond: Cond,
+    pub prefix: Prefix,
+    /// Whether an SSE instruction takes its AVX form, whose name starts with `v`.
+    pub vex: bool,
+    pub(super) slots: [Reg; 3],
+    /// The value that the register which the instruction modifies holds beforehand. Allocation gives both one
+    /// register, except in the AVX form, where this is an operand of its own: the second.
+    pub tied: Reg,
+    /// The memory operand, or the target.
+    pub address: Address,
+    pub immediate: i64,
+    /// An index into the function's table of registers that the text does not name; zero if there are none.
+    pub implicit: u32,
+    /// The source position, which this module does not interpret.
+    pub position: u32,
+}
+
+const _: () = assert!(size_of::<Inst>() == 64);
+
+impl Inst {
+    /// An instruction with no operand yet.
+    pub const fn new(op: Op, size: Size) -> Inst {
+        Inst {
+            op,
+            size,
+            cond: Cond::O,
+            prefix: Prefix::None,
+            vex: false,
+            slots: [Reg::NONE; 3],
+            tied: Reg::NONE,
+            address: Address::NULL,
+            immediate: 0,
+            implicit: 0,
+            position: 0,
+        }
+    }
+
+    pub fn unary(op: Op, size: Size, operand: impl Into<Operand>) -> Inst {
+        Inst::new(op, size).with(operand)
+    }
+
+    pub fn binary(op: Op, size: Size, destination: impl Into<Operand>, source: impl Into<Operand>) -> Inst {
+        Inst::new(op, size).with(destination).with(source)
+    }
+
+    /// Appends an operand. There are three at most, of which one may be memory and one an immediate.
+    #[inline]
+    pub fn with(mut self, operand: impl Into<Operand>) -> Inst {
+        self.set_operand(self.operand_count(), operand.into());
+        self
+    }
+
+    pub const fn when(self, cond: Cond) -> Inst {
+        Inst { cond, ..self }
+    }
+
+    pub const fn prefixed(self, prefix: Prefix) -> Inst {
+        Inst { prefix, ..self }
+    }
+
+    pub const fn tied_to(self, tied: Reg) -> Inst {
+        Inst { tied, ..self }
+    }
+
+    #[inline]
+    pub fn operand_count(&self) -> usize {
+        self.slots.iter().take_while(|slot| slot.is_some()).count()
+    }
+
+    #[inline]
+    pub fn operand(&self, index: usize) -> Option<Operand> {
+        match *self.slots.get(index)? {
+            Reg::NONE => None,
+            Reg::MEMORY => Some(Operand::Mem(self.address)),
+            Reg::IMMEDIATE => Some(Operand::Imm(self.immediate)),
+            Reg::TARGET => Some(Operand::Target(self.address.anchor)),
+            reg => Some(Operand::Reg(reg)),
+        }
+    }
+
+    #[inline]
+    pub fn set_operand(&mut self, index: usize, operand: Operand) {
+        self.slots[index] = match operand {
+            Operand::Reg(reg) => reg,
+            Operand::Mem(address) => {
+                self.address = address;
+                Reg::MEMORY
+            }
+            Operand::Imm(value) => {
+                self.immediate = value;
+                Reg::IMMEDIATE
+            }
+            Operand::Target(anchor) => {
+                self.address = Address::at(anchor);
+                Reg::TARGET
+            }
+        };
+    }
+
+    /// Operand `index`, if it is a register.
+    #[inline]
+    pub fn reg(&self, index: usize) -> Option<Reg> {
+        Some(self.slots[index]).filter(|&slot| slot < Reg::TARGET)
+    }
+
+    pub fn has_memory(&self) -> bool {
+        self.slots.contains(&Reg::MEMORY)
+    }
+
+    pub fn has_immediate(&self) -> bool {
+        self.slots.contains(&Reg::IMMEDIATE)
+    }
+
+    /// The label that a direct jump goes to.
+    pub fn target_label(&self) -> Option<u32> {
+        match (self.slots[0], self.address.anchor) {
+            (Reg::TARGET, Anchor::Label(label)) => Some(label),
+            _ => None,
+        }
+    }
+
+    /// The first row of the table, and so the shortest encoding, that takes these operands.
+    pub fn row(&self) -> Option<&'static Row> {
+        self.op.rows().iter().find(|row| row.takes(self))
+    }
+
+    /// Whether [`Inst::tied`] is an operand of its own.
+    pub fn has_three_address_form(&self) -> bool {
+        self.vex && self.op.role() == Role::Modify && self.op.rows().iter().all(|row| !row.has_extra_source())
+    }
+}

@@ -1,0 +1,172 @@
+//! Registers, physical and virtual, in one numbering.
+
+use super::Size;
+
+/// A register. Instructions name virtual registers before allocation and physical ones after it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Debug)]
+pub struct Reg(pub(super) u32);
+
+pub const RAX: Reg = Reg(0);
+pub const RCX: Reg = Reg(1);
+pub const RDX: Reg = Reg(2);
+pub const RBX: Reg = Reg(3);
+pub const RSP: Reg = Reg(4);
+pub const RBP: Reg = Reg(5);
+pub const RSI: Reg = Reg(6);
+pub const RDI: Reg = Reg(7);
+pub const R8: Reg = Reg(8);
+pub const R9: Reg = Reg(9);
+pub const R10: Reg = Reg(10);
+pub const R11: Reg = Reg(11);
+pub const R12: Reg = Reg(12);
+pub const R13: Reg = Reg(13);
+pub const R14: Reg = Reg(14);
+pub const R15: Reg = Reg(15);
+pub const XMM0: Reg = Reg::xmm(0);
+
+/// The register file that a physical register belongs to.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Bank {
+    General,
+    Vector,
+    /// The x87 stack, which is never allocated.
+    Stack,
+    /// `%ah`, `%ch`, `%dh` and `%bh`, which only inline assembly names.
+    HighByte,
+}
+
+const FIRST_VIRTUAL: u32 = 64;
+
+const GENERAL_NAMES: [[&str; 16]; 4] = [
+    ["al", "cl", "dl", "bl", "spl", "bpl", "sil", "dil", "r8b", "r9b", "r10b", "r11b", "r12b", "r13b", "r14b", "r15b"],
+    ["ax", "cx", "dx", "bx", "sp", "bp", "si", "di", "r8w", "r9w", "r10w", "r11w", "r12w", "r13w", "r14w", "r15w"],
+    [
+        "eax", "ecx", "edx", "ebx", "esp", "ebp", "esi", "edi", "r8d", "r9d", "r10d", "r11d", "r12d", "r13d", "r14d",
+        "r15d",
+    ],
+    ["rax", "rcx", "rdx", "rbx", "rsp", "rbp", "rsi", "rdi", "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15"],
+];
+const HIGH_BYTE_NAMES: [&str; 4] = ["ah", "ch", "dh", "bh"];
+
+impl Reg {
+    /// The absence of a register.
+    pub const NONE: Reg = Reg(u32::MAX);
+
+    /// The general register that the hardware numbers `number`.
+    pub const fn general(number: u8) -> Reg {
+        Reg(number as u32)
+    }
+
+    pub const fn xmm(number: u8) -> Reg {
+        Reg(16 + number as u32)
+    }
+
+    /// `%st(depth)`.
+    pub const fn st(depth: u8) -> Reg {
+        Reg(32 + depth as u32)
+    }
+
+    /// The second byte of `%rax`, `%rcx`, `%rdx` or `%rbx`.
+    pub const fn high_byte(of: Reg) -> Reg {
+        Reg(52 + of.0)
+    }
+
+    /// The physical register with this [`Reg::index`].
+    pub const fn physical(index: u8) -> Reg {
+        Reg(index as u32)
+    }
+
+    pub const fn new_virtual(index: u32) -> Reg {
+        Reg(FIRST_VIRTUAL + index)
+    }
+
+    pub const fn is_none(self) -> bool {
+        self.0 == Reg::NONE.0
+    }
+
+    pub const fn is_some(self) -> bool {
+        !self.is_none()
+    }
+
+    pub const fn is_physical(self) -> bool {
+        self.0 < FIRST_VIRTUAL
+    }
+
+    pub const fn is_virtual(self) -> bool {
+        self.0 >= FIRST_VIRTUAL && self.0 < Reg::TARGET.0
+    }
+
+    pub const fn virtual_index(self) -> u32 {
+        self.0 - FIRST_VIRTUAL
+    }
+
+    /// A physical register's place among all of them: the general ones are 0 to 15, the vector ones 16 to 31.
+    pub const fn index(self) -> u8 {
+        self.0 as u8
+    }
+
+    /// The number that encodes a physical register.
+    pub const fn number(self) -> u8 {
+        self.0 as u8 & 15
+    }
+
+    /// The register file of a physical register.
+    pub const fn bank(self) -> Bank {
+        match self.0 {
+            0..16 => Bank::General,
+            16..32 => Bank::Vector,
+            32..48 => Bank::Stack,
+            _ => Bank::HighByte,
+        }
+    }
+
+    /// The register and the size that `name`, without its `%`, stands for.
+    pub fn parse(name: &str) -> Option<(Reg, Size)> {
+        for (names, size) in GENERAL_NAMES.iter().zip([Size::B, Size::W, Size::L, Size::Q]) {
+            if let Some(number) = names.iter().position(|&known| known == name) {
+                return Some((Reg::general(number as u8), size));
+            }
+        }
+        if let Some(number) = HIGH_BYTE_NAMES.iter().position(|&known| known == name) {
+            return Some((Reg::high_byte(Reg::general(number as u8)), Size::B));
+        }
+        let below = |digits: &str, limit: u8| digits.parse::<u8>().ok().filter(|&number| number < limit);
+        match name.split_at_checked(3) {
+            Some(("xmm", digits)) => Some((Reg::xmm(below(digits, 16)?), Size::X)),
+            Some(("ymm", digits)) => Some((Reg::xmm(below(digits, 16)?), Size::Y)),
+            Some(("st(", rest)) => Some((Reg::st(below(rest.strip_suffix(')')?, 8)?), Size::None)),
+            _ => (name == "st").then_some((Reg::st(0), Size::None)),
+        }
+    }
+
+    /// The register's name in AT&T syntax, `%` included, when `size` of it is used.
+    pub fn name(self, size: Size) -> impl std::fmt::Display {
+        Name(self, size)
+    }
+
+    // An instruction's operand slots hold these in place of a register.
+    pub(super) const MEMORY: Reg = Reg(u32::MAX - 1);
+    pub(super) const IMMEDIATE: Reg = Reg(u32::MAX - 2);
+    pub(super) const TARGET: Reg = Reg(u32::MAX - 3);
+}
+
+struct Name(Reg, Size);
+
+impl std::fmt::Display for Name {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Name(reg, size) = *self;
+        if reg.is_virtual() {
+            return write!(out, "%v{}", reg.virtual_index());
+        }
+        let number = usize::from(reg.number());
+        match (reg.bank(), size) {
+            (Bank::General, Size::B | Size::W | Size::L) => write!(out, "%{}", GENERAL_NAMES[size as usize][number]),
+            (Bank::General, _) => write!(out, "%{}", GENERAL_NAMES[Size::Q as usize][number]),
+            (Bank::Vector, Size::Y) => write!(out, "%ymm{number}"),
+            (Bank::Vector, _) => write!(out, "%xmm{number}"),
+            (Bank::Stack, _) if number == 0 => write!(out, "%st"),
+            (Bank::Stack, _) => write!(out, "%st({number})"),
+            (Bank::HighByte, _) => write!(out, "%{}", HIGH_BYTE_NAMES[number - 4]),
+        }
+    }
+}

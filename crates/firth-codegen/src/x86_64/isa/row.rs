@@ -1,0 +1,213 @@
+//! A row of the instruction table: one choice of operands and its encoding, in the terms of Intel's manual, volume 2.
+
+use super::{Bank, Inst, Reg, Size};
+
+/// Where an operand goes in the encoding, and so whether it may be a register, memory or either.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Place {
+    /// A register, in ModRM's `reg` field.
+    Reg,
+    /// A register or memory, in ModRM's `r/m` field.
+    RegOrMem,
+    /// A register in the `r/m` field.
+    RegOnly,
+    MemOnly,
+    /// A register in the opcode's low bits.
+    Opcode,
+    /// A register in VEX's `vvvv` field.
+    Vvvv,
+    /// A register in the high half of a trailing byte.
+    Trailing,
+    /// The register with this number, which is not encoded.
+    Fixed(u8),
+}
+
+/// The register file of an operand, and how much of the register or of memory it covers.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Width {
+    /// A general register of the instruction's size.
+    Sized,
+    General(Size),
+    /// `%xmm` or `%ymm`, by the instruction's size.
+    Vector,
+    /// Always `%xmm`, or this many bytes of memory.
+    Xmm(u8),
+    Stack,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Immediate {
+    /// The number one, which is not encoded.
+    One,
+    Byte,
+    Word,
+    /// A byte that is sign-extended to the instruction's size.
+    SignedByte,
+    /// As wide as the instruction, but four bytes, sign-extended, for a quadword.
+    Sized,
+    Quad,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Form {
+    None,
+    Value(Place, Width),
+    Immediate(Immediate),
+    /// A 32-bit distance from the end of the instruction.
+    Target,
+}
+
+/// Which of the two families of encodings a row has.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub(super) enum Scheme {
+    Legacy,
+    /// An SSE instruction, which also has an AVX form.
+    Either,
+    /// An instruction that has only its AVX form.
+    Avx,
+    /// An instruction on general registers that has a VEX prefix.
+    GeneralVex,
+}
+
+/// What sets REX.W or VEX.W.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub(super) enum Wide {
+    IfQuad,
+    Always,
+    Never,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Row {
+    pub forms: [Form; 3],
+    /// A bit for each [`Size`] allowed. Where bytes are one size of several, their opcode is one less.
+    pub(super) sizes: u8,
+    /// The mandatory prefix, or zero.
+    pub(super) prefix: u8,
+    /// The opcode with its escape bytes, as in `0x0f38_00`.
+    pub(super) opcode: u32,
+    /// The opcode's extension in ModRM's `reg` field.
+    pub(super) digit: u8,
+    pub(super) scheme: Scheme,
+    pub(super) wide: Wide,
+}
+
+impl Immediate {
+    /// The number of bytes in the encoding.
+    pub(super) fn bytes(self, size: Size) -> usize {
+        match self {
+            Immediate::One => 0,
+            Immediate::Byte | Immediate::SignedByte => 1,
+            Immediate::Word => 2,
+            Immediate::Sized => size.bytes().min(4) as usize,
+            Immediate::Quad => 8,
+        }
+    }
+
+    fn holds(self, value: i64, size: Size) -> bool {
+        let fits = |bits: u32| bits >= 64 || (-(1 << (bits - 1))..1 << bits).contains(&value);
+        let unused = 64 - size.bits().clamp(8, 64);
+        let signed = value << unused >> unused;
+        match self {
+            Immediate::One => value == 1,
+            Immediate::Byte => fits(8),
+            Immediate::Word => fits(16),
+            Immediate::SignedByte => fits(size.bits()) && i8::try_from(signed).is_ok(),
+            Immediate::Sized => fits(size.bits()) && i32::try_from(signed).is_ok(),
+            Immediate::Quad => true,
+        }
+    }
+}
+
+impl Width {
+    /// The size by which a register of this width is named in an instruction of size `size`.
+    pub fn register_size(self, size: Size) -> Size {
+        match self {
+            Width::Sized => size,
+            Width::General(fixed) => fixed,
+            Width::Vector if size == Size::Y => Size::Y,
+            Width::Vector | Width::Xmm(_) => Size::X,
+            Width::Stack => Size::None,
+        }
+    }
+
+    /// How many bytes a memory operand of this width covers.
+    pub fn memory_bytes(self, size: Size) -> u32 {
+        match self {
+            Width::Xmm(bytes) => u32::from(bytes),
+            _ => self.register_size(size).bytes(),
+        }
+    }
+
+    fn holds(self, reg: Reg, size: Size) -> bool {
+        match (self, reg.bank()) {
+            (Width::Sized | Width::General(_), Bank::General) => true,
+            (Width::Sized | Width::General(_), Bank::HighByte) => self.register_size(size) == Size::B,
+            (Width::Vector | Width::Xmm(_), Bank::Vector) | (Width::Stack, Bank::Stack) => true,
+            _ => false,
+        }
+    }
+}
+
+impl Form {
+    #[inline]
+    fn takes(self, slot: Reg, inst: &Inst) -> bool {
+        match (self, slot) {
+            (Form::None, _) | (_, Reg::NONE) => self == Form::None && slot == Reg::NONE,
+            (Form::Target, _) | (_, Reg::TARGET) => self == Form::Target && slot == Reg::TARGET,
+            (Form::Immediate(kind), Reg::IMMEDIATE) => kind.holds(inst.immediate, inst.size),
+            (Form::Immediate(_), _) | (_, Reg::IMMEDIATE) => false,
+            (Form::Value(place, _), Reg::MEMORY) => matches!(place, Place::RegOrMem | Place::MemOnly),
+            (Form::Value(Place::MemOnly, _), _) => false,
+            (Form::Value(Place::Fixed(number), width), reg) => {
+                reg.is_physical() && reg.number() == number && width.holds(reg, inst.size)
+            }
+            (Form::Value(_, width), reg) => reg.is_virtual() || width.holds(reg, inst.size),
+        }
+    }
+}
+
+impl Row {
+    pub fn allows(&self, size: Size) -> bool {
+        self.sizes & 1 << size as u8 != 0
+    }
+
+    /// Whether this row encodes `inst`. A virtual register passes for any register that the row does not fix.
+    #[inline]
+    pub fn takes(&self, inst: &Inst) -> bool {
+        let scheme = match self.scheme {
+            Scheme::Legacy | Scheme::GeneralVex => !inst.vex,
+            Scheme::Either => inst.vex || inst.size != Size::Y,
+            Scheme::Avx => inst.vex,
+        };
+        scheme && self.allows(inst.size) && self.forms.iter().zip(inst.slots).all(|(form, slot)| form.takes(slot, inst))
+    }
+
+    /// Whether the row has a use of its own for the `vvvv` field.
+    pub(super) fn has_extra_source(&self) -> bool {
+        self.forms.iter().any(|form| matches!(form, Form::Value(Place::Vvvv, _)))
+    }
+
+    /// A row whose `opcode` is written with its escape bytes.
+    pub(super) const fn new(sizes: u8, opcode: u32, operands: &[Form]) -> Row {
+        let mut forms = [Form::None; 3];
+        forms.split_at_mut(operands.len()).0.copy_from_slice(operands);
+        Row { forms, sizes, prefix: 0, opcode, digit: 0, scheme: Scheme::Legacy, wide: Wide::IfQuad }
+    }
+
+    pub(super) const fn prefix(self, prefix: u8) -> Row {
+        Row { prefix, ..self }
+    }
+
+    pub(super) const fn digit(self, digit: u8) -> Row {
+        Row { digit, ..self }
+    }
+
+    pub(super) const fn scheme(self, scheme: Scheme) -> Row {
+        Row { scheme, ..self }
+    }
+
+    pub(super) const fn wide(self, wide: Wide) -> Row {
+        Row { wide, ..self }
+    }
+}

@@ -1,0 +1,170 @@
+//! The vocabulary of the table: operand forms, sets of sizes, and the rows that families of instructions share.
+
+pub(super) use crate::x86_64::isa::row::{Scheme, Wide};
+use crate::x86_64::isa::{Form, Immediate, Place, Row, Size, Width};
+
+pub(super) const B: u8 = 1 << Size::B as u8;
+pub(super) const W: u8 = 1 << Size::W as u8;
+pub(super) const L: u8 = 1 << Size::L as u8;
+pub(super) const Q: u8 = 1 << Size::Q as u8;
+pub(super) const X: u8 = 1 << Size::X as u8;
+pub(super) const Y: u8 = 1 << Size::Y as u8;
+pub(super) const UNSIZED: u8 = 1 << Size::None as u8;
+pub(super) const ANY: u8 = B | W | L | Q;
+pub(super) const WLQ: u8 = W | L | Q;
+
+pub(super) const R: Form = Form::Value(Place::Reg, Width::Sized);
+pub(super) const RM: Form = Form::Value(Place::RegOrMem, Width::Sized);
+pub(super) const M: Form = Form::Value(Place::MemOnly, Width::Sized);
+pub(super) const IN_OPCODE: Form = Form::Value(Place::Opcode, Width::Sized);
+pub(super) const VVVV: Form = Form::Value(Place::Vvvv, Width::Sized);
+pub(super) const ACCUMULATOR: Form = Form::Value(Place::Fixed(0), Width::Sized);
+pub(super) const CL: Form = Form::Value(Place::Fixed(1), Width::General(Size::B));
+pub(super) const R32: Form = Form::Value(Place::Reg, Width::General(Size::L));
+pub(super) const RM8: Form = Form::Value(Place::RegOrMem, Width::General(Size::B));
+pub(super) const RM16: Form = Form::Value(Place::RegOrMem, Width::General(Size::W));
+pub(super) const RM32: Form = Form::Value(Place::RegOrMem, Width::General(Size::L));
+pub(super) const RM64: Form = Form::Value(Place::RegOrMem, Width::General(Size::Q));
+pub(super) const V: Form = Form::Value(Place::Reg, Width::Vector);
+pub(super) const VM: Form = Form::Value(Place::RegOrMem, Width::Vector);
+pub(super) const V_ONLY: Form = Form::Value(Place::RegOnly, Width::Vector);
+pub(super) const V_VVVV: Form = Form::Value(Place::Vvvv, Width::Vector);
+pub(super) const XMM: Form = Form::Value(Place::Reg, Width::Xmm(16));
+pub(super) const ST0: Form = Form::Value(Place::Fixed(0), Width::Stack);
+pub(super) const STI: Form = Form::Value(Place::RegOnly, Width::Stack);
+pub(super) const IMM: Form = Form::Immediate(Immediate::Sized);
+pub(super) const IMM8: Form = Form::Immediate(Immediate::Byte);
+pub(super) const SIGNED8: Form = Form::Immediate(Immediate::SignedByte);
+
+/// An `%xmm` register, or `bytes` of memory.
+pub(super) const fn xm(bytes: u8) -> Form {
+    Form::Value(Place::RegOrMem, Width::Xmm(bytes))
+}
+
+pub(super) const fn row(sizes: u8, opcode: u32, forms: &[Form]) -> Row {
+    Row::new(sizes, opcode, forms)
+}
+
+/// An instruction that is nothing but its opcode.
+pub(super) const fn bare(opcode: u32) -> [Row; 1] {
+    [row(UNSIZED, opcode, &[])]
+}
+
+/// An instruction whose one operand is memory of a size that its name implies.
+pub(super) const fn memory(opcode: u32, digit: u8) -> [Row; 1] {
+    [row(UNSIZED, opcode, &[M]).digit(digit)]
+}
+
+/// `add`, `or`, `adc`, `sbb`, `and`, `sub`, `xor` and `cmp`, which are numbered in this order.
+pub(super) const fn arithmetic(number: u8) -> [Row; 5] {
+    let base = number as u32 * 8;
+    [
+        row(ANY, base + 1, &[RM, R]),
+        row(WLQ, 0x83, &[RM, SIGNED8]).digit(number),
+        row(ANY, base + 5, &[ACCUMULATOR, IMM]),
+        row(ANY, 0x81, &[RM, IMM]).digit(number),
+        row(ANY, base + 3, &[R, RM]),
+    ]
+}
+
+pub(super) const fn unary(opcode: u32, digit: u8) -> [Row; 1] {
+    [row(ANY, opcode, &[RM]).digit(digit)]
+}
+
+pub(super) const fn shift(digit: u8) -> [Row; 3] {
+    [
+        row(ANY, 0xd1, &[RM, Form::Immediate(Immediate::One)]).digit(digit),
+        row(ANY, 0xc1, &[RM, IMM8]).digit(digit),
+        row(ANY, 0xd3, &[RM, CL]).digit(digit),
+    ]
+}
+
+pub(super) const fn double_shift(opcode: u32) -> [Row; 2] {
+    [row(WLQ, opcode, &[RM, R, IMM8]), row(WLQ, opcode + 1, &[RM, R, CL])]
+}
+
+pub(super) const fn bit_test(digit: u8) -> [Row; 2] {
+    [row(WLQ, 0x0f83 + digit as u32 * 8, &[RM, R]), row(WLQ, 0x0fba, &[RM, IMM8]).digit(digit)]
+}
+
+pub(super) const fn bit_count(prefix: u8, opcode: u32) -> [Row; 1] {
+    [row(WLQ, opcode, &[R, RM]).prefix(prefix)]
+}
+
+pub(super) const fn bmi(prefix: u8, opcode: u32, forms: &[Form]) -> Row {
+    row(L | Q, opcode, forms).prefix(prefix).scheme(Scheme::GeneralVex)
+}
+
+/// A call or a jump, direct or indirect.
+pub(super) const fn transfer(direct: u32, digit: u8) -> [Row; 2] {
+    [row(UNSIZED, direct, &[Form::Target]), row(UNSIZED, 0xff, &[RM64]).digit(digit)]
+}
+
+pub(super) const fn sse(sizes: u8, prefix: u8, opcode: u32, forms: &[Form]) -> Row {
+    row(sizes, opcode, forms).prefix(prefix).scheme(Scheme::Either)
+}
+
+pub(super) const fn avx(sizes: u8, opcode: u32, forms: &[Form]) -> Row {
+    row(sizes, opcode, forms).prefix(0x66).scheme(Scheme::Avx)
+}
+
+pub(super) const fn packed(prefix: u8, opcode: u32) -> [Row; 1] {
+    [sse(X | Y, prefix, opcode, &[V, VM])]
+}
+
+pub(super) const fn packed_with_byte(prefix: u8, opcode: u32) -> [Row; 1] {
+    [sse(X | Y, prefix, opcode, &[V, VM, IMM8])]
+}
+
+/// A packed integer operation.
+pub(super) const fn integer(opcode: u32) -> [Row; 1] {
+    packed(0x66, opcode)
+}
+
+/// An operation whose source is the low `bytes` of a register, or that much memory.
+pub(super) const fn scalar(prefix: u8, opcode: u32, bytes: u8) -> [Row; 1] {
+    [sse(X, prefix, opcode, &[V, xm(bytes)])]
+}
+
+pub(super) const fn single(opcode: u32) -> [Row; 1] {
+    scalar(0xf3, opcode, 4)
+}
+
+pub(super) const fn double(opcode: u32) -> [Row; 1] {
+    scalar(0xf2, opcode, 8)
+}
+
+/// A conversion to wider lanes, which reads `bytes` for each 16 that it writes.
+pub(super) const fn widening(prefix: u8, opcode: u32, bytes: u8) -> [Row; 2] {
+    [sse(X, prefix, opcode, &[V, xm(bytes)]), sse(Y, prefix, opcode, &[V, xm(2 * bytes)])]
+}
+
+pub(super) const fn vector_move(prefix: u8, load: u32, store: u32) -> [Row; 2] {
+    [sse(X | Y, prefix, load, &[V, VM]), sse(X | Y, prefix, store, &[VM, V])]
+}
+
+pub(super) const fn scalar_move(prefix: u8, bytes: u8) -> [Row; 2] {
+    let memory = Form::Value(Place::MemOnly, Width::Xmm(bytes));
+    [sse(X, prefix, 0x0f10, &[V, memory]), sse(X, prefix, 0x0f11, &[memory, V])]
+}
+
+pub(super) const fn vector_shift(by_vector: u32, by_byte: u32, digit: u8) -> [Row; 2] {
+    [sse(X | Y, 0x66, by_byte, &[V_ONLY, IMM8]).digit(digit), sse(X | Y, 0x66, by_vector, &[V, xm(16)])]
+}
+
+/// A blend under a mask, which is `%xmm0` in the SSE form and any register in the AVX form.
+pub(super) const fn blend(legacy: u32, vex: u32) -> [Row; 2] {
+    [
+        row(X, legacy, &[V, VM, Form::Value(Place::Fixed(0), Width::Vector)]).prefix(0x66),
+        avx(X | Y, vex, &[V, VM, Form::Value(Place::Trailing, Width::Vector)]),
+    ]
+}
+
+pub(super) const fn fused(sizes: u8, opcode: u32, source: Form, wide: Wide) -> [Row; 1] {
+    [avx(sizes, opcode, &[V, V_VVVV, source]).wide(wide)]
+}
+
+/// An x87 operation into `%st(i)` that then pops the stack.
+pub(super) const fn popping(digit: u8) -> [Row; 1] {
+    [row(UNSIZED, 0xde, &[STI, ST0]).digit(digit)]
+}
