@@ -10,6 +10,7 @@ pub mod analysis;
 mod bit_set;
 mod builder;
 mod commit;
+pub mod eval;
 mod flag_set;
 mod graph;
 mod handle;
@@ -20,6 +21,7 @@ mod position;
 mod rules;
 mod signature;
 mod target;
+pub mod text;
 mod types;
 
 pub use access::{Access, AliasTag, Ordering};

@@ -1,0 +1,104 @@
+//! Operations on floats, in software, so that the result does not depend on the machine that compiles.
+
+use rustc_apfloat::ieee::{Double, Quad, Single, X87DoubleExtended};
+use rustc_apfloat::{Float, FloatConvert, Status, StatusAnd};
+
+use super::Outcome;
+use crate::{Op, Type};
+
+/// Evaluates `body` with `Format` naming the software float for `ty`.
+macro_rules! with_format {
+    ($ty:expr, $format:ident => $body:expr) => {
+        with_format!($ty, $format => $body; F32 Single, F64 Double, F80 X87DoubleExtended; Quad)
+    };
+    ($ty:expr, $format:ident => $body:expr; $($variant:ident $software:ty),*; $last:ty) => {
+        match $ty {
+            $(Type::$variant => {
+                type $format = $software;
+                $body
+            })*
+            _ => {
+                type $format = $last;
+                $body
+            }
+        }
+    };
+}
+
+/// The bits of the float of type `ty` that is nearest to a decimal number.
+pub fn parse_float(ty: Type, text: &str) -> Option<u128> {
+    with_format!(ty, Format => text.parse::<Format>().ok().map(Float::to_bits))
+}
+
+/// Applies `op` to operands of type `from`. An operation on one operand ignores `b`.
+pub(super) fn evaluate(op: Op, ty: Type, from: Type, a: u128, b: u128) -> Outcome {
+    let sign = 1 << (from.bits() - 1);
+    match op {
+        Op::FNeg => Outcome::Value(a ^ sign),
+        Op::FAbs => Outcome::Value(a & !sign),
+        Op::CopySign => Outcome::Value(a & !sign | b & sign),
+        Op::SIntToFloat => with_format!(ty, Format => rounded(Format::from_i128(from.signed(a)))),
+        Op::UIntToFloat => with_format!(ty, Format => rounded(Format::from_u128(a))),
+        _ if from == Type::F80 && !(is_canonical_x87(a) && is_canonical_x87(b)) => Outcome::Unknown,
+        Op::Sqrt => square_root(ty, a),
+        Op::FloatToFloat => with_format!(from, Source => with_format!(ty, Format => {
+            rounded(FloatConvert::<Format>::convert(Source::from_bits(a), &mut false))
+        })),
+        _ => with_format!(from, Format => apply(op, ty, Format::from_bits(a), Format::from_bits(b))),
+    }
+}
+
+/// Whether the explicit integer bit agrees with the exponent. The x87 rejects most encodings in which it does not.
+fn is_canonical_x87(bits: u128) -> bool {
+    (bits >> 63 & 1 == 1) == (bits >> 64 & 0x7fff != 0)
+}
+
+fn apply<F: Float>(op: Op, ty: Type, a: F, b: F) -> Outcome {
+    let test = |holds: bool| Outcome::Value(holds.into());
+    let result = match op {
+        Op::FAdd => a + b,
+        Op::FSub => a - b,
+        Op::FMul => a * b,
+        Op::FDiv => a / b,
+        Op::FEq => return test(a == b),
+        Op::FNe => return test(a != b),
+        Op::FLt => return test(a < b),
+        Op::FLe => return test(a <= b),
+        Op::FUnordered => return test(a.is_nan() || b.is_nan()),
+        Op::FloatToSInt | Op::FloatToUInt => {
+            let width = ty.bits() as usize;
+            let whole =
+                if op == Op::FloatToSInt { a.to_i128(width).map(|value| value as u128) } else { a.to_u128(width) };
+            return Outcome::unless(whole.status.contains(Status::INVALID_OP), whole.value & ty.mask());
+        }
+        _ => return Outcome::Unknown,
+    };
+    if !result.value.is_nan() {
+        return rounded(result);
+    }
+    // SSE passes on the first NaN, made quiet, and makes a negative one if there is none.
+    let passed_on = [a, b].into_iter().find(|operand| operand.is_nan());
+    Outcome::AtRunTime(passed_on.map_or((-F::NAN).to_bits(), |nan| nan.to_bits() | F::NAN.to_bits()))
+}
+
+fn rounded<F: Float>(result: StatusAnd<F>) -> Outcome {
+    let raises =
+        result.status.intersects(Status::INVALID_OP | Status::DIV_BY_ZERO | Status::OVERFLOW | Status::UNDERFLOW);
+    if raises { Outcome::AtRunTime(result.value.to_bits()) } else { Outcome::Value(result.value.to_bits()) }
+}
+
+/// IEEE 754 fixes every bit of a square root that is a number, so the host's serves.
+fn square_root(ty: Type, a: u128) -> Outcome {
+    let (single, double) = (f32::from_bits(a as u32), f64::from_bits(a as u64));
+    match ty {
+        Type::F32 if single >= 0.0 => Outcome::Value(single.sqrt().to_bits().into()),
+        Type::F64 if double >= 0.0 => Outcome::Value(double.sqrt().to_bits().into()),
+        Type::F32 => {
+            Outcome::AtRunTime(if single.is_nan() { a } else { (-Single::NAN).to_bits() } | Single::NAN.to_bits())
+        }
+        Type::F64 => {
+            Outcome::AtRunTime(if double.is_nan() { a } else { (-Double::NAN).to_bits() } | Double::NAN.to_bits())
+        }
+        _ => Outcome::Unknown,
+    }
+}
