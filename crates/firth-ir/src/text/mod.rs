@@ -3,12 +3,17 @@
 //! Printing a module, parsing the text and printing again gives the same text. Nodes that nothing uses are left out,
 //! and the parser runs no rule, so it gives the graph exactly as written.
 
+mod cursor;
 mod literal;
+mod parse_function;
+mod parse_module;
 mod print_function;
 mod print_module;
 
 use crate::{Function, Linkage, NodeData, Op, Ordering, RelocationModel, TlsModel, Type, Typing, Visibility};
 
+pub use cursor::ParseError;
+pub use parse_module::parse;
 pub use print_function::FunctionText;
 
 /// The version that the printer writes and the parser reads.
