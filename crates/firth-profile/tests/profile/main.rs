@@ -1,0 +1,5 @@
+//! Tests of counter placement, flow solving and the file formats.
+
+mod flow;
+mod formats;
+mod random;
