@@ -2,6 +2,7 @@
 
 /// Which functions check a canary before they return.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum StackProtector {
     /// None.
     #[default]

@@ -6,6 +6,8 @@
 //! This crate is internal: depend on `firth`.
 
 mod access;
+#[doc(hidden)]
+pub mod activity;
 pub mod analysis;
 mod bit_set;
 mod builder;

@@ -1,3 +1,22 @@
 //! An optimizing compiler library.
 
+#![warn(missing_docs)]
+
+mod assembler;
+mod compile;
+mod error;
+mod generate;
+mod jit;
+mod optimize;
+mod options;
+mod output;
+mod threads;
+
+pub use compile::compile;
+pub use error::{Error, Position};
+pub use firth_codegen::StackProtector;
 pub use firth_ir as ir;
+pub use jit::{Code, Jit};
+pub use options::{Emit, Level, Options};
+pub use output::{Output, Remark, Timing};
+pub use threads::Threads;

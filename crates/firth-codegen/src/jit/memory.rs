@@ -43,10 +43,6 @@ impl Mapping {
         self.address
     }
 
-    pub fn size(&self) -> usize {
-        self.size
-    }
-
     /// Copies `bytes` to `offset`. Nothing may be written after the first call of [`Mapping::protect`].
     pub fn write(&mut self, offset: usize, bytes: &[u8]) {
         assert!(self.is_writable && offset + bytes.len() <= self.size);

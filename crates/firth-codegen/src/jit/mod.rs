@@ -35,7 +35,7 @@ unsafe extern "C" {
 /// Code and data in memory. Dropping it frees them.
 #[derive(Debug)]
 pub struct Loaded {
-    mapping: Mapping,
+    _mapping: Mapping,
     symbols: FxHashMap<String, usize>,
     /// The address of the unwind table, which the unwinder knows of while the code exists.
     unwind_table: Option<usize>,
@@ -84,17 +84,12 @@ impl Loaded {
             .filter(|(symbol, _)| symbol.is_named_definition() && symbol.kind != elf::STT_TLS)
             .map(|(symbol, address)| (symbol.name.to_string(), address))
             .collect();
-        Ok(Self { mapping, symbols, unwind_table, constructors, destructors, _thread_local: thread_local })
+        Ok(Self { _mapping: mapping, symbols, unwind_table, constructors, destructors, _thread_local: thread_local })
     }
 
     /// The address of a function or variable that the unit defines.
     pub fn address(&self, name: &str) -> Option<usize> {
         self.symbols.get(name).copied()
-    }
-
-    /// The bytes of address space in use.
-    pub fn size(&self) -> usize {
-        self.mapping.size()
     }
 
     /// The addresses of the constructors, in the order in which to call them.

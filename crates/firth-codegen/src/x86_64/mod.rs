@@ -3,4 +3,5 @@
 
 mod assembler;
 pub mod elf;
+mod inline_asm;
 mod isa;

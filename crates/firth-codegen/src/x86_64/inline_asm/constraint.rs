@@ -125,7 +125,8 @@ pub fn choose(asm: &InlineAsm, constants: &[Option<Constant>]) -> Result<Vec<Cho
 
 fn relieve_pressure(choices: &mut [Choice], allowed: &[Allowed], clobbers: Mask) {
     let is_general = |choice: &Choice| matches!(choice, Choice::Register(mask) if mask & GENERAL != 0);
-    let mut used = choices.iter().filter(|choice| is_general(choice)).count() + (clobbers & GENERAL).count_ones() as usize;
+    let mut used =
+        choices.iter().filter(|choice| is_general(choice)).count() + (clobbers & GENERAL).count_ones() as usize;
     for index in (0..choices.len()).rev() {
         let can_move = is_general(&choices[index]) && allowed[index].memory && !choices.contains(&Choice::Tied(index));
         if used > COMFORTABLE_REGISTERS && can_move {

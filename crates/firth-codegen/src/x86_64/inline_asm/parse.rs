@@ -26,7 +26,8 @@ pub enum Item {
 
 /// Reads `text`, in which each [`REFERENCE`] stands for the next of `references`.
 pub fn parse(text: &str, references: &[(Anchor, i32)], new_label: &mut dyn FnMut() -> Label) -> Option<Vec<Item>> {
-    let mut parser = Parser { references: references.iter(), new_label, behind: Vec::new(), ahead: Vec::new(), items: Vec::new() };
+    let mut parser =
+        Parser { references: references.iter(), new_label, behind: Vec::new(), ahead: Vec::new(), items: Vec::new() };
     for line in text.lines() {
         let (code, comment) = line.split_once('#').unwrap_or((line, ""));
         code.split(';').try_for_each(|statement| parser.statement(statement))?;
@@ -53,7 +54,8 @@ impl Parser<'_> {
         loop {
             text = text.trim();
             let (word, rest) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
-            if let Some((number, rest)) = text.split_once(':').and_then(|(name, rest)| Some((name.parse().ok()?, rest))) {
+            if let Some((number, rest)) = text.split_once(':').and_then(|(name, rest)| Some((name.parse().ok()?, rest)))
+            {
                 self.define_label(number);
                 text = rest;
             } else if let Some(&(_, byte)) = PREFIXES.iter().find(|(name, _)| *name == word) {
@@ -79,7 +81,8 @@ impl Parser<'_> {
     fn label(&mut self, text: &str) -> Option<Label> {
         let (digits, direction) = text.split_at_checked(text.len().checked_sub(1)?)?;
         let number: u32 = digits.parse().ok()?;
-        let find = |labels: &[(u32, Label)]| labels.iter().rfind(|(known, _)| *known == number).map(|&(_, label)| label);
+        let find =
+            |labels: &[(u32, Label)]| labels.iter().rfind(|(known, _)| *known == number).map(|&(_, label)| label);
         match direction {
             "b" => find(&self.behind),
             "f" => find(&self.ahead).or_else(|| {

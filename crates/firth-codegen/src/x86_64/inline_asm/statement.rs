@@ -5,9 +5,9 @@ use std::fmt::Write;
 use super::parse::{self, Item, REFERENCE};
 use super::template::Part;
 use crate::Error;
+use crate::compiled::Form;
 use crate::x86_64::assembler::Assembler;
 use crate::x86_64::isa::{Address, Anchor, Bank, FieldKind, Reg, Size};
-use crate::compiled::Form;
 
 /// The statement is beyond our instruction table, so its function must be emitted as text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,7 +17,11 @@ pub struct NeedsText;
 #[derive(Clone, Copy, Debug)]
 pub enum Location {
     Register(usize),
-    Memory { address: Address, base: Option<usize>, index: Option<usize> },
+    Memory {
+        address: Address,
+        base: Option<usize>,
+        index: Option<usize>,
+    },
     Number(i64),
     /// The address of a symbol, as a constant.
     Symbol(Anchor, i32),
@@ -98,7 +102,9 @@ impl Statement {
             match *part {
                 Part::Text(ref text) => filled.text.push_str(text),
                 Part::Unique => filled.text.push_str(&self.unique),
-                Part::Operand { index, modifier } => fill(&mut filled, self.arguments[index], modifier, registers, resolve),
+                Part::Operand { index, modifier } => {
+                    fill(&mut filled, self.arguments[index], modifier, registers, resolve)
+                }
             }
         }
         match assembler.out.form {
@@ -142,7 +148,9 @@ fn fill(
         (Location::Number(number), Some('n')) => write!(text, "{}", number.wrapping_neg()),
         (Location::Number(number), Some('a' | 'c' | 'P' | 'p')) => write!(text, "{number}"),
         (Location::Number(number), _) => write!(text, "${number}"),
-        (Location::Symbol(anchor, displacement), Some('a')) => return filled.address(Address::at(anchor).offset(displacement)),
+        (Location::Symbol(anchor, displacement), Some('a')) => {
+            return filled.address(Address::at(anchor).offset(displacement));
+        }
         (Location::Symbol(anchor, displacement), _) => {
             text.push_str(if matches!(modifier, Some('c' | 'P' | 'p')) { "" } else { "$" });
             return filled.reference(anchor, displacement);

@@ -42,7 +42,9 @@ pub fn split(template: &str) -> Result<Vec<Part>, Error> {
                     let modifier = characters.next_if(char::is_ascii_alphabetic);
                     let digits: String = std::iter::from_fn(|| characters.next_if(char::is_ascii_digit)).collect();
                     let index = digits.parse().map_err(|_| {
-                        Error::new("an operand's number must follow '%' in an 'asm' template; write '%%' for a register")
+                        Error::new(
+                            "an operand's number must follow '%' in an 'asm' template; write '%%' for a register",
+                        )
                     })?;
                     parts.push(Part::Operand { index, modifier });
                     continue;

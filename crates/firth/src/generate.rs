@@ -1,0 +1,70 @@
+//! Generates the code of every function, on several threads if there is enough of it.
+
+use std::cmp::Reverse;
+use std::sync::Mutex;
+
+use firth_codegen::compiled::{CompiledFunction, Form};
+use firth_codegen::object::Unit;
+use firth_codegen::x86_64;
+use firth_ir::{Function, Linkage, Module, Symbol, activity};
+
+use crate::threads::{NODES_PER_THREAD, lock};
+use crate::{Emit, Error, Options, Output};
+
+type Compiled = (Symbol, Result<CompiledFunction, firth_codegen::Error>);
+
+/// Compiles an optimized module, and gives the result to `finish`.
+pub fn with_unit<T>(
+    mut module: Module,
+    emit: Emit,
+    options: &Options,
+    output: &mut Output,
+    finish: impl FnOnce(Unit, &mut Output) -> Result<T, Error>,
+) -> Result<T, Error> {
+    let form = if emit == Emit::Assembly { Form::Text } else { Form::Bytes };
+    let back_end = options.for_back_end();
+    let bodies = take_bodies(&mut module);
+    let nodes: usize = bodies.iter().map(|(_, body)| body.node_count()).sum();
+    let wanted = (nodes / NODES_PER_THREAD).min(bodies.len());
+    let (queue, results) = (Mutex::new(bodies), Mutex::new(Vec::<Compiled>::new()));
+    let next = || lock(&queue).pop();
+    output.timed("generate code", || {
+        options.threads.run(wanted, &|| {
+            while let Some((symbol, body)) = next() {
+                let _activity = activity::enter(&module.symbols[symbol].name, "generate code");
+                let compiled = compile_function(&module, symbol, *body, &back_end, form);
+                lock(&results).push((symbol, compiled));
+            }
+        })
+    });
+
+    let mut results = std::mem::take(&mut *lock(&results));
+    results.sort_unstable_by_key(|&(symbol, _)| symbol);
+    let functions = results.into_iter().map(|(symbol, result)| match result {
+        Ok(function) => Ok((symbol, function)),
+        Err(error) => Err(error.at(module.symbols[symbol].position)),
+    });
+    let unit = output.timed("gather sections", || {
+        Unit::new(&x86_64::elf::PLATFORM, &module, functions.collect::<Result<_, _>>()?, &back_end)
+    });
+    finish(unit.map_err(|error| Error::from_back_end(error, &module.files))?, output)
+}
+
+/// The functions to emit, with the largest last. It is taken first, so that no thread is left alone with it.
+fn take_bodies(module: &mut Module) -> Vec<(Symbol, Box<Function>)> {
+    let bodies = module.symbols.keys().filter_map(|symbol| Some((symbol, module.bodies[symbol].take()?)));
+    let mut bodies: Vec<_> =
+        bodies.filter(|&(symbol, _)| module.symbols[symbol].linkage != Linkage::InlineOnly).collect();
+    bodies.sort_by_key(|(symbol, body)| (body.node_count(), Reverse(*symbol)));
+    bodies
+}
+
+fn compile_function(
+    _: &Module,
+    _: Symbol,
+    _: Function,
+    _: &firth_codegen::Options,
+    _: Form,
+) -> Result<CompiledFunction, firth_codegen::Error> {
+    Err(firth_codegen::Error::new("the target cannot select instructions yet"))
+}

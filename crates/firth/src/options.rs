@@ -1,0 +1,102 @@
+//! What to ask of the compiler.
+
+use std::ffi::OsString;
+
+use crate::{StackProtector, Threads};
+
+/// How hard to optimize. The levels mean what GCC's do.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Level {
+    /// Not at all: the quickest compilation, and code that follows the source.
+    O0,
+    /// The cheap scalar passes, once.
+    O1,
+    /// Everything that usually pays.
+    #[default]
+    O2,
+    /// As `O2`, with larger budgets.
+    O3,
+    /// As `O2`, but for small code.
+    Os,
+}
+
+/// What [`compile`](crate::compile) produces.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Emit {
+    /// A relocatable ELF object, for the system's linker.
+    Object,
+    /// Text for the GNU assembler.
+    Assembly,
+    /// The optimized module as IR text.
+    Ir,
+}
+
+/// How to compile a module. Start from the default, which is `-O2` on one thread, and set what you need.
+///
+/// What the module will be linked into is part of the module: see [`Symbols`](crate::ir::Symbols).
+///
+/// ```
+/// let mut options = firth::Options::default();
+/// options.level = firth::Level::O1;
+/// options.debug_info = true;
+/// ```
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// How hard to optimize.
+    pub level: Level,
+    /// The threads that a large module may use. They never change the output.
+    pub threads: Threads,
+    /// Whether to describe the source positions in DWARF. This never changes the code.
+    pub debug_info: bool,
+    /// The directory that debug information gives as the start of relative paths.
+    pub directory: String,
+
+    /// Whether to skip the check of the module that is given. A malformed one then gets an internal error, or wrong
+    /// code, in place of an error that names the place. This is for front ends that are well tested.
+    pub trust_input: bool,
+    /// Whether to check the IR after every pass, and every register allocation.
+    pub verify: bool,
+    /// Whether to collect [`Output::remarks`](crate::Output::remarks).
+    pub remarks: bool,
+    /// The optimizer skips every optional step after this many, which finds the one that breaks a program.
+    pub bisect_limit: Option<u32>,
+
+    /// Whether every function keeps a frame pointer.
+    pub keep_frame_pointer: bool,
+    /// Whether the memory below the stack pointer must not be used.
+    pub no_red_zone: bool,
+    /// Which functions check a canary before they return.
+    pub stack_protector: StackProtector,
+    /// Whether a large frame touches each page as it grows, so that it cannot jump over a guard page.
+    pub probe_stack: bool,
+    /// Whether the targets of indirect calls and jumps are marked for the processor.
+    pub mark_indirect_targets: bool,
+    /// Whether each function gets a section of its own, so that the linker can drop it.
+    pub function_sections: bool,
+    /// Whether each variable gets a section of its own.
+    pub data_sections: bool,
+    /// The program and the arguments that assemble inline assembly beyond Firth's own assembler. Empty means `as`.
+    pub assembler: Vec<OsString>,
+}
+
+impl Options {
+    pub(crate) fn for_back_end(&self) -> firth_codegen::Options {
+        firth_codegen::Options {
+            optimize: self.level != Level::O0,
+            prefer_size: self.level == Level::Os,
+            debug_info: self.debug_info,
+            directory: self.directory.clone(),
+            verify: self.verify,
+            keep_frame_pointer: self.keep_frame_pointer,
+            no_red_zone: self.no_red_zone,
+            stack_protector: self.stack_protector,
+            probe_stack: self.probe_stack,
+            mark_indirect_targets: self.mark_indirect_targets,
+            function_sections: self.function_sections,
+            data_sections: self.data_sections,
+        }
+    }
+}

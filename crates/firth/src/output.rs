@@ -1,0 +1,59 @@
+//! What a compilation gives back.
+
+use std::time::{Duration, Instant};
+
+use crate::Position;
+
+/// The product of [`compile`](crate::compile), with what was learned on the way.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Output {
+    /// The object file, or the text in UTF-8.
+    pub bytes: Vec<u8>,
+    /// The time of each phase and pass, in the order in which they first ran.
+    pub timings: Vec<Timing>,
+    /// What the optimizer did and did not do, if [`Options::remarks`](crate::Options::remarks) asks for it.
+    pub remarks: Vec<Remark>,
+    /// The warnings of the system's assembler, if it was needed.
+    pub assembler_messages: String,
+}
+
+/// The time spent in one phase or pass, summed over functions and threads.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Timing {
+    /// The name of the phase or pass.
+    pub name: &'static str,
+    /// How long it took.
+    pub duration: Duration,
+}
+
+/// A decision of the optimizer.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Remark {
+    /// The pass that made it.
+    pub pass: &'static str,
+    /// The function that it concerns.
+    pub function: String,
+    /// The place that it concerns, if that is known.
+    pub position: Option<Position>,
+    /// What was decided, and why.
+    pub message: String,
+}
+
+impl Output {
+    pub(crate) fn add_time(&mut self, name: &'static str, duration: Duration) {
+        match self.timings.iter_mut().find(|timing| timing.name == name) {
+            Some(timing) => timing.duration += duration,
+            None => self.timings.push(Timing { name, duration }),
+        }
+    }
+
+    pub(crate) fn timed<T>(&mut self, name: &'static str, work: impl FnOnce() -> T) -> T {
+        let start = Instant::now();
+        let result = work();
+        self.add_time(name, start.elapsed());
+        result
+    }
+}

@@ -1,0 +1,131 @@
+//! Sharing work among threads, within the limit that `make` sets.
+
+use std::num::NonZeroUsize;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::{panic, thread};
+
+use jobserver::{Client, FromEnvErrorKind};
+
+use crate::error::catch_bugs;
+
+/// Stated limits bound all recursion in the compiler, and this much stack covers them.
+const STACK_SIZE: usize = 16 << 20;
+
+/// A thread is worth starting for this much work.
+pub(crate) const NODES_PER_THREAD: usize = 5000;
+
+/// Locks what workers share. If one of them has panicked, that is reported once the others are done.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// How many threads a compilation may use. The default is one: the caller's.
+#[derive(Clone, Debug)]
+pub struct Threads {
+    /// `None` stands for as many as the machine has cores.
+    limit: Option<NonZeroUsize>,
+    jobserver: Option<Client>,
+}
+
+impl Default for Threads {
+    fn default() -> Threads {
+        Threads::exactly(1)
+    }
+}
+
+impl Threads {
+    /// Up to `count` threads, the caller's among them. Zero stands for one on each core.
+    pub fn exactly(count: usize) -> Threads {
+        Threads { limit: NonZeroUsize::new(count), jobserver: None }
+    }
+
+    /// One thread on each core; or, under a parallel `make` or Cargo, one for each job slot that is free.
+    ///
+    /// Call this at the start of `main`, before any file is opened. The environment names the jobserver by the
+    /// numbers of its descriptors, and `make` closes those for most commands.
+    pub fn from_environment() -> Threads {
+        #[allow(unsafe_code)]
+        // SAFETY: the descriptors are checked to be open pipes, and the client works on duplicates of them.
+        let found = unsafe { Client::from_env_ext(true) };
+        match found.client {
+            Ok(client) => Threads { limit: None, jobserver: Some(client) },
+            Err(error) if matches!(error.kind(), FromEnvErrorKind::NoEnvVar | FromEnvErrorKind::NoJobserver) => {
+                Threads::exactly(0)
+            }
+            Err(_) => Threads::exactly(1),
+        }
+    }
+
+    /// Runs `worker` on this thread and on others, `wanted` in all at most, and waits for them.
+    pub(crate) fn run(&self, wanted: usize, worker: &(dyn Fn() + Sync)) {
+        if wanted <= 1 {
+            return worker();
+        }
+        let limit = self.limit.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
+        thread::scope(|scope| {
+            let spawn = |_| {
+                let slot = match &self.jobserver {
+                    Some(client) => Some(client.try_acquire().ok()??),
+                    None => None,
+                };
+                let work = move || {
+                    let _slot = slot;
+                    catch_bugs(|| {
+                        worker();
+                        Ok(())
+                    })
+                };
+                thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, work).ok()
+            };
+            let helpers: Vec<_> = (1..wanted.min(limit)).map_while(spawn).collect();
+            worker();
+            for helper in helpers {
+                if let Ok(Err(bug)) = helper.join() {
+                    panic::resume_unwind(Box::new(bug));
+                }
+            }
+        });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicUsize, Ordering};
+
+    use super::*;
+
+    fn count(threads: &Threads, wanted: usize) -> usize {
+        let started = AtomicUsize::new(0);
+        threads.run(wanted, &|| _ = started.fetch_add(1, Ordering::Relaxed));
+        started.into_inner()
+    }
+
+    #[test]
+    fn the_limit_and_the_work_both_bound_the_threads() {
+        assert_eq!([count(&Threads::exactly(3), 8), count(&Threads::exactly(3), 2)], [3, 2]);
+    }
+
+    #[test]
+    fn each_further_thread_takes_a_job_slot_and_gives_it_back() {
+        let client = Client::new(2).unwrap();
+        let threads = Threads { limit: NonZeroUsize::new(8), jobserver: Some(client.clone()) };
+        let taken = [client.acquire().unwrap(), client.acquire().unwrap()];
+        assert_eq!(count(&threads, 8), 1);
+        drop(taken);
+        assert_eq!(count(&threads, 3), 3);
+        assert_eq!(client.available().unwrap(), 2);
+    }
+
+    #[test]
+    fn a_bug_on_another_thread_reaches_the_caller() {
+        let caller = thread::current().id();
+        let error = catch_bugs(|| {
+            Threads::exactly(2).run(2, &|| {
+                let _activity = firth_ir::activity::enter("f", "select");
+                assert_eq!(thread::current().id(), caller);
+            });
+            Ok(())
+        });
+        assert!(error.unwrap_err().message().contains("pass 'select' on function 'f'"));
+    }
+}
