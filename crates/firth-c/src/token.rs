@@ -1,5 +1,7 @@
 //! Tokens: twelve bytes, copied freely.
 
+use std::ops::{BitOr, BitOrAssign};
+
 use crate::keyword::Keyword;
 use crate::name::{Name, Names};
 use crate::source::Location;
@@ -59,11 +61,45 @@ impl Token {
 }
 
 /// What the preprocessor knows about a token's surroundings.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
 pub(crate) struct Flags(u8);
 
 impl Flags {
     pub const NONE: Flags = Flags(0);
+    /// Blanks, a comment or a newline come before it.
+    pub const SPACE: Flags = Flags(1);
+    pub const LINE_START: Flags = Flags(2);
+    /// It is the `#` that opens a directive.
+    pub const DIRECTIVE: Flags = Flags(4);
+    /// It is never replaced, even if it names a macro.
+    pub const NO_EXPAND: Flags = Flags(8);
+
+    pub fn has(self, flags: Flags) -> bool {
+        self.0 & flags.0 != 0
+    }
+
+    pub fn without(self, flags: Flags) -> Flags {
+        Flags(self.0 & !flags.0)
+    }
+
+    /// The flags that describe what comes before the token.
+    pub fn spacing(self) -> Flags {
+        Flags(self.0 & (Flags::SPACE.0 | Flags::LINE_START.0))
+    }
+}
+
+impl BitOr for Flags {
+    type Output = Flags;
+
+    fn bitor(self, other: Flags) -> Flags {
+        Flags(self.0 | other.0)
+    }
+}
+
+impl BitOrAssign for Flags {
+    fn bitor_assign(&mut self, other: Flags) {
+        self.0 |= other.0;
+    }
 }
 
 macro_rules! punctuators {

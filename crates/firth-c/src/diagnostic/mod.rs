@@ -3,11 +3,13 @@
 //! Phases report through the methods that this module adds to [`Context`]. A message is anything that can be displayed,
 //! so `format_args!` costs nothing when the warning is off. Diagnostics are collected, and rendered by the caller.
 
+mod levels;
+mod render;
 mod warning;
 
 use std::fmt::Display;
 
-use warning::{Level, Levels};
+use levels::{Level, Levels};
 pub use warning::{Warning, WarningGroup, WarningOptions};
 
 use crate::context::Context;
@@ -68,6 +70,11 @@ impl Diagnostics {
     /// preprocessor gives only the end of input.
     pub fn has_stopped(&self) -> bool {
         self.stopped
+    }
+
+    /// Obeys `#pragma GCC diagnostic action "flag"`. Returns false if there is no such action.
+    pub(crate) fn apply_pragma(&mut self, from: Location, action: &str, flag: &str) -> bool {
+        self.levels.apply_pragma(from, action, flag)
     }
 
     fn push(&mut self, severity: Severity, warning: Option<Warning>, location: Location, message: &dyn Display) {

@@ -23,7 +23,7 @@ macro_rules! warnings {
         #[derive(Clone, Copy, PartialEq, Eq, Debug)]
         pub enum Warning { $($warning),* }
 
-        const WARNINGS: &[(Warning, &str, WarningGroup)] = &[$((Warning::$warning, $name, WarningGroup::$group)),*];
+        pub(super) const WARNINGS: &[(Warning, &str, WarningGroup)] = &[$((Warning::$warning, $name, WarningGroup::$group)),*];
     };
 }
 
@@ -34,6 +34,7 @@ warnings! {
     Attributes "attributes" Default,
     AttributeWarning "attribute-warning" Default,
     BuiltinDeclarationMismatch "builtin-declaration-mismatch" Default,
+    BuiltinMacroRedefined "builtin-macro-redefined" Default,
     Cpp "cpp" Default,
     DateTime "date-time" Named,
     DeclarationAfterStatement "declaration-after-statement" Named,
@@ -108,28 +109,5 @@ pub struct WarningOptions {
 impl Default for WarningOptions {
     fn default() -> WarningOptions {
         WarningOptions { silent: false, pedantic_errors: false, flags: Vec::new(), error_limit: 20 }
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub(crate) enum Level {
-    Ignored,
-    Warning,
-    Error,
-}
-
-pub(super) struct Levels;
-
-impl Levels {
-    pub fn new(_: &WarningOptions) -> Levels {
-        Levels
-    }
-
-    pub fn is_ever_on(&self, warning: Warning) -> bool {
-        matches!(warning.group(), WarningGroup::Default | WarningGroup::Required)
-    }
-
-    pub fn at(&self, _: Warning, _: Location, _: &Sources) -> Level {
-        [Level::Warning, Level::Ignored, Level::Error][0]
     }
 }

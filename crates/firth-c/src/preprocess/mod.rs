@@ -1,31 +1,210 @@
-//! The preprocessor.
+//! The preprocessor. The parser pulls tokens from it one at a time; nothing is written out in between.
+//!
+//! There are three layers, each reading from the one before:
+//!
+//! 1. `next_raw` gives the next token that a macro left to be rescanned, or else the next token of the file.
+//! 2. `next_expanded` replaces macros.
+//! 3. `next_preprocessed` obeys directives and moves from file to file.
+//!
+//! A directive reads its operands from the first or the second layer, where the end of its line is the end of the input.
+
+mod builtin;
+mod condition;
+mod conditional;
+mod define;
+mod directive;
+mod embed;
+mod expand;
+mod files;
+mod headers;
+mod include;
+mod macros;
+mod pragma;
+mod predefined;
+mod print;
+mod substitute;
+
+use std::path::Path;
+use std::time::SystemTime;
+
+pub use files::Dependency;
+pub use print::PrintOptions;
 
 use crate::context::Context;
+use crate::keyword::{self, Keyword};
+use crate::lex::{Dialect, Lexer};
 use crate::name::Name;
-use crate::source::Location;
-use crate::token::{Token, TokenKind};
-
-/// What the rest of the front end supports, for the `__has_*` tests. Each takes the name as it was written.
-#[derive(Clone, Copy)]
-pub struct Features {
-    pub has_builtin: fn(&str) -> bool,
-    pub has_attribute: fn(&str) -> bool,
-}
+use crate::options::InputKind;
+use crate::source::{Location, Text};
+use crate::token::{Flags, Token, TokenKind};
 
 /// Turns a source file into tokens, one at a time.
 pub struct Preprocessor<'a> {
     pub context: &'a mut Context,
+    dialect: Dialect,
+    /// Reads the innermost of `open_files`.
+    lexer: Lexer,
+    open_files: Vec<include::OpenFile>,
+    /// The `-include` files that are still to be read, last first.
+    forced_includes: Vec<String>,
+    files: files::Files,
+    conditionals: Vec<conditional::Conditional>,
+    macros: macros::Macros,
+    expander: expand::Expander,
+    keywords: Vec<Option<Keyword>>,
+    /// What `-E` prints besides tokens. Present only when printing.
+    events: Option<Vec<print::Event>>,
+    /// The next value of `__COUNTER__`.
+    counter: u32,
+    /// How many texts have been entered.
+    inclusions: usize,
+    /// The moment that `__DATE__` and `__TIME__` give, fixed at their first use.
+    started: Option<SystemTime>,
 }
 
 impl<'a> Preprocessor<'a> {
     /// Starts on `text`, the contents of the file `path`.
-    pub fn new(context: &'a mut Context, _features: Features, _path: &str, _text: Vec<u8>) -> Preprocessor<'a> {
-        Preprocessor { context }
+    pub fn new(context: &'a mut Context, path: &Path, text: Vec<u8>) -> Preprocessor<'a> {
+        let mut preprocessor = Preprocessor::idle(context);
+        preprocessor.start(path, text);
+        preprocessor
+    }
+
+    fn idle(context: &'a mut Context) -> Preprocessor<'a> {
+        let dialect = Dialect::new(&context.options);
+        Preprocessor {
+            dialect,
+            lexer: Lexer::new(Text::new(Vec::new()), Location::NONE, dialect),
+            open_files: Vec::new(),
+            forced_includes: Vec::new(),
+            files: files::Files::default(),
+            conditionals: Vec::new(),
+            macros: macros::Macros::default(),
+            expander: expand::Expander::default(),
+            keywords: keyword::keywords_by_name(&context.options),
+            events: None,
+            counter: 0,
+            inclusions: 0,
+            started: None,
+            context,
+        }
+    }
+
+    fn start(&mut self, path: &Path, text: Vec<u8>) {
+        let is_preprocessed = self.input_kind() == InputKind::Preprocessed;
+        if !is_preprocessed {
+            self.define_builtins();
+            self.predefine();
+        }
+        self.enter_main_file(path, text);
+        if !is_preprocessed {
+            self.forced_includes = self.context.options.preprocessor.forced_includes.iter().rev().cloned().collect();
+            self.enter_next_forced_include();
+        }
     }
 
     /// The next token for the parser. At the end of the input, or once the diagnostics have stopped the compilation,
     /// it is [`TokenKind::End`] for ever.
     pub fn next_token(&mut self) -> Token {
-        Token::new(TokenKind::End, Name::EMPTY, Location::NONE)
+        loop {
+            let mut token = self.next_preprocessed();
+            match token.kind {
+                TokenKind::Identifier => {
+                    if let Some(&Some(keyword)) = self.keywords.get(token.name.index()) {
+                        token.kind = TokenKind::Keyword(keyword);
+                    }
+                    return token;
+                }
+                TokenKind::Stray => self.report_stray(token),
+                _ => return token,
+            }
+        }
     }
+
+    /// The headers and embedded files that have been read, each once, in order.
+    pub fn dependencies(&self) -> &[Dependency] {
+        self.files.dependencies()
+    }
+
+    #[inline(always)]
+    fn next_preprocessed(&mut self) -> Token {
+        loop {
+            if self.context.diagnostics.has_stopped() {
+                return self.end_token();
+            }
+            let token = self.next_expanded();
+            if token.flags.has(Flags::DIRECTIVE) {
+                self.directive(token);
+            } else if token.kind != TokenKind::End || !self.leave_file() {
+                return token;
+            }
+        }
+    }
+
+    fn end_token(&self) -> Token {
+        Token::new(TokenKind::End, Name::EMPTY, self.lexer.location())
+    }
+
+    fn input_kind(&self) -> InputKind {
+        self.context.options.preprocessor.input_kind
+    }
+
+    /// A token's spelling, for a message.
+    fn describe(&self, token: Token) -> String {
+        match token.kind {
+            TokenKind::End => "the end of the line".to_owned(),
+            _ => format!("'{}'", String::from_utf8_lossy(token.spelling(&self.context.names))),
+        }
+    }
+
+    fn expected(&mut self, what: &str, found: Token) {
+        let message = format!("expected {what}, found {}", self.describe(found));
+        self.context.error(found.location, message);
+    }
+
+    /// The text of an identifier, and nothing for any other token.
+    fn word(&self, token: Token) -> &str {
+        if token.kind == TokenKind::Identifier { self.context.names.text(token.name) } else { "" }
+    }
+
+    /// The tokens as text, with one space wherever the source had any.
+    fn spell(&self, tokens: &[Token]) -> Vec<u8> {
+        let mut text = Vec::new();
+        for token in tokens {
+            if token.flags.has(Flags::SPACE) && !text.is_empty() {
+                text.push(b' ');
+            }
+            text.extend_from_slice(token.spelling(&self.context.names));
+        }
+        text
+    }
+
+    #[cold]
+    fn report_stray(&mut self, token: Token) {
+        let spelling = token.spelling(&self.context.names);
+        let message = match (spelling.iter().find(|byte| b"\"'".contains(byte)), str::from_utf8(spelling)) {
+            (Some(&quote), _) => format!("missing terminating {} character", char::from(quote)),
+            (None, Ok(text)) if text.is_ascii() && !spelling[0].is_ascii_control() => {
+                format!("stray '{text}' in program")
+            }
+            (None, Ok(text)) => {
+                format!("stray character U+{:04X} in program", text.chars().next().map_or(0, u32::from))
+            }
+            (None, Err(_)) => format!("stray byte 0x{:02x} in program; names must be in UTF-8", spelling[0]),
+        };
+        self.context.error(token.location, message);
+    }
+}
+
+/// `text` as a C string literal.
+fn quote(text: &str) -> String {
+    let mut literal = String::from('"');
+    for character in text.chars() {
+        match character {
+            '"' | '\\' => literal.extend(['\\', character]),
+            '\0'..' ' => literal.push_str(&format!("\\{:03o}", u32::from(character))),
+            _ => literal.push(character),
+        }
+    }
+    literal + "\""
 }

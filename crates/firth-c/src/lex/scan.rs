@@ -1,0 +1,247 @@
+//! Finds the extent and the kind of one token in text that has no line splices.
+
+use crate::options::{InputKind, Options, Standard};
+use crate::token::{Punct, TokenKind};
+
+/// What a piece of text is.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub(crate) enum Lexeme {
+    Token(TokenKind),
+    Digraph(Punct),
+    /// An identifier with characters beyond ASCII, in UTF-8 or as universal character names.
+    ExtendedIdentifier,
+    /// A literal whose quote is not closed before the end of the line, or before a splice.
+    Unterminated,
+    /// Just the opening `/*`.
+    BlockComment,
+    /// Just the opening `//`.
+    LineComment,
+}
+
+/// The lexical rules that differ between dialects.
+#[derive(Clone, Copy)]
+pub(crate) struct Dialect {
+    /// The classes of byte that continue an identifier.
+    word: u8,
+    unicode_literals: bool,
+    /// Digit separators and `u8` character constants.
+    c23: bool,
+    pub is_assembly: bool,
+}
+
+const LETTER_OR_DIGIT: u8 = 1;
+const DOLLAR: u8 = 2;
+
+static CLASSES: [u8; 256] = {
+    let mut classes = [0; 256];
+    let mut byte = 0u8;
+    while byte < 128 {
+        if byte.is_ascii_alphanumeric() || byte == b'_' {
+            classes[byte as usize] = LETTER_OR_DIGIT;
+        }
+        byte += 1;
+    }
+    classes[b'$' as usize] = DOLLAR;
+    classes
+};
+
+/// The byte at `index`, or zero past the end.
+#[inline(always)]
+pub(super) fn byte_at(text: &[u8], index: usize) -> u8 {
+    text.get(index).copied().unwrap_or(0)
+}
+
+/// If a backslash and a newline start at `index`, the index after them. As in GCC, blanks may stand between the two.
+#[inline]
+pub(super) fn after_splice(text: &[u8], index: usize) -> Option<usize> {
+    if byte_at(text, index) != b'\\' {
+        return None;
+    }
+    let blanks = text[index + 1..].iter().take_while(|byte| matches!(byte, b' ' | b'\t' | b'\r')).count();
+    (byte_at(text, index + 1 + blanks) == b'\n').then_some(index + blanks + 2)
+}
+
+impl Dialect {
+    pub fn new(options: &Options) -> Dialect {
+        let is_assembly = options.preprocessor.input_kind == InputKind::Assembly;
+        Dialect {
+            word: if is_assembly { LETTER_OR_DIGIT } else { LETTER_OR_DIGIT | DOLLAR },
+            unicode_literals: options.standard >= if options.strict { Standard::C11 } else { Standard::C99 },
+            c23: options.standard >= Standard::C23,
+            is_assembly,
+        }
+    }
+
+    /// Scans the lexeme that begins at `start`, and returns it with its end.
+    #[inline(always)]
+    pub fn scan(self, text: &[u8], start: usize) -> (Lexeme, usize) {
+        match text[start] {
+            b'0'..=b'9' => self.number(text, start),
+            first if self.is_word(first) => self.identifier(text, start),
+            b'"' | b'\'' => quoted(text, start),
+            b'.' if byte_at(text, start + 1).is_ascii_digit() => self.number(text, start),
+            b'\\' | 0x80.. if extended_character(text, start).is_some() => self.extended_identifier(text, start),
+            _ => {
+                let (lexeme, length) = punctuator(text, start);
+                (lexeme, start + length)
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn is_word(self, byte: u8) -> bool {
+        CLASSES[byte as usize] & self.word != 0
+    }
+
+    #[inline(always)]
+    fn identifier(self, text: &[u8], start: usize) -> (Lexeme, usize) {
+        let end =
+            text[start..].iter().position(|&byte| !self.is_word(byte)).map_or(text.len(), |length| start + length);
+        match byte_at(text, end) {
+            quote @ (b'"' | b'\'') if self.is_literal_prefix(&text[start..end], quote) => quoted(text, end),
+            b'\\' | 0x80.. if extended_character(text, end).is_some() => self.extended_identifier(text, end),
+            _ => (Lexeme::Token(TokenKind::Identifier), end),
+        }
+    }
+
+    fn is_literal_prefix(self, word: &[u8], quote: u8) -> bool {
+        match word {
+            b"L" => true,
+            b"u" | b"U" => self.unicode_literals,
+            b"u8" => self.unicode_literals && (quote == b'"' || self.c23),
+            _ => false,
+        }
+    }
+
+    #[cold]
+    fn extended_identifier(self, text: &[u8], mut end: usize) -> (Lexeme, usize) {
+        loop {
+            match extended_character(text, end) {
+                Some((_, length)) => end += length,
+                None if self.is_word(byte_at(text, end)) => end += 1,
+                None => return (Lexeme::ExtendedIdentifier, end),
+            }
+        }
+    }
+
+    #[inline]
+    fn number(self, text: &[u8], start: usize) -> (Lexeme, usize) {
+        let mut end = start + 1;
+        loop {
+            match byte_at(text, end) {
+                byte if self.is_word(byte) || byte == b'.' => {}
+                b'+' | b'-' if matches!(text[end - 1], b'e' | b'E' | b'p' | b'P') => {}
+                b'\'' if self.c23 && self.is_word(byte_at(text, end + 1)) => {}
+                _ => return (Lexeme::Token(TokenKind::Number), end),
+            }
+            end += 1;
+        }
+    }
+}
+
+/// Scans a character constant or a string literal from its opening quote.
+pub(super) fn quoted(text: &[u8], open: usize) -> (Lexeme, usize) {
+    let quote = text[open];
+    let mut index = open + 1;
+    while let Some(&byte) = text.get(index) {
+        match byte {
+            _ if byte == quote => {
+                let kind = if quote == b'"' { TokenKind::String } else { TokenKind::Character };
+                return (Lexeme::Token(kind), index + 1);
+            }
+            b'\n' => break,
+            b'\\' if after_splice(text, index).or_else(|| after_splice(text, index + 1)).is_some() => break,
+            b'\\' => index += 2,
+            _ => index += 1,
+        }
+    }
+    (Lexeme::Unterminated, index.min(text.len()))
+}
+
+/// The character beyond ASCII at `index` and its length in the text, if it may be part of an identifier.
+pub(super) fn extended_character(text: &[u8], index: usize) -> Option<(char, usize)> {
+    let rest = text.get(index..)?;
+    let (character, length) = match rest {
+        [b'\\', letter @ (b'u' | b'U'), digits @ ..] => {
+            let digits = digits.get(..if *letter == b'u' { 4 } else { 8 })?;
+            let code = digits.iter().try_fold(0, |code, &digit| Some(code << 4 | char::from(digit).to_digit(16)?))?;
+            (char::from_u32(code)?, 2 + digits.len())
+        }
+        _ => first_character(rest).map(|character| (character, character.len_utf8()))?,
+    };
+    // The gaps in C11's Annex D that text pasted from a word processor falls into: spaces, dashes, quotes and symbols.
+    let is_excluded = matches!(character, '\0'..='\u{bf}' | '\u{d7}' | '\u{f7}' | '\u{2000}'..='\u{2bff}' | '\u{3000}');
+    let is_allowed = !is_excluded || !character.is_ascii() && character.is_alphanumeric();
+    is_allowed.then_some((character, length))
+}
+
+fn first_character(text: &[u8]) -> Option<char> {
+    text[..text.len().min(4)].utf8_chunks().next()?.valid().chars().next()
+}
+
+/// Scans a punctuator, the start of a comment or a stray character, and returns it with its length.
+#[inline(always)]
+fn punctuator(text: &[u8], start: usize) -> (Lexeme, usize) {
+    use Punct::*;
+    let ahead = |distance| byte_at(text, start + distance);
+    let (punct, length) = match (text[start], ahead(1)) {
+        (b'(', _) => (LeftParen, 1),
+        (b')', _) => (RightParen, 1),
+        (b'[', _) => (LeftBracket, 1),
+        (b']', _) => (RightBracket, 1),
+        (b'{', _) => (LeftBrace, 1),
+        (b'}', _) => (RightBrace, 1),
+        (b',', _) => (Comma, 1),
+        (b';', _) => (Semicolon, 1),
+        (b'~', _) => (Tilde, 1),
+        (b'?', _) => (Question, 1),
+        (b'.', b'.') if ahead(2) == b'.' => (Ellipsis, 3),
+        (b'.', _) => (Dot, 1),
+        (b'-', b'>') => (Arrow, 2),
+        (b'-', b'-') => (MinusMinus, 2),
+        (b'-', b'=') => (MinusEqual, 2),
+        (b'-', _) => (Minus, 1),
+        (b'+', b'+') => (PlusPlus, 2),
+        (b'+', b'=') => (PlusEqual, 2),
+        (b'+', _) => (Plus, 1),
+        (b'&', b'&') => (AmpAmp, 2),
+        (b'&', b'=') => (AmpEqual, 2),
+        (b'&', _) => (Amp, 1),
+        (b'|', b'|') => (PipePipe, 2),
+        (b'|', b'=') => (PipeEqual, 2),
+        (b'|', _) => (Pipe, 1),
+        (b'*', b'=') => (StarEqual, 2),
+        (b'*', _) => (Star, 1),
+        (b'/', b'*') => return (Lexeme::BlockComment, 2),
+        (b'/', b'/') => return (Lexeme::LineComment, 2),
+        (b'/', b'=') => (SlashEqual, 2),
+        (b'/', _) => (Slash, 1),
+        (b'%', b':') if ahead(2) == b'%' && ahead(3) == b':' => return (Lexeme::Digraph(HashHash), 4),
+        (b'%', b':') => return (Lexeme::Digraph(Hash), 2),
+        (b'%', b'>') => return (Lexeme::Digraph(RightBrace), 2),
+        (b'%', b'=') => (PercentEqual, 2),
+        (b'%', _) => (Percent, 1),
+        (b'^', b'=') => (CaretEqual, 2),
+        (b'^', _) => (Caret, 1),
+        (b'!', b'=') => (BangEqual, 2),
+        (b'!', _) => (Bang, 1),
+        (b'=', b'=') => (EqualEqual, 2),
+        (b'=', _) => (Equal, 1),
+        (b'<', b'<') if ahead(2) == b'=' => (ShiftLeftEqual, 3),
+        (b'<', b'<') => (ShiftLeft, 2),
+        (b'<', b'=') => (LessEqual, 2),
+        (b'<', b':') => return (Lexeme::Digraph(LeftBracket), 2),
+        (b'<', b'%') => return (Lexeme::Digraph(LeftBrace), 2),
+        (b'<', _) => (Less, 1),
+        (b'>', b'>') if ahead(2) == b'=' => (ShiftRightEqual, 3),
+        (b'>', b'>') => (ShiftRight, 2),
+        (b'>', b'=') => (GreaterEqual, 2),
+        (b'>', _) => (Greater, 1),
+        (b':', b'>') => return (Lexeme::Digraph(RightBracket), 2),
+        (b':', _) => (Colon, 1),
+        (b'#', b'#') => (HashHash, 2),
+        (b'#', _) => (Hash, 1),
+        _ => return (Lexeme::Token(TokenKind::Stray), first_character(&text[start..]).map_or(1, char::len_utf8)),
+    };
+    (Lexeme::Token(TokenKind::Punct(punct)), length)
+}

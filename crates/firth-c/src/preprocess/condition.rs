@@ -1,0 +1,220 @@
+//! Evaluates the expression of an `#if` by precedence climbing, in 64-bit arithmetic.
+
+use super::Preprocessor;
+use crate::diagnostic::Warning;
+use crate::options::Standard;
+use crate::token::{Punct, Token, TokenKind};
+
+const MAX_DEPTH: u32 = 1024;
+
+#[derive(Clone, Copy)]
+pub(super) struct Value {
+    pub bits: i64,
+    is_unsigned: bool,
+}
+
+impl From<bool> for Value {
+    fn from(truth: bool) -> Value {
+        Value { bits: truth.into(), is_unsigned: false }
+    }
+}
+
+/// The precedence of `?:`. That of the comma is one less.
+const CONDITIONAL: u8 = 2;
+const UNARY: u8 = 13;
+
+fn precedence(operator: Punct) -> Option<u8> {
+    use Punct::*;
+    Some(match operator {
+        Comma => 1,
+        Question => CONDITIONAL,
+        PipePipe => 3,
+        AmpAmp => 4,
+        Pipe => 5,
+        Caret => 6,
+        Amp => 7,
+        EqualEqual | BangEqual => 8,
+        Less | Greater | LessEqual | GreaterEqual => 9,
+        ShiftLeft | ShiftRight => 10,
+        Plus | Minus => 11,
+        Star | Slash | Percent => 12,
+        _ => return None,
+    })
+}
+
+/// Applies a binary operator. Gives nothing for a division by zero.
+fn apply(operator: Punct, left: Value, right: Value) -> Option<Value> {
+    use Punct::*;
+    let is_unsigned = left.is_unsigned || right.is_unsigned;
+    let widen = |bits: i64, is_unsigned| if is_unsigned { i128::from(bits as u64) } else { i128::from(bits) };
+    let (a, b) = (widen(left.bits, is_unsigned), widen(right.bits, is_unsigned));
+    let result = match operator {
+        Comma => return Some(right),
+        PipePipe => return Some((a != 0 || b != 0).into()),
+        AmpAmp => return Some((a != 0 && b != 0).into()),
+        EqualEqual => return Some((a == b).into()),
+        BangEqual => return Some((a != b).into()),
+        Less => return Some((a < b).into()),
+        Greater => return Some((a > b).into()),
+        LessEqual => return Some((a <= b).into()),
+        GreaterEqual => return Some((a >= b).into()),
+        ShiftLeft | ShiftRight => {
+            let (value, count) = (widen(left.bits, left.is_unsigned), widen(right.bits, right.is_unsigned));
+            let distance = count.unsigned_abs().min(64);
+            let shifted = if (operator == ShiftLeft) == (count >= 0) { value << distance } else { value >> distance };
+            return Some(Value { bits: shifted as i64, ..left });
+        }
+        Pipe => a | b,
+        Caret => a ^ b,
+        Amp => a & b,
+        Plus => a + b,
+        Minus => a - b,
+        Star => a.wrapping_mul(b),
+        Slash => a.checked_div(b)?,
+        _ => a.checked_rem(b)?,
+    };
+    Some(Value { bits: result as i64, is_unsigned })
+}
+
+impl Preprocessor<'_> {
+    /// Evaluates the rest of the line. After an error it is false.
+    pub(super) fn condition(&mut self) -> bool {
+        let Some(value) = self.expression() else { return false };
+        let next = self.next_expanded();
+        if next.kind != TokenKind::End {
+            self.expected("an operator", next);
+        }
+        value.bits != 0
+    }
+
+    pub(super) fn expression(&mut self) -> Option<Value> {
+        self.operators(0, true, 0)
+    }
+
+    /// Parses operators of at least the given precedence. Nothing is wrong with a value that is not `is_used`.
+    fn operators(&mut self, least: u8, is_used: bool, depth: u32) -> Option<Value> {
+        let mut left = self.operand(is_used, depth + 1)?;
+        loop {
+            let token = self.next_expanded();
+            let operator = if let TokenKind::Punct(punct) = token.kind { punct } else { Punct::Semicolon };
+            let Some(level) = precedence(operator).filter(|&level| level >= least) else {
+                self.unread(token);
+                return Some(left);
+            };
+            let holds = left.bits != 0;
+            if operator == Punct::Question {
+                let first = self.operators(0, is_used && holds, depth + 1)?;
+                self.expect(Punct::Colon)?;
+                let second = self.operators(CONDITIONAL, is_used && !holds, depth + 1)?;
+                let bits = if holds { first.bits } else { second.bits };
+                left = Value { bits, is_unsigned: first.is_unsigned || second.is_unsigned };
+                continue;
+            }
+            let is_decided = operator == if holds { Punct::PipePipe } else { Punct::AmpAmp };
+            let right = self.operators(level + 1, is_used && !is_decided, depth + 1)?;
+            left = match apply(operator, left, right) {
+                Some(value) => value,
+                None if !is_used => Value { bits: 0, is_unsigned: left.is_unsigned || right.is_unsigned },
+                None => {
+                    self.context.error(token.location, "division by zero in a preprocessor expression");
+                    return None;
+                }
+            };
+        }
+    }
+
+    fn operand(&mut self, is_used: bool, depth: u32) -> Option<Value> {
+        let token = self.next_expanded();
+        if depth > MAX_DEPTH {
+            self.context.fatal(token.location, format_args!("this expression is nested more than {MAX_DEPTH} deep"));
+            return None;
+        }
+        match token.kind {
+            TokenKind::Number | TokenKind::Character => self.constant(token),
+            TokenKind::Identifier => self.identifier(token, is_used),
+            TokenKind::Punct(Punct::LeftParen) => {
+                let value = self.operators(0, is_used, depth)?;
+                self.expect(Punct::RightParen).map(|()| value)
+            }
+            TokenKind::Punct(operator @ (Punct::Plus | Punct::Minus | Punct::Tilde | Punct::Bang)) => {
+                let value = self.operators(UNARY, is_used, depth)?;
+                Some(match operator {
+                    Punct::Minus => Value { bits: value.bits.wrapping_neg(), ..value },
+                    Punct::Tilde => Value { bits: !value.bits, ..value },
+                    Punct::Bang => (value.bits == 0).into(),
+                    _ => value,
+                })
+            }
+            _ => {
+                self.expected("a value", token);
+                None
+            }
+        }
+    }
+
+    fn identifier(&mut self, token: Token, is_used: bool) -> Option<Value> {
+        match self.context.names.bytes(token.name) {
+            b"defined" => return self.defined(),
+            word @ (b"true" | b"false") if self.context.options.standard >= Standard::C23 => {
+                return Some((word == b"true").into());
+            }
+            _ => {}
+        }
+        if is_used && self.context.may_warn(Warning::Undef) {
+            let message = format!("{} is not defined, and counts as 0", self.describe(token));
+            self.context.warn(Warning::Undef, token.location, message);
+        }
+        Some(false.into())
+    }
+
+    fn defined(&mut self) -> Option<Value> {
+        let first = self.next_raw();
+        let name = if first.is(Punct::LeftParen) { self.next_raw() } else { first };
+        if name.kind != TokenKind::Identifier {
+            self.expected("the name of a macro", name);
+            return None;
+        }
+        if first.is(Punct::LeftParen) {
+            self.expect(Punct::RightParen)?;
+        }
+        Some(self.is_defined(name.name).into())
+    }
+
+    fn constant(&mut self, token: Token) -> Option<Value> {
+        let spelling = self.context.names.text(token.name);
+        let value = match token.kind {
+            TokenKind::Number => integer(spelling),
+            _ => character(spelling, self.context.options.unsigned_char),
+        };
+        if value.is_none() {
+            self.expected("an integer constant", token);
+        }
+        value
+    }
+}
+
+fn integer(spelling: &str) -> Option<Value> {
+    let text = spelling.replace('\'', "").to_ascii_lowercase();
+    let digits = text.trim_end_matches(['u', 'l']);
+    let (radix, start) = match digits.as_bytes() {
+        [b'0', b'x', ..] => (16, 2),
+        [b'0', b'b', ..] => (2, 2),
+        [b'0', ..] => (8, 0),
+        _ => (10, 0),
+    };
+    let bits = u64::from_str_radix(&digits[start..], radix).ok()? as i64;
+    Some(Value { bits, is_unsigned: bits < 0 || text.contains('u') })
+}
+
+fn character(spelling: &str, unsigned_char: bool) -> Option<Value> {
+    let (prefix, rest) = spelling.split_once('\'')?;
+    let text = rest.strip_suffix('\'')?;
+    let code = match text.as_bytes() {
+        [b'\\', b'x' | b'u' | b'U', ..] => i64::from_str_radix(&text[2..], 16).ok()?,
+        [b'\\', b'0'..=b'7', ..] => i64::from_str_radix(&text[1..], 8).ok()?,
+        [b'\\', letter] => memchr::memchr(*letter, b"abtnvfr").map_or(i64::from(*letter), |index| index as i64 + 7),
+        _ => text.chars().fold(0, |code, next| code << 8 | i64::from(u32::from(next))),
+    };
+    let bits = if prefix.is_empty() && !unsigned_char && code < 256 { i64::from(code as i8) } else { code };
+    Some(Value { bits, is_unsigned: !matches!(prefix, "" | "L") })
+}

@@ -1,0 +1,214 @@
+//! `#define` and `#undef`.
+
+use super::Preprocessor;
+use super::builtin::Builtin;
+use super::macros::{Definition, Form, Item, MacroId, Role};
+use super::print::Event;
+use crate::diagnostic::Warning;
+use crate::name::Name;
+use crate::token::{Flags, Punct, Token, TokenKind};
+
+const MAX_PARAMETERS: usize = 4096;
+
+impl Preprocessor<'_> {
+    pub(super) fn define(&mut self) {
+        let Some(name) = self.macro_name() else { return };
+        let form = if self.in_system_header() {
+            Form::Unparsed(self.lexer.clone())
+        } else {
+            let Some(definition) = self.parse_definition() else { return };
+            self.check_redefinition(name, &definition);
+            Form::Parsed(definition)
+        };
+        self.macros.define(name.name, name.location, form);
+        self.record(Event::Macro(name, self.macros.get(name.name)));
+    }
+
+    pub(super) fn undefine(&mut self) {
+        let Some(name) = self.macro_name() else { return };
+        self.macros.undefine(name.name);
+        self.record(Event::Macro(name, None));
+        self.expect_end_of_line(Warning::Constraint);
+    }
+
+    /// Reads the name of the macro that a directive is about.
+    pub(super) fn macro_name(&mut self) -> Option<Token> {
+        let token = self.lexer.next(self.context);
+        if token.kind != TokenKind::Identifier || self.context.names.bytes(token.name) == b"defined" {
+            self.expected("the name of a macro", token);
+            return None;
+        }
+        Some(token)
+    }
+
+    pub(super) fn is_defined(&self, name: Name) -> bool {
+        self.macros.get(name).is_some_and(|id| !matches!(self.macros[id].form, Form::Builtin(Builtin::Poisoned)))
+    }
+
+    /// The definition of a macro that is not built in.
+    #[inline]
+    pub(super) fn definition(&mut self, id: MacroId) -> Option<Definition> {
+        match &self.macros[id].form {
+            Form::Parsed(definition) => Some(definition.clone()),
+            Form::Builtin(_) => None,
+            Form::Unparsed(lexer) => {
+                let current = std::mem::replace(&mut self.lexer, lexer.clone());
+                let definition = self.parse_definition().unwrap_or_default();
+                self.lexer = current;
+                self.macros[id].form = Form::Parsed(definition.clone());
+                Some(definition)
+            }
+        }
+    }
+
+    fn check_redefinition(&mut self, name: Token, new: &Definition) {
+        let Some(id) = self.macros.get(name.name) else { return };
+        let old = self.definition(id);
+        if !old.as_ref().is_some_and(|old| self.macros.are_identical(old, new)) {
+            let message = format!("{} redefined", self.describe(name));
+            let warning = if old.is_some() { Warning::Constraint } else { Warning::BuiltinMacroRedefined };
+            self.context.warn(warning, name.location, message);
+            if old.is_some() {
+                self.context.note(self.macros[id].location, "the previous definition is here");
+            }
+        }
+    }
+
+    /// Parses what follows a macro's name.
+    fn parse_definition(&mut self) -> Option<Definition> {
+        let first_parameter = self.macros.parameters.len();
+        let mut definition = Definition { parameters: first_parameter..first_parameter, ..Definition::default() };
+        let mut first = self.lexer.next(self.context);
+        if first.is(Punct::LeftParen) && !first.flags.has(Flags::SPACE) {
+            definition.is_function_like = true;
+            definition.is_variadic = self.parse_parameters()?;
+            definition.parameters.end = self.macros.parameters.len();
+            first = self.lexer.next(self.context);
+        }
+        first.flags = Flags::NONE;
+        let start = self.macros.items.len();
+        self.parse_items(&definition, first, false)?;
+        definition.body = start..self.macros.items.len();
+        definition.is_plain =
+            self.macros.items[start..].iter().all(|item| item.role == Role::Plain && !item.pastes_right);
+        Some(definition)
+    }
+
+    /// Parses a parameter list after its `(`, and says whether it is variadic.
+    fn parse_parameters(&mut self) -> Option<bool> {
+        let first = self.macros.parameters.len();
+        loop {
+            let mut token = self.lexer.next(self.context);
+            let name = match token.kind {
+                TokenKind::Punct(Punct::RightParen) if self.macros.parameters.len() == first => return Some(false),
+                TokenKind::Punct(Punct::Ellipsis) => self.context.names.intern("__VA_ARGS__"),
+                TokenKind::Identifier => token.name,
+                _ => {
+                    self.expected("the name of a parameter", token);
+                    return None;
+                }
+            };
+            let earlier = &self.macros.parameters[first..];
+            if earlier.len() == MAX_PARAMETERS {
+                self.context
+                    .error(token.location, format_args!("a macro may have at most {MAX_PARAMETERS} parameters"));
+                return None;
+            }
+            if earlier.contains(&name) {
+                let message = format!("duplicate macro parameter {}", self.describe(token));
+                self.context.error(token.location, message);
+                return None;
+            }
+            self.macros.parameters.push(name);
+            if token.kind == TokenKind::Identifier {
+                token = self.lexer.next(self.context);
+            }
+            let is_variadic = token.is(Punct::Ellipsis);
+            if is_variadic {
+                token = self.lexer.next(self.context);
+            }
+            if token.is(Punct::RightParen) {
+                return Some(is_variadic);
+            }
+            if is_variadic || !token.is(Punct::Comma) {
+                self.expected(if is_variadic { "')'" } else { "',' or ')'" }, token);
+                return None;
+            }
+        }
+    }
+
+    /// Parses a body from `token` to the end of the line, or the contents of a `__VA_OPT__` up to its `)`.
+    fn parse_items(&mut self, definition: &Definition, mut token: Token, in_optional: bool) -> Option<()> {
+        let mut previous: Option<usize> = None;
+        let mut depth = 0;
+        while token.kind != TokenKind::End && !(in_optional && depth == 0 && token.is(Punct::RightParen)) {
+            if token.is(Punct::HashHash) {
+                let Some(previous) = previous else { return self.misplaced_paste(token) };
+                self.macros.items[previous].pastes_right = true;
+            } else {
+                depth += i32::from(token.is(Punct::LeftParen)) - i32::from(token.is(Punct::RightParen));
+                let pastes_left = previous.is_some_and(|previous| self.macros.items[previous].pastes_right);
+                previous = Some(self.macros.items.len());
+                self.parse_item(definition, token, pastes_left, in_optional)?;
+            }
+            token = self.lexer.next(self.context);
+        }
+        if previous.is_some_and(|previous| self.macros.items[previous].pastes_right) {
+            return self.misplaced_paste(token);
+        }
+        if in_optional && token.kind == TokenKind::End {
+            self.expected("')' to close '__VA_OPT__'", token);
+            return None;
+        }
+        Some(())
+    }
+
+    fn parse_item(
+        &mut self,
+        definition: &Definition,
+        mut token: Token,
+        pastes_left: bool,
+        in_optional: bool,
+    ) -> Option<()> {
+        let mut is_stringified = false;
+        if token.is(Punct::Hash) && definition.is_function_like {
+            let mut ahead = self.lexer.clone();
+            let operand = ahead.next(self.context);
+            is_stringified = self.role(definition, operand) != Role::Plain;
+            if is_stringified {
+                (self.lexer, token) = (ahead, Token { flags: token.flags, ..operand });
+            } else if !self.dialect.is_assembly {
+                self.context.error(token.location, "'#' is not followed by a macro parameter");
+                return None;
+            }
+        }
+        let (index, role) = (self.macros.items.len(), self.role(definition, token));
+        self.macros.items.push(Item { token, role, is_stringified, pastes_left, pastes_right: false });
+        if let Role::Optional(_) = role {
+            if in_optional || !self.lexer.next(self.context).is(Punct::LeftParen) {
+                self.context.error(token.location, "'__VA_OPT__' must be followed by '(' and cannot be nested");
+                return None;
+            }
+            let first = self.lexer.next(self.context);
+            self.parse_items(definition, first, true)?;
+            self.macros.items[index].role = Role::Optional((self.macros.items.len() - index - 1) as u32);
+        }
+        Some(())
+    }
+
+    fn role(&self, definition: &Definition, token: Token) -> Role {
+        if token.kind != TokenKind::Identifier {
+            return Role::Plain;
+        }
+        match self.macros.parameters[definition.parameters.clone()].iter().position(|&name| name == token.name) {
+            Some(index) => Role::Parameter(index as u32),
+            None if definition.is_variadic && self.word(token) == "__VA_OPT__" => Role::Optional(0),
+            None => Role::Plain,
+        }
+    }
+
+    fn misplaced_paste(&mut self, token: Token) -> Option<()> {
+        self.context.error(token.location, "'##' cannot stand at either end of a macro's replacement");
+        None
+    }
+}
