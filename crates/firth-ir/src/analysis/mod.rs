@@ -1,1 +1,42 @@
-//! Facts about a function, each derived from the graph when asked for.
+//! Facts about a function, each derived from the graph when asked for and held in side tables.
+
+mod cfg;
+mod def_use;
+mod dominators;
+mod frequency;
+mod loops;
+mod placement;
+mod prediction;
+
+pub(crate) use cfg::reverse_postorder;
+pub use cfg::{Cfg, EdgeRef};
+pub use def_use::{DefUse, Use, UsePosition, Visit, homes};
+pub use dominators::{DominatorTree, Frontiers};
+pub use frequency::Frequencies;
+pub use loops::{Loop, LoopData, Loops};
+pub use placement::place;
+pub use prediction::Probabilities;
+
+use crate::Function;
+
+/// The analyses of control flow that most clients want together. They hold until the CFG changes.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct ControlFlow {
+    /// Order and predecessors.
+    pub cfg: Cfg,
+    /// The dominator tree.
+    pub dominators: DominatorTree,
+    /// The loop forest.
+    pub loops: Loops,
+}
+
+impl ControlFlow {
+    /// Analyses a function.
+    pub fn new(function: &Function) -> ControlFlow {
+        let cfg = Cfg::new(function);
+        let dominators = DominatorTree::new(function, &cfg);
+        let loops = Loops::new(&cfg, &dominators);
+        ControlFlow { cfg, dominators, loops }
+    }
+}

@@ -1,1 +1,61 @@
-//! The sweep.
+//! The one way in which edits take effect.
+//!
+//! A pass records replacements, relinks blocks and assigns variables as it likes. A commit then puts the variables
+//! into SSA form, drops what is dead, tidies the CFG, and copies what remains into a fresh arena. Each floating node
+//! goes through the rules and the hash table again on the way, operands first, so one sweep does what a worklist
+//! would take many visits for.
+
+mod liveness;
+mod phis;
+mod rebuild;
+mod ssa;
+mod tidy;
+
+use crate::analysis::Cfg;
+use crate::{Function, Node, Op};
+
+/// A sweep that decides a branch is followed by another, to drop the arm. This many may decide branches.
+const MAX_SWEEPS: usize = 4;
+
+impl Function {
+    /// Applies all recorded edits. Every [`Node`], [`Block`](crate::Block) and [`Slot`](crate::Slot) is renumbered.
+    pub fn commit(&mut self) {
+        self.arena.memory = Default::default();
+        for block in self.blocks.keys() {
+            if self.blocks[block].terminator == Node::NONE {
+                self.terminate(block, Op::Unreachable, &[], []);
+            }
+        }
+        if !self.variables.is_empty() {
+            ssa::construct(self);
+        }
+        for sweep in 1.. {
+            if !self.sweep(sweep <= MAX_SWEEPS) {
+                break;
+            }
+        }
+    }
+
+    /// Says whether another sweep is needed.
+    fn sweep(&mut self, may_decide: bool) -> bool {
+        self.shorten_replacements();
+        tidy::decide_terminators(self);
+        let cfg = Cfg::new(self);
+        phis::replace_redundant(self, &cfg);
+        let live = liveness::mark(self, &cfg);
+        liveness::prune(self, &cfg, &live);
+        let lost_a_branch = self.folds && tidy::bypass_empty_blocks(self, &cfg);
+        let decided = rebuild::rebuild(self, &live, may_decide);
+        decided || (lost_a_branch && may_decide)
+    }
+
+    /// Points each replaced node straight at the end of its chain of replacements.
+    fn shorten_replacements(&mut self) {
+        for start in self.arena.replacements.keys() {
+            let (mut node, end) = (start, self.resolve(start));
+            while node != end {
+                node = std::mem::replace(&mut self.arena.replacements[node], end);
+            }
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! The order of the blocks, and their predecessors.
+
+use crate::{BitSet, Block, Edge, Function, Lists, Node, Table};
+
+/// Names one edge by its source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct EdgeRef {
+    /// The block that it leaves.
+    pub from: Block,
+    /// Its place among that block's edges.
+    pub index: usize,
+}
+
+impl Function {
+    /// The edge that `at` names.
+    #[inline]
+    pub fn edge(&self, at: EdgeRef) -> &Edge {
+        &self.blocks[at.from].edges[at.index]
+    }
+
+    /// The edge that `at` names, to change it.
+    #[inline]
+    pub fn edge_mut(&mut self, at: EdgeRef) -> &mut Edge {
+        &mut self.blocks[at.from].edges[at.index]
+    }
+}
+
+/// The reachable blocks in reverse postorder. Where there is a choice, a block's first edge comes first.
+pub(crate) fn reverse_postorder(function: &Function) -> Vec<Block> {
+    let mut order = Vec::with_capacity(function.blocks.len());
+    let mut seen = BitSet::new(function.blocks.len());
+    let mut stack = vec![(Function::ENTRY, function.blocks[Function::ENTRY].edges.iter())];
+    seen.insert(Function::ENTRY);
+    while let Some((block, edges)) = stack.last_mut() {
+        match edges.next_back() {
+            Some(edge) if seen.insert(edge.target) => {
+                stack.push((edge.target, function.blocks[edge.target].edges.iter()));
+            }
+            Some(_) => {}
+            None => {
+                order.push(*block);
+                stack.pop();
+            }
+        }
+    }
+    order.reverse();
+    order
+}
+
+/// The reachable part of the control-flow graph.
+#[derive(Debug)]
+pub struct Cfg {
+    order: Vec<Block>,
+    rank: Table<Block, u32>,
+    predecessors: Lists<Block, EdgeRef>,
+}
+
+impl Cfg {
+    /// Analyses a function.
+    pub fn new(function: &Function) -> Cfg {
+        let order = reverse_postorder(function);
+        let mut rank = Table::filled(function.blocks.len(), u32::MAX);
+        order.iter().zip(0..).for_each(|(&block, place)| rank[block] = place);
+        let predecessors = Lists::build(function.blocks.len(), |add| {
+            for &from in &order {
+                for (index, target) in function.blocks[from].successors().enumerate() {
+                    add(target, EdgeRef { from, index });
+                }
+            }
+        });
+        Cfg { order, rank, predecessors }
+    }
+
+    /// The number of blocks, reachable or not.
+    pub fn block_count(&self) -> usize {
+        self.rank.len()
+    }
+
+    /// The reachable blocks in reverse postorder.
+    #[inline]
+    pub fn order(&self) -> &[Block] {
+        &self.order
+    }
+
+    /// A block's place in [`Cfg::order`].
+    #[inline]
+    pub fn rank(&self, block: Block) -> u32 {
+        self.rank[block]
+    }
+
+    /// Whether a path from the entry leads to this block.
+    #[inline]
+    pub fn is_reachable(&self, block: Block) -> bool {
+        self.rank[block] != u32::MAX
+    }
+
+    /// Whether an edge goes against the order. Every cycle has such an edge.
+    #[inline]
+    pub fn is_retreating(&self, from: Block, to: Block) -> bool {
+        self.rank[to] <= self.rank[from]
+    }
+
+    /// The edges that lead to a block from reachable ones, in the order of their sources.
+    #[inline]
+    pub fn predecessors(&self, block: Block) -> &[EdgeRef] {
+        &self.predecessors[block]
+    }
+
+    /// A phi's argument on each of its block's [`Cfg::predecessors`].
+    #[inline]
+    pub fn phi_inputs<'a>(&'a self, function: &'a Function, phi: Node) -> impl Iterator<Item = (EdgeRef, Node)> + 'a {
+        let (block, column) = function.phi_place(phi);
+        self.predecessors(block).iter().map(move |&edge| (edge, function.edge(edge).args[column]))
+    }
+}

@@ -1,0 +1,204 @@
+//! Dominator trees, by the Semi-NCA algorithm (Georgiadis, Tarjan and Werneck, 2006), and dominance frontiers.
+
+use super::Cfg;
+use crate::{Block, Function, Lists, Table};
+
+const UNSEEN: u32 = u32::MAX;
+
+/// A block `a` dominates `b` if every path from the root to `b` passes through `a`.
+#[derive(Debug)]
+pub struct DominatorTree {
+    parent: Table<Block, Block>,
+    preorder: Vec<Block>,
+    /// Where each block's subtree lies in `preorder`.
+    span: Table<Block, (u32, u32)>,
+}
+
+impl DominatorTree {
+    /// The dominators of a function's blocks.
+    pub fn new(function: &Function, cfg: &Cfg) -> DominatorTree {
+        DominatorTree::of_graph(
+            cfg.block_count(),
+            Function::ENTRY,
+            |block| function.blocks[block].successors(),
+            |block| cfg.predecessors(block).iter().map(|edge| edge.from),
+        )
+    }
+
+    /// The dominators in any graph of `count` vertices.
+    pub(super) fn of_graph<S: Iterator<Item = Block>, P: Iterator<Item = Block>>(
+        count: usize,
+        root: Block,
+        successors: impl Fn(Block) -> S,
+        predecessors: impl Fn(Block) -> P,
+    ) -> DominatorTree {
+        // Vertices are named by their number in a depth-first search.
+        let mut number = Table::filled(count, UNSEEN);
+        let (mut vertices, mut parent) = (Vec::with_capacity(count), Vec::with_capacity(count));
+        let mut stack = vec![(root, 0)];
+        while let Some((block, from)) = stack.pop() {
+            if number[block] == UNSEEN {
+                number[block] = vertices.len() as u32;
+                vertices.push(block);
+                parent.push(from);
+                stack.extend(successors(block).map(|next| (next, number[block])));
+            }
+        }
+
+        let mut forest = Forest { ancestor: parent.clone(), least: (0..vertices.len() as u32).collect(), path: vec![] };
+        let mut semi = vec![0; vertices.len()];
+        for vertex in (1..vertices.len()).rev() {
+            let sources = predecessors(vertices[vertex]).map(|block| number[block]).filter(|&source| source != UNSEEN);
+            semi[vertex] = sources.map(|source| forest.least_above(source, vertex as u32)).min().unwrap_or(0);
+            forest.least[vertex] = semi[vertex];
+        }
+        for vertex in 1..vertices.len() {
+            while parent[vertex] > semi[vertex] {
+                parent[vertex] = parent[parent[vertex] as usize];
+            }
+        }
+        DominatorTree::from_parents(count, &vertices, &parent)
+    }
+
+    /// Lays the tree out. Each vertex comes after its parent, so two scans do the work of a traversal.
+    fn from_parents(count: usize, vertices: &[Block], parents: &[u32]) -> DominatorTree {
+        let mut size = vec![1; vertices.len()];
+        for vertex in (1..vertices.len()).rev() {
+            size[parents[vertex] as usize] += size[vertex];
+        }
+        let mut tree = DominatorTree {
+            parent: Table::filled(count, Block::NONE),
+            preorder: vertices.to_vec(),
+            span: Table::filled(count, (UNSEEN, 0)),
+        };
+        let mut next_child = vec![1; vertices.len()];
+        tree.span[vertices[0]] = (0, size[0]);
+        for (vertex, &block) in vertices.iter().enumerate().skip(1) {
+            let parent = parents[vertex] as usize;
+            let start = next_child[parent];
+            next_child[parent] += size[vertex];
+            next_child[vertex] = start + 1;
+            tree.parent[block] = vertices[parent];
+            tree.span[block] = (start, start + size[vertex]);
+            tree.preorder[start as usize] = block;
+        }
+        tree
+    }
+
+    /// The immediate dominator; none for the root or an unreachable block.
+    #[inline]
+    pub fn parent(&self, block: Block) -> Option<Block> {
+        self.parent[block].some()
+    }
+
+    /// A block, then its dominators up to the root.
+    pub fn ancestors(&self, block: Block) -> impl Iterator<Item = Block> {
+        std::iter::successors(Some(block), |&block| self.parent(block))
+    }
+
+    /// The blocks that a reachable block immediately dominates.
+    pub fn children(&self, block: Block) -> impl Iterator<Item = Block> {
+        let (start, end) = self.span[block];
+        let at = move |place: u32| (place < end).then(|| self.preorder[place as usize]);
+        std::iter::successors(at(start + 1), move |&child| at(self.span[child].1))
+    }
+
+    /// Whether `a` dominates `b`. A reachable block dominates itself.
+    #[inline]
+    pub fn dominates(&self, a: Block, b: Block) -> bool {
+        let (start, end) = self.span[a];
+        (start..end).contains(&self.span[b].0)
+    }
+
+    /// The deepest block that dominates two reachable blocks.
+    #[inline]
+    pub fn common(&self, a: Block, b: Block) -> Block {
+        let (mut upper, lower) = if self.rank(a) <= self.rank(b) { (a, b) } else { (b, a) };
+        while !self.dominates(upper, lower) {
+            upper = self.parent[upper];
+        }
+        upper
+    }
+
+    /// The reachable blocks, each followed by all that it dominates.
+    pub fn preorder(&self) -> &[Block] {
+        &self.preorder
+    }
+
+    /// A block's place in [`DominatorTree::preorder`]. Of two blocks that dominate a third, the deeper ranks higher.
+    #[inline]
+    pub fn rank(&self, block: Block) -> u32 {
+        self.span[block].0
+    }
+}
+
+/// The part of the search tree that has been processed, with compressed paths.
+struct Forest {
+    ancestor: Vec<u32>,
+    /// The least semidominator on the path from each vertex up to its `ancestor`.
+    least: Vec<u32>,
+    path: Vec<usize>,
+}
+
+impl Forest {
+    /// The least semidominator among `vertex` and its ancestors that are numbered above `current`.
+    fn least_above(&mut self, vertex: u32, current: u32) -> u32 {
+        if vertex <= current {
+            return vertex;
+        }
+        let mut top = vertex as usize;
+        while self.ancestor[top] > current {
+            self.path.push(top);
+            top = self.ancestor[top] as usize;
+        }
+        while let Some(below) = self.path.pop() {
+            self.least[below] = self.least[below].min(self.least[top]);
+            self.ancestor[below] = self.ancestor[top];
+            top = below;
+        }
+        self.least[vertex as usize]
+    }
+}
+
+/// For each block, the joins where its dominance ends (Cooper, Harvey and Kennedy, 2001).
+#[derive(Debug)]
+pub struct Frontiers {
+    lists: Lists<Block, Block>,
+    /// The last query that reached each block.
+    reached: Table<Block, u32>,
+    query: u32,
+}
+
+impl Frontiers {
+    /// The frontiers of a function's blocks.
+    pub fn new(cfg: &Cfg, tree: &DominatorTree) -> Frontiers {
+        let mut pairs = Vec::new();
+        let mut latest = Table::filled(cfg.block_count(), Block::NONE);
+        for &join in cfg.order().iter().filter(|&&block| cfg.predecessors(block).len() > 1) {
+            for edge in cfg.predecessors(join) {
+                let mut runner = edge.from;
+                while runner != tree.parent[join] && latest[runner] != join {
+                    latest[runner] = join;
+                    pairs.push((runner, join));
+                    runner = tree.parent[runner];
+                }
+            }
+        }
+        let count = cfg.block_count();
+        Frontiers { lists: Lists::from_pairs(count, &pairs), reached: Table::filled(count, 0), query: 0 }
+    }
+
+    /// Reports the iterated frontier of `blocks`: where a value that is assigned in them may need a phi (Cytron and
+    /// others, 1991). It leaves `blocks` empty.
+    pub fn iterate(&mut self, blocks: &mut Vec<Block>, mut report: impl FnMut(Block)) {
+        self.query += 1;
+        while let Some(block) = blocks.pop() {
+            for &join in &self.lists[block] {
+                if std::mem::replace(&mut self.reached[join], self.query) != self.query {
+                    report(join);
+                    blocks.push(join);
+                }
+            }
+        }
+    }
+}
