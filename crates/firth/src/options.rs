@@ -47,6 +47,8 @@ pub enum Emit {
 pub struct Options {
     /// How hard to optimize.
     pub level: Level,
+    /// The passes to run, by name and in order, in place of the level's pipeline.
+    pub passes: Option<Vec<String>>,
     /// The threads that a large module may use. They never change the output.
     pub threads: Threads,
     /// Whether to describe the source positions in DWARF. This never changes the code.

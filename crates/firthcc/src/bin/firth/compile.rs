@@ -1,0 +1,60 @@
+//! `firth opt` and `firth compile`.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use firth::{Emit, Options, Threads};
+
+use crate::input::Input;
+
+#[derive(clap::Args)]
+pub struct OptArguments {
+    /// Run these passes, in this order, in place of the level's pipeline
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    passes: Option<Vec<String>>,
+    /// Where to write the IR text
+    #[arg(short, value_name = "FILE", default_value = "-")]
+    output: PathBuf,
+    #[command(flatten)]
+    input: Input,
+}
+
+#[derive(clap::Args)]
+pub struct CompileArguments {
+    /// Write assembly text, not an object
+    #[arg(short = 'S')]
+    assembly: bool,
+    /// Describe the source positions in DWARF
+    #[arg(short = 'g')]
+    debug_info: bool,
+    /// Where to write it; `-` is standard output [default: the input's name, ending in .o or .s]
+    #[arg(short, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    input: Input,
+}
+
+pub fn opt(arguments: OptArguments, threads: Threads) -> Result<(), String> {
+    let mut options = arguments.input.options(threads);
+    options.passes = arguments.passes;
+    produce(&arguments.input, Emit::Ir, &options, &arguments.output)
+}
+
+pub fn compile(arguments: CompileArguments, threads: Threads) -> Result<(), String> {
+    let mut options = arguments.input.options(threads);
+    options.debug_info = arguments.debug_info;
+    options.directory = std::env::current_dir().unwrap_or_default().to_string_lossy().into_owned();
+    let (emit, extension) = if arguments.assembly { (Emit::Assembly, "s") } else { (Emit::Object, "o") };
+    let name = arguments.input.file.file_name().filter(|&name| name != "-").unwrap_or("a".as_ref());
+    let output = arguments.output.unwrap_or_else(|| Path::new(name).with_extension(extension));
+    produce(&arguments.input, emit, &options, &output)
+}
+
+fn produce(input: &Input, emit: Emit, options: &Options, path: &Path) -> Result<(), String> {
+    let output = firth::compile(input.module()?, emit, options).map_err(|error| input.describe(error))?;
+    eprint!("{}", output.assembler_messages);
+    let written =
+        if path == Path::new("-") { io::stdout().write_all(&output.bytes) } else { fs::write(path, output.bytes) };
+    written.map_err(|error| format!("firth: error: cannot write '{}': {error}", path.display()))
+}

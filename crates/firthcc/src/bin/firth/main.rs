@@ -1,0 +1,60 @@
+//! The `firth` program: the compiler's tools, one subcommand each.
+
+mod compile;
+mod input;
+mod run;
+
+use std::io;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+use firth::Threads;
+
+const EXAMPLES: &str = "\
+Examples:
+  firth run hello.c                      Compile into memory, and run
+  firthcc -O0 --emit-ir -o a.fir a.c     Get IR text from C
+  firth opt --passes inline,fold a.fir   Print the IR after these passes
+  firth compile a.fir -o a.o             Make an object of IR text
+  firth completions bash                 Print completions for a shell";
+
+/// Tools of the Firth compiler. To compile C as GCC does, use firthcc.
+#[derive(Parser)]
+#[command(name = "firth", version, after_help = EXAMPLES)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Optimize a module and print its IR text
+    Opt(compile::OptArguments),
+    /// Compile a module to an object or to assembly text
+    Compile(compile::CompileArguments),
+    /// Compile a module into memory and call its `main`
+    Run(run::Arguments),
+    /// Print completions for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+fn main() -> ExitCode {
+    let threads = Threads::from_environment();
+    let result = match Arguments::parse().command {
+        Command::Opt(arguments) => compile::opt(arguments, threads),
+        Command::Compile(arguments) => compile::compile(arguments, threads),
+        Command::Run(arguments) => run::run(arguments, threads),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "firth", &mut script);
+            io::copy(&mut &script[..], &mut io::stdout()).map(drop).map_err(|error| format!("firth: error: {error}"))
+        }
+    };
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(message) => {
+            eprintln!("{message}");
+            ExitCode::FAILURE
+        }
+    }
+}
