@@ -2,11 +2,19 @@
 //!
 //! - [`flow`] is the theory: where counters go on a graph, and how all counts follow from theirs.
 //! - [`format`] reads and writes gcov's `.gcno` and `.gcda` files.
+//! - [`instrument()`] adds counters to a module, and the program that [`RUNTIME_SOURCE`] is linked into saves them.
 //! - [`coverage`] joins the two files and turns the counts of arcs into those of source lines.
+//! - [`Profile`] brings the counts back into a module, to guide optimization.
+//!
+//! This crate is internal: depend on `firth`.
 
 pub mod coverage;
 mod error;
+mod feedback;
 pub mod flow;
 pub mod format;
+mod instrument;
 
 pub use error::{Cause, FileError};
+pub use feedback::{FunctionProfile, Profile, Unprofiled};
+pub use instrument::{CounterUpdate, Instrumentation, RUNTIME_EXPORT, RUNTIME_SOURCE, instrument};

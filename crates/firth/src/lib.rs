@@ -10,6 +10,7 @@ mod jit;
 mod optimize;
 mod options;
 mod output;
+pub mod profile;
 mod threads;
 
 pub use compile::compile;

@@ -15,8 +15,12 @@ pub fn describe_blocks(function: &SolvedFunction) -> Vec<Block> {
     }
     let mut blocks: Vec<Block> = (0..)
         .zip(counts.iter().zip(ordinary_blocks(graph)))
-        .map(|(number, (&count, is_ordinary))| {
-            Block { number, count: count.max(0) as u64, is_ordinary, follows_call: false, exits: Vec::new() }
+        .map(|(number, (&count, is_ordinary))| Block {
+            number,
+            count: count.max(0) as u64,
+            is_ordinary,
+            follows_call: false,
+            exits: Vec::new(),
         })
         .collect();
 

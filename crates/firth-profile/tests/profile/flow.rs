@@ -17,8 +17,12 @@ fn random_arcs(random: &mut Random) -> (u32, Vec<Candidate>) {
             ends.push((source, target, target != EXIT && random.below(6) > 0));
         }
     }
-    let candidate = |(source, target, countable)| {
-        Candidate { source, target, countable, critical: random.below(2) == 0, frequency: random.below(50) as f32 }
+    let candidate = |(source, target, countable)| Candidate {
+        source,
+        target,
+        countable,
+        critical: random.below(2) == 0,
+        frequency: random.below(50) as f32,
     };
     (blocks, ends.into_iter().map(candidate).collect())
 }
@@ -109,7 +113,13 @@ fn repair_restores_lost_increments() {
 #[test]
 fn counters_go_to_cold_arcs_that_need_no_split() {
     let arc = |source, target, critical, frequency| Candidate { source, target, countable: true, critical, frequency };
-    let arcs = [arc(0, 2, false, 9.0), arc(2, 3, false, 5.0), arc(2, 4, true, 4.0), arc(3, 4, false, 4.0), arc(4, 1, false, 1.0)];
+    let arcs = [
+        arc(0, 2, false, 9.0),
+        arc(2, 3, false, 5.0),
+        arc(2, 4, true, 4.0),
+        arc(3, 4, false, 4.0),
+        arc(4, 1, false, 1.0),
+    ];
     let counted = place_counters(5, &arcs).into_iter().map(|place| place == Placement::Counted);
     assert_eq!(counted.collect::<Vec<_>>(), [false, false, false, true, true]);
 }

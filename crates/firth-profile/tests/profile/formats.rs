@@ -17,7 +17,8 @@ fn sample_bytes() -> [Vec<u8>; 2] {
 }
 
 fn read_bytes(test: &str, notes: &[u8], counts: &[u8]) -> Result<Object, FileError> {
-    let paths = ["gcno", "gcda"].map(|extension| Path::new(env!("CARGO_TARGET_TMPDIR")).join(test).with_extension(extension));
+    let paths =
+        ["gcno", "gcda"].map(|extension| Path::new(env!("CARGO_TARGET_TMPDIR")).join(test).with_extension(extension));
     std::fs::write(&paths[0], notes).unwrap();
     std::fs::write(&paths[1], counts).unwrap();
     Object::read(&paths[0], &paths[1])

@@ -1,7 +1,10 @@
 //! The `firth` program: the compiler's tools, one subcommand each.
 
 mod compile;
+mod cov;
+mod coverage_files;
 mod input;
+mod profile;
 mod run;
 
 use std::io;
@@ -16,6 +19,7 @@ Examples:
   firthcc -O0 --emit-ir -o a.fir a.c     Get IR text from C
   firth opt --passes inline,fold a.fir   Print the IR after these passes
   firth compile a.fir -o a.o             Make an object of IR text
+  firth cov report build --html          Write the coverage of a build as web pages
   firth completions bash                 Print completions for a shell";
 
 /// Tools of the Firth compiler. To compile C as GCC does, use firthcc.
@@ -34,16 +38,26 @@ enum Command {
     Compile(compile::CompileArguments),
     /// Compile a module into memory and call its `main`
     Run(run::Arguments),
+    /// Report which lines and branches of a program built with --coverage ran, as gcov does
+    Cov(cov::Arguments),
+    /// Show, add and compare the profiles of a program built with -fprofile-generate
+    #[command(subcommand)]
+    Profile(profile::Command),
     /// Print completions for a shell
     Completions { shell: clap_complete::Shell },
 }
 
 fn main() -> ExitCode {
     let threads = Threads::from_environment();
+    if let Some(status) = cov::run_if_named_gcov() {
+        return status;
+    }
     let result = match Arguments::parse().command {
         Command::Opt(arguments) => compile::opt(arguments, threads),
         Command::Compile(arguments) => compile::compile(arguments, threads),
         Command::Run(arguments) => run::run(arguments, threads),
+        Command::Cov(arguments) => return cov::run(arguments),
+        Command::Profile(command) => return profile::run(command),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "firth", &mut script);

@@ -1,0 +1,506 @@
+/* The runtime of coverage and profiling: it adds a process's counters to the .gcda files.
+ *
+ * Saving moves counts: each counter is swapped with zero as it is added to its file, and the child
+ * of a fork starts from zero, so every event is saved once however often the process saves.
+ *
+ * A file is never changed in place. Under a lock on its directory, the sums go into a new file that
+ * then takes the old one's name, so a kill or a full disk leaves the earlier counts whole.
+ *
+ * Saving may happen in a signal handler or in the child of vfork, so it uses neither malloc nor
+ * stdio. Each executable and shared library has its own copy of this file.
+ */
+
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define HIDDEN __attribute__((visibility("hidden")))
+#define WEAK __attribute__((weak))
+
+/* A static program, or one for a C library that keeps these in libdl, does without them. */
+#pragma weak dlsym
+#pragma weak dlerror
+
+/* One instrumented object file. The compiler fills in all but the last two fields. */
+struct unit {
+    const char *path;
+    const char *blank; /* the file of a program that has not run: its counters are left out */
+    uint64_t *counters;
+    uint64_t blank_size;
+    uint64_t counter_count;
+    uint64_t survives_signals;
+    struct unit *next;
+    uint64_t run_is_counted;
+};
+
+/* One executable or shared library. */
+struct image {
+    struct image *next;
+    struct unit *units;
+    bool is_dumped; /* __gcov_dump ended the measurement, and no __gcov_reset has started another */
+};
+
+/* All copies of the runtime share the first of these that the dynamic linker finds. */
+struct process {
+    struct image *images;
+    int is_locked;
+} __firth_profile_process_1;
+
+static struct process *process;
+static struct image this_image;
+
+/* Paths */
+
+/* Text that is too long has a length of PATH_MAX. */
+struct path {
+    size_t length;
+    char text[PATH_MAX];
+};
+
+static void append_part(struct path *path, const char *text, size_t length)
+{
+    if (path->length + length >= PATH_MAX) {
+        path->length = PATH_MAX;
+        return;
+    }
+    memcpy(path->text + path->length, text, length);
+    path->length += length;
+    path->text[path->length] = '\0';
+}
+
+static void append(struct path *path, const char *text)
+{
+    append_part(path, text, strlen(text));
+}
+
+static void append_number(struct path *path, unsigned number)
+{
+    if (number >= 10)
+        append_number(path, number / 10);
+    append_part(path, &"0123456789"[number % 10], 1);
+}
+
+/* Appends `text` with the process's id for %p, and a variable's value for %q{NAME}. */
+static void append_expanded(struct path *path, const char *text)
+{
+    while (*text) {
+        char name[256] = "";
+        const char *brace = strncmp(text, "%q{", 3) == 0 ? strchr(text, '}') : NULL;
+        if (strncmp(text, "%p", 2) == 0) {
+            append_number(path, getpid());
+            text += 2;
+        } else if (brace && brace - text < (ptrdiff_t)sizeof name) {
+            const char *value = getenv(memcpy(name, text + 3, brace - text - 3));
+            append(path, value ? value : "");
+            text = brace + 1;
+        } else {
+            append_part(path, text++, 1);
+        }
+    }
+}
+
+/* Where the file goes: GCOV_PREFIX takes the place of the first GCOV_PREFIX_STRIP directories. */
+static void locate(struct path *path, const char *name)
+{
+    const char *prefix = getenv("GCOV_PREFIX"), *strip = getenv("GCOV_PREFIX_STRIP");
+    int levels = strip ? atoi(strip) : 0;
+    path->length = 0;
+    append(path, "");
+    if (prefix && *prefix)
+        append_expanded(path, prefix);
+    else if (levels > 0 || *name != '/')
+        append(path, ".");
+    for (; levels > 0 && strchr(name + 1, '/'); levels--)
+        name = strchr(name + 1, '/');
+    if (*name != '/')
+        append(path, "/");
+    append_expanded(path, name);
+}
+
+static void complain(const char *path, const char *what, const char *reason)
+{
+    static struct path message;
+    const char *parts[] = {"firth: profile: ", path, ": ", what, ": ", reason, "\n"};
+    message.length = 0;
+    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
+        append(&message, parts[i]);
+    write(STDERR_FILENO, message.text, strlen(message.text));
+}
+
+/* Opens the directory of the file `path`, and makes it and its parents if need be. */
+static int open_directory_of(char *path)
+{
+    char *last_slash = strrchr(path, '/');
+    char after = last_slash[1];
+    last_slash[1] = '\0';
+    if (access(path, F_OK) != 0) {
+        for (char *slash = path; (slash = strchr(slash + 1, '/')); *slash = '/') {
+            *slash = '\0';
+            mkdir(path, 0777);
+        }
+    }
+    int directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    last_slash[1] = after;
+    return directory;
+}
+
+/* The contents of a file */
+
+enum { HEADER_SIZE = 16, ARC_COUNTERS = 0x01a10000 };
+
+/* The summary is the first record. */
+struct summary {
+    uint32_t tag, length, runs, sum_of_maxima;
+};
+
+/* A negative length stands for that many zero bytes. A zero tag, with no length, ends the file. */
+struct record {
+    uint32_t tag;
+    int32_t length;
+};
+
+#define FIRST_RECORD (HEADER_SIZE + sizeof(struct summary))
+
+struct bytes {
+    char *start;
+    size_t size;
+};
+
+static struct record record_at(const char *at)
+{
+    struct record record = {0};
+    memcpy(&record.tag, at, sizeof record.tag);
+    if (record.tag)
+        memcpy(&record, at, sizeof record);
+    return record;
+}
+
+static size_t size_of(struct record record)
+{
+    return sizeof record + (record.length > 0 ? record.length : 0);
+}
+
+static uint32_t saturate(uint64_t sum)
+{
+    return sum < UINT32_MAX ? sum : UINT32_MAX;
+}
+
+/* Moves the unit's counters into `out`, as a whole file. No counter exceeds the summary's maximum,
+ * though other threads may have counted on since `maximum` was found. */
+static void take_counts(struct unit *unit, uint64_t maximum, char *out)
+{
+    struct summary *summary = (struct summary *)(out + HEADER_SIZE);
+    const char *in = unit->blank + FIRST_RECORD;
+    uint64_t *counter = unit->counters;
+    memcpy(out, unit->blank, FIRST_RECORD);
+    out += FIRST_RECORD;
+    for (struct record record; (record = record_at(in)).tag; in += size_of(record)) {
+        if (record.tag != ARC_COUNTERS) {
+            out = mempcpy(out, in, size_of(record));
+            continue;
+        }
+        out = mempcpy(out, &(struct record){record.tag, -record.length}, sizeof record);
+        for (int32_t left = -record.length; left > 0; left -= sizeof *counter) {
+            uint64_t count = __atomic_exchange_n(counter++, 0, __ATOMIC_RELAXED);
+            maximum = count > maximum ? count : maximum;
+            out = mempcpy(out, &count, sizeof count);
+        }
+    }
+    summary->runs = !unit->run_is_counted;
+    summary->sum_of_maxima = saturate(maximum);
+    unit->run_is_counted = true;
+}
+
+static void add_counters(char *to, const char *from, size_t size)
+{
+    for (size_t offset = 0; offset < size; offset += sizeof(uint64_t)) {
+        uint64_t sum, addend;
+        memcpy(&sum, to + offset, sizeof sum);
+        memcpy(&addend, from + offset, sizeof addend);
+        sum += addend;
+        memcpy(to + offset, &sum, sizeof sum);
+    }
+}
+
+/* Tells whether the `old` file has the records of the `new` one, and adds its counters if asked. */
+static bool match_records(char *new, struct bytes old, bool add)
+{
+    size_t offset = FIRST_RECORD;
+    new += FIRST_RECORD;
+    for (struct record record; (record = record_at(new)).tag; new += size_of(record)) {
+        if (offset + sizeof record > old.size)
+            return false;
+        const char *at = old.start + offset;
+        struct record other = record_at(at);
+        offset += size_of(other);
+        if (offset > old.size || other.tag != record.tag)
+            return false;
+        if (record.tag == ARC_COUNTERS && other.length == -record.length)
+            continue;
+        if (other.length != record.length || (record.tag != ARC_COUNTERS && memcmp(at, new, size_of(record)) != 0))
+            return false;
+        if (record.tag == ARC_COUNTERS && add)
+            add_counters(new + sizeof record, at + sizeof record, record.length);
+    }
+    return true;
+}
+
+/* Adds the counts of `old` to `new`, unless they are of another build or damaged. */
+static void merge(char *new, struct bytes old, const char *path)
+{
+    if (old.size >= HEADER_SIZE && memcmp(new, old.start, HEADER_SIZE) != 0)
+        return;
+    if (!match_records(new, old, false)) {
+        complain(path, "starting afresh", "the file is truncated or corrupt");
+        return;
+    }
+    match_records(new, old, true);
+    struct summary *sum = (struct summary *)(new + HEADER_SIZE), *earlier = (struct summary *)(old.start + HEADER_SIZE);
+    sum->runs = saturate((uint64_t)sum->runs + earlier->runs);
+    sum->sum_of_maxima = saturate((uint64_t)sum->sum_of_maxima + earlier->sum_of_maxima);
+}
+
+/* Files */
+
+/* Fails if there are earlier counts that cannot be read. */
+static bool merge_with_file(char *new, const char *path)
+{
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return errno == ENOENT;
+    off_t size = lseek(file, 0, SEEK_END);
+    char *old = size > 0 ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0) : MAP_FAILED;
+    close(file);
+    if (old == MAP_FAILED)
+        return size == 0;
+    merge(new, (struct bytes){old, size}, path);
+    munmap(old, size);
+    return true;
+}
+
+static bool replace_file(struct bytes contents, const struct path *path)
+{
+    static struct path temporary;
+    temporary = *path;
+    append(&temporary, ".tmp");
+    unlink(temporary.text);
+    int file = open(temporary.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (file < 0)
+        return false;
+    for (ssize_t written; contents.size > 0 && (written = write(file, contents.start, contents.size)) > 0;) {
+        contents.start += written;
+        contents.size -= written;
+    }
+    if (close(file) == 0 && contents.size == 0 && rename(temporary.text, path->text) == 0)
+        return true;
+    int error = errno;
+    unlink(temporary.text);
+    errno = error;
+    return false;
+}
+
+static bool update_file(struct bytes contents, struct path *path)
+{
+    errno = ENAMETOOLONG;
+    int directory = path->length < PATH_MAX - sizeof ".tmp" ? open_directory_of(path->text) : -1;
+    if (directory < 0)
+        return false;
+    /* On a file system without locks, saving unlocked is better than not saving. */
+    flock(directory, LOCK_EX);
+    struct summary *summary = (struct summary *)(contents.start + HEADER_SIZE);
+    bool is_done = merge_with_file(contents.start, path->text);
+    if (summary->runs == 0)
+        summary->runs = 1;
+    is_done = is_done && replace_file(contents, path);
+    /* Closing is not enough if another thread has forked meanwhile. */
+    flock(directory, LOCK_UN);
+    close(directory);
+    return is_done;
+}
+
+static void save_unit(struct unit *unit, uint64_t maximum)
+{
+    static struct path path;
+    locate(&path, unit->path);
+    size_t size = unit->blank_size + unit->counter_count * sizeof *unit->counters;
+    char *contents = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (contents != MAP_FAILED)
+        take_counts(unit, maximum, contents);
+    if (contents == MAP_FAILED || !update_file((struct bytes){contents, size}, &path))
+        complain(path.text, "cannot save the counts", strerror(errno));
+    if (contents != MAP_FAILED)
+        munmap(contents, size);
+}
+
+/* Images */
+
+static void save(struct image *image)
+{
+    uint64_t maximum = 0;
+    for (struct unit *unit = image->units; unit; unit = unit->next)
+        for (uint64_t i = 0; i < unit->counter_count; i++)
+            maximum = unit->counters[i] > maximum ? unit->counters[i] : maximum;
+    for (struct unit *unit = image->units; unit && !image->is_dumped; unit = unit->next)
+        save_unit(unit, maximum);
+}
+
+static void flush(struct image *image)
+{
+    image->is_dumped = false;
+    save(image);
+}
+
+static void dump(struct image *image)
+{
+    flush(image);
+    image->is_dumped = true;
+}
+
+static void reset(struct image *image)
+{
+    for (struct unit *unit = image->units; unit; unit = unit->next)
+        memset(unit->counters, 0, unit->counter_count * sizeof *unit->counters);
+    image->is_dumped = false;
+}
+
+static void after_fork_in_child(void)
+{
+    process->is_locked = false;
+    reset(&this_image);
+}
+
+/* The process */
+
+/* What the program must find unchanged afterwards. */
+struct interruption {
+    sigset_t signals;
+    int error;
+    int cancellation;
+};
+
+static void lock(struct interruption *before)
+{
+    sigset_t all;
+    before->error = errno;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &before->signals);
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &before->cancellation);
+    while (__atomic_exchange_n(&process->is_locked, true, __ATOMIC_ACQUIRE))
+        sched_yield();
+}
+
+static void unlock(const struct interruption *before)
+{
+    __atomic_store_n(&process->is_locked, false, __ATOMIC_RELEASE);
+    pthread_setcancelstate(before->cancellation, NULL);
+    sigprocmask(SIG_SETMASK, &before->signals, NULL);
+    errno = before->error;
+}
+
+__attribute__((constructor(100))) static void join_process(void)
+{
+    if (process)
+        return;
+    process = dlsym ? dlsym(RTLD_DEFAULT, "__firth_profile_process_1") : NULL;
+    if (!process) {
+        process = &__firth_profile_process_1;
+        if (dlerror)
+            dlerror();
+    }
+    struct interruption before;
+    lock(&before);
+    this_image.next = process->images;
+    process->images = &this_image;
+    unlock(&before);
+    pthread_atfork(NULL, NULL, after_fork_in_child);
+}
+
+static void for_each_image(void (*action)(struct image *))
+{
+    struct interruption before;
+    join_process();
+    lock(&before);
+    for (struct image *image = process->images; image; image = image->next)
+        action(image);
+    unlock(&before);
+}
+
+static void save_and_die(int number)
+{
+    for_each_image(save);
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+/* A signal that the program handles or ignores is left to it. */
+static void replace_handlers(sighandler_t old, sighandler_t new)
+{
+    static const int numbers[] = {SIGHUP, SIGINT, SIGTERM};
+    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
+        struct sigaction current;
+        if (sigaction(numbers[i], NULL, &current) == 0 && current.sa_handler == old)
+            signal(numbers[i], new);
+    }
+}
+
+/* Runs after the program's own destructors, at exit or when the library is unloaded. */
+__attribute__((destructor(100))) static void leave_process(void)
+{
+    struct interruption before;
+    join_process();
+    lock(&before);
+    save(&this_image);
+    struct image **link = &process->images;
+    while (*link != &this_image)
+        link = &(*link)->next;
+    *link = this_image.next;
+    replace_handlers(save_and_die, SIG_DFL);
+    unlock(&before);
+}
+
+/* What instrumented code calls */
+
+HIDDEN void __firth_profile_register_1(struct unit *unit)
+{
+    unit->next = this_image.units;
+    __atomic_store_n(&this_image.units, unit, __ATOMIC_RELEASE);
+    if (unit->survives_signals)
+        replace_handlers(SIG_DFL, save_and_die);
+}
+
+HIDDEN void __firth_profile_save(void)
+{
+    for_each_image(save);
+}
+
+/* What programs call */
+
+HIDDEN WEAK void __gcov_dump(void)
+{
+    for_each_image(dump);
+}
+
+HIDDEN WEAK void __gcov_reset(void)
+{
+    for_each_image(reset);
+}
+
+HIDDEN WEAK void __gcov_flush(void)
+{
+    for_each_image(flush);
+}

@@ -1,0 +1,177 @@
+//! Edge profiles: reading one, bringing it back into a module, and adding and comparing them.
+//!
+//! A profile carries the graphs that it was measured on, so it is solved without the module. A
+//! function then needs only the same name and the same shape of CFG to get its counts: its
+//! position, its callees and the placement of its counters may all have changed.
+
+use std::path::{Path, PathBuf};
+
+use firth_ir::analysis::Cfg;
+use firth_ir::{Attributes, Function, Module, Symbol};
+use rustc_hash::FxHashMap;
+
+use crate::coverage::{Object, SolvedFunction};
+use crate::flow::{ENTRY, EXIT};
+use crate::format::{Counts, Notes};
+use crate::instrument::{close_open_blocks, profiled_functions, shape_checksum};
+use crate::{Cause, FileError};
+
+/// What an edge that never ran is credited with. Few runs thus prove less than many.
+const UNSEEN_WEIGHT: f32 = 0.01;
+
+/// The counts of one module, from a program built with Firth's instrumentation.
+#[derive(Debug)]
+pub struct Profile {
+    path: PathBuf,
+    counts: Counts,
+    object: Object,
+}
+
+/// What a [`Profile`] says of one function.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct FunctionProfile {
+    /// The name of its symbol.
+    pub name: String,
+    /// A checksum of the shape of its CFG.
+    pub shape: u32,
+    /// How often it was called.
+    pub calls: u64,
+    /// How often each of its blocks ran.
+    pub blocks: Vec<u64>,
+    /// For each branch or switch, how often it went each way.
+    pub branches: Vec<Vec<u64>>,
+    /// The number of edges in its graph.
+    pub edges: usize,
+    /// How many of those are fake: they stand for calls that may not return.
+    pub fake_edges: usize,
+    /// How many of those have a counter.
+    pub counted_edges: usize,
+}
+
+/// A function that a profile has no counts for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Unprofiled {
+    /// The profile does not name it.
+    Missing(Symbol),
+    /// Its control flow has changed.
+    Changed(Symbol),
+}
+
+impl Profile {
+    /// Reads a `.gcda` file and, unless that holds its own notes, the `.gcno` file beside it.
+    pub fn read(path: &Path) -> Result<Profile, FileError> {
+        let mut counts = Counts::read(path)?;
+        if !counts.written_by_firth {
+            return Err(Cause::Foreign("the profile is another compiler's".into()).in_file(path));
+        }
+        let (notes, notes_path) = match counts.notes.clone() {
+            Some(notes) => (notes, path.to_owned()),
+            None => (Notes::read(&path.with_extension("gcno"))?, path.with_extension("gcno")),
+        };
+        counts.notes.get_or_insert_with(|| notes.clone());
+        let object = Object::join(notes, &notes_path, Some(&counts), path)?;
+        Ok(Profile { path: path.to_owned(), counts, object })
+    }
+
+    /// The solved counts, for [`Coverage`](crate::coverage::Coverage).
+    pub fn object(&self) -> &Object {
+        &self.object
+    }
+
+    /// Its functions.
+    pub fn functions(&self) -> impl Iterator<Item = FunctionProfile> {
+        self.object.functions.iter().map(FunctionProfile::new)
+    }
+
+    /// Gives the functions of `module`, which must not yet be optimized, their entry counts and
+    /// the probabilities of their edges, and returns those that get none.
+    ///
+    /// A function that never ran is marked cold, unless `partial_training` says that the runs
+    /// left out things that matter.
+    pub fn apply(&self, module: &mut Module, partial_training: bool) -> Vec<Unprofiled> {
+        close_open_blocks(module);
+        let measured: FxHashMap<&str, &SolvedFunction> =
+            self.object.functions.iter().map(|function| (function.notes.name.as_str(), function)).collect();
+        let mut unprofiled = Vec::new();
+        for symbol in profiled_functions(module) {
+            let data = &mut module.symbols[symbol];
+            let (Some(measured), Some(function)) = (measured.get(data.name.as_str()), &mut module.bodies[symbol])
+            else {
+                unprofiled.push(Unprofiled::Missing(symbol));
+                continue;
+            };
+            let measured = FunctionProfile::new(measured);
+            let has_run = measured.blocks.iter().any(|&count| count > 0);
+            if !measured.weigh(function, partial_training) {
+                unprofiled.push(Unprofiled::Changed(symbol));
+            } else if has_run {
+                function.entry_count = Some(measured.calls.max(1));
+            } else if !partial_training {
+                function.entry_count = Some(0);
+                data.attributes |=
+                    if data.attributes.has(Attributes::HOT) { Attributes::NONE } else { Attributes::COLD };
+            }
+        }
+        unprofiled
+    }
+
+    /// The `.gcda` file for the sum of some profiles of one build, each counted so many times.
+    pub fn merge(first: (&Profile, u32), others: &[(&Profile, u32)]) -> Result<Vec<u8>, FileError> {
+        let mut sum = Counts { runs: 0, sum_of_maxima: 0, ..first.0.counts.clone() };
+        sum.functions.iter_mut().for_each(|function| function.arcs.fill(0));
+        for (profile, weight) in std::iter::once(&first).chain(others) {
+            if profile.counts.stamp != sum.stamp || profile.counts.functions.len() != sum.functions.len() {
+                let cause = format!("the profile is of another build than '{}'", first.0.path.display());
+                return Err(Cause::Mismatched(cause).in_file(&profile.path));
+            }
+            sum.runs = sum.runs.saturating_add(profile.counts.runs);
+            sum.sum_of_maxima = sum.sum_of_maxima.saturating_add(profile.counts.sum_of_maxima.saturating_mul(*weight));
+            for (to, from) in sum.functions.iter_mut().zip(&profile.counts.functions) {
+                for (to, from) in to.arcs.iter_mut().zip(&from.arcs) {
+                    *to = to.saturating_add(from.saturating_mul(u64::from(*weight)));
+                }
+            }
+        }
+        Ok(sum.to_bytes())
+    }
+}
+
+impl FunctionProfile {
+    fn new(solved: &SolvedFunction) -> FunctionProfile {
+        let graph = &solved.notes.graph;
+        let blocks: Vec<u64> = graph.block_counts(&solved.arc_counts).into_iter().map(|n| n.max(0) as u64).collect();
+        let ways_on = |block| {
+            let real = graph.arcs_from(block).filter(|&index| !graph.arcs[index].fake);
+            real.map(|index| solved.arc_counts[index] as u64).collect::<Vec<_>>()
+        };
+        FunctionProfile {
+            name: solved.notes.name.clone(),
+            shape: solved.notes.key.graph_checksum,
+            calls: blocks[ENTRY as usize],
+            blocks: blocks[EXIT as usize + 1..].to_vec(),
+            branches: (0..graph.blocks).map(ways_on).filter(|ways| ways.len() > 1).collect(),
+            edges: graph.arcs.len(),
+            fake_edges: graph.arcs.iter().filter(|arc| arc.fake).count(),
+            counted_edges: graph.counters(),
+        }
+    }
+
+    /// Sets the probabilities of `function`'s edges, and tells whether it has the shape for them.
+    fn weigh(&self, function: &mut Function, partial_training: bool) -> bool {
+        let cfg = Cfg::new(function);
+        let branches: Vec<_> = cfg.order().iter().filter(|&&block| function.blocks[block].edges.len() > 1).collect();
+        let widths = branches.iter().map(|&&block| function.blocks[block].edges.len());
+        if self.shape != shape_checksum(function, &cfg) || !widths.eq(self.branches.iter().map(Vec::len)) {
+            return false;
+        }
+        let least = if partial_training { 1.0 } else { UNSEEN_WEIGHT };
+        for (&block, counts) in branches.into_iter().zip(&self.branches) {
+            if counts.iter().any(|&count| count > 0) {
+                function.set_weights(block, &counts.iter().map(|&count| least.max(count as f32)).collect::<Vec<_>>());
+            }
+        }
+        true
+    }
+}

@@ -1,0 +1,165 @@
+//! Adds counters to a module, as the front end built it and before any clean-up, while its blocks
+//! and statement markers still mirror the source.
+//!
+//! Each function is drawn as a graph for the notes ([`outline`]), the arcs off a spanning tree of
+//! that graph get counters, and code to bump them goes into the IR ([`counters`]). A constructor
+//! hands the module's one array of counters to the runtime ([`registration`]).
+
+mod counters;
+mod outline;
+mod pieces;
+mod registration;
+mod returning;
+
+use std::path::PathBuf;
+
+use firth_ir::analysis::{Cfg, ControlFlow};
+use firth_ir::{Attributes, Function, Linkage, Module, Op, Symbol};
+use rustc_hash::FxHashSet;
+
+use crate::format::{BlockLines, Checksum, FunctionKey, FunctionNotes, GcovVersion, Notes, Position};
+use counters::CounterArray;
+use outline::Outline;
+pub use registration::{RUNTIME_EXPORT, RUNTIME_SOURCE};
+use returning::Returning;
+
+/// How a counter is bumped.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum CounterUpdate {
+    /// With a plain addition. Threads that race lose counts.
+    #[default]
+    Single,
+    /// With an atomic addition, which is exact and slower.
+    Atomic,
+}
+
+/// How to [`instrument`] a module.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Instrumentation {
+    /// The `.gcda` file that the program adds its counts to. With none, the module stays as it
+    /// is, and only its notes are made.
+    pub counts_path: Option<PathBuf>,
+    /// The directory that the module's file names are relative to.
+    pub directory: String,
+    /// The `gcov` that is to read the files.
+    pub version: GcovVersion,
+    /// How counters are bumped.
+    pub update: CounterUpdate,
+    /// Whether the counts file holds the notes too, so that it can be read with no `.gcno` file.
+    pub embed_notes: bool,
+    /// Whether the counts are saved when `SIGINT`, `SIGTERM` or `SIGHUP` ends the program. That
+    /// takes more counters, and keeps them all in memory.
+    pub survive_signals: bool,
+}
+
+/// Adds counters to `module`, which must be valid and not yet optimized, and returns the contents
+/// of its `.gcno` file. Link the program with [`RUNTIME_SOURCE`].
+pub fn instrument(module: &mut Module, options: &Instrumentation) -> Vec<u8> {
+    close_open_blocks(module);
+    let returning = Returning::new(module, options.survive_signals);
+    let functions = profiled_functions(module);
+    let mut array = options.counts_path.is_some().then(|| CounterArray::declare(module, options));
+    let mut notes = Notes { version: options.version, directory: options.directory.clone(), ..Notes::default() };
+    let mut idents = FxHashSet::default();
+    for &symbol in &functions {
+        let Some(mut function) = module.bodies[symbol].take() else { continue };
+        let flow = ControlFlow::new(&function);
+        let outline = Outline::new(&function, &flow, &returning);
+        let mut described = describe(module, symbol, &function, &flow.cfg, &outline);
+        while !idents.insert(described.key.ident) {
+            described.key.ident = described.key.ident.wrapping_add(1);
+        }
+        notes.functions.push(described);
+        if let Some(array) = &mut array {
+            array.count(&mut function, &flow, &outline.counters);
+        }
+        module.bodies[symbol] = Some(function);
+    }
+    notes.stamp = Checksum::default().bytes(&notes.to_bytes()).finish();
+    if let (Some(array), Some(path)) = (array, &options.counts_path) {
+        admit_writes(module, &functions);
+        registration::save_before_leaving(module);
+        registration::register(module, array, path, &notes, options);
+    }
+    notes.to_bytes()
+}
+
+/// The functions that get counters. One that is only here to be inlined belongs to another module.
+pub(crate) fn profiled_functions(module: &Module) -> Vec<Symbol> {
+    let is_profiled = |&symbol: &Symbol| {
+        let data = &module.symbols[symbol];
+        data.linkage != Linkage::InlineOnly && !data.attributes.has(Attributes::NO_PROFILE)
+    };
+    module.functions().map(|(symbol, _)| symbol).filter(is_profiled).collect()
+}
+
+/// Ends the blocks that the builder left open, as a commit would, so that analyses can run.
+pub(crate) fn close_open_blocks(module: &mut Module) {
+    for function in module.bodies.values_mut().iter_mut().flatten() {
+        for block in function.blocks.keys() {
+            if function.blocks[block].terminator.some().is_none() {
+                function.terminate(block, Op::Unreachable, &[], []);
+            }
+        }
+    }
+}
+
+/// A checksum of the shape of the CFG alone: moving a function or changing its callees keeps it.
+pub(crate) fn shape_checksum(function: &Function, cfg: &Cfg) -> u32 {
+    let add_block = |sum: Checksum, &block| {
+        let targets = function.blocks[block].successors();
+        let sum = sum.word(targets.len() as u32);
+        targets.fold(sum, |sum, target| sum.word(cfg.rank(target)))
+    };
+    cfg.order().iter().fold(Checksum::default(), add_block).finish()
+}
+
+fn describe(module: &Module, symbol: Symbol, function: &Function, cfg: &Cfg, outline: &Outline) -> FunctionNotes {
+    let name = module.symbols[symbol].name.clone();
+    let first_line = outline.lines.iter().flatten().next().copied();
+    let (body_start, end) = function.extent;
+    // A symbol's position may be that of a prototype, so the first marker is the better witness.
+    let start = first_line.filter(|first| !body_start.is_known() || *first < body_start).unwrap_or(body_start);
+    let end = if end.file() == start.file() { end.max(start) } else { start };
+    let file_of = |at: firth_ir::Position| module.files.get(at.file()).unwrap_or(&module.name).clone();
+    let file = file_of(start);
+
+    let mut lines = Vec::new();
+    for (block, positions) in (0..).zip(&outline.lines) {
+        for run in positions.chunk_by(|a, b| a.file() == b.file()) {
+            let mut numbers: Vec<u32> = run.iter().map(|at| at.line()).collect();
+            numbers.sort_unstable();
+            numbers.dedup();
+            lines.push(BlockLines { block, file: file_of(run[0]), lines: numbers });
+        }
+    }
+    let named = Checksum::default().bytes(name.as_bytes());
+    let key = FunctionKey {
+        ident: named.finish(),
+        position_checksum: named.bytes(file.as_bytes()).word(start.line()).finish(),
+        graph_checksum: shape_checksum(function, cfg),
+    };
+    let [start, end] = [start, end].map(|at| Position { line: at.line(), column: at.column() });
+    FunctionNotes { key, name, artificial: start.line == 0, file, start, end, graph: outline.graph.clone(), lines }
+}
+
+/// Withdraws the promise that `counted` functions write no memory, from them and from their calls.
+fn admit_writes(module: &mut Module, counted: &[Symbol]) {
+    let promises = Attributes::READ_ONLY | Attributes::NO_MEMORY;
+    let broken: FxHashSet<Symbol> =
+        counted.iter().copied().filter(|&symbol| module.symbols[symbol].attributes.has(promises)).collect();
+    for &symbol in &broken {
+        module.symbols[symbol].attributes = module.symbols[symbol].attributes.without(promises);
+    }
+    for function in module.bodies.values_mut().iter_mut().flatten().filter(|_| !broken.is_empty()) {
+        for call in function.nodes() {
+            if function.callee(call).is_some_and(|callee| broken.contains(&callee)) {
+                let (signature, attributes) = (function.call_signature(call).clone(), function.call_attributes(call));
+                let payload = function.call_payload(&signature, attributes.without(promises));
+                function.overwrite(call, function.node(call).with_payload(payload));
+            }
+        }
+    }
+}

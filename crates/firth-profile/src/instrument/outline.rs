@@ -1,0 +1,109 @@
+//! The graph of a function as its notes give it, and the arcs of it that get counters.
+//!
+//! gcov counts a line anew each time that control comes to it from a block that is not on it, so
+//! the blocks that a front end makes for its own convenience would inflate the counts. A piece
+//! with no line and one way on is therefore bypassed, and a piece that only one other leads to,
+//! unconditionally, joins that one. The IR itself stays as it is.
+//!
+//! Every arc but the fake ones can be counted, those of a computed goto too, since each leads to
+//! a landing block of its own. The fake arcs all end at the exit, so none closes a cycle.
+
+use firth_ir::analysis::ControlFlow;
+use firth_ir::{Function, Position};
+
+use super::pieces::{Piece, Site, Way, cut};
+use super::returning::Returning;
+use crate::flow::{Arc, Candidate, ENTRY, EXIT, FlowGraph, Placement, place_counters};
+
+pub struct Outline {
+    /// Blocks with several ways on, and their arcs, keep the order that they have in the IR's
+    /// reverse postorder. The last block is the one that all returns lead to.
+    pub graph: FlowGraph,
+    /// The positions of each block's code.
+    pub lines: Vec<Vec<Position>>,
+    /// The arcs off the tree, in order.
+    pub counters: Vec<Way>,
+}
+
+impl Outline {
+    pub fn new(function: &Function, flow: &ControlFlow, returning: &Returning) -> Outline {
+        let mut pieces = cut(function, flow, returning);
+        let kept = bypass_empty(&mut pieces);
+        let (blocks, numbers) = join_chains(pieces, &kept);
+
+        let entered = Way { target: 0, site: Site::Before(Function::ENTRY, 0), frequency: 1.0 };
+        let mut arcs = vec![(arc(ENTRY, numbers[0], false), Some(entered))];
+        for (source, block) in (EXIT + 1..).zip(&blocks) {
+            arcs.extend(block.ways_on.iter().map(|&way| {
+                let arc = arc(source, numbers[way.target], false);
+                (Arc { fallthrough: block.ways_on.len() == 1 || arc.target == source + 1, ..arc }, Some(way))
+            }));
+            if block.may_leave || block.ways_on.is_empty() {
+                arcs.push((arc(source, EXIT, block.may_leave), None));
+            }
+        }
+
+        let needs_split = |site| match site {
+            Site::Edge(edge) => flow.cfg.predecessors(function.edge(edge).target).len() > 1,
+            Site::Before(..) => false,
+        };
+        let candidates = arcs.iter().map(|&(Arc { source, target, .. }, way)| {
+            let (critical, frequency) = way.map_or((false, 0.0), |way| (needs_split(way.site), way.frequency));
+            Candidate { source, target, countable: way.is_some(), critical, frequency }
+        });
+        let mut graph = FlowGraph { blocks: blocks.len() as u32 + 2, arcs: Vec::with_capacity(arcs.len()) };
+        let placements = place_counters(graph.blocks, &candidates.collect::<Vec<_>>());
+        let mut counters = Vec::new();
+        for ((arc, way), placement) in arcs.into_iter().zip(placements) {
+            assert_ne!(placement, Placement::Ignored, "arcs to the exit form no cycle");
+            graph.arcs.push(Arc { on_tree: placement == Placement::OnTree, ..arc });
+            counters.extend(way.filter(|_| placement == Placement::Counted));
+        }
+        let lines = [Vec::new(), Vec::new()].into_iter().chain(blocks.into_iter().map(|block| block.lines)).collect();
+        Outline { graph, lines, counters }
+    }
+}
+
+fn arc(source: u32, target: u32, fake: bool) -> Arc {
+    Arc { source, target, on_tree: false, fake, fallthrough: source == ENTRY }
+}
+
+/// Leads every way past the pieces that say nothing, and tells which pieces remain.
+fn bypass_empty(pieces: &mut [Piece]) -> Vec<bool> {
+    let mut destinations: Vec<usize> = (0..pieces.len()).collect();
+    // A way leads to a later piece or to the head of a cycle, which stays, so one scan settles all.
+    for (index, piece) in pieces.iter().enumerate().skip(1).rev() {
+        if let [way] = piece.ways_on[..]
+            && piece.lines.is_empty()
+            && !(piece.may_leave || piece.heads_cycle)
+        {
+            destinations[index] = destinations[way.target];
+        }
+    }
+    for way in pieces.iter_mut().flat_map(|piece| &mut piece.ways_on) {
+        way.target = destinations[way.target];
+    }
+    destinations.into_iter().enumerate().map(|(index, destination)| index == destination).collect()
+}
+
+/// The blocks of the graph from the third on, and the number of the block that each piece is in.
+fn join_chains(pieces: Vec<Piece>, kept: &[bool]) -> (Vec<Piece>, Vec<u32>) {
+    let mut ways_in = vec![0u32; pieces.len()];
+    for (piece, _) in pieces.iter().zip(kept).filter(|(_, kept)| **kept) {
+        piece.ways_on.iter().for_each(|way| ways_in[way.target] += 1);
+    }
+    let returned = pieces.len() - 1;
+    let mut numbers = vec![0; pieces.len()];
+    let mut blocks: Vec<Piece> = Vec::new();
+    for (index, mut piece) in pieces.into_iter().enumerate().filter(|&(index, _)| kept[index]) {
+        let runs_into = |last: &Piece| !last.ends_in_call && matches!(last.ways_on[..], [way] if way.target == index);
+        // gcov shows nothing of the last block, so that one is left without lines.
+        if let Some(mut last) = blocks.pop_if(|last| index != returned && ways_in[index] == 1 && runs_into(last)) {
+            last.lines.append(&mut piece.lines);
+            piece.lines = last.lines;
+        }
+        numbers[index] = blocks.len() as u32 + 2;
+        blocks.push(piece);
+    }
+    (blocks, numbers)
+}

@@ -1,0 +1,142 @@
+//! Cuts a function's blocks after each call, and finds the source lines of each piece.
+
+use firth_ir::analysis::{Cfg, ControlFlow, EdgeRef, Frequencies};
+use firth_ir::{Attributes, BitSet, Block, Function, Node, Op, Position, Table};
+
+use super::returning::Returning;
+
+/// Where code can go that runs as often as an arc.
+#[derive(Clone, Copy, Debug)]
+pub enum Site {
+    /// In a block, before the pinned node with this index.
+    Before(Block, usize),
+    Edge(EdgeRef),
+}
+
+/// A run of nodes that nothing enters or leaves in the middle.
+#[derive(Default)]
+pub struct Piece {
+    pub lines: Vec<Position>,
+    pub ways_on: Vec<Way>,
+    /// Control may leave the function at its end without returning.
+    pub may_leave: bool,
+    pub ends_in_call: bool,
+    /// Some cycle of the CFG comes back to it.
+    pub heads_cycle: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Way {
+    /// The index of a piece.
+    pub target: usize,
+    pub site: Site,
+    pub frequency: f32,
+}
+
+/// The pieces of the reachable blocks, in reverse postorder, and one more that all returns lead to.
+pub fn cut(function: &Function, flow: &ControlFlow, returning: &Returning) -> Vec<Piece> {
+    let frequencies = Frequencies::new(function, flow);
+    let endless = endless_blocks(function, &flow.cfg, returning);
+    let mut pieces = Vec::new();
+    let mut first_piece = Table::filled(function.blocks.len(), 0);
+    let mut last_pieces = Vec::new();
+    for &block in flow.cfg.order() {
+        first_piece[block] = pieces.len();
+        let heads_cycle = flow.cfg.predecessors(block).iter().any(|edge| flow.cfg.is_retreating(edge.from, block));
+        let mut cutter = Cutter { function, block, frequency: frequencies.of(block), pieces: &mut pieces, start: 0 };
+        cutter.cut_block(returning, heads_cycle && (returning.interruptible || endless.contains(block)));
+        last_pieces.push((cutter.start, pieces.len() - 1));
+        pieces[first_piece[block]].heads_cycle = heads_cycle;
+    }
+
+    let returned = pieces.len();
+    for (&block, (start, last)) in flow.cfg.order().iter().zip(last_pieces) {
+        let (piece, edges) = (&mut pieces[last], &function.blocks[block].edges);
+        let straight = |target| Way { target, site: Site::Before(block, start), frequency: frequencies.of(block) };
+        match (function.terminator_op(block), edges.as_slice()) {
+            (Op::Return, _) => piece.ways_on.push(straight(returned)),
+            (_, []) => piece.may_leave = true,
+            (_, [edge]) => piece.ways_on.push(straight(first_piece[edge.target])),
+            _ => piece.ways_on.extend(edges.iter().enumerate().map(|(index, edge)| {
+                let at = EdgeRef { from: block, index };
+                Way { target: first_piece[edge.target], site: Site::Edge(at), frequency: frequencies.of_edge(at) }
+            })),
+        }
+    }
+    pieces.push(Piece::default());
+    pieces
+}
+
+struct Cutter<'a> {
+    function: &'a Function,
+    block: Block,
+    frequency: f32,
+    pieces: &'a mut Vec<Piece>,
+    /// The index of the current piece's first node.
+    start: usize,
+}
+
+impl Cutter<'_> {
+    /// Adds the block's pieces. The last still lacks its ways on.
+    fn cut_block(&mut self, returning: &Returning, may_stop_here: bool) {
+        let (function, data) = (self.function, &self.function.blocks[self.block]);
+        let mut lines = Vec::new();
+        if may_stop_here {
+            let line = data.pinned().find_map(|node| line_of(function, node));
+            self.end_piece(line.into_iter().collect(), true, 0);
+        }
+        for (index, &node) in data.nodes.iter().enumerate() {
+            lines.extend(line_of(function, node));
+            let may_leave = returning.may_leave(function, node);
+            let is_call = function.op(node) == Op::Call;
+            if !(is_call || may_leave) || is_call && function.call_attributes(node).has(Attributes::MUST_TAIL) {
+                continue;
+            }
+            let results = data.nodes[index + 1..].iter().take_while(|&&next| function.op(next) == Op::Result);
+            let end = index + 1 + results.count();
+            if end < data.nodes.len() || function.op(data.terminator) != Op::Unreachable {
+                self.end_piece(std::mem::take(&mut lines), may_leave, end);
+            }
+        }
+        lines.extend(line_of(function, data.terminator));
+        self.pieces.push(Piece { lines, ..Piece::default() });
+    }
+
+    fn end_piece(&mut self, lines: Vec<Position>, may_leave: bool, end: usize) {
+        // Counting before a call that is sure to return lets it stay a tail call.
+        let site = Site::Before(self.block, if may_leave { end } else { self.start });
+        let ways_on = vec![Way { target: self.pieces.len() + 1, site, frequency: self.frequency }];
+        self.pieces.push(Piece { lines, ways_on, may_leave, ends_in_call: true, heads_cycle: false });
+        self.start = end;
+    }
+}
+
+/// The line that `node` shows to hold code. Only nodes that exist at every level of optimization
+/// count.
+fn line_of(function: &Function, node: Node) -> Option<Position> {
+    let shows_code = matches!(function.op(node), Op::Statement | Op::Call | Op::Branch | Op::Switch);
+    Some(function.position_of(node)).filter(|position| shows_code && position.is_known())
+}
+
+/// The blocks from which no path leaves the function.
+fn endless_blocks(function: &Function, cfg: &Cfg, returning: &Returning) -> BitSet<Block> {
+    let mut endless = BitSet::new(function.blocks.len());
+    let mut pending = Vec::new();
+    for &block in cfg.order() {
+        let data = &function.blocks[block];
+        if data.edges.is_empty() || data.nodes.iter().any(|&node| returning.may_leave(function, node)) {
+            pending.push(block);
+        } else {
+            endless.insert(block);
+        }
+    }
+    while let Some(block) = pending.pop() {
+        for edge in cfg.predecessors(block) {
+            if endless.contains(edge.from) {
+                endless.remove(edge.from);
+                pending.push(edge.from);
+            }
+        }
+    }
+    endless
+}

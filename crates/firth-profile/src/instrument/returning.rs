@@ -1,0 +1,71 @@
+//! Which calls are sure to return exactly once.
+//!
+//! Any other call needs a fake arc and so a counter of its own: `exit` and `longjmp` leave every
+//! caller in the middle of a block, and after `fork` or `setjmp` a call may return twice. Doubt
+//! starts at unknown callees and spreads up the module's call graph, in linear time.
+
+use firth_ir::{Attributes, BitSet, Function, Linkage, Lists, Module, Node, Op, Symbol};
+
+/// Functions of the C library that call nothing of the program's and never block.
+const LIBRARY: &[&str] = &[
+    "memchr", "memcmp", "memcpy", "memmove", "memset", "strcat", "strchr", "strcmp", "strcpy", "strcspn", "strlen",
+    "strncmp", "strncpy", "strnlen", "strpbrk", "strrchr", "strspn", "strstr", "strtod", "strtol", "malloc", "calloc",
+    "realloc", "free", "abs", "ceil", "cos", "exp", "floor", "fmod", "frexp", "ldexp", "log", "pow", "sin", "sqrt",
+];
+
+pub struct Returning {
+    doubtful: BitSet<Symbol>,
+    /// A signal may end the program anywhere, so nothing is sure.
+    pub interruptible: bool,
+}
+
+impl Returning {
+    pub fn new(module: &Module, interruptible: bool) -> Returning {
+        let mut this = Returning { doubtful: BitSet::new(module.symbols.len()), interruptible };
+        let (mut pending, mut calls) = (Vec::new(), Vec::new());
+        for (symbol, data) in module.symbols.iter() {
+            let is_sure = match &module.bodies[symbol] {
+                _ if data.attributes.has(Attributes::NO_RETURN | Attributes::RETURNS_TWICE) => false,
+                Some(function) if module.symbols.is_final(symbol) => {
+                    let pinned = || function.blocks.values().iter().flat_map(|block| &block.nodes);
+                    calls.extend(pinned().filter_map(|&node| Some((function.callee(node)?, symbol))));
+                    !pinned().any(|&node| function.callee(node).is_none() && this.may_leave(function, node))
+                }
+                Some(_) => false,
+                None => {
+                    is_promised(data.attributes) || data.linkage == Linkage::External && LIBRARY.contains(&&*data.name)
+                }
+            };
+            if !is_sure {
+                this.doubtful.insert(symbol);
+                pending.push(symbol);
+            }
+        }
+        let callers = Lists::from_pairs(module.symbols.len(), &calls);
+        while let Some(callee) = pending.pop() {
+            pending.extend(callers[callee].iter().filter(|&&caller| this.doubtful.insert(caller)));
+        }
+        this
+    }
+
+    /// Whether control may fail to pass through `node` exactly once.
+    pub fn may_leave(&self, function: &Function, node: Node) -> bool {
+        match function.op(node) {
+            Op::Call => {
+                let attributes = function.call_attributes(node);
+                let is_doubtful = function.callee(node).is_none_or(|callee| self.doubtful.contains(callee));
+                self.interruptible
+                    || attributes.has(Attributes::NO_RETURN | Attributes::RETURNS_TWICE)
+                    || is_doubtful && !is_promised(attributes)
+            }
+            Op::Asm => function.asm(node).volatile && !function.asm(node).template.trim().is_empty(),
+            Op::Trap => true,
+            _ => false,
+        }
+    }
+}
+
+/// A function that writes no memory cannot end the program in a way that saves the counts.
+fn is_promised(attributes: Attributes) -> bool {
+    attributes.has(Attributes::ALWAYS_RETURNS) || !attributes.may_write()
+}

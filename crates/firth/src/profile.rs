@@ -1,0 +1,30 @@
+//! Coverage and edge profiles, in files that `gcov`, `lcov` and `gcovr` read.
+//!
+//! Call [`instrument`] on a module before compiling it, and link the program with the runtime.
+//! After a run, an [`Object`] and [`Coverage`] give the counts of its lines and branches, and a
+//! [`Profile`] gives them to a fresh copy of the module, to guide its optimization.
+//!
+//! ```
+//! use firth::ir::{Builder, Function, Linkage, Module, Signature, SymbolData, SymbolKind, Type};
+//! use firth::profile::{Instrumentation, instrument};
+//!
+//! let mut body = Function::new(Signature::new::<Type>([], []));
+//! Builder::new(&mut body).ret(&[]);
+//! let mut module = Module::new("example");
+//! let symbol = module.declare(SymbolData::new("nothing", SymbolKind::Function, Linkage::External));
+//! module.define_function(symbol, body);
+//!
+//! let mut options = Instrumentation::default();
+//! options.counts_path = Some("example.gcda".into());
+//! let notes: Vec<u8> = instrument(&mut module, &options); // the contents of example.gcno
+//! assert!(!notes.is_empty() && module.constructors.len() == 1);
+//! ```
+
+pub use firth_profile::coverage::{
+    Block, Coverage, Exit, ExitKind, Function, Line, Lines, Object, Position, Source, Tally, normalize_path,
+};
+pub use firth_profile::format::GcovVersion;
+pub use firth_profile::{
+    Cause, CounterUpdate, FileError, FunctionProfile, Instrumentation, Profile, RUNTIME_EXPORT, RUNTIME_SOURCE,
+    Unprofiled, instrument,
+};

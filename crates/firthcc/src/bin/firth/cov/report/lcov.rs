@@ -1,0 +1,35 @@
+//! The tracefile of lcov, which `genhtml` and most coverage services read.
+
+use std::io::{self, Write};
+
+use super::project::Project;
+
+pub fn write(project: &Project, out: &mut Vec<u8>) -> io::Result<()> {
+    for (path, file) in &project.files {
+        let totals = file.totals();
+        writeln!(out, "TN:\nSF:{}", one_line(&path.to_string_lossy()))?;
+        for (name, function) in file.functions_in_order() {
+            writeln!(out, "FN:{},{}", function.first_line, one_line(name))?;
+        }
+        for (name, function) in file.functions_in_order() {
+            writeln!(out, "FNDA:{},{}", function.calls, one_line(name))?;
+        }
+        writeln!(out, "FNF:{}\nFNH:{}", totals.functions.total, totals.functions.covered)?;
+        for (number, line) in &file.lines {
+            for (index, taken) in line.branches.iter().enumerate() {
+                writeln!(out, "BRDA:{number},0,{index},{}", taken.map_or("-".into(), |taken| taken.to_string()))?;
+            }
+        }
+        writeln!(out, "BRF:{}\nBRH:{}", totals.branches.total, totals.branches.covered)?;
+        for (number, line) in &file.lines {
+            writeln!(out, "DA:{number},{}", line.count)?;
+        }
+        writeln!(out, "LF:{}\nLH:{}\nend_of_record", totals.lines.total, totals.lines.covered)?;
+    }
+    Ok(())
+}
+
+/// The format has no escapes, and a line break in a name would start a record.
+fn one_line(name: &str) -> String {
+    name.replace(['\n', '\r'], "\u{fffd}")
+}
