@@ -10,6 +10,8 @@
 //!
 //! Relocations, unwind steps and line rows are each in increasing order of offset.
 
+use firth_ir::debug::DeclarationId;
+
 /// A symbol of the IR module, by its number.
 pub type Symbol = u32;
 
@@ -67,6 +69,8 @@ pub enum RelocationKind {
     TlsInitialExec,
     /// The distance to the argument that `__tls_get_addr` takes for the variable.
     TlsGeneralDynamic,
+    /// The variable's offset among those of its executable or library, in 64 bits. Debuggers use it.
+    TlsModuleOffset,
 }
 
 /// A reference from the code to something whose address is not known yet.
@@ -126,6 +130,13 @@ pub struct LineRow {
     pub ends_prologue: bool,
 }
 
+/// A place in the frame once the prologue has run: a register, by its DWARF number, plus an offset.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Home {
+    pub register: u16,
+    pub offset: i32,
+}
+
 /// One function's code, with all that must be known to place it in an object.
 #[derive(Clone, Debug, Default)]
 pub struct CompiledFunction {
@@ -144,6 +155,8 @@ pub struct CompiledFunction {
     pub unwind: Vec<(u32, UnwindStep)>,
     /// Empty unless debug information was asked for.
     pub lines: Vec<LineRow>,
+    /// Where the variables of the function's `homes` lie.
+    pub homes: Vec<(DeclarationId, Home)>,
 }
 
 impl CompiledFunction {

@@ -12,6 +12,7 @@ pub mod analysis;
 mod bit_set;
 mod builder;
 mod commit;
+pub mod debug;
 pub mod eval;
 mod flag_set;
 mod graph;

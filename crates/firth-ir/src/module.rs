@@ -255,6 +255,8 @@ pub struct Module {
     pub constructors: Vec<Initializer>,
     /// What runs at exit.
     pub destructors: Vec<Initializer>,
+    /// The source's names and types, for debuggers.
+    pub debug: crate::debug::DebugInfo,
 }
 
 impl Module {

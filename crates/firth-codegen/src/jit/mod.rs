@@ -185,7 +185,9 @@ impl Linker<'_> {
             Call if self.layout.stubs.contains_key(&target) => base + self.layout.stubs[&target],
             Absolute64 | Relative | Call => self.addresses[target.index()],
             Got | GotRelaxable | GotRelaxableWide | TlsGeneralDynamic => base + self.layout.table_entries[&target],
-            Absolute32 | Absolute32Signed | TlsLocalExec | TlsInitialExec => return Err(self.out_of_reach(target)),
+            Absolute32 | Absolute32Signed | TlsLocalExec | TlsInitialExec | TlsModuleOffset => {
+                return Err(self.out_of_reach(target));
+            }
         };
         let address = address.wrapping_add_signed(relocation.addend as isize);
         if relocation.kind == Absolute64 {

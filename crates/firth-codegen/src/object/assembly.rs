@@ -119,7 +119,7 @@ impl<'u> Printer<'u> {
     fn source_files(&mut self) -> fmt::Result {
         let sources = &self.unit.sources;
         writeln!(self.out, "\t.file {}", Quoted(sources.file_name().as_bytes()))?;
-        if self.unit.debug_info {
+        if self.unit.debug_info.is_some() {
             let (directory, main) = (Quoted(sources.directory.as_bytes()), Quoted(sources.main.as_bytes()));
             writeln!(self.out, "\t.file 0 {directory} {main}")?;
             for (name, file) in sources.files.iter().zip(0..) {

@@ -62,8 +62,8 @@ impl Unit<'_> {
 
         let mut labels = labels.defined;
         labels.push((function.offset(), end));
-        labels.sort_by_key(|&(offset, _)| offset);
-        let code = Code { form: function.form, start, end, labels, unwind: function.unwind, lines: function.lines };
+        let CompiledFunction { form, unwind, lines, homes, .. } = function;
+        let code = Code { form, start, end, labels, unwind, lines, homes };
         let align = function.align.max(1).into();
         self.symbols[symbol.index()].definition = Definition::Piece;
         self.pieces.push(Piece {

@@ -32,7 +32,7 @@ impl<'a> Unit<'a> {
         let mut unit = Unit::empty(platform);
         let files = module.files.values().iter().map(String::as_str).collect();
         unit.sources = Sources { main: &module.name, files, directory: &options.directory };
-        unit.debug_info = options.debug_info;
+        unit.debug_info = options.debug_info.then_some(&module.debug);
         unit.file_scope_assembly = module.assembly.iter().map(String::as_str).collect();
         unit.symbols = module.symbols.keys().map(|symbol| declaration(module, symbol)).collect::<Result<_, _>>()?;
 

@@ -4,12 +4,13 @@
 
 use std::borrow::Cow;
 
+use firth_ir::debug::{DebugInfo, DeclarationId};
 use object::elf;
 use rustc_hash::FxHashMap;
 
 use super::Platform;
 use super::section::{Contents, Section};
-use crate::compiled::{Constant, Form, LineRow, RelocationKind, UnwindStep};
+use crate::compiled::{Constant, Form, Home, LineRow, RelocationKind, UnwindStep};
 
 /// An index into [`Unit::symbols`]. The module's symbols come first and keep their numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -100,7 +101,7 @@ impl FixupKind {
     /// The size of the field in bytes.
     pub fn size(self) -> usize {
         match self {
-            Self::Relocation(RelocationKind::Absolute64) => 8,
+            Self::Relocation(RelocationKind::Absolute64 | RelocationKind::TlsModuleOffset) => 8,
             Self::Relocation(_) => 4,
             Self::Difference { size, .. } => size.into(),
         }
@@ -131,10 +132,11 @@ pub struct Code {
     /// Labels at both ends. Unlike the function's own symbol, no other unit can replace them.
     pub start: SymbolId,
     pub end: SymbolId,
-    /// In increasing order of offset, `start` and `end` among them.
+    /// Each with its offset, `start` and `end` among them.
     pub labels: Vec<(u32, SymbolId)>,
     pub unwind: Vec<(u32, UnwindStep)>,
     pub lines: Vec<LineRow>,
+    pub homes: Vec<(DeclarationId, Home)>,
 }
 
 /// A function, a variable or a table: bytes that stay together.
@@ -174,7 +176,8 @@ pub struct Unit<'a> {
     pub(crate) pieces: Vec<Piece<'a>>,
     pub(crate) file_scope_assembly: Vec<&'a str>,
     pub(crate) sources: Sources<'a>,
-    pub(crate) debug_info: bool,
+    /// Present if debug sections are wanted.
+    pub(crate) debug_info: Option<&'a DebugInfo>,
     pub(super) runtime_symbols: FxHashMap<&'static str, SymbolId>,
     pub(super) constants: FxHashMap<Constant, SymbolId>,
     sections_by_name: FxHashMap<String, SectionId>,
@@ -190,7 +193,7 @@ impl<'a> Unit<'a> {
             pieces: Vec::new(),
             file_scope_assembly: Vec::new(),
             sources: Sources::default(),
-            debug_info: false,
+            debug_info: None,
             runtime_symbols: FxHashMap::default(),
             constants: FxHashMap::default(),
             sections_by_name: FxHashMap::default(),

@@ -45,5 +45,6 @@ fn relocation(kind: RelocationKind) -> RelocationSpelling {
         RelocationKind::TlsLocalExec => spelling!(R_X86_64_TPOFF32, "@tpoff"),
         RelocationKind::TlsInitialExec => spelling!(R_X86_64_GOTTPOFF, "@gottpoff"),
         RelocationKind::TlsGeneralDynamic => spelling!(R_X86_64_TLSGD, "@tlsgd"),
+        RelocationKind::TlsModuleOffset => spelling!(R_X86_64_DTPOFF64, "@dtpoff"),
     }
 }

@@ -49,6 +49,10 @@ pub(super) fn rebuild(function: &mut Function, live: &BitSet<Node>, may_decide: 
         may_decide,
     };
     heads.into_iter().for_each(|head| copier.copy_blocks(head));
+    copier.function.homes.retain_mut(|(_, address)| {
+        *address = copier.copies[old.resolve(*address)];
+        *address != Node::NONE
+    });
     copier.decided
 }
 

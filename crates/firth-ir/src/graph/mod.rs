@@ -94,6 +94,9 @@ pub struct Function {
     pub position: Position,
     /// Where the body starts and ends in the source.
     pub extent: (Position, Position),
+    /// For debuggers, the address of each source variable that lives in one place throughout: a slot's address, or
+    /// an aggregate parameter. It keeps nothing alive, and is only true of code that is not optimized.
+    pub homes: Vec<(crate::debug::DeclarationId, Node)>,
     pub(crate) signatures: Vec<Signature>,
     pub(crate) asms: Vec<InlineAsm>,
     /// How many rules are running, one inside the other.
@@ -119,6 +122,7 @@ impl Function {
             entry_count: None,
             position: Position::NONE,
             extent: (Position::NONE, Position::NONE),
+            homes: Vec::new(),
             signatures: Vec::new(),
             asms: Vec::new(),
             rule_depth: 0,

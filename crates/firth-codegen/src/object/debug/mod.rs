@@ -1,0 +1,202 @@
+//! Builds DWARF 5 debug information: the line table, and one compile unit with its types and declarations.
+//!
+//! In assembly text no offset is known, so there the assembler builds the line table from `.loc` directives. For the
+//! same reason every range of code is given by two labels.
+
+mod declarations;
+mod scopes;
+mod types;
+
+use firth_ir::debug::{DebugInfo, DeclarationId, TypeId};
+use firth_ir::{Handle, Position, Table};
+use gimli::write::{
+    AttributeValue, DwarfUnit, FileId, LineProgram, LineString, Range, RangeList, Sections, UnitEntryId,
+};
+use gimli::{DwAt, Encoding, Format, LineEncoding};
+use object::elf;
+use rustc_hash::FxHashMap;
+
+use super::PRODUCER;
+use super::dwarf_writer::{DwarfWriter, address};
+use super::section::Section;
+use super::unit::{Body, Code, Definition, FixupKind, Piece, SectionId, SymbolId, Unit};
+use crate::compiled::{Form, Home, RelocationKind};
+
+const ENCODING: Encoding = Encoding { format: Format::Dwarf32, version: 5, address_size: 8 };
+
+/// The number that assembly text gives to one of the module's source files. Number 0 is the main file.
+pub fn file_number(file: u32) -> u32 {
+    file + 1
+}
+
+struct Describer<'u> {
+    unit: &'u Unit<'u>,
+    info: &'u DebugInfo,
+    form: Form,
+    dwarf: DwarfUnit,
+    /// The line table's entry for each source file, made when it is first used.
+    files: Vec<Option<FileId>>,
+    types: Table<TypeId, UnitEntryId>,
+    homes: FxHashMap<DeclarationId, Home>,
+    /// The labels to add, each with its piece and its offset. Their symbols follow the unit's.
+    labels: Vec<(usize, u32)>,
+}
+
+impl Unit<'_> {
+    /// Adds the debug sections for an object (`Form::Bytes`) or for assembly text, if they were asked for.
+    pub(super) fn add_debug_sections(&mut self, form: Form) {
+        let Some(info) = self.debug_info else { return };
+        let mut describer = Describer::new(self, info, form);
+        describer.describe_unit();
+        describer.describe_types();
+        describer.describe_declarations();
+        let mut sections = Sections::new(DwarfWriter::new());
+        describer.dwarf.write(&mut sections).expect("the debug information is well formed");
+
+        for (piece, offset) in describer.labels {
+            let label = self.add_temporary(Definition::Piece);
+            self.pieces[piece].code.as_mut().expect("labels lie in code").labels.push((offset, label));
+        }
+        let mut starts = Vec::new();
+        let Ok(()) = sections.for_each_mut(|id, writer| {
+            let body = writer.take(|id| self.debug_section_start(id, &mut starts));
+            if body.size > 0 && (form, id) != (Form::Text, gimli::SectionId::DebugLine) {
+                self.add_debug_section(id, body);
+            }
+            Ok::<(), std::convert::Infallible>(())
+        });
+    }
+
+    fn add_debug_section(&mut self, id: gimli::SectionId, mut body: Body<'static>) {
+        for fixup in body.fixups.iter_mut().filter(|fixup| self.symbol(fixup.target).kind == elf::STT_TLS) {
+            fixup.kind = FixupKind::Relocation(RelocationKind::TlsModuleOffset);
+        }
+        let section = self.debug_section(id);
+        self.add_data(section, 1, body);
+    }
+
+    fn debug_section(&mut self, id: gimli::SectionId) -> SectionId {
+        self.section(match id {
+            gimli::SectionId::DebugStr => Section::metadata_strings(id.name()),
+            _ => Section::metadata(id.name()),
+        })
+    }
+
+    fn debug_section_start(&mut self, id: gimli::SectionId, known: &mut Vec<(gimli::SectionId, SymbolId)>) -> SymbolId {
+        if let Some(&(_, start)) = known.iter().find(|entry| entry.0 == id) {
+            return start;
+        }
+        let section = self.debug_section(id);
+        let start = self.add_temporary(Definition::SectionStart(section));
+        known.push((id, start));
+        start
+    }
+}
+
+impl<'u> Describer<'u> {
+    fn new(unit: &'u Unit<'u>, info: &'u DebugInfo, form: Form) -> Self {
+        let mut dwarf = DwarfUnit::new(ENCODING);
+        let (directory, main) = (path(unit.sources.directory), path(unit.sources.main));
+        dwarf.unit.line_program = LineProgram::new(ENCODING, LineEncoding::default(), directory, None, main, None);
+        let files = vec![None; unit.sources.files.len()];
+        let homes = unit.functions().flat_map(|(_, code)| code.homes.iter().copied()).collect();
+        Self { unit, info, form, dwarf, files, types: Table::new(), homes, labels: Vec::new() }
+    }
+
+    fn set(&mut self, entry: UnitEntryId, attribute: DwAt, value: AttributeValue) {
+        self.dwarf.unit.get_mut(entry).set(attribute, value);
+    }
+
+    fn set_number(&mut self, entry: UnitEntryId, attribute: DwAt, number: u64) {
+        self.set(entry, attribute, AttributeValue::Udata(number));
+    }
+
+    fn set_flag(&mut self, entry: UnitEntryId, attribute: DwAt, holds: bool) {
+        if holds {
+            self.set(entry, attribute, AttributeValue::FlagPresent);
+        }
+    }
+
+    fn set_text(&mut self, entry: UnitEntryId, attribute: DwAt, text: &str) {
+        if !text.is_empty() {
+            let text = self.dwarf.strings.add(text.replace('\0', ""));
+            self.set(entry, attribute, AttributeValue::StringRef(text));
+        }
+    }
+
+    fn set_position(&mut self, entry: UnitEntryId, position: Position) {
+        let file = position.file().index() as u32;
+        if position.is_known() {
+            let file = match self.form {
+                Form::Bytes => AttributeValue::FileIndex(Some(self.file(file))),
+                Form::Text => AttributeValue::Udata(file_number(file).into()),
+            };
+            self.set(entry, gimli::DW_AT_decl_file, file);
+            self.set_number(entry, gimli::DW_AT_decl_line, position.line().into());
+        }
+    }
+
+    /// Says that `entry` covers the code between each pair of labels.
+    fn set_ranges(&mut self, entry: UnitEntryId, ranges: &[(SymbolId, SymbolId)]) {
+        if let [(start, end)] = *ranges {
+            self.set(entry, gimli::DW_AT_low_pc, AttributeValue::Address(address(start)));
+            self.set(entry, gimli::DW_AT_high_pc, AttributeValue::Address(address(end)));
+        } else if !ranges.is_empty() {
+            let ranges =
+                ranges.iter().map(|&(start, end)| Range::StartEnd { begin: address(start), end: address(end) });
+            let list = self.dwarf.unit.ranges.add(RangeList(ranges.collect()));
+            self.set(entry, gimli::DW_AT_ranges, AttributeValue::RangeListRef(list));
+        }
+    }
+
+    fn label(&mut self, piece: usize, offset: u32) -> SymbolId {
+        self.labels.push((piece, offset));
+        SymbolId((self.unit.symbols.len() + self.labels.len() - 1) as u32)
+    }
+
+    fn file(&mut self, file: u32) -> FileId {
+        let program = &mut self.dwarf.unit.line_program;
+        *self.files[file as usize].get_or_insert_with(|| {
+            program.add_file(path(self.unit.sources.files[file as usize]), program.default_directory(), None)
+        })
+    }
+
+    fn describe_unit(&mut self) {
+        let (root, unit) = (self.dwarf.unit.root(), self.unit);
+        self.set_text(root, gimli::DW_AT_producer, PRODUCER);
+        self.set(root, gimli::DW_AT_language, AttributeValue::Language(gimli::DW_LANG_C11));
+        self.set_text(root, gimli::DW_AT_name, unit.sources.main);
+        self.set_text(root, gimli::DW_AT_comp_dir, unit.sources.directory);
+        self.set_ranges(root, &unit.functions().map(|(_, code)| (code.start, code.end)).collect::<Vec<_>>());
+        match self.form {
+            Form::Bytes => unit.functions().for_each(|(piece, code)| self.add_line_sequence(piece, code)),
+            // The assembler's table replaces ours, but the unit refers to one only if ours is not empty.
+            Form::Text => self.dwarf.unit.line_program.end_sequence(0),
+        }
+    }
+
+    fn add_line_sequence(&mut self, piece: &Piece, code: &Code) {
+        if code.lines.is_empty() {
+            return;
+        }
+        self.dwarf.unit.line_program.begin_sequence(Some(address(code.start)));
+        for line in &code.lines {
+            let file = self.file(line.file);
+            let program = &mut self.dwarf.unit.line_program;
+            let row = program.row();
+            row.address_offset = line.offset.into();
+            row.file = file;
+            row.line = line.line.into();
+            row.column = line.column.into();
+            row.is_statement = line.is_statement;
+            row.prologue_end = line.ends_prologue;
+            program.generate_row();
+        }
+        self.dwarf.unit.line_program.end_sequence(piece.body.size);
+    }
+}
+
+fn path(name: &str) -> LineString {
+    let name = name.replace('\0', "");
+    LineString::String(if name.is_empty() { ".".into() } else { name.into() })
+}

@@ -1,0 +1,176 @@
+//! The source program's names and types, for debuggers.
+//!
+//! A front end needs none of this for line numbers and backtraces: positions give those. Nothing here affects the
+//! code, and IR text leaves it out.
+
+use crate::{Position, Symbol, Table};
+
+crate::handle! {
+    /// A type of the source language. [`TypeId::NONE`] stands for `void`.
+    pub TypeId, "type"
+}
+
+crate::handle! {
+    /// A function, a block or a variable of the source program.
+    pub DeclarationId, "declaration"
+}
+
+/// How the bits of a scalar are read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+#[non_exhaustive]
+pub enum Encoding {
+    Boolean,
+    Signed,
+    Unsigned,
+    SignedCharacter,
+    UnsignedCharacter,
+    Float,
+    ComplexFloat,
+    ComplexInteger,
+}
+
+/// One of C's type qualifiers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+#[non_exhaustive]
+pub enum Qualifier {
+    Const,
+    Volatile,
+    Restrict,
+    Atomic,
+}
+
+/// How many elements an array has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Length {
+    /// So many.
+    Fixed(u64),
+    /// As many as this 64-bit local variable says.
+    Variable(DeclarationId),
+    /// The type does not say.
+    Unknown,
+}
+
+/// A member of a structure or a union.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Member {
+    /// The name, or nothing.
+    pub name: String,
+    /// The type.
+    pub ty: TypeId,
+    /// The distance in bits from the start of the whole.
+    pub bit_offset: u64,
+    /// For a bit-field, its width.
+    pub bit_width: Option<u32>,
+}
+
+impl Member {
+    /// A member that is no bit-field, `offset` bytes from the start.
+    pub fn new(name: impl Into<String>, ty: TypeId, offset: u64) -> Member {
+        Member { name: name.into(), ty, bit_offset: offset * 8, bit_width: None }
+    }
+}
+
+/// The shape of a type. Sizes are in bytes, and an empty name means none.
+#[derive(Clone, Debug)]
+#[allow(missing_docs)]
+#[non_exhaustive]
+pub enum TypeData {
+    Scalar {
+        name: String,
+        encoding: Encoding,
+        size: u64,
+    },
+    Pointer(TypeId),
+    Qualified(Qualifier, TypeId),
+    Typedef {
+        name: String,
+        ty: TypeId,
+    },
+    Array {
+        element: TypeId,
+        length: Length,
+    },
+    Vector {
+        element: TypeId,
+        lanes: u64,
+    },
+    /// A structure or a union. It is incomplete if it has no size.
+    Record {
+        name: String,
+        is_union: bool,
+        size: Option<u64>,
+        members: Vec<Member>,
+    },
+    Enumeration {
+        name: String,
+        underlying: TypeId,
+        size: u64,
+        values: Vec<(String, i128)>,
+    },
+    Function {
+        result: TypeId,
+        params: Vec<TypeId>,
+        is_variadic: bool,
+        is_prototyped: bool,
+    },
+}
+
+/// What a declaration declares.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum DeclarationKind {
+    /// The function that this symbol names. Its type is a [`TypeData::Function`].
+    Function(Symbol),
+    /// A scope: the code whose positions lie between the declaration's and this one, both included.
+    Block(Position),
+    /// The variable that this symbol names.
+    Static(Symbol),
+    /// A parameter. [`Function::homes`](crate::Function::homes) says where it is; if not, it is optimized out.
+    Parameter,
+    /// A local variable, which is found in the same way.
+    Local,
+    /// A local variable whose home holds its address, as that of a variable-length array does.
+    IndirectLocal,
+}
+
+/// A function, a block or a variable.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Declaration {
+    /// What it declares.
+    pub kind: DeclarationKind,
+    /// The name in the source, or nothing.
+    pub name: String,
+    /// The type, unless it is a block.
+    pub ty: TypeId,
+    /// Where it stands in the source.
+    pub position: Position,
+    /// The function or block that holds it, which comes earlier in the table; or [`DeclarationId::NONE`].
+    pub parent: DeclarationId,
+}
+
+impl Declaration {
+    /// A declaration outside any function.
+    pub fn new(kind: DeclarationKind, name: impl Into<String>, ty: TypeId, position: Position) -> Declaration {
+        Declaration { kind, name: name.into(), ty, position, parent: DeclarationId::NONE }
+    }
+
+    /// This declaration, inside a function or a block.
+    pub fn within(self, parent: DeclarationId) -> Declaration {
+        Declaration { parent, ..self }
+    }
+}
+
+/// The types and declarations of a module.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct DebugInfo {
+    /// The types. They may refer to each other in any order.
+    pub types: Table<TypeId, TypeData>,
+    /// The declarations, in the order of the source within each function.
+    pub declarations: Table<DeclarationId, Declaration>,
+}
