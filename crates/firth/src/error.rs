@@ -51,6 +51,11 @@ impl Error {
         Error { position: Position::new(files, error.position), ..Error::new(error.message) }
     }
 
+    /// The internal error for a panic that a front end has caught.
+    pub fn from_panic(payload: Box<dyn Any + Send>) -> Error {
+        internal_error(payload)
+    }
+
     /// What went wrong, without the position.
     pub fn message(&self) -> &str {
         &self.message

@@ -65,6 +65,10 @@ pub struct Options {
     pub remarks: bool,
     /// The optimizer skips every optional step after this many, which finds the one that breaks a program.
     pub bisect_limit: Option<u32>,
+    /// The names of optional passes to skip.
+    pub disabled_passes: Vec<String>,
+    /// The names of the passes after which the IR is added to [`Output::dumps`](crate::Output::dumps).
+    pub dump_after: Vec<String>,
 
     /// Whether every function keeps a frame pointer.
     pub keep_frame_pointer: bool,

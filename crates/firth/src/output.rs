@@ -14,6 +14,8 @@ pub struct Output {
     pub timings: Vec<Timing>,
     /// What the optimizer did and did not do, if [`Options::remarks`](crate::Options::remarks) asks for it.
     pub remarks: Vec<Remark>,
+    /// The IR text that [`Options::dump_after`](crate::Options::dump_after) asks for.
+    pub dumps: String,
     /// The warnings of the system's assembler, if it was needed.
     pub assembler_messages: String,
 }
@@ -38,6 +40,8 @@ pub struct Remark {
     pub function: String,
     /// The place that it concerns, if that is known.
     pub position: Option<Position>,
+    /// Whether the pass declined to act.
+    pub is_missed: bool,
     /// What was decided, and why.
     pub message: String,
 }

@@ -1,1 +1,16 @@
-//! The firthcc C compiler and the firth tool.
+//! The `firthcc` command: reads GCC's flags, and takes each input through the compiler, the assembler and the linker.
+
+mod arguments;
+mod assemble;
+mod dependencies;
+mod failure;
+mod files;
+mod invocation;
+mod link;
+mod query;
+mod report;
+mod run;
+mod toolchain;
+mod translate;
+
+pub use run::{main, translate_c};

@@ -1,0 +1,161 @@
+//! Reads a command line in GCC's syntax, by looking each flag up in a table.
+
+mod response_file;
+mod table;
+mod values;
+
+use std::ffi::{OsStr, OsString};
+use std::fmt::Write;
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+
+use firth_c::suggest;
+use table::{FLAGS, REFUSED};
+
+use crate::failure::{Failure, Result};
+use crate::invocation::{Input, Invocation, Language};
+
+/// The names of GCC's warnings, each without its `-W`. Those that Firth does not have are accepted all the same.
+const GCC_WARNINGS: &str = include_str!("gcc_warnings.txt");
+/// GCC's flags that tune its optimizer or its messages, each without its `-f`. No program can tell that they are ignored.
+const GCC_TUNING: &str = include_str!("gcc_tuning.txt");
+
+/// A row of the table: the spellings, separated by spaces; what the flag does; and its line of help, if it has one.
+struct Flag(&'static str, Action, &'static str);
+
+#[derive(Clone, Copy)]
+enum Action {
+    Plain(fn(&mut Invocation)),
+    /// `-fname` or `-fno-name`, and likewise with `-m`.
+    Switch(fn(&mut Invocation, bool)),
+    /// The value follows in the same argument, and may be empty. The error says what would be valid.
+    Joined(fn(&mut Invocation, &str) -> Valid),
+    /// The value follows in the same argument or the next.
+    Text(fn(&mut Invocation, &str) -> Valid),
+    /// As `Text`, for a value that need not be UTF-8.
+    Path(fn(&mut Invocation, PathBuf)),
+}
+
+type Valid = std::result::Result<(), String>;
+
+pub fn parse(arguments: Vec<OsString>) -> Result<Invocation> {
+    let mut invocation = Invocation::default();
+    invocation.back_end.level = firth::Level::O0;
+    apply_all(&mut invocation, response_file::expand(arguments)?).map_err(Failure::new)?;
+    Ok(invocation)
+}
+
+fn apply_all(invocation: &mut Invocation, arguments: Vec<OsString>) -> Valid {
+    let mut arguments = arguments.into_iter();
+    while let Some(argument) = arguments.next() {
+        match argument.as_bytes() {
+            [b'-', _, ..] => apply(invocation, &argument, &mut arguments)?,
+            _ => add_operand(invocation, argument.into())?,
+        }
+    }
+    Ok(())
+}
+
+fn apply(invocation: &mut Invocation, argument: &OsStr, rest: &mut impl Iterator<Item = OsString>) -> Valid {
+    let text = argument.to_string_lossy();
+    if let Some((_, what)) = REFUSED.iter().find(|(flags, _)| flags.split(' ').any(|flag| is_listed_as(&text, flag))) {
+        return Err(format!("'{text}' is not supported: Firth has no {what}"));
+    }
+    let Some((name, action)) = find(&text) else {
+        let tuning = text.strip_prefix("-fno-").or(text.strip_prefix("-f"));
+        return if tuning.is_some_and(|name| lists(GCC_TUNING, name)) { Ok(()) } else { Err(unknown(&text)) };
+    };
+    let joined = OsStr::from_bytes(&argument.as_bytes()[name.len()..]);
+    let mut value = || match joined.is_empty() && !name.ends_with('=') {
+        true => rest.next().ok_or_else(|| format!("'{name}' needs a value")),
+        false => Ok(joined.to_owned()),
+    };
+    let utf8 = |value: OsString| value.into_string().map_err(|_| format!("the value of '{name}' is not in UTF-8"));
+    let (set, value) = match action {
+        Action::Joined(set) => (set, utf8(joined.to_owned())?),
+        Action::Text(set) => (set, utf8(value()?)?),
+        Action::Path(set) => return value().map(|path| set(invocation, path.into())),
+        Action::Plain(set) => {
+            set(invocation);
+            return Ok(());
+        }
+        Action::Switch(set) => {
+            set(invocation, joined.is_empty());
+            return Ok(());
+        }
+    };
+    set(invocation, &value).map_err(|problem| problem.replace("{flag}", &format!("{name}{value}")))
+}
+
+/// The longest spelling in the table that `argument` matches.
+fn find(argument: &str) -> Option<(&'static str, Action)> {
+    let negated = argument.get(2..).and_then(|rest| rest.strip_prefix("no-"));
+    let matches = |&(name, action): &(&str, Action)| match action {
+        Action::Plain(_) => argument == name,
+        Action::Switch(_) => argument == name || negated == Some(&name[2..]) && argument[..2] == name[..2],
+        _ => argument.starts_with(name),
+    };
+    spellings().filter(matches).max_by_key(|(name, _)| name.len())
+}
+
+fn spellings() -> impl Iterator<Item = (&'static str, Action)> {
+    FLAGS.iter().flat_map(|Flag(names, action, _)| names.split(' ').map(|name| (name, *action)))
+}
+
+/// An entry that ends in `=` or `*` stands for everything that begins so.
+fn is_listed_as(name: &str, entry: &str) -> bool {
+    if entry.ends_with(['=', '*']) { name.starts_with(entry.trim_end_matches('*')) } else { name == entry }
+}
+
+fn lists(list: &str, name: &str) -> bool {
+    list.split_ascii_whitespace().any(|entry| is_listed_as(name, entry))
+}
+
+fn unknown(flag: &str) -> String {
+    let (name, value) = flag.split_at(flag.find('=').map_or(flag.len(), |equals| equals + 1));
+    let listed = |prefix, list: &'static str| list.split_ascii_whitespace().map(move |name| format!("{prefix}{name}"));
+    let mut known: Vec<String> = spellings().map(|(name, _)| name.to_owned()).collect();
+    known.extend(listed("-W", GCC_WARNINGS).chain(listed("-f", GCC_TUNING)));
+    known.extend(known.clone().iter().filter_map(|name| Some(format!("-fno-{}", name.strip_prefix("-f")?))));
+    let closest = suggest::closest(name, known.iter().map(String::as_str));
+    let hint = closest.map(|name| format!("; did you mean '{name}{value}'?")).unwrap_or_default();
+    format!("unrecognized command-line option '{flag}'{hint}")
+}
+
+fn add_operand(invocation: &mut Invocation, path: PathBuf) -> Valid {
+    let by_extension = match path.extension().and_then(OsStr::to_str).unwrap_or_default() {
+        _ if invocation.language.is_some() => invocation.language,
+        _ if path.as_os_str() == "-" => Some(Language::C),
+        "c" => Some(Language::C),
+        "h" => Some(Language::Header),
+        "i" => Some(Language::PreprocessedC),
+        "s" => Some(Language::Assembly),
+        "S" | "sx" => Some(Language::AssemblyToPreprocess),
+        "cc" | "cp" | "cpp" | "cxx" | "c++" | "C" | "CPP" | "ii" | "hpp" | "m" | "mm" | "f" | "f90" => {
+            return Err(format!("'{}' is not C or assembly, which are all that Firth compiles", path.display()));
+        }
+        _ => None,
+    };
+    invocation.inputs.push(match by_extension {
+        Some(language) => Input::Source(path, language),
+        None => Input::LinkerFile(path),
+    });
+    Ok(())
+}
+
+/// The text of `--help`.
+pub fn help() -> String {
+    let mut text =
+        "Usage: firthcc [options] file...\n\nCompiles C, assembles and links, with GCC's options.\n\n".to_owned();
+    for Flag(names, action, help) in FLAGS.iter().filter(|flag| !flag.2.is_empty()) {
+        let name = names.split(' ').next().unwrap_or_default();
+        let usage = match action {
+            Action::Plain(_) => name.to_owned(),
+            Action::Switch(_) => format!("{}[no-]{}", &name[..2], &name[2..]),
+            Action::Text(_) | Action::Path(_) if !name.ends_with('=') => format!("{name} ..."),
+            _ => format!("{name}..."),
+        };
+        writeln!(text, "  {usage:32}{help}").expect("a string takes any text");
+    }
+    text
+}

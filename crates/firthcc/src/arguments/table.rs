@@ -1,0 +1,211 @@
+//! The flags. One that changes a program's meaning or promises safety is honoured or refused, never ignored.
+
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+
+use firth::ir::RelocationModel;
+use firth::{StackProtector, Threads};
+use firth_c::options::{MacroOption, Standard};
+
+use super::Action::{Joined, Path, Plain, Switch, Text};
+use super::{Flag, Valid, values};
+use crate::dependencies::quote_for_make;
+use crate::invocation::{Invocation, Stage};
+use crate::query::Query;
+
+/// Ends an action for which every value is valid.
+fn ok((): ()) -> Valid {
+    Ok(())
+}
+
+fn pass_on(it: &mut Invocation, flag: &str, value: std::path::PathBuf) {
+    it.pass_to_linker(std::ffi::OsString::from_vec([flag.as_bytes(), value.as_os_str().as_bytes()].concat()));
+}
+
+fn relocation(it: &mut Invocation, is_on: bool, model: RelocationModel) {
+    it.relocation_model = if is_on { model } else { RelocationModel::Static };
+}
+
+fn protector(it: &mut Invocation, is_on: bool, protector: StackProtector) {
+    it.back_end.stack_protector = if is_on { protector } else { StackProtector::Off };
+}
+
+#[rustfmt::skip]
+pub(super) const FLAGS: &[Flag] = &[
+    // What to do.
+    Flag("-E", Plain(|it| it.stop_after(Stage::Preprocess)), "preprocess only"),
+    Flag("-fsyntax-only", Plain(|it| it.stop_after(Stage::Check)), "check the source and write nothing"),
+    Flag("--emit-ir", Plain(|it| it.stop_after(Stage::Ir)), "write the optimized IR as text"),
+    Flag("-S", Plain(|it| it.stop_after(Stage::Assembly)), "write assembly text"),
+    Flag("-c", Plain(|it| it.stop_after(Stage::Object)), "write an object and do not link"),
+    Flag("-o --output=", Path(|it, path| it.output = Some(path)), "the output file"),
+    Flag("-x", Text(values::language), "the language of the inputs that follow"),
+    Flag("-O", Joined(values::level), "optimize: 0, 1, 2, 3, s, g or fast"),
+    Flag("-g", Joined(values::debug_info), "describe the program for debuggers"),
+
+    // The language.
+    Flag("-std= --std=", Joined(values::standard), "c89, c99, c11, c17, c23, or the same with gnu"),
+    Flag("-ansi", Plain(|it| values::set_standard(it, Standard::C89, true)), ""),
+    Flag("-fwrapv", Switch(|it, on| it.front_end.wrapv = on), "signed arithmetic wraps"),
+    Flag("-fstrict-overflow", Switch(|it, on| it.front_end.wrapv |= !on), ""),
+    Flag("-fstrict-aliasing", Switch(|it, on| it.front_end.no_strict_aliasing = !on), "tell accesses apart by their types"),
+    Flag("-fgnu89-inline", Switch(|it, on| it.front_end.gnu89_inline = Some(on)), "'inline' as it was before C99"),
+    Flag("-frounding-math", Switch(|it, on| it.front_end.rounding_math = on), "the rounding mode may change at run time"),
+    Flag("-ffast-math", Switch(values::fast_math), "floating point need not follow IEEE 754"),
+    Flag("-fmath-errno", Switch(|it, on| it.front_end.no_math_errno = !on), ""),
+    Flag("-funsigned-char", Switch(|it, on| it.front_end.unsigned_char = on), "plain 'char' is unsigned"),
+    Flag("-fsigned-char", Switch(|it, on| it.front_end.unsigned_char = !on), ""),
+    Flag("-fshort-enums", Switch(|it, on| it.front_end.short_enums = on), ""),
+    Flag("-fcommon", Switch(|it, on| it.front_end.common = on), "tentative definitions are merged when linking"),
+    Flag("-ffreestanding", Switch(|it, on| it.front_end.freestanding = on), "there is no C library"),
+    Flag("-fhosted", Switch(|it, on| it.front_end.freestanding = !on), ""),
+    Flag("-fbuiltin", Switch(|it, on| it.front_end.no_builtin = !on), "know the C library's functions"),
+    Flag("-fno-builtin-", Joined(|it, name| ok(it.front_end.no_builtin_names.push(name.into()))), ""),
+    Flag("-fasm", Switch(|it, on| it.front_end.no_asm_keywords = !on), ""),
+    Flag("-fvisibility=", Joined(values::visibility), "the default visibility of symbols"),
+    Flag("-fexcess-precision=", Joined(|_, value| values::only(value, "standard fast")), ""),
+    Flag("-ffp-contract=", Joined(|_, value| values::only(value, "off on fast")), ""),
+    Flag("-finput-charset= -fexec-charset=", Joined(|_, value| values::only(&value.to_uppercase(), "UTF-8 UTF8")), ""),
+
+    // The preprocessor.
+    Flag("-D", Text(|it, text| ok(it.front_end.preprocessor.macros.push(MacroOption::Define(text.into())))), "define NAME or NAME=VALUE"),
+    Flag("-U", Text(|it, name| ok(it.front_end.preprocessor.macros.push(MacroOption::Undefine(name.into())))), "undefine a macro"),
+    Flag("-I", Path(|it, path| it.paths.user.push(path)), "a directory of headers"),
+    Flag("-iquote", Path(|it, path| it.paths.quote.push(path)), ""),
+    Flag("-isystem", Path(|it, path| it.paths.system.push(path)), "a directory of headers that get no warnings"),
+    Flag("-idirafter", Path(|it, path| it.paths.after.push(path)), ""),
+    Flag("-isysroot", Path(|it, path| it.paths.header_root = Some(path)), ""),
+    Flag("--sysroot= --sysroot", Path(|it, path| it.paths.sysroot = path), "the root of the system's headers and libraries"),
+    Flag("--embed-dir=", Path(|it, path| it.front_end.preprocessor.embed_path.push(path)), "a directory for #embed"),
+    Flag("-nostdinc", Plain(|it| it.paths.no_standard_headers = true), ""),
+    Flag("-include --include=", Text(|it, path| ok(it.front_end.preprocessor.forced_includes.push(path.into()))), "read this header first"),
+    Flag("-imacros", Text(|it, path| ok(it.front_end.preprocessor.macro_files.push(path.into()))), ""),
+    Flag("-undef", Plain(|it| it.front_end.preprocessor.no_target_macros = true), ""),
+    Flag("-trigraphs", Plain(|it| it.front_end.preprocessor.trigraphs = true), ""),
+    Flag("-P", Plain(|it| it.printing.omit_line_markers = true), "with -E, write no line markers"),
+    Flag("-dM", Plain(|it| it.printing.only_definitions = true), "with -E, list the macros"),
+    Flag("-dD", Plain(|it| it.printing.keep_definitions = true), ""),
+    Flag("-H", Plain(|it| it.reports.headers = true), ""),
+    Flag("-Wp,", Joined(values::preprocessor_flags), ""),
+    Flag("-Xpreprocessor -fpch-preprocess -fno-working-directory -C -CC", Plain(|_| ()), ""),
+    Flag("-M", Joined(values::dependencies), "-M, -MM, -MD or -MMD: write a make rule"),
+    Flag("-MF", Path(|it, path| it.dependencies.file = Some(path)), "the file for the make rule"),
+    Flag("-MT", Path(|it, name| it.dependencies.targets.push(name.into_os_string().into_vec())), "the rule's target"),
+    Flag("-MQ", Path(|it, name| it.dependencies.targets.push(quote_for_make(&name))), ""),
+    Flag("-MP", Plain(|it| it.dependencies.add_phony_targets = true), "add an empty rule for each header"),
+    Flag("-MG", Plain(|it| it.front_end.preprocessor.allow_missing_headers = true), ""),
+    Flag("-fmacro-prefix-map=", Joined(|it, pair| ok(it.front_end.preprocessor.prefix_map.0.push(values::prefix_pair(pair)?))), ""),
+    Flag("-fdebug-prefix-map=", Joined(|it, pair| ok(it.front_end.debug_prefix_map.0.push(values::prefix_pair(pair)?))), ""),
+    Flag("-ffile-prefix-map=", Joined(|it, pair| {
+        it.front_end.preprocessor.prefix_map.0.push(values::prefix_pair(pair)?);
+        ok(it.front_end.debug_prefix_map.0.push(values::prefix_pair(pair)?))
+    }), "OLD=NEW: rename paths in the output"),
+
+    // Diagnostics.
+    Flag("-W", Joined(values::warning), "a warning, or all, extra, error, error=NAME or no-NAME"),
+    Flag("-w", Plain(|it| it.front_end.warnings.silent = true), "give no warnings"),
+    Flag("-pedantic --pedantic", Plain(|it| it.front_end.warnings.flags.push("pedantic".into())), ""),
+    Flag("-pedantic-errors", Plain(|it| it.front_end.warnings.pedantic_errors = true), ""),
+    Flag("-fmax-errors=", Joined(|it, count| ok(it.front_end.warnings.error_limit = values::number(count)?)), "stop after this many errors"),
+    Flag("-fdiagnostics-color", Joined(values::colour), "=always, =never or =auto"),
+    Flag("-fno-diagnostics-color -fdiagnostics-plain-output", Plain(|it| it.reports.use_colour = Some(false)), ""),
+
+    // Code generation.
+    Flag("-fPIC -fpic", Switch(|it, on| relocation(it, on, RelocationModel::Pic)), "code for a shared library"),
+    Flag("-fPIE -fpie", Switch(|it, on| relocation(it, on, RelocationModel::Pie)), "code for a movable executable (the default)"),
+    Flag("-ftls-model=", Joined(values::tls_model), ""),
+    Flag("-ffunction-sections", Switch(|it, on| it.back_end.function_sections = on), "a section for each function"),
+    Flag("-fdata-sections", Switch(|it, on| it.back_end.data_sections = on), "a section for each variable"),
+    Flag("-fomit-frame-pointer", Switch(|it, on| it.back_end.keep_frame_pointer = !on), "use the frame pointer as a register"),
+    Flag("-fstack-protector-strong -fstack-protector", Switch(|it, on| protector(it, on, StackProtector::Strong)), "guard frames that hold arrays"),
+    Flag("-fstack-protector-all", Switch(|it, on| protector(it, on, StackProtector::All)), ""),
+    Flag("-fstack-clash-protection", Switch(|it, on| it.back_end.probe_stack = on), "touch each page of a large frame"),
+    Flag("-fcf-protection", Joined(values::control_flow_protection), "mark the targets of indirect branches"),
+    Flag("-ftrivial-auto-var-init=", Joined(|_, value| values::only(value, "uninitialized")), ""),
+    Flag("-fzero-call-used-regs=", Joined(|_, value| values::only(value, "skip")), ""),
+    Flag("-mred-zone", Switch(|it, on| it.back_end.no_red_zone = !on), ""),
+    Flag("-mcmodel=", Joined(|_, value| values::only(value, "small")), ""),
+    Flag("-mfpmath=", Joined(|_, value| values::only(value, "sse")), ""),
+    Flag("-mabi=", Joined(|_, value| values::only(value, "sysv")), ""),
+    Flag("-masm=", Joined(|_, value| values::only(value, "att")), ""),
+    // Code for the baseline runs on every processor that these allow.
+    Flag("-march= -mtune= -mprefer-vector-width= -mtls-dialect=", Joined(|_, _| Ok(())), ""),
+    Flag("-m64 -mmmx -msse -msse2 -mfxsr -m80387 -mhard-float -mieee-fp", Plain(|_| ()), ""),
+    Flag("-msse3 -mssse3 -msse4 -msse4.1 -msse4.2 -mavx -mavx2 -mfma -mf16c -mcx16 -mmovbe", Switch(|_, _| ()), ""),
+    Flag("-mpopcnt -mlzcnt -mbmi -mbmi2 -madx -maes -mpclmul -msha -mcrc32 -mxsave -mrdrnd", Switch(|_, _| ()), ""),
+    Flag("-momit-leaf-frame-pointer -mvzeroupper -maccumulate-outgoing-args", Switch(|_, _| ()), ""),
+    Flag("--param= --param", Text(|_, _| Ok(())), ""),
+    Flag("-pipe -no-canonical-prefixes -pass-exit-codes -fno-sanitize=all -shared-libgcc", Plain(|_| ()), ""),
+
+    // Assembling and linking.
+    Flag("-Wa,", Joined(|it, flags| ok(it.assembler_flags.extend(flags.split(',').map(Into::into)))), "flags for the assembler"),
+    Flag("-Xassembler", Path(|it, flag| it.assembler_flags.push(flag.into())), ""),
+    Flag("-Wl,", Joined(|it, flags| ok(flags.split(',').for_each(|flag| it.pass_to_linker(flag)))), "flags for the linker"),
+    Flag("-Xlinker", Path(|it, flag| it.pass_to_linker(flag)), ""),
+    Flag("-l", Path(|it, name| pass_on(it, "-l", name)), "link with a library"),
+    Flag("-L", Path(|it, path| it.paths.libraries.push(path)), "a directory of libraries"),
+    Flag("-B", Path(|it, path| it.paths.prefixes.push(path)), "a directory of programs and start-up files"),
+    Flag("-T", Path(|it, script| pass_on(it, "-T", script)), ""),
+    Flag("-u", Path(|it, symbol| pass_on(it, "--undefined=", symbol)), ""),
+    Flag("-e --entry=", Path(|it, symbol| pass_on(it, "--entry=", symbol)), ""),
+    Flag("-z", Path(|it, keyword| pass_on(it, "-z", keyword)), ""),
+    Flag("-s", Plain(|it| it.pass_to_linker("-s")), ""),
+    Flag("-rdynamic -export-dynamic", Plain(|it| it.pass_to_linker("--export-dynamic")), ""),
+    Flag("-shared --shared", Plain(|it| it.link.is_shared = true), "link a shared library"),
+    Flag("-static --static", Plain(|it| it.link.is_static = true), "link without shared libraries"),
+    Flag("-static-pie", Plain(|it| (it.link.is_static, it.link.is_static_pie) = (true, true)), ""),
+    Flag("-pie", Plain(|it| it.link.no_pie = false), ""),
+    Flag("-no-pie", Plain(|it| it.link.no_pie = true), "link an executable at a fixed address"),
+    Flag("-r", Plain(|it| it.link.is_partial = true), ""),
+    Flag("-nostartfiles", Plain(|it| it.link.no_start_files = true), ""),
+    Flag("-nodefaultlibs", Plain(|it| it.link.no_default_libraries = true), ""),
+    Flag("-nostdlib", Plain(|it| (it.link.no_start_files, it.link.no_default_libraries) = (true, true)), "link nothing but the inputs"),
+    Flag("-nolibc", Plain(|it| it.link.no_libc = true), ""),
+    Flag("-static-libgcc", Plain(|it| it.link.static_libgcc = true), ""),
+    Flag("-pthread", Plain(|it| it.uses_threads = true), "compile and link for POSIX threads"),
+    Flag("-fuse-ld=", Joined(|it, name| ok(it.link.linker = Some(name.into()))), "bfd, gold, lld, mold or a path"),
+
+    // Looking inside the compiler.
+    Flag("-fthreads=", Joined(|it, count| ok(it.threads = Some(Threads::exactly(values::number(count)?)))), "how many threads to compile on"),
+    Flag("-fverify", Switch(|it, on| it.back_end.verify = on), "check the IR after each pass, and each allocation"),
+    Flag("-ftime-report", Plain(|it| it.reports.times = true), "print the time of each phase and pass"),
+    Flag("-fopt-bisect-limit=", Joined(|it, count| ok(it.back_end.bisect_limit = Some(values::number(count)?))), "skip optional steps after this many"),
+    Flag("-fdisable-pass=", Joined(|it, names| ok(it.back_end.disabled_passes.extend(names.split(',').map(Into::into)))), "skip these passes"),
+    Flag("-fno-if-conversion", Plain(|it| it.back_end.disabled_passes.push("if-convert".into())), "keep branches that could be selects"),
+    Flag("-fdump-ir-after=", Joined(|it, names| ok(it.back_end.dump_after.extend(names.split(',').map(Into::into)))), "print the IR after these passes"),
+    Flag("-Rpass=", Joined(|it, passes| ok(it.reports.passed = values::pattern(passes)?)), "report what the matching passes did"),
+    Flag("-Rpass-missed=", Joined(|it, passes| ok(it.reports.missed = values::pattern(passes)?)), "report what they could not do"),
+
+    // Questions.
+    Flag("-v --verbose", Plain(|it| it.is_verbose = true), "print the search path and the commands run"),
+    Flag("-###", Plain(|it| (it.is_verbose, it.is_dry_run) = (true, true)), "print the commands and run none"),
+    Flag("--version", Plain(|it| it.queries.push(Query::Version)), "print the version"),
+    Flag("--help", Plain(|it| it.queries.push(Query::Help)), "print this list"),
+    Flag("-dumpversion", Plain(|it| it.queries.push(Query::Fixed("12"))), ""),
+    Flag("-dumpfullversion", Plain(|it| it.queries.push(Query::Fixed(crate::query::GCC_VERSION))), ""),
+    Flag("-dumpmachine -print-multiarch --print-multiarch", Plain(|it| it.queries.push(Query::Fixed(crate::toolchain::TARGET))), ""),
+    Flag("-print-multi-directory --print-multi-directory", Plain(|it| it.queries.push(Query::Fixed("."))), ""),
+    Flag("-print-multi-lib --print-multi-lib", Plain(|it| it.queries.push(Query::Fixed(".;"))), ""),
+    Flag("-print-multi-os-directory --print-multi-os-directory", Plain(|it| it.queries.push(Query::Fixed("../lib"))), ""),
+    Flag("-print-sysroot --print-sysroot", Plain(|it| it.queries.push(Query::Sysroot)), ""),
+    Flag("-print-search-dirs --print-search-dirs", Plain(|it| it.queries.push(Query::SearchDirectories)), ""),
+    Flag("-print-libgcc-file-name --print-libgcc-file-name", Plain(|it| it.queries.push(Query::File("libgcc.a".into()))), ""),
+    Flag("-print-file-name= --print-file-name= --print-file-name", Text(|it, name| ok(it.queries.push(Query::File(name.into())))), ""),
+    Flag("-print-prog-name= --print-prog-name= --print-prog-name", Text(|it, name| ok(it.queries.push(Query::Program(name.into())))), ""),
+];
+
+/// Flags that Firth cannot honour, and what it lacks for them.
+pub(super) const REFUSED: &[(&str, &str)] = &[
+    ("-fsanitize= -fsanitize-coverage=", "sanitizers"),
+    ("-fopenmp -fopenacc", "OpenMP or OpenACC"),
+    ("-m32 -m16 -mx32", "target but x86-64"),
+    ("-mavx512*", "AVX-512"),
+    ("-mno-sse -mno-sse2 -mno-80387 -msoft-float -mgeneral-regs-only", "way to avoid the floating-point registers"),
+    ("-ftrapv", "traps on overflow"),
+    ("-fstack-check -fstack-check= -fsplit-stack", "such checks of the stack; see -fstack-clash-protection"),
+    ("-mindirect-branch= -mfunction-return= -mharden-sls=", "defences against speculation"),
+    ("-p -pg -finstrument-functions", "hooks on entry to functions"),
+    ("-fshort-wchar -fpack-struct -fpack-struct= -mms-bitfields -funsigned-bitfields", "layout but that of System V"),
+    ("-fms-extensions -fplan9-extensions -traditional -traditional-cpp", "such dialect"),
+    ("-fplugin= -specs= --specs=", "plug-ins or spec files"),
+    ("-save-temps -save-temps=", "intermediate files to keep; see -E, --emit-ir and -S"),
+];

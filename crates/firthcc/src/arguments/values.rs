@@ -1,0 +1,153 @@
+//! Reads the values of the flags that take one. In an error, `{flag}` stands for the whole argument.
+
+use std::str::FromStr;
+
+use firth::Level;
+use firth::ir::TlsModel;
+use firth_c::options::{DefaultVisibility, Standard};
+use regex_lite::Regex;
+
+use super::{GCC_WARNINGS, Valid, apply_all, lists, unknown};
+use crate::invocation::{Invocation, Language, Stage};
+
+/// The meaning of `value` among `choices`, each of which lists its spellings.
+fn choose<T: Copy>(value: &str, choices: &[(&str, T)]) -> Result<T, String> {
+    let chosen = choices.iter().find(|(names, _)| names.split(' ').any(|name| name == value));
+    chosen.map(|choice| choice.1).ok_or_else(|| {
+        let names: Vec<&str> = choices.iter().filter_map(|(names, _)| names.split(' ').next()).collect();
+        format!("'{{flag}}' is not supported; the choices are {}", names.join(", "))
+    })
+}
+
+/// Accepts the values that describe what Firth does anyway.
+pub fn only(value: &str, names: &str) -> Valid {
+    choose(value, &names.split(' ').map(|name| (name, ())).collect::<Vec<_>>())
+}
+
+pub fn number<T: FromStr>(value: &str) -> Result<T, String> {
+    value.parse().map_err(|_| "'{flag}' needs a whole number".to_owned())
+}
+
+pub fn pattern(value: &str) -> Result<Option<Regex>, String> {
+    Regex::new(value).map(Some).map_err(|error| format!("'{{flag}}' needs a regular expression: {error}"))
+}
+
+pub fn prefix_pair(value: &str) -> Result<(String, String), String> {
+    let (old, new) = value.rsplit_once('=').ok_or("'{flag}' needs the form OLD=NEW")?;
+    Ok((old.to_owned(), new.to_owned()))
+}
+
+pub fn standard(invocation: &mut Invocation, value: &str) -> Valid {
+    const STANDARDS: &[(&str, Standard)] = &[
+        ("c89 c90 iso9899:1990", Standard::C89),
+        ("iso9899:199409", Standard::C95),
+        ("c99 c9x iso9899:1999 iso9899:199x", Standard::C99),
+        ("c11 c1x iso9899:2011", Standard::C11),
+        ("c17 c18 iso9899:2017 iso9899:2018", Standard::C17),
+        ("c23 c2x iso9899:2024", Standard::C23),
+    ];
+    let standard = choose(&value.replacen("gnu", "c", 1), STANDARDS).map_err(|error| error + ", or 'gnu' for 'c'")?;
+    set_standard(invocation, standard, !value.starts_with("gnu"));
+    Ok(())
+}
+
+pub fn set_standard(invocation: &mut Invocation, standard: Standard, strict: bool) {
+    let options = &mut invocation.front_end;
+    (options.standard, options.strict) = (standard, strict);
+    options.preprocessor.trigraphs = strict && standard < Standard::C23;
+}
+
+pub fn level(invocation: &mut Invocation, value: &str) -> Valid {
+    let levels = [("0", Level::O0), ("1 g ", Level::O1), ("2", Level::O2), ("3 fast", Level::O3), ("s z", Level::Os)];
+    let is_higher = value.parse::<u32>().is_ok_and(|level| level > 3);
+    invocation.back_end.level = if is_higher { Level::O3 } else { choose(value, &levels)? };
+    invocation.front_end.optimize = value != "0";
+    if value == "fast" {
+        fast_math(invocation, true);
+    }
+    Ok(())
+}
+
+pub fn fast_math(invocation: &mut Invocation, is_on: bool) {
+    (invocation.front_end.fast_math, invocation.front_end.no_math_errno) = (is_on, is_on);
+}
+
+pub fn debug_info(invocation: &mut Invocation, value: &str) -> Valid {
+    let wanted = match value {
+        "0" | "gdb0" => false,
+        "" | "1" | "2" | "3" | "gdb" | "gdb1" | "gdb2" | "gdb3" | "dwarf" => true,
+        "dwarf-2" | "dwarf-3" | "dwarf-4" | "dwarf-5" => true,
+        _ if lists("z z= no-* column-info strict-dwarf record-gcc-switches pubnames dwarf32", value) => return Ok(()),
+        _ => return Err(unknown(&format!("-g{value}"))),
+    };
+    (invocation.front_end.debug_info, invocation.back_end.debug_info) = (wanted, wanted);
+    Ok(())
+}
+
+pub fn warning(invocation: &mut Invocation, value: &str) -> Valid {
+    // As in GCC, any warning may be turned off, so that a build can name those of later versions.
+    let name = value.strip_prefix("error=").unwrap_or(value);
+    if !(value.is_empty() || value.starts_with("no-") || lists(GCC_WARNINGS, name)) {
+        return Err(unknown(&format!("-W{name}")));
+    }
+    invocation.front_end.warnings.flags.push(if value.is_empty() { "extra" } else { value }.to_owned());
+    Ok(())
+}
+
+pub fn language(invocation: &mut Invocation, value: &str) -> Valid {
+    const LANGUAGES: &[(&str, Option<Language>)] = &[
+        ("c", Some(Language::C)),
+        ("c-header", Some(Language::Header)),
+        ("cpp-output", Some(Language::PreprocessedC)),
+        ("assembler", Some(Language::Assembly)),
+        ("assembler-with-cpp", Some(Language::AssemblyToPreprocess)),
+        ("none", None),
+    ];
+    choose(value, LANGUAGES).map(|language| invocation.language = language)
+}
+
+pub fn visibility(invocation: &mut Invocation, value: &str) -> Valid {
+    use DefaultVisibility::*;
+    let choices = [("default", Default), ("protected", Protected), ("hidden", Hidden), ("internal", Internal)];
+    choose(value, &choices).map(|visibility| invocation.front_end.visibility = visibility)
+}
+
+pub fn tls_model(invocation: &mut Invocation, value: &str) -> Valid {
+    const MODELS: &[(&str, TlsModel)] = &[
+        ("global-dynamic", TlsModel::GlobalDynamic),
+        ("local-dynamic", TlsModel::LocalDynamic),
+        ("initial-exec", TlsModel::InitialExec),
+        ("local-exec", TlsModel::LocalExec),
+    ];
+    choose(value, MODELS).map(|model| invocation.tls_model = Some(model))
+}
+
+pub fn control_flow_protection(invocation: &mut Invocation, value: &str) -> Valid {
+    invocation.control_flow_protection = choose(value, &[("=none", 0), ("=branch", 1), ("=return", 2), ("=full ", 3)])?;
+    invocation.back_end.mark_indirect_targets = invocation.control_flow_protection != 0;
+    Ok(())
+}
+
+pub fn colour(invocation: &mut Invocation, value: &str) -> Valid {
+    let choices = [("=always ", Some(true)), ("=never", Some(false)), ("=auto", None)];
+    choose(value, &choices).map(|use_colour| invocation.reports.use_colour = use_colour)
+}
+
+/// `-M`, `-MM`, `-MD` and `-MMD`.
+pub fn dependencies(invocation: &mut Invocation, value: &str) -> Valid {
+    let choices = [("", (false, true)), ("M", (true, true)), ("D", (false, false)), ("MD", (true, false))];
+    let (omit_system_headers, is_only_output) = choose(value, &choices).map_err(|_| unknown(&format!("-M{value}")))?;
+    let options = &mut invocation.dependencies;
+    (options.is_wanted, options.omit_system_headers) = (true, omit_system_headers);
+    options.is_only_output |= is_only_output;
+    if is_only_output {
+        invocation.stop_after(Stage::Preprocess);
+    }
+    Ok(())
+}
+
+/// `-Wp,a,b`. There, unlike on the command line, `-MD` and `-MMD` take the name of the file.
+pub fn preprocessor_flags(invocation: &mut Invocation, value: &str) -> Valid {
+    let flags = value.split(',').flat_map(|flag| [Some(flag), matches!(flag, "-MD" | "-MMD").then_some("-MF")]);
+    apply_all(invocation, flags.flatten().map(Into::into).collect())
+}

@@ -1,0 +1,160 @@
+//! What one command line asks for.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use firth::ir::{RelocationModel, TlsModel};
+use firth_c::preprocess::PrintOptions;
+use regex_lite::Regex;
+
+use crate::query::Query;
+
+/// The last step to take. Of several flags, the one that stops earliest wins.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug, Default)]
+pub enum Stage {
+    Preprocess,
+    Check,
+    Ir,
+    Assembly,
+    Object,
+    #[default]
+    Link,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Language {
+    C,
+    Header,
+    PreprocessedC,
+    Assembly,
+    AssemblyToPreprocess,
+}
+
+/// An operand, or a flag whose place among the operands matters to the linker.
+pub enum Input {
+    Source(PathBuf, Language),
+    /// An object, a library or a linker script.
+    LinkerFile(PathBuf),
+    LinkerFlag(OsString),
+}
+
+#[derive(Default)]
+pub struct Invocation {
+    pub stage: Stage,
+    pub inputs: Vec<Input>,
+    pub output: Option<PathBuf>,
+    /// What `-x` last said.
+    pub language: Option<Language>,
+    pub queries: Vec<Query>,
+    /// `-v`.
+    pub is_verbose: bool,
+    /// `-###`: show the commands and run none.
+    pub is_dry_run: bool,
+
+    pub front_end: firth_c::options::Options,
+    pub back_end: firth::Options,
+    pub relocation_model: RelocationModel,
+    pub tls_model: Option<TlsModel>,
+    /// The value of `__CET__`: 1 for branches, 2 for returns, or both.
+    pub control_flow_protection: u8,
+    /// `-pthread`.
+    pub uses_threads: bool,
+    /// `-fthreads=`.
+    pub threads: Option<firth::Threads>,
+
+    pub printing: PrintOptions,
+    pub paths: Paths,
+    pub dependencies: DependencyOptions,
+    pub assembler_flags: Vec<OsString>,
+    pub link: LinkOptions,
+    pub reports: Reports,
+}
+
+/// Where to look for headers, programs and libraries.
+#[derive(Default)]
+pub struct Paths {
+    pub sysroot: PathBuf,
+    /// `-isysroot`, which overrides the system root for headers.
+    pub header_root: Option<PathBuf>,
+    pub quote: Vec<PathBuf>,
+    pub user: Vec<PathBuf>,
+    pub system: Vec<PathBuf>,
+    pub after: Vec<PathBuf>,
+    pub no_standard_headers: bool,
+    /// `-B`.
+    pub prefixes: Vec<PathBuf>,
+    pub libraries: Vec<PathBuf>,
+}
+
+#[derive(Default)]
+pub struct DependencyOptions {
+    pub is_wanted: bool,
+    /// `-M` and `-MM`: the rule is the only output.
+    pub is_only_output: bool,
+    pub omit_system_headers: bool,
+    pub file: Option<PathBuf>,
+    /// Already quoted for make.
+    pub targets: Vec<Vec<u8>>,
+    pub add_phony_targets: bool,
+}
+
+#[derive(Default)]
+pub struct LinkOptions {
+    pub is_shared: bool,
+    pub is_static: bool,
+    /// `-r`: the output is another object.
+    pub is_partial: bool,
+    pub is_static_pie: bool,
+    pub no_pie: bool,
+    pub no_start_files: bool,
+    pub no_default_libraries: bool,
+    pub no_libc: bool,
+    pub static_libgcc: bool,
+    /// What follows `-fuse-ld=`.
+    pub linker: Option<String>,
+}
+
+/// What to print besides the output.
+#[derive(Default)]
+pub struct Reports {
+    /// `None` means "on a terminal".
+    pub use_colour: Option<bool>,
+    pub times: bool,
+    /// `-H`.
+    pub headers: bool,
+    /// The passes whose successes, and whose missed chances, are reported.
+    pub passed: Option<Regex>,
+    pub missed: Option<Regex>,
+}
+
+impl Invocation {
+    pub fn stop_after(&mut self, stage: Stage) {
+        self.stage = self.stage.min(stage);
+    }
+
+    pub fn sources(&self) -> impl Iterator<Item = (&Path, Language)> {
+        self.inputs.iter().filter_map(|input| match input {
+            Input::Source(path, language) => Some((&**path, *language)),
+            _ => None,
+        })
+    }
+
+    pub fn pass_to_linker(&mut self, flag: impl Into<OsString>) {
+        self.inputs.push(Input::LinkerFlag(flag.into()));
+    }
+
+    /// Where the product of one source goes, unless it is linked. `-` is the standard output.
+    pub fn output_for(&self, source: &Path) -> PathBuf {
+        self.output.clone().unwrap_or_else(|| match self.stage {
+            Stage::Preprocess | Stage::Check => "-".into(),
+            Stage::Ir => in_working_directory(source, "fir"),
+            Stage::Assembly => in_working_directory(source, "s"),
+            Stage::Object | Stage::Link => in_working_directory(source, "o"),
+        })
+    }
+}
+
+/// The file's own name with another extension.
+pub fn in_working_directory(source: &Path, extension: &str) -> PathBuf {
+    Path::new(source.file_name().unwrap_or_default()).with_extension(extension)
+}

@@ -1,0 +1,136 @@
+//! Runs the system's linker, with the command line that GCC would give it.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::failure::{Failure, Result};
+use crate::files::{self, Scratch};
+use crate::invocation::{Input, Invocation, LinkOptions};
+use crate::toolchain;
+
+const DYNAMIC_LINKER: &str = "/lib64/ld-linux-x86-64.so.2";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Product {
+    Pie,
+    FixedExecutable,
+    StaticExecutable,
+    StaticPie,
+    SharedLibrary,
+    Object,
+}
+
+impl Product {
+    fn of(options: &LinkOptions) -> Product {
+        match options {
+            LinkOptions { is_partial: true, .. } => Product::Object,
+            LinkOptions { is_shared: true, .. } => Product::SharedLibrary,
+            LinkOptions { is_static_pie: true, .. } => Product::StaticPie,
+            LinkOptions { is_static: true, .. } => Product::StaticExecutable,
+            LinkOptions { no_pie: true, .. } => Product::FixedExecutable,
+            _ => Product::Pie,
+        }
+    }
+
+    fn flags(self) -> &'static [&'static str] {
+        match self {
+            Product::Pie => &["-dynamic-linker", DYNAMIC_LINKER, "-pie"],
+            Product::FixedExecutable => &["-dynamic-linker", DYNAMIC_LINKER],
+            Product::StaticExecutable => &[],
+            Product::StaticPie => &["-pie", "--no-dynamic-linker", "-z", "text"],
+            Product::SharedLibrary => &["-shared"],
+            Product::Object => &["-r"],
+        }
+    }
+
+    /// The objects that go before the inputs, and those that go after the libraries.
+    fn start_files(self) -> [&'static [&'static str]; 2] {
+        match self {
+            Product::Pie => [&["Scrt1.o", "crti.o", "crtbeginS.o"], &["crtendS.o", "crtn.o"]],
+            Product::FixedExecutable => [&["crt1.o", "crti.o", "crtbegin.o"], &["crtend.o", "crtn.o"]],
+            Product::StaticExecutable => [&["crt1.o", "crti.o", "crtbeginT.o"], &["crtend.o", "crtn.o"]],
+            Product::StaticPie => [&["rcrt1.o", "crti.o", "crtbeginS.o"], &["crtendS.o", "crtn.o"]],
+            Product::SharedLibrary => [&["crti.o", "crtbeginS.o"], &["crtendS.o", "crtn.o"]],
+            Product::Object => [&[], &[]],
+        }
+    }
+}
+
+/// Links the inputs. `objects` holds the object of each source, in order.
+pub fn link(invocation: &Invocation, objects: Vec<Vec<u8>>) -> Result {
+    let scratch = Scratch::new()?;
+    let mut objects = objects.into_iter();
+    let mut inputs: Vec<OsString> = Vec::new();
+    for (index, input) in invocation.inputs.iter().enumerate() {
+        inputs.push(match input {
+            Input::Source(source, _) => {
+                let stem = source.file_stem().unwrap_or_default().to_string_lossy();
+                let path = scratch.path(&format!("{index}-{stem:.50}.o"));
+                fs::write(&path, objects.next().unwrap_or_default())
+                    .map_err(|error| Failure::file("write", &path, &error))?;
+                path.into()
+            }
+            Input::LinkerFile(path) => path.into(),
+            Input::LinkerFlag(flag) => flag.clone(),
+        });
+    }
+    let output = invocation.output.as_deref().unwrap_or(Path::new("a.out"));
+    let (mut command, package) = linker(invocation);
+    add_arguments(&mut command, invocation, output, inputs)?;
+    toolchain::run(invocation, &mut command, package).inspect_err(|_| files::discard(output))
+}
+
+/// The linker, and the package that installs it.
+fn linker(invocation: &Invocation) -> (Command, &str) {
+    let (program, package) = match invocation.link.linker.as_deref() {
+        None => ("ld".to_owned(), "binutils"),
+        Some(path) if path.contains('/') => (path.to_owned(), "binutils"),
+        Some(name) => (format!("ld.{name}"), if matches!(name, "bfd" | "gold") { "binutils" } else { name }),
+    };
+    (Command::new(invocation.paths.program(&program)), package)
+}
+
+fn add_arguments(command: &mut Command, invocation: &Invocation, output: &Path, inputs: Vec<OsString>) -> Result {
+    let (options, paths) = (&invocation.link, &invocation.paths);
+    let (product, library_path) = (Product::of(options), paths.library_path());
+    let [first, last] = if options.no_start_files { [&[][..]; 2] } else { product.start_files() };
+    let find = |names: &[&str]| names.iter().map(|name| start_file(&library_path, name)).collect::<Result<Vec<_>>>();
+    let joined = |flag: &str, path: &PathBuf| [flag.as_ref(), path.as_os_str()].into_iter().collect::<OsString>();
+
+    command.args((!paths.sysroot.as_os_str().is_empty()).then(|| joined("--sysroot=", &paths.sysroot)));
+    if product != Product::Object {
+        command.args(["--build-id", "--eh-frame-hdr", "--hash-style=gnu", "--as-needed"]);
+    }
+    command.args(["-m", "elf_x86_64"]).args(options.is_static.then_some("-static")).args(product.flags());
+    command.arg("-o").arg(output).args(find(first)?);
+    command.args(paths.libraries.iter().chain(&library_path).map(|path| joined("-L", path)));
+    command.args(inputs);
+    if !options.no_default_libraries && product != Product::Object {
+        command.args(default_libraries(invocation));
+    }
+    command.args(find(last)?);
+    Ok(())
+}
+
+fn start_file(library_path: &[PathBuf], name: &str) -> Result<PathBuf> {
+    let is_libgccs = name.starts_with("crtbegin") || name.starts_with("crtend");
+    toolchain::find_file(library_path, name)
+        .ok_or_else(|| toolchain::missing(name, if is_libgccs { "libgcc-12-dev" } else { "libc6-dev" }))
+}
+
+fn default_libraries(invocation: &Invocation) -> Vec<&'static str> {
+    let options = &invocation.link;
+    let libgcc: &[&str] = match options.is_static || options.static_libgcc {
+        true => &["-lgcc", "-lgcc_eh"],
+        false => &["-lgcc", "--push-state", "--as-needed", "-lgcc_s", "--pop-state"],
+    };
+    let libc = [invocation.uses_threads.then_some("-lpthread"), (!options.no_libc).then_some("-lc")];
+    let libc: Vec<&str> = libc.into_iter().flatten().collect();
+    if options.is_static {
+        [&["--start-group"], libgcc, &libc, &["--end-group"]].concat()
+    } else {
+        [libgcc, &libc, libgcc].concat()
+    }
+}

@@ -1,0 +1,164 @@
+//! Carries out a command line: each source as far as the flags ask, and then the link.
+
+use std::ffi::OsString;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+use std::process::ExitCode;
+use std::sync::OnceLock;
+use std::time::Instant;
+use std::{env, fs, panic, thread};
+
+use firth::ir::Module;
+use firth::{Emit, Threads};
+
+use crate::failure::{Failure, Result};
+use crate::invocation::{Input, Invocation, Language, Stage};
+use crate::{arguments, assemble, files, link, report, translate};
+
+/// The front end recurses as deeply as its limits on nesting allow. Only the pages that it touches take memory.
+const STACK_SIZE: usize = 512 << 20;
+
+/// Where in Firth's source the first panic happened.
+static PANIC_PLACE: OnceLock<String> = OnceLock::new();
+
+/// The whole of the `firthcc` program.
+pub fn main() -> ExitCode {
+    let threads = Threads::from_environment();
+    if env::var_os("RUST_BACKTRACE").is_none() {
+        panic::set_hook(Box::new(|panic| {
+            _ = PANIC_PLACE.set(panic.location().map(ToString::to_string).unwrap_or_default())
+        }));
+    }
+    let outcome = on_large_stack(|| {
+        let mut invocation = arguments::parse(env::args_os().skip(1).collect())?;
+        complete_back_end_options(&mut invocation, threads);
+        run(&invocation)
+    });
+    let status = outcome.map_or_else(Failure::report, |()| 0);
+    if let Some(place) = PANIC_PLACE.get() {
+        report::tell(format!("It happened at {place}.\n"));
+    }
+    ExitCode::from(status)
+}
+
+/// The IR of one C file under GCC's `flags`, or nothing once the reason is printed on the standard error.
+pub fn translate_c(source: &Path, flags: Vec<OsString>) -> Option<Module> {
+    let outcome = on_large_stack(|| translate::translate(&arguments::parse(flags)?, source, Language::C));
+    outcome.map_err(Failure::report).ok()
+}
+
+/// The library turns its own panics into errors, so one that ends this thread comes from the front end.
+fn on_large_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    thread::scope(|scope| {
+        let worker = thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, work);
+        let worker =
+            worker.map_err(|error| Failure::new(format_args!("cannot reserve the compiler's stack: {error}")))?;
+        worker.join().unwrap_or_else(|payload| Err(firth::Error::from_panic(payload).into()))
+    })
+}
+
+fn complete_back_end_options(invocation: &mut Invocation, threads: Threads) {
+    invocation.back_end.assembler = assemble::command_line(invocation);
+    let options = &mut invocation.back_end;
+    options.threads = invocation.threads.take().unwrap_or(threads);
+    options.trust_input = !options.verify;
+    options.remarks = invocation.reports.passed.is_some() || invocation.reports.missed.is_some();
+    if options.debug_info {
+        let directory = env::current_dir().unwrap_or_default();
+        options.directory = invocation.front_end.debug_prefix_map.apply(&directory.to_string_lossy());
+    }
+}
+
+fn run(invocation: &Invocation) -> Result {
+    if invocation.is_verbose {
+        report::banner();
+    }
+    if let Some(query) = invocation.queries.first() {
+        return files::write(Path::new("-"), (query.answer(invocation) + "\n").as_bytes());
+    }
+    if invocation.inputs.is_empty() {
+        return if invocation.is_verbose { Ok(()) } else { Err(Failure::new("no input files")) };
+    }
+    check_files(invocation)?;
+    let (mut objects, mut has_failed) = (Vec::new(), false);
+    for (source, language) in invocation.sources().filter(|_| !invocation.is_dry_run) {
+        match process(invocation, source, language) {
+            Ok(object) => objects.extend(object),
+            Err(bug @ Failure::Internal(_)) => return Err(bug),
+            Err(failure) => has_failed |= failure.report() != 0,
+        }
+    }
+    match invocation.stage {
+        _ if has_failed => Err(Failure::Reported),
+        Stage::Link => link::link(invocation, objects),
+        _ => Ok(()),
+    }
+}
+
+/// Refuses what would lose the user's work, and warns of inputs that go unused.
+fn check_files(invocation: &Invocation) -> Result {
+    let identity =
+        |path: &Path| fs::metadata(path).ok().filter(fs::Metadata::is_file).map(|file| (file.dev(), file.ino()));
+    let output = invocation.output.as_deref().and_then(identity);
+    for input in &invocation.inputs {
+        let (Input::Source(path, _) | Input::LinkerFile(path)) = input else { continue };
+        if output.is_some() && identity(path) == output {
+            return Err(Failure::new(format_args!("the output would replace the input '{}'", path.display())));
+        }
+        if matches!(input, Input::LinkerFile(_)) && invocation.stage != Stage::Link {
+            fs::metadata(path).map_err(|error| Failure::file("read", path, &error))?;
+            report::tell(format!("firthcc: warning: '{}' is not used, because nothing is linked\n", path.display()));
+        }
+    }
+    let has_own_outputs = !matches!(invocation.stage, Stage::Check | Stage::Link);
+    if invocation.output.is_some() && has_own_outputs && invocation.sources().count() > 1 {
+        return Err(Failure::new("'-o' names one file, but there are several sources and nothing is linked"));
+    }
+    Ok(())
+}
+
+/// Takes one source to the last stage. Returns its object if that is to be linked.
+fn process(invocation: &Invocation, source: &Path, language: Language) -> Result<Option<Vec<u8>>> {
+    let product = product(invocation, source, language);
+    let output = invocation.output_for(source);
+    match (invocation.stage, product) {
+        (Stage::Link, product) => product,
+        (Stage::Check, product) => product.map(|_| None),
+        (_, Ok(None)) => Ok(None),
+        (_, Ok(Some(bytes))) => files::write(&output, &bytes).map(|()| None),
+        (_, Err(failure)) => {
+            files::discard(&output);
+            Err(failure)
+        }
+    }
+}
+
+fn product(invocation: &Invocation, source: &Path, language: Language) -> Result<Option<Vec<u8>>> {
+    let preprocess = || translate::preprocess(invocation, source, language);
+    let emit = match (language, invocation.stage) {
+        (Language::Assembly, Stage::Object | Stage::Link) => {
+            return assemble::assemble(invocation, source, None).map(Some);
+        }
+        (Language::Assembly, _) => return Ok(None),
+        (Language::AssemblyToPreprocess, Stage::Object | Stage::Link) => {
+            return assemble::assemble(invocation, source, Some(preprocess()?)).map(Some);
+        }
+        (_, Stage::Preprocess) | (Language::AssemblyToPreprocess, _) => {
+            return Ok(Some(preprocess()?).filter(|_| !invocation.dependencies.is_only_output));
+        }
+        (_, Stage::Check) => return translate::translate(invocation, source, language).map(|_| None),
+        (Language::Header, _) => {
+            let path = source.display();
+            return Err(Failure::new(format_args!("Firth does not precompile headers; -fsyntax-only checks '{path}'")));
+        }
+        (_, Stage::Ir) => Emit::Ir,
+        (_, Stage::Assembly) => Emit::Assembly,
+        (_, Stage::Object | Stage::Link) => Emit::Object,
+    };
+    let start = Instant::now();
+    let module = translate::translate(invocation, source, language)?;
+    let front_end_time = start.elapsed();
+    let output = firth::compile(module, emit, &invocation.back_end)?;
+    invocation.reports.compilation(front_end_time, &output);
+    Ok(Some(output.bytes))
+}

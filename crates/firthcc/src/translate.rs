@@ -1,0 +1,110 @@
+//! Runs the C front end on one source file.
+
+use std::path::Path;
+
+use firth::ir::{Module, RelocationModel};
+use firth::{Level, StackProtector};
+use firth_c::context::Context;
+use firth_c::options::{InputKind, MacroOption};
+use firth_c::preprocess::{Dependency, Preprocessor};
+
+use crate::failure::{Failure, Result};
+use crate::invocation::{Invocation, Language};
+use crate::{dependencies, files, report};
+
+/// The last second of the year 9999.
+const LATEST_SOURCE_DATE: u64 = 253_402_300_799;
+
+/// The text of `source` after preprocessing.
+pub fn preprocess(invocation: &Invocation, source: &Path, language: Language) -> Result<Vec<u8>> {
+    run_front_end(invocation, source, language, |context, name, text| {
+        let (text, dependencies) = Preprocessor::print(context, name, text, invocation.printing);
+        (Some(text), dependencies)
+    })
+}
+
+/// The IR of `source`.
+pub fn translate(invocation: &Invocation, source: &Path, language: Language) -> Result<Module> {
+    let mut module = run_front_end(invocation, source, language, |context, name, text| {
+        let mut preprocessor = Preprocessor::new(context, name, text);
+        (no_parser(&mut preprocessor), preprocessor.dependencies().to_vec())
+    })?;
+    module.symbols.relocation_model = invocation.relocation_model;
+    if let Some(least) = invocation.tls_model {
+        // The models are ordered from the most general to the fastest.
+        for model in module.symbols.values_mut().iter_mut().filter_map(|symbol| symbol.thread_local.as_mut()) {
+            *model = least.max(*model);
+        }
+    }
+    Ok(module)
+}
+
+/// Gives `work` the source's name and text, then prints the diagnostics and writes the make rule.
+fn run_front_end<T>(
+    invocation: &Invocation,
+    source: &Path,
+    language: Language,
+    work: impl FnOnce(&mut Context, &Path, Vec<u8>) -> (Option<T>, Vec<Dependency>),
+) -> Result<T> {
+    let mut context = Context::new(options(invocation, language)?);
+    if invocation.is_verbose {
+        report::include_path(&context.options.preprocessor.include_path);
+    }
+    let name = if source == Path::new("-") { Path::new("<stdin>") } else { source };
+    let (result, dependencies) = work(&mut context, name, files::read(source)?);
+    if invocation.reports.headers {
+        report::tell(dependencies.iter().map(|header| format!(". {}\n", header.path.display())).collect::<String>());
+    }
+    if !context.diagnostics.reported().is_empty() {
+        report::tell(context.render_diagnostics("firthcc", invocation.reports.wants_colour()));
+    }
+    let result = result.filter(|_| !context.diagnostics.has_errors()).ok_or(Failure::Reported)?;
+    if language != Language::PreprocessedC {
+        dependencies::write(invocation, source, &dependencies)?;
+    }
+    Ok(result)
+}
+
+fn options(invocation: &Invocation, language: Language) -> Result<firth_c::options::Options> {
+    let mut options = invocation.front_end.clone();
+    let preprocessor = &mut options.preprocessor;
+    preprocessor.input_kind = match language {
+        Language::C | Language::Header => InputKind::C,
+        Language::PreprocessedC => InputKind::Preprocessed,
+        Language::Assembly | Language::AssemblyToPreprocess => InputKind::Assembly,
+    };
+    preprocessor.include_path = invocation.paths.include_path();
+    preprocessor.macros.splice(0..0, code_generation_macros(invocation).into_iter().map(MacroOption::Define));
+    preprocessor.source_date = source_date()?;
+    Ok(options)
+}
+
+/// The macros that tell a program how its code is generated.
+fn code_generation_macros(invocation: &Invocation) -> Vec<String> {
+    let (model, back_end) = (invocation.relocation_model, &invocation.back_end);
+    let protection = format!("__CET__={}", invocation.control_flow_protection);
+    let macros = [
+        ("__PIC__=2 __pic__=2", model != RelocationModel::Static),
+        ("__PIE__=2 __pie__=2", model == RelocationModel::Pie),
+        ("__OPTIMIZE_SIZE__", back_end.level == Level::Os),
+        ("__SSP_STRONG__=3", back_end.stack_protector == StackProtector::Strong),
+        ("__SSP_ALL__=2", back_end.stack_protector == StackProtector::All),
+        (&protection, invocation.control_flow_protection != 0),
+        ("_REENTRANT", invocation.uses_threads),
+    ];
+    macros.into_iter().filter(|(_, applies)| *applies).flat_map(|(text, _)| text.split(' ')).map(Into::into).collect()
+}
+
+fn source_date() -> Result<Option<u64>> {
+    let Some(text) = std::env::var_os("SOURCE_DATE_EPOCH").filter(|text| !text.is_empty()) else { return Ok(None) };
+    match text.to_str().and_then(|text| text.parse().ok()) {
+        Some(seconds @ 0..=LATEST_SOURCE_DATE) => Ok(Some(seconds)),
+        _ => Err(Failure::new(format_args!("SOURCE_DATE_EPOCH must be a whole number from 0 to {LATEST_SOURCE_DATE}"))),
+    }
+}
+
+fn no_parser(preprocessor: &mut Preprocessor) -> Option<Module> {
+    while preprocessor.next_token().kind != firth_c::token::TokenKind::End {}
+    preprocessor.context.error(firth_c::source::Location::NONE, "there is no parser yet");
+    None
+}
