@@ -7,6 +7,7 @@ use firth::ir::{RelocationModel, TlsModel};
 use firth_c::preprocess::PrintOptions;
 use regex_lite::Regex;
 
+use crate::profiling::ProfileOptions;
 use crate::query::Query;
 
 /// The last step to take. Of several flags, the one that stops earliest wins.
@@ -67,6 +68,7 @@ pub struct Invocation {
     pub dependencies: DependencyOptions,
     pub assembler_flags: Vec<OsString>,
     pub link: LinkOptions,
+    pub profile: ProfileOptions,
     pub reports: Reports,
 }
 

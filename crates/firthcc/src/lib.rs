@@ -7,6 +7,7 @@ mod failure;
 mod files;
 mod invocation;
 mod link;
+mod profiling;
 mod query;
 mod report;
 mod run;

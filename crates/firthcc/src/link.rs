@@ -8,7 +8,7 @@ use std::process::Command;
 use crate::failure::{Failure, Result};
 use crate::files::{self, Scratch};
 use crate::invocation::{Input, Invocation, LinkOptions};
-use crate::toolchain;
+use crate::{profiling, toolchain};
 
 const DYNAMIC_LINKER: &str = "/lib64/ld-linux-x86-64.so.2";
 
@@ -76,6 +76,7 @@ pub fn link(invocation: &Invocation, objects: Vec<Vec<u8>>) -> Result {
             Input::LinkerFlag(flag) => flag.clone(),
         });
     }
+    inputs.extend(profiling::linker_inputs(invocation, &scratch)?);
     let output = invocation.output.as_deref().unwrap_or(Path::new("a.out"));
     let (mut command, package) = linker(invocation);
     add_arguments(&mut command, invocation, output, inputs)?;

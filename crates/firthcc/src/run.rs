@@ -13,7 +13,7 @@ use firth::{Emit, Threads};
 
 use crate::failure::{Failure, Result};
 use crate::invocation::{Input, Invocation, Language, Stage};
-use crate::{arguments, assemble, files, link, report, translate};
+use crate::{arguments, assemble, files, link, profiling, report, translate};
 
 /// The front end recurses as deeply as its limits on nesting allow. Only the pages that it touches take memory.
 const STACK_SIZE: usize = 512 << 20;
@@ -156,7 +156,8 @@ fn product(invocation: &Invocation, source: &Path, language: Language) -> Result
         (_, Stage::Object | Stage::Link) => Emit::Object,
     };
     let start = Instant::now();
-    let module = translate::translate(invocation, source, language)?;
+    let mut module = translate::translate(invocation, source, language)?;
+    profiling::add_counters(invocation, source, &mut module)?;
     let front_end_time = start.elapsed();
     let output = firth::compile(module, emit, &invocation.back_end)?;
     invocation.reports.compilation(front_end_time, &output);

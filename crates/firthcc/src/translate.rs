@@ -10,7 +10,7 @@ use firth_c::preprocess::{Dependency, Preprocessor};
 
 use crate::failure::{Failure, Result};
 use crate::invocation::{Invocation, Language};
-use crate::{dependencies, files, report};
+use crate::{dependencies, files, profiling, report};
 
 /// The last second of the year 9999.
 const LATEST_SOURCE_DATE: u64 = 253_402_300_799;
@@ -27,7 +27,11 @@ pub fn preprocess(invocation: &Invocation, source: &Path, language: Language) ->
 pub fn translate(invocation: &Invocation, source: &Path, language: Language) -> Result<Module> {
     let mut module = run_front_end(invocation, source, language, |context, name, text| {
         let mut preprocessor = Preprocessor::new(context, name, text);
-        (no_parser(&mut preprocessor), preprocessor.dependencies().to_vec())
+        let mut module = no_parser(&mut preprocessor);
+        if let Some(module) = &mut module {
+            profiling::use_profile(invocation, source, module, preprocessor.context);
+        }
+        (module, preprocessor.dependencies().to_vec())
     })?;
     module.symbols.relocation_model = invocation.relocation_model;
     if let Some(least) = invocation.tls_model {

@@ -11,7 +11,7 @@ mod pieces;
 mod registration;
 mod returning;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use firth_ir::analysis::{Cfg, ControlFlow};
 use firth_ir::{Attributes, Function, Linkage, Module, Op, Symbol};
@@ -43,6 +43,8 @@ pub struct Instrumentation {
     pub counts_path: Option<PathBuf>,
     /// The directory that the module's file names are relative to.
     pub directory: String,
+    /// Whether the notes give those names with the directory before them.
+    pub absolute_paths: bool,
     /// The `gcov` that is to read the files.
     pub version: GcovVersion,
     /// How counters are bumped.
@@ -76,6 +78,13 @@ pub fn instrument(module: &mut Module, options: &Instrumentation) -> Vec<u8> {
             array.count(&mut function, &flow, &outline.counters);
         }
         module.bodies[symbol] = Some(function);
+    }
+    if options.absolute_paths {
+        for FunctionNotes { file, lines, .. } in &mut notes.functions {
+            for file in lines.iter_mut().map(|run| &mut run.file).chain([file]) {
+                *file = Path::new(&options.directory).join(&file).to_string_lossy().into_owned();
+            }
+        }
     }
     notes.stamp = Checksum::default().bytes(&notes.to_bytes()).finish();
     if let (Some(array), Some(path)) = (array, &options.counts_path) {

@@ -21,6 +21,15 @@ fn pass_on(it: &mut Invocation, flag: &str, value: std::path::PathBuf) {
     it.pass_to_linker(std::ffi::OsString::from_vec([flag.as_bytes(), value.as_os_str().as_bytes()].concat()));
 }
 
+/// Firth's own runtime takes the place of libgcov.
+fn library(it: &mut Invocation, name: std::path::PathBuf) {
+    if name.as_os_str() == "gcov" { it.profile.links_runtime = true } else { pass_on(it, "-l", name) }
+}
+
+fn directory(path: std::path::PathBuf) -> Option<std::path::PathBuf> {
+    Some(path).filter(|path| !path.as_os_str().is_empty())
+}
+
 fn relocation(it: &mut Invocation, is_on: bool, model: RelocationModel) {
     it.relocation_model = if is_on { model } else { RelocationModel::Static };
 }
@@ -136,12 +145,28 @@ pub(super) const FLAGS: &[Flag] = &[
     Flag("--param= --param", Text(|_, _| Ok(())), ""),
     Flag("-pipe -no-canonical-prefixes -pass-exit-codes -fno-sanitize=all -shared-libgcc", Plain(|_| ()), ""),
 
+    // Coverage and profiles.
+    Flag("--coverage -coverage", Plain(|it| (it.profile.adds_counters, it.profile.writes_notes) = (true, true)), "count what runs, for gcov or 'firth cov'"),
+    Flag("-fprofile-arcs -fprofile-generate", Switch(|it, on| it.profile.adds_counters = on), "count branches, and save the counts in NAME.gcda"),
+    Flag("-ftest-coverage", Switch(|it, on| it.profile.writes_notes = on), "describe the blocks and lines in NAME.gcno"),
+    Flag("-fprofile-generate=", Path(|it, path| (it.profile.adds_counters, it.profile.directory) = (true, directory(path))), "count branches, for -fprofile-use"),
+    Flag("-fprofile-use -fbranch-probabilities", Switch(|it, on| it.profile.uses_profile = on), "optimize for the counted runs"),
+    Flag("-fprofile-use=", Path(|it, path| (it.profile.uses_profile, it.profile.directory) = (true, directory(path))), ""),
+    Flag("-fprofile-dir=", Path(|it, path| it.profile.directory = directory(path)), "the directory for the counts"),
+    Flag("-fprofile-update=", Joined(values::counter_update), "single, atomic or prefer-atomic"),
+    Flag("-fprofile-dump-on-signal", Switch(|it, on| it.profile.survive_signals = on), "save the counts on SIGINT, SIGTERM and SIGHUP"),
+    Flag("-fprofile-gcov-version=", Joined(|it, version| ok(it.profile.version = Some(version.parse()?))), "the gcov that is to read the files"),
+    Flag("-fprofile-partial-training", Switch(|it, on| it.profile.partial_training = on), "code that never ran is not cold"),
+    Flag("-fprofile-abs-path", Switch(|it, on| it.profile.absolute_paths = on), ""),
+    Flag("-fprofile-correction", Switch(|_, _| ()), ""),
+    Flag("-fno-profile-values -fno-vpt", Plain(|_| ()), ""),
+
     // Assembling and linking.
     Flag("-Wa,", Joined(|it, flags| ok(it.assembler_flags.extend(flags.split(',').map(Into::into)))), "flags for the assembler"),
     Flag("-Xassembler", Path(|it, flag| it.assembler_flags.push(flag.into())), ""),
     Flag("-Wl,", Joined(|it, flags| ok(flags.split(',').for_each(|flag| it.pass_to_linker(flag)))), "flags for the linker"),
     Flag("-Xlinker", Path(|it, flag| it.pass_to_linker(flag)), ""),
-    Flag("-l", Path(|it, name| pass_on(it, "-l", name)), "link with a library"),
+    Flag("-l", Path(|it, name| library(it, name)), "link with a library"),
     Flag("-L", Path(|it, path| it.paths.libraries.push(path)), "a directory of libraries"),
     Flag("-B", Path(|it, path| it.paths.prefixes.push(path)), "a directory of programs and start-up files"),
     Flag("-T", Path(|it, script| pass_on(it, "-T", script)), ""),
@@ -196,6 +221,9 @@ pub(super) const FLAGS: &[Flag] = &[
 /// Flags that Firth cannot honour, and what it lacks for them.
 pub(super) const REFUSED: &[(&str, &str)] = &[
     ("-fsanitize= -fsanitize-coverage=", "sanitizers"),
+    ("-fprofile-values -fvpt", "value profiles; -fprofile-generate counts branches"),
+    ("-fauto-profile -fauto-profile=", "sampled profiles; see -fprofile-generate"),
+    ("-fcondition-coverage -fpath-coverage", "coverage but that of lines and branches"),
     ("-fopenmp -fopenacc", "OpenMP or OpenACC"),
     ("-m32 -m16 -mx32", "target but x86-64"),
     ("-mavx512*", "AVX-512"),

@@ -4,6 +4,7 @@ use std::str::FromStr;
 
 use firth::Level;
 use firth::ir::TlsModel;
+use firth::profile::CounterUpdate;
 use firth_c::options::{DefaultVisibility, Standard};
 use regex_lite::Regex;
 
@@ -110,6 +111,12 @@ pub fn visibility(invocation: &mut Invocation, value: &str) -> Valid {
     use DefaultVisibility::*;
     let choices = [("default", Default), ("protected", Protected), ("hidden", Hidden), ("internal", Internal)];
     choose(value, &choices).map(|visibility| invocation.front_end.visibility = visibility)
+}
+
+pub fn counter_update(invocation: &mut Invocation, value: &str) -> Valid {
+    only(value, "single atomic prefer-atomic")?;
+    invocation.profile.update = Some(if value == "single" { CounterUpdate::Single } else { CounterUpdate::Atomic });
+    Ok(())
 }
 
 pub fn tls_model(invocation: &mut Invocation, value: &str) -> Valid {

@@ -1,0 +1,158 @@
+//! Coverage and profiles: what the flags ask for, GCC's names for the files, and the runtime.
+
+use std::ffi::{OsStr, OsString};
+use std::io::ErrorKind;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use firth::Emit;
+use firth::ir::Module;
+use firth::profile::{
+    Cause, CounterUpdate, FileError, GcovVersion, Instrumentation, Profile, RUNTIME_EXPORT, RUNTIME_SOURCE, Unprofiled,
+    instrument,
+};
+use firth_c::context::Context;
+use firth_c::diagnostic::Warning;
+use firth_c::source::Location;
+
+use crate::failure::{Failure, Result};
+use crate::files::{self, Scratch};
+use crate::invocation::{Input, Invocation, Language, Stage};
+use crate::{arguments, translate};
+
+#[derive(Default)]
+pub struct ProfileOptions {
+    /// `-fprofile-arcs`.
+    pub adds_counters: bool,
+    /// `-ftest-coverage`.
+    pub writes_notes: bool,
+    /// `-lgcov`.
+    pub links_runtime: bool,
+    /// `-fprofile-use`.
+    pub uses_profile: bool,
+    pub partial_training: bool,
+    pub survive_signals: bool,
+    /// `-fprofile-abs-path`.
+    pub absolute_paths: bool,
+    /// Where the counts are, if not beside the object. For `-fprofile-use`, it may be their file.
+    pub directory: Option<PathBuf>,
+    pub update: Option<CounterUpdate>,
+    pub version: Option<GcovVersion>,
+}
+
+/// Gives `module` its counters and writes its notes, as far as the flags ask.
+pub fn add_counters(invocation: &Invocation, source: &Path, module: &mut Module) -> Result {
+    let flags = &invocation.profile;
+    if !flags.adds_counters && !flags.writes_notes {
+        return Ok(());
+    }
+    let here = env::current_dir().map_err(|error| Failure::file("find", Path::new("."), &error))?;
+    let counts_path = counts_path(invocation, source, &here);
+    let mut options = Instrumentation::default();
+    options.counts_path = flags.adds_counters.then(|| counts_path.clone());
+    options.directory = here.to_string_lossy().into_owned();
+    options.absolute_paths = flags.absolute_paths;
+    options.embed_notes = !flags.writes_notes;
+    options.survive_signals = flags.survive_signals;
+    options.version = flags.version.unwrap_or_else(GcovVersion::installed);
+    let default_update = if invocation.uses_threads { CounterUpdate::Atomic } else { CounterUpdate::Single };
+    options.update = flags.update.unwrap_or(default_update);
+    let notes = instrument(module, &options);
+    if flags.writes_notes {
+        files::write(&companion(invocation, source, "gcno"), &notes)?;
+        // Stamps depend on the notes alone, so the counts of an edited source might pass for this build's.
+        if !flags.uses_profile {
+            files::discard(&counts_path);
+        }
+    }
+    Ok(())
+}
+
+/// Gives `module` its measured counts, if the flags ask. A profile is advice, so its faults are warnings.
+pub fn use_profile(invocation: &Invocation, source: &Path, module: &mut Module, context: &mut Context) {
+    if !invocation.profile.uses_profile || invocation.stage == Stage::Check {
+        return;
+    }
+    let mut warn = |warning, message: String| context.warn(warning, Location::NONE, message);
+    let path = match &invocation.profile.directory {
+        Some(file) if file.is_file() || file.extension() == Some("gcda".as_ref()) && !file.is_dir() => file.clone(),
+        _ => counts_path(invocation, source, &env::current_dir().unwrap_or_default()),
+    };
+    let (source, shown) = (source.display(), path.display());
+    let profile = match Profile::read(&path) {
+        Ok(profile) => profile,
+        Err(_) if module.functions().next().is_none() => return,
+        Err(FileError { cause: Cause::Io(error), path: missing, .. })
+            if error.kind() == ErrorKind::NotFound && missing == path =>
+        {
+            return warn(Warning::MissingProfile, format!("'{source}' has no profile: '{shown}' does not exist"));
+        }
+        Err(error) => {
+            return warn(Warning::CoverageMismatch, format!("'{source}' is compiled without a profile: {error}"));
+        }
+    };
+    if profile.object().repaired_functions().next().is_some() {
+        warn(Warning::CoverageMismatch, format!("the counts in '{shown}' were inconsistent and have been repaired"));
+    }
+    for unprofiled in profile.apply(module, invocation.profile.partial_training) {
+        let (warning, symbol, reason) = match unprofiled {
+            Unprofiled::Missing(symbol) => (Warning::MissingProfile, symbol, "it is not in"),
+            Unprofiled::Changed(symbol) => (Warning::CoverageMismatch, symbol, "its control flow has changed since"),
+            _ => continue,
+        };
+        warn(warning, format!("'{}' in '{source}' has no profile: {reason} '{shown}'", module.symbols[symbol].name));
+    }
+}
+
+/// The file with `extension` that goes with the product of `source`. An object that is linked at once has no name, so
+/// the program's and the source's are joined, as in `app-main.gcno`.
+fn companion(invocation: &Invocation, source: &Path, extension: &str) -> PathBuf {
+    let output = invocation.output.as_deref().filter(|path| !matches!(path.to_str(), Some("-" | "/dev/null")));
+    let stem = source.file_stem().unwrap_or_default();
+    let mut name = match (invocation.stage, output) {
+        (Stage::Link, output) => {
+            let program = output.unwrap_or(Path::new("a"));
+            let has_suffix = program.ends_with("a.out") || program.extension() == Some("exe".as_ref());
+            let program = if has_suffix { program.with_extension("") } else { program.to_owned() };
+            let files = invocation.inputs.iter().filter(|input| !matches!(input, Input::LinkerFlag(_)));
+            let is_namesake = program.file_name() == Some(stem) && files.count() == 1;
+            if is_namesake { program.into() } else { [program.as_os_str(), stem].join(OsStr::new("-")) }
+        }
+        (_, Some(output)) => output.with_extension("").into(),
+        (_, None) => stem.to_owned(),
+    };
+    name.push(format!(".{extension}"));
+    name.into()
+}
+
+/// Where the program keeps the counts of `source`. In a directory of profiles, a relative name is made whole and then
+/// flat, with `#` for `/` and `^` for `..`.
+fn counts_path(invocation: &Invocation, source: &Path, here: &Path) -> PathBuf {
+    let name = companion(invocation, source, "gcda");
+    let whole = here.join(&name);
+    let Some(directory) = &invocation.profile.directory else { return whole };
+    let parts = whole.as_os_str().as_bytes().split(|&byte| byte == b'/');
+    let flat = parts.map(|part| if part == b".." { b"^" } else { part }).collect::<Vec<_>>().join(&b'#');
+    directory.join(name.strip_prefix("/").map_or_else(|_| OsString::from_vec(flat).into(), Path::to_owned))
+}
+
+/// What the linker needs for instrumented objects: the runtime, compiled into `scratch`, and a flag.
+pub fn linker_inputs(invocation: &Invocation, scratch: &Scratch) -> Result<Vec<OsString>> {
+    let (flags, link) = (&invocation.profile, &invocation.link);
+    if link.is_partial || !(flags.links_runtime || flags.adds_counters && !link.no_default_libraries) {
+        return Ok(Vec::new());
+    }
+    const NAME: &str = "firth-profile.c";
+    let (source, object) = (scratch.path(NAME), scratch.path("firth-profile.o"));
+    fs::write(&source, RUNTIME_SOURCE).map_err(|error| Failure::file("write", &source, &error))?;
+    let mut own = arguments::parse(["-O0", "-fPIC", "-w", "-fcf-protection"].map(Into::into).into())?;
+    own.paths.sysroot.clone_from(&invocation.paths.sysroot);
+    let mut module = translate::translate(&own, &source, Language::C)?;
+    module.name = NAME.into();
+    let bytes = firth::compile(module, Emit::Object, &own.back_end)?.bytes;
+    fs::write(&object, bytes).map_err(|error| Failure::file("write", &object, &error))?;
+    let export =
+        (!link.is_static && !link.is_shared).then(|| format!("--export-dynamic-symbol={RUNTIME_EXPORT}").into());
+    Ok([object.into()].into_iter().chain(export).collect())
+}
