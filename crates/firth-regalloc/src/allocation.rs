@@ -27,7 +27,7 @@ pub enum Location {
 pub enum Edit {
     /// Copies a register to another of its class.
     Move { to: Register, from: Register, size: u8 },
-    /// Exchanges two registers of one class. It comes only where no register is free.
+    /// Exchanges two registers of one class.
     Swap { first: Register, second: Register, size: u8 },
     /// Stores a register.
     Spill { to: Slot, from: Register, size: u8 },

@@ -1,39 +1,36 @@
-//! Firth's SSA register allocator, with its coalescers and its checker.
-#![allow(dead_code)]
+//! Firth's register allocator, with its coalescers and its checker. It knows no target and no IR.
+//!
+//! It works on SSA form, where the interference graph is chordal and so the steps come apart:
+//!
+//! | module | step |
+//! |---|---|
+//! | `code` | reads the [`Function`], finds its loops, and reduces constraints to fixed registers |
+//! | `liveness` | live sets, next uses and pressure |
+//! | `supply` | which callee-saved registers are worth their price, and where |
+//! | `spill` | which values are in registers where; stores and slots |
+//! | `ranges` | cuts values into live ranges, and states the colouring problem |
+//! | `coalesce` | gives each range a register, so that few copies remain |
+//! | `lower`, `moves` | writes out the [`Allocation`] |
+//! | `check` | proves the result right |
 
 mod allocation;
+mod check;
+mod coalesce;
+mod code;
 mod function;
+mod liveness;
+mod lower;
+mod moves;
+mod pipeline;
+mod ranges;
 mod registers;
+mod spill;
+mod supply;
 mod table;
 
 pub use allocation::{Allocation, Edit, ImpossibleConstraints, Location, Slot};
+pub use check::{CheckError, check};
+pub use coalesce::{Coalescer, Weights};
 pub use function::{Block, Function, Inst, Operand, Origin, Role, Tie, ValueInfo, VirtualReg};
+pub use pipeline::{Options, allocate};
 pub use registers::{Class, Machine, Register, RegisterClass, RegisterSet};
-
-/// How the copies that remain after colouring are removed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Coalescer {
-    /// Preference-guided colouring: the quickest.
-    Preference,
-    /// Recolouring of affinity chunks.
-    #[default]
-    Chunks,
-}
-
-/// What the caller may choose.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Options {
-    /// The coalescer.
-    pub coalescer: Coalescer,
-}
-
-/// Allocates registers for `function`.
-pub fn allocate(_: &impl Function, _: &Machine, _: &Options) -> Result<Allocation, ImpossibleConstraints> {
-    unimplemented!("the allocator")
-}
-
-/// Proves that `allocation` gives every instruction of `function` the values that it asks for.
-pub fn check(_: &impl Function, _: &Machine, _: &Allocation) -> Result<(), String> {
-    unimplemented!("the checker")
-}

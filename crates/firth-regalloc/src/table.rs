@@ -64,7 +64,7 @@ impl<K: Handle, T> Table<K, T> {
         K::at(self.items.len() - 1)
     }
 
-    pub fn keys(&self) -> impl DoubleEndedIterator<Item = K> + use<K, T> {
+    pub fn keys(&self) -> impl DoubleEndedIterator<Item = K> + Clone + use<K, T> {
         (0..self.items.len()).map(K::at)
     }
 
@@ -108,7 +108,19 @@ pub(crate) struct Lists<K, T> {
 impl<K: Handle, T> Lists<K, T> {
     /// `count` empty lists.
     pub fn new(count: usize) -> Self {
-        Self { spans: Table::filled(count, (0, 0)), items: Vec::new() }
+        Self::with_capacity(count, 0)
+    }
+
+    /// `count` empty lists, with room for `items` items in all.
+    pub fn with_capacity(count: usize, items: usize) -> Self {
+        Self { spans: Table::filled(count, (0, 0)), items: Vec::with_capacity(items) }
+    }
+
+    /// Adds a list for the next handle.
+    pub fn push(&mut self, items: impl IntoIterator<Item = T>) -> K {
+        let key = self.spans.push((0, 0));
+        self.set(key, items);
+        key
     }
 
     /// Sorts `pairs` into `count` lists, keeping their order.
@@ -147,10 +159,6 @@ impl<K: Handle, T> Lists<K, T> {
 
     pub fn items(&self) -> &[T] {
         &self.items
-    }
-
-    pub fn items_mut(&mut self) -> &mut [T] {
-        &mut self.items
     }
 }
 

@@ -1,0 +1,152 @@
+//! Recolouring of affinity chunks (Hack and Goos, "Copy coalescing by graph recoloring", PLDI 2008).
+//!
+//! A chunk is a group of nodes that affinities connect and that do not interfere. The heaviest chunk tries each
+//! promising register on all its members, pushing their neighbours aside. The members that gained from the best attempt
+//! are locked, and the others return to the queue as smaller chunks.
+//!
+//! The search starts from the preference-guided colouring, so most chunks find themselves in one register already.
+
+use std::collections::BinaryHeap;
+
+use super::grouping::Grouping;
+use super::preference::Preference;
+use super::recolour::Recolourer;
+use super::{Colouring, Node, Problem, Solver};
+use crate::registers::{Register, RegisterSet};
+use crate::table::Table;
+
+pub(super) struct Chunks;
+
+impl Solver for Chunks {
+    fn solve(&self, problem: &Problem) -> Colouring {
+        let grouping = Grouping::new(problem);
+        let members = grouping.members();
+        let start = Preference::colour(problem, &grouping);
+        let recolourer = Recolourer::new(problem, start.clone());
+        let mut search = Search { problem, recolourer, chunk_of: grouping.leader, queue: BinaryHeap::new() };
+        for leader in
+            problem.nodes().filter(|&node| !problem.partners[node].is_empty() && problem.pinned(node).is_none())
+        {
+            search.enqueue(members[leader].to_vec());
+        }
+        while let Some((_, chunk)) = search.queue.pop().filter(|_| !search.recolourer.is_exhausted()) {
+            search.settle(&chunk);
+        }
+        let result = search.recolourer.colouring;
+        if problem.cost(&result) <= problem.cost(&start) { result } else { start }
+    }
+}
+
+struct Search<'a> {
+    problem: &'a Problem,
+    recolourer: Recolourer<'a>,
+    /// A member of the chunk that each unlocked node is in.
+    chunk_of: Table<Node, Node>,
+    queue: BinaryHeap<(u64, Vec<Node>)>,
+}
+
+impl Search<'_> {
+    fn enqueue(&mut self, mut chunk: Vec<Node>) {
+        chunk.sort_by_cached_key(|&node| std::cmp::Reverse(self.problem.weight_of(node)));
+        if let Some(&(_, weight)) = self.prospects(&chunk).first() {
+            self.queue.push((weight, chunk));
+        }
+    }
+
+    /// The registers that would gain the chunk anything, each with the most that it could, best first.
+    fn prospects(&self, chunk: &[Node]) -> Vec<(Register, u64)> {
+        let (problem, Recolourer { colouring, locked, .. }) = (self.problem, &self.recolourer);
+        let (mut gain, mut have, mut everywhere) = ([0i64; Register::LIMIT], [0u64; Register::LIMIT], 0);
+        let all: RegisterSet = problem.order.iter().copied().collect();
+        for &node in chunk {
+            for &(partner, weight) in &problem.partners[node] {
+                have[colouring[node].index()] += weight;
+                let common = problem.allowed[node] & problem.allowed[partner];
+                if locked[partner] {
+                    let is_possible = common.contains(colouring[partner]) && !problem.interfere(node, partner);
+                    gain[colouring[partner].index()] += if is_possible { weight as i64 } else { 0 };
+                } else if partner < node && self.chunk_of[partner] == self.chunk_of[node] {
+                    everywhere += weight;
+                    (all - common).iter().for_each(|register| gain[register.index()] -= weight as i64);
+                }
+            }
+        }
+        let total = |&register: &Register| (register, (gain[register.index()] + everywhere as i64) as u64);
+        let mut prospects: Vec<_> = problem.order.iter().map(total).filter(|prospect| prospect.1 > 0).collect();
+        prospects.sort_by_key(|&(register, gain)| std::cmp::Reverse((gain, have[register.index()])));
+        prospects
+    }
+
+    fn settle(&mut self, chunk: &[Node]) {
+        let mut best = None;
+        for (register, prospect) in self.prospects(chunk) {
+            if best.is_some_and(|(_, gain)| gain >= prospect) {
+                break;
+            }
+            let gain = self.attempt(chunk, register);
+            if gain == prospect {
+                return self.keep(chunk);
+            }
+            chunk.iter().for_each(|&node| self.recolourer.locked[node] = false);
+            self.recolourer.roll_back(0);
+            if gain > best.map_or(0, |(_, gain)| gain) {
+                best = Some((register, gain));
+            }
+        }
+        if let Some((register, _)) = best {
+            self.attempt(chunk, register);
+            self.keep(chunk);
+        }
+    }
+
+    /// Gives `register` to as many members as can take it, and locks those. Returns the weight that this secures.
+    fn attempt(&mut self, chunk: &[Node], register: Register) -> u64 {
+        let mut gain = 0;
+        for &node in chunk {
+            if self.recolourer.try_colour(node, register) {
+                gain += self.secured(node);
+                self.recolourer.locked[node] = true;
+            }
+        }
+        gain
+    }
+
+    /// The weight of the node's affinities to locked nodes of its own colour.
+    fn secured(&self, node: Node) -> u64 {
+        let Recolourer { colouring, locked, .. } = &self.recolourer;
+        let joined = self.problem.partners[node]
+            .iter()
+            .filter(|partner| locked[partner.0] && colouring[partner.0] == colouring[node]);
+        joined.map(|partner| partner.1).sum()
+    }
+
+    /// Makes the last attempt final, and queues the connected parts of what it left out.
+    fn keep(&mut self, chunk: &[Node]) {
+        self.recolourer.commit();
+        let mut rest: Vec<Node> =
+            chunk.iter().copied().filter(|&node| !self.recolourer.locked[node] || self.secured(node) == 0).collect();
+        rest.iter().for_each(|&node| self.recolourer.locked[node] = false);
+        if rest.len() == chunk.len() {
+            return;
+        }
+        const UNPLACED: Node = Node(u32::MAX);
+        rest.iter().for_each(|&node| self.chunk_of[node] = UNPLACED);
+        while let Some(seed) = rest.pop() {
+            if self.chunk_of[seed] != UNPLACED {
+                continue;
+            }
+            self.chunk_of[seed] = seed;
+            let (mut part, mut next) = (vec![seed], 0);
+            while let Some(&node) = part.get(next) {
+                next += 1;
+                for &(partner, _) in &self.problem.partners[node] {
+                    if self.chunk_of[partner] == UNPLACED {
+                        self.chunk_of[partner] = seed;
+                        part.push(partner);
+                    }
+                }
+            }
+            self.enqueue(part);
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! Aggressive coalescing: groups the nodes that one register could serve, if there were registers enough.
+//!
+//! Affinities are taken heaviest first, and join their ends' groups unless two members interfere or no register is
+//! allowed to all. A pinned node joins no group: it would tie together everything that is ever passed in its register.
+
+use rustc_hash::FxHashSet;
+
+use super::{Node, Problem};
+use crate::registers::RegisterSet;
+use crate::table::{Lists, Table};
+
+/// How many neighbours the interference tests may visit, for each edge of the graph.
+const BUDGET_PER_EDGE: usize = 40;
+
+pub(super) struct Grouping {
+    /// The node that stands for each node's group.
+    pub leader: Table<Node, Node>,
+    /// For a leader: the registers that are allowed to all members.
+    pub allowed: Table<Node, RegisterSet>,
+}
+
+impl Grouping {
+    pub fn new(problem: &Problem) -> Self {
+        let mut leader: Table<Node, Node> = problem.nodes().collect();
+        let mut allowed = problem.allowed.clone();
+        // The members of a group form a ring.
+        let mut next = leader.clone();
+        let mut size: Table<Node, usize> = problem.nodes().map(|node| problem.degree(node) + 1).collect();
+        let mut budget = BUDGET_PER_EDGE * size.values().iter().sum::<usize>();
+        let mut refused = FxHashSet::default();
+        for affinity in &problem.affinities {
+            let (a, b) = (leader[affinity.first], leader[affinity.second]);
+            let (small, large) = if size[a] < size[b] { (a, b) } else { (b, a) };
+            let is_pinned = problem.pinned(affinity.first).or(problem.pinned(affinity.second)).is_some();
+            if a == b
+                || is_pinned
+                || (allowed[a] & allowed[b]).is_empty()
+                || budget < size[small]
+                || refused.contains(&(small, large))
+            {
+                continue;
+            }
+            budget -= size[small];
+            let ring = || std::iter::successors(Some(small), |&node| Some(next[node]).filter(|&node| node != small));
+            if ring().any(|member| problem.neighbours(member).any(|rival| leader[rival] == large)) {
+                refused.insert((small, large));
+                continue;
+            }
+            ring().for_each(|member| leader[member] = large);
+            (next[small], next[large]) = (next[large], next[small]);
+            allowed[large] = allowed[large] & allowed[small];
+            size[large] += size[small];
+        }
+        Grouping { leader, allowed }
+    }
+
+    /// For each leader: the members of its group, in order.
+    pub fn members(&self) -> Lists<Node, Node> {
+        Lists::grouped(self.leader.len(), self.leader.keys().map(|node| (self.leader[node], node)))
+    }
+}

@@ -1,0 +1,208 @@
+//! The problem that every coalescer solves, for one function and one register class.
+
+use crate::code::Flow;
+use crate::function::Block;
+use crate::registers::{Register, RegisterSet};
+use crate::table::{Lists, Table, handle};
+
+handle! {
+    /// A live range, which gets one register.
+    pub(crate) struct Node = "n";
+}
+
+/// A register for each node.
+pub(crate) type Colouring = Table<Node, Register>;
+
+/// What a copy costs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Weights {
+    /// One for its size, and 100 for each time that it runs in one run of the function.
+    #[default]
+    Frequency,
+    /// Ten to the power of its loop depth.
+    LoopDepth,
+    /// One.
+    Unit,
+}
+
+impl Weights {
+    /// Every choice, under its name on the command line.
+    pub const NAMED: [(&str, Self); 3] =
+        [("frequency", Self::Frequency), ("loop-depth", Self::LoopDepth), ("unit", Self::Unit)];
+
+    pub(crate) fn of(self, flow: &Flow, block: Block) -> u64 {
+        match self {
+            Self::Frequency => 1 + (flow.frequency[block].min(1e8) * 100.0) as u64,
+            Self::LoopDepth => 10u64.pow(flow.loops_around(block).take(9).count() as u32),
+            Self::Unit => 1,
+        }
+    }
+}
+
+/// Why a copy exists.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum CopyKind {
+    /// It belongs to a phi, or to a cut through the live ranges.
+    Permutation,
+    /// It starts a tied definition.
+    TwoAddress,
+    /// It enters or leaves a fixed register.
+    Constraint,
+}
+
+/// Two nodes that cost `weight` unless they get the same register. `first` is the lower.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Affinity {
+    pub first: Node,
+    pub second: Node,
+    pub weight: u64,
+}
+
+/// Collects a problem. Nodes come in an order in which greedy colouring cannot fail.
+#[derive(Clone)]
+pub(crate) struct ProblemBuilder {
+    allowed: Table<Node, RegisterSet>,
+    earlier: Lists<Node, Node>,
+    affinities: Vec<Affinity>,
+    pinned: [Option<Node>; Register::LIMIT],
+    /// How many copies there are of each [`CopyKind`].
+    pub copies: [u64; 3],
+}
+
+impl Default for ProblemBuilder {
+    fn default() -> Self {
+        let (allowed, earlier) = (Table::default(), Lists::new(0));
+        Self { allowed, earlier, affinities: Vec::new(), pinned: [None; Register::LIMIT], copies: [0; 3] }
+    }
+}
+
+impl ProblemBuilder {
+    /// Adds a node that interferes with `rivals`.
+    pub fn add_node(&mut self, allowed: RegisterSet, rivals: impl IntoIterator<Item = Node>) -> Node {
+        self.earlier.push(rivals);
+        self.allowed.push(allowed)
+    }
+
+    /// The node that stands for every operand fixed to `register`. It interferes with nothing: the ranges that are
+    /// live beside such an operand are simply not allowed its register.
+    pub fn pinned_node(&mut self, register: Register) -> Node {
+        let node = self.pinned[register.index()].unwrap_or_else(|| self.add_node(RegisterSet::single(register), []));
+        *self.pinned[register.index()].insert(node)
+    }
+
+    pub fn allowed(&self, node: Node) -> RegisterSet {
+        self.allowed[node]
+    }
+
+    pub fn add_copy(&mut self, a: Node, b: Node, weight: u64, kind: CopyKind) {
+        if a != b {
+            self.copies[kind as usize] += 1;
+            self.affinities.push(Affinity { first: a.min(b), second: a.max(b), weight });
+        }
+    }
+
+    /// Notes that one register for both nodes makes the code a little shorter.
+    pub fn add_hint(&mut self, a: Node, b: Node) {
+        self.add_copy(a, b, 1, CopyKind::TwoAddress);
+    }
+
+    /// The problem, whose registers are liked in the given order.
+    pub fn finish(self, order: &[Register]) -> Problem {
+        let Self { allowed, earlier, mut affinities, .. } = self;
+        affinities.sort_unstable_by_key(|affinity| (affinity.second, affinity.first));
+        affinities.dedup_by(|next, kept| {
+            let is_same = (next.first, next.second) == (kept.first, kept.second);
+            kept.weight += if is_same { next.weight } else { 0 };
+            is_same
+        });
+        affinities.sort_by_key(|affinity| std::cmp::Reverse(affinity.weight));
+        let ends =
+            |&Affinity { first, second, weight }: &Affinity| [(first, (second, weight)), (second, (first, weight))];
+        let partners = Lists::grouped(allowed.len(), affinities.iter().flat_map(ends));
+        let edges = allowed.keys().flat_map(|node| earlier[node].iter().map(move |&rival| (rival, node)));
+        let later = Lists::grouped(allowed.len(), edges);
+        Problem { order: order.to_vec(), allowed, earlier, later, affinities, partners }
+    }
+}
+
+/// Give each node one of its allowed registers, and interfering nodes different ones, at the least cost in affinities.
+pub(crate) struct Problem {
+    /// The registers, cheapest first.
+    pub order: Vec<Register>,
+    pub allowed: Table<Node, RegisterSet>,
+    /// The lower nodes that each interferes with. They are fewer than the registers.
+    pub earlier: Lists<Node, Node>,
+    /// The higher nodes that each interferes with, sorted.
+    pub later: Lists<Node, Node>,
+    /// Heaviest first, and one for each pair at most.
+    pub affinities: Vec<Affinity>,
+    /// The other end and the weight of each node's affinities, heaviest first.
+    pub partners: Lists<Node, (Node, u64)>,
+}
+
+impl Problem {
+    pub fn node_count(&self) -> usize {
+        self.allowed.len()
+    }
+
+    pub fn nodes(&self) -> impl DoubleEndedIterator<Item = Node> + Clone + use<> {
+        self.allowed.keys()
+    }
+
+    pub fn neighbours(&self, node: Node) -> impl Iterator<Item = Node> + Clone {
+        self.earlier[node].iter().chain(&self.later[node]).copied()
+    }
+
+    pub fn degree(&self, node: Node) -> usize {
+        self.earlier[node].len() + self.later[node].len()
+    }
+
+    pub fn interfere(&self, a: Node, b: Node) -> bool {
+        self.earlier[a.max(b)].contains(&a.min(b))
+    }
+
+    /// The node's register, if it has no choice.
+    pub fn pinned(&self, node: Node) -> Option<Register> {
+        self.allowed[node].only()
+    }
+
+    /// Whether no colouring satisfies the affinity, for a reason that its two ends show.
+    pub fn is_inevitable(&self, affinity: &Affinity) -> bool {
+        let Affinity { first, second, .. } = *affinity;
+        (self.allowed[first] & self.allowed[second]).is_empty() || self.interfere(first, second)
+    }
+
+    /// The summed weight of the node's affinities.
+    pub fn weight_of(&self, node: Node) -> u64 {
+        self.partners[node].iter().map(|partner| partner.1).sum()
+    }
+
+    /// The registers of `set`, cheapest first.
+    pub fn in_order(&self, set: RegisterSet) -> impl Iterator<Item = Register> {
+        self.order.iter().copied().filter(move |&register| set.contains(register))
+    }
+
+    /// Colours the nodes in order. `choose` picks among the registers that a node can still have, which are never none.
+    pub fn colour_greedily(
+        &self,
+        mut choose: impl FnMut(Node, RegisterSet, &Colouring) -> Option<Register>,
+    ) -> Colouring {
+        let mut colouring: Colouring =
+            self.nodes().map(|node| self.allowed[node].first().unwrap_or(Register(0))).collect();
+        for node in self.nodes() {
+            let free = self.allowed[node] - self.earlier[node].iter().map(|&rival| colouring[rival]).collect();
+            colouring[node] = choose(node, free, &colouring).expect("spilling leaves a register for every range");
+        }
+        colouring
+    }
+
+    /// The colouring that ignores the affinities.
+    pub fn plain_colouring(&self) -> Colouring {
+        self.colour_greedily(|_, free, _| self.in_order(free).next())
+    }
+
+    pub fn cost(&self, colouring: &Colouring) -> u64 {
+        let broken = self.affinities.iter().filter(|affinity| colouring[affinity.first] != colouring[affinity.second]);
+        broken.map(|affinity| affinity.weight).sum()
+    }
+}

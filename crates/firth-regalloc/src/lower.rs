@@ -1,0 +1,136 @@
+//! Writes out the allocation: colours become locations, and transfers become edits.
+
+use crate::allocation::{Allocation, Edit, Location};
+use crate::coalesce::Colouring;
+use crate::code::PerClass;
+use crate::function::{Block, Inst, Role, VirtualReg};
+use crate::moves::{Move, Sequencer};
+use crate::ranges::{Place, Ranges, Step, Transfer};
+use crate::registers::RegisterSet;
+use crate::spill::{Access, Context, Spilling};
+use crate::table::Lists;
+
+struct Lowering<'a> {
+    context: Context<'a>,
+    spilling: &'a Spilling,
+    ranges: &'a Ranges,
+    colourings: &'a PerClass<Colouring>,
+    sequencer: Sequencer,
+    moves: Vec<Move>,
+    locations: Vec<Location>,
+}
+
+pub(crate) fn lower(
+    context: Context<'_>,
+    spilling: &Spilling,
+    ranges: &Ranges,
+    colourings: &PerClass<Colouring>,
+) -> Allocation {
+    let code = context.code;
+    let sequencer = Sequencer::new(spilling.slot_sizes.clone());
+    let mut lowering =
+        Lowering { context, spilling, ranges, colourings, sequencer, moves: Vec::new(), locations: Vec::new() };
+    let mut locations = Lists::with_capacity(code.inst_count(), code.ops.items().len());
+    let mut edits = Lists::new(code.inst_count());
+    let mut used_registers = RegisterSet::EMPTY;
+    for &block in &code.flow.order {
+        for inst in code.insts(block) {
+            lowering.inst(block, inst);
+            used_registers |= code.reserved(inst).destroyed | lowering.written_registers(inst);
+            locations.set(inst, lowering.locations.drain(..));
+            edits.set(inst, lowering.sequencer.edits.drain(..));
+        }
+    }
+    Allocation {
+        locations,
+        edits,
+        elided: code.elided.clone(),
+        slot_sizes: lowering.sequencer.slot_sizes,
+        used_registers,
+    }
+}
+
+impl Lowering<'_> {
+    fn location(&self, (value, place): (VirtualReg, Place)) -> Location {
+        match place {
+            Place::Range(node) => {
+                Location::Register(self.colourings[self.context.code.values[value].class.index()][node])
+            }
+            Place::Memory => self.spilling.slot_of[value].map_or(Location::Home(value), Location::Slot),
+        }
+    }
+
+    fn inst(&mut self, block: Block, inst: Inst) {
+        let (code, ranges) = (self.context.code, self.ranges);
+        let mut needless = None;
+        if !code.elided[inst] {
+            for (op, &place) in code.ops[inst].iter().zip(&ranges.places[code.ops.span(inst)]) {
+                self.locations.push(self.location((op.value, place)));
+            }
+            needless = self.commute(inst);
+        }
+        for transfers in ranges.before[inst].chunk_by(|a, b| a.step == b.step) {
+            self.sequence(
+                block,
+                transfers.iter().filter(|transfer| transfer.step != Step::Prepare || Some(transfer.to.1) != needless),
+            );
+        }
+        if inst == code.terminator(block) {
+            self.sequence(block, ranges.on_edge[block].iter());
+        }
+    }
+
+    /// If a commutable definition got the register of its second input, leaves the first input where it was, and
+    /// returns the place that it need not be copied to.
+    fn commute(&mut self, inst: Inst) -> Option<Place> {
+        let span = self.context.code.ops.span(inst);
+        let (output, first, second) = self.spilling.residency.access[span.clone()].iter().enumerate().find_map(
+            |(index, access)| match *access {
+                Access::TiedEither(first, second) => Some((index, usize::from(first), usize::from(second))),
+                _ => None,
+            },
+        )?;
+        if self.locations[output] != self.locations[second] {
+            return None;
+        }
+        let place = self.ranges.places[span.start + output];
+        let is_copy = |transfer: &&Transfer| transfer.step == Step::Prepare && transfer.to.1 == place;
+        self.locations[first] = self.location(self.ranges.before[inst].iter().find(is_copy)?.from);
+        Some(place)
+    }
+
+    fn sequence<'t>(&mut self, block: Block, transfers: impl Iterator<Item = &'t Transfer>) {
+        let Context { code, supply, .. } = self.context;
+        self.moves.clear();
+        for transfer in transfers {
+            let (target, source) = (&code.values[transfer.to.0], &code.values[transfer.from.0]);
+            let (to, from) = (self.location(transfer.to), self.location(transfer.from));
+            let registers = self.context.registers(block, target.class.index());
+            let scratch = Some(registers - supply.callee_saved).filter(|free| !free.is_empty()).unwrap_or(registers);
+            // An undefined value is wherever it is wanted.
+            if !source.is_undefined() {
+                self.moves.push(Move { to, from, size: target.size, source_size: source.size, scratch });
+            }
+        }
+        if self.moves.iter().any(|step| step.to != step.from) {
+            self.sequencer.sequence(&self.moves);
+        }
+    }
+
+    fn written_registers(&self, inst: Inst) -> RegisterSet {
+        let mut written = RegisterSet::EMPTY;
+        for (op, &location) in self.context.code.ops[inst].iter().zip(&self.locations) {
+            if let (Role::Def | Role::EarlyDef, Location::Register(register)) = (op.role, location) {
+                written.insert(register);
+            }
+        }
+        for &edit in &self.sequencer.edits {
+            match edit {
+                Edit::Move { to, .. } | Edit::Reload { to, .. } | Edit::Rematerialize { to, .. } => written.insert(to),
+                Edit::Swap { first, second, .. } => written |= RegisterSet::of(&[first, second]),
+                Edit::Spill { .. } => {}
+            }
+        }
+        written
+    }
+}

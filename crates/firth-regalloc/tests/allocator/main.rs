@@ -1,0 +1,6 @@
+//! Tests of the allocator through its public interface.
+
+mod checker;
+mod program;
+mod quality;
+mod random;
