@@ -1,5 +1,7 @@
 //! Finds the extent and the kind of one token in text that has no line splices.
 
+use std::ops::RangeInclusive;
+
 use crate::options::{InputKind, Options, Standard};
 use crate::token::{Punct, TokenKind};
 
@@ -169,11 +171,21 @@ pub(super) fn extended_character(text: &[u8], index: usize) -> Option<(char, usi
         }
         _ => first_character(rest).map(|character| (character, character.len_utf8()))?,
     };
-    // The gaps in C11's Annex D that text pasted from a word processor falls into: spaces, dashes, quotes and symbols.
-    let is_excluded = matches!(character, '\0'..='\u{bf}' | '\u{d7}' | '\u{f7}' | '\u{2000}'..='\u{2bff}' | '\u{3000}');
-    let is_allowed = !is_excluded || !character.is_ascii() && character.is_alphanumeric();
-    is_allowed.then_some((character, length))
+    let is_excluded = NOT_IN_IDENTIFIERS.iter().any(|range| range.contains(&u32::from(character)));
+    (!is_excluded || matches!(character, 'ª' | 'µ' | '·' | 'º')).then_some((character, length))
 }
+
+/// The gaps in C11's Annex D that text from a word processor falls into: spaces, dashes, quotes and symbols.
+const NOT_IN_IDENTIFIERS: [RangeInclusive<u32>; 8] = [
+    0..=0xbf,
+    0xd7..=0xd7,
+    0xf7..=0xf7,
+    0x2000..=0x206f,
+    0x2190..=0x245f,
+    0x2500..=0x2bff,
+    0x2e00..=0x2e7f,
+    0x3000..=0x3003,
+];
 
 fn first_character(text: &[u8]) -> Option<char> {
     text[..text.len().min(4)].utf8_chunks().next()?.valid().chars().next()

@@ -23,6 +23,8 @@ mod pragma;
 mod predefined;
 mod print;
 mod substitute;
+#[cfg(test)]
+mod tests;
 
 use std::path::Path;
 use std::time::SystemTime;

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::Preprocessor;
 use super::expand::Invocation;
 use super::macros::{Item, Role};
+use crate::diagnostic::Warning;
 use crate::source::Location;
 use crate::token::{Flags, Punct, Token, TokenKind};
 
@@ -133,7 +134,11 @@ impl Preprocessor<'_> {
             }
         }
         if text.iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 1 {
-            self.context.error(location, "'#' makes a string that ends in a lone backslash");
+            self.context.warn(
+                Warning::Other,
+                location,
+                "ignoring the backslash at the end of the string that '#' makes",
+            );
             text.pop();
         }
         text.push(b'"');
