@@ -295,6 +295,30 @@ impl Module {
         self.symbols.iter().find(|(_, data)| data.name == name).map(|(symbol, _)| symbol)
     }
 
+    /// The symbols that something outside the module's functions and data may refer to.
+    pub fn roots(&self) -> impl Iterator<Item = Symbol> {
+        let is_root = |data: &SymbolData| {
+            let is_exported = !data.is_local() && data.linkage != Linkage::InlineOnly;
+            data.keep || is_exported || matches!(data.kind, SymbolKind::Alias(_))
+        };
+        let initializers = self.constructors.iter().chain(&self.destructors).map(|entry| entry.function);
+        self.symbols.iter().filter(move |(_, data)| is_root(data)).map(|(symbol, _)| symbol).chain(initializers)
+    }
+
+    /// Reports each operand, edge argument and relocation in a symbol's definition that names a symbol.
+    pub fn for_each_reference(&self, symbol: Symbol, mut report: impl FnMut(Symbol)) {
+        let data = &self.symbols[symbol];
+        if let SymbolKind::Alias(target) = data.kind {
+            report(target);
+        }
+        data.data.iter().flat_map(|data| &data.relocations).for_each(|relocation| report(relocation.symbol));
+        if let Some(function) = self.bodies[symbol].as_deref() {
+            let operands = function.nodes().flat_map(|node| function.operands(node));
+            let args = function.blocks.values().iter().flat_map(|block| &block.edges).flat_map(|edge| &edge.args);
+            operands.chain(args).filter_map(|&value| function.symbol(value)).for_each(report);
+        }
+    }
+
     /// Every function that has a body.
     pub fn functions(&self) -> impl Iterator<Item = (Symbol, &Function)> {
         self.bodies.iter().filter_map(|(symbol, body)| Some((symbol, body.as_deref()?)))

@@ -1,1 +1,22 @@
 //! Firth's optimization passes and their pipeline.
+//!
+//! [`pipeline`] lists the passes in order; [`optimize`] runs them. Each pass is a file in the folder for what it
+//! works on. This crate is internal: depend on `firth`.
+
+mod context;
+mod control;
+mod duplicate;
+mod loops;
+mod memory;
+mod module;
+mod options;
+mod pass;
+pub mod pipeline;
+mod scalar;
+mod session;
+mod size;
+
+pub use context::Context;
+pub use options::{Level, Options, Remark, Report};
+pub use pass::Pass;
+pub use session::{UnknownPass, Workers, optimize};

@@ -2,7 +2,7 @@
 
 use std::mem::take;
 
-use smallvec::smallvec;
+use smallvec::{SmallVec, smallvec};
 
 use crate::{Attributes, Block, BlockData, Edge, Flags, Function, Handle, Node, NodeData, Op, Type, Variable};
 
@@ -21,6 +21,22 @@ impl Function {
     #[inline]
     pub fn resolve(&self, node: Node) -> Node {
         self.arena.resolve(node)
+    }
+
+    /// If `node` floats and an operand of it has been replaced, replaces it with what it folds to now, and says so.
+    /// A pass that does this to each node in order sees the consequences of its own replacements before the commit.
+    #[inline]
+    pub fn refresh(&mut self, node: Node) -> bool {
+        let is_stale = |&operand: &Node| self.resolve(operand) != operand;
+        if self.arena.replacements.is_empty() || self.is_pinned(node) || !self.operands(node).iter().any(is_stale) {
+            return false;
+        }
+        let operands: SmallVec<[Node; 3]> = self.operands(node).iter().map(|&operand| self.resolve(operand)).collect();
+        self.position = self.position_of(node);
+        let data = self.with_operands(*self.node(node), &operands);
+        let fresh = self.make(data);
+        self.replace(node, fresh);
+        true
     }
 
     /// Takes a pinned node that nothing uses out of its block.
@@ -63,6 +79,11 @@ impl Function {
         let node = self.pin(data);
         self.blocks[block].nodes.push(node);
         node
+    }
+
+    /// Adds a node that floats if it can, and else goes at the end of `block`.
+    pub fn make_at_end(&mut self, block: Block, data: NodeData) -> Node {
+        if self.can_float(&data) { self.make(data) } else { self.append(block, data) }
     }
 
     /// The contents for a read of a variable.

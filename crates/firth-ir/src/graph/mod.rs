@@ -202,6 +202,27 @@ impl Function {
         (self.op(node) == Op::Symbol).then(|| Symbol::new(self.node(node).payload as usize))
     }
 
+    /// An address as another plus a constant. It looks through pending replacements.
+    #[inline]
+    pub fn base_and_offset(&self, address: Node) -> (Node, i64) {
+        let address = self.resolve(address);
+        let data = self.node(address);
+        match (data.op == Op::PtrAdd).then(|| self.signed_constant(data.operand(1))).flatten() {
+            Some(offset) => (self.resolve(data.operand(0)), offset),
+            None => (address, 0),
+        }
+    }
+
+    /// For each node of a committed function, its block; for a floating one, that in which the source computed it.
+    pub fn source_blocks(&self) -> Table<Node, Block> {
+        let mut blocks = Vec::with_capacity(self.node_count());
+        for (block, data) in self.blocks.iter() {
+            blocks.resize(blocks.len().max(data.terminator.index() + 1), block);
+        }
+        blocks.resize(self.node_count(), Function::ENTRY);
+        blocks.into()
+    }
+
     /// The slot whose address or lifetime marker this node is.
     #[inline]
     pub fn slot(&self, node: Node) -> Option<Slot> {

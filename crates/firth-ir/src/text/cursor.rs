@@ -47,7 +47,9 @@ pub(super) struct Cursor<'t> {
 /// The length of the token that starts `rest`.
 fn token_length(rest: &str) -> usize {
     let bytes = rest.as_bytes();
-    let run = |from: usize, goes_on: &dyn Fn(usize) -> bool| (from..bytes.len()).find(|&at| !goes_on(at)).unwrap_or(bytes.len());
+    let run = |from: usize, goes_on: &dyn Fn(usize) -> bool| {
+        (from..bytes.len()).find(|&at| !goes_on(at)).unwrap_or(bytes.len())
+    };
     let string = |from: usize| {
         let end = run(from, &|at| !matches!(bytes[at], b'"' | b'\n'));
         end + usize::from(bytes.get(end) == Some(&b'"'))
@@ -220,7 +222,8 @@ impl<'t> Cursor<'t> {
             return Ok(Position::NONE);
         }
         let file_count = self.file_count;
-        let file = self.require("the number of a file", |token| token.parse().ok().filter(|&file| file < file_count))?;
+        let file =
+            self.require("the number of a file", |token| token.parse().ok().filter(|&file| file < file_count))?;
         self.expect(":")?;
         let line = self.number()?;
         Ok(Position::new(FileId::new(file), line, self.after(":", Self::number)?.unwrap_or(0)))

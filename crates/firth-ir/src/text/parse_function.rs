@@ -119,7 +119,8 @@ impl<'t> Parser<'_, 't> {
     fn block_header(&mut self) -> Result<()> {
         let (cursor, function) = (&mut *self.cursor, &mut self.function);
         let block = if self.blocks.is_empty() { Function::ENTRY } else { function.add_block() };
-        let label = cursor.require("a block's name", |token| token.starts_with(char::is_alphabetic).then_some(token))?;
+        let label =
+            cursor.require("a block's name", |token| token.starts_with(char::is_alphabetic).then_some(token))?;
         define(cursor, &mut self.blocks, label, block)?;
         if cursor.eat("(") {
             cursor.list(")", |cursor| {
@@ -199,7 +200,9 @@ impl<'t> Parser<'_, 't> {
         let mut operands = Vec::new();
         let is_over = self.cursor.at_line_end() || matches!(self.cursor.peek(), "[" | "at" | "after");
         while match op.info().operands {
-            Some(count) => operands.len() < count.into() && (operands.is_empty() || self.cursor.expect(",").map(|()| true)?),
+            Some(count) => {
+                operands.len() < count.into() && (operands.is_empty() || self.cursor.expect(",").map(|()| true)?)
+            }
             None => !is_over && (operands.is_empty() || self.cursor.eat(",")),
         } {
             operands.push(self.value(implied_type(&self.function, op, stated, operands.len()))?);
@@ -268,7 +271,11 @@ impl<'t> Parser<'_, 't> {
             let data = &mut self.function.blocks[block];
             let case = |cursor: &mut Cursor<'_>| {
                 let low = cursor.number()?;
-                Ok(Case { low, high: cursor.after("to", Cursor::number)?.unwrap_or(low), edge: data.edges.len() as u32 })
+                Ok(Case {
+                    low,
+                    high: cursor.after("to", Cursor::number)?.unwrap_or(low),
+                    edge: data.edges.len() as u32,
+                })
             };
             data.cases.extend(self.cursor.after("[", |cursor| cursor.list("]", case))?.unwrap_or_default());
             if let Some(chance) = self.cursor.after("chance", Cursor::number)? {
@@ -302,7 +309,9 @@ impl<'t> Parser<'_, 't> {
             Some(b'@') => function.symbol_address(cursor.symbol()?),
             Some(b'$') => function.slot_address(look_up(cursor, &self.slots, "a declared slot")?),
             _ if cursor.eat(Op::Undef.name()) => function.undef(ty),
-            _ if cursor.eat(Op::InitialMemory.name()) => function.share(NodeData::new(Op::InitialMemory, Type::Memory, &[])),
+            _ if cursor.eat(Op::InitialMemory.name()) => {
+                function.share(NodeData::new(Op::InitialMemory, Type::Memory, &[]))
+            }
             _ => function.bits(ty, cursor.constant(ty)?),
         })
     }

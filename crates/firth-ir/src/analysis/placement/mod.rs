@@ -8,12 +8,12 @@ mod choice;
 mod order;
 
 use crate::analysis::{Cfg, ControlFlow, EdgeRef, Frequencies, homes};
-use crate::{Block, Flags, Function, Handle, Node, Op, Table, Target};
+use crate::{Block, Flags, Function, Node, Op, Table, Target};
 
 /// Splits the critical edges of a committed function, and pins its nodes. The result is an ordinary scheduled CFG in
 /// which only leaves float and no rule runs; the new blocks and nodes are in no particular order.
 pub fn place(function: &mut Function, target: &dyn Target) {
-    let sources = source_blocks(function);
+    let sources = function.source_blocks();
     let first_edge_block = function.blocks.len();
     split_critical_edges(function);
     if !std::mem::replace(&mut function.folds, false) {
@@ -66,16 +66,6 @@ fn duplicate(function: &mut Function, node: Node) -> Node {
     let data = function.with_operands(*function.node(node), &operands);
     function.position = function.position_of(node);
     function.pin(data)
-}
-
-/// Where the source computed each node: in the block of the next pinned one.
-fn source_blocks(function: &Function) -> Table<Node, Block> {
-    let mut blocks = Vec::with_capacity(function.node_count());
-    for (block, data) in function.blocks.iter() {
-        blocks.resize(blocks.len().max(data.terminator.index() + 1), block);
-    }
-    blocks.resize(function.node_count(), Function::ENTRY);
-    blocks.into()
 }
 
 fn split_critical_edges(function: &mut Function) {

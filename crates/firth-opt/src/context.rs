@@ -1,0 +1,73 @@
+//! What a pass can see besides its function.
+
+use std::cell::{OnceCell, RefCell};
+
+use firth_ir::analysis::{ControlFlow, Frequencies};
+use firth_ir::{Attributes, Function, Node, Symbol, Symbols, Target};
+
+use crate::module::Callees;
+use crate::{Level, Options, Remark};
+
+/// The surroundings of one function, and its analyses.
+///
+/// An analysis is built when it is first asked for, and serves every pass until one edits the function. So ask before
+/// editing.
+pub struct Context<'a> {
+    /// The function's own symbol.
+    pub symbol: Symbol,
+    /// The module's symbols.
+    pub symbols: &'a Symbols,
+    /// The processor.
+    pub target: &'a dyn Target,
+    pub(crate) options: &'a Options,
+    pub(crate) callees: Option<Callees<'a>>,
+    pub(crate) pass: &'static str,
+    pub(crate) analyses: Analyses,
+    pub(crate) remarks: RefCell<Vec<Remark>>,
+}
+
+#[derive(Default)]
+pub(crate) struct Analyses {
+    flow: OnceCell<ControlFlow>,
+    frequencies: OnceCell<Frequencies>,
+}
+
+impl Context<'_> {
+    /// The level of optimization.
+    pub fn level(&self) -> Level {
+        self.options.level
+    }
+
+    /// Whether small code matters more here than fast code.
+    pub fn prefers_size(&self) -> bool {
+        self.level() == Level::Os || self.symbols[self.symbol].attributes.has(Attributes::COLD)
+    }
+
+    /// The CFG, the dominators and the loops.
+    pub fn flow(&self, function: &Function) -> &ControlFlow {
+        self.analyses.flow.get_or_init(|| ControlFlow::new(function))
+    }
+
+    /// How often each block and edge runs.
+    pub fn frequencies(&self, function: &Function) -> &Frequencies {
+        self.analyses.frequencies.get_or_init(|| Frequencies::new(function, self.flow(function)))
+    }
+
+    /// Tells the user what the pass did at a node.
+    pub fn remark(&self, function: &Function, node: Node, message: impl FnOnce() -> String) {
+        self.note(function, node, false, message);
+    }
+
+    /// Tells the user why the pass could do nothing at a node.
+    pub fn missed(&self, function: &Function, node: Node, message: impl FnOnce() -> String) {
+        self.note(function, node, true, message);
+    }
+
+    fn note(&self, function: &Function, node: Node, missed: bool, message: impl FnOnce() -> String) {
+        if self.options.remarks {
+            let position = function.position_of(node);
+            let remark = Remark { pass: self.pass, function: self.symbol, position, missed, message: message() };
+            self.remarks.borrow_mut().push(remark);
+        }
+    }
+}

@@ -1,0 +1,3 @@
+//! Passes over branches and switches.
+
+pub(crate) mod lower_switches;

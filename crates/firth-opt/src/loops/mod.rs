@@ -1,0 +1,29 @@
+//! Passes over loops.
+
+pub(crate) mod rotate;
+
+use firth_ir::analysis::{ControlFlow, EdgeRef, Loop};
+use firth_ir::{Block, Edge, Function, Node};
+
+/// Leads some edges with one target through a new block, and returns it. It has a phi for each of the target's.
+pub(crate) fn funnel(function: &mut Function, edges: &[EdgeRef]) -> Block {
+    let target = function.edge(edges[0]).target;
+    let block = function.add_block();
+    function.position = function.position_of(function.blocks[edges[0].from].terminator);
+    let phis: Vec<Node> = function.blocks[target].phis.clone();
+    let args: Vec<Node> = phis.into_iter().map(|phi| function.add_phi(block, function.ty(phi))).collect();
+    function.jump(block, Edge::new(target, &args));
+    edges.iter().for_each(|&edge| function.edge_mut(edge).target = block);
+    block
+}
+
+/// A block that runs once each time a loop is entered, and only jumps to its header. It may be new, and then `flow`
+/// does not know it: call this at most once for each loop.
+pub(crate) fn preheader(function: &mut Function, flow: &ControlFlow, this: Loop) -> Block {
+    let entries: Vec<EdgeRef> = flow.loops.entries(&flow.cfg, this).collect();
+    match entries[..] {
+        [only] if function.blocks[only.from].edges.len() == 1 => only.from,
+        [only] => function.split_edge(only.from, only.index),
+        _ => funnel(function, &entries),
+    }
+}

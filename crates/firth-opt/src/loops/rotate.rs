@@ -1,0 +1,64 @@
+//! Loop rotation: copies the test at the top of a loop in front of it, so that the original ends up at the bottom.
+//!
+//! ```text
+//! while (c) body;   =>   if (c) do body; while (c);
+//! ```
+//!
+//! An iteration then takes one branch in place of two, and the body is sure to run once the loop is entered, which
+//! lets its invariant loads move out.
+
+use firth_ir::analysis::{ControlFlow, EdgeRef, Loop};
+use firth_ir::{Function, Op};
+
+use crate::duplicate::{can_clone, clone_region, isolate};
+use crate::{Context, Pass, size};
+
+pub(crate) const PASS: Pass = Pass::new("rotate-loops", "moves a loop's test from its top to its bottom", run);
+
+/// The largest header that is copied; and the largest where size matters or the loop seldom runs.
+const MAX_SIZE: u32 = 20;
+const MAX_COLD_SIZE: u32 = 2;
+const COLD: f32 = 0.005;
+
+/// The odds that a loop is entered at all.
+const ENTRY_ODDS: f32 = 4.0;
+
+fn run(function: &mut Function, context: &Context<'_>) -> bool {
+    let flow = context.flow(function);
+    let mut rotations: Vec<(Loop, EdgeRef)> =
+        flow.loops.all().filter_map(|this| Some((this, edge_into_body(function, flow, this)?))).collect();
+    if rotations.is_empty() {
+        return false;
+    }
+    let (sizes, frequencies) = (size::of_blocks(function), context.frequencies(function));
+    rotations.retain(|(_, edge)| {
+        let is_cold = context.prefers_size() || frequencies.of(edge.from) < COLD;
+        sizes[edge.from] <= if is_cold { MAX_COLD_SIZE } else { MAX_SIZE }
+    });
+    isolate(function, flow, rotations.iter().map(|(_, edge)| std::slice::from_ref(&edge.from)));
+
+    // All entries are redirected before any block is copied, since one header may be the way into another.
+    let entries = |this| flow.loops.entries(&flow.cfg, this).collect::<Vec<_>>();
+    let preheaders: Vec<_> = rotations.iter().map(|&(this, _)| super::funnel(function, &entries(this))).collect();
+    for (&(_, into_body), preheader) in rotations.iter().zip(preheaders) {
+        let header = into_body.from;
+        // The new header must be a block of its own, in case the body starts with an inner loop.
+        super::funnel(function, &[into_body]);
+        let guard = clone_region(function, &[header]).block(header);
+        function.blocks[preheader].edges[0].target = guard;
+        if !function.is_weighted(guard) {
+            function.set_weights(guard, &if into_body.index == 0 { [ENTRY_ODDS, 1.0] } else { [1.0, ENTRY_ODDS] });
+        }
+    }
+    !rotations.is_empty()
+}
+
+/// The edge from a loop's header into its body, if the other edge leaves and the loop has no test at its bottom.
+fn edge_into_body(function: &Function, flow: &ControlFlow, this: Loop) -> Option<EdgeRef> {
+    let header = flow.loops[this].header;
+    let leaves = |block| function.blocks[block].successors().position(|next| !flow.loops.contains(this, next));
+    let exit = leaves(header)?;
+    let tests_at_bottom = flow.loops.back_edges(&flow.cfg, this).all(|edge| leaves(edge.from).is_some());
+    let is_simple = function.terminator_op(header) == Op::Branch && can_clone(function, header);
+    (is_simple && !tests_at_bottom).then(|| EdgeRef { from: header, index: 1 - exit })
+}

@@ -1,0 +1,4 @@
+//! Passes over loads, stores and stack slots.
+
+mod bytes;
+pub(crate) mod promote_slots;

@@ -1,0 +1,179 @@
+//! Decides which calls to inline.
+//!
+//! A callee is inlined if it is no larger than the call, if this is its only use, or if its size, less what its
+//! constant arguments would fold away, is within a limit that rises with the frequency of the call.
+
+use firth_ir::{Attributes, Function, Node, Op, Symbol};
+
+use crate::module::Callees;
+use crate::{Context, Level, size};
+
+/// The size up to which any function is inlined at an ordinary call, and one that asks for it.
+const LIMIT: u32 = 18;
+const HINTED_LIMIT: u32 = 70;
+/// A call that runs this often for each run of its caller has its limit multiplied.
+const HOT: f32 = 3.0;
+const HOT_FACTOR: f32 = 2.5;
+/// A call that runs less often than this is only inlined if that adds no code.
+const COLD: f32 = 0.002;
+/// The largest function that moves into its only caller, and the largest that does so at a cold call.
+const SINGLE_USE_LIMIT: u32 = 1500;
+const COLD_SINGLE_USE_LIMIT: u32 = 30;
+/// A caller may grow by this much or to three times its size, whichever is more.
+const GROWTH: u32 = 3000;
+/// A callee with a larger frame stays apart, since its caller may be recursive or may seldom call it.
+const MAX_FRAME_BYTES: u64 = 512;
+/// What a test, a call or a division is thought to save when its operand becomes known.
+const FOLDED_TEST: u32 = 5;
+const FOLDED_CALL: u32 = 25;
+
+/// What the decision needs to know about a callee.
+#[derive(Clone)]
+pub(crate) struct Summary {
+    size: u32,
+    frame_bytes: u64,
+    /// For each parameter, what is saved if it is a constant, and if it is the address of a slot.
+    savings: Vec<(u32, u32)>,
+}
+
+impl Summary {
+    /// Sums up a committed function, unless it cannot be inlined.
+    pub(crate) fn new(function: &Function, attributes: Attributes) -> Option<Summary> {
+        let is_forced = attributes.has(Attributes::ALWAYS_INLINE);
+        let mut savings = vec![(0, 0); function.signature.params.len()];
+        for node in function.nodes() {
+            let op = function.op(node);
+            let forbids = match op {
+                Op::VaStart | Op::IndirectJump => true,
+                Op::Alloca | Op::FrameAddress | Op::ReturnAddress => !is_forced,
+                Op::Call => {
+                    let call = function.call_attributes(node);
+                    call.has(Attributes::RETURNS_TWICE) || (call.has(Attributes::MUST_TAIL) && !is_forced)
+                }
+                _ => false,
+            };
+            if forbids {
+                return None;
+            }
+            for (index, &operand) in function.operands(node).iter().enumerate() {
+                let (base, _) = function.base_and_offset(operand);
+                if function.op(base) == Op::Param {
+                    let saving = &mut savings[function.node(base).payload as usize];
+                    match (op, index) {
+                        (Op::Call, 0) | (Op::Switch | Op::IsConstant, _) => saving.0 += FOLDED_CALL,
+                        (Op::SDiv | Op::UDiv | Op::SRem | Op::URem, 1) | (Op::Copy | Op::Fill, 2) => {
+                            saving.0 += FOLDED_TEST
+                        }
+                        (Op::Load | Op::Store, 0) => saving.1 += 2,
+                        _ if op.is_test() && function.op(function.operand(node, 1)) == Op::Const => {
+                            saving.0 += FOLDED_TEST
+                        }
+                        _ => {}
+                    }
+                }
+            }
+        }
+        let frame_bytes = function.slots.values().iter().fold(0u64, |sum, slot| sum.saturating_add(slot.size));
+        let is_allowed = function.labels.is_empty() && (is_forced || !attributes.has(Attributes::NO_INLINE));
+        is_allowed.then(|| Summary { size: size::of_function(function), frame_bytes, savings })
+    }
+
+    /// How much the caller grows if `call` is inlined.
+    fn growth(&self, function: &Function, call: Node) -> u32 {
+        let saved = function.operands(call)[1..].iter().zip(&self.savings).map(|(&arg, saving)| {
+            match function.op(function.base_and_offset(arg).0) {
+                Op::Const | Op::Symbol => saving.0,
+                Op::SlotAddress => saving.1,
+                _ => 0,
+            }
+        });
+        self.size.saturating_sub(size::of_node(function, call) + saved.sum::<u32>().min(self.size / 2))
+    }
+}
+
+struct Candidate<'a> {
+    call: Node,
+    symbol: Symbol,
+    body: &'a Function,
+    summary: &'a Summary,
+    frequency: f32,
+}
+
+/// The calls to inline, with their callees.
+pub(super) fn choose<'a>(
+    function: &Function,
+    context: &Context<'_>,
+    callees: Callees<'a>,
+    by_benefit: bool,
+) -> Vec<(Node, &'a Function)> {
+    let (mut chosen, mut candidates) = (Vec::new(), Vec::new());
+    for (block, data) in function.blocks.iter() {
+        for &call in &data.nodes {
+            let Some(symbol) = function.callee(call) else { continue };
+            let Some((body, summary)) = callees.get(symbol).filter(|(body, _)| fits(function, call, body)) else {
+                continue;
+            };
+            if context.symbols[symbol].attributes.has(Attributes::ALWAYS_INLINE) {
+                chosen.push((call, body));
+            } else if by_benefit && !function.call_attributes(call).has(Attributes::MUST_TAIL) {
+                let frequency = context.frequencies(function).of(block);
+                candidates.push(Candidate { call, symbol, body, summary, frequency });
+            }
+        }
+    }
+    let value = |candidate: &Candidate<'_>| candidate.frequency / (candidate.summary.size + 1) as f32;
+    candidates.sort_by(|a, b| value(b).total_cmp(&value(a)));
+    let mut budget = GROWTH.max(function.node_count() as u32 * 2);
+    for candidate in candidates {
+        let (growth, limit) = (candidate.summary.growth(function, candidate.call), limit(&candidate, context, callees));
+        let name = &context.symbols[candidate.symbol].name;
+        if growth <= limit.min(budget) {
+            budget -= growth;
+            chosen.push((candidate.call, candidate.body));
+            context.remark(function, candidate.call, || format!("inlined '{name}' (growth {growth}, limit {limit})"));
+        } else {
+            let limit = limit.min(budget);
+            context
+                .missed(function, candidate.call, || format!("'{name}' is too large (growth {growth}, limit {limit})"));
+        }
+    }
+    chosen
+}
+
+/// Whether a call passes and expects what the callee takes and gives. In C it need not.
+fn fits(function: &Function, call: Node, callee: &Function) -> bool {
+    let (ours, theirs) = (function.call_signature(call), &callee.signature);
+    let agree = |a: &[firth_ir::Param], b: &[firth_ir::Param]| {
+        a.len() == b.len()
+            && a.iter().zip(b).all(|pair| match pair {
+                (firth_ir::Param::Scalar(a, _), firth_ir::Param::Scalar(b, _)) => a == b,
+                (a, b) => a == b,
+            })
+    };
+    let named = theirs.variadic_after.map_or(ours.params.len(), |named| ours.params.len().min(named as usize));
+    agree(&ours.params[..named], &theirs.params)
+        && agree(&ours.results, &theirs.results)
+        && (function.rounding_math, function.folds) == (callee.rounding_math, callee.folds)
+}
+
+/// How much growth a call is worth.
+fn limit(candidate: &Candidate<'_>, context: &Context<'_>, callees: Callees<'_>) -> u32 {
+    let attributes = context.symbols[candidate.symbol].attributes;
+    let is_cold = candidate.frequency < COLD || attributes.has(Attributes::COLD);
+    if candidate.summary.frame_bytes > MAX_FRAME_BYTES {
+        return 0;
+    }
+    if callees.references(candidate.symbol) == 1 && context.symbols[candidate.symbol].is_local() {
+        return if is_cold && !context.prefers_size() { COLD_SINGLE_USE_LIMIT } else { SINGLE_USE_LIMIT };
+    }
+    if is_cold || context.prefers_size() {
+        return 0;
+    }
+    let base = if attributes.has(Attributes::INLINE_HINT) { HINTED_LIMIT } else { LIMIT };
+    let by_level = match context.level() {
+        Level::O1 => 0.4,
+        Level::O3 => 2.0,
+        _ => 1.0,
+    };
+    (base as f32 * by_level * if candidate.frequency >= HOT { HOT_FACTOR } else { 1.0 }) as u32
+}

@@ -1,0 +1,44 @@
+//! Inlining. Callees are finished before their callers, so a body is simplified once however often it is copied, and
+//! its size is known. [`benefit`] decides; [`splice`] does the copying.
+
+mod benefit;
+mod splice;
+
+use firth_ir::{Builder, Function, Node, Op};
+use rustc_hash::FxHashMap;
+
+pub(super) use self::benefit::Summary;
+use crate::{Context, Pass};
+
+pub(crate) const PASS: Pass =
+    Pass::new("inline", "replaces calls with their callees' bodies where that pays", |f, context| {
+        run(f, context, true)
+    });
+
+pub(crate) const FORCED: Pass =
+    Pass::new("inline-always", "inlines the `always_inline` functions", |f, context| run(f, context, false)).required();
+
+fn run(function: &mut Function, context: &Context<'_>, by_benefit: bool) -> bool {
+    let Some(callees) = context.callees else { return false };
+    let chosen: FxHashMap<Node, &Function> =
+        benefit::choose(function, context, callees, by_benefit).into_iter().collect();
+    if chosen.is_empty() {
+        return false;
+    }
+    let mut latest = (Node::NONE, Vec::new());
+    Builder::expand(function, |builder, node| {
+        let data = *builder.function.node(node);
+        if data.op == Op::Result && data.operand(0) == latest.0 {
+            builder.function.replace(node, latest.1[data.payload as usize]);
+        } else if let Some(callee) = chosen.get(&node) {
+            latest = (node, splice::splice(builder, node, callee));
+            if let [only] = latest.1[..] {
+                builder.function.replace(node, only);
+            }
+        } else {
+            return false;
+        }
+        true
+    });
+    true
+}

@@ -1,0 +1,8 @@
+//! Passes that look at more than one function.
+
+mod bottom_up;
+pub(crate) mod dead_symbols;
+mod effects;
+pub(crate) mod inline;
+
+pub(crate) use bottom_up::{BottomUp, Callees};

@@ -1,0 +1,86 @@
+//! What to ask of the optimizer, and what it reports back.
+
+use std::time::Duration;
+
+use firth_ir::{Position, Symbol};
+
+/// How hard to optimize. The levels mean what GCC's do.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Level {
+    /// Not at all: the quickest compilation, and code that follows the source.
+    O0,
+    /// The cheap scalar passes, once.
+    O1,
+    /// Everything that usually pays.
+    #[default]
+    O2,
+    /// As `O2`, with larger budgets.
+    O3,
+    /// As `O2`, but for small code.
+    Os,
+}
+
+/// How to optimize a module.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// How hard.
+    pub level: Level,
+    /// The passes to run, by name and in order, in place of the pipeline.
+    pub passes: Option<Vec<String>>,
+    /// Passes to leave out.
+    pub disabled: Vec<String>,
+    /// Passes after which the function is added to [`Report::log`]; `all` stands for every one.
+    pub dump_after: Vec<String>,
+    /// How many optional passes may run, each function's counted apart. Every one is noted in [`Report::log`].
+    pub bisect_limit: Option<u32>,
+    /// Whether to check the IR after every pass.
+    pub verify: bool,
+    /// Whether to collect remarks.
+    pub remarks: bool,
+    /// Whether to time the passes.
+    pub timings: bool,
+    /// Whether the result is for the back end, so that switches must be lowered and hints dropped.
+    pub for_back_end: bool,
+}
+
+/// A decision of a pass.
+#[derive(Clone, Debug)]
+pub struct Remark {
+    /// The pass.
+    pub pass: &'static str,
+    /// The function.
+    pub function: Symbol,
+    /// The place in the source.
+    pub position: Position,
+    /// Whether it tells why something could not be done.
+    pub missed: bool,
+    /// What was decided, and why.
+    pub message: String,
+}
+
+/// What was learned on the way.
+#[derive(Debug, Default)]
+pub struct Report {
+    /// The time of each pass, summed over functions and threads.
+    pub timings: Vec<(&'static str, Duration)>,
+    /// The remarks, by function.
+    pub remarks: Vec<Remark>,
+    /// Dumps, and the steps of a bisection.
+    pub log: String,
+}
+
+impl Report {
+    pub(crate) fn add_time(&mut self, name: &'static str, duration: Duration) {
+        match self.timings.iter_mut().find(|timing| timing.0 == name) {
+            Some(timing) => timing.1 += duration,
+            None => self.timings.push((name, duration)),
+        }
+    }
+
+    pub(crate) fn absorb(&mut self, other: Report) {
+        other.timings.into_iter().for_each(|(name, duration)| self.add_time(name, duration));
+        self.remarks.extend(other.remarks);
+        self.log += &other.log;
+    }
+}

@@ -1,0 +1,62 @@
+//! The order of the passes. The levels are this one pipeline with more or less in it.
+//!
+//! Within a phase, a pass that comes again is skipped if nothing has changed since it last ran.
+
+use crate::{Level, Pass, control, loops, memory, module, scalar};
+
+/// The levels at which a step runs.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Since {
+    O0,
+    O1,
+    O2,
+    /// As `O2`, but not when optimizing for size.
+    Speed,
+}
+
+impl Since {
+    pub(crate) fn includes(self, level: Level) -> bool {
+        match self {
+            Since::O0 => true,
+            Since::O1 => level != Level::O0,
+            Since::O2 => !matches!(level, Level::O0 | Level::O1),
+            Since::Speed => matches!(level, Level::O2 | Level::O3),
+        }
+    }
+}
+
+pub(crate) type Step = (Since, Pass);
+
+use Since::{O0, O1, O2, Speed};
+
+/// First each function alone, then the module as a whole.
+pub(crate) const PREPARE: &[Step] = &[(O1, memory::promote_slots::PASS), (O1, module::dead_symbols::PASS)];
+
+/// Then each function after its callees.
+pub(crate) const SIMPLIFY: &[Step] = &[
+    (O1, module::inline::PASS),
+    (O0, module::inline::FORCED),
+    (O1, memory::promote_slots::PASS),
+    (O1, scalar::fold_globals::PASS),
+    (O2, module::inline::PASS),
+    (O2, memory::promote_slots::PASS),
+    (O1, scalar::propagate_constants::PASS),
+];
+
+/// Last, what would hinder inlining or is best done once.
+pub(crate) const FINISH: &[Step] =
+    &[(O1, module::dead_symbols::PASS), (O1, scalar::hints::SETTLE), (Speed, loops::rotate::PASS)];
+
+/// What the back end cannot do without.
+pub(crate) const LOWER: &[Step] = &[(O0, scalar::hints::DROP), (O0, control::lower_switches::PASS)];
+
+/// Every pass, once, in the order of first appearance.
+pub fn passes() -> Vec<Pass> {
+    let mut passes: Vec<Pass> = Vec::new();
+    for &(_, pass) in [PREPARE, SIMPLIFY, FINISH, LOWER].into_iter().flatten() {
+        if passes.iter().all(|known| known.name != pass.name) {
+            passes.push(pass);
+        }
+    }
+    passes
+}

@@ -1,0 +1,134 @@
+//! Folds what the module knows about its symbols into a function: the contents of constants, that an address is not
+//! null, and the attributes of callees. It also turns a block operation on one word into plain accesses.
+
+use firth_ir::{Attributes, Builder, Data, Function, Linkage, Node, Op, Symbol, SymbolKind, Symbols, Type};
+
+use crate::{Context, Pass};
+
+pub(crate) const PASS: Pass = Pass::new("fold-globals", "folds loads of constants and tests of addresses", run);
+
+/// What a call inherits from its callee.
+fn inherited(callee: Attributes) -> Attributes {
+    use Attributes as A;
+    callee & (A::NO_RETURN | A::READ_ONLY | A::NO_MEMORY | A::ALWAYS_RETURNS | A::ALLOCATES | A::COLD)
+}
+
+fn run(function: &mut Function, context: &Context<'_>) -> bool {
+    let (mut changed, mut must_expand) = (false, false);
+    for node in function.nodes() {
+        changed |= function.refresh(node);
+        let value = match function.op(node) {
+            Op::Load => constant_load(function, context.symbols, node),
+            Op::Eq | Op::Ne if !function.is_pinned(node) => compare_addresses(function, context.symbols, node),
+            Op::Call => {
+                changed |= inherit_attributes(function, context.symbols, node);
+                None
+            }
+            Op::Copy | Op::Move | Op::Fill => {
+                must_expand |= word_type(function, node).is_some();
+                None
+            }
+            _ => None,
+        };
+        if let Some(value) = value.filter(|_| function.resolve(node) == node) {
+            function.replace(node, value);
+            changed = true;
+        }
+    }
+    changed |= end_blocks_that_cannot_go_on(function);
+    if must_expand {
+        Builder::expand(function, |builder, node| expand_word(builder, node).is_some());
+    }
+    changed || must_expand
+}
+
+fn inherit_attributes(function: &mut Function, symbols: &Symbols, call: Node) -> bool {
+    let Some(callee) = function.symbol(function.resolve(function.operand(call, 0))) else { return false };
+    let new = inherited(symbols[callee].attributes).without(function.call_attributes(call));
+    function.add_call_attributes(call, new);
+    new != Attributes::NONE
+}
+
+/// Cuts off what follows a call that never returns.
+fn end_blocks_that_cannot_go_on(function: &mut Function) -> bool {
+    let mut changed = false;
+    for block in function.blocks.keys() {
+        let stops =
+            |&node: &Node| function.op(node) == Op::Call && function.call_attributes(node).has(Attributes::NO_RETURN);
+        if function.terminator_op(block) != Op::Unreachable
+            && let Some(place) = function.blocks[block].nodes.iter().position(stops)
+        {
+            function.blocks[block].nodes.truncate(place + 1);
+            function.terminate(block, Op::Unreachable, &[], []);
+            changed = true;
+        }
+    }
+    changed
+}
+
+fn symbol_and_offset(function: &Function, address: Node) -> Option<(Symbol, i64)> {
+    let (base, offset) = function.base_and_offset(address);
+    Some((function.symbol(base)?, offset))
+}
+
+fn constant_load(function: &mut Function, symbols: &Symbols, load: Node) -> Option<Node> {
+    let (symbol, offset) = symbol_and_offset(function, function.operand(load, 0))?;
+    let is_known = symbols[symbol].read_only && symbols.is_final(symbol) && function.access(load).is_plain();
+    let data = symbols[symbol].data.as_ref().filter(|_| is_known)?;
+    read(function, data, u64::try_from(offset).ok()?, function.ty(load))
+}
+
+fn read(function: &mut Function, data: &Data, start: u64, ty: Type) -> Option<Node> {
+    let end = start.checked_add(ty.bytes().into()).filter(|&end| end <= data.size)?;
+    let next = data.relocations.partition_point(|entry| entry.offset + u64::from(entry.size) <= start);
+    if let Some(entry) = data.relocations.get(next).filter(|entry| entry.offset < end) {
+        return (entry.offset == start && ty == Type::POINTER && entry.minus.is_none()).then(|| {
+            let base = function.symbol_address(entry.symbol);
+            function.binary_int(Op::PtrAdd, base, entry.addend)
+        });
+    }
+    let byte = |offset: u64| data.bytes.get(offset as usize).copied().unwrap_or(0);
+    Some(function.bits(ty, (start..end).rev().fold(0, |bits, offset| bits << 8 | u128::from(byte(offset)))))
+}
+
+/// Decides whether a symbol's address equals null, or that of another.
+fn compare_addresses(function: &mut Function, symbols: &Symbols, test: Node) -> Option<Node> {
+    let (left, _) = symbol_and_offset(function, function.operand(test, 0))?;
+    let right = function.resolve(function.operand(test, 1));
+    let is_own = |symbol: Symbol| {
+        let data = &symbols[symbol];
+        data.is_local() && data.defined && data.kind == SymbolKind::Function
+    };
+    let differ = match function.symbol(right) {
+        Some(right) => {
+            left != right && is_own(left) && is_own(right) && function.op(function.operand(test, 0)) == Op::Symbol
+        }
+        None => function.constant(right) == Some(0) && symbols[left].linkage != Linkage::Weak,
+    };
+    differ.then(|| function.int(Type::Bool, (function.op(test) == Op::Ne).into()))
+}
+
+/// The integer that a plain copy or fill moves as a whole; `Void` if it moves nothing.
+fn word_type(function: &Function, node: Node) -> Option<Type> {
+    let is_block = matches!(function.op(node), Op::Copy | Op::Move | Op::Fill) && function.access(node).is_plain();
+    match is_block.then(|| function.constant(function.resolve(function.operand(node, 2))))?? {
+        0 => Some(Type::Void),
+        length @ (1 | 2 | 4 | 8) => Type::int(8 * length as u32),
+        _ => None,
+    }
+}
+
+fn expand_word(builder: &mut Builder<'_>, node: Node) -> Option<()> {
+    let ty = word_type(builder.function, node)?;
+    let (data, access) = (*builder.function.node(node), builder.function.access(node));
+    let value = match data.op {
+        _ if ty == Type::Void => return Some(()),
+        Op::Fill => {
+            let byte = builder.function.resize(Op::ZeroExtend, ty, data.operand(1));
+            builder.binary_int(Op::Mul, byte, 0x0101_0101_0101_0101)
+        }
+        _ => builder.load(ty, data.operand(1), access),
+    };
+    builder.store(data.operand(0), value, access);
+    Some(())
+}

@@ -1,0 +1,31 @@
+//! Removes the operations that only speak to the optimizer.
+
+use firth_ir::{Function, Op};
+
+use crate::Pass;
+
+pub(crate) const SETTLE: Pass =
+    Pass::new("settle-hints", "answers each `is_constant` that is still open", |function, _| {
+        drop_hints(function, false)
+    });
+
+pub(crate) const DROP: Pass =
+    Pass::new("drop-hints", "removes `is_constant` and `freeze`", |function, _| drop_hints(function, true)).required();
+
+fn drop_hints(function: &mut Function, thaw: bool) -> bool {
+    let mut changed = false;
+    for node in function.nodes() {
+        let value = match function.op(node) {
+            Op::IsConstant => {
+                let answer = function.op(function.operand(node, 0)) == Op::Const;
+                function.int(function.ty(node), answer.into())
+            }
+            // A machine register always holds some value.
+            Op::Freeze if thaw => function.operand(node, 0),
+            _ => continue,
+        };
+        function.replace(node, value);
+        changed = true;
+    }
+    changed
+}

@@ -1,0 +1,5 @@
+//! Passes over values.
+
+pub(crate) mod fold_globals;
+pub(crate) mod hints;
+pub(crate) mod propagate_constants;

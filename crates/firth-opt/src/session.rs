@@ -1,0 +1,230 @@
+//! Runs the pipeline over a module.
+//!
+//! Functions are optimized on several threads, but a function reads only callees that were finished before its own
+//! turn began, so the result never depends on the number of threads.
+
+use std::fmt::{self, Write};
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Mutex, PoisonError};
+use std::time::Instant;
+
+use firth_ir::{Function, Module, Op, Symbol, Target, activity};
+
+use crate::module::{BottomUp, Callees};
+use crate::pass::Body;
+use crate::pipeline::{self, Step};
+use crate::{Context, Level, Options, Pass, Report};
+
+/// Runs a worker on as many threads as the given number of nodes is worth, and waits for them.
+pub type Workers<'a> = &'a dyn Fn(usize, &(dyn Fn() + Sync));
+
+/// The options name a pass that does not exist.
+#[derive(Debug)]
+pub struct UnknownPass(String);
+
+impl fmt::Display for UnknownPass {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let names: Vec<&str> = pipeline::passes().iter().map(|pass| pass.name).collect();
+        write!(formatter, "there is no pass '{}'; the passes are {}", self.0, names.join(", "))
+    }
+}
+
+impl std::error::Error for UnknownPass {}
+
+fn find_pass(name: &String) -> Result<Pass, UnknownPass> {
+    pipeline::passes().into_iter().find(|pass| pass.name == name).ok_or_else(|| UnknownPass(name.clone()))
+}
+
+/// Lowers a module's calls for `target`, and optimizes it.
+pub fn optimize(
+    module: &mut Module,
+    target: &dyn Target,
+    options: &Options,
+    workers: Workers<'_>,
+) -> Result<Report, UnknownPass> {
+    for name in options.disabled.iter().chain(options.dump_after.iter().filter(|&name| name != "all")) {
+        find_pass(name)?;
+    }
+    let runner = Runner { target, options, optional_runs: AtomicU32::new(0) };
+    let mut session = Session { runner, workers, report: Report::default() };
+    let chosen = |steps: &[Step]| -> Vec<Pass> {
+        steps.iter().filter(|step| step.0.includes(options.level)).map(|step| step.1).collect()
+    };
+    if let Some(names) = &options.passes {
+        let passes = names.iter().map(find_pass).collect::<Result<Vec<_>, _>>()?;
+        session.run(module, &[START]);
+        passes.into_iter().for_each(|pass| session.run_bottom_up(module, &[pass]));
+    } else {
+        session.run(module, &[vec![START], chosen(pipeline::PREPARE)].concat());
+        session.run_bottom_up(module, &chosen(pipeline::SIMPLIFY));
+        session.run(module, &chosen(pipeline::FINISH));
+    }
+    if options.for_back_end {
+        session.run(module, &chosen(pipeline::LOWER));
+    }
+    Ok(session.report)
+}
+
+const START: Pass = Pass::new("lower-abi", "", |function, context| {
+    if context.level() != Level::O0 {
+        function.folds = true;
+        // Statement markers have served coverage by now. From here on, each node's own position must do.
+        function.nodes().for_each(|node| {
+            if function.op(node) == Op::Statement {
+                function.remove(node);
+            }
+        });
+    }
+    context.target.lower_abi(function);
+    true
+})
+.required();
+
+struct Session<'a> {
+    runner: Runner<'a>,
+    workers: Workers<'a>,
+    report: Report,
+}
+
+impl Session<'_> {
+    /// Runs each stretch of function passes on one function after another, and the module passes between them.
+    fn run(&mut self, module: &mut Module, passes: &[Pass]) {
+        let on_functions = |pass: &Pass| matches!(pass.body, Body::Function(_));
+        for stretch in passes.chunk_by(|a, b| on_functions(a) && on_functions(b)) {
+            if on_functions(&stretch[0]) {
+                let all: Vec<Symbol> = module.functions().map(|(symbol, _)| symbol).collect();
+                self.run_on(module, &all, stretch, None);
+            } else {
+                self.runner.run_module_pass(module, &stretch[0], &mut self.report);
+            }
+        }
+    }
+
+    fn run_bottom_up(&mut self, module: &mut Module, passes: &[Pass]) {
+        if passes.iter().any(|pass| matches!(pass.body, Body::Module(_))) {
+            return self.run(module, passes);
+        }
+        let (mut order, waves) = BottomUp::new(module);
+        for wave in waves {
+            order.begin_wave(module, &wave);
+            self.run_on(module, &wave, passes, Some(&order));
+            order.end_wave(module, &wave, self.runner.options);
+        }
+    }
+
+    fn run_on(&mut self, module: &mut Module, symbols: &[Symbol], passes: &[Pass], order: Option<&BottomUp>) {
+        let take = |&symbol: &Symbol| Some((symbol, module.bodies[symbol].take()?, Report::default()));
+        let mut jobs: Vec<_> = symbols.iter().filter_map(take).collect();
+        let is_bisecting = self.runner.options.bisect_limit.is_some();
+        let nodes = if is_bisecting { 0 } else { jobs.iter().map(|job| job.1.node_count()).sum() };
+        // The largest go first, so that no thread is left alone with one at the end.
+        let mut queue: Vec<_> = jobs.iter_mut().collect();
+        queue.sort_by_key(|job| job.1.node_count());
+        let queue = Mutex::new(queue);
+        let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).pop();
+        let (runner, shared) = (&self.runner, &*module);
+        (self.workers)(nodes, &|| {
+            while let Some((symbol, function, report)) = next() {
+                runner.run_function_passes(shared, *symbol, function, passes, order, report);
+            }
+        });
+        for (symbol, function, report) in jobs {
+            module.bodies[symbol] = Some(function);
+            self.report.absorb(report);
+        }
+    }
+}
+
+/// The part of a session that its threads share.
+struct Runner<'a> {
+    target: &'a dyn Target,
+    options: &'a Options,
+    optional_runs: AtomicU32,
+}
+
+impl Runner<'_> {
+    fn run_module_pass(&self, module: &mut Module, pass: &Pass, report: &mut Report) {
+        let Body::Module(run) = pass.body else { return };
+        if self.allows(pass, "the module", report) {
+            let _activity = activity::enter("the module", pass.name);
+            self.timed(pass.name, report, || run(module, self.options));
+            module.functions().for_each(|(symbol, function)| self.inspect(module, symbol, function, pass, report));
+        }
+    }
+
+    fn run_function_passes(
+        &self,
+        module: &Module,
+        symbol: Symbol,
+        function: &mut Function,
+        passes: &[Pass],
+        order: Option<&BottomUp>,
+        report: &mut Report,
+    ) {
+        let name = &module.symbols[symbol].name;
+        let mut context = Context {
+            symbol,
+            symbols: &module.symbols,
+            target: self.target,
+            options: self.options,
+            callees: order.map(|order| Callees::new(module, order)),
+            pass: "",
+            analyses: Default::default(),
+            remarks: Default::default(),
+        };
+        // The CFG lacks the edges by which `longjmp` comes back, so most passes would be wrong about such a function.
+        let is_fragile = function.calls_returning_twice();
+        let mut since_last_edit = 0;
+        for (index, pass) in passes.iter().enumerate() {
+            let Body::Function(run) = pass.body else { continue };
+            let is_repeat = passes[since_last_edit..index].iter().any(|earlier| earlier.name == pass.name);
+            if is_repeat || (is_fragile && !pass.required) || !self.allows(pass, name, report) {
+                continue;
+            }
+            let _activity = activity::enter(name, pass.name);
+            context.pass = pass.name;
+            if self.timed(pass.name, report, || run(function, &context)) {
+                self.timed("commit", report, || function.commit());
+                context.analyses = Default::default();
+                since_last_edit = index + 1;
+            }
+            self.inspect(module, symbol, function, pass, report);
+        }
+        report.remarks = context.remarks.into_inner();
+    }
+
+    fn allows(&self, pass: &Pass, subject: &str, report: &mut Report) -> bool {
+        if pass.required {
+            return true;
+        }
+        if self.options.disabled.iter().any(|name| name == pass.name) {
+            return false;
+        }
+        self.options.bisect_limit.is_none_or(|limit| {
+            let step = self.optional_runs.fetch_add(1, Ordering::Relaxed) + 1;
+            let verb = if step <= limit { "running" } else { "skipping" };
+            _ = writeln!(report.log, "bisect: {verb} step {step}: {} on {subject}", pass.name);
+            step <= limit
+        })
+    }
+
+    fn timed<T>(&self, name: &'static str, report: &mut Report, work: impl FnOnce() -> T) -> T {
+        let start = self.options.timings.then(Instant::now);
+        let result = work();
+        if let Some(start) = start {
+            report.add_time(name, start.elapsed());
+        }
+        result
+    }
+
+    /// Dumps and checks a function after a pass, if the options ask for that.
+    fn inspect(&self, module: &Module, symbol: Symbol, function: &Function, pass: &Pass, report: &mut Report) {
+        if self.options.dump_after.iter().any(|name| name == pass.name || name == "all") {
+            let name = &module.symbols[symbol].name;
+            _ = writeln!(report.log, "; {name} after {}\n{}", pass.name, function.text(&module.symbols));
+        }
+        if self.options.verify {
+            //VERIFY
+        }
+    }
+}
