@@ -1,0 +1,45 @@
+//! GNU inline assembly, through our own assembler and through the system's.
+
+use crate::harness::Project;
+
+#[test]
+fn common_statements_need_no_assembler() {
+    let project = Project::with(&["inline_asm.c"]);
+    for level in ["-O0", "-O2"] {
+        project.run(&format!("PATH=$(dirname $(command -v firthcc)) firthcc -fverify {level} -c inline_asm.c"));
+        assert_eq!(project.run("firthcc inline_asm.o -o a && ./a"), "done\n", "{level}");
+        assert_eq!(project.run(&format!("firthcc {level} -S inline_asm.c && firthcc inline_asm.s -o a && ./a")), "done\n");
+        assert_eq!(project.run(&format!("firth run {level} inline_asm.c")), "done\n", "{level}");
+    }
+}
+
+#[test]
+fn other_statements_go_through_the_system_assembler() {
+    let project = Project::with(&["system_asm.c"]);
+    for flags in ["-O0 -g", "-O2", "-O2 -fPIC", "-O2 -fno-pic -no-pie"] {
+        let output = project.run(&format!("firthcc -fverify {flags} system_asm.c -o a && ./a"));
+        assert_eq!(output, "42 84 0 1 5 11 two ive 9\n", "{flags}");
+    }
+    assert!(project.fail("firth run system_asm.c").contains("needs the system's assembler"));
+}
+
+#[test]
+fn a_bad_statement_gets_an_error_with_its_line() {
+    let crowd = (0..16).map(|index| format!("\"r\"(p[{index}])")).collect::<Vec<_>>().join(", ");
+    let cases = [
+        (r#""" : : "i"(x)"#.to_owned(), "impossible constraint 'i'"),
+        (r#""" : : : "eex""#.to_owned(), "unknown register name 'eex'"),
+        (r#""inc %1" : "+r"(x)"#.to_owned(), "operand"),
+        (r#""" : : "a"(x), "a"(x + 1)"#.to_owned(), "more registers"),
+        (r#""" : "=a"(x) : : "rax""#.to_owned(), "more registers"),
+        (r#""nonsense %0" : : "r"(x)"#.to_owned(), "no such instruction"),
+        (format!(r#""" : : {crowd}"#), "more registers"),
+    ];
+    let project = Project::new();
+    for (statement, expected) in cases {
+        project.write("bad.c", &format!("int f(int x, int *p) {{\n\n  __asm__ volatile({statement});\n  return x;\n}}\n"));
+        let message = project.fail("firthcc -O2 -c bad.c");
+        assert!(message.contains("bad.c:3:") && message.contains(expected), "{statement}: {message}");
+        assert!(!project.path("bad.o").exists());
+    }
+}
