@@ -15,7 +15,7 @@ use crate::{Emit, Error, Options, Output, assembler, generate, optimize};
 pub fn compile(mut module: Module, emit: Emit, options: &Options) -> Result<Output, Error> {
     catch_bugs(|| {
         let mut output = Output::default();
-        optimize::optimize(&mut module, options, &mut output)?;
+        optimize::optimize(&mut module, emit, options, &mut output)?;
         output.bytes = match emit {
             Emit::Ir => output.timed("write IR", || module.to_string().into_bytes()),
             Emit::Object | Emit::Assembly => {

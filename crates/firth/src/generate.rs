@@ -8,7 +8,7 @@ use firth_codegen::object::Unit;
 use firth_codegen::x86_64;
 use firth_ir::{Function, Linkage, Module, Symbol, activity};
 
-use crate::threads::{NODES_PER_THREAD, lock};
+use crate::threads::lock;
 use crate::{Emit, Error, Options, Output};
 
 type Compiled = (Symbol, Result<CompiledFunction, firth_codegen::Error>);
@@ -24,12 +24,12 @@ pub fn with_unit<T>(
     let form = if emit == Emit::Assembly { Form::Text } else { Form::Bytes };
     let back_end = options.for_back_end();
     let bodies = take_bodies(&mut module);
-    let nodes: usize = bodies.iter().map(|(_, body)| body.node_count()).sum();
-    let wanted = (nodes / NODES_PER_THREAD).min(bodies.len());
+    // The caller's thread takes the largest function, so only the others are work to share.
+    let nodes = bodies.iter().rev().skip(1).map(|(_, body)| body.node_count()).sum();
     let (queue, results) = (Mutex::new(bodies), Mutex::new(Vec::<Compiled>::new()));
     let next = || lock(&queue).pop();
     output.timed("generate code", || {
-        options.threads.run(wanted, &|| {
+        options.threads.share(nodes, &|| {
             while let Some((symbol, body)) = next() {
                 let _activity = activity::enter(&module.symbols[symbol].name, "generate code");
                 let compiled = compile_function(&module, symbol, *body, &back_end, form);
@@ -57,6 +57,10 @@ fn take_bodies(module: &mut Module) -> Vec<(Symbol, Box<Function>)> {
         bodies.filter(|&(symbol, _)| module.symbols[symbol].linkage != Linkage::InlineOnly).collect();
     bodies.sort_by_key(|(symbol, body)| (body.node_count(), Reverse(*symbol)));
     bodies
+}
+
+pub fn target() -> Option<&'static dyn firth_ir::Target> {
+    None
 }
 
 fn compile_function(

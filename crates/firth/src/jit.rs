@@ -77,7 +77,7 @@ impl Jit {
         catch_bugs(|| {
             let mut output = Output::default();
             prepare(&mut module);
-            optimize::optimize(&mut module, &self.options, &mut output)?;
+            optimize::optimize(&mut module, Emit::Object, &self.options, &mut output)?;
             let resolve = |name: &str| self.symbols.get(name).copied().or_else(|| process_symbol(name));
             let loaded = generate::with_unit(module, Emit::Object, &self.options, &mut output, |unit, output| {
                 output.timed("load", || Loaded::new(unit, &resolve)).map_err(|error| Error::new(error.message))

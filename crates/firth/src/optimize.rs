@@ -2,8 +2,23 @@
 
 use firth_ir::Module;
 
-use crate::{Error, Options, Output};
+use crate::{Emit, Error, Options, Output, Position, Remark};
 
-pub fn optimize(_module: &mut Module, _options: &Options, _output: &mut Output) -> Result<(), Error> {
+/// Makes `module` ready to be emitted as `emit`.
+pub fn optimize(module: &mut Module, emit: Emit, options: &Options, output: &mut Output) -> Result<(), Error> {
+    let Some(target) = crate::generate::target() else { return Ok(()) };
+    let workers = |nodes, worker: &(dyn Fn() + Sync)| options.threads.share(nodes, worker);
+    let mut run = || firth_opt::optimize(module, target, &options.for_optimizer(emit), &workers);
+    let report = if options.time_passes { run() } else { output.timed("optimize", run) };
+    let report = report.map_err(|unknown| Error::new(unknown.to_string()))?;
+    report.timings.into_iter().for_each(|(name, duration)| output.add_time(name, duration));
+    output.dumps = report.log;
+    output.remarks.extend(report.remarks.into_iter().map(|remark| Remark {
+        pass: remark.pass,
+        function: module.symbols[remark.function].name.clone(),
+        position: Position::new(&module.files, remark.position),
+        is_missed: remark.missed,
+        message: remark.message,
+    }));
     Ok(())
 }

@@ -2,24 +2,7 @@
 
 use std::ffi::OsString;
 
-use crate::{StackProtector, Threads};
-
-/// How hard to optimize. The levels mean what GCC's do.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Level {
-    /// Not at all: the quickest compilation, and code that follows the source.
-    O0,
-    /// The cheap scalar passes, once.
-    O1,
-    /// Everything that usually pays.
-    #[default]
-    O2,
-    /// As `O2`, with larger budgets.
-    O3,
-    /// As `O2`, but for small code.
-    Os,
-}
+use crate::{Level, StackProtector, Threads};
 
 /// What [`compile`](crate::compile) produces.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,6 +46,8 @@ pub struct Options {
     pub verify: bool,
     /// Whether to collect [`Output::remarks`](crate::Output::remarks).
     pub remarks: bool,
+    /// Whether [`Output::timings`](crate::Output::timings) lists each pass of the optimizer, and not just their sum.
+    pub time_passes: bool,
     /// The optimizer skips every optional step after this many, which finds the one that breaks a program.
     pub bisect_limit: Option<u32>,
     /// The names of optional passes to skip.
@@ -89,6 +74,20 @@ pub struct Options {
 }
 
 impl Options {
+    pub(crate) fn for_optimizer(&self, emit: Emit) -> firth_opt::Options {
+        firth_opt::Options {
+            level: self.level,
+            passes: self.passes.clone(),
+            disabled: self.disabled_passes.clone(),
+            dump_after: self.dump_after.clone(),
+            bisect_limit: self.bisect_limit,
+            verify: self.verify,
+            remarks: self.remarks,
+            timings: self.time_passes,
+            for_back_end: emit != Emit::Ir,
+        }
+    }
+
     pub(crate) fn for_back_end(&self) -> firth_codegen::Options {
         firth_codegen::Options {
             optimize: self.level != Level::O0,

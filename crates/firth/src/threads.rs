@@ -12,7 +12,7 @@ use crate::error::catch_bugs;
 const STACK_SIZE: usize = 16 << 20;
 
 /// A thread is worth starting for this much work.
-pub(crate) const NODES_PER_THREAD: usize = 5000;
+const NODES_PER_THREAD: usize = 5000;
 
 /// Locks what workers share. If one of them has panicked, that is reported once the others are done.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -56,8 +56,13 @@ impl Threads {
         }
     }
 
+    /// Runs `worker` on as many threads as functions of so many nodes are worth.
+    pub(crate) fn share(&self, nodes: usize, worker: &(dyn Fn() + Sync)) {
+        self.run(nodes / NODES_PER_THREAD, worker);
+    }
+
     /// Runs `worker` on this thread and on others, `wanted` in all at most, and waits for them.
-    pub(crate) fn run(&self, wanted: usize, worker: &(dyn Fn() + Sync)) {
+    fn run(&self, wanted: usize, worker: &(dyn Fn() + Sync)) {
         if wanted <= 1 {
             return worker();
         }

@@ -14,4 +14,4 @@ mod run;
 mod toolchain;
 mod translate;
 
-pub use run::{main, translate_c};
+pub use run::{main, translate_c, write_output};

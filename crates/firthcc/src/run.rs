@@ -47,6 +47,11 @@ pub fn translate_c(source: &Path, flags: Vec<OsString>) -> Option<Module> {
     outcome.map_err(Failure::report).ok()
 }
 
+/// Writes a whole output file or none of it, or gives nothing once the reason is printed on the standard error.
+pub fn write_output(path: &Path, bytes: &[u8]) -> Option<()> {
+    files::write(path, bytes).map_err(Failure::report).ok()
+}
+
 /// The library turns its own panics into errors, so one that ends this thread comes from the front end.
 fn on_large_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
     thread::scope(|scope| {
@@ -62,6 +67,7 @@ fn complete_back_end_options(invocation: &mut Invocation, threads: Threads) {
     let options = &mut invocation.back_end;
     options.threads = invocation.threads.take().unwrap_or(threads);
     options.trust_input = !options.verify;
+    options.time_passes = invocation.reports.times;
     options.remarks = invocation.reports.passed.is_some() || invocation.reports.missed.is_some();
     if options.debug_info {
         let directory = env::current_dir().unwrap_or_default();

@@ -113,7 +113,9 @@ impl Generator {
             Scalar::Integer(_) => whole(format!("{}u", self.next())),
             Scalar::Float => whole(format!("{}.3L", self.below(9999))),
             Scalar::Complex => whole(format!("__builtin_complex({}.5, -{}.25)", self.below(999), self.below(999))),
-            Scalar::Vector(lanes) => (0..lanes).map(|lane| (format!("[{lane}]"), self.below(128).to_string())).collect(),
+            Scalar::Vector(lanes) => {
+                (0..lanes).map(|lane| (format!("[{lane}]"), self.below(128).to_string())).collect()
+            }
         };
         Value { ty: ty.to_owned(), leaves }
     }
@@ -156,7 +158,10 @@ impl Generator {
             return match self.below(8) {
                 0 => (format!("{ty} : 0; "), Vec::new()),
                 1 => (format!("{ty} : {width}; "), Vec::new()),
-                _ => (format!("{ty} {name} : {width}; "), vec![(format!(".{name}"), format!("{}u", self.next() >> (64 - width)))]),
+                _ => (
+                    format!("{ty} {name} : {width}; "),
+                    vec![(format!(".{name}"), format!("{}u", self.next() >> (64 - width)))],
+                ),
             };
         }
         let Value { ty, leaves } = self.value(depth);
@@ -183,7 +188,8 @@ impl Generator {
         }
         let named = if is_variadic { 1 + self.below(arguments.len()) } else { arguments.len() };
         let names: Vec<String> = (0..arguments.len()).map(|index| format!("a{index}")).collect();
-        let declared: Vec<String> = arguments.iter().zip(&names).map(|(value, name)| format!("{} {name}", value.ty)).collect();
+        let declared: Vec<String> =
+            arguments.iter().zip(&names).map(|(value, name)| format!("{} {name}", value.ty)).collect();
         let ellipsis = if is_variadic { ", ..." } else { "" };
         let prototype = format!("{} callee{index}({}{ellipsis})", result.ty, declared[..named].join(", "));
         writeln!(self.declarations, "{prototype};").unwrap();

@@ -43,10 +43,12 @@ fn gdb_prints_every_variable_of_unoptimized_code() {
         ("sizeof(node)", "24"),
     ];
     let prints: String = expected.iter().map(|(name, _)| format!("print {name}\n")).collect();
-    let script = format!("break {}\nrun\n{prints}next\nprint shadowed\nup\nwhatis function\nprint head.level\n", line("inner"));
+    let script =
+        format!("break {}\nrun\n{prints}next\nprint shadowed\nup\nwhatis function\nprint head.level\n", line("inner"));
     for way in BUILDS {
         let transcript = debug(&build("-O0", way), &script);
-        let values: Vec<_> = transcript.lines().filter_map(|line| Some(line.strip_prefix('$')?.split_once(" = ")?.1)).collect();
+        let values: Vec<_> =
+            transcript.lines().filter_map(|line| Some(line.strip_prefix('$')?.split_once(" = ")?.1)).collect();
         assert_eq!(values, [&expected.map(|(_, value)| value)[..], &["1", "-3"]].concat(), "{way}\n{transcript}");
         assert!(transcript.contains("type = int (*)(int, struct pair, struct large, node *)"), "{transcript}");
         assert!(transcript.contains(&format!("\n{}\t", line("outer"))), "{transcript}");
@@ -58,8 +60,14 @@ fn optimized_code_has_true_backtraces_and_no_false_values() {
     for way in BUILDS {
         let transcript = debug(&build("-O2", way), &format!("break {}\nrun\nbacktrace\nprint colour\n", line("outer")));
         let frames: Vec<_> = transcript.lines().filter(|line| line.starts_with('#')).collect();
-        assert!(frames[0].contains("inspect") && frames[0].ends_with(&format!("debug.c:{}", line("outer"))), "{transcript}");
-        assert!(frames[1].contains("main") && frames[1].ends_with(&format!("debug.c:{}", line("call"))), "{transcript}");
+        assert!(
+            frames[0].contains("inspect") && frames[0].ends_with(&format!("debug.c:{}", line("outer"))),
+            "{transcript}"
+        );
+        assert!(
+            frames[1].contains("main") && frames[1].ends_with(&format!("debug.c:{}", line("call"))),
+            "{transcript}"
+        );
         assert!(transcript.contains("$1 = <optimized out>"), "{transcript}");
     }
 }
@@ -69,7 +77,10 @@ fn addr2line_names_the_line_of_a_call() {
     for (level, way) in ["-O0", "-O2"].into_iter().flat_map(|level| BUILDS.map(|way| (level, way))) {
         let project = build(level, way);
         let address = "$(objdump --disassemble=main a | grep call | tail -n 1 | cut -d : -f 1)";
-        assert_eq!(project.run(&format!("addr2line -f -s -e a {address}")), format!("main\ndebug.c:{}\n", line("call")));
+        assert_eq!(
+            project.run(&format!("addr2line -f -s -e a {address}")),
+            format!("main\ndebug.c:{}\n", line("call"))
+        );
         assert_eq!(project.run("readelf -w debug.o 2>&1 >/dev/null"), "", "{level} {way}");
     }
 }

@@ -8,7 +8,10 @@ fn common_statements_need_no_assembler() {
     for level in ["-O0", "-O2"] {
         project.run(&format!("PATH=$(dirname $(command -v firthcc)) firthcc -fverify {level} -c inline_asm.c"));
         assert_eq!(project.run("firthcc inline_asm.o -o a && ./a"), "done\n", "{level}");
-        assert_eq!(project.run(&format!("firthcc {level} -S inline_asm.c && firthcc inline_asm.s -o a && ./a")), "done\n");
+        assert_eq!(
+            project.run(&format!("firthcc {level} -S inline_asm.c && firthcc inline_asm.s -o a && ./a")),
+            "done\n"
+        );
         assert_eq!(project.run(&format!("firth run {level} inline_asm.c")), "done\n", "{level}");
     }
 }
@@ -37,7 +40,8 @@ fn a_bad_statement_gets_an_error_with_its_line() {
     ];
     let project = Project::new();
     for (statement, expected) in cases {
-        project.write("bad.c", &format!("int f(int x, int *p) {{\n\n  __asm__ volatile({statement});\n  return x;\n}}\n"));
+        project
+            .write("bad.c", &format!("int f(int x, int *p) {{\n\n  __asm__ volatile({statement});\n  return x;\n}}\n"));
         let message = project.fail("firthcc -O2 -c bad.c");
         assert!(message.contains("bad.c:3:") && message.contains(expected), "{statement}: {message}");
         assert!(!project.path("bad.o").exists());

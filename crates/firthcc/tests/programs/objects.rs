@@ -52,9 +52,14 @@ fn assembling_the_text_gives_the_same_program() {
 #[test]
 fn the_linker_merges_strings_and_drops_unused_sections() {
     let project = Project::new();
-    project.write("a.c", "const char *a(void) { return \"shared text\"; } int unused(void) { return 1; } int spare = 1;");
-    project.write("b.c", "const char *a(void); int main(void) { const char *volatile b = \"shared text\"; return a() != b; }");
-    let symbols = project.run("firthcc -O2 -ffunction-sections -fdata-sections -Wl,--gc-sections a.c b.c -o a && ./a && nm a");
+    project
+        .write("a.c", "const char *a(void) { return \"shared text\"; } int unused(void) { return 1; } int spare = 1;");
+    project.write(
+        "b.c",
+        "const char *a(void); int main(void) { const char *volatile b = \"shared text\"; return a() != b; }",
+    );
+    let symbols =
+        project.run("firthcc -O2 -ffunction-sections -fdata-sections -Wl,--gc-sections a.c b.c -o a && ./a && nm a");
     assert!(!symbols.contains("unused") && !symbols.contains("spare"), "{symbols}");
     assert!(project.run("readelf -lW a | grep GNU_STACK").contains(" RW "));
 }
@@ -62,7 +67,8 @@ fn the_linker_merges_strings_and_drops_unused_sections() {
 #[test]
 fn the_unwinder_passes_every_shape_of_frame() {
     let project = Project::with(&["unwind.c"]);
-    for flags in ["-O0", "-O2", "-O2 -fno-omit-frame-pointer", "-O2 -fstack-clash-protection -fstack-protector-strong"] {
+    for flags in ["-O0", "-O2", "-O2 -fno-omit-frame-pointer", "-O2 -fstack-clash-protection -fstack-protector-strong"]
+    {
         for build in ["-c unwind.c", "-S unwind.c && as unwind.s -o unwind.o"] {
             let found = project.run(&format!("firthcc {flags} {build} && firthcc -rdynamic unwind.o -o a && ./a"));
             assert_eq!(found, "walk saves_registers returns_early over_aligned allocates main \n", "{flags} {build}");
@@ -73,7 +79,8 @@ fn the_unwinder_passes_every_shape_of_frame() {
 #[test]
 fn the_object_does_not_depend_on_the_threads() {
     let project = Project::new();
-    let function = |n| format!("double f{n}(int *p, int k) {{ double s = {n}; while (k--) s += p[k] * {n}.5; return s; }}\n");
+    let function =
+        |n| format!("double f{n}(int *p, int k) {{ double s = {n}; while (k--) s += p[k] * {n}.5; return s; }}\n");
     project.write("many.c", &(0..1500).map(function).collect::<String>());
     project.run("firthcc -O2 -g -c many.c -fthreads=1 -o one.o && firthcc -O2 -g -c many.c -fthreads=4 -o four.o");
     assert!(project.read("one.o") == project.read("four.o"));

@@ -1,7 +1,5 @@
 //! `firth opt` and `firth compile`.
 
-use std::fs;
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use firth::{Emit, Options, Threads};
@@ -54,7 +52,5 @@ pub fn compile(arguments: CompileArguments, threads: Threads) -> Result<(), Stri
 fn produce(input: &Input, emit: Emit, options: &Options, path: &Path) -> Result<(), String> {
     let output = firth::compile(input.module()?, emit, options).map_err(|error| input.describe(error))?;
     eprint!("{}", output.assembler_messages);
-    let written =
-        if path == Path::new("-") { io::stdout().write_all(&output.bytes) } else { fs::write(path, output.bytes) };
-    written.map_err(|error| format!("firth: error: cannot write '{}': {error}", path.display()))
+    firthcc::write_output(path, &output.bytes).ok_or_else(String::new)
 }

@@ -1,5 +1,6 @@
 //! The arguments that say what to compile and how, which several subcommands share.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -29,6 +30,12 @@ pub struct Input {
     /// Check the IR after every pass, and every register allocation
     #[arg(long)]
     verify: bool,
+    /// For C, a directory to search for headers
+    #[arg(short = 'I', value_name = "DIRECTORY")]
+    include: Vec<PathBuf>,
+    /// For C, a macro to define
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    define: Vec<OsString>,
     /// IR text, or C if its name ends in `.c`; `-` reads IR text from standard input
     pub file: PathBuf,
 }
@@ -48,13 +55,24 @@ impl Input {
         options
     }
 
+    /// The C front end prints its own messages, so its error is empty.
     pub fn module(&self) -> Result<Module, String> {
+        if self.file.extension().is_some_and(|extension| extension == "c") {
+            return firthcc::translate_c(&self.file, self.c_flags()).ok_or_else(String::new);
+        }
         let name = self.file.display();
         let text =
             if self.file == Path::new("-") { io::read_to_string(io::stdin()) } else { fs::read_to_string(&self.file) };
         let text = text.map_err(|error| format!("firth: error: cannot read '{name}': {error}"))?;
         ir::text::parse(&text)
             .map_err(|error| format!("{name}:{}:{}: error: {}", error.line, error.column, error.message))
+    }
+
+    fn c_flags(&self) -> Vec<OsString> {
+        let level = self.level.to_possible_value().map(|level| format!("-O{}", level.get_name()).into());
+        let includes = self.include.iter().flat_map(|directory| ["-I".into(), directory.into()]);
+        let macros = self.define.iter().flat_map(|definition| ["-D".into(), definition.clone()]);
+        level.into_iter().chain(includes).chain(macros).collect()
     }
 
     /// The message for an error in compiling this input.
