@@ -26,6 +26,7 @@ mod signature;
 mod target;
 pub mod text;
 mod types;
+pub mod verify;
 
 pub use access::{Access, AliasTag, Ordering};
 pub use bit_set::BitSet;

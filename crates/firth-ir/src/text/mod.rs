@@ -68,6 +68,7 @@ fn implied_type(function: &Function, op: Op, stated: Type, index: usize) -> Type
         | (Op::InsertLane, 0)
         | (Op::AtomicSwap | Op::AtomicAdd | Op::CompareSwap, 1..) => stated,
         (Op::Splat | Op::InsertLane, _) => stated.lane(),
+        (Op::Shuffle, 2) => stated.comparison(),
         (Op::Shuffle, _) => stated,
         (Op::Fill, 1) => Type::I8,
         (Op::Return, _) => function.signature.results.get(index).map_or(Type::POINTER, |result| result.ty()),

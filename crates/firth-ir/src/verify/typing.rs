@@ -1,0 +1,138 @@
+//! The types, flags and payload of one node.
+
+use smallvec::SmallVec;
+
+use super::require;
+use crate::{Flags, Function, Node, NodeData, Op, Param, Payload, Symbols, Type, Typing};
+
+const POINTER: Type = Type::POINTER;
+
+pub(super) fn check(function: &Function, symbols: &Symbols, node: Node) -> Result<(), String> {
+    let data = function.node(node);
+    let limit = match data.op.info().payload {
+        Payload::Symbol => symbols.len(),
+        Payload::Slot => function.slots.len(),
+        Payload::Variable => function.variables.len(),
+        _ if data.op == Op::Param => function.signature.params.len(),
+        _ => 0,
+    };
+    let names_something =
+        matches!(data.op.info().payload, Payload::Symbol | Payload::Slot | Payload::Variable) || data.op == Op::Param;
+    require(!names_something || data.payload < limit as u64, "what it names does not exist")?;
+    require(data.flags.without(allowed_flags(data.op)) == Flags::NONE, "it has a flag that its operation cannot have")?;
+    require(
+        data.is_pinned() || data.op.effect() == crate::Effect::Pure || !may_not_float(function, data),
+        "it must be pinned",
+    )?;
+
+    let operands: SmallVec<[Type; 8]> =
+        function.operands(node).iter().map(|&value| function.ty(function.resolve(value))).collect();
+    let fits = match data.op.info().typing {
+        Typing::Special => fits_special(function, node, &operands),
+        _ => fits_regular(data.op, data.ty, &operands),
+    };
+    if fits {
+        return Ok(());
+    }
+    let operands: Vec<String> = operands.iter().map(Type::to_string).collect();
+    Err(format!("`{}` cannot take ({}) and give {}", data.op.name(), operands.join(", "), data.ty))
+}
+
+fn may_not_float(function: &Function, data: &NodeData) -> bool {
+    data.op.effect() != crate::Effect::Traps || function.may_trap(data)
+}
+
+fn allowed_flags(op: Op) -> Flags {
+    Flags::PINNED
+        | match op {
+            Op::Add | Op::Sub | Op::Mul | Op::Shl => Flags::NO_SIGNED_WRAP | Flags::NO_UNSIGNED_WRAP,
+            Op::SDiv | Op::UDiv | Op::LShr | Op::AShr => Flags::EXACT,
+            Op::LeadingZeros | Op::TrailingZeros => Flags::NON_ZERO,
+            _ if op.effect() == crate::Effect::Ends => Flags::WEIGHTED,
+            _ if matches!(op.info().typing, Typing::Int | Typing::IntTest) => Flags::NONE,
+            _ => Flags::FAST_MATH,
+        }
+}
+
+/// Whether the types suit an operation of the table that is not [`Typing::Special`].
+pub(crate) fn fits_regular(op: Op, ty: Type, operands: &[Type]) -> bool {
+    let from = operands[0];
+    let (source, result) = (from.lane(), ty.lane());
+    let are_alike = operands.iter().all(|&other| other == from);
+    match (op, op.info().typing) {
+        (Op::PtrAdd, _) => are_alike && ty == from && ty == POINTER,
+        (_, Typing::Int) => are_alike && ty == from && source.is_int(),
+        (_, Typing::Float) => are_alike && ty == from && source.is_float(),
+        (_, Typing::IntTest) => are_alike && ty == from.comparison() && source.is_int(),
+        (_, Typing::FloatTest) => are_alike && ty == from.comparison() && source.is_float(),
+        (Op::Bitcast, _) => from.bits() == ty.bits() && ty.bits() > 0,
+        _ if from.lanes() != ty.lanes() => false,
+        (Op::ZeroExtend | Op::SignExtend, _) => source.is_int() && result.is_int() && source.bits() < result.bits(),
+        (Op::Truncate, _) => source.is_int() && result.is_int() && source.bits() > result.bits(),
+        (Op::SIntToFloat | Op::UIntToFloat, _) => source.is_int() && result.is_float(),
+        (Op::FloatToSInt | Op::FloatToUInt, _) => source.is_float() && result.is_int(),
+        _ => source.is_float() && result.is_float() && source != result,
+    }
+}
+
+fn fits_special(function: &Function, node: Node, operands: &[Type]) -> bool {
+    let &NodeData { op, ty, payload, .. } = function.node(node);
+    let is_value = |ty: Type| ty.bits() > 0;
+    let is_storable = |ty: Type| ty.bits() >= 8;
+    let are = |params: &[Param], types: &[Type]| params.iter().map(Param::ty).eq(types.iter().copied());
+    let operand = |index| function.resolve(function.operand(node, index));
+    match (op, operands) {
+        (Op::Const | Op::Intrinsic, _) => is_value(ty),
+        (Op::Undef | Op::Phi, _) => ty != Type::Void,
+        (Op::Param, _) => ty == function.signature.params[payload as usize].ty(),
+        (Op::Result, _) => result_type(function, operand(0), payload as usize) == Some(ty),
+        (Op::Select, &[test, a, b]) => {
+            is_value(ty) && a == ty && b == ty && (test == Type::Bool || test == ty.comparison())
+        }
+        (Op::Freeze, &[value]) => is_value(ty) && value == ty,
+        (Op::IsConstant, _) => ty.is_int(),
+        (Op::Splat, &[lane]) => ty.is_vector() && lane == ty.lane(),
+        (Op::ExtractLane, &[vector]) => vector.is_vector() && ty == vector.lane() && payload < vector.lanes().into(),
+        (Op::InsertLane, &[vector, lane]) => {
+            ty.is_vector() && vector == ty && lane == ty.lane() && payload < ty.lanes().into()
+        }
+        (Op::Shuffle, &[a, b, indices]) => ty.is_vector() && a == ty && b == ty && indices == ty.comparison(),
+        (Op::Load, &[POINTER]) => is_storable(ty),
+        (Op::AtomicSwap | Op::AtomicAdd | Op::CompareSwap, [POINTER, values @ ..]) => {
+            is_storable(ty) && values.iter().all(|&value| value == ty)
+        }
+        (Op::InitialMemory | Op::Sync, _) => ty == Type::Memory,
+        (Op::Call, [POINTER, args @ ..]) => {
+            are(&function.call_signature(node).params, args) && ty == function.call_signature(node).call_type()
+        }
+        (Op::VaArg, &[POINTER]) => are(&function.call_signature(node).params, &[ty]),
+        (Op::Alloca, &[POINTER]) => ty == POINTER && payload.is_power_of_two(),
+        (
+            Op::Symbol | Op::SlotAddress | Op::StackSave | Op::FrameAddress | Op::ReturnAddress | Op::ThreadPointer,
+            _,
+        ) => ty == POINTER,
+        (Op::ReadVariable, _) => ty == function.variables[function.variable(node)],
+
+        _ if ty != Type::Void => false,
+        (Op::Store, &[POINTER, value]) => is_storable(value),
+        (Op::Copy | Op::Move, [POINTER, POINTER, POINTER]) | (Op::Fill, [POINTER, Type::I8, POINTER]) => true,
+        (Op::Prefetch | Op::VaStart | Op::StackRestore | Op::JumpTable | Op::IndirectJump, [POINTER]) => true,
+        (Op::Asm, _) => {
+            let taken = function.asm(node).operands.iter().filter(|operand| operand.takes_value());
+            taken.map(|operand| if operand.in_memory { POINTER } else { operand.ty }).eq(operands.iter().copied())
+        }
+        (Op::WriteVariable, &[value]) => value == function.variables[function.variable(node)],
+        (Op::Branch, &[test]) => test == Type::Bool,
+        (Op::Switch, &[value]) => value.is_int() && value.bits() <= 64,
+        (Op::Return, _) => are(&function.signature.results, operands),
+        _ => op != Op::Call && operands.is_empty(),
+    }
+}
+
+fn result_type(function: &Function, source: Node, index: usize) -> Option<Type> {
+    match function.op(source) {
+        Op::Call => function.call_signature(source).results.get(index).map(Param::ty),
+        Op::Asm => function.asm(source).result_types().nth(index),
+        _ => None,
+    }
+}

@@ -1,0 +1,4 @@
+//! Tests of the IR through its public interface.
+
+mod text;
+mod verifier;
