@@ -7,6 +7,7 @@ use firth::ir::{RelocationModel, TlsModel};
 use firth_c::preprocess::PrintOptions;
 use regex_lite::Regex;
 
+use crate::extensions::Extensions;
 use crate::profiling::ProfileOptions;
 use crate::query::Query;
 
@@ -55,6 +56,7 @@ pub struct Invocation {
     pub front_end: firth_c::options::Options,
     pub back_end: firth::Options,
     pub relocation_model: RelocationModel,
+    pub extensions: Extensions,
     pub tls_model: Option<TlsModel>,
     /// The value of `__CET__`: 1 for branches, 2 for returns, or both.
     pub control_flow_protection: u8,

@@ -3,6 +3,7 @@
 mod arguments;
 mod assemble;
 mod dependencies;
+mod extensions;
 mod failure;
 mod files;
 mod invocation;

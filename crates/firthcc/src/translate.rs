@@ -96,7 +96,8 @@ fn code_generation_macros(invocation: &Invocation) -> Vec<String> {
         (&protection, invocation.control_flow_protection != 0),
         ("_REENTRANT", invocation.uses_threads),
     ];
-    macros.into_iter().filter(|(_, applies)| *applies).flat_map(|(text, _)| text.split(' ')).map(Into::into).collect()
+    let defined = macros.into_iter().filter(|(_, applies)| *applies).flat_map(|(text, _)| text.split(' '));
+    defined.map(Into::into).chain(invocation.extensions.macros()).collect()
 }
 
 fn source_date() -> Result<Option<u64>> {

@@ -23,7 +23,8 @@ pub(super) enum Builtin {
     HasInclude,
     HasIncludeNext,
     HasEmbed,
-    HasBuiltin,
+    /// `__has_builtin`.
+    HasFunction,
     HasAttribute,
     HasStandardAttribute,
     Pragma,
@@ -44,7 +45,7 @@ const BUILTINS: &[(&str, Builtin)] = &[
     ("__has_include", Builtin::HasInclude),
     ("__has_include_next", Builtin::HasIncludeNext),
     ("__has_embed", Builtin::HasEmbed),
-    ("__has_builtin", Builtin::HasBuiltin),
+    ("__has_builtin", Builtin::HasFunction),
     ("__has_attribute", Builtin::HasAttribute),
     ("__has_cpp_attribute", Builtin::HasAttribute),
     ("__has_c_attribute", Builtin::HasStandardAttribute),
@@ -126,7 +127,7 @@ impl Preprocessor<'_> {
             Builtin::HasInclude => self.has_include(false)?.into(),
             Builtin::HasIncludeNext => self.has_include(true)?.into(),
             Builtin::HasEmbed => self.has_embed()?,
-            Builtin::HasBuiltin => features::has_builtin(&self.feature_name()?).into(),
+            Builtin::HasFunction => features::has_builtin(&self.feature_name()?).into(),
             _ => self.has_attribute(builtin)?,
         };
         self.expect(Punct::RightParen)?;

@@ -32,6 +32,12 @@ enum Action {
     Joined(fn(&mut Invocation, &str) -> Valid),
     /// The value follows in the same argument or the next.
     Text(fn(&mut Invocation, &str) -> Valid),
+    /// As `Text`, where every value is valid.
+    Word(fn(&mut Invocation, String)),
+    /// As `Text`, for a whole number.
+    Number(fn(&mut Invocation, u32)),
+    /// As `Text`, for values separated by commas.
+    List(fn(&mut Invocation, &str)),
     /// As `Text`, for a value that need not be UTF-8.
     Path(fn(&mut Invocation, PathBuf)),
 }
@@ -71,20 +77,22 @@ fn apply(invocation: &mut Invocation, argument: &OsStr, rest: &mut impl Iterator
         false => Ok(joined.to_owned()),
     };
     let utf8 = |value: OsString| value.into_string().map_err(|_| format!("the value of '{name}' is not in UTF-8"));
-    let (set, value) = match action {
-        Action::Joined(set) => (set, utf8(joined.to_owned())?),
-        Action::Text(set) => (set, utf8(value()?)?),
-        Action::Path(set) => return value().map(|path| set(invocation, path.into())),
-        Action::Plain(set) => {
-            set(invocation);
-            return Ok(());
-        }
-        Action::Switch(set) => {
-            set(invocation, joined.is_empty());
-            return Ok(());
-        }
+    let check = |set: fn(&mut Invocation, &str) -> Valid, invocation: &mut Invocation, value: String| {
+        set(invocation, &value).map_err(|problem| problem.replace("{flag}", &format!("{name}{value}")))
     };
-    set(invocation, &value).map_err(|problem| problem.replace("{flag}", &format!("{name}{value}")))
+    match action {
+        Action::Plain(set) => set(invocation),
+        Action::Switch(set) => set(invocation, joined.is_empty()),
+        Action::Joined(set) => check(set, invocation, utf8(joined.to_owned())?)?,
+        Action::Text(set) => check(set, invocation, utf8(value()?)?)?,
+        Action::Word(set) => set(invocation, utf8(value()?)?),
+        Action::Number(set) => {
+            set(invocation, utf8(value()?)?.parse().or(Err(format!("'{text}' needs a whole number")))?)
+        }
+        Action::List(set) => utf8(value()?)?.split(',').for_each(|item| set(invocation, item)),
+        Action::Path(set) => set(invocation, value()?.into()),
+    }
+    Ok(())
 }
 
 /// The longest spelling in the table that `argument` matches.
@@ -152,7 +160,7 @@ pub fn help() -> String {
         let usage = match action {
             Action::Plain(_) => name.to_owned(),
             Action::Switch(_) => format!("{}[no-]{}", &name[..2], &name[2..]),
-            Action::Text(_) | Action::Path(_) if !name.ends_with('=') => format!("{name} ..."),
+            Action::Text(_) | Action::Word(_) | Action::Path(_) if !name.ends_with('=') => format!("{name} ..."),
             _ => format!("{name}..."),
         };
         writeln!(text, "  {usage:32}{help}").expect("a string takes any text");

@@ -6,16 +6,11 @@ use firth::ir::RelocationModel;
 use firth::{StackProtector, Threads};
 use firth_c::options::{MacroOption, Standard};
 
-use super::Action::{Joined, Path, Plain, Switch, Text};
-use super::{Flag, Valid, values};
+use super::Action::{Joined, List, Number, Path, Plain, Switch, Text, Word};
+use super::{Flag, values};
 use crate::dependencies::quote_for_make;
 use crate::invocation::{Invocation, Stage};
 use crate::query::Query;
-
-/// Ends an action for which every value is valid.
-fn ok((): ()) -> Valid {
-    Ok(())
-}
 
 fn pass_on(it: &mut Invocation, flag: &str, value: std::path::PathBuf) {
     it.pass_to_linker(std::ffi::OsString::from_vec([flag.as_bytes(), value.as_os_str().as_bytes()].concat()));
@@ -68,7 +63,7 @@ pub(super) const FLAGS: &[Flag] = &[
     Flag("-ffreestanding", Switch(|it, on| it.front_end.freestanding = on), "there is no C library"),
     Flag("-fhosted", Switch(|it, on| it.front_end.freestanding = !on), ""),
     Flag("-fbuiltin", Switch(|it, on| it.front_end.no_builtin = !on), "know the C library's functions"),
-    Flag("-fno-builtin-", Joined(|it, name| ok(it.front_end.no_builtin_names.push(name.into()))), ""),
+    Flag("-fno-builtin-", Word(|it, name| it.front_end.no_builtin_names.push(name)), ""),
     Flag("-fasm", Switch(|it, on| it.front_end.no_asm_keywords = !on), ""),
     Flag("-fvisibility=", Joined(values::visibility), "the default visibility of symbols"),
     Flag("-fexcess-precision=", Joined(|_, value| values::only(value, "standard fast")), ""),
@@ -76,8 +71,8 @@ pub(super) const FLAGS: &[Flag] = &[
     Flag("-finput-charset= -fexec-charset=", Joined(|_, value| values::only(&value.to_uppercase(), "UTF-8 UTF8")), ""),
 
     // The preprocessor.
-    Flag("-D", Text(|it, text| ok(it.front_end.preprocessor.macros.push(MacroOption::Define(text.into())))), "define NAME or NAME=VALUE"),
-    Flag("-U", Text(|it, name| ok(it.front_end.preprocessor.macros.push(MacroOption::Undefine(name.into())))), "undefine a macro"),
+    Flag("-D", Word(|it, text| it.front_end.preprocessor.macros.push(MacroOption::Define(text))), "define NAME or NAME=VALUE"),
+    Flag("-U", Word(|it, name| it.front_end.preprocessor.macros.push(MacroOption::Undefine(name))), "undefine a macro"),
     Flag("-I", Path(|it, path| it.paths.user.push(path)), "a directory of headers"),
     Flag("-iquote", Path(|it, path| it.paths.quote.push(path)), ""),
     Flag("-isystem", Path(|it, path| it.paths.system.push(path)), "a directory of headers that get no warnings"),
@@ -86,8 +81,8 @@ pub(super) const FLAGS: &[Flag] = &[
     Flag("--sysroot= --sysroot", Path(|it, path| it.paths.sysroot = path), "the root of the system's headers and libraries"),
     Flag("--embed-dir=", Path(|it, path| it.front_end.preprocessor.embed_path.push(path)), "a directory for #embed"),
     Flag("-nostdinc", Plain(|it| it.paths.no_standard_headers = true), ""),
-    Flag("-include --include=", Text(|it, path| ok(it.front_end.preprocessor.forced_includes.push(path.into()))), "read this header first"),
-    Flag("-imacros", Text(|it, path| ok(it.front_end.preprocessor.macro_files.push(path.into()))), ""),
+    Flag("-include --include=", Word(|it, path| it.front_end.preprocessor.forced_includes.push(path)), "read this header first"),
+    Flag("-imacros", Word(|it, path| it.front_end.preprocessor.macro_files.push(path)), ""),
     Flag("-undef", Plain(|it| it.front_end.preprocessor.no_target_macros = true), ""),
     Flag("-trigraphs", Plain(|it| it.front_end.preprocessor.trigraphs = true), ""),
     Flag("-P", Plain(|it| it.printing.omit_line_markers = true), "with -E, write no line markers"),
@@ -102,19 +97,16 @@ pub(super) const FLAGS: &[Flag] = &[
     Flag("-MQ", Path(|it, name| it.dependencies.targets.push(quote_for_make(&name))), ""),
     Flag("-MP", Plain(|it| it.dependencies.add_phony_targets = true), "add an empty rule for each header"),
     Flag("-MG", Plain(|it| it.front_end.preprocessor.allow_missing_headers = true), ""),
-    Flag("-fmacro-prefix-map=", Joined(|it, pair| ok(it.front_end.preprocessor.prefix_map.0.push(values::prefix_pair(pair)?))), ""),
-    Flag("-fdebug-prefix-map=", Joined(|it, pair| ok(it.front_end.debug_prefix_map.0.push(values::prefix_pair(pair)?))), ""),
-    Flag("-ffile-prefix-map=", Joined(|it, pair| {
-        it.front_end.preprocessor.prefix_map.0.push(values::prefix_pair(pair)?);
-        ok(it.front_end.debug_prefix_map.0.push(values::prefix_pair(pair)?))
-    }), "OLD=NEW: rename paths in the output"),
+    Flag("-fmacro-prefix-map=", Joined(values::macro_prefix_map), ""),
+    Flag("-fdebug-prefix-map=", Joined(values::debug_prefix_map), ""),
+    Flag("-ffile-prefix-map=", Joined(values::file_prefix_map), "OLD=NEW: rename paths in the output"),
 
     // Diagnostics.
     Flag("-W", Joined(values::warning), "a warning, or all, extra, error, error=NAME or no-NAME"),
     Flag("-w", Plain(|it| it.front_end.warnings.silent = true), "give no warnings"),
     Flag("-pedantic --pedantic", Plain(|it| it.front_end.warnings.flags.push("pedantic".into())), ""),
     Flag("-pedantic-errors", Plain(|it| it.front_end.warnings.pedantic_errors = true), ""),
-    Flag("-fmax-errors=", Joined(|it, count| ok(it.front_end.warnings.error_limit = values::number(count)?)), "stop after this many errors"),
+    Flag("-fmax-errors=", Number(|it, count| it.front_end.warnings.error_limit = count), "stop after this many errors"),
     Flag("-fdiagnostics-color", Joined(values::colour), "=always, =never or =auto"),
     Flag("-fno-diagnostics-color -fdiagnostics-plain-output", Plain(|it| it.reports.use_colour = Some(false)), ""),
 
@@ -137,12 +129,11 @@ pub(super) const FLAGS: &[Flag] = &[
     Flag("-mabi=", Joined(|_, value| values::only(value, "sysv")), ""),
     Flag("-masm=", Joined(|_, value| values::only(value, "att")), ""),
     // Code for the baseline runs on every processor that these allow.
-    Flag("-march= -mtune= -mprefer-vector-width= -mtls-dialect=", Joined(|_, _| Ok(())), ""),
-    Flag("-m64 -mmmx -msse -msse2 -mfxsr -m80387 -mhard-float -mieee-fp", Plain(|_| ()), ""),
-    Flag("-msse3 -mssse3 -msse4 -msse4.1 -msse4.2 -mavx -mavx2 -mfma -mf16c -mcx16 -mmovbe", Switch(|_, _| ()), ""),
-    Flag("-mpopcnt -mlzcnt -mbmi -mbmi2 -madx -maes -mpclmul -msha -mcrc32 -mxsave -mrdrnd", Switch(|_, _| ()), ""),
+    Flag("-march= -mtune= -mprefer-vector-width= -mtls-dialect=", Word(|_, _| ()), ""),
+    Flag("-m64 -mmmx -msse -msse2 -mfxsr -m80387 -mhard-float -mcx16 -mieee-fp", Plain(|_| ()), ""),
+    Flag("-m", Joined(values::extension), "sse4.2, avx2, bmi2 and so on: define the extension's macro"),
     Flag("-momit-leaf-frame-pointer -mvzeroupper -maccumulate-outgoing-args", Switch(|_, _| ()), ""),
-    Flag("--param= --param", Text(|_, _| Ok(())), ""),
+    Flag("--param= --param", Word(|_, _| ()), ""),
     Flag("-pipe -no-canonical-prefixes -pass-exit-codes -fno-sanitize=all -shared-libgcc", Plain(|_| ()), ""),
 
     // Coverage and profiles.
@@ -155,16 +146,16 @@ pub(super) const FLAGS: &[Flag] = &[
     Flag("-fprofile-dir=", Path(|it, path| it.profile.directory = directory(path)), "the directory for the counts"),
     Flag("-fprofile-update=", Joined(values::counter_update), "single, atomic or prefer-atomic"),
     Flag("-fprofile-dump-on-signal", Switch(|it, on| it.profile.survive_signals = on), "save the counts on SIGINT, SIGTERM and SIGHUP"),
-    Flag("-fprofile-gcov-version=", Joined(|it, version| ok(it.profile.version = Some(version.parse()?))), "the gcov that is to read the files"),
+    Flag("-fprofile-gcov-version=", Joined(|it, text| text.parse().map(|version| it.profile.version = Some(version))), "the gcov that is to read the files"),
     Flag("-fprofile-partial-training", Switch(|it, on| it.profile.partial_training = on), "code that never ran is not cold"),
     Flag("-fprofile-abs-path", Switch(|it, on| it.profile.absolute_paths = on), ""),
     Flag("-fprofile-correction", Switch(|_, _| ()), ""),
     Flag("-fno-profile-values -fno-vpt", Plain(|_| ()), ""),
 
     // Assembling and linking.
-    Flag("-Wa,", Joined(|it, flags| ok(it.assembler_flags.extend(flags.split(',').map(Into::into)))), "flags for the assembler"),
+    Flag("-Wa,", List(|it, flag| it.assembler_flags.push(flag.into())), "flags for the assembler"),
     Flag("-Xassembler", Path(|it, flag| it.assembler_flags.push(flag.into())), ""),
-    Flag("-Wl,", Joined(|it, flags| ok(flags.split(',').for_each(|flag| it.pass_to_linker(flag)))), "flags for the linker"),
+    Flag("-Wl,", List(|it, flag| it.pass_to_linker(flag)), "flags for the linker"),
     Flag("-Xlinker", Path(|it, flag| it.pass_to_linker(flag)), ""),
     Flag("-l", Path(|it, name| library(it, name)), "link with a library"),
     Flag("-L", Path(|it, path| it.paths.libraries.push(path)), "a directory of libraries"),
@@ -187,18 +178,18 @@ pub(super) const FLAGS: &[Flag] = &[
     Flag("-nolibc", Plain(|it| it.link.no_libc = true), ""),
     Flag("-static-libgcc", Plain(|it| it.link.static_libgcc = true), ""),
     Flag("-pthread", Plain(|it| it.uses_threads = true), "compile and link for POSIX threads"),
-    Flag("-fuse-ld=", Joined(|it, name| ok(it.link.linker = Some(name.into()))), "bfd, gold, lld, mold or a path"),
+    Flag("-fuse-ld=", Word(|it, name| it.link.linker = Some(name)), "bfd, gold, lld, mold or a path"),
 
     // Looking inside the compiler.
-    Flag("-fthreads=", Joined(|it, count| ok(it.threads = Some(Threads::exactly(values::number(count)?)))), "how many threads to compile on"),
+    Flag("-fthreads=", Number(|it, count| it.threads = Some(Threads::exactly(count as usize))), "how many threads to compile on"),
     Flag("-fverify", Switch(|it, on| it.back_end.verify = on), "check the IR after each pass, and each allocation"),
     Flag("-ftime-report", Plain(|it| it.reports.times = true), "print the time of each phase and pass"),
-    Flag("-fopt-bisect-limit=", Joined(|it, count| ok(it.back_end.bisect_limit = Some(values::number(count)?))), "skip optional steps after this many"),
-    Flag("-fdisable-pass=", Joined(|it, names| ok(it.back_end.disabled_passes.extend(names.split(',').map(Into::into)))), "skip these passes"),
+    Flag("-fopt-bisect-limit=", Number(|it, count| it.back_end.bisect_limit = Some(count)), "skip optional steps after this many"),
+    Flag("-fdisable-pass=", List(|it, name| it.back_end.disabled_passes.push(name.into())), "skip these passes"),
     Flag("-fno-if-conversion", Plain(|it| it.back_end.disabled_passes.push("if-convert".into())), "keep branches that could be selects"),
-    Flag("-fdump-ir-after=", Joined(|it, names| ok(it.back_end.dump_after.extend(names.split(',').map(Into::into)))), "print the IR after these passes"),
-    Flag("-Rpass=", Joined(|it, passes| ok(it.reports.passed = values::pattern(passes)?)), "report what the matching passes did"),
-    Flag("-Rpass-missed=", Joined(|it, passes| ok(it.reports.missed = values::pattern(passes)?)), "report what they could not do"),
+    Flag("-fdump-ir-after=", List(|it, name| it.back_end.dump_after.push(name.into())), "print the IR after these passes"),
+    Flag("-Rpass=", Joined(|it, text| values::pattern(text).map(|passes| it.reports.passed = passes)), "report what the matching passes did"),
+    Flag("-Rpass-missed=", Joined(|it, text| values::pattern(text).map(|passes| it.reports.missed = passes)), "report what they could not do"),
 
     // Questions.
     Flag("-v --verbose", Plain(|it| it.is_verbose = true), "print the search path and the commands run"),
@@ -214,8 +205,8 @@ pub(super) const FLAGS: &[Flag] = &[
     Flag("-print-sysroot --print-sysroot", Plain(|it| it.queries.push(Query::Sysroot)), ""),
     Flag("-print-search-dirs --print-search-dirs", Plain(|it| it.queries.push(Query::SearchDirectories)), ""),
     Flag("-print-libgcc-file-name --print-libgcc-file-name", Plain(|it| it.queries.push(Query::File("libgcc.a".into()))), ""),
-    Flag("-print-file-name= --print-file-name= --print-file-name", Text(|it, name| ok(it.queries.push(Query::File(name.into())))), ""),
-    Flag("-print-prog-name= --print-prog-name= --print-prog-name", Text(|it, name| ok(it.queries.push(Query::Program(name.into())))), ""),
+    Flag("-print-file-name= --print-file-name= --print-file-name", Word(|it, name| it.queries.push(Query::File(name))), ""),
+    Flag("-print-prog-name= --print-prog-name= --print-prog-name", Word(|it, name| it.queries.push(Query::Program(name))), ""),
 ];
 
 /// Flags that Firth cannot honour, and what it lacks for them.

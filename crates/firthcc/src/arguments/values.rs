@@ -1,7 +1,5 @@
 //! Reads the values of the flags that take one. In an error, `{flag}` stands for the whole argument.
 
-use std::str::FromStr;
-
 use firth::Level;
 use firth::ir::TlsModel;
 use firth::profile::CounterUpdate;
@@ -25,17 +23,30 @@ pub fn only(value: &str, names: &str) -> Valid {
     choose(value, &names.split(' ').map(|name| (name, ())).collect::<Vec<_>>())
 }
 
-pub fn number<T: FromStr>(value: &str) -> Result<T, String> {
-    value.parse().map_err(|_| "'{flag}' needs a whole number".to_owned())
-}
-
 pub fn pattern(value: &str) -> Result<Option<Regex>, String> {
     Regex::new(value).map(Some).map_err(|error| format!("'{{flag}}' needs a regular expression: {error}"))
 }
 
-pub fn prefix_pair(value: &str) -> Result<(String, String), String> {
+fn prefix_pair(value: &str) -> Result<(String, String), String> {
     let (old, new) = value.rsplit_once('=').ok_or("'{flag}' needs the form OLD=NEW")?;
     Ok((old.to_owned(), new.to_owned()))
+}
+
+pub fn macro_prefix_map(invocation: &mut Invocation, value: &str) -> Valid {
+    prefix_pair(value).map(|pair| invocation.front_end.preprocessor.prefix_map.0.push(pair))
+}
+
+pub fn debug_prefix_map(invocation: &mut Invocation, value: &str) -> Valid {
+    prefix_pair(value).map(|pair| invocation.front_end.debug_prefix_map.0.push(pair))
+}
+
+pub fn file_prefix_map(invocation: &mut Invocation, value: &str) -> Valid {
+    macro_prefix_map(invocation, value).and(debug_prefix_map(invocation, value))
+}
+
+pub fn extension(invocation: &mut Invocation, value: &str) -> Valid {
+    let (name, is_on) = value.strip_prefix("no-").map_or((value, true), |name| (name, false));
+    if invocation.extensions.set(name, is_on) { Ok(()) } else { Err(unknown(&format!("-m{value}"))) }
 }
 
 pub fn standard(invocation: &mut Invocation, value: &str) -> Valid {
