@@ -3,6 +3,8 @@
 pub mod compiled;
 mod error;
 pub mod jit;
+mod layout;
+mod lifetimes;
 pub mod object;
 mod options;
 pub mod x86_64;

@@ -20,6 +20,8 @@ pub struct Options {
     pub optimize: bool,
     /// Whether small code matters more than fast code.
     pub prefer_size: bool,
+    /// The revision of the instruction set that the code may use.
+    pub level: crate::x86_64::Level,
     /// Whether to produce line rows and debug information.
     pub debug_info: bool,
     /// The directory that debug information gives as the start of relative paths.

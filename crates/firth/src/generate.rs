@@ -60,15 +60,15 @@ fn take_bodies(module: &mut Module) -> Vec<(Symbol, Box<Function>)> {
 }
 
 pub fn target() -> Option<&'static dyn firth_ir::Target> {
-    None
+    Some(&x86_64::X86_64 { level: x86_64::Level::Baseline })
 }
 
 fn compile_function(
-    _: &Module,
+    module: &Module,
     _: Symbol,
-    _: Function,
-    _: &firth_codegen::Options,
-    _: Form,
+    mut function: Function,
+    options: &firth_codegen::Options,
+    form: Form,
 ) -> Result<CompiledFunction, firth_codegen::Error> {
-    Err(firth_codegen::Error::new("the target cannot select instructions yet"))
+    x86_64::compile_function(&module.symbols, &mut function, options, form)
 }

@@ -92,6 +92,7 @@ impl Options {
         firth_codegen::Options {
             optimize: self.level != Level::O0,
             prefer_size: self.level == Level::Os,
+            level: Default::default(),
             debug_info: self.debug_info,
             directory: self.directory.clone(),
             verify: self.verify,

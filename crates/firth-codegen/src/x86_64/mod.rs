@@ -1,7 +1,66 @@
 //! The x86-64 target, for Linux and the System V ABI.
-#![allow(dead_code, unused_imports)]
+//!
+//! | module | its job |
+//! |---|---|
+//! | `abi` | the calling convention, and lowering aggregates to it before optimization |
+//! | `legalize` | rewriting the operations that have no pattern |
+//! | `select` | choosing instructions, into the `code` that `constraints` shows to the allocator |
+//! | `finish` | everything after allocation: frames, layout, peepholes, emission |
+//! | `isa`, `assembler` | the instruction table, and from instructions to bytes or text |
 
+mod abi;
 mod assembler;
+mod code;
+mod constraints;
 pub mod elf;
+mod finish;
 mod inline_asm;
 mod isa;
+mod legalize;
+mod select;
+mod target;
+
+pub use target::{Level, X86_64};
+
+use firth_ir::{Function, Handle, Node, Position, Symbols};
+use firth_regalloc::Coalescer;
+
+use crate::compiled::{CompiledFunction, Form};
+use crate::{Error, Options};
+
+/// Compiles a committed function whose ABI and switches are lowered. The function is used up as working space.
+///
+/// The result is text if that was asked for, or if the function's inline assembly needs the system's assembler.
+pub fn compile_function(
+    symbols: &Symbols,
+    function: &mut Function,
+    options: &Options,
+    form: Form,
+) -> Result<CompiledFunction, Error> {
+    if inline_asm::simplify(function)? {
+        function.commit();
+    }
+    firth_ir::analysis::place(function, &X86_64 { level: options.level });
+    legalize::legalize(function, options.level);
+    let code = select::select(function, symbols, options)?;
+
+    let machine = constraints::machine(&code.frame);
+    let mut allocator = firth_regalloc::Options::default();
+    if !options.optimize {
+        allocator.coalescer = Coalescer::Preference;
+    }
+    let allocation = firth_regalloc::allocate(&code, &machine, &allocator).map_err(|error| {
+        Error::new(error.to_string()).at(source_position(function, code.insts[error.inst.index()].position))
+    })?;
+    if options.verify
+        && let Err(fault) = firth_regalloc::check(&code, &machine, &allocation)
+    {
+        panic!("the register allocation is wrong: {fault}");
+    }
+    finish::finish(function, code, &allocation, options, form).map_err(|error| error.at(function.extent.0))
+}
+
+/// An instruction's position is one more than the number of the node that it came from, or zero.
+fn source_position(function: &Function, position: u32) -> Position {
+    position.checked_sub(1).map_or(Position::NONE, |node| function.position_of(Node::new(node as usize)))
+}

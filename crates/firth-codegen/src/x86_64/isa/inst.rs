@@ -235,7 +235,8 @@ pub struct Inst {
     pub prefix: Prefix,
     /// Whether an SSE instruction takes its AVX form, whose name starts with `v`.
     pub vex: bool,
-    pub(super) slots: [Reg; 3],
+    /// The operands; read them with [`Inst::operand`].
+    pub slots: [Reg; 3],
     /// The value that the register which the instruction modifies holds beforehand. Allocation gives both one
     /// register, except in the AVX form, where this is an operand of its own: the second.
     pub tied: Reg,
@@ -334,6 +335,13 @@ impl Inst {
     #[inline]
     pub fn reg(&self, index: usize) -> Option<Reg> {
         Some(self.slots[index]).filter(|&slot| slot < Reg::TARGET)
+    }
+
+    /// Every place that may hold a register: the tied value, the operands, the base and the index.
+    #[inline]
+    pub fn registers_mut(&mut self) -> [&mut Reg; 6] {
+        let [first, second, third] = &mut self.slots;
+        [&mut self.tied, first, second, third, &mut self.address.base, &mut self.address.index]
     }
 
     pub fn has_memory(&self) -> bool {

@@ -12,7 +12,7 @@ mod table;
 #[cfg(test)]
 mod tests;
 
-pub use encode::{Encoded, Field, FieldKind, Reach, encode, nops};
+pub use encode::{Field, FieldKind, Reach, encode, nops};
 pub use inst::{Access, Address, Anchor, Cond, Inst, Operand, Prefix, Segment, Size};
 pub use print::print;
 pub use register::*;

@@ -133,6 +133,7 @@ fn every_row_decodes_to_its_operands() {
         let mut operands: Vec<_> = (0..3).filter_map(|index| Some((inst.operand(index)?, forms[index]))).collect();
         match inst.op {
             op if is_string_operation(op) => continue,
+            Op::Xchg if matches!(operands[1].0, Operand::Mem(_)) => operands.reverse(),
             Op::Fxch => operands.insert(0, (Reg::st(0).into(), forms[0])),
             Op::Pblendvb | Op::Blendvps | Op::Blendvpd if !inst.vex => operands.truncate(2),
             _ if inst.has_three_address_form() => operands.insert(1, (inst.tied.into(), forms[0])),

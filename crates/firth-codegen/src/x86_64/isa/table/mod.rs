@@ -76,6 +76,11 @@ impl Op {
         DESCRIPTIONS[self as usize].rows
     }
 
+    /// Whether it is an SSE instruction that has an AVX form.
+    pub fn has_vex_form(self) -> bool {
+        self.rows().first().is_some_and(|row| row.scheme == Scheme::Either)
+    }
+
     pub fn role(self) -> Role {
         DESCRIPTIONS[self as usize].role
     }
@@ -529,5 +534,56 @@ instructions! {
     Read, Write, Plain {
         Fucomip "fucomip" [row(UNSIZED, 0xdf, &[ST0, STI]).digit(5)];
         Fcomip "fcomip" [row(UNSIZED, 0xdf, &[ST0, STI]).digit(6)];
+    }
+
+    // Pseudo-instructions.
+    Read, Keep, Pseudo {
+        /// Defines the arguments in their registers.
+        Entry "entry" [];
+        /// Ends a block that has one successor.
+        Goto "goto" [];
+        Unreachable "unreachable" [];
+        /// A jump to another function, which the epilogue precedes.
+        TailCall "tail_call" [];
+        /// Binds its target, within a block.
+        Label "label" [];
+        Removed "removed" [];
+    }
+    Read, Read, Pseudo {
+        /// Goes to the first successor if its condition holds, or if its immediate is not zero and parity is set.
+        Branch "branch" [];
+        /// Calls a function that never returns, if its condition holds.
+        CallIf "call_if" [];
+    }
+    Read, Write, Pseudo {
+        Prologue "prologue" [];
+        Epilogue "epilogue" [];
+        /// Calls the runtime function whose index is the immediate, for the thread-local that its address describes.
+        ThreadLocalCall "thread_local_call" [];
+        /// Inline assembly.
+        Asm "asm" [];
+    }
+    Write, Keep, Pseudo {
+        /// Marks where a rematerialised value may first be in a register.
+        Define "define" [];
+        /// Sets a vector register to zero.
+        Clear "clear" [];
+        AllOnes "all_ones" [];
+        /// The lowest address of the stack above the arguments of calls.
+        StackTop "stack_top" [];
+    }
+    Write, ReadWrite, Pseudo {
+        /// All ones if the carry is set, else zero.
+        CarryMask "carry_mask" [];
+    }
+    Modify, Write, Pseudo {
+        /// An `add` if the result gets the register of an operand, else a `lea`. Nothing may read its flags.
+        Sum "sum" [];
+        /// Lowers the stack pointer by its operand, a page at a time.
+        GrowStack "grow_stack" [];
+    }
+    Modify, Read, Pseudo {
+        /// A `cmov` for vector registers, made of a jump and a move.
+        MoveVectorIf "move_vector_if" [];
     }
 }

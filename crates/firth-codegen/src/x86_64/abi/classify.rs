@@ -1,0 +1,135 @@
+//! Splitting a small aggregate into the scalars that carry it, as section 3.2.3 of the ABI's x86-64 supplement has it.
+
+use firth_ir::{Access, Builder, Lane, Layout, Node, Op, Type};
+use smallvec::{SmallVec, smallvec};
+
+/// The part of an aggregate that one register carries.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub(super) struct Piece {
+    pub offset: u64,
+    pub ty: Type,
+    /// How much of the aggregate it covers. That is less than its type where the aggregate ends at an odd size.
+    bytes: u64,
+}
+
+pub(super) type Pieces = SmallVec<[Piece; 2]>;
+
+/// The class of eight bytes of an aggregate.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Class {
+    Padding,
+    Integer,
+    Vector,
+    VectorUpper,
+    X87,
+    X87Upper,
+    Memory,
+}
+
+impl Class {
+    fn merge(self, other: Class) -> Class {
+        match (self, other) {
+            _ if self == other => self,
+            (Class::Padding, class) | (class, Class::Padding) => class,
+            (Class::Memory, _) | (_, Class::Memory) => Class::Memory,
+            (Class::Integer, _) | (_, Class::Integer) => Class::Integer,
+            (Class::X87 | Class::X87Upper, _) | (_, Class::X87 | Class::X87Upper) => Class::Memory,
+            _ => Class::Vector,
+        }
+    }
+}
+
+/// The pieces of a result, or `None` if it is returned in memory.
+pub(super) fn result_pieces(layout: &Layout) -> Option<Pieces> {
+    if layout.size > 16 {
+        return None;
+    }
+    let mut classes = [Class::Padding; 2];
+    let mut used = [0; 2];
+    for &(offset, ty) in &layout.fields {
+        let end = offset + u64::from(ty.bytes());
+        if offset % u64::from(ty.align()) != 0 || end > layout.size {
+            return None;
+        }
+        let halves = match ty {
+            Type::F80 => [Class::X87, Class::X87Upper],
+            _ if ty.is_int() => [Class::Integer; 2],
+            _ => [Class::Vector, Class::VectorUpper],
+        };
+        for (index, class) in (offset / 8..end.div_ceil(8)).zip(halves) {
+            classes[index as usize] = classes[index as usize].merge(class);
+            used[index as usize] = (end - 8 * index).clamp(used[index as usize], 8);
+        }
+    }
+    match classes {
+        [Class::X87, Class::X87Upper] => return Some(smallvec![Piece::whole(Type::F80)]),
+        [Class::Vector, Class::VectorUpper] => return Some(smallvec![Piece::whole(whole_vector(layout))]),
+        _ => {}
+    }
+    let mut pieces = Pieces::new();
+    for ((class, used), offset) in classes.into_iter().zip(used).zip([0, 8]) {
+        let rounded = u64::next_power_of_two(used);
+        let ty = match class {
+            Class::Padding => continue,
+            Class::X87 | Class::X87Upper | Class::Memory => return None,
+            Class::Integer => Type::int(8 * rounded as u32)?,
+            Class::Vector | Class::VectorUpper if used <= 4 => Type::F32,
+            Class::Vector | Class::VectorUpper => Type::F64,
+        };
+        pieces.push(Piece { offset, ty, bytes: rounded.min(layout.size - offset) });
+    }
+    Some(pieces)
+}
+
+/// The pieces of an argument, or `None` if it goes on the stack however many registers are free.
+pub(super) fn argument_pieces(layout: &Layout) -> Option<Pieces> {
+    result_pieces(layout).filter(|pieces| pieces.iter().all(|piece| piece.ty != Type::F80))
+}
+
+/// The type of the member that fills a vector register, so that the optimizer sees no conversion.
+fn whole_vector(layout: &Layout) -> Type {
+    layout.fields.iter().map(|field| field.1).find(|ty| ty.bits() == 128).unwrap_or(Type::Vector(Lane::I64, 2))
+}
+
+impl Piece {
+    pub fn whole(ty: Type) -> Piece {
+        Piece { offset: 0, ty, bytes: ty.bytes().into() }
+    }
+
+    /// The accesses that cover the piece exactly: their offsets within it, and their types.
+    fn parts(self) -> SmallVec<[(u64, Type); 3]> {
+        if self.bytes == u64::from(self.ty.bytes()) || !self.ty.is_int() {
+            return smallvec![(0, self.ty)];
+        }
+        let sizes = [(4, Type::I32), (2, Type::I16), (1, Type::I8)].into_iter();
+        sizes.filter(|(size, _)| self.bytes & size != 0).map(|(size, ty)| (self.bytes & !(2 * size - 1), ty)).collect()
+    }
+
+    /// Reads the piece from the aggregate at `address`.
+    pub fn load(self, builder: &mut Builder<'_>, address: Node) -> Node {
+        let mut value = None;
+        for (offset, ty) in self.parts() {
+            let address = builder.offset(address, (self.offset + offset) as i64);
+            let mut part = builder.load(ty, address, Access::aligned(1));
+            if ty != self.ty {
+                part = builder.convert(Op::ZeroExtend, self.ty, part);
+                part = builder.binary_int(Op::Shl, part, 8 * offset as i64);
+            }
+            value = Some(value.map_or(part, |low| builder.binary(Op::Or, low, part)));
+        }
+        value.expect("a piece is not empty")
+    }
+
+    /// Writes the piece to the aggregate at `address`.
+    pub fn store(self, builder: &mut Builder<'_>, address: Node, value: Node) {
+        for (offset, ty) in self.parts() {
+            let mut part = value;
+            if ty != self.ty {
+                part = builder.binary_int(Op::LShr, part, 8 * offset as i64);
+                part = builder.convert(Op::Truncate, ty, part);
+            }
+            let address = builder.offset(address, (self.offset + offset) as i64);
+            builder.store(address, part, Access::aligned(1));
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! The System V calling convention for x86-64.
+//!
+//! [`lower`] rewrites aggregates to scalars in the IR. [`Assigner`] then says where each scalar travels.
+
+mod classify;
+mod lower;
+mod va_arg;
+
+pub use lower::lower;
+
+use firth_ir::{Param, Type};
+
+use super::isa::{R8, R9, R12, R13, R14, R15, RAX, RBP, RBX, RCX, RDI, RDX, RSI, Reg};
+
+pub const INTEGER_ARGUMENTS: [Reg; 6] = [RDI, RSI, RDX, RCX, R8, R9];
+pub const VECTOR_ARGUMENTS: u8 = 8;
+pub const CALLEE_SAVED: [Reg; 6] = [RBX, RBP, R12, R13, R14, R15];
+
+/// The fields of a `va_list`, by their offsets, and the area in which a variadic function saves its registers.
+pub mod va_list {
+    pub const INTEGER_OFFSET: i32 = 0;
+    pub const VECTOR_OFFSET: i32 = 4;
+    pub const STACK_AREA: i32 = 8;
+    pub const SAVE_AREA: i32 = 16;
+
+    /// Where the integer registers end in the save area, and the vector registers start.
+    pub const INTEGERS_END: i32 = 48;
+    pub const VECTORS_END: i32 = 176;
+}
+
+/// Where an argument or a result travels.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Home {
+    Register(Reg),
+    /// The low and the high half of an `i128`.
+    Pair(Reg, Reg),
+    /// So far into the arguments on the stack.
+    Stack(u64),
+    /// On the x87 stack, the first result on top.
+    X87,
+}
+
+/// Hands out registers and stack space to the arguments of one call, from left to right.
+#[derive(Clone, Copy, Default, Debug)]
+pub struct Assigner {
+    pub integers: u8,
+    pub vectors: u8,
+    pub stack: u64,
+    /// The largest alignment of an argument on the stack.
+    pub align: u32,
+}
+
+impl Assigner {
+    /// The home of the next argument, which has been lowered.
+    pub fn argument(&mut self, param: &Param) -> Home {
+        let ty = match *param {
+            Param::StackCopy { size, align } => return self.on_stack(size, align),
+            _ => param.ty(),
+        };
+        if ty == Type::F80 || !self.has_room_for([ty]) {
+            return self.on_stack(ty.bytes().into(), ty.align());
+        }
+        self.in_registers(ty, &INTEGER_ARGUMENTS)
+    }
+
+    /// The home of the next result, if there is still one.
+    pub fn result(&mut self, ty: Type) -> Option<Home> {
+        let (integers, vectors) = registers_for([ty]);
+        match ty {
+            Type::F80 => Some(Home::X87),
+            _ if self.integers + integers > 2 || self.vectors + vectors > 2 => None,
+            _ => Some(self.in_registers(ty, &[RAX, RDX])),
+        }
+    }
+
+    fn has_room_for(&self, types: impl IntoIterator<Item = Type>) -> bool {
+        let (integers, vectors) = registers_for(types);
+        usize::from(self.integers + integers) <= INTEGER_ARGUMENTS.len() && self.vectors + vectors <= VECTOR_ARGUMENTS
+    }
+
+    fn in_registers(&mut self, ty: Type, order: &[Reg]) -> Home {
+        if !ty.is_int() {
+            self.vectors += 1;
+            return Home::Register(Reg::xmm(self.vectors - 1));
+        }
+        let mut next = || {
+            self.integers += 1;
+            order[usize::from(self.integers) - 1]
+        };
+        if ty == Type::I128 { Home::Pair(next(), next()) } else { Home::Register(next()) }
+    }
+
+    fn on_stack(&mut self, size: u64, align: u32) -> Home {
+        let offset = self.stack.next_multiple_of(align.max(8).into());
+        self.stack = offset.saturating_add(size.next_multiple_of(8)).min(u64::MAX / 4);
+        self.align = self.align.max(align);
+        Home::Stack(offset)
+    }
+}
+
+/// How many integer and how many vector registers values of these types take.
+fn registers_for(types: impl IntoIterator<Item = Type>) -> (u8, u8) {
+    types.into_iter().fold((0, 0), |(integers, vectors), ty| match ty {
+        Type::I128 => (integers + 2, vectors),
+        _ if ty.is_int() => (integers + 1, vectors),
+        _ => (integers, vectors + 1),
+    })
+}

@@ -1,0 +1,172 @@
+//! Machine code as the register allocator sees it.
+//!
+//! An instruction's operands are its virtual registers in the order of [`Inst::registers_mut`], then its implicit
+//! ones. Their roles, and whether a spill slot will do in place of a register, come from the instruction table.
+
+use std::ops::Range;
+
+use firth_regalloc::{
+    self as regalloc, Block, Class, Machine, Operand, Register, RegisterClass, RegisterSet, Tie, ValueInfo, VirtualReg,
+};
+
+use super::abi::CALLEE_SAVED;
+use super::code::{Code, FrameNeeds};
+use super::isa::*;
+
+pub const GENERAL: Class = Class(0);
+pub const VECTOR: Class = Class(1);
+
+/// Every register that may ever be allocated.
+pub const ALLOCATABLE: RegisterSet = RegisterSet(0xffff_ffff & !(1 << RSP.index()));
+
+/// The registers that a call may overwrite.
+pub const CALLER_SAVED: RegisterSet = RegisterSet(ALLOCATABLE.0 & !set_of(&CALLEE_SAVED).0);
+
+pub const fn set_of(regs: &[Reg]) -> RegisterSet {
+    match regs {
+        [] => RegisterSet::EMPTY,
+        [first, rest @ ..] => RegisterSet(1 << first.index() | set_of(rest).0),
+    }
+}
+
+/// The registers that are left for a function with this frame.
+pub fn machine(frame: &FrameNeeds) -> Machine {
+    let reserved = |reg: Reg| (reg == RBP && frame.has_frame_pointer) || (reg == RBX && frame.has_base_pointer());
+    let general = [RAX, RDX, RCX, RSI, RDI, R8, R9, R10, R11, RBX, RBP, R14, R15, R12, R13];
+    let general = general.into_iter().filter(|&reg| !reserved(reg)).map(Register::from).collect();
+    let vector = (0..16).map(|number| Reg::xmm(number).into()).collect();
+    let classes =
+        vec![RegisterClass { name: "general", order: general }, RegisterClass { name: "vector", order: vector }];
+    Machine { classes, callee_saved: set_of(&CALLEE_SAVED) }
+}
+
+/// Whether the tied operand and the second one may change places; for a `cmov`, if its condition is negated.
+fn commutes(op: Op) -> bool {
+    use Op::*;
+    matches!(op, Add | And | Or | Xor | Imul | Cmov | Addss | Addsd | Addps | Addpd | Mulss | Mulsd | Mulps | Mulpd)
+        || matches!(op, Andps | Orps | Xorps | Pand | Por | Pxor | Paddb | Paddw | Paddd | Paddq | Pmullw | Pmulld)
+        || matches!(op, Pcmpeqb | Pcmpeqw | Pcmpeqd | Pmuludq)
+}
+
+impl Code {
+    /// How many bytes operand `index` would cover in memory, if it may be there.
+    fn memory_width(&self, inst: &Inst, index: usize) -> Option<u32> {
+        if inst.op == Op::Sum {
+            return Some(inst.size.bytes());
+        }
+        // With a register for its bit number, a bit test on memory reaches beyond its operand.
+        if matches!(inst.op, Op::Bt | Op::Bts | Op::Btr | Op::Btc | Op::Xchg | Op::Xadd) || inst.vex && index == 0 {
+            return None;
+        }
+        let mut in_memory = *inst;
+        in_memory.set_operand(index, Address::NULL.into());
+        match in_memory.row()?.forms[index] {
+            Form::Value(_, width) => Some(width.memory_bytes(inst.size)),
+            _ => None,
+        }
+    }
+
+    fn named_operands(&self, inst: &Inst, operands: &mut Vec<Operand>) {
+        let is_free = !inst.has_memory();
+        let width = |index| if is_free { self.memory_width(inst, index) } else { None };
+        let bytes = |reg: Reg| u32::from(self.value(reg).kind.bytes());
+        let read = |reg: Reg, width: Option<u32>| Operand {
+            accepts_stack: width.is_some_and(|width| width <= bytes(reg)),
+            ..Operand::read(reg.into())
+        };
+        let second = inst.reg(1).filter(|reg| reg.is_virtual());
+        let modified = usize::from(inst.op.role() == Role::Exchange);
+        let exchanges = second.is_some() && commutes(inst.op) || inst.op == Op::Sum && second.is_some();
+        // An update in place must cover the whole slot, or the upper half would not be cleared.
+        let updates_in_place = inst.tied.is_some()
+            && width(0).is_some_and(|width| bytes(inst.tied) == width && inst.reg(0).map(bytes) == Some(width));
+        let second_width = second.and_then(|_| width(1));
+        if inst.tied.is_some() {
+            let width = second_width.filter(|_| exchanges && !inst.vex);
+            operands.push(read(inst.tied, width));
+        }
+        for index in 0..3 {
+            let Some(reg) = inst.reg(index).filter(|reg| reg.is_virtual()) else { continue };
+            operands.push(if index == modified && inst.op.role() != Role::Read {
+                let tie = match inst.op {
+                    _ if inst.tied.is_none() || inst.has_three_address_form() => Tie::None,
+                    Op::Sum => Tie::Prefer(0, if exchanges { 2 } else { 0 }),
+                    _ if exchanges => Tie::Either(0, 2),
+                    _ => Tie::To(0),
+                };
+                Operand { accepts_stack: updates_in_place, ..Operand::write(reg.into()).tied(tie) }
+            } else if index > 0 && takes_count_in_cl(inst, index) {
+                Operand::read(reg.into()).fixed(RCX.into())
+            } else if inst.op == Op::TailCall {
+                Operand::read(reg.into()).within(CALLER_SAVED)
+            } else {
+                read(reg, if index == 1 { second_width } else { width(index) })
+            });
+        }
+        let address = [inst.address.base, inst.address.index];
+        operands.extend(address.into_iter().filter(|reg| reg.is_virtual()).map(|reg| Operand::read(reg.into())));
+    }
+}
+
+fn takes_count_in_cl(inst: &Inst, index: usize) -> bool {
+    matches!((inst.op, index), (Op::Shl | Op::Shr | Op::Sar | Op::Rol | Op::Ror, 1) | (Op::Shld | Op::Shrd, 2))
+}
+
+impl regalloc::Function for Code {
+    fn block_count(&self) -> usize {
+        self.blocks.len()
+    }
+
+    fn inst_count(&self) -> usize {
+        self.insts.len()
+    }
+
+    fn value_count(&self) -> usize {
+        self.values.len()
+    }
+
+    fn insts(&self, block: Block) -> Range<u32> {
+        self.blocks[block.index()].insts.clone()
+    }
+
+    fn successors(&self, block: Block) -> &[Block] {
+        &self.blocks[block.index()].successors
+    }
+
+    fn parameters(&self, block: Block) -> &[VirtualReg] {
+        &self.blocks[block.index()].parameters
+    }
+
+    fn arguments(&self, block: Block, _successor: usize) -> &[VirtualReg] {
+        &self.blocks[block.index()].arguments
+    }
+
+    fn frequency(&self, block: Block) -> f32 {
+        self.blocks[block.index()].frequency
+    }
+
+    fn operands(&self, inst: regalloc::Inst, operands: &mut Vec<Operand>) {
+        let inst = &self.insts[inst.index()];
+        self.named_operands(inst, operands);
+        operands.extend_from_slice(self.implicit_operands(inst));
+    }
+
+    fn clobbers(&self, inst: regalloc::Inst) -> RegisterSet {
+        self.implicit[self.insts[inst.index()].implicit as usize].clobbers
+    }
+
+    /// Selection gives a value and its copies one register.
+    fn is_copy(&self, _: regalloc::Inst) -> bool {
+        false
+    }
+
+    fn value(&self, value: VirtualReg) -> ValueInfo {
+        let value = &self.values[value.index()];
+        let class = if value.kind.is_int() { GENERAL } else { VECTOR };
+        ValueInfo { class, size: value.kind.bytes(), origin: value.origin }
+    }
+
+    fn calls_returning_twice(&self) -> bool {
+        self.calls_returning_twice
+    }
+}

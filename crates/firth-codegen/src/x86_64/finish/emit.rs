@@ -1,0 +1,207 @@
+//! Emission: the ordered blocks, with their jumps, alignment, unwind steps and line rows, into the assembler.
+
+use firth_ir::{Function, Handle, Position};
+
+use super::frame::{Frame, Sink};
+use super::{Block, Body, Exit, FIRST_INNER_LABEL};
+use crate::Options;
+use crate::compiled::{CompiledFunction, Form, Label, LineRow, UnwindStep};
+use crate::x86_64::assembler::Assembler;
+use crate::x86_64::code::Pools;
+use crate::x86_64::inline_asm::NeedsText;
+use crate::x86_64::isa::*;
+use crate::x86_64::source_position;
+
+/// The alignment of functions and of the tops of loops.
+const ALIGN: u32 = 16;
+
+/// A loop's top is aligned if jumps reach it this many times as often as the code above falls into it.
+const LOOP_TRIPS: f32 = 3.0;
+
+struct Emitter<'a> {
+    function: &'a Function,
+    frame: &'a Frame,
+    options: &'a Options,
+    pools: &'a Pools,
+    assembler: Assembler,
+    /// The label of the first inner label.
+    first_inner: u32,
+    /// Whether the frame is set up at this point of the code.
+    is_framed: bool,
+    position: Position,
+    ends_prologue: bool,
+}
+
+pub(super) fn emit(
+    function: &Function,
+    body: &Body,
+    order: &[u32],
+    frame: &Frame,
+    pools: &Pools,
+    options: &Options,
+    form: Form,
+) -> Result<CompiledFunction, NeedsText> {
+    let first_inner = body.blocks.len() as u32;
+    let mut assembler = Assembler::new(form, (first_inner + body.inner_labels) as usize);
+    assembler.runtime = pools.runtime.clone();
+    assembler.out.constants = pools.constants.clone();
+    assembler.out.jump_tables = pools.jump_tables.clone();
+    assembler.out.label_symbols = pools.labels.iter().map(|&(block, symbol)| (symbol, Label(block))).collect();
+    assembler.out.align = if options.optimize && !options.prefer_size { ALIGN } else { 1 };
+    let (position, is_framed) = (Position::NONE, false);
+    let mut emitter =
+        Emitter { function, frame, options, pools, assembler, first_inner, is_framed, position, ends_prologue: false };
+    emitter.line(function.extent.0);
+    emitter.ends_prologue = frame.is_empty();
+
+    let mut is_marked = vec![false; body.blocks.len()];
+    if options.mark_indirect_targets {
+        emitter.inst(Inst::new(Op::Endbr64, Size::None));
+        pools.labels.iter().for_each(|&(block, _)| is_marked[block as usize] = true);
+    }
+    let aligned = if options.optimize && !options.prefer_size { loop_tops(body, order) } else { Vec::new() };
+    for (place, &number) in order.iter().enumerate() {
+        if aligned.get(place) == Some(&true) {
+            emitter.assembler.align(ALIGN, ALIGN - 1);
+        }
+        emitter.assembler.bind(Label(number));
+        emitter.block(&body.blocks[number as usize], is_marked[number as usize], order.get(place + 1).copied())?;
+    }
+    // A label must lie within the function, and so must the return address of a call that never returns.
+    let last = &body.blocks[*order.last().expect("the entry is placed") as usize];
+    if last.exit == Exit::Leave
+        && !last.insts.last().is_some_and(|inst| matches!(inst.op, Op::Ret | Op::TailCall | Op::Ud2))
+    {
+        emitter.inst(Inst::new(Op::Ud2, Size::None));
+    }
+    Ok(emitter.assembler.finish())
+}
+
+/// Says for each place in `order` whether a hot loop starts there.
+fn loop_tops(body: &Body, order: &[u32]) -> Vec<bool> {
+    let mut place_of = vec![0; body.blocks.len()];
+    order.iter().enumerate().for_each(|(place, &block)| place_of[block as usize] = place);
+    let (mut from_below, mut from_above) = (vec![0.0; order.len()], vec![0.0; order.len()]);
+    for (place, &block) in order.iter().enumerate() {
+        let Block { exit, frequency, .. } = &body.blocks[block as usize];
+        let first_share = if let Exit::Branch { first_share, .. } = *exit { first_share } else { 1.0 };
+        for (&target, share) in exit.targets().iter().zip([first_share, 1.0 - first_share]) {
+            match place_of[target as usize] {
+                target if target <= place => from_below[target] += frequency * share,
+                target if target == place + 1 => from_above[target] += frequency * share,
+                _ => {}
+            }
+        }
+    }
+    from_below
+        .into_iter()
+        .zip(from_above)
+        .map(|(below, above): (f32, f32)| below > (LOOP_TRIPS * above).max(1.5))
+        .collect()
+}
+
+impl Sink for Emitter<'_> {
+    fn inst(&mut self, mut inst: Inst) {
+        inst.address = self.frame.resolve(inst.address, self.is_framed);
+        if let Anchor::Label(label @ FIRST_INNER_LABEL..) = &mut inst.address.anchor {
+            *label = *label - FIRST_INNER_LABEL + self.first_inner;
+        }
+        match inst.op {
+            Op::Label => self.assembler.bind(Label(inst.target_label().expect("a label"))),
+            Op::TailCall => self.assembler.inst(&Inst { op: Op::Jmp, ..inst }),
+            Op::ThreadLocalCall => self.thread_local_call(inst),
+            Op::Prologue => {
+                self.frame.prologue(self);
+                (self.is_framed, self.ends_prologue) = (true, true);
+            }
+            Op::Epilogue => {
+                self.unwind(UnwindStep::RememberState);
+                self.frame.epilogue(self);
+            }
+            _ => self.assembler.inst(&inst),
+        }
+    }
+
+    fn unwind(&mut self, step: UnwindStep) {
+        self.assembler.unwind(step);
+    }
+
+    fn new_label(&mut self) -> u32 {
+        self.assembler.new_label().0
+    }
+}
+
+impl Emitter<'_> {
+    fn block(&mut self, block: &Block, is_marked: bool, next: Option<u32>) -> Result<(), NeedsText> {
+        if std::mem::replace(&mut self.is_framed, block.is_framed) != block.is_framed {
+            self.frame.describe(block.is_framed, self);
+        }
+        if is_marked {
+            self.inst(Inst::new(Op::Endbr64, Size::None));
+        }
+        for &inst in &block.insts {
+            self.locate(inst.position);
+            if inst.op == Op::Asm {
+                let (statement, registers) = &self.pools.asms[inst.immediate as usize];
+                statement
+                    .emit(&mut self.assembler, registers, &|address| self.frame.resolve(address, self.is_framed))?;
+            } else {
+                self.inst(inst);
+            }
+        }
+        if block.insts.iter().rev().take(2).any(|inst| inst.op == Op::Epilogue) {
+            self.unwind(UnwindStep::RestoreState);
+        }
+        let jump = |op, target| Inst::unary(op, Size::None, Anchor::Label(target));
+        let last = match block.exit {
+            Exit::Leave | Exit::Indirect(_) => return Ok(()),
+            Exit::Jump(target) => target,
+            Exit::Branch { mut cond, or_unordered, mut targets, first_share } => {
+                self.locate(block.position);
+                if or_unordered {
+                    self.inst(jump(Op::Jcc, targets[0]).when(Cond::P));
+                }
+                if next == Some(targets[0]) || (next != Some(targets[1]) && first_share < 0.5) {
+                    cond = cond.negated();
+                    targets.reverse();
+                }
+                self.inst(jump(Op::Jcc, targets[0]).when(cond));
+                targets[1]
+            }
+        };
+        if next != Some(last) {
+            self.locate(block.position);
+            self.inst(jump(Op::Jmp, last));
+        }
+        Ok(())
+    }
+
+    /// The call for a thread-local's address, padded to the sixteen bytes that the linker expects and may rewrite.
+    fn thread_local_call(&mut self, inst: Inst) {
+        self.assembler.bytes(&[0x66]);
+        self.assembler.inst(&Inst::binary(Op::Lea, Size::Q, RDI, inst.address));
+        self.assembler.bytes(&[0x66, 0x66, 0x48]);
+        self.assembler.inst(&Inst::unary(Op::Call, Size::None, Anchor::Runtime(inst.immediate as u32, Access::Plt)));
+    }
+
+    /// Attributes what follows to an instruction's position.
+    fn locate(&mut self, position: u32) {
+        if self.options.debug_info {
+            self.line(source_position(self.function, position));
+        }
+    }
+
+    fn line(&mut self, position: Position) {
+        if !self.options.debug_info || !position.is_known() || (position == self.position && !self.ends_prologue) {
+            return;
+        }
+        let ends_prologue = self.ends_prologue && position.line() != self.function.extent.0.line();
+        let is_statement = (position.file(), position.line()) != (self.position.file(), self.position.line());
+        if is_statement || position != self.position {
+            let (file, line, column) = (position.file().index() as u32, position.line(), position.column());
+            self.assembler.line(LineRow { offset: 0, file, line, column, is_statement, ends_prologue });
+        }
+        self.ends_prologue &= !ends_prologue;
+        self.position = position;
+    }
+}

@@ -1,0 +1,116 @@
+//! Control flow after allocation: fewer jumps, and the order of the blocks.
+
+use super::frame::Frame;
+use super::{Block, Body, Exit};
+use crate::Options;
+use crate::layout::{self, Fallthrough, Placeable};
+use crate::x86_64::code::Pools;
+use crate::x86_64::isa::Op;
+
+/// The longest block that is copied in place of a jump to it, in instructions.
+const TAIL_LENGTH: usize = 4;
+
+/// The same for a block that ends in an indirect jump. Each copy of that jump gets its own prediction.
+const DISPATCH_LENGTH: usize = 12;
+
+/// A jump that runs less often than this, for each call, is not worth a copy.
+const TAIL_FREQUENCY: f32 = 0.2;
+
+/// Sends every edge into a block that only jumps to where that leads.
+pub(super) fn bypass_empty_blocks(body: &mut Body, pools: &mut Pools, options: &Options) {
+    let count = body.blocks.len();
+    let mut destination: Vec<u32> = (0..count as u32).collect();
+    let mut is_seen = vec![false; count];
+    let mut path = Vec::new();
+    for start in 0..count {
+        let mut current = start;
+        while !std::mem::replace(&mut is_seen[current], true) {
+            let block = &body.blocks[current];
+            // Without optimization, a jump that the source wrote is a place for a breakpoint.
+            let is_kept = !options.optimize && block.position != 0;
+            let (Exit::Jump(target), true) = (block.exit, block.insts.is_empty() && !is_kept) else { break };
+            path.push(current);
+            current = target as usize;
+        }
+        let end = destination[current];
+        path.drain(..).for_each(|block| destination[block] = end);
+    }
+    let tables = pools.jump_tables.iter_mut().flat_map(|table| &mut table.entries).map(|label| &mut label.0);
+    let targets = (body.blocks.iter_mut().flat_map(|block| block.exit.targets_mut()))
+        .chain(body.target_lists.iter_mut().flatten())
+        .chain(tables)
+        .chain(pools.labels.iter_mut().map(|(block, _)| block));
+    targets.for_each(|target| *target = destination[*target as usize]);
+    for block in &mut body.blocks {
+        if let Exit::Branch { targets: [first, second], .. } = block.exit
+            && first == second
+        {
+            block.exit = Exit::Jump(first);
+        }
+    }
+}
+
+/// The reachable blocks, in the order in which they are emitted.
+pub(super) fn lay_out(body: &Body, options: &Options) -> Vec<u32> {
+    let reachable = body.reachable();
+    let mut order: Vec<u32> = (0..body.blocks.len() as u32).filter(|&block| reachable[block as usize]).collect();
+    order.sort_by_key(|&block| (block != body.entry, body.blocks[block as usize].source));
+    if !options.optimize {
+        return order;
+    }
+    let mut edges = Vec::with_capacity(2 * order.len());
+    let mut blocks = Vec::with_capacity(order.len());
+    for from in order {
+        let Block { exit, frequency, .. } = body.blocks[from as usize];
+        blocks.push(Placeable { block: from, frequency });
+        match exit {
+            // A jump that falls through is an instruction less as well as a taken branch less.
+            Exit::Jump(to) => edges.push(Fallthrough { from, to, gain: 2.0 * frequency }),
+            Exit::Branch { targets, first_share, .. } => {
+                let mut ways = [(targets[0], first_share), (targets[1], 1.0 - first_share)];
+                ways.sort_by_key(|&(to, _)| body.blocks[to as usize].source);
+                edges.extend(ways.map(|(to, share)| Fallthrough { from, to, gain: frequency * share }));
+            }
+            Exit::Leave | Exit::Indirect(_) => {}
+        }
+    }
+    layout::order(&blocks, edges, body.blocks.len())
+}
+
+/// Replaces jumps to small blocks with copies of them. This gives each computed goto its own jump back.
+pub(super) fn copy_tails(body: &mut Body, order: &mut Vec<u32>, frame: &Frame, options: &Options) {
+    for (place, &number) in order.iter().enumerate() {
+        let next = order.get(place + 1);
+        let Block { exit: Exit::Jump(target), frequency, .. } = body.blocks[number as usize] else { continue };
+        let tail = &body.blocks[target as usize];
+        let is_hot = frequency >= TAIL_FREQUENCY && !options.prefer_size;
+        let limit = match tail.exit {
+            Exit::Indirect(_) if !options.prefer_size => DISPATCH_LENGTH,
+            _ if next == Some(&target) || target == number => continue,
+            Exit::Leave | Exit::Indirect(_) => {
+                if is_hot {
+                    TAIL_LENGTH
+                } else {
+                    1
+                }
+            }
+            // Unless one way falls through, the copy needs a jump of its own.
+            Exit::Branch { targets, .. } if is_hot && next.is_some_and(|next| targets.contains(next)) => TAIL_LENGTH,
+            Exit::Jump(_) if is_hot => 2,
+            Exit::Branch { .. } | Exit::Jump(_) => continue,
+        };
+        let length = |op: Op| match op {
+            Op::Epilogue => frame.epilogue_length(),
+            Op::Label | Op::Prologue | Op::Asm | Op::Call | Op::Endbr64 => limit + 1,
+            _ => 1,
+        };
+        if tail.insts.len() <= limit + 1 && tail.insts.iter().map(|inst| length(inst.op)).sum::<usize>() <= limit {
+            let tail = tail.clone();
+            let block = &mut body.blocks[number as usize];
+            block.insts.extend(tail.insts);
+            (block.exit, block.position) = (tail.exit, tail.position);
+        }
+    }
+    let reachable = body.reachable();
+    order.retain(|&block| reachable[block as usize]);
+}

@@ -1,0 +1,239 @@
+//! The stack frame: where each slot lies, and the code that sets the frame up and takes it down.
+//!
+//! ```text
+//! arguments on the stack    <- the frame address, a multiple of 16
+//! return address
+//! saved %rbp                <- %rbp, only with `alloca`, over-aligned slots or when asked for
+//! other saved registers
+//! canary
+//! slots, the large ones above the small ones
+//! arguments of calls        <- %rsp; a leaf leaves it above the slots if they fit in the red zone
+//! ```
+
+use firth_regalloc::RegisterSet;
+
+use super::rewrite::probe_loop;
+use crate::compiled::UnwindStep;
+use crate::x86_64::abi::CALLEE_SAVED;
+use crate::x86_64::code::{FrameNeeds, Slot};
+use crate::x86_64::isa::*;
+use crate::{Error, Options, lifetimes};
+
+pub(super) const PAGE: i64 = 4096;
+const RED_ZONE: u64 = 128;
+
+/// How many of the latest areas a slot tries to share, which keeps the layout linear.
+const SHARING_WINDOW: usize = 32;
+
+/// Where prologues and epilogues go.
+pub(super) trait Sink {
+    fn inst(&mut self, inst: Inst);
+    fn unwind(&mut self, step: UnwindStep);
+    fn new_label(&mut self) -> u32;
+}
+
+pub(super) struct Frame {
+    /// The registers that are pushed, in order. A frame pointer is the first.
+    saved: Vec<Reg>,
+    /// How far the prologue lowers the stack pointer after that.
+    size: i32,
+    /// The alignment that the prologue forces on the stack pointer.
+    realignment: Option<u32>,
+    has_frame_pointer: bool,
+    is_dynamic: bool,
+    probes: bool,
+    /// The register that slots are addressed from, and the distance to each.
+    base: Reg,
+    offsets: Vec<i32>,
+}
+
+fn dwarf_number(reg: Reg) -> u16 {
+    [0, 2, 1, 3, 7, 6, 4, 5].get(usize::from(reg.number())).copied().unwrap_or(reg.number().into())
+}
+
+/// Gives each slot an offset from `start` on, and returns the offsets and their end.
+fn place_slots(slots: &[Slot], canary: Option<u32>, start: u64) -> (Vec<u64>, u64) {
+    struct Area {
+        members: Vec<usize>,
+        size: u64,
+        align: u32,
+    }
+    let mut by_size: Vec<usize> = (0..slots.len()).filter(|&slot| !slots[slot].lifetime.is_empty()).collect();
+    by_size.sort_by_key(|&slot| (Some(slot as u32) != canary, std::cmp::Reverse(slots[slot].size)));
+    let (mut areas, mut shareable): (Vec<Area>, Vec<usize>) = Default::default();
+    for slot in by_size {
+        let Slot { size, align, ref lifetime } = slots[slot];
+        let is_disjoint = |&other: &usize| {
+            let other = &slots[other].lifetime;
+            other.end <= lifetime.start || lifetime.end <= other.start
+        };
+        let can_share = *lifetime != lifetimes::ALWAYS;
+        let window = &shareable[shareable.len().saturating_sub(if can_share { SHARING_WINDOW } else { 0 })..];
+        let has_room = |area: &Area| area.members.len() < 256 && area.members.iter().all(is_disjoint);
+        if let Some(&area) = window.iter().find(|&&area| has_room(&areas[area])) {
+            areas[area].members.push(slot);
+            areas[area].align = areas[area].align.max(align);
+        } else {
+            shareable.extend(can_share.then_some(areas.len()));
+            areas.push(Area { members: vec![slot], size, align });
+        }
+    }
+    let (mut offsets, mut end) = (vec![0; slots.len()], start);
+    for area in areas.iter().rev() {
+        let offset = end.next_multiple_of(area.align.max(1).into());
+        area.members.iter().for_each(|&slot| offsets[slot] = offset);
+        end = offset.saturating_add(area.size).min(u64::MAX / 4);
+    }
+    (offsets, end)
+}
+
+impl Frame {
+    pub fn lay_out(needs: &FrameNeeds, used: RegisterSet, options: &Options) -> Result<Frame, Error> {
+        let has_frame_pointer = needs.has_frame_pointer;
+        let is_saved = |reg: Reg| match reg {
+            RBP if has_frame_pointer => false,
+            RBX if needs.has_base_pointer() => true,
+            _ => used.contains(reg.into()),
+        };
+        let others = CALLEE_SAVED.into_iter().rev().filter(|&reg| is_saved(reg));
+        let saved: Vec<Reg> = has_frame_pointer.then_some(RBP).into_iter().chain(others).collect();
+        let (offsets, end) = place_slots(&needs.slots, needs.canary, needs.outgoing);
+        if end > i32::MAX as u64 - (1 << 20) - u64::from(needs.align) {
+            return Err(Error::new("the function's stack frame is larger than 2 GB"));
+        }
+        let pushed = 8 * (1 + saved.len() as u64);
+        let is_aligned = needs.calls || needs.is_dynamic || needs.slots.iter().any(|slot| slot.align > 8);
+        let depth = (pushed + end).next_multiple_of(if is_aligned && (end > 0 || needs.calls || needs.is_dynamic) {
+            16
+        } else {
+            8
+        }) - pushed;
+        let realignment = (needs.align > 16).then_some(needs.align);
+        let is_leaf = !needs.calls && !needs.is_dynamic && realignment.is_none();
+        let size = if is_leaf && depth <= RED_ZONE && !options.no_red_zone { 0 } else { depth };
+        let (base, bottom) = match realignment {
+            Some(_) => (if needs.is_dynamic { RBX } else { RSP }, 0),
+            None if has_frame_pointer => (RBP, 16 - (pushed + depth) as i64),
+            None => (RSP, size as i64 - depth as i64),
+        };
+        let offsets = offsets.into_iter().map(|offset| (bottom + offset as i64) as i32).collect();
+        let (size, is_dynamic) = (size as i32, needs.is_dynamic);
+        let probes = options.probe_stack && i64::from(size) >= PAGE;
+        Ok(Frame { saved, size, realignment, has_frame_pointer, is_dynamic, probes, base, offsets })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.saved.is_empty() && self.size == 0
+    }
+
+    /// Whether the prologue keeps every register, so that it can run in the middle of the function.
+    pub fn can_start_late(&self) -> bool {
+        !self.probes && !self.has_frame_pointer
+    }
+
+    /// Whether `inst` can only run after the prologue.
+    pub fn is_needed_by(&self, inst: &Inst) -> bool {
+        let in_frame = |reg: Reg| reg == RSP || self.saved.contains(&reg);
+        matches!(inst.op, Op::Call | Op::ThreadLocalCall | Op::Asm | Op::Cmpxchg16b)
+            || matches!(inst.address.anchor, Anchor::Slot(_))
+            || [inst.address.base, inst.address.index].into_iter().any(in_frame)
+            || (0..3).filter_map(|index| inst.reg(index)).any(in_frame)
+    }
+
+    pub fn epilogue_length(&self) -> usize {
+        self.saved.len() + usize::from(self.size != 0)
+    }
+
+    /// The distance from the stack pointer to the frame address, unless the stack pointer moves.
+    fn height(&self) -> i32 {
+        8 * (1 + self.saved.len() as i32) + self.size
+    }
+
+    /// Replaces an anchor in the frame with a register and a displacement.
+    pub fn resolve(&self, address: Address, is_framed: bool) -> Address {
+        let (base, offset) = match address.anchor {
+            Anchor::Slot(slot) => (self.base, self.offsets[slot as usize]),
+            Anchor::Incoming if !is_framed => (RSP, 8),
+            Anchor::Incoming if self.has_frame_pointer => (RBP, 16),
+            Anchor::Incoming => (RSP, self.height()),
+            _ => return address,
+        };
+        Address { anchor: Anchor::None, base, displacement: address.displacement.wrapping_add(offset), ..address }
+    }
+
+    fn saved_step(&self, index: usize) -> UnwindStep {
+        UnwindStep::Saved { register: dwarf_number(self.saved[index]), offset: -16 - 8 * index as i32 }
+    }
+
+    /// Tells the unwinder the whole state, where the code before has another.
+    pub fn describe(&self, is_framed: bool, sink: &mut impl Sink) {
+        let (register, offset) = match is_framed {
+            true if self.has_frame_pointer => (RBP, 16),
+            true => (RSP, self.height()),
+            false => (RSP, 8),
+        };
+        sink.unwind(UnwindStep::FrameAddress { register: dwarf_number(register), offset });
+        for (index, &reg) in self.saved.iter().enumerate() {
+            sink.unwind(if is_framed { self.saved_step(index) } else { UnwindStep::Restored(dwarf_number(reg)) });
+        }
+    }
+
+    /// Notes that the stack pointer is now `height` below the frame address.
+    fn moved(&self, height: i32, sink: &mut impl Sink) {
+        if !self.has_frame_pointer {
+            sink.unwind(UnwindStep::FrameOffset(height));
+        }
+    }
+
+    pub fn prologue(&self, sink: &mut impl Sink) {
+        for (index, &reg) in self.saved.iter().enumerate() {
+            sink.inst(Inst::unary(Op::Push, Size::Q, reg));
+            if index == 0 || !self.has_frame_pointer {
+                sink.unwind(UnwindStep::FrameOffset(16 + 8 * index as i32));
+            }
+            sink.unwind(self.saved_step(index));
+            if index == 0 && self.has_frame_pointer {
+                sink.inst(Inst::binary(Op::Mov, Size::Q, RBP, RSP));
+                sink.unwind(UnwindStep::FrameRegister(dwarf_number(RBP)));
+            }
+        }
+        let mut left = i64::from(self.size);
+        if self.probes && self.has_frame_pointer {
+            sink.inst(Inst::binary(Op::Mov, Size::L, R11, std::mem::take(&mut left)));
+            let labels = [sink.new_label(), sink.new_label()];
+            probe_loop(R11, labels).into_iter().for_each(|inst| sink.inst(inst));
+        }
+        while left > 0 {
+            let step = if self.probes { left.min(PAGE) } else { left };
+            left -= step;
+            sink.inst(Inst::binary(Op::Sub, Size::Q, RSP, step));
+            self.moved(self.height() - left as i32, sink);
+            if self.probes {
+                sink.inst(Inst::binary(Op::Or, Size::Q, Address::based(RSP, 0), 0));
+            }
+        }
+        if let Some(align) = self.realignment {
+            sink.inst(Inst::binary(Op::And, Size::Q, RSP, -i64::from(align)));
+        }
+        if self.base == RBX {
+            sink.inst(Inst::binary(Op::Mov, Size::Q, RBX, RSP));
+        }
+    }
+
+    /// The popped values stay in the red zone, so the unwinder may go on finding them there.
+    pub fn epilogue(&self, sink: &mut impl Sink) {
+        if self.is_dynamic || self.realignment.is_some() {
+            sink.inst(Inst::binary(Op::Lea, Size::Q, RSP, Address::based(RBP, 8 - 8 * self.saved.len() as i32)));
+        } else if self.size != 0 {
+            sink.inst(Inst::binary(Op::Add, Size::Q, RSP, i64::from(self.size)));
+            self.moved(self.height() - self.size, sink);
+        }
+        for (index, &reg) in self.saved.iter().enumerate().rev() {
+            sink.inst(Inst::unary(Op::Pop, Size::Q, reg));
+            self.moved(8 + 8 * index as i32, sink);
+        }
+        if self.has_frame_pointer {
+            sink.unwind(UnwindStep::FrameAddress { register: dwarf_number(RSP), offset: 8 });
+        }
+    }
+}

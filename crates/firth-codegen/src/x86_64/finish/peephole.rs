@@ -1,0 +1,130 @@
+//! Small improvements that depend on the flags or on physical registers.
+//!
+//! Selection repeats a comparison for each of its users, and the allocator must not touch the flags. Here, with the
+//! final order known, a comparison goes if the flags already hold its answer, and a zero is made with `xor` where
+//! they are dead.
+
+use super::{Block, Body, Exit};
+use crate::x86_64::isa::*;
+
+pub(super) fn run(body: &mut Body, order: &[u32]) {
+    let mut predecessors = vec![0u32; body.blocks.len()];
+    let direct = order.iter().flat_map(|&block| body.blocks[block as usize].exit.targets());
+    direct.chain(body.target_lists.iter().flatten()).for_each(|&target| predecessors[target as usize] += 1);
+    // The comparison whose flags each block starts with. Only a block's first instruction can use it, so the flags
+    // stay dead across the edges for everything else.
+    let mut inherited: Vec<Option<Inst>> = vec![None; body.blocks.len()];
+    for &number in order {
+        let block = &mut body.blocks[number as usize];
+        shorten(block);
+        let comparison = drop_repeats(block, inherited[number as usize]);
+        if let Exit::Branch { targets, .. } = block.exit {
+            for target in targets.into_iter().filter(|&target| predecessors[target as usize] == 1) {
+                inherited[target as usize] = comparison;
+            }
+        }
+    }
+}
+
+/// The conditions that will be read from the flags, a bit for each.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Readers(u16);
+
+impl Readers {
+    const NONE: Readers = Readers(0);
+    const ANY: Readers = Readers(u16::MAX);
+
+    fn and(self, cond: Cond) -> Readers {
+        Readers(self.0 | 1 << cond as u16)
+    }
+
+    /// Whether they read only the zero and the sign flag.
+    fn read_only_the_result(self) -> bool {
+        self.0 & !Readers::NONE.and(Cond::E).and(Cond::Ne).and(Cond::S).and(Cond::Ns).0 == 0
+    }
+
+    /// The readers of the flags before `inst`, given those after it.
+    fn before(self, inst: &Inst) -> Readers {
+        match inst.op.flags() {
+            Flags::Keep => self,
+            Flags::Read => self.and(inst.cond),
+            Flags::Write => Readers::NONE,
+            Flags::ReadWrite => Readers::ANY,
+        }
+    }
+}
+
+/// Walks the block backwards, knowing who reads the flags.
+fn shorten(block: &mut Block) {
+    let mut readers = match block.exit {
+        Exit::Branch { cond, .. } => Readers::NONE.and(cond),
+        _ => Readers::NONE,
+    };
+    let insts = &mut block.insts;
+    let mut any_dropped = false;
+    for index in (0..insts.len()).rev() {
+        let inst = insts[index];
+        let like = |model: Inst| Inst { position: inst.position, ..model };
+        match (inst.op, inst.reg(0), inst.operand(1)) {
+            (Op::Mov, Some(reg), Some(Operand::Imm(0))) if readers == Readers::NONE => {
+                insts[index] = like(Inst::binary(Op::Xor, Size::L, reg, reg));
+            }
+            (Op::Cmp, Some(reg), Some(Operand::Imm(0))) => {
+                if flags_describe(&insts[..index], reg, inst.size, readers) {
+                    (insts[index].op, any_dropped) = (Op::Removed, true);
+                    continue;
+                }
+                insts[index] = like(Inst::binary(Op::Test, inst.size, reg, reg));
+            }
+            (Op::Add, _, Some(Operand::Imm(128))) if readers == Readers::NONE => {
+                insts[index] = Inst { op: Op::Sub, immediate: -128, ..inst };
+            }
+            _ => {}
+        }
+        readers = readers.before(&inst);
+    }
+    if any_dropped {
+        insts.retain(|inst| inst.op != Op::Removed);
+    }
+}
+
+/// Whether, after `insts`, the flags tell `readers` what comparing `reg` with zero would.
+fn flags_describe(insts: &[Inst], reg: Reg, size: Size, readers: Readers) -> bool {
+    let Some(last) = insts.iter().rev().take(8).find(|inst| !is_transparent(inst) || writes(inst, reg)) else {
+        return false;
+    };
+    let suffices = match last.op {
+        Op::And | Op::Or | Op::Xor => true,
+        Op::Add | Op::Sub | Op::Neg => readers.read_only_the_result(),
+        Op::Shl | Op::Shr | Op::Sar => last.has_immediate() && last.immediate != 0 && readers.read_only_the_result(),
+        _ => false,
+    };
+    suffices && last.reg(0) == Some(reg) && last.size == size
+}
+
+/// Whether `inst` keeps the flags, and writes nothing but its first operand.
+fn is_transparent(inst: &Inst) -> bool {
+    use Op::*;
+    matches!(inst.op, Mov | Movzb | Movzw | Movsb | Movsw | Movsl | Lea | Cmov | Set | Movaps | Movss | Movsd)
+}
+
+fn writes(inst: &Inst, reg: Reg) -> bool {
+    inst.reg(0) == Some(reg)
+}
+
+/// Drops comparisons of registers that the flags still hold, and returns the one that they hold at the end.
+fn drop_repeats(block: &mut Block, inherited: Option<Inst>) -> Option<Inst> {
+    let mut held = inherited;
+    block.insts.retain(|inst| {
+        if matches!(inst.op, Op::Cmp | Op::Test | Op::Ucomiss | Op::Ucomisd) && !inst.has_memory() {
+            let same = |other: Inst| {
+                (other.op, other.size) == (inst.op, inst.size) && (0..2).all(|at| other.operand(at) == inst.operand(at))
+            };
+            return !held.replace(*inst).is_some_and(same);
+        }
+        held = held
+            .filter(|held| is_transparent(inst) && (0..2).filter_map(|at| held.reg(at)).all(|reg| !writes(inst, reg)));
+        true
+    });
+    held
+}

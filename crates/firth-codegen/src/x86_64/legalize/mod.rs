@@ -1,0 +1,105 @@
+//! Legalization: rewrites the operations that selection has no pattern for in terms of those that it has.
+//!
+//! It runs on the placed function, where no rule can fold an expansion back. An expansion may itself hold operations
+//! that need one, so the pass repeats until none is left. Most functions have none, and pay for one scan.
+
+mod scalar;
+mod vector;
+
+pub use vector::{Shuffle, has_vector_op, lane_instruction, uniform_lane};
+
+use firth_ir::{Builder, Function, Node, NodeData, Op, Type};
+
+use super::target::Level;
+
+/// Builds the value that replaces a node.
+type Expansion = fn(&mut Builder<'_>, Operation) -> Node;
+
+/// The node that is being expanded.
+#[derive(Clone, Copy)]
+struct Operation {
+    node: Node,
+    op: Op,
+    ty: Type,
+    left: Node,
+    /// The second operand, if there is one.
+    right: Node,
+    /// The type of the first operand.
+    from: Type,
+}
+
+fn expansion(function: &Function, node: Node, level: Level) -> Option<(Expansion, Operation)> {
+    let data = function.node(node);
+    if !matches!(data.op.info().operands, Some(1..)) || data.ty == Type::Void {
+        return None;
+    }
+    let (left, right) = (data.operand(0), data.operand(1));
+    let operation = Operation { node, op: data.op, ty: data.ty, left, right, from: function.ty(left) };
+    let expand = match data.ty.is_vector() {
+        true => vector::expansion(function, operation, level),
+        false => scalar::expansion(operation, level),
+    };
+    Some((expand?, operation))
+}
+
+pub fn legalize(function: &mut Function, level: Level) {
+    let is_illegal = |function: &Function, node: &Node| expansion(function, *node, level).is_some();
+    while function.blocks.values().iter().flat_map(|block| &block.nodes).any(|node| is_illegal(function, node)) {
+        Builder::expand(function, |builder, node| {
+            if let Some((expand, operation)) = expansion(builder.function, node, level) {
+                // The node stays as a copy of its expansion, which costs no instruction and spares a commit.
+                let value = expand(builder, operation);
+                builder.function.overwrite(node, NodeData::new(Op::Freeze, operation.ty, &[value]));
+            }
+            false
+        });
+    }
+}
+
+/// The extension under which `op` gives the same answer on wider operands.
+fn extension_for(op: Op) -> Op {
+    use Op::*;
+    match op {
+        SDiv | SRem | AShr | SMin | SMax | Abs | SLt | SLe | SMulHigh | SIntToFloat => SignExtend,
+        SAddOverflows | SSubOverflows | SMulOverflows => SignExtend,
+        _ => ZeroExtend,
+    }
+}
+
+/// A constant with `value` in every lane.
+fn splat_constant(builder: &mut Builder<'_>, ty: Type, value: u128) -> Node {
+    let lane = ty.lane();
+    builder.bits(ty, (0..ty.lanes()).fold(0, |bits, index| bits | (value & lane.mask()) << (index * lane.bits())))
+}
+
+/// A minimum or a maximum, as a comparison and a select.
+fn choose_extreme(builder: &mut Builder<'_>, Operation { op, left, right, .. }: Operation) -> Node {
+    let less = builder.binary(if matches!(op, Op::SMin | Op::SMax) { Op::SLt } else { Op::ULt }, left, right);
+    if matches!(op, Op::SMin | Op::UMin) {
+        builder.select(less, left, right)
+    } else {
+        builder.select(less, right, left)
+    }
+}
+
+/// A magnitude, as `(x ^ sign) - sign`.
+fn magnitude(builder: &mut Builder<'_>, Operation { ty, left, .. }: Operation) -> Node {
+    let amount = splat_constant(builder, ty, (ty.lane().bits() - 1).into());
+    let sign = builder.binary(Op::AShr, left, amount);
+    let flipped = builder.binary(Op::Xor, left, sign);
+    builder.binary(Op::Sub, flipped, sign)
+}
+
+/// A rotation, as two shifts.
+fn rotate_by_shifts(builder: &mut Builder<'_>, Operation { ty, left, right, .. }: Operation) -> Node {
+    let mask = u128::from(ty.lane().bits() - 1);
+    let [up, down] = match uniform_lane(builder.function, right) {
+        Some(amount) => [amount, amount.wrapping_neg()].map(|amount| splat_constant(builder, ty, amount & mask)),
+        None => {
+            let (zero, mask) = (builder.int(ty, 0), splat_constant(builder, ty, mask));
+            [right, builder.binary(Op::Sub, zero, right)].map(|amount| builder.binary(Op::And, amount, mask))
+        }
+    };
+    let (high, low) = (builder.binary(Op::Shl, left, up), builder.binary(Op::LShr, left, down));
+    builder.binary(Op::Or, high, low)
+}

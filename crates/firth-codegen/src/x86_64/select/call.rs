@@ -1,0 +1,298 @@
+//! Both sides of a call: passing and receiving arguments and results.
+
+use firth_ir::{Attributes, Extension, Handle, Node, Param, Signature, Type};
+use firth_regalloc::{self as regalloc, Origin, RegisterSet};
+use smallvec::SmallVec;
+
+use super::float::WHOLE;
+use super::integer::Sign;
+use super::{Selector, read_from, unsupported, written_to};
+use crate::Error;
+use crate::x86_64::abi::{Assigner, Home, INTEGER_ARGUMENTS, VECTOR_ARGUMENTS, va_list};
+use crate::x86_64::code::Kind;
+use crate::x86_64::constraints::{ALLOCATABLE, CALLER_SAVED};
+use crate::x86_64::isa::*;
+
+/// Where glibc keeps the stack protector's canary.
+const CANARY: Address = Address { segment: Segment::Fs, displacement: 40, ..Address::NULL };
+
+/// The number of `memory_order_seq_cst`.
+const SEQUENTIALLY_CONSISTENT: i64 = 5;
+
+type Operands = SmallVec<[regalloc::Operand; 10]>;
+
+/// The function's own arguments.
+#[derive(Default)]
+pub(super) struct Arguments {
+    values: Vec<[Reg; 2]>,
+    /// Those that arrive in registers.
+    definitions: Operands,
+    /// The registers and the stack that they take up.
+    taken: Assigner,
+    /// Where a variadic function keeps the other registers, once it has asked for them.
+    save_area: Option<Address>,
+}
+
+impl Arguments {
+    pub fn value(&self, index: usize, half: usize) -> Reg {
+        self.values[index][half]
+    }
+}
+
+/// The registers of a home, the low half's first.
+fn registers(home: Home) -> impl Iterator<Item = Reg> {
+    match home {
+        Home::Register(only) => [Some(only), None],
+        Home::Pair(low, high) => [Some(low), Some(high)],
+        Home::Stack(_) | Home::X87 => [None; 2],
+    }
+    .into_iter()
+    .flatten()
+}
+
+fn result_homes(results: &[Param]) -> Result<SmallVec<[Home; 2]>, Error> {
+    let mut assigner = Assigner::default();
+    let homes: Option<SmallVec<_>> = results.iter().map(|result| assigner.result(result.ty())).collect();
+    let fits = |homes: &SmallVec<[Home; 2]>| homes.iter().filter(|&&home| home == Home::X87).count() <= 2;
+    homes.filter(fits).ok_or_else(|| unsupported("a function with more results than fit in two registers of each kind"))
+}
+
+impl Selector<'_> {
+    pub(super) fn assign_parameters(&mut self) {
+        for param in &self.function.signature.params {
+            let (ty, home) = (param.ty(), self.arguments.taken.argument(param));
+            let halves = match (home, param) {
+                (Home::Stack(offset), _) => {
+                    let address = Address::at(Anchor::Incoming).offset(offset as i32);
+                    let (kind, count) = (Kind::of(ty), if ty == Type::I128 { 2 } else { 1 });
+                    [0, 1].map(|half| match param {
+                        _ if half >= count => Reg::NONE,
+                        Param::StackCopy { .. } => self.address_value(address, false),
+                        _ => {
+                            let load = Inst::binary(kind.transfer(), kind.size(), RAX, address.offset(8 * half));
+                            self.remade(kind, Origin::Memory, load, false)
+                        }
+                    })
+                }
+                _ => self.new_halves(ty),
+            };
+            self.arguments.definitions.extend(registers(home).zip(halves).map(|(home, value)| written_to(value, home)));
+            self.arguments.values.push(halves);
+        }
+    }
+
+    pub(super) fn entry(&mut self) -> Result<(), Error> {
+        let mut definitions = std::mem::take(&mut self.arguments.definitions);
+        let mut saved = Vec::new();
+        if let Some(area) = self.arguments.save_area {
+            let Assigner { integers, vectors, .. } = self.arguments.taken;
+            let integers =
+                (0..).zip(INTEGER_ARGUMENTS).skip(integers.into()).map(|(index, home)| (home, Type::I64, 8 * index));
+            let vectors = (vectors..VECTOR_ARGUMENTS)
+                .map(|index| (Reg::xmm(index), WHOLE, va_list::INTEGERS_END + 16 * i32::from(index)));
+            for (home, ty, offset) in integers.chain(vectors) {
+                let value = self.new_value(ty);
+                definitions.push(written_to(value, home));
+                saved.push((ty, area.offset(offset), value));
+            }
+        }
+        self.emit_with(Inst::new(Op::Entry, Size::None), &definitions, RegisterSet::EMPTY);
+        saved.into_iter().for_each(|(ty, address, value)| self.store(ty, address, value));
+        if let Some(slot) = self.code.frame.canary {
+            let canary = self.load(Type::I64, CANARY);
+            self.store(Type::I64, Address::at(Anchor::Slot(slot)), canary);
+        }
+        // An argument on the stack may stay in a register from here on.
+        for value in self.arguments.values.concat() {
+            if value.is_some() && self.code.value(value).origin == Origin::Memory {
+                self.emit(Inst::unary(Op::Define, Size::None, value));
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn start_list(&mut self, list: Node) {
+        let area = self.arguments.save_area.unwrap_or_else(|| self.new_slot(va_list::VECTORS_END as u64, 16));
+        self.arguments.save_area = Some(area);
+        let (list, Assigner { integers, vectors, stack, .. }) = (self.address(list), self.arguments.taken);
+        self.store(Type::I32, list.offset(va_list::INTEGER_OFFSET), 8 * i64::from(integers));
+        self.store(
+            Type::I32,
+            list.offset(va_list::VECTOR_OFFSET),
+            i64::from(va_list::INTEGERS_END) + 16 * i64::from(vectors),
+        );
+        let on_stack = Address::at(Anchor::Incoming).offset(stack as i32);
+        for (field, address) in [(va_list::STACK_AREA, on_stack), (va_list::SAVE_AREA, area)] {
+            let value = self.address_value(address, false);
+            self.store(Type::I64, list.offset(field), value);
+        }
+    }
+
+    fn check_canary(&mut self) {
+        let Some(slot) = self.code.frame.canary else { return };
+        let saved = self.load(Type::I64, Address::at(Anchor::Slot(slot)));
+        self.combine(Op::Sub, Type::I64, saved, CANARY);
+        let failure = self.runtime("__stack_chk_fail");
+        self.emit(Inst::unary(Op::CallIf, Size::None, failure).when(Cond::Ne));
+        self.code.frame.calls = true;
+    }
+
+    pub(super) fn ret(&mut self, values: &[Node]) -> Result<(), Error> {
+        let signature = &self.function.signature;
+        let homes = result_homes(&signature.results)?;
+        let mut operands = Operands::new();
+        for ((param, &value), home) in signature.results.iter().zip(values).zip(homes).rev() {
+            self.pass(param, value, home, &mut operands);
+        }
+        if signature.params.first() == Some(&Param::ResultAddress) {
+            operands.push(read_from(self.arguments.value(0, 0), RAX));
+        }
+        self.check_canary();
+        self.emit_with(Inst::new(Op::Ret, Size::None), &operands, RegisterSet::EMPTY);
+        Ok(())
+    }
+
+    /// Puts an argument or a result in its home.
+    fn pass(&mut self, param: &Param, node: Node, home: Home, operands: &mut Operands) {
+        let extended = match *param {
+            Param::Scalar(ty, extension @ (Extension::Zero | Extension::Sign)) if ty.bits() < 32 => {
+                Some(self.widened(node, if extension == Extension::Zero { Sign::Unsigned } else { Sign::Signed }))
+            }
+            _ => None,
+        };
+        let Home::Stack(offset) = home else {
+            if home == Home::X87 {
+                self.push_extended(node);
+            }
+            for (half, register) in registers(home).enumerate() {
+                operands.push(read_from(extended.unwrap_or_else(|| self.half(node, half, false)), register));
+            }
+            return;
+        };
+        let address = Address::based(RSP, offset as i32);
+        match (param, extended) {
+            (&Param::StackCopy { size, .. }, _) => {
+                let from = if size > 16 { Address::based(self.value(node), 0) } else { self.address(node) };
+                self.copy(address, from, size);
+            }
+            (_, Some(value)) => self.store(Type::I32, address, value),
+            (_, None) => self.store_value(address, node),
+        }
+    }
+
+    /// Puts the arguments in their homes, those on the stack first.
+    fn pass_arguments(&mut self, signature: &Signature, arguments: &[Node]) -> Operands {
+        let (mut assigner, mut operands) = (Assigner::default(), Operands::new());
+        let homes: SmallVec<[Home; 8]> = signature.params.iter().map(|param| assigner.argument(param)).collect();
+        for on_stack in [true, false] {
+            for ((param, &argument), &home) in signature.params.iter().zip(arguments).zip(&homes) {
+                if matches!(home, Home::Stack(_)) == on_stack {
+                    self.pass(param, argument, home, &mut operands);
+                }
+            }
+        }
+        if signature.variadic_after.is_some() {
+            let count =
+                self.make(Type::I32, |count| Inst::binary(Op::Mov, Size::L, count, i64::from(assigner.vectors)));
+            operands.push(read_from(count, RAX));
+        }
+        let frame = &mut self.code.frame;
+        frame.outgoing = frame.outgoing.max(assigner.stack.next_multiple_of(16));
+        frame.align = frame.align.max(assigner.align);
+        operands
+    }
+
+    /// Emits the call itself, and returns the registers of each result.
+    fn invoke(
+        &mut self,
+        target: Operand,
+        mut operands: Operands,
+        results: &[Param],
+        clobbers: RegisterSet,
+    ) -> Result<SmallVec<[[Reg; 2]; 2]>, Error> {
+        let homes = result_homes(results)?;
+        let mut values: SmallVec<[[Reg; 2]; 2]> = results.iter().map(|result| self.new_halves(result.ty())).collect();
+        for (&home, &halves) in homes.iter().zip(&values) {
+            operands.extend(registers(home).zip(halves).map(|(home, value)| written_to(value, home)));
+        }
+        self.emit_with(Inst::unary(Op::Call, Size::None, target), &operands, clobbers);
+        self.code.frame.calls = true;
+        for (_, value) in homes.iter().zip(&mut values).filter(|(home, _)| **home == Home::X87) {
+            value[0] = self.pop_x87(Type::F80);
+        }
+        Ok(values)
+    }
+
+    fn direct_target(&self, callee: Node) -> Option<Operand> {
+        let symbol = self.function.symbol(callee).filter(|&symbol| self.symbols[symbol].thread_local.is_none())?;
+        Some(Anchor::Symbol(symbol.index() as u32, Access::Plt).into())
+    }
+
+    pub(super) fn call(&mut self, node: Node) -> Result<(), Error> {
+        let (signature, attributes) = (self.function.call_signature(node), self.function.call_attributes(node));
+        if attributes.has(Attributes::MUST_TAIL) {
+            return Err(Error::new(
+                "this call cannot be a tail call: it needs the stack, or its result is not returned as it is",
+            ));
+        }
+        let (&callee, arguments) = self.function.operands(node).split_first().expect("a call has a callee");
+        let operands = self.pass_arguments(signature, arguments);
+        let target = self.direct_target(callee).unwrap_or_else(|| self.register_or_memory(callee));
+        // After a `longjmp` no register holds what it held when `setjmp` first returned.
+        let clobbers = if attributes.has(Attributes::RETURNS_TWICE) { ALLOCATABLE } else { CALLER_SAVED };
+        let values = self.invoke(target, operands, &signature.results, clobbers)?;
+        if let [only] = values[..] {
+            self.define_pair(node, only);
+        }
+        for (result, index) in self.survey.results(self.function, node) {
+            self.define_pair(result, values[index]);
+        }
+        Ok(())
+    }
+
+    pub(super) fn tail_call(&mut self, node: Node) {
+        self.root = node;
+        let (&callee, arguments) = self.function.operands(node).split_first().expect("a call has a callee");
+        let operands = self.pass_arguments(self.function.call_signature(node), arguments);
+        let target = self.direct_target(callee).unwrap_or_else(|| self.value(callee).into());
+        self.check_canary();
+        self.emit_with(Inst::unary(Op::TailCall, Size::None, target), &operands, RegisterSet::EMPTY);
+    }
+
+    pub(super) fn runtime_index(&mut self, name: &'static str) -> u32 {
+        let names = &mut self.code.pools.runtime;
+        let index = names.iter().position(|&known| known == name).unwrap_or(names.len());
+        names.resize(names.len().max(index + 1), name);
+        index as u32
+    }
+
+    fn runtime(&mut self, name: &'static str) -> Anchor {
+        Anchor::Runtime(self.runtime_index(name), Access::Plt)
+    }
+
+    fn runtime_arguments(&mut self, arguments: &[Node]) -> Operands {
+        let params = arguments.iter().map(|&argument| Param::Scalar(self.ty(argument), Extension::Zero));
+        self.pass_arguments(&Signature::new(params, []), arguments)
+    }
+
+    fn invoke_runtime(&mut self, name: &'static str, operands: Operands, result: Type) -> [Reg; 2] {
+        let (target, results) = (self.runtime(name).into(), [Param::from(result)]);
+        let values = self.invoke(target, operands, &results[..usize::from(result != Type::Void)], CALLER_SAVED);
+        values.expect("one result always has a home").first().copied().unwrap_or([Reg::NONE; 2])
+    }
+
+    /// Calls a function of the C library or the runtime library.
+    pub(super) fn call_runtime(&mut self, name: &'static str, arguments: &[Node], result: Type) -> [Reg; 2] {
+        let operands = self.runtime_arguments(arguments);
+        self.invoke_runtime(name, operands, result)
+    }
+
+    /// Leaves an atomic operation to libatomic, whose functions take the ordering last.
+    pub(super) fn atomic_by_runtime(&mut self, name: &'static str, node: Node, result: Type) {
+        let mut operands = self.runtime_arguments(self.function.operands(node));
+        let ordering = self.int(Type::I32, SEQUENTIALLY_CONSISTENT);
+        operands.push(read_from(ordering, INTEGER_ARGUMENTS[operands.len()]));
+        let halves = self.invoke_runtime(name, operands, result);
+        self.define_pair(node, halves);
+    }
+}

@@ -1,0 +1,186 @@
+//! Leaves: constants and the addresses of symbols and slots.
+//!
+//! They are never spilled: the allocator makes them again from a recipe. One that a hot loop uses is defined before
+//! the loop, so that it can stay in a register while there is one to spare.
+
+use firth_ir::analysis::ControlFlow;
+use firth_ir::{Block, Function, Handle, Node, Op as Ir, RelocationModel, Symbol, SymbolKind, Table, TlsModel, Type};
+use firth_regalloc::Origin;
+use rustc_hash::FxHashMap;
+
+use super::{Selector, written_to};
+use crate::Error;
+use crate::compiled::Constant;
+use crate::x86_64::code::{Kind, Value};
+use crate::x86_64::constraints::CALLER_SAVED;
+use crate::x86_64::isa::*;
+
+/// A constant is defined before a loop if its user runs this many times as often as that place.
+const HOISTING_GAIN: f32 = 2.0;
+
+/// The address that holds the thread pointer.
+pub(super) const THREAD_POINTER: Address = Address { segment: Segment::Fs, ..Address::NULL };
+
+#[derive(PartialEq, Eq, Hash)]
+struct Key {
+    op: Op,
+    kind: Kind,
+    anchor: Anchor,
+    /// The immediate or the displacement.
+    number: i64,
+    home: Option<Block>,
+}
+
+pub(super) struct Constants {
+    known: FxHashMap<Key, Reg>,
+    pooled: FxHashMap<(u128, u32), u32>,
+    /// For a block in a loop, the block before the innermost one.
+    before_loop: Table<Block, Option<Block>>,
+    /// The values that are defined at the end of each block.
+    hoisted: Table<Block, Vec<Reg>>,
+}
+
+impl Constants {
+    pub fn new(function: &Function, flow: &ControlFlow) -> Constants {
+        let before = |block| flow.dominators.parent(flow.loops[flow.loops.innermost(block)?].header);
+        Constants {
+            known: FxHashMap::default(),
+            pooled: FxHashMap::default(),
+            before_loop: function.blocks.keys().map(before).collect(),
+            hoisted: Table::filled(function.blocks.len(), Vec::new()),
+        }
+    }
+}
+
+impl Selector<'_> {
+    pub(super) fn leaf(&mut self, node: Node, half: usize, may_hoist: bool) -> Reg {
+        let data = self.function.node(node);
+        match (data.op, data.constant()) {
+            (Ir::Param, _) => self.arguments.value(data.payload as usize, half),
+            (Ir::Symbol, _) => self.symbol_value(Symbol::new(data.payload as usize), 0, may_hoist),
+            (Ir::SlotAddress, _) => self.address_value(Address::at(Anchor::Slot(data.payload as u32)), false),
+            (_, Some(bits)) if data.ty.is_int() => self.hoistable_int(data.ty, (bits >> (64 * half)) as i64, may_hoist),
+            (_, Some(bits)) => self.hoistable_vector(data.ty, bits, may_hoist),
+            _ => self.new_value(data.ty),
+        }
+    }
+
+    pub(super) fn int(&mut self, ty: Type, value: i64) -> Reg {
+        self.hoistable_int(ty, value, true)
+    }
+
+    fn hoistable_int(&mut self, ty: Type, value: i64, may_hoist: bool) -> Reg {
+        let kind = Kind::of(ty);
+        let value = if kind == Kind::Int32 { i64::from(value as u32) } else { value };
+        let size = if u32::try_from(value).is_ok() { Size::L } else { Size::Q };
+        self.remade(kind, Origin::Constant, Inst::binary(Op::Mov, size, RAX, value), may_hoist)
+    }
+
+    /// A constant in a vector register.
+    pub(super) fn vector_bits(&mut self, ty: Type, bits: u128) -> Reg {
+        self.hoistable_vector(ty, bits, true)
+    }
+
+    fn hoistable_vector(&mut self, ty: Type, bits: u128, may_hoist: bool) -> Reg {
+        let kind = Kind::of(ty);
+        let (origin, recipe) = match bits {
+            0 => (Origin::Constant, Inst::unary(Op::Clear, Size::X, XMM0)),
+            u128::MAX => (Origin::Constant, Inst::unary(Op::AllOnes, Size::X, XMM0)),
+            _ => (Origin::Memory, Inst::binary(kind.transfer(), Size::X, XMM0, self.pooled(bits, kind.bytes().into()))),
+        };
+        self.remade(kind, origin, recipe, may_hoist)
+    }
+
+    /// The address of the first `bytes` of `bits` in read-only memory.
+    pub(super) fn pooled(&mut self, bits: u128, bytes: u32) -> Address {
+        let pool = &mut self.code.pools.constants;
+        let index = self.constants.pooled.entry((bits, bytes)).or_insert_with(|| {
+            pool.push(Constant { bytes: bits.to_le_bytes()[..bytes as usize].to_vec(), align: bytes });
+            pool.len() as u32 - 1
+        });
+        Address::at(Anchor::Constant(*index))
+    }
+
+    /// A register that holds `address`, which has no register in it.
+    pub(super) fn address_value(&mut self, address: Address, may_hoist: bool) -> Reg {
+        self.remade(Kind::Int64, Origin::Constant, Inst::binary(Op::Lea, Size::Q, RAX, address), may_hoist)
+    }
+
+    /// The value that `recipe` computes into its first operand.
+    pub(super) fn remade(&mut self, kind: Kind, origin: Origin, recipe: Inst, may_hoist: bool) -> Reg {
+        let frequency = &self.survey.frequency;
+        let pays = |&home: &Block| may_hoist && frequency[self.block] >= HOISTING_GAIN * frequency[home];
+        let home = self.constants.before_loop[self.block].filter(pays);
+        let number = recipe.immediate + i64::from(recipe.address.displacement);
+        let key = Key { op: recipe.op, kind, anchor: recipe.address.anchor, number, home };
+        *self.constants.known.entry(key).or_insert_with(|| {
+            self.code.values.push(Value { kind, origin, recipe: self.code.recipes.len() as u32 });
+            self.code.recipes.push(recipe);
+            let value = Reg::new_virtual(self.code.values.len() as u32 - 1);
+            home.into_iter().for_each(|home| self.constants.hoisted[home].push(value));
+            value
+        })
+    }
+
+    pub(super) fn define_hoisted_constants(&mut self) -> Result<(), Error> {
+        for value in std::mem::take(&mut self.constants.hoisted[self.block]) {
+            self.emit(Inst::unary(Op::Define, Size::None, value));
+        }
+        Ok(())
+    }
+
+    /// The place of `symbol`, if an instruction can name it without a register.
+    pub fn direct_address(&self, symbol: Symbol) -> Option<Address> {
+        let (data, number) = (&self.symbols[symbol], symbol.index() as u32);
+        if data.thread_local.is_some() {
+            let local = Address { anchor: Anchor::Symbol(number, Access::ThreadOffset), ..THREAD_POINTER };
+            return (self.thread_model(symbol) == TlsModel::LocalExec).then_some(local);
+        }
+        let is_direct = self.symbols.binds_locally(symbol) || self.symbols.relocation_model == RelocationModel::Static;
+        // An executable gets its own copy of a library's data, unless the symbol may be missing.
+        let is_copied = self.symbols.relocation_model == RelocationModel::Pie
+            && (&data.kind, data.linkage) == (&SymbolKind::Data, firth_ir::Linkage::External);
+        (is_direct || is_copied).then_some(Address::at(Anchor::Symbol(number, Access::Direct)))
+    }
+
+    /// The cheapest model that can reach a thread-local.
+    fn thread_model(&self, symbol: Symbol) -> TlsModel {
+        let cheapest = match self.symbols.relocation_model {
+            RelocationModel::Pic => TlsModel::GlobalDynamic,
+            _ if self.symbols.binds_locally(symbol) => TlsModel::LocalExec,
+            _ => TlsModel::InitialExec,
+        };
+        self.symbols[symbol].thread_local.map_or(cheapest, |asked| asked.max(cheapest))
+    }
+
+    /// The address of `symbol` plus `offset`, which must be zero unless the symbol has a direct address.
+    pub(super) fn symbol_value(&mut self, symbol: Symbol, offset: i32, may_hoist: bool) -> Reg {
+        let through = |access| Address::at(Anchor::Symbol(symbol.index() as u32, access));
+        match (self.symbols[symbol].thread_local.map(|_| self.thread_model(symbol)), self.direct_address(symbol)) {
+            (None, Some(address)) => self.address_value(address.offset(offset), may_hoist),
+            (None, None) => {
+                let load = Inst::binary(Op::Mov, Size::Q, RAX, through(Access::Got));
+                self.remade(Kind::Int64, Origin::Constant, load, may_hoist)
+            }
+            (Some(TlsModel::LocalExec), _) => {
+                let base = self.compute(Op::Mov, Type::I64, THREAD_POINTER);
+                self.compute(Op::Lea, Type::I64, Address { base, ..through(Access::ThreadOffset).offset(offset) })
+            }
+            (Some(TlsModel::InitialExec), _) => {
+                let offset = self.compute(Op::Mov, Type::I64, through(Access::GotThreadOffset));
+                let base = self.compute(Op::Mov, Type::I64, THREAD_POINTER);
+                self.compute(Op::Lea, Type::I64, Address::indexed(base, offset, 1))
+            }
+            (Some(_), _) => {
+                let (result, immediate) = (self.new_value(Type::I64), self.runtime_index("__tls_get_addr").into());
+                let call = Inst {
+                    immediate,
+                    ..Inst::unary(Op::ThreadLocalCall, Size::None, through(Access::ThreadDescriptor))
+                };
+                self.emit_with(call, &[written_to(result, RAX)], CALLER_SAVED);
+                self.code.frame.calls = true;
+                result
+            }
+        }
+    }
+}

@@ -1,0 +1,285 @@
+//! What selection has to know about a function beforehand: who uses what, and where folding is safe.
+
+use firth_ir::analysis::{ControlFlow, Frequencies};
+use firth_ir::{Attributes, Block, Effect, Function, Node, Op, Param, Table, Type};
+use smallvec::SmallVec;
+
+use crate::x86_64::abi::Assigner;
+use crate::{Options, StackProtector};
+
+/// How many jumps may lie between a call and the return that makes it a tail call.
+const TAIL_CALL_JUMPS: usize = 4;
+
+#[derive(Clone, Copy)]
+struct Facts {
+    block: Block,
+    /// Its place in its block.
+    place: u32,
+    /// Two nodes have the same epoch if they are in one block and nothing between them writes memory.
+    epoch: u32,
+    uses: u8,
+    feeds_phi: bool,
+    /// Whether any use is other than as part of an address in the node's own block.
+    is_data: bool,
+    /// For an `i32`: whether the upper half of its register is zero.
+    is_zero_extended: bool,
+}
+
+pub(super) struct Survey {
+    facts: Table<Node, Facts>,
+    /// The blocks that get code, each after its dominators. A block's place here is its number in the machine code.
+    pub order: Vec<Block>,
+    pub number: Table<Block, u32>,
+    pub frequency: Table<Block, f32>,
+    /// The call that ends each block in place of its terminator, and its place.
+    tail_calls: Table<Block, Option<(usize, Node)>>,
+    pub is_dynamic: bool,
+    pub calls_returning_twice: bool,
+    pub needs_canary: bool,
+}
+
+impl Survey {
+    pub fn new(
+        function: &Function,
+        flow: &ControlFlow,
+        frequencies: Option<&Frequencies>,
+        options: &Options,
+    ) -> Survey {
+        let blank = Facts {
+            block: Block::NONE,
+            place: 0,
+            epoch: 0,
+            uses: 0,
+            feeds_phi: false,
+            is_data: false,
+            is_zero_extended: false,
+        };
+        let blocks = function.blocks.len();
+        let mut survey = Survey {
+            facts: Table::filled(function.node_count(), blank),
+            order: Vec::with_capacity(blocks),
+            number: Table::filled(blocks, u32::MAX),
+            frequency: function.blocks.keys().map(|block| frequencies.map_or(1.0, |all| all.of(block))).collect(),
+            tail_calls: Table::filled(blocks, None),
+            is_dynamic: false,
+            calls_returning_twice: false,
+            needs_canary: false,
+        };
+        survey.locate(function, flow.cfg.order());
+        survey.count_uses(function, flow.cfg.order());
+        survey.find_zero_extended(function, flow.cfg.order());
+        survey.needs_canary = match options.stack_protector {
+            StackProtector::Off => false,
+            StackProtector::Strong => survey.is_dynamic || exposes_a_slot(function),
+            StackProtector::All => true,
+        };
+        survey.choose_blocks(function, flow.cfg.order(), options);
+        survey
+    }
+
+    fn locate(&mut self, function: &Function, order: &[Block]) {
+        let mut epoch = 0;
+        for &block in order {
+            epoch += 1;
+            let data = &function.blocks[block];
+            data.phis.iter().for_each(|&phi| self.facts[phi].block = block);
+            for (place, &node) in (0..).zip(data.nodes.iter().chain([&data.terminator])) {
+                let op = function.op(node);
+                self.facts[node] =
+                    Facts { block, place, epoch, is_zero_extended: clears_upper_half(op), ..self.facts[node] };
+                epoch += u32::from(op.effect() == Effect::Writes || op == Op::Load && function.has_effect(node));
+                self.is_dynamic |= matches!(op, Op::Alloca | Op::StackRestore);
+                self.calls_returning_twice |=
+                    op == Op::Call && function.call_attributes(node).has(Attributes::RETURNS_TWICE);
+            }
+        }
+    }
+
+    fn count_uses(&mut self, function: &Function, order: &[Block]) {
+        for &block in order.iter().rev() {
+            let data = &function.blocks[block];
+            for &argument in data.edges.iter().flat_map(|edge| &edge.args) {
+                let facts = &mut self.facts[argument];
+                (facts.uses, facts.feeds_phi, facts.is_data) = (facts.uses.saturating_add(1), true, true);
+            }
+            for &user in data.nodes.iter().chain([&data.terminator]).rev() {
+                let addresses = match function.op(user) {
+                    Op::Load | Op::Store => 1,
+                    Op::Add | Op::PtrAdd | Op::Shl if !self.facts[user].is_data => 2,
+                    _ => 0,
+                };
+                for (index, &operand) in function.operands(user).iter().enumerate() {
+                    let facts = &mut self.facts[operand];
+                    facts.uses = facts.uses.saturating_add(1);
+                    facts.is_data |= index >= addresses || facts.block != block;
+                }
+            }
+        }
+    }
+
+    /// Assumes that every phi is zero-extended, and takes that back until the edges agree.
+    fn find_zero_extended(&mut self, function: &Function, order: &[Block]) {
+        /// Beyond this many rounds no phi is.
+        const ROUNDS: usize = 8;
+        let phis = || order.iter().flat_map(|&block| &function.blocks[block].phis);
+        phis().for_each(|&phi| self.facts[phi].is_zero_extended = function.ty(phi) == Type::I32);
+        for _ in 0..ROUNDS {
+            let mut changed = false;
+            for edge in order.iter().flat_map(|&block| &function.blocks[block].edges) {
+                for (&argument, &phi) in edge.args.iter().zip(&function.blocks[edge.target].phis) {
+                    if !self.facts[argument].is_zero_extended && function.op(argument) != Op::Const {
+                        changed |= std::mem::take(&mut self.facts[phi].is_zero_extended);
+                    }
+                }
+            }
+            if !changed {
+                return;
+            }
+        }
+        phis().for_each(|&phi| self.facts[phi].is_zero_extended = false);
+    }
+
+    /// Finds the tail calls, and numbers the blocks that can be reached without going past one.
+    fn choose_blocks(&mut self, function: &Function, order: &[Block], options: &Options) {
+        let frame_is_unseen = function.slots.is_empty() && function.signature.variadic_after.is_none();
+        let may_leave = options.optimize && frame_is_unseen && !self.is_dynamic && !self.calls_returning_twice;
+        let mut is_reached = Table::filled(function.blocks.len(), false);
+        is_reached[Function::ENTRY] = true;
+        for &block in order {
+            if !is_reached[block] {
+                continue;
+            }
+            self.number[block] = self.order.len() as u32;
+            self.order.push(block);
+            let is_wanted = |call| may_leave || function.call_attributes(call).has(Attributes::MUST_TAIL);
+            self.tail_calls[block] = last_call(function, block).filter(|&(_, call)| {
+                is_wanted(call) && self.is_returned(function, block, call) && fits_in_place(function, call)
+            });
+            if self.tail_calls[block].is_none() {
+                function.blocks[block].successors().for_each(|successor| is_reached[successor] = true);
+            }
+        }
+    }
+
+    /// Whether nothing happens after `call`, the last in `block`, but returning its results.
+    fn is_returned(&self, function: &Function, mut block: Block, call: Node) -> bool {
+        let mut results: SmallVec<[Node; 2]> = match function.ty(call) {
+            Type::Void => self.results(function, call).map(|(result, _)| result).collect(),
+            _ => smallvec::smallvec![call],
+        };
+        let is_complete = results.len() == function.call_signature(call).results.len();
+        for _ in 0..TAIL_CALL_JUMPS {
+            let data = &function.blocks[block];
+            match function.terminator_op(block) {
+                Op::Return => {
+                    let returned = function.operands(data.terminator);
+                    return returned.is_empty() || (is_complete && *returned == *results);
+                }
+                Op::Jump => block = data.edges[0].target,
+                _ => return false,
+            }
+            let target = &function.blocks[block];
+            if target.nodes.iter().any(|&node| function.op(node).effect() != Effect::Marks) {
+                return false;
+            }
+            for result in &mut results {
+                let place = data.edges[0].args.iter().position(|argument| argument == result);
+                *result = place.map_or(*result, |place| target.phis[place]);
+            }
+        }
+        false
+    }
+
+    /// The `result` nodes of a call or an `asm`, each with the index of the result that it picks.
+    pub fn results<'f>(&self, function: &'f Function, node: Node) -> impl Iterator<Item = (Node, usize)> + use<'f> {
+        let Facts { block, place, uses, .. } = self.facts[node];
+        let after = function.blocks[block].nodes[place as usize + 1..].iter();
+        let results =
+            after.filter(move |&&other| function.op(other) == Op::Result && function.operand(other, 0) == node);
+        let count = if function.ty(node) == Type::Void { uses.into() } else { 0 };
+        results.take(count).map(|&result| (result, function.node(result).payload as usize))
+    }
+
+    pub fn tail_call(&self, block: Block) -> Option<(usize, Node)> {
+        self.tail_calls[block]
+    }
+
+    /// The number of uses, up to 255.
+    pub fn uses(&self, node: Node) -> u8 {
+        self.facts[node].uses
+    }
+
+    pub fn block_of(&self, node: Node) -> Block {
+        self.facts[node].block
+    }
+
+    pub fn place_of(&self, node: Node) -> usize {
+        self.facts[node].place as usize
+    }
+
+    /// Whether memory is at `later` as it was at `earlier`.
+    pub fn same_memory(&self, earlier: Node, later: Node) -> bool {
+        later != Node::NONE && self.facts[earlier].epoch == self.facts[later].epoch
+    }
+
+    pub fn feeds_phi(&self, node: Node) -> bool {
+        self.facts[node].feeds_phi
+    }
+
+    /// Whether it is only ever part of an address, in its own block.
+    pub fn is_only_address(&self, node: Node) -> bool {
+        !self.facts[node].is_data
+    }
+
+    pub fn is_zero_extended(&self, node: Node) -> bool {
+        self.facts[node].is_zero_extended
+    }
+}
+
+/// Whether an `i32` that `op` gives always comes from an instruction that writes 32 bits.
+fn clears_upper_half(op: Op) -> bool {
+    use Op::*;
+    matches!(op, Add | Sub | Mul | And | Or | Xor | Shl | LShr | AShr | RotateLeft | SDiv | UDiv | SRem | URem | Load)
+        || matches!(op, SMin | SMax | UMin | UMax | Abs | LeadingZeros | TrailingZeros | PopCount | ByteSwap)
+        || matches!(op, ZeroExtend | SignExtend | Select | UMulHigh)
+}
+
+/// The call that is the last thing that `block` does, and its place.
+fn last_call(function: &Function, block: Block) -> Option<(usize, Node)> {
+    let is_inert = |op: Op| op == Op::Result || op.effect() == Effect::Marks;
+    let nodes = &function.blocks[block].nodes;
+    let place = nodes.iter().rposition(|&node| !is_inert(function.op(node)))?;
+    (function.op(nodes[place]) == Op::Call).then_some((place, nodes[place]))
+}
+
+/// Whether the callee can take the function's place: it needs no stack, and returns what the caller expects.
+fn fits_in_place(function: &Function, call: Node) -> bool {
+    let (own, callee) = (&function.signature, function.call_signature(call));
+    let mut assigner = Assigner::default();
+    callee.params.iter().for_each(|param| _ = assigner.argument(param));
+    let result_address = |params: &[Param]| params.first() == Some(&Param::ResultAddress);
+    let passes_it_on =
+        || function.op(function.operand(call, 1)) == Op::Param && function.node(function.operand(call, 1)).payload == 0;
+    let results_agree = match own.results[..] {
+        [] if result_address(&own.params) => result_address(&callee.params) && passes_it_on(),
+        [] => callee.results.iter().all(|result| result.ty() != Type::F80),
+        _ => own.results == callee.results,
+    };
+    assigner.stack == 0 && results_agree && !function.call_attributes(call).has(Attributes::RETURNS_TWICE)
+}
+
+/// Whether a slot's address is used other than to load or store at a constant offset from it.
+fn exposes_a_slot(function: &Function) -> bool {
+    let is_slot = |node: Node| function.op(node) == Op::SlotAddress;
+    let is_field = |node: Node| {
+        function.op(node) == Op::PtrAdd
+            && is_slot(function.operand(node, 0))
+            && function.op(function.operand(node, 1)) == Op::Const
+    };
+    let exposes = |&node: &Node| is_slot(node) || is_field(node);
+    function.blocks.values().iter().any(|block| {
+        let skipped = |user: Node| usize::from(matches!(function.op(user), Op::Load | Op::Store) || is_field(user));
+        block.edges.iter().flat_map(|edge| &edge.args).any(exposes)
+            || block.pinned().any(|user| function.operands(user)[skipped(user)..].iter().any(exposes))
+    })
+}
