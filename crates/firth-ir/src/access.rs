@@ -106,6 +106,11 @@ impl Access {
         Access { align: 1 << (offset | u64::from(self.align)).trailing_zeros(), ..self }
     }
 
+    /// A plain access that stands for either of two.
+    pub fn either(self, other: Access) -> Access {
+        Access::aligned(self.align.min(other.align)).tagged(self.tag.either(other.tag))
+    }
+
     /// Whether it is neither volatile nor atomic, so that it may be moved, merged or removed.
     #[inline]
     pub fn is_plain(self) -> bool {

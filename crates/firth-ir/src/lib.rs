@@ -41,5 +41,5 @@ pub use module::{
 pub use op::{Effect, Op, OpInfo, Payload, Typing};
 pub use position::{FileId, Position};
 pub use signature::{Attributes, Extension, Layout, Param, Signature};
-pub use target::Target;
+pub use target::{Conversion, Target};
 pub use types::{Lane, Type};

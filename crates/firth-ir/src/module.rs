@@ -142,6 +142,8 @@ pub struct SymbolData {
     pub attributes: Attributes,
     /// For data, whether it is never written.
     pub read_only: bool,
+    /// For data, whether it is only ever accessed by its name, and never through a pointer from elsewhere.
+    pub unaliased: bool,
     /// For thread-local data, its model.
     pub thread_local: Option<TlsModel>,
     /// For data that is defined here, its contents.
@@ -164,6 +166,7 @@ impl SymbolData {
             align: 1,
             attributes: Attributes::NONE,
             read_only: false,
+            unaliased: false,
             thread_local: None,
             data: None,
             position: Position::NONE,

@@ -2,6 +2,27 @@
 
 use crate::{Function, Op, Type};
 
+/// A branch that could become selects.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Conversion {
+    /// The cycles that the selects and both arms would take.
+    pub cost: u32,
+    /// How many selects it needs.
+    pub selects: u32,
+    /// How likely the condition is to hold.
+    pub probability: f32,
+    /// Whether it lies in a loop.
+    pub is_in_loop: bool,
+}
+
+impl Conversion {
+    /// Describes a branch.
+    pub fn new(cost: u32, selects: u32, probability: f32, is_in_loop: bool) -> Conversion {
+        Conversion { cost, selects, probability, is_in_loop }
+    }
+}
+
 /// A processor and its ABI.
 pub trait Target: Sync {
     /// Rewrites the function's own signature, its calls and its `va_arg`s so that no
@@ -18,6 +39,16 @@ pub trait Target: Sync {
 
     /// About how many cycles a mispredicted branch costs.
     fn misprediction_cost(&self) -> u32;
+
+    /// How many cycles of selects and speculated work it is worth to be rid of a branch.
+    ///
+    /// Unless a profile says otherwise, a branch is taken to be mispredicted half as often as it goes its rarer way,
+    /// and more often in a loop, where conditions mostly depend on the data.
+    fn branch_cost(&self, conversion: &Conversion) -> u32 {
+        let rarer = conversion.probability.min(1.0 - conversion.probability).max(0.25);
+        let rate = rarer * if conversion.is_in_loop { 1.0 } else { 0.6 };
+        1 + (rate * self.misprediction_cost() as f32) as u32
+    }
 
     /// How many registers can hold values of this type.
     fn registers(&self, ty: Type) -> u32;

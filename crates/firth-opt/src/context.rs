@@ -2,7 +2,7 @@
 
 use std::cell::{OnceCell, RefCell};
 
-use firth_ir::analysis::{ControlFlow, Frequencies};
+use firth_ir::analysis::{ControlFlow, Frequencies, MemoryChains};
 use firth_ir::{Attributes, Function, Node, Symbol, Symbols, Target};
 
 use crate::module::Callees;
@@ -30,6 +30,7 @@ pub struct Context<'a> {
 pub(crate) struct Analyses {
     flow: OnceCell<ControlFlow>,
     frequencies: OnceCell<Frequencies>,
+    memory: OnceCell<MemoryChains>,
 }
 
 impl Context<'_> {
@@ -51,6 +52,11 @@ impl Context<'_> {
     /// How often each block and edge runs.
     pub fn frequencies(&self, function: &Function) -> &Frequencies {
         self.analyses.frequencies.get_or_init(|| Frequencies::new(function, self.flow(function)))
+    }
+
+    /// The states of memory, with the alias analysis.
+    pub fn memory(&self, function: &Function) -> &MemoryChains {
+        self.analyses.memory.get_or_init(|| MemoryChains::new(function, self.symbols, self.flow(function)))
     }
 
     /// Tells the user what the pass did at a node.

@@ -38,9 +38,14 @@ pub(crate) const SIMPLIFY: &[Step] = &[
     (O0, module::inline::FORCED),
     (O1, memory::promote_slots::PASS),
     (O1, scalar::fold_globals::PASS),
+    (O1, memory::forward_loads::PASS),
     (O2, module::inline::PASS),
+    (O0, module::inline::FORCED),
     (O2, memory::promote_slots::PASS),
     (O1, scalar::propagate_constants::PASS),
+    (O1, control::decide_branches::PASS),
+    (O2, control::thread_jumps::PASS),
+    (O2, control::tail_recursion::PASS),
 ];
 
 /// Last, what would hinder inlining or is best done once.

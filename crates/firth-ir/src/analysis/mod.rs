@@ -1,19 +1,25 @@
 //! Facts about a function, each derived from the graph when asked for and held in side tables.
 
+mod alias;
 mod cfg;
+mod control_dependence;
 mod def_use;
 mod dominators;
 mod frequency;
 mod loops;
+mod memory;
 mod placement;
 mod prediction;
 
+pub use alias::{Alias, AliasAnalysis, Location, is_dereferenceable};
 pub(crate) use cfg::reverse_postorder;
 pub use cfg::{Cfg, EdgeRef};
+pub use control_dependence::{ControlDependence, PostDominators};
 pub use def_use::{DefUse, Use, UsePosition, Visit, homes};
 pub use dominators::{DominatorTree, Frontiers};
 pub use frequency::Frequencies;
 pub use loops::{Loop, LoopData, Loops};
+pub use memory::{MemoryChains, MemoryClass, MemoryState, StateOrigin, Walk, Walker};
 pub use placement::place;
 pub use prediction::Probabilities;
 

@@ -1,3 +1,8 @@
 //! Passes over branches and switches.
 
+mod conditions;
+pub(crate) mod decide_branches;
+pub(crate) mod if_convert;
 pub(crate) mod lower_switches;
+pub(crate) mod tail_recursion;
+pub(crate) mod thread_jumps;

@@ -1,5 +1,6 @@
 //! Passes over loops.
 
+pub(crate) mod certainty;
 pub(crate) mod rotate;
 
 use firth_ir::analysis::{ControlFlow, EdgeRef, Loop};

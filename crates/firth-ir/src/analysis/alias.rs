@@ -1,0 +1,331 @@
+//! Alias analysis: whether two accesses may touch the same bytes.
+//!
+//! It compares, in turn: constant offsets from one base; the objects that the addresses point into; and type tags.
+//! An object is *private* if its address never leaves the function's own accesses, so that no other pointer and no
+//! callee can reach it. Building the analysis is linear, and a query takes constant time.
+
+use super::Cfg;
+use crate::{AliasTag, Attributes, BitSet, Effect, Function, Linkage, Node, Op, SymbolKind, Symbols, Table};
+
+/// How often the roots of phis on cycles are revised before each is taken as a root of its own.
+const MAX_ROUNDS: usize = 6;
+
+/// The answer to an alias query.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Alias {
+    /// They share no byte.
+    No,
+    /// They may share some.
+    May,
+    /// They are exactly the same bytes.
+    Must,
+}
+
+/// The bytes that an access touches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Location {
+    /// The address, less a constant.
+    pub base: Node,
+    /// That constant.
+    pub offset: i64,
+    /// How many bytes; [`Location::UNBOUNDED`] if that is not known.
+    pub size: u64,
+    /// What the type rules out.
+    pub tag: AliasTag,
+}
+
+impl Location {
+    /// The size of an access whose length is not a constant.
+    pub const UNBOUNDED: u64 = 1 << 62;
+
+    /// So many bytes at an address.
+    #[inline]
+    pub fn new(function: &Function, address: Node, size: u64, tag: AliasTag) -> Location {
+        let (base, offset) = function.base_and_offset(address);
+        Location { base, offset, size, tag }
+    }
+
+    /// What a load, copy or move reads.
+    #[inline]
+    pub fn read_by(function: &Function, node: Node) -> Option<Location> {
+        match function.op(node) {
+            Op::Load => Some(Location::of(function, node, 0, function.ty(node).bytes().into())),
+            Op::Copy | Op::Move => Some(Location::of(function, node, 1, block_length(function, node))),
+            _ => None,
+        }
+    }
+
+    /// What a store, copy, move or fill writes.
+    #[inline]
+    pub fn written_by(function: &Function, node: Node) -> Option<Location> {
+        let size = match function.op(node) {
+            Op::Store => function.ty(function.operand(node, 1)).bytes().into(),
+            Op::Copy | Op::Move | Op::Fill => block_length(function, node),
+            _ => return None,
+        };
+        Some(Location::of(function, node, 0, size))
+    }
+
+    #[inline]
+    fn of(function: &Function, node: Node, operand: usize, size: u64) -> Location {
+        Location::new(function, function.operand(node, operand), size, function.access(node).tag)
+    }
+
+    /// The same bytes, with nothing ruled out by their type.
+    pub fn untyped(self) -> Location {
+        Location { tag: AliasTag::ANY, ..self }
+    }
+
+    /// Whether it is sure to hold all of `other`.
+    #[inline]
+    pub fn covers(&self, other: &Location) -> bool {
+        let is_known = self.base == other.base && self.size < Location::UNBOUNDED;
+        is_known && self.offset <= other.offset && other.end() <= self.end()
+    }
+
+    #[inline]
+    fn end(&self) -> i128 {
+        i128::from(self.offset) + i128::from(self.size)
+    }
+}
+
+fn block_length(function: &Function, node: Node) -> u64 {
+    let length = function.constant(function.resolve(function.operand(node, 2)));
+    length.map_or(Location::UNBOUNDED, |length| (length as u64).min(Location::UNBOUNDED))
+}
+
+/// What kind of object an address points into.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Object {
+    /// A slot, a fresh allocation or what a `restrict` parameter points to, whose address does not escape.
+    Private,
+    /// One of those whose address does escape.
+    Local,
+    /// A datum that is only ever accessed by its name.
+    Named,
+    /// A datum that is never written.
+    Constant,
+    /// Any other symbol.
+    Global,
+    /// What a parameter points to.
+    Argument,
+    Unknown,
+}
+
+/// What one pinned node does to memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Touch {
+    Nothing,
+    /// Only its own locations.
+    Locations,
+    /// It may read whatever is not private.
+    ReadsShared,
+    /// It may read and write whatever is not private, or orders the accesses to it.
+    WritesShared,
+    /// It starts or ends the life of a slot.
+    Lifetime,
+}
+
+impl Touch {
+    #[inline]
+    pub(super) fn of(function: &Function, node: Node) -> Touch {
+        match function.op(node) {
+            Op::Load | Op::Store | Op::Copy | Op::Move | Op::Fill => match function.access(node).ordering {
+                crate::Ordering::NotAtomic => Touch::Locations,
+                _ => Touch::WritesShared,
+            },
+            Op::Call => match function.call_attributes(node) {
+                attributes if attributes.may_write() => Touch::WritesShared,
+                attributes if attributes.has(Attributes::NO_MEMORY) => Touch::Nothing,
+                _ => Touch::ReadsShared,
+            },
+            Op::Asm if !function.asm(node).touches_memory() => Touch::Nothing,
+            Op::SlotBegin | Op::SlotEnd => Touch::Lifetime,
+            Op::Prefetch | Op::WriteVariable => Touch::Nothing,
+            op if op.effect() == Effect::Writes => Touch::WritesShared,
+            _ => Touch::Nothing,
+        }
+    }
+}
+
+/// Answers alias queries about one committed function. It stays valid while nodes are replaced and added.
+#[derive(Debug)]
+pub struct AliasAnalysis {
+    /// The address that each one is derived from by adding offsets.
+    roots: Table<Node, Node>,
+    /// For each root, its object.
+    objects: Table<Node, Object>,
+}
+
+impl AliasAnalysis {
+    /// Analyses a function.
+    pub fn new(function: &Function, symbols: &Symbols, cfg: &Cfg) -> AliasAnalysis {
+        let roots = find_roots(function, cfg);
+        let escaped = find_escapes(function, &roots);
+        let object = |node: Node| match function.op(node) {
+            Op::Symbol => match &symbols[function.symbol(node).expect("it is a symbol")] {
+                data if matches!(data.kind, SymbolKind::Alias(_)) => Object::Unknown,
+                data if data.read_only && data.linkage != Linkage::Weak => Object::Constant,
+                data if data.unaliased => Object::Named,
+                _ => Object::Global,
+            },
+            Op::Param if !function.restrict_params.contains(&(function.node(node).payload as u32)) => Object::Argument,
+            Op::Call if !function.call_attributes(node).has(Attributes::ALLOCATES) => Object::Unknown,
+            Op::SlotAddress | Op::Param | Op::Alloca if !escaped.contains(node) => Object::Private,
+            Op::SlotAddress | Op::Param | Op::Call | Op::Alloca => Object::Local,
+            _ => Object::Unknown,
+        };
+        AliasAnalysis { objects: function.nodes().map(object).collect(), roots }
+    }
+
+    /// The address that `address` is derived from: a slot's, a symbol's, a parameter, or something opaque.
+    #[inline]
+    pub fn root(&self, function: &Function, mut address: Node) -> Node {
+        loop {
+            match self.roots.get(address) {
+                Some(&root) => return root,
+                None if function.op(address) == Op::PtrAdd => address = function.operand(address, 0),
+                None => return address,
+            }
+        }
+    }
+
+    #[inline]
+    pub(super) fn object(&self, function: &Function, location: &Location) -> (Node, Object) {
+        let root = self.root(function, location.base);
+        (root, self.objects.get(root).copied().unwrap_or(Object::Unknown))
+    }
+
+    /// Whether no other pointer, and no callee, can reach a location.
+    pub fn is_private(&self, function: &Function, location: &Location) -> bool {
+        self.object(function, location).1 == Object::Private
+    }
+
+    /// Whether two locations share bytes, given that a base that they have in common has the same value in both.
+    #[inline]
+    pub fn alias(&self, function: &Function, a: &Location, b: &Location) -> Alias {
+        if a.base == b.base {
+            return if a.end() <= b.offset.into() || b.end() <= a.offset.into() {
+                Alias::No
+            } else if a.covers(b) && a.size == b.size {
+                Alias::Must
+            } else {
+                Alias::May
+            };
+        }
+        if self.may_ever_alias(function, a, b) { Alias::May } else { Alias::No }
+    }
+
+    /// Whether two locations may share bytes, whatever values their bases have had: in different iterations, say.
+    #[inline]
+    pub fn may_ever_alias(&self, function: &Function, a: &Location, b: &Location) -> bool {
+        use Object::*;
+        let ((root_a, object_a), (root_b, object_b)) = (self.object(function, a), self.object(function, b));
+        match (object_a, object_b) {
+            // A named object may be read as another type, as through a union. Code relies on that beyond what C allows.
+            (Private | Local | Named | Global, _) if root_a == root_b && function.op(root_a) != Op::Param => true,
+            _ if !a.tag.may_alias(b.tag) => false,
+            _ if root_a == root_b => true,
+            (Private | Named, _) | (_, Private | Named) => false,
+            (Unknown, _) | (_, Unknown) => true,
+            (Local, _) | (_, Local) => false,
+            (Argument, _) | (_, Argument) => true,
+            _ => false,
+        }
+    }
+
+    /// Whether a pinned node may change what a location holds.
+    #[inline]
+    pub fn may_write(&self, function: &Function, node: Node, location: &Location) -> bool {
+        match Touch::of(function, node) {
+            Touch::Nothing | Touch::ReadsShared => false,
+            Touch::Locations => Location::written_by(function, node).is_some_and(|written| {
+                self.alias(function, &written, location) != Alias::No
+                    && self.object(function, location).1 != Object::Constant
+            }),
+            Touch::WritesShared => !matches!(self.object(function, location).1, Object::Private | Object::Constant),
+            Touch::Lifetime => function.slot(self.root(function, location.base)) == function.slot(node),
+        }
+    }
+
+    /// Whether a pinned node may depend on what a location holds.
+    #[inline]
+    pub fn may_read(&self, function: &Function, node: Node, location: &Location) -> bool {
+        match Touch::of(function, node) {
+            Touch::Nothing | Touch::Lifetime => false,
+            Touch::Locations => {
+                Location::read_by(function, node).is_some_and(|read| self.alias(function, &read, location) != Alias::No)
+            }
+            Touch::ReadsShared | Touch::WritesShared => !self.is_private(function, location),
+        }
+    }
+}
+
+/// Whether a location can be read anywhere in the function without a trap.
+pub fn is_dereferenceable(function: &Function, symbols: &Symbols, location: &Location) -> bool {
+    let of_slot = function.slot(location.base).map(|slot| function.slots[slot].size);
+    let of_symbol = || {
+        let symbol = function.symbol(location.base).filter(|&symbol| symbols[symbol].linkage != Linkage::Weak)?;
+        symbols[symbol].data.as_ref().map(|data| data.size)
+    };
+    of_slot.or_else(of_symbol).is_some_and(|size| location.offset >= 0 && location.end() <= size.into())
+}
+
+/// A phi or a select has the root that all its inputs share. One on a cycle is assumed to, until that proves false.
+fn find_roots(function: &Function, cfg: &Cfg) -> Table<Node, Node> {
+    let mut roots: Table<Node, Node> = function.nodes().collect();
+    let is_derived = |&node: &Node| {
+        function.ty(node) == crate::Type::POINTER && matches!(function.op(node), Op::PtrAdd | Op::Select | Op::Phi)
+    };
+    let mut derived: Vec<Node> = function.nodes().filter(is_derived).collect();
+    for round in 0.. {
+        let mut must_repeat = false;
+        derived.retain(|&node| {
+            let data = function.node(node);
+            let root = match data.op {
+                Op::PtrAdd => roots[data.operand(0)],
+                Op::Select if roots[data.operand(1)] == roots[data.operand(2)] => roots[data.operand(1)],
+                Op::Phi if round < MAX_ROUNDS => {
+                    let inputs = cfg.phi_inputs(function, node).map(|input| input.1);
+                    must_repeat |= round == 0 && cfg.phi_inputs(function, node).any(|input| input.1 >= node);
+                    let mut known = inputs.filter(|&input| round > 0 || input < node).map(|input| roots[input]);
+                    known.next().filter(|&first| known.all(|other| other == first)).unwrap_or(node)
+                }
+                _ => node,
+            };
+            must_repeat |= std::mem::replace(&mut roots[node], root) != root && round > 0;
+            root != node
+        });
+        if !must_repeat {
+            break;
+        }
+    }
+    roots
+}
+
+/// The roots of the addresses that are used for anything but an access, a comparison or another address with that root.
+fn find_escapes(function: &Function, roots: &Table<Node, Node>) -> BitSet<Node> {
+    let mut escaped = BitSet::new(function.node_count());
+    for node in function.nodes() {
+        let harmless = match function.op(node) {
+            op if op.is_test() => continue,
+            Op::Select if roots[node] != node => continue,
+            Op::Load | Op::Store | Op::Fill if Touch::of(function, node) == Touch::Locations => 1,
+            Op::Copy | Op::Move => 2,
+            Op::PtrAdd | Op::Prefetch => 1,
+            _ => 0,
+        };
+        for &operand in &function.operands(node)[harmless..] {
+            escaped.insert(roots[operand]);
+        }
+    }
+    for edge in function.blocks.values().iter().flat_map(|block| &block.edges) {
+        for (&arg, &phi) in edge.args.iter().zip(&function.blocks[edge.target].phis) {
+            if roots[arg] != roots[phi] {
+                escaped.insert(roots[arg]);
+            }
+        }
+    }
+    escaped
+}

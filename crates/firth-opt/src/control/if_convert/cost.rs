@@ -1,0 +1,96 @@
+//! Whether converting a branch pays.
+//!
+//! A branch costs a misprediction now and then. Selects cost the work of the arm that was not wanted, and in a loop
+//! they put the condition on the path from one iteration to the next.
+
+use firth_ir::analysis::{EdgeRef, Frequencies};
+use firth_ir::{Block, Conversion, Function, Node, Op, Table};
+use rustc_hash::FxHashMap;
+
+use super::arm::{Arm, End, Refusal};
+use crate::Context;
+
+/// A branch that goes one way more often than this is left alone.
+const PREDICTABLE: f32 = 0.94;
+/// How many nodes are looked at before the arms count as too costly.
+const MAX_NODES: usize = 48;
+
+pub(super) struct Costs<'a> {
+    context: &'a Context<'a>,
+    frequencies: &'a Frequencies,
+    /// How often each node was used when the pass began.
+    uses: Table<Node, u32>,
+}
+
+impl<'a> Costs<'a> {
+    pub(super) fn new(function: &Function, context: &'a Context<'a>) -> Costs<'a> {
+        let (live, mut uses) = (function.live_nodes(), Table::filled(function.node_count(), 0));
+        let operands = function.nodes().filter(|&node| live.contains(node)).flat_map(|node| function.operands(node));
+        let args = function.blocks.values().iter().flat_map(|block| &block.edges).flat_map(|edge| &edge.args);
+        operands.chain(args).for_each(|&value| uses[value] += 1);
+        Costs { context, frequencies: context.frequencies(function), uses }
+    }
+
+    pub(super) fn check_profit(
+        &self,
+        function: &mut Function,
+        block: Block,
+        condition: Node,
+        arms: [&Arm; 2],
+    ) -> Result<(), Refusal> {
+        let target = self.context.target;
+        let stored = arms.map(|arm| arm.store.map(|store| function.operand(store, 1)));
+        let pairs = arms[0].values.iter().copied().zip(arms[1].values.iter().copied()).chain(stored[0].zip(stored[1]));
+        let pairs: Vec<(Node, Node)> = pairs.filter(|pair| pair.0 != pair.1).collect();
+        let (mut selects, mut cost) = (0, 0);
+        for &(a, b) in &pairs {
+            // The rules may make something cheaper of a select, such as a minimum.
+            let select = function.select(condition, a, b);
+            if function.op(select) == Op::Select {
+                if !target.has_select(function.ty(a)) {
+                    return Err(Refusal::NoSelect);
+                }
+                selects += 1;
+                cost += target.cost(Op::Select, function.ty(a));
+            }
+        }
+        let loads = arms.iter().flat_map(|arm| &arm.nodes).copied();
+        cost += self.exclusive_cost(function, arms, pairs.iter().flat_map(|&(a, b)| [a, b]).chain(loads).collect());
+
+        let probability = self.frequencies.probabilities.of(EdgeRef { from: block, index: 0 });
+        let loops = &self.context.flow(function).loops;
+        let is_in_loop = matches!(arms[0].end, End::Join(join) if loops.depth(join) > 0);
+        if probability.max(1.0 - probability) > PREDICTABLE && (selects > 0 || cost > 1) {
+            return Err(Refusal::Predictable);
+        }
+        let conversion = Conversion::new(cost, selects, probability, is_in_loop);
+        let limit = target.branch_cost(&conversion);
+        if cost > limit { Err(Refusal::TooCostly { cost, limit }) } else { Ok(()) }
+    }
+
+    /// The cost of the nodes that only the arms need: those whose every use has been reached from `pending`.
+    fn exclusive_cost(&self, function: &Function, arms: [&Arm; 2], mut pending: Vec<Node>) -> u32 {
+        let mut reached: FxHashMap<Node, u32> = FxHashMap::default();
+        let mut cost = 0;
+        while let Some(node) = pending.pop() {
+            let inner = arms.iter().flat_map(|arm| &arm.phis).find(|entry| entry.0 == node);
+            let node = function.resolve(inner.map_or(node, |entry| entry.1));
+            let data = function.node(node);
+            let is_in_arm = arms.iter().any(|arm| arm.nodes.contains(&node));
+            if data.op.is_leaf() || (data.is_pinned() && !is_in_arm) {
+                continue;
+            }
+            let count = reached.entry(node).or_insert(0);
+            *count += 1;
+            // A node that this pass made is needed by nothing else.
+            if *count == self.uses.get(node).map_or(1, |&uses| if is_in_arm { 1 } else { uses.max(1) }) {
+                cost += self.context.target.cost(data.op, data.ty).min(if is_in_arm { 2 } else { u32::MAX });
+                pending.extend(function.operands(node));
+            }
+            if reached.len() > MAX_NODES {
+                return u32::MAX / 2;
+            }
+        }
+        cost
+    }
+}

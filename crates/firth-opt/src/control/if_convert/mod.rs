@@ -1,0 +1,123 @@
+//! If-conversion: replaces a branch whose arms only compute values with selects.
+//!
+//! ```text
+//! branch c, a, b   a: jump j(x)   b: jump j(y)   =>   jump j(select c, x, y)
+//! ```
+//!
+//! An arm may be empty, the join may have other predecessors, and two returns count as a join. Blocks are visited
+//! last to first, so an inner branch is gone by the time that its outer one is looked at, and nests and chains of any
+//! shape convert in one pass. Both arms then always run, so [`arm`] allows nothing with an effect or a possible trap,
+//! and [`cost`] asks the target whether it pays.
+
+mod arm;
+mod cost;
+
+use firth_ir::analysis::EdgeRef;
+use firth_ir::{Block, Edge, Function, Node, NodeData, Op, Table, Type};
+
+use self::arm::{Arm, End};
+use self::cost::Costs;
+use crate::{Context, Pass};
+
+pub(crate) const PASS: Pass = Pass::new("if-convert", "replaces short branches with selects", run);
+
+fn run(function: &mut Function, context: &Context<'_>) -> bool {
+    if function.blocks.keys().all(|block| function.terminator_op(block) != Op::Branch) {
+        return false;
+    }
+    let cfg = &context.flow(function).cfg;
+    let mut converter = Converter {
+        costs: Costs::new(function, context),
+        entries: function.blocks.keys().map(|block| cfg.predecessors(block).len()).collect(),
+        context,
+    };
+    let mut changed = false;
+    for &block in cfg.order().iter().rev() {
+        if function.terminator_op(block) == Op::Branch {
+            changed |= converter.convert(function, block) || converter.merge_tests(function, block).is_some();
+        }
+    }
+    changed
+}
+
+struct Converter<'a> {
+    context: &'a Context<'a>,
+    costs: Costs<'a>,
+    /// How many edges lead to each block now.
+    entries: Table<Block, usize>,
+}
+
+impl Converter<'_> {
+    fn convert(&mut self, function: &mut Function, block: Block) -> bool {
+        let branch = function.blocks[block].terminator;
+        let [Some(yes), Some(no)] =
+            [0, 1].map(|index| Arm::follow(function, &self.entries, EdgeRef { from: block, index }))
+        else {
+            return false;
+        };
+        if yes.end != no.end {
+            return false;
+        }
+        let condition = function.resolve(function.operand(branch, 0));
+        let verdict = arm::check_safety(function, self.context.symbols, block, [&yes, &no])
+            .and_then(|()| self.costs.check_profit(function, block, condition, [&yes, &no]));
+        if let Err(reason) = verdict {
+            self.context.missed(function, branch, || format!("this stays a branch: {}", reason.explain(function)));
+            return false;
+        }
+        self.context.remark(function, branch, || "this branch became selects".to_owned());
+
+        for arm in [&yes, &no] {
+            arm.phis.iter().for_each(|&(phi, value)| function.replace(phi, value));
+            function.blocks[block].nodes.extend(&arm.nodes);
+        }
+        function.position = function.position_of(branch);
+        let select = |function: &mut Function, a: Node, b: Node| {
+            let (a, b) = (function.resolve(a), function.resolve(b));
+            if a == b { a } else { function.select(condition, a, b) }
+        };
+        if let (Some(a), Some(b)) = (yes.store, no.store) {
+            let value = select(function, function.operand(a, 1), function.operand(b, 1));
+            let store = NodeData::new(Op::Store, Type::Void, &[function.operand(a, 0), value]);
+            function.append(block, store.with_payload(function.access(a).either(function.access(b)).pack()));
+        }
+        let values: Vec<Node> = yes.values.iter().zip(&no.values).map(|(&a, &b)| select(function, a, b)).collect();
+        match yes.end {
+            End::Join(join) => {
+                function.jump(block, Edge::new(join, &values));
+                self.entries[join] -= 1;
+            }
+            End::Return => function.terminate(block, Op::Return, &values, []),
+        }
+        true
+    }
+
+    /// Joins a branch with one that follows it and shares a target, if the two tests fold into one, as the two ends of
+    /// a range do.
+    fn merge_tests(&mut self, function: &mut Function, block: Block) -> Option<()> {
+        let (outer, inner, shared) = (0..4).find_map(|choice| {
+            let (edges, outer) = (&function.blocks[block].edges, choice / 2);
+            let (inner, data) = (edges[outer].target, &function.blocks[edges[outer].target]);
+            let is_bare = self.entries[inner] == 1 && data.nodes.is_empty() && data.phis.is_empty();
+            let same = |edge: &Edge| (edge.target, &edge.args) == (edges[1 - outer].target, &edges[1 - outer].args);
+            (is_bare && function.op(data.terminator) == Op::Branch && same(&data.edges[choice % 2])).then_some((
+                outer,
+                inner,
+                choice % 2,
+            ))
+        })?;
+        let mut taken_when = |block: Block, index: usize| {
+            let condition = function.resolve(function.operand(function.blocks[block].terminator, 0));
+            if index == 0 { condition } else { function.binary_int(Op::Xor, condition, 1) }
+        };
+        let tests = [taken_when(block, outer), taken_when(inner, 1 - shared)];
+        let both = function.binary(Op::And, tests[0], tests[1]);
+        if function.op(both) == Op::And || function.is_weighted(block) || function.is_weighted(inner) {
+            return None;
+        }
+        let edges = [1 - shared, shared].map(|index| function.blocks[inner].edges[index].clone());
+        self.entries[edges[1].target] -= 1;
+        function.terminate(block, Op::Branch, &[both], edges);
+        Some(())
+    }
+}

@@ -1,0 +1,61 @@
+//! Turns a function's calls of itself in tail position into a loop.
+
+use firth_ir::{Block, Edge, Function, Node, Op, Param};
+
+use crate::{Context, Pass};
+
+pub(crate) const PASS: Pass = Pass::new("loop-tail-recursion", "turns calls of a function by itself into jumps", run);
+
+fn run(function: &mut Function, context: &Context<'_>) -> bool {
+    let calls_itself = |block: &Block| {
+        let call = *function.blocks[*block].nodes.last().unwrap_or(&function.blocks[*block].terminator);
+        function.callee(call) == Some(context.symbol)
+            && *function.call_signature(call) == function.signature
+            && returns_result_of(function, *block, call)
+    };
+    let blocks: Vec<Block> = function.blocks.keys().filter(calls_itself).collect();
+    // Each call has a frame of its own, which an argument may point into.
+    let has_frame = !function.slots.is_empty() || function.nodes().any(|node| function.op(node) == Op::Alloca);
+    let is_plain = function.signature.variadic_after.is_none()
+        && function.signature.params.iter().all(|param| matches!(param, Param::Scalar(..)));
+    if blocks.is_empty() || has_frame || !is_plain || !context.symbols.is_final(context.symbol) {
+        return false;
+    }
+
+    let header = function.add_block();
+    for block in blocks {
+        let Some(call) = function.blocks[block].nodes.pop() else { continue };
+        context.remark(function, call, || "this call became a jump".to_owned());
+        function.jump(block, Edge::new(header, &function.operands(call)[1..]));
+    }
+    function.blocks[header].nodes = std::mem::take(&mut function.blocks[Function::ENTRY].nodes);
+    function.move_exit(Function::ENTRY, header);
+    // The old parameter nodes become the phis. The fresh ones that feed them are told apart by being pinned.
+    let mut args = Vec::new();
+    for index in 0..function.signature.params.len() {
+        let param = function.param(index);
+        let phi = function.add_phi(header, function.ty(param));
+        args.push(function.append(Function::ENTRY, *function.node(param)));
+        function.replace(param, phi);
+    }
+    function.jump(Function::ENTRY, Edge::new(header, &args));
+    function.restrict_params.clear();
+    true
+}
+
+/// Whether all that follows `call`, at the end of `block`, is returning what it gives.
+fn returns_result_of(function: &Function, block: Block, call: Node) -> bool {
+    let is_result = |values: &[Node], result: Node| values.is_empty() || values == [result];
+    let data = &function.blocks[block];
+    match (function.op(data.terminator), &data.edges[..]) {
+        (Op::Return, _) => is_result(function.operands(data.terminator), call),
+        (Op::Jump, [edge]) => {
+            let next = &function.blocks[edge.target];
+            let result = edge.args.iter().position(|&arg| arg == call).map_or(Node::NONE, |column| next.phis[column]);
+            next.nodes.is_empty()
+                && function.op(next.terminator) == Op::Return
+                && is_result(function.operands(next.terminator), result)
+        }
+        _ => false,
+    }
+}

@@ -1,0 +1,182 @@
+//! Jump threading: where the way into a branch decides its outcome, that way gets a copy of the blocks between, which
+//! goes straight on.
+//!
+//! ```text
+//! a: jump j(0)   b: jump j(x)   j(p): branch p != 0, t, f   =>   a: jump f   b: branch x != 0, t, f
+//! ```
+//!
+//! The search goes back from each branch, putting arguments in place of phis, for a few blocks. It never passes a
+//! loop's header, so loops keep their single entry.
+
+use firth_ir::analysis::{ControlFlow, EdgeRef, Frequencies, homes};
+use firth_ir::{BitSet, Block, Function, Node, Op, Table};
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use super::conditions::{Conditions, Viewpoint, facts_of};
+use crate::duplicate::{can_clone, clone_region, isolate};
+use crate::{Context, Pass, size};
+
+pub(crate) const PASS: Pass = Pass::new("thread-jumps", "leads paths past the branches that they decide", run);
+
+/// The most blocks on a path, and the most code that one may copy; less where size matters or it seldom runs.
+const MAX_BLOCKS: usize = 4;
+const MAX_SIZE: u32 = 14;
+const MAX_COLD_SIZE: u32 = 2;
+const COLD: f32 = 0.002;
+/// The most edges that are tried for one branch, beyond those of its own block.
+const MAX_TRIES: usize = 24;
+/// How deep a condition is looked into for phis.
+const MAX_DEPTH: u32 = 4;
+
+/// A way to a branch, with the outcome.
+struct Thread {
+    entry: EdgeRef,
+    /// The edge by which each block is left, the branch's first.
+    path: SmallVec<[EdgeRef; MAX_BLOCKS]>,
+}
+
+fn run(function: &mut Function, context: &Context<'_>) -> bool {
+    if function.blocks.len() < 3 {
+        return false;
+    }
+    let flow = context.flow(function);
+    let sizes = size::of_blocks(function);
+    let mut search = Search {
+        conditions: Conditions::new(function, flow),
+        frequencies: context.frequencies(function),
+        homes: homes(function, &flow.dominators),
+        growth: sizes.values().iter().sum::<u32>() / 3 + 40,
+        prefers_size: context.prefers_size(),
+        entries: FxHashSet::default(),
+        threads: Vec::new(),
+        tries: 0,
+        sizes,
+        flow,
+    };
+    for &block in flow.cfg.order() {
+        if matches!(function.terminator_op(block), Op::Branch | Op::Switch) {
+            search.tries = MAX_TRIES + flow.cfg.predecessors(block).len();
+            let condition = function.operand(function.blocks[block].terminator, 0);
+            search.extend(function, &mut vec![EdgeRef { from: block, index: 0 }], condition, 0);
+        }
+    }
+    for thread in &search.threads {
+        context
+            .remark(function, function.blocks[thread.path[0].from].terminator, || "decided on a path to it".to_owned());
+    }
+    apply(function, flow, &search.threads);
+    !search.threads.is_empty()
+}
+
+struct Search<'a> {
+    flow: &'a ControlFlow,
+    conditions: Conditions<'a>,
+    frequencies: &'a Frequencies,
+    homes: Table<Node, Block>,
+    sizes: Table<Block, u32>,
+    prefers_size: bool,
+    /// How much code may still be copied.
+    growth: u32,
+    tries: usize,
+    entries: FxHashSet<EdgeRef>,
+    threads: Vec<Thread>,
+}
+
+impl Search<'_> {
+    /// Tries each edge into the last block of `path`. `condition` is the branch's, in terms of that block's values.
+    fn extend(&mut self, function: &mut Function, path: &mut Vec<EdgeRef>, condition: Node, size: u32) {
+        let (branch, block) = (path[0].from, path[path.len() - 1].from);
+        // The test and the branch themselves are not copied.
+        let size = size
+            + self.sizes[block].saturating_sub(if block == branch {
+                2 + function.blocks[block].cases.len() as u32
+            } else {
+                0
+            });
+        let edges = self.flow.cfg.predecessors(block);
+        let is_on_cycle = edges.iter().any(|edge| self.flow.cfg.is_retreating(edge.from, block));
+        let is_switch_on_the_way = block != branch && function.terminator_op(block) == Op::Switch;
+        if size > MAX_SIZE || is_on_cycle || is_switch_on_the_way || !can_clone(function, block) {
+            return;
+        }
+        for &edge in edges {
+            let Some(tries) = self.tries.checked_sub(1) else { return };
+            self.tries = tries;
+            let value = self.translate(function, condition, block, edge, MAX_DEPTH);
+            let further = facts_of(function, edge);
+            // Along the only edge into a block nothing more is known than in the block.
+            let taken = (edges.len() > 1).then_some(Viewpoint { block: edge.from, further: &further });
+            if let Some(index) = taken.and_then(|at| self.conditions.edge_taken(function, branch, value, at)) {
+                let is_cold = self.prefers_size || self.frequencies.of_edge(edge) < COLD;
+                let limit = if is_cold { MAX_COLD_SIZE } else { MAX_SIZE };
+                if size <= limit.min(self.growth) && self.entries.insert(edge) {
+                    self.growth -= size;
+                    path[0].index = index;
+                    self.threads.push(Thread { entry: edge, path: path[..].into() });
+                }
+            } else if path.len() < MAX_BLOCKS && self.may_be_known_above(function, value, edge.from) {
+                path.push(edge);
+                self.extend(function, path, value, size);
+                path.pop();
+            }
+        }
+    }
+
+    /// Whether it is worth looking above `block`: not if the value tests something that is loaded or called there.
+    fn may_be_known_above(&self, function: &Function, value: Node, block: Block) -> bool {
+        let is_opaque = |&node: &Node| {
+            function.is_pinned(node) && function.op(node) != Op::Phi && self.homes.get(node) == Some(&block)
+        };
+        !is_opaque(&value) && !function.operands(value).iter().any(is_opaque)
+    }
+
+    /// A value with the arguments of `edge` in place of the phis of `block`, as far down as `depth` allows.
+    fn translate(&self, function: &mut Function, value: Node, block: Block, edge: EdgeRef, depth: u32) -> Node {
+        if depth == 0
+            || function.blocks[block].phis.is_empty()
+            || self.homes.get(value).is_some_and(|&home| home != block)
+        {
+            return value;
+        }
+        if function.is_pinned(value) {
+            let place = (function.op(value) == Op::Phi).then(|| function.phi_place(value));
+            return place.filter(|place| place.0 == block).map_or(value, |place| function.edge(edge).args[place.1]);
+        }
+        let mut operands: SmallVec<[Node; 3]> = function.operands(value).into();
+        operands.iter_mut().for_each(|operand| *operand = self.translate(function, *operand, block, edge, depth - 1));
+        if operands[..] == *function.operands(value) {
+            return value;
+        }
+        let data = function.with_operands(*function.node(value), &operands);
+        function.make(data)
+    }
+}
+
+fn apply(function: &mut Function, flow: &ControlFlow, threads: &[Thread]) {
+    let mut seen = BitSet::new(function.blocks.len());
+    let steps = threads.iter().flat_map(|thread| &thread.path);
+    let blocks: Vec<Block> = steps.map(|edge| edge.from).filter(|&block| seen.insert(block)).collect();
+    if blocks.is_empty() {
+        return;
+    }
+    isolate(function, flow, blocks.chunks(1));
+    // Threads that end alike share their copies.
+    let mut copies: FxHashMap<(EdgeRef, Option<Block>), Block> = FxHashMap::default();
+    let mut redirections = Vec::new();
+    for thread in threads {
+        let mut next = None;
+        for &edge in &thread.path {
+            next = Some(*copies.entry((edge, next)).or_insert_with(|| {
+                let copy = clone_region(function, &[edge.from]).block(edge.from);
+                match next {
+                    Some(next) => function.blocks[copy].edges[edge.index].target = next,
+                    None => function.keep_only_edge(copy, edge.index),
+                }
+                copy
+            }));
+        }
+        redirections.extend(next.map(|first| (thread.entry, first)));
+    }
+    redirections.into_iter().for_each(|(entry, first)| function.edge_mut(entry).target = first);
+}

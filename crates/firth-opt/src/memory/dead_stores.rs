@@ -1,0 +1,95 @@
+//! Dead store elimination.
+//!
+//! Going backwards, it keeps a short list of the locations that are sure to be overwritten, or to die, before anything
+//! reads them. A write that one of them covers is dead. So is any write to a private slot that is never read.
+
+use firth_ir::analysis::{AliasAnalysis, Location};
+use firth_ir::{AliasTag, BitSet, Block, Function, Node, Op, Slot, Table};
+
+use crate::{Context, Pass};
+
+pub(crate) const PASS: Pass = Pass::new("remove-dead-stores", "removes stores that nothing can read", run);
+
+/// How many locations are tracked at once, which makes the pass linear.
+const MAX_TRACKED: usize = 16;
+
+fn run(function: &mut Function, context: &Context<'_>) -> bool {
+    if !function.nodes().any(|node| Location::written_by(function, node).is_some()) {
+        return false;
+    }
+    let cfg = &context.flow(function).cfg;
+    let aliases = &AliasAnalysis::new(function, context.symbols, cfg);
+    let mut read_roots = BitSet::new(function.node_count());
+    let mut slots: Table<Slot, Option<Location>> = Table::filled(function.slots.len(), None);
+    for node in function.nodes() {
+        if let Some(read) = Location::read_by(function, node) {
+            read_roots.insert(aliases.root(function, read.base));
+        } else if let (Op::SlotAddress, Some(slot)) = (function.op(node), function.slot(node)) {
+            slots[slot] = Some(Location::new(function, node, function.slots[slot].size, AliasTag::ANY));
+        }
+    }
+    let is_never_read = |function: &Function, location: &Location| {
+        let root = aliases.root(function, location.base);
+        function.op(root) == Op::SlotAddress && aliases.is_private(function, location) && !read_roots.contains(root)
+    };
+
+    let mut changed = false;
+    let mut at_entry: Table<Block, Vec<Location>> = Table::filled(function.blocks.len(), Vec::new());
+    for &block in cfg.order().iter().rev() {
+        let mut doomed = match function.terminator_op(block) {
+            Op::Return => slots.values().iter().flatten().copied().take(MAX_TRACKED / 2).collect(),
+            // A successor that has not been visited, round a cycle, has an empty list.
+            _ => common_to_all(function.blocks[block].successors().map(|next| &at_entry[next][..])),
+        };
+        for place in (0..function.blocks[block].nodes.len()).rev() {
+            let node = function.blocks[block].nodes[place];
+            let written = Location::written_by(function, node).filter(|_| function.access(node).is_plain());
+            if let Some(written) = &written
+                && (doomed.iter().any(|later| later.covers(written))
+                    || is_never_read(function, written)
+                    || puts_back_what_was_there(function, &function.blocks[block].nodes[..=place]))
+            {
+                context.remark(function, node, || "nothing depends on this store".to_owned());
+                function.remove(node);
+                changed = true;
+                continue;
+            }
+            let dying = function.slot(node).filter(|_| function.op(node) == Op::SlotEnd).and_then(|slot| slots[slot]);
+            if let Some(location) = written.or(dying) {
+                if doomed.len() == MAX_TRACKED {
+                    doomed.remove(0);
+                }
+                // The store that it covers may have another type, so no read may be ruled out by this one's.
+                doomed.push(location.untyped());
+            }
+            doomed.retain(|location| !aliases.may_read(function, node, location) && !is_observed(function, node));
+        }
+        at_entry[block] = doomed;
+    }
+    changed
+}
+
+/// Whether a signal handler or a debugger may look at memory here.
+fn is_observed(function: &Function, node: Node) -> bool {
+    matches!(function.op(node), Op::Load | Op::Store) && function.access(node).volatile
+}
+
+fn common_to_all<'a>(mut lists: impl Iterator<Item = &'a [Location]>) -> Vec<Location> {
+    let mut common = lists.next().unwrap_or_default().to_vec();
+    for list in lists {
+        common.retain(|location| list.iter().any(|other| other.covers(location)));
+    }
+    common
+}
+
+/// Whether the last of `nodes` stores what one shortly before it loaded from the same address.
+fn puts_back_what_was_there(function: &Function, nodes: &[Node]) -> bool {
+    let Some((&store, before)) = nodes.split_last().filter(|(last, _)| function.op(**last) == Op::Store) else {
+        return false;
+    };
+    let value = function.operand(store, 1);
+    let mut quiet = before.iter().rev().take(MAX_TRACKED).take_while(|&&node| !function.has_effect(node));
+    function.op(value) == Op::Load
+        && function.operand(value, 0) == function.operand(store, 0)
+        && quiet.any(|&node| node == value)
+}
