@@ -2,6 +2,7 @@
 
 #![no_main]
 
+use firth::ir::verify;
 use firth_c::preprocess::Preprocessor;
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
@@ -10,7 +11,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let module = firth_c::compile(&mut Preprocessor::new(&mut context, "input.c".as_ref(), input.to_vec()));
     context.render_diagnostics("fuzz", false);
     match module {
-        Some(module) => firth::ir::verify::verify_module(&module).expect("the front end makes valid IR"),
+        Some(module) => verify::verify_module(&module, verify::Stage::Built).expect("the front end makes valid IR"),
         None => assert!(context.diagnostics.has_errors()),
     }
 });

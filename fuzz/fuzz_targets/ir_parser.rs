@@ -6,7 +6,7 @@ use firth::ir::{text, verify};
 
 libfuzzer_sys::fuzz_target!(|input: &str| {
     if let Ok(module) = text::parse(input)
-        && verify::verify_module(&module).is_ok()
+        && verify::verify_module(&module, verify::Stage::Built).is_ok()
     {
         text::parse(&module.to_string()).expect("printed IR can be read");
     }

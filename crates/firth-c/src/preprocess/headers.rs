@@ -1,11 +1,10 @@
 //! The headers that belong to the compiler and not to the C library. They are part of the program.
 
 macro_rules! headers {
-    ($($name:literal)*) => {
-        /// The text of the header that `#include <name>` asks for.
-        pub(super) fn find(name: &str) -> Option<&'static str> {
+    ($($folder:literal: [$($name:literal)*])*) => {
+        fn text(name: &str) -> Option<&'static str> {
             match name {
-                $($name => Some(include_str!(concat!("../../include/", $name))),)*
+                $($($name => Some(include_str!(concat!("../../include/", $folder, $name))),)*)*
                 _ => None,
             }
         }
@@ -13,16 +12,24 @@ macro_rules! headers {
 }
 
 headers! {
-    "float.h"
-    "iso646.h"
-    "limits.h"
-    "stdalign.h"
-    "stdarg.h"
-    "stdatomic.h"
-    "stdbool.h"
-    "stdckdint.h"
-    "stddef.h"
-    "stdint.h"
-    "stdnoreturn.h"
-    "tgmath.h"
+    "": [
+        "float.h" "iso646.h" "limits.h" "stdalign.h" "stdarg.h" "stdatomic.h" "stdbool.h" "stdckdint.h" "stddef.h"
+        "stdint.h" "stdnoreturn.h" "tgmath.h"
+    ]
+    "x86/": [
+        "avx2intrin.h" "avxintrin.h" "cet.h" "cpuid.h" "emmintrin.h" "firth_intrinsics.h" "fmaintrin.h" "immintrin.h"
+        "mm_malloc.h" "pmmintrin.h" "shaintrin.h" "smmintrin.h" "tmmintrin.h" "wmmintrin.h" "x86gprintrin.h"
+        "xmmintrin.h"
+    ]
+}
+
+/// The text of the header that `#include <name>` asks for.
+pub(super) fn find(name: &str) -> Option<&'static str> {
+    text(match name {
+        "mmintrin.h" => "xmmintrin.h",
+        "nmmintrin.h" => "smmintrin.h",
+        "popcntintrin.h" => "x86gprintrin.h",
+        "x86intrin.h" => "immintrin.h",
+        _ => name,
+    })
 }

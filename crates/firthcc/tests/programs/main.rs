@@ -1,8 +1,11 @@
 //! Tests that run the two programs as a user would. GCC, binutils and gdb are the oracles.
 
 mod abi;
+mod build_systems;
+mod command_line;
 mod debugging;
 mod harness;
 mod inline_assembly;
+mod intrinsics;
 mod objects;
 mod tool;

@@ -1,0 +1,280 @@
+/* SSE2. */
+
+#ifndef __FIRTH_EMMINTRIN_H
+#define __FIRTH_EMMINTRIN_H
+
+#include <xmmintrin.h>
+
+#define _MM_SHUFFLE2(b, a) ((b) << 1 | (a))
+
+/* Making, loading and storing */
+__FIRTH_INLINE __m128d _mm_set_pd(double __e1, double __e0) { return (__m128d)(__v2df){__e0, __e1}; }
+__FIRTH_INLINE __m128d _mm_setr_pd(double __e0, double __e1) { return (__m128d)(__v2df){__e0, __e1}; }
+__FIRTH_INLINE __m128d _mm_set1_pd(double __e) { return (__m128d)(__v2df){__e, __e}; }
+__FIRTH_INLINE __m128d _mm_load_pd(const double *__p) { return *(const __m128d *)__p; }
+__FIRTH_INLINE __m128d _mm_loadu_pd(const double *__p) { return *(const __m128d_u *)__p; }
+__FIRTH_INLINE void _mm_store_pd(double *__p, __m128d __a) { *(__m128d *)__p = __a; }
+__FIRTH_INLINE void _mm_storeu_pd(double *__p, __m128d __a) { *(__m128d_u *)__p = __a; }
+__FIRTH_INLINE __m128d _mm_setzero_pd(void) { return (__m128d){0}; }
+__FIRTH_INLINE __m128d _mm_undefined_pd(void) { return (__m128d){0}; }
+__FIRTH_INLINE __m128d _mm_set_sd(double __e) { return (__m128d){__e}; }
+__FIRTH_INLINE __m128d _mm_load_sd(const double *__p) { return _mm_set_sd(*__p); }
+__FIRTH_INLINE __m128d _mm_load1_pd(const double *__p) { return _mm_set1_pd(*__p); }
+__FIRTH_INLINE __m128d _mm_loadr_pd(const double *__p) {
+    __m128d __a = _mm_load_pd(__p);
+    return (__m128d){__a[1], __a[0]};
+}
+__FIRTH_INLINE void _mm_store_sd(double *__p, __m128d __a) { *__p = __a[0]; }
+__FIRTH_INLINE void _mm_store1_pd(double *__p, __m128d __a) { _mm_storeu_pd(__p, _mm_set1_pd(__a[0])); }
+__FIRTH_INLINE void _mm_storer_pd(double *__p, __m128d __a) { _mm_store_pd(__p, (__m128d){__a[1], __a[0]}); }
+__FIRTH_INLINE void _mm_stream_pd(double *__p, __m128d __a) {
+    __asm__("movntpd %1, %0" : "=m"(*(__m128d *)__p) : "x"(__a));
+}
+__FIRTH_INLINE double _mm_cvtsd_f64(__m128d __a) { return __a[0]; }
+#define _mm_set_pd1 _mm_set1_pd
+#define _mm_load_pd1 _mm_load1_pd
+#define _mm_store_pd1 _mm_store1_pd
+
+/* Arithmetic and logic */
+__FIRTH_OPERATOR(d, __v2df, add_pd, +)
+__FIRTH_OPERATOR(d, __v2df, sub_pd, -)
+__FIRTH_OPERATOR(d, __v2df, mul_pd, *)
+__FIRTH_OPERATOR(d, __v2df, div_pd, /)
+__FIRTH_OPERATOR(d, __v2du, and_pd, &)
+__FIRTH_OPERATOR(d, __v2du, or_pd, |)
+__FIRTH_OPERATOR(d, __v2du, xor_pd, ^)
+__FIRTH_BINARY(d, add_sd, "addsd")
+__FIRTH_BINARY(d, sub_sd, "subsd")
+__FIRTH_BINARY(d, mul_sd, "mulsd")
+__FIRTH_BINARY(d, div_sd, "divsd")
+__FIRTH_BINARY(d, min_sd, "minsd")
+__FIRTH_BINARY(d, max_sd, "maxsd")
+__FIRTH_BINARY(d, min_pd, "minpd")
+__FIRTH_BINARY(d, max_pd, "maxpd")
+__FIRTH_BINARY(d, andnot_pd, "andnpd")
+__FIRTH_UNARY(d, d, sqrt_pd, "sqrtpd")
+
+/* Rearranging */
+__FIRTH_BINARY(d, move_sd, "movsd")
+__FIRTH_BINARY(d, unpackhi_pd, "unpckhpd")
+__FIRTH_BINARY(d, unpacklo_pd, "unpcklpd")
+#define _mm_shuffle_pd(a, b, n) __firth_binary_with(d, "shufpd", a, b, n)
+__FIRTH_TO_INTEGER(int, d, movemask_pd, "movmskpd")
+
+/* Comparisons */
+__FIRTH_BINARY(d, cmpeq_pd, "cmpeqpd")
+__FIRTH_BINARY(d, cmplt_pd, "cmpltpd")
+__FIRTH_BINARY(d, cmple_pd, "cmplepd")
+__FIRTH_BINARY(d, cmpunord_pd, "cmpunordpd")
+__FIRTH_BINARY(d, cmpneq_pd, "cmpneqpd")
+__FIRTH_BINARY(d, cmpnlt_pd, "cmpnltpd")
+__FIRTH_BINARY(d, cmpnle_pd, "cmpnlepd")
+__FIRTH_BINARY(d, cmpord_pd, "cmpordpd")
+__FIRTH_BINARY(d, cmpeq_sd, "cmpeqsd")
+__FIRTH_BINARY(d, cmplt_sd, "cmpltsd")
+__FIRTH_BINARY(d, cmple_sd, "cmplesd")
+__FIRTH_BINARY(d, cmpunord_sd, "cmpunordsd")
+__FIRTH_BINARY(d, cmpneq_sd, "cmpneqsd")
+__FIRTH_BINARY(d, cmpnlt_sd, "cmpnltsd")
+__FIRTH_BINARY(d, cmpnle_sd, "cmpnlesd")
+__FIRTH_BINARY(d, cmpord_sd, "cmpordsd")
+__FIRTH_INLINE __m128d _mm_cmpgt_pd(__m128d __a, __m128d __b) { return _mm_cmplt_pd(__b, __a); }
+__FIRTH_INLINE __m128d _mm_cmpgt_sd(__m128d __a, __m128d __b) { return _mm_move_sd(__a, _mm_cmplt_sd(__b, __a)); }
+__FIRTH_INLINE __m128d _mm_cmpge_pd(__m128d __a, __m128d __b) { return _mm_cmple_pd(__b, __a); }
+__FIRTH_INLINE __m128d _mm_cmpge_sd(__m128d __a, __m128d __b) { return _mm_move_sd(__a, _mm_cmple_sd(__b, __a)); }
+__FIRTH_INLINE __m128d _mm_cmpngt_pd(__m128d __a, __m128d __b) { return _mm_cmpnlt_pd(__b, __a); }
+__FIRTH_INLINE __m128d _mm_cmpngt_sd(__m128d __a, __m128d __b) { return _mm_move_sd(__a, _mm_cmpnlt_sd(__b, __a)); }
+__FIRTH_INLINE __m128d _mm_cmpnge_pd(__m128d __a, __m128d __b) { return _mm_cmpnle_pd(__b, __a); }
+__FIRTH_INLINE __m128d _mm_cmpnge_sd(__m128d __a, __m128d __b) { return _mm_move_sd(__a, _mm_cmpnle_sd(__b, __a)); }
+__FIRTH_INLINE int _mm_comieq_sd(__m128d __a, __m128d __b) { return __a[0] == __b[0]; }
+#define _mm_ucomieq_sd _mm_comieq_sd
+__FIRTH_INLINE int _mm_comilt_sd(__m128d __a, __m128d __b) { return __a[0] < __b[0]; }
+#define _mm_ucomilt_sd _mm_comilt_sd
+__FIRTH_INLINE int _mm_comile_sd(__m128d __a, __m128d __b) { return __a[0] <= __b[0]; }
+#define _mm_ucomile_sd _mm_comile_sd
+__FIRTH_INLINE int _mm_comigt_sd(__m128d __a, __m128d __b) { return __a[0] > __b[0]; }
+#define _mm_ucomigt_sd _mm_comigt_sd
+__FIRTH_INLINE int _mm_comige_sd(__m128d __a, __m128d __b) { return __a[0] >= __b[0]; }
+#define _mm_ucomige_sd _mm_comige_sd
+__FIRTH_INLINE int _mm_comineq_sd(__m128d __a, __m128d __b) { return __a[0] != __b[0]; }
+#define _mm_ucomineq_sd _mm_comineq_sd
+
+/* Conversions */
+__FIRTH_TO_INTEGER(int, d, cvtsd_si32, "cvtsd2si")
+__FIRTH_TO_INTEGER(int, d, cvttsd_si32, "cvttsd2si")
+__FIRTH_INLINE __m128d _mm_cvtsi32_sd(__m128d __a, int __b) { __a[0] = (double)__b; return __a; }
+__FIRTH_TO_INTEGER(long long, d, cvtsd_si64, "cvtsd2si")
+__FIRTH_TO_INTEGER(long long, d, cvttsd_si64, "cvttsd2si")
+__FIRTH_INLINE __m128d _mm_cvtsi64_sd(__m128d __a, long long __b) { __a[0] = (double)__b; return __a; }
+__FIRTH_UNARY(d, i, cvtepi32_pd, "cvtdq2pd")
+__FIRTH_UNARY(s, i, cvtepi32_ps, "cvtdq2ps")
+__FIRTH_UNARY(i, d, cvtpd_epi32, "cvtpd2dq")
+__FIRTH_UNARY(i, d, cvttpd_epi32, "cvttpd2dq")
+__FIRTH_UNARY(i, s, cvtps_epi32, "cvtps2dq")
+__FIRTH_UNARY(i, s, cvttps_epi32, "cvttps2dq")
+__FIRTH_UNARY(s, d, cvtpd_ps, "cvtpd2ps")
+__FIRTH_UNARY(d, s, cvtps_pd, "cvtps2pd")
+__FIRTH_MIXED(s, d, cvtsd_ss, "cvtsd2ss")
+__FIRTH_MIXED(d, s, cvtss_sd, "cvtss2sd")
+__FIRTH_INLINE __m128d _mm_castps_pd(__m128 __a) { return (__m128d)__a; }
+__FIRTH_INLINE __m128i _mm_castps_si128(__m128 __a) { return (__m128i)__a; }
+__FIRTH_INLINE __m128 _mm_castpd_ps(__m128d __a) { return (__m128)__a; }
+__FIRTH_INLINE __m128i _mm_castpd_si128(__m128d __a) { return (__m128i)__a; }
+__FIRTH_INLINE __m128 _mm_castsi128_ps(__m128i __a) { return (__m128)__a; }
+__FIRTH_INLINE __m128d _mm_castsi128_pd(__m128i __a) { return (__m128d)__a; }
+
+/* Single doubles */
+__FIRTH_BINARY(d, sqrt_sd, "sqrtsd")
+__FIRTH_INLINE __m128d _mm_loadl_pd(__m128d __a, const double *__p) {
+    return (__m128d)__firth_insert(__v2di, __a, *(const __unaligned_64 *)__p, 0);
+}
+__FIRTH_INLINE void _mm_storel_pd(double *__p, __m128d __a) { *(__unaligned_64 *)__p = ((__v2di)__a)[0]; }
+__FIRTH_INLINE __m128d _mm_loadh_pd(__m128d __a, const double *__p) {
+    return (__m128d)__firth_insert(__v2di, __a, *(const __unaligned_64 *)__p, 1);
+}
+__FIRTH_INLINE void _mm_storeh_pd(double *__p, __m128d __a) { *(__unaligned_64 *)__p = ((__v2di)__a)[1]; }
+
+/* Integers: making, loading and storing */
+__FIRTH_INLINE __m128i _mm_set_epi8(char __e15, char __e14, char __e13, char __e12, char __e11, char __e10, char __e9,
+        char __e8, char __e7, char __e6, char __e5, char __e4, char __e3, char __e2, char __e1, char __e0) {
+    return (__m128i)(__v16qi){__e0, __e1, __e2, __e3, __e4, __e5, __e6, __e7, __e8, __e9, __e10, __e11, __e12, __e13,
+        __e14, __e15};
+}
+__FIRTH_INLINE __m128i _mm_setr_epi8(char __e0, char __e1, char __e2, char __e3, char __e4, char __e5, char __e6, char
+        __e7, char __e8, char __e9, char __e10, char __e11, char __e12, char __e13, char __e14, char __e15) {
+    return (__m128i)(__v16qi){__e0, __e1, __e2, __e3, __e4, __e5, __e6, __e7, __e8, __e9, __e10, __e11, __e12, __e13,
+        __e14, __e15};
+}
+__FIRTH_INLINE __m128i _mm_set1_epi8(char __e) {
+    return (__m128i)(__v16qi){__e, __e, __e, __e, __e, __e, __e, __e, __e, __e, __e, __e, __e, __e, __e, __e};
+}
+__FIRTH_INLINE __m128i _mm_set_epi16(short __e7, short __e6, short __e5, short __e4, short __e3, short __e2, short __e1,
+        short __e0) {
+    return (__m128i)(__v8hi){__e0, __e1, __e2, __e3, __e4, __e5, __e6, __e7};
+}
+__FIRTH_INLINE __m128i _mm_setr_epi16(short __e0, short __e1, short __e2, short __e3, short __e4, short __e5, short
+        __e6, short __e7) {
+    return (__m128i)(__v8hi){__e0, __e1, __e2, __e3, __e4, __e5, __e6, __e7};
+}
+__FIRTH_INLINE __m128i _mm_set1_epi16(short __e) { return (__m128i)(__v8hi){__e, __e, __e, __e, __e, __e, __e, __e}; }
+__FIRTH_INLINE __m128i _mm_set_epi32(int __e3, int __e2, int __e1, int __e0) {
+    return (__m128i)(__v4si){__e0, __e1, __e2, __e3};
+}
+__FIRTH_INLINE __m128i _mm_setr_epi32(int __e0, int __e1, int __e2, int __e3) {
+    return (__m128i)(__v4si){__e0, __e1, __e2, __e3};
+}
+__FIRTH_INLINE __m128i _mm_set1_epi32(int __e) { return (__m128i)(__v4si){__e, __e, __e, __e}; }
+__FIRTH_INLINE __m128i _mm_set_epi64x(long long __e1, long long __e0) { return (__m128i)(__v2di){__e0, __e1}; }
+__FIRTH_INLINE __m128i _mm_set1_epi64x(long long __e) { return (__m128i)(__v2di){__e, __e}; }
+__FIRTH_INLINE __m128i _mm_load_si128(const __m128i *__p) { return *(const __m128i *)__p; }
+__FIRTH_INLINE __m128i _mm_loadu_si128(const __m128i_u *__p) { return *(const __m128i_u *)__p; }
+__FIRTH_INLINE void _mm_store_si128(__m128i *__p, __m128i __a) { *(__m128i *)__p = __a; }
+__FIRTH_INLINE void _mm_storeu_si128(__m128i_u *__p, __m128i __a) { *(__m128i_u *)__p = __a; }
+__FIRTH_INLINE __m128i _mm_setzero_si128(void) { return (__m128i){0}; }
+__FIRTH_INLINE __m128i _mm_undefined_si128(void) { return (__m128i){0}; }
+__FIRTH_INLINE __m128i _mm_loadu_si16(const void *__p) { return (__m128i)(__v8hi){*(const __unaligned_16 *)__p}; }
+__FIRTH_INLINE void _mm_storeu_si16(void *__p, __m128i __a) { *(__unaligned_16 *)__p = ((__v8hi)__a)[0]; }
+__FIRTH_INLINE __m128i _mm_loadu_si32(const void *__p) { return (__m128i)(__v4si){*(const __unaligned_32 *)__p}; }
+__FIRTH_INLINE void _mm_storeu_si32(void *__p, __m128i __a) { *(__unaligned_32 *)__p = ((__v4si)__a)[0]; }
+__FIRTH_INLINE __m128i _mm_loadu_si64(const void *__p) { return (__m128i)(__v2di){*(const __unaligned_64 *)__p}; }
+__FIRTH_INLINE void _mm_storeu_si64(void *__p, __m128i __a) { *(__unaligned_64 *)__p = ((__v2di)__a)[0]; }
+__FIRTH_INLINE __m128i _mm_loadl_epi64(const __m128i_u *__p) { return _mm_loadu_si64(__p); }
+__FIRTH_INLINE void _mm_storel_epi64(__m128i_u *__p, __m128i __a) { _mm_storeu_si64(__p, __a); }
+__FIRTH_INLINE __m128i _mm_cvtsi32_si128(int __e) { return (__m128i)(__v4si){__e}; }
+__FIRTH_INLINE int _mm_cvtsi128_si32(__m128i __a) { return ((__v4si)__a)[0]; }
+__FIRTH_INLINE void _mm_stream_si32(int *__p, int __e) { __asm__("movnti %1, %0" : "=m"(*__p) : "r"(__e)); }
+__FIRTH_INLINE __m128i _mm_cvtsi64_si128(long long __e) { return (__m128i)(__v2di){__e}; }
+__FIRTH_INLINE long long _mm_cvtsi128_si64(__m128i __a) { return ((__v2di)__a)[0]; }
+__FIRTH_INLINE void _mm_stream_si64(long long *__p, long long __e) { __asm__("movnti %1, %0" : "=m"(*__p) : "r"(__e)); }
+#define _mm_cvtsi64x_si128 _mm_cvtsi64_si128
+#define _mm_cvtsi128_si64x _mm_cvtsi128_si64
+__FIRTH_INLINE void _mm_stream_si128(__m128i *__p, __m128i __a) { __asm__("movntdq %1, %0" : "=m"(*__p) : "x"(__a)); }
+__FIRTH_INLINE void _mm_maskmoveu_si128(__m128i __a, __m128i __mask, char *__p) {
+    __asm__("maskmovdqu %1, %0" :: "x"(__a), "x"(__mask), "D"(__p) : "memory");
+}
+
+/* Integers: arithmetic, logic and comparisons */
+__FIRTH_OPERATOR(i, __v16qu, add_epi8, +)
+__FIRTH_OPERATOR(i, __v16qu, sub_epi8, -)
+__FIRTH_OPERATOR(i, __v8hu, add_epi16, +)
+__FIRTH_OPERATOR(i, __v8hu, sub_epi16, -)
+__FIRTH_OPERATOR(i, __v4su, add_epi32, +)
+__FIRTH_OPERATOR(i, __v4su, sub_epi32, -)
+__FIRTH_OPERATOR(i, __v2du, add_epi64, +)
+__FIRTH_OPERATOR(i, __v2du, sub_epi64, -)
+__FIRTH_OPERATOR(i, __v2du, and_si128, &)
+__FIRTH_OPERATOR(i, __v2du, or_si128, |)
+__FIRTH_OPERATOR(i, __v2du, xor_si128, ^)
+__FIRTH_BINARY(i, andnot_si128, "pandn")
+__FIRTH_BINARY(i, adds_epi8, "paddsb")
+__FIRTH_BINARY(i, adds_epi16, "paddsw")
+__FIRTH_BINARY(i, adds_epu8, "paddusb")
+__FIRTH_BINARY(i, adds_epu16, "paddusw")
+__FIRTH_BINARY(i, subs_epi8, "psubsb")
+__FIRTH_BINARY(i, subs_epi16, "psubsw")
+__FIRTH_BINARY(i, subs_epu8, "psubusb")
+__FIRTH_BINARY(i, subs_epu16, "psubusw")
+__FIRTH_BINARY(i, avg_epu8, "pavgb")
+__FIRTH_BINARY(i, avg_epu16, "pavgw")
+__FIRTH_BINARY(i, madd_epi16, "pmaddwd")
+__FIRTH_BINARY(i, mullo_epi16, "pmullw")
+__FIRTH_BINARY(i, mulhi_epi16, "pmulhw")
+__FIRTH_BINARY(i, mulhi_epu16, "pmulhuw")
+__FIRTH_BINARY(i, mul_epu32, "pmuludq")
+__FIRTH_BINARY(i, sad_epu8, "psadbw")
+__FIRTH_BINARY(i, max_epi16, "pmaxsw")
+__FIRTH_BINARY(i, max_epu8, "pmaxub")
+__FIRTH_BINARY(i, min_epi16, "pminsw")
+__FIRTH_BINARY(i, min_epu8, "pminub")
+__FIRTH_BINARY(i, cmpeq_epi8, "pcmpeqb")
+__FIRTH_BINARY(i, cmpeq_epi16, "pcmpeqw")
+__FIRTH_BINARY(i, cmpeq_epi32, "pcmpeqd")
+__FIRTH_BINARY(i, cmpgt_epi8, "pcmpgtb")
+__FIRTH_BINARY(i, cmpgt_epi16, "pcmpgtw")
+__FIRTH_BINARY(i, cmpgt_epi32, "pcmpgtd")
+__FIRTH_INLINE __m128i _mm_cmplt_epi8(__m128i __a, __m128i __b) { return _mm_cmpgt_epi8(__b, __a); }
+__FIRTH_INLINE __m128i _mm_cmplt_epi16(__m128i __a, __m128i __b) { return _mm_cmpgt_epi16(__b, __a); }
+__FIRTH_INLINE __m128i _mm_cmplt_epi32(__m128i __a, __m128i __b) { return _mm_cmpgt_epi32(__b, __a); }
+__FIRTH_SHIFT(sll, epi16, "psllw")
+__FIRTH_SHIFT(sll, epi32, "pslld")
+__FIRTH_SHIFT(sll, epi64, "psllq")
+__FIRTH_SHIFT(srl, epi16, "psrlw")
+__FIRTH_SHIFT(srl, epi32, "psrld")
+__FIRTH_SHIFT(srl, epi64, "psrlq")
+__FIRTH_SHIFT(sra, epi16, "psraw")
+__FIRTH_SHIFT(sra, epi32, "psrad")
+
+/* Integers: rearranging */
+__FIRTH_BINARY(i, packs_epi16, "packsswb")
+__FIRTH_BINARY(i, packs_epi32, "packssdw")
+__FIRTH_BINARY(i, packus_epi16, "packuswb")
+__FIRTH_BINARY(i, unpacklo_epi8, "punpcklbw")
+__FIRTH_BINARY(i, unpacklo_epi16, "punpcklwd")
+__FIRTH_BINARY(i, unpacklo_epi32, "punpckldq")
+__FIRTH_BINARY(i, unpacklo_epi64, "punpcklqdq")
+__FIRTH_BINARY(i, unpackhi_epi8, "punpckhbw")
+__FIRTH_BINARY(i, unpackhi_epi16, "punpckhwd")
+__FIRTH_BINARY(i, unpackhi_epi32, "punpckhdq")
+__FIRTH_BINARY(i, unpackhi_epi64, "punpckhqdq")
+__FIRTH_UNARY(i, i, move_epi64, "movq")
+__FIRTH_TO_INTEGER(int, i, movemask_epi8, "pmovmskb")
+#define _mm_shuffle_epi32(a, n) __firth_unary_with(i, i, "pshufd", a, n)
+#define _mm_shufflehi_epi16(a, n) __firth_unary_with(i, i, "pshufhw", a, n)
+#define _mm_shufflelo_epi16(a, n) __firth_unary_with(i, i, "pshuflw", a, n)
+#define _mm_extract_epi16(a, n) ((int)((__v8hu)(a))[(n) & 7])
+#define _mm_insert_epi16(a, value, n) ((__m128i)__firth_insert(__v8hi, a, value, n))
+#define __firth_shift_bytes(instruction, a, n) __extension__({ \
+    __m128i __result; \
+    __asm__(instruction " %2, %0" : "=x"(__result) : "0"((__m128i)(a)), "i"((n) & 255)); \
+    __result; })
+#define _mm_slli_si128(a, n) __firth_shift_bytes("pslldq", a, n)
+#define _mm_bslli_si128 _mm_slli_si128
+#define _mm_srli_si128(a, n) __firth_shift_bytes("psrldq", a, n)
+#define _mm_bsrli_si128 _mm_srli_si128
+
+/* Caches and ordering */
+__FIRTH_INLINE void _mm_lfence(void) { __asm__ __volatile__("lfence" ::: "memory"); }
+__FIRTH_INLINE void _mm_mfence(void) { __asm__ __volatile__("mfence" ::: "memory"); }
+__FIRTH_INLINE void _mm_clflush(const void *__p) { __asm__ __volatile__("clflush (%0)" :: "r"(__p) : "memory"); }
+
+#endif

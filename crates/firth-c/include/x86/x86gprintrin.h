@@ -1,0 +1,158 @@
+/* The intrinsics on general registers: BMI, BMI2, LZCNT, POPCNT, CRC32, ADX, and reading the processor's state. */
+
+#ifndef __FIRTH_X86GPRINTRIN_H
+#define __FIRTH_X86GPRINTRIN_H
+
+#include <firth_intrinsics.h>
+
+#define __FIRTH_COUNT(type, name, instruction) \
+    __FIRTH_INLINE type name(type __a) { \
+        __asm__(instruction " %0, %0" : "+r"(__a) :: "cc"); \
+        return __a; \
+    }
+
+#define __FIRTH_BITS(type, name, instruction) \
+    __FIRTH_INLINE type name(type __a, type __b) { \
+        type __result; \
+        __asm__(instruction " %2, %1, %0" : "=r"(__result) : "r"(__a), "r"(__b) : "cc"); \
+        return __result; \
+    }
+
+/* 32 bits */
+__FIRTH_COUNT(unsigned, _tzcnt_u32, "tzcnt")
+__FIRTH_COUNT(unsigned, _lzcnt_u32, "lzcnt")
+__FIRTH_COUNT(unsigned, _blsi_u32, "blsi")
+__FIRTH_COUNT(unsigned, _blsmsk_u32, "blsmsk")
+__FIRTH_COUNT(unsigned, _blsr_u32, "blsr")
+__FIRTH_COUNT(int, _mm_popcnt_u32, "popcnt")
+__FIRTH_BITS(unsigned, _pdep_u32, "pdep")
+__FIRTH_BITS(unsigned, _pext_u32, "pext")
+__FIRTH_BITS(unsigned, _bzhi_u32, "bzhi")
+__FIRTH_BITS(unsigned, __bextr_u32, "bextr")
+__FIRTH_INLINE unsigned _bextr_u32(unsigned __a, unsigned __start, unsigned __length) {
+    return __bextr_u32(__a, (__start & 255) | (__length & 255) << 8);
+}
+__FIRTH_INLINE unsigned _andn_u32(unsigned __a, unsigned __b) { return ~__a & __b; }
+__FIRTH_INLINE int _bswap(int __a) { return __builtin_bswap32(__a); }
+__FIRTH_INLINE unsigned char _addcarry_u32(unsigned char __carry, unsigned __a, unsigned __b, unsigned *__result) {
+    int __first = __builtin_add_overflow(__a, __b, &__a);
+    return __first | __builtin_add_overflow(__a, (unsigned)(__carry != 0), __result);
+}
+__FIRTH_INLINE unsigned char _subborrow_u32(unsigned char __carry, unsigned __a, unsigned __b, unsigned *__result) {
+    int __first = __builtin_sub_overflow(__a, __b, &__a);
+    return __first | __builtin_sub_overflow(__a, (unsigned)(__carry != 0), __result);
+}
+__FIRTH_INLINE int _rdrand32_step(unsigned *__p) {
+    int __valid;
+    __asm__ __volatile__("rdrand %0" : "=r"(*__p), "=@ccc"(__valid));
+    return __valid;
+}
+__FIRTH_INLINE int _rdseed32_step(unsigned *__p) {
+    int __valid;
+    __asm__ __volatile__("rdseed %0" : "=r"(*__p), "=@ccc"(__valid));
+    return __valid;
+}
+#define _addcarryx_u32 _addcarry_u32
+#define _popcnt32 _mm_popcnt_u32
+#define __tzcnt_u32 _tzcnt_u32
+#define __blsi_u32 _blsi_u32
+#define __blsmsk_u32 _blsmsk_u32
+#define __blsr_u32 _blsr_u32
+#define __andn_u32 _andn_u32
+#define __lzcnt32 _lzcnt_u32
+
+/* 64 bits */
+__FIRTH_COUNT(unsigned long long, _tzcnt_u64, "tzcnt")
+__FIRTH_COUNT(unsigned long long, _lzcnt_u64, "lzcnt")
+__FIRTH_COUNT(unsigned long long, _blsi_u64, "blsi")
+__FIRTH_COUNT(unsigned long long, _blsmsk_u64, "blsmsk")
+__FIRTH_COUNT(unsigned long long, _blsr_u64, "blsr")
+__FIRTH_COUNT(long long, _mm_popcnt_u64, "popcnt")
+__FIRTH_BITS(unsigned long long, _pdep_u64, "pdep")
+__FIRTH_BITS(unsigned long long, _pext_u64, "pext")
+__FIRTH_BITS(unsigned long long, _bzhi_u64, "bzhi")
+__FIRTH_BITS(unsigned long long, __bextr_u64, "bextr")
+__FIRTH_INLINE unsigned long long _bextr_u64(unsigned long long __a, unsigned __start, unsigned __length) {
+    return __bextr_u64(__a, (__start & 255) | (__length & 255) << 8);
+}
+__FIRTH_INLINE unsigned long long _andn_u64(unsigned long long __a, unsigned long long __b) { return ~__a & __b; }
+__FIRTH_INLINE long long _bswap64(long long __a) { return __builtin_bswap64(__a); }
+__FIRTH_INLINE unsigned char _addcarry_u64(unsigned char __carry, unsigned long long __a, unsigned long long __b,
+        unsigned long long *__result) {
+    int __first = __builtin_add_overflow(__a, __b, &__a);
+    return __first | __builtin_add_overflow(__a, (unsigned long long)(__carry != 0), __result);
+}
+__FIRTH_INLINE unsigned char _subborrow_u64(unsigned char __carry, unsigned long long __a, unsigned long long __b,
+        unsigned long long *__result) {
+    int __first = __builtin_sub_overflow(__a, __b, &__a);
+    return __first | __builtin_sub_overflow(__a, (unsigned long long)(__carry != 0), __result);
+}
+__FIRTH_INLINE int _rdrand64_step(unsigned long long *__p) {
+    int __valid;
+    __asm__ __volatile__("rdrand %0" : "=r"(*__p), "=@ccc"(__valid));
+    return __valid;
+}
+__FIRTH_INLINE int _rdseed64_step(unsigned long long *__p) {
+    int __valid;
+    __asm__ __volatile__("rdseed %0" : "=r"(*__p), "=@ccc"(__valid));
+    return __valid;
+}
+#define _addcarryx_u64 _addcarry_u64
+#define _popcnt64 _mm_popcnt_u64
+#define __tzcnt_u64 _tzcnt_u64
+#define __blsi_u64 _blsi_u64
+#define __blsmsk_u64 _blsmsk_u64
+#define __blsr_u64 _blsr_u64
+#define __andn_u64 _andn_u64
+#define __lzcnt64 _lzcnt_u64
+__FIRTH_INLINE unsigned long long _mulx_u64(unsigned long long __a, unsigned long long __b, unsigned long long *__high)
+        {
+    __uint128_t __product = (__uint128_t)__a * __b;
+    *__high = __product >> 64;
+    return __product;
+}
+
+/* Rotations and scans */
+__FIRTH_INLINE unsigned _rotl(unsigned __a, int __n) { return __a << (__n & 31) | __a >> (-__n & 31); }
+__FIRTH_INLINE unsigned _rotr(unsigned __a, int __n) { return __a >> (__n & 31) | __a << (-__n & 31); }
+__FIRTH_INLINE int _bit_scan_forward(int __a) { return __builtin_ctz(__a); }
+__FIRTH_INLINE int _bit_scan_reverse(int __a) { return 31 - __builtin_clz(__a); }
+
+/* CRC-32C */
+__FIRTH_INLINE unsigned _mm_crc32_u8(unsigned __crc, unsigned char __a) {
+    __asm__("crc32b %1, %0" : "+r"(__crc) : "r"(__a));
+    return __crc;
+}
+__FIRTH_INLINE unsigned _mm_crc32_u16(unsigned __crc, unsigned short __a) {
+    __asm__("crc32w %1, %0" : "+r"(__crc) : "r"(__a));
+    return __crc;
+}
+__FIRTH_INLINE unsigned _mm_crc32_u32(unsigned __crc, unsigned __a) {
+    __asm__("crc32l %1, %0" : "+r"(__crc) : "r"(__a));
+    return __crc;
+}
+__FIRTH_INLINE unsigned long long _mm_crc32_u64(unsigned long long __crc, unsigned long long __a) {
+    __asm__("crc32q %1, %0" : "+r"(__crc) : "r"(__a));
+    return __crc;
+}
+
+/* The processor's state */
+__FIRTH_INLINE unsigned long long __rdtsc(void) {
+    unsigned __low, __high;
+    __asm__ __volatile__("rdtsc" : "=a"(__low), "=d"(__high));
+    return (unsigned long long)__high << 32 | __low;
+}
+__FIRTH_INLINE unsigned long long __rdtscp(unsigned *__core) {
+    unsigned __low, __high;
+    __asm__ __volatile__("rdtscp" : "=a"(__low), "=d"(__high), "=c"(*__core));
+    return (unsigned long long)__high << 32 | __low;
+}
+__FIRTH_INLINE unsigned long long _xgetbv(unsigned __which) {
+    unsigned __low, __high;
+    __asm__ __volatile__("xgetbv" : "=a"(__low), "=d"(__high) : "c"(__which));
+    return (unsigned long long)__high << 32 | __low;
+}
+#define _rdtsc __rdtsc
+#define _XCR_XFEATURE_ENABLED_MASK 0
+
+#endif

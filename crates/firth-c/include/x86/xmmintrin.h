@@ -1,0 +1,198 @@
+/* SSE. */
+
+#ifndef __FIRTH_XMMINTRIN_H
+#define __FIRTH_XMMINTRIN_H
+
+#include <firth_intrinsics.h>
+
+#if __STDC_HOSTED__
+#include <mm_malloc.h>
+#endif
+
+#define _MM_SHUFFLE(d, c, b, a) ((d) << 6 | (c) << 4 | (b) << 2 | (a))
+
+/* Making, loading and storing */
+__FIRTH_INLINE __m128 _mm_set_ps(float __e3, float __e2, float __e1, float __e0) {
+    return (__m128)(__v4sf){__e0, __e1, __e2, __e3};
+}
+__FIRTH_INLINE __m128 _mm_setr_ps(float __e0, float __e1, float __e2, float __e3) {
+    return (__m128)(__v4sf){__e0, __e1, __e2, __e3};
+}
+__FIRTH_INLINE __m128 _mm_set1_ps(float __e) { return (__m128)(__v4sf){__e, __e, __e, __e}; }
+__FIRTH_INLINE __m128 _mm_load_ps(const float *__p) { return *(const __m128 *)__p; }
+__FIRTH_INLINE __m128 _mm_loadu_ps(const float *__p) { return *(const __m128_u *)__p; }
+__FIRTH_INLINE void _mm_store_ps(float *__p, __m128 __a) { *(__m128 *)__p = __a; }
+__FIRTH_INLINE void _mm_storeu_ps(float *__p, __m128 __a) { *(__m128_u *)__p = __a; }
+__FIRTH_INLINE __m128 _mm_setzero_ps(void) { return (__m128){0}; }
+__FIRTH_INLINE __m128 _mm_undefined_ps(void) { return (__m128){0}; }
+__FIRTH_INLINE __m128 _mm_set_ss(float __e) { return (__m128){__e}; }
+__FIRTH_INLINE __m128 _mm_load_ss(const float *__p) { return _mm_set_ss(*__p); }
+__FIRTH_INLINE __m128 _mm_load1_ps(const float *__p) { return _mm_set1_ps(*__p); }
+__FIRTH_INLINE __m128 _mm_loadr_ps(const float *__p) {
+    __m128 __a = _mm_load_ps(__p);
+    return (__m128){__a[3], __a[2], __a[1], __a[0]};
+}
+__FIRTH_INLINE void _mm_store_ss(float *__p, __m128 __a) { *__p = __a[0]; }
+__FIRTH_INLINE void _mm_store1_ps(float *__p, __m128 __a) { _mm_storeu_ps(__p, _mm_set1_ps(__a[0])); }
+__FIRTH_INLINE void _mm_storer_ps(float *__p, __m128 __a) {
+    _mm_store_ps(__p, (__m128){__a[3], __a[2], __a[1], __a[0]});
+}
+__FIRTH_INLINE void _mm_stream_ps(float *__p, __m128 __a) {
+    __asm__("movntps %1, %0" : "=m"(*(__m128 *)__p) : "x"(__a));
+}
+__FIRTH_INLINE float _mm_cvtss_f32(__m128 __a) { return __a[0]; }
+#define _mm_set_ps1 _mm_set1_ps
+#define _mm_load_ps1 _mm_load1_ps
+#define _mm_store_ps1 _mm_store1_ps
+
+/* Arithmetic and logic */
+__FIRTH_OPERATOR(s, __v4sf, add_ps, +)
+__FIRTH_OPERATOR(s, __v4sf, sub_ps, -)
+__FIRTH_OPERATOR(s, __v4sf, mul_ps, *)
+__FIRTH_OPERATOR(s, __v4sf, div_ps, /)
+__FIRTH_OPERATOR(s, __v2du, and_ps, &)
+__FIRTH_OPERATOR(s, __v2du, or_ps, |)
+__FIRTH_OPERATOR(s, __v2du, xor_ps, ^)
+__FIRTH_BINARY(s, add_ss, "addss")
+__FIRTH_BINARY(s, sub_ss, "subss")
+__FIRTH_BINARY(s, mul_ss, "mulss")
+__FIRTH_BINARY(s, div_ss, "divss")
+__FIRTH_BINARY(s, min_ss, "minss")
+__FIRTH_BINARY(s, max_ss, "maxss")
+__FIRTH_BINARY(s, min_ps, "minps")
+__FIRTH_BINARY(s, max_ps, "maxps")
+__FIRTH_BINARY(s, andnot_ps, "andnps")
+__FIRTH_UNARY(s, s, sqrt_ps, "sqrtps")
+
+/* Rearranging */
+__FIRTH_BINARY(s, move_ss, "movss")
+__FIRTH_BINARY(s, unpackhi_ps, "unpckhps")
+__FIRTH_BINARY(s, unpacklo_ps, "unpcklps")
+#define _mm_shuffle_ps(a, b, n) __firth_binary_with(s, "shufps", a, b, n)
+__FIRTH_TO_INTEGER(int, s, movemask_ps, "movmskps")
+
+/* Comparisons */
+__FIRTH_BINARY(s, cmpeq_ps, "cmpeqps")
+__FIRTH_BINARY(s, cmplt_ps, "cmpltps")
+__FIRTH_BINARY(s, cmple_ps, "cmpleps")
+__FIRTH_BINARY(s, cmpunord_ps, "cmpunordps")
+__FIRTH_BINARY(s, cmpneq_ps, "cmpneqps")
+__FIRTH_BINARY(s, cmpnlt_ps, "cmpnltps")
+__FIRTH_BINARY(s, cmpnle_ps, "cmpnleps")
+__FIRTH_BINARY(s, cmpord_ps, "cmpordps")
+__FIRTH_BINARY(s, cmpeq_ss, "cmpeqss")
+__FIRTH_BINARY(s, cmplt_ss, "cmpltss")
+__FIRTH_BINARY(s, cmple_ss, "cmpless")
+__FIRTH_BINARY(s, cmpunord_ss, "cmpunordss")
+__FIRTH_BINARY(s, cmpneq_ss, "cmpneqss")
+__FIRTH_BINARY(s, cmpnlt_ss, "cmpnltss")
+__FIRTH_BINARY(s, cmpnle_ss, "cmpnless")
+__FIRTH_BINARY(s, cmpord_ss, "cmpordss")
+__FIRTH_INLINE __m128 _mm_cmpgt_ps(__m128 __a, __m128 __b) { return _mm_cmplt_ps(__b, __a); }
+__FIRTH_INLINE __m128 _mm_cmpgt_ss(__m128 __a, __m128 __b) { return _mm_move_ss(__a, _mm_cmplt_ss(__b, __a)); }
+__FIRTH_INLINE __m128 _mm_cmpge_ps(__m128 __a, __m128 __b) { return _mm_cmple_ps(__b, __a); }
+__FIRTH_INLINE __m128 _mm_cmpge_ss(__m128 __a, __m128 __b) { return _mm_move_ss(__a, _mm_cmple_ss(__b, __a)); }
+__FIRTH_INLINE __m128 _mm_cmpngt_ps(__m128 __a, __m128 __b) { return _mm_cmpnlt_ps(__b, __a); }
+__FIRTH_INLINE __m128 _mm_cmpngt_ss(__m128 __a, __m128 __b) { return _mm_move_ss(__a, _mm_cmpnlt_ss(__b, __a)); }
+__FIRTH_INLINE __m128 _mm_cmpnge_ps(__m128 __a, __m128 __b) { return _mm_cmpnle_ps(__b, __a); }
+__FIRTH_INLINE __m128 _mm_cmpnge_ss(__m128 __a, __m128 __b) { return _mm_move_ss(__a, _mm_cmpnle_ss(__b, __a)); }
+__FIRTH_INLINE int _mm_comieq_ss(__m128 __a, __m128 __b) { return __a[0] == __b[0]; }
+#define _mm_ucomieq_ss _mm_comieq_ss
+__FIRTH_INLINE int _mm_comilt_ss(__m128 __a, __m128 __b) { return __a[0] < __b[0]; }
+#define _mm_ucomilt_ss _mm_comilt_ss
+__FIRTH_INLINE int _mm_comile_ss(__m128 __a, __m128 __b) { return __a[0] <= __b[0]; }
+#define _mm_ucomile_ss _mm_comile_ss
+__FIRTH_INLINE int _mm_comigt_ss(__m128 __a, __m128 __b) { return __a[0] > __b[0]; }
+#define _mm_ucomigt_ss _mm_comigt_ss
+__FIRTH_INLINE int _mm_comige_ss(__m128 __a, __m128 __b) { return __a[0] >= __b[0]; }
+#define _mm_ucomige_ss _mm_comige_ss
+__FIRTH_INLINE int _mm_comineq_ss(__m128 __a, __m128 __b) { return __a[0] != __b[0]; }
+#define _mm_ucomineq_ss _mm_comineq_ss
+
+/* Conversions */
+__FIRTH_TO_INTEGER(int, s, cvtss_si32, "cvtss2si")
+__FIRTH_TO_INTEGER(int, s, cvttss_si32, "cvttss2si")
+__FIRTH_INLINE __m128 _mm_cvtsi32_ss(__m128 __a, int __b) { __a[0] = (float)__b; return __a; }
+__FIRTH_TO_INTEGER(long long, s, cvtss_si64, "cvtss2si")
+__FIRTH_TO_INTEGER(long long, s, cvttss_si64, "cvttss2si")
+__FIRTH_INLINE __m128 _mm_cvtsi64_ss(__m128 __a, long long __b) { __a[0] = (float)__b; return __a; }
+#define _mm_cvt_ss2si _mm_cvtss_si32
+#define _mm_cvtt_ss2si _mm_cvttss_si32
+#define _mm_cvt_si2ss _mm_cvtsi32_ss
+
+/* Roots and reciprocals */
+__FIRTH_UNARY(s, s, rcp_ps, "rcpps")
+__FIRTH_UNARY(s, s, rsqrt_ps, "rsqrtps")
+__FIRTH_INLINE __m128 _mm_sqrt_ss(__m128 __a) { __asm__("sqrtss %0, %0" : "+x"(__a)); return __a; }
+__FIRTH_INLINE __m128 _mm_rcp_ss(__m128 __a) { __asm__("rcpss %0, %0" : "+x"(__a)); return __a; }
+__FIRTH_INLINE __m128 _mm_rsqrt_ss(__m128 __a) { __asm__("rsqrtss %0, %0" : "+x"(__a)); return __a; }
+
+/* Halves */
+__FIRTH_BINARY(s, movehl_ps, "movhlps")
+__FIRTH_BINARY(s, movelh_ps, "movlhps")
+__FIRTH_INLINE __m128 _mm_loadl_pi(__m128 __a, const __m64 *__p) {
+    return (__m128)__firth_insert(__v2di, __a, *(const __unaligned_64 *)__p, 0);
+}
+__FIRTH_INLINE void _mm_storel_pi(__m64 *__p, __m128 __a) { *(__unaligned_64 *)__p = ((__v2di)__a)[0]; }
+__FIRTH_INLINE __m128 _mm_loadh_pi(__m128 __a, const __m64 *__p) {
+    return (__m128)__firth_insert(__v2di, __a, *(const __unaligned_64 *)__p, 1);
+}
+__FIRTH_INLINE void _mm_storeh_pi(__m64 *__p, __m128 __a) { *(__unaligned_64 *)__p = ((__v2di)__a)[1]; }
+
+#define _MM_TRANSPOSE4_PS(a, b, c, d) do { \
+    __m128 __ab_low = _mm_unpacklo_ps(a, b), __ab_high = _mm_unpackhi_ps(a, b); \
+    __m128 __cd_low = _mm_unpacklo_ps(c, d), __cd_high = _mm_unpackhi_ps(c, d); \
+    (a) = _mm_movelh_ps(__ab_low, __cd_low), (b) = _mm_movehl_ps(__cd_low, __ab_low); \
+    (c) = _mm_movelh_ps(__ab_high, __cd_high), (d) = _mm_movehl_ps(__cd_high, __ab_high); \
+} while (0)
+
+/* Caches and ordering */
+enum _mm_hint { _MM_HINT_NTA, _MM_HINT_T2, _MM_HINT_T1, _MM_HINT_T0, _MM_HINT_ET1 = 6, _MM_HINT_ET0 };
+#define _mm_prefetch(p, hint) __builtin_prefetch((p), (hint) >> 2 & 1, (hint) & 3)
+__FIRTH_INLINE void _mm_sfence(void) { __asm__ __volatile__("sfence" ::: "memory"); }
+__FIRTH_INLINE void _mm_pause(void) { __asm__ __volatile__("pause" ::: "memory"); }
+/* Firth never uses the MMX registers. */
+#define _mm_empty() ((void)0)
+
+/* The control register */
+__FIRTH_INLINE unsigned _mm_getcsr(void) {
+    unsigned __bits;
+    __asm__ __volatile__("stmxcsr %0" : "=m"(__bits));
+    return __bits;
+}
+__FIRTH_INLINE void _mm_setcsr(unsigned __bits) { __asm__ __volatile__("ldmxcsr %0" :: "m"(__bits)); }
+#define _MM_EXCEPT_INVALID 0x0001
+#define _MM_MASK_INVALID 0x0080
+#define _MM_EXCEPT_DENORM 0x0002
+#define _MM_MASK_DENORM 0x0100
+#define _MM_EXCEPT_DIV_ZERO 0x0004
+#define _MM_MASK_DIV_ZERO 0x0200
+#define _MM_EXCEPT_OVERFLOW 0x0008
+#define _MM_MASK_OVERFLOW 0x0400
+#define _MM_EXCEPT_UNDERFLOW 0x0010
+#define _MM_MASK_UNDERFLOW 0x0800
+#define _MM_EXCEPT_INEXACT 0x0020
+#define _MM_MASK_INEXACT 0x1000
+#define _MM_EXCEPT_MASK 0x003f
+#define _MM_MASK_MASK 0x1f80
+#define _MM_ROUND_NEAREST 0x0000
+#define _MM_ROUND_DOWN 0x2000
+#define _MM_ROUND_UP 0x4000
+#define _MM_ROUND_TOWARD_ZERO 0x6000
+#define _MM_ROUND_MASK 0x6000
+#define _MM_FLUSH_ZERO_OFF 0x0000
+#define _MM_FLUSH_ZERO_ON 0x8000
+#define _MM_FLUSH_ZERO_MASK 0x8000
+#define _MM_GET_EXCEPTION_STATE() (_mm_getcsr() & _MM_EXCEPT_MASK)
+#define _MM_SET_EXCEPTION_STATE(bits) _mm_setcsr((_mm_getcsr() & ~_MM_EXCEPT_MASK) | (bits))
+#define _MM_GET_EXCEPTION_MASK() (_mm_getcsr() & _MM_MASK_MASK)
+#define _MM_SET_EXCEPTION_MASK(bits) _mm_setcsr((_mm_getcsr() & ~_MM_MASK_MASK) | (bits))
+#define _MM_GET_ROUNDING_MODE() (_mm_getcsr() & _MM_ROUND_MASK)
+#define _MM_SET_ROUNDING_MODE(bits) _mm_setcsr((_mm_getcsr() & ~_MM_ROUND_MASK) | (bits))
+#define _MM_GET_FLUSH_ZERO_MODE() (_mm_getcsr() & _MM_FLUSH_ZERO_MASK)
+#define _MM_SET_FLUSH_ZERO_MODE(bits) _mm_setcsr((_mm_getcsr() & ~_MM_FLUSH_ZERO_MASK) | (bits))
+
+/* As with GCC, programs get SSE2 from this header too. */
+#include <emmintrin.h>
+
+#endif

@@ -1,0 +1,149 @@
+//! Every intrinsic that both compilers have gives the same result in each, on seeded operands.
+
+use std::collections::HashSet;
+use std::fmt::Write;
+
+use crate::harness::Project;
+
+const GCC: &str = "gcc -O1 -w -mavx2 -mfma -mf16c -mbmi -mbmi2 -mlzcnt -madx -maes -mpclmul -msha";
+
+/// Those whose result is not a function of their operands, or that change the processor's state.
+const UNTESTED: &str =
+    "undefined rdtsc rdrand rdseed xgetbv csr _MM_ _mm_malloc _mm_free prefetch 128_ps256 128_pd256 128_si256";
+
+const PRELUDE: &str = r#"
+#include <immintrin.h>
+#include <stdio.h>
+#include <string.h>
+static unsigned long long state = 1, hash;
+static _Alignas(32) unsigned char operands[6][32], memory[2048], result[32];
+static unsigned next(void) { return (state = state * 6364136223846793005 + 1442695040888963407) >> 33; }
+static void fill(void *to, int size, char kind) {
+    for (int i = 0; i < size; i++) ((char *)to)[i] = next() % 4 ? next() : next() % 3 - 1;
+    for (int i = 0; kind == 'f' && i < size / 4; i++) ((float *)to)[i] = (next() % 41 - 8.f) * 1.375f + .0625f;
+    for (int i = 0; kind == 'd' && i < size / 8; i++) ((double *)to)[i] = (next() % 41 - 8.) * 1.375 + .0625;
+    for (int i = 0; kind == 's' && i < size / 4; i++) ((int *)to)[i] = i % 2 ? 0 : next() % 40;
+}
+static void mix(const unsigned char *bytes, int size) { while (size--) hash = hash * 1000003 + *bytes++; }
+static void check(const char *name, void (*call)(void), const char *kinds) {
+    for (int round = 0; round < 20; round++) {
+        for (int i = 0; kinds[i]; i++) fill(operands[i], 32, kinds[i] == 'c' ? "is"[round % 2] : kinds[i]);
+        fill(memory, 256, 'f'), memset(result, 0, 32), call(), mix(result, 32), mix(memory, 256);
+    }
+    printf("%s %llx\n", name, hash), hash = 0;
+}
+#define KEEP(call) ({ __auto_type value = call; memcpy(result, &value, sizeof value); })
+"#;
+
+/// A valid value for an operand that must be a constant.
+fn constant(name: &str) -> u32 {
+    let choices = [
+        ("gather", 4),
+        ("insert_ps", 0x61),
+        ("extract", 1),
+        ("insert", 1),
+        ("_cmp_", 13),
+        ("round", 9),
+        ("_ph", 1),
+        ("_sh", 2),
+        ("clmul", 0x10),
+        ("_mm256_blend_pd", 6),
+        ("_mm256_permute_pd", 6),
+        ("dp_p", 0x73),
+        ("_pd", 2),
+        ("_mm_blend_", 5),
+        ("alignr", 5),
+        ("li_", 5),
+        ("ai_", 5),
+        ("str", 0x0c),
+        ("permute2", 0x21),
+    ];
+    let specific = choices.iter().find(|(part, _)| name.contains(part) && (*part != "_sh" || name.contains("_sha")));
+    specific.map_or(0x9c, |choice| choice.1)
+}
+
+/// A function that calls the intrinsic, and the kind of data that each operand gets.
+fn caller(name: &str, returns_void: bool, parameters: &[&str]) -> (String, String) {
+    let takes_value = ["_set", "_cvtsi", "_stream_si", "_rot", "_bit_scan", "_bswap", "_popcnt"]
+        .iter()
+        .any(|part| name.contains(part));
+    let (mut arguments, mut kinds) = (Vec::new(), String::new());
+    for (index, &parameter) in parameters.iter().enumerate() {
+        let is_last = index + 1 == parameters.len();
+        let is_index = name.contains("gather") && index > 0 && parameters[index - 1].contains('*');
+        arguments.push(match parameter {
+            _ if parameter.contains('*') => format!(
+                "(void *)(memory + {})",
+                index * 32 + usize::from(name.contains("loadu") || name.contains("storeu"))
+            ),
+            "int" if is_last && !takes_value => constant(name).to_string(),
+            _ if parameters.len() > 6 => format!("(({parameter} *)operands[0])[{index}]"),
+            _ => format!("*({parameter} *)operands[{index}]"),
+        });
+        kinds.push(match parameter {
+            _ if is_index => 's',
+            _ if is_last && ["_sll", "_srl", "_sra", "_bzhi", "_bextr"].iter().any(|part| name.contains(part)) => 'c',
+            "float" | "__m128" | "__m256" => 'f',
+            "double" | "__m128d" | "__m256d" => 'd',
+            _ => 'i',
+        });
+    }
+    kinds.truncate(6);
+    let call = format!("{}({name}({}))", if returns_void { "" } else { "KEEP" }, arguments.join(", "));
+    (format!("static void test{name}(void) {{ {call}; }}\n"), kinds)
+}
+
+/// A program that prints a hash of each intrinsic's results. The prototypes are GCC's.
+fn program(project: &Project, has_sha: bool) -> String {
+    project.write("all.c", "#include <immintrin.h>\n");
+    let ours = project.run("firthcc -E -P -dD all.c");
+    let mut ours: HashSet<&str> = ours.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
+    let prototypes = project.run(&format!("{GCC} -fsyntax-only -aux-info list all.c && grep 'intrin.h:.*NF' list"));
+    let (mut functions, mut calls) = (String::from(PRELUDE), String::new());
+    for line in prototypes.lines() {
+        let prototype = line.split("*/ ").nth(1).unwrap().split(");").next().unwrap();
+        let Some((head, list)) = prototype.split_once(" (") else { continue };
+        let name = head.rsplit([' ', '*']).next().unwrap();
+        let is_untested =
+            UNTESTED.split(' ').any(|part| name.contains(part) && !name.contains("zext") && !name.contains("f128"));
+        if !name.starts_with('_') || is_untested || name.contains("_sha") && !has_sha || !ours.remove(name) {
+            continue;
+        }
+        let types = list.split(", ").filter_map(|parameter| Some(&parameter[..=parameter.rfind([' ', '*'])?]));
+        let types: Vec<&str> = types.map(|text| text.trim_start_matches("const ").trim_end()).collect();
+        let (function, kinds) = caller(name, head.contains(" void "), &types);
+        functions += &function;
+        writeln!(calls, "check(\"{name}\", test{name}, \"{kinds}\");").unwrap();
+    }
+    format!("{functions}int main(void) {{\n{calls}}}\n")
+}
+
+#[test]
+fn intrinsics_agree_with_gcc() {
+    let project = Project::new();
+    let features = std::fs::read_to_string("/proc/cpuinfo").unwrap();
+    if !features.contains(" avx2 ") || !features.contains(" adx ") {
+        return eprintln!("skipped: this processor lacks AVX2 or ADX");
+    }
+    project.write("check.c", &program(&project, features.contains(" sha_ni ")));
+    let expected = project.run(&format!("{GCC} check.c && ./a.out"));
+    assert!(expected.lines().count() > 850);
+    for level in ["-O0", "-O2"] {
+        let found = project.run(&format!("firthcc -w {level} check.c && ./a.out"));
+        let wrong: Vec<&str> =
+            expected.lines().zip(found.lines()).filter(|(a, b)| a != b).map(|(line, _)| line).collect();
+        assert!(wrong.is_empty() && found.len() == expected.len(), "at {level}: {wrong:?}");
+    }
+}
+
+#[test]
+fn cpuid_agrees_with_gcc() {
+    let project = Project::new();
+    project.write(
+        "a.c",
+        "#include <cpuid.h>\n#include <stdio.h>\nint main(void) { unsigned a, b, c, d;\n\
+         if (!__get_cpuid(1, &a, &b, &c, &d) || __get_cpuid(0x7000, &a, &b, &c, &d)) return 1;\n\
+         printf(\"%x %x %x\", a, c & (bit_AES | bit_AVX), d & bit_SSE2); }",
+    );
+    assert_eq!(project.run("firthcc -O2 a.c && ./a.out"), project.run("gcc a.c && ./a.out"));
+}
