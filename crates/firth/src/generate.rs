@@ -59,10 +59,6 @@ fn take_bodies(module: &mut Module) -> Vec<(Symbol, Box<Function>)> {
     bodies
 }
 
-pub fn target() -> Option<&'static dyn firth_ir::Target> {
-    Some(&x86_64::X86_64 { level: x86_64::Level::Baseline })
-}
-
 fn compile_function(
     module: &Module,
     _: Symbol,

@@ -16,6 +16,7 @@ mod threads;
 pub use compile::compile;
 pub use error::{Error, Position};
 pub use firth_codegen::StackProtector;
+pub use firth_codegen::x86_64::Level as InstructionSet;
 pub use firth_ir as ir;
 pub use firth_opt::Level;
 pub use jit::{Code, Jit};

@@ -1,12 +1,13 @@
 //! Checks a module and runs the optimizer on it.
 
+use firth_codegen::x86_64::X86_64;
 use firth_ir::Module;
 
 use crate::{Emit, Error, Options, Output, Position, Remark};
 
 /// Makes `module` ready to be emitted as `emit`.
 pub fn optimize(module: &mut Module, emit: Emit, options: &Options, output: &mut Output) -> Result<(), Error> {
-    let Some(target) = crate::generate::target() else { return Ok(()) };
+    let target = &X86_64 { level: options.instruction_set };
     let workers = |nodes, worker: &(dyn Fn() + Sync)| options.threads.share(nodes, worker);
     let mut run = || firth_opt::optimize(module, target, &options.for_optimizer(emit), &workers);
     let report = if options.time_passes { run() } else { output.timed("optimize", run) };

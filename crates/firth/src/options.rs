@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use crate::{Level, StackProtector, Threads};
+use crate::{InstructionSet, Level, StackProtector, Threads};
 
 /// What [`compile`](crate::compile) produces.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,6 +55,8 @@ pub struct Options {
     /// The names of the passes after which the IR is added to [`Output::dumps`](crate::Output::dumps).
     pub dump_after: Vec<String>,
 
+    /// The instructions that the code may use.
+    pub instruction_set: InstructionSet,
     /// Whether every function keeps a frame pointer.
     pub keep_frame_pointer: bool,
     /// Whether the memory below the stack pointer must not be used.
@@ -92,7 +94,7 @@ impl Options {
         firth_codegen::Options {
             optimize: self.level != Level::O0,
             prefer_size: self.level == Level::Os,
-            level: Default::default(),
+            level: self.instruction_set,
             debug_info: self.debug_info,
             directory: self.directory.clone(),
             verify: self.verify,

@@ -66,6 +66,7 @@ fn complete_back_end_options(invocation: &mut Invocation, threads: Threads) {
     invocation.back_end.assembler = assemble::command_line(invocation);
     let options = &mut invocation.back_end;
     options.threads = invocation.threads.take().unwrap_or(threads);
+    options.instruction_set = invocation.extensions.instruction_set();
     options.trust_input = !options.verify;
     options.time_passes = invocation.reports.times;
     options.remarks = invocation.reports.passed.is_some() || invocation.reports.missed.is_some();

@@ -128,10 +128,10 @@ pub(super) const FLAGS: &[Flag] = &[
     Flag("-mfpmath=", Joined(|_, value| values::only(value, "sse")), ""),
     Flag("-mabi=", Joined(|_, value| values::only(value, "sysv")), ""),
     Flag("-masm=", Joined(|_, value| values::only(value, "att")), ""),
-    // Code for the baseline runs on every processor that these allow.
-    Flag("-march= -mtune= -mprefer-vector-width= -mtls-dialect=", Word(|_, _| ()), ""),
+    Flag("-march=", Joined(values::processor), "x86-64, x86-64-v2, x86-64-v3, native or a processor"),
+    Flag("-mtune= -mprefer-vector-width= -mtls-dialect=", Word(|_, _| ()), ""),
     Flag("-m64 -mmmx -msse -msse2 -mfxsr -m80387 -mhard-float -mcx16 -mieee-fp", Plain(|_| ()), ""),
-    Flag("-m", Joined(values::extension), "sse4.2, avx2, bmi2 and so on: define the extension's macro"),
+    Flag("-m", Joined(values::extension), "sse4.2, avx2, bmi2 and so on: allow an extension"),
     Flag("-momit-leaf-frame-pointer -mvzeroupper -maccumulate-outgoing-args", Switch(|_, _| ()), ""),
     Flag("--param= --param", Word(|_, _| ()), ""),
     Flag("-pipe -no-canonical-prefixes -pass-exit-codes -fno-sanitize=all -shared-libgcc", Plain(|_| ()), ""),

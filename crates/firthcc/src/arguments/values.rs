@@ -44,6 +44,14 @@ pub fn file_prefix_map(invocation: &mut Invocation, value: &str) -> Valid {
     macro_prefix_map(invocation, value).and(debug_prefix_map(invocation, value))
 }
 
+pub fn processor(invocation: &mut Invocation, value: &str) -> Valid {
+    invocation
+        .extensions
+        .set_processor(value)
+        .then_some(())
+        .ok_or("'{flag}' names no processor that Firth knows".into())
+}
+
 pub fn extension(invocation: &mut Invocation, value: &str) -> Valid {
     let (name, is_on) = value.strip_prefix("no-").map_or((value, true), |name| (name, false));
     if invocation.extensions.set(name, is_on) { Ok(()) } else { Err(unknown(&format!("-m{value}"))) }

@@ -110,6 +110,14 @@ fn flags_define_their_macros() {
 }
 
 #[test]
+fn extensions_follow_the_processor_and_the_flags() {
+    let macros =
+        |flags| Project::new().run(&format!("echo __SSSE3__ __POPCNT__ __AVX2__ __BMI2__ | firthcc -E -P - {flags}"));
+    assert_eq!(macros("-msse4.2"), "1 1 __AVX2__ __BMI2__\n");
+    assert_eq!(macros("-mno-avx -march=haswell"), "1 1 __AVX2__ 1\n");
+}
+
+#[test]
 fn outputs_are_whole_or_absent() {
     let project = with_files(&[("good.c", HELLO), ("bad.c", "#error no\n"), ("bad.o", "stale"), ("empty.c", "")]);
     project.fail("TMPDIR=. firthcc -c bad.c good.c");
