@@ -21,6 +21,7 @@ mod inline_asm;
 mod module;
 mod op;
 mod position;
+pub mod random;
 mod rules;
 mod signature;
 mod target;

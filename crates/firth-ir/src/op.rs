@@ -4,7 +4,8 @@
 //!
 //! An operation that breaks one of its [`Flags`](crate::Flags), shifts by the width or more, or converts a float that
 //! is out of range gives *poison*. Poison spreads to every result that depends on it (a select depends only on its
-//! condition and the chosen arm), and is undefined behaviour at a branch, as an address and as a divisor. `freeze`
+//! condition and the chosen arm; a false operand decides an `and` of `bool`s, and a true one an `or`), and
+//! is undefined behaviour at a branch, as an address and as a divisor. `freeze`
 //! stops it. `undef` is milder: some value, not known which.
 //!
 //! Arithmetic, comparisons and conversions apply to vectors lane by lane.

@@ -6,10 +6,12 @@ mod control_dependence;
 mod def_use;
 mod dominators;
 mod frequency;
+mod known_bits;
 mod loops;
 mod memory;
 mod placement;
 mod prediction;
+mod range;
 
 pub use alias::{Alias, AliasAnalysis, Location, is_dereferenceable};
 pub(crate) use cfg::reverse_postorder;
@@ -18,10 +20,12 @@ pub use control_dependence::{ControlDependence, PostDominators};
 pub use def_use::{DefUse, Use, UsePosition, Visit, homes};
 pub use dominators::{DominatorTree, Frontiers};
 pub use frequency::Frequencies;
+pub use known_bits::KnownBits;
 pub use loops::{Loop, LoopData, Loops};
 pub use memory::{MemoryChains, MemoryClass, MemoryState, StateOrigin, Walk, Walker};
 pub use placement::place;
 pub use prediction::Probabilities;
+pub use range::Range;
 
 use crate::Function;
 

@@ -6,7 +6,7 @@ mod integer;
 
 use smallvec::SmallVec;
 
-use crate::{Flags, Op, Type, Typing};
+use crate::{Flags, NodeData, Op, Type, Typing};
 
 pub use float::parse_float;
 
@@ -32,6 +32,14 @@ impl Outcome {
     pub fn folded(self) -> Option<u128> {
         match self {
             Outcome::Value(bits) | Outcome::Poison(bits) => Some(bits),
+            _ => None,
+        }
+    }
+
+    /// The bits that the running program gets, if they are defined.
+    pub fn bits(self) -> Option<u128> {
+        match self {
+            Outcome::Value(bits) | Outcome::AtRunTime(bits) => Some(bits),
             _ => None,
         }
     }
@@ -65,6 +73,23 @@ pub fn evaluate(op: Op, flags: Flags, ty: Type, operands: &[(Type, u128)], paylo
         }
         _ => Outcome::Unknown,
     }
+}
+
+/// Like [`evaluate`], for operands that may be poison, which is `None`.
+pub fn evaluate_with_poison(data: &NodeData, operands: &[(Type, Option<u128>)]) -> Outcome {
+    if operands.iter().all(|operand| operand.1.is_some()) {
+        let values: SmallVec<[_; 3]> = operands.iter().map(|&(ty, bits)| (ty, bits.unwrap_or_default())).collect();
+        return evaluate(data.op, data.flags, data.ty, &values, data.payload);
+    }
+    let value = match (data.op, operands) {
+        (Op::Freeze, _) => Some(0),
+        (Op::Select, &[(Type::Bool, Some(holds)), a, b]) => (if holds != 0 { a } else { b }).1,
+        (Op::And, &[(Type::Bool, a), (_, b)]) => a.or(b).filter(|&other| other == 0),
+        (Op::Or, &[(Type::Bool, a), (_, b)]) => a.or(b).filter(|&other| other == 1),
+        (Op::SDiv | Op::UDiv | Op::SRem | Op::URem, [_, (_, None | Some(0))]) => return Outcome::Trap,
+        _ => None,
+    };
+    value.map_or(Outcome::Poison(0), Outcome::Value)
 }
 
 /// The lanes of a vector, from the lowest.

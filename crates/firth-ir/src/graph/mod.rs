@@ -88,6 +88,8 @@ pub struct Function {
     pub folds: bool,
     /// Whether operations that round are pinned and never folded, because the rounding mode may change.
     pub rounding_math: bool,
+    /// Whether the late rules run too, which give speed but hide meaning, as when a division becomes a product.
+    pub expands: bool,
     /// How often the function was entered in the profile, if there is one.
     pub entry_count: Option<u64>,
     /// The position that new nodes get.
@@ -119,6 +121,7 @@ impl Function {
             labels: Vec::new(),
             folds: true,
             rounding_math: false,
+            expands: false,
             entry_count: None,
             position: Position::NONE,
             extent: (Position::NONE, Position::NONE),

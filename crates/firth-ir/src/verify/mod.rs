@@ -12,6 +12,9 @@ use std::fmt;
 
 use rustc_hash::FxHashSet;
 
+#[cfg(test)]
+pub(crate) use typing::fits_regular;
+
 use crate::text::FunctionText;
 use crate::{Block, Function, Linkage, Module, Node, Symbol, SymbolData, SymbolKind, Symbols};
 

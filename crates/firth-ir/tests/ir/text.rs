@@ -4,7 +4,7 @@ use firth_ir::text::parse;
 use firth_ir::verify::{Stage, verify_module};
 
 /// Version 1 of the format, with every feature. It must always parse.
-const SAMPLE: &str = include_str!("sample.ir");
+const SAMPLE: &str = include_str!("sample.fir");
 
 #[test]
 fn the_sample_prints_as_it_was_read() {
