@@ -106,6 +106,8 @@ impl<'t> Parser<'_, 't> {
             function.folds = false;
         } else if cursor.eat("rounding_math") {
             function.rounding_math = true;
+        } else if cursor.eat("late_rules") {
+            function.expands = true;
         } else if cursor.eat("entry_count") {
             function.entry_count = Some(cursor.number()?);
         } else if cursor.eat("label") {

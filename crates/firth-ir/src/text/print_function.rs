@@ -113,7 +113,11 @@ impl<'a> FunctionText<'a> {
         if function.extent != (Position::NONE, Position::NONE) {
             writeln!(out, "    extent{}{}", Located("from", function.extent.0), Located("to", function.extent.1))?;
         }
-        for (is_set, word) in [(!function.folds, "no_folding"), (function.rounding_math, "rounding_math")] {
+        for (is_set, word) in [
+            (!function.folds, "no_folding"),
+            (function.rounding_math, "rounding_math"),
+            (function.expands, "late_rules"),
+        ] {
             is_set.then(|| writeln!(out, "    {word}")).transpose()?;
         }
         function.entry_count.map(|count| writeln!(out, "    entry_count {count}")).transpose()?;

@@ -1,5 +1,6 @@
 //! Passes over values.
 
+pub(crate) mod expand_divisions;
 pub(crate) mod fold_globals;
 pub(crate) mod hints;
 pub(crate) mod propagate_constants;
