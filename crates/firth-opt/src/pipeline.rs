@@ -53,7 +53,8 @@ pub(crate) const FINISH: &[Step] =
     &[(O1, module::dead_symbols::PASS), (O1, scalar::hints::SETTLE), (Speed, loops::rotate::PASS)];
 
 /// What the back end cannot do without.
-pub(crate) const LOWER: &[Step] = &[(O0, scalar::hints::DROP), (O0, control::lower_switches::PASS)];
+pub(crate) const LOWER: &[Step] =
+    &[(O0, scalar::hints::DROP), (O1, scalar::expand_divisions::PASS), (O0, control::lower_switches::PASS)];
 
 /// Every pass, once, in the order of first appearance.
 pub fn passes() -> Vec<Pass> {
