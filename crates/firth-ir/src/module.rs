@@ -2,7 +2,7 @@
 
 use std::ops::{Deref, DerefMut};
 
-use crate::{Attributes, FileId, Function, Position, Table};
+use crate::{Attributes, FileId, Function, Node, Op, Position, Table};
 
 crate::handle! {
     /// A function, a datum, an alias or a label of a [`Module`].
@@ -308,18 +308,23 @@ impl Module {
         self.symbols.iter().filter(move |(_, data)| is_root(data)).map(|(symbol, _)| symbol).chain(initializers)
     }
 
-    /// Reports each operand, edge argument and relocation in a symbol's definition that names a symbol.
-    pub fn for_each_reference(&self, symbol: Symbol, mut report: impl FnMut(Symbol)) {
+    /// Reports each operand, edge argument and relocation in a symbol's definition that names a symbol; with the call,
+    /// if it is one's callee.
+    pub fn for_each_use(&self, symbol: Symbol, mut report: impl FnMut(Symbol, Option<Node>)) {
         let data = &self.symbols[symbol];
         if let SymbolKind::Alias(target) = data.kind {
-            report(target);
+            report(target, None);
         }
-        data.data.iter().flat_map(|data| &data.relocations).for_each(|relocation| report(relocation.symbol));
-        if let Some(function) = self.bodies[symbol].as_deref() {
-            let operands = function.nodes().flat_map(|node| function.operands(node));
-            let args = function.blocks.values().iter().flat_map(|block| &block.edges).flat_map(|edge| &edge.args);
-            operands.chain(args).filter_map(|&value| function.symbol(value)).for_each(report);
+        data.data.iter().flat_map(|data| &data.relocations).for_each(|relocation| report(relocation.symbol, None));
+        let Some(function) = self.bodies[symbol].as_deref() else { return };
+        for node in function.nodes() {
+            for (index, &operand) in function.operands(node).iter().enumerate() {
+                if let Some(target) = function.symbol(operand) {
+                    report(target, (index == 0 && function.op(node) == Op::Call).then_some(node));
+                }
+            }
         }
+        function.edge_args().filter_map(|arg| function.symbol(arg)).for_each(|target| report(target, None));
     }
 
     /// Every function that has a body.

@@ -30,7 +30,12 @@ pub(crate) type Step = (Since, Pass);
 use Since::{O0, O1, O2, Speed};
 
 /// First each function alone, then the module as a whole.
-pub(crate) const PREPARE: &[Step] = &[(O1, memory::promote_slots::PASS), (O1, module::dead_symbols::PASS)];
+pub(crate) const PREPARE: &[Step] = &[
+    (O1, memory::promote_slots::PASS),
+    (O1, module::dead_symbols::PASS),
+    (O2, module::signatures::PASS),
+    (O1, module::statics::PASS),
+];
 
 /// Then each function after its callees.
 pub(crate) const SIMPLIFY: &[Step] = &[
@@ -49,8 +54,29 @@ pub(crate) const SIMPLIFY: &[Step] = &[
 ];
 
 /// Last, what would hinder inlining or is best done once.
-pub(crate) const FINISH: &[Step] =
-    &[(O1, module::dead_symbols::PASS), (O1, scalar::hints::SETTLE), (Speed, loops::rotate::PASS)];
+pub(crate) const FINISH: &[Step] = &[
+    (O1, module::dead_symbols::PASS),
+    (O2, module::signatures::PASS),
+    (O2, module::statics::PASS),
+    (O2, module::tabulate_switches::PASS),
+    (O1, scalar::hints::SETTLE),
+    (O1, scalar::fold_globals::PASS),
+    (O1, loops::rotate::PASS),
+    (O2, control::decide_branches::PASS),
+    (O2, control::thread_jumps::PASS),
+    (O1, memory::hoist_loads::PASS),
+    (O2, memory::promote_locations::PASS),
+    (O2, memory::forward_loads::ACROSS_JOINS),
+    (O1, memory::dead_stores::PASS),
+    (Speed, memory::hoist_loads::PASS),
+    (O2, control::decide_branches::PASS),
+    (O1, control::if_convert::PASS),
+    (O2, memory::order_accesses::PASS),
+    (O1, module::dead_symbols::PASS),
+];
+
+/// What runs only when it is named, or when another pass needs it.
+const ON_DEMAND: &[Step] = &[(O2, memory::parallelize::PASS)];
 
 /// What the back end cannot do without.
 pub(crate) const LOWER: &[Step] =
@@ -59,7 +85,7 @@ pub(crate) const LOWER: &[Step] =
 /// Every pass, once, in the order of first appearance.
 pub fn passes() -> Vec<Pass> {
     let mut passes: Vec<Pass> = Vec::new();
-    for &(_, pass) in [PREPARE, SIMPLIFY, FINISH, LOWER].into_iter().flatten() {
+    for &(_, pass) in [PREPARE, SIMPLIFY, FINISH, ON_DEMAND, LOWER].into_iter().flatten() {
         if passes.iter().all(|known| known.name != pass.name) {
             passes.push(pass);
         }

@@ -167,7 +167,7 @@ impl AliasAnalysis {
             Op::Symbol => match &symbols[function.symbol(node).expect("it is a symbol")] {
                 data if matches!(data.kind, SymbolKind::Alias(_)) => Object::Unknown,
                 data if data.read_only && data.linkage != Linkage::Weak => Object::Constant,
-                data if data.unaliased => Object::Named,
+                data if data.unaliased && !escaped.contains(node) => Object::Named,
                 _ => Object::Global,
             },
             Op::Param if !function.restrict_params.contains(&(function.node(node).payload as u32)) => Object::Argument,
@@ -246,6 +246,27 @@ impl AliasAnalysis {
             }),
             Touch::WritesShared => !matches!(self.object(function, location).1, Object::Private | Object::Constant),
             Touch::Lifetime => function.slot(self.root(function, location.base)) == function.slot(node),
+        }
+    }
+
+    /// Whether a pinned node reads or writes memory at all.
+    pub fn touches_memory(&self, function: &Function, node: Node) -> bool {
+        Touch::of(function, node) != Touch::Nothing
+    }
+
+    /// Whether two pinned nodes must keep their order because one may write what the other reads or writes.
+    pub fn conflict(&self, function: &Function, a: Node, b: Node) -> bool {
+        let disturbs = |other: Node, node: Node| {
+            let (read, written) = (Location::read_by(function, node), Location::written_by(function, node));
+            read.iter().chain(&written).any(|location| self.may_write(function, other, location))
+                || written.is_some_and(|location| self.may_read(function, other, &location))
+        };
+        match (Touch::of(function, a), Touch::of(function, b)) {
+            (Touch::Nothing, _) | (_, Touch::Nothing) | (Touch::ReadsShared, Touch::ReadsShared) => false,
+            (Touch::Locations, _) => disturbs(b, a),
+            (_, Touch::Locations) => disturbs(a, b),
+            (Touch::Lifetime, Touch::Lifetime) => function.slot(a) == function.slot(b),
+            _ => true,
         }
     }
 

@@ -81,6 +81,15 @@ impl Function {
         node
     }
 
+    /// A node for a parameter that is distinct from any other until the commit, so that it can take part in replacing
+    /// the parameter's usual node.
+    pub fn fresh_param(&mut self, ty: Type, index: usize) -> Node {
+        self.append(Function::ENTRY, NodeData::new(Op::Param, ty, &[]).with_payload(index as u64));
+        let nodes = &mut self.blocks[Function::ENTRY].nodes;
+        nodes.rotate_right(1);
+        nodes[0]
+    }
+
     /// Adds a node that floats if it can, and else goes at the end of `block`.
     pub fn make_at_end(&mut self, block: Block, data: NodeData) -> Node {
         if self.can_float(&data) { self.make(data) } else { self.append(block, data) }

@@ -143,6 +143,11 @@ impl Function {
         self.arena.nodes.keys()
     }
 
+    /// The arguments of every edge.
+    pub fn edge_args(&self) -> impl Iterator<Item = Node> {
+        self.blocks.values().iter().flat_map(|block| &block.edges).flat_map(|edge| edge.args.iter().copied())
+    }
+
     /// A node's contents.
     #[inline]
     pub fn node(&self, node: Node) -> &NodeData {

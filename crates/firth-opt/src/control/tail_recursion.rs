@@ -30,12 +30,11 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
     }
     function.blocks[header].nodes = std::mem::take(&mut function.blocks[Function::ENTRY].nodes);
     function.move_exit(Function::ENTRY, header);
-    // The old parameter nodes become the phis. The fresh ones that feed them are told apart by being pinned.
     let mut args = Vec::new();
     for index in 0..function.signature.params.len() {
         let param = function.param(index);
         let phi = function.add_phi(header, function.ty(param));
-        args.push(function.append(Function::ENTRY, *function.node(param)));
+        args.push(function.fresh_param(function.ty(param), index));
         function.replace(param, phi);
     }
     function.jump(Function::ENTRY, Edge::new(header, &args));

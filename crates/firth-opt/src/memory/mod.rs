@@ -4,6 +4,8 @@ mod bytes;
 pub(crate) mod dead_stores;
 pub(crate) mod forward_loads;
 pub(crate) mod hoist_loads;
+pub(crate) mod order_accesses;
+pub(crate) mod parallelize;
 pub(crate) mod promote_locations;
 pub(crate) mod promote_slots;
 

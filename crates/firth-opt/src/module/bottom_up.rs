@@ -28,7 +28,7 @@ impl BottomUp {
         module.roots().for_each(|root| references[root] += 1);
         let mut targets: Table<Symbol, Vec<Symbol>> = Table::filled(count, Vec::new());
         for symbol in module.symbols.keys() {
-            module.for_each_reference(symbol, |target| {
+            module.for_each_use(symbol, |target, _| {
                 references[target] += 1;
                 targets[symbol].push(target);
             });
@@ -45,14 +45,14 @@ impl BottomUp {
 
     pub(crate) fn begin_wave(&mut self, module: &Module, wave: &[Symbol]) {
         for &symbol in wave {
-            module.for_each_reference(symbol, |target| self.former_references.push(target));
+            module.for_each_use(symbol, |target, _| self.former_references.push(target));
         }
     }
 
     /// Sums up the wave's functions for their callers, and frees those that it has inlined for the last time.
     pub(crate) fn end_wave(&mut self, module: &mut Module, wave: &[Symbol], options: &Options) {
         for &symbol in wave {
-            module.for_each_reference(symbol, |target| self.references[target] += 1);
+            module.for_each_use(symbol, |target, _| self.references[target] += 1);
             let data = &module.symbols[symbol];
             let is_trusted = module.symbols.is_final(symbol) && !data.attributes.has(Attributes::OPAQUE);
             let must_inline = data.attributes.has(Attributes::ALWAYS_INLINE);
@@ -68,7 +68,7 @@ impl BottomUp {
         while let Some(target) = self.former_references.pop() {
             self.references[target] -= 1;
             if self.references[target] == 0 && self.summaries[target].take().is_some() {
-                module.for_each_reference(target, |next| self.former_references.push(next));
+                module.for_each_use(target, |next, _| self.former_references.push(next));
                 module.undefine(target);
             }
         }

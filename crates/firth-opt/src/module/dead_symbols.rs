@@ -11,7 +11,7 @@ fn run(module: &mut Module, _: &Options) {
     let mut live = BitSet::new(module.symbols.len());
     while let Some(symbol) = pending.pop() {
         if live.insert(symbol) {
-            module.for_each_reference(symbol, |target| pending.push(target));
+            module.for_each_use(symbol, |target, _| pending.push(target));
         }
     }
     for symbol in module.symbols.keys().filter(|&symbol| !live.contains(symbol)) {

@@ -4,5 +4,8 @@ mod bottom_up;
 pub(crate) mod dead_symbols;
 mod effects;
 pub(crate) mod inline;
+pub(crate) mod signatures;
+pub(crate) mod statics;
+pub(crate) mod tabulate_switches;
 
 pub(crate) use bottom_up::{BottomUp, Callees};

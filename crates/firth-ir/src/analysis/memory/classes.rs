@@ -15,6 +15,21 @@ const MAX_TYPE_CLASSES: usize = 6;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct MemoryClass(pub(super) u8);
 
+impl crate::Handle for MemoryClass {
+    fn new(index: usize) -> MemoryClass {
+        MemoryClass(index as u8)
+    }
+
+    fn index(self) -> usize {
+        self.0.into()
+    }
+}
+
+impl MemoryClass {
+    /// The class whose chain holds every write but those to private objects.
+    pub const SHARED: MemoryClass = MemoryClass(REST as u8);
+}
+
 /// Every write but to a private object counts for this class.
 const REST: usize = 0;
 

@@ -96,6 +96,12 @@ impl MemoryChains {
         self.classes.of(function, &self.aliases, location)
     }
 
+    /// The classes that a pinned node may write to.
+    pub fn classes_written_by(&self, function: &Function, node: Node) -> impl Iterator<Item = MemoryClass> + use<> {
+        let mask = self.classes.written_by(function, &self.aliases, node);
+        self.classes().filter(move |class| mask >> class.0 & 1 != 0)
+    }
+
     /// Where a state comes from.
     #[inline]
     pub fn origin(&self, state: MemoryState) -> StateOrigin {

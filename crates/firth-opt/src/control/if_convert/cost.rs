@@ -26,8 +26,7 @@ impl<'a> Costs<'a> {
     pub(super) fn new(function: &Function, context: &'a Context<'a>) -> Costs<'a> {
         let (live, mut uses) = (function.live_nodes(), Table::filled(function.node_count(), 0));
         let operands = function.nodes().filter(|&node| live.contains(node)).flat_map(|node| function.operands(node));
-        let args = function.blocks.values().iter().flat_map(|block| &block.edges).flat_map(|edge| &edge.args);
-        operands.chain(args).for_each(|&value| uses[value] += 1);
+        operands.copied().chain(function.edge_args()).for_each(|value| uses[value] += 1);
         Costs { context, frequencies: context.frequencies(function), uses }
     }
 

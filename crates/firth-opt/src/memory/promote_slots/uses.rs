@@ -38,9 +38,7 @@ impl Uses {
         };
         let live = function.live_nodes();
         function.nodes().filter(|&node| live.contains(node)).for_each(|node| uses.visit(function, node));
-        for edge in function.blocks.values().iter().flat_map(|block| &block.edges) {
-            edge.args.iter().for_each(|&arg| uses.escape(arg));
-        }
+        function.edge_args().for_each(|arg| uses.escape(arg));
         uses
     }
 

@@ -1,0 +1,69 @@
+//! Finds the data of a module that are only accessed by name, and among them those that are never written or never
+//! read. No pointer can alias the first; the second are constants; and the stores to the last can go.
+
+use firth_ir::analysis::Location;
+use firth_ir::{BitSet, Function, Module, Node, Op, Symbol, SymbolKind, Table};
+
+use crate::{Options, Pass};
+
+pub(crate) const PASS: Pass = Pass::of_module("analyse-statics", "finds data that no pointer or no store reaches", run);
+
+#[derive(Default)]
+struct Accesses {
+    escaped: BitSet<Symbol>,
+    read: BitSet<Symbol>,
+    written: BitSet<Symbol>,
+    stores: Vec<(Symbol, Symbol, Node)>,
+}
+
+fn run(module: &mut Module, _: &Options) {
+    let mut found = Accesses::default();
+    module.roots().for_each(|root| _ = found.escaped.insert(root));
+    for symbol in module.symbols.keys() {
+        match module.bodies[symbol].as_deref() {
+            Some(function) => found.scan(symbol, function),
+            None => module.for_each_use(symbol, |target, _| _ = found.escaped.insert(target)),
+        }
+    }
+    for symbol in module.symbols.keys().filter(|&symbol| !found.escaped.contains(symbol)) {
+        let data = &mut module.symbols[symbol];
+        if data.kind == SymbolKind::Data && data.is_local() && data.section.is_none() {
+            data.unaliased = true;
+            // A large array of zeros takes no room in the file as long as it is writable.
+            let is_bulky = data.data.as_ref().is_none_or(|data| data.size > data.bytes.len() as u64 + 64);
+            data.read_only |= !found.written.contains(symbol) && data.thread_local.is_none() && !is_bulky;
+        }
+    }
+    found.stores.retain(|&(_, target, _)| module.symbols[target].unaliased && !found.read.contains(target));
+    for stores in found.stores.chunk_by(|a, b| a.0 == b.0) {
+        if let Some(function) = module.bodies[stores[0].0].as_deref_mut() {
+            stores.iter().for_each(|&(_, _, store)| function.remove(store));
+            function.commit();
+        }
+    }
+}
+
+impl Accesses {
+    fn scan(&mut self, symbol: Symbol, function: &Function) {
+        let mut targets: Table<Node, Option<Symbol>> = Table::new();
+        for node in function.nodes() {
+            let (op, operands) = (function.op(node), function.operands(node));
+            targets.push(if op == Op::PtrAdd { targets[operands[0]] } else { function.symbol(node) });
+            for (index, &operand) in operands.iter().enumerate() {
+                let Some(target) = targets[operand] else { continue };
+                let is_access = Location::read_by(function, node).or(Location::written_by(function, node)).is_some();
+                match (op, index) {
+                    (Op::PtrAdd, 0) => false,
+                    _ if !is_access || !function.access(node).is_plain() => self.escaped.insert(target),
+                    (Op::Load, _) | (Op::Copy | Op::Move, 1) => self.read.insert(target),
+                    (_, 0) => {
+                        self.stores.push((symbol, target, node));
+                        self.written.insert(target)
+                    }
+                    _ => self.escaped.insert(target),
+                };
+            }
+        }
+        function.edge_args().filter_map(|arg| targets[arg]).for_each(|target| _ = self.escaped.insert(target));
+    }
+}
