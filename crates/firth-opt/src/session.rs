@@ -53,16 +53,31 @@ pub fn optimize(
     if let Some(names) = &options.passes {
         let passes = names.iter().map(find_pass).collect::<Result<Vec<_>, _>>()?;
         session.run(module, &[START]);
-        passes.into_iter().for_each(|pass| session.run_bottom_up(module, &[pass]));
+        for pass in passes {
+            drop_memory_graphs(module);
+            session.run_bottom_up(module, &[pass]);
+        }
     } else {
         session.run(module, &[vec![START], chosen(pipeline::PREPARE)].concat());
         session.run_bottom_up(module, &chosen(pipeline::SIMPLIFY));
         session.run(module, &chosen(pipeline::FINISH));
     }
     if options.for_back_end {
+        drop_memory_graphs(module);
         session.run(module, &chosen(pipeline::LOWER));
     }
     Ok(session.report)
+}
+
+/// A pass starts from a committed function, and builds the memory graph if it wants it.
+fn drop_memory_graphs(module: &mut Module) {
+    module
+        .bodies
+        .values_mut()
+        .iter_mut()
+        .flatten()
+        .filter(|body| body.has_memory_graph())
+        .for_each(|body| body.commit());
 }
 
 const START: Pass = Pass::new("lower-abi", "", |function, context| {
