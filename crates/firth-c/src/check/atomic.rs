@@ -1,0 +1,219 @@
+//! The `__atomic` and `__sync` builtins, reduced to a few operations on values.
+
+use std::ops::RangeInclusive;
+
+use super::Purpose;
+use crate::parse::{Parsed, Parser};
+use crate::source::Location;
+use crate::tree::{AtomicOp, BinaryOp, Builtin, ExprId, ExprKind};
+use crate::types::{IntegerKind, Type};
+
+/// The values of `__ATOMIC_ACQUIRE` and its kin.
+const ACQUIRE: i64 = 2;
+const RELEASE: i64 = 3;
+const SEQUENTIAL: i64 = 5;
+
+/// How a builtin takes and gives the object's values.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Style {
+    Direct,
+    ThroughPointers,
+    /// A `__sync` builtin, which has no argument for the order.
+    Legacy,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Atomic {
+    Load(Style),
+    Store(Style),
+    Exchange(Style),
+    CompareExchange(Style),
+    Update(Style, Builtin),
+    LegacyCompareSwap { yields_value: bool },
+    TestAndSet,
+    Clear,
+    Fence(Builtin),
+    Synchronize,
+    IsLockFree,
+}
+
+pub(super) fn atomic_builtin(name: &str) -> Option<Atomic> {
+    let sized = ["_1", "_2", "_4", "_8", "_16"].iter().find_map(|suffix| name.strip_suffix(suffix));
+    if let Some(name) = sized.unwrap_or(name).strip_prefix("__sync_") {
+        return Some(match name {
+            "bool_compare_and_swap" => Atomic::LegacyCompareSwap { yields_value: false },
+            "val_compare_and_swap" => Atomic::LegacyCompareSwap { yields_value: true },
+            "lock_test_and_set" => Atomic::Exchange(Style::Legacy),
+            "lock_release" => Atomic::Store(Style::Legacy),
+            "synchronize" => Atomic::Synchronize,
+            _ => Atomic::Update(Style::Legacy, update(name, "fetch_and_", "_and_fetch")?),
+        });
+    }
+    let direct = sized.or(name.strip_suffix("_n"));
+    let style = if direct.is_some() { Style::Direct } else { Style::ThroughPointers };
+    Some(match direct.unwrap_or(name).strip_prefix("__atomic_")? {
+        "load" => Atomic::Load(style),
+        "store" => Atomic::Store(style),
+        "exchange" => Atomic::Exchange(style),
+        "compare_exchange" => Atomic::CompareExchange(style),
+        "test_and_set" => Atomic::TestAndSet,
+        "clear" => Atomic::Clear,
+        "thread_fence" => Atomic::Fence(Builtin::ThreadFence),
+        "signal_fence" => Atomic::Fence(Builtin::SignalFence),
+        "always_lock_free" | "is_lock_free" => Atomic::IsLockFree,
+        name => Atomic::Update(Style::Direct, update(name, "fetch_", "_fetch")?),
+    })
+}
+
+/// An operation whose name has `prefix` if it gives the old value, and `suffix` if it gives the new one.
+fn update(name: &str, prefix: &str, suffix: &str) -> Option<Builtin> {
+    let op = match name.strip_prefix(prefix).or(name.strip_suffix(suffix))? {
+        "add" => AtomicOp::Add,
+        "sub" => AtomicOp::Subtract,
+        "and" => AtomicOp::And,
+        "or" => AtomicOp::Or,
+        "xor" => AtomicOp::Xor,
+        "nand" => AtomicOp::Nand,
+        _ => return None,
+    };
+    Some(Builtin::AtomicUpdate { op, yields_previous: name.starts_with(prefix) })
+}
+
+impl Atomic {
+    pub(super) fn argument_counts(self) -> RangeInclusive<usize> {
+        use Atomic::*;
+        let count = match self {
+            // A list of the variables to protect may follow.
+            Synchronize => return 0..=usize::MAX,
+            Store(Style::Legacy) => return 1..=usize::MAX,
+            Exchange(Style::Legacy) | Update(Style::Legacy, _) => return 2..=usize::MAX,
+            LegacyCompareSwap { .. } => return 3..=usize::MAX,
+            Fence(_) => 1,
+            Load(Style::Direct) | TestAndSet | Clear | IsLockFree => 2,
+            Load(_) | Store(_) | Exchange(Style::Direct) | Update(..) => 3,
+            Exchange(_) => 4,
+            CompareExchange(_) => 6,
+        };
+        count..=count
+    }
+}
+
+impl Parser<'_, '_> {
+    /// `None` if the arguments have the wrong types.
+    pub(super) fn atomic_operation(&mut self, atomic: Atomic, arguments: &[ExprId], location: Location) -> Parsed<Option<ExprId>> {
+        let order = match atomic {
+            Atomic::IsLockFree => return self.is_lock_free(arguments[0], location).map(Some),
+            Atomic::Exchange(Style::Legacy) => self.integer(ACQUIRE, Type::INT, location),
+            Atomic::Store(Style::Legacy) => self.integer(RELEASE, Type::INT, location),
+            Atomic::Update(Style::Legacy, _) | Atomic::LegacyCompareSwap { .. } | Atomic::Synchronize => {
+                self.integer(SEQUENTIAL, Type::INT, location)
+            }
+            // The order for success is never the weaker of the two.
+            Atomic::CompareExchange(_) => self.convert_as_if_assigned(arguments[4], Type::INT, Purpose::Argument(5))?,
+            _ => self.convert_as_if_assigned(arguments[arguments.len() - 1], Type::INT, Purpose::Argument(arguments.len()))?,
+        };
+        match atomic {
+            Atomic::Fence(fence) => return Ok(Some(self.builtin(fence, &[order], Type::VOID, location))),
+            Atomic::Synchronize => return Ok(Some(self.builtin(Builtin::ThreadFence, &[order], Type::VOID, location))),
+            _ => {}
+        }
+        let Some(ty) = self.atomic_object_type(atomic, arguments) else { return Ok(None) };
+        let pointer = self.unit.types.pointer_to(ty);
+        let object = self.convert_explicitly(arguments[0], pointer, location);
+        let (builtin, style) = match atomic {
+            Atomic::Load(style) => (Builtin::AtomicLoad, style),
+            Atomic::Store(style) => (Builtin::AtomicStore, style),
+            Atomic::Exchange(style) => (Builtin::AtomicExchange, style),
+            Atomic::CompareExchange(style) => (Builtin::AtomicCompareExchange, style),
+            Atomic::Update(style, builtin) => (builtin, style),
+            Atomic::LegacyCompareSwap { yields_value } => {
+                return self.legacy_compare_swap([object, arguments[1], arguments[2], order], ty, yields_value).map(Some);
+            }
+            _ => return self.flag_operation(matches!(atomic, Atomic::TestAndSet), object, order, location).map(Some),
+        };
+        let result = match builtin {
+            Builtin::AtomicLoad => self.builtin(builtin, &[object, order], ty, location),
+            Builtin::AtomicCompareExchange => {
+                let (expected, desired) = (self.cast(arguments[1], pointer, location)?, self.atomic_value(style, arguments[2], ty)?);
+                self.builtin(builtin, &[object, expected, desired, order], Type::BOOL, location)
+            }
+            Builtin::AtomicStore => {
+                let given = if style == Style::Legacy { self.integer(0, Type::INT, location) } else { arguments[1] };
+                let value = self.atomic_value(style, given, ty)?;
+                self.builtin(builtin, &[object, value, order], Type::VOID, location)
+            }
+            _ => {
+                let value = self.atomic_value(style, arguments[1], ty)?;
+                self.builtin(builtin, &[object, value, order], ty, location)
+            }
+        };
+        if style != Style::ThroughPointers || !matches!(builtin, Builtin::AtomicLoad | Builtin::AtomicExchange) {
+            return Ok(Some(result));
+        }
+        let destination = self.atomic_value(style, arguments[arguments.len() - 2], ty)?;
+        let assignment = self.make(ExprKind::Assign(destination, result), ty, location);
+        Ok(Some(self.convert_explicitly(assignment, Type::VOID, location)))
+    }
+
+    fn atomic_object_type(&self, atomic: Atomic, arguments: &[ExprId]) -> Option<Type> {
+        use Atomic::*;
+        let types = self.types();
+        let ty = types.pointee(self.unit.type_of(arguments[0]))?.unqualified();
+        match atomic {
+            TestAndSet | Clear => Some(IntegerKind::UnsignedChar.ty()),
+            Load(Style::ThroughPointers) | Store(Style::ThroughPointers) | Exchange(Style::ThroughPointers)
+            | CompareExchange(Style::ThroughPointers) => (types.size_of(ty) > 0 && types.is_complete(ty) && !types.is_array(ty)).then_some(ty),
+            _ => (types.is_integer(ty) || types.is_pointer(ty)).then_some(ty),
+        }
+    }
+
+    /// An argument that gives a value of the object's type, or points to one.
+    fn atomic_value(&mut self, style: Style, argument: ExprId, ty: Type) -> Parsed<ExprId> {
+        let location = self.location(argument);
+        if style != Style::ThroughPointers {
+            let is_address = |ty| self.types().is_pointer(ty);
+            if is_address(ty) != is_address(self.unit.type_of(argument)) && self.types().is_integer(self.unit.type_of(argument)) {
+                return Ok(self.convert(argument, ty));
+            }
+            return self.convert_as_if_assigned(argument, ty, Purpose::Assignment);
+        }
+        let pointer = self.unit.types.pointer_to(ty);
+        let address = self.cast(argument, pointer, location)?;
+        self.dereference(address, location)
+    }
+
+    fn legacy_compare_swap(&mut self, arguments: [ExprId; 4], ty: Type, yields_value: bool) -> Parsed<ExprId> {
+        let [object, expected, desired, order] = arguments;
+        let location = self.location(object);
+        let (expected, desired) = (self.atomic_value(Style::Legacy, expected, ty)?, self.atomic_value(Style::Legacy, desired, ty)?);
+        let local = self.temporary(ty, location);
+        let seen = self.make(ExprKind::Local(local), ty, location);
+        let (setup, address) = (self.make(ExprKind::Assign(seen, expected), ty, location), self.address_of(seen, location)?);
+        let swap = self.builtin(Builtin::AtomicCompareExchange, &[object, address, desired, order], Type::BOOL, location);
+        let swap = self.sequence(setup, swap);
+        Ok(if yields_value { self.sequence(swap, seen) } else { swap })
+    }
+
+    fn flag_operation(&mut self, sets: bool, flag: ExprId, order: ExprId, location: Location) -> Parsed<ExprId> {
+        let byte = IntegerKind::UnsignedChar.ty();
+        let arguments = [flag, self.integer(sets.into(), byte, location), order];
+        if !sets {
+            return Ok(self.builtin(Builtin::AtomicStore, &arguments, Type::VOID, location));
+        }
+        let previous = self.builtin(Builtin::AtomicExchange, &arguments, byte, location);
+        Ok(self.convert(previous, Type::BOOL))
+    }
+
+    /// Sizes of 1, 2, 4 and 8 bytes need no lock: they are the bits that are set in the mask.
+    fn is_lock_free(&mut self, size: ExprId, location: Location) -> Parsed<ExprId> {
+        let size = self.convert_as_if_assigned(size, Type::SIZE, Purpose::Argument(1))?;
+        self.with_saved([size], |parser, [size]| {
+            let [largest, mask, one] = [8, 0b1_0001_0110, 1].map(|value| parser.integer(value, Type::SIZE, location));
+            let small = parser.binary(BinaryOp::LessEqual, size, largest, location)?;
+            let shifted = parser.binary(BinaryOp::ShiftRight, mask, size, location)?;
+            let listed = parser.binary(BinaryOp::And, shifted, one, location)?;
+            let answer = parser.binary(BinaryOp::LogicalAnd, small, listed, location)?;
+            Ok(parser.convert(answer, Type::BOOL))
+        })
+    }
+}

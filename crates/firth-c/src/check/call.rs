@@ -1,0 +1,79 @@
+//! Function calls.
+
+use super::Purpose;
+use crate::parse::{Parsed, Parser, Reported, fail};
+use crate::source::Location;
+use crate::tree::{Builtin, ExprId, ExprKind, Flags, GlobalId};
+use crate::types::{FloatKind, Type, TypeKind};
+
+impl Parser<'_, '_> {
+    pub fn call(&mut self, callee: ExprId, arguments: &mut [ExprId], location: Location) -> Parsed<ExprId> {
+        let direct = self.unit.direct_callee(callee);
+        if let Some(function) = direct {
+            self.recognize(function);
+        }
+        let callee = self.value(callee)?;
+        let function_type = direct.map(|function| self.unit.globals[function].ty).or(self.types().pointee(self.unit.type_of(callee)));
+        let Some((function_type, TypeKind::Function(id))) = function_type.map(|ty| (ty, self.types().kind(ty))) else {
+            fail!(self, location, "{} cannot be called", self.describe_value(callee));
+        };
+        // Recognizing a function may have given it a prototype.
+        let pointer = self.unit.types.pointer_to(function_type);
+        if direct.is_some() {
+            self.unit.expressions[callee].ty = pointer;
+        }
+        let signature = &self.types().signatures[id];
+        let (result, named) = (signature.result, signature.parameters.len());
+        if arguments.len() < named || arguments.len() > named && signature.prototyped && !signature.variadic {
+            return Err(self.wrong_argument_count(direct, named, arguments.len(), location));
+        }
+        for (index, argument) in arguments.iter_mut().enumerate() {
+            *argument = match self.types().signatures[id].parameters.get(index) {
+                Some(&parameter) => self.convert_as_if_assigned(*argument, parameter, Purpose::Argument(index + 1))?,
+                None => self.promote_argument(*argument)?,
+            };
+            self.check_automatic_size(self.unit.type_of(*argument), location)?;
+        }
+        if !self.types().is_void(result) && !self.types().is_complete(result) {
+            fail!(self, location, "the function returns the incomplete type {}", self.describe(result));
+        }
+        self.check_automatic_size(result, location)?;
+        let run = self.unit.arguments.push(arguments);
+        let call = self.make(ExprKind::Call(callee, run), result, location);
+        let Some(function) = direct else { return Ok(call) };
+        let global = &self.unit.globals[function];
+        let (attributes, builtin) = (global.attributes, global.builtin);
+        if let Some(caller) = &mut self.function {
+            caller.calls_returns_twice |= attributes.has(Flags::RETURNS_TWICE);
+        }
+        if let Some(format) = attributes.format {
+            self.check_format(format, arguments);
+        }
+        match builtin {
+            Some(Builtin::FrameAddress | Builtin::ReturnAddress) => self.require_integer_constant(arguments[0]).map(|_| call),
+            Some(_) => Ok(self.folded(call)),
+            None => Ok(call),
+        }
+    }
+
+    #[cold]
+    fn wrong_argument_count(&mut self, callee: Option<GlobalId>, wanted: usize, given: usize, location: Location) -> Reported {
+        let name = callee.map_or("the function".to_owned(), |id| format!("'{}'", self.text(self.unit.globals[id].name)));
+        let problem = if given < wanted { "few" } else { "many" };
+        let reported = self.error(location, format_args!("too {problem} arguments: {name} takes {wanted}, not {given}"));
+        if let Some(declared) = callee.map(|id| self.unit.globals[id].location).filter(|&declared| declared != location) {
+            self.context().note(declared, "it is declared here");
+        }
+        reported
+    }
+
+    /// The default argument promotions.
+    fn promote_argument(&mut self, argument: ExprId) -> Parsed<ExprId> {
+        let value = self.value(argument)?;
+        let ty = self.unit.type_of(value);
+        if self.types().is_void(ty) {
+            fail!(self, self.location(value), "an argument cannot have the type 'void'");
+        }
+        Ok(if self.types().float(ty) == Some(FloatKind::Float) { self.convert(value, Type::DOUBLE) } else { self.promote(value) })
+    }
+}

@@ -1,0 +1,225 @@
+//! Conversions: implicit, as if by assignment, and by cast (C17 6.3, 6.5.4, 6.5.16.1).
+
+use super::{Image, Subobject};
+use crate::diagnostic::Warning;
+use crate::parse::{Parsed, Parser, fail, warning};
+use crate::source::Location;
+use crate::tree::{BinaryOp, Definition, ExprId, ExprKind, Global, Linkage};
+use crate::types::{BitField, IntegerKind, Qualifiers, Type, TypeKind};
+
+/// Why a value is converted as if by assignment.
+#[derive(Clone, Copy)]
+pub(crate) enum Purpose {
+    Assignment,
+    Initialization,
+    Return,
+    /// Counted from 1.
+    Argument(usize),
+}
+
+/// What is wrong with a conversion that C compilers have always let pass.
+type Doubt = Option<(Warning, &'static str)>;
+
+impl Parser<'_, '_> {
+    /// An expression where its value is wanted: an array or a function becomes a pointer.
+    #[inline]
+    pub fn value(&mut self, expr: ExprId) -> Parsed<ExprId> {
+        let ty = self.unit.type_of(expr);
+        match self.types().kind(ty) {
+            TypeKind::Array(..) | TypeKind::Function(_) => {
+                self.keep_in_memory(expr);
+                let pointer = self.unit.types.decayed(ty);
+                Ok(self.make(ExprKind::AddressOf(expr), pointer, self.location(expr)))
+            }
+            TypeKind::Record(id) if !self.types().records[id].complete => {
+                fail!(self, self.location(expr), "this value has the incomplete type {}", self.describe(ty));
+            }
+            _ => Ok(match self.unit.kind(expr) {
+                ExprKind::Global(global) if self.unit.globals[global].constexpr => self.folded(expr),
+                _ => expr,
+            }),
+        }
+    }
+
+    /// Converts a value, adding a node only if its representation may change.
+    pub fn convert(&mut self, expr: ExprId, ty: Type) -> ExprId {
+        match (self.types().kind(self.unit.type_of(expr)), self.types().kind(ty)) {
+            (TypeKind::Pointer(_), TypeKind::Pointer(_)) => expr,
+            (from, to) if from == to => expr,
+            _ => self.make(ExprKind::Convert(expr), ty.unqualified(), self.location(expr)),
+        }
+    }
+
+    /// A value of exactly the type `ty` that is not an lvalue.
+    pub fn convert_explicitly(&mut self, expr: ExprId, ty: Type, location: Location) -> ExprId {
+        self.make(ExprKind::Convert(expr), ty.unqualified(), location)
+    }
+
+    /// The bits of the bit-field whose value an expression has.
+    pub fn bit_field(&self, mut expr: ExprId) -> Option<BitField> {
+        loop {
+            expr = match self.unit.kind(expr) {
+                ExprKind::Member(base, index) => return self.unit.field(base, index).bits,
+                ExprKind::Assign(target, _) | ExprKind::Modify { target, .. } => target,
+                ExprKind::Binary(BinaryOp::Comma, _, last) => last,
+                _ => return None,
+            };
+        }
+    }
+
+    pub fn promoted_type(&self, expr: ExprId) -> Type {
+        let ty = self.unit.type_of(expr);
+        match self.bit_field(expr).map(|bits| u32::from(bits.width)) {
+            Some(..32) => Type::INT,
+            Some(32) if self.types().is_signed(ty) => Type::INT,
+            Some(32) => Type::UNSIGNED,
+            _ => self.types().promoted(ty),
+        }
+    }
+
+    /// Applies the integer promotions to a value.
+    pub fn promote(&mut self, expr: ExprId) -> ExprId {
+        let promoted = self.promoted_type(expr);
+        self.convert(expr, promoted)
+    }
+
+    /// An expression that is compared with zero.
+    pub fn condition(&mut self, expr: ExprId) -> Parsed<ExprId> {
+        let value = self.value(expr)?;
+        if !self.types().is_scalar(self.unit.type_of(value)) {
+            fail!(self, self.location(value), "a scalar is needed here, not {}", self.describe_value(value));
+        }
+        Ok(value)
+    }
+
+    pub fn is_null_pointer_constant(&self, expr: ExprId) -> bool {
+        let ty = self.unit.type_of(expr);
+        match self.types().kind(ty) {
+            TypeKind::NullPointer => true,
+            TypeKind::Pointer(pointee) if !self.types().is_void(pointee) || pointee != pointee.unqualified() => false,
+            _ => matches!(self.unit.kind(expr), ExprKind::Integer(0)),
+        }
+    }
+
+    pub fn convert_as_if_assigned(&mut self, expr: ExprId, ty: Type, purpose: Purpose) -> Parsed<ExprId> {
+        let value = self.value(expr)?;
+        let (from, location) = (self.unit.type_of(value), self.location(value));
+        if from.index() == ty.index() && !self.types().is_void(ty) {
+            return Ok(value);
+        }
+        let Some(doubt) = self.assignability(value, ty) else {
+            if let Purpose::Argument(_) = purpose
+                && let Some(member) = self.transparent_member(value, ty)
+            {
+                let value = self.convert(value, member.ty);
+                return self.union_value(ty, member, value, location);
+            }
+            fail!(self, location, "incompatible types in {}", self.describe_conversion(from, ty, purpose));
+        };
+        if let Some((warning, complaint)) = doubt.filter(|&(warning, _)| self.preprocessor.context.may_warn(warning)) {
+            let message = format!("{} {complaint}", self.describe_conversion(from, ty, purpose));
+            self.context().warn(warning, location, message);
+        }
+        self.warn_of_changed_value(value, ty);
+        Ok(self.convert(value, ty))
+    }
+
+    fn describe_conversion(&self, from: Type, to: Type, purpose: Purpose) -> String {
+        let (from, to) = (self.describe(from.unqualified()), self.describe(to.unqualified()));
+        match purpose {
+            Purpose::Assignment => format!("assigning {from} to {to}"),
+            Purpose::Initialization => format!("initializing {to} with {from}"),
+            Purpose::Return => format!("returning {from} as {to}"),
+            Purpose::Argument(number) => format!("passing {from} as argument {number} of the type {to}"),
+        }
+    }
+
+    /// `None` if a value cannot be assigned to an object of the type `to`.
+    fn assignability(&self, value: ExprId, to: Type) -> Option<Doubt> {
+        let (types, from) = (self.types(), self.unit.type_of(value));
+        Some(match (types.kind(from), types.kind(to)) {
+            _ if types.is_arithmetic(from) && types.is_arithmetic(to) => None,
+            _ if types.is_pointer(to) && self.is_null_pointer_constant(value) => None,
+            _ if types.is_pointer(from) && types.is_bool(to) => None,
+            (TypeKind::Pointer(source), TypeKind::Pointer(target)) => self.pointer_doubt(source, target),
+            (TypeKind::Pointer(_), _) if types.is_integer(to) => Some((Warning::IntConversion, "makes an integer from a pointer")),
+            (_, TypeKind::Pointer(_)) if types.is_integer(from) => Some((Warning::IntConversion, "makes a pointer from an integer")),
+            (TypeKind::Record(source), TypeKind::Record(target)) if source == target => None,
+            (TypeKind::Vector(source, count), TypeKind::Vector(target, other_count))
+                if count == other_count && types.size_of(source) == types.size_of(target) && types.is_float(source) == types.is_float(target) => None,
+            _ => return None,
+        })
+    }
+
+    fn pointer_doubt(&self, source: Type, target: Type) -> Doubt {
+        let types = self.types();
+        if types.is_void(source) || types.is_void(target) || types.compatible_unqualified(source, target) {
+            let discards = !target.qualifiers().contains(source.qualifiers().without(Qualifiers::ATOMIC));
+            return (discards && !types.is_function(target)).then_some((Warning::DiscardedQualifiers, "discards qualifiers"));
+        }
+        let unsigned = |ty| types.integer(ty).map(IntegerKind::to_unsigned);
+        if unsigned(source).is_some() && unsigned(source) == unsigned(target) {
+            return Some((Warning::PointerSign, "changes the sign of what is pointed to"));
+        }
+        Some((Warning::IncompatiblePointerTypes, "mixes incompatible pointer types"))
+    }
+
+    /// The member of a transparent union that takes an argument.
+    fn transparent_member(&self, value: ExprId, union: Type) -> Option<Subobject> {
+        let takes = |ty, lenient: bool| match self.assignability(value, ty) {
+            Some(Some((warning, _))) => lenient && warning == Warning::DiscardedQualifiers,
+            verdict => verdict.is_some(),
+        };
+        let members = self.types().transparent_members(union);
+        let find = |lenient| members.iter().find(|field| takes(field.ty, lenient));
+        find(false).or_else(|| find(true)).map(|field| Subobject { ty: field.ty, offset: 0, bits: field.bits })
+    }
+
+    /// A union that holds `value` in one of its members.
+    fn union_value(&mut self, ty: Type, member: Subobject, value: ExprId, location: Location) -> Parsed<ExprId> {
+        let is_static = self.function.is_none();
+        let mut image = Image::new(is_static);
+        self.store(&mut image, member, value)?;
+        let initializer = self.unit.initializers.push(image.finish(self.types().size_of(ty)));
+        let kind = if is_static {
+            let global = Global::new(crate::name::Name::EMPTY, ty, location, Linkage::None);
+            ExprKind::Global(self.unit.globals.push(Global { definition: Definition::Object(initializer), used: true, ..global }))
+        } else {
+            ExprKind::CompoundLiteral(self.temporary(ty, location), initializer)
+        };
+        Ok(self.make(kind, ty.unqualified(), location))
+    }
+
+    pub fn cast(&mut self, expr: ExprId, to: Type, location: Location) -> Parsed<ExprId> {
+        let value = self.value(expr)?;
+        let (types, from) = (self.types(), self.unit.type_of(value));
+        let is_bits = |ty| types.is_vector(ty) || types.is_integer(ty);
+        let allowed = match (types.kind(from), types.kind(to)) {
+            (_, TypeKind::Void) => true,
+            (TypeKind::Vector(..), _) | (_, TypeKind::Vector(..)) if types.record(to).is_none() => {
+                is_bits(from) && is_bits(to) && types.size_of(from) == types.size_of(to)
+            }
+            (source, target @ TypeKind::Record(_)) if source == target => true,
+            (_, TypeKind::Record(id)) if types.records[id].is_union() => {
+                let fields = &types.records[id].fields;
+                if let Some(field) = fields.iter().find(|field| types.compatible_unqualified(field.ty, from)) {
+                    return self.union_value(to, Subobject { ty: field.ty, offset: 0, bits: field.bits }, value, location);
+                }
+                false
+            }
+            (_, TypeKind::NullPointer) => self.is_null_pointer_constant(value),
+            _ if types.is_pointer(from) || types.is_pointer(to) => [from, to].iter().all(|&ty| types.is_pointer(ty) || types.is_integer(ty)),
+            _ => types.is_arithmetic(from) && types.is_arithmetic(to),
+        };
+        if !allowed {
+            fail!(self, location, "cannot cast {} to {}", self.describe_value(value), self.describe(to));
+        }
+        let is_narrow_integer = |ty| types.is_integer(ty) && !types.is_bool(ty) && types.size_of(ty) < 8;
+        if types.is_pointer(from) && is_narrow_integer(to) {
+            warning!(self, PointerToIntCast, location, "the cast to {} drops bits of the pointer", self.describe(to));
+        } else if types.is_pointer(to) && is_narrow_integer(from) && self.unit.literal(value).is_none() {
+            warning!(self, IntToPointerCast, location, "the cast makes a pointer from the narrower {}", self.describe_value(value));
+        }
+        Ok(self.convert_explicitly(value, to, location))
+    }
+}

@@ -1,0 +1,358 @@
+//! The builtins whose types depend on their arguments. Those that plain C can spell are rewritten into it here.
+
+use std::ops::RangeInclusive;
+
+use super::atomic::{Atomic, atomic_builtin};
+use super::library::{checked_operation, with_float_suffix};
+use super::Purpose;
+use crate::constant::{Constant, Float, Number};
+use crate::name::Name;
+use crate::parse::{Parsed, Parser, fail};
+use crate::source::Location;
+use crate::tree::{BinaryOp, Builtin, ExprId, ExprKind, UnaryOp};
+use crate::types::{FloatFormat, FloatKind, IntegerKind, Qualifiers, Type, TypeKind};
+
+#[derive(Clone, Copy)]
+pub(crate) enum Generic {
+    Atomic(Atomic),
+    Classify(Class),
+    Compare(Comparison),
+    Checked { op: BinaryOp, stores: bool },
+    Infinity(FloatKind),
+    Nan { kind: FloatKind, signalling: bool },
+    ClassifyType,
+    Complex,
+    ConstantP,
+    File,
+    FpClassify,
+    Function,
+    Line,
+    ObjectSize,
+    Shuffle,
+    ShuffleVector,
+    VaArgPack(Builtin),
+    VaCopy,
+    VaEnd,
+    VaStart,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Class {
+    Nan,
+    Infinite,
+    InfiniteWithSign,
+    Finite,
+    Normal,
+    Negative,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Comparison {
+    Plain(BinaryOp),
+    LessOrGreater,
+    Unordered,
+}
+
+pub(crate) fn generic_builtin(name: &str) -> Option<Generic> {
+    let Some(name) = name.strip_prefix("__builtin_") else { return atomic_builtin(name).map(Generic::Atomic) };
+    Some(match name {
+        "classify_type" => Generic::ClassifyType,
+        "complex" => Generic::Complex,
+        "constant_p" => Generic::ConstantP,
+        "FILE" => Generic::File,
+        "FUNCTION" => Generic::Function,
+        "LINE" => Generic::Line,
+        "fpclassify" => Generic::FpClassify,
+        "isfinite" => Generic::Classify(Class::Finite),
+        "isinf_sign" => Generic::Classify(Class::InfiniteWithSign),
+        "isnormal" => Generic::Classify(Class::Normal),
+        "isgreater" => Generic::Compare(Comparison::Plain(BinaryOp::Greater)),
+        "isgreaterequal" => Generic::Compare(Comparison::Plain(BinaryOp::GreaterEqual)),
+        "isless" => Generic::Compare(Comparison::Plain(BinaryOp::Less)),
+        "islessequal" => Generic::Compare(Comparison::Plain(BinaryOp::LessEqual)),
+        "islessgreater" => Generic::Compare(Comparison::LessOrGreater),
+        "isunordered" => Generic::Compare(Comparison::Unordered),
+        "object_size" | "dynamic_object_size" => Generic::ObjectSize,
+        "shuffle" => Generic::Shuffle,
+        "shufflevector" => Generic::ShuffleVector,
+        "va_arg_pack" => Generic::VaArgPack(Builtin::VaArgPack),
+        "va_arg_pack_len" => Generic::VaArgPack(Builtin::VaArgPackLength),
+        "va_copy" => Generic::VaCopy,
+        "va_end" => Generic::VaEnd,
+        "va_start" | "c23_va_start" => Generic::VaStart,
+        _ => return checked_builtin(name).or_else(|| suffixed_builtin(name)),
+    })
+}
+
+fn checked_builtin(name: &str) -> Option<Generic> {
+    let (operation, rest) = name.split_once("_overflow").filter(|(_, rest)| matches!(*rest, "" | "_p"))?;
+    Some(Generic::Checked { op: checked_operation(operation)?, stores: rest.is_empty() })
+}
+
+fn suffixed_builtin(name: &str) -> Option<Generic> {
+    type Make = fn(FloatKind) -> Generic;
+    let (make, kind) = with_float_suffix::<Make>(name, |stem| {
+        Some(match stem {
+            "inf" | "huge_val" => Generic::Infinity,
+            "nan" => |kind| Generic::Nan { kind, signalling: false },
+            "nans" => |kind| Generic::Nan { kind, signalling: true },
+            "isnan" => |_| Generic::Classify(Class::Nan),
+            "isinf" => |_| Generic::Classify(Class::Infinite),
+            "finite" => |_| Generic::Classify(Class::Finite),
+            "signbit" => |_| Generic::Classify(Class::Negative),
+            _ => return None,
+        })
+    })?;
+    Some(make(kind))
+}
+
+impl Generic {
+    fn argument_counts(self) -> RangeInclusive<usize> {
+        use Generic::*;
+        match self {
+            Atomic(atomic) => atomic.argument_counts(),
+            Infinity(_) | File | Function | Line | VaArgPack(_) => 0..=0,
+            Classify(_) | Nan { .. } | ClassifyType | ConstantP | VaEnd => 1..=1,
+            VaStart => 1..=2,
+            Compare(_) | Complex | ObjectSize | VaCopy => 2..=2,
+            Shuffle => 2..=3,
+            Checked { .. } => 3..=3,
+            ShuffleVector => 3..=usize::MAX,
+            FpClassify => 6..=6,
+        }
+    }
+}
+
+impl Parser<'_, '_> {
+    pub fn call_generic(&mut self, generic: Generic, name: Name, arguments: &mut [ExprId], location: Location) -> Parsed<ExprId> {
+        if !generic.argument_counts().contains(&arguments.len()) {
+            fail!(self, location, "wrong number of arguments to '{}'", self.text(name));
+        }
+        for argument in arguments.iter_mut() {
+            *argument = self.value(*argument)?;
+        }
+        let result = match generic {
+            Generic::Atomic(atomic) => self.atomic_operation(atomic, arguments, location)?,
+            Generic::Classify(class) => self.with_floats([arguments[0]], |parser, [value]| parser.classify(class, value, location))?,
+            Generic::Compare(comparison) => self.quiet_comparison(comparison, [arguments[0], arguments[1]], location)?,
+            Generic::Checked { op, stores } => self.checked(op, stores, arguments, location),
+            Generic::Infinity(kind) => Some(self.constant(Number::Float(Float::infinity(kind.format())), kind.ty(), location)),
+            Generic::Nan { kind, signalling } => self.nan(kind, signalling, arguments[0], location),
+            Generic::ClassifyType => Some(self.integer(self.type_class(self.unit.type_of(arguments[0])), Type::INT, location)),
+            Generic::Complex => self.make_complex(arguments[0], arguments[1], location),
+            Generic::ConstantP => Some(self.constant_p(arguments[0], location)),
+            Generic::File | Generic::Function | Generic::Line => Some(self.source_place(generic, location)?),
+            Generic::FpClassify => self.fpclassify(arguments, location)?,
+            Generic::ObjectSize => self.object_size(arguments[0], arguments[1], location)?,
+            Generic::Shuffle => self.shuffle(arguments, location),
+            Generic::ShuffleVector => self.shuffle_vector(arguments, location),
+            Generic::VaArgPack(_) | Generic::VaCopy | Generic::VaEnd | Generic::VaStart => {
+                Some(self.variadic_builtin(generic, name, arguments, location)?)
+            }
+        };
+        result.ok_or_else(|| {
+            let types: Vec<_> = arguments.iter().map(|&argument| self.describe_value(argument)).collect();
+            self.error(location, format!("'{}' cannot take these arguments: {}", self.text(name), types.join(", ")))
+        })
+    }
+
+    fn variadic_builtin(&mut self, generic: Generic, name: Name, arguments: &[ExprId], location: Location) -> Parsed<ExprId> {
+        if let Generic::VaStart | Generic::VaArgPack(_) = generic {
+            let Some(function) = self.function.as_mut().filter(|function| function.variadic) else {
+                fail!(self, location, "'{}' is used in a function that has no '...'", self.text(name));
+            };
+            if let Generic::VaArgPack(builtin) = generic {
+                function.forwards_arguments = true;
+                return Ok(self.builtin(builtin, &[], Type::INT, location));
+            }
+        }
+        let list = self.va_list_argument(arguments[0])?;
+        Ok(match generic {
+            Generic::VaStart => self.builtin(Builtin::VaStart, &[list], Type::VOID, location),
+            Generic::VaCopy => {
+                let source = self.va_list_argument(arguments[1])?;
+                self.builtin(Builtin::VaCopy, &[list, source], Type::VOID, location)
+            }
+            _ => self.convert_explicitly(list, Type::VOID, location),
+        })
+    }
+
+    /// The address of a `va_list`'s state.
+    pub fn va_list_argument(&mut self, list: ExprId) -> Parsed<ExprId> {
+        let (list, types) = (self.value(list)?, self.types());
+        let state = types.pointee(self.unit.type_of(list)).zip(types.array(self.va_list));
+        if !state.is_some_and(|(given, (state, _))| types.compatible_unqualified(given, state)) {
+            fail!(self, self.location(list), "a 'va_list' is needed here, not {}", self.describe_value(list));
+        }
+        Ok(list)
+    }
+
+    fn source_place(&mut self, generic: Generic, location: Location) -> Parsed<ExprId> {
+        let context = &self.preprocessor.context;
+        let position = context.sources.position(location);
+        let text = match generic {
+            Generic::Line => return Ok(self.integer(position.map_or(0, |position| position.line.into()), Type::INT, location)),
+            Generic::Function => self.function_name(location),
+            _ => {
+                let file = position.map_or("", |position| context.sources.file_name(position.file));
+                self.string_of(&context.options.preprocessor.prefix_map.apply(file), location)
+            }
+        };
+        self.value(text)
+    }
+
+    /// The numbers of GCC's `enum type_class`, which `<tgmath.h>` relies on.
+    fn type_class(&self, ty: Type) -> i64 {
+        match self.types().kind(ty) {
+            TypeKind::Void => 0,
+            TypeKind::Integer(_) | TypeKind::Enum(_) => 1,
+            TypeKind::Float(_) => 8,
+            TypeKind::Complex(_) => 9,
+            TypeKind::Record(id) => 12 + i64::from(self.types().records[id].is_union()),
+            TypeKind::Vector(..) => -1,
+            _ => 5,
+        }
+    }
+
+    fn nan(&mut self, kind: FloatKind, signalling: bool, text: ExprId, location: Location) -> Option<ExprId> {
+        let payload = match self.unit.c_string(text)? {
+            [] => 0,
+            digits => match crate::literal::number(digits).ok()? {
+                (crate::literal::Numeral::Integer(value, _), false) => value.into(),
+                _ => return None,
+            },
+        };
+        Some(self.constant(Number::Float(Float::nan(kind.format(), payload, signalling)), kind.ty(), location))
+    }
+
+    fn make_complex(&mut self, real: ExprId, imaginary: ExprId, location: Location) -> Option<ExprId> {
+        let kind = self.types().float(self.unit.type_of(real))?;
+        let ty = self.unit.types.complex_of(kind.ty());
+        let agree = self.types().float(self.unit.type_of(imaginary)) == Some(kind);
+        agree.then(|| self.make(ExprKind::MakeComplex(real, imaginary), ty, location))
+    }
+
+    /// What is not plainly constant may yet become so after inlining.
+    fn constant_p(&mut self, value: ExprId, location: Location) -> ExprId {
+        let known = match self.unit.evaluate(value) {
+            Some(Constant::Address(base, _)) => matches!(base, crate::constant::Base::String(_)),
+            Some(_) => true,
+            None if self.options().optimize
+                && self.function.is_some()
+                && !self.unit.expressions[value].has_effects
+                && self.types().is_real(self.unit.type_of(value)) =>
+            {
+                return self.builtin(Builtin::ConstantP, &[value], Type::INT, location);
+            }
+            None => false,
+        };
+        self.integer(known.into(), Type::INT, location)
+    }
+
+    fn object_size(&mut self, pointer: ExprId, kind: ExprId, location: Location) -> Parsed<Option<ExprId>> {
+        let any_pointer = self.unit.types.pointer_to(Type::VOID.with(Qualifiers::CONST).with(Qualifiers::VOLATILE));
+        let pointer = self.convert_as_if_assigned(pointer, any_pointer, Purpose::Argument(1))?;
+        let kind @ 0..=3 = self.require_integer_constant(kind)? else { return Ok(None) };
+        let size = self.unit.bytes_left_in_object(pointer, kind & 1 != 0).filter(|_| !self.unit.expressions[pointer].has_effects);
+        if let Some(size) = size {
+            return Ok(Some(self.integer(size as i64, Type::SIZE, location)));
+        }
+        if kind >= 2 || self.unit.expressions[pointer].has_effects || self.function.is_none() {
+            return Ok(Some(self.integer(if kind >= 2 { 0 } else { -1 }, Type::SIZE, location)));
+        }
+        Ok(Some(self.builtin(Builtin::ObjectSize, &[pointer], Type::SIZE, location)))
+    }
+
+    fn checked(&mut self, op: BinaryOp, stores: bool, arguments: &[ExprId], location: Location) -> Option<ExprId> {
+        let (types, [left, right, result]) = (self.types(), [0, 1, 2].map(|index| self.unit.type_of(arguments[index])));
+        let result = if stores { types.pointee(result).filter(|ty| !ty.is_const())? } else { result };
+        let fits = [left, right, result].iter().all(|&ty| types.is_integer(ty)) && !types.is_bool(result);
+        let builtin = if stores { Builtin::Overflow(op) } else { Builtin::WouldOverflow(op) };
+        fits.then(|| self.builtin(builtin, arguments, Type::BOOL, location))
+    }
+
+    /// Like [`Parser::with_saved`], for real operands of which at least one is floating.
+    fn with_floats<const N: usize>(
+        &mut self,
+        operands: [ExprId; N],
+        build: impl FnOnce(&mut Self, [ExprId; N]) -> Parsed<ExprId>,
+    ) -> Parsed<Option<ExprId>> {
+        let types = operands.map(|operand| self.unit.type_of(operand));
+        let fit = types.iter().all(|&ty| self.types().is_real(ty)) && types.iter().any(|&ty| self.types().is_float(ty));
+        fit.then(|| self.with_saved(operands, build)).transpose()
+    }
+
+    /// Compares the magnitude of a floating value with a constant of its format.
+    fn compare_magnitude(&mut self, value: ExprId, op: BinaryOp, bound: fn(FloatFormat) -> Float) -> Parsed<ExprId> {
+        let (ty, location) = (self.unit.type_of(value).unqualified(), self.location(value));
+        let format = self.types().float(ty).map_or(FloatFormat::Double, FloatKind::format);
+        let magnitude = self.builtin(Builtin::Fabs, &[value], ty, location);
+        let bound = self.constant(Number::Float(bound(format)), ty, location);
+        self.binary(op, magnitude, bound, location)
+    }
+
+    fn classify(&mut self, class: Class, value: ExprId, location: Location) -> Parsed<ExprId> {
+        match class {
+            Class::Nan => self.binary(BinaryOp::NotEqual, value, value, location),
+            Class::Infinite => self.compare_magnitude(value, BinaryOp::Equal, Float::infinity),
+            Class::Finite => self.compare_magnitude(value, BinaryOp::Less, Float::infinity),
+            Class::Negative => Ok(self.builtin(Builtin::SignBit, &[value], Type::INT, location)),
+            Class::Normal => {
+                let finite = self.classify(Class::Finite, value, location)?;
+                let large = self.compare_magnitude(value, BinaryOp::GreaterEqual, Float::smallest_normal)?;
+                self.binary(BinaryOp::And, finite, large, location)
+            }
+            Class::InfiniteWithSign => {
+                let infinite = self.classify(Class::Infinite, value, location)?;
+                let negative = self.classify(Class::Negative, value, location)?;
+                let negated = self.unary(Some(UnaryOp::Negate), infinite, location)?;
+                self.conditional(negative, negated, infinite, location)
+            }
+        }
+    }
+
+    /// The arguments are the results for a NaN, an infinity, a normal number, a subnormal one and zero, then the value.
+    fn fpclassify(&mut self, arguments: &[ExprId], location: Location) -> Parsed<Option<ExprId>> {
+        self.with_floats([arguments[5]], |parser, [value]| {
+            let mut result = parser.conditional(value, arguments[3], arguments[4], location)?;
+            for (class, answer) in [Class::Nan, Class::Infinite, Class::Normal].into_iter().zip(arguments).rev() {
+                let test = parser.classify(class, value, location)?;
+                result = parser.conditional(test, *answer, result, location)?;
+            }
+            Ok(result)
+        })
+    }
+
+    fn quiet_comparison(&mut self, comparison: Comparison, operands: [ExprId; 2], location: Location) -> Parsed<Option<ExprId>> {
+        self.with_floats(operands, |parser, [left, right]| {
+            let tests = match comparison {
+                Comparison::Plain(op) => return parser.binary(op, left, right, location),
+                Comparison::LessOrGreater => [(BinaryOp::Less, left, right), (BinaryOp::Greater, left, right)],
+                Comparison::Unordered => [(BinaryOp::NotEqual, left, left), (BinaryOp::NotEqual, right, right)],
+            };
+            let [first, second] = tests.map(|(op, left, right)| parser.binary(op, left, right, location));
+            parser.binary(BinaryOp::Or, first?, second?, location)
+        })
+    }
+
+    fn shuffle(&mut self, arguments: &[ExprId], location: Location) -> Option<ExprId> {
+        let (&mask, sources) = arguments.split_last()?;
+        let (types, ty) = (self.types(), self.unit.type_of(sources[0]).unqualified());
+        let (index, lanes) = types.vector(self.unit.type_of(mask))?;
+        let agree = sources.iter().all(|&source| types.compatible_unqualified(self.unit.type_of(source), ty));
+        let fits = agree && types.is_integer(index) && types.vector(ty)?.1 == lanes;
+        fits.then(|| self.builtin(Builtin::Shuffle, arguments, ty, location))
+    }
+
+    fn shuffle_vector(&mut self, arguments: &mut [ExprId], location: Location) -> Option<ExprId> {
+        let [first, second] = [0, 1].map(|index| self.types().vector(self.unit.type_of(arguments[index])));
+        let ((lane, first_lanes), (other_lane, second_lanes)) = (first?, second?);
+        for index in &mut arguments[2..] {
+            let value = self.unit.evaluate_integer(*index).filter(|value| (-1..i128::from(first_lanes + second_lanes)).contains(value))?;
+            *index = self.constant(Number::integer(value.max(0), IntegerKind::Int), Type::INT, location);
+        }
+        let lanes = u32::try_from(arguments.len() - 2).ok().filter(|lanes| lanes.is_power_of_two() && *lanes <= 256)?;
+        let ty = self.unit.types.intern(TypeKind::Vector(lane, lanes));
+        self.types().compatible(lane, other_lane).then(|| self.builtin(Builtin::ShuffleVector, arguments, ty, location))
+    }
+}

@@ -1,0 +1,257 @@
+//! The contents of an object, built up as its initializer is read.
+//!
+//! Numbers become bytes at once. Addresses and values that are not constant stay expressions, in a map by position, so
+//! that a later designator can override any part. A small automatic object keeps its numbers as expressions too:
+//! typed stores are what the optimizer needs in order to split it into variables.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use crate::constant::{Base, Constant, Number};
+use crate::parse::{Parsed, Parser, fail, warning};
+use crate::tree::{Definition, ExprId, ExprKind, Initializer, InitializerItem};
+use crate::types::{ArrayLength, BitField, FloatFormat, Type, TypeKind, Types};
+
+/// An automatic object with more numbers than this is copied from constant data.
+const MAX_STORED_NUMBERS: usize = 24;
+
+/// Nothing but zeros may lie further into an object than this.
+const MAX_INITIALIZED_BYTES: u64 = 1 << 30;
+const TOO_LARGE: &str = "the initializer is too large: only the first 2^30 bytes of an object can be given values";
+
+/// The most parts to which range designators may give a value that is not a number.
+const MAX_REPEATED_ITEMS: u64 = 1 << 22;
+
+/// A part of the object that is being initialized.
+#[derive(Clone, Copy)]
+pub(crate) struct Subobject {
+    pub ty: Type,
+    pub offset: u64,
+    pub bits: Option<BitField>,
+}
+
+impl Subobject {
+    pub fn whole(ty: Type) -> Subobject {
+        Subobject { ty, offset: 0, bits: None }
+    }
+
+    fn bit_range(self, types: &Types) -> Range<u64> {
+        let start = 8 * self.offset + self.bits.map_or(0, |bits| bits.shift.into());
+        start..start.saturating_add(self.bits.map_or_else(|| 8 * types.size_of(self.ty), |bits| bits.width.into()))
+    }
+}
+
+pub(crate) struct Image {
+    is_static: bool,
+    bytes: Vec<u8>,
+    /// By first bit, each with the bit after its last.
+    items: BTreeMap<u64, (u64, InitializerItem)>,
+    /// The bit after the last that has been given a value.
+    end: u64,
+    numbers: usize,
+    stored_expressions: usize,
+    shares_values: bool,
+    /// The member that each union holds, by the union's offset and type, where it is not the first.
+    members: FxHashMap<(u64, TypeKind), u32>,
+}
+
+impl Image {
+    pub fn new(is_static: bool) -> Image {
+        let (bytes, items, members) = Default::default();
+        Image { is_static, bytes, items, end: 0, numbers: 0, stored_expressions: 0, shares_values: false, members }
+    }
+
+    /// How many expressions it has ever been given to keep.
+    pub fn stored_expressions(&self) -> usize {
+        self.stored_expressions
+    }
+
+    pub fn finish(self, size: u64) -> Initializer {
+        let items = self.items.into_values().map(|(_, item)| item).collect();
+        Initializer { bytes: self.bytes, items, size: size.max(self.end.div_ceil(8)), shares_values: self.shares_values }
+    }
+
+    /// Forgets any value that a subobject has been given.
+    #[inline]
+    pub fn clear(&mut self, object: Subobject, types: &Types) {
+        self.claim(object.bit_range(types));
+    }
+
+    /// Makes these bits zero, and notes that they are initialized.
+    #[inline]
+    fn claim(&mut self, bits: Range<u64>) {
+        if bits.start < self.end && !bits.is_empty() {
+            while let Some((&start, _)) = self.items.range(..bits.end).next_back().filter(|(_, (end, _))| *end > bits.start) {
+                self.items.remove(&start);
+            }
+            let stored = 8 * self.bytes.len() as u64;
+            for byte in bits.start.min(stored) / 8..bits.end.min(stored).div_ceil(8) {
+                let (low, high) = (bits.start.saturating_sub(8 * byte), (bits.end - 8 * byte).min(8));
+                self.bytes[byte as usize] &= !((1u16 << high) - (1 << low)) as u8;
+            }
+        }
+        self.end = self.end.max(bits.end);
+    }
+
+    /// Notes that a member of a record is designated. In a union, that discards the value of any other.
+    pub fn select_member(&mut self, record: Subobject, index: u32, types: &Types) {
+        if types.record(record.ty).is_some_and(|record| record.is_union()) {
+            let key = (record.offset, types.kind(record.ty));
+            if self.members.get(&key).copied().unwrap_or(0) != index {
+                self.members.insert(key, index);
+                self.clear(record, types);
+            }
+        }
+    }
+
+    /// Sets bits in bytes that have been claimed.
+    #[inline]
+    fn write(&mut self, offset: u64, bytes: &[u8]) -> Result<(), &'static str> {
+        let Some(last) = bytes.iter().rposition(|&byte| byte != 0) else { return Ok(()) };
+        if offset + last as u64 >= MAX_INITIALIZED_BYTES {
+            return Err(TOO_LARGE);
+        }
+        let end = offset as usize + last + 1;
+        if self.bytes.len() < end {
+            self.bytes.resize(end, 0);
+        }
+        self.bytes[offset as usize..end].iter_mut().zip(bytes).for_each(|(old, new)| *old |= new);
+        Ok(())
+    }
+
+    fn write_number(&mut self, offset: u64, bits: Option<BitField>, number: Number) -> Result<(), &'static str> {
+        let size = match number {
+            Number::Integer(_, kind) => kind.size(),
+            Number::Float(value) if value.format == FloatFormat::Extended => 10,
+            Number::Float(value) => value.format.size(),
+        };
+        let Some(BitField { shift, width }) = bits else { return self.write(offset, &number.bits().to_le_bytes()[..size as usize]) };
+        let value = number.bits() & u128::MAX >> (128 - width);
+        self.write(offset, &(value << shift).to_le_bytes())?;
+        self.write(offset + 1, &(value >> (8 - shift)).to_le_bytes())
+    }
+
+    fn insert(&mut self, item: InitializerItem, types: &Types) {
+        let bits = Subobject { ty: item.ty, offset: item.offset, bits: item.bits }.bit_range(types);
+        self.items.insert(bits.start, (bits.end, item));
+        self.stored_expressions += 1;
+    }
+
+    /// Gives the value of `first` to every subobject that the ranges reach, each a stride and a count.
+    pub fn repeat(&mut self, first: Subobject, ranges: &[(u64, u64)], types: &Types) -> Result<(), &'static str> {
+        let bits = first.bit_range(types);
+        let items: Vec<_> = self.items.range(bits.clone()).map(|(_, &(_, item))| item).collect();
+        let stored = |bit: u64| (bit as usize).min(self.bytes.len());
+        let mut bytes = self.bytes[stored(first.offset)..stored(bits.end.div_ceil(8))].to_vec();
+        for (bit, byte) in (8 * first.offset..).step_by(8).zip(&mut bytes).filter(|_| first.bits.is_some()) {
+            *byte &= (0..8).filter(|index| bits.contains(&(bit + index))).fold(0, |mask, index| mask | 1 << index);
+        }
+        let count = ranges.iter().try_fold(1u64, |count, range| count.checked_mul(range.1)).ok_or(TOO_LARGE)?;
+        let is_zero = items.is_empty() && bytes.iter().all(|&byte| byte == 0);
+        if is_zero && self.end <= bits.end || bits.is_empty() {
+            return Ok(());
+        }
+        if count > MAX_INITIALIZED_BYTES || count.saturating_mul(items.len() as u64) > MAX_REPEATED_ITEMS {
+            return Err("the range designator reaches too many elements");
+        }
+        self.shares_values |= !items.is_empty();
+        for copy in 1..count {
+            let digit = |(rest, shift): (u64, u64), &(stride, count): &(u64, u64)| {
+                (rest / count, shift.saturating_add((rest % count).saturating_mul(stride)))
+            };
+            let shift = Some(ranges.iter().rev().fold((copy, 0), digit).1).filter(|&shift| shift < MAX_INITIALIZED_BYTES).ok_or(TOO_LARGE)?;
+            self.clear(Subobject { offset: first.offset + shift, ..first }, types);
+            self.write(first.offset + shift, &bytes)?;
+            items.iter().for_each(|item| self.insert(InitializerItem { offset: item.offset + shift, ..*item }, types));
+        }
+        Ok(())
+    }
+}
+
+impl Parser<'_, '_> {
+    /// Gives a subobject a value of its own type.
+    pub fn store(&mut self, image: &mut Image, object: Subobject, value: ExprId) -> Parsed<()> {
+        let (Subobject { ty, offset, bits }, types) = (object, self.types());
+        image.clear(object, types);
+        let constant = match self.unit.literal(value) {
+            Some(number) => Some(Constant::Real(number)),
+            None if image.is_static => self.unit.evaluate_initializer(value),
+            None => None,
+        };
+        let written = match constant {
+            Some(Constant::Real(number)) if image.is_static || self.stores_as_bytes(image) => {
+                image.write_number(offset, bits, number)
+            }
+            Some(Constant::Complex([real, imaginary])) => image
+                .write_number(offset, None, real)
+                .and(image.write_number(offset + types.size_of(ty) / 2, None, imaginary)),
+            None if image.is_static => self.copy_constant_object(image, object, value),
+            Some(Constant::Address(..) | Constant::LabelDifference(..)) if bits.is_some() => Err("the initializer is not constant"),
+            _ if offset >= MAX_INITIALIZED_BYTES => Err(TOO_LARGE),
+            _ => {
+                image.insert(InitializerItem { offset, ty, bits, value }, types);
+                Ok(())
+            }
+        };
+        written.map_err(|message| self.error(self.location(value), message))
+    }
+
+    /// Whether a number in an automatic object goes into the bytes. The first that does takes the earlier ones along.
+    fn stores_as_bytes(&self, image: &mut Image) -> bool {
+        image.numbers += 1;
+        if image.numbers == MAX_STORED_NUMBERS + 1 {
+            for (start, (end, item)) in std::mem::take(&mut image.items) {
+                let moved = self.unit.literal(item.value).map(|earlier| image.write_number(item.offset, item.bits, earlier));
+                if moved != Some(Ok(())) {
+                    image.items.insert(start, (end, item));
+                }
+            }
+        }
+        image.numbers > MAX_STORED_NUMBERS
+    }
+
+    /// In GNU C, a compound literal or a `const` object may give its value to a static aggregate.
+    fn copy_constant_object(&self, image: &mut Image, object: Subobject, mut value: ExprId) -> Result<(), &'static str> {
+        let (unit, size) = (&self.unit, self.types().size_of(object.ty));
+        while let ExprKind::Convert(inner) = unit.kind(value)
+            && unit.types.is_vector(unit.type_of(inner))
+        {
+            value = inner;
+        }
+        let source = match unit.evaluate_address(value) {
+            Some(Constant::Address(Base::Global(id), start)) if !unit.types.is_scalar(object.ty) => {
+                let global = &unit.globals[id];
+                let unchanging = global.ty.is_const() || global.name == crate::name::Name::EMPTY;
+                u64::try_from(start).ok().filter(|_| unchanging).map(|start| (&global.definition, start))
+            }
+            _ => None,
+        };
+        let Some((&Definition::Object(source), start)) = source else { return Err("the initializer is not constant") };
+        let source = &unit.initializers[source];
+        let bytes = source.bytes.get(start as usize..).unwrap_or(&[]);
+        image.write(object.offset, &bytes[..bytes.len().min(size as usize)])?;
+        for item in source.items.iter().filter(|item| (start..start + size).contains(&item.offset)) {
+            image.insert(InitializerItem { offset: object.offset + item.offset - start, ..*item }, &unit.types);
+        }
+        Ok(())
+    }
+
+    /// Initializes an array from a string literal, and returns the literal's number of elements.
+    pub fn store_string(&mut self, image: &mut Image, array: Subobject, literal: ExprId) -> Parsed<u64> {
+        let (ExprKind::String(string), Some((element, length))) = (self.unit.kind(literal), self.types().array(array.ty)) else {
+            unreachable!("the caller has checked the string and the array");
+        };
+        let (width, given) = (self.types().size_of(element), self.unit.strings[string].bytes.len() as u64);
+        let size = if let ArrayLength::Fixed(length) = length { length * width } else { given };
+        if given - width > size {
+            warning!(self, Constraint, self.location(literal), "the string is too long for {}", self.describe(array.ty));
+        }
+        image.claim(8 * array.offset..8 * (array.offset + size));
+        if let Err(message) = image.write(array.offset, &self.unit.strings[string].bytes[..given.min(size) as usize]) {
+            fail!(self, self.location(literal), "{message}");
+        }
+        Ok(given / width)
+    }
+}

@@ -1,0 +1,317 @@
+//! The functions that the compiler knows by name: those of the C library, and the builtins with a fixed prototype.
+//!
+//! A prototype is spelled with one letter for each type, the result first, and a final `.` for an ellipsis:
+//!
+//! | | | | |
+//! |---|---|---|---|
+//! | `v` void | `b` bool | `h` unsigned short | `i` int, `u` unsigned |
+//! | `l` long, `z` unsigned long | `L` long long, `Z` unsigned long long | `x` unsigned __int128 | `d` double |
+//! | `p` void *, `P` const void * | `s` char *, `S` const char * | `V` a `va_list` parameter | `*t` a pointer to `t` |
+//! | `R` the real type that the name's suffix gives | `C` its complex type | `e` long double | |
+
+use crate::name::Name;
+use crate::parse::Parser;
+use crate::source::Location;
+use crate::tree::{BinaryOp, Builtin, Flags, Format, Global, GlobalId, Linkage};
+use crate::types::{FloatKind, IntegerKind, Qualifiers, Signature, Type};
+
+const NONE: Flags = Flags::NONE;
+const CONST: Flags = Flags::CONST;
+const PURE: Flags = Flags::PURE;
+const FATAL: Flags = Flags::NO_RETURN.with(Flags::COLD);
+
+/// A prototype, attributes, and the operation that a call stands for.
+type Entry = (&'static str, Flags, Option<Builtin>);
+
+/// The builtins that no library defines, by their names without `__builtin_`.
+fn intrinsic(name: &str) -> Option<Entry> {
+    use Builtin::*;
+    let (prototype, flags, builtin) = match name {
+        "alloca_with_align" => ("pzz", NONE, Alloca),
+        "assume_aligned" => ("pPz.", CONST, Identity),
+        "bswap16" => ("hh", CONST, ByteSwap),
+        "bswap32" => ("uu", CONST, ByteSwap),
+        "bswap64" => ("zz", CONST, ByteSwap),
+        "bswap128" => ("xx", CONST, ByteSwap),
+        "__clear_cache" => ("vpp", NONE, Identity),
+        "expect" => ("lll", CONST, Expect),
+        "expect_with_probability" => ("llld", CONST, Expect),
+        "extract_return_addr" | "frob_return_addr" => ("pp", CONST, Identity),
+        "frame_address" => ("pu", NONE, FrameAddress),
+        "longjmp" => ("vpi", Flags::NO_RETURN, Longjmp),
+        "prefetch" => ("vP.", NONE, Prefetch),
+        "return_address" => ("pu", NONE, ReturnAddress),
+        "setjmp" => ("ip", Flags::RETURNS_TWICE, Setjmp),
+        "thread_pointer" => ("p", CONST, ThreadPointer),
+        "trap" => ("v", FATAL, Trap),
+        "unreachable" => ("v", FATAL, Unreachable),
+        _ => return bit_count(name).or_else(|| checked_arithmetic(name)),
+    };
+    Some((prototype, flags, Some(builtin)))
+}
+
+fn bit_count(name: &str) -> Option<Entry> {
+    let stem = name.trim_end_matches('l');
+    let (prototypes, builtin) = match stem {
+        "clz" => (["iu", "iz", "iZ"], Builtin::LeadingZeros),
+        "ctz" => (["iu", "iz", "iZ"], Builtin::TrailingZeros),
+        "clrsb" => (["ii", "il", "iL"], Builtin::LeadingSignBits),
+        "popcount" => (["iu", "iz", "iZ"], Builtin::Popcount),
+        "parity" => (["iu", "iz", "iZ"], Builtin::Parity),
+        _ => return None,
+    };
+    Some((*prototypes.get(name.len() - stem.len())?, CONST, Some(builtin)))
+}
+
+/// `sadd_overflow`, `umulll_overflow` and their kin.
+fn checked_arithmetic(name: &str) -> Option<Entry> {
+    let (stem, suffix) = name.strip_suffix("_overflow")?.split_at_checked(4)?;
+    let length = ["", "l", "ll"].iter().position(|&known| known == suffix)?;
+    let (sign, operation) = stem.split_at_checked(1)?;
+    let prototypes = match sign {
+        "s" => ["bii*i", "bll*l", "bLL*L"],
+        "u" => ["buu*u", "bzz*z", "bZZ*Z"],
+        _ => return None,
+    };
+    Some((prototypes[length], NONE, Some(Builtin::Overflow(checked_operation(operation)?))))
+}
+
+pub(super) fn checked_operation(name: &str) -> Option<BinaryOp> {
+    [("add", BinaryOp::Add), ("sub", BinaryOp::Subtract), ("mul", BinaryOp::Multiply)].into_iter().find(|entry| entry.0 == name).map(|entry| entry.1)
+}
+
+fn library_function(name: &str) -> Option<Entry> {
+    use Builtin::*;
+    Some(match name {
+        "abort" => ("v", FATAL, None),
+        "exit" | "_exit" | "_Exit" => ("vi", Flags::NO_RETURN, None),
+        "abs" => ("ii", CONST, Some(Abs)),
+        "labs" | "imaxabs" => ("ll", CONST, Some(Abs)),
+        "llabs" => ("LL", CONST, Some(Abs)),
+        "ffs" => ("ii", CONST, Some(FirstSet)),
+        "ffsl" => ("il", CONST, Some(FirstSet)),
+        "ffsll" => ("iL", CONST, Some(FirstSet)),
+        "alloca" => ("pz", NONE, Some(Alloca)),
+        "malloc" => ("pz", Flags::MALLOC, None),
+        "calloc" | "aligned_alloc" => ("pzz", Flags::MALLOC, None),
+        "realloc" => ("ppz", NONE, None),
+        "free" => ("vp", NONE, None),
+        "memcpy" => ("ppPz", NONE, Some(Memcpy)),
+        "mempcpy" => ("ppPz", NONE, Some(Mempcpy)),
+        "memmove" => ("ppPz", NONE, Some(Memmove)),
+        "memset" => ("ppiz", NONE, Some(Memset)),
+        "memcmp" | "bcmp" => ("iPPz", PURE, Some(Memcmp)),
+        "memchr" => ("pPiz", PURE, None),
+        "bcopy" => ("vPpz", NONE, None),
+        "bzero" => ("vpz", NONE, None),
+        "strlen" => ("zS", PURE, Some(Strlen)),
+        "strnlen" => ("zSz", PURE, None),
+        "strcmp" => ("iSS", PURE, Some(Strcmp)),
+        "strcasecmp" => ("iSS", PURE, None),
+        "strncmp" | "strncasecmp" => ("iSSz", PURE, None),
+        "strchr" | "strrchr" | "index" | "rindex" => ("sSi", PURE, None),
+        "strstr" | "strpbrk" => ("sSS", PURE, None),
+        "strspn" | "strcspn" => ("zSS", PURE, None),
+        "strcpy" => ("ssS", NONE, Some(Strcpy)),
+        "stpcpy" | "strcat" => ("ssS", NONE, None),
+        "strncpy" | "stpncpy" | "strncat" => ("ssSz", NONE, None),
+        "strdup" => ("sS", Flags::MALLOC, None),
+        "strndup" => ("sSz", Flags::MALLOC, None),
+        "isalnum" | "isalpha" | "isascii" | "isblank" | "iscntrl" | "isdigit" | "isgraph" | "islower" | "isprint"
+        | "ispunct" | "isspace" | "isupper" | "isxdigit" | "toascii" | "tolower" | "toupper" => ("ii", PURE, None),
+        "putchar" => ("ii", NONE, None),
+        "puts" => ("iS", NONE, None),
+        "fputc" | "putc" => ("iip", NONE, None),
+        "fputs" => ("iSp", NONE, None),
+        "fwrite" => ("zPzzp", NONE, None),
+        "printf" | "scanf" => ("iS.", NONE, None),
+        "fprintf" | "fscanf" => ("ipS.", NONE, None),
+        "sprintf" => ("isS.", NONE, None),
+        "sscanf" => ("iSS.", NONE, None),
+        "snprintf" => ("iszS.", NONE, None),
+        "vprintf" => ("iSV", NONE, None),
+        "vfprintf" => ("ipSV", NONE, None),
+        "vsprintf" => ("isSV", NONE, None),
+        "vsnprintf" => ("iszSV", NONE, None),
+        "__memcpy_chk" => ("ppPzz", NONE, Some(Memcpy)),
+        "__mempcpy_chk" => ("ppPzz", NONE, Some(Mempcpy)),
+        "__memmove_chk" => ("ppPzz", NONE, Some(Memmove)),
+        "__memset_chk" => ("ppizz", NONE, Some(Memset)),
+        "__strcpy_chk" | "__stpcpy_chk" | "__strcat_chk" => ("ssSz", NONE, None),
+        "__strncpy_chk" | "__stpncpy_chk" | "__strncat_chk" => ("ssSzz", NONE, None),
+        "__printf_chk" => ("iiS.", NONE, None),
+        "__fprintf_chk" => ("ipiS.", NONE, None),
+        "__sprintf_chk" => ("isizS.", NONE, None),
+        "__snprintf_chk" => ("iszizS.", NONE, None),
+        "__vprintf_chk" => ("iiSV", NONE, None),
+        "__vfprintf_chk" => ("ipiSV", NONE, None),
+        "__vsprintf_chk" => ("isizSV", NONE, None),
+        "__vsnprintf_chk" => ("iszizSV", NONE, None),
+        _ => return None,
+    })
+}
+
+/// The functions of `<math.h>` and `<complex.h>`, by their names for `double`.
+fn mathematical_function(name: &str) -> Option<Entry> {
+    use Builtin::*;
+    Some(match name {
+        "fabs" => ("RR", CONST, Some(Fabs)),
+        "copysign" => ("RRR", CONST, Some(Copysign)),
+        "sqrt" => ("RR", NONE, Some(Sqrt)),
+        "creal" => ("RC", CONST, Some(RealPart)),
+        "cimag" => ("RC", CONST, Some(ImaginaryPart)),
+        "conj" => ("CC", CONST, Some(Conjugate)),
+        "ceil" | "floor" | "round" | "roundeven" | "trunc" => ("RR", CONST, None),
+        "fmax" | "fmin" => ("RRR", CONST, None),
+        "acos" | "acosh" | "asin" | "asinh" | "atan" | "atanh" | "cbrt" | "cos" | "cosh" | "erf" | "erfc" | "exp"
+        | "exp10" | "exp2" | "expm1" | "lgamma" | "log" | "log10" | "log1p" | "log2" | "logb" | "nearbyint" | "rint"
+        | "sin" | "sinh" | "tan" | "tanh" | "tgamma" => ("RR", NONE, None),
+        "atan2" | "fdim" | "fmod" | "hypot" | "nextafter" | "pow" | "remainder" => ("RRR", NONE, None),
+        "fma" => ("RRRR", NONE, None),
+        "frexp" => ("RR*i", NONE, None),
+        "ilogb" => ("iR", NONE, None),
+        "ldexp" | "scalbn" => ("RRi", NONE, None),
+        "scalbln" => ("RRl", NONE, None),
+        "lrint" | "lround" => ("lR", NONE, None),
+        "llrint" | "llround" => ("LR", NONE, None),
+        "modf" => ("RR*R", NONE, None),
+        "nexttoward" => ("RRe", NONE, None),
+        "remquo" => ("RRR*i", NONE, None),
+        "sincos" => ("vR*R*R", NONE, None),
+        "cabs" | "carg" => ("RC", NONE, None),
+        "cacos" | "cacosh" | "casin" | "casinh" | "catan" | "catanh" | "ccos" | "ccosh" | "cexp" | "clog" | "cproj"
+        | "csin" | "csinh" | "csqrt" | "ctan" | "ctanh" => ("CC", NONE, None),
+        "cpow" => ("CCC", NONE, None),
+        _ => return None,
+    })
+}
+
+/// Finds a name that may end in the suffix of a floating type.
+pub(super) fn with_float_suffix<T>(name: &str, find: impl Fn(&str) -> Option<T>) -> Option<(T, FloatKind)> {
+    (0..=4).find_map(|length| {
+        let (stem, suffix) = name.split_at_checked(name.len().checked_sub(length)?)?;
+        let kind = FloatKind::of_suffix(suffix)?;
+        Some((find(stem)?, kind))
+    })
+}
+
+fn known_function(name: &str) -> Option<(Entry, FloatKind)> {
+    let plain = name.strip_prefix("__builtin_");
+    let entry = plain.and_then(intrinsic).or_else(|| library_function(plain.unwrap_or(name)));
+    entry.map(|entry| (entry, FloatKind::Double)).or_else(|| with_float_suffix(plain.unwrap_or(name), mathematical_function))
+}
+
+pub(crate) fn is_library_builtin(name: &str) -> bool {
+    known_function(name).is_some()
+}
+
+/// Where the format is among the arguments of a function of the `printf` or `scanf` family.
+fn format_of(name: &str, prototype: &str) -> Option<Format> {
+    let string = prototype.strip_suffix("S.")?.len() as u8 - 1;
+    Some(Format { scans: name.ends_with("scanf"), string, first_value: Some(string + 1) })
+}
+
+impl Parser<'_, '_> {
+    fn prototype(&mut self, spelling: &str, real: FloatKind) -> Type {
+        let types = &mut self.unit.types;
+        let (mut list, mut is_pointer) = (Vec::new(), false);
+        for letter in spelling.trim_end_matches('.').chars() {
+            let ty = match letter {
+                '*' => {
+                    is_pointer = true;
+                    continue;
+                }
+                'b' => Type::BOOL,
+                'h' => IntegerKind::UnsignedShort.ty(),
+                'i' => Type::INT,
+                'u' => Type::UNSIGNED,
+                'l' => Type::LONG,
+                'z' => Type::SIZE,
+                'L' => IntegerKind::LongLong.ty(),
+                'Z' => IntegerKind::UnsignedLongLong.ty(),
+                'x' => IntegerKind::UnsignedInt128.ty(),
+                'd' => Type::DOUBLE,
+                'e' => FloatKind::LongDouble.ty(),
+                'R' => real.ty(),
+                'C' => types.complex_of(real.ty()),
+                'p' => Type::VOID_POINTER,
+                'P' => types.pointer_to(Type::VOID.with(Qualifiers::CONST)),
+                's' => types.pointer_to(types.char),
+                'S' => types.pointer_to(types.char.with(Qualifiers::CONST)),
+                'V' => types.decayed(self.va_list),
+                _ => Type::VOID,
+            };
+            list.push(if std::mem::take(&mut is_pointer) { types.pointer_to(ty) } else { ty });
+        }
+        let result = list.remove(0);
+        types.function(Signature { result, parameters: list, variadic: spelling.ends_with('.'), prototyped: true })
+    }
+
+    fn may_assume_meaning(&self, name: &str) -> bool {
+        name.starts_with("__builtin_") || self.options().knows_library_function(name)
+    }
+
+    /// The function behind a name that starts with `__builtin_`, if there is one.
+    pub fn declare_builtin(&mut self, name: Name, location: Location) -> Option<GlobalId> {
+        let text = self.text(name);
+        (text.starts_with("__builtin_") && is_library_builtin(text)).then(|| self.declare_implicitly(name, location))
+    }
+
+    /// Declares a function that is called without a declaration. One of the library's gets its true type.
+    pub fn declare_implicitly(&mut self, name: Name, location: Location) -> GlobalId {
+        if let Some(known) = self.scopes.linked(name) {
+            return known;
+        }
+        let text = self.text(name);
+        let ty = match known_function(text).filter(|_| self.may_assume_meaning(text)) {
+            Some(((prototype, ..), real)) => self.prototype(prototype, real),
+            None => self.unit.types.function(Signature { result: Type::INT, parameters: Vec::new(), variadic: false, prototyped: false }),
+        };
+        let id = self.unit.globals.push(Global { implicit: true, ..Global::new(name, ty, location, Linkage::External) });
+        self.scopes.link(name, id);
+        self.recognize(id);
+        id
+    }
+
+    /// Gives a function what is known of the library function of that name, if its declaration fits.
+    #[inline]
+    pub(super) fn recognize(&mut self, id: GlobalId) {
+        let global = &mut self.unit.globals[id];
+        if !std::mem::replace(&mut global.recognized, true) && global.linkage == Linkage::External {
+            self.look_up(id);
+        }
+    }
+
+    fn look_up(&mut self, id: GlobalId) {
+        let Global { name, ty, symbol, .. } = self.unit.globals[id];
+        let name = self.text(name).to_owned();
+        if matches!(name.trim_start_matches('_'), "setjmp" | "sigsetjmp" | "savectx" | "vfork" | "getcontext") {
+            self.unit.globals[id].attributes.set(Flags::RETURNS_TWICE);
+        }
+        let known = known_function(&name).filter(|_| self.may_assume_meaning(&name));
+        let Some(((spelling, flags, builtin), real)) = known else { return };
+        let prototype = self.prototype(spelling, real);
+        if !self.passes_alike(ty, prototype) {
+            return;
+        }
+        let library_name = name.strip_prefix("__builtin_").map(|plain| self.intern(plain));
+        let has_prototype = self.types().signature(ty).is_some_and(|signature| signature.prototyped);
+        let global = &mut self.unit.globals[id];
+        global.ty = if has_prototype { ty } else { prototype };
+        global.symbol = symbol.or(library_name);
+        global.builtin = builtin.filter(|_| symbol.is_none());
+        global.attributes.set(flags);
+        global.attributes.format = global.attributes.format.or(format_of(&name, spelling));
+    }
+
+    /// Whether a declaration agrees with a prototype in all but what its pointers point to.
+    fn passes_alike(&self, declared: Type, prototype: Type) -> bool {
+        let types = self.types();
+        let (Some(declared), Some(known)) = (types.signature(declared), types.signature(prototype)) else { return false };
+        let alike = |&a: &Type, &b: &Type| types.compatible_unqualified(a, b) || types.is_pointer(a) && types.is_pointer(b);
+        alike(&declared.result, &known.result)
+            && (!declared.prototyped
+                || (declared.variadic, declared.parameters.len()) == (known.variadic, known.parameters.len())
+                    && declared.parameters.iter().zip(&known.parameters).all(|(a, b)| alike(a, b)))
+    }
+}

@@ -1,0 +1,166 @@
+//! The rules of C's types: what the parser calls to check operands and build typed nodes.
+//!
+//! Operations on literals are folded as they are built, so most integer constant expressions arrive at their use as
+//! a single node.
+
+mod atomic;
+mod call;
+mod conversion;
+mod format;
+mod generic;
+mod image;
+mod library;
+mod lvalue;
+mod operator;
+mod warnings;
+
+pub(crate) use conversion::Purpose;
+pub(crate) use generic::generic_builtin;
+pub(crate) use image::{Image, Subobject};
+pub(crate) use library::is_library_builtin;
+
+use crate::constant::{Constant, Number};
+use crate::parse::{Parsed, Parser, fail};
+use crate::source::Location;
+use crate::tree::{BinaryOp, Builtin, Expr, ExprId, ExprKind, Flags, Local, LocalId, NESTING_LIMIT, UnaryOp};
+use crate::types::Type;
+
+impl Parser<'_, '_> {
+    pub fn location(&self, expr: ExprId) -> Location {
+        self.unit.expressions[expr].location
+    }
+
+    /// The type of an expression's value in quotes, for a message.
+    pub fn describe_value(&self, expr: ExprId) -> String {
+        self.describe(self.unit.type_of(expr).unqualified())
+    }
+
+    /// Adds a node, or the constant that it amounts to.
+    pub fn make(&mut self, kind: ExprKind, ty: Type, location: Location) -> ExprId {
+        let expressions = &self.unit.expressions;
+        let (mut height, mut has_effects, mut all_literal) = (0, ty.is_volatile(), true);
+        self.unit.for_each_operand(kind, |id| {
+            let operand = &expressions[id];
+            let chained = matches!((kind, operand.kind),
+                (ExprKind::Binary(op, left, right), ExprKind::Binary(inner, ..)) if left == id && right != id && op.chains_with(inner));
+            height = height.max(operand.height + u16::from(!chained));
+            has_effects |= operand.has_effects;
+            all_literal &= matches!(operand.kind, ExprKind::Integer(_) | ExprKind::Wide(_));
+        });
+        match kind {
+            ExprKind::Statements(_) | ExprKind::CompoundLiteral(..) => (height, has_effects) = (self.tallest + 1, true),
+            ExprKind::Assign(..) | ExprKind::Modify { .. } => has_effects = true,
+            ExprKind::Call(callee, _) => {
+                let is_pure = |global| self.unit.globals[global].attributes.has(Flags::CONST.with(Flags::PURE));
+                has_effects |= !self.unit.direct_callee(callee).is_some_and(is_pure);
+            }
+            ExprKind::Builtin(builtin, _) => has_effects |= !matches!(builtin, Builtin::ConstantP | Builtin::ObjectSize | Builtin::SignBit),
+            _ => {}
+        }
+        if u32::from(height) > NESTING_LIMIT {
+            self.too_deep(location, "an expression is");
+            height = NESTING_LIMIT as u16;
+        }
+        self.tallest = self.tallest.max(height);
+        let expr = self.unit.expressions.push(Expr { kind, ty, location, height, parenthesized: false, has_effects });
+        if all_literal && self.may_fold(kind, ty) { self.folded(expr) } else { expr }
+    }
+
+    /// Whether an operation on literals may be done now: one that rounds may have to wait for the rounding mode.
+    fn may_fold(&self, kind: ExprKind, ty: Type) -> bool {
+        match kind {
+            ExprKind::Unary(UnaryOp::Negate, _) => true,
+            ExprKind::Unary(..) | ExprKind::Binary(..) | ExprKind::Convert(_) => {
+                !(self.options().rounding_math && self.types().is_float(ty))
+            }
+            _ => false,
+        }
+    }
+
+    /// Turns the newest node into a literal if its value is a real constant.
+    pub fn folded(&mut self, expr: ExprId) -> ExprId {
+        if let Some(Constant::Real(number)) = self.unit.evaluate(expr) {
+            let kind = self.literal_kind(number);
+            let node = &mut self.unit.expressions[expr];
+            *node = Expr { kind, ty: node.ty.unqualified(), height: 0, has_effects: false, ..*node };
+        }
+        expr
+    }
+
+    fn literal_kind(&mut self, number: Number) -> ExprKind {
+        match number {
+            Number::Integer(value, kind) if kind.size() <= 8 || i64::try_from(value).is_ok() => ExprKind::Integer(value as i64),
+            _ => ExprKind::Wide(self.unit.wide_constants.push(number.bits())),
+        }
+    }
+
+    pub fn constant(&mut self, number: Number, ty: Type, location: Location) -> ExprId {
+        let kind = self.literal_kind(number);
+        self.unit.expressions.push(Expr { kind, ty, location, height: 0, parenthesized: false, has_effects: false })
+    }
+
+    /// A constant of an integer or pointer type, in whose range `value` lies.
+    pub fn integer(&mut self, value: i64, ty: Type, location: Location) -> ExprId {
+        let kind = ExprKind::Integer(value);
+        self.unit.expressions.push(Expr { kind, ty, location, height: 0, parenthesized: false, has_effects: false })
+    }
+
+    pub fn builtin(&mut self, builtin: Builtin, arguments: &[ExprId], ty: Type, location: Location) -> ExprId {
+        let arguments = self.unit.arguments.push(arguments);
+        let node = self.make(ExprKind::Builtin(builtin, arguments), ty, location);
+        self.folded(node)
+    }
+
+    /// `first, second`, with the type that `second` has.
+    pub fn sequence(&mut self, first: ExprId, second: ExprId) -> ExprId {
+        let Expr { ty, location, kind, .. } = self.unit.expressions[second];
+        if let ExprKind::CompoundLiteral(..) | ExprKind::Member(..) | ExprKind::Dereference(_) = kind
+            && self.unit.is_lvalue(second)
+            && self.bit_field(second).is_none()
+        {
+            // The result stays an lvalue.
+            let pointer = self.unit.types.pointer_to(ty);
+            let address = self.make(ExprKind::AddressOf(second), pointer, location);
+            let address = self.make(ExprKind::Binary(BinaryOp::Comma, first, address), pointer, location);
+            self.keep_in_memory(second);
+            return self.make(ExprKind::Dereference(address), ty, location);
+        }
+        self.make(ExprKind::Binary(BinaryOp::Comma, first, second), ty.unqualified(), location)
+    }
+
+    /// A variable without a name.
+    pub fn temporary(&mut self, ty: Type, location: Location) -> LocalId {
+        self.unit.locals.push(Local::new(None, ty, location))
+    }
+
+    /// Evaluates `operands` once, and gives `build` expressions for their values that it may use many times.
+    pub fn with_saved<const N: usize>(
+        &mut self,
+        mut operands: [ExprId; N],
+        build: impl FnOnce(&mut Self, [ExprId; N]) -> Parsed<ExprId>,
+    ) -> Parsed<ExprId> {
+        let mut assignments = [None; N];
+        for (operand, assignment) in operands.iter_mut().zip(&mut assignments) {
+            *operand = self.value(*operand)?;
+            if self.unit.evaluate(*operand).is_none() {
+                let ty = if self.bit_field(*operand).is_some() { self.promoted_type(*operand) } else { self.unit.type_of(*operand).unqualified() };
+                let (location, value) = (self.location(*operand), self.convert(*operand, ty));
+                let local = self.temporary(ty, location);
+                *operand = self.make(ExprKind::Local(local), ty, location);
+                *assignment = Some(self.make(ExprKind::Assign(*operand, value), ty, location));
+            }
+        }
+        let result = build(self, operands)?;
+        Ok(assignments.into_iter().flatten().rfold(result, |result, assignment| self.sequence(assignment, result)))
+    }
+
+    pub fn require_integer_constant(&mut self, expr: ExprId) -> Parsed<i128> {
+        if !self.types().is_integer(self.unit.type_of(expr)) {
+            fail!(self, self.location(expr), "an integer constant is needed here, not {}", self.describe_value(expr));
+        }
+        match self.unit.evaluate_initializer(expr) {
+            Some(Constant::Real(Number::Integer(value, _))) => Ok(value),
+            _ => fail!(self, self.location(expr), "this expression is not constant"),
+        }
+    }
+}

@@ -1,0 +1,211 @@
+//! The operators that compute values (C17 6.5.3 to 6.5.17, and GNU C's vectors).
+
+use crate::parse::{Parsed, Parser, Reported, fail, warning};
+use crate::source::Location;
+use crate::tree::{BinaryOp, ExprId, ExprKind, UnaryOp};
+use crate::types::{IntegerKind, Qualifiers, Type, TypeKind};
+
+impl Parser<'_, '_> {
+    /// A unary operator; `None` is `+`.
+    pub fn unary(&mut self, op: Option<UnaryOp>, operand: ExprId, location: Location) -> Parsed<ExprId> {
+        if op == Some(UnaryOp::Not) {
+            let operand = self.condition(operand)?;
+            return Ok(self.make(ExprKind::Unary(UnaryOp::Not, operand), Type::INT, location));
+        }
+        let operand = self.value(operand)?;
+        let (types, ty) = (self.types(), self.promoted_type(operand));
+        let allowed = match op {
+            Some(UnaryOp::Complement) => types.is_complex(ty) || types.is_integer(types.component(ty)),
+            _ => types.is_real(types.component(ty)),
+        };
+        if !allowed {
+            fail!(self, location, "this operator cannot be applied to {}", self.describe_value(operand));
+        }
+        let Some(op) = op else { return Ok(self.convert_explicitly(operand, ty, location)) };
+        let operand = self.convert(operand, ty);
+        Ok(self.make(ExprKind::Unary(op, operand), ty, location))
+    }
+
+    pub fn binary(&mut self, op: BinaryOp, left: ExprId, right: ExprId, location: Location) -> Parsed<ExprId> {
+        if op.is_logical() {
+            return self.logical(op, left, right, location);
+        }
+        if op == BinaryOp::Comma {
+            let right = self.value(right)?;
+            return Ok(self.make(ExprKind::Binary(op, left, right), self.unit.type_of(right).unqualified(), location));
+        }
+        let (left, right) = (self.value(left)?, self.value(right)?);
+        let (types, first, second) = (self.types(), self.unit.type_of(left), self.unit.type_of(right));
+        let result = if types.is_arithmetic(first) && types.is_arithmetic(second) {
+            self.arithmetic(op, left, right, location)
+        } else if types.is_vector(first) || types.is_vector(second) {
+            self.vector_operation(op, left, right, location)
+        } else if op.is_comparison() {
+            self.pointer_comparison(op, left, right, location)
+        } else {
+            self.pointer_arithmetic(op, left, right, location)?
+        };
+        result.ok_or_else(|| self.invalid_operands(op.spelling(), left, right, location))
+    }
+
+    #[cold]
+    fn invalid_operands(&mut self, operator: &str, left: ExprId, right: ExprId, location: Location) -> Reported {
+        let (first, second) = (self.describe_value(left), self.describe_value(right));
+        self.error(location, format_args!("'{operator}' cannot be applied to {first} and {second}"))
+    }
+
+    fn logical(&mut self, op: BinaryOp, left: ExprId, right: ExprId, location: Location) -> Parsed<ExprId> {
+        let (left, right) = (self.condition(left)?, self.condition(right)?);
+        let decisive = op == BinaryOp::LogicalOr;
+        if self.unit.literal(left).is_some_and(|first| first.is_zero() != decisive) {
+            return Ok(self.integer(decisive.into(), Type::INT, location));
+        }
+        Ok(self.make(ExprKind::Binary(op, left, right), Type::INT, location))
+    }
+
+    /// The real type in which two arithmetic values meet.
+    fn common_real_type(&self, left: ExprId, right: ExprId) -> Type {
+        let types = self.types();
+        types.common_real(types.component(self.promoted_type(left)), types.component(self.promoted_type(right)))
+    }
+
+    /// Converts to `real`, or to its complex type if the value is complex.
+    fn convert_in_domain(&mut self, value: ExprId, real: Type) -> ExprId {
+        let ty = if self.types().is_complex(self.unit.type_of(value)) { self.unit.types.complex_of(real) } else { real };
+        self.convert(value, ty)
+    }
+
+    fn arithmetic(&mut self, op: BinaryOp, left: ExprId, right: ExprId, location: Location) -> Option<ExprId> {
+        let real = self.common_real_type(left, right);
+        let is_complex = [left, right].iter().any(|&operand| self.types().is_complex(self.unit.type_of(operand)));
+        let needs_integers = op.is_shift() || op.is_bitwise() || op == BinaryOp::Remainder;
+        let needs_order = op.is_comparison() && !op.is_equality();
+        if needs_integers && !self.types().is_integer(real) || is_complex && (needs_integers || needs_order) {
+            return None;
+        }
+        if op.is_shift() {
+            let (left, right) = (self.promote(left), self.promote(right));
+            return Some(self.make(ExprKind::Binary(op, left, right), self.unit.type_of(left).unqualified(), location));
+        }
+        let (left, right) = (self.convert_in_domain(left, real), self.convert_in_domain(right, real));
+        let ty = match op {
+            _ if op.is_comparison() => Type::INT,
+            _ if is_complex => self.unit.types.complex_of(real),
+            _ => real,
+        };
+        Some(self.make(ExprKind::Binary(op, left, right), ty, location))
+    }
+
+    fn vector_operation(&mut self, op: BinaryOp, left: ExprId, right: ExprId, location: Location) -> Option<ExprId> {
+        let ty = [left, right].map(|operand| self.unit.type_of(operand)).into_iter().find(|&ty| self.types().is_vector(ty))?;
+        let (lane, count) = self.types().vector(ty)?;
+        if self.types().is_float(lane) && (op.is_shift() || op.is_bitwise() || op == BinaryOp::Remainder) {
+            return None;
+        }
+        let (left, right) = (self.vector_operand(left, ty)?, self.vector_operand(right, ty)?);
+        let mask = IntegerKind::of_size(self.types().size_of(lane), true)?.ty();
+        let ty = if op.is_comparison() { self.unit.types.intern(TypeKind::Vector(mask, count)) } else { ty.unqualified() };
+        Some(self.make(ExprKind::Binary(op, left, right), ty, location))
+    }
+
+    /// A vector of the same shape as `ty`, or a scalar in all its lanes.
+    fn vector_operand(&mut self, value: ExprId, ty: Type) -> Option<ExprId> {
+        let (types, own) = (self.types(), self.unit.type_of(value));
+        let lane = types.component(ty);
+        if types.is_vector(own) {
+            let shape = |ty| (types.size_of(ty), types.size_of(types.component(ty)), types.is_float(types.component(ty)));
+            return (shape(own) == shape(ty)).then(|| self.convert(value, ty));
+        }
+        if !(types.is_integer(own) || types.is_float(own) && types.is_float(lane)) {
+            return None;
+        }
+        let value = self.convert(value, lane);
+        Some(self.make(ExprKind::Splat(value), ty.unqualified(), self.location(value)))
+    }
+
+    fn pointer_comparison(&mut self, op: BinaryOp, left: ExprId, right: ExprId, location: Location) -> Option<ExprId> {
+        let (types, first, second) = (self.types(), self.unit.type_of(left), self.unit.type_of(right));
+        let comparable = |ty| types.is_pointer(ty) || types.is_integer(ty);
+        if !comparable(first) || !comparable(second) {
+            return None;
+        }
+        let agree = match (types.pointee(first), types.pointee(second)) {
+            (Some(a), Some(b)) => types.is_void(a) || types.is_void(b) || types.compatible_unqualified(a, b),
+            _ => self.is_null_pointer_constant(left) || self.is_null_pointer_constant(right),
+        };
+        if !agree {
+            warning!(self, Constraint, location, "comparing {} with {}", self.describe_value(left), self.describe_value(right));
+        }
+        let (left, right) = (self.convert(left, Type::VOID_POINTER), self.convert(right, Type::VOID_POINTER));
+        Some(self.make(ExprKind::Binary(op, left, right), Type::INT, location))
+    }
+
+    fn pointer_arithmetic(&mut self, op: BinaryOp, left: ExprId, right: ExprId, location: Location) -> Parsed<Option<ExprId>> {
+        let swapped = op == BinaryOp::Add && self.types().is_integer(self.unit.type_of(left));
+        let (pointer, other) = if swapped { (right, left) } else { (left, right) };
+        let (types, ty, other_type) = (self.types(), self.unit.type_of(pointer), self.unit.type_of(other));
+        let Some(pointee) = types.pointee(ty) else { return Ok(None) };
+        let op = match (op, types.pointee(other_type)) {
+            (BinaryOp::Add, None) if types.is_integer(other_type) => BinaryOp::PointerAdd,
+            (BinaryOp::Subtract, None) if types.is_integer(other_type) => BinaryOp::PointerSubtract,
+            (BinaryOp::Subtract, Some(other)) if types.compatible_unqualified(pointee, other) => BinaryOp::PointerDifference,
+            _ => return Ok(None),
+        };
+        if !types.is_complete(pointee) && !types.is_void(pointee) && !types.is_function(pointee) {
+            fail!(self, location, "arithmetic on a pointer to the incomplete type {}", self.describe(pointee));
+        }
+        let (other, ty) = match op {
+            BinaryOp::PointerDifference => (other, Type::LONG),
+            _ => (self.convert(other, Type::LONG), ty.unqualified()),
+        };
+        Ok(Some(self.make(ExprKind::Binary(op, pointer, other), ty, location)))
+    }
+
+    pub fn conditional(&mut self, test: ExprId, yes: ExprId, no: ExprId, location: Location) -> Parsed<ExprId> {
+        let (test, yes, no) = (self.condition(test)?, self.value(yes)?, self.value(no)?);
+        let Some(ty) = self.conditional_type(yes, no, location) else { return Err(self.invalid_operands("?:", yes, no, location)) };
+        if let Some(known) = self.unit.literal(test) {
+            return Ok(self.convert_explicitly(if known.is_zero() { no } else { yes }, ty, location));
+        }
+        let (yes, no) = (self.convert(yes, ty), self.convert(no, ty));
+        Ok(self.make(ExprKind::Conditional(test, yes, no), ty, location))
+    }
+
+    fn conditional_type(&mut self, yes: ExprId, no: ExprId, location: Location) -> Option<Type> {
+        let (types, first, second) = (self.types(), self.unit.type_of(yes).unqualified(), self.unit.type_of(no).unqualified());
+        Some(match (types.kind(first), types.kind(second)) {
+            _ if types.is_arithmetic(first) && types.is_arithmetic(second) => {
+                let real = self.common_real_type(yes, no);
+                if types.is_complex(first) || types.is_complex(second) { self.unit.types.complex_of(real) } else { real }
+            }
+            (TypeKind::Void, _) | (_, TypeKind::Void) => Type::VOID,
+            (a, b) if a == b => first,
+            (TypeKind::Pointer(_), _) if self.is_null_pointer_constant(no) => first,
+            (_, TypeKind::Pointer(_)) if self.is_null_pointer_constant(yes) => second,
+            (TypeKind::Pointer(a), TypeKind::Pointer(b)) => {
+                let qualifiers = a.qualifiers().with(b.qualifiers());
+                let pointee = if types.compatible_unqualified(a, b) {
+                    let composite = self.unit.types.composite(a, b);
+                    self.unit.types.qualified(composite, qualifiers)
+                } else {
+                    if !types.is_void(a) && !types.is_void(b) {
+                        self.warn_of_mixed_arms(yes, no, location);
+                    }
+                    Type::VOID.with(qualifiers.without(Qualifiers::ATOMIC))
+                };
+                self.unit.types.pointer_to(pointee)
+            }
+            (TypeKind::Pointer(_), _) | (_, TypeKind::Pointer(_)) if types.is_integer(first) || types.is_integer(second) => {
+                let pointer = if types.is_integer(first) { second } else { first };
+                self.warn_of_mixed_arms(yes, no, location);
+                pointer
+            }
+            (TypeKind::Vector(..), TypeKind::Vector(..)) if types.size_of(first) == types.size_of(second) => first,
+            _ => return None,
+        })
+    }
+
+    fn warn_of_mixed_arms(&mut self, yes: ExprId, no: ExprId, location: Location) {
+        warning!(self, Constraint, location, "'?:' chooses between {} and {}", self.describe_value(yes), self.describe_value(no));
+    }
+}

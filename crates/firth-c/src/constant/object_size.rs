@@ -1,0 +1,56 @@
+//! How much of an object lies beyond a pointer, where the expression itself shows it.
+
+use crate::tree::{BinaryOp, ExprId, ExprKind, Flags, Unit};
+
+impl Unit {
+    /// The bytes from `pointer` to the end of its variable or, with `innermost`, of the member that it points into.
+    pub fn bytes_left_in_object(&self, mut pointer: ExprId, innermost: bool) -> Option<u64> {
+        let mut offset = 0i128;
+        let size = loop {
+            let stride = || Some(i128::from(self.types.size_of(self.types.pointee(self.type_of(pointer))?)));
+            match self.kind(pointer) {
+                ExprKind::Convert(inner) if self.types.is_pointer(self.type_of(inner)) => pointer = inner,
+                ExprKind::Binary(op @ (BinaryOp::PointerAdd | BinaryOp::PointerSubtract), base, count) => {
+                    let bytes = self.integer_literal(count)? * stride()?;
+                    offset = offset.checked_add(if op == BinaryOp::PointerAdd { bytes } else { -bytes })?;
+                    pointer = base;
+                }
+                ExprKind::AddressOf(mut object) => {
+                    while let ExprKind::Member(base, index) = self.kind(object) {
+                        if innermost && !self.may_extend(base, index) {
+                            return Some(remaining(self.types.size_of(self.type_of(object)), offset));
+                        }
+                        offset += i128::from(self.field(base, index).offset);
+                        object = base;
+                    }
+                    match self.kind(object) {
+                        ExprKind::Dereference(inner) => pointer = inner,
+                        _ => break self.size_of_variable(object)?,
+                    }
+                }
+                _ => return None,
+            }
+        };
+        Some(remaining(size, offset))
+    }
+
+    /// Whether a member is an array at the end of its record, which old code uses as a flexible one.
+    fn may_extend(&self, base: ExprId, index: u32) -> bool {
+        let is_last = self.types.record(self.type_of(base)).is_some_and(|record| record.is_union() || record.fields.len() == index as usize + 1);
+        is_last && !self.types.is_scalar(self.field(base, index).ty)
+    }
+
+    fn size_of_variable(&self, object: ExprId) -> Option<u64> {
+        let ty = self.type_of(object);
+        let ends_open = self.types.record(ty).and_then(|record| record.fields.last()).is_some_and(|field| self.types.size_of(field.ty) == 0);
+        let is_whole = match self.kind(object) {
+            ExprKind::Global(global) => !ends_open && !self.globals[global].attributes.has(Flags::WEAK),
+            kind => matches!(kind, ExprKind::Local(_) | ExprKind::String(_) | ExprKind::CompoundLiteral(..)),
+        };
+        (is_whole && self.types.is_complete(ty) && !self.types.has_variable_size(ty)).then(|| self.types.size_of(ty))
+    }
+}
+
+fn remaining(size: u64, offset: i128) -> u64 {
+    u64::try_from(offset).map_or(0, |offset| size.saturating_sub(offset))
+}

@@ -1,0 +1,185 @@
+//! The values of numbers, character constants and string literals, from their spellings (C17 6.4.4, 6.4.5).
+
+use crate::constant::Float;
+use crate::types::{FloatKind, IntegerKind};
+
+pub(crate) enum Numeral {
+    Integer(u64, IntegerKind),
+    Float(Float, FloatKind),
+}
+
+/// Reads a preprocessing number. The flag says whether it has GNU C's suffix for imaginary numbers.
+pub(crate) fn number(spelling: &[u8]) -> Result<(Numeral, bool), String> {
+    if spelling.len() < 10 && spelling.iter().all(u8::is_ascii_digit) && (spelling[0] != b'0' || spelling.len() == 1) {
+        let value = spelling.iter().fold(0, |value, digit| value * 10 + u64::from(digit - b'0'));
+        return Ok((Numeral::Integer(value, IntegerKind::Int), false));
+    }
+    let mut text = String::from_utf8_lossy(spelling).to_ascii_lowercase();
+    text.retain(|character| character != '\'');
+    let (radix, start) = match text.as_bytes() {
+        [b'0', b'x', ..] => (16, 2),
+        [b'0', b'b', ..] => (2, 2),
+        _ => (10, 0),
+    };
+    let digits_end = |from: usize, radix| from + text[from..].chars().take_while(|digit| digit.is_digit(radix)).count();
+    let integer_end = digits_end(start, radix.max(10));
+    let mut end = integer_end;
+    if text[end..].starts_with('.') {
+        end = digits_end(end + 1, radix.max(10));
+    }
+    if text[end..].starts_with(if radix == 16 { 'p' } else { 'e' }) {
+        end = digits_end(end + 1 + usize::from(text[end + 1..].starts_with(['+', '-'])), 10);
+    }
+    let (digits, suffix) = text.split_at(end);
+    let real_suffix = suffix.replacen(['i', 'j'], "", 1);
+    let numeral = if end == integer_end {
+        integer(&digits[start..], if radix == 10 && digits.starts_with('0') { 8 } else { radix }, &real_suffix)?
+    } else {
+        float(digits, &real_suffix)?
+    };
+    Ok((numeral, real_suffix.len() != suffix.len()))
+}
+
+fn integer(digits: &str, radix: u32, suffix: &str) -> Result<Numeral, String> {
+    use IntegerKind::{Int, Int128, Long, LongLong, UnsignedLong};
+    let length = suffix.strip_prefix('u').or(suffix.strip_suffix('u'));
+    let signed_kinds: &[IntegerKind] = match length.unwrap_or(suffix) {
+        "" => &[Int, Long],
+        "l" => &[Long],
+        "ll" => &[LongLong],
+        "wb" => return Err("'_BitInt' is not supported".into()),
+        _ => return Err(format!("invalid suffix '{suffix}' on an integer constant")),
+    };
+    let value = u64::from_str_radix(digits, radix).map_err(|error| match error.kind() {
+        std::num::IntErrorKind::PosOverflow => "the integer constant does not fit in 64 bits".to_owned(),
+        _ => format!("invalid digits in an integer constant of base {radix}"),
+    })?;
+    let allowed = |kind: &IntegerKind| if kind.is_signed() { length.is_none() } else { length.is_some() || radix != 10 };
+    let mut kinds = signed_kinds.iter().flat_map(|&kind| [kind, kind.to_unsigned()]).filter(allowed);
+    let widest = if length.is_some() { UnsignedLong } else { Int128 };
+    Ok(Numeral::Integer(value, kinds.find(|kind| kind.holds(value.into())).unwrap_or(widest)))
+}
+
+fn float(digits: &str, suffix: &str) -> Result<Numeral, String> {
+    let kind = match suffix {
+        "d" => FloatKind::Double,
+        "w" => FloatKind::LongDouble,
+        "f16" | "df" | "dd" | "dl" => return Err(format!("floating constants with the suffix '{suffix}' are not supported")),
+        _ => FloatKind::of_suffix(suffix).ok_or_else(|| format!("invalid suffix '{suffix}' on a floating constant"))?,
+    };
+    let value = Float::parse(kind.format(), digits).ok_or("malformed floating constant")?;
+    Ok(Numeral::Float(value, kind))
+}
+
+/// What the prefix of a character constant or a string literal says.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub(crate) enum Encoding {
+    Plain,
+    Utf8,
+    Utf16,
+    Utf32,
+    Wide,
+}
+
+impl Encoding {
+    /// The encoding of a literal, and what lies between its quotes.
+    pub fn split(spelling: &[u8]) -> (Encoding, &[u8]) {
+        let (encoding, prefix) = match spelling {
+            [b'u', b'8', ..] => (Encoding::Utf8, 2),
+            [b'u', ..] => (Encoding::Utf16, 1),
+            [b'U', ..] => (Encoding::Utf32, 1),
+            [b'L', ..] => (Encoding::Wide, 1),
+            _ => (Encoding::Plain, 0),
+        };
+        (encoding, spelling.get(prefix + 1..spelling.len() - 1).unwrap_or(&[]))
+    }
+
+    /// The bytes in one code unit.
+    pub fn width(self) -> usize {
+        match self {
+            Encoding::Plain | Encoding::Utf8 => 1,
+            Encoding::Utf16 => 2,
+            Encoding::Utf32 | Encoding::Wide => 4,
+        }
+    }
+
+    fn push_unit(self, unit: u32, out: &mut Vec<u8>) {
+        out.extend_from_slice(&unit.to_le_bytes()[..self.width()]);
+    }
+
+    fn push_character(self, character: char, out: &mut Vec<u8>) {
+        match self.width() {
+            1 => out.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes()),
+            2 => character.encode_utf16(&mut [0; 2]).iter().for_each(|&unit| self.push_unit(unit.into(), out)),
+            _ => self.push_unit(character.into(), out),
+        }
+    }
+
+    /// Appends the code units for the text between a literal's quotes.
+    pub fn decode(self, mut text: &[u8], out: &mut Vec<u8>) -> Result<(), String> {
+        loop {
+            let (plain, rest) = text.split_at(memchr::memchr(b'\\', text).unwrap_or(text.len()));
+            if self.width() == 1 {
+                out.extend_from_slice(plain);
+            } else {
+                // Bytes that are not UTF-8 are taken for Latin-1.
+                for chunk in plain.utf8_chunks() {
+                    let characters = chunk.valid().chars().chain(chunk.invalid().iter().map(|&byte| char::from(byte)));
+                    characters.for_each(|character| self.push_character(character, out));
+                }
+            }
+            let [_, escape @ ..] = rest else { return Ok(()) };
+            text = &escape[self.escape(escape, out)?..];
+        }
+    }
+
+    /// Appends what the text after a backslash stands for, and returns how many bytes of it that took.
+    fn escape(self, text: &[u8], out: &mut Vec<u8>) -> Result<usize, String> {
+        let digits = |skip: usize, radix: u32, most: usize| {
+            let digits = text[skip..].iter().take(most).map_while(|&digit| char::from(digit).to_digit(radix));
+            digits.fold((0u32, skip), |(value, end), digit| (value.wrapping_mul(radix).wrapping_add(digit), end + 1))
+        };
+        let (unit, length) = match *text.first().ok_or("a backslash ends the literal")? {
+            b'0'..=b'7' => digits(0, 8, 3),
+            b'x' => Some(digits(1, 16, usize::MAX)).filter(|&(_, end)| end > 1).ok_or("'\\x' has no digits")?,
+            letter @ (b'u' | b'U') => {
+                let count = if letter == b'u' { 4 } else { 8 };
+                let (code, end) = digits(1, 16, count);
+                let character = char::from_u32(code).filter(|_| end > count).ok_or("invalid universal character name")?;
+                self.push_character(character, out);
+                return Ok(end);
+            }
+            b'e' | b'E' => (27, 1),
+            other => (memchr::memchr(other, b"abtnvfr").map_or(other.into(), |index| index as u32 + 7), 1),
+        };
+        self.push_unit(unit, out);
+        Ok(length)
+    }
+}
+
+/// A character constant.
+pub(crate) struct Character {
+    pub value: i64,
+    pub kind: IntegerKind,
+    /// Whether it has more than one code unit.
+    pub is_multiple: bool,
+}
+
+pub(crate) fn character(spelling: &[u8], char_is_unsigned: bool) -> Result<Character, String> {
+    let (encoding, text) = Encoding::split(spelling);
+    let mut bytes = Vec::new();
+    encoding.decode(text, &mut bytes)?;
+    let last = bytes.rchunks(encoding.width()).next().ok_or("empty character constant")?;
+    let last = last.iter().rev().fold(0, |value, &byte| value << 8 | i128::from(byte));
+    let is_multiple = bytes.len() > encoding.width();
+    let (value, kind) = match encoding {
+        Encoding::Plain if is_multiple => (bytes.iter().fold(0, |value, &byte| value << 8 | i128::from(byte)), IntegerKind::Int),
+        Encoding::Plain if char_is_unsigned => (last, IntegerKind::Int),
+        Encoding::Plain => (IntegerKind::SignedChar.wrap(last), IntegerKind::Int),
+        Encoding::Utf8 => (last, IntegerKind::UnsignedChar),
+        Encoding::Utf16 => (last, IntegerKind::UnsignedShort),
+        Encoding::Utf32 => (last, IntegerKind::UnsignedInt),
+        Encoding::Wide => (last, IntegerKind::Int),
+    };
+    Ok(Character { value: kind.wrap(value) as i64, kind, is_multiple })
+}

@@ -1,0 +1,201 @@
+//! Atomic objects and builtins.
+//!
+//! An object of 1, 2, 4 or 8 bytes is accessed as an integer, whatever its type. Any other goes through `libatomic`,
+//! as it does with GCC, so that both compilers' code takes the same locks.
+
+use firth::ir::{self, Access, Attributes, Node, Op, Ordering};
+
+use super::function::FunctionLowering;
+use super::place::{Memory, Place, Value};
+use super::shape::{Shape, integer_of_size};
+use crate::tree::{AtomicOp, BinaryOp, Builtin, ExprId, ExprKind};
+use crate::types::Type;
+
+/// How often a compare-and-swap is expected to succeed.
+const USUALLY: f32 = 0.95;
+
+/// The value of `__ATOMIC_SEQ_CST`.
+const SEQUENTIAL: i64 = 5;
+
+impl FunctionLowering<'_, '_> {
+    /// The integer type through which an object can be accessed without a lock.
+    fn atomic_word(&self, ty: Type) -> Option<ir::Type> {
+        integer_of_size(self.types.size_of(ty)).filter(|word| word.bits() <= 64)
+    }
+
+    fn atomic_access(memory: Memory, word: ir::Type, ordering: Ordering) -> Access {
+        Access::aligned(word.align()).volatile(memory.volatile).atomic(ordering)
+    }
+
+    /// The bits of a value as an integer of its size.
+    pub(super) fn as_word(&mut self, value: Value, ty: Type, word: ir::Type) -> Node {
+        if let Value::Scalar(node) = value {
+            return self.bitcast(node, word);
+        }
+        let memory = self.spill(value, ty);
+        self.builder.load(word, memory.address, memory.access())
+    }
+
+    pub(super) fn word_as(&mut self, word: Node, ty: Type) -> Value {
+        if let Shape::Scalar(scalar) = self.types.shape(ty) {
+            return Value::Scalar(self.bitcast(word, scalar));
+        }
+        let temporary = self.temporary(ty);
+        self.builder.store(temporary.address, word, temporary.access());
+        self.load(Place::Memory(temporary), ty.unqualified())
+    }
+
+    /// Calls one of `libatomic`'s functions, which take a size, some addresses and some orders.
+    fn call_libatomic(&mut self, name: &'static str, ty: Type, places: &[Memory], orders: usize, result: Type) -> Value {
+        let mut arguments = vec![(Value::Scalar(self.size(self.types.size_of(ty))), Type::SIZE)];
+        arguments.extend(places.iter().map(|memory| (Value::Scalar(memory.address), Type::VOID_POINTER)));
+        arguments.extend(std::iter::repeat_n((Value::Scalar(self.builder.int(ir::Type::I32, SEQUENTIAL)), Type::INT), orders));
+        self.call_runtime(name, &arguments, result, Attributes::NONE)
+    }
+
+    pub(super) fn atomic_load(&mut self, memory: Memory, ty: Type, ordering: Ordering) -> Value {
+        let ordering = if matches!(ordering, Ordering::Relaxed | Ordering::Acquire) { ordering } else { Ordering::Sequential };
+        let Some(word) = self.atomic_word(ty) else {
+            let result = self.temporary(ty);
+            self.call_libatomic("__atomic_load", ty, &[memory, result], 1, Type::VOID);
+            return self.load(Place::Memory(result), ty);
+        };
+        let bits = self.builder.load(word, memory.address, Self::atomic_access(memory, word, ordering));
+        self.word_as(bits, ty)
+    }
+
+    pub(super) fn atomic_store(&mut self, memory: Memory, ty: Type, value: Value, ordering: Ordering) {
+        let ordering = if matches!(ordering, Ordering::Relaxed | Ordering::Release) { ordering } else { Ordering::Sequential };
+        let Some(word) = self.atomic_word(ty) else {
+            let source = self.spill(value, ty);
+            return drop(self.call_libatomic("__atomic_store", ty, &[memory, source], 1, Type::VOID));
+        };
+        let bits = self.as_word(value, ty, word);
+        self.builder.store(memory.address, bits, Self::atomic_access(memory, word, ordering));
+    }
+
+    fn atomic_exchange(&mut self, memory: Memory, ty: Type, value: Value, ordering: Ordering) -> Value {
+        let Some(word) = self.atomic_word(ty) else {
+            let (source, result) = (self.spill(value, ty), self.temporary(ty));
+            self.call_libatomic("__atomic_exchange", ty, &[memory, source, result], 1, Type::VOID);
+            return self.load(Place::Memory(result), ty);
+        };
+        let bits = self.as_word(value, ty, word);
+        let access = Self::atomic_access(memory, word, ordering).pack();
+        let old = self.builder.operation(Op::AtomicSwap, word, &[memory.address, bits], access);
+        self.word_as(old, ty)
+    }
+
+    /// Returns a `bool` for success. After a failure, `expected` holds the value that was found.
+    fn compare_exchange(&mut self, memory: Memory, ty: Type, expected: Memory, desired: Value, ordering: Ordering) -> Node {
+        let Some(word) = self.atomic_word(ty) else {
+            let source = self.spill(desired, ty);
+            let success = self.call_libatomic("__atomic_compare_exchange", ty, &[memory, expected, source], 2, Type::BOOL);
+            return self.is_nonzero(success);
+        };
+        let (old, new) = (self.builder.load(word, expected.address, expected.access()), self.as_word(desired, ty, word));
+        let access = Self::atomic_access(memory, word, ordering).pack();
+        let found = self.builder.operation(Op::CompareSwap, word, &[memory.address, old, new], access);
+        let failed = self.builder.binary(Op::Ne, found, old);
+        self.when(failed, 1.0 - USUALLY, |this| this.builder.store(expected.address, found, expected.access()));
+        self.not(failed)
+    }
+
+    /// Replaces a value with what `compute` makes of it, trying until no other thread comes between. Returns both.
+    fn update_by_retrying(&mut self, memory: Memory, ty: Type, ordering: Ordering, compute: impl FnOnce(&mut Self, Value) -> Value) -> (Value, Value) {
+        let first = self.atomic_load(memory, ty, Ordering::Relaxed);
+        let (expected, again, done) = (self.copy_to_temporary(first, ty), self.builder.block(), self.builder.block());
+        self.continue_in(again);
+        let previous = self.load(Place::Memory(expected), ty);
+        let new = compute(self, previous);
+        let success = self.compare_exchange(memory, ty, expected, new, ordering);
+        self.builder.branch(success, done, again);
+        self.builder.weigh(&[USUALLY, 1.0 - USUALLY]);
+        self.builder.switch_to(done);
+        (previous, new)
+    }
+
+    fn fetch_and_add(&mut self, memory: Memory, amount: Node, ordering: Ordering) -> (Value, Value) {
+        let word = self.builder.ty(amount);
+        let previous = self.builder.operation(Op::AtomicAdd, word, &[memory.address, amount], Self::atomic_access(memory, word, ordering).pack());
+        (Value::Scalar(previous), Value::Scalar(self.builder.binary(Op::Add, previous, amount)))
+    }
+
+    /// A compound assignment to an atomic object, whose arithmetic wraps (C17 7.17.7.5). `compute` evaluates `value`.
+    pub(super) fn atomic_modify(&mut self, memory: Memory, ty: Type, mut value: ExprId, compute: impl FnOnce(&mut Self, Value) -> Value) -> (Value, Value) {
+        if let ExprKind::Convert(inner) = self.unit.kind(value) {
+            value = inner;
+        }
+        let is_word = |ty| self.types.is_integer(ty) && !self.types.is_bool(ty);
+        let adds = matches!(self.unit.kind(value), ExprKind::Binary(BinaryOp::Add | BinaryOp::Subtract, ..));
+        let word = self.atomic_word(ty).filter(|_| adds && is_word(ty) && is_word(self.unit.type_of(value)));
+        let wraps = std::mem::replace(&mut self.signed_overflow_wraps, true);
+        let result = match word {
+            // What the assignment would make of zero is what it adds to any value.
+            Some(word) => {
+                let zero = self.builder.int(word, 0);
+                let amount = compute(self, Value::Scalar(zero)).node();
+                self.fetch_and_add(memory, amount, Ordering::Sequential)
+            }
+            None => self.update_by_retrying(memory, ty, Ordering::Sequential, compute),
+        };
+        self.signed_overflow_wraps = wraps;
+        result
+    }
+
+    fn atomic_update(&mut self, op: AtomicOp, memory: Memory, ty: Type, operand: Node, ordering: Ordering) -> (Value, Value) {
+        let zero = self.builder.int(self.builder.ty(operand), 0);
+        let operand = if op == AtomicOp::Subtract { self.builder.binary(Op::Sub, zero, operand) } else { operand };
+        let operation = match op {
+            AtomicOp::Add | AtomicOp::Subtract if self.atomic_word(ty).is_some() => return self.fetch_and_add(memory, operand, ordering),
+            AtomicOp::Add | AtomicOp::Subtract => Op::Add,
+            AtomicOp::And | AtomicOp::Nand => Op::And,
+            AtomicOp::Or => Op::Or,
+            AtomicOp::Xor => Op::Xor,
+        };
+        self.update_by_retrying(memory, ty, ordering, |this, previous| {
+            let result = this.builder.binary(operation, previous.node(), operand);
+            Value::Scalar(if op == AtomicOp::Nand { this.builder.binary_int(Op::Xor, result, -1) } else { result })
+        })
+    }
+
+    /// An order that is not constant is taken for the strongest.
+    fn ordering(&mut self, order: ExprId) -> Ordering {
+        self.discard(order);
+        match self.unit.evaluate_integer(order).map(|order| order & 0xffff) {
+            Some(0) => Ordering::Relaxed,
+            Some(1 | 2) => Ordering::Acquire,
+            Some(3) => Ordering::Release,
+            Some(4) => Ordering::AcquireRelease,
+            _ => Ordering::Sequential,
+        }
+    }
+
+    pub(super) fn atomic_builtin(&mut self, builtin: Builtin, arguments: &[ExprId]) -> Value {
+        let (&order, operands) = arguments.split_last().expect("the order comes last");
+        let values: smallvec::SmallVec<[Value; 3]> = operands.iter().map(|&operand| self.value(operand)).collect();
+        let ordering = self.ordering(order);
+        let Some(ty) = operands.first().and_then(|&object| self.types.pointee(self.unit.type_of(object))) else {
+            let fence = if builtin == Builtin::SignalFence || ordering == Ordering::Relaxed { Ordering::NotAtomic } else { ordering };
+            self.builder.operation(Op::Fence, ir::Type::Void, &[], Access::aligned(1).atomic(fence).pack());
+            return Value::None;
+        };
+        let memory = self.object_at(values[0].node(), ty);
+        match builtin {
+            Builtin::AtomicLoad => self.atomic_load(memory, ty, ordering),
+            Builtin::AtomicExchange => self.atomic_exchange(memory, ty, values[1], ordering),
+            Builtin::AtomicCompareExchange => {
+                let success = self.compare_exchange(memory, ty, self.object_at(values[1].node(), ty), values[2], ordering);
+                Value::Scalar(self.builder.convert(Op::ZeroExtend, ir::Type::I8, success))
+            }
+            Builtin::AtomicUpdate { op, yields_previous } => {
+                let (previous, new) = self.atomic_update(op, memory, ty, values[1].node(), ordering);
+                if yields_previous { previous } else { new }
+            }
+            _ => {
+                self.atomic_store(memory, ty, values[1], ordering);
+                Value::None
+            }
+        }
+    }
+}

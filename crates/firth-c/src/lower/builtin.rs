@@ -1,0 +1,238 @@
+//! Builtins, and the library functions that become operations.
+
+use firth::ir::{self, Access, Attributes, Flags, Node, NodeData, Op};
+use smallvec::SmallVec;
+
+use super::function::FunctionLowering;
+use super::place::{Memory, Place, Value};
+use super::shape::integer_of_size;
+use crate::tree::{Builtin, ExprId, UnaryOp};
+use crate::types::Type;
+
+/// The size of a `va_list`'s state.
+const VA_LIST_BYTES: u64 = 24;
+
+/// Room for the C library's `jmp_buf`.
+const JUMP_BUFFER_BYTES: u64 = 512;
+
+/// No stack is walked further than this by `__builtin_frame_address`.
+const MAX_FRAME_LEVEL: i128 = 255;
+
+/// How seldom a square root is asked of a negative number.
+const RARELY: f32 = 1e-4;
+
+impl FunctionLowering<'_, '_> {
+    pub(super) fn builtin(&mut self, expr: ExprId, builtin: Builtin, arguments: &[ExprId]) -> Value {
+        use Builtin::*;
+        let ty = self.unit.type_of(expr);
+        match builtin {
+            Identity | Expect => {
+                let first = self.value(arguments[0]);
+                arguments[1..].iter().for_each(|&argument| self.discard(argument));
+                if self.types.is_void(ty) { Value::None } else { first }
+            }
+            Abs | ByteSwap | LeadingZeros | TrailingZeros | LeadingSignBits | FirstSet | Popcount | Parity => {
+                let operand = self.scalar(arguments[0]);
+                let result = self.count_bits(builtin, operand);
+                Value::Scalar(self.resize(result, self.types.scalar(ty), false))
+            }
+            Overflow(op) | WouldOverflow(op) => self.checked_arithmetic(op, arguments, builtin == Overflow(op)),
+            Fabs | Copysign | SignBit | RealPart | ImaginaryPart | Conjugate => self.float_builtin(builtin, arguments, ty),
+            Shuffle => self.shuffle(&arguments[..arguments.len() - 1], arguments[arguments.len() - 1], ty),
+            ShuffleVector => self.shuffle_vector([arguments[0], arguments[1]], &arguments[2..], ty),
+            ConvertVector => self.convert_vector(arguments[0], ty),
+            VaStart | VaArg | VaCopy | VaArgPack | VaArgPackLength => self.variadic_builtin(expr, builtin, arguments),
+            AtomicLoad | AtomicStore | AtomicExchange | AtomicCompareExchange | AtomicUpdate { .. } | ThreadFence
+            | SignalFence => self.atomic_builtin(builtin, arguments),
+            _ => self.machine_builtin(builtin, arguments).map_or(Value::None, Value::Scalar),
+        }
+    }
+
+    fn count_bits(&mut self, builtin: Builtin, value: Node) -> Node {
+        let ty = self.builder.ty(value);
+        let of_nonzero = |this: &mut Self, op, value| this.builder.add(NodeData::new(op, ty, &[value]).with_flags(Flags::NON_ZERO));
+        match builtin {
+            Builtin::Abs => self.builder.unary(Op::Abs, value),
+            Builtin::ByteSwap => self.builder.unary(Op::ByteSwap, value),
+            Builtin::LeadingZeros => of_nonzero(self, Op::LeadingZeros, value),
+            Builtin::TrailingZeros => of_nonzero(self, Op::TrailingZeros, value),
+            Builtin::Popcount => self.builder.unary(Op::PopCount, value),
+            Builtin::Parity => {
+                let count = self.builder.unary(Op::PopCount, value);
+                self.builder.binary_int(Op::And, count, 1)
+            }
+            Builtin::FirstSet => {
+                let (zeros, is_zero) = (of_nonzero(self, Op::TrailingZeros, value), self.builder.binary_int(Op::Eq, value, 0));
+                let position = self.builder.binary_int(Op::Add, zeros, 1);
+                self.builder.select(is_zero, value, position)
+            }
+            // The first bit that differs from the one above it ends the run of sign bits.
+            _ => {
+                let doubled = self.builder.binary_int(Op::Shl, value, 1);
+                let changes = self.builder.binary(Op::Xor, value, doubled);
+                let stopped = self.builder.binary_int(Op::Or, changes, 1);
+                of_nonzero(self, Op::LeadingZeros, stopped)
+            }
+        }
+    }
+
+    fn float_builtin(&mut self, builtin: Builtin, arguments: &[ExprId], ty: Type) -> Value {
+        Value::Scalar(match (builtin, self.value(arguments[0])) {
+            (Builtin::RealPart, Value::Complex(part, _)) | (Builtin::ImaginaryPart, Value::Complex(_, part)) => part,
+            (Builtin::Conjugate, value) => return self.unary(UnaryOp::Complement, value, ty),
+            (Builtin::Fabs, value) => self.builder.unary(Op::FAbs, value.node()),
+            (Builtin::Copysign, value) => {
+                let sign = self.scalar(arguments[1]);
+                self.builder.binary(Op::CopySign, value.node(), sign)
+            }
+            (_, value) => {
+                let scalar = self.builder.ty(value.node());
+                let word = match ir::Type::int(scalar.bits()).filter(|_| scalar.bits() <= 64) {
+                    Some(integer) => self.bitcast(value.node(), integer),
+                    None => {
+                        let memory = self.spill(value, self.unit.type_of(arguments[0]));
+                        let last = self.part_of(memory, u64::from(scalar.bytes()) - 2);
+                        self.builder.load(ir::Type::I16, last.address, last.access())
+                    }
+                };
+                let negative = self.builder.binary_int(Op::SLt, word, 0);
+                self.builder.convert(Op::ZeroExtend, ir::Type::I32, negative)
+            }
+        })
+    }
+
+    fn variadic_builtin(&mut self, expr: ExprId, builtin: Builtin, arguments: &[ExprId]) -> Value {
+        let lists: SmallVec<[Node; 2]> = arguments.iter().map(|&list| self.scalar(list)).collect();
+        match (builtin, &self.forwarded) {
+            (Builtin::VaStart, None) => drop(self.builder.operation(Op::VaStart, ir::Type::Void, &lists, 0)),
+            (Builtin::VaStart, Some(_)) => self.error(expr, "'va_start' is used in a function that forwards its arguments"),
+            (Builtin::VaCopy, _) => self.copy(Memory::untyped(lists[0], 8), Memory::untyped(lists[1], 8), VA_LIST_BYTES),
+            (Builtin::VaArg, _) => {
+                let ty = self.unit.type_of(expr);
+                let parameter = self.module.parameter(ty);
+                let node = self.builder.va_arg(lists[0], parameter);
+                return self.passed_value(node, ty);
+            }
+            (Builtin::VaArgPackLength, Some(forwarded)) => return Value::Scalar(self.builder.int(ir::Type::I32, forwarded.len() as i64)),
+            _ => {
+                self.error(expr, "the arguments for '...' can be forwarded only to a call, in a function that is called directly");
+                return Value::Scalar(self.builder.int(ir::Type::I32, 0));
+            }
+        }
+        Value::None
+    }
+
+    /// The builtins that concern the stack, the processor or the optimizer.
+    fn machine_builtin(&mut self, builtin: Builtin, arguments: &[ExprId]) -> Option<Node> {
+        let constant = |index: usize| arguments.get(index).and_then(|&argument| self.unit.evaluate_integer(argument));
+        let (first, second, third) = (constant(0), constant(1), constant(2));
+        Some(match builtin {
+            Builtin::ConstantP => {
+                let value = self.scalar(arguments[0]);
+                let known = self.builder.convert(Op::IsConstant, ir::Type::Bool, value);
+                self.builder.convert(Op::ZeroExtend, ir::Type::I32, known)
+            }
+            Builtin::ObjectSize => self.size(u64::MAX),
+            Builtin::Prefetch => {
+                let address = self.scalar(arguments[0]);
+                arguments[1..].iter().for_each(|&argument| self.discard(argument));
+                let hint = third.map_or(3, |locality| locality & 3) + 4 * second.map_or(0, |writes| writes & 1);
+                self.builder.operation(Op::Prefetch, ir::Type::Void, &[address], hint as u64);
+                return None;
+            }
+            Builtin::Alloca => {
+                let (size, align) = (self.scalar(arguments[0]), second.map_or(0, |bits| bits / 8).clamp(16, 1 << 28) as u64);
+                self.keep_stack();
+                self.builder.operation(Op::Alloca, ir::Type::POINTER, &[size], align.next_power_of_two())
+            }
+            Builtin::FrameAddress => self.frame_address(first.unwrap_or(0)),
+            Builtin::ReturnAddress if first == Some(0) => self.builder.operation(Op::ReturnAddress, ir::Type::POINTER, &[], 0),
+            Builtin::ReturnAddress => {
+                let frame = self.frame_address(first.unwrap_or(0));
+                let saved = self.builder.offset(frame, 8);
+                self.builder.load(ir::Type::POINTER, saved, Access::aligned(8))
+            }
+            Builtin::ThreadPointer => self.builder.operation(Op::ThreadPointer, ir::Type::POINTER, &[], 0),
+            Builtin::Setjmp | Builtin::Longjmp => return self.nonlocal_jump(builtin, arguments[0]).nodes().next(),
+            _ => {
+                if builtin == Builtin::Trap {
+                    self.builder.operation(Op::Trap, ir::Type::Void, &[], 0);
+                }
+                self.builder.unreachable();
+                return None;
+            }
+        })
+    }
+
+    /// Each frame starts with the address of its caller's.
+    fn frame_address(&mut self, level: i128) -> Node {
+        let own = self.builder.operation(Op::FrameAddress, ir::Type::POINTER, &[], 0);
+        (0..level.min(MAX_FRAME_LEVEL)).fold(own, |frame, _| self.builder.load(ir::Type::POINTER, frame, Access::aligned(8)))
+    }
+
+    /// The five words of `__builtin_setjmp` hold the address of a whole `jmp_buf` in the frame.
+    fn nonlocal_jump(&mut self, builtin: Builtin, words: ExprId) -> Value {
+        let words = self.scalar(words);
+        if builtin == Builtin::Setjmp {
+            let slot = self.builder.slot(JUMP_BUFFER_BYTES, 16);
+            let buffer = self.builder.slot_address(slot);
+            self.builder.store(words, buffer, Access::aligned(8));
+            return self.call_runtime("_setjmp", &[(Value::Scalar(buffer), Type::VOID_POINTER)], Type::INT, Attributes::RETURNS_TWICE);
+        }
+        let (buffer, one) = (self.builder.load(ir::Type::POINTER, words, Access::aligned(8)), self.builder.int(ir::Type::I32, 1));
+        let arguments = [(Value::Scalar(buffer), Type::VOID_POINTER), (Value::Scalar(one), Type::INT)];
+        self.call_runtime("_longjmp", &arguments, Type::VOID, Attributes::NO_RETURN)
+    }
+
+    /// A library function whose arguments have been evaluated. `call` emits the real call.
+    pub(super) fn library_function(
+        &mut self,
+        builtin: Builtin,
+        arguments: &[ExprId],
+        values: &[(Value, Type)],
+        call: impl FnOnce(&mut Self) -> Value,
+    ) -> Value {
+        let nodes: SmallVec<[Node; 4]> = values.iter().map(|(value, _)| value.node()).collect();
+        let constant = |index: usize| self.builder.function.constant(nodes[index]);
+        // A fortified function has a fourth argument, the size of the destination, and must check unless that is settled.
+        let is_safe = || nodes.len() == 3 || constant(3).is_some_and(|room| constant(2).unwrap_or(u64::MAX.into()) <= room);
+        let (op, operands) = match builtin {
+            Builtin::Sqrt if self.builder.ty(nodes[0]) != ir::Type::F128 => return self.square_root(nodes[0], values[0].1, call),
+            Builtin::Memcpy | Builtin::Mempcpy if is_safe() => (Op::Copy, [nodes[0], nodes[1], nodes[2]]),
+            Builtin::Memmove if is_safe() => (Op::Move, [nodes[0], nodes[1], nodes[2]]),
+            Builtin::Memset if is_safe() => (Op::Fill, [nodes[0], self.convert_integer(nodes[1], ir::Type::I8, false), nodes[2]]),
+            Builtin::Strcpy => match self.unit.c_string(arguments[1]) {
+                Some(text) => (Op::Copy, [nodes[0], nodes[1], self.size(text.len() as u64 + 1)]),
+                None => return call(self),
+            },
+            _ => return call(self),
+        };
+        self.builder.operation(op, ir::Type::Void, &operands, Access::aligned(1).pack());
+        Value::Scalar(if builtin == Builtin::Mempcpy { self.builder.binary(Op::PtrAdd, nodes[0], nodes[2]) } else { nodes[0] })
+    }
+
+    /// The library is called only to set `errno`.
+    fn square_root(&mut self, value: Node, ty: Type, call: impl FnOnce(&mut Self) -> Value) -> Value {
+        if self.options.no_math_errno || self.options.fast_math {
+            return Value::Scalar(self.builder.unary(Op::Sqrt, value));
+        }
+        let (scalar, root) = (self.builder.ty(value), self.builder.unary(Op::Sqrt, value));
+        let (result, zero) = (Place::Variable(self.builder.variable(scalar)), self.builder.bits(scalar, 0));
+        self.store(result, ty, Value::Scalar(root));
+        let negative = self.builder.binary(Op::FLt, value, zero);
+        self.when(negative, RARELY, |this| {
+            let root = call(this);
+            this.store(result, ty, root);
+        });
+        self.load(result, ty)
+    }
+
+    /// The truth of a `memcmp` of as many bytes as one integer has.
+    pub(super) fn bytes_differ(&mut self, expr: ExprId) -> Option<Node> {
+        let (Builtin::Memcmp, &[left, right, size]) = self.unit.builtin_call(expr)? else { return None };
+        let word = integer_of_size(self.unit.integer_literal(size).filter(|&size| size <= 8)? as u64)?;
+        let addresses = [left, right].map(|pointer| self.scalar(pointer));
+        let [first, second] = addresses.map(|address| self.builder.load(word, address, Access::aligned(1)));
+        Some(self.builder.binary(Op::Ne, first, second))
+    }
+}

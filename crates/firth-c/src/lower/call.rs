@@ -1,0 +1,119 @@
+//! Calls.
+
+use firth::ir::{Attributes, Node};
+use smallvec::SmallVec;
+
+use super::function::FunctionLowering;
+use super::place::{Memory, Place, Value};
+use super::symbol::call_attributes;
+use crate::arena::Run;
+use crate::tree::{Builtin, ExprId, ExprKind, GlobalId};
+use crate::types::{Signature, Type};
+
+pub(super) type Arguments = SmallVec<[(Value, Type); 6]>;
+
+/// All that a call needs besides its arguments.
+struct Callee {
+    address: Node,
+    result: Type,
+    /// The number of named parameters, if the function may have an ellipsis.
+    named: Option<usize>,
+    attributes: Attributes,
+}
+
+impl FunctionLowering<'_, '_> {
+    /// A call, which leaves an aggregate result at `destination` if that is given.
+    pub(super) fn call(&mut self, expr: ExprId, callee: ExprId, arguments: Run, destination: Option<Memory>) -> Value {
+        let (unit, ty) = (self.unit, self.unit.type_of(expr));
+        let (arguments, direct) = (unit.arguments.run(arguments), unit.direct_callee(callee));
+        let builtin = unit.builtin_call(expr).map(|(builtin, _)| builtin);
+        if let Some(builtin) = builtin.filter(|builtin| !builtin.may_call_library()) {
+            return self.builtin(expr, builtin, arguments);
+        }
+        let pointer = direct.is_none().then(|| self.scalar(callee));
+        let function_type = self.types.pointee(unit.type_of(callee));
+        let signature = function_type.and_then(|ty| self.types.signature(ty)).expect("only functions are called");
+        let values = self.arguments(arguments, signature);
+        self.locate(unit.expressions[expr].location);
+        let target = match (direct, pointer) {
+            (Some(function), _) => self.direct_callee(function, signature, &values, ty),
+            (None, address) => {
+                let named = named_parameters(signature, values.len());
+                Callee { address: address.expect("it has been evaluated"), result: ty, named, attributes: Attributes::NONE }
+            }
+        };
+        let target = Callee { attributes: target.attributes | self.site_attributes(expr), ..target };
+        let emit = |this: &mut Self| this.emit_call(&target, &values, destination);
+        match builtin {
+            Some(builtin) => self.library_function(builtin, arguments, &values, emit),
+            None => emit(self),
+        }
+    }
+
+    fn arguments(&mut self, arguments: &[ExprId], signature: &Signature) -> Arguments {
+        let mut values = Arguments::new();
+        for (index, &argument) in arguments.iter().enumerate() {
+            match (self.unit.kind(argument), &self.forwarded) {
+                (ExprKind::Builtin(Builtin::VaArgPack, _), Some(forwarded)) if index >= signature.parameters.len() => {
+                    values.extend_from_slice(forwarded);
+                }
+                _ => {
+                    let ty = signature.parameters.get(index).copied().unwrap_or(self.unit.type_of(argument));
+                    values.push((self.value(argument), ty.unqualified()));
+                }
+            }
+        }
+        values
+    }
+
+    fn direct_callee(&mut self, id: GlobalId, signature: &Signature, values: &Arguments, result: Type) -> Callee {
+        let global = &self.unit.globals[id];
+        let extra: SmallVec<[Type; 6]> = values[signature.parameters.len()..].iter().map(|&(_, ty)| ty).collect();
+        let (symbol, takes_extra) = self.module.callee(id, &extra, self.global);
+        // Without a prototype in sight, the whole unit may still show that there is no ellipsis.
+        let is_fixed = |known: &Signature| !known.variadic && (known.prototyped || global.body().is_some());
+        let is_fixed = takes_extra || self.types.signature(global.ty).is_some_and(is_fixed);
+        let named = named_parameters(signature, values.len()).filter(|_| !is_fixed);
+        Callee { address: self.builder.symbol_address(symbol), result, named, attributes: call_attributes(global) }
+    }
+
+    /// Calls a function of the C library or of the compiler's runtime.
+    pub(super) fn call_runtime(&mut self, name: &'static str, arguments: &[(Value, Type)], result: Type, attributes: Attributes) -> Value {
+        let symbol = self.module.runtime_function(name);
+        let callee = Callee { address: self.builder.symbol_address(symbol), result, named: None, attributes };
+        self.emit_call(&callee, arguments, None)
+    }
+
+    fn emit_call(&mut self, callee: &Callee, arguments: &[(Value, Type)], destination: Option<Memory>) -> Value {
+        let types: SmallVec<[Type; 8]> = arguments.iter().map(|&(_, ty)| ty).collect();
+        let signature = self.module.signature(callee.result, &types, callee.named);
+        let in_memory = self.module.returns_through_memory(callee.result);
+        let destination = in_memory.then(|| destination.unwrap_or_else(|| self.temporary(callee.result)));
+        let mut nodes: SmallVec<[Node; 8]> = destination.iter().map(|memory| memory.address).collect();
+        nodes.extend(arguments.iter().map(|&(value, ty)| self.pass(value, ty)));
+        let results = self.builder.call(callee.address, &signature, callee.attributes, &nodes);
+        if callee.attributes.has(Attributes::NO_RETURN) {
+            self.builder.unreachable();
+        }
+        match (destination, &results[..]) {
+            (Some(memory), _) => self.load(Place::Memory(memory), callee.result),
+            (None, &[real, imaginary]) => Value::Complex(real, imaginary),
+            (None, &[only]) => Value::Scalar(only),
+            (None, _) => Value::None,
+        }
+    }
+
+    /// The node for an argument: a scalar, or the address of plain and well-aligned bytes.
+    fn pass(&mut self, value: Value, ty: Type) -> Node {
+        match value {
+            Value::Scalar(node) => node,
+            Value::Memory(memory) if !memory.volatile && memory.align >= self.types.alignment_of(ty) => memory.address,
+            _ => self.copy_to_temporary(value, ty).address,
+        }
+    }
+}
+
+/// A function without a prototype may have an ellipsis, and is called as if one followed all its arguments.
+fn named_parameters(signature: &Signature, arguments: usize) -> Option<usize> {
+    if signature.prototyped { signature.variadic.then_some(signature.parameters.len()) } else { Some(arguments) }
+}

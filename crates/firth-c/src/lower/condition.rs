@@ -1,0 +1,182 @@
+//! Conditions, lowered straight to branches, and the operators that choose.
+
+use firth::ir::{self, Block, Node, Op};
+use smallvec::SmallVec;
+
+use super::function::FunctionLowering;
+use super::place::{Place, Value};
+use super::shape::Shape;
+use crate::constant::Number;
+use crate::tree::{BinaryOp, Builtin, ExprId, ExprKind, UnaryOp};
+use crate::types::Type;
+
+/// How sure `__builtin_expect` is taken to be. It is used above all to mark paths for errors.
+const EXPECTED: f32 = 0.99;
+
+impl FunctionLowering<'_, '_> {
+    /// The operands of a chain of one operator, from left to right.
+    pub(super) fn chain(&self, op: BinaryOp, mut expr: ExprId) -> SmallVec<[ExprId; 8]> {
+        let mut operands = SmallVec::new();
+        while let ExprKind::Binary(inner, left, right) = self.unit.kind(expr)
+            && inner == op
+        {
+            operands.push(right);
+            expr = left;
+        }
+        operands.push(expr);
+        operands.reverse();
+        operands
+    }
+
+    /// Strips what only negates or keeps the truth of an expression. The flag says whether it is negated.
+    fn essence(&self, mut expr: ExprId) -> (ExprId, bool) {
+        let (unit, types, mut negated) = (self.unit, self.types, false);
+        loop {
+            let is_zero = |operand| matches!(unit.kind(operand), ExprKind::Integer(0));
+            let is_word = |operand| types.is_integer(unit.type_of(operand)) || types.is_pointer(unit.type_of(operand));
+            let size = |operand| types.size_of(unit.type_of(operand));
+            (expr, negated) = match unit.kind(expr) {
+                ExprKind::Unary(UnaryOp::Not, operand) => (operand, !negated),
+                ExprKind::Binary(BinaryOp::Equal, operand, zero) if is_zero(zero) && is_word(operand) => (operand, !negated),
+                ExprKind::Binary(BinaryOp::NotEqual, operand, zero) if is_zero(zero) && is_word(operand) => (operand, negated),
+                ExprKind::Convert(operand) if types.is_bool(unit.type_of(expr)) && !types.is_vector(unit.type_of(operand)) => (operand, negated),
+                ExprKind::Convert(operand) if is_word(expr) && is_word(operand) && size(expr) >= size(operand) => (operand, negated),
+                _ => return (expr, negated),
+            };
+        }
+    }
+
+    /// Ends the block with a branch on `condition`, which holds with the probability `chance` if that is given.
+    pub(super) fn branch(&mut self, condition: ExprId, yes: Block, no: Block, chance: Option<f32>) {
+        let (expr, negated) = self.essence(condition);
+        let (yes, no, chance) = if negated { (no, yes, chance.map(|chance| 1.0 - chance)) } else { (yes, no, chance) };
+        if let Some(known) = self.unit.literal(expr) {
+            return self.builder.jump(if known.is_zero() { no } else { yes });
+        }
+        if let Some((Builtin::Expect, arguments)) = self.unit.builtin_call(expr) {
+            arguments[1..].iter().for_each(|&argument| self.discard(argument));
+            return self.branch(arguments[0], yes, no, self.expectation(arguments).or(chance));
+        }
+        match self.unit.kind(expr) {
+            ExprKind::Binary(op @ (BinaryOp::LogicalAnd | BinaryOp::LogicalOr), ..) => self.short_circuit(op, expr, yes, no, chance),
+            ExprKind::Binary(BinaryOp::Comma, first, last) => {
+                self.discard(first);
+                self.branch(last, yes, no, chance);
+            }
+            _ => {
+                let truth = self.truth(expr);
+                self.builder.branch(truth, yes, no);
+                if let Some(chance) = chance {
+                    self.builder.weigh(&[chance, 1.0 - chance]);
+                }
+            }
+        }
+    }
+
+    /// The probability that the first argument of `__builtin_expect` is not zero.
+    fn expectation(&self, arguments: &[ExprId]) -> Option<f32> {
+        let certainty = match arguments.get(2).map(|&given| self.unit.literal(given)) {
+            None => EXPECTED,
+            Some(Some(Number::Float(given))) if given.is_finite() => (given.to_f64() as f32).clamp(0.0, 1.0),
+            Some(_) => return None,
+        };
+        Some(if self.unit.literal(arguments[1])?.is_zero() { 1.0 - certainty } else { certainty })
+    }
+
+    fn short_circuit(&mut self, op: BinaryOp, expr: ExprId, yes: Block, no: Block, chance: Option<f32>) {
+        let (operands, is_and) = (self.chain(op, expr), op == BinaryOp::LogicalAnd);
+        // If the whole is likely to run to its end, so is each part. Otherwise any one of them may stop it.
+        let each = chance.filter(|&chance| (chance > 0.5) == is_and);
+        for pair in operands.windows(2) {
+            let next = self.builder.block();
+            self.branch(pair[0], if is_and { next } else { yes }, if is_and { no } else { next }, each);
+            self.builder.switch_to(next);
+            if self.options.coverage || self.options.debug_info {
+                self.locate(self.unit.expressions[pair[1]].location);
+            }
+        }
+        self.branch(operands[operands.len() - 1], yes, no, chance);
+    }
+
+    /// A `bool` that says whether a scalar is not zero.
+    pub(super) fn truth(&mut self, condition: ExprId) -> Node {
+        let (expr, negated) = self.essence(condition);
+        let truth = match self.unit.kind(expr) {
+            ExprKind::Binary(op, left, right) if op.is_comparison() => {
+                let (first, second) = (self.value(left), self.value(right));
+                self.compare(op, first, second, self.unit.type_of(left))
+            }
+            ExprKind::Binary(op, ..) if op.is_logical() => {
+                let [yes, no, join] = [(); 3].map(|()| self.builder.block());
+                let result = self.builder.variable(ir::Type::Bool);
+                self.branch(expr, yes, no, None);
+                for (block, value) in [(yes, 1), (no, 0)] {
+                    self.builder.switch_to(block);
+                    let value = self.builder.int(ir::Type::Bool, value);
+                    self.builder.write(result, value);
+                    self.builder.jump(join);
+                }
+                self.builder.switch_to(join);
+                self.builder.read(result)
+            }
+            _ => self.bytes_differ(expr).unwrap_or_else(|| {
+                let value = self.value(expr);
+                self.is_nonzero(value)
+            }),
+        };
+        if negated { self.not(truth) } else { truth }
+    }
+
+    pub(super) fn not(&mut self, truth: Node) -> Node {
+        self.builder.binary_int(Op::Xor, truth, 1)
+    }
+
+    pub(super) fn is_nonzero(&mut self, value: Value) -> Node {
+        let mut any = None;
+        for part in value.nodes() {
+            let ty = self.builder.ty(part);
+            let zero = self.builder.bits(ty, 0);
+            let this = self.builder.binary(if ty.is_float() { Op::FNe } else { Op::Ne }, part, zero);
+            any = Some(any.map_or(this, |earlier| self.builder.binary(Op::Or, earlier, this)));
+        }
+        any.expect("a condition is a scalar")
+    }
+
+    /// Lowers code that runs only if `truth` holds, which it does with the probability `chance`.
+    pub(super) fn when(&mut self, truth: Node, chance: f32, lower: impl FnOnce(&mut Self)) {
+        let (then, join) = (self.builder.block(), self.builder.block());
+        self.builder.branch(truth, then, join);
+        self.builder.weigh(&[chance, 1.0 - chance]);
+        self.builder.switch_to(then);
+        lower(self);
+        self.continue_in(join);
+    }
+
+    /// Lowers the first arm where `test` holds, and the second where it does not.
+    pub(super) fn choose(&mut self, test: ExprId, arms: [ExprId; 2], mut lower: impl FnMut(&mut Self, ExprId)) {
+        let [yes, no, join] = [(); 3].map(|()| self.builder.block());
+        self.branch(test, yes, no, None);
+        for (block, arm) in [yes, no].into_iter().zip(arms) {
+            self.builder.switch_to(block);
+            if self.options.coverage || self.options.debug_info {
+                self.locate(self.unit.expressions[arm].location);
+            }
+            lower(self, arm);
+            self.fall_into(join);
+        }
+        self.builder.switch_to(join);
+    }
+
+    pub(super) fn conditional(&mut self, test: ExprId, arms: [ExprId; 2], ty: Type) -> Value {
+        let place = match self.types.shape(ty) {
+            Shape::Void => {
+                self.choose(test, arms, Self::discard);
+                return Value::None;
+            }
+            Shape::Scalar(scalar) => Place::Variable(self.builder.variable(scalar)),
+            Shape::Complex(_) | Shape::Memory => Place::Memory(self.temporary(ty)),
+        };
+        self.choose(test, arms, |this, arm| this.initialize(place, ty, arm));
+        self.load(place, ty)
+    }
+}

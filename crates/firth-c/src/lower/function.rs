@@ -1,0 +1,201 @@
+//! The state of one function's lowering, with its entry and its exits.
+
+use firth::ir::{self, Block, Builder, Node, Op, Variable};
+use rustc_hash::FxHashMap;
+
+use super::place::{Memory, Place, Value};
+use super::shape::Shape;
+use super::variable::{Exit, Temporaries};
+use super::{Job, ModuleLowering};
+use crate::options::Options;
+use crate::source::Location;
+use crate::tree::{ExprId, Flags, FunctionBody, GlobalId, LabelId, LocalId, Unit};
+use crate::types::{Type, Types};
+
+pub(super) struct FunctionLowering<'f, 'a> {
+    pub module: &'f mut ModuleLowering<'a>,
+    pub builder: Builder<'f>,
+    pub unit: &'a Unit,
+    pub types: &'a Types,
+    pub options: &'a Options,
+    pub global: GlobalId,
+    pub result: Type,
+    /// Whether scalars may live in variables instead of stack slots.
+    pub uses_variables: bool,
+    pub uses_alias_tags: bool,
+    pub signed_overflow_wraps: bool,
+    pub locals: FxHashMap<LocalId, Place>,
+    pub labels: FxHashMap<LabelId, Block>,
+    /// What must happen on leaving the scope of each variable in scope, outermost first.
+    pub exits: Vec<(LocalId, Exit)>,
+    pub block_depth: u32,
+    pub temporaries: Temporaries,
+    /// The block that all computed gotos share, and the variable that holds their target.
+    pub dispatch: Option<(Block, Variable)>,
+    /// The values of [`crate::tree::ExprKind::Previous`] and [`crate::tree::ExprKind::Operand`].
+    pub modification: (Value, Value),
+    /// The latest call that `musttail` marks.
+    pub tail_call: Option<ExprId>,
+    /// What `__builtin_va_arg_pack` stands for.
+    pub forwarded: Option<Vec<(Value, Type)>>,
+}
+
+pub(super) fn lower(module: &mut ModuleLowering<'_>, job: &Job, body: &FunctionBody) {
+    let (unit, options, global) = (module.unit, &module.context.options, &module.unit.globals[job.global]);
+    let Some(declared) = unit.types.signature(global.ty) else { unreachable!("only functions have bodies") };
+    let passed = body.parameters.iter().map(|&(_, ty)| ty).chain(job.forwarded.iter().flatten().copied());
+    let named = (declared.variadic && job.forwarded.is_none()).then_some(body.parameters.len());
+    let mut function = ir::Function::new(module.signature(declared.result, &passed.collect::<Vec<_>>(), named));
+    (function.folds, function.rounding_math) = (options.optimize, options.rounding_math);
+    function.extent = (module.position(global.location), module.position(body.end));
+    function.labels = body.labels_taken.iter().map(|&label| module.label_symbol(label)).collect();
+    let mut lowering = FunctionLowering {
+        module,
+        builder: Builder::new(&mut function),
+        unit,
+        types: &unit.types,
+        options,
+        global: job.global,
+        result: declared.result,
+        uses_variables: options.optimize && !body.calls_returns_twice,
+        uses_alias_tags: options.optimize && !options.no_strict_aliasing && !global.attributes.has(Flags::NO_STRICT_ALIASING),
+        signed_overflow_wraps: options.wrapv || global.attributes.has(Flags::WRAPV),
+        locals: FxHashMap::default(),
+        labels: FxHashMap::default(),
+        exits: Vec::new(),
+        block_depth: 0,
+        temporaries: Temporaries::default(),
+        dispatch: None,
+        modification: (Value::None, Value::None),
+        tail_call: None,
+        forwarded: None,
+    };
+    lowering.mark(global.location);
+    lowering.receive_parameters(job, body);
+    lowering.statement(body.block);
+    lowering.finish(body);
+    // An inline definition that names its own symbol means the external function, and is not recursive.
+    let data = &mut module.module.symbols[job.symbol];
+    if data.linkage == ir::Linkage::InlineOnly && function.nodes().any(|node| function.symbol(node) == Some(job.symbol)) {
+        data.linkage = ir::Linkage::External;
+    } else {
+        module.module.define_function(job.symbol, function);
+    }
+}
+
+impl FunctionLowering<'_, '_> {
+    /// Sets the source position of what follows.
+    pub fn locate(&mut self, location: Location) {
+        let position = self.module.position(location);
+        self.builder.set_position(position);
+    }
+
+    /// Starts a statement.
+    pub fn mark(&mut self, location: Location) {
+        self.locate(location);
+        if self.options.debug_info || self.options.coverage {
+            self.builder.statement();
+        }
+    }
+
+    pub fn error(&mut self, expr: ExprId, message: &str) {
+        self.module.errors.push((self.unit.expressions[expr].location, message.to_owned()));
+    }
+
+    pub fn size(&mut self, bytes: u64) -> Node {
+        self.builder.int(ir::Type::I64, bytes as i64)
+    }
+
+    /// An integer as another integer type, extended by its sign if `signed`.
+    pub fn resize(&mut self, value: Node, ty: ir::Type, signed: bool) -> Node {
+        match self.builder.ty(value).bits().cmp(&ty.bits()) {
+            std::cmp::Ordering::Less => self.builder.convert(if signed { Op::SignExtend } else { Op::ZeroExtend }, ty, value),
+            std::cmp::Ordering::Equal => value,
+            std::cmp::Ordering::Greater => self.builder.convert(Op::Truncate, ty, value),
+        }
+    }
+
+    /// Ends the current block, if control can reach its end, with a jump.
+    pub fn fall_into(&mut self, target: Block) {
+        if self.builder.is_open() {
+            self.builder.jump(target);
+        }
+    }
+
+    /// Goes on in `block`, which what came before also leads to.
+    pub fn continue_in(&mut self, block: Block) {
+        self.fall_into(block);
+        self.builder.switch_to(block);
+    }
+
+    fn receive_parameters(&mut self, job: &Job, body: &FunctionBody) {
+        let first = usize::from(self.module.returns_through_memory(self.result));
+        for (index, &(id, passed)) in (first..).zip(&body.parameters) {
+            let (ty, node) = (self.unit.locals[id].ty, self.builder.param(index));
+            if let Shape::Scalar(_) = self.types.shape(passed) {
+                let (value, place) = (self.convert(Value::Scalar(node), passed, ty), self.local(id));
+                self.initialize_with(place, ty, value);
+            } else {
+                self.locals.insert(id, Place::Memory(self.object_at(node, ty)));
+            }
+            if ty.qualifiers().contains(crate::types::Qualifiers::RESTRICT) && self.types.is_pointer(ty) {
+                self.builder.function.restrict_params.push(index as u32);
+            }
+        }
+        self.forwarded = job.forwarded.as_ref().map(|types| {
+            let numbered = (first + body.parameters.len()..).zip(types);
+            numbered
+                .map(|(index, &ty)| {
+                    let node = self.builder.param(index);
+                    (self.passed_value(node, ty), ty)
+                })
+                .collect()
+        });
+    }
+
+    /// The value of an argument that arrives as `node`: itself, or the address of an aggregate.
+    pub fn passed_value(&mut self, node: Node, ty: Type) -> Value {
+        match self.types.shape(ty) {
+            Shape::Scalar(_) => Value::Scalar(node),
+            _ => self.load(Place::Memory(Memory::untyped(node, self.types.alignment_of(ty))), ty.unqualified()),
+        }
+    }
+
+    /// Returns, once every cleanup has run. Without a value, the result is undefined.
+    pub fn return_statement(&mut self, value: Option<ExprId>) {
+        let mut results = smallvec::SmallVec::<[Node; 2]>::new();
+        match value {
+            Some(value) if self.module.returns_through_memory(self.result) => {
+                let address = self.builder.param(0);
+                self.initialize(Place::Memory(Memory::untyped(address, self.types.alignment_of(self.result))), self.result, value);
+            }
+            Some(value) if self.types.is_void(self.result) => self.discard(value),
+            Some(value) => results.extend(self.value(value).nodes()),
+            None => {
+                let function = &mut self.builder.function;
+                results.extend((0..function.signature.results.len()).map(|index| function.undef(function.signature.results[index].ty())));
+            }
+        }
+        self.run_cleanups();
+        self.builder.ret(&results);
+    }
+
+    fn finish(&mut self, body: &FunctionBody) {
+        if self.builder.is_open() {
+            self.mark(body.end);
+            let is_main = self.module.context.names.text(self.unit.globals[self.global].name) == "main";
+            if is_main && self.types.shape(self.result) == Shape::Scalar(ir::Type::I32) {
+                let success = self.builder.int(ir::Type::I32, 0);
+                self.builder.ret(&[success]);
+            } else {
+                self.return_statement(None);
+            }
+        }
+        if let Some((block, target)) = self.dispatch {
+            let labels: Vec<_> = body.labels_taken.iter().map(|&label| (self.module.label_symbol(label), self.label_block(label))).collect();
+            self.builder.switch_to(block);
+            let address = self.builder.read(target);
+            if labels.is_empty() { self.builder.unreachable() } else { self.builder.indirect_jump(address, &labels) }
+        }
+    }
+}

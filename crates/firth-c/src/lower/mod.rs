@@ -1,0 +1,123 @@
+//! Lowering: from the typed tree to the IR.
+//!
+//! Work starts at the definitions that other units can see, and a symbol is declared, and its definition queued, when
+//! something first refers to it. So the many `static inline` functions of a header cost nothing unless they are used.
+
+mod arithmetic;
+mod asm;
+mod atomic;
+mod bit_field;
+mod builtin;
+mod call;
+mod complex;
+mod condition;
+mod data;
+mod expression;
+mod function;
+mod overflow;
+mod place;
+mod shape;
+mod statement;
+mod symbol;
+mod variable;
+mod vector;
+
+use std::collections::VecDeque;
+
+use firth::ir::{self, Position, Symbol};
+use rustc_hash::FxHashMap;
+
+use crate::context::Context;
+use crate::source::Location;
+use crate::tree::{Definition, Flags, GlobalId, LabelId, Linkage, Unit};
+use crate::types::{Type, TypeKind};
+
+/// A definition that has yet to be lowered.
+struct Job {
+    symbol: Symbol,
+    global: GlobalId,
+    /// For a private copy of an inline function, the types of the arguments that stand for its `...`.
+    forwarded: Option<Vec<Type>>,
+}
+
+struct ModuleLowering<'a> {
+    unit: &'a Unit,
+    context: &'a Context,
+    module: ir::Module,
+    jobs: VecDeque<Job>,
+    errors: Vec<(Location, String)>,
+    /// By [`GlobalId`].
+    symbols: Vec<Option<Symbol>>,
+    /// Several declarations may name one symbol, through `asm` labels and builtins.
+    symbols_by_name: FxHashMap<&'a str, Symbol>,
+    definitions_by_name: FxHashMap<&'a str, GlobalId>,
+    copies: FxHashMap<(GlobalId, Vec<Type>), Symbol>,
+    constants: FxHashMap<(&'a [u8], u32), Symbol>,
+    labels: FxHashMap<LabelId, Symbol>,
+    layouts: FxHashMap<TypeKind, ir::Layout>,
+    /// By the index of a source file.
+    files: Vec<Option<ir::FileId>>,
+}
+
+/// Lowers a unit that has no errors. What only lowering can find wrong comes back beside the module.
+pub(crate) fn lower(unit: &Unit, context: &Context) -> (ir::Module, Vec<(Location, String)>) {
+    let mut lowering = ModuleLowering {
+        unit,
+        context,
+        module: ir::Module::new(""),
+        jobs: VecDeque::new(),
+        errors: Vec::new(),
+        symbols: vec![None; unit.globals.len()],
+        symbols_by_name: FxHashMap::default(),
+        definitions_by_name: symbol::definitions_by_name(unit, context),
+        copies: FxHashMap::default(),
+        constants: FxHashMap::default(),
+        labels: FxHashMap::default(),
+        layouts: FxHashMap::default(),
+        files: Vec::new(),
+    };
+    if let Some(main_file) = context.sources.main_file() {
+        let file = lowering.file(main_file);
+        lowering.module.name = lowering.module.files[file].clone();
+    }
+    lowering.module.assembly = unit.file_scope_asm.clone();
+    unit.globals.handles_from(0).for_each(|global| lowering.declare_if_needed(global));
+    while let Some(job) = lowering.jobs.pop_front() {
+        match &unit.globals[job.global].definition {
+            Definition::Function(body) => function::lower(&mut lowering, &job, body),
+            _ => lowering.define_data(job.symbol, job.global),
+        }
+    }
+    (lowering.module, lowering.errors)
+}
+
+impl ModuleLowering<'_> {
+    /// Declares a definition that must be emitted even if nothing here refers to it.
+    fn declare_if_needed(&mut self, id: GlobalId) {
+        let global = &self.unit.globals[id];
+        let attributes = &global.attributes;
+        let runs = attributes.constructor.or(attributes.destructor).is_some();
+        let is_needed = global.linkage == Linkage::External || attributes.has(Flags::USED) || runs;
+        if !is_needed || !symbol::is_defined(global) || global.is_inline_only() {
+            return;
+        }
+        let symbol = self.symbol(id);
+        let entry = |priority| ir::Initializer::new(symbol, Some(priority).filter(|&priority| priority != u16::MAX));
+        self.module.constructors.extend(attributes.constructor.map(entry));
+        self.module.destructors.extend(attributes.destructor.map(entry));
+    }
+
+    fn file(&mut self, file: crate::source::FileId) -> ir::FileId {
+        if file.index() >= self.files.len() {
+            self.files.resize(file.index() + 1, None);
+        }
+        let (context, files) = (self.context, &mut self.module.files);
+        *self.files[file.index()]
+            .get_or_insert_with(|| files.push(context.options.debug_prefix_map.apply(context.sources.file_name(file))))
+    }
+
+    fn position(&mut self, location: Location) -> Position {
+        let position = self.context.sources.position(location);
+        position.map_or(Position::NONE, |position| Position::new(self.file(position.file), position.line, position.column))
+    }
+}

@@ -1,0 +1,141 @@
+//! How the values of each C type are held, passed and told apart in the IR.
+
+use firth::ir::{self, Extension, Layout, Param};
+
+use super::ModuleLowering;
+use crate::types::{ArrayLength, FloatFormat, IntegerKind, Type, TypeKind, Types};
+
+/// The ABI looks inside no aggregate that is larger.
+const MAX_CLASSIFIED_SIZE: u64 = 64;
+
+/// The size of the IR's vectors.
+const VECTOR_BYTES: u64 = 16;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Shape {
+    Void,
+    Scalar(ir::Type),
+    /// Two scalars.
+    Complex(ir::Type),
+    /// A record, an array, or a vector of a size that the IR lacks.
+    Memory,
+}
+
+pub(super) fn integer_of_size(bytes: u64) -> Option<ir::Type> {
+    ir::Type::int(u32::try_from(bytes).ok()?.checked_mul(8)?)
+}
+
+impl Types {
+    pub(super) fn shape(&self, ty: Type) -> Shape {
+        match self.kind(ty) {
+            TypeKind::Void => Shape::Void,
+            TypeKind::Complex(part) => Shape::Complex(self.scalar(part)),
+            TypeKind::Vector(lane, _) => {
+                let native = self.scalar(lane).vector(8 * VECTOR_BYTES as u32);
+                native.filter(|_| self.size_of(ty) == VECTOR_BYTES).map_or(Shape::Memory, Shape::Scalar)
+            }
+            TypeKind::Array(..) | TypeKind::Function(_) | TypeKind::Record(_) => Shape::Memory,
+            _ => Shape::Scalar(self.scalar(ty)),
+        }
+    }
+
+    /// The IR's type for a real or a pointer.
+    pub(super) fn scalar(&self, ty: Type) -> ir::Type {
+        match self.float(ty).map(|kind| kind.format()) {
+            Some(FloatFormat::Single) => ir::Type::F32,
+            Some(FloatFormat::Double) => ir::Type::F64,
+            Some(FloatFormat::Extended) => ir::Type::F80,
+            Some(FloatFormat::Quad) => ir::Type::F128,
+            None => self.integer(ty).and_then(|kind| ir::Type::int(kind.bits())).unwrap_or(ir::Type::POINTER),
+        }
+    }
+
+    /// The class of an [`ir::AliasTag`]. Integers of one size share one, as do all pointers.
+    pub(super) fn alias_class(&self, ty: Type) -> u16 {
+        let ty = self.component(ty);
+        match self.kind(ty) {
+            TypeKind::Pointer(_) | TypeKind::NullPointer => 1,
+            TypeKind::Float(kind) => 2 + kind.format() as u16,
+            _ => self.integer(ty).map_or(0, |kind| 6 + kind.size().ilog2() as u16),
+        }
+    }
+
+    /// Appends the scalars inside an object that lies at `offset`.
+    fn flatten(&self, ty: Type, offset: u64, fields: &mut Vec<(u64, ir::Type)>) {
+        match (self.kind(ty), self.shape(ty)) {
+            _ if self.size_of(ty) == 0 => {}
+            (_, Shape::Scalar(scalar)) => fields.push((offset, scalar)),
+            (_, Shape::Complex(part)) => fields.extend([(offset, part), (offset + self.size_of(ty) / 2, part)]),
+            (TypeKind::Array(element, ArrayLength::Fixed(length)), _) => {
+                (0..length).for_each(|index| self.flatten(element, offset + index * self.size_of(element), fields));
+            }
+            // A vector of eight bytes travels in a vector register, whatever its lanes are.
+            (TypeKind::Vector(..), _) if self.size_of(ty) == 8 => fields.push((offset, ir::Type::F64)),
+            (TypeKind::Vector(..), _) if self.size_of(ty) == VECTOR_BYTES => fields.push((offset, ir::Type::Vector(ir::Lane::I64, 2))),
+            (TypeKind::Vector(lane, count), _) => {
+                fields.extend((0..u64::from(count)).map(|index| (offset + index * self.size_of(lane), self.scalar(lane))));
+            }
+            (TypeKind::Record(id), _) => {
+                for field in &self.records[id].fields {
+                    let start = offset + field.offset;
+                    match field.bits {
+                        Some(bits) if bits.width == 0 => {}
+                        Some(bits) => fields.extend((start..start + bits.bytes()).map(|byte| (byte, ir::Type::I8))),
+                        None => self.flatten(field.ty, start, fields),
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+/// The class of the bytes that hold bit-fields, to which no pointer can point.
+pub(super) const BIT_FIELD_CLASS: u16 = 11;
+
+impl ModuleLowering<'_> {
+    fn layout(&mut self, ty: Type) -> Box<Layout> {
+        let types = &self.unit.types;
+        let layout = self.layouts.entry(types.kind(ty)).or_insert_with(|| {
+            let (size, mut fields) = (types.size_of(ty), Vec::new());
+            if size <= MAX_CLASSIFIED_SIZE {
+                types.flatten(ty, 0, &mut fields);
+            }
+            // A typedef's alignment does not change how its type is passed.
+            let natural = types.record(ty).map_or_else(|| types.alignment_of(ty.unqualified()), |record| record.alignment);
+            Layout::new(size, natural, fields)
+        });
+        Box::new(layout.clone())
+    }
+
+    pub(super) fn parameter(&mut self, ty: Type) -> Param {
+        let types = &self.unit.types;
+        let Shape::Scalar(scalar) = types.shape(ty) else { return Param::Aggregate(self.layout(ty)) };
+        let extension = match types.integer(ty).filter(|kind| kind.rank() < IntegerKind::Int.rank()) {
+            Some(kind) if kind.is_signed() => Extension::Sign,
+            Some(_) => Extension::Zero,
+            None => Extension::None,
+        };
+        Param::Scalar(scalar, extension)
+    }
+
+    /// Whether a result is left at an address that the caller gives. A `_Complex long double` is two results.
+    pub(super) fn returns_through_memory(&self, ty: Type) -> bool {
+        !matches!(self.unit.types.shape(ty), Shape::Void | Shape::Scalar(_) | Shape::Complex(ir::Type::F80))
+    }
+
+    /// `named` is the number of named parameters if there is an ellipsis.
+    pub(super) fn signature(&mut self, result: Type, parameters: &[Type], named: Option<usize>) -> ir::Signature {
+        let mut signature = ir::Signature::default();
+        signature.params.reserve_exact(parameters.len() + 1);
+        match self.unit.types.shape(result) {
+            _ if self.returns_through_memory(result) => signature.params.push(Param::AggregateResult(self.layout(result))),
+            Shape::Complex(part) => signature.results = vec![part.into(); 2],
+            Shape::Void => {}
+            _ => signature.results = vec![self.parameter(result)],
+        }
+        signature.variadic_after = named.map(|named| (named + signature.params.len()) as u32);
+        parameters.iter().for_each(|&ty| signature.params.push(self.parameter(ty)));
+        signature
+    }
+}

@@ -1,0 +1,248 @@
+//! The symbols of functions and objects: linkage, aliases, and which body a call to an inline function reaches.
+
+use firth::ir::{self, Attributes, Symbol, SymbolData, SymbolKind};
+use rustc_hash::FxHashMap;
+
+use super::{Job, ModuleLowering};
+use crate::arena::Handle;
+use crate::context::Context;
+use crate::name::Name;
+use crate::options::DefaultVisibility;
+use crate::tree::{Definition, Flags, Global, GlobalId, LabelId, Linkage, TlsModel, Unit};
+use crate::types::Type;
+
+/// How many aliases may lead to one another, and how many arguments a call may forward.
+const MAX_CHAIN: usize = 256;
+
+/// Arrays of this size or more are aligned to it (System V ABI for x86-64, 3.1.2).
+pub(super) const ARRAY_ALIGNMENT: u32 = 16;
+
+pub(super) fn is_defined(global: &Global) -> bool {
+    let attributes = &global.attributes;
+    let is_alias = attributes.alias.is_some() && !attributes.has(Flags::WEAK_REFERENCE);
+    !matches!(global.definition, Definition::None) || is_alias || attributes.resolver.is_some()
+}
+
+fn link_name<'a>(global: &Global, context: &'a Context) -> &'a str {
+    context.names.text(global.symbol.unwrap_or(global.name)).trim_start_matches('*')
+}
+
+pub(super) fn definitions_by_name<'a>(unit: &Unit, context: &'a Context) -> FxHashMap<&'a str, GlobalId> {
+    let mut definitions = FxHashMap::default();
+    for id in unit.globals.handles_from(0) {
+        let global = &unit.globals[id];
+        if global.linkage != Linkage::None && is_defined(global) {
+            let known = definitions.entry(link_name(global, context)).or_insert(id);
+            if !global.is_inline_only() {
+                *known = id;
+            }
+        }
+    }
+    definitions
+}
+
+/// What a declaration promises about calls to a function.
+pub(super) fn call_attributes(global: &Global) -> Attributes {
+    let returns = if global.attributes.has(Flags::NO_RETURN) { Attributes::NONE } else { Attributes::ALWAYS_RETURNS };
+    let table = [
+        (Flags::NO_RETURN, Attributes::NO_RETURN),
+        (Flags::RETURNS_TWICE, Attributes::RETURNS_TWICE),
+        (Flags::CONST, Attributes::NO_MEMORY | returns),
+        (Flags::PURE, Attributes::READ_ONLY | returns),
+        (Flags::MALLOC, Attributes::ALLOCATES),
+        (Flags::COLD, Attributes::COLD),
+    ];
+    translate_flags(global, &table)
+}
+
+fn translate_flags(global: &Global, table: &[(Flags, Attributes)]) -> Attributes {
+    table.iter().filter(|row| global.attributes.has(row.0)).fold(Attributes::NONE, |all, row| all | row.1)
+}
+
+fn function_attributes(global: &Global) -> Attributes {
+    let table = [
+        (Flags::HOT, Attributes::HOT),
+        (Flags::NO_INLINE, Attributes::NO_INLINE),
+        (Flags::OPAQUE, Attributes::OPAQUE),
+        (Flags::NO_PROFILE, Attributes::NO_PROFILE),
+        (Flags::ALWAYS_INLINE, Attributes::ALWAYS_INLINE),
+    ];
+    let hint = if global.inline { Attributes::INLINE_HINT } else { Attributes::NONE };
+    call_attributes(global) | translate_flags(global, &table) | hint
+}
+
+impl<'a> ModuleLowering<'a> {
+    /// The symbol of a function or an object.
+    pub(super) fn symbol(&mut self, id: GlobalId) -> Symbol {
+        if let Some(known) = self.symbols[id.index()] {
+            return known;
+        }
+        let (global, names) = (&self.unit.globals[id], &self.context.names);
+        let referent = global.attributes.alias.filter(|_| global.attributes.has(Flags::WEAK_REFERENCE));
+        let name = referent.map_or(link_name(global, self.context), |referent| names.text(referent));
+        let symbol = if global.linkage == Linkage::None && global.symbol.is_none() {
+            let stem = if global.name == Name::EMPTY { "literal" } else { name };
+            self.declare(id, format!("{stem}.{}", self.module.symbols.len()))
+        } else {
+            self.named_symbol(name, id)
+        };
+        // A strong reference to an undefined symbol outweighs a weak reference.
+        let data = &mut self.module.symbols[symbol];
+        if referent.is_none() && !global.attributes.has(Flags::WEAK) && !self.definitions_by_name.contains_key(name) && data.linkage == ir::Linkage::Weak {
+            data.linkage = ir::Linkage::External;
+        }
+        *self.symbols[id.index()].insert(symbol)
+    }
+
+    /// The symbol of a name, which its definition describes if there is one, and `declaration` otherwise.
+    fn named_symbol(&mut self, name: &'a str, declaration: GlobalId) -> Symbol {
+        if let Some(&known) = self.symbols_by_name.get(name) {
+            return known;
+        }
+        let id = self.definitions_by_name.get(name).copied().unwrap_or(declaration);
+        let symbol = self.declare(id, name.to_owned());
+        self.symbols_by_name.insert(name, symbol);
+        let attributes = &self.unit.globals[id].attributes;
+        if attributes.alias.is_some() && !attributes.has(Flags::WEAK_REFERENCE) {
+            self.define_alias(symbol, id);
+        } else if let Some(resolver) = attributes.resolver {
+            self.define_indirect_function(symbol, id, resolver);
+        }
+        symbol
+    }
+
+    /// A function of the C library or of the compiler's runtime.
+    pub(super) fn runtime_function(&mut self, name: &'a str) -> Symbol {
+        if let Some(&definition) = self.definitions_by_name.get(name) {
+            return self.symbol(definition);
+        }
+        let module = &mut self.module;
+        let declare = || module.declare(SymbolData::new(name, SymbolKind::Function, ir::Linkage::External));
+        *self.symbols_by_name.entry(name).or_insert_with(declare)
+    }
+
+    /// Adds the symbol for a global, and queues its definition.
+    fn declare(&mut self, id: GlobalId, name: String) -> Symbol {
+        let data = self.describe(id, name);
+        let has_body = data.linkage == ir::Linkage::InlineOnly
+            || !matches!(self.unit.globals[id].definition, Definition::None) && !self.unit.globals[id].is_inline_only();
+        let symbol = self.module.declare(data);
+        if has_body && self.unit.globals[id].attributes.alias.is_none() {
+            self.jobs.push_back(Job { symbol, global: id, forwarded: None });
+        }
+        symbol
+    }
+
+    fn describe(&mut self, id: GlobalId, name: String) -> SymbolData {
+        let (global, types, options) = (&self.unit.globals[id], &self.unit.types, &self.context.options);
+        let (attributes, is_function) = (&global.attributes, types.is_function(global.ty));
+        let kind = if is_function { SymbolKind::Function } else { SymbolKind::Data };
+        let mut data = SymbolData::new(name, kind, self.linkage(global));
+        let defined_here = is_defined(global) && !global.is_inline_only();
+        data.visibility = match attributes.visibility.or(defined_here.then_some(options.visibility)) {
+            _ if data.is_local() => ir::Visibility::Default,
+            Some(DefaultVisibility::Hidden | DefaultVisibility::Internal) => ir::Visibility::Hidden,
+            Some(DefaultVisibility::Protected) => ir::Visibility::Protected,
+            _ => ir::Visibility::Default,
+        };
+        data.keep = attributes.has(Flags::USED) && defined_here;
+        data.section = attributes.section.map(|section| self.context.names.text(section).to_owned());
+        data.align = attributes.alignment.unwrap_or(1);
+        if defined_here || global.is_inline_only() {
+            data.position = self.position(global.location);
+        }
+        if is_function {
+            data.attributes = function_attributes(global);
+            return data;
+        }
+        let is_long_array = types.is_array(global.ty) && types.size_of(global.ty) >= ARRAY_ALIGNMENT.into();
+        let preferred = if is_long_array && defined_here && data.section.is_none() { ARRAY_ALIGNMENT } else { 1 };
+        data.align = attributes.alignment.unwrap_or(types.alignment_of(global.ty).max(preferred));
+        data.read_only = global.ty.is_const() && !global.ty.is_volatile() && !global.ty.is_atomic();
+        data.thread_local = global.thread_local.then_some(match attributes.tls_model {
+            None | Some(TlsModel::GlobalDynamic) => ir::TlsModel::GlobalDynamic,
+            Some(TlsModel::LocalDynamic) => ir::TlsModel::LocalDynamic,
+            Some(TlsModel::InitialExec) => ir::TlsModel::InitialExec,
+            Some(TlsModel::LocalExec) => ir::TlsModel::LocalExec,
+        });
+        data
+    }
+
+    fn linkage(&self, global: &Global) -> ir::Linkage {
+        let (attributes, options) = (&global.attributes, &self.context.options);
+        let may_be_common = matches!(global.definition, Definition::Tentative) && attributes.section.is_none() && !global.thread_local;
+        if attributes.has(Flags::WEAK_REFERENCE) {
+            ir::Linkage::Weak
+        } else if global.linkage != Linkage::External && is_defined(global) && attributes.resolver.is_none() {
+            ir::Linkage::Internal
+        } else if attributes.has(Flags::WEAK) {
+            ir::Linkage::Weak
+        } else if global.is_inline_only() && options.optimize && !needs_copies(global) && !attributes.has(Flags::NO_INLINE) {
+            ir::Linkage::InlineOnly
+        } else if may_be_common && (attributes.has(Flags::COMMON) || options.common && !attributes.has(Flags::NO_COMMON)) {
+            ir::Linkage::Common
+        } else {
+            ir::Linkage::External
+        }
+    }
+
+    fn define_alias(&mut self, symbol: Symbol, alias: GlobalId) {
+        let (unit, names) = (self.unit, &self.context.names);
+        let next = |&id: &GlobalId| self.definitions_by_name.get(names.text(unit.globals[id].attributes.alias?)).copied();
+        let last = std::iter::successors(Some(alias), next).take(MAX_CHAIN).last();
+        let Some(target) = last.filter(|&id| unit.globals[id].attributes.alias.is_none() && !unit.globals[id].is_inline_only()) else {
+            let message = format!("'{}' is an alias of something that this file does not define", names.text(unit.globals[alias].name));
+            return self.errors.push((unit.globals[alias].location, message));
+        };
+        let target = self.symbol(target);
+        let data = &mut self.module.symbols[symbol];
+        (data.kind, data.defined) = (SymbolKind::Alias(target), true);
+    }
+
+    /// The IR sees an `ifunc` as an external function, which a few directives define.
+    fn define_indirect_function(&mut self, symbol: Symbol, id: GlobalId, resolver: Name) {
+        let global = &self.unit.globals[id];
+        let Some(&resolver) = self.definitions_by_name.get(self.context.names.text(resolver)).filter(|&&resolver| self.unit.globals[resolver].body().is_some()) else {
+            return self.errors.push((global.location, "the resolver of an 'ifunc' must be defined in this file".into()));
+        };
+        let resolver = self.symbol(resolver);
+        self.module.symbols[resolver].keep = true;
+        let [name, resolver] = [symbol, resolver].map(|symbol| format!("{:?}", self.module.symbols[symbol].name));
+        let export = if global.linkage == Linkage::External { format!(".globl {name}\n") } else { String::new() };
+        self.module.assembly.push(format!("{export}.type {name}, @gnu_indirect_function\n.set {name}, {resolver}"));
+    }
+
+    /// The function that a direct call reaches, and whether it takes the arguments for `...` as named parameters.
+    ///
+    /// A function that must be inlined though its external definition lies elsewhere gets a private copy, so that its
+    /// body can call the external one under the same name, as glibc's fortified functions do. One that uses
+    /// `__builtin_va_arg_pack` gets a copy for each list of argument types.
+    pub(super) fn callee(&mut self, id: GlobalId, extra: &[Type], caller: GlobalId) -> (Symbol, bool) {
+        let global = &self.unit.globals[id];
+        if !needs_copies(global) || id == caller || extra.len() > MAX_CHAIN {
+            return (self.symbol(id), false);
+        }
+        let forwards = global.body().is_some_and(|body| body.forwards_arguments);
+        let key = (id, if forwards { extra.to_vec() } else { Vec::new() });
+        if let Some(&copy) = self.copies.get(&key) {
+            return (copy, forwards);
+        }
+        let name = format!("{}.inline.{}", self.context.names.text(global.name), self.copies.len());
+        let mut data = self.describe(id, name);
+        (data.linkage, data.visibility, data.keep) = (ir::Linkage::Internal, ir::Visibility::Default, false);
+        let symbol = self.module.declare(data);
+        self.jobs.push_back(Job { symbol, global: id, forwarded: forwards.then(|| key.1.clone()) });
+        self.copies.insert(key, symbol);
+        (symbol, forwards)
+    }
+
+    pub(super) fn label_symbol(&mut self, label: LabelId) -> Symbol {
+        let module = &mut self.module;
+        let declare = || module.declare(SymbolData::new(format!(".Llabel.{}", label.index()), SymbolKind::Label, ir::Linkage::Private));
+        *self.labels.entry(label).or_insert_with(declare)
+    }
+}
+
+fn needs_copies(global: &Global) -> bool {
+    global.is_inline_only() && global.attributes.has(Flags::ALWAYS_INLINE) || global.body().is_some_and(|body| body.forwards_arguments)
+}

@@ -1,0 +1,136 @@
+//! Inline assembly statements.
+
+use super::{Parsed, Parser, fail};
+use crate::keyword::Keyword;
+use crate::name::Name;
+use crate::source::Location;
+use crate::token::{Punct, TokenKind};
+use crate::tree::{Asm, AsmId, AsmOperand, ExprId};
+
+const MAX_OPERANDS: usize = 30;
+
+/// The constraint letters that allow only memory.
+const MEMORY_LETTERS: &str = "moV<>";
+const MODIFIERS: &str = "=+&%,?!*# ";
+
+impl Parser<'_, '_> {
+    /// What follows `asm`, up to the `;`.
+    pub(super) fn asm_statement(&mut self) -> Parsed<AsmId> {
+        let location = self.previous;
+        let mut asm = Asm::default();
+        while let TokenKind::Keyword(keyword @ (Keyword::Volatile | Keyword::Inline | Keyword::Goto)) = self.token.kind {
+            asm.volatile |= keyword != Keyword::Inline;
+            self.advance();
+        }
+        self.expect(Punct::LeftParen)?;
+        asm.template = self.narrow_string()?;
+        asm.basic = !self.token.is(Punct::Colon);
+        asm.outputs = self.asm_section(|parser| parser.asm_operand(true))?;
+        asm.inputs = self.asm_section(|parser| parser.asm_operand(false))?;
+        asm.clobbers = self.asm_section(Self::narrow_string)?;
+        asm.labels = self.asm_section(Self::jump_target)?;
+        self.expect(Punct::RightParen)?;
+        asm.volatile |= asm.outputs.is_empty();
+        if asm.outputs.len() + asm.inputs.len() + asm.labels.len() > MAX_OPERANDS {
+            fail!(self, location, "an 'asm' can have at most {MAX_OPERANDS} operands");
+        }
+        if !asm.basic {
+            self.number_operands(&mut asm, location)?;
+        }
+        Ok(self.unit.asms.push(asm))
+    }
+
+    /// A colon and a list, or nothing.
+    fn asm_section<T>(&mut self, item: impl Fn(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+        let mut items = Vec::new();
+        if self.eat(Punct::Colon) && !self.token.is(Punct::Colon) && !self.token.is(Punct::RightParen) {
+            items.push(item(self)?);
+            while self.eat(Punct::Comma) {
+                items.push(item(self)?);
+            }
+        }
+        Ok(items)
+    }
+
+    fn asm_operand(&mut self, is_output: bool) -> Parsed<AsmOperand> {
+        let mut name = None;
+        if self.eat(Punct::LeftBracket) {
+            name = Some(self.identifier()?);
+            self.expect(Punct::RightBracket)?;
+        }
+        let location = self.token.location;
+        let constraint = self.narrow_string()?;
+        let value = self.parenthesized(Self::expression)?;
+        if constraint.starts_with(['=', '+']) != is_output {
+            fail!(self, location, "the constraint of an output, and of no input, starts with '=' or '+'");
+        }
+        if is_output && !self.unit.is_lvalue(value) {
+            fail!(self, self.location(value), "the output of an 'asm' must be an lvalue");
+        }
+        let in_memory = self.is_memory_operand(&constraint, value);
+        if in_memory && self.bit_field(value).is_some() {
+            fail!(self, self.location(value), "a bit-field cannot be an operand in memory");
+        }
+        if in_memory {
+            self.keep_in_memory(value);
+            return Ok(AsmOperand { name, constraint, value, in_memory });
+        }
+        let value = if is_output { value } else { self.value(value)? };
+        let ty = self.unit.type_of(value);
+        if self.types().is_void(ty) || !self.types().size_of(ty).is_power_of_two() || self.types().size_of(ty) > 16 {
+            fail!(self, self.location(value), "a value of the type {} does not fit a register", self.describe(ty));
+        }
+        Ok(AsmOperand { name, constraint, value, in_memory })
+    }
+
+    /// An operand that may be in a register is put there, unless it is an aggregate.
+    fn is_memory_operand(&self, constraint: &str, value: ExprId) -> bool {
+        let ty = self.unit.type_of(value);
+        let mut letters = constraint.chars().filter(|&letter| !MODIFIERS.contains(letter));
+        let is_aggregate = self.types().record(ty).is_some() || self.types().is_array(ty) && constraint.starts_with(['=', '+']);
+        if is_aggregate && !constraint.contains('@') {
+            letters.any(|letter| MEMORY_LETTERS.contains(letter) || "gX".contains(letter))
+        } else {
+            letters.all(|letter| MEMORY_LETTERS.contains(letter))
+        }
+    }
+
+    /// Replaces each `[name]` in the template and the constraints by a number, and numbers the labels on from the last
+    /// operand. GCC also counts a hidden input for each `+` output.
+    fn number_operands(&mut self, asm: &mut Asm, location: Location) -> Parsed<()> {
+        let operands = asm.outputs.iter().chain(&asm.inputs).map(|operand| operand.name);
+        let names: Vec<_> = operands.chain(asm.labels.iter().map(|&label| self.unit.labels[label].name)).collect();
+        let hidden = asm.outputs.iter().filter(|operand| operand.constraint.starts_with('+')).count();
+        for input in &mut asm.inputs {
+            if let Some(name) = input.constraint.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
+                input.constraint = self.operand_number(&names, name, location)?.to_string();
+            }
+        }
+        let (mut numbered, mut rest) = (String::new(), asm.template.as_str());
+        while let Some((before, after)) = rest.split_once('%') {
+            let is_modifier = |first: char| first == '%' || first.is_ascii_alphabetic();
+            let (modifier, reference) = after.split_at(usize::from(after.starts_with(is_modifier)));
+            numbered.extend([before, "%", modifier]);
+            let digits = reference.bytes().take_while(u8::is_ascii_digit).count();
+            rest = reference;
+            if modifier != "%"
+                && let Some((name, after)) = reference.strip_prefix('[').and_then(|rest| rest.split_once(']'))
+            {
+                numbered += &self.operand_number(&names, name, location)?.to_string();
+                rest = after;
+            } else if let ("l", Ok(number)) = (modifier, reference[..digits].parse::<usize>()) {
+                numbered += &number.saturating_sub(hidden).to_string();
+                rest = &reference[digits..];
+            }
+        }
+        asm.template = numbered + rest;
+        Ok(())
+    }
+
+    fn operand_number(&mut self, names: &[Option<Name>], wanted: &str, location: Location) -> Parsed<usize> {
+        match names.iter().position(|name| name.is_some_and(|name| self.text(name) == wanted)) {
+            Some(number) => Ok(number),
+            None => fail!(self, location, "the 'asm' has no operand named '{wanted}'"),
+        }
+    }
+}

@@ -1,0 +1,379 @@
+//! Declarations of objects, functions and typedefs, and how they combine with earlier ones (C17 6.2.2, 6.7, 6.9).
+
+use super::declarator::{Declarator, Naming};
+use super::scope::Space;
+use super::specifiers::{Specifiers, Storage, Typing};
+use super::{Meaning, Parsed, Parser, Reported, fail, warning};
+use crate::keyword::Keyword;
+use crate::name::Name;
+use crate::source::Location;
+use crate::token::{Punct, TokenKind};
+use crate::tree::{
+    Attributes, Definition, ExprId, ExprKind, Flags, Global, GlobalId, InitialValue, Linkage, Local, LocalId,
+    StatementKind,
+};
+use crate::types::{ArrayLength, Qualifiers, Type};
+
+/// The most bytes in one automatic object: offsets within a frame have 32 bits.
+const MAX_AUTOMATIC_SIZE: u64 = (1 << 31) - 1;
+
+impl Parser<'_, '_> {
+    pub(super) fn external_declaration(&mut self) -> Parsed<()> {
+        while self.eat_keyword(Keyword::Extension) {}
+        match self.token.kind {
+            TokenKind::Punct(Punct::Semicolon) => self.expect(Punct::Semicolon),
+            TokenKind::Keyword(Keyword::StaticAssert) => self.static_assertion(),
+            TokenKind::Keyword(Keyword::Asm) => {
+                self.advance();
+                self.eat_keyword(Keyword::Volatile);
+                let text = self.parenthesized(Self::narrow_string)?;
+                self.unit.file_scope_asm.push(text);
+                self.expect(Punct::Semicolon)
+            }
+            TokenKind::Identifier | TokenKind::Punct(Punct::Star | Punct::LeftParen | Punct::LeftBracket) => {
+                self.declaration(Attributes::default())
+            }
+            _ if self.starts_specifiers(self.token) => self.declaration(Attributes::default()),
+            _ => Err(self.expected("a declaration")),
+        }
+    }
+
+    pub(super) fn static_assertion(&mut self) -> Parsed<()> {
+        let location = self.advance().location;
+        self.expect(Punct::LeftParen)?;
+        let holds = self.integer_constant()? != 0;
+        let message = if self.eat(Punct::Comma) { format!(": {}", self.narrow_string()?) } else { String::new() };
+        self.expect(Punct::RightParen)?;
+        if !holds {
+            fail!(self, location, "static assertion failed{message}");
+        }
+        self.expect(Punct::Semicolon)
+    }
+
+    /// A declaration or a function definition. In a block, it emits the statements that the declaration amounts to.
+    pub(super) fn declaration(&mut self, attributes: Attributes) -> Parsed<()> {
+        let pending = self.pending_lengths.len();
+        let specifiers = self.specifiers(attributes)?;
+        self.emit_lengths(pending);
+        if self.eat(Punct::Semicolon) {
+            return Ok(());
+        }
+        loop {
+            let declarator = self.declarator(&specifiers, Naming::Required)?;
+            self.emit_lengths(pending);
+            self.check_implicit_int(&specifiers, declarator.location)?;
+            if let Some(parameters) = &declarator.parameters {
+                let old_style = !parameters.prototyped && !parameters.locals.is_empty() && self.starts_specifiers(self.token);
+                if self.token.is(Punct::LeftBrace) || old_style {
+                    return self.function_definition(&specifiers, declarator);
+                }
+            }
+            self.declare(&specifiers, declarator)?;
+            if !self.eat(Punct::Comma) {
+                return self.expect(Punct::Semicolon);
+            }
+        }
+    }
+
+    /// Emits the assignments to array lengths that have been pending since there were `count`.
+    fn emit_lengths(&mut self, count: usize) {
+        for assignment in self.pending_lengths.split_off(count) {
+            self.emit(StatementKind::Expression(assignment), self.location(assignment));
+        }
+    }
+
+    fn declare(&mut self, specifiers: &Specifiers, mut declarator: Declarator) -> Parsed<()> {
+        let (name, location) = (declarator.name.unwrap_or_default(), declarator.location);
+        if specifiers.storage == Some(Storage::Typedef) {
+            return self.declare_typedef(name, &declarator);
+        }
+        let initialized = self.eat(Punct::Equal);
+        if self.types().is_function(declarator.ty) {
+            if initialized {
+                fail!(self, location, "the function '{}' cannot have an initializer", self.text(name));
+            }
+            return self.declare_linked(specifiers, &declarator).map(drop);
+        }
+        if !initialized && (specifiers.typing == Typing::Inferred || specifiers.constexpr) {
+            fail!(self, location, "'{}' needs an initializer", self.text(name));
+        }
+        let mut first = None;
+        if specifiers.typing == Typing::Inferred {
+            let value = self.assignment_expression().and_then(|value| self.value(value))?;
+            declarator.ty = self.unit.type_of(value).unqualified().with(specifiers.ty.qualifiers());
+            first = Some(value);
+        }
+        if specifiers.constexpr {
+            declarator.ty = self.unit.types.qualified(declarator.ty, Qualifiers::CONST);
+        }
+        let at_file_scope = self.scopes.depth() == 0;
+        let global = match specifiers.storage {
+            Some(Storage::Register) if at_file_scope => fail!(self, location, "global register variables are not supported"),
+            Some(Storage::Auto) if at_file_scope && first.is_none() => fail!(self, location, "'auto' at file scope"),
+            Some(Storage::Extern) if initialized && !at_file_scope => {
+                fail!(self, location, "an 'extern' variable in a block cannot have an initializer");
+            }
+            Some(Storage::Extern) => self.declare_linked(specifiers, &declarator)?,
+            _ if at_file_scope => self.declare_linked(specifiers, &declarator)?,
+            Some(Storage::Static) => self.declare_static_local(specifiers, &declarator)?,
+            _ if specifiers.constexpr => self.declare_static_local(specifiers, &declarator)?,
+            _ => return self.declare_automatic(specifiers, &declarator, initialized, first),
+        };
+        self.define_object(global, specifiers, initialized, first, location)
+    }
+
+    fn declare_typedef(&mut self, name: Name, declarator: &Declarator) -> Parsed<()> {
+        let named = self.with_type_attributes(declarator.ty, &declarator.attributes);
+        match self.scopes.find_here(Space::Ordinary, name) {
+            Some(Meaning::Typedef(earlier)) if self.types().compatible(earlier, named) => {}
+            Some(Meaning::Typedef(earlier)) => return Err(self.conflict(name, named, earlier, declarator.location)),
+            _ => self.check_unused_name(name, declarator.location)?,
+        }
+        self.guard_variably_modified(named);
+        let ty = self.unit.types.vary(named, |variant| variant.typedef = Some((name, named)));
+        self.scopes.bind(name, Meaning::Typedef(ty));
+        Ok(())
+    }
+
+    #[cold]
+    fn conflict(&mut self, name: Name, new: Type, old: Type, location: Location) -> Reported {
+        let (name, new, old) = (self.text(name), self.describe(new), self.describe(old));
+        self.error(location, format!("conflicting types for '{name}': {new} here, but {old} before"))
+    }
+
+    /// Fails if the innermost scope already declares `name`.
+    pub(super) fn check_unused_name(&mut self, name: Name, location: Location) -> Parsed<()> {
+        let earlier = match self.scopes.find_here(Space::Ordinary, name) {
+            None | Some(Meaning::Erroneous) => return Ok(()),
+            Some(Meaning::Local(local)) => Some(self.unit.locals[local].location),
+            Some(Meaning::Global(global)) => Some(self.unit.globals[global].location),
+            Some(_) => None,
+        };
+        Err(self.redefinition(name, location, earlier))
+    }
+
+    #[cold]
+    pub(super) fn redefinition(&mut self, name: Name, location: Location, earlier: Option<Location>) -> Reported {
+        let reported = self.error(location, format!("redefinition of '{}'", self.text(name)));
+        if let Some(earlier) = earlier {
+            self.context().note(earlier, "the earlier declaration is here");
+        }
+        reported
+    }
+
+    /// Declares a function or an object that has linkage, or adds to what earlier declarations said.
+    pub(super) fn declare_linked(&mut self, specifiers: &Specifiers, declarator: &Declarator) -> Parsed<GlobalId> {
+        let Declarator { location, ty, .. } = *declarator;
+        let name = declarator.name.unwrap_or_default();
+        let internal = specifiers.storage == Some(Storage::Static) || specifiers.constexpr;
+        if self.types().is_variably_modified(ty) && !self.types().is_function(ty) {
+            fail!(self, location, "'{}' has linkage, so its type cannot be variably modified", self.text(name));
+        }
+        let id = match self.scopes.linked(name) {
+            Some(id) => {
+                self.redeclare(id, specifiers, declarator, internal)?;
+                id
+            }
+            None => {
+                let linkage = if internal { Linkage::Internal } else { Linkage::External };
+                let global = Global { thread_local: specifiers.thread_local, ..Global::new(name, ty, location, linkage) };
+                let id = self.unit.globals.push(global);
+                self.scopes.link(name, id);
+                id
+            }
+        };
+        if !matches!(self.scopes.find_here(Space::Ordinary, name), Some(Meaning::Global(known)) if known == id) {
+            self.check_unused_name(name, location)?;
+            self.scopes.bind(name, Meaning::Global(id));
+        }
+        let gnu89_inline = self.options().has_gnu89_inline();
+        let global = &mut self.unit.globals[id];
+        global.attributes.merge(&declarator.attributes);
+        global.attributes.visibility = global.attributes.visibility.or(self.pragmas.visibilities.last().copied());
+        global.attributes.target = global.attributes.target.or(self.pragmas.target);
+        global.symbol = declarator.asm_label.or(global.symbol);
+        global.inline |= specifiers.inline;
+        if self.scopes.depth() == 0 {
+            let is_extern = specifiers.storage == Some(Storage::Extern);
+            if gnu89_inline || global.attributes.has(Flags::GNU_INLINE) {
+                global.attributes.set(Flags::GNU_INLINE);
+            } else {
+                global.provides_definition |= is_extern || !specifiers.inline;
+            }
+        }
+        Ok(id)
+    }
+
+    fn redeclare(&mut self, id: GlobalId, specifiers: &Specifiers, new: &Declarator, internal: bool) -> Parsed<()> {
+        let Global { name, ty, location, linkage, implicit, thread_local, .. } = self.unit.globals[id];
+        let is_function = self.types().is_function(new.ty);
+        let inherits_linkage = is_function || specifiers.storage == Some(Storage::Extern);
+        let replaceable = implicit || self.unit.globals[id].is_inline_only();
+        let problem = match linkage {
+            Linkage::External if internal && !replaceable => Some("is 'static' here, but was not before"),
+            Linkage::Internal if !internal && !inherits_linkage => Some("was 'static' before, but is not here"),
+            _ if thread_local != specifiers.thread_local => Some("is thread-local in only one of its declarations"),
+            _ => None,
+        };
+        let composite = if let Some(problem) = problem {
+            Err(self.error(new.location, format!("'{}' {problem}", self.text(name))))
+        } else if self.types().compatible(ty, new.ty) {
+            Ok(if self.types().variant(new.ty).alignment.is_some() { new.ty } else { self.unit.types.composite(ty, new.ty) })
+        } else if implicit && is_function {
+            warning!(self, Other, new.location, "'{}' conflicts with its implicit declaration", self.text(name));
+            Ok(new.ty)
+        } else if self.is_old_style_definition_of(ty, new) {
+            Ok(ty)
+        } else {
+            Err(self.conflict(name, new.ty, ty, new.location))
+        };
+        let composite = composite.inspect_err(|_| self.context().note(location, "the earlier declaration is here"))?;
+        let global = &mut self.unit.globals[id];
+        (global.ty, global.implicit) = (composite, false);
+        if internal || implicit {
+            (global.builtin, global.recognized) = (None, false);
+        }
+        if internal {
+            global.linkage = Linkage::Internal;
+        }
+        Ok(())
+    }
+
+    /// GNU C lets a prototype overrule the promotions of the old-style definition that follows it.
+    fn is_old_style_definition_of(&self, prototype: Type, new: &Declarator) -> bool {
+        let signatures = self.types().signature(prototype).zip(self.types().signature(new.ty));
+        signatures.zip(new.parameters.as_ref()).is_some_and(|((old, new), parameters)| {
+            !parameters.prototyped
+                && parameters.locals.len() == old.parameters.len()
+                && self.types().compatible(old.result, new.result)
+        })
+    }
+
+    fn declare_static_local(&mut self, specifiers: &Specifiers, declarator: &Declarator) -> Parsed<GlobalId> {
+        let Declarator { location, ty, attributes, asm_label, .. } = *declarator;
+        let name = declarator.name.unwrap_or_default();
+        self.check_unused_name(name, location)?;
+        let global = self.unit.globals.push(Global {
+            attributes,
+            symbol: asm_label,
+            thread_local: specifiers.thread_local,
+            ..Global::new(name, ty, location, Linkage::None)
+        });
+        self.scopes.bind(name, Meaning::Global(global));
+        if self.types().has_variable_size(ty) {
+            fail!(self, location, "the size of the static variable '{}' is not constant", self.text(name));
+        }
+        Ok(global)
+    }
+
+    fn define_object(
+        &mut self,
+        id: GlobalId,
+        specifiers: &Specifiers,
+        initialized: bool,
+        first: Option<ExprId>,
+        location: Location,
+    ) -> Parsed<()> {
+        let global = &mut self.unit.globals[id];
+        let (name, ty, earlier) = (global.name, global.ty, global.location);
+        if !initialized {
+            let defines = specifiers.storage != Some(Storage::Extern) && global.attributes.alias.is_none();
+            if defines && matches!(global.definition, Definition::None) {
+                (global.definition, global.location) = (Definition::Tentative, location);
+            }
+            return if global.linkage == Linkage::None { self.check_object_type(name, ty, location) } else { Ok(()) };
+        }
+        if matches!(global.definition, Definition::Object(_)) {
+            return Err(self.redefinition(name, location, Some(earlier)));
+        }
+        if !self.types().is_array(ty) {
+            self.check_object_type(name, ty, location)?;
+        }
+        let (ty, initializer) = self.static_initializer(ty, first)?;
+        let global = &mut self.unit.globals[id];
+        (global.ty, global.location, global.constexpr) = (ty, location, specifiers.constexpr);
+        global.definition = Definition::Object(initializer);
+        Ok(())
+    }
+
+    pub(super) fn check_object_type(&mut self, name: Name, ty: Type, location: Location) -> Parsed<()> {
+        if !self.types().is_complete(ty) {
+            fail!(self, location, "'{}' has the incomplete type {}", self.text(name), self.describe(ty));
+        }
+        Ok(())
+    }
+
+    fn declare_automatic(
+        &mut self,
+        specifiers: &Specifiers,
+        declarator: &Declarator,
+        initialized: bool,
+        first: Option<ExprId>,
+    ) -> Parsed<()> {
+        let Declarator { location, mut ty, ref attributes, .. } = *declarator;
+        let name = declarator.name.unwrap_or_default();
+        self.check_unused_name(name, location)?;
+        let declared_register = specifiers.storage == Some(Storage::Register);
+        let local = self.unit.locals.push(Local {
+            alignment: attributes.alignment,
+            scope: self.position()..u32::MAX,
+            register: declarator.asm_label.filter(|_| declared_register),
+            declared_register,
+            used: attributes.has(Flags::UNUSED.with(Flags::USED)),
+            ..Local::new(Some(name), ty, location)
+        });
+        self.scopes.bind(name, Meaning::Local(local));
+        if specifiers.thread_local {
+            fail!(self, location, "a thread-local variable in a block must be 'static' or 'extern'");
+        }
+        if !initialized || !self.types().is_array(ty) {
+            self.check_object_type(name, ty, location)?;
+        }
+        let mut value = InitialValue::None;
+        if initialized {
+            (ty, value) = self.automatic_initializer(ty, first)?;
+            self.unit.locals[local].ty = ty;
+        }
+        self.check_automatic_size(ty, location)?;
+        self.guard_variably_modified(ty);
+        if let Some(function) = attributes.cleanup {
+            self.unit.locals[local].cleanup = Some(self.cleanup_call(function, local)?);
+        }
+        self.emit(StatementKind::Declare(local, value), location);
+        Ok(())
+    }
+
+    pub fn check_automatic_size(&mut self, ty: Type, location: Location) -> Parsed<()> {
+        if self.types().size_of(ty) > MAX_AUTOMATIC_SIZE {
+            fail!(self, location, "an object of the type {} is too large for the stack", self.describe(ty));
+        }
+        Ok(())
+    }
+
+    fn cleanup_call(&mut self, function: GlobalId, local: LocalId) -> Parsed<ExprId> {
+        let Local { ty, location, .. } = self.unit.locals[local];
+        self.unit.locals[local].used = true;
+        let variable = self.make(ExprKind::Local(local), ty, location);
+        let (callee, address) = (self.global_reference(function, location), self.address_of(variable, location)?);
+        self.call(callee, &mut [address], location)
+    }
+
+    /// Completes the tentative definitions, and checks what only the whole unit can show.
+    pub(super) fn finish_unit(&mut self) {
+        self.apply_symbol_pragmas();
+        for id in self.unit.globals.handles_from(0) {
+            let Global { name, ty, location, linkage, .. } = self.unit.globals[id];
+            if matches!(self.unit.globals[id].definition, Definition::Tentative) && linkage != Linkage::None {
+                if let Some((element, ArrayLength::Unknown)) = self.types().array(ty) {
+                    warning!(self, Other, location, "the array '{}' is taken to have one element", self.text(name));
+                    self.unit.globals[id].ty = self.unit.types.array_of(element, ArrayLength::Fixed(1));
+                } else if self.check_object_type(name, ty, location).is_err() {
+                    continue;
+                }
+            }
+            if linkage != Linkage::External {
+                self.warn_of_unused_global(id);
+            }
+        }
+    }
+}

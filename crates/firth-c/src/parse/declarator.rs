@@ -1,0 +1,316 @@
+//! Declarators.
+//!
+//! A declarator reads from its name outwards, while its type is built from the specifiers inwards. So the derivations
+//! are first collected in the one order and then applied in the other.
+
+use smallvec::SmallVec;
+
+use super::scope::{Binding, Space};
+use super::specifiers::{Specifiers, Storage, qualifier_of};
+use super::{Meaning, Parsed, Parser, fail, warning};
+use crate::keyword::Keyword;
+use crate::name::Name;
+use crate::source::Location;
+use crate::token::{Punct, TokenKind};
+use crate::tree::{Attributes, ExprId, ExprKind, Flags, Local, LocalId, NESTING_LIMIT};
+use crate::types::{ArrayLength, MAX_OBJECT_SIZE, Qualifiers, Signature, Type, TypeKind};
+
+/// Whether a declarator has a name.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Naming {
+    Required,
+    Abstract,
+    /// That of a parameter.
+    Optional,
+}
+
+pub(super) struct Declarator {
+    pub name: Option<Name>,
+    pub location: Location,
+    pub ty: Type,
+    /// Its own and those of the specifiers.
+    pub attributes: Attributes,
+    /// From `asm("...")`.
+    pub asm_label: Option<Name>,
+    /// The parameters, if what is declared is a function.
+    pub parameters: Option<Parameters>,
+    /// What stands inside the brackets, if what is declared is an array.
+    pub array_qualifiers: Qualifiers,
+}
+
+/// A parameter list, with all that a function's body would need from its scope.
+#[derive(Default)]
+pub(super) struct Parameters {
+    pub locals: SmallVec<[LocalId; 6]>,
+    /// The tags and enumeration constants that it declares.
+    pub others: Vec<Binding>,
+    /// The assignments to the lengths of its variable-length arrays.
+    pub lengths: Vec<ExprId>,
+    pub prototyped: bool,
+    variadic: bool,
+}
+
+enum Derivation {
+    Pointer { qualifiers: Qualifiers, alignment: Option<u32>, may_alias: bool },
+    Array { bound: Bound, qualifiers: Qualifiers },
+    Function(Parameters),
+}
+
+enum Bound {
+    Absent,
+    /// `[*]`.
+    Unspecified,
+    Given(ExprId),
+}
+
+type Derivations = SmallVec<[Derivation; 2]>;
+
+impl Parser<'_, '_> {
+    /// A declarator with the `asm` label and the attributes that follow it.
+    pub(super) fn declarator(&mut self, specifiers: &Specifiers, naming: Naming) -> Parsed<Declarator> {
+        let mut declarator = Declarator {
+            name: None,
+            location: self.token.location,
+            ty: specifiers.ty,
+            attributes: specifiers.attributes,
+            asm_label: None,
+            parameters: None,
+            array_qualifiers: Qualifiers::NONE,
+        };
+        let mut derivations = Derivations::new();
+        self.derivations(&mut declarator, &mut derivations, naming)?;
+        while let Some(derivation) = derivations.pop() {
+            self.derive(&mut declarator, derivation)?;
+        }
+        if naming == Naming::Required && self.eat_keyword(Keyword::Asm) {
+            declarator.asm_label = Some(self.parenthesized(Self::string_as_name)?);
+        }
+        self.attributes(&mut declarator.attributes)?;
+        declarator.ty = self.reshape(declarator.ty, &mut declarator.attributes, declarator.location)?;
+        Ok(declarator)
+    }
+
+    /// Appends the derivations from the name outwards.
+    fn derivations(&mut self, declarator: &mut Declarator, list: &mut Derivations, naming: Naming) -> Parsed<()> {
+        self.attributes(&mut declarator.attributes)?;
+        if self.eat(Punct::Star) {
+            let pointer = self.pointer(&mut declarator.attributes)?;
+            self.nested(|parser| parser.derivations(declarator, list, naming))?;
+            list.push(pointer);
+            return Ok(());
+        }
+        if self.token.kind == TokenKind::Identifier && naming != Naming::Abstract {
+            (declarator.location, declarator.name) = (self.token.location, self.eat_identifier());
+        } else if self.eat(Punct::LeftParen) {
+            self.attributes(&mut declarator.attributes)?;
+            let at_parameters = self.token.is(Punct::RightParen) || self.token.is(Punct::Ellipsis) || self.starts_specifiers(self.token);
+            if naming != Naming::Required && at_parameters {
+                list.push(Derivation::Function(self.nested(Self::parameters)?));
+            } else {
+                self.nested(|parser| parser.derivations(declarator, list, naming))?;
+                self.expect(Punct::RightParen)?;
+            }
+        } else if naming == Naming::Required {
+            return Err(self.expected("a name"));
+        }
+        loop {
+            if self.eat(Punct::LeftParen) {
+                list.push(Derivation::Function(self.nested(Self::parameters)?));
+            } else if !self.token.is(Punct::LeftBracket) {
+                return Ok(());
+            } else if self.at_attribute() {
+                self.attributes(&mut declarator.attributes)?;
+            } else {
+                list.push(self.array_suffix()?);
+            }
+        }
+    }
+
+    fn qualifiers(&mut self, attributes: &mut Attributes) -> Parsed<Qualifiers> {
+        let mut qualifiers = Qualifiers::NONE;
+        loop {
+            self.attributes(attributes)?;
+            let TokenKind::Keyword(keyword) = self.token.kind else { return Ok(qualifiers) };
+            let Some(qualifier) = qualifier_of(keyword) else { return Ok(qualifiers) };
+            qualifiers = qualifiers.with(qualifier);
+            self.advance();
+        }
+    }
+
+    /// What follows a `*`. Attributes that cannot belong to the pointer pass to the declaration.
+    fn pointer(&mut self, declaration: &mut Attributes) -> Parsed<Derivation> {
+        if !matches!(self.token.kind, TokenKind::Keyword(_) | TokenKind::Punct(Punct::LeftBracket)) {
+            return Ok(Derivation::Pointer { qualifiers: Qualifiers::NONE, alignment: None, may_alias: false });
+        }
+        let mut attributes = Attributes::default();
+        let qualifiers = self.qualifiers(&mut attributes)?;
+        let (alignment, may_alias) = (attributes.alignment.take(), attributes.has(Flags::MAY_ALIAS));
+        declaration.merge(&attributes);
+        Ok(Derivation::Pointer { qualifiers, alignment, may_alias })
+    }
+
+    fn array_suffix(&mut self) -> Parsed<Derivation> {
+        self.advance();
+        self.eat_keyword(Keyword::Static);
+        let qualifiers = self.qualifiers(&mut Attributes::default())?;
+        self.eat_keyword(Keyword::Static);
+        let bound = if self.token.is(Punct::RightBracket) {
+            Bound::Absent
+        } else if self.token.is(Punct::Star) && self.peek().is(Punct::RightBracket) {
+            self.advance();
+            Bound::Unspecified
+        } else {
+            Bound::Given(self.nested(Self::assignment_expression)?)
+        };
+        self.expect(Punct::RightBracket)?;
+        Ok(Derivation::Array { bound, qualifiers })
+    }
+
+    fn derive(&mut self, declarator: &mut Declarator, derivation: Derivation) -> Parsed<()> {
+        let (inner, location) = (declarator.ty, declarator.location);
+        (declarator.parameters, declarator.array_qualifiers) = (None, Qualifiers::NONE);
+        declarator.ty = match derivation {
+            Derivation::Pointer { qualifiers, alignment, may_alias } => {
+                let pointer = self.unit.types.pointer_to(inner).with(qualifiers);
+                if alignment.is_none() && !may_alias {
+                    pointer
+                } else {
+                    self.unit.types.vary(pointer, |variant| (variant.alignment, variant.may_alias) = (alignment, may_alias))
+                }
+            }
+            Derivation::Array { bound, qualifiers } => {
+                declarator.array_qualifiers = qualifiers;
+                if !self.types().is_complete(inner) {
+                    fail!(self, location, "an array cannot have elements of the incomplete type {}", self.describe(inner));
+                }
+                let length = self.array_length(bound, location)?;
+                self.checked_array(inner, length, location)?
+            }
+            Derivation::Function(parameters) => {
+                if self.types().is_array(inner) || self.types().is_function(inner) {
+                    fail!(self, location, "a function cannot return {}", self.describe(inner));
+                }
+                let Parameters { ref locals, prototyped, variadic, .. } = parameters;
+                let types = locals.iter().filter(|_| prototyped).map(|&local| self.unit.locals[local].ty.unqualified());
+                let signature = Signature { result: inner.unqualified(), parameters: types.collect(), variadic, prototyped };
+                declarator.parameters = Some(parameters);
+                self.unit.types.function(signature)
+            }
+        };
+        if self.types().depth(declarator.ty) > NESTING_LIMIT {
+            return Err(self.too_deep(location, "types are"));
+        }
+        Ok(())
+    }
+
+    pub(super) fn checked_array(&mut self, element: Type, length: ArrayLength, location: Location) -> Parsed<Type> {
+        let array = self.unit.types.array_of(element, length);
+        if self.types().size_of(array) > MAX_OBJECT_SIZE {
+            fail!(self, location, "the array is too large: no object may have more than 2^60 bytes");
+        }
+        Ok(array)
+    }
+
+    fn array_length(&mut self, bound: Bound, location: Location) -> Parsed<ArrayLength> {
+        let bound = match bound {
+            Bound::Absent => return Ok(ArrayLength::Unknown),
+            Bound::Unspecified => return Ok(ArrayLength::Variable(self.temporary(Type::SIZE, location))),
+            Bound::Given(bound) => self.value(bound)?,
+        };
+        let location = self.location(bound);
+        if !self.types().is_integer(self.unit.type_of(bound)) {
+            fail!(self, location, "the length of an array cannot have the type {}", self.describe_value(bound));
+        }
+        if let Some(length) = self.unit.evaluate_integer(bound) {
+            return match u64::try_from(length) {
+                Ok(length) => Ok(ArrayLength::Fixed(length)),
+                Err(_) => fail!(self, location, "the length of an array cannot be {length}"),
+            };
+        }
+        if self.scopes.depth() == 0 {
+            fail!(self, location, "the length of an array at file scope must be constant");
+        }
+        warning!(self, Vla, location, "variable-length array");
+        let length = self.temporary(Type::SIZE, location);
+        let (target, value) = (self.make(ExprKind::Local(length), Type::SIZE, location), self.convert(bound, Type::SIZE));
+        let assignment = self.make(ExprKind::Assign(target, value), Type::SIZE, location);
+        self.pending_lengths.push(assignment);
+        Ok(ArrayLength::Variable(length))
+    }
+
+    /// A parameter list after its `(`.
+    fn parameters(&mut self) -> Parsed<Parameters> {
+        let mut parameters = Parameters { prototyped: self.is_c23(), ..Parameters::default() };
+        if self.eat(Punct::RightParen) {
+            return Ok(parameters);
+        }
+        let pending = self.pending_lengths.len();
+        self.scopes.enter();
+        parameters.prototyped = self.token.kind != TokenKind::Identifier || self.starts_specifiers(self.token) || self.at_unknown_type();
+        loop {
+            if !parameters.prototyped {
+                let location = self.token.location;
+                let name = self.identifier()?;
+                parameters.locals.push(self.unit.locals.push(Local::new(Some(name), Type::VOID, location)));
+            } else if self.eat(Punct::Ellipsis) {
+                parameters.variadic = true;
+                break;
+            } else if let Some(local) = self.parameter(parameters.locals.is_empty())? {
+                parameters.locals.push(local);
+            }
+            if !self.eat(Punct::Comma) {
+                break;
+            }
+        }
+        parameters.lengths = self.pending_lengths.split_off(pending);
+        let others = self.scopes.innermost().iter().filter(|binding| !matches!(binding.meaning, Meaning::Local(_)));
+        parameters.others = others.copied().collect();
+        self.scopes.leave();
+        self.expect(Punct::RightParen)?;
+        Ok(parameters)
+    }
+
+    /// One parameter, or `None` for the `void` that stands for none.
+    fn parameter(&mut self, is_first: bool) -> Parsed<Option<LocalId>> {
+        if !self.starts_specifiers(self.token) && !self.at_attribute() && !self.at_unknown_type() {
+            return Err(self.expected("a parameter"));
+        }
+        let specifiers = self.specifiers(Attributes::default())?;
+        let declarator = self.declarator(&specifiers, Naming::Optional)?;
+        if is_first && declarator.name.is_none() && self.types().is_void(declarator.ty) && self.token.is(Punct::RightParen) {
+            return Ok(None);
+        }
+        let local = self.parameter_local(&specifiers, &declarator)?;
+        let local = self.unit.locals.push(local);
+        if let Some(name) = declarator.name {
+            if self.scopes.find_here(Space::Ordinary, name).is_some() {
+                fail!(self, declarator.location, "two parameters are named '{}'", self.text(name));
+            }
+            self.scopes.bind(name, Meaning::Local(local));
+        }
+        Ok(Some(local))
+    }
+
+    /// The variable for a parameter, in which an array or a function has become a pointer.
+    pub(super) fn parameter_local(&mut self, specifiers: &Specifiers, declarator: &Declarator) -> Parsed<Local> {
+        let Declarator { name, location, ty, array_qualifiers, .. } = *declarator;
+        self.check_implicit_int(specifiers, location)?;
+        if specifiers.storage.is_some_and(|storage| storage != Storage::Register) {
+            fail!(self, specifiers.location, "a parameter can have no storage class but 'register'");
+        }
+        let ty = match self.types().kind(ty) {
+            TypeKind::Void => fail!(self, location, "a parameter cannot have the type 'void'"),
+            TypeKind::Array(..) | TypeKind::Function(_) => self.unit.types.decayed(ty).with(array_qualifiers),
+            TypeKind::Record(_) if declarator.attributes.has(Flags::TRANSPARENT_UNION) => {
+                self.with_type_attributes(ty, &declarator.attributes)
+            }
+            _ => ty,
+        };
+        Ok(Local {
+            is_parameter: true,
+            declared_register: specifiers.storage.is_some(),
+            used: declarator.attributes.has(Flags::UNUSED),
+            ..Local::new(name, ty, location)
+        })
+    }
+}

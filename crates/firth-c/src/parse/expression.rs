@@ -1,0 +1,366 @@
+//! Expressions.
+
+use smallvec::SmallVec;
+
+use super::scope::Space;
+use super::specifiers::Storage;
+use super::{Meaning, Parsed, Parser, fail, warning};
+use crate::keyword::Keyword;
+use crate::name::Name;
+use crate::source::Location;
+use crate::token::{Punct, Token, TokenKind};
+use crate::tree::{BinaryOp, ExprId, ExprKind, UnaryOp};
+use crate::types::{Type, TypeKind};
+
+/// A binary operator and how tightly it binds.
+fn binary_operator(kind: TokenKind) -> Option<(BinaryOp, u8)> {
+    let TokenKind::Punct(punct) = kind else { return None };
+    Some(match punct {
+        Punct::PipePipe => (BinaryOp::LogicalOr, 1),
+        Punct::AmpAmp => (BinaryOp::LogicalAnd, 2),
+        Punct::Pipe => (BinaryOp::Or, 3),
+        Punct::Caret => (BinaryOp::Xor, 4),
+        Punct::Amp => (BinaryOp::And, 5),
+        Punct::EqualEqual => (BinaryOp::Equal, 6),
+        Punct::BangEqual => (BinaryOp::NotEqual, 6),
+        Punct::Less => (BinaryOp::Less, 7),
+        Punct::LessEqual => (BinaryOp::LessEqual, 7),
+        Punct::Greater => (BinaryOp::Greater, 7),
+        Punct::GreaterEqual => (BinaryOp::GreaterEqual, 7),
+        Punct::ShiftLeft => (BinaryOp::ShiftLeft, 8),
+        Punct::ShiftRight => (BinaryOp::ShiftRight, 8),
+        Punct::Plus => (BinaryOp::Add, 9),
+        Punct::Minus => (BinaryOp::Subtract, 9),
+        Punct::Star => (BinaryOp::Multiply, 10),
+        Punct::Slash => (BinaryOp::Divide, 10),
+        Punct::Percent => (BinaryOp::Remainder, 10),
+        _ => return None,
+    })
+}
+
+fn compound_operator(kind: TokenKind) -> Option<BinaryOp> {
+    let TokenKind::Punct(punct) = kind else { return None };
+    Some(match punct {
+        Punct::PlusEqual => BinaryOp::Add,
+        Punct::MinusEqual => BinaryOp::Subtract,
+        Punct::StarEqual => BinaryOp::Multiply,
+        Punct::SlashEqual => BinaryOp::Divide,
+        Punct::PercentEqual => BinaryOp::Remainder,
+        Punct::ShiftLeftEqual => BinaryOp::ShiftLeft,
+        Punct::ShiftRightEqual => BinaryOp::ShiftRight,
+        Punct::AmpEqual => BinaryOp::And,
+        Punct::PipeEqual => BinaryOp::Or,
+        Punct::CaretEqual => BinaryOp::Xor,
+        _ => return None,
+    })
+}
+
+/// The operator that `++` or `--` applies.
+fn step_operator(punct: Punct) -> BinaryOp {
+    if punct == Punct::PlusPlus { BinaryOp::Add } else { BinaryOp::Subtract }
+}
+
+impl Parser<'_, '_> {
+    pub(super) fn expression(&mut self) -> Parsed<ExprId> {
+        let mut left = self.assignment_expression()?;
+        while self.token.is(Punct::Comma) {
+            let location = self.advance().location;
+            let right = self.assignment_expression()?;
+            left = self.binary(BinaryOp::Comma, left, right, location)?;
+        }
+        Ok(left)
+    }
+
+    pub(super) fn assignment_expression(&mut self) -> Parsed<ExprId> {
+        let target = self.conditional_expression()?;
+        let operator = compound_operator(self.token.kind);
+        if operator.is_none() && !self.token.is(Punct::Equal) {
+            return Ok(target);
+        }
+        let location = self.advance().location;
+        let value = self.nested(Self::assignment_expression)?;
+        match operator {
+            None => self.assign(target, value, location),
+            Some(op) => self.modify(op, target, value, false, location),
+        }
+    }
+
+    pub(super) fn integer_constant(&mut self) -> Parsed<i128> {
+        let expression = self.nested(Self::conditional_expression)?;
+        self.require_integer_constant(expression)
+    }
+
+    fn conditional_expression(&mut self) -> Parsed<ExprId> {
+        let test = self.binary_expression(1)?;
+        if !self.token.is(Punct::Question) {
+            return Ok(test);
+        }
+        let location = self.advance().location;
+        let yes = if self.token.is(Punct::Colon) { None } else { Some(self.nested(Self::expression)?) };
+        self.expect(Punct::Colon)?;
+        let no = self.nested(Self::conditional_expression)?;
+        match yes {
+            Some(yes) => self.conditional(test, yes, no, location),
+            None => self.with_saved([test], |parser, [test]| parser.conditional(test, test, no, location)),
+        }
+    }
+
+    fn binary_expression(&mut self, weakest: u8) -> Parsed<ExprId> {
+        let mut left = self.unary_expression()?;
+        while let Some((op, strength)) = binary_operator(self.token.kind).filter(|&(_, strength)| strength >= weakest) {
+            let location = self.advance().location;
+            let right = self.binary_expression(strength + 1)?;
+            self.warn_of_operands(op, left, right, location);
+            left = self.binary(op, left, right, location)?;
+        }
+        Ok(left)
+    }
+
+    /// A unary expression or a cast.
+    #[inline]
+    fn unary_expression(&mut self) -> Parsed<ExprId> {
+        let primary = match self.token.kind {
+            TokenKind::Identifier => self.name_expression()?,
+            TokenKind::Number => self.number()?,
+            TokenKind::Character => self.character()?,
+            TokenKind::String => self.string()?,
+            TokenKind::Punct(Punct::LeftParen) => return self.nested(Self::parenthesis),
+            TokenKind::Punct(punct) => return self.nested(|parser| parser.prefix_operator(punct)),
+            TokenKind::Keyword(keyword) => return self.nested(|parser| parser.keyword_expression(keyword)),
+            _ => return Err(self.expected("an expression")),
+        };
+        self.postfix_operators(primary)
+    }
+
+    /// The operand of the prefix operator that is the current token.
+    fn operand(&mut self) -> Parsed<ExprId> {
+        self.advance();
+        self.unary_expression()
+    }
+
+    fn prefix_operator(&mut self, punct: Punct) -> Parsed<ExprId> {
+        let location = self.token.location;
+        let op = match punct {
+            Punct::Plus => None,
+            Punct::Minus => Some(UnaryOp::Negate),
+            Punct::Tilde => Some(UnaryOp::Complement),
+            Punct::Bang => Some(UnaryOp::Not),
+            Punct::Star => return self.operand().and_then(|operand| self.dereference(operand, location)),
+            Punct::Amp => return self.operand().and_then(|operand| self.address_of(operand, location)),
+            Punct::PlusPlus | Punct::MinusMinus => {
+                let (target, one) = (self.operand()?, self.integer(1, Type::INT, location));
+                return self.modify(step_operator(punct), target, one, false, location);
+            }
+            Punct::AmpAmp => {
+                self.advance();
+                let label = self.label_reference()?;
+                self.unit.labels[label].address_taken = true;
+                return Ok(self.make(ExprKind::LabelAddress(label), Type::VOID_POINTER, location));
+            }
+            _ => return Err(self.expected("an expression")),
+        };
+        let operand = self.operand()?;
+        self.unary(op, operand, location)
+    }
+
+    fn keyword_expression(&mut self, keyword: Keyword) -> Parsed<ExprId> {
+        let location = self.token.location;
+        let (value, ty) = match keyword {
+            Keyword::Sizeof | Keyword::Alignof | Keyword::GnuAlignof => return self.size_or_alignment(keyword),
+            Keyword::Extension => return self.operand(),
+            Keyword::Real | Keyword::Imag => {
+                let operand = self.operand()?;
+                return self.complex_part(operand, u8::from(keyword == Keyword::Imag), location);
+            }
+            Keyword::Generic => return self.generic_selection().and_then(|chosen| self.postfix_operators(chosen)),
+            Keyword::True => (1, Type::BOOL),
+            Keyword::False => (0, Type::BOOL),
+            Keyword::Nullptr => (0, Type::NULL_POINTER),
+            _ => return Err(self.expected("an expression")),
+        };
+        self.advance();
+        let constant = self.integer(value, ty, location);
+        self.postfix_operators(constant)
+    }
+
+    /// A cast, or a postfix expression that starts with a parenthesis.
+    fn parenthesis(&mut self) -> Parsed<ExprId> {
+        let location = self.advance().location;
+        if self.starts_specifiers(self.token) {
+            let pending = self.pending_lengths.len();
+            let result = match self.type_or_compound_literal(location)? {
+                (_, Some(literal)) => literal,
+                (ty, None) => self.unary_expression().and_then(|operand| self.cast(operand, ty, location))?,
+            };
+            return Ok(self.after_lengths(pending, result));
+        }
+        let inner = if self.token.is(Punct::LeftBrace) { self.statement_expression()? } else { self.expression()? };
+        self.expect(Punct::RightParen)?;
+        self.unit.expressions[inner].parenthesized = true;
+        self.postfix_operators(inner)
+    }
+
+    /// A type name and its `)`; if braces follow, also the postfix expression that starts with that compound literal.
+    fn type_or_compound_literal(&mut self, location: Location) -> Parsed<(Type, Option<ExprId>)> {
+        let (ty, specifiers) = self.type_name_with_storage()?;
+        self.expect(Punct::RightParen)?;
+        if !self.token.is(Punct::LeftBrace) {
+            return Ok((ty, None));
+        }
+        let literal = self.compound_literal(ty, specifiers.storage == Some(Storage::Static) || specifiers.constexpr, location)?;
+        Ok((ty, Some(self.postfix_operators(literal)?)))
+    }
+
+    /// Puts before `result` the assignments to array lengths that have been pending since there were `count`.
+    pub(super) fn after_lengths(&mut self, count: usize, mut result: ExprId) -> ExprId {
+        for assignment in self.pending_lengths.split_off(count).into_iter().rev() {
+            result = self.sequence(assignment, result);
+        }
+        result
+    }
+
+    fn size_or_alignment(&mut self, keyword: Keyword) -> Parsed<ExprId> {
+        let (Token { name, location, .. }, pending) = (self.advance(), self.pending_lengths.len());
+        let names_type = self.token.is(Punct::LeftParen) && {
+            let next = self.peek();
+            self.starts_specifiers(next)
+        };
+        let (ty, operand) = if names_type {
+            self.advance();
+            self.type_or_compound_literal(location)?
+        } else {
+            (Type::VOID, Some(self.unary_expression()?))
+        };
+        let ty = operand.map_or(ty, |operand| self.unit.type_of(operand));
+        let types = self.types();
+        let has_answer = types.is_complete(ty) || types.is_void(ty) || types.is_function(ty);
+        if !has_answer && (keyword == Keyword::Sizeof || !types.is_array(ty)) {
+            fail!(self, location, "'{}' cannot be applied to the incomplete type {}", self.text(name), self.describe(ty));
+        }
+        if operand.is_some_and(|operand| matches!(self.unit.kind(operand), ExprKind::Member(..)) && self.bit_field(operand).is_some()) {
+            fail!(self, location, "'{}' cannot be applied to a bit-field", self.text(name));
+        }
+        if keyword == Keyword::Sizeof && types.has_variable_size(ty) {
+            self.pending_lengths.extend(operand.filter(|&operand| self.unit.expressions[operand].has_effects));
+            let size = self.make(ExprKind::SizeOf(ty), Type::SIZE, location);
+            return Ok(self.after_lengths(pending, size));
+        }
+        let answer = match (keyword, operand) {
+            (Keyword::Sizeof, _) => types.size_of(ty),
+            (_, Some(operand)) => self.declared_alignment(operand).into(),
+            // Vectors wider than the baseline's registers are laid out by their size, but need no more than those.
+            (Keyword::Alignof, None) if types.is_vector(ty) && types.variant(ty).alignment.is_none() => types.size_of(ty).min(16),
+            (_, None) => types.alignment_of(ty).into(),
+        };
+        self.pending_lengths.truncate(pending);
+        Ok(self.integer(answer as i64, Type::SIZE, location))
+    }
+
+    fn declared_alignment(&self, operand: ExprId) -> u32 {
+        let declared = match self.unit.kind(operand) {
+            ExprKind::Local(local) => self.unit.locals[local].alignment,
+            ExprKind::Global(global) => self.unit.globals[global].attributes.alignment,
+            ExprKind::Member(base, index) => Some(self.unit.field(base, index).alignment),
+            _ => None,
+        };
+        declared.unwrap_or_else(|| self.types().alignment_of(self.unit.type_of(operand)))
+    }
+
+    fn postfix_operators(&mut self, mut operand: ExprId) -> Parsed<ExprId> {
+        while let TokenKind::Punct(punct) = self.token.kind {
+            let location = self.token.location;
+            operand = match punct {
+                Punct::LeftBracket => {
+                    self.advance();
+                    let index = self.nested(Self::expression)?;
+                    self.expect(Punct::RightBracket)?;
+                    self.subscript(operand, index, location)?
+                }
+                Punct::LeftParen => {
+                    let mut arguments = self.arguments()?;
+                    self.call(operand, &mut arguments, self.location(operand))?
+                }
+                Punct::Dot | Punct::Arrow => {
+                    self.advance();
+                    let record = if punct == Punct::Arrow { self.arrow(operand, location)? } else { operand };
+                    let (location, name) = (self.token.location, self.identifier()?);
+                    self.member_access(record, name, location)?
+                }
+                Punct::PlusPlus | Punct::MinusMinus => {
+                    self.advance();
+                    let one = self.integer(1, Type::INT, location);
+                    self.modify(step_operator(punct), operand, one, true, location)?
+                }
+                _ => break,
+            };
+        }
+        Ok(operand)
+    }
+
+    /// An argument list with its parentheses.
+    pub(super) fn arguments(&mut self) -> Parsed<SmallVec<[ExprId; 8]>> {
+        let mut arguments = SmallVec::new();
+        self.expect(Punct::LeftParen)?;
+        while !self.token.is(Punct::RightParen) || !arguments.is_empty() {
+            arguments.push(self.nested(Self::assignment_expression)?);
+            if !self.eat(Punct::Comma) {
+                break;
+            }
+        }
+        self.expect(Punct::RightParen)?;
+        Ok(arguments)
+    }
+
+    fn name_expression(&mut self) -> Parsed<ExprId> {
+        let Token { name, location, .. } = self.token;
+        let meaning = self.scopes.find(Space::Ordinary, name);
+        if let Some(Meaning::Typedef(_)) = meaning {
+            return Err(self.expected("an expression"));
+        }
+        self.advance();
+        match meaning {
+            Some(Meaning::Local(id)) => {
+                let local = &mut self.unit.locals[id];
+                local.used = true;
+                let ty = local.ty;
+                Ok(self.make(ExprKind::Local(id), ty, location))
+            }
+            Some(Meaning::Global(id)) => Ok(self.global_reference(id, location)),
+            Some(Meaning::Enumerator(value, ty)) => Ok(self.integer(value, ty, location)),
+            Some(_) => Err(super::Reported),
+            None => self.undeclared_name(name, location),
+        }
+    }
+
+    /// A builtin, a call that declares its function, or a mistake.
+    fn undeclared_name(&mut self, name: Name, location: Location) -> Parsed<ExprId> {
+        if matches!(self.text(name), "__func__" | "__FUNCTION__" | "__PRETTY_FUNCTION__") {
+            return Ok(self.function_name(location));
+        }
+        if let Some(result) = self.nested(|parser| parser.builtin_expression(name, location))? {
+            return Ok(result);
+        }
+        let is_call = self.token.is(Punct::LeftParen);
+        if is_call && self.text(name).starts_with("__builtin_") {
+            fail!(self, location, "the builtin '{}' is not supported", self.text(name));
+        }
+        let declares = is_call && !(self.is_c23() && self.options().strict);
+        if declares {
+            warning!(self, ImplicitFunctionDeclaration, location, "implicit declaration of the function '{}'", self.text(name));
+        } else {
+            self.error(location, format!("'{}' is not declared", self.text(name)));
+        }
+        if !declares {
+            let is_value = |meaning| matches!(meaning, Meaning::Local(_) | Meaning::Global(_) | Meaning::Enumerator(..));
+            self.suggest(location, name, &self.scopes.names(is_value));
+            self.scopes.bind(name, Meaning::Erroneous);
+            return Err(super::Reported);
+        }
+        let function = self.declare_implicitly(name, location);
+        if !matches!(self.types().kind(self.unit.globals[function].ty), TypeKind::Function(_)) {
+            fail!(self, location, "'{}' is declared elsewhere as an object", self.text(name));
+        }
+        self.scopes.bind(name, Meaning::Global(function));
+        Ok(self.global_reference(function, location))
+    }
+}

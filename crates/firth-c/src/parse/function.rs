@@ -1,0 +1,159 @@
+//! Function definitions.
+
+use super::declarator::{Declarator, Naming, Parameters};
+use super::jump::Jumps;
+use super::scope::Space;
+use super::specifiers::{Specifiers, Storage};
+use super::{Meaning, Parsed, Parser, fail, warning};
+use crate::token::Punct;
+use crate::tree::{
+    Attributes, Definition, Flags, FunctionBody, GlobalId, Linkage, Local, LocalId, StatementId, StatementKind, StringId,
+};
+use crate::types::Type;
+
+/// What the parser knows about the function whose body it reads.
+pub(crate) struct FunctionState {
+    pub global: GlobalId,
+    pub result: Type,
+    pub variadic: bool,
+    pub calls_returns_twice: bool,
+    pub forwards_arguments: bool,
+    /// The string that `__func__` names, once it is used.
+    pub name_string: Option<StringId>,
+    /// The statements of the open blocks, outermost first.
+    pub(super) statements: Vec<StatementId>,
+    pub(super) jumps: Jumps,
+}
+
+impl Parser<'_, '_> {
+    pub(super) fn function_definition(&mut self, specifiers: &Specifiers, mut declarator: Declarator) -> Parsed<()> {
+        let (name, location) = (declarator.name.unwrap_or_default(), declarator.location);
+        if self.scopes.depth() > 0 {
+            fail!(self, location, "nested functions are not supported");
+        }
+        if specifiers.storage == Some(Storage::Typedef) {
+            fail!(self, location, "a typedef cannot have a body");
+        }
+        let was_declared = self.scopes.linked(name).is_some_and(|global| !self.unit.globals[global].implicit);
+        let global = self.declare_linked(specifiers, &declarator)?;
+        let parameters = declarator.parameters.take().unwrap_or_default();
+        self.begin_definition(global, specifiers, &declarator)?;
+        if !was_declared && self.unit.globals[global].linkage == Linkage::External && !specifiers.inline && self.text(name) != "main" {
+            warning!(self, MissingPrototypes, location, "no earlier prototype for '{}'", self.text(name));
+        }
+        self.scopes.enter();
+        let parameters = self.declare_parameters(global, parameters)?;
+        let (block, end) = self.function_block()?;
+        let labels_taken = self.finish_jumps();
+        let Some(state) = self.function.take() else { unreachable!("a function is being defined") };
+        let body = FunctionBody {
+            parameters,
+            block,
+            end,
+            labels_taken,
+            calls_returns_twice: state.calls_returns_twice,
+            forwards_arguments: state.forwards_arguments,
+        };
+        self.warn_of_missing_return(global, &body);
+        self.unit.globals[global].definition = Definition::Function(Box::new(body));
+        Ok(())
+    }
+
+    fn begin_definition(&mut self, id: GlobalId, specifiers: &Specifiers, declarator: &Declarator) -> Parsed<()> {
+        let location = declarator.location;
+        let global = &mut self.unit.globals[id];
+        let (name, earlier) = (global.name, std::mem::replace(&mut global.location, location));
+        let is_gnu = global.attributes.has(Flags::GNU_INLINE);
+        // GNU C's `extern inline` may be followed by the real definition.
+        if global.body().is_some() && !(is_gnu && !global.provides_definition) {
+            return Err(self.redefinition(name, location, Some(earlier)));
+        }
+        if is_gnu {
+            global.provides_definition = !(specifiers.inline && specifiers.storage == Some(Storage::Extern));
+        }
+        let Some(signature) = self.unit.types.signature(global.ty) else { unreachable!("it is a function") };
+        let (result, variadic) = (signature.result, signature.variadic);
+        if !self.types().is_void(result) && !self.types().is_complete(result) {
+            fail!(self, location, "'{}' returns the incomplete type {}", self.text(name), self.describe(result));
+        }
+        self.function = Some(FunctionState {
+            global: id,
+            result,
+            variadic,
+            calls_returns_twice: false,
+            forwards_arguments: false,
+            name_string: None,
+            statements: Vec::new(),
+            jumps: Jumps::new(self.unit.labels.len()),
+        });
+        Ok(())
+    }
+
+    /// Brings the parameters into the body's scope, and pairs each with the type in which it arrives.
+    fn declare_parameters(&mut self, global: GlobalId, mut list: Parameters) -> Parsed<Vec<(LocalId, Type)>> {
+        for binding in &list.others {
+            self.scopes.bind(binding.name, binding.meaning);
+        }
+        for &local in &list.locals {
+            if let Some(name) = self.unit.locals[local].name {
+                self.scopes.bind(name, Meaning::Local(local));
+            }
+        }
+        if !list.prototyped {
+            self.old_style_parameter_declarations()?;
+            list.lengths.append(&mut self.pending_lengths);
+        }
+        for length in list.lengths {
+            self.emit(StatementKind::Expression(length), self.location(length));
+        }
+        let prototype = self.types().signature(self.unit.globals[global].ty).filter(|signature| signature.prototyped);
+        let prototype = prototype.map(|signature| signature.parameters.clone());
+        let location = self.unit.globals[global].location;
+        if prototype.as_ref().is_some_and(|types| types.len() != list.locals.len()) {
+            fail!(self, location, "the number of parameters does not match the prototype");
+        }
+        if prototype.is_none() {
+            warning!(self, StrictPrototypes, location, "this definition is not a prototype");
+        }
+        let mut parameters = Vec::with_capacity(list.locals.len());
+        for (index, &id) in list.locals.iter().enumerate() {
+            let local = &mut self.unit.locals[id];
+            let (name, location) = (local.name.unwrap_or_default(), local.location);
+            if !local.is_parameter {
+                (local.ty, local.is_parameter) = (Type::INT, true);
+            }
+            let ty = local.ty;
+            self.check_object_type(name, ty, location)?;
+            let promoted = self.types().promoted_argument(ty);
+            let passed = match &prototype {
+                _ if list.prototyped => ty.unqualified(),
+                None => promoted,
+                Some(types) if [ty, promoted].iter().any(|&own| self.types().compatible_unqualified(own, types[index])) => types[index],
+                Some(_) => fail!(self, location, "the parameter '{}' does not match the prototype", self.text(name)),
+            };
+            parameters.push((id, passed));
+        }
+        Ok(parameters)
+    }
+
+    /// The declarations between an identifier list and the body.
+    fn old_style_parameter_declarations(&mut self) -> Parsed<()> {
+        while self.starts_specifiers(self.token) {
+            let specifiers = self.specifiers(Attributes::default())?;
+            while !self.token.is(Punct::Semicolon) {
+                let declarator = self.declarator(&specifiers, Naming::Required)?;
+                let name = declarator.name.unwrap_or_default();
+                let declared: Local = self.parameter_local(&specifiers, &declarator)?;
+                match self.scopes.find_here(Space::Ordinary, name) {
+                    Some(Meaning::Local(id)) if !self.unit.locals[id].is_parameter => self.unit.locals[id] = declared,
+                    _ => fail!(self, declarator.location, "'{}' is not an undeclared parameter", self.text(name)),
+                }
+                if !self.eat(Punct::Comma) {
+                    break;
+                }
+            }
+            self.expect(Punct::Semicolon)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,310 @@
+//! Initializers (C17 6.7.9) and compound literals.
+//!
+//! Within one pair of braces, a stack of frames points at the current subobject: eliding braces and designating both
+//! push frames, and running off the end of an aggregate pops them. Each value goes straight into an [`Image`], so no
+//! tree of the whole list is ever built.
+
+use smallvec::{SmallVec, smallvec};
+
+use super::{Parsed, Parser, fail, warning};
+use crate::check::{Image, Purpose, Subobject};
+use crate::name::Name;
+use crate::source::Location;
+use crate::token::{Punct, TokenKind};
+use crate::tree::{Definition, ExprId, ExprKind, Global, InitialValue, InitializerId, Linkage};
+use crate::types::{ArrayLength, MAX_OBJECT_SIZE, Type, TypeKind};
+
+/// An aggregate, and the index of its current part.
+#[derive(Clone, Copy)]
+struct Frame {
+    object: Subobject,
+    index: u64,
+    /// How many more elements a range designator gives the same value.
+    repeats: u64,
+}
+
+type Frames = SmallVec<[Frame; 4]>;
+
+impl Frame {
+    fn at_start_of(object: Subobject) -> Frame {
+        Frame { object, index: 0, repeats: 0 }
+    }
+}
+
+impl Parser<'_, '_> {
+    /// Reads the initializer of a static object, unless it is `given`, and returns the completed type with it.
+    pub(super) fn static_initializer(&mut self, ty: Type, given: Option<ExprId>) -> Parsed<(Type, InitializerId)> {
+        let outer = std::mem::replace(&mut self.in_static_initializer, true);
+        let result = self.initializer(ty, given, true);
+        self.in_static_initializer = outer;
+        result
+    }
+
+    pub(super) fn automatic_initializer(&mut self, ty: Type, given: Option<ExprId>) -> Parsed<(Type, InitialValue)> {
+        if given.is_some() || !self.token.is(Punct::LeftBrace) && !self.types().is_array(ty) {
+            let value = given.map_or_else(|| self.assignment_expression(), Ok)?;
+            return Ok((ty, InitialValue::Value(self.convert_as_if_assigned(value, ty, Purpose::Initialization)?)));
+        }
+        let (ty, initializer) = self.initializer(ty, None, false)?;
+        Ok((ty, InitialValue::Parts(initializer)))
+    }
+
+    pub(super) fn compound_literal(&mut self, ty: Type, is_static: bool, location: Location) -> Parsed<ExprId> {
+        if !self.types().is_complete(ty) && !self.types().is_array(ty) || self.types().has_variable_size(ty) {
+            fail!(self, location, "a compound literal cannot have the type {}", self.describe(ty));
+        }
+        if is_static || self.function.is_none() || self.in_static_initializer {
+            let (ty, initializer) = self.static_initializer(ty, None)?;
+            let definition = Definition::Object(initializer);
+            let global = Global { definition, used: true, ..Global::new(Name::EMPTY, ty, location, Linkage::None) };
+            let global = self.unit.globals.push(global);
+            return Ok(self.make(ExprKind::Global(global), ty, location));
+        }
+        let (ty, initializer) = self.initializer(ty, None, false)?;
+        self.check_automatic_size(ty, location)?;
+        let local = self.temporary(ty, location);
+        Ok(self.make(ExprKind::CompoundLiteral(local, initializer), ty, location))
+    }
+
+    fn initializer(&mut self, mut ty: Type, given: Option<ExprId>, is_static: bool) -> Parsed<(Type, InitializerId)> {
+        let (location, object) = (self.token.location, Subobject::whole(ty));
+        let mut image = Image::new(is_static);
+        if self.types().has_variable_size(ty) && !(self.token.is(Punct::LeftBrace) && self.peek().is(Punct::RightBrace)) {
+            fail!(self, location, "the only initializer of a variable-length array is '{{}}'");
+        }
+        let length = if given.is_none() && self.token.is(Punct::LeftBrace) {
+            self.braced_initializer(&mut image, object)?
+        } else {
+            let value = given.map_or_else(|| self.assignment_expression(), Ok)?;
+            self.initialize(&mut image, object, value)?
+        };
+        if let Some((element, ArrayLength::Unknown)) = self.types().array(ty) {
+            ty = self.checked_array(element, ArrayLength::Fixed(length), location)?;
+        }
+        let size = self.types().size_of(ty);
+        let initializer = image.finish(size);
+        if !is_static && initializer.size > size {
+            fail!(self, location, "a flexible array member can be initialized only in a static object");
+        }
+        Ok((ty, self.unit.initializers.push(initializer)))
+    }
+
+    /// Gives a subobject a value. For a string, it returns the number of elements.
+    fn initialize(&mut self, image: &mut Image, object: Subobject, value: ExprId) -> Parsed<u64> {
+        if self.is_string_for(value, object.ty) {
+            return self.store_string(image, object, value);
+        }
+        let (ty, given) = (object.ty, self.unit.type_of(value));
+        let is_literal = match self.unit.kind(value) {
+            ExprKind::Global(global) => self.unit.globals[global].name == Name::EMPTY,
+            _ => false,
+        };
+        if let Some((_, ArrayLength::Fixed(length))) = self.types().array(given)
+            && is_literal
+            && self.types().compatible_unqualified(ty, given)
+        {
+            self.store(image, Subobject { ty: given, ..object }, value)?;
+            return Ok(length);
+        }
+        if self.types().is_array(ty) {
+            fail!(self, self.location(value), "an array of the type {} needs a list in braces", self.describe(ty));
+        }
+        let value = self.convert_as_if_assigned(value, ty, Purpose::Initialization)?;
+        self.store(image, object, value).map(|()| 0)
+    }
+
+    /// A list in braces. It returns how many elements of `object` it reaches.
+    fn braced_initializer(&mut self, image: &mut Image, object: Subobject) -> Parsed<u64> {
+        self.advance();
+        let mut frames: Frames = smallvec![Frame::at_start_of(object)];
+        let mut length = 0;
+        while !self.token.is(Punct::RightBrace) {
+            let (expressions, holders) = (self.unit.expressions.len(), self.expression_holders(image));
+            self.designation(image, &mut frames)?;
+            let reached = self.nested(|parser| parser.list_element(image, &mut frames))?;
+            length = length.max(reached);
+            // A table may have millions of entries, of which only the bytes are kept.
+            if self.expression_holders(image) == holders {
+                self.unit.expressions.truncate(expressions);
+            }
+            if !self.eat(Punct::Comma) {
+                break;
+            }
+        }
+        self.expect(Punct::RightBrace)?;
+        Ok(length)
+    }
+
+    /// A count that grows whenever something that outlives an element comes to refer to an expression.
+    fn expression_holders(&self, image: &Image) -> usize {
+        image.stored_expressions() + self.unit.statements.len() + self.unit.initializers.len() + self.pending_lengths.len()
+    }
+
+    /// Reads one element and moves past the subobject that it initializes.
+    fn list_element(&mut self, image: &mut Image, frames: &mut Frames) -> Parsed<u64> {
+        let location = self.token.location;
+        let value = if self.token.is(Punct::LeftBrace) { None } else { Some(self.assignment_expression()?) };
+        if let Some(string) = value.filter(|&value| frames[0].index == 0 && frames.len() == 1 && self.is_string_for(value, frames[0].object.ty)) {
+            frames[0].index = u64::MAX;
+            return self.store_string(image, frames[0].object, string);
+        }
+        let Some(target) = self.find_target(frames, value) else {
+            warning!(self, Constraint, location, "excess element in the initializer of {}", self.describe(frames[0].object.ty));
+            if value.is_none() {
+                self.skip_braces();
+            }
+            return Ok(0);
+        };
+        if target.offset > MAX_OBJECT_SIZE {
+            fail!(self, location, "the array is too large: no object may have more than 2^60 bytes");
+        }
+        match value {
+            Some(value) => drop(self.initialize(image, target, value)?),
+            None => {
+                image.clear(target, self.types());
+                self.braced_initializer(image, target)?;
+            }
+        }
+        if frames.iter().any(|frame| frame.repeats > 0) {
+            self.repeat(image, frames, target, location)?;
+        }
+        let reached = frames[0].index + 1;
+        self.step(frames);
+        Ok(reached)
+    }
+
+    /// The subobject that the next element initializes: the current one if the element is in braces, and otherwise the
+    /// outermost one from there on that `value` can initialize whole.
+    fn find_target(&self, frames: &mut Frames, value: Option<ExprId>) -> Option<Subobject> {
+        loop {
+            let Some(part) = self.current_part(frames.last_mut()?) else {
+                if frames.len() == 1 {
+                    return None;
+                }
+                frames.pop();
+                self.step(frames);
+                continue;
+            };
+            let Some(value) = value else { return Some(part) };
+            let fits = match self.types().kind(part.ty) {
+                TypeKind::Array(..) => self.is_string_for(value, part.ty),
+                TypeKind::Record(_) => self.types().compatible_unqualified(part.ty, self.unit.type_of(value)),
+                TypeKind::Vector(..) => self.types().is_vector(self.unit.type_of(value)),
+                _ => true,
+            };
+            if fits {
+                return Some(part);
+            }
+            // An aggregate without bytes takes no element, and a long array of them must not be walked.
+            if self.types().size_of(part.ty) == 0 && self.types().is_complete(part.ty) {
+                let frame = frames.last_mut()?;
+                frame.index = if self.types().is_array(frame.object.ty) { u64::MAX } else { frame.index + 1 };
+            } else {
+                frames.push(Frame::at_start_of(part));
+            }
+        }
+    }
+
+    /// The part that a frame points at, unless it has run off its end. A scalar in braces is its own only part.
+    fn current_part(&self, frame: &mut Frame) -> Option<Subobject> {
+        let Subobject { ty, offset, .. } = frame.object;
+        let (element, count) = match self.types().kind(ty) {
+            TypeKind::Array(element, ArrayLength::Fixed(length)) => (element, length),
+            TypeKind::Array(element, _) => (element, u64::MAX),
+            TypeKind::Vector(lane, count) => (lane, count.into()),
+            TypeKind::Record(id) => {
+                let fields = self.types().records[id].fields.get(usize::try_from(frame.index).ok()?..)?;
+                let padding = fields.iter().position(|field| !field.is_padding())?;
+                frame.index += padding as u64;
+                let field = fields[padding];
+                return Some(Subobject { ty: field.ty, offset: offset + field.offset, bits: field.bits });
+            }
+            _ => return (frame.index == 0).then_some(frame.object),
+        };
+        let offset = offset.saturating_add(frame.index.saturating_mul(self.types().size_of(element)));
+        (frame.index < count).then_some(Subobject { ty: element, offset, bits: None })
+    }
+
+    fn step(&self, frames: &mut Frames) {
+        let Some(frame) = frames.last_mut() else { return };
+        let is_union = self.types().record(frame.object.ty).is_some_and(|record| record.is_union());
+        frame.index = if is_union { u64::MAX } else { frame.index + 1 };
+    }
+
+    /// Copies `first` to the other elements of each range that is designated.
+    #[cold]
+    fn repeat(&mut self, image: &mut Image, frames: &mut Frames, first: Subobject, location: Location) -> Parsed<()> {
+        let mut ranges = Vec::new();
+        for frame in frames.iter_mut().filter(|frame| frame.repeats > 0) {
+            let stride = self.current_part(frame).map_or(0, |part| self.types().size_of(part.ty));
+            ranges.push((stride, frame.repeats + 1));
+            frame.index += std::mem::take(&mut frame.repeats);
+        }
+        image.repeat(first, &ranges, self.types()).map_err(|message| self.error(location, message))
+    }
+
+    fn skip_braces(&mut self) {
+        let outside = self.open_braces;
+        while self.advance().kind != TokenKind::End && self.open_braces > outside {}
+    }
+
+    /// Reads any designators and their `=`, and points `frames` at what they designate.
+    fn designation(&mut self, image: &mut Image, frames: &mut Frames) -> Parsed<()> {
+        let old_style = self.token.kind == TokenKind::Identifier && self.peek().is(Punct::Colon);
+        let mut is_first = true;
+        while old_style && is_first || self.token.is(Punct::Dot) || self.token.is(Punct::LeftBracket) {
+            if std::mem::take(&mut is_first) {
+                frames.truncate(1);
+            } else {
+                self.descend(frames);
+            }
+            if self.eat(Punct::LeftBracket) {
+                self.index_designator(frames)?;
+            } else {
+                self.eat(Punct::Dot);
+                self.member_designator(image, frames)?;
+            }
+        }
+        if !is_first {
+            self.eat(if old_style { Punct::Colon } else { Punct::Equal });
+        }
+        Ok(())
+    }
+
+    fn descend(&self, frames: &mut Frames) {
+        let part = frames.last_mut().and_then(|frame| self.current_part(frame));
+        frames.extend(part.map(Frame::at_start_of));
+    }
+
+    fn index_designator(&mut self, frames: &mut Frames) -> Parsed<()> {
+        let (location, top) = (self.token.location, frames.len() - 1);
+        let first = self.integer_constant()?;
+        let last = if self.eat(Punct::Ellipsis) { self.integer_constant()? } else { first };
+        self.expect(Punct::RightBracket)?;
+        let ty = frames[top].object.ty;
+        let length = match self.types().kind(ty) {
+            TypeKind::Array(_, ArrayLength::Fixed(length)) => length,
+            TypeKind::Array(..) => MAX_OBJECT_SIZE,
+            _ => fail!(self, location, "an index designates a part of {}, which is not an array", self.describe(ty)),
+        };
+        if first < 0 || last < first || last >= i128::from(length) {
+            fail!(self, location, "the designator is outside the bounds of {}", self.describe(ty));
+        }
+        (frames[top].index, frames[top].repeats) = (first as u64, (last - first) as u64);
+        Ok(())
+    }
+
+    fn member_designator(&mut self, image: &mut Image, frames: &mut Frames) -> Parsed<()> {
+        let (location, name) = (self.token.location, self.identifier()?);
+        let path = self.member_path(frames[frames.len() - 1].object.ty, name, location)?;
+        for (depth, index) in path.into_iter().enumerate() {
+            if depth > 0 {
+                self.descend(frames);
+            }
+            let top = frames.len() - 1;
+            frames[top].index = index.into();
+            image.select_member(frames[top].object, index, self.types());
+        }
+        Ok(())
+    }
+}

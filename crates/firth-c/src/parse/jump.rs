@@ -1,0 +1,246 @@
+//! Labels and the statements that jump to them.
+//!
+//! Labels and jumps are numbered as they appear, so a scope is a range of these positions. Whether a jump enters or
+//! leaves a scope is then a comparison, however deep the blocks are.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use super::scope::Space;
+use super::{Meaning, Parsed, Parser, fail, warning};
+use crate::arena::Handle;
+use crate::name::Name;
+use crate::source::Location;
+use crate::token::Punct;
+use crate::tree::{Attributes, Case, Flags, Label, LabelId, StatementKind};
+use crate::types::{IntegerKind, Type};
+
+/// A region that no jump may enter: the scope of a variably modified name, or a statement expression.
+struct Barrier {
+    positions: Range<u32>,
+    what: &'static str,
+}
+
+/// The `switch` whose body is being read.
+pub(super) struct OpenSwitch {
+    pub kind: IntegerKind,
+    pub cases: Vec<Case>,
+    pub default: Option<LabelId>,
+    pub barrier: Option<usize>,
+}
+
+#[derive(Default)]
+pub(super) struct Jumps {
+    pub break_target: Option<LabelId>,
+    pub continue_target: Option<LabelId>,
+    pub switch: Option<OpenSwitch>,
+    position: u32,
+    /// The index of the function's first label.
+    first_label: usize,
+    named: FxHashMap<Name, LabelId>,
+    named_definitions: usize,
+    barriers: Vec<Barrier>,
+    open_barriers: Vec<usize>,
+    /// The innermost barrier around each named label that has one.
+    label_barriers: FxHashMap<LabelId, usize>,
+    gotos: Vec<(LabelId, u32, Location)>,
+}
+
+/// The state of [`Jumps`] at the start of a block.
+#[derive(Clone, Copy)]
+pub(super) struct BlockStart {
+    entry_points: usize,
+    open_barriers: usize,
+}
+
+impl Jumps {
+    pub fn new(first_label: usize) -> Jumps {
+        Jumps { first_label, ..Jumps::default() }
+    }
+
+    fn tick(&mut self) -> u32 {
+        self.position += 1;
+        self.position - 1
+    }
+
+    /// How many labels so far can be reached from outside the current block.
+    fn entry_points(&self) -> usize {
+        let cases = self.switch.as_ref().map_or(0, |switch| switch.cases.len() + usize::from(switch.default.is_some()));
+        self.named_definitions + cases
+    }
+
+    pub fn innermost_barrier(&self) -> Option<usize> {
+        self.open_barriers.last().copied()
+    }
+
+    pub fn open_barrier(&mut self, what: &'static str) {
+        self.open_barriers.push(self.barriers.len());
+        self.barriers.push(Barrier { positions: self.position..u32::MAX, what });
+    }
+
+    pub fn begin_block(&self) -> BlockStart {
+        BlockStart { entry_points: self.entry_points(), open_barriers: self.open_barriers.len() }
+    }
+
+    /// Closes a block, and says whether it holds a label that a jump from outside may reach.
+    pub fn end_block(&mut self, start: BlockStart) -> bool {
+        for barrier in self.open_barriers.drain(start.open_barriers..) {
+            self.barriers[barrier].positions.end = self.position;
+        }
+        self.entry_points() != start.entry_points
+    }
+}
+
+impl Parser<'_, '_> {
+    pub(super) fn jumps(&mut self) -> &mut Jumps {
+        &mut self.function.as_mut().expect("statements are only read inside a function").jumps
+    }
+
+    /// The position that the next label or jump will have.
+    pub(super) fn position(&self) -> u32 {
+        self.function.as_ref().map_or(0, |function| function.jumps.position)
+    }
+
+    pub(super) fn guard_variably_modified(&mut self, ty: Type) {
+        if self.function.is_some() && self.types().is_variably_modified(ty) {
+            self.jumps().open_barrier("the scope of a variably modified type");
+        }
+    }
+
+    pub(super) fn new_label(&mut self, name: Option<Name>, location: Location) -> LabelId {
+        self.unit.labels.push(Label { name, location, position: None, used: false, address_taken: false, cold: false })
+    }
+
+    /// Gives a label the current position.
+    pub(super) fn place_label(&mut self, label: LabelId) {
+        self.unit.labels[label].position = Some(self.jumps().tick());
+    }
+
+    fn label_named(&mut self, name: Name, location: Location) -> LabelId {
+        if let Some(Meaning::Label(label)) = self.scopes.find(Space::Label, name) {
+            return label;
+        }
+        self.jumps().named.get(&name).copied().unwrap_or_else(|| {
+            let label = self.new_label(Some(name), location);
+            self.jumps().named.insert(name, label);
+            label
+        })
+    }
+
+    /// Reads the name of a label that is used.
+    pub(super) fn label_reference(&mut self) -> Parsed<LabelId> {
+        let location = self.token.location;
+        let name = self.identifier()?;
+        if self.function.is_none() {
+            fail!(self, location, "the label '{}' is used outside a function", self.text(name));
+        }
+        let label = self.label_named(name, location);
+        self.unit.labels[label].used = true;
+        Ok(label)
+    }
+
+    /// Reads the name of a label that is jumped to from here.
+    pub(super) fn jump_target(&mut self) -> Parsed<LabelId> {
+        let (location, label) = (self.token.location, self.label_reference()?);
+        let jumps = self.jumps();
+        let position = jumps.tick();
+        jumps.gotos.push((label, position, location));
+        Ok(label)
+    }
+
+    /// What follows `__label__`.
+    pub(super) fn local_labels(&mut self) -> Parsed<()> {
+        loop {
+            let (location, name) = (self.token.location, self.identifier()?);
+            let label = self.new_label(Some(name), location);
+            self.scopes.bind(name, Meaning::Label(label));
+            if !self.eat(Punct::Comma) {
+                return self.expect(Punct::Semicolon);
+            }
+        }
+    }
+
+    pub(super) fn named_label(&mut self) -> Parsed<()> {
+        let (location, name) = (self.token.location, self.identifier()?);
+        self.expect(Punct::Colon)?;
+        let mut attributes = Attributes::default();
+        if self.token.is_keyword(crate::keyword::Keyword::Attribute) {
+            self.attributes(&mut attributes)?;
+        }
+        let id = self.label_named(name, location);
+        let label = &mut self.unit.labels[id];
+        let earlier = std::mem::replace(&mut label.location, location);
+        if label.position.is_some() {
+            return Err(self.redefinition(name, location, Some(earlier)));
+        }
+        label.used |= attributes.has(Flags::UNUSED);
+        label.cold = attributes.has(Flags::COLD);
+        let jumps = self.jumps();
+        jumps.named_definitions += 1;
+        jumps.label_barriers.extend(jumps.innermost_barrier().map(|barrier| (id, barrier)));
+        self.place_label(id);
+        self.emit(StatementKind::Label(id), location);
+        Ok(())
+    }
+
+    /// A `case` or `default` label.
+    pub(super) fn case_label(&mut self, is_default: bool) -> Parsed<()> {
+        let location = self.advance().location;
+        let low = if is_default { 0 } else { self.integer_constant()? };
+        let high = if !is_default && self.eat(Punct::Ellipsis) { self.integer_constant()? } else { low };
+        self.expect(Punct::Colon)?;
+        let label = self.new_label(None, location);
+        self.place_label(label);
+        self.emit(StatementKind::Label(label), location);
+        let jumps = self.jumps();
+        let barrier = jumps.innermost_barrier();
+        let Some(switch) = &mut jumps.switch else { fail!(self, location, "this label is not inside a 'switch'") };
+        if let Some(barrier) = barrier.filter(|_| barrier != switch.barrier) {
+            let what = jumps.barriers[barrier].what;
+            fail!(self, location, "the 'switch' jumps into {what}");
+        }
+        if !is_default {
+            switch.cases.push(Case { low: switch.kind.wrap(low), high: switch.kind.wrap(high), label });
+        } else if switch.default.replace(label).is_some() {
+            fail!(self, location, "a 'switch' can have only one 'default'");
+        }
+        Ok(())
+    }
+
+    /// Sorts the cases, drops the empty ranges, and reports those that overlap.
+    pub(super) fn sort_cases(&mut self, cases: &mut Vec<Case>, kind: IntegerKind) {
+        let key = |value: i128| if kind.is_signed() { value } else { value ^ i128::MIN };
+        cases.retain(|case| key(case.low) <= key(case.high));
+        cases.sort_by_key(|case| key(case.low));
+        for pair in cases.windows(2).filter(|pair| key(pair[1].low) <= key(pair[0].high)) {
+            let [first, second] = [pair[0].label.min(pair[1].label), pair[0].label.max(pair[1].label)];
+            self.error(self.unit.labels[second].location, format_args!("duplicate case value {}", pair[1].low));
+            let earlier = self.unit.labels[first].location;
+            self.context().note(earlier, "the earlier case is here");
+        }
+    }
+
+    /// Checks a function's labels and jumps, and returns the labels whose address is taken.
+    pub(super) fn finish_jumps(&mut self) -> Vec<LabelId> {
+        let jumps = std::mem::take(self.jumps());
+        for &(label, position, location) in &jumps.gotos {
+            let barrier = jumps.label_barriers.get(&label).map(|&barrier| &jumps.barriers[barrier]);
+            if let Some(barrier) = barrier.filter(|barrier| !barrier.positions.contains(&position)) {
+                self.error(location, format_args!("this jump enters {}", barrier.what));
+            }
+        }
+        let mut taken = Vec::new();
+        for id in (jumps.first_label..self.unit.labels.len()).map(LabelId::from_index) {
+            let Label { name: Some(name), location, position, used, address_taken, .. } = self.unit.labels[id] else { continue };
+            if used && position.is_none() {
+                self.error(location, format!("the label '{}' is not defined", self.text(name)));
+            } else if !used {
+                warning!(self, UnusedLabel, location, "unused label '{}'", self.text(name));
+            } else if address_taken {
+                taken.push(id);
+            }
+        }
+        taken
+    }
+}

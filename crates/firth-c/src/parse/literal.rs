@@ -1,0 +1,128 @@
+//! Literals as expressions.
+
+use super::{Parsed, Parser, fail, warning};
+use crate::constant::Number;
+use crate::literal::{self, Encoding, Numeral};
+use crate::name::Name;
+use crate::source::Location;
+use crate::token::{Token, TokenKind};
+use crate::tree::{ExprId, ExprKind, StringId, StringLiteral};
+use crate::types::{ArrayLength, IntegerKind, Qualifiers, Type};
+
+fn narrow_literal(text: &str) -> StringLiteral {
+    StringLiteral { bytes: [text.as_bytes(), b"\0"].concat(), width: 1 }
+}
+
+impl Parser<'_, '_> {
+    pub(super) fn number(&mut self) -> Parsed<ExprId> {
+        let Token { name, location, .. } = self.advance();
+        let read = literal::number(self.preprocessor.context.names.bytes(name));
+        let (numeral, imaginary) = read.map_err(|message| self.error(location, message))?;
+        let (number, ty) = match numeral {
+            Numeral::Integer(value, kind) => (Number::Integer(value.into(), kind), kind.ty()),
+            Numeral::Float(value, kind) => {
+                if !value.is_finite() {
+                    warning!(self, Overflow, location, "the constant is too large for '{}'", kind.spelling());
+                }
+                (Number::Float(value), kind.ty())
+            }
+        };
+        let value = self.constant(number, ty, location);
+        if !imaginary {
+            return Ok(value);
+        }
+        let (real, complex) = (self.constant(number.zeroed(), ty, location), self.unit.types.complex_of(ty));
+        Ok(self.make(ExprKind::MakeComplex(real, value), complex, location))
+    }
+
+    pub(super) fn character(&mut self) -> Parsed<ExprId> {
+        let Token { name, location, .. } = self.advance();
+        let read = literal::character(self.preprocessor.context.names.bytes(name), self.options().unsigned_char);
+        let character = read.map_err(|message| self.error(location, message))?;
+        if character.is_multiple {
+            warning!(self, Multichar, location, "the character constant has more than one character");
+        }
+        Ok(self.integer(character.value, character.kind.ty(), location))
+    }
+
+    /// Joins adjacent string literals. The bytes have no terminator.
+    fn string_bytes(&mut self) -> Parsed<(Encoding, Vec<u8>)> {
+        let mut pieces = smallvec::SmallVec::<[Token; 4]>::new();
+        let mut encoding = Encoding::Plain;
+        while self.token.kind == TokenKind::String {
+            let piece = self.advance();
+            match Encoding::split(self.preprocessor.context.names.bytes(piece.name)).0 {
+                Encoding::Plain => {}
+                prefixed if encoding == Encoding::Plain || encoding == prefixed => encoding = prefixed,
+                _ => fail!(self, piece.location, "string literals with different prefixes cannot be joined"),
+            }
+            pieces.push(piece);
+        }
+        if pieces.is_empty() {
+            return Err(self.expected("a string"));
+        }
+        let mut bytes = Vec::new();
+        for piece in pieces {
+            let text = Encoding::split(self.preprocessor.context.names.bytes(piece.name)).1;
+            bytes.reserve(text.len() + 1);
+            encoding.decode(text, &mut bytes).map_err(|message| self.error(piece.location, message))?;
+        }
+        Ok((encoding, bytes))
+    }
+
+    pub(super) fn string(&mut self) -> Parsed<ExprId> {
+        let location = self.token.location;
+        let (encoding, mut bytes) = self.string_bytes()?;
+        bytes.resize(bytes.len() + encoding.width(), 0);
+        let element = match encoding {
+            Encoding::Utf8 if self.is_c23() => IntegerKind::UnsignedChar.ty(),
+            Encoding::Plain | Encoding::Utf8 => self.types().char,
+            Encoding::Utf16 => IntegerKind::UnsignedShort.ty(),
+            Encoding::Utf32 => Type::UNSIGNED,
+            Encoding::Wide => Type::INT,
+        };
+        let string = self.unit.strings.push(StringLiteral { bytes, width: encoding.width() as u8 });
+        Ok(self.string_reference(string, element, location))
+    }
+
+    fn string_reference(&mut self, string: StringId, element: Type, location: Location) -> ExprId {
+        let length = self.unit.strings[string].bytes.len() as u64 / self.types().size_of(element);
+        let ty = self.unit.types.array_of(element, ArrayLength::Fixed(length));
+        self.make(ExprKind::String(string), ty, location)
+    }
+
+    /// A string literal with this text.
+    pub fn string_of(&mut self, text: &str, location: Location) -> ExprId {
+        let string = self.unit.strings.push(narrow_literal(text));
+        self.string_reference(string, self.types().char, location)
+    }
+
+    /// `__func__`.
+    pub fn function_name(&mut self, location: Location) -> ExprId {
+        let Some(function) = &self.function else { return self.string_of("", location) };
+        let text = narrow_literal(self.text(self.unit.globals[function.global].name));
+        let string = function.name_string.unwrap_or_else(|| self.unit.strings.push(text));
+        self.function.iter_mut().for_each(|function| function.name_string = Some(string));
+        self.string_reference(string, self.types().char.with(Qualifiers::CONST), location)
+    }
+
+    /// A string that is meant for the compiler or the assembler.
+    pub(super) fn narrow_string(&mut self) -> Parsed<String> {
+        let location = self.token.location;
+        let (encoding, bytes) = self.string_bytes()?;
+        if encoding.width() != 1 {
+            fail!(self, location, "a wide string cannot be used here");
+        }
+        Ok(String::from_utf8_lossy(&bytes).into_owned())
+    }
+
+    /// A string that names a symbol or a section.
+    pub(super) fn string_as_name(&mut self) -> Parsed<Name> {
+        let location = self.token.location;
+        let text = self.narrow_string()?;
+        if text.is_empty() || text.contains('\0') {
+            fail!(self, location, "this name must not be empty or hold a null character");
+        }
+        Ok(self.intern(&text))
+    }
+}

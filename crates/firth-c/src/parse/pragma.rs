@@ -1,0 +1,128 @@
+//! The pragmas that change what declarations mean.
+
+use super::Parser;
+use crate::name::Name;
+use crate::options::DefaultVisibility;
+use crate::parse::warning;
+use crate::source::Location;
+use crate::token::TokenKind;
+use crate::tree::{Flags, Global, Linkage};
+
+#[derive(Default)]
+pub(super) struct Pragmas {
+    /// The greatest alignment of a member.
+    pub pack: Option<u32>,
+    saved_packs: Vec<(Option<String>, Option<u32>)>,
+    pub visibilities: Vec<DefaultVisibility>,
+    /// The processor features that functions declared from here on may use.
+    pub target: Option<Name>,
+    saved_targets: Vec<Option<Name>>,
+    /// Each weak name, with the name that it is an alias of.
+    weak: Vec<(Name, Option<Name>, Location)>,
+    renamed: Vec<(Name, Name)>,
+}
+
+impl Parser<'_, '_> {
+    /// Reads a pragma's tokens and acts on them.
+    #[cold]
+    pub(super) fn pragma(&mut self, location: Location) {
+        let mut words = Vec::new();
+        loop {
+            let token = self.preprocessor.next_token();
+            match token.kind {
+                TokenKind::PragmaEnd | TokenKind::End => break,
+                TokenKind::Punct(_) => {}
+                _ => words.push(self.text(token.name).trim_matches('"').to_owned()),
+            }
+        }
+        let words: Vec<&str> = words.iter().map(String::as_str).collect();
+        if self.obey_pragma(&words, location).is_none() {
+            warning!(self, Pragmas, location, "ignoring a malformed '#pragma {}'", words.first().unwrap_or(&""));
+        }
+    }
+
+    fn obey_pragma(&mut self, words: &[&str], location: Location) -> Option<()> {
+        match *words {
+            ["pack", ref arguments @ ..] => self.pragmas.change_pack(arguments)?,
+            ["weak", name, ref target @ ..] if target.len() < 2 => {
+                let entry = (self.intern(name), target.first().map(|target| self.intern(target)), location);
+                self.pragmas.weak.push(entry);
+            }
+            ["redefine_extname", old, new] => {
+                let entry = (self.intern(old), self.intern(new));
+                self.pragmas.renamed.push(entry);
+            }
+            ["GCC", "visibility", "push", kind] => self.pragmas.visibilities.push(visibility_named(kind)?),
+            ["GCC", "visibility", "pop"] => drop(self.pragmas.visibilities.pop()?),
+            ["GCC", "push_options"] => self.pragmas.saved_targets.push(self.pragmas.target),
+            ["GCC", "pop_options"] => self.pragmas.target = self.pragmas.saved_targets.pop()?,
+            ["GCC", "reset_options"] => self.pragmas.target = None,
+            ["GCC", "target", ref features @ ..] => {
+                let earlier = self.pragmas.target.map(|target| self.text(target));
+                let all = earlier.into_iter().chain(features.iter().copied()).collect::<Vec<_>>().join(",");
+                self.pragmas.target = Some(self.intern(&all));
+            }
+            ["STDC", "FENV_ACCESS", "ON"] => self.context().options.rounding_math = true,
+            ["weak" | "redefine_extname", ..] | ["GCC", "visibility", ..] => return None,
+            _ => {}
+        }
+        Some(())
+    }
+
+    /// Applies the pragmas that name symbols, which may come before or after their declarations.
+    pub(super) fn apply_symbol_pragmas(&mut self) {
+        for (name, target, location) in std::mem::take(&mut self.pragmas.weak) {
+            let global = self.scopes.linked(name).or_else(|| {
+                let ty = self.unit.globals[self.scopes.linked(target?)?].ty;
+                Some(self.unit.globals.push(Global::new(name, ty, location, Linkage::External)))
+            });
+            if let Some(global) = global {
+                let attributes = &mut self.unit.globals[global].attributes;
+                attributes.set(Flags::WEAK);
+                attributes.alias = attributes.alias.or(target);
+            }
+        }
+        for (old, new) in std::mem::take(&mut self.pragmas.renamed) {
+            if let Some(global) = self.scopes.linked(old) {
+                self.unit.globals[global].symbol.get_or_insert(new);
+            }
+        }
+    }
+}
+
+impl Pragmas {
+    fn change_pack(&mut self, arguments: &[&str]) -> Option<()> {
+        let (numbers, words): (Vec<&str>, Vec<&str>) =
+            arguments.iter().partition(|word| word.starts_with(|first: char| first.is_ascii_digit()));
+        let wanted = match numbers[..] {
+            [] => None,
+            [number @ ("0" | "1" | "2" | "4" | "8" | "16")] => number.parse::<u32>().ok(),
+            _ => return None,
+        };
+        match words[..] {
+            [] => self.pack = None,
+            ["push", ref label @ ..] => self.saved_packs.push((label.first().map(|&label| label.into()), self.pack)),
+            ["pop", ref label @ ..] => {
+                let matches = |saved: &(Option<String>, _)| label.is_empty() || saved.0.as_deref() == Some(label[0]);
+                let place = self.saved_packs.iter().rposition(matches)?;
+                self.pack = self.saved_packs[place].1;
+                self.saved_packs.truncate(place);
+            }
+            _ => return None,
+        }
+        if let Some(bytes) = wanted {
+            self.pack = Some(bytes).filter(|&bytes| bytes != 0);
+        }
+        Some(())
+    }
+}
+
+pub(super) fn visibility_named(name: &str) -> Option<DefaultVisibility> {
+    Some(match name {
+        "default" => DefaultVisibility::Default,
+        "protected" => DefaultVisibility::Protected,
+        "hidden" => DefaultVisibility::Hidden,
+        "internal" => DefaultVisibility::Internal,
+        _ => return None,
+    })
+}

@@ -1,0 +1,173 @@
+//! What names mean.
+//!
+//! Each name has, for each name space, a slot in one array that points to its innermost binding, and each binding
+//! points to the one that it hides. So a look-up is two array reads, and leaving a scope pops a stack.
+
+use super::Parser;
+use crate::name::Name;
+use crate::tree::{GlobalId, LabelId, LocalId};
+use crate::types::{ArrayLength, FieldDeclaration, FloatKind, IntegerKind, Packing, Record, RecordKind, Type, TypeKind};
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Meaning {
+    Local(LocalId),
+    Global(GlobalId),
+    Typedef(Type),
+    /// The value is extended as in [`crate::tree::ExprKind::Integer`].
+    Enumerator(i64, Type),
+    /// A name whose misuse has been reported.
+    Erroneous,
+    Tag(Type),
+    /// A label declared with `__label__`.
+    Label(LabelId),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Space {
+    Ordinary,
+    Tag,
+    Label,
+}
+
+impl Meaning {
+    fn space(self) -> Space {
+        match self {
+            Meaning::Tag(_) => Space::Tag,
+            Meaning::Label(_) => Space::Label,
+            _ => Space::Ordinary,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Binding {
+    pub name: Name,
+    pub meaning: Meaning,
+    hides: u32,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Slots {
+    /// For each name space, one more than the index of the innermost binding; zero for none.
+    innermost: [u32; 3],
+    /// The function or object with linkage that has this name, even if it is not in scope.
+    linked: Option<GlobalId>,
+}
+
+#[derive(Default)]
+pub(crate) struct Scopes {
+    slots: Vec<Slots>,
+    bindings: Vec<Binding>,
+    /// Where each open scope but the file's starts in `bindings`.
+    starts: Vec<usize>,
+}
+
+impl Scopes {
+    pub fn depth(&self) -> usize {
+        self.starts.len()
+    }
+
+    pub fn enter(&mut self) {
+        self.starts.push(self.bindings.len());
+    }
+
+    pub fn leave(&mut self) {
+        let start = self.starts.pop().expect("scopes are left as they are entered");
+        for binding in self.bindings.drain(start..).rev() {
+            self.slots[binding.name.index()].innermost[binding.meaning.space() as usize] = binding.hides;
+        }
+    }
+
+    pub fn unwind_to(&mut self, depth: usize) {
+        while self.depth() > depth {
+            self.leave();
+        }
+    }
+
+    fn start(&self) -> usize {
+        self.starts.last().copied().unwrap_or(0)
+    }
+
+    /// What the innermost scope declares.
+    pub fn innermost(&self) -> &[Binding] {
+        &self.bindings[self.start()..]
+    }
+
+    fn slots_of(&mut self, name: Name) -> &mut Slots {
+        if name.index() >= self.slots.len() {
+            self.slots.resize(name.index() + 1024, Slots::default());
+        }
+        &mut self.slots[name.index()]
+    }
+
+    pub fn bind(&mut self, name: Name, meaning: Meaning) {
+        let place = self.bindings.len() as u32 + 1;
+        let hides = std::mem::replace(&mut self.slots_of(name).innermost[meaning.space() as usize], place);
+        self.bindings.push(Binding { name, meaning, hides });
+    }
+
+    #[inline]
+    fn place(&self, space: Space, name: Name) -> Option<usize> {
+        (self.slots.get(name.index())?.innermost[space as usize] as usize).checked_sub(1)
+    }
+
+    #[inline]
+    pub fn find(&self, space: Space, name: Name) -> Option<Meaning> {
+        Some(self.bindings[self.place(space, name)?].meaning)
+    }
+
+    /// What the name means if the innermost scope declares it.
+    pub fn find_here(&self, space: Space, name: Name) -> Option<Meaning> {
+        self.place(space, name).filter(|&place| place >= self.start()).map(|place| self.bindings[place].meaning)
+    }
+
+    #[inline]
+    pub fn typedef(&self, name: Name) -> Option<Type> {
+        if let Meaning::Typedef(ty) = self.find(Space::Ordinary, name)? { Some(ty) } else { None }
+    }
+
+    pub fn linked(&self, name: Name) -> Option<GlobalId> {
+        self.slots.get(name.index())?.linked
+    }
+
+    pub fn link(&mut self, name: Name, global: GlobalId) {
+        self.slots_of(name).linked = Some(global);
+    }
+
+    /// The names in scope whose meaning passes a test, innermost first.
+    pub fn names(&self, wanted: impl Fn(Meaning) -> bool) -> Vec<Name> {
+        self.bindings.iter().rev().filter(|binding| wanted(binding.meaning)).map(|binding| binding.name).collect()
+    }
+}
+
+impl Parser<'_, '_> {
+    /// Declares the type names that need no header.
+    pub(super) fn declare_builtin_types(&mut self) {
+        // The System V ABI for x86-64, figure 3.34.
+        let members = [
+            ("gp_offset", Type::UNSIGNED),
+            ("fp_offset", Type::UNSIGNED),
+            ("overflow_arg_area", Type::VOID_POINTER),
+            ("reg_save_area", Type::VOID_POINTER),
+        ]
+        .map(|(name, ty)| FieldDeclaration { name: Some(self.intern(name)), ty, width: None, alignment: None, packed: false });
+        let tag = self.intern("__va_list_tag");
+        let types = &mut self.unit.types;
+        let record = types.records.push(Record::incomplete(RecordKind::Struct, Some(tag)));
+        types.complete_record(record, &members, Packing::default());
+        let element = types.intern(TypeKind::Record(record));
+        self.va_list = types.array_of(element, ArrayLength::Fixed(1));
+        let typedefs = [
+            ("__builtin_va_list", self.va_list),
+            ("__builtin_sysv_va_list", self.va_list),
+            ("__int128_t", IntegerKind::Int128.ty()),
+            ("__uint128_t", IntegerKind::UnsignedInt128.ty()),
+            ("__float80", FloatKind::LongDouble.ty()),
+            ("__float128", FloatKind::Float128.ty()),
+        ];
+        for (name, ty) in typedefs {
+            let name = self.intern(name);
+            self.scopes.bind(name, Meaning::Typedef(ty));
+        }
+    }
+}

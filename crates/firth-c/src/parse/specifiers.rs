@@ -1,0 +1,342 @@
+//! Declaration specifiers and type names.
+
+use super::declarator::Naming;
+use super::scope::Space;
+use super::{Meaning, Parsed, Parser, Reported, fail, warning};
+use crate::keyword::Keyword;
+use crate::source::Location;
+use crate::token::{Punct, Token, TokenKind};
+use crate::tree::{Attributes, Flags};
+use crate::types::{FloatKind, IntegerKind, Qualifiers, RecordKind, Type};
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub(super) enum Storage {
+    Typedef,
+    Extern,
+    Static,
+    Auto,
+    Register,
+}
+
+/// How the specifiers give their type.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub(super) enum Typing {
+    Stated,
+    /// They name none, so it is `int`.
+    Implicit,
+    /// It is that of the initializer.
+    Inferred,
+}
+
+pub(super) struct Specifiers {
+    pub ty: Type,
+    pub typing: Typing,
+    pub storage: Option<Storage>,
+    pub thread_local: bool,
+    pub inline: bool,
+    pub constexpr: bool,
+    pub attributes: Attributes,
+    pub location: Location,
+}
+
+/// The type specifiers seen so far.
+#[derive(Default)]
+struct TypeWords {
+    /// From any specifier that is not one of those below.
+    base: Option<Type>,
+    /// Whether `base` is a keyword that `signed`, `long` and the like may join.
+    base_is_keyword: bool,
+    signed: Option<bool>,
+    short: bool,
+    longs: u8,
+    complex: bool,
+}
+
+impl TypeWords {
+    fn has_modifier(&self) -> bool {
+        self.signed.is_some() || self.short || self.longs > 0
+    }
+
+    fn is_empty(&self) -> bool {
+        self.base.is_none() && !self.has_modifier() && !self.complex
+    }
+
+    /// The type, or its part if it is complex.
+    fn real_type(&self, char: Type) -> Option<Type> {
+        if !self.has_modifier() {
+            return Some(self.base.unwrap_or(if self.complex { Type::DOUBLE } else { Type::INT }));
+        }
+        let kind = match (self.base.unwrap_or(Type::INT), self.short, self.longs) {
+            _ if self.base.is_some() && !self.base_is_keyword => return None,
+            (Type::DOUBLE, false, 1) if self.signed.is_none() => return Some(FloatKind::LongDouble.ty()),
+            (Type::INT, true, 0) => IntegerKind::Short,
+            (Type::INT, false, 0) => IntegerKind::Int,
+            (Type::INT, false, 1) => IntegerKind::Long,
+            (Type::INT, false, 2) => IntegerKind::LongLong,
+            (base, false, 0) if base == char => IntegerKind::SignedChar,
+            (base, false, 0) if base == IntegerKind::Int128.ty() => IntegerKind::Int128,
+            _ => return None,
+        };
+        Some(if self.signed == Some(false) { kind.to_unsigned() } else { kind }.ty())
+    }
+}
+
+pub(super) fn qualifier_of(keyword: Keyword) -> Option<Qualifiers> {
+    Some(match keyword {
+        Keyword::Const => Qualifiers::CONST,
+        Keyword::Volatile => Qualifiers::VOLATILE,
+        Keyword::Restrict => Qualifiers::RESTRICT,
+        Keyword::Atomic => Qualifiers::ATOMIC,
+        _ => return None,
+    })
+}
+
+fn storage_of(keyword: Keyword) -> Option<Storage> {
+    Some(match keyword {
+        Keyword::Typedef => Storage::Typedef,
+        Keyword::Extern => Storage::Extern,
+        Keyword::Static => Storage::Static,
+        Keyword::Auto => Storage::Auto,
+        Keyword::Register => Storage::Register,
+        _ => return None,
+    })
+}
+
+impl Parser<'_, '_> {
+    /// Whether a token can begin declaration specifiers.
+    #[inline]
+    pub(super) fn starts_specifiers(&self, token: Token) -> bool {
+        use Keyword::*;
+        match token.kind {
+            TokenKind::Identifier => self.scopes.typedef(token.name).is_some(),
+            TokenKind::Keyword(keyword) => !matches!(
+                keyword,
+                Alignof | GnuAlignof | Asm | Break | Case | Continue | Default | Do | Else | Extension | False | For
+                    | Generic | Goto | If | Imag | Label | Nullptr | Real | Return | Sizeof | StaticAssert | Switch
+                    | True | While
+            ),
+            _ => false,
+        }
+    }
+
+    /// Whether the current token is an undeclared name that stands where only a type would make sense.
+    pub(super) fn at_unknown_type(&mut self) -> bool {
+        self.token.kind == TokenKind::Identifier
+            && self.scopes.find(Space::Ordinary, self.token.name).is_none()
+            && matches!(self.peek().kind, TokenKind::Identifier | TokenKind::Punct(Punct::Star))
+    }
+
+    /// Reads specifiers, which follow the attributes given.
+    pub(super) fn specifiers(&mut self, attributes: Attributes) -> Parsed<Specifiers> {
+        let location = self.token.location;
+        let mut specifiers = Specifiers {
+            ty: Type::INT,
+            typing: Typing::Stated,
+            storage: None,
+            thread_local: false,
+            inline: false,
+            constexpr: false,
+            attributes,
+            location,
+        };
+        let (mut words, mut qualifiers) = (TypeWords::default(), Qualifiers::NONE);
+        loop {
+            self.attributes(&mut specifiers.attributes)?;
+            match self.token.kind {
+                TokenKind::Keyword(keyword) if self.starts_specifiers(self.token) => {
+                    self.keyword_specifier(keyword, &mut specifiers, &mut words, &mut qualifiers)?;
+                }
+                TokenKind::Keyword(Keyword::Extension) => drop(self.advance()),
+                TokenKind::Identifier if words.is_empty() && specifiers.typing == Typing::Stated => {
+                    words.base = self.scopes.typedef(self.token.name);
+                    if words.base.is_none() && self.at_unknown_type() {
+                        self.unknown_type();
+                        words.base = Some(Type::INT);
+                    }
+                    if words.base.is_none() {
+                        break;
+                    }
+                    self.advance();
+                }
+                _ => break,
+            }
+        }
+        if words.is_empty() && specifiers.typing == Typing::Stated {
+            let infers = self.is_c23() && specifiers.storage == Some(Storage::Auto);
+            specifiers.typing = if infers { Typing::Inferred } else { Typing::Implicit };
+        }
+        let real = words.real_type(self.types().char).filter(|&ty| !words.complex || self.types().is_real(ty));
+        let Some(real) = real else { fail!(self, location, "these type specifiers do not go together") };
+        let ty = if words.complex { self.unit.types.complex_of(real) } else { real };
+        let ty = self.reshape(ty, &mut specifiers.attributes, location)?;
+        specifiers.ty = self.unit.types.qualified(ty, qualifiers);
+        Ok(specifiers)
+    }
+
+    /// Reports the current name, which from now on stands for `int` so that it is reported once.
+    #[cold]
+    fn unknown_type(&mut self) {
+        let Token { name, location, .. } = self.token;
+        self.error(location, format!("unknown type name '{}'", self.text(name)));
+        match self.scopes.find(Space::Tag, name) {
+            Some(Meaning::Tag(ty)) => {
+                let note = format!("did you mean {}?", self.describe(ty));
+                self.context().note(location, note);
+            }
+            _ => self.suggest(location, name, &self.scopes.names(|meaning| matches!(meaning, Meaning::Typedef(_)))),
+        }
+        self.scopes.bind(name, Meaning::Typedef(Type::INT));
+    }
+
+    fn keyword_specifier(
+        &mut self,
+        keyword: Keyword,
+        specifiers: &mut Specifiers,
+        words: &mut TypeWords,
+        qualifiers: &mut Qualifiers,
+    ) -> Parsed<()> {
+        let Token { name, location, .. } = self.advance();
+        if let Some(ty) = self.keyword_type(keyword) {
+            words.base_is_keyword = true;
+            return self.set_base(words, ty, location);
+        }
+        if let Some(ty) = self.composite_specifier(keyword)? {
+            return self.set_base(words, ty, location);
+        }
+        match keyword {
+            Keyword::Signed | Keyword::Unsigned if words.signed.is_none() => words.signed = Some(keyword == Keyword::Signed),
+            Keyword::Short if !words.short => words.short = true,
+            Keyword::Long if words.longs < 2 => words.longs += 1,
+            Keyword::Complex => words.complex = true,
+            Keyword::AutoType => specifiers.typing = Typing::Inferred,
+            Keyword::ThreadLocal => specifiers.thread_local = true,
+            Keyword::Inline => specifiers.inline = true,
+            Keyword::Constexpr => specifiers.constexpr = true,
+            Keyword::Noreturn => specifiers.attributes.set(Flags::NO_RETURN),
+            Keyword::Alignas => {
+                let alignment = self.parenthesized(Self::alignas_operand)?;
+                specifiers.attributes.alignment = specifiers.attributes.alignment.max(alignment);
+            }
+            Keyword::BitInt | Keyword::Float16 => fail!(self, location, "'{}' is not supported", self.text(name)),
+            _ => match (qualifier_of(keyword), storage_of(keyword), specifiers.storage) {
+                (Some(qualifier), ..) => *qualifiers = qualifiers.with(qualifier),
+                (_, Some(storage), None) => specifiers.storage = Some(storage),
+                // C23's `auto`, beside another storage class, only asks for inference.
+                (_, Some(Storage::Auto), Some(other)) | (_, Some(other), Some(Storage::Auto)) if self.is_c23() => {
+                    (specifiers.storage, specifiers.typing) = (Some(other), Typing::Inferred);
+                }
+                _ => fail!(self, location, "'{}' does not go with the specifiers before it", self.text(name)),
+            },
+        }
+        Ok(())
+    }
+
+    fn set_base(&mut self, words: &mut TypeWords, ty: Type, location: Location) -> Parsed<()> {
+        match words.base.replace(ty) {
+            None => Ok(()),
+            Some(first) => Err(self.two_types(first, location)),
+        }
+    }
+
+    #[cold]
+    fn two_types(&mut self, first: Type, location: Location) -> Reported {
+        let reported = self.error(location, "a declaration cannot have two types");
+        if !self.types().is_arithmetic(first) {
+            let note = format!("is a ';' missing after {}?", self.describe(first));
+            self.context().note(location, note);
+        }
+        reported
+    }
+
+    fn keyword_type(&self, keyword: Keyword) -> Option<Type> {
+        Some(match keyword {
+            Keyword::Void => Type::VOID,
+            Keyword::Bool => Type::BOOL,
+            Keyword::Char => self.types().char,
+            Keyword::Int => Type::INT,
+            Keyword::Int128 => IntegerKind::Int128.ty(),
+            Keyword::Float => Type::FLOAT,
+            Keyword::Double => Type::DOUBLE,
+            Keyword::Float32 => FloatKind::Float32.ty(),
+            Keyword::Float32x => FloatKind::Float32x.ty(),
+            Keyword::Float64 => FloatKind::Float64.ty(),
+            Keyword::Float64x => FloatKind::Float64x.ty(),
+            Keyword::Float128 => FloatKind::Float128.ty(),
+            _ => return None,
+        })
+    }
+
+    /// Reads the rest of a type specifier of more than one token, if `keyword` begins one.
+    fn composite_specifier(&mut self, keyword: Keyword) -> Parsed<Option<Type>> {
+        Ok(Some(match keyword {
+            Keyword::Struct => self.nested(|parser| parser.record_specifier(RecordKind::Struct))?,
+            Keyword::Union => self.nested(|parser| parser.record_specifier(RecordKind::Union))?,
+            Keyword::Enum => self.nested(Self::enum_specifier)?,
+            Keyword::Typeof => self.parenthesized(Self::typeof_operand)?,
+            Keyword::TypeofUnqual => {
+                let ty = self.parenthesized(Self::typeof_operand)?;
+                self.unit.types.deeply_unqualified(ty)
+            }
+            Keyword::Atomic if self.token.is(Punct::LeftParen) => {
+                let ty = self.parenthesized(Self::type_name)?;
+                if self.types().is_array(ty) || self.types().is_function(ty) {
+                    fail!(self, self.previous, "{} cannot be atomic", self.describe(ty));
+                }
+                ty.with(Qualifiers::ATOMIC)
+            }
+            _ => return Ok(None),
+        }))
+    }
+
+    fn typeof_operand(&mut self) -> Parsed<Type> {
+        if self.starts_specifiers(self.token) {
+            return self.type_name();
+        }
+        let operand = self.nested(Self::expression)?;
+        let ty = self.unit.type_of(operand);
+        if self.types().is_variably_modified(ty) && self.unit.expressions[operand].has_effects {
+            self.pending_lengths.push(operand);
+        }
+        Ok(ty)
+    }
+
+    fn alignas_operand(&mut self) -> Parsed<Option<u32>> {
+        if !self.starts_specifiers(self.token) {
+            return self.alignment();
+        }
+        let ty = self.type_name()?;
+        Ok(Some(self.types().alignment_of(ty)))
+    }
+
+    /// Reports specifiers that name no type.
+    pub(super) fn check_implicit_int(&mut self, specifiers: &Specifiers, location: Location) -> Parsed<()> {
+        if specifiers.typing != Typing::Implicit || self.options().standard < crate::options::Standard::C99 {
+            return Ok(());
+        }
+        if self.is_c23() && self.options().strict {
+            fail!(self, location, "a type specifier is missing");
+        }
+        warning!(self, ImplicitInt, location, "the type defaults to 'int'");
+        Ok(())
+    }
+
+    pub(super) fn type_name(&mut self) -> Parsed<Type> {
+        let (ty, specifiers) = self.type_name_with_storage()?;
+        if specifiers.storage.is_some() {
+            fail!(self, specifiers.location, "a type name cannot have a storage class");
+        }
+        Ok(ty)
+    }
+
+    /// A type name that may have a storage class, as that of a compound literal may in C23.
+    pub(super) fn type_name_with_storage(&mut self) -> Parsed<(Type, Specifiers)> {
+        if !self.starts_specifiers(self.token) && !self.at_unknown_type() {
+            return Err(self.expected("a type"));
+        }
+        self.nested(|parser| {
+            let specifiers = parser.specifiers(Attributes::default())?;
+            let declarator = parser.declarator(&specifiers, Naming::Abstract)?;
+            Ok((parser.with_type_attributes(declarator.ty, &declarator.attributes), specifiers))
+        })
+    }
+}

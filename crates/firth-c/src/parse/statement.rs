@@ -1,0 +1,343 @@
+//! Statements.
+//!
+//! A rule emits its statements into the innermost open block, so that labels and declarations with several names need
+//! no nesting.
+
+use super::jump::{BlockStart, OpenSwitch};
+use super::{Meaning, Parsed, Parser, fail, warning};
+use crate::arena::Run;
+use crate::check::Purpose;
+use crate::keyword::Keyword;
+use crate::source::Location;
+use crate::token::{Punct, TokenKind};
+use crate::tree::{Attributes, ExprId, ExprKind, Flags, LabelId, Loop, Statement, StatementId, StatementKind, Switch};
+use crate::types::Type;
+
+/// A block whose statements are being read.
+struct OpenBlock {
+    first_statement: usize,
+    jumps: BlockStart,
+    location: Location,
+}
+
+impl Parser<'_, '_> {
+    fn open_statements(&mut self) -> &mut Vec<StatementId> {
+        &mut self.function.as_mut().expect("statements are only read inside a function").statements
+    }
+
+    /// Appends a statement to the innermost open block.
+    pub(super) fn emit(&mut self, kind: StatementKind, location: Location) {
+        let statement = self.unit.statements.push(Statement { kind, location });
+        if let Some(function) = &mut self.function {
+            function.statements.push(statement);
+        }
+    }
+
+    fn open_block(&mut self) -> OpenBlock {
+        self.scopes.enter();
+        let first_statement = self.open_statements().len();
+        OpenBlock { first_statement, jumps: self.jumps().begin_block(), location: self.token.location }
+    }
+
+    /// Ends a block's scope and returns its statements.
+    fn close_block(&mut self, block: &OpenBlock) -> Run {
+        let (has_labels, end) = (self.jumps().end_block(block.jumps), self.position());
+        for index in 0..self.scopes.innermost().len() {
+            if let Meaning::Local(id) = self.scopes.innermost()[index].meaning {
+                let local = &mut self.unit.locals[id];
+                (local.scope.end, local.entered_in_order) = (end, !has_labels);
+                self.warn_of_unused_local(id);
+            }
+        }
+        self.scopes.leave();
+        let statements = &mut self.function.as_mut().expect("blocks are only read inside a function").statements;
+        let run = self.unit.block_items.push(&statements[block.first_statement..]);
+        statements.truncate(block.first_statement);
+        run
+    }
+
+    fn block_statement(&mut self, block: &OpenBlock) -> StatementId {
+        let kind = StatementKind::Block(self.close_block(block));
+        self.unit.statements.push(Statement { kind, location: block.location })
+    }
+
+    /// Reads `{ ... }` into the open block, and returns where it ends.
+    fn braced_items(&mut self) -> Parsed<Location> {
+        self.expect(Punct::LeftBrace)?;
+        while !self.token.is(Punct::RightBrace) && self.token.kind != TokenKind::End {
+            self.recovering(Self::block_item);
+        }
+        self.expect(Punct::RightBrace)?;
+        Ok(self.previous)
+    }
+
+    /// A function's body, in the scope that holds its parameters.
+    pub(super) fn function_block(&mut self) -> Parsed<(StatementId, Location)> {
+        let block = OpenBlock { first_statement: 0, jumps: self.jumps().begin_block(), location: self.token.location };
+        let end = self.braced_items()?;
+        Ok((self.block_statement(&block), end))
+    }
+
+    /// What follows the `(` of `({ ... })`.
+    pub(super) fn statement_expression(&mut self) -> Parsed<ExprId> {
+        if self.function.is_none() {
+            fail!(self, self.token.location, "a statement expression must be inside a function");
+        }
+        let tallest = std::mem::take(&mut self.tallest);
+        let in_static_initializer = std::mem::take(&mut self.in_static_initializer);
+        let block = self.open_block();
+        self.jumps().open_barrier("a statement expression");
+        self.braced_items()?;
+        let mut ty = Type::VOID;
+        if let Some(&last) = self.open_statements()[block.first_statement..].last()
+            && let StatementKind::Expression(result) = self.unit.statements[last].kind
+        {
+            let result = self.value(result)?;
+            self.unit.statements[last].kind = StatementKind::Expression(result);
+            ty = self.unit.type_of(result).unqualified();
+        }
+        let statements = self.block_statement(&block);
+        let expression = self.make(ExprKind::Statements(statements), ty, block.location);
+        (self.tallest, self.in_static_initializer) = (self.tallest.max(tallest), in_static_initializer);
+        Ok(expression)
+    }
+
+    fn block_item(&mut self) -> Parsed<()> {
+        let mut attributes = Attributes::default();
+        self.labels(&mut attributes)?;
+        while self.token.is_keyword(Keyword::Extension) {
+            self.advance();
+        }
+        let kind = self.token.kind;
+        match kind {
+            TokenKind::Punct(Punct::RightBrace) => Ok(()),
+            TokenKind::Keyword(Keyword::StaticAssert) => self.static_assertion(),
+            TokenKind::Keyword(Keyword::Label) => {
+                self.advance();
+                self.local_labels()
+            }
+            _ if self.starts_specifiers(self.token) || self.at_unknown_type() => self.declaration(attributes),
+            _ => self.unlabeled_statement(&attributes),
+        }
+    }
+
+    /// Reads any labels, and the attributes that follow them.
+    fn labels(&mut self, attributes: &mut Attributes) -> Parsed<()> {
+        loop {
+            self.attributes(attributes)?;
+            let kind = self.token.kind;
+            match kind {
+                TokenKind::Keyword(Keyword::Case) => self.case_label(false)?,
+                TokenKind::Keyword(Keyword::Default) => self.case_label(true)?,
+                TokenKind::Identifier if self.peek().is(Punct::Colon) => self.named_label()?,
+                _ => return Ok(()),
+            }
+        }
+    }
+
+    /// The statement that another controls, which has a scope of its own.
+    fn substatement(&mut self) -> Parsed<StatementId> {
+        let block = self.open_block();
+        self.nested(|parser| {
+            if parser.token.is(Punct::LeftBrace) {
+                return parser.braced_items().map(drop);
+            }
+            let mut attributes = Attributes::default();
+            parser.labels(&mut attributes)?;
+            parser.unlabeled_statement(&attributes)
+        })?;
+        Ok(self.block_statement(&block))
+    }
+
+    fn unlabeled_statement(&mut self, attributes: &Attributes) -> Parsed<()> {
+        let location = self.token.location;
+        let kind = match self.token.kind {
+            TokenKind::Punct(Punct::Semicolon) => return self.expect(Punct::Semicolon),
+            TokenKind::Punct(Punct::LeftBrace) => {
+                let block = self.open_block();
+                self.nested(Self::braced_items)?;
+                StatementKind::Block(self.close_block(&block))
+            }
+            TokenKind::Keyword(Keyword::If) => self.if_chain()?,
+            TokenKind::Keyword(Keyword::Switch) => self.switch_statement()?,
+            TokenKind::Keyword(Keyword::While) => {
+                self.advance();
+                let condition = self.parenthesized(Self::controlling_expression)?;
+                self.loop_statement(Some(condition), None, true)?
+            }
+            TokenKind::Keyword(Keyword::Do) => {
+                self.advance();
+                self.loop_statement(None, None, false)?
+            }
+            TokenKind::Keyword(Keyword::For) => self.for_statement()?,
+            _ => {
+                let kind = self.simple_statement(attributes)?;
+                self.expect(Punct::Semicolon)?;
+                // The last statement of a statement expression is its value.
+                if let StatementKind::Expression(expression) = kind
+                    && !(self.token.is(Punct::RightBrace) && self.peek().is(Punct::RightParen))
+                {
+                    self.warn_of_unused_value(expression);
+                }
+                kind
+            }
+        };
+        self.emit(kind, location);
+        Ok(())
+    }
+
+    /// A statement that holds no other, without its `;`.
+    fn simple_statement(&mut self, attributes: &Attributes) -> Parsed<StatementKind> {
+        let location = self.token.location;
+        if self.eat_keyword(Keyword::Return) {
+            self.return_statement(attributes, location)
+        } else if self.eat_keyword(Keyword::Break) {
+            let target = self.jumps().break_target;
+            self.hidden_jump(target, "'break' is not inside a loop or a 'switch'")
+        } else if self.eat_keyword(Keyword::Continue) {
+            let target = self.jumps().continue_target;
+            self.hidden_jump(target, "'continue' is not inside a loop")
+        } else if self.eat_keyword(Keyword::Goto) {
+            if !self.eat(Punct::Star) {
+                return self.jump_target().map(StatementKind::Goto);
+            }
+            let address = self.expression()?;
+            let pointer = self.unit.types.pointer_to(Type::VOID.with(crate::types::Qualifiers::CONST));
+            self.convert_as_if_assigned(address, pointer, Purpose::Initialization).map(StatementKind::ComputedGoto)
+        } else if self.eat_keyword(Keyword::Asm) {
+            self.asm_statement().map(StatementKind::Asm)
+        } else {
+            self.expression().map(StatementKind::Expression)
+        }
+    }
+
+    fn hidden_jump(&mut self, target: Option<LabelId>, complaint: &str) -> Parsed<StatementKind> {
+        let Some(target) = target else { return Err(self.error(self.previous, complaint)) };
+        self.unit.labels[target].used = true;
+        Ok(StatementKind::Goto(target))
+    }
+
+    fn controlling_expression(&mut self) -> Parsed<ExprId> {
+        let expression = self.expression()?;
+        self.warn_of_assignment_as_condition(expression);
+        self.condition(expression)
+    }
+
+    /// An `if` with all its `else if`s, which are read by a loop so that a chain may have any length.
+    fn if_chain(&mut self) -> Parsed<StatementKind> {
+        let mut arms = smallvec::SmallVec::<[_; 4]>::new();
+        let mut otherwise = loop {
+            let location = self.advance().location;
+            let condition = self.parenthesized(Self::controlling_expression)?;
+            arms.push((condition, self.substatement()?, location));
+            if !self.eat_keyword(Keyword::Else) {
+                break None;
+            }
+            if !self.token.is_keyword(Keyword::If) {
+                break Some(self.substatement()?);
+            }
+        };
+        for &(condition, then, location) in arms[1..].iter().rev() {
+            let kind = StatementKind::If(condition, then, otherwise);
+            otherwise = Some(self.unit.statements.push(Statement { kind, location }));
+        }
+        Ok(StatementKind::If(arms[0].0, arms[0].1, otherwise))
+    }
+
+    fn switch_statement(&mut self) -> Parsed<StatementKind> {
+        let location = self.advance().location;
+        let written = self.parenthesized(Self::expression).and_then(|value| self.value(value))?;
+        let value = self.promote(written);
+        let Some(kind) = self.types().integer(self.unit.type_of(value)) else {
+            fail!(self, self.location(value), "a 'switch' needs an integer, not {}", self.describe_value(value));
+        };
+        let exit = self.new_label(None, location);
+        let jumps = self.jumps();
+        let open = OpenSwitch { kind, cases: Vec::new(), default: None, barrier: jumps.innermost_barrier() };
+        let outer = (jumps.switch.replace(open), jumps.break_target.replace(exit));
+        let body = self.substatement();
+        let jumps = self.jumps();
+        jumps.break_target = outer.1;
+        let Some(OpenSwitch { mut cases, default, .. }) = std::mem::replace(&mut jumps.switch, outer.0) else {
+            unreachable!("the switch is still open");
+        };
+        self.place_label(exit);
+        self.sort_cases(&mut cases, kind);
+        let switch = Switch { value, body: body?, cases, default, exit };
+        self.warn_of_missing_cases(written, &switch, location);
+        Ok(StatementKind::Switch(self.unit.switches.push(switch)))
+    }
+
+    /// The body of a loop and, for `do`, what follows it.
+    fn loop_statement(&mut self, mut condition: Option<ExprId>, step: Option<ExprId>, tests_first: bool) -> Parsed<StatementKind> {
+        let (next, exit) = (self.new_label(None, self.previous), self.new_label(None, self.previous));
+        let jumps = self.jumps();
+        let outer = (jumps.continue_target.replace(next), jumps.break_target.replace(exit));
+        let body = self.substatement();
+        let jumps = self.jumps();
+        (jumps.continue_target, jumps.break_target) = outer;
+        let body = body?;
+        self.place_label(next);
+        self.place_label(exit);
+        if !tests_first {
+            if !self.eat_keyword(Keyword::While) {
+                return Err(self.expected("'while'"));
+            }
+            condition = Some(self.parenthesized(Self::controlling_expression)?);
+            self.expect(Punct::Semicolon)?;
+        }
+        Ok(StatementKind::Loop(self.unit.loops.push(Loop { condition, step, body, tests_first, next, exit })))
+    }
+
+    fn for_statement(&mut self) -> Parsed<StatementKind> {
+        let block = self.open_block();
+        self.advance();
+        self.expect(Punct::LeftParen)?;
+        self.eat_keyword(Keyword::Extension);
+        if self.starts_specifiers(self.token) || self.at_attribute() || self.at_unknown_type() {
+            self.declaration(Attributes::default())?;
+        } else {
+            let location = self.token.location;
+            if let Some(start) = self.optional(Punct::Semicolon, Self::expression)? {
+                self.emit(StatementKind::Expression(start), location);
+            }
+        }
+        let condition = self.optional(Punct::Semicolon, Self::controlling_expression)?;
+        let step = self.optional(Punct::RightParen, Self::expression)?;
+        let kind = self.loop_statement(condition, step, true)?;
+        self.emit(kind, block.location);
+        Ok(StatementKind::Block(self.close_block(&block)))
+    }
+
+    /// An expression that may be absent, and the token that ends it.
+    fn optional(&mut self, end: Punct, parse: fn(&mut Self) -> Parsed<ExprId>) -> Parsed<Option<ExprId>> {
+        let expression = if self.token.is(end) { None } else { Some(parse(self)?) };
+        self.expect(end)?;
+        Ok(expression)
+    }
+
+    fn return_statement(&mut self, attributes: &Attributes, location: Location) -> Parsed<StatementKind> {
+        let result = self.function.as_ref().map_or(Type::VOID, |function| function.result);
+        let returns_nothing = self.types().is_void(result);
+        if self.token.is(Punct::Semicolon) {
+            if !returns_nothing && self.options().standard >= crate::options::Standard::C99 {
+                warning!(self, Constraint, location, "'return' without a value, in a function that returns {}", self.describe(result));
+            }
+            return Ok(StatementKind::Return(None));
+        }
+        let mut value = self.expression()?;
+        if !returns_nothing {
+            value = self.convert_as_if_assigned(value, result, Purpose::Return)?;
+            self.warn_of_returned_address(value);
+        } else if !self.types().is_void(self.unit.type_of(value)) {
+            warning!(self, Constraint, location, "'return' with a value, in a function that returns 'void'");
+        }
+        if !attributes.has(Flags::MUST_TAIL) {
+            return Ok(StatementKind::Return(Some(value)));
+        }
+        if !matches!(self.unit.kind(value), ExprKind::Call(..)) {
+            fail!(self, location, "'musttail' needs a call whose result is returned as it is");
+        }
+        Ok(StatementKind::TailCall(value))
+    }
+}

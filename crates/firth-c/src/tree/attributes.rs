@@ -1,0 +1,107 @@
+//! What attributes say about a declaration or a type.
+
+use super::GlobalId;
+use crate::name::Name;
+use crate::options::DefaultVisibility;
+
+/// The attributes that carry no argument.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Flags(u32);
+
+macro_rules! flags {
+    ($($name:ident)*) => {
+        #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
+        enum Bit { $($name),* }
+
+        impl Flags {
+            $(pub const $name: Flags = Flags(1 << Bit::$name as u32);)*
+        }
+    };
+}
+
+flags! {
+    ALWAYS_INLINE COLD COMMON CONST DEPRECATED FALLTHROUGH GNU_INLINE HOT MALLOC MAY_ALIAS MUST_TAIL NO_COMMON
+    NO_INLINE NO_PROFILE NO_RETURN NO_STACK_PROTECTOR OPAQUE PACKED PURE RETURNS_TWICE TRANSPARENT_UNION UNUSED USED
+    WARN_UNUSED_RESULT WEAK WEAK_REFERENCE WRAPV NO_STRICT_ALIASING
+}
+
+impl Flags {
+    pub const NONE: Flags = Flags(0);
+
+    pub const fn with(self, other: Flags) -> Flags {
+        Flags(self.0 | other.0)
+    }
+
+    pub fn without(self, other: Flags) -> Flags {
+        Flags(self.0 & !other.0)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum TlsModel {
+    GlobalDynamic,
+    LocalDynamic,
+    InitialExec,
+    LocalExec,
+}
+
+/// Which arguments of a function are a `printf` or `scanf` format and its values. Both count from 0.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Format {
+    pub scans: bool,
+    pub string: u8,
+    /// `None` if the values come as a `va_list`.
+    pub first_value: Option<u8>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Attributes {
+    pub flags: Flags,
+    pub alignment: Option<u32>,
+    pub vector_size: Option<u32>,
+    pub mode: Option<Name>,
+    pub section: Option<Name>,
+    pub alias: Option<Name>,
+    /// The resolver that `ifunc` names.
+    pub resolver: Option<Name>,
+    /// The processor features that `target` names.
+    pub target: Option<Name>,
+    pub cleanup: Option<GlobalId>,
+    pub visibility: Option<DefaultVisibility>,
+    pub tls_model: Option<TlsModel>,
+    pub format: Option<Format>,
+    /// The priority of a constructor.
+    pub constructor: Option<u16>,
+    pub destructor: Option<u16>,
+}
+
+impl Attributes {
+    /// Whether any of `flags` is set.
+    pub fn has(&self, flags: Flags) -> bool {
+        self.flags.0 & flags.0 != 0
+    }
+
+    pub fn set(&mut self, flags: Flags) {
+        self.flags = self.flags.with(flags);
+    }
+
+    /// Adds what a later declaration says.
+    pub fn merge(&mut self, later: &Attributes) {
+        *self = Attributes {
+            flags: self.flags.with(later.flags),
+            alignment: self.alignment.max(later.alignment),
+            vector_size: later.vector_size.or(self.vector_size),
+            mode: later.mode.or(self.mode),
+            section: later.section.or(self.section),
+            alias: later.alias.or(self.alias),
+            resolver: later.resolver.or(self.resolver),
+            target: later.target.or(self.target),
+            cleanup: later.cleanup.or(self.cleanup),
+            visibility: later.visibility.or(self.visibility),
+            tls_model: later.tls_model.or(self.tls_model),
+            format: later.format.or(self.format),
+            constructor: later.constructor.or(self.constructor),
+            destructor: later.destructor.or(self.destructor),
+        };
+    }
+}

@@ -1,0 +1,156 @@
+//! The typed tree of a translation unit: what the parser builds and lowering reads.
+//!
+//! Everything lives in the arenas of one [`Unit`] and is named by a 32-bit handle. The tree is fully checked: every
+//! implicit conversion that changes a representation is a node, and what can be said in simpler C (`a[i]`, `p->m`,
+//! `a ?: b`, many builtins) already is.
+
+mod attributes;
+mod declaration;
+mod expression;
+mod statement;
+
+pub(crate) use attributes::{Attributes, Flags, Format, TlsModel};
+pub(crate) use declaration::{Definition, FunctionBody, Global, Initializer, InitializerItem, Linkage, Local};
+pub(crate) use expression::{AtomicOp, BinaryOp, Builtin, Expr, ExprKind, UnaryOp};
+pub(crate) use statement::{Asm, AsmOperand, Case, InitialValue, Label, Loop, Statement, StatementKind, Switch};
+
+use crate::arena::{Arena, Lists, handles};
+use crate::types::{Field, Type, Types};
+
+/// How deeply statements, expressions, initializers and types may nest. It bounds every recursion over them. Chains
+/// that grow to the left (`a + b + c`) and `else if` chains are walked by loops and do not count.
+pub(crate) const NESTING_LIMIT: u32 = 10_000;
+
+handles! {
+    ExprId,
+    StatementId,
+    /// A parameter, an automatic variable or a temporary.
+    LocalId,
+    /// A function, or an object that outlives any call.
+    GlobalId,
+    /// A named label, a case label, or the target of `break` or `continue`.
+    LabelId,
+    StringId,
+    /// A constant that needs more than 64 bits or is floating.
+    WideId,
+    InitializerId,
+    LoopId,
+    SwitchId,
+    AsmId,
+}
+
+pub(crate) struct StringLiteral {
+    /// With the terminator.
+    pub bytes: Vec<u8>,
+    /// The size of one element.
+    pub width: u8,
+}
+
+pub(crate) struct Unit {
+    pub types: Types,
+    pub expressions: Arena<ExprId, Expr>,
+    pub arguments: Lists<ExprId>,
+    pub wide_constants: Arena<WideId, u128>,
+    pub strings: Arena<StringId, StringLiteral>,
+    pub statements: Arena<StatementId, Statement>,
+    pub block_items: Lists<StatementId>,
+    pub loops: Arena<LoopId, Loop>,
+    pub switches: Arena<SwitchId, Switch>,
+    pub asms: Arena<AsmId, Asm>,
+    pub labels: Arena<LabelId, Label>,
+    pub locals: Arena<LocalId, Local>,
+    pub globals: Arena<GlobalId, Global>,
+    pub initializers: Arena<InitializerId, Initializer>,
+    pub file_scope_asm: Vec<String>,
+}
+
+impl Unit {
+    pub fn new(types: Types) -> Unit {
+        Unit {
+            types,
+            expressions: Arena::default(),
+            arguments: Lists::default(),
+            wide_constants: Arena::default(),
+            strings: Arena::default(),
+            statements: Arena::default(),
+            block_items: Lists::default(),
+            loops: Arena::default(),
+            switches: Arena::default(),
+            asms: Arena::default(),
+            labels: Arena::default(),
+            locals: Arena::default(),
+            globals: Arena::default(),
+            initializers: Arena::default(),
+            file_scope_asm: Vec::new(),
+        }
+    }
+
+    pub fn kind(&self, expr: ExprId) -> ExprKind {
+        self.expressions[expr].kind
+    }
+
+    /// The type of an expression; that of an lvalue keeps its qualifiers.
+    pub fn type_of(&self, expr: ExprId) -> Type {
+        self.expressions[expr].ty
+    }
+
+    /// The field that `ExprKind::Member(base, index)` selects.
+    pub fn field(&self, base: ExprId, index: u32) -> Field {
+        self.types.record(self.type_of(base)).expect("only records have members").fields[index as usize]
+    }
+
+    pub fn is_lvalue(&self, expr: ExprId) -> bool {
+        use ExprKind::*;
+        matches!(self.kind(self.enclosing_object(expr)), Local(_) | Global(_) | String(_) | Dereference(_) | CompoundLiteral(..))
+    }
+
+    /// What is left of an expression once members, complex parts and vector lanes are stripped.
+    pub fn enclosing_object(&self, mut expr: ExprId) -> ExprId {
+        while let ExprKind::Member(base, _) | ExprKind::Part(base, _) | ExprKind::Lane(base, _) = self.kind(expr) {
+            expr = base;
+        }
+        expr
+    }
+
+    /// The function that a callee expression names, if it names one.
+    pub fn direct_callee(&self, mut callee: ExprId) -> Option<GlobalId> {
+        loop {
+            match self.kind(callee) {
+                ExprKind::AddressOf(inner) => callee = inner,
+                ExprKind::Dereference(inner) if self.types.is_function(self.type_of(callee)) => callee = inner,
+                ExprKind::Global(global) if self.types.is_function(self.globals[global].ty) => return Some(global),
+                _ => return None,
+            }
+        }
+    }
+
+    /// The operation and the arguments of a builtin, or of a call to a library function whose meaning is known.
+    pub fn builtin_call(&self, expr: ExprId) -> Option<(Builtin, &[ExprId])> {
+        match self.kind(expr) {
+            ExprKind::Builtin(builtin, arguments) => Some((builtin, self.arguments.run(arguments))),
+            ExprKind::Call(callee, arguments) => {
+                let global = &self.globals[self.direct_callee(callee)?];
+                let builtin = global.builtin.filter(|_| matches!(global.definition, Definition::None))?;
+                Some((builtin, self.arguments.run(arguments)))
+            }
+            _ => None,
+        }
+    }
+
+    /// Calls `visit` on the operands of a node, but not on what a statement expression or an initializer holds.
+    pub fn for_each_operand(&self, kind: ExprKind, mut visit: impl FnMut(ExprId)) {
+        use ExprKind::*;
+        match kind {
+            Dereference(a) | AddressOf(a) | Member(a, _) | Part(a, _) | Unary(_, a) | Convert(a) | Splat(a) => visit(a),
+            Lane(a, b) | Binary(_, a, b) | MakeComplex(a, b) | Assign(a, b) => [a, b].into_iter().for_each(visit),
+            Conditional(a, b, c) | Modify { target: a, operand: b, value: c, .. } => [a, b, c].into_iter().for_each(visit),
+            Call(callee, arguments) => {
+                visit(callee);
+                self.arguments.run(arguments).iter().copied().for_each(visit);
+            }
+            Builtin(_, arguments) => self.arguments.run(arguments).iter().copied().for_each(visit),
+            Integer(_) | Wide(_) | String(_) | Local(_) | Global(_) | LabelAddress(_) | Previous | Operand
+            | Statements(_) | CompoundLiteral(..) | SizeOf(_) => {}
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! Compatible and composite types (C17 6.2.7).
+
+use super::{ArrayLength, Signature, Type, TypeKind, Types};
+
+impl Types {
+    pub fn compatible(&self, left: Type, right: Type) -> bool {
+        left.qualifiers() == right.qualifiers() && self.compatible_unqualified(left, right)
+    }
+
+    /// Like [`Types::compatible`], but ignores the outermost qualifiers, which for an array are its element's.
+    pub fn compatible_unqualified(&self, left: Type, right: Type) -> bool {
+        if left.index() == right.index() {
+            return true;
+        }
+        match (self.kind(left), self.kind(right)) {
+            (first, second) if first == second => true,
+            (TypeKind::Enum(id), TypeKind::Integer(kind)) | (TypeKind::Integer(kind), TypeKind::Enum(id)) => {
+                self.enums[id].underlying == Some(kind)
+            }
+            (TypeKind::Pointer(first), TypeKind::Pointer(second))
+            | (TypeKind::Complex(first), TypeKind::Complex(second)) => self.compatible(first, second),
+            (TypeKind::Vector(first, lanes), TypeKind::Vector(second, other_lanes)) => {
+                lanes == other_lanes && self.compatible(first, second)
+            }
+            (TypeKind::Array(first, length), TypeKind::Array(second, other_length)) => {
+                !matches!((length, other_length), (ArrayLength::Fixed(a), ArrayLength::Fixed(b)) if a != b)
+                    && self.compatible_unqualified(first, second)
+            }
+            (TypeKind::Function(first), TypeKind::Function(second)) => {
+                self.compatible_signatures(&self.signatures[first], &self.signatures[second])
+            }
+            _ => false,
+        }
+    }
+
+    fn compatible_signatures(&self, left: &Signature, right: &Signature) -> bool {
+        if !self.compatible_unqualified(left.result, right.result) {
+            return false;
+        }
+        if left.prototyped && right.prototyped {
+            return left.variadic == right.variadic
+                && left.parameters.len() == right.parameters.len()
+                && left.parameters.iter().zip(&right.parameters).all(|(&a, &b)| self.compatible_parameters(a, b));
+        }
+        let prototype = if left.prototyped { left } else { right };
+        !prototype.variadic
+            && prototype.parameters.iter().all(|&ty| self.compatible_unqualified(ty, self.promoted_argument(ty)))
+    }
+
+    /// In GNU C, a transparent union also agrees with the type of each of its members.
+    fn compatible_parameters(&self, left: Type, right: Type) -> bool {
+        let is_member = |union: Type, member: Type| {
+            self.transparent_members(union).iter().any(|field| self.compatible_unqualified(field.ty, member))
+        };
+        self.compatible_unqualified(left, right) || is_member(left, right) || is_member(right, left)
+    }
+
+    /// Whether two records have the same members in the same places.
+    pub fn same_members(&self, left: Type, right: Type) -> bool {
+        let (Some(left), Some(right)) = (self.record(left), self.record(right)) else { return false };
+        left.fields.len() == right.fields.len()
+            && left.fields.iter().zip(&right.fields).all(|(a, b)| {
+                (a.name, a.offset, a.bits) == (b.name, b.offset, b.bits)
+                    && (self.compatible(a.ty, b.ty) || self.same_members(a.ty, b.ty))
+            })
+    }
+
+    /// The members of `ty` if it is a transparent union, and none otherwise.
+    pub fn transparent_members(&self, ty: Type) -> &[super::Field] {
+        match self.record(ty) {
+            Some(record) if record.is_union() && (record.transparent || self.variant(ty).transparent_union) => {
+                &record.fields
+            }
+            _ => &[],
+        }
+    }
+
+    /// The type that holds all that two compatible types say. It has the qualifiers of `left`.
+    pub fn composite(&mut self, left: Type, right: Type) -> Type {
+        match (self.kind(left), self.kind(right)) {
+            (first, second) if first == second => left,
+            (TypeKind::Pointer(first), TypeKind::Pointer(second)) => {
+                let pointee = self.composite(first, second);
+                self.pointer_to(pointee).with(left.qualifiers())
+            }
+            (TypeKind::Array(first, length), TypeKind::Array(second, other_length)) => {
+                let element = self.composite(first, second);
+                let other_says_more = length == ArrayLength::Unknown || matches!(other_length, ArrayLength::Fixed(_));
+                self.array_of(element, if other_says_more { other_length } else { length })
+            }
+            (TypeKind::Function(first), TypeKind::Function(second)) => {
+                let (mut merged, other) = (self.signatures[first].clone(), self.signatures[second].clone());
+                merged.result = self.composite(merged.result, other.result);
+                if merged.prototyped {
+                    for (parameter, &other) in merged.parameters.iter_mut().zip(&other.parameters) {
+                        *parameter = self.composite(*parameter, other);
+                    }
+                } else {
+                    merged = Signature { result: merged.result, ..other };
+                }
+                self.function(merged)
+            }
+            _ => left,
+        }
+    }
+}

@@ -1,0 +1,221 @@
+//! Sizes, alignments and the layout of structures and unions, as the System V ABI and GCC have them.
+
+use super::{ArrayLength, MAX_OBJECT_SIZE, RecordId, Type, TypeKind, Types};
+use crate::name::Name;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum RecordKind {
+    Struct,
+    Union,
+}
+
+/// The bits of a bit-field, counted from the first byte of its [`Field`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct BitField {
+    /// Below 8.
+    pub shift: u8,
+    pub width: u8,
+}
+
+impl BitField {
+    /// How many bytes hold some of the bits.
+    pub fn bytes(self) -> u64 {
+        (u64::from(self.shift) + u64::from(self.width)).div_ceil(8)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Field {
+    /// `None` for an anonymous structure or union, and for padding made of bits.
+    pub name: Option<Name>,
+    pub ty: Type,
+    pub offset: u64,
+    pub alignment: u32,
+    pub bits: Option<BitField>,
+}
+
+impl Field {
+    /// Whether this is an unnamed bit-field, which holds no value.
+    pub fn is_padding(&self) -> bool {
+        self.name.is_none() && self.bits.is_some()
+    }
+}
+
+/// A member as it is declared.
+pub(crate) struct FieldDeclaration {
+    pub name: Option<Name>,
+    pub ty: Type,
+    pub width: Option<u8>,
+    pub alignment: Option<u32>,
+    pub packed: bool,
+}
+
+/// What attributes and pragmas ask of a whole record.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Packing {
+    pub packed: bool,
+    pub alignment: Option<u32>,
+    /// From `#pragma pack`.
+    pub largest_member_alignment: Option<u32>,
+}
+
+pub(crate) struct Record {
+    pub kind: RecordKind,
+    pub tag: Option<Name>,
+    pub complete: bool,
+    pub fields: Vec<Field>,
+    pub size: u64,
+    pub alignment: u32,
+    pub has_const_member: bool,
+    pub may_alias: bool,
+    pub transparent: bool,
+    pub(super) depth: u32,
+}
+
+impl Record {
+    pub fn incomplete(kind: RecordKind, tag: Option<Name>) -> Record {
+        Record {
+            kind,
+            tag,
+            complete: false,
+            fields: Vec::new(),
+            size: 0,
+            alignment: 1,
+            has_const_member: false,
+            may_alias: false,
+            transparent: false,
+            depth: 0,
+        }
+    }
+
+    pub fn is_union(&self) -> bool {
+        self.kind == RecordKind::Union
+    }
+}
+
+impl Types {
+    /// The size in bytes. It is 1 for `void` and functions, as in GNU C, and 0 for arrays of no fixed length.
+    pub fn size_of(&self, ty: Type) -> u64 {
+        match self.kind(ty) {
+            TypeKind::Void | TypeKind::Function(_) => 1,
+            TypeKind::NullPointer | TypeKind::Pointer(_) => 8,
+            TypeKind::Integer(kind) => kind.size(),
+            TypeKind::Enum(id) => self.enums[id].underlying.map_or(4, |kind| kind.size()),
+            TypeKind::Float(kind) => kind.format().size(),
+            TypeKind::Complex(part) => 2 * self.size_of(part),
+            TypeKind::Array(element, ArrayLength::Fixed(length)) => self.size_of(element).saturating_mul(length),
+            TypeKind::Array(..) => 0,
+            TypeKind::Vector(lane, count) => self.size_of(lane) * u64::from(count),
+            TypeKind::Record(id) => self.records[id].size,
+        }
+    }
+
+    pub fn alignment_of(&self, ty: Type) -> u32 {
+        let alignment = self.variant(ty).alignment.unwrap_or_else(|| match self.kind(ty) {
+            TypeKind::Complex(inner) => self.alignment_of(inner),
+            TypeKind::Array(element, _) => self.alignment_of(element),
+            TypeKind::Record(id) => self.records[id].alignment,
+            _ => self.size_of(ty) as u32,
+        });
+        match ty.is_atomic().then(|| self.size_of(ty)) {
+            Some(size @ (2 | 4 | 8 | 16)) if !self.is_array(ty) => alignment.max(size as u32),
+            _ => alignment,
+        }
+    }
+
+    /// Lays out the members of a record and completes it. Returns false if it is too large.
+    pub fn complete_record(&mut self, id: RecordId, members: &[FieldDeclaration], packing: Packing) -> bool {
+        let is_union = self.records[id].is_union();
+        let mut fields = Vec::with_capacity(members.len());
+        let mut record_alignment = packing.alignment.unwrap_or(1);
+        let mut end = 0u128;
+        for member in members {
+            let (start, alignment) = self.place_member(member, if is_union { 0 } else { end }, packing);
+            end = end.max(start + member.width.map_or(8 * u128::from(self.size_of(member.ty)), u128::from));
+            let bits = member.width.map(|width| BitField { shift: (start % 8) as u8, width });
+            let field = Field { name: member.name, ty: member.ty, offset: (start / 8) as u64, alignment, bits };
+            if !field.is_padding() {
+                record_alignment = record_alignment.max(alignment);
+            }
+            fields.push(field);
+        }
+        let size = end.div_ceil(8).next_multiple_of(u128::from(record_alignment));
+        let depth = fields.iter().map(|field| self.depth_by_value(field.ty)).max().unwrap_or(0) + 1;
+        let has_const_member = fields.iter().any(|field| self.has_const_part(field.ty));
+        let record = &mut self.records[id];
+        (record.fields, record.alignment, record.size) = (fields, record_alignment, size as u64);
+        (record.complete, record.depth, record.has_const_member) = (true, depth, has_const_member);
+        size <= u128::from(MAX_OBJECT_SIZE)
+    }
+
+    /// The first bit and the alignment of a member that may start at bit `free`.
+    fn place_member(&self, member: &FieldDeclaration, free: u128, packing: Packing) -> (u128, u32) {
+        let align = |bit: u128, bytes: u32| bit.next_multiple_of(8 * u128::from(bytes));
+        let cap = |alignment: u32| alignment.min(packing.largest_member_alignment.unwrap_or(u32::MAX));
+        let natural = self.alignment_of(member.ty);
+        let packed = packing.packed || member.packed;
+        let alignment = cap(member.alignment.unwrap_or(1).max(if packed { 1 } else { natural }));
+        match member.width {
+            None => (align(free, alignment), alignment),
+            Some(0) => (align(free, natural.max(member.alignment.unwrap_or(1))), 1),
+            Some(width) => {
+                let start = member.alignment.map_or(free, |wanted| align(free, cap(wanted)));
+                // A bit-field may not touch more aligned units of its type than an object of that type does.
+                let unit = 8 * u128::from(natural);
+                let units = (start % unit + u128::from(width)).div_ceil(unit);
+                let straddles = units > 8 * u128::from(self.size_of(member.ty)) / unit;
+                match packing.largest_member_alignment {
+                    Some(_) => (start, alignment.max(cap(natural))),
+                    None if straddles && !packed => (align(start, natural), alignment),
+                    None => (start, alignment),
+                }
+            }
+        }
+    }
+
+    /// How deeply records and arrays nest inside an object of this type.
+    fn depth_by_value(&self, ty: Type) -> u32 {
+        if self.is_pointer(ty) { 0 } else { self.depth(ty) }
+    }
+
+    /// Whether an object of this type cannot be assigned because some part of it is `const`.
+    pub fn has_const_part(&self, ty: Type) -> bool {
+        ty.is_const()
+            || match self.kind(ty) {
+                TypeKind::Array(element, _) => self.has_const_part(element),
+                TypeKind::Record(id) => self.records[id].has_const_member,
+                _ => false,
+            }
+    }
+
+    /// Finds a member, also inside anonymous ones, and appends the field indices that lead to it to `path`.
+    pub fn find_member(&self, record: &Record, name: Name, path: &mut smallvec::SmallVec<[u32; 4]>) -> bool {
+        for (index, field) in record.fields.iter().enumerate() {
+            if field.name == Some(name) {
+                path.push(index as u32);
+                return true;
+            }
+            if field.name.is_none()
+                && let Some(inner) = self.record(field.ty)
+            {
+                path.push(index as u32);
+                if self.find_member(inner, name, path) {
+                    return true;
+                }
+                path.pop();
+            }
+        }
+        false
+    }
+
+    /// The names of all members, with those of anonymous members.
+    pub fn member_names(&self, record: &Record, names: &mut Vec<Name>) {
+        for field in &record.fields {
+            match (field.name, self.record(field.ty)) {
+                (Some(name), _) => names.push(name),
+                (None, Some(inner)) => self.member_names(inner, names),
+                (None, None) => {}
+            }
+        }
+    }
+}

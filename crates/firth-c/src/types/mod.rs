@@ -1,0 +1,454 @@
+//! C's types, interned in one table.
+//!
+//! A [`Type`] is an index into the table with the qualifiers in its low bits. A typedef makes an entry of its own that
+//! repeats the [`TypeKind`] of what it names, so no query has to look through typedefs, while messages can still print
+//! their names and attributes such as `aligned` have a place. Equal handles are thus the same type, but the same type
+//! may have several handles: compare with [`Types::compatible`].
+
+mod arithmetic;
+mod compatibility;
+mod display;
+mod layout;
+
+use rustc_hash::FxHashMap;
+
+pub(crate) use arithmetic::{FloatFormat, FloatKind, IntegerKind};
+pub(crate) use layout::{BitField, Field, FieldDeclaration, Packing, Record, RecordKind};
+
+use crate::arena::{Arena, handles};
+use crate::name::Name;
+use crate::tree::LocalId;
+
+handles! {
+    /// A structure or union.
+    RecordId,
+    EnumId,
+    SignatureId,
+}
+
+/// No object is larger than this, so that sizes in bits and differences of pointers fit in 64 bits.
+pub(crate) const MAX_OBJECT_SIZE: u64 = 1 << 60;
+
+/// A set of type qualifiers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Qualifiers(u8);
+
+impl Qualifiers {
+    pub const NONE: Qualifiers = Qualifiers(0);
+    pub const CONST: Qualifiers = Qualifiers(1);
+    pub const VOLATILE: Qualifiers = Qualifiers(2);
+    pub const RESTRICT: Qualifiers = Qualifiers(4);
+    pub const ATOMIC: Qualifiers = Qualifiers(8);
+
+    pub fn with(self, other: Qualifiers) -> Qualifiers {
+        Qualifiers(self.0 | other.0)
+    }
+
+    pub fn without(self, other: Qualifiers) -> Qualifiers {
+        Qualifiers(self.0 & !other.0)
+    }
+
+    pub fn contains(self, other: Qualifiers) -> bool {
+        self.0 & other.0 == other.0
+    }
+}
+
+/// A qualified type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Type(u32);
+
+impl Type {
+    const QUALIFIER_BITS: u32 = 4;
+    const FIRST_INTEGER: u32 = 2;
+    const FIRST_FLOAT: u32 = Type::FIRST_INTEGER + IntegerKind::ALL.len() as u32;
+
+    pub const VOID: Type = Type::predefined(0);
+    pub const NULL_POINTER: Type = Type::predefined(1);
+    pub const BOOL: Type = IntegerKind::Bool.ty();
+    pub const INT: Type = IntegerKind::Int.ty();
+    pub const UNSIGNED: Type = IntegerKind::UnsignedInt.ty();
+    /// Also `ptrdiff_t`.
+    pub const LONG: Type = IntegerKind::Long.ty();
+    pub const SIZE: Type = IntegerKind::UnsignedLong.ty();
+    pub const FLOAT: Type = FloatKind::Float.ty();
+    pub const DOUBLE: Type = FloatKind::Double.ty();
+    pub const VOID_POINTER: Type = Type::predefined(Type::FIRST_FLOAT + FloatKind::ALL.len() as u32);
+
+    const fn predefined(index: u32) -> Type {
+        Type(index << Type::QUALIFIER_BITS)
+    }
+
+    /// The position in the table, which types that differ only in qualifiers share.
+    pub fn index(self) -> usize {
+        (self.0 >> Type::QUALIFIER_BITS) as usize
+    }
+
+    pub fn qualifiers(self) -> Qualifiers {
+        Qualifiers((self.0 & ((1 << Type::QUALIFIER_BITS) - 1)) as u8)
+    }
+
+    pub fn unqualified(self) -> Type {
+        Type::predefined(self.index() as u32)
+    }
+
+    /// Adds qualifiers to a type that is known not to be an array; see [`Types::qualified`].
+    pub fn with(self, qualifiers: Qualifiers) -> Type {
+        Type(self.0 | u32::from(qualifiers.0))
+    }
+
+    pub fn is_const(self) -> bool {
+        self.qualifiers().contains(Qualifiers::CONST)
+    }
+
+    pub fn is_volatile(self) -> bool {
+        self.qualifiers().contains(Qualifiers::VOLATILE)
+    }
+
+    pub fn is_atomic(self) -> bool {
+        self.qualifiers().contains(Qualifiers::ATOMIC)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum ArrayLength {
+    Fixed(u64),
+    Unknown,
+    /// The length is kept in a hidden variable, which is set where the declarator stands.
+    Variable(LocalId),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum TypeKind {
+    Void,
+    NullPointer,
+    Integer(IntegerKind),
+    Float(FloatKind),
+    /// Of a floating type or, in GNU C, of an integer type.
+    Complex(Type),
+    Enum(EnumId),
+    Pointer(Type),
+    /// The handle of an array repeats the qualifiers of its element.
+    Array(Type, ArrayLength),
+    Vector(Type, u32),
+    Function(SignatureId),
+    Record(RecordId),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Signature {
+    pub result: Type,
+    /// Adjusted and unqualified, but for `_Atomic`.
+    pub parameters: Vec<Type>,
+    pub variadic: bool,
+    /// False for `int f()` before C23.
+    pub prototyped: bool,
+}
+
+pub(crate) struct Enumeration {
+    pub tag: Option<Name>,
+    /// `None` until the type is complete.
+    pub underlying: Option<IntegerKind>,
+    pub enumerators: Vec<(Name, i128)>,
+}
+
+/// What a typedef or an attribute adds to a type without making it a different one.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Variant {
+    /// The typedef's name, and the type that it names.
+    pub typedef: Option<(Name, Type)>,
+    pub alignment: Option<u32>,
+    pub may_alias: bool,
+    pub transparent_union: bool,
+}
+
+struct Entry {
+    kind: TypeKind,
+    variant: Variant,
+    /// How many derivations lie below this type. The parser bounds it, and so every recursion over types.
+    depth: u32,
+    variably_modified: bool,
+}
+
+/// All the types of a translation unit.
+pub(crate) struct Types {
+    entries: Vec<Entry>,
+    derived: FxHashMap<TypeKind, Type>,
+    signature_ids: FxHashMap<Signature, SignatureId>,
+    pub signatures: Arena<SignatureId, Signature>,
+    pub records: Arena<RecordId, Record>,
+    pub enums: Arena<EnumId, Enumeration>,
+    pub char: Type,
+}
+
+impl Types {
+    pub fn new(char_is_signed: bool) -> Types {
+        let char = if char_is_signed { IntegerKind::PlainSignedChar } else { IntegerKind::PlainUnsignedChar };
+        let mut types = Types {
+            entries: Vec::new(),
+            derived: FxHashMap::default(),
+            signature_ids: FxHashMap::default(),
+            signatures: Arena::default(),
+            records: Arena::default(),
+            enums: Arena::default(),
+            char: char.ty(),
+        };
+        let predefined = [TypeKind::Void, TypeKind::NullPointer]
+            .into_iter()
+            .chain(IntegerKind::ALL.map(TypeKind::Integer))
+            .chain(FloatKind::ALL.map(TypeKind::Float))
+            .chain([TypeKind::Pointer(Type::VOID)]);
+        for kind in predefined {
+            types.intern(kind);
+        }
+        types
+    }
+
+    pub fn intern(&mut self, kind: TypeKind) -> Type {
+        if let Some(&known) = self.derived.get(&kind) {
+            return known;
+        }
+        let (depth, variably_modified) = match kind {
+            TypeKind::Array(element, ArrayLength::Variable(_)) => (self.depth(element) + 1, true),
+            TypeKind::Array(inner, _) | TypeKind::Pointer(inner) => {
+                (self.depth(inner) + 1, self.is_variably_modified(inner))
+            }
+            TypeKind::Function(id) => {
+                let signature = &self.signatures[id];
+                let deepest = signature.parameters.iter().map(|&ty| self.depth(ty)).max().unwrap_or(0);
+                (deepest.max(self.depth(signature.result)) + 1, self.is_variably_modified(signature.result))
+            }
+            _ => (0, false),
+        };
+        let ty = self.push(Entry { kind, variant: Variant::default(), depth, variably_modified });
+        self.derived.insert(kind, ty);
+        ty
+    }
+
+    fn push(&mut self, entry: Entry) -> Type {
+        self.entries.push(entry);
+        Type::predefined(self.entries.len() as u32 - 1)
+    }
+
+    /// A new handle for `ty` whose [`Variant`] is changed by `change`.
+    pub fn vary(&mut self, ty: Type, change: impl FnOnce(&mut Variant)) -> Type {
+        let mut entry = Entry { ..self.entries[ty.index()] };
+        change(&mut entry.variant);
+        self.push(entry).with(ty.qualifiers())
+    }
+
+    pub fn pointer_to(&mut self, pointee: Type) -> Type {
+        self.intern(TypeKind::Pointer(pointee))
+    }
+
+    pub fn array_of(&mut self, element: Type, length: ArrayLength) -> Type {
+        self.intern(TypeKind::Array(element, length)).with(element.qualifiers())
+    }
+
+    pub fn complex_of(&mut self, part: Type) -> Type {
+        self.intern(TypeKind::Complex(part.unqualified()))
+    }
+
+    pub fn function(&mut self, signature: Signature) -> Type {
+        let signatures = &mut self.signatures;
+        let id = *self.signature_ids.entry(signature).or_insert_with_key(|key| signatures.push(key.clone()));
+        self.intern(TypeKind::Function(id))
+    }
+
+    /// Adds qualifiers to `ty`, or to its element if it is an array.
+    pub fn qualified(&mut self, ty: Type, qualifiers: Qualifiers) -> Type {
+        match self.kind(ty) {
+            _ if ty.qualifiers().contains(qualifiers) => ty,
+            TypeKind::Array(element, length) => {
+                let element = self.qualified(element, qualifiers);
+                let array = self.array_of(element, length);
+                match self.variant(ty).alignment {
+                    None => array,
+                    alignment => self.vary(array, |variant| variant.alignment = alignment),
+                }
+            }
+            TypeKind::Function(_) => ty,
+            _ => ty.with(qualifiers),
+        }
+    }
+
+    /// Removes the qualifiers of `ty`, and of its element if it is an array.
+    pub fn deeply_unqualified(&mut self, ty: Type) -> Type {
+        match self.kind(ty) {
+            TypeKind::Array(element, length) if element != element.unqualified() => {
+                let element = self.deeply_unqualified(element);
+                self.array_of(element, length)
+            }
+            _ => ty.unqualified(),
+        }
+    }
+
+    /// The type of the value of an expression of type `ty`: arrays and functions become pointers.
+    pub fn decayed(&mut self, ty: Type) -> Type {
+        match self.kind(ty) {
+            TypeKind::Array(element, _) => self.pointer_to(element),
+            TypeKind::Function(_) => self.pointer_to(ty),
+            _ => ty.unqualified(),
+        }
+    }
+
+    pub fn kind(&self, ty: Type) -> TypeKind {
+        self.entries[ty.index()].kind
+    }
+
+    pub fn variant(&self, ty: Type) -> Variant {
+        self.entries[ty.index()].variant
+    }
+
+    pub fn depth(&self, ty: Type) -> u32 {
+        self.record(ty).map_or(self.entries[ty.index()].depth, |record| record.depth)
+    }
+
+    pub fn is_variably_modified(&self, ty: Type) -> bool {
+        self.entries[ty.index()].variably_modified
+    }
+
+    /// The integer type that represents `ty`, if it is an integer or an enumeration.
+    pub fn integer(&self, ty: Type) -> Option<IntegerKind> {
+        match self.kind(ty) {
+            TypeKind::Integer(kind) => Some(kind),
+            TypeKind::Enum(id) => Some(self.enums[id].underlying.unwrap_or(IntegerKind::UnsignedInt)),
+            _ => None,
+        }
+    }
+
+    pub fn float(&self, ty: Type) -> Option<FloatKind> {
+        if let TypeKind::Float(kind) = self.kind(ty) { Some(kind) } else { None }
+    }
+
+    pub fn pointee(&self, ty: Type) -> Option<Type> {
+        if let TypeKind::Pointer(pointee) = self.kind(ty) { Some(pointee) } else { None }
+    }
+
+    pub fn array(&self, ty: Type) -> Option<(Type, ArrayLength)> {
+        if let TypeKind::Array(element, length) = self.kind(ty) { Some((element, length)) } else { None }
+    }
+
+    pub fn vector(&self, ty: Type) -> Option<(Type, u32)> {
+        if let TypeKind::Vector(lane, count) = self.kind(ty) { Some((lane, count)) } else { None }
+    }
+
+    pub fn record(&self, ty: Type) -> Option<&Record> {
+        if let TypeKind::Record(id) = self.kind(ty) { Some(&self.records[id]) } else { None }
+    }
+
+    pub fn signature(&self, ty: Type) -> Option<&Signature> {
+        if let TypeKind::Function(id) = self.kind(ty) { Some(&self.signatures[id]) } else { None }
+    }
+
+    /// The type of the parts of a complex type or the lanes of a vector; any other type itself.
+    pub fn component(&self, ty: Type) -> Type {
+        match self.kind(ty) {
+            TypeKind::Complex(component) | TypeKind::Vector(component, _) => component,
+            _ => ty.unqualified(),
+        }
+    }
+
+    pub fn is_void(&self, ty: Type) -> bool {
+        self.kind(ty) == TypeKind::Void
+    }
+
+    pub fn is_bool(&self, ty: Type) -> bool {
+        self.integer(ty) == Some(IntegerKind::Bool)
+    }
+
+    pub fn is_integer(&self, ty: Type) -> bool {
+        self.integer(ty).is_some()
+    }
+
+    pub fn is_signed(&self, ty: Type) -> bool {
+        self.integer(ty).is_some_and(IntegerKind::is_signed)
+    }
+
+    pub fn is_float(&self, ty: Type) -> bool {
+        self.float(ty).is_some()
+    }
+
+    pub fn is_complex(&self, ty: Type) -> bool {
+        matches!(self.kind(ty), TypeKind::Complex(_))
+    }
+
+    pub fn is_real(&self, ty: Type) -> bool {
+        matches!(self.kind(ty), TypeKind::Integer(_) | TypeKind::Enum(_) | TypeKind::Float(_))
+    }
+
+    pub fn is_arithmetic(&self, ty: Type) -> bool {
+        self.is_real(ty) || self.is_complex(ty)
+    }
+
+    /// Whether `ty` is a pointer or `nullptr_t`.
+    pub fn is_pointer(&self, ty: Type) -> bool {
+        matches!(self.kind(ty), TypeKind::Pointer(_) | TypeKind::NullPointer)
+    }
+
+    pub fn is_scalar(&self, ty: Type) -> bool {
+        self.is_arithmetic(ty) || self.is_pointer(ty)
+    }
+
+    pub fn is_array(&self, ty: Type) -> bool {
+        self.array(ty).is_some()
+    }
+
+    pub fn is_vector(&self, ty: Type) -> bool {
+        self.vector(ty).is_some()
+    }
+
+    pub fn is_function(&self, ty: Type) -> bool {
+        self.signature(ty).is_some()
+    }
+
+    /// Whether `ty` is an array whose size is known only at run time.
+    pub fn has_variable_size(&self, ty: Type) -> bool {
+        self.is_variably_modified(ty)
+            && self.array(ty).is_some_and(|(element, length)| {
+                matches!(length, ArrayLength::Variable(_)) || self.has_variable_size(element)
+            })
+    }
+
+    pub fn is_complete(&self, ty: Type) -> bool {
+        match self.kind(ty) {
+            TypeKind::Void | TypeKind::Function(_) | TypeKind::Array(_, ArrayLength::Unknown) => false,
+            TypeKind::Record(id) => self.records[id].complete,
+            TypeKind::Enum(id) => self.enums[id].underlying.is_some(),
+            _ => true,
+        }
+    }
+
+    /// The integer promotions of C17 6.3.1.1.
+    pub fn promoted(&self, ty: Type) -> Type {
+        match self.kind(ty) {
+            TypeKind::Integer(kind) if kind.rank() >= IntegerKind::Int.rank() => ty.unqualified(),
+            _ => match self.integer(ty) {
+                Some(kind) if kind.rank() >= IntegerKind::Int.rank() => kind.ty(),
+                Some(_) => Type::INT,
+                None => ty.unqualified(),
+            },
+        }
+    }
+
+    /// The type in which an argument is passed when no prototype describes it.
+    pub fn promoted_argument(&self, ty: Type) -> Type {
+        if self.float(ty) == Some(FloatKind::Float) { Type::DOUBLE } else { self.promoted(ty) }
+    }
+
+    /// The usual arithmetic conversions of C17 6.3.1.8, on two real types.
+    pub fn common_real(&self, left: Type, right: Type) -> Type {
+        if let Some(kind) = self.float(left).max(self.float(right)) {
+            return kind.ty();
+        }
+        let (Some(first), Some(second)) = (self.integer(left), self.integer(right)) else { return left };
+        if first == second {
+            return left.unqualified();
+        }
+        let (low, high) = if first.rank() < second.rank() { (first, second) } else { (second, first) };
+        if low.is_signed() || low.size() < high.size() {
+            if low.rank() == high.rank() { high.to_unsigned().ty() } else { high.ty() }
+        } else {
+            high.to_unsigned().ty()
+        }
+    }
+}
