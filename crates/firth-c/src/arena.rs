@@ -36,10 +36,6 @@ pub(crate) struct Run {
     end: u32,
 }
 
-impl Run {
-    pub const EMPTY: Run = Run { start: 0, end: 0 };
-}
-
 /// A growing table of `T`, indexed by `H`.
 pub(crate) struct Arena<H, T> {
     entries: Vec<T>,

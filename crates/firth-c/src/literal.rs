@@ -54,7 +54,8 @@ fn integer(digits: &str, radix: u32, suffix: &str) -> Result<Numeral, String> {
         std::num::IntErrorKind::PosOverflow => "the integer constant does not fit in 64 bits".to_owned(),
         _ => format!("invalid digits in an integer constant of base {radix}"),
     })?;
-    let allowed = |kind: &IntegerKind| if kind.is_signed() { length.is_none() } else { length.is_some() || radix != 10 };
+    let allowed =
+        |kind: &IntegerKind| if kind.is_signed() { length.is_none() } else { length.is_some() || radix != 10 };
     let mut kinds = signed_kinds.iter().flat_map(|&kind| [kind, kind.to_unsigned()]).filter(allowed);
     let widest = if length.is_some() { UnsignedLong } else { Int128 };
     Ok(Numeral::Integer(value, kinds.find(|kind| kind.holds(value.into())).unwrap_or(widest)))
@@ -64,7 +65,9 @@ fn float(digits: &str, suffix: &str) -> Result<Numeral, String> {
     let kind = match suffix {
         "d" => FloatKind::Double,
         "w" => FloatKind::LongDouble,
-        "f16" | "df" | "dd" | "dl" => return Err(format!("floating constants with the suffix '{suffix}' are not supported")),
+        "f16" | "df" | "dd" | "dl" => {
+            return Err(format!("floating constants with the suffix '{suffix}' are not supported"));
+        }
         _ => FloatKind::of_suffix(suffix).ok_or_else(|| format!("invalid suffix '{suffix}' on a floating constant"))?,
     };
     let value = Float::parse(kind.format(), digits).ok_or("malformed floating constant")?;
@@ -145,7 +148,8 @@ impl Encoding {
             letter @ (b'u' | b'U') => {
                 let count = if letter == b'u' { 4 } else { 8 };
                 let (code, end) = digits(1, 16, count);
-                let character = char::from_u32(code).filter(|_| end > count).ok_or("invalid universal character name")?;
+                let character =
+                    char::from_u32(code).filter(|_| end > count).ok_or("invalid universal character name")?;
                 self.push_character(character, out);
                 return Ok(end);
             }
@@ -173,7 +177,9 @@ pub(crate) fn character(spelling: &[u8], char_is_unsigned: bool) -> Result<Chara
     let last = last.iter().rev().fold(0, |value, &byte| value << 8 | i128::from(byte));
     let is_multiple = bytes.len() > encoding.width();
     let (value, kind) = match encoding {
-        Encoding::Plain if is_multiple => (bytes.iter().fold(0, |value, &byte| value << 8 | i128::from(byte)), IntegerKind::Int),
+        Encoding::Plain if is_multiple => {
+            (bytes.iter().fold(0, |value, &byte| value << 8 | i128::from(byte)), IntegerKind::Int)
+        }
         Encoding::Plain if char_is_unsigned => (last, IntegerKind::Int),
         Encoding::Plain => (IntegerKind::SignedChar.wrap(last), IntegerKind::Int),
         Encoding::Utf8 => (last, IntegerKind::UnsignedChar),

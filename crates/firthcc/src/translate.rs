@@ -27,7 +27,7 @@ pub fn preprocess(invocation: &Invocation, source: &Path, language: Language) ->
 pub fn translate(invocation: &Invocation, source: &Path, language: Language) -> Result<Module> {
     let mut module = run_front_end(invocation, source, language, |context, name, text| {
         let mut preprocessor = Preprocessor::new(context, name, text);
-        let mut module = no_parser(&mut preprocessor);
+        let mut module = firth_c::compile(&mut preprocessor);
         if let Some(module) = &mut module {
             profiling::use_profile(invocation, source, module, preprocessor.context);
         }
@@ -106,10 +106,4 @@ fn source_date() -> Result<Option<u64>> {
         Some(seconds @ 0..=LATEST_SOURCE_DATE) => Ok(Some(seconds)),
         _ => Err(Failure::new(format_args!("SOURCE_DATE_EPOCH must be a whole number from 0 to {LATEST_SOURCE_DATE}"))),
     }
-}
-
-fn no_parser(preprocessor: &mut Preprocessor) -> Option<Module> {
-    while preprocessor.next_token().kind != firth_c::token::TokenKind::End {}
-    preprocessor.context.error(firth_c::source::Location::NONE, "there is no parser yet");
-    None
 }

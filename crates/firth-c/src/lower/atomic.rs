@@ -68,7 +68,8 @@ impl FunctionLowering<'_, '_> {
         let ordering = if matches!(ordering, Ordering::Relaxed | Ordering::Release) { ordering } else { Ordering::Sequential };
         let Some(word) = self.atomic_word(ty) else {
             let source = self.spill(value, ty);
-            return drop(self.call_libatomic("__atomic_store", ty, &[memory, source], 1, Type::VOID));
+            self.call_libatomic("__atomic_store", ty, &[memory, source], 1, Type::VOID);
+return;
         };
         let bits = self.as_word(value, ty, word);
         self.builder.store(memory.address, bits, Self::atomic_access(memory, word, ordering));

@@ -104,7 +104,7 @@ impl FunctionLowering<'_, '_> {
     fn variadic_builtin(&mut self, expr: ExprId, builtin: Builtin, arguments: &[ExprId]) -> Value {
         let lists: SmallVec<[Node; 2]> = arguments.iter().map(|&list| self.scalar(list)).collect();
         match (builtin, &self.forwarded) {
-            (Builtin::VaStart, None) => drop(self.builder.operation(Op::VaStart, ir::Type::Void, &lists, 0)),
+            (Builtin::VaStart, None) => _ = self.builder.operation(Op::VaStart, ir::Type::Void, &lists, 0),
             (Builtin::VaStart, Some(_)) => self.error(expr, "'va_start' is used in a function that forwards its arguments"),
             (Builtin::VaCopy, _) => self.copy(Memory::untyped(lists[0], 8), Memory::untyped(lists[1], 8), VA_LIST_BYTES),
             (Builtin::VaArg, _) => {

@@ -78,9 +78,9 @@ impl FunctionLowering<'_, '_> {
             ExprKind::Binary(BinaryOp::Comma, ..) => self.chain(BinaryOp::Comma, expr).into_iter().for_each(|part| self.discard(part)),
             ExprKind::Conditional(test, yes, no) => self.choose(test, [yes, no], Self::discard),
             ExprKind::Convert(operand) => self.discard(operand),
-            ExprKind::Call(..) => drop(self.value(expr)),
+            ExprKind::Call(..) => _ = self.value(expr),
             _ if !node.has_effects && !node.ty.is_atomic() => {}
-            _ => drop(self.value(expr)),
+            _ => _ = self.value(expr),
         }
     }
 

@@ -173,7 +173,7 @@ impl<'a> FunctionLowering<'_, 'a> {
             && memory.align >= self.types.alignment_of(ty)
         {
             match self.unit.kind(expr) {
-                ExprKind::Call(callee, arguments) => return drop(self.call(expr, callee, arguments, Some(memory))),
+                ExprKind::Call(callee, arguments) => { self.call(expr, callee, arguments, Some(memory)); return; }
                 ExprKind::CompoundLiteral(_, initializer) => return self.initialize_parts(place, ty, initializer),
                 ExprKind::Conditional(test, yes, no) => return self.choose(test, [yes, no], |this, arm| this.initialize(place, ty, arm)),
                 _ => {}

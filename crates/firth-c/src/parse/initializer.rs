@@ -159,7 +159,7 @@ impl Parser<'_, '_> {
             fail!(self, location, "the array is too large: no object may have more than 2^60 bytes");
         }
         match value {
-            Some(value) => drop(self.initialize(image, target, value)?),
+            Some(value) => _ = self.initialize(image, target, value)?,
             None => {
                 image.clear(target, self.types());
                 self.braced_initializer(image, target)?;

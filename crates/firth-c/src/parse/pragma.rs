@@ -53,7 +53,7 @@ impl Parser<'_, '_> {
                 self.pragmas.renamed.push(entry);
             }
             ["GCC", "visibility", "push", kind] => self.pragmas.visibilities.push(visibility_named(kind)?),
-            ["GCC", "visibility", "pop"] => drop(self.pragmas.visibilities.pop()?),
+            ["GCC", "visibility", "pop"] => _ = self.pragmas.visibilities.pop()?,
             ["GCC", "push_options"] => self.pragmas.saved_targets.push(self.pragmas.target),
             ["GCC", "pop_options"] => self.pragmas.target = self.pragmas.saved_targets.pop()?,
             ["GCC", "reset_options"] => self.pragmas.target = None,

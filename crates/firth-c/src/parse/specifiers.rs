@@ -146,7 +146,7 @@ impl Parser<'_, '_> {
                 TokenKind::Keyword(keyword) if self.starts_specifiers(self.token) => {
                     self.keyword_specifier(keyword, &mut specifiers, &mut words, &mut qualifiers)?;
                 }
-                TokenKind::Keyword(Keyword::Extension) => drop(self.advance()),
+                TokenKind::Keyword(Keyword::Extension) => _ = self.advance(),
                 TokenKind::Identifier if words.is_empty() && specifiers.typing == Typing::Stated => {
                     words.base = self.scopes.typedef(self.token.name);
                     if words.base.is_none() && self.at_unknown_type() {

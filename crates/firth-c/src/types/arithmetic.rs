@@ -78,10 +78,6 @@ impl IntegerKind {
         matches!(self, PlainSignedChar | SignedChar | Short | Int | Long | LongLong | Int128)
     }
 
-    pub fn is_character(self) -> bool {
-        self.rank() == 1
-    }
-
     pub fn to_unsigned(self) -> IntegerKind {
         [Bool, UnsignedChar, UnsignedShort, UnsignedInt, UnsignedLong, UnsignedLongLong, UnsignedInt128]
             [usize::from(self.rank())]
