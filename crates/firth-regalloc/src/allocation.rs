@@ -4,6 +4,7 @@ use std::fmt;
 
 use crate::function::{Inst, VirtualReg};
 use crate::registers::{Register, RegisterSet};
+use crate::statistics::CopyStatistics;
 use crate::table::{Lists, Table, handle};
 
 handle! {
@@ -48,6 +49,7 @@ pub struct Allocation {
     pub(crate) elided: Table<Inst, bool>,
     pub(crate) slot_sizes: Table<Slot, u8>,
     pub(crate) used_registers: RegisterSet,
+    pub(crate) statistics: Vec<CopyStatistics>,
 }
 
 impl Allocation {
@@ -74,6 +76,11 @@ impl Allocation {
     /// Every register that an edit or an instruction writes, clobbers included. The callee-saved ones need saving.
     pub fn used_registers(&self) -> RegisterSet {
         self.used_registers
+    }
+
+    /// What [`Options::survey`](crate::Options::survey) asked for: one entry for each class that the function uses.
+    pub fn take_statistics(&mut self) -> Vec<CopyStatistics> {
+        std::mem::take(&mut self.statistics)
     }
 }
 

@@ -12,6 +12,7 @@
 //! | `coalesce` | gives each range a register, so that few copies remain |
 //! | `lower`, `moves` | writes out the [`Allocation`] |
 //! | `check` | proves the result right |
+//! | `statistics` | compares the coalescers |
 
 mod allocation;
 mod check;
@@ -25,12 +26,14 @@ mod pipeline;
 mod ranges;
 mod registers;
 mod spill;
+mod statistics;
 mod supply;
 mod table;
 
 pub use allocation::{Allocation, Edit, ImpossibleConstraints, Location, Slot};
 pub use check::{CheckError, check};
-pub use coalesce::{Coalescer, Weights};
+pub use coalesce::{Coalescer, Limit, Weights};
 pub use function::{Block, Function, Inst, Operand, Origin, Role, Tie, ValueInfo, VirtualReg};
 pub use pipeline::{Options, allocate};
 pub use registers::{Class, Machine, Register, RegisterClass, RegisterSet};
+pub use statistics::{CopyStatistics, CopySurvey};

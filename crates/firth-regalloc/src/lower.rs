@@ -2,7 +2,6 @@
 
 use crate::allocation::{Allocation, Edit, Location};
 use crate::coalesce::Colouring;
-use crate::code::PerClass;
 use crate::function::{Block, Inst, Role, VirtualReg};
 use crate::moves::{Move, Sequencer};
 use crate::ranges::{Place, Ranges, Step, Transfer};
@@ -14,7 +13,7 @@ struct Lowering<'a> {
     context: Context<'a>,
     spilling: &'a Spilling,
     ranges: &'a Ranges,
-    colourings: &'a PerClass<Colouring>,
+    colourings: &'a [Colouring],
     sequencer: Sequencer,
     moves: Vec<Move>,
     locations: Vec<Location>,
@@ -24,7 +23,7 @@ pub(crate) fn lower(
     context: Context<'_>,
     spilling: &Spilling,
     ranges: &Ranges,
-    colourings: &PerClass<Colouring>,
+    colourings: &[Colouring],
 ) -> Allocation {
     let code = context.code;
     let sequencer = Sequencer::new(spilling.slot_sizes.clone());
@@ -47,6 +46,7 @@ pub(crate) fn lower(
         elided: code.elided.clone(),
         slot_sizes: lowering.sequencer.slot_sizes,
         used_registers,
+        statistics: Vec::new(),
     }
 }
 

@@ -1,14 +1,16 @@
 //! Runs the allocator's steps in order.
 
 use crate::allocation::{Allocation, ImpossibleConstraints};
-use crate::coalesce::{Coalescer, Colouring, Weights};
-use crate::code::{Code, PerClass};
+use crate::check::{CheckError, check};
+use crate::coalesce::{Coalescer, Colouring, Problem, Weights};
+use crate::code::Code;
 use crate::function::Function;
 use crate::liveness::Liveness;
 use crate::lower::lower;
 use crate::ranges::Ranges;
 use crate::registers::Machine;
 use crate::spill::{Context, spill};
+use crate::statistics::{self, CopySurvey};
 use crate::supply::Supply;
 
 /// What the caller may choose.
@@ -19,6 +21,8 @@ pub struct Options {
     pub coalescer: Coalescer,
     /// What a copy costs.
     pub weights: Weights,
+    /// Whether to run and check every other coalescer too, for [`Allocation::take_statistics`].
+    pub survey: Option<CopySurvey>,
 }
 
 /// Allocates registers for `function`.
@@ -27,22 +31,42 @@ pub fn allocate(
     machine: &Machine,
     options: &Options,
 ) -> Result<Allocation, ImpossibleConstraints> {
-    allocate_code(&Code::import(function, machine)?, machine, options)
-}
-
-fn allocate_code(code: &Code, machine: &Machine, options: &Options) -> Result<Allocation, ImpossibleConstraints> {
+    let code = &Code::import(function, machine)?;
     let liveness = &Liveness::new(code);
     let attempt = |supply: &Supply| {
-        let context = Context { code, liveness, supply };
-        let spilling = spill(context)?;
-        let (ranges, builders) = Ranges::cut(context, &spilling, options.weights);
-        let mut colourings = PerClass::<Colouring>::default();
-        for ((builder, class), colouring) in builders.into_iter().zip(&machine.classes).zip(&mut colourings) {
-            *colouring = options.coalescer.solve(&builder.finish(&class.order));
-        }
-        Ok(lower(context, &spilling, &ranges, &colourings))
+        allocate_within(Context { code, liveness, supply }, machine, options, &|result| {
+            check(function, machine, result)
+        })
     };
     // One instruction with many operands may need the registers that economy would leave alone.
-    attempt(&Supply::economical(code, liveness, machine))
-        .or_else(|_: ImpossibleConstraints| attempt(&Supply::unlimited(code, machine)))
+    attempt(&Supply::economical(code, liveness, machine)).or_else(|_| attempt(&Supply::unlimited(code, machine)))
+}
+
+fn allocate_within(
+    context: Context<'_>,
+    machine: &Machine,
+    options: &Options,
+    check: &dyn Fn(&Allocation) -> Result<(), CheckError>,
+) -> Result<Allocation, ImpossibleConstraints> {
+    let spilling = spill(context)?;
+    let (ranges, builders) = Ranges::cut(context, &spilling, options.weights);
+    let copies = builders.each_ref().map(|builder| builder.copies);
+    let problems: Vec<Problem> =
+        builders.into_iter().zip(&machine.classes).map(|(builder, class)| builder.finish(&class.order)).collect();
+    let colourings: Vec<Colouring> = problems.iter().map(|problem| options.coalescer.solve(problem)).collect();
+    let mut allocation = lower(context, &spilling, &ranges, &colourings);
+
+    let Some(survey) = &options.survey else { return Ok(allocation) };
+    for (class, problem) in problems.iter().enumerate().filter(|(_, problem)| problem.node_count() > 0) {
+        let mut colourings = colourings.clone();
+        let mut statistics =
+            statistics::measure(context, class, (problem, copies[class]), survey, |solver, colouring| {
+                colourings[class] = colouring;
+                check(&lower(context, &spilling, &ranges, &colourings))
+                    .unwrap_or_else(|error| panic!("{solver}: {error}"));
+            });
+        statistics.class = machine.classes[class].name.into();
+        allocation.statistics.push(statistics);
+    }
+    Ok(allocation)
 }

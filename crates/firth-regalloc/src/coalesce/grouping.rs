@@ -21,8 +21,7 @@ pub(super) struct Grouping {
 
 impl Grouping {
     pub fn new(problem: &Problem) -> Self {
-        let mut leader: Table<Node, Node> = problem.nodes().collect();
-        let mut allowed = problem.allowed.clone();
+        let Grouping { mut leader, mut allowed } = Self::singletons(problem);
         // The members of a group form a ring.
         let mut next = leader.clone();
         let mut size: Table<Node, usize> = problem.nodes().map(|node| problem.degree(node) + 1).collect();
@@ -52,6 +51,11 @@ impl Grouping {
             size[large] += size[small];
         }
         Grouping { leader, allowed }
+    }
+
+    /// Every node in a group of its own.
+    pub fn singletons(problem: &Problem) -> Self {
+        Grouping { leader: problem.nodes().collect(), allowed: problem.allowed.clone() }
     }
 
     /// For each leader: the members of its group, in order.

@@ -15,6 +15,7 @@ pub(crate) type Colouring = Table<Node, Register>;
 
 /// What a copy costs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Weights {
     /// One for its size, and 100 for each time that it runs in one run of the function.
     #[default]
@@ -55,7 +56,15 @@ pub(crate) enum CopyKind {
 pub(crate) struct Affinity {
     pub first: Node,
     pub second: Node,
+    /// The end that the copy writes, such as a phi.
+    pub target: Node,
     pub weight: u64,
+}
+
+impl Affinity {
+    pub fn other_end(&self, end: Node) -> Node {
+        if end == self.first { self.second } else { self.first }
+    }
 }
 
 /// Collects a problem. Nodes come in an order in which greedy colouring cannot fail.
@@ -94,16 +103,20 @@ impl ProblemBuilder {
         self.allowed[node]
     }
 
-    pub fn add_copy(&mut self, a: Node, b: Node, weight: u64, kind: CopyKind) {
-        if a != b {
+    pub fn add_copy(&mut self, target: Node, source: Node, weight: u64, kind: CopyKind) {
+        if target != source {
             self.copies[kind as usize] += 1;
-            self.affinities.push(Affinity { first: a.min(b), second: a.max(b), weight });
+            self.add_affinity(target, source, weight);
         }
+    }
+
+    pub fn add_affinity(&mut self, target: Node, source: Node, weight: u64) {
+        self.affinities.push(Affinity { first: target.min(source), second: target.max(source), target, weight });
     }
 
     /// Notes that one register for both nodes makes the code a little shorter.
     pub fn add_hint(&mut self, a: Node, b: Node) {
-        self.add_copy(a, b, 1, CopyKind::TwoAddress);
+        self.add_affinity(a, b, 1);
     }
 
     /// The problem, whose registers are liked in the given order.
@@ -117,7 +130,7 @@ impl ProblemBuilder {
         });
         affinities.sort_by_key(|affinity| std::cmp::Reverse(affinity.weight));
         let ends =
-            |&Affinity { first, second, weight }: &Affinity| [(first, (second, weight)), (second, (first, weight))];
+            |&Affinity { first, second, weight, .. }: &Affinity| [(first, (second, weight)), (second, (first, weight))];
         let partners = Lists::grouped(allowed.len(), affinities.iter().flat_map(ends));
         let edges = allowed.keys().flat_map(|node| earlier[node].iter().map(move |&rival| (rival, node)));
         let later = Lists::grouped(allowed.len(), edges);
@@ -199,6 +212,20 @@ impl Problem {
     /// The colouring that ignores the affinities.
     pub fn plain_colouring(&self) -> Colouring {
         self.colour_greedily(|_, free, _| self.in_order(free).next())
+    }
+
+    pub fn is_valid(&self, colouring: &Colouring) -> bool {
+        let differs = |node: Node| self.earlier[node].iter().all(|&rival| colouring[rival] != colouring[node]);
+        self.nodes().all(|node| self.allowed[node].contains(colouring[node]) && differs(node))
+    }
+
+    /// The cost if every copy stays.
+    pub fn maximum_cost(&self) -> u64 {
+        self.affinities.iter().map(|affinity| affinity.weight).sum()
+    }
+
+    pub fn inevitable_cost(&self) -> u64 {
+        self.affinities.iter().filter(|affinity| self.is_inevitable(affinity)).map(|affinity| affinity.weight).sum()
     }
 
     pub fn cost(&self, colouring: &Colouring) -> u64 {
