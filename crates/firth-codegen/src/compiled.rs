@@ -157,6 +157,8 @@ pub struct CompiledFunction {
     pub lines: Vec<LineRow>,
     /// Where the variables of the function's `homes` lie.
     pub homes: Vec<(DeclarationId, Home)>,
+    /// Empty unless the allocator was asked for a survey.
+    pub copy_statistics: Vec<firth_regalloc::CopyStatistics>,
 }
 
 impl CompiledFunction {

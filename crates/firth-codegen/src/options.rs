@@ -28,6 +28,7 @@ pub struct Options {
     pub directory: String,
     /// Whether to check every register allocation.
     pub verify: bool,
+    pub allocator: firth_regalloc::Options,
     pub keep_frame_pointer: bool,
     pub no_red_zone: bool,
     pub stack_protector: StackProtector,

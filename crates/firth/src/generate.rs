@@ -40,6 +40,10 @@ pub fn with_unit<T>(
 
     let mut results = std::mem::take(&mut *lock(&results));
     results.sort_unstable_by_key(|&(symbol, _)| symbol);
+    for (symbol, function) in results.iter_mut().filter_map(|(symbol, result)| Some((*symbol, result.as_mut().ok()?))) {
+        function.copy_statistics.iter_mut().for_each(|entry| entry.function = module.symbols[symbol].name.to_string());
+        output.copy_statistics.append(&mut function.copy_statistics);
+    }
     let functions = results.into_iter().map(|(symbol, result)| match result {
         Ok(function) => Ok((symbol, function)),
         Err(error) => Err(error.at(module.symbols[symbol].position)),

@@ -3,6 +3,7 @@
 #![warn(missing_docs)]
 
 mod assembler;
+pub mod coalescing;
 mod compile;
 mod error;
 mod generate;

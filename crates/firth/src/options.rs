@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 
+use crate::coalescing::{Coalescer, CopySurvey, Weights};
 use crate::{InstructionSet, Level, StackProtector, Threads};
 
 /// What [`compile`](crate::compile) produces.
@@ -57,6 +58,13 @@ pub struct Options {
 
     /// The instructions that the code may use.
     pub instruction_set: InstructionSet,
+    /// How register copies are removed, in place of the level's choice.
+    pub coalescer: Option<Coalescer>,
+    /// What a register copy costs.
+    pub copy_weights: Weights,
+    /// Whether to compare all coalescers, for [`Output::copy_statistics`](crate::Output::copy_statistics).
+    pub copy_survey: Option<CopySurvey>,
+
     /// Whether every function keeps a frame pointer.
     pub keep_frame_pointer: bool,
     /// Whether the memory below the stack pointer must not be used.
@@ -91,7 +99,13 @@ impl Options {
     }
 
     pub(crate) fn for_back_end(&self) -> firth_codegen::Options {
+        let mut allocator = firth_regalloc::Options::default();
+        let usual = if self.level == Level::O0 { Coalescer::Preference } else { Coalescer::default() };
+        allocator.coalescer = self.coalescer.unwrap_or(usual);
+        allocator.weights = self.copy_weights;
+        allocator.survey = self.copy_survey.clone();
         firth_codegen::Options {
+            allocator,
             optimize: self.level != Level::O0,
             prefer_size: self.level == Level::Os,
             level: self.instruction_set,

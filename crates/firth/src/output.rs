@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use crate::Position;
+use crate::coalescing::CopyStatistics;
 
 /// The product of [`compile`](crate::compile), with what was learned on the way.
 #[derive(Clone, Debug, Default)]
@@ -16,6 +17,8 @@ pub struct Output {
     pub remarks: Vec<Remark>,
     /// The IR text that [`Options::dump_after`](crate::Options::dump_after) asks for.
     pub dumps: String,
+    /// The figures that [`Options::copy_survey`](crate::Options::copy_survey) asks for.
+    pub copy_statistics: Vec<CopyStatistics>,
     /// The warnings of the system's assembler, if it was needed.
     pub assembler_messages: String,
 }

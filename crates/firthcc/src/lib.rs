@@ -2,6 +2,7 @@
 
 mod arguments;
 mod assemble;
+pub mod copy_statistics;
 mod dependencies;
 mod extensions;
 mod failure;
@@ -15,4 +16,4 @@ mod run;
 mod toolchain;
 mod translate;
 
-pub use run::{main, translate_c, write_output};
+pub use run::{back_end_options, main, translate_c, write_output};

@@ -107,7 +107,7 @@ pub fn use_profile(invocation: &Invocation, source: &Path, module: &mut Module, 
 
 /// The file with `extension` that goes with the product of `source`. An object that is linked at once has no name, so
 /// the program's and the source's are joined, as in `app-main.gcno`.
-fn companion(invocation: &Invocation, source: &Path, extension: &str) -> PathBuf {
+pub fn companion(invocation: &Invocation, source: &Path, extension: &str) -> PathBuf {
     let output = invocation.output.as_deref().filter(|path| !matches!(path.to_str(), Some("-" | "/dev/null")));
     let stem = source.file_stem().unwrap_or_default();
     let mut name = match (invocation.stage, output) {

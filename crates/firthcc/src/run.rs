@@ -11,6 +11,7 @@ use std::{env, fs, panic, thread};
 use firth::ir::Module;
 use firth::{Emit, Threads};
 
+use crate::copy_statistics::{self, Record};
 use crate::failure::{Failure, Result};
 use crate::invocation::{Input, Invocation, Language, Stage};
 use crate::{arguments, assemble, files, link, profiling, report, translate};
@@ -45,6 +46,13 @@ pub fn main() -> ExitCode {
 pub fn translate_c(source: &Path, flags: Vec<OsString>) -> Option<Module> {
     let outcome = on_large_stack(|| translate::translate(&arguments::parse(flags)?, source, Language::C));
     outcome.map_err(Failure::report).ok()
+}
+
+/// What GCC's `flags` ask of the library, or nothing once the reason is printed on the standard error.
+pub fn back_end_options(flags: Vec<OsString>, threads: Threads) -> Option<firth::Options> {
+    let mut invocation = arguments::parse(flags).map_err(Failure::report).ok()?;
+    complete_back_end_options(&mut invocation, threads);
+    Some(invocation.back_end)
 }
 
 /// Writes a whole output file or none of it, or gives nothing once the reason is printed on the standard error.
@@ -168,5 +176,9 @@ fn product(invocation: &Invocation, source: &Path, language: Language) -> Result
     let front_end_time = start.elapsed();
     let output = firth::compile(module, emit, &invocation.back_end)?;
     invocation.reports.compilation(front_end_time, &output);
+    if invocation.back_end.copy_survey.is_some() {
+        let text = copy_statistics::to_json(&Record::of_source(source, output.copy_statistics));
+        files::write(&profiling::companion(invocation, source, copy_statistics::EXTENSION), text.as_bytes())?;
+    }
     Ok(Some(output.bytes))
 }

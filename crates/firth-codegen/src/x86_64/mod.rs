@@ -23,7 +23,6 @@ mod target;
 pub use target::{Level, X86_64};
 
 use firth_ir::{Function, Handle, Node, Position, Symbols};
-use firth_regalloc::Coalescer;
 
 use crate::compiled::{CompiledFunction, Form};
 use crate::{Error, Options};
@@ -45,11 +44,7 @@ pub fn compile_function(
     let code = select::select(function, symbols, options)?;
 
     let machine = constraints::machine(&code.frame);
-    let mut allocator = firth_regalloc::Options::default();
-    if !options.optimize {
-        allocator.coalescer = Coalescer::Preference;
-    }
-    let allocation = firth_regalloc::allocate(&code, &machine, &allocator).map_err(|error| {
+    let mut allocation = firth_regalloc::allocate(&code, &machine, &options.allocator).map_err(|error| {
         Error::new(error.to_string()).at(source_position(function, code.insts[error.inst.index()].position))
     })?;
     if options.verify
@@ -57,7 +52,8 @@ pub fn compile_function(
     {
         panic!("the register allocation is wrong: {fault}");
     }
-    finish::finish(function, code, &allocation, options, form).map_err(|error| error.at(function.extent.0))
+    let compiled = finish::finish(function, code, &allocation, options, form).map_err(|error| error.at(function.extent.0))?;
+    Ok(CompiledFunction { copy_statistics: allocation.take_statistics(), ..compiled })
 }
 
 /// An instruction's position is one more than the number of the node that it came from, or zero.

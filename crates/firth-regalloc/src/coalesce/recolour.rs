@@ -38,11 +38,6 @@ impl<'a> Recolourer<'a> {
         self.budget == 0
     }
 
-    /// The changes since the last commit, oldest first, each with the node's former register.
-    pub fn changes(&self) -> &[(Node, Register)] {
-        &self.journal
-    }
-
     pub fn commit(&mut self) {
         self.journal.clear();
     }

@@ -2,6 +2,7 @@
 
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 
+use firth::coalescing::{Coalescer, CopySurvey, Weights};
 use firth::ir::RelocationModel;
 use firth::{StackProtector, Threads};
 use firth_c::options::{MacroOption, Standard};
@@ -116,6 +117,9 @@ pub(super) const FLAGS: &[Flag] = &[
     Flag("-ftls-model=", Joined(values::tls_model), ""),
     Flag("-ffunction-sections", Switch(|it, on| it.back_end.function_sections = on), "a section for each function"),
     Flag("-fdata-sections", Switch(|it, on| it.back_end.data_sections = on), "a section for each variable"),
+    Flag("-fcoalesce=", Joined(|it, name| values::choose(name, &Coalescer::NAMED).map(|chosen| it.back_end.coalescer = Some(chosen))), "none, preference, units, chunks, optimistic or ilp"),
+    Flag("-fcopy-weights=", Joined(|it, name| values::choose(name, &Weights::NAMED).map(|chosen| it.back_end.copy_weights = chosen)), "a copy's cost: frequency, loop-depth or unit"),
+    Flag("-fcopy-stats", Switch(|it, on| it.back_end.copy_survey = on.then(CopySurvey::default)), "compare the coalescers, in NAME.copies.json"),
     Flag("-fomit-frame-pointer", Switch(|it, on| it.back_end.keep_frame_pointer = !on), "use the frame pointer as a register"),
     Flag("-fstack-protector-strong -fstack-protector", Switch(|it, on| protector(it, on, StackProtector::Strong)), "guard frames that hold arrays"),
     Flag("-fstack-protector-all", Switch(|it, on| protector(it, on, StackProtector::All)), ""),

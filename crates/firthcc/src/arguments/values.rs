@@ -10,7 +10,7 @@ use super::{GCC_WARNINGS, Valid, apply_all, lists, unknown};
 use crate::invocation::{Invocation, Language, Stage};
 
 /// The meaning of `value` among `choices`, each of which lists its spellings.
-fn choose<T: Copy>(value: &str, choices: &[(&str, T)]) -> Result<T, String> {
+pub fn choose<T: Copy>(value: &str, choices: &[(&str, T)]) -> Result<T, String> {
     let chosen = choices.iter().find(|(names, _)| names.split(' ').any(|name| name == value));
     chosen.map(|choice| choice.1).ok_or_else(|| {
         let names: Vec<&str> = choices.iter().filter_map(|(names, _)| names.split(' ').next()).collect();

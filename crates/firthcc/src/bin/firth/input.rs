@@ -55,17 +55,8 @@ impl Input {
         options
     }
 
-    /// The C front end prints its own messages, so its error is empty.
     pub fn module(&self) -> Result<Module, String> {
-        if self.file.extension().is_some_and(|extension| extension == "c") {
-            return firthcc::translate_c(&self.file, self.c_flags()).ok_or_else(String::new);
-        }
-        let name = self.file.display();
-        let text =
-            if self.file == Path::new("-") { io::read_to_string(io::stdin()) } else { fs::read_to_string(&self.file) };
-        let text = text.map_err(|error| format!("firth: error: cannot read '{name}': {error}"))?;
-        ir::text::parse(&text)
-            .map_err(|error| format!("{name}:{}:{}: error: {}", error.line, error.column, error.message))
+        read_module(&self.file, self.c_flags())
     }
 
     fn c_flags(&self) -> Vec<OsString> {
@@ -75,9 +66,24 @@ impl Input {
         level.into_iter().chain(includes).chain(macros).collect()
     }
 
-    /// The message for an error in compiling this input.
     pub fn describe(&self, error: firth::Error) -> String {
-        let place = error.position().map_or_else(|| self.file.display().to_string(), ToString::to_string);
-        format!("{place}: error: {}", error.message())
+        describe(&self.file, error)
     }
+}
+
+/// The C front end prints its own messages, so its error is empty.
+pub fn read_module(file: &Path, c_flags: Vec<OsString>) -> Result<Module, String> {
+    if file.extension().is_some_and(|extension| extension == "c") {
+        return firthcc::translate_c(file, c_flags).ok_or_else(String::new);
+    }
+    let name = file.display();
+    let text = if file == Path::new("-") { io::read_to_string(io::stdin()) } else { fs::read_to_string(file) };
+    let text = text.map_err(|error| format!("firth: error: cannot read '{name}': {error}"))?;
+    ir::text::parse(&text).map_err(|error| format!("{name}:{}:{}: error: {}", error.line, error.column, error.message))
+}
+
+/// The message for an error in compiling `file`.
+pub fn describe(file: &Path, error: firth::Error) -> String {
+    let place = error.position().map_or_else(|| file.display().to_string(), ToString::to_string);
+    format!("{place}: error: {}", error.message())
 }

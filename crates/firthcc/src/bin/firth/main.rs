@@ -1,9 +1,11 @@
 //! The `firth` program: the compiler's tools, one subcommand each.
 
+mod coalesce;
 mod compile;
 mod cov;
 mod coverage_files;
 mod input;
+mod markup;
 mod profile;
 mod run;
 
@@ -19,6 +21,7 @@ Examples:
   firthcc -O0 --emit-ir -o a.fir a.c     Get IR text from C
   firth opt --passes inline,fold a.fir   Print the IR after these passes
   firth compile a.fir -o a.o             Make an object of IR text
+  firth coalesce a.c -- -O2 -Iinclude    Show how far register copies are from the optimum
   firth cov report build --html          Write the coverage of a build as web pages
   firth completions bash                 Print completions for a shell";
 
@@ -38,6 +41,8 @@ enum Command {
     Compile(compile::CompileArguments),
     /// Compile a module into memory and call its `main`
     Run(run::Arguments),
+    /// Compare the register allocator's coalescers with the optimum
+    Coalesce(coalesce::Arguments),
     /// Report which lines and branches of a program built with --coverage ran, as gcov does
     Cov(cov::Arguments),
     /// Show, add and compare the profiles of a program built with -fprofile-generate
@@ -56,6 +61,7 @@ fn main() -> ExitCode {
         Command::Opt(arguments) => compile::opt(arguments, threads),
         Command::Compile(arguments) => compile::compile(arguments, threads),
         Command::Run(arguments) => run::run(arguments, threads),
+        Command::Coalesce(arguments) => coalesce::run(arguments, threads),
         Command::Cov(arguments) => return cov::run(arguments),
         Command::Profile(command) => return profile::run(command),
         Command::Completions { shell } => {

@@ -6,8 +6,8 @@ use std::path::Path;
 
 use firth::profile::Tally;
 
-use super::markup::escape;
 use super::project::{File, LineCounts, Project, Totals};
+use crate::markup::escape;
 
 pub fn write(project: &Project, out: &mut Vec<u8>) -> io::Result<()> {
     let totals = project.totals();

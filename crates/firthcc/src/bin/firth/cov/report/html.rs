@@ -4,9 +4,9 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use super::markup::escape;
 use super::project::{File, LineCounts, Project, Totals, percent};
 use crate::coverage_files::{self as files, Outcome};
+use crate::markup::escape;
 
 const STYLE: &str = include_str!("style.css");
 

@@ -3,7 +3,6 @@
 mod cobertura;
 mod html;
 mod lcov;
-mod markup;
 mod project;
 mod terminal;
 

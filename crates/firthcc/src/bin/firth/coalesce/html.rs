@@ -1,0 +1,112 @@
+//! The report as one web page, with its charts as inline SVG.
+
+use firth::coalescing::Coalescer;
+use firthcc::copy_statistics::{Figures, Record};
+
+use super::tables::{self, Table};
+use crate::markup::escape;
+
+const STYLE: &str = "\
+:root { color-scheme: light dark; }
+body { font: 15px/1.4 system-ui, sans-serif; margin: 2em; }
+table { border-collapse: collapse; margin: 1em 0; font-variant-numeric: tabular-nums; }
+th { border-bottom: 1px solid #8888; }
+th, td { padding: .1em .6em; text-align: right; }
+th:first-child, td:first-child { text-align: left; white-space: pre; }
+figure { display: inline-block; margin: 1em 2em 1em 0; }
+svg { font-size: 11px; fill: currentColor; text-anchor: middle; overflow: visible; max-width: 100%; }
+rect, circle { fill: #48c; }
+line { stroke: #8886; }";
+
+/// The size of a chart's plotting area, and the margin around it for labels.
+const WIDTH: f64 = 520.0;
+const HEIGHT: f64 = 200.0;
+const MARGIN: f64 = 50.0;
+
+pub fn page(records: &[Record]) -> String {
+    let total = Figures::sum(records);
+    let histograms: String = tables::HISTOGRAMS.iter().map(|&(name, label)| histogram(&total, name, label)).collect();
+    format!(
+        "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n<title>Copy coalescing</title>\n<style>{STYLE}</style>\n\
+         <h1>Copy coalescing</h1>\n{}{}<h2>Problems</h2>\n{}{histograms}<details><summary>Each function</summary>\n{}</details>\n</html>\n",
+        table(&tables::solvers(records)),
+        cost_against_time(&total),
+        table(&tables::counts(records)),
+        table(&tables::functions(records)),
+    )
+}
+
+fn table(table: &Table) -> String {
+    let row = |(index, cells): (usize, &Vec<String>)| {
+        let tag = if index == 0 { "th" } else { "td" };
+        format!(
+            "<tr>{}</tr>\n",
+            cells.iter().map(|cell| format!("<{tag}>{}</{tag}>", escape(cell))).collect::<String>()
+        )
+    };
+    format!("<table>\n{}</table>\n", table.0.iter().enumerate().map(row).collect::<String>())
+}
+
+fn figure(caption: &str, shapes: &str) -> String {
+    let (width, height) = (WIDTH + 2.0 * MARGIN, HEIGHT + MARGIN);
+    format!(
+        "<figure><figcaption>{caption}</figcaption><svg role=\"img\" aria-label=\"{caption}\" width=\"{width}\" \
+         viewBox=\"-{MARGIN} -25 {width} {height}\">\n{shapes}</svg></figure>\n"
+    )
+}
+
+fn text(x: f64, y: f64, text: impl std::fmt::Display) -> String {
+    format!("<text x=\"{x:.1}\" y=\"{y:.1}\">{text}</text>\n")
+}
+
+fn line((x1, y1): (f64, f64), (x2, y2): (f64, f64)) -> String {
+    format!("<line x1=\"{x1:.1}\" y1=\"{y1:.1}\" x2=\"{x2:.1}\" y2=\"{y2:.1}\"/>\n")
+}
+
+fn histogram(total: &Figures, name: &str, label: &str) -> String {
+    let bars: Vec<(u64, String)> =
+        tables::buckets().map(|bucket| (total.get(&format!("{name}.{bucket}")), bucket)).collect();
+    let (tallest, step) = (bars.iter().map(|bar| bar.0).max().unwrap_or(0).max(1), WIDTH / bars.len() as f64);
+    let mut shapes = line((0.0, HEIGHT), (WIDTH, HEIGHT));
+    for (index, (count, bucket)) in bars.into_iter().enumerate() {
+        let (left, height) = (index as f64 * step, HEIGHT * count as f64 / tallest as f64);
+        shapes += &text(left + step / 2.0, HEIGHT + 14.0, bucket);
+        if count > 0 {
+            let (top, width) = (HEIGHT - height, step - 2.0);
+            shapes += &format!(
+                "<rect x=\"{:.1}\" y=\"{top:.1}\" width=\"{width:.1}\" height=\"{height:.1}\"/>\n",
+                left + 1.0
+            );
+            shapes += &text(left + step / 2.0, top - 4.0, count);
+        }
+    }
+    figure(label, &shapes)
+}
+
+/// Both axes are logarithmic, and the cost is counted from the lower bound, or the good solvers would coincide.
+fn cost_against_time(total: &Figures) -> String {
+    let points = Coalescer::NAMED.map(|(name, _)| {
+        let excess = tables::cost(total, name).saturating_sub(total.get("cost.lower_bound"));
+        (name, tables::milliseconds(total, name).max(0.001).log10(), (excess.max(1) as f64).log10())
+    });
+    let first = points.iter().map(|point| point.1).fold(f64::MAX, f64::min).floor();
+    let last = points.iter().map(|point| point.1).fold(first + 1.0, f64::max).ceil();
+    let top = points.iter().map(|point| point.2).fold(1.0, f64::max).ceil();
+    let x = |time: f64| WIDTH * (time - first) / (last - first);
+    let y = |cost: f64| HEIGHT * (1.0 - cost / top);
+    let mut shapes = String::new();
+    for power in first as i32..=last as i32 {
+        let x = x(power.into());
+        shapes += &(line((x, 0.0), (x, HEIGHT)) + &text(x, HEIGHT + 16.0, format_args!("{} ms", 10f32.powi(power))));
+    }
+    for power in 0..=top as i32 {
+        let label = if power == 0 { "0 or 1".into() } else { format!("1e{power}") };
+        shapes +=
+            &(line((0.0, y(power.into())), (WIDTH, y(power.into()))) + &text(-25.0, y(power.into()) + 4.0, label));
+    }
+    for (name, time, cost) in points {
+        shapes += &format!("<circle cx=\"{:.1}\" cy=\"{:.1}\" r=\"4\"/>\n", x(time), y(cost));
+        shapes += &text(x(time), y(cost) - 8.0, name);
+    }
+    figure("cost above the lower bound, against time", &shapes)
+}
