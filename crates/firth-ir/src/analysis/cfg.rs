@@ -106,6 +106,23 @@ impl Cfg {
         &self.predecessors[block]
     }
 
+    /// The blocks that lead to the function's end: those without successors, and the last of each endless loop.
+    pub(super) fn last_blocks(&self, function: &Function) -> Vec<Block> {
+        let (mut last_blocks, mut pending, mut reached) = (Vec::new(), Vec::new(), BitSet::default());
+        let true_ends = self.order.iter().filter(|&&block| function.blocks[block].edges.is_empty());
+        for &start in true_ends.chain(self.order.iter().rev()) {
+            if reached.insert(start) {
+                last_blocks.push(start);
+                pending.push(start);
+            }
+            while let Some(block) = pending.pop() {
+                pending
+                    .extend(self.predecessors(block).iter().map(|edge| edge.from).filter(|&from| reached.insert(from)));
+            }
+        }
+        last_blocks
+    }
+
     /// A phi's argument on each of its block's [`Cfg::predecessors`].
     #[inline]
     pub fn phi_inputs<'a>(&'a self, function: &'a Function, phi: Node) -> impl Iterator<Item = (EdgeRef, Node)> + 'a {

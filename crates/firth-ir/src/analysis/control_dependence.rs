@@ -10,7 +10,6 @@ use crate::{BitSet, Block, Function, Handle, Lists};
 #[derive(Debug)]
 pub struct PostDominators {
     tree: DominatorTree,
-    ends: BitSet<Block>,
     end: Block,
 }
 
@@ -19,35 +18,15 @@ impl PostDominators {
     pub fn new(function: &Function, cfg: &Cfg) -> PostDominators {
         let end = Block::new(cfg.block_count());
         let sources = |block| cfg.predecessors(block).iter().map(|edge| edge.from);
-        let (mut ends, mut last_blocks, mut reached) = (BitSet::default(), Vec::new(), BitSet::default());
-        let true_ends = cfg.order().iter().filter(|&&block| function.blocks[block].edges.is_empty());
-        for &start in true_ends.chain(cfg.order().iter().rev()) {
-            let mut pending = Vec::from_iter(reached.insert(start).then_some(start));
-            if !pending.is_empty() {
-                ends.insert(start);
-                last_blocks.push(start);
-            }
-            while let Some(block) = pending.pop() {
-                pending.extend(sources(block).filter(|&from| reached.insert(from)));
-            }
-        }
+        let (last_blocks, mut ends) = (cfg.last_blocks(function), BitSet::default());
+        last_blocks.iter().for_each(|&block| _ = ends.insert(block));
         let tree = DominatorTree::of_graph(
             cfg.block_count() + 1,
             end,
             |block| if block == end { last_blocks.clone() } else { sources(block).collect() }.into_iter(),
             |block| function.blocks[block].successors().chain(ends.contains(block).then_some(end)),
         );
-        PostDominators { tree, ends, end }
-    }
-
-    /// The block that stands for the function's end. It is not one of the function's.
-    pub fn end(&self) -> Block {
-        self.end
-    }
-
-    /// A block's successors, and the end if it returns, stops or has a keep-alive edge.
-    pub fn successors(&self, function: &Function, block: Block) -> impl Iterator<Item = Block> {
-        function.blocks[block].successors().chain(self.ends.contains(block).then_some(self.end))
+        PostDominators { tree, end }
     }
 
     /// The immediate post-dominator, unless that is the end.

@@ -1,10 +1,10 @@
 //! Def-use edges: for every node, its users.
 //!
 //! The graph only points from users to operands. The reverse edges are derived when asked for, into one array, and
-//! never maintained. They borrow the function, so it cannot change while they exist and stale edges cannot be read.
+//! never maintained. The function keeps them until it changes, and only lends them out, so stale edges cannot be read.
 
 use super::Cfg;
-use crate::{BitSet, Block, Function, Lists, Node, Op, Table};
+use crate::{BitSet, Block, Function, Handle, Lists, Node, Op, Table};
 
 /// Where in its user a value stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,11 +42,7 @@ pub enum Visit<T> {
 }
 
 /// Visits all that can be reached from `start`, depth first and without recursion.
-pub(super) fn walk<T: crate::Handle, I: Iterator<Item = T>>(
-    start: T,
-    next: impl Fn(T) -> I,
-    mut visit: impl FnMut(Visit<T>),
-) {
+fn walk<T: Handle, I: Iterator<Item = T>>(start: T, next: impl Fn(T) -> I, mut visit: impl FnMut(Visit<T>)) {
     let mut seen = BitSet::default();
     seen.insert(start);
     visit(Visit::Enter(start));
@@ -62,18 +58,20 @@ pub(super) fn walk<T: crate::Handle, I: Iterator<Item = T>>(
     }
 }
 
-/// The users of every node. A floating node that no pinned node needs is not a user.
+/// The users of every node, and the successors of every block. A floating node that nothing needs is not a user.
 #[derive(Debug)]
-pub struct DefUse<'f> {
-    function: &'f Function,
-    live: BitSet<Node>,
+pub struct DefUse {
     uses: Lists<Node, Use>,
+    node_count: usize,
+    /// Each block's successors, and then the function's end if a keep-alive edge leads there.
+    successors: Lists<Block, Block>,
+    end: Block,
 }
 
-impl<'f> DefUse<'f> {
+impl DefUse {
     /// Builds the edges, with one pass to count them and one to fill them in.
-    pub fn new(function: &'f Function, cfg: &Cfg) -> DefUse<'f> {
-        let live = function.live_nodes();
+    fn new(function: &Function) -> DefUse {
+        let (cfg, live) = (Cfg::new(function), function.live_nodes());
         let uses = Lists::build(function.node_count(), |add| {
             for user in function.nodes().filter(|&node| live.contains(node)) {
                 let mut add_at = |position: usize, value| add(value, Use { user, position: position as u32 });
@@ -86,24 +84,37 @@ impl<'f> DefUse<'f> {
                 }
             }
         });
-        DefUse { function, live, uses }
-    }
-
-    /// The function that the edges describe.
-    pub fn function(&self) -> &'f Function {
-        self.function
-    }
-
-    /// Whether a node is pinned, or is needed by one that is.
-    #[inline]
-    pub fn is_live(&self, node: Node) -> bool {
-        self.live.contains(node)
+        let (end, last_blocks) = (Block::new(function.blocks.len()), cfg.last_blocks(function));
+        let successors = Lists::build(function.blocks.len(), |add| {
+            function.blocks.iter().for_each(|(block, data)| data.successors().for_each(|next| add(block, next)));
+            last_blocks
+                .iter()
+                .filter(|&&block| !function.blocks[block].edges.is_empty())
+                .for_each(|&block| add(block, end));
+        });
+        DefUse { uses, node_count: function.node_count(), successors, end }
     }
 
     /// Every use of a node, in the order of the users.
     #[inline]
     pub fn uses(&self, node: Node) -> &[Use] {
-        &self.uses[node]
+        if node.index() < self.node_count { &self.uses[node] } else { &[] }
+    }
+
+    /// The target of each of a block's edges.
+    pub fn successors(&self, block: Block) -> &[Block] {
+        let all = &self.successors[block];
+        all.strip_suffix(&[self.end]).unwrap_or(all)
+    }
+
+    /// Those, and [`DefUse::end`] if this block holds an endless loop in the graph by a keep-alive edge.
+    pub fn successors_with_keep_alive(&self, block: Block) -> &[Block] {
+        &self.successors[block]
+    }
+
+    /// The block that stands for the function's end. It is not one of the function's.
+    pub fn end(&self) -> Block {
+        self.end
     }
 
     /// Walks forward from a node to all that depend on it.
@@ -113,11 +124,16 @@ impl<'f> DefUse<'f> {
 
     /// Walks forward from a block to all that it can reach.
     pub fn walk_blocks(&self, start: Block, visit: impl FnMut(Visit<Block>)) {
-        walk(start, |block| self.function.blocks[block].successors(), visit);
+        walk(start, |block| self.successors(block).iter().copied(), visit);
     }
 }
 
 impl Function {
+    /// The def-use edges. They are built only if the graph has changed since they were last asked for.
+    pub fn def_use(&self) -> &DefUse {
+        self.blocks.def_use.get_or_init(|| Box::new(DefUse::new(self)))
+    }
+
     /// The pinned nodes, and the floating ones that they or the edges need. No replacement may be pending.
     pub fn live_nodes(&self) -> BitSet<Node> {
         let mut live = BitSet::new(self.node_count());

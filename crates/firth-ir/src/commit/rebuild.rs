@@ -36,7 +36,7 @@ pub(super) fn rebuild(function: &mut Function, live: &BitSet<Node>, may_decide: 
     let mut copier = Copier {
         copies: Table::filled(room, Node::NONE),
         slot_copies: Table::filled(function.slots.len(), Slot::NONE),
-        old_blocks: std::mem::replace(&mut function.blocks, Vec::with_capacity(heads.len()).into()),
+        old_blocks: std::mem::replace(&mut *function.blocks, Vec::with_capacity(heads.len()).into()),
         old_slots: take(&mut function.slots),
         too_early: BitSet::new(room),
         stack: Vec::new(),

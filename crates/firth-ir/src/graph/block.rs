@@ -1,8 +1,12 @@
 //! Blocks and the edges between them.
 
+use std::ops::{Deref, DerefMut};
+use std::sync::OnceLock;
+
 use smallvec::SmallVec;
 
-use crate::{Node, Symbol};
+use crate::analysis::DefUse;
+use crate::{Node, Symbol, Table};
 
 crate::handle! {
     /// A basic block of a [`Function`](crate::Function).
@@ -92,5 +96,41 @@ impl BlockData {
     pub fn edge_for(&self, value: u64) -> usize {
         let case = self.cases.get(self.cases.partition_point(|case| case.high < value));
         case.filter(|case| case.low <= value).map_or(0, |case| case.edge as usize)
+    }
+}
+
+/// The blocks of a function, with the def-use edges that were derived from them. Any change drops those.
+#[derive(Debug, Default)]
+pub struct Blocks {
+    table: Table<Block, BlockData>,
+    pub(crate) def_use: OnceLock<Box<DefUse>>,
+}
+
+impl From<Vec<BlockData>> for Blocks {
+    fn from(blocks: Vec<BlockData>) -> Blocks {
+        Blocks { table: blocks.into(), def_use: OnceLock::new() }
+    }
+}
+
+impl Clone for Blocks {
+    fn clone(&self) -> Blocks {
+        self.table.values().to_vec().into()
+    }
+}
+
+impl Deref for Blocks {
+    type Target = Table<Block, BlockData>;
+
+    #[inline]
+    fn deref(&self) -> &Self::Target {
+        &self.table
+    }
+}
+
+impl DerefMut for Blocks {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        self.def_use.take();
+        &mut self.table
     }
 }

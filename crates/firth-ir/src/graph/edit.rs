@@ -46,14 +46,19 @@ impl Function {
 
     /// Gives a pinned node other contents.
     pub fn overwrite(&mut self, node: Node, data: NodeData) {
-        debug_assert!(self.is_pinned(node), "a floating node is shared, and cannot change");
+        self.begin_change(node);
         self.arena.nodes[node] = data.with_flags(data.flags | Flags::PINNED);
     }
 
     /// Changes one operand of a pinned node.
     pub fn set_operand(&mut self, node: Node, index: usize, value: Node) {
-        debug_assert!(self.is_pinned(node), "a floating node is shared, and cannot change");
+        self.begin_change(node);
         self.arena.nodes[node].operands_in_mut(&mut self.arena.lists)[index] = value;
+    }
+
+    fn begin_change(&mut self, node: Node) {
+        assert!(self.is_pinned(node), "a floating node is shared, and cannot change");
+        self.blocks.def_use.take();
     }
 
     /// Records more that is known about a call.

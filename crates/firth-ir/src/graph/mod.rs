@@ -13,7 +13,7 @@ mod node;
 
 use hashbrown::HashTable;
 
-pub use block::{Block, BlockData, Case, Edge};
+pub use block::{Block, BlockData, Blocks, Case, Edge};
 pub use node::{Flags, Node, NodeData};
 
 use crate::{Access, Attributes, Effect, Handle, InlineAsm, Op, Payload, Position, Signature, Symbol, Table, Type};
@@ -73,7 +73,7 @@ impl Arena {
 pub struct Function {
     pub(crate) arena: Arena,
     /// The blocks; the first is the entry, which no edge leads to.
-    pub blocks: Table<Block, BlockData>,
+    pub blocks: Blocks,
     /// The stack slots.
     pub slots: Table<Slot, SlotData>,
     /// The type of each variable.
@@ -113,7 +113,7 @@ impl Function {
     pub fn new(signature: Signature) -> Function {
         Function {
             arena: Arena::default(),
-            blocks: Table::from(vec![BlockData::default()]),
+            blocks: vec![BlockData::default()].into(),
             slots: Table::new(),
             variables: Table::new(),
             signature,
@@ -310,6 +310,7 @@ impl Function {
 
     /// Sets a node's edge in the memory graph.
     pub fn set_memory_input(&mut self, node: Node, state: Node) {
+        self.blocks.def_use.take();
         self.arena.memory.set(node, state, Node::NONE);
     }
 }

@@ -77,12 +77,8 @@ impl Bounds {
         let most = (ty.mask() / 2) as i128;
         let mut bounds =
             Bounds { ty, signed: -most - 1..=most, unsigned: 0..=ty.mask() as i128, excluded: SmallVec::new() };
-        let data = function.node(value);
-        match data.op {
-            Op::Const => bounds.narrow(false, data.payload.into(), data.payload.into()),
-            Op::ZeroExtend => bounds.narrow(false, 0, function.ty(data.operand(0)).mask() as i128),
-            _ => {}
-        }
+        let range = function.range(value);
+        bounds.narrow(true, range.low, range.high);
         bounds
     }
 

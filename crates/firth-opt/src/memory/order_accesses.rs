@@ -3,7 +3,6 @@
 //! Where a block loads more values ahead of their use than there are registers, each load moves down to its first
 //! user, or to the first access that follows it in the memory graph.
 
-use firth_ir::analysis::DefUse;
 use firth_ir::{Block, Function, Node, Op, Table, Type};
 
 use super::{is_plain_load, parallelize};
@@ -35,7 +34,7 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
     }
 
     parallelize::build(function, context);
-    let def_use = DefUse::new(function, &context.flow(function).cfg);
+    let def_use = function.def_use();
     let deadline = |load: Node| {
         let users = def_use.uses(load).iter().flat_map(|edge| match function.op(edge.user) {
             Op::Sync => def_use.uses(edge.user),

@@ -4,7 +4,7 @@
 //! they do: a value that stays constant round a loop since the branch that would change it is never taken. It assumes
 //! that nothing runs, and revises that along def-use edges. Each node changes at most twice.
 
-use firth_ir::analysis::{Cfg, DefUse, EdgeRef, UsePosition};
+use firth_ir::analysis::{Cfg, EdgeRef, UsePosition};
 use firth_ir::eval::evaluate;
 use firth_ir::{BitSet, Block, Effect, Function, Node, Op, Table};
 use smallvec::SmallVec;
@@ -78,7 +78,7 @@ struct Solver<'a> {
 
 impl<'a> Solver<'a> {
     fn solve(function: &'a Function, cfg: &'a Cfg) -> Table<Node, Value> {
-        let (def_use, blocks) = (DefUse::new(function, cfg), function.source_blocks());
+        let (def_use, blocks) = (function.def_use(), function.source_blocks());
         let mut solver = Solver {
             function,
             cfg,

@@ -41,10 +41,11 @@ fn lower(function: &mut Function, block: Block, prefers_size: bool) {
     let has_default = !default.nodes.is_empty() || function.op(default.terminator) != Op::Unreachable;
     let mut lowering = Lowering { value: function.operand(terminator, 0), function, edges, has_default, block };
 
-    let mut limit = upper_bound(lowering.function, lowering.value);
+    let ty = lowering.function.ty(lowering.value);
+    let mut limit = lowering.function.range(lowering.value).unsigned(ty).1 as u64;
     cases.retain(|case| case.low <= limit);
     cases.iter_mut().for_each(|case| case.high = case.high.min(limit));
-    let mask = lowering.function.ty(lowering.value).mask() as u64;
+    let mask = ty.mask() as u64;
     if let Some(bias) = bias_for_negative_cases(&mut cases, mask) {
         lowering.value = lowering.compute(Op::Sub, lowering.value, bias);
         limit = mask;
@@ -73,16 +74,6 @@ fn merge_equal_edges(edges: &mut [Edge], cases: Vec<Case>) -> Vec<Case> {
         }
     }
     merged
-}
-
-fn upper_bound(function: &Function, value: Node) -> u64 {
-    let data = function.node(value);
-    let bound = match data.op {
-        Op::ZeroExtend => Some(function.ty(data.operand(0)).mask()),
-        Op::And => function.constant(data.operand(1)),
-        _ => None,
-    };
-    bound.unwrap_or(data.ty.mask()) as u64
 }
 
 /// Small negative cases read as huge values, far from their neighbours. This shifts all cases so that the least
