@@ -18,6 +18,7 @@ mod flag_set;
 mod graph;
 mod handle;
 mod inline_asm;
+pub mod interpret;
 mod module;
 mod op;
 mod position;

@@ -1,7 +1,12 @@
-//! Seeded random choices, for tests.
+//! Seeded random choices and random modules, for tests.
+
+mod expression;
+mod program;
 
 use crate::eval::evaluate;
 use crate::{Flags, Op, Type};
+
+pub use program::module;
 
 /// The SplitMix64 generator (Steele, Lea and Flood, 2014).
 #[derive(Clone, Debug)]
