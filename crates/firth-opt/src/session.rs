@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
+use firth_ir::verify::{Stage, verify_function};
 use firth_ir::{Function, Module, Op, Symbol, Target, activity};
 
 use crate::module::{BottomUp, Callees};
@@ -238,8 +239,10 @@ impl Runner<'_> {
             let name = &module.symbols[symbol].name;
             _ = writeln!(report.log, "; {name} after {}\n{}", pass.name, function.text(&module.symbols));
         }
-        if self.options.verify {
-            //VERIFY
+        if self.options.verify
+            && let Err(error) = verify_function(function, &module.symbols, Stage::Committed)
+        {
+            panic!("{} left invalid IR: {error}", pass.name);
         }
     }
 }

@@ -2,11 +2,15 @@
 
 use firth_codegen::x86_64::X86_64;
 use firth_ir::Module;
+use firth_ir::verify::{Stage, verify_module};
 
 use crate::{Emit, Error, Options, Output, Position, Remark};
 
 /// Makes `module` ready to be emitted as `emit`.
 pub fn optimize(module: &mut Module, emit: Emit, options: &Options, output: &mut Output) -> Result<(), Error> {
+    if options.verify || !options.trust_input {
+        verify_module(module, Stage::Built).map_err(|error| Error::new(format!("invalid IR: {error}")))?;
+    }
     let target = &X86_64 { level: options.instruction_set };
     let workers = |nodes, worker: &(dyn Fn() + Sync)| options.threads.share(nodes, worker);
     let mut run = || firth_opt::optimize(module, target, &options.for_optimizer(emit), &workers);

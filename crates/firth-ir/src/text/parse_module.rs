@@ -103,6 +103,8 @@ fn parse_property(cursor: &mut Cursor<'_>, data: &mut SymbolData) -> Result<bool
         data.keep = true;
     } else if cursor.eat("constant") {
         data.read_only = true;
+    } else if cursor.eat("unaliased") {
+        data.unaliased = true;
     } else if cursor.eat("section") {
         data.section = Some(cursor.string()?);
     } else if cursor.eat("align") {

@@ -65,6 +65,7 @@ fn write_properties(out: &mut Formatter<'_>, data: &SymbolData) -> fmt::Result {
         data.thread_local.and_then(|model| word_for(TLS_MODELS, model)),
         data.keep.then_some("keep"),
         data.read_only.then_some("constant"),
+        data.unaliased.then_some("unaliased"),
     ];
     words.into_iter().flatten().try_for_each(|word| write!(out, " {word}"))?;
     write_flags(out, Attributes::NAMED, |attribute| data.attributes.has(attribute))?;

@@ -8,4 +8,5 @@ mod harness;
 mod inline_assembly;
 mod intrinsics;
 mod objects;
+mod random_ir;
 mod tool;

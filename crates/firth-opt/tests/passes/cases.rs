@@ -1,0 +1,63 @@
+//! Runs each file of `cases/`. Its comments say what to do:
+//!
+//! - `; passes: a,b` runs those passes in place of the pipeline;
+//! - `; check: text` finds the text in the printed result, after what the last `check` found;
+//! - `; not: text` wants no such text between the `check`s around it;
+//! - `; run: f 1 2` wants the function to do the same with these arguments before and after.
+
+use std::fs;
+use std::path::Path;
+
+use firth_ir::text::parse;
+use firth_ir::verify::{Stage, verify_module};
+use firth_opt::Options;
+
+use crate::{behaviour, only, optimized};
+
+fn check(source: &str) -> Result<(), String> {
+    let directives = || source.lines().filter_map(|line| line.trim_start().strip_prefix("; ")?.split_once(": "));
+    let before = parse(source).map_err(|error| error.to_string())?;
+    verify_module(&before, Stage::Built).map_err(|error| error.to_string())?;
+    let passes = directives().find(|directive| directive.0 == "passes");
+    let after = optimized(
+        &before,
+        passes.map_or_else(Options::default, |(_, names)| only(&names.split(',').collect::<Vec<_>>())),
+    );
+    let text = after.to_string();
+    let (mut rest, mut forbidden) = (text.as_str(), Vec::new());
+    for (kind, wanted) in directives().map(Some).chain([None]).map(Option::unwrap_or_default) {
+        match kind {
+            "not" => forbidden.push(wanted),
+            "check" | "" => {
+                let parts = if kind.is_empty() { Some((rest, "")) } else { rest.split_once(wanted) };
+                let (skipped, later) = parts.ok_or(format!("`{wanted}` is missing from\n{text}"))?;
+                if let Some(found) = forbidden.drain(..).find(|&unwanted| skipped.contains(unwanted)) {
+                    return Err(format!("`{found}` is in\n{text}"));
+                }
+                rest = later;
+            }
+            "run" => {
+                let (name, args) = wanted.split_once(' ').unwrap_or((wanted, ""));
+                let args: Vec<_> =
+                    args.split_whitespace().map(|arg| Some(arg.parse::<i128>().unwrap() as u128)).collect();
+                let (expected, got) = (behaviour(&before, name, &args, None), behaviour(&after, name, &args, None));
+                if expected.is_err() || got != expected {
+                    return Err(format!("`{wanted}` gave {expected:?}, and then {got:?} from\n{text}"));
+                }
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn each_file_gives_what_it_says() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/passes/cases");
+    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let failure = |path: std::path::PathBuf| {
+        Some(format!("{}: {}\n", path.display(), check(&fs::read_to_string(&path).unwrap()).err()?))
+    };
+    let failures: String = paths.filter_map(failure).collect();
+    assert!(failures.is_empty(), "{failures}");
+}

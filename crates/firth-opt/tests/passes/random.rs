@@ -1,0 +1,70 @@
+//! The interpreter, before and after the passes, on random modules. `FIRTH_SEEDS=100..5000` tries other seeds.
+
+use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use firth_codegen::x86_64::X86_64;
+use firth_ir::verify::{Stage, verify_module};
+use firth_ir::{Module, random};
+use firth_opt::{Level, Options, pipeline};
+
+use crate::{behaviour, only, optimized};
+
+fn seeds(usual: Range<u64>) -> Range<u64> {
+    let Ok(text) = std::env::var("FIRTH_SEEDS") else { return usual };
+    let (start, end) = text.split_once("..").expect("the seeds are a range");
+    start.parse().unwrap()..end.parse().unwrap()
+}
+
+/// Wants `change` to keep the meaning of each module. If it does not, says what it last reported, and leaves the
+/// module in a file.
+fn check(usual: Range<u64>, change: impl Fn(u64, &Module, &mut dyn FnMut(&str, &Module))) {
+    let mut failures = String::new();
+    for seed in seeds(usual) {
+        let module = random::module(seed, seed % 4 != 0);
+        let run = |module: &Module| behaviour(module, "entry", &[Some(seed.into())], Some(seed));
+        let expected = run(&module);
+        assert!(expected.is_ok(), "seed {seed}: {expected:?}");
+        let mut compare = |step: &str, changed: &Module| {
+            let got = run(changed);
+            assert!(got == expected, "seed {seed}: {step} changed the meaning: {:?}", got.map(|outcome| outcome.0));
+        };
+        if catch_unwind(AssertUnwindSafe(|| change(seed, &module, &mut compare))).is_err() {
+            let path = format!("{}/random{seed}.fir", env!("CARGO_TARGET_TMPDIR"));
+            std::fs::write(&path, module.to_string()).unwrap();
+            failures += &format!("{path}\n");
+        }
+    }
+    assert!(failures.is_empty(), "{failures}");
+}
+
+#[test]
+fn each_level_and_placement_keep_the_meaning() {
+    check(0..200, |seed, module, compare| {
+        let level = [Level::O2, Level::O3, Level::O2, Level::Os, Level::O2, Level::O1, Level::O0][seed as usize % 7];
+        let mut module = optimized(module, Options { level, for_back_end: true, ..Options::default() });
+        compare(&format!("{level:?}"), &module);
+        module
+            .bodies
+            .values_mut()
+            .iter_mut()
+            .flatten()
+            .for_each(|body| firth_ir::analysis::place(body, &X86_64::default()));
+        verify_module(&module, Stage::Placed).unwrap();
+        compare("placement", &module);
+    });
+}
+
+#[test]
+fn each_pass_keeps_the_meaning_in_any_order() {
+    check(1000..1040, |seed, module, compare| {
+        let (mut module, mut passes, mut random) = (module.clone(), pipeline::passes(), random::Random::new(seed));
+        let mut done = Vec::new();
+        while !passes.is_empty() {
+            let name = passes.remove(if seed % 2 == 0 { 0 } else { random.below(passes.len()) }).name;
+            module = optimized(&module, only(&[name]));
+            done.push(name);
+            compare(&format!("the last of {}", done.join(",")), &module);
+        }
+    });
+}

@@ -1,0 +1,41 @@
+//! Native code against the interpreter, on random modules. `FIRTH_SEEDS=100..5000` tries other seeds.
+
+use firth::ir::interpret::Interpreter;
+use firth::ir::random;
+
+use crate::harness::Project;
+
+const MAIN: &str = r#"
+int printf(const char *, ...);
+unsigned long entry(long);
+void observe(unsigned long value) { printf("%lx\n", value); }
+int main(void) { observe(entry(5)); }
+"#;
+
+#[test]
+fn native_code_does_what_the_interpreter_does() {
+    let seeds = std::env::var("FIRTH_SEEDS").unwrap_or_else(|_| "0..40".to_owned());
+    let (start, end) = seeds.split_once("..").expect("the seeds are a range");
+    let (project, mut failures) = (Project::new(), String::new());
+    project.write("main.c", MAIN);
+    project.run("gcc -c main.c");
+    for seed in start.parse::<u64>().unwrap()..end.parse().unwrap() {
+        let level = ["-O2", "-O0", "-O2", "-O1", "-O3"][seed as usize % 5];
+        let module = random::module(seed, level != "-O0");
+        let mut interpreter = Interpreter::new(&module, 2_000_000).unwrap();
+        let result = interpreter.call(module.find("entry").unwrap(), &[Some(5)]).unwrap();
+        let observed = interpreter.events.iter().filter(|event| event.0 == "observe").map(|event| &event.1);
+        let expected: String = observed.chain([&result]).map(|values| format!("{:x}\n", values[0].unwrap())).collect();
+
+        let path = format!("{}/native{seed}.fir", env!("CARGO_TARGET_TMPDIR"));
+        project.write("random.fir", &module.to_string());
+        let output = project.output(&format!(
+            "firth compile {level} --verify random.fir -o random.o && gcc main.o random.o && ./a.out"
+        ));
+        if output.stdout != expected.as_bytes() {
+            std::fs::copy(project.path("random.fir"), &path).unwrap();
+            failures += &format!("{path} {level}: {} {}\n", output.status, String::from_utf8_lossy(&output.stderr));
+        }
+    }
+    assert!(failures.is_empty(), "{failures}");
+}
