@@ -6,6 +6,7 @@ use super::{abi, legalize};
 
 /// The revisions of the instruction set, as the ABI's supplement names them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum Level {
     /// SSE2, which every x86-64 processor has.
     #[default]

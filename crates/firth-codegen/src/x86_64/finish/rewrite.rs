@@ -166,6 +166,11 @@ impl Rewriter<'_> {
                 let op = [(Op::Clear, Op::Xorps), (Op::AllOnes, Op::Pcmpeqd)].iter().find(|pair| pair.0 == inst.op);
                 self.push(like(Inst::binary(op.map_or(Op::Sbb, |pair| pair.1), inst.size, reg, reg).tied_to(reg)));
             }
+            // A value that is in memory reaches a general register without crossing over.
+            Op::Movd | Op::Movq if inst.has_memory() && inst.reg(0).is_some_and(|reg| reg.bank() == Bank::General) => {
+                let size = if inst.op == Op::Movd { Size::L } else { Size::Q };
+                self.push(Inst { op: Op::Mov, size, vex: false, ..inst });
+            }
             Op::StackTop => {
                 let top = Address::based(RSP, self.code.frame.outgoing as i32);
                 self.push(Inst { op: Op::Lea, ..inst.with(top) });

@@ -1,0 +1,149 @@
+//! An expression over three inputs: its value by the evaluator, and by compiled code.
+
+use firth_codegen::compiled::Form;
+use firth_codegen::jit::{Loaded, process_symbol};
+use firth_codegen::object::Unit;
+use firth_codegen::x86_64::{self, Level};
+use firth_ir::eval::{Outcome, evaluate, lanes};
+use firth_ir::{Access, Builder, Flags, Function, Linkage, Module, Node, Op, Signature, SymbolData, SymbolKind, Type};
+
+use crate::generate::Random;
+
+/// How many sets of inputs each expression gets.
+const TRIALS: usize = 40;
+
+#[derive(Clone, Debug)]
+pub enum Step {
+    /// An input that the code may read straight from memory.
+    Loaded(usize),
+    /// An input in a register, whose other bits are arbitrary.
+    Held(usize),
+    Constant(u128),
+    /// An operation on earlier steps, with its payload.
+    Apply(Op, Vec<usize>, u64),
+}
+
+/// Steps with their types. The last one is the result.
+pub type Expression = Vec<(Type, Step)>;
+
+fn build(expression: &Expression) -> Function {
+    let mut function = Function::new(Signature::new([Type::POINTER; 2], []));
+    function.folds = false;
+    let mut builder = Builder::new(&mut function);
+    let (inputs, output) = (builder.param(0), builder.param(1));
+    let mut nodes: Vec<Node> = Vec::new();
+    for &(ty, ref step) in expression {
+        nodes.push(match *step {
+            Step::Loaded(input) | Step::Held(input) => {
+                let address = builder.offset(inputs, 16 * input as i64);
+                let access = Access::aligned(16).volatile(matches!(step, Step::Held(_)));
+                if ty.is_int() && ty.bits() < 64 && (access.volatile || ty == Type::Bool) {
+                    let wide = builder.load(Type::I64, address, access);
+                    builder.convert(Op::Truncate, ty, wide)
+                } else {
+                    builder.load(ty, address, access)
+                }
+            }
+            Step::Constant(bits) => builder.bits(ty, bits),
+            Step::Apply(op, ref operands, payload) => {
+                builder.operation(op, ty, &operands.iter().map(|&step| nodes[step]).collect::<Vec<_>>(), payload)
+            }
+        });
+    }
+    let mut result = nodes[nodes.len() - 1];
+    if builder.ty(result).is_int() && builder.ty(result).bits() < 64 {
+        result = builder.convert(Op::ZeroExtend, Type::I64, result);
+    }
+    builder.store(output, result, Access::aligned(16));
+    builder.ret(&[]);
+    function.commit();
+    function
+}
+
+/// The value of the expression, unless a step gives poison or traps.
+fn expected(expression: &Expression, inputs: &[u128; 3]) -> Option<u128> {
+    let mut values: Vec<(Type, u128)> = Vec::new();
+    for &(ty, ref step) in expression {
+        let bits = match *step {
+            Step::Loaded(input) | Step::Held(input) => inputs[input],
+            Step::Constant(bits) => bits,
+            Step::Apply(op, ref operands, payload) => {
+                let operands: Vec<_> = operands.iter().map(|&step| values[step]).collect();
+                match evaluate(op, Flags::NONE, ty, &operands, payload) {
+                    Outcome::Value(bits) | Outcome::AtRunTime(bits) => bits,
+                    _ => return None,
+                }
+            }
+        };
+        values.push((ty, bits & ty.mask()));
+    }
+    values.pop().map(|(_, bits)| bits)
+}
+
+/// Whether two values are the same, where any NaN is as good as another.
+fn agree(ty: Type, a: u128, b: u128) -> bool {
+    let lane = ty.lane();
+    let is_nan = |bits| {
+        matches!(
+            evaluate(Op::FUnordered, Flags::NONE, Type::Bool, &[(lane, bits); 2], 0),
+            Outcome::Value(1) | Outcome::AtRunTime(1)
+        )
+    };
+    a == b || lane.is_float() && lanes(ty, a).zip(lanes(ty, b)).all(|(a, b)| a == b || is_nan(a) && is_nan(b))
+}
+
+/// Finds a function of the C library, its mathematics or the runtime library.
+#[allow(unsafe_code)]
+fn runtime_symbol(name: &str) -> Option<usize> {
+    process_symbol(name).or_else(|| {
+        let name = std::ffi::CString::new(name).ok()?;
+        // SAFETY: the strings end in a zero, and these libraries may be loaded at any time.
+        let find = |library: &std::ffi::CStr| unsafe {
+            libc::dlsym(libc::dlopen(library.as_ptr(), libc::RTLD_NOW), name.as_ptr())
+        };
+        [c"libm.so.6", c"libgcc_s.so.1"]
+            .map(find)
+            .into_iter()
+            .find(|address| !address.is_null())
+            .map(|address| address as usize)
+    })
+}
+
+#[allow(unsafe_code)]
+pub fn check(expressions: &[Expression], level: Level, random: &mut Random) {
+    let options = firth_codegen::Options { optimize: true, verify: true, level, ..Default::default() };
+    let mut module = Module::new("expressions");
+    let mut functions = Vec::new();
+    for (index, expression) in expressions.iter().enumerate() {
+        let symbol = module.declare(SymbolData::new(format!("f{index}"), SymbolKind::Function, Linkage::External));
+        module.symbols[symbol].defined = true;
+        let compile =
+            || x86_64::compile_function(&module.symbols, &mut build(expression), &options, Form::Bytes).unwrap();
+        let compiled = std::panic::catch_unwind(std::panic::AssertUnwindSafe(compile));
+        functions.push((symbol, compiled.unwrap_or_else(|_| panic!("{level:?}: cannot compile {expression:x?}"))));
+    }
+    let unit = Unit::new(&x86_64::elf::PLATFORM, &module, functions, &options).unwrap();
+    let loaded = Loaded::new(unit, &runtime_symbol).unwrap();
+    let (mut failures, mut compared) = (Vec::new(), 0);
+    for (index, expression) in expressions.iter().enumerate() {
+        let address = loaded.address(&format!("f{index}")).unwrap();
+        // SAFETY: the function was built with this signature, and `loaded` outlives the calls.
+        let function: extern "C" fn(&[u128; 3], &mut u128) = unsafe { std::mem::transmute(address) };
+        let failure = (0..TRIALS).find_map(|_| {
+            let (inputs, mut actual) = (random.inputs(expression), 0);
+            let expected = expected(expression, &inputs)?;
+            function(&inputs, &mut actual);
+            compared += 1;
+            let is_right = agree(expression[expression.len() - 1].0, expected, actual);
+            (!is_right).then(|| format!("{expression:x?} of {inputs:x?} is {expected:x}, not {actual:x}"))
+        });
+        failures.extend(failure);
+    }
+    assert!(
+        failures.is_empty(),
+        "{level:?}: {} failures:\n{}",
+        failures.len(),
+        failures[..failures.len().min(12)].join("\n")
+    );
+    assert!(compared > expressions.len() * TRIALS / 2, "too few inputs have a defined result");
+}

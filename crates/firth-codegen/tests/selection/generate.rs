@@ -1,0 +1,179 @@
+//! Seeded expressions and inputs, which favour the values at which instructions differ.
+
+use firth_ir::eval::{from_lanes, parse_float};
+use firth_ir::{Lane, Op, Type, Typing};
+
+use crate::expression::{Expression, Step};
+
+const INTEGERS: [Type; 6] = [Type::Bool, Type::I8, Type::I16, Type::I32, Type::I64, Type::I128];
+const FLOATS: [Type; 4] = [Type::F32, Type::F64, Type::F80, Type::F128];
+
+/// SplitMix64.
+pub struct Random(pub u64);
+
+impl Random {
+    fn next(&mut self) -> u64 {
+        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+        mixed ^ mixed >> 31
+    }
+
+    fn below(&mut self, limit: usize) -> usize {
+        self.next() as usize % limit
+    }
+
+    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+        choices[self.below(choices.len())]
+    }
+
+    fn noise(&mut self) -> u128 {
+        u128::from(self.next()) << 64 | u128::from(self.next())
+    }
+
+    fn value(&mut self, ty: Type) -> u128 {
+        if ty.is_vector() {
+            let (first, is_uniform) = (self.value(ty.lane()), self.below(2) == 0);
+            return from_lanes(ty, (0..ty.lanes()).map(|_| if is_uniform { first } else { self.value(ty.lane()) }));
+        }
+        if ty.is_float() {
+            let magnitudes = ["0.0", "1.0", "0.5", "2.5", "100.1", "70000.7", "3e9", "9e18", "1.1e19", "1e30", "1e-40"];
+            let bits = match self.below(12) {
+                0 => parse_float(ty, "1e99999")
+                    .map(|infinity| infinity | (infinity | infinity >> 1) & !(1 << (ty.bits() - 1))),
+                _ => parse_float(ty, self.pick(&magnitudes)),
+            };
+            return bits.expect("a float") | u128::from(self.below(3) == 0) << (ty.bits() - 1);
+        }
+        let power = 1u128 << self.below(ty.bits() as usize);
+        let (small, noise) = (self.below(ty.bits() as usize) as u128, self.noise());
+        let special =
+            self.pick(&[0, 1, 2, 3, 5, 9, 10, 45, 64, 128, 0xff, 0xffff, 0x7fff_ffff, 0xffff_ffff, u128::MAX]);
+        self.pick(&[small, small, small.wrapping_neg(), special, special, power, power - 1, !power, noise]) & ty.mask()
+    }
+
+    /// Inputs that suit `expression`, with noise above the bits of their types.
+    pub fn inputs(&mut self, expression: &Expression) -> [u128; 3] {
+        let mut inputs = [0; 3];
+        for &(ty, ref step) in expression {
+            if let Step::Loaded(input) | Step::Held(input) = *step {
+                inputs[input] = self.value(ty) | self.noise() & !ty.mask();
+            }
+        }
+        inputs
+    }
+}
+
+/// Every well-typed use of an operation: the operation, its type and those of its operands.
+fn signatures() -> Vec<(Op, Type, Vec<Type>)> {
+    let vectors = Lane::ALL.map(|lane| lane.scalar().vector(128).unwrap());
+    let types: Vec<Type> = INTEGERS.into_iter().chain(FLOATS).chain(vectors).collect();
+    let mut all = Vec::new();
+    for (&op, &ty) in Op::ALL.iter().flat_map(|op| types.iter().map(move |ty| (op, ty))) {
+        let same = vec![ty; op.info().operands.unwrap_or(0).into()];
+        let (is_int, is_float) = (ty.lane().is_int(), ty.lane().is_float());
+        match (op, op.info().typing) {
+            (Op::PtrAdd, _) => {}
+            (Op::ByteSwap, _) if ty == Type::Bool => {}
+            (_, Typing::Int) if is_int => all.push((op, ty, same)),
+            (_, Typing::Float) if is_float => all.push((op, ty, same)),
+            (_, Typing::IntTest) if is_int => all.push((op, ty.comparison(), same)),
+            (_, Typing::FloatTest) if is_float => all.push((op, ty.comparison(), same)),
+            (_, Typing::Conversion) => {
+                all.extend(types.iter().filter(|&&to| converts(op, ty, to)).map(|&to| (op, to, vec![ty])))
+            }
+            (Op::Select, _) => all.push((op, ty, vec![Type::Bool, ty, ty])),
+            (Op::Splat, _) if ty.is_vector() => all.push((op, ty, vec![ty.lane()])),
+            (Op::ExtractLane, _) if ty.is_vector() => all.push((op, ty.lane(), vec![ty])),
+            (Op::InsertLane, _) if ty.is_vector() => all.push((op, ty, vec![ty, ty.lane()])),
+            (Op::Shuffle, _) if ty.is_vector() => all.push((op, ty, vec![ty, ty, ty.comparison()])),
+            _ => {}
+        }
+    }
+    all
+}
+
+fn converts(op: Op, from: Type, to: Type) -> bool {
+    let kinds = (from.lane().is_int(), to.lane().is_int());
+    match op {
+        Op::Bitcast => from != to && from.bits() == to.bits(),
+        _ if from.lanes() != to.lanes() => false,
+        Op::ZeroExtend | Op::SignExtend => kinds == (true, true) && from.bits() < to.bits(),
+        Op::Truncate => kinds == (true, true) && from.bits() > to.bits(),
+        Op::SIntToFloat | Op::UIntToFloat => kinds == (true, false),
+        Op::FloatToSInt | Op::FloatToUInt => kinds == (false, true),
+        _ => kinds == (false, false) && from != to,
+    }
+}
+
+/// Each operation with its operands in memory, in registers and as constants.
+pub fn every_operation(random: &mut Random) -> Vec<Expression> {
+    let mut expressions = Vec::new();
+    for (op, ty, operands) in signatures() {
+        for variant in 0..10 {
+            let operand = |(input, &ty): (usize, &Type)| match variant {
+                _ if (op, input) == (Op::Shuffle, 2) => {
+                    let lanes = u128::from(ty.lanes());
+                    let index = |lane| match variant {
+                        0 | 1 => lane % 2 * lanes + lane / 2 + variant * lanes / 2,
+                        _ => random.noise() % (2 * lanes),
+                    };
+                    (ty, Step::Constant(from_lanes(ty, (0..lanes).map(index))))
+                }
+                0 => (ty, Step::Loaded(input)),
+                2 | 3 if input == 0 => (ty, Step::Constant(random.value(ty))),
+                4.. if input == 1 => (ty, Step::Constant(random.value(ty))),
+                _ if variant % 2 == 0 => (ty, Step::Loaded(input)),
+                _ => (ty, Step::Held(input)),
+            };
+            let mut expression: Expression = operands.iter().enumerate().map(operand).collect();
+            let lane = if matches!(op, Op::ExtractLane | Op::InsertLane) {
+                random.next() % u64::from(operands[0].lanes())
+            } else {
+                0
+            };
+            expression.push((ty, Step::Apply(op, (0..operands.len()).collect(), lane)));
+            expressions.push(expression);
+        }
+    }
+    expressions
+}
+
+/// A tree of the integer operations that patterns combine, in which some steps are shared.
+pub fn integer_expression(random: &mut Random) -> Expression {
+    let (mut expression, ty) = (Expression::new(), random.pick(&INTEGERS[1..]));
+    grow(&mut expression, ty, 3, random);
+    expression
+}
+
+fn grow(expression: &mut Expression, ty: Type, depth: u32, random: &mut Random) -> usize {
+    use Op::*;
+    if let Some(shared) = expression.iter().rposition(|step| step.0 == ty).filter(|_| random.below(8) == 0) {
+        return shared;
+    }
+    let other = random.pick(&INTEGERS);
+    let (op, types) = match random.below(10) {
+        _ if depth == 0 => (Undef, vec![]),
+        0 => (Select, vec![Type::Bool, ty, ty]),
+        1 | 2 if other.bits() < ty.bits() => (random.pick(&[ZeroExtend, SignExtend]), vec![other]),
+        1 if other.bits() > ty.bits() => (Truncate, vec![other]),
+        2..8 if ty == Type::Bool => (random.pick(&[Eq, Ne, SLt, SLe, ULt, ULe]), vec![other; 2]),
+        3 => (random.pick(&[LShr, AShr, RotateLeft, UMin, SMax, SDiv, SRem, UDiv, URem]), vec![ty; 2]),
+        _ => (random.pick(&[Add, Add, Add, Sub, Mul, And, And, Or, Xor, Shl]), vec![ty; 2]),
+    };
+    let step = match random.below(3) {
+        _ if op != Undef => {
+            let depths: Vec<u32> = types.iter().map(|_| if random.below(3) == 0 { 0 } else { depth - 1 }).collect();
+            Step::Apply(
+                op,
+                types.iter().zip(depths).map(|(&ty, depth)| grow(expression, ty, depth, random)).collect(),
+                0,
+            )
+        }
+        0 => Step::Constant(random.value(ty)),
+        1 => Step::Loaded(random.below(3)),
+        _ => Step::Held(random.below(3)),
+    };
+    expression.push((ty, step));
+    expression.len() - 1
+}
