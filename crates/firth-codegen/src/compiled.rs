@@ -10,6 +10,7 @@
 //!
 //! Relocations, unwind steps and line rows are each in increasing order of offset.
 
+use firth_ir::Position;
 use firth_ir::debug::DeclarationId;
 
 /// A symbol of the IR module, by its number.
@@ -130,6 +131,16 @@ pub struct LineRow {
     pub ends_prologue: bool,
 }
 
+/// What the writer of text adds to an `asm` statement.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AssemblyMark {
+    /// The statement starts. The assembler's messages about it are to name this place in the source.
+    Start(Position),
+    /// A number that is the same throughout the statement, and differs from that of every other.
+    Number,
+    End,
+}
+
 /// A place in the frame once the prologue has run: a register, by its DWARF number, plus an offset.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Home {
@@ -155,6 +166,8 @@ pub struct CompiledFunction {
     pub unwind: Vec<(u32, UnwindStep)>,
     /// Empty unless debug information was asked for.
     pub lines: Vec<LineRow>,
+    /// In text, the places that concern inline assembly.
+    pub assembly_marks: Vec<(u32, AssemblyMark)>,
     /// Where the variables of the function's `homes` lie.
     pub homes: Vec<(DeclarationId, Home)>,
     /// Empty unless the allocator was asked for a survey.

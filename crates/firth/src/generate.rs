@@ -30,9 +30,9 @@ pub fn with_unit<T>(
     let next = || lock(&queue).pop();
     output.timed("generate code", || {
         options.threads.share(nodes, &|| {
-            while let Some((symbol, body)) = next() {
+            while let Some((symbol, mut body)) = next() {
                 let _activity = activity::enter(&module.symbols[symbol].name, "generate code");
-                let compiled = compile_function(&module, symbol, *body, &back_end, form);
+                let compiled = x86_64::compile_function(&module.symbols, &mut body, &back_end, form);
                 lock(&results).push((symbol, compiled));
             }
         })
@@ -61,14 +61,4 @@ fn take_bodies(module: &mut Module) -> Vec<(Symbol, Box<Function>)> {
         bodies.filter(|&(symbol, _)| module.symbols[symbol].linkage != Linkage::InlineOnly).collect();
     bodies.sort_by_key(|(symbol, body)| (body.node_count(), Reverse(*symbol)));
     bodies
-}
-
-fn compile_function(
-    module: &Module,
-    _: Symbol,
-    mut function: Function,
-    options: &firth_codegen::Options,
-    form: Form,
-) -> Result<CompiledFunction, firth_codegen::Error> {
-    x86_64::compile_function(&module.symbols, &mut function, options, form)
 }

@@ -1,4 +1,26 @@
-//! An optimizing compiler library.
+//! An optimizing compiler library, for x86-64 Linux.
+//!
+//! Build a [`Module`](ir::Module) of functions with a [`Builder`](ir::Builder), or read one from
+//! [text](ir::text::parse). Then [`compile`] it to an object file or to assembly text, or let a [`Jit`] turn it into
+//! code that you can call. [`Options`] says how.
+//!
+//! ```
+//! use firth::ir::{Builder, Function, Linkage, Module, Op, Signature, SymbolData, SymbolKind, Type};
+//!
+//! let mut function = Function::new(Signature::new([Type::I32], [Type::I32]));
+//! let mut builder = Builder::new(&mut function);
+//! let value = builder.param(0);
+//! let square = builder.binary(Op::Mul, value, value);
+//! builder.ret(&[square]);
+//!
+//! let mut module = Module::new("example");
+//! let symbol = module.declare(SymbolData::new("square", SymbolKind::Function, Linkage::External));
+//! module.define_function(symbol, function);
+//!
+//! let output = firth::compile(module, firth::Emit::Assembly, &firth::Options::default())?;
+//! assert!(String::from_utf8_lossy(&output.bytes).contains("imull"));
+//! # Ok::<(), firth::Error>(())
+//! ```
 
 #![warn(missing_docs)]
 
@@ -24,3 +46,8 @@ pub use jit::{Code, Jit};
 pub use options::{Emit, Options};
 pub use output::{Output, Remark, Timing};
 pub use threads::Threads;
+
+/// The manual's examples run as tests.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/library.md")]
+struct Manual;

@@ -1,15 +1,15 @@
 //! Checks a module and runs the optimizer on it.
 
 use firth_codegen::x86_64::X86_64;
-use firth_ir::Module;
 use firth_ir::verify::{Stage, verify_module};
+use firth_ir::{BitSet, Block, Function, Module, Node};
 
 use crate::{Emit, Error, Options, Output, Position, Remark};
 
 /// Makes `module` ready to be emitted as `emit`.
 pub fn optimize(module: &mut Module, emit: Emit, options: &Options, output: &mut Output) -> Result<(), Error> {
     if options.verify || !options.trust_input {
-        verify_module(module, Stage::Built).map_err(|error| Error::new(format!("invalid IR: {error}")))?;
+        output.timed("check input", || check(module, options.trust_input))?;
     }
     let target = &X86_64 { level: options.instruction_set };
     let workers = |nodes, worker: &(dyn Fn() + Sync)| options.threads.share(nodes, worker);
@@ -26,4 +26,30 @@ pub fn optimize(module: &mut Module, emit: Emit, options: &Options, output: &mut
         message: remark.message,
     }));
     Ok(())
+}
+
+fn check(module: &Module, allows_open_blocks: bool) -> Result<(), Error> {
+    verify_module(module, Stage::Built).map_err(|fault| Error::new(fault.to_string()))?;
+    if allows_open_blocks {
+        return Ok(());
+    }
+    match module.functions().find_map(|(symbol, function)| Some((symbol, reached_open_block(function)?))) {
+        Some((symbol, block)) => {
+            let name = module.symbols[symbol].name.escape_debug();
+            Err(Error::new(format!("@{name}: {block}: the block is reached, but has no terminator")))
+        }
+        None => Ok(()),
+    }
+}
+
+/// To the optimizer an open block is one that never runs. In a user's function it is far more likely a mistake.
+fn reached_open_block(function: &Function) -> Option<Block> {
+    let (mut reached, mut pending) = (BitSet::new(function.blocks.len()), vec![Function::ENTRY]);
+    while let Some(block) = pending.pop() {
+        if function.blocks[block].terminator == Node::NONE {
+            return Some(block);
+        }
+        pending.extend(function.blocks[block].successors().filter(|&next| reached.insert(next)));
+    }
+    None
 }

@@ -75,7 +75,7 @@ fn complete_back_end_options(invocation: &mut Invocation, threads: Threads) {
     let options = &mut invocation.back_end;
     options.threads = invocation.threads.take().unwrap_or(threads);
     options.instruction_set = invocation.extensions.instruction_set();
-    options.trust_input = !options.verify;
+    options.trust_input = true;
     options.time_passes = invocation.reports.times;
     options.remarks = invocation.reports.passed.is_some() || invocation.reports.missed.is_some();
     if options.debug_info {

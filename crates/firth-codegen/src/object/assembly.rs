@@ -5,12 +5,13 @@
 
 use std::fmt::{self, Display, Write};
 
+use firth_ir::Handle;
 use object::elf;
 
 use super::debug::file_number;
 use super::section::Section;
 use super::unit::{Binding, Body, Code, Definition, Fixup, FixupKind, Piece, SectionId, SymbolId, Unit};
-use crate::compiled::{Form, LineRow, RelocationKind, UnwindStep};
+use crate::compiled::{AssemblyMark, Form, LineRow, RelocationKind, UnwindStep};
 
 const BYTES_PER_LINE: usize = 16;
 const CHARACTERS_PER_LINE: usize = 64;
@@ -19,8 +20,13 @@ impl Unit<'_> {
     /// The unit as assembly text.
     pub fn into_assembly(mut self) -> String {
         self.add_debug_sections(Form::Text);
-        let mut printer =
-            Printer { unit: &self, mentioned: self.mentioned_symbols(), section: None, out: String::new() };
+        let mut printer = Printer {
+            unit: &self,
+            mentioned: self.mentioned_symbols(),
+            section: None,
+            statements: 0,
+            out: String::new(),
+        };
         printer.unit().expect("writing to a string succeeds");
         printer.out
     }
@@ -84,6 +90,7 @@ enum Note<'u> {
     Unwind(UnwindStep),
     Label(SymbolId),
     Line(&'u LineRow),
+    Assembly(AssemblyMark),
     Fixup(&'u Fixup),
 }
 
@@ -91,6 +98,8 @@ struct Printer<'u> {
     unit: &'u Unit<'u>,
     mentioned: Vec<bool>,
     section: Option<SectionId>,
+    /// How many `asm` statements have started.
+    statements: u32,
     out: String,
 }
 
@@ -217,6 +226,7 @@ impl<'u> Printer<'u> {
         notes.extend(code.unwind.iter().map(|&(offset, step)| (offset as usize, Note::Unwind(step))));
         notes.extend(labels.map(|&(offset, label)| (offset as usize, Note::Label(label))));
         notes.extend(code.lines.iter().map(|row| (row.offset as usize, Note::Line(row))));
+        notes.extend(code.assembly_marks.iter().map(|&(offset, mark)| (offset as usize, Note::Assembly(mark))));
         notes.extend(body.fixups.iter().map(|fixup| (fixup.offset as usize, Note::Fixup(fixup))));
         notes.sort_by_key(|&(offset, _)| offset);
 
@@ -229,6 +239,7 @@ impl<'u> Printer<'u> {
                 Note::Unwind(step) => self.unwind_step(step)?,
                 Note::Label(label) => writeln!(self.out, "{}:", Name(self.unit, label))?,
                 Note::Line(row) => self.line_row(row, code.form)?,
+                Note::Assembly(mark) => self.assembly_mark(mark)?,
                 Note::Fixup(fixup) if code.form == Form::Text => self.operand(fixup)?,
                 Note::Fixup(fixup) => {
                     self.field(fixup)?;
@@ -257,6 +268,18 @@ impl<'u> Printer<'u> {
             UnwindStep::Restored(register) => writeln!(out, "\t.cfi_restore {register}"),
             UnwindStep::RememberState => writeln!(out, "\t.cfi_remember_state"),
             UnwindStep::RestoreState => writeln!(out, "\t.cfi_restore_state"),
+        }
+    }
+
+    fn assembly_mark(&mut self, mark: AssemblyMark) -> fmt::Result {
+        match mark {
+            AssemblyMark::Start(position) => {
+                self.statements += 1;
+                let file = self.unit.sources.files.get(position.file().index()).copied().unwrap_or_default();
+                writeln!(self.out, "# {} {} 1", position.line(), Quoted(file.as_bytes()))
+            }
+            AssemblyMark::Number => write!(self.out, "{}", self.statements),
+            AssemblyMark::End => writeln!(self.out, "# 0 \"\" 2"),
         }
     }
 

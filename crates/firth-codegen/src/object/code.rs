@@ -62,8 +62,8 @@ impl Unit<'_> {
 
         let mut labels = labels.defined;
         labels.push((function.offset(), end));
-        let CompiledFunction { form, unwind, lines, homes, .. } = function;
-        let code = Code { form, start, end, labels, unwind, lines, homes };
+        let CompiledFunction { form, unwind, lines, assembly_marks, homes, .. } = function;
+        let code = Code { form, start, end, labels, unwind, lines, assembly_marks, homes };
         let align = function.align.max(1).into();
         self.symbols[symbol.index()].definition = Definition::Piece;
         self.pieces.push(Piece {

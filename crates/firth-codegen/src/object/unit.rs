@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::Platform;
 use super::section::{Contents, Section};
-use crate::compiled::{Constant, Form, Home, LineRow, RelocationKind, UnwindStep};
+use crate::compiled::{AssemblyMark, Constant, Form, Home, LineRow, RelocationKind, UnwindStep};
 
 /// An index into [`Unit::symbols`]. The module's symbols come first and keep their numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -136,6 +136,7 @@ pub struct Code {
     pub labels: Vec<(u32, SymbolId)>,
     pub unwind: Vec<(u32, UnwindStep)>,
     pub lines: Vec<LineRow>,
+    pub assembly_marks: Vec<(u32, AssemblyMark)>,
     pub homes: Vec<(DeclarationId, Home)>,
 }
 

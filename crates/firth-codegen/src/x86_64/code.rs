@@ -126,6 +126,8 @@ pub struct Pools {
     pub runtime: Vec<&'static str>,
     /// The blocks whose address is taken, with their symbols.
     pub labels: Vec<(u32, u32)>,
+    /// Where in the frame the variables of the source are.
+    pub homes: Vec<(firth_ir::debug::DeclarationId, super::isa::Address)>,
     /// Each `asm` statement, with the registers that its operands get.
     pub asms: Vec<(Statement, Vec<Reg>)>,
 }

@@ -45,7 +45,10 @@ pub fn compile_function(
 
     let machine = constraints::machine(&code.frame);
     let mut allocation = firth_regalloc::allocate(&code, &machine, &options.allocator).map_err(|error| {
-        Error::new(error.to_string()).at(source_position(function, code.insts[error.inst.index()].position))
+        let inst = &code.insts[error.inst.index()];
+        let error =
+            if inst.op == isa::Op::Asm { inline_asm::too_few_registers() } else { Error::new(error.to_string()) };
+        error.at(source_position(function, inst.position))
     })?;
     if options.verify
         && let Err(fault) = firth_regalloc::check(&code, &machine, &allocation)

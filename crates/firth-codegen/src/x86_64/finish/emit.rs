@@ -47,6 +47,9 @@ pub(super) fn emit(
     assembler.out.constants = pools.constants.clone();
     assembler.out.jump_tables = pools.jump_tables.clone();
     assembler.out.label_symbols = pools.labels.iter().map(|&(block, symbol)| (symbol, Label(block))).collect();
+    if !options.optimize {
+        assembler.out.homes = pools.homes.iter().map(|&(variable, address)| (variable, frame.home(address))).collect();
+    }
     assembler.out.align = if options.optimize && !options.prefer_size { ALIGN } else { 1 };
     let (position, is_framed) = (Position::NONE, false);
     let mut emitter =

@@ -13,7 +13,7 @@
 use firth_regalloc::RegisterSet;
 
 use super::rewrite::probe_loop;
-use crate::compiled::UnwindStep;
+use crate::compiled::{Home, UnwindStep};
 use crate::x86_64::abi::CALLEE_SAVED;
 use crate::x86_64::code::{FrameNeeds, Slot};
 use crate::x86_64::isa::*;
@@ -159,6 +159,12 @@ impl Frame {
             _ => return address,
         };
         Address { anchor: Anchor::None, base, displacement: address.displacement.wrapping_add(offset), ..address }
+    }
+
+    /// A place in the frame, as debuggers are told of it.
+    pub fn home(&self, address: Address) -> Home {
+        let address = self.resolve(address, true);
+        Home { register: dwarf_number(address.base), offset: address.displacement }
     }
 
     fn saved_step(&self, index: usize) -> UnwindStep {

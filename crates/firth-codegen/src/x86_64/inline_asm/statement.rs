@@ -2,12 +2,17 @@
 
 use std::fmt::Write;
 
+use firth_ir::Position;
+
 use super::parse::{self, Item, REFERENCE};
-use super::template::Part;
+use super::template::{self, Part};
 use crate::Error;
-use crate::compiled::Form;
+use crate::compiled::{AssemblyMark, Form};
 use crate::x86_64::assembler::Assembler;
-use crate::x86_64::isa::{Address, Anchor, Bank, FieldKind, Reg, Size};
+use crate::x86_64::isa::{Access, Address, Anchor, Bank, FieldKind, Reg, Size};
+
+/// The character that stands for `%=` in a filled-in template.
+const UNIQUE: char = '\u{1}';
 
 /// The statement is beyond our instruction table, so its function must be emitted as text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,8 +28,12 @@ pub enum Location {
         index: Option<usize>,
     },
     Number(i64),
-    /// The address of a symbol, as a constant.
-    Symbol(Anchor, i32),
+    /// The address of a symbol, as a constant. A call reaches one that is not near through the linkage table.
+    Symbol {
+        symbol: u32,
+        offset: i32,
+        is_near: bool,
+    },
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -38,10 +47,7 @@ pub struct Argument {
 pub struct Statement {
     parts: Vec<Part>,
     arguments: Vec<Argument>,
-    /// The digits that `%=` stands for.
-    unique: String,
-    /// A line that makes the assembler's messages name the place in the source.
-    origin: String,
+    position: Position,
 }
 
 /// A filled-in template, in which a [`REFERENCE`] stands for each of `references` in turn.
@@ -71,7 +77,7 @@ impl Argument {
             Location::Register(_) => "bhwkqxtgzaAVPpyd",
             Location::Memory { .. } => "bhwkqxtgzAHPpy",
             Location::Number(_) => "bhwkqzacnPp",
-            Location::Symbol(..) => "bhwkqzacPp",
+            Location::Symbol { .. } => "bhwkqzacPp",
         };
         modifiers.contains(modifier)
     }
@@ -79,7 +85,8 @@ impl Argument {
 
 impl Statement {
     /// Checks that every operand that the template names suits its modifier.
-    pub fn new(parts: Vec<Part>, arguments: Vec<Argument>, unique: String, origin: String) -> Result<Self, Error> {
+    pub fn new(template: &str, arguments: Vec<Argument>, position: Position) -> Result<Self, Error> {
+        let parts = template::split(template)?;
         for part in &parts {
             if let Part::Operand { index, modifier: Some(modifier) } = *part
                 && !arguments[index].accepts(modifier)
@@ -87,7 +94,7 @@ impl Statement {
                 return Err(Error::new(format!("the modifier '%{modifier}' does not suit its operand of 'asm'")));
             }
         }
-        Ok(Self { parts, arguments, unique, origin })
+        Ok(Self { parts, arguments, position })
     }
 
     /// Appends the statement's code. `resolve` turns an address in the frame into a register and a displacement.
@@ -101,7 +108,7 @@ impl Statement {
         for part in &self.parts {
             match *part {
                 Part::Text(ref text) => filled.text.push_str(text),
-                Part::Unique => filled.text.push_str(&self.unique),
+                Part::Unique => filled.text.push(UNIQUE),
                 Part::Operand { index, modifier } => {
                     fill(&mut filled, self.arguments[index], modifier, registers, resolve)
                 }
@@ -118,15 +125,20 @@ impl Statement {
     }
 
     fn print(&self, assembler: &mut Assembler, filled: &Filled) {
-        assembler.text(&format!("{}\t", self.origin));
+        let mark = |assembler: &mut Assembler, mark| assembler.out.assembly_marks.push((assembler.out.offset(), mark));
+        mark(assembler, AssemblyMark::Start(self.position));
+        assembler.text("\t");
         let mut references = filled.references.iter();
-        for text in filled.text.split(REFERENCE) {
-            assembler.text(text);
-            if let Some(&(anchor, displacement)) = references.next() {
+        for piece in filled.text.split_inclusive([REFERENCE, UNIQUE]) {
+            assembler.text(piece.trim_end_matches([REFERENCE, UNIQUE]));
+            if piece.ends_with(UNIQUE) {
+                mark(assembler, AssemblyMark::Number);
+            } else if let Some(&(anchor, displacement)) = references.next() {
                 assembler.text_reference(anchor, displacement, FieldKind::Relative);
             }
         }
-        assembler.text(if self.origin.is_empty() { "\n" } else { "\n# 0 \"\" 2\n" });
+        assembler.text("\n");
+        mark(assembler, AssemblyMark::End);
     }
 }
 
@@ -148,12 +160,14 @@ fn fill(
         (Location::Number(number), Some('n')) => write!(text, "{}", number.wrapping_neg()),
         (Location::Number(number), Some('a' | 'c' | 'P' | 'p')) => write!(text, "{number}"),
         (Location::Number(number), _) => write!(text, "${number}"),
-        (Location::Symbol(anchor, displacement), Some('a')) => {
-            return filled.address(Address::at(anchor).offset(displacement));
-        }
-        (Location::Symbol(anchor, displacement), _) => {
-            text.push_str(if matches!(modifier, Some('c' | 'P' | 'p')) { "" } else { "$" });
-            return filled.reference(anchor, displacement);
+        (Location::Symbol { symbol, offset, is_near }, _) => {
+            let access = if modifier == Some('P') && !is_near { Access::Plt } else { Access::Direct };
+            let anchor = Anchor::Symbol(symbol, access);
+            text.push_str(if matches!(modifier, Some('a' | 'c' | 'P' | 'p')) { "" } else { "$" });
+            return match modifier {
+                Some('a') => filled.address(Address::at(anchor).offset(offset)),
+                _ => filled.reference(anchor, offset),
+            };
         }
         (Location::Memory { address, base, index }, _) => {
             let (base, index) = (register(base, address.base), register(index, address.index));

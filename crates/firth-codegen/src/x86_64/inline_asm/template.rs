@@ -14,10 +14,11 @@ pub enum Part {
     Unique,
 }
 
-/// Splits a template. Of the dialects in `{at&t|intel}` it keeps the first.
+/// Splits a template. Of the dialects in `{at&t|intel}` it keeps the first. It drops the two lowest control
+/// characters, which later stages use as markers.
 pub fn split(template: &str) -> Result<Vec<Part>, Error> {
     let mut parts = Vec::new();
-    let mut characters = template.chars().filter(|&character| character != '\0').peekable();
+    let mut characters = template.chars().filter(|&character| character > '\u{1}').peekable();
     let (mut in_braces, mut is_skipping) = (false, false);
     while let Some(character) = characters.next() {
         let literal = match character {

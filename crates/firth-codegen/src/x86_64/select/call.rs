@@ -64,6 +64,7 @@ impl Selector<'_> {
             let halves = match (home, param) {
                 (Home::Stack(offset), _) => {
                     let address = Address::at(Anchor::Incoming).offset(offset as i32);
+                    self.note_home(self.arguments.values.len(), address);
                     let (kind, count) = (Kind::of(ty), if ty == Type::I128 { 2 } else { 1 });
                     [0, 1].map(|half| match param {
                         _ if half >= count => Reg::NONE,
@@ -79,6 +80,13 @@ impl Selector<'_> {
             self.arguments.definitions.extend(registers(home).zip(halves).map(|(home, value)| written_to(value, home)));
             self.arguments.values.push(halves);
         }
+    }
+
+    /// Tells debuggers of a variable that is this parameter's copy on the stack.
+    fn note_home(&mut self, param: usize, address: Address) {
+        let is_param = |home: &firth_ir::NodeData| home.op == firth_ir::Op::Param && home.payload == param as u64;
+        let homes = self.function.homes.iter().filter(|&&(_, home)| is_param(self.function.node(home)));
+        self.code.pools.homes.extend(homes.map(|&(variable, _)| (variable, address)));
     }
 
     pub(super) fn entry(&mut self) -> Result<(), Error> {

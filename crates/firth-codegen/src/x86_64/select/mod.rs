@@ -8,6 +8,7 @@
 //! The flags never live from one node to the next: each user of a comparison repeats it.
 
 mod address;
+mod asm;
 mod call;
 mod condition;
 mod constant;
@@ -26,7 +27,6 @@ use firth_regalloc::{self as regalloc, Origin, RegisterSet, VirtualReg};
 use rustc_hash::FxHashMap;
 
 use super::code::{self, Code, Implicit, Kind, Value};
-use super::inline_asm::Statement;
 use super::isa::*;
 use super::target::Level;
 use crate::{Error, Options, lifetimes};
@@ -82,7 +82,12 @@ pub fn select(function: &Function, symbols: &Symbols, options: &Options) -> Resu
     for number in (0..selector.survey.order.len()).rev() {
         selector.select_block(number).map_err(|error| error.at(function.position_of(selector.root)))?;
     }
-    Ok(selector.finish())
+    let code = selector.finish();
+    if let Some((reg, inst)) = asm::frame_clobber(&code) {
+        let message = format!("'asm' cannot clobber {}, which this function's frame needs", reg.name(Size::Q));
+        return Err(Error::new(message).at(super::source_position(function, inst.position)));
+    }
+    Ok(code)
 }
 
 /// The size of the instructions that compute a value of type `ty`. Narrow integers are computed in 32 bits.
@@ -111,6 +116,9 @@ impl Selector<'_> {
             self.code.frame.slots.push(code::Slot { size: data.size, align: data.align, lifetime });
             self.code.frame.align = self.code.frame.align.max(data.align);
         }
+        let homes = function.homes.iter().filter_map(|&(variable, home)| Some((variable, function.slot(home)?)));
+        self.code.pools.homes =
+            homes.map(|(variable, slot)| (variable, Address::at(Anchor::Slot(slot.index() as u32)))).collect();
         self.code.frame.is_dynamic = self.survey.is_dynamic;
         self.code.frame.has_frame_pointer = self.options.keep_frame_pointer;
         self.code.calls_returning_twice = self.survey.calls_returning_twice;
@@ -164,7 +172,7 @@ impl Selector<'_> {
         let involves = |ty: Type| data.ty == ty || operand_type == ty;
         let value = match data.op {
             Ir::Call => return self.call(node),
-            Ir::Asm => return Err(unsupported("inline assembly")),
+            Ir::Asm => return self.asm(node),
             // The call or the `asm` before it defines it.
             Ir::Result => {
                 self.needed.insert(data.operand(0));
@@ -363,12 +371,6 @@ impl Selector<'_> {
         self.code.implicit_operands.extend_from_slice(operands);
         self.code.implicit.push(Implicit { operands: start..start + operands.len() as u32, clobbers });
         self.emit(Inst { implicit: self.code.implicit.len() as u32 - 1, ..inst });
-    }
-
-    pub fn emit_asm(&mut self, statement: Statement, operands: &[regalloc::Operand], clobbers: RegisterSet) {
-        self.code.pools.asms.push((statement, Vec::new()));
-        let immediate = self.code.pools.asms.len() as i64 - 1;
-        self.emit_with(Inst { immediate, ..Inst::new(Op::Asm, Size::None) }, operands, clobbers);
     }
 
     /// Emits the instruction that `build` makes for a new register of type `ty`, and returns that.

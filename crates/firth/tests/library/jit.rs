@@ -1,0 +1,101 @@
+//! Code in memory.
+
+use std::{fs, panic, thread};
+
+use firth::{Code, Jit};
+
+use crate::module;
+
+const COUNTER: &str = r#"
+data @shared align 8 size 8 "\05"
+data @own global_dynamic align 64 size 8 "\07"
+
+fn @next(%arg0: i64) -> i64 {
+b0:
+    %0 = load i64 @own
+    %1 = add i64 %0, %arg0
+    store @own, %1
+    %2 = load i64 @shared
+    %3 = mul i64 %1, %2
+    return %3
+}
+"#;
+
+const CALLER: &str = "
+fn @callee
+fn @caller(%arg0: i64) -> i64 {
+b0:
+    %0 = call @callee(%arg0: i64) -> i64
+    %1 = add i64 %0, %arg0
+    return %1
+}
+";
+
+fn function(code: &Code, name: &str) -> extern "C-unwind" fn(i64) -> i64 {
+    // SAFETY: every function here has this signature, and each test keeps its code while it calls it.
+    unsafe { code.function(name) }.unwrap()
+}
+
+/// The permissions of the mapping that holds `address`.
+fn permissions(address: *const u8) -> Option<String> {
+    fs::read_to_string("/proc/self/maps").unwrap().lines().find_map(|line| {
+        let fields: Vec<_> =
+            line.split(['-', ' ']).take(2).map(|field| usize::from_str_radix(field, 16).unwrap()).collect();
+        (fields[0]..fields[1]).contains(&(address as usize)).then(|| line.split(' ').nth(1).unwrap().to_owned())
+    })
+}
+
+#[test]
+fn each_thread_has_its_own_variables() {
+    let jit = Jit::default();
+    let shared = jit.compile(module(COUNTER)).unwrap();
+    thread::scope(|scope| {
+        for step in 1..=4 {
+            let (jit, shared) = (&jit, &shared);
+            scope.spawn(move || {
+                for round in 1..=20 {
+                    let private = jit.compile(module(COUNTER)).unwrap();
+                    assert_eq!(function(&private, "next")(step), (7 + step) * 5);
+                    assert_eq!(function(shared, "next")(step), (7 + round * step) * 5);
+                }
+            });
+        }
+    });
+}
+
+#[test]
+fn no_page_is_writable_and_executable() {
+    let code = Jit::default().compile(module(&format!("{COUNTER}data @fixed constant size 8"))).unwrap();
+    let found = ["next", "fixed", "shared"].map(|name| permissions(code.address(name).unwrap()).unwrap());
+    assert_eq!(found, ["r-xp", "r--p", "rw-p"]);
+}
+
+/// A mapping this large is not taken at once by another test.
+#[test]
+fn dropping_the_code_frees_its_memory() {
+    let code = Jit::default().compile(module("data @large size 1000000000")).unwrap();
+    let start = code.address("large").unwrap();
+    assert!(permissions(start).is_some());
+    drop(code);
+    assert_eq!(permissions(start), None);
+}
+
+#[test]
+fn one_module_calls_another_and_the_c_library() {
+    let absolute = Jit::default().compile(module(&CALLER.replace("callee", "labs"))).unwrap();
+    assert_eq!(function(&absolute, "caller")(-4), 0);
+    let outer = Jit::default().define("callee", absolute.address("caller").unwrap()).compile(module(CALLER)).unwrap();
+    assert_eq!(function(&outer, "caller")(4), 12);
+}
+
+#[test]
+fn a_panic_unwinds_through_the_code() {
+    extern "C-unwind" fn give_up(value: i64) -> i64 {
+        panic::resume_unwind(Box::new(value))
+    }
+    for _ in 0..3 {
+        let code = Jit::default().define("callee", give_up as *const u8).compile(module(CALLER)).unwrap();
+        let caller = function(&code, "caller");
+        assert_eq!(panic::catch_unwind(|| caller(9)).unwrap_err().downcast_ref(), Some(&9i64));
+    }
+}

@@ -1,0 +1,12 @@
+//! The library, as a front end uses it.
+
+#![allow(unsafe_code)]
+
+mod jit;
+mod misuse;
+
+use firth::ir::{Module, text};
+
+fn module(source: &str) -> Module {
+    text::parse(source).unwrap()
+}
