@@ -71,9 +71,11 @@ pub(super) fn lower(module: &mut ModuleLowering<'_>, job: &Job, body: &FunctionB
         forwarded: None,
     };
     lowering.mark(global.location);
+    lowering.describe_function(job.symbol, body);
     lowering.receive_parameters(job, body);
     lowering.statement(body.block);
     lowering.finish(body);
+    lowering.describe_homes();
     // An inline definition that names its own symbol means the external function, and is not recursive.
     let data = &mut module.module.symbols[job.symbol];
     if data.linkage == ir::Linkage::InlineOnly && function.nodes().any(|node| function.symbol(node) == Some(job.symbol)) {
@@ -88,6 +90,7 @@ impl FunctionLowering<'_, '_> {
     pub fn locate(&mut self, location: Location) {
         let position = self.module.position(location);
         self.builder.set_position(position);
+        self.module.descriptions.furthest = self.module.descriptions.furthest.max(position);
     }
 
     /// Starts a statement.

@@ -12,6 +12,7 @@ mod call;
 mod complex;
 mod condition;
 mod data;
+mod debug;
 mod expression;
 mod function;
 mod overflow;
@@ -57,6 +58,7 @@ struct ModuleLowering<'a> {
     layouts: FxHashMap<TypeKind, ir::Layout>,
     /// By the index of a source file.
     files: Vec<Option<ir::FileId>>,
+    descriptions: debug::Descriptions,
 }
 
 /// Lowers a unit that has no errors. What only lowering can find wrong comes back beside the module.
@@ -75,6 +77,7 @@ pub(crate) fn lower(unit: &Unit, context: &Context) -> (ir::Module, Vec<(Locatio
         labels: FxHashMap::default(),
         layouts: FxHashMap::default(),
         files: Vec::new(),
+        descriptions: debug::Descriptions::default(),
     };
     if let Some(main_file) = context.sources.main_file() {
         let file = lowering.file(main_file);
@@ -87,6 +90,9 @@ pub(crate) fn lower(unit: &Unit, context: &Context) -> (ir::Module, Vec<(Locatio
             Definition::Function(body) => function::lower(&mut lowering, &job, body),
             _ => lowering.define_data(job.symbol, job.global),
         }
+    }
+    if context.options.debug_info {
+        lowering.describe_static_variables();
     }
     (lowering.module, lowering.errors)
 }

@@ -109,6 +109,7 @@ impl<'a> FunctionLowering<'_, 'a> {
     }
 
     pub(super) fn declare(&mut self, id: LocalId, value: InitialValue) {
+        self.describe_local(id);
         let local = &self.unit.locals[id];
         if !matches!(value, InitialValue::None) || self.types.has_variable_size(local.ty) {
             self.mark(local.location);
@@ -149,6 +150,13 @@ impl<'a> FunctionLowering<'_, 'a> {
         let (size, align) = (self.size_of(local.ty), self.types.alignment_of(local.ty).max(local.alignment.unwrap_or(1)));
         let address = self.builder.operation(Op::Alloca, ir::Type::POINTER, &[size], align.max(ARRAY_ALIGNMENT).into());
         self.builder.write(variable, address);
+        // Debuggers find the array through this copy of its address.
+        if !self.options.optimize {
+            let slot = self.builder.slot(ir::Type::POINTER.bytes().into(), ir::Type::POINTER.align());
+            let pointer = self.builder.slot_address(slot);
+            self.builder.store(pointer, address, ir::Access::aligned(ir::Type::POINTER.align()));
+            self.module.descriptions.array_pointers.insert(id, pointer);
+        }
     }
 
     /// Stack that `alloca` gives lasts until the function returns, so the arrays below it must last as long.
@@ -250,6 +258,7 @@ impl<'a> FunctionLowering<'_, 'a> {
         let outside = self.exits.len();
         self.block_depth += 1;
         let result = lower(self);
+        self.close_scope();
         self.block_depth -= 1;
         self.leave_scopes(outside);
         self.exits.truncate(outside);
