@@ -2,6 +2,7 @@
 
 use super::Preprocessor;
 use crate::diagnostic::Warning;
+use crate::literal::{self, Numeral};
 use crate::options::Standard;
 use crate::token::{Punct, Token, TokenKind};
 
@@ -181,40 +182,22 @@ impl Preprocessor<'_> {
     }
 
     fn constant(&mut self, token: Token) -> Option<Value> {
-        let spelling = self.context.names.text(token.name);
-        let value = match token.kind {
-            TokenKind::Number => integer(spelling),
-            _ => character(spelling, self.context.options.unsigned_char),
+        let spelling = self.context.names.bytes(token.name);
+        let value = if token.kind == TokenKind::Number {
+            integer(spelling)
+        } else {
+            let character = literal::character(spelling, self.context.options.unsigned_char);
+            character.map(|character| Value { bits: character.value, is_unsigned: !character.kind.is_signed() })
         };
-        if value.is_none() {
-            self.expected("an integer constant", token);
-        }
-        value
+        value.map_err(|problem| self.context.error(token.location, problem)).ok()
     }
 }
 
-fn integer(spelling: &str) -> Option<Value> {
-    let text = spelling.replace('\'', "").to_ascii_lowercase();
-    let digits = text.trim_end_matches(['u', 'l']);
-    let (radix, start) = match digits.as_bytes() {
-        [b'0', b'x', ..] => (16, 2),
-        [b'0', b'b', ..] => (2, 2),
-        [b'0', ..] => (8, 0),
-        _ => (10, 0),
+/// All types have 64 bits here, so `0x80000000` is signed although its type in the program is not.
+fn integer(spelling: &[u8]) -> Result<Value, String> {
+    let (Numeral::Integer(value, _), false) = literal::number(spelling)? else {
+        return Err("a preprocessor expression takes only integers".to_owned());
     };
-    let bits = u64::from_str_radix(&digits[start..], radix).ok()? as i64;
-    Some(Value { bits, is_unsigned: bits < 0 || text.contains('u') })
-}
-
-fn character(spelling: &str, unsigned_char: bool) -> Option<Value> {
-    let (prefix, rest) = spelling.split_once('\'')?;
-    let text = rest.strip_suffix('\'')?;
-    let code = match text.as_bytes() {
-        [b'\\', b'x' | b'u' | b'U', ..] => i64::from_str_radix(&text[2..], 16).ok()?,
-        [b'\\', b'0'..=b'7', ..] => i64::from_str_radix(&text[1..], 8).ok()?,
-        [b'\\', letter] => memchr::memchr(*letter, b"abtnvfr").map_or(i64::from(*letter), |index| index as i64 + 7),
-        _ => text.chars().fold(0, |code, next| code << 8 | i64::from(u32::from(next))),
-    };
-    let bits = if prefix.is_empty() && !unsigned_char && code < 256 { i64::from(code as i8) } else { code };
-    Some(Value { bits, is_unsigned: !matches!(prefix, "" | "L") })
+    let has_suffix = spelling.iter().any(|byte| byte.eq_ignore_ascii_case(&b'u'));
+    Ok(Value { bits: value as i64, is_unsigned: has_suffix || value > i64::MAX as u64 })
 }
