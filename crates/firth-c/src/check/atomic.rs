@@ -100,7 +100,12 @@ impl Atomic {
 
 impl Parser<'_, '_> {
     /// `None` if the arguments have the wrong types.
-    pub(super) fn atomic_operation(&mut self, atomic: Atomic, arguments: &[ExprId], location: Location) -> Parsed<Option<ExprId>> {
+    pub(super) fn atomic_operation(
+        &mut self,
+        atomic: Atomic,
+        arguments: &[ExprId],
+        location: Location,
+    ) -> Parsed<Option<ExprId>> {
         let order = match atomic {
             Atomic::IsLockFree => return self.is_lock_free(arguments[0], location).map(Some),
             Atomic::Exchange(Style::Legacy) => self.integer(ACQUIRE, Type::INT, location),
@@ -110,7 +115,11 @@ impl Parser<'_, '_> {
             }
             // The order for success is never the weaker of the two.
             Atomic::CompareExchange(_) => self.convert_as_if_assigned(arguments[4], Type::INT, Purpose::Argument(5))?,
-            _ => self.convert_as_if_assigned(arguments[arguments.len() - 1], Type::INT, Purpose::Argument(arguments.len()))?,
+            _ => self.convert_as_if_assigned(
+                arguments[arguments.len() - 1],
+                Type::INT,
+                Purpose::Argument(arguments.len()),
+            )?,
         };
         match atomic {
             Atomic::Fence(fence) => return Ok(Some(self.builtin(fence, &[order], Type::VOID, location))),
@@ -127,14 +136,17 @@ impl Parser<'_, '_> {
             Atomic::CompareExchange(style) => (Builtin::AtomicCompareExchange, style),
             Atomic::Update(style, builtin) => (builtin, style),
             Atomic::LegacyCompareSwap { yields_value } => {
-                return self.legacy_compare_swap([object, arguments[1], arguments[2], order], ty, yields_value).map(Some);
+                return self
+                    .legacy_compare_swap([object, arguments[1], arguments[2], order], ty, yields_value)
+                    .map(Some);
             }
             _ => return self.flag_operation(matches!(atomic, Atomic::TestAndSet), object, order, location).map(Some),
         };
         let result = match builtin {
             Builtin::AtomicLoad => self.builtin(builtin, &[object, order], ty, location),
             Builtin::AtomicCompareExchange => {
-                let (expected, desired) = (self.cast(arguments[1], pointer, location)?, self.atomic_value(style, arguments[2], ty)?);
+                let (expected, desired) =
+                    (self.cast(arguments[1], pointer, location)?, self.atomic_value(style, arguments[2], ty)?);
                 self.builtin(builtin, &[object, expected, desired, order], Type::BOOL, location)
             }
             Builtin::AtomicStore => {
@@ -161,8 +173,12 @@ impl Parser<'_, '_> {
         let ty = types.pointee(self.unit.type_of(arguments[0]))?.unqualified();
         match atomic {
             TestAndSet | Clear => Some(IntegerKind::UnsignedChar.ty()),
-            Load(Style::ThroughPointers) | Store(Style::ThroughPointers) | Exchange(Style::ThroughPointers)
-            | CompareExchange(Style::ThroughPointers) => (types.size_of(ty) > 0 && types.is_complete(ty) && !types.is_array(ty)).then_some(ty),
+            Load(Style::ThroughPointers)
+            | Store(Style::ThroughPointers)
+            | Exchange(Style::ThroughPointers)
+            | CompareExchange(Style::ThroughPointers) => {
+                (types.size_of(ty) > 0 && types.is_complete(ty) && !types.is_array(ty)).then_some(ty)
+            }
             _ => (types.is_integer(ty) || types.is_pointer(ty)).then_some(ty),
         }
     }
@@ -172,7 +188,9 @@ impl Parser<'_, '_> {
         let location = self.location(argument);
         if style != Style::ThroughPointers {
             let is_address = |ty| self.types().is_pointer(ty);
-            if is_address(ty) != is_address(self.unit.type_of(argument)) && self.types().is_integer(self.unit.type_of(argument)) {
+            if is_address(ty) != is_address(self.unit.type_of(argument))
+                && self.types().is_integer(self.unit.type_of(argument))
+            {
                 return Ok(self.convert(argument, ty));
             }
             return self.convert_as_if_assigned(argument, ty, Purpose::Assignment);
@@ -185,11 +203,14 @@ impl Parser<'_, '_> {
     fn legacy_compare_swap(&mut self, arguments: [ExprId; 4], ty: Type, yields_value: bool) -> Parsed<ExprId> {
         let [object, expected, desired, order] = arguments;
         let location = self.location(object);
-        let (expected, desired) = (self.atomic_value(Style::Legacy, expected, ty)?, self.atomic_value(Style::Legacy, desired, ty)?);
+        let (expected, desired) =
+            (self.atomic_value(Style::Legacy, expected, ty)?, self.atomic_value(Style::Legacy, desired, ty)?);
         let local = self.temporary(ty, location);
         let seen = self.make(ExprKind::Local(local), ty, location);
-        let (setup, address) = (self.make(ExprKind::Assign(seen, expected), ty, location), self.address_of(seen, location)?);
-        let swap = self.builtin(Builtin::AtomicCompareExchange, &[object, address, desired, order], Type::BOOL, location);
+        let (setup, address) =
+            (self.make(ExprKind::Assign(seen, expected), ty, location), self.address_of(seen, location)?);
+        let swap =
+            self.builtin(Builtin::AtomicCompareExchange, &[object, address, desired, order], Type::BOOL, location);
         let swap = self.sequence(setup, swap);
         Ok(if yields_value { self.sequence(swap, seen) } else { swap })
     }

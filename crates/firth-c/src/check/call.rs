@@ -13,7 +13,8 @@ impl Parser<'_, '_> {
             self.recognize(function);
         }
         let callee = self.value(callee)?;
-        let function_type = direct.map(|function| self.unit.globals[function].ty).or(self.types().pointee(self.unit.type_of(callee)));
+        let function_type =
+            direct.map(|function| self.unit.globals[function].ty).or(self.types().pointee(self.unit.type_of(callee)));
         let Some((function_type, TypeKind::Function(id))) = function_type.map(|ty| (ty, self.types().kind(ty))) else {
             fail!(self, location, "{} cannot be called", self.describe_value(callee));
         };
@@ -50,18 +51,29 @@ impl Parser<'_, '_> {
             self.check_format(format, arguments);
         }
         match builtin {
-            Some(Builtin::FrameAddress | Builtin::ReturnAddress) => self.require_integer_constant(arguments[0]).map(|_| call),
+            Some(Builtin::FrameAddress | Builtin::ReturnAddress) => {
+                self.require_integer_constant(arguments[0]).map(|_| call)
+            }
             Some(_) => Ok(self.folded(call)),
             None => Ok(call),
         }
     }
 
     #[cold]
-    fn wrong_argument_count(&mut self, callee: Option<GlobalId>, wanted: usize, given: usize, location: Location) -> Reported {
-        let name = callee.map_or("the function".to_owned(), |id| format!("'{}'", self.text(self.unit.globals[id].name)));
+    fn wrong_argument_count(
+        &mut self,
+        callee: Option<GlobalId>,
+        wanted: usize,
+        given: usize,
+        location: Location,
+    ) -> Reported {
+        let name =
+            callee.map_or("the function".to_owned(), |id| format!("'{}'", self.text(self.unit.globals[id].name)));
         let problem = if given < wanted { "few" } else { "many" };
-        let reported = self.error(location, format_args!("too {problem} arguments: {name} takes {wanted}, not {given}"));
-        if let Some(declared) = callee.map(|id| self.unit.globals[id].location).filter(|&declared| declared != location) {
+        let reported =
+            self.error(location, format_args!("too {problem} arguments: {name} takes {wanted}, not {given}"));
+        if let Some(declared) = callee.map(|id| self.unit.globals[id].location).filter(|&declared| declared != location)
+        {
             self.context().note(declared, "it is declared here");
         }
         reported
@@ -74,6 +86,10 @@ impl Parser<'_, '_> {
         if self.types().is_void(ty) {
             fail!(self, self.location(value), "an argument cannot have the type 'void'");
         }
-        Ok(if self.types().float(ty) == Some(FloatKind::Float) { self.convert(value, Type::DOUBLE) } else { self.promote(value) })
+        Ok(if self.types().float(ty) == Some(FloatKind::Float) {
+            self.convert(value, Type::DOUBLE)
+        } else {
+            self.promote(value)
+        })
     }
 }

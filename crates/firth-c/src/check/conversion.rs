@@ -142,11 +142,20 @@ impl Parser<'_, '_> {
             _ if types.is_pointer(to) && self.is_null_pointer_constant(value) => None,
             _ if types.is_pointer(from) && types.is_bool(to) => None,
             (TypeKind::Pointer(source), TypeKind::Pointer(target)) => self.pointer_doubt(source, target),
-            (TypeKind::Pointer(_), _) if types.is_integer(to) => Some((Warning::IntConversion, "makes an integer from a pointer")),
-            (_, TypeKind::Pointer(_)) if types.is_integer(from) => Some((Warning::IntConversion, "makes a pointer from an integer")),
+            (TypeKind::Pointer(_), _) if types.is_integer(to) => {
+                Some((Warning::IntConversion, "makes an integer from a pointer"))
+            }
+            (_, TypeKind::Pointer(_)) if types.is_integer(from) => {
+                Some((Warning::IntConversion, "makes a pointer from an integer"))
+            }
             (TypeKind::Record(source), TypeKind::Record(target)) if source == target => None,
             (TypeKind::Vector(source, count), TypeKind::Vector(target, other_count))
-                if count == other_count && types.size_of(source) == types.size_of(target) && types.is_float(source) == types.is_float(target) => None,
+                if count == other_count
+                    && types.size_of(source) == types.size_of(target)
+                    && types.is_float(source) == types.is_float(target) =>
+            {
+                None
+            }
             _ => return None,
         })
     }
@@ -155,7 +164,8 @@ impl Parser<'_, '_> {
         let types = self.types();
         if types.is_void(source) || types.is_void(target) || types.compatible_unqualified(source, target) {
             let discards = !target.qualifiers().contains(source.qualifiers().without(Qualifiers::ATOMIC));
-            return (discards && !types.is_function(target)).then_some((Warning::DiscardedQualifiers, "discards qualifiers"));
+            return (discards && !types.is_function(target))
+                .then_some((Warning::DiscardedQualifiers, "discards qualifiers"));
         }
         let unsigned = |ty| types.integer(ty).map(IntegerKind::to_unsigned);
         if unsigned(source).is_some() && unsigned(source) == unsigned(target) {
@@ -183,7 +193,11 @@ impl Parser<'_, '_> {
         let initializer = self.unit.initializers.push(image.finish(self.types().size_of(ty)));
         let kind = if is_static {
             let global = Global::new(crate::name::Name::EMPTY, ty, location, Linkage::None);
-            ExprKind::Global(self.unit.globals.push(Global { definition: Definition::Object(initializer), used: true, ..global }))
+            ExprKind::Global(self.unit.globals.push(Global {
+                definition: Definition::Object(initializer),
+                used: true,
+                ..global
+            }))
         } else {
             ExprKind::CompoundLiteral(self.temporary(ty, location), initializer)
         };
@@ -203,12 +217,19 @@ impl Parser<'_, '_> {
             (_, TypeKind::Record(id)) if types.records[id].is_union() => {
                 let fields = &types.records[id].fields;
                 if let Some(field) = fields.iter().find(|field| types.compatible_unqualified(field.ty, from)) {
-                    return self.union_value(to, Subobject { ty: field.ty, offset: 0, bits: field.bits }, value, location);
+                    return self.union_value(
+                        to,
+                        Subobject { ty: field.ty, offset: 0, bits: field.bits },
+                        value,
+                        location,
+                    );
                 }
                 false
             }
             (_, TypeKind::NullPointer) => self.is_null_pointer_constant(value),
-            _ if types.is_pointer(from) || types.is_pointer(to) => [from, to].iter().all(|&ty| types.is_pointer(ty) || types.is_integer(ty)),
+            _ if types.is_pointer(from) || types.is_pointer(to) => {
+                [from, to].iter().all(|&ty| types.is_pointer(ty) || types.is_integer(ty))
+            }
             _ => types.is_arithmetic(from) && types.is_arithmetic(to),
         };
         if !allowed {
@@ -218,7 +239,13 @@ impl Parser<'_, '_> {
         if types.is_pointer(from) && is_narrow_integer(to) {
             warning!(self, PointerToIntCast, location, "the cast to {} drops bits of the pointer", self.describe(to));
         } else if types.is_pointer(to) && is_narrow_integer(from) && self.unit.literal(value).is_none() {
-            warning!(self, IntToPointerCast, location, "the cast makes a pointer from the narrower {}", self.describe_value(value));
+            warning!(
+                self,
+                IntToPointerCast,
+                location,
+                "the cast makes a pointer from the narrower {}",
+                self.describe_value(value)
+            );
         }
         Ok(self.convert_explicitly(value, to, location))
     }

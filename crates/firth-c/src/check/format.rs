@@ -30,9 +30,11 @@ fn expectations(mut rest: &str, scans: bool, char: Type) -> Result<Option<Vec<Ex
     let mut expected = Vec::new();
     while let Some(start) = rest.find('%') {
         let text = &rest[start..];
-        let after_flags = text[1..].trim_start_matches(|flag: char| flag.is_ascii_digit() || "-+ #'I.*$".contains(flag));
+        let after_flags =
+            text[1..].trim_start_matches(|flag: char| flag.is_ascii_digit() || "-+ #'I.*$".contains(flag));
         let flags = &text[1..text.len() - after_flags.len()];
-        let after_length = after_flags.trim_start_matches(|letter| "hljztLqZ".contains(letter) || scans && letter == 'm');
+        let after_length =
+            after_flags.trim_start_matches(|letter| "hljztLqZ".contains(letter) || scans && letter == 'm');
         let length = &after_flags[..after_flags.len() - after_length.len()];
         let letter = after_length.chars().next().ok_or_else(|| text.to_owned())?;
         rest = &after_length[letter.len_utf8()..];
@@ -76,12 +78,16 @@ impl Parser<'_, '_> {
         }
         let values = format.first_value.and_then(|first| arguments.get(usize::from(first)..));
         let (Some(&string), Some(values)) = (arguments.get(usize::from(format.string)), values) else { return };
-        if values.iter().any(|&value| matches!(self.unit.kind(value), ExprKind::Builtin(crate::tree::Builtin::VaArgPack, _))) {
+        if values
+            .iter()
+            .any(|&value| matches!(self.unit.kind(value), ExprKind::Builtin(crate::tree::Builtin::VaArgPack, _)))
+        {
             return;
         }
         let location = self.location(string);
         let Some(text) = self.unit.c_string(string) else {
-            let is_variable = matches!(self.unit.kind(string), ExprKind::Local(_) | ExprKind::Member(..) | ExprKind::Dereference(_));
+            let is_variable =
+                matches!(self.unit.kind(string), ExprKind::Local(_) | ExprKind::Member(..) | ExprKind::Dereference(_));
             if values.is_empty() && is_variable {
                 warning!(self, FormatSecurity, location, "the format is not a string literal, and has no arguments");
             }
@@ -112,9 +118,19 @@ impl Parser<'_, '_> {
             false => alike(given, types.promoted(expectation.ty)),
         };
         if !fits {
-            let wanted = if expectation.indirect { self.unit.types.pointer_to(expectation.ty) } else { types.promoted(expectation.ty) };
+            let wanted = if expectation.indirect {
+                self.unit.types.pointer_to(expectation.ty)
+            } else {
+                types.promoted(expectation.ty)
+            };
             let (wanted, given) = (self.describe(wanted), self.describe_value(value));
-            warning!(self, Format, self.location(value), "'{}' takes {wanted}, but the argument is {given}", expectation.conversion);
+            warning!(
+                self,
+                Format,
+                self.location(value),
+                "'{}' takes {wanted}, but the argument is {given}",
+                expectation.conversion
+            );
         }
     }
 }

@@ -2,9 +2,10 @@
 
 use std::ops::RangeInclusive;
 
+use super::Purpose;
 use super::atomic::{Atomic, atomic_builtin};
 use super::library::{checked_operation, with_float_suffix};
-use super::Purpose;
+use super::processor::Processor;
 use crate::constant::{Constant, Float, Number};
 use crate::name::Name;
 use crate::parse::{Parsed, Parser, fail};
@@ -28,6 +29,7 @@ pub(crate) enum Generic {
     Function,
     Line,
     ObjectSize,
+    Processor(Processor),
     Shuffle,
     ShuffleVector,
     VaArgPack(Builtin),
@@ -59,6 +61,10 @@ pub(crate) fn generic_builtin(name: &str) -> Option<Generic> {
         "classify_type" => Generic::ClassifyType,
         "complex" => Generic::Complex,
         "constant_p" => Generic::ConstantP,
+        "cpu_init" => Generic::Processor(Processor::Init),
+        "cpu_is" => Generic::Processor(Processor::Is),
+        "cpu_supports" => Generic::Processor(Processor::Supports),
+        "ia32_pause" => Generic::Processor(Processor::Pause),
         "FILE" => Generic::File,
         "FUNCTION" => Generic::Function,
         "LINE" => Generic::Line,
@@ -115,6 +121,8 @@ impl Generic {
             Classify(_) | Nan { .. } | ClassifyType | ConstantP | VaEnd => 1..=1,
             VaStart => 1..=2,
             Compare(_) | Complex | ObjectSize | VaCopy => 2..=2,
+            Processor(self::Processor::Init | self::Processor::Pause) => 0..=0,
+            Processor(_) => 1..=1,
             Shuffle => 2..=3,
             Checked { .. } => 3..=3,
             ShuffleVector => 3..=usize::MAX,
@@ -124,7 +132,13 @@ impl Generic {
 }
 
 impl Parser<'_, '_> {
-    pub fn call_generic(&mut self, generic: Generic, name: Name, arguments: &mut [ExprId], location: Location) -> Parsed<ExprId> {
+    pub fn call_generic(
+        &mut self,
+        generic: Generic,
+        name: Name,
+        arguments: &mut [ExprId],
+        location: Location,
+    ) -> Parsed<ExprId> {
         if !generic.argument_counts().contains(&arguments.len()) {
             fail!(self, location, "wrong number of arguments to '{}'", self.text(name));
         }
@@ -133,17 +147,26 @@ impl Parser<'_, '_> {
         }
         let result = match generic {
             Generic::Atomic(atomic) => self.atomic_operation(atomic, arguments, location)?,
-            Generic::Classify(class) => self.with_floats([arguments[0]], |parser, [value]| parser.classify(class, value, location))?,
-            Generic::Compare(comparison) => self.quiet_comparison(comparison, [arguments[0], arguments[1]], location)?,
+            Generic::Classify(class) => {
+                self.with_floats([arguments[0]], |parser, [value]| parser.classify(class, value, location))?
+            }
+            Generic::Compare(comparison) => {
+                self.quiet_comparison(comparison, [arguments[0], arguments[1]], location)?
+            }
             Generic::Checked { op, stores } => self.checked(op, stores, arguments, location),
-            Generic::Infinity(kind) => Some(self.constant(Number::Float(Float::infinity(kind.format())), kind.ty(), location)),
+            Generic::Infinity(kind) => {
+                Some(self.constant(Number::Float(Float::infinity(kind.format())), kind.ty(), location))
+            }
             Generic::Nan { kind, signalling } => self.nan(kind, signalling, arguments[0], location),
-            Generic::ClassifyType => Some(self.integer(self.type_class(self.unit.type_of(arguments[0])), Type::INT, location)),
+            Generic::ClassifyType => {
+                Some(self.integer(self.type_class(self.unit.type_of(arguments[0])), Type::INT, location))
+            }
             Generic::Complex => self.make_complex(arguments[0], arguments[1], location),
             Generic::ConstantP => Some(self.constant_p(arguments[0], location)),
             Generic::File | Generic::Function | Generic::Line => Some(self.source_place(generic, location)?),
             Generic::FpClassify => self.fpclassify(arguments, location)?,
             Generic::ObjectSize => self.object_size(arguments[0], arguments[1], location)?,
+            Generic::Processor(builtin) => Some(self.processor_builtin(builtin, arguments, location)?),
             Generic::Shuffle => self.shuffle(arguments, location),
             Generic::ShuffleVector => self.shuffle_vector(arguments, location),
             Generic::VaArgPack(_) | Generic::VaCopy | Generic::VaEnd | Generic::VaStart => {
@@ -156,7 +179,13 @@ impl Parser<'_, '_> {
         })
     }
 
-    fn variadic_builtin(&mut self, generic: Generic, name: Name, arguments: &[ExprId], location: Location) -> Parsed<ExprId> {
+    fn variadic_builtin(
+        &mut self,
+        generic: Generic,
+        name: Name,
+        arguments: &[ExprId],
+        location: Location,
+    ) -> Parsed<ExprId> {
         if let Generic::VaStart | Generic::VaArgPack(_) = generic {
             let Some(function) = self.function.as_mut().filter(|function| function.variadic) else {
                 fail!(self, location, "'{}' is used in a function that has no '...'", self.text(name));
@@ -191,7 +220,9 @@ impl Parser<'_, '_> {
         let context = &self.preprocessor.context;
         let position = context.sources.position(location);
         let text = match generic {
-            Generic::Line => return Ok(self.integer(position.map_or(0, |position| position.line.into()), Type::INT, location)),
+            Generic::Line => {
+                return Ok(self.integer(position.map_or(0, |position| position.line.into()), Type::INT, location));
+            }
             Generic::Function => self.function_name(location),
             _ => {
                 let file = position.map_or("", |position| context.sources.file_name(position.file));
@@ -253,7 +284,10 @@ impl Parser<'_, '_> {
         let any_pointer = self.unit.types.pointer_to(Type::VOID.with(Qualifiers::CONST).with(Qualifiers::VOLATILE));
         let pointer = self.convert_as_if_assigned(pointer, any_pointer, Purpose::Argument(1))?;
         let kind @ 0..=3 = self.require_integer_constant(kind)? else { return Ok(None) };
-        let size = self.unit.bytes_left_in_object(pointer, kind & 1 != 0).filter(|_| !self.unit.expressions[pointer].has_effects);
+        let size = self
+            .unit
+            .bytes_left_in_object(pointer, kind & 1 != 0)
+            .filter(|_| !self.unit.expressions[pointer].has_effects);
         if let Some(size) = size {
             return Ok(Some(self.integer(size as i64, Type::SIZE, location)));
         }
@@ -323,7 +357,12 @@ impl Parser<'_, '_> {
         })
     }
 
-    fn quiet_comparison(&mut self, comparison: Comparison, operands: [ExprId; 2], location: Location) -> Parsed<Option<ExprId>> {
+    fn quiet_comparison(
+        &mut self,
+        comparison: Comparison,
+        operands: [ExprId; 2],
+        location: Location,
+    ) -> Parsed<Option<ExprId>> {
         self.with_floats(operands, |parser, [left, right]| {
             let tests = match comparison {
                 Comparison::Plain(op) => return parser.binary(op, left, right, location),
@@ -348,7 +387,10 @@ impl Parser<'_, '_> {
         let [first, second] = [0, 1].map(|index| self.types().vector(self.unit.type_of(arguments[index])));
         let ((lane, first_lanes), (other_lane, second_lanes)) = (first?, second?);
         for index in &mut arguments[2..] {
-            let value = self.unit.evaluate_integer(*index).filter(|value| (-1..i128::from(first_lanes + second_lanes)).contains(value))?;
+            let value = self
+                .unit
+                .evaluate_integer(*index)
+                .filter(|value| (-1..i128::from(first_lanes + second_lanes)).contains(value))?;
             *index = self.constant(Number::integer(value.max(0), IntegerKind::Int), Type::INT, location);
         }
         let lanes = u32::try_from(arguments.len() - 2).ok().filter(|lanes| lanes.is_power_of_two() && *lanes <= 256)?;

@@ -70,7 +70,12 @@ impl Image {
 
     pub fn finish(self, size: u64) -> Initializer {
         let items = self.items.into_values().map(|(_, item)| item).collect();
-        Initializer { bytes: self.bytes, items, size: size.max(self.end.div_ceil(8)), shares_values: self.shares_values }
+        Initializer {
+            bytes: self.bytes,
+            items,
+            size: size.max(self.end.div_ceil(8)),
+            shares_values: self.shares_values,
+        }
     }
 
     /// Forgets any value that a subobject has been given.
@@ -83,7 +88,9 @@ impl Image {
     #[inline]
     fn claim(&mut self, bits: Range<u64>) {
         if bits.start < self.end && !bits.is_empty() {
-            while let Some((&start, _)) = self.items.range(..bits.end).next_back().filter(|(_, (end, _))| *end > bits.start) {
+            while let Some((&start, _)) =
+                self.items.range(..bits.end).next_back().filter(|(_, (end, _))| *end > bits.start)
+            {
                 self.items.remove(&start);
             }
             let stored = 8 * self.bytes.len() as u64;
@@ -127,7 +134,9 @@ impl Image {
             Number::Float(value) if value.format == FloatFormat::Extended => 10,
             Number::Float(value) => value.format.size(),
         };
-        let Some(BitField { shift, width }) = bits else { return self.write(offset, &number.bits().to_le_bytes()[..size as usize]) };
+        let Some(BitField { shift, width }) = bits else {
+            return self.write(offset, &number.bits().to_le_bytes()[..size as usize]);
+        };
         let value = number.bits() & u128::MAX >> (128 - width);
         self.write(offset, &(value << shift).to_le_bytes())?;
         self.write(offset + 1, &(value >> (8 - shift)).to_le_bytes())
@@ -161,7 +170,9 @@ impl Image {
             let digit = |(rest, shift): (u64, u64), &(stride, count): &(u64, u64)| {
                 (rest / count, shift.saturating_add((rest % count).saturating_mul(stride)))
             };
-            let shift = Some(ranges.iter().rev().fold((copy, 0), digit).1).filter(|&shift| shift < MAX_INITIALIZED_BYTES).ok_or(TOO_LARGE)?;
+            let shift = Some(ranges.iter().rev().fold((copy, 0), digit).1)
+                .filter(|&shift| shift < MAX_INITIALIZED_BYTES)
+                .ok_or(TOO_LARGE)?;
             self.clear(Subobject { offset: first.offset + shift, ..first }, types);
             self.write(first.offset + shift, &bytes)?;
             items.iter().for_each(|item| self.insert(InitializerItem { offset: item.offset + shift, ..*item }, types));
@@ -188,7 +199,9 @@ impl Parser<'_, '_> {
                 .write_number(offset, None, real)
                 .and(image.write_number(offset + types.size_of(ty) / 2, None, imaginary)),
             None if image.is_static => self.copy_constant_object(image, object, value),
-            Some(Constant::Address(..) | Constant::LabelDifference(..)) if bits.is_some() => Err("the initializer is not constant"),
+            Some(Constant::Address(..) | Constant::LabelDifference(..)) if bits.is_some() => {
+                Err("the initializer is not constant")
+            }
             _ if offset >= MAX_INITIALIZED_BYTES => Err(TOO_LARGE),
             _ => {
                 image.insert(InitializerItem { offset, ty, bits, value }, types);
@@ -203,7 +216,8 @@ impl Parser<'_, '_> {
         image.numbers += 1;
         if image.numbers == MAX_STORED_NUMBERS + 1 {
             for (start, (end, item)) in std::mem::take(&mut image.items) {
-                let moved = self.unit.literal(item.value).map(|earlier| image.write_number(item.offset, item.bits, earlier));
+                let moved =
+                    self.unit.literal(item.value).map(|earlier| image.write_number(item.offset, item.bits, earlier));
                 if moved != Some(Ok(())) {
                     image.items.insert(start, (end, item));
                 }
@@ -213,7 +227,12 @@ impl Parser<'_, '_> {
     }
 
     /// In GNU C, a compound literal or a `const` object may give its value to a static aggregate.
-    fn copy_constant_object(&self, image: &mut Image, object: Subobject, mut value: ExprId) -> Result<(), &'static str> {
+    fn copy_constant_object(
+        &self,
+        image: &mut Image,
+        object: Subobject,
+        mut value: ExprId,
+    ) -> Result<(), &'static str> {
         let (unit, size) = (&self.unit, self.types().size_of(object.ty));
         while let ExprKind::Convert(inner) = unit.kind(value)
             && unit.types.is_vector(unit.type_of(inner))
@@ -240,13 +259,21 @@ impl Parser<'_, '_> {
 
     /// Initializes an array from a string literal, and returns the literal's number of elements.
     pub fn store_string(&mut self, image: &mut Image, array: Subobject, literal: ExprId) -> Parsed<u64> {
-        let (ExprKind::String(string), Some((element, length))) = (self.unit.kind(literal), self.types().array(array.ty)) else {
+        let (ExprKind::String(string), Some((element, length))) =
+            (self.unit.kind(literal), self.types().array(array.ty))
+        else {
             unreachable!("the caller has checked the string and the array");
         };
         let (width, given) = (self.types().size_of(element), self.unit.strings[string].bytes.len() as u64);
         let size = if let ArrayLength::Fixed(length) = length { length * width } else { given };
         if given - width > size {
-            warning!(self, Constraint, self.location(literal), "the string is too long for {}", self.describe(array.ty));
+            warning!(
+                self,
+                Constraint,
+                self.location(literal),
+                "the string is too long for {}",
+                self.describe(array.ty)
+            );
         }
         image.claim(8 * array.offset..8 * (array.offset + size));
         if let Err(message) = image.write(array.offset, &self.unit.strings[string].bytes[..given.min(size) as usize]) {

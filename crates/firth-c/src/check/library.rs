@@ -77,7 +77,10 @@ fn checked_arithmetic(name: &str) -> Option<Entry> {
 }
 
 pub(super) fn checked_operation(name: &str) -> Option<BinaryOp> {
-    [("add", BinaryOp::Add), ("sub", BinaryOp::Subtract), ("mul", BinaryOp::Multiply)].into_iter().find(|entry| entry.0 == name).map(|entry| entry.1)
+    [("add", BinaryOp::Add), ("sub", BinaryOp::Subtract), ("mul", BinaryOp::Multiply)]
+        .into_iter()
+        .find(|entry| entry.0 == name)
+        .map(|entry| entry.1)
 }
 
 fn library_function(name: &str) -> Option<Entry> {
@@ -164,8 +167,8 @@ fn mathematical_function(name: &str) -> Option<Entry> {
         "ceil" | "floor" | "round" | "roundeven" | "trunc" => ("RR", CONST, None),
         "fmax" | "fmin" => ("RRR", CONST, None),
         "acos" | "acosh" | "asin" | "asinh" | "atan" | "atanh" | "cbrt" | "cos" | "cosh" | "erf" | "erfc" | "exp"
-        | "exp10" | "exp2" | "expm1" | "lgamma" | "log" | "log10" | "log1p" | "log2" | "logb" | "nearbyint" | "rint"
-        | "sin" | "sinh" | "tan" | "tanh" | "tgamma" => ("RR", NONE, None),
+        | "exp10" | "exp2" | "expm1" | "lgamma" | "log" | "log10" | "log1p" | "log2" | "logb" | "nearbyint"
+        | "rint" | "sin" | "sinh" | "tan" | "tanh" | "tgamma" => ("RR", NONE, None),
         "atan2" | "fdim" | "fmod" | "hypot" | "nextafter" | "pow" | "remainder" => ("RRR", NONE, None),
         "fma" => ("RRRR", NONE, None),
         "frexp" => ("RR*i", NONE, None),
@@ -198,7 +201,9 @@ pub(super) fn with_float_suffix<T>(name: &str, find: impl Fn(&str) -> Option<T>)
 fn known_function(name: &str) -> Option<(Entry, FloatKind)> {
     let plain = name.strip_prefix("__builtin_");
     let entry = plain.and_then(intrinsic).or_else(|| library_function(plain.unwrap_or(name)));
-    entry.map(|entry| (entry, FloatKind::Double)).or_else(|| with_float_suffix(plain.unwrap_or(name), mathematical_function))
+    entry
+        .map(|entry| (entry, FloatKind::Double))
+        .or_else(|| with_float_suffix(plain.unwrap_or(name), mathematical_function))
 }
 
 pub(crate) fn is_library_builtin(name: &str) -> bool {
@@ -265,9 +270,15 @@ impl Parser<'_, '_> {
         let text = self.text(name);
         let ty = match known_function(text).filter(|_| self.may_assume_meaning(text)) {
             Some(((prototype, ..), real)) => self.prototype(prototype, real),
-            None => self.unit.types.function(Signature { result: Type::INT, parameters: Vec::new(), variadic: false, prototyped: false }),
+            None => self.unit.types.function(Signature {
+                result: Type::INT,
+                parameters: Vec::new(),
+                variadic: false,
+                prototyped: false,
+            }),
         };
-        let id = self.unit.globals.push(Global { implicit: true, ..Global::new(name, ty, location, Linkage::External) });
+        let id =
+            self.unit.globals.push(Global { implicit: true, ..Global::new(name, ty, location, Linkage::External) });
         self.scopes.link(name, id);
         self.recognize(id);
         id
@@ -307,8 +318,11 @@ impl Parser<'_, '_> {
     /// Whether a declaration agrees with a prototype in all but what its pointers point to.
     fn passes_alike(&self, declared: Type, prototype: Type) -> bool {
         let types = self.types();
-        let (Some(declared), Some(known)) = (types.signature(declared), types.signature(prototype)) else { return false };
-        let alike = |&a: &Type, &b: &Type| types.compatible_unqualified(a, b) || types.is_pointer(a) && types.is_pointer(b);
+        let (Some(declared), Some(known)) = (types.signature(declared), types.signature(prototype)) else {
+            return false;
+        };
+        let alike =
+            |&a: &Type, &b: &Type| types.compatible_unqualified(a, b) || types.is_pointer(a) && types.is_pointer(b);
         alike(&declared.result, &known.result)
             && (!declared.prototyped
                 || (declared.variadic, declared.parameters.len()) == (known.variadic, known.parameters.len())

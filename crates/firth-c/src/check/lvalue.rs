@@ -40,7 +40,9 @@ impl Parser<'_, '_> {
 
     /// Notes that the variable which holds an lvalue, if there is one, cannot live in a register.
     pub fn keep_in_memory(&mut self, lvalue: ExprId) {
-        if let ExprKind::Local(local) | ExprKind::CompoundLiteral(local, _) = self.unit.kind(self.unit.enclosing_object(lvalue)) {
+        if let ExprKind::Local(local) | ExprKind::CompoundLiteral(local, _) =
+            self.unit.kind(self.unit.enclosing_object(lvalue))
+        {
             self.unit.locals[local].address_taken = true;
         }
     }
@@ -74,7 +76,13 @@ impl Parser<'_, '_> {
         }
         let indexes = |pointer, integer| types.pointee(pointer).is_some() && types.is_integer(integer);
         if !indexes(base_type, index_type) && !indexes(index_type, base_type) {
-            fail!(self, location, "{} cannot be subscripted with {}", self.describe_value(base), self.describe_value(index));
+            fail!(
+                self,
+                location,
+                "{} cannot be subscripted with {}",
+                self.describe_value(base),
+                self.describe_value(index)
+            );
         }
         let address = self.binary(BinaryOp::Add, base, index, location)?;
         self.dereference(address, location)
@@ -150,7 +158,14 @@ impl Parser<'_, '_> {
     }
 
     /// `target op= operand`, or with `yields_previous` a postfix increment or decrement.
-    pub fn modify(&mut self, op: BinaryOp, target: ExprId, operand: ExprId, yields_previous: bool, location: Location) -> Parsed<ExprId> {
+    pub fn modify(
+        &mut self,
+        op: BinaryOp,
+        target: ExprId,
+        operand: ExprId,
+        yields_previous: bool,
+        location: Location,
+    ) -> Parsed<ExprId> {
         let ty = self.check_modifiable(target, location)?;
         let operand = self.value(operand)?;
         let is_vector = self.types().is_vector(ty);

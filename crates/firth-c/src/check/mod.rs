@@ -12,6 +12,7 @@ mod image;
 mod library;
 mod lvalue;
 mod operator;
+mod processor;
 mod warnings;
 
 pub(crate) use conversion::Purpose;
@@ -54,7 +55,9 @@ impl Parser<'_, '_> {
                 let is_pure = |global| self.unit.globals[global].attributes.has(Flags::CONST.with(Flags::PURE));
                 has_effects |= !self.unit.direct_callee(callee).is_some_and(is_pure);
             }
-            ExprKind::Builtin(builtin, _) => has_effects |= !matches!(builtin, Builtin::ConstantP | Builtin::ObjectSize | Builtin::SignBit),
+            ExprKind::Builtin(builtin, _) => {
+                has_effects |= !matches!(builtin, Builtin::ConstantP | Builtin::ObjectSize | Builtin::SignBit)
+            }
             _ => {}
         }
         if u32::from(height) > NESTING_LIMIT {
@@ -89,7 +92,9 @@ impl Parser<'_, '_> {
 
     fn literal_kind(&mut self, number: Number) -> ExprKind {
         match number {
-            Number::Integer(value, kind) if kind.size() <= 8 || i64::try_from(value).is_ok() => ExprKind::Integer(value as i64),
+            Number::Integer(value, kind) if kind.size() <= 8 || i64::try_from(value).is_ok() => {
+                ExprKind::Integer(value as i64)
+            }
             _ => ExprKind::Wide(self.unit.wide_constants.push(number.bits())),
         }
     }
@@ -143,7 +148,11 @@ impl Parser<'_, '_> {
         for (operand, assignment) in operands.iter_mut().zip(&mut assignments) {
             *operand = self.value(*operand)?;
             if self.unit.evaluate(*operand).is_none() {
-                let ty = if self.bit_field(*operand).is_some() { self.promoted_type(*operand) } else { self.unit.type_of(*operand).unqualified() };
+                let ty = if self.bit_field(*operand).is_some() {
+                    self.promoted_type(*operand)
+                } else {
+                    self.unit.type_of(*operand).unqualified()
+                };
                 let (location, value) = (self.location(*operand), self.convert(*operand, ty));
                 let local = self.temporary(ty, location);
                 *operand = self.make(ExprKind::Local(local), ty, location);

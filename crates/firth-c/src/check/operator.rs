@@ -71,7 +71,8 @@ impl Parser<'_, '_> {
 
     /// Converts to `real`, or to its complex type if the value is complex.
     fn convert_in_domain(&mut self, value: ExprId, real: Type) -> ExprId {
-        let ty = if self.types().is_complex(self.unit.type_of(value)) { self.unit.types.complex_of(real) } else { real };
+        let ty =
+            if self.types().is_complex(self.unit.type_of(value)) { self.unit.types.complex_of(real) } else { real };
         self.convert(value, ty)
     }
 
@@ -97,14 +98,18 @@ impl Parser<'_, '_> {
     }
 
     fn vector_operation(&mut self, op: BinaryOp, left: ExprId, right: ExprId, location: Location) -> Option<ExprId> {
-        let ty = [left, right].map(|operand| self.unit.type_of(operand)).into_iter().find(|&ty| self.types().is_vector(ty))?;
+        let ty = [left, right]
+            .map(|operand| self.unit.type_of(operand))
+            .into_iter()
+            .find(|&ty| self.types().is_vector(ty))?;
         let (lane, count) = self.types().vector(ty)?;
         if self.types().is_float(lane) && (op.is_shift() || op.is_bitwise() || op == BinaryOp::Remainder) {
             return None;
         }
         let (left, right) = (self.vector_operand(left, ty)?, self.vector_operand(right, ty)?);
         let mask = IntegerKind::of_size(self.types().size_of(lane), true)?.ty();
-        let ty = if op.is_comparison() { self.unit.types.intern(TypeKind::Vector(mask, count)) } else { ty.unqualified() };
+        let ty =
+            if op.is_comparison() { self.unit.types.intern(TypeKind::Vector(mask, count)) } else { ty.unqualified() };
         Some(self.make(ExprKind::Binary(op, left, right), ty, location))
     }
 
@@ -113,7 +118,8 @@ impl Parser<'_, '_> {
         let (types, own) = (self.types(), self.unit.type_of(value));
         let lane = types.component(ty);
         if types.is_vector(own) {
-            let shape = |ty| (types.size_of(ty), types.size_of(types.component(ty)), types.is_float(types.component(ty)));
+            let shape =
+                |ty| (types.size_of(ty), types.size_of(types.component(ty)), types.is_float(types.component(ty)));
             return (shape(own) == shape(ty)).then(|| self.convert(value, ty));
         }
         if !(types.is_integer(own) || types.is_float(own) && types.is_float(lane)) {
@@ -134,13 +140,26 @@ impl Parser<'_, '_> {
             _ => self.is_null_pointer_constant(left) || self.is_null_pointer_constant(right),
         };
         if !agree {
-            warning!(self, Constraint, location, "comparing {} with {}", self.describe_value(left), self.describe_value(right));
+            warning!(
+                self,
+                Constraint,
+                location,
+                "comparing {} with {}",
+                self.describe_value(left),
+                self.describe_value(right)
+            );
         }
         let (left, right) = (self.convert(left, Type::VOID_POINTER), self.convert(right, Type::VOID_POINTER));
         Some(self.make(ExprKind::Binary(op, left, right), Type::INT, location))
     }
 
-    fn pointer_arithmetic(&mut self, op: BinaryOp, left: ExprId, right: ExprId, location: Location) -> Parsed<Option<ExprId>> {
+    fn pointer_arithmetic(
+        &mut self,
+        op: BinaryOp,
+        left: ExprId,
+        right: ExprId,
+        location: Location,
+    ) -> Parsed<Option<ExprId>> {
         let swapped = op == BinaryOp::Add && self.types().is_integer(self.unit.type_of(left));
         let (pointer, other) = if swapped { (right, left) } else { (left, right) };
         let (types, ty, other_type) = (self.types(), self.unit.type_of(pointer), self.unit.type_of(other));
@@ -148,7 +167,9 @@ impl Parser<'_, '_> {
         let op = match (op, types.pointee(other_type)) {
             (BinaryOp::Add, None) if types.is_integer(other_type) => BinaryOp::PointerAdd,
             (BinaryOp::Subtract, None) if types.is_integer(other_type) => BinaryOp::PointerSubtract,
-            (BinaryOp::Subtract, Some(other)) if types.compatible_unqualified(pointee, other) => BinaryOp::PointerDifference,
+            (BinaryOp::Subtract, Some(other)) if types.compatible_unqualified(pointee, other) => {
+                BinaryOp::PointerDifference
+            }
             _ => return Ok(None),
         };
         if !types.is_complete(pointee) && !types.is_void(pointee) && !types.is_function(pointee) {
@@ -163,7 +184,9 @@ impl Parser<'_, '_> {
 
     pub fn conditional(&mut self, test: ExprId, yes: ExprId, no: ExprId, location: Location) -> Parsed<ExprId> {
         let (test, yes, no) = (self.condition(test)?, self.value(yes)?, self.value(no)?);
-        let Some(ty) = self.conditional_type(yes, no, location) else { return Err(self.invalid_operands("?:", yes, no, location)) };
+        let Some(ty) = self.conditional_type(yes, no, location) else {
+            return Err(self.invalid_operands("?:", yes, no, location));
+        };
         if let Some(known) = self.unit.literal(test) {
             return Ok(self.convert_explicitly(if known.is_zero() { no } else { yes }, ty, location));
         }
@@ -172,11 +195,16 @@ impl Parser<'_, '_> {
     }
 
     fn conditional_type(&mut self, yes: ExprId, no: ExprId, location: Location) -> Option<Type> {
-        let (types, first, second) = (self.types(), self.unit.type_of(yes).unqualified(), self.unit.type_of(no).unqualified());
+        let (types, first, second) =
+            (self.types(), self.unit.type_of(yes).unqualified(), self.unit.type_of(no).unqualified());
         Some(match (types.kind(first), types.kind(second)) {
             _ if types.is_arithmetic(first) && types.is_arithmetic(second) => {
                 let real = self.common_real_type(yes, no);
-                if types.is_complex(first) || types.is_complex(second) { self.unit.types.complex_of(real) } else { real }
+                if types.is_complex(first) || types.is_complex(second) {
+                    self.unit.types.complex_of(real)
+                } else {
+                    real
+                }
             }
             (TypeKind::Void, _) | (_, TypeKind::Void) => Type::VOID,
             (a, b) if a == b => first,
@@ -195,7 +223,9 @@ impl Parser<'_, '_> {
                 };
                 self.unit.types.pointer_to(pointee)
             }
-            (TypeKind::Pointer(_), _) | (_, TypeKind::Pointer(_)) if types.is_integer(first) || types.is_integer(second) => {
+            (TypeKind::Pointer(_), _) | (_, TypeKind::Pointer(_))
+                if types.is_integer(first) || types.is_integer(second) =>
+            {
                 let pointer = if types.is_integer(first) { second } else { first };
                 self.warn_of_mixed_arms(yes, no, location);
                 pointer
@@ -206,6 +236,13 @@ impl Parser<'_, '_> {
     }
 
     fn warn_of_mixed_arms(&mut self, yes: ExprId, no: ExprId, location: Location) {
-        warning!(self, Constraint, location, "'?:' chooses between {} and {}", self.describe_value(yes), self.describe_value(no));
+        warning!(
+            self,
+            Constraint,
+            location,
+            "'?:' chooses between {} and {}",
+            self.describe_value(yes),
+            self.describe_value(no)
+        );
     }
 }

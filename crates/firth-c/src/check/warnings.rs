@@ -27,7 +27,8 @@ impl Parser<'_, '_> {
     pub fn warn_of_unused_global(&mut self, id: GlobalId) {
         let global = &self.unit.globals[id];
         let (name, location, attributes) = (global.name, global.location, &global.attributes);
-        let is_undefined = matches!(global.definition, Definition::None) && attributes.alias.or(attributes.resolver).is_none();
+        let is_undefined =
+            matches!(global.definition, Definition::None) && attributes.alias.or(attributes.resolver).is_none();
         if global.used && is_undefined && global.linkage == Linkage::Internal {
             warning!(self, Constraint, location, "'{}' is used but never defined", self.text(name));
             return;
@@ -36,7 +37,8 @@ impl Parser<'_, '_> {
         if global.used || global.inline || runs_anyway || attributes.has(Flags::UNUSED.with(Flags::USED)) {
             return;
         }
-        let (is_function, is_constant) = (self.types().is_function(global.ty), global.ty.is_const() || global.ty.is_volatile());
+        let (is_function, is_constant) =
+            (self.types().is_function(global.ty), global.ty.is_const() || global.ty.is_volatile());
         if !self.may_warn(if is_function { Warning::UnusedFunction } else { Warning::UnusedVariable }) || is_constant {
             return;
         }
@@ -58,7 +60,9 @@ impl Parser<'_, '_> {
         let Expr { kind, ty, location, has_effects, .. } = self.unit.expressions[expr];
         if let ExprKind::Call(callee, _) = kind {
             let global = self.unit.direct_callee(callee).map(|id| &self.unit.globals[id]);
-            if let Some(name) = global.filter(|global| global.attributes.has(Flags::WARN_UNUSED_RESULT)).map(|global| global.name) {
+            if let Some(name) =
+                global.filter(|global| global.attributes.has(Flags::WARN_UNUSED_RESULT)).map(|global| global.name)
+            {
                 warning!(self, UnusedResult, location, "the result of '{}' is ignored", self.text(name));
             }
         } else if !has_effects && !self.types().is_void(ty) && !location.is_in_macro() {
@@ -68,7 +72,12 @@ impl Parser<'_, '_> {
 
     pub fn warn_of_assignment_as_condition(&mut self, expr: ExprId) {
         if let Expr { kind: ExprKind::Assign(..), parenthesized: false, location, .. } = self.unit.expressions[expr] {
-            warning!(self, Parentheses, location, "an assignment is used as a condition; write '==', or add parentheses");
+            warning!(
+                self,
+                Parentheses,
+                location,
+                "an assignment is used as a condition; write '==', or add parentheses"
+            );
         }
     }
 
@@ -96,21 +105,38 @@ impl Parser<'_, '_> {
             _ if !op.is_shift() => {}
             ..0 => warning!(self, ShiftCountNegative, location, "the shift count is negative"),
             _ if value >= kind.bits().into() => {
-                warning!(self, ShiftCountOverflow, location, "the shift count is not less than the width of '{}'", kind.spelling());
+                warning!(
+                    self,
+                    ShiftCountOverflow,
+                    location,
+                    "the shift count is not less than the width of '{}'",
+                    kind.spelling()
+                );
             }
             _ => {}
         }
     }
 
     fn warn_of_precedence(&mut self, outer: BinaryOp, operand: ExprId) {
-        let Expr { kind: ExprKind::Binary(inner, ..), parenthesized: false, location, .. } = self.unit.expressions[operand] else { return };
+        let Expr { kind: ExprKind::Binary(inner, ..), parenthesized: false, location, .. } =
+            self.unit.expressions[operand]
+        else {
+            return;
+        };
         let surprising = match outer {
             BinaryOp::LogicalOr => inner == BinaryOp::LogicalAnd,
             _ if outer.is_bitwise() || outer.is_comparison() => inner.is_comparison(),
             _ => outer.is_shift() && matches!(inner, BinaryOp::Add | BinaryOp::Subtract),
         };
         if surprising {
-            warning!(self, Parentheses, location, "'{}' binds tighter than the '{}' beside it; add parentheses", inner.spelling(), outer.spelling());
+            warning!(
+                self,
+                Parentheses,
+                location,
+                "'{}' binds tighter than the '{}' beside it; add parentheses",
+                inner.spelling(),
+                outer.spelling()
+            );
         }
     }
 
@@ -123,17 +149,37 @@ impl Parser<'_, '_> {
         let is_small = self.unit.integer_literal(unsigned).is_some_and(|value| IntegerKind::Int.holds(value));
         let is_enum = matches!(types.kind(self.unit.type_of(unsigned)), TypeKind::Enum(_));
         if self.unit.may_be_negative(signed, 8) && !(op.is_equality() && is_small) && !is_enum {
-            warning!(self, SignCompare, location, "comparing {} with {}, which differ in sign", self.describe_value(left), self.describe_value(right));
+            warning!(
+                self,
+                SignCompare,
+                location,
+                "comparing {} with {}, which differ in sign",
+                self.describe_value(left),
+                self.describe_value(right)
+            );
         }
     }
 
     /// A constant that fits neither the signed nor the unsigned type of the target's size.
     pub fn warn_of_changed_value(&mut self, value: ExprId, ty: Type) {
-        let (ExprKind::Integer(constant), Some(kind)) = (self.unit.kind(value), self.types().integer(ty)) else { return };
+        let (ExprKind::Integer(constant), Some(kind)) = (self.unit.kind(value), self.types().integer(ty)) else {
+            return;
+        };
         let bits = kind.bits();
         let is_complement = !self.types().is_signed(self.unit.type_of(value)) || constant < 0 && !kind.is_signed();
-        if bits < 64 && kind != IntegerKind::Bool && !(-(1 << (bits - 1))..1 << bits).contains(&constant) && !is_complement {
-            warning!(self, Overflow, self.location(value), "converting to {} changes {constant} to {}", self.describe(ty), kind.wrap(constant.into()));
+        if bits < 64
+            && kind != IntegerKind::Bool
+            && !(-(1 << (bits - 1))..1 << bits).contains(&constant)
+            && !is_complement
+        {
+            warning!(
+                self,
+                Overflow,
+                self.location(value),
+                "converting to {} changes {constant} to {}",
+                self.describe(ty),
+                kind.wrap(constant.into())
+            );
         }
     }
 
@@ -142,7 +188,13 @@ impl Parser<'_, '_> {
             && let ExprKind::Local(local) = self.unit.kind(self.unit.enclosing_object(object))
         {
             let name = self.unit.locals[local].name.unwrap_or_default();
-            warning!(self, ReturnLocalAddr, self.location(value), "returning the address of the local variable '{}'", self.text(name));
+            warning!(
+                self,
+                ReturnLocalAddr,
+                self.location(value),
+                "returning the address of the local variable '{}'",
+                self.text(name)
+            );
         }
     }
 
@@ -161,9 +213,15 @@ impl Parser<'_, '_> {
 
     pub fn warn_of_missing_return(&mut self, id: GlobalId, body: &FunctionBody) {
         let global = &self.unit.globals[id];
-        let returns_value = self.types().signature(global.ty).is_some_and(|signature| !self.types().is_void(signature.result));
+        let returns_value =
+            self.types().signature(global.ty).is_some_and(|signature| !self.types().is_void(signature.result));
         let is_whole = !self.preprocessor.context.diagnostics.has_errors();
-        if returns_value && is_whole && self.may_warn(Warning::ReturnType) && self.text(global.name) != "main" && self.unit.may_complete(body.block, true) {
+        if returns_value
+            && is_whole
+            && self.may_warn(Warning::ReturnType)
+            && self.text(global.name) != "main"
+            && self.unit.may_complete(body.block, true)
+        {
             warning!(self, ReturnType, body.end, "control may reach the end of a function that returns a value");
         }
     }
@@ -177,13 +235,17 @@ impl Unit {
             _ if !self.types.is_signed(self.type_of(expr)) || depth == 0 => false,
             ExprKind::Integer(value) => value < 0,
             ExprKind::Unary(UnaryOp::Not, _) => false,
-            ExprKind::Convert(operand) => self.types.size_of(self.type_of(operand)) >= self.types.size_of(self.type_of(expr)) || inner(operand),
+            ExprKind::Convert(operand) => {
+                self.types.size_of(self.type_of(operand)) >= self.types.size_of(self.type_of(expr)) || inner(operand)
+            }
             ExprKind::Conditional(_, yes, no) => inner(yes) || inner(no),
             ExprKind::Binary(op, left, right) => match op {
                 _ if op.is_comparison() || op.is_logical() => false,
                 BinaryOp::And => inner(left) && inner(right),
                 BinaryOp::ShiftRight | BinaryOp::Remainder => inner(left),
-                BinaryOp::Or | BinaryOp::Xor | BinaryOp::Divide | BinaryOp::Add | BinaryOp::Multiply => inner(left) || inner(right),
+                BinaryOp::Or | BinaryOp::Xor | BinaryOp::Divide | BinaryOp::Add | BinaryOp::Multiply => {
+                    inner(left) || inner(right)
+                }
                 _ => true,
             },
             _ => true,
@@ -202,7 +264,9 @@ impl Unit {
         }
         completes
             || match self.statements[statement].kind {
-                StatementKind::Block(items) => self.block_items.run(items).iter().fold(entered, |entered, &item| self.may_complete(item, entered)),
+                StatementKind::Block(items) => {
+                    self.block_items.run(items).iter().fold(entered, |entered, &item| self.may_complete(item, entered))
+                }
                 StatementKind::Expression(expr) => entered && !self.never_returns(expr),
                 StatementKind::Label(label) => entered || self.labels[label].used || self.labels[label].name.is_none(),
                 StatementKind::Loop(id) => {
@@ -213,8 +277,10 @@ impl Unit {
                 }
                 StatementKind::Switch(id) => {
                     let switch = &self.switches[id];
-                    let value = if let ExprKind::Convert(inner) = self.kind(switch.value) { inner } else { switch.value };
-                    let is_exhaustive = switch.default.is_some() || matches!(self.types.kind(self.type_of(value)), TypeKind::Enum(_));
+                    let value =
+                        if let ExprKind::Convert(inner) = self.kind(switch.value) { inner } else { switch.value };
+                    let is_exhaustive =
+                        switch.default.is_some() || matches!(self.types.kind(self.type_of(value)), TypeKind::Enum(_));
                     self.may_complete(switch.body, false) || self.labels[switch.exit].used || entered && !is_exhaustive
                 }
                 StatementKind::Declare(..) | StatementKind::Asm(_) => entered,
@@ -224,7 +290,9 @@ impl Unit {
 
     fn never_returns(&self, expr: ExprId) -> bool {
         match self.kind(expr) {
-            ExprKind::Call(callee, _) => self.direct_callee(callee).is_some_and(|id| self.globals[id].attributes.has(Flags::NO_RETURN)),
+            ExprKind::Call(callee, _) => {
+                self.direct_callee(callee).is_some_and(|id| self.globals[id].attributes.has(Flags::NO_RETURN))
+            }
             ExprKind::Convert(inner) | ExprKind::Binary(BinaryOp::Comma, _, inner) => self.never_returns(inner),
             ExprKind::Conditional(_, yes, no) => self.never_returns(yes) && self.never_returns(no),
             ExprKind::Statements(block) => !self.may_complete(block, true),

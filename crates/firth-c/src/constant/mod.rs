@@ -133,7 +133,9 @@ impl Evaluator<'_> {
                 Constant::Complex(parts) => Some(Constant::Real(parts[usize::from(index)])),
                 _ => None,
             },
-            ExprKind::MakeComplex(real, imaginary) => Some(Constant::Complex([self.real(real)?, self.real(imaginary)?])),
+            ExprKind::MakeComplex(real, imaginary) => {
+                Some(Constant::Complex([self.real(real)?, self.real(imaginary)?]))
+            }
             ExprKind::Unary(op, operand) => self.unary(op, operand),
             ExprKind::Binary(op, left, right) => self.binary(op, left, right),
             ExprKind::Conditional(test, yes, no) => {
@@ -201,14 +203,17 @@ impl Evaluator<'_> {
         let Constant::Address(base, offset) = self.address(lvalue)? else { return None };
         let (offset, size) = (u64::try_from(offset).ok()?, bits.map_or(unit.types.size_of(ty), BitField::bytes));
         let (bytes, object_size) = match base {
-            Base::String(string) if self.reads_const_objects => (&unit.strings[string].bytes, unit.strings[string].bytes.len() as u64),
+            Base::String(string) if self.reads_const_objects => {
+                (&unit.strings[string].bytes, unit.strings[string].bytes.len() as u64)
+            }
             Base::Global(id) => {
                 let global = &unit.globals[id];
                 let unchanging = global.ty.is_const() || global.name == crate::name::Name::EMPTY;
                 let readable = global.constexpr || self.reads_const_objects && unchanging && !self.may_be_replaced(id);
                 let (true, &Definition::Object(initializer)) = (readable, &global.definition) else { return None };
                 let initializer = &unit.initializers[initializer];
-                let next = initializer.items.partition_point(|item| item.offset + unit.types.size_of(item.ty) <= offset);
+                let next =
+                    initializer.items.partition_point(|item| item.offset + unit.types.size_of(item.ty) <= offset);
                 if let Some(item) = initializer.items.get(next).filter(|item| item.offset < offset + size) {
                     let whole = item.offset == offset && unit.types.size_of(item.ty) == size;
                     return if whole { self.value(item.value) } else { None };
@@ -224,7 +229,8 @@ impl Evaluator<'_> {
     fn decode(&self, bytes: &[u8], ty: Type, bits: Option<BitField>) -> Constant {
         let types = &self.unit.types;
         let part = types.component(ty);
-        let (shift, width) = bits.map_or((0, 8 * types.size_of(part) as usize), |bits| (bits.shift.into(), bits.width.into()));
+        let (shift, width) =
+            bits.map_or((0, 8 * types.size_of(part) as usize), |bits| (bits.shift.into(), bits.width.into()));
         let number = |first: usize| {
             let bit = |index: usize| u128::from(bytes.get(index / 8).map_or(0, |byte| byte >> (index % 8) & 1));
             let raw = (0..width).fold(0, |raw, index| raw | bit(first + index) << index);
@@ -243,7 +249,9 @@ impl Evaluator<'_> {
             (UnaryOp::Complement, Constant::Real(Number::Integer(value, kind))) => {
                 Constant::Real(Number::integer(!value, kind))
             }
-            (UnaryOp::Complement, Constant::Complex([real, imaginary])) => Constant::Complex([real, imaginary.negated()]),
+            (UnaryOp::Complement, Constant::Complex([real, imaginary])) => {
+                Constant::Complex([real, imaginary.negated()])
+            }
             _ => return None,
         })
     }
@@ -270,7 +278,9 @@ impl Evaluator<'_> {
             | (BinaryOp::Subtract, Constant::Address(..), Constant::Real(Number::Integer(count, _))) => {
                 first.displaced(count.wrapping_mul(-stride))
             }
-            (BinaryOp::Add, Constant::Real(Number::Integer(count, _)), Constant::Address(..)) => second.displaced(count),
+            (BinaryOp::Add, Constant::Real(Number::Integer(count, _)), Constant::Address(..)) => {
+                second.displaced(count)
+            }
             (BinaryOp::PointerDifference, ..) => Self::difference(first, second, stride, IntegerKind::Long),
             (_, Constant::Real(a), Constant::Real(b)) => a.binary(op, b).map(Constant::Real),
             (BinaryOp::Subtract, Constant::Address(..), _) => {
@@ -301,7 +311,8 @@ impl Evaluator<'_> {
     fn order(&self, first: Constant, second: Constant, for_equality: bool) -> Option<Option<std::cmp::Ordering>> {
         match (first, second) {
             (Constant::Address(a, from), Constant::Address(b, to)) if a == b => Some(Some(from.cmp(&to))),
-            (address @ Constant::Address(..), Constant::Real(null)) | (Constant::Real(null), address @ Constant::Address(..)) => {
+            (address @ Constant::Address(..), Constant::Real(null))
+            | (Constant::Real(null), address @ Constant::Address(..)) => {
                 (for_equality && null.is_zero() && self.is_nonzero(address)?).then_some(None)
             }
             _ => {

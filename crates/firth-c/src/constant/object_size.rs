@@ -36,13 +36,20 @@ impl Unit {
 
     /// Whether a member is an array at the end of its record, which old code uses as a flexible one.
     fn may_extend(&self, base: ExprId, index: u32) -> bool {
-        let is_last = self.types.record(self.type_of(base)).is_some_and(|record| record.is_union() || record.fields.len() == index as usize + 1);
+        let is_last = self
+            .types
+            .record(self.type_of(base))
+            .is_some_and(|record| record.is_union() || record.fields.len() == index as usize + 1);
         is_last && !self.types.is_scalar(self.field(base, index).ty)
     }
 
     fn size_of_variable(&self, object: ExprId) -> Option<u64> {
         let ty = self.type_of(object);
-        let ends_open = self.types.record(ty).and_then(|record| record.fields.last()).is_some_and(|field| self.types.size_of(field.ty) == 0);
+        let ends_open = self
+            .types
+            .record(ty)
+            .and_then(|record| record.fields.last())
+            .is_some_and(|field| self.types.size_of(field.ty) == 0);
         let is_whole = match self.kind(object) {
             ExprKind::Global(global) => !ends_open && !self.globals[global].attributes.has(Flags::WEAK),
             kind => matches!(kind, ExprKind::Local(_) | ExprKind::String(_) | ExprKind::CompoundLiteral(..)),

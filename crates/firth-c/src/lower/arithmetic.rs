@@ -11,7 +11,9 @@ impl FunctionLowering<'_, '_> {
     pub(super) fn unary(&mut self, op: UnaryOp, operand: Value, ty: Type) -> Value {
         let component = self.types.component(ty);
         match (op, operand) {
-            (UnaryOp::Negate, Value::Complex(real, imaginary)) => Value::Complex(self.negate(real, component), self.negate(imaginary, component)),
+            (UnaryOp::Negate, Value::Complex(real, imaginary)) => {
+                Value::Complex(self.negate(real, component), self.negate(imaginary, component))
+            }
             (_, Value::Complex(real, imaginary)) => Value::Complex(real, self.negate(imaginary, component)),
             (_, Value::Memory(_)) => self.map_lanes(ty, |this, index| {
                 let lane = this.lane(operand, ty, index);
@@ -56,7 +58,9 @@ impl FunctionLowering<'_, '_> {
         let size = self.types.size_of(element);
         let bytes = match self.builder.function.signed_constant(count) {
             _ if size == 1 => count,
-            Some(known) if !self.types.has_variable_size(element) => return self.builder.offset(address, known.wrapping_mul(size as i64)),
+            Some(known) if !self.types.has_variable_size(element) => {
+                return self.builder.offset(address, known.wrapping_mul(size as i64));
+            }
             _ => {
                 let stride = self.size_of(element);
                 self.builder.binary(Op::Mul, count, stride)
@@ -66,7 +70,8 @@ impl FunctionLowering<'_, '_> {
     }
 
     fn pointer_difference(&mut self, left: Node, right: Node, pointer: Type) -> Node {
-        let (bytes, element) = (self.builder.binary(Op::Sub, left, right), self.types.pointee(pointer).unwrap_or(Type::VOID));
+        let (bytes, element) =
+            (self.builder.binary(Op::Sub, left, right), self.types.pointee(pointer).unwrap_or(Type::VOID));
         let stride = self.size_of(element);
         match self.builder.function.constant(stride) {
             Some(0 | 1) => bytes,
@@ -124,7 +129,9 @@ impl FunctionLowering<'_, '_> {
 
     /// Compares two values of the type `ty`, giving a `bool` or, for vectors, a mask.
     pub(super) fn compare(&mut self, op: BinaryOp, left: Value, right: Value, ty: Type) -> Node {
-        let (Value::Scalar(left), Value::Scalar(right)) = (left, right) else { return self.compare_complex(op, left, right, ty) };
+        let (Value::Scalar(left), Value::Scalar(right)) = (left, right) else {
+            return self.compare_complex(op, left, right, ty);
+        };
         let component = self.types.component(ty);
         let [equal, unequal, less, less_or_equal] = match () {
             () if self.types.is_float(component) => [Op::FEq, Op::FNe, Op::FLt, Op::FLe],
@@ -157,7 +164,9 @@ impl FunctionLowering<'_, '_> {
             (Value::Scalar(real), _, TypeKind::Complex(_)) => {
                 Value::Complex(self.convert_real(real, source, target), self.builder.bits(types.scalar(target), 0))
             }
-            (Value::Scalar(real) | Value::Complex(real, _), ..) => Value::Scalar(self.convert_real(real, source, target)),
+            (Value::Scalar(real) | Value::Complex(real, _), ..) => {
+                Value::Scalar(self.convert_real(real, source, target))
+            }
             _ => value,
         }
     }
@@ -173,7 +182,11 @@ impl FunctionLowering<'_, '_> {
             (false, true) => {
                 let promoted = types.promoted(from);
                 let value = self.convert_real(value, from, promoted);
-                self.builder.convert(if types.is_signed(promoted) { Op::SIntToFloat } else { Op::UIntToFloat }, scalar, value)
+                self.builder.convert(
+                    if types.is_signed(promoted) { Op::SIntToFloat } else { Op::UIntToFloat },
+                    scalar,
+                    value,
+                )
             }
             (true, false) => {
                 let promoted = types.promoted(to);

@@ -13,7 +13,8 @@ impl FunctionLowering<'_, '_> {
     pub(super) fn asm(&mut self, asm: &Asm) {
         let mut lowered = InlineAsm::default();
         lowered.template = if asm.basic { escape(&asm.template) } else { asm.template.clone() };
-        (lowered.clobbers, lowered.labels, lowered.volatile) = (asm.clobbers.clone(), asm.labels.len() as u32, asm.volatile);
+        (lowered.clobbers, lowered.labels, lowered.volatile) =
+            (asm.clobbers.clone(), asm.labels.len() as u32, asm.volatile);
         if asm.basic {
             lowered.clobbers.push("memory".to_owned());
         }
@@ -51,10 +52,13 @@ impl FunctionLowering<'_, '_> {
     fn constraint(&self, operand: &AsmOperand) -> String {
         let is_tied = operand.constraint.starts_with(|first: char| first.is_ascii_digit());
         match self.unit.kind(operand.value) {
-            ExprKind::Local(local) if !operand.in_memory && !is_tied => self.unit.locals[local].register.map(|register| {
-                let modifiers: String = operand.constraint.chars().filter(|&letter| "=+&".contains(letter)).collect();
-                format!("{modifiers}{{{}}}", self.module.context.names.text(register).trim_start_matches('%'))
-            }),
+            ExprKind::Local(local) if !operand.in_memory && !is_tied => {
+                self.unit.locals[local].register.map(|register| {
+                    let modifiers: String =
+                        operand.constraint.chars().filter(|&letter| "=+&".contains(letter)).collect();
+                    format!("{modifiers}{{{}}}", self.module.context.names.text(register).trim_start_matches('%'))
+                })
+            }
             _ => None,
         }
         .unwrap_or_else(|| operand.constraint.clone())
@@ -84,7 +88,8 @@ impl FunctionLowering<'_, '_> {
         }
         let Some(&choice) = results.get(outputs.len()) else { return };
         let next = self.builder.block();
-        let cases: Vec<_> = (1..=asm.labels.len() as u64).map(|number| (number, number, self.builder.block())).collect();
+        let cases: Vec<_> =
+            (1..=asm.labels.len() as u64).map(|number| (number, number, self.builder.block())).collect();
         self.builder.switch(choice, next, &cases);
         for (&label, &(.., block)) in asm.labels.iter().zip(&cases) {
             self.builder.switch_to(block);

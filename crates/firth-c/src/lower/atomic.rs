@@ -46,15 +46,26 @@ impl FunctionLowering<'_, '_> {
     }
 
     /// Calls one of `libatomic`'s functions, which take a size, some addresses and some orders.
-    fn call_libatomic(&mut self, name: &'static str, ty: Type, places: &[Memory], orders: usize, result: Type) -> Value {
+    fn call_libatomic(
+        &mut self,
+        name: &'static str,
+        ty: Type,
+        places: &[Memory],
+        orders: usize,
+        result: Type,
+    ) -> Value {
         let mut arguments = vec![(Value::Scalar(self.size(self.types.size_of(ty))), Type::SIZE)];
         arguments.extend(places.iter().map(|memory| (Value::Scalar(memory.address), Type::VOID_POINTER)));
-        arguments.extend(std::iter::repeat_n((Value::Scalar(self.builder.int(ir::Type::I32, SEQUENTIAL)), Type::INT), orders));
+        arguments.extend(std::iter::repeat_n(
+            (Value::Scalar(self.builder.int(ir::Type::I32, SEQUENTIAL)), Type::INT),
+            orders,
+        ));
         self.call_runtime(name, &arguments, result, Attributes::NONE)
     }
 
     pub(super) fn atomic_load(&mut self, memory: Memory, ty: Type, ordering: Ordering) -> Value {
-        let ordering = if matches!(ordering, Ordering::Relaxed | Ordering::Acquire) { ordering } else { Ordering::Sequential };
+        let ordering =
+            if matches!(ordering, Ordering::Relaxed | Ordering::Acquire) { ordering } else { Ordering::Sequential };
         let Some(word) = self.atomic_word(ty) else {
             let result = self.temporary(ty);
             self.call_libatomic("__atomic_load", ty, &[memory, result], 1, Type::VOID);
@@ -65,11 +76,12 @@ impl FunctionLowering<'_, '_> {
     }
 
     pub(super) fn atomic_store(&mut self, memory: Memory, ty: Type, value: Value, ordering: Ordering) {
-        let ordering = if matches!(ordering, Ordering::Relaxed | Ordering::Release) { ordering } else { Ordering::Sequential };
+        let ordering =
+            if matches!(ordering, Ordering::Relaxed | Ordering::Release) { ordering } else { Ordering::Sequential };
         let Some(word) = self.atomic_word(ty) else {
             let source = self.spill(value, ty);
             self.call_libatomic("__atomic_store", ty, &[memory, source], 1, Type::VOID);
-return;
+            return;
         };
         let bits = self.as_word(value, ty, word);
         self.builder.store(memory.address, bits, Self::atomic_access(memory, word, ordering));
@@ -88,13 +100,22 @@ return;
     }
 
     /// Returns a `bool` for success. After a failure, `expected` holds the value that was found.
-    fn compare_exchange(&mut self, memory: Memory, ty: Type, expected: Memory, desired: Value, ordering: Ordering) -> Node {
+    fn compare_exchange(
+        &mut self,
+        memory: Memory,
+        ty: Type,
+        expected: Memory,
+        desired: Value,
+        ordering: Ordering,
+    ) -> Node {
         let Some(word) = self.atomic_word(ty) else {
             let source = self.spill(desired, ty);
-            let success = self.call_libatomic("__atomic_compare_exchange", ty, &[memory, expected, source], 2, Type::BOOL);
+            let success =
+                self.call_libatomic("__atomic_compare_exchange", ty, &[memory, expected, source], 2, Type::BOOL);
             return self.is_nonzero(success);
         };
-        let (old, new) = (self.builder.load(word, expected.address, expected.access()), self.as_word(desired, ty, word));
+        let (old, new) =
+            (self.builder.load(word, expected.address, expected.access()), self.as_word(desired, ty, word));
         let access = Self::atomic_access(memory, word, ordering).pack();
         let found = self.builder.operation(Op::CompareSwap, word, &[memory.address, old, new], access);
         let failed = self.builder.binary(Op::Ne, found, old);
@@ -103,7 +124,13 @@ return;
     }
 
     /// Replaces a value with what `compute` makes of it, trying until no other thread comes between. Returns both.
-    fn update_by_retrying(&mut self, memory: Memory, ty: Type, ordering: Ordering, compute: impl FnOnce(&mut Self, Value) -> Value) -> (Value, Value) {
+    fn update_by_retrying(
+        &mut self,
+        memory: Memory,
+        ty: Type,
+        ordering: Ordering,
+        compute: impl FnOnce(&mut Self, Value) -> Value,
+    ) -> (Value, Value) {
         let first = self.atomic_load(memory, ty, Ordering::Relaxed);
         let (expected, again, done) = (self.copy_to_temporary(first, ty), self.builder.block(), self.builder.block());
         self.continue_in(again);
@@ -118,12 +145,23 @@ return;
 
     fn fetch_and_add(&mut self, memory: Memory, amount: Node, ordering: Ordering) -> (Value, Value) {
         let word = self.builder.ty(amount);
-        let previous = self.builder.operation(Op::AtomicAdd, word, &[memory.address, amount], Self::atomic_access(memory, word, ordering).pack());
+        let previous = self.builder.operation(
+            Op::AtomicAdd,
+            word,
+            &[memory.address, amount],
+            Self::atomic_access(memory, word, ordering).pack(),
+        );
         (Value::Scalar(previous), Value::Scalar(self.builder.binary(Op::Add, previous, amount)))
     }
 
     /// A compound assignment to an atomic object, whose arithmetic wraps (C17 7.17.7.5). `compute` evaluates `value`.
-    pub(super) fn atomic_modify(&mut self, memory: Memory, ty: Type, mut value: ExprId, compute: impl FnOnce(&mut Self, Value) -> Value) -> (Value, Value) {
+    pub(super) fn atomic_modify(
+        &mut self,
+        memory: Memory,
+        ty: Type,
+        mut value: ExprId,
+        compute: impl FnOnce(&mut Self, Value) -> Value,
+    ) -> (Value, Value) {
         if let ExprKind::Convert(inner) = self.unit.kind(value) {
             value = inner;
         }
@@ -144,11 +182,20 @@ return;
         result
     }
 
-    fn atomic_update(&mut self, op: AtomicOp, memory: Memory, ty: Type, operand: Node, ordering: Ordering) -> (Value, Value) {
+    fn atomic_update(
+        &mut self,
+        op: AtomicOp,
+        memory: Memory,
+        ty: Type,
+        operand: Node,
+        ordering: Ordering,
+    ) -> (Value, Value) {
         let zero = self.builder.int(self.builder.ty(operand), 0);
         let operand = if op == AtomicOp::Subtract { self.builder.binary(Op::Sub, zero, operand) } else { operand };
         let operation = match op {
-            AtomicOp::Add | AtomicOp::Subtract if self.atomic_word(ty).is_some() => return self.fetch_and_add(memory, operand, ordering),
+            AtomicOp::Add | AtomicOp::Subtract if self.atomic_word(ty).is_some() => {
+                return self.fetch_and_add(memory, operand, ordering);
+            }
             AtomicOp::Add | AtomicOp::Subtract => Op::Add,
             AtomicOp::And | AtomicOp::Nand => Op::And,
             AtomicOp::Or => Op::Or,
@@ -177,7 +224,11 @@ return;
         let values: smallvec::SmallVec<[Value; 3]> = operands.iter().map(|&operand| self.value(operand)).collect();
         let ordering = self.ordering(order);
         let Some(ty) = operands.first().and_then(|&object| self.types.pointee(self.unit.type_of(object))) else {
-            let fence = if builtin == Builtin::SignalFence || ordering == Ordering::Relaxed { Ordering::NotAtomic } else { ordering };
+            let fence = if builtin == Builtin::SignalFence || ordering == Ordering::Relaxed {
+                Ordering::NotAtomic
+            } else {
+                ordering
+            };
             self.builder.operation(Op::Fence, ir::Type::Void, &[], Access::aligned(1).atomic(fence).pack());
             return Value::None;
         };
@@ -186,7 +237,8 @@ return;
             Builtin::AtomicLoad => self.atomic_load(memory, ty, ordering),
             Builtin::AtomicExchange => self.atomic_exchange(memory, ty, values[1], ordering),
             Builtin::AtomicCompareExchange => {
-                let success = self.compare_exchange(memory, ty, self.object_at(values[1].node(), ty), values[2], ordering);
+                let success =
+                    self.compare_exchange(memory, ty, self.object_at(values[1].node(), ty), values[2], ordering);
                 Value::Scalar(self.builder.convert(Op::ZeroExtend, ir::Type::I8, success))
             }
             Builtin::AtomicUpdate { op, yields_previous } => {

@@ -30,7 +30,8 @@ fn pieces(bits: BitField, room: u8) -> impl Iterator<Item = Piece> {
         let size = if offset + covering <= room.into() && covering <= 16 { covering } else { 1 << left.ilog2() };
         let (start, ty) = (8 * offset as u32, integer_of_size(size)?);
         let low = first.max(start);
-        let piece = Piece { offset, ty, shift: low - start, width: end.min(start + ty.bits()) - low, position: low - first };
+        let piece =
+            Piece { offset, ty, shift: low - start, width: end.min(start + ty.bits()) - low, position: low - first };
         offset += size;
         Some(piece)
     })
@@ -91,7 +92,8 @@ impl FunctionLowering<'_, '_> {
             let mut new = self.resize(lowered, piece.ty, false);
             if piece.width < piece.ty.bits() {
                 let mask = low_bits(piece.width) << piece.shift;
-                let (old, placed) = (self.builder.load(piece.ty, address, access), self.shifted(Op::Shl, new, piece.shift));
+                let (old, placed) =
+                    (self.builder.load(piece.ty, address, access), self.shifted(Op::Shl, new, piece.shift));
                 let (kept, changed) = (self.masked(old, !mask), self.masked(placed, mask));
                 new = self.builder.binary(Op::Or, kept, changed);
             }

@@ -37,12 +37,19 @@ impl FunctionLowering<'_, '_> {
                 Value::Scalar(self.resize(result, self.types.scalar(ty), false))
             }
             Overflow(op) | WouldOverflow(op) => self.checked_arithmetic(op, arguments, builtin == Overflow(op)),
-            Fabs | Copysign | SignBit | RealPart | ImaginaryPart | Conjugate => self.float_builtin(builtin, arguments, ty),
+            Fabs | Copysign | SignBit | RealPart | ImaginaryPart | Conjugate => {
+                self.float_builtin(builtin, arguments, ty)
+            }
             Shuffle => self.shuffle(&arguments[..arguments.len() - 1], arguments[arguments.len() - 1], ty),
             ShuffleVector => self.shuffle_vector([arguments[0], arguments[1]], &arguments[2..], ty),
             ConvertVector => self.convert_vector(arguments[0], ty),
             VaStart | VaArg | VaCopy | VaArgPack | VaArgPackLength => self.variadic_builtin(expr, builtin, arguments),
-            AtomicLoad | AtomicStore | AtomicExchange | AtomicCompareExchange | AtomicUpdate { .. } | ThreadFence
+            AtomicLoad
+            | AtomicStore
+            | AtomicExchange
+            | AtomicCompareExchange
+            | AtomicUpdate { .. }
+            | ThreadFence
             | SignalFence => self.atomic_builtin(builtin, arguments),
             _ => self.machine_builtin(builtin, arguments).map_or(Value::None, Value::Scalar),
         }
@@ -50,7 +57,8 @@ impl FunctionLowering<'_, '_> {
 
     fn count_bits(&mut self, builtin: Builtin, value: Node) -> Node {
         let ty = self.builder.ty(value);
-        let of_nonzero = |this: &mut Self, op, value| this.builder.add(NodeData::new(op, ty, &[value]).with_flags(Flags::NON_ZERO));
+        let of_nonzero =
+            |this: &mut Self, op, value| this.builder.add(NodeData::new(op, ty, &[value]).with_flags(Flags::NON_ZERO));
         match builtin {
             Builtin::Abs => self.builder.unary(Op::Abs, value),
             Builtin::ByteSwap => self.builder.unary(Op::ByteSwap, value),
@@ -62,7 +70,8 @@ impl FunctionLowering<'_, '_> {
                 self.builder.binary_int(Op::And, count, 1)
             }
             Builtin::FirstSet => {
-                let (zeros, is_zero) = (of_nonzero(self, Op::TrailingZeros, value), self.builder.binary_int(Op::Eq, value, 0));
+                let (zeros, is_zero) =
+                    (of_nonzero(self, Op::TrailingZeros, value), self.builder.binary_int(Op::Eq, value, 0));
                 let position = self.builder.binary_int(Op::Add, zeros, 1);
                 self.builder.select(is_zero, value, position)
             }
@@ -105,17 +114,26 @@ impl FunctionLowering<'_, '_> {
         let lists: SmallVec<[Node; 2]> = arguments.iter().map(|&list| self.scalar(list)).collect();
         match (builtin, &self.forwarded) {
             (Builtin::VaStart, None) => _ = self.builder.operation(Op::VaStart, ir::Type::Void, &lists, 0),
-            (Builtin::VaStart, Some(_)) => self.error(expr, "'va_start' is used in a function that forwards its arguments"),
-            (Builtin::VaCopy, _) => self.copy(Memory::untyped(lists[0], 8), Memory::untyped(lists[1], 8), VA_LIST_BYTES),
+            (Builtin::VaStart, Some(_)) => {
+                self.error(expr, "'va_start' is used in a function that forwards its arguments")
+            }
+            (Builtin::VaCopy, _) => {
+                self.copy(Memory::untyped(lists[0], 8), Memory::untyped(lists[1], 8), VA_LIST_BYTES)
+            }
             (Builtin::VaArg, _) => {
                 let ty = self.unit.type_of(expr);
                 let parameter = self.module.parameter(ty);
                 let node = self.builder.va_arg(lists[0], parameter);
                 return self.passed_value(node, ty);
             }
-            (Builtin::VaArgPackLength, Some(forwarded)) => return Value::Scalar(self.builder.int(ir::Type::I32, forwarded.len() as i64)),
+            (Builtin::VaArgPackLength, Some(forwarded)) => {
+                return Value::Scalar(self.builder.int(ir::Type::I32, forwarded.len() as i64));
+            }
             _ => {
-                self.error(expr, "the arguments for '...' can be forwarded only to a call, in a function that is called directly");
+                self.error(
+                    expr,
+                    "the arguments for '...' can be forwarded only to a call, in a function that is called directly",
+                );
                 return Value::Scalar(self.builder.int(ir::Type::I32, 0));
             }
         }
@@ -141,12 +159,15 @@ impl FunctionLowering<'_, '_> {
                 return None;
             }
             Builtin::Alloca => {
-                let (size, align) = (self.scalar(arguments[0]), second.map_or(0, |bits| bits / 8).clamp(16, 1 << 28) as u64);
+                let (size, align) =
+                    (self.scalar(arguments[0]), second.map_or(0, |bits| bits / 8).clamp(16, 1 << 28) as u64);
                 self.keep_stack();
                 self.builder.operation(Op::Alloca, ir::Type::POINTER, &[size], align.next_power_of_two())
             }
             Builtin::FrameAddress => self.frame_address(first.unwrap_or(0)),
-            Builtin::ReturnAddress if first == Some(0) => self.builder.operation(Op::ReturnAddress, ir::Type::POINTER, &[], 0),
+            Builtin::ReturnAddress if first == Some(0) => {
+                self.builder.operation(Op::ReturnAddress, ir::Type::POINTER, &[], 0)
+            }
             Builtin::ReturnAddress => {
                 let frame = self.frame_address(first.unwrap_or(0));
                 let saved = self.builder.offset(frame, 8);
@@ -167,7 +188,8 @@ impl FunctionLowering<'_, '_> {
     /// Each frame starts with the address of its caller's.
     fn frame_address(&mut self, level: i128) -> Node {
         let own = self.builder.operation(Op::FrameAddress, ir::Type::POINTER, &[], 0);
-        (0..level.min(MAX_FRAME_LEVEL)).fold(own, |frame, _| self.builder.load(ir::Type::POINTER, frame, Access::aligned(8)))
+        (0..level.min(MAX_FRAME_LEVEL))
+            .fold(own, |frame, _| self.builder.load(ir::Type::POINTER, frame, Access::aligned(8)))
     }
 
     /// The five words of `__builtin_setjmp` hold the address of a whole `jmp_buf` in the frame.
@@ -177,9 +199,15 @@ impl FunctionLowering<'_, '_> {
             let slot = self.builder.slot(JUMP_BUFFER_BYTES, 16);
             let buffer = self.builder.slot_address(slot);
             self.builder.store(words, buffer, Access::aligned(8));
-            return self.call_runtime("_setjmp", &[(Value::Scalar(buffer), Type::VOID_POINTER)], Type::INT, Attributes::RETURNS_TWICE);
+            return self.call_runtime(
+                "_setjmp",
+                &[(Value::Scalar(buffer), Type::VOID_POINTER)],
+                Type::INT,
+                Attributes::RETURNS_TWICE,
+            );
         }
-        let (buffer, one) = (self.builder.load(ir::Type::POINTER, words, Access::aligned(8)), self.builder.int(ir::Type::I32, 1));
+        let (buffer, one) =
+            (self.builder.load(ir::Type::POINTER, words, Access::aligned(8)), self.builder.int(ir::Type::I32, 1));
         let arguments = [(Value::Scalar(buffer), Type::VOID_POINTER), (Value::Scalar(one), Type::INT)];
         self.call_runtime("_longjmp", &arguments, Type::VOID, Attributes::NO_RETURN)
     }
@@ -195,12 +223,17 @@ impl FunctionLowering<'_, '_> {
         let nodes: SmallVec<[Node; 4]> = values.iter().map(|(value, _)| value.node()).collect();
         let constant = |index: usize| self.builder.function.constant(nodes[index]);
         // A fortified function has a fourth argument, the size of the destination, and must check unless that is settled.
-        let is_safe = || nodes.len() == 3 || constant(3).is_some_and(|room| constant(2).unwrap_or(u64::MAX.into()) <= room);
+        let is_safe =
+            || nodes.len() == 3 || constant(3).is_some_and(|room| constant(2).unwrap_or(u64::MAX.into()) <= room);
         let (op, operands) = match builtin {
-            Builtin::Sqrt if self.builder.ty(nodes[0]) != ir::Type::F128 => return self.square_root(nodes[0], values[0].1, call),
+            Builtin::Sqrt if self.builder.ty(nodes[0]) != ir::Type::F128 => {
+                return self.square_root(nodes[0], values[0].1, call);
+            }
             Builtin::Memcpy | Builtin::Mempcpy if is_safe() => (Op::Copy, [nodes[0], nodes[1], nodes[2]]),
             Builtin::Memmove if is_safe() => (Op::Move, [nodes[0], nodes[1], nodes[2]]),
-            Builtin::Memset if is_safe() => (Op::Fill, [nodes[0], self.convert_integer(nodes[1], ir::Type::I8, false), nodes[2]]),
+            Builtin::Memset if is_safe() => {
+                (Op::Fill, [nodes[0], self.convert_integer(nodes[1], ir::Type::I8, false), nodes[2]])
+            }
             Builtin::Strcpy => match self.unit.c_string(arguments[1]) {
                 Some(text) => (Op::Copy, [nodes[0], nodes[1], self.size(text.len() as u64 + 1)]),
                 None => return call(self),
@@ -208,7 +241,11 @@ impl FunctionLowering<'_, '_> {
             _ => return call(self),
         };
         self.builder.operation(op, ir::Type::Void, &operands, Access::aligned(1).pack());
-        Value::Scalar(if builtin == Builtin::Mempcpy { self.builder.binary(Op::PtrAdd, nodes[0], nodes[2]) } else { nodes[0] })
+        Value::Scalar(if builtin == Builtin::Mempcpy {
+            self.builder.binary(Op::PtrAdd, nodes[0], nodes[2])
+        } else {
+            nodes[0]
+        })
     }
 
     /// The library is called only to set `errno`.

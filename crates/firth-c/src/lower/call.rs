@@ -39,7 +39,12 @@ impl FunctionLowering<'_, '_> {
             (Some(function), _) => self.direct_callee(function, signature, &values, ty),
             (None, address) => {
                 let named = named_parameters(signature, values.len());
-                Callee { address: address.expect("it has been evaluated"), result: ty, named, attributes: Attributes::NONE }
+                Callee {
+                    address: address.expect("it has been evaluated"),
+                    result: ty,
+                    named,
+                    attributes: Attributes::NONE,
+                }
             }
         };
         let target = Callee { attributes: target.attributes | self.site_attributes(expr), ..target };
@@ -78,7 +83,13 @@ impl FunctionLowering<'_, '_> {
     }
 
     /// Calls a function of the C library or of the compiler's runtime.
-    pub(super) fn call_runtime(&mut self, name: &'static str, arguments: &[(Value, Type)], result: Type, attributes: Attributes) -> Value {
+    pub(super) fn call_runtime(
+        &mut self,
+        name: &'static str,
+        arguments: &[(Value, Type)],
+        result: Type,
+        attributes: Attributes,
+    ) -> Value {
         let symbol = self.module.runtime_function(name);
         let callee = Callee { address: self.builder.symbol_address(symbol), result, named: None, attributes };
         self.emit_call(&callee, arguments, None)

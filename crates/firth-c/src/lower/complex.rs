@@ -53,7 +53,10 @@ impl FunctionLowering<'_, '_> {
         }
         let results = [(); 2].map(|()| Place::Variable(self.builder.variable(self.types.scalar(part))));
         let assign = |this: &mut Self, value: Value| {
-            results.into_iter().zip(value.nodes()).for_each(|(place, node)| this.initialize_with(place, part, Value::Scalar(node)));
+            results
+                .into_iter()
+                .zip(value.nodes())
+                .for_each(|(place, node)| this.initialize_with(place, part, Value::Scalar(node)));
         };
         assign(self, Value::Complex(real, imaginary));
         let failed = self.builder.binary(Op::FUnordered, real, imaginary);
@@ -92,7 +95,8 @@ impl FunctionLowering<'_, '_> {
         let ((a, b), (c, d)) = (split(left), split(right));
         let zero = self.builder.bits(self.builder.ty(a), 0);
         let pairs = [(a, c), (b.unwrap_or(zero), d.unwrap_or(zero))];
-        let [real, imaginary] = pairs.map(|(first, second)| self.compare(op, Value::Scalar(first), Value::Scalar(second), ty));
+        let [real, imaginary] =
+            pairs.map(|(first, second)| self.compare(op, Value::Scalar(first), Value::Scalar(second), ty));
         self.builder.binary(if op == BinaryOp::Equal { Op::And } else { Op::Or }, real, imaginary)
     }
 }

@@ -37,10 +37,20 @@ impl FunctionLowering<'_, '_> {
             let size = |operand| types.size_of(unit.type_of(operand));
             (expr, negated) = match unit.kind(expr) {
                 ExprKind::Unary(UnaryOp::Not, operand) => (operand, !negated),
-                ExprKind::Binary(BinaryOp::Equal, operand, zero) if is_zero(zero) && is_word(operand) => (operand, !negated),
-                ExprKind::Binary(BinaryOp::NotEqual, operand, zero) if is_zero(zero) && is_word(operand) => (operand, negated),
-                ExprKind::Convert(operand) if types.is_bool(unit.type_of(expr)) && !types.is_vector(unit.type_of(operand)) => (operand, negated),
-                ExprKind::Convert(operand) if is_word(expr) && is_word(operand) && size(expr) >= size(operand) => (operand, negated),
+                ExprKind::Binary(BinaryOp::Equal, operand, zero) if is_zero(zero) && is_word(operand) => {
+                    (operand, !negated)
+                }
+                ExprKind::Binary(BinaryOp::NotEqual, operand, zero) if is_zero(zero) && is_word(operand) => {
+                    (operand, negated)
+                }
+                ExprKind::Convert(operand)
+                    if types.is_bool(unit.type_of(expr)) && !types.is_vector(unit.type_of(operand)) =>
+                {
+                    (operand, negated)
+                }
+                ExprKind::Convert(operand) if is_word(expr) && is_word(operand) && size(expr) >= size(operand) => {
+                    (operand, negated)
+                }
                 _ => return (expr, negated),
             };
         }
@@ -58,7 +68,9 @@ impl FunctionLowering<'_, '_> {
             return self.branch(arguments[0], yes, no, self.expectation(arguments).or(chance));
         }
         match self.unit.kind(expr) {
-            ExprKind::Binary(op @ (BinaryOp::LogicalAnd | BinaryOp::LogicalOr), ..) => self.short_circuit(op, expr, yes, no, chance),
+            ExprKind::Binary(op @ (BinaryOp::LogicalAnd | BinaryOp::LogicalOr), ..) => {
+                self.short_circuit(op, expr, yes, no, chance)
+            }
             ExprKind::Binary(BinaryOp::Comma, first, last) => {
                 self.discard(first);
                 self.branch(last, yes, no, chance);

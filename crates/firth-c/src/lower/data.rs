@@ -23,12 +23,14 @@ impl<'a> ModuleLowering<'a> {
             Some(Constant::Address(base, offset)) => Relocation::pointer(item.offset, self.base_symbol(base), offset),
             Some(Constant::LabelDifference(first, second)) => {
                 let mut difference = Relocation::pointer(item.offset, self.label_symbol(first), 0);
-                (difference.minus, difference.size) = (Some(self.label_symbol(second)), self.unit.types.size_of(item.ty) as u8);
+                (difference.minus, difference.size) =
+                    (Some(self.label_symbol(second)), self.unit.types.size_of(item.ty) as u8);
                 difference
             }
             _ => {
                 // A later declaration has made something weak that the initializer took for certain.
-                self.errors.push((self.unit.expressions[item.value].location, "the initializer is not constant".into()));
+                self.errors
+                    .push((self.unit.expressions[item.value].location, "the initializer is not constant".into()));
                 Relocation::pointer(item.offset, Symbol::NONE, 0)
             }
         }

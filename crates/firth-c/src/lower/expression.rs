@@ -28,7 +28,9 @@ impl FunctionLowering<'_, '_> {
                 let place = self.place(expr);
                 return self.load(place, ty);
             }
-            ExprKind::Part(whole, index) => self.value(whole).nodes().nth(index.into()).expect("a complex number has two parts"),
+            ExprKind::Part(whole, index) => {
+                self.value(whole).nodes().nth(index.into()).expect("a complex number has two parts")
+            }
             ExprKind::Lane(vector, index) => self.lane_value(vector, index, ty),
             ExprKind::LabelAddress(label) => {
                 let symbol = self.module.label_symbol(label);
@@ -61,7 +63,9 @@ impl FunctionLowering<'_, '_> {
             }
             ExprKind::MakeComplex(real, imaginary) => return Value::Complex(self.scalar(real), self.scalar(imaginary)),
             ExprKind::Assign(target, value) => return self.assign(target, value),
-            ExprKind::Modify { target, operand, value, yields_previous } => return self.modify(target, operand, value, yields_previous),
+            ExprKind::Modify { target, operand, value, yields_previous } => {
+                return self.modify(target, operand, value, yields_previous);
+            }
             ExprKind::Previous => return self.modification.0,
             ExprKind::Operand => return self.modification.1,
             ExprKind::Call(callee, arguments) => return self.call(expr, callee, arguments, None),
@@ -75,7 +79,9 @@ impl FunctionLowering<'_, '_> {
     pub(super) fn discard(&mut self, expr: ExprId) {
         let node = &self.unit.expressions[expr];
         match node.kind {
-            ExprKind::Binary(BinaryOp::Comma, ..) => self.chain(BinaryOp::Comma, expr).into_iter().for_each(|part| self.discard(part)),
+            ExprKind::Binary(BinaryOp::Comma, ..) => {
+                self.chain(BinaryOp::Comma, expr).into_iter().for_each(|part| self.discard(part))
+            }
             ExprKind::Conditional(test, yes, no) => self.choose(test, [yes, no], Self::discard),
             ExprKind::Convert(operand) => self.discard(operand),
             ExprKind::Call(..) => _ = self.value(expr),

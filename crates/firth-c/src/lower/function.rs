@@ -58,7 +58,9 @@ pub(super) fn lower(module: &mut ModuleLowering<'_>, job: &Job, body: &FunctionB
         global: job.global,
         result: declared.result,
         uses_variables: options.optimize && !body.calls_returns_twice,
-        uses_alias_tags: options.optimize && !options.no_strict_aliasing && !global.attributes.has(Flags::NO_STRICT_ALIASING),
+        uses_alias_tags: options.optimize
+            && !options.no_strict_aliasing
+            && !global.attributes.has(Flags::NO_STRICT_ALIASING),
         signed_overflow_wraps: options.wrapv || global.attributes.has(Flags::WRAPV),
         locals: FxHashMap::default(),
         labels: FxHashMap::default(),
@@ -78,7 +80,8 @@ pub(super) fn lower(module: &mut ModuleLowering<'_>, job: &Job, body: &FunctionB
     lowering.describe_homes();
     // An inline definition that names its own symbol means the external function, and is not recursive.
     let data = &mut module.module.symbols[job.symbol];
-    if data.linkage == ir::Linkage::InlineOnly && function.nodes().any(|node| function.symbol(node) == Some(job.symbol)) {
+    if data.linkage == ir::Linkage::InlineOnly && function.nodes().any(|node| function.symbol(node) == Some(job.symbol))
+    {
         data.linkage = ir::Linkage::External;
     } else {
         module.module.define_function(job.symbol, function);
@@ -112,7 +115,9 @@ impl FunctionLowering<'_, '_> {
     /// An integer as another integer type, extended by its sign if `signed`.
     pub fn resize(&mut self, value: Node, ty: ir::Type, signed: bool) -> Node {
         match self.builder.ty(value).bits().cmp(&ty.bits()) {
-            std::cmp::Ordering::Less => self.builder.convert(if signed { Op::SignExtend } else { Op::ZeroExtend }, ty, value),
+            std::cmp::Ordering::Less => {
+                self.builder.convert(if signed { Op::SignExtend } else { Op::ZeroExtend }, ty, value)
+            }
             std::cmp::Ordering::Equal => value,
             std::cmp::Ordering::Greater => self.builder.convert(Op::Truncate, ty, value),
         }
@@ -170,13 +175,20 @@ impl FunctionLowering<'_, '_> {
         match value {
             Some(value) if self.module.returns_through_memory(self.result) => {
                 let address = self.builder.param(0);
-                self.initialize(Place::Memory(Memory::untyped(address, self.types.alignment_of(self.result))), self.result, value);
+                self.initialize(
+                    Place::Memory(Memory::untyped(address, self.types.alignment_of(self.result))),
+                    self.result,
+                    value,
+                );
             }
             Some(value) if self.types.is_void(self.result) => self.discard(value),
             Some(value) => results.extend(self.value(value).nodes()),
             None => {
                 let function = &mut self.builder.function;
-                results.extend((0..function.signature.results.len()).map(|index| function.undef(function.signature.results[index].ty())));
+                results.extend(
+                    (0..function.signature.results.len())
+                        .map(|index| function.undef(function.signature.results[index].ty())),
+                );
             }
         }
         self.run_cleanups();
@@ -195,7 +207,11 @@ impl FunctionLowering<'_, '_> {
             }
         }
         if let Some((block, target)) = self.dispatch {
-            let labels: Vec<_> = body.labels_taken.iter().map(|&label| (self.module.label_symbol(label), self.label_block(label))).collect();
+            let labels: Vec<_> = body
+                .labels_taken
+                .iter()
+                .map(|&label| (self.module.label_symbol(label), self.label_block(label)))
+                .collect();
             self.builder.switch_to(block);
             let address = self.builder.read(target);
             if labels.is_empty() { self.builder.unreachable() } else { self.builder.indirect_jump(address, &labels) }

@@ -124,6 +124,7 @@ impl ModuleLowering<'_> {
 
     fn position(&mut self, location: Location) -> Position {
         let position = self.context.sources.position(location);
-        position.map_or(Position::NONE, |position| Position::new(self.file(position.file), position.line, position.column))
+        position
+            .map_or(Position::NONE, |position| Position::new(self.file(position.file), position.line, position.column))
     }
 }

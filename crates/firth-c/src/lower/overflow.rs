@@ -34,25 +34,29 @@ impl FunctionLowering<'_, '_> {
         let result_type = self.types.pointee(last).unwrap_or(last);
         let kind = self.types.integer(result_type).expect("the arguments have been checked");
         let width = match self.unit.kind(arguments[2]) {
-            ExprKind::Member(base, index) => self.unit.field(base, index).bits.map_or(kind.bits(), |bits| bits.width.into()),
+            ExprKind::Member(base, index) => {
+                self.unit.field(base, index).bits.map_or(kind.bits(), |bits| bits.width.into())
+            }
             _ => kind.bits(),
         };
         let values = operands.map(|operand| (self.scalar(operand), self.integer_kind(operand).is_signed()));
         let third = self.scalar(arguments[2]);
-        let [left, right] = values.map(|(value, signed)| self.convert_integer(value, self.types.scalar(result_type), signed));
+        let [left, right] =
+            values.map(|(value, signed)| self.convert_integer(value, self.types.scalar(result_type), signed));
         let wrapped = self.arithmetic(op, left, right, kind.to_unsigned().ty());
-        let overflows = if width == kind.bits() && width >= 32 && operands.iter().all(|&operand| self.always_fits(operand, kind)) {
-            match (op, kind.is_signed()) {
-                (BinaryOp::Add, true) => self.builder.binary(Op::SAddOverflows, left, right),
-                (BinaryOp::Subtract, true) => self.builder.binary(Op::SSubOverflows, left, right),
-                (_, true) => self.builder.binary(Op::SMulOverflows, left, right),
-                (BinaryOp::Add, false) => self.builder.binary(Op::ULt, wrapped, left),
-                (BinaryOp::Subtract, false) => self.builder.binary(Op::ULt, left, right),
-                (_, false) => self.builder.binary(Op::UMulOverflows, left, right),
-            }
-        } else {
-            self.mixed_overflow(op, values, width, kind.is_signed())
-        };
+        let overflows =
+            if width == kind.bits() && width >= 32 && operands.iter().all(|&operand| self.always_fits(operand, kind)) {
+                match (op, kind.is_signed()) {
+                    (BinaryOp::Add, true) => self.builder.binary(Op::SAddOverflows, left, right),
+                    (BinaryOp::Subtract, true) => self.builder.binary(Op::SSubOverflows, left, right),
+                    (_, true) => self.builder.binary(Op::SMulOverflows, left, right),
+                    (BinaryOp::Add, false) => self.builder.binary(Op::ULt, wrapped, left),
+                    (BinaryOp::Subtract, false) => self.builder.binary(Op::ULt, left, right),
+                    (_, false) => self.builder.binary(Op::UMulOverflows, left, right),
+                }
+            } else {
+                self.mixed_overflow(op, values, width, kind.is_signed())
+            };
         if stores {
             self.store(Place::Memory(self.object_at(third, result_type)), result_type, Value::Scalar(wrapped));
         }
@@ -66,14 +70,18 @@ impl FunctionLowering<'_, '_> {
         let [left, mut right] = operands.map(|(value, signed)| {
             let value = self.resize(value, ty, signed);
             match signed {
-                true => Exact { negative: self.builder.binary_int(Op::SLt, value, 0), magnitude: self.builder.unary(Op::Abs, value) },
+                true => Exact {
+                    negative: self.builder.binary_int(Op::SLt, value, 0),
+                    magnitude: self.builder.unary(Op::Abs, value),
+                },
                 false => Exact { negative: self.builder.int(ir::Type::Bool, 0), magnitude: value },
             }
         });
         if op == BinaryOp::Subtract {
             right.negative = self.not(right.negative);
         }
-        let (result, carries) = if op == BinaryOp::Multiply { self.exact_product(left, right) } else { self.exact_sum(left, right) };
+        let (result, carries) =
+            if op == BinaryOp::Multiply { self.exact_product(left, right) } else { self.exact_sum(left, right) };
         let largest = u128::MAX >> (128 - width) >> u32::from(signed);
         let [above, below] = [largest, if signed { largest + 1 } else { 0 }].map(|limit| self.builder.bits(ty, limit));
         let limit = self.builder.select(result.negative, below, above);

@@ -149,8 +149,17 @@ impl FunctionLowering<'_, '_> {
             });
             let element = self.object_at(address, ty);
             let is_whole = index.is_none() && !self.types.is_array(self.unit.type_of(object));
-            let align = if is_whole { whole.align } else { element.align.min(Access::aligned(whole.align).at_offset(self.types.size_of(ty)).align) };
-            return Memory { align, typed: whole.typed && element.typed, member: if is_whole { whole.member } else { 0 }, ..element };
+            let align = if is_whole {
+                whole.align
+            } else {
+                element.align.min(Access::aligned(whole.align).at_offset(self.types.size_of(ty)).align)
+            };
+            return Memory {
+                align,
+                typed: whole.typed && element.typed,
+                member: if is_whole { whole.member } else { 0 },
+                ..element
+            };
         }
         let address = self.scalar(pointer);
         let object = self.object_at(address, ty);
@@ -165,8 +174,12 @@ impl FunctionLowering<'_, '_> {
         part.typed &= !record.is_union() && !self.may_alias(ty);
         if let Some(bits) = bits {
             // Adjacent bit-fields are one memory location (C17 3.14), which ends where the next other member begins.
-            let others = record.fields[index..].iter().take(16).find(|field| field.bits.is_none_or(|bits| bits.width == 0));
-            let end = others.or(record.fields.get(index + 16)).filter(|_| !record.is_union()).map_or(record.size, |field| field.offset);
+            let others =
+                record.fields[index..].iter().take(16).find(|field| field.bits.is_none_or(|bits| bits.width == 0));
+            let end = others
+                .or(record.fields.get(index + 16))
+                .filter(|_| !record.is_union())
+                .map_or(record.size, |field| field.offset);
             return Place::Bits(part, bits, (end - offset).clamp(bits.bytes(), 17) as u8);
         }
         // A union of scalars has no members that another path could name, so it keeps its own place in its struct.
@@ -205,7 +218,8 @@ impl FunctionLowering<'_, '_> {
                 Shape::Scalar(scalar) => self.builder.load(scalar, memory.address, self.access(memory, ty)),
                 Shape::Complex(scalar) => {
                     let parts = self.complex_parts(memory, ty);
-                    let [real, imaginary] = parts.map(|part| self.builder.load(scalar, part.address, self.access(part, ty)));
+                    let [real, imaginary] =
+                        parts.map(|part| self.builder.load(scalar, part.address, self.access(part, ty)));
                     return Value::Complex(real, imaginary);
                 }
             },
@@ -222,13 +236,20 @@ impl FunctionLowering<'_, '_> {
             (Place::Variable(variable), _) => self.builder.write(variable, value.node()),
             (Place::Lane(variable, lane), _) => {
                 let old = self.builder.read(variable);
-                let new = self.builder.operation(Op::InsertLane, self.builder.ty(old), &[old, value.node()], lane.into());
+                let new =
+                    self.builder.operation(Op::InsertLane, self.builder.ty(old), &[old, value.node()], lane.into());
                 self.builder.write(variable, new);
             }
-            (Place::Bits(memory, bits, room), _) => return Value::Scalar(self.store_bits(memory, bits, room, ty, value.node())),
+            (Place::Bits(memory, bits, room), _) => {
+                return Value::Scalar(self.store_bits(memory, bits, room, ty, value.node()));
+            }
             (Place::Indirect(_), _) | (_, Value::None) => {}
-            (Place::Memory(memory), _) if ty.is_atomic() => self.atomic_store(memory, ty.unqualified(), value, Ordering::Sequential),
-            (Place::Memory(memory), Value::Scalar(node)) => self.builder.store(memory.address, node, self.access(memory, ty)),
+            (Place::Memory(memory), _) if ty.is_atomic() => {
+                self.atomic_store(memory, ty.unqualified(), value, Ordering::Sequential)
+            }
+            (Place::Memory(memory), Value::Scalar(node)) => {
+                self.builder.store(memory.address, node, self.access(memory, ty))
+            }
             (Place::Memory(memory), Value::Complex(..)) => {
                 for (part, node) in self.complex_parts(memory, ty).into_iter().zip(value.nodes()) {
                     self.builder.store(part.address, node, self.access(part, ty));

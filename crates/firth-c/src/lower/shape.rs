@@ -71,9 +71,13 @@ impl Types {
             }
             // A vector of eight bytes travels in a vector register, whatever its lanes are.
             (TypeKind::Vector(..), _) if self.size_of(ty) == 8 => fields.push((offset, ir::Type::F64)),
-            (TypeKind::Vector(..), _) if self.size_of(ty) == VECTOR_BYTES => fields.push((offset, ir::Type::Vector(ir::Lane::I64, 2))),
+            (TypeKind::Vector(..), _) if self.size_of(ty) == VECTOR_BYTES => {
+                fields.push((offset, ir::Type::Vector(ir::Lane::I64, 2)))
+            }
             (TypeKind::Vector(lane, count), _) => {
-                fields.extend((0..u64::from(count)).map(|index| (offset + index * self.size_of(lane), self.scalar(lane))));
+                fields.extend(
+                    (0..u64::from(count)).map(|index| (offset + index * self.size_of(lane), self.scalar(lane))),
+                );
             }
             (TypeKind::Record(id), _) => {
                 for field in &self.records[id].fields {
@@ -102,7 +106,8 @@ impl ModuleLowering<'_> {
                 types.flatten(ty, 0, &mut fields);
             }
             // A typedef's alignment does not change how its type is passed.
-            let natural = types.record(ty).map_or_else(|| types.alignment_of(ty.unqualified()), |record| record.alignment);
+            let natural =
+                types.record(ty).map_or_else(|| types.alignment_of(ty.unqualified()), |record| record.alignment);
             Layout::new(size, natural, fields)
         });
         Box::new(layout.clone())
@@ -129,7 +134,9 @@ impl ModuleLowering<'_> {
         let mut signature = ir::Signature::default();
         signature.params.reserve_exact(parameters.len() + 1);
         match self.unit.types.shape(result) {
-            _ if self.returns_through_memory(result) => signature.params.push(Param::AggregateResult(self.layout(result))),
+            _ if self.returns_through_memory(result) => {
+                signature.params.push(Param::AggregateResult(self.layout(result)))
+            }
             Shape::Complex(part) => signature.results = vec![part.into(); 2],
             Shape::Void => {}
             _ => signature.results = vec![self.parameter(result)],

@@ -42,7 +42,8 @@ impl FunctionLowering<'_, '_> {
     /// `({ ... })`. Its value is copied out before the block's variables die.
     pub(super) fn statement_expression(&mut self, block: StatementId, ty: Type) -> Value {
         let StatementKind::Block(items) = self.unit.statements[block].kind else { unreachable!("it is a block") };
-        let (Some((&last, others)), false) = (self.unit.block_items.run(items).split_last(), self.types.is_void(ty)) else {
+        let (Some((&last, others)), false) = (self.unit.block_items.run(items).split_last(), self.types.is_void(ty))
+        else {
             self.statement(block);
             return Value::None;
         };
@@ -66,7 +67,10 @@ impl FunctionLowering<'_, '_> {
     /// A label at the start of an empty block, such as the second of two cases, shares that block.
     fn place_label(&mut self, label: LabelId) {
         let current = self.builder.current_block();
-        if self.builder.is_open() && current != ir::Function::ENTRY && self.builder.function.blocks[current].nodes.is_empty() {
+        if self.builder.is_open()
+            && current != ir::Function::ENTRY
+            && self.builder.function.blocks[current].nodes.is_empty()
+        {
             self.labels.entry(label).or_insert(current);
         }
         let block = self.label_block(label);
@@ -90,7 +94,8 @@ impl FunctionLowering<'_, '_> {
 
     fn computed_goto(&mut self, address: ExprId) {
         let address = self.scalar(address);
-        let (block, target) = *self.dispatch.get_or_insert_with(|| (self.builder.block(), self.builder.variable(ir::Type::POINTER)));
+        let (block, target) =
+            *self.dispatch.get_or_insert_with(|| (self.builder.block(), self.builder.variable(ir::Type::POINTER)));
         self.builder.write(target, address);
         self.builder.jump(block);
     }
@@ -172,7 +177,10 @@ impl FunctionLowering<'_, '_> {
         let default = self.label_block(switch.default.unwrap_or(switch.exit));
         let signed = self.types.is_signed(self.unit.type_of(switch.value));
         if let Some(known) = self.unit.integer_literal(switch.value) {
-            let case = switch.cases.iter().find(|case| known.wrapping_sub(case.low) as u128 <= case.high.wrapping_sub(case.low) as u128);
+            let case = switch
+                .cases
+                .iter()
+                .find(|case| known.wrapping_sub(case.low) as u128 <= case.high.wrapping_sub(case.low) as u128);
             let target = case.map_or(default, |case| self.label_block(case.label));
             self.builder.jump(target);
         } else if self.builder.ty(value) == ir::Type::I128 {
@@ -192,9 +200,11 @@ impl FunctionLowering<'_, '_> {
     /// A switch on an integer that is too wide for the IR's.
     fn compare_cases(&mut self, value: Node, switch: &Switch, default: Block) {
         for case in &switch.cases {
-            let [low, span] = [case.low, case.high.wrapping_sub(case.low)].map(|bound| self.builder.bits(ir::Type::I128, bound as u128));
+            let [low, span] = [case.low, case.high.wrapping_sub(case.low)]
+                .map(|bound| self.builder.bits(ir::Type::I128, bound as u128));
             let distance = self.builder.binary(Op::Sub, value, low);
-            let (within, target, next) = (self.builder.binary(Op::ULe, distance, span), self.label_block(case.label), self.builder.block());
+            let (within, target, next) =
+                (self.builder.binary(Op::ULe, distance, span), self.label_block(case.label), self.builder.block());
             self.builder.branch(within, target, next);
             self.builder.switch_to(next);
         }

@@ -88,7 +88,11 @@ impl<'a> ModuleLowering<'a> {
         };
         // A strong reference to an undefined symbol outweighs a weak reference.
         let data = &mut self.module.symbols[symbol];
-        if referent.is_none() && !global.attributes.has(Flags::WEAK) && !self.definitions_by_name.contains_key(name) && data.linkage == ir::Linkage::Weak {
+        if referent.is_none()
+            && !global.attributes.has(Flags::WEAK)
+            && !self.definitions_by_name.contains_key(name)
+            && data.linkage == ir::Linkage::Weak
+        {
             data.linkage = ir::Linkage::External;
         }
         *self.symbols[id.index()].insert(symbol)
@@ -170,16 +174,23 @@ impl<'a> ModuleLowering<'a> {
 
     fn linkage(&self, global: &Global) -> ir::Linkage {
         let (attributes, options) = (&global.attributes, &self.context.options);
-        let may_be_common = matches!(global.definition, Definition::Tentative) && attributes.section.is_none() && !global.thread_local;
+        let may_be_common =
+            matches!(global.definition, Definition::Tentative) && attributes.section.is_none() && !global.thread_local;
         if attributes.has(Flags::WEAK_REFERENCE) {
             ir::Linkage::Weak
         } else if global.linkage != Linkage::External && is_defined(global) && attributes.resolver.is_none() {
             ir::Linkage::Internal
         } else if attributes.has(Flags::WEAK) {
             ir::Linkage::Weak
-        } else if global.is_inline_only() && options.optimize && !needs_copies(global) && !attributes.has(Flags::NO_INLINE) {
+        } else if global.is_inline_only()
+            && options.optimize
+            && !needs_copies(global)
+            && !attributes.has(Flags::NO_INLINE)
+        {
             ir::Linkage::InlineOnly
-        } else if may_be_common && (attributes.has(Flags::COMMON) || options.common && !attributes.has(Flags::NO_COMMON)) {
+        } else if may_be_common
+            && (attributes.has(Flags::COMMON) || options.common && !attributes.has(Flags::NO_COMMON))
+        {
             ir::Linkage::Common
         } else {
             ir::Linkage::External
@@ -188,10 +199,16 @@ impl<'a> ModuleLowering<'a> {
 
     fn define_alias(&mut self, symbol: Symbol, alias: GlobalId) {
         let (unit, names) = (self.unit, &self.context.names);
-        let next = |&id: &GlobalId| self.definitions_by_name.get(names.text(unit.globals[id].attributes.alias?)).copied();
+        let next =
+            |&id: &GlobalId| self.definitions_by_name.get(names.text(unit.globals[id].attributes.alias?)).copied();
         let last = std::iter::successors(Some(alias), next).take(MAX_CHAIN).last();
-        let Some(target) = last.filter(|&id| unit.globals[id].attributes.alias.is_none() && !unit.globals[id].is_inline_only()) else {
-            let message = format!("'{}' is an alias of something that this file does not define", names.text(unit.globals[alias].name));
+        let Some(target) =
+            last.filter(|&id| unit.globals[id].attributes.alias.is_none() && !unit.globals[id].is_inline_only())
+        else {
+            let message = format!(
+                "'{}' is an alias of something that this file does not define",
+                names.text(unit.globals[alias].name)
+            );
             return self.errors.push((unit.globals[alias].location, message));
         };
         let target = self.symbol(target);
@@ -202,8 +219,14 @@ impl<'a> ModuleLowering<'a> {
     /// The IR sees an `ifunc` as an external function, which a few directives define.
     fn define_indirect_function(&mut self, symbol: Symbol, id: GlobalId, resolver: Name) {
         let global = &self.unit.globals[id];
-        let Some(&resolver) = self.definitions_by_name.get(self.context.names.text(resolver)).filter(|&&resolver| self.unit.globals[resolver].body().is_some()) else {
-            return self.errors.push((global.location, "the resolver of an 'ifunc' must be defined in this file".into()));
+        let Some(&resolver) = self
+            .definitions_by_name
+            .get(self.context.names.text(resolver))
+            .filter(|&&resolver| self.unit.globals[resolver].body().is_some())
+        else {
+            return self
+                .errors
+                .push((global.location, "the resolver of an 'ifunc' must be defined in this file".into()));
         };
         let resolver = self.symbol(resolver);
         self.module.symbols[resolver].keep = true;
@@ -238,11 +261,18 @@ impl<'a> ModuleLowering<'a> {
 
     pub(super) fn label_symbol(&mut self, label: LabelId) -> Symbol {
         let module = &mut self.module;
-        let declare = || module.declare(SymbolData::new(format!(".Llabel.{}", label.index()), SymbolKind::Label, ir::Linkage::Private));
+        let declare = || {
+            module.declare(SymbolData::new(
+                format!(".Llabel.{}", label.index()),
+                SymbolKind::Label,
+                ir::Linkage::Private,
+            ))
+        };
         *self.labels.entry(label).or_insert_with(declare)
     }
 }
 
 fn needs_copies(global: &Global) -> bool {
-    global.is_inline_only() && global.attributes.has(Flags::ALWAYS_INLINE) || global.body().is_some_and(|body| body.forwards_arguments)
+    global.is_inline_only() && global.attributes.has(Flags::ALWAYS_INLINE)
+        || global.body().is_some_and(|body| body.forwards_arguments)
 }

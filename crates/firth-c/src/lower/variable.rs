@@ -80,7 +80,8 @@ impl<'a> FunctionLowering<'_, 'a> {
             Shape::Scalar(scalar) if is_plain && self.uses_variables => Place::Variable(self.builder.variable(scalar)),
             _ if self.types.has_variable_size(ty) => Place::Indirect(self.builder.variable(ir::Type::POINTER)),
             _ => {
-                let preferred = if self.types.is_array(ty) && size >= ARRAY_ALIGNMENT.into() { ARRAY_ALIGNMENT } else { 1 };
+                let preferred =
+                    if self.types.is_array(ty) && size >= ARRAY_ALIGNMENT.into() { ARRAY_ALIGNMENT } else { 1 };
                 let align = self.types.alignment_of(ty).max(local.alignment.unwrap_or(preferred));
                 let slot = self.builder.slot(size, align);
                 let address = self.builder.slot_address(slot);
@@ -144,10 +145,14 @@ impl<'a> FunctionLowering<'_, 'a> {
 
     fn allocate_array(&mut self, id: LocalId, variable: Variable) {
         let local = &self.unit.locals[id];
-        let (saved, stack) = (self.builder.variable(ir::Type::POINTER), self.builder.operation(Op::StackSave, ir::Type::POINTER, &[], 0));
+        let (saved, stack) = (
+            self.builder.variable(ir::Type::POINTER),
+            self.builder.operation(Op::StackSave, ir::Type::POINTER, &[], 0),
+        );
         self.builder.write(saved, stack);
         self.exits.push((id, Exit::RestoreStack(saved)));
-        let (size, align) = (self.size_of(local.ty), self.types.alignment_of(local.ty).max(local.alignment.unwrap_or(1)));
+        let (size, align) =
+            (self.size_of(local.ty), self.types.alignment_of(local.ty).max(local.alignment.unwrap_or(1)));
         let address = self.builder.operation(Op::Alloca, ir::Type::POINTER, &[size], align.max(ARRAY_ALIGNMENT).into());
         self.builder.write(variable, address);
         // Debuggers find the array through this copy of its address.
@@ -169,7 +174,11 @@ impl<'a> FunctionLowering<'_, 'a> {
     pub(super) fn compound_literal(&mut self, id: LocalId, initializer: InitializerId) -> Place {
         let local = &self.unit.locals[id];
         let is_scalar = matches!(self.types.shape(local.ty), Shape::Scalar(_));
-        let place = if local.address_taken || is_scalar && self.uses_variables { self.local(id) } else { Place::Memory(self.temporary(local.ty)) };
+        let place = if local.address_taken || is_scalar && self.uses_variables {
+            self.local(id)
+        } else {
+            Place::Memory(self.temporary(local.ty))
+        };
         self.initialize_parts(place, local.ty, initializer);
         place
     }
@@ -181,9 +190,14 @@ impl<'a> FunctionLowering<'_, 'a> {
             && memory.align >= self.types.alignment_of(ty)
         {
             match self.unit.kind(expr) {
-                ExprKind::Call(callee, arguments) => { self.call(expr, callee, arguments, Some(memory)); return; }
+                ExprKind::Call(callee, arguments) => {
+                    self.call(expr, callee, arguments, Some(memory));
+                    return;
+                }
                 ExprKind::CompoundLiteral(_, initializer) => return self.initialize_parts(place, ty, initializer),
-                ExprKind::Conditional(test, yes, no) => return self.choose(test, [yes, no], |this, arm| this.initialize(place, ty, arm)),
+                ExprKind::Conditional(test, yes, no) => {
+                    return self.choose(test, [yes, no], |this, arm| this.initialize(place, ty, arm));
+                }
                 _ => {}
             }
         }
@@ -247,7 +261,12 @@ impl<'a> FunctionLowering<'_, 'a> {
             let value = self.scalar(item.value);
             whole = match self.builder.ty(value) == scalar {
                 true => value,
-                false => self.builder.operation(Op::InsertLane, scalar, &[whole, value], item.offset / self.types.size_of(item.ty)),
+                false => self.builder.operation(
+                    Op::InsertLane,
+                    scalar,
+                    &[whole, value],
+                    item.offset / self.types.size_of(item.ty),
+                ),
             };
         }
         self.builder.write(variable, whole);

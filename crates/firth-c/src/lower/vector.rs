@@ -34,7 +34,8 @@ impl FunctionLowering<'_, '_> {
         }
         let result = self.temporary(ty);
         for index in 0..count {
-            let (value, part) = (compute(self, index), self.part_of(result, u64::from(index) * self.types.size_of(lane)));
+            let (value, part) =
+                (compute(self, index), self.part_of(result, u64::from(index) * self.types.size_of(lane)));
             self.store(Place::Memory(part), lane, Value::Scalar(value));
         }
         Value::Memory(result)
@@ -47,12 +48,21 @@ impl FunctionLowering<'_, '_> {
         }
     }
 
-    pub(super) fn vector_binary(&mut self, op: BinaryOp, left: Value, right: Value, operand_type: Type, ty: Type) -> Value {
+    pub(super) fn vector_binary(
+        &mut self,
+        op: BinaryOp,
+        left: Value,
+        right: Value,
+        operand_type: Type,
+        ty: Type,
+    ) -> Value {
         let lane = self.types.component(operand_type);
         let divides_integers = matches!(op, BinaryOp::Divide | BinaryOp::Remainder) && self.types.is_integer(lane);
         match (left, right) {
             (Value::Scalar(_), _) if op.is_comparison() => Value::Scalar(self.compare(op, left, right, lane)),
-            (Value::Scalar(left), Value::Scalar(right)) if !divides_integers => Value::Scalar(self.arithmetic(op, left, right, lane)),
+            (Value::Scalar(left), Value::Scalar(right)) if !divides_integers => {
+                Value::Scalar(self.arithmetic(op, left, right, lane))
+            }
             _ => self.map_lanes(ty, |this, index| {
                 let [first, second] = [left, right].map(|operand| this.lane(operand, operand_type, index));
                 if op.is_comparison() {
@@ -126,8 +136,11 @@ impl FunctionLowering<'_, '_> {
         let (unit, [first, second]) = (self.unit, sources.map(|source| self.value(source)));
         let [first_type, second_type] = sources.map(|source| unit.type_of(source));
         let index_at = |position: u32| unit.integer_literal(indices[position as usize]).unwrap_or(0) as u32;
-        if let (Value::Scalar(first), Value::Scalar(second), Shape::Scalar(vector)) = (first, second, self.types.shape(ty)) {
-            let bits = (0..vector.lanes()).fold(0, |bits, lane| bits | u128::from(index_at(lane)) << (lane * vector.lane().bits()));
+        if let (Value::Scalar(first), Value::Scalar(second), Shape::Scalar(vector)) =
+            (first, second, self.types.shape(ty))
+        {
+            let bits = (0..vector.lanes())
+                .fold(0, |bits, lane| bits | u128::from(index_at(lane)) << (lane * vector.lane().bits()));
             let mask = self.builder.bits(vector.comparison(), bits);
             return Value::Scalar(self.builder.operation(Op::Shuffle, vector, &[first, second, mask], 0));
         }

@@ -18,7 +18,8 @@ impl Parser<'_, '_> {
     pub(super) fn asm_statement(&mut self) -> Parsed<AsmId> {
         let location = self.previous;
         let mut asm = Asm::default();
-        while let TokenKind::Keyword(keyword @ (Keyword::Volatile | Keyword::Inline | Keyword::Goto)) = self.token.kind {
+        while let TokenKind::Keyword(keyword @ (Keyword::Volatile | Keyword::Inline | Keyword::Goto)) = self.token.kind
+        {
             asm.volatile |= keyword != Keyword::Inline;
             self.advance();
         }
@@ -87,7 +88,8 @@ impl Parser<'_, '_> {
     fn is_memory_operand(&self, constraint: &str, value: ExprId) -> bool {
         let ty = self.unit.type_of(value);
         let mut letters = constraint.chars().filter(|&letter| !MODIFIERS.contains(letter));
-        let is_aggregate = self.types().record(ty).is_some() || self.types().is_array(ty) && constraint.starts_with(['=', '+']);
+        let is_aggregate =
+            self.types().record(ty).is_some() || self.types().is_array(ty) && constraint.starts_with(['=', '+']);
         if is_aggregate && !constraint.contains('@') {
             letters.any(|letter| MEMORY_LETTERS.contains(letter) || "gX".contains(letter))
         } else {

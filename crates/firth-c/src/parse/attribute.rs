@@ -89,15 +89,57 @@ fn attribute_named(name: &str) -> Option<Attribute> {
         "warn_unused_result" | "nodiscard" => Flag(Flags::WARN_UNUSED_RESULT),
         "weak" => Flag(Flags::WEAK),
         "weakref" => WeakReference,
-        "access" | "alloc_align" | "alloc_size" | "artificial" | "assume_aligned" | "cdecl" | "designated_init"
-        | "error" | "externally_visible" | "fastcall" | "flatten" | "format_arg" | "gcc_struct" | "leaf" | "no_icf"
-        | "no_instrument_function" | "no_reorder" | "no_sanitize" | "no_sanitize_address" | "no_sanitize_coverage"
-        | "no_sanitize_thread" | "no_sanitize_undefined" | "no_address_safety_analysis" | "no_split_stack"
-        | "no_stack_limit" | "noclone" | "nonnull" | "nonstring" | "noplt" | "nothrow" | "regparm" | "reproducible"
-        | "returns_nonnull" | "sentinel" | "simd" | "stdcall" | "sysv_abi" | "target_clones" | "unavailable"
-        | "unsequenced" | "warn_if_not_aligned" | "warning" => Hint,
-        "force_align_arg_pointer" | "interrupt" | "ms_abi" | "ms_struct" | "naked" | "no_caller_saved_registers"
-        | "scalar_storage_order" | "symver" | "zero_call_used_regs" => Unsupported,
+        "access"
+        | "alloc_align"
+        | "alloc_size"
+        | "artificial"
+        | "assume_aligned"
+        | "cdecl"
+        | "designated_init"
+        | "error"
+        | "externally_visible"
+        | "fastcall"
+        | "flatten"
+        | "format_arg"
+        | "gcc_struct"
+        | "leaf"
+        | "no_icf"
+        | "no_instrument_function"
+        | "no_reorder"
+        | "no_sanitize"
+        | "no_sanitize_address"
+        | "no_sanitize_coverage"
+        | "no_sanitize_thread"
+        | "no_sanitize_undefined"
+        | "no_address_safety_analysis"
+        | "no_split_stack"
+        | "no_stack_limit"
+        | "noclone"
+        | "nonnull"
+        | "nonstring"
+        | "noplt"
+        | "nothrow"
+        | "regparm"
+        | "reproducible"
+        | "returns_nonnull"
+        | "sentinel"
+        | "simd"
+        | "stdcall"
+        | "sysv_abi"
+        | "target_clones"
+        | "unavailable"
+        | "unsequenced"
+        | "warn_if_not_aligned"
+        | "warning" => Hint,
+        "force_align_arg_pointer"
+        | "interrupt"
+        | "ms_abi"
+        | "ms_struct"
+        | "naked"
+        | "no_caller_saved_registers"
+        | "scalar_storage_order"
+        | "symver"
+        | "zero_call_used_regs" => Unsupported,
         _ => return None,
     })
 }
@@ -109,7 +151,8 @@ pub(crate) fn has_attribute(name: &str) -> bool {
 impl Parser<'_, '_> {
     #[inline]
     pub(super) fn at_attribute(&mut self) -> bool {
-        self.token.is_keyword(Keyword::Attribute) || self.token.is(Punct::LeftBracket) && self.peek().is(Punct::LeftBracket)
+        self.token.is_keyword(Keyword::Attribute)
+            || self.token.is(Punct::LeftBracket) && self.peek().is(Punct::LeftBracket)
     }
 
     /// Reads any number of attribute lists.
@@ -123,7 +166,8 @@ impl Parser<'_, '_> {
 
     fn attribute_list(&mut self, into: &mut Attributes) -> Parsed<()> {
         let gnu = self.eat_keyword(Keyword::Attribute);
-        let (open, close) = if gnu { (Punct::LeftParen, Punct::RightParen) } else { (Punct::LeftBracket, Punct::RightBracket) };
+        let (open, close) =
+            if gnu { (Punct::LeftParen, Punct::RightParen) } else { (Punct::LeftBracket, Punct::RightBracket) };
         self.expect(open)?;
         self.expect(open)?;
         loop {
@@ -156,7 +200,9 @@ impl Parser<'_, '_> {
         let has_arguments = parenthesized && !self.token.is(Punct::RightParen);
         match attribute {
             None => warning!(self, Attributes, location, "ignoring the unknown attribute '{}'", self.text(name)),
-            Some(Attribute::Unsupported) => fail!(self, location, "the attribute '{}' is not supported", self.text(name)),
+            Some(Attribute::Unsupported) => {
+                fail!(self, location, "the attribute '{}' is not supported", self.text(name))
+            }
             Some(Attribute::Hint) => {}
             // With arguments, `malloc` only names the function that frees the result.
             Some(Attribute::Flag(Flags::MALLOC)) if has_arguments => {}
@@ -226,7 +272,9 @@ impl Parser<'_, '_> {
             },
             Attribute::Visibility => {
                 let name = self.narrow_string()?;
-                let Some(visibility) = visibility_named(&name) else { fail!(self, location, "unknown visibility '{name}'") };
+                let Some(visibility) = visibility_named(&name) else {
+                    fail!(self, location, "unknown visibility '{name}'")
+                };
                 into.visibility = Some(visibility);
             }
             Attribute::WeakReference => {
@@ -323,7 +371,9 @@ impl Parser<'_, '_> {
     fn with_vector_size(&mut self, ty: Type, size: u32, location: Location) -> Parsed<Type> {
         let kind = match self.types().kind(ty) {
             TypeKind::Pointer(pointee) => TypeKind::Pointer(self.with_vector_size(pointee, size, location)?),
-            TypeKind::Array(element, length) => TypeKind::Array(self.with_vector_size(element, size, location)?, length),
+            TypeKind::Array(element, length) => {
+                TypeKind::Array(self.with_vector_size(element, size, location)?, length)
+            }
             TypeKind::Function(id) => {
                 let mut signature = self.types().signatures[id].clone();
                 signature.result = self.with_vector_size(signature.result, size, location)?;

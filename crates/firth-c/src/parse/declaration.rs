@@ -63,7 +63,8 @@ impl Parser<'_, '_> {
             self.emit_lengths(pending);
             self.check_implicit_int(&specifiers, declarator.location)?;
             if let Some(parameters) = &declarator.parameters {
-                let old_style = !parameters.prototyped && !parameters.locals.is_empty() && self.starts_specifiers(self.token);
+                let old_style =
+                    !parameters.prototyped && !parameters.locals.is_empty() && self.starts_specifiers(self.token);
                 if self.token.is(Punct::LeftBrace) || old_style {
                     return self.function_definition(&specifiers, declarator);
                 }
@@ -108,7 +109,9 @@ impl Parser<'_, '_> {
         }
         let at_file_scope = self.scopes.depth() == 0;
         let global = match specifiers.storage {
-            Some(Storage::Register) if at_file_scope => fail!(self, location, "global register variables are not supported"),
+            Some(Storage::Register) if at_file_scope => {
+                fail!(self, location, "global register variables are not supported")
+            }
             Some(Storage::Auto) if at_file_scope && first.is_none() => fail!(self, location, "'auto' at file scope"),
             Some(Storage::Extern) if initialized && !at_file_scope => {
                 fail!(self, location, "an 'extern' variable in a block cannot have an initializer");
@@ -176,7 +179,8 @@ impl Parser<'_, '_> {
             }
             None => {
                 let linkage = if internal { Linkage::Internal } else { Linkage::External };
-                let global = Global { thread_local: specifiers.thread_local, ..Global::new(name, ty, location, linkage) };
+                let global =
+                    Global { thread_local: specifiers.thread_local, ..Global::new(name, ty, location, linkage) };
                 let id = self.unit.globals.push(global);
                 self.scopes.link(name, id);
                 id
@@ -218,7 +222,11 @@ impl Parser<'_, '_> {
         let composite = if let Some(problem) = problem {
             Err(self.error(new.location, format!("'{}' {problem}", self.text(name))))
         } else if self.types().compatible(ty, new.ty) {
-            Ok(if self.types().variant(new.ty).alignment.is_some() { new.ty } else { self.unit.types.composite(ty, new.ty) })
+            Ok(if self.types().variant(new.ty).alignment.is_some() {
+                new.ty
+            } else {
+                self.unit.types.composite(ty, new.ty)
+            })
         } else if implicit && is_function {
             warning!(self, Other, new.location, "'{}' conflicts with its implicit declaration", self.text(name));
             Ok(new.ty)

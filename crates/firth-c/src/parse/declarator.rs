@@ -103,7 +103,9 @@ impl Parser<'_, '_> {
             (declarator.location, declarator.name) = (self.token.location, self.eat_identifier());
         } else if self.eat(Punct::LeftParen) {
             self.attributes(&mut declarator.attributes)?;
-            let at_parameters = self.token.is(Punct::RightParen) || self.token.is(Punct::Ellipsis) || self.starts_specifiers(self.token);
+            let at_parameters = self.token.is(Punct::RightParen)
+                || self.token.is(Punct::Ellipsis)
+                || self.starts_specifiers(self.token);
             if naming != Naming::Required && at_parameters {
                 list.push(Derivation::Function(self.nested(Self::parameters)?));
             } else {
@@ -175,13 +177,20 @@ impl Parser<'_, '_> {
                 if alignment.is_none() && !may_alias {
                     pointer
                 } else {
-                    self.unit.types.vary(pointer, |variant| (variant.alignment, variant.may_alias) = (alignment, may_alias))
+                    self.unit
+                        .types
+                        .vary(pointer, |variant| (variant.alignment, variant.may_alias) = (alignment, may_alias))
                 }
             }
             Derivation::Array { bound, qualifiers } => {
                 declarator.array_qualifiers = qualifiers;
                 if !self.types().is_complete(inner) {
-                    fail!(self, location, "an array cannot have elements of the incomplete type {}", self.describe(inner));
+                    fail!(
+                        self,
+                        location,
+                        "an array cannot have elements of the incomplete type {}",
+                        self.describe(inner)
+                    );
                 }
                 let length = self.array_length(bound, location)?;
                 self.checked_array(inner, length, location)?
@@ -192,7 +201,8 @@ impl Parser<'_, '_> {
                 }
                 let Parameters { ref locals, prototyped, variadic, .. } = parameters;
                 let types = locals.iter().filter(|_| prototyped).map(|&local| self.unit.locals[local].ty.unqualified());
-                let signature = Signature { result: inner.unqualified(), parameters: types.collect(), variadic, prototyped };
+                let signature =
+                    Signature { result: inner.unqualified(), parameters: types.collect(), variadic, prototyped };
                 declarator.parameters = Some(parameters);
                 self.unit.types.function(signature)
             }
@@ -232,7 +242,8 @@ impl Parser<'_, '_> {
         }
         warning!(self, Vla, location, "variable-length array");
         let length = self.temporary(Type::SIZE, location);
-        let (target, value) = (self.make(ExprKind::Local(length), Type::SIZE, location), self.convert(bound, Type::SIZE));
+        let (target, value) =
+            (self.make(ExprKind::Local(length), Type::SIZE, location), self.convert(bound, Type::SIZE));
         let assignment = self.make(ExprKind::Assign(target, value), Type::SIZE, location);
         self.pending_lengths.push(assignment);
         Ok(ArrayLength::Variable(length))
@@ -246,7 +257,8 @@ impl Parser<'_, '_> {
         }
         let pending = self.pending_lengths.len();
         self.scopes.enter();
-        parameters.prototyped = self.token.kind != TokenKind::Identifier || self.starts_specifiers(self.token) || self.at_unknown_type();
+        parameters.prototyped =
+            self.token.kind != TokenKind::Identifier || self.starts_specifiers(self.token) || self.at_unknown_type();
         loop {
             if !parameters.prototyped {
                 let location = self.token.location;
@@ -277,7 +289,11 @@ impl Parser<'_, '_> {
         }
         let specifiers = self.specifiers(Attributes::default())?;
         let declarator = self.declarator(&specifiers, Naming::Optional)?;
-        if is_first && declarator.name.is_none() && self.types().is_void(declarator.ty) && self.token.is(Punct::RightParen) {
+        if is_first
+            && declarator.name.is_none()
+            && self.types().is_void(declarator.ty)
+            && self.token.is(Punct::RightParen)
+        {
             return Ok(None);
         }
         let local = self.parameter_local(&specifiers, &declarator)?;

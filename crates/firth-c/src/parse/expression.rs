@@ -207,7 +207,8 @@ impl Parser<'_, '_> {
         if !self.token.is(Punct::LeftBrace) {
             return Ok((ty, None));
         }
-        let literal = self.compound_literal(ty, specifiers.storage == Some(Storage::Static) || specifiers.constexpr, location)?;
+        let literal =
+            self.compound_literal(ty, specifiers.storage == Some(Storage::Static) || specifiers.constexpr, location)?;
         Ok((ty, Some(self.postfix_operators(literal)?)))
     }
 
@@ -235,9 +236,17 @@ impl Parser<'_, '_> {
         let types = self.types();
         let has_answer = types.is_complete(ty) || types.is_void(ty) || types.is_function(ty);
         if !has_answer && (keyword == Keyword::Sizeof || !types.is_array(ty)) {
-            fail!(self, location, "'{}' cannot be applied to the incomplete type {}", self.text(name), self.describe(ty));
+            fail!(
+                self,
+                location,
+                "'{}' cannot be applied to the incomplete type {}",
+                self.text(name),
+                self.describe(ty)
+            );
         }
-        if operand.is_some_and(|operand| matches!(self.unit.kind(operand), ExprKind::Member(..)) && self.bit_field(operand).is_some()) {
+        if operand.is_some_and(|operand| {
+            matches!(self.unit.kind(operand), ExprKind::Member(..)) && self.bit_field(operand).is_some()
+        }) {
             fail!(self, location, "'{}' cannot be applied to a bit-field", self.text(name));
         }
         if keyword == Keyword::Sizeof && types.has_variable_size(ty) {
@@ -249,7 +258,9 @@ impl Parser<'_, '_> {
             (Keyword::Sizeof, _) => types.size_of(ty),
             (_, Some(operand)) => self.declared_alignment(operand).into(),
             // Vectors wider than the baseline's registers are laid out by their size, but need no more than those.
-            (Keyword::Alignof, None) if types.is_vector(ty) && types.variant(ty).alignment.is_none() => types.size_of(ty).min(16),
+            (Keyword::Alignof, None) if types.is_vector(ty) && types.variant(ty).alignment.is_none() => {
+                types.size_of(ty).min(16)
+            }
             (_, None) => types.alignment_of(ty).into(),
         };
         self.pending_lengths.truncate(pending);
@@ -346,12 +357,19 @@ impl Parser<'_, '_> {
         }
         let declares = is_call && !(self.is_c23() && self.options().strict);
         if declares {
-            warning!(self, ImplicitFunctionDeclaration, location, "implicit declaration of the function '{}'", self.text(name));
+            warning!(
+                self,
+                ImplicitFunctionDeclaration,
+                location,
+                "implicit declaration of the function '{}'",
+                self.text(name)
+            );
         } else {
             self.error(location, format!("'{}' is not declared", self.text(name)));
         }
         if !declares {
-            let is_value = |meaning| matches!(meaning, Meaning::Local(_) | Meaning::Global(_) | Meaning::Enumerator(..));
+            let is_value =
+                |meaning| matches!(meaning, Meaning::Local(_) | Meaning::Global(_) | Meaning::Enumerator(..));
             self.suggest(location, name, &self.scopes.names(is_value));
             self.scopes.bind(name, Meaning::Erroneous);
             return Err(super::Reported);

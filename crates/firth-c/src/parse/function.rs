@@ -7,7 +7,8 @@ use super::specifiers::{Specifiers, Storage};
 use super::{Meaning, Parsed, Parser, fail, warning};
 use crate::token::Punct;
 use crate::tree::{
-    Attributes, Definition, Flags, FunctionBody, GlobalId, Linkage, Local, LocalId, StatementId, StatementKind, StringId,
+    Attributes, Definition, Flags, FunctionBody, GlobalId, Linkage, Local, LocalId, StatementId, StatementKind,
+    StringId,
 };
 use crate::types::Type;
 
@@ -38,7 +39,11 @@ impl Parser<'_, '_> {
         let global = self.declare_linked(specifiers, &declarator)?;
         let parameters = declarator.parameters.take().unwrap_or_default();
         self.begin_definition(global, specifiers, &declarator)?;
-        if !was_declared && self.unit.globals[global].linkage == Linkage::External && !specifiers.inline && self.text(name) != "main" {
+        if !was_declared
+            && self.unit.globals[global].linkage == Linkage::External
+            && !specifiers.inline
+            && self.text(name) != "main"
+        {
             warning!(self, MissingPrototypes, location, "no earlier prototype for '{}'", self.text(name));
         }
         self.scopes.enter();
@@ -128,7 +133,11 @@ impl Parser<'_, '_> {
             let passed = match &prototype {
                 _ if list.prototyped => ty.unqualified(),
                 None => promoted,
-                Some(types) if [ty, promoted].iter().any(|&own| self.types().compatible_unqualified(own, types[index])) => types[index],
+                Some(types)
+                    if [ty, promoted].iter().any(|&own| self.types().compatible_unqualified(own, types[index])) =>
+                {
+                    types[index]
+                }
                 Some(_) => fail!(self, location, "the parameter '{}' does not match the prototype", self.text(name)),
             };
             parameters.push((id, passed));

@@ -69,7 +69,8 @@ impl Parser<'_, '_> {
     fn initializer(&mut self, mut ty: Type, given: Option<ExprId>, is_static: bool) -> Parsed<(Type, InitializerId)> {
         let (location, object) = (self.token.location, Subobject::whole(ty));
         let mut image = Image::new(is_static);
-        if self.types().has_variable_size(ty) && !(self.token.is(Punct::LeftBrace) && self.peek().is(Punct::RightBrace)) {
+        if self.types().has_variable_size(ty) && !(self.token.is(Punct::LeftBrace) && self.peek().is(Punct::RightBrace))
+        {
             fail!(self, location, "the only initializer of a variable-length array is '{{}}'");
         }
         let length = if given.is_none() && self.token.is(Punct::LeftBrace) {
@@ -137,19 +138,30 @@ impl Parser<'_, '_> {
 
     /// A count that grows whenever something that outlives an element comes to refer to an expression.
     fn expression_holders(&self, image: &Image) -> usize {
-        image.stored_expressions() + self.unit.statements.len() + self.unit.initializers.len() + self.pending_lengths.len()
+        image.stored_expressions()
+            + self.unit.statements.len()
+            + self.unit.initializers.len()
+            + self.pending_lengths.len()
     }
 
     /// Reads one element and moves past the subobject that it initializes.
     fn list_element(&mut self, image: &mut Image, frames: &mut Frames) -> Parsed<u64> {
         let location = self.token.location;
         let value = if self.token.is(Punct::LeftBrace) { None } else { Some(self.assignment_expression()?) };
-        if let Some(string) = value.filter(|&value| frames[0].index == 0 && frames.len() == 1 && self.is_string_for(value, frames[0].object.ty)) {
+        if let Some(string) = value.filter(|&value| {
+            frames[0].index == 0 && frames.len() == 1 && self.is_string_for(value, frames[0].object.ty)
+        }) {
             frames[0].index = u64::MAX;
             return self.store_string(image, frames[0].object, string);
         }
         let Some(target) = self.find_target(frames, value) else {
-            warning!(self, Constraint, location, "excess element in the initializer of {}", self.describe(frames[0].object.ty));
+            warning!(
+                self,
+                Constraint,
+                location,
+                "excess element in the initializer of {}",
+                self.describe(frames[0].object.ty)
+            );
             if value.is_none() {
                 self.skip_braces();
             }

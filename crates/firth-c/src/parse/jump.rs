@@ -232,7 +232,9 @@ impl Parser<'_, '_> {
         }
         let mut taken = Vec::new();
         for id in (jumps.first_label..self.unit.labels.len()).map(LabelId::from_index) {
-            let Label { name: Some(name), location, position, used, address_taken, .. } = self.unit.labels[id] else { continue };
+            let Label { name: Some(name), location, position, used, address_taken, .. } = self.unit.labels[id] else {
+                continue;
+            };
             if used && position.is_none() {
                 self.error(location, format!("the label '{}' is not defined", self.text(name)));
             } else if !used {

@@ -284,7 +284,9 @@ impl Parser<'_, '_> {
                     false
                 }
                 TokenKind::Punct(Punct::Semicolon) => !in_for_header,
-                TokenKind::Punct(Punct::RightBrace) => !matches!(self.token.kind, TokenKind::Punct(next) if next != Punct::RightBrace),
+                TokenKind::Punct(Punct::RightBrace) => {
+                    !matches!(self.token.kind, TokenKind::Punct(next) if next != Punct::RightBrace)
+                }
                 _ => false,
             };
             if ends && !self.token.is_keyword(Keyword::Else) {

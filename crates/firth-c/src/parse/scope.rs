@@ -6,7 +6,9 @@
 use super::Parser;
 use crate::name::Name;
 use crate::tree::{GlobalId, LabelId, LocalId};
-use crate::types::{ArrayLength, FieldDeclaration, FloatKind, IntegerKind, Packing, Record, RecordKind, Type, TypeKind};
+use crate::types::{
+    ArrayLength, FieldDeclaration, FloatKind, IntegerKind, Packing, Record, RecordKind, Type, TypeKind,
+};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Meaning {
@@ -150,7 +152,13 @@ impl Parser<'_, '_> {
             ("overflow_arg_area", Type::VOID_POINTER),
             ("reg_save_area", Type::VOID_POINTER),
         ]
-        .map(|(name, ty)| FieldDeclaration { name: Some(self.intern(name)), ty, width: None, alignment: None, packed: false });
+        .map(|(name, ty)| FieldDeclaration {
+            name: Some(self.intern(name)),
+            ty,
+            width: None,
+            alignment: None,
+            packed: false,
+        });
         let tag = self.intern("__va_list_tag");
         let types = &mut self.unit.types;
         let record = types.records.push(Record::incomplete(RecordKind::Struct, Some(tag)));

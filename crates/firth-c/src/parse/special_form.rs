@@ -64,7 +64,13 @@ impl Parser<'_, '_> {
         let (vector, ty) = (self.argument_before_comma()?, self.type_name()?);
         let lanes = |ty| self.types().vector(ty).map(|(_, lanes)| lanes);
         if lanes(ty).is_none() || lanes(ty) != lanes(self.unit.type_of(vector)) {
-            fail!(self, location, "cannot convert {} to {} lane by lane", self.describe_value(vector), self.describe(ty));
+            fail!(
+                self,
+                location,
+                "cannot convert {} to {} lane by lane",
+                self.describe_value(vector),
+                self.describe(ty)
+            );
         }
         Ok(self.builtin(Builtin::ConvertVector, &[vector], ty.unqualified(), location))
     }
@@ -145,6 +151,7 @@ impl Parser<'_, '_> {
     pub(super) fn is_string_for(&self, expression: ExprId, ty: Type) -> bool {
         let types = self.types();
         let element_size = |ty| types.array(ty).and_then(|(element, _)| types.integer(element)).map(|kind| kind.size());
-        matches!(self.unit.kind(expression), ExprKind::String(_)) && element_size(ty) == element_size(self.unit.type_of(expression))
+        matches!(self.unit.kind(expression), ExprKind::String(_))
+            && element_size(ty) == element_size(self.unit.type_of(expression))
     }
 }

@@ -111,9 +111,31 @@ impl Parser<'_, '_> {
             TokenKind::Identifier => self.scopes.typedef(token.name).is_some(),
             TokenKind::Keyword(keyword) => !matches!(
                 keyword,
-                Alignof | GnuAlignof | Asm | Break | Case | Continue | Default | Do | Else | Extension | False | For
-                    | Generic | Goto | If | Imag | Label | Nullptr | Real | Return | Sizeof | StaticAssert | Switch
-                    | True | While
+                Alignof
+                    | GnuAlignof
+                    | Asm
+                    | Break
+                    | Case
+                    | Continue
+                    | Default
+                    | Do
+                    | Else
+                    | Extension
+                    | False
+                    | For
+                    | Generic
+                    | Goto
+                    | If
+                    | Imag
+                    | Label
+                    | Nullptr
+                    | Real
+                    | Return
+                    | Sizeof
+                    | StaticAssert
+                    | Switch
+                    | True
+                    | While
             ),
             _ => false,
         }
@@ -204,7 +226,9 @@ impl Parser<'_, '_> {
             return self.set_base(words, ty, location);
         }
         match keyword {
-            Keyword::Signed | Keyword::Unsigned if words.signed.is_none() => words.signed = Some(keyword == Keyword::Signed),
+            Keyword::Signed | Keyword::Unsigned if words.signed.is_none() => {
+                words.signed = Some(keyword == Keyword::Signed)
+            }
             Keyword::Short if !words.short => words.short = true,
             Keyword::Long if words.longs < 2 => words.longs += 1,
             Keyword::Complex => words.complex = true,

@@ -269,7 +269,12 @@ impl Parser<'_, '_> {
     }
 
     /// The body of a loop and, for `do`, what follows it.
-    fn loop_statement(&mut self, mut condition: Option<ExprId>, step: Option<ExprId>, tests_first: bool) -> Parsed<StatementKind> {
+    fn loop_statement(
+        &mut self,
+        mut condition: Option<ExprId>,
+        step: Option<ExprId>,
+        tests_first: bool,
+    ) -> Parsed<StatementKind> {
         let (next, exit) = (self.new_label(None, self.previous), self.new_label(None, self.previous));
         let jumps = self.jumps();
         let outer = (jumps.continue_target.replace(next), jumps.break_target.replace(exit));
@@ -321,7 +326,13 @@ impl Parser<'_, '_> {
         let returns_nothing = self.types().is_void(result);
         if self.token.is(Punct::Semicolon) {
             if !returns_nothing && self.options().standard >= crate::options::Standard::C99 {
-                warning!(self, Constraint, location, "'return' without a value, in a function that returns {}", self.describe(result));
+                warning!(
+                    self,
+                    Constraint,
+                    location,
+                    "'return' without a value, in a function that returns {}",
+                    self.describe(result)
+                );
             }
             return Ok(StatementKind::Return(None));
         }

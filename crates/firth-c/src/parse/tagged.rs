@@ -70,13 +70,17 @@ impl Parser<'_, '_> {
         if self.types().is_complete(defined) {
             fail!(self, location, "redefinition of {}", self.describe(ty));
         }
-        let packing =
-            Packing { packed: attributes.has(Flags::PACKED), alignment: attributes.alignment, largest_member_alignment };
+        let packing = Packing {
+            packed: attributes.has(Flags::PACKED),
+            alignment: attributes.alignment,
+            largest_member_alignment,
+        };
         if !self.unit.types.complete_record(id, &members, packing) {
             fail!(self, location, "{} is too large", self.describe(ty));
         }
         let record = &mut self.unit.types.records[id];
-        (record.may_alias, record.transparent) = (attributes.has(Flags::MAY_ALIAS), attributes.has(Flags::TRANSPARENT_UNION));
+        (record.may_alias, record.transparent) =
+            (attributes.has(Flags::MAY_ALIAS), attributes.has(Flags::TRANSPARENT_UNION));
         self.check_record(defined, id, location)?;
         if repeats && !self.types().same_members(ty, defined) {
             fail!(self, location, "redefinition of {} with other members", self.describe(ty));
@@ -121,7 +125,13 @@ impl Parser<'_, '_> {
             let Specifiers { ty, attributes, .. } = specifiers;
             let is_untagged = self.types().record(ty).is_some_and(|record| record.tag.is_none());
             if is_untagged && self.types().variant(ty).typedef.is_none() {
-                members.push(FieldDeclaration { name: None, ty, width: None, alignment: attributes.alignment, packed: false });
+                members.push(FieldDeclaration {
+                    name: None,
+                    ty,
+                    width: None,
+                    alignment: attributes.alignment,
+                    packed: false,
+                });
             } else {
                 warning!(self, Constraint, specifiers.location, "this declares no member");
             }

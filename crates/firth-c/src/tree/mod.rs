@@ -101,7 +101,10 @@ impl Unit {
 
     pub fn is_lvalue(&self, expr: ExprId) -> bool {
         use ExprKind::*;
-        matches!(self.kind(self.enclosing_object(expr)), Local(_) | Global(_) | String(_) | Dereference(_) | CompoundLiteral(..))
+        matches!(
+            self.kind(self.enclosing_object(expr)),
+            Local(_) | Global(_) | String(_) | Dereference(_) | CompoundLiteral(..)
+        )
     }
 
     /// What is left of an expression once members, complex parts and vector lanes are stripped.
@@ -143,7 +146,9 @@ impl Unit {
         match kind {
             Dereference(a) | AddressOf(a) | Member(a, _) | Part(a, _) | Unary(_, a) | Convert(a) | Splat(a) => visit(a),
             Lane(a, b) | Binary(_, a, b) | MakeComplex(a, b) | Assign(a, b) => [a, b].into_iter().for_each(visit),
-            Conditional(a, b, c) | Modify { target: a, operand: b, value: c, .. } => [a, b, c].into_iter().for_each(visit),
+            Conditional(a, b, c) | Modify { target: a, operand: b, value: c, .. } => {
+                [a, b, c].into_iter().for_each(visit)
+            }
             Call(callee, arguments) => {
                 visit(callee);
                 self.arguments.run(arguments).iter().copied().for_each(visit);

@@ -73,7 +73,9 @@ impl Speller<'_> {
             TypeKind::Integer(kind) => kind.spelling().to_owned(),
             TypeKind::Float(kind) => kind.spelling().to_owned(),
             TypeKind::Complex(part) => format!("_Complex {}", self.spell(part, String::new(), depth + 1)),
-            TypeKind::Vector(lane, count) => format!("__vector({count}) {}", self.spell(lane, String::new(), depth + 1)),
+            TypeKind::Vector(lane, count) => {
+                format!("__vector({count}) {}", self.spell(lane, String::new(), depth + 1))
+            }
             TypeKind::Enum(id) => self.tagged("enum", self.types.enums[id].tag),
             TypeKind::Record(id) => {
                 let record = &self.types.records[id];
@@ -84,7 +86,8 @@ impl Speller<'_> {
     }
 
     fn parameters(&self, signature: &Signature, depth: u32) -> String {
-        let mut parts: Vec<_> = signature.parameters.iter().map(|&ty| self.spell(ty, String::new(), depth + 4)).collect();
+        let mut parts: Vec<_> =
+            signature.parameters.iter().map(|&ty| self.spell(ty, String::new(), depth + 4)).collect();
         if signature.variadic {
             parts.push("...".to_owned());
         }

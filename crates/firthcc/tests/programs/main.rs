@@ -7,6 +7,7 @@ mod debugging;
 mod harness;
 mod inline_assembly;
 mod intrinsics;
+mod language;
 mod objects;
 mod random_ir;
 mod tool;

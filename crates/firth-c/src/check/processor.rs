@@ -1,0 +1,70 @@
+//! The builtins that ask about the x86 processor, which read what libgcc's constructor has found out.
+
+use crate::parse::{Parsed, Parser, fail};
+use crate::source::Location;
+use crate::tree::{Asm, BinaryOp, ExprId, ExprKind, Global, GlobalId, Linkage, Statement, StatementKind};
+use crate::types::{ArrayLength, Signature, Type};
+
+#[derive(Clone, Copy)]
+pub(crate) enum Processor {
+    Init,
+    Is,
+    Supports,
+    Pause,
+}
+
+/// The features in the order of their bits. A `_` stands for one that has no name here.
+const FEATURES: &str = "cmov mmx popcnt sse sse2 sse3 ssse3 sse4.1 sse4.2 avx avx2 sse4a fma4 xop fma avx512f \
+    bmi bmi2 aes pclmul avx512vl avx512bw avx512dq avx512cd avx512er avx512pf avx512vbmi avx512ifma avx5124vnniw \
+    avx5124fmaps avx512vpopcntdq avx512vbmi2 gfni vpclmulqdq avx512vnni avx512bitalg avx512bf16 _ _ _ adx abm _ _ _ _ \
+    cmpxchg16b _ _ f16c _ _ _ _ _ _ _ lzcnt movbe _ _ _ osxsave _ _ _ _ _ _ rdrnd rdseed _ _ _ sha _ _ _ vaes _ _ \
+    xsave _ _ _ _ _ _ _ _ _ _ _ avxvnni _ x86-64 x86-64-v2 x86-64-v3 x86-64-v4";
+
+impl Parser<'_, '_> {
+    pub(super) fn processor_builtin(
+        &mut self,
+        builtin: Processor,
+        arguments: &[ExprId],
+        location: Location,
+    ) -> Parsed<ExprId> {
+        let text = arguments.first().and_then(|&argument| self.unit.c_string(argument));
+        let name = String::from_utf8_lossy(text.unwrap_or_default()).into_owned();
+        let (table, index, op, constant) =
+            match (builtin, FEATURES.split(' ').position(|feature| feature == name && name != "_")) {
+                (Processor::Pause, _) => return Ok(self.pause(location)),
+                (Processor::Init, _) => {
+                    let signature =
+                        Signature { result: Type::INT, parameters: Vec::new(), variadic: false, prototyped: true };
+                    let ty = self.unit.types.function(signature);
+                    let function = self.runtime_global("__cpu_indicator_init", ty, location);
+                    let callee = self.global_reference(function, location);
+                    return self.call(callee, &mut [], location);
+                }
+                (Processor::Is, _) if name == "intel" => ("__cpu_model", 0, BinaryOp::Equal, 1),
+                (Processor::Is, _) if name == "amd" => ("__cpu_model", 0, BinaryOp::Equal, 2),
+                (Processor::Supports, Some(bit @ ..32)) => ("__cpu_model", 3, BinaryOp::And, 1 << bit),
+                (Processor::Supports, Some(bit)) => ("__cpu_features2", bit / 32 - 1, BinaryOp::And, 1 << (bit % 32)),
+                _ => fail!(self, location, "the processor or feature '{}' is not supported", name.escape_debug()),
+            };
+        let ty = self.unit.types.array_of(Type::UNSIGNED, ArrayLength::Unknown);
+        let table = self.runtime_global(table, ty, location);
+        let (table, index) = (self.global_reference(table, location), self.integer(index as i64, Type::INT, location));
+        let (word, constant) =
+            (self.subscript(table, index, location)?, self.integer(constant, Type::UNSIGNED, location));
+        let (result, zero) = (self.binary(op, word, constant, location)?, self.integer(0, Type::INT, location));
+        self.binary(BinaryOp::NotEqual, result, zero, location)
+    }
+
+    fn runtime_global(&mut self, name: &str, ty: Type, location: Location) -> GlobalId {
+        let name = self.intern(name);
+        self.unit.globals.push(Global::new(name, ty, location, Linkage::External))
+    }
+
+    fn pause(&mut self, location: Location) -> ExprId {
+        let asm = self.unit.asms.push(Asm { template: "pause".into(), basic: true, volatile: true, ..Asm::default() });
+        let statement = self.unit.statements.push(Statement { kind: StatementKind::Asm(asm), location });
+        let kind = StatementKind::Block(self.unit.block_items.push(&[statement]));
+        let block = self.unit.statements.push(Statement { kind, location });
+        self.make(ExprKind::Statements(block), Type::VOID, location)
+    }
+}

@@ -1,0 +1,89 @@
+//! The C language: the programs in `language/` check their own results, and wrong programs get the right messages.
+
+use crate::harness::Project;
+
+fn passes(name: &str, flags: &str) {
+    let source = format!("{}/tests/programs/language/{name}.c", env!("CARGO_MANIFEST_DIR"));
+    for level in ["-O0", "-O2"] {
+        assert_eq!(Project::new().run(&format!("firthcc -w -fverify {level} {flags} '{source}' -lm && ./a.out")), "");
+    }
+}
+
+macro_rules! programs {
+    ($($name:ident $flags:literal,)*) => {$(
+        #[test]
+        fn $name() {
+            passes(stringify!($name), $flags);
+        }
+    )*};
+}
+
+programs! {
+    aliasing "",
+    arithmetic "",
+    builtins "",
+    c23 "-std=gnu23",
+    c89 "-std=c89",
+    complex "",
+    control "",
+    functions "",
+    initializers "",
+    layout "",
+    vectors "",
+}
+
+/// Compiles a file in which each line that should get a message ends in `// ` and a part of that message.
+fn gives_its_messages(name: &str, flags: &str) {
+    let source = format!("{}/tests/programs/language/{name}.c", env!("CARGO_MANIFEST_DIR"));
+    let text = std::fs::read_to_string(&source).unwrap();
+    let output = Project::new().output(&format!("firthcc -c -fmax-errors=0 {flags} '{source}'"));
+    let report = String::from_utf8(output.stderr).unwrap();
+    let messages = report.lines().filter_map(|line| line.strip_prefix(&source)).filter(|line| !line.contains(": note: "));
+    let mut unexpected: Vec<&str> = messages.collect();
+    for (number, line) in (1..).zip(text.lines()) {
+        let Some((_, wanted)) = line.split_once("// ") else { continue };
+        let found = unexpected.iter().position(|message| message.starts_with(&format!(":{number}:")) && message.contains(wanted));
+        unexpected.remove(found.unwrap_or_else(|| panic!("line {number} did not get \"{wanted}\":\n{report}")));
+    }
+    assert_eq!(unexpected, Vec::<&str>::new());
+}
+
+#[test]
+fn errors_are_all_reported_without_a_cascade() {
+    gives_its_messages("errors", "");
+}
+
+#[test]
+fn warnings_have_their_names() {
+    gives_its_messages("warnings", "-Wall -Wextra");
+}
+
+#[test]
+fn long_chains_compile() {
+    let (project, count) = (Project::new(), 30_000);
+    let arms: String = (0..count).map(|arm| format!("if (x == {arm}) x = 0; else ")).collect();
+    let (sum, list, all) = (" + y - y".repeat(count), ", x".repeat(count), " && y".repeat(count));
+    let table = "7,".repeat(10 * count);
+    project.write("long.c", &format!("char t[] = {{{table}}}; int f(int x, int y) {{ {arms} x = x{sum}{list}; return x{all}; }}"));
+    project.run("firthcc -w --emit-ir long.c -o long.fir");
+}
+
+#[test]
+fn deep_nesting_meets_its_limit() {
+    let deep = |piece: &str| piece.repeat(20_000);
+    let bodies = [
+        format!("{}x{};", deep("("), deep(")")),
+        format!("{}{}", deep("{"), deep("}")),
+        format!("{}x;", deep("x ? 1 : ")),
+        format!("int {}p;", deep("*")),
+        format!("int a{};", deep("[1]")),
+        format!("int a = {}1{};", deep("{"), deep("}")),
+        format!("struct s {{ struct s *n; }} *p = 0; p{};", deep("->n")),
+    ];
+    for body in bodies {
+        let project = Project::new();
+        project.write("deep.c", &format!("void f(int x) {{ {body} }}"));
+        let report = project.fail("firthcc -c deep.c");
+        assert!(report.starts_with("deep.c:1:") && report.contains("nested more than 10000 levels deep"), "{report}");
+    }
+}

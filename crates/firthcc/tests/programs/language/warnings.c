@@ -1,0 +1,44 @@
+#include <stdio.h>
+#include <stdlib.h>
+
+enum colour { RED, GREEN };
+static int idle; // [-Wunused-variable]
+static void forgotten(void) {} // [-Wunused-function]
+__attribute__((warn_unused_result)) int important(void);
+__attribute__((deprecated)) void old(void);
+untyped; // [-Wimplicit-int]
+
+int *careless(const char *text, unsigned size, enum colour colour, int ignored) { // [-Wunused-parameter]
+    int local = text; // [-Wint-conversion]
+    char *writable = text; // [-Wdiscarded-qualifiers]
+    long *wider = &local; // [-Wincompatible-pointer-types]
+    char small = 300; // [-Woverflow]
+    int spare; // [-Wunused-variable]
+    undeclared(writable, wider, small); // [-Wimplicit-function-declaration]
+    printf("%d", text); // '%d' takes 'int', but the argument is 'const char *' [-Wformat]
+    printf("%*s", local); // '%*s' has no argument
+    printf("%zu %5.2f %%", sizeof local, 1.0f);
+    important(); // [-Wunused-result]
+    old(); // [-Wdeprecated-declarations]
+    local == 1; // [-Wunused-value]
+    if (local = 2) local <<= 1; // [-Wparentheses]
+    if (local & size == 1) local = 0; // [-Wparentheses]
+    if (local < size) local = 0; // [-Wsign-compare]
+    local = local << 40; // [-Wshift-count-overflow]
+    if ((local & 7) < size || *text == 'a') local++;
+    switch (colour) { case RED: break; } // the 'switch' does not handle 'GREEN' [-Wswitch]
+spot: // [-Wunused-label]
+    return &local; // [-Wreturn-local-addr]
+}
+
+int sometimes(int n) {
+    if (n) return 1;
+} // [-Wreturn-type]
+
+int always(int n) {
+    switch (n) { case 0: return 1; default: abort(); }
+}
+
+int forever(int n) {
+    while (1) if (n++ == 9) return n;
+}
