@@ -101,7 +101,7 @@ fn converts(op: Op, from: Type, to: Type) -> bool {
         Op::ZeroExtend | Op::SignExtend => kinds == (true, true) && from.bits() < to.bits(),
         Op::Truncate => kinds == (true, true) && from.bits() > to.bits(),
         Op::SIntToFloat | Op::UIntToFloat => kinds == (true, false),
-        Op::FloatToSInt | Op::FloatToUInt => kinds == (false, true),
+        Op::FloatToSInt | Op::FloatToUInt => kinds == (false, true) && to != Type::Bool,
         _ => kinds == (false, false) && from != to,
     }
 }

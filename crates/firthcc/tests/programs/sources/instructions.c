@@ -1,0 +1,83 @@
+struct pair { long first, second; };
+struct record { unsigned flags; char name[20]; };
+int work(int);
+
+// element: movl ret
+int element(int *array, long index) { return array[index + 3]; }
+
+// scaled_sum: leaq ret
+long scaled_sum(long a, long b) { return a + 4 * b + 7; }
+
+// times_ten: leal addl ret
+int times_ten(int a) { return 10 * a; }
+
+// add_loaded: movq addq ret
+long add_loaded(struct pair *pair) { return pair->first + pair->second; }
+
+// increment: addl ret
+void increment(int *counter) { ++*counter; }
+
+// widen_byte: movzbl ret
+unsigned long widen_byte(unsigned char *byte) { return *byte; }
+
+// widen_sum: leal ret
+unsigned long widen_sum(unsigned a, unsigned b) { return a + b; }
+
+// zero: xorl ret
+int zero(void) { return 0; }
+
+// has_flag: testb jne ret xorl jmp
+void has_flag(struct record *record) { if (record->flags & 0x400) work(0); }
+
+// smaller: movl cmpl cmovge ret
+int smaller(int a, int b) { return a < b ? a : b; }
+
+// count_below: movl cmpl adcl ret
+unsigned count_below(unsigned a, unsigned b, unsigned count) { return count + (a < b); }
+
+// float_minimum: minsd ret
+double float_minimum(double a, double b) { return a < b ? a : b; }
+
+// to_double: xorps cvtsi2sdl ret
+double to_double(int a) { return a; }
+
+// rotate: movl roll ret
+unsigned rotate(unsigned a) { return a << 5 | a >> 27; }
+
+// both_results: movl cltd idivl addl ret
+int both_results(int a, int b) { return a / b + a % b; }
+
+// high_product: movq mulq movq ret
+unsigned long high_product(unsigned long a, unsigned long b) { return (unsigned __int128)a * b >> 64; }
+
+// swap_pair: movq movq ret
+struct pair swap_pair(struct pair pair) { return (struct pair){pair.second, pair.first}; }
+
+// copy_record: movups movups movq movq ret
+void copy_record(struct record *to, struct record *from) { *to = *from; }
+
+// tail_call: addl jmp
+int tail_call(int a) { return work(a + 1); }
+
+// early_exit: testl jne xorl ret pushq movl call addl popq ret
+int early_exit(int a) { return a == 0 ? 0 : work(a) + a; }
+
+// extended: fldt fldt fmulp fstpt ret
+void extended(long double *a, long double *b) { *a *= *b; }
+
+/* The rest only has to assemble. */
+_Thread_local int per_thread;
+extern int elsewhere[];
+
+int choose(int which, double x, long double y, ...)
+{
+    switch (which) {
+    case 0: return per_thread++;
+    case 1: return elsewhere[which];
+    case 2: return x / 3 > 1;
+    case 3: return (y - x) / y;
+    case 4: return __atomic_fetch_add(elsewhere, 2, __ATOMIC_SEQ_CST);
+    case 5: return work(*(char *)__builtin_alloca(work(1)));
+    }
+    return __builtin_clz(which) << which;
+}
