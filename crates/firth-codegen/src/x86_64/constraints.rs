@@ -80,7 +80,11 @@ impl Code {
         // An update in place must cover the whole slot, or the upper half would not be cleared.
         let updates_in_place = inst.tied.is_some()
             && width(0).is_some_and(|width| bytes(inst.tied) == width && inst.reg(0).map(bytes) == Some(width));
-        let second_width = second.and_then(|_| width(1));
+        // Operands that may change places may also change roles, so either must be wide enough to be read from its slot.
+        let suits_both = |&width: &u32| {
+            !exchanges || [inst.tied].into_iter().chain(second).all(|reg| !reg.is_virtual() || width <= bytes(reg))
+        };
+        let second_width = second.and_then(|_| width(1)).filter(suits_both);
         if inst.tied.is_some() {
             let width = second_width.filter(|_| exchanges && !inst.vex);
             operands.push(read(inst.tied, width));
