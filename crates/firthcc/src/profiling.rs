@@ -41,6 +41,13 @@ pub struct ProfileOptions {
     pub version: Option<GcovVersion>,
 }
 
+impl ProfileOptions {
+    /// Markers shape the front end's blocks, so the build that uses a profile needs them as much as the one that made it.
+    pub fn needs_markers(&self) -> bool {
+        self.adds_counters || self.writes_notes || self.uses_profile
+    }
+}
+
 /// Gives `module` its counters and writes its notes, as far as the flags ask.
 pub fn add_counters(invocation: &Invocation, source: &Path, module: &mut Module) -> Result {
     let flags = &invocation.profile;

@@ -71,6 +71,7 @@ fn run_front_end<T>(
 
 fn options(invocation: &Invocation, language: Language) -> Result<firth_c::options::Options> {
     let mut options = invocation.front_end.clone();
+    options.coverage = invocation.profile.needs_markers();
     let preprocessor = &mut options.preprocessor;
     preprocessor.input_kind = match language {
         Language::C | Language::Header => InputKind::C,

@@ -32,6 +32,8 @@ pub(super) struct FunctionLowering<'f, 'a> {
     pub temporaries: Temporaries,
     /// The block that all computed gotos share, and the variable that holds their target.
     pub dispatch: Option<(Block, Variable)>,
+    /// The block of the latest label, if that was a case.
+    pub last_case: Option<Block>,
     /// The values of [`crate::tree::ExprKind::Previous`] and [`crate::tree::ExprKind::Operand`].
     pub modification: (Value, Value),
     /// The latest call that `musttail` marks.
@@ -68,6 +70,7 @@ pub(super) fn lower(module: &mut ModuleLowering<'_>, job: &Job, body: &FunctionB
         block_depth: 0,
         temporaries: Temporaries::default(),
         dispatch: None,
+        last_case: None,
         modification: (Value::None, Value::None),
         tail_call: None,
         forwarded: None,

@@ -24,6 +24,7 @@ impl FunctionLowering<'_, '_> {
             StatementKind::If(..) => return self.if_chain(id),
             StatementKind::Loop(id) => return self.loop_statement(&unit.loops[id]),
             StatementKind::Switch(id) => return self.switch(&unit.switches[id]),
+            StatementKind::Label(label) if self.joins_last_case(label) => return,
             StatementKind::Label(label) => self.place_label(label),
             _ => {}
         }
@@ -77,6 +78,15 @@ impl FunctionLowering<'_, '_> {
         if block != current {
             self.continue_in(block);
         }
+        self.last_case = self.unit.labels[label].name.is_none().then_some(block);
+    }
+
+    /// A run of cases shares the block and the marker of its first, so that coverage counts the whole run there.
+    fn joins_last_case(&mut self, label: LabelId) -> bool {
+        let (current, function) = (self.builder.current_block(), &self.builder.function);
+        let only_marked = matches!(function.blocks[current].nodes[..], [node] if function.op(node) == Op::Statement);
+        let follows = self.last_case == Some(current) && only_marked && self.builder.is_open();
+        follows && self.unit.labels[label].name.is_none() && *self.labels.entry(label).or_insert(current) == current
     }
 
     /// Places the target of `break` or `continue`, to which nothing jumps from further on.

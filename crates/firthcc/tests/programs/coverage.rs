@@ -1,0 +1,161 @@
+//! Coverage from end to end. In the `counted_*.c` sources, a comment at the end of a line gives its true count.
+
+use crate::harness::Project;
+
+/// Checks the listing that `reader` makes of `source`, after `runs` runs.
+#[track_caller]
+fn assert_counts(project: &Project, reader: &str, source: &str, runs: u64) {
+    let listing = project.run(&format!("{reader} -t {source}"));
+    let mut checked = 0;
+    for line in listing.lines() {
+        let Some((code, expected)) = line.rsplit_once(" // ") else { continue };
+        let counted = code.split(':').next().unwrap().trim().trim_end_matches('*').replace("#####", "0");
+        let expected = expected.parse().map_or(expected.to_owned(), |count: u64| (count * runs).to_string());
+        assert_eq!(counted, expected, "`{reader}` on\n{line}\nin\n{listing}");
+        checked += 1;
+    }
+    assert!(checked > 0, "{listing}");
+}
+
+/// Builds `NAME.c` with coverage, as the program `NAME`.
+fn build(name: &str, flags: &str) -> Project {
+    let project = Project::with(&[&format!("{name}.c")]);
+    project.run(&format!("firthcc --coverage -fverify {flags} {name}.c -o {name}"));
+    project
+}
+
+/// Runs a program at each level, and checks that both readers give the true counts and neither complains.
+fn check(name: &str, flags: &str, ending: &str) {
+    for level in ["-O0", "-O2"] {
+        let project = build(name, &format!("{level} {flags}"));
+        project.run(&format!("./{name}{ending}"));
+        for reader in ["gcov", "firth cov"] {
+            assert_counts(&project, reader, &format!("{name}.c"), 1);
+            assert_eq!(project.run(&format!("{reader} -n {name}.c 2>&1 >/dev/null")), "");
+        }
+    }
+}
+
+#[test]
+fn every_kind_of_statement_is_counted() {
+    check("counted_statements", "", "");
+    check("counted_statements", "-static -fprofile-update=atomic", "");
+}
+
+#[test]
+fn counts_survive_longjmp_and_exit() {
+    check("counted_jumps", "", "");
+}
+
+#[test]
+fn forks_add_up_and_exec_loses_nothing() {
+    check("counted_processes", "-std=c11", "");
+}
+
+#[test]
+fn programs_can_dump_reset_and_flush() {
+    check("counted_dumps", "", "");
+}
+
+#[test]
+fn threads_count_exactly_with_atomic_updates() {
+    check("counted_threads", "-pthread", "");
+}
+
+#[test]
+fn racing_threads_never_give_negative_counts() {
+    let project = build("counted_threads", "-pthread -fprofile-update=single");
+    let listing = project.run("./counted_threads && firth cov -tabc counted_threads.c");
+    let is_negative = |word: &str| word.trim_end_matches(':').parse::<i64>().is_ok_and(|count| count < 0);
+    assert!(listing.contains("function step called") && !listing.split_whitespace().any(is_negative), "{listing}");
+}
+
+#[test]
+fn a_signal_keeps_the_counts_on_request_and_still_kills() {
+    check("counted_signal", "-fprofile-dump-on-signal", "; test $? = 143");
+}
+
+#[test]
+fn a_dump_reaches_loaded_libraries() {
+    let project = Project::with(&["counted_host.c", "counted_plugin.c"]);
+    project.write("hide.map", "{ global: plugin; local: *; };");
+    project.run("firthcc --coverage -fPIC -c counted_host.c counted_plugin.c && firthcc counted_host.o -lgcov");
+    project.run("firthcc --coverage -shared -Wl,--version-script=hide.map counted_plugin.o -o counted_plugin.so");
+    project.run("./a.out; test $? = 137");
+    assert_counts(&project, "firth cov", "counted_host.c", 1);
+    assert_counts(&project, "firth cov", "counted_plugin.c", 1);
+}
+
+#[test]
+fn parallel_runs_add_up_and_a_failed_write_keeps_them() {
+    let project = build("counted_statements", "");
+    project.run("for i in $(seq 40); do ./counted_statements & done; wait");
+    let complaint = project.run("trap '' XFSZ; ulimit -f 0; ./counted_statements 2>&1");
+    assert!(complaint.contains("counted_statements.gcda: cannot save the counts"), "{complaint}");
+    assert_counts(&project, "gcov", "counted_statements.c", 40);
+    assert!(project.run("gcov -t counted_statements.c").contains("Runs:40\n"));
+    assert!(!project.path("counted_statements.gcda.tmp").exists());
+}
+
+#[test]
+fn files_have_the_names_that_gcc_gives_them() {
+    let project = Project::new();
+    project.write("t.c", "int main(void) { return 0; }\n");
+    let builds = [
+        "t.c -o out/app && out/app",
+        "t.c -o out/t && out/t",
+        "t.c && ./a.out",
+        "-c t.c -o out/u.c.o && $CC out/u.c.o && GCOV_PREFIX=out/moved GCOV_PREFIX_STRIP=1 ./a.out",
+        "t.c -fprofile-dir=out/%q{WHO} && WHO=me ./a.out",
+        "-c t.c -o $PWD/out/v.o -fprofile-dir=out/all && $CC out/v.o && ./a.out",
+    ];
+    for build in builds {
+        let [ours, gccs] = ["firthcc", "gcc"].map(|compiler| {
+            let start = format!("rm -rf out *.gc??; mkdir out; CC='{compiler} --coverage'");
+            project.run(&format!("{start}; $CC {build} && find . -name '*.gc??' | sort"))
+        });
+        assert_eq!(ours, gccs, "{build}");
+    }
+}
+
+#[test]
+fn firth_cov_prints_what_gcov_does_for_gccs_files() {
+    let project = Project::with(&["counted_statements.c"]);
+    project.run("gcc --coverage counted_statements.c -o counted_statements && ./counted_statements");
+    project.run("mkdir bin && ln -s \"$(command -v firth)\" bin/gcov");
+    for flags in ["", "-abcu", "-bfH", "-lp", "-x", "-rs ."] {
+        let [ours, gccs] = ["bin/gcov", "gcov"]
+            .map(|reader| project.run(&format!("{reader} {flags} counted_statements.c && cat *.gcov && rm *.gcov")));
+        assert_eq!(ours, gccs, "{flags}");
+    }
+    let [ours, gccs] = ["firth cov", "gcov"].map(|reader| {
+        let text = project.run(&format!("{reader} -bi counted_statements.c >/dev/null && zcat *.gcov.json.gz"));
+        serde_json::from_str::<serde_json::Value>(&text).unwrap()
+    });
+    assert_eq!(ours, gccs);
+}
+
+#[test]
+fn reports_sum_a_build_and_keep_source_text_as_text() {
+    let project = Project::new();
+    project.run("mkdir tests");
+    project.write("a&b.h", "static inline int sign(int n) {\n  if (n < 0) /* <script> */\n    return -1;\n  return 1;\n}\n");
+    project.write("lib.c", "#include \"a&b.h\"\nint lib(void) { return sign(2); }\n");
+    project.write("tests/main.c", "#include \"../a&b.h\"\nint lib(void);\nint main(void) { return lib() - sign(1); }\n");
+    project.run("firthcc --coverage -c lib.c && cd tests && firthcc --coverage main.c ../lib.o && ./a.out");
+
+    let table = project.run("firth cov report --exclude tests --html --cobertura --lcov --fail-under 75");
+    let rows: Vec<String> = table.lines().map(|row| row.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
+    assert_eq!(rows[2..4], ["a&b.h 3/4 75.0% 1/1 100.0% 1/2 50.0%", "lib.c 1/1 100.0% 1/1 100.0% 0/0 -"]);
+    assert!(!table.contains("main.c"));
+    let tracefile = project.run("cat coverage.info");
+    assert!(tracefile.contains("FNDA:2,sign\nFNF:1\nFNH:1\nBRDA:2,0,0,0\nBRDA:2,0,1,2\nBRF:2\nBRH:1\nDA:1,2\nDA:2,2\nDA:3,0\n"));
+    let xml = project.run("cat coverage.xml");
+    assert!(xml.contains(r#"filename="a&amp;b.h" line-rate="0.7500""#) && xml.contains(r#"condition-coverage="50% (1/2)""#));
+    let pages = project.run("cat coverage/*.html");
+    assert!(pages.contains("/* &lt;script&gt; */") && !pages.contains("<script>") && !pages.contains("a&b"));
+    assert_eq!(project.output("firth cov report . --fail-under 90").status.code(), Some(2));
+
+    let error = project.fail("truncate -s 50 lib.gcda && firth cov report .");
+    assert_eq!(error, "firth: error: ./lib.gcda: the file is truncated\n");
+}

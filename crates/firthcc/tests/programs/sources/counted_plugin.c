@@ -1,0 +1,6 @@
+int calls;
+
+void plugin(void)
+{
+    calls++;                                    // 2
+}
