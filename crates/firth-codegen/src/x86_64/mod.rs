@@ -55,7 +55,8 @@ pub fn compile_function(
     {
         panic!("the register allocation is wrong: {fault}");
     }
-    let compiled = finish::finish(function, code, &allocation, options, form).map_err(|error| error.at(function.extent.0))?;
+    let compiled =
+        finish::finish(function, code, &allocation, options, form).map_err(|error| error.at(function.extent.0))?;
     Ok(CompiledFunction { copy_statistics: allocation.take_statistics(), ..compiled })
 }
 

@@ -7,7 +7,7 @@ use firth_ir::{Builder, Function, Layout, Node, NodeData, Op, Param, Signature, 
 use smallvec::SmallVec;
 
 use super::classify::{Pieces, argument_pieces, result_pieces};
-use super::{Assigner, va_arg};
+use super::{Assigner, Home, INTEGER_ARGUMENTS, va_arg};
 
 /// What becomes of one parameter.
 enum Lowering {
@@ -30,37 +30,81 @@ fn has_aggregate(signature: &Signature) -> bool {
     signature.params.iter().any(|param| aggregate(param).is_some())
 }
 
-fn lower_signature(signature: &Signature) -> (Signature, Vec<Lowering>) {
-    let mut lowered = Signature::new([], signature.results.iter().cloned());
+struct Lowered {
+    signature: Signature,
+    lowerings: Vec<Lowering>,
+    /// Where in the signature each of the lowerings' parameters is, from left to right.
+    places: Vec<usize>,
+}
+
+/// Whether an aggregate lies on the stack just as its pieces would, one after the other.
+fn stacks_like_pieces(layout: &Layout, pieces: &Pieces) -> bool {
+    layout.align <= 8 && pieces.len() as u64 == layout.size.div_ceil(8) && pieces.iter().all(|piece| piece.ty.is_int())
+}
+
+fn lower_signature(signature: &Signature) -> Lowered {
+    let mut results = signature.results.clone();
     let mut assigner = Assigner::default();
     let mut lowerings = Vec::with_capacity(signature.params.len());
-    let mut named = 0;
+    // The lowered parameters, each with whether it goes on the stack.
+    let mut params: Vec<(Param, bool)> = Vec::new();
+    let (mut named, mut has_pieces_on_stack) = (0, false);
     for (index, param) in (0..).zip(&signature.params) {
-        let first = lowered.params.len();
-        let (lowering, single) = match param {
-            Param::AggregateResult(layout) => (result_pieces(layout).map(Lowering::Result), Param::ResultAddress),
-            Param::Aggregate(layout) => {
-                let fits = |pieces: &Pieces| assigner.has_room_for(pieces.iter().map(|piece| piece.ty));
-                let on_stack = Param::StackCopy { size: layout.size, align: layout.align };
-                (argument_pieces(layout).filter(fits).map(Lowering::Argument), on_stack)
-            }
-            other => (None, other.clone()),
+        let mut push = |assigner: &mut Assigner, param: Param| {
+            let on_stack = matches!(assigner.argument(&param), Home::Stack(_));
+            params.push((param, on_stack));
         };
-        match &lowering {
-            Some(Lowering::Argument(pieces)) => lowered.params.extend(pieces.iter().map(|piece| Param::from(piece.ty))),
-            Some(Lowering::Result(pieces)) => lowered.results.extend(pieces.iter().map(|piece| Param::from(piece.ty))),
-            _ => lowered.params.push(single),
-        }
-        for param in &lowered.params[first..] {
-            assigner.argument(param);
-        }
+        let pieces = match param {
+            Param::AggregateResult(layout) => result_pieces(layout),
+            _ => aggregate(param).and_then(argument_pieces),
+        };
+        lowerings.push(match (param, pieces) {
+            (Param::AggregateResult(_), Some(pieces)) => {
+                results.extend(pieces.iter().map(|piece| Param::from(piece.ty)));
+                Lowering::Result(pieces)
+            }
+            (_, Some(pieces)) if assigner.has_room_for(pieces.iter().map(|piece| piece.ty)) => {
+                pieces.iter().for_each(|piece| push(&mut assigner, piece.ty.into()));
+                Lowering::Argument(pieces)
+            }
+            (Param::Aggregate(layout), Some(pieces))
+                if signature.variadic_after.is_none() && stacks_like_pieces(layout, &pieces) =>
+            {
+                params.extend(pieces.iter().map(|piece| (piece.ty.into(), true)));
+                has_pieces_on_stack = true;
+                Lowering::Argument(pieces)
+            }
+            _ => {
+                push(&mut assigner, in_one_piece(param));
+                Lowering::Single
+            }
+        });
         if signature.variadic_after.is_some_and(|count| index < count) {
-            named = lowered.params.len() as u32;
+            named = params.len() as u32;
         }
-        lowerings.push(lowering.unwrap_or(Lowering::Single));
     }
+    let given = params.len();
+    let mut order: Vec<usize> = (0..given).collect();
+    if has_pieces_on_stack {
+        // Scalars reach the stack only when the registers are taken, so those come first, with a filler for any left.
+        params.extend((usize::from(assigner.integers)..INTEGER_ARGUMENTS.len()).map(|_| (Type::I64.into(), false)));
+        order.extend(given..params.len());
+        order.sort_by_key(|&index| params[index].1);
+    }
+    let mut places = vec![0; order.len()];
+    order.iter().enumerate().for_each(|(place, &index)| places[index] = place);
+    let mut lowered = Signature::new(order.iter().map(|&index| params[index].0.clone()), results);
     lowered.variadic_after = signature.variadic_after.map(|_| named);
-    (lowered, lowerings)
+    Lowered { signature: lowered, lowerings, places }
+}
+
+/// The lowered form of a parameter that is not split.
+fn in_one_piece(param: &Param) -> Param {
+    match param {
+        Param::AggregateResult(_) => Param::ResultAddress,
+        Param::Aggregate(layout) => Param::StackCopy { size: layout.size, align: layout.align },
+        other => other.clone(),
+    }
 }
 
 /// Lowers `function`, unless it is lowered already. The caller commits.
@@ -91,8 +135,8 @@ pub fn lower(function: &mut Function) {
 /// Gives the function its lowered signature. If it returns an aggregate in registers, says where that is built.
 fn lower_parameters(function: &mut Function) -> Option<(Node, Pieces)> {
     let old_nodes: Vec<Node> = (0..function.signature.params.len()).map(|index| function.param(index)).collect();
-    let (lowered, lowerings) = lower_signature(&function.signature);
-    let old = std::mem::replace(&mut function.signature, lowered);
+    let Lowered { signature, lowerings, places } = lower_signature(&function.signature);
+    let old = std::mem::replace(&mut function.signature, signature);
     let restricted = std::mem::take(&mut function.restrict_params);
     let body = function.add_block();
     function.move_exit(Function::ENTRY, body);
@@ -100,12 +144,11 @@ fn lower_parameters(function: &mut Function) -> Option<(Node, Pieces)> {
 
     let mut builder = Builder::new(function);
     builder.set_position(builder.function.extent.0);
-    let mut count = 0;
+    let mut places = places.into_iter();
     // A floating parameter would be the very node that stood for an old one, which is being replaced.
     let mut next = |builder: &mut Builder<'_>, ty: Type| {
-        let node = builder.function.append(Function::ENTRY, NodeData::new(Op::Param, ty, &[]).with_payload(count));
-        count += 1;
-        node
+        let place = places.next().expect("each parameter has a place");
+        builder.function.append(Function::ENTRY, NodeData::new(Op::Param, ty, &[]).with_payload(place as u64))
     };
     let mut result = None;
     for (((index, param), lowering), old_node) in (0..).zip(&old.params).zip(lowerings).zip(old_nodes) {
@@ -134,17 +177,20 @@ fn lower_parameters(function: &mut Function) -> Option<(Node, Pieces)> {
 }
 
 fn lower_call(builder: &mut Builder<'_>, call: Node) {
-    let (signature, lowerings) = lower_signature(builder.function.call_signature(call));
+    let Lowered { signature, lowerings, places } = lower_signature(builder.function.call_signature(call));
     let attributes = builder.function.call_attributes(call);
     let old: SmallVec<[Node; 8]> = builder.function.operands(call).into();
-    let mut operands: SmallVec<[Node; 8]> = old[..1].into();
+    let mut values: SmallVec<[Node; 8]> = SmallVec::new();
     for (lowering, &value) in lowerings.iter().zip(&old[1..]) {
         match lowering {
-            Lowering::Single => operands.push(value),
-            Lowering::Argument(pieces) => operands.extend(pieces.iter().map(|piece| piece.load(builder, value))),
+            Lowering::Single => values.push(value),
+            Lowering::Argument(pieces) => values.extend(pieces.iter().map(|piece| piece.load(builder, value))),
             Lowering::Result(_) => {}
         }
     }
+    let mut operands = vec![builder.function.undef(Type::I64); 1 + places.len()];
+    operands[0] = old[0];
+    values.into_iter().zip(places).for_each(|(value, place)| operands[1 + place] = value);
     if let Some(Lowering::Result(pieces)) = lowerings.first() {
         let results = builder.call(operands[0], &signature, attributes, &operands[1..]);
         pieces.iter().zip(results).for_each(|(piece, value)| piece.store(builder, old[1], value));

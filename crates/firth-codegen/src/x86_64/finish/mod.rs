@@ -5,6 +5,7 @@
 //! | [`rewrite`] | puts the allocator's registers, moves and spills into the code |
 //! | [`flow`] | bypasses empty blocks, orders the rest, and copies small tails in place of jumps to them |
 //! | [`shrink_wrap`] | finds the part of the function that needs the frame |
+//! | [`merge_tails`] | lets blocks share the instructions that they end in |
 //! | [`peephole`] | shortens instructions, and drops comparisons whose flags are already there |
 //! | [`frame`] | gives each slot its offset, and writes prologues and epilogues |
 //! | [`emit`] | hands instructions, labels and notes to the assembler |
@@ -12,6 +13,7 @@
 mod emit;
 mod flow;
 mod frame;
+mod merge_tails;
 mod peephole;
 mod rewrite;
 mod shrink_wrap;
@@ -130,6 +132,10 @@ pub fn finish(
     let frame = Frame::lay_out(&code.frame, allocation.used_registers(), options)?;
     flow::bypass_empty_blocks(&mut body, &mut code.pools, options);
     shrink_wrap::place_frame(&mut body, &frame, options.optimize && !code.calls_returning_twice);
+    if options.optimize {
+        merge_tails::run(&mut body, options);
+        flow::bypass_empty_blocks(&mut body, &mut code.pools, options);
+    }
     let mut order = flow::lay_out(&body, options);
     if options.optimize {
         flow::copy_tails(&mut body, &mut order, &frame, options);

@@ -11,13 +11,13 @@ pub(super) fn run(body: &mut Body, order: &[u32]) {
     let mut predecessors = vec![0u32; body.blocks.len()];
     let direct = order.iter().flat_map(|&block| body.blocks[block as usize].exit.targets());
     direct.chain(body.target_lists.iter().flatten()).for_each(|&target| predecessors[target as usize] += 1);
-    // The comparison whose flags each block starts with. Only a block's first instruction can use it, so the flags
-    // stay dead across the edges for everything else.
+    // The comparison whose flags each block starts with. They stay dead across the edges for all else.
     let mut inherited: Vec<Option<Inst>> = vec![None; body.blocks.len()];
     for &number in order {
         let block = &mut body.blocks[number as usize];
         shorten(block);
         let comparison = drop_repeats(block, inherited[number as usize]);
+        clear_before_set(&mut block.insts);
         if let Exit::Branch { targets, .. } = block.exit {
             for target in targets.into_iter().filter(|&target| predecessors[target as usize] == 1) {
                 inherited[target as usize] = comparison;
@@ -115,16 +115,52 @@ fn writes(inst: &Inst, reg: Reg) -> bool {
 /// Drops comparisons of registers that the flags still hold, and returns the one that they hold at the end.
 fn drop_repeats(block: &mut Block, inherited: Option<Inst>) -> Option<Inst> {
     let mut held = inherited;
-    block.insts.retain(|inst| {
+    // Whether the flags are those of the comparison that was dropped, but with its operands exchanged.
+    let mut is_swapped = false;
+    let reads_overflow_or_carry = block.insts.iter().any(|inst| {
+        inst.op.flags() == Flags::ReadWrite || matches!(inst.cond, Cond::O | Cond::No) && inst.op.flags() == Flags::Read
+    }) || matches!(block.exit, Exit::Branch { cond: Cond::O | Cond::No, .. });
+    block.insts.retain_mut(|inst| {
         if matches!(inst.op, Op::Cmp | Op::Test | Op::Ucomiss | Op::Ucomisd) && !inst.has_memory() {
-            let same = |other: Inst| {
-                (other.op, other.size) == (inst.op, inst.size) && (0..2).all(|at| other.operand(at) == inst.operand(at))
+            let reads = |order: [usize; 2]| {
+                let same_operands =
+                    |other: Inst| [0, 1].map(|at| other.operand(at)) == order.map(|at| inst.operand(at));
+                held.is_some_and(|other| (other.op, other.size) == (inst.op, inst.size) && same_operands(other))
             };
-            return !held.replace(*inst).is_some_and(same);
+            is_swapped = inst.op == Op::Cmp && !reads_overflow_or_carry && reads([1, 0]);
+            let is_needed = !is_swapped && !reads([0, 1]);
+            held = if is_needed { Some(*inst) } else { held };
+            return is_needed;
         }
-        held = held
-            .filter(|held| is_transparent(inst) && (0..2).filter_map(|at| held.reg(at)).all(|reg| !writes(inst, reg)));
+        match inst.op.flags() {
+            Flags::Read if is_swapped => inst.cond = inst.cond.swapped(),
+            Flags::Write => is_swapped = false,
+            _ => {}
+        }
+        held = held.filter(|held| is_transparent(inst) && !mentions(held, inst.reg(0)));
         true
     });
+    if let (Exit::Branch { cond, .. }, true) = (&mut block.exit, is_swapped) {
+        *cond = cond.swapped();
+    }
     held
+}
+
+fn mentions(inst: &Inst, reg: Option<Reg>) -> bool {
+    reg.is_some_and(|reg| inst.slots.contains(&reg) || [inst.address.base, inst.address.index].contains(&reg))
+}
+
+/// Turns `cmp; setcc; movzb` into `xor; cmp; setcc`, which is a cycle shorter and does not wait for the old register.
+fn clear_before_set(insts: &mut [Inst]) {
+    for index in 2..insts.len() {
+        let (compare, set, extend) = (&insts[index - 2], &insts[index - 1], &insts[index]);
+        if (set.op, extend.op) == (Op::Set, Op::Movzb)
+            && matches!(compare.op, Op::Cmp | Op::Test | Op::Bt | Op::Comiss | Op::Comisd)
+            && let Some(reg) = set.reg(0).filter(|&reg| [extend.reg(0), extend.reg(1)] == [Some(reg); 2])
+            && !mentions(compare, Some(reg))
+        {
+            insts[index] = Inst { position: compare.position, ..Inst::binary(Op::Xor, Size::L, reg, reg) };
+            insts[index - 2..=index].rotate_right(1);
+        }
+    }
 }

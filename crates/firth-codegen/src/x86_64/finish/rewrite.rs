@@ -75,7 +75,7 @@ fn kind_in(register: Register, bytes: u8) -> Kind {
 impl Rewriter<'_> {
     fn push(&mut self, mut inst: Inst) {
         inst.vex |= self.uses_vex && inst.op.has_vex_form();
-        self.out.push(inst);
+        self.out.push(Inst { implicit: 0, ..inst });
     }
 
     fn slot(&self, slot: regalloc::Slot) -> Address {

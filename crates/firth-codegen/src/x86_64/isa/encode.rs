@@ -168,7 +168,6 @@ fn push_opcode(out: &mut Encoded, inst: &Inst, row: &Row, fields: &Fields, opcod
         Prefix::None => {}
         Prefix::Lock => out.push(0xf0),
         Prefix::Rep => out.push(0xf3),
-        Prefix::Repne => out.push(0xf2),
         Prefix::Notrack => out.push(0x3e),
     }
     let wide = row.wide == Wide::Always || row.wide == Wide::IfQuad && inst.size == Size::Q;

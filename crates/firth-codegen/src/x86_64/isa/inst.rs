@@ -215,18 +215,17 @@ impl From<Anchor> for Operand {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Prefix {
     None,
     Lock,
     Rep,
-    Repne,
     /// Lets an indirect jump land where there is no `endbr64`.
     Notrack,
 }
 
 /// One instruction. Operands are in Intel's order, the destination first.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Inst {
     pub op: Op,
     pub size: Size,

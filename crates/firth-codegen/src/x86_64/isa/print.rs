@@ -17,7 +17,6 @@ fn write_instruction(out: &mut String, inst: &Inst, name: Namer<'_>) -> Result {
         Prefix::None => "",
         Prefix::Lock => "lock ",
         Prefix::Rep => "rep ",
-        Prefix::Repne => "repne ",
         Prefix::Notrack => "notrack ",
     });
     out.push_str(if inst.vex { "v" } else { "" });

@@ -90,6 +90,9 @@ impl Selector<'_> {
 
     /// Adds `node` to `mode`, by its parts if that pays.
     fn absorb(&self, mode: Mode, node: Node, depth: u32, is_access: bool) -> Option<Mode> {
+        if let Some(stepped) = self.after_step(mode, node) {
+            return Some(stepped);
+        }
         let pays = match (self.op(node), self.operands(node)) {
             (Ir::Const | Ir::SlotAddress | Ir::Symbol, _) => true,
             // Reaching back past the step of a loop would keep the old value alive beside the new one.
@@ -99,6 +102,17 @@ impl Selector<'_> {
             _ => self.is_foldable(node) || (is_access && self.survey.is_only_address(node)),
         };
         pays.then(|| self.absorb_parts(mode, node, depth, is_access)).flatten().or_else(|| mode.with_register(node))
+    }
+
+    /// Adds the phi `node` to `mode` by way of its next value, if that exists by now. The two then share a register.
+    fn after_step(&self, mode: Mode, node: Node) -> Option<Mode> {
+        let step = self.survey.step_of(node).filter(|_| self.root != Node::NONE)?;
+        let exists = match self.survey.block_of(step) {
+            block if block == self.block => self.survey.place_of(step) < self.survey.place_of(self.root),
+            block => self.flow.dominators.dominates(block, self.block),
+        };
+        let amount = self.immediate(self.function.operand(step, 1)).filter(|_| exists)?;
+        Some(mode.displaced(-amount)?.with_register(step)?.absorbing())
     }
 
     fn absorb_parts(&self, mode: Mode, node: Node, depth: u32, is_access: bool) -> Option<Mode> {
@@ -155,6 +169,7 @@ impl Selector<'_> {
     /// Whether `node` is a load that can happen in the instruction for the root instead.
     pub(super) fn is_foldable_load(&self, node: Node) -> bool {
         self.op(node) == Ir::Load
+            && !self.is_repeated
             && self.survey.uses(node) == 1
             && self.survey.same_memory(node, self.root)
             && self.function.access(node).is_plain()

@@ -150,7 +150,8 @@ impl Selector<'_> {
         let homes = result_homes(&signature.results)?;
         let mut operands = Operands::new();
         for ((param, &value), home) in signature.results.iter().zip(values).zip(homes).rev() {
-            self.pass(param, value, home, &mut operands);
+            // The caller extends a narrow result.
+            self.pass(&param.ty().into(), value, home, &mut operands);
         }
         if signature.params.first() == Some(&Param::ResultAddress) {
             operands.push(read_from(self.arguments.value(0, 0), RAX));

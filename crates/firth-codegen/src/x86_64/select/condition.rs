@@ -48,12 +48,8 @@ impl Selector<'_> {
                 return self.test(left).negated();
             }
             op if op.is_test() && self.is_foldable(node) => return self.compare(node),
-            // The comparison runs more than once, so its loads must not be folded into it.
             op if op.is_test() && self.ty(left).bits() <= 64 && (is_near || self.ty(left).is_int()) => {
-                let root = std::mem::replace(&mut self.root, Node::NONE);
-                let test = self.compare(node);
-                self.root = root;
-                return test;
+                return self.compare(node);
             }
             Ir::Truncate if self.is_foldable(node) => {
                 let value = self.value(left);
@@ -69,12 +65,7 @@ impl Selector<'_> {
 
     /// The comparison `node` as zero or one.
     pub(super) fn materialize(&mut self, node: Node) -> Reg {
-        let root = self.root;
-        if self.survey.uses(node) > 1 {
-            self.root = Node::NONE;
-        }
         let test = self.compare(node);
-        self.root = root;
         self.set(test)
     }
 
@@ -90,6 +81,13 @@ impl Selector<'_> {
     }
 
     fn compare(&mut self, node: Node) -> Test {
+        self.is_repeated = self.survey.uses(node) > 1;
+        let test = self.compare_operands(node);
+        self.is_repeated = false;
+        test
+    }
+
+    fn compare_operands(&mut self, node: Node) -> Test {
         let (op, [left, right]) = (self.op(node), self.operands(node));
         let cond = match op {
             Ir::Eq => Cond::E,

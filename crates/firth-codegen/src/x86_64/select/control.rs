@@ -4,6 +4,7 @@ use firth_ir::{Node, Op as Ir, Type};
 use firth_regalloc as regalloc;
 
 use super::condition::Test;
+use super::integer::Sign;
 use super::{Selector, unsupported};
 use crate::Error;
 use crate::compiled::{JumpTable, Label};
@@ -21,7 +22,13 @@ impl Selector<'_> {
             data.successors().map(|block| regalloc::Block(self.survey.number[block])).collect();
         match self.op(node) {
             Ir::Jump => {
-                for &argument in &data.edges[0].args {
+                for (&argument, &phi) in data.edges[0].args.iter().zip(&self.function.blocks[data.edges[0].target].phis)
+                {
+                    if self.survey.is_zero_extended(phi) && self.op(argument) != Ir::Const {
+                        let value = self.extend(argument, Sign::Unsigned, Type::I32);
+                        self.code.blocks[number].arguments.push(value.into());
+                        continue;
+                    }
                     for half in 0..if self.ty(argument) == Type::I128 { 2 } else { 1 } {
                         let value = self.half(argument, half, false);
                         self.code.blocks[number].arguments.push(value.into());

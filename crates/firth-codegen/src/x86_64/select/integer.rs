@@ -88,9 +88,7 @@ impl Selector<'_> {
         if let Some(bits) = self.function.constant(node) {
             return self.int(to, if sign == Sign::Signed { from.signed(bits) as i64 } else { bits as i64 });
         }
-        // Every narrow load clears the rest of its register.
-        let is_extended = self.op(node) == Ir::Load || (from == Type::I32 && self.survey.is_zero_extended(node));
-        if sign == Sign::Unsigned && is_extended {
+        if sign == Sign::Unsigned && (self.op(node) == Ir::Load || self.survey.is_zero_extended(node)) {
             return self.value(node);
         }
         if (from, sign) == (Type::Bool, Sign::Signed) {
@@ -121,6 +119,12 @@ impl Selector<'_> {
         }
         if let Some(sum) = self.add_carry(left, right, Op::Adc).or_else(|| self.add_carry(right, left, Op::Adc)) {
             return sum;
+        }
+        for (value, other) in [(left, right), (right, left)] {
+            if let Some([_, negated]) = self.matches(other, Ir::Sub).filter(|&[zero, _]| self.number(zero) == Some(0)) {
+                let (value, negated) = (self.value(value), self.register_or_memory(negated));
+                return self.combine(Op::Sub, ty, value, negated);
+            }
         }
         if self.suits_memory_operand(right) {
             return self.commutative(Op::Add, node);

@@ -13,6 +13,7 @@ mod call;
 mod condition;
 mod constant;
 mod control;
+mod extension;
 mod float;
 mod integer;
 mod memory;
@@ -39,6 +40,7 @@ pub struct Selector<'a> {
     pub function: &'a Function,
     pub symbols: &'a Symbols,
     pub options: &'a Options,
+    flow: &'a ControlFlow,
     survey: Survey,
     code: Code,
     /// The nodes that a user has asked for.
@@ -54,6 +56,8 @@ pub struct Selector<'a> {
     block: Block,
     /// The node that is being selected.
     root: Node,
+    /// Whether the pattern at hand is emitted more than once, so that a load must not be folded into it.
+    is_repeated: bool,
 }
 
 /// Selects instructions for `function`, which is placed and legal.
@@ -64,6 +68,7 @@ pub fn select(function: &Function, symbols: &Symbols, options: &Options) -> Resu
         function,
         symbols,
         options,
+        flow: &flow,
         survey: Survey::new(function, &flow, frequencies.as_ref(), options),
         code: Code { implicit: vec![Implicit::default()], ..Code::default() },
         needed: BitSet::new(function.node_count()),
@@ -74,6 +79,7 @@ pub fn select(function: &Function, symbols: &Symbols, options: &Options) -> Resu
         scratch: None,
         block: Function::ENTRY,
         root: Node::NONE,
+        is_repeated: false,
     };
     selector.code.insts.reserve(function.node_count() + 8);
     selector.start_frame();

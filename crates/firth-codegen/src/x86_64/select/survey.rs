@@ -1,9 +1,10 @@
 //! What selection has to know about a function beforehand: who uses what, and where folding is safe.
 
 use firth_ir::analysis::{ControlFlow, Frequencies};
-use firth_ir::{Attributes, Block, Effect, Function, Node, Op, Param, Table, Type};
+use firth_ir::{Attributes, BitSet, Block, Effect, Function, Node, Op, Param, Table, Type};
 use smallvec::SmallVec;
 
+use super::extension::zero_extended;
 use crate::x86_64::abi::Assigner;
 use crate::{Options, StackProtector};
 
@@ -21,12 +22,13 @@ struct Facts {
     feeds_phi: bool,
     /// Whether any use is other than as part of an address in the node's own block.
     is_data: bool,
-    /// For an `i32`: whether the upper half of its register is zero.
-    is_zero_extended: bool,
+    /// For a phi: the node that adds a constant to it and is its argument on some edge.
+    step: Node,
 }
 
 pub(super) struct Survey {
     facts: Table<Node, Facts>,
+    zero_extended: BitSet<Node>,
     /// The blocks that get code, each after its dominators. A block's place here is its number in the machine code.
     pub order: Vec<Block>,
     pub number: Table<Block, u32>,
@@ -52,11 +54,12 @@ impl Survey {
             uses: 0,
             feeds_phi: false,
             is_data: false,
-            is_zero_extended: false,
+            step: Node::NONE,
         };
         let blocks = function.blocks.len();
         let mut survey = Survey {
             facts: Table::filled(function.node_count(), blank),
+            zero_extended: BitSet::default(),
             order: Vec::with_capacity(blocks),
             number: Table::filled(blocks, u32::MAX),
             frequency: function.blocks.keys().map(|block| frequencies.map_or(1.0, |all| all.of(block))).collect(),
@@ -67,7 +70,9 @@ impl Survey {
         };
         survey.locate(function, flow.cfg.order());
         survey.count_uses(function, flow.cfg.order());
-        survey.find_zero_extended(function, flow.cfg.order());
+        if options.optimize {
+            survey.zero_extended = zero_extended(function, flow.cfg.order(), &survey.frequency);
+        }
         survey.needs_canary = match options.stack_protector {
             StackProtector::Off => false,
             StackProtector::Strong => survey.is_dynamic || exposes_a_slot(function),
@@ -85,8 +90,7 @@ impl Survey {
             data.phis.iter().for_each(|&phi| self.facts[phi].block = block);
             for (place, &node) in (0..).zip(data.nodes.iter().chain([&data.terminator])) {
                 let op = function.op(node);
-                self.facts[node] =
-                    Facts { block, place, epoch, is_zero_extended: clears_upper_half(op), ..self.facts[node] };
+                self.facts[node] = Facts { block, place, epoch, ..self.facts[node] };
                 epoch += u32::from(op.effect() == Effect::Writes || op == Op::Load && function.has_effect(node));
                 self.is_dynamic |= matches!(op, Op::Alloca | Op::StackRestore);
                 self.calls_returning_twice |=
@@ -102,6 +106,17 @@ impl Survey {
                 let facts = &mut self.facts[argument];
                 (facts.uses, facts.feeds_phi, facts.is_data) = (facts.uses.saturating_add(1), true, true);
             }
+            for edge in &data.edges {
+                for (&argument, &phi) in edge.args.iter().zip(&function.blocks[edge.target].phis) {
+                    let is_sum = matches!(function.op(argument), Op::Add | Op::PtrAdd);
+                    if is_sum
+                        && function.operand(argument, 0) == phi
+                        && function.op(function.operand(argument, 1)) == Op::Const
+                    {
+                        self.facts[phi].step = argument;
+                    }
+                }
+            }
             for &user in data.nodes.iter().chain([&data.terminator]).rev() {
                 let addresses = match function.op(user) {
                     Op::Load | Op::Store => 1,
@@ -115,28 +130,6 @@ impl Survey {
                 }
             }
         }
-    }
-
-    /// Assumes that every phi is zero-extended, and takes that back until the edges agree.
-    fn find_zero_extended(&mut self, function: &Function, order: &[Block]) {
-        /// Beyond this many rounds no phi is.
-        const ROUNDS: usize = 8;
-        let phis = || order.iter().flat_map(|&block| &function.blocks[block].phis);
-        phis().for_each(|&phi| self.facts[phi].is_zero_extended = function.ty(phi) == Type::I32);
-        for _ in 0..ROUNDS {
-            let mut changed = false;
-            for edge in order.iter().flat_map(|&block| &function.blocks[block].edges) {
-                for (&argument, &phi) in edge.args.iter().zip(&function.blocks[edge.target].phis) {
-                    if !self.facts[argument].is_zero_extended && function.op(argument) != Op::Const {
-                        changed |= std::mem::take(&mut self.facts[phi].is_zero_extended);
-                    }
-                }
-            }
-            if !changed {
-                return;
-            }
-        }
-        phis().for_each(|&phi| self.facts[phi].is_zero_extended = false);
     }
 
     /// Finds the tail calls, and numbers the blocks that can be reached without going past one.
@@ -219,11 +212,15 @@ impl Survey {
 
     /// Whether memory is at `later` as it was at `earlier`.
     pub fn same_memory(&self, earlier: Node, later: Node) -> bool {
-        later != Node::NONE && self.facts[earlier].epoch == self.facts[later].epoch
+        self.facts[earlier].epoch == self.facts[later].epoch
     }
 
     pub fn feeds_phi(&self, node: Node) -> bool {
         self.facts[node].feeds_phi
+    }
+
+    pub fn step_of(&self, phi: Node) -> Option<Node> {
+        self.facts[phi].step.some()
     }
 
     /// Whether it is only ever part of an address, in its own block.
@@ -232,16 +229,8 @@ impl Survey {
     }
 
     pub fn is_zero_extended(&self, node: Node) -> bool {
-        self.facts[node].is_zero_extended
+        self.zero_extended.contains(node)
     }
-}
-
-/// Whether an `i32` that `op` gives always comes from an instruction that writes 32 bits.
-fn clears_upper_half(op: Op) -> bool {
-    use Op::*;
-    matches!(op, Add | Sub | Mul | And | Or | Xor | Shl | LShr | AShr | RotateLeft | SDiv | UDiv | SRem | URem | Load)
-        || matches!(op, SMin | SMax | UMin | UMax | Abs | LeadingZeros | TrailingZeros | PopCount | ByteSwap)
-        || matches!(op, ZeroExtend | SignExtend | Select | UMulHigh)
 }
 
 /// The call that is the last thing that `block` does, and its place.

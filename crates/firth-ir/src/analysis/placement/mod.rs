@@ -48,12 +48,20 @@ pub fn place(function: &mut Function, target: &dyn Target) {
                 site.set(function, copy);
             }
             uses.add_operands(function, copy, block);
-            schedule.add(copy, block, index == 0 && block == request.source && kind == choice::Kind::Ordinary);
+            let is_at_home = index == 0 && block == request.source && kind == choice::Kind::Ordinary;
+            schedule.add(copy, block, is_at_home && !is_step(function, node));
         }
     }
     let arena = &mut function.arena;
     arena.shared.retain(|&mut node| !arena.nodes[node].is_pinned());
     schedule.apply(function);
+}
+
+/// Whether a node adds a constant to a phi. If that comes after the phi's other uses, the two can share a register.
+fn is_step(function: &Function, node: Node) -> bool {
+    matches!(function.op(node), Op::Add | Op::PtrAdd)
+        && function.op(function.operand(node, 0)) == Op::Phi
+        && function.op(function.operand(node, 1)) == Op::Const
 }
 
 fn pin_in_place(function: &mut Function, node: Node) -> Node {

@@ -1,0 +1,90 @@
+//! Tail merging: blocks that end in the same instructions and go to the same place share those instructions.
+//!
+//! Most such tails are the moves and reloads that the allocator puts on the edges into a join. The shared tail becomes
+//! a block that the most frequent sharer falls into, so a merge is made only where it adds no jump that matters.
+
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
+
+use super::{Block, Body, Exit};
+use crate::Options;
+use crate::x86_64::isa::{Flags, Inst, Op};
+
+/// A block that runs less often than this, for each call, may take one more jump in order to share a tail.
+const RARE: f32 = 0.05;
+
+pub(super) fn run(body: &mut Body, options: &Options) {
+    // The blocks that jump to each block. Those that leave the function, without and with a frame, come last.
+    let count = body.blocks.len();
+    let mut arrivals: Vec<Vec<u32>> = vec![Vec::new(); count + 2];
+    let reachable = body.reachable();
+    for (number, block) in (0..).zip(&body.blocks).filter(|&(number, _)| reachable[number as usize]) {
+        match block.exit {
+            _ if block.insts.first().is_some_and(|first| first.op == Op::Prologue) => {}
+            Exit::Leave => arrivals[count + usize::from(block.is_framed)].push(number),
+            // Each of these is about to get its own copy of the indirect jump.
+            Exit::Jump(target)
+                if matches!(body.blocks[target as usize].exit, Exit::Indirect(_)) && !options.prefer_size => {}
+            Exit::Jump(target) => arrivals[target as usize].push(number),
+            Exit::Branch { .. } | Exit::Indirect(_) => {}
+        }
+    }
+    let rare = if options.prefer_size { f32::INFINITY } else { RARE };
+    while let Some(blocks) = arrivals.pop() {
+        if blocks.len() > 1 {
+            merge_among(body, blocks, rare, &mut arrivals);
+        }
+    }
+}
+
+fn without_position(inst: &Inst) -> Inst {
+    Inst { position: 0, ..*inst }
+}
+
+/// Merges the tails of `blocks`, which have one exit. Adds to `pending` each set that then shares a new exit.
+fn merge_among(body: &mut Body, mut blocks: Vec<u32>, rare: f32, pending: &mut Vec<Vec<u32>>) {
+    let frequency = |body: &Body, block: u32| body.blocks[block as usize].frequency;
+    blocks.sort_by(|&a, &b| frequency(body, b).total_cmp(&frequency(body, a)));
+    let last_hash = |&block: &u32| {
+        Some((FxBuildHasher.hash_one(without_position(body.blocks[block as usize].insts.last()?)), block))
+    };
+    let mut by_last: Vec<(u64, u32)> = blocks.iter().filter_map(last_hash).collect();
+    by_last.sort_by_key(|&(hash, _)| hash);
+    for group in by_last.chunk_by(|a, b| a.0 == b.0).filter(|group| group.len() > 1) {
+        let leader = &body.blocks[group[0].1 as usize];
+        // The shared tail then falls into the target, so the others only jump somewhere else than before.
+        let is_free = group[0].1 == blocks[0] && leader.exit != Exit::Leave;
+        let (mut sharers, mut length) = (vec![group[0].1], leader.insts.len());
+        for &(_, number) in &group[1..] {
+            let block = &body.blocks[number as usize];
+            let shared = shared_length(&leader.insts, &block.insts);
+            if shared > 0 && (is_free || shared == block.insts.len() || (shared > 1 && block.frequency < rare)) {
+                sharers.push(number);
+                length = length.min(shared);
+            }
+        }
+        if sharers.len() > 1 {
+            let insts = leader.insts[leader.insts.len() - length..].to_vec();
+            let frequency = sharers.iter().map(|&block| frequency(body, block)).sum();
+            let tail = body.add_block(Block { insts, frequency, ..*leader });
+            for &number in &sharers {
+                let block = &mut body.blocks[number as usize];
+                block.insts.truncate(block.insts.len() - length);
+                block.exit = Exit::Jump(tail);
+            }
+            pending.push(sharers);
+        }
+    }
+}
+
+/// The length of the longest tail that both have, and that does not read flags from before it.
+fn shared_length(a: &[Inst], b: &[Inst]) -> usize {
+    let equal = a.iter().rev().zip(b.iter().rev()).take_while(|(a, b)| without_position(a) == without_position(b));
+    let (mut length, mut reads_flags) = (0, false);
+    for (index, (inst, _)) in equal.enumerate() {
+        reads_flags = if inst.op.flags() == Flags::Keep { reads_flags } else { inst.op.flags() != Flags::Write };
+        length = if reads_flags { length } else { index + 1 };
+    }
+    length
+}
