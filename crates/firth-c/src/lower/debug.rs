@@ -77,7 +77,7 @@ impl ModuleLowering<'_> {
             return TypeData::Typedef { name: self.text(Some(name)), ty: self.type_id(named) };
         }
         let scalar = |encoding| {
-            let name = types.describe(ty, &self.context.names);
+            let name = types.describe(ty, &self.context.names).trim_matches('\'').to_owned();
             TypeData::Scalar { name, encoding, size: types.size_of(ty) }
         };
         match types.kind(ty) {

@@ -99,10 +99,10 @@ impl FunctionLowering<'_, '_> {
         self.module.descriptions.furthest = self.module.descriptions.furthest.max(position);
     }
 
-    /// Starts a statement.
+    /// Starts a statement. Its marker does not depend on `-g`, since it keeps the jump of a `break` for breakpoints.
     pub fn mark(&mut self, location: Location) {
         self.locate(location);
-        if self.options.debug_info || self.options.coverage {
+        if !self.options.optimize || self.options.coverage {
             self.builder.statement();
         }
     }

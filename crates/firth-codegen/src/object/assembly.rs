@@ -8,6 +8,7 @@ use std::fmt::{self, Display, Write};
 use firth_ir::Handle;
 use object::elf;
 
+use super::PRODUCER;
 use super::debug::file_number;
 use super::section::Section;
 use super::unit::{Binding, Body, Code, Definition, Fixup, FixupKind, Piece, SectionId, SymbolId, Unit};
@@ -111,6 +112,7 @@ impl<'u> Printer<'u> {
     fn unit(&mut self) -> fmt::Result {
         let unit = self.unit;
         self.source_files()?;
+        writeln!(self.out, "\t.ident {}", Quoted(PRODUCER.as_bytes()))?;
         for text in &unit.file_scope_assembly {
             writeln!(self.out, "\t.text\n{text}")?;
         }

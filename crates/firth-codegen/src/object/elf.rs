@@ -8,7 +8,9 @@ use object::write::StringId;
 use object::write::elf::{FileHeader, Rel, SectionHeader, SectionIndex, Sym, Writer};
 
 use super::image::{Image, Relocation};
-use super::unit::{Binding, Definition, SectionId, SymbolId, Unit};
+use super::PRODUCER;
+use super::section::Section;
+use super::unit::{Binding, Body, Definition, SectionId, SymbolId, Unit};
 use crate::Error;
 use crate::compiled::{Form, RelocationKind};
 
@@ -16,6 +18,8 @@ impl Unit<'_> {
     /// The object file of a unit that needs no assembler.
     pub fn into_object(mut self) -> Result<Vec<u8>, Error> {
         self.add_debug_sections(Form::Bytes);
+        let comment = self.section(Section::metadata_strings(".comment"));
+        self.add_data(comment, 1, Body::new(format!("\0{PRODUCER}\0").into_bytes(), Vec::new()));
         let source = self.sources.file_name();
         let image = Image::new(self)?;
         write(&image, &SymbolTable::new(&image, source))

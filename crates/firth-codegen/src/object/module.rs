@@ -9,7 +9,7 @@ use object::elf;
 
 use super::section::{Contents, Section};
 use super::unit::{Binding, Body, Definition, Fixup, FixupKind, SectionId, Sources, Symbol, SymbolId, Unit};
-use super::{PRODUCER, Platform};
+use super::Platform;
 use crate::compiled::{CompiledFunction, RelocationKind};
 use crate::{Error, Options};
 
@@ -132,8 +132,6 @@ impl<'a> Unit<'a> {
     }
 
     fn add_notes(&mut self, options: &Options) {
-        let comment = self.section(Section::metadata_strings(".comment"));
-        self.add_data(comment, 1, Body::new(format!("\0{PRODUCER}\0").into_bytes(), Vec::new()));
         // Without this section, the linker would make the stack executable.
         self.section(Section::metadata(".note.GNU-stack"));
         if options.mark_indirect_targets {

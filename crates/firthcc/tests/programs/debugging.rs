@@ -81,7 +81,7 @@ fn addr2line_names_the_line_of_a_call() {
             project.run(&format!("addr2line -f -s -e a {address}")),
             format!("main\ndebug.c:{}\n", line("call"))
         );
-        assert_eq!(project.run("readelf -w debug.o 2>&1 >/dev/null"), "", "{level} {way}");
+        assert_eq!(project.run("readelf -w a 2>&1 >/dev/null"), "", "{level} {way}");
     }
 }
 

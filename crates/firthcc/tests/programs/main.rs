@@ -6,6 +6,7 @@ mod code_quality;
 mod command_line;
 mod coverage;
 mod debugging;
+mod hardening;
 mod harness;
 mod inline_assembly;
 mod intrinsics;

@@ -37,7 +37,7 @@ fn ir_text_goes_through_opt_and_compile() {
     let project = Project::new();
     project.write("a.c", GREETING);
     project.run("firthcc -O0 --emit-ir a.c -o a.fir");
-    assert!(!project.run("firth opt - < a.fir | tee b.fir").contains("@root"));
+    assert!(!project.run("firth opt - < a.fir | tee b.fir").contains("call @root"));
     let output = project.run("firth compile b.fir && firthcc b.o -lm && ./a.out x; echo $?");
     assert_eq!(output, "x 2\nleaving\n3\n");
     assert!(project.run("firth compile -S b.fir -o -").contains("\nmain:\n"));

@@ -19,7 +19,7 @@ const EXAMPLES: &str = "\
 Examples:
   firth run hello.c                      Compile into memory, and run
   firthcc -O0 --emit-ir -o a.fir a.c     Get IR text from C
-  firth opt --passes inline,fold a.fir   Print the IR after these passes
+  firth opt --passes if-convert a.fir    Print the IR after these passes
   firth compile a.fir -o a.o             Make an object of IR text
   firth coalesce a.c -- -O2 -Iinclude    Show how far register copies are from the optimum
   firth cov report build --html          Write the coverage of a build as web pages
