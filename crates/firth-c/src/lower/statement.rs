@@ -6,7 +6,7 @@ use super::function::FunctionLowering;
 use super::place::{Place, Value};
 use super::shape::Shape;
 use super::variable::Exit;
-use crate::tree::{ExprId, LabelId, Loop, StatementId, StatementKind, Switch};
+use crate::tree::{BinaryOp, ExprId, ExprKind, LabelId, Loop, StatementId, StatementKind, Switch};
 use crate::types::Type;
 
 impl FunctionLowering<'_, '_> {
@@ -24,6 +24,7 @@ impl FunctionLowering<'_, '_> {
             StatementKind::If(..) => return self.if_chain(id),
             StatementKind::Loop(id) => return self.loop_statement(&unit.loops[id]),
             StatementKind::Switch(id) => return self.switch(&unit.switches[id]),
+            StatementKind::Expression(expr) if self.is_idle(expr) => return self.discard(expr),
             StatementKind::Label(label) if self.joins_last_case(label) => return,
             StatementKind::Label(label) => self.place_label(label),
             _ => {}
@@ -83,10 +84,28 @@ impl FunctionLowering<'_, '_> {
 
     /// A run of cases shares the block and the marker of its first, so that coverage counts the whole run there.
     fn joins_last_case(&mut self, label: LabelId) -> bool {
+        let Some(block) = self.bare_case().filter(|_| self.unit.labels[label].name.is_none()) else { return false };
+        *self.labels.entry(label).or_insert(block) == block
+    }
+
+    /// The current block, if it holds the marker of a case and nothing else.
+    fn bare_case(&self) -> Option<Block> {
         let (current, function) = (self.builder.current_block(), &self.builder.function);
         let only_marked = matches!(function.blocks[current].nodes[..], [node] if function.op(node) == Op::Statement);
-        let follows = self.last_case == Some(current) && only_marked && self.builder.is_open();
-        follows && self.unit.labels[label].name.is_none() && *self.labels.entry(label).or_insert(current) == current
+        self.last_case.filter(|&case| case == current && only_marked && self.builder.is_open())
+    }
+
+    /// Whether a statement is like the `(void)0` of a disabled assertion, whose line holds no code to mark.
+    fn is_idle(&self, mut expr: ExprId) -> bool {
+        loop {
+            expr = match self.unit.kind(expr) {
+                ExprKind::Integer(_) => return true,
+                ExprKind::Local(_) => return !self.unit.type_of(expr).is_volatile(),
+                ExprKind::Convert(operand) => operand,
+                ExprKind::Binary(BinaryOp::Comma, first, last) if self.is_idle(last) => first,
+                _ => return false,
+            };
+        }
     }
 
     /// Places the target of `break` or `continue`, to which nothing jumps from further on.
@@ -149,8 +168,11 @@ impl FunctionLowering<'_, '_> {
         let condition = the_loop.condition.filter(|condition| known(condition) != Some(true));
         // `do ... while (0)` is how macros spell a block.
         let repeats = the_loop.tests_first || condition.as_ref().and_then(known) != Some(false);
-        let top = repeats.then(|| self.builder.block());
-        top.into_iter().for_each(|top| self.continue_in(top));
+        // A case that labels the very top of a loop is reached on every iteration, and gcov counts it so.
+        let starts_with_body = repeats && !(the_loop.tests_first && condition.is_some());
+        let labelled = self.bare_case().filter(|_| starts_with_body && self.options.coverage);
+        let top = repeats.then(|| labelled.unwrap_or_else(|| self.builder.block()));
+        top.filter(|_| labelled.is_none()).into_iter().for_each(|top| self.continue_in(top));
         if let Some(condition) = condition.filter(|_| the_loop.tests_first) {
             let (body, exit) = (self.builder.block(), self.label_block(the_loop.exit));
             self.test(condition, body, exit);

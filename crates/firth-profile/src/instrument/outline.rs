@@ -3,7 +3,8 @@
 //! gcov counts a line anew each time that control comes to it from a block that is not on it, so
 //! the blocks that a front end makes for its own convenience would inflate the counts. A piece
 //! with no line and one way on is therefore bypassed, and a piece that only one other leads to,
-//! unconditionally, joins that one. The IR itself stays as it is.
+//! unconditionally, joins that one, unless it goes back to an earlier line: gcov puts a block on
+//! the greatest of its lines, and would miss the visit. The IR itself stays as it is.
 //!
 //! Every arc but the fake ones can be counted, those of a computed goto too, since each leads to
 //! a landing block of its own. The fake arcs all end at the exit, so none closes a cycle.
@@ -96,7 +97,11 @@ fn join_chains(pieces: Vec<Piece>, kept: &[bool]) -> (Vec<Piece>, Vec<u32>) {
     let mut numbers = vec![0; pieces.len()];
     let mut blocks: Vec<Piece> = Vec::new();
     for (index, mut piece) in pieces.into_iter().enumerate().filter(|&(index, _)| kept[index]) {
-        let runs_into = |last: &Piece| !last.ends_in_call && matches!(last.ways_on[..], [way] if way.target == index);
+        let runs_into = |last: &Piece| {
+            let goes_back =
+                last.lines.last().zip(piece.lines.first()).is_some_and(|(from, to)| to.line() < from.line());
+            !last.ends_in_call && !goes_back && matches!(last.ways_on[..], [way] if way.target == index)
+        };
         // gcov shows nothing of the last block, so that one is left without lines.
         if let Some(mut last) = blocks.pop_if(|last| index != returned && ways_in[index] == 1 && runs_into(last)) {
             last.lines.append(&mut piece.lines);

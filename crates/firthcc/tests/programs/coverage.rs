@@ -139,9 +139,13 @@ fn firth_cov_prints_what_gcov_does_for_gccs_files() {
 fn reports_sum_a_build_and_keep_source_text_as_text() {
     let project = Project::new();
     project.run("mkdir tests");
-    project.write("a&b.h", "static inline int sign(int n) {\n  if (n < 0) /* <script> */\n    return -1;\n  return 1;\n}\n");
+    project.write(
+        "a&b.h",
+        "static inline int sign(int n) {\n  if (n < 0) /* <script> */\n    return -1;\n  return 1;\n}\n",
+    );
     project.write("lib.c", "#include \"a&b.h\"\nint lib(void) { return sign(2); }\n");
-    project.write("tests/main.c", "#include \"../a&b.h\"\nint lib(void);\nint main(void) { return lib() - sign(1); }\n");
+    project
+        .write("tests/main.c", "#include \"../a&b.h\"\nint lib(void);\nint main(void) { return lib() - sign(1); }\n");
     project.run("firthcc --coverage -c lib.c && cd tests && firthcc --coverage main.c ../lib.o && ./a.out");
 
     let table = project.run("firth cov report --exclude tests --html --cobertura --lcov --fail-under 75");
@@ -149,9 +153,14 @@ fn reports_sum_a_build_and_keep_source_text_as_text() {
     assert_eq!(rows[2..4], ["a&b.h 3/4 75.0% 1/1 100.0% 1/2 50.0%", "lib.c 1/1 100.0% 1/1 100.0% 0/0 -"]);
     assert!(!table.contains("main.c"));
     let tracefile = project.run("cat coverage.info");
-    assert!(tracefile.contains("FNDA:2,sign\nFNF:1\nFNH:1\nBRDA:2,0,0,0\nBRDA:2,0,1,2\nBRF:2\nBRH:1\nDA:1,2\nDA:2,2\nDA:3,0\n"));
+    assert!(
+        tracefile
+            .contains("FNDA:2,sign\nFNF:1\nFNH:1\nBRDA:2,0,0,0\nBRDA:2,0,1,2\nBRF:2\nBRH:1\nDA:1,2\nDA:2,2\nDA:3,0\n")
+    );
     let xml = project.run("cat coverage.xml");
-    assert!(xml.contains(r#"filename="a&amp;b.h" line-rate="0.7500""#) && xml.contains(r#"condition-coverage="50% (1/2)""#));
+    assert!(
+        xml.contains(r#"filename="a&amp;b.h" line-rate="0.7500""#) && xml.contains(r#"condition-coverage="50% (1/2)""#)
+    );
     let pages = project.run("cat coverage/*.html");
     assert!(pages.contains("/* &lt;script&gt; */") && !pages.contains("<script>") && !pages.contains("a&b"));
     assert_eq!(project.output("firth cov report . --fail-under 90").status.code(), Some(2));

@@ -59,6 +59,11 @@ int main(int argc, char **argv)                 // 1
             continue;                           // 90
         total++;                                // 9
     }
+    (void)argv, (void)0;                        // -
+    total++; goto ahead; back: total++;         // 2
+ahead:
+    if (argc-- > 0)                             // 2
+        goto back;                              // 1
     do total--; while (++left < 5);             // 5
     return interpret("12110") != 12 * hidden(); // 1
 }
