@@ -4,7 +4,7 @@
 //! frequencies forward through the whole function. Flow that goes round a cycle with several entries is not counted.
 
 use super::{ControlFlow, EdgeRef, Probabilities};
-use crate::{Block, Function, Table};
+use crate::{BitSet, Block, Function, Op, Table};
 
 /// The most iterations that a loop is credited with: one that never ends still needs a number.
 const MAX_ITERATIONS: f32 = 4096.0;
@@ -12,6 +12,9 @@ const MAX_ITERATIONS: f32 = 4096.0;
 const USUAL_ITERATIONS: f32 = 8.0;
 /// How many blocks may be visited to solve loops, for each block of the function. Only deep nests reach this.
 const VISITS_PER_BLOCK: usize = 16;
+/// Below these probabilities, the edge of a branch and any other edge lead to cold code.
+const UNLIKELY: f32 = 0.03;
+const HOPELESS: f32 = 0.0006;
 /// Frequencies stay within these, so that sums and ratios of them stay finite.
 const RANGE: (f32, f32) = (1e-9, 1e18);
 
@@ -19,6 +22,7 @@ const RANGE: (f32, f32) = (1e-9, 1e18);
 #[derive(Debug)]
 pub struct Frequencies {
     blocks: Table<Block, f32>,
+    warm: BitSet<Block>,
     /// The probabilities that they come from.
     pub probabilities: Probabilities,
 }
@@ -28,7 +32,7 @@ impl Frequencies {
     pub fn new(function: &Function, flow: &ControlFlow) -> Frequencies {
         let count = function.blocks.len();
         let probabilities = Probabilities::new(function, flow);
-        let mut result = Frequencies { blocks: Table::filled(count, 0.0), probabilities };
+        let mut result = Frequencies { blocks: Table::filled(count, 0.0), warm: BitSet::new(count), probabilities };
         let mut iterations = Table::filled(count, 1.0);
         let mut budget = VISITS_PER_BLOCK * count;
         for this in flow.loops.all() {
@@ -42,7 +46,35 @@ impl Frequencies {
             }
         }
         result.propagate(flow, flow.cfg.order(), &iterations);
+        result.find_warm_blocks(function, flow);
         result
+    }
+
+    /// An estimated frequency says little about this: each arm of an interpreter has a tiny one. So without a profile,
+    /// a block is warm if some path leads there without taking a branch the unlikely way.
+    fn find_warm_blocks(&mut self, function: &Function, flow: &ControlFlow) {
+        for &block in flow.cfg.order() {
+            let is_likely = |&edge: &EdgeRef| {
+                let leaves_loop =
+                    flow.loops.depth(block) < flow.loops.depth(edge.from) && !function.is_weighted(edge.from);
+                let is_branch = function.terminator_op(edge.from) == Op::Branch;
+                let least = if is_branch && !leaves_loop { UNLIKELY } else { HOPELESS };
+                self.warm.contains(edge.from) && self.probabilities.of(edge) >= least
+            };
+            let is_warm = match function.entry_count {
+                Some(count) => self.of(block) * count as f32 >= 1.0,
+                None => block == Function::ENTRY || flow.cfg.predecessors(block).iter().any(is_likely),
+            };
+            if is_warm {
+                self.warm.insert(block);
+            }
+        }
+    }
+
+    /// Whether a block seldom or never runs, so that its size matters more than its speed.
+    #[inline]
+    pub fn is_cold(&self, block: Block) -> bool {
+        !self.warm.contains(block)
     }
 
     /// Sets the frequencies of `blocks` relative to the first.

@@ -28,26 +28,22 @@ pub(super) enum Kind {
 }
 
 impl Kind {
-    pub(super) fn of(function: &Function, node: Node, sites: &[Site]) -> Kind {
+    /// The kind of a node, for the users that need it in a register.
+    pub(super) fn of(function: &Function, node: Node) -> Kind {
         let data = function.node(node);
-        let always_first_of = |ops: &[Op]| {
-            sites
-                .iter()
-                .all(|site| site.index == 0 && site.user.some().is_some_and(|user| ops.contains(&function.op(user))))
-        };
-        match data.op {
-            op if op.is_test() && !data.ty.is_vector() && always_first_of(&[Op::Branch, Op::Select]) => Kind::Folded,
-            Op::Add | Op::PtrAdd if function.op(data.operand(1)) == Op::Const => {
-                if data.op == Op::PtrAdd && always_first_of(&[Op::Load, Op::Store]) {
-                    Kind::Folded
-                } else if data.op == Op::PtrAdd || function.op(data.operand(0)) == Op::Phi {
-                    Kind::Step
-                } else {
-                    Kind::Ordinary
-                }
-            }
-            _ => Kind::Ordinary,
-        }
+        let is_offset = matches!(data.op, Op::Add | Op::PtrAdd) && function.op(data.operand(1)) == Op::Const;
+        let is_step = is_offset && (data.op == Op::PtrAdd || function.op(data.operand(0)) == Op::Phi);
+        if is_step { Kind::Step } else { Kind::Ordinary }
+    }
+}
+
+/// Whether a node becomes part of this user's instruction: a test of a branch or select, or an offset of an access.
+pub(super) fn folds_into(function: &Function, node: Node, site: &Site) -> bool {
+    let data = function.node(node);
+    match site.user.some().filter(|_| site.index == 0).map(|user| function.op(user)) {
+        Some(Op::Branch | Op::Select) => data.op.is_test() && !data.ty.is_vector(),
+        Some(Op::Load | Op::Store) => data.op == Op::PtrAdd && function.op(data.operand(1)) == Op::Const,
+        _ => false,
     }
 }
 
@@ -94,7 +90,6 @@ impl<'a> Chooser<'a> {
         let tree = &self.flow.dominators;
         let common = tree.common(sites[0].block, sites[sites.len() - 1].block);
         let computed_once = tree.dominates(request.source, common) && tree.dominates(request.earliest, request.source);
-        blocks.clear();
         if sites.len() > self.spare_copies || (computed_once && request.kind != Kind::Folded) {
             let stays = computed_once && request.kind == Kind::Ordinary && !self.is_much_colder(common, request.source);
             let wraps = computed_once && self.frequencies.of(common) > self.frequencies.of(request.source) * HOIST_GAIN;

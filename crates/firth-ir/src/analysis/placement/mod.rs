@@ -7,7 +7,9 @@
 mod choice;
 mod order;
 
-use crate::analysis::{Cfg, ControlFlow, EdgeRef, Frequencies, homes};
+use self::choice::{Chooser, Kind, Request};
+use self::order::Schedule;
+use crate::analysis::{Cfg, ControlFlow, DominatorTree, EdgeRef, Frequencies, homes};
 use crate::{Block, Flags, Function, Node, Op, Table, Target};
 
 /// Splits the critical edges of a committed function, and pins its nodes. The result is an ordinary scheduled CFG in
@@ -21,47 +23,75 @@ pub fn place(function: &mut Function, target: &dyn Target) {
     }
     let flow = ControlFlow::new(function);
     let frequencies = Frequencies::new(function, &flow);
-    let earliest = homes(function, &flow.dominators);
-    let mut uses = Uses::of_pinned(function);
-    let mut chooser = choice::Chooser::new(&flow, &frequencies, first_edge_block, function.node_count());
-    let mut schedule = order::Schedule::new(function);
-    let (mut sites, mut blocks) = (Vec::new(), Vec::new());
-    for node in sources.keys().rev() {
-        let data = *function.node(node);
-        if data.is_pinned() || data.op.is_leaf() || !uses.take(node, &mut sites) {
-            continue;
-        }
-        sites.sort_unstable_by_key(|site| flow.dominators.rank(site.block));
-        let kind = choice::Kind::of(function, node, &sites);
-        let request = choice::Request {
-            kind,
-            cost: target.cost(data.op, data.ty),
-            earliest: earliest[node],
-            source: sources[node],
-        };
-        chooser.choose(&request, &sites, &mut blocks);
-
-        let mut sites = sites.iter().peekable();
-        for (index, &block) in blocks.iter().enumerate() {
-            let copy = if index == 0 { pin_in_place(function, node) } else { duplicate(function, node) };
-            while let Some(site) = sites.next_if(|site| flow.dominators.dominates(block, site.block)) {
-                site.set(function, copy);
-            }
-            uses.add_operands(function, copy, block);
-            let is_at_home = index == 0 && block == request.source && kind == choice::Kind::Ordinary;
-            schedule.add(copy, block, is_at_home && !is_step(function, node));
+    let mut placer = Placer {
+        earliest: homes(function, &flow.dominators),
+        uses: Uses::of_pinned(function),
+        chooser: Chooser::new(&flow, &frequencies, first_edge_block, function.node_count()),
+        schedule: Schedule::new(function),
+        tree: &flow.dominators,
+        blocks: Vec::new(),
+        copies: Vec::new(),
+        sources,
+        target,
+    };
+    let (mut sites, mut folding) = (Vec::new(), Vec::new());
+    for node in placer.sources.keys().rev() {
+        if placer.uses.take(node, &mut sites) {
+            sites.sort_unstable_by_key(|site| flow.dominators.rank(site.block));
+            folding.clear();
+            folding.extend(sites.extract_if(.., |site| choice::folds_into(function, node, site)));
+            placer.place(function, node, Kind::of(function, node), &sites);
+            folding.retain(|&site| !placer.serve_from_above(function, node, site));
+            placer.place(function, node, Kind::Folded, &folding);
         }
     }
     let arena = &mut function.arena;
     arena.shared.retain(|&mut node| !arena.nodes[node].is_pinned());
-    schedule.apply(function);
+    placer.schedule.apply(function);
 }
 
-/// Whether a node adds a constant to a phi. If that comes after the phi's other uses, the two can share a register.
-fn is_step(function: &Function, node: Node) -> bool {
-    matches!(function.op(node), Op::Add | Op::PtrAdd)
-        && function.op(function.operand(node, 0)) == Op::Phi
-        && function.op(function.operand(node, 1)) == Op::Const
+struct Placer<'a> {
+    target: &'a dyn Target,
+    tree: &'a DominatorTree,
+    sources: Table<Node, Block>,
+    earliest: Table<Node, Block>,
+    uses: Uses,
+    chooser: Chooser<'a>,
+    schedule: Schedule,
+    /// The blocks that were chosen last, in dominator preorder, and the copy in each.
+    blocks: Vec<Block>,
+    copies: Vec<Node>,
+}
+
+impl Placer<'_> {
+    /// Gives some of a node's uses their copies of it.
+    fn place(&mut self, function: &mut Function, node: Node, kind: Kind, sites: &[Site]) {
+        self.blocks.clear();
+        self.copies.clear();
+        if sites.is_empty() {
+            return;
+        }
+        let (cost, source) = (self.target.cost(function.op(node), function.ty(node)), self.sources[node]);
+        self.chooser.choose(&Request { kind, cost, earliest: self.earliest[node], source }, sites, &mut self.blocks);
+        let mut sites = sites.iter().peekable();
+        for &block in &self.blocks {
+            let is_first = !function.is_pinned(node);
+            let copy = if is_first { pin_in_place(function, node) } else { duplicate(function, node) };
+            while let Some(site) = sites.next_if(|site| self.tree.dominates(block, site.block)) {
+                site.set(function, copy);
+            }
+            self.uses.add_operands(function, copy, block);
+            self.schedule.add(copy, block, is_first && block == source && kind == Kind::Ordinary);
+            self.copies.push(copy);
+        }
+    }
+
+    /// Lets an access use an address that is in a register anyway, rather than keep its base alive.
+    fn serve_from_above(&self, function: &mut Function, node: Node, site: Site) -> bool {
+        let before = self.blocks.partition_point(|&block| self.tree.rank(block) < self.tree.rank(site.block));
+        let above = before.checked_sub(1).filter(|&index| self.tree.dominates(self.blocks[index], site.block));
+        above.filter(|_| function.op(node) == Op::PtrAdd).map(|index| site.set(function, self.copies[index])).is_some()
+    }
 }
 
 fn pin_in_place(function: &mut Function, node: Node) -> Node {
