@@ -34,6 +34,8 @@ pub struct Options {
     pub dump_after: Vec<String>,
     /// How many optional passes may run, each function's counted apart. Every one is noted in [`Report::log`].
     pub bisect_limit: Option<u32>,
+    /// Whether there may be memory at address zero, so that an access does not prove that a pointer is not null.
+    pub null_is_valid: bool,
     /// Whether to check the IR after every pass.
     pub verify: bool,
     /// Whether to collect remarks.

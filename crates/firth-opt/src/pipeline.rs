@@ -43,6 +43,8 @@ pub(crate) const SIMPLIFY: &[Step] = &[
     (O0, module::inline::FORCED),
     (O1, memory::promote_slots::PASS),
     (O1, scalar::fold_globals::PASS),
+    (O1, memory::split_copies::PASS),
+    (O2, memory::combine::LOADS),
     (O1, memory::forward_loads::PASS),
     (O2, module::inline::PASS),
     (O0, module::inline::FORCED),
@@ -70,7 +72,9 @@ pub(crate) const FINISH: &[Step] = &[
     (O1, memory::dead_stores::PASS),
     (Speed, memory::hoist_loads::PASS),
     (O2, control::decide_branches::PASS),
+    (O2, scalar::merge_phis::PASS),
     (O1, control::if_convert::PASS),
+    (O2, memory::combine::STORES),
     (O2, memory::order_accesses::PASS),
     (O1, module::dead_symbols::PASS),
 ];

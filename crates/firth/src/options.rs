@@ -65,6 +65,8 @@ pub struct Options {
     /// Whether to compare all coalescers, for [`Output::copy_statistics`](crate::Output::copy_statistics).
     pub copy_survey: Option<CopySurvey>,
 
+    /// Whether there may be memory at address zero, so that an access does not prove that a pointer is not null.
+    pub null_is_valid: bool,
     /// Whether every function keeps a frame pointer.
     pub keep_frame_pointer: bool,
     /// Whether the memory below the stack pointer must not be used.
@@ -93,6 +95,7 @@ impl Options {
             bisect_limit: self.bisect_limit,
             verify: self.verify,
             remarks: self.remarks,
+            null_is_valid: self.null_is_valid,
             timings: self.time_passes,
             for_back_end: emit != Emit::Ir,
         }

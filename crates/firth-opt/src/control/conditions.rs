@@ -6,13 +6,18 @@
 use std::ops::RangeInclusive;
 
 use firth_ir::analysis::{ControlFlow, EdgeRef};
-use firth_ir::{Block, Function, Lists, Node, Op, Type};
+use firth_ir::{BitSet, Block, Function, Lists, Node, Op, Type};
 use smallvec::SmallVec;
+
+use crate::Context;
 
 /// How many of the nearest facts about a value a query looks at.
 const MAX_FACTS: usize = 24;
 /// How deep `and` and `or` are taken apart.
 const MAX_DEPTH: u32 = 3;
+
+/// No memory lies within this distance of address zero.
+const NULL_PAGE: i64 = 4096;
 
 /// Something that holds beyond an edge.
 #[derive(Clone, Copy)]
@@ -21,6 +26,8 @@ pub(super) enum Fact {
     Truth(Node, bool),
     /// An integer lies between these, read as unsigned.
     Within(Node, u64, u64),
+    /// Memory has been accessed just above this address.
+    Accessed(Node),
 }
 
 /// What taking an edge proves.
@@ -144,7 +151,7 @@ impl Bounds {
     }
 }
 
-/// Where a query stands: in a block, and perhaps beyond one of its edges.
+/// Where a query stands: at the end of a block, and perhaps beyond one of its edges.
 #[derive(Clone, Copy)]
 pub(super) struct Viewpoint<'a> {
     pub block: Block,
@@ -159,16 +166,32 @@ pub(super) struct Conditions<'a> {
 }
 
 impl<'a> Conditions<'a> {
-    pub(super) fn new(function: &Function, flow: &'a ControlFlow) -> Conditions<'a> {
+    pub(super) fn new(function: &Function, context: &'a Context<'_>) -> Conditions<'a> {
+        let flow = context.flow(function);
+        let mut tested = BitSet::new(function.node_count());
+        if !context.options.null_is_valid {
+            function
+                .nodes()
+                .filter_map(|node| tested_for_null(function, node))
+                .for_each(|base| _ = tested.insert(base));
+        }
         let mut pairs = Vec::new();
         for &block in flow.dominators.preorder() {
+            let mut accessed = function.blocks[block].nodes.iter().filter_map(|&node| accessed_base(function, node));
+            let mut previous = Node::NONE;
+            while let Some(base) = accessed.find(|&base| base != previous && tested.contains(base)) {
+                pairs.push((base, (block, Fact::Accessed(base))));
+                previous = base;
+            }
             let mut entries =
                 flow.cfg.predecessors(block).iter().filter(|edge| !flow.dominators.dominates(block, edge.from));
             let (Some(&edge), None) = (entries.next(), entries.next()) else { continue };
             for fact in facts_of(function, edge) {
                 let subjects = match &fact {
                     Fact::Truth(test, _) if is_comparison(function, *test) => function.operands(*test),
-                    Fact::Truth(value, _) | Fact::Within(value, ..) => std::slice::from_ref(value),
+                    Fact::Truth(value, _) | Fact::Within(value, ..) | Fact::Accessed(value) => {
+                        std::slice::from_ref(value)
+                    }
                 };
                 let subjects = subjects.iter().filter(|&&value| function.op(value) != Op::Const);
                 pairs.extend(subjects.map(|&value| (value, (block, fact))));
@@ -222,6 +245,11 @@ impl<'a> Conditions<'a> {
         if let Some(bits) = data.constant() {
             return Some(bits != 0);
         }
+        if let Some(base) = tested_for_null(function, condition)
+            && self.about(base, at).any(|fact| matches!(fact, Fact::Accessed(subject) if subject == base))
+        {
+            return Some(data.op == Op::Ne);
+        }
         if is_comparison(function, condition) {
             let (left, right) = (data.operand(0), data.operand(1));
             let (bounds, relation) = self.bounds(function, left, right, at);
@@ -257,6 +285,23 @@ impl<'a> Conditions<'a> {
             _ => None,
         }
     }
+}
+
+/// The base of an address that is at most [`NULL_PAGE`] above it.
+fn near_base(function: &Function, address: Node) -> Option<Node> {
+    let (base, offset) = function.base_and_offset(address);
+    (0..NULL_PAGE).contains(&offset).then_some(base)
+}
+
+fn tested_for_null(function: &Function, test: Node) -> Option<Node> {
+    let data = function.node(test);
+    let is_null = |node| function.ty(node) == Type::POINTER && function.constant(node) == Some(0);
+    (matches!(data.op, Op::Eq | Op::Ne) && is_null(data.operand(1))).then(|| near_base(function, data.operand(0)))?
+}
+
+fn accessed_base(function: &Function, node: Node) -> Option<Node> {
+    let is_access = matches!(function.op(node), Op::Load | Op::Store) && function.access(node).is_plain();
+    is_access.then(|| near_base(function, function.operand(node, 0)))?
 }
 
 /// Whether a node compares two integers of 8 to 64 bits.

@@ -10,7 +10,7 @@ pub(crate) const PASS: Pass = Pass::new("decide-branches", "removes tests that e
 
 fn run(function: &mut Function, context: &Context<'_>) -> bool {
     let flow = context.flow(function);
-    let conditions = Conditions::new(function, flow);
+    let conditions = Conditions::new(function, context);
     let mut changed = false;
     let mut decisions = Vec::new();
     let mut latest: FxHashMap<(Op, Node, Node), (Block, Node)> = FxHashMap::default();

@@ -23,7 +23,6 @@ pub(crate) const PASS: Pass = Pass::new("thread-jumps", "leads paths past the br
 const MAX_BLOCKS: usize = 4;
 const MAX_SIZE: u32 = 14;
 const MAX_COLD_SIZE: u32 = 2;
-const COLD: f32 = 0.002;
 /// The most edges that are tried for one branch, beyond those of its own block.
 const MAX_TRIES: usize = 24;
 /// How deep a condition is looked into for phis.
@@ -43,7 +42,7 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
     let flow = context.flow(function);
     let sizes = size::of_blocks(function);
     let mut search = Search {
-        conditions: Conditions::new(function, flow),
+        conditions: Conditions::new(function, context),
         frequencies: context.frequencies(function),
         homes: homes(function, &flow.dominators),
         growth: sizes.values().iter().sum::<u32>() / 3 + 40,
@@ -108,7 +107,8 @@ impl Search<'_> {
             // Along the only edge into a block nothing more is known than in the block.
             let taken = (edges.len() > 1).then_some(Viewpoint { block: edge.from, further: &further });
             if let Some(index) = taken.and_then(|at| self.conditions.edge_taken(function, branch, value, at)) {
-                let is_cold = self.prefers_size || self.frequencies.of_edge(edge) < COLD;
+                let is_cold =
+                    self.prefers_size || self.frequencies.is_cold(edge.from) || self.frequencies.is_cold(block);
                 let limit = if is_cold { MAX_COLD_SIZE } else { MAX_SIZE };
                 if size <= limit.min(self.growth) && self.entries.insert(edge) {
                     self.growth -= size;

@@ -18,7 +18,6 @@ pub(crate) const PASS: Pass = Pass::new("rotate-loops", "moves a loop's test fro
 /// The largest header that is copied; and the largest where size matters or the loop seldom runs.
 const MAX_SIZE: u32 = 20;
 const MAX_COLD_SIZE: u32 = 2;
-const COLD: f32 = 0.005;
 
 /// The odds that a loop is entered at all.
 const ENTRY_ODDS: f32 = 4.0;
@@ -32,7 +31,7 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
     }
     let (sizes, frequencies) = (size::of_blocks(function), context.frequencies(function));
     rotations.retain(|(_, edge)| {
-        let is_cold = context.prefers_size() || frequencies.of(edge.from) < COLD;
+        let is_cold = context.prefers_size() || frequencies.is_cold(edge.from);
         sizes[edge.from] <= if is_cold { MAX_COLD_SIZE } else { MAX_SIZE }
     });
     isolate(function, flow, rotations.iter().map(|(_, edge)| std::slice::from_ref(&edge.from)));

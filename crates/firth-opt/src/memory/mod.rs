@@ -1,6 +1,7 @@
 //! Passes over loads, stores and stack slots.
 
 mod bytes;
+pub(crate) mod combine;
 pub(crate) mod dead_stores;
 pub(crate) mod forward_loads;
 pub(crate) mod hoist_loads;
@@ -8,6 +9,7 @@ pub(crate) mod order_accesses;
 pub(crate) mod parallelize;
 pub(crate) mod promote_locations;
 pub(crate) mod promote_slots;
+pub(crate) mod split_copies;
 
 use firth_ir::{Attributes, Effect, Function, Node, Op};
 

@@ -1,7 +1,7 @@
 //! Folds what the module knows about its symbols into a function: the contents of constants, that an address is not
-//! null, and the attributes of callees. It also turns a block operation on one word into plain accesses.
+//! null, and the attributes of callees.
 
-use firth_ir::{Attributes, Builder, Data, Function, Linkage, Node, Op, Symbol, SymbolKind, Symbols, Type};
+use firth_ir::{Attributes, Data, Function, Linkage, Node, Op, Symbol, SymbolKind, Symbols, Type};
 
 use crate::{Context, Pass};
 
@@ -14,7 +14,7 @@ fn inherited(callee: Attributes) -> Attributes {
 }
 
 fn run(function: &mut Function, context: &Context<'_>) -> bool {
-    let (mut changed, mut must_expand) = (false, false);
+    let mut changed = false;
     for node in function.nodes() {
         changed |= function.refresh(node);
         let value = match function.op(node) {
@@ -24,10 +24,6 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
                 changed |= inherit_attributes(function, context.symbols, node);
                 None
             }
-            Op::Copy | Op::Move | Op::Fill => {
-                must_expand |= word_type(function, node).is_some();
-                None
-            }
             _ => None,
         };
         if let Some(value) = value.filter(|_| function.resolve(node) == node) {
@@ -35,11 +31,7 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
             changed = true;
         }
     }
-    changed |= end_blocks_that_cannot_go_on(function);
-    if must_expand {
-        Builder::expand(function, |builder, node| expand_word(builder, node).is_some());
-    }
-    changed || must_expand
+    changed | end_blocks_that_cannot_go_on(function)
 }
 
 fn inherit_attributes(function: &mut Function, symbols: &Symbols, call: Node) -> bool {
@@ -106,29 +98,4 @@ fn compare_addresses(function: &mut Function, symbols: &Symbols, test: Node) -> 
         None => function.constant(right) == Some(0) && symbols[left].linkage != Linkage::Weak,
     };
     differ.then(|| function.int(Type::Bool, (function.op(test) == Op::Ne).into()))
-}
-
-/// The integer that a plain copy or fill moves as a whole; `Void` if it moves nothing.
-fn word_type(function: &Function, node: Node) -> Option<Type> {
-    let is_block = matches!(function.op(node), Op::Copy | Op::Move | Op::Fill) && function.access(node).is_plain();
-    match is_block.then(|| function.constant(function.resolve(function.operand(node, 2))))?? {
-        0 => Some(Type::Void),
-        length @ (1 | 2 | 4 | 8) => Type::int(8 * length as u32),
-        _ => None,
-    }
-}
-
-fn expand_word(builder: &mut Builder<'_>, node: Node) -> Option<()> {
-    let ty = word_type(builder.function, node)?;
-    let (data, access) = (*builder.function.node(node), builder.function.access(node));
-    let value = match data.op {
-        _ if ty == Type::Void => return Some(()),
-        Op::Fill => {
-            let byte = builder.function.resize(Op::ZeroExtend, ty, data.operand(1));
-            builder.binary_int(Op::Mul, byte, 0x0101_0101_0101_0101)
-        }
-        _ => builder.load(ty, data.operand(1), access),
-    };
-    builder.store(data.operand(0), value, access);
-    Some(())
 }

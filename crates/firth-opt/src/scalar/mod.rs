@@ -3,4 +3,5 @@
 pub(crate) mod expand_divisions;
 pub(crate) mod fold_globals;
 pub(crate) mod hints;
+pub(crate) mod merge_phis;
 pub(crate) mod propagate_constants;

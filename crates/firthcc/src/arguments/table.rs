@@ -190,6 +190,7 @@ pub(super) const FLAGS: &[Flag] = &[
     Flag("-ftime-report", Plain(|it| it.reports.times = true), "print the time of each phase and pass"),
     Flag("-fopt-bisect-limit=", Number(|it, count| it.back_end.bisect_limit = Some(count)), "skip optional steps after this many"),
     Flag("-fdisable-pass=", List(|it, name| it.back_end.disabled_passes.push(name.into())), "skip these passes"),
+    Flag("-fdelete-null-pointer-checks", Switch(|it, on| it.back_end.null_is_valid = !on), "an access proves that a pointer is not null"),
     Flag("-fno-if-conversion", Plain(|it| it.back_end.disabled_passes.push("if-convert".into())), "keep branches that could be selects"),
     Flag("-fdump-ir-after=", List(|it, name| it.back_end.dump_after.push(name.into())), "print the IR after these passes"),
     Flag("-Rpass=", Joined(|it, text| values::pattern(text).map(|passes| it.reports.passed = passes)), "report what the matching passes did"),

@@ -14,8 +14,6 @@ const HINTED_LIMIT: u32 = 70;
 /// A call that runs this often for each run of its caller has its limit multiplied.
 const HOT: f32 = 3.0;
 const HOT_FACTOR: f32 = 2.5;
-/// A call that runs less often than this is only inlined if that adds no code.
-const COLD: f32 = 0.002;
 /// The largest function that moves into its only caller, and the largest that does so at a cold call.
 const SINGLE_USE_LIMIT: u32 = 1500;
 const COLD_SINGLE_USE_LIMIT: u32 = 30;
@@ -97,6 +95,7 @@ struct Candidate<'a> {
     body: &'a Function,
     summary: &'a Summary,
     frequency: f32,
+    is_cold: bool,
 }
 
 /// The calls to inline, with their callees.
@@ -117,7 +116,14 @@ pub(super) fn choose<'a>(
                 chosen.push((call, body));
             } else if by_benefit && !function.call_attributes(call).has(Attributes::MUST_TAIL) {
                 let frequency = context.frequencies(function).of(block);
-                candidates.push(Candidate { call, symbol, body, summary, frequency });
+                candidates.push(Candidate {
+                    call,
+                    symbol,
+                    body,
+                    summary,
+                    frequency,
+                    is_cold: context.frequencies(function).is_cold(block),
+                });
             }
         }
     }
@@ -159,7 +165,7 @@ fn fits(function: &Function, call: Node, callee: &Function) -> bool {
 /// How much growth a call is worth.
 fn limit(candidate: &Candidate<'_>, context: &Context<'_>, callees: Callees<'_>) -> u32 {
     let attributes = context.symbols[candidate.symbol].attributes;
-    let is_cold = candidate.frequency < COLD || attributes.has(Attributes::COLD);
+    let is_cold = candidate.is_cold || attributes.has(Attributes::COLD);
     if candidate.summary.frame_bytes > MAX_FRAME_BYTES {
         return 0;
     }
