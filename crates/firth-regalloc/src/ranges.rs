@@ -376,12 +376,13 @@ impl Cutter<'_> {
         for (parameter, argument) in code.phi_inputs(block) {
             let is_free = code.values[argument].is_free();
             let from = if is_free { Place::Memory } else { self.ranges.place_at_exit(spilling, block, argument) };
-            let to = match find_resident(residents, parameter) {
-                Some(index) => Place::Range(self.ranges.entry[join][index]),
-                None if spilling.slot_of[parameter].is_none() || self.is_in_slot_of(argument, parameter) => continue,
-                None => Place::Memory,
-            };
-            self.transfer(Step::Edge, (parameter, to), (argument, from), CopyKind::Permutation);
+            let register =
+                find_resident(residents, parameter).map(|index| Place::Range(self.ranges.entry[join][index]));
+            let needs_store = spilling.stores.fills_slot(self.context, &spilling.residency, parameter)
+                && !self.is_in_slot_of(argument, parameter);
+            for to in register.into_iter().chain(needs_store.then_some(Place::Memory)) {
+                self.transfer(Step::Edge, (parameter, to), (argument, from), CopyKind::Permutation);
+            }
         }
         self.ranges.on_edge.set(block, self.transfers.drain(..));
     }
@@ -390,8 +391,9 @@ impl Cutter<'_> {
     fn is_in_slot_of(&self, argument: VirtualReg, parameter: VirtualReg) -> bool {
         let Spilling { residency, stores, slot_of, .. } = self.spilling;
         let exit = &residency.exit[self.block];
-        let is_stored =
-            stores.at_definition[argument] || find_resident(exit, argument).is_none_or(|index| exit[index].is_clean);
+        let is_stored = stores.at_definition[argument]
+            || stores.is_mirrored[argument]
+            || find_resident(exit, argument).is_none_or(|index| exit[index].is_clean);
         let size = |value| self.context.code.values[value].size;
         is_stored && slot_of[argument] == slot_of[parameter] && size(argument) >= size(parameter)
     }

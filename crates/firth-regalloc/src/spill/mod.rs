@@ -7,7 +7,7 @@
 //! 1. [`loops`] chooses the values that each loop keeps in registers from one iteration to the next.
 //! 2. [`demand`] gives each value's distance from the end of each block, in one backward pass.
 //! 3. [`entry`] chooses the values in registers at the start of a block, and [`belady`] walks its instructions.
-//! 4. [`stores`] puts each evicted value's stores where they run least often.
+//! 4. [`stores`] puts each evicted value's stores where they run least often, with the help of [`mirrors`].
 //! 5. [`slots`] gives those values stack slots.
 //!
 //! The code is not rewritten: [`crate::ranges`] replays the decisions, and adds the reloads that they imply.
@@ -16,6 +16,7 @@ mod belady;
 mod demand;
 mod entry;
 mod loops;
+mod mirrors;
 mod slots;
 mod stores;
 

@@ -64,7 +64,7 @@ pub(super) fn assign(
     let updates = in_place_updates(context, residency);
     let stored = code.values.keys().filter(|&value| {
         stores.at_definition[value]
-            || (code.values[value].definition == Definition::Parameter && residency.is_memory_phi(context, value))
+            || (code.values[value].definition == Definition::Parameter && stores.fills_slot(context, residency, value))
     });
     let in_memory = stored.chain(stores.before.items().iter().copied()).chain(updates.iter().map(|update| update.0));
     let (mut owner_of, mut values) = (Table::filled(code.values.len(), None), Table::default());
@@ -78,7 +78,7 @@ pub(super) fn assign(
         for (new, old) in updates {
             groups.join(new, old, |_, _, _| true);
         }
-        groups.join_phis(context, residency);
+        groups.join_phis(context, residency, stores);
     }
     groups.fit(context)
 }
@@ -130,7 +130,7 @@ impl Groups {
         self.ranges = segments.values().iter().map(|segments| LiveRange(segments.iter().copied().collect())).collect();
     }
 
-    fn join_phis(&mut self, context: Context<'_>, residency: &Residency) {
+    fn join_phis(&mut self, context: Context<'_>, residency: &Residency, stores: &Stores) {
         let code = context.code;
         let mut copies = Vec::new();
         for &block in &code.flow.order {
@@ -138,7 +138,7 @@ impl Groups {
                 self.owner_of[parameter].is_some()
                     && self.owner_of[argument].is_some()
                     && code.values[parameter].size == code.values[argument].size
-                    && residency.is_memory_phi(context, parameter)
+                    && stores.fills_slot(context, residency, parameter)
             });
             copies.extend(inputs.map(|input| (code.flow.frequency[block], input)));
         }

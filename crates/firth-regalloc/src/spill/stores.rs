@@ -4,7 +4,7 @@
 //! the cheaper of one store after its definition and one store for each eviction, where an eviction inside a loop may
 //! be served from before the loop. A value that only cold calls evict is thus stored only on their paths.
 
-use super::{Context, Residency, find_resident};
+use super::{Context, Residency, find_resident, mirrors};
 use crate::code::Definition;
 use crate::function::{Block, Inst, VirtualReg};
 use crate::table::{Lists, Table};
@@ -17,6 +17,8 @@ const HOISTING_DEPTH: usize = 8;
 pub(crate) struct Stores {
     /// The values that are stored as soon as they are defined.
     pub at_definition: Table<VirtualReg, bool>,
+    /// The phis in registers whose arguments go to their slots as well.
+    pub is_mirrored: Table<VirtualReg, bool>,
     /// The values that are stored before each instruction.
     pub before: Lists<Inst, VirtualReg>,
 }
@@ -38,14 +40,27 @@ impl Stores {
         let is_confined = |value| context.liveness.confined[value] && code.values[value].needs_store();
         let mut at_definition: Table<VirtualReg, bool> = code.values.keys().map(is_confined).collect();
         let cost = |block| code.flow.frequency[block] + SIZE_COST;
+        let mut own_cost = Table::filled(code.values.len(), 0.0);
         for sites in sites.chunk_by(|a, b| a.value == b.value) {
-            let info = &code.values[sites[0].value];
-            at_definition[sites[0].value] |= info.definition != Definition::Terminator
-                && cost(info.block) <= sites.iter().map(|site| cost(site.block)).sum();
+            let (value, at_sites) = (sites[0].value, sites.iter().map(|site| cost(site.block)).sum());
+            let info = &code.values[value];
+            at_definition[value] |= info.definition != Definition::Terminator && cost(info.block) <= at_sites;
+            own_cost[value] = cost(info.block).min(at_sites);
         }
-        let remaining = sites.iter().filter(|site| !at_definition[site.value]);
+        let is_mirrored = if sites.is_empty() {
+            Table::filled(code.values.len(), false)
+        } else {
+            mirrors::choose(context, residency, &at_definition, own_cost, cost)
+        };
+        code.values.keys().for_each(|value| at_definition[value] &= !is_mirrored[value]);
+        let remaining = sites.iter().filter(|site| !at_definition[site.value] && !is_mirrored[site.value]);
         let before = Lists::grouped(code.inst_count(), remaining.map(|site| (site.inst, site.value)));
-        Stores { at_definition, before }
+        Stores { at_definition, is_mirrored, before }
+    }
+
+    /// Whether the edges into the block of `parameter` must fill its slot.
+    pub fn fills_slot(&self, context: Context<'_>, residency: &Residency, parameter: VirtualReg) -> bool {
+        self.is_mirrored[parameter] || residency.is_memory_phi(context, parameter)
     }
 }
 

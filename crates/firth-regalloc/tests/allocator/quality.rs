@@ -65,6 +65,31 @@ fn a_value_that_a_loop_does_not_use_is_spilled_outside_it() {
 }
 
 #[test]
+fn a_variable_is_stored_where_it_changes_if_that_is_rarer_than_its_evictions() {
+    let machine = machine(4, 0);
+    let mut program = Program::default();
+    let frequencies = [1.0, 100.0, 69.0, 1.0, 30.0, 100.0, 99.0, 1.0];
+    let [entry, header, skip, change, call, join, latch, exit] = frequencies.map(|frequency| program.block(frequency));
+    let (variable, merged) = (program.parameter(header, INTEGER), program.parameter(join, INTEGER));
+    let start = program.compute(&[]);
+    program.jump(entry, &[header], &[start]);
+    program.consume(&[variable]);
+    program.close(header, &[skip, change, call], &[]);
+    program.jump(skip, &[join], &[variable]);
+    let changed = program.compute(&[variable]);
+    program.jump(change, &[join], &[changed]);
+    program.push([], caller_saved(&machine));
+    program.jump(call, &[join], &[variable]);
+    program.jump(join, &[latch, exit], &[]);
+    program.jump(latch, &[header], &[merged]);
+    program.jump(exit, &[], &[]);
+    let allocation = allocated(&program, &machine);
+    assert!(matches!(program.edits_in(call, &allocation)[..], [Edit::Reload { .. }]));
+    assert!(matches!(program.edits_in(change, &allocation)[..], [Edit::Spill { .. }]));
+    assert!([header, skip, join, latch].iter().all(|&block| program.edits_in(block, &allocation).is_empty()));
+}
+
+#[test]
 fn an_early_exit_touches_no_callee_saved_register() {
     let machine = machine(6, 3);
     let mut program = Program::default();

@@ -217,7 +217,7 @@ fn random_programs_pass_the_checker() {
     for seed in 0..count {
         let machine = random_machine(seed);
         let program = random_program(seed, &machine);
-        let coalescer = [Coalescer::None, Coalescer::Preference, Coalescer::Chunks][seed as usize % 3];
+        let (_, coalescer) = Coalescer::NAMED[if seed % 250 == 0 { 5 } else { seed as usize % 5 }];
         let outcome = std::panic::catch_unwind(|| program.allocate(&machine, coalescer).map(drop));
         assert!(matches!(outcome, Ok(Ok(()))), "seed {seed}: {outcome:?}");
     }
