@@ -149,6 +149,13 @@ impl Code {
         parameters.iter().copied().zip(self.arguments[block].iter().copied())
     }
 
+    /// The value at the end of `block` that goes by the name `value` in its successor.
+    pub fn source_of(&self, block: Block, value: VirtualReg) -> VirtualReg {
+        let is_phi = self.flow.join_after(block).is_some_and(|join| self.values[value].is_parameter_of(join));
+        let input = if is_phi { self.phi_inputs(block).find(|input| input.0 == value) } else { None };
+        input.map_or(value, |input| input.1)
+    }
+
     /// Whether the use `op` gains from finding its value in a register. A constant is as quickly made as copied.
     pub fn wants_register(&self, op: &Op) -> bool {
         op.role == Role::Use && !(op.is_copied && self.values[op.value].is_free())

@@ -13,7 +13,7 @@
 use super::demand::{self, Demand, FAR};
 use super::entry::EntryChooser;
 use super::loops::LoopPlans;
-use super::{Access, Context, Residency, Resident};
+use super::{Access, Context, Residency, Resident, find_resident};
 use crate::allocation::ImpossibleConstraints;
 use crate::code::{Definition, Op, PerClass};
 use crate::function::{Block, Inst, Origin, Role, Tie, VirtualReg};
@@ -299,12 +299,16 @@ impl Walker<'_> {
     /// many of them the instruction reads.
     fn release_before_call(&mut self, class: usize) -> usize {
         let code = self.context.code;
-        let (in_loop, end) = (code.flow.loop_of[self.block].is_some(), code.insts(self.block).len() as u32);
+        let header = code.flow.loops_around(self.block).next().map(|info| info.header);
+        let end = code.insts(self.block).len() as u32;
         let mut operands = 0;
         for index in (0..self.held[class].len()).rev() {
             let held = self.held[class][index];
             let is_unwanted = held.is_clean && held.next >= end + FAR / 3;
-            if is_unwanted || (!in_loop && code.values[held.value].is_free()) {
+            let is_carried = |header| find_resident(&self.residency.entry[header], held.value).is_some();
+            if (is_unwanted && !header.is_some_and(is_carried))
+                || (header.is_none() && code.values[held.value].is_free())
+            {
                 operands += self.evict(class, index);
             }
         }

@@ -68,12 +68,7 @@ impl Demand {
         let total: f32 = flow.successors[block].iter().map(|&successor| flow.frequency[successor]).sum();
         for &successor in &flow.successors[block] {
             for &(value, score) in &self.entry[successor] {
-                let input = if code.values[value].is_parameter_of(successor) {
-                    code.phi_inputs(block).find(|input| input.0 == value).map_or(value, |input| input.1)
-                } else {
-                    value
-                };
-                sums.add(input, score * flow.frequency[successor] / total);
+                sums.add(code.source_of(block, value), score * flow.frequency[successor] / total);
             }
         }
     }

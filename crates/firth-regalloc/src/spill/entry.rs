@@ -6,7 +6,7 @@
 use super::demand::{Demand, score_of};
 use super::loops::LoopPlans;
 use super::{Context, Residency, Resident, find_resident};
-use crate::code::Loop;
+use crate::code::{Loop, PerClass};
 use crate::function::{Block, VirtualReg};
 use crate::table::Table;
 
@@ -107,11 +107,30 @@ impl<'a> EntryChooser<'a> {
     fn weigh_for_loop(&mut self, current: Loop) {
         let code = self.context.code;
         let info = &code.flow.loops[current];
-        for kept in &self.plans.kept[current] {
+        let (plans, arrivals) = (self.plans, &self.arrivals);
+        let mut spare = PerClass::<usize>::default();
+        for kept in &plans.kept[current] {
             let is_worth_loading = kept.usage >= info.entry_frequency * 0.9;
-            if is_worth_loading || self.arrivals[kept.value].in_register >= 0.5 {
+            if is_worth_loading || arrivals[kept.value].in_register >= 0.5 {
                 self.gains.push((kept.value, kept.score));
+            } else {
+                spare[code.values[kept.value].class.index()] += 1;
             }
+        }
+        // The plan has room for some values that the loop hardly uses. Any that arrive in registers may as well have it.
+        let may_stay = |&&value: &&VirtualReg| {
+            spare[code.values[value].class.index()] > 0
+                && arrivals[value].in_register >= 0.5
+                && self.context.liveness.is_live_in(info.header, value)
+                && plans.kept[current].iter().all(|kept| kept.value != value)
+        };
+        let mut idle: Vec<VirtualReg> = self.arrived.iter().filter(may_stay).copied().collect();
+        let usage = |value| plans.total_usage[plans.variable[value]];
+        idle.sort_by(|&a, &b| usage(b).total_cmp(&usage(a)));
+        for value in idle {
+            let spare = &mut spare[code.values[value].class.index()];
+            self.gains.extend((*spare > 0).then_some((value, 0.0)));
+            *spare = spare.saturating_sub(1);
         }
     }
 

@@ -34,6 +34,8 @@ pub(super) struct LoopPlans {
     pub kept: Lists<Loop, Kept>,
     /// For each value, one that stands for its variable: the values that phis connect within one loop.
     pub variable: Table<VirtualReg, VirtualReg>,
+    /// How often the whole function uses each variable. It is empty if there is no loop.
+    pub total_usage: Table<VirtualReg, f32>,
 }
 
 /// What the loop being planned does with a variable.
@@ -50,21 +52,23 @@ struct Planner<'a> {
     context: Context<'a>,
     plans: LoopPlans,
     tallies: Table<VirtualReg, Tally>,
-    /// How often the whole function uses each variable.
-    total_usage: Table<VirtualReg, f32>,
 }
 
 impl LoopPlans {
     pub fn new(context: Context<'_>) -> Self {
         let (code, flow) = (context.code, &context.code.flow);
-        let plans = LoopPlans { kept: Lists::new(flow.loops.len()), variable: find_variables(code) };
+        let mut plans = LoopPlans {
+            kept: Lists::new(flow.loops.len()),
+            variable: find_variables(code),
+            total_usage: Table::default(),
+        };
         if flow.loops.len() == 0 {
             return plans;
         }
-        let mut total_usage = Table::filled(code.values.len(), 0.0);
+        plans.total_usage = Table::filled(code.values.len(), 0.0);
         for &block in &flow.order {
             for op in code.insts(block).flat_map(|inst| &code.ops[inst]).filter(|op| code.wants_register(op)) {
-                total_usage[plans.variable[op.value]] += flow.frequency[block];
+                plans.total_usage[plans.variable[op.value]] += flow.frequency[block];
             }
         }
         let count = flow.loops.len();
@@ -72,7 +76,7 @@ impl LoopPlans {
         let children: Vec<_> = flow.loops.keys().filter_map(|inner| Some((flow.loops[inner].parent?, inner))).collect();
         let children = Lists::grouped(count, children.iter().copied());
         let tallies = Table::filled(code.values.len(), Tally::default());
-        let mut planner = Planner { context, plans, tallies, total_usage };
+        let mut planner = Planner { context, plans, tallies };
         for current in flow.loops.keys() {
             blocks[current].iter().for_each(|&block| planner.count_block(current, block));
             children[current].iter().for_each(|&inner| planner.count_inner_loop(current, inner));
@@ -81,6 +85,14 @@ impl LoopPlans {
             planner.plans.kept.set(current, kept);
         }
         planner.plans
+    }
+
+    /// Takes `value` out of the plan of `current`, and tells whether it was in it.
+    pub fn drop(&mut self, current: Loop, value: VirtualReg) -> bool {
+        let rest: Vec<Kept> = self.kept[current].iter().copied().filter(|kept| kept.value != value).collect();
+        let was_kept = rest.len() < self.kept[current].len();
+        self.kept.set(current, rest);
+        was_kept
     }
 }
 
@@ -153,7 +165,7 @@ impl Planner<'_> {
             let tally = *self.tally(current, value);
             let reload = if code.values[value].origin == Origin::Constant { 0.5 } else { 1.0 };
             let worth =
-                ((tally.usage - tally.evictions) * reload, self.total_usage[self.plans.variable[value]] * reload);
+                ((tally.usage - tally.evictions) * reload, self.plans.total_usage[self.plans.variable[value]] * reload);
             candidates.push((value, tally, worth));
         }
         if candidates.is_empty() {

@@ -7,6 +7,7 @@
 //! 1. [`loops`] chooses the values that each loop keeps in registers from one iteration to the next.
 //! 2. [`demand`] gives each value's distance from the end of each block, in one backward pass.
 //! 3. [`entry`] chooses the values in registers at the start of a block, and [`belady`] walks its instructions.
+//!    If [`review`] then finds that a loop keeps a value at a loss, steps 2 and 3 run once more without it.
 //! 4. [`stores`] puts each evicted value's stores where they run least often, with the help of [`mirrors`].
 //! 5. [`slots`] gives those values stack slots.
 //!
@@ -17,6 +18,7 @@ mod demand;
 mod entry;
 mod loops;
 mod mirrors;
+mod review;
 mod slots;
 mod stores;
 
@@ -92,9 +94,12 @@ pub(crate) struct Spilling {
 }
 
 pub(crate) fn spill(context: Context<'_>) -> Result<Spilling, ImpossibleConstraints> {
-    let plans = loops::LoopPlans::new(context);
-    let demand = demand::Demand::new(context, &plans);
-    let residency = belady::walk(context, &plans, &demand)?;
+    let walk = |plans: &loops::LoopPlans| belady::walk(context, plans, &demand::Demand::new(context, plans));
+    let mut plans = loops::LoopPlans::new(context);
+    let mut residency = walk(&plans)?;
+    if review::drop_losses(context, &residency, &mut plans) {
+        residency = walk(&plans)?;
+    }
     let stores = stores::Stores::place(context, &residency);
     let (slot_of, slot_sizes) = slots::assign(context, &residency, &stores);
     Ok(Spilling { residency, stores, slot_of, slot_sizes })
