@@ -36,6 +36,10 @@ impl Parser<'_, '_> {
             }
             _ => Ok(match self.unit.kind(expr) {
                 ExprKind::Global(global) if self.unit.globals[global].constexpr => self.folded(expr),
+                ExprKind::Local(local) if !self.unit.locals[local].assigned => {
+                    self.note_early_read(local, self.location(expr));
+                    expr
+                }
                 _ => expr,
             }),
         }
@@ -205,7 +209,9 @@ impl Parser<'_, '_> {
     }
 
     pub fn cast(&mut self, expr: ExprId, to: Type, location: Location) -> Parsed<ExprId> {
-        let value = self.value(expr)?;
+        // `(void)x` reads nothing, and `x` may well have no value.
+        let names_variable = self.types().is_void(to) && matches!(self.unit.kind(expr), ExprKind::Local(_));
+        let value = if names_variable { expr } else { self.value(expr)? };
         let (types, from) = (self.types(), self.unit.type_of(value));
         let is_bits = |ty| types.is_vector(ty) || types.is_integer(ty);
         let allowed = match (types.kind(from), types.kind(to)) {

@@ -284,17 +284,16 @@ impl Parser<'_, '_> {
         let any_pointer = self.unit.types.pointer_to(Type::VOID.with(Qualifiers::CONST).with(Qualifiers::VOLATILE));
         let pointer = self.convert_as_if_assigned(pointer, any_pointer, Purpose::Argument(1))?;
         let kind @ 0..=3 = self.require_integer_constant(kind)? else { return Ok(None) };
-        let size = self
-            .unit
-            .bytes_left_in_object(pointer, kind & 1 != 0)
-            .filter(|_| !self.unit.expressions[pointer].has_effects);
-        if let Some(size) = size {
+        let has_effects = self.unit.expressions[pointer].has_effects;
+        if let Some(size) = self.unit.bytes_left_in_object(pointer, kind & 1 != 0, |_| None).filter(|_| !has_effects) {
             return Ok(Some(self.integer(size as i64, Type::SIZE, location)));
         }
-        if kind >= 2 || self.unit.expressions[pointer].has_effects || self.function.is_none() {
-            return Ok(Some(self.integer(if kind >= 2 { 0 } else { -1 }, Type::SIZE, location)));
-        }
-        Ok(Some(self.builtin(Builtin::ObjectSize, &[pointer], Type::SIZE, location)))
+        let Some(function) = self.function.as_mut().filter(|_| kind < 2 && !has_effects) else {
+            return Ok(Some(self.integer(if kind < 2 { -1 } else { 0 }, Type::SIZE, location)));
+        };
+        function.measures_objects = true;
+        let kind = self.integer(kind as i64, Type::INT, location);
+        Ok(Some(self.builtin(Builtin::ObjectSize, &[pointer, kind], Type::SIZE, location)))
     }
 
     fn checked(&mut self, op: BinaryOp, stores: bool, arguments: &[ExprId], location: Location) -> Option<ExprId> {

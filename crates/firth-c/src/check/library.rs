@@ -302,11 +302,13 @@ impl Parser<'_, '_> {
         let known = known_function(&name).filter(|_| self.may_assume_meaning(&name));
         let Some(((spelling, flags, builtin), real)) = known else { return };
         let prototype = self.prototype(spelling, real);
-        if !self.passes_alike(ty, prototype) {
+        let has_prototype = self.types().signature(ty).is_some_and(|signature| signature.prototyped);
+        let is_open = self.function.as_ref().is_some_and(|function| function.global == id);
+        let is_old_style = !has_prototype && (is_open || self.unit.globals[id].body().is_some());
+        if is_old_style || !self.passes_alike(ty, prototype) {
             return;
         }
         let library_name = name.strip_prefix("__builtin_").map(|plain| self.intern(plain));
-        let has_prototype = self.types().signature(ty).is_some_and(|signature| signature.prototyped);
         let global = &mut self.unit.globals[id];
         global.ty = if has_prototype { ty } else { prototype };
         global.symbol = symbol.or(library_name);

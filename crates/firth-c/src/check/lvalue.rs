@@ -137,7 +137,14 @@ impl Parser<'_, '_> {
         }
     }
 
+    pub fn note_assignment(&mut self, target: ExprId) {
+        if let ExprKind::Local(local) = self.unit.kind(self.unit.enclosing_object(target)) {
+            self.unit.locals[local].assigned = true;
+        }
+    }
+
     fn check_modifiable(&mut self, target: ExprId, location: Location) -> Parsed<Type> {
+        self.note_assignment(target);
         let (types, ty) = (self.types(), self.unit.type_of(target));
         if !self.unit.is_lvalue(target) {
             fail!(self, location, "only an lvalue can be assigned to");
@@ -152,6 +159,7 @@ impl Parser<'_, '_> {
     }
 
     pub fn assign(&mut self, target: ExprId, value: ExprId, location: Location) -> Parsed<ExprId> {
+        let value = self.value(value)?;
         let ty = self.check_modifiable(target, location)?;
         let value = self.convert_as_if_assigned(value, ty, Purpose::Assignment)?;
         Ok(self.make(ExprKind::Assign(target, value), ty, location))
@@ -166,6 +174,7 @@ impl Parser<'_, '_> {
         yields_previous: bool,
         location: Location,
     ) -> Parsed<ExprId> {
+        self.value(target)?;
         let ty = self.check_modifiable(target, location)?;
         let operand = self.value(operand)?;
         let is_vector = self.types().is_vector(ty);

@@ -1,5 +1,6 @@
 //! Warnings about code that is valid but probably wrong. Each errs on the side of silence.
 
+use crate::arena::Handle;
 use crate::diagnostic::Warning;
 use crate::parse::{Parser, warning};
 use crate::source::Location;
@@ -12,6 +13,27 @@ use crate::types::{IntegerKind, Type, TypeKind};
 impl Parser<'_, '_> {
     fn may_warn(&self, warning: Warning) -> bool {
         self.preprocessor.context.may_warn(warning)
+    }
+
+    /// Notes that a variable is read before anything in the text has assigned to it.
+    pub(super) fn note_early_read(&mut self, id: LocalId, location: Location) {
+        let (local, wanted) = (&self.unit.locals[id], self.may_warn(Warning::Uninitialized) && !self.unevaluated);
+        let is_plain = !local.is_parameter && local.register.is_none() && !local.ty.is_volatile();
+        if let Some(function) =
+            self.function.as_mut().filter(|_| wanted && is_plain && self.unit.types.is_scalar(local.ty))
+        {
+            function.early_reads.entry(id).or_insert((location, id.index() < function.first_local_of_loop));
+        }
+    }
+
+    /// Reports, at the end of a variable's scope, a read that no path can reach from an assignment.
+    pub fn warn_of_uninitialized_local(&mut self, id: LocalId) {
+        let read = self.function.as_mut().and_then(|function| function.early_reads.remove(&id));
+        let (Some((location, in_loop)), local) = (read, &self.unit.locals[id]) else { return };
+        let may_come_back = local.assigned && (in_loop || !local.entered_in_order);
+        if let Some(name) = local.name.filter(|_| !local.address_taken && !may_come_back) {
+            warning!(self, Uninitialized, location, "'{}' is read before it has a value", self.text(name));
+        }
     }
 
     pub fn warn_of_unused_local(&mut self, id: LocalId) {

@@ -1,10 +1,16 @@
 //! How much of an object lies beyond a pointer, where the expression itself shows it.
 
-use crate::tree::{BinaryOp, ExprId, ExprKind, Flags, Unit};
+use crate::tree::{BinaryOp, ExprId, ExprKind, Flags, LocalId, Unit};
 
 impl Unit {
     /// The bytes from `pointer` to the end of its variable or, with `innermost`, of the member that it points into.
-    pub fn bytes_left_in_object(&self, mut pointer: ExprId, innermost: bool) -> Option<u64> {
+    /// `known` gives the same for pointer variables.
+    pub fn bytes_left_in_object(
+        &self,
+        mut pointer: ExprId,
+        innermost: bool,
+        known: impl Fn(LocalId) -> Option<u64>,
+    ) -> Option<u64> {
         let mut offset = 0i128;
         let size = loop {
             let stride = || Some(i128::from(self.types.size_of(self.types.pointee(self.type_of(pointer))?)));
@@ -15,6 +21,7 @@ impl Unit {
                     offset = offset.checked_add(if op == BinaryOp::PointerAdd { bytes } else { -bytes })?;
                     pointer = base;
                 }
+                ExprKind::Local(local) if offset >= 0 => break known(local)?,
                 ExprKind::AddressOf(mut object) => {
                     while let ExprKind::Member(base, index) = self.kind(object) {
                         if innermost && !self.may_extend(base, index) {
@@ -34,13 +41,14 @@ impl Unit {
         Some(remaining(size, offset))
     }
 
-    /// Whether a member is an array at the end of its record, which old code uses as a flexible one.
+    /// Whether a member is empty or an aggregate at the end of its record, which old code uses as a flexible array.
     fn may_extend(&self, base: ExprId, index: u32) -> bool {
         let is_last = self
             .types
             .record(self.type_of(base))
             .is_some_and(|record| record.is_union() || record.fields.len() == index as usize + 1);
-        is_last && !self.types.is_scalar(self.field(base, index).ty)
+        let ty = self.field(base, index).ty;
+        is_last && !self.types.is_scalar(ty) || self.types.size_of(ty) == 0
     }
 
     fn size_of_variable(&self, object: ExprId) -> Option<u64> {

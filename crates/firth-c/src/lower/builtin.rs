@@ -150,7 +150,11 @@ impl FunctionLowering<'_, '_> {
                 let known = self.builder.convert(Op::IsConstant, ir::Type::Bool, value);
                 self.builder.convert(Op::ZeroExtend, ir::Type::I32, known)
             }
-            Builtin::ObjectSize => self.size(u64::MAX),
+            Builtin::ObjectSize => {
+                let innermost = second == Some(1);
+                let known = |local| self.object_sizes.get(&local)?[usize::from(innermost)];
+                self.size(self.unit.bytes_left_in_object(arguments[0], innermost, known).unwrap_or(u64::MAX))
+            }
             Builtin::Prefetch => {
                 let address = self.scalar(arguments[0]);
                 arguments[1..].iter().for_each(|&argument| self.discard(argument));

@@ -36,7 +36,7 @@ impl FunctionLowering<'_, '_> {
         let values = self.arguments(arguments, signature);
         self.locate(unit.expressions[expr].location);
         let target = match (direct, pointer) {
-            (Some(function), _) => self.direct_callee(function, signature, &values, ty),
+            (Some(function), _) => self.direct_callee(function, signature, arguments, &values),
             (None, address) => {
                 let named = named_parameters(signature, values.len());
                 Callee {
@@ -71,10 +71,16 @@ impl FunctionLowering<'_, '_> {
         values
     }
 
-    fn direct_callee(&mut self, id: GlobalId, signature: &Signature, values: &Arguments, result: Type) -> Callee {
-        let global = &self.unit.globals[id];
+    fn direct_callee(
+        &mut self,
+        id: GlobalId,
+        signature: &Signature,
+        arguments: &[ExprId],
+        values: &Arguments,
+    ) -> Callee {
+        let (global, result) = (&self.unit.globals[id], signature.result);
         let extra: SmallVec<[Type; 6]> = values[signature.parameters.len()..].iter().map(|&(_, ty)| ty).collect();
-        let (symbol, takes_extra) = self.module.callee(id, &extra, self.global);
+        let (symbol, takes_extra) = self.module.callee(id, arguments, &extra, self.global);
         // Without a prototype in sight, the whole unit may still show that there is no ellipsis.
         let is_fixed = |known: &Signature| !known.variadic && (known.prototyped || global.body().is_some());
         let is_fixed = takes_extra || self.types.signature(global.ty).is_some_and(is_fixed);

@@ -40,13 +40,15 @@ pub(super) struct FunctionLowering<'f, 'a> {
     pub tail_call: Option<ExprId>,
     /// What `__builtin_va_arg_pack` stands for.
     pub forwarded: Option<Vec<(Value, Type)>>,
+    /// What the callers know of the objects that parameters point into, for the parameters that never change.
+    pub object_sizes: FxHashMap<LocalId, [Option<u64>; 2]>,
 }
 
 pub(super) fn lower(module: &mut ModuleLowering<'_>, job: &Job, body: &FunctionBody) {
     let (unit, options, global) = (module.unit, &module.context.options, &module.unit.globals[job.global]);
     let Some(declared) = unit.types.signature(global.ty) else { unreachable!("only functions have bodies") };
-    let passed = body.parameters.iter().map(|&(_, ty)| ty).chain(job.forwarded.iter().flatten().copied());
-    let named = (declared.variadic && job.forwarded.is_none()).then_some(body.parameters.len());
+    let passed = body.parameters.iter().map(|&(_, ty)| ty).chain(job.call_site.forwarded.iter().flatten().copied());
+    let named = (declared.variadic && job.call_site.forwarded.is_none()).then_some(body.parameters.len());
     let mut function = ir::Function::new(module.signature(declared.result, &passed.collect::<Vec<_>>(), named));
     (function.folds, function.rounding_math) = (options.optimize, options.rounding_math);
     function.extent = (module.position(global.location), module.position(body.end));
@@ -74,6 +76,7 @@ pub(super) fn lower(module: &mut ModuleLowering<'_>, job: &Job, body: &FunctionB
         modification: (Value::None, Value::None),
         tail_call: None,
         forwarded: None,
+        object_sizes: FxHashMap::default(),
     };
     lowering.mark(global.location);
     lowering.describe_function(job.symbol, body);
@@ -153,7 +156,10 @@ impl FunctionLowering<'_, '_> {
                 self.builder.function.restrict_params.push(index as u32);
             }
         }
-        self.forwarded = job.forwarded.as_ref().map(|types| {
+        let sizes = body.parameters.iter().map(|&(id, _)| id).zip(job.call_site.object_sizes.iter().copied());
+        let never_changes = |id| !self.unit.locals[id].assigned && !self.unit.locals[id].address_taken;
+        self.object_sizes = sizes.filter(|&(id, _)| never_changes(id)).collect();
+        self.forwarded = job.call_site.forwarded.as_ref().map(|types| {
             let numbered = (first + body.parameters.len()..).zip(types);
             numbered
                 .map(|(index, &ty)| {

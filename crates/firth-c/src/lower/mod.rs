@@ -37,8 +37,16 @@ use crate::types::{Type, TypeKind};
 struct Job {
     symbol: Symbol,
     global: GlobalId,
-    /// For a private copy of an inline function, the types of the arguments that stand for its `...`.
+    call_site: CallSite,
+}
+
+/// What a private copy of an inline function knows about the calls that reach it.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+struct CallSite {
+    /// The types of the arguments that stand for its `...`, if it takes them as named parameters.
     forwarded: Option<Vec<Type>>,
+    /// For each argument, the answers of `__builtin_object_size` of the kinds 0 and 1.
+    object_sizes: Vec<[Option<u64>; 2]>,
 }
 
 struct ModuleLowering<'a> {
@@ -52,7 +60,7 @@ struct ModuleLowering<'a> {
     /// Several declarations may name one symbol, through `asm` labels and builtins.
     symbols_by_name: FxHashMap<&'a str, Symbol>,
     definitions_by_name: FxHashMap<&'a str, GlobalId>,
-    copies: FxHashMap<(GlobalId, Vec<Type>), Symbol>,
+    copies: FxHashMap<(GlobalId, CallSite), Symbol>,
     constants: FxHashMap<(&'a [u8], u32), Symbol>,
     labels: FxHashMap<LabelId, Symbol>,
     layouts: FxHashMap<TypeKind, ir::Layout>,

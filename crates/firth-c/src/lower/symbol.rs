@@ -3,12 +3,12 @@
 use firth::ir::{self, Attributes, Symbol, SymbolData, SymbolKind};
 use rustc_hash::FxHashMap;
 
-use super::{Job, ModuleLowering};
+use super::{CallSite, Job, ModuleLowering};
 use crate::arena::Handle;
 use crate::context::Context;
 use crate::name::Name;
 use crate::options::DefaultVisibility;
-use crate::tree::{Definition, Flags, Global, GlobalId, LabelId, Linkage, TlsModel, Unit};
+use crate::tree::{Definition, ExprId, Flags, Global, GlobalId, LabelId, Linkage, TlsModel, Unit};
 use crate::types::Type;
 
 /// How many aliases may lead to one another, and how many arguments a call may forward.
@@ -132,7 +132,7 @@ impl<'a> ModuleLowering<'a> {
             || !matches!(self.unit.globals[id].definition, Definition::None) && !self.unit.globals[id].is_inline_only();
         let symbol = self.module.declare(data);
         if has_body && self.unit.globals[id].attributes.alias.is_none() {
-            self.jobs.push_back(Job { symbol, global: id, forwarded: None });
+            self.jobs.push_back(Job { symbol, global: id, call_site: CallSite::default() });
         }
         symbol
     }
@@ -239,14 +239,29 @@ impl<'a> ModuleLowering<'a> {
     ///
     /// A function that must be inlined though its external definition lies elsewhere gets a private copy, so that its
     /// body can call the external one under the same name, as glibc's fortified functions do. One that uses
-    /// `__builtin_va_arg_pack` gets a copy for each list of argument types.
-    pub(super) fn callee(&mut self, id: GlobalId, extra: &[Type], caller: GlobalId) -> (Symbol, bool) {
+    /// `__builtin_va_arg_pack` or `__builtin_object_size` gets a copy for each set of answers that its calls give.
+    pub(super) fn callee(
+        &mut self,
+        id: GlobalId,
+        arguments: &[ExprId],
+        extra: &[Type],
+        caller: GlobalId,
+    ) -> (Symbol, bool) {
         let global = &self.unit.globals[id];
         if !needs_copies(global) || id == caller || extra.len() > MAX_CHAIN {
             return (self.symbol(id), false);
         }
         let forwards = global.body().is_some_and(|body| body.forwards_arguments);
-        let key = (id, if forwards { extra.to_vec() } else { Vec::new() });
+        let measured = if global.body().is_some_and(|body| body.measures_objects) { arguments } else { &[] };
+        let measure =
+            |&pointer| [false, true].map(|innermost| self.unit.bytes_left_in_object(pointer, innermost, |_| None));
+        let key = (
+            id,
+            CallSite {
+                forwarded: forwards.then(|| extra.to_vec()),
+                object_sizes: measured.iter().map(measure).collect(),
+            },
+        );
         if let Some(&copy) = self.copies.get(&key) {
             return (copy, forwards);
         }
@@ -254,7 +269,7 @@ impl<'a> ModuleLowering<'a> {
         let mut data = self.describe(id, name);
         (data.linkage, data.visibility, data.keep) = (ir::Linkage::Internal, ir::Visibility::Default, false);
         let symbol = self.module.declare(data);
-        self.jobs.push_back(Job { symbol, global: id, forwarded: forwards.then(|| key.1.clone()) });
+        self.jobs.push_back(Job { symbol, global: id, call_site: key.1.clone() });
         self.copies.insert(key, symbol);
         (symbol, forwards)
     }

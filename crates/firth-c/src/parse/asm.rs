@@ -68,6 +68,9 @@ impl Parser<'_, '_> {
         if is_output && !self.unit.is_lvalue(value) {
             fail!(self, self.location(value), "the output of an 'asm' must be an lvalue");
         }
+        if is_output {
+            self.note_assignment(value);
+        }
         let in_memory = self.is_memory_operand(&constraint, value);
         if in_memory && self.bit_field(value).is_some() {
             fail!(self, self.location(value), "a bit-field cannot be an operand in memory");

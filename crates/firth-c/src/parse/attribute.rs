@@ -29,7 +29,6 @@ enum Attribute {
     Mode,
     Optimize,
     Section,
-    Target,
     TlsModel,
     VectorSize,
     Visibility,
@@ -59,7 +58,6 @@ fn attribute_named(name: &str) -> Option<Attribute> {
         "copy" => Copy,
         "deprecated" => Flag(Flags::DEPRECATED),
         "destructor" => Destructor,
-        "fallthrough" => Flag(Flags::FALLTHROUGH),
         "format" => Format,
         "gnu_inline" => Flag(Flags::GNU_INLINE),
         "hot" => Flag(Flags::HOT),
@@ -69,7 +67,6 @@ fn attribute_named(name: &str) -> Option<Attribute> {
         "mode" => Mode,
         "musttail" => Flag(Flags::MUST_TAIL),
         "no_profile_instrument_function" => Flag(Flags::NO_PROFILE),
-        "no_stack_protector" => Flag(Flags::NO_STACK_PROTECTOR),
         "nocommon" => Flag(Flags::NO_COMMON),
         "noinline" => Flag(Flags::NO_INLINE),
         "noipa" => Flag(Flags::NO_INLINE.with(Flags::OPAQUE)),
@@ -79,7 +76,6 @@ fn attribute_named(name: &str) -> Option<Attribute> {
         "pure" => Flag(Flags::PURE),
         "returns_twice" => Flag(Flags::RETURNS_TWICE),
         "section" => Section,
-        "target" => Target,
         "tls_model" => TlsModel,
         "transparent_union" => Flag(Flags::TRANSPARENT_UNION),
         "unused" | "maybe_unused" => Flag(Flags::UNUSED),
@@ -98,6 +94,7 @@ fn attribute_named(name: &str) -> Option<Attribute> {
         | "designated_init"
         | "error"
         | "externally_visible"
+        | "fallthrough"
         | "fastcall"
         | "flatten"
         | "format_arg"
@@ -126,6 +123,7 @@ fn attribute_named(name: &str) -> Option<Attribute> {
         | "simd"
         | "stdcall"
         | "sysv_abi"
+        | "target"
         | "target_clones"
         | "unavailable"
         | "unsequenced"
@@ -201,7 +199,7 @@ impl Parser<'_, '_> {
         match attribute {
             None => warning!(self, Attributes, location, "ignoring the unknown attribute '{}'", self.text(name)),
             Some(Attribute::Unsupported) => {
-                fail!(self, location, "the attribute '{}' is not supported", self.text(name))
+                self.error(location, format!("the attribute '{}' is not supported", self.text(name)));
             }
             Some(Attribute::Hint) => {}
             // With arguments, `malloc` only names the function that frees the result.
@@ -247,16 +245,11 @@ impl Parser<'_, '_> {
                     match option.trim().trim_start_matches("-f") {
                         "wrapv" | "no-strict-overflow" => into.set(Flags::WRAPV),
                         "no-strict-aliasing" => into.set(Flags::NO_STRICT_ALIASING),
-                        "no-stack-protector" => into.set(Flags::NO_STACK_PROTECTOR),
                         _ => {}
                     }
                 }
             }
             Attribute::Section => into.section = Some(self.string_as_name()?),
-            Attribute::Target => {
-                let features = self.string_list()?;
-                into.target = Some(self.intern(&features));
-            }
             Attribute::TlsModel => {
                 into.tls_model = Some(match self.narrow_string()?.as_str() {
                     "global-dynamic" => TlsModel::GlobalDynamic,

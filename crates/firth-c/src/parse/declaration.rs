@@ -194,7 +194,6 @@ impl Parser<'_, '_> {
         let global = &mut self.unit.globals[id];
         global.attributes.merge(&declarator.attributes);
         global.attributes.visibility = global.attributes.visibility.or(self.pragmas.visibilities.last().copied());
-        global.attributes.target = global.attributes.target.or(self.pragmas.target);
         global.symbol = declarator.asm_label.or(global.symbol);
         global.inline |= specifiers.inline;
         if self.scopes.depth() == 0 {
@@ -327,6 +326,7 @@ impl Parser<'_, '_> {
             scope: self.position()..u32::MAX,
             register: declarator.asm_label.filter(|_| declared_register),
             declared_register,
+            assigned: initialized,
             used: attributes.has(Flags::UNUSED.with(Flags::USED)),
             ..Local::new(Some(name), ty, location)
         });

@@ -230,7 +230,7 @@ impl Parser<'_, '_> {
             self.advance();
             self.type_or_compound_literal(location)?
         } else {
-            (Type::VOID, Some(self.unary_expression()?))
+            (Type::VOID, Some(self.unevaluated(Self::unary_expression)?))
         };
         let ty = operand.map_or(ty, |operand| self.unit.type_of(operand));
         let types = self.types();

@@ -1,10 +1,13 @@
 //! Function definitions.
 
+use rustc_hash::FxHashMap;
+
 use super::declarator::{Declarator, Naming, Parameters};
 use super::jump::Jumps;
 use super::scope::Space;
 use super::specifiers::{Specifiers, Storage};
 use super::{Meaning, Parsed, Parser, fail, warning};
+use crate::source::Location;
 use crate::token::Punct;
 use crate::tree::{
     Attributes, Definition, Flags, FunctionBody, GlobalId, Linkage, Local, LocalId, StatementId, StatementKind,
@@ -19,6 +22,12 @@ pub(crate) struct FunctionState {
     pub variadic: bool,
     pub calls_returns_twice: bool,
     pub forwards_arguments: bool,
+    pub measures_objects: bool,
+    /// The first read of each variable that nothing before it in the text assigns to, and whether a loop may carry a
+    /// later assignment back to it.
+    pub early_reads: FxHashMap<LocalId, (Location, bool)>,
+    /// For the innermost loop, the first variable that is declared inside it.
+    pub first_local_of_loop: usize,
     /// The string that `__func__` names, once it is used.
     pub name_string: Option<StringId>,
     /// The statements of the open blocks, outermost first.
@@ -58,6 +67,7 @@ impl Parser<'_, '_> {
             labels_taken,
             calls_returns_twice: state.calls_returns_twice,
             forwards_arguments: state.forwards_arguments,
+            measures_objects: state.measures_objects,
         };
         self.warn_of_missing_return(global, &body);
         self.unit.globals[global].definition = Definition::Function(Box::new(body));
@@ -87,6 +97,9 @@ impl Parser<'_, '_> {
             variadic,
             calls_returns_twice: false,
             forwards_arguments: false,
+            measures_objects: false,
+            early_reads: FxHashMap::default(),
+            first_local_of_loop: 0,
             name_string: None,
             statements: Vec::new(),
             jumps: Jumps::new(self.unit.labels.len()),

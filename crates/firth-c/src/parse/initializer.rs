@@ -53,7 +53,7 @@ impl Parser<'_, '_> {
         if !self.types().is_complete(ty) && !self.types().is_array(ty) || self.types().has_variable_size(ty) {
             fail!(self, location, "a compound literal cannot have the type {}", self.describe(ty));
         }
-        if is_static || self.function.is_none() || self.in_static_initializer {
+        if is_static || self.function.is_none() || self.in_static_initializer && !self.unevaluated {
             let (ty, initializer) = self.static_initializer(ty, None)?;
             let definition = Definition::Object(initializer);
             let global = Global { definition, used: true, ..Global::new(Name::EMPTY, ty, location, Linkage::None) };

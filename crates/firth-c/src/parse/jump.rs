@@ -94,7 +94,7 @@ impl Jumps {
 
 impl Parser<'_, '_> {
     pub(super) fn jumps(&mut self) -> &mut Jumps {
-        &mut self.function.as_mut().expect("statements are only read inside a function").jumps
+        &mut self.function_state().jumps
     }
 
     /// The position that the next label or jump will have.
@@ -109,7 +109,7 @@ impl Parser<'_, '_> {
     }
 
     pub(super) fn new_label(&mut self, name: Option<Name>, location: Location) -> LabelId {
-        self.unit.labels.push(Label { name, location, position: None, used: false, address_taken: false, cold: false })
+        self.unit.labels.push(Label { name, location, position: None, used: false, address_taken: false })
     }
 
     /// Gives a label the current position.
@@ -175,7 +175,6 @@ impl Parser<'_, '_> {
             return Err(self.redefinition(name, location, Some(earlier)));
         }
         label.used |= attributes.has(Flags::UNUSED);
-        label.cold = attributes.has(Flags::COLD);
         let jumps = self.jumps();
         jumps.named_definitions += 1;
         jumps.label_barriers.extend(jumps.innermost_barrier().map(|barrier| (id, barrier)));

@@ -73,6 +73,8 @@ pub(crate) struct Parser<'a, 'c> {
     pub va_list: Type,
     /// The greatest height of an expression so far in the innermost statement expression.
     pub tallest: u16,
+    /// Whether an operand is being read only for its type.
+    pub unevaluated: bool,
     /// Assignments to the hidden lengths of variable-length arrays, which the enclosing construct has yet to place.
     pending_lengths: Vec<ExprId>,
     /// Whether the initializer of a static object is being read, so that compound literals are static too.
@@ -94,6 +96,7 @@ pub(crate) fn parse(preprocessor: &mut Preprocessor<'_>) -> Unit {
         function: None,
         va_list: Type::VOID,
         tallest: 0,
+        unevaluated: false,
         pending_lengths: Vec::new(),
         in_static_initializer: false,
         pragmas: pragma::Pragmas::default(),
@@ -248,6 +251,14 @@ impl Parser<'_, '_> {
         self.nesting += 1;
         let result = parse(self);
         self.nesting -= 1;
+        result
+    }
+
+    /// Runs a rule for an operand that is not evaluated.
+    fn unevaluated<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
+        let outer = std::mem::replace(&mut self.unevaluated, true);
+        let result = self.nested(parse);
+        self.unevaluated = outer;
         result
     }
 

@@ -14,9 +14,6 @@ pub(super) struct Pragmas {
     pub pack: Option<u32>,
     saved_packs: Vec<(Option<String>, Option<u32>)>,
     pub visibilities: Vec<DefaultVisibility>,
-    /// The processor features that functions declared from here on may use.
-    pub target: Option<Name>,
-    saved_targets: Vec<Option<Name>>,
     /// Each weak name, with the name that it is an alias of.
     weak: Vec<(Name, Option<Name>, Location)>,
     renamed: Vec<(Name, Name)>,
@@ -54,14 +51,6 @@ impl Parser<'_, '_> {
             }
             ["GCC", "visibility", "push", kind] => self.pragmas.visibilities.push(visibility_named(kind)?),
             ["GCC", "visibility", "pop"] => _ = self.pragmas.visibilities.pop()?,
-            ["GCC", "push_options"] => self.pragmas.saved_targets.push(self.pragmas.target),
-            ["GCC", "pop_options"] => self.pragmas.target = self.pragmas.saved_targets.pop()?,
-            ["GCC", "reset_options"] => self.pragmas.target = None,
-            ["GCC", "target", ref features @ ..] => {
-                let earlier = self.pragmas.target.map(|target| self.text(target));
-                let all = earlier.into_iter().chain(features.iter().copied()).collect::<Vec<_>>().join(",");
-                self.pragmas.target = Some(self.intern(&all));
-            }
             ["STDC", "FENV_ACCESS", "ON"] => self.context().options.rounding_math = true,
             ["weak" | "redefine_extname", ..] | ["GCC", "visibility", ..] => return None,
             _ => {}

@@ -122,7 +122,7 @@ impl Parser<'_, '_> {
         let controlling = if self.starts_specifiers(self.token) {
             self.type_name()?
         } else {
-            let operand = self.assignment_expression()?;
+            let operand = self.unevaluated(Self::assignment_expression)?;
             self.unit.types.decayed(self.unit.type_of(operand))
         };
         let (mut chosen, mut default) = (None, None);

@@ -316,7 +316,7 @@ impl Parser<'_, '_> {
         if self.starts_specifiers(self.token) {
             return self.type_name();
         }
-        let operand = self.nested(Self::expression)?;
+        let operand = self.unevaluated(Self::expression)?;
         let ty = self.unit.type_of(operand);
         if self.types().is_variably_modified(ty) && self.unit.expressions[operand].has_effects {
             self.pending_lengths.push(operand);

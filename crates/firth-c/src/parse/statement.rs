@@ -4,7 +4,7 @@
 //! no nesting.
 
 use super::jump::{BlockStart, OpenSwitch};
-use super::{Meaning, Parsed, Parser, fail, warning};
+use super::{FunctionState, Meaning, Parsed, Parser, fail, warning};
 use crate::arena::Run;
 use crate::check::Purpose;
 use crate::keyword::Keyword;
@@ -21,8 +21,8 @@ struct OpenBlock {
 }
 
 impl Parser<'_, '_> {
-    fn open_statements(&mut self) -> &mut Vec<StatementId> {
-        &mut self.function.as_mut().expect("statements are only read inside a function").statements
+    pub(super) fn function_state(&mut self) -> &mut FunctionState {
+        self.function.as_mut().expect("statements are only read inside a function")
     }
 
     /// Appends a statement to the innermost open block.
@@ -35,7 +35,7 @@ impl Parser<'_, '_> {
 
     fn open_block(&mut self) -> OpenBlock {
         self.scopes.enter();
-        let first_statement = self.open_statements().len();
+        let first_statement = self.function_state().statements.len();
         OpenBlock { first_statement, jumps: self.jumps().begin_block(), location: self.token.location }
     }
 
@@ -47,6 +47,7 @@ impl Parser<'_, '_> {
                 let local = &mut self.unit.locals[id];
                 (local.scope.end, local.entered_in_order) = (end, !has_labels);
                 self.warn_of_unused_local(id);
+                self.warn_of_uninitialized_local(id);
             }
         }
         self.scopes.leave();
@@ -89,7 +90,7 @@ impl Parser<'_, '_> {
         self.jumps().open_barrier("a statement expression");
         self.braced_items()?;
         let mut ty = Type::VOID;
-        if let Some(&last) = self.open_statements()[block.first_statement..].last()
+        if let Some(&last) = self.function_state().statements[block.first_statement..].last()
             && let StatementKind::Expression(result) = self.unit.statements[last].kind
         {
             let result = self.value(result)?;
@@ -160,15 +161,15 @@ impl Parser<'_, '_> {
             }
             TokenKind::Keyword(Keyword::If) => self.if_chain()?,
             TokenKind::Keyword(Keyword::Switch) => self.switch_statement()?,
-            TokenKind::Keyword(Keyword::While) => {
-                self.advance();
-                let condition = self.parenthesized(Self::controlling_expression)?;
-                self.loop_statement(Some(condition), None, true)?
-            }
-            TokenKind::Keyword(Keyword::Do) => {
-                self.advance();
-                self.loop_statement(None, None, false)?
-            }
+            TokenKind::Keyword(Keyword::While) => self.repeated(|parser| {
+                parser.advance();
+                let condition = parser.parenthesized(Self::controlling_expression)?;
+                parser.loop_statement(Some(condition), None, true)
+            })?,
+            TokenKind::Keyword(Keyword::Do) => self.repeated(|parser| {
+                parser.advance();
+                parser.loop_statement(None, None, false)
+            })?,
             TokenKind::Keyword(Keyword::For) => self.for_statement()?,
             _ => {
                 let kind = self.simple_statement(attributes)?;
@@ -268,6 +269,15 @@ impl Parser<'_, '_> {
         Ok(StatementKind::Switch(self.unit.switches.push(switch)))
     }
 
+    /// Runs a rule for the part of a loop that may run again.
+    fn repeated<T>(&mut self, parse: impl FnOnce(&mut Self) -> T) -> T {
+        let first = self.unit.locals.len();
+        let outer = std::mem::replace(&mut self.function_state().first_local_of_loop, first);
+        let result = parse(self);
+        self.function_state().first_local_of_loop = outer;
+        result
+    }
+
     /// The body of a loop and, for `do`, what follows it.
     fn loop_statement(
         &mut self,
@@ -307,9 +317,11 @@ impl Parser<'_, '_> {
                 self.emit(StatementKind::Expression(start), location);
             }
         }
-        let condition = self.optional(Punct::Semicolon, Self::controlling_expression)?;
-        let step = self.optional(Punct::RightParen, Self::expression)?;
-        let kind = self.loop_statement(condition, step, true)?;
+        let kind = self.repeated(|parser| {
+            let condition = parser.optional(Punct::Semicolon, Self::controlling_expression)?;
+            let step = parser.optional(Punct::RightParen, Self::expression)?;
+            parser.loop_statement(condition, step, true)
+        })?;
         self.emit(kind, block.location);
         Ok(StatementKind::Block(self.close_block(&block)))
     }

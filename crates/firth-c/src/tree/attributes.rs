@@ -20,8 +20,8 @@ macro_rules! flags {
 }
 
 flags! {
-    ALWAYS_INLINE COLD COMMON CONST DEPRECATED FALLTHROUGH GNU_INLINE HOT MALLOC MAY_ALIAS MUST_TAIL NO_COMMON
-    NO_INLINE NO_PROFILE NO_RETURN NO_STACK_PROTECTOR OPAQUE PACKED PURE RETURNS_TWICE TRANSPARENT_UNION UNUSED USED
+    ALWAYS_INLINE COLD COMMON CONST DEPRECATED GNU_INLINE HOT MALLOC MAY_ALIAS MUST_TAIL NO_COMMON
+    NO_INLINE NO_PROFILE NO_RETURN OPAQUE PACKED PURE RETURNS_TWICE TRANSPARENT_UNION UNUSED USED
     WARN_UNUSED_RESULT WEAK WEAK_REFERENCE WRAPV NO_STRICT_ALIASING
 }
 
@@ -64,8 +64,6 @@ pub(crate) struct Attributes {
     pub alias: Option<Name>,
     /// The resolver that `ifunc` names.
     pub resolver: Option<Name>,
-    /// The processor features that `target` names.
-    pub target: Option<Name>,
     pub cleanup: Option<GlobalId>,
     pub visibility: Option<DefaultVisibility>,
     pub tls_model: Option<TlsModel>,
@@ -95,7 +93,6 @@ impl Attributes {
             section: later.section.or(self.section),
             alias: later.alias.or(self.alias),
             resolver: later.resolver.or(self.resolver),
-            target: later.target.or(self.target),
             cleanup: later.cleanup.or(self.cleanup),
             visibility: later.visibility.or(self.visibility),
             tls_model: later.tls_model.or(self.tls_model),

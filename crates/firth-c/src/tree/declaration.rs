@@ -25,6 +25,8 @@ pub(crate) struct Local {
     pub declared_register: bool,
     pub address_taken: bool,
     pub used: bool,
+    /// Whether it has an initializer, or is assigned to somewhere.
+    pub assigned: bool,
     /// Whether its block holds no label, so that control always meets the declaration once before any use.
     pub entered_in_order: bool,
 }
@@ -43,6 +45,7 @@ impl Local {
             declared_register: false,
             address_taken: false,
             used: false,
+            assigned: false,
             entered_in_order: false,
         }
     }
@@ -129,6 +132,8 @@ pub(crate) struct FunctionBody {
     pub calls_returns_twice: bool,
     /// Whether it uses `__builtin_va_arg_pack`, and so exists only as copies for particular calls.
     pub forwards_arguments: bool,
+    /// Whether it asks `__builtin_object_size` what only its callers know.
+    pub measures_objects: bool,
 }
 
 /// An object's first value: `bytes`, then zeros, overlaid with `items`.

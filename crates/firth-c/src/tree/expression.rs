@@ -189,7 +189,7 @@ pub(crate) enum Builtin {
     Identity,
     Expect,
     ConstantP,
-    /// An upper bound on the bytes from a pointer to the end of its object, where the tree does not show them.
+    /// Of the kind 0 or 1, where the function itself does not show the object.
     ObjectSize,
     Prefetch,
     Unreachable,

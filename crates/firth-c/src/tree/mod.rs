@@ -133,7 +133,9 @@ impl Unit {
             ExprKind::Builtin(builtin, arguments) => Some((builtin, self.arguments.run(arguments))),
             ExprKind::Call(callee, arguments) => {
                 let global = &self.globals[self.direct_callee(callee)?];
-                let builtin = global.builtin.filter(|_| matches!(global.definition, Definition::None))?;
+                // A definition here may be a fortified one, or one that counts its calls.
+                let is_defined = !matches!(global.definition, Definition::None);
+                let builtin = global.builtin.filter(|builtin| !(is_defined && builtin.may_call_library()))?;
                 Some((builtin, self.arguments.run(arguments)))
             }
             _ => None,

@@ -72,7 +72,6 @@ pub(crate) struct Label {
     pub position: Option<u32>,
     pub used: bool,
     pub address_taken: bool,
-    pub cold: bool,
 }
 
 /// Inline assembly.

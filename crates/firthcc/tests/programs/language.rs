@@ -38,11 +38,14 @@ fn gives_its_messages(name: &str, flags: &str) {
     let text = std::fs::read_to_string(&source).unwrap();
     let output = Project::new().output(&format!("firthcc -c -fmax-errors=0 {flags} '{source}'"));
     let report = String::from_utf8(output.stderr).unwrap();
-    let messages = report.lines().filter_map(|line| line.strip_prefix(&source)).filter(|line| !line.contains(": note: "));
+    let messages =
+        report.lines().filter_map(|line| line.strip_prefix(&source)).filter(|line| !line.contains(": note: "));
     let mut unexpected: Vec<&str> = messages.collect();
     for (number, line) in (1..).zip(text.lines()) {
         let Some((_, wanted)) = line.split_once("// ") else { continue };
-        let found = unexpected.iter().position(|message| message.starts_with(&format!(":{number}:")) && message.contains(wanted));
+        let found = unexpected
+            .iter()
+            .position(|message| message.starts_with(&format!(":{number}:")) && message.contains(wanted));
         unexpected.remove(found.unwrap_or_else(|| panic!("line {number} did not get \"{wanted}\":\n{report}")));
     }
     assert_eq!(unexpected, Vec::<&str>::new());
@@ -59,12 +62,27 @@ fn warnings_have_their_names() {
 }
 
 #[test]
+fn fortified_functions_catch_an_overflow() {
+    let project = Project::new();
+    let body = "struct { char name[4]; int after; } s; strcpy(s.name, argv[1]); return printf(\"%s\", s.name) < 0;";
+    project.write(
+        "a.c",
+        &format!("#include <stdio.h>\n#include <string.h>\nint main(int argc, char **argv) {{ {body} }}"),
+    );
+    assert_eq!(project.run("firthcc -O2 -D_FORTIFY_SOURCE=2 a.c && ./a.out abc"), "abc");
+    assert!(String::from_utf8_lossy(&project.output("./a.out abcd").stderr).contains("buffer overflow detected"));
+}
+
+#[test]
 fn long_chains_compile() {
     let (project, count) = (Project::new(), 30_000);
     let arms: String = (0..count).map(|arm| format!("if (x == {arm}) x = 0; else ")).collect();
     let (sum, list, all) = (" + y - y".repeat(count), ", x".repeat(count), " && y".repeat(count));
     let table = "7,".repeat(10 * count);
-    project.write("long.c", &format!("char t[] = {{{table}}}; int f(int x, int y) {{ {arms} x = x{sum}{list}; return x{all}; }}"));
+    project.write(
+        "long.c",
+        &format!("char t[] = {{{table}}}; int f(int x, int y) {{ {arms} x = x{sum}{list}; return x{all}; }}"),
+    );
     project.run("firthcc -w --emit-ir long.c -o long.fir");
 }
 

@@ -33,6 +33,11 @@ extern inline __attribute__((gnu_inline, always_inline)) int forward(char *to, .
 inline int doubled(int value) { return 2 * value; }
 extern int doubled(int);
 
+extern inline __attribute__((gnu_inline, always_inline)) long room(char *fixed, char *moved) {
+    moved++;
+    return __builtin_object_size(moved, 0) == -1ul ? __builtin_object_size(fixed + 1, 1) : 0;
+}
+
 static int started;
 __attribute__((constructor(200))) static void second(void) { started = started * 10 + 2; }
 __attribute__((constructor(101))) static void first(void) { started = 1; }
@@ -49,6 +54,7 @@ int main(void) {
     CHECK(old_style(257, 0.5) == 1.5 && first_byte("a") == 'a');
     char text[16];
     CHECK(forward(text, "x", 2.5f) == 7 && !__builtin_strcmp(text, "2:x:2.5"));
+    CHECK(room(text + 2, text) == 13 && room(OPAQUE(&text[0]), text) == -1);
     CHECK(OPAQUE(doubled)(2) == 4 && twin(3) == 6 && !absent && started == 12);
     CHECK(!__builtin_strcmp(__func__, "main") && (**doubled)(1) == 2);
 }

@@ -35,6 +35,14 @@ int sometimes(int n) {
     if (n) return 1;
 } // [-Wreturn-type]
 
+int unset(int n) {
+    int never, late, carried, measured;
+    late++; // [-Wuninitialized]
+    late += never; // 'never' is read before it has a value [-Wuninitialized]
+    for (int i = 0; i < n; i++) { if (i) n -= carried; carried = late + sizeof(measured + 1); }
+    return n;
+}
+
 int always(int n) {
     switch (n) { case 0: return 1; default: abort(); }
 }
