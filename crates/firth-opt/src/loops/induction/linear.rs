@@ -1,0 +1,149 @@
+//! Addresses and indices as sums of multiples of a loop's induction variables and invariants.
+
+use firth_ir::{Flags, Function, Node, Op, Type};
+use smallvec::SmallVec;
+
+use super::{Induction, Inductions};
+
+/// How many operations of one expression are taken apart.
+const MAX_DEPTH: u32 = 8;
+
+/// How a narrow value becomes an `i64`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Widening {
+    None,
+    Sign,
+    Zero,
+}
+
+impl Widening {
+    pub fn apply(self, function: &mut Function, value: Node) -> Node {
+        function.resize(if self == Widening::Zero { Op::ZeroExtend } else { Op::SignExtend }, Type::I64, value)
+    }
+
+    /// Whether widening the operands of an operation with these flags is the same as widening its result.
+    fn distributes(self, flags: Flags) -> bool {
+        match self {
+            Widening::None => true,
+            Widening::Sign => flags.has(Flags::NO_SIGNED_WRAP),
+            Widening::Zero => flags.has(Flags::NO_UNSIGNED_WRAP),
+        }
+    }
+
+    fn constant(self, function: &Function, node: Node) -> Option<i64> {
+        if self == Widening::Zero { function.constant(node).map(|bits| bits as i64) } else { function.signed_constant(node) }
+    }
+}
+
+/// A multiple of a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Term {
+    pub value: Node,
+    pub widening: Widening,
+    pub factor: i64,
+}
+
+/// An `i64` that is the sum of all these parts, unless it is poison.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Linear {
+    /// For an address, what says which object it is in: an invariant or an induction variable.
+    pub base: Option<Node>,
+    /// Multiples of induction variables, in order.
+    pub varying: SmallVec<[Term; 1]>,
+    /// Multiples of invariants, in order.
+    pub invariant: SmallVec<[Term; 2]>,
+    pub constant: i64,
+    /// By how much it grows in each iteration.
+    pub stride: i64,
+}
+
+impl Linear {
+    /// How far `other` lies after this, if that is a constant.
+    pub fn distance_to(&self, other: &Linear) -> Option<i64> {
+        let are_alike = (self.base, &self.varying, &self.invariant) == (other.base, &other.varying, &other.invariant);
+        are_alike.then(|| other.constant.wrapping_sub(self.constant))
+    }
+
+    /// The sum of the invariant terms, added to `base` if there is one.
+    pub fn fixed_part(&self, function: &mut Function, base: Option<Node>) -> Node {
+                let mut offset = function.int(Type::I64, 0);
+        for term in &self.invariant {
+            let wide = term.widening.apply(function, term.value);
+            let product = function.binary_int(Op::Mul, wide, term.factor);
+            offset = function.binary(Op::Add, offset, product);
+        }
+        base.map_or(offset, |base| function.binary(Op::PtrAdd, base, offset))
+    }
+
+    /// An address as it is in the first iteration, given the arguments with which the loop is entered.
+    pub fn first(&self, function: &mut Function, inductions: &Inductions<'_>, starts: &[Node]) -> Node {
+        let start = |value: Node| inductions.variable(value).map_or(value, |variable| starts[variable.column]);
+        let mut first = self.clone();
+        first.invariant.extend(self.varying.iter().map(|term| Term { value: start(term.value), ..*term }));
+        let address = first.fixed_part(function, self.base.map(start));
+        function.binary_int(Op::PtrAdd, address, self.constant)
+    }
+}
+
+impl Inductions<'_> {
+    /// An address as a sum, if it is one.
+    pub fn linear_address(&self, function: &Function, mut address: Node) -> Option<Linear> {
+        let mut sum = Linear::default();
+        for _ in 0..MAX_DEPTH {
+            let data = function.node(address);
+            if data.op != Op::PtrAdd || (self.is_invariant(address) && function.op(data.operand(1)) != Op::Const) {
+                break;
+            }
+            self.add(function, &mut sum, Term { value: data.operand(1), widening: Widening::None, factor: 1 }, 0)?;
+            address = data.operand(0);
+        }
+        if !self.is_invariant(address) {
+            sum.stride = sum.stride.wrapping_add(self.variable(address)?.step);
+        }
+        sum.invariant.sort_unstable();
+        sum.varying.sort_unstable();
+        Some(Linear { base: Some(address), ..sum })
+    }
+
+    /// An `i64` as a sum, if it is one.
+    pub fn linear_index(&self, function: &Function, value: Node) -> Option<Linear> {
+        let mut sum = Linear::default();
+        self.add(function, &mut sum, Term { value, widening: Widening::None, factor: 1 }, 0).map(|()| sum)
+    }
+
+    fn add(&self, function: &Function, sum: &mut Linear, term: Term, depth: u32) -> Option<()> {
+        let (data, Term { value, widening, factor }) = (function.node(term.value), term);
+        if let Some(constant) = widening.constant(function, value) {
+            sum.constant = sum.constant.wrapping_add(constant.wrapping_mul(factor));
+            return Some(());
+        } else if self.is_invariant(value) {
+            sum.invariant.push(term);
+            return Some(());
+        } else if let Some(variable) = self.variables.iter().find(|known| known.phi == value || known.next == value) {
+            return add_variable(sum, variable, term);
+        }
+        let mut part = |index, widening, factor| self.add(function, sum, Term { value: data.operand(index), widening, factor }, depth + 1);
+        let multiplier = || widening.constant(function, data.operand(1));
+        match data.op {
+            _ if depth == MAX_DEPTH => None,
+            Op::SignExtend if widening == Widening::None => part(0, Widening::Sign, factor),
+            Op::ZeroExtend if widening == Widening::None => part(0, Widening::Zero, factor),
+            _ if !widening.distributes(data.flags) => None,
+            Op::Add => part(0, widening, factor).and_then(|()| part(1, widening, factor)),
+            Op::Sub => part(0, widening, factor).and_then(|()| part(1, widening, factor.wrapping_neg())),
+            Op::Mul => part(0, widening, factor.wrapping_mul(multiplier()?)),
+            Op::Shl => part(0, widening, factor << multiplier().filter(|amount| (0..64).contains(amount))?),
+            _ => None,
+        }
+    }
+}
+
+/// Adds a term whose value is an induction variable or its next value.
+fn add_variable(sum: &mut Linear, variable: &Induction, term: Term) -> Option<()> {
+    let widening = if term.widening == Widening::Zero && variable.is_non_negative { Widening::Sign } else { term.widening };
+    let stride = variable.step.wrapping_mul(term.factor);
+    sum.varying.push(Term { value: variable.phi, widening, ..term });
+    sum.stride = sum.stride.wrapping_add(stride);
+    sum.constant = sum.constant.wrapping_add(if term.value == variable.next { stride } else { 0 });
+    widening.distributes(variable.flags).then_some(())
+}

@@ -1,0 +1,108 @@
+//! Induction variables: the phis of a loop's header that grow by a constant in each iteration.
+//!
+//! [`linear`] describes addresses in terms of them, and [`trips`] finds how often a loop runs. Nothing here adds a
+//! node until a pass asks for one, so a pass that finds nothing to do leaves the function as it was.
+
+mod linear;
+mod trips;
+
+use firth_ir::analysis::{ControlFlow, EdgeRef, Loop};
+use firth_ir::{Block, Flags, Function, Node, Op, Table};
+use smallvec::SmallVec;
+
+pub(crate) use linear::{Linear, Term, Widening};
+pub(crate) use trips::Trips;
+
+/// A phi whose next value is itself plus a constant.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Induction {
+    pub phi: Node,
+    /// The place of its argument on the edges to the header.
+    pub column: usize,
+    pub next: Node,
+    pub step: i64,
+    /// The ways in which the step does not wrap.
+    pub flags: Flags,
+    /// Whether it starts at zero or above, and rises without signed overflow.
+    pub is_non_negative: bool,
+}
+
+impl Induction {
+    /// Its value after `iterations`, an `i64`, if it began as `start`.
+    pub fn after(&self, function: &mut Function, start: Node, iterations: Node) -> Node {
+        let distance = function.binary_int(Op::Mul, iterations, self.step);
+        let distance = function.resize(Op::ZeroExtend, function.ty(self.phi), distance);
+        function.binary(function.op(self.next), start, distance)
+    }
+}
+
+/// One loop with its induction variables.
+pub(crate) struct Inductions<'a> {
+    flow: &'a ControlFlow,
+    homes: &'a Table<Node, Block>,
+    pub this: Loop,
+    pub header: Block,
+    /// The edge that enters the loop, if there is only one.
+    pub entry: Option<EdgeRef>,
+    pub variables: SmallVec<[Induction; 2]>,
+    /// A test that is made in every iteration, and that ends the loop after a known number of them.
+    pub trips: Option<Trips>,
+}
+
+impl<'a> Inductions<'a> {
+    /// Analyses a loop, given the [`homes`](firth_ir::analysis::homes) of the nodes.
+    pub fn new(function: &Function, flow: &'a ControlFlow, homes: &'a Table<Node, Block>, this: Loop) -> Self {
+        let header = flow.loops[this].header;
+        let mut entries = flow.loops.entries(&flow.cfg, this);
+        let entry = entries.next().filter(|_| entries.next().is_none());
+        let columns = 0..function.blocks[header].phis.len();
+        let variables = columns.filter_map(|column| induction(function, flow, this, column)).collect();
+        let mut found = Inductions { flow, homes, this, header, entry, variables, trips: None };
+        found.trips = Trips::find(function, &found);
+        if let Some(trips) = found.trips {
+            let flags = trips.proven_flags(function, &found);
+            found.variables.iter_mut().filter(|known| known.phi == trips.counter.phi).for_each(|known| known.flags |= flags);
+        }
+        found
+    }
+
+    /// Whether a node has the same value in every iteration.
+    pub fn is_invariant(&self, node: Node) -> bool {
+        !self.flow.loops.contains(self.this, self.homes[node])
+    }
+
+    /// The induction variable that is this phi.
+    pub fn variable(&self, phi: Node) -> Option<&Induction> {
+        self.variables.iter().find(|known| known.phi == phi)
+    }
+
+    /// The first value of an induction variable, if the loop has one entry.
+    pub fn start(&self, function: &Function, variable: &Induction) -> Option<Node> {
+        Some(function.edge(self.entry?).args[variable.column])
+    }
+}
+
+/// The phi in a column of the header, if it is an induction variable.
+fn induction(function: &Function, flow: &ControlFlow, this: Loop, column: usize) -> Option<Induction> {
+    let phi = function.blocks[flow.loops[this].header].phis[column];
+    let mut nexts = flow.loops.back_edges(&flow.cfg, this).map(|edge| function.edge(edge).args[column]);
+    let next = nexts.next().filter(|&first| nexts.all(|other| other == first))?;
+    let data = function.node(next);
+    if !matches!(data.op, Op::Add | Op::PtrAdd) || data.operand(0) != phi || data.ty.bits() < 8 {
+        return None;
+    }
+    let step = function.signed_constant(data.operand(1)).filter(|&step| step != 0 && i32::try_from(step).is_ok())?;
+    let mut starts = flow.loops.entries(&flow.cfg, this).map(|edge| function.edge(edge).args[column]);
+    let rises = step > 0 && data.flags.has(Flags::NO_SIGNED_WRAP);
+    let is_non_negative = rises && starts.all(|start| function.range(start).low >= 0);
+    let flags = if step > 0 { data.flags } else { data.flags.without(Flags::NO_UNSIGNED_WRAP) };
+    Some(Induction { phi, column, next, step, flags, is_non_negative })
+}
+
+/// The loops that are one block with one way out, which is the shape that rotation and if-conversion aim for.
+pub(crate) fn single_block_loops<'a>(function: &'a Function, flow: &'a ControlFlow) -> impl Iterator<Item = Loop> + 'a {
+    flow.loops.all().filter(move |&this| match flow.loops.blocks(this) {
+        &[block] => function.terminator_op(block) == Op::Branch && flow.loops.exits(function, this).count() == 1,
+        _ => false,
+    })
+}

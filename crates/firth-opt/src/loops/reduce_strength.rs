@@ -1,0 +1,150 @@
+//! Makes the indexing in loops cheap.
+//!
+//! - A 32-bit counter that is extended to 64 bits becomes a 64-bit counter, and the old one its low half.
+//! - In an address, the invariant terms move into the base, so that the rest is one scaled index.
+//! - An index whose scale would take a multiplication becomes a pointer that steps through the array.
+//!
+//! The last two want a register each, so they are kept to a few in innermost loops without calls. The pass drops the
+//! promises that other loop passes read, so it comes after them.
+
+use firth_ir::analysis::{ControlFlow, Loop, homes};
+use firth_ir::{Function, Lists, Node, Op, Type};
+
+use super::induction::{Induction, Inductions, Linear, Term, Widening};
+use crate::{Context, Pass};
+
+pub(crate) const PASS: Pass = Pass::new("reduce-strength", "widens counters and simplifies addresses in loops", run);
+
+/// How many new bases and pointers one loop may get.
+const MAX_BASES: usize = 6;
+
+fn run(function: &mut Function, context: &Context<'_>) -> bool {
+    let flow = context.flow(function);
+    if flow.loops.is_empty() {
+        return false;
+    }
+    let homes = homes(function, &flow.dominators);
+    let widens = |&node: &Node| {
+        let data = function.node(node);
+        matches!(data.op, Op::SignExtend | Op::ZeroExtend) && data.ty == Type::I64 && function.ty(data.operand(0)) == Type::I32
+    };
+    let pairs: Vec<(Loop, Node)> = function.nodes().filter(widens).filter_map(|node| Some((flow.loops.innermost(homes[node])?, node))).collect();
+    let extensions = Lists::from_pairs(flow.loops.all().len(), &pairs);
+
+    // Everything is analysed first, since the analysis does not know the nodes that the edits add.
+    let plans: Vec<Plan<'_>> = flow.loops.all().map(|this| Plan::new(function, context, Inductions::new(function, flow, &homes, this), &extensions[this])).collect();
+    plans.iter().for_each(|plan| Editor { function, flow, inductions: &plan.inductions, widened: Vec::new() }.apply(plan));
+    plans.iter().any(|plan| !plan.extensions.is_empty() || !plan.accesses.is_empty())
+}
+
+struct Plan<'a> {
+    inductions: Inductions<'a>,
+    extensions: Vec<(Node, Linear)>,
+    /// Each with whether it gets a pointer of its own.
+    accesses: Vec<(Node, Linear, bool)>,
+}
+
+impl<'a> Plan<'a> {
+    fn new(function: &Function, context: &Context<'_>, inductions: Inductions<'a>, extensions: &[Node]) -> Self {
+        let loops = &context.flow(function).loops;
+        let is_simple = |sum: &Linear| matches!(sum.varying[..], [term] if function.ty(term.value).bits() >= 32);
+        let index = |&node: &Node| Some((node, inductions.linear_index(function, node).filter(is_simple)?));
+        let is_cheap = |sum: &Linear| sum.invariant.len() <= 1;
+        let extensions = extensions.iter().filter_map(index).filter(|extension| is_cheap(&extension.1)).collect();
+
+        let nodes = || loops.blocks(inductions.this).iter().flat_map(|&block| &function.blocks[block].nodes).copied();
+        let is_tight = loops[inductions.this].is_innermost && !context.prefers_size() && nodes().all(|node| function.op(node) != Op::Call);
+        let (mut accesses, mut bases) = (Vec::<(Node, Linear, bool)>::new(), 0);
+        for node in nodes().take_while(|_| is_tight).filter(|&node| matches!(function.op(node), Op::Load | Op::Store)) {
+            let Some(address) = inductions.linear_address(function, function.operand(node, 0)).filter(is_simple) else { continue };
+            let factor = address.varying[0].factor;
+            let steps = !context.target.has_scaled_index(factor as u64) && inductions.entry.is_some() && factor.count_ones() > 1;
+            let has_fixed_base = address.base.is_some_and(|base| inductions.is_invariant(base));
+            if has_fixed_base && (steps || !address.invariant.is_empty()) {
+                let is_new = accesses.iter().all(|known| known.1.distance_to(&address).is_none());
+                bases += usize::from(is_new);
+                if !is_new || bases <= MAX_BASES {
+                    accesses.push((node, address, steps));
+                }
+            }
+        }
+        Plan { inductions, extensions, accesses }
+    }
+}
+
+struct Editor<'a> {
+    function: &'a mut Function,
+    flow: &'a ControlFlow,
+    inductions: &'a Inductions<'a>,
+    /// Each widened counter, how it was widened, and its new phi.
+    widened: Vec<(Node, Widening, Node)>,
+}
+
+impl Editor<'_> {
+    fn apply(&mut self, plan: &Plan<'_>) {
+        for (node, index) in &plan.extensions {
+            self.function.position = self.function.position_of(*node);
+            let (fixed, scaled) = (index.fixed_part(self.function, None), self.scaled(index.varying[0]));
+            let sum = self.function.binary(Op::Add, fixed, scaled);
+            let sum = self.function.binary_int(Op::Add, sum, index.constant);
+            self.function.replace(*node, sum);
+        }
+        let mut pointers: Vec<(&Linear, Node)> = Vec::new();
+        for (node, address, steps) in &plan.accesses {
+            self.function.position = self.function.position_of(*node);
+            let known = pointers.iter().find(|known| known.0.distance_to(address).is_some()).map(|known| known.1);
+            let pointer = known.unwrap_or_else(|| if *steps { self.stepping_pointer(address) } else { self.indexed_pointer(address) });
+            pointers.push((address, pointer));
+            let address = self.function.binary_int(Op::PtrAdd, pointer, address.constant);
+            self.function.set_operand(*node, 0, address);
+        }
+    }
+
+    fn indexed_pointer(&mut self, address: &Linear) -> Node {
+        let (base, offset) = (address.fixed_part(self.function, address.base), self.scaled(address.varying[0]));
+        self.function.binary(Op::PtrAdd, base, offset)
+    }
+
+    fn stepping_pointer(&mut self, address: &Linear) -> Node {
+        let (inductions, origin) = (self.inductions, Linear { constant: 0, ..address.clone() });
+        self.add_variable(Op::PtrAdd, address.stride, |function, starts| origin.first(function, inductions, starts)).0
+    }
+
+    /// A multiple of a counter, as an `i64`.
+    fn scaled(&mut self, term: Term) -> Node {
+        let known = self.widened.iter().find(|known| known.0 == term.value).copied();
+        let wide = match (known, self.inductions.variable(term.value)) {
+            (Some((_, widening, wide)), _) if widening == term.widening => wide,
+            (None, Some(variable)) if term.widening != Widening::None => self.widen(variable, term.widening),
+            _ => {
+                // An extension that stays must not be the very node that is being replaced.
+                let narrow = known.map_or(term.value, |known| self.function.unary(Op::Truncate, Type::I32, known.2));
+                term.widening.apply(self.function, narrow)
+            }
+        };
+        self.function.binary_int(Op::Mul, wide, term.factor)
+    }
+
+    fn widen(&mut self, variable: &Induction, widening: Widening) -> Node {
+        let (phi, next) = self.add_variable(Op::Add, variable.step, |function, starts| widening.apply(function, starts[variable.column]));
+        for (narrow, wide) in [(variable.phi, phi), (variable.next, next)] {
+            let low = self.function.unary(Op::Truncate, Type::I32, wide);
+            self.function.replace(narrow, low);
+        }
+        self.widened.push((variable.phi, widening, phi));
+        phi
+    }
+
+    /// Adds a 64-bit induction variable, and gives its phi and its next value. `start` sees each entry's arguments.
+    fn add_variable(&mut self, op: Op, step: i64, start: impl Fn(&mut Function, &[Node]) -> Node) -> (Node, Node) {
+        let (function, header) = (&mut *self.function, self.inductions.header);
+        let phi = function.add_phi(header, Type::I64);
+        let next = function.binary_int(op, phi, step);
+        for &edge in self.flow.cfg.predecessors(header) {
+            let args = function.edge(edge).args.clone();
+            let value = if self.flow.loops.contains(self.inductions.this, edge.from) { next } else { start(function, &args) };
+            function.edge_mut(edge).args.push(value);
+        }
+        (phi, next)
+    }
+}

@@ -1,0 +1,109 @@
+//! Complete unrolling: a short loop that runs a constant number of times becomes that many copies of its body.
+//!
+//! Its counter is then a constant in each copy. That pays most where the counter indexes a local array, which can
+//! then be split into scalars, or a constant table.
+
+use firth_ir::analysis::{ControlFlow, EdgeRef, Loop, homes};
+use firth_ir::{Block, Function, Node, Op, Table};
+
+use super::induction::Inductions;
+use crate::duplicate::{can_clone, clone_region, isolate};
+use crate::{Context, Level, Pass, size};
+
+pub(crate) const PASS: Pass = Pass::new("unroll-loops", "replaces short constant loops with copies of their bodies", run);
+
+/// The most times that a loop may go round.
+const MAX_ROUNDS: u32 = 16;
+/// The size of the counting and the test, which vanish.
+const OVERHEAD: u32 = 3;
+/// The size that the copies may have together: usually, where size matters, and if the counter picks known places.
+const MAX_SIZE: u32 = 40;
+const MAX_SMALL_SIZE: u32 = 6;
+const MAX_INDEXING_SIZE: u32 = 240;
+
+struct Plan {
+    this: Loop,
+    entry: EdgeRef,
+    exit: EdgeRef,
+    rounds: u32,
+}
+
+fn run(function: &mut Function, context: &Context<'_>) -> bool {
+    let flow = context.flow(function);
+    if flow.loops.is_empty() {
+        return false;
+    }
+    let (homes, mut sizes) = (homes(function, &flow.dominators), None);
+    let mut plans = Vec::new();
+    for this in flow.loops.all().filter(|&this| flow.loops[this].is_innermost) {
+        let inductions = Inductions::new(function, flow, &homes, this);
+        let Some(plan) = plan(function, flow, &inductions) else { continue };
+        let sizes: &Table<Block, u32> = sizes.get_or_insert_with(|| size::of_blocks(function));
+        let size = flow.loops.blocks(this).iter().map(|&block| sizes[block]).sum::<u32>().saturating_sub(OVERHEAD);
+        // The last test needs no copy of the body if it is at the top.
+        let copies = plan.rounds + u32::from(flow.loops.back_edges(&flow.cfg, this).any(|back| back.from == plan.exit.from));
+        if copies <= 1 || size * copies <= budget(function, context, &inductions) {
+            context.remark(function, function.blocks[plan.exit.from].terminator, || format!("unrolled {copies} iterations"));
+            plans.push(plan);
+        }
+    }
+    if plans.is_empty() {
+        return false;
+    }
+    isolate(function, flow, plans.iter().map(|plan| flow.loops.blocks(plan.this)));
+    // All entries are redirected before any block is copied, since one loop may be the way into another.
+    let preheaders: Vec<Block> = plans.iter().map(|plan| super::funnel(function, &[plan.entry])).collect();
+    plans.iter().zip(preheaders).for_each(|(plan, preheader)| unroll(function, flow, plan, preheader));
+    true
+}
+
+fn plan(function: &Function, flow: &ControlFlow, inductions: &Inductions<'_>) -> Option<Plan> {
+    let (trips, this) = (inductions.trips?, inductions.this);
+    let rounds = trips.constant(function, inductions.start(function, &trips.counter)?, MAX_ROUNDS)?;
+    let can_be_copied = flow.loops.blocks(this).iter().all(|&block| can_clone(function, block));
+    can_be_copied.then_some(Plan { this, entry: inductions.entry?, exit: trips.exit, rounds })
+}
+
+fn budget(function: &Function, context: &Context<'_>, inductions: &Inductions<'_>) -> u32 {
+    let blocks = context.flow(function).loops.blocks(inductions.this);
+    let nodes = || blocks.iter().flat_map(|&block| &function.blocks[block].nodes).copied();
+    let budget = if context.prefers_size() || nodes().any(|node| function.op(node) == Op::Call) {
+        MAX_SMALL_SIZE
+    } else if nodes().any(|node| becomes_known_place(function, context, inductions, node)) {
+        MAX_INDEXING_SIZE
+    } else {
+        MAX_SIZE
+    };
+    if context.level() == Level::O3 { 3 * budget } else { budget }
+}
+
+/// Whether a node accesses a small slot or constant data, at a place that the counter picks.
+fn becomes_known_place(function: &Function, context: &Context<'_>, inductions: &Inductions<'_>, node: Node) -> bool {
+    /// A larger array is not split.
+    const MAX_SLOT_SIZE: u64 = 128;
+    let is_access = matches!(function.op(node), Op::Load | Op::Store);
+    let Some(address) = is_access.then(|| inductions.linear_address(function, function.operand(node, 0))).flatten() else {
+        return false;
+    };
+    let is_known = |base| {
+        function.slot(base).is_some_and(|slot| function.slots[slot].size <= MAX_SLOT_SIZE)
+            || function.symbol(base).is_some_and(|symbol| context.symbols[symbol].read_only)
+    };
+    address.stride != 0 && address.invariant.is_empty() && address.base.is_some_and(is_known)
+}
+
+/// Puts a copy in front of the loop for each time that it goes round. What is left runs once, up to its test.
+fn unroll(function: &mut Function, flow: &ControlFlow, plan: &Plan, preheader: Block) {
+    let header = flow.loops[plan.this].header;
+    let mut incoming = vec![EdgeRef { from: preheader, index: 0 }];
+    for _ in 0..plan.rounds {
+        let copy = clone_region(function, flow.loops.blocks(plan.this));
+        incoming.drain(..).for_each(|edge| function.edge_mut(edge).target = copy.block(header));
+        function.keep_only_edge(copy.block(plan.exit.from), 1 - plan.exit.index);
+        for back in flow.loops.back_edges(&flow.cfg, plan.this) {
+            incoming.push(EdgeRef { from: copy.block(back.from), index: if back.from == plan.exit.from { 0 } else { back.index } });
+        }
+    }
+    incoming.into_iter().for_each(|edge| function.edge_mut(edge).target = header);
+    function.keep_only_edge(plan.exit.from, plan.exit.index);
+}
