@@ -1,7 +1,12 @@
 //! Passes over loops.
 
 pub(crate) mod certainty;
+mod induction;
+pub(crate) mod reduce_strength;
+pub(crate) mod replace;
 pub(crate) mod rotate;
+pub(crate) mod unroll;
+pub(crate) mod vectorize;
 
 use firth_ir::analysis::{ControlFlow, EdgeRef, Loop};
 use firth_ir::{Block, Edge, Function, Node};

@@ -26,14 +26,23 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
     let homes = homes(function, &flow.dominators);
     let widens = |&node: &Node| {
         let data = function.node(node);
-        matches!(data.op, Op::SignExtend | Op::ZeroExtend) && data.ty == Type::I64 && function.ty(data.operand(0)) == Type::I32
+        matches!(data.op, Op::SignExtend | Op::ZeroExtend)
+            && data.ty == Type::I64
+            && function.ty(data.operand(0)) == Type::I32
     };
-    let pairs: Vec<(Loop, Node)> = function.nodes().filter(widens).filter_map(|node| Some((flow.loops.innermost(homes[node])?, node))).collect();
+    let pairs: Vec<(Loop, Node)> =
+        function.nodes().filter(widens).filter_map(|node| Some((flow.loops.innermost(homes[node])?, node))).collect();
     let extensions = Lists::from_pairs(flow.loops.all().len(), &pairs);
 
     // Everything is analysed first, since the analysis does not know the nodes that the edits add.
-    let plans: Vec<Plan<'_>> = flow.loops.all().map(|this| Plan::new(function, context, Inductions::new(function, flow, &homes, this), &extensions[this])).collect();
-    plans.iter().for_each(|plan| Editor { function, flow, inductions: &plan.inductions, widened: Vec::new() }.apply(plan));
+    let plans: Vec<Plan<'_>> = flow
+        .loops
+        .all()
+        .map(|this| Plan::new(function, context, Inductions::new(function, flow, &homes, this), &extensions[this]))
+        .collect();
+    plans
+        .iter()
+        .for_each(|plan| Editor { function, flow, inductions: &plan.inductions, widened: Vec::new() }.apply(plan));
     plans.iter().any(|plan| !plan.extensions.is_empty() || !plan.accesses.is_empty())
 }
 
@@ -53,12 +62,18 @@ impl<'a> Plan<'a> {
         let extensions = extensions.iter().filter_map(index).filter(|extension| is_cheap(&extension.1)).collect();
 
         let nodes = || loops.blocks(inductions.this).iter().flat_map(|&block| &function.blocks[block].nodes).copied();
-        let is_tight = loops[inductions.this].is_innermost && !context.prefers_size() && nodes().all(|node| function.op(node) != Op::Call);
+        let is_tight = loops[inductions.this].is_innermost
+            && !context.prefers_size()
+            && nodes().all(|node| function.op(node) != Op::Call);
         let (mut accesses, mut bases) = (Vec::<(Node, Linear, bool)>::new(), 0);
         for node in nodes().take_while(|_| is_tight).filter(|&node| matches!(function.op(node), Op::Load | Op::Store)) {
-            let Some(address) = inductions.linear_address(function, function.operand(node, 0)).filter(is_simple) else { continue };
+            let Some(address) = inductions.linear_address(function, function.operand(node, 0)).filter(is_simple) else {
+                continue;
+            };
             let factor = address.varying[0].factor;
-            let steps = !context.target.has_scaled_index(factor as u64) && inductions.entry.is_some() && factor.count_ones() > 1;
+            let steps = !context.target.has_scaled_index(factor as u64)
+                && inductions.entry.is_some()
+                && factor.count_ones() > 1;
             let has_fixed_base = address.base.is_some_and(|base| inductions.is_invariant(base));
             if has_fixed_base && (steps || !address.invariant.is_empty()) {
                 let is_new = accesses.iter().all(|known| known.1.distance_to(&address).is_none());
@@ -93,7 +108,8 @@ impl Editor<'_> {
         for (node, address, steps) in &plan.accesses {
             self.function.position = self.function.position_of(*node);
             let known = pointers.iter().find(|known| known.0.distance_to(address).is_some()).map(|known| known.1);
-            let pointer = known.unwrap_or_else(|| if *steps { self.stepping_pointer(address) } else { self.indexed_pointer(address) });
+            let pointer = known
+                .unwrap_or_else(|| if *steps { self.stepping_pointer(address) } else { self.indexed_pointer(address) });
             pointers.push((address, pointer));
             let address = self.function.binary_int(Op::PtrAdd, pointer, address.constant);
             self.function.set_operand(*node, 0, address);
@@ -126,7 +142,8 @@ impl Editor<'_> {
     }
 
     fn widen(&mut self, variable: &Induction, widening: Widening) -> Node {
-        let (phi, next) = self.add_variable(Op::Add, variable.step, |function, starts| widening.apply(function, starts[variable.column]));
+        let (phi, next) = self
+            .add_variable(Op::Add, variable.step, |function, starts| widening.apply(function, starts[variable.column]));
         for (narrow, wide) in [(variable.phi, phi), (variable.next, next)] {
             let low = self.function.unary(Op::Truncate, Type::I32, wide);
             self.function.replace(narrow, low);
@@ -142,7 +159,8 @@ impl Editor<'_> {
         let next = function.binary_int(op, phi, step);
         for &edge in self.flow.cfg.predecessors(header) {
             let args = function.edge(edge).args.clone();
-            let value = if self.flow.loops.contains(self.inductions.this, edge.from) { next } else { start(function, &args) };
+            let value =
+                if self.flow.loops.contains(self.inductions.this, edge.from) { next } else { start(function, &args) };
             function.edge_mut(edge).args.push(value);
         }
         (phi, next)

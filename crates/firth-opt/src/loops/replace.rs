@@ -32,7 +32,9 @@ enum Source {
 
 fn run(function: &mut Function, context: &Context<'_>) -> bool {
     let flow = context.flow(function);
-    let loops: Vec<_> = single_block_loops(function, flow).filter(|&this| function.blocks[flow.loops[this].header].nodes.len() <= 2).collect();
+    let loops: Vec<_> = single_block_loops(function, flow)
+        .filter(|&this| function.blocks[flow.loops[this].header].nodes.len() <= 2)
+        .collect();
     if loops.is_empty() {
         return false;
     }
@@ -57,14 +59,20 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
             function.remove(sweep.store);
         }
         for variable in &inductions.variables {
-            function.blocks[preheader].edges[0].args[variable.column] = variable.after(function, starts[variable.column], rounds);
+            function.blocks[preheader].edges[0].args[variable.column] =
+                variable.after(function, starts[variable.column], rounds);
         }
         function.keep_only_edge(trips.exit.from, trips.exit.index);
     }
     !plans.is_empty()
 }
 
-fn sweep(function: &Function, context: &Context<'_>, inductions: &Inductions<'_>, aliases: &OnceCell<AliasAnalysis>) -> Option<Sweep> {
+fn sweep(
+    function: &Function,
+    context: &Context<'_>,
+    inductions: &Inductions<'_>,
+    aliases: &OnceCell<AliasAnalysis>,
+) -> Option<Sweep> {
     let (&store, before) = function.blocks[inductions.header].nodes.split_last()?;
     if function.op(store) != Op::Store || BLOCK_FUNCTIONS.contains(&context.symbols[context.symbol].name.as_str()) {
         return None;
@@ -81,7 +89,8 @@ fn sweep(function: &Function, context: &Context<'_>, inductions: &Inductions<'_>
         (&[load], _) if load == value && function.op(load) == Op::Load => {
             let from = dense(load).filter(|from| from.stride == to.stride)?;
             let (read, written) = (Location::read_by(function, load)?, Location::written_by(function, store)?);
-            let aliases = aliases.get_or_init(|| AliasAnalysis::new(function, context.symbols, &context.flow(function).cfg));
+            let aliases =
+                aliases.get_or_init(|| AliasAnalysis::new(function, context.symbols, &context.flow(function).cfg));
             (!aliases.may_ever_alias(function, &read, &written)).then_some(Source::Memory(from))?
         }
         _ => return None,

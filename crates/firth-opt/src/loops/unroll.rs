@@ -10,7 +10,8 @@ use super::induction::Inductions;
 use crate::duplicate::{can_clone, clone_region, isolate};
 use crate::{Context, Level, Pass, size};
 
-pub(crate) const PASS: Pass = Pass::new("unroll-loops", "replaces short constant loops with copies of their bodies", run);
+pub(crate) const PASS: Pass =
+    Pass::new("unroll-loops", "replaces short constant loops with copies of their bodies", run);
 
 /// The most times that a loop may go round.
 const MAX_ROUNDS: u32 = 16;
@@ -41,9 +42,12 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
         let sizes: &Table<Block, u32> = sizes.get_or_insert_with(|| size::of_blocks(function));
         let size = flow.loops.blocks(this).iter().map(|&block| sizes[block]).sum::<u32>().saturating_sub(OVERHEAD);
         // The last test needs no copy of the body if it is at the top.
-        let copies = plan.rounds + u32::from(flow.loops.back_edges(&flow.cfg, this).any(|back| back.from == plan.exit.from));
+        let copies =
+            plan.rounds + u32::from(flow.loops.back_edges(&flow.cfg, this).any(|back| back.from == plan.exit.from));
         if copies <= 1 || size * copies <= budget(function, context, &inductions) {
-            context.remark(function, function.blocks[plan.exit.from].terminator, || format!("unrolled {copies} iterations"));
+            context.remark(function, function.blocks[plan.exit.from].terminator, || {
+                format!("unrolled {copies} iterations")
+            });
             plans.push(plan);
         }
     }
@@ -82,7 +86,8 @@ fn becomes_known_place(function: &Function, context: &Context<'_>, inductions: &
     /// A larger array is not split.
     const MAX_SLOT_SIZE: u64 = 128;
     let is_access = matches!(function.op(node), Op::Load | Op::Store);
-    let Some(address) = is_access.then(|| inductions.linear_address(function, function.operand(node, 0))).flatten() else {
+    let Some(address) = is_access.then(|| inductions.linear_address(function, function.operand(node, 0))).flatten()
+    else {
         return false;
     };
     let is_known = |base| {
@@ -101,7 +106,10 @@ fn unroll(function: &mut Function, flow: &ControlFlow, plan: &Plan, preheader: B
         incoming.drain(..).for_each(|edge| function.edge_mut(edge).target = copy.block(header));
         function.keep_only_edge(copy.block(plan.exit.from), 1 - plan.exit.index);
         for back in flow.loops.back_edges(&flow.cfg, plan.this) {
-            incoming.push(EdgeRef { from: copy.block(back.from), index: if back.from == plan.exit.from { 0 } else { back.index } });
+            incoming.push(EdgeRef {
+                from: copy.block(back.from),
+                index: if back.from == plan.exit.from { 0 } else { back.index },
+            });
         }
     }
     incoming.into_iter().for_each(|edge| function.edge_mut(edge).target = header);

@@ -146,6 +146,8 @@ pub enum Shuffle {
     Doublewords { from: [usize; 2], control: u8 },
     /// The even and the odd lanes come, in order, from the lower or the upper halves of the operands.
     Interleave { op: X, from: [usize; 2] },
+    /// The even bytes or words of both operands.
+    Pack,
 }
 
 impl Shuffle {
@@ -157,6 +159,9 @@ impl Shuffle {
         if are_whole && bytes[0] / 16 == bytes[4] / 16 && bytes[8] / 16 == bytes[12] / 16 {
             let control = (0..4).fold(0, |control, word| control | (bytes[4 * word] % 16 / 4) << (2 * word));
             return Some(Shuffle::Doublewords { from: [bytes[0] / 16, bytes[8] / 16], control: control as u8 });
+        }
+        if indices.iter().copied().eq((0..2 * lanes).step_by(2)) {
+            return Some(Shuffle::Pack);
         }
         let (from, start) = ([indices[0] / lanes, indices[1] / lanes], indices[0] % lanes);
         let interleaves = (0..lanes).all(|place| indices[place] == from[place % 2] * lanes + start + place / 2);

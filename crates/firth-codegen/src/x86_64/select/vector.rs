@@ -146,6 +146,21 @@ impl Selector<'_> {
                 let [low, high] = from.map(|source| self.value(sources[source]));
                 self.combine_by(Op::Shufps, ty, low, high, control.into())
             }
+            // The instructions saturate, so each lane is first made to fit.
+            Shuffle::Pack if ty.lane() == Type::I8 => {
+                let low_bytes = self.vector_bits(ty, u128::MAX / 0x101);
+                let [low, high] = sources.map(|source| self.value(source));
+                let [low, high] = [low, high].map(|value| self.combine(Op::Pand, ty, value, low_bytes));
+                self.combine(Op::Packuswb, ty, low, high)
+            }
+            Shuffle::Pack => {
+                let [low, high] = sources.map(|source| {
+                    let value = self.value(source);
+                    let raised = self.combine(Op::Pslld, ty, value, 16);
+                    self.combine(Op::Psrad, ty, raised, 16)
+                });
+                self.combine(Op::Packssdw, ty, low, high)
+            }
             Shuffle::Interleave { op, from } => {
                 let [even, odd] = from.map(|source| self.value(sources[source]));
                 self.combine(op, ty, even, odd)

@@ -31,7 +31,11 @@ impl Widening {
     }
 
     fn constant(self, function: &Function, node: Node) -> Option<i64> {
-        if self == Widening::Zero { function.constant(node).map(|bits| bits as i64) } else { function.signed_constant(node) }
+        if self == Widening::Zero {
+            function.constant(node).map(|bits| bits as i64)
+        } else {
+            function.signed_constant(node)
+        }
     }
 }
 
@@ -66,7 +70,7 @@ impl Linear {
 
     /// The sum of the invariant terms, added to `base` if there is one.
     pub fn fixed_part(&self, function: &mut Function, base: Option<Node>) -> Node {
-                let mut offset = function.int(Type::I64, 0);
+        let mut offset = function.int(Type::I64, 0);
         for term in &self.invariant {
             let wide = term.widening.apply(function, term.value);
             let product = function.binary_int(Op::Mul, wide, term.factor);
@@ -122,7 +126,9 @@ impl Inductions<'_> {
         } else if let Some(variable) = self.variables.iter().find(|known| known.phi == value || known.next == value) {
             return add_variable(sum, variable, term);
         }
-        let mut part = |index, widening, factor| self.add(function, sum, Term { value: data.operand(index), widening, factor }, depth + 1);
+        let mut part = |index, widening, factor| {
+            self.add(function, sum, Term { value: data.operand(index), widening, factor }, depth + 1)
+        };
         let multiplier = || widening.constant(function, data.operand(1));
         match data.op {
             _ if depth == MAX_DEPTH => None,
@@ -140,7 +146,8 @@ impl Inductions<'_> {
 
 /// Adds a term whose value is an induction variable or its next value.
 fn add_variable(sum: &mut Linear, variable: &Induction, term: Term) -> Option<()> {
-    let widening = if term.widening == Widening::Zero && variable.is_non_negative { Widening::Sign } else { term.widening };
+    let widening =
+        if term.widening == Widening::Zero && variable.is_non_negative { Widening::Sign } else { term.widening };
     let stride = variable.step.wrapping_mul(term.factor);
     sum.varying.push(Term { value: variable.phi, widening, ..term });
     sum.stride = sum.stride.wrapping_add(stride);

@@ -61,7 +61,11 @@ impl<'a> Inductions<'a> {
         found.trips = Trips::find(function, &found);
         if let Some(trips) = found.trips {
             let flags = trips.proven_flags(function, &found);
-            found.variables.iter_mut().filter(|known| known.phi == trips.counter.phi).for_each(|known| known.flags |= flags);
+            found
+                .variables
+                .iter_mut()
+                .filter(|known| known.phi == trips.counter.phi)
+                .for_each(|known| known.flags |= flags);
         }
         found
     }

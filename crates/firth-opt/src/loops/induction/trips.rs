@@ -87,7 +87,8 @@ impl Trips {
 
     /// The flags that the counter's step may be given. Every value but the first has passed the test.
     pub(super) fn proven_flags(&self, function: &Function, inductions: &Inductions<'_>) -> Flags {
-        let first_has_room = inductions.start(function, &self.counter).is_some_and(|start| self.has_room(function, start, 1));
+        let first_has_room =
+            inductions.start(function, &self.counter).is_some_and(|start| self.has_room(function, start, 1));
         match self.op {
             _ if !(self.tests_next && self.counter.step == 1 && first_has_room) => Flags::NONE,
             Op::SLt => Flags::NO_SIGNED_WRAP,
@@ -110,7 +111,13 @@ impl Trips {
             // Two addresses in one object are in the order of their offsets.
             _ => match (function.base_and_offset(start), function.base_and_offset(self.bound)) {
                 (start, bound) if start.0 == bound.0 => {
-                    let signed = if self.op == Op::Ne { Op::Ne } else if self.is_inclusive() { Op::SLe } else { Op::SLt };
+                    let signed = if self.op == Op::Ne {
+                        Op::Ne
+                    } else if self.is_inclusive() {
+                        Op::SLe
+                    } else {
+                        Op::SLt
+                    };
                     (signed, start.1 as u128, bound.1 as u128)
                 }
                 _ => return None,

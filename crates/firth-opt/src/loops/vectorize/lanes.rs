@@ -79,7 +79,9 @@ impl<'a> Lanes<'a> {
         let offset = self.function.binary_int(Op::Mul, index, stream.address.stride);
         let address = self.function.binary(Op::PtrAdd, first, offset);
         let parts = if stream.address.stride == 0 {
-            let value = self.function.append(self.body, NodeData::new(Op::Load, stream.ty, &[address]).with_payload(access.pack()));
+            let value = self
+                .function
+                .append(self.body, NodeData::new(Op::Load, stream.ty, &[address]).with_payload(access.pack()));
             self.splat(value)
         } else {
             // The tag's member describes one element, not its neighbours.
@@ -151,7 +153,9 @@ impl<'a> Lanes<'a> {
 
     fn lane_by_lane(&mut self, node: Node, ty: Type) -> Parts {
         let (data, operands) = (*self.function.node(node), Parts::from(self.function.operands(node)));
-        let parts_of = |operand| if self.function.ty(operand) == Type::Bool { self.masks(operand, ty.lane()) } else { self.of(operand) };
+        let parts_of = |operand| {
+            if self.function.ty(operand) == Type::Bool { self.masks(operand, ty.lane()) } else { self.of(operand) }
+        };
         let operands: SmallVec<[Parts; 3]> = operands.into_iter().map(parts_of).collect();
         self.function.position = self.function.position_of(node);
         let one_part = |part: usize| {
@@ -166,7 +170,8 @@ impl<'a> Lanes<'a> {
         let variable = *self.plan.inductions.variable(phi).expect("the plan allows no other phi");
         let ty = vector_of(self.function.ty(phi));
         let plus = |function: &mut Function, vector, iterations: &dyn Fn(u32) -> u32| {
-            let steps = function.bits(ty, from_lanes(ty, (0..).map(|lane| (i64::from(iterations(lane)) * variable.step) as u128)));
+            let steps = function
+                .bits(ty, from_lanes(ty, (0..).map(|lane| (i64::from(iterations(lane)) * variable.step) as u128)));
             function.binary(Op::Add, vector, steps)
         };
         let start = self.splat(self.starts[variable.column])[0];

@@ -67,8 +67,11 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
 /// The blocks whose values reach other blocks in any way but as the arguments of their own edges.
 fn blocks_used_elsewhere(function: &Function, homes: &Table<Node, Block>) -> BitSet<Block> {
     let mut blocks = BitSet::new(function.blocks.len());
-    let operands = function.nodes().flat_map(|user| function.operands(user).iter().map(move |&value| (homes[user], value)));
-    let args = function.blocks.iter().flat_map(|(block, data)| data.edges.iter().flat_map(move |edge| edge.args.iter().map(move |&value| (block, value))));
+    let operands =
+        function.nodes().flat_map(|user| function.operands(user).iter().map(move |&value| (homes[user], value)));
+    let args = function.blocks.iter().flat_map(|(block, data)| {
+        data.edges.iter().flat_map(move |edge| edge.args.iter().map(move |&value| (block, value)))
+    });
     for (_, value) in operands.chain(args).filter(|&(block, value)| homes[value] != block) {
         blocks.insert(homes[value]);
     }
@@ -79,7 +82,8 @@ fn blocks_used_elsewhere(function: &Function, homes: &Table<Node, Block>) -> Bit
 fn emit(function: &mut Function, plan: &Plan<'_>, preheader: Block, is_used_later: bool) {
     let (header, exit) = (plan.inductions.header, function.edge(plan.trips.exit).clone());
     let is_known = |&value: &Node| {
-        plan.inductions.is_invariant(value) || function.blocks[header].edges[1 - plan.trips.exit.index].args.contains(&value)
+        plan.inductions.is_invariant(value)
+            || function.blocks[header].edges[1 - plan.trips.exit.index].args.contains(&value)
     };
     let may_finish = !is_used_later && exit.args.iter().all(is_known);
     let [setup, body, after] = [(); 3].map(|()| function.add_block());
@@ -90,7 +94,8 @@ fn emit(function: &mut Function, plan: &Plan<'_>, preheader: Block, is_used_late
     let total = function.binary_int(Op::Add, rounds, 1);
     let count = function.binary_int(Op::And, if may_finish { total } else { rounds }, -i64::from(plan.factor));
     let is_enough = function.binary_int(Op::Ne, count, 0);
-    let firsts: Vec<Node> = plan.accesses.iter().map(|access| access.address.first(function, &plan.inductions, &starts)).collect();
+    let firsts: Vec<Node> =
+        plan.accesses.iter().map(|access| access.address.first(function, &plan.inductions, &starts)).collect();
     let is_safe = plan.overlaps.iter().fold(function.int(Type::Bool, 1), |so_far, overlap| {
         let is_harmless = check(function, plan, overlap, &firsts, count);
         function.binary(Op::And, so_far, is_harmless)
@@ -99,7 +104,8 @@ fn emit(function: &mut Function, plan: &Plan<'_>, preheader: Block, is_used_late
     let mut lanes = Lanes::new(function, plan, body, &starts);
     let index = lanes.carry(Type::I64, |function| function.int(Type::I64, 0));
     plan.accesses.iter().zip(&firsts).for_each(|(access, &first)| lanes.access(access, first, index));
-    let results: Vec<Node> = plan.reductions.iter().map(|reduction| reduction.emit(&mut lanes, starts[reduction.column])).collect();
+    let results: Vec<Node> =
+        plan.reductions.iter().map(|reduction| reduction.emit(&mut lanes, starts[reduction.column])).collect();
     let next = lanes.function.binary_int(Op::Add, index, plan.factor.into());
     lanes.set_next(index, next);
     let (into_body, round_again) = lanes.into_edges();
@@ -122,7 +128,8 @@ fn emit(function: &mut Function, plan: &Plan<'_>, preheader: Block, is_used_late
     } else {
         function.jump(after, Edge::new(header, &resumed));
     }
-    function.set_weights(header, &if plan.trips.exit.index == 0 { [1.0, REMAINDER_ODDS] } else { [REMAINDER_ODDS, 1.0] });
+    function
+        .set_weights(header, &if plan.trips.exit.index == 0 { [1.0, REMAINDER_ODDS] } else { [REMAINDER_ODDS, 1.0] });
 }
 
 fn branch(function: &mut Function, block: Block, test: Node, if_true: Edge, if_false: Edge, odds: f32) {
@@ -136,7 +143,8 @@ fn check(function: &mut Function, plan: &Plan<'_>, overlap: &Overlap, firsts: &[
     if earlier.0.address.stride == later.0.address.stride {
         // The later access must not reach what the earlier one does in a following iteration of the same group.
         let distance = function.binary(Op::Sub, later.1, earlier.1);
-        let (beyond_zero, span) = (function.binary_int(Op::Add, distance, -1), function.int(Type::I64, plan.span(earlier.0) - 1));
+        let (beyond_zero, span) =
+            (function.binary_int(Op::Add, distance, -1), function.int(Type::I64, plan.span(earlier.0) - 1));
         return function.binary(Op::ULe, span, beyond_zero);
     }
     let [a, b] = [(earlier, later), (later, earlier)].map(|((access, first), (_, other))| {

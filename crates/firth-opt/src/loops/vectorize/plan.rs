@@ -53,7 +53,12 @@ pub(super) struct Plan<'a> {
 }
 
 impl<'a> Plan<'a> {
-    pub fn new(function: &Function, context: &Context<'_>, inductions: Inductions<'a>, aliases: &OnceCell<AliasAnalysis>) -> Result<Self, Refusal> {
+    pub fn new(
+        function: &Function,
+        context: &Context<'_>,
+        inductions: Inductions<'a>,
+        aliases: &OnceCell<AliasAnalysis>,
+    ) -> Result<Self, Refusal> {
         let (entry, trips) = inductions.entry.zip(inductions.trips).ok_or("the number of iterations is not known")?;
         let data = &function.blocks[inductions.header];
         if data.nodes.len() > MAX_ACCESSES {
@@ -62,14 +67,20 @@ impl<'a> Plan<'a> {
         let accesses = data.nodes.iter().map(|&node| stream(function, &inductions, node)).collect::<Result<_, _>>()?;
         let carried = (0..data.phis.len()).filter(|&column| inductions.variable(data.phis[column]).is_none());
         let nexts = &data.edges[1 - trips.exit.index].args;
-        let reductions = carried.map(|column| Reduction::new(function, column, data.phis[column], nexts[column])).collect::<Option<_>>();
+        let reductions = carried
+            .map(|column| Reduction::new(function, column, data.phis[column], nexts[column]))
+            .collect::<Option<_>>();
         let reductions = reductions.ok_or("an iteration needs a result of the one before")?;
         let mut plan = Plan { inductions, entry, trips, accesses, reductions, overlaps: Vec::new(), factor: 0 };
         plan.choose_factor(function, context)?;
-        plan.find_overlaps(function, aliases.get_or_init(|| AliasAnalysis::new(function, context.symbols, &context.flow(function).cfg)))?;
+        plan.find_overlaps(
+            function,
+            aliases.get_or_init(|| AliasAnalysis::new(function, context.symbols, &context.flow(function).cfg)),
+        )?;
 
         let frequencies = context.frequencies(function);
-        let is_rare = frequencies.of(plan.inductions.header) < MIN_FREQUENCY.max(MIN_ITERATIONS * frequencies.of_edge(entry));
+        let is_rare =
+            frequencies.of(plan.inductions.header) < MIN_FREQUENCY.max(MIN_ITERATIONS * frequencies.of_edge(entry));
         let start = function.edge(entry).args[trips.counter.column];
         match is_rare || trips.constant(function, start, plan.factor - 2).is_some() {
             true => Err("it runs too few times"),
@@ -94,7 +105,9 @@ impl<'a> Plan<'a> {
             }
             match function.op(node) {
                 _ if values.len() == MAX_VALUES => return Err("it is too large"),
-                Op::Phi if self.inductions.variable(node).is_none() => return Err("a running total is used within the loop"),
+                Op::Phi if self.inductions.variable(node).is_none() => {
+                    return Err("a running total is used within the loop");
+                }
                 Op::Load => {}
                 _ => pending.extend(function.operands(node)),
             }
@@ -106,8 +119,17 @@ impl<'a> Plan<'a> {
     fn choose_factor(&mut self, function: &Function, context: &Context<'_>) -> Result<(), Refusal> {
         let values = self.values(function)?;
         let operations = values.iter().filter(|&&node| function.op(node) != Op::Load);
-        let mut work: Vec<(Type, u32)> = operations.map(|&node| self.cost(function, context, node)).collect::<Option<_>>().ok_or("an operation has no vector form")?;
-        let mut scalar: u32 = values.iter().map(|&node| context.target.cost(function.op(node), function.ty(node)).clamp(1, 2) * u32::from(is_work(function, node))).sum();
+        let mut work: Vec<(Type, u32)> = operations
+            .map(|&node| self.cost(function, context, node))
+            .collect::<Option<_>>()
+            .ok_or("an operation has no vector form")?;
+        let mut scalar: u32 = values
+            .iter()
+            .map(|&node| {
+                context.target.cost(function.op(node), function.ty(node)).clamp(1, 2)
+                    * u32::from(is_work(function, node))
+            })
+            .sum();
         work.extend(self.accesses.iter().map(|access| (access.ty, 1)));
         scalar += self.accesses.len() as u32 + OVERHEAD;
         for (op, ty) in self.reductions.iter().flat_map(|reduction| reduction.operations(function)) {
@@ -115,7 +137,11 @@ impl<'a> Plan<'a> {
             work.push((ty, is_supported.then_some(1).ok_or("an operation has no vector form")?));
             scalar += 1;
         }
-        let types = work.iter().map(|entry| entry.0).chain(values.iter().map(|&node| function.ty(node))).filter(|&ty| ty != Type::Bool);
+        let types = work
+            .iter()
+            .map(|entry| entry.0)
+            .chain(values.iter().map(|&node| function.ty(node)))
+            .filter(|&ty| ty != Type::Bool);
         let narrowest = types.map(Type::bits).min().ok_or("it does nothing")?;
         self.factor = VECTOR_BITS / narrowest;
         let vector: u32 = work.iter().map(|&(ty, cost)| cost * ty.bits().max(narrowest) / narrowest).sum();
@@ -143,24 +169,37 @@ impl<'a> Plan<'a> {
             Op::Truncate if data.ty != Type::Bool => 3,
             Op::Select if from != Type::Bool => 3,
             Op::PtrAdd => return None,
-            Op::Shl | Op::LShr | Op::AShr | Op::RotateLeft if !self.inductions.is_invariant(data.operand(1)) => return None,
-            op if op.info().typing == Typing::Special || (op.info().typing == Typing::Conversion && from.bits() != data.ty.bits()) => return None,
+            Op::Shl | Op::LShr | Op::AShr | Op::RotateLeft if !self.inductions.is_invariant(data.operand(1)) => {
+                return None;
+            }
+            op if op.info().typing == Typing::Special
+                || (op.info().typing == Typing::Conversion && from.bits() != data.ty.bits()) =>
+            {
+                return None;
+            }
             op => is_supported().map(|()| context.target.cost(op, from.vector(VECTOR_BITS).unwrap_or(from)).min(4))?,
         };
         Some((widest, cost))
     }
 
     fn find_overlaps(&mut self, function: &Function, aliases: &AliasAnalysis) -> Result<(), Refusal> {
-        let location = |access: &Stream| Location::read_by(function, access.node).or(Location::written_by(function, access.node));
+        let location =
+            |access: &Stream| Location::read_by(function, access.node).or(Location::written_by(function, access.node));
         let is_store = |access: &Stream| function.op(access.node) == Op::Store;
         for (later, b) in self.accesses.iter().enumerate() {
             for (earlier, a) in self.accesses[..later].iter().enumerate().filter(|(_, a)| is_store(a) || is_store(b)) {
                 match a.address.distance_to(&b.address).filter(|_| a.ty.bytes() == b.ty.bytes()) {
-                    Some(distance) if (1..self.span(a)).contains(&distance) => return Err("an iteration touches what the next one does"),
+                    Some(distance) if (1..self.span(a)).contains(&distance) => {
+                        return Err("an iteration touches what the next one does");
+                    }
                     // That would be right, but a load waits long for two stores that each hold part of it.
-                    Some(distance) if !is_store(b) && (1 - self.span(a)..0).contains(&distance) => return Err("it reads what it just wrote"),
+                    Some(distance) if !is_store(b) && (1 - self.span(a)..0).contains(&distance) => {
+                        return Err("it reads what it just wrote");
+                    }
                     Some(_) => {}
-                    None if location(a).zip(location(b)).is_some_and(|(a, b)| !aliases.may_ever_alias(function, &a, &b)) => {}
+                    None if location(a)
+                        .zip(location(b))
+                        .is_some_and(|(a, b)| !aliases.may_ever_alias(function, &a, &b)) => {}
                     None => self.overlaps.push(Overlap { earlier, later }),
                 }
             }
@@ -188,7 +227,9 @@ fn stream(function: &Function, inductions: &Inductions<'_>, node: Node) -> Resul
     if !function.access(node).is_plain() || ty.vector(VECTOR_BITS).is_none() {
         return Err("an access has no vector form");
     }
-    let is_regular = |address: &Linear| address.stride == ty.bytes().into() || (address.stride == 0 && function.op(node) == Op::Load);
+    let is_regular = |address: &Linear| {
+        address.stride == ty.bytes().into() || (address.stride == 0 && function.op(node) == Op::Load)
+    };
     let address = inductions.linear_address(function, function.operand(node, 0)).filter(is_regular);
     Ok(Stream { node, ty, address: address.ok_or("an access does not go from one element to the next")? })
 }

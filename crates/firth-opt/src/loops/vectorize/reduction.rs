@@ -43,7 +43,8 @@ fn steps_to(function: &Function, phi: Node, node: Node, depth: usize) -> Option<
     }
     let (update, condition, other_arm) = match data.op {
         Op::Select => {
-            let is_update = |arm: usize, other: usize| function.operands(data.operand(arm)).contains(&data.operand(other));
+            let is_update =
+                |arm: usize, other: usize| function.operands(data.operand(arm)).contains(&data.operand(other));
             let (arm, other) = if is_update(1, 2) { (1, 2) } else { (2, 1) };
             (function.node(data.operand(arm)), Some((data.operand(0), arm == 1)), Some(data.operand(other)))
         }
@@ -73,7 +74,9 @@ impl Reduction {
     /// The operations of one iteration.
     pub fn operations(&self, function: &Function) -> impl Iterator<Item = (Op, Type)> {
         let ty = function.ty(self.phi);
-        self.steps.iter().flat_map(move |step| step.condition.map(|_| Op::Select).into_iter().chain([step.op]).map(move |op| (op, ty)))
+        self.steps.iter().flat_map(move |step| {
+            step.condition.map(|_| Op::Select).into_iter().chain([step.op]).map(move |op| (op, ty))
+        })
     }
 
     /// Adds the totals to the vector loop, and gives the scalar one that follows it.
@@ -88,7 +91,11 @@ impl Reduction {
             let mut parts = lanes.of(step.value);
             if let Some((test, wanted)) = step.condition {
                 for (part, mask) in parts.iter_mut().zip(lanes.masks(test, ty)) {
-                    *part = if wanted { lanes.function.select(mask, *part, neutral) } else { lanes.function.select(mask, neutral, *part) };
+                    *part = if wanted {
+                        lanes.function.select(mask, *part, neutral)
+                    } else {
+                        lanes.function.select(mask, neutral, *part)
+                    };
                 }
             }
             let all = parts[1..].iter().fold(parts[0], |all, &part| lanes.function.binary(self.op, all, part));
