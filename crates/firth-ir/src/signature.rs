@@ -24,12 +24,15 @@ pub struct Layout {
     /// Every scalar or vector inside, with its offset; they may overlap. A bit-field counts as the bytes that it
     /// touches. The list may be empty if the size is above 64 bytes, as no ABI passes so much in registers.
     pub fields: Vec<(u64, Type)>,
+    /// The runs of `fields` that are aggregates of their own, an outer one before those within it. They matter only
+    /// where a union overlays an `f80`, and may otherwise be left out.
+    pub nested: Vec<std::ops::Range<usize>>,
 }
 
 impl Layout {
     /// A layout.
     pub fn new(size: u64, align: u32, fields: Vec<(u64, Type)>) -> Layout {
-        Layout { size, align, fields }
+        Layout { size, align, fields, nested: Vec::new() }
     }
 }
 

@@ -61,13 +61,14 @@ impl Types {
     }
 
     /// Appends the scalars inside an object that lies at `offset`.
-    fn flatten(&self, ty: Type, offset: u64, fields: &mut Vec<(u64, ir::Type)>) {
+    fn flatten(&self, ty: Type, offset: u64, layout: &mut Layout) {
+        let fields = &mut layout.fields;
         match (self.kind(ty), self.shape(ty)) {
             _ if self.size_of(ty) == 0 => {}
             (_, Shape::Scalar(scalar)) => fields.push((offset, scalar)),
             (_, Shape::Complex(part)) => fields.extend([(offset, part), (offset + self.size_of(ty) / 2, part)]),
             (TypeKind::Array(element, ArrayLength::Fixed(length)), _) => {
-                (0..length).for_each(|index| self.flatten(element, offset + index * self.size_of(element), fields));
+                (0..length).for_each(|index| self.flatten(element, offset + index * self.size_of(element), layout));
             }
             // A vector of eight bytes travels in a vector register, whatever its lanes are.
             (TypeKind::Vector(..), _) if self.size_of(ty) == 8 => fields.push((offset, ir::Type::F64)),
@@ -80,14 +81,22 @@ impl Types {
                 );
             }
             (TypeKind::Record(id), _) => {
+                let (run, first) = (layout.nested.len(), fields.len());
+                layout.nested.push(first..first);
                 for field in &self.records[id].fields {
                     let start = offset + field.offset;
                     match field.bits {
-                        Some(bits) if bits.width == 0 => {}
-                        Some(bits) => fields.extend((start..start + bits.bytes()).map(|byte| (byte, ir::Type::I8))),
-                        None => self.flatten(field.ty, start, fields),
+                        // GCC ignores a bit-field of no width in a structure, but not in a union.
+                        Some(bits) if bits.width == 0 && self.records[id].is_union() => {
+                            layout.fields.push((start, ir::Type::I8));
+                        }
+                        Some(bits) => {
+                            layout.fields.extend((start..start + bits.bytes()).map(|byte| (byte, ir::Type::I8)))
+                        }
+                        None => self.flatten(field.ty, start, layout),
                     }
                 }
+                layout.nested[run].end = layout.fields.len();
             }
             _ => {}
         }
@@ -101,14 +110,17 @@ impl ModuleLowering<'_> {
     fn layout(&mut self, ty: Type) -> Box<Layout> {
         let types = &self.unit.types;
         let layout = self.layouts.entry(types.kind(ty)).or_insert_with(|| {
-            let (size, mut fields) = (types.size_of(ty), Vec::new());
-            if size <= MAX_CLASSIFIED_SIZE {
-                types.flatten(ty, 0, &mut fields);
-            }
             // A typedef's alignment does not change how its type is passed.
             let natural =
                 types.record(ty).map_or_else(|| types.alignment_of(ty.unqualified()), |record| record.alignment);
-            Layout::new(size, natural, fields)
+            let mut layout = Layout::new(types.size_of(ty), natural, Vec::new());
+            if layout.size <= MAX_CLASSIFIED_SIZE {
+                types.flatten(ty, 0, &mut layout);
+            }
+            if layout.fields.iter().all(|field| field.1 != ir::Type::F80) {
+                layout.nested.clear();
+            }
+            layout
         });
         Box::new(layout.clone())
     }

@@ -265,12 +265,19 @@ impl<'t> Cursor<'t> {
     fn layout(&mut self) -> Result<Box<Layout>> {
         self.expect("(")?;
         let ((size, align), mut fields) = (self.size_and_alignment()?, Vec::new());
+        let mut nested = Vec::new();
         while self.list_continues(false, ")")? {
+            if self.eat("nested") {
+                let start = self.number()?;
+                self.expect("to")?;
+                nested.push(start..self.number()?);
+                continue;
+            }
             let offset = self.number()?;
             self.expect(":")?;
             fields.push((offset, self.ty()?));
         }
-        Ok(Box::new(Layout::new(size, align, fields)))
+        Ok(Box::new(Layout { nested, ..Layout::new(size, align, fields) }))
     }
 
     /// Reads a signature, leaving each parameter to `read_param`.

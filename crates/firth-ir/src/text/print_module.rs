@@ -137,6 +137,7 @@ impl Display for Layout {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
         write!(out, "(size {} align {}", self.size, self.align)?;
         self.fields.iter().try_for_each(|(offset, ty)| write!(out, ", {offset}: {ty}"))?;
+        self.nested.iter().try_for_each(|run| write!(out, ", nested {} to {}", run.start, run.end))?;
         out.write_str(")")
     }
 }

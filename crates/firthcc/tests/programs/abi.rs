@@ -139,6 +139,10 @@ impl Generator {
                 leaves.extend(inner);
             }
         }
+        // C leaves an aggregate of nothing but unnamed bit-fields undefined, and compilers disagree on passing it.
+        if leaves.is_empty() && body.contains(':') {
+            body += "char named; ";
+        }
         let attribute = match self.below(16) {
             0 => "__attribute__((packed)) ",
             1 => "__attribute__((aligned(16))) ",
@@ -237,5 +241,25 @@ fn calls_cross_between_gcc_and_firth() {
                 assert_eq!(project.run("./abi"), "0 failures\n", "seed {seed}, {level} {ours}");
             }
         }
+    }
+}
+
+/// Each passes in a way that follows only from the order in which the ABI merges classes, or from a habit of GCC's.
+#[test]
+fn odd_unions_pass_as_in_gcc() {
+    let unions = [
+        "double d; int : 0;",
+        "float f; union { long double x; __int128 i; };",
+        "long l[2]; union { long double x; double d[2]; };",
+        "long double x; struct { float f; int i; long l; };",
+        "long l[2]; union { long double x; int i; };",
+    ];
+    let project = Project::new();
+    for members in unions {
+        let ty = format!("union u {{ {members} }}; int take(union u, int);");
+        project.write("callee.c", &format!("{ty} int take(union u u, int n) {{ return *(char *)&u + n; }}"));
+        project
+            .write("caller.c", &format!("{ty} union u u; int main() {{ *(char *)&u = 5; return take(u, 7) != 12; }}"));
+        project.run("gcc -Wno-psabi -c callee.c && firthcc -O2 caller.c callee.o -o a && ./a");
     }
 }

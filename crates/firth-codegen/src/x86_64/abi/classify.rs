@@ -39,15 +39,27 @@ impl Class {
     }
 }
 
-/// The pieces of a result, or `None` if it is returned in memory.
-pub(super) fn result_pieces(layout: &Layout) -> Option<Pieces> {
-    if layout.size > 16 {
-        return None;
-    }
-    let mut classes = [Class::Padding; 2];
-    let mut used = [0; 2];
-    for &(offset, ty) in &layout.fields {
-        let end = offset + u64::from(ty.bytes());
+/// Merges a member aggregate into the one that holds it. One that would travel in memory takes its holder there.
+fn merge_member(outer: &mut [Class; 2], member: [Class; 2]) {
+    let member = match member {
+        [low, Class::X87Upper] if low != Class::X87 => [Class::Memory; 2],
+        [low, Class::VectorUpper] if low != Class::Vector => [low, Class::Vector],
+        settled => settled,
+    };
+    *outer = [0, 1].map(|half| outer[half].merge(member[half]));
+}
+
+/// The class of each half of a small aggregate, and how much of it is used; or `None` if a field is out of place.
+/// Merging is not associative, so each member aggregate is classified by itself first.
+fn classify(layout: &Layout) -> Option<([Class; 2], [u64; 2])> {
+    let (mut classes, mut used) = ([Class::Padding; 2], [0; 2]);
+    let mut runs = layout.nested.iter().filter(|run| !run.is_empty()).peekable();
+    let mut holders: SmallVec<[(usize, [Class; 2]); 4]> = SmallVec::new();
+    for (number, &(offset, ty)) in layout.fields.iter().enumerate() {
+        while let Some(run) = runs.next_if(|run| run.start <= number) {
+            holders.push((run.end.min(layout.fields.len()), std::mem::replace(&mut classes, [Class::Padding; 2])));
+        }
+        let end = offset.saturating_add(ty.bytes().into());
         if offset % u64::from(ty.align()) != 0 || end > layout.size {
             return None;
         }
@@ -60,7 +72,21 @@ pub(super) fn result_pieces(layout: &Layout) -> Option<Pieces> {
             classes[index as usize] = classes[index as usize].merge(class);
             used[index as usize] = (end - 8 * index).clamp(used[index as usize], 8);
         }
+        while let Some(&(_, mut outer)) = holders.last().filter(|holder| holder.0 <= number + 1) {
+            merge_member(&mut outer, classes);
+            classes = outer;
+            holders.pop();
+        }
     }
+    Some((classes, used))
+}
+
+/// The pieces of a result, or `None` if it is returned in memory.
+pub(super) fn result_pieces(layout: &Layout) -> Option<Pieces> {
+    if layout.size > 16 {
+        return None;
+    }
+    let (classes, used) = classify(layout)?;
     match classes {
         [Class::X87, Class::X87Upper] => return Some(smallvec![Piece::whole(Type::F80)]),
         [Class::Vector, Class::VectorUpper] => return Some(smallvec![Piece::whole(whole_vector(layout))]),
