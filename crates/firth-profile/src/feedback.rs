@@ -62,7 +62,11 @@ pub enum Unprofiled {
 impl Profile {
     /// Reads a `.gcda` file and, unless that holds its own notes, the `.gcno` file beside it.
     pub fn read(path: &Path) -> Result<Profile, FileError> {
-        let mut counts = Counts::read(path)?;
+        Profile::solve(Counts::read(path)?, path)
+    }
+
+    /// The profile for the counts of the file at `path`.
+    pub(crate) fn solve(mut counts: Counts, path: &Path) -> Result<Profile, FileError> {
         if !counts.written_by_firth {
             return Err(Cause::Foreign("the profile is another compiler's".into()).in_file(path));
         }

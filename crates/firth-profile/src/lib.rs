@@ -17,4 +17,4 @@ mod instrument;
 
 pub use error::{Cause, FileError};
 pub use feedback::{FunctionProfile, Profile, Unprofiled};
-pub use instrument::{CounterUpdate, Instrumentation, RUNTIME_EXPORT, RUNTIME_SOURCE, instrument};
+pub use instrument::{CounterUpdate, Counters, Instrumentation, RUNTIME_EXPORT, RUNTIME_SOURCE, instrument};

@@ -7,6 +7,7 @@ use firth_codegen::jit::{Loaded, process_symbol};
 use firth_ir::{Linkage, Module, RelocationModel, TlsModel, Visibility};
 
 use crate::error::catch_bugs;
+use crate::profile::{Counters, Profile};
 use crate::{Emit, Error, Options, Output, generate, optimize};
 
 /// Compiles modules into code that this process can call. Many threads may use one `Jit` at once.
@@ -132,6 +133,16 @@ impl Code {
     pub unsafe fn run_destructors(&self) {
         // SAFETY: the caller's promise.
         unsafe { call_each(self.loaded.destructors()) }
+    }
+
+    /// What the code has done so far, if `counters` were added to its module. The code may still be running: it
+    /// then misses what a running loop holds in registers.
+    ///
+    /// # Errors
+    /// If the module has no counters.
+    pub fn profile(&self, counters: &Counters) -> Result<Profile, Error> {
+        let values = self.loaded.words(counters.symbol()).ok_or_else(|| Error::new("the code has no counters"))?;
+        counters.profile(&values).map_err(|error| Error::new(error.to_string()))
     }
 
     /// The timings and remarks of the compilation. It holds no bytes.

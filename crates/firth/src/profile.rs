@@ -2,7 +2,8 @@
 //!
 //! Call [`instrument`] on a module before compiling it, and link the program with the runtime.
 //! After a run, an [`Object`] and [`Coverage`] give the counts of its lines and branches, and a
-//! [`Profile`] gives them to a fresh copy of the module, to guide its optimization.
+//! [`Profile`] gives them to a fresh copy of the module, to guide its optimization. Code in memory needs no
+//! runtime and no file: see [`Counters`] and [`Code::profile`](crate::Code::profile).
 //!
 //! ```
 //! use firth::ir::{Builder, Function, Linkage, Module, Signature, SymbolData, SymbolKind, Type};
@@ -25,6 +26,6 @@ pub use firth_profile::coverage::{
 };
 pub use firth_profile::format::GcovVersion;
 pub use firth_profile::{
-    Cause, CounterUpdate, FileError, FunctionProfile, Instrumentation, Profile, RUNTIME_EXPORT, RUNTIME_SOURCE,
-    Unprofiled, instrument,
+    Cause, CounterUpdate, Counters, FileError, FunctionProfile, Instrumentation, Profile, RUNTIME_EXPORT,
+    RUNTIME_SOURCE, Unprofiled, instrument,
 };

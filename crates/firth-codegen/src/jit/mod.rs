@@ -13,7 +13,9 @@ mod memory;
 mod thread_local;
 
 use std::ffi::{CString, c_void};
+use std::slice;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use object::elf;
 use rustc_hash::FxHashMap;
@@ -36,7 +38,8 @@ unsafe extern "C" {
 #[derive(Debug)]
 pub struct Loaded {
     _mapping: Mapping,
-    symbols: FxHashMap<String, usize>,
+    /// The address and the size of each definition.
+    symbols: FxHashMap<String, (usize, usize)>,
     /// The address of the unwind table, which the unwinder knows of while the code exists.
     unwind_table: Option<usize>,
     constructors: Vec<usize>,
@@ -80,16 +83,26 @@ impl Loaded {
             // SAFETY: the table is relocated, ends in a zero word, and is withdrawn before it is unmapped.
             unsafe { __register_frame(table as *const c_void) };
         }
-        let symbols = (image.symbols.iter().zip(addresses))
-            .filter(|(symbol, _)| symbol.is_named_definition() && symbol.kind != elf::STT_TLS)
-            .map(|(symbol, address)| (symbol.name.to_string(), address))
+        let symbols = (image.symbols.iter().zip(addresses).zip(&image.places))
+            .filter(|((symbol, _), _)| symbol.is_named_definition() && symbol.kind != elf::STT_TLS)
+            .map(|((symbol, address), place)| {
+                (symbol.name.to_string(), (address, place.map_or(0, |place| place.size as usize)))
+            })
             .collect();
         Ok(Self { _mapping: mapping, symbols, unwind_table, constructors, destructors, _thread_local: thread_local })
     }
 
     /// The address of a function or variable that the unit defines.
     pub fn address(&self, name: &str) -> Option<usize> {
-        self.symbols.get(name).copied()
+        self.symbols.get(name).map(|&(address, _)| address)
+    }
+
+    /// The contents of an array of 64-bit words, which running code may be changing.
+    pub fn words(&self, name: &str) -> Option<Vec<u64>> {
+        let &(address, size) = self.symbols.get(name).filter(|(address, _)| address % align_of::<AtomicU64>() == 0)?;
+        // SAFETY: the symbol lies in the mapping, all of which is readable, and it is aligned.
+        let words = unsafe { slice::from_raw_parts(address as *const AtomicU64, size / size_of::<AtomicU64>()) };
+        Some(words.iter().map(|word| word.load(Ordering::Relaxed)).collect())
     }
 
     /// The addresses of the constructors, in the order in which to call them.

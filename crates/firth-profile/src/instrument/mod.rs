@@ -6,6 +6,7 @@
 //! hands the module's one array of counters to the runtime ([`registration`]).
 
 mod counters;
+mod in_memory;
 mod outline;
 mod pieces;
 mod registration;
@@ -19,6 +20,7 @@ use rustc_hash::FxHashSet;
 
 use crate::format::{BlockLines, Checksum, FunctionKey, FunctionNotes, GcovVersion, Notes, Position};
 use counters::CounterArray;
+pub use in_memory::Counters;
 use outline::Outline;
 pub use registration::{RUNTIME_EXPORT, RUNTIME_SOURCE};
 use returning::Returning;
@@ -59,10 +61,20 @@ pub struct Instrumentation {
 /// Adds counters to `module`, which must be valid and not yet optimized, and returns the contents
 /// of its `.gcno` file. Link the program with [`RUNTIME_SOURCE`].
 pub fn instrument(module: &mut Module, options: &Instrumentation) -> Vec<u8> {
+    let (notes, array) = add_counters(module, options, options.counts_path.is_some());
+    if let (Some(array), Some(path)) = (array, &options.counts_path) {
+        registration::save_before_leaving(module);
+        registration::register(module, array, path, &notes, options);
+    }
+    notes.to_bytes()
+}
+
+/// Draws every function for the notes and, if `counts` says so, adds the code that counts.
+fn add_counters(module: &mut Module, options: &Instrumentation, counts: bool) -> (Notes, Option<CounterArray>) {
     close_open_blocks(module);
     let returning = Returning::new(module, options.survive_signals);
     let functions = profiled_functions(module);
-    let mut array = options.counts_path.is_some().then(|| CounterArray::declare(module, options));
+    let mut array = counts.then(|| CounterArray::declare(module, options));
     let mut notes = Notes { version: options.version, directory: options.directory.clone(), ..Notes::default() };
     let mut idents = FxHashSet::default();
     for &symbol in &functions {
@@ -87,12 +99,10 @@ pub fn instrument(module: &mut Module, options: &Instrumentation) -> Vec<u8> {
         }
     }
     notes.stamp = Checksum::default().bytes(&notes.to_bytes()).finish();
-    if let (Some(array), Some(path)) = (array, &options.counts_path) {
+    if counts {
         admit_writes(module, &functions);
-        registration::save_before_leaving(module);
-        registration::register(module, array, path, &notes, options);
     }
-    notes.to_bytes()
+    (notes, array)
 }
 
 /// The functions that get counters. One that is only here to be inlined belongs to another module.

@@ -77,7 +77,7 @@ pub fn register(module: &mut Module, array: CounterArray, path: &Path, notes: &N
 }
 
 /// The counts file of a program that has not run, for the runtime to fill in.
-fn blank_counts(notes: &Notes, embed_notes: bool) -> Counts {
+pub fn blank_counts(notes: &Notes, embed_notes: bool) -> Counts {
     let blank =
         |function: &FunctionNotes| FunctionCounts { key: function.key, arcs: vec![0; function.graph.counters()] };
     Counts {

@@ -13,7 +13,8 @@ use std::process::ExitCode;
 use std::{env, fs};
 
 use firth::ir::Module;
-use firth::{Emit, Jit, Options};
+use firth::profile::{CounterUpdate, Counters, Profile};
+use firth::{Code, Emit, Jit, Options};
 
 extern "C" fn print(value: i64) -> i64 {
     println!("{value}");
@@ -25,23 +26,40 @@ fn translate(path: &str, source: &str) -> Result<Module, String> {
     module.map_err(|(line, message)| format!("{path}:{line}: {message}"))
 }
 
-/// Compiles the module into memory, and calls its `main`.
+fn load(module: Module) -> Result<Code, firth::Error> {
+    Jit::default().define("print", print as *const u8).compile(module)
+}
+
 #[allow(unsafe_code)]
-fn run(module: Module) -> Result<i64, Box<dyn Error>> {
-    let mut jit = Jit::default();
-    jit.define("print", print as *const u8);
-    let code = jit.compile(module)?;
+fn call_main(code: &Code) -> Result<i64, Box<dyn Error>> {
     // SAFETY: every function of Tiny takes and returns integers alone, and `code` outlives the call.
     let main: extern "C" fn() -> i64 = unsafe { code.function("main") }.ok_or("there is no function 'main'")?;
     Ok(main())
 }
 
+/// Runs a copy of the module with counters, and tells the module itself how that went.
+fn train(module: &mut Module) -> Result<Profile, Box<dyn Error>> {
+    let mut counting = module.clone();
+    let counters = Counters::add_to(&mut counting, CounterUpdate::Single);
+    let code = load(counting)?;
+    call_main(&code)?;
+    let profile = code.profile(&counters)?;
+    profile.apply(module, false);
+    Ok(profile)
+}
+
 fn execute(arguments: &[String]) -> Result<(), Box<dyn Error>> {
-    const USAGE: &str = "usage: tiny run|ir|assembly|object FILE";
+    const USAGE: &str = "usage: tiny run|train|ir|assembly|object FILE";
     let [command, path] = arguments else { return Err(USAGE.into()) };
-    let module = translate(path, &fs::read_to_string(path).map_err(|error| format!("{path}: {error}"))?)?;
+    let mut module = translate(path, &fs::read_to_string(path).map_err(|error| format!("{path}: {error}"))?)?;
     let emit = match command.as_str() {
-        "run" => return run(module).map(drop),
+        "run" => return call_main(&load(module)?).map(drop),
+        "train" => {
+            train(&mut module)?
+                .functions()
+                .for_each(|function| println!("{}: {} calls", function.name, function.calls));
+            return call_main(&load(module)?).map(drop);
+        }
         "ir" => Emit::Ir,
         "assembly" => Emit::Assembly,
         "object" => Emit::Object,
@@ -67,9 +85,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_sample_finds_the_longest_chain() {
+    fn the_sample_finds_the_longest_chain_before_and_after_training() {
         let source = include_str!("collatz.tiny").replace("fn main() {", "fn main() { return longest(10000);");
-        assert_eq!(run(translate("collatz.tiny", &source).unwrap()).unwrap(), 6171);
+        let mut module = translate("collatz.tiny", &source).unwrap();
+        assert_eq!(call_main(&load(module.clone()).unwrap()).unwrap(), 6171);
+        let calls: Vec<_> = train(&mut module).unwrap().functions().map(|function| function.calls).collect();
+        assert_eq!(calls, [9999, 1, 1]);
+        assert_eq!(module.functions().next().unwrap().1.entry_count, Some(9999));
+        assert_eq!(call_main(&load(module).unwrap()).unwrap(), 6171);
     }
 
     #[test]
