@@ -22,6 +22,10 @@ impl Solver for Chunks {
         let grouping = Grouping::new(problem);
         let members = grouping.members();
         let start = Preference::colour(problem, &grouping);
+        let start_cost = problem.cost(&start);
+        if start_cost == problem.inevitable_cost() {
+            return start;
+        }
         let recolourer = Recolourer::new(problem, start.clone());
         let mut search = Search { problem, recolourer, chunk_of: grouping.leader, queue: BinaryHeap::new() };
         for leader in
@@ -33,7 +37,7 @@ impl Solver for Chunks {
             search.settle(&chunk);
         }
         let result = search.recolourer.colouring;
-        if problem.cost(&result) <= problem.cost(&start) { result } else { start }
+        if problem.cost(&result) <= start_cost { result } else { start }
     }
 }
 
@@ -77,7 +81,18 @@ impl Search<'_> {
         prospects
     }
 
+    /// Whether the chunk has one register, and every partner that is locked has it too.
+    fn is_content(&self, chunk: &[Node]) -> bool {
+        let Recolourer { colouring, locked, .. } = &self.recolourer;
+        let partners = chunk.iter().flat_map(|&node| &self.problem.partners[node]).map(|partner| partner.0);
+        let mut concerned = chunk.iter().copied().chain(partners.filter(|&partner| locked[partner]));
+        concerned.all(|node| colouring[node] == colouring[chunk[0]])
+    }
+
     fn settle(&mut self, chunk: &[Node]) {
+        if self.is_content(chunk) {
+            return chunk.iter().for_each(|&node| self.recolourer.locked[node] = true);
+        }
         let mut best = None;
         for (register, prospect) in self.prospects(chunk) {
             if best.is_some_and(|(_, gain)| gain >= prospect) {

@@ -2,6 +2,7 @@
 
 mod abi;
 mod build_systems;
+mod coalescing;
 mod code_quality;
 mod command_line;
 mod coverage;

@@ -10,20 +10,19 @@
 //! through + early + late  <=  registers that it does not destroy by name
 //! ```
 
+mod access;
+
+use self::access::Operands;
 use super::demand::{self, Demand, FAR};
 use super::entry::EntryChooser;
 use super::loops::LoopPlans;
 use super::{Access, Context, Residency, Resident, find_resident};
 use crate::allocation::ImpossibleConstraints;
-use crate::code::{Definition, Op, PerClass};
-use crate::function::{Block, Inst, Origin, Role, Tie, VirtualReg};
+use crate::code::{Op, PerClass};
+use crate::function::{Block, Inst, Origin, Role, VirtualReg};
 use crate::liveness::NextUse;
 use crate::table::{Lists, Table};
 
-/// A value with another use within this distance is reloaded into a spare register rather than read from memory.
-const NEAR: u32 = 24;
-/// A value with no use within this distance may be updated in its slot.
-const IN_PLACE: u32 = 80;
 const DEAD: u32 = u32::MAX;
 
 #[derive(Clone, Copy)]
@@ -108,15 +107,13 @@ impl Walker<'_> {
         }
     }
 
-    fn is_held(&self, op: &Op) -> bool {
-        self.held[op.class.index()].iter().any(|held| held.value == op.value)
-    }
-
     fn step(&mut self, inst: Inst) -> Result<(), ImpossibleConstraints> {
         let Context { code, liveness, .. } = self.context;
         let (ops, span) = (&code.ops[inst], code.ops.span(inst));
         let next_uses = &liveness.next_use[span.clone()];
-        self.choose_accesses(ops, next_uses, span.start);
+        let mut accesses = std::mem::take(&mut self.residency.access);
+        Operands { walker: self, ops, next_uses }.choose(&mut accesses[span.clone()]);
+        self.residency.access = accesses;
 
         let mut outputs = PerClass::<Outputs>::default();
         let mut is_touched = code.classes.map(|class| !(class & code.reserved(inst).all()).is_empty());
@@ -150,109 +147,6 @@ impl Walker<'_> {
             return Err(ImpossibleConstraints { inst });
         }
         Ok(())
-    }
-
-    /// Settles the ties, and which operand is read from memory. The first of `ops` is number `base` in the function.
-    fn choose_accesses(&mut self, ops: &[Op], next_uses: &[NextUse], base: usize) {
-        let mut memory = None;
-        for (index, op) in ops.iter().enumerate() {
-            if op.is_copied {
-                self.residency.access[base + index] = Access::Copied;
-            }
-        }
-        for (index, op) in ops.iter().enumerate().filter(|(_, op)| op.tie != Tie::None) {
-            let (first, second) = match op.tie {
-                Tie::Either(first, second) | Tie::Prefer(first, second) => {
-                    self.order_inputs(ops, next_uses, index, first, second)
-                }
-                Tie::To(input) => (input, input),
-                Tie::None => unreachable!(),
-            };
-            let (tied, other) = (usize::from(first), usize::from(second));
-            if memory.is_none()
-                && let Some(input) =
-                    [tied, other].into_iter().find(|&input| self.updates_in_place(ops, next_uses, index, input))
-            {
-                memory = Some(input);
-                self.residency.access[base + index] = Access::Memory;
-                continue;
-            }
-            let is_last_use = |input: usize| {
-                let op = &ops[input];
-                next_uses[input] == NextUse::NEVER && self.is_held(op) && !self.context.code.values[op.value].is_free()
-            };
-            let folds = memory.is_none()
-                && ops[tied].value != ops[other].value
-                && (ops[tied].accepts_stack || ops[other].accepts_stack)
-                && self.is_better_in_memory(&ops[other], next_uses[other]);
-            let access = match op.tie {
-                Tie::Prefer(..) if !folds => continue,
-                Tie::Either(..)
-                    if op.role == Role::Def && ops.len() == 3 && is_last_use(tied) && is_last_use(other) =>
-                {
-                    Access::TiedEither(first, second)
-                }
-                _ => Access::Tied(first),
-            };
-            memory = memory.or(folds.then_some(other));
-            self.residency.access[base + index] = access;
-            self.residency.access[base + tied] = Access::Copied;
-        }
-        let is_commutable = |index: usize| {
-            let names = |a: u8, b: u8| [a, b].map(usize::from).contains(&index);
-            ops.iter().any(|op| matches!(op.tie, Tie::Either(a, b) | Tie::Prefer(a, b) if names(a, b)))
-        };
-        let can_fold = |&index: &usize| {
-            let op = &ops[index];
-            op.accepts_stack
-                && op.role == Role::Use
-                && !op.is_copied
-                && self.is_better_in_memory(op, next_uses[index])
-                && !is_commutable(index)
-        };
-        if let Some(index) = memory.or_else(|| (0..ops.len()).find(can_fold)) {
-            self.residency.access[base + index] = Access::Memory;
-        }
-    }
-
-    /// Of two commutable inputs, puts first the one that the definition `output` had better start from.
-    fn order_inputs(&self, ops: &[Op], next_uses: &[NextUse], output: usize, first: u8, second: u8) -> (u8, u8) {
-        let merit = |input: u8| {
-            let op = &ops[usize::from(input)];
-            let (is_held, dies) = (self.is_held(op), next_uses[usize::from(input)] == NextUse::NEVER);
-            let is_same_variable = self.plans.variable[op.value] == self.plans.variable[ops[output].value];
-            // An input in memory is loaded straight into the definition's register, which saves a copy too.
-            (is_held && dies, !is_held, !is_held && self.context.code.values[op.value].is_free(), is_same_variable)
-        };
-        if merit(second) > merit(first) { (second, first) } else { (first, second) }
-    }
-
-    /// Whether the definition `output` should overwrite the slot of the use `input`.
-    fn updates_in_place(&self, ops: &[Op], next_uses: &[NextUse], output: usize, input: usize) -> bool {
-        let Context { code, liveness, .. } = self.context;
-        let (old, new) = (ops[input].value, ops[output].value);
-        ops[output].accepts_stack
-            && next_uses[input] == NextUse::NEVER
-            && next_uses[output] == NextUse::LATER_BLOCK
-            && !self.is_held(&ops[input])
-            && code.shares_slots
-            && code.values[old].needs_store()
-            && code.values[old].size == code.values[new].size
-            && code.values[new].definition == Definition::Inst
-            && !liveness.confined[old]
-            && !liveness.confined[new]
-            && ops.iter().filter(|op| op.value == old).count() == 1
-            && demand::distance(self.exit_score[new]) > IN_PLACE
-    }
-
-    /// Whether a use that accepts memory should get it.
-    fn is_better_in_memory(&self, op: &Op, next_use: NextUse) -> bool {
-        if self.context.code.values[op.value].is_free() || self.is_held(op) {
-            return false;
-        }
-        let class = op.class.index();
-        let has_room = self.held[class].len() + 2 <= self.context.registers(self.block, class).len();
-        !has_room || self.resolve(op.value, next_use) - self.position > NEAR
     }
 
     fn read(&mut self, op: &Op, access: Access, next_use: NextUse) {
