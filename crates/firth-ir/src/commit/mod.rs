@@ -44,7 +44,7 @@ impl Function {
         phis::replace_redundant(self, &cfg);
         let live = liveness::mark(self, &cfg);
         liveness::prune(self, &cfg, &live);
-        let lost_a_branch = self.folds && tidy::bypass_empty_blocks(self, &cfg);
+        let lost_a_branch = self.folds && tidy::bypass_empty_blocks(self, &cfg, &live);
         let decided = rebuild::rebuild(self, &live, may_decide);
         decided || (lost_a_branch && may_decide)
     }

@@ -1,7 +1,7 @@
 //! Cleaning up the CFG: decided branches, empty blocks, and branches whose edges all do the same.
 
 use crate::analysis::Cfg;
-use crate::{Block, BlockData, Edge, Function, Node, Op};
+use crate::{BitSet, Block, BlockData, Edge, Function, Handle, Node, Op};
 
 /// The edge that a block's terminator takes, if its operand `value` is a constant.
 pub(super) fn decided_edge(function: &Function, block: &BlockData, op: Op, value: Node) -> Option<usize> {
@@ -27,12 +27,12 @@ pub(super) fn decide_terminators(function: &mut Function) {
 /// Leads edges past the blocks that only jump. Says whether that made any branch pointless.
 ///
 /// Successors come first, so that a whole nest of empty arms collapses in one pass.
-pub(super) fn bypass_empty_blocks(function: &mut Function, cfg: &Cfg) -> bool {
+pub(super) fn bypass_empty_blocks(function: &mut Function, cfg: &Cfg, live: &BitSet<Node>) -> bool {
     let mut lost_a_branch = false;
     for &block in cfg.order().iter().rev() {
         for index in 0..function.blocks[block].edges.len() {
             let next = function.blocks[block].edges[index].target;
-            if is_only(function, next, Op::Jump) {
+            if is_only(function, next, Op::Jump) && !is_loop_body(function, cfg, live, next) {
                 function.redirect(block, index, function.blocks[next].edges[0].clone());
             }
         }
@@ -42,6 +42,15 @@ pub(super) fn bypass_empty_blocks(function: &mut Function, cfg: &Cfg) -> bool {
         }
     }
     lost_a_branch
+}
+
+/// Whether a block ends a loop in which the source computed floating nodes there. It stays, so that the loop still
+/// shows that its test comes before that work, and can be rotated.
+fn is_loop_body(function: &Function, cfg: &Cfg, live: &BitSet<Node>, block: Block) -> bool {
+    let data = &function.blocks[block];
+    let before = (0..data.terminator.index()).rev().map(Node::new).filter(|&node| live.contains(node));
+    cfg.is_retreating(block, data.edges[0].target)
+        && before.take_while(|&node| !function.is_pinned(node)).any(|node| !function.op(node).is_leaf())
 }
 
 /// Whether a block holds nothing but a terminator of this kind.
