@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use firth_ir::{Position, Symbol};
+use firth_ir::{Conversion, Position, Symbol};
+
+use crate::Pass;
 
 /// How hard to optimize. The levels mean what GCC's do.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -28,6 +30,10 @@ pub struct Options {
     pub level: Level,
     /// The passes to run, by name and in order, in place of the pipeline.
     pub passes: Option<Vec<String>>,
+    /// The user's own passes. They run on each function after inlining, and can be named like any other.
+    pub extra_passes: Vec<Pass>,
+    /// What decides, in place of the target, how many cycles it is worth to be rid of a branch.
+    pub branch_cost: Option<fn(&Conversion) -> u32>,
     /// Passes to leave out.
     pub disabled: Vec<String>,
     /// Passes after which the function is added to [`Report::log`]; `all` stands for every one.

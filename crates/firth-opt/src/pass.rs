@@ -6,6 +6,7 @@ use crate::{Context, Options};
 
 /// One transformation, with the name under which it can be run, dumped, timed and skipped.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Pass {
     /// Its name.
     pub name: &'static str,

@@ -32,8 +32,9 @@ impl fmt::Display for UnknownPass {
 
 impl std::error::Error for UnknownPass {}
 
-fn find_pass(name: &String) -> Result<Pass, UnknownPass> {
-    pipeline::passes().into_iter().find(|pass| pass.name == name).ok_or_else(|| UnknownPass(name.clone()))
+fn find_pass(options: &Options, name: &str) -> Result<Pass, UnknownPass> {
+    let mut all = pipeline::passes().into_iter().chain(options.extra_passes.iter().copied());
+    all.find(|pass| pass.name == name).ok_or_else(|| UnknownPass(name.to_owned()))
 }
 
 /// Lowers a module's calls for `target`, and optimizes it.
@@ -44,7 +45,7 @@ pub fn optimize(
     workers: Workers<'_>,
 ) -> Result<Report, UnknownPass> {
     for name in options.disabled.iter().chain(options.dump_after.iter().filter(|&name| name != "all")) {
-        find_pass(name)?;
+        find_pass(options, name)?;
     }
     let runner = Runner { target, options, optional_runs: AtomicU32::new(0) };
     let mut session = Session { runner, workers, report: Report::default() };
@@ -52,7 +53,7 @@ pub fn optimize(
         steps.iter().filter(|step| step.0.includes(options.level)).map(|step| step.1).collect()
     };
     if let Some(names) = &options.passes {
-        let passes = names.iter().map(find_pass).collect::<Result<Vec<_>, _>>()?;
+        let passes = names.iter().map(|name| find_pass(options, name)).collect::<Result<Vec<_>, _>>()?;
         session.run(module, &[START]);
         for pass in passes {
             drop_memory_graphs(module);
@@ -60,7 +61,7 @@ pub fn optimize(
         }
     } else {
         session.run(module, &[vec![START], chosen(pipeline::PREPARE)].concat());
-        session.run_bottom_up(module, &chosen(pipeline::SIMPLIFY));
+        session.run_bottom_up(module, &[chosen(pipeline::SIMPLIFY), options.extra_passes.clone()].concat());
         session.run(module, &chosen(pipeline::FINISH));
     }
     if options.for_back_end {

@@ -51,6 +51,10 @@ pub struct Options {
     pub time_passes: bool,
     /// The optimizer skips every optional step after this many, which finds the one that breaks a program.
     pub bisect_limit: Option<u32>,
+    /// Passes of your own. They run on each function after inlining, and can be named like any other.
+    pub extra_passes: Vec<crate::Pass>,
+    /// Decides, in place of the target, how many cycles of selects it is worth to be rid of a branch.
+    pub branch_cost: Option<fn(&firth_ir::Conversion) -> u32>,
     /// The names of optional passes to skip.
     pub disabled_passes: Vec<String>,
     /// The names of the passes after which the IR is added to [`Output::dumps`](crate::Output::dumps).
@@ -95,6 +99,8 @@ impl Options {
             bisect_limit: self.bisect_limit,
             verify: self.verify,
             remarks: self.remarks,
+            extra_passes: self.extra_passes.clone(),
+            branch_cost: self.branch_cost,
             null_is_valid: self.null_is_valid,
             timings: self.time_passes,
             for_back_end: emit != Emit::Ir,

@@ -63,7 +63,11 @@ impl<'a> Costs<'a> {
             return Err(Refusal::Predictable);
         }
         let conversion = Conversion::new(cost, selects, probability, is_in_loop);
-        let limit = target.branch_cost(&conversion);
+        let limit = self
+            .context
+            .options
+            .branch_cost
+            .map_or_else(|| target.branch_cost(&conversion), |decide| decide(&conversion));
         if cost > limit { Err(Refusal::TooCostly { cost, limit }) } else { Ok(()) }
     }
 
