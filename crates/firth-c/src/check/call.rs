@@ -39,6 +39,10 @@ impl Parser<'_, '_> {
             fail!(self, location, "the function returns the incomplete type {}", self.describe(result));
         }
         self.check_automatic_size(result, location)?;
+        if let Some((function, argument)) = direct.and_then(|function| self.narrower_rounding(function, arguments)) {
+            let callee = self.global_reference(function, location);
+            return self.call(callee, &mut [argument], location).map(|rounded| self.convert(rounded, result));
+        }
         let run = self.unit.arguments.push(arguments);
         let call = self.make(ExprKind::Call(callee, run), result, location);
         let Some(function) = direct else { return Ok(call) };

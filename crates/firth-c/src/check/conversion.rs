@@ -191,7 +191,7 @@ impl Parser<'_, '_> {
 
     /// A union that holds `value` in one of its members.
     fn union_value(&mut self, ty: Type, member: Subobject, value: ExprId, location: Location) -> Parsed<ExprId> {
-        let is_static = self.function.is_none();
+        let is_static = self.function.is_none() || self.in_static_initializer;
         let mut image = Image::new(is_static);
         self.store(&mut image, member, value)?;
         let initializer = self.unit.initializers.push(image.finish(self.types().size_of(ty)));

@@ -12,7 +12,7 @@
 use crate::name::Name;
 use crate::parse::Parser;
 use crate::source::Location;
-use crate::tree::{BinaryOp, Builtin, Flags, Format, Global, GlobalId, Linkage};
+use crate::tree::{BinaryOp, Builtin, ExprId, ExprKind, Flags, Format, Global, GlobalId, Linkage};
 use crate::types::{FloatKind, IntegerKind, Qualifiers, Signature, Type};
 
 const NONE: Flags = Flags::NONE;
@@ -315,6 +315,30 @@ impl Parser<'_, '_> {
         global.builtin = builtin.filter(|_| symbol.is_none());
         global.attributes.set(flags);
         global.attributes.format = global.attributes.format.or(format_of(&name, spelling));
+    }
+
+    /// Rounding a `float` to an integer gives a `float`, so `floor(x)` is exactly `floorf(x)`. Returns that function and
+    /// its argument, unless that function is the one being defined.
+    pub(super) fn narrower_rounding(&mut self, id: GlobalId, arguments: &[ExprId]) -> Option<(GlobalId, ExprId)> {
+        let (&[argument], global) = (arguments, &self.unit.globals[id]) else { return None };
+        let ExprKind::Convert(single) = self.unit.kind(argument) else { return None };
+        let is_widened = [(single, FloatKind::Float), (argument, FloatKind::Double)]
+            .iter()
+            .all(|&(value, kind)| self.types().float(self.unit.type_of(value)) == Some(kind));
+        let name = self.text(global.symbol.unwrap_or(global.name));
+        let is_library = global.linkage == Linkage::External
+            && global.body().is_none()
+            && self.may_assume_meaning(self.text(global.name));
+        if !(is_widened
+            && self.options().optimize
+            && is_library
+            && matches!(name, "ceil" | "floor" | "round" | "trunc"))
+        {
+            return None;
+        }
+        let (narrower, caller) = (format!("__builtin_{name}f"), self.unit.globals[self.function.as_ref()?.global].name);
+        let name = (!narrower.ends_with(self.text(caller))).then(|| self.intern(&narrower))?;
+        Some((self.declare_builtin(name, self.location(argument))?, single))
     }
 
     /// Whether a declaration agrees with a prototype in all but what its pointers point to.

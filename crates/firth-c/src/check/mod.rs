@@ -6,6 +6,7 @@
 mod atomic;
 mod call;
 mod conversion;
+mod flow;
 mod format;
 mod generic;
 mod image;

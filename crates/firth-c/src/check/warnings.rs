@@ -5,8 +5,8 @@ use crate::diagnostic::Warning;
 use crate::parse::{Parser, warning};
 use crate::source::Location;
 use crate::tree::{
-    BinaryOp, Definition, Expr, ExprId, ExprKind, Flags, FunctionBody, GlobalId, Linkage, LocalId, StatementId,
-    StatementKind, Switch, UnaryOp, Unit,
+    BinaryOp, Definition, Expr, ExprId, ExprKind, Flags, FunctionBody, GlobalId, Linkage, LocalId, Switch, UnaryOp,
+    Unit,
 };
 use crate::types::{IntegerKind, Type, TypeKind};
 
@@ -242,7 +242,7 @@ impl Parser<'_, '_> {
             && is_whole
             && self.may_warn(Warning::ReturnType)
             && self.text(global.name) != "main"
-            && self.unit.may_complete(body.block, true)
+            && super::flow::may_reach_end(&self.unit, body.block)
         {
             warning!(self, ReturnType, body.end, "control may reach the end of a function that returns a value");
         }
@@ -271,54 +271,6 @@ impl Unit {
                 _ => true,
             },
             _ => true,
-        }
-    }
-
-    /// Whether control may leave a statement at its end, given whether it may enter at the top.
-    fn may_complete(&self, mut statement: StatementId, entered: bool) -> bool {
-        let known = |test| self.literal(test).map(|value| !value.is_zero());
-        let (mut entered, mut completes) = (entered, false);
-        while let StatementKind::If(test, then, otherwise) = self.statements[statement].kind {
-            completes |= self.may_complete(then, entered && known(test) != Some(false));
-            entered &= known(test) != Some(true);
-            let Some(otherwise) = otherwise else { return completes || entered };
-            statement = otherwise;
-        }
-        completes
-            || match self.statements[statement].kind {
-                StatementKind::Block(items) => {
-                    self.block_items.run(items).iter().fold(entered, |entered, &item| self.may_complete(item, entered))
-                }
-                StatementKind::Expression(expr) => entered && !self.never_returns(expr),
-                StatementKind::Label(label) => entered || self.labels[label].used || self.labels[label].name.is_none(),
-                StatementKind::Loop(id) => {
-                    let the_loop = &self.loops[id];
-                    let repeats = self.may_complete(the_loop.body, entered) || self.labels[the_loop.next].used;
-                    let may_fail = the_loop.condition.is_some_and(|test| known(test) != Some(true));
-                    self.labels[the_loop.exit].used || may_fail && (repeats || entered && the_loop.tests_first)
-                }
-                StatementKind::Switch(id) => {
-                    let switch = &self.switches[id];
-                    let value =
-                        if let ExprKind::Convert(inner) = self.kind(switch.value) { inner } else { switch.value };
-                    let is_exhaustive =
-                        switch.default.is_some() || matches!(self.types.kind(self.type_of(value)), TypeKind::Enum(_));
-                    self.may_complete(switch.body, false) || self.labels[switch.exit].used || entered && !is_exhaustive
-                }
-                StatementKind::Declare(..) | StatementKind::Asm(_) => entered,
-                _ => false,
-            }
-    }
-
-    fn never_returns(&self, expr: ExprId) -> bool {
-        match self.kind(expr) {
-            ExprKind::Call(callee, _) => {
-                self.direct_callee(callee).is_some_and(|id| self.globals[id].attributes.has(Flags::NO_RETURN))
-            }
-            ExprKind::Convert(inner) | ExprKind::Binary(BinaryOp::Comma, _, inner) => self.never_returns(inner),
-            ExprKind::Conditional(_, yes, no) => self.never_returns(yes) && self.never_returns(no),
-            ExprKind::Statements(block) => !self.may_complete(block, true),
-            _ => false,
         }
     }
 }

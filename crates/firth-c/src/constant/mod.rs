@@ -127,6 +127,7 @@ impl Evaluator<'_> {
             ExprKind::Integer(_) | ExprKind::Wide(_) => unit.literal(expr).map(Constant::Real),
             ExprKind::LabelAddress(label) => Some(Constant::Address(Base::Label(label), 0)),
             ExprKind::AddressOf(lvalue) => self.address(lvalue),
+            ExprKind::Local(local) if self.reads_const_objects => self.value(unit.locals[local].constant?),
             ExprKind::Global(_) | ExprKind::Dereference(_) => self.read(expr, None),
             ExprKind::Member(base, index) => self.read(expr, unit.field(base, index).bits),
             ExprKind::Part(base, index) => match self.value(base)? {

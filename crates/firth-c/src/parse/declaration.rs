@@ -342,6 +342,9 @@ impl Parser<'_, '_> {
             (ty, value) = self.automatic_initializer(ty, first)?;
             self.unit.locals[local].ty = ty;
         }
+        if let (InitialValue::Value(value), true) = (value, ty.is_const() && !ty.is_volatile()) {
+            self.unit.locals[local].constant = self.unit.literal(value).map(|_| value);
+        }
         self.check_automatic_size(ty, location)?;
         self.guard_variably_modified(ty);
         if let Some(function) = attributes.cleanup {

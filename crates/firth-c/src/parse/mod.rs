@@ -78,7 +78,7 @@ pub(crate) struct Parser<'a, 'c> {
     /// Assignments to the hidden lengths of variable-length arrays, which the enclosing construct has yet to place.
     pending_lengths: Vec<ExprId>,
     /// Whether the initializer of a static object is being read, so that compound literals are static too.
-    in_static_initializer: bool,
+    pub in_static_initializer: bool,
     pragmas: pragma::Pragmas,
     token: Token,
     lookahead: Option<Token>,

@@ -213,9 +213,7 @@ impl Parser<'_, '_> {
     }
 
     fn hidden_jump(&mut self, target: Option<LabelId>, complaint: &str) -> Parsed<StatementKind> {
-        let Some(target) = target else { return Err(self.error(self.previous, complaint)) };
-        self.unit.labels[target].used = true;
-        Ok(StatementKind::Goto(target))
+        target.map(StatementKind::Goto).ok_or_else(|| self.error(self.previous, complaint))
     }
 
     fn controlling_expression(&mut self) -> Parsed<ExprId> {

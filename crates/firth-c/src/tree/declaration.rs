@@ -19,6 +19,8 @@ pub(crate) struct Local {
     pub scope: Range<u32>,
     /// The call that `__attribute__((cleanup))` asks for.
     pub cleanup: Option<ExprId>,
+    /// The literal that initializes it, if it is `const`.
+    pub constant: Option<ExprId>,
     /// The machine register that `asm("...")` names.
     pub register: Option<Name>,
     pub is_parameter: bool,
@@ -40,6 +42,7 @@ impl Local {
             alignment: None,
             scope: 0..u32::MAX,
             cleanup: None,
+            constant: None,
             register: None,
             is_parameter: false,
             declared_register: false,

@@ -36,6 +36,7 @@ int main(void) {
     BOTH(fpclassify, 1e-40f, FP_SUBNORMAL);
     BOTH(fpclassify, NAN, FP_NAN);
     CHECK(isunordered(OPAQUE(NAN), 1) && !islessgreater(OPAQUE(1.0), 1) && __builtin_sqrt(OPAQUE(9.0)) == 3);
+    CHECK(floor(OPAQUE(-16777215.0f / 2)) == -8388608 && sizeof floor(OPAQUE(1.0f)) == 8);
     CHECKED(add, 2147483647, 1, int, 1, -2147483647 - 1);
     CHECKED(add, -1, 1ul, unsigned char, 0, 0);
     CHECKED(sub, 0u, 128u, signed char, 0, -128);

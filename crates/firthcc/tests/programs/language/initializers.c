@@ -31,6 +31,10 @@ int main(void) {
     { DECLARATIONS(auto); }
     CHECK(flexible.text[7] == 'e' && copied.y == 9);
     CHECK(folded[0] == 8 && folded[1] == 'b' && folded[2] == 4 && folded[3] == 4 && folded[4] == 4);
+    const int local_limit = 5;
+    static int from_local = local_limit + 1;
+    static union number { int whole; float real; } cast = (union number)2.0f;
+    CHECK(from_local == 6 && cast.real == 2);
     int once[4] = { [0 ... 3] = next() };
     CHECK(once[3] == 1 && next() == 2);
     struct point swapped = { 1, 2 }, pair[] = { swapped, 3 };

@@ -44,7 +44,7 @@ int unset(int n) {
 }
 
 int always(int n) {
-    switch (n) { case 0: return 1; default: abort(); }
+    switch (n) { case 0: return 1; break; default: abort(); }
 }
 
 int forever(int n) {
