@@ -1,7 +1,8 @@
 //! How often each block runs for each call of its function (Wu and Larus, 1994).
 //!
 //! From the inside out, find each loop's chance of coming round again, which gives its number of iterations; then push
-//! frequencies forward through the whole function. Flow that goes round a cycle with several entries is not counted.
+//! frequencies forward through the whole function. Flow round a *tangle*, a cycle with several entries, is
+//! followed for a fixed number of rounds.
 
 use super::{ControlFlow, EdgeRef, Probabilities};
 use crate::{BitSet, Block, Function, Op, Table};
@@ -12,6 +13,8 @@ const MAX_ITERATIONS: f32 = 4096.0;
 const USUAL_ITERATIONS: f32 = 8.0;
 /// How many blocks may be visited to solve loops, for each block of the function. Only deep nests reach this.
 const VISITS_PER_BLOCK: usize = 16;
+/// How often flow is pushed round the tangles.
+const TANGLE_ROUNDS: usize = 12;
 /// Below these probabilities, the edge of a branch and any other edge lead to cold code.
 const UNLIKELY: f32 = 0.03;
 const HOPELESS: f32 = 0.0006;
@@ -40,12 +43,17 @@ impl Frequencies {
             iterations[blocks[0]] = USUAL_ITERATIONS;
             if let Some(rest) = budget.checked_sub(blocks.len()) {
                 budget = rest;
-                result.propagate(flow, blocks, &iterations);
+                result.propagate(flow, blocks, &iterations, false);
                 let again: f32 = flow.loops.back_edges(&flow.cfg, this).map(|edge| result.of_edge(edge)).sum();
                 iterations[blocks[0]] = 1.0 / (1.0 - again).max(1.0 / MAX_ITERATIONS);
             }
         }
-        result.propagate(flow, flow.cfg.order(), &iterations);
+        result.propagate(flow, flow.cfg.order(), &iterations, false);
+        let is_tangled =
+            |&block: &Block| flow.cfg.predecessors(block).iter().any(|&edge| closes_tangle(flow, edge, block));
+        if flow.cfg.order().iter().any(is_tangled) {
+            (0..TANGLE_ROUNDS).for_each(|_| result.propagate(flow, flow.cfg.order(), &iterations, true));
+        }
         result.find_warm_blocks(function, flow);
         result
     }
@@ -78,10 +86,13 @@ impl Frequencies {
     }
 
     /// Sets the frequencies of `blocks` relative to the first.
-    fn propagate(&mut self, flow: &ControlFlow, blocks: &[Block], iterations: &Table<Block, f32>) {
+    fn propagate(&mut self, flow: &ControlFlow, blocks: &[Block], iterations: &Table<Block, f32>, round_tangles: bool) {
         self.blocks[blocks[0]] = 1.0;
         for &block in &blocks[1..] {
-            let forward = flow.cfg.predecessors(block).iter().filter(|edge| !flow.cfg.is_retreating(edge.from, block));
+            let counts = |edge: &&EdgeRef| {
+                !flow.cfg.is_retreating(edge.from, block) || (round_tangles && closes_tangle(flow, **edge, block))
+            };
+            let forward = flow.cfg.predecessors(block).iter().filter(counts);
             let inflow: f32 = forward.map(|&edge| self.of_edge(edge)).sum();
             self.blocks[block] = (inflow * iterations[block]).clamp(RANGE.0, RANGE.1);
         }
@@ -98,4 +109,8 @@ impl Frequencies {
     pub fn of_edge(&self, edge: EdgeRef) -> f32 {
         self.blocks[edge.from] * self.probabilities.of(edge)
     }
+}
+
+fn closes_tangle(flow: &ControlFlow, edge: EdgeRef, target: Block) -> bool {
+    flow.cfg.is_retreating(edge.from, target) && !flow.dominators.dominates(target, edge.from)
 }
