@@ -14,12 +14,14 @@ pub struct Conversion {
     pub probability: f32,
     /// Whether it lies in a loop.
     pub is_in_loop: bool,
+    /// The cycles that it takes to compute the condition. A select waits for them; a predicted branch does not.
+    pub latency: u32,
 }
 
 impl Conversion {
     /// Describes a branch.
-    pub fn new(cost: u32, selects: u32, probability: f32, is_in_loop: bool) -> Conversion {
-        Conversion { cost, selects, probability, is_in_loop }
+    pub fn new(cost: u32, selects: u32, probability: f32, is_in_loop: bool, latency: u32) -> Conversion {
+        Conversion { cost, selects, probability, is_in_loop, latency }
     }
 }
 
@@ -43,11 +45,14 @@ pub trait Target: Sync {
     /// How many cycles of selects and speculated work it is worth to be rid of a branch.
     ///
     /// Unless a profile says otherwise, a branch is taken to be mispredicted half as often as it goes its rarer way,
-    /// and more often in a loop, where conditions mostly depend on the data.
+    /// and more often in a loop, where conditions mostly depend on the data. But there a condition that takes longer
+    /// than a misprediction counts against the selects, since they put it on the loop's critical path.
     fn branch_cost(&self, conversion: &Conversion) -> u32 {
         let rarer = conversion.probability.min(1.0 - conversion.probability).max(0.25);
         let rate = rarer * if conversion.is_in_loop { 1.0 } else { 0.6 };
-        1 + (rate * self.misprediction_cost() as f32) as u32
+        let delay =
+            if conversion.is_in_loop { conversion.latency.saturating_sub(self.misprediction_cost()) } else { 0 };
+        1 + ((rate * self.misprediction_cost() as f32) as u32).saturating_sub(delay)
     }
 
     /// How many registers can hold values of this type.

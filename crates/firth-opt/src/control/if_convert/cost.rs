@@ -14,6 +14,8 @@ use crate::Context;
 const PREDICTABLE: f32 = 0.94;
 /// How many nodes are looked at before the arms count as too costly.
 const MAX_NODES: usize = 48;
+/// How many operations back the latency of a condition is followed.
+const LATENCY_DEPTH: u32 = 4;
 
 pub(super) struct Costs<'a> {
     context: &'a Context<'a>,
@@ -44,7 +46,7 @@ impl<'a> Costs<'a> {
         let (mut selects, mut cost) = (0, 0);
         for &(a, b) in &pairs {
             // The rules may make something cheaper of a select, such as a minimum.
-            let select = function.select(condition, a, b);
+            let select = super::choice::select(function, condition, a, b);
             if function.op(select) == Op::Select {
                 if !target.has_select(function.ty(a)) {
                     return Err(Refusal::NoSelect);
@@ -62,13 +64,24 @@ impl<'a> Costs<'a> {
         if probability.max(1.0 - probability) > PREDICTABLE && (selects > 0 || cost > 1) {
             return Err(Refusal::Predictable);
         }
-        let conversion = Conversion::new(cost, selects, probability, is_in_loop);
+        let conversion =
+            Conversion::new(cost, selects, probability, is_in_loop, self.latency(function, condition, LATENCY_DEPTH));
         let limit = self
             .context
             .options
             .branch_cost
             .map_or_else(|| target.branch_cost(&conversion), |decide| decide(&conversion));
         if cost > limit { Err(Refusal::TooCostly { cost, limit }) } else { Ok(()) }
+    }
+
+    /// The cycles on the longest way to a value from the phis and calls that it depends on.
+    fn latency(&self, function: &Function, value: Node, depth: u32) -> u32 {
+        let data = function.node(value);
+        if depth == 0 || data.op.is_leaf() || matches!(data.op, Op::Phi | Op::Call | Op::Result) {
+            return 0;
+        }
+        let inputs = function.operands(value).iter().map(|&operand| self.latency(function, operand, depth - 1));
+        self.context.target.cost(data.op, data.ty) + inputs.max().unwrap_or(0)
     }
 
     /// The cost of the nodes that only the arms need: those whose every use has been reached from `pending`.

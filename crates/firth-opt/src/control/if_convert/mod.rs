@@ -10,6 +10,7 @@
 //! and [`cost`] asks the target whether it pays.
 
 mod arm;
+mod choice;
 mod cost;
 
 use firth_ir::analysis::EdgeRef;
@@ -74,7 +75,7 @@ impl Converter<'_> {
         function.position = function.position_of(branch);
         let select = |function: &mut Function, a: Node, b: Node| {
             let (a, b) = (function.resolve(a), function.resolve(b));
-            if a == b { a } else { function.select(condition, a, b) }
+            if a == b { a } else { choice::select(function, condition, a, b) }
         };
         if let (Some(a), Some(b)) = (yes.store, no.store) {
             let value = select(function, function.operand(a, 1), function.operand(b, 1));
@@ -111,8 +112,8 @@ impl Converter<'_> {
             if index == 0 { condition } else { function.binary_int(Op::Xor, condition, 1) }
         };
         let tests = [taken_when(block, outer), taken_when(inner, 1 - shared)];
-        let both = function.binary(Op::And, tests[0], tests[1]);
-        if function.op(both) == Op::And || function.is_weighted(block) || function.is_weighted(inner) {
+        let both = choice::single_test(function, Op::And, tests[0], tests[1])?;
+        if function.is_weighted(block) || function.is_weighted(inner) {
             return None;
         }
         let edges = [1 - shared, shared].map(|index| function.blocks[inner].edges[index].clone());
