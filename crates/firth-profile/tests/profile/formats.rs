@@ -26,7 +26,7 @@ fn read_bytes(test: &str, notes: &[u8], counts: &[u8]) -> Result<Object, FileErr
 
 #[test]
 fn samples_give_the_true_line_counts() {
-    for writer in ["gcc-12"] {
+    for writer in ["gcc-12", "firth-1"] {
         let object = Object::read(&sample(&format!("{writer}.gcno")), &sample(&format!("{writer}.gcda"))).unwrap();
         assert_eq!((object.runs, object.repaired_functions().count()), (Some(2), 0));
         let coverage = Coverage::new([&object]);
