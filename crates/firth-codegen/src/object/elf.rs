@@ -7,8 +7,8 @@ use object::elf;
 use object::write::StringId;
 use object::write::elf::{FileHeader, Rel, SectionHeader, SectionIndex, Sym, Writer};
 
-use super::image::{Image, Relocation};
 use super::PRODUCER;
+use super::image::{Image, Relocation};
 use super::section::Section;
 use super::unit::{Binding, Body, Definition, SectionId, SymbolId, Unit};
 use crate::Error;

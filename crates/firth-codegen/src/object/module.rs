@@ -7,9 +7,9 @@ use firth_ir::{
 };
 use object::elf;
 
+use super::Platform;
 use super::section::{Contents, Section};
 use super::unit::{Binding, Body, Definition, Fixup, FixupKind, SectionId, Sources, Symbol, SymbolId, Unit};
-use super::Platform;
 use crate::compiled::{CompiledFunction, RelocationKind};
 use crate::{Error, Options};
 

@@ -139,7 +139,7 @@ pub fn finish(
     let mut order = flow::lay_out(&body, options);
     if options.optimize {
         flow::copy_tails(&mut body, &mut order, &frame, options);
-        peephole::run(&mut body, &order);
+        peephole::run(&mut body, &order, options);
     }
     let emit = |form| emit::emit(function, &body, &order, &frame, &code.pools, options, form);
     Ok(emit(form).or_else(|NeedsText| emit(Form::Text)).expect("text holds any assembly"))

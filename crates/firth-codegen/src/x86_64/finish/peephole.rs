@@ -5,9 +5,10 @@
 //! they are dead.
 
 use super::{Block, Body, Exit};
+use crate::Options;
 use crate::x86_64::isa::*;
 
-pub(super) fn run(body: &mut Body, order: &[u32]) {
+pub(super) fn run(body: &mut Body, order: &[u32], options: &Options) {
     let mut predecessors = vec![0u32; body.blocks.len()];
     let direct = order.iter().flat_map(|&block| body.blocks[block as usize].exit.targets());
     direct.chain(body.target_lists.iter().flatten()).for_each(|&target| predecessors[target as usize] += 1);
@@ -15,7 +16,7 @@ pub(super) fn run(body: &mut Body, order: &[u32]) {
     let mut inherited: Vec<Option<Inst>> = vec![None; body.blocks.len()];
     for &number in order {
         let block = &mut body.blocks[number as usize];
-        shorten(block);
+        shorten(block, options);
         let comparison = drop_repeats(block, inherited[number as usize]);
         clear_before_set(&mut block.insts);
         if let Exit::Branch { targets, .. } = block.exit {
@@ -55,7 +56,7 @@ impl Readers {
 }
 
 /// Walks the block backwards, knowing who reads the flags.
-fn shorten(block: &mut Block) {
+fn shorten(block: &mut Block, options: &Options) {
     let mut readers = match block.exit {
         Exit::Branch { cond, .. } => Readers::NONE.and(cond),
         _ => Readers::NONE,
@@ -78,6 +79,12 @@ fn shorten(block: &mut Block) {
             }
             (Op::Add, _, Some(Operand::Imm(128))) if readers == Readers::NONE => {
                 insts[index] = Inst { op: Op::Sub, immediate: -128, ..inst };
+            }
+            (Op::Add, _, Some(Operand::Imm(step @ (1 | -1))))
+                if options.prefer_size && readers.read_only_the_result() =>
+            {
+                insts[index].op = if step == 1 { Op::Inc } else { Op::Dec };
+                insts[index].slots[1] = Reg::NONE;
             }
             _ => {}
         }

@@ -27,6 +27,8 @@ pub(super) struct Arguments {
     values: Vec<[Reg; 2]>,
     /// Those that arrive in registers.
     definitions: Operands,
+    /// What defines the others.
+    loads: Vec<Inst>,
     /// The registers and the stack that they take up.
     taken: Assigner,
     /// Where a variadic function keeps the other registers, once it has asked for them.
@@ -71,7 +73,7 @@ impl Selector<'_> {
                         Param::StackCopy { .. } => self.address_value(address, false),
                         _ => {
                             let load = Inst::binary(kind.transfer(), kind.size(), RAX, address.offset(8 * half));
-                            self.remade(kind, Origin::Memory, load, false)
+                            self.stack_argument(ty, load)
                         }
                     })
                 }
@@ -87,6 +89,15 @@ impl Selector<'_> {
         let is_param = |home: &firth_ir::NodeData| home.op == firth_ir::Op::Param && home.payload == param as u64;
         let homes = self.function.homes.iter().filter(|&&(_, home)| is_param(self.function.node(home)));
         self.code.pools.homes.extend(homes.map(|&(variable, _)| (variable, address)));
+    }
+
+    /// An argument on the stack is read from there whenever it is needed, unless a tail call overwrites it.
+    fn stack_argument(&mut self, ty: Type, mut load: Inst) -> Reg {
+        let may_wait = !self.survey.overwrites_arguments;
+        let value = if may_wait { self.remade(Kind::of(ty), Origin::Memory, load, false) } else { self.new_value(ty) };
+        load.set_operand(0, value.into());
+        self.arguments.loads.push(if may_wait { Inst::unary(Op::Define, Size::None, value) } else { load });
+        value
     }
 
     pub(super) fn entry(&mut self) -> Result<(), Error> {
@@ -110,12 +121,7 @@ impl Selector<'_> {
             let canary = self.load(Type::I64, CANARY);
             self.store(Type::I64, Address::at(Anchor::Slot(slot)), canary);
         }
-        // An argument on the stack may stay in a register from here on.
-        for value in self.arguments.values.concat() {
-            if value.is_some() && self.code.value(value).origin == Origin::Memory {
-                self.emit(Inst::unary(Op::Define, Size::None, value));
-            }
-        }
+        std::mem::take(&mut self.arguments.loads).into_iter().for_each(|load| self.emit(load));
         Ok(())
     }
 
@@ -178,7 +184,9 @@ impl Selector<'_> {
             }
             return;
         };
-        let address = Address::based(RSP, offset as i32);
+        let is_tail_call = self.survey.tail_call(self.block).is_some_and(|(_, call)| call == self.root);
+        let address =
+            if is_tail_call { Address::at(Anchor::Incoming) } else { Address::based(RSP, 0) }.offset(offset as i32);
         match (param, extended) {
             (&Param::StackCopy { size, .. }, _) => {
                 let from = if size > 16 { Address::based(self.value(node), 0) } else { self.address(node) };
@@ -241,7 +249,7 @@ impl Selector<'_> {
         let (signature, attributes) = (self.function.call_signature(node), self.function.call_attributes(node));
         if attributes.has(Attributes::MUST_TAIL) {
             return Err(Error::new(
-                "this call cannot be a tail call: it needs the stack, or its result is not returned as it is",
+                "this call cannot be a tail call: its arguments do not fit, or its result is not returned as it is",
             ));
         }
         let (&callee, arguments) = self.function.operands(node).split_first().expect("a call has a callee");

@@ -51,6 +51,10 @@ impl Selector<'_> {
             op if op.is_test() && self.ty(left).bits() <= 64 && (is_near || self.ty(left).is_int()) => {
                 return self.compare(node);
             }
+            Ir::And if self.is_foldable(node) => {
+                let (left, right) = (self.value(left), self.value(right));
+                self.emit(Inst::binary(Op::Test, Size::B, left, right));
+            }
             Ir::Truncate if self.is_foldable(node) => {
                 let value = self.value(left);
                 self.emit(Inst::binary(Op::Test, Size::B, value, 1));
@@ -235,7 +239,8 @@ impl Selector<'_> {
         if let Some(value) = self.select_float(test, if_true, if_false) {
             return value;
         }
-        let (if_true, if_false) = (self.value(if_true), self.value(if_false));
+        let if_true = if ty.is_int() { self.register_or_memory(if_true) } else { self.value(if_true).into() };
+        let if_false = self.value(if_false);
         let cond = self.condition(test);
         self.move_if(cond, ty, if_true, if_false)
     }

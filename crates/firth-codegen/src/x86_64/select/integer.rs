@@ -109,7 +109,10 @@ impl Selector<'_> {
     fn commutative(&mut self, op: Op, node: Node) -> Reg {
         let [left, right] = self.commuted(node);
         let (left, right) = (self.value(left), self.source(right));
-        self.combine(op, self.ty(node), left, right)
+        let ty = self.ty(node);
+        // The flags of a byte operation spare the test of a `bool`.
+        let size = if ty == Type::Bool { Size::B } else { working_size(ty) };
+        self.make(ty, |result| Inst::binary(op, size, result, right).tied_to(left))
     }
 
     fn add(&mut self, node: Node) -> Reg {
@@ -126,14 +129,12 @@ impl Selector<'_> {
                 return self.combine(Op::Sub, ty, value, negated);
             }
         }
-        if self.suits_memory_operand(right) {
-            return self.commutative(Op::Add, node);
-        }
         match self.sum_mode(node) {
             Some(mode) if mode.absorbed > 1 => {
                 let address = self.realize(mode);
                 self.compute(Op::Lea, ty, address)
             }
+            _ if self.suits_memory_operand(right) => self.commutative(Op::Add, node),
             _ => {
                 let (left, right) = (self.value(left), self.register_or_immediate(right));
                 self.combine(Op::Sum, ty, left, right)
@@ -258,6 +259,10 @@ impl Selector<'_> {
             match self.op(node) {
                 Ir::ZeroExtend | Ir::SignExtend | Ir::Truncate if self.ty(inner) != Type::Bool => {}
                 Ir::And if self.number(other).is_some_and(|bits| bits & mask == mask) => {}
+                Ir::Sub if self.is_foldable(node) && self.number(inner).is_some_and(|whole| whole & mask == 0) => {
+                    let value = self.value(other);
+                    return self.update(Op::Neg, Type::I32, value);
+                }
                 _ => return self.value(node),
             }
             // Another user keeps this node in a register anyway.

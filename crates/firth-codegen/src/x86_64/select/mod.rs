@@ -17,6 +17,7 @@ mod extension;
 mod float;
 mod integer;
 mod memory;
+mod stores;
 mod survey;
 mod vector;
 mod wide;
@@ -45,6 +46,8 @@ pub struct Selector<'a> {
     code: Code,
     /// The nodes that a user has asked for.
     needed: BitSet<Node>,
+    /// The stores whose work a later one does.
+    merged_stores: BitSet<Node>,
     /// What each stand-in stands for, which may be another stand-in.
     meanings: Vec<Reg>,
     constants: constant::Constants,
@@ -72,6 +75,7 @@ pub fn select(function: &Function, symbols: &Symbols, options: &Options) -> Resu
         survey: Survey::new(function, &flow, frequencies.as_ref(), options),
         code: Code { implicit: vec![Implicit::default()], ..Code::default() },
         needed: BitSet::new(function.node_count()),
+        merged_stores: BitSet::default(),
         meanings: vec![Reg::NONE; 2 * function.node_count()],
         constants: constant::Constants::new(function, &flow),
         companions: FxHashMap::default(),

@@ -1,7 +1,7 @@
 //! What selection has to know about a function beforehand: who uses what, and where folding is safe.
 
 use firth_ir::analysis::{ControlFlow, Frequencies};
-use firth_ir::{Attributes, BitSet, Block, Effect, Function, Node, Op, Param, Table, Type};
+use firth_ir::{Attributes, BitSet, Block, Effect, Function, Node, Op, Param, Signature, Table, Type};
 use smallvec::SmallVec;
 
 use super::extension::zero_extended;
@@ -38,6 +38,8 @@ pub(super) struct Survey {
     pub is_dynamic: bool,
     pub calls_returning_twice: bool,
     pub needs_canary: bool,
+    /// Whether a tail call puts its arguments where the function's own are on the stack.
+    pub overwrites_arguments: bool,
 }
 
 impl Survey {
@@ -67,6 +69,7 @@ impl Survey {
             is_dynamic: false,
             calls_returning_twice: false,
             needs_canary: false,
+            overwrites_arguments: false,
         };
         survey.locate(function, flow.cfg.order());
         survey.count_uses(function, flow.cfg.order());
@@ -134,7 +137,8 @@ impl Survey {
 
     /// Finds the tail calls, and numbers the blocks that can be reached without going past one.
     fn choose_blocks(&mut self, function: &Function, order: &[Block], options: &Options) {
-        let frame_is_unseen = function.slots.is_empty() && function.signature.variadic_after.is_none();
+        let frame_is_unseen =
+            function.signature.variadic_after.is_none() && (function.slots.is_empty() || !exposes_a_slot(function));
         let may_leave = options.optimize && frame_is_unseen && !self.is_dynamic && !self.calls_returning_twice;
         let mut is_reached = Table::filled(function.blocks.len(), false);
         is_reached[Function::ENTRY] = true;
@@ -148,6 +152,8 @@ impl Survey {
             self.tail_calls[block] = last_call(function, block).filter(|&(_, call)| {
                 is_wanted(call) && self.is_returned(function, block, call) && fits_in_place(function, call)
             });
+            self.overwrites_arguments |=
+                self.tail_calls[block].is_some_and(|(_, call)| stack_bytes(function.call_signature(call)) > 0);
             if self.tail_calls[block].is_none() {
                 function.blocks[block].successors().for_each(|successor| is_reached[successor] = true);
             }
@@ -241,11 +247,19 @@ fn last_call(function: &Function, block: Block) -> Option<(usize, Node)> {
     (function.op(nodes[place]) == Op::Call).then_some((place, nodes[place]))
 }
 
-/// Whether the callee can take the function's place: it needs no stack, and returns what the caller expects.
+fn stack_bytes(signature: &Signature) -> u64 {
+    let mut assigner = Assigner::default();
+    signature.params.iter().for_each(|param| _ = assigner.argument(param));
+    assigner.stack
+}
+
+/// Whether the callee can take the function's place: its arguments fit, and it returns what the caller expects.
 fn fits_in_place(function: &Function, call: Node) -> bool {
     let (own, callee) = (&function.signature, function.call_signature(call));
-    let mut assigner = Assigner::default();
-    callee.params.iter().for_each(|param| _ = assigner.argument(param));
+    let has_copy = own.params.iter().chain(&callee.params).any(|param| matches!(param, Param::StackCopy { .. }));
+    let may_overwrite =
+        function.call_attributes(call).has(Attributes::MUST_TAIL) && !has_copy && own.variadic_after.is_none();
+    let has_room = stack_bytes(callee) <= if may_overwrite { stack_bytes(own) } else { 0 };
     let result_address = |params: &[Param]| params.first() == Some(&Param::ResultAddress);
     let passes_it_on =
         || function.op(function.operand(call, 1)) == Op::Param && function.node(function.operand(call, 1)).payload == 0;
@@ -254,7 +268,7 @@ fn fits_in_place(function: &Function, call: Node) -> bool {
         [] => callee.results.iter().all(|result| result.ty() != Type::F80),
         _ => own.results == callee.results,
     };
-    assigner.stack == 0 && results_agree && !function.call_attributes(call).has(Attributes::RETURNS_TWICE)
+    has_room && results_agree && !function.call_attributes(call).has(Attributes::RETURNS_TWICE)
 }
 
 /// Whether a slot's address is used other than to load or store at a constant offset from it.

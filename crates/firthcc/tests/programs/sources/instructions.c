@@ -65,6 +65,21 @@ int early_exit(int a) { return a == 0 ? 0 : work(a) + a; }
 // extended: fldt fldt fmulp fstpt ret
 void extended(long double *a, long double *b) { *a *= *b; }
 
+// clear_pair: xorps movups ret
+void clear_pair(struct pair *pair) { pair->second = 0; pair->first = 0; }
+
+// set_name: movl ret
+void set_name(char *name) { name[0] = 'a'; name[1] = 'b'; name[2] = 'c'; name[3] = 0; }
+
+// is_less: xorl cmpl setl ret
+int is_less(int a, int b) { return a < b; }
+
+// step_back: movq subq ret
+char *step_back(char *end, long count) { return end - count; }
+
+// pair_on_stack: movq addq ret
+long pair_on_stack(long a, long b, long c, long d, long e, struct pair pair) { return pair.first + pair.second; }
+
 /* The rest only has to assemble. */
 _Thread_local int per_thread;
 extern int elsewhere[];
