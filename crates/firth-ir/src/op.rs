@@ -29,6 +29,7 @@ pub enum Typing {
 
 /// What an operation does besides computing a value, which decides where it can be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Effect {
     /// Nothing: it floats.
     Pure,

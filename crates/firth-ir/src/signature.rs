@@ -6,6 +6,7 @@ use crate::flag_set::flag_set;
 /// How an integer that is narrower than the ABI's smallest is widened.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
+#[non_exhaustive]
 pub enum Extension {
     #[default]
     None,

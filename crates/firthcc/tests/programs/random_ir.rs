@@ -1,7 +1,7 @@
 //! Native code against the interpreter, on random modules. `FIRTH_SEEDS=100..5000` tries other seeds.
 
 use firth::ir::interpret::Interpreter;
-use firth::ir::random;
+use firth_ir::random;
 
 use crate::harness::Project;
 
