@@ -41,7 +41,8 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
         }
         let location = Location::read_by(function, node);
         let is_harmless = location.is_some_and(|location| is_dereferenceable(function, context.symbols, &location));
-        if !certain.contains(node) && !(is_harmless && frequencies.of(block) >= frequencies.of(header) * MIN_SHARE) {
+        let is_frequent = frequencies.of(block) >= frequencies.of(header) * MIN_SHARE;
+        if !(certain.contains(node) || (is_harmless && is_frequent)) {
             context.missed(function, node, || "this may trap, and does not run in every iteration".to_owned());
             continue;
         }

@@ -68,8 +68,11 @@ struct Place {
     home: Block,
 }
 
+/// A base, an offset and a chain.
+type PlaceKey = (Node, i64, MemoryClass);
+
 impl Place {
-    fn key(&self) -> (Node, i64, MemoryClass) {
+    fn key(&self) -> PlaceKey {
         (self.location.base, self.location.offset, self.class)
     }
 }
@@ -81,7 +84,7 @@ struct Forwarder<'a> {
     /// For the nodes seen so far, the first block where each is available.
     homes: Table<Node, Block>,
     /// The loads that stay, by their place.
-    loads: FxHashMap<(Node, i64, MemoryClass), SmallVec<[(Node, Block); 2]>>,
+    loads: FxHashMap<PlaceKey, SmallVec<[(Node, Block); 2]>>,
 }
 
 impl Forwarder<'_> {
