@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 /// How deep an expression over a region's values is computed again outside it. A deeper one goes through a variable.
-const MAX_RECOMPUTED_DEPTH: u32 = 4;
+const MAX_RECOMPUTED_DEPTH: u32 = 24;
 
 /// Whether a block may exist more than once.
 pub(crate) fn can_clone(function: &Function, block: Block) -> bool {

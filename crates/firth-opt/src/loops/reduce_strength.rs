@@ -8,7 +8,7 @@
 //! promises that other loop passes read, so it comes after them.
 
 use firth_ir::analysis::{ControlFlow, Loop, homes};
-use firth_ir::{Function, Lists, Node, Op, Type};
+use firth_ir::{Block, Function, Lists, Node, Op, Type};
 
 use super::induction::{Induction, Inductions, Linear, Term, Widening};
 use crate::{Context, Pass};
@@ -17,6 +17,8 @@ pub(crate) const PASS: Pass = Pass::new("reduce-strength", "widens counters and 
 
 /// How many new bases and pointers one loop may get.
 const MAX_BASES: usize = 6;
+/// A call that is made in less than this share of the iterations does not count.
+const RARE_SHARE: f32 = 0.02;
 
 fn run(function: &mut Function, context: &Context<'_>) -> bool {
     let flow = context.flow(function);
@@ -62,9 +64,17 @@ impl<'a> Plan<'a> {
         let extensions = extensions.iter().filter_map(index).filter(|extension| is_cheap(&extension.1)).collect();
 
         let nodes = || loops.blocks(inductions.this).iter().flat_map(|&block| &function.blocks[block].nodes).copied();
+        let is_frequent = |block| {
+            let frequencies = context.frequencies(function);
+            frequencies.of(block) > RARE_SHARE * frequencies.of(inductions.header)
+        };
+        let calls = |&block: &Block| {
+            function.blocks[block].nodes.iter().any(|&node| function.op(node) == Op::Call) && is_frequent(block)
+        };
         let is_tight = loops[inductions.this].is_innermost
+            && !inductions.variables.is_empty()
             && !context.prefers_size()
-            && nodes().all(|node| function.op(node) != Op::Call);
+            && !loops.blocks(inductions.this).iter().any(calls);
         let (mut accesses, mut bases) = (Vec::<(Node, Linear, bool)>::new(), 0);
         for node in nodes().take_while(|_| is_tight).filter(|&node| matches!(function.op(node), Op::Load | Op::Store)) {
             let Some(address) = inductions.linear_address(function, function.operand(node, 0)).filter(is_simple) else {

@@ -86,7 +86,7 @@ fn emit(function: &mut Function, plan: &Plan<'_>, preheader: Block, is_used_late
             || function.blocks[header].edges[1 - plan.trips.exit.index].args.contains(&value)
     };
     let may_finish = !is_used_later && exit.args.iter().all(is_known);
-    let [setup, body, after] = [(); 3].map(|()| function.add_block());
+    let [mut setup, body, after] = [(); 3].map(|()| function.add_block());
     let starts = function.blocks[preheader].edges[0].args.clone();
     function.position = function.position_of(function.blocks[header].terminator);
 
@@ -96,10 +96,8 @@ fn emit(function: &mut Function, plan: &Plan<'_>, preheader: Block, is_used_late
     let is_enough = function.binary_int(Op::Ne, count, 0);
     let firsts: Vec<Node> =
         plan.accesses.iter().map(|access| access.address.first(function, &plan.inductions, &starts)).collect();
-    let is_safe = plan.overlaps.iter().fold(function.int(Type::Bool, 1), |so_far, overlap| {
-        let is_harmless = check(function, plan, overlap, &firsts, count);
-        function.binary(Op::And, so_far, is_harmless)
-    });
+    let checks: Vec<Node> =
+        plan.overlaps.iter().map(|overlap| check(function, plan, overlap, &firsts, count)).collect();
 
     let mut lanes = Lanes::new(function, plan, body, &starts);
     let index = lanes.carry(Type::I64, |function| function.int(Type::I64, 0));
@@ -117,7 +115,18 @@ fn emit(function: &mut Function, plan: &Plan<'_>, preheader: Block, is_used_late
     plan.reductions.iter().zip(results).for_each(|(reduction, result)| resumed[reduction.column] = result);
     let goes_on = function.binary(Op::Ne, next, count);
     branch(function, preheader, is_enough, setup.into(), Edge::new(header, &starts), ENTRY_ODDS);
-    branch(function, setup, is_safe, into_body, Edge::new(header, &starts), VECTOR_ODDS);
+    for is_harmless in checks {
+        let onward = function.add_block();
+        branch(
+            function,
+            std::mem::replace(&mut setup, onward),
+            is_harmless,
+            onward.into(),
+            Edge::new(header, &starts),
+            VECTOR_ODDS,
+        );
+    }
+    function.jump(setup, into_body);
     branch(function, body, goes_on, round_again, after.into(), VECTOR_ODDS);
     if may_finish {
         let nexts = &function.blocks[header].edges[1 - plan.trips.exit.index].args;
