@@ -143,6 +143,10 @@ impl Search<'_> {
             let place = (function.op(value) == Op::Phi).then(|| function.phi_place(value));
             return place.filter(|place| place.0 == block).map_or(value, |place| function.edge(edge).args[place.1]);
         }
+        // A yes promises that the code behind it sees a constant, but the paths may join again before that code.
+        if function.op(value) == Op::IsConstant {
+            return value;
+        }
         let mut operands: SmallVec<[Node; 3]> = function.operands(value).into();
         operands.iter_mut().for_each(|operand| *operand = self.translate(function, *operand, block, edge, depth - 1));
         if operands[..] == *function.operands(value) {
