@@ -143,6 +143,11 @@ impl Invocation {
         })
     }
 
+    pub fn allow_pass(&mut self, name: &str, is_allowed: bool) {
+        self.back_end.disabled_passes.retain(|pass| pass != name);
+        self.back_end.disabled_passes.extend((!is_allowed).then(|| name.to_owned()));
+    }
+
     pub fn pass_to_linker(&mut self, flag: impl Into<OsString>) {
         self.inputs.push(Input::LinkerFlag(flag.into()));
     }

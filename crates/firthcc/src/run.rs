@@ -72,6 +72,9 @@ fn on_large_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T>
 
 fn complete_back_end_options(invocation: &mut Invocation, threads: Threads) {
     invocation.back_end.assembler = assemble::command_line(invocation);
+    if !["memset", "memcpy", "memmove"].iter().all(|name| invocation.front_end.knows_library_function(name)) {
+        invocation.allow_pass("replace-loops", false);
+    }
     let options = &mut invocation.back_end;
     options.threads = invocation.threads.take().unwrap_or(threads);
     options.instruction_set = invocation.extensions.instruction_set();

@@ -166,3 +166,56 @@ fn builds_can_be_reproduced() {
     project.run(&format!("(cd one && {build}) && (cd two && {build}) && cmp one/a.o two/a.o"));
     project.run("grep -q '/src/a.cJan  1 1970' one/a.o");
 }
+
+#[test]
+fn a_freestanding_loop_does_not_become_a_call() {
+    let project = with_files(&[("a.c", "void clear(char *p, long n) { for (long i = 0; i < n; i++) p[i] = 0; }")]);
+    assert!(project.run("firthcc -O2 -S -o - a.c").contains("memset"));
+    for flag in ["-ffreestanding", "-fno-builtin-memset", "-fno-tree-loop-distribute-patterns"] {
+        assert!(!project.run(&format!("firthcc -O2 {flag} -S -o - a.c")).contains("memset"), "{flag}");
+    }
+}
+
+#[test]
+fn fortified_open_links_when_its_flags_are_one_of_several_constants() {
+    let source = "#include <fcntl.h>\n_Bool a, b, c;\nint main(void) { const _Bool follow = a || b || c;\n\
+        int flags = O_NOCTTY; if (!follow) flags |= O_NOFOLLOW; return open(\"a.c\", flags) < 0 && !follow; }";
+    with_files(&[("a.c", source)]).run("firthcc -O2 -D_FORTIFY_SOURCE=2 a.c && ./a.out");
+}
+
+#[test]
+fn hardening_flags_stop_an_overflow() {
+    let source = "#include <string.h>\nvoid *volatile seen;\n\
+        int main(int count, char **words) { char small[8]; strcpy(small, words[1]); seen = small; }";
+    let project = with_files(&[("a.c", source)]);
+    for (flags, message) in [
+        ("-fstack-protector-strong -fstack-clash-protection -fcf-protection", "stack smashing detected"),
+        ("-D_FORTIFY_SOURCE=2", "buffer overflow detected"),
+        ("-D_FORTIFY_SOURCE=3", "buffer overflow detected"),
+    ] {
+        project.run(&format!("ulimit -c 0; firthcc -O2 {flags} a.c && ./a.out short"));
+        project.run(&format!("ulimit -c 0; ./a.out {} 2>&1 | grep '{message}'", "x".repeat(64)));
+    }
+}
+
+#[test]
+fn the_embedded_headers_work_with_and_without_a_library() {
+    let source = r#"#include <float.h>
+        #include <limits.h>
+        #include <stdatomic.h>
+        #include <stdckdint.h>
+        #include <stddef.h>
+        #include <stdint.h>
+        _Static_assert(INT64_MIN < 0 && UINT_MAX == 0xffffffff && DBL_DIG == 15 && _Alignof(max_align_t) == 16, "");
+        #if __STDC_HOSTED__
+        #include <tgmath.h>
+        _Static_assert(PATH_MAX && sizeof sqrt(1.f) == 4 && sizeof pow(1.f, 2) == 8 && sizeof fabs(I) == 4, "");
+        #endif
+        atomic_int n;
+        int main(void) {
+            int old = 0;
+            atomic_compare_exchange_strong(&n, &old, 3);
+            return atomic_fetch_add(&n, 2) != 3 || atomic_load(&n) != 5 || !ckd_add(&old, INT_MAX, 1);
+        }"#;
+    with_files(&[("a.c", source)]).run("firthcc a.c && ./a.out && firthcc -ffreestanding a.c && ./a.out");
+}
