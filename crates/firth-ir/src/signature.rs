@@ -148,6 +148,18 @@ impl Attributes {
         !self.has(Self::READ_ONLY | Self::NO_MEMORY)
     }
 
+    /// What holds for a call with this signature. One that passes an aggregate reads it, and one that returns an
+    /// aggregate writes it, however little its callee touches other memory.
+    pub(crate) fn for_call(self, signature: &Signature) -> Attributes {
+        signature.params.iter().fold(self, |attributes, param| match param {
+            Param::AggregateResult(_) | Param::ResultAddress => attributes.without(Self::READ_ONLY | Self::NO_MEMORY),
+            Param::Aggregate(_) | Param::StackCopy { .. } if attributes.has(Self::NO_MEMORY) => {
+                attributes.without(Self::NO_MEMORY) | Self::READ_ONLY
+            }
+            _ => attributes,
+        })
+    }
+
     /// Whether a call with these attributes does nothing but compute its results.
     pub fn is_removable(self) -> bool {
         !self.may_write() && self.has(Self::ALWAYS_RETURNS) && !self.has(Self::RETURNS_TWICE)

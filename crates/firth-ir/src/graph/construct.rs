@@ -68,7 +68,7 @@ impl Function {
             self.signatures.push(signature.clone());
             self.signatures.len() - 1
         });
-        u64::from(attributes.0) << 32 | index as u64
+        u64::from(attributes.for_call(signature).0) << 32 | index as u64
     }
 
     /// The payload for an `asm`.

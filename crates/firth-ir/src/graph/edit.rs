@@ -61,9 +61,11 @@ impl Function {
         self.blocks.def_use.take();
     }
 
-    /// Records more that is known about a call.
-    pub fn add_call_attributes(&mut self, call: Node, attributes: Attributes) {
-        self.arena.nodes[call].payload |= u64::from(attributes.0) << 32;
+    /// Records more that is known about a call's callee, and says whether any of it is new.
+    pub fn add_call_attributes(&mut self, call: Node, attributes: Attributes) -> bool {
+        let new = attributes.for_call(self.call_signature(call)).without(self.call_attributes(call));
+        self.arena.nodes[call].payload |= u64::from(new.0) << 32;
+        new != Attributes::NONE
     }
 
     /// Adds an open block.

@@ -36,9 +36,7 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
 
 fn inherit_attributes(function: &mut Function, symbols: &Symbols, call: Node) -> bool {
     let Some(callee) = function.symbol(function.resolve(function.operand(call, 0))) else { return false };
-    let new = inherited(symbols[callee].attributes).without(function.call_attributes(call));
-    function.add_call_attributes(call, new);
-    new != Attributes::NONE
+    function.add_call_attributes(call, inherited(symbols[callee].attributes))
 }
 
 /// Cuts off what follows a call that never returns.

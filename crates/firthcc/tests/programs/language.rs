@@ -26,6 +26,7 @@ programs! {
     c89 "-std=c89",
     complex "",
     control "",
+    effects "",
     functions "",
     initializers "",
     layout "",
