@@ -166,6 +166,13 @@ impl Image {
             return Err("the range designator reaches too many elements");
         }
         self.shares_values |= !items.is_empty();
+        let size = types.size_of(first.ty);
+        if items.is_empty() && first.bits.is_none() && ranges == [(size, count)] {
+            let total = size.checked_mul(count).filter(|&total| total <= MAX_INITIALIZED_BYTES).ok_or(TOO_LARGE)?;
+            self.claim(bits.start..bits.start + 8 * total);
+            bytes.resize(size as usize, 0);
+            return self.write(first.offset, &bytes.repeat(count as usize));
+        }
         for copy in 1..count {
             let digit = |(rest, shift): (u64, u64), &(stride, count): &(u64, u64)| {
                 (rest / count, shift.saturating_add((rest % count).saturating_mul(stride)))

@@ -27,6 +27,9 @@ use crate::source::Location;
 use crate::tree::{BinaryOp, Builtin, Expr, ExprId, ExprKind, Flags, Local, LocalId, NESTING_LIMIT, UnaryOp};
 use crate::types::Type;
 
+/// A taller constant is not used twice in one expression, since nesting such expressions would double the work.
+const MAX_SHARED_HEIGHT: u16 = 8;
+
 impl Parser<'_, '_> {
     pub fn location(&self, expr: ExprId) -> Location {
         self.unit.expressions[expr].location
@@ -148,7 +151,7 @@ impl Parser<'_, '_> {
         let mut assignments = [None; N];
         for (operand, assignment) in operands.iter_mut().zip(&mut assignments) {
             *operand = self.value(*operand)?;
-            if self.unit.evaluate(*operand).is_none() {
+            if self.unit.expressions[*operand].height > MAX_SHARED_HEIGHT || self.unit.evaluate(*operand).is_none() {
                 let ty = if self.bit_field(*operand).is_some() {
                     self.promoted_type(*operand)
                 } else {

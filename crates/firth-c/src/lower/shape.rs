@@ -3,10 +3,7 @@
 use firth::ir::{self, Extension, Layout, Param};
 
 use super::ModuleLowering;
-use crate::types::{ArrayLength, FloatFormat, IntegerKind, Type, TypeKind, Types};
-
-/// The ABI looks inside no aggregate that is larger.
-const MAX_CLASSIFIED_SIZE: u64 = 64;
+use crate::types::{ArrayLength, FloatFormat, IntegerKind, MAX_CLASSIFIED_SIZE, Type, TypeKind, Types};
 
 /// The size of the IR's vectors.
 const VECTOR_BYTES: u64 = 16;

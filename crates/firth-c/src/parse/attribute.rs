@@ -375,7 +375,7 @@ impl Parser<'_, '_> {
             _ => {
                 let lane_size = self.types().size_of(ty).max(1) as u32;
                 let valid_lane = self.types().is_real(ty) && !self.types().is_bool(ty);
-                if !valid_lane || size % lane_size != 0 || !(size / lane_size).is_power_of_two() {
+                if !valid_lane || !size.is_multiple_of(lane_size) || !(size / lane_size).is_power_of_two() {
                     fail!(self, location, "cannot make a vector of {size} bytes from {}", self.describe(ty));
                 }
                 let lane = self.types().integer(ty).map_or(ty.unqualified(), IntegerKind::ty);

@@ -80,7 +80,8 @@ impl Parser<'_, '_> {
         let (name, earlier) = (global.name, std::mem::replace(&mut global.location, location));
         let is_gnu = global.attributes.has(Flags::GNU_INLINE);
         // GNU C's `extern inline` may be followed by the real definition.
-        if global.body().is_some() && !(is_gnu && !global.provides_definition) {
+        let is_replaceable = is_gnu && !global.provides_definition;
+        if global.body().is_some() && !is_replaceable {
             return Err(self.redefinition(name, location, Some(earlier)));
         }
         if is_gnu {

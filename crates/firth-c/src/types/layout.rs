@@ -1,6 +1,6 @@
 //! Sizes, alignments and the layout of structures and unions, as the System V ABI and GCC have them.
 
-use super::{ArrayLength, MAX_OBJECT_SIZE, RecordId, Type, TypeKind, Types};
+use super::{ArrayLength, MAX_CLASSIFIED_SIZE, MAX_OBJECT_SIZE, RecordId, Type, TypeKind, Types, branching_depth};
 use crate::name::Name;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -140,7 +140,9 @@ impl Types {
             fields.push(field);
         }
         let size = end.div_ceil(8).next_multiple_of(u128::from(record_alignment));
-        let depth = fields.iter().map(|field| self.depth_by_value(field.ty)).max().unwrap_or(0) + 1;
+        let depths = fields.iter().map(|field| self.depth_by_value(field.ty));
+        let is_walked = is_union && size <= MAX_CLASSIFIED_SIZE.into();
+        let depth = if is_walked { branching_depth(depths) } else { depths.max().unwrap_or(0) + 1 };
         let has_const_member = fields.iter().any(|field| self.has_const_part(field.ty));
         let record = &mut self.records[id];
         (record.fields, record.alignment, record.size) = (fields, record_alignment, size as u64);

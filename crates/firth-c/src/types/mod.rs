@@ -29,6 +29,9 @@ handles! {
 /// No object is larger than this, so that sizes in bits and differences of pointers fit in 64 bits.
 pub(crate) const MAX_OBJECT_SIZE: u64 = 1 << 60;
 
+/// The ABI looks inside no aggregate that is larger.
+pub(crate) const MAX_CLASSIFIED_SIZE: u64 = 64;
+
 /// A set of type qualifiers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Qualifiers(u8);
@@ -169,6 +172,14 @@ struct Entry {
     variably_modified: bool,
 }
 
+/// The depth of a type whose parts are all walked, as the parameters are when two functions are compared. The deep
+/// parts add up, so that the limit on depth also bounds the walk of types that share their parts.
+fn branching_depth(parts: impl Iterator<Item = u32> + Clone) -> u32 {
+    const SHALLOW: u32 = 4;
+    let excess = parts.clone().fold(0u32, |sum, depth| sum.saturating_add(depth.saturating_sub(SHALLOW)));
+    parts.fold(excess, u32::max).saturating_add(1)
+}
+
 /// All the types of a translation unit.
 pub(crate) struct Types {
     entries: Vec<Entry>,
@@ -209,13 +220,15 @@ impl Types {
         }
         let (depth, variably_modified) = match kind {
             TypeKind::Array(element, ArrayLength::Variable(_)) => (self.depth(element) + 1, true),
-            TypeKind::Array(inner, _) | TypeKind::Pointer(inner) => {
-                (self.depth(inner) + 1, self.is_variably_modified(inner))
-            }
+            TypeKind::Array(element, _) => (self.depth(element) + 1, self.is_variably_modified(element)),
+            TypeKind::Pointer(pointee) => (self.entries[pointee.index()].depth + 1, self.is_variably_modified(pointee)),
             TypeKind::Function(id) => {
                 let signature = &self.signatures[id];
-                let deepest = signature.parameters.iter().map(|&ty| self.depth(ty)).max().unwrap_or(0);
-                (deepest.max(self.depth(signature.result)) + 1, self.is_variably_modified(signature.result))
+                let parts = signature.parameters.iter().chain([&signature.result]);
+                (
+                    branching_depth(parts.map(|ty| self.entries[ty.index()].depth)),
+                    self.is_variably_modified(signature.result),
+                )
             }
             _ => (0, false),
         };

@@ -88,6 +88,21 @@ fn long_chains_compile() {
 }
 
 #[test]
+fn shared_parts_are_not_walked_once_for_each_path() {
+    let project = Project::new();
+    project
+        .write("a.c", &format!("int v; long f(void) {{ return {}(long)&v{}; }}", "(".repeat(60), " ?: 2)".repeat(60)));
+    project.run("firthcc -c a.c");
+    let doubled = |line: fn(u32, u32) -> String| (1..60).map(|level| line(level, level - 1)).collect::<String>();
+    let unions = doubled(|n, inner| format!("union u{n} {{ union u{inner} a, b; }};"));
+    let functions = doubled(|n, inner| format!("typedef void f{n}(f{inner} *, f{inner} *);"));
+    for text in [format!("union u0 {{ char a; }}; {unions}"), format!("typedef void f0(int); {functions}")] {
+        project.write("b.c", &text);
+        assert!(project.fail("firthcc -c b.c").contains("types are nested"));
+    }
+}
+
+#[test]
 fn deep_nesting_meets_its_limit() {
     let deep = |piece: &str| piece.repeat(20_000);
     let bodies = [
