@@ -4,5 +4,6 @@ mod conditions;
 pub(crate) mod decide_branches;
 pub(crate) mod if_convert;
 pub(crate) mod lower_switches;
+pub(crate) mod merge_tests;
 pub(crate) mod tail_recursion;
 pub(crate) mod thread_jumps;

@@ -6,6 +6,7 @@ pub(crate) mod reduce_strength;
 pub(crate) mod replace;
 pub(crate) mod rotate;
 pub(crate) mod unroll;
+pub(crate) mod unswitch;
 pub(crate) mod vectorize;
 
 use firth_ir::analysis::{ControlFlow, EdgeRef, Loop};

@@ -1,16 +1,18 @@
-//! Moves loads and divisions out of the loops in which their result cannot change.
+//! Moves loads, divisions and pure calls out of the loops in which their result cannot change.
 //!
 //! A load is invariant if its address is and its memory chain leads out of the loop. It may move if it is sure to run
 //! anyway, or cannot trap. Pure operations need no such pass: placement moves them.
 
 use firth_ir::analysis::{Location, Loop, MemoryState, Walk, Walker, is_dereferenceable};
-use firth_ir::{Block, Effect, Function, Node, Table};
+use firth_ir::{Block, Function, Node, Table};
 
 use super::{describe, is_plain_load};
 use crate::loops::{certainty::certain_nodes, preheader};
+use crate::scalar::reuse_results::{only_computes, reads_memory};
 use crate::{Context, Pass};
 
-pub(crate) const PASS: Pass = Pass::new("hoist-loads", "moves invariant loads and divisions out of loops", run);
+pub(crate) const PASS: Pass =
+    Pass::new("hoist-loads", "moves invariant loads, divisions and pure calls out of loops", run);
 
 /// How many states a load may look at.
 const BUDGET: u32 = 400;
@@ -31,16 +33,19 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
         let inputs = function.operands(node).iter().map(|&operand| homes[operand]);
         let home = inputs.max_by_key(|&home| flow.dominators.rank(home)).unwrap_or(Function::ENTRY);
         homes.push(if function.is_pinned(node) { block } else { home });
-        let is_division = function.is_pinned(node) && function.op(node).effect() == Effect::Traps;
-        let Some(this) = flow.loops.innermost(block).filter(|_| is_division || is_plain_load(function, node)) else {
-            continue;
-        };
+        let is_movable = is_plain_load(function, node) || only_computes(function, node);
+        let Some(this) = flow.loops.innermost(block).filter(|_| is_movable) else { continue };
         let header = flow.loops[this].header;
-        if flow.loops.contains(this, home) {
+        let finds_writes =
+            reads_memory(function, node) && flow.loops.contains(this, chains.block_of(chains.before(node)));
+        if flow.loops.contains(this, home) || finds_writes {
             continue;
         }
         let location = Location::read_by(function, node);
         let is_harmless = location.is_some_and(|location| is_dereferenceable(function, context.symbols, &location));
+        // A call with no input at all, such as that for `errno`'s address, has nothing to trap on.
+        let is_harmless = is_harmless
+            || (function.callee(node).is_some() && function.operands(node).len() == 1 && !reads_memory(function, node));
         let is_frequent = frequencies.of(block) >= frequencies.of(header) * MIN_SHARE;
         if !(certain.contains(node) || (is_harmless && is_frequent)) {
             context.missed(function, node, || "this may trap, and does not run in every iteration".to_owned());

@@ -5,3 +5,4 @@ pub(crate) mod fold_globals;
 pub(crate) mod hints;
 pub(crate) mod merge_phis;
 pub(crate) mod propagate_constants;
+pub(crate) mod reuse_results;

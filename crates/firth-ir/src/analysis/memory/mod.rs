@@ -10,7 +10,7 @@ mod classes;
 use self::classes::Classes;
 pub use self::classes::MemoryClass;
 use super::{AliasAnalysis, ControlFlow, Frontiers, Location};
-use crate::{Block, Function, Handle, Node, Symbols, Table};
+use crate::{Block, Function, Handle, Node, Op, Symbols, Table};
 
 crate::handle! {
     /// What one class of memory holds at some point.
@@ -71,8 +71,8 @@ impl MemoryChains {
                 borders[here + class] = [state; 2];
             }
             for (&node, mut mask) in function.blocks[block].nodes.iter().zip(&mut masks) {
-                if let Some(location) = Location::read_by(function, node) {
-                    let class = classes.of(function, &aliases, &location);
+                let read = Location::read_by(function, node).map(|location| classes.of(function, &aliases, &location));
+                if let Some(class) = read.or((function.op(node) == Op::Call).then_some(MemoryClass::SHARED)) {
                     before[node] = (class, borders[here + usize::from(class.0)][1]);
                 }
                 while mask != 0 {
@@ -119,7 +119,7 @@ impl MemoryChains {
         self.states[state].1
     }
 
-    /// The state that a load, copy or move finds in the class that it reads.
+    /// The state that a load, copy, move or call finds in the class that it reads.
     #[inline]
     pub fn before(&self, reader: Node) -> MemoryState {
         self.before[reader].1

@@ -78,6 +78,16 @@ impl Refusal {
     }
 }
 
+/// The loads of two arms that do nothing but read one field or another of the same record, for the same use. They
+/// can become one load from a select of their addresses.
+pub(super) fn paired_loads(function: &Function, arms: [&Arm; 2]) -> Option<[Node; 2]> {
+    let (&[a], &[b]) = (&arms[0].nodes[..], &arms[1].nodes[..]) else { return None };
+    let base =
+        |load: Node| is_plain_load(function, load).then(|| function.base_and_offset(function.operand(load, 0)).0);
+    let is_one_value = arms[0].values.iter().zip(&arms[1].values).any(|pair| pair == (&a, &b));
+    (is_one_value && base(a).is_some() && base(a) == base(b)).then_some([a, b])
+}
+
 /// Checks that both arms can run at the end of `block`: they only load what cannot trap, and end in stores to one
 /// address or in none.
 pub(super) fn check_safety(
@@ -93,7 +103,7 @@ pub(super) fn check_safety(
         });
         accesses.any(|earlier| earlier.covers(location))
     };
-    for &node in arms.iter().flat_map(|arm| &arm.nodes) {
+    for &node in arms.iter().flat_map(|arm| &arm.nodes).filter(|_| paired_loads(function, arms).is_none()) {
         let read = Location::read_by(function, node).filter(|_| is_plain_load(function, node));
         if function.has_effect(node) || function.slot(node).is_some() {
             return Err(Refusal::Effect(node));

@@ -7,6 +7,8 @@
 use firth_ir::{Function, Node, Op};
 use smallvec::SmallVec;
 
+use crate::control::merge_tests::single_test;
+
 /// The most arms that are looked at together.
 const MAX_ARMS: usize = 6;
 
@@ -63,10 +65,4 @@ fn flatten(
         }
         next = [0, 1, 2].map(|index| function.operand(rest, index));
     }
-}
-
-/// Two conditions joined by `and` or `or`, if that folds away.
-pub(super) fn single_test(function: &mut Function, op: Op, a: Node, b: Node) -> Option<Node> {
-    let joined = function.binary(op, a, b);
-    (function.op(joined).is_test() || function.op(joined) == Op::Const).then_some(joined)
 }

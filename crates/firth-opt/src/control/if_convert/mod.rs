@@ -35,7 +35,7 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
     let mut changed = false;
     for &block in cfg.order().iter().rev() {
         if function.terminator_op(block) == Op::Branch {
-            changed |= converter.convert(function, block) || converter.merge_tests(function, block).is_some();
+            changed |= converter.convert(function, block);
         }
     }
     changed
@@ -68,11 +68,17 @@ impl Converter<'_> {
         }
         self.context.remark(function, branch, || "this branch became selects".to_owned());
 
-        for arm in [&yes, &no] {
-            arm.phis.iter().for_each(|&(phi, value)| function.replace(phi, value));
-            function.blocks[block].nodes.extend(&arm.nodes);
-        }
         function.position = function.position_of(branch);
+        yes.phis.iter().chain(&no.phis).for_each(|&(phi, value)| function.replace(phi, value));
+        if let Some([a, b]) = arm::paired_loads(function, [&yes, &no]) {
+            let address = function.select(condition, function.operand(a, 0), function.operand(b, 0));
+            let access = function.access(a).either(function.access(b));
+            let load =
+                function.append(block, NodeData::new(Op::Load, function.ty(a), &[address]).with_payload(access.pack()));
+            [a, b].into_iter().for_each(|old| function.replace(old, load));
+        } else {
+            function.blocks[block].nodes.extend(yes.nodes.iter().chain(&no.nodes));
+        }
         let select = |function: &mut Function, a: Node, b: Node| {
             let (a, b) = (function.resolve(a), function.resolve(b));
             if a == b { a } else { choice::select(function, condition, a, b) }
@@ -91,34 +97,5 @@ impl Converter<'_> {
             End::Return => function.terminate(block, Op::Return, &values, []),
         }
         true
-    }
-
-    /// Joins a branch with one that follows it and shares a target, if the two tests fold into one, as the two ends of
-    /// a range do.
-    fn merge_tests(&mut self, function: &mut Function, block: Block) -> Option<()> {
-        let (outer, inner, shared) = (0..4).find_map(|choice| {
-            let (edges, outer) = (&function.blocks[block].edges, choice / 2);
-            let (inner, data) = (edges[outer].target, &function.blocks[edges[outer].target]);
-            let is_bare = self.entries[inner] == 1 && data.nodes.is_empty() && data.phis.is_empty();
-            let same = |edge: &Edge| (edge.target, &edge.args) == (edges[1 - outer].target, &edges[1 - outer].args);
-            (is_bare && function.op(data.terminator) == Op::Branch && same(&data.edges[choice % 2])).then_some((
-                outer,
-                inner,
-                choice % 2,
-            ))
-        })?;
-        let mut taken_when = |block: Block, index: usize| {
-            let condition = function.resolve(function.operand(function.blocks[block].terminator, 0));
-            if index == 0 { condition } else { function.binary_int(Op::Xor, condition, 1) }
-        };
-        let tests = [taken_when(block, outer), taken_when(inner, 1 - shared)];
-        let both = choice::single_test(function, Op::And, tests[0], tests[1])?;
-        if function.is_weighted(block) || function.is_weighted(inner) {
-            return None;
-        }
-        let edges = [1 - shared, shared].map(|index| function.blocks[inner].edges[index].clone());
-        self.entries[edges[1].target] -= 1;
-        function.terminate(block, Op::Branch, &[both], edges);
-        Some(())
     }
 }
