@@ -28,7 +28,7 @@ pub enum Limit {
 
 impl Default for Limit {
     fn default() -> Self {
-        Self::Steps(20_000_000)
+        Self::Steps(5_000_000)
     }
 }
 
