@@ -30,9 +30,26 @@ fn the_system_assembler_agrees_with_the_encoder() {
         project.run(&format!("firthcc {flags} -S instructions.c && as instructions.s -o text.o"));
         // The assembler resolves some calls itself, and has its own padding.
         let listing = |object: &str| {
-            let filter = "grep -vE 'nop|xchg +%ax|call|jmp|file format'";
+            let filter = "grep -vE 'nop|int3|xchg +%ax|call|jmp|file format'";
             project.run(&format!("objdump -d --no-show-raw-insn {object} | sed 's/ *#.*//' | {filter}"))
         };
         assert_eq!(listing("direct.o"), listing("text.o"), "{flags}");
     }
+}
+
+#[test]
+fn frames_of_every_shape_work() {
+    let project = Project::with(&["frames.c"]);
+    let hardened = "-O2 -fstack-protector-all -fstack-clash-protection -fcf-protection -fno-omit-frame-pointer";
+    for flags in ["-O0", "-O2", "-Os -mno-red-zone -fPIC", hardened] {
+        assert_eq!(project.run(&format!("firthcc {flags} -fverify frames.c && ./a.out")), "00000000\n", "{flags}");
+    }
+}
+
+#[test]
+fn the_canary_catches_an_overrun() {
+    let project = Project::new();
+    project.write("a.c", "#include <string.h>\nint main(int n, char **v) { char b[8]; return !strcpy(b, v[1]); }");
+    project.run("firthcc -O2 -fstack-protector-strong a.c && ./a.out short");
+    assert!(project.run("./a.out much-too-long-for-it 2>&1; true").contains("stack smashing detected"));
 }
