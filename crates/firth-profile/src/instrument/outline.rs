@@ -35,9 +35,10 @@ impl Outline {
         let entered = Way { target: 0, site: Site::Before(Function::ENTRY, 0), frequency: 1.0 };
         let mut arcs = vec![(arc(ENTRY, numbers[0], false), Some(entered))];
         for (source, block) in (EXIT + 1..).zip(&blocks) {
-            arcs.extend(block.ways_on.iter().map(|&way| {
-                let arc = arc(source, numbers[way.target], false);
-                (Arc { fallthrough: block.ways_on.len() == 1 || arc.target == source + 1, ..arc }, Some(way))
+            let falls = |way: &Way| block.ways_on.len() == 1 || numbers[way.target] == source + 1;
+            let falling = block.ways_on.iter().position(falls);
+            arcs.extend(block.ways_on.iter().enumerate().map(|(index, &way)| {
+                (Arc { fallthrough: falling == Some(index), ..arc(source, numbers[way.target], false) }, Some(way))
             }));
             if block.may_leave || block.ways_on.is_empty() {
                 arcs.push((arc(source, EXIT, block.may_leave), None));

@@ -81,7 +81,8 @@ fn profiles_are_shown_added_and_compared() {
     let rare = shown["hottest_functions"].as_array().unwrap().iter().find(|function| function["name"] == "rare");
     assert_eq!(rare.unwrap()["calls"], 215);
     assert_eq!(shown["hottest_lines"][0], serde_json::json!({ "file": "p.c", "line": 9, "count": 220 }));
-    assert_eq!(shown["branches_by_probability"][1], 1);
+    // Of 215 numbers 195 are not round, and of 220 tests 215 stay in the loop.
+    assert_eq!(shown["branches_by_probability"].as_array().unwrap()[17..], [0, 1, 1]);
     assert!(project.run("firth profile show sum").contains("220  p.c:9"));
     assert_eq!(project.run("firth profile overlap first first"), "Overlap: 100.00%\n");
     assert!((0.5..0.95).contains(&json("firth profile overlap --json first second")["overlap"].as_f64().unwrap()));

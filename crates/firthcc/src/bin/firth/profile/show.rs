@@ -32,7 +32,7 @@ struct Summary {
     functions: Vec<(FunctionProfile, u64, f64)>,
     /// The count, the file and the number.
     lines: Vec<(u64, String, u32)>,
-    /// The two-way branches that ran, by how often their condition held.
+    /// The two-way branches that ran, by how often they took their first edge.
     bins: [usize; BINS],
 }
 
