@@ -7,7 +7,7 @@ use firth_ir::analysis::{EdgeRef, Frequencies};
 use firth_ir::{Block, Conversion, Function, Node, Op, Table};
 use rustc_hash::FxHashMap;
 
-use super::arm::{Arm, End, Refusal};
+use super::arm::{Arm, End, Refusal, paired_loads};
 use crate::Context;
 
 /// A branch that goes one way more often than this is left alone.
@@ -42,7 +42,11 @@ impl<'a> Costs<'a> {
         let target = self.context.target;
         let stored = arms.map(|arm| arm.store.map(|store| function.operand(store, 1)));
         let pairs = arms[0].values.iter().copied().zip(arms[1].values.iter().copied()).chain(stored[0].zip(stored[1]));
-        let pairs: Vec<(Node, Node)> = pairs.filter(|pair| pair.0 != pair.1).collect();
+        // One of two paired loads runs in any case, so only their addresses count.
+        let paired = paired_loads(function, arms);
+        let addresses =
+            |(a, b)| if paired == Some([a, b]) { (function.operand(a, 0), function.operand(b, 0)) } else { (a, b) };
+        let pairs: Vec<(Node, Node)> = pairs.map(addresses).filter(|pair| pair.0 != pair.1).collect();
         let (mut selects, mut cost) = (0, 0);
         for &(a, b) in &pairs {
             // The rules may make something cheaper of a select, such as a minimum.
@@ -55,7 +59,7 @@ impl<'a> Costs<'a> {
                 cost += target.cost(Op::Select, function.ty(a));
             }
         }
-        let loads = arms.iter().flat_map(|arm| &arm.nodes).copied();
+        let loads = arms.iter().flat_map(|arm| &arm.nodes).copied().filter(|_| paired.is_none());
         cost += self.exclusive_cost(function, arms, pairs.iter().flat_map(|&(a, b)| [a, b]).chain(loads).collect());
 
         let probability = self.frequencies.probabilities.of(EdgeRef { from: block, index: 0 });
