@@ -161,7 +161,7 @@ pub(super) const FLAGS: &[Flag] = &[
     Flag("-Xassembler", Path(|it, flag| it.assembler_flags.push(flag.into())), ""),
     Flag("-Wl,", List(|it, flag| it.pass_to_linker(flag)), "flags for the linker"),
     Flag("-Xlinker", Path(|it, flag| it.pass_to_linker(flag)), ""),
-    Flag("-l", Path(|it, name| library(it, name)), "link with a library"),
+    Flag("-l", Path(library), "link with a library"),
     Flag("-L", Path(|it, path| it.paths.libraries.push(path)), "a directory of libraries"),
     Flag("-B", Path(|it, path| it.paths.prefixes.push(path)), "a directory of programs and start-up files"),
     Flag("-T", Path(|it, script| pass_on(it, "-T", script)), ""),
