@@ -65,12 +65,18 @@ impl Types {
             (_, Shape::Scalar(scalar)) => fields.push((offset, scalar)),
             (_, Shape::Complex(part)) => fields.extend([(offset, part), (offset + self.size_of(ty) / 2, part)]),
             (TypeKind::Array(element, ArrayLength::Fixed(length)), _) => {
-                (0..length).for_each(|index| self.flatten(element, offset + index * self.size_of(element), layout));
+                self.flatten(element, offset, layout);
+                (1..length)
+                    .for_each(|index| self.flatten_later(element, offset + index * self.size_of(element), layout));
             }
             // A vector of eight bytes travels in a vector register, whatever its lanes are.
             (TypeKind::Vector(..), _) if self.size_of(ty) == 8 => fields.push((offset, ir::Type::F64)),
             (TypeKind::Vector(..), _) if self.size_of(ty) == VECTOR_BYTES => {
                 fields.push((offset, ir::Type::Vector(ir::Lane::I64, 2)))
+            }
+            // A smaller one counts as one integer, which must be aligned as a whole.
+            (TypeKind::Vector(lane, _), _) if self.size_of(ty) < 8 && self.is_integer(lane) => {
+                fields.extend(ir::Type::int(8 * self.size_of(ty) as u32).map(|whole| (offset, whole)));
             }
             (TypeKind::Vector(lane, count), _) => {
                 fields.extend(
@@ -96,6 +102,16 @@ impl Types {
                 layout.nested[run].end = layout.fields.len();
             }
             _ => {}
+        }
+    }
+
+    /// GCC classifies an array by its first element, so a later one that packing has misaligned is just bytes.
+    fn flatten_later(&self, element: Type, offset: u64, layout: &mut Layout) {
+        let (fields, runs) = (layout.fields.len(), layout.nested.len());
+        self.flatten(element, offset, layout);
+        if layout.fields[fields..].iter().any(|&(start, ty)| !start.is_multiple_of(ty.align().into())) {
+            layout.nested.truncate(runs);
+            layout.fields.splice(fields.., (offset..offset + self.size_of(element)).map(|byte| (byte, ir::Type::I8)));
         }
     }
 }

@@ -249,6 +249,8 @@ fn calls_cross_between_gcc_and_firth() {
 fn odd_unions_pass_as_in_gcc() {
     let unions = [
         "double d; int : 0;",
+        "struct __attribute__((packed)) { short s; char c; } later_misaligned[2];",
+        "struct __attribute__((packed)) { char c; char __attribute__((vector_size(4))) misaligned; };",
         "float f; union { long double x; __int128 i; };",
         "long l[2]; union { long double x; double d[2]; };",
         "long double x; struct { float f; int i; long l; };",

@@ -93,8 +93,8 @@ fn rewrite(builder: &mut Builder, node: Node) -> Result<Vec<Node>, Error> {
     let choices = constraint::choose(&asm, &constants)?;
 
     let mut rewriter = Rewriter::new(builder);
-    for index in 0..asm.operands.len() {
-        rewriter.operand(&asm, index, &choices, values[index])?;
+    for (index, value) in values.into_iter().enumerate() {
+        rewriter.operand(&asm, index, &choices, value)?;
     }
     rewriter.x87_stack(&asm)?;
     rewriter.labels(asm.labels as usize);
