@@ -80,8 +80,6 @@ pub struct Block {
     pub arguments: SmallVec<[VirtualReg; 4]>,
     /// How often it runs for each call of the function.
     pub frequency: f32,
-    /// The IR block that it is, or whose edge it lies on.
-    pub source: u32,
 }
 
 /// A piece of the frame.
@@ -135,7 +133,7 @@ pub struct Pools {
 #[derive(Debug, Default)]
 pub struct Code {
     pub insts: Vec<Inst>,
-    /// The first ones are the IR's. The rest lie on its edges.
+    /// Each comes after its dominators.
     pub blocks: Vec<Block>,
     pub values: Vec<Value>,
     /// For each value that is rematerialised, the instruction that computes it into its first operand.

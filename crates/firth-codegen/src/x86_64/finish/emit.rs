@@ -18,13 +18,16 @@ const ALIGN: u32 = 16;
 /// A loop's top is aligned if jumps reach it this many times as often as the code above falls into it.
 const LOOP_TRIPS: f32 = 3.0;
 
+/// The most padding that the code above runs through: what one instruction can be.
+const ONE_NOP: u32 = 11;
+
 struct Emitter<'a> {
     function: &'a Function,
     frame: &'a Frame,
     options: &'a Options,
     pools: &'a Pools,
     assembler: Assembler,
-    /// The label of the first inner label.
+    /// The number that the first label within a block gets.
     first_inner: u32,
     /// Whether the frame is set up at this point of the code.
     is_framed: bool,
@@ -64,8 +67,8 @@ pub(super) fn emit(
     }
     let aligned = if options.optimize && !options.prefer_size { loop_tops(body, order) } else { Vec::new() };
     for (place, &number) in order.iter().enumerate() {
-        if aligned.get(place) == Some(&true) {
-            emitter.assembler.align(ALIGN, ALIGN - 1);
+        if let Some(&Some(at_most)) = aligned.get(place) {
+            emitter.assembler.align(ALIGN, at_most);
         }
         emitter.assembler.bind(Label(number));
         emitter.block(&body.blocks[number as usize], is_marked[number as usize], order.get(place + 1).copied())?;
@@ -80,8 +83,8 @@ pub(super) fn emit(
     Ok(emitter.assembler.finish())
 }
 
-/// Says for each place in `order` whether a hot loop starts there.
-fn loop_tops(body: &Body, order: &[u32]) -> Vec<bool> {
+/// For each place in `order` where a hot loop starts, how much padding is worth it.
+fn loop_tops(body: &Body, order: &[u32]) -> Vec<Option<u32>> {
     let mut place_of = vec![0; body.blocks.len()];
     order.iter().enumerate().for_each(|(place, &block)| place_of[block as usize] = place);
     let (mut from_below, mut from_above) = (vec![0.0; order.len()], vec![0.0; order.len()]);
@@ -99,7 +102,9 @@ fn loop_tops(body: &Body, order: &[u32]) -> Vec<bool> {
     from_below
         .into_iter()
         .zip(from_above)
-        .map(|(below, above): (f32, f32)| below > (LOOP_TRIPS * above).max(1.5))
+        .map(|(below, above): (f32, f32)| {
+            (below > (LOOP_TRIPS * above).max(1.5)).then_some(if above > 0.0 { ONE_NOP } else { ALIGN - 1 })
+        })
         .collect()
 }
 

@@ -63,11 +63,11 @@ struct Body {
     blocks: Vec<Block>,
     entry: u32,
     target_lists: Vec<Vec<u32>>,
-    /// Labels within blocks are numbered from here, and there are `inner_labels` of them.
+    /// How many labels lie within blocks.
     inner_labels: u32,
 }
 
-/// The first label that is not a block's.
+/// The first of the labels within blocks. Emission renumbers them, once it is known how many blocks there are.
 const FIRST_INNER_LABEL: u32 = 1 << 30;
 
 impl Exit {

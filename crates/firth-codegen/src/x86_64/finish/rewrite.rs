@@ -5,6 +5,7 @@ use firth_regalloc::{self as regalloc, Allocation, Edit, Location, Register};
 use super::frame::PAGE;
 use super::{Block, Body, Exit, FIRST_INNER_LABEL};
 use crate::x86_64::code::{Code, Kind, Slot};
+use crate::x86_64::constraints::ALLOCATABLE;
 use crate::x86_64::isa::*;
 use crate::x86_64::target::Level;
 use crate::{Options, lifetimes};
@@ -14,6 +15,7 @@ struct Rewriter<'a> {
     /// The number in the frame of the first spill slot.
     first_spill: u32,
     uses_vex: bool,
+    marks_targets: bool,
     inner_labels: u32,
     out: Vec<Inst>,
 }
@@ -30,11 +32,11 @@ pub(super) fn apply(code: &mut Code, allocation: &Allocation, options: &Options)
         });
         code.pools.asms[inst.immediate as usize].1 = registers.collect();
     }
-    let uses_vex = options.level >= Level::V3;
-    let mut rewriter = Rewriter { code, first_spill, uses_vex, inner_labels: 0, out: Vec::new() };
+    let (uses_vex, marks_targets) = (options.level >= Level::V3, options.mark_indirect_targets);
+    let mut rewriter = Rewriter { code, first_spill, uses_vex, marks_targets, inner_labels: 0, out: Vec::new() };
     let mut target_lists = Vec::new();
     let mut blocks = Vec::with_capacity(code.blocks.len() + 4);
-    for block in &code.blocks {
+    for (source, block) in (0..).zip(&code.blocks) {
         for number in block.insts.clone() {
             let id = regalloc::Inst(number);
             allocation.edits_before(id).iter().for_each(|&edit| rewriter.edit(edit));
@@ -56,7 +58,7 @@ pub(super) fn apply(code: &mut Code, allocation: &Allocation, options: &Options)
             }
             _ => Exit::Leave,
         };
-        let (insts, frequency, source) = (rewriter.out.drain(..).collect(), block.frequency, block.source);
+        let (insts, frequency) = (rewriter.out.drain(..).collect(), block.frequency);
         blocks.push(Block { insts, exit, position: last.position, frequency, source, is_framed: false });
     }
     Body { blocks, entry: 0, target_lists, inner_labels: rewriter.inner_labels }
@@ -170,6 +172,11 @@ impl Rewriter<'_> {
             Op::Movd | Op::Movq if inst.has_memory() && inst.reg(0).is_some_and(|reg| reg.bank() == Bank::General) => {
                 let size = if inst.op == Op::Movd { Size::L } else { Size::Q };
                 self.push(Inst { op: Op::Mov, size, vex: false, ..inst });
+            }
+            // Only a call that returns twice keeps no register. Its second return is an indirect jump.
+            Op::Call if self.marks_targets && self.code.implicit[inst.implicit as usize].clobbers == ALLOCATABLE => {
+                self.push(inst);
+                self.push(Inst::new(Op::Endbr64, Size::None));
             }
             Op::StackTop => {
                 let top = Address::based(RSP, self.code.frame.outgoing as i32);

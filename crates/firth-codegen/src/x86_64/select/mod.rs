@@ -162,8 +162,7 @@ impl Selector<'_> {
         self.code.pools.labels.extend(data.label.map(|symbol| (number as u32, symbol.index() as u32)));
         let block = &mut self.code.blocks[number];
         block.insts = start as u32..self.code.insts.len() as u32;
-        (block.parameters, block.frequency, block.source) =
-            (parameters, self.survey.frequency[self.block], number as u32);
+        (block.parameters, block.frequency) = (parameters, self.survey.frequency[self.block]);
         Ok(())
     }
 
