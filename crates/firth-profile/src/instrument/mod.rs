@@ -15,7 +15,7 @@ mod returning;
 use std::path::{Path, PathBuf};
 
 use firth_ir::analysis::{Cfg, ControlFlow};
-use firth_ir::{Attributes, Function, Linkage, Module, Op, Symbol};
+use firth_ir::{Attributes, Block, Function, Linkage, Module, Op, Symbol, Table};
 use rustc_hash::FxHashSet;
 
 use crate::format::{BlockLines, Checksum, FunctionKey, FunctionNotes, GcovVersion, Notes, Position};
@@ -125,14 +125,29 @@ pub(crate) fn close_open_blocks(module: &mut Module) {
     }
 }
 
-/// A checksum of the shape of the CFG alone: moving a function or changing its callees keeps it.
+/// A checksum of how the function's branches and ends lead to one another. Blocks with one way on
+/// are looked through, since a front end may make more or fewer of them at another `-O` level.
 pub(crate) fn shape_checksum(function: &Function, cfg: &Cfg) -> u32 {
-    let add_block = |sum: Checksum, &block| {
-        let targets = function.blocks[block].successors();
-        let sum = sum.word(targets.len() as u32);
-        targets.fold(sum, |sum, target| sum.word(cfg.rank(target)))
-    };
-    cfg.order().iter().fold(Checksum::default(), add_block).finish()
+    let is_straight = |block: Block| function.blocks[block].edges.len() == 1;
+    let mut forks_before = Table::filled(function.blocks.len(), 0u32);
+    let mut forks = 0;
+    for &block in cfg.order() {
+        forks_before[block] = forks;
+        forks += u32::from(!is_straight(block));
+    }
+    let mut leads_to = forks_before.clone();
+    let mut sum = Checksum::default();
+    for &block in cfg.order().iter().rev() {
+        let destination =
+            |target| if cfg.is_retreating(block, target) { forks_before[target] } else { leads_to[target] };
+        let edges = &function.blocks[block].edges;
+        if is_straight(block) {
+            leads_to[block] = destination(edges[0].target);
+        } else {
+            sum = edges.iter().fold(sum.word(edges.len() as u32), |sum, edge| sum.word(destination(edge.target)));
+        }
+    }
+    sum.finish()
 }
 
 fn describe(module: &Module, symbol: Symbol, function: &Function, cfg: &Cfg, outline: &Outline) -> FunctionNotes {

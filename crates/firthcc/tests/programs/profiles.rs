@@ -45,6 +45,18 @@ fn counts_become_probabilities_wherever_the_profile_is() {
 }
 
 #[test]
+fn a_profile_outlives_a_change_of_level() {
+    let project = Project::new();
+    let cases = "case 1: { int k; if (take(&k)) return k; } default: return 0;";
+    project.write(
+        "p.c",
+        &format!("int take(int *k) {{ return *k = 0; }} int main(int n, char **v) {{ switch (n) {{ {cases} }} }}"),
+    );
+    project.run("firthcc -O0 -fprofile-generate -c p.c && firthcc -fprofile-generate p.o && ./a.out");
+    assert_eq!(guided(&project, "-O2 -g -fprofile-use").1, "");
+}
+
+#[test]
 fn only_a_changed_function_loses_its_profile() {
     let project = trained("-fprofile-generate");
     project.write("p.c", &format!("\n\n{}", PROGRAM.replace("{ puts(\"never\"); }", "{ while (puts(\"\")); }")));
