@@ -126,8 +126,11 @@ impl<'a> FunctionLowering<'_, 'a> {
         }
         match value {
             InitialValue::None => {}
-            // The initializer may read the variable through its address, so it cannot be built in place.
-            InitialValue::Value(value) if local.address_taken => {
+            // An initializer that can reach the variable through its address cannot be built in place. A jump back to
+            // the declaration brings along the addresses that were taken later.
+            InitialValue::Value(value)
+                if local.address_taken_by_initializer || local.address_taken && !local.entered_in_order =>
+            {
                 let (value, place) = (self.value(value), self.local(id));
                 self.initialize_with(place, local.ty, value);
             }

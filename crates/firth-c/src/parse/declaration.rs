@@ -340,7 +340,8 @@ impl Parser<'_, '_> {
         let mut value = InitialValue::None;
         if initialized {
             (ty, value) = self.automatic_initializer(ty, first)?;
-            self.unit.locals[local].ty = ty;
+            let local = &mut self.unit.locals[local];
+            (local.ty, local.address_taken_by_initializer) = (ty, local.address_taken);
         }
         if let (InitialValue::Value(value), true) = (value, ty.is_const() && !ty.is_volatile()) {
             self.unit.locals[local].constant = self.unit.literal(value).map(|_| value);

@@ -26,6 +26,7 @@ pub(crate) struct Local {
     pub is_parameter: bool,
     pub declared_register: bool,
     pub address_taken: bool,
+    pub address_taken_by_initializer: bool,
     pub used: bool,
     /// Whether it has an initializer, or is assigned to somewhere.
     pub assigned: bool,
@@ -47,6 +48,7 @@ impl Local {
             is_parameter: false,
             declared_register: false,
             address_taken: false,
+            address_taken_by_initializer: false,
             used: false,
             assigned: false,
             entered_in_order: false,

@@ -10,6 +10,20 @@ __attribute__((noinline)) static struct large rotate(struct large from) {
     return to;
 }
 
+__attribute__((noinline)) static struct large reversed(const struct large *from) {
+    return (struct large){ { from->values[4], 0, 0, 0, from->values[0] } };
+}
+
+/* The second time, the initializer reads the very object that it sets. */
+static long reinitialized(struct large *from) {
+    int rounds = 0;
+again:;
+    struct large result = reversed(from);
+    from = &result;
+    if (++rounds < 2) goto again;
+    return result.values[0] * 10 + result.values[4];
+}
+
 static double sum(int count, ...) {
     va_list list, copy;
     va_start(list, count);
@@ -49,6 +63,8 @@ int main(void) {
     struct large large = { { 1, 2, 3, 4, 5 } }, same = large;
     large = rotate(rotate(large));
     CHECK(large.values[0] == 3 && rotate(same).values[4] == 1 && same.values[1] == 2);
+    struct large fresh = reversed(&same);
+    CHECK(fresh.values[4] == 1 && reinitialized(&fresh) == 51);
     CHECK((OPAQUE(0) ? large : same).values[0] == 1);
     CHECK(sum(2, (char)1, (struct mixed){ 0, 2 }, 3.0L, (struct mixed){ 0, 4 }, 5.0L) == 15);
     CHECK(old_style(257, 0.5) == 1.5 && first_byte("a") == 'a');
