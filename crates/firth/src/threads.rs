@@ -95,6 +95,7 @@ impl Threads {
 
 #[cfg(test)]
 mod tests {
+    use std::process::Command;
     use std::sync::atomic::{AtomicUsize, Ordering};
 
     use super::*;
@@ -110,15 +111,23 @@ mod tests {
         assert_eq!([count(&Threads::exactly(3), 8), count(&Threads::exactly(3), 2)], [3, 2]);
     }
 
+    /// A jobserver is only ever inherited, so the test runs itself again as the child of one.
     #[test]
     fn each_further_thread_takes_a_job_slot_and_gives_it_back() {
-        let client = Client::new(2).unwrap();
-        let threads = Threads { limit: NonZeroUsize::new(8), jobserver: Some(client.clone()) };
+        const IS_CHILD: &str = "FIRTH_TEST_UNDER_JOBSERVER";
+        if std::env::var_os(IS_CHILD).is_none() {
+            let (server, mut child) = (Client::new(2).unwrap(), Command::new(std::env::current_exe().unwrap()));
+            server.configure(child.arg("each_further_thread").env(IS_CHILD, "1"));
+            let output = child.output().unwrap();
+            assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stdout));
+            return assert_eq!(server.available().unwrap(), 2);
+        }
+        let threads = Threads { limit: NonZeroUsize::new(8), ..Threads::from_environment() };
+        let client = threads.jobserver.as_ref().unwrap();
         let taken = [client.acquire().unwrap(), client.acquire().unwrap()];
         assert_eq!(count(&threads, 8), 1);
         drop(taken);
         assert_eq!(count(&threads, 3), 3);
-        assert_eq!(client.available().unwrap(), 2);
     }
 
     #[test]

@@ -34,7 +34,9 @@ impl Counters {
 
     /// The profile for the `values` in that array.
     pub fn profile(&self, values: &[u64]) -> Result<Profile, FileError> {
-        let mut counts = self.blank.clone();
+        let greatest = values.iter().copied().max().unwrap_or(0);
+        let mut counts =
+            Counts { runs: 1, sum_of_maxima: greatest.try_into().unwrap_or(u32::MAX), ..self.blank.clone() };
         let arcs = counts.functions.iter_mut().flat_map(|function| &mut function.arcs);
         arcs.zip(values).for_each(|(arc, &value)| *arc = value);
         Profile::solve(counts, Path::new(&self.symbol))
