@@ -89,9 +89,12 @@ impl Types {
                 for field in &self.records[id].fields {
                     let start = offset + field.offset;
                     match field.bits {
-                        // GCC ignores a bit-field of no width in a structure, but not in a union.
-                        Some(bits) if bits.width == 0 && self.records[id].is_union() => {
-                            layout.fields.push((start, ir::Type::I8));
+                        // In a union GCC takes a bit-field for a whole integer, even one of no width.
+                        Some(bits) if self.records[id].is_union() => {
+                            let whole = bits.bytes().next_power_of_two();
+                            let misaligned = ir::Type::int(8 * whole as u32).filter(|_| !start.is_multiple_of(whole));
+                            layout.fields.extend(misaligned.map(|ty| (start, ty)));
+                            layout.fields.extend((start..start + bits.bytes().max(1)).map(|byte| (byte, ir::Type::I8)));
                         }
                         Some(bits) => {
                             layout.fields.extend((start..start + bits.bytes()).map(|byte| (byte, ir::Type::I8)))
