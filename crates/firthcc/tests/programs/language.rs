@@ -27,6 +27,7 @@ programs! {
     complex "",
     control "",
     effects "",
+    frames "",
     functions "",
     initializers "",
     layout "",

@@ -1,6 +1,7 @@
 //! Emission: the ordered blocks, with their jumps, alignment, unwind steps and line rows, into the assembler.
 
 use firth_ir::{Function, Handle, Position};
+use rustc_hash::FxHashSet;
 
 use super::frame::{Frame, Sink};
 use super::{Block, Body, Exit, FIRST_INNER_LABEL};
@@ -50,6 +51,10 @@ pub(super) fn emit(
     assembler.out.constants = pools.constants.clone();
     assembler.out.jump_tables = pools.jump_tables.clone();
     assembler.out.label_symbols = pools.labels.iter().map(|&(block, symbol)| (symbol, Label(block))).collect();
+    // A label that no computed goto can reach still needs an address.
+    let placed: FxHashSet<u32> = pools.labels.iter().map(|&(_, symbol)| symbol).collect();
+    let unplaced = function.labels.iter().map(|symbol| symbol.index() as u32).filter(|symbol| !placed.contains(symbol));
+    assembler.out.label_symbols.extend(unplaced.map(|symbol| (symbol, Label(body.entry))));
     if !options.optimize {
         assembler.out.homes = pools.homes.iter().map(|&(variable, address)| (variable, frame.home(address))).collect();
     }

@@ -179,6 +179,10 @@ impl Rewriter<'_> {
                 self.push(Inst::new(Op::Endbr64, Size::None));
             }
             Op::StackTop => {
+                // Later calls may pass over-aligned arguments on the stack.
+                if self.code.frame.align > 16 {
+                    self.push(like(Inst::binary(Op::And, Size::Q, RSP, -i64::from(self.code.frame.align))));
+                }
                 let top = Address::based(RSP, self.code.frame.outgoing as i32);
                 self.push(Inst { op: Op::Lea, ..inst.with(top) });
             }
