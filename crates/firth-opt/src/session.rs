@@ -136,7 +136,8 @@ impl Session<'_> {
         let nodes = if is_bisecting { 0 } else { jobs.iter().map(|job| job.1.node_count()).sum() };
         // The largest go first, so that no thread is left alone with one at the end.
         let mut queue: Vec<_> = jobs.iter_mut().collect();
-        queue.sort_by_key(|job| job.1.node_count());
+        queue.reverse();
+        queue.sort_by_key(|job| if is_bisecting { 0 } else { job.1.node_count() });
         let queue = Mutex::new(queue);
         let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).pop();
         let (runner, shared) = (&self.runner, &*module);

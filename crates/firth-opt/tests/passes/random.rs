@@ -68,3 +68,12 @@ fn each_pass_keeps_the_meaning_in_any_order() {
         }
     });
 }
+
+#[test]
+fn every_order_that_the_memory_graph_allows_keeps_the_meaning() {
+    check(2000..2150, |seed, module, compare| {
+        let module = optimized(module, only(&["promote-slots", "parallelize-memory"][seed as usize % 2..]));
+        assert!(module.functions().any(|(_, body)| body.has_memory_graph()));
+        compare("parallelize-memory", &module);
+    });
+}
