@@ -255,17 +255,24 @@ impl AliasAnalysis {
     }
 
     /// Whether two pinned nodes must keep their order because one may write what the other reads or writes.
-    pub fn conflict(&self, function: &Function, a: Node, b: Node) -> bool {
+    ///
+    /// Types only prove that a read does not see an earlier write. A write may give its bytes a new type, so it
+    /// follows the earlier accesses of every type.
+    pub fn conflict(&self, function: &Function, earlier: Node, later: Node) -> bool {
         let disturbs = |other: Node, node: Node| {
-            let (read, written) = (Location::read_by(function, node), Location::written_by(function, node));
-            read.iter().chain(&written).any(|location| self.may_write(function, other, location))
+            let (read, written) =
+                (Location::read_by(function, node), Location::written_by(function, node).map(Location::untyped));
+            // An opaque pointer may lead into a slot whose space another takes once its life has ended.
+            let may_end =
+                |location| function.slot(other).is_some() && self.object(function, location).1 == Object::Unknown;
+            read.iter().chain(&written).any(|location| self.may_write(function, other, location) || may_end(location))
                 || written.is_some_and(|location| self.may_read(function, other, &location))
         };
-        match (Touch::of(function, a), Touch::of(function, b)) {
+        match (Touch::of(function, earlier), Touch::of(function, later)) {
             (Touch::Nothing, _) | (_, Touch::Nothing) | (Touch::ReadsShared, Touch::ReadsShared) => false,
-            (Touch::Locations, _) => disturbs(b, a),
-            (_, Touch::Locations) => disturbs(a, b),
-            (Touch::Lifetime, Touch::Lifetime) => function.slot(a) == function.slot(b),
+            (_, Touch::Locations) => disturbs(earlier, later),
+            (Touch::Locations, _) => disturbs(later, earlier),
+            (Touch::Lifetime, Touch::Lifetime) => function.slot(earlier) == function.slot(later),
             _ => true,
         }
     }

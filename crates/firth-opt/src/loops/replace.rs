@@ -91,7 +91,7 @@ fn sweep(
             let (read, written) = (Location::read_by(function, load)?, Location::written_by(function, store)?);
             let aliases =
                 aliases.get_or_init(|| AliasAnalysis::new(function, context.symbols, &context.flow(function).cfg));
-            (!aliases.may_ever_alias(function, &read, &written)).then_some(Source::Memory(from))?
+            (!aliases.may_ever_alias(function, &read, &written.untyped())).then_some(Source::Memory(from))?
         }
         _ => return None,
     };

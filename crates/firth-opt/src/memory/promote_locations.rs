@@ -108,7 +108,11 @@ impl Planner<'_> {
                 self.context.missed(function, store, reason);
                 return None;
             } else {
-                is_watched |= aliases.may_read(function, node, &location) || may_stop(function, node);
+                // A store of another type may take the bytes over, and a slot's space may go to another slot.
+                is_watched |= aliases.may_read(function, node, &location)
+                    || aliases.may_write(function, node, &location.untyped())
+                    || function.op(node) == Op::SlotEnd
+                    || may_stop(function, node);
             }
         }
         let exits: Vec<EdgeRef> = flow.loops.exits(function, this).collect();

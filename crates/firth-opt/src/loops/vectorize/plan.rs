@@ -197,7 +197,9 @@ impl<'a> Plan<'a> {
                         return Err("it reads what it just wrote");
                     }
                     Some(_) => {}
+                    // A later iteration's `a` overtakes `b`. If that is a store, it may change the type of `b`'s bytes.
                     None if location(a)
+                        .map(|location| if is_store(a) { location.untyped() } else { location })
                         .zip(location(b))
                         .is_some_and(|(a, b)| !aliases.may_ever_alias(function, &a, &b)) => {}
                     None => self.overlaps.push(Overlap { earlier, later }),

@@ -19,7 +19,52 @@ SEPARATE int paths(struct outer *outer, struct inner *inner, int *plain) {
     return outer->inner.second;
 }
 
+/* A store may give allocated memory a new type, so it stays after the earlier accesses of any type. */
+void *calloc(unsigned long, unsigned long);
+SEPARATE void in_loop(int *ints, float *reals, int n) { for (int i = 0; i < n; i++) *ints = i, reals[i & 1] = 2; }
+SEPARATE void in_vectors(int *ints, float *reals, int n) { for (int i = 0; i < n; i++) ints[i] = i, reals[i + 1] = 2; }
+SEPARATE void between(int *ints, float *real) { ints[0] = 1, *real = 3, ints[1] = 2; }
+
+#define LOAD_ALL(p) \
+    a = p[0], b = p[1], c = p[2], d = p[3], e = p[4], f = p[5], g = p[6], h = p[7], i = p[8], j = p[9], k = p[10], \
+    l = p[11], m = p[12], n = p[13], o = p[14], q = p[15]
+#define USE_ALL (a * b + c * d + e * f + g * h + i * j + k * l + m * n + o * q)
+
+SEPARATE long *count_up(long *cells) {
+    for (int i = 0; i < 16; i++) cells[i] = i + 1;
+    return cells;
+}
+
+SEPARATE long before_store(long *cells, double *real) {
+    long a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, q;
+    LOAD_ALL(cells);
+    *real = 1.5;
+    return USE_ALL;
+}
+
+/* Loads through any pointer stay within the life of the array that they read, whose space the next one takes. */
+SEPARATE long within_life(int at) {
+    long a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, q, last;
+    { long first[16], *cells = count_up(first); LOAD_ALL(cells); }
+    { long second[16]; second[at] = 1000, second[at + 1] = 2000, second[at + 2] = 77; last = second[at + (at & 1)]; }
+    a *= last;
+    return USE_ALL;
+}
+
+static void check_reuse(void) {
+    void *memory = calloc(100, 8);
+    any_word *words = memory;
+    in_loop(memory, memory, 9);
+    CHECK(words[0] == 0x40000000);
+    in_vectors(memory, memory, 36);
+    CHECK(words[2] == 2);
+    between(memory, memory);
+    CHECK(words[0] == 0x40400000);
+    CHECK(before_store(count_up(memory), memory) == 744 && within_life(2) == 2742);
+}
+
 int main(void) {
+    check_reuse();
     union pun pun;
     struct outer outer;
     CHECK(member(&pun, &pun) == 0x3f800000 && element(&pun, &pun, 1) == 0x3f80 && nested(&pun, &pun) == 0x3f80);
