@@ -44,7 +44,8 @@ int main(int argc, char **argv) {
     uint32_t seed = 1, sum = 0;
     for (int i = 1; i < length; i++) {
         noise[i] = next_random(&seed) % (8 * LENGTH);
-        for (int side = 0; side < 2; side++) rising[side][i] = rising[side][i - 1] + next_random(&seed) % 16;
+        /* The generator's high bits: its low ones repeat so soon that a branch predictor learns them. */
+        for (int side = 0; side < 2; side++) rising[side][i] = rising[side][i - 1] + (next_random(&seed) >> 20);
     }
     while (rounds--) {
         if (!strcmp(argv[1], "search"))
