@@ -169,7 +169,7 @@ pub fn homes(function: &Function, tree: &super::DominatorTree) -> Table<Node, Bl
     }
     for node in function.nodes().filter(|&node| !function.is_pinned(node)) {
         let blocks = function.operands(node).iter().map(|&operand| homes[operand]);
-        homes[node] = blocks.max_by_key(|&block| tree.rank(block)).unwrap_or(Function::ENTRY);
+        homes[node] = tree.deepest(blocks);
     }
     homes
 }

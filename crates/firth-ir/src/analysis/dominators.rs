@@ -120,6 +120,12 @@ impl DominatorTree {
         upper
     }
 
+    /// Of some blocks that all dominate another, the one nearest to it; the root if there are none.
+    #[inline]
+    pub fn deepest(&self, blocks: impl Iterator<Item = Block>) -> Block {
+        blocks.max_by_key(|&block| self.rank(block)).unwrap_or(self.preorder[0])
+    }
+
     /// The reachable blocks, each followed by all that it dominates.
     pub fn preorder(&self) -> &[Block] {
         &self.preorder

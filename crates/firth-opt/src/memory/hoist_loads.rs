@@ -31,7 +31,7 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
     let mut hoisted: Vec<(Loop, Node)> = Vec::new();
     for (node, &block) in function.source_blocks().iter() {
         let inputs = function.operands(node).iter().map(|&operand| homes[operand]);
-        let home = inputs.max_by_key(|&home| flow.dominators.rank(home)).unwrap_or(Function::ENTRY);
+        let home = flow.dominators.deepest(inputs);
         homes.push(if function.is_pinned(node) { block } else { home });
         let is_movable = is_plain_load(function, node) || only_computes(function, node);
         let Some(this) = flow.loops.innermost(block).filter(|_| is_movable) else { continue };

@@ -96,7 +96,7 @@ impl Forwarder<'_> {
     fn home_of_operands(&self, function: &Function, node: Node, fallback: Block) -> Block {
         let homes = function.operands(node).iter().map(|&operand| self.homes.get(function.resolve(operand)));
         let homes = homes.map(|home| home.copied().unwrap_or(fallback));
-        homes.max_by_key(|&home| self.flow.dominators.rank(home)).unwrap_or(Function::ENTRY)
+        self.flow.dominators.deepest(homes)
     }
 
     /// What `load` would read at `address`, which is available in `block`.
