@@ -20,8 +20,8 @@ pub struct Options {
     pub optimize: bool,
     /// Whether small code matters more than fast code.
     pub prefer_size: bool,
-    /// The revision of the instruction set that the code may use.
-    pub level: crate::x86_64::Level,
+    /// The instructions that the code may use.
+    pub instruction_set: crate::x86_64::InstructionSet,
     /// Whether to produce line rows and debug information.
     pub debug_info: bool,
     /// The directory that debug information gives as the start of relative paths.

@@ -120,7 +120,7 @@ macro_rules! operations {
 }
 
 operations! {
-    Const          "const"           0 Special    Pure   Bits     "A constant, as bits.";
+    Const          "const"           0 Special    Pure   Bits     "A constant; a wide one has its bits in each half.";
     Undef          "undef"           0 Special    Pure   None     "Any value.";
     Param          "param"           0 Special    Pure   Number   "A parameter of the function.";
     Symbol         "symbol"          0 Special    Pure   Symbol   "A symbol's address; this thread's, if thread-local.";
@@ -174,6 +174,7 @@ operations! {
     FAbs           "fabs"            1 Float      Pure   None     "The operand with its sign cleared.";
     CopySign       "copysign"        2 Float      Pure   None     "The first operand with the sign of the second.";
     Sqrt           "sqrt"            1 Float      Pure   None     "The square root; it sets no `errno`.";
+    FMulAdd        "fma"             3 Float      Pure   None     "The first times the second plus the third, rounded once.";
     FEq            "feq"             2 FloatTest  Pure   None     "Ordered and equal.";
     FNe            "fne"             2 FloatTest  Pure   None     "Unordered or not equal.";
     FLt            "flt"             2 FloatTest  Pure   None     "Ordered and less.";
@@ -197,6 +198,8 @@ operations! {
     ExtractLane    "extract"         1 Special    Pure   Number   "One lane of a vector.";
     InsertLane     "insert"          2 Special    Pure   Number   "A vector with one lane replaced.";
     Shuffle        "shuffle"         3 Special    Pure   None     "Lanes of two vectors, by a constant one of indices.";
+    Concat         "concat"          2 Special    Pure   None     "A wide vector from its low and its high half.";
+    Half           "half"            1 Special    Pure   Number   "The low (0) or the high (1) half of a wide vector.";
     Intrinsic      "intrinsic"       * Special    Pure   Number   "A pure operation that only the target knows.";
 
     Load           "load"            1 Special    Reads  Access   "The value at an address.";
@@ -281,6 +284,9 @@ impl Op {
     /// Whether its result depends on the rounding mode.
     pub fn rounds(self) -> bool {
         use Op::*;
-        matches!(self, FAdd | FSub | FMul | FDiv | Sqrt | SIntToFloat | UIntToFloat | FloatToFloat)
+        matches!(
+            self,
+            FAdd | FSub | FMul | FDiv | FMulAdd | Sqrt | SIntToFloat | UIntToFloat | FloatToFloat | Intrinsic
+        )
     }
 }

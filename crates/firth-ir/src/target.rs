@@ -27,6 +27,12 @@ impl Conversion {
 
 /// A processor and its ABI.
 pub trait Target: Sync {
+    /// The target for `function`, if [`Function::target`] makes that another one.
+    fn for_function(&self, function: &Function) -> Option<Box<dyn Target>>;
+
+    /// Whether a function of this target can hold the code of `callee`.
+    fn can_inline(&self, callee: &Function) -> bool;
+
     /// Rewrites the function's own signature, its calls and its `va_arg`s so that no
     /// [`Param::Aggregate`](crate::Param::Aggregate) or [`Param::AggregateResult`](crate::Param::AggregateResult) is
     /// left. It runs first, so that aggregates in registers are optimized like any scalars, and must leave a function
@@ -63,4 +69,13 @@ pub trait Target: Sync {
 
     /// Whether `op` on the vector type `ty` takes at most a few instructions.
     fn has_vector_op(&self, op: Op, ty: Type) -> bool;
+
+    /// Whether the conversion `op` between two vector types with as many lanes takes at most a few instructions.
+    fn has_vector_conversion(&self, op: Op, from: Type, to: Type) -> bool;
+
+    /// Whether the shift `op` is quick on the vector type `ty` even if each lane has its own amount.
+    fn has_lane_shifts(&self, op: Op, ty: Type) -> bool;
+
+    /// The width of the widest vectors that are worth using.
+    fn vector_bits(&self) -> u32;
 }

@@ -60,7 +60,7 @@ pub enum Type {
     F80,
     /// IEEE 754 binary128.
     F128,
-    /// So many lanes of one type, 128 bits in all.
+    /// So many lanes of one type, 128 bits in all or, in a *wide* vector, 256.
     Vector(Lane, u8),
 }
 
@@ -130,6 +130,28 @@ impl Type {
     #[inline]
     pub const fn is_vector(self) -> bool {
         matches!(self, Type::Vector(..))
+    }
+
+    /// Whether this is a vector of 256 bits.
+    #[inline]
+    pub const fn is_wide(self) -> bool {
+        self.is_vector() && self.bits() > 128
+    }
+
+    /// The type of either half of a wide vector; any other type itself.
+    pub const fn half(self) -> Type {
+        match self {
+            Type::Vector(lane, lanes) if self.is_wide() => Type::Vector(lane, lanes / 2),
+            _ => self,
+        }
+    }
+
+    /// The wide vector whose halves have this type; any other type itself.
+    pub const fn doubled(self) -> Type {
+        match self {
+            Type::Vector(lane, lanes) if !self.is_wide() => Type::Vector(lane, 2 * lanes),
+            _ => self,
+        }
     }
 
     /// The type of a lane; a scalar is its own lane.

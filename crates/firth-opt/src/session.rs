@@ -180,10 +180,11 @@ impl Runner<'_> {
         report: &mut Report,
     ) {
         let name = &module.symbols[symbol].name;
+        let own_target = self.target.for_function(function);
         let mut context = Context {
             symbol,
             symbols: &module.symbols,
-            target: self.target,
+            target: own_target.as_deref().unwrap_or(self.target),
             options: self.options,
             callees: order.map(|order| Callees::new(module, order)),
             pass: "",

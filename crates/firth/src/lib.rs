@@ -40,7 +40,7 @@ mod threads;
 pub use compile::compile;
 pub use error::{Error, Position};
 pub use firth_codegen::StackProtector;
-pub use firth_codegen::x86_64::Level as InstructionSet;
+pub use firth_codegen::x86_64::InstructionSet;
 pub use firth_opt::pipeline::passes;
 pub use firth_opt::{Context, Level, Pass};
 pub use jit::{Code, Jit};

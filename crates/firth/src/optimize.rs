@@ -11,7 +11,7 @@ pub fn optimize(module: &mut Module, emit: Emit, options: &Options, output: &mut
     if options.verify || !options.trust_input {
         output.timed("check input", || check(module, options.trust_input))?;
     }
-    let target = &X86_64 { level: options.instruction_set };
+    let target = &X86_64::new(options.instruction_set);
     let workers = |nodes, worker: &(dyn Fn() + Sync)| options.threads.share(nodes, worker);
     let mut run = || firth_opt::optimize(module, target, &options.for_optimizer(emit), &workers);
     let report = if options.time_passes { run() } else { output.timed("optimize", run) };

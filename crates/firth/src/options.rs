@@ -117,7 +117,7 @@ impl Options {
             allocator,
             optimize: self.level != Level::O0,
             prefer_size: self.level == Level::Os,
-            level: self.instruction_set,
+            instruction_set: self.instruction_set,
             debug_info: self.debug_info,
             directory: self.directory.clone(),
             verify: self.verify,

@@ -3,6 +3,7 @@
 //! | module | its job |
 //! |---|---|
 //! | `abi` | the calling convention, and lowering aggregates to it before optimization |
+//! | `instruction_set` | the extensions that code may use, and the processors that have them |
 //! | `legalize` | rewriting the operations that have no pattern |
 //! | `select` | choosing instructions, into the `code` that `constraints` shows to the allocator |
 //! | `finish` | everything after allocation: frames, layout, peepholes, emission |
@@ -15,12 +16,14 @@ mod constraints;
 pub mod elf;
 mod finish;
 mod inline_asm;
+mod instruction_set;
 mod isa;
 mod legalize;
 mod select;
 mod target;
 
-pub use target::{Level, X86_64};
+pub use instruction_set::InstructionSet;
+pub use target::X86_64;
 
 use firth_ir::{Function, Handle, Node, Position, Symbols};
 
@@ -36,11 +39,16 @@ pub fn compile_function(
     options: &Options,
     form: Form,
 ) -> Result<CompiledFunction, Error> {
+    let own_options = function
+        .target
+        .is_some()
+        .then(|| Options { instruction_set: options.instruction_set.within(function), ..options.clone() });
+    let options = own_options.as_ref().unwrap_or(options);
     if inline_asm::simplify(function)? {
         function.commit();
     }
-    firth_ir::analysis::place(function, &X86_64 { level: options.level });
-    legalize::legalize(function, options.level);
+    firth_ir::analysis::place(function, &X86_64::new(options.instruction_set));
+    legalize::legalize(function, options.instruction_set);
     let code = select::select(function, symbols, options)?;
 
     let machine = constraints::machine(&code.frame);

@@ -2,28 +2,46 @@
 
 use firth_ir::{Function, Op, Target, Type};
 
+use super::instruction_set::{Extension, InstructionSet};
 use super::{abi, legalize};
-
-/// The revisions of the instruction set, as the ABI's supplement names them.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
-pub enum Level {
-    /// SSE2, which every x86-64 processor has.
-    #[default]
-    Baseline,
-    /// `x86-64-v2`: up to SSE4.2, and `popcnt`.
-    V2,
-    /// `x86-64-v3`: AVX2, BMI, BMI2 and `lzcnt`.
-    V3,
-}
 
 /// The x86-64 processor with the System V ABI.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct X86_64 {
-    pub level: Level,
+    /// What a function may use unless it says otherwise.
+    usual: InstructionSet,
+    /// What the function at hand may use.
+    set: InstructionSet,
+}
+
+impl X86_64 {
+    /// The target for a module whose code may use `set`.
+    pub fn new(set: InstructionSet) -> X86_64 {
+        X86_64 { usual: set, set }
+    }
+}
+
+impl InstructionSet {
+    /// What `function` may use in a module that has this set.
+    pub(super) fn within(self, function: &Function) -> InstructionSet {
+        function.target.as_ref().map_or(self, |settings| self.with_all(settings))
+    }
 }
 
 impl Target for X86_64 {
+    fn for_function(&self, function: &Function) -> Option<Box<dyn Target>> {
+        let set = self.usual.within(function);
+        (set != self.set).then(|| Box::new(X86_64 { set, ..*self }) as _)
+    }
+
+    /// With AVX, the callee's own calls would pass wide vectors in another way.
+    fn can_inline(&self, callee: &Function) -> bool {
+        let theirs = self.usual.within(callee);
+        let passes_wide = |node| callee.op(node) == Op::Call && abi::has_wide(callee.call_signature(node));
+        self.set.includes(theirs)
+            && (self.set.has(Extension::Avx) == theirs.has(Extension::Avx) || !callee.nodes().any(passes_wide))
+    }
+
     fn lower_abi(&self, function: &mut Function) {
         abi::lower(function);
     }
@@ -34,8 +52,8 @@ impl Target for X86_64 {
             _ if op.is_leaf() => return 0,
             Op::SDiv | Op::UDiv | Op::SRem | Op::URem => 20,
             Op::FDiv | Op::Sqrt => 14,
-            Op::PopCount if self.level == Level::Baseline => 12,
-            Op::Load | Op::SMulHigh | Op::UMulHigh | Op::FMul => 4,
+            Op::PopCount if !self.set.has(Extension::Popcnt) => 12,
+            Op::Load | Op::SMulHigh | Op::UMulHigh | Op::FMul | Op::FMulAdd => 4,
             Op::SIntToFloat | Op::UIntToFloat | Op::FloatToSInt | Op::FloatToUInt | Op::FloatToFloat => 5,
             Op::Mul | Op::FAdd | Op::FSub | Op::LeadingZeros | Op::SMulOverflows | Op::UMulOverflows => 3,
             Op::SMin | Op::SMax | Op::UMin | Op::UMax | Op::Abs | Op::TrailingZeros => 2,
@@ -68,6 +86,18 @@ impl Target for X86_64 {
     }
 
     fn has_vector_op(&self, op: Op, ty: Type) -> bool {
-        legalize::has_vector_op(op, ty, self.level)
+        legalize::has_vector_op(op, ty, self.set)
+    }
+
+    fn has_vector_conversion(&self, op: Op, from: Type, to: Type) -> bool {
+        from.bits() == to.bits() && matches!(op, Op::SIntToFloat | Op::FloatToSInt) && to.lane().bits() == 32
+    }
+
+    fn has_lane_shifts(&self, _: Op, _: Type) -> bool {
+        false
+    }
+
+    fn vector_bits(&self) -> u32 {
+        128
     }
 }

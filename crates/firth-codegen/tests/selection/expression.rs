@@ -3,7 +3,7 @@
 use firth_codegen::compiled::Form;
 use firth_codegen::jit::{Loaded, process_symbol};
 use firth_codegen::object::Unit;
-use firth_codegen::x86_64::{self, Level};
+use firth_codegen::x86_64::{self, InstructionSet};
 use firth_ir::eval::{Outcome, evaluate, lanes};
 use firth_ir::{Access, Builder, Flags, Function, Linkage, Module, Node, Op, Signature, SymbolData, SymbolKind, Type};
 
@@ -110,8 +110,8 @@ fn runtime_symbol(name: &str) -> Option<usize> {
 }
 
 #[allow(unsafe_code)]
-pub fn check(expressions: &[Expression], level: Level, random: &mut Random) {
-    let options = firth_codegen::Options { optimize: true, verify: true, level, ..Default::default() };
+pub fn check(expressions: &[Expression], level: InstructionSet, random: &mut Random) {
+    let options = firth_codegen::Options { optimize: true, verify: true, instruction_set: level, ..Default::default() };
     let mut module = Module::new("expressions");
     let mut functions = Vec::new();
     for (index, expression) in expressions.iter().enumerate() {

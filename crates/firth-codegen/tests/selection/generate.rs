@@ -73,7 +73,7 @@ fn signatures() -> Vec<(Op, Type, Vec<Type>)> {
         let same = vec![ty; op.info().operands.unwrap_or(0).into()];
         let (is_int, is_float) = (ty.lane().is_int(), ty.lane().is_float());
         match (op, op.info().typing) {
-            (Op::PtrAdd, _) => {}
+            (Op::PtrAdd | Op::FMulAdd, _) => {}
             (Op::ByteSwap, _) if ty == Type::Bool => {}
             (_, Typing::Int) if is_int => all.push((op, ty, same)),
             (_, Typing::Float) if is_float => all.push((op, ty, same)),

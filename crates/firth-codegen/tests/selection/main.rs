@@ -5,12 +5,12 @@
 mod expression;
 mod generate;
 
-use firth_codegen::x86_64::Level;
+use firth_codegen::x86_64::InstructionSet;
 
-/// The levels of the instruction set that this machine can run.
-fn levels() -> Vec<Level> {
-    let has_v3 = is_x86_feature_detected!("avx2") && is_x86_feature_detected!("bmi2");
-    [Level::Baseline].into_iter().chain(has_v3.then_some(Level::V3)).collect()
+/// The instruction sets that selection tells apart, as far as this machine can run them.
+fn levels() -> Vec<InstructionSet> {
+    let sets = [InstructionSet::BASELINE, InstructionSet::V3];
+    sets.into_iter().filter(|&set| InstructionSet::native().includes(set)).collect()
 }
 
 #[test]

@@ -48,6 +48,18 @@ pub(super) fn evaluate(op: Op, ty: Type, from: Type, a: u128, b: u128) -> Outcom
     }
 }
 
+/// `a * b + c`, rounded once.
+pub(super) fn multiply_add(ty: Type, operands: [u128; 3]) -> Outcome {
+    if ty == Type::F80 && !operands.into_iter().all(is_canonical_x87) {
+        return Outcome::Unknown;
+    }
+    with_format!(ty, Format => {
+        let [a, b, c] = operands.map(Format::from_bits);
+        let result = a.mul_add(b, c);
+        if result.value.is_nan() { Outcome::AtRunTime(result.value.to_bits()) } else { rounded(result) }
+    })
+}
+
 /// Whether the explicit integer bit agrees with the exponent. The x87 rejects most encodings in which it does not.
 fn is_canonical_x87(bits: u128) -> bool {
     (bits >> 63 & 1 == 1) == (bits >> 64 & 0x7fff != 0)

@@ -3,33 +3,35 @@
 
 mod float;
 mod integer;
+mod wide;
 
 use smallvec::SmallVec;
 
 use crate::{Flags, NodeData, Op, Type, Typing};
 
 pub use float::parse_float;
+pub use wide::{Halves, evaluate_halves, halves_from_lanes, lanes_of_halves};
 
 /// What an operation gives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Outcome {
+pub enum Outcome<Bits = u128> {
     /// These bits.
-    Value(u128),
+    Value(Bits),
     /// These bits on x86, but only the program may compute them: that raises a float exception other than "inexact",
     /// or gives a NaN whose bits depend on the processor.
-    AtRunTime(u128),
+    AtRunTime(Bits),
     /// Poison. Any value may stand for it; these bits are the least surprising.
-    Poison(u128),
+    Poison(Bits),
     /// A division by zero, or one that overflows.
     Trap,
     /// Nothing that can be told from the operands.
     Unknown,
 }
 
-impl Outcome {
+impl<Bits> Outcome<Bits> {
     /// The constant that may replace the operation.
     #[inline]
-    pub fn folded(self) -> Option<u128> {
+    pub fn folded(self) -> Option<Bits> {
         match self {
             Outcome::Value(bits) | Outcome::Poison(bits) => Some(bits),
             _ => None,
@@ -37,19 +39,31 @@ impl Outcome {
     }
 
     /// The bits that the running program gets, if they are defined.
-    pub fn bits(self) -> Option<u128> {
+    pub fn bits(self) -> Option<Bits> {
         match self {
             Outcome::Value(bits) | Outcome::AtRunTime(bits) => Some(bits),
             _ => None,
         }
     }
 
-    fn unless(is_poison: bool, bits: u128) -> Outcome {
+    /// The same outcome with other bits.
+    pub fn map<New>(self, convert: impl FnOnce(Bits) -> New) -> Outcome<New> {
+        match self {
+            Outcome::Value(bits) => Outcome::Value(convert(bits)),
+            Outcome::AtRunTime(bits) => Outcome::AtRunTime(convert(bits)),
+            Outcome::Poison(bits) => Outcome::Poison(convert(bits)),
+            Outcome::Trap => Outcome::Trap,
+            Outcome::Unknown => Outcome::Unknown,
+        }
+    }
+
+    fn unless(is_poison: bool, bits: Bits) -> Self {
         if is_poison { Outcome::Poison(bits) } else { Outcome::Value(bits) }
     }
 }
 
 /// Applies `op`, whose result has type `ty`, to operands given as their types and bits. Floats round to nearest.
+/// No type may be wide: see [`evaluate_halves`].
 pub fn evaluate(op: Op, flags: Flags, ty: Type, operands: &[(Type, u128)], payload: u64) -> Outcome {
     let lane_shift = || payload as u32 * operands[0].0.lane().bits();
     match (op, operands) {
@@ -65,6 +79,10 @@ pub fn evaluate(op: Op, flags: Flags, ty: Type, operands: &[(Type, u128)], paylo
         (Op::Shuffle, &[(source, a), (_, b), (index_type, indices)]) => {
             let both: SmallVec<[u128; 32]> = lanes(source, a).chain(lanes(source, b)).collect();
             Outcome::Value(from_lanes(ty, lanes(index_type, indices).map(|index| both[index as usize % both.len()])))
+        }
+        (Op::FMulAdd, &[(_, a), (_, b), (_, c)]) => {
+            let triples = lanes(ty, a).zip(lanes(ty, b)).zip(lanes(ty, c));
+            from_outcomes(ty, triples.map(|((a, b), c)| float::multiply_add(ty.lane(), [a, b, c])))
         }
         _ if op.info().typing == Typing::Special => Outcome::Unknown,
         (_, &[a] | &[a, _]) => {
@@ -92,15 +110,15 @@ pub fn evaluate_with_poison(data: &NodeData, operands: &[(Type, Option<u128>)]) 
     value.map_or(Outcome::Poison(0), Outcome::Value)
 }
 
-/// The lanes of a vector, from the lowest.
-pub fn lanes(ty: Type, bits: u128) -> impl Iterator<Item = u128> {
-    (0..ty.lanes()).map(move |index| bits >> (index * ty.lane().bits()) & ty.lane().mask())
+/// The lanes of a `const`, from the lowest.
+pub fn lanes(ty: Type, bits: u128) -> impl Iterator<Item = u128> + Clone {
+    (0..ty.lanes()).map(move |index| bits >> (index * ty.lane().bits() % 128) & ty.lane().mask())
 }
 
-/// The vector whose lanes are the first of `values`.
+/// The bits of the `const` whose lanes are the first of `values`. Those of a wide one repeat after its low half.
 pub fn from_lanes(ty: Type, values: impl IntoIterator<Item = u128>) -> u128 {
-    let lane = ty.lane();
-    (0..ty.lanes()).zip(values).fold(0, |bits, (index, value)| bits | (value & lane.mask()) << (index * lane.bits()))
+    let (lane, indices) = (ty.lane(), 0..ty.half().lanes());
+    indices.zip(values).fold(0, |bits, (index, value)| bits | (value & lane.mask()) << (index * lane.bits()))
 }
 
 fn scalar(op: Op, flags: Flags, ty: Type, from: Type, a: u128, b: u128) -> Outcome {
@@ -111,13 +129,19 @@ fn scalar(op: Op, flags: Flags, ty: Type, from: Type, a: u128, b: u128) -> Outco
     }
 }
 
-/// A vector is poison, or left to run time, if any lane is.
 fn lane_by_lane(op: Op, flags: Flags, ty: Type, from: Type, a: u128, b: u128) -> Outcome {
     let lane_type = if op.is_test() { Type::Bool } else { ty.lane() };
+    let spread = |bits: u128| if op.is_test() { bits.wrapping_neg() } else { bits };
+    let pairs = lanes(from, a).zip(lanes(from, b));
+    from_outcomes(ty, pairs.map(|(a, b)| scalar(op, flags, lane_type, from.lane(), a, b).map(spread)))
+}
+
+/// A vector is poison, or left to run time, if any lane is.
+fn from_outcomes(ty: Type, lanes: impl Iterator<Item = Outcome>) -> Outcome {
     let mut outcome: fn(u128) -> Outcome = Outcome::Value;
     let mut results = SmallVec::<[u128; 16]>::new();
-    for (a, b) in lanes(from, a).zip(lanes(from, b)) {
-        let bits = match scalar(op, flags, lane_type, from.lane(), a, b) {
+    for lane in lanes {
+        results.push(match lane {
             Outcome::Value(bits) => bits,
             Outcome::Poison(bits) => {
                 outcome = Outcome::Poison;
@@ -128,8 +152,7 @@ fn lane_by_lane(op: Op, flags: Flags, ty: Type, from: Type, a: u128, b: u128) ->
                 bits
             }
             other => return other,
-        };
-        results.push(if op.is_test() { bits.wrapping_neg() } else { bits });
+        });
     }
     outcome(from_lanes(ty, results))
 }

@@ -10,6 +10,7 @@ mod block;
 mod construct;
 mod edit;
 mod node;
+mod vector;
 
 use hashbrown::HashTable;
 
@@ -90,6 +91,8 @@ pub struct Function {
     pub rounding_math: bool,
     /// Whether the late rules run too, which give speed but hide meaning, as when a division becomes a product.
     pub expands: bool,
+    /// How the instructions that it may use differ from the module's, in the target's words, as in `avx2,no-fma`.
+    pub target: Option<std::sync::Arc<str>>,
     /// How often the function was entered in the profile, if there is one.
     pub entry_count: Option<u64>,
     /// The position that new nodes get.
@@ -122,6 +125,7 @@ impl Function {
             folds: true,
             rounding_math: false,
             expands: false,
+            target: None,
             entry_count: None,
             position: Position::NONE,
             extent: (Position::NONE, Position::NONE),
@@ -190,7 +194,7 @@ impl Function {
         self.arena.positions[node]
     }
 
-    /// The bits of a constant, extended with zeros.
+    /// The bits of a `const`, extended with zeros; for a wide one, those of each half.
     #[inline]
     pub fn constant(&self, node: Node) -> Option<u128> {
         self.node(node).constant()

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::memory::symbol_at;
 use super::{Interpreter, Stop, Value, reorder, undefined};
-use crate::eval::{Outcome, evaluate_with_poison};
+use crate::eval::Outcome;
 use crate::{Block, Effect, Function, Handle, Node, Op, Param, Payload, Slot, Symbol, Table, Type, Variable};
 
 /// Each variadic argument has so many bytes in the array that a `va_list` points into.
@@ -143,17 +143,18 @@ impl<'a, 'm> Frame<'a, 'm> {
     }
 
     /// The value of a node that has no effect.
-    fn compute(&self, node: Node, operands: &[Value]) -> Result<Value, Stop> {
+    fn compute(&mut self, node: Node, operands: &[Value]) -> Result<Value, Stop> {
         let (function, data) = (self.function, self.function.node(node));
         Ok(match data.op {
-            Op::Const => data.constant(),
+            Op::Const => function.constant_halves(node).map(|bits| self.machine.wide.pack(data.ty, bits)),
             Op::Undef | Op::IsConstant | Op::InitialMemory | Op::Sync => Some(0),
             Op::Param => self.args[data.payload as usize].map(|bits| bits & data.ty.mask()),
             Op::Symbol => self.machine.address_of(Symbol::new(data.payload as usize)),
             Op::SlotAddress => Some(self.slots[Slot::new(data.payload as usize)].into()),
             _ => {
                 let types = function.operands(node).iter().map(|&operand| function.ty(function.resolve(operand)));
-                match evaluate_with_poison(data, &types.zip(operands.iter().copied()).collect::<SmallVec<[_; 3]>>()) {
+                let operands: SmallVec<[_; 3]> = types.zip(operands.iter().copied()).collect();
+                match self.machine.wide.evaluate(data, &operands) {
                     Outcome::Trap => return Err(undefined("a division by zero or poison, or one that overflows")),
                     Outcome::Unknown => return Err(Stop::Unsupported(data.op.name())),
                     outcome => outcome.bits(),
@@ -183,7 +184,8 @@ impl<'a, 'm> Frame<'a, 'm> {
                 let (memory, list) = (&mut self.machine.memory, defined(operands[0], "an address")?);
                 let next = defined(memory.load(list, Type::POINTER)?, "an address")?;
                 memory.store(list, Type::POINTER.bytes(), Some(u128::from(next) + u128::from(VARIADIC_CELL)))?;
-                return memory.load(next, data.ty);
+                // A cell holds a value as it is passed, which for a wide vector is its number.
+                return memory.load(next, data.ty.half());
             }
             Op::Trap => return Err(Stop::Trapped),
             op => return Err(Stop::Unsupported(op.name())),
@@ -216,7 +218,7 @@ impl<'a, 'm> Frame<'a, 'm> {
             address if address % u64::from(access.align) == 0 => Ok(address),
             _ => Err(undefined("an address is less aligned than promised")),
         };
-        let memory = &mut self.machine.memory;
+        let Interpreter { memory, wide, .. } = self.machine;
         if matches!(data.op, Op::Copy | Op::Move | Op::Fill) {
             match (data.op, defined(operands[2], "a length")?) {
                 (_, 0) => {}
@@ -228,7 +230,7 @@ impl<'a, 'm> Frame<'a, 'm> {
             }
             return Ok(None);
         }
-        let old = if data.op == Op::Store { None } else { memory.load(address(0)?, data.ty)? };
+        let old = if data.op == Op::Store { None } else { wide.load(memory, address(0)?, data.ty)? };
         let new = match data.op {
             Op::Store | Op::AtomicSwap => Some(operands[1]),
             Op::AtomicAdd => Some(old.zip(operands[1]).map(|(a, b)| a.wrapping_add(b))),
@@ -236,7 +238,7 @@ impl<'a, 'm> Frame<'a, 'm> {
             _ => None,
         };
         if let Some(new) = new {
-            memory.store(address(0)?, function.ty(function.resolve(data.operand(1))).bytes(), new)?;
+            wide.store(memory, address(0)?, function.ty(function.resolve(data.operand(1))), new)?;
         }
         if access.volatile {
             self.machine.events.push((data.op.name().to_owned(), vec![new.unwrap_or(old)]));

@@ -7,6 +7,7 @@
 mod frame;
 mod memory;
 mod reorder;
+mod wide;
 
 use std::fmt;
 
@@ -14,11 +15,12 @@ use crate::random::Random;
 use crate::{Module, Symbol, SymbolKind};
 use frame::Frame;
 use memory::Memory;
+use wide::WideValues;
 
 /// How deep calls may nest. It bounds the interpreter's own stack.
 const MAX_CALL_DEPTH: u32 = 200;
 
-/// The bits of a value, or `None` for poison.
+/// The bits of a value, or `None` for poison. A vector of 256 bits is a number that only its interpreter can read.
 pub type Value = Option<u128>;
 
 /// Why a run ended without a result.
@@ -60,6 +62,7 @@ pub type Event = (String, Vec<Value>);
 pub struct Interpreter<'m> {
     module: &'m Module,
     memory: Memory,
+    wide: WideValues,
     /// What has been seen so far.
     pub events: Vec<Event>,
     /// How many more pinned nodes may run.
@@ -73,7 +76,15 @@ impl<'m> Interpreter<'m> {
     /// A module with its data initialized, which may take `steps` steps.
     pub fn new(module: &'m Module, steps: u64) -> Result<Self, Stop> {
         let memory = Memory::of_symbols(&module.symbols)?;
-        Ok(Interpreter { module, memory, events: Vec::new(), steps_left: steps, reordering: None, depth: 0 })
+        Ok(Interpreter {
+            module,
+            memory,
+            wide: WideValues::new(),
+            events: Vec::new(),
+            steps_left: steps,
+            reordering: None,
+            depth: 0,
+        })
     }
 
     /// The address of a symbol.

@@ -9,6 +9,7 @@ mod int;
 #[cfg(test)]
 mod tests;
 mod value;
+mod vector;
 
 use std::ops::ControlFlow;
 
@@ -41,14 +42,14 @@ mod generated {
 #[inline]
 pub(crate) fn simplify(function: &mut Function, data: &NodeData) -> Option<Node> {
     let operands = &data.words[..data.op.info().operands?.into()];
+    if data.ty.is_vector() || data.op == Op::ExtractLane {
+        return vector::simplify(function, data, operands);
+    }
     let is_constant = |&operand: &Node| matches!(function.op(operand), Op::Const | Op::Undef);
     if operands.iter().all(is_constant)
         && let Some(constant) = fold(function, data, operands)
     {
         return Some(constant);
-    }
-    if data.ty.is_vector() {
-        return None;
     }
     Matcher::new(function, data).search().break_value()
 }

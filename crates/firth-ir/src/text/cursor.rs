@@ -239,6 +239,9 @@ impl<'t> Cursor<'t> {
         if ty.is_vector() && self.eat("<") {
             let lanes = self.list(">", |cursor| cursor.constant(ty.lane()))?;
             return match lanes.len() == ty.lanes() as usize {
+                true if ty.is_wide() && lanes[..lanes.len() / 2] != lanes[lanes.len() / 2..] => {
+                    Err(self.error(start, "the halves of a wide constant must be equal; join others with `concat`"))
+                }
                 true => Ok(from_lanes(ty, lanes)),
                 false => Err(self.error(start, format!("`{ty}` has {} lanes", ty.lanes()))),
             };
@@ -301,7 +304,8 @@ impl<'t> Cursor<'t> {
 pub(super) fn type_named(name: &str) -> Option<Type> {
     if let Some((lane, lanes)) = name.split_once('x') {
         let lane = Lane::ALL.into_iter().find(|known| known.scalar().to_string() == lane)?;
-        return lane.scalar().vector(128).filter(|ty| lanes.parse() == Ok(ty.lanes()));
+        let narrow = lane.scalar().vector(128)?;
+        return [narrow, narrow.doubled()].into_iter().find(|ty| lanes.parse() == Ok(ty.lanes()));
     }
     Some(match name {
         "void" => Type::Void,

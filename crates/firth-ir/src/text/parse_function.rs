@@ -108,6 +108,8 @@ impl<'t> Parser<'_, 't> {
             function.rounding_math = true;
         } else if cursor.eat("late_rules") {
             function.expands = true;
+        } else if cursor.eat("target") {
+            function.target = Some(cursor.string()?.into());
         } else if cursor.eat("entry_count") {
             function.entry_count = Some(cursor.number()?);
         } else if cursor.eat("label") {

@@ -120,6 +120,7 @@ impl<'a> FunctionText<'a> {
         ] {
             is_set.then(|| writeln!(out, "    {word}")).transpose()?;
         }
+        function.target.as_ref().map(|text| writeln!(out, "    target {}", Quoted(text.as_bytes()))).transpose()?;
         function.entry_count.map(|count| writeln!(out, "    entry_count {count}")).transpose()?;
         for &label in &function.labels {
             writeln!(out, "    label {}", SymbolName(self.symbols, label))?;

@@ -97,9 +97,11 @@ fn fits_special(function: &Function, node: Node, operands: &[Type]) -> bool {
             ty.is_vector() && vector == ty && lane == ty.lane() && payload < ty.lanes().into()
         }
         (Op::Shuffle, &[a, b, indices]) => ty.is_vector() && a == ty && b == ty && indices == ty.comparison(),
+        (Op::Concat, &[low, high]) => ty.is_wide() && low == ty.half() && high == low,
+        (Op::Half, &[vector]) => vector.is_wide() && ty == vector.half() && payload < 2,
         (Op::Load, &[POINTER]) => is_storable(ty),
         (Op::AtomicSwap | Op::AtomicAdd | Op::CompareSwap, [POINTER, values @ ..]) => {
-            is_storable(ty) && values.iter().all(|&value| value == ty)
+            is_storable(ty) && !ty.is_wide() && values.iter().all(|&value| value == ty)
         }
         (Op::InitialMemory | Op::Sync, _) => ty == Type::Memory,
         (Op::Call, [POINTER, args @ ..]) => {

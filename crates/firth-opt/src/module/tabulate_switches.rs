@@ -85,7 +85,7 @@ fn tabulate(module: &mut Module, owner: Symbol, function: &mut Function, block: 
 
 /// The narrowest table that holds some constants or addresses, and the type of its entries.
 fn table(module: &Module, function: &Function, values: impl Iterator<Item = Node> + Clone) -> Option<(Type, Data)> {
-    let own = function.ty(values.clone().next()?);
+    let own = Some(function.ty(values.clone().next()?)).filter(|ty| !ty.is_vector())?;
     let largest = values.clone().map(|value| function.constant(value).unwrap_or(u64::MAX.into())).max()?;
     let narrow = [Type::I8, Type::I16, Type::I32].into_iter().find(|ty| own.is_int() && largest <= ty.mask());
     let (ty, mut data) = (narrow.unwrap_or(own), Data::default());

@@ -134,7 +134,7 @@ pub(super) const FLAGS: &[Flag] = &[
     Flag("-masm=", Joined(|_, value| values::only(value, "att")), ""),
     Flag("-march=", Joined(values::processor), "x86-64, x86-64-v2, x86-64-v3, native or a processor"),
     Flag("-mtune= -mprefer-vector-width= -mtls-dialect=", Word(|_, _| ()), ""),
-    Flag("-m64 -mmmx -msse -msse2 -mfxsr -m80387 -mhard-float -mcx16 -mieee-fp", Plain(|_| ()), ""),
+    Flag("-m64 -mmmx -msse -msse2 -mfxsr -m80387 -mhard-float -mieee-fp", Plain(|_| ()), ""),
     Flag("-m", Joined(values::extension), "sse4.2, avx2, bmi2 and so on: allow an extension"),
     Flag("-momit-leaf-frame-pointer -mvzeroupper -maccumulate-outgoing-args", Switch(|_, _| ()), ""),
     Flag("--param= --param", Word(|_, _| ()), ""),

@@ -8,7 +8,7 @@ mod va_arg;
 
 pub use lower::lower;
 
-use firth_ir::{Param, Type};
+use firth_ir::{Param, Signature, Type};
 
 use super::isa::{R8, R9, R12, R13, R14, R15, RAX, RBP, RBX, RCX, RDI, RDX, RSI, Reg};
 
@@ -96,6 +96,11 @@ impl Assigner {
         self.align = self.align.max(align);
         Home::Stack(offset)
     }
+}
+
+/// Whether a parameter or a result is a vector of 256 bits.
+pub fn has_wide(signature: &Signature) -> bool {
+    signature.params.iter().chain(&signature.results).any(|param| param.ty().is_wide())
 }
 
 /// How many integer and how many vector registers values of these types take.

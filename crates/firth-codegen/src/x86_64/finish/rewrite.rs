@@ -6,8 +6,8 @@ use super::frame::PAGE;
 use super::{Block, Body, Exit, FIRST_INNER_LABEL};
 use crate::x86_64::code::{Code, Kind, Slot};
 use crate::x86_64::constraints::ALLOCATABLE;
+use crate::x86_64::instruction_set::Extension;
 use crate::x86_64::isa::*;
-use crate::x86_64::target::Level;
 use crate::{Options, lifetimes};
 
 struct Rewriter<'a> {
@@ -32,7 +32,7 @@ pub(super) fn apply(code: &mut Code, allocation: &Allocation, options: &Options)
         });
         code.pools.asms[inst.immediate as usize].1 = registers.collect();
     }
-    let (uses_vex, marks_targets) = (options.level >= Level::V3, options.mark_indirect_targets);
+    let (uses_vex, marks_targets) = (options.instruction_set.has(Extension::Avx), options.mark_indirect_targets);
     let mut rewriter = Rewriter { code, first_spill, uses_vex, marks_targets, inner_labels: 0, out: Vec::new() };
     let mut target_lists = Vec::new();
     let mut blocks = Vec::with_capacity(code.blocks.len() + 4);

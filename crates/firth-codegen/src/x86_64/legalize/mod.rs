@@ -10,7 +10,7 @@ pub use vector::{Shuffle, has_vector_op, lane_instruction, uniform_lane};
 
 use firth_ir::{Builder, Function, Node, NodeData, Op, Type};
 
-use super::target::Level;
+use super::instruction_set::{Extension, InstructionSet};
 
 /// Builds the value that replaces a node.
 type Expansion = fn(&mut Builder<'_>, Operation) -> Node;
@@ -28,7 +28,7 @@ struct Operation {
     from: Type,
 }
 
-fn expansion(function: &Function, node: Node, level: Level) -> Option<(Expansion, Operation)> {
+fn expansion(function: &Function, node: Node, set: InstructionSet) -> Option<(Expansion, Operation)> {
     let data = function.node(node);
     if !matches!(data.op.info().operands, Some(1..)) || data.ty == Type::Void {
         return None;
@@ -36,17 +36,17 @@ fn expansion(function: &Function, node: Node, level: Level) -> Option<(Expansion
     let (left, right) = (data.operand(0), data.operand(1));
     let operation = Operation { node, op: data.op, ty: data.ty, left, right, from: function.ty(left) };
     let expand = match data.ty.is_vector() {
-        true => vector::expansion(function, operation, level),
-        false => scalar::expansion(operation, level),
+        true => vector::expansion(function, operation, set),
+        false => scalar::expansion(operation, set),
     };
     Some((expand?, operation))
 }
 
-pub fn legalize(function: &mut Function, level: Level) {
-    let is_illegal = |function: &Function, node: &Node| expansion(function, *node, level).is_some();
+pub fn legalize(function: &mut Function, set: InstructionSet) {
+    let is_illegal = |function: &Function, node: &Node| expansion(function, *node, set).is_some();
     while function.blocks.values().iter().flat_map(|block| &block.nodes).any(|node| is_illegal(function, node)) {
         Builder::expand(function, |builder, node| {
-            if let Some((expand, operation)) = expansion(builder.function, node, level) {
+            if let Some((expand, operation)) = expansion(builder.function, node, set) {
                 // The node stays as a copy of its expansion, which costs no instruction and spares a commit.
                 let value = expand(builder, operation);
                 builder.function.overwrite(node, NodeData::new(Op::Freeze, operation.ty, &[value]));

@@ -2,9 +2,11 @@
 
 use firth_ir::{Builder, Node, Op, Type, Typing};
 
-use super::{Expansion, Level, Operation, choose_extreme, extension_for, magnitude, rotate_by_shifts};
+use super::{
+    Expansion, Extension, InstructionSet, Operation, choose_extreme, extension_for, magnitude, rotate_by_shifts,
+};
 
-pub(super) fn expansion(Operation { op, ty, from, .. }: Operation, level: Level) -> Option<Expansion> {
+pub(super) fn expansion(Operation { op, ty, from, .. }: Operation, set: InstructionSet) -> Option<Expansion> {
     use Op::*;
     use Type::{Bool, F128, I8, I16, I32, I64, I128};
     Some(match (op, from) {
@@ -14,7 +16,7 @@ pub(super) fn expansion(Operation { op, ty, from, .. }: Operation, level: Level)
         (SMulOverflows | UMulOverflows, Bool | I8 | I16) | (SAddOverflows | SSubOverflows, Bool) => overflow_narrow,
         (ByteSwap | RotateLeft, Bool) => |_, operation| operation.left,
         (_, Bool) if matches!(op.info().typing, Typing::Int | Typing::IntTest) => promote,
-        (PopCount, I32 | I64) if level == Level::Baseline => count_ones,
+        (PopCount, I32 | I64) if !set.has(Extension::Popcnt) => count_ones,
         (LeadingZeros | TrailingZeros | PopCount | ByteSwap, I128) => by_halves,
         (SMin | SMax | UMin | UMax, I128) => choose_extreme,
         (Abs, I128) => magnitude,

@@ -2,13 +2,15 @@
 
 use firth_ir::{Builder, Function, Node, Op, Type, Typing};
 
-use super::{Expansion, Level, Operation, choose_extreme, magnitude, rotate_by_shifts, splat_constant};
+use super::{
+    Expansion, Extension, InstructionSet, Operation, choose_extreme, magnitude, rotate_by_shifts, splat_constant,
+};
 use crate::x86_64::isa::Op as X;
 
 /// The one instruction for `op` on operands of type `ty`. That for "less" has its operands exchanged, and those for
 /// shifts take one amount for all lanes.
-pub fn lane_instruction(op: Op, ty: Type, level: Level) -> Option<X> {
-    let newer = |inst| (level >= Level::V2).then_some(inst);
+pub fn lane_instruction(op: Op, ty: Type, set: InstructionSet) -> Option<X> {
+    let newer = |inst| (set.has(Extension::Sse42)).then_some(inst);
     let by_width = match (op, ty.lane()) {
         (Op::Sqrt, Type::F32) => return Some(X::Sqrtps),
         (Op::Sqrt, Type::F64) => return Some(X::Sqrtpd),
@@ -38,17 +40,17 @@ pub fn lane_instruction(op: Op, ty: Type, level: Level) -> Option<X> {
 }
 
 /// Whether selection has a pattern for `op` on operands of type `ty`.
-fn is_selected(op: Op, ty: Type, level: Level) -> bool {
+fn is_selected(op: Op, ty: Type, set: InstructionSet) -> bool {
     let is_lanewise = matches!(op.info().typing, Typing::Int | Typing::IntTest | Typing::Conversion);
     !is_lanewise
         || op == Op::Bitcast
         || (op, ty.lane()) == (Op::Mul, Type::I32)
-        || lane_instruction(op, ty, level).is_some()
+        || lane_instruction(op, ty, set).is_some()
 }
 
 /// The expansion of `op` into a few vector operations, if there is one.
-fn short_expansion(op: Op, ty: Type, level: Level) -> Option<Expansion> {
-    let has = |op| is_selected(op, ty, level);
+fn short_expansion(op: Op, ty: Type, set: InstructionSet) -> Option<Expansion> {
+    let has = |op| is_selected(op, ty, set);
     Some(match op {
         Op::Ne if has(Op::Eq) => compare_indirectly,
         Op::SLe | Op::ULt | Op::ULe if has(Op::SLt) => compare_indirectly,
@@ -60,20 +62,20 @@ fn short_expansion(op: Op, ty: Type, level: Level) -> Option<Expansion> {
 }
 
 /// Whether `op` on operands of type `ty` takes a few instructions at most. A shift must have one amount for all lanes.
-pub fn has_vector_op(op: Op, ty: Type, level: Level) -> bool {
+pub fn has_vector_op(op: Op, ty: Type, set: InstructionSet) -> bool {
     // A conversion is asked about by either of its types.
     let converts = matches!(op, Op::SIntToFloat | Op::FloatToSInt) && ty.lanes() == 4;
-    converts || is_selected(op, ty, level) || short_expansion(op, ty, level).is_some()
+    converts || is_selected(op, ty, set) || short_expansion(op, ty, set).is_some()
 }
 
-pub(super) fn expansion(function: &Function, operation: Operation, level: Level) -> Option<Expansion> {
+pub(super) fn expansion(function: &Function, operation: Operation, set: InstructionSet) -> Option<Expansion> {
     let Operation { node, op, from, right, .. } = operation;
     let is_uniform = || function.op(right) == Op::Splat || uniform_lane(function, right).is_some();
     match op {
         Op::Shuffle if Shuffle::of(function, node).is_none() => Some(shuffle_by_lanes),
         Op::Shl | Op::LShr | Op::AShr if !is_uniform() => Some(by_lanes),
-        _ if is_selected(op, from, level) => None,
-        _ => short_expansion(op, from, level).or(Some(by_lanes)),
+        _ if is_selected(op, from, set) => None,
+        _ => short_expansion(op, from, set).or(Some(by_lanes)),
     }
 }
 

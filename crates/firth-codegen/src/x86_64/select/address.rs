@@ -185,7 +185,7 @@ impl Selector<'_> {
         self.is_foldable_load(node)
             && match self.ty(node) {
                 Type::I32 | Type::I64 | Type::F32 | Type::F64 => true,
-                Type::Vector(..) => self.function.access(node).align >= 16 || self.has(super::Level::V3),
+                Type::Vector(..) => self.function.access(node).align >= 16 || self.has(super::Extension::Avx),
                 _ => false,
             }
     }

@@ -6,7 +6,7 @@
 use firth_ir::{Flags as IrFlags, Node, Op as Ir, Type};
 use firth_regalloc::RegisterSet;
 
-use super::{Level, Selector, exact_size, read_from, unsupported, working_size, written_to};
+use super::{Extension, Selector, exact_size, read_from, unsupported, working_size, written_to};
 use crate::Error;
 use crate::x86_64::isa::*;
 
@@ -228,7 +228,7 @@ impl Selector<'_> {
                 let (value, bit) = (self.value(value), self.shift_amount(bit));
                 return self.combine(Op::Btr, ty, value, bit);
             }
-            if self.has(Level::V3) && ty != Type::Bool {
+            if self.has(Extension::Bmi) && ty != Type::Bool {
                 let (mask, value) = (self.value(mask), self.register_or_memory(value));
                 return self.make(ty, |result| Inst::binary(Op::Andn, working_size(ty), result, mask).with(value));
             }
@@ -287,7 +287,7 @@ impl Selector<'_> {
         match self.number(amount).map(|amount| amount & i64::from(working_size(ty).bits() - 1)) {
             Some(amount) if op == Op::Shl => self.shift_left(ty, value, amount),
             Some(amount) => self.combine(op, ty, value, amount),
-            None if self.has(Level::V3) => {
+            None if self.has(Extension::Bmi2) => {
                 let amount = self.shift_amount(amount);
                 self.make(ty, |result| Inst::binary(with_any_register, working_size(ty), result, value).with(amount))
             }
@@ -358,7 +358,7 @@ impl Selector<'_> {
         let is_non_zero = self.function.node(node).flags.has(IrFlags::NON_ZERO);
         let value = self.value(operand);
         // A processor without `tzcnt` runs it as `bsf`, which differs only for zero.
-        if self.has(Level::V3) || (is_non_zero && !is_leading) {
+        if self.has(if is_leading { Extension::Lzcnt } else { Extension::Bmi }) || (is_non_zero && !is_leading) {
             return self.compute(if is_leading { Op::Lzcnt } else { Op::Tzcnt }, ty, value);
         }
         let mut index = self.compute(if is_leading { Op::Bsr } else { Op::Bsf }, ty, value);

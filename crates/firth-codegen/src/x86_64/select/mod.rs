@@ -29,8 +29,8 @@ use firth_regalloc::{self as regalloc, Origin, RegisterSet, VirtualReg};
 use rustc_hash::FxHashMap;
 
 use super::code::{self, Code, Implicit, Kind, Value};
+use super::instruction_set::Extension;
 use super::isa::*;
-use super::target::Level;
 use crate::{Error, Options, lifetimes};
 use survey::Survey;
 
@@ -361,8 +361,8 @@ impl Selector<'_> {
         (self.op(node) == op && self.is_foldable(node)).then(|| self.operands(node))
     }
 
-    fn has(&self, level: Level) -> bool {
-        self.options.level >= level
+    fn has(&self, extension: Extension) -> bool {
+        self.options.instruction_set.has(extension)
     }
 }
 
@@ -370,7 +370,7 @@ impl Selector<'_> {
 impl Selector<'_> {
     fn emit(&mut self, mut inst: Inst) {
         inst.position = (self.root.index() as u32).wrapping_add(1);
-        inst.vex = self.has(Level::V3) && inst.op.has_vex_form();
+        inst.vex = self.has(Extension::Avx) && inst.op.has_vex_form();
         self.code.insts.push(inst);
     }
 

@@ -20,7 +20,7 @@ impl Selector<'_> {
             );
             return Ok(self.combine_by(op, ty, left, right, predicate));
         }
-        Ok(match (op, lane_instruction(op, from, self.options.level)) {
+        Ok(match (op, lane_instruction(op, from, self.options.instruction_set)) {
             (Ir::Splat, _) => self.splat(ty, left),
             (Ir::ExtractLane, _) => self.extract(node),
             (Ir::InsertLane, _) => self.insert(node),

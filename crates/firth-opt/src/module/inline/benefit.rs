@@ -114,7 +114,10 @@ pub(super) fn choose<'a>(
             };
             if context.symbols[symbol].attributes.has(Attributes::ALWAYS_INLINE) {
                 chosen.push((call, body));
-            } else if by_benefit && !function.call_attributes(call).has(Attributes::MUST_TAIL) {
+            } else if by_benefit
+                && !function.call_attributes(call).has(Attributes::MUST_TAIL)
+                && context.target.can_inline(body)
+            {
                 let frequency = context.frequencies(function).of(block);
                 candidates.push(Candidate {
                     call,

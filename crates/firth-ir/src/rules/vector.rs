@@ -1,0 +1,53 @@
+//! The rules for vectors, which mostly see through the nodes that put one together.
+
+use smallvec::SmallVec;
+
+use crate::eval::evaluate_halves;
+use crate::{Function, Node, NodeData, Op};
+
+/// Simplifies a node that gives a vector, or one lane of it.
+pub(super) fn simplify(function: &mut Function, data: &NodeData, operands: &[Node]) -> Option<Node> {
+    if let Some(constant) = fold(function, data, operands) {
+        return Some(constant);
+    }
+    let (first, place) = (*operands.first()?, data.payload as usize);
+    let (inner, last) = (*function.node(first), *function.node(*operands.last()?));
+    let on = |operand: Node| NodeData::new(data.op, data.ty, &[operand]);
+    Some(match (data.op, inner.op) {
+        (Op::Bitcast, _) if inner.ty == data.ty => first,
+        (Op::Bitcast, Op::Bitcast) => function.make(on(inner.operand(0))),
+        (Op::Add | Op::Sub | Op::Or | Op::Xor | Op::Shl | Op::LShr | Op::AShr, _) if last.constant() == Some(0) => {
+            first
+        }
+        (Op::And, _) if last.constant() == Some(u128::MAX) => first,
+
+        (Op::Half, Op::Concat) => inner.operand(place),
+        (Op::Half, Op::Splat) => function.unary(Op::Splat, data.ty, inner.operand(0)),
+        (Op::Half, Op::Bitcast) => {
+            let half = function.half(inner.operand(0), place);
+            function.unary(Op::Bitcast, data.ty, half)
+        }
+        (Op::Concat, Op::Splat) if inner == last => function.unary(Op::Splat, data.ty, inner.operand(0)),
+        (Op::Concat, Op::Half) if inner.payload == 0 && last == inner.with_payload(1) => inner.operand(0),
+
+        (Op::ExtractLane, Op::Splat) => inner.operand(0),
+        (Op::ExtractLane, Op::InsertLane) if inner.payload == data.payload => inner.operand(1),
+        (Op::ExtractLane, Op::InsertLane) => function.make(on(inner.operand(0)).with_payload(data.payload)),
+        (Op::ExtractLane, Op::Concat) => {
+            let count = inner.ty.half().lanes() as usize;
+            function.make(on(inner.operand(place / count)).with_payload((place % count) as u64))
+        }
+        _ => return None,
+    })
+}
+
+/// Applies an operation to constants, taking zero for `undef`.
+fn fold(function: &mut Function, data: &NodeData, operands: &[Node]) -> Option<Node> {
+    let value = |&operand: &Node| match function.op(operand) {
+        Op::Undef => Some((function.ty(operand), [0; 2])),
+        _ => Some((function.ty(operand), function.constant_halves(operand)?)),
+    };
+    let values: SmallVec<[_; 3]> = operands.iter().map(value).collect::<Option<_>>()?;
+    let bits = evaluate_halves(data, &values).folded()?;
+    Some(function.constant_from_halves(data.ty, bits))
+}
