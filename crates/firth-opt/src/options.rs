@@ -42,6 +42,8 @@ pub struct Options {
     pub bisect_limit: Option<u32>,
     /// Whether there may be memory at address zero, so that an access does not prove that a pointer is not null.
     pub null_is_valid: bool,
+    /// Whether larger loops, and those with branches or calls, are unrolled too.
+    pub unroll_eagerly: bool,
     /// Whether to check the IR after every pass.
     pub verify: bool,
     /// Whether to collect remarks.

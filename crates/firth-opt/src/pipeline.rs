@@ -84,6 +84,8 @@ pub(crate) const FINISH: &[Step] = &[
     (O1, control::if_convert::PASS),
     (O2, loops::replace::PASS),
     (Speed, loops::vectorize::PASS),
+    (Speed, loops::recurrences::PASS),
+    (Speed, loops::unroll_partially::PASS),
     (O2, loops::reduce_strength::PASS),
     (O2, memory::combine::STORES),
     (O2, memory::order_accesses::PASS),

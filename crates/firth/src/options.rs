@@ -71,6 +71,8 @@ pub struct Options {
 
     /// Whether there may be memory at address zero, so that an access does not prove that a pointer is not null.
     pub null_is_valid: bool,
+    /// Whether larger loops, and those with branches or calls, are unrolled too.
+    pub unroll_eagerly: bool,
     /// Whether every function keeps a frame pointer.
     pub keep_frame_pointer: bool,
     /// Whether the memory below the stack pointer must not be used.
@@ -102,6 +104,7 @@ impl Options {
             extra_passes: self.extra_passes.clone(),
             branch_cost: self.branch_cost,
             null_is_valid: self.null_is_valid,
+            unroll_eagerly: self.unroll_eagerly,
             timings: self.time_passes,
             for_back_end: emit != Emit::Ir,
         }

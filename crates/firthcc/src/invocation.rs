@@ -148,6 +148,12 @@ impl Invocation {
         self.back_end.disabled_passes.extend((!is_allowed).then(|| name.to_owned()));
     }
 
+    pub fn unroll_loops(&mut self, is_wanted: bool) {
+        self.back_end.unroll_eagerly = is_wanted;
+        self.allow_pass("unroll-loops", is_wanted);
+        self.allow_pass("unroll-partially", is_wanted);
+    }
+
     pub fn pass_to_linker(&mut self, flag: impl Into<OsString>) {
         self.inputs.push(Input::LinkerFlag(flag.into()));
     }

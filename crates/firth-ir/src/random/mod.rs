@@ -1,11 +1,13 @@
 //! Seeded random choices and random modules, for tests.
 
 mod expression;
+mod kernel;
 mod program;
 
 use crate::eval::evaluate;
 use crate::{Flags, Op, Type};
 
+pub use kernel::{Shape, kernels};
 pub use program::module;
 
 /// The SplitMix64 generator (Steele, Lea and Flood, 2014).

@@ -1,16 +1,38 @@
 //! Passes over loops.
 
 pub(crate) mod certainty;
-mod induction;
+mod exit_test;
+pub(crate) mod induction;
+pub(crate) mod recurrences;
 pub(crate) mod reduce_strength;
 pub(crate) mod replace;
 pub(crate) mod rotate;
 pub(crate) mod unroll;
+pub(crate) mod unroll_partially;
 pub(crate) mod unswitch;
 pub(crate) mod vectorize;
 
 use firth_ir::analysis::{ControlFlow, EdgeRef, Loop};
-use firth_ir::{Block, Edge, Function, Node};
+use firth_ir::{Block, Edge, Function, Node, Op};
+
+use crate::Context;
+
+/// Ends a block with a branch that takes its first edge with these odds.
+pub(crate) fn branch(function: &mut Function, block: Block, test: Node, edges: [Edge; 2], odds: f32) {
+    function.terminate(block, Op::Branch, &[test], edges);
+    function.set_weights(block, &[odds, 1.0]);
+}
+
+/// Gives the edge of a branch these odds against the other.
+pub(crate) fn set_odds(function: &mut Function, edge: EdgeRef, odds: f32) {
+    function.set_weights(edge.from, &if edge.index == 0 { [odds, 1.0] } else { [1.0, odds] });
+}
+
+/// How many iterations a loop is expected to make each time that it is entered by its only `entry`.
+pub(crate) fn expected_iterations(function: &Function, context: &Context<'_>, entry: EdgeRef) -> f32 {
+    let frequencies = context.frequencies(function);
+    frequencies.of(function.edge(entry).target) / frequencies.of_edge(entry).max(f32::MIN_POSITIVE)
+}
 
 /// Leads some edges with one target through a new block, and returns it. It has a phi for each of the target's.
 pub(crate) fn funnel(function: &mut Function, edges: &[EdgeRef]) -> Block {

@@ -3,13 +3,15 @@
 //! - A 32-bit counter that is extended to 64 bits becomes a 64-bit counter, and the old one its low half.
 //! - In an address, the invariant terms move into the base, so that the rest is one scaled index.
 //! - An index whose scale would take a multiplication becomes a pointer that steps through the array.
+//! - The [`exit test`](super::exit_test) is made on a value that the loop needs anyway.
 //!
-//! The last two want a register each, so they are kept to a few in innermost loops without calls. The pass drops the
-//! promises that other loop passes read, so it comes after them.
+//! Bases and pointers want a register each, so they are kept to a few in innermost loops without calls. The pass drops
+//! the promises that other loop passes read, so it comes after them.
 
 use firth_ir::analysis::{ControlFlow, Loop, homes};
 use firth_ir::{Block, Function, Lists, Node, Op, Type};
 
+use super::exit_test::ExitTest;
 use super::induction::{Induction, Inductions, Linear, Term, Widening};
 use crate::{Context, Pass};
 
@@ -42,10 +44,10 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
         .all()
         .map(|this| Plan::new(function, context, Inductions::new(function, flow, &homes, this), &extensions[this]))
         .collect();
-    plans
-        .iter()
-        .for_each(|plan| Editor { function, flow, inductions: &plan.inductions, widened: Vec::new() }.apply(plan));
-    plans.iter().any(|plan| !plan.extensions.is_empty() || !plan.accesses.is_empty())
+    for plan in &plans {
+        Editor { function, flow, inductions: &plan.inductions, widened: Vec::new() }.apply(plan);
+    }
+    plans.iter().any(|plan| !plan.extensions.is_empty() || !plan.accesses.is_empty() || plan.exit_test.is_some())
 }
 
 struct Plan<'a> {
@@ -53,6 +55,7 @@ struct Plan<'a> {
     extensions: Vec<(Node, Linear)>,
     /// Each with whether it gets a pointer of its own.
     accesses: Vec<(Node, Linear, bool)>,
+    exit_test: Option<ExitTest>,
 }
 
 impl<'a> Plan<'a> {
@@ -93,7 +96,9 @@ impl<'a> Plan<'a> {
                 }
             }
         }
-        Plan { inductions, extensions, accesses }
+        let stepping = accesses.iter().filter(|access| access.2).map(|access| (access.0, access.1.stride));
+        let exit_test = ExitTest::choose(function, context, &inductions, &stepping.collect::<Vec<_>>());
+        Plan { inductions, extensions, accesses, exit_test }
     }
 }
 
@@ -123,6 +128,9 @@ impl Editor<'_> {
             pointers.push((address, pointer));
             let address = self.function.binary_int(Op::PtrAdd, pointer, address.constant);
             self.function.set_operand(*node, 0, address);
+        }
+        if let Some(test) = plan.exit_test {
+            test.apply(self.function, self.inductions);
         }
     }
 

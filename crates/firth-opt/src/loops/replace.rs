@@ -51,7 +51,7 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
     for ((inductions, sweep), preheader) in plans.iter().zip(preheaders) {
         let Some(trips) = inductions.trips else { continue };
         let starts = function.blocks[preheader].edges[0].args.clone();
-        let rounds = trips.build(function, starts[trips.counter.column]);
+        let rounds = trips.rounds(function, starts[trips.counter.column]);
         if let Some(sweep) = sweep {
             let operation = sweep.build(function, inductions, &starts, rounds);
             context.remark(function, sweep.store, || format!("replaced the loop with a {}", operation.op.name()));

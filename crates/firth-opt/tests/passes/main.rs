@@ -2,6 +2,7 @@
 //! meaning of.
 
 mod cases;
+mod kernels;
 mod random;
 
 use firth_codegen::x86_64::X86_64;

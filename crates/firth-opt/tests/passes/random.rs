@@ -10,7 +10,7 @@ use firth_opt::{Level, Options, pipeline};
 
 use crate::{behaviour, only, optimized};
 
-fn seeds(usual: Range<u64>) -> Range<u64> {
+pub(crate) fn seeds(usual: Range<u64>) -> Range<u64> {
     let Ok(text) = std::env::var("FIRTH_SEEDS") else { return usual };
     let (start, end) = text.split_once("..").expect("the seeds are a range");
     start.parse().unwrap()..end.parse().unwrap()

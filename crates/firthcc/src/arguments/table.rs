@@ -193,7 +193,7 @@ pub(super) const FLAGS: &[Flag] = &[
     Flag("-fdelete-null-pointer-checks", Switch(|it, on| it.back_end.null_is_valid = !on), "an access proves that a pointer is not null"),
     Flag("-fif-conversion", Switch(|it, on| it.allow_pass("if-convert", on)), "turn branches into selects"),
     Flag("-finline", Switch(|it, on| it.allow_pass("inline", on)), ""),
-    Flag("-funroll-loops", Switch(|it, on| it.allow_pass("unroll-loops", on)), ""),
+    Flag("-funroll-loops", Switch(|it, on| it.unroll_loops(on)), "unroll larger loops too"),
     Flag("-ftree-vectorize", Switch(|it, on| it.allow_pass("vectorize-loops", on)), ""),
     Flag("-ftree-loop-distribute-patterns", Switch(|it, on| it.allow_pass("replace-loops", on)), ""),
     Flag("-fdump-ir-after=", List(|it, name| it.back_end.dump_after.push(name.into())), "print the IR after these passes"),

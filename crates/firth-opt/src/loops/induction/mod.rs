@@ -10,6 +10,7 @@ use firth_ir::analysis::{ControlFlow, EdgeRef, Loop};
 use firth_ir::{Block, Flags, Function, Node, Op, Table};
 use smallvec::SmallVec;
 
+use crate::memory::may_stop;
 pub(crate) use linear::{Linear, Term, Widening};
 pub(crate) use trips::Trips;
 
@@ -30,10 +31,15 @@ pub(crate) struct Induction {
 impl Induction {
     /// Its value after `iterations`, an `i64`, if it began as `start`.
     pub fn after(&self, function: &mut Function, start: Node, iterations: Node) -> Node {
-        let distance = function.binary_int(Op::Mul, iterations, self.step);
-        let distance = function.resize(Op::ZeroExtend, function.ty(self.phi), distance);
-        function.binary(function.op(self.next), start, distance)
+        advance(function, function.op(self.next), start, self.step, iterations)
     }
+}
+
+/// `start` plus `steps`, an `i64`, times `step`. `op` is `ptradd` only where the sum is sure to lie in the same object.
+pub(crate) fn advance(function: &mut Function, op: Op, start: Node, step: i64, steps: Node) -> Node {
+    let distance = function.binary_int(Op::Mul, steps, step);
+    let distance = function.resize(Op::ZeroExtend, function.ty(start), distance);
+    function.binary(op, start, distance)
 }
 
 /// One loop with its induction variables.
@@ -78,6 +84,43 @@ impl<'a> Inductions<'a> {
     /// The induction variable that is this phi.
     pub fn variable(&self, phi: Node) -> Option<&Induction> {
         self.variables.iter().find(|known| known.phi == phi)
+    }
+
+    /// Whether a pointer that grows by `step` can end the loop in place of the counter, by reaching its last value.
+    /// That value must not wrap round into the pointer's way, as it could if the bound were one that is never reached.
+    pub fn can_keep_pace(&self, function: &Function, step: i64) -> bool {
+        let Some(trips) = self.trips else { return false };
+        function.ty(trips.counter.phi).bits() <= 32 || step % 2 != 0 || !self.has_other_exits(function)
+    }
+
+    /// Whether there is more than one way out of the loop, if a call that does not return counts as one.
+    pub fn has_other_exits(&self, function: &Function) -> bool {
+        let mut nodes = self.flow.loops.blocks(self.this).iter().flat_map(|&block| &function.blocks[block].nodes);
+        self.flow.loops.exits(function, self.this).count() > 1 || nodes.any(|&node| may_stop(function, node))
+    }
+
+    /// The loads and stores that come before the test in every iteration.
+    pub fn certain_accesses<'f>(&'f self, function: &'f Function) -> impl Iterator<Item = Node> + 'f {
+        let is_certain =
+            |&&block: &&Block| self.trips.is_some_and(|trips| self.flow.dominators.dominates(block, trips.exit.from));
+        let nodes = self
+            .flow
+            .loops
+            .blocks(self.this)
+            .iter()
+            .filter(is_certain)
+            .flat_map(|&block| &function.blocks[block].nodes);
+        nodes.copied().filter(|&node| matches!(function.op(node), Op::Load | Op::Store))
+    }
+
+    /// A pointer that can end the loop in place of the counter. Every iteration accesses it, so it has a definite value
+    /// and does not wrap.
+    pub fn pacemaker(&self, function: &Function) -> Option<Induction> {
+        let counter = Some(self.trips?.counter).filter(|counter| function.op(counter.next) != Op::PtrAdd)?;
+        let bases =
+            self.certain_accesses(function).map(|access| function.base_and_offset(function.operand(access, 0)).0);
+        let mut pointers = bases.filter_map(|base| self.variable(base));
+        pointers.find(|pointer| pointer.phi != counter.phi && self.can_keep_pace(function, pointer.step)).copied()
     }
 
     /// The first value of an induction variable, if the loop has one entry.

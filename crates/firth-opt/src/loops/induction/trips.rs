@@ -1,10 +1,13 @@
 //! How often a loop goes round, from a test of an induction variable against an invariant.
 
-use firth_ir::analysis::EdgeRef;
+use firth_ir::analysis::{EdgeRef, Range};
 use firth_ir::eval::evaluate;
 use firth_ir::{Flags, Function, Node, Op, Type};
 
 use super::{Induction, Inductions};
+
+/// How many dominators of a loop are searched for its guard.
+const GUARD_DISTANCE: usize = 8;
 
 /// A test that lets the loop go on while its counter has not reached a bound.
 #[derive(Clone, Copy, Debug)]
@@ -13,10 +16,28 @@ pub(crate) struct Trips {
     pub exit: EdgeRef,
     pub counter: Induction,
     /// Whether the counter's next value is tested, and not the phi.
-    tests_next: bool,
+    pub tests_next: bool,
     /// `ne`, or an order between the counter and the bound, with the counter first if it rises.
     op: Op,
-    bound: Node,
+    pub bound: Node,
+    /// Whether the counter's first value is sure to pass the test.
+    is_guarded: bool,
+}
+
+/// The comparison that holds on an edge, if it is `ne` or an order.
+fn relation_on(function: &Function, edge: EdgeRef) -> Option<(Op, Node, Node)> {
+    let branch = function.node(function.blocks[edge.from].terminator);
+    let test = (branch.op == Op::Branch).then(|| function.node(branch.operand(0)))?;
+    let (a, b) = (test.operand(0), test.operand(1));
+    Some(match (test.op, edge.index) {
+        (Op::Ne | Op::SLt | Op::SLe | Op::ULt | Op::ULe, 0) => (test.op, a, b),
+        (Op::Eq, 1) => (Op::Ne, a, b),
+        (Op::SLt, 1) => (Op::SLe, b, a),
+        (Op::SLe, 1) => (Op::SLt, b, a),
+        (Op::ULt, 1) => (Op::ULe, b, a),
+        (Op::ULe, 1) => (Op::ULt, b, a),
+        _ => return None,
+    })
 }
 
 impl Trips {
@@ -34,22 +55,43 @@ impl Trips {
     }
 
     fn at(function: &Function, inductions: &Inductions<'_>, exit: EdgeRef) -> Option<Trips> {
-        let test = function.node(function.operand(function.blocks[exit.from].terminator, 0));
-        let (a, b) = (test.operand(0), test.operand(1));
-        let (op, left, right) = match (test.op, exit.index) {
-            (Op::Ne | Op::SLt | Op::SLe | Op::ULt | Op::ULe, 1) => (test.op, a, b),
-            (Op::Eq, 0) => (Op::Ne, a, b),
-            (Op::SLt, 0) => (Op::SLe, b, a),
-            (Op::SLe, 0) => (Op::SLt, b, a),
-            (Op::ULt, 0) => (Op::ULe, b, a),
-            (Op::ULe, 0) => (Op::ULt, b, a),
-            _ => return None,
-        };
+        let (op, left, right) = relation_on(function, EdgeRef { index: 1 - exit.index, ..exit })?;
         let (tested, bound) = if inductions.is_invariant(right) { (left, right) } else { (right, left) };
         let &counter = inductions.variables.iter().find(|known| known.phi == tested || known.next == tested)?;
         let approaches = op == Op::Ne || (tested == left) == (counter.step > 0);
-        let trips = Trips { exit, counter, tests_next: tested == counter.next, op, bound };
-        (approaches && inductions.is_invariant(bound) && trips.cannot_skip_bound(function)).then_some(trips)
+        let trips = Trips { exit, counter, tests_next: tested == counter.next, op, bound, is_guarded: false };
+        (approaches && inductions.is_invariant(bound) && trips.cannot_skip_bound(function))
+            .then(|| Trips { is_guarded: trips.start_passes(function, inductions), ..trips })
+    }
+
+    /// Whether the counter's first value is known to pass the test, as the guard of a rotated loop makes sure.
+    fn start_passes(&self, function: &Function, inductions: &Inductions<'_>) -> bool {
+        let Some(entry) = inductions.entry.filter(|_| self.tests_next && self.op != Op::Ne) else { return false };
+        let [low, high] = self.ordered(function.edge(entry).args[self.counter.column], self.bound);
+        let (low_range, high_range) = (function.range(low), function.range(high));
+        let implies = |(op, left, right): (Op, Node, Node)| {
+            let (left_range, right_range) = (function.range(left), function.range(right));
+            let is_at_most = |a: Range, b: Range, slack: i128| a.high <= b.low + slack;
+            match (op, self.op) {
+                _ if (op, left, right) == (self.op, low, high) => true,
+                (Op::Ne, Op::ULt) => left == high && [right, low].map(|zero| function.constant(zero)) == [Some(0); 2],
+                (Op::SLt | Op::SLe, Op::SLt | Op::SLe) => {
+                    let slack = i128::from(op == Op::SLt) - i128::from(self.op == Op::SLt);
+                    (right == high && is_at_most(low_range, left_range, slack))
+                        || (left == low && is_at_most(right_range, high_range, slack))
+                }
+                _ => false,
+            }
+        };
+        let flow = inductions.flow;
+        let above = flow.dominators.ancestors(entry.from).take(GUARD_DISTANCE);
+        let only_ways_in = above.filter_map(|block| <[EdgeRef; 1]>::try_from(flow.cfg.predecessors(block)).ok());
+        low_range.compare(self.op, high_range, function.ty(low)) == Some(true)
+            || [entry]
+                .into_iter()
+                .chain(only_ways_in.flatten())
+                .filter_map(|edge| relation_on(function, edge))
+                .any(implies)
     }
 
     fn is_signed(&self) -> bool {
@@ -130,10 +172,41 @@ impl Trips {
         })
     }
 
+    /// The edge that goes on.
+    pub fn onward(&self) -> EdgeRef {
+        EdgeRef { index: 1 - self.exit.index, ..self.exit }
+    }
+
+    /// Whether the test is for `ne`.
+    pub fn is_equality(&self) -> bool {
+        self.op == Op::Ne
+    }
+
+    /// Whether [`Trips::rounds`] takes no select and no division, and is right even for a loop that may end otherwise.
+    pub fn is_plain_distance(&self) -> bool {
+        let size = self.counter.step.unsigned_abs();
+        if self.is_equality() { size == 1 } else { self.is_guarded && size.is_power_of_two() }
+    }
+
+    /// The same test, after [`isolate`](crate::duplicate::isolate) may have put another node in place of the bound.
+    pub fn refreshed(self, function: &Function) -> Trips {
+        let test = function.operands(function.operand(function.blocks[self.exit.from].terminator, 0));
+        let tested = if self.tests_next { self.counter.next } else { self.counter.phi };
+        Trips { bound: test[usize::from(test[0] == tested)], ..self }
+    }
+
+    /// A `bool` that says whether the loop goes on when this value is tested.
+    pub fn passes(&self, function: &mut Function, value: Node) -> Node {
+        let [low, high] = self.ordered(value, self.bound);
+        function.binary(self.op, low, high)
+    }
+
     /// An `i64` that says how often the test lets the loop go on, if the counter begins as `start`.
-    pub fn build(&self, function: &mut Function, start: Node) -> Node {
+    pub fn rounds(&self, function: &mut Function, start: Node) -> Node {
         let (step, size) = (self.counter.step, self.counter.step.abs());
-        let first = function.binary_int(function.op(self.counter.next), start, if self.tests_next { step } else { 0 });
+        // After a guard it is simpler to count from the value that the guard tested, and to leave that one out.
+        let skipped = if self.tests_next && !self.is_guarded { step } else { 0 };
+        let first = function.binary_int(function.op(self.counter.next), start, skipped);
         let [low, high] = self.ordered(first, self.bound);
         let distance = function.binary(Op::Sub, high, low);
         let distance = function.resize(Op::ZeroExtend, Type::I64, distance);
@@ -142,8 +215,17 @@ impl Trips {
         }
         let last = function.binary_int(Op::Add, distance, if self.is_inclusive() { 0 } else { -1 });
         let steps = function.binary_int(Op::UDiv, last, size);
+        if self.is_guarded {
+            return steps;
+        }
         let (rounds, zero) = (function.binary_int(Op::Add, steps, 1), function.int(Type::I64, 0));
-        let goes_on = function.binary(self.op, low, high);
+        let goes_on = self.passes(function, first);
         function.select(goes_on, rounds, zero)
+    }
+
+    /// As [`Trips::rounds`], but how often the test is made.
+    pub fn iterations(&self, function: &mut Function, start: Node) -> Node {
+        let rounds = self.rounds(function, start);
+        function.binary_int(Op::Add, rounds, 1)
     }
 }

@@ -90,7 +90,7 @@ fn emit(function: &mut Function, plan: &Plan<'_>, preheader: Block, is_used_late
     let starts = function.blocks[preheader].edges[0].args.clone();
     function.position = function.position_of(function.blocks[header].terminator);
 
-    let rounds = plan.trips.build(function, starts[plan.trips.counter.column]);
+    let rounds = plan.trips.rounds(function, starts[plan.trips.counter.column]);
     let total = function.binary_int(Op::Add, rounds, 1);
     let count = function.binary_int(Op::And, if may_finish { total } else { rounds }, -i64::from(plan.factor));
     let is_enough = function.binary_int(Op::Ne, count, 0);

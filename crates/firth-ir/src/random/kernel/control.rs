@@ -1,0 +1,145 @@
+//! The loop or the lanes of a kernel, and its statements.
+
+use super::{Kernel, MAX_LENGTH, Walk};
+use crate::{Access, Block, Flags, Node, Op, Type};
+
+/// A store that has not been made yet: its address and its value.
+type Store = (Node, Node);
+
+impl Kernel<'_> {
+    /// Builds the loop, and gives an `i64` that may depend on where it ended.
+    pub(super) fn counted_loop(&mut self) -> Node {
+        let ty = self.random.pick(&[Type::I8, Type::I32, Type::I32, Type::I32, Type::I64, Type::I64]);
+        let (step, low) = (self.random.pick(&[1, 1, 1, 1, 1, -1, -1, 2]), self.random.pick(&[0, 0, 1, 3]));
+        let length = match self.random.one_in(6) {
+            true => self.builder.int(Type::I64, 1 + self.random.below(MAX_LENGTH) as i64),
+            false => self.builder.param(self.arrays.len()),
+        };
+        let tests = [Op::SLt, Op::SLt, Op::SLe, Op::ULt, if step != 2 && low == 0 { Op::Ne } else { Op::SLt }];
+        let (test, high, low) = (self.random.pick(&tests), self.convert(length, ty), self.builder.int(ty, low));
+        let flags =
+            self.random.pick(&[Flags::NONE, Flags::NO_SIGNED_WRAP, Flags::NO_SIGNED_WRAP, Flags::NO_SIGNED_WRAP]);
+        let (counter, [setup, header, body, exit]) =
+            (self.builder.variable(ty), [(); 4].map(|()| self.builder.block()));
+        self.builder.write(counter, if step > 0 { low } else { high });
+        self.builder.jump(setup);
+
+        self.builder.switch_to(header);
+        let (value, amount) = (self.builder.read(counter), self.builder.int(ty, step));
+        let next = self.builder.binary_with(Op::Add, flags, value, amount);
+        let steps_first = self.random.one_in(4);
+        if steps_first {
+            self.builder.write(counter, next);
+        }
+        let goes_on =
+            if step > 0 { self.builder.binary(test, value, high) } else { self.builder.binary(test, low, value) };
+        self.builder.branch(goes_on, body, exit);
+
+        self.builder.switch_to(body);
+        self.counter = Some(value).filter(|_| self.random.one_in(3));
+        if !self.random.one_in(3) {
+            let extension = if flags == Flags::NONE { Op::ZeroExtend } else { Op::SignExtend };
+            self.walk = Walk::Index(self.builder.function.resize(extension, Type::I64, value));
+        }
+        self.loop_body(exit);
+        self.builder.write(counter, next);
+        self.step_pointers(setup, header);
+
+        self.builder.switch_to(exit);
+        let last = if self.random.one_in(3) { self.builder.read(counter) } else { low };
+        self.convert(last, Type::I64)
+    }
+
+    fn loop_body(&mut self, exit: Block) {
+        for _ in 0..=self.random.below(5) / 3 {
+            let stores = self.statement();
+            self.store_all(stores);
+        }
+        if self.random.one_in(8) {
+            let (value, rest) = (self.load(Type::I8), self.builder.block());
+            let stops = self.builder.binary_int(Op::ULt, value, 4);
+            self.builder.branch(stops, exit, rest);
+            self.builder.switch_to(rest);
+        }
+    }
+
+    /// Ends the body with the steps of the pointers that it used, and starts them in `setup`.
+    fn step_pointers(&mut self, setup: Block, header: Block) {
+        let pointers = if let Walk::Pointers(pointers) = &self.walk { pointers.clone() } else { Vec::new() };
+        for &(_, stride, pointer) in &pointers {
+            let old = self.builder.read(pointer);
+            let new = self.builder.offset(old, stride);
+            self.builder.write(pointer, new);
+        }
+        self.builder.jump(header);
+        self.builder.switch_to(setup);
+        pointers.iter().for_each(|&(array, _, pointer)| self.builder.write(pointer, array));
+        self.builder.jump(header);
+    }
+
+    /// Builds one statement for each of a few lanes, and gives an `i64`.
+    pub(super) fn lanes(&mut self) -> Node {
+        self.strides = &[1];
+        for _ in 0..=self.random.below(2) {
+            let count = (16 / self.usual.bytes() as usize * self.random.pick(&[1, 1, 2, 2, 4])).min(32);
+            let mut lanes: Vec<i64> = (0..(count + self.random.below(4) / 3) as i64).collect();
+            if self.random.one_in(4) {
+                lanes.swap(0, self.random.below(count));
+            }
+            let (is_late, choices, mut stores) = (!self.random.one_in(3), self.random.clone(), Vec::new());
+            for lane in lanes {
+                self.random = choices.clone();
+                self.walk = Walk::Index(self.builder.int(Type::I64, lane));
+                stores.extend(self.statement());
+                if !is_late {
+                    self.store_all(std::mem::take(&mut stores));
+                }
+            }
+            self.store_all(stores);
+        }
+        self.invariant
+    }
+
+    fn store_all(&mut self, stores: Vec<Store>) {
+        for (address, value) in stores {
+            self.builder.store(address, value, Access::aligned(self.builder.ty(value).align()));
+        }
+    }
+
+    fn statement(&mut self) -> Vec<Store> {
+        if self.random.one_in(3) {
+            self.accumulate();
+            return Vec::new();
+        }
+        let ty = self.element_type();
+        let (address, stride) = self.element(ty);
+        let mut stores = Vec::new();
+        // A stride that skips elements mostly fills them too.
+        for field in 0..if self.random.one_in(6) { 1 } else { stride.abs() } {
+            let depth = self.random.below(3) as u32;
+            let value = self.stored_value(ty, depth);
+            stores.push((self.builder.offset(address, field * i64::from(ty.bytes())), value));
+            if stride > 1 && self.random.one_in(2) {
+                self.store_all(std::mem::take(&mut stores));
+            }
+        }
+        stores
+    }
+
+    fn accumulate(&mut self) {
+        let (total, ty) = self.random.pick(&self.totals);
+        let op = self.random.pick(&[Op::Add, Op::Add, Op::Add, Op::Sub, Op::Xor, Op::Or, Op::SMax, Op::UMin]);
+        let depth = self.random.below(3) as u32;
+        let (old, term) = (self.builder.read(total), self.stored_value(ty, depth));
+        let mut new = self.builder.binary(op, old, term);
+        if self.random.one_in(3) {
+            let test = self.test(0);
+            new = if self.random.one_in(2) {
+                self.builder.select(test, new, old)
+            } else {
+                self.builder.select(test, old, new)
+            };
+        }
+        self.builder.write(total, new);
+    }
+}

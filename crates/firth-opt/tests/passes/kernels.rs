@@ -1,0 +1,53 @@
+//! The interpreter, before and after the pipeline, on random kernels that the passes for loops and vectors take.
+
+use std::ops::Range;
+
+use firth_codegen::x86_64::X86_64;
+use firth_ir::random::{Shape, kernels};
+use firth_opt::{Options, optimize};
+
+use crate::behaviour;
+use crate::random::seeds;
+
+/// Wants each kernel to keep its meaning, and each of the `wanted` remarks to be made about one in so many of them.
+fn check(shape: Shape, usual: Range<u64>, options: Options, wanted: &[(&str, u64)]) {
+    let (options, seeds) = (Options { verify: true, remarks: true, ..options }, seeds(usual));
+    let (mut counts, mut failures) = (vec![0; wanted.len()], String::new());
+    for seed in seeds.clone() {
+        let before = kernels(seed, shape);
+        let (mut after, target) = (before.clone(), X86_64::default());
+        let report = optimize(&mut after, &target, &options, &|_, worker| worker()).unwrap();
+        let made =
+            || report.remarks.iter().filter(|remark| !remark.missed && Some(remark.function) == after.find("kernel"));
+        for (count, (text, _)) in counts.iter_mut().zip(wanted) {
+            *count += u64::from(made().any(|remark| remark.message.contains(text)));
+        }
+        if made().any(|remark| wanted.iter().any(|(text, _)| remark.message.contains(text))) {
+            let [expected, got] = [&before, &after].map(|module| behaviour(module, "entry", &[Some(0)], None));
+            if expected.is_err() || got != expected {
+                let path = format!("{}/kernel{seed}.fir", env!("CARGO_TARGET_TMPDIR"));
+                std::fs::write(&path, before.to_string()).unwrap();
+                failures += &format!("{path}: {:?}, and then {:?}\n", expected.err(), got.err());
+            }
+        }
+    }
+    assert!(failures.is_empty(), "{failures}");
+    let are_enough = counts.iter().zip(wanted).all(|(count, (_, one_in))| count * one_in >= seeds.end - seeds.start);
+    assert!(are_enough, "{wanted:?} were made {counts:?} times");
+}
+
+fn without(passes: &[&str]) -> Options {
+    Options { disabled: passes.iter().map(|&name| name.to_owned()).collect(), ..Options::default() }
+}
+
+#[test]
+fn unrolled_loops_keep_their_meaning() {
+    let options = Options { unroll_eagerly: true, ..without(&["vectorize-loops"]) };
+    check(Shape::Loop, 0..100, options, &[("iterations at a time", 2)]);
+}
+
+#[test]
+fn loops_with_other_tests_and_shorter_recurrences_keep_their_meaning() {
+    let wanted = [("ends by a pointer", 60), ("no longer waits", 30)];
+    check(Shape::Loop, 1000..1300, without(&["vectorize-loops", "unroll-partially"]), &wanted);
+}
