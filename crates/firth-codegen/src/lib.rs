@@ -10,4 +10,4 @@ mod options;
 pub mod x86_64;
 
 pub use error::Error;
-pub use options::{Options, StackProtector};
+pub use options::{NODE_COMMENT, Options, StackProtector};

@@ -1,5 +1,8 @@
 //! The choices that shape the generated code.
 
+/// The start of a line that names a node by its number. With no number, what follows belongs to none.
+pub const NODE_COMMENT: &str = "# node ";
+
 /// Which functions check a canary before they return.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
@@ -24,6 +27,8 @@ pub struct Options {
     pub instruction_set: crate::x86_64::InstructionSet,
     /// Whether to produce line rows and debug information.
     pub debug_info: bool,
+    /// Whether assembly text says, after [`NODE_COMMENT`], which node the instructions that follow were selected for.
+    pub name_nodes: bool,
     /// The directory that debug information gives as the start of relative paths.
     pub directory: String,
     /// Whether to check every register allocation.

@@ -33,7 +33,12 @@ pub(crate) struct Analyses {
     memory: OnceCell<MemoryChains>,
 }
 
-impl Context<'_> {
+impl<'a> Context<'a> {
+    pub(crate) fn new(symbol: Symbol, symbols: &'a Symbols, target: &'a dyn Target, options: &'a Options) -> Self {
+        let (analyses, remarks) = Default::default();
+        Context { symbol, symbols, target, options, callees: None, pass: "", analyses, remarks }
+    }
+
     /// The level of optimization.
     pub fn level(&self) -> Level {
         self.options.level

@@ -15,8 +15,10 @@ pub mod pipeline;
 mod scalar;
 mod session;
 mod size;
+mod snapshot;
 
 pub use context::Context;
 pub use options::{Level, Options, Remark, Report};
 pub use pass::Pass;
 pub use session::{UnknownPass, Workers, optimize};
+pub use snapshot::{Camera, Snapshot};

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use firth_ir::{Conversion, Position, Symbol};
 
-use crate::Pass;
+use crate::{Pass, Snapshot};
 
 /// How hard to optimize. The levels mean what GCC's do.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -38,6 +38,8 @@ pub struct Options {
     pub disabled: Vec<String>,
     /// Passes after which the function is added to [`Report::log`]; `all` stands for every one.
     pub dump_after: Vec<String>,
+    /// The function of which to take [`Report::snapshots`].
+    pub watched: Option<Symbol>,
     /// How many optional passes may run, each function's counted apart. Every one is noted in [`Report::log`].
     pub bisect_limit: Option<u32>,
     /// Whether there may be memory at address zero, so that an access does not prove that a pointer is not null.
@@ -78,6 +80,8 @@ pub struct Report {
     pub remarks: Vec<Remark>,
     /// Dumps, and the steps of a bisection.
     pub log: String,
+    /// The watched function after each pass that may have changed it.
+    pub snapshots: Vec<Snapshot>,
 }
 
 impl Report {
@@ -92,5 +96,6 @@ impl Report {
         other.timings.into_iter().for_each(|(name, duration)| self.add_time(name, duration));
         self.remarks.extend(other.remarks);
         self.log += &other.log;
+        self.snapshots.extend(other.snapshots);
     }
 }

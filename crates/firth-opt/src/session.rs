@@ -9,12 +9,12 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
 use firth_ir::verify::{Stage, verify_function};
-use firth_ir::{Function, Module, Op, Symbol, Target, activity};
+use firth_ir::{Function, Module, Op, Symbol, Symbols, Target, activity};
 
 use crate::module::{BottomUp, Callees};
 use crate::pass::Body;
 use crate::pipeline::{self, Step};
-use crate::{Context, Level, Options, Pass, Report};
+use crate::{Camera, Context, Level, Options, Pass, Report};
 
 /// Runs a worker on as many threads as the given number of nodes is worth, and waits for them.
 pub type Workers<'a> = &'a dyn Fn(usize, &(dyn Fn() + Sync));
@@ -82,20 +82,21 @@ fn drop_memory_graphs(module: &mut Module) {
         .for_each(|body| body.commit());
 }
 
-const START: Pass = Pass::new("lower-abi", "", |function, context| {
-    if context.level() != Level::O0 {
-        function.folds = true;
-        // Statement markers have served coverage by now. From here on, each node's own position must do.
-        function.nodes().for_each(|node| {
-            if function.op(node) == Op::Statement {
-                function.remove(node);
-            }
-        });
-    }
-    context.target.lower_abi(function);
-    true
-})
-.required();
+const START: Pass =
+    Pass::new("lower-abi", "builds SSA form, and passes arguments as the target does", |function, context| {
+        if context.level() != Level::O0 {
+            function.folds = true;
+            // Statement markers have served coverage by now. From here on, each node's own position must do.
+            function.nodes().for_each(|node| {
+                if function.op(node) == Op::Statement {
+                    function.remove(node);
+                }
+            });
+        }
+        context.target.lower_abi(function);
+        true
+    })
+    .required();
 
 struct Session<'a> {
     runner: Runner<'a>,
@@ -167,6 +168,11 @@ impl Runner<'_> {
             let _activity = activity::enter("the module", pass.name);
             self.timed(pass.name, report, || run(module, self.options));
             module.functions().for_each(|(symbol, function)| self.inspect(module, symbol, function, pass, report));
+            if let Some(symbol) = self.options.watched
+                && let Some(function) = &mut module.bodies[symbol]
+            {
+                self.watch(&module.symbols, symbol, function, pass, report);
+            }
         }
     }
 
@@ -181,16 +187,9 @@ impl Runner<'_> {
     ) {
         let name = &module.symbols[symbol].name;
         let own_target = self.target.for_function(function);
-        let mut context = Context {
-            symbol,
-            symbols: &module.symbols,
-            target: own_target.as_deref().unwrap_or(self.target),
-            options: self.options,
-            callees: order.map(|order| Callees::new(module, order)),
-            pass: "",
-            analyses: Default::default(),
-            remarks: Default::default(),
-        };
+        let target = own_target.as_deref().unwrap_or(self.target);
+        let mut context = Context::new(symbol, &module.symbols, target, self.options);
+        context.callees = order.map(|order| Callees::new(module, order));
         // The CFG lacks the edges by which `longjmp` comes back, so most passes would be wrong about such a function.
         let is_fragile = function.calls_returning_twice();
         let mut since_last_edit = 0;
@@ -206,6 +205,7 @@ impl Runner<'_> {
                 self.timed("commit", report, || function.commit());
                 context.analyses = Default::default();
                 since_last_edit = index + 1;
+                self.watch(&module.symbols, symbol, function, pass, report);
             }
             self.inspect(module, symbol, function, pass, report);
         }
@@ -234,6 +234,14 @@ impl Runner<'_> {
             report.add_time(name, start.elapsed());
         }
         result
+    }
+
+    /// Takes a snapshot of the watched function. One that still has its memory graph was not edited since the last.
+    fn watch(&self, symbols: &Symbols, symbol: Symbol, function: &mut Function, pass: &Pass, report: &mut Report) {
+        if self.options.watched == Some(symbol) && !function.has_memory_graph() {
+            let camera = Camera { symbol, symbols, target: self.target };
+            report.snapshots.push(camera.take(function, pass.name, pass.summary));
+        }
     }
 
     /// Dumps and checks a function after a pass, if the options ask for that.

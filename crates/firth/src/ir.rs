@@ -4,7 +4,7 @@ pub use firth_ir::{
     Access, AliasTag, AsmOperand, Attributes, Block, BlockData, Blocks, Builder, Case, Conversion, Data, Edge, Effect,
     Extension, FileId, Flags, Function, Handle, Initializer, InlineAsm, Lane, Layout, Linkage, Module, Node, NodeData,
     Op, Ordering, Param, Position, Relocation, RelocationModel, Signature, Slot, SlotData, Symbol, SymbolData,
-    SymbolKind, Symbols, Table, TlsModel, Type, Variable, Visibility, debug, interpret, text, verify,
+    SymbolKind, Symbols, Table, TlsModel, Trail, Type, Variable, Visibility, debug, interpret, text, verify,
 };
 
 /// Facts about a function or a module, each derived from the graph when asked for.

@@ -36,17 +36,19 @@ mod options;
 mod output;
 pub mod profile;
 mod threads;
+mod trace;
 
 pub use compile::compile;
 pub use error::{Error, Position};
 pub use firth_codegen::StackProtector;
 pub use firth_codegen::x86_64::InstructionSet;
 pub use firth_opt::pipeline::passes;
-pub use firth_opt::{Context, Level, Pass};
+pub use firth_opt::{Context, Level, Pass, Snapshot};
 pub use jit::{Code, Jit};
 pub use options::{Emit, Options};
 pub use output::{Output, Remark, Timing};
 pub use threads::Threads;
+pub use trace::{Trace, trace};
 
 /// The manual's examples run as tests.
 #[cfg(doctest)]

@@ -2,18 +2,30 @@
 
 use firth_codegen::x86_64::X86_64;
 use firth_ir::verify::{Stage, verify_module};
-use firth_ir::{BitSet, Block, Function, Module, Node};
+use firth_ir::{BitSet, Block, Function, Module, Node, Symbol};
 
-use crate::{Emit, Error, Options, Output, Position, Remark};
+use crate::{Emit, Error, Options, Output, Position, Remark, Snapshot};
 
 /// Makes `module` ready to be emitted as `emit`.
 pub fn optimize(module: &mut Module, emit: Emit, options: &Options, output: &mut Output) -> Result<(), Error> {
+    watch(module, None, emit, options, output).map(drop)
+}
+
+/// Optimizes `module`, and returns the snapshots of the function `watched`.
+pub fn watch(
+    module: &mut Module,
+    watched: Option<Symbol>,
+    emit: Emit,
+    options: &Options,
+    output: &mut Output,
+) -> Result<Vec<Snapshot>, Error> {
     if options.verify || !options.trust_input {
         output.timed("check input", || check(module, options.trust_input))?;
     }
     let target = &X86_64::new(options.instruction_set);
     let workers = |nodes, worker: &(dyn Fn() + Sync)| options.threads.share(nodes, worker);
-    let mut run = || firth_opt::optimize(module, target, &options.for_optimizer(emit), &workers);
+    let asked = firth_opt::Options { watched, ..options.for_optimizer(emit) };
+    let mut run = || firth_opt::optimize(module, target, &asked, &workers);
     let report = if options.time_passes { run() } else { output.timed("optimize", run) };
     let report = report.map_err(|unknown| Error::new(unknown.to_string()))?;
     report.timings.into_iter().for_each(|(name, duration)| output.add_time(name, duration));
@@ -25,7 +37,7 @@ pub fn optimize(module: &mut Module, emit: Emit, options: &Options, output: &mut
         is_missed: remark.missed,
         message: remark.message,
     }));
-    Ok(())
+    Ok(report.snapshots)
 }
 
 fn check(module: &Module, allows_open_blocks: bool) -> Result<(), Error> {

@@ -10,6 +10,9 @@ mod phis;
 mod rebuild;
 mod ssa;
 mod tidy;
+mod trail;
+
+pub use trail::Trail;
 
 use crate::analysis::Cfg;
 use crate::{Function, Node, Op};

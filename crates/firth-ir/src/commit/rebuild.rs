@@ -53,6 +53,10 @@ pub(super) fn rebuild(function: &mut Function, live: &BitSet<Node>, may_decide: 
         *address = copier.copies[old.resolve(*address)];
         *address != Node::NONE
     });
+    if let Some(trail) = &mut copier.function.trail {
+        let (nodes, blocks, slots) = (&copier.copies, &copier.arrivals, &copier.slot_copies);
+        trail.advance(|node| nodes[old.resolve(node)], |block| blocks[block].copy, |slot| slots[slot]);
+    }
     copier.decided
 }
 
@@ -158,6 +162,7 @@ impl Copier<'_> {
         }
         self.function.position = self.old.positions[data.terminator];
         let terminator = self.function.pin(terminator);
+        self.copies[data.terminator] = terminator;
         let copy = &mut self.function.blocks[block];
         (copy.terminator, copy.edges, copy.cases) = (terminator, data.edges, data.cases);
     }

@@ -106,6 +106,7 @@ pub struct Function {
     pub(crate) asms: Vec<InlineAsm>,
     /// How many rules are running, one inside the other.
     pub(crate) rule_depth: u8,
+    pub(crate) trail: Option<Box<crate::Trail>>,
 }
 
 impl Function {
@@ -133,6 +134,7 @@ impl Function {
             signatures: Vec::new(),
             asms: Vec::new(),
             rule_depth: 0,
+            trail: None,
         }
     }
 

@@ -42,6 +42,8 @@ pub(super) struct Cursor<'t> {
     pub at: usize,
     pub symbols: FxHashMap<String, Symbol>,
     pub file_count: usize,
+    /// Where each line ends, if the text is its own source.
+    pub line_ends: Option<Vec<usize>>,
 }
 
 /// The length of the token that starts `rest`.
@@ -79,7 +81,7 @@ impl<'t> Cursor<'t> {
                 tokens.push(token);
             }
             if token.is_empty() {
-                return Cursor { text, tokens, at: 0, symbols: FxHashMap::default(), file_count: 0 };
+                return Cursor { text, tokens, at: 0, symbols: FxHashMap::default(), file_count: 0, line_ends: None };
             }
             rest = after;
         }
@@ -216,10 +218,17 @@ impl<'t> Cursor<'t> {
         self.symbols.get(&name).copied().ok_or_else(|| self.error(token, format!("`{token}` is not declared")))
     }
 
+    /// The line of the next token, if the text is its own source.
+    pub fn own_position(&self) -> Position {
+        let offset = self.peek().as_ptr().addr() - self.text.as_ptr().addr();
+        let line = self.line_ends.as_ref().map(|ends| ends.partition_point(|&end| end < offset) + 1);
+        line.map_or(Position::NONE, |line| Position::new(FileId::new(0), line as u32, 0))
+    }
+
     /// The position that follows `word`, if that is next.
     pub fn position(&mut self, word: &str) -> Result<Position> {
         if !self.eat(word) {
-            return Ok(Position::NONE);
+            return Ok(if word == "at" { self.own_position() } else { Position::NONE });
         }
         let file_count = self.file_count;
         let file =

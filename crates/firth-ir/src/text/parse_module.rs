@@ -7,7 +7,24 @@ use crate::{Attributes, Data, Initializer, Linkage, Module, Relocation, SymbolDa
 
 /// Reads a module from its text. The result is well formed enough to print and to verify, but is not verified.
 pub fn parse(text: &str) -> Result<Module> {
-    let (mut cursor, mut module) = (Cursor::new(text), Module::default());
+    parse_module(Cursor::new(text))
+}
+
+/// As [`parse`]; but a text that names no source file is its own source, under `name`, and each node lies at its line.
+pub fn parse_as_source(text: &str, name: &str) -> Result<Module> {
+    let module = parse(text)?;
+    if !module.files.is_empty() {
+        return Ok(module);
+    }
+    let mut cursor = Cursor::new(text);
+    cursor.line_ends = Some(text.match_indices('\n').map(|(offset, _)| offset).collect());
+    let mut module = parse_module(cursor)?;
+    module.files.push(name.to_owned());
+    Ok(module)
+}
+
+fn parse_module(mut cursor: Cursor<'_>) -> Result<Module> {
+    let mut module = Module::default();
     if cursor.eat("firth_ir") {
         let token = cursor.peek();
         if cursor.number::<u32>()? != VERSION {
@@ -77,6 +94,7 @@ fn parse_symbol(cursor: &mut Cursor<'_>, module: &mut Module, word: &str) -> Res
     };
     let header = (word == "fn" && cursor.peek() == "(").then(|| Header::parse(cursor)).transpose()?;
     let mut data = SymbolData::new(&module.symbols[symbol].name, kind, Linkage::External);
+    data.position = cursor.own_position();
     while parse_property(cursor, &mut data)? {}
     let defined = cursor.word(&[(true, "defined"), (false, "undefined")]);
     module.symbols[symbol] = data;

@@ -149,10 +149,7 @@ impl<'a> FunctionText<'a> {
         writeln!(out, ":")?;
         for &node in &self.lines[block] {
             out.write_str("    ")?;
-            self.write_node(out, node)?;
-            if node == data.terminator {
-                (0..data.edges.len()).try_for_each(|index| self.write_edge(out, block, index))?;
-            }
+            self.write_operation(out, block, node)?;
             if let Some(state) = function.memory_input(node) {
                 out.write_str(" after ")?;
                 self.write_value(out, state, Some(Type::Memory))?;
@@ -160,6 +157,20 @@ impl<'a> FunctionText<'a> {
             writeln!(out, "{}", Located("at", function.position_of(node)))?;
         }
         Ok(())
+    }
+
+    /// The lines of a block after its phis, each with its node, and without its memory edge and its position.
+    pub fn lines(&self, block: Block) -> impl Iterator<Item = (Node, impl Display)> {
+        self.lines[block]
+            .iter()
+            .map(move |&node| (node, fmt::from_fn(move |out| self.write_operation(out, block, node))))
+    }
+
+    fn write_operation(&self, out: &mut Formatter<'_>, block: Block, node: Node) -> fmt::Result {
+        let data = &self.function.blocks[block];
+        let edges = if node == data.terminator { data.edges.len() } else { 0 };
+        self.write_node(out, node)?;
+        (0..edges).try_for_each(|index| self.write_edge(out, block, index))
     }
 
     fn write_edge(&self, out: &mut Formatter<'_>, block: Block, index: usize) -> fmt::Result {

@@ -16,3 +16,4 @@ mod objects;
 mod profiles;
 mod random_ir;
 mod tool;
+mod view;

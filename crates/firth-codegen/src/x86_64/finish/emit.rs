@@ -199,6 +199,10 @@ impl Emitter<'_> {
 
     /// Attributes what follows to an instruction's position.
     fn locate(&mut self, position: u32) {
+        if self.options.name_nodes {
+            let node = position.checked_sub(1).map(|node| node.to_string()).unwrap_or_default();
+            self.assembler.text(&format!("{}{node}\n", crate::NODE_COMMENT));
+        }
         if self.options.debug_info {
             self.line(source_position(self.function, position));
         }

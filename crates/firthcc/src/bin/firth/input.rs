@@ -59,7 +59,7 @@ impl Input {
         read_module(&self.file, self.c_flags())
     }
 
-    fn c_flags(&self) -> Vec<OsString> {
+    pub fn c_flags(&self) -> Vec<OsString> {
         let level = self.level.to_possible_value().map(|level| format!("-O{}", level.get_name()).into());
         let includes = self.include.iter().flat_map(|directory| ["-I".into(), directory.into()]);
         let macros = self.define.iter().flat_map(|definition| ["-D".into(), definition.clone()]);
@@ -73,13 +73,24 @@ impl Input {
 
 /// The C front end prints its own messages, so its error is empty.
 pub fn read_module(file: &Path, c_flags: Vec<OsString>) -> Result<Module, String> {
-    if file.extension().is_some_and(|extension| extension == "c") {
-        return firthcc::translate_c(file, c_flags).ok_or_else(String::new);
+    match read_ir(file)? {
+        Some(text) => ir::text::parse(&text).map_err(|error| describe_syntax(file, error)),
+        None => firthcc::translate_c(file, c_flags).ok_or_else(String::new),
     }
-    let name = file.display();
+}
+
+/// The text of `file`, unless it is C.
+pub fn read_ir(file: &Path) -> Result<Option<String>, String> {
+    if file.extension().is_some_and(|extension| extension == "c") {
+        return Ok(None);
+    }
     let text = if file == Path::new("-") { io::read_to_string(io::stdin()) } else { fs::read_to_string(file) };
-    let text = text.map_err(|error| format!("firth: error: cannot read '{name}': {error}"))?;
-    ir::text::parse(&text).map_err(|error| format!("{name}:{}:{}: error: {}", error.line, error.column, error.message))
+    text.map(Some).map_err(|error| format!("firth: error: cannot read '{}': {error}", file.display()))
+}
+
+/// The message for an error in the IR text `file`.
+pub fn describe_syntax(file: &Path, error: ir::text::ParseError) -> String {
+    format!("{}:{}:{}: error: {}", file.display(), error.line, error.column, error.message)
 }
 
 /// The message for an error in compiling `file`.

@@ -8,6 +8,7 @@ mod input;
 mod markup;
 mod profile;
 mod run;
+mod view;
 
 use std::io;
 use std::process::ExitCode;
@@ -21,6 +22,7 @@ Examples:
   firthcc -O0 --emit-ir -o a.fir a.c     Get IR text from C
   firth opt --passes if-convert a.fir    Print the IR after these passes
   firth compile a.fir -o a.o             Make an object of IR text
+  firth view a.c --function main         See what each pass does, in a web page
   firth coalesce a.c -- -O2 -Iinclude    Show how far register copies are from the optimum
   firth cov report build --html          Write the coverage of a build as web pages
   firth completions bash                 Print completions for a shell";
@@ -41,6 +43,8 @@ enum Command {
     Compile(compile::CompileArguments),
     /// Compile a module into memory and call its `main`
     Run(run::Arguments),
+    /// Write a web page with a function's source, its IR after each pass, its graphs and its assembly
+    View(view::Arguments),
     /// Compare the register allocator's coalescers with the optimum
     Coalesce(coalesce::Arguments),
     /// Report which lines and branches of a program built with --coverage ran, as gcov does
@@ -61,6 +65,7 @@ fn main() -> ExitCode {
         Command::Opt(arguments) => compile::opt(arguments, threads),
         Command::Compile(arguments) => compile::compile(arguments, threads),
         Command::Run(arguments) => run::run(arguments, threads),
+        Command::View(arguments) => view::run(arguments, threads),
         Command::Coalesce(arguments) => coalesce::run(arguments, threads),
         Command::Cov(arguments) => return cov::run(arguments),
         Command::Profile(command) => return profile::run(command),

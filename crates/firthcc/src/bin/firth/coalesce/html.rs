@@ -4,19 +4,9 @@ use firth::coalescing::Coalescer;
 use firthcc::copy_statistics::{Figures, Record};
 
 use super::tables::{self, Table};
-use crate::markup::escape;
+use crate::markup::{escape, report_start};
 
-const STYLE: &str = "\
-:root { color-scheme: light dark; }
-body { font: 15px/1.4 system-ui, sans-serif; margin: 2em; }
-table { border-collapse: collapse; margin: 1em 0; font-variant-numeric: tabular-nums; }
-th { border-bottom: 1px solid #8888; }
-th, td { padding: .1em .6em; text-align: right; }
-th:first-child, td:first-child { text-align: left; white-space: pre; }
-figure { display: inline-block; margin: 1em 2em 1em 0; }
-svg { font-size: 11px; fill: currentColor; text-anchor: middle; overflow: visible; max-width: 100%; }
-rect, circle { fill: #48c; }
-line { stroke: #8886; }";
+const STYLE: &str = include_str!("style.css");
 
 /// The size of a chart's plotting area, and the margin around it for labels.
 const WIDTH: f64 = 520.0;
@@ -27,8 +17,8 @@ pub fn page(records: &[Record]) -> String {
     let total = Figures::sum(records);
     let histograms: String = tables::HISTOGRAMS.iter().map(|&(name, label)| histogram(&total, name, label)).collect();
     format!(
-        "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n<title>Copy coalescing</title>\n<style>{STYLE}</style>\n\
-         <h1>Copy coalescing</h1>\n{}{}<h2>Problems</h2>\n{}{histograms}<details><summary>Each function</summary>\n{}</details>\n</html>\n",
+        "{}<h1>Copy coalescing</h1>\n{}{}<h2>Problems</h2>\n{}{histograms}<details><summary>Each function</summary>\n{}</details>\n</html>\n",
+        report_start("Copy coalescing", STYLE),
         table(&tables::solvers(records)),
         cost_against_time(&total),
         table(&tables::counts(records)),

@@ -6,13 +6,13 @@ use std::path::Path;
 
 use super::project::{File, LineCounts, Project, Totals, percent};
 use crate::coverage_files::{self as files, Outcome};
-use crate::markup::escape;
+use crate::markup::{self, escape};
 
 const STYLE: &str = include_str!("style.css");
 
 pub fn write(project: &Project, directory: &Path) -> Outcome<()> {
     std::fs::create_dir_all(directory).map_err(files::about(directory))?;
-    let mut index = page_start("Coverage")?;
+    let mut index = page_start("Coverage");
     write_summary_start(&mut index)?;
     for (name, file) in project.named_files() {
         let page_name = page_name(name);
@@ -28,17 +28,12 @@ pub fn write(project: &Project, directory: &Path) -> Outcome<()> {
 /// A name that needs no escaping, and differs for sources with the same name in two directories.
 fn page_name(source: &Path) -> String {
     let name = source.file_name().unwrap_or_default().to_string_lossy();
-    let plain = name.chars().take(64).map(|c| if c.is_ascii_alphanumeric() || c == '.' { c } else { '_' });
     let hash = format!("{:x}", md5::compute(source.as_os_str().as_encoded_bytes()));
-    format!("{}.{}.html", plain.collect::<String>(), &hash[..12])
+    format!("{}.{}.html", markup::plain_name(&name), &hash[..12])
 }
 
-fn page_start(title: &str) -> io::Result<Vec<u8>> {
-    let (mut out, title) = (Vec::new(), escape(title));
-    writeln!(out, "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">")?;
-    writeln!(out, r#"<meta name="viewport" content="width=device-width, initial-scale=1">"#)?;
-    writeln!(out, "<title>{title}</title>\n<style>\n{STYLE}</style>\n<h1>{title}</h1>")?;
-    Ok(out)
+fn page_start(title: &str) -> Vec<u8> {
+    format!("{}<h1>{}</h1>\n", markup::report_start(title, STYLE), escape(title)).into_bytes()
 }
 
 fn write_summary_start(out: &mut Vec<u8>) -> io::Result<()> {
@@ -64,7 +59,7 @@ fn write_summary_row(label: &str, totals: Totals, out: &mut Vec<u8>) -> io::Resu
 }
 
 fn source_page(name: &Path, path: &Path, file: &File) -> io::Result<Vec<u8>> {
-    let mut out = page_start(&name.to_string_lossy())?;
+    let mut out = page_start(&name.to_string_lossy());
     writeln!(out, r#"<p><a href="index.html">All files</a></p>"#)?;
     write_summary_start(&mut out)?;
     write_summary_row(&escape(&name.to_string_lossy()), file.totals(), &mut out)?;
@@ -84,6 +79,9 @@ fn source_page(name: &Path, path: &Path, file: &File) -> io::Result<Vec<u8>> {
         Vec::new()
     });
     let text = files::split_lines(&contents);
+    let kinds = [("ran", "ran"), ("partial", "ran, but a branch was never taken"), ("missed", "never ran")];
+    let legend = kinds.map(|(class, meaning)| format!(r#"<span class="{class}">{meaning}</span>"#));
+    writeln!(out, r#"<p class="legend">{}</p>"#, legend.join(" "))?;
     writeln!(out, "<table class=\"source\">\n<tr><th>Line<th>Count<th>Branches<th>Source")?;
     for (number, text) in (1..).zip(&text) {
         write_line(number, file.lines.get(&number), String::from_utf8_lossy(text).trim_end(), &mut out)?;
