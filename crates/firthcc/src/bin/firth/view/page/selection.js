@@ -59,6 +59,7 @@ function give(roles, name, role) {
 }
 
 /**
+ * The state of memory that an access follows counts as an operand of it.
  * @param {Stage} stage
  * @param {Set<string>} selected
  * @returns {Map<string, Role>}
@@ -73,6 +74,10 @@ function rolesAround(stage, selected) {
   }
   for (const line of selected.size ? stage.lines.values() : []) {
     if (usedBy(line).some((operand) => selected.has(operand))) give(roles, line.name, "user");
+  }
+  for (const { name, inputs } of stage.memory) {
+    if (selected.has(name)) inputs.forEach((input) => give(roles, input, "operand"));
+    else if (inputs.some((input) => selected.has(input))) give(roles, name, "user");
   }
   return roles;
 }
