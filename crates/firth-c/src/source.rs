@@ -42,6 +42,19 @@ impl Location {
     }
 }
 
+/// The first and the last token of a construct.
+#[derive(Clone, Copy, Debug)]
+pub struct Span {
+    pub first: Location,
+    pub last: Location,
+}
+
+impl Span {
+    pub fn of_token(location: Location) -> Span {
+        Span { first: location, last: location }
+    }
+}
+
 /// A file name, as given to `#include` or `#line`. Ids are dense.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct FileId(u32);
@@ -119,6 +132,12 @@ pub struct Expansion {
     /// The macro's name where it was used.
     pub used_at: Location,
     pub name: Name,
+}
+
+impl PartialEq for Expansion {
+    fn eq(&self, other: &Expansion) -> bool {
+        self.start == other.start
+    }
 }
 
 /// Every text and macro expansion of a translation unit.
@@ -201,12 +220,14 @@ impl Sources {
         Some((expansion, expansion.definition.advanced(location.distance_from(expansion.start))))
     }
 
+    /// The expansions that led to a token, innermost first, each with the place in its macro's definition.
+    pub fn expansions(&self, location: Location) -> impl Iterator<Item = (Expansion, Location)> {
+        std::iter::successors(self.expansion(location), |(inner, _)| self.expansion(inner.used_at))
+    }
+
     /// The location itself, or that of the outermost macro use that produced it.
-    pub fn outside_macros(&self, mut location: Location) -> Location {
-        while let Some((expansion, _)) = self.expansion(location) {
-            location = expansion.used_at;
-        }
-        location
+    pub fn outside_macros(&self, location: Location) -> Location {
+        self.expansions(location).last().map_or(location, |(outermost, _)| outermost.used_at)
     }
 
     /// The file, line and column of a location. A token from a macro's body lies where the macro was used.

@@ -16,7 +16,7 @@ impl Parser<'_, '_> {
         let function_type =
             direct.map(|function| self.unit.globals[function].ty).or(self.types().pointee(self.unit.type_of(callee)));
         let Some((function_type, TypeKind::Function(id))) = function_type.map(|ty| (ty, self.types().kind(ty))) else {
-            fail!(self, location, "{} cannot be called", self.describe_value(callee));
+            fail!(self, callee, "{} cannot be called", self.describe_value(callee));
         };
         // Recognizing a function may have given it a prototype.
         let pointer = self.unit.types.pointer_to(function_type);
@@ -26,7 +26,7 @@ impl Parser<'_, '_> {
         let signature = &self.types().signatures[id];
         let (result, named) = (signature.result, signature.parameters.len());
         if arguments.len() < named || arguments.len() > named && signature.prototyped && !signature.variadic {
-            return Err(self.wrong_argument_count(direct, named, arguments.len(), location));
+            return Err(self.wrong_argument_count(direct, named, arguments, location));
         }
         for (index, argument) in arguments.iter_mut().enumerate() {
             *argument = match self.types().signatures[id].parameters.get(index) {
@@ -68,14 +68,16 @@ impl Parser<'_, '_> {
         &mut self,
         callee: Option<GlobalId>,
         wanted: usize,
-        given: usize,
+        arguments: &[ExprId],
         location: Location,
     ) -> Reported {
         let name =
             callee.map_or("the function".to_owned(), |id| format!("'{}'", self.text(self.unit.globals[id].name)));
-        let problem = if given < wanted { "few" } else { "many" };
-        let reported =
-            self.error(location, format_args!("too {problem} arguments: {name} takes {wanted}, not {given}"));
+        let message = |problem| format!("too {problem} arguments: {name} takes {wanted}, not {}", arguments.len());
+        let reported = match arguments.get(wanted) {
+            Some(&extra) => self.error((location, extra, arguments[arguments.len() - 1]), message("many")),
+            None => self.error(location, message("few")),
+        };
         if let Some(declared) = callee.map(|id| self.unit.globals[id].location).filter(|&declared| declared != location)
         {
             self.context().note(declared, "it is declared here");
@@ -88,7 +90,7 @@ impl Parser<'_, '_> {
         let value = self.value(argument)?;
         let ty = self.unit.type_of(value);
         if self.types().is_void(ty) {
-            fail!(self, self.location(value), "an argument cannot have the type 'void'");
+            fail!(self, value, "an argument cannot have the type 'void'");
         }
         Ok(if self.types().float(ty) == Some(FloatKind::Float) {
             self.convert(value, Type::DOUBLE)

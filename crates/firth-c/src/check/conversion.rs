@@ -2,7 +2,7 @@
 
 use super::{Image, Subobject};
 use crate::diagnostic::Warning;
-use crate::parse::{Parsed, Parser, fail, warning};
+use crate::parse::{Parsed, Parser, Subject, fail};
 use crate::source::Location;
 use crate::tree::{BinaryOp, Definition, ExprId, ExprKind, Global, Linkage};
 use crate::types::{BitField, IntegerKind, Qualifiers, Type, TypeKind};
@@ -32,14 +32,10 @@ impl Parser<'_, '_> {
                 Ok(self.make(ExprKind::AddressOf(expr), pointer, self.location(expr)))
             }
             TypeKind::Record(id) if !self.types().records[id].complete => {
-                fail!(self, self.location(expr), "this value has the incomplete type {}", self.describe(ty));
+                fail!(self, expr, "this value has the incomplete type {}", self.describe(ty));
             }
             _ => Ok(match self.unit.kind(expr) {
                 ExprKind::Global(global) if self.unit.globals[global].constexpr => self.folded(expr),
-                ExprKind::Local(local) if !self.unit.locals[local].assigned => {
-                    self.note_early_read(local, self.location(expr));
-                    expr
-                }
                 _ => expr,
             }),
         }
@@ -90,8 +86,9 @@ impl Parser<'_, '_> {
     /// An expression that is compared with zero.
     pub fn condition(&mut self, expr: ExprId) -> Parsed<ExprId> {
         let value = self.value(expr)?;
+        self.warn_of_address_as_condition(value);
         if !self.types().is_scalar(self.unit.type_of(value)) {
-            fail!(self, self.location(value), "a scalar is needed here, not {}", self.describe_value(value));
+            fail!(self, value, "a scalar is needed here, not {}", self.describe_value(value));
         }
         Ok(value)
     }
@@ -106,6 +103,7 @@ impl Parser<'_, '_> {
     }
 
     pub fn convert_as_if_assigned(&mut self, expr: ExprId, ty: Type, purpose: Purpose) -> Parsed<ExprId> {
+        self.require_known(ty)?;
         let value = self.value(expr)?;
         let (from, location) = (self.unit.type_of(value), self.location(value));
         if from.index() == ty.index() && !self.types().is_void(ty) {
@@ -118,11 +116,12 @@ impl Parser<'_, '_> {
                 let value = self.convert(value, member.ty);
                 return self.union_value(ty, member, value, location);
             }
-            fail!(self, location, "incompatible types in {}", self.describe_conversion(from, ty, purpose));
+            fail!(self, value, "incompatible types in {}", self.describe_conversion(from, ty, purpose));
         };
-        if let Some((warning, complaint)) = doubt.filter(|&(warning, _)| self.preprocessor.context.may_warn(warning)) {
+        if let Some((warning, complaint)) = doubt.filter(|&(warning, _)| self.would_warn(warning, location)) {
             let message = format!("{} {complaint}", self.describe_conversion(from, ty, purpose));
-            self.context().warn(warning, location, message);
+            let site = value.site(&self.unit);
+            self.context().warn(warning, site, message);
         }
         self.warn_of_changed_value(value, ty);
         Ok(self.convert(value, ty))
@@ -166,6 +165,9 @@ impl Parser<'_, '_> {
 
     fn pointer_doubt(&self, source: Type, target: Type) -> Doubt {
         let types = self.types();
+        if types.is_function(source) && types.is_void(target) || types.is_void(source) && types.is_function(target) {
+            return Some((Warning::Pedantic, "mixes a pointer to a function with one to an object"));
+        }
         if types.is_void(source) || types.is_void(target) || types.compatible_unqualified(source, target) {
             let discards = !target.qualifiers().contains(source.qualifiers().without(Qualifiers::ATOMIC));
             return (discards && !types.is_function(target))
@@ -209,7 +211,7 @@ impl Parser<'_, '_> {
     }
 
     pub fn cast(&mut self, expr: ExprId, to: Type, location: Location) -> Parsed<ExprId> {
-        // `(void)x` reads nothing, and `x` may well have no value.
+        // An array that is only named, to silence a warning, need not lie in memory.
         let names_variable = self.types().is_void(to) && matches!(self.unit.kind(expr), ExprKind::Local(_));
         let value = if names_variable { expr } else { self.value(expr)? };
         let (types, from) = (self.types(), self.unit.type_of(value));
@@ -239,19 +241,7 @@ impl Parser<'_, '_> {
             _ => types.is_arithmetic(from) && types.is_arithmetic(to),
         };
         if !allowed {
-            fail!(self, location, "cannot cast {} to {}", self.describe_value(value), self.describe(to));
-        }
-        let is_narrow_integer = |ty| types.is_integer(ty) && !types.is_bool(ty) && types.size_of(ty) < 8;
-        if types.is_pointer(from) && is_narrow_integer(to) {
-            warning!(self, PointerToIntCast, location, "the cast to {} drops bits of the pointer", self.describe(to));
-        } else if types.is_pointer(to) && is_narrow_integer(from) && self.unit.literal(value).is_none() {
-            warning!(
-                self,
-                IntToPointerCast,
-                location,
-                "the cast makes a pointer from the narrower {}",
-                self.describe_value(value)
-            );
+            fail!(self, (location, value), "cannot cast {} to {}", self.describe_value(value), self.describe(to));
         }
         Ok(self.convert_explicitly(value, to, location))
     }

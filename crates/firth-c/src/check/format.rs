@@ -72,8 +72,7 @@ fn expectations(mut rest: &str, scans: bool, char: Type) -> Result<Option<Vec<Ex
 
 impl Parser<'_, '_> {
     pub(super) fn check_format(&mut self, format: Format, arguments: &[ExprId]) {
-        let context = &self.preprocessor.context;
-        if !context.may_warn(Warning::Format) && !context.may_warn(Warning::FormatSecurity) {
+        if !self.may_warn(Warning::Format) && !self.may_warn(Warning::FormatSecurity) {
             return;
         }
         let values = format.first_value.and_then(|first| arguments.get(usize::from(first)..));
@@ -84,24 +83,23 @@ impl Parser<'_, '_> {
         {
             return;
         }
-        let location = self.location(string);
         let Some(text) = self.unit.c_string(string) else {
             let is_variable =
                 matches!(self.unit.kind(string), ExprKind::Local(_) | ExprKind::Member(..) | ExprKind::Dereference(_));
             if values.is_empty() && is_variable {
-                warning!(self, FormatSecurity, location, "the format is not a string literal, and has no arguments");
+                warning!(self, FormatSecurity, string, "the format is not a string literal, and has no arguments");
             }
             return;
         };
         match expectations(&String::from_utf8_lossy(text), format.scans, self.types().char) {
-            Err(conversion) => warning!(self, Format, location, "'{}' is not a conversion", conversion.escape_debug()),
+            Err(conversion) => warning!(self, Format, string, "'{}' is not a conversion", conversion.escape_debug()),
             Ok(None) => {}
             Ok(Some(expected)) => {
                 expected.iter().zip(values).for_each(|(expectation, &value)| self.check_formatted(expectation, value));
                 if let Some(unmet) = expected.get(values.len()) {
-                    warning!(self, Format, location, "'{}' has no argument", unmet.conversion);
+                    warning!(self, Format, string, "'{}' has no argument", unmet.conversion);
                 } else if let Some(&extra) = values.get(expected.len()) {
-                    warning!(self, FormatExtraArgs, self.location(extra), "the format does not use this argument");
+                    warning!(self, FormatExtraArgs, extra, "the format does not use this argument");
                 }
             }
         }
@@ -124,13 +122,7 @@ impl Parser<'_, '_> {
                 types.promoted(expectation.ty)
             };
             let (wanted, given) = (self.describe(wanted), self.describe_value(value));
-            warning!(
-                self,
-                Format,
-                self.location(value),
-                "'{}' takes {wanted}, but the argument is {given}",
-                expectation.conversion
-            );
+            warning!(self, Format, value, "'{}' takes {wanted}, but the argument is {given}", expectation.conversion);
         }
     }
 }

@@ -211,7 +211,7 @@ impl Parser<'_, '_> {
         let (list, types) = (self.value(list)?, self.types());
         let state = types.pointee(self.unit.type_of(list)).zip(types.array(self.va_list));
         if !state.is_some_and(|(given, (state, _))| types.compatible_unqualified(given, state)) {
-            fail!(self, self.location(list), "a 'va_list' is needed here, not {}", self.describe_value(list));
+            fail!(self, list, "a 'va_list' is needed here, not {}", self.describe_value(list));
         }
         Ok(list)
     }

@@ -215,7 +215,7 @@ impl Parser<'_, '_> {
                 Ok(())
             }
         };
-        written.map_err(|message| self.error(self.location(value), message))
+        written.map_err(|message| self.error(value, message))
     }
 
     /// Whether a number in an automatic object goes into the bytes. The first that does takes the earlier ones along.
@@ -274,17 +274,11 @@ impl Parser<'_, '_> {
         let (width, given) = (self.types().size_of(element), self.unit.strings[string].bytes.len() as u64);
         let size = if let ArrayLength::Fixed(length) = length { length * width } else { given };
         if given - width > size {
-            warning!(
-                self,
-                Constraint,
-                self.location(literal),
-                "the string is too long for {}",
-                self.describe(array.ty)
-            );
+            warning!(self, Constraint, literal, "the string is too long for {}", self.describe(array.ty));
         }
         image.claim(8 * array.offset..8 * (array.offset + size));
         if let Err(message) = image.write(array.offset, &self.unit.strings[string].bytes[..given.min(size) as usize]) {
-            fail!(self, self.location(literal), "{message}");
+            fail!(self, literal, "{message}");
         }
         Ok(given / width)
     }

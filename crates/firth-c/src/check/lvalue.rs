@@ -3,11 +3,12 @@
 use smallvec::SmallVec;
 
 use super::Purpose;
+use crate::diagnostic::Warning;
 use crate::name::Name;
-use crate::parse::{Parsed, Parser, fail, warning};
+use crate::parse::{Parsed, Parser, Reported, fail, warning};
 use crate::source::Location;
 use crate::tree::{BinaryOp, ExprId, ExprKind, Flags, GlobalId};
-use crate::types::{Qualifiers, Type, TypeKind};
+use crate::types::{Qualifiers, Type, TypeKind, Types};
 
 impl Parser<'_, '_> {
     pub fn global_reference(&mut self, id: GlobalId, location: Location) -> ExprId {
@@ -16,6 +17,10 @@ impl Parser<'_, '_> {
         let (name, ty) = (global.name, global.ty);
         if global.attributes.has(Flags::DEPRECATED) {
             warning!(self, DeprecatedDeclarations, location, "'{}' is deprecated", self.text(name));
+            if self.would_warn(Warning::DeprecatedDeclarations, location) {
+                let declared = self.unit.globals[id].location;
+                self.context().note(declared, "it is declared here");
+            }
         }
         self.make(ExprKind::Global(id), ty, location)
     }
@@ -23,7 +28,7 @@ impl Parser<'_, '_> {
     pub fn dereference(&mut self, pointer: ExprId, location: Location) -> Parsed<ExprId> {
         let pointer = self.value(pointer)?;
         let Some(pointee) = self.types().pointee(self.unit.type_of(pointer)) else {
-            fail!(self, location, "unary '*' needs a pointer, not {}", self.describe_value(pointer));
+            fail!(self, (location, pointer), "unary '*' needs a pointer, not {}", self.describe_value(pointer));
         };
         Ok(self.make(ExprKind::Dereference(pointer), pointee, location))
     }
@@ -33,7 +38,7 @@ impl Parser<'_, '_> {
         let ty = self.unit.type_of(pointer);
         if self.types().pointee(ty).is_none() && !self.types().is_array(ty) {
             let hint = if self.types().record(ty).is_some() { "; did you mean '.'?" } else { "" };
-            fail!(self, location, "'->' needs a pointer, not {}{hint}", self.describe_value(pointer));
+            fail!(self, (location, pointer), "'->' needs a pointer, not {}{hint}", self.describe_value(pointer));
         }
         self.dereference(pointer, location)
     }
@@ -49,15 +54,15 @@ impl Parser<'_, '_> {
 
     pub fn address_of(&mut self, operand: ExprId, location: Location) -> Parsed<ExprId> {
         if !self.unit.is_lvalue(operand) {
-            fail!(self, location, "unary '&' needs an lvalue");
+            fail!(self, (location, operand), "unary '&' needs an lvalue");
         }
         if self.bit_field(operand).is_some() {
-            fail!(self, location, "a bit-field has no address");
+            fail!(self, (location, operand), "a bit-field has no address");
         }
         if let ExprKind::Local(local) = self.unit.kind(operand)
             && self.unit.locals[local].declared_register
         {
-            fail!(self, location, "a 'register' variable has no address");
+            fail!(self, (location, operand), "a 'register' variable has no address");
         }
         self.keep_in_memory(operand);
         let pointer = self.unit.types.pointer_to(self.unit.type_of(operand));
@@ -78,7 +83,7 @@ impl Parser<'_, '_> {
         if !indexes(base_type, index_type) && !indexes(index_type, base_type) {
             fail!(
                 self,
-                location,
+                (location, base, index),
                 "{} cannot be subscripted with {}",
                 self.describe_value(base),
                 self.describe_value(index)
@@ -90,30 +95,32 @@ impl Parser<'_, '_> {
 
     /// The indices of the fields that lead to a member, through any anonymous ones.
     pub fn member_path(&mut self, ty: Type, name: Name, location: Location) -> Parsed<SmallVec<[u32; 4]>> {
-        let (types, mut path) = (self.types(), SmallVec::new());
+        let types = self.types();
         let Some(record) = types.record(ty) else {
             let is_indirect = types.pointee(ty).is_some_and(|pointee| types.record(pointee).is_some());
             let hint = if is_indirect { "; did you mean '->'?" } else { "" };
             fail!(self, location, "{} is not a structure or a union{hint}", self.describe(ty));
         };
-        if types.find_member(record, name, &mut path) {
-            return Ok(path);
-        }
         if !record.complete {
             fail!(self, location, "{} is incomplete, so it has no members", self.describe(ty.unqualified()));
         }
-        let mut names = Vec::new();
-        types.member_names(record, &mut names);
-        let message = format!("{} has no member named '{}'", self.describe(ty.unqualified()), self.text(name));
-        let reported = self.error(location, message);
-        self.suggest(location, name, &names);
-        Err(reported)
+        if let Some(path) = types.members(record).path(name) {
+            return Ok(path);
+        }
+        if self.excuse(name) {
+            let message = format!("{} has no member named '{}'", self.describe(ty.unqualified()), self.text(name));
+            self.error(location, message);
+            let names = |types: &Types| types.record(ty).map_or(Vec::new(), |record| types.members(record).names());
+            self.suggest(location, name, |parser| names(parser.types()));
+        }
+        Err(Reported)
     }
 
     pub fn member_access(&mut self, mut record: ExprId, name: Name, location: Location) -> Parsed<ExprId> {
         for index in self.member_path(self.unit.type_of(record), name, location)? {
             let inherited = self.unit.type_of(record).qualifiers().without(Qualifiers::ATOMIC);
             let ty = self.unit.types.qualified(self.unit.field(record, index).ty, inherited);
+            self.require_known(ty)?;
             record = self.make(ExprKind::Member(record, index), ty, location);
         }
         Ok(record)
@@ -147,13 +154,13 @@ impl Parser<'_, '_> {
         self.note_assignment(target);
         let (types, ty) = (self.types(), self.unit.type_of(target));
         if !self.unit.is_lvalue(target) {
-            fail!(self, location, "only an lvalue can be assigned to");
+            fail!(self, (location, target), "only an lvalue can be assigned to");
         }
         if types.is_array(ty) || !types.is_complete(ty) {
-            fail!(self, location, "an object of the type {} cannot be assigned to", self.describe(ty));
+            fail!(self, (location, target), "an object of the type {} cannot be assigned to", self.describe(ty));
         }
         if types.has_const_part(ty) {
-            fail!(self, location, "an object of the type {} is read-only", self.describe(ty));
+            fail!(self, (location, target), "an object of the type {} is read-only", self.describe(ty));
         }
         Ok(ty.unqualified())
     }

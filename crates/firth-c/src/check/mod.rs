@@ -6,7 +6,6 @@
 mod atomic;
 mod call;
 mod conversion;
-mod flow;
 mod format;
 mod generic;
 mod image;
@@ -43,7 +42,7 @@ impl Parser<'_, '_> {
     /// Adds a node, or the constant that it amounts to.
     pub fn make(&mut self, kind: ExprKind, ty: Type, location: Location) -> ExprId {
         let expressions = &self.unit.expressions;
-        let (mut height, mut has_effects, mut all_literal) = (0, ty.is_volatile(), true);
+        let (mut height, mut has_effects, mut all_literal) = (0, ty.is_volatile() || ty.is_atomic(), true);
         self.unit.for_each_operand(kind, |id| {
             let operand = &expressions[id];
             let chained = matches!((kind, operand.kind),
@@ -69,7 +68,11 @@ impl Parser<'_, '_> {
             height = NESTING_LIMIT as u16;
         }
         self.tallest = self.tallest.max(height);
-        let expr = self.unit.expressions.push(Expr { kind, ty, location, height, parenthesized: false, has_effects });
+        let mut node = Expr { height, has_effects, ..Expr::leaf(kind, ty, location) };
+        if let ExprKind::Convert(operand) | ExprKind::AddressOf(operand) = kind {
+            node.span = self.unit.expressions[operand].span;
+        }
+        let expr = self.unit.expressions.push(node);
         if all_literal && self.may_fold(kind, ty) { self.folded(expr) } else { expr }
     }
 
@@ -105,13 +108,13 @@ impl Parser<'_, '_> {
 
     pub fn constant(&mut self, number: Number, ty: Type, location: Location) -> ExprId {
         let kind = self.literal_kind(number);
-        self.unit.expressions.push(Expr { kind, ty, location, height: 0, parenthesized: false, has_effects: false })
+        self.unit.expressions.push(Expr::leaf(kind, ty, location))
     }
 
     /// A constant of an integer or pointer type, in whose range `value` lies.
     pub fn integer(&mut self, value: i64, ty: Type, location: Location) -> ExprId {
         let kind = ExprKind::Integer(value);
-        self.unit.expressions.push(Expr { kind, ty, location, height: 0, parenthesized: false, has_effects: false })
+        self.unit.expressions.push(Expr::leaf(kind, ty, location))
     }
 
     pub fn builtin(&mut self, builtin: Builtin, arguments: &[ExprId], ty: Type, location: Location) -> ExprId {
@@ -169,11 +172,11 @@ impl Parser<'_, '_> {
 
     pub fn require_integer_constant(&mut self, expr: ExprId) -> Parsed<i128> {
         if !self.types().is_integer(self.unit.type_of(expr)) {
-            fail!(self, self.location(expr), "an integer constant is needed here, not {}", self.describe_value(expr));
+            fail!(self, expr, "an integer constant is needed here, not {}", self.describe_value(expr));
         }
         match self.unit.evaluate_initializer(expr) {
             Some(Constant::Real(Number::Integer(value, _))) => Ok(value),
-            _ => fail!(self, self.location(expr), "this expression is not constant"),
+            _ => fail!(self, expr, "this expression is not constant"),
         }
     }
 }

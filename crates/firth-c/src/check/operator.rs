@@ -19,7 +19,7 @@ impl Parser<'_, '_> {
             _ => types.is_real(types.component(ty)),
         };
         if !allowed {
-            fail!(self, location, "this operator cannot be applied to {}", self.describe_value(operand));
+            fail!(self, (location, operand), "this operator cannot be applied to {}", self.describe_value(operand));
         }
         let Some(op) = op else { return Ok(self.convert_explicitly(operand, ty, location)) };
         let operand = self.convert(operand, ty);
@@ -51,14 +51,13 @@ impl Parser<'_, '_> {
     #[cold]
     fn invalid_operands(&mut self, operator: &str, left: ExprId, right: ExprId, location: Location) -> Reported {
         let (first, second) = (self.describe_value(left), self.describe_value(right));
-        self.error(location, format_args!("'{operator}' cannot be applied to {first} and {second}"))
+        self.error((location, left, right), format_args!("'{operator}' cannot be applied to {first} and {second}"))
     }
 
     fn logical(&mut self, op: BinaryOp, left: ExprId, right: ExprId, location: Location) -> Parsed<ExprId> {
         let (left, right) = (self.condition(left)?, self.condition(right)?);
-        let decisive = op == BinaryOp::LogicalOr;
-        if self.unit.literal(left).is_some_and(|first| first.is_zero() != decisive) {
-            return Ok(self.integer(decisive.into(), Type::INT, location));
+        if self.unit.decides(op, left) {
+            return Ok(self.integer((op == BinaryOp::LogicalOr).into(), Type::INT, location));
         }
         Ok(self.make(ExprKind::Binary(op, left, right), Type::INT, location))
     }
@@ -143,7 +142,7 @@ impl Parser<'_, '_> {
             warning!(
                 self,
                 Constraint,
-                location,
+                (location, left, right),
                 "comparing {} with {}",
                 self.describe_value(left),
                 self.describe_value(right)
@@ -173,7 +172,21 @@ impl Parser<'_, '_> {
             _ => return Ok(None),
         };
         if !types.is_complete(pointee) && !types.is_void(pointee) && !types.is_function(pointee) {
-            fail!(self, location, "arithmetic on a pointer to the incomplete type {}", self.describe(pointee));
+            fail!(
+                self,
+                (location, pointer),
+                "arithmetic on a pointer to the incomplete type {}",
+                self.describe(pointee)
+            );
+        }
+        if !types.is_complete(pointee) {
+            warning!(
+                self,
+                PointerArith,
+                (location, pointer),
+                "ISO C does not have arithmetic on {}",
+                self.describe(ty)
+            );
         }
         let (other, ty) = match op {
             BinaryOp::PointerDifference => (other, Type::LONG),
@@ -239,7 +252,7 @@ impl Parser<'_, '_> {
         warning!(
             self,
             Constraint,
-            location,
+            (location, yes, no),
             "'?:' chooses between {} and {}",
             self.describe_value(yes),
             self.describe_value(no)

@@ -71,6 +71,11 @@ impl Unit {
         if let Number::Integer(value, _) = self.literal(expr)? { Some(value) } else { None }
     }
 
+    /// Whether an operand of `&&` or `||` is a literal that settles the result.
+    pub fn decides(&self, op: BinaryOp, operand: ExprId) -> bool {
+        self.literal(operand).is_some_and(|value| value.is_zero() == (op == BinaryOp::LogicalAnd))
+    }
+
     /// Evaluates an expression that reads no object but `constexpr` ones.
     pub fn evaluate(&self, expr: ExprId) -> Option<Constant> {
         Evaluator { unit: self, reads_const_objects: false, depth: 0 }.value(expr)
@@ -83,6 +88,11 @@ impl Unit {
     /// Evaluates part of a static initializer.
     pub fn evaluate_initializer(&self, expr: ExprId) -> Option<Constant> {
         Evaluator { unit: self, reads_const_objects: true, depth: 0 }.value(expr)
+    }
+
+    /// Whether a scalar is not zero, if constants and `const` objects settle that.
+    pub fn constant_truth(&self, expr: ExprId) -> Option<bool> {
+        Evaluator { unit: self, reads_const_objects: true, depth: 0 }.truth(expr)
     }
 
     /// The address of an lvalue, if it is constant.

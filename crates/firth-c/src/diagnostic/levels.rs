@@ -26,15 +26,16 @@ pub(super) struct Levels {
 
 /// The warnings that `-Wname` covers, each with whether it is named outright.
 fn covered_by(name: &str) -> impl Iterator<Item = (usize, bool)> {
-    let name = name.split('=').next().unwrap_or(name);
+    let (name, strength) = name.split_once('=').unwrap_or((name, ""));
     WARNINGS.iter().enumerate().filter_map(move |(index, &(warning, own_name, group))| {
         let is_member = match name {
             "all" => matches!(group, WarningGroup::All | WarningGroup::Unused),
             "unused" => group == WarningGroup::Unused || warning == Warning::UnusedParameter,
             "extra" => group == WarningGroup::Extra,
-            "pedantic" => group == WarningGroup::Pedantic,
-            "implicit" => matches!(warning, Warning::ImplicitInt | Warning::ImplicitFunctionDeclaration),
-            "format" => warning == Warning::FormatExtraArgs,
+            "pedantic" => group == WarningGroup::Pedantic || warning == Warning::PointerSign,
+            "implicit" => own_name.starts_with("implicit-"),
+            "format" => warning == Warning::FormatExtraArgs || strength == "2" && warning == Warning::FormatSecurity,
+            "uninitialized" => warning == Warning::MaybeUninitialized,
             _ => false,
         };
         let is_named = name == own_name && !name.is_empty();
@@ -67,10 +68,10 @@ fn initial_state(options: &WarningOptions) -> State {
         }
     }
     std::array::from_fn(|index| {
-        let group = WARNINGS[index].2;
+        let (warning, _, group) = WARNINGS[index];
         let is_default = matches!(group, WarningGroup::Default | WarningGroup::Required);
-        let is_pedantic_error =
-            options.pedantic_errors && matches!(group, WarningGroup::Required | WarningGroup::Pedantic);
+        let is_pedantic_error = options.pedantic_errors
+            && (matches!(group, WarningGroup::Required | WarningGroup::Pedantic) || warning == Warning::PointerSign);
         if !by_name[index].or(by_group[index]).unwrap_or(is_default || is_pedantic_error) {
             Level::Ignored
         } else if as_error[index].unwrap_or(all_are_errors || is_pedantic_error) {
@@ -88,6 +89,7 @@ impl Levels {
         Levels { initial, changes: Vec::new(), pushed: Vec::new(), is_ever_on, is_silent: options.silent }
     }
 
+    #[inline]
     pub fn is_ever_on(&self, warning: Warning) -> bool {
         !self.is_silent && self.is_ever_on[warning as usize]
     }

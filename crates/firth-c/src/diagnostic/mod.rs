@@ -3,6 +3,7 @@
 //! Phases report through the methods that this module adds to [`Context`]. A message is anything that can be displayed,
 //! so `format_args!` costs nothing when the warning is off. Diagnostics are collected, and rendered by the caller.
 
+mod excerpt;
 mod levels;
 mod render;
 mod warning;
@@ -13,7 +14,7 @@ use levels::{Level, Levels};
 pub use warning::{Warning, WarningGroup, WarningOptions};
 
 use crate::context::Context;
-use crate::source::Location;
+use crate::source::{Location, Span};
 
 /// Warnings after this many are dropped.
 const MAX_DIAGNOSTICS: usize = 10_000;
@@ -27,14 +28,25 @@ pub enum Severity {
     Fatal,
 }
 
+/// What a diagnostic points at: a token, and the constructs to underline.
+#[derive(Clone, Copy, Debug)]
+pub struct Site {
+    pub caret: Location,
+    pub spans: [Option<Span>; 2],
+}
+
+impl From<Location> for Site {
+    fn from(caret: Location) -> Site {
+        Site { caret, spans: [None; 2] }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Diagnostic {
     pub severity: Severity,
     /// The option that controls it.
     pub warning: Option<Warning>,
-    pub location: Location,
-    /// The first and the last token to underline.
-    pub range: Option<(Location, Location)>,
+    pub site: Site,
     pub message: String,
 }
 
@@ -77,35 +89,45 @@ impl Diagnostics {
         self.levels.apply_pragma(from, action, flag)
     }
 
-    fn push(&mut self, severity: Severity, warning: Option<Warning>, location: Location, message: &dyn Display) {
-        self.reported.push(Diagnostic { severity, warning, location, range: None, message: message.to_string() });
+    fn push(&mut self, severity: Severity, warning: Option<Warning>, site: Site, message: &dyn Display) {
+        self.reported.push(Diagnostic { severity, warning, site, message: message.to_string() });
     }
 }
 
 impl Context {
-    pub fn error(&mut self, location: Location, message: impl Display) {
-        self.report(Severity::Error, None, location, &message);
+    pub fn error(&mut self, site: impl Into<Site>, message: impl Display) {
+        self.report(Severity::Error, None, site.into(), &message);
     }
 
     /// Reports an error that ends the compilation, such as a limit passed.
     pub fn fatal(&mut self, location: Location, message: impl Display) {
-        self.report(Severity::Fatal, None, location, &message);
+        self.report(Severity::Fatal, None, location.into(), &message);
     }
 
     /// Reports a warning, unless it is off at that place or the place is in a system header.
-    pub fn warn(&mut self, warning: Warning, location: Location, message: impl Display) {
-        self.diagnostics.last_was_kept = false;
-        if !self.may_warn(warning) || warning.is_silent_at(location, &self.sources) {
-            return;
-        }
-        match self.diagnostics.levels.at(warning, location, &self.sources) {
-            Level::Ignored => {}
-            Level::Warning => self.report(Severity::Warning, Some(warning), location, &message),
-            Level::Error => self.report(Severity::Error, Some(warning), location, &message),
+    pub fn warn(&mut self, warning: Warning, site: impl Into<Site>, message: impl Display) {
+        let site = site.into();
+        match self.level(warning, site.caret) {
+            Level::Ignored => self.diagnostics.last_was_kept = false,
+            Level::Warning => self.report(Severity::Warning, Some(warning), site, &message),
+            Level::Error => self.report(Severity::Error, Some(warning), site, &message),
         }
     }
 
+    /// Whether a warning at this place would be reported.
+    pub fn would_warn(&self, warning: Warning, location: Location) -> bool {
+        self.level(warning, location) != Level::Ignored
+    }
+
+    fn level(&self, warning: Warning, location: Location) -> Level {
+        if !self.may_warn(warning) || warning.is_silent_at(location, &self.sources) {
+            return Level::Ignored;
+        }
+        self.diagnostics.levels.at(warning, location, &self.sources)
+    }
+
     /// Whether a warning is on anywhere so far: a cheap test before a costly check.
+    #[inline]
     pub fn may_warn(&self, warning: Warning) -> bool {
         self.diagnostics.levels.is_ever_on(warning)
     }
@@ -113,19 +135,12 @@ impl Context {
     /// Adds a note to the error or warning just reported.
     pub fn note(&mut self, location: Location, message: impl Display) {
         if self.diagnostics.last_was_kept {
-            self.diagnostics.push(Severity::Note, None, location, &message);
-        }
-    }
-
-    /// Underlines the tokens from `first` to `last` in the diagnostic just reported.
-    pub fn underline(&mut self, first: Location, last: Location) {
-        if let Some(diagnostic) = self.diagnostics.reported.last_mut().filter(|_| self.diagnostics.last_was_kept) {
-            diagnostic.range = Some((first, last));
+            self.diagnostics.push(Severity::Note, None, location.into(), &message);
         }
     }
 
     #[cold]
-    pub(crate) fn report(&mut self, severity: Severity, warning: Option<Warning>, at: Location, message: &dyn Display) {
+    pub(crate) fn report(&mut self, severity: Severity, warning: Option<Warning>, at: Site, message: &dyn Display) {
         let diagnostics = &mut self.diagnostics;
         let is_error = matches!(severity, Severity::Error | Severity::Fatal);
         diagnostics.last_was_kept = !diagnostics.stopped && (is_error || diagnostics.reported.len() < MAX_DIAGNOSTICS);
@@ -135,7 +150,7 @@ impl Context {
         let limit = self.options.warnings.error_limit;
         if is_error && limit != 0 && diagnostics.error_count == limit {
             let message = format_args!("stopping after {limit} errors; -fmax-errors=N sets the limit");
-            diagnostics.push(Severity::Fatal, None, Location::NONE, &message);
+            diagnostics.push(Severity::Fatal, None, Location::NONE.into(), &message);
             (diagnostics.stopped, diagnostics.last_was_kept) = (true, false);
             return;
         }

@@ -2,17 +2,14 @@
 //! includes and macros that led to it.
 
 use std::fmt::{self, Write};
-use std::ops::Range;
 
-use super::{Diagnostic, Severity};
+use super::excerpt::{Excerpt, printable};
+use super::{Diagnostic, Severity, Site};
 use crate::context::Context;
-use crate::lex::{self, Dialect};
-use crate::source::Location;
+use crate::source::{Location, Span};
 
 /// How many steps of a chain of includes or macros are shown.
 const MAX_CHAIN: usize = 8;
-/// How many bytes of a long line are shown on either side of the caret.
-const MAX_REACH: usize = 120;
 
 const BOLD: &str = "1";
 const GREEN: &str = "1;32";
@@ -39,7 +36,7 @@ impl Context {
 
 impl Renderer<'_> {
     fn diagnostic(&mut self, diagnostic: &Diagnostic) -> fmt::Result {
-        let Diagnostic { severity, warning, location, range, message } = diagnostic;
+        let Diagnostic { severity, warning, site, message } = diagnostic;
         let option = match (warning.map(|warning| warning.name()), severity) {
             (None | Some(""), Severity::Warning) | (None, _) => String::new(),
             (Some(""), _) => " [-Werror]".to_owned(),
@@ -47,14 +44,21 @@ impl Renderer<'_> {
             (Some(name), _) => format!(" [-Werror={name}]"),
         };
         if *severity != Severity::Note {
-            self.include_chain(*location)?;
+            self.include_chain(site.caret)?;
         }
-        self.entry(*severity, *location, *range, &format!("{message}{option}"))?;
+        self.entry(*severity, *site, &format!("{message}{option}"))?;
+        self.macro_chain(*site)
+    }
+
+    /// Shows each macro that led to the caret, outermost first, with the spans that lie in its definition.
+    fn macro_chain(&mut self, site: Site) -> fmt::Result {
         let sources = &self.context.sources;
-        let chain = std::iter::successors(sources.expansion(*location), |(inner, _)| sources.expansion(inner.used_at));
-        for (expansion, definition) in chain.collect::<Vec<_>>().into_iter().rev().take(MAX_CHAIN) {
+        let chain: Vec<_> = sources.expansions(site.caret).collect();
+        for (expansion, caret) in abridged(chain) {
+            let within = |end| sources.expansions(end).find(|step| step.0 == expansion).map(|step| step.1);
+            let spans = site.spans.map(|span| Some(Span { first: within(span?.first)?, last: within(span?.last)? }));
             let message = format!("expanded from macro '{}'", self.context.names.text(expansion.name));
-            self.entry(Severity::Note, definition, None, &message)?;
+            self.entry(Severity::Note, Site { caret, spans }, &message)?;
         }
         Ok(())
     }
@@ -66,7 +70,7 @@ impl Renderer<'_> {
             return Ok(());
         }
         let chain: Vec<Location> = std::iter::successors(include, |&inner| sources.included_from(inner)).collect();
-        for position in chain.into_iter().rev().take(MAX_CHAIN).filter_map(|at| sources.position(at)) {
+        for position in abridged(chain).filter_map(|at| sources.position(at)) {
             writeln!(
                 self.text,
                 "In file included from {}:{}:",
@@ -77,15 +81,9 @@ impl Renderer<'_> {
         Ok(())
     }
 
-    fn entry(
-        &mut self,
-        severity: Severity,
-        at: Location,
-        range: Option<(Location, Location)>,
-        message: &str,
-    ) -> fmt::Result {
+    fn entry(&mut self, severity: Severity, site: Site, message: &str) -> fmt::Result {
         let sources = &self.context.sources;
-        let place = match sources.position(at) {
+        let place = match sources.position(site.caret) {
             Some(position) => format!("{}:{}:{}:", sources.file_name(position.file), position.line, position.column),
             None => format!("{}:", self.program),
         };
@@ -96,35 +94,12 @@ impl Renderer<'_> {
             Severity::Fatal => ("fatal error:", "1;31"),
         };
         let (place, label) = (self.paint(BOLD, &printable(&place)), self.paint(colour, label));
-        writeln!(self.text, "{place} {label} {}", printable(message))?;
-        self.excerpt(at, range)
-    }
-
-    /// The source line, with a caret under `at` and tildes under the rest of its token or of `range`.
-    fn excerpt(&mut self, at: Location, range: Option<(Location, Location)>) -> fmt::Result {
-        let sources = &self.context.sources;
-        let (Some(position), Some((line, caret))) = (sources.position(at), sources.line_text(at)) else {
-            return Ok(());
-        };
-        if line.is_empty() {
-            return Ok(());
-        }
-        let caret = caret.min(line.len());
-        let offset_in_line =
-            |other| sources.line_text(other).filter(|found| std::ptr::eq(found.0, line)).map(|found| found.1);
-        let (first, last) = range.map_or((None, None), |(first, last)| (offset_in_line(first), offset_in_line(last)));
-        let last = last.unwrap_or(caret).clamp(caret, line.len());
-        let shown = caret.saturating_sub(MAX_REACH)..line.len().min(caret + MAX_REACH);
-        let end = last + lex::token_length(&line[last..], Dialect::new(&self.context.options));
-        let underlined = first.unwrap_or(caret).clamp(shown.start, caret)..end.min(shown.end);
-
-        let text = |range: Range<usize>| printable(&String::from_utf8_lossy(&line[range]));
-        let width = |range: Range<usize>| text(range).chars().count();
-        let indent = " ".repeat(width(shown.start..underlined.start));
-        let (before, after) = (width(underlined.start..caret), width(caret..underlined.end).saturating_sub(1));
-        let marks = self.paint(GREEN, &format!("{}^{}", "~".repeat(before), "~".repeat(after)));
-        let number = format!("{:5}", position.line);
-        writeln!(self.text, "{number} | {}\n{:width$} | {indent}{marks}", text(shown), "", width = number.len())
+        let message = printable(message);
+        let message = if severity == Severity::Note { message } else { self.paint(BOLD, &message) };
+        writeln!(self.text, "{place} {label} {message}")?;
+        let Some(Excerpt { line, text, marks }) = Excerpt::of(site, self.context) else { return Ok(()) };
+        let (number, marks) = (format!("{line:5}"), self.paint(GREEN, &marks));
+        writeln!(self.text, "{number} | {text}\n{:width$} | {marks}", "", width = number.len())
     }
 
     fn paint(&self, colour: &str, text: &str) -> String {
@@ -132,7 +107,10 @@ impl Renderer<'_> {
     }
 }
 
-/// The text without the control characters that a terminal would obey.
-fn printable(text: &str) -> String {
-    text.replace('\t', "    ").replace(char::is_control, "\u{fffd}")
+/// A chain from its outermost step, which is its last, inwards. A long one loses its middle.
+fn abridged<T>(mut chain: Vec<T>) -> impl Iterator<Item = T> {
+    if chain.len() > MAX_CHAIN {
+        chain.drain(MAX_CHAIN / 2..chain.len() - MAX_CHAIN / 2);
+    }
+    chain.into_iter().rev()
 }

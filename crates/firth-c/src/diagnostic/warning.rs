@@ -31,10 +31,14 @@ warnings! {
     // A warning that has no flag of its own, and one of those that ISO C requires.
     Other "" Default,
     Constraint "" Required,
+    Address "address" All,
+    ArrayBounds "array-bounds" All,
     Attributes "attributes" Default,
     AttributeWarning "attribute-warning" Default,
     BuiltinDeclarationMismatch "builtin-declaration-mismatch" Default,
     BuiltinMacroRedefined "builtin-macro-redefined" Default,
+    CastQual "cast-qual" Named,
+    CharSubscripts "char-subscripts" All,
     CoverageMismatch "coverage-mismatch" Default,
     Cpp "cpp" Default,
     DateTime "date-time" Named,
@@ -42,40 +46,58 @@ warnings! {
     DeprecatedDeclarations "deprecated-declarations" Default,
     DiscardedQualifiers "discarded-qualifiers" Required,
     DivByZero "div-by-zero" Default,
+    EmptyBody "empty-body" Extra,
     EndifLabels "endif-labels" Required,
     Format "format" All,
     FormatExtraArgs "format-extra-args" All,
     FormatSecurity "format-security" Named,
     ImplicitFunctionDeclaration "implicit-function-declaration" Required,
+    // C89 allows the same.
+    C89ImplicitDeclaration "implicit-function-declaration" All,
     ImplicitInt "implicit-int" Required,
     IncompatiblePointerTypes "incompatible-pointer-types" Required,
     IntConversion "int-conversion" Required,
     IntToPointerCast "int-to-pointer-cast" Default,
+    LongLong "long-long" Pedantic,
+    MaybeUninitialized "maybe-uninitialized" All,
+    MissingDeclarations "missing-declarations" Named,
     MissingProfile "missing-profile" Default,
     MissingPrototypes "missing-prototypes" Named,
     Multichar "multichar" Default,
+    OldStyleDefinition "old-style-definition" Named,
     Overflow "overflow" Default,
     Parentheses "parentheses" All,
     Pedantic "pedantic" Pedantic,
+    PointerArith "pointer-arith" Pedantic,
     PointerSign "pointer-sign" All,
     PointerToIntCast "pointer-to-int-cast" Default,
     Pragmas "pragmas" Default,
     ReturnLocalAddr "return-local-addr" Default,
     ReturnType "return-type" All,
+    // The part of that warning that ISO C requires.
+    ReturnMismatch "return-type" Required,
+    Shadow "shadow" Named,
     ShiftCountNegative "shift-count-negative" Default,
     ShiftCountOverflow "shift-count-overflow" Default,
     SignCompare "sign-compare" Extra,
+    SizeofArrayArgument "sizeof-array-argument" Default,
     StrictPrototypes "strict-prototypes" Named,
     Switch "switch" All,
+    SwitchDefault "switch-default" Named,
+    SwitchEnum "switch-enum" Named,
+    TautologicalCompare "tautological-compare" All,
+    TypeLimits "type-limits" Extra,
     Undef "undef" Named,
     Uninitialized "uninitialized" All,
     UnknownPragmas "unknown-pragmas" All,
+    UnusedButSetVariable "unused-but-set-variable" Unused,
     UnusedFunction "unused-function" Unused,
     UnusedLabel "unused-label" Unused,
     UnusedParameter "unused-parameter" Extra,
     UnusedResult "unused-result" Default,
     UnusedValue "unused-value" Unused,
     UnusedVariable "unused-variable" Unused,
+    VariadicMacros "variadic-macros" Pedantic,
     Vla "vla" Named,
 }
 
@@ -87,6 +109,12 @@ impl Warning {
 
     pub fn group(self) -> WarningGroup {
         WARNINGS[self as usize].2
+    }
+
+    /// Whether it is about the values that code computes, and so is idle where the code never runs.
+    pub(crate) fn concerns_values(self) -> bool {
+        use Warning::*;
+        matches!(self, DivByZero | Overflow | ShiftCountNegative | ShiftCountOverflow | SignCompare | TypeLimits)
     }
 
     /// `#warning` is heard from anywhere, and a style warning is not the user's concern in a system header's macro.

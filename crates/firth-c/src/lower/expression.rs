@@ -85,7 +85,7 @@ impl FunctionLowering<'_, '_> {
             ExprKind::Conditional(test, yes, no) => self.choose(test, [yes, no], Self::discard),
             ExprKind::Convert(operand) => self.discard(operand),
             ExprKind::Call(..) => _ = self.value(expr),
-            _ if !node.has_effects && !node.ty.is_atomic() => {}
+            _ if !node.has_effects => {}
             _ => _ = self.value(expr),
         }
     }

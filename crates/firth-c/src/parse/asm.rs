@@ -66,14 +66,14 @@ impl Parser<'_, '_> {
             fail!(self, location, "the constraint of an output, and of no input, starts with '=' or '+'");
         }
         if is_output && !self.unit.is_lvalue(value) {
-            fail!(self, self.location(value), "the output of an 'asm' must be an lvalue");
+            fail!(self, value, "the output of an 'asm' must be an lvalue");
         }
         if is_output {
             self.note_assignment(value);
         }
         let in_memory = self.is_memory_operand(&constraint, value);
         if in_memory && self.bit_field(value).is_some() {
-            fail!(self, self.location(value), "a bit-field cannot be an operand in memory");
+            fail!(self, value, "a bit-field cannot be an operand in memory");
         }
         if in_memory {
             self.keep_in_memory(value);
@@ -82,7 +82,7 @@ impl Parser<'_, '_> {
         let value = if is_output { value } else { self.value(value)? };
         let ty = self.unit.type_of(value);
         if self.types().is_void(ty) || !self.types().size_of(ty).is_power_of_two() || self.types().size_of(ty) > 16 {
-            fail!(self, self.location(value), "a value of the type {} does not fit a register", self.describe(ty));
+            fail!(self, value, "a value of the type {} does not fit a register", self.describe(ty));
         }
         Ok(AsmOperand { name, constraint, value, in_memory })
     }

@@ -6,22 +6,26 @@ use super::specifiers::{Specifiers, Storage, Typing};
 use super::{Meaning, Parsed, Parser, Reported, fail, warning};
 use crate::keyword::Keyword;
 use crate::name::Name;
+use crate::options::Standard;
 use crate::source::Location;
 use crate::token::{Punct, TokenKind};
 use crate::tree::{
     Attributes, Definition, ExprId, ExprKind, Flags, Global, GlobalId, InitialValue, Linkage, Local, LocalId,
     StatementKind,
 };
-use crate::types::{ArrayLength, Qualifiers, Type};
+use crate::types::{ArrayLength, Qualifiers, Type, TypeKind};
 
 /// The most bytes in one automatic object: offsets within a frame have 32 bits.
 const MAX_AUTOMATIC_SIZE: u64 = (1 << 31) - 1;
 
 impl Parser<'_, '_> {
     pub(super) fn external_declaration(&mut self) -> Parsed<()> {
-        while self.eat_keyword(Keyword::Extension) {}
         match self.token.kind {
-            TokenKind::Punct(Punct::Semicolon) => self.expect(Punct::Semicolon),
+            TokenKind::Keyword(Keyword::Extension) => self.after_extension_keywords(Self::external_declaration),
+            TokenKind::Punct(Punct::Semicolon) => {
+                self.extension(self.token.location, "an extra ';' outside a function");
+                self.expect(Punct::Semicolon)
+            }
             TokenKind::Keyword(Keyword::StaticAssert) => self.static_assertion(),
             TokenKind::Keyword(Keyword::Asm) => {
                 self.advance();
@@ -41,11 +45,13 @@ impl Parser<'_, '_> {
     pub(super) fn static_assertion(&mut self) -> Parsed<()> {
         let location = self.advance().location;
         self.expect(Punct::LeftParen)?;
-        let holds = self.integer_constant()? != 0;
+        let condition = self.nested(Self::assignment_expression)?;
+        let holds = self.require_integer_constant(condition)? != 0;
         let message = if self.eat(Punct::Comma) { format!(": {}", self.narrow_string()?) } else { String::new() };
         self.expect(Punct::RightParen)?;
+        self.feature(location, if message.is_empty() { Standard::C23 } else { Standard::C11 }, "this '_Static_assert'");
         if !holds {
-            fail!(self, location, "static assertion failed{message}");
+            fail!(self, (location, condition), "static assertion failed{message}");
         }
         self.expect(Punct::Semicolon)
     }
@@ -56,6 +62,7 @@ impl Parser<'_, '_> {
         let specifiers = self.specifiers(attributes)?;
         self.emit_lengths(pending);
         if self.eat(Punct::Semicolon) {
+            self.warn_of_empty_declaration(&specifiers);
             return Ok(());
         }
         loop {
@@ -76,6 +83,13 @@ impl Parser<'_, '_> {
         }
     }
 
+    fn warn_of_empty_declaration(&mut self, specifiers: &Specifiers) {
+        let has_tag = matches!(self.types().kind(specifiers.ty), TypeKind::Record(_) | TypeKind::Enum(_));
+        if !has_tag && specifiers.typing == Typing::Stated && self.is_whole() {
+            warning!(self, Constraint, specifiers.location, "this declares nothing");
+        }
+    }
+
     /// Emits the assignments to array lengths that have been pending since there were `count`.
     fn emit_lengths(&mut self, count: usize) {
         for assignment in self.pending_lengths.split_off(count) {
@@ -92,6 +106,9 @@ impl Parser<'_, '_> {
         if self.types().is_function(declarator.ty) {
             if initialized {
                 fail!(self, location, "the function '{}' cannot have an initializer", self.text(name));
+            }
+            if declarator.parameters.as_ref().is_some_and(|parameters| !parameters.prototyped) {
+                warning!(self, StrictPrototypes, location, "this declaration is not a prototype");
             }
             return self.declare_linked(specifiers, &declarator).map(drop);
         }
@@ -128,7 +145,10 @@ impl Parser<'_, '_> {
     fn declare_typedef(&mut self, name: Name, declarator: &Declarator) -> Parsed<()> {
         let named = self.with_type_attributes(declarator.ty, &declarator.attributes);
         match self.scopes.find_here(Space::Ordinary, name) {
-            Some(Meaning::Typedef(earlier)) if self.types().compatible(earlier, named) => {}
+            Some(Meaning::Typedef(earlier)) if self.types().compatible(earlier, named) => {
+                self.feature(declarator.location, Standard::C11, "repeated typedefs");
+            }
+            Some(Meaning::Typedef(earlier)) if self.types().is_erroneous(earlier) => {}
             Some(Meaning::Typedef(earlier)) => return Err(self.conflict(name, named, earlier, declarator.location)),
             _ => self.check_unused_name(name, declarator.location)?,
         }
@@ -147,7 +167,7 @@ impl Parser<'_, '_> {
     /// Fails if the innermost scope already declares `name`.
     pub(super) fn check_unused_name(&mut self, name: Name, location: Location) -> Parsed<()> {
         let earlier = match self.scopes.find_here(Space::Ordinary, name) {
-            None | Some(Meaning::Erroneous) => return Ok(()),
+            None => return Ok(()),
             Some(Meaning::Local(local)) => Some(self.unit.locals[local].location),
             Some(Meaning::Global(global)) => Some(self.unit.globals[global].location),
             Some(_) => None,
@@ -209,6 +229,10 @@ impl Parser<'_, '_> {
 
     fn redeclare(&mut self, id: GlobalId, specifiers: &Specifiers, new: &Declarator, internal: bool) -> Parsed<()> {
         let Global { name, ty, location, linkage, implicit, thread_local, .. } = self.unit.globals[id];
+        if self.types().is_erroneous(ty) || self.types().is_erroneous(new.ty) {
+            self.unit.globals[id].ty = new.ty;
+            return Ok(());
+        }
         let is_function = self.types().is_function(new.ty);
         let inherits_linkage = is_function || specifiers.storage == Some(Storage::Extern);
         let replaceable = implicit || self.unit.globals[id].is_inline_only();
@@ -327,9 +351,10 @@ impl Parser<'_, '_> {
             register: declarator.asm_label.filter(|_| declared_register),
             declared_register,
             assigned: initialized,
-            used: attributes.has(Flags::UNUSED.with(Flags::USED)),
+            mentions: attributes.has(Flags::UNUSED.with(Flags::USED)).into(),
             ..Local::new(Some(name), ty, location)
         });
+        self.warn_of_shadowing(name, location);
         self.scopes.bind(name, Meaning::Local(local));
         if specifiers.thread_local {
             fail!(self, location, "a thread-local variable in a block must be 'static' or 'extern'");
@@ -364,7 +389,7 @@ impl Parser<'_, '_> {
 
     fn cleanup_call(&mut self, function: GlobalId, local: LocalId) -> Parsed<ExprId> {
         let Local { ty, location, .. } = self.unit.locals[local];
-        self.unit.locals[local].used = true;
+        self.unit.locals[local].mentions += 1;
         let variable = self.make(ExprKind::Local(local), ty, location);
         let (callee, address) = (self.global_reference(function, location), self.address_of(variable, location)?);
         self.call(callee, &mut [address], location)
@@ -379,13 +404,11 @@ impl Parser<'_, '_> {
                 if let Some((element, ArrayLength::Unknown)) = self.types().array(ty) {
                     warning!(self, Other, location, "the array '{}' is taken to have one element", self.text(name));
                     self.unit.globals[id].ty = self.unit.types.array_of(element, ArrayLength::Fixed(1));
-                } else if self.check_object_type(name, ty, location).is_err() {
-                    continue;
+                } else {
+                    _ = self.check_object_type(name, ty, location);
                 }
             }
-            if linkage != Linkage::External {
-                self.warn_of_unused_global(id);
-            }
         }
+        self.warn_of_unused_globals();
     }
 }

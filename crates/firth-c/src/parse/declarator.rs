@@ -10,6 +10,7 @@ use super::specifiers::{Specifiers, Storage, qualifier_of};
 use super::{Meaning, Parsed, Parser, fail, warning};
 use crate::keyword::Keyword;
 use crate::name::Name;
+use crate::options::Standard;
 use crate::source::Location;
 use crate::token::{Punct, TokenKind};
 use crate::tree::{Attributes, ExprId, ExprKind, Flags, Local, LocalId, NESTING_LIMIT};
@@ -78,10 +79,10 @@ impl Parser<'_, '_> {
             array_qualifiers: Qualifiers::NONE,
         };
         let mut derivations = Derivations::new();
-        self.derivations(&mut declarator, &mut derivations, naming)?;
-        while let Some(derivation) = derivations.pop() {
-            self.derive(&mut declarator, derivation)?;
-        }
+        let derived = self.derivations(&mut declarator, &mut derivations, naming).and_then(|()| {
+            derivations.into_iter().rev().try_for_each(|derivation| self.derive(&mut declarator, derivation))
+        });
+        derived.inspect_err(|_| _ = self.excuse(declarator.name.unwrap_or_default()))?;
         if naming == Naming::Required && self.eat_keyword(Keyword::Asm) {
             declarator.asm_label = Some(self.parenthesized(Self::string_as_name)?);
         }
@@ -102,7 +103,7 @@ impl Parser<'_, '_> {
         if self.token.kind == TokenKind::Identifier && naming != Naming::Abstract {
             (declarator.location, declarator.name) = (self.token.location, self.eat_identifier());
         } else if self.eat(Punct::LeftParen) {
-            self.attributes(&mut declarator.attributes)?;
+            self.attributes_after_parenthesis(&mut declarator.attributes)?;
             let at_parameters = self.token.is(Punct::RightParen)
                 || self.token.is(Punct::Ellipsis)
                 || self.starts_specifiers(self.token);
@@ -126,6 +127,16 @@ impl Parser<'_, '_> {
                 list.push(self.array_suffix()?);
             }
         }
+    }
+
+    /// In `(attributes *name)`, what is promised of calls concerns the function that is pointed to.
+    fn attributes_after_parenthesis(&mut self, declaration: &mut Attributes) -> Parsed<()> {
+        let earlier = declaration.flags;
+        self.attributes(declaration)?;
+        if self.token.is(Punct::Star) {
+            declaration.flags = declaration.flags.without(Flags::NO_RETURN.with(Flags::CONST)).with(earlier);
+        }
+        Ok(())
     }
 
     fn qualifiers(&mut self, attributes: &mut Attributes) -> Parsed<Qualifiers> {
@@ -229,18 +240,22 @@ impl Parser<'_, '_> {
         };
         let location = self.location(bound);
         if !self.types().is_integer(self.unit.type_of(bound)) {
-            fail!(self, location, "the length of an array cannot have the type {}", self.describe_value(bound));
+            fail!(self, bound, "the length of an array cannot have the type {}", self.describe_value(bound));
         }
         if let Some(length) = self.unit.evaluate_integer(bound) {
+            if length == 0 {
+                self.extension(bound, "arrays of length zero");
+            }
             return match u64::try_from(length) {
                 Ok(length) => Ok(ArrayLength::Fixed(length)),
-                Err(_) => fail!(self, location, "the length of an array cannot be {length}"),
+                Err(_) => fail!(self, bound, "the length of an array cannot be {length}"),
             };
         }
         if self.scopes.depth() == 0 {
-            fail!(self, location, "the length of an array at file scope must be constant");
+            fail!(self, bound, "the length of an array at file scope must be constant");
         }
-        warning!(self, Vla, location, "variable-length array");
+        warning!(self, Vla, bound, "variable-length array");
+        self.feature(bound, Standard::C99, "variable-length arrays");
         let length = self.temporary(Type::SIZE, location);
         let (target, value) =
             (self.make(ExprKind::Local(length), Type::SIZE, location), self.convert(bound, Type::SIZE));
@@ -251,7 +266,8 @@ impl Parser<'_, '_> {
 
     /// A parameter list after its `(`.
     fn parameters(&mut self) -> Parsed<Parameters> {
-        let mut parameters = Parameters { prototyped: self.is_c23(), ..Parameters::default() };
+        let (opening, mut parameters) =
+            (self.previous, Parameters { prototyped: self.is_c23(), ..Parameters::default() });
         if self.eat(Punct::RightParen) {
             return Ok(parameters);
         }
@@ -278,7 +294,18 @@ impl Parser<'_, '_> {
         let others = self.scopes.innermost().iter().filter(|binding| !matches!(binding.meaning, Meaning::Local(_)));
         parameters.others = others.copied().collect();
         self.scopes.leave();
-        self.expect(Punct::RightParen)?;
+        for binding in &parameters.others {
+            if let Meaning::Tag(ty) = binding.meaning {
+                warning!(
+                    self,
+                    Other,
+                    opening,
+                    "{} is declared in this parameter list, and is unknown outside it",
+                    self.describe(ty)
+                );
+            }
+        }
+        self.close(Punct::RightParen, opening)?;
         Ok(parameters)
     }
 
@@ -325,7 +352,8 @@ impl Parser<'_, '_> {
         Ok(Local {
             is_parameter: true,
             declared_register: specifiers.storage.is_some(),
-            used: declarator.attributes.has(Flags::UNUSED),
+            declared_array: self.types().is_array(declarator.ty),
+            mentions: declarator.attributes.has(Flags::UNUSED).into(),
             ..Local::new(name, ty, location)
         })
     }

@@ -4,10 +4,12 @@ use smallvec::SmallVec;
 
 use super::scope::Space;
 use super::specifiers::Storage;
-use super::{Meaning, Parsed, Parser, fail, warning};
+use super::{Meaning, Parsed, Parser, fail};
+use crate::diagnostic::Warning;
 use crate::keyword::Keyword;
 use crate::name::Name;
-use crate::source::Location;
+use crate::options::Standard;
+use crate::source::{Location, Span};
 use crate::token::{Punct, Token, TokenKind};
 use crate::tree::{BinaryOp, ExprId, ExprKind, UnaryOp};
 use crate::types::{Type, TypeKind};
@@ -61,28 +63,40 @@ fn step_operator(punct: Punct) -> BinaryOp {
 }
 
 impl Parser<'_, '_> {
+    /// Notes that an expression reaches from the token at `first` to the one just read.
+    #[inline]
+    fn spanning(&mut self, first: Location, expr: ExprId) -> ExprId {
+        self.unit.expressions[expr].span = Span { first, last: self.previous };
+        expr
+    }
+
     pub(super) fn expression(&mut self) -> Parsed<ExprId> {
-        let mut left = self.assignment_expression()?;
+        let (first, mut left) = (self.token.location, self.assignment_expression()?);
         while self.token.is(Punct::Comma) {
             let location = self.advance().location;
             let right = self.assignment_expression()?;
             left = self.binary(BinaryOp::Comma, left, right, location)?;
+            self.spanning(first, left);
         }
         Ok(left)
     }
 
     pub(super) fn assignment_expression(&mut self) -> Parsed<ExprId> {
-        let target = self.conditional_expression()?;
+        let (first, target) = (self.token.location, self.conditional_expression()?);
         let operator = compound_operator(self.token.kind);
         if operator.is_none() && !self.token.is(Punct::Equal) {
             return Ok(target);
         }
         let location = self.advance().location;
         let value = self.nested(Self::assignment_expression)?;
-        match operator {
-            None => self.assign(target, value, location),
-            Some(op) => self.modify(op, target, value, false, location),
-        }
+        let assignment = match operator {
+            None => self.assign(target, value, location)?,
+            Some(op) => {
+                self.warn_of_right_constant(op, target, value, location);
+                self.modify(op, target, value, false, location)?
+            }
+        };
+        Ok(self.spanning(first, assignment))
     }
 
     pub(super) fn integer_constant(&mut self) -> Parsed<i128> {
@@ -90,28 +104,47 @@ impl Parser<'_, '_> {
         self.require_integer_constant(expression)
     }
 
+    /// A constant, or GNU C's `first ... last`.
+    pub(super) fn integer_range(&mut self) -> Parsed<(i128, i128)> {
+        let first = self.integer_constant()?;
+        if !self.eat(Punct::Ellipsis) {
+            return Ok((first, first));
+        }
+        self.extension(self.previous, "ranges with '...'");
+        Ok((first, self.integer_constant()?))
+    }
+
     fn conditional_expression(&mut self) -> Parsed<ExprId> {
-        let test = self.binary_expression(1)?;
+        let (first, test) = (self.token.location, self.binary_expression(1)?);
         if !self.token.is(Punct::Question) {
             return Ok(test);
         }
         let location = self.advance().location;
-        let yes = if self.token.is(Punct::Colon) { None } else { Some(self.nested(Self::expression)?) };
+        let known = self.unit.literal(test).map(|value| !value.is_zero());
+        let yes = if self.token.is(Punct::Colon) {
+            self.extension(location, "'?:' without a middle operand");
+            None
+        } else {
+            Some(self.guarded(known != Some(false), |parser| parser.nested(Self::expression))?)
+        };
         self.expect(Punct::Colon)?;
-        let no = self.nested(Self::conditional_expression)?;
-        match yes {
-            Some(yes) => self.conditional(test, yes, no, location),
-            None => self.with_saved([test], |parser, [test]| parser.conditional(test, test, no, location)),
-        }
+        let no = self.guarded(known != Some(true), |parser| parser.nested(Self::conditional_expression))?;
+        let choice = match yes {
+            Some(yes) => self.conditional(test, yes, no, location)?,
+            None => self.with_saved([test], |parser, [test]| parser.conditional(test, test, no, location))?,
+        };
+        Ok(self.spanning(first, choice))
     }
 
     fn binary_expression(&mut self, weakest: u8) -> Parsed<ExprId> {
-        let mut left = self.unary_expression()?;
+        let (first, mut left) = (self.token.location, self.unary_expression()?);
         while let Some((op, strength)) = binary_operator(self.token.kind).filter(|&(_, strength)| strength >= weakest) {
             let location = self.advance().location;
-            let right = self.binary_expression(strength + 1)?;
+            let is_decided = op.is_logical() && self.unit.decides(op, left);
+            let right = self.guarded(!is_decided, |parser| parser.binary_expression(strength + 1))?;
             self.warn_of_operands(op, left, right, location);
             left = self.binary(op, left, right, location)?;
+            self.spanning(first, left);
         }
         Ok(left)
     }
@@ -119,17 +152,25 @@ impl Parser<'_, '_> {
     /// A unary expression or a cast.
     #[inline]
     fn unary_expression(&mut self) -> Parsed<ExprId> {
+        let first = self.token.location;
         let primary = match self.token.kind {
             TokenKind::Identifier => self.name_expression()?,
             TokenKind::Number => self.number()?,
             TokenKind::Character => self.character()?,
             TokenKind::String => self.string()?,
-            TokenKind::Punct(Punct::LeftParen) => return self.nested(Self::parenthesis),
-            TokenKind::Punct(punct) => return self.nested(|parser| parser.prefix_operator(punct)),
-            TokenKind::Keyword(keyword) => return self.nested(|parser| parser.keyword_expression(keyword)),
-            _ => return Err(self.expected("an expression")),
+            _ => return self.nested(Self::compound_unary_expression).map(|whole| self.spanning(first, whole)),
         };
-        self.postfix_operators(primary)
+        self.postfix_operators(first, primary)
+    }
+
+    /// A unary expression that may hold another.
+    fn compound_unary_expression(&mut self) -> Parsed<ExprId> {
+        match self.token.kind {
+            TokenKind::Punct(Punct::LeftParen) => self.parenthesis(),
+            TokenKind::Punct(punct) => self.prefix_operator(punct),
+            TokenKind::Keyword(keyword) => self.keyword_expression(keyword),
+            _ => Err(self.expected("an expression")),
+        }
     }
 
     /// The operand of the prefix operator that is the current token.
@@ -153,6 +194,7 @@ impl Parser<'_, '_> {
             }
             Punct::AmpAmp => {
                 self.advance();
+                self.extension(location, "the addresses of labels");
                 let label = self.label_reference()?;
                 self.unit.labels[label].address_taken = true;
                 return Ok(self.make(ExprKind::LabelAddress(label), Type::VOID_POINTER, location));
@@ -167,12 +209,14 @@ impl Parser<'_, '_> {
         let location = self.token.location;
         let (value, ty) = match keyword {
             Keyword::Sizeof | Keyword::Alignof | Keyword::GnuAlignof => return self.size_or_alignment(keyword),
-            Keyword::Extension => return self.operand(),
+            Keyword::Extension => return self.after_extension_keywords(Self::unary_expression),
             Keyword::Real | Keyword::Imag => {
                 let operand = self.operand()?;
                 return self.complex_part(operand, u8::from(keyword == Keyword::Imag), location);
             }
-            Keyword::Generic => return self.generic_selection().and_then(|chosen| self.postfix_operators(chosen)),
+            Keyword::Generic => {
+                return self.generic_selection().and_then(|chosen| self.postfix_operators(location, chosen));
+            }
             Keyword::True => (1, Type::BOOL),
             Keyword::False => (0, Type::BOOL),
             Keyword::Nullptr => (0, Type::NULL_POINTER),
@@ -180,7 +224,7 @@ impl Parser<'_, '_> {
         };
         self.advance();
         let constant = self.integer(value, ty, location);
-        self.postfix_operators(constant)
+        self.postfix_operators(location, constant)
     }
 
     /// A cast, or a postfix expression that starts with a parenthesis.
@@ -190,26 +234,32 @@ impl Parser<'_, '_> {
             let pending = self.pending_lengths.len();
             let result = match self.type_or_compound_literal(location)? {
                 (_, Some(literal)) => literal,
-                (ty, None) => self.unary_expression().and_then(|operand| self.cast(operand, ty, location))?,
+                (ty, None) => {
+                    let operand = self.unary_expression()?;
+                    self.warn_of_cast(operand, ty, location);
+                    self.cast(operand, ty, location)?
+                }
             };
             return Ok(self.after_lengths(pending, result));
         }
         let inner = if self.token.is(Punct::LeftBrace) { self.statement_expression()? } else { self.expression()? };
-        self.expect(Punct::RightParen)?;
+        self.close(Punct::RightParen, location)?;
         self.unit.expressions[inner].parenthesized = true;
-        self.postfix_operators(inner)
+        self.postfix_operators(location, inner)
     }
 
     /// A type name and its `)`; if braces follow, also the postfix expression that starts with that compound literal.
     fn type_or_compound_literal(&mut self, location: Location) -> Parsed<(Type, Option<ExprId>)> {
         let (ty, specifiers) = self.type_name_with_storage()?;
         self.expect(Punct::RightParen)?;
+        self.require_known(ty)?;
         if !self.token.is(Punct::LeftBrace) {
             return Ok((ty, None));
         }
+        self.feature(location, Standard::C99, "compound literals");
         let literal =
             self.compound_literal(ty, specifiers.storage == Some(Storage::Static) || specifiers.constexpr, location)?;
-        Ok((ty, Some(self.postfix_operators(literal)?)))
+        Ok((ty, Some(self.postfix_operators(location, literal)?)))
     }
 
     /// Puts before `result` the assignments to array lengths that have been pending since there were `count`.
@@ -233,6 +283,7 @@ impl Parser<'_, '_> {
             (Type::VOID, Some(self.unevaluated(Self::unary_expression)?))
         };
         let ty = operand.map_or(ty, |operand| self.unit.type_of(operand));
+        self.warn_of_measure(keyword, ty, operand, location);
         let types = self.types();
         let has_answer = types.is_complete(ty) || types.is_void(ty) || types.is_function(ty);
         if !has_answer && (keyword == Keyword::Sizeof || !types.is_array(ty)) {
@@ -277,14 +328,17 @@ impl Parser<'_, '_> {
         declared.unwrap_or_else(|| self.types().alignment_of(self.unit.type_of(operand)))
     }
 
-    fn postfix_operators(&mut self, mut operand: ExprId) -> Parsed<ExprId> {
+    /// Applies any postfix operators to the operand that has just been read, whose first token is at `first`.
+    fn postfix_operators(&mut self, first: Location, mut operand: ExprId) -> Parsed<ExprId> {
+        self.spanning(first, operand);
         while let TokenKind::Punct(punct) = self.token.kind {
             let location = self.token.location;
             operand = match punct {
                 Punct::LeftBracket => {
                     self.advance();
                     let index = self.nested(Self::expression)?;
-                    self.expect(Punct::RightBracket)?;
+                    self.close(Punct::RightBracket, location)?;
+                    self.warn_of_character_index(index);
                     self.subscript(operand, index, location)?
                 }
                 Punct::LeftParen => {
@@ -304,6 +358,7 @@ impl Parser<'_, '_> {
                 }
                 _ => break,
             };
+            self.spanning(first, operand);
         }
         Ok(operand)
     }
@@ -312,13 +367,14 @@ impl Parser<'_, '_> {
     pub(super) fn arguments(&mut self) -> Parsed<SmallVec<[ExprId; 8]>> {
         let mut arguments = SmallVec::new();
         self.expect(Punct::LeftParen)?;
+        let opening = self.previous;
         while !self.token.is(Punct::RightParen) || !arguments.is_empty() {
             arguments.push(self.nested(Self::assignment_expression)?);
             if !self.eat(Punct::Comma) {
                 break;
             }
         }
-        self.expect(Punct::RightParen)?;
+        self.close(Punct::RightParen, opening)?;
         Ok(arguments)
     }
 
@@ -332,14 +388,17 @@ impl Parser<'_, '_> {
         match meaning {
             Some(Meaning::Local(id)) => {
                 let local = &mut self.unit.locals[id];
-                local.used = true;
+                local.mentions += 1;
                 let ty = local.ty;
+                self.require_known(ty)?;
                 Ok(self.make(ExprKind::Local(id), ty, location))
             }
-            Some(Meaning::Global(id)) => Ok(self.global_reference(id, location)),
+            Some(Meaning::Global(id)) => {
+                self.require_known(self.unit.globals[id].ty)?;
+                Ok(self.global_reference(id, location))
+            }
             Some(Meaning::Enumerator(value, ty)) => Ok(self.integer(value, ty, location)),
-            Some(_) => Err(super::Reported),
-            None => self.undeclared_name(name, location),
+            _ => self.undeclared_name(name, location),
         }
     }
 
@@ -355,30 +414,34 @@ impl Parser<'_, '_> {
         if is_call && self.text(name).starts_with("__builtin_") {
             fail!(self, location, "the builtin '{}' is not supported", self.text(name));
         }
-        let declares = is_call && !(self.is_c23() && self.options().strict);
-        if declares {
-            warning!(
-                self,
-                ImplicitFunctionDeclaration,
-                location,
-                "implicit declaration of the function '{}'",
-                self.text(name)
-            );
-        } else {
-            self.error(location, format!("'{}' is not declared", self.text(name)));
-        }
-        if !declares {
-            let is_value =
-                |meaning| matches!(meaning, Meaning::Local(_) | Meaning::Global(_) | Meaning::Enumerator(..));
-            self.suggest(location, name, &self.scopes.names(is_value));
-            self.scopes.bind(name, Meaning::Erroneous);
+        if !is_call || self.is_c23() && self.options().strict {
+            if self.excuse(name) {
+                self.error(location, format!("'{}' is not declared", self.text(name)));
+                self.suggest_value(location, name);
+            }
             return Err(super::Reported);
         }
+        self.warn_of_implicit_declaration(name, location);
         let function = self.declare_implicitly(name, location);
         if !matches!(self.types().kind(self.unit.globals[function].ty), TypeKind::Function(_)) {
             fail!(self, location, "'{}' is declared elsewhere as an object", self.text(name));
         }
         self.scopes.bind(name, Meaning::Global(function));
         Ok(self.global_reference(function, location))
+    }
+
+    /// C89 allows it, and each function is reported once.
+    fn warn_of_implicit_declaration(&mut self, name: Name, location: Location) {
+        let warning = if self.options().standard < Standard::C99 {
+            Warning::C89ImplicitDeclaration
+        } else {
+            Warning::ImplicitFunctionDeclaration
+        };
+        let is_repeated = self.scopes.linked(name).is_some_and(|global| self.unit.globals[global].implicit);
+        if self.would_warn(warning, location) && !is_repeated && (self.is_whole() || self.excuse(name)) {
+            let message = format!("implicit declaration of the function '{}'", self.text(name));
+            self.context().warn(warning, location, message);
+            self.suggest_value(location, name);
+        }
     }
 }

@@ -1,13 +1,12 @@
 //! Function definitions.
 
-use rustc_hash::FxHashMap;
-
 use super::declarator::{Declarator, Naming, Parameters};
 use super::jump::Jumps;
 use super::scope::Space;
 use super::specifiers::{Specifiers, Storage};
 use super::{Meaning, Parsed, Parser, fail, warning};
-use crate::source::Location;
+use crate::diagnostic::Warning;
+use crate::options::Standard;
 use crate::token::Punct;
 use crate::tree::{
     Attributes, Definition, Flags, FunctionBody, GlobalId, Linkage, Local, LocalId, StatementId, StatementKind,
@@ -23,11 +22,6 @@ pub(crate) struct FunctionState {
     pub calls_returns_twice: bool,
     pub forwards_arguments: bool,
     pub measures_objects: bool,
-    /// The first read of each variable that nothing before it in the text assigns to, and whether a loop may carry a
-    /// later assignment back to it.
-    pub early_reads: FxHashMap<LocalId, (Location, bool)>,
-    /// For the innermost loop, the first variable that is declared inside it.
-    pub first_local_of_loop: usize,
     /// The string that `__func__` names, once it is used.
     pub name_string: Option<StringId>,
     /// The statements of the open blocks, outermost first.
@@ -39,7 +33,12 @@ impl Parser<'_, '_> {
     pub(super) fn function_definition(&mut self, specifiers: &Specifiers, mut declarator: Declarator) -> Parsed<()> {
         let (name, location) = (declarator.name.unwrap_or_default(), declarator.location);
         if self.scopes.depth() > 0 {
-            fail!(self, location, "nested functions are not supported");
+            let reported = self.error(location, "nested functions are not supported");
+            if self.preprocessor.context.sources.position(specifiers.location).is_some_and(|start| start.column == 1) {
+                self.context().note(specifiers.location, "is a '}' missing before this definition?");
+            }
+            self.excuse(name);
+            return Err(reported);
         }
         if specifiers.storage == Some(Storage::Typedef) {
             fail!(self, location, "a typedef cannot have a body");
@@ -53,7 +52,11 @@ impl Parser<'_, '_> {
             && !specifiers.inline
             && self.text(name) != "main"
         {
-            warning!(self, MissingPrototypes, location, "no earlier prototype for '{}'", self.text(name));
+            if self.may_warn(Warning::MissingPrototypes) {
+                warning!(self, MissingPrototypes, location, "no earlier prototype for '{}'", self.text(name));
+            } else {
+                warning!(self, MissingDeclarations, location, "no earlier declaration of '{}'", self.text(name));
+            }
         }
         self.scopes.enter();
         let parameters = self.declare_parameters(global, parameters)?;
@@ -69,7 +72,7 @@ impl Parser<'_, '_> {
             forwards_arguments: state.forwards_arguments,
             measures_objects: state.measures_objects,
         };
-        self.warn_of_missing_return(global, &body);
+        self.warn_of_flow(global, &body);
         self.unit.globals[global].definition = Definition::Function(Box::new(body));
         Ok(())
     }
@@ -99,8 +102,6 @@ impl Parser<'_, '_> {
             calls_returns_twice: false,
             forwards_arguments: false,
             measures_objects: false,
-            early_reads: FxHashMap::default(),
-            first_local_of_loop: 0,
             name_string: None,
             statements: Vec::new(),
             jumps: Jumps::new(self.unit.labels.len()),
@@ -114,11 +115,16 @@ impl Parser<'_, '_> {
             self.scopes.bind(binding.name, binding.meaning);
         }
         for &local in &list.locals {
-            if let Some(name) = self.unit.locals[local].name {
+            let Local { name, location, .. } = self.unit.locals[local];
+            if let Some(name) = name {
+                self.warn_of_shadowing(name, location);
                 self.scopes.bind(name, Meaning::Local(local));
+            } else {
+                self.feature(location, Standard::C23, "unnamed parameters in a definition");
             }
         }
         if !list.prototyped {
+            warning!(self, OldStyleDefinition, self.unit.globals[global].location, "this definition has the old style");
             self.old_style_parameter_declarations()?;
             list.lengths.append(&mut self.pending_lengths);
         }

@@ -9,6 +9,7 @@ use smallvec::{SmallVec, smallvec};
 use super::{Parsed, Parser, fail, warning};
 use crate::check::{Image, Purpose, Subobject};
 use crate::name::Name;
+use crate::options::Standard;
 use crate::source::Location;
 use crate::token::{Punct, TokenKind};
 use crate::tree::{Definition, ExprId, ExprKind, Global, InitialValue, InitializerId, Linkage};
@@ -68,6 +69,7 @@ impl Parser<'_, '_> {
 
     fn initializer(&mut self, mut ty: Type, given: Option<ExprId>, is_static: bool) -> Parsed<(Type, InitializerId)> {
         let (location, object) = (self.token.location, Subobject::whole(ty));
+        self.require_known(ty)?;
         let mut image = Image::new(is_static);
         if self.types().has_variable_size(ty) && !(self.token.is(Punct::LeftBrace) && self.peek().is(Punct::RightBrace))
         {
@@ -86,6 +88,9 @@ impl Parser<'_, '_> {
         let initializer = image.finish(size);
         if !is_static && initializer.size > size {
             fail!(self, location, "a flexible array member can be initialized only in a static object");
+        }
+        if initializer.size > size {
+            self.extension(location, "initializers for flexible array members");
         }
         Ok((ty, self.unit.initializers.push(initializer)))
     }
@@ -108,7 +113,7 @@ impl Parser<'_, '_> {
             return Ok(length);
         }
         if self.types().is_array(ty) {
-            fail!(self, self.location(value), "an array of the type {} needs a list in braces", self.describe(ty));
+            fail!(self, value, "an array of the type {} needs a list in braces", self.describe(ty));
         }
         let value = self.convert_as_if_assigned(value, ty, Purpose::Initialization)?;
         self.store(image, object, value).map(|()| 0)
@@ -116,7 +121,10 @@ impl Parser<'_, '_> {
 
     /// A list in braces. It returns how many elements of `object` it reaches.
     fn braced_initializer(&mut self, image: &mut Image, object: Subobject) -> Parsed<u64> {
-        self.advance();
+        let opening = self.advance().location;
+        if self.token.is(Punct::RightBrace) {
+            self.feature(opening, Standard::C23, "empty initializers");
+        }
         let mut frames: Frames = smallvec![Frame::at_start_of(object)];
         let mut length = 0;
         while !self.token.is(Punct::RightBrace) {
@@ -132,7 +140,7 @@ impl Parser<'_, '_> {
                 break;
             }
         }
-        self.expect(Punct::RightBrace)?;
+        self.close(Punct::RightBrace, opening)?;
         Ok(length)
     }
 
@@ -155,18 +163,21 @@ impl Parser<'_, '_> {
             return self.store_string(image, frames[0].object, string);
         }
         let Some(target) = self.find_target(frames, value) else {
-            warning!(
-                self,
-                Constraint,
-                location,
-                "excess element in the initializer of {}",
-                self.describe(frames[0].object.ty)
-            );
+            if self.is_whole() {
+                warning!(
+                    self,
+                    Constraint,
+                    location,
+                    "excess element in the initializer of {}",
+                    self.describe(frames[0].object.ty)
+                );
+            }
             if value.is_none() {
                 self.skip_braces();
             }
             return Ok(0);
         };
+        self.require_known(target.ty)?;
         if target.offset > MAX_OBJECT_SIZE {
             fail!(self, location, "the array is too large: no object may have more than 2^60 bytes");
         }
@@ -266,6 +277,7 @@ impl Parser<'_, '_> {
         let mut is_first = true;
         while old_style && is_first || self.token.is(Punct::Dot) || self.token.is(Punct::LeftBracket) {
             if std::mem::take(&mut is_first) {
+                self.feature(self.token.location, Standard::C99, "designators");
                 frames.truncate(1);
             } else {
                 self.descend(frames);
@@ -277,8 +289,9 @@ impl Parser<'_, '_> {
                 self.member_designator(image, frames)?;
             }
         }
-        if !is_first {
-            self.eat(if old_style { Punct::Colon } else { Punct::Equal });
+        if !is_first && !self.eat(Punct::Equal) {
+            self.extension(self.token.location, "designators without '='");
+            _ = old_style && self.eat(Punct::Colon);
         }
         Ok(())
     }
@@ -290,8 +303,7 @@ impl Parser<'_, '_> {
 
     fn index_designator(&mut self, frames: &mut Frames) -> Parsed<()> {
         let (location, top) = (self.token.location, frames.len() - 1);
-        let first = self.integer_constant()?;
-        let last = if self.eat(Punct::Ellipsis) { self.integer_constant()? } else { first };
+        let (first, last) = self.integer_range()?;
         self.expect(Punct::RightBracket)?;
         let ty = frames[top].object.ty;
         let length = match self.types().kind(ty) {

@@ -109,7 +109,14 @@ impl Parser<'_, '_> {
     }
 
     pub(super) fn new_label(&mut self, name: Option<Name>, location: Location) -> LabelId {
-        self.unit.labels.push(Label { name, location, position: None, used: false, address_taken: false })
+        self.unit.labels.push(Label {
+            name,
+            location,
+            position: None,
+            used: false,
+            address_taken: false,
+            named_later: false,
+        })
     }
 
     /// Gives a label the current position.
@@ -135,9 +142,10 @@ impl Parser<'_, '_> {
         if self.function.is_none() {
             fail!(self, location, "the label '{}' is used outside a function", self.text(name));
         }
-        let label = self.label_named(name, location);
-        self.unit.labels[label].used = true;
-        Ok(label)
+        let id = self.label_named(name, location);
+        let label = &mut self.unit.labels[id];
+        (label.used, label.named_later) = (true, label.position.is_some());
+        Ok(id)
     }
 
     /// Reads the name of a label that is jumped to from here.
@@ -186,8 +194,7 @@ impl Parser<'_, '_> {
     /// A `case` or `default` label.
     pub(super) fn case_label(&mut self, is_default: bool) -> Parsed<()> {
         let location = self.advance().location;
-        let low = if is_default { 0 } else { self.integer_constant()? };
-        let high = if !is_default && self.eat(Punct::Ellipsis) { self.integer_constant()? } else { low };
+        let (low, high) = if is_default { (0, 0) } else { self.integer_range()? };
         self.expect(Punct::Colon)?;
         let label = self.new_label(None, location);
         self.place_label(label);
@@ -235,13 +242,24 @@ impl Parser<'_, '_> {
                 continue;
             };
             if used && position.is_none() {
-                self.error(location, format!("the label '{}' is not defined", self.text(name)));
-            } else if !used {
+                self.undefined_label(name, location, &jumps);
+            } else if !used && self.is_whole() {
                 warning!(self, UnusedLabel, location, "unused label '{}'", self.text(name));
             } else if address_taken {
                 taken.push(id);
             }
         }
         taken
+    }
+
+    #[cold]
+    fn undefined_label(&mut self, name: Name, location: Location, jumps: &Jumps) {
+        if self.excuse(name) {
+            self.error(location, format!("the label '{}' is not defined", self.text(name)));
+            self.suggest(location, name, |parser| {
+                let labels = parser.unit.labels.handles_from(jumps.first_label).map(|id| &parser.unit.labels[id]);
+                labels.filter_map(|label| label.position.and(label.name)).collect()
+            });
+        }
     }
 }

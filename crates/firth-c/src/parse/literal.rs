@@ -4,6 +4,7 @@ use super::{Parsed, Parser, fail, warning};
 use crate::constant::Number;
 use crate::literal::{self, Encoding, Numeral};
 use crate::name::Name;
+use crate::options::Standard;
 use crate::source::Location;
 use crate::token::{Token, TokenKind};
 use crate::tree::{ExprId, ExprKind, StringId, StringLiteral};
@@ -27,10 +28,14 @@ impl Parser<'_, '_> {
                 (Number::Float(value), kind.ty())
             }
         };
+        if let [b'0', b'b' | b'B', ..] = self.preprocessor.context.names.bytes(name) {
+            self.feature(location, Standard::C23, "binary constants");
+        }
         let value = self.constant(number, ty, location);
         if !imaginary {
             return Ok(value);
         }
+        self.extension(location, "imaginary constants");
         let (real, complex) = (self.constant(number.zeroed(), ty, location), self.unit.types.complex_of(ty));
         Ok(self.make(ExprKind::MakeComplex(real, value), complex, location))
     }

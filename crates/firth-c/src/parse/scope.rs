@@ -17,8 +17,6 @@ pub(crate) enum Meaning {
     Typedef(Type),
     /// The value is extended as in [`crate::tree::ExprKind::Integer`].
     Enumerator(i64, Type),
-    /// A name whose misuse has been reported.
-    Erroneous,
     Tag(Type),
     /// A label declared with `__label__`.
     Label(LabelId),

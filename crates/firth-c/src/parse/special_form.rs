@@ -3,6 +3,7 @@
 use super::{Parsed, Parser, fail};
 use crate::keyword::Keyword;
 use crate::name::Name;
+use crate::options::Standard;
 use crate::source::Location;
 use crate::token::Punct;
 use crate::tree::{Builtin, ExprId, ExprKind};
@@ -52,11 +53,12 @@ impl Parser<'_, '_> {
 
     fn choose_expression(&mut self, _: Location) -> Parsed<ExprId> {
         let test = self.argument_before_comma()?;
-        let (yes, no) = (self.argument_before_comma()?, self.assignment_expression()?);
         let chosen = match self.unit.evaluate_initializer(test) {
             Some(crate::constant::Constant::Real(value)) => !value.is_zero(),
             _ => self.require_integer_constant(test)? != 0,
         };
+        let yes = self.guarded(chosen, Self::argument_before_comma)?;
+        let no = self.guarded(!chosen, Self::assignment_expression)?;
         Ok(if chosen { yes } else { no })
     }
 
@@ -118,6 +120,7 @@ impl Parser<'_, '_> {
 
     pub(super) fn generic_selection(&mut self) -> Parsed<ExprId> {
         let location = self.advance().location;
+        self.feature(location, Standard::C11, "'_Generic'");
         self.expect(Punct::LeftParen)?;
         let controlling = if self.starts_specifiers(self.token) {
             self.type_name()?
@@ -130,11 +133,12 @@ impl Parser<'_, '_> {
             let association = self.token.location;
             let ty = if self.eat_keyword(Keyword::Default) { None } else { Some(self.type_name()?) };
             self.expect(Punct::Colon)?;
-            let result = self.assignment_expression()?;
-            let place = match ty {
+            let matches = ty.map(|ty| self.types().compatible(ty, controlling));
+            let result = self.guarded(matches.unwrap_or(chosen.is_none()), Self::assignment_expression)?;
+            let place = match matches {
                 None => &mut default,
-                Some(ty) if self.types().compatible(ty, controlling) => &mut chosen,
-                Some(_) => continue,
+                Some(true) => &mut chosen,
+                Some(false) => continue,
             };
             if place.replace(result).is_some() {
                 fail!(self, association, "two associations of '_Generic' match {}", self.describe(controlling));

@@ -2,12 +2,13 @@
 
 use super::declarator::Naming;
 use super::scope::Space;
-use super::{Meaning, Parsed, Parser, Reported, fail, warning};
+use super::{Meaning, Parsed, Parser, fail, warning};
 use crate::keyword::Keyword;
+use crate::options::Standard;
 use crate::source::Location;
 use crate::token::{Punct, Token, TokenKind};
 use crate::tree::{Attributes, Flags};
-use crate::types::{FloatKind, IntegerKind, Qualifiers, RecordKind, Type};
+use crate::types::{FloatKind, IntegerKind, Qualifiers, RecordKind, Type, TypeKind};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub(super) enum Storage {
@@ -172,8 +173,7 @@ impl Parser<'_, '_> {
                 TokenKind::Identifier if words.is_empty() && specifiers.typing == Typing::Stated => {
                     words.base = self.scopes.typedef(self.token.name);
                     if words.base.is_none() && self.at_unknown_type() {
-                        self.unknown_type();
-                        words.base = Some(Type::INT);
+                        words.base = Some(self.unknown_type());
                     }
                     if words.base.is_none() {
                         break;
@@ -195,19 +195,33 @@ impl Parser<'_, '_> {
         Ok(specifiers)
     }
 
-    /// Reports the current name, which from now on stands for `int` so that it is reported once.
+    /// Reports the current name, which from now on stands for an erroneous type.
     #[cold]
-    fn unknown_type(&mut self) {
+    fn unknown_type(&mut self) -> Type {
         let Token { name, location, .. } = self.token;
-        self.error(location, format!("unknown type name '{}'", self.text(name)));
-        match self.scopes.find(Space::Tag, name) {
-            Some(Meaning::Tag(ty)) => {
-                let note = format!("did you mean {}?", self.describe(ty));
-                self.context().note(location, note);
-            }
-            _ => self.suggest(location, name, &self.scopes.names(|meaning| matches!(meaning, Meaning::Typedef(_)))),
+        if self.excuse(name) {
+            self.error(location, format!("unknown type name '{}'", self.text(name)));
+            self.suggest_type(location, name);
         }
-        self.scopes.bind(name, Meaning::Typedef(Type::INT));
+        let ty = self.unit.types.erroneous();
+        self.scopes.bind(name, Meaning::Typedef(ty));
+        ty
+    }
+
+    /// Notes, for `-pedantic`, a specifier that C89 does not have.
+    fn warn_of_newer_keyword(&mut self, keyword: Keyword, words: &TypeWords, location: Location) {
+        match keyword {
+            Keyword::Long if words.longs == 1 && self.options().standard < Standard::C99 => {
+                warning!(self, LongLong, location, "ISO C does not have 'long long' before C99");
+            }
+            Keyword::Bool => self.feature(location, Standard::C99, "'_Bool'"),
+            Keyword::Complex => self.feature(location, Standard::C99, "complex types"),
+            Keyword::Alignas => self.feature(location, Standard::C11, "'_Alignas'"),
+            Keyword::Atomic => self.feature(location, Standard::C11, "'_Atomic'"),
+            Keyword::Noreturn => self.feature(location, Standard::C11, "'_Noreturn'"),
+            Keyword::Int128 => self.extension(location, "'__int128'"),
+            _ => {}
+        }
     }
 
     fn keyword_specifier(
@@ -218,6 +232,7 @@ impl Parser<'_, '_> {
         qualifiers: &mut Qualifiers,
     ) -> Parsed<()> {
         let Token { name, location, .. } = self.advance();
+        self.warn_of_newer_keyword(keyword, words, location);
         if let Some(ty) = self.keyword_type(keyword) {
             words.base_is_keyword = true;
             return self.set_base(words, ty, location);
@@ -258,18 +273,19 @@ impl Parser<'_, '_> {
     fn set_base(&mut self, words: &mut TypeWords, ty: Type, location: Location) -> Parsed<()> {
         match words.base.replace(ty) {
             None => Ok(()),
-            Some(first) => Err(self.two_types(first, location)),
+            Some(first)
+                if self.types().is_arithmetic(first) && !matches!(self.types().kind(first), TypeKind::Enum(_)) =>
+            {
+                fail!(self, location, "a declaration cannot have two types")
+            }
+            // The second type begins a declaration of its own, which goes on as if it were alone.
+            Some(first) => {
+                self.error(location, "a declaration cannot have two types");
+                let note = format!("is a ';' missing after {}?", self.describe(first));
+                self.context().note(location, note);
+                Ok(())
+            }
         }
-    }
-
-    #[cold]
-    fn two_types(&mut self, first: Type, location: Location) -> Reported {
-        let reported = self.error(location, "a declaration cannot have two types");
-        if !self.types().is_arithmetic(first) {
-            let note = format!("is a ';' missing after {}?", self.describe(first));
-            self.context().note(location, note);
-        }
-        reported
     }
 
     fn keyword_type(&self, keyword: Keyword) -> Option<Type> {
@@ -334,7 +350,7 @@ impl Parser<'_, '_> {
 
     /// Reports specifiers that name no type.
     pub(super) fn check_implicit_int(&mut self, specifiers: &Specifiers, location: Location) -> Parsed<()> {
-        if specifiers.typing != Typing::Implicit || self.options().standard < crate::options::Standard::C99 {
+        if specifiers.typing != Typing::Implicit || self.options().standard < Standard::C99 {
             return Ok(());
         }
         if self.is_c23() && self.options().strict {

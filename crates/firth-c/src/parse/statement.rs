@@ -8,8 +8,9 @@ use super::{FunctionState, Meaning, Parsed, Parser, fail, warning};
 use crate::arena::Run;
 use crate::check::Purpose;
 use crate::keyword::Keyword;
+use crate::options::Standard;
 use crate::source::Location;
-use crate::token::{Punct, TokenKind};
+use crate::token::{Punct, Token, TokenKind};
 use crate::tree::{Attributes, ExprId, ExprKind, Flags, LabelId, Loop, Statement, StatementId, StatementKind, Switch};
 use crate::types::Type;
 
@@ -47,7 +48,6 @@ impl Parser<'_, '_> {
                 let local = &mut self.unit.locals[id];
                 (local.scope.end, local.entered_in_order) = (end, !has_labels);
                 self.warn_of_unused_local(id);
-                self.warn_of_uninitialized_local(id);
             }
         }
         self.scopes.leave();
@@ -65,10 +65,11 @@ impl Parser<'_, '_> {
     /// Reads `{ ... }` into the open block, and returns where it ends.
     fn braced_items(&mut self) -> Parsed<Location> {
         self.expect(Punct::LeftBrace)?;
+        let (opening, mut has_statement) = (self.previous, false);
         while !self.token.is(Punct::RightBrace) && self.token.kind != TokenKind::End {
-            self.recovering(Self::block_item);
+            self.recovering(|parser| parser.block_item(&mut has_statement));
         }
-        self.expect(Punct::RightBrace)?;
+        self.close(Punct::RightBrace, opening)?;
         Ok(self.previous)
     }
 
@@ -84,6 +85,7 @@ impl Parser<'_, '_> {
         if self.function.is_none() {
             fail!(self, self.token.location, "a statement expression must be inside a function");
         }
+        self.extension(self.previous, "statement expressions");
         let tallest = std::mem::take(&mut self.tallest);
         let in_static_initializer = std::mem::take(&mut self.in_static_initializer);
         let block = self.open_block();
@@ -103,27 +105,42 @@ impl Parser<'_, '_> {
         Ok(expression)
     }
 
-    fn block_item(&mut self) -> Parsed<()> {
+    /// `has_statement` says whether the block has had an item that is not a declaration.
+    fn block_item(&mut self, has_statement: &mut bool) -> Parsed<()> {
         let mut attributes = Attributes::default();
-        self.labels(&mut attributes)?;
-        while self.token.is_keyword(Keyword::Extension) {
-            self.advance();
-        }
-        let kind = self.token.kind;
-        match kind {
-            TokenKind::Punct(Punct::RightBrace) => Ok(()),
-            TokenKind::Keyword(Keyword::StaticAssert) => self.static_assertion(),
-            TokenKind::Keyword(Keyword::Label) => {
-                self.advance();
-                self.local_labels()
+        let is_labeled = self.labels(&mut attributes)?;
+        self.after_extension_keywords(|parser| {
+            let Token { kind, location, .. } = parser.token;
+            let declares = parser.starts_specifiers(parser.token) || parser.at_unknown_type();
+            if is_labeled && (declares || parser.token.is(Punct::RightBrace)) {
+                parser.feature(location, Standard::C23, "labels without a statement");
             }
-            _ if self.starts_specifiers(self.token) || self.at_unknown_type() => self.declaration(attributes),
-            _ => self.unlabeled_statement(&attributes),
-        }
+            match kind {
+                TokenKind::Punct(Punct::RightBrace) => Ok(()),
+                TokenKind::Keyword(Keyword::StaticAssert) => parser.static_assertion(),
+                TokenKind::Keyword(Keyword::Label) => {
+                    parser.extension(location, "local labels");
+                    parser.advance();
+                    parser.local_labels()
+                }
+                _ if declares => {
+                    if std::mem::take(has_statement) {
+                        warning!(parser, DeclarationAfterStatement, location, "this declaration follows a statement");
+                        parser.feature(location, Standard::C99, "declarations after statements");
+                    }
+                    parser.declaration(attributes)
+                }
+                _ => {
+                    *has_statement = true;
+                    parser.unlabeled_statement(&attributes)
+                }
+            }
+        })
     }
 
-    /// Reads any labels, and the attributes that follow them.
-    fn labels(&mut self, attributes: &mut Attributes) -> Parsed<()> {
+    /// Reads any labels and the attributes that follow them, and says whether there was a label.
+    fn labels(&mut self, attributes: &mut Attributes) -> Parsed<bool> {
+        let mut is_labeled = false;
         loop {
             self.attributes(attributes)?;
             let kind = self.token.kind;
@@ -131,8 +148,9 @@ impl Parser<'_, '_> {
                 TokenKind::Keyword(Keyword::Case) => self.case_label(false)?,
                 TokenKind::Keyword(Keyword::Default) => self.case_label(true)?,
                 TokenKind::Identifier if self.peek().is(Punct::Colon) => self.named_label()?,
-                _ => return Ok(()),
+                _ => return Ok(is_labeled),
             }
+            is_labeled = true;
         }
     }
 
@@ -159,14 +177,14 @@ impl Parser<'_, '_> {
                 self.nested(Self::braced_items)?;
                 StatementKind::Block(self.close_block(&block))
             }
-            TokenKind::Keyword(Keyword::If) => self.if_chain()?,
-            TokenKind::Keyword(Keyword::Switch) => self.switch_statement()?,
-            TokenKind::Keyword(Keyword::While) => self.repeated(|parser| {
+            TokenKind::Keyword(Keyword::If) => self.scoped(Self::if_chain)?,
+            TokenKind::Keyword(Keyword::Switch) => self.scoped(Self::switch_statement)?,
+            TokenKind::Keyword(Keyword::While) => self.scoped(|parser| {
                 parser.advance();
-                let condition = parser.parenthesized(Self::controlling_expression)?;
+                let condition = parser.recovering_condition(Self::controlling_expression)?;
                 parser.loop_statement(Some(condition), None, true)
             })?,
-            TokenKind::Keyword(Keyword::Do) => self.repeated(|parser| {
+            TokenKind::Keyword(Keyword::Do) => self.scoped(|parser| {
                 parser.advance();
                 parser.loop_statement(None, None, false)
             })?,
@@ -202,6 +220,7 @@ impl Parser<'_, '_> {
             if !self.eat(Punct::Star) {
                 return self.jump_target().map(StatementKind::Goto);
             }
+            self.extension(location, "computed 'goto'");
             let address = self.expression()?;
             let pointer = self.unit.types.pointer_to(Type::VOID.with(crate::types::Qualifiers::CONST));
             self.convert_as_if_assigned(address, pointer, Purpose::Initialization).map(StatementKind::ComputedGoto)
@@ -227,12 +246,15 @@ impl Parser<'_, '_> {
         let mut arms = smallvec::SmallVec::<[_; 4]>::new();
         let mut otherwise = loop {
             let location = self.advance().location;
-            let condition = self.parenthesized(Self::controlling_expression)?;
+            let condition = self.recovering_condition(Self::controlling_expression)?;
+            let body = self.token;
             arms.push((condition, self.substatement()?, location));
             if !self.eat_keyword(Keyword::Else) {
+                self.warn_of_empty_body(body, "if");
                 break None;
             }
             if !self.token.is_keyword(Keyword::If) {
+                self.warn_of_empty_body(self.token, "else");
                 break Some(self.substatement()?);
             }
         };
@@ -243,12 +265,23 @@ impl Parser<'_, '_> {
         Ok(StatementKind::If(arms[0].0, arms[0].1, otherwise))
     }
 
+    fn warn_of_empty_body(&mut self, first: Token, keyword: &str) {
+        if first.is(Punct::Semicolon) && !first.location.is_in_macro() {
+            warning!(
+                self,
+                EmptyBody,
+                first.location,
+                "this ';' is the whole body of the '{keyword}'; write '{{}}' if that is meant"
+            );
+        }
+    }
+
     fn switch_statement(&mut self) -> Parsed<StatementKind> {
         let location = self.advance().location;
         let written = self.parenthesized(Self::expression).and_then(|value| self.value(value))?;
         let value = self.promote(written);
         let Some(kind) = self.types().integer(self.unit.type_of(value)) else {
-            fail!(self, self.location(value), "a 'switch' needs an integer, not {}", self.describe_value(value));
+            fail!(self, value, "a 'switch' needs an integer, not {}", self.describe_value(value));
         };
         let exit = self.new_label(None, location);
         let jumps = self.jumps();
@@ -263,17 +296,17 @@ impl Parser<'_, '_> {
         self.place_label(exit);
         self.sort_cases(&mut cases, kind);
         let switch = Switch { value, body: body?, cases, default, exit };
-        self.warn_of_missing_cases(written, &switch, location);
+        self.warn_of_cases(written, &switch, location);
         Ok(StatementKind::Switch(self.unit.switches.push(switch)))
     }
 
-    /// Runs a rule for the part of a loop that may run again.
-    fn repeated<T>(&mut self, parse: impl FnOnce(&mut Self) -> T) -> T {
-        let first = self.unit.locals.len();
-        let outer = std::mem::replace(&mut self.function_state().first_local_of_loop, first);
-        let result = parse(self);
-        self.function_state().first_local_of_loop = outer;
-        result
+    /// Runs a rule for a statement with a condition, whose tags and enumeration constants are its own since C99.
+    fn scoped<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
+        if self.options().standard < Standard::C99 {
+            return parse(self);
+        }
+        self.scopes.enter();
+        parse(self).inspect(|_| self.scopes.leave())
     }
 
     /// The body of a loop and, for `do`, what follows it.
@@ -296,7 +329,7 @@ impl Parser<'_, '_> {
             if !self.eat_keyword(Keyword::While) {
                 return Err(self.expected("'while'"));
             }
-            condition = Some(self.parenthesized(Self::controlling_expression)?);
+            condition = Some(self.recovering_condition(Self::controlling_expression)?);
             self.expect(Punct::Semicolon)?;
         }
         Ok(StatementKind::Loop(self.unit.loops.push(Loop { condition, step, body, tests_first, next, exit })))
@@ -308,6 +341,7 @@ impl Parser<'_, '_> {
         self.expect(Punct::LeftParen)?;
         self.eat_keyword(Keyword::Extension);
         if self.starts_specifiers(self.token) || self.at_attribute() || self.at_unknown_type() {
+            self.feature(self.token.location, Standard::C99, "declarations in 'for'");
             self.declaration(Attributes::default())?;
         } else {
             let location = self.token.location;
@@ -315,11 +349,9 @@ impl Parser<'_, '_> {
                 self.emit(StatementKind::Expression(start), location);
             }
         }
-        let kind = self.repeated(|parser| {
-            let condition = parser.optional(Punct::Semicolon, Self::controlling_expression)?;
-            let step = parser.optional(Punct::RightParen, Self::expression)?;
-            parser.loop_statement(condition, step, true)
-        })?;
+        let condition = self.optional(Punct::Semicolon, Self::controlling_expression)?;
+        let step = self.optional(Punct::RightParen, Self::expression)?;
+        let kind = self.loop_statement(condition, step, true)?;
         self.emit(kind, block.location);
         Ok(StatementKind::Block(self.close_block(&block)))
     }
@@ -335,10 +367,10 @@ impl Parser<'_, '_> {
         let result = self.function.as_ref().map_or(Type::VOID, |function| function.result);
         let returns_nothing = self.types().is_void(result);
         if self.token.is(Punct::Semicolon) {
-            if !returns_nothing && self.options().standard >= crate::options::Standard::C99 {
+            if !returns_nothing && self.options().standard >= Standard::C99 {
                 warning!(
                     self,
-                    Constraint,
+                    ReturnMismatch,
                     location,
                     "'return' without a value, in a function that returns {}",
                     self.describe(result)
@@ -351,7 +383,14 @@ impl Parser<'_, '_> {
             value = self.convert_as_if_assigned(value, result, Purpose::Return)?;
             self.warn_of_returned_address(value);
         } else if !self.types().is_void(self.unit.type_of(value)) {
-            warning!(self, Constraint, location, "'return' with a value, in a function that returns 'void'");
+            warning!(
+                self,
+                ReturnMismatch,
+                (location, value),
+                "'return' with a value, in a function that returns 'void'"
+            );
+        } else {
+            self.extension((location, value), "'return' with an expression of the type 'void'");
         }
         if !attributes.has(Flags::MUST_TAIL) {
             return Ok(StatementKind::Return(Some(value)));

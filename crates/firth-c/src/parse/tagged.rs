@@ -6,6 +6,7 @@ use super::specifiers::Specifiers;
 use super::{Meaning, Parsed, Parser, fail, warning};
 use crate::keyword::Keyword;
 use crate::name::Name;
+use crate::options::Standard;
 use crate::source::Location;
 use crate::token::{Punct, TokenKind};
 use crate::tree::{Attributes, Flags, NESTING_LIMIT};
@@ -60,12 +61,15 @@ impl Parser<'_, '_> {
         let repeats = self.is_c23() && self.types().is_complete(ty);
         let defined = if repeats { self.new_tagged_type(tag, Some(kind)) } else { ty };
         let TypeKind::Record(id) = self.types().kind(defined) else { unreachable!("the tag's kind has been checked") };
-        let mut members = Vec::new();
+        let (opening, mut members) = (self.previous, Vec::new());
         while !self.token.is(Punct::RightBrace) && self.token.kind != TokenKind::End {
-            self.recovering(|parser| parser.member_declaration(&mut members));
+            self.recovering(|parser| parser.after_extension_keywords(|parser| parser.member_declaration(&mut members)));
+        }
+        if members.is_empty() && self.is_whole() {
+            self.extension(location, "structures or unions without members");
         }
         let largest_member_alignment = self.pragmas.pack;
-        self.expect(Punct::RightBrace)?;
+        self.close(Punct::RightBrace, opening)?;
         self.attributes(&mut attributes)?;
         if self.types().is_complete(defined) {
             fail!(self, location, "redefinition of {}", self.describe(ty));
@@ -97,18 +101,19 @@ impl Parser<'_, '_> {
         if !record.is_union() && record.fields.iter().rev().skip(1).any(|field| is_flexible(field.ty)) {
             fail!(self, location, "a flexible array member must be the last of {}", self.describe(ty));
         }
-        let mut names = Vec::with_capacity(record.fields.len());
-        self.types().member_names(record, &mut names);
-        names.sort_unstable();
-        if let Some(pair) = names.windows(2).find(|pair| pair[0] == pair[1]) {
-            fail!(self, location, "{} has two members named '{}'", self.describe(ty), self.text(pair[0]));
+        // The names of an anonymous member are checked once, with those of the outermost record.
+        if record.tag.is_none() && self.token.is(Punct::Semicolon) {
+            return Ok(());
+        }
+        if let Some(name) = self.types().members(record).duplicate() {
+            fail!(self, location, "{} has two members named '{}'", self.describe(ty), self.text(name));
         }
         Ok(())
     }
 
     fn member_declaration(&mut self, members: &mut Vec<FieldDeclaration>) -> Parsed<()> {
-        while self.eat_keyword(Keyword::Extension) {}
         if self.eat(Punct::Semicolon) {
+            self.extension(self.previous, "an extra ';' among members");
             return Ok(());
         }
         if self.token.is_keyword(Keyword::StaticAssert) {
@@ -125,6 +130,7 @@ impl Parser<'_, '_> {
             let Specifiers { ty, attributes, .. } = specifiers;
             let is_untagged = self.types().record(ty).is_some_and(|record| record.tag.is_none());
             if is_untagged && self.types().variant(ty).typedef.is_none() {
+                self.feature(specifiers.location, Standard::C11, "anonymous structures and unions");
                 members.push(FieldDeclaration {
                     name: None,
                     ty,
@@ -161,6 +167,9 @@ impl Parser<'_, '_> {
         if !self.types().is_complete(ty) && !self.types().is_array(ty) {
             fail!(self, location, "the member '{}' has the incomplete type {}", described(self), self.describe(ty));
         }
+        if !self.types().is_complete(ty) {
+            self.feature(location, Standard::C99, "flexible array members");
+        }
         let attributes = declarator.attributes;
         Ok(FieldDeclaration { name, ty, width, alignment: attributes.alignment, packed: attributes.has(Flags::PACKED) })
     }
@@ -184,11 +193,17 @@ impl Parser<'_, '_> {
         let location = self.token.location;
         let tag = self.eat_identifier();
         let fixed = self.fixed_underlying_type()?;
+        if fixed.is_some() {
+            self.feature(location, Standard::C23, "enumerations with a fixed type");
+        }
         let ty = self.tagged_type(tag, None, location)?;
         let TypeKind::Enum(id) = self.types().kind(ty) else { unreachable!("the tag's kind has been checked") };
         let enumeration = &mut self.unit.types.enums[id];
         enumeration.underlying = enumeration.underlying.or(fixed);
         if !self.eat(Punct::LeftBrace) {
+            if !self.types().is_complete(ty) {
+                self.extension(location, "enumerations that are named before their definition");
+            }
             return Ok(ty);
         }
         if !self.types().enums[id].enumerators.is_empty() {
@@ -233,12 +248,18 @@ impl Parser<'_, '_> {
             let Some(kind) = candidates.iter().find(|kind| kind.holds(value)) else {
                 fail!(self, location, "the value of '{}' does not fit its type", self.text(name));
             };
+            if *kind != IntegerKind::Int && fixed.is_none() {
+                self.feature(location, Standard::C23, "enumeration constants beyond the range of 'int'");
+            }
             self.check_unused_name(name, location)?;
             self.scopes.bind(name, Meaning::Enumerator(value as i64, if fixed.is_some() { ty } else { kind.ty() }));
             enumerators.push((name, value));
-            if !self.eat(Punct::Comma) || self.token.is(Punct::RightBrace) {
-                self.expect(Punct::RightBrace)?;
-                return Ok(enumerators);
+            if !self.eat(Punct::Comma) {
+                return self.expect(Punct::RightBrace).map(|()| enumerators);
+            }
+            if self.token.is(Punct::RightBrace) {
+                self.feature(self.previous, Standard::C99, "a ',' after the last enumeration constant");
+                return self.expect(Punct::RightBrace).map(|()| enumerators);
             }
         }
     }

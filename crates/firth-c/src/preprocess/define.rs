@@ -6,6 +6,7 @@ use super::macros::{Definition, Form, Item, MacroId, Role};
 use super::print::Event;
 use crate::diagnostic::Warning;
 use crate::name::Name;
+use crate::options::Standard;
 use crate::token::{Flags, Punct, Token, TokenKind};
 
 const MAX_PARAMETERS: usize = 4096;
@@ -125,6 +126,7 @@ impl Preprocessor<'_> {
             }
             let is_variadic = token.is(Punct::Ellipsis);
             if is_variadic {
+                self.warn_of_variadic_macro(name, token);
                 token = self.lexer.next(self.context);
             }
             if token.is(Punct::RightParen) {
@@ -135,6 +137,17 @@ impl Preprocessor<'_> {
                 return None;
             }
         }
+    }
+
+    fn warn_of_variadic_macro(&mut self, parameter: Name, ellipsis: Token) {
+        let message = if self.context.options.standard < Standard::C99 {
+            "ISO C does not have variadic macros before C99"
+        } else if self.context.names.bytes(parameter) != b"__VA_ARGS__" {
+            "ISO C does not have names for a macro's '...'"
+        } else {
+            return;
+        };
+        self.context.warn(Warning::VariadicMacros, ellipsis.location, message);
     }
 
     /// Parses a body from `token` to the end of the line, or the contents of a `__VA_OPT__` up to its `)`.

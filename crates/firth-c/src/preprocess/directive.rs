@@ -58,6 +58,10 @@ impl Preprocessor<'_> {
     pub(super) fn directive(&mut self, hash: Token) {
         self.lexer.in_directive = true;
         let (name, directive) = self.directive_name();
+        if matches!(directive, Some(Directive::IncludeNext | Directive::Import | Directive::Ident)) {
+            let message = format!("ISO C does not have '#{}'", self.word(name));
+            self.context.warn(Warning::Pedantic, name.location, message);
+        }
         match directive {
             // Preprocessed text has no macros to replace, although `-dD` leaves their definitions in it.
             Some(Directive::Define) if self.input_kind() == InputKind::Preprocessed => {}

@@ -9,6 +9,9 @@ use std::ops::Range;
 
 use super::Preprocessor;
 use super::macros::{Definition, Form, MacroId};
+use crate::context::Context;
+use crate::diagnostic::Warning;
+use crate::options::Standard;
 use crate::source::Location;
 use crate::token::{Flags, Punct, Token, TokenKind};
 
@@ -200,6 +203,14 @@ impl Preprocessor<'_> {
             invocation.omits_variable_arguments = *is_variadic && is_empty && !self.context.options.strict;
         } else if *is_variadic && given + 1 == wanted {
             invocation.omits_variable_arguments = true;
+            let is_users = |context: &Context| !context.sources.is_in_system_header(self.macros[id].location);
+            if self.context.may_warn(Warning::Pedantic)
+                && self.context.options.standard < Standard::C23
+                && is_users(self.context)
+            {
+                let message = "ISO C does not let the arguments for a macro's '...' be left out before C23";
+                self.context.warn(Warning::Pedantic, invocation.name.location, message);
+            }
             self.expander.arguments.push(Argument { raw: 0..0, expanded: None });
         } else {
             let (at_least, wanted) = if *is_variadic { ("at least ", wanted - 1) } else { ("", wanted) };

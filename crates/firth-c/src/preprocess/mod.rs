@@ -123,6 +123,12 @@ impl<'a> Preprocessor<'a> {
         }
     }
 
+    /// The keywords, and the names of the macros that are defined.
+    pub(crate) fn reserved_names(&self) -> impl Iterator<Item = Name> {
+        let is_keyword = |name: Name| matches!(self.keywords.get(name.index()), Some(Some(_)));
+        self.context.names.all().filter(move |&name| is_keyword(name) || self.is_defined(name))
+    }
+
     /// The headers and embedded files that have been read, each once, in order.
     pub fn dependencies(&self) -> &[Dependency] {
         self.files.dependencies()

@@ -122,7 +122,7 @@ impl Preprocessor<'_> {
     fn message_pragma(&mut self, location: Location, tokens: &[Token]) {
         let strings = tokens.iter().filter(|token| token.kind == TokenKind::String);
         let message: String = strings.filter_map(|&token| self.string_value(token)).collect();
-        self.context.report(Severity::Note, None, location, &format_args!("'#pragma message: {message}'"));
+        self.context.report(Severity::Note, None, location.into(), &format_args!("'#pragma message: {message}'"));
     }
 
     fn diagnostic_pragma(&mut self, location: Location, tokens: &[Token]) {

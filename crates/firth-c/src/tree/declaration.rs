@@ -27,7 +27,11 @@ pub(crate) struct Local {
     pub declared_register: bool,
     pub address_taken: bool,
     pub address_taken_by_initializer: bool,
-    pub used: bool,
+    /// How often it is named, and how many of those times only to be overwritten. An attribute may count as one.
+    pub mentions: u32,
+    pub overwrites: u32,
+    /// Whether it is a parameter that was declared as an array.
+    pub declared_array: bool,
     /// Whether it has an initializer, or is assigned to somewhere.
     pub assigned: bool,
     /// Whether its block holds no label, so that control always meets the declaration once before any use.
@@ -49,7 +53,9 @@ impl Local {
             declared_register: false,
             address_taken: false,
             address_taken_by_initializer: false,
-            used: false,
+            mentions: 0,
+            overwrites: 0,
+            declared_array: false,
             assigned: false,
             entered_in_order: false,
         }

@@ -2,14 +2,16 @@
 
 use super::{ExprId, GlobalId, InitializerId, LabelId, LocalId, StatementId, StringId, WideId};
 use crate::arena::Run;
-use crate::source::Location;
+use crate::source::{Location, Span};
 use crate::types::Type;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Expr {
     pub kind: ExprKind,
     pub ty: Type,
+    /// Its operator or its only token.
     pub location: Location,
+    pub span: Span,
     /// The depth of recursion that a walk over this expression needs.
     pub height: u16,
     pub parenthesized: bool,
@@ -17,7 +19,14 @@ pub(crate) struct Expr {
     pub has_effects: bool,
 }
 
-const _: () = assert!(size_of::<Expr>() == 32);
+const _: () = assert!(size_of::<Expr>() == 40);
+
+impl Expr {
+    /// A node of one token that has no operands.
+    pub fn leaf(kind: ExprKind, ty: Type, location: Location) -> Expr {
+        Expr { kind, ty, location, span: Span::of_token(location), height: 0, parenthesized: false, has_effects: false }
+    }
+}
 
 /// An lvalue that stands where a value is needed is read; no node marks that.
 #[derive(Clone, Copy, Debug)]

@@ -72,6 +72,8 @@ pub(crate) struct Label {
     pub position: Option<u32>,
     pub used: bool,
     pub address_taken: bool,
+    /// Whether it is named after its definition.
+    pub named_later: bool,
 }
 
 /// Inline assembly.

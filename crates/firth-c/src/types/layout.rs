@@ -1,5 +1,8 @@
 //! Sizes, alignments and the layout of structures and unions, as the System V ABI and GCC have them.
 
+use std::cell::OnceCell;
+
+use super::members::MemberIndex;
 use super::{ArrayLength, MAX_CLASSIFIED_SIZE, MAX_OBJECT_SIZE, RecordId, Type, TypeKind, Types, branching_depth};
 use crate::name::Name;
 
@@ -70,6 +73,7 @@ pub(crate) struct Record {
     pub may_alias: bool,
     pub transparent: bool,
     pub(super) depth: u32,
+    pub(super) index: OnceCell<MemberIndex>,
 }
 
 impl Record {
@@ -85,6 +89,7 @@ impl Record {
             may_alias: false,
             transparent: false,
             depth: 0,
+            index: OnceCell::new(),
         }
     }
 
@@ -188,36 +193,5 @@ impl Types {
                 TypeKind::Record(id) => self.records[id].has_const_member,
                 _ => false,
             }
-    }
-
-    /// Finds a member, also inside anonymous ones, and appends the field indices that lead to it to `path`.
-    pub fn find_member(&self, record: &Record, name: Name, path: &mut smallvec::SmallVec<[u32; 4]>) -> bool {
-        for (index, field) in record.fields.iter().enumerate() {
-            if field.name == Some(name) {
-                path.push(index as u32);
-                return true;
-            }
-            if field.name.is_none()
-                && let Some(inner) = self.record(field.ty)
-            {
-                path.push(index as u32);
-                if self.find_member(inner, name, path) {
-                    return true;
-                }
-                path.pop();
-            }
-        }
-        false
-    }
-
-    /// The names of all members, with those of anonymous members.
-    pub fn member_names(&self, record: &Record, names: &mut Vec<Name>) {
-        for field in &record.fields {
-            match (field.name, self.record(field.ty)) {
-                (Some(name), _) => names.push(name),
-                (None, Some(inner)) => self.member_names(inner, names),
-                (None, None) => {}
-            }
-        }
     }
 }

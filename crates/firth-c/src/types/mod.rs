@@ -9,6 +9,7 @@ mod arithmetic;
 mod compatibility;
 mod display;
 mod layout;
+mod members;
 
 use rustc_hash::FxHashMap;
 
@@ -170,6 +171,8 @@ struct Entry {
     /// How many derivations lie below this type. The parser bounds it, and so every recursion over types.
     depth: u32,
     variably_modified: bool,
+    /// Whether it is, or is derived from, the stand-in for an unknown type name.
+    erroneous: bool,
 }
 
 /// The depth of a type whose parts are all walked, as the parameters are when two functions are compared. The deep
@@ -232,7 +235,15 @@ impl Types {
             }
             _ => (0, false),
         };
-        let ty = self.push(Entry { kind, variant: Variant::default(), depth, variably_modified });
+        let erroneous = match kind {
+            TypeKind::Array(inner, _) | TypeKind::Pointer(inner) => self.is_erroneous(inner),
+            TypeKind::Function(id) => {
+                let Signature { result, parameters, .. } = &self.signatures[id];
+                parameters.iter().chain([result]).any(|&part| self.is_erroneous(part))
+            }
+            _ => false,
+        };
+        let ty = self.push(Entry { kind, variant: Variant::default(), depth, variably_modified, erroneous });
         self.derived.insert(kind, ty);
         ty
     }
@@ -247,6 +258,15 @@ impl Types {
         let mut entry = Entry { ..self.entries[ty.index()] };
         change(&mut entry.variant);
         self.push(entry).with(ty.qualifiers())
+    }
+
+    /// A stand-in for a type whose name is unknown, which is laid out as `int`.
+    pub fn erroneous(&mut self) -> Type {
+        self.push(Entry { erroneous: true, ..self.entries[Type::INT.index()] })
+    }
+
+    pub fn is_erroneous(&self, ty: Type) -> bool {
+        self.entries[ty.index()].erroneous
     }
 
     pub fn pointer_to(&mut self, pointee: Type) -> Type {
