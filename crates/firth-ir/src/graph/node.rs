@@ -23,6 +23,8 @@ flag_set! {
         FAST_MATH = 4, "fast";
         /// Terminators: the probabilities on the edges are given, and need no estimate.
         WEIGHTED = 5, "weighted";
+        /// Scalar `flt`, `fle`: a quiet NaN raises no floating-point exception.
+        QUIET = 6, "quiet";
         /// A block lists the node.
         PINNED = 7, "pinned";
     }

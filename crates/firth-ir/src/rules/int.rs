@@ -92,6 +92,10 @@ impl Int {
         Some(self) == Int::float(self.ty, number)
     }
 
+    pub fn is_nan(self) -> bool {
+        evaluate(Op::FUnordered, Flags::NONE, Type::Bool, &[(self.ty, self.bits); 2], 0).folded() == Some(1)
+    }
+
     fn float(ty: Type, number: i8) -> Option<Int> {
         Some(Int::new(
             ty,

@@ -48,6 +48,7 @@ fn allowed_flags(op: Op) -> Flags {
             Op::Add | Op::Sub | Op::Mul | Op::Shl => Flags::NO_SIGNED_WRAP | Flags::NO_UNSIGNED_WRAP,
             Op::SDiv | Op::UDiv | Op::LShr | Op::AShr => Flags::EXACT,
             Op::LeadingZeros | Op::TrailingZeros => Flags::NON_ZERO,
+            Op::FLt | Op::FLe => Flags::FAST_MATH | Flags::QUIET,
             _ if op.effect() == crate::Effect::Ends => Flags::WEIGHTED,
             _ if matches!(op.info().typing, Typing::Int | Typing::IntTest) => Flags::NONE,
             _ => Flags::FAST_MATH,

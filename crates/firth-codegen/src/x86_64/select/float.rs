@@ -153,10 +153,11 @@ impl Selector<'_> {
         // An unordered pair sets the flags as "below" does, so the ordered tests ask for "above".
         let is_ordering = matches!(op, Ir::FLt | Ir::FLe);
         let [first, second] = if is_ordering { [right, left] } else { self.commuted(node) };
+        let signals = is_ordering && !self.function.node(node).flags.has(IrFlags::QUIET);
         if ty == Type::F80 {
-            self.compare_extended(first, second, is_ordering);
+            self.compare_extended(first, second, signals);
         } else {
-            let ops = if is_ordering { [Op::Comiss, Op::Comisd] } else { [Op::Ucomiss, Op::Ucomisd] };
+            let ops = if signals { [Op::Comiss, Op::Comisd] } else { [Op::Ucomiss, Op::Ucomisd] };
             let (first, second) = (self.value(first), self.register_or_memory(second));
             self.emit(Inst::binary(ops[usize::from(ty == Type::F64)], Size::X, first, second));
         }
@@ -176,7 +177,10 @@ impl Selector<'_> {
     /// A select between floats by a comparison of floats of that type, which needs no flags.
     pub(super) fn select_float(&mut self, test: Node, if_true: Node, if_false: Node) -> Option<Reg> {
         let (ty, predicate, [left, right]) = (self.ty(if_true), predicate(self.op(test))?, self.operands(test));
-        if !matches!(ty, Type::F32 | Type::F64) || self.ty(left) != ty {
+        if !matches!(ty, Type::F32 | Type::F64)
+            || self.ty(left) != ty
+            || self.function.node(test).flags.has(IrFlags::QUIET)
+        {
             return None;
         }
         let (chosen, other) = (self.value(if_true), self.value(if_false));

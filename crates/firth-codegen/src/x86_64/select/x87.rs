@@ -117,10 +117,10 @@ impl Selector<'_> {
     }
 
     /// Sets the flags as for `first` against `second`. An ordering comparison signals on any NaN.
-    pub(super) fn compare_extended(&mut self, first: Node, second: Node, is_ordering: bool) {
+    pub(super) fn compare_extended(&mut self, first: Node, second: Node, signals: bool) {
         self.push_extended(second);
         self.push_extended(first);
-        self.emit(Inst::binary(if is_ordering { Op::Fcomip } else { Op::Fucomip }, Size::None, Reg::st(0), Reg::st(1)));
+        self.emit(Inst::binary(if signals { Op::Fcomip } else { Op::Fucomip }, Size::None, Reg::st(0), Reg::st(1)));
         self.x87(Op::Fstp, Reg::st(0));
     }
 
