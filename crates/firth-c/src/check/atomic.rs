@@ -8,7 +8,8 @@ use crate::source::Location;
 use crate::tree::{AtomicOp, BinaryOp, Builtin, ExprId, ExprKind};
 use crate::types::{IntegerKind, Type};
 
-/// The values of `__ATOMIC_ACQUIRE` and its kin.
+/// The values of `__ATOMIC_RELAXED` and its kin.
+const RELAXED: i64 = 0;
 const ACQUIRE: i64 = 2;
 const RELEASE: i64 = 3;
 const SEQUENTIAL: i64 = 5;
@@ -113,8 +114,7 @@ impl Parser<'_, '_> {
             Atomic::Update(Style::Legacy, _) | Atomic::LegacyCompareSwap { .. } | Atomic::Synchronize => {
                 self.integer(SEQUENTIAL, Type::INT, location)
             }
-            // The order for success is never the weaker of the two.
-            Atomic::CompareExchange(_) => self.convert_as_if_assigned(arguments[4], Type::INT, Purpose::Argument(5))?,
+            Atomic::CompareExchange(_) => self.exchange_order(arguments, location)?,
             _ => self.convert_as_if_assigned(
                 arguments[arguments.len() - 1],
                 Type::INT,
@@ -165,6 +165,17 @@ impl Parser<'_, '_> {
         let destination = self.atomic_value(style, arguments[arguments.len() - 2], ty)?;
         let assignment = self.make(ExprKind::Assign(destination, result), ty, location);
         Ok(Some(self.convert_explicitly(assignment, Type::VOID, location)))
+    }
+
+    /// An order that serves a compare-and-exchange both when it succeeds and when it fails.
+    fn exchange_order(&mut self, arguments: &[ExprId], location: Location) -> Parsed<ExprId> {
+        let success = self.convert_as_if_assigned(arguments[4], Type::INT, Purpose::Argument(5))?;
+        let [weak, on_success, on_failure] = [3, 4, 5].map(|index| self.unit.integer_literal(arguments[index]));
+        if weak.is_some() && on_failure.is_some() && (on_failure == Some(RELAXED.into()) || on_failure == on_success) {
+            return Ok(success);
+        }
+        let strongest = self.integer(SEQUENTIAL, Type::INT, location);
+        Ok(arguments[3..].iter().rfold(strongest, |rest, &argument| self.sequence(argument, rest)))
     }
 
     fn atomic_object_type(&self, atomic: Atomic, arguments: &[ExprId]) -> Option<Type> {

@@ -81,6 +81,7 @@ pub(crate) fn generic_builtin(name: &str) -> Option<Generic> {
         "object_size" | "dynamic_object_size" => Generic::ObjectSize,
         "shuffle" => Generic::Shuffle,
         "shufflevector" => Generic::ShuffleVector,
+        "unwind_init" => Generic::Processor(Processor::SaveRegisters),
         "va_arg_pack" => Generic::VaArgPack(Builtin::VaArgPack),
         "va_arg_pack_len" => Generic::VaArgPack(Builtin::VaArgPackLength),
         "va_copy" => Generic::VaCopy,
@@ -121,7 +122,7 @@ impl Generic {
             Classify(_) | Nan { .. } | ClassifyType | ConstantP | VaEnd => 1..=1,
             VaStart => 1..=2,
             Compare(_) | Complex | ObjectSize | VaCopy => 2..=2,
-            Processor(self::Processor::Init | self::Processor::Pause) => 0..=0,
+            Processor(self::Processor::Init | self::Processor::Pause | self::Processor::SaveRegisters) => 0..=0,
             Processor(_) => 1..=1,
             Shuffle => 2..=3,
             Checked { .. } => 3..=3,
@@ -321,7 +322,19 @@ impl Parser<'_, '_> {
         let format = self.types().float(ty).map_or(FloatFormat::Double, FloatKind::format);
         let magnitude = self.builtin(Builtin::Fabs, &[value], ty, location);
         let bound = self.constant(Number::Float(bound(format)), ty, location);
-        self.binary(op, magnitude, bound, location)
+        self.compare_quietly(op, magnitude, bound, location)
+    }
+
+    /// Compares two reals, of which one is floating. Tests for equality are quiet anyway.
+    fn compare_quietly(&mut self, op: BinaryOp, left: ExprId, right: ExprId, location: Location) -> Parsed<ExprId> {
+        if op.is_equality() {
+            return self.binary(op, left, right, location);
+        }
+        let ty = self.types().common_real(self.unit.type_of(left), self.unit.type_of(right));
+        let ordered = if matches!(op, BinaryOp::Less | BinaryOp::LessEqual) { [left, right] } else { [right, left] };
+        let operands = ordered.map(|operand| self.convert(operand, ty));
+        let or_equal = matches!(op, BinaryOp::LessEqual | BinaryOp::GreaterEqual);
+        Ok(self.builtin(Builtin::QuietLess { or_equal }, &operands, Type::INT, location))
     }
 
     fn classify(&mut self, class: Class, value: ExprId, location: Location) -> Parsed<ExprId> {
@@ -364,11 +377,11 @@ impl Parser<'_, '_> {
     ) -> Parsed<Option<ExprId>> {
         self.with_floats(operands, |parser, [left, right]| {
             let tests = match comparison {
-                Comparison::Plain(op) => return parser.binary(op, left, right, location),
+                Comparison::Plain(op) => return parser.compare_quietly(op, left, right, location),
                 Comparison::LessOrGreater => [(BinaryOp::Less, left, right), (BinaryOp::Greater, left, right)],
                 Comparison::Unordered => [(BinaryOp::NotEqual, left, left), (BinaryOp::NotEqual, right, right)],
             };
-            let [first, second] = tests.map(|(op, left, right)| parser.binary(op, left, right, location));
+            let [first, second] = tests.map(|(op, left, right)| parser.compare_quietly(op, left, right, location));
             parser.binary(BinaryOp::Or, first?, second?, location)
         })
     }

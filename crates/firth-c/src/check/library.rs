@@ -10,6 +10,7 @@
 //! | `R` the real type that the name's suffix gives | `C` its complex type | `e` long double | |
 
 use crate::name::Name;
+use crate::options::Standard;
 use crate::parse::Parser;
 use crate::source::Location;
 use crate::tree::{BinaryOp, Builtin, ExprId, ExprKind, Flags, Format, Global, GlobalId, Linkage};
@@ -206,6 +207,22 @@ fn known_function(name: &str) -> Option<(Entry, FloatKind)> {
         .or_else(|| with_float_suffix(plain.unwrap_or(name), mathematical_function))
 }
 
+/// Whether an edition of ISO C leaves the name of a known function to programs, which may give it any meaning.
+/// Names that begin with `is`, `to`, `str`, `mem` or `_` are always the library's.
+fn is_free_in(edition: Standard, name: &str) -> bool {
+    const POSIX: &str = "alloca bcmp bcopy bzero ffs ffsl ffsll index rindex sincos stpcpy stpncpy";
+    const C23: &str = "exp10 roundeven";
+    const C11: &str = "aligned_alloc";
+    const C99: &str = "acosh asinh atanh cabs cacos cacosh carg casin casinh catan catanh cbrt ccos ccosh cexp cimag \
+        clog conj copysign cpow cproj creal csin csinh csqrt ctan ctanh erf erfc exp2 expm1 fdim fma fmax fmin hypot \
+        ilogb imaxabs lgamma llabs llrint llround log1p log2 logb lrint lround nearbyint nextafter nexttoward \
+        remainder remquo rint round scalbln scalbn snprintf tgamma trunc vsnprintf";
+    let lists =
+        |names: &str| with_float_suffix(name, |stem| names.split(' ').find(|&each| each == stem).map(drop)).is_some();
+    let later = [(Standard::C23, C23), (Standard::C11, C11), (Standard::C99, C99)];
+    lists(POSIX) || later.into_iter().any(|(first, names)| edition < first && lists(names))
+}
+
 pub(crate) fn is_library_builtin(name: &str) -> bool {
     known_function(name).is_some()
 }
@@ -253,7 +270,9 @@ impl Parser<'_, '_> {
     }
 
     fn may_assume_meaning(&self, name: &str) -> bool {
-        name.starts_with("__builtin_") || self.options().knows_library_function(name)
+        let options = self.options();
+        name.starts_with("__builtin_")
+            || options.knows_library_function(name) && !(options.strict && is_free_in(options.standard, name))
     }
 
     /// The function behind a name that starts with `__builtin_`, if there is one.

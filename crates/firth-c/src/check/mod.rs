@@ -59,7 +59,10 @@ impl Parser<'_, '_> {
                 has_effects |= !self.unit.direct_callee(callee).is_some_and(is_pure);
             }
             ExprKind::Builtin(builtin, _) => {
-                has_effects |= !matches!(builtin, Builtin::ConstantP | Builtin::ObjectSize | Builtin::SignBit)
+                has_effects |= !matches!(
+                    builtin,
+                    Builtin::ConstantP | Builtin::ObjectSize | Builtin::SignBit | Builtin::QuietLess { .. }
+                )
             }
             _ => {}
         }

@@ -2,7 +2,9 @@
 
 use crate::parse::{Parsed, Parser, fail};
 use crate::source::Location;
-use crate::tree::{Asm, BinaryOp, ExprId, ExprKind, Global, GlobalId, Linkage, Statement, StatementKind};
+use crate::tree::{
+    Asm, AsmOperand, BinaryOp, Builtin, ExprId, ExprKind, Global, GlobalId, Linkage, Statement, StatementKind,
+};
 use crate::types::{ArrayLength, Signature, Type};
 
 #[derive(Clone, Copy)]
@@ -11,6 +13,8 @@ pub(crate) enum Processor {
     Is,
     Supports,
     Pause,
+    /// `__builtin_unwind_init`, with which a garbage collector gets the callers' registers onto the stack.
+    SaveRegisters,
 }
 
 /// The features in the order of their bits. A `_` stands for one that has no name here.
@@ -31,7 +35,12 @@ impl Parser<'_, '_> {
         let name = String::from_utf8_lossy(text.unwrap_or_default()).into_owned();
         let (table, index, op, constant) =
             match (builtin, FEATURES.split(' ').position(|feature| feature == name && name != "_")) {
-                (Processor::Pause, _) => return Ok(self.pause(location)),
+                (Processor::Pause, _) => {
+                    return Ok(
+                        self.asm_expression(Asm { template: "pause".into(), basic: true, ..Asm::default() }, location)
+                    );
+                }
+                (Processor::SaveRegisters, _) => return Ok(self.save_registers(location)),
                 (Processor::Init, _) => {
                     let signature =
                         Signature { result: Type::INT, parameters: Vec::new(), variadic: false, prototyped: true };
@@ -60,8 +69,17 @@ impl Parser<'_, '_> {
         self.unit.globals.push(Global::new(name, ty, location, Linkage::External))
     }
 
-    fn pause(&mut self, location: Location) -> ExprId {
-        let asm = self.unit.asms.push(Asm { template: "pause".into(), basic: true, volatile: true, ..Asm::default() });
+    /// Asking for the frame's address saves `rbp`, and the clobbers save the other registers that calls preserve.
+    fn save_registers(&mut self, location: Location) -> ExprId {
+        let level = self.integer(0, Type::UNSIGNED, location);
+        let value = self.builtin(Builtin::FrameAddress, &[level], Type::VOID_POINTER, location);
+        let inputs = vec![AsmOperand { name: None, constraint: "r".into(), value, in_memory: false }];
+        let clobbers = ["rbx", "r12", "r13", "r14", "r15", "memory"].map(String::from).into();
+        self.asm_expression(Asm { inputs, clobbers, ..Asm::default() }, location)
+    }
+
+    fn asm_expression(&mut self, asm: Asm, location: Location) -> ExprId {
+        let asm = self.unit.asms.push(Asm { volatile: true, ..asm });
         let statement = self.unit.statements.push(Statement { kind: StatementKind::Asm(asm), location });
         let kind = StatementKind::Block(self.unit.block_items.push(&[statement]));
         let block = self.unit.statements.push(Statement { kind, location });

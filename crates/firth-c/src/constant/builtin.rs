@@ -18,6 +18,10 @@ impl Evaluator<'_> {
             // What is not known by now cannot be waited for in an initializer.
             (Builtin::ConstantP, &[value]) if self.reads_const_objects => self.real(value).is_some().into(),
             (Builtin::SignBit, &[value]) => self.float(value)?.is_negative().into(),
+            (Builtin::QuietLess { or_equal }, &[left, right]) => {
+                let order = self.float(left)?.compare(self.float(right)?);
+                order.is_some_and(|order| order.is_lt() || or_equal && order.is_eq()).into()
+            }
             (Builtin::Strlen, &[text]) => unit.c_string(text)?.len() as i128,
             (Builtin::Strcmp, &[left, right]) => unit.c_string(left)?.cmp(unit.c_string(right)?) as i128,
             (Builtin::Memcmp, &[left, right, size]) => {

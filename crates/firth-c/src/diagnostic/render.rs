@@ -21,12 +21,20 @@ struct Renderer<'a> {
     text: String,
     /// The `#include` that the last diagnostic was shown under.
     last_include: Option<Location>,
+    last_caret: Location,
 }
 
 impl Context {
     /// The text of all diagnostics reported. One without a location is put down to `program`.
     pub fn render_diagnostics(&self, program: &str, use_colour: bool) -> String {
-        let mut renderer = Renderer { context: self, program, use_colour, text: String::new(), last_include: None };
+        let mut renderer = Renderer {
+            context: self,
+            program,
+            use_colour,
+            text: String::new(),
+            last_include: None,
+            last_caret: Location::NONE,
+        };
         for diagnostic in self.diagnostics.reported() {
             renderer.diagnostic(diagnostic).expect("a string takes any text");
         }
@@ -43,10 +51,16 @@ impl Renderer<'_> {
             (Some(name), Severity::Warning) => format!(" [-W{name}]"),
             (Some(name), _) => format!(" [-Werror={name}]"),
         };
+        let repeats_place =
+            std::mem::replace(&mut self.last_caret, site.caret) == site.caret && *severity == Severity::Note;
         if *severity != Severity::Note {
             self.include_chain(site.caret)?;
         }
-        self.entry(*severity, *site, &format!("{message}{option}"))?;
+        self.heading(*severity, site.caret, &format!("{message}{option}"))?;
+        if repeats_place {
+            return Ok(());
+        }
+        self.excerpt(*site)?;
         self.macro_chain(*site)
     }
 
@@ -58,7 +72,8 @@ impl Renderer<'_> {
             let within = |end| sources.expansions(end).find(|step| step.0 == expansion).map(|step| step.1);
             let spans = site.spans.map(|span| Some(Span { first: within(span?.first)?, last: within(span?.last)? }));
             let message = format!("expanded from macro '{}'", self.context.names.text(expansion.name));
-            self.entry(Severity::Note, Site { caret, spans }, &message)?;
+            self.heading(Severity::Note, caret, &message)?;
+            self.excerpt(Site { caret, spans })?;
         }
         Ok(())
     }
@@ -81,9 +96,9 @@ impl Renderer<'_> {
         Ok(())
     }
 
-    fn entry(&mut self, severity: Severity, site: Site, message: &str) -> fmt::Result {
+    fn heading(&mut self, severity: Severity, at: Location, message: &str) -> fmt::Result {
         let sources = &self.context.sources;
-        let place = match sources.position(site.caret) {
+        let place = match sources.position(at) {
             Some(position) => format!("{}:{}:{}:", sources.file_name(position.file), position.line, position.column),
             None => format!("{}:", self.program),
         };
@@ -96,7 +111,10 @@ impl Renderer<'_> {
         let (place, label) = (self.paint(BOLD, &printable(&place)), self.paint(colour, label));
         let message = printable(message);
         let message = if severity == Severity::Note { message } else { self.paint(BOLD, &message) };
-        writeln!(self.text, "{place} {label} {message}")?;
+        writeln!(self.text, "{place} {label} {message}")
+    }
+
+    fn excerpt(&mut self, site: Site) -> fmt::Result {
         let Some(Excerpt { line, text, marks }) = Excerpt::of(site, self.context) else { return Ok(()) };
         let (number, marks) = (format!("{line:5}"), self.paint(GREEN, &marks));
         writeln!(self.text, "{number} | {text}\n{:width$} | {marks}", "", width = number.len())

@@ -35,7 +35,6 @@ warnings! {
     ArrayBounds "array-bounds" All,
     Attributes "attributes" Default,
     AttributeWarning "attribute-warning" Default,
-    BuiltinDeclarationMismatch "builtin-declaration-mismatch" Default,
     BuiltinMacroRedefined "builtin-macro-redefined" Default,
     CastQual "cast-qual" Named,
     CharSubscripts "char-subscripts" All,

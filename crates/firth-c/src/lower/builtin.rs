@@ -6,8 +6,9 @@ use smallvec::SmallVec;
 use super::function::FunctionLowering;
 use super::place::{Memory, Place, Value};
 use super::shape::integer_of_size;
+use crate::constant::Float;
 use crate::tree::{Builtin, ExprId, UnaryOp};
-use crate::types::Type;
+use crate::types::{FloatFormat, Type};
 
 /// The size of a `va_list`'s state.
 const VA_LIST_BYTES: u64 = 24;
@@ -37,6 +38,7 @@ impl FunctionLowering<'_, '_> {
                 Value::Scalar(self.resize(result, self.types.scalar(ty), false))
             }
             Overflow(op) | WouldOverflow(op) => self.checked_arithmetic(op, arguments, builtin == Overflow(op)),
+            QuietLess { or_equal } => Value::Scalar(self.quiet_less(or_equal, [arguments[0], arguments[1]])),
             Fabs | Copysign | SignBit | RealPart | ImaginaryPart | Conjugate => {
                 self.float_builtin(builtin, arguments, ty)
             }
@@ -108,6 +110,22 @@ impl FunctionLowering<'_, '_> {
                 self.builder.convert(Op::ZeroExtend, ir::Type::I32, negative)
             }
         })
+    }
+
+    fn quiet_less(&mut self, or_equal: bool, operands: [ExprId; 2]) -> Node {
+        let [mut left, mut right] = operands.map(|operand| self.scalar(operand));
+        let ty = self.builder.ty(left);
+        // The runtime's routines raise the exception, so they are given infinity and zero in place of a NaN.
+        if ty == ir::Type::F128 {
+            let unordered = self.builder.binary(Op::FUnordered, left, right);
+            let (infinity, zero) =
+                (self.builder.bits(ty, Float::infinity(FloatFormat::Quad).bits), self.builder.bits(ty, 0));
+            (left, right) =
+                (self.builder.select(unordered, infinity, left), self.builder.select(unordered, zero, right));
+        }
+        let test = NodeData::new(if or_equal { Op::FLe } else { Op::FLt }, ir::Type::Bool, &[left, right]);
+        let truth = self.builder.add(test.with_flags(Flags::QUIET));
+        self.builder.convert(Op::ZeroExtend, ir::Type::I32, truth)
     }
 
     fn variadic_builtin(&mut self, expr: ExprId, builtin: Builtin, arguments: &[ExprId]) -> Value {
@@ -260,7 +278,8 @@ impl FunctionLowering<'_, '_> {
         let (scalar, root) = (self.builder.ty(value), self.builder.unary(Op::Sqrt, value));
         let (result, zero) = (Place::Variable(self.builder.variable(scalar)), self.builder.bits(scalar, 0));
         self.store(result, ty, Value::Scalar(root));
-        let negative = self.builder.binary(Op::FLt, value, zero);
+        let negative =
+            self.builder.add(NodeData::new(Op::FLt, ir::Type::Bool, &[value, zero]).with_flags(Flags::QUIET));
         self.when(negative, RARELY, |this| {
             let root = call(this);
             this.store(result, ty, root);

@@ -13,6 +13,9 @@ use crate::types::{ArrayLength, Type};
 /// A temporary of at most this size will be split into variables, and needs no lifetime markers.
 const SMALL_OBJECT: u64 = 16;
 
+/// Every jump out of a scope ends the lives in it, so only this many at once have markers. Others last the whole call.
+const MAX_MARKED_LIVES: usize = 128;
+
 /// Something to do on leaving a variable's scope.
 #[derive(Clone, Copy)]
 pub(super) enum Exit {
@@ -117,7 +120,12 @@ impl<'a> FunctionLowering<'_, 'a> {
         }
         match self.locals.get(&id).copied().unwrap_or_else(|| self.allocate(id)) {
             Place::Indirect(variable) => self.allocate_array(id, variable),
-            Place::Memory(memory) if self.uses_variables && local.entered_in_order && self.block_depth > 1 => {
+            Place::Memory(memory)
+                if self.uses_variables
+                    && local.entered_in_order
+                    && self.block_depth > 1
+                    && self.exits.len() < MAX_MARKED_LIVES =>
+            {
                 let slot = self.builder.function.slot(memory.address).expect("a variable in memory has a slot");
                 self.builder.slot_begin(slot);
                 self.exits.push((id, Exit::EndLife(slot)));

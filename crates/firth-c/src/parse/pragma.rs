@@ -52,6 +52,9 @@ impl Parser<'_, '_> {
             ["GCC", "visibility", "push", kind] => self.pragmas.visibilities.push(visibility_named(kind)?),
             ["GCC", "visibility", "pop"] => _ = self.pragmas.visibilities.pop()?,
             ["STDC", "FENV_ACCESS", "ON"] => self.context().options.rounding_math = true,
+            ["scalar_storage_order", "big", ..] => {
+                _ = self.error(location, "a big-endian storage order is not supported")
+            }
             ["weak" | "redefine_extname", ..] | ["GCC", "visibility", ..] => return None,
             _ => {}
         }

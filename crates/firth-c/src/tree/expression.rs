@@ -181,6 +181,10 @@ pub(crate) enum Builtin {
     Copysign,
     Sqrt,
     SignBit,
+    /// `<` or `<=` on two floats of one type, which a quiet NaN passes without an exception.
+    QuietLess {
+        or_equal: bool,
+    },
     RealPart,
     ImaginaryPart,
     Conjugate,

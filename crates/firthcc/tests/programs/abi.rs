@@ -1,7 +1,7 @@
 //! Calls between GCC's code and ours, in both directions, with seeded random signatures.
 //!
 //! One generated file is both caller and callee. Each side sets every scalar of what it passes, and checks every
-//! scalar of what it receives. `FIRTH_ABI_SEEDS=N` tries more files than the usual one.
+//! scalar of what it receives. `FIRTH_ABI_SEEDS=N` or `=FIRST..END` tries other files than the usual one.
 
 use std::fmt::Write;
 
@@ -229,8 +229,9 @@ fn program(seed: u64) -> String {
 
 #[test]
 fn calls_cross_between_gcc_and_firth() {
-    let seeds = std::env::var("FIRTH_ABI_SEEDS").map_or(1, |count| count.parse().unwrap());
-    for seed in 0..seeds {
+    let seeds = std::env::var("FIRTH_ABI_SEEDS").unwrap_or_else(|_| "1".into());
+    let (first, end) = seeds.split_once("..").unwrap_or(("0", &seeds));
+    for seed in first.parse().unwrap()..end.parse().unwrap() {
         let project = Project::new();
         project.write("abi.c", &program(seed));
         project.run("gcc -w -Wno-psabi -Wno-packed-bitfield-compat -c abi.c -DCALLER -o gcc_caller.o");

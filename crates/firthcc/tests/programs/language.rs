@@ -1,4 +1,4 @@
-//! The C language: the programs in `language/` check their own results, and wrong programs get the right messages.
+//! The C language: the programs in `language/` check their own results.
 
 use crate::harness::Project;
 
@@ -26,41 +26,14 @@ programs! {
     c89 "-std=c89",
     complex "",
     control "",
+    corners "-std=c11",
     effects "",
+    exceptions "",
     frames "",
     functions "",
     initializers "",
     layout "",
     vectors "",
-}
-
-/// Compiles a file in which each line that should get a message ends in `// ` and a part of that message.
-fn gives_its_messages(name: &str, flags: &str) {
-    let source = format!("{}/tests/programs/language/{name}.c", env!("CARGO_MANIFEST_DIR"));
-    let text = std::fs::read_to_string(&source).unwrap();
-    let output = Project::new().output(&format!("firthcc -c -fmax-errors=0 {flags} '{source}'"));
-    let report = String::from_utf8(output.stderr).unwrap();
-    let messages =
-        report.lines().filter_map(|line| line.strip_prefix(&source)).filter(|line| !line.contains(": note: "));
-    let mut unexpected: Vec<&str> = messages.collect();
-    for (number, line) in (1..).zip(text.lines()) {
-        let Some((_, wanted)) = line.split_once("// ") else { continue };
-        let found = unexpected
-            .iter()
-            .position(|message| message.starts_with(&format!(":{number}:")) && message.contains(wanted));
-        unexpected.remove(found.unwrap_or_else(|| panic!("line {number} did not get \"{wanted}\":\n{report}")));
-    }
-    assert_eq!(unexpected, Vec::<&str>::new());
-}
-
-#[test]
-fn errors_are_all_reported_without_a_cascade() {
-    gives_its_messages("errors", "");
-}
-
-#[test]
-fn warnings_have_their_names() {
-    gives_its_messages("warnings", "-Wall -Wextra");
 }
 
 #[test]

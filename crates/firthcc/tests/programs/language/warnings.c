@@ -50,3 +50,21 @@ int always(int n) {
 int forever(int n) {
     while (1) if (n++ == 9) return n;
 }
+
+void hidden(struct unseen *); // is declared in this parameter list
+
+int odd(int list[4], unsigned size, char letter, const char *text) {
+    int written; // [-Wunused-but-set-variable]
+    int; // this declares nothing
+    written = 2147483647 + 1; // the result, 2147483648, does not fit in 'int' [-Woverflow]
+    size /= 0; // [-Wdiv-by-zero]
+    if (size); // [-Wempty-body]
+    if (forever) size++; // the address of 'forever' is never null [-Waddress]
+    if (text == "yes") size++; // [-Waddress]
+    if (size >= 0) size++; // [-Wtype-limits]
+    if (size == size) size++; // [-Wtautological-compare]
+    size += sizeof list; // [-Wsizeof-array-argument]
+    size += list[letter]; // [-Wchar-subscripts]
+    size += sizeof size > 4 ? size >> 32 : 0;
+    return; // [-Wreturn-type]
+}

@@ -1,0 +1,19 @@
+#include <fenv.h>
+#include <math.h>
+#include "check.h"
+
+#define QUIET(type) { \
+    volatile type nan = NAN, one = 1, two = 2; \
+    feclearexcept(FE_ALL_EXCEPT); \
+    CHECK(!isless(nan, one) && !islessequal(one, nan) && !isgreater(nan, one) && !isgreaterequal(nan, nan)); \
+    CHECK(!islessgreater(nan, one) && isunordered(one, nan) && !isfinite(nan) && !isnormal(nan) && !isinf(nan)); \
+    CHECK(fpclassify(nan) == FP_NAN && (isless(nan, one) ? one : two) == 2); \
+    CHECK(!fetestexcept(FE_INVALID)); \
+    CHECK(isless(one, two) && !isless(one, one) && islessequal(one, one) && isgreater(two, 1) && isfinite(one)); \
+    CHECK(!(nan < one) && fetestexcept(FE_INVALID)); \
+}
+
+int main(void) {
+    QUIET(float) QUIET(double) QUIET(long double) QUIET(_Float128)
+    _Static_assert(isless(1.0, 2) && !isgreaterequal(NAN, 0.0f) && isfinite(1.0), "");
+}
