@@ -2,6 +2,7 @@
 
 pub mod compiled;
 mod error;
+pub mod function_order;
 pub mod jit;
 mod layout;
 mod lifetimes;

@@ -212,6 +212,7 @@ operations! {
     CompareSwap    "compare_swap"    3 Special    Writes Access   "Address, expected, new; gives the old value.";
     Fence          "fence"           0 Special    Writes Access   "A fence; if not atomic, for the compiler alone.";
     Prefetch       "prefetch"        1 Special    Writes Number   "A hint: locality 0 to 3, plus 4 for writing.";
+    Count          "count"           2 Special    Writes Access   "Adds an `i64` to a counter, which only callees access.";
     InitialMemory  "initial_memory"  0 Special    Pure   None     "Memory as the function finds it.";
     Sync           "sync"            * Special    Pure   None     "Joins independent states of memory.";
 

@@ -82,6 +82,7 @@ pub(crate) const FINISH: &[Step] = &[
     (O2, control::merge_tests::PASS),
     (Speed, loops::unswitch::PASS),
     (O1, control::if_convert::PASS),
+    (O1, loops::counts::HOIST),
     (O2, loops::replace::PASS),
     (Speed, loops::vectorize::PASS),
     (Speed, loops::recurrences::PASS),
@@ -96,8 +97,12 @@ pub(crate) const FINISH: &[Step] = &[
 const ON_DEMAND: &[Step] = &[(O2, memory::parallelize::PASS)];
 
 /// What the back end cannot do without.
-pub(crate) const LOWER: &[Step] =
-    &[(O0, scalar::hints::DROP), (O1, scalar::expand_divisions::PASS), (O0, control::lower_switches::PASS)];
+pub(crate) const LOWER: &[Step] = &[
+    (O0, scalar::hints::DROP),
+    (O0, loops::counts::EXPAND),
+    (O1, scalar::expand_divisions::PASS),
+    (O0, control::lower_switches::PASS),
+];
 
 /// Every pass, once, in the order of first appearance.
 pub fn passes() -> Vec<Pass> {

@@ -17,7 +17,12 @@ use crate::instrument::{close_open_blocks, profiled_functions, shape_checksum};
 use crate::{Cause, FileError};
 
 /// What an edge that never ran is credited with. Few runs thus prove less than many.
-const UNSEEN_WEIGHT: f32 = 0.01;
+const UNSEEN_WEIGHT: f32 = 1e-5;
+
+/// A block is hot if it ran at least once for this many runs of the program's busiest counter.
+const HOT_RATIO: u64 = 10_000;
+/// And at least this often: a profile of next to nothing shows no hot code.
+const LEAST_HOT_COUNT: u64 = 100;
 
 /// The counts of one module, from a program built with Firth's instrumentation.
 #[derive(Debug)]
@@ -89,16 +94,23 @@ impl Profile {
         self.object.functions.iter().map(FunctionProfile::new)
     }
 
+    /// The count from which a block is hot. The summary tells of the whole program, but in only 32 bits.
+    fn hot_count(&self) -> u64 {
+        let counters = self.counts.functions.iter().flat_map(|function| &function.arcs).copied();
+        let greatest = self.counts.counter_limit().unwrap_or_else(|| counters.fold(u32::MAX.into(), u64::max));
+        (greatest / HOT_RATIO).max(LEAST_HOT_COUNT)
+    }
+
     /// Gives the functions of `module`, which must not yet be optimized, their entry counts and
     /// the probabilities of their edges, and returns those that get none.
     ///
-    /// A function that never ran is marked cold, unless `partial_training` says that the runs
+    /// A function with a hot block is marked hot. One that never ran is marked cold, unless `partial_training` says that the runs
     /// left out things that matter.
     pub fn apply(&self, module: &mut Module, partial_training: bool) -> Vec<Unprofiled> {
         close_open_blocks(module);
         let measured: FxHashMap<&str, &SolvedFunction> =
             self.object.functions.iter().map(|function| (function.notes.name.as_str(), function)).collect();
-        let mut unprofiled = Vec::new();
+        let (mut unprofiled, hot_count) = (Vec::new(), self.hot_count());
         for symbol in profiled_functions(module) {
             let data = &mut module.symbols[symbol];
             let (Some(measured), Some(function)) = (measured.get(data.name.as_str()), &mut module.bodies[symbol])
@@ -107,11 +119,14 @@ impl Profile {
                 continue;
             };
             let measured = FunctionProfile::new(measured);
-            let has_run = measured.blocks.iter().any(|&count| count > 0);
+            let busiest = measured.blocks.iter().copied().max().unwrap_or(0);
             if !measured.weigh(function, partial_training) {
                 unprofiled.push(Unprofiled::Changed(symbol));
-            } else if has_run {
-                function.entry_count = Some(measured.calls.max(1));
+            } else if busiest > 0 {
+                (function.entry_count, function.hot_count) = (Some(measured.calls.max(1)), hot_count);
+                if busiest >= hot_count {
+                    data.attributes = data.attributes.without(Attributes::COLD) | Attributes::HOT;
+                }
             } else if !partial_training {
                 function.entry_count = Some(0);
                 data.attributes |=

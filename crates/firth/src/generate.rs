@@ -23,6 +23,8 @@ pub fn with_unit<T>(
 ) -> Result<T, Error> {
     let form = if emit == Emit::Assembly { Form::Text } else { Form::Bytes };
     let back_end = options.for_back_end();
+    let for_size = firth_codegen::Options { prefer_size: back_end.optimize, ..back_end.clone() };
+    let places = firth_codegen::function_order::places(&module);
     let bodies = take_bodies(&mut module);
     // The caller's thread takes the largest function, so only the others are work to share.
     let nodes = bodies.iter().rev().skip(1).map(|(_, body)| body.node_count()).sum();
@@ -32,14 +34,15 @@ pub fn with_unit<T>(
         options.threads.share(nodes, &|| {
             while let Some((symbol, mut body)) = next() {
                 let _activity = activity::enter(&module.symbols[symbol].name, "generate code");
-                let compiled = x86_64::compile_function(&module.symbols, &mut body, &back_end, form);
+                let back_end = if body.entry_count == Some(0) { &for_size } else { &back_end };
+                let compiled = x86_64::compile_function(&module.symbols, &mut body, back_end, form);
                 lock(&results).push((symbol, compiled));
             }
         })
     });
 
     let mut results = std::mem::take(&mut *lock(&results));
-    results.sort_unstable_by_key(|&(symbol, _)| symbol);
+    results.sort_unstable_by_key(|&(symbol, _)| (places[symbol], symbol));
     for (symbol, function) in results.iter_mut().filter_map(|(symbol, result)| Some((*symbol, result.as_mut().ok()?))) {
         function.copy_statistics.iter_mut().for_each(|entry| entry.function = module.symbols[symbol].name.to_string());
         output.copy_statistics.append(&mut function.copy_statistics);

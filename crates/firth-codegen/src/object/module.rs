@@ -54,13 +54,16 @@ impl<'a> Unit<'a> {
         Ok(unit)
     }
 
-    /// Cold functions lie together, out of the way of the others.
+    /// Hot functions lie together, and so do cold ones, out of the way of the others.
     fn function_section(&mut self, symbol: SymbolId, declared: &SymbolData, options: &Options) -> SectionId {
-        let is_cold = options.optimize && declared.attributes.has(Attributes::COLD);
+        let contents = match declared.attributes {
+            attributes if options.optimize && attributes.has(Attributes::COLD) => Contents::ColdCode,
+            attributes if options.optimize && attributes.has(Attributes::HOT) => Contents::HotCode,
+            _ => Contents::Code,
+        };
         match &declared.section {
             Some(name) => self.section(Section::named(name.clone(), Contents::Code)),
-            None if is_cold => self.standard_section(Contents::ColdCode, options.function_sections.then_some(symbol)),
-            None => self.standard_section(Contents::Code, options.function_sections.then_some(symbol)),
+            None => self.standard_section(contents, options.function_sections.then_some(symbol)),
         }
     }
 

@@ -6,6 +6,7 @@ use object::elf::{self, SHF_ALLOC, SHF_EXECINSTR, SHF_MERGE, SHF_STRINGS, SHF_TL
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Contents {
     Code,
+    HotCode,
     ColdCode,
     ReadOnly,
     /// Constant once the dynamic linker has filled in its addresses.
@@ -49,6 +50,7 @@ impl Contents {
     fn prefix(self) -> &'static str {
         match self {
             Self::Code => ".text",
+            Self::HotCode => ".text.hot",
             Self::ColdCode => ".text.unlikely",
             Self::ReadOnly => ".rodata",
             Self::Relocated => ".data.rel.ro",
@@ -63,7 +65,7 @@ impl Contents {
 
     fn flags(self) -> elf::SectionFlags {
         match self {
-            Self::Code | Self::ColdCode => SHF_ALLOC | SHF_EXECINSTR,
+            Self::Code | Self::HotCode | Self::ColdCode => SHF_ALLOC | SHF_EXECINSTR,
             Self::ReadOnly => SHF_ALLOC,
             Self::Relocated | Self::Writable | Self::Zeros => SHF_ALLOC | SHF_WRITE,
             Self::ThreadLocal | Self::ThreadLocalZeros => SHF_ALLOC | SHF_WRITE | SHF_TLS,

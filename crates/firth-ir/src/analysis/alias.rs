@@ -142,7 +142,7 @@ impl Touch {
             },
             Op::Asm if !function.asm(node).touches_memory() => Touch::Nothing,
             Op::SlotBegin | Op::SlotEnd => Touch::Lifetime,
-            Op::Prefetch | Op::WriteVariable => Touch::Nothing,
+            Op::Prefetch | Op::Count | Op::WriteVariable => Touch::Nothing,
             op if op.effect() == Effect::Writes => Touch::WritesShared,
             _ => Touch::Nothing,
         }

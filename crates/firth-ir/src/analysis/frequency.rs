@@ -1,59 +1,65 @@
-//! How often each block runs for each call of its function (Wu and Larus, 1994).
+//! How often each block runs for each call of its function, and what that makes it: cold, hot or neither.
 //!
-//! From the inside out, find each loop's chance of coming round again, which gives its number of iterations; then push
-//! frequencies forward through the whole function. Flow round a *tangle*, a cycle with several entries, is
-//! followed for a fixed number of rounds.
+//! The frequencies follow from the probabilities of the edges ([`visits`]). With a profile, the function's entry count
+//! turns them into counts.
 
-use super::{ControlFlow, EdgeRef, Probabilities};
+use super::{ControlFlow, EdgeRef, Probabilities, visits};
 use crate::{BitSet, Block, Function, Op, Table};
 
-/// The most iterations that a loop is credited with: one that never ends still needs a number.
-const MAX_ITERATIONS: f32 = 4096.0;
-/// What a loop is credited with once the budget for solving is spent.
-const USUAL_ITERATIONS: f32 = 8.0;
-/// How many blocks may be visited to solve loops, for each block of the function. Only deep nests reach this.
-const VISITS_PER_BLOCK: usize = 16;
-/// How often flow is pushed round the tangles.
-const TANGLE_ROUNDS: usize = 12;
+/// The most iterations that a loop is credited with, by a guess and by a profile: one that never ends needs a number.
+const MAX_ITERATIONS: f64 = 4096.0;
+const MAX_COUNTED_ITERATIONS: f64 = 1e12;
 /// Below these probabilities, the edge of a branch and any other edge lead to cold code.
 const UNLIKELY: f32 = 0.03;
 const HOPELESS: f32 = 0.0006;
 /// Frequencies stay within these, so that sums and ratios of them stay finite.
-const RANGE: (f32, f32) = (1e-9, 1e18);
+const RANGE: (f32, f32) = (1e-14, 1e18);
 
 /// The frequency of every block and edge. The entry has one.
 #[derive(Debug)]
 pub struct Frequencies {
     blocks: Table<Block, f32>,
     warm: BitSet<Block>,
+    heat: Option<Heat>,
     /// The probabilities that they come from.
     pub probabilities: Probabilities,
+}
+
+/// What a profile makes of the frequencies in one function.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Heat {
+    /// How often the function was entered.
+    pub entries: f32,
+    /// Code with a lower frequency never ran.
+    pub cold_below: f32,
+    /// Code with this frequency or more is where the program spends its time.
+    pub hot_from: f32,
+}
+
+impl Heat {
+    /// Code with a lower count never ran. It is far below one, since a copy of a block has only a part of its count.
+    const LEAST_COUNT: f32 = 0.01;
+
+    /// That of a function with a profile.
+    pub fn of(function: &Function) -> Option<Heat> {
+        let entries = function.entry_count? as f32;
+        Some(Heat {
+            entries,
+            cold_below: Self::LEAST_COUNT / entries,
+            hot_from: function.hot_count.max(1) as f32 / entries,
+        })
+    }
 }
 
 impl Frequencies {
     /// Estimates the frequencies in a function.
     pub fn new(function: &Function, flow: &ControlFlow) -> Frequencies {
-        let count = function.blocks.len();
-        let probabilities = Probabilities::new(function, flow);
-        let mut result = Frequencies { blocks: Table::filled(count, 0.0), warm: BitSet::new(count), probabilities };
-        let mut iterations = Table::filled(count, 1.0);
-        let mut budget = VISITS_PER_BLOCK * count;
-        for this in flow.loops.all() {
-            let blocks = flow.loops.blocks(this);
-            iterations[blocks[0]] = USUAL_ITERATIONS;
-            if let Some(rest) = budget.checked_sub(blocks.len()) {
-                budget = rest;
-                result.propagate(flow, blocks, &iterations, false);
-                let again: f32 = flow.loops.back_edges(&flow.cfg, this).map(|edge| result.of_edge(edge)).sum();
-                iterations[blocks[0]] = 1.0 / (1.0 - again).max(1.0 / MAX_ITERATIONS);
-            }
-        }
-        result.propagate(flow, flow.cfg.order(), &iterations, false);
-        let is_tangled =
-            |&block: &Block| flow.cfg.predecessors(block).iter().any(|&edge| closes_tangle(flow, edge, block));
-        if flow.cfg.order().iter().any(is_tangled) {
-            (0..TANGLE_ROUNDS).for_each(|_| result.propagate(flow, flow.cfg.order(), &iterations, true));
-        }
+        let (probabilities, heat) = (Probabilities::new(function, flow), Heat::of(function));
+        let max_iterations = if heat.is_some() { MAX_COUNTED_ITERATIONS } else { MAX_ITERATIONS };
+        let visits = visits::solve(function, &flow.cfg, &probabilities, max_iterations);
+        let blocks = visits.values().iter().map(|&visits| (visits as f32).clamp(RANGE.0, RANGE.1)).collect();
+        let mut result = Frequencies { blocks, warm: BitSet::new(function.blocks.len()), heat, probabilities };
         result.find_warm_blocks(function, flow);
         result
     }
@@ -69,8 +75,8 @@ impl Frequencies {
                 let least = if is_branch && !leaves_loop { UNLIKELY } else { HOPELESS };
                 self.warm.contains(edge.from) && self.probabilities.of(edge) >= least
             };
-            let is_warm = match function.entry_count {
-                Some(count) => self.of(block) * count as f32 >= 1.0,
+            let is_warm = match self.heat {
+                Some(heat) => self.of(block) >= heat.cold_below,
                 None => block == Function::ENTRY || flow.cfg.predecessors(block).iter().any(is_likely),
             };
             if is_warm {
@@ -85,17 +91,16 @@ impl Frequencies {
         !self.warm.contains(block)
     }
 
-    /// Sets the frequencies of `blocks` relative to the first.
-    fn propagate(&mut self, flow: &ControlFlow, blocks: &[Block], iterations: &Table<Block, f32>, round_tangles: bool) {
-        self.blocks[blocks[0]] = 1.0;
-        for &block in &blocks[1..] {
-            let counts = |edge: &&EdgeRef| {
-                !flow.cfg.is_retreating(edge.from, block) || (round_tangles && closes_tangle(flow, **edge, block))
-            };
-            let forward = flow.cfg.predecessors(block).iter().filter(counts);
-            let inflow: f32 = forward.map(|&edge| self.of_edge(edge)).sum();
-            self.blocks[block] = (inflow * iterations[block]).clamp(RANGE.0, RANGE.1);
-        }
+    /// Whether a profile shows that the program spends its time in blocks like this one.
+    #[inline]
+    pub fn is_hot(&self, block: Block) -> bool {
+        self.heat.is_some_and(|heat| self.of(block) >= heat.hot_from)
+    }
+
+    /// How often a block ran, if there is a profile.
+    #[inline]
+    pub fn count(&self, block: Block) -> Option<f32> {
+        Some(self.of(block) * self.heat?.entries)
     }
 
     /// How often a block runs.
@@ -109,8 +114,4 @@ impl Frequencies {
     pub fn of_edge(&self, edge: EdgeRef) -> f32 {
         self.blocks[edge.from] * self.probabilities.of(edge)
     }
-}
-
-fn closes_tangle(flow: &ControlFlow, edge: EdgeRef, target: Block) -> bool {
-    flow.cfg.is_retreating(edge.from, target) && !flow.dominators.dominates(target, edge.from)
 }

@@ -13,6 +13,7 @@ mod module_uses;
 mod placement;
 mod prediction;
 mod range;
+mod visits;
 
 pub use alias::{Alias, AliasAnalysis, Location, is_dereferenceable};
 pub(crate) use cfg::reverse_postorder;
@@ -20,7 +21,7 @@ pub use cfg::{Cfg, EdgeRef};
 pub use control_dependence::{ControlDependence, PostDominators};
 pub use def_use::{DefUse, Use, UsePosition, Visit, homes};
 pub use dominators::{DominatorTree, Frontiers};
-pub use frequency::Frequencies;
+pub use frequency::{Frequencies, Heat};
 pub use known_bits::KnownBits;
 pub use loops::{Loop, LoopData, Loops};
 pub use memory::{MemoryChains, MemoryClass, MemoryState, StateOrigin, Walk, Walker};

@@ -95,6 +95,8 @@ pub struct Function {
     pub target: Option<std::sync::Arc<str>>,
     /// How often the function was entered in the profile, if there is one.
     pub entry_count: Option<u64>,
+    /// The count from which a block is hot in that profile.
+    pub hot_count: u64,
     /// The position that new nodes get.
     pub position: Position,
     /// Where the body starts and ends in the source.
@@ -128,6 +130,7 @@ impl Function {
             expands: false,
             target: None,
             entry_count: None,
+            hot_count: 0,
             position: Position::NONE,
             extent: (Position::NONE, Position::NONE),
             homes: Vec::new(),

@@ -230,10 +230,11 @@ impl<'a, 'm> Frame<'a, 'm> {
             }
             return Ok(None);
         }
-        let old = if data.op == Op::Store { None } else { wide.load(memory, address(0)?, data.ty)? };
+        let ty = if data.op == Op::Count { Type::I64 } else { data.ty };
+        let old = if data.op == Op::Store { None } else { wide.load(memory, address(0)?, ty)? };
         let new = match data.op {
             Op::Store | Op::AtomicSwap => Some(operands[1]),
-            Op::AtomicAdd => Some(old.zip(operands[1]).map(|(a, b)| a.wrapping_add(b))),
+            Op::AtomicAdd | Op::Count => Some(old.zip(operands[1]).map(|(a, b)| a.wrapping_add(b))),
             Op::CompareSwap => (old == operands[1]).then(|| operands[2]),
             _ => None,
         };

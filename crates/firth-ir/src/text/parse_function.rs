@@ -112,6 +112,8 @@ impl<'t> Parser<'_, 't> {
             function.target = Some(cursor.string()?.into());
         } else if cursor.eat("entry_count") {
             function.entry_count = Some(cursor.number()?);
+        } else if cursor.eat("hot_count") {
+            function.hot_count = cursor.number()?;
         } else if cursor.eat("label") {
             function.labels.push(cursor.symbol()?);
         } else {

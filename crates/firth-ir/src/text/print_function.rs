@@ -122,6 +122,7 @@ impl<'a> FunctionText<'a> {
         }
         function.target.as_ref().map(|text| writeln!(out, "    target {}", Quoted(text.as_bytes()))).transpose()?;
         function.entry_count.map(|count| writeln!(out, "    entry_count {count}")).transpose()?;
+        (function.hot_count > 0).then(|| writeln!(out, "    hot_count {}", function.hot_count)).transpose()?;
         for &label in &function.labels {
             writeln!(out, "    label {}", SymbolName(self.symbols, label))?;
         }

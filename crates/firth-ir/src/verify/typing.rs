@@ -117,6 +117,7 @@ fn fits_special(function: &Function, node: Node, operands: &[Type]) -> bool {
         (Op::ReadVariable, _) => ty == function.variables[function.variable(node)],
 
         _ if ty != Type::Void => false,
+        (Op::Count, [POINTER, Type::I64]) => true,
         (Op::Store, &[POINTER, value]) => is_storable(value),
         (Op::Copy | Op::Move, [POINTER, POINTER, POINTER]) | (Op::Fill, [POINTER, Type::I8, POINTER]) => true,
         (Op::Prefetch | Op::VaStart | Op::StackRestore | Op::JumpTable | Op::IndirectJump, [POINTER]) => true,

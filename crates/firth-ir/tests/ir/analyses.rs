@@ -173,3 +173,33 @@ fn a_call_leads_to_its_callee_and_back() {
     assert_eq!(uses.returns(twice).collect::<Vec<_>>(), nodes_of(callee, Op::Return));
     assert!(uses.knows_all_calls(twice) && !uses.knows_all_calls(f));
 }
+
+#[test]
+fn a_profile_gives_exact_counts_round_a_long_cycle_with_two_entries() {
+    let module = committed(
+        "fn @f(%a: bool, %b: bool, %c: bool) {
+    entry_count 4
+    hot_count 1000
+entry:
+    branch %a, left chance 0.25, right chance 0.75
+left:
+    branch %b, right chance 1.0, never chance 1e-20
+right:
+    branch %c, left chance 1.0, done chance 1e-8
+never:
+    trap
+    unreachable
+done:
+    return
+}",
+    );
+    let function = module.functions().next().unwrap().1;
+    let frequencies = Frequencies::new(function, &ControlFlow::new(function));
+    for block in function.blocks.keys() {
+        let (count, op) = (frequencies.count(block).unwrap(), function.terminator_op(block));
+        let is_on_cycle = op == Op::Branch && block != Function::ENTRY;
+        assert_eq!((frequencies.is_cold(block), frequencies.is_hot(block)), (op == Op::Unreachable, is_on_cycle));
+        let expected = if is_on_cycle { 4e8 } else { 4.0 };
+        assert!(op == Op::Unreachable || (count / expected - 1.0).abs() < 1e-3, "{block}: {count}");
+    }
+}

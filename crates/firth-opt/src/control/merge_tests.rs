@@ -21,7 +21,10 @@ pub(super) fn single_test(function: &mut Function, op: Op, a: Node, b: Node) -> 
 }
 
 fn merge(function: &mut Function, cfg: &Cfg, block: Block) -> Option<()> {
-    let is_plain_branch = |block| function.terminator_op(block) == Op::Branch && !function.is_weighted(block);
+    // A promise about one test says too little about both, but a profile has measured each.
+    let is_plain_branch = |block| {
+        function.terminator_op(block) == Op::Branch && (!function.is_weighted(block) || function.entry_count.is_some())
+    };
     let edges = &is_plain_branch(block).then_some(&function.blocks[block])?.edges;
     let (onward, shared) = [(0, 0), (0, 1), (1, 0), (1, 1)].into_iter().find(|&(onward, shared)| {
         let (inner, data) = (edges[onward].target, &function.blocks[edges[onward].target]);
@@ -36,6 +39,15 @@ fn merge(function: &mut Function, cfg: &Cfg, block: Block) -> Option<()> {
     });
     let both = single_test(function, Op::And, tests[0], tests[1])?;
     let edges = [1 - shared, shared].map(|index| function.blocks[inner].edges[index].clone());
+    let is_weighted = function.is_weighted(block);
+    let chances = |block: Block, index: usize| {
+        let edges = &function.blocks[block].edges;
+        [index, 1 - index].map(|index| if function.is_weighted(block) { edges[index].probability } else { 0.5 })
+    };
+    let ([goes_on, stops], [passes, fails]) = (chances(block, onward), chances(inner, 1 - shared));
     function.terminate(block, Op::Branch, &[both], edges);
+    if is_weighted {
+        function.set_weights(block, &[goes_on * passes, stops + goes_on * fails]);
+    }
     Some(())
 }

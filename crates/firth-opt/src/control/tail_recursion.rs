@@ -22,6 +22,10 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
         return false;
     }
 
+    if let Some(entries) = function.entry_count.filter(|&entries| entries > 0) {
+        let own: f32 = blocks.iter().filter_map(|&block| context.frequencies(function).count(block)).sum();
+        function.entry_count = Some(entries.saturating_sub(own as u64).max(1));
+    }
     let header = function.add_block();
     for block in blocks {
         let Some(call) = function.blocks[block].nodes.pop() else { continue };

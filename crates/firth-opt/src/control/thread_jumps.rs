@@ -64,7 +64,9 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
         context
             .remark(function, function.blocks[thread.path[0].from].terminator, || "decided on a path to it".to_owned());
     }
+    let weights = remaining_weights(function, search.frequencies, &search.threads);
     apply(function, flow, &search.threads);
+    weights.into_iter().for_each(|(block, weights)| function.set_weights(block, &weights));
     !search.threads.is_empty()
 }
 
@@ -155,6 +157,26 @@ impl Search<'_> {
         let data = function.with_operands(*function.node(value), &operands);
         function.make(data)
     }
+}
+
+/// For each measured branch that threads lead past, how often it will go each way without them.
+fn remaining_weights(function: &Function, frequencies: &Frequencies, threads: &[Thread]) -> Vec<(Block, Vec<f32>)> {
+    /// What an edge keeps at least. Counts of inlined code are averages, so a thread may seem to take more than all.
+    const LEAST_SHARE: f32 = 0.01;
+    let is_measured = |block| function.entry_count.is_some() && function.is_weighted(block);
+    let by_branch = threads.chunk_by(|a, b| a.path[0].from == b.path[0].from);
+    let remaining = by_branch.filter(|threads| is_measured(threads[0].path[0].from)).map(|threads| {
+        let from = threads[0].path[0].from;
+        let edges = 0..function.blocks[from].edges.len();
+        let mut weights: Vec<f32> = edges.map(|index| frequencies.of_edge(EdgeRef { from, index })).collect();
+        for Thread { entry, path } in threads {
+            let share: f32 = path[1..].iter().map(|&edge| frequencies.probabilities.of(edge)).product();
+            let weight = &mut weights[path[0].index];
+            *weight = (*weight - frequencies.of_edge(*entry) * share).max(frequencies.of_edge(path[0]) * LEAST_SHARE);
+        }
+        (from, weights)
+    });
+    remaining.collect()
 }
 
 fn apply(function: &mut Function, flow: &ControlFlow, threads: &[Thread]) {

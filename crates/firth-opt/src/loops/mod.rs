@@ -4,6 +4,7 @@ pub(crate) mod certainty;
 mod exit_test;
 pub(crate) mod induction;
 pub(crate) mod recurrences;
+pub(crate) mod counts;
 pub(crate) mod reduce_strength;
 pub(crate) mod replace;
 pub(crate) mod rotate;

@@ -63,12 +63,15 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
         context.remark(function, terminator, || "this branch moved in front of its loop".to_owned());
         // The loop may never have reached the branch, so the condition may be poison.
         let condition = function.unary(Op::Freeze, Type::Bool, function.operand(terminator, 0));
+        let weights =
+            function.is_weighted(branch).then(|| [0, 1].map(|way| function.blocks[branch].edges[way].probability));
         let copy = clone_region(function, flow.loops.blocks(this));
         function.keep_only_edge(branch, 0);
         function.keep_only_edge(copy.block(branch), 1);
         let entry = function.blocks[preheader].edges[0].clone();
         let other = Edge::new(copy.block(entry.target), &entry.args);
         function.terminate(preheader, Op::Branch, &[condition], [entry, other]);
+        weights.into_iter().for_each(|weights| function.set_weights(preheader, &weights));
     }
     !chosen.is_empty()
 }

@@ -24,7 +24,7 @@ pub(crate) fn may_stop(function: &Function, node: Node) -> bool {
         Op::Call => !function.call_attributes(node).has(Attributes::ALWAYS_RETURNS),
         Op::Load | Op::Store | Op::Copy | Op::Move | Op::Fill => function.access(node).volatile,
         Op::Asm => !function.asm(node).template.is_empty(),
-        Op::WriteVariable | Op::Prefetch => false,
+        Op::WriteVariable | Op::Prefetch | Op::Count => false,
         op => op.effect() == Effect::Writes,
     }
 }

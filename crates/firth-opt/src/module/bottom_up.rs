@@ -11,6 +11,8 @@ use crate::{Level, Options};
 /// A function with more nodes than this is only inlined into its one caller, or when it must be. Its other callers do
 /// not wait for it, which breaks cycles of calls where that costs least.
 const LARGE: usize = 600;
+/// The same for a function that a profile shows to be hot.
+const LARGE_IF_HOT: usize = 3000;
 
 /// What is known about the functions whose turn is over.
 pub(crate) struct BottomUp {
@@ -35,7 +37,9 @@ impl BottomUp {
         }
         let is_awaited = |&symbol: &Symbol| {
             let must_inline = module.symbols[symbol].attributes.has(Attributes::ALWAYS_INLINE);
-            let is_small = |body: &Function| body.node_count() <= LARGE || references[symbol] == 1 || must_inline;
+            let is_hot = module.symbols[symbol].attributes.has(Attributes::HOT);
+            let large = if is_hot { LARGE_IF_HOT } else { LARGE };
+            let is_small = |body: &Function| body.node_count() <= large || references[symbol] == 1 || must_inline;
             module.bodies[symbol].as_deref().is_some_and(is_small)
         };
         targets.values_mut().iter_mut().for_each(|targets| targets.retain(is_awaited));

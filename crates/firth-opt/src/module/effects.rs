@@ -25,6 +25,7 @@ pub(super) fn infer(function: &Function, symbols: &Symbols) -> Attributes {
                     writes |= attributes.may_write();
                     may_hang |= !attributes.has(Attributes::ALWAYS_RETURNS);
                 }
+                Op::Count => writes = true,
                 Op::Result => {}
                 op if op.effect() == Effect::Marks || op.effect() == Effect::Traps => {}
                 _ => (writes, may_hang) = (true, true),

@@ -57,11 +57,14 @@ fn tabulate(module: &mut Module, owner: Symbol, function: &mut Function, block: 
         tables.collect::<Option<Vec<_>>>().filter(|all| all.len() <= MAX_TABLES)?;
 
     let (value, default) = (function.operand(data.terminator, 0), data.edges[0].clone());
+    let found: f32 = data.edges[1..].iter().map(|edge| edge.probability).sum();
+    let weights = function.is_weighted(block).then_some([found, default.probability]);
     function.position = function.position_of(data.terminator);
     let index = function.binary_int(Op::Sub, value, low as i64);
     let is_inside = function.binary_int(Op::ULe, index, (high - low) as i64);
     let lookup = function.add_block();
     function.terminate(block, Op::Branch, &[is_inside], [lookup.into(), default]);
+    weights.into_iter().for_each(|weights| function.set_weights(block, &weights));
     let index = function.resize(Op::ZeroExtend, Type::POINTER, index);
     let mut builder = Builder::new(function);
     builder.switch_to(lookup);

@@ -74,7 +74,7 @@ fn add_counters(module: &mut Module, options: &Instrumentation, counts: bool) ->
     close_open_blocks(module);
     let returning = Returning::new(module, options.survive_signals);
     let functions = profiled_functions(module);
-    let mut array = counts.then(|| CounterArray::declare(module, options));
+    let mut array = counts.then(|| CounterArray::declare(module, "__firth_profile_counters"));
     let mut notes = Notes { version: options.version, directory: options.directory.clone(), ..Notes::default() };
     let mut idents = FxHashSet::default();
     for &symbol in &functions {
@@ -87,7 +87,7 @@ fn add_counters(module: &mut Module, options: &Instrumentation, counts: bool) ->
         }
         notes.functions.push(described);
         if let Some(array) = &mut array {
-            array.count(&mut function, &flow, &outline.counters);
+            array.count(&mut function, &flow, &outline.counters, options);
         }
         module.bodies[symbol] = Some(function);
     }

@@ -45,10 +45,7 @@ impl Outline {
             }
         }
 
-        let needs_split = |site| match site {
-            Site::Edge(edge) => flow.cfg.predecessors(function.edge(edge).target).len() > 1,
-            Site::Before(..) => false,
-        };
+        let needs_split = |site: Site| site.needs_split(function, &flow.cfg);
         let candidates = arcs.iter().map(|&(Arc { source, target, .. }, way)| {
             let (critical, frequency) = way.map_or((false, 0.0), |way| (needs_split(way.site), way.frequency));
             Candidate { source, target, countable: way.is_some(), critical, frequency }

@@ -13,6 +13,13 @@ pub enum Site {
     Edge(EdgeRef),
 }
 
+impl Site {
+    /// Whether code there needs a block of its own.
+    pub fn needs_split(self, function: &Function, cfg: &Cfg) -> bool {
+        matches!(self, Site::Edge(edge) if cfg.predecessors(function.edge(edge).target).len() > 1)
+    }
+}
+
 /// A run of nodes that nothing enters or leaves in the middle.
 #[derive(Default)]
 pub struct Piece {

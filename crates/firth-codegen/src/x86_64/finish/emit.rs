@@ -108,7 +108,11 @@ fn loop_tops(body: &Body, order: &[u32]) -> Vec<Option<u32>> {
         .into_iter()
         .zip(from_above)
         .map(|(below, above): (f32, f32)| {
-            (below > (LOOP_TRIPS * above).max(1.5)).then_some(if above > 0.0 { ONE_NOP } else { ALIGN - 1 })
+            (below > (LOOP_TRIPS * above).max(body.heat.map_or(1.5, |heat| heat.hot_from))).then_some(if above > 0.0 {
+                ONE_NOP
+            } else {
+                ALIGN - 1
+            })
         })
         .collect()
 }

@@ -3,7 +3,7 @@
 use super::frame::Frame;
 use super::{Block, Body, Exit};
 use crate::Options;
-use crate::layout::{self, Fallthrough, Placeable};
+use crate::layout::{self, Fallthrough, Placeable, Zone};
 use crate::x86_64::code::Pools;
 use crate::x86_64::isa::Op;
 
@@ -62,7 +62,7 @@ pub(super) fn lay_out(body: &Body, options: &Options) -> Vec<u32> {
     let mut blocks = Vec::with_capacity(order.len());
     for from in order {
         let Block { exit, frequency, .. } = body.blocks[from as usize];
-        blocks.push(Placeable { block: from, frequency });
+        blocks.push(Placeable { block: from, zone: Zone::of(frequency, body.heat) });
         match exit {
             // A jump that falls through is an instruction less as well as a taken branch less.
             Exit::Jump(to) => edges.push(Fallthrough { from, to, gain: 2.0 * frequency }),
@@ -83,9 +83,10 @@ pub(super) fn copy_tails(body: &mut Body, order: &mut Vec<u32>, frame: &Frame, o
         let next = order.get(place + 1);
         let Block { exit: Exit::Jump(target), frequency, .. } = body.blocks[number as usize] else { continue };
         let tail = &body.blocks[target as usize];
-        let is_hot = frequency >= TAIL_FREQUENCY && !options.prefer_size;
+        let prefers_size = options.prefer_size || Zone::of(frequency, body.heat) == Zone::Unused;
+        let is_hot = frequency >= body.heat.map_or(TAIL_FREQUENCY, |heat| heat.hot_from) && !prefers_size;
         let limit = match tail.exit {
-            Exit::Indirect(_) if !options.prefer_size => DISPATCH_LENGTH,
+            Exit::Indirect(_) if !prefers_size => DISPATCH_LENGTH,
             _ if next == Some(&target) || target == number => continue,
             Exit::Leave | Exit::Indirect(_) => {
                 if is_hot {

@@ -11,7 +11,8 @@ use super::{Block, Body, Exit};
 use crate::Options;
 use crate::x86_64::isa::{Flags, Inst, Op};
 
-/// A block that runs less often than this, for each call, may take one more jump in order to share a tail.
+/// A block may take one more jump in order to share a tail if it runs less often than this for each call, or with a
+/// profile for each run of a block that is just hot.
 const RARE: f32 = 0.05;
 
 pub(super) fn run(body: &mut Body, options: &Options) {
@@ -30,7 +31,7 @@ pub(super) fn run(body: &mut Body, options: &Options) {
             Exit::Branch { .. } | Exit::Indirect(_) => {}
         }
     }
-    let rare = if options.prefer_size { f32::INFINITY } else { RARE };
+    let rare = if options.prefer_size { f32::INFINITY } else { body.heat.map_or(RARE, |heat| heat.hot_from * RARE) };
     while let Some(blocks) = arrivals.pop() {
         if blocks.len() > 1 {
             merge_among(body, blocks, rare, &mut arrivals);

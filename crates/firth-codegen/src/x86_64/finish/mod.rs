@@ -19,6 +19,7 @@ mod rewrite;
 mod shrink_wrap;
 
 use firth_ir::Function;
+use firth_ir::analysis::Heat;
 use firth_regalloc::Allocation;
 
 use super::code::Code;
@@ -65,6 +66,8 @@ struct Body {
     target_lists: Vec<Vec<u32>>,
     /// How many labels lie within blocks.
     inner_labels: u32,
+    /// What a profile makes of the frequencies.
+    heat: Option<Heat>,
 }
 
 /// The first of the labels within blocks. Emission renumbers them, once it is known how many blocks there are.
@@ -129,6 +132,7 @@ pub fn finish(
     form: Form,
 ) -> Result<CompiledFunction, Error> {
     let mut body = rewrite::apply(&mut code, allocation, options);
+    body.heat = Heat::of(function);
     let frame = Frame::lay_out(&code.frame, allocation.used_registers(), options)?;
     flow::bypass_empty_blocks(&mut body, &mut code.pools, options);
     shrink_wrap::place_frame(&mut body, &frame, options.optimize && !code.calls_returning_twice);

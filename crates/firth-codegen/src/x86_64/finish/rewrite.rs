@@ -61,7 +61,7 @@ pub(super) fn apply(code: &mut Code, allocation: &Allocation, options: &Options)
         let (insts, frequency) = (rewriter.out.drain(..).collect(), block.frequency);
         blocks.push(Block { insts, exit, position: last.position, frequency, source, is_framed: false });
     }
-    Body { blocks, entry: 0, target_lists, inner_labels: rewriter.inner_labels }
+    Body { blocks, entry: 0, target_lists, inner_labels: rewriter.inner_labels, heat: None }
 }
 
 fn kind_in(register: Register, bytes: u8) -> Kind {

@@ -10,6 +10,8 @@ use crate::memory::{describe, is_plain_load, may_stop};
 const MAX_BLOCKS: usize = 6;
 const MAX_NODES: usize = 4;
 const MAX_LOOKBACK: usize = 12;
+/// The most `count`s in an arm, besides those nodes.
+const MAX_COUNTS: usize = 3;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum End {
@@ -25,23 +27,29 @@ pub(super) struct Arm {
     /// Its pinned nodes, but for a store at its very end.
     pub nodes: SmallVec<[Node; MAX_NODES]>,
     pub store: Option<Node>,
+    /// Its plain `count`s, which can add zero when the arm is not chosen.
+    pub counts: SmallVec<[Node; MAX_NODES]>,
     /// The phis of its blocks, which were joins before an inner branch was converted, with their one value.
     pub phis: SmallVec<[(Node, Node); 2]>,
 }
 
 impl Arm {
     pub(super) fn follow(function: &Function, entries: &Table<Block, usize>, start: EdgeRef) -> Option<Arm> {
-        let (mut nodes, mut phis) = (SmallVec::new(), SmallVec::new());
+        let (mut nodes, mut counts, mut phis) = (SmallVec::new(), SmallVec::new(), SmallVec::new());
+        let is_count = |&node: &Node| function.op(node) == Op::Count && function.access(node).is_plain();
         let mut edge = function.edge(start);
         for _ in 0..MAX_BLOCKS {
             let data = &function.blocks[edge.target];
             let op = function.op(data.terminator);
             let (end, values) = if entries[edge.target] > 1 {
                 (End::Join(edge.target), &edge.args[..])
-            } else if nodes.len() + data.nodes.len() > MAX_NODES || !matches!(op, Op::Jump | Op::Return) {
+            } else if data.nodes.len() > MAX_NODES + MAX_COUNTS || !matches!(op, Op::Jump | Op::Return) {
                 return None;
             } else {
-                nodes.extend_from_slice(&data.nodes);
+                data.nodes.iter().for_each(|node| if is_count(node) { &mut counts } else { &mut nodes }.push(*node));
+                if nodes.len() > MAX_NODES || counts.len() > MAX_COUNTS {
+                    return None;
+                }
                 phis.extend(data.phis.iter().copied().zip(edge.args.iter().copied()));
                 if op == Op::Jump {
                     edge = &data.edges[0];
@@ -51,7 +59,7 @@ impl Arm {
             };
             let store = nodes.last().copied().filter(|&last| function.op(last) == Op::Store);
             nodes.truncate(nodes.len() - usize::from(store.is_some()));
-            return Some(Arm { end, values: values.into(), nodes, store, phis });
+            return Some(Arm { end, values: values.into(), nodes, store, counts, phis });
         }
         None
     }

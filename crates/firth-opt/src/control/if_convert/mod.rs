@@ -88,6 +88,15 @@ impl Converter<'_> {
             let store = NodeData::new(Op::Store, Type::Void, &[function.operand(a, 0), value]);
             function.append(block, store.with_payload(function.access(a).either(function.access(b)).pack()));
         }
+        for (arm, is_first) in [(&yes, true), (&no, false)] {
+            for &count in &arm.counts {
+                let (amount, zero) = (function.resolve(function.operand(count, 1)), function.int(Type::I64, 0));
+                let [a, b] = if is_first { [amount, zero] } else { [zero, amount] };
+                let amount = function.select(condition, a, b);
+                function.set_operand(count, 1, amount);
+                function.blocks[block].nodes.push(count);
+            }
+        }
         let values: Vec<Node> = yes.values.iter().zip(&no.values).map(|(&a, &b)| select(function, a, b)).collect();
         match yes.end {
             End::Join(join) => {

@@ -15,6 +15,8 @@ pub(crate) const PASS: Pass =
 
 /// Up to this many clusters are tested one after another, most likely first.
 const MAX_LINEAR: usize = 3;
+/// A case that a profile gives this share of the executions is tested before all others.
+const DOMINANT: f32 = 0.6;
 
 fn run(function: &mut Function, context: &Context<'_>) -> bool {
     let switches: Vec<Block> =
@@ -22,12 +24,13 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
     if switches.is_empty() {
         return false;
     }
-    let probabilities = &context.frequencies(function).probabilities;
+    let frequencies = context.frequencies(function);
     for from in switches {
         for index in 0..function.blocks[from].edges.len() {
-            function.blocks[from].edges[index].probability = probabilities.of(EdgeRef { from, index });
+            function.blocks[from].edges[index].probability = frequencies.probabilities.of(EdgeRef { from, index });
         }
-        lower(function, from, context.prefers_size());
+        let never_ran = function.entry_count.is_some() && frequencies.is_cold(from);
+        lower(function, from, context.prefers_size() || never_ran);
     }
     true
 }
@@ -35,6 +38,7 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
 fn lower(function: &mut Function, block: Block, prefers_size: bool) {
     let terminator = function.blocks[block].terminator;
     function.position = function.position_of(terminator);
+    let is_measured = function.entry_count.is_some() && function.is_weighted(block);
     let mut edges = std::mem::take(&mut function.blocks[block].edges).into_vec();
     let mut cases = merge_equal_edges(&mut edges, std::mem::take(&mut function.blocks[block].cases));
     let default = &function.blocks[edges[0].target];
@@ -45,6 +49,9 @@ fn lower(function: &mut Function, block: Block, prefers_size: bool) {
     let mut limit = lowering.function.range(lowering.value).unsigned(ty).1 as u64;
     cases.retain(|case| case.low <= limit);
     cases.iter_mut().for_each(|case| case.high = case.high.min(limit));
+    if is_measured && !prefers_size {
+        lowering.test_dominant_case(&cases);
+    }
     let mask = ty.mask() as u64;
     if let Some(bias) = bias_for_negative_cases(&mut cases, mask) {
         lowering.value = lowering.compute(Op::Sub, lowering.value, bias);
@@ -102,6 +109,21 @@ struct Lowering<'f> {
 }
 
 impl Lowering<'_> {
+    /// Takes the case that most executions take without a search or a table, and leaves its edge all but unused.
+    fn test_dominant_case(&mut self, cases: &[Case]) {
+        let Some(edge) = self.edges.iter().position(|edge| edge.probability >= DOMINANT) else { return };
+        let mut own = cases.iter().filter(|case| case.edge as usize == edge);
+        let (Some(case), None, true) = (own.next(), own.next(), cases.len() > MAX_LINEAR) else { return };
+        let index = self.compute(Op::Sub, self.value, case.low);
+        let inside = self.compute(Op::ULe, index, case.high - case.low);
+        let (taken, rest) = (self.edges[edge].clone(), self.function.add_block());
+        self.edges[edge].probability = f32::MIN_POSITIVE;
+        let is_other = |other: &&Edge| (other.target, &other.args) != (taken.target, &taken.args);
+        let weights = [taken.probability, self.edges.iter().filter(is_other).map(|other| other.probability).sum()];
+        self.branch(inside, [taken, rest.into()], weights);
+        self.block = rest;
+    }
+
     /// Finds the cluster for a value that is known to lie in `low..=high`. `missing` is the weight of the default.
     fn search(&mut self, clusters: &[Cluster<'_>], low: u64, high: u64, missing: f32) {
         let weight_of = |clusters: &[Cluster<'_>]| clusters.iter().map(|cluster| cluster.weight).sum::<f32>();

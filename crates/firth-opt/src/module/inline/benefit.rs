@@ -2,7 +2,11 @@
 //!
 //! A callee is inlined if it is no larger than the call, if this is its only use, or if its size, less what its
 //! constant arguments would fold away, is within a limit that rises with the frequency of the call.
+//!
+//! A profile tells what a call costs the whole program, so a hot call may add code in proportion to its count, and the
+//! parts of the callee that never ran count for little. A call that never ran adds none.
 
+use firth_ir::analysis::{ControlFlow, Frequencies, Heat};
 use firth_ir::{Attributes, Function, Node, Op, Symbol};
 
 use crate::module::Callees;
@@ -14,6 +18,11 @@ const HINTED_LIMIT: u32 = 70;
 /// A call that runs this often for each run of its caller has its limit multiplied.
 const HOT: f32 = 3.0;
 const HOT_FACTOR: f32 = 2.5;
+/// What a call that is just hot by a profile may add, and the most that a hotter one may.
+const MEASURED_LIMIT: f32 = 40.0;
+const MAX_MEASURED_LIMIT: f32 = 400.0;
+/// At such a call, code that never ran counts for this share of its size.
+const UNUSED_SHARE: f32 = 0.25;
 /// The largest function that moves into its only caller, and the largest that does so at a cold call.
 const SINGLE_USE_LIMIT: u32 = 1500;
 const COLD_SINGLE_USE_LIMIT: u32 = 30;
@@ -29,6 +38,8 @@ const FOLDED_CALL: u32 = 25;
 #[derive(Clone)]
 pub(crate) struct Summary {
     size: u32,
+    /// How much of that never ran, if there is a profile.
+    unused_size: u32,
     frame_bytes: u64,
     /// For each parameter, what is saved if it is a constant, and if it is the address of a slot.
     savings: Vec<(u32, u32)>,
@@ -73,7 +84,12 @@ impl Summary {
         }
         let frame_bytes = function.slots.values().iter().fold(0u64, |sum, slot| sum.saturating_add(slot.size));
         let is_allowed = function.labels.is_empty() && (is_forced || !attributes.has(Attributes::NO_INLINE));
-        is_allowed.then(|| Summary { size: size::of_function(function), frame_bytes, savings })
+        is_allowed.then(|| Summary {
+            size: size::of_function(function),
+            unused_size: unused_size(function),
+            frame_bytes,
+            savings,
+        })
     }
 
     /// How much the caller grows if `call` is inlined.
@@ -89,6 +105,14 @@ impl Summary {
     }
 }
 
+fn unused_size(function: &Function) -> u32 {
+    if function.entry_count.is_none_or(|count| count == 0) {
+        return 0;
+    }
+    let frequencies = Frequencies::new(function, &ControlFlow::new(function));
+    size::of_blocks(function).iter().filter(|&(block, _)| frequencies.is_cold(block)).map(|(_, size)| size).sum()
+}
+
 struct Candidate<'a> {
     call: Node,
     symbol: Symbol,
@@ -96,6 +120,8 @@ struct Candidate<'a> {
     summary: &'a Summary,
     frequency: f32,
     is_cold: bool,
+    /// How many times as often it ran as a hot call must; zero without a profile.
+    heat: f32,
 }
 
 /// The calls to inline, with their callees.
@@ -126,6 +152,7 @@ pub(super) fn choose<'a>(
                     summary,
                     frequency,
                     is_cold: context.frequencies(function).is_cold(block),
+                    heat: Heat::of(function).map_or(0.0, |heat| frequency / heat.hot_from),
                 });
             }
         }
@@ -184,5 +211,13 @@ fn limit(candidate: &Candidate<'_>, context: &Context<'_>, callees: Callees<'_>)
         Level::O3 => 2.0,
         _ => 1.0,
     };
-    (base as f32 * by_level * if candidate.frequency >= HOT { HOT_FACTOR } else { 1.0 }) as u32
+    let guessed = base as f32 * if candidate.frequency >= HOT { HOT_FACTOR } else { 1.0 };
+    let measured = match candidate.heat {
+        ..1.0 => 0.0,
+        heat => {
+            let worth = (MEASURED_LIMIT * heat).min(MAX_MEASURED_LIMIT);
+            (worth + candidate.summary.unused_size as f32 * (1.0 - UNUSED_SHARE)).min(worth / UNUSED_SHARE)
+        }
+    };
+    (guessed.max(measured) * by_level) as u32
 }
