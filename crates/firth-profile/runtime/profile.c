@@ -36,14 +36,19 @@
 #pragma weak dlsym
 #pragma weak dlerror
 
+struct bytes {
+    char *start;
+    size_t size;
+};
+
 /* One instrumented object file. The compiler fills in all but the last two fields. */
 struct unit {
-    const char *path;
-    const char *blank; /* the file of a program that has not run: its counters are left out */
-    uint64_t *counters;
-    uint64_t blank_size;
-    uint64_t counter_count;
     uint64_t survives_signals;
+    struct bytes path;
+    struct bytes blank; /* the file of a program that has not run: its counters are left out */
+    struct bytes arcs;
+    struct bytes values;
+    struct bytes callees;
     struct unit *next;
     uint64_t run_is_counted;
 };
@@ -59,7 +64,7 @@ struct image {
 struct process {
     struct image *images;
     int is_locked;
-} __firth_profile_process_1;
+} __firth_profile_process_2;
 
 static struct process *process;
 static struct image this_image;
@@ -159,9 +164,108 @@ static int open_directory_of(char *path)
     return directory;
 }
 
+/* Histograms. The compiler's histogram.rs says what their counters mean, and has the same rules. */
+
+enum {
+    ARC_COUNTERS = 0x01a10000,
+    INTERVAL = 0x01a30000,
+    POWER_OF_TWO = 0x01a50000,
+    SINGLE_VALUE = 0x01a70000,
+    INDIRECT_CALL = 0x01a90000,
+    AVERAGE = 0x01ab0000,
+    BITWISE_OR = 0x01ad0000,
+    CONSTANT_DELTA = 0x01f10000,
+};
+
+/* A table has a total, and then entries that start with a count and a value. */
+enum { ENTRIES = 4, VALUE_WORDS = 2, CALLEE_WORDS = 8 };
+
+/* In a file, counters are aligned to only four bytes. */
+typedef uint64_t counter __attribute__((aligned(4), may_alias));
+
+/* A function that a pointer may lead to. All but its address goes into an entry. */
+struct callee {
+    uint64_t address, identity;
+    char name[8 * (CALLEE_WORDS - 2)];
+};
+
+/* The number of counters in each histogram of a record, or zero if it holds none. */
+static size_t width_of(uint32_t tag)
+{
+    switch (tag) {
+    case ARC_COUNTERS: case INTERVAL: case POWER_OF_TWO: case AVERAGE: case BITWISE_OR: return 1;
+    case SINGLE_VALUE: return 1 + ENTRIES * VALUE_WORDS;
+    case CONSTANT_DELTA: return 2 + ENTRIES * VALUE_WORDS;
+    case INDIRECT_CALL: return 1 + ENTRIES * CALLEE_WORDS;
+    default: return 0;
+    }
+}
+
+/* Counts `value` so many times. Returns its entry if that is new. Threads that race here only lose counts. */
+static counter *tally(counter *table, size_t words, uint64_t value, uint64_t count)
+{
+    counter *first = table + 1, *end = first + ENTRIES * words, *rarest = first;
+    for (counter *entry = first; entry < end; entry += words) {
+        if (entry[1] == value && entry[0] > 0) {
+            entry[0] += count;
+            return NULL;
+        }
+        rarest = entry[0] < rarest[0] ? entry : rarest;
+    }
+    uint64_t cancelled = rarest[0] < count ? rarest[0] : count;
+    for (counter *entry = first; entry < end; entry += words) {
+        uint64_t old = entry[0];
+        entry[0] = old > cancelled ? old - cancelled : 0;
+    }
+    if (count == cancelled)
+        return NULL;
+    rarest[0] = count - cancelled;
+    rarest[1] = value;
+    return rarest;
+}
+
+static void add_histogram(uint32_t tag, counter *to, const counter *from)
+{
+    size_t words = tag == INDIRECT_CALL ? CALLEE_WORDS : VALUE_WORDS;
+    *to = tag == BITWISE_OR ? *to | *from : *to + *from;
+    for (size_t i = 0; i < ENTRIES && width_of(tag) > 1; i++) {
+        const counter *old = from + 1 + i * words;
+        counter *new = tally(to, words, old[1], old[0]);
+        if (new)
+            memcpy(new + 2, old + 2, (words - 2) * sizeof *new);
+    }
+}
+
+/* Addresses differ from run to run, so a file has each callee's identity and name, or zeros if it has none. */
+static void identify(counter *entry)
+{
+    uint64_t address = entry[1];
+    entry[1] = 0;
+    for (struct image *image = process->images; image && entry[0] > 0; image = image->next) {
+        for (struct unit *unit = image->units; unit; unit = unit->next) {
+            const struct callee *callees = (const struct callee *)unit->callees.start;
+            for (size_t i = 0; i < unit->callees.size / sizeof *callees; i++) {
+                if (callees[i].address == address) {
+                    memcpy(entry + 1, &callees[i].identity, sizeof *callees - sizeof address);
+                    return;
+                }
+            }
+        }
+    }
+}
+
+/* Makes a histogram that was taken from memory fit for a file. */
+static void settle(uint32_t tag, counter *histogram)
+{
+    if (tag == CONSTANT_DELTA)
+        histogram[width_of(tag) - 1] = 0;
+    for (size_t i = 0; i < ENTRIES && tag == INDIRECT_CALL; i++)
+        identify(histogram + 1 + i * CALLEE_WORDS);
+}
+
 /* The contents of a file */
 
-enum { HEADER_SIZE = 16, ARC_COUNTERS = 0x01a10000 };
+enum { HEADER_SIZE = 16 };
 
 /* The summary is the first record. */
 struct summary {
@@ -175,11 +279,6 @@ struct record {
 };
 
 #define FIRST_RECORD (HEADER_SIZE + sizeof(struct summary))
-
-struct bytes {
-    char *start;
-    size_t size;
-};
 
 static struct record record_at(const char *at)
 {
@@ -205,36 +304,28 @@ static uint32_t saturate(uint64_t sum)
 static void take_counts(struct unit *unit, uint64_t maximum, char *out)
 {
     struct summary *summary = (struct summary *)(out + HEADER_SIZE);
-    const char *in = unit->blank + FIRST_RECORD;
-    uint64_t *counter = unit->counters;
-    memcpy(out, unit->blank, FIRST_RECORD);
-    out += FIRST_RECORD;
+    const char *in = unit->blank.start + FIRST_RECORD;
+    uint64_t *arcs = (uint64_t *)unit->arcs.start, *values = (uint64_t *)unit->values.start;
+    out = mempcpy(out, unit->blank.start, FIRST_RECORD);
     for (struct record record; (record = record_at(in)).tag; in += size_of(record)) {
-        if (record.tag != ARC_COUNTERS) {
+        size_t width = width_of(record.tag);
+        if (width == 0) {
             out = mempcpy(out, in, size_of(record));
             continue;
         }
-        out = mempcpy(out, &(struct record){record.tag, -record.length}, sizeof record);
-        for (int32_t left = -record.length; left > 0; left -= sizeof *counter) {
-            uint64_t count = __atomic_exchange_n(counter++, 0, __ATOMIC_RELAXED);
-            maximum = count > maximum ? count : maximum;
-            out = mempcpy(out, &count, sizeof count);
+        counter *taken = mempcpy(out, &(struct record){record.tag, -record.length}, sizeof record);
+        size_t count = -record.length / sizeof *taken;
+        for (size_t i = 0; i < count; i++) {
+            taken[i] = __atomic_exchange_n(record.tag == ARC_COUNTERS ? arcs++ : values++, 0, __ATOMIC_RELAXED);
+            maximum = record.tag == ARC_COUNTERS && taken[i] > maximum ? taken[i] : maximum;
         }
+        for (size_t i = 0; i < count; i += width)
+            settle(record.tag, taken + i);
+        out = (char *)(taken + count);
     }
     summary->runs = !unit->run_is_counted;
     summary->sum_of_maxima = saturate(maximum);
     unit->run_is_counted = true;
-}
-
-static void add_counters(char *to, const char *from, size_t size)
-{
-    for (size_t offset = 0; offset < size; offset += sizeof(uint64_t)) {
-        uint64_t sum, addend;
-        memcpy(&sum, to + offset, sizeof sum);
-        memcpy(&addend, from + offset, sizeof addend);
-        sum += addend;
-        memcpy(to + offset, &sum, sizeof sum);
-    }
 }
 
 /* Tells whether the `old` file has the records of the `new` one, and adds its counters if asked. */
@@ -250,12 +341,13 @@ static bool match_records(char *new, struct bytes old, bool add)
         offset += size_of(other);
         if (offset > old.size || other.tag != record.tag)
             return false;
-        if (record.tag == ARC_COUNTERS && other.length == -record.length)
+        size_t width = width_of(record.tag);
+        if (width > 0 && other.length == -record.length)
             continue;
-        if (other.length != record.length || (record.tag != ARC_COUNTERS && memcmp(at, new, size_of(record)) != 0))
+        if (other.length != record.length || (width == 0 && memcmp(at, new, size_of(record)) != 0))
             return false;
-        if (record.tag == ARC_COUNTERS && add)
-            add_counters(new + sizeof record, at + sizeof record, record.length);
+        for (size_t i = 0; add && width > 0 && i < record.length / sizeof(counter); i += width)
+            add_histogram(record.tag, (counter *)(new + sizeof record) + i, (const counter *)(at + sizeof record) + i);
     }
     return true;
 }
@@ -336,8 +428,8 @@ static bool update_file(struct bytes contents, struct path *path)
 static void save_unit(struct unit *unit, uint64_t maximum)
 {
     static struct path path;
-    locate(&path, unit->path);
-    size_t size = unit->blank_size + unit->counter_count * sizeof *unit->counters;
+    locate(&path, unit->path.start);
+    size_t size = unit->blank.size + unit->arcs.size + unit->values.size;
     char *contents = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (contents != MAP_FAILED)
         take_counts(unit, maximum, contents);
@@ -352,9 +444,11 @@ static void save_unit(struct unit *unit, uint64_t maximum)
 static void save(struct image *image)
 {
     uint64_t maximum = 0;
-    for (struct unit *unit = image->units; unit; unit = unit->next)
-        for (uint64_t i = 0; i < unit->counter_count; i++)
-            maximum = unit->counters[i] > maximum ? unit->counters[i] : maximum;
+    for (struct unit *unit = image->units; unit; unit = unit->next) {
+        const uint64_t *arcs = (const uint64_t *)unit->arcs.start;
+        for (size_t i = 0; i < unit->arcs.size / sizeof *arcs; i++)
+            maximum = arcs[i] > maximum ? arcs[i] : maximum;
+    }
     for (struct unit *unit = image->units; unit && !image->is_dumped; unit = unit->next)
         save_unit(unit, maximum);
 }
@@ -373,8 +467,11 @@ static void dump(struct image *image)
 
 static void reset(struct image *image)
 {
-    for (struct unit *unit = image->units; unit; unit = unit->next)
-        memset(unit->counters, 0, unit->counter_count * sizeof *unit->counters);
+    for (struct unit *unit = image->units; unit; unit = unit->next) {
+        memset(unit->arcs.start, 0, unit->arcs.size);
+        if (unit->values.start)
+            memset(unit->values.start, 0, unit->values.size);
+    }
     image->is_dumped = false;
 }
 
@@ -416,9 +513,9 @@ __attribute__((constructor(100))) static void join_process(void)
 {
     if (process)
         return;
-    process = dlsym ? dlsym(RTLD_DEFAULT, "__firth_profile_process_1") : NULL;
+    process = dlsym ? dlsym(RTLD_DEFAULT, "__firth_profile_process_2") : NULL;
     if (!process) {
-        process = &__firth_profile_process_1;
+        process = &__firth_profile_process_2;
         if (dlerror)
             dlerror();
     }
@@ -475,7 +572,7 @@ __attribute__((destructor(100))) static void leave_process(void)
 
 /* What instrumented code calls */
 
-HIDDEN void __firth_profile_register_1(struct unit *unit)
+HIDDEN void __firth_profile_register_2(struct unit *unit)
 {
     unit->next = this_image.units;
     __atomic_store_n(&this_image.units, unit, __ATOMIC_RELEASE);
@@ -486,6 +583,47 @@ HIDDEN void __firth_profile_register_1(struct unit *unit)
 HIDDEN void __firth_profile_save(void)
 {
     for_each_image(save);
+}
+
+HIDDEN void __firth_profile_interval(counter *steps, uint64_t dividend, uint64_t divisor)
+{
+    steps[dividend < divisor ? 0 : dividend - divisor < divisor ? 1 : 2]++;
+}
+
+HIDDEN void __firth_profile_power_of_two(counter *answers, uint64_t value)
+{
+    answers[value != 0 && (value & (value - 1)) == 0]++;
+}
+
+HIDDEN void __firth_profile_single_value(counter *table, uint64_t value)
+{
+    table[0]++;
+    tally(table, VALUE_WORDS, value, 1);
+}
+
+HIDDEN void __firth_profile_constant_delta(counter *table, uint64_t address)
+{
+    counter *latest = table + 1 + ENTRIES * VALUE_WORDS;
+    if (*latest != 0)
+        __firth_profile_single_value(table, address - *latest);
+    *latest = address;
+}
+
+HIDDEN void __firth_profile_indirect_call(counter *table, uint64_t address)
+{
+    table[0]++;
+    tally(table, CALLEE_WORDS, address, 1);
+}
+
+HIDDEN void __firth_profile_average(counter *sums, uint64_t value)
+{
+    sums[0] += value;
+    sums[1]++;
+}
+
+HIDDEN void __firth_profile_bitwise_or(counter *bits, uint64_t value)
+{
+    *bits |= value;
 }
 
 /* What programs call */

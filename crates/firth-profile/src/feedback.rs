@@ -1,4 +1,4 @@
-//! Edge profiles: reading one, bringing it back into a module, and adding and comparing them.
+//! Profiles: reading one, bringing it back into a module, and adding and comparing them.
 //!
 //! A profile carries the graphs that it was measured on, so it is solved without the module. A
 //! function then needs only the same name and the same shape of CFG to get its counts: its
@@ -14,7 +14,8 @@ use crate::coverage::{Object, SolvedFunction};
 use crate::flow::{ENTRY, EXIT};
 use crate::format::{Counts, Notes};
 use crate::instrument::{close_open_blocks, profiled_functions, shape_checksum};
-use crate::{Cause, FileError};
+use crate::values::specialize::Specializer;
+use crate::{Cause, FileError, HistogramKind, ValueSite};
 
 /// What an edge that never ran is credited with. Few runs thus prove less than many.
 const UNSEEN_WEIGHT: f32 = 1e-5;
@@ -52,6 +53,18 @@ pub struct FunctionProfile {
     pub fake_edges: usize,
     /// How many of those have a counter.
     pub counted_edges: usize,
+    /// How many of those were split to make room for it.
+    pub split_edges: usize,
+    /// How many edges could be neither counted nor deduced, and were left out of the graph.
+    pub ignored_edges: usize,
+    /// How many passes deduce the other edges' counts, each from those of the passes before.
+    pub solver_passes: u32,
+    /// How well the static estimate foretold each block's share of what ran, from zero to one; if any did run.
+    pub estimate_overlap: Option<f64>,
+    /// The file that it is in.
+    pub file: String,
+    /// What was seen where values were profiled.
+    pub values: Vec<ValueSite>,
 }
 
 /// A function that a profile has no counts for.
@@ -136,10 +149,26 @@ impl Profile {
         unprofiled
     }
 
+    /// After [`Profile::apply`], gives hot divisions, block operations, indirect calls and strided loads a quick way
+    /// for their usual operands, if values were profiled. That makes the code larger.
+    pub fn specialize(&self, module: &mut Module) {
+        let symbols: FxHashMap<&str, Symbol> =
+            module.functions().map(|(symbol, _)| (module.symbols[symbol].name.as_str(), symbol)).collect();
+        let functions = self.object.functions.iter().filter(|function| !function.values.is_empty());
+        let functions: Vec<_> =
+            functions.filter_map(|function| Some((*symbols.get(function.notes.name.as_str())?, function))).collect();
+        let mut specializer = Specializer::new(module);
+        for (symbol, function) in functions {
+            specializer.run(symbol, &function.values, function.notes.start.line);
+        }
+    }
+
     /// The `.gcda` file for the sum of some profiles of one build, each counted so many times.
     pub fn merge(first: (&Profile, u32), others: &[(&Profile, u32)]) -> Result<Vec<u8>, FileError> {
         let mut sum = Counts { runs: 0, sum_of_maxima: 0, ..first.0.counts.clone() };
-        sum.functions.iter_mut().for_each(|function| function.arcs.fill(0));
+        for function in &mut sum.functions {
+            function.values.iter_mut().chain([&mut function.arcs]).for_each(|counters| counters.fill(0));
+        }
         for (profile, weight) in std::iter::once(&first).chain(others) {
             if profile.counts.stamp != sum.stamp || profile.counts.functions.len() != sum.functions.len() {
                 let cause = format!("the profile is of another build than '{}'", first.0.path.display());
@@ -148,6 +177,9 @@ impl Profile {
             sum.runs = sum.runs.saturating_add(profile.counts.runs);
             sum.sum_of_maxima = sum.sum_of_maxima.saturating_add(profile.counts.sum_of_maxima.saturating_mul(*weight));
             for (to, from) in sum.functions.iter_mut().zip(&profile.counts.functions) {
+                for kind in HistogramKind::ALL {
+                    kind.merge(&mut to.values[kind as usize], &from.values[kind as usize], u64::from(*weight));
+                }
                 for (to, from) in to.arcs.iter_mut().zip(&from.arcs) {
                     *to = to.saturating_add(from.saturating_mul(u64::from(*weight)));
                 }
@@ -174,6 +206,13 @@ impl FunctionProfile {
             edges: graph.arcs.len(),
             fake_edges: graph.arcs.iter().filter(|arc| arc.fake).count(),
             counted_edges: graph.counters(),
+            split_edges: solved.notes.split_edges as usize,
+            // Only fake edges cannot be counted, and as they all end at the exit, they always fit on the tree.
+            ignored_edges: 0,
+            solver_passes: solved.solver_passes,
+            estimate_overlap: overlap(&solved.notes.estimates, &blocks[EXIT as usize + 1..]),
+            file: solved.notes.file.clone(),
+            values: solved.values.clone(),
         }
     }
 
@@ -193,4 +232,12 @@ impl FunctionProfile {
         }
         true
     }
+}
+
+/// The sum, over all blocks, of the lesser of their shares by the estimate and by the counts.
+fn overlap(estimates: &[u32], counts: &[u64]) -> Option<f64> {
+    let estimates = estimates.iter().map(|&bits| f64::from(f32::from_bits(bits)).max(0.0));
+    let counts = counts.iter().map(|&count| count as f64);
+    let (expected, seen): (f64, f64) = (estimates.clone().sum(), counts.clone().sum());
+    (expected.is_normal() && seen > 0.0).then(|| estimates.zip(counts).map(|(a, b)| (a / expected).min(b / seen)).sum())
 }

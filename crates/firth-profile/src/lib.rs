@@ -1,10 +1,11 @@
-//! Coverage and edge profiles.
+//! Coverage, and profiles of edges and values.
 //!
 //! - [`flow`] is the theory: where counters go on a graph, and how all counts follow from theirs.
 //! - [`format`] reads and writes gcov's `.gcno` and `.gcda` files.
 //! - [`instrument()`] adds counters to a module, and the program that [`RUNTIME_SOURCE`] is linked into saves them.
 //! - [`coverage`] joins the two files and turns the counts of arcs into those of source lines.
 //! - [`Profile`] brings the counts back into a module, to guide optimization.
+//! - `values` records the operands of some operations, and specializes those for the usual ones.
 //!
 //! This crate is internal: depend on `firth`.
 
@@ -14,7 +15,9 @@ mod feedback;
 pub mod flow;
 pub mod format;
 mod instrument;
+mod values;
 
 pub use error::{Cause, FileError};
 pub use feedback::{FunctionProfile, Profile, Unprofiled};
 pub use instrument::{CounterUpdate, Counters, Instrumentation, RUNTIME_EXPORT, RUNTIME_SOURCE, instrument};
+pub use values::{Histogram, HistogramKind, ValueSite};

@@ -1,12 +1,14 @@
 //! Coverage and profiles: what the flags ask for, GCC's names for the files, and the runtime.
 
+use std::cmp::Reverse;
+use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
 use std::io::ErrorKind;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use firth::Emit;
+use firth::{Emit, Level};
 use firth::ir::Module;
 use firth::profile::{
     Cause, CounterUpdate, FileError, GcovVersion, Instrumentation, Profile, RUNTIME_EXPORT, RUNTIME_SOURCE, Unprofiled,
@@ -31,6 +33,10 @@ pub struct ProfileOptions {
     pub links_runtime: bool,
     /// `-fprofile-use`.
     pub uses_profile: bool,
+    /// `-fprofile-generate` or `-fprofile-use`, which take in values unless `values` says otherwise.
+    pub implies_values: bool,
+    /// `-fprofile-values` or `-fvpt`.
+    pub values: Option<bool>,
     pub partial_training: bool,
     pub survive_signals: bool,
     /// `-fprofile-abs-path`.
@@ -42,6 +48,10 @@ pub struct ProfileOptions {
 }
 
 impl ProfileOptions {
+    fn has_values(&self) -> bool {
+        self.values.unwrap_or(self.implies_values)
+    }
+
     /// Markers shape the front end's blocks, so the build that uses a profile needs them as much as the one that made it.
     pub fn needs_markers(&self) -> bool {
         self.adds_counters || self.writes_notes || self.uses_profile
@@ -62,6 +72,7 @@ pub fn add_counters(invocation: &Invocation, source: &Path, module: &mut Module)
     options.absolute_paths = flags.absolute_paths;
     options.embed_notes = !flags.writes_notes;
     options.survive_signals = flags.survive_signals;
+    options.profile_values = flags.has_values();
     options.version = flags.version.unwrap_or_else(GcovVersion::installed);
     let default_update = if invocation.uses_threads { CounterUpdate::Atomic } else { CounterUpdate::Single };
     options.update = flags.update.unwrap_or(default_update);
@@ -86,6 +97,7 @@ pub fn use_profile(invocation: &Invocation, source: &Path, module: &mut Module, 
         Some(file) if file.is_file() || file.extension() == Some("gcda".as_ref()) && !file.is_dir() => file.clone(),
         _ => counts_path(invocation, source, &env::current_dir().unwrap_or_default()),
     };
+    let path = if path.exists() { path } else { moved_profile(invocation, source, module).unwrap_or(path) };
     let (source, shown) = (source.display(), path.display());
     let profile = match Profile::read(&path) {
         Ok(profile) => profile,
@@ -110,6 +122,38 @@ pub fn use_profile(invocation: &Invocation, source: &Path, module: &mut Module, 
         };
         warn(warning, format!("'{}' in '{source}' has no profile: {reason} '{shown}'", module.symbols[symbol].name));
     }
+    if invocation.profile.has_values() && matches!(invocation.back_end.level, Level::O1 | Level::O2 | Level::O3) {
+        profile.specialize(module);
+    }
+}
+
+/// The profile of `source` from a build in another directory. Its name in the directory of profiles spells out where
+/// that was, so it is the one whose path ends most like ours, provided that it knows one of the module's functions.
+fn moved_profile(invocation: &Invocation, source: &Path, module: &Module) -> Option<PathBuf> {
+    /// The most entries of the directory and those below it that are looked at.
+    const MAX_ENTRIES: usize = 100_000;
+    fn parts_from_last(path: &Path) -> impl Iterator<Item = &[u8]> {
+        path.as_os_str().as_bytes().rsplit(|byte| b"/#".contains(byte)).filter(|&part| part != b".")
+    }
+    let ours = env::current_dir().ok()?.join(companion(invocation, source, "gcda"));
+    let (mut pending, mut candidates) = (vec![invocation.profile.directory.clone()?], Vec::new());
+    let mut budget = MAX_ENTRIES;
+    while let Some(directory) = pending.pop() {
+        for entry in fs::read_dir(directory).into_iter().flatten().flatten() {
+            budget = budget.checked_sub(1)?;
+            let path = entry.path();
+            let alike = parts_from_last(&path).zip(parts_from_last(&ours)).take_while(|(a, b)| a == b).count();
+            if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                pending.push(path);
+            } else if alike > 0 {
+                candidates.push((Reverse(alike), path));
+            }
+        }
+    }
+    candidates.sort();
+    let names: HashSet<&str> = module.functions().map(|(symbol, _)| module.symbols[symbol].name.as_str()).collect();
+    let knows_module = |profile: Profile| profile.functions().any(|function| names.contains(function.name.as_str()));
+    candidates.into_iter().map(|(_, path)| path).find(|path| Profile::read(path).is_ok_and(knows_module))
 }
 
 /// The file with `extension` that goes with the product of `source`. An object that is linked at once has no name, so
@@ -153,7 +197,9 @@ pub fn linker_inputs(invocation: &Invocation, scratch: &Scratch) -> Result<Vec<O
     const NAME: &str = "firth-profile.c";
     let (source, object) = (scratch.path(NAME), scratch.path("firth-profile.o"));
     fs::write(&source, RUNTIME_SOURCE).map_err(|error| Failure::file("write", &source, &error))?;
-    let mut own = arguments::parse(["-O0", "-fPIC", "-w", "-fcf-protection"].map(Into::into).into())?;
+    // Only the functions that record values run often enough to be worth optimizing.
+    let level = if flags.has_values() { "-O1" } else { "-O0" };
+    let mut own = arguments::parse([level, "-fPIC", "-w", "-fcf-protection"].map(Into::into).into())?;
     own.paths.sysroot.clone_from(&invocation.paths.sysroot);
     let mut module = translate::translate(&own, &source, Language::C)?;
     module.name = NAME.into();

@@ -5,9 +5,9 @@ use std::path::Path;
 
 use rustc_hash::FxHashMap;
 
-use crate::flow::{repair, solve};
+use crate::flow::{repair, solve_in_passes};
 use crate::format::{Counts, FunctionCounts, FunctionNotes, GcovVersion, Notes};
-use crate::{Cause, FileError};
+use crate::{Cause, FileError, ValueSite};
 
 /// More than a function can count in years. Keeping below it keeps sums of counts from overflowing.
 const GREATEST_TOTAL: u64 = 1 << 58;
@@ -30,6 +30,8 @@ pub(crate) struct SolvedFunction {
     pub notes: FunctionNotes,
     pub arc_counts: Vec<i64>,
     pub repaired: bool,
+    pub solver_passes: u32,
+    pub values: Vec<ValueSite>,
 }
 
 impl Object {
@@ -63,12 +65,15 @@ impl Object {
         let mut functions = Vec::with_capacity(notes.functions.len());
         for function in notes.functions {
             let expected = function.graph.counters();
-            let counters = match measured.remove(&function.key.ident) {
+            let counts = measured.remove(&function.key.ident);
+            let values = counts.map_or(Vec::new(), |counts| ValueSite::all(&function, &counts.values));
+            let counters = match counts {
                 None => vec![0; expected],
                 Some(counts) if counts.key == function.key && counts.arcs.len() == expected => counts.arcs.clone(),
                 Some(_) => return Err(mismatch(&format!("the counters of '{}' do not match", function.name))),
             };
-            functions.push(SolvedFunction::new(function, counters, limit).map_err(|cause| cause.in_file(notes_path))?);
+            let solved = SolvedFunction::new(function, counters, limit).map_err(|cause| cause.in_file(notes_path))?;
+            functions.push(SolvedFunction { values, ..solved });
         }
         if !measured.is_empty() {
             return Err(mismatch("it counts functions that are missing from"));
@@ -90,12 +95,12 @@ impl SolvedFunction {
         for counter in counters.iter_mut().filter(|counter| **counter > limit) {
             (*counter, repaired) = (limit, true);
         }
-        let mut arc_counts = solve(&notes.graph, &counters)
+        let (mut arc_counts, solver_passes) = solve_in_passes(&notes.graph, &counters)
             .ok_or_else(|| Cause::Corrupt(format!("the graph of '{}' cannot be solved", notes.name)))?;
         if !notes.graph.is_consistent(&arc_counts) {
             repair(&notes.graph, &mut arc_counts);
             repaired = true;
         }
-        Ok(SolvedFunction { notes, arc_counts, repaired })
+        Ok(SolvedFunction { notes, arc_counts, repaired, solver_passes, values: Vec::new() })
     }
 }

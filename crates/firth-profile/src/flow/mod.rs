@@ -10,7 +10,7 @@ mod solve;
 mod spanning_tree;
 
 pub use repair::repair;
-pub use solve::solve;
+pub use solve::{solve, solve_in_passes};
 pub use spanning_tree::{Candidate, Placement, place_counters};
 
 /// The block that stands for the function's callers as they call it.

@@ -11,6 +11,8 @@ struct Balance {
     unknown_arcs: u32,
     /// The exclusive or of the unknown arcs' indices: at a leaf, the index of the only one.
     unknown_index: usize,
+    /// The pass in which the latest of its other arcs became known.
+    pass: u32,
 }
 
 /// The count of every arc, from one counter for each arc off the tree. The counts conserve flow,
@@ -19,6 +21,11 @@ struct Balance {
 ///
 /// Gives `None` if the counters are too few or too many, or the arcs on the tree form a cycle.
 pub fn solve(graph: &FlowGraph, counters: &[u64]) -> Option<Vec<i64>> {
+    solve_in_passes(graph, counters).map(|(counts, _)| counts)
+}
+
+/// As [`solve`], and the number of passes: an arc is deduced one pass after the last of the arcs that it follows from.
+pub fn solve_in_passes(graph: &FlowGraph, counters: &[u64]) -> Option<(Vec<i64>, u32)> {
     if counters.len() != graph.counters() {
         return None;
     }
@@ -38,17 +45,20 @@ pub fn solve(graph: &FlowGraph, counters: &[u64]) -> Option<Vec<i64>> {
         }
     }
 
+    let mut passes = 0;
     for start in 0..balances.len() {
         let mut leaf = start;
         while balances[leaf].unknown_arcs == 1 {
-            let Balance { surplus, unknown_index: index, .. } = std::mem::take(&mut balances[leaf]);
+            let Balance { surplus, unknown_index: index, pass, .. } = std::mem::take(&mut balances[leaf]);
             let (source, target) = (closed(graph.arcs[index].source), closed(graph.arcs[index].target));
             (counts[index], leaf) = if source == leaf { (surplus, target) } else { (-surplus, source) };
             let parent = &mut balances[leaf];
             parent.surplus += surplus;
             parent.unknown_arcs -= 1;
             parent.unknown_index ^= index;
+            parent.pass = parent.pass.max(pass + 1);
+            passes = passes.max(pass + 1);
         }
     }
-    balances.iter().all(|balance| balance.unknown_arcs == 0).then_some(counts)
+    balances.iter().all(|balance| balance.unknown_arcs == 0).then_some((counts, passes))
 }

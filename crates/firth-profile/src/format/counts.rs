@@ -7,7 +7,7 @@ use std::path::Path;
 
 use super::records::{FUNCTION, FileKind, Header, Reader, Record, Writer};
 use super::{FunctionKey, GcovVersion, Notes, read_file};
-use crate::{Cause, FileError};
+use crate::{Cause, FileError, HistogramKind};
 
 const ARC_COUNTERS: u32 = 0x01a1_0000;
 const SUMMARY: u32 = 0xa100_0000;
@@ -37,7 +37,11 @@ pub struct FunctionCounts {
     pub key: FunctionKey,
     /// One counter for each arc off the spanning tree.
     pub arcs: Vec<u64>,
+    pub values: ValueCounters,
 }
+
+/// For each kind of histogram, the counters of all that a function has of it.
+pub type ValueCounters = [Vec<u64>; HistogramKind::ALL.len()];
 
 impl Counts {
     pub fn read(path: &Path) -> Result<Counts, FileError> {
@@ -69,15 +73,7 @@ impl Counts {
             SUMMARY => (self.runs, self.sum_of_maxima) = (body.word()?, body.word()?),
             // An empty record stands for a function that the linker took from another file.
             FUNCTION if body.remaining().is_empty() => {}
-            FUNCTION => self.functions.push(FunctionCounts { key: body.key()?, arcs: Vec::new() }),
-            ARC_COUNTERS => {
-                let function = self.functions.last_mut();
-                let function = function.ok_or_else(|| Cause::Corrupt("counters have no function".into()))?;
-                function.arcs = vec![0; omitted_zeros / 8];
-                while !body.remaining().is_empty() {
-                    function.arcs.push(body.counter()?);
-                }
-            }
+            FUNCTION => self.functions.push(FunctionCounts { key: body.key()?, ..FunctionCounts::default() }),
             FIRTH => {
                 let version = body.word()?;
                 if version != FIRTH_VERSION {
@@ -88,7 +84,18 @@ impl Counts {
                     self.notes = Some(Notes::parse(body.remaining())?);
                 }
             }
-            _ => {}
+            _ => {
+                let kind = HistogramKind::ALL.into_iter().find(|kind| kind.tag() == tag);
+                if kind.is_some() || tag == ARC_COUNTERS {
+                    let function = self.functions.last_mut();
+                    let function = function.ok_or_else(|| Cause::Corrupt("counters have no function".into()))?;
+                    let counters = kind.map_or(&mut function.arcs, |kind| &mut function.values[kind as usize]);
+                    *counters = vec![0; omitted_zeros / 8];
+                    while !body.remaining().is_empty() {
+                        counters.push(body.counter()?);
+                    }
+                }
+            }
         }
         Ok(())
     }
@@ -99,10 +106,9 @@ impl Counts {
         out.record(SUMMARY, |out| out.words([self.runs, self.sum_of_maxima]));
         for function in &self.functions {
             out.record(FUNCTION, |out| out.key(function.key));
-            if function.arcs.iter().all(|&count| count == 0) {
-                out.words([ARC_COUNTERS, (function.arcs.len() as u32 * 8).wrapping_neg()]);
-            } else {
-                out.record(ARC_COUNTERS, |out| out.bytes.extend(function.arcs.iter().flat_map(|n| n.to_le_bytes())));
+            write_counters(&mut out, ARC_COUNTERS, &function.arcs);
+            for (kind, counters) in HistogramKind::ALL.iter().zip(&function.values).filter(|pair| !pair.1.is_empty()) {
+                write_counters(&mut out, kind.tag(), counters);
             }
         }
         if self.written_by_firth {
@@ -113,5 +119,13 @@ impl Counts {
         }
         out.words([0]);
         out.bytes
+    }
+}
+
+fn write_counters(out: &mut Writer, tag: u32, counters: &[u64]) {
+    if counters.iter().all(|&count| count == 0) {
+        out.words([tag, (counters.len() as u32 * 8).wrapping_neg()]);
+    } else {
+        out.record(tag, |out| out.bytes.extend(counters.iter().flat_map(|count| count.to_le_bytes())));
     }
 }

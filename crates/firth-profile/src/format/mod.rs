@@ -13,7 +13,7 @@ mod version;
 use std::path::Path;
 
 pub use checksum::Checksum;
-pub use counts::{Counts, FunctionCounts};
+pub use counts::{Counts, FunctionCounts, ValueCounters};
 pub use notes::{BlockLines, FunctionNotes, Notes, Position};
 pub use version::GcovVersion;
 

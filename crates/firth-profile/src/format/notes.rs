@@ -1,15 +1,20 @@
 //! The notes file, `.gcno`: each function's graph, and the source lines of its blocks.
+//!
+//! Firth adds a record to each function, which other readers skip: what it expected of the function, and where it
+//! profiles values.
 
 use std::path::Path;
 
 use super::records::{FUNCTION, FileKind, Header, Reader, Writer};
 use super::{FunctionKey, GcovVersion, read_file};
 use crate::flow::{Arc, FlowGraph};
+use crate::values::SiteKind;
 use crate::{Cause, FileError};
 
 const BLOCKS: u32 = 0x0141_0000;
 const ARCS: u32 = 0x0143_0000;
 const LINES: u32 = 0x0145_0000;
+const FIRTH: u32 = 0x01f3_0000;
 
 const ON_TREE: u32 = 1;
 const FAKE: u32 = 2;
@@ -38,6 +43,11 @@ pub struct FunctionNotes {
     pub graph: FlowGraph,
     /// Sorted by block. A block has an entry for each run of lines from one file.
     pub lines: Vec<BlockLines>,
+    /// How many counters needed a block of their own.
+    pub split_edges: u32,
+    /// For each block from the third on, the bits of the `f32` that is its frequency by the static estimate.
+    pub estimates: Vec<u32>,
+    pub(crate) sites: Vec<(SiteKind, Position)>,
 }
 
 /// A place in a source file. Both numbers start at 1.
@@ -74,6 +84,7 @@ impl Notes {
                 (BLOCKS, Some(function)) => function.parse_blocks(&mut record.body, reader.remaining().len())?,
                 (ARCS, Some(function)) => function.parse_arcs(&mut record.body)?,
                 (LINES, Some(function)) => function.parse_lines(&mut record.body)?,
+                (FIRTH, Some(function)) => function.parse_additions(&mut record.body)?,
                 (BLOCKS | ARCS | LINES, None) => return Err(Cause::Corrupt("a graph has no function".into())),
                 _ => {}
             }
@@ -159,6 +170,17 @@ impl FunctionNotes {
         }
     }
 
+    fn parse_additions(&mut self, body: &mut Reader) -> Result<(), Cause> {
+        self.split_edges = body.word()?;
+        self.estimates = (2..self.graph.blocks).map(|_| body.word()).collect::<Result<_, _>>()?;
+        while !body.remaining().is_empty() {
+            let kind = SiteKind::ALL.get(body.word()? as usize);
+            let kind = kind.ok_or_else(|| Cause::Corrupt(format!("'{}' profiles an unknown operation", self.name)))?;
+            self.sites.push((*kind, Position { line: body.word()?, column: body.word()? }));
+        }
+        Ok(())
+    }
+
     fn write(&self, out: &mut Writer) {
         out.record(FUNCTION, |out| {
             out.key(self.key);
@@ -187,6 +209,13 @@ impl FunctionNotes {
                     out.words(run.lines.iter().copied());
                 }
                 out.words([0, 0]);
+            });
+        }
+        if !self.estimates.is_empty() {
+            out.record(FIRTH, |out| {
+                out.words([self.split_edges]);
+                out.words(self.estimates.iter().copied());
+                out.words(self.sites.iter().flat_map(|&(kind, at)| [kind as u32, at.line, at.column]));
             });
         }
     }

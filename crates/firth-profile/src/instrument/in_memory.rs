@@ -20,7 +20,7 @@ impl Counters {
     /// Adds counters to `module`, which must be valid and not yet optimized.
     pub fn add_to(module: &mut Module, update: CounterUpdate) -> Counters {
         let (notes, array) = add_counters(module, &Instrumentation { update, ..Instrumentation::default() }, true);
-        let array = array.expect("counters were asked for");
+        let array = array.expect("counters were asked for").arcs;
         module.define_data(array.symbol, Data::new(u64::from(array.length) * 8, Vec::new()));
         // The module never reads them, so the optimizer must know that others do.
         module.symbols[array.symbol].linkage = Linkage::External;

@@ -15,13 +15,16 @@ mod returning;
 use std::path::{Path, PathBuf};
 
 use firth_ir::analysis::{Cfg, ControlFlow};
-use firth_ir::{Attributes, Block, Function, Linkage, Module, Op, Symbol, Table};
+use firth_ir::{Attributes, Block, Data, Function, Linkage, Module, Node, Op, Symbol, Table};
 use rustc_hash::FxHashSet;
 
 use crate::format::{BlockLines, Checksum, FunctionKey, FunctionNotes, GcovVersion, Notes, Position};
-use counters::CounterArray;
+use crate::values::record::{self, Recorder};
+use crate::values::{SiteKind, sites};
+pub(crate) use counters::CounterArray;
 pub use in_memory::Counters;
 use outline::Outline;
+pub(crate) use registration::runtime_function;
 pub use registration::{RUNTIME_EXPORT, RUNTIME_SOURCE};
 use returning::Returning;
 
@@ -56,32 +59,44 @@ pub struct Instrumentation {
     /// Whether the counts are saved when `SIGINT`, `SIGTERM` or `SIGHUP` ends the program. That
     /// takes more counters, and keeps them all in memory.
     pub survive_signals: bool,
+    /// Whether values are profiled too, for [`Profile::specialize`](crate::Profile::specialize).
+    pub profile_values: bool,
+}
+
+/// What [`add_counters`] has added to a module, and left to be defined.
+struct Added {
+    arcs: CounterArray,
+    /// If values are profiled, their counters, and the table of the functions that may be called indirectly.
+    values: Option<(CounterArray, Data)>,
 }
 
 /// Adds counters to `module`, which must be valid and not yet optimized, and returns the contents
 /// of its `.gcno` file. Link the program with [`RUNTIME_SOURCE`].
 pub fn instrument(module: &mut Module, options: &Instrumentation) -> Vec<u8> {
-    let (notes, array) = add_counters(module, options, options.counts_path.is_some());
-    if let (Some(array), Some(path)) = (array, &options.counts_path) {
+    let (notes, added) = add_counters(module, options, options.counts_path.is_some());
+    if let (Some(added), Some(path)) = (added, &options.counts_path) {
         registration::save_before_leaving(module);
-        registration::register(module, array, path, &notes, options);
+        registration::register(module, added, path, &notes, options);
     }
     notes.to_bytes()
 }
 
 /// Draws every function for the notes and, if `counts` says so, adds the code that counts.
-fn add_counters(module: &mut Module, options: &Instrumentation, counts: bool) -> (Notes, Option<CounterArray>) {
+fn add_counters(module: &mut Module, options: &Instrumentation, counts: bool) -> (Notes, Option<Added>) {
     close_open_blocks(module);
     let returning = Returning::new(module, options.survive_signals);
     let functions = profiled_functions(module);
     let mut array = counts.then(|| CounterArray::declare(module, "__firth_profile_counters"));
+    let callees = (counts && options.profile_values).then(|| record::callees(module));
+    let mut recorder = callees.is_some().then(|| Recorder::declare(module));
     let mut notes = Notes { version: options.version, directory: options.directory.clone(), ..Notes::default() };
     let mut idents = FxHashSet::default();
     for &symbol in &functions {
         let Some(mut function) = module.bodies[symbol].take() else { continue };
         let flow = ControlFlow::new(&function);
         let outline = Outline::new(&function, &flow, &returning);
-        let mut described = describe(module, symbol, &function, &flow.cfg, &outline);
+        let sites = if recorder.is_some() { sites::find(&function, &flow) } else { Vec::new() };
+        let mut described = describe(module, symbol, &function, &flow.cfg, &outline, &sites);
         while !idents.insert(described.key.ident) {
             described.key.ident = described.key.ident.wrapping_add(1);
         }
@@ -89,6 +104,7 @@ fn add_counters(module: &mut Module, options: &Instrumentation, counts: bool) ->
         if let Some(array) = &mut array {
             array.count(&mut function, &flow, &outline.counters, options);
         }
+        recorder.iter_mut().for_each(|recorder| recorder.record(&mut function, &sites));
         module.bodies[symbol] = Some(function);
     }
     if options.absolute_paths {
@@ -102,7 +118,7 @@ fn add_counters(module: &mut Module, options: &Instrumentation, counts: bool) ->
     if counts {
         admit_writes(module, &functions);
     }
-    (notes, array)
+    (notes, array.map(|arcs| Added { arcs, values: recorder.map(|recorder| recorder.array).zip(callees) }))
 }
 
 /// The functions that get counters. One that is only here to be inlined belongs to another module.
@@ -150,12 +166,24 @@ pub(crate) fn shape_checksum(function: &Function, cfg: &Cfg) -> u32 {
     sum.finish()
 }
 
-fn describe(module: &Module, symbol: Symbol, function: &Function, cfg: &Cfg, outline: &Outline) -> FunctionNotes {
+/// Where a function starts. A symbol's position may be that of a prototype, so the first marker is the better witness.
+pub(crate) fn start(function: &Function) -> firth_ir::Position {
+    let first_line = function.blocks[Function::ENTRY].pinned().find_map(|node| pieces::line_of(function, node));
+    first_line.filter(|first| !function.extent.0.is_known() || *first < function.extent.0).unwrap_or(function.extent.0)
+}
+
+fn describe(
+    module: &Module,
+    symbol: Symbol,
+    function: &Function,
+    cfg: &Cfg,
+    outline: &Outline,
+    sites: &[(SiteKind, Node)],
+) -> FunctionNotes {
     let name = module.symbols[symbol].name.clone();
-    let first_line = outline.lines.iter().flatten().next().copied();
-    let (body_start, end) = function.extent;
-    // A symbol's position may be that of a prototype, so the first marker is the better witness.
-    let start = first_line.filter(|first| !body_start.is_known() || *first < body_start).unwrap_or(body_start);
+    let first_line = || outline.lines.iter().flatten().next().copied();
+    let start = Some(start(function)).filter(|start| start.is_known()).or_else(first_line).unwrap_or_default();
+    let end = function.extent.1;
     let end = if end.file() == start.file() { end.max(start) } else { start };
     let file_of = |at: firth_ir::Position| module.files.get(at.file()).unwrap_or(&module.name).clone();
     let file = file_of(start);
@@ -175,8 +203,20 @@ fn describe(module: &Module, symbol: Symbol, function: &Function, cfg: &Cfg, out
         position_checksum: named.bytes(file.as_bytes()).word(start.line()).finish(),
         graph_checksum: shape_checksum(function, cfg),
     };
-    let [start, end] = [start, end].map(|at| Position { line: at.line(), column: at.column() });
-    FunctionNotes { key, name, artificial: start.line == 0, file, start, end, graph: outline.graph.clone(), lines }
+    let noted = |at: firth_ir::Position| Position { line: at.line(), column: at.column() };
+    FunctionNotes {
+        key,
+        name,
+        artificial: start.line() == 0,
+        file,
+        start: noted(start),
+        end: noted(end),
+        graph: outline.graph.clone(),
+        lines,
+        split_edges: outline.counters.iter().filter(|way| way.site.needs_split(function, cfg)).count() as u32,
+        estimates: outline.frequencies.iter().map(|frequency| frequency.to_bits()).collect(),
+        sites: sites.iter().map(|&(kind, node)| (kind, noted(function.position_of(node)))).collect(),
+    }
 }
 
 /// Withdraws the promise that `counted` functions write no memory, from them and from their calls.

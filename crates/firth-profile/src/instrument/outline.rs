@@ -22,6 +22,8 @@ pub struct Outline {
     pub graph: FlowGraph,
     /// The positions of each block's code.
     pub lines: Vec<Vec<Position>>,
+    /// The expected frequency of each block from the third on.
+    pub frequencies: Vec<f32>,
     /// The arcs off the tree, in order.
     pub counters: Vec<Way>,
 }
@@ -58,8 +60,9 @@ impl Outline {
             graph.arcs.push(Arc { on_tree: placement == Placement::OnTree, ..arc });
             counters.extend(way.filter(|_| placement == Placement::Counted));
         }
+        let frequencies = blocks.iter().map(|block| block.frequency).collect();
         let lines = [Vec::new(), Vec::new()].into_iter().chain(blocks.into_iter().map(|block| block.lines)).collect();
-        Outline { graph, lines, counters }
+        Outline { graph, lines, frequencies, counters }
     }
 }
 

@@ -25,6 +25,8 @@ impl Site {
 pub struct Piece {
     pub lines: Vec<Position>,
     pub ways_on: Vec<Way>,
+    /// How often it is expected to run for each call.
+    pub frequency: f32,
     /// Control may leave the function at its end without returning.
     pub may_leave: bool,
     pub ends_in_call: bool,
@@ -70,7 +72,7 @@ pub fn cut(function: &Function, flow: &ControlFlow, returning: &Returning) -> Ve
             })),
         }
     }
-    pieces.push(Piece::default());
+    pieces.push(Piece { frequency: 1.0, ..Piece::default() });
     pieces
 }
 
@@ -106,21 +108,21 @@ impl Cutter<'_> {
             }
         }
         lines.extend(line_of(function, data.terminator));
-        self.pieces.push(Piece { lines, ..Piece::default() });
+        self.pieces.push(Piece { lines, frequency: self.frequency, ..Piece::default() });
     }
 
     fn end_piece(&mut self, lines: Vec<Position>, may_leave: bool, end: usize) {
         // Counting before a call that is sure to return lets it stay a tail call.
         let site = Site::Before(self.block, if may_leave { end } else { self.start });
         let ways_on = vec![Way { target: self.pieces.len() + 1, site, frequency: self.frequency }];
-        self.pieces.push(Piece { lines, ways_on, may_leave, ends_in_call: true, heads_cycle: false });
+        self.pieces.push(Piece { lines, ways_on, frequency: self.frequency, may_leave, ends_in_call: true, heads_cycle: false });
         self.start = end;
     }
 }
 
 /// The line that `node` shows to hold code. Only nodes that exist at every level of optimization
 /// count.
-fn line_of(function: &Function, node: Node) -> Option<Position> {
+pub fn line_of(function: &Function, node: Node) -> Option<Position> {
     let shows_code = matches!(function.op(node), Op::Statement | Op::Call | Op::Branch | Op::Switch);
     Some(function.position_of(node)).filter(|position| shows_code && position.is_known())
 }

@@ -8,8 +8,8 @@ use firth_ir::{
 };
 use rustc_hash::FxHashSet;
 
-use super::Instrumentation;
-use super::counters::CounterArray;
+use super::{Added, CounterArray, Instrumentation};
+use crate::HistogramKind;
 use crate::format::{Counts, FunctionCounts, FunctionNotes, Notes};
 
 /// The C source of the runtime that saves the counts. Each executable and shared library with
@@ -17,10 +17,13 @@ use crate::format::{Counts, FunctionCounts, FunctionNotes, Notes};
 pub const RUNTIME_SOURCE: &str = include_str!("../../runtime/profile.c");
 
 /// The symbol that an executable should export, so that the runtimes of the libraries that it loads can find its own.
-pub const RUNTIME_EXPORT: &str = "__firth_profile_process_1";
+pub const RUNTIME_EXPORT: &str = "__firth_profile_process_2";
 
-const REGISTER: &str = "__firth_profile_register_1";
+const REGISTER: &str = "__firth_profile_register_2";
 const SAVE: &str = "__firth_profile_save";
+
+/// The size of the runtime's `struct unit`.
+const UNIT_SIZE: u64 = 13 * 8;
 
 /// Before any constructor of the program, whose priorities start at 101.
 const PRIORITY: u16 = 100;
@@ -43,24 +46,29 @@ const LEAVERS: &[&str] = &[
 ];
 
 /// Defines the counters, and a constructor that hands the runtime a `struct unit` for them.
-pub fn register(module: &mut Module, array: CounterArray, path: &Path, notes: &Notes, options: &Instrumentation) {
+pub fn register(module: &mut Module, added: Added, path: &Path, notes: &Notes, options: &Instrumentation) {
     if notes.functions.is_empty() {
         return;
     }
-    module.define_data(array.symbol, Data::new(u64::from(array.length) * 8, Vec::new()));
     let path = [path.as_os_str().as_encoded_bytes(), &[0]].concat();
     let blank = blank_counts(notes, options.embed_notes).to_bytes();
-    let numbers = [blank.len() as u64, array.length.into(), options.survive_signals.into()];
-    let pointers = [
-        constant(module, "__firth_profile_path", path),
-        constant(module, "__firth_profile_blank", blank),
-        array.symbol,
+    let zeros = |module: &mut Module, array: CounterArray| {
+        module.define_data(array.symbol, Data::new(u64::from(array.length) * 8, Vec::new()));
+        (array.symbol, u64::from(array.length) * 8)
+    };
+    let mut parts = vec![
+        constant(module, "__firth_profile_path", Data::new(path.len() as u64, path)),
+        constant(module, "__firth_profile_blank", Data::new(blank.len() as u64, blank)),
+        zeros(module, added.arcs),
     ];
+    if let Some((values, callees)) = added.values {
+        parts.extend([zeros(module, values), constant(module, "__firth_profile_callees", callees)]);
+    }
 
-    // The runtime's own two fields come last, and start as zero.
-    let words = [0; 3].into_iter().chain(numbers).chain([0; 2]);
-    let mut contents = Data::new(64, words.flat_map(u64::to_le_bytes).collect());
-    contents.relocations = (0..).zip(pointers).map(|(index, to)| Relocation::pointer(index * 8, to, 0)).collect();
+    // The flag comes first, and then the address and the size of each part. All else starts as zero.
+    let words = [options.survive_signals.into()].into_iter().chain(parts.iter().flat_map(|&(_, size)| [0, size]));
+    let mut contents = Data::new(UNIT_SIZE, words.flat_map(u64::to_le_bytes).collect());
+    contents.relocations = (0..).zip(parts).map(|(index, (to, _))| Relocation::pointer(8 + index * 16, to, 0)).collect();
     let unit = module.declare(SymbolData::new("__firth_profile_unit", SymbolKind::Data, Linkage::Internal));
     module.symbols[unit].align = 8;
     module.define_data(unit, contents);
@@ -78,8 +86,11 @@ pub fn register(module: &mut Module, array: CounterArray, path: &Path, notes: &N
 
 /// The counts file of a program that has not run, for the runtime to fill in.
 pub fn blank_counts(notes: &Notes, embed_notes: bool) -> Counts {
-    let blank =
-        |function: &FunctionNotes| FunctionCounts { key: function.key, arcs: vec![0; function.graph.counters()] };
+    let blank = |function: &FunctionNotes| {
+        let sites = |kind| function.sites.iter().filter(|(site, _)| site.histograms().contains(&kind)).count();
+        let values = HistogramKind::ALL.map(|kind| vec![0; sites(kind) * kind.width()]);
+        FunctionCounts { key: function.key, arcs: vec![0; function.graph.counters()], values }
+    };
     Counts {
         version: notes.version,
         stamp: notes.stamp,
@@ -90,14 +101,15 @@ pub fn blank_counts(notes: &Notes, embed_notes: bool) -> Counts {
     }
 }
 
-fn constant(module: &mut Module, name: &str, bytes: Vec<u8>) -> Symbol {
-    let symbol = module.declare(SymbolData::new(name, SymbolKind::Data, Linkage::Internal));
-    module.symbols[symbol].read_only = true;
-    module.define_data(symbol, Data::new(bytes.len() as u64, bytes));
-    symbol
+/// Defines a constant, and gives its size too.
+fn constant(module: &mut Module, name: &str, contents: Data) -> (Symbol, u64) {
+    let (symbol, size) = (module.declare(SymbolData::new(name, SymbolKind::Data, Linkage::Internal)), contents.size);
+    (module.symbols[symbol].read_only, module.symbols[symbol].align) = (true, 8);
+    module.define_data(symbol, contents);
+    (symbol, size)
 }
 
-fn runtime_function(module: &mut Module, name: &str) -> Symbol {
+pub fn runtime_function(module: &mut Module, name: &str) -> Symbol {
     module.find(name).unwrap_or_else(|| {
         let mut data = SymbolData::new(name, SymbolKind::Function, Linkage::External);
         data.visibility = Visibility::Hidden;

@@ -142,11 +142,13 @@ pub(super) const FLAGS: &[Flag] = &[
 
     // Coverage and profiles.
     Flag("--coverage -coverage", Plain(|it| (it.profile.adds_counters, it.profile.writes_notes) = (true, true)), "count what runs, for gcov or 'firth cov'"),
-    Flag("-fprofile-arcs -fprofile-generate", Switch(|it, on| it.profile.adds_counters = on), "count branches, and save the counts in NAME.gcda"),
+    Flag("-fprofile-arcs", Switch(|it, on| it.profile.adds_counters = on), "count branches, and save the counts in NAME.gcda"),
+    Flag("-fprofile-generate", Switch(|it, on| (it.profile.adds_counters, it.profile.implies_values) = (on, on)), "count branches and values, for -fprofile-use"),
     Flag("-ftest-coverage", Switch(|it, on| it.profile.writes_notes = on), "describe the blocks and lines in NAME.gcno"),
-    Flag("-fprofile-generate=", Path(|it, path| (it.profile.adds_counters, it.profile.directory) = (true, directory(path))), "count branches, for -fprofile-use"),
-    Flag("-fprofile-use -fbranch-probabilities", Switch(|it, on| it.profile.uses_profile = on), "optimize for the counted runs"),
-    Flag("-fprofile-use=", Path(|it, path| (it.profile.uses_profile, it.profile.directory) = (true, directory(path))), ""),
+    Flag("-fprofile-generate=", Path(|it, path| (it.profile.adds_counters, it.profile.implies_values, it.profile.directory) = (true, true, directory(path))), ""),
+    Flag("-fbranch-probabilities", Switch(|it, on| it.profile.uses_profile = on), "optimize for the counted branches"),
+    Flag("-fprofile-use", Switch(|it, on| (it.profile.uses_profile, it.profile.implies_values) = (on, on)), "optimize for the counted branches and values"),
+    Flag("-fprofile-use=", Path(|it, path| (it.profile.uses_profile, it.profile.implies_values, it.profile.directory) = (true, true, directory(path))), ""),
     Flag("-fprofile-dir=", Path(|it, path| it.profile.directory = directory(path)), "the directory for the counts"),
     Flag("-fprofile-update=", Joined(values::counter_update), "single, atomic or prefer-atomic"),
     Flag("-fprofile-dump-on-signal", Switch(|it, on| it.profile.survive_signals = on), "save the counts on SIGINT, SIGTERM and SIGHUP"),
@@ -154,7 +156,7 @@ pub(super) const FLAGS: &[Flag] = &[
     Flag("-fprofile-partial-training", Switch(|it, on| it.profile.partial_training = on), "code that never ran is not cold"),
     Flag("-fprofile-abs-path", Switch(|it, on| it.profile.absolute_paths = on), ""),
     Flag("-fprofile-correction", Switch(|_, _| ()), ""),
-    Flag("-fno-profile-values -fno-vpt", Plain(|_| ()), ""),
+    Flag("-fprofile-values -fvpt", Switch(|it, on| it.profile.values = Some(on)), "profile values too, or use their profile"),
 
     // Assembling and linking.
     Flag("-Wa,", List(|it, flag| it.assembler_flags.push(flag.into())), "flags for the assembler"),
@@ -221,7 +223,6 @@ pub(super) const FLAGS: &[Flag] = &[
 /// Flags that Firth cannot honour, and what it lacks for them.
 pub(super) const REFUSED: &[(&str, &str)] = &[
     ("-fsanitize= -fsanitize-coverage=", "sanitizers"),
-    ("-fprofile-values -fvpt", "value profiles; -fprofile-generate counts branches"),
     ("-fauto-profile -fauto-profile=", "sampled profiles; see -fprofile-generate"),
     ("-fcondition-coverage -fpath-coverage", "coverage but that of lines and branches"),
     ("-fopenmp -fopenacc", "OpenMP or OpenACC"),

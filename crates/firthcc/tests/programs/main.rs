@@ -17,4 +17,5 @@ mod objects;
 mod profiles;
 mod random_ir;
 mod tool;
+mod value_profiles;
 mod view;

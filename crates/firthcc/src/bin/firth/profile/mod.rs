@@ -1,4 +1,4 @@
-//! `firth profile`: shows, adds and compares edge profiles.
+//! `firth profile`: shows, adds and compares profiles.
 
 mod merge;
 mod overlap;

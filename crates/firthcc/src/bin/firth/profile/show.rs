@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use firth::profile::{Coverage, FunctionProfile, Profile};
+use firth::profile::{Coverage, FunctionProfile, Profile, ValueSite};
 use serde_json::{Value, json};
 
 use super::read_all;
@@ -18,7 +18,7 @@ pub struct Options {
     /// .gcda files, or directories of them
     #[arg(value_name = "PROFILE", default_value = ".")]
     inputs: Vec<PathBuf>,
-    /// How many functions and lines to list
+    /// How many functions, lines and places with histograms to list
     #[arg(long, value_name = "N", default_value_t = 10)]
     top: usize,
     /// Print JSON
@@ -28,7 +28,9 @@ pub struct Options {
 
 struct Summary {
     totals: Vec<(&'static str, usize)>,
-    /// Each with the sum of its blocks' counts, and its share of all those.
+    /// How many of each list to show.
+    top: usize,
+    /// All that ran, the hottest first, each with the sum of its blocks' counts and its share of all those.
     functions: Vec<(FunctionProfile, u64, f64)>,
     /// The count, the file and the number.
     lines: Vec<(u64, String, u32)>,
@@ -60,7 +62,11 @@ impl Summary {
             ("blocks", sum(|function| function.blocks.len())),
             ("edges", sum(|function| function.edges)),
             ("fake edges", sum(|function| function.fake_edges)),
-            ("counted edges", sum(|function| function.counted_edges)),
+            ("instrumented edges", sum(|function| function.counted_edges)),
+            ("ignored edges", sum(|function| function.ignored_edges)),
+            ("split edges", sum(|function| function.split_edges)),
+            ("solver passes", sum(|function| function.solver_passes as usize)),
+            ("value sites", sum(|function| function.values.len())),
         ];
 
         let mut bins = [0; BINS];
@@ -78,22 +84,62 @@ impl Summary {
         let mut functions: Vec<_> =
             functions.map(|(work, function)| (function, work, work as f64 / all_work)).collect();
         functions.sort_by_key(|&(_, work, _)| Reverse(work));
-        functions.truncate(top);
-        Summary { totals, functions, lines: hottest_lines(&Coverage::new(objects()), top), bins }
+        Summary { totals, top, functions, lines: hottest_lines(&Coverage::new(objects()), top), bins }
+    }
+
+    /// The mean overlap of the static estimate with the profile: with every function alike, and by their shares.
+    fn mean_overlaps(&self) -> Option<[f64; 2]> {
+        let known = self.functions.iter().filter_map(|(function, _, share)| Some((function.estimate_overlap?, *share)));
+        let mean = |weigh: fn(f64) -> f64| {
+            let total: f64 = known.clone().map(|(_, share)| weigh(share)).sum();
+            (total > 0.0).then(|| known.clone().map(|(overlap, share)| overlap * weigh(share)).sum::<f64>() / total)
+        };
+        Some([mean(|_| 1.0)?, mean(|share| share)?])
+    }
+
+    fn hottest_sites(&self) -> Vec<(&FunctionProfile, &ValueSite)> {
+        let functions = self.functions.iter().map(|(function, ..)| function);
+        let sites = functions.flat_map(|function| function.values.iter().map(move |site| (function, site)));
+        let mut sites: Vec<_> = sites.filter(|(_, site)| site.count() > 0).collect();
+        sites.sort_by_key(|(_, site)| Reverse(site.count()));
+        sites.truncate(self.top);
+        sites
+    }
+
+    fn write_values(&self, out: &mut impl Write) -> io::Result<()> {
+        for (index, (function, site)) in self.hottest_sites().into_iter().enumerate() {
+            if index == 0 {
+                writeln!(out, "\n{:>14}  Hottest values", "Count")?;
+            }
+            let place = format!("{}:{}:{}", function.file, site.line, site.column);
+            writeln!(out, "{:>14}  {} in {} at {place}", site.count(), site.operation(), function.name)?;
+            for histogram in &site.histograms {
+                let rows: Vec<String> = histogram.rows().iter().map(|(label, count)| format!("{label}: {count}")).collect();
+                let rows = if rows.is_empty() { "none is common".to_owned() } else { rows.join(", ") };
+                writeln!(out, "{:18}{:16}{rows}", "", histogram.kind.name().replace('_', " "))?;
+            }
+        }
+        Ok(())
     }
 
     fn write(&self, out: &mut impl Write) -> io::Result<()> {
+        let percent = |share: f64| format!("{:.1}%", share * 100.0);
         for (name, total) in &self.totals {
             writeln!(out, "{total:>14}  {name}")?;
         }
-        writeln!(out, "\n{:>14}{:>8}{:>14}  Hottest functions", "Blocks run", "Share", "Calls")?;
-        for (function, work, share) in &self.functions {
-            writeln!(out, "{work:>14}{:>7.1}%{:>14}  {}", share * 100.0, function.calls, function.name)?;
+        if let Some([plain, weighted]) = self.mean_overlaps().map(|means| means.map(percent)) {
+            writeln!(out, "{plain:>14}  overlap of the static estimate in the mean function ({weighted} by blocks run)")?;
+        }
+        writeln!(out, "\n{:>14}{:>8}{:>14}{:>9}  Hottest functions", "Blocks run", "Share", "Calls", "Overlap")?;
+        for (function, work, share) in self.functions.iter().take(self.top) {
+            let (share, overlap) = (percent(*share), function.estimate_overlap.map(percent).unwrap_or_default());
+            writeln!(out, "{work:>14}{share:>8}{:>14}{overlap:>9}  {}", function.calls, function.name)?;
         }
         writeln!(out, "\n{:>14}  Hottest lines", "Count")?;
         for (count, file, number) in &self.lines {
             writeln!(out, "{count:>14}  {file}:{number}")?;
         }
+        self.write_values(out)?;
         writeln!(out, "\n{:>14}  Branches, by how often they took their first edge", "Probability")?;
         let fullest = self.bins.into_iter().fold(1, usize::max);
         for (bin, branches) in self.bins.into_iter().enumerate() {
@@ -105,18 +151,37 @@ impl Summary {
     }
 
     fn to_json(&self) -> Value {
-        let functions = self.functions.iter().map(|(function, work, share)| {
+        let functions = self.functions.iter().take(self.top).map(|(function, work, share)| {
             json!({ "name": function.name, "calls": function.calls, "blocks_run": work, "share": share })
         });
         let lines = self.lines.iter().map(|(count, file, line)| json!({ "file": file, "line": line, "count": count }));
+        let overlaps = self.functions.iter().map(|(function, ..)| {
+            json!({ "name": function.name, "file": function.file, "overlap": function.estimate_overlap })
+        });
+        let [mean, weighted] = self.mean_overlaps().map_or([None; 2], |means| means.map(Some));
         json!({
             "version": 1,
             "totals": self.totals.iter().map(|(name, total)| (name.replace(' ', "_"), *total)).collect::<Value>(),
             "hottest_functions": functions.collect::<Value>(),
             "hottest_lines": lines.collect::<Value>(),
+            "hottest_values": self.hottest_sites().into_iter().map(site_to_json).collect::<Value>(),
+            "static_estimate": { "overlap": mean, "weighted_overlap": weighted, "functions": overlaps.collect::<Value>() },
             "branches_by_probability": self.bins,
         })
     }
+}
+
+fn site_to_json((function, site): (&FunctionProfile, &ValueSite)) -> Value {
+    let histograms = site.histograms.iter().map(|histogram| (histogram.kind.name(), json!(histogram.rows())));
+    json!({
+        "function": function.name,
+        "file": function.file,
+        "line": site.line,
+        "column": site.column,
+        "operation": site.operation(),
+        "count": site.count(),
+        "histograms": histograms.collect::<Value>(),
+    })
 }
 
 fn hottest_lines(coverage: &Coverage, top: usize) -> Vec<(u64, String, u32)> {
