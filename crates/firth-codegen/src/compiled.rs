@@ -41,7 +41,7 @@ pub enum Referent {
     Constant(u32),
     /// An index into [`CompiledFunction::jump_tables`].
     JumpTable(u32),
-    /// A place in this function. Machine code needs no relocation for that; text does.
+    /// A place in this function. Machine code needs a relocation for that only between its hot and cold parts.
     Label(Label),
 }
 
@@ -155,6 +155,10 @@ pub struct CompiledFunction {
     pub code: Vec<u8>,
     /// The alignment in bytes that the code's start needs.
     pub align: u32,
+    /// Where the code that never ran starts, if that is to lie elsewhere. The byte before it is spare.
+    pub cold_start: Option<u32>,
+    /// The symbol for that part.
+    pub cold_symbol: Option<Symbol>,
     pub relocations: Vec<Relocation>,
     /// The offset of each [`Label`], or `None` for a number that the code does not define.
     pub labels: Vec<Option<u32>>,

@@ -41,6 +41,8 @@ pub struct Options {
     pub probe_stack: bool,
     /// Whether the targets of indirect calls and jumps are marked for the processor.
     pub mark_indirect_targets: bool,
+    /// Whether the code that a profile shows never to run stays with the rest of its function.
+    pub keep_functions_whole: bool,
     /// Whether each function gets a section of its own.
     pub function_sections: bool,
     /// Whether each variable gets a section of its own.

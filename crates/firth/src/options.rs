@@ -83,6 +83,8 @@ pub struct Options {
     pub probe_stack: bool,
     /// Whether the targets of indirect calls and jumps are marked for the processor.
     pub mark_indirect_targets: bool,
+    /// Whether the code that a profile shows never to run stays with the rest of its function.
+    pub keep_functions_whole: bool,
     /// Whether each function gets a section of its own, so that the linker can drop it.
     pub function_sections: bool,
     /// Whether each variable gets a section of its own.
@@ -131,6 +133,7 @@ impl Options {
             stack_protector: self.stack_protector,
             probe_stack: self.probe_stack,
             mark_indirect_targets: self.mark_indirect_targets,
+            keep_functions_whole: self.keep_functions_whole || self.debug_info,
             function_sections: self.function_sections,
             data_sections: self.data_sections,
         }

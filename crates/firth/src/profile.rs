@@ -26,6 +26,6 @@ pub use firth_profile::coverage::{
 };
 pub use firth_profile::format::GcovVersion;
 pub use firth_profile::{
-    Cause, CounterUpdate, Counters, FileError, FunctionProfile, Histogram, HistogramKind, Instrumentation, Profile, RUNTIME_EXPORT,
-    RUNTIME_SOURCE, Unprofiled, ValueSite, instrument,
+    Cause, CounterUpdate, Counters, FileError, FunctionProfile, Histogram, HistogramKind, Instrumentation, Profile,
+    RUNTIME_EXPORT, RUNTIME_SOURCE, Unprofiled, ValueSite, instrument,
 };

@@ -8,12 +8,12 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use firth::{Emit, Level};
 use firth::ir::Module;
 use firth::profile::{
     Cause, CounterUpdate, FileError, GcovVersion, Instrumentation, Profile, RUNTIME_EXPORT, RUNTIME_SOURCE, Unprofiled,
     instrument,
 };
+use firth::{Emit, Level};
 use firth_c::context::Context;
 use firth_c::diagnostic::Warning;
 use firth_c::source::Location;

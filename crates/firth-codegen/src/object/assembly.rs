@@ -21,6 +21,7 @@ impl Unit<'_> {
     /// The unit as assembly text.
     pub fn into_assembly(mut self) -> String {
         self.add_debug_sections(Form::Text);
+        self.split_cold_parts();
         let mut printer = Printer {
             unit: &self,
             mentioned: self.mentioned_symbols(),

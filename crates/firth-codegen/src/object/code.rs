@@ -1,5 +1,6 @@
 //! Adds a compiled function to a unit, with its labels, constants and jump tables.
 
+use super::cold::ColdPart;
 use super::section::Contents;
 use super::unit::{Binding, Body, Code, Definition, Fixup, FixupKind, Piece, SectionId, Symbol, SymbolId, Unit};
 use crate::compiled::{CompiledFunction, Constant, JumpTable, Label, Referent};
@@ -30,6 +31,7 @@ impl Unit<'_> {
         &mut self,
         symbol: SymbolId,
         section: SectionId,
+        cold: Option<ColdPart>,
         is_alone: bool,
         mut function: CompiledFunction,
     ) {
@@ -63,7 +65,7 @@ impl Unit<'_> {
         let mut labels = labels.defined;
         labels.push((function.offset(), end));
         let CompiledFunction { form, unwind, lines, assembly_marks, homes, .. } = function;
-        let code = Code { form, start, end, labels, unwind, lines, assembly_marks, homes };
+        let code = Code { form, cold, start, end, labels, unwind, lines, assembly_marks, homes };
         let align = function.align.max(1).into();
         self.symbols[symbol.index()].definition = Definition::Piece;
         self.pieces.push(Piece {

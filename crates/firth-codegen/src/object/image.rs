@@ -48,6 +48,7 @@ impl<'a> Image<'a> {
     /// Lays out a unit that needs no assembler.
     pub fn new(mut unit: Unit<'a>) -> Result<Self, Error> {
         assert!(!unit.needs_assembler(), "text has no layout");
+        unit.split_cold_parts();
         unit.add_unwind_tables();
         let sections = (unit.sections.into_iter())
             .map(|header| FilledSection { header, align: 1, size: 0, bytes: Vec::new(), relocations: Vec::new() })

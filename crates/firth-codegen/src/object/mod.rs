@@ -11,6 +11,7 @@
 
 mod assembly;
 mod code;
+mod cold;
 mod debug;
 mod dwarf_writer;
 mod elf;
@@ -21,6 +22,7 @@ mod section;
 pub(crate) mod unit;
 mod unwind;
 
+pub use cold::name_cold_part;
 pub use platform::{Platform, RelocationSpelling};
 pub use unit::Unit;
 

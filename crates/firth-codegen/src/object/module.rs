@@ -8,6 +8,7 @@ use firth_ir::{
 use object::elf;
 
 use super::Platform;
+use super::cold::ColdPart;
 use super::section::{Contents, Section};
 use super::unit::{Binding, Body, Definition, Fixup, FixupKind, SectionId, Sources, Symbol, SymbolId, Unit};
 use crate::compiled::{CompiledFunction, RelocationKind};
@@ -39,8 +40,14 @@ impl<'a> Unit<'a> {
         for (symbol, mut function) in functions {
             let declared = &module.symbols[symbol];
             function.align = function.align.max(declared.align);
-            let section = unit.function_section(id(symbol), declared, options);
-            unit.add_function(id(symbol), section, options.function_sections, function);
+            let mut section = |attributes| unit.function_section(id(symbol), declared, attributes, options);
+            let own = section(declared.attributes);
+            let cold = function.cold_start.zip(function.cold_symbol).map(|(start, symbol)| ColdPart {
+                start,
+                symbol: SymbolId(symbol),
+                section: section(Attributes::COLD),
+            });
+            unit.add_function(id(symbol), own, cold, options.function_sections, function);
         }
         for (symbol, declared) in module.symbols.iter().filter(|(_, declared)| declared.linkage != Linkage::InlineOnly)
         {
@@ -55,8 +62,14 @@ impl<'a> Unit<'a> {
     }
 
     /// Hot functions lie together, and so do cold ones, out of the way of the others.
-    fn function_section(&mut self, symbol: SymbolId, declared: &SymbolData, options: &Options) -> SectionId {
-        let contents = match declared.attributes {
+    fn function_section(
+        &mut self,
+        symbol: SymbolId,
+        declared: &SymbolData,
+        attributes: Attributes,
+        options: &Options,
+    ) -> SectionId {
+        let contents = match attributes {
             attributes if options.optimize && attributes.has(Attributes::COLD) => Contents::ColdCode,
             attributes if options.optimize && attributes.has(Attributes::HOT) => Contents::HotCode,
             _ => Contents::Code,

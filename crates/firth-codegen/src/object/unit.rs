@@ -9,6 +9,7 @@ use object::elf;
 use rustc_hash::FxHashMap;
 
 use super::Platform;
+use super::cold::ColdPart;
 use super::section::{Contents, Section};
 use crate::compiled::{AssemblyMark, Constant, Form, Home, LineRow, RelocationKind, UnwindStep};
 
@@ -129,6 +130,8 @@ impl<'a> Body<'a> {
 #[derive(Clone, Debug)]
 pub struct Code {
     pub form: Form,
+    /// The part that is yet to be moved to another section.
+    pub cold: Option<ColdPart>,
     /// Labels at both ends. Unlike the function's own symbol, no other unit can replace them.
     pub start: SymbolId,
     pub end: SymbolId,

@@ -90,6 +90,12 @@ impl Assembler {
         }
     }
 
+    /// Ends the hot part of the function. What follows may lie any distance away.
+    pub fn start_cold_part(&mut self) {
+        self.out.code.push(b'\n');
+        self.out.cold_start = Some(self.out.offset());
+    }
+
     /// Appends bytes that are not an instruction of the table.
     pub fn bytes(&mut self, bytes: &[u8]) {
         match self.out.form {
@@ -198,6 +204,7 @@ impl Assembler {
         self.relax();
         let (gaps, out) = (&self.gaps, &mut self.out);
         let offsets = (out.labels.iter_mut().flatten())
+            .chain(&mut out.cold_start)
             .chain(out.relocations.iter_mut().map(|relocation| &mut relocation.offset))
             .chain(out.unwind.iter_mut().map(|(offset, _)| offset))
             .chain(out.lines.iter_mut().map(|row| &mut row.offset))
@@ -207,9 +214,16 @@ impl Assembler {
         }
         self.fill_gaps();
         for &(offset, label, addend) in &self.label_fields {
-            let distance = i64::from(self.out.label_offset(label)) + addend - i64::from(offset);
-            self.out.code[offset as usize..][..4].copy_from_slice(&(distance as i32).to_le_bytes());
+            let target = self.out.label_offset(label);
+            if are_apart(&self.out, offset, target) {
+                let (kind, referent) = (RelocationKind::Relative, Referent::Label(label));
+                self.out.relocations.push(Relocation { offset, kind, referent, addend });
+            } else {
+                let distance = i64::from(target) + addend - i64::from(offset);
+                self.out.code[offset as usize..][..4].copy_from_slice(&(distance as i32).to_le_bytes());
+            }
         }
+        self.out.relocations.sort_by_key(|relocation| relocation.offset);
         self.out
     }
 
@@ -233,7 +247,8 @@ impl Assembler {
             short.retain(|&(index, target, preceding)| {
                 let end = moved(gaps, index + 1, gaps[index].at + PLACEHOLDER);
                 let distance = i64::from(moved(gaps, preceding, target)) - i64::from(end);
-                let reaches = i8::try_from(distance).is_ok() && round < RELAXATION_ROUNDS;
+                let is_near = i8::try_from(distance).is_ok() && !are_apart(&self.out, gaps[index].at, target);
+                let reaches = is_near && round < RELAXATION_ROUNDS;
                 if let (false, Filling::Jump { reach, .. }) = (reaches, &mut gaps[index].filling) {
                     *reach = Reach::Near;
                 }
@@ -263,11 +278,21 @@ impl Assembler {
             let encoded = isa::encode(&jump.when(cond.unwrap_or(Cond::O)), reach).expect("a jump has an encoding");
             let opcode = usize::from(encoded.field.expect("a jump has a target").offset);
             code.extend_from_slice(&encoded.bytes()[..opcode]);
-            code.extend_from_slice(&distance.to_le_bytes()[..length - opcode]);
+            if are_apart(&self.out, code.len() as u32, self.out.label_offset(label)) {
+                self.label_fields.push((code.len() as u32, label, -4));
+                code.extend_from_slice(&[0; 4]);
+            } else {
+                code.extend_from_slice(&distance.to_le_bytes()[..length - opcode]);
+            }
         }
         code.extend_from_slice(&draft[copied..]);
         self.out.code = code;
     }
+}
+
+/// Whether one offset is in the function's hot part and the other in its cold part.
+fn are_apart(function: &CompiledFunction, a: u32, b: u32) -> bool {
+    function.cold_start.is_some_and(|start| (a < start) != (b < start))
 }
 
 fn gaps_before(gaps: &[Gap], offset: u32) -> usize {

@@ -115,7 +115,14 @@ impl Cutter<'_> {
         // Counting before a call that is sure to return lets it stay a tail call.
         let site = Site::Before(self.block, if may_leave { end } else { self.start });
         let ways_on = vec![Way { target: self.pieces.len() + 1, site, frequency: self.frequency }];
-        self.pieces.push(Piece { lines, ways_on, frequency: self.frequency, may_leave, ends_in_call: true, heads_cycle: false });
+        self.pieces.push(Piece {
+            lines,
+            ways_on,
+            frequency: self.frequency,
+            may_leave,
+            ends_in_call: true,
+            heads_cycle: false,
+        });
         self.start = end;
     }
 }

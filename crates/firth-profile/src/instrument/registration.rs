@@ -68,7 +68,8 @@ pub fn register(module: &mut Module, added: Added, path: &Path, notes: &Notes, o
     // The flag comes first, and then the address and the size of each part. All else starts as zero.
     let words = [options.survive_signals.into()].into_iter().chain(parts.iter().flat_map(|&(_, size)| [0, size]));
     let mut contents = Data::new(UNIT_SIZE, words.flat_map(u64::to_le_bytes).collect());
-    contents.relocations = (0..).zip(parts).map(|(index, (to, _))| Relocation::pointer(8 + index * 16, to, 0)).collect();
+    contents.relocations =
+        (0..).zip(parts).map(|(index, (to, _))| Relocation::pointer(8 + index * 16, to, 0)).collect();
     let unit = module.declare(SymbolData::new("__firth_profile_unit", SymbolKind::Data, Linkage::Internal));
     module.symbols[unit].align = 8;
     module.define_data(unit, contents);

@@ -134,7 +134,8 @@ impl Histogram {
 
     /// Its contents, each number with what it stands for.
     pub fn rows(&self) -> Vec<(String, u64)> {
-        let labelled = |labels: &[&str]| labels.iter().map(|&label| label.to_owned()).zip(self.counters.clone()).collect();
+        let labelled =
+            |labels: &[&str]| labels.iter().map(|&label| label.to_owned()).zip(self.counters.clone()).collect();
         let label = |entry: &Entry| match self.kind {
             IndirectCall if entry.name.is_empty() => "(not instrumented)".to_owned(),
             IndirectCall => entry.name.clone(),

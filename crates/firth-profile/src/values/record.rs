@@ -18,7 +18,8 @@ pub struct Recorder {
 
 impl Recorder {
     pub fn declare(module: &mut Module) -> Recorder {
-        let functions = HistogramKind::ALL.map(|kind| runtime_function(module, &format!("__firth_profile_{}", kind.name())));
+        let functions =
+            HistogramKind::ALL.map(|kind| runtime_function(module, &format!("__firth_profile_{}", kind.name())));
         Recorder { array: CounterArray::declare(module, "__firth_profile_values"), functions }
     }
 
@@ -41,8 +42,10 @@ impl Recorder {
                     let is_word = builder.ty(value) == Type::I64;
                     args.push(if is_word { value } else { builder.convert(Op::ZeroExtend, Type::I64, value) });
                 }
-                let (callee, signature) =
-                    (builder.symbol_address(self.functions[kind as usize]), Signature::new(vec![Type::I64; args.len()], []));
+                let (callee, signature) = (
+                    builder.symbol_address(self.functions[kind as usize]),
+                    Signature::new(vec![Type::I64; args.len()], []),
+                );
                 builder.call(callee, &signature, Attributes::ALWAYS_RETURNS, &args);
             }
             false

@@ -55,7 +55,9 @@ pub fn find(function: &Function, flow: &ControlFlow) -> Vec<(SiteKind, Node)> {
                 Op::SRem | Op::URem if is_word && varies(1) => SiteKind::Remainder,
                 Op::Copy | Op::Move | Op::Fill if varies(2) && is_plain() => SiteKind::BlockOperation,
                 Op::Call if is_ordinary_indirect_call(function, node) => SiteKind::IndirectCall,
-                Op::Load if is_in_inner_loop && is_plain() && may_stride(function, block, index) => SiteKind::StridedLoad,
+                Op::Load if is_in_inner_loop && is_plain() && may_stride(function, block, index) => {
+                    SiteKind::StridedLoad
+                }
                 _ => continue,
             };
             sites.push((kind, node));

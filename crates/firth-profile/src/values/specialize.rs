@@ -45,7 +45,10 @@ pub struct Specializer<'m> {
 impl<'m> Specializer<'m> {
     pub fn new(module: &'m mut Module) -> Self {
         let functions = module.symbols.iter().filter(|(_, data)| data.kind == SymbolKind::Function);
-        Specializer { functions: functions.map(|(symbol, _)| (sites::identity(module, symbol), symbol)).collect(), module }
+        Specializer {
+            functions: functions.map(|(symbol, _)| (sites::identity(module, symbol), symbol)).collect(),
+            module,
+        }
     }
 
     /// Uses the `measured` sites of a function that has its counts, and that began at `first_line` when it was measured.
@@ -64,7 +67,9 @@ impl<'m> Specializer<'m> {
             match (site.kind, &site.histograms[..]) {
                 (SiteKind::Division, [divisors]) => _ = fork.usual_operand(divisors, NEARLY_ALWAYS, u64::MAX),
                 (SiteKind::Remainder, [divisors, powers, quotients]) => fork.remainder(divisors, powers, quotients),
-                (SiteKind::BlockOperation, [lengths, mean, addresses]) => fork.block_operation(lengths, mean, addresses),
+                (SiteKind::BlockOperation, [lengths, mean, addresses]) => {
+                    fork.block_operation(lengths, mean, addresses)
+                }
                 (SiteKind::IndirectCall, [callees]) => self.call_directly(&mut fork, callees),
                 (SiteKind::StridedLoad, [steps]) => fork.prefetch(steps),
                 _ => {}
@@ -82,7 +87,9 @@ impl<'m> Specializer<'m> {
             let has_body = known.is_some_and(|symbol| self.module.symbols.is_final(symbol));
             let pays = if has_body { share >= left * USUAL_CALLEE } else { share >= NEARLY_ALWAYS };
             let is_hot = entry.count >= fork.builder.function.hot_count;
-            let Some(symbol) = (pays && is_hot).then(|| known.or_else(|| self.declare(entry))).flatten() else { return };
+            let Some(symbol) = (pays && is_hot).then(|| known.or_else(|| self.declare(entry))).flatten() else {
+                return;
+            };
             if self.module.symbols[symbol].linkage == Linkage::InlineOnly {
                 return;
             }
@@ -114,10 +121,14 @@ fn hot_sites<'s>(function: &Function, measured: &'s [ValueSite], first_line: u32
             pairs.extend(nodes.zip(sites));
             continue;
         }
-        let by_place: FxHashMap<_, _> = sites.map(|site| ((site.line.wrapping_sub(first_line), site.column), site)).collect();
+        let by_place: FxHashMap<_, _> =
+            sites.map(|site| ((site.line.wrapping_sub(first_line), site.column), site)).collect();
         pairs.extend(nodes.filter_map(|node| {
             let at = function.position_of(node);
-            Some((node, *by_place.get(&(at.line().wrapping_sub(crate::instrument::start(function).line()), at.column()))?))
+            Some((
+                node,
+                *by_place.get(&(at.line().wrapping_sub(crate::instrument::start(function).line()), at.column()))?,
+            ))
         }));
     }
     pairs.retain(|_, site| site.count() >= function.hot_count);

@@ -154,6 +154,7 @@ pub(super) const FLAGS: &[Flag] = &[
     Flag("-fprofile-dump-on-signal", Switch(|it, on| it.profile.survive_signals = on), "save the counts on SIGINT, SIGTERM and SIGHUP"),
     Flag("-fprofile-gcov-version=", Joined(|it, text| text.parse().map(|version| it.profile.version = Some(version))), "the gcov that is to read the files"),
     Flag("-fprofile-partial-training", Switch(|it, on| it.profile.partial_training = on), "code that never ran is not cold"),
+    Flag("-freorder-blocks-and-partition", Switch(|it, on| it.back_end.keep_functions_whole = !on), "move code that never ran out of its function"),
     Flag("-fprofile-abs-path", Switch(|it, on| it.profile.absolute_paths = on), ""),
     Flag("-fprofile-correction", Switch(|_, _| ()), ""),
     Flag("-fprofile-values -fvpt", Switch(|it, on| it.profile.values = Some(on)), "profile values too, or use their profile"),

@@ -71,19 +71,13 @@ pub(super) fn emit(
         pools.labels.iter().for_each(|&(block, _)| is_marked[block as usize] = true);
     }
     let aligned = if options.optimize && !options.prefer_size { loop_tops(body, order) } else { Vec::new() };
-    for (place, &number) in order.iter().enumerate() {
-        if let Some(&Some(at_most)) = aligned.get(place) {
-            emitter.assembler.align(ALIGN, at_most);
-        }
-        emitter.assembler.bind(Label(number));
-        emitter.block(&body.blocks[number as usize], is_marked[number as usize], order.get(place + 1).copied())?;
-    }
-    // A label must lie within the function, and so must the return address of a call that never returns.
-    let last = &body.blocks[*order.last().expect("the entry is placed") as usize];
-    if last.exit == Exit::Leave
-        && !last.insts.last().is_some_and(|inst| matches!(inst.op, Op::Ret | Op::TailCall | Op::Ud2))
-    {
-        emitter.inst(Inst::new(Op::Ud2, Size::None));
+    let (hot, cold) = order.split_at(super::flow::hot_length(body, order, pools, options));
+    emitter.part(body, hot, &aligned, &is_marked)?;
+    if !cold.is_empty() {
+        emitter.assembler.start_cold_part();
+        // It has an unwind table and a line table of its own, which start afresh.
+        (emitter.is_framed, emitter.position) = (false, Position::NONE);
+        emitter.part(body, cold, &[], &is_marked)?;
     }
     Ok(emitter.assembler.finish())
 }
@@ -149,6 +143,31 @@ impl Sink for Emitter<'_> {
 }
 
 impl Emitter<'_> {
+    /// Emits blocks that will lie together.
+    fn part(
+        &mut self,
+        body: &Body,
+        order: &[u32],
+        aligned: &[Option<u32>],
+        is_marked: &[bool],
+    ) -> Result<(), NeedsText> {
+        for (place, &number) in order.iter().enumerate() {
+            if let Some(&Some(at_most)) = aligned.get(place) {
+                self.assembler.align(ALIGN, at_most);
+            }
+            self.assembler.bind(Label(number));
+            self.block(&body.blocks[number as usize], is_marked[number as usize], order.get(place + 1).copied())?;
+        }
+        // A label must lie within the function, and so must the return address of a call that never returns.
+        let last = &body.blocks[*order.last().expect("a part has a block") as usize];
+        if last.exit == Exit::Leave
+            && !last.insts.last().is_some_and(|inst| matches!(inst.op, Op::Ret | Op::TailCall | Op::Ud2))
+        {
+            self.inst(Inst::new(Op::Ud2, Size::None));
+        }
+        Ok(())
+    }
+
     fn block(&mut self, block: &Block, is_marked: bool, next: Option<u32>) -> Result<(), NeedsText> {
         if std::mem::replace(&mut self.is_framed, block.is_framed) != block.is_framed {
             self.frame.describe(block.is_framed, self);

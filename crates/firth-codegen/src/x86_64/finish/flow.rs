@@ -16,6 +16,9 @@ const DISPATCH_LENGTH: usize = 12;
 /// A jump that runs less often than this, for each call, is not worth a copy.
 const TAIL_FREQUENCY: f32 = 0.2;
 
+/// The fewest instructions that are worth a cold part, with its own unwind table and longer jumps.
+const LEAST_COLD_PART: usize = 6;
+
 /// Sends every edge into a block that only jumps to where that leads.
 pub(super) fn bypass_empty_blocks(body: &mut Body, pools: &mut Pools, options: &Options) {
     let count = body.blocks.len();
@@ -51,7 +54,7 @@ pub(super) fn bypass_empty_blocks(body: &mut Body, pools: &mut Pools, options: &
 }
 
 /// The reachable blocks, in the order in which they are emitted.
-pub(super) fn lay_out(body: &Body, options: &Options) -> Vec<u32> {
+pub(super) fn lay_out(body: &Body, pools: &Pools, options: &Options) -> Vec<u32> {
     let reachable = body.reachable();
     let mut order: Vec<u32> = (0..body.blocks.len() as u32).filter(|&block| reachable[block as usize]).collect();
     order.sort_by_key(|&block| (block != body.entry, body.blocks[block as usize].source));
@@ -60,9 +63,11 @@ pub(super) fn lay_out(body: &Body, options: &Options) -> Vec<u32> {
     }
     let mut edges = Vec::with_capacity(2 * order.len());
     let mut blocks = Vec::with_capacity(order.len());
+    let staying = if body.heat.is_some() { staying_blocks(body, pools) } else { Vec::new() };
     for from in order {
         let Block { exit, frequency, .. } = body.blocks[from as usize];
-        blocks.push(Placeable { block: from, zone: Zone::of(frequency, body.heat) });
+        let last_zone = if staying.get(from as usize) == Some(&true) { Zone::Rare } else { Zone::Unused };
+        blocks.push(Placeable { block: from, zone: Zone::of(frequency, body.heat).min(last_zone) });
         match exit {
             // A jump that falls through is an instruction less as well as a taken branch less.
             Exit::Jump(to) => edges.push(Fallthrough { from, to, gain: 2.0 * frequency }),
@@ -75,6 +80,30 @@ pub(super) fn lay_out(body: &Body, options: &Options) -> Vec<u32> {
         }
     }
     layout::order(&blocks, edges, body.blocks.len())
+}
+
+/// How many blocks of `order` stay in the function's own section. The rest never ran, and go to a cold one.
+pub(super) fn hot_length(body: &Body, order: &[u32], pools: &Pools, options: &Options) -> usize {
+    if body.heat.is_none() || !options.optimize || options.keep_functions_whole {
+        return order.len();
+    }
+    let staying = staying_blocks(body, pools);
+    let zone = |block: u32| Zone::of(body.blocks[block as usize].frequency, body.heat);
+    let length = order
+        .iter()
+        .rposition(|&block| staying[block as usize] || zone(block) != Zone::Unused)
+        .map_or(0, |last| last + 1);
+    let moved: usize = order[length..].iter().map(|&block| body.blocks[block as usize].insts.len()).sum();
+    if moved >= LEAST_COLD_PART { length } else { order.len() }
+}
+
+/// The blocks that must lie in the function's own section: labels may be subtracted from one another, and assembly may
+/// do anything.
+fn staying_blocks(body: &Body, pools: &Pools) -> Vec<bool> {
+    let has_assembly = |block: &Block| block.insts.iter().any(|inst| inst.op == Op::Asm);
+    let mut staying: Vec<bool> = body.blocks.iter().map(has_assembly).collect();
+    pools.labels.iter().map(|&(block, _)| block).chain([body.entry]).for_each(|block| staying[block as usize] = true);
+    staying
 }
 
 /// Replaces jumps to small blocks with copies of them. This gives each computed goto its own jump back.

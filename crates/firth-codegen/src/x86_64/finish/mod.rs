@@ -140,7 +140,7 @@ pub fn finish(
         merge_tails::run(&mut body, options);
         flow::bypass_empty_blocks(&mut body, &mut code.pools, options);
     }
-    let mut order = flow::lay_out(&body, options);
+    let mut order = flow::lay_out(&body, &code.pools, options);
     if options.optimize {
         flow::copy_tails(&mut body, &mut order, &frame, options);
         peephole::run(&mut body, &order, options);

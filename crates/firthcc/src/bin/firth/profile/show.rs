@@ -114,7 +114,8 @@ impl Summary {
             let place = format!("{}:{}:{}", function.file, site.line, site.column);
             writeln!(out, "{:>14}  {} in {} at {place}", site.count(), site.operation(), function.name)?;
             for histogram in &site.histograms {
-                let rows: Vec<String> = histogram.rows().iter().map(|(label, count)| format!("{label}: {count}")).collect();
+                let rows: Vec<String> =
+                    histogram.rows().iter().map(|(label, count)| format!("{label}: {count}")).collect();
                 let rows = if rows.is_empty() { "none is common".to_owned() } else { rows.join(", ") };
                 writeln!(out, "{:18}{:16}{rows}", "", histogram.kind.name().replace('_', " "))?;
             }
@@ -128,7 +129,10 @@ impl Summary {
             writeln!(out, "{total:>14}  {name}")?;
         }
         if let Some([plain, weighted]) = self.mean_overlaps().map(|means| means.map(percent)) {
-            writeln!(out, "{plain:>14}  overlap of the static estimate in the mean function ({weighted} by blocks run)")?;
+            writeln!(
+                out,
+                "{plain:>14}  overlap of the static estimate in the mean function ({weighted} by blocks run)"
+            )?;
         }
         writeln!(out, "\n{:>14}{:>8}{:>14}{:>9}  Hottest functions", "Blocks run", "Share", "Calls", "Overlap")?;
         for (function, work, share) in self.functions.iter().take(self.top) {
