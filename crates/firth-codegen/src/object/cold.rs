@@ -30,6 +30,7 @@ pub fn name_cold_part(module: &mut Module, symbol: firth_ir::Symbol, function: &
 
 impl Code {
     /// A range of offsets as it will lie in memory: in one stretch, or in two.
+    #[expect(dead_code)]
     pub fn stretches(&self, range: Range<u32>) -> impl Iterator<Item = Range<u32>> + use<> {
         let start = self.cold.map_or(u32::MAX, |cold| cold.start);
         [range.start..range.end.min(start - 1), range.start.max(start)..range.end]

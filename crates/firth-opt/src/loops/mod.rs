@@ -1,10 +1,10 @@
 //! Passes over loops.
 
 pub(crate) mod certainty;
+pub(crate) mod counts;
 mod exit_test;
 pub(crate) mod induction;
 pub(crate) mod recurrences;
-pub(crate) mod counts;
 pub(crate) mod reduce_strength;
 pub(crate) mod replace;
 pub(crate) mod rotate;

@@ -185,7 +185,7 @@ fn the_usual_case_is_tested_before_the_table() {
         "volatile int sink[8], usual = 5;
         int main(void) {{ for (int i = 0; i < 1000; i++) switch (i < 8 ? i : usual) {{ {cases} }} }}"
     ));
-    let tests_five = |flags: &str| project.run(&format!("firthcc -O2 {flags} -S p.c && cat p.s")).contains("cmpl $5,");
+    let tests_five = |flags: &str| project.run(&format!("firthcc -O2 {flags} -S p.c && cat p.s")).contains("cmpl\t$5,");
     assert!(tests_five("-fprofile-use") && !tests_five(""));
 }
 

@@ -114,8 +114,7 @@ impl Lowering<'_> {
         let Some(edge) = self.edges.iter().position(|edge| edge.probability >= DOMINANT) else { return };
         let mut own = cases.iter().filter(|case| case.edge as usize == edge);
         let (Some(case), None, true) = (own.next(), own.next(), cases.len() > MAX_LINEAR) else { return };
-        let index = self.compute(Op::Sub, self.value, case.low);
-        let inside = self.compute(Op::ULe, index, case.high - case.low);
+        let inside = self.lies_within(case.low, case.high);
         let (taken, rest) = (self.edges[edge].clone(), self.function.add_block());
         self.edges[edge].probability = f32::MIN_POSITIVE;
         let is_other = |other: &&Edge| (other.target, &other.args) != (taken.target, &taken.args);
@@ -158,10 +157,7 @@ impl Lowering<'_> {
             if rest.is_empty() && is_exhaustive {
                 return self.dispatch(cluster, index);
             }
-            let inside = match cluster.high() - cluster.low() {
-                0 => self.compute(Op::Eq, self.value, cluster.low()),
-                span => self.compute(Op::ULe, index, span),
-            };
+            let inside = self.lies_within(cluster.low(), cluster.high());
             let sides = [self.function.add_block(), self.function.add_block()];
             let others = missing + rest.iter().map(|cluster| cluster.weight).sum::<f32>();
             self.branch(inside, sides.map(Edge::from), [cluster.weight, others]);
@@ -234,6 +230,14 @@ impl Lowering<'_> {
             self.block = next;
         }
         self.function.jump(self.block, self.edges[0].clone());
+    }
+
+    fn lies_within(&mut self, low: u64, high: u64) -> Node {
+        if low == high {
+            return self.compute(Op::Eq, self.value, low);
+        }
+        let index = self.compute(Op::Sub, self.value, low);
+        self.compute(Op::ULe, index, high - low)
     }
 
     fn compute(&mut self, op: Op, value: Node, constant: u64) -> Node {
