@@ -25,6 +25,8 @@ pub struct Options {
     pub prefer_size: bool,
     /// The instructions that the code may use.
     pub instruction_set: crate::x86_64::InstructionSet,
+    /// Whether a product and a sum of floats may become one operation that rounds once.
+    pub fuse_floats: bool,
     /// Whether to produce line rows and debug information.
     pub debug_info: bool,
     /// Whether assembly text says, after [`NODE_COMMENT`], which node the instructions that follow were selected for.

@@ -22,6 +22,8 @@ pub enum Kind {
     Double,
     /// Sixteen bytes: a vector, an `f128`, or the bytes of an `f80`.
     Vector,
+    /// Thirty-two bytes, which only AVX holds in one register.
+    Wide,
 }
 
 impl Kind {
@@ -32,6 +34,7 @@ impl Kind {
             Type::I64 | Type::I128 => Kind::Int64,
             Type::F32 => Kind::Single,
             Type::F64 => Kind::Double,
+            _ if ty.is_wide() => Kind::Wide,
             _ => Kind::Vector,
         }
     }
@@ -41,17 +44,17 @@ impl Kind {
     }
 
     pub fn bytes(self) -> u8 {
-        [4, 8, 4, 8, 16][self as usize]
+        [4, 8, 4, 8, 16, 32][self as usize]
     }
 
     /// The size of the instructions that compute such a value.
     pub fn size(self) -> Size {
-        [Size::L, Size::Q, Size::X, Size::X, Size::X][self as usize]
+        [Size::L, Size::Q, Size::X, Size::X, Size::X, Size::Y][self as usize]
     }
 
     /// The instruction that loads or stores such a value.
     pub fn transfer(self) -> Op {
-        [Op::Mov, Op::Mov, Op::Movss, Op::Movsd, Op::Movups][self as usize]
+        [Op::Mov, Op::Mov, Op::Movss, Op::Movsd, Op::Movups, Op::Movups][self as usize]
     }
 }
 
@@ -69,6 +72,8 @@ pub struct Implicit {
     /// A range of [`Code::implicit_operands`]. They follow the named ones, which their ties count too.
     pub operands: Range<u32>,
     pub clobbers: RegisterSet,
+    /// For a call or a return, whether the upper half of a vector register carries part of a value.
+    pub passes_wide: bool,
 }
 
 #[derive(Clone, Debug, Default)]

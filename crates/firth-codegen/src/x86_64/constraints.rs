@@ -40,12 +40,14 @@ pub fn machine(frame: &FrameNeeds) -> Machine {
     Machine { classes, callee_saved: set_of(&CALLEE_SAVED) }
 }
 
-/// Whether the tied operand and the second one may change places; for a `cmov`, if its condition is negated.
+/// Whether the tied operand and the second one may change places; for a `cmov`, if its condition is negated, and
+/// for a fused multiplication, in its other form.
 fn commutes(op: Op) -> bool {
     use Op::*;
     matches!(op, Add | And | Or | Xor | Imul | Cmov | Addss | Addsd | Addps | Addpd | Mulss | Mulsd | Mulps | Mulpd)
         || matches!(op, Andps | Orps | Xorps | Pand | Por | Pxor | Paddb | Paddw | Paddd | Paddq | Pmullw | Pmulld)
         || matches!(op, Pcmpeqb | Pcmpeqw | Pcmpeqd | Pmuludq)
+        || op.replacing_factor().is_some()
 }
 
 impl Code {

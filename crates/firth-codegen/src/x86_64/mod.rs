@@ -17,12 +17,14 @@ pub mod elf;
 mod finish;
 mod inline_asm;
 mod instruction_set;
+mod intrinsic;
 mod isa;
 mod legalize;
 mod select;
 mod target;
 
 pub use instruction_set::InstructionSet;
+pub use intrinsic::intrinsic;
 pub use target::X86_64;
 
 use firth_ir::{Function, Handle, Node, Position, Symbols};
@@ -44,28 +46,41 @@ pub fn compile_function(
         .is_some()
         .then(|| Options { instruction_set: options.instruction_set.within(function), ..options.clone() });
     let options = own_options.as_ref().unwrap_or(options);
-    if inline_asm::simplify(function)? {
+    if inline_asm::simplify(function, options.instruction_set.has(instruction_set::Extension::Avx))? {
         function.commit();
     }
     firth_ir::analysis::place(function, &X86_64::new(options.instruction_set));
     legalize::legalize(function, options.instruction_set);
-    let code = select::select(function, symbols, options)?;
+    let mut code = select::select(function, symbols, options)?;
 
+    let mut allocation = allocate(function, &code, options)?;
+    // A wide spill slot that straddles cache lines is slow. Aligning the frame takes a register, so it is seldom done.
+    let may_align = options.optimize && !code.frame.is_dynamic && code.pools.asms.is_empty();
+    if may_align && code.frame.align < 32 && allocation.slot_sizes().contains(&32) {
+        (code.frame.align, code.frame.has_frame_pointer) = (32, true);
+        if allocation.used_registers().contains(isa::RBP.into()) {
+            allocation = allocate(function, &code, options)?;
+        }
+    }
+    let compiled =
+        finish::finish(function, code, &allocation, options, form).map_err(|error| error.at(function.extent.0))?;
+    Ok(CompiledFunction { copy_statistics: allocation.take_statistics(), ..compiled })
+}
+
+fn allocate(function: &Function, code: &code::Code, options: &Options) -> Result<firth_regalloc::Allocation, Error> {
     let machine = constraints::machine(&code.frame);
-    let mut allocation = firth_regalloc::allocate(&code, &machine, &options.allocator).map_err(|error| {
+    let allocation = firth_regalloc::allocate(code, &machine, &options.allocator).map_err(|error| {
         let inst = &code.insts[error.inst.index()];
         let error =
             if inst.op == isa::Op::Asm { inline_asm::too_few_registers() } else { Error::new(error.to_string()) };
         error.at(source_position(function, inst.position))
     })?;
     if options.verify
-        && let Err(fault) = firth_regalloc::check(&code, &machine, &allocation)
+        && let Err(fault) = firth_regalloc::check(code, &machine, &allocation)
     {
         panic!("the register allocation is wrong: {fault}");
     }
-    let compiled =
-        finish::finish(function, code, &allocation, options, form).map_err(|error| error.at(function.extent.0))?;
-    Ok(CompiledFunction { copy_statistics: allocation.take_statistics(), ..compiled })
+    Ok(allocation)
 }
 
 /// An instruction's position is one more than the number of the node that it came from, or zero.

@@ -43,7 +43,7 @@ impl Target for X86_64 {
     }
 
     fn lower_abi(&self, function: &mut Function) {
-        abi::lower(function);
+        abi::lower(function, self.set);
     }
 
     fn cost(&self, op: Op, ty: Type) -> u32 {
@@ -90,14 +90,14 @@ impl Target for X86_64 {
     }
 
     fn has_vector_conversion(&self, op: Op, from: Type, to: Type) -> bool {
-        from.bits() == to.bits() && matches!(op, Op::SIntToFloat | Op::FloatToSInt) && to.lane().bits() == 32
+        legalize::has_vector_conversion(op, from, to, self.set)
     }
 
-    fn has_lane_shifts(&self, _: Op, _: Type) -> bool {
-        false
+    fn has_lane_shifts(&self, op: Op, ty: Type) -> bool {
+        legalize::has_lane_shifts(op, ty, self.set)
     }
 
     fn vector_bits(&self) -> u32 {
-        128
+        if self.set.has(Extension::Avx2) { 256 } else { 128 }
     }
 }

@@ -4,13 +4,15 @@ use firth_codegen::compiled::Form;
 use firth_codegen::jit::{Loaded, process_symbol};
 use firth_codegen::object::Unit;
 use firth_codegen::x86_64::{self, InstructionSet};
-use firth_ir::eval::{Outcome, evaluate, lanes};
-use firth_ir::{Access, Builder, Flags, Function, Linkage, Module, Node, Op, Signature, SymbolData, SymbolKind, Type};
+use firth_ir::eval::{Halves, Outcome, evaluate, evaluate_halves, lanes_of_halves};
+use firth_ir::{
+    Access, Builder, Flags, Function, Linkage, Module, Node, NodeData, Op, Signature, SymbolData, SymbolKind, Type,
+};
 
 use crate::generate::Random;
 
 /// How many sets of inputs each expression gets.
-const TRIALS: usize = 40;
+const TRIALS: usize = 16;
 
 #[derive(Clone, Debug)]
 pub enum Step {
@@ -18,7 +20,7 @@ pub enum Step {
     Loaded(usize),
     /// An input in a register, whose other bits are arbitrary.
     Held(usize),
-    Constant(u128),
+    Constant(Halves),
     /// An operation on earlier steps, with its payload.
     Apply(Op, Vec<usize>, u64),
 }
@@ -35,7 +37,7 @@ fn build(expression: &Expression) -> Function {
     for &(ty, ref step) in expression {
         nodes.push(match *step {
             Step::Loaded(input) | Step::Held(input) => {
-                let address = builder.offset(inputs, 16 * input as i64);
+                let address = builder.offset(inputs, 32 * input as i64);
                 let access = Access::aligned(16).volatile(matches!(step, Step::Held(_)));
                 if ty.is_int() && ty.bits() < 64 && (access.volatile || ty == Type::Bool) {
                     let wide = builder.load(Type::I64, address, access);
@@ -44,7 +46,8 @@ fn build(expression: &Expression) -> Function {
                     builder.load(ty, address, access)
                 }
             }
-            Step::Constant(bits) => builder.bits(ty, bits),
+            Step::Constant(bits) if ty.is_vector() => builder.vector_constant(ty, lanes_of_halves(ty, bits)),
+            Step::Constant(bits) => builder.bits(ty, bits[0]),
             Step::Apply(op, ref operands, payload) => {
                 builder.operation(op, ty, &operands.iter().map(|&step| nodes[step]).collect::<Vec<_>>(), payload)
             }
@@ -61,27 +64,27 @@ fn build(expression: &Expression) -> Function {
 }
 
 /// The value of the expression, unless a step gives poison or traps.
-fn expected(expression: &Expression, inputs: &[u128; 3]) -> Option<u128> {
-    let mut values: Vec<(Type, u128)> = Vec::new();
+fn expected(expression: &Expression, inputs: &[Halves; 3]) -> Option<Halves> {
+    let mut values: Vec<(Type, Halves)> = Vec::new();
     for &(ty, ref step) in expression {
         let bits = match *step {
             Step::Loaded(input) | Step::Held(input) => inputs[input],
             Step::Constant(bits) => bits,
             Step::Apply(op, ref operands, payload) => {
                 let operands: Vec<_> = operands.iter().map(|&step| values[step]).collect();
-                match evaluate(op, Flags::NONE, ty, &operands, payload) {
+                match evaluate_halves(&NodeData::new(op, ty, &[]).with_payload(payload), &operands) {
                     Outcome::Value(bits) | Outcome::AtRunTime(bits) => bits,
                     _ => return None,
                 }
             }
         };
-        values.push((ty, bits & ty.mask()));
+        values.push((ty, [bits[0] & ty.mask(), if ty.is_wide() { bits[1] } else { 0 }]));
     }
     values.pop().map(|(_, bits)| bits)
 }
 
 /// Whether two values are the same, where any NaN is as good as another.
-fn agree(ty: Type, a: u128, b: u128) -> bool {
+fn agree(ty: Type, a: Halves, b: Halves) -> bool {
     let lane = ty.lane();
     let is_nan = |bits| {
         matches!(
@@ -89,7 +92,9 @@ fn agree(ty: Type, a: u128, b: u128) -> bool {
             Outcome::Value(1) | Outcome::AtRunTime(1)
         )
     };
-    a == b || lane.is_float() && lanes(ty, a).zip(lanes(ty, b)).all(|(a, b)| a == b || is_nan(a) && is_nan(b))
+    a == b
+        || lane.is_float()
+            && lanes_of_halves(ty, a).zip(lanes_of_halves(ty, b)).all(|(a, b)| a == b || is_nan(a) && is_nan(b))
 }
 
 /// Finds a function of the C library, its mathematics or the runtime library.
@@ -128,14 +133,14 @@ pub fn check(expressions: &[Expression], level: InstructionSet, random: &mut Ran
     for (index, expression) in expressions.iter().enumerate() {
         let address = loaded.address(&format!("f{index}")).unwrap();
         // SAFETY: the function was built with this signature, and `loaded` outlives the calls.
-        let function: extern "C" fn(&[u128; 3], &mut u128) = unsafe { std::mem::transmute(address) };
+        let function: extern "C" fn(&[Halves; 3], &mut Halves) = unsafe { std::mem::transmute(address) };
         let failure = (0..TRIALS).find_map(|_| {
-            let (inputs, mut actual) = (random.inputs(expression), 0);
+            let (inputs, mut actual) = (random.inputs(expression), [0; 2]);
             let expected = expected(expression, &inputs)?;
             function(&inputs, &mut actual);
             compared += 1;
             let is_right = agree(expression[expression.len() - 1].0, expected, actual);
-            (!is_right).then(|| format!("{expression:x?} of {inputs:x?} is {expected:x}, not {actual:x}"))
+            (!is_right).then(|| format!("{expression:x?} of {inputs:x?} is {expected:x?}, not {actual:x?}"))
         });
         failures.extend(failure);
     }

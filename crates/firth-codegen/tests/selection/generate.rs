@@ -1,6 +1,6 @@
 //! Seeded expressions and inputs, which favour the values at which instructions differ.
 
-use firth_ir::eval::{from_lanes, parse_float};
+use firth_ir::eval::{Halves, halves_from_lanes, parse_float};
 use firth_ir::{Lane, Op, Type, Typing};
 
 use crate::expression::{Expression, Step};
@@ -31,11 +31,36 @@ impl Random {
         u128::from(self.next()) << 64 | u128::from(self.next())
     }
 
-    fn value(&mut self, ty: Type) -> u128 {
-        if ty.is_vector() {
-            let (first, is_uniform) = (self.value(ty.lane()), self.below(2) == 0);
-            return from_lanes(ty, (0..ty.lanes()).map(|_| if is_uniform { first } else { self.value(ty.lane()) }));
-        }
+    fn value(&mut self, ty: Type) -> Halves {
+        let (first, is_uniform) = (self.scalar(ty.lane()), self.below(2) == 0);
+        halves_from_lanes(ty, (0..ty.lanes()).map(|_| if is_uniform { first } else { self.scalar(ty.lane()) }))
+    }
+
+    /// The indices of a shuffle: one of the shapes that have their own instructions, or any.
+    fn indices(&mut self, ty: Type) -> Halves {
+        let (count, start) = (ty.lanes() as usize, self.below(2));
+        let unit = 1 << self.below(count.ilog2() as usize);
+        let (units, per_half) = (count / unit, (ty.half().lanes() as usize / unit).max(1));
+        let (shape, distance) = (self.below(9), self.below(units));
+        let noise: Vec<usize> = (0..units).map(|_| self.below(2 * units)).collect();
+        let source = |place: usize| match shape {
+            0 => place % 2 * units + place / 2 + start * units / 2,
+            1 => 2 * place + start,
+            2 => units - 1 - place,
+            3 => place + distance,
+            4 => place + noise[place] % 2 * units,
+            5 => noise[place] % units + start * units,
+            6 => {
+                noise[place % per_half] % per_half
+                    + place / per_half * per_half
+                    + noise[place % per_half] / units * units
+            }
+            _ => noise[place],
+        };
+        halves_from_lanes(ty, (0..count).map(|lane| (source(lane / unit) * unit + lane % unit) as u128))
+    }
+
+    fn scalar(&mut self, ty: Type) -> u128 {
         if ty.is_float() {
             let magnitudes = ["0.0", "1.0", "0.5", "2.5", "100.1", "70000.7", "3e9", "9e18", "1.1e19", "1e30", "1e-40"];
             let bits = match self.below(12) {
@@ -53,11 +78,11 @@ impl Random {
     }
 
     /// Inputs that suit `expression`, with noise above the bits of their types.
-    pub fn inputs(&mut self, expression: &Expression) -> [u128; 3] {
-        let mut inputs = [0; 3];
+    pub fn inputs(&mut self, expression: &Expression) -> [Halves; 3] {
+        let mut inputs = [[0; 2]; 3];
         for &(ty, ref step) in expression {
             if let Step::Loaded(input) | Step::Held(input) = *step {
-                inputs[input] = self.value(ty) | self.noise() & !ty.mask();
+                inputs[input] = self.value(ty).map(|half| half | self.noise() & !ty.mask());
             }
         }
         inputs
@@ -67,13 +92,14 @@ impl Random {
 /// Every well-typed use of an operation: the operation, its type and those of its operands.
 fn signatures() -> Vec<(Op, Type, Vec<Type>)> {
     let vectors = Lane::ALL.map(|lane| lane.scalar().vector(128).unwrap());
-    let types: Vec<Type> = INTEGERS.into_iter().chain(FLOATS).chain(vectors).collect();
+    let types: Vec<Type> =
+        INTEGERS.into_iter().chain(FLOATS).chain(vectors).chain(vectors.map(Type::doubled)).collect();
     let mut all = Vec::new();
     for (&op, &ty) in Op::ALL.iter().flat_map(|op| types.iter().map(move |ty| (op, ty))) {
         let same = vec![ty; op.info().operands.unwrap_or(0).into()];
         let (is_int, is_float) = (ty.lane().is_int(), ty.lane().is_float());
         match (op, op.info().typing) {
-            (Op::PtrAdd | Op::FMulAdd, _) => {}
+            (Op::PtrAdd, _) => {}
             (Op::ByteSwap, _) if ty == Type::Bool => {}
             (_, Typing::Int) if is_int => all.push((op, ty, same)),
             (_, Typing::Float) if is_float => all.push((op, ty, same)),
@@ -83,6 +109,8 @@ fn signatures() -> Vec<(Op, Type, Vec<Type>)> {
                 all.extend(types.iter().filter(|&&to| converts(op, ty, to)).map(|&to| (op, to, vec![ty])))
             }
             (Op::Select, _) => all.push((op, ty, vec![Type::Bool, ty, ty])),
+            (Op::Concat, _) if ty.is_wide() => all.push((op, ty, vec![ty.half(); 2])),
+            (Op::Half, _) if ty.is_wide() => all.push((op, ty.half(), vec![ty])),
             (Op::Splat, _) if ty.is_vector() => all.push((op, ty, vec![ty.lane()])),
             (Op::ExtractLane, _) if ty.is_vector() => all.push((op, ty.lane(), vec![ty])),
             (Op::InsertLane, _) if ty.is_vector() => all.push((op, ty, vec![ty, ty.lane()])),
@@ -110,16 +138,9 @@ fn converts(op: Op, from: Type, to: Type) -> bool {
 pub fn every_operation(random: &mut Random) -> Vec<Expression> {
     let mut expressions = Vec::new();
     for (op, ty, operands) in signatures() {
-        for variant in 0..10 {
+        for variant in 0..6 {
             let operand = |(input, &ty): (usize, &Type)| match variant {
-                _ if (op, input) == (Op::Shuffle, 2) => {
-                    let lanes = u128::from(ty.lanes());
-                    let index = |lane| match variant {
-                        0 | 1 => lane % 2 * lanes + lane / 2 + variant * lanes / 2,
-                        _ => random.noise() % (2 * lanes),
-                    };
-                    (ty, Step::Constant(from_lanes(ty, (0..lanes).map(index))))
-                }
+                _ if (op, input) == (Op::Shuffle, 2) => (ty, Step::Constant(random.indices(ty))),
                 0 => (ty, Step::Loaded(input)),
                 2 | 3 if input == 0 => (ty, Step::Constant(random.value(ty))),
                 4.. if input == 1 => (ty, Step::Constant(random.value(ty))),
@@ -127,16 +148,60 @@ pub fn every_operation(random: &mut Random) -> Vec<Expression> {
                 _ => (ty, Step::Held(input)),
             };
             let mut expression: Expression = operands.iter().enumerate().map(operand).collect();
-            let lane = if matches!(op, Op::ExtractLane | Op::InsertLane) {
-                random.next() % u64::from(operands[0].lanes())
-            } else {
-                0
-            };
+            let lane = payload(op, &operands, random);
             expression.push((ty, Step::Apply(op, (0..operands.len()).collect(), lane)));
             expressions.push(expression);
         }
     }
     expressions
+}
+
+fn payload(op: Op, operands: &[Type], random: &mut Random) -> u64 {
+    match op {
+        Op::ExtractLane | Op::InsertLane => random.next() % u64::from(operands[0].lanes()),
+        Op::Half => random.next() % 2,
+        _ => 0,
+    }
+}
+
+/// A tree of the operations on vectors of integers that patterns combine, and that are defined for all operands.
+pub fn vector_expression(random: &mut Random) -> Expression {
+    let (mut expression, ty) = (Expression::new(), random.pick(&INTEGERS[1..5]).vector(random.pick(&[128, 256])));
+    grow_vector(&mut expression, ty.unwrap(), random.pick(&[1, 2, 3]), random);
+    expression
+}
+
+fn grow_vector(expression: &mut Expression, ty: Type, depth: u32, random: &mut Random) -> usize {
+    use Op::*;
+    let other = random.pick(&INTEGERS[1..5]).vector(ty.bits()).unwrap_or(ty);
+    let (op, types) = match random.below(12) {
+        _ if depth == 0 || !ty.is_vector() => (Undef, vec![]),
+        0..3 => (Shuffle, vec![ty; 2]),
+        3 => (Select, vec![ty; 3]),
+        4 if ty.is_wide() => (Concat, vec![ty.half(); 2]),
+        4 => (Half, vec![ty.doubled()]),
+        5 if other != ty => (Bitcast, vec![other]),
+        6 if depth == 1 => (Splat, vec![ty.lane()]),
+        6 => (InsertLane, vec![ty, ty.lane()]),
+        7 | 8 => (random.pick(&[Eq, Ne, SLt, SLe, ULt, ULe]), vec![ty; 2]),
+        _ => (random.pick(&[Add, Sub, Mul, And, And, Or, Xor, UMin]), vec![ty; 2]),
+    };
+    let step = match random.below(4) {
+        _ if op != Undef => {
+            let mut operands: Vec<usize> =
+                types.iter().map(|&ty| grow_vector(expression, ty, depth - 1, random)).collect();
+            if op == Shuffle {
+                expression.push((ty, Step::Constant(random.indices(ty))));
+                operands.push(expression.len() - 1);
+            }
+            Step::Apply(op, operands, payload(op, &types, random))
+        }
+        0 => Step::Constant(random.value(ty)),
+        1 => Step::Held(random.below(3)),
+        _ => Step::Loaded(random.below(3)),
+    };
+    expression.push((ty, step));
+    expression.len() - 1
 }
 
 /// A tree of the integer operations that patterns combine, in which some steps are shared.

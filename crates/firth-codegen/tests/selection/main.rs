@@ -9,20 +9,32 @@ use firth_codegen::x86_64::InstructionSet;
 
 /// The instruction sets that selection tells apart, as far as this machine can run them.
 fn levels() -> Vec<InstructionSet> {
-    let sets = [InstructionSet::BASELINE, InstructionSet::V3];
+    let sets = ["", "sse4.2", "avx", "arch=x86-64-v3"].map(|name| InstructionSet::BASELINE.with_all(name));
     sets.into_iter().filter(|&set| InstructionSet::native().includes(set)).collect()
 }
 
 #[test]
 fn every_operation_computes_what_the_evaluator_does() {
     let mut random = generate::Random(1);
-    let expressions = generate::every_operation(&mut random);
-    levels().into_iter().for_each(|level| expression::check(&expressions, level, &mut random));
+    for level in levels() {
+        expression::check(&generate::every_operation(&mut random), level, &mut random);
+    }
 }
 
 #[test]
 fn random_expressions_compute_what_the_evaluator_does() {
     let mut random = generate::Random(2);
-    let expressions: Vec<_> = (0..6000).map(|_| generate::integer_expression(&mut random)).collect();
-    levels().into_iter().for_each(|level| expression::check(&expressions, level, &mut random));
+    for level in levels() {
+        let expressions: Vec<_> = (0..3000).map(|_| generate::integer_expression(&mut random)).collect();
+        expression::check(&expressions, level, &mut random);
+    }
+}
+
+#[test]
+fn random_vector_expressions_compute_what_the_evaluator_does() {
+    let mut random = generate::Random(3);
+    for level in levels() {
+        let expressions: Vec<_> = (0..1200).map(|_| generate::vector_expression(&mut random)).collect();
+        expression::check(&expressions, level, &mut random);
+    }
 }

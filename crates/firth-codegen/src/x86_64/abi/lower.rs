@@ -7,7 +7,7 @@ use firth_ir::{Builder, Function, Layout, Node, NodeData, Op, Param, Signature, 
 use smallvec::SmallVec;
 
 use super::classify::{Pieces, argument_pieces, result_pieces};
-use super::{Assigner, Home, INTEGER_ARGUMENTS, va_arg};
+use super::{Assigner, Home, INTEGER_ARGUMENTS, InstructionSet, va_arg};
 
 /// What becomes of one parameter.
 enum Lowering {
@@ -42,14 +42,15 @@ fn stacks_like_pieces(layout: &Layout, pieces: &Pieces) -> bool {
     layout.align <= 8 && pieces.len() as u64 == layout.size.div_ceil(8) && pieces.iter().all(|piece| piece.ty.is_int())
 }
 
-fn lower_signature(signature: &Signature) -> Lowered {
+fn lower_signature(signature: &Signature, set: InstructionSet) -> Lowered {
     let mut results = signature.results.clone();
-    let mut assigner = Assigner::default();
+    let mut assigner = Assigner::new(&results, set);
     let mut lowerings = Vec::with_capacity(signature.params.len());
     // The lowered parameters, each with whether it goes on the stack.
     let mut params: Vec<(Param, bool)> = Vec::new();
     let (mut named, mut has_pieces_on_stack) = (0, false);
     for (index, param) in (0..).zip(&signature.params) {
+        assigner.has_wide_registers &= signature.variadic_after != Some(index);
         let mut push = |assigner: &mut Assigner, param: Param| {
             let on_stack = matches!(assigner.argument(&param), Home::Stack(_));
             params.push((param, on_stack));
@@ -61,9 +62,13 @@ fn lower_signature(signature: &Signature) -> Lowered {
         lowerings.push(match (param, pieces) {
             (Param::AggregateResult(_), Some(pieces)) => {
                 results.extend(pieces.iter().map(|piece| Param::from(piece.ty)));
+                assigner = Assigner::new(&results, set);
                 Lowering::Result(pieces)
             }
-            (_, Some(pieces)) if assigner.has_room_for(pieces.iter().map(|piece| piece.ty)) => {
+            (_, Some(pieces))
+                if pieces.iter().any(|piece| piece.ty.is_wide())
+                    || assigner.has_room_for(pieces.iter().map(|piece| piece.ty)) =>
+            {
                 pieces.iter().for_each(|piece| push(&mut assigner, piece.ty.into()));
                 Lowering::Argument(pieces)
             }
@@ -108,7 +113,7 @@ fn in_one_piece(param: &Param) -> Param {
 }
 
 /// Lowers `function`, unless it is lowered already. The caller commits.
-pub fn lower(function: &mut Function) {
+pub fn lower(function: &mut Function, set: InstructionSet) {
     let needs_work = |node: Node| match function.op(node) {
         Op::Call => has_aggregate(function.call_signature(node)),
         op => op == Op::VaArg,
@@ -117,10 +122,10 @@ pub fn lower(function: &mut Function) {
     if !has_aggregate(&function.signature) && !pinned.any(|&node| needs_work(node)) {
         return;
     }
-    let result = has_aggregate(&function.signature).then(|| lower_parameters(function)).flatten();
+    let result = has_aggregate(&function.signature).then(|| lower_parameters(function, set)).flatten();
     Builder::expand(function, |builder, node| {
         match (builder.function.op(node), &result) {
-            (Op::Call, _) if has_aggregate(builder.function.call_signature(node)) => lower_call(builder, node),
+            (Op::Call, _) if has_aggregate(builder.function.call_signature(node)) => lower_call(builder, node, set),
             (Op::VaArg, _) => va_arg::expand(builder, node),
             (Op::Return, Some((address, pieces))) => {
                 let values: SmallVec<[Node; 2]> = pieces.iter().map(|piece| piece.load(builder, *address)).collect();
@@ -133,9 +138,9 @@ pub fn lower(function: &mut Function) {
 }
 
 /// Gives the function its lowered signature. If it returns an aggregate in registers, says where that is built.
-fn lower_parameters(function: &mut Function) -> Option<(Node, Pieces)> {
+fn lower_parameters(function: &mut Function, set: InstructionSet) -> Option<(Node, Pieces)> {
     let old_nodes: Vec<Node> = (0..function.signature.params.len()).map(|index| function.param(index)).collect();
-    let Lowered { signature, lowerings, places } = lower_signature(&function.signature);
+    let Lowered { signature, lowerings, places } = lower_signature(&function.signature, set);
     let old = std::mem::replace(&mut function.signature, signature);
     let restricted = std::mem::take(&mut function.restrict_params);
     let body = function.add_block();
@@ -176,8 +181,8 @@ fn lower_parameters(function: &mut Function) -> Option<(Node, Pieces)> {
     result
 }
 
-fn lower_call(builder: &mut Builder<'_>, call: Node) {
-    let Lowered { signature, lowerings, places } = lower_signature(builder.function.call_signature(call));
+fn lower_call(builder: &mut Builder<'_>, call: Node, set: InstructionSet) {
+    let Lowered { signature, lowerings, places } = lower_signature(builder.function.call_signature(call), set);
     let attributes = builder.function.call_attributes(call);
     let old: SmallVec<[Node; 8]> = builder.function.operands(call).into();
     let mut values: SmallVec<[Node; 8]> = SmallVec::new();

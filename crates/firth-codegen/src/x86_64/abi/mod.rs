@@ -10,6 +10,7 @@ pub use lower::lower;
 
 use firth_ir::{Param, Signature, Type};
 
+use super::instruction_set::{Extension, InstructionSet};
 use super::isa::{R8, R9, R12, R13, R14, R15, RAX, RBP, RBX, RCX, RDI, RDX, RSI, Reg};
 
 pub const INTEGER_ARGUMENTS: [Reg; 6] = [RDI, RSI, RDX, RCX, R8, R9];
@@ -48,16 +49,32 @@ pub struct Assigner {
     pub stack: u64,
     /// The largest alignment of an argument on the stack.
     pub align: u32,
+    /// Whether a wide vector may take a register: with AVX, and unless it is among the unnamed arguments.
+    pub has_wide_registers: bool,
 }
 
 impl Assigner {
+    /// For the arguments of a function with these results.
+    pub fn new(results: &[Param], set: InstructionSet) -> Assigner {
+        let integers = returns_wide_in_memory(results, set).into();
+        Assigner { integers, has_wide_registers: set.has(Extension::Avx), ..Assigner::default() }
+    }
+
+    /// The home of each argument of a lowered signature.
+    pub fn arguments<'a>(&'a mut self, signature: &'a Signature) -> impl Iterator<Item = Home> {
+        (0..).zip(&signature.params).map(|(index, param)| {
+            self.has_wide_registers &= signature.variadic_after != Some(index);
+            self.argument(param)
+        })
+    }
+
     /// The home of the next argument, which has been lowered.
     pub fn argument(&mut self, param: &Param) -> Home {
         let ty = match *param {
             Param::StackCopy { size, align } => return self.on_stack(size, align),
             _ => param.ty(),
         };
-        if ty == Type::F80 || !self.has_room_for([ty]) {
+        if ty == Type::F80 || ty.is_wide() && !self.has_wide_registers || !self.has_room_for([ty]) {
             return self.on_stack(ty.bytes().into(), ty.align());
         }
         self.in_registers(ty, &INTEGER_ARGUMENTS)
@@ -96,6 +113,12 @@ impl Assigner {
         self.align = self.align.max(align);
         Home::Stack(offset)
     }
+}
+
+/// Whether the result is a wide vector that is left at an address, which comes before the arguments. That is settled
+/// only after inlining, so a function without AVX can be inlined into one with it.
+pub fn returns_wide_in_memory(results: &[Param], set: InstructionSet) -> bool {
+    !set.has(Extension::Avx) && matches!(results, [only] if only.ty().is_wide())
 }
 
 /// Whether a parameter or a result is a vector of 256 bits.

@@ -16,7 +16,7 @@ pub(super) fn expand(builder: &mut Builder<'_>, node: Node) {
         Param::Aggregate(layout) => (layout.size, layout.align, argument_pieces(layout)),
         _ => (ty.bytes().into(), ty.align(), (ty != Type::F80).then(|| smallvec![Piece::whole(ty)])),
     };
-    let address = match pieces {
+    let address = match pieces.filter(|_| size <= 16) {
         None => take_from_stack(builder, list, size, align),
         Some(pieces) => {
             let found = builder.variable(Type::POINTER);

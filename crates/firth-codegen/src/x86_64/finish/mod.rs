@@ -3,6 +3,7 @@
 //! | step | what it does |
 //! |---|---|
 //! | [`rewrite`] | puts the allocator's registers, moves and spills into the code |
+//! | [`upper_halves`] | keeps the `vzeroupper`s that are needed |
 //! | [`flow`] | bypasses empty blocks, orders the rest, and copies small tails in place of jumps to them |
 //! | [`shrink_wrap`] | finds the part of the function that needs the frame |
 //! | [`merge_tails`] | lets blocks share the instructions that they end in |
@@ -17,6 +18,7 @@ mod merge_tails;
 mod peephole;
 mod rewrite;
 mod shrink_wrap;
+mod upper_halves;
 
 use firth_ir::Function;
 use firth_ir::analysis::Heat;
@@ -111,6 +113,10 @@ impl Body {
             }
         }
         reached
+    }
+
+    fn successors<'b>(&'b self, block: &'b Block) -> &'b [u32] {
+        if let Exit::Indirect(list) = block.exit { &self.target_lists[list as usize] } else { block.exit.targets() }
     }
 
     fn reachable(&self) -> Vec<bool> {

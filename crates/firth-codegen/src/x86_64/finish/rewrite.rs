@@ -15,6 +15,7 @@ struct Rewriter<'a> {
     /// The number in the frame of the first spill slot.
     first_spill: u32,
     uses_vex: bool,
+    has_wide_values: bool,
     marks_targets: bool,
     inner_labels: u32,
     out: Vec<Inst>,
@@ -23,7 +24,11 @@ struct Rewriter<'a> {
 /// Adds the spill slots to the frame, and returns the code with physical registers.
 pub(super) fn apply(code: &mut Code, allocation: &Allocation, options: &Options) -> Body {
     let first_spill = code.frame.slots.len() as u32;
-    let spill_slot = |&size: &u8| Slot { size: size.into(), align: size.into(), lifetime: lifetimes::ALWAYS };
+    let spill_slot = |&size: &u8| Slot {
+        size: size.into(),
+        align: code.frame.align.max(16).min(size.into()),
+        lifetime: lifetimes::ALWAYS,
+    };
     code.frame.slots.extend(allocation.slot_sizes().iter().map(spill_slot));
     for (number, inst) in (0..).zip(&code.insts).filter(|(_, inst)| inst.op == Op::Asm) {
         let registers = allocation.locations(regalloc::Inst(number)).iter().map(|location| match *location {
@@ -33,7 +38,9 @@ pub(super) fn apply(code: &mut Code, allocation: &Allocation, options: &Options)
         code.pools.asms[inst.immediate as usize].1 = registers.collect();
     }
     let (uses_vex, marks_targets) = (options.instruction_set.has(Extension::Avx), options.mark_indirect_targets);
-    let mut rewriter = Rewriter { code, first_spill, uses_vex, marks_targets, inner_labels: 0, out: Vec::new() };
+    let has_wide_values = uses_vex && code.values.iter().any(|value| value.kind == Kind::Wide);
+    let mut rewriter =
+        Rewriter { code, first_spill, uses_vex, has_wide_values, marks_targets, inner_labels: 0, out: Vec::new() };
     let mut target_lists = Vec::new();
     let mut blocks = Vec::with_capacity(code.blocks.len() + 4);
     for (source, block) in (0..).zip(&code.blocks) {
@@ -61,7 +68,11 @@ pub(super) fn apply(code: &mut Code, allocation: &Allocation, options: &Options)
         let (insts, frequency) = (rewriter.out.drain(..).collect(), block.frequency);
         blocks.push(Block { insts, exit, position: last.position, frequency, source, is_framed: false });
     }
-    Body { blocks, entry: 0, target_lists, inner_labels: rewriter.inner_labels, heat: None }
+    let mut body = Body { blocks, entry: 0, target_lists, inner_labels: rewriter.inner_labels, heat: None };
+    if has_wide_values {
+        super::upper_halves::drop_needless_clearing(&mut body);
+    }
+    body
 }
 
 fn kind_in(register: Register, bytes: u8) -> Kind {
@@ -70,7 +81,8 @@ fn kind_in(register: Register, bytes: u8) -> Kind {
         (Bank::General, _) => Kind::Int64,
         (_, ..=4) => Kind::Single,
         (_, 8) => Kind::Double,
-        _ => Kind::Vector,
+        (_, 16) => Kind::Vector,
+        _ => Kind::Wide,
     }
 }
 
@@ -98,10 +110,10 @@ impl Rewriter<'_> {
             Edit::Swap { first, second, size } if kind_in(first, size).is_int() => {
                 self.push(Inst::binary(Op::Xchg, Size::Q, Reg::from(first), Reg::from(second)));
             }
-            Edit::Swap { first, second, .. } => {
+            Edit::Swap { first, second, size } => {
                 let (a, b) = (Reg::from(first), Reg::from(second));
                 for (to, from) in [(a, b), (b, a), (a, b)] {
-                    self.push(Inst::binary(Op::Xorps, Size::X, to, from).tied_to(to));
+                    self.push(Inst::binary(Op::Xorps, kind_in(first, size).size(), to, from).tied_to(to));
                 }
             }
             Edit::Spill { to, from, size } => {
@@ -147,10 +159,15 @@ impl Rewriter<'_> {
         if let Some(other) = tied.filter(|_| tied != destination && inst.operand(1) == destination && !three_address) {
             inst.set_operand(1, other);
             inst.cond = inst.cond.negated();
+            inst.op = inst.op.replacing_factor().unwrap_or(inst.op);
             tied = destination;
         }
         inst.tied = if let Some(Operand::Reg(reg)) = tied { reg } else { Reg::NONE };
         let like = |model: Inst| Inst { position: inst.position, ..model };
+        let leaves = self.has_wide_values && matches!(inst.op, Op::Call | Op::TailCall | Op::Ret);
+        if leaves && !self.code.implicit[inst.implicit as usize].passes_wide {
+            self.push(like(Inst::new(Op::Zeroupper, Size::None)));
+        }
         match inst.op {
             Op::Entry | Op::Goto | Op::Branch | Op::Unreachable => {}
             Op::Sum if tied == destination => self.push(Inst { op: Op::Add, ..inst }),

@@ -219,7 +219,7 @@ impl<'a> Allowed<'a> {
 
     fn register(&self, ty: Type) -> Option<Choice> {
         let general = if ty.bits() <= 64 { self.registers & GENERAL } else { 0 };
-        let vector = if matches!(ty.bits(), 32 | 64 | 128) { self.registers & VECTOR } else { 0 };
+        let vector = if matches!(ty.bits(), 32 | 64 | 128 | 256) { self.registers & VECTOR } else { 0 };
         let preferred = if ty.is_int() { [general, vector] } else { [vector, general] };
         preferred.into_iter().find(|&mask| mask != 0).map(Choice::Register)
     }

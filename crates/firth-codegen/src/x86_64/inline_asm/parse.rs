@@ -115,7 +115,9 @@ impl Parser<'_> {
         if let Some((reg, size)) = register(text) {
             return Some((reg.into(), Some(size)));
         }
-        Some((self.address(text)?.into(), None))
+        let address = self.address(text)?;
+        let index_size = if text.contains("%ymm") { Size::Y } else { Size::X };
+        Some((address.into(), address.has_vector_index().then_some(index_size)))
     }
 
     /// `%segment:displacement(base, index, scale)`, of which any part may be missing.
@@ -138,7 +140,9 @@ impl Parser<'_> {
         if registers != "%rip" {
             let mut parts = registers.split(',').map(str::trim);
             address.base = pointer_register(parts.next())?;
-            address.index = pointer_register(parts.next())?;
+            let index = parts.next();
+            let vector = index.and_then(register).map(|(reg, _)| reg).filter(|reg| reg.bank() == Bank::Vector);
+            address.index = vector.or_else(|| pointer_register(index))?;
             address.scale = parts.next().map_or(Some(1), |scale| scale.parse().ok())?;
             let is_valid = matches!(address.scale, 1 | 2 | 4 | 8) && address.index != crate::x86_64::isa::RSP;
             (is_valid && parts.next().is_none()).then_some(())?;

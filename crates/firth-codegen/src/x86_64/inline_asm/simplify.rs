@@ -28,7 +28,7 @@ const X87_DEPTH: usize = 8;
 const SLOT_ALIGN: u32 = 16;
 
 /// Simplifies every statement, and says whether there was one. The caller then commits.
-pub fn simplify(function: &mut Function) -> Result<bool, Error> {
+pub fn simplify(function: &mut Function, has_avx: bool) -> Result<bool, Error> {
     if !function.nodes().any(|node| function.op(node) == Op::Asm) {
         return Ok(false);
     }
@@ -37,7 +37,7 @@ pub fn simplify(function: &mut Function) -> Result<bool, Error> {
     Builder::expand(function, |builder, node| match builder.function.op(node) {
         Op::Asm => {
             let position = builder.function.position_of(node);
-            let results = rewrite(builder, node).map_err(|failure| error.get_or_insert(failure.at(position)));
+            let results = rewrite(builder, node, has_avx).map_err(|failure| error.get_or_insert(failure.at(position)));
             results.map(|results| latest = (node, results)).is_ok()
         }
         Op::Result if builder.function.operand(node, 0) == latest.0 => {
@@ -82,9 +82,10 @@ struct Rewriter<'r, 'f> {
     popped: Vec<Stacked>,
 }
 
-fn rewrite(builder: &mut Builder, node: Node) -> Result<Vec<Node>, Error> {
+fn rewrite(builder: &mut Builder, node: Node, has_avx: bool) -> Result<Vec<Node>, Error> {
     let function = &*builder.function;
-    let asm = function.asm(node).clone();
+    let mut asm = function.asm(node).clone();
+    asm.template = template::choose_encoding(&asm.template, has_avx);
     let mut given = function.operands(node).iter().map(|&value| function.resolve(value));
     let values: Vec<_> = asm.operands.iter().map(|operand| operand.takes_value().then(|| given.next())?).collect();
     let constants: Vec<_> = (asm.operands.iter().zip(&values))
@@ -211,7 +212,7 @@ impl<'r, 'f> Rewriter<'r, 'f> {
     }
 
     fn slot(&mut self, old: &AsmOperand, value: Option<Node>) -> usize {
-        let slot = self.builder.slot(old.ty.bytes().next_power_of_two().into(), SLOT_ALIGN);
+        let slot = self.builder.slot(old.ty.bytes().next_power_of_two().into(), SLOT_ALIGN.max(old.ty.align()));
         let address = self.builder.slot_address(slot);
         if let Some(value) = value {
             self.builder.store(address, value, Access::aligned(SLOT_ALIGN));

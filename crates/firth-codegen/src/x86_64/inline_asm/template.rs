@@ -14,6 +14,12 @@ pub enum Part {
     Unique,
 }
 
+/// Replaces each `%v`, which stands before a mnemonic for the `v` of its AVX form.
+pub fn choose_encoding(template: &str, has_avx: bool) -> String {
+    let pieces = template.split("%%").map(|piece| piece.replace("%v", if has_avx { "v" } else { "" }));
+    pieces.collect::<Vec<_>>().join("%%")
+}
+
 /// Splits a template. Of the dialects in `{at&t|intel}` it keeps the first. It drops the two lowest control
 /// characters, which later stages use as markers.
 pub fn split(template: &str) -> Result<Vec<Part>, Error> {

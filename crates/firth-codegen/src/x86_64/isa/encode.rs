@@ -95,7 +95,7 @@ impl Fields {
                         slot.bank() == Bank::General && number >= 4 && width.register_size(inst.size) == Size::B;
                     match place {
                         Place::Reg => fields.reg = number,
-                        Place::RegOrMem | Place::RegOnly | Place::MemOnly => fields.rm = Some(number),
+                        Place::RegOrMem | Place::RegOnly | Place::MemOnly | Place::Gathered => fields.rm = Some(number),
                         Place::Opcode => fields.in_opcode = number,
                         Place::Vvvv => fields.vvvv = number,
                         Place::Trailing => fields.trailing = (i64::from(number) << 4, 1),
@@ -216,7 +216,11 @@ fn push_address(out: &mut Encoded, reg: u8, address: &Address) -> Option<()> {
     const NO_BASE: u8 = 5;
     let &Address { anchor, displacement, base, index, scale, .. } = address;
     let usable = |reg: Reg| reg.is_none() || reg.is_physical() && reg.bank() == Bank::General;
-    if !usable(base) || !usable(index) || index == RSP || !matches!(scale, 1 | 2 | 4 | 8) {
+    if !usable(base)
+        || !(usable(index) || address.has_vector_index())
+        || index == RSP
+        || !matches!(scale, 1 | 2 | 4 | 8)
+    {
         return None;
     }
     if address.is_rip_relative() {

@@ -1,6 +1,7 @@
 //! A machine instruction, in the one form that it has from selection to encoding.
 
-use super::{Op, Reg, Role, Row};
+use super::{Bank, Op, Reg, Role, Row};
+use crate::x86_64::instruction_set::Extension;
 
 /// An operand size, named by its AT&T suffix or its register.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
@@ -174,6 +175,11 @@ impl Address {
 
     pub const fn offset(self, bytes: i32) -> Address {
         Address { displacement: self.displacement + bytes, ..self }
+    }
+
+    #[inline]
+    pub fn has_vector_index(&self) -> bool {
+        self.index.is_physical() && self.index.bank() == Bank::Vector
     }
 
     pub fn is_rip_relative(&self) -> bool {
@@ -362,6 +368,15 @@ impl Inst {
     /// The first row of the table, and so the shortest encoding, that takes these operands.
     pub fn row(&self) -> Option<&'static Row> {
         self.op.rows().iter().find(|row| row.takes(self))
+    }
+
+    /// The extensions that it needs. AVX widened the instructions on floats, and AVX2 those on integers.
+    pub fn extensions(&self) -> impl Iterator<Item = Extension> + use<> {
+        let on_integers = self.op.mnemonic().starts_with('p') && self.op != Op::Ptest || self.op == Op::Mpsadbw;
+        let is_widened = self.size == Size::Y && on_integers && self.op.extension() != Some(Extension::Avx);
+        let has_new_predicate = matches!(self.op, Op::Cmpss | Op::Cmpsd | Op::Cmpps | Op::Cmppd) && self.immediate > 7;
+        let (own, is_avx) = (self.op.extension(), self.vex || has_new_predicate);
+        [is_widened.then_some(Extension::Avx2), own, is_avx.then_some(Extension::Avx)].into_iter().flatten()
     }
 
     /// Whether [`Inst::tied`] is an operand of its own.

@@ -44,7 +44,7 @@ fn write_instruction(out: &mut String, inst: &Inst, name: Namer<'_>) -> Result {
         match operand {
             Operand::Reg(reg) => write!(out, "{}", reg.name(size))?,
             Operand::Imm(value) => write!(out, "${value}")?,
-            Operand::Mem(address) => write_address(out, &address, name)?,
+            Operand::Mem(address) => write_address(out, &address, size, name)?,
             Operand::Target(_) => write_displacement(out, &inst.address, name)?,
         }
     }
@@ -54,11 +54,12 @@ fn write_instruction(out: &mut String, inst: &Inst, name: Namer<'_>) -> Result {
 impl Address {
     /// Appends the address to `out` as a memory operand.
     pub fn print(&self, out: &mut String, name: Namer<'_>) {
-        write_address(out, self, name).expect("writing to a string cannot fail");
+        write_address(out, self, Size::Q, name).expect("writing to a string cannot fail");
     }
 }
 
-fn write_address(out: &mut String, address: &Address, name: Namer<'_>) -> Result {
+/// `size` is that of the index, if that is a vector.
+fn write_address(out: &mut String, address: &Address, size: Size, name: Namer<'_>) -> Result {
     out.push_str(match address.segment {
         Segment::None => "",
         Segment::Fs => "%fs:",
@@ -74,7 +75,8 @@ fn write_address(out: &mut String, address: &Address, name: Namer<'_>) -> Result
             write!(out, "{}", address.base.name(Size::Q))?;
         }
         if address.index.is_some() {
-            write!(out, ",{},{}", address.index.name(Size::Q), address.scale)?;
+            let size = if address.has_vector_index() { size } else { Size::Q };
+            write!(out, ",{},{}", address.index.name(size), address.scale)?;
         }
         out.push(')');
     } else if address.is_rip_relative() {

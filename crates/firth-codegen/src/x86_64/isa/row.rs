@@ -12,6 +12,8 @@ pub enum Place {
     /// A register in the `r/m` field.
     RegOnly,
     MemOnly,
+    /// Memory whose index is a vector register. The width is that register's.
+    Gathered,
     /// A register in the opcode's low bits.
     Opcode,
     /// A register in VEX's `vvvv` field.
@@ -157,8 +159,9 @@ impl Form {
             (Form::Target, _) | (_, Reg::TARGET) => self == Form::Target && slot == Reg::TARGET,
             (Form::Immediate(kind), Reg::IMMEDIATE) => kind.holds(inst.immediate, inst.size),
             (Form::Immediate(_), _) | (_, Reg::IMMEDIATE) => false,
+            (Form::Value(place, _), Reg::MEMORY) if inst.address.has_vector_index() => place == Place::Gathered,
             (Form::Value(place, _), Reg::MEMORY) => matches!(place, Place::RegOrMem | Place::MemOnly),
-            (Form::Value(Place::MemOnly, _), _) => false,
+            (Form::Value(Place::MemOnly | Place::Gathered, _), _) => false,
             (Form::Value(Place::Fixed(number), width), reg) => {
                 reg.is_physical() && reg.number() == number && width.holds(reg, inst.size)
             }
@@ -175,12 +178,20 @@ impl Row {
     /// Whether this row encodes `inst`. A virtual register passes for any register that the row does not fix.
     #[inline]
     pub fn takes(&self, inst: &Inst) -> bool {
-        let scheme = match self.scheme {
-            Scheme::Legacy | Scheme::GeneralVex => !inst.vex,
-            Scheme::Either => inst.vex || inst.size != Size::Y,
-            Scheme::Avx => inst.vex,
-        };
-        scheme && self.allows(inst.size) && self.forms.iter().zip(inst.slots).all(|(form, slot)| form.takes(slot, inst))
+        self.has_scheme(inst.vex, inst.size)
+            && self.allows(inst.size)
+            && self.forms.iter().zip(inst.slots).all(|(form, slot)| form.takes(slot, inst))
+    }
+
+    /// Whether the row has only its AVX form at this size.
+    pub fn needs_vex(&self, size: Size) -> bool {
+        self.scheme == Scheme::Avx || size == Size::Y
+    }
+
+    /// Whether the row has an AVX form, if `vex`, or else another.
+    #[inline]
+    pub fn has_scheme(&self, vex: bool, size: Size) -> bool {
+        if vex { matches!(self.scheme, Scheme::Either | Scheme::Avx) } else { !self.needs_vex(size) }
     }
 
     /// Whether the row has a use of its own for the `vvvv` field.

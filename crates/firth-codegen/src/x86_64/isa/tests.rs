@@ -28,6 +28,9 @@ fn sample_operand(form: Form, size: Size, choice: usize) -> Option<Operand> {
         Form::None => return None,
         Form::Target => Anchor::Label(0).into(),
         Form::Value(Place::Fixed(number), width) => register(width, number).into(),
+        Form::Value(Place::Gathered, _) => {
+            Address { index: Reg::xmm((choice % CHOICES) as u8), ..sample_address(choice % CHOICES) }.into()
+        }
         Form::Value(Place::MemOnly, _) => sample_address(choice % CHOICES).into(),
         Form::Value(Place::RegOrMem, _) if choice / CHOICES % 2 == 1 => sample_address(choice % CHOICES).into(),
         Form::Value(_, width) => register(width, (choice % CHOICES) as u8).into(),
@@ -135,7 +138,8 @@ fn every_row_decodes_to_its_operands() {
             op if is_string_operation(op) => continue,
             Op::Xchg if matches!(operands[1].0, Operand::Mem(_)) => operands.reverse(),
             Op::Fxch => operands.insert(0, (Reg::st(0).into(), forms[0])),
-            Op::Pblendvb | Op::Blendvps | Op::Blendvpd if !inst.vex => operands.truncate(2),
+            Op::Pblendvb | Op::Blendvps | Op::Blendvpd | Op::Sha256rnds2 if !inst.vex => operands.truncate(2),
+            Op::Maskmovdqu => continue,
             _ if inst.has_three_address_form() => operands.insert(1, (inst.tied.into(), forms[0])),
             _ => {}
         }

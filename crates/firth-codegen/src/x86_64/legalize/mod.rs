@@ -3,11 +3,14 @@
 //! It runs on the placed function, where no rule can fold an expansion back. An expansion may itself hold operations
 //! that need one, so the pass repeats until none is left. Most functions have none, and pay for one scan.
 
+mod conversion;
 mod scalar;
+mod shuffle;
 mod vector;
 
-pub use vector::{Shuffle, has_vector_op, lane_instruction, uniform_lane};
+pub use vector::{has_lane_shifts, has_vector_conversion, has_vector_op, lane_instruction, uniform_lane};
 
+use firth_ir::eval::from_lanes;
 use firth_ir::{Builder, Function, Node, NodeData, Op, Type};
 
 use super::instruction_set::{Extension, InstructionSet};
@@ -26,6 +29,7 @@ struct Operation {
     right: Node,
     /// The type of the first operand.
     from: Type,
+    set: InstructionSet,
 }
 
 fn expansion(function: &Function, node: Node, set: InstructionSet) -> Option<(Expansion, Operation)> {
@@ -34,9 +38,9 @@ fn expansion(function: &Function, node: Node, set: InstructionSet) -> Option<(Ex
         return None;
     }
     let (left, right) = (data.operand(0), data.operand(1));
-    let operation = Operation { node, op: data.op, ty: data.ty, left, right, from: function.ty(left) };
-    let expand = match data.ty.is_vector() {
-        true => vector::expansion(function, operation, set),
+    let operation = Operation { node, op: data.op, ty: data.ty, left, right, from: function.ty(left), set };
+    let expand = match data.ty.is_vector() || data.op == Op::ExtractLane {
+        true => vector::expansion(function, operation),
         false => scalar::expansion(operation, set),
     };
     Some((expand?, operation))
@@ -68,8 +72,7 @@ fn extension_for(op: Op) -> Op {
 
 /// A constant with `value` in every lane.
 fn splat_constant(builder: &mut Builder<'_>, ty: Type, value: u128) -> Node {
-    let lane = ty.lane();
-    builder.bits(ty, (0..ty.lanes()).fold(0, |bits, index| bits | (value & lane.mask()) << (index * lane.bits())))
+    builder.bits(ty, from_lanes(ty, std::iter::repeat(value)))
 }
 
 /// A minimum or a maximum, as a comparison and a select.

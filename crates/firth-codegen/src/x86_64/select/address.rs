@@ -182,6 +182,7 @@ impl Selector<'_> {
 
     /// Whether `node` can be the memory operand of an instruction that computes in its type's working size.
     pub(super) fn suits_memory_operand(&self, node: Node) -> bool {
+        let node = self.uncast(node);
         self.is_foldable_load(node)
             && match self.ty(node) {
                 Type::I32 | Type::I64 | Type::F32 | Type::F64 => true,
@@ -190,10 +191,16 @@ impl Selector<'_> {
             }
     }
 
+    /// The vector that `node` only sees with other lanes, or else `node`.
+    fn uncast(&self, node: Node) -> Node {
+        let cast = self.matches(node, Ir::Bitcast).map(|[inner, _]| inner);
+        cast.filter(|&inner| self.ty(node).is_vector() && self.ty(inner).is_vector()).unwrap_or(node)
+    }
+
     /// `node` in memory or in a register, for an instruction of its type's working size.
     pub(super) fn register_or_memory(&mut self, node: Node) -> Operand {
         match self.suits_memory_operand(node) {
-            true => self.address(self.function.operand(node, 0)).into(),
+            true => self.address(self.function.operand(self.uncast(node), 0)).into(),
             false => self.value(node).into(),
         }
     }

@@ -51,6 +51,9 @@ impl Operands {
 impl Selector<'_> {
     pub(super) fn asm(&mut self, node: Node) -> Result<(), Error> {
         let asm = self.function.asm(node);
+        if asm.operands.iter().any(|operand| !operand.in_memory && operand.ty.is_wide() && self.is_pair(operand.ty)) {
+            return Err(Error::new("a vector of 32 bytes in a register needs -mavx, or the attribute target(\"avx\")"));
+        }
         let mut operands = Operands { clobbers: inline_asm::clobbers(asm)?, ..Operands::default() };
         let mut results = self.results(node, asm.result_types()).into_iter();
         let mut values = self.function.operands(node).iter().copied();
@@ -97,7 +100,7 @@ impl Selector<'_> {
 }
 
 fn operand_size(ty: Type) -> Size {
-    if ty.is_int() && ty != Type::I128 || matches!(ty, Type::F32 | Type::F64) {
+    if ty.is_int() && ty != Type::I128 || matches!(ty, Type::F32 | Type::F64) || ty.is_wide() {
         Size::of_bytes(ty.bytes())
     } else {
         Size::X

@@ -8,9 +8,10 @@ use super::float::WHOLE;
 use super::integer::Sign;
 use super::{Selector, read_from, unsupported, written_to};
 use crate::Error;
-use crate::x86_64::abi::{Assigner, Home, INTEGER_ARGUMENTS, VECTOR_ARGUMENTS, va_list};
+use crate::x86_64::abi::{Assigner, Home, INTEGER_ARGUMENTS, VECTOR_ARGUMENTS, returns_wide_in_memory, va_list};
 use crate::x86_64::code::Kind;
 use crate::x86_64::constraints::{ALLOCATABLE, CALLER_SAVED};
+use crate::x86_64::instruction_set::{Extension as Isa, InstructionSet};
 use crate::x86_64::isa::*;
 
 /// Where glibc keeps the stack protector's canary.
@@ -27,6 +28,8 @@ pub(super) struct Arguments {
     values: Vec<[Reg; 2]>,
     /// Those that arrive in registers.
     definitions: Operands,
+    /// Where to leave a wide result, without AVX.
+    result_address: Option<Reg>,
     /// What defines the others.
     loads: Vec<Inst>,
     /// The registers and the stack that they take up.
@@ -52,7 +55,12 @@ fn registers(home: Home) -> impl Iterator<Item = Reg> {
     .flatten()
 }
 
-fn result_homes(results: &[Param]) -> Result<SmallVec<[Home; 2]>, Error> {
+fn result_homes(results: &[Param], set: InstructionSet) -> Result<SmallVec<[Home; 2]>, Error> {
+    if results.iter().any(|result| result.ty().is_wide()) && !set.has(Isa::Avx) {
+        return (results.len() == 1)
+            .then(SmallVec::new)
+            .ok_or_else(|| unsupported("a wide vector among several results, without AVX,"));
+    }
     let mut assigner = Assigner::default();
     let homes: Option<SmallVec<_>> = results.iter().map(|result| assigner.result(result.ty())).collect();
     let fits = |homes: &SmallVec<[Home; 2]>| homes.iter().filter(|&&home| home == Home::X87).count() <= 2;
@@ -61,18 +69,28 @@ fn result_homes(results: &[Param]) -> Result<SmallVec<[Home; 2]>, Error> {
 
 impl Selector<'_> {
     pub(super) fn assign_parameters(&mut self) {
-        for param in &self.function.signature.params {
-            let (ty, home) = (param.ty(), self.arguments.taken.argument(param));
+        let signature = &self.function.signature;
+        self.arguments.taken = Assigner::new(&signature.results, self.options.instruction_set);
+        if returns_wide_in_memory(&signature.results, self.options.instruction_set) {
+            let address = self.new_value(Type::POINTER);
+            self.arguments.definitions.push(written_to(address, RDI));
+            self.arguments.result_address = Some(address);
+        }
+        let homes: SmallVec<[Home; 8]> = self.arguments.taken.arguments(signature).collect();
+        for (param, home) in signature.params.iter().zip(homes) {
+            let ty = param.ty();
             let halves = match (home, param) {
                 (Home::Stack(offset), _) => {
                     let address = Address::at(Anchor::Incoming).offset(offset as i32);
                     self.note_home(self.arguments.values.len(), address);
-                    let (kind, count) = (Kind::of(ty), if ty == Type::I128 { 2 } else { 1 });
+                    let (count, ty) = (if self.is_pair(ty) { 2 } else { 1 }, self.register_type(ty));
+                    let kind = Kind::of(ty);
                     [0, 1].map(|half| match param {
                         _ if half >= count => Reg::NONE,
                         Param::StackCopy { .. } => self.address_value(address, false),
                         _ => {
-                            let load = Inst::binary(kind.transfer(), kind.size(), RAX, address.offset(8 * half));
+                            let address = address.offset(i32::from(kind.bytes()) * half);
+                            let load = Inst::binary(kind.transfer(), kind.size(), RAX, address);
                             self.stack_argument(ty, load)
                         }
                     })
@@ -153,7 +171,7 @@ impl Selector<'_> {
 
     pub(super) fn ret(&mut self, values: &[Node]) -> Result<(), Error> {
         let signature = &self.function.signature;
-        let homes = result_homes(&signature.results)?;
+        let homes = result_homes(&signature.results, self.options.instruction_set)?;
         let mut operands = Operands::new();
         for ((param, &value), home) in signature.results.iter().zip(values).zip(homes).rev() {
             // The caller extends a narrow result.
@@ -162,9 +180,20 @@ impl Selector<'_> {
         if signature.params.first() == Some(&Param::ResultAddress) {
             operands.push(read_from(self.arguments.value(0, 0), RAX));
         }
+        if let Some(address) = self.arguments.result_address {
+            self.store_value(Address::based(address, 0), values[0]);
+            operands.push(read_from(address, RAX));
+        }
         self.check_canary();
         self.emit_with(Inst::new(Op::Ret, Size::None), &operands, RegisterSet::EMPTY);
+        self.note_passed(&signature.results);
         Ok(())
+    }
+
+    /// Tells the call or the return that was emitted last what it passes.
+    fn note_passed(&mut self, params: &[Param]) {
+        let implicit = self.code.implicit.last_mut().expect("the table is never empty");
+        implicit.passes_wide = params.iter().any(|param| param.ty().is_wide());
     }
 
     /// Puts an argument or a result in its home.
@@ -199,8 +228,9 @@ impl Selector<'_> {
 
     /// Puts the arguments in their homes, those on the stack first.
     fn pass_arguments(&mut self, signature: &Signature, arguments: &[Node]) -> Operands {
-        let (mut assigner, mut operands) = (Assigner::default(), Operands::new());
-        let homes: SmallVec<[Home; 8]> = signature.params.iter().map(|param| assigner.argument(param)).collect();
+        let (mut assigner, mut operands) =
+            (Assigner::new(&signature.results, self.options.instruction_set), Operands::new());
+        let homes: SmallVec<[Home; 8]> = assigner.arguments(signature).collect();
         for on_stack in [true, false] {
             for ((param, &argument), &home) in signature.params.iter().zip(arguments).zip(&homes) {
                 if matches!(home, Home::Stack(_)) == on_stack {
@@ -227,7 +257,7 @@ impl Selector<'_> {
         results: &[Param],
         clobbers: RegisterSet,
     ) -> Result<SmallVec<[[Reg; 2]; 2]>, Error> {
-        let homes = result_homes(results)?;
+        let homes = result_homes(results, self.options.instruction_set)?;
         let mut values: SmallVec<[[Reg; 2]; 2]> = results.iter().map(|result| self.new_halves(result.ty())).collect();
         for (&home, &halves) in homes.iter().zip(&values) {
             operands.extend(registers(home).zip(halves).map(|(home, value)| written_to(value, home)));
@@ -253,11 +283,20 @@ impl Selector<'_> {
             ));
         }
         let (&callee, arguments) = self.function.operands(node).split_first().expect("a call has a callee");
-        let operands = self.pass_arguments(signature, arguments);
+        let mut operands = self.pass_arguments(signature, arguments);
+        let result_slot = returns_wide_in_memory(&signature.results, self.options.instruction_set).then(|| {
+            self.code.frame.align = self.code.frame.align.max(32);
+            self.new_slot(32, 32)
+        });
+        operands.extend(result_slot.map(|slot| read_from(self.address_value(slot, false), RDI)));
         let target = self.direct_target(callee).unwrap_or_else(|| self.register_or_memory(callee));
         // After a `longjmp` no register holds what it held when `setjmp` first returned.
         let clobbers = if attributes.has(Attributes::RETURNS_TWICE) { ALLOCATABLE } else { CALLER_SAVED };
-        let values = self.invoke(target, operands, &signature.results, clobbers)?;
+        let mut values = self.invoke(target, operands, &signature.results, clobbers)?;
+        self.note_passed(&signature.params);
+        if let Some(slot) = result_slot {
+            values[0] = self.load_halves(signature.call_type(), slot);
+        }
         if let [only] = values[..] {
             self.define_pair(node, only);
         }

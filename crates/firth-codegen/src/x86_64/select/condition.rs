@@ -233,8 +233,7 @@ impl Selector<'_> {
         };
         let ty = self.ty(node);
         if self.ty(test).is_vector() {
-            let (mask, if_true, if_false) = (self.value(test), self.value(if_true), self.value(if_false));
-            return self.blend(ty, mask, if_true, if_false);
+            return self.select_lanes(test, if_true, if_false);
         }
         if let Some(value) = self.select_float(test, if_true, if_false) {
             return value;

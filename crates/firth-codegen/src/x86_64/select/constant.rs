@@ -4,11 +4,12 @@
 //! the loop, so that it can stay in a register while there is one to spare.
 
 use firth_ir::analysis::ControlFlow;
+use firth_ir::eval::Halves;
 use firth_ir::{Block, Function, Handle, Node, Op as Ir, RelocationModel, Symbol, SymbolKind, Table, TlsModel, Type};
 use firth_regalloc::Origin;
 use rustc_hash::FxHashMap;
 
-use super::{Selector, written_to};
+use super::{Extension, Selector, written_to};
 use crate::Error;
 use crate::compiled::Constant;
 use crate::x86_64::code::{Kind, Value};
@@ -33,7 +34,7 @@ struct Key {
 
 pub(super) struct Constants {
     known: FxHashMap<Key, Reg>,
-    pooled: FxHashMap<(u128, u32), u32>,
+    pooled: FxHashMap<(Halves, u32), u32>,
     /// For a block in a loop, the block before the innermost one.
     before_loop: Table<Block, Option<Block>>,
     /// The values that are defined at the end of each block.
@@ -55,13 +56,18 @@ impl Constants {
 impl Selector<'_> {
     pub(super) fn leaf(&mut self, node: Node, half: usize, may_hoist: bool) -> Reg {
         let data = self.function.node(node);
-        match (data.op, data.constant()) {
+        match (data.op, self.function.constant_halves(node)) {
             (Ir::Param, _) => self.arguments.value(data.payload as usize, half),
             (Ir::Symbol, _) => self.symbol_value(Symbol::new(data.payload as usize), 0, may_hoist),
             (Ir::SlotAddress, _) => self.address_value(Address::at(Anchor::Slot(data.payload as u32)), false),
-            (_, Some(bits)) if data.ty.is_int() => self.hoistable_int(data.ty, (bits >> (64 * half)) as i64, may_hoist),
+            (_, Some([bits, _])) if data.ty.is_int() => {
+                self.hoistable_int(data.ty, (bits >> (64 * half)) as i64, may_hoist)
+            }
+            (_, Some(bits)) if self.is_pair(data.ty) => {
+                self.hoistable_vector(data.ty.half(), [bits[half]; 2], may_hoist)
+            }
             (_, Some(bits)) => self.hoistable_vector(data.ty, bits, may_hoist),
-            _ => self.new_value(data.ty),
+            _ => self.new_value(self.register_type(data.ty)),
         }
     }
 
@@ -76,26 +82,38 @@ impl Selector<'_> {
         self.remade(kind, Origin::Constant, Inst::binary(Op::Mov, size, RAX, value), may_hoist)
     }
 
-    /// A constant in a vector register.
+    /// A constant in a vector register. A wide one has `bits` in each half.
     pub(super) fn vector_bits(&mut self, ty: Type, bits: u128) -> Reg {
-        self.hoistable_vector(ty, bits, true)
+        self.hoistable_vector(ty, [bits; 2], true)
     }
 
-    fn hoistable_vector(&mut self, ty: Type, bits: u128, may_hoist: bool) -> Reg {
-        let kind = Kind::of(ty);
+    fn hoistable_vector(&mut self, ty: Type, bits: Halves, may_hoist: bool) -> Reg {
+        let (kind, bits) = (Kind::of(ty), if ty.is_wide() { bits } else { [bits[0]; 2] });
         let (origin, recipe) = match bits {
-            0 => (Origin::Constant, Inst::unary(Op::Clear, Size::X, XMM0)),
-            u128::MAX => (Origin::Constant, Inst::unary(Op::AllOnes, Size::X, XMM0)),
-            _ => (Origin::Memory, Inst::binary(kind.transfer(), Size::X, XMM0, self.pooled(bits, kind.bytes().into()))),
+            [0, 0] => (Origin::Constant, Inst::unary(Op::Clear, Size::X, XMM0)),
+            [u128::MAX, u128::MAX] if !ty.is_wide() || self.has(Extension::Avx2) => {
+                (Origin::Constant, Inst::unary(Op::AllOnes, kind.size(), XMM0))
+            }
+            _ => {
+                let address = self.pooled_halves(bits, kind.bytes().into());
+                (Origin::Memory, Inst::binary(kind.transfer(), kind.size(), XMM0, address))
+            }
         };
         self.remade(kind, origin, recipe, may_hoist)
     }
 
     /// The address of the first `bytes` of `bits` in read-only memory.
     pub(super) fn pooled(&mut self, bits: u128, bytes: u32) -> Address {
+        self.pooled_halves([bits; 2], bytes)
+    }
+
+    fn pooled_halves(&mut self, bits: Halves, bytes: u32) -> Address {
         let pool = &mut self.code.pools.constants;
         let index = self.constants.pooled.entry((bits, bytes)).or_insert_with(|| {
-            pool.push(Constant { bytes: bits.to_le_bytes()[..bytes as usize].to_vec(), align: bytes });
+            pool.push(Constant {
+                bytes: bits.map(u128::to_le_bytes).as_flattened()[..bytes as usize].to_vec(),
+                align: bytes,
+            });
             pool.len() as u32 - 1
         });
         Address::at(Anchor::Constant(*index))

@@ -29,7 +29,7 @@ impl Selector<'_> {
                         self.code.blocks[number].arguments.push(value.into());
                         continue;
                     }
-                    for half in 0..if self.ty(argument) == Type::I128 { 2 } else { 1 } {
+                    for half in 0..if self.is_pair(self.ty(argument)) { 2 } else { 1 } {
                         let value = self.half(argument, half, false);
                         self.code.blocks[number].arguments.push(value.into());
                     }

@@ -1,10 +1,11 @@
 //! `f32` and `f64` in SSE registers, and `f128` through the runtime library.
 
+use firth_ir::eval::from_lanes;
 use firth_ir::{Flags as IrFlags, Lane, Node, Op as Ir, Type};
 
 use super::condition::Test;
 use super::integer::Sign;
-use super::{Selector, unsupported, working_size};
+use super::{Extension, Selector, unsupported, working_size};
 use crate::Error;
 use crate::x86_64::isa::*;
 
@@ -23,7 +24,7 @@ pub(super) fn predicate(op: Ir) -> Option<i64> {
 
 /// The bits with only each lane's sign set.
 fn sign_bits(ty: Type) -> u128 {
-    (1..=ty.lanes()).fold(0, |bits, lane| bits | 1 << (lane * ty.lane().bits() - 1))
+    from_lanes(ty, std::iter::repeat(1 << (ty.lane().bits() - 1)))
 }
 
 /// The letters by which the runtime library's names call a type.
@@ -96,6 +97,9 @@ impl Selector<'_> {
     /// The operations that scalars and vectors of floats share.
     pub(super) fn float_arithmetic(&mut self, node: Node) -> Result<Reg, Error> {
         let (op, ty) = (self.op(node), self.ty(node));
+        if let Some(fused) = self.contracted(node) {
+            return Ok(fused);
+        }
         let [left, right] = if op.is_commutative() { self.commuted(node) } else { self.operands(node) };
         let ops = match op {
             Ir::FAdd => [Op::Addss, Op::Addsd, Op::Addps, Op::Addpd],
@@ -116,7 +120,8 @@ impl Selector<'_> {
     }
 
     fn masked(&mut self, op: Op, node: Node, bits: u128) -> Reg {
-        let (value, mask) = (self.value(node), self.vector_bits(WHOLE, bits));
+        let whole = if self.ty(node).is_wide() { WHOLE.doubled() } else { WHOLE };
+        let (value, mask) = (self.value(node), self.vector_bits(whole, bits));
         self.combine(op, self.ty(node), value, mask)
     }
 
@@ -203,8 +208,11 @@ impl Selector<'_> {
 
     /// The bits of `if_true` where `mask` has ones, and of `if_false` elsewhere.
     pub(super) fn blend(&mut self, ty: Type, mask: Reg, if_true: Reg, if_false: Reg) -> Reg {
-        let [and, and_not, or] =
-            if ty.lane().is_int() { [Op::Pand, Op::Pandn, Op::Por] } else { [Op::Andps, Op::Andnps, Op::Orps] };
+        let [and, and_not, or] = if ty.lane().is_int() && (!ty.is_wide() || self.has(Extension::Avx2)) {
+            [Op::Pand, Op::Pandn, Op::Por]
+        } else {
+            [Op::Andps, Op::Andnps, Op::Orps]
+        };
         let chosen = self.combine(and, ty, if_true, mask);
         let other = self.combine(and_not, ty, mask, if_false);
         self.combine(or, ty, chosen, other)

@@ -98,7 +98,7 @@ impl Selector<'_> {
 
     /// Stores a value that fits one register, and is not an `f80`.
     pub(super) fn store(&mut self, ty: Type, address: Address, value: impl Into<Operand>) {
-        let size = if ty.is_int() { exact_size(ty) } else { Size::X };
+        let size = if ty.is_int() { exact_size(ty) } else { working_size(ty) };
         self.emit(Inst::binary(Kind::of(ty).transfer(), size, address, value));
     }
 
@@ -127,10 +127,10 @@ impl Selector<'_> {
         match (ty, number.zip(as_int)) {
             (_, Some((number, ty))) if i32::try_from(number).is_ok() => self.store(ty, address, number),
             (Type::F80, _) => self.store_extended(address, node),
-            (Type::I128, _) => {
-                let [low, high] = self.pair(node);
-                self.store(Type::I64, address, low);
-                self.store(Type::I64, address.offset(8), high);
+            _ if self.is_pair(ty) => {
+                let ([low, high], part) = (self.pair(node), if ty.is_int() { Type::I64 } else { ty.half() });
+                self.store(part, address, low);
+                self.store(part, address.offset(part.bytes() as i32), high);
             }
             _ if self.op(node) == Ir::Bitcast && self.is_foldable(node) && as_int.is_some() => {
                 let value = self.value(inner);

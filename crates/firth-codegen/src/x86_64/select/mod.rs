@@ -9,13 +9,17 @@
 
 mod address;
 mod asm;
+mod bit_fields;
 mod call;
 mod condition;
 mod constant;
 mod control;
 mod extension;
 mod float;
+mod fused;
+mod halves;
 mod integer;
+mod intrinsic;
 mod memory;
 mod stores;
 mod survey;
@@ -187,6 +191,13 @@ impl Selector<'_> {
                 self.needed.insert(data.operand(0));
                 return Ok(());
             }
+            Ir::Intrinsic => self.intrinsic(node)?,
+            _ if data.ty.is_wide() && self.is_pair(data.ty) => {
+                let halves = self.pair_of_vectors(node);
+                self.define_pair(node, halves);
+                return Ok(());
+            }
+            Ir::FMulAdd => self.multiply_add(node),
             Ir::Freeze if data.ty == Type::I128 => return self.wide(node),
             Ir::Freeze => self.value(data.operand(0)),
             Ir::IsConstant => self.int(Type::Bool, 0),
@@ -199,6 +210,7 @@ impl Selector<'_> {
             _ if involves(Type::F128) => self.quad(node)?,
             _ if involves(Type::F80) => self.extended(node)?,
             _ if data.ty.is_float() || operand_type.is_float() => self.float(node)?,
+            _ if let Some(value) = self.bit_field_operation(node) => value,
             _ => self.integer(node)?,
         };
         self.define(node, value);
@@ -272,7 +284,8 @@ impl Selector<'_> {
 
     /// A constant that has to be made in a certain register anyway gains nothing from leaving a loop.
     fn half(&mut self, node: Node, half: usize, may_hoist: bool) -> Reg {
-        if self.function.op(node).is_leaf() {
+        let op = self.op(node);
+        if op.is_leaf() || op == Ir::Concat && self.function.constant_halves(node).is_some() {
             return self.leaf(node, half, may_hoist);
         }
         self.needed.insert(node);
@@ -287,7 +300,7 @@ impl Selector<'_> {
         self.meanings[2 * node.index()..][..2].copy_from_slice(&halves);
     }
 
-    /// Gives `node` a new register, and a second one if it is an `i128`.
+    /// Gives `node` a new register, and a second one if it takes a pair.
     fn define_fresh(&mut self, node: Node) -> [Reg; 2] {
         let halves = self.new_halves(self.ty(node));
         self.define_pair(node, halves);
@@ -295,7 +308,8 @@ impl Selector<'_> {
     }
 
     fn new_halves(&mut self, ty: Type) -> [Reg; 2] {
-        [self.new_value(ty), if ty == Type::I128 { self.new_value(ty) } else { Reg::NONE }]
+        let part = self.register_type(ty);
+        [self.new_value(part), if self.is_pair(ty) { self.new_value(part) } else { Reg::NONE }]
     }
 
     pub fn new_value(&mut self, ty: Type) -> Reg {
@@ -371,6 +385,8 @@ impl Selector<'_> {
     fn emit(&mut self, mut inst: Inst) {
         inst.position = (self.root.index() as u32).wrapping_add(1);
         inst.vex = self.has(Extension::Avx) && inst.op.has_vex_form();
+        // Without their extensions `tzcnt` still runs, as `bsf`.
+        debug_assert!(inst.op == Op::Tzcnt || inst.extensions().all(|extension| self.has(extension)), "{inst:?}");
         self.code.insts.push(inst);
     }
 
@@ -378,7 +394,11 @@ impl Selector<'_> {
     fn emit_with(&mut self, inst: Inst, operands: &[regalloc::Operand], clobbers: RegisterSet) {
         let start = self.code.implicit_operands.len() as u32;
         self.code.implicit_operands.extend_from_slice(operands);
-        self.code.implicit.push(Implicit { operands: start..start + operands.len() as u32, clobbers });
+        self.code.implicit.push(Implicit {
+            operands: start..start + operands.len() as u32,
+            clobbers,
+            passes_wide: false,
+        });
         self.emit(Inst { implicit: self.code.implicit.len() as u32 - 1, ..inst });
     }
 

@@ -5,7 +5,7 @@ use firth_ir::{Attributes, BitSet, Block, Effect, Function, Node, Op, Param, Sig
 use smallvec::SmallVec;
 
 use super::extension::zero_extended;
-use crate::x86_64::abi::Assigner;
+use crate::x86_64::abi::{Assigner, has_wide};
 use crate::{Options, StackProtector};
 
 /// How many jumps may lie between a call and the return that makes it a tail call.
@@ -268,7 +268,11 @@ fn fits_in_place(function: &Function, call: Node) -> bool {
         [] => callee.results.iter().all(|result| result.ty() != Type::F80),
         _ => own.results == callee.results,
     };
-    has_room && results_agree && !function.call_attributes(call).has(Attributes::RETURNS_TWICE)
+    has_room
+        && results_agree
+        && !has_wide(own)
+        && !has_wide(callee)
+        && !function.call_attributes(call).has(Attributes::RETURNS_TWICE)
 }
 
 /// Whether a slot's address is used other than to load or store at a constant offset from it.

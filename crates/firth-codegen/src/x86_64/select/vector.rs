@@ -1,12 +1,12 @@
-//! Vectors of 128 bits. Legalization has left only what [`lane_instruction`] and the cases here cover.
+//! Vectors. Legalization has left only what [`lane_instruction`] and the cases here cover.
 
 use firth_ir::{Node, Op as Ir, Type};
 
 use super::float::{by_precision, predicate};
-use super::{Selector, unsupported};
+use super::{Extension, Selector, unsupported, working_size};
 use crate::Error;
 use crate::x86_64::isa::*;
-use crate::x86_64::legalize::{Shuffle, lane_instruction, uniform_lane};
+use crate::x86_64::legalize::{lane_instruction, uniform_lane};
 
 impl Selector<'_> {
     pub(super) fn vector(&mut self, node: Node) -> Result<Reg, Error> {
@@ -24,7 +24,8 @@ impl Selector<'_> {
             (Ir::Splat, _) => self.splat(ty, left),
             (Ir::ExtractLane, _) => self.extract(node),
             (Ir::InsertLane, _) => self.insert(node),
-            (Ir::Shuffle, _) => self.shuffle(node),
+            (Ir::Concat, _) => self.concat(node),
+            (Ir::Half, _) => self.vector_half(node),
             (Ir::Shl | Ir::LShr | Ir::AShr, Some(inst)) => {
                 let (value, amount) = (self.value(left), self.uniform_amount(right));
                 self.combine(inst, ty, value, amount)
@@ -32,6 +33,12 @@ impl Selector<'_> {
             (Ir::SLt, Some(greater)) => {
                 let (right, left) = (self.value(right), self.register_or_memory(left));
                 self.combine(greater, ty, right, left)
+            }
+            (Ir::And, Some(and))
+                if let Some((inverted, other)) = self.and_not(left, right).or(self.and_not(right, left)) =>
+            {
+                let (inverted, other) = (self.value(inverted), self.register_or_memory(other));
+                self.combine(if and == Op::Pand { Op::Pandn } else { Op::Andnps }, ty, inverted, other)
             }
             (_, Some(inst)) if inst.role() == Role::Write => {
                 let source = self.register_or_memory(left);
@@ -48,9 +55,68 @@ impl Selector<'_> {
         })
     }
 
+    /// `x` and `other`, if `inverted` is a foldable `~x`.
+    fn and_not(&self, inverted: Node, other: Node) -> Option<(Node, Node)> {
+        let [value, ones] = self.matches(inverted, Ir::Xor)?;
+        (self.function.constant(ones) == Some(u128::MAX)).then_some((value, other))
+    }
+
+    /// A select by a vector of masks.
+    pub(super) fn select_lanes(&mut self, mut test: Node, mut if_true: Node, mut if_false: Node) -> Reg {
+        let ty = self.ty(if_true);
+        let inner = if self.op(test) == Ir::Freeze { self.operands(test)[0] } else { test };
+        if let Some((opposite, _)) = self.and_not(inner, inner) {
+            (test, if_true, if_false) = (opposite, if_false, if_true);
+        }
+        let compared = self.operands(test);
+        let extreme = match self.op(test) {
+            Ir::FLt if compared == [if_true, if_false] => Some([Op::Minps, Op::Minpd]),
+            Ir::FLt if compared == [if_false, if_true] => Some([Op::Maxps, Op::Maxpd]),
+            _ => None,
+        };
+        if let Some(ops) = extreme {
+            let (chosen, other) = (self.value(if_true), self.value(if_false));
+            return self.combine(ops[usize::from(ty.lane() == Type::F64)], ty, chosen, other);
+        }
+        let has_integers = !ty.is_wide() || self.has(Extension::Avx2);
+        let blend = match ty.lane().bits() {
+            32 => Some(Op::Blendvps),
+            64 => Some(Op::Blendvpd),
+            _ => has_integers.then_some(Op::Pblendvb),
+        };
+        let mask = self.value(test);
+        match (self.function.constant(if_true), self.function.constant(if_false), blend) {
+            (_, Some(0), _) => {
+                let chosen = self.register_or_memory(if_true);
+                self.combine(if has_integers { Op::Pand } else { Op::Andps }, ty, mask, chosen)
+            }
+            (Some(0), ..) => {
+                let other = self.register_or_memory(if_false);
+                self.combine(if has_integers { Op::Pandn } else { Op::Andnps }, ty, mask, other)
+            }
+            (.., Some(op)) if self.has(Extension::Avx) && self.is_mask(test, 3) => {
+                let (chosen, other) = (self.register_or_memory(if_true), self.value(if_false));
+                self.make(ty, |result| Inst::binary(op, working_size(ty), result, chosen).with(mask).tied_to(other))
+            }
+            _ => {
+                let (chosen, other) = (self.value(if_true), self.value(if_false));
+                self.blend(ty, mask, chosen, other)
+            }
+        }
+    }
+
+    /// Whether each lane of `node` is sure to have all bits set or none, looking `depth` nodes deep.
+    fn is_mask(&self, node: Node, depth: u32) -> bool {
+        let all_are = || depth > 0 && self.function.operands(node).iter().all(|&each| self.is_mask(each, depth - 1));
+        match self.op(node) {
+            Ir::And | Ir::Or | Ir::Xor | Ir::Freeze => all_are(),
+            op => op.is_test() || self.function.constant(node) == Some(u128::MAX),
+        }
+    }
+
     /// `result = op tied, source, control`.
-    fn combine_by(&mut self, op: Op, ty: Type, tied: Reg, source: impl Into<Operand>, control: i64) -> Reg {
-        self.make(ty, |result| Inst::binary(op, Size::X, result, source).with(control).tied_to(tied))
+    pub(super) fn combine_by(&mut self, op: Op, ty: Type, tied: Reg, source: impl Into<Operand>, control: i64) -> Reg {
+        self.make(ty, |result| Inst::binary(op, working_size(ty), result, source).with(control).tied_to(tied))
     }
 
     /// `result = op source, control`.
@@ -64,7 +130,7 @@ impl Selector<'_> {
             return Operand::Imm(amount as i64 & 63);
         }
         let amount = self.widened(self.function.operand(node, 0), super::integer::Sign::Unsigned);
-        self.cross(self.ty(node), 32, amount).into()
+        self.cross(self.ty(node).half(), 32, amount).into()
     }
 
     /// SSE2 multiplies only the even lanes.
@@ -78,13 +144,24 @@ impl Selector<'_> {
         self.combine(Op::Punpckldq, ty, even, odd)
     }
 
-    /// A vector of type `ty` whose first lane is `scalar`.
+    /// A narrow vector whose first lane is `scalar`. The other lanes are zero if that is an `i32` or an `i64`.
     fn first_lane(&mut self, ty: Type, scalar: Node) -> Reg {
-        let value = self.value(scalar);
-        if ty.lane().is_int() { self.cross(ty, ty.lane().bits(), value) } else { value }
+        let bits = ty.lane().bits();
+        if !ty.lane().is_int() {
+            return self.value(scalar);
+        }
+        let source = self.register_or_memory(scalar);
+        self.make(ty.half(), |result| {
+            Inst::binary(if bits == 64 { Op::Movq } else { Op::Movd }, Size::X, result, source)
+        })
     }
 
     fn splat(&mut self, ty: Type, scalar: Node) -> Reg {
+        if self.has(Extension::Avx2) {
+            let ops = [Op::Pbroadcastb, Op::Pbroadcastw, Op::Pbroadcastd, Op::Pbroadcastq];
+            let source = self.folded_load(scalar).map_or_else(|| self.first_lane(ty, scalar).into(), Operand::Mem);
+            return self.compute(ops[ty.lane().bytes().ilog2() as usize], ty, source);
+        }
         let mut value = self.first_lane(ty, scalar);
         if ty.lane() == Type::I8 {
             value = self.combine(Op::Punpcklbw, ty, value, value);
@@ -103,6 +180,9 @@ impl Selector<'_> {
         let (whole, mut value) = (self.ty(vector), self.value(vector));
         match (ty.bytes(), lane) {
             (_, 0) => {}
+            (bytes @ (1 | 4 | 8), _) if ty.is_int() && self.has(Extension::Sse41) => {
+                return self.permute([Op::Pextrb, Op::Pextrd, Op::Pextrq][bytes as usize / 4], ty, value, lane);
+            }
             (1, _) if lane % 2 == 1 => {
                 let word = self.permute(Op::Pextrw, ty, value, lane / 2);
                 return self.combine(Op::Shr, ty, word, 8);
@@ -117,8 +197,21 @@ impl Selector<'_> {
     fn insert(&mut self, node: Node) -> Reg {
         let (ty, [vector, scalar], lane) =
             (self.ty(node), self.operands(node), self.function.node(node).payload as u32);
-        let (bits, vector) = (ty.lane().bits(), self.value(vector));
+        let bits = ty.lane().bits();
+        if lane == 0 && matches!(ty.lane(), Type::I32 | Type::I64) && self.function.constant(vector) == Some(0) {
+            return self.first_lane(ty, scalar);
+        }
+        let vector = self.value(vector);
         let op = match (bits, lane) {
+            (8 | 32 | 64, _) if ty.lane().is_int() && self.has(Extension::Sse41) => {
+                let value = self.exact_operand(scalar);
+                let op = [Op::Pinsrb, Op::Pinsrd, Op::Pinsrq][bits as usize / 32];
+                return self.combine_by(op, ty, vector, value, lane.into());
+            }
+            (32, 1..) if self.has(Extension::Sse41) => {
+                let value = self.value(scalar);
+                return self.combine_by(Op::Insertps, ty, vector, value, (lane << 4).into());
+            }
             (16, _) => {
                 let value = self.value(scalar);
                 return self.combine_by(Op::Pinsrw, ty, vector, value, lane.into());
@@ -133,38 +226,5 @@ impl Selector<'_> {
         };
         let value = self.first_lane(ty, scalar);
         self.combine(op, ty, vector, value)
-    }
-
-    fn shuffle(&mut self, node: Node) -> Reg {
-        let (ty, sources) = (self.ty(node), self.operands(node));
-        match Shuffle::of(self.function, node).expect("legalization leaves only these shuffles") {
-            Shuffle::Doublewords { from: [low, high], control } if low == high => {
-                let value = self.value(sources[low]);
-                self.permute(Op::Pshufd, ty, value, control.into())
-            }
-            Shuffle::Doublewords { from, control } => {
-                let [low, high] = from.map(|source| self.value(sources[source]));
-                self.combine_by(Op::Shufps, ty, low, high, control.into())
-            }
-            // The instructions saturate, so each lane is first made to fit.
-            Shuffle::Pack if ty.lane() == Type::I8 => {
-                let low_bytes = self.vector_bits(ty, u128::MAX / 0x101);
-                let [low, high] = sources.map(|source| self.value(source));
-                let [low, high] = [low, high].map(|value| self.combine(Op::Pand, ty, value, low_bytes));
-                self.combine(Op::Packuswb, ty, low, high)
-            }
-            Shuffle::Pack => {
-                let [low, high] = sources.map(|source| {
-                    let value = self.value(source);
-                    let raised = self.combine(Op::Pslld, ty, value, 16);
-                    self.combine(Op::Psrad, ty, raised, 16)
-                });
-                self.combine(Op::Packssdw, ty, low, high)
-            }
-            Shuffle::Interleave { op, from } => {
-                let [even, odd] = from.map(|source| self.value(sources[source]));
-                self.combine(op, ty, even, odd)
-            }
-        }
     }
 }

@@ -30,6 +30,9 @@ pub(super) const VM: Form = Form::Value(Place::RegOrMem, Width::Vector);
 pub(super) const V_ONLY: Form = Form::Value(Place::RegOnly, Width::Vector);
 pub(super) const V_VVVV: Form = Form::Value(Place::Vvvv, Width::Vector);
 pub(super) const XMM: Form = Form::Value(Place::Reg, Width::Xmm(16));
+pub(super) const XMM0: Form = Form::Value(Place::Fixed(0), Width::Vector);
+pub(super) const V_MEMORY: Form = Form::Value(Place::MemOnly, Width::Vector);
+pub(super) const R_ONLY: Form = Form::Value(Place::RegOnly, Width::Sized);
 pub(super) const ST0: Form = Form::Value(Place::Fixed(0), Width::Stack);
 pub(super) const STI: Form = Form::Value(Place::RegOnly, Width::Stack);
 pub(super) const IMM: Form = Form::Immediate(Immediate::Sized);
@@ -155,13 +158,37 @@ pub(super) const fn vector_shift(by_vector: u32, by_byte: u32, digit: u8) -> [Ro
 /// A blend under a mask, which is `%xmm0` in the SSE form and any register in the AVX form.
 pub(super) const fn blend(legacy: u32, vex: u32) -> [Row; 2] {
     [
-        row(X, legacy, &[V, VM, Form::Value(Place::Fixed(0), Width::Vector)]).prefix(0x66),
+        row(X, legacy, &[V, VM, XMM0]).prefix(0x66),
         avx(X | Y, vex, &[V, VM, Form::Value(Place::Trailing, Width::Vector)]),
     ]
 }
 
-pub(super) const fn fused(sizes: u8, opcode: u32, source: Form, wide: Wide) -> [Row; 1] {
+/// A fused multiplication, which is packed if its source is a whole vector.
+pub(super) const fn fused(opcode: u32, source: Form, wide: Wide) -> [Row; 1] {
+    let sizes = if matches!(source, Form::Value(_, Width::Vector)) { X | Y } else { X };
     [avx(sizes, opcode, &[V, V_VVVV, source]).wide(wide)]
+}
+
+/// A conversion to narrower lanes. It takes no memory, whose size its name would have to give.
+pub(super) const fn narrowing(prefix: u8, opcode: u32) -> [Row; 1] {
+    [sse(X | Y, prefix, opcode, &[XMM, V_ONLY])]
+}
+
+/// A store that bypasses the caches.
+pub(super) const fn streaming(prefix: u8, opcode: u32) -> [Row; 1] {
+    [sse(X | Y, prefix, opcode, &[V_MEMORY, V])]
+}
+
+/// A load and a store of the lanes that a mask selects.
+pub(super) const fn masked(load: u32, wide: Wide) -> [Row; 2] {
+    [avx(X | Y, load, &[V, V_VVVV, V_MEMORY]).wide(wide), avx(X | Y, load + 2, &[V_MEMORY, V_VVVV, V]).wide(wide)]
+}
+
+/// A load of each lane that a mask selects from an address of its own.
+pub(super) const fn gather(opcode: u32, lanes: Width, indices: Width, wide: Wide) -> [Row; 1] {
+    let forms =
+        [Form::Value(Place::Reg, lanes), Form::Value(Place::Gathered, indices), Form::Value(Place::Vvvv, lanes)];
+    [avx(X | Y, opcode, &forms).wide(wide)]
 }
 
 /// An x87 operation into `%st(i)` that then pops the stack.

@@ -1,0 +1,70 @@
+//! Vectors of 256 bits as two of 128.
+//!
+//! With AVX a wide vector has one register, whose low part also serves as its low half. Without, it has a pair of them,
+//! like an `i128`, and legalization has left nothing but the operations that move it.
+
+use firth_ir::{Node, Op as Ir, Type};
+
+use super::{Extension, Selector};
+use crate::x86_64::isa::*;
+
+impl Selector<'_> {
+    /// Whether a value of type `ty` takes two registers.
+    pub(super) fn is_pair(&self, ty: Type) -> bool {
+        ty == Type::I128 || ty.is_wide() && !self.has(Extension::Avx)
+    }
+
+    /// The type of each register of a value of type `ty`.
+    pub(super) fn register_type(&self, ty: Type) -> Type {
+        if self.is_pair(ty) { ty.half() } else { ty }
+    }
+
+    pub(super) fn pair_of_vectors(&mut self, node: Node) -> [Reg; 2] {
+        let [first, second] = self.operands(node);
+        match self.op(node) {
+            Ir::Concat => [self.value(first), self.value(second)],
+            Ir::Load => {
+                let address = self.address(first);
+                self.load_halves(self.ty(node), address)
+            }
+            Ir::Bitcast | Ir::Freeze => self.pair(first),
+            op => unreachable!("legalization splits '{}'", op.name()),
+        }
+    }
+
+    pub(super) fn load_halves(&mut self, ty: Type, address: Address) -> [Reg; 2] {
+        [0, 16].map(|offset| self.load(ty.half(), address.offset(offset)))
+    }
+
+    pub(super) fn vector_half(&mut self, node: Node) -> Reg {
+        let (ty, [vector, _], which) = (self.ty(node), self.operands(node), self.function.node(node).payload as usize);
+        if let Some(address) = self.folded_load(vector) {
+            return self.load(ty, address.offset(16 * which as i32));
+        }
+        if which == 0 || self.is_pair(self.ty(vector)) {
+            return self.half(vector, which, true);
+        }
+        let (op, whole) = (self.by_domain(ty, Op::Extracti128, Op::Extractf128), self.value(vector));
+        self.make(ty, |half| Inst::binary(op, Size::Y, half, whole).with(1))
+    }
+
+    pub(super) fn concat(&mut self, node: Node) -> Reg {
+        let (ty, [low, high]) = (self.ty(node), self.operands(node));
+        if self.function.constant(high) == Some(0) || self.op(high) == Ir::Undef {
+            let low = self.register_or_memory(low);
+            return self.make(ty, |result| Inst::binary(Op::Movups, Size::X, result, low));
+        }
+        let low = self.value(low);
+        if let Some([whole, _]) = self.matches(high, Ir::Half).filter(|_| self.function.node(high).payload == 1) {
+            let whole = self.value(whole);
+            return self.combine_by(Op::Blendps, ty, low, whole, 0xf0);
+        }
+        let (op, high) = (self.by_domain(ty, Op::Inserti128, Op::Insertf128), self.register_or_memory(high));
+        self.combine_by(op, ty, low, high, 1)
+    }
+
+    /// Of two instructions that do the same, the one that suits the lanes of `ty` and that the processor has.
+    fn by_domain(&self, ty: Type, on_integers: Op, on_floats: Op) -> Op {
+        if ty.lane().is_int() && self.has(Extension::Avx2) { on_integers } else { on_floats }
+    }
+}
