@@ -49,6 +49,8 @@ pub struct Options {
     pub gnu89_inline: Option<bool>,
     pub rounding_math: bool,
     pub fast_math: bool,
+    /// The instructions that the back end will be allowed.
+    pub instruction_set: firth::InstructionSet,
     /// `-fno-math-errno`, which `-ffast-math` implies.
     pub no_math_errno: bool,
     pub unsigned_char: bool,

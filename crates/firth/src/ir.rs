@@ -1,5 +1,6 @@
 //! The IR: modules, functions and their builder, with the text form, the verifier, the interpreter and the analyses.
 
+pub use firth_codegen::x86_64::intrinsic as x86_intrinsic;
 pub use firth_ir::{
     Access, AliasTag, AsmOperand, Attributes, Block, BlockData, Blocks, Builder, Case, Conversion, Data, Edge, Effect,
     Extension, FileId, Flags, Function, Handle, Initializer, InlineAsm, Lane, Layout, Linkage, Module, Node, NodeData,

@@ -62,6 +62,8 @@ pub struct Options {
 
     /// The instructions that the code may use.
     pub instruction_set: InstructionSet,
+    /// Whether a product and a sum of floats may become one operation that rounds once, where there is one.
+    pub fuse_floats: bool,
     /// How register copies are removed, in place of the level's choice.
     pub coalescer: Option<Coalescer>,
     /// What a register copy costs.
@@ -124,6 +126,7 @@ impl Options {
             optimize: self.level != Level::O0,
             prefer_size: self.level == Level::Os,
             instruction_set: self.instruction_set,
+            fuse_floats: self.fuse_floats,
             debug_info: self.debug_info,
             name_nodes: false,
             directory: self.directory.clone(),

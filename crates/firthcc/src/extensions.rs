@@ -9,6 +9,8 @@ pub struct Extensions {
     of_processor: InstructionSet,
     /// The `-m` flags in order and with commas between them. They override that wherever they stand.
     settings: String,
+    /// Whether `-ffp-contract=` says `fast`, if it is given.
+    pub contracts: Option<bool>,
 }
 
 impl Extensions {

@@ -78,6 +78,7 @@ fn complete_back_end_options(invocation: &mut Invocation, threads: Threads) {
     let options = &mut invocation.back_end;
     options.threads = invocation.threads.take().unwrap_or(threads);
     options.instruction_set = invocation.extensions.instruction_set();
+    options.fuse_floats = invocation.extensions.contracts.unwrap_or(invocation.front_end.fast_math);
     options.trust_input = true;
     options.time_passes = invocation.reports.times;
     options.remarks = invocation.reports.passed.is_some() || invocation.reports.missed.is_some();

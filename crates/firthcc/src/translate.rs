@@ -72,6 +72,7 @@ fn run_front_end<T>(
 fn options(invocation: &Invocation, language: Language) -> Result<firth_c::options::Options> {
     let mut options = invocation.front_end.clone();
     options.coverage = invocation.profile.needs_markers();
+    options.instruction_set = invocation.extensions.instruction_set();
     let preprocessor = &mut options.preprocessor;
     preprocessor.input_kind = match language {
         Language::C | Language::Header => InputKind::C,

@@ -1,19 +1,22 @@
-/* AVX. Firth's registers hold 128 bits, so an operation on 256 is done on each half. */
+/* AVX. */
 
 #ifndef __FIRTH_AVXINTRIN_H
 #define __FIRTH_AVXINTRIN_H
 
 #include <smmintrin.h>
 
+#pragma GCC push_options
+#pragma GCC target("avx")
+
 typedef float __m256 __attribute__((__vector_size__(32), __may_alias__));
 typedef float __m256_u __attribute__((__vector_size__(32), __may_alias__, __aligned__(1)));
-typedef __m256 __ymm_s;
+typedef __m256 __vector_S;
 typedef double __m256d __attribute__((__vector_size__(32), __may_alias__));
 typedef double __m256d_u __attribute__((__vector_size__(32), __may_alias__, __aligned__(1)));
-typedef __m256d __ymm_d;
+typedef __m256d __vector_D;
 typedef long long __m256i __attribute__((__vector_size__(32), __may_alias__));
 typedef long long __m256i_u __attribute__((__vector_size__(32), __may_alias__, __aligned__(1)));
-typedef __m256i __ymm_i;
+typedef __m256i __vector_I;
 
 typedef float __v8sf __attribute__((__vector_size__(32)));
 typedef double __v4df __attribute__((__vector_size__(32)));
@@ -27,97 +30,30 @@ typedef char __v32qi __attribute__((__vector_size__(32)));
 typedef signed char __v32qs __attribute__((__vector_size__(32)));
 typedef unsigned char __v32qu __attribute__((__vector_size__(32)));
 
-#define __FIRTH_HALVES(kind) \
-    typedef union { __ymm_##kind __whole; __xmm_##kind __half[2]; } __halves_##kind; \
-    __FIRTH_INLINE __xmm_##kind __half_##kind(__ymm_##kind __a, int __which) { \
-        __halves_##kind __parts = {__a}; \
-        return __which & 1 ? __parts.__half[1] : __parts.__half[0]; \
+/* Taking a vector apart and putting it together. The lists are the lanes of each half. */
+#define __FIRTH_HALVES(kind, wide, low, high) \
+    __FIRTH_INLINE __vector_##kind __half_##kind(__vector_##wide __a, int __which) { \
+        return __which & 1 ? __builtin_shufflevector(__a, __a, __firth_list high) \
+                           : __builtin_shufflevector(__a, __a, __firth_list low); \
     } \
-    __FIRTH_INLINE __ymm_##kind __join_##kind(__xmm_##kind __low, __xmm_##kind __high) { \
-        __halves_##kind __parts; \
-        __parts.__half[0] = __low, __parts.__half[1] = __high; \
-        return __parts.__whole; \
-    } \
-    __FIRTH_INLINE __xmm_##kind __pick_##kind(__ymm_##kind __a, __ymm_##kind __b, int __n) { \
-        return __n & 8 ? (__xmm_##kind){0} : __half_##kind(__n & 2 ? __b : __a, __n); \
+    __FIRTH_INLINE __vector_##wide __join_##kind(__vector_##kind __low, __vector_##kind __high) { \
+        return __builtin_shufflevector(__low, __high, __firth_list low, __firth_list high); \
     }
+#define __firth_list(...) __VA_ARGS__
 
-__FIRTH_HALVES(s)
-__FIRTH_HALVES(d)
-__FIRTH_HALVES(i)
+__FIRTH_HALVES(s, S, (0, 1, 2, 3), (4, 5, 6, 7))
+__FIRTH_HALVES(d, D, (0, 1), (2, 3))
+__FIRTH_HALVES(i, I, (0, 1), (2, 3))
 
-#define __FIRTH_WIDE_UNARY(result, source, name) \
-    __FIRTH_INLINE __ymm_##result _mm256_##name(__ymm_##source __a) { \
-        return __join_##result(_mm_##name(__half_##source(__a, 0)), _mm_##name(__half_##source(__a, 1))); \
-    }
-
-#define __FIRTH_WIDE_AS(kind, second, name, narrow) \
-    __FIRTH_INLINE __ymm_##kind _mm256_##name(__ymm_##kind __a, __ymm_##second __b) { \
-        return __join_##kind(_mm_##narrow(__half_##kind(__a, 0), __half_##second(__b, 0)), \
-                             _mm_##narrow(__half_##kind(__a, 1), __half_##second(__b, 1))); \
-    }
-
-#define __FIRTH_WIDE(kind, name) __FIRTH_WIDE_AS(kind, kind, name, name)
-
-#define __FIRTH_WIDE_TERNARY(kind, name) \
-    __FIRTH_INLINE __ymm_##kind _mm256_##name(__ymm_##kind __a, __ymm_##kind __b, __ymm_##kind __c) { \
-        return __join_##kind(_mm_##name(__half_##kind(__a, 0), __half_##kind(__b, 0), __half_##kind(__c, 0)), \
-                             _mm_##name(__half_##kind(__a, 1), __half_##kind(__b, 1), __half_##kind(__c, 1))); \
-    }
-
-/* An operation that reads only the start of its operand: the upper half of the result reads `bytes` further on. */
-#define __FIRTH_WIDENING(result, source, name, bytes) \
-    __FIRTH_INLINE __ymm_##result _mm256_##name(__xmm_##source __a) { \
-        return __join_##result(_mm_##name(__a), _mm_##name((__xmm_##source)_mm_srli_si128(__a, bytes))); \
-    }
-
-#define __FIRTH_NARROWING(result, source, name) \
-    __FIRTH_INLINE __xmm_##result _mm256_##name(__ymm_##source __a) { \
-        __m128 __low = (__m128)_mm_##name(__half_##source(__a, 0)); \
-        return (__xmm_##result)_mm_movelh_ps(__low, (__m128)_mm_##name(__half_##source(__a, 1))); \
-    }
-
-/* `first` and `second` are the constants of the lower half and of the upper. */
-#define __firth_wide_unary_with(kind, name, a, first, second) __extension__({ \
-    __ymm_##kind __operand = (a); \
-    __join_##kind(_mm_##name(__half_##kind(__operand, 0), first), \
-                  _mm_##name(__half_##kind(__operand, 1), second)); })
-
-#define __firth_wide_with(kind, name, a, b, first, second) __extension__({ \
-    __ymm_##kind __operands[2] = {(a), (b)}; \
-    __join_##kind(_mm_##name(__half_##kind(__operands[0], 0), __half_##kind(__operands[1], 0), first), \
-                  _mm_##name(__half_##kind(__operands[0], 1), __half_##kind(__operands[1], 1), second)); })
-
-/* Loads and stores of the lanes whose mask has its top bit set. */
-#define __FIRTH_MASKED(kind, lanes, type, instruction) \
-    __FIRTH_INLINE __xmm_##kind _mm_maskload_##lanes(const type *__p, __m128i __mask) { \
-        __xmm_##kind __result; \
-        __asm__ __volatile__(instruction " (%2), %1, %0" : "=x"(__result) : "x"(__mask), "r"(__p) : "memory"); \
+/* A load and a store of the lanes whose mask has its top bit set. */
+#define __FIRTH_MASKED(kind, masks, type, load, store, instruction) \
+    __FIRTH_INLINE __vector_##kind load(const type *__p, __vector_##masks __mask) { \
+        __vector_##kind __result; \
+        __asm__(instruction " (%2), %1, %0" : "=x"(__result) : "x"(__mask), "r"(__p) : "memory"); \
         return __result; \
     } \
-    __FIRTH_INLINE void _mm_maskstore_##lanes(type *__p, __m128i __mask, __xmm_##kind __a) { \
+    __FIRTH_INLINE void store(type *__p, __vector_##masks __mask, __vector_##kind __a) { \
         __asm__ __volatile__(instruction " %0, %1, (%2)" :: "x"(__a), "x"(__mask), "r"(__p) : "memory"); \
-    } \
-    __FIRTH_INLINE __ymm_##kind _mm256_maskload_##lanes(const type *__p, __m256i __mask) { \
-        return __join_##kind(_mm_maskload_##lanes(__p, __half_i(__mask, 0)), \
-                             _mm_maskload_##lanes(__p + 16 / sizeof *__p, __half_i(__mask, 1))); \
-    } \
-    __FIRTH_INLINE void _mm256_maskstore_##lanes(type *__p, __m256i __mask, __ymm_##kind __a) { \
-        _mm_maskstore_##lanes(__p, __half_i(__mask, 0), __half_##kind(__a, 0)); \
-        _mm_maskstore_##lanes(__p + 16 / sizeof *__p, __half_i(__mask, 1), __half_##kind(__a, 1)); \
-    }
-
-#define __FIRTH_WIDE_TESTS(kind, lanes, narrow) \
-    __FIRTH_INLINE int _mm256_testz_##lanes(__ymm_##kind __a, __ymm_##kind __b) { \
-        return _mm_testz_##narrow(__half_##kind(__a, 0), __half_##kind(__b, 0)) \
-             & _mm_testz_##narrow(__half_##kind(__a, 1), __half_##kind(__b, 1)); \
-    } \
-    __FIRTH_INLINE int _mm256_testc_##lanes(__ymm_##kind __a, __ymm_##kind __b) { \
-        return _mm_testc_##narrow(__half_##kind(__a, 0), __half_##kind(__b, 0)) \
-             & _mm_testc_##narrow(__half_##kind(__a, 1), __half_##kind(__b, 1)); \
-    } \
-    __FIRTH_INLINE int _mm256_testnzc_##lanes(__ymm_##kind __a, __ymm_##kind __b) { \
-        return !(_mm256_testz_##lanes(__a, __b) | _mm256_testc_##lanes(__a, __b)); \
     }
 
 /* The predicates of comparisons */
@@ -161,10 +97,7 @@ __FIRTH_INLINE void _mm256_store_ps(float *__p, __m256 __a) { *(__m256 *)__p = _
 __FIRTH_INLINE void _mm256_storeu_ps(float *__p, __m256 __a) { *(__m256_u *)__p = __a; }
 __FIRTH_INLINE __m256 _mm256_setzero_ps(void) { return (__m256){0}; }
 __FIRTH_INLINE __m256 _mm256_undefined_ps(void) { return (__m256){0}; }
-__FIRTH_INLINE void _mm256_stream_ps(float *__p, __m256 __a) {
-    _mm_stream_ps((float *)__p, __half_s(__a, 0));
-    _mm_stream_ps((float *)((__m128 *)__p + 1), __half_s(__a, 1));
-}
+__FIRTH_STREAM(S, float, _mm256_stream_ps, "movntps")
 __FIRTH_INLINE __m256 _mm256_setr_m128(__m128 __low, __m128 __high) { return __join_s(__low, __high); }
 __FIRTH_INLINE __m256 _mm256_set_m128(__m128 __high, __m128 __low) { return __join_s(__low, __high); }
 __FIRTH_INLINE __m256 _mm256_loadu2_m128(const float *__high, const float *__low) {
@@ -181,9 +114,7 @@ __FIRTH_INLINE __m128 _mm256_extractf128_ps(__m256 __a, int __n) { return __half
 __FIRTH_INLINE __m256 _mm256_insertf128_ps(__m256 __a, __m128 __b, int __n) {
     return __n & 1 ? __join_s(__half_s(__a, 0), __b) : __join_s(__b, __half_s(__a, 1));
 }
-__FIRTH_INLINE __m256 _mm256_permute2f128_ps(__m256 __a, __m256 __b, int __n) {
-    return __join_s(__pick_s(__a, __b, __n), __pick_s(__a, __b, __n >> 4));
-}
+#define _mm256_permute2f128_ps(a, b, n) __firth_binary_with(S, "perm2f128", a, b, n)
 __FIRTH_INLINE __m256 _mm256_set_ps(float __e7, float __e6, float __e5, float __e4, float __e3, float __e2, float __e1,
         float __e0) {
     return (__m256)(__m256){__e0, __e1, __e2, __e3, __e4, __e5, __e6, __e7};
@@ -198,48 +129,49 @@ __FIRTH_INLINE __m256 _mm256_broadcast_ps(const __m128 *__p) {
     return _mm256_loadu2_m128((const float *)__p, (const float *)__p);
 }
 __FIRTH_INLINE float _mm256_cvtss_f32(__m256 __a) { return __a[0]; }
-__FIRTH_INLINE int _mm256_movemask_ps(__m256 __a) {
-    return _mm_movemask_ps(__half_s(__a, 0)) | _mm_movemask_ps(__half_s(__a, 1)) << 4;
-}
-__FIRTH_WIDE(s, add_ps)
-__FIRTH_WIDE(s, sub_ps)
-__FIRTH_WIDE(s, mul_ps)
-__FIRTH_WIDE(s, div_ps)
-__FIRTH_WIDE(s, min_ps)
-__FIRTH_WIDE(s, max_ps)
-__FIRTH_WIDE(s, and_ps)
-__FIRTH_WIDE(s, andnot_ps)
-__FIRTH_WIDE(s, or_ps)
-__FIRTH_WIDE(s, xor_ps)
-__FIRTH_WIDE(s, addsub_ps)
-__FIRTH_WIDE(s, hadd_ps)
-__FIRTH_WIDE(s, hsub_ps)
-__FIRTH_WIDE(s, unpackhi_ps)
-__FIRTH_WIDE(s, unpacklo_ps)
-__FIRTH_WIDE_UNARY(s, s, sqrt_ps)
-__FIRTH_WIDE_TERNARY(s, blendv_ps)
-__FIRTH_VEX(s, i, permutevar_ps, "vpermilps")
-__FIRTH_WIDE_AS(s, i, permutevar_ps, permutevar_ps)
-__FIRTH_MASKED(s, ps, float, "vmaskmovps")
-__FIRTH_TEST(s, testz_ps, "vtestps", "z")
-__FIRTH_TEST(s, testc_ps, "vtestps", "c")
-__FIRTH_TEST(s, testnzc_ps, "vtestps", "a")
-#define _mm_cmp_ps(a, b, n) __firth_vex_with(s, "vcmpps", a, b, n)
-#define _mm_cmp_ss(a, b, n) __firth_vex_with(s, "vcmpss", a, b, n)
-#define _mm_permute_ps(a, n) __firth_unary_with(s, s, "vpermilps", a, n)
-#define _mm256_cmp_ps(a, b, n) __firth_wide_with(s, cmp_ps, a, b, n, n)
-#define _mm256_blend_ps(a, b, n) __firth_wide_with(s, blend_ps, a, b, n, (n) >> 4)
-#define _mm256_shuffle_ps(a, b, n) __firth_wide_with(s, shuffle_ps, a, b, n, n)
-#define _mm256_permute_ps(a, n) __firth_wide_unary_with(s, permute_ps, a, n, n)
-#define _mm256_round_ps(a, n) __firth_wide_unary_with(s, round_ps, a, n, n)
+__FIRTH_TO(int, S, _mm256_movemask_ps, "movmskps")
+__FIRTH_OPERATOR(S, __v8sf, _mm256_add_ps, +)
+__FIRTH_OPERATOR(S, __v8sf, _mm256_sub_ps, -)
+__FIRTH_OPERATOR(S, __v8sf, _mm256_mul_ps, *)
+__FIRTH_OPERATOR(S, __v8sf, _mm256_div_ps, /)
+__FIRTH_BINARY(S, _mm256_min_ps, "minps")
+__FIRTH_BINARY(S, _mm256_max_ps, "maxps")
+__FIRTH_OPERATOR(S, __v4du, _mm256_and_ps, &)
+__FIRTH_BINARY(S, _mm256_andnot_ps, "andnps")
+__FIRTH_OPERATOR(S, __v4du, _mm256_or_ps, |)
+__FIRTH_OPERATOR(S, __v4du, _mm256_xor_ps, ^)
+__FIRTH_BINARY(S, _mm256_addsub_ps, "addsubps")
+__FIRTH_BINARY(S, _mm256_hadd_ps, "haddps")
+__FIRTH_BINARY(S, _mm256_hsub_ps, "hsubps")
+__FIRTH_BINARY(S, _mm256_unpackhi_ps, "unpckhps")
+__FIRTH_BINARY(S, _mm256_unpacklo_ps, "unpcklps")
+__FIRTH_UNARY(S, S, _mm256_sqrt_ps, "sqrtps")
+__FIRTH_TERNARY(S, _mm256_blendv_ps, "blendvps", __a, __b, __c)
+__FIRTH_MIXED(s, i, _mm_permutevar_ps, "permilps", __a, __b)
+__FIRTH_MIXED(S, I, _mm256_permutevar_ps, "permilps", __a, __b)
+__FIRTH_MASKED(s, i, float, _mm_maskload_ps, _mm_maskstore_ps, "vmaskmovps")
+__FIRTH_MASKED(S, I, float, _mm256_maskload_ps, _mm256_maskstore_ps, "vmaskmovps")
+__FIRTH_TEST(s, _mm_testz_ps, "testps z")
+__FIRTH_TEST(s, _mm_testc_ps, "testps c")
+__FIRTH_TEST(s, _mm_testnzc_ps, "testps a")
+#define _mm_cmp_ps(a, b, n) __firth_binary_with(s, "cmpps", a, b, n)
+#define _mm_cmp_ss(a, b, n) __firth_binary_with(s, "cmpss", a, b, n)
+#define _mm_permute_ps(a, n) __firth_unary_with(s, s, "permilps", a, n)
+#define _mm256_cmp_ps(a, b, n) __firth_binary_with(S, "cmpps", a, b, n)
+#define _mm256_blend_ps(a, b, n) __firth_binary_with(S, "blendps", a, b, n)
+#define _mm256_shuffle_ps(a, b, n) __firth_binary_with(S, "shufps", a, b, n)
+#define _mm256_permute_ps(a, n) __firth_unary_with(S, S, "permilps", a, n)
+#define _mm256_round_ps(a, n) __firth_unary_with(S, S, "roundps", a, n)
 #define _mm256_floor_ps(a) _mm256_round_ps(a, _MM_FROUND_FLOOR)
 #define _mm256_ceil_ps(a) _mm256_round_ps(a, _MM_FROUND_CEIL)
-__FIRTH_WIDE_TESTS(s, ps, ps)
-__FIRTH_WIDE_UNARY(s, s, rcp_ps)
-__FIRTH_WIDE_UNARY(s, s, rsqrt_ps)
-__FIRTH_WIDE_UNARY(s, s, movehdup_ps)
-__FIRTH_WIDE_UNARY(s, s, moveldup_ps)
-#define _mm256_dp_ps(a, b, n) __firth_wide_with(s, dp_ps, a, b, n, n)
+__FIRTH_TEST(S, _mm256_testz_ps, "testps z")
+__FIRTH_TEST(S, _mm256_testc_ps, "testps c")
+__FIRTH_TEST(S, _mm256_testnzc_ps, "testps a")
+__FIRTH_UNARY(S, S, _mm256_rcp_ps, "rcpps")
+__FIRTH_UNARY(S, S, _mm256_rsqrt_ps, "rsqrtps")
+__FIRTH_UNARY(S, S, _mm256_movehdup_ps, "movshdup")
+__FIRTH_UNARY(S, S, _mm256_moveldup_ps, "movsldup")
+#define _mm256_dp_ps(a, b, n) __firth_binary_with(S, "dpps", a, b, n)
 #define _mm_broadcast_ss _mm_load1_ps
 
 /* Doubles */
@@ -249,10 +181,7 @@ __FIRTH_INLINE void _mm256_store_pd(double *__p, __m256d __a) { *(__m256d *)__p 
 __FIRTH_INLINE void _mm256_storeu_pd(double *__p, __m256d __a) { *(__m256d_u *)__p = __a; }
 __FIRTH_INLINE __m256d _mm256_setzero_pd(void) { return (__m256d){0}; }
 __FIRTH_INLINE __m256d _mm256_undefined_pd(void) { return (__m256d){0}; }
-__FIRTH_INLINE void _mm256_stream_pd(double *__p, __m256d __a) {
-    _mm_stream_pd((double *)__p, __half_d(__a, 0));
-    _mm_stream_pd((double *)((__m128d *)__p + 1), __half_d(__a, 1));
-}
+__FIRTH_STREAM(D, double, _mm256_stream_pd, "movntpd")
 __FIRTH_INLINE __m256d _mm256_setr_m128d(__m128d __low, __m128d __high) { return __join_d(__low, __high); }
 __FIRTH_INLINE __m256d _mm256_set_m128d(__m128d __high, __m128d __low) { return __join_d(__low, __high); }
 __FIRTH_INLINE __m256d _mm256_loadu2_m128d(const double *__high, const double *__low) {
@@ -269,9 +198,7 @@ __FIRTH_INLINE __m128d _mm256_extractf128_pd(__m256d __a, int __n) { return __ha
 __FIRTH_INLINE __m256d _mm256_insertf128_pd(__m256d __a, __m128d __b, int __n) {
     return __n & 1 ? __join_d(__half_d(__a, 0), __b) : __join_d(__b, __half_d(__a, 1));
 }
-__FIRTH_INLINE __m256d _mm256_permute2f128_pd(__m256d __a, __m256d __b, int __n) {
-    return __join_d(__pick_d(__a, __b, __n), __pick_d(__a, __b, __n >> 4));
-}
+#define _mm256_permute2f128_pd(a, b, n) __firth_binary_with(D, "perm2f128", a, b, n)
 __FIRTH_INLINE __m256d _mm256_set_pd(double __e3, double __e2, double __e1, double __e0) {
     return (__m256d)(__m256d){__e0, __e1, __e2, __e3};
 }
@@ -284,44 +211,45 @@ __FIRTH_INLINE __m256d _mm256_broadcast_pd(const __m128d *__p) {
     return _mm256_loadu2_m128d((const double *)__p, (const double *)__p);
 }
 __FIRTH_INLINE double _mm256_cvtsd_f64(__m256d __a) { return __a[0]; }
-__FIRTH_INLINE int _mm256_movemask_pd(__m256d __a) {
-    return _mm_movemask_pd(__half_d(__a, 0)) | _mm_movemask_pd(__half_d(__a, 1)) << 2;
-}
-__FIRTH_WIDE(d, add_pd)
-__FIRTH_WIDE(d, sub_pd)
-__FIRTH_WIDE(d, mul_pd)
-__FIRTH_WIDE(d, div_pd)
-__FIRTH_WIDE(d, min_pd)
-__FIRTH_WIDE(d, max_pd)
-__FIRTH_WIDE(d, and_pd)
-__FIRTH_WIDE(d, andnot_pd)
-__FIRTH_WIDE(d, or_pd)
-__FIRTH_WIDE(d, xor_pd)
-__FIRTH_WIDE(d, addsub_pd)
-__FIRTH_WIDE(d, hadd_pd)
-__FIRTH_WIDE(d, hsub_pd)
-__FIRTH_WIDE(d, unpackhi_pd)
-__FIRTH_WIDE(d, unpacklo_pd)
-__FIRTH_WIDE_UNARY(d, d, sqrt_pd)
-__FIRTH_WIDE_TERNARY(d, blendv_pd)
-__FIRTH_VEX(d, i, permutevar_pd, "vpermilpd")
-__FIRTH_WIDE_AS(d, i, permutevar_pd, permutevar_pd)
-__FIRTH_MASKED(d, pd, double, "vmaskmovpd")
-__FIRTH_TEST(d, testz_pd, "vtestpd", "z")
-__FIRTH_TEST(d, testc_pd, "vtestpd", "c")
-__FIRTH_TEST(d, testnzc_pd, "vtestpd", "a")
-#define _mm_cmp_pd(a, b, n) __firth_vex_with(d, "vcmppd", a, b, n)
-#define _mm_cmp_sd(a, b, n) __firth_vex_with(d, "vcmpsd", a, b, n)
-#define _mm_permute_pd(a, n) __firth_unary_with(d, d, "vpermilpd", a, n)
-#define _mm256_cmp_pd(a, b, n) __firth_wide_with(d, cmp_pd, a, b, n, n)
-#define _mm256_blend_pd(a, b, n) __firth_wide_with(d, blend_pd, a, b, n, (n) >> 2)
-#define _mm256_shuffle_pd(a, b, n) __firth_wide_with(d, shuffle_pd, a, b, n, (n) >> 2)
-#define _mm256_permute_pd(a, n) __firth_wide_unary_with(d, permute_pd, a, n, (n) >> 2)
-#define _mm256_round_pd(a, n) __firth_wide_unary_with(d, round_pd, a, n, n)
+__FIRTH_TO(int, D, _mm256_movemask_pd, "movmskpd")
+__FIRTH_OPERATOR(D, __v4df, _mm256_add_pd, +)
+__FIRTH_OPERATOR(D, __v4df, _mm256_sub_pd, -)
+__FIRTH_OPERATOR(D, __v4df, _mm256_mul_pd, *)
+__FIRTH_OPERATOR(D, __v4df, _mm256_div_pd, /)
+__FIRTH_BINARY(D, _mm256_min_pd, "minpd")
+__FIRTH_BINARY(D, _mm256_max_pd, "maxpd")
+__FIRTH_OPERATOR(D, __v4du, _mm256_and_pd, &)
+__FIRTH_BINARY(D, _mm256_andnot_pd, "andnpd")
+__FIRTH_OPERATOR(D, __v4du, _mm256_or_pd, |)
+__FIRTH_OPERATOR(D, __v4du, _mm256_xor_pd, ^)
+__FIRTH_BINARY(D, _mm256_addsub_pd, "addsubpd")
+__FIRTH_BINARY(D, _mm256_hadd_pd, "haddpd")
+__FIRTH_BINARY(D, _mm256_hsub_pd, "hsubpd")
+__FIRTH_BINARY(D, _mm256_unpackhi_pd, "unpckhpd")
+__FIRTH_BINARY(D, _mm256_unpacklo_pd, "unpcklpd")
+__FIRTH_UNARY(D, D, _mm256_sqrt_pd, "sqrtpd")
+__FIRTH_TERNARY(D, _mm256_blendv_pd, "blendvpd", __a, __b, __c)
+__FIRTH_MIXED(d, i, _mm_permutevar_pd, "permilpd", __a, __b)
+__FIRTH_MIXED(D, I, _mm256_permutevar_pd, "permilpd", __a, __b)
+__FIRTH_MASKED(d, i, double, _mm_maskload_pd, _mm_maskstore_pd, "vmaskmovpd")
+__FIRTH_MASKED(D, I, double, _mm256_maskload_pd, _mm256_maskstore_pd, "vmaskmovpd")
+__FIRTH_TEST(d, _mm_testz_pd, "testpd z")
+__FIRTH_TEST(d, _mm_testc_pd, "testpd c")
+__FIRTH_TEST(d, _mm_testnzc_pd, "testpd a")
+#define _mm_cmp_pd(a, b, n) __firth_binary_with(d, "cmppd", a, b, n)
+#define _mm_cmp_sd(a, b, n) __firth_binary_with(d, "cmpsd", a, b, n)
+#define _mm_permute_pd(a, n) __firth_unary_with(d, d, "permilpd", a, n)
+#define _mm256_cmp_pd(a, b, n) __firth_binary_with(D, "cmppd", a, b, n)
+#define _mm256_blend_pd(a, b, n) __firth_binary_with(D, "blendpd", a, b, n)
+#define _mm256_shuffle_pd(a, b, n) __firth_binary_with(D, "shufpd", a, b, n)
+#define _mm256_permute_pd(a, n) __firth_unary_with(D, D, "permilpd", a, n)
+#define _mm256_round_pd(a, n) __firth_unary_with(D, D, "roundpd", a, n)
 #define _mm256_floor_pd(a) _mm256_round_pd(a, _MM_FROUND_FLOOR)
 #define _mm256_ceil_pd(a) _mm256_round_pd(a, _MM_FROUND_CEIL)
-__FIRTH_WIDE_TESTS(d, pd, pd)
-__FIRTH_WIDE_UNARY(d, d, movedup_pd)
+__FIRTH_TEST(D, _mm256_testz_pd, "testpd z")
+__FIRTH_TEST(D, _mm256_testc_pd, "testpd c")
+__FIRTH_TEST(D, _mm256_testnzc_pd, "testpd a")
+__FIRTH_UNARY(D, D, _mm256_movedup_pd, "movddup")
 
 /* Integers */
 __FIRTH_INLINE __m256i _mm256_load_si256(const __m256i *__p) { return *(const __m256i *)__p; }
@@ -330,10 +258,7 @@ __FIRTH_INLINE void _mm256_store_si256(__m256i *__p, __m256i __a) { *(__m256i *)
 __FIRTH_INLINE void _mm256_storeu_si256(__m256i_u *__p, __m256i __a) { *(__m256i_u *)__p = __a; }
 __FIRTH_INLINE __m256i _mm256_setzero_si256(void) { return (__m256i){0}; }
 __FIRTH_INLINE __m256i _mm256_undefined_si256(void) { return (__m256i){0}; }
-__FIRTH_INLINE void _mm256_stream_si256(__m256i *__p, __m256i __a) {
-    _mm_stream_si128((__m128i *)__p, __half_i(__a, 0));
-    _mm_stream_si128((__m128i *)((__m128i *)__p + 1), __half_i(__a, 1));
-}
+__FIRTH_STREAM(I, __m256i, _mm256_stream_si256, "movntdq")
 __FIRTH_INLINE __m256i _mm256_setr_m128i(__m128i __low, __m128i __high) { return __join_i(__low, __high); }
 __FIRTH_INLINE __m256i _mm256_set_m128i(__m128i __high, __m128i __low) { return __join_i(__low, __high); }
 __FIRTH_INLINE __m256i _mm256_loadu2_m128i(const __m128i_u *__high, const __m128i_u *__low) {
@@ -350,10 +275,10 @@ __FIRTH_INLINE __m128i _mm256_extractf128_si256(__m256i __a, int __n) { return _
 __FIRTH_INLINE __m256i _mm256_insertf128_si256(__m256i __a, __m128i __b, int __n) {
     return __n & 1 ? __join_i(__half_i(__a, 0), __b) : __join_i(__b, __half_i(__a, 1));
 }
-__FIRTH_INLINE __m256i _mm256_permute2f128_si256(__m256i __a, __m256i __b, int __n) {
-    return __join_i(__pick_i(__a, __b, __n), __pick_i(__a, __b, __n >> 4));
-}
-__FIRTH_WIDE_TESTS(i, si256, si128)
+#define _mm256_permute2f128_si256(a, b, n) __firth_binary_with(I, "perm2f128", a, b, n)
+__FIRTH_TEST(I, _mm256_testz_si256, "ptest z")
+__FIRTH_TEST(I, _mm256_testc_si256, "ptest c")
+__FIRTH_TEST(I, _mm256_testnzc_si256, "ptest a")
 __FIRTH_INLINE __m256i _mm256_set_epi8(char __e31, char __e30, char __e29, char __e28, char __e27, char __e26, char
         __e25, char __e24, char __e23, char __e22, char __e21, char __e20, char __e19, char __e18, char __e17, char
         __e16, char __e15, char __e14, char __e13, char __e12, char __e11, char __e10, char __e9, char __e8, char __e7,
@@ -423,17 +348,22 @@ __FIRTH_INLINE __m256 _mm256_castpd_ps(__m256d __a) { return (__m256)__a; }
 __FIRTH_INLINE __m256i _mm256_castpd_si256(__m256d __a) { return (__m256i)__a; }
 __FIRTH_INLINE __m256 _mm256_castsi256_ps(__m256i __a) { return (__m256)__a; }
 __FIRTH_INLINE __m256d _mm256_castsi256_pd(__m256i __a) { return (__m256d)__a; }
-__FIRTH_WIDE_UNARY(s, i, cvtepi32_ps)
-__FIRTH_WIDE_UNARY(i, s, cvtps_epi32)
-__FIRTH_WIDE_UNARY(i, s, cvttps_epi32)
-__FIRTH_WIDENING(d, i, cvtepi32_pd, 8)
-__FIRTH_WIDENING(d, s, cvtps_pd, 8)
-__FIRTH_NARROWING(i, d, cvtpd_epi32)
-__FIRTH_NARROWING(i, d, cvttpd_epi32)
-__FIRTH_NARROWING(s, d, cvtpd_ps)
+__FIRTH_UNARY(S, I, _mm256_cvtepi32_ps, "cvtdq2ps")
+__FIRTH_UNARY(I, S, _mm256_cvtps_epi32, "cvtps2dq")
+__FIRTH_UNARY(I, S, _mm256_cvttps_epi32, "cvttps2dq")
+__FIRTH_UNARY(D, i, _mm256_cvtepi32_pd, "cvtdq2pd")
+__FIRTH_UNARY(D, s, _mm256_cvtps_pd, "cvtps2pd")
+__FIRTH_UNARY(i, D, _mm256_cvtpd_epi32, "cvtpd2dq")
+__FIRTH_UNARY(i, D, _mm256_cvttpd_epi32, "cvttpd2dq")
+__FIRTH_UNARY(s, D, _mm256_cvtpd_ps, "cvtpd2ps")
 
-/* Firth never writes the upper halves of registers, but assembly that it calls may. */
-__FIRTH_INLINE void _mm256_zeroupper(void) { __asm__ __volatile__("vzeroupper"); }
+/* Firth clears the upper halves by itself before calls and returns, but it cannot see what assembly needs. */
+__FIRTH_INLINE void _mm256_zeroupper(void) {
+    __asm__ __volatile__("vzeroupper" ::: "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", "xmm9",
+                         "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15");
+}
 #define _mm256_zeroall _mm256_zeroupper
+
+#pragma GCC pop_options
 
 #endif

@@ -27,57 +27,55 @@ __FIRTH_INLINE __m128d _mm_loadr_pd(const double *__p) {
 __FIRTH_INLINE void _mm_store_sd(double *__p, __m128d __a) { *__p = __a[0]; }
 __FIRTH_INLINE void _mm_store1_pd(double *__p, __m128d __a) { _mm_storeu_pd(__p, _mm_set1_pd(__a[0])); }
 __FIRTH_INLINE void _mm_storer_pd(double *__p, __m128d __a) { _mm_store_pd(__p, (__m128d){__a[1], __a[0]}); }
-__FIRTH_INLINE void _mm_stream_pd(double *__p, __m128d __a) {
-    __asm__("movntpd %1, %0" : "=m"(*(__m128d *)__p) : "x"(__a));
-}
+__FIRTH_STREAM(d, double, _mm_stream_pd, "movntpd")
 __FIRTH_INLINE double _mm_cvtsd_f64(__m128d __a) { return __a[0]; }
 #define _mm_set_pd1 _mm_set1_pd
 #define _mm_load_pd1 _mm_load1_pd
 #define _mm_store_pd1 _mm_store1_pd
 
 /* Arithmetic and logic */
-__FIRTH_OPERATOR(d, __v2df, add_pd, +)
-__FIRTH_OPERATOR(d, __v2df, sub_pd, -)
-__FIRTH_OPERATOR(d, __v2df, mul_pd, *)
-__FIRTH_OPERATOR(d, __v2df, div_pd, /)
-__FIRTH_OPERATOR(d, __v2du, and_pd, &)
-__FIRTH_OPERATOR(d, __v2du, or_pd, |)
-__FIRTH_OPERATOR(d, __v2du, xor_pd, ^)
-__FIRTH_BINARY(d, add_sd, "addsd")
-__FIRTH_BINARY(d, sub_sd, "subsd")
-__FIRTH_BINARY(d, mul_sd, "mulsd")
-__FIRTH_BINARY(d, div_sd, "divsd")
-__FIRTH_BINARY(d, min_sd, "minsd")
-__FIRTH_BINARY(d, max_sd, "maxsd")
-__FIRTH_BINARY(d, min_pd, "minpd")
-__FIRTH_BINARY(d, max_pd, "maxpd")
-__FIRTH_BINARY(d, andnot_pd, "andnpd")
-__FIRTH_UNARY(d, d, sqrt_pd, "sqrtpd")
+__FIRTH_OPERATOR(d, __v2df, _mm_add_pd, +)
+__FIRTH_OPERATOR(d, __v2df, _mm_sub_pd, -)
+__FIRTH_OPERATOR(d, __v2df, _mm_mul_pd, *)
+__FIRTH_OPERATOR(d, __v2df, _mm_div_pd, /)
+__FIRTH_OPERATOR(d, __v2du, _mm_and_pd, &)
+__FIRTH_OPERATOR(d, __v2du, _mm_or_pd, |)
+__FIRTH_OPERATOR(d, __v2du, _mm_xor_pd, ^)
+__FIRTH_BINARY(d, _mm_add_sd, "addsd")
+__FIRTH_BINARY(d, _mm_sub_sd, "subsd")
+__FIRTH_BINARY(d, _mm_mul_sd, "mulsd")
+__FIRTH_BINARY(d, _mm_div_sd, "divsd")
+__FIRTH_BINARY(d, _mm_min_sd, "minsd")
+__FIRTH_BINARY(d, _mm_max_sd, "maxsd")
+__FIRTH_BINARY(d, _mm_min_pd, "minpd")
+__FIRTH_BINARY(d, _mm_max_pd, "maxpd")
+__FIRTH_BINARY(d, _mm_andnot_pd, "andnpd")
+__FIRTH_UNARY(d, d, _mm_sqrt_pd, "sqrtpd")
 
 /* Rearranging */
-__FIRTH_BINARY(d, move_sd, "movsd")
-__FIRTH_BINARY(d, unpackhi_pd, "unpckhpd")
-__FIRTH_BINARY(d, unpacklo_pd, "unpcklpd")
+__FIRTH_BINARY(d, _mm_move_sd, "movsd")
+__FIRTH_BINARY(d, _mm_unpackhi_pd, "unpckhpd")
+__FIRTH_BINARY(d, _mm_unpacklo_pd, "unpcklpd")
 #define _mm_shuffle_pd(a, b, n) __firth_binary_with(d, "shufpd", a, b, n)
-__FIRTH_TO_INTEGER(int, d, movemask_pd, "movmskpd")
+__FIRTH_TO(int, d, _mm_movemask_pd, "movmskpd")
 
 /* Comparisons */
-__FIRTH_BINARY(d, cmpeq_pd, "cmpeqpd")
-__FIRTH_BINARY(d, cmplt_pd, "cmpltpd")
-__FIRTH_BINARY(d, cmple_pd, "cmplepd")
-__FIRTH_BINARY(d, cmpunord_pd, "cmpunordpd")
-__FIRTH_BINARY(d, cmpneq_pd, "cmpneqpd")
-__FIRTH_BINARY(d, cmpnlt_pd, "cmpnltpd")
-__FIRTH_BINARY(d, cmpnle_pd, "cmpnlepd")
-__FIRTH_BINARY(d, cmpord_pd, "cmpordpd")
-__FIRTH_BINARY(d, cmpeq_sd, "cmpeqsd")
-__FIRTH_BINARY(d, cmplt_sd, "cmpltsd")
-__FIRTH_BINARY(d, cmple_sd, "cmplesd")
-__FIRTH_BINARY(d, cmpunord_sd, "cmpunordsd")
-__FIRTH_BINARY(d, cmpneq_sd, "cmpneqsd")
-__FIRTH_BINARY(d, cmpnlt_sd, "cmpnltsd")
-__FIRTH_BINARY(d, cmpnle_sd, "cmpnlesd")
-__FIRTH_BINARY(d, cmpord_sd, "cmpordsd")
+__FIRTH_COMPARE(d, _mm_cmpeq_pd, "cmppd", 0)
+__FIRTH_COMPARE(d, _mm_cmplt_pd, "cmppd", 1)
+__FIRTH_COMPARE(d, _mm_cmple_pd, "cmppd", 2)
+__FIRTH_COMPARE(d, _mm_cmpunord_pd, "cmppd", 3)
+__FIRTH_COMPARE(d, _mm_cmpneq_pd, "cmppd", 4)
+__FIRTH_COMPARE(d, _mm_cmpnlt_pd, "cmppd", 5)
+__FIRTH_COMPARE(d, _mm_cmpnle_pd, "cmppd", 6)
+__FIRTH_COMPARE(d, _mm_cmpord_pd, "cmppd", 7)
+__FIRTH_COMPARE(d, _mm_cmpeq_sd, "cmpsd", 0)
+__FIRTH_COMPARE(d, _mm_cmplt_sd, "cmpsd", 1)
+__FIRTH_COMPARE(d, _mm_cmple_sd, "cmpsd", 2)
+__FIRTH_COMPARE(d, _mm_cmpunord_sd, "cmpsd", 3)
+__FIRTH_COMPARE(d, _mm_cmpneq_sd, "cmpsd", 4)
+__FIRTH_COMPARE(d, _mm_cmpnlt_sd, "cmpsd", 5)
+__FIRTH_COMPARE(d, _mm_cmpnle_sd, "cmpsd", 6)
+__FIRTH_COMPARE(d, _mm_cmpord_sd, "cmpsd", 7)
 __FIRTH_INLINE __m128d _mm_cmpgt_pd(__m128d __a, __m128d __b) { return _mm_cmplt_pd(__b, __a); }
 __FIRTH_INLINE __m128d _mm_cmpgt_sd(__m128d __a, __m128d __b) { return _mm_move_sd(__a, _mm_cmplt_sd(__b, __a)); }
 __FIRTH_INLINE __m128d _mm_cmpge_pd(__m128d __a, __m128d __b) { return _mm_cmple_pd(__b, __a); }
@@ -100,22 +98,22 @@ __FIRTH_INLINE int _mm_comineq_sd(__m128d __a, __m128d __b) { return __a[0] != _
 #define _mm_ucomineq_sd _mm_comineq_sd
 
 /* Conversions */
-__FIRTH_TO_INTEGER(int, d, cvtsd_si32, "cvtsd2si")
-__FIRTH_TO_INTEGER(int, d, cvttsd_si32, "cvttsd2si")
+__FIRTH_TO(int, d, _mm_cvtsd_si32, "cvtsd2si")
+__FIRTH_TO(int, d, _mm_cvttsd_si32, "cvttsd2si")
 __FIRTH_INLINE __m128d _mm_cvtsi32_sd(__m128d __a, int __b) { __a[0] = (double)__b; return __a; }
-__FIRTH_TO_INTEGER(long long, d, cvtsd_si64, "cvtsd2si")
-__FIRTH_TO_INTEGER(long long, d, cvttsd_si64, "cvttsd2si")
+__FIRTH_TO(long long, d, _mm_cvtsd_si64, "cvtsd2si")
+__FIRTH_TO(long long, d, _mm_cvttsd_si64, "cvttsd2si")
 __FIRTH_INLINE __m128d _mm_cvtsi64_sd(__m128d __a, long long __b) { __a[0] = (double)__b; return __a; }
-__FIRTH_UNARY(d, i, cvtepi32_pd, "cvtdq2pd")
-__FIRTH_UNARY(s, i, cvtepi32_ps, "cvtdq2ps")
-__FIRTH_UNARY(i, d, cvtpd_epi32, "cvtpd2dq")
-__FIRTH_UNARY(i, d, cvttpd_epi32, "cvttpd2dq")
-__FIRTH_UNARY(i, s, cvtps_epi32, "cvtps2dq")
-__FIRTH_UNARY(i, s, cvttps_epi32, "cvttps2dq")
-__FIRTH_UNARY(s, d, cvtpd_ps, "cvtpd2ps")
-__FIRTH_UNARY(d, s, cvtps_pd, "cvtps2pd")
-__FIRTH_MIXED(s, d, cvtsd_ss, "cvtsd2ss")
-__FIRTH_MIXED(d, s, cvtss_sd, "cvtss2sd")
+__FIRTH_UNARY(d, i, _mm_cvtepi32_pd, "cvtdq2pd")
+__FIRTH_UNARY(s, i, _mm_cvtepi32_ps, "cvtdq2ps")
+__FIRTH_UNARY(i, d, _mm_cvtpd_epi32, "cvtpd2dq")
+__FIRTH_UNARY(i, d, _mm_cvttpd_epi32, "cvttpd2dq")
+__FIRTH_UNARY(i, s, _mm_cvtps_epi32, "cvtps2dq")
+__FIRTH_UNARY(i, s, _mm_cvttps_epi32, "cvttps2dq")
+__FIRTH_UNARY(s, d, _mm_cvtpd_ps, "cvtpd2ps")
+__FIRTH_UNARY(d, s, _mm_cvtps_pd, "cvtps2pd")
+__FIRTH_MIXED(s, d, _mm_cvtsd_ss, "cvtsd2ss", __a, __b)
+__FIRTH_MIXED(d, s, _mm_cvtss_sd, "cvtss2sd", __a, __b)
 __FIRTH_INLINE __m128d _mm_castps_pd(__m128 __a) { return (__m128d)__a; }
 __FIRTH_INLINE __m128i _mm_castps_si128(__m128 __a) { return (__m128i)__a; }
 __FIRTH_INLINE __m128 _mm_castpd_ps(__m128d __a) { return (__m128)__a; }
@@ -124,7 +122,7 @@ __FIRTH_INLINE __m128 _mm_castsi128_ps(__m128i __a) { return (__m128)__a; }
 __FIRTH_INLINE __m128d _mm_castsi128_pd(__m128i __a) { return (__m128d)__a; }
 
 /* Single doubles */
-__FIRTH_BINARY(d, sqrt_sd, "sqrtsd")
+__FIRTH_BINARY(d, _mm_sqrt_sd, "sqrtsd")
 __FIRTH_INLINE __m128d _mm_loadl_pd(__m128d __a, const double *__p) {
     return (__m128d)__firth_insert(__v2di, __a, *(const __unaligned_64 *)__p, 0);
 }
@@ -188,88 +186,84 @@ __FIRTH_INLINE long long _mm_cvtsi128_si64(__m128i __a) { return ((__v2di)__a)[0
 __FIRTH_INLINE void _mm_stream_si64(long long *__p, long long __e) { __asm__("movnti %1, %0" : "=m"(*__p) : "r"(__e)); }
 #define _mm_cvtsi64x_si128 _mm_cvtsi64_si128
 #define _mm_cvtsi128_si64x _mm_cvtsi128_si64
-__FIRTH_INLINE void _mm_stream_si128(__m128i *__p, __m128i __a) { __asm__("movntdq %1, %0" : "=m"(*__p) : "x"(__a)); }
+__FIRTH_STREAM(i, __m128i, _mm_stream_si128, "movntdq")
 __FIRTH_INLINE void _mm_maskmoveu_si128(__m128i __a, __m128i __mask, char *__p) {
-    __asm__("maskmovdqu %1, %0" :: "x"(__a), "x"(__mask), "D"(__p) : "memory");
+    __asm__("%vmaskmovdqu %1, %0" :: "x"(__a), "x"(__mask), "D"(__p) : "memory");
 }
 
 /* Integers: arithmetic, logic and comparisons */
-__FIRTH_OPERATOR(i, __v16qu, add_epi8, +)
-__FIRTH_OPERATOR(i, __v16qu, sub_epi8, -)
-__FIRTH_OPERATOR(i, __v8hu, add_epi16, +)
-__FIRTH_OPERATOR(i, __v8hu, sub_epi16, -)
-__FIRTH_OPERATOR(i, __v4su, add_epi32, +)
-__FIRTH_OPERATOR(i, __v4su, sub_epi32, -)
-__FIRTH_OPERATOR(i, __v2du, add_epi64, +)
-__FIRTH_OPERATOR(i, __v2du, sub_epi64, -)
-__FIRTH_OPERATOR(i, __v2du, and_si128, &)
-__FIRTH_OPERATOR(i, __v2du, or_si128, |)
-__FIRTH_OPERATOR(i, __v2du, xor_si128, ^)
-__FIRTH_BINARY(i, andnot_si128, "pandn")
-__FIRTH_BINARY(i, adds_epi8, "paddsb")
-__FIRTH_BINARY(i, adds_epi16, "paddsw")
-__FIRTH_BINARY(i, adds_epu8, "paddusb")
-__FIRTH_BINARY(i, adds_epu16, "paddusw")
-__FIRTH_BINARY(i, subs_epi8, "psubsb")
-__FIRTH_BINARY(i, subs_epi16, "psubsw")
-__FIRTH_BINARY(i, subs_epu8, "psubusb")
-__FIRTH_BINARY(i, subs_epu16, "psubusw")
-__FIRTH_BINARY(i, avg_epu8, "pavgb")
-__FIRTH_BINARY(i, avg_epu16, "pavgw")
-__FIRTH_BINARY(i, madd_epi16, "pmaddwd")
-__FIRTH_BINARY(i, mullo_epi16, "pmullw")
-__FIRTH_BINARY(i, mulhi_epi16, "pmulhw")
-__FIRTH_BINARY(i, mulhi_epu16, "pmulhuw")
-__FIRTH_BINARY(i, mul_epu32, "pmuludq")
-__FIRTH_BINARY(i, sad_epu8, "psadbw")
-__FIRTH_BINARY(i, max_epi16, "pmaxsw")
-__FIRTH_BINARY(i, max_epu8, "pmaxub")
-__FIRTH_BINARY(i, min_epi16, "pminsw")
-__FIRTH_BINARY(i, min_epu8, "pminub")
-__FIRTH_BINARY(i, cmpeq_epi8, "pcmpeqb")
-__FIRTH_BINARY(i, cmpeq_epi16, "pcmpeqw")
-__FIRTH_BINARY(i, cmpeq_epi32, "pcmpeqd")
-__FIRTH_BINARY(i, cmpgt_epi8, "pcmpgtb")
-__FIRTH_BINARY(i, cmpgt_epi16, "pcmpgtw")
-__FIRTH_BINARY(i, cmpgt_epi32, "pcmpgtd")
+__FIRTH_OPERATOR(i, __v16qu, _mm_add_epi8, +)
+__FIRTH_OPERATOR(i, __v16qu, _mm_sub_epi8, -)
+__FIRTH_OPERATOR(i, __v8hu, _mm_add_epi16, +)
+__FIRTH_OPERATOR(i, __v8hu, _mm_sub_epi16, -)
+__FIRTH_OPERATOR(i, __v4su, _mm_add_epi32, +)
+__FIRTH_OPERATOR(i, __v4su, _mm_sub_epi32, -)
+__FIRTH_OPERATOR(i, __v2du, _mm_add_epi64, +)
+__FIRTH_OPERATOR(i, __v2du, _mm_sub_epi64, -)
+__FIRTH_OPERATOR(i, __v2du, _mm_and_si128, &)
+__FIRTH_OPERATOR(i, __v2du, _mm_or_si128, |)
+__FIRTH_OPERATOR(i, __v2du, _mm_xor_si128, ^)
+__FIRTH_BINARY(i, _mm_andnot_si128, "pandn")
+__FIRTH_BINARY(i, _mm_adds_epi8, "paddsb")
+__FIRTH_BINARY(i, _mm_adds_epi16, "paddsw")
+__FIRTH_BINARY(i, _mm_adds_epu8, "paddusb")
+__FIRTH_BINARY(i, _mm_adds_epu16, "paddusw")
+__FIRTH_BINARY(i, _mm_subs_epi8, "psubsb")
+__FIRTH_BINARY(i, _mm_subs_epi16, "psubsw")
+__FIRTH_BINARY(i, _mm_subs_epu8, "psubusb")
+__FIRTH_BINARY(i, _mm_subs_epu16, "psubusw")
+__FIRTH_BINARY(i, _mm_avg_epu8, "pavgb")
+__FIRTH_BINARY(i, _mm_avg_epu16, "pavgw")
+__FIRTH_BINARY(i, _mm_madd_epi16, "pmaddwd")
+__FIRTH_OPERATOR(i, __v8hu, _mm_mullo_epi16, *)
+__FIRTH_BINARY(i, _mm_mulhi_epi16, "pmulhw")
+__FIRTH_BINARY(i, _mm_mulhi_epu16, "pmulhuw")
+__FIRTH_BINARY(i, _mm_mul_epu32, "pmuludq")
+__FIRTH_BINARY(i, _mm_sad_epu8, "psadbw")
+__FIRTH_BINARY(i, _mm_max_epi16, "pmaxsw")
+__FIRTH_BINARY(i, _mm_max_epu8, "pmaxub")
+__FIRTH_BINARY(i, _mm_min_epi16, "pminsw")
+__FIRTH_BINARY(i, _mm_min_epu8, "pminub")
+__FIRTH_OPERATOR(i, __v16qs, _mm_cmpeq_epi8, ==)
+__FIRTH_OPERATOR(i, __v8hi, _mm_cmpeq_epi16, ==)
+__FIRTH_OPERATOR(i, __v4si, _mm_cmpeq_epi32, ==)
+__FIRTH_OPERATOR(i, __v16qs, _mm_cmpgt_epi8, >)
+__FIRTH_OPERATOR(i, __v8hi, _mm_cmpgt_epi16, >)
+__FIRTH_OPERATOR(i, __v4si, _mm_cmpgt_epi32, >)
 __FIRTH_INLINE __m128i _mm_cmplt_epi8(__m128i __a, __m128i __b) { return _mm_cmpgt_epi8(__b, __a); }
 __FIRTH_INLINE __m128i _mm_cmplt_epi16(__m128i __a, __m128i __b) { return _mm_cmpgt_epi16(__b, __a); }
 __FIRTH_INLINE __m128i _mm_cmplt_epi32(__m128i __a, __m128i __b) { return _mm_cmpgt_epi32(__b, __a); }
-__FIRTH_SHIFT(sll, epi16, "psllw")
-__FIRTH_SHIFT(sll, epi32, "pslld")
-__FIRTH_SHIFT(sll, epi64, "psllq")
-__FIRTH_SHIFT(srl, epi16, "psrlw")
-__FIRTH_SHIFT(srl, epi32, "psrld")
-__FIRTH_SHIFT(srl, epi64, "psrlq")
-__FIRTH_SHIFT(sra, epi16, "psraw")
-__FIRTH_SHIFT(sra, epi32, "psrad")
+__FIRTH_SHIFT(i, _mm_sll_epi16, _mm_slli_epi16, "psllw")
+__FIRTH_SHIFT(i, _mm_sll_epi32, _mm_slli_epi32, "pslld")
+__FIRTH_SHIFT(i, _mm_sll_epi64, _mm_slli_epi64, "psllq")
+__FIRTH_SHIFT(i, _mm_srl_epi16, _mm_srli_epi16, "psrlw")
+__FIRTH_SHIFT(i, _mm_srl_epi32, _mm_srli_epi32, "psrld")
+__FIRTH_SHIFT(i, _mm_srl_epi64, _mm_srli_epi64, "psrlq")
+__FIRTH_SHIFT(i, _mm_sra_epi16, _mm_srai_epi16, "psraw")
+__FIRTH_SHIFT(i, _mm_sra_epi32, _mm_srai_epi32, "psrad")
 
 /* Integers: rearranging */
-__FIRTH_BINARY(i, packs_epi16, "packsswb")
-__FIRTH_BINARY(i, packs_epi32, "packssdw")
-__FIRTH_BINARY(i, packus_epi16, "packuswb")
-__FIRTH_BINARY(i, unpacklo_epi8, "punpcklbw")
-__FIRTH_BINARY(i, unpacklo_epi16, "punpcklwd")
-__FIRTH_BINARY(i, unpacklo_epi32, "punpckldq")
-__FIRTH_BINARY(i, unpacklo_epi64, "punpcklqdq")
-__FIRTH_BINARY(i, unpackhi_epi8, "punpckhbw")
-__FIRTH_BINARY(i, unpackhi_epi16, "punpckhwd")
-__FIRTH_BINARY(i, unpackhi_epi32, "punpckhdq")
-__FIRTH_BINARY(i, unpackhi_epi64, "punpckhqdq")
-__FIRTH_UNARY(i, i, move_epi64, "movq")
-__FIRTH_TO_INTEGER(int, i, movemask_epi8, "pmovmskb")
+__FIRTH_BINARY(i, _mm_packs_epi16, "packsswb")
+__FIRTH_BINARY(i, _mm_packs_epi32, "packssdw")
+__FIRTH_BINARY(i, _mm_packus_epi16, "packuswb")
+__FIRTH_BINARY(i, _mm_unpacklo_epi8, "punpcklbw")
+__FIRTH_BINARY(i, _mm_unpacklo_epi16, "punpcklwd")
+__FIRTH_BINARY(i, _mm_unpacklo_epi32, "punpckldq")
+__FIRTH_BINARY(i, _mm_unpacklo_epi64, "punpcklqdq")
+__FIRTH_BINARY(i, _mm_unpackhi_epi8, "punpckhbw")
+__FIRTH_BINARY(i, _mm_unpackhi_epi16, "punpckhwd")
+__FIRTH_BINARY(i, _mm_unpackhi_epi32, "punpckhdq")
+__FIRTH_BINARY(i, _mm_unpackhi_epi64, "punpckhqdq")
+__FIRTH_UNARY(i, i, _mm_move_epi64, "movq")
+__FIRTH_TO(int, i, _mm_movemask_epi8, "pmovmskb")
 #define _mm_shuffle_epi32(a, n) __firth_unary_with(i, i, "pshufd", a, n)
 #define _mm_shufflehi_epi16(a, n) __firth_unary_with(i, i, "pshufhw", a, n)
 #define _mm_shufflelo_epi16(a, n) __firth_unary_with(i, i, "pshuflw", a, n)
 #define _mm_extract_epi16(a, n) ((int)((__v8hu)(a))[(n) & 7])
 #define _mm_insert_epi16(a, value, n) ((__m128i)__firth_insert(__v8hi, a, value, n))
-#define __firth_shift_bytes(instruction, a, n) __extension__({ \
-    __m128i __result; \
-    __asm__(instruction " %2, %0" : "=x"(__result) : "0"((__m128i)(a)), "i"((n) & 255)); \
-    __result; })
-#define _mm_slli_si128(a, n) __firth_shift_bytes("pslldq", a, n)
+#define _mm_slli_si128(a, n) __firth_unary_with(i, i, "pslldq", a, n)
 #define _mm_bslli_si128 _mm_slli_si128
-#define _mm_srli_si128(a, n) __firth_shift_bytes("psrldq", a, n)
+#define _mm_srli_si128(a, n) __firth_unary_with(i, i, "psrldq", a, n)
 #define _mm_bsrli_si128 _mm_srli_si128
 
 /* Caches and ordering */

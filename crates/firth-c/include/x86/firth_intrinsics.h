@@ -1,7 +1,8 @@
 /* The forms that the rows of the x86 intrinsic headers take.
 
-   An intrinsic is a vector operator where C has one, and otherwise one instruction of inline assembly. One whose last
-   operand must be a constant is a macro. The letters s, d and i stand for vectors of floats, doubles and integers. */
+   An intrinsic is a vector operator where C has one, and otherwise one instruction of the back end's table. One with an
+   effect or several results is inline assembly, and one whose last operand must be a constant is a macro. The letters
+   s, d and i stand for vectors of floats, doubles and integers; S, D and I for those of 256 bits. */
 
 #ifndef __FIRTH_INTRINSICS_H
 #define __FIRTH_INTRINSICS_H
@@ -11,13 +12,13 @@
 typedef int __m64 __attribute__((__vector_size__(8), __may_alias__));
 typedef float __m128 __attribute__((__vector_size__(16), __may_alias__));
 typedef float __m128_u __attribute__((__vector_size__(16), __may_alias__, __aligned__(1)));
-typedef __m128 __xmm_s;
+typedef __m128 __vector_s;
 typedef double __m128d __attribute__((__vector_size__(16), __may_alias__));
 typedef double __m128d_u __attribute__((__vector_size__(16), __may_alias__, __aligned__(1)));
-typedef __m128d __xmm_d;
+typedef __m128d __vector_d;
 typedef long long __m128i __attribute__((__vector_size__(16), __may_alias__));
 typedef long long __m128i_u __attribute__((__vector_size__(16), __may_alias__, __aligned__(1)));
-typedef __m128i __xmm_i;
+typedef __m128i __vector_i;
 
 typedef float __v4sf __attribute__((__vector_size__(16)));
 typedef double __v2df __attribute__((__vector_size__(16)));
@@ -35,23 +36,14 @@ typedef short __unaligned_16 __attribute__((__may_alias__, __aligned__(1)));
 typedef int __unaligned_32 __attribute__((__may_alias__, __aligned__(1)));
 typedef long long __unaligned_64 __attribute__((__may_alias__, __aligned__(1)));
 
-#define __firth_unary_with(result, source, instruction, a, n) __extension__({ \
-    __xmm_##result __result; \
-    __asm__(instruction " %2, %1, %0" : "=x"(__result) : "x"((__xmm_##source)(a)), "i"((n) & 255)); \
-    __result; })
+/* An instruction by its name without a `v`, with the operands in Intel's order. */
+#define __firth_x86(type, instruction, ...) __builtin_firth_x86(instruction, (type *)0, __VA_ARGS__)
 
-#define __firth_binary_with(kind, instruction, a, b, n) __extension__({ \
-    __xmm_##kind __result; \
-    __asm__(instruction " %3, %2, %0" \
-            : "=x"(__result) : "0"((__xmm_##kind)(a)), "x"((__xmm_##kind)(b)), "i"((n) & 255)); \
-    __result; })
+#define __firth_unary_with(result, source, instruction, a, n) \
+    __firth_x86(__vector_##result, instruction, (__vector_##source)(a), (int)(n))
 
-/* The same in the encoding of AVX, which names its result apart from its operands. */
-#define __firth_vex_with(kind, instruction, a, b, n) __extension__({ \
-    __xmm_##kind __result; \
-    __asm__(instruction " %3, %2, %1, %0" \
-            : "=x"(__result) : "x"((__xmm_##kind)(a)), "x"((__xmm_##kind)(b)), "i"((n) & 255)); \
-    __result; })
+#define __firth_binary_with(kind, instruction, a, b, n) \
+    __firth_x86(__vector_##kind, instruction, (__vector_##kind)(a), (__vector_##kind)(b), (int)(n))
 
 #define __firth_insert(lanes, a, value, n) __extension__({ \
     lanes __result = (lanes)(a); \
@@ -59,61 +51,46 @@ typedef long long __unaligned_64 __attribute__((__may_alias__, __aligned__(1)));
     __result; })
 
 #define __FIRTH_OPERATOR(kind, lanes, name, operator) \
-    __FIRTH_INLINE __xmm_##kind _mm_##name(__xmm_##kind __a, __xmm_##kind __b) { \
-        return (__xmm_##kind)((lanes)__a operator (lanes)__b); \
+    __FIRTH_INLINE __vector_##kind name(__vector_##kind __a, __vector_##kind __b) { \
+        return (__vector_##kind)((lanes)__a operator (lanes)__b); \
     }
 
-#define __FIRTH_UNARY(result, source, name, instruction) \
-    __FIRTH_INLINE __xmm_##result _mm_##name(__xmm_##source __a) { \
-        __xmm_##result __result; \
-        __asm__(instruction " %1, %0" : "=x"(__result) : "x"(__a)); \
-        return __result; \
+#define __FIRTH_UNARY(result, source, name, instruction) __FIRTH_TO(__vector_##result, source, name, instruction)
+
+#define __FIRTH_TO(type, source, name, instruction) \
+    __FIRTH_INLINE type name(__vector_##source __a) { return __builtin_firth_x86(instruction, (type *)0, __a); }
+
+/* The forms that end in a list give the instruction's operands, made of __a, __b and __c. */
+#define __FIRTH_MIXED(kind, second, name, instruction, ...) \
+    __FIRTH_INLINE __vector_##kind name(__vector_##kind __a, __vector_##second __b) { \
+        return __builtin_firth_x86(instruction, (__vector_##kind *)0, __VA_ARGS__); \
     }
 
-#define __FIRTH_MIXED(kind, second, name, instruction) \
-    __FIRTH_INLINE __xmm_##kind _mm_##name(__xmm_##kind __a, __xmm_##second __b) { \
-        __asm__(instruction " %1, %0" : "+x"(__a) : "x"(__b)); \
-        return __a; \
+#define __FIRTH_BINARY(kind, name, instruction) __FIRTH_MIXED(kind, kind, name, instruction, __a, __b)
+#define __FIRTH_COMPARE(kind, name, instruction, n) __FIRTH_MIXED(kind, kind, name, instruction, __a, __b, n)
+
+#define __FIRTH_TERNARY(kind, name, instruction, ...) \
+    __FIRTH_INLINE __vector_##kind name(__vector_##kind __a, __vector_##kind __b, __vector_##kind __c) { \
+        return __builtin_firth_x86(instruction, (__vector_##kind *)0, __VA_ARGS__); \
     }
 
-#define __FIRTH_BINARY(kind, name, instruction) __FIRTH_MIXED(kind, kind, name, instruction)
-
-#define __FIRTH_VEX(kind, second, name, instruction) \
-    __FIRTH_INLINE __xmm_##kind _mm_##name(__xmm_##kind __a, __xmm_##second __b) { \
-        __xmm_##kind __result; \
-        __asm__(instruction " %2, %1, %0" : "=x"(__result) : "x"(__a), "x"(__b)); \
-        return __result; \
+/* The condition to read from the flags follows the instruction's name. */
+#define __FIRTH_TEST(kind, name, instruction) \
+    __FIRTH_INLINE int name(__vector_##kind __a, __vector_##kind __b) { \
+        return __builtin_firth_x86(instruction, (unsigned char *)0, __a, __b); \
     }
 
-/* `place` is the constraint of the third operand. */
-#define __FIRTH_TERNARY(kind, name, instruction, place) \
-    __FIRTH_INLINE __xmm_##kind _mm_##name(__xmm_##kind __a, __xmm_##kind __b, __xmm_##kind __c) { \
-        __asm__(instruction " %2, %1, %0" : "+x"(__a) : "x"(__b), place(__c)); \
-        return __a; \
+/* A shift by a count in a vector, and by one in an integer. A constant becomes the instruction's immediate. */
+#define __FIRTH_SHIFT(kind, by_vector, by_integer, instruction) \
+    __FIRTH_MIXED(kind, i, by_vector, instruction, __a, __b) \
+    __FIRTH_INLINE __vector_##kind by_integer(__vector_##kind __a, int __count) { \
+        return __builtin_firth_x86(instruction, (__vector_##kind *)0, __a, (__v4si){__count}); \
     }
 
-#define __FIRTH_TO_INTEGER(type, source, name, instruction) \
-    __FIRTH_INLINE type _mm_##name(__xmm_##source __a) { \
-        type __result; \
-        __asm__(instruction " %1, %0" : "=r"(__result) : "x"(__a)); \
-        return __result; \
-    }
-
-#define __FIRTH_TEST(kind, name, instruction, condition) \
-    __FIRTH_INLINE int _mm_##name(__xmm_##kind __a, __xmm_##kind __b) { \
-        int __result; \
-        __asm__(instruction " %2, %1" : "=@cc" condition(__result) : "x"(__a), "x"(__b)); \
-        return __result; \
-    }
-
-/* A shift by a count in a vector, and by one that may be a constant. */
-#define __FIRTH_SHIFT(direction, lanes, instruction) \
-    __FIRTH_BINARY(i, direction##_##lanes, instruction) \
-    __FIRTH_INLINE __m128i _mm_##direction##i_##lanes(__m128i __a, int __count) { \
-        if (!__builtin_constant_p(__count) || (unsigned)__count > 255) \
-            return _mm_##direction##_##lanes(__a, (__m128i)(__v4si){__count}); \
-        __asm__(instruction " %1, %0" : "+x"(__a) : "i"(__count)); \
-        return __a; \
+/* A store that bypasses the caches. */
+#define __FIRTH_STREAM(kind, type, name, instruction) \
+    __FIRTH_INLINE void name(type *__p, __vector_##kind __a) { \
+        __asm__("%v" instruction " %1, %0" : "=m"(*(__vector_##kind *)__p) : "x"(__a)); \
     }
 
 #endif

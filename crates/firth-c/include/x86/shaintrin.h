@@ -5,12 +5,17 @@
 
 #include <emmintrin.h>
 
-__FIRTH_BINARY(i, sha1msg1_epu32, "sha1msg1")
-__FIRTH_BINARY(i, sha1msg2_epu32, "sha1msg2")
-__FIRTH_BINARY(i, sha1nexte_epu32, "sha1nexte")
-__FIRTH_BINARY(i, sha256msg1_epu32, "sha256msg1")
-__FIRTH_BINARY(i, sha256msg2_epu32, "sha256msg2")
+#pragma GCC push_options
+#pragma GCC target("sha")
+
+__FIRTH_BINARY(i, _mm_sha1msg1_epu32, "sha1msg1")
+__FIRTH_BINARY(i, _mm_sha1msg2_epu32, "sha1msg2")
+__FIRTH_BINARY(i, _mm_sha1nexte_epu32, "sha1nexte")
+__FIRTH_BINARY(i, _mm_sha256msg1_epu32, "sha256msg1")
+__FIRTH_BINARY(i, _mm_sha256msg2_epu32, "sha256msg2")
 #define _mm_sha1rnds4_epu32(a, b, n) __firth_binary_with(i, "sha1rnds4", a, b, n)
-__FIRTH_TERNARY(i, sha256rnds2_epu32, "sha256rnds2", "Yz")
+__FIRTH_TERNARY(i, _mm_sha256rnds2_epu32, "sha256rnds2", __a, __b, __c)
+
+#pragma GCC pop_options
 
 #endif

@@ -6,32 +6,35 @@
 #include <tmmintrin.h>
 #include <x86gprintrin.h>
 
-__FIRTH_BINARY(i, cmpeq_epi64, "pcmpeqq")
-__FIRTH_BINARY(i, cmpgt_epi64, "pcmpgtq")
-__FIRTH_BINARY(i, mul_epi32, "pmuldq")
-__FIRTH_BINARY(i, mullo_epi32, "pmulld")
-__FIRTH_BINARY(i, packus_epi32, "packusdw")
-__FIRTH_BINARY(i, min_epi8, "pminsb")
-__FIRTH_BINARY(i, min_epi32, "pminsd")
-__FIRTH_BINARY(i, min_epu16, "pminuw")
-__FIRTH_BINARY(i, min_epu32, "pminud")
-__FIRTH_BINARY(i, max_epi8, "pmaxsb")
-__FIRTH_BINARY(i, max_epi32, "pmaxsd")
-__FIRTH_BINARY(i, max_epu16, "pmaxuw")
-__FIRTH_BINARY(i, max_epu32, "pmaxud")
-__FIRTH_UNARY(i, i, minpos_epu16, "phminposuw")
-__FIRTH_UNARY(i, i, cvtepi8_epi16, "pmovsxbw")
-__FIRTH_UNARY(i, i, cvtepi8_epi32, "pmovsxbd")
-__FIRTH_UNARY(i, i, cvtepi8_epi64, "pmovsxbq")
-__FIRTH_UNARY(i, i, cvtepi16_epi32, "pmovsxwd")
-__FIRTH_UNARY(i, i, cvtepi16_epi64, "pmovsxwq")
-__FIRTH_UNARY(i, i, cvtepi32_epi64, "pmovsxdq")
-__FIRTH_UNARY(i, i, cvtepu8_epi16, "pmovzxbw")
-__FIRTH_UNARY(i, i, cvtepu8_epi32, "pmovzxbd")
-__FIRTH_UNARY(i, i, cvtepu8_epi64, "pmovzxbq")
-__FIRTH_UNARY(i, i, cvtepu16_epi32, "pmovzxwd")
-__FIRTH_UNARY(i, i, cvtepu16_epi64, "pmovzxwq")
-__FIRTH_UNARY(i, i, cvtepu32_epi64, "pmovzxdq")
+#pragma GCC push_options
+#pragma GCC target("sse4.2")
+
+__FIRTH_OPERATOR(i, __v2di, _mm_cmpeq_epi64, ==)
+__FIRTH_OPERATOR(i, __v2di, _mm_cmpgt_epi64, >)
+__FIRTH_BINARY(i, _mm_mul_epi32, "pmuldq")
+__FIRTH_OPERATOR(i, __v4su, _mm_mullo_epi32, *)
+__FIRTH_BINARY(i, _mm_packus_epi32, "packusdw")
+__FIRTH_BINARY(i, _mm_min_epi8, "pminsb")
+__FIRTH_BINARY(i, _mm_min_epi32, "pminsd")
+__FIRTH_BINARY(i, _mm_min_epu16, "pminuw")
+__FIRTH_BINARY(i, _mm_min_epu32, "pminud")
+__FIRTH_BINARY(i, _mm_max_epi8, "pmaxsb")
+__FIRTH_BINARY(i, _mm_max_epi32, "pmaxsd")
+__FIRTH_BINARY(i, _mm_max_epu16, "pmaxuw")
+__FIRTH_BINARY(i, _mm_max_epu32, "pmaxud")
+__FIRTH_UNARY(i, i, _mm_minpos_epu16, "phminposuw")
+__FIRTH_UNARY(i, i, _mm_cvtepi8_epi16, "pmovsxbw")
+__FIRTH_UNARY(i, i, _mm_cvtepi8_epi32, "pmovsxbd")
+__FIRTH_UNARY(i, i, _mm_cvtepi8_epi64, "pmovsxbq")
+__FIRTH_UNARY(i, i, _mm_cvtepi16_epi32, "pmovsxwd")
+__FIRTH_UNARY(i, i, _mm_cvtepi16_epi64, "pmovsxwq")
+__FIRTH_UNARY(i, i, _mm_cvtepi32_epi64, "pmovsxdq")
+__FIRTH_UNARY(i, i, _mm_cvtepu8_epi16, "pmovzxbw")
+__FIRTH_UNARY(i, i, _mm_cvtepu8_epi32, "pmovzxbd")
+__FIRTH_UNARY(i, i, _mm_cvtepu8_epi64, "pmovzxbq")
+__FIRTH_UNARY(i, i, _mm_cvtepu16_epi32, "pmovzxwd")
+__FIRTH_UNARY(i, i, _mm_cvtepu16_epi64, "pmovzxwq")
+__FIRTH_UNARY(i, i, _mm_cvtepu32_epi64, "pmovzxdq")
 #define _mm_mpsadbw_epu8(a, b, n) __firth_binary_with(i, "mpsadbw", a, b, n)
 #define _mm_blend_epi16(a, b, n) __firth_binary_with(i, "pblendw", a, b, n)
 #define _mm_blend_ps(a, b, n) __firth_binary_with(s, "blendps", a, b, n)
@@ -39,9 +42,9 @@ __FIRTH_UNARY(i, i, cvtepu32_epi64, "pmovzxdq")
 #define _mm_insert_ps(a, b, n) __firth_binary_with(s, "insertps", a, b, n)
 #define _mm_blend_pd(a, b, n) __firth_binary_with(d, "blendpd", a, b, n)
 #define _mm_dp_pd(a, b, n) __firth_binary_with(d, "dppd", a, b, n)
-__FIRTH_TERNARY(i, blendv_epi8, "pblendvb", "Yz")
-__FIRTH_TERNARY(s, blendv_ps, "blendvps", "Yz")
-__FIRTH_TERNARY(d, blendv_pd, "blendvpd", "Yz")
+__FIRTH_TERNARY(i, _mm_blendv_epi8, "pblendvb", __a, __b, __c)
+__FIRTH_TERNARY(s, _mm_blendv_ps, "blendvps", __a, __b, __c)
+__FIRTH_TERNARY(d, _mm_blendv_pd, "blendvpd", __a, __b, __c)
 #define _mm_stream_load_si128 _mm_load_si128
 
 /* Lanes */
@@ -54,9 +57,9 @@ __FIRTH_TERNARY(d, blendv_pd, "blendvpd", "Yz")
 #define _mm_extract_ps(a, n) ((int)((__v4si)(a))[(n) & 3])
 
 /* Tests */
-__FIRTH_TEST(i, testz_si128, "ptest", "z")
-__FIRTH_TEST(i, testc_si128, "ptest", "c")
-__FIRTH_TEST(i, testnzc_si128, "ptest", "a")
+__FIRTH_TEST(i, _mm_testz_si128, "ptest z")
+__FIRTH_TEST(i, _mm_testc_si128, "ptest c")
+__FIRTH_TEST(i, _mm_testnzc_si128, "ptest a")
 #define _mm_test_all_zeros _mm_testz_si128
 #define _mm_test_mix_ones_zeros _mm_testnzc_si128
 #define _mm_test_all_ones(a) _mm_testc_si128(a, _mm_set1_epi32(-1))
@@ -110,7 +113,7 @@ __FIRTH_TEST(i, testnzc_si128, "ptest", "a")
 #define __firth_strings(instruction, wanted, condition, a, a_length, b, b_length, n) __extension__({ \
     int __index, __flag; \
     __m128i __mask; \
-    __asm__(instruction " %5, %4, %3" : "=c"(__index), "=Yz"(__mask), "=@cc" condition(__flag) \
+    __asm__("%v" instruction " %5, %4, %3" : "=c"(__index), "=Yz"(__mask), "=@cc" condition(__flag) \
             : "x"((__m128i)(a)), "x"((__m128i)(b)), "i"((n) & 255), "a"((int)(a_length)), "d"((int)(b_length))); \
     wanted; })
 #define _mm_cmpistri(a, b, n) __firth_strings("pcmpistri", __index, "c", a, 0, b, 0, n)
@@ -127,5 +130,7 @@ __FIRTH_TEST(i, testnzc_si128, "ptest", "a")
 #define _mm_cmpestro(a, la, b, lb, n) __firth_strings("pcmpestri", __flag, "o", a, la, b, lb, n)
 #define _mm_cmpestrs(a, la, b, lb, n) __firth_strings("pcmpestri", __flag, "s", a, la, b, lb, n)
 #define _mm_cmpestrz(a, la, b, lb, n) __firth_strings("pcmpestri", __flag, "z", a, la, b, lb, n)
+
+#pragma GCC pop_options
 
 #endif

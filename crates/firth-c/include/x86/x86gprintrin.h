@@ -5,18 +5,14 @@
 
 #include <firth_intrinsics.h>
 
+#pragma GCC push_options
+#pragma GCC target("bmi,bmi2,lzcnt,popcnt,crc32")
+
 #define __FIRTH_COUNT(type, name, instruction) \
-    __FIRTH_INLINE type name(type __a) { \
-        __asm__(instruction " %0, %0" : "+r"(__a) :: "cc"); \
-        return __a; \
-    }
+    __FIRTH_INLINE type name(type __a) { return __firth_x86(type, instruction, __a); }
 
 #define __FIRTH_BITS(type, name, instruction) \
-    __FIRTH_INLINE type name(type __a, type __b) { \
-        type __result; \
-        __asm__(instruction " %2, %1, %0" : "=r"(__result) : "r"(__a), "r"(__b) : "cc"); \
-        return __result; \
-    }
+    __FIRTH_INLINE type name(type __a, type __b) { return __firth_x86(type, instruction, __a, __b); }
 
 /* 32 bits */
 __FIRTH_COUNT(unsigned, _tzcnt_u32, "tzcnt")
@@ -120,20 +116,16 @@ __FIRTH_INLINE int _bit_scan_reverse(int __a) { return 31 - __builtin_clz(__a); 
 
 /* CRC-32C */
 __FIRTH_INLINE unsigned _mm_crc32_u8(unsigned __crc, unsigned char __a) {
-    __asm__("crc32b %1, %0" : "+r"(__crc) : "r"(__a));
-    return __crc;
+    return __firth_x86(unsigned, "crc32", __crc, __a);
 }
 __FIRTH_INLINE unsigned _mm_crc32_u16(unsigned __crc, unsigned short __a) {
-    __asm__("crc32w %1, %0" : "+r"(__crc) : "r"(__a));
-    return __crc;
+    return __firth_x86(unsigned, "crc32", __crc, __a);
 }
 __FIRTH_INLINE unsigned _mm_crc32_u32(unsigned __crc, unsigned __a) {
-    __asm__("crc32l %1, %0" : "+r"(__crc) : "r"(__a));
-    return __crc;
+    return __firth_x86(unsigned, "crc32", __crc, __a);
 }
 __FIRTH_INLINE unsigned long long _mm_crc32_u64(unsigned long long __crc, unsigned long long __a) {
-    __asm__("crc32q %1, %0" : "+r"(__crc) : "r"(__a));
-    return __crc;
+    return __firth_x86(unsigned long long, "crc32", __crc, __a);
 }
 
 /* The processor's state */
@@ -154,5 +146,7 @@ __FIRTH_INLINE unsigned long long _xgetbv(unsigned __which) {
 }
 #define _rdtsc __rdtsc
 #define _XCR_XFEATURE_ENABLED_MASK 0
+
+#pragma GCC pop_options
 
 #endif

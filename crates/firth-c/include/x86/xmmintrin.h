@@ -37,57 +37,55 @@ __FIRTH_INLINE void _mm_store1_ps(float *__p, __m128 __a) { _mm_storeu_ps(__p, _
 __FIRTH_INLINE void _mm_storer_ps(float *__p, __m128 __a) {
     _mm_store_ps(__p, (__m128){__a[3], __a[2], __a[1], __a[0]});
 }
-__FIRTH_INLINE void _mm_stream_ps(float *__p, __m128 __a) {
-    __asm__("movntps %1, %0" : "=m"(*(__m128 *)__p) : "x"(__a));
-}
+__FIRTH_STREAM(s, float, _mm_stream_ps, "movntps")
 __FIRTH_INLINE float _mm_cvtss_f32(__m128 __a) { return __a[0]; }
 #define _mm_set_ps1 _mm_set1_ps
 #define _mm_load_ps1 _mm_load1_ps
 #define _mm_store_ps1 _mm_store1_ps
 
 /* Arithmetic and logic */
-__FIRTH_OPERATOR(s, __v4sf, add_ps, +)
-__FIRTH_OPERATOR(s, __v4sf, sub_ps, -)
-__FIRTH_OPERATOR(s, __v4sf, mul_ps, *)
-__FIRTH_OPERATOR(s, __v4sf, div_ps, /)
-__FIRTH_OPERATOR(s, __v2du, and_ps, &)
-__FIRTH_OPERATOR(s, __v2du, or_ps, |)
-__FIRTH_OPERATOR(s, __v2du, xor_ps, ^)
-__FIRTH_BINARY(s, add_ss, "addss")
-__FIRTH_BINARY(s, sub_ss, "subss")
-__FIRTH_BINARY(s, mul_ss, "mulss")
-__FIRTH_BINARY(s, div_ss, "divss")
-__FIRTH_BINARY(s, min_ss, "minss")
-__FIRTH_BINARY(s, max_ss, "maxss")
-__FIRTH_BINARY(s, min_ps, "minps")
-__FIRTH_BINARY(s, max_ps, "maxps")
-__FIRTH_BINARY(s, andnot_ps, "andnps")
-__FIRTH_UNARY(s, s, sqrt_ps, "sqrtps")
+__FIRTH_OPERATOR(s, __v4sf, _mm_add_ps, +)
+__FIRTH_OPERATOR(s, __v4sf, _mm_sub_ps, -)
+__FIRTH_OPERATOR(s, __v4sf, _mm_mul_ps, *)
+__FIRTH_OPERATOR(s, __v4sf, _mm_div_ps, /)
+__FIRTH_OPERATOR(s, __v2du, _mm_and_ps, &)
+__FIRTH_OPERATOR(s, __v2du, _mm_or_ps, |)
+__FIRTH_OPERATOR(s, __v2du, _mm_xor_ps, ^)
+__FIRTH_BINARY(s, _mm_add_ss, "addss")
+__FIRTH_BINARY(s, _mm_sub_ss, "subss")
+__FIRTH_BINARY(s, _mm_mul_ss, "mulss")
+__FIRTH_BINARY(s, _mm_div_ss, "divss")
+__FIRTH_BINARY(s, _mm_min_ss, "minss")
+__FIRTH_BINARY(s, _mm_max_ss, "maxss")
+__FIRTH_BINARY(s, _mm_min_ps, "minps")
+__FIRTH_BINARY(s, _mm_max_ps, "maxps")
+__FIRTH_BINARY(s, _mm_andnot_ps, "andnps")
+__FIRTH_UNARY(s, s, _mm_sqrt_ps, "sqrtps")
 
 /* Rearranging */
-__FIRTH_BINARY(s, move_ss, "movss")
-__FIRTH_BINARY(s, unpackhi_ps, "unpckhps")
-__FIRTH_BINARY(s, unpacklo_ps, "unpcklps")
+__FIRTH_BINARY(s, _mm_move_ss, "movss")
+__FIRTH_BINARY(s, _mm_unpackhi_ps, "unpckhps")
+__FIRTH_BINARY(s, _mm_unpacklo_ps, "unpcklps")
 #define _mm_shuffle_ps(a, b, n) __firth_binary_with(s, "shufps", a, b, n)
-__FIRTH_TO_INTEGER(int, s, movemask_ps, "movmskps")
+__FIRTH_TO(int, s, _mm_movemask_ps, "movmskps")
 
 /* Comparisons */
-__FIRTH_BINARY(s, cmpeq_ps, "cmpeqps")
-__FIRTH_BINARY(s, cmplt_ps, "cmpltps")
-__FIRTH_BINARY(s, cmple_ps, "cmpleps")
-__FIRTH_BINARY(s, cmpunord_ps, "cmpunordps")
-__FIRTH_BINARY(s, cmpneq_ps, "cmpneqps")
-__FIRTH_BINARY(s, cmpnlt_ps, "cmpnltps")
-__FIRTH_BINARY(s, cmpnle_ps, "cmpnleps")
-__FIRTH_BINARY(s, cmpord_ps, "cmpordps")
-__FIRTH_BINARY(s, cmpeq_ss, "cmpeqss")
-__FIRTH_BINARY(s, cmplt_ss, "cmpltss")
-__FIRTH_BINARY(s, cmple_ss, "cmpless")
-__FIRTH_BINARY(s, cmpunord_ss, "cmpunordss")
-__FIRTH_BINARY(s, cmpneq_ss, "cmpneqss")
-__FIRTH_BINARY(s, cmpnlt_ss, "cmpnltss")
-__FIRTH_BINARY(s, cmpnle_ss, "cmpnless")
-__FIRTH_BINARY(s, cmpord_ss, "cmpordss")
+__FIRTH_COMPARE(s, _mm_cmpeq_ps, "cmpps", 0)
+__FIRTH_COMPARE(s, _mm_cmplt_ps, "cmpps", 1)
+__FIRTH_COMPARE(s, _mm_cmple_ps, "cmpps", 2)
+__FIRTH_COMPARE(s, _mm_cmpunord_ps, "cmpps", 3)
+__FIRTH_COMPARE(s, _mm_cmpneq_ps, "cmpps", 4)
+__FIRTH_COMPARE(s, _mm_cmpnlt_ps, "cmpps", 5)
+__FIRTH_COMPARE(s, _mm_cmpnle_ps, "cmpps", 6)
+__FIRTH_COMPARE(s, _mm_cmpord_ps, "cmpps", 7)
+__FIRTH_COMPARE(s, _mm_cmpeq_ss, "cmpss", 0)
+__FIRTH_COMPARE(s, _mm_cmplt_ss, "cmpss", 1)
+__FIRTH_COMPARE(s, _mm_cmple_ss, "cmpss", 2)
+__FIRTH_COMPARE(s, _mm_cmpunord_ss, "cmpss", 3)
+__FIRTH_COMPARE(s, _mm_cmpneq_ss, "cmpss", 4)
+__FIRTH_COMPARE(s, _mm_cmpnlt_ss, "cmpss", 5)
+__FIRTH_COMPARE(s, _mm_cmpnle_ss, "cmpss", 6)
+__FIRTH_COMPARE(s, _mm_cmpord_ss, "cmpss", 7)
 __FIRTH_INLINE __m128 _mm_cmpgt_ps(__m128 __a, __m128 __b) { return _mm_cmplt_ps(__b, __a); }
 __FIRTH_INLINE __m128 _mm_cmpgt_ss(__m128 __a, __m128 __b) { return _mm_move_ss(__a, _mm_cmplt_ss(__b, __a)); }
 __FIRTH_INLINE __m128 _mm_cmpge_ps(__m128 __a, __m128 __b) { return _mm_cmple_ps(__b, __a); }
@@ -110,26 +108,26 @@ __FIRTH_INLINE int _mm_comineq_ss(__m128 __a, __m128 __b) { return __a[0] != __b
 #define _mm_ucomineq_ss _mm_comineq_ss
 
 /* Conversions */
-__FIRTH_TO_INTEGER(int, s, cvtss_si32, "cvtss2si")
-__FIRTH_TO_INTEGER(int, s, cvttss_si32, "cvttss2si")
+__FIRTH_TO(int, s, _mm_cvtss_si32, "cvtss2si")
+__FIRTH_TO(int, s, _mm_cvttss_si32, "cvttss2si")
 __FIRTH_INLINE __m128 _mm_cvtsi32_ss(__m128 __a, int __b) { __a[0] = (float)__b; return __a; }
-__FIRTH_TO_INTEGER(long long, s, cvtss_si64, "cvtss2si")
-__FIRTH_TO_INTEGER(long long, s, cvttss_si64, "cvttss2si")
+__FIRTH_TO(long long, s, _mm_cvtss_si64, "cvtss2si")
+__FIRTH_TO(long long, s, _mm_cvttss_si64, "cvttss2si")
 __FIRTH_INLINE __m128 _mm_cvtsi64_ss(__m128 __a, long long __b) { __a[0] = (float)__b; return __a; }
 #define _mm_cvt_ss2si _mm_cvtss_si32
 #define _mm_cvtt_ss2si _mm_cvttss_si32
 #define _mm_cvt_si2ss _mm_cvtsi32_ss
 
 /* Roots and reciprocals */
-__FIRTH_UNARY(s, s, rcp_ps, "rcpps")
-__FIRTH_UNARY(s, s, rsqrt_ps, "rsqrtps")
-__FIRTH_INLINE __m128 _mm_sqrt_ss(__m128 __a) { __asm__("sqrtss %0, %0" : "+x"(__a)); return __a; }
-__FIRTH_INLINE __m128 _mm_rcp_ss(__m128 __a) { __asm__("rcpss %0, %0" : "+x"(__a)); return __a; }
-__FIRTH_INLINE __m128 _mm_rsqrt_ss(__m128 __a) { __asm__("rsqrtss %0, %0" : "+x"(__a)); return __a; }
+__FIRTH_UNARY(s, s, _mm_rcp_ps, "rcpps")
+__FIRTH_UNARY(s, s, _mm_rsqrt_ps, "rsqrtps")
+__FIRTH_INLINE __m128 _mm_sqrt_ss(__m128 __a) { return __firth_x86(__m128, "sqrtss", __a, __a); }
+__FIRTH_INLINE __m128 _mm_rcp_ss(__m128 __a) { return __firth_x86(__m128, "rcpss", __a, __a); }
+__FIRTH_INLINE __m128 _mm_rsqrt_ss(__m128 __a) { return __firth_x86(__m128, "rsqrtss", __a, __a); }
 
 /* Halves */
-__FIRTH_BINARY(s, movehl_ps, "movhlps")
-__FIRTH_BINARY(s, movelh_ps, "movlhps")
+__FIRTH_BINARY(s, _mm_movehl_ps, "movhlps")
+__FIRTH_BINARY(s, _mm_movelh_ps, "movlhps")
 __FIRTH_INLINE __m128 _mm_loadl_pi(__m128 __a, const __m64 *__p) {
     return (__m128)__firth_insert(__v2di, __a, *(const __unaligned_64 *)__p, 0);
 }
@@ -157,10 +155,10 @@ __FIRTH_INLINE void _mm_pause(void) { __asm__ __volatile__("pause" ::: "memory")
 /* The control register */
 __FIRTH_INLINE unsigned _mm_getcsr(void) {
     unsigned __bits;
-    __asm__ __volatile__("stmxcsr %0" : "=m"(__bits));
+    __asm__ __volatile__("%vstmxcsr %0" : "=m"(__bits));
     return __bits;
 }
-__FIRTH_INLINE void _mm_setcsr(unsigned __bits) { __asm__ __volatile__("ldmxcsr %0" :: "m"(__bits)); }
+__FIRTH_INLINE void _mm_setcsr(unsigned __bits) { __asm__ __volatile__("%vldmxcsr %0" :: "m"(__bits)); }
 #define _MM_EXCEPT_INVALID 0x0001
 #define _MM_MASK_INVALID 0x0080
 #define _MM_EXCEPT_DENORM 0x0002

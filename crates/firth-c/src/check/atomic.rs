@@ -109,10 +109,10 @@ impl Parser<'_, '_> {
     ) -> Parsed<Option<ExprId>> {
         let order = match atomic {
             Atomic::IsLockFree => return self.is_lock_free(arguments[0], location).map(Some),
-            Atomic::Exchange(Style::Legacy) => self.integer(ACQUIRE, Type::INT, location),
-            Atomic::Store(Style::Legacy) => self.integer(RELEASE, Type::INT, location),
+            Atomic::Exchange(Style::Legacy) => self.integer(ACQUIRE | Builtin::LEGACY_ORDER, Type::INT, location),
+            Atomic::Store(Style::Legacy) => self.integer(RELEASE | Builtin::LEGACY_ORDER, Type::INT, location),
             Atomic::Update(Style::Legacy, _) | Atomic::LegacyCompareSwap { .. } | Atomic::Synchronize => {
-                self.integer(SEQUENTIAL, Type::INT, location)
+                self.integer(SEQUENTIAL | Builtin::LEGACY_ORDER, Type::INT, location)
             }
             Atomic::CompareExchange(_) => self.exchange_order(arguments, location)?,
             _ => self.convert_as_if_assigned(

@@ -27,6 +27,7 @@ pub(crate) enum Generic {
     File,
     FpClassify,
     Function,
+    Intrinsic,
     Line,
     ObjectSize,
     Processor(Processor),
@@ -64,6 +65,7 @@ pub(crate) fn generic_builtin(name: &str) -> Option<Generic> {
         "cpu_init" => Generic::Processor(Processor::Init),
         "cpu_is" => Generic::Processor(Processor::Is),
         "cpu_supports" => Generic::Processor(Processor::Supports),
+        "firth_x86" => Generic::Intrinsic,
         "ia32_pause" => Generic::Processor(Processor::Pause),
         "FILE" => Generic::File,
         "FUNCTION" => Generic::Function,
@@ -126,7 +128,7 @@ impl Generic {
             Processor(_) => 1..=1,
             Shuffle => 2..=3,
             Checked { .. } => 3..=3,
-            ShuffleVector => 3..=usize::MAX,
+            Intrinsic | ShuffleVector => 3..=usize::MAX,
             FpClassify => 6..=6,
         }
     }
@@ -168,6 +170,7 @@ impl Parser<'_, '_> {
             Generic::FpClassify => self.fpclassify(arguments, location)?,
             Generic::ObjectSize => self.object_size(arguments[0], arguments[1], location)?,
             Generic::Processor(builtin) => Some(self.processor_builtin(builtin, arguments, location)?),
+            Generic::Intrinsic => self.intrinsic(arguments, location),
             Generic::Shuffle => self.shuffle(arguments, location),
             Generic::ShuffleVector => self.shuffle_vector(arguments, location),
             Generic::VaArgPack(_) | Generic::VaCopy | Generic::VaEnd | Generic::VaStart => {

@@ -171,7 +171,7 @@ fn mathematical_function(name: &str) -> Option<Entry> {
         | "exp10" | "exp2" | "expm1" | "lgamma" | "log" | "log10" | "log1p" | "log2" | "logb" | "nearbyint"
         | "rint" | "sin" | "sinh" | "tan" | "tanh" | "tgamma" => ("RR", NONE, None),
         "atan2" | "fdim" | "fmod" | "hypot" | "nextafter" | "pow" | "remainder" => ("RRR", NONE, None),
-        "fma" => ("RRRR", NONE, None),
+        "fma" => ("RRRR", NONE, Some(Fma)),
         "frexp" => ("RR*i", NONE, None),
         "ilogb" => ("iR", NONE, None),
         "ldexp" | "scalbn" => ("RRi", NONE, None),

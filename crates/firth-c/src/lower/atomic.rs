@@ -1,7 +1,8 @@
 //! Atomic objects and builtins.
 //!
 //! An object of 1, 2, 4 or 8 bytes is accessed as an integer, whatever its type. Any other goes through `libatomic`,
-//! as it does with GCC, so that both compilers' code takes the same locks.
+//! as it does with GCC, so that both compilers' code takes the same locks. Only the `__sync` builtins, which must be
+//! free of locks, use a compare-and-swap of 16 bytes if the processor has one.
 
 use firth::ir::{self, Access, Attributes, Node, Op, Ordering};
 
@@ -114,8 +115,14 @@ impl FunctionLowering<'_, '_> {
                 self.call_libatomic("__atomic_compare_exchange", ty, &[memory, expected, source], 2, Type::BOOL);
             return self.is_nonzero(success);
         };
-        let (old, new) =
-            (self.builder.load(word, expected.address, expected.access()), self.as_word(desired, ty, word));
+        let new = self.as_word(desired, ty, word);
+        self.swap_word(memory, expected, new, ordering)
+    }
+
+    /// [`Self::compare_exchange`] in one instruction.
+    fn swap_word(&mut self, memory: Memory, expected: Memory, new: Node, ordering: Ordering) -> Node {
+        let word = self.builder.ty(new);
+        let old = self.builder.load(word, expected.address, expected.access());
         let access = Self::atomic_access(memory, word, ordering).pack();
         let found = self.builder.operation(Op::CompareSwap, word, &[memory.address, old, new], access);
         let failed = self.builder.binary(Op::Ne, found, old);
@@ -132,11 +139,23 @@ impl FunctionLowering<'_, '_> {
         compute: impl FnOnce(&mut Self, Value) -> Value,
     ) -> (Value, Value) {
         let first = self.atomic_load(memory, ty, Ordering::Relaxed);
+        self.retry(first, ty, |this, previous, expected| {
+            let new = compute(this, previous);
+            (new, this.compare_exchange(memory, ty, expected, new, ordering))
+        })
+    }
+
+    /// Repeats `attempt`, which gets the expected value and its place, and gives the new value and its success.
+    fn retry(
+        &mut self,
+        first: Value,
+        ty: Type,
+        attempt: impl FnOnce(&mut Self, Value, Memory) -> (Value, Node),
+    ) -> (Value, Value) {
         let (expected, again, done) = (self.copy_to_temporary(first, ty), self.builder.block(), self.builder.block());
         self.continue_in(again);
         let previous = self.load(Place::Memory(expected), ty);
-        let new = compute(self, previous);
-        let success = self.compare_exchange(memory, ty, expected, new, ordering);
+        let (new, success) = attempt(self, previous, expected);
         self.builder.branch(success, done, again);
         self.builder.weigh(&[USUALLY, 1.0 - USUALLY]);
         self.builder.switch_to(done);
@@ -190,21 +209,48 @@ impl FunctionLowering<'_, '_> {
         operand: Node,
         ordering: Ordering,
     ) -> (Value, Value) {
-        let zero = self.builder.int(self.builder.ty(operand), 0);
-        let operand = if op == AtomicOp::Subtract { self.builder.binary(Op::Sub, zero, operand) } else { operand };
+        if matches!(op, AtomicOp::Add | AtomicOp::Subtract) && self.atomic_word(ty).is_some() {
+            let zero = self.builder.int(self.builder.ty(operand), 0);
+            let amount = self.updated(op, zero, operand);
+            return self.fetch_and_add(memory, amount, ordering);
+        }
+        self.update_by_retrying(memory, ty, ordering, |this, previous| {
+            Value::Scalar(this.updated(op, previous.node(), operand))
+        })
+    }
+
+    fn updated(&mut self, op: AtomicOp, previous: Node, operand: Node) -> Node {
         let operation = match op {
-            AtomicOp::Add | AtomicOp::Subtract if self.atomic_word(ty).is_some() => {
-                return self.fetch_and_add(memory, operand, ordering);
-            }
-            AtomicOp::Add | AtomicOp::Subtract => Op::Add,
+            AtomicOp::Add => Op::Add,
+            AtomicOp::Subtract => Op::Sub,
             AtomicOp::And | AtomicOp::Nand => Op::And,
             AtomicOp::Or => Op::Or,
             AtomicOp::Xor => Op::Xor,
         };
-        self.update_by_retrying(memory, ty, ordering, |this, previous| {
-            let result = this.builder.binary(operation, previous.node(), operand);
-            Value::Scalar(if op == AtomicOp::Nand { this.builder.binary_int(Op::Xor, result, -1) } else { result })
-        })
+        let result = self.builder.binary(operation, previous, operand);
+        if op == AtomicOp::Nand { self.builder.binary_int(Op::Xor, result, -1) } else { result }
+    }
+
+    /// A `__sync` builtin on 16 bytes. All but a compare-and-swap retry one, starting from a guess of zero.
+    fn legacy_on_pair(&mut self, builtin: Builtin, memory: Memory, ty: Type, values: &[Value]) -> Value {
+        let (word, operand) = (ir::Type::I128, values[0].node());
+        if builtin == Builtin::AtomicCompareExchange {
+            let success = self.swap_word(memory, self.object_at(operand, ty), values[1].node(), Ordering::Sequential);
+            return Value::Scalar(self.builder.convert(Op::ZeroExtend, ir::Type::I8, success));
+        }
+        let guess = Value::Scalar(self.builder.int(word, 0));
+        let (previous, new) = self.retry(guess, ty, |this, previous, expected| {
+            let new = match builtin {
+                Builtin::AtomicUpdate { op, .. } => this.updated(op, previous.node(), operand),
+                _ => operand,
+            };
+            (Value::Scalar(new), this.swap_word(memory, expected, new, Ordering::Sequential))
+        });
+        match builtin {
+            Builtin::AtomicStore => Value::None,
+            Builtin::AtomicUpdate { yields_previous: false, .. } => new,
+            _ => previous,
+        }
     }
 
     /// An order that is not constant is taken for the strongest.
@@ -233,6 +279,11 @@ impl FunctionLowering<'_, '_> {
             return Value::None;
         };
         let memory = self.object_at(values[0].node(), ty);
+        let is_legacy =
+            self.unit.evaluate_integer(order).is_some_and(|order| order as i64 & Builtin::LEGACY_ORDER != 0);
+        if is_legacy && self.types.size_of(ty) == 16 && self.has_extension("cx16") {
+            return self.legacy_on_pair(builtin, memory, ty, &values[1..]);
+        }
         match builtin {
             Builtin::AtomicLoad => self.atomic_load(memory, ty, ordering),
             Builtin::AtomicExchange => self.atomic_exchange(memory, ty, values[1], ordering),

@@ -44,6 +44,7 @@ impl FunctionLowering<'_, '_> {
             }
             Shuffle => self.shuffle(&arguments[..arguments.len() - 1], arguments[arguments.len() - 1], ty),
             ShuffleVector => self.shuffle_vector([arguments[0], arguments[1]], &arguments[2..], ty),
+            Intrinsic => self.intrinsic(arguments, ty),
             ConvertVector => self.convert_vector(arguments[0], ty),
             VaStart | VaArg | VaCopy | VaArgPack | VaArgPackLength => self.variadic_builtin(expr, builtin, arguments),
             AtomicLoad
@@ -250,6 +251,9 @@ impl FunctionLowering<'_, '_> {
         let (op, operands) = match builtin {
             Builtin::Sqrt if self.builder.ty(nodes[0]) != ir::Type::F128 => {
                 return self.square_root(nodes[0], values[0].1, call);
+            }
+            Builtin::Fma if self.has_extension("fma") && self.builder.ty(nodes[0]).bits() <= 64 => {
+                return Value::Scalar(self.builder.operation(Op::FMulAdd, self.builder.ty(nodes[0]), &nodes, 0));
             }
             Builtin::Memcpy | Builtin::Mempcpy if is_safe() => (Op::Copy, [nodes[0], nodes[1], nodes[2]]),
             Builtin::Memmove if is_safe() => (Op::Move, [nodes[0], nodes[1], nodes[2]]),

@@ -51,6 +51,7 @@ pub(super) fn lower(module: &mut ModuleLowering<'_>, job: &Job, body: &FunctionB
     let named = (declared.variadic && job.call_site.forwarded.is_none()).then_some(body.parameters.len());
     let mut function = ir::Function::new(module.signature(declared.result, &passed.collect::<Vec<_>>(), named));
     (function.folds, function.rounding_math) = (options.optimize, options.rounding_math);
+    function.target = global.attributes.target.map(|target| module.context.names.text(target).into());
     function.extent = (module.position(global.location), module.position(body.end));
     function.labels = body.labels_taken.iter().map(|&label| module.label_symbol(label)).collect();
     let mut lowering = FunctionLowering {

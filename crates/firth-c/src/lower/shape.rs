@@ -5,8 +5,9 @@ use firth::ir::{self, Extension, Layout, Param};
 use super::ModuleLowering;
 use crate::types::{ArrayLength, FloatFormat, IntegerKind, MAX_CLASSIFIED_SIZE, Type, TypeKind, Types};
 
-/// The size of the IR's vectors.
+/// The sizes of the IR's vectors.
 const VECTOR_BYTES: u64 = 16;
+const WIDE_VECTOR_BYTES: u64 = 32;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Shape {
@@ -28,8 +29,8 @@ impl Types {
             TypeKind::Void => Shape::Void,
             TypeKind::Complex(part) => Shape::Complex(self.scalar(part)),
             TypeKind::Vector(lane, _) => {
-                let native = self.scalar(lane).vector(8 * VECTOR_BYTES as u32);
-                native.filter(|_| self.size_of(ty) == VECTOR_BYTES).map_or(Shape::Memory, Shape::Scalar)
+                let size = Some(self.size_of(ty)).filter(|&size| matches!(size, VECTOR_BYTES | WIDE_VECTOR_BYTES));
+                size.and_then(|size| self.scalar(lane).vector(8 * size as u32)).map_or(Shape::Memory, Shape::Scalar)
             }
             TypeKind::Array(..) | TypeKind::Function(_) | TypeKind::Record(_) => Shape::Memory,
             _ => Shape::Scalar(self.scalar(ty)),

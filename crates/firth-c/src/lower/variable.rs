@@ -266,20 +266,16 @@ impl<'a> FunctionLowering<'_, 'a> {
         let (Place::Variable(variable), Shape::Scalar(scalar)) = (place, self.types.shape(ty)) else {
             unreachable!("only scalars live in variables");
         };
-        let bits = initializer.bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u128::from(byte));
-        let mut whole = self.builder.bits(scalar, bits);
+        let half = |bytes: &[u8]| bytes.iter().take(16).rev().fold(0, |bits, &byte| bits << 8 | u128::from(byte));
+        let bits = [0, 16].map(|start| initializer.bytes.get(start..).map_or(0, half));
+        let (mut whole, mut lanes) = (None, Vec::new());
         for item in &initializer.items {
-            let value = self.scalar(item.value);
-            whole = match self.builder.ty(value) == scalar {
-                true => value,
-                false => self.builder.operation(
-                    Op::InsertLane,
-                    scalar,
-                    &[whole, value],
-                    item.offset / self.types.size_of(item.ty),
-                ),
-            };
+            match self.scalar(item.value) {
+                value if self.builder.ty(value) == scalar => whole = Some(value),
+                value => lanes.push(((item.offset / self.types.size_of(item.ty)) as u32, value)),
+            }
         }
+        let whole = whole.unwrap_or_else(|| self.assemble(scalar, bits, &lanes));
         self.builder.write(variable, whole);
     }
 

@@ -1,4 +1,6 @@
-//! GNU C's vectors. Those of the IR's size are its values; all others lie in memory and are computed lane by lane.
+//! GNU C's vectors. Those of the IR's sizes are its values; all others lie in memory and are computed lane by lane.
+
+use std::cmp::Ordering;
 
 use firth::ir::{self, Node, Op};
 
@@ -26,11 +28,8 @@ impl FunctionLowering<'_, '_> {
     pub(super) fn map_lanes(&mut self, ty: Type, mut compute: impl FnMut(&mut Self, u32) -> Node) -> Value {
         let (lane, count) = (self.types.component(ty), self.lane_count(ty));
         if let Shape::Scalar(vector) = self.types.shape(ty) {
-            let zero = self.builder.bits(vector, 0);
-            return Value::Scalar((0..count).fold(zero, |whole, index| {
-                let value = compute(self, index);
-                self.builder.operation(Op::InsertLane, vector, &[whole, value], index.into())
-            }));
+            let lanes: Vec<_> = (0..count).map(|index| (index, compute(self, index))).collect();
+            return Value::Scalar(self.assemble(vector, [0; 2], &lanes));
         }
         let result = self.temporary(ty);
         for index in 0..count {
@@ -39,6 +38,34 @@ impl FunctionLowering<'_, '_> {
             self.store(Place::Memory(part), lane, Value::Scalar(value));
         }
         Value::Memory(result)
+    }
+
+    /// The constant `bits`, with some `lanes` replaced by values.
+    pub(super) fn assemble(&mut self, ty: ir::Type, bits: [u128; 2], lanes: &[(u32, Node)]) -> Node {
+        let first = lanes.first().map_or(Node::NONE, |lane| lane.1);
+        if lanes.iter().copied().eq((0..ty.lanes()).map(|index| (index, first))) {
+            return self.builder.convert(Op::Splat, ty, first);
+        }
+        let (half, count) = (ty.half(), ty.half().lanes());
+        let mut halves = bits.map(|bits| self.builder.bits(half, bits));
+        for &(index, value) in lanes {
+            let part = &mut halves[(index / count) as usize];
+            *part = self.builder.operation(Op::InsertLane, half, &[*part, value], (index % count).into());
+        }
+        if ty.is_wide() { self.builder.concat(halves[0], halves[1]) } else { halves[0] }
+    }
+
+    /// Whether this function may use the extension of the instruction set that has this name.
+    pub(super) fn has_extension(&self, name: &str) -> bool {
+        let own = self.builder.function.target.as_deref().unwrap_or("");
+        self.options.instruction_set.with_all(own).names().any(|known| known == name)
+    }
+
+    pub(super) fn intrinsic(&mut self, arguments: &[ExprId], ty: Type) -> Value {
+        let payload = self.unit.integer_literal(arguments[0]).expect("the checker has made the payload");
+        let operands: Vec<Node> = arguments[1..].iter().map(|&operand| self.scalar(operand)).collect();
+        let Shape::Scalar(ty) = self.types.shape(ty) else { unreachable!("the result fits a register") };
+        Value::Scalar(self.builder.operation(Op::Intrinsic, ty, &operands, payload as u64))
     }
 
     pub(super) fn splat(&mut self, lane: Node, ty: Type) -> Value {
@@ -113,16 +140,23 @@ impl FunctionLowering<'_, '_> {
         self.load(place, ty).node()
     }
 
-    /// `__builtin_shuffle`: the sources lie side by side in memory, and each index picks from there.
+    /// `__builtin_shuffle`. Unless the indices are constant, the sources lie side by side in memory.
     pub(super) fn shuffle(&mut self, sources: &[ExprId], mask: ExprId, ty: Type) -> Value {
+        let values: Vec<Value> = sources.iter().map(|&source| self.value(source)).collect();
+        let (indices, last) = (self.value(mask), self.lane_count(ty) * sources.len() as u32 - 1);
+        if let (Value::Scalar(first), Value::Scalar(indices)) = (values[0], indices)
+            && let Some(indices) = self.builder.function.constant_lanes(indices)
+        {
+            let indices = indices.map(|index| (index as u32 & last) as usize);
+            return Value::Scalar(self.builder.shuffle(first, values[values.len() - 1].node(), indices));
+        }
         let (lane, size, align) = (self.types.component(ty), self.types.size_of(ty), self.types.alignment_of(ty));
         let slot = self.builder.slot(size * sources.len() as u64, align);
         let table = Memory::untyped(self.builder.slot_address(slot), align);
-        for (offset, &source) in [0, size].into_iter().zip(sources) {
-            let (value, part) = (self.value(source), self.part_of(table, offset));
+        for (offset, value) in [0, size].into_iter().zip(values) {
+            let part = self.part_of(table, offset);
             self.store(Place::Memory(part), ty, value);
         }
-        let (indices, last) = (self.value(mask), self.lane_count(ty) * sources.len() as u32 - 1);
         self.map_lanes(ty, |this, position| {
             let index = this.lane(indices, this.unit.type_of(mask), position);
             let index = this.resize(index, ir::Type::I64, false);
@@ -138,11 +172,10 @@ impl FunctionLowering<'_, '_> {
         let index_at = |position: u32| unit.integer_literal(indices[position as usize]).unwrap_or(0) as u32;
         if let (Value::Scalar(first), Value::Scalar(second), Shape::Scalar(vector)) =
             (first, second, self.types.shape(ty))
+            && self.builder.ty(first) == self.builder.ty(second)
         {
-            let bits = (0..vector.lanes())
-                .fold(0, |bits, lane| bits | u128::from(index_at(lane)) << (lane * vector.lane().bits()));
-            let mask = self.builder.bits(vector.comparison(), bits);
-            return Value::Scalar(self.builder.operation(Op::Shuffle, vector, &[first, second, mask], 0));
+            let indices: Vec<usize> = (0..vector.lanes()).map(|position| index_at(position) as usize).collect();
+            return Value::Scalar(self.pick_lanes([first, second], &indices));
         }
         self.map_lanes(ty, |this, position| match index_at(position).checked_sub(this.lane_count(first_type)) {
             None => this.lane(first, first_type, index_at(position)),
@@ -150,8 +183,43 @@ impl FunctionLowering<'_, '_> {
         })
     }
 
+    /// A shuffle of two vectors, whose result may have half or twice as many lanes.
+    fn pick_lanes(&mut self, sources: [Node; 2], indices: &[usize]) -> Node {
+        let count = self.builder.ty(sources[0]).lanes() as usize;
+        if indices.len() > count {
+            let [low, high] = [&indices[..count], &indices[count..]].map(|half| self.pick_lanes(sources, half));
+            return self.builder.concat(low, high);
+        }
+        let start = indices[0] - indices[0] % indices.len();
+        let (whole, start) = match indices.iter().copied().eq(start..start + indices.len()) && start < 2 * count {
+            true => (sources[start / count], start % count),
+            false => (self.builder.shuffle(sources[0], sources[1], indices.iter().copied().cycle()), 0),
+        };
+        if indices.len() < count { self.builder.half(whole, start / indices.len()) } else { whole }
+    }
+
+    /// The operation that converts each lane of the type `from` to `to`.
+    fn lane_conversion(&self, from: Type, to: Type) -> Op {
+        let is_signed = |ty| self.types.integer(ty).map(|kind| kind.is_signed());
+        match (is_signed(from), is_signed(to), self.types.size_of(from).cmp(&self.types.size_of(to))) {
+            (Some(true), None, _) => Op::SIntToFloat,
+            (Some(false), None, _) => Op::UIntToFloat,
+            (None, Some(true), _) => Op::FloatToSInt,
+            (None, Some(false), _) => Op::FloatToUInt,
+            (.., Ordering::Equal) => Op::Bitcast,
+            (None, ..) => Op::FloatToFloat,
+            (.., Ordering::Greater) => Op::Truncate,
+            (Some(true), ..) => Op::SignExtend,
+            (Some(false), ..) => Op::ZeroExtend,
+        }
+    }
+
     pub(super) fn convert_vector(&mut self, source: ExprId, ty: Type) -> Value {
         let (vector, from) = (self.value(source), self.unit.type_of(source));
+        if let (Value::Scalar(vector), Shape::Scalar(to)) = (vector, self.types.shape(ty)) {
+            let op = self.lane_conversion(self.types.component(from), self.types.component(ty));
+            return Value::Scalar(self.builder.convert(op, to, vector));
+        }
         self.map_lanes(ty, |this, index| {
             let lane = this.lane(vector, from, index);
             this.convert_real(lane, this.types.component(from), this.types.component(ty))

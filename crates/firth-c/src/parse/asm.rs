@@ -81,7 +81,9 @@ impl Parser<'_, '_> {
         }
         let value = if is_output { value } else { self.value(value)? };
         let ty = self.unit.type_of(value);
-        if self.types().is_void(ty) || !self.types().size_of(ty).is_power_of_two() || self.types().size_of(ty) > 16 {
+        let may_be_wide = self.types().vector(ty).is_some_and(|(lane, _)| self.types().size_of(lane) <= 8);
+        let (size, largest) = (self.types().size_of(ty), if may_be_wide { 32 } else { 16 });
+        if self.types().is_void(ty) || !size.is_power_of_two() || size > largest {
             fail!(self, value, "a value of the type {} does not fit a register", self.describe(ty));
         }
         Ok(AsmOperand { name, constraint, value, in_memory })

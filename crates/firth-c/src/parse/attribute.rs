@@ -29,6 +29,7 @@ enum Attribute {
     Mode,
     Optimize,
     Section,
+    Target,
     TlsModel,
     VectorSize,
     Visibility,
@@ -76,6 +77,7 @@ fn attribute_named(name: &str) -> Option<Attribute> {
         "pure" => Flag(Flags::PURE),
         "returns_twice" => Flag(Flags::RETURNS_TWICE),
         "section" => Section,
+        "target" => Target,
         "tls_model" => TlsModel,
         "transparent_union" => Flag(Flags::TRANSPARENT_UNION),
         "unused" | "maybe_unused" => Flag(Flags::UNUSED),
@@ -123,7 +125,6 @@ fn attribute_named(name: &str) -> Option<Attribute> {
         | "simd"
         | "stdcall"
         | "sysv_abi"
-        | "target"
         | "target_clones"
         | "unavailable"
         | "unsequenced"
@@ -250,6 +251,10 @@ impl Parser<'_, '_> {
                 }
             }
             Attribute::Section => into.section = Some(self.string_as_name()?),
+            Attribute::Target => {
+                let settings = self.string_list()?;
+                into.target = self.add_target(into.target, &settings, location);
+            }
             Attribute::TlsModel => {
                 into.tls_model = Some(match self.narrow_string()?.as_str() {
                     "global-dynamic" => TlsModel::GlobalDynamic,

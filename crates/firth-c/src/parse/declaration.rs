@@ -211,8 +211,10 @@ impl Parser<'_, '_> {
             self.scopes.bind(name, Meaning::Global(id));
         }
         let gnu89_inline = self.options().has_gnu89_inline();
+        let target = self.declared_target(declarator.attributes.target);
         let global = &mut self.unit.globals[id];
         global.attributes.merge(&declarator.attributes);
+        global.attributes.target = target.or(global.attributes.target);
         global.attributes.visibility = global.attributes.visibility.or(self.pragmas.visibilities.last().copied());
         global.symbol = declarator.asm_label.or(global.symbol);
         global.inline |= specifiers.inline;

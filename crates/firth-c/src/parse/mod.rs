@@ -22,6 +22,7 @@ mod specifiers;
 mod statement;
 mod suggest;
 mod tagged;
+mod target;
 
 pub(crate) use attribute::has_attribute;
 pub(crate) use function::FunctionState;

@@ -14,6 +14,7 @@ pub(super) struct Pragmas {
     pub pack: Option<u32>,
     saved_packs: Vec<(Option<String>, Option<u32>)>,
     pub visibilities: Vec<DefaultVisibility>,
+    pub target: super::target::TargetPragmas,
     /// Each weak name, with the name that it is an alias of.
     weak: Vec<(Name, Option<Name>, Location)>,
     renamed: Vec<(Name, Name)>,
@@ -51,6 +52,8 @@ impl Parser<'_, '_> {
             }
             ["GCC", "visibility", "push", kind] => self.pragmas.visibilities.push(visibility_named(kind)?),
             ["GCC", "visibility", "pop"] => _ = self.pragmas.visibilities.pop()?,
+            ["GCC", "target", ref settings @ ..] => self.target_pragma(settings, location),
+            ["GCC", word @ ("push_options" | "pop_options" | "reset_options")] => self.pragmas.target.change(word),
             ["STDC", "FENV_ACCESS", "ON"] => self.context().options.rounding_math = true,
             ["scalar_storage_order", "big", ..] => {
                 _ = self.error(location, "a big-endian storage order is not supported")

@@ -61,6 +61,8 @@ pub(crate) struct Attributes {
     pub vector_size: Option<u32>,
     pub mode: Option<Name>,
     pub section: Option<Name>,
+    /// The instructions that a function may use, as [`firth::ir::Function::target`] has them.
+    pub target: Option<Name>,
     pub alias: Option<Name>,
     /// The resolver that `ifunc` names.
     pub resolver: Option<Name>,
@@ -91,6 +93,7 @@ impl Attributes {
             vector_size: later.vector_size.or(self.vector_size),
             mode: later.mode.or(self.mode),
             section: later.section.or(self.section),
+            target: later.target.or(self.target),
             alias: later.alias.or(self.alias),
             resolver: later.resolver.or(self.resolver),
             cleanup: later.cleanup.or(self.cleanup),

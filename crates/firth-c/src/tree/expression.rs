@@ -180,6 +180,7 @@ pub(crate) enum Builtin {
     Fabs,
     Copysign,
     Sqrt,
+    Fma,
     SignBit,
     /// `<` or `<=` on two floats of one type, which a quiet NaN passes without an exception.
     QuietLess {
@@ -226,6 +227,8 @@ pub(crate) enum Builtin {
     /// Two vectors and a constant index for each lane of the result.
     ShuffleVector,
     ConvertVector,
+    /// The payload of an `intrinsic` node, and its operands.
+    Intrinsic,
 
     /// The atomic operations take and give values of any type, as the `_n` builtins do for integers.
     AtomicLoad,
@@ -242,9 +245,12 @@ pub(crate) enum Builtin {
 }
 
 impl Builtin {
+    /// Added to the order of an atomic operation that a `__sync` builtin asks for.
+    pub const LEGACY_ORDER: i64 = 1 << 20;
+
     /// Whether it is a library function that only some arguments let the compiler replace.
     pub fn may_call_library(self) -> bool {
         use Builtin::*;
-        matches!(self, Sqrt | Memcpy | Mempcpy | Memmove | Memset | Memcmp | Strlen | Strcmp | Strcpy)
+        matches!(self, Sqrt | Fma | Memcpy | Mempcpy | Memmove | Memset | Memcmp | Strlen | Strcmp | Strcpy)
     }
 }

@@ -68,7 +68,7 @@ pub(super) const FLAGS: &[Flag] = &[
     Flag("-fasm", Switch(|it, on| it.front_end.no_asm_keywords = !on), ""),
     Flag("-fvisibility=", Joined(values::visibility), "the default visibility of symbols"),
     Flag("-fexcess-precision=", Joined(|_, value| values::only(value, "standard fast")), ""),
-    Flag("-ffp-contract=", Joined(|_, value| values::only(value, "off on fast")), ""),
+    Flag("-ffp-contract=", Joined(values::contraction), "off, on or fast: whether a * b + c may round once"),
     Flag("-finput-charset= -fexec-charset=", Joined(|_, value| values::only(&value.to_uppercase(), "UTF-8 UTF8")), ""),
 
     // The preprocessor.

@@ -88,6 +88,11 @@ pub fn level(invocation: &mut Invocation, value: &str) -> Valid {
     Ok(())
 }
 
+pub fn contraction(invocation: &mut Invocation, value: &str) -> Valid {
+    invocation.extensions.contracts = Some(value == "fast");
+    only(value, "off on fast")
+}
+
 pub fn fast_math(invocation: &mut Invocation, is_on: bool) {
     (invocation.front_end.fast_math, invocation.front_end.no_math_errno) = (is_on, is_on);
 }

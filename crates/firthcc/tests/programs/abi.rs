@@ -1,13 +1,13 @@
 //! Calls between GCC's code and ours, in both directions, with seeded random signatures.
 //!
 //! One generated file is both caller and callee. Each side sets every scalar of what it passes, and checks every
-//! scalar of what it receives. `FIRTH_ABI_SEEDS=N` or `=FIRST..END` tries other files than the usual one.
+//! scalar of what it receives. `FIRTH_ABI_SEEDS=N` or `=FIRST..END` tries other files than the usual two. Every other file is compiled with AVX.
 
 use std::fmt::Write;
 
 use crate::harness::Project;
 
-const SIGNATURES: usize = 120;
+const SIGNATURES: usize = 80;
 
 const PRELUDE: &str = r#"
 #include <stdarg.h>
@@ -20,6 +20,8 @@ typedef float v2sf __attribute__((vector_size(8)));
 typedef int v4si __attribute__((vector_size(16)));
 typedef float v4sf __attribute__((vector_size(16)));
 typedef double v2df __attribute__((vector_size(16)));
+typedef int v8si __attribute__((vector_size(32)));
+typedef double v4df __attribute__((vector_size(32)));
 "#;
 
 #[derive(Clone, Copy)]
@@ -57,6 +59,8 @@ const SCALARS: &[(&str, Scalar)] = &[
     ("v4si", Scalar::Vector(4)),
     ("v4sf", Scalar::Vector(4)),
     ("v2df", Scalar::Vector(2)),
+    ("v8si", Scalar::Vector(8)),
+    ("v4df", Scalar::Vector(4)),
 ];
 
 const BIT_FIELD_TYPES: &[(&str, usize)] =
@@ -229,16 +233,17 @@ fn program(seed: u64) -> String {
 
 #[test]
 fn calls_cross_between_gcc_and_firth() {
-    let seeds = std::env::var("FIRTH_ABI_SEEDS").unwrap_or_else(|_| "1".into());
+    let seeds = std::env::var("FIRTH_ABI_SEEDS").unwrap_or_else(|_| "2".into());
     let (first, end) = seeds.split_once("..").unwrap_or(("0", &seeds));
     for seed in first.parse().unwrap()..end.parse().unwrap() {
+        let flags = if seed % 2 == 1 && is_x86_feature_detected!("avx") { "-w -mavx" } else { "-w" };
         let project = Project::new();
         project.write("abi.c", &program(seed));
-        project.run("gcc -w -Wno-psabi -Wno-packed-bitfield-compat -c abi.c -DCALLER -o gcc_caller.o");
-        project.run("gcc -w -Wno-psabi -Wno-packed-bitfield-compat -c abi.c -o gcc_callee.o");
+        project.run(&format!("gcc {flags} -Wno-psabi -Wno-packed-bitfield-compat -c abi.c -DCALLER -o gcc_caller.o"));
+        project.run(&format!("gcc {flags} -Wno-psabi -Wno-packed-bitfield-compat -c abi.c -o gcc_callee.o"));
         for level in ["-O0", "-O2"] {
             for (ours, theirs) in [("-DCALLER", "gcc_callee.o"), ("-DCALLEE", "gcc_caller.o")] {
-                project.run(&format!("firthcc -w -fverify {level} {ours} abi.c {theirs} -o abi"));
+                project.run(&format!("firthcc {flags} -fverify {level} {ours} abi.c {theirs} -o abi"));
                 assert_eq!(project.run("./abi"), "0 failures\n", "seed {seed}, {level} {ours}");
             }
         }

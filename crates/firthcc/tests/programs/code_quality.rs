@@ -13,9 +13,18 @@ fn mnemonics<'a>(assembly: &'a str, name: &str) -> Vec<&'a str> {
 
 #[test]
 fn small_functions_get_the_expected_instructions() {
-    let project = Project::with(&["instructions.c"]);
-    let assembly = project.run("firthcc -O2 -fverify -S instructions.c -o -");
-    let source = String::from_utf8(project.read("instructions.c")).unwrap();
+    check_instructions("instructions.c");
+}
+
+#[test]
+fn functions_use_the_extensions_that_they_are_allowed() {
+    check_instructions("extensions.c");
+}
+
+fn check_instructions(file: &str) {
+    let project = Project::with(&[file]);
+    let assembly = project.run(&format!("firthcc -O2 -fverify -S {file} -o -"));
+    let source = String::from_utf8(project.read(file)).unwrap();
     let expectations: Vec<_> = source.lines().filter_map(|line| line.strip_prefix("// ")?.split_once(": ")).collect();
     let actual: Vec<_> = expectations.iter().map(|&(name, _)| (name, mnemonics(&assembly, name).join(" "))).collect();
     let wrong: Vec<_> = actual.iter().zip(&expectations).filter(|(actual, wanted)| actual.1 != wanted.1).collect();

@@ -7,6 +7,10 @@ use crate::harness::Project;
 
 const GCC: &str = "gcc -O1 -w -mavx2 -mfma -mf16c -mbmi -mbmi2 -mlzcnt -madx -maes -mpclmul -msha";
 
+/// The targets of the functions that call an intrinsic: one that is older than AVX, and any.
+const OLDER: &str = "sse4.2,aes,pclmul,sha,bmi,bmi2,lzcnt";
+const NEWER: &str = "avx2,fma,f16c";
+
 /// Those whose result is not a function of their operands, or that change the processor's state.
 const UNTESTED: &str =
     "undefined rdtsc rdrand rdseed xgetbv csr _MM_ _mm_malloc _mm_free prefetch 128_ps256 128_pd256 128_si256";
@@ -97,7 +101,10 @@ fn caller(name: &str, returns_void: bool, parameters: &[&str]) -> (String, Strin
 fn program(project: &Project, has_sha: bool) -> String {
     project.write("all.c", "#include <immintrin.h>\n");
     let ours = project.run("firthcc -E -P -dD all.c");
-    let mut ours: HashSet<&str> = ours.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
+    project.write("older.c", "#include <smmintrin.h>\n#include <wmmintrin.h>\n#include <shaintrin.h>\n");
+    let older = project.run("firthcc -E -P -dD older.c");
+    let [mut ours, older] =
+        [&ours, &older].map(|text| text.split(|c: char| !c.is_alphanumeric() && c != '_').collect::<HashSet<&str>>());
     let prototypes = project.run(&format!("{GCC} -fsyntax-only -aux-info list all.c && grep 'intrin.h:.*NF' list"));
     let (mut functions, mut calls) = (String::from(PRELUDE), String::new());
     for line in prototypes.lines() {
@@ -112,7 +119,8 @@ fn program(project: &Project, has_sha: bool) -> String {
         let types = list.split(", ").filter_map(|parameter| Some(&parameter[..=parameter.rfind([' ', '*'])?]));
         let types: Vec<&str> = types.map(|text| text.trim_start_matches("const ").trim_end()).collect();
         let (function, kinds) = caller(name, head.contains(" void "), &types);
-        functions += &function;
+        let target = if older.contains(name) { OLDER } else { NEWER };
+        write!(functions, "__attribute__((target(\"{target}\"))) {function}").unwrap();
         writeln!(calls, "check(\"{name}\", test{name}, \"{kinds}\");").unwrap();
     }
     format!("{functions}int main(void) {{\n{calls}}}\n")
@@ -128,12 +136,64 @@ fn intrinsics_agree_with_gcc() {
     project.write("check.c", &program(&project, features.contains(" sha_ni ")));
     let expected = project.run(&format!("{GCC} check.c && ./a.out"));
     assert!(expected.lines().count() > 850);
-    for level in ["-O0", "-O2"] {
-        let found = project.run(&format!("firthcc -w {level} check.c && ./a.out"));
+    // With an `as` that fails, this also shows that Firth assembles them all itself.
+    project.run("ln -s /bin/false as");
+    for level in ["-O0", "-O2", "-O2 -march=x86-64-v3"] {
+        let found = project.run(&format!("firthcc -w -B. {level} check.c && ./a.out"));
         let wrong: Vec<&str> =
             expected.lines().zip(found.lines()).filter(|(a, b)| a != b).map(|(line, _)| line).collect();
         assert!(wrong.is_empty() && found.len() == expected.len(), "at {level}: {wrong:?}");
     }
+}
+
+#[test]
+fn an_intrinsic_needs_its_extension_and_its_constant() {
+    let project = Project::new();
+    for (call, message) in [
+        ("_mm_shuffle_epi8(a, a)", "'pshufb' needs -mssse3"),
+        ("_mm_shuffle_epi32(a, n)", "the last operand of 'pshufd' must be a constant"),
+        ("(__m128i)_mm_cmp_ps((__m128)a, (__m128)a, _CMP_GE_OQ)", "'cmpps' needs -mavx"),
+        ("__builtin_firth_x86(\"paddd\", (__m128i *)0, a)", "'paddd' cannot take these operands"),
+        ("__builtin_firth_x86(\"ret\", (__m128i *)0, a)", "cannot take these arguments"),
+    ] {
+        project.write("a.c", &format!("#include <immintrin.h>\n__m128i f(__m128i a, int n) {{ return {call}; }}"));
+        let errors = project.fail("firthcc -O1 -c a.c");
+        assert!(errors.contains(message), "{errors}");
+    }
+}
+
+#[test]
+fn products_fuse_only_when_the_flags_allow() {
+    let project = Project::new();
+    project.write("a.c", "double f(double a, double b, double c) { return c - a * b; }");
+    for (flags, fuses) in [
+        ("-mfma", false),
+        ("-mfma -ffp-contract=fast", true),
+        ("-mfma -ffast-math", true),
+        ("-mfma -ffast-math -ffp-contract=off", false),
+        ("-mavx2 -ffp-contract=fast", false),
+    ] {
+        assert_eq!(project.run(&format!("firthcc -O2 {flags} -S a.c -o -")).contains("vfnmadd"), fuses, "{flags}");
+    }
+}
+
+#[test]
+fn sync_builtins_on_16_bytes_need_no_library() {
+    let project = Project::with(&["sync_pairs.c"]);
+    for flags in ["-O0 -mcx16", "-O2 -march=x86-64-v2"] {
+        assert_eq!(project.run(&format!("firthcc {flags} -fverify -pthread sync_pairs.c && ./a.out")), "111111\n");
+    }
+}
+
+#[test]
+fn cpu_supports_agrees_with_gcc() {
+    let project = Project::new();
+    let names = "sse2 ssse3 sse4.1 sse4.2 avx avx2 fma f16c bmi bmi2 lzcnt popcnt aes pclmul sha adx movbe rdrnd rdseed \
+        sse4a xop avx512f avx512bw gfni vaes cmpxchg16b x86-64-v2 x86-64-v3 x86-64-v4";
+    let prints: String = names.split(' ').map(|name| format!("SHOW(\"{name}\");")).collect();
+    let show = "#define SHOW(name) __builtin_printf(name \" %d\\n\", !!__builtin_cpu_supports(name))";
+    project.write("a.c", &format!("{show}\nint main(void) {{ {prints} }}"));
+    assert_eq!(project.run("firthcc -O2 a.c && ./a.out"), project.run("gcc a.c && ./a.out"));
 }
 
 #[test]

@@ -52,6 +52,7 @@ impl Selector<'_> {
         for (&operand, &form) in operands[usize::from(modifies)..].iter().zip(&row.forms[inst.operand_count()..]) {
             inst = inst.with(match form {
                 Form::Immediate(_) => Operand::Imm(self.number(operand).unwrap_or(0) & 0xff),
+                _ if let Some(count) = self.constant_count(inst.op, operand) => count.into(),
                 Form::Value(Place::RegOrMem, _) if inst.operand_count() > 0 => self.register_or_memory(operand),
                 Form::Value(Place::Fixed(number), _) => {
                     fixed.push(read_from(self.value(operand), Reg::xmm(number)));
@@ -72,6 +73,12 @@ impl Selector<'_> {
         Ok(intrinsic
             .cond
             .map_or(result, |cond| self.make(data.ty, |flag| Inst::unary(Op::Set, Size::B, flag).when(cond))))
+    }
+
+    /// The count of a shift as an immediate, if it is a constant vector.
+    fn constant_count(&self, op: Op, count: Node) -> Option<i64> {
+        let is_shift = matches!(op.rows()[0].forms, [Form::Value(Place::RegOnly, _), Form::Immediate(_), _]);
+        self.function.constant(count).filter(|_| is_shift).map(|bits| (bits as u64).min(255) as i64)
     }
 
     /// The instruction for `node`, as yet without operands, and the row that takes them.

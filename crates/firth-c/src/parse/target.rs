@@ -1,0 +1,72 @@
+//! The `target` attribute and `#pragma GCC target`, which change the instructions that functions may use.
+
+use firth::InstructionSet;
+
+use super::Parser;
+use crate::name::Name;
+use crate::parse::warning;
+use crate::source::Location;
+
+/// Extensions that Firth has no instruction of, and what each is sure to come with.
+const BEYOND: [(&str, &str); 7] = [
+    ("avx512", "avx2,fma"),
+    ("avx10", "avx2,fma"),
+    ("avxvnni", "avx2"),
+    ("vaes", "avx,aes"),
+    ("vpclmulqdq", "avx,pclmul"),
+    ("xop", "avx"),
+    ("sse4a", "sse3"),
+];
+
+/// The settings that only allow or prefer what Firth never does.
+const HARMLESS: &str = "default tune= fpmath=sse prefer-vector-width= gfni prfchw clflushopt clwb fsgsbase rtm hle sahf \
+    xsave waitpkg serialize shstk mwait no-mmx";
+
+/// What the pragmas have said.
+#[derive(Default)]
+pub(super) struct TargetPragmas {
+    current: Option<Name>,
+    saved: Vec<Option<Name>>,
+}
+
+impl TargetPragmas {
+    /// Obeys `push_options`, `pop_options` or `reset_options`.
+    pub fn change(&mut self, word: &str) {
+        match word {
+            "push_options" => self.saved.push(self.current),
+            "pop_options" => self.current = self.saved.pop().unwrap_or(self.current),
+            _ => self.current = None,
+        }
+    }
+}
+
+impl Parser<'_, '_> {
+    /// `earlier`, followed by those of the comma-separated `settings` that bear on the code.
+    pub(super) fn add_target(&mut self, earlier: Option<Name>, settings: &str, location: Location) -> Option<Name> {
+        let mut known: Vec<String> = earlier.iter().map(|&earlier| self.text(earlier).into()).collect();
+        for setting in settings.split(',').map(str::trim).filter(|setting| !setting.is_empty()) {
+            if InstructionSet::BASELINE.with(setting).is_some() {
+                known.push(setting.into());
+            } else if let Some(entry) = BEYOND.iter().find(|entry| setting.starts_with(entry.0)) {
+                known.push(entry.1.into());
+            } else if matches!(setting, "no-sse" | "no-sse2" | "general-regs-only") {
+                self.error(location, format!("the target '{setting}' is not supported"));
+            } else if !HARMLESS.split(' ').any(|start| setting.starts_with(start)) {
+                warning!(self, Attributes, location, "ignoring the unknown target '{}'", setting.escape_debug());
+            }
+        }
+        (!known.is_empty()).then(|| self.intern(&known.join(",")))
+    }
+
+    pub(super) fn target_pragma(&mut self, settings: &[&str], location: Location) {
+        self.pragmas.target.current = self.add_target(self.pragmas.target.current, &settings.join(","), location);
+    }
+
+    /// The target of a declaration here whose attributes name `own`.
+    pub(super) fn declared_target(&mut self, own: Option<Name>) -> Option<Name> {
+        match (self.pragmas.target.current, own) {
+            (Some(outer), Some(own)) => Some(self.intern(&format!("{},{}", self.text(outer), self.text(own)))),
+            (outer, own) => own.or(outer),
+        }
+    }
+}
