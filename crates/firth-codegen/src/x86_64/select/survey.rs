@@ -259,7 +259,7 @@ fn fits_in_place(function: &Function, call: Node) -> bool {
     let has_copy = own.params.iter().chain(&callee.params).any(|param| matches!(param, Param::StackCopy { .. }));
     let may_overwrite =
         function.call_attributes(call).has(Attributes::MUST_TAIL) && !has_copy && own.variadic_after.is_none();
-    let has_room = stack_bytes(callee) <= if may_overwrite { stack_bytes(own) } else { 0 };
+    let has_room = stack_bytes(callee) <= if may_overwrite && !has_wide(own) { stack_bytes(own) } else { 0 };
     let result_address = |params: &[Param]| params.first() == Some(&Param::ResultAddress);
     let passes_it_on =
         || function.op(function.operand(call, 1)) == Op::Param && function.node(function.operand(call, 1)).payload == 0;
@@ -268,11 +268,7 @@ fn fits_in_place(function: &Function, call: Node) -> bool {
         [] => callee.results.iter().all(|result| result.ty() != Type::F80),
         _ => own.results == callee.results,
     };
-    has_room
-        && results_agree
-        && !has_wide(own)
-        && !has_wide(callee)
-        && !function.call_attributes(call).has(Attributes::RETURNS_TWICE)
+    has_room && results_agree && !has_wide(callee) && !function.call_attributes(call).has(Attributes::RETURNS_TWICE)
 }
 
 /// Whether a slot's address is used other than to load or store at a constant offset from it.

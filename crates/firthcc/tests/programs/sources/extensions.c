@@ -42,8 +42,8 @@ __m128i computed_once(__m128i a, __m128i b) { return _mm_add_epi32(_mm_madd_epi1
 #pragma GCC push_options
 #pragma GCC target("fma", "bmi,bmi2")
 
-// asked_to_fuse: vfmadd132sd ret
-double asked_to_fuse(double a, double b, double c) { return __builtin_fma(a, b, c); }
+// asked_to_fuse: vfmadd231sd ret
+double asked_to_fuse(double c, double a, double b) { return __builtin_fma(a, b, c); }
 
 // not_asked_to_fuse: vmulsd vaddsd ret
 double not_asked_to_fuse(double a, double b, double c) { return a * b + c; }
