@@ -12,6 +12,9 @@
 
 use firth_ir::Position;
 use firth_ir::debug::DeclarationId;
+use firth_ir::snapshot::Inlining;
+
+use crate::variables::Whereabouts;
 
 /// A symbol of the IR module, by its number.
 pub type Symbol = u32;
@@ -123,8 +126,11 @@ pub struct LineRow {
     pub offset: u32,
     /// An index into the module's source files.
     pub file: u32,
+    /// Zero for code that several lines share.
     pub line: u32,
     pub column: u32,
+    /// The inlined call that the code lies in, of those in [`CompiledFunction::whereabouts`].
+    pub inlining: Inlining,
     /// Whether a breakpoint on the line belongs here.
     pub is_statement: bool,
     /// Whether this is the first instruction after the prologue.
@@ -142,7 +148,7 @@ pub enum AssemblyMark {
 }
 
 /// A place in the frame once the prologue has run: a register, by its DWARF number, plus an offset.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Home {
     pub register: u16,
     pub offset: i32,
@@ -174,6 +180,8 @@ pub struct CompiledFunction {
     pub assembly_marks: Vec<(u32, AssemblyMark)>,
     /// Where the variables of the function's `homes` lie.
     pub homes: Vec<(DeclarationId, Home)>,
+    /// Where the variables that move are.
+    pub whereabouts: Whereabouts,
     /// Empty unless the allocator was asked for a survey.
     pub copy_statistics: Vec<firth_regalloc::CopyStatistics>,
 }

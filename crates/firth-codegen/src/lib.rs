@@ -8,6 +8,7 @@ mod layout;
 mod lifetimes;
 pub mod object;
 mod options;
+pub mod variables;
 pub mod x86_64;
 
 pub use error::Error;

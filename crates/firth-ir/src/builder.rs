@@ -4,6 +4,8 @@ use std::mem::take;
 
 use smallvec::SmallVec;
 
+use crate::debug::{DeclarationId, Scope, Storage};
+use crate::snapshot::Snapshot;
 use crate::{
     Access, Attributes, Block, Case, Edge, Flags, Function, Handle, InlineAsm, Node, NodeData, Op, Position, Signature,
     Slot, Symbol, Table, Type, Variable,
@@ -20,12 +22,14 @@ pub struct Builder<'f> {
     block: Block,
     /// The latest value of each variable with the block where that holds, so that rules see through variables.
     latest: Table<Variable, (Block, Node)>,
+    /// The variables of the source that are bound here.
+    scope: Snapshot,
 }
 
 impl<'f> Builder<'f> {
     /// A builder at the entry block.
     pub fn new(function: &'f mut Function) -> Builder<'f> {
-        Builder { function, block: Function::ENTRY, latest: Table::new() }
+        Builder { function, block: Function::ENTRY, latest: Table::new(), scope: Snapshot::EMPTY }
     }
 
     /// Offers each pinned node of `function`, terminators included, to `rewrite`. If that returns true, what it built
@@ -38,14 +42,12 @@ impl<'f> Builder<'f> {
             let terminator = std::mem::replace(&mut data.terminator, Node::NONE);
             builder.block = block;
             for node in nodes {
-                builder.set_position(builder.function.position_of(node));
-                if !rewrite(&mut builder, node) {
+                if !builder.offer(node, &mut rewrite) {
                     builder.keep(node);
                 }
             }
             let Some(terminator) = terminator.some() else { continue };
-            builder.set_position(builder.function.position_of(terminator));
-            if !rewrite(&mut builder, terminator) {
+            if !builder.offer(terminator, &mut rewrite) {
                 let last = builder.open_block();
                 let data = &mut builder.function.blocks[last];
                 (data.terminator, data.edges, data.cases) = (terminator, edges, cases);
@@ -53,9 +55,49 @@ impl<'f> Builder<'f> {
         }
     }
 
+    #[inline]
+    fn offer(&mut self, node: Node, rewrite: &mut impl FnMut(&mut Builder<'_>, Node) -> bool) -> bool {
+        let (block, first) = (self.block, self.function.node_count());
+        self.function.position = self.function.position_of(node);
+        let is_rewritten = rewrite(self, node);
+        if self.block == block {
+            self.function.note_stand_ins((first..self.function.node_count()).map(Node::new), node);
+        } else {
+            self.function.note_stand_ins(self.function.blocks[block].terminator.some(), node);
+        }
+        is_rewritten
+    }
+
     /// Sets the source position of what is built from now on.
     pub fn set_position(&mut self, position: Position) {
-        self.function.position = position;
+        let is_bound = self.scope != Snapshot::EMPTY;
+        self.function.position = if is_bound { position.with_snapshot(self.scope) } else { position };
+    }
+
+    /// Tells debuggers where a variable of the source is kept, for all that is built from now on until its scope is
+    /// left. They then find it at any level of optimization, wherever its value still exists. The code stays the same.
+    ///
+    /// Bind a parameter just after assigning it.
+    pub fn bind(&mut self, declaration: DeclarationId, storage: Storage) {
+        if let Storage::Variable(variable) = storage
+            && let Some(&(Function::ENTRY, value)) = self.latest.get(variable)
+            && self.function.position == self.function.extent.0
+        {
+            self.function.bind_on_entry(declaration, value);
+        }
+        let inner = self.function.bind(self.scope, declaration, storage);
+        self.return_to_scope(Scope(inner));
+    }
+
+    /// The variables of the source that are bound now.
+    pub fn scope(&self) -> Scope {
+        Scope(self.scope)
+    }
+
+    /// Unbinds the variables that were bound since `scope` was taken.
+    pub fn return_to_scope(&mut self, scope: Scope) {
+        self.scope = scope.0;
+        self.function.position = self.function.position.with_snapshot(scope.0);
     }
 
     /// The type of a value.

@@ -3,7 +3,7 @@
 //! A front end needs none of this for line numbers and backtraces: positions give those. Nothing here affects the
 //! code, and IR text leaves it out.
 
-use crate::{Position, Symbol, Table};
+use crate::{Node, Position, Symbol, Table, Variable};
 
 crate::handle! {
     /// A type of the source language. [`TypeId::NONE`] stands for `void`.
@@ -129,7 +129,8 @@ pub enum DeclarationKind {
     Block(Position),
     /// The variable that this symbol names.
     Static(Symbol),
-    /// A parameter. [`Function::homes`](crate::Function::homes) says where it is; if not, it is optimized out.
+    /// A parameter. [`Builder::bind`](crate::Builder::bind) or [`Function::homes`](crate::Function::homes) says where
+    /// it is; if neither does, it is optimized out.
     Parameter,
     /// A local variable, which is found in the same way.
     Local,
@@ -164,6 +165,22 @@ impl Declaration {
         Declaration { parent, ..self }
     }
 }
+
+/// Where a front end keeps a variable of the source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Storage {
+    /// In a variable of the IR.
+    Variable(Variable),
+    /// In memory, at this address.
+    Memory(Node),
+    /// In memory, at the address that this variable of the IR holds.
+    Indirect(Variable),
+}
+
+/// The variables that are bound at some place, from [`Builder::scope`](crate::Builder::scope).
+#[derive(Clone, Copy, Debug)]
+pub struct Scope(pub(crate) crate::snapshot::Snapshot);
 
 /// The types and declarations of a module.
 #[derive(Clone, Debug, Default)]

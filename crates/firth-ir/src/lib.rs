@@ -25,6 +25,7 @@ mod position;
 pub mod random;
 mod rules;
 mod signature;
+pub mod snapshot;
 mod target;
 pub mod text;
 mod types;

@@ -5,6 +5,7 @@
 //! each copy assigns the same variables, and the commit builds whatever phis that needs.
 
 use firth_ir::analysis::{ControlFlow, homes};
+use firth_ir::snapshot::Fate;
 use firth_ir::{Block, Effect, Function, Handle, Node, Op, Table, Variable};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -40,6 +41,7 @@ pub(crate) fn isolate<'a>(function: &mut Function, flow: &ControlFlow, regions: 
     };
     isolator.rewrite_floating_nodes();
     flow.cfg.order().iter().for_each(|&block| isolator.rewrite_block(block));
+    isolator.rewrite_snapshots();
     let Isolator { reads, writes, .. } = isolator;
     for (block, write) in writes {
         function.blocks[block].nodes.push(write);
@@ -93,6 +95,21 @@ impl Isolator<'_> {
         self.function.blocks[block].edges = edges;
     }
 
+    /// Lets debuggers see the values as the code does, but adds no variable for them.
+    fn rewrite_snapshots(&mut self) {
+        if self.function.snapshots().is_none() {
+            return;
+        }
+        let is_pinned: Table<Node, bool> = self.versions.keys().map(|node| self.function.is_pinned(node)).collect();
+        let region_of = |node| Some(self.region_of[*self.sources.get(node)?]);
+        self.function.note_closed_regions(region_of, |node, from| match self.region_of[self.homes[node]] {
+            region if region == NO_REGION || region == from => Fate::Node(self.versions[node]),
+            _ if let Some(&variable) = self.variables.get(&node) => Fate::Variable(variable),
+            _ if is_pinned[node] => Fate::Unknown,
+            _ => Fate::Recomputed,
+        });
+    }
+
     /// A floating node over its operands as `block` sees them.
     fn remake(&mut self, node: Node, block: Block, depth: u32) -> Node {
         let mut operands: SmallVec<[Node; 3]> = self.function.operands(node).into();
@@ -102,7 +119,9 @@ impl Isolator<'_> {
         }
         self.function.position = self.function.position_of(node);
         let data = self.function.with_operands(*self.function.node(node), &operands);
-        self.function.share(data)
+        let remade = self.function.share(data);
+        self.function.note_stand_ins([remade], node);
+        remade
     }
 
     #[inline]
@@ -198,6 +217,7 @@ pub(crate) fn clone_region(function: &mut Function, region: &[Block]) -> RegionC
         }
         function.blocks[copy.block(block)] = data;
     }
+    function.note_copied_region(&copy.nodes, copy.node(function.blocks[region[0]].terminator));
     copy
 }
 

@@ -46,6 +46,8 @@ pub struct Options {
     pub null_is_valid: bool,
     /// Whether larger loops, and those with branches or calls, are unrolled too.
     pub unroll_eagerly: bool,
+    /// Whether to keep track of inlined calls and code motion, for debuggers.
+    pub debug_info: bool,
     /// Whether to check the IR after every pass.
     pub verify: bool,
     /// Whether to collect remarks.

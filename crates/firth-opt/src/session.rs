@@ -86,6 +86,9 @@ const START: Pass =
     Pass::new("lower-abi", "builds SSA form, and passes arguments as the target does", |function, context| {
         if context.level() != Level::O0 {
             function.folds = true;
+            if context.options.debug_info {
+                function.keep_snapshots();
+            }
             // Statement markers have served coverage by now. From here on, each node's own position must do.
             function.nodes().for_each(|node| {
                 if function.op(node) == Op::Statement {

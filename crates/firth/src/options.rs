@@ -110,6 +110,7 @@ impl Options {
             branch_cost: self.branch_cost,
             null_is_valid: self.null_is_valid,
             unroll_eagerly: self.unroll_eagerly,
+            debug_info: self.debug_info,
             timings: self.time_passes,
             for_back_end: emit != Emit::Ir,
         }
@@ -136,7 +137,7 @@ impl Options {
             stack_protector: self.stack_protector,
             probe_stack: self.probe_stack,
             mark_indirect_targets: self.mark_indirect_targets,
-            keep_functions_whole: self.keep_functions_whole || self.debug_info,
+            keep_functions_whole: self.keep_functions_whole,
             function_sections: self.function_sections,
             data_sections: self.data_sections,
         }

@@ -60,6 +60,8 @@ pub struct Invocation {
     pub tls_model: Option<TlsModel>,
     /// The value of `__CET__`: 1 for branches, 2 for returns, or both.
     pub control_flow_protection: u8,
+    /// What the latest `-fomit-frame-pointer` or its opposite says.
+    pub omits_frame_pointer: Option<bool>,
     /// `-pthread`.
     pub uses_threads: bool,
     /// `-fthreads=`.

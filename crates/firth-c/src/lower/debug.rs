@@ -4,7 +4,7 @@
 //! the furthest position that its statements reach.
 
 use firth::ir::debug::{
-    Declaration, DeclarationId, DeclarationKind, Encoding, Length, Member, Qualifier, TypeData, TypeId,
+    Declaration, DeclarationId, DeclarationKind, Encoding, Length, Member, Qualifier, Storage, TypeData, TypeId,
 };
 use firth::ir::{Node, Position, Symbol};
 use rustc_hash::FxHashMap;
@@ -34,6 +34,8 @@ pub(super) struct Descriptions {
     starts: Vec<(Position, DeclarationId)>,
     /// The current function's variables.
     locals: Vec<(LocalId, DeclarationId)>,
+    /// In optimized code, those of them that are yet to be bound.
+    unbound: FxHashMap<LocalId, DeclarationId>,
     /// The slots that hold the addresses of the current function's variable-length arrays.
     pub array_pointers: FxHashMap<LocalId, Node>,
     /// The open scopes, the function first: the depth of the block, and the furthest position before it.
@@ -240,6 +242,19 @@ impl FunctionLowering<'_, '_> {
         let declaration = Declaration::new(kind, self.module.text(local.name), self.module.type_id(local.ty), position);
         let declaration = self.module.module.debug.declarations.push(declaration.within(parent));
         self.module.descriptions.locals.push((id, declaration));
+        self.module.descriptions.unbound.extend(self.options.optimize.then_some((id, declaration)));
+    }
+
+    /// Tells debuggers where optimized code keeps a variable that has been described and has a place.
+    pub(super) fn bind_local(&mut self, id: LocalId) {
+        let Some(declaration) = self.module.descriptions.unbound.remove(&id) else { return };
+        let storage = match self.locals.get(&id) {
+            Some(&Place::Variable(variable)) => Storage::Variable(variable),
+            Some(&Place::Indirect(variable)) => Storage::Indirect(variable),
+            Some(Place::Memory(memory)) => Storage::Memory(memory.address),
+            _ => return,
+        };
+        self.builder.bind(declaration, storage);
     }
 
     /// Closes the function's scope, and says where its variables live.

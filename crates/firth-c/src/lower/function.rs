@@ -82,6 +82,7 @@ pub(super) fn lower(module: &mut ModuleLowering<'_>, job: &Job, body: &FunctionB
     lowering.mark(global.location);
     lowering.describe_function(job.symbol, body);
     lowering.receive_parameters(job, body);
+    body.parameters.iter().for_each(|&(id, _)| lowering.bind_local(id));
     lowering.statement(body.block);
     lowering.finish(body);
     lowering.describe_homes();

@@ -151,6 +151,7 @@ impl<'a> FunctionLowering<'_, 'a> {
                 self.initialize_parts(place, local.ty, initializer);
             }
         }
+        self.bind_local(id);
         self.exits.extend(local.cleanup.map(|call| (id, Exit::Cleanup(call))));
     }
 
@@ -281,13 +282,14 @@ impl<'a> FunctionLowering<'_, 'a> {
 
     /// Runs `lower` in a new scope, and leaves that scope.
     pub(super) fn in_scope<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> T {
-        let outside = self.exits.len();
+        let (outside, bound) = (self.exits.len(), self.builder.scope());
         self.block_depth += 1;
         let result = lower(self);
         self.close_scope();
         self.block_depth -= 1;
         self.leave_scopes(outside);
         self.exits.truncate(outside);
+        self.builder.return_to_scope(bound);
         result
     }
 

@@ -35,7 +35,7 @@ impl Unit<'_> {
         is_alone: bool,
         mut function: CompiledFunction,
     ) {
-        let [start, end] = [(); 2].map(|()| self.add_temporary(Definition::Piece));
+        let start = self.add_temporary(Definition::Piece);
         let constants: Vec<_> = function.constants.drain(..).map(|constant| self.constant(constant)).collect();
         let mut labels =
             Labels { function: &function, symbols: vec![None; function.labels.len()], defined: vec![(0, start)] };
@@ -62,10 +62,9 @@ impl Unit<'_> {
             })
             .collect();
 
-        let mut labels = labels.defined;
-        labels.push((function.offset(), end));
-        let CompiledFunction { form, unwind, lines, assembly_marks, homes, .. } = function;
-        let code = Code { form, cold, start, end, labels, unwind, lines, assembly_marks, homes };
+        let labels = labels.defined;
+        let CompiledFunction { form, unwind, lines, assembly_marks, homes, whereabouts, .. } = function;
+        let code = Code { form, cold, start, labels, unwind, lines, assembly_marks, homes, whereabouts };
         let align = function.align.max(1).into();
         self.symbols[symbol.index()].definition = Definition::Piece;
         self.pieces.push(Piece {

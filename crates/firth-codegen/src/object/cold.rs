@@ -30,7 +30,6 @@ pub fn name_cold_part(module: &mut Module, symbol: firth_ir::Symbol, function: &
 
 impl Code {
     /// A range of offsets as it will lie in memory: in one stretch, or in two.
-    #[expect(dead_code)]
     pub fn stretches(&self, range: Range<u32>) -> impl Iterator<Item = Range<u32>> + use<> {
         let start = self.cold.map_or(u32::MAX, |cold| cold.start);
         [range.start..range.end.min(start - 1), range.start.max(start)..range.end]
@@ -44,7 +43,7 @@ impl Unit<'_> {
     pub(super) fn split_cold_parts(&mut self) {
         for index in 0..self.pieces.len() {
             let Some(cold) = self.pieces[index].code.as_mut().and_then(|code| code.cold.take()) else { continue };
-            let [hot_end, start] = [(); 2].map(|()| self.add_temporary(Definition::Piece));
+            let start = self.add_temporary(Definition::Piece);
             let Piece { body, code: Some(hot), .. } = &mut self.pieces[index] else { continue };
 
             let mut fixups =
@@ -57,15 +56,14 @@ impl Unit<'_> {
             let mut code = Code {
                 form: hot.form,
                 start,
-                end: std::mem::replace(&mut hot.end, hot_end),
                 labels: take_from(&mut hot.labels, cold.start, |label| &mut label.0),
                 unwind: take_from(&mut hot.unwind, cold.start, |step| &mut step.0),
                 lines: take_from(&mut hot.lines, cold.start, |row| &mut row.offset),
                 assembly_marks: Vec::new(),
                 homes: Vec::new(),
+                whereabouts: Default::default(),
                 cold: None,
             };
-            hot.labels.push((cold.start - 1, hot_end));
             code.labels.push((0, start));
             self.symbols[cold.symbol.index()].definition = Definition::Piece;
             let code = Some(Box::new(code));

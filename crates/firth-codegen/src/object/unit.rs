@@ -12,6 +12,7 @@ use super::Platform;
 use super::cold::ColdPart;
 use super::section::{Contents, Section};
 use crate::compiled::{AssemblyMark, Constant, Form, Home, LineRow, RelocationKind, UnwindStep};
+use crate::variables::Whereabouts;
 
 /// An index into [`Unit::symbols`]. The module's symbols come first and keep their numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -132,15 +133,15 @@ pub struct Code {
     pub form: Form,
     /// The part that is yet to be moved to another section.
     pub cold: Option<ColdPart>,
-    /// Labels at both ends. Unlike the function's own symbol, no other unit can replace them.
+    /// A label at its start. Unlike the function's own symbol, no other unit can replace it.
     pub start: SymbolId,
-    pub end: SymbolId,
-    /// Each with its offset, `start` and `end` among them.
+    /// Each with its offset, `start` among them.
     pub labels: Vec<(u32, SymbolId)>,
     pub unwind: Vec<(u32, UnwindStep)>,
     pub lines: Vec<LineRow>,
     pub assembly_marks: Vec<(u32, AssemblyMark)>,
     pub homes: Vec<(DeclarationId, Home)>,
+    pub whereabouts: Whereabouts,
 }
 
 /// A function, a variable or a table: bytes that stay together.

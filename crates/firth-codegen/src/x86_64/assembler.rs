@@ -208,6 +208,7 @@ impl Assembler {
             .chain(out.relocations.iter_mut().map(|relocation| &mut relocation.offset))
             .chain(out.unwind.iter_mut().map(|(offset, _)| offset))
             .chain(out.lines.iter_mut().map(|row| &mut row.offset))
+            .chain(out.whereabouts.sightings.iter_mut().map(|sighting| &mut sighting.offset))
             .chain(self.label_fields.iter_mut().map(|(offset, ..)| offset));
         for offset in offsets {
             *offset = moved(gaps, gaps_before(gaps, *offset), *offset);

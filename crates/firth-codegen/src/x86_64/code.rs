@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use firth_ir::Type;
+use firth_ir::{BitSet, Handle, Node, Type};
 use firth_regalloc::{self as regalloc, Origin, RegisterSet, VirtualReg};
 use smallvec::SmallVec;
 
@@ -135,6 +135,25 @@ pub struct Pools {
     pub asms: Vec<(Statement, Vec<Reg>)>,
 }
 
+/// How the code relates to the IR, for debuggers.
+#[derive(Debug)]
+pub struct Meanings {
+    /// Two for each node, the second for the high half of an `i128`.
+    pub registers: Vec<Reg>,
+    pub params: Vec<[Reg; 2]>,
+    /// The node that ends each block.
+    pub terminators: Vec<Node>,
+    /// The nodes before which a store of the source has not happened yet.
+    pub behind_in_memory: BitSet<Node>,
+}
+
+impl Meanings {
+    /// The registers of a node, if it has any.
+    pub fn of(&self, node: Node) -> [Reg; 2] {
+        [0, 1].map(|half| self.registers[2 * node.index() + half])
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Code {
     pub insts: Vec<Inst>,
@@ -149,6 +168,8 @@ pub struct Code {
     pub frame: FrameNeeds,
     pub pools: Pools,
     pub calls_returning_twice: bool,
+    /// Present if the function has snapshots for debuggers.
+    pub meanings: Option<Meanings>,
 }
 
 impl Code {

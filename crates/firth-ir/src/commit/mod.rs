@@ -15,7 +15,8 @@ mod trail;
 pub use trail::Trail;
 
 use crate::analysis::Cfg;
-use crate::{Function, Node, Op};
+use crate::snapshot::Origins;
+use crate::{Function, Node, Op, Position};
 
 /// A sweep that decides a branch is followed by another, to drop the arm. This many may decide branches.
 const MAX_SWEEPS: usize = 4;
@@ -37,6 +38,7 @@ impl Function {
                 break;
             }
         }
+        self.position = Position::NONE;
     }
 
     /// Says whether another sweep is needed.
@@ -44,11 +46,12 @@ impl Function {
         self.shorten_replacements();
         tidy::decide_terminators(self);
         let cfg = Cfg::new(self);
+        let origins = self.snapshots.is_some().then(|| Origins::new(self, &cfg));
         phis::replace_redundant(self, &cfg);
         let live = liveness::mark(self, &cfg);
         liveness::prune(self, &cfg, &live);
         let lost_a_branch = self.folds && tidy::bypass_empty_blocks(self, &cfg, &live);
-        let decided = rebuild::rebuild(self, &live, may_decide);
+        let decided = rebuild::rebuild(self, &live, origins, may_decide);
         decided || (lost_a_branch && may_decide)
     }
 

@@ -12,10 +12,16 @@ use smallvec::SmallVec;
 use super::tidy::decided_edge;
 use crate::analysis::{EdgeRef, reverse_postorder};
 use crate::graph::Arena;
+use crate::snapshot::Origins;
 use crate::{BitSet, Block, BlockData, Edge, Function, Handle, Node, NodeData, Op, Payload, Slot, SlotData, Table};
 
 /// Says whether folding decided a branch or a phi, which leaves dead code for another sweep.
-pub(super) fn rebuild(function: &mut Function, live: &BitSet<Node>, may_decide: bool) -> bool {
+pub(super) fn rebuild(
+    function: &mut Function,
+    live: &BitSet<Node>,
+    mut origins: Option<Origins>,
+    may_decide: bool,
+) -> bool {
     let order = reverse_postorder(function);
     let mut arrivals = Table::filled(function.blocks.len(), Arrivals::default());
     for &block in &order {
@@ -27,6 +33,7 @@ pub(super) fn rebuild(function: &mut Function, live: &BitSet<Node>, may_decide: 
     }
     let heads: Vec<Block> = order.into_iter().filter(|&block| !arrivals[block].merges).collect();
     heads.iter().enumerate().for_each(|(index, &block)| arrivals[block].copy = Block::new(index));
+    origins.iter_mut().for_each(|origins| origins.expect(function, &heads, |block| arrivals[block].merges));
 
     let old = take(&mut function.arena);
     let room = old.nodes.len();
@@ -46,6 +53,7 @@ pub(super) fn rebuild(function: &mut Function, live: &BitSet<Node>, may_decide: 
         function,
         live,
         arrivals,
+        origins,
         may_decide,
     };
     heads.into_iter().for_each(|head| copier.copy_blocks(head));
@@ -57,6 +65,7 @@ pub(super) fn rebuild(function: &mut Function, live: &BitSet<Node>, may_decide: 
         let (nodes, blocks, slots) = (&copier.copies, &copier.arrivals, &copier.slot_copies);
         trail.advance(|node| nodes[old.resolve(node)], |block| blocks[block].copy, |slot| slots[slot]);
     }
+    copier.function.follow_commit(&old, &copier.copies);
     copier.decided
 }
 
@@ -91,6 +100,7 @@ struct Copier<'a> {
     /// Floating nodes that were tried before their operands existed, and now wait until they are needed.
     too_early: BitSet<Node>,
     stack: Vec<Node>,
+    origins: Option<Origins>,
     may_decide: bool,
     decided: bool,
 }
@@ -246,6 +256,9 @@ impl Copier<'_> {
             data.payload = self.slot_copies[slot].index() as u64;
         }
         self.function.position = old.positions[node];
+        if let Some(origins) = &self.origins {
+            origins.judge(self.function, node);
+        }
         data
     }
 }

@@ -5,11 +5,13 @@
 //! promotion, code duplication and the memory passes all leave their phis to this one construction.
 
 use crate::analysis::{Cfg, DominatorTree, Frontiers};
+use crate::snapshot::Timeline;
 use crate::{Block, Function, Lists, Node, Op, Table, Variable};
 
 /// Replaces every read of a variable, and removes every assignment.
 pub(super) fn construct(function: &mut Function) {
     let cfg = Cfg::new(function);
+    let timeline = Timeline::if_needed(function);
     let (assignments, reads) = resolve_within_blocks(function, &cfg);
     let tree = DominatorTree::new(function, &cfg);
     let mut frontiers = None;
@@ -19,6 +21,7 @@ pub(super) fn construct(function: &mut Function) {
         tree: &tree,
         variable: Variable::NONE,
         unfilled: Vec::new(),
+        phis: timeline.as_ref().map(|_| Vec::new()),
     };
     let mut blocks = Vec::new();
     for variable in function.variables.keys().filter(|&variable| !reads[variable].is_empty()) {
@@ -40,6 +43,10 @@ pub(super) fn construct(function: &mut Function) {
             function.replace(read, value);
         }
         search.fill_phis(function);
+    }
+    if let (Some(timeline), Some(phis)) = (timeline, search.phis) {
+        let frontiers = frontiers.unwrap_or_else(|| Frontiers::new(&cfg, &tree));
+        timeline.resolve(function, &tree, frontiers, &assignments, &phis);
     }
     function.variables = Table::new();
 }
@@ -103,6 +110,8 @@ struct Search<'a> {
     facts: Table<Block, Facts>,
     /// The blocks whose new phi has no arguments yet.
     unfilled: Vec<Block>,
+    /// The new phis, if debuggers are to hear of them.
+    phis: Option<Vec<(Variable, Node)>>,
 }
 
 impl Search<'_> {
@@ -125,7 +134,9 @@ impl Search<'_> {
             }
             if facts.joins {
                 self.unfilled.push(top);
-                break function.add_phi(top, ty);
+                let phi = function.add_phi(top, ty);
+                self.phis.iter_mut().for_each(|phis| phis.push((self.variable, phi)));
+                break phi;
             }
             let Some(parent) = self.tree.parent(top) else { break function.undef(ty) };
             if let Some(assigned) = self.facts(parent).at_exit.some() {

@@ -47,6 +47,7 @@ impl Function {
     /// Gives a pinned node other contents.
     pub fn overwrite(&mut self, node: Node, data: NodeData) {
         self.begin_change(node);
+        self.note_lost_write(node);
         self.arena.nodes[node] = data.with_flags(data.flags | Flags::PINNED);
     }
 

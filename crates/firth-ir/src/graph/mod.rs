@@ -104,6 +104,8 @@ pub struct Function {
     /// For debuggers, the address of each source variable that lives in one place throughout: a slot's address, or
     /// an aggregate parameter. It keeps nothing alive, and is only true of code that is not optimized.
     pub homes: Vec<(crate::debug::DeclarationId, Node)>,
+    /// With debug information, what the positions of the nodes refer to.
+    pub(crate) snapshots: Option<Box<crate::snapshot::Snapshots>>,
     pub(crate) signatures: Vec<Signature>,
     pub(crate) asms: Vec<InlineAsm>,
     /// How many rules are running, one inside the other.
@@ -134,6 +136,7 @@ impl Function {
             position: Position::NONE,
             extent: (Position::NONE, Position::NONE),
             homes: Vec::new(),
+            snapshots: None,
             signatures: Vec::new(),
             asms: Vec::new(),
             rule_depth: 0,

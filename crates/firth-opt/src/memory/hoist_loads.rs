@@ -78,7 +78,7 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
         if preheaders[this] == Block::NONE {
             preheaders[this] = preheader(function, flow, this);
         }
-        function.position = function.position_of(node);
+        function.position = function.position_of(node).displaced();
         let copy = function.append(preheaders[this], *function.node(node));
         function.replace(node, copy);
     }

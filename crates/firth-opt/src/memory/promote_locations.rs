@@ -159,7 +159,7 @@ fn apply(function: &mut Function, flow: &ControlFlow, promotions: &[Promotion]) 
         let align = plan.accesses.iter().map(|&node| function.access(node).align).min().unwrap_or(1);
         let access = Access::aligned(align).tagged(function.access(model).tag).pack();
         let variable = function.variables.push(ty);
-        function.position = function.position_of(model);
+        function.position = function.position_of(model).displaced();
         if plan.needs_load {
             let value =
                 function.append(preheaders[&plan.this], NodeData::new(Op::Load, ty, &[address]).with_payload(access));
@@ -167,6 +167,7 @@ fn apply(function: &mut Function, flow: &ControlFlow, promotions: &[Promotion]) 
         }
         for exit in exits.into_iter().filter(|_| plan.sinks_stores) {
             let landing = *landings.entry(exit).or_insert_with(|| function.split_edge(exit.from, exit.index));
+            function.position = function.position_of(model).displaced();
             let value = function.append(landing, function.read_data(variable));
             function.append(landing, NodeData::new(Op::Store, Type::Void, &[address, value]).with_payload(access));
         }

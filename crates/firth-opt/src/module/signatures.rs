@@ -109,6 +109,8 @@ fn trim_call(caller: &mut Function, call: Node, plan: &Plan) {
 
 fn trim_body(body: &mut Function, plan: &Plan) {
     let new_index = |index: usize| kept(&plan.fates[..index], &plan.fates).count();
+    // Debuggers may know of a parameter that has no node any more.
+    (0..plan.fates.len()).for_each(|index| _ = body.param(index));
     for node in body.nodes() {
         let data = *body.node(node);
         if data.op == Op::Param {

@@ -48,6 +48,9 @@ pub fn parse(arguments: Vec<OsString>) -> Result<Invocation> {
     let mut invocation = Invocation::default();
     invocation.back_end.level = firth::Level::O0;
     apply_all(&mut invocation, response_file::expand(arguments)?).map_err(Failure::new)?;
+    // Without a frame pointer, gdb's `step` stops before the parameters are in their places.
+    let omits_frame_pointer = invocation.omits_frame_pointer.unwrap_or(invocation.back_end.level != firth::Level::O0);
+    invocation.back_end.keep_frame_pointer = !omits_frame_pointer;
     Ok(invocation)
 }
 

@@ -120,7 +120,7 @@ pub(super) const FLAGS: &[Flag] = &[
     Flag("-fcoalesce=", Joined(|it, name| values::choose(name, &Coalescer::NAMED).map(|chosen| it.back_end.coalescer = Some(chosen))), "none, preference, units, chunks, optimistic or ilp"),
     Flag("-fcopy-weights=", Joined(|it, name| values::choose(name, &Weights::NAMED).map(|chosen| it.back_end.copy_weights = chosen)), "a copy's cost: frequency, loop-depth or unit"),
     Flag("-fcopy-stats", Switch(|it, on| it.back_end.copy_survey = on.then(CopySurvey::default)), "compare the coalescers, in NAME.copies.json"),
-    Flag("-fomit-frame-pointer", Switch(|it, on| it.back_end.keep_frame_pointer = !on), "use the frame pointer as a register"),
+    Flag("-fomit-frame-pointer", Switch(|it, on| it.omits_frame_pointer = Some(on)), "use the frame pointer as a register"),
     Flag("-fstack-protector-strong -fstack-protector", Switch(|it, on| protector(it, on, StackProtector::Strong)), "guard frames that hold arrays"),
     Flag("-fstack-protector-all", Switch(|it, on| protector(it, on, StackProtector::All)), ""),
     Flag("-fstack-clash-protection", Switch(|it, on| it.back_end.probe_stack = on), "touch each page of a large frame"),

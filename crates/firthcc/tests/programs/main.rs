@@ -7,6 +7,7 @@ mod code_quality;
 mod command_line;
 mod coverage;
 mod debugging;
+mod debugging_optimized;
 mod diagnostics;
 mod hardening;
 mod harness;

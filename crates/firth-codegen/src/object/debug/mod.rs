@@ -1,17 +1,16 @@
 //! Builds DWARF 5 debug information: the line table, and one compile unit with its types and declarations.
 //!
-//! In assembly text no offset is known, so there the assembler builds the line table from `.loc` directives. For the
-//! same reason every range of code is given by two labels.
+//! In assembly text no offset is known, so there the assembler builds the line table from `.loc` directives.
 
 mod declarations;
+mod locations;
 mod scopes;
+mod spans;
 mod types;
 
 use firth_ir::debug::{DebugInfo, DeclarationId, TypeId};
-use firth_ir::{Handle, Position, Table};
-use gimli::write::{
-    AttributeValue, DwarfUnit, FileId, LineProgram, LineString, Range, RangeList, Sections, UnitEntryId,
-};
+use firth_ir::{Handle, Position, Symbol, Table};
+use gimli::write::{AttributeValue, DwarfUnit, FileId, LineProgram, LineString, Sections, UnitEntryId};
 use gimli::{DwAt, Encoding, Format, LineEncoding};
 use object::elf;
 use rustc_hash::FxHashMap;
@@ -19,8 +18,8 @@ use rustc_hash::FxHashMap;
 use super::PRODUCER;
 use super::dwarf_writer::{DwarfWriter, address};
 use super::section::Section;
-use super::unit::{Body, Code, Definition, FixupKind, Piece, SectionId, SymbolId, Unit};
-use crate::compiled::{Form, Home, RelocationKind};
+use super::unit::{Body, Definition, FixupKind, Piece, SectionId, SymbolId, Unit};
+use crate::compiled::{Form, Home, LineRow, RelocationKind};
 
 const ENCODING: Encoding = Encoding { format: Format::Dwarf32, version: 5, address_size: 8 };
 
@@ -40,6 +39,9 @@ struct Describer<'u> {
     homes: FxHashMap<DeclarationId, Home>,
     /// The labels to add, each with its piece and its offset. Their symbols follow the unit's.
     labels: Vec<(usize, u32)>,
+    label_at: FxHashMap<(usize, u32), SymbolId>,
+    abstract_functions: FxHashMap<Symbol, UnitEntryId>,
+    abstract_parameters: FxHashMap<DeclarationId, UnitEntryId>,
 }
 
 impl Unit<'_> {
@@ -100,7 +102,8 @@ impl<'u> Describer<'u> {
         dwarf.unit.line_program = LineProgram::new(ENCODING, LineEncoding::default(), directory, None, main, None);
         let files = vec![None; unit.sources.files.len()];
         let homes = unit.functions().flat_map(|(_, code)| code.homes.iter().copied()).collect();
-        Self { unit, info, form, dwarf, files, types: Table::new(), homes, labels: Vec::new() }
+        let (types, labels, label_at, abstract_functions, abstract_parameters) = Default::default();
+        Self { unit, info, form, dwarf, files, types, homes, labels, label_at, abstract_functions, abstract_parameters }
     }
 
     fn set(&mut self, entry: UnitEntryId, attribute: DwAt, value: AttributeValue) {
@@ -125,33 +128,19 @@ impl<'u> Describer<'u> {
     }
 
     fn set_position(&mut self, entry: UnitEntryId, position: Position) {
-        let file = position.file().index() as u32;
         if position.is_known() {
-            let file = match self.form {
-                Form::Bytes => AttributeValue::FileIndex(Some(self.file(file))),
-                Form::Text => AttributeValue::Udata(file_number(file).into()),
-            };
-            self.set(entry, gimli::DW_AT_decl_file, file);
+            self.set_file(entry, gimli::DW_AT_decl_file, position);
             self.set_number(entry, gimli::DW_AT_decl_line, position.line().into());
         }
     }
 
-    /// Says that `entry` covers the code between each pair of labels.
-    fn set_ranges(&mut self, entry: UnitEntryId, ranges: &[(SymbolId, SymbolId)]) {
-        if let [(start, end)] = *ranges {
-            self.set(entry, gimli::DW_AT_low_pc, AttributeValue::Address(address(start)));
-            self.set(entry, gimli::DW_AT_high_pc, AttributeValue::Address(address(end)));
-        } else if !ranges.is_empty() {
-            let ranges =
-                ranges.iter().map(|&(start, end)| Range::StartEnd { begin: address(start), end: address(end) });
-            let list = self.dwarf.unit.ranges.add(RangeList(ranges.collect()));
-            self.set(entry, gimli::DW_AT_ranges, AttributeValue::RangeListRef(list));
-        }
-    }
-
-    fn label(&mut self, piece: usize, offset: u32) -> SymbolId {
-        self.labels.push((piece, offset));
-        SymbolId((self.unit.symbols.len() + self.labels.len() - 1) as u32)
+    fn set_file(&mut self, entry: UnitEntryId, attribute: DwAt, position: Position) {
+        let file = position.file().index() as u32;
+        let file = match self.form {
+            Form::Bytes => AttributeValue::FileIndex(Some(self.file(file))),
+            Form::Text => AttributeValue::Udata(file_number(file).into()),
+        };
+        self.set(entry, attribute, file);
     }
 
     fn file(&mut self, file: u32) -> FileId {
@@ -167,24 +156,33 @@ impl<'u> Describer<'u> {
         self.set(root, gimli::DW_AT_language, AttributeValue::Language(gimli::DW_LANG_C11));
         self.set_text(root, gimli::DW_AT_name, unit.sources.main);
         self.set_text(root, gimli::DW_AT_comp_dir, unit.sources.directory);
-        self.set_ranges(root, &unit.functions().map(|(_, code)| (code.start, code.end)).collect::<Vec<_>>());
+        let functions = unit.pieces.iter().enumerate().filter(|(_, piece)| piece.code.is_some());
+        self.set_ranges(root, functions.map(|(index, piece)| (index, 0..piece.body.size as u32)));
         match self.form {
-            Form::Bytes => unit.functions().for_each(|(piece, code)| self.add_line_sequence(piece, code)),
+            Form::Bytes => (0..unit.pieces.len()).for_each(|piece| self.add_line_sequences(piece)),
             // The assembler's table replaces ours, but the unit refers to one only if ours is not empty.
             Form::Text => self.dwarf.unit.line_program.end_sequence(0),
         }
     }
 
-    fn add_line_sequence(&mut self, piece: &Piece, code: &Code) {
-        if code.lines.is_empty() {
-            return;
+    fn add_line_sequences(&mut self, piece: usize) {
+        let Piece { code: Some(code), body, .. } = &self.unit.pieces[piece] else { return };
+        for stretch in code.stretches(0..body.size as u32) {
+            let [first, end] = [stretch.start, stretch.end].map(|at| code.lines.partition_point(|row| row.offset < at));
+            if first < end {
+                let start = if stretch.start == 0 { code.start } else { self.label(piece, stretch.start) };
+                self.add_line_sequence(start, stretch, &code.lines[first..end]);
+            }
         }
-        self.dwarf.unit.line_program.begin_sequence(Some(address(code.start)));
-        for line in &code.lines {
+    }
+
+    fn add_line_sequence(&mut self, start: SymbolId, stretch: std::ops::Range<u32>, lines: &[LineRow]) {
+        self.dwarf.unit.line_program.begin_sequence(Some(address(start)));
+        for line in lines {
             let file = self.file(line.file);
             let program = &mut self.dwarf.unit.line_program;
             let row = program.row();
-            row.address_offset = line.offset.into();
+            row.address_offset = (line.offset - stretch.start).into();
             row.file = file;
             row.line = line.line.into();
             row.column = line.column.into();
@@ -192,7 +190,7 @@ impl<'u> Describer<'u> {
             row.prologue_end = line.ends_prologue;
             program.generate_row();
         }
-        self.dwarf.unit.line_program.end_sequence(piece.body.size);
+        self.dwarf.unit.line_program.end_sequence(stretch.len() as u64);
     }
 }
 

@@ -1,17 +1,17 @@
 //! Emission: the ordered blocks, with their jumps, alignment, unwind steps and line rows, into the assembler.
 
-use firth_ir::{Function, Handle, Position};
+use firth_ir::{Function, Handle};
 use rustc_hash::FxHashSet;
 
+use super::annotate::Annotator;
 use super::frame::{Frame, Sink};
 use super::{Block, Body, Exit, FIRST_INNER_LABEL};
 use crate::Options;
-use crate::compiled::{CompiledFunction, Form, Label, LineRow, UnwindStep};
+use crate::compiled::{CompiledFunction, Form, Label, UnwindStep};
 use crate::x86_64::assembler::Assembler;
 use crate::x86_64::code::Pools;
 use crate::x86_64::inline_asm::NeedsText;
 use crate::x86_64::isa::*;
-use crate::x86_64::source_position;
 
 /// The alignment of functions and of the tops of loops.
 const ALIGN: u32 = 16;
@@ -23,7 +23,6 @@ const LOOP_TRIPS: f32 = 3.0;
 const ONE_NOP: u32 = 11;
 
 struct Emitter<'a> {
-    function: &'a Function,
     frame: &'a Frame,
     options: &'a Options,
     pools: &'a Pools,
@@ -32,8 +31,8 @@ struct Emitter<'a> {
     first_inner: u32,
     /// Whether the frame is set up at this point of the code.
     is_framed: bool,
-    position: Position,
-    ends_prologue: bool,
+    /// Present with debug information.
+    annotator: Option<Annotator<'a>>,
 }
 
 pub(super) fn emit(
@@ -59,11 +58,10 @@ pub(super) fn emit(
         assembler.out.homes = pools.homes.iter().map(|&(variable, address)| (variable, frame.home(address))).collect();
     }
     assembler.out.align = if options.optimize && !options.prefer_size { ALIGN } else { 1 };
-    let (position, is_framed) = (Position::NONE, false);
-    let mut emitter =
-        Emitter { function, frame, options, pools, assembler, first_inner, is_framed, position, ends_prologue: false };
-    emitter.line(function.extent.0);
-    emitter.ends_prologue = frame.is_empty();
+    let has_prologue = body.blocks[body.entry as usize].insts.first().is_some_and(|inst| inst.op == Op::Prologue);
+    let annotate = || Annotator::new(function, body.points.as_ref(), options.optimize, has_prologue, &mut assembler);
+    let annotator = options.debug_info.then(annotate);
+    let mut emitter = Emitter { frame, options, pools, assembler, first_inner, is_framed: false, annotator };
 
     let mut is_marked = vec![false; body.blocks.len()];
     if options.mark_indirect_targets {
@@ -76,7 +74,7 @@ pub(super) fn emit(
     if !cold.is_empty() {
         emitter.assembler.start_cold_part();
         // It has an unwind table and a line table of its own, which start afresh.
-        (emitter.is_framed, emitter.position) = (false, Position::NONE);
+        emitter.is_framed = false;
         emitter.part(body, cold, &[], &is_marked)?;
     }
     Ok(emitter.assembler.finish())
@@ -123,9 +121,11 @@ impl Sink for Emitter<'_> {
             Op::ThreadLocalCall => self.thread_local_call(inst),
             Op::Prologue => {
                 self.frame.prologue(self);
-                (self.is_framed, self.ends_prologue) = (true, true);
+                self.is_framed = true;
+                self.annotator.iter_mut().for_each(Annotator::pass_prologue);
             }
             Op::Epilogue => {
+                self.annotator.iter_mut().for_each(|annotator| annotator.hide(true, &mut self.assembler));
                 self.unwind(UnwindStep::RememberState);
                 self.frame.epilogue(self);
             }
@@ -153,10 +153,12 @@ impl Emitter<'_> {
     ) -> Result<(), NeedsText> {
         for (place, &number) in order.iter().enumerate() {
             if let Some(&Some(at_most)) = aligned.get(place) {
+                self.annotator.iter_mut().for_each(|annotator| annotator.hide(false, &mut self.assembler));
                 self.assembler.align(ALIGN, at_most);
             }
             self.assembler.bind(Label(number));
             self.block(&body.blocks[number as usize], is_marked[number as usize], order.get(place + 1).copied())?;
+            self.annotator.iter_mut().for_each(Annotator::end_block);
         }
         // A label must lie within the function, and so must the return address of a call that never returns.
         let last = &body.blocks[*order.last().expect("a part has a block") as usize];
@@ -176,7 +178,7 @@ impl Emitter<'_> {
             self.inst(Inst::new(Op::Endbr64, Size::None));
         }
         for &inst in &block.insts {
-            self.locate(inst.position);
+            self.locate(inst.position, inst.op);
             if inst.op == Op::Asm {
                 let (statement, registers) = &self.pools.asms[inst.immediate as usize];
                 statement
@@ -193,7 +195,7 @@ impl Emitter<'_> {
             Exit::Leave | Exit::Indirect(_) => return Ok(()),
             Exit::Jump(target) => target,
             Exit::Branch { mut cond, or_unordered, mut targets, first_share } => {
-                self.locate(block.position);
+                self.locate(block.position, Op::Jmp);
                 if or_unordered {
                     self.inst(jump(Op::Jcc, targets[0]).when(Cond::P));
                 }
@@ -206,7 +208,7 @@ impl Emitter<'_> {
             }
         };
         if next != Some(last) {
-            self.locate(block.position);
+            self.locate(block.position, Op::Jmp);
             self.inst(jump(Op::Jmp, last));
         }
         Ok(())
@@ -221,27 +223,13 @@ impl Emitter<'_> {
     }
 
     /// Attributes what follows to an instruction's position.
-    fn locate(&mut self, position: u32) {
+    fn locate(&mut self, position: u32, op: Op) {
         if self.options.name_nodes {
             let node = position.checked_sub(1).map(|node| node.to_string()).unwrap_or_default();
             self.assembler.text(&format!("{}{node}\n", crate::NODE_COMMENT));
         }
-        if self.options.debug_info {
-            self.line(source_position(self.function, position));
+        if let Some(annotator) = &mut self.annotator {
+            annotator.locate(position, op, self.is_framed || self.frame.is_empty(), &mut self.assembler);
         }
-    }
-
-    fn line(&mut self, position: Position) {
-        if !self.options.debug_info || !position.is_known() || (position == self.position && !self.ends_prologue) {
-            return;
-        }
-        let ends_prologue = self.ends_prologue && position.line() != self.function.extent.0.line();
-        let is_statement = (position.file(), position.line()) != (self.position.file(), self.position.line());
-        if is_statement || position != self.position {
-            let (file, line, column) = (position.file().index() as u32, position.line(), position.column());
-            self.assembler.line(LineRow { offset: 0, file, line, column, is_statement, ends_prologue });
-        }
-        self.ends_prologue &= !ends_prologue;
-        self.position = position;
     }
 }

@@ -47,7 +47,10 @@ pub(super) struct Frame {
     offsets: Vec<i32>,
 }
 
-fn dwarf_number(reg: Reg) -> u16 {
+pub(super) fn dwarf_number(reg: Reg) -> u16 {
+    if reg.bank() == Bank::Vector {
+        return 17 + u16::from(reg.number());
+    }
     [0, 2, 1, 3, 7, 6, 4, 5].get(usize::from(reg.number())).copied().unwrap_or(reg.number().into())
 }
 

@@ -69,6 +69,7 @@ fn merge_among(body: &mut Body, mut blocks: Vec<u32>, rare: f32, pending: &mut V
             let insts = leader.insts[leader.insts.len() - length..].to_vec();
             let frequency = sharers.iter().map(|&block| frequency(body, block)).sum();
             let tail = body.add_block(Block { insts, frequency, ..*leader });
+            sharers[1..].iter().for_each(|&sharer| merge_points(body, tail, sharer));
             for &number in &sharers {
                 let block = &mut body.blocks[number as usize];
                 block.insts.truncate(block.insts.len() - length);
@@ -76,6 +77,16 @@ fn merge_among(body: &mut Body, mut blocks: Vec<u32>, rare: f32, pending: &mut V
             }
             pending.push(sharers);
         }
+    }
+}
+
+/// Lets debuggers see in `tail` only what is true of the end of `sharer` too.
+fn merge_points(body: &mut Body, tail: u32, sharer: u32) {
+    let Some(points) = &mut body.points else { return };
+    let [tail, sharer] = body.blocks.get_disjoint_mut([tail as usize, sharer as usize]).expect("the tail is new");
+    tail.position = points.merge(tail.position, sharer.position);
+    for (inst, twin) in tail.insts.iter_mut().rev().zip(sharer.insts.iter().rev()) {
+        inst.position = points.merge(inst.position, twin.position);
     }
 }
 

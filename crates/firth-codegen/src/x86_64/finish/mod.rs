@@ -9,13 +9,16 @@
 //! | [`merge_tails`] | lets blocks share the instructions that they end in |
 //! | [`peephole`] | shortens instructions, and drops comparisons whose flags are already there |
 //! | [`frame`] | gives each slot its offset, and writes prologues and epilogues |
+//! | [`points`], [`annotate`] | work out, and write down, what a debugger sees at each instruction |
 //! | [`emit`] | hands instructions, labels and notes to the assembler |
 
+mod annotate;
 mod emit;
 mod flow;
 mod frame;
 mod merge_tails;
 mod peephole;
+mod points;
 mod rewrite;
 mod shrink_wrap;
 mod upper_halves;
@@ -30,6 +33,7 @@ use super::isa::{Cond, Inst};
 use crate::compiled::{CompiledFunction, Form};
 use crate::{Error, Options};
 use frame::Frame;
+use points::Points;
 
 /// How a block ends.
 #[derive(Clone, Copy, PartialEq, Debug)]
@@ -70,6 +74,8 @@ struct Body {
     inner_labels: u32,
     /// What a profile makes of the frequencies.
     heat: Option<Heat>,
+    /// If it is present, positions are the numbers of its points.
+    points: Option<Points>,
 }
 
 /// The first of the labels within blocks. Emission renumbers them, once it is known how many blocks there are.
@@ -140,6 +146,7 @@ pub fn finish(
     let mut body = rewrite::apply(&mut code, allocation, options);
     body.heat = Heat::of(function);
     let frame = Frame::lay_out(&code.frame, allocation.used_registers(), options)?;
+    body.points = Points::new(function, &code, allocation, &frame);
     flow::bypass_empty_blocks(&mut body, &mut code.pools, options);
     shrink_wrap::place_frame(&mut body, &frame, options.optimize && !code.calls_returning_twice);
     if options.optimize {

@@ -43,13 +43,24 @@ pub(super) fn apply(code: &mut Code, allocation: &Allocation, options: &Options)
         Rewriter { code, first_spill, uses_vex, has_wide_values, marks_targets, inner_labels: 0, out: Vec::new() };
     let mut target_lists = Vec::new();
     let mut blocks = Vec::with_capacity(code.blocks.len() + 4);
+    let (mut point, has_points) = (0, code.meanings.is_some());
+    let mut end_step = |out: &mut Vec<Inst>, start: usize| {
+        point += 1;
+        out[start..].iter_mut().filter(|_| has_points).for_each(|inst| inst.position = point);
+        (out.len(), point)
+    };
     for (source, block) in (0..).zip(&code.blocks) {
+        let (mut done, mut exit_point) = (0, 0);
         for number in block.insts.clone() {
             let id = regalloc::Inst(number);
-            allocation.edits_before(id).iter().for_each(|&edit| rewriter.edit(edit));
+            for &edit in allocation.edits_before(id) {
+                rewriter.edit(edit);
+                (done, _) = end_step(&mut rewriter.out, done);
+            }
             if !allocation.is_elided(id) {
                 rewriter.inst(code.insts[number as usize], allocation.locations(id));
             }
+            (done, exit_point) = end_step(&mut rewriter.out, done);
         }
         let last = &code.insts[block.insts.end as usize - 1];
         let exit = match (last.op, &block.successors[..]) {
@@ -66,9 +77,12 @@ pub(super) fn apply(code: &mut Code, allocation: &Allocation, options: &Options)
             _ => Exit::Leave,
         };
         let (insts, frequency) = (rewriter.out.drain(..).collect(), block.frequency);
-        blocks.push(Block { insts, exit, position: last.position, frequency, source, is_framed: false });
+        // Without optimization, a jump without a position is none of the source's.
+        let position = if has_points && (options.optimize || last.position != 0) { exit_point } else { last.position };
+        blocks.push(Block { insts, exit, position, frequency, source, is_framed: false });
     }
-    let mut body = Body { blocks, entry: 0, target_lists, inner_labels: rewriter.inner_labels, heat: None };
+    let mut body =
+        Body { blocks, entry: 0, target_lists, inner_labels: rewriter.inner_labels, heat: None, points: None };
     if has_wide_values {
         super::upper_halves::drop_needless_clearing(&mut body);
     }

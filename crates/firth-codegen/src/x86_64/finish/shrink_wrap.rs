@@ -35,8 +35,11 @@ pub(super) fn place_frame(body: &mut Body, frame: &Frame, may_shrink: bool) {
 
 /// Adds a block that sets up the frame and goes on to `target`.
 fn add_prologue(body: &mut Body, target: u32, frequency: f32) -> u32 {
-    let (insts, source) = (vec![Inst::new(Op::Prologue, Size::None)], body.blocks[target as usize].source);
-    body.add_block(Block { insts, exit: Exit::Jump(target), position: 0, frequency, source, is_framed: false })
+    let Block { ref insts, position, source, .. } = body.blocks[target as usize];
+    // A late prologue counts as part of the line that needs it.
+    let position = if target == body.entry { 0 } else { insts.first().map_or(position, |first| first.position) };
+    let insts = vec![Inst { position, ..Inst::new(Op::Prologue, Size::None) }];
+    body.add_block(Block { insts, exit: Exit::Jump(target), position, frequency, source, is_framed: false })
 }
 
 /// Frames only part of the function. Changes nothing and returns false if no path would gain.

@@ -20,6 +20,7 @@ mod fused;
 mod halves;
 mod integer;
 mod intrinsic;
+mod meanings;
 mod memory;
 mod stores;
 mod survey;
@@ -231,6 +232,9 @@ impl Selector<'_> {
         let frame = &mut code.frame;
         let probes = self.options.probe_stack && frame.slots.iter().any(|slot| slot.size > 1 << 14);
         frame.has_frame_pointer |= frame.is_dynamic || frame.align > 16 || probes;
+        if self.options.debug_info && !self.options.name_nodes && self.function.snapshots().is_some() {
+            self.code.meanings = Some(self.take_meanings());
+        }
         self.code
     }
 }

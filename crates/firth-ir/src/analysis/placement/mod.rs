@@ -48,6 +48,7 @@ pub fn place(function: &mut Function, target: &dyn Target) {
     let arena = &mut function.arena;
     arena.shared.retain(|&mut node| !arena.nodes[node].is_pinned());
     placer.schedule.apply(function);
+    function.follow_placement(&placer.sources, &flow.dominators);
 }
 
 struct Placer<'a> {
@@ -103,7 +104,9 @@ fn duplicate(function: &mut Function, node: Node) -> Node {
     let operands: smallvec::SmallVec<[Node; 4]> = function.operands(node).into();
     let data = function.with_operands(*function.node(node), &operands);
     function.position = function.position_of(node);
-    function.pin(data)
+    let copy = function.pin(data);
+    function.note_stand_ins([copy], node);
+    copy
 }
 
 fn split_critical_edges(function: &mut Function) {

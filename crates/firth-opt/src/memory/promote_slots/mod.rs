@@ -25,6 +25,8 @@ fn run(function: &mut Function, _: &Context<'_>) -> bool {
     if pieces.values().iter().all(Option::is_none) {
         return false;
     }
+    let describe = |piece: &Piece| (piece.offset, piece.ty, piece.variable);
+    function.note_promoted_slots(|slot| Some(pieces[slot].as_ref()?.iter().map(describe)));
     let promoter = Promoter { uses, pieces };
     Builder::expand(function, |builder, node| promoter.rewrite(builder, node).is_some());
     true

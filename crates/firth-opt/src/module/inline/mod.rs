@@ -25,6 +25,9 @@ fn run(function: &mut Function, context: &Context<'_>, by_benefit: bool) -> bool
     if chosen.is_empty() {
         return false;
     }
+    if context.options.debug_info {
+        function.keep_snapshots();
+    }
     let mut latest = (Node::NONE, Vec::new());
     Builder::expand(function, |builder, node| {
         let data = *builder.function.node(node);

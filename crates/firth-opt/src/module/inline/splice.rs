@@ -19,7 +19,10 @@ pub(super) fn splice(builder: &mut Builder<'_>, call: Node, callee: &Function) -
     let blocks: Table<Block, Block> = callee.blocks.keys().map(|_| builder.block()).collect();
     builder.jump(blocks[Function::ENTRY]);
     let function = &mut *builder.function;
+    let first = function.node_count();
     let copies = copy_nodes(function, callee, &args, &slots, &blocks);
+    let symbol = function.callee(call).expect("only direct calls are inlined");
+    function.note_inlined_call((symbol, callee), (position, &args), first, &copies);
     let after = function.add_block();
     for (block, data) in callee.blocks.iter() {
         let copy = &mut function.blocks[blocks[block]];

@@ -1,0 +1,73 @@
+//! The location lists of variables that move.
+
+use firth_ir::debug::DeclarationId;
+use firth_ir::snapshot::Inlining;
+use firth_ir::{Lists, Table};
+use gimli::Register;
+use gimli::write::{Expression, UnitEntryId};
+use object::elf;
+use rustc_hash::FxHashMap;
+
+use super::Describer;
+use super::spans::Spot;
+use crate::object::dwarf_writer::address;
+use crate::object::unit::{Definition, SymbolId};
+use crate::variables::{Instance, Place, Term, Whereabouts};
+
+/// The moves of one function's variables.
+pub struct Journeys {
+    piece: usize,
+    instances: FxHashMap<(Inlining, DeclarationId), Instance>,
+    moves: Lists<Instance, (Spot, Place)>,
+    places: Table<Place, Option<Expression>>,
+}
+
+impl Describer<'_> {
+    pub(super) fn journeys(&self, piece: usize, whereabouts: &Whereabouts) -> Journeys {
+        let moves = Lists::build(whereabouts.variables.len(), |add| {
+            for seen in &whereabouts.sightings {
+                add(seen.variable, (Spot { offset: seen.offset, is_within: seen.is_within }, seen.place));
+            }
+        });
+        let instances = whereabouts.variables.iter().map(|(instance, &variable)| (variable, instance)).collect();
+        let places = whereabouts.places.values().iter().map(|terms| self.expression(terms)).collect();
+        Journeys { piece, instances, moves, places }
+    }
+
+    pub(super) fn set_journey(&mut self, entry: UnitEntryId, journeys: &Journeys, variable: (Inlining, DeclarationId)) {
+        let Some(&instance) = journeys.instances.get(&variable) else { return };
+        let (moves, size) = (&journeys.moves[instance], self.unit.pieces[journeys.piece].body.size as u32);
+        let ends = moves.iter().skip(1).map(|next| next.0).chain([size.into()]);
+        let (mut places, mut spans) = (Vec::new(), Vec::new());
+        for (&(start, place), end) in moves.iter().zip(ends) {
+            if let Some(Some(expression)) = journeys.places.get(place) {
+                self.add_spans(journeys.piece, start..end, &mut spans);
+                places.extend(spans.drain(..).map(|span| (span, expression.clone())));
+            }
+        }
+        self.set_locations(entry, places);
+    }
+
+    fn expression(&self, terms: &[Term]) -> Option<Expression> {
+        let mut expression = Expression::new();
+        for &term in terms {
+            match term {
+                Term::Register(register, offset) => expression.op_breg(Register(register), offset.into()),
+                Term::Frame(home) => expression.op_breg(Register(home.register), home.offset.into()),
+                Term::Incoming(offset) => expression.op_fbreg(offset.into()),
+                Term::Number(number) => expression.op_constu(number),
+                Term::Symbol(number) => {
+                    // To name a symbol of another unit would make the linker look for it.
+                    let symbol = self.unit.symbols.get(number as usize)?;
+                    (symbol.definition == Definition::Piece && symbol.kind != elf::STT_TLS).then_some(())?;
+                    expression.op_addr(address(SymbolId(number)));
+                }
+                Term::Load(bytes) => expression.op_deref_size(bytes),
+                Term::Apply(operation) => expression.op(operation),
+                Term::InRegister(register) => expression.op_reg(Register(register)),
+                Term::Piece(bytes) => expression.op_piece(bytes.into()),
+            }
+        }
+        Some(expression)
+    }
+}

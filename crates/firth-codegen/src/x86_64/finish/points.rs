@@ -1,0 +1,286 @@
+//! What a debugger should see at each step of the allocated code: a position, and a place for each variable.
+//!
+//! It is worked out while the code is still in SSA form. From then on an instruction's `position` is the number of its
+//! *point*, so it stays true when blocks are copied and ordered.
+//!
+//! A step that has no position of its own, or that has been displaced, shows the state of the nearest step in its
+//! block that runs when the source says.
+
+use std::ops::Range;
+
+use firth_ir::snapshot::{Formula, Inlining, Snapshot, Snapshots, Standing};
+use firth_ir::{Function, Handle, Node, Position, Slot};
+use firth_regalloc::{self as regalloc, Allocation, Edit, Location, Origin, VirtualReg};
+use rustc_hash::FxHashMap;
+
+use super::frame::{Frame, dwarf_number};
+use crate::variables::holdings::{Holdings, Steps};
+use crate::variables::places::{self, Held, Machine};
+use crate::variables::{Instance, Place, Term, Whereabouts};
+use crate::x86_64::code::{Code, Meanings};
+use crate::x86_64::isa::*;
+use crate::x86_64::source_position;
+
+/// A range of [`Points::seen`].
+pub(super) type View = Range<u32>;
+
+#[derive(Clone)]
+pub(super) struct Point {
+    pub position: Position,
+    pub inlining: Inlining,
+    /// Whether the variables are those of its own position, so that a debugger may stop there.
+    pub is_exact: bool,
+    /// The variables before the step, and those while it is under way.
+    pub before: View,
+    pub within: View,
+}
+
+impl Point {
+    pub const UNKNOWN: Point =
+        Point { position: Position::NONE, inlining: Inlining::NONE, is_exact: false, before: 0..0, within: 0..0 };
+}
+
+pub(super) struct Points {
+    /// That of the function's first instruction is the first. One for each step follows.
+    pub points: Vec<Point>,
+    pub seen: Vec<(Instance, Place)>,
+    /// All but the sightings.
+    pub whereabouts: Whereabouts,
+}
+
+impl Points {
+    pub fn new(function: &Function, code: &Code, allocation: &Allocation, frame: &Frame) -> Option<Points> {
+        let (snapshots, meanings) = (function.snapshots()?, code.meanings.as_ref()?);
+        let registers = places::wanted_nodes(function, snapshots).into_iter().flat_map(|node| meanings.of(node));
+        let wanted = registers.chain(meanings.params.iter().flatten().copied()).filter(|reg| reg.is_virtual());
+        let steps = Steps::new(code, allocation, wanted.map(VirtualReg::from).collect());
+        let whereabouts = Whereabouts { inlinings: snapshots.inlinings.clone(), ..Whereabouts::default() };
+        let first_spill = (code.frame.slots.len() - allocation.slot_sizes().len()) as u32;
+        let mut surveyor = Surveyor {
+            state: State { code, meanings, frame, first_spill, holdings: Holdings::default() },
+            out: Points { points: vec![Point::UNKNOWN], seen: Vec::new(), whereabouts },
+            instances: FxHashMap::default(),
+            places: FxHashMap::default(),
+            terms: Vec::new(),
+            latest: None,
+            function,
+            snapshots,
+            steps: &steps,
+        };
+        for (block, holdings) in steps.solve(code).into_iter().enumerate() {
+            surveyor.state.holdings = holdings;
+            surveyor.block(block, allocation);
+        }
+        Some(surveyor.out)
+    }
+
+    pub fn view(&self, view: &View) -> &[(Instance, Place)] {
+        &self.seen[view.start as usize..view.end as usize]
+    }
+
+    /// The point for one instruction that does the work of two. It keeps what they agree on.
+    pub fn merge(&mut self, first: u32, second: u32) -> u32 {
+        if first == second || first == 0 || second == 0 {
+            return first.min(second);
+        }
+        let [a, b] = [first, second].map(|point| self.points[point as usize].clone());
+        let line = |point: &Point| (point.position.file(), point.position.line(), point.inlining);
+        let (position, is_exact) =
+            if line(&a) == line(&b) { (a.position, a.is_exact && b.is_exact) } else { (Position::NONE, false) };
+        let (mut inlining, mut other) = (a.inlining, b.inlining);
+        while inlining != other && inlining != Inlining::NONE && other != Inlining::NONE {
+            (inlining, other) = (inlining.min(other), self.whereabouts.inlinings[inlining.max(other)].caller);
+        }
+        let [before, within] = [(a.before, b.before), (a.within, b.within)].map(|(a, b)| {
+            let shared: Vec<_> = self.view(&a).iter().copied().filter(|seen| self.view(&b).contains(seen)).collect();
+            let start = self.seen.len() as u32;
+            self.seen.extend(shared);
+            start..self.seen.len() as u32
+        });
+        self.points.push(Point { position, inlining: inlining.max(other), is_exact, before, within });
+        self.points.len() as u32 - 1
+    }
+}
+
+/// The machine at one step.
+struct State<'a> {
+    code: &'a Code,
+    meanings: &'a Meanings,
+    frame: &'a Frame,
+    first_spill: u32,
+    holdings: Holdings,
+}
+
+impl State<'_> {
+    fn address(&self, address: Address) -> Option<Term> {
+        match address.anchor {
+            Anchor::Slot(_) => Some(Term::Frame(self.frame.home(address))),
+            Anchor::Incoming => Some(Term::Incoming(address.displacement)),
+            _ => None,
+        }
+    }
+
+    fn held(&self, reg: Reg) -> Option<Held> {
+        let value = reg.is_virtual().then(|| self.code.value(reg))?;
+        let recipe = (value.origin != Origin::Computed).then(|| &self.code.recipes[value.recipe as usize]);
+        if let Some((op, address)) = recipe.and_then(|recipe| Some((recipe.op, self.address(recipe.address)?))) {
+            return Some(if op == Op::Lea {
+                Held::Address(address)
+            } else {
+                Held::Memory(address, value.kind.bytes())
+            });
+        }
+        match self.holdings.find(reg.into())? {
+            Location::Register(register) => Some(Held::Register(dwarf_number(register.into()))),
+            Location::Slot(slot) => {
+                let address = self.address(Address::at(Anchor::Slot(self.first_spill + slot.0)))?;
+                Some(Held::Memory(address, value.kind.bytes()))
+            }
+            Location::Home(_) => None,
+        }
+    }
+}
+
+impl Machine for State<'_> {
+    fn node(&self, node: Node, half: usize) -> Option<Held> {
+        self.held(self.meanings.of(node)[half])
+    }
+
+    fn param(&self, index: usize, half: usize) -> Option<Held> {
+        self.held(self.meanings.params.get(index)?[half])
+    }
+
+    fn slot(&self, slot: Slot) -> Option<Term> {
+        self.address(Address::at(Anchor::Slot(slot.index() as u32)))
+    }
+}
+
+/// The state of the source that a step shows.
+#[derive(Clone, Copy)]
+struct Context {
+    position: Position,
+    snapshot: Snapshot,
+    /// Whether the variables in memory have the values that go with it.
+    trusts_memory: bool,
+}
+
+struct Surveyor<'a> {
+    function: &'a Function,
+    snapshots: &'a Snapshots,
+    steps: &'a Steps,
+    state: State<'a>,
+    out: Points,
+    instances: FxHashMap<(Inlining, firth_ir::debug::DeclarationId), Instance>,
+    places: FxHashMap<Box<[Term]>, Place>,
+    terms: Vec<Term>,
+    /// The view that was made last, for as long as the holdings stay the same.
+    latest: Option<((Snapshot, bool), View)>,
+}
+
+impl Surveyor<'_> {
+    fn context_at(&self, node: Node) -> Context {
+        let position = self.function.position_of(node);
+        if position == self.function.extent.0 && position.snapshot() == Snapshot::EMPTY {
+            return self.entry_context();
+        }
+        Context {
+            position,
+            snapshot: position.snapshot(),
+            trusts_memory: !self.state.meanings.behind_in_memory.contains(node),
+        }
+    }
+
+    fn entry_context(&self) -> Context {
+        Context { position: self.function.extent.0, snapshot: self.snapshots.entry, trusts_memory: false }
+    }
+
+    fn exact_context(&self, position: u32) -> Option<Context> {
+        let context = self.context_at(Node::new(position.checked_sub(1)? as usize));
+        (context.position.is_known() && context.position.standing() == Standing::Exact).then_some(context)
+    }
+
+    fn block(&mut self, block: usize, allocation: &Allocation) {
+        let code = self.state.code;
+        let numbers = code.blocks[block].insts.clone();
+        let insts = &code.insts[numbers.start as usize..numbers.end as usize];
+        let first = insts.iter().find_map(|inst| self.exact_context(inst.position));
+        let (mut context, mut is_exact) = match first {
+            _ if block == 0 => (self.entry_context(), true),
+            Some(first) => (first, true),
+            None => (self.context_at(self.state.meanings.terminators[block]), false),
+        };
+        self.latest = None;
+        for (index, (number, inst)) in numbers.zip(insts).enumerate() {
+            for edit in allocation.edits_before(regalloc::Inst(number)) {
+                self.step(context, context.position, is_exact, usize::from(matches!(edit, Edit::Swap { .. })));
+            }
+            let own = source_position(self.function, inst.position);
+            if let Some(exact) = self.exact_context(inst.position) {
+                (context, is_exact) = (exact, true);
+            }
+            let inlining = |position: Position| self.snapshots.inlining(position.snapshot());
+            let is_call = matches!(inst.op, Op::Call | Op::CallIf | Op::ThreadLocalCall | Op::TailCall);
+            let keeps_line = own.is_known() && (is_call || inlining(own) == inlining(context.position));
+            let position = if keeps_line { own } else { context.position };
+            let steps_under_way = match inst.op {
+                // The register that a condition is set in may be cleared before the comparison.
+                _ if insts.get(index + 1).is_some_and(|next| next.op == Op::Set)
+                    && allocation.edits_before(regalloc::Inst(number + 1)).is_empty() =>
+                {
+                    2
+                }
+                Op::Asm | Op::GrowStack => 1,
+                _ => usize::from(is_call),
+            };
+            self.step(context, position, is_exact && position == context.position, steps_under_way);
+            if inst.op == Op::Entry {
+                let view = self.view(context);
+                let (before, within) = (view.clone(), view);
+                self.out.points[0] = Point { before, within, ..self.out.points[self.out.points.len() - 1].clone() };
+            }
+        }
+    }
+
+    /// Adds the next step's point. What so many steps destroy is lost from its second byte on.
+    fn step(&mut self, context: Context, position: Position, is_exact: bool, steps_under_way: usize) {
+        let step = self.out.points.len() - 1;
+        let before = self.view(context);
+        let mut within = before.clone();
+        if steps_under_way > 0 {
+            let whole = self.state.holdings.clone();
+            (step..step + steps_under_way).for_each(|step| self.steps.apply_losses(step, &mut self.state.holdings));
+            self.latest = None;
+            within = self.view(context);
+            (self.state.holdings, self.latest) = (whole, None);
+        }
+        let inlining = self.snapshots.inlining(position.snapshot());
+        self.out.points.push(Point { position, inlining, is_exact, before, within });
+        if self.steps.apply(step, &mut self.state.holdings) {
+            self.latest = None;
+        }
+        (step + 1..step + steps_under_way).for_each(|next| self.steps.apply_losses(next, &mut self.state.holdings));
+    }
+
+    fn view(&mut self, Context { snapshot, trusts_memory, .. }: Context) -> View {
+        if let Some((_, view)) = self.latest.as_ref().filter(|latest| latest.0 == (snapshot, trusts_memory)) {
+            return view.clone();
+        }
+        let (start, whereabouts) = (self.out.seen.len() as u32, &mut self.out.whereabouts);
+        for binding in self.snapshots.bindings(snapshot) {
+            let value = self.snapshots.formulas[binding.value];
+            let is_trusted = trusts_memory || !matches!(value, Formula::Stored(_));
+            if !is_trusted || places::find(self.function, &self.state, value, &mut self.terms).is_none() {
+                continue;
+            }
+            let place = self.places.get(&self.terms[..]).copied().unwrap_or_else(|| {
+                *self.places.entry(self.terms[..].into()).or_insert(whereabouts.places.push(self.terms[..].into()))
+            });
+            let variable = (binding.inlining, binding.declaration);
+            let instance = *self.instances.entry(variable).or_insert_with(|| whereabouts.variables.push(variable));
+            self.out.seen.push((instance, place));
+        }
+        let view = start..self.out.seen.len() as u32;
+        self.latest = Some(((snapshot, trusts_memory), view.clone()));
+        view
+    }
+}
