@@ -16,6 +16,7 @@ pub enum Ordering {
 
 impl Ordering {
     /// Every ordering, by its number.
+    #[doc(hidden)]
     pub const ALL: [Ordering; 6] =
         [Self::NotAtomic, Self::Relaxed, Self::Acquire, Self::Release, Self::AcquireRelease, Self::Sequential];
 }
@@ -58,6 +59,7 @@ impl AliasTag {
     }
 
     /// The tag of an access that stands for either of two.
+    #[doc(hidden)]
     pub fn either(self, other: AliasTag) -> AliasTag {
         AliasTag {
             class: if self.class == other.class { self.class } else { 0 },
@@ -107,6 +109,7 @@ impl Access {
     }
 
     /// A plain access that stands for either of two.
+    #[doc(hidden)]
     pub fn either(self, other: Access) -> Access {
         Access::aligned(self.align.min(other.align)).tagged(self.tag.either(other.tag))
     }
@@ -117,7 +120,7 @@ impl Access {
         !self.volatile && self.ordering == Ordering::NotAtomic
     }
 
-    /// The form that a node's payload holds.
+    /// The payload for [`Builder::operation`](crate::Builder::operation). Its bits may differ between releases.
     #[inline]
     pub fn pack(self) -> u64 {
         u64::from(self.align.max(1).trailing_zeros())
@@ -129,6 +132,7 @@ impl Access {
 
     /// The inverse of [`Access::pack`].
     #[inline]
+    #[doc(hidden)]
     pub fn unpack(payload: u64) -> Access {
         Access {
             align: 1 << (payload & 31),

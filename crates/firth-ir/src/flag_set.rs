@@ -12,6 +12,7 @@ macro_rules! flag_set {
             pub const NONE: Self = Self(0);
             $($(#[$flag_doc])* pub const $flag: Self = Self(1 << $bit);)*
             /// Each flag with its name in IR text.
+            #[doc(hidden)]
             pub const NAMED: &[(Self, &str)] = &[$((Self::$flag, $text)),*];
 
             /// Whether any of `flags` is set.

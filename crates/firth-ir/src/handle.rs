@@ -70,6 +70,7 @@ impl<K: Handle, V> Table<K, V> {
     }
 
     /// A table of `len` copies of `value`.
+    #[doc(hidden)]
     pub fn filled(len: usize, value: V) -> Self
     where
         V: Clone,
@@ -92,6 +93,7 @@ impl<K: Handle, V> Table<K, V> {
 
     /// Sets the entry for `key`, first filling any gap before it with `filler`.
     #[inline]
+    #[doc(hidden)]
     pub fn set(&mut self, key: K, value: V, filler: V)
     where
         V: Clone,

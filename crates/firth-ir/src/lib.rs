@@ -33,7 +33,7 @@ pub mod verify;
 
 pub use access::{Access, AliasTag, Ordering};
 pub use bit_set::BitSet;
-pub use builder::Builder;
+pub use builder::{Builder, Results};
 pub use commit::Trail;
 pub use graph::{Block, BlockData, Blocks, Case, Edge, Flags, Function, Node, NodeData, Slot, SlotData, Variable};
 pub use handle::{Handle, Lists, Table};

@@ -189,6 +189,7 @@ pub struct Symbols {
 
 impl Symbols {
     /// Whether the symbol is sure to lie in the same executable or library, so that code can reach it directly.
+    #[doc(hidden)]
     pub fn binds_locally(&self, symbol: Symbol) -> bool {
         let data = &self[symbol];
         let defined = data.defined && data.linkage != Linkage::InlineOnly;
@@ -199,6 +200,7 @@ impl Symbols {
     }
 
     /// Whether the definition here is, or is as good as, the one that the program will use.
+    #[doc(hidden)]
     pub fn is_final(&self, symbol: Symbol) -> bool {
         let data = &self[symbol];
         match data.linkage {
@@ -249,6 +251,7 @@ pub struct Module {
     /// The symbols.
     pub symbols: Symbols,
     /// The body of each symbol that is a defined function. It has an entry for every symbol.
+    #[doc(hidden)]
     pub bodies: Table<Symbol, Option<Box<Function>>>,
     /// The paths that positions refer to.
     pub files: Table<FileId, String>,
@@ -274,6 +277,16 @@ impl Module {
         self.symbols.push(data)
     }
 
+    /// Adds a function's symbol. Unless it gets a body, the linker or the JIT must find it elsewhere.
+    pub fn declare_function(&mut self, name: impl Into<String>, linkage: Linkage) -> Symbol {
+        self.declare(SymbolData::new(name, SymbolKind::Function, linkage))
+    }
+
+    /// Adds a datum's symbol. Unless it gets contents, the linker or the JIT must find it elsewhere.
+    pub fn declare_data(&mut self, name: impl Into<String>, linkage: Linkage, align: u32) -> Symbol {
+        self.declare(SymbolData { align, ..SymbolData::new(name, SymbolKind::Data, linkage) })
+    }
+
     /// Gives a function its body.
     pub fn define_function(&mut self, symbol: Symbol, body: Function) {
         self.symbols[symbol].defined = true;
@@ -287,6 +300,7 @@ impl Module {
     }
 
     /// Turns a definition into a declaration. A declaration that nothing refers to is not emitted.
+    #[doc(hidden)]
     pub fn undefine(&mut self, symbol: Symbol) {
         self.bodies[symbol] = None;
         self.symbols[symbol].data = None;
@@ -299,6 +313,7 @@ impl Module {
     }
 
     /// The symbols that something outside the module's functions and data may refer to.
+    #[doc(hidden)]
     pub fn roots(&self) -> impl Iterator<Item = Symbol> {
         let is_root = |data: &SymbolData| {
             let is_exported = !data.is_local() && data.linkage != Linkage::InlineOnly;
@@ -310,6 +325,7 @@ impl Module {
 
     /// Reports each operand, edge argument and relocation in a symbol's definition that names a symbol; with the call,
     /// if it is one's callee.
+    #[doc(hidden)]
     pub fn for_each_use(&self, symbol: Symbol, mut report: impl FnMut(Symbol, Option<Node>)) {
         let data = &self.symbols[symbol];
         if let SymbolKind::Alias(target) = data.kind {
@@ -325,6 +341,11 @@ impl Module {
             }
         }
         function.edge_args().filter_map(|arg| function.symbol(arg)).for_each(|target| report(target, None));
+    }
+
+    /// A function's body, if it has one.
+    pub fn body(&self, symbol: Symbol) -> Option<&Function> {
+        self.bodies.get(symbol)?.as_deref()
     }
 
     /// Every function that has a body.

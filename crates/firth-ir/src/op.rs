@@ -106,6 +106,7 @@ macro_rules! operations {
 
         impl Op {
             /// Every operation.
+            #[doc(hidden)]
             pub const ALL: &[Op] = &[$(Op::$op),*];
         }
 
@@ -247,6 +248,7 @@ operations! {
 impl Op {
     /// This operation's row of the table.
     #[inline]
+    #[doc(hidden)]
     pub fn info(self) -> &'static OpInfo {
         &TABLE[self as usize]
     }
@@ -258,8 +260,14 @@ impl Op {
 
     /// What it does besides computing a value.
     #[inline]
+    #[doc(hidden)]
     pub fn effect(self) -> Effect {
         self.info().effect
+    }
+
+    /// Whether it ends a block.
+    pub fn is_terminator(self) -> bool {
+        self.effect() == Effect::Ends
     }
 
     /// Whether its two operands can change places.
@@ -278,11 +286,13 @@ impl Op {
 
     /// Whether it is a value that exists everywhere in a function.
     #[inline]
+    #[doc(hidden)]
     pub fn is_leaf(self) -> bool {
         matches!(self, Op::Const | Op::Undef | Op::Param | Op::Symbol | Op::SlotAddress | Op::InitialMemory)
     }
 
     /// Whether its result depends on the rounding mode.
+    #[doc(hidden)]
     pub fn rounds(self) -> bool {
         use Op::*;
         matches!(

@@ -49,6 +49,7 @@ pub enum Param {
     /// It comes first, and the signature has no results.
     AggregateResult(Box<Layout>),
     /// After ABI lowering: an aggregate that travels on the stack.
+    #[doc(hidden)]
     StackCopy {
         /// The size in bytes.
         size: u64,
@@ -56,6 +57,7 @@ pub enum Param {
         align: u32,
     },
     /// After ABI lowering: the address of a result that is returned in memory.
+    #[doc(hidden)]
     ResultAddress,
 }
 
@@ -97,7 +99,13 @@ impl Signature {
         }
     }
 
+    /// The same signature for a variadic function, of whose parameters so many are named.
+    pub fn variadic_after(self, named: u32) -> Signature {
+        Signature { variadic_after: Some(named), ..self }
+    }
+
     /// The type of a call's node: that of the result if there is exactly one, else `Void`.
+    #[doc(hidden)]
     pub fn call_type(&self) -> Type {
         match &self.results[..] {
             [only] => only.ty(),
@@ -144,6 +152,7 @@ flag_set! {
 
 impl Attributes {
     /// Whether a call with these attributes may write memory.
+    #[doc(hidden)]
     pub fn may_write(self) -> bool {
         !self.has(Self::READ_ONLY | Self::NO_MEMORY)
     }
@@ -161,6 +170,7 @@ impl Attributes {
     }
 
     /// Whether a call with these attributes does nothing but compute its results.
+    #[doc(hidden)]
     pub fn is_removable(self) -> bool {
         !self.may_write() && self.has(Self::ALWAYS_RETURNS) && !self.has(Self::RETURNS_TWICE)
     }

@@ -2,7 +2,7 @@
 
 use std::cell::{OnceCell, RefCell};
 
-use firth_ir::analysis::{ControlFlow, Frequencies, MemoryChains};
+use firth_ir::analysis::{AliasAnalysis, ControlFlow, Frequencies, MemoryChains};
 use firth_ir::{Attributes, Function, Node, Symbol, Symbols, Target};
 
 use crate::module::Callees;
@@ -18,6 +18,7 @@ pub struct Context<'a> {
     /// The module's symbols.
     pub symbols: &'a Symbols,
     /// The processor.
+    #[doc(hidden)]
     pub target: &'a dyn Target,
     pub(crate) options: &'a Options,
     pub(crate) callees: Option<Callees<'a>>,
@@ -59,7 +60,13 @@ impl<'a> Context<'a> {
         self.analyses.frequencies.get_or_init(|| Frequencies::new(function, self.flow(function)))
     }
 
+    /// Which accesses may touch the same memory.
+    pub fn aliases(&self, function: &Function) -> &AliasAnalysis {
+        &self.memory(function).aliases
+    }
+
     /// The states of memory, with the alias analysis.
+    #[doc(hidden)]
     pub fn memory(&self, function: &Function) -> &MemoryChains {
         self.analyses.memory.get_or_init(|| MemoryChains::new(function, self.symbols, self.flow(function)))
     }

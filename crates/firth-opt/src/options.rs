@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use firth_ir::verify::VerifyError;
 use firth_ir::{Conversion, Position, Symbol};
 
 use crate::{Pass, Snapshot};
@@ -84,6 +85,8 @@ pub struct Report {
     pub log: String,
     /// The watched function after each pass that may have changed it.
     pub snapshots: Vec<Snapshot>,
+    /// The first fault that one of the user's passes left, with the name of the pass. The module is then of no use.
+    pub fault: Option<(&'static str, VerifyError)>,
 }
 
 impl Report {
@@ -99,5 +102,6 @@ impl Report {
         self.remarks.extend(other.remarks);
         self.log += &other.log;
         self.snapshots.extend(other.snapshots);
+        self.fault = self.fault.take().or(other.fault);
     }
 }

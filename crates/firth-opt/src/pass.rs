@@ -26,7 +26,12 @@ pub(crate) enum Body {
 }
 
 impl Pass {
-    /// A pass over one function at a time. `run` says whether it left edits to commit.
+    /// A pass over one function at a time, for the options' `extra_passes`.
+    ///
+    /// `run` gets a committed function, perhaps on another thread, and says whether it edited it. It reads the graph
+    /// through [`Function`] and the [`Context`], and edits it with [`Function::replace`] and its neighbours, or with
+    /// [`Builder::expand`](firth_ir::Builder::expand). Aggregates in signatures have been split into scalars by then.
+    /// What it leaves is verified. `examples/custom_pass.rs` is a whole pass.
     pub const fn new(name: &'static str, summary: &'static str, run: fn(&mut Function, &Context<'_>) -> bool) -> Pass {
         Pass { name, summary, body: Body::Function(run), required: false }
     }
@@ -35,7 +40,9 @@ impl Pass {
         Pass { name, summary, body: Body::Module(run), required: false }
     }
 
-    pub(crate) const fn required(self) -> Pass {
+    /// The same pass, as one that the program needs. Any other is skipped when it is disabled, beyond the limit of a
+    /// bisection, and in a function that calls `setjmp`.
+    pub const fn required(self) -> Pass {
         Pass { required: true, ..self }
     }
 }

@@ -205,6 +205,7 @@ impl Runner<'_> {
             let _activity = activity::enter(name, pass.name);
             context.pass = pass.name;
             if self.timed(pass.name, report, || run(function, &context)) {
+                self.check_users_pass(module, symbol, function, pass, report);
                 self.timed("commit", report, || function.commit());
                 context.analyses = Default::default();
                 since_last_edit = index + 1;
@@ -213,6 +214,24 @@ impl Runner<'_> {
             self.inspect(module, symbol, function, pass, report);
         }
         report.remarks = context.remarks.into_inner();
+    }
+
+    /// A function that a user's pass has broken is emptied, so that the other passes can finish.
+    fn check_users_pass(
+        &self,
+        module: &Module,
+        symbol: Symbol,
+        function: &mut Function,
+        pass: &Pass,
+        report: &mut Report,
+    ) {
+        if self.options.extra_passes.iter().any(|extra| extra.name == pass.name)
+            && let Err(mut fault) = verify_function(function, &module.symbols, Stage::Built)
+        {
+            fault.symbol = Some(module.symbols[symbol].name.clone());
+            report.fault.get_or_insert((pass.name, fault));
+            *function = Function::new(function.signature.clone());
+        }
     }
 
     fn allows(&self, pass: &Pass, subject: &str, report: &mut Report) -> bool {

@@ -1,43 +1,63 @@
-//! Puts a pass of one's own in the pipeline. This one makes `x / 0` give zero, as some languages define it.
+//! Puts a pass of one's own in the pipeline. This one calls `poll` on every trip of every loop, as a language does
+//! that must be able to stop a thread for its garbage collector.
 //!
 //!     cargo run --example custom_pass
 
-use firth::ir::{Builder, Function, Op, text};
+use firth::ir::{Builder, Function, Signature, text};
 use firth::{Context, Emit, Options, Pass};
 
-const TOTAL_DIVISION: Pass = Pass::new("total-division", "makes a division by zero give zero", guard_divisions);
+/// The program needs it, so it runs even where optional passes are skipped.
+const POLL_IN_LOOPS: Pass = Pass::new("poll-in-loops", "calls `poll` in every loop", poll_in_loops).required();
 
-fn guard_divisions(function: &mut Function, _: &Context<'_>) -> bool {
+fn poll_in_loops(function: &mut Function, context: &Context<'_>) -> bool {
+    let Some((poll, _)) = context.symbols.iter().find(|(_, data)| data.name == "poll") else { return false };
+    // Analyses describe the function as the pass got it, so ask before editing.
+    let loops = &context.flow(function).loops;
     let mut changed = false;
-    // A division by a constant other than zero cannot trap, so it floats and is not offered here.
     Builder::expand(function, |builder, node| {
-        let &[dividend, divisor] = builder.function.operands(node) else { return false };
-        if builder.function.op(node) != Op::UDiv {
-            return false;
+        let is_terminator = builder.function.op(node).is_terminator();
+        if is_terminator && loops.headed_by(builder.current_block()).is_some() {
+            builder.call_symbol(poll, &Signature::default(), &[]);
+            context.remark(builder.function, node, || "this loop polls".to_owned());
+            changed = true;
         }
-        let [zero, one] = [0, 1].map(|value| builder.int(builder.ty(node), value));
-        let is_zero = builder.binary(Op::Eq, divisor, zero);
-        let safe_divisor = builder.select(is_zero, one, divisor);
-        let quotient = builder.binary(Op::UDiv, dividend, safe_divisor);
-        let result = builder.select(is_zero, zero, quotient);
-        builder.function.replace(node, result);
-        changed = true;
-        true
+        // The node stays, after what was built.
+        false
     });
     changed
 }
 
 const SOURCE: &str = "
-fn @mean(%sum: i32, %count: i32) -> i32 {
+fn @poll
+
+fn @length(%list: i64) -> i64 {
 entry:
-    %mean = udiv i32 %sum, %count
-    return %mean
+    jump head(%list, 0)
+head(%cell: i64, %count: i64):
+    %next = load i64 %cell [align 8]
+    %more = add i64 %count, 1
+    %goes_on = ne i64 %next, 0
+    branch %goes_on, head(%next, %more), done
+done:
+    return %more
 }";
 
-fn main() -> Result<(), Box<dyn std::error::Error>> {
+fn optimized() -> Result<String, Box<dyn std::error::Error>> {
     let mut options = Options::default();
-    options.extra_passes.push(TOTAL_DIVISION);
-    let output = firth::compile(text::parse(SOURCE)?, Emit::Ir, &options)?;
-    print!("{}", String::from_utf8(output.bytes)?);
+    options.extra_passes.push(POLL_IN_LOOPS);
+    Ok(String::from_utf8(firth::compile(text::parse(SOURCE)?, Emit::Ir, &options)?.bytes)?)
+}
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    print!("{}", optimized()?);
     Ok(())
+}
+
+#[test]
+fn the_loop_polls() {
+    let module = text::parse(&optimized().unwrap()).unwrap();
+    let function = module.functions().next().unwrap().1;
+    let loops = firth::ir::analysis::ControlFlow::new(function).loops;
+    let calls = |block: &_| function.nodes_in(*block).iter().any(|&node| function.callee(node) == module.find("poll"));
+    assert_eq!(function.blocks().filter(calls).map(|block| loops.depth(block)).collect::<Vec<_>>(), [1]);
 }

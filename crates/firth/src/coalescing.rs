@@ -1,3 +1,5 @@
-//! The choice of the register allocator's coalescer, and the figures that compare them.
+//! The choice of the register allocator's coalescer. The program `firth coalesce` compares them.
 
-pub use firth_regalloc::{Coalescer, CopyStatistics, CopySurvey, Limit, Weights};
+pub use firth_regalloc::{Coalescer, Weights};
+#[doc(hidden)]
+pub use firth_regalloc::{CopyStatistics, CopySurvey, Limit};

@@ -47,11 +47,20 @@ impl Error {
         Error { message: message.into(), position: None, is_internal: false }
     }
 
+    pub(crate) fn at(self, position: Option<Position>) -> Error {
+        Error { position, ..self }
+    }
+
+    pub(crate) fn after_pass(self, pass: &str) -> Error {
+        Error { message: format!("the pass '{pass}' left invalid IR: {}", self.message), ..self }
+    }
+
     pub(crate) fn from_back_end(error: firth_codegen::Error, files: &Table<FileId, String>) -> Error {
-        Error { position: Position::new(files, error.position), ..Error::new(error.message) }
+        Error::new(error.message).at(Position::new(files, error.position))
     }
 
     /// The internal error for a panic that a front end has caught.
+    #[doc(hidden)]
     pub fn from_panic(payload: Box<dyn Any + Send>) -> Error {
         internal_error(payload)
     }

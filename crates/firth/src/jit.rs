@@ -16,7 +16,7 @@ use crate::{Emit, Error, Options, Output, generate, optimize};
 /// among those of the libraries that the process has loaded, such as the C library.
 ///
 /// ```
-/// use firth::ir::{Attributes, Builder, Function, Linkage, Module, Signature, SymbolData, SymbolKind, Type};
+/// use firth::ir::{Builder, Function, Linkage, Module, Signature, Type};
 ///
 /// extern "C" fn double(value: i64) -> i64 {
 ///     value * 2
@@ -24,13 +24,13 @@ use crate::{Emit, Error, Options, Output, generate, optimize};
 ///
 /// let mut module = Module::new("example");
 /// let signature = Signature::new([Type::I64], [Type::I64]);
-/// let host = module.declare(SymbolData::new("double", SymbolKind::Function, Linkage::External));
-/// let ours = module.declare(SymbolData::new("quadruple", SymbolKind::Function, Linkage::External));
+/// let host = module.declare_function("double", Linkage::External);
+/// let ours = module.declare_function("quadruple", Linkage::External);
 /// let mut function = Function::new(signature.clone());
 /// let mut builder = Builder::new(&mut function);
-/// let (callee, value) = (builder.symbol_address(host), builder.param(0));
-/// let twice = builder.call(callee, &signature, Attributes::NONE, &[value]);
-/// let result = builder.call(callee, &signature, Attributes::NONE, &twice);
+/// let value = builder.param(0);
+/// let twice = builder.call_symbol(host, &signature, &[value]);
+/// let result = builder.call_symbol(host, &signature, &twice);
 /// builder.ret(&result);
 /// module.define_function(ours, function);
 ///

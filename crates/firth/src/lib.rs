@@ -5,7 +5,7 @@
 //! code that you can call. [`Options`] says how.
 //!
 //! ```
-//! use firth::ir::{Builder, Function, Linkage, Module, Op, Signature, SymbolData, SymbolKind, Type};
+//! use firth::ir::{Builder, Function, Linkage, Module, Op, Signature, Type};
 //!
 //! let mut function = Function::new(Signature::new([Type::I32], [Type::I32]));
 //! let mut builder = Builder::new(&mut function);
@@ -14,17 +14,31 @@
 //! builder.ret(&[square]);
 //!
 //! let mut module = Module::new("example");
-//! let symbol = module.declare(SymbolData::new("square", SymbolKind::Function, Linkage::External));
+//! let symbol = module.declare_function("square", Linkage::External);
 //! module.define_function(symbol, function);
 //!
 //! let output = firth::compile(module, firth::Emit::Assembly, &firth::Options::default())?;
 //! assert!(String::from_utf8_lossy(&output.bytes).contains("imull"));
 //! # Ok::<(), firth::Error>(())
 //! ```
+//!
+//! | to | see |
+//! |---|---|
+//! | build functions, data and calls with aggregates | [`ir`] |
+//! | run code in this process | [`Jit`] |
+//! | read the graph and its analyses, or add a pass | [`ir::analysis`], [`Pass`] |
+//! | measure coverage, or optimize with a profile | [`profile`] |
+//!
+//! # Stability
+//!
+//! What this reference shows follows semantic versioning. Items that it hides serve Firth's own passes and programs.
+//! They are not public, though the compiler lets you name them, and any release may change them. The same goes for
+//! the `firth-*` crates behind this one, for the set of passes, and for the wording of messages.
 
 #![warn(missing_docs)]
 
 mod assembler;
+mod check;
 pub mod coalescing;
 mod compile;
 mod error;

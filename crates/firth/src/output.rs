@@ -18,6 +18,7 @@ pub struct Output {
     /// The IR text that [`Options::dump_after`](crate::Options::dump_after) asks for.
     pub dumps: String,
     /// The figures that [`Options::copy_survey`](crate::Options::copy_survey) asks for.
+    #[doc(hidden)]
     pub copy_statistics: Vec<CopyStatistics>,
     /// The warnings of the system's assembler, if it was needed.
     pub assembler_messages: String,

@@ -146,10 +146,24 @@ fn symbol_addresses(
             }
             None if name == thread_local::LOOKUP_NAME => Ok(thread_local::look_up as *const () as usize),
             None => (resolve(name).or((symbol.binding == Binding::Weak).then_some(0)))
-                .ok_or_else(|| Error::new(format!("undefined symbol '{name}'"))),
+                .ok_or_else(|| undefined(image, index)),
         }
     };
     (0..image.symbols.len()).map(address).collect()
+}
+
+/// The error for a symbol that is not found. It names a definition that refers to it.
+fn undefined(image: &Image, missing: usize) -> Error {
+    let mut definitions =
+        image.symbols.iter().zip(&image.places).filter_map(|(symbol, place)| Some((symbol, (*place)?)));
+    let user = definitions.find(|(symbol, place)| {
+        let mut relocations = image.sections[place.section.index()].relocations.iter();
+        let extent = place.offset..place.offset + place.size;
+        symbol.is_named_definition()
+            && relocations.any(|field| field.target.index() == missing && extent.contains(&field.offset))
+    });
+    let user = user.map_or_else(String::new, |(symbol, _)| format!("@{}: ", symbol.name.escape_debug()));
+    Error::new(format!("{user}undefined symbol '{}'", image.symbols[missing].name))
 }
 
 struct Linker<'l> {

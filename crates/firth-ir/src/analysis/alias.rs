@@ -73,12 +73,14 @@ impl Location {
     }
 
     /// The same bytes, with nothing ruled out by their type.
+    #[doc(hidden)]
     pub fn untyped(self) -> Location {
         Location { tag: AliasTag::ANY, ..self }
     }
 
     /// Whether it is sure to hold all of `other`.
     #[inline]
+    #[doc(hidden)]
     pub fn covers(&self, other: &Location) -> bool {
         let is_known = self.base == other.base && self.size < Location::UNBOUNDED;
         is_known && self.offset <= other.offset && other.end() <= self.end()
@@ -181,6 +183,7 @@ impl AliasAnalysis {
 
     /// The address that `address` is derived from: a slot's, a symbol's, a parameter, or something opaque.
     #[inline]
+    #[doc(hidden)]
     pub fn root(&self, function: &Function, mut address: Node) -> Node {
         loop {
             match self.roots.get(address) {
@@ -198,6 +201,7 @@ impl AliasAnalysis {
     }
 
     /// Whether no other pointer, and no callee, can reach a location.
+    #[doc(hidden)]
     pub fn is_private(&self, function: &Function, location: &Location) -> bool {
         self.object(function, location).1 == Object::Private
     }
@@ -219,6 +223,7 @@ impl AliasAnalysis {
 
     /// Whether two locations may share bytes, whatever values their bases have had: in different iterations, say.
     #[inline]
+    #[doc(hidden)]
     pub fn may_ever_alias(&self, function: &Function, a: &Location, b: &Location) -> bool {
         use Object::*;
         let ((root_a, object_a), (root_b, object_b)) = (self.object(function, a), self.object(function, b));
@@ -250,6 +255,7 @@ impl AliasAnalysis {
     }
 
     /// Whether a pinned node reads or writes memory at all.
+    #[doc(hidden)]
     pub fn touches_memory(&self, function: &Function, node: Node) -> bool {
         Touch::of(function, node) != Touch::Nothing
     }

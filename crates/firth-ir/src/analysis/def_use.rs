@@ -135,6 +135,7 @@ impl Function {
     }
 
     /// The pinned nodes, and the floating ones that they or the edges need. No replacement may be pending.
+    #[doc(hidden)]
     pub fn live_nodes(&self) -> BitSet<Node> {
         let mut live = BitSet::new(self.node_count());
         for block in self.blocks.values() {

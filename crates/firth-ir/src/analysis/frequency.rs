@@ -22,6 +22,7 @@ pub struct Frequencies {
     warm: BitSet<Block>,
     heat: Option<Heat>,
     /// The probabilities that they come from.
+    #[doc(hidden)]
     pub probabilities: Probabilities,
 }
 
@@ -87,6 +88,7 @@ impl Frequencies {
 
     /// Whether a block seldom or never runs, so that its size matters more than its speed.
     #[inline]
+    #[doc(hidden)]
     pub fn is_cold(&self, block: Block) -> bool {
         !self.warm.contains(block)
     }

@@ -23,6 +23,9 @@ const MAX_SWEEPS: usize = 4;
 
 impl Function {
     /// Applies all recorded edits. Every [`Node`], [`Block`](crate::Block) and [`Slot`](crate::Slot) is renumbered.
+    ///
+    /// This builds the phis and drops what is dead, as the analyses expect. Compiling does it for you, and so does the
+    /// end of a pass. It may panic if the function is malformed: see [`verify_function`](crate::verify::verify_function).
     pub fn commit(&mut self) {
         self.arena.memory = Default::default();
         for block in self.blocks.keys() {

@@ -26,8 +26,10 @@ pub struct Edge {
     /// Where it leads.
     pub target: Block,
     /// A value for each of the target's phis.
+    #[doc(hidden)]
     pub args: SmallVec<[Node; 4]>,
     /// The share of executions that leave this way, if the terminator is [`WEIGHTED`](crate::Flags::WEIGHTED).
+    #[doc(hidden)]
     pub probability: f32,
 }
 
@@ -35,6 +37,11 @@ impl Edge {
     /// An edge with arguments.
     pub fn new(target: Block, args: &[Node]) -> Edge {
         Edge { target, args: args.into(), probability: 1.0 }
+    }
+
+    /// A value for each of the target's phis.
+    pub fn arguments(&self) -> &[Node] {
+        &self.args
     }
 }
 

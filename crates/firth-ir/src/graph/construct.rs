@@ -31,6 +31,7 @@ fn same(a: &NodeData, b: &NodeData, lists: &[Node]) -> bool {
     a == b || (a.op.info().operands.is_none() && same_head() && a.operands_in(lists) == b.operands_in(lists))
 }
 
+#[doc(hidden)]
 impl Function {
     /// The contents for a node with any number of operands.
     #[inline]

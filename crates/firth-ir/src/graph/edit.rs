@@ -17,6 +17,26 @@ impl Function {
         }
     }
 
+    /// Takes a pinned node that nothing uses out of its block. It panics for a floating one.
+    pub fn remove(&mut self, node: Node) {
+        self.overwrite(node, NodeData::new(Op::Removed, Type::Void, &[]));
+    }
+
+    /// Changes one operand of a pinned node. It panics for a floating one, which is shared: replace that instead.
+    pub fn set_operand(&mut self, node: Node, index: usize, value: Node) {
+        self.begin_change(node);
+        self.arena.nodes[node].operands_in_mut(&mut self.arena.lists)[index] = value;
+    }
+
+    /// Makes a block always take one of its edges.
+    pub fn keep_only_edge(&mut self, block: Block, index: usize) {
+        let edge = self.blocks[block].edges.swap_remove(index);
+        self.jump(block, edge);
+    }
+}
+
+#[doc(hidden)]
+impl Function {
     /// What `node` has been replaced with since the last commit, or else `node`.
     #[inline]
     pub fn resolve(&self, node: Node) -> Node {
@@ -39,22 +59,11 @@ impl Function {
         true
     }
 
-    /// Takes a pinned node that nothing uses out of its block.
-    pub fn remove(&mut self, node: Node) {
-        self.overwrite(node, NodeData::new(Op::Removed, Type::Void, &[]));
-    }
-
     /// Gives a pinned node other contents.
     pub fn overwrite(&mut self, node: Node, data: NodeData) {
         self.begin_change(node);
         self.note_lost_write(node);
         self.arena.nodes[node] = data.with_flags(data.flags | Flags::PINNED);
-    }
-
-    /// Changes one operand of a pinned node.
-    pub fn set_operand(&mut self, node: Node, index: usize, value: Node) {
-        self.begin_change(node);
-        self.arena.nodes[node].operands_in_mut(&mut self.arena.lists)[index] = value;
     }
 
     fn begin_change(&mut self, node: Node) {
@@ -133,12 +142,6 @@ impl Function {
     /// Ends a block with a jump.
     pub fn jump(&mut self, block: Block, edge: impl Into<Edge>) {
         self.terminate(block, Op::Jump, &[], [Edge { probability: 1.0, ..edge.into() }]);
-    }
-
-    /// Makes a block always take one of its edges.
-    pub fn keep_only_edge(&mut self, block: Block, index: usize) {
-        let edge = self.blocks[block].edges.swap_remove(index);
-        self.jump(block, edge);
     }
 
     /// Gives a block's edges probabilities in proportion to `weights`. All zero says nothing.

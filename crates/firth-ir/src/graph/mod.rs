@@ -9,6 +9,7 @@
 mod block;
 mod construct;
 mod edit;
+mod inspect;
 mod node;
 mod vector;
 
@@ -69,15 +70,22 @@ impl Arena {
     }
 }
 
-/// The body of a function.
+/// The body of a function: a graph of [`Node`]s over a CFG of [`Block`]s. A [`Builder`](crate::Builder) writes it.
+///
+/// A node is either *pinned*, when a block lists it, or it *floats*: a pure operation belongs to no block, exists once
+/// for all who compute it, and is available wherever its operands are. A method that takes a handle panics if that is
+/// not one of this function's.
 #[derive(Clone, Debug)]
 pub struct Function {
     pub(crate) arena: Arena,
     /// The blocks; the first is the entry, which no edge leads to.
+    #[doc(hidden)]
     pub blocks: Blocks,
     /// The stack slots.
+    #[doc(hidden)]
     pub slots: Table<Slot, SlotData>,
     /// The type of each variable.
+    #[doc(hidden)]
     pub variables: Table<Variable, Type>,
     /// The function's own signature.
     pub signature: Signature,
@@ -86,10 +94,12 @@ pub struct Function {
     /// The label symbols that this function defines. One whose block is gone may have any address in the function.
     pub labels: Vec<Symbol>,
     /// Whether pure nodes float and rules run. If not, all but leaves are pinned in source order.
+    #[doc(hidden)]
     pub folds: bool,
     /// Whether operations that round are pinned and never folded, because the rounding mode may change.
     pub rounding_math: bool,
     /// Whether the late rules run too, which give speed but hide meaning, as when a division becomes a product.
+    #[doc(hidden)]
     pub expands: bool,
     /// How the instructions that it may use differ from the module's, in the target's words, as in `avx2,no-fma`.
     pub target: Option<std::sync::Arc<str>>,
@@ -98,6 +108,7 @@ pub struct Function {
     /// The count from which a block is hot in that profile.
     pub hot_count: u64,
     /// The position that new nodes get.
+    #[doc(hidden)]
     pub position: Position,
     /// Where the body starts and ends in the source.
     pub extent: (Position, Position),
@@ -108,6 +119,7 @@ pub struct Function {
     pub(crate) snapshots: Option<Box<crate::snapshot::Snapshots>>,
     pub(crate) signatures: Vec<Signature>,
     pub(crate) asms: Vec<InlineAsm>,
+    pub(crate) misuse: Option<Box<crate::builder::Misuse>>,
     /// How many rules are running, one inside the other.
     pub(crate) rule_depth: u8,
     pub(crate) trail: Option<Box<crate::Trail>>,
@@ -139,29 +151,32 @@ impl Function {
             snapshots: None,
             signatures: Vec::new(),
             asms: Vec::new(),
+            misuse: None,
             rule_depth: 0,
             trail: None,
         }
     }
 
-    /// The size of the arena, which may hold dead nodes.
+    /// How many nodes there are, dead ones included.
     #[inline]
     pub fn node_count(&self) -> usize {
         self.arena.nodes.len()
     }
 
-    /// Every node of the arena.
+    /// Every node, dead ones included. In a committed function, operands come before their users.
     pub fn nodes(&self) -> impl DoubleEndedIterator<Item = Node> + use<> {
         self.arena.nodes.keys()
     }
 
     /// The arguments of every edge.
+    #[doc(hidden)]
     pub fn edge_args(&self) -> impl Iterator<Item = Node> {
         self.blocks.values().iter().flat_map(|block| &block.edges).flat_map(|edge| edge.args.iter().copied())
     }
 
     /// A node's contents.
     #[inline]
+    #[doc(hidden)]
     pub fn node(&self, node: Node) -> &NodeData {
         &self.arena.nodes[node]
     }
@@ -224,6 +239,7 @@ impl Function {
 
     /// An address as another plus a constant. It looks through pending replacements.
     #[inline]
+    #[doc(hidden)]
     pub fn base_and_offset(&self, address: Node) -> (Node, i64) {
         let address = self.resolve(address);
         let data = self.node(address);
@@ -234,6 +250,7 @@ impl Function {
     }
 
     /// For each node of a committed function, its block; for a floating one, that in which the source computed it.
+    #[doc(hidden)]
     pub fn source_blocks(&self) -> Table<Node, Block> {
         let mut blocks = Vec::with_capacity(self.node_count());
         for (block, data) in self.blocks.iter() {
@@ -251,6 +268,7 @@ impl Function {
 
     /// The variable that a `read` or `write` names.
     #[inline]
+    #[doc(hidden)]
     pub fn variable(&self, node: Node) -> Variable {
         Variable::new(self.node(node).payload as usize)
     }
@@ -263,6 +281,7 @@ impl Function {
 
     /// A phi's block, and the place of its argument on the edges that lead there.
     #[inline]
+    #[doc(hidden)]
     pub fn phi_place(&self, phi: Node) -> (Block, usize) {
         let payload = self.node(phi).payload;
         (Block::new((payload >> 32) as usize), payload as u32 as usize)
@@ -302,6 +321,7 @@ impl Function {
     }
 
     /// Whether it calls something like `setjmp`, so that control can reach places by edges that the CFG lacks.
+    #[doc(hidden)]
     pub fn calls_returning_twice(&self) -> bool {
         let mut pinned = self.blocks.values().iter().flat_map(|block| &block.nodes);
         pinned.any(|&node| self.op(node) == Op::Call && self.call_attributes(node).has(Attributes::RETURNS_TWICE))
@@ -310,17 +330,20 @@ impl Function {
     /// Whether the memory graph is built. If not, each access follows all that come before it in its block.
     ///
     /// A commit drops the memory graph, since the order within blocks says all that it does.
+    #[doc(hidden)]
     pub fn has_memory_graph(&self) -> bool {
         !self.arena.memory.is_empty()
     }
 
     /// In the memory graph, what this node must follow: an access, a memory phi, a `sync` or the initial memory.
     #[inline]
+    #[doc(hidden)]
     pub fn memory_input(&self, node: Node) -> Option<Node> {
         self.arena.memory.get(node)?.some()
     }
 
     /// Sets a node's edge in the memory graph.
+    #[doc(hidden)]
     pub fn set_memory_input(&mut self, node: Node, state: Node) {
         self.blocks.def_use.take();
         self.arena.memory.set(node, state, Node::NONE);

@@ -1,9 +1,10 @@
 //! The verifier: checks what the rest of the compiler takes for granted about a graph.
 //!
-//! It goes in three steps, each of which relies on the one before: the shape of the blocks ([`shape`]), the types of
-//! the nodes ([`typing`]), and that every value is computed before it is used ([`dominance`]). Linear in the size of
-//! the function. It looks through replacements that are not yet committed.
+//! It goes in steps, each of which relies on those before: signatures and slots, the shape of the blocks, the types
+//! of the nodes, and that every value is computed before it is used. Linear in the size of the function. It looks
+//! through replacements that are not yet committed.
 
+mod declarations;
 mod dominance;
 mod shape;
 mod typing;
@@ -15,8 +16,11 @@ use rustc_hash::FxHashSet;
 #[cfg(test)]
 pub(crate) use typing::fits_regular;
 
+pub(crate) use typing::check_types;
+
+use crate::builder::Misuse;
 use crate::text::FunctionText;
-use crate::{Block, Function, Linkage, Module, Node, Symbol, SymbolData, SymbolKind, Symbols};
+use crate::{Block, Function, Handle, Linkage, Module, Node, Position, Symbol, SymbolData, SymbolKind, Symbols};
 
 /// How far a function has come, which decides what it may contain.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,6 +31,7 @@ pub enum Stage {
     /// After a commit, with none of those.
     Committed,
     /// After placement: only leaves float.
+    #[doc(hidden)]
     Placed,
 }
 
@@ -42,6 +47,14 @@ pub struct VerifyError {
     pub node: Option<String>,
     /// What is wrong.
     pub message: String,
+    /// The place in the source, if that is known.
+    pub position: Position,
+}
+
+impl VerifyError {
+    fn new(message: String) -> VerifyError {
+        VerifyError { symbol: None, block: None, node: None, message, position: Position::NONE }
+    }
 }
 
 impl fmt::Display for VerifyError {
@@ -76,36 +89,47 @@ pub fn verify_module(module: &Module, stage: Stage) -> Result<(), VerifyError> {
         let named = |error| VerifyError { symbol: Some(data.name.clone()), ..error };
         require(names.insert(&data.name), "two symbols have this name")
             .and_then(|()| check_symbol(module, symbol, data))
-            .map_err(|message| named(VerifyError { symbol: None, block: None, node: None, message }))?;
+            .map_err(|message| named(VerifyError { position: data.position, ..VerifyError::new(message) }))?;
         if let Some(body) = &module.bodies[symbol] {
             verify_function(body, &module.symbols, stage).map_err(named)?;
+            let positions = body.arena.positions.values().iter().chain([&body.extent.0, &body.extent.1]);
+            check_positions(module, positions).map_err(|message| named(VerifyError::new(message)))?;
         }
     }
     let is_function = |symbol| module.symbols.get(symbol).is_some_and(|data| data.kind != SymbolKind::Data);
     let all_are_functions =
         module.constructors.iter().chain(&module.destructors).all(|entry| is_function(entry.function));
-    require(all_are_functions, "a constructor or destructor is not a function").map_err(|message| VerifyError {
-        symbol: None,
-        block: None,
-        node: None,
-        message,
-    })
+    require(all_are_functions, "a constructor or destructor is not a function").map_err(VerifyError::new)
 }
 
 /// Checks one function.
 pub fn verify_function(function: &Function, symbols: &Symbols, stage: Stage) -> Result<(), VerifyError> {
+    if let Some(misuse) = function.misuse.clone() {
+        let Misuse { block, position, message } = *misuse;
+        return Err(VerifyError { block: Some(block), position, ..VerifyError::new(message) });
+    }
+    declarations::check(function)
+        .map_err(|message| VerifyError { position: function.extent.0, ..VerifyError::new(message) })?;
     let checked = shape::check(function, symbols, stage).and_then(|()| dominance::check(function, symbols, stage));
     checked.map_err(|Fault { block, node, message }| VerifyError {
         symbol: None,
         block: Some(block),
         node: node.map(|node| FunctionText::line(function, Some(symbols), node)),
         message,
+        position: node.map_or(Position::NONE, |node| function.position_of(node)),
     })
+}
+
+fn check_positions<'a>(module: &Module, positions: impl IntoIterator<Item = &'a Position>) -> Result<(), String> {
+    let has_file = |position: &Position| !position.is_known() || module.files.get(position.file()).is_some();
+    require(positions.into_iter().all(has_file), "a position names a file that the module does not list")
 }
 
 fn check_symbol(module: &Module, symbol: Symbol, data: &SymbolData) -> Result<(), String> {
     let symbols = &module.symbols;
+    require(symbol.index() < module.bodies.len(), "it was not added with `Module::declare`")?;
     require(data.align.is_power_of_two(), "the alignment is not a power of two")?;
+    check_positions(module, [&data.position])?;
     require(module.bodies[symbol].is_none() || data.kind == SymbolKind::Function, "only a function has a body")?;
     require(data.data.is_none() || data.kind == SymbolKind::Data, "only data has contents")?;
     require(data.linkage != Linkage::Common || data.kind == SymbolKind::Data, "only data can be common")?;

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::require;
-use crate::{Flags, Function, Node, NodeData, Op, Param, Payload, Symbols, Type, Typing};
+use crate::{Flags, Function, Handle, Node, NodeData, Op, Param, Payload, Symbols, Type, Typing, Variable};
 
 const POINTER: Type = Type::POINTER;
 
@@ -25,17 +25,32 @@ pub(super) fn check(function: &Function, symbols: &Symbols, node: Node) -> Resul
         "it must be pinned",
     )?;
 
-    let operands: SmallVec<[Type; 8]> =
-        function.operands(node).iter().map(|&value| function.ty(function.resolve(value))).collect();
+    check_types(function, data)
+}
+
+/// Checks the types of a node that need not exist yet. Its operands must.
+#[inline]
+pub(crate) fn check_types(function: &Function, data: &NodeData) -> Result<(), String> {
+    let mut operands = SmallVec::<[Type; 8]>::new();
+    for &value in data.operands_in(&function.arena.lists) {
+        operands.push(function.ty(function.resolve(value)));
+    }
     let fits = match data.op.info().typing {
-        Typing::Special => fits_special(function, node, &operands),
+        Typing::Special => fits_special(function, data, &operands),
         _ => fits_regular(data.op, data.ty, &operands),
     };
-    if fits {
-        return Ok(());
-    }
+    if fits && (is_value(data.ty) || !data.ty.is_vector()) { Ok(()) } else { Err(mismatch(data, &operands)) }
+}
+
+#[cold]
+fn mismatch(data: &NodeData, operands: &[Type]) -> String {
     let operands: Vec<String> = operands.iter().map(Type::to_string).collect();
-    Err(format!("`{}` cannot take ({}) and give {}", data.op.name(), operands.join(", "), data.ty))
+    format!("`{}` cannot take ({}) and give {}", data.op.name(), operands.join(", "), data.ty)
+}
+
+/// Whether a register can hold a value of this type.
+pub(super) fn is_value(ty: Type) -> bool {
+    if ty.is_vector() { matches!(ty.bits(), 128 | 256) } else { ty.bits() > 0 }
 }
 
 fn may_not_float(function: &Function, data: &NodeData) -> bool {
@@ -76,16 +91,17 @@ pub(crate) fn fits_regular(op: Op, ty: Type, operands: &[Type]) -> bool {
     }
 }
 
-fn fits_special(function: &Function, node: Node, operands: &[Type]) -> bool {
-    let &NodeData { op, ty, payload, .. } = function.node(node);
-    let is_value = |ty: Type| ty.bits() > 0;
+fn fits_special(function: &Function, data: &NodeData, operands: &[Type]) -> bool {
+    let &NodeData { op, ty, payload, .. } = data;
     let is_storable = |ty: Type| ty.bits() >= 8;
     let are = |params: &[Param], types: &[Type]| params.iter().map(Param::ty).eq(types.iter().copied());
-    let operand = |index| function.resolve(function.operand(node, index));
+    let operand = |index| function.resolve(data.operand(index));
+    let signature = || &function.signatures[payload as u32 as usize];
+    let variable = || function.variables[Variable::new(payload as usize)];
     match (op, operands) {
         (Op::Const | Op::Intrinsic, _) => is_value(ty),
         (Op::Undef | Op::Phi, _) => ty != Type::Void,
-        (Op::Param, _) => ty == function.signature.params[payload as usize].ty(),
+        (Op::Param, _) => function.signature.params.get(payload as usize).is_some_and(|param| ty == param.ty()),
         (Op::Result, _) => result_type(function, operand(0), payload as usize) == Some(ty),
         (Op::Select, &[test, a, b]) => {
             is_value(ty) && a == ty && b == ty && (test == Type::Bool || test == ty.comparison())
@@ -97,24 +113,25 @@ fn fits_special(function: &Function, node: Node, operands: &[Type]) -> bool {
         (Op::InsertLane, &[vector, lane]) => {
             ty.is_vector() && vector == ty && lane == ty.lane() && payload < ty.lanes().into()
         }
-        (Op::Shuffle, &[a, b, indices]) => ty.is_vector() && a == ty && b == ty && indices == ty.comparison(),
+        (Op::Shuffle, &[a, b, indices]) => {
+            ty.is_vector() && a == ty && b == ty && indices == ty.comparison() && is_constant(function, operand(2))
+        }
         (Op::Concat, &[low, high]) => ty.is_wide() && low == ty.half() && high == low,
         (Op::Half, &[vector]) => vector.is_wide() && ty == vector.half() && payload < 2,
         (Op::Load, &[POINTER]) => is_storable(ty),
         (Op::AtomicSwap | Op::AtomicAdd | Op::CompareSwap, [POINTER, values @ ..]) => {
-            is_storable(ty) && !ty.is_wide() && values.iter().all(|&value| value == ty)
+            let has_instruction = ty.is_int() || (op != Op::AtomicAdd && matches!(ty, Type::F32 | Type::F64));
+            has_instruction && is_storable(ty) && values.iter().all(|&value| value == ty)
         }
         (Op::InitialMemory | Op::Sync, _) => ty == Type::Memory,
-        (Op::Call, [POINTER, args @ ..]) => {
-            are(&function.call_signature(node).params, args) && ty == function.call_signature(node).call_type()
-        }
-        (Op::VaArg, &[POINTER]) => are(&function.call_signature(node).params, &[ty]),
+        (Op::Call, [POINTER, args @ ..]) => are(&signature().params, args) && ty == signature().call_type(),
+        (Op::VaArg, &[POINTER]) => are(&signature().params, &[ty]),
         (Op::Alloca, &[POINTER]) => ty == POINTER && payload.is_power_of_two(),
         (
             Op::Symbol | Op::SlotAddress | Op::StackSave | Op::FrameAddress | Op::ReturnAddress | Op::ThreadPointer,
             _,
         ) => ty == POINTER,
-        (Op::ReadVariable, _) => ty == function.variables[function.variable(node)],
+        (Op::ReadVariable, _) => ty == variable(),
 
         _ if ty != Type::Void => false,
         (Op::Count, [POINTER, Type::I64]) => true,
@@ -122,15 +139,21 @@ fn fits_special(function: &Function, node: Node, operands: &[Type]) -> bool {
         (Op::Copy | Op::Move, [POINTER, POINTER, POINTER]) | (Op::Fill, [POINTER, Type::I8, POINTER]) => true,
         (Op::Prefetch | Op::VaStart | Op::StackRestore | Op::JumpTable | Op::IndirectJump, [POINTER]) => true,
         (Op::Asm, _) => {
-            let taken = function.asm(node).operands.iter().filter(|operand| operand.takes_value());
+            let taken = function.asms[payload as usize].operands.iter().filter(|operand| operand.takes_value());
             taken.map(|operand| if operand.in_memory { POINTER } else { operand.ty }).eq(operands.iter().copied())
         }
-        (Op::WriteVariable, &[value]) => value == function.variables[function.variable(node)],
+        (Op::WriteVariable, &[value]) => value == variable(),
         (Op::Branch, &[test]) => test == Type::Bool,
         (Op::Switch, &[value]) => value.is_int() && value.bits() <= 64,
         (Op::Return, _) => are(&function.signature.results, operands),
         _ => op != Op::Call && operands.is_empty(),
     }
+}
+
+/// A wide constant is made of two halves.
+fn is_constant(function: &Function, node: Node) -> bool {
+    let is_leaf = |&node: &Node| function.op(function.resolve(node)) == Op::Const;
+    is_leaf(&node) || (function.op(node) == Op::Concat && function.operands(node).iter().all(is_leaf))
 }
 
 fn result_type(function: &Function, source: Node, index: usize) -> Option<Type> {

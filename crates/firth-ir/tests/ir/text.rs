@@ -2,6 +2,7 @@
 
 use firth_ir::text::parse;
 use firth_ir::verify::{Stage, verify_module};
+use firth_ir::{Builder, Function, Layout, Linkage, Module, Param, Signature, Type};
 
 /// Version 1 of the format, with every feature. It must always parse.
 const SAMPLE: &str = include_str!("sample.fir");
@@ -19,6 +20,26 @@ fn names_are_free_and_pinned_values_may_be_used_before_their_lines() {
     let module = parse(text).unwrap();
     verify_module(&module, Stage::Committed).unwrap();
     assert!(module.to_string().contains("b1:\n    return %0\nb2:\n    %0 = load i8 %arg0\n"));
+}
+
+#[test]
+fn a_layout_keeps_its_nested_aggregates() {
+    let mut layout = Layout::new(16, 16, vec![(0, Type::F80), (0, Type::I64), (8, Type::I32), (12, Type::F32)]);
+    layout.nested = vec![1..4, 2..4];
+    let params = [Param::AggregateResult(Box::new(layout.clone())), Param::Aggregate(Box::new(layout))];
+    let (signature, mut module) = (Signature::new(params, []), Module::new("nested"));
+    let (symbol, mut function) = (module.declare_function("f", Linkage::External), Function::new(signature.clone()));
+    let mut builder = Builder::new(&mut function);
+    let arguments = [builder.param(0), builder.param(1)];
+    builder.call_symbol(symbol, &signature, &arguments);
+    builder.ret(&[]);
+    module.define_function(symbol, function);
+
+    let text = module.to_string();
+    assert_eq!(text.matches("12: f32, nested 1 to 4, nested 2 to 4)").count(), 4, "{text}");
+    let read = parse(&text).unwrap();
+    let function = read.body(symbol).unwrap();
+    assert_eq!([&function.signature, function.call_signature(function.nodes_in(Function::ENTRY)[0])], [&signature; 2]);
 }
 
 #[test]

@@ -3,8 +3,7 @@
 use std::collections::HashMap;
 
 use firth::ir::{
-    Attributes, Block, Builder, FileId, Function, Linkage, Module, Node, Op, Position, Signature, Symbol, SymbolData,
-    SymbolKind, Type, Variable,
+    Block, Builder, FileId, Function, Linkage, Module, Node, Op, Position, Signature, Symbol, Type, Variable,
 };
 
 use crate::syntax::{self, Action, Error, Expression, Statement};
@@ -20,7 +19,7 @@ fn signature(parameters: usize) -> Signature {
 pub fn module(path: &str, program: &[syntax::Function]) -> Result<Module, Error> {
     let mut module = Module::new(path);
     let file = module.files.push(path.to_owned());
-    let mut declare = |name: &str| module.declare(SymbolData::new(name, SymbolKind::Function, Linkage::External));
+    let mut declare = |name: &str| module.declare_function(name, Linkage::External);
     let mut functions = Functions::from([("print", (declare("print"), 1))]);
     for function in program {
         if functions.insert(function.name, (declare(function.name), function.parameters.len())).is_some() {
@@ -164,7 +163,6 @@ impl<'l> Lowering<'l> {
             return Err((self.line, format!("there is no function '{name}' with {count} parameters")));
         };
         let arguments = arguments.iter().map(|argument| self.expression(argument)).collect::<Result<Vec<_>, _>>()?;
-        let callee = self.builder.symbol_address(symbol);
-        Ok(self.builder.call(callee, &signature(count), Attributes::NONE, &arguments)[0])
+        Ok(self.builder.call_symbol(symbol, &signature(count), &arguments)[0])
     }
 }

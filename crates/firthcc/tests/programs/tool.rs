@@ -51,5 +51,5 @@ fn bad_input_gets_a_message() {
     assert!(project.fail("firth opt bad.fir").starts_with("bad.fir:2:1: error: "));
     assert!(project.fail("firth compile missing.fir").contains("missing.fir"));
     assert!(project.fail("firth opt --passes nothing a.c").contains("'nothing'"));
-    assert_eq!(project.fail("firth run a.c"), "a.c: error: undefined symbol 'nowhere'\n");
+    assert_eq!(project.fail("firth run a.c"), "a.c: error: @main: undefined symbol 'nowhere'\n");
 }

@@ -198,7 +198,7 @@ fn lower_call(builder: &mut Builder<'_>, call: Node, set: InstructionSet) {
     values.into_iter().zip(places).for_each(|(value, place)| operands[1 + place] = value);
     if let Some(Lowering::Result(pieces)) = lowerings.first() {
         let results = builder.call(operands[0], &signature, attributes, &operands[1..]);
-        pieces.iter().zip(results).for_each(|(piece, value)| piece.store(builder, old[1], value));
+        pieces.iter().zip(&*results).for_each(|(piece, &value)| piece.store(builder, old[1], value));
         builder.function.remove(call);
     } else {
         // The call keeps its node, which its results refer to.

@@ -51,6 +51,7 @@ impl Input {
             Level::Os => firth::Level::Os,
         };
         options.verify = self.verify;
+        options.trust_input = is_c(&self.file);
         options.threads = threads;
         options
     }
@@ -71,6 +72,10 @@ impl Input {
     }
 }
 
+fn is_c(file: &Path) -> bool {
+    file.extension().is_some_and(|extension| extension == "c")
+}
+
 /// The C front end prints its own messages, so its error is empty.
 pub fn read_module(file: &Path, c_flags: Vec<OsString>) -> Result<Module, String> {
     match read_ir(file)? {
@@ -81,7 +86,7 @@ pub fn read_module(file: &Path, c_flags: Vec<OsString>) -> Result<Module, String
 
 /// The text of `file`, unless it is C.
 pub fn read_ir(file: &Path) -> Result<Option<String>, String> {
-    if file.extension().is_some_and(|extension| extension == "c") {
+    if is_c(file) {
         return Ok(None);
     }
     let text = if file == Path::new("-") { io::read_to_string(io::stdin()) } else { fs::read_to_string(file) };

@@ -1,11 +1,17 @@
 //! Writing code into a function, block by block.
 
+mod misuse;
+mod results;
+
 use std::mem::take;
 
 use smallvec::SmallVec;
 
+pub(crate) use self::misuse::Misuse;
+pub use self::results::Results;
 use crate::debug::{DeclarationId, Scope, Storage};
 use crate::snapshot::Snapshot;
+use crate::verify::check_types;
 use crate::{
     Access, Attributes, Block, Case, Edge, Flags, Function, Handle, InlineAsm, Node, NodeData, Op, Position, Signature,
     Slot, Symbol, Table, Type, Variable,
@@ -14,8 +20,10 @@ use crate::{
 /// Appends operations to the current block of a function.
 ///
 /// Values flow between blocks through variables: assign and read them anywhere, in any order, whatever the shape of
-/// the CFG, and the next [`Function::commit`] builds the phis. Code that follows a terminator goes into a fresh block
-/// that nothing leads to, and a block that is left open ends in `unreachable`.
+/// the CFG, and Firth builds the phis. Code that follows a terminator goes into a fresh block that nothing leads to.
+/// Every block that can be reached needs a terminator. No edge may lead to the entry block.
+///
+/// No method fails. A mistake, such as operands of different types, is reported when the module is compiled.
 pub struct Builder<'f> {
     /// The function, for what needs no place in a block.
     pub function: &'f mut Function,
@@ -102,7 +110,7 @@ impl<'f> Builder<'f> {
 
     /// The type of a value.
     pub fn ty(&self, value: Node) -> Type {
-        self.function.ty(value)
+        self.function.arena.nodes.get(value).map_or(Type::Void, |data| data.ty)
     }
 
     /// Adds a block.
@@ -112,6 +120,9 @@ impl<'f> Builder<'f> {
 
     /// Goes on building at the end of `block`.
     pub fn switch_to(&mut self, block: Block) {
+        if block.index() >= self.function.blocks.len() {
+            return self.complain(format!("{block} is not a block of this function"));
+        }
         self.block = block;
     }
 
@@ -135,6 +146,7 @@ impl<'f> Builder<'f> {
 
     /// Lists an existing pinned node, which no block lists, in the current block.
     #[inline]
+    #[doc(hidden)]
     pub fn keep(&mut self, node: Node) {
         let block = self.open_block();
         self.function.blocks[block].nodes.push(node);
@@ -142,24 +154,58 @@ impl<'f> Builder<'f> {
 
     /// Adds any node but a phi or a terminator. It floats if it can.
     #[inline]
+    #[doc(hidden)]
     pub fn add(&mut self, data: NodeData) -> Node {
         if self.function.can_float(&data) {
-            return self.function.make(data.with_flags(data.flags.without(Flags::PINNED)));
+            if let Err(message) = check_types(self.function, &data) {
+                self.complain(message);
+            } else if self.function.misuse.is_none() || data.op.is_leaf() {
+                return self.function.make(data.with_flags(data.flags.without(Flags::PINNED)));
+            }
         }
         let node = self.function.pin(data);
         self.keep(node);
         node
     }
 
-    /// Adds an operation that has no method of its own.
-    pub fn operation(&mut self, op: Op, ty: Type, operands: &[Node], payload: u64) -> Node {
-        let data = self.function.node_data(op, ty, operands).with_payload(payload);
+    #[inline]
+    fn build(&mut self, op: Op, flags: Flags, ty: Type, operands: &[Node], payload: u64) -> Node {
+        if !self.accepts(op, operands, payload) {
+            return self.function.undef(ty);
+        }
+        let data = self.function.node_data(op, ty, operands).with_flags(flags).with_payload(payload);
         self.add(data)
+    }
+
+    /// Adds an operation that has no method of its own, with a result of type `ty`.
+    ///
+    /// `payload` is the number that the operation's description speaks of, such as a lane; for one that touches
+    /// memory, [`Access::pack`]; and else zero.
+    pub fn operation(&mut self, op: Op, ty: Type, operands: &[Node], payload: u64) -> Node {
+        self.build(op, Flags::NONE, ty, operands, payload)
     }
 
     /// An integer constant.
     pub fn int(&mut self, ty: Type, value: i64) -> Node {
+        if ty.is_float() && value != 0 {
+            self.complain(format!("the integer {value} cannot have the type {ty}"));
+        }
         self.function.int(ty, value)
+    }
+
+    /// A constant of type [`Type::F32`].
+    pub fn f32(&mut self, value: f32) -> Node {
+        self.bits(Type::F32, value.to_bits().into())
+    }
+
+    /// A constant of type [`Type::F64`].
+    pub fn f64(&mut self, value: f64) -> Node {
+        self.bits(Type::F64, value.to_bits().into())
+    }
+
+    /// Some value of a type, not known which.
+    pub fn undef(&mut self, ty: Type) -> Node {
+        self.function.undef(ty)
     }
 
     /// A constant of any type, from its bits.
@@ -169,6 +215,9 @@ impl<'f> Builder<'f> {
 
     /// One of the function's parameters.
     pub fn param(&mut self, index: usize) -> Node {
+        if index >= self.function.signature.params.len() {
+            return self.refuse(Type::POINTER, format!("there is no parameter {index}"));
+        }
         self.function.param(index)
     }
 
@@ -184,7 +233,7 @@ impl<'f> Builder<'f> {
 
     /// A conversion to `ty`.
     pub fn convert(&mut self, op: Op, ty: Type, operand: Node) -> Node {
-        self.add(NodeData::new(op, ty, &[operand]))
+        self.build(op, Flags::NONE, ty, &[operand], 0)
     }
 
     /// An operation or a comparison on two values of one type. That holds for the amount of a shift too.
@@ -194,7 +243,8 @@ impl<'f> Builder<'f> {
 
     /// Like [`Builder::binary`], with promises.
     pub fn binary_with(&mut self, op: Op, flags: Flags, left: Node, right: Node) -> Node {
-        self.add(self.function.binary_data(op, left, right).with_flags(flags))
+        let ty = self.ty(left);
+        self.build(op, flags, if op.is_test() { ty.comparison() } else { ty }, &[left, right], 0)
     }
 
     /// An operation on a value and a constant of its type.
@@ -210,7 +260,7 @@ impl<'f> Builder<'f> {
 
     /// One of two values, by a `bool`; or lane by lane, by the result of a vector comparison.
     pub fn select(&mut self, condition: Node, if_true: Node, if_false: Node) -> Node {
-        self.add(NodeData::new(Op::Select, self.ty(if_true), &[condition, if_true, if_false]))
+        self.operation(Op::Select, self.ty(if_true), &[condition, if_true, if_false], 0)
     }
 
     /// Adds a variable. It is `undef` until it is assigned.
@@ -220,6 +270,9 @@ impl<'f> Builder<'f> {
 
     /// The current value of a variable.
     pub fn read(&mut self, variable: Variable) -> Node {
+        if !self.knows(variable) {
+            return self.function.undef(Type::POINTER);
+        }
         let block = self.open_block();
         match self.latest.get(variable) {
             Some(&(holder, value)) if holder == block => value,
@@ -233,6 +286,9 @@ impl<'f> Builder<'f> {
 
     /// Assigns to a variable.
     pub fn write(&mut self, variable: Variable, value: Node) {
+        if !self.knows(variable) || !self.accepts(Op::WriteVariable, &[value], 0) {
+            return;
+        }
         self.add(self.function.write_data(variable, value));
         self.latest.set(variable, (self.block, value), (Block::NONE, Node::NONE));
     }
@@ -283,32 +339,32 @@ impl<'f> Builder<'f> {
     }
 
     /// Calls the function at the address `callee`, and returns its results.
-    pub fn call(
-        &mut self,
-        callee: Node,
-        signature: &Signature,
-        attributes: Attributes,
-        args: &[Node],
-    ) -> SmallVec<[Node; 2]> {
+    pub fn call(&mut self, callee: Node, signature: &Signature, attributes: Attributes, args: &[Node]) -> Results {
         let operands: SmallVec<[Node; 8]> = std::iter::once(callee).chain(args.iter().copied()).collect();
         let payload = self.function.call_payload(signature, attributes);
         let call = self.operation(Op::Call, signature.call_type(), &operands, payload);
         match signature.results.len() {
-            1 => smallvec::smallvec![call],
+            1 => Results(smallvec::smallvec![call]),
             _ => self.results(call, signature.results.iter().map(|result| result.ty())),
         }
     }
 
+    /// Calls the function that a symbol names, and returns its results.
+    pub fn call_symbol(&mut self, callee: Symbol, signature: &Signature, args: &[Node]) -> Results {
+        let address = self.symbol_address(callee);
+        self.call(address, signature, Attributes::NONE, args)
+    }
+
     /// Runs inline assembly, and returns its results.
-    pub fn asm(&mut self, asm: InlineAsm, operands: &[Node]) -> SmallVec<[Node; 2]> {
+    pub fn asm(&mut self, asm: InlineAsm, operands: &[Node]) -> Results {
         let types: Vec<Type> = asm.result_types().collect();
         let payload = self.function.asm_payload(asm);
         let node = self.operation(Op::Asm, Type::Void, operands, payload);
         self.results(node, types.into_iter())
     }
 
-    fn results(&mut self, node: Node, types: impl Iterator<Item = Type>) -> SmallVec<[Node; 2]> {
-        types.zip(0..).map(|(ty, index)| self.operation(Op::Result, ty, &[node], index)).collect()
+    fn results(&mut self, node: Node, types: impl Iterator<Item = Type>) -> Results {
+        Results(types.zip(0..).map(|(ty, index)| self.operation(Op::Result, ty, &[node], index)).collect())
     }
 
     /// The next argument from the `va_list` at `list`; for an aggregate, the address of its bytes.
@@ -320,7 +376,9 @@ impl<'f> Builder<'f> {
 
     fn terminate(&mut self, op: Op, operands: &[Node], edges: impl IntoIterator<Item = Edge>) {
         let block = self.open_block();
-        self.function.terminate(block, op, operands, edges);
+        if self.accepts(op, operands, 0) {
+            self.function.terminate(block, op, operands, edges);
+        }
     }
 
     /// Ends the block with a jump.
@@ -335,6 +393,9 @@ impl<'f> Builder<'f> {
 
     /// Says how likely each edge of the terminator that was just built is, in proportion to `weights`.
     pub fn weigh(&mut self, weights: &[f32]) {
+        if self.is_open() {
+            return self.complain("weights are given before the block's terminator".to_owned());
+        }
         self.function.set_weights(self.block, weights);
     }
 

@@ -1,0 +1,66 @@
+//! What a builder does with a request that makes no sense.
+//!
+//! The verifier cannot be left to find these: a rule may fold an ill-typed node away, and a handle of another function
+//! may index nothing. So the builder notes the first one in the function, for the verifier to report, and goes on with
+//! a stand-in. From then on it pins every node, so that no rule meets a malformed one.
+
+use super::Builder;
+use crate::{Block, Handle, Node, Op, Ordering, Payload, Position, Type, Variable};
+
+/// The first wrong request that a function's builder got.
+#[derive(Clone, Debug)]
+pub(crate) struct Misuse {
+    pub block: Block,
+    pub position: Position,
+    pub message: String,
+}
+
+impl Builder<'_> {
+    #[cold]
+    pub(super) fn complain(&mut self, message: String) {
+        let misuse = Misuse { block: self.block, position: self.function.position, message };
+        self.function.misuse.get_or_insert_with(|| Box::new(misuse));
+    }
+
+    /// Complains, and gives a value to go on with.
+    #[cold]
+    pub(super) fn refuse(&mut self, ty: Type, message: String) -> Node {
+        self.complain(message);
+        self.function.undef(ty)
+    }
+
+    /// Whether a node can be made of these parts, whatever their types. If not, it has complained.
+    #[inline]
+    pub(super) fn accepts(&mut self, op: Op, operands: &[Node], payload: u64) -> bool {
+        let function = &*self.function;
+        let count_is_right = op
+            .info()
+            .operands
+            .map_or(op != Op::Call || !operands.is_empty(), |count| usize::from(count) == operands.len());
+        let payload_is_right = match op.info().payload {
+            Payload::Access => usize::from((payload >> 8) as u8) < Ordering::ALL.len(),
+            Payload::Call => (payload as u32 as usize) < function.signatures.len(),
+            Payload::Asm => payload < function.asms.len() as u64,
+            _ => true,
+        };
+        let stranger = operands.iter().find(|operand| operand.index() >= function.node_count());
+        if !count_is_right {
+            self.complain(format!("`{}` cannot take {} operands", op.name(), operands.len()));
+        } else if !payload_is_right {
+            self.complain(format!("`{}` cannot have the payload {payload}", op.name()));
+        } else if let Some(stranger) = stranger {
+            self.complain(format!("the operand {stranger} of `{}` is not a value of this function", op.name()));
+        }
+        count_is_right && payload_is_right && stranger.is_none()
+    }
+
+    /// Whether the variable exists. If not, it has complained.
+    #[inline]
+    pub(super) fn knows(&mut self, variable: Variable) -> bool {
+        let exists = variable.index() < self.function.variables.len();
+        if !exists {
+            self.complain(format!("{variable} is not a variable of this function"));
+        }
+        exists
+    }
+}

@@ -1,0 +1,54 @@
+//! What a function declares besides its nodes: signatures, slots and variables.
+
+use super::require;
+use super::typing::is_value;
+use crate::{Function, Layout, Param, Signature, Type};
+
+pub(super) fn check(function: &Function) -> Result<(), String> {
+    check_signature(&function.signature).map_err(|message| format!("in its signature, {message}"))?;
+    for signature in &function.signatures {
+        check_signature(signature).map_err(|message| format!("in the signature of a call, {message}"))?;
+    }
+    let params = &function.signature.params;
+    let is_address = |&index: &u32| params.get(index as usize).is_some_and(|param| param.ty() == Type::POINTER);
+    require(function.restrict_params.iter().all(is_address), "a `restrict` parameter is no address")?;
+    if let Some((slot, data)) = function.slots.iter().find(|(_, data)| !data.align.is_power_of_two()) {
+        return Err(format!("the alignment {} of slot {slot} is not a power of two", data.align));
+    }
+    Ok(())
+}
+
+fn check_signature(signature: &Signature) -> Result<(), String> {
+    for (index, param) in signature.params.iter().enumerate() {
+        check_param(param)?;
+        let is_in_place = index == 0 && signature.results.is_empty();
+        require(
+            is_in_place || !matches!(param, Param::AggregateResult(_)),
+            "an aggregate result must be the first parameter, with no other result",
+        )?;
+    }
+    for result in &signature.results {
+        require(matches!(result, Param::Scalar(..)), "an aggregate must be returned through a first parameter")?;
+        check_param(result)?;
+    }
+    let named = signature.variadic_after.unwrap_or(0) as usize;
+    require(named <= signature.params.len(), "more parameters are named than there are")
+}
+
+fn check_param(param: &Param) -> Result<(), String> {
+    match param {
+        Param::Scalar(ty, _) => check_storable(*ty),
+        Param::Aggregate(layout) | Param::AggregateResult(layout) => check_layout(layout),
+        Param::StackCopy { align, .. } => require(align.is_power_of_two(), "an alignment is not a power of two"),
+        Param::ResultAddress => Ok(()),
+    }
+}
+
+fn check_layout(layout: &Layout) -> Result<(), String> {
+    require(layout.align.is_power_of_two(), "an alignment is not a power of two")?;
+    layout.fields.iter().try_for_each(|&(_, ty)| check_storable(ty))
+}
+
+fn check_storable(ty: Type) -> Result<(), String> {
+    if is_value(ty) && ty != Type::Bool { Ok(()) } else { Err(format!("`{ty}` cannot be passed or returned")) }
+}
