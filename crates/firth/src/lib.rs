@@ -66,5 +66,5 @@ pub use trace::{Trace, trace};
 
 /// The manual's examples run as tests.
 #[cfg(doctest)]
-#[doc = include_str!("../../../docs/library.md")]
+#[doc = include_str!("../README.md")]
 struct Manual;

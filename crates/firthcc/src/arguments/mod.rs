@@ -20,6 +20,14 @@ const GCC_WARNINGS: &str = include_str!("gcc_warnings.txt");
 /// GCC's flags that tune its optimizer or its messages, each without its `-f`. No program can tell that they are ignored.
 const GCC_TUNING: &str = include_str!("gcc_tuning.txt");
 
+const EXAMPLES: &str = "
+Examples:
+  firthcc -O2 main.c util.c -o program    Compile and link
+  firthcc -O2 -g -c util.c                Compile to util.o, with debug information
+  firthcc --coverage main.c -o program    Count what runs, for `firth cov`
+  make CC=firthcc                         Build a project
+";
+
 /// A row of the table: the spellings, separated by spaces; what the flag does; and its line of help, if it has one.
 struct Flag(&'static str, Action, &'static str);
 
@@ -168,5 +176,5 @@ pub fn help() -> String {
         };
         writeln!(text, "  {usage:32}{help}").expect("a string takes any text");
     }
-    text
+    text + EXAMPLES
 }
