@@ -48,9 +48,10 @@ impl Layout {
         let mut layout = Self { align: page_size(), sections: vec![None; image.sections.len()], ..Self::default() };
         layout.add_sections(image, |section| section.header.has(elf::SHF_EXECINSTR));
         layout.add_stubs(image);
+        // Beside the code, so that a small function needs one page and one change of protection.
+        layout.add_unwind_table(image);
         layout.end(Segment::Code);
 
-        layout.add_unwind_table(image);
         layout.add_thread_local(image);
         layout.add_sections(image, |section| {
             !section.header.has(elf::SHF_WRITE) || section.header.name.starts_with(".data.rel.ro")
@@ -94,7 +95,7 @@ impl Layout {
 
     /// The unwinder reads the table up to a zero word.
     fn add_unwind_table(&mut self, image: &Image) {
-        let start = self.size;
+        let start = self.allocate(0, WORD);
         self.add_sections(image, |section| section.header.kind == image.platform.unwind_section_type);
         if self.size > start {
             self.unwind_table = Some(start);

@@ -54,6 +54,9 @@ impl Mapping {
     pub fn protect(&mut self, range: Range<usize>, protection: libc::c_int) -> Result<(), Error> {
         assert!(range.end <= self.size && protection & libc::PROT_WRITE == 0);
         self.is_writable = false;
+        if range.is_empty() {
+            return Ok(());
+        }
         // SAFETY: the range is inside the mapping, and `write` no longer touches it.
         match unsafe { libc::mprotect((self.address + range.start) as *mut _, range.len(), protection) } {
             0 => Ok(()),
