@@ -47,13 +47,14 @@ struct Lowering<'l> {
 impl<'l> Lowering<'l> {
     fn function(&mut self, source: &syntax::Function<'l>) -> Result<(), Error> {
         let start = Position::new(self.file, source.line, 0);
-        self.builder.function.extent = (start, start);
+        self.builder.function.extent = (start, Position::new(self.file, source.last_line, 0));
         self.builder.set_position(start);
         for (index, name) in source.parameters.iter().enumerate() {
             let value = self.builder.param(index);
             self.declare(name, value);
         }
         self.statements(&source.body)?;
+        self.builder.set_position(self.builder.function.extent.1);
         let zero = self.builder.int(Type::I64, 0);
         self.builder.ret(&[zero]);
         Ok(())

@@ -9,11 +9,12 @@ mod syntax;
 
 use std::error::Error;
 use std::io::{self, Write};
+use std::path::Path;
 use std::process::ExitCode;
 use std::{env, fs};
 
 use firth::ir::Module;
-use firth::profile::{CounterUpdate, Counters, Profile};
+use firth::profile::{CounterUpdate, Counters, Instrumentation, Profile, instrument};
 use firth::{Code, Emit, Jit, Options};
 
 extern "C" fn print(value: i64) -> i64 {
@@ -48,8 +49,18 @@ fn train(module: &mut Module) -> Result<Profile, Box<dyn Error>> {
     Ok(profile)
 }
 
+/// Writes NAME.gcno in the current directory, and makes the program write NAME.gcda beside it.
+fn add_coverage(module: &mut Module, source: &Path) -> io::Result<()> {
+    let directory = env::current_dir()?;
+    let base = directory.join(source.file_name().unwrap_or_default());
+    let mut instrumentation = Instrumentation::default();
+    instrumentation.counts_path = Some(base.with_extension("gcda"));
+    instrumentation.directory = directory.to_string_lossy().into_owned();
+    fs::write(base.with_extension("gcno"), instrument(module, &instrumentation))
+}
+
 fn execute(arguments: &[String]) -> Result<(), Box<dyn Error>> {
-    const USAGE: &str = "usage: tiny run|train|ir|assembly|object FILE";
+    const USAGE: &str = "usage: tiny run|train|ir|assembly|object|cover FILE";
     let [command, path] = arguments else { return Err(USAGE.into()) };
     let mut module = translate(path, &fs::read_to_string(path).map_err(|error| format!("{path}: {error}"))?)?;
     let emit = match command.as_str() {
@@ -63,6 +74,10 @@ fn execute(arguments: &[String]) -> Result<(), Box<dyn Error>> {
         "ir" => Emit::Ir,
         "assembly" => Emit::Assembly,
         "object" => Emit::Object,
+        "cover" => {
+            add_coverage(&mut module, Path::new(path))?;
+            Emit::Object
+        }
         _ => return Err(USAGE.into()),
     };
     let mut options = Options::default();
@@ -93,6 +108,17 @@ mod tests {
         assert_eq!(calls, [9999, 1, 1]);
         assert_eq!(module.functions().next().unwrap().1.entry_count, Some(9999));
         assert_eq!(call_main(&load(module).unwrap()).unwrap(), 6171);
+    }
+
+    #[test]
+    fn positions_become_a_line_table() {
+        let mut options = Options::default();
+        options.debug_info = true;
+        let module = translate("a.tiny", "fn main() {\n  print(1);\n\n  return print(2) + 1;\n}").unwrap();
+        let text = String::from_utf8(firth::compile(module, Emit::Assembly, &options).unwrap().bytes).unwrap();
+        let rows = text.lines().filter(|line| line.trim_start().starts_with(".loc"));
+        let lines: Vec<_> = rows.filter_map(|row| row.split_whitespace().nth(2)).collect();
+        assert!(text.contains("\"a.tiny\"") && lines.contains(&"2") && lines.contains(&"4"), "{text}");
     }
 
     #[test]

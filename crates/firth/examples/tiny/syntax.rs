@@ -14,6 +14,7 @@ const LEVELS: [&[&str]; 3] = [&["==", "!=", "<=", ">=", "<", ">"], &["+", "-"], 
 pub struct Function<'s> {
     pub name: &'s str,
     pub line: u32,
+    pub last_line: u32,
     pub parameters: Vec<&'s str>,
     pub body: Vec<Statement<'s>>,
 }
@@ -121,7 +122,8 @@ impl<'s> Parser<'s> {
     fn function(&mut self) -> Result<Function<'s>, Error> {
         let line = self.line();
         self.expect("fn")?;
-        Ok(Function { name: self.name()?, line, parameters: self.list(Self::name)?, body: self.block()? })
+        let (name, parameters, body) = (self.name()?, self.list(Self::name)?, self.block()?);
+        Ok(Function { name, line, last_line: self.tokens[self.next - 1].1, parameters, body })
     }
 
     fn block(&mut self) -> Result<Vec<Statement<'s>>, Error> {

@@ -1,7 +1,9 @@
 //! Code in memory.
 
+use std::sync::Barrier;
 use std::{fs, panic, thread};
 
+use firth::profile::{CounterUpdate, Counters};
 use firth::{Code, Jit};
 
 use crate::module;
@@ -86,6 +88,32 @@ fn one_module_calls_another_and_the_c_library() {
     assert_eq!(function(&absolute, "caller")(-4), 0);
     let outer = Jit::default().define("callee", absolute.address("caller").unwrap()).compile(module(CALLER)).unwrap();
     assert_eq!(function(&outer, "caller")(4), 12);
+}
+
+#[test]
+fn counters_are_read_from_running_code_and_guide_a_recompilation() {
+    static MEETING: Barrier = Barrier::new(2);
+    extern "C" fn pause_at_zero(value: i64) -> i64 {
+        if value == 0 {
+            (MEETING.wait(), MEETING.wait());
+        }
+        value
+    }
+    let (mut jit, mut plain, mut counting) = (Jit::default(), module(CALLER), module(CALLER));
+    jit.define("callee", pause_at_zero as *const u8);
+    let counters = Counters::add_to(&mut counting, CounterUpdate::Atomic);
+    let code = jit.compile(counting).unwrap();
+    let profile = thread::scope(|scope| {
+        scope.spawn(|| (-9..10).map(|value| function(&code, "caller")(value)).sum::<i64>());
+        MEETING.wait();
+        let profile = code.profile(&counters);
+        MEETING.wait();
+        profile.unwrap()
+    });
+    assert_eq!(profile.functions().map(|function| function.calls).collect::<Vec<_>>(), [10]);
+    assert!(profile.apply(&mut plain, false).is_empty());
+    assert_eq!(plain.functions().next().unwrap().1.entry_count, Some(10));
+    assert_eq!(function(&jit.compile(plain).unwrap(), "caller")(21), 42);
 }
 
 #[test]
