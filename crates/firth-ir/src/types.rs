@@ -147,6 +147,7 @@ impl Type {
     }
 
     /// The wide vector whose halves have this type; any other type itself.
+    #[doc(hidden)]
     pub const fn doubled(self) -> Type {
         match self {
             Type::Vector(lane, lanes) if !self.is_wide() => Type::Vector(lane, 2 * lanes),
@@ -184,12 +185,14 @@ impl Type {
 
     /// The value with every bit set.
     #[inline]
+    #[doc(hidden)]
     pub const fn mask(self) -> u128 {
         if self.bits() >= 128 { u128::MAX } else { (1 << self.bits()) - 1 }
     }
 
     /// Reads the bits of an integer of this type as a signed number.
     #[inline]
+    #[doc(hidden)]
     pub const fn signed(self, bits: u128) -> i128 {
         let spare = 128 - self.bits();
         (bits << spare) as i128 >> spare

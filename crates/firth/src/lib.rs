@@ -57,11 +57,14 @@ pub use error::{Error, Position};
 pub use firth_codegen::StackProtector;
 pub use firth_codegen::x86_64::InstructionSet;
 pub use firth_opt::pipeline::passes;
-pub use firth_opt::{Context, Level, Pass, Snapshot};
+#[doc(hidden)]
+pub use firth_opt::Snapshot;
+pub use firth_opt::{Context, Level, Pass};
 pub use jit::{Code, Jit};
 pub use options::{Emit, Options};
 pub use output::{Output, Remark, Timing};
 pub use threads::Threads;
+#[doc(hidden)]
 pub use trace::{Trace, trace};
 
 /// The manual's examples run as tests.

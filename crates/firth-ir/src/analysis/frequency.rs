@@ -95,12 +95,14 @@ impl Frequencies {
 
     /// Whether a profile shows that the program spends its time in blocks like this one.
     #[inline]
+    #[doc(hidden)]
     pub fn is_hot(&self, block: Block) -> bool {
         self.heat.is_some_and(|heat| self.of(block) >= heat.hot_from)
     }
 
     /// How often a block ran, if there is a profile.
     #[inline]
+    #[doc(hidden)]
     pub fn count(&self, block: Block) -> Option<f32> {
         Some(self.of(block) * self.heat?.entries)
     }

@@ -106,6 +106,7 @@ pub struct Function {
     /// How often the function was entered in the profile, if there is one.
     pub entry_count: Option<u64>,
     /// The count from which a block is hot in that profile.
+    #[doc(hidden)]
     pub hot_count: u64,
     /// The position that new nodes get.
     #[doc(hidden)]

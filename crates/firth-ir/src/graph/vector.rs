@@ -6,6 +6,7 @@
 use crate::eval::{Halves, halves_from_lanes, lanes_of_halves};
 use crate::{Builder, Function, Node, NodeData, Op, Type};
 
+#[doc(hidden)]
 impl Function {
     /// The bits of a constant of any width.
     pub fn constant_halves(&self, node: Node) -> Option<Halves> {

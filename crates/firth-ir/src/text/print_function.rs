@@ -161,6 +161,7 @@ impl<'a> FunctionText<'a> {
     }
 
     /// The lines of a block after its phis, each with its node, and without its memory edge and its position.
+    #[doc(hidden)]
     pub fn lines(&self, block: Block) -> impl Iterator<Item = (Node, impl Display)> {
         self.lines[block]
             .iter()
