@@ -1,18 +1,19 @@
 //! Coverage and edge profiles, in files that `gcov`, `lcov` and `gcovr` read.
 //!
-//! Call [`instrument`] on a module before compiling it, and link the program with the runtime.
-//! After a run, an [`Object`] and [`Coverage`] give the counts of its lines and branches, and a
-//! [`Profile`] gives them to a fresh copy of the module, to guide its optimization. Code in memory needs no
-//! runtime and no file: see [`Counters`] and [`Code::profile`](crate::Code::profile).
+//! Call [`instrument`] on a module before compiling it, and link the program with the runtime:
+//! `firthcc --coverage` does that, or any C compiler can build [`RUNTIME_SOURCE`]. After a run, `firth cov` and those
+//! tools give the counts of lines and branches, and a [`Profile`] gives them to a fresh copy of the module, to guide
+//! its optimization. Code in memory needs no runtime and no file: see
+//! [`Counters`] and [`Code::profile`](crate::Code::profile).
 //!
 //! ```
-//! use firth::ir::{Builder, Function, Linkage, Module, Signature, SymbolData, SymbolKind, Type};
+//! use firth::ir::{Builder, Function, Linkage, Module, Signature};
 //! use firth::profile::{Instrumentation, instrument};
 //!
-//! let mut body = Function::new(Signature::new::<Type>([], []));
+//! let mut body = Function::new(Signature::default());
 //! Builder::new(&mut body).ret(&[]);
 //! let mut module = Module::new("example");
-//! let symbol = module.declare(SymbolData::new("nothing", SymbolKind::Function, Linkage::External));
+//! let symbol = module.declare_function("nothing", Linkage::External);
 //! module.define_function(symbol, body);
 //!
 //! let mut options = Instrumentation::default();
@@ -21,11 +22,15 @@
 //! assert!(!notes.is_empty() && module.constructors.len() == 1);
 //! ```
 
+pub use firth_profile::format::GcovVersion;
+pub use firth_profile::{
+    Cause, CounterUpdate, Counters, FileError, FunctionProfile, Instrumentation, Profile, RUNTIME_SOURCE, Unprofiled,
+    instrument,
+};
+
+#[doc(hidden)]
 pub use firth_profile::coverage::{
     Block, Coverage, Exit, ExitKind, Function, Line, Lines, Object, Position, Source, Tally, normalize_path,
 };
-pub use firth_profile::format::GcovVersion;
-pub use firth_profile::{
-    Cause, CounterUpdate, Counters, FileError, FunctionProfile, Histogram, HistogramKind, Instrumentation, Profile,
-    RUNTIME_EXPORT, RUNTIME_SOURCE, Unprofiled, ValueSite, instrument,
-};
+#[doc(hidden)]
+pub use firth_profile::{Histogram, HistogramKind, RUNTIME_EXPORT, ValueSite};
