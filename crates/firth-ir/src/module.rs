@@ -173,6 +173,12 @@ impl SymbolData {
         }
     }
 
+    /// Whether another module may rely on a definition here.
+    #[doc(hidden)]
+    pub fn is_exported(&self) -> bool {
+        !self.is_local() && self.linkage != Linkage::InlineOnly
+    }
+
     /// Whether no other module can name it.
     pub fn is_local(&self) -> bool {
         matches!(self.linkage, Linkage::Private | Linkage::Internal)
@@ -315,10 +321,7 @@ impl Module {
     /// The symbols that something outside the module's functions and data may refer to.
     #[doc(hidden)]
     pub fn roots(&self) -> impl Iterator<Item = Symbol> {
-        let is_root = |data: &SymbolData| {
-            let is_exported = !data.is_local() && data.linkage != Linkage::InlineOnly;
-            data.keep || is_exported || matches!(data.kind, SymbolKind::Alias(_))
-        };
+        let is_root = |data: &SymbolData| data.keep || data.is_exported() || matches!(data.kind, SymbolKind::Alias(_));
         let initializers = self.constructors.iter().chain(&self.destructors).map(|entry| entry.function);
         self.symbols.iter().filter(move |(_, data)| is_root(data)).map(|(symbol, _)| symbol).chain(initializers)
     }

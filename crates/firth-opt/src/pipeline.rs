@@ -68,7 +68,7 @@ pub(crate) const FINISH: &[Step] = &[
     (O2, module::tabulate_switches::PASS),
     (O1, scalar::hints::SETTLE),
     (O1, scalar::fold_globals::PASS),
-    (O1, loops::rotate::PASS),
+    (O2, loops::rotate::PASS),
     (O2, control::decide_branches::PASS),
     (O2, control::thread_jumps::PASS),
     (O1, memory::hoist_loads::PASS),

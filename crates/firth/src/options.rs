@@ -119,7 +119,7 @@ impl Options {
 
     pub(crate) fn for_back_end(&self) -> firth_codegen::Options {
         let mut allocator = firth_regalloc::Options::default();
-        let usual = if self.level == Level::O0 { Coalescer::Preference } else { Coalescer::default() };
+        let usual = if matches!(self.level, Level::O0 | Level::O1) { Coalescer::Preference } else { Coalescer::default() };
         allocator.coalescer = self.coalescer.unwrap_or(usual);
         allocator.weights = self.copy_weights;
         allocator.survey = self.copy_survey.clone();

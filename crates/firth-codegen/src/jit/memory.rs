@@ -6,6 +6,9 @@ use std::ptr;
 
 use crate::Error;
 
+/// A mapping this small is about to be written all over, so it gets its pages at once and not by a fault for each.
+const MOST_POPULATED: usize = 64 << 10;
+
 pub fn page_size() -> usize {
     // SAFETY: this only asks a question.
     unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
@@ -30,6 +33,7 @@ impl Mapping {
     pub fn new(size: usize, align: usize) -> Result<Self, Error> {
         let length = size.max(1) + (align - page_size());
         let (protection, flags) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
+        let flags = if length <= MOST_POPULATED { flags | libc::MAP_POPULATE } else { flags };
         // SAFETY: a new anonymous mapping at an address of the system's choice overlaps nothing.
         let start = unsafe { libc::mmap(ptr::null_mut(), length, protection, flags, -1, 0) };
         if start == libc::MAP_FAILED {

@@ -28,6 +28,9 @@ impl Function {
 
 /// The reachable blocks in reverse postorder. Where there is a choice, a block's first edge comes first.
 pub(crate) fn reverse_postorder(function: &Function) -> Vec<Block> {
+    if function.blocks.len() == 1 {
+        return vec![Function::ENTRY];
+    }
     let mut order = Vec::with_capacity(function.blocks.len());
     let mut seen = BitSet::new(function.blocks.len());
     let mut stack = vec![(Function::ENTRY, function.blocks[Function::ENTRY].edges.iter())];

@@ -17,6 +17,11 @@ pub struct DominatorTree {
 impl DominatorTree {
     /// The dominators of a function's blocks.
     pub fn new(function: &Function, cfg: &Cfg) -> DominatorTree {
+        // Many functions are one block, for which setting up the search would be all the work.
+        if cfg.block_count() == 1 {
+            let (parent, span) = (Table::filled(1, Block::NONE), Table::filled(1, (0, 1)));
+            return DominatorTree { parent, preorder: vec![Function::ENTRY], span };
+        }
         DominatorTree::of_graph(
             cfg.block_count(),
             Function::ENTRY,

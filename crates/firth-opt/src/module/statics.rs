@@ -17,6 +17,9 @@ struct Accesses {
 }
 
 fn run(module: &mut Module, _: &Options) {
+    if !module.symbols.values().iter().any(|data| data.kind == SymbolKind::Data && data.is_local()) {
+        return;
+    }
     let mut found = Accesses::default();
     module.roots().for_each(|root| _ = found.escaped.insert(root));
     for symbol in module.symbols.keys() {
