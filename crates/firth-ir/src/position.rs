@@ -61,6 +61,7 @@ impl Position {
 
     /// This position, for a node that runs at another time than the source says, such as a load that has left its
     /// loop. Debuggers do not stop there.
+    #[doc(hidden)]
     pub fn displaced(self) -> Position {
         self.with_standing(Standing::Displaced)
     }

@@ -20,6 +20,7 @@ struct Importer<'a> {
 }
 
 #[doc(hidden)]
+#[doc(hidden)]
 impl Function {
     /// Notes that the nodes from `first` on are the `copies` of those of `callee`, for a call with `args`.
     pub fn note_inlined_call(
