@@ -1,0 +1,133 @@
+//! Gives the same generated functions to Firth and to Cranelift. `docs/library.md` has the method and the figures.
+//!
+//! ```text
+//! cargo run --release --manifest-path bench/cranelift/Cargo.toml [-- [--rounds N] [--only MIX] [--size N]]
+//! ```
+
+mod generate;
+mod measure;
+mod program;
+mod with_cranelift;
+mod with_firth;
+
+use std::process::ExitCode;
+
+use firth::Level;
+
+use generate::{MIXES, Mix};
+use measure::{Sample, latency, sample};
+use with_cranelift::Cranelift;
+use with_firth::Firth;
+
+const USAGE: &str = "usage: versus-cranelift [--rounds N] [--only MIX] [--size N]";
+
+/// How many programs stand behind each row.
+const SEEDS: u64 = 8;
+
+struct Arguments {
+    rounds: usize,
+    mixes: Vec<Mix>,
+    sizes: Vec<usize>,
+}
+
+struct Compilers {
+    cranelift: Cranelift,
+    quick: Firth,
+    thorough: Firth,
+}
+
+/// Firth's time as a ratio to Cranelift's: compiling at `-O1`, running that code, and the same for `-O2`.
+type Ratios = [f64; 4];
+
+fn parse_arguments() -> Option<Arguments> {
+    let mut arguments = Arguments { rounds: 7, mixes: MIXES.to_vec(), sizes: vec![20, 200, 2000] };
+    let mut words = std::env::args().skip(1);
+    while let Some(option) = words.next() {
+        let value = words.next()?;
+        let count = value.parse().ok().filter(|&count| count > 0);
+        match option.as_str() {
+            "--rounds" => arguments.rounds = count?,
+            "--size" => arguments.sizes = vec![count?],
+            "--only" => arguments.mixes = vec![MIXES.into_iter().find(|mix| mix.name == value)?],
+            _ => return None,
+        }
+    }
+    Some(arguments)
+}
+
+fn geometric_means<const N: usize>(rows: &[[f64; N]]) -> [f64; N] {
+    std::array::from_fn(|column| (rows.iter().map(|row| row[column].ln()).sum::<f64>() / rows.len() as f64).exp())
+}
+
+impl Compilers {
+    /// The compilers take turns, so that each meets the same load on the machine.
+    fn best_samples(&mut self, mix: Mix, size: usize, seed: u64, rounds: usize) -> Result<[Sample; 3], String> {
+        let program = generate::program(mix, size, seed);
+        let passes = (400 / size).max(1);
+        let round = |_| {
+            let theirs = sample(&mut self.cranelift, &program, passes);
+            [theirs, sample(&mut self.quick, &program, passes), sample(&mut self.thorough, &program, passes)]
+        };
+        let best = (0..rounds).map(round).reduce(|a, b| std::array::from_fn(|index| a[index].best(b[index])));
+        let best = best.expect("there is a round");
+        if best.iter().any(|sample| sample.checksum != best[0].checksum) {
+            return Err(format!("the results differ: {} of size {size}, seed {seed}", mix.name));
+        }
+        Ok(best)
+    }
+
+    fn row(&mut self, mix: Mix, size: usize, rounds: usize) -> Result<Ratios, String> {
+        let mut figures = Vec::new();
+        for seed in 0..SEEDS {
+            let [theirs, quick, thorough] = self.best_samples(mix, size, seed, rounds)?;
+            let [a, b] = [quick, thorough].map(|ours| [ours.compile / theirs.compile, ours.run / theirs.run]);
+            figures.push([theirs.compile, a[0], a[1], b[0], b[1]]);
+        }
+        let [microseconds, ratios @ ..] = geometric_means(&figures);
+        println!("| {} | {size} | {microseconds:.0} | {} |", mix.name, cells(ratios));
+        Ok(ratios)
+    }
+
+    fn report_latency(&mut self, rounds: usize) {
+        let program = generate::ten_instructions();
+        let round = |_| {
+            let theirs = latency(&mut self.cranelift, &program, 25);
+            [theirs, latency(&mut self.quick, &program, 25), latency(&mut self.thorough, &program, 25)]
+        };
+        let best = |a: [f64; 3], b: [f64; 3]| std::array::from_fn(|index| a[index].min(b[index]));
+        let [theirs, quick, thorough] = (0..10 * rounds).map(round).fold([f64::INFINITY; 3], best);
+        println!("\nTen instructions are callable after {quick:.0} µs at -O1 and {thorough:.0} µs at -O2.");
+        println!("With Cranelift, after {theirs:.0} µs.");
+    }
+}
+
+fn cells(ratios: Ratios) -> String {
+    ratios.map(|ratio| format!("{ratio:.2}")).join(" | ")
+}
+
+fn compare(arguments: Arguments) -> Result<(), String> {
+    let mut compilers =
+        Compilers { cranelift: Cranelift::new(), quick: Firth::new(Level::O1), thorough: Firth::new(Level::O2) };
+    println!("Firth's time as a ratio to that of Cranelift {}:\n", cranelift_codegen::VERSION);
+    println!("| functions | size | Cranelift, µs | compile, -O1 | run, -O1 | compile, -O2 | run, -O2 |");
+    println!("|---|---:|---:|---:|---:|---:|---:|");
+    let mut rows = Vec::new();
+    for &mix in &arguments.mixes {
+        for &size in &arguments.sizes {
+            rows.push(compilers.row(mix, size, arguments.rounds)?);
+        }
+    }
+    println!("| geometric mean | | | {} |", cells(geometric_means(&rows)));
+    compilers.report_latency(arguments.rounds);
+    Ok(())
+}
+
+fn main() -> ExitCode {
+    match parse_arguments().ok_or_else(|| USAGE.to_owned()).and_then(compare) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(message) => {
+            eprintln!("{message}");
+            ExitCode::FAILURE
+        }
+    }
+}
