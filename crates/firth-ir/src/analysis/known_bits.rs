@@ -51,6 +51,7 @@ impl KnownBits {
     }
 }
 
+#[doc(hidden)]
 impl Function {
     /// The known bits of an integer. It takes bounded time, and does not look through phis.
     pub fn known_bits(&self, node: Node) -> KnownBits {

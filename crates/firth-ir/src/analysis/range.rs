@@ -74,6 +74,7 @@ impl Range {
     }
 }
 
+#[doc(hidden)]
 impl Function {
     /// The range of an integer. It takes bounded time, and does not look through phis.
     pub fn range(&self, node: Node) -> Range {
