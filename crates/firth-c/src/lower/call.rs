@@ -57,6 +57,7 @@ impl FunctionLowering<'_, '_> {
 
     fn arguments(&mut self, arguments: &[ExprId], signature: &Signature) -> Arguments {
         let mut values = Arguments::new();
+        let last_effect = arguments.iter().rposition(|&argument| self.unit.expressions[argument].has_effects);
         for (index, &argument) in arguments.iter().enumerate() {
             match (self.unit.kind(argument), &self.forwarded) {
                 (ExprKind::Builtin(Builtin::VaArgPack, _), Some(forwarded)) if index >= signature.parameters.len() => {
@@ -64,11 +65,24 @@ impl FunctionLowering<'_, '_> {
                 }
                 _ => {
                     let ty = signature.parameters.get(index).copied().unwrap_or(self.unit.type_of(argument));
-                    values.push((self.value(argument), ty.unqualified()));
+                    let mut value = self.value(argument);
+                    // An aggregate still lies where it was assigned to, which a later argument may change.
+                    if matches!(value, Value::Memory(_))
+                        && self.may_be_assignment(argument)
+                        && last_effect > Some(index)
+                    {
+                        value = Value::Memory(self.copy_to_temporary(value, ty));
+                    }
+                    values.push((value, ty.unqualified()));
                 }
             }
         }
         values
+    }
+
+    fn may_be_assignment(&self, expr: ExprId) -> bool {
+        let node = &self.unit.expressions[expr];
+        node.has_effects && !matches!(node.kind, ExprKind::Call(..) | ExprKind::CompoundLiteral(..))
     }
 
     fn direct_callee(

@@ -129,12 +129,13 @@ impl Parser<'_, '_> {
         }
     }
 
-    /// In `(attributes *name)`, what is promised of calls concerns the function that is pointed to.
+    /// In `(attributes *name)`, an alignment and what is promised of calls concern what is pointed to.
     fn attributes_after_parenthesis(&mut self, declaration: &mut Attributes) -> Parsed<()> {
-        let earlier = declaration.flags;
+        let (flags, alignment) = (declaration.flags, declaration.alignment);
         self.attributes(declaration)?;
         if self.token.is(Punct::Star) {
-            declaration.flags = declaration.flags.without(Flags::NO_RETURN.with(Flags::CONST)).with(earlier);
+            declaration.flags = declaration.flags.without(Flags::NO_RETURN.with(Flags::CONST)).with(flags);
+            declaration.alignment = alignment;
         }
         Ok(())
     }

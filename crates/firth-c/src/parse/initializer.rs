@@ -163,15 +163,7 @@ impl Parser<'_, '_> {
             return self.store_string(image, frames[0].object, string);
         }
         let Some(target) = self.find_target(frames, value) else {
-            if self.is_whole() {
-                warning!(
-                    self,
-                    Constraint,
-                    location,
-                    "excess element in the initializer of {}",
-                    self.describe(frames[0].object.ty)
-                );
-            }
+            self.warn_of_excess(frames[0].object.ty, location);
             if value.is_none() {
                 self.skip_braces();
             }
@@ -182,6 +174,8 @@ impl Parser<'_, '_> {
             fail!(self, location, "the array is too large: no object may have more than 2^60 bytes");
         }
         match value {
+            // As in GCC, an aggregate without bytes uses up an element.
+            Some(value) if !self.takes_whole(target.ty, value) => self.warn_of_excess(target.ty, location),
             Some(value) => _ = self.initialize(image, target, value)?,
             None => {
                 image.clear(target, self.types());
@@ -197,7 +191,7 @@ impl Parser<'_, '_> {
     }
 
     /// The subobject that the next element initializes: the current one if the element is in braces, and otherwise the
-    /// outermost one from there on that `value` can initialize whole.
+    /// outermost one from there on that `value` can initialize whole, or that has no bytes.
     fn find_target(&self, frames: &mut Frames, value: Option<ExprId>) -> Option<Subobject> {
         loop {
             let Some(part) = self.current_part(frames.last_mut()?) else {
@@ -208,23 +202,27 @@ impl Parser<'_, '_> {
                 self.step(frames);
                 continue;
             };
-            let Some(value) = value else { return Some(part) };
-            let fits = match self.types().kind(part.ty) {
-                TypeKind::Array(..) => self.is_string_for(value, part.ty),
-                TypeKind::Record(_) => self.types().compatible_unqualified(part.ty, self.unit.type_of(value)),
-                TypeKind::Vector(..) => self.types().is_vector(self.unit.type_of(value)),
-                _ => true,
-            };
-            if fits {
+            let is_hollow = self.types().size_of(part.ty) == 0 && self.types().is_complete(part.ty);
+            if is_hollow || value.is_none_or(|value| self.takes_whole(part.ty, value)) {
                 return Some(part);
             }
-            // An aggregate without bytes takes no element, and a long array of them must not be walked.
-            if self.types().size_of(part.ty) == 0 && self.types().is_complete(part.ty) {
-                let frame = frames.last_mut()?;
-                frame.index = if self.types().is_array(frame.object.ty) { u64::MAX } else { frame.index + 1 };
-            } else {
-                frames.push(Frame::at_start_of(part));
-            }
+            frames.push(Frame::at_start_of(part));
+        }
+    }
+
+    /// Whether a value is meant for all of an object, and not for its first part.
+    fn takes_whole(&self, ty: Type, value: ExprId) -> bool {
+        match self.types().kind(ty) {
+            TypeKind::Array(..) => self.is_string_for(value, ty),
+            TypeKind::Record(_) => self.types().compatible_unqualified(ty, self.unit.type_of(value)),
+            TypeKind::Vector(..) => self.types().is_vector(self.unit.type_of(value)),
+            _ => true,
+        }
+    }
+
+    fn warn_of_excess(&mut self, ty: Type, location: Location) {
+        if self.is_whole() {
+            warning!(self, Constraint, location, "excess element in the initializer of {}", self.describe(ty));
         }
     }
 
@@ -240,7 +238,7 @@ impl Parser<'_, '_> {
                 let padding = fields.iter().position(|field| !field.is_padding())?;
                 frame.index += padding as u64;
                 let field = fields[padding];
-                return Some(Subobject { ty: field.ty, offset: offset + field.offset, bits: field.bits });
+                return Some(Subobject { ty: field.ty, offset: offset.saturating_add(field.offset), bits: field.bits });
             }
             _ => return (frame.index == 0).then_some(frame.object),
         };
@@ -254,14 +252,18 @@ impl Parser<'_, '_> {
         frame.index = if is_union { u64::MAX } else { frame.index + 1 };
     }
 
-    /// Copies `first` to the other elements of each range that is designated.
+    /// Copies `first` to the other elements of each range that is designated, and points `frames` into the last.
     #[cold]
     fn repeat(&mut self, image: &mut Image, frames: &mut Frames, first: Subobject, location: Location) -> Parsed<()> {
-        let mut ranges = Vec::new();
-        for frame in frames.iter_mut().filter(|frame| frame.repeats > 0) {
-            let stride = self.current_part(frame).map_or(0, |part| self.types().size_of(part.ty));
-            ranges.push((stride, frame.repeats + 1));
-            frame.index += std::mem::take(&mut frame.repeats);
+        let (mut ranges, mut shift) = (Vec::new(), 0u64);
+        for frame in frames {
+            frame.object.offset = frame.object.offset.saturating_add(shift);
+            if frame.repeats > 0 {
+                let stride = self.current_part(frame).map_or(0, |part| self.types().size_of(part.ty));
+                ranges.push((stride, frame.repeats + 1));
+                shift = shift.saturating_add(stride.saturating_mul(frame.repeats));
+                frame.index += std::mem::take(&mut frame.repeats);
+            }
         }
         image.repeat(first, &ranges, self.types()).map_err(|message| self.error(location, message))
     }
