@@ -3,7 +3,9 @@
 use firth::ir::{self, Extension, Layout, Param};
 
 use super::ModuleLowering;
-use crate::types::{ArrayLength, FloatFormat, IntegerKind, MAX_CLASSIFIED_SIZE, Type, TypeKind, Types};
+use crate::types::{
+    ArrayLength, BitField, Field, FloatFormat, IntegerKind, MAX_CLASSIFIED_SIZE, Type, TypeKind, Types,
+};
 
 /// The sizes of the IR's vectors.
 const VECTOR_BYTES: u64 = 16;
@@ -21,6 +23,12 @@ pub(super) enum Shape {
 
 pub(super) fn integer_of_size(bytes: u64) -> Option<ir::Type> {
     ir::Type::int(u32::try_from(bytes).ok()?.checked_mul(8)?)
+}
+
+/// Whether GCC takes a bit-field for a plain integer, which sends to memory an aggregate that misaligns it.
+fn is_whole_integer(field: &Field, bits: BitField) -> bool {
+    let fills_integer = bits.shift == 0 && bits.width >= 16 && bits.width.is_power_of_two();
+    fills_integer && field.offset.is_multiple_of(bits.bytes()) && field.alignment > 1
 }
 
 impl Types {
@@ -96,6 +104,9 @@ impl Types {
                             let misaligned = ir::Type::int(8 * whole as u32).filter(|_| !start.is_multiple_of(whole));
                             layout.fields.extend(misaligned.map(|ty| (start, ty)));
                             layout.fields.extend((start..start + bits.bytes().max(1)).map(|byte| (byte, ir::Type::I8)));
+                        }
+                        Some(bits) if is_whole_integer(field, bits) => {
+                            layout.fields.extend(ir::Type::int(bits.width.into()).map(|ty| (start, ty)));
                         }
                         Some(bits) => {
                             layout.fields.extend((start..start + bits.bytes()).map(|byte| (byte, ir::Type::I8)))
