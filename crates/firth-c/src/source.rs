@@ -89,11 +89,15 @@ impl Text {
         &self.bytes
     }
 
+    fn line_starts(&self) -> &[u32] {
+        self.line_starts.get_or_init(|| {
+            std::iter::once(0).chain(memchr::memchr_iter(b'\n', &self.bytes).map(|end| end as u32 + 1)).collect()
+        })
+    }
+
     /// The line that holds `offset`, counted from 0, and the offset of its start.
     fn line_of(&self, offset: u32) -> (u32, u32) {
-        let starts = self.line_starts.get_or_init(|| {
-            std::iter::once(0).chain(memchr::memchr_iter(b'\n', &self.bytes).map(|end| end as u32 + 1)).collect()
-        });
+        let starts = self.line_starts();
         let line = starts.partition_point(|&start| start <= offset) - 1;
         (line as u32, starts[line])
     }
@@ -256,9 +260,9 @@ impl Sources {
     /// The physical line that holds `location`, without its end, and the offset of `location` in it.
     pub fn line_text(&self, location: Location) -> Option<(&[u8], usize)> {
         let (inclusion, offset) = self.locate(location)?;
-        let start = inclusion.text.line_of(offset).1;
-        let rest = &inclusion.text.bytes[start as usize..];
-        let line = &rest[..memchr::memchr(b'\n', rest).unwrap_or(rest.len())];
+        let (text, (number, start)) = (&inclusion.text, inclusion.text.line_of(offset));
+        let end = text.line_starts().get(number as usize + 1).map_or(text.bytes.len(), |&next| next as usize - 1);
+        let line = &text.bytes[start as usize..end];
         Some((line.strip_suffix(b"\r").unwrap_or(line), (offset - start) as usize))
     }
 

@@ -258,7 +258,8 @@ impl Parser<'_, '_> {
         let source = &unit.initializers[source];
         let bytes = source.bytes.get(start as usize..).unwrap_or(&[]);
         image.write(object.offset, &bytes[..bytes.len().min(size as usize)])?;
-        for item in source.items.iter().filter(|item| (start..start + size).contains(&item.offset)) {
+        let first = source.items.partition_point(|item| item.offset < start);
+        for item in source.items[first..].iter().take_while(|item| item.offset < start + size) {
             image.insert(InitializerItem { offset: object.offset + item.offset - start, ..*item }, &unit.types);
         }
         Ok(())

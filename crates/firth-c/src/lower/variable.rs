@@ -178,7 +178,8 @@ impl<'a> FunctionLowering<'_, 'a> {
 
     /// Stack that `alloca` gives lasts until the function returns, so the arrays below it must last as long.
     pub(super) fn keep_stack(&mut self) {
-        for (_, exit) in self.exits.iter_mut().filter(|(_, exit)| matches!(exit, Exit::RestoreStack(_))) {
+        let since_last = self.exits.iter_mut().rev().take_while(|(_, exit)| !matches!(exit, Exit::Nothing));
+        for (_, exit) in since_last.filter(|(_, exit)| matches!(exit, Exit::RestoreStack(_))) {
             *exit = Exit::Nothing;
         }
     }
