@@ -74,6 +74,9 @@ fn float(digits: &str, suffix: &str) -> Result<Numeral, String> {
     Ok(Numeral::Float(value, kind))
 }
 
+/// What is wrong with a literal that has a value all the same.
+pub(crate) type Doubt = Option<String>;
+
 /// What the prefix of a character constant or a string literal says.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub(crate) enum Encoding {
@@ -119,7 +122,8 @@ impl Encoding {
     }
 
     /// Appends the code units for the text between a literal's quotes.
-    pub fn decode(self, mut text: &[u8], out: &mut Vec<u8>) -> Result<(), String> {
+    pub fn decode(self, mut text: &[u8], out: &mut Vec<u8>) -> Result<Doubt, String> {
+        let mut doubt = None;
         loop {
             let (plain, rest) = text.split_at(memchr::memchr(b'\\', text).unwrap_or(text.len()));
             if self.width() == 1 {
@@ -131,13 +135,13 @@ impl Encoding {
                     characters.for_each(|character| self.push_character(character, out));
                 }
             }
-            let [_, escape @ ..] = rest else { return Ok(()) };
-            text = &escape[self.escape(escape, out)?..];
+            let [_, escape @ ..] = rest else { return Ok(doubt) };
+            text = &escape[self.escape(escape, out, &mut doubt)?..];
         }
     }
 
     /// Appends what the text after a backslash stands for, and returns how many bytes of it that took.
-    fn escape(self, text: &[u8], out: &mut Vec<u8>) -> Result<usize, String> {
+    fn escape(self, text: &[u8], out: &mut Vec<u8>, doubt: &mut Doubt) -> Result<usize, String> {
         let digits = |skip: usize, radix: u32, most: usize| {
             let digits = text[skip..].iter().take(most).map_while(|&digit| char::from(digit).to_digit(radix));
             digits.fold((0u32, skip), |(value, end), digit| (value.wrapping_mul(radix).wrapping_add(digit), end + 1))
@@ -156,6 +160,12 @@ impl Encoding {
             b'e' | b'E' => (27, 1),
             other => (memchr::memchr(other, b"abtnvfr").map_or(other.into(), |index| index as u32 + 7), 1),
         };
+        // GCC lets brackets and `%` be escaped, for editors' sake.
+        if unit == text[0].into() && length == 1 && !b"\\'\"?([{%".contains(&text[0]) {
+            *doubt = Some(format!("unknown escape sequence '\\{}'", text[0].escape_ascii()));
+        } else if u64::from(unit) >> (8 * self.width()) != 0 {
+            *doubt = Some("an escape sequence is out of the range of its character type".to_owned());
+        }
         self.push_unit(unit, out);
         Ok(length)
     }
@@ -167,12 +177,13 @@ pub(crate) struct Character {
     pub kind: IntegerKind,
     /// Whether it has more than one code unit.
     pub is_multiple: bool,
+    pub doubt: Doubt,
 }
 
 pub(crate) fn character(spelling: &[u8], char_is_unsigned: bool) -> Result<Character, String> {
     let (encoding, text) = Encoding::split(spelling);
     let mut bytes = Vec::new();
-    encoding.decode(text, &mut bytes)?;
+    let doubt = encoding.decode(text, &mut bytes)?;
     let last = bytes.rchunks(encoding.width()).next().ok_or("empty character constant")?;
     let last = last.iter().rev().fold(0, |value, &byte| value << 8 | i128::from(byte));
     let is_multiple = bytes.len() > encoding.width();
@@ -187,5 +198,5 @@ pub(crate) fn character(spelling: &[u8], char_is_unsigned: bool) -> Result<Chara
         Encoding::Utf32 => (last, IntegerKind::UnsignedInt),
         Encoding::Wide => (last, IntegerKind::Int),
     };
-    Ok(Character { value: kind.wrap(value) as i64, kind, is_multiple })
+    Ok(Character { value: kind.wrap(value) as i64, kind, is_multiple, doubt })
 }

@@ -30,7 +30,7 @@ impl Parser<'_, '_> {
         }
         for (index, argument) in arguments.iter_mut().enumerate() {
             *argument = match self.types().signatures[id].parameters.get(index) {
-                Some(&parameter) => self.convert_as_if_assigned(*argument, parameter, Purpose::Argument(index + 1))?,
+                Some(&parameter) => self.convert_argument(*argument, parameter, index, direct)?,
                 None => self.promote_argument(*argument)?,
             };
             self.check_automatic_size(self.unit.type_of(*argument), location)?;
@@ -63,6 +63,30 @@ impl Parser<'_, '_> {
         }
     }
 
+    fn convert_argument(
+        &mut self,
+        argument: ExprId,
+        ty: Type,
+        index: usize,
+        callee: Option<GlobalId>,
+    ) -> Parsed<ExprId> {
+        let reported = |parser: &Self| parser.preprocessor.context.diagnostics.reported().len();
+        let (before, converted) =
+            (reported(self), self.convert_as_if_assigned(argument, ty, Purpose::Argument(index + 1)));
+        if reported(self) > before {
+            self.note_declaration(callee);
+        }
+        converted
+    }
+
+    #[cold]
+    fn note_declaration(&mut self, callee: Option<GlobalId>) {
+        if let Some(global) = callee.map(|id| &self.unit.globals[id]).filter(|global| !global.implicit) {
+            let (location, note) = (global.location, format!("'{}' is declared here", self.text(global.name)));
+            self.context().note(location, note);
+        }
+    }
+
     #[cold]
     fn wrong_argument_count(
         &mut self,
@@ -78,10 +102,7 @@ impl Parser<'_, '_> {
             Some(&extra) => self.error((location, extra, arguments[arguments.len() - 1]), message("many")),
             None => self.error(location, message("few")),
         };
-        if let Some(declared) = callee.map(|id| self.unit.globals[id].location).filter(|&declared| declared != location)
-        {
-            self.context().note(declared, "it is declared here");
-        }
+        self.note_declaration(callee);
         reported
     }
 

@@ -102,13 +102,11 @@ impl Parser<'_, '_> {
         if specifiers.storage == Some(Storage::Typedef) {
             return self.declare_typedef(name, &declarator);
         }
+        self.check_declaration(specifiers, &declarator);
         let initialized = self.eat(Punct::Equal);
         if self.types().is_function(declarator.ty) {
             if initialized {
                 fail!(self, location, "the function '{}' cannot have an initializer", self.text(name));
-            }
-            if declarator.parameters.as_ref().is_some_and(|parameters| !parameters.prototyped) {
-                warning!(self, StrictPrototypes, location, "this declaration is not a prototype");
             }
             return self.declare_linked(specifiers, &declarator).map(drop);
         }
@@ -212,11 +210,10 @@ impl Parser<'_, '_> {
         }
         let gnu89_inline = self.options().has_gnu89_inline();
         let target = self.declared_target(declarator.attributes.target);
+        self.merge_attributes(id, declarator);
         let global = &mut self.unit.globals[id];
-        global.attributes.merge(&declarator.attributes);
         global.attributes.target = target.or(global.attributes.target);
         global.attributes.visibility = global.attributes.visibility.or(self.pragmas.visibilities.last().copied());
-        global.symbol = declarator.asm_label.or(global.symbol);
         global.inline |= specifiers.inline;
         if self.scopes.depth() == 0 {
             let is_extern = specifiers.storage == Some(Storage::Extern);

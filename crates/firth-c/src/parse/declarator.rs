@@ -204,6 +204,14 @@ impl Parser<'_, '_> {
                         self.describe(inner)
                     );
                 }
+                if !self.types().size_of(inner).is_multiple_of(self.types().alignment_of(inner).into()) {
+                    fail!(
+                        self,
+                        location,
+                        "the size of {} is not a multiple of its alignment, so it cannot be an element",
+                        self.describe(inner)
+                    );
+                }
                 let length = self.array_length(bound, location)?;
                 self.checked_array(inner, length, location)?
             }

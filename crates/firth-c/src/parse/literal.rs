@@ -47,6 +47,9 @@ impl Parser<'_, '_> {
         if character.is_multiple {
             warning!(self, Multichar, location, "the character constant has more than one character");
         }
+        if let Some(doubt) = character.doubt {
+            warning!(self, Constraint, location, "{doubt}");
+        }
         Ok(self.integer(character.value, character.kind.ty(), location))
     }
 
@@ -70,7 +73,11 @@ impl Parser<'_, '_> {
         for piece in pieces {
             let text = Encoding::split(self.preprocessor.context.names.bytes(piece.name)).1;
             bytes.reserve(text.len() + 1);
-            encoding.decode(text, &mut bytes).map_err(|message| self.error(piece.location, message))?;
+            if let Some(doubt) =
+                encoding.decode(text, &mut bytes).map_err(|message| self.error(piece.location, message))?
+            {
+                warning!(self, Constraint, piece.location, "{doubt}");
+            }
         }
         Ok((encoding, bytes))
     }

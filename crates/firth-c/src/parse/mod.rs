@@ -6,6 +6,7 @@
 
 mod asm;
 mod attribute;
+mod constraints;
 mod declaration;
 mod declarator;
 mod expression;

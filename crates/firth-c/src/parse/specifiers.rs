@@ -256,7 +256,7 @@ impl Parser<'_, '_> {
                 let alignment = self.parenthesized(Self::alignas_operand)?;
                 specifiers.attributes.alignment = specifiers.attributes.alignment.max(alignment);
             }
-            Keyword::BitInt | Keyword::Float16 => fail!(self, location, "'{}' is not supported", self.text(name)),
+            Keyword::Unsupported => fail!(self, location, "'{}' is not supported", self.text(name)),
             _ => match (qualifier_of(keyword), storage_of(keyword), specifiers.storage) {
                 (Some(qualifier), ..) => *qualifiers = qualifiers.with(qualifier),
                 (_, Some(storage), None) => specifiers.storage = Some(storage),

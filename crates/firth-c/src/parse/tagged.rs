@@ -101,6 +101,11 @@ impl Parser<'_, '_> {
         if !record.is_union() && record.fields.iter().rev().skip(1).any(|field| is_flexible(field.ty)) {
             fail!(self, location, "a flexible array member must be the last of {}", self.describe(ty));
         }
+        let has_flexible_member = record.fields.iter().any(|field| is_flexible(field.ty));
+        if has_flexible_member && (record.is_union() || record.fields.len() == 1) {
+            warning!(self, Constraint, location, "a flexible array member belongs in a structure, after other members");
+        }
+        let record = &self.types().records[id];
         // The names of an anonymous member are checked once, with those of the outermost record.
         if record.tag.is_none() && self.token.is(Punct::Semicolon) {
             return Ok(());

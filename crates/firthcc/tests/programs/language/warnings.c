@@ -52,6 +52,10 @@ int forever(int n) {
 }
 
 void hidden(struct unseen *); // is declared in this parameter list
+int renamed(void) __asm__("first"), renamed(void) __asm__("second"); // ignoring 'second'
+int nameless(a, b); // only a definition can name its parameters
+char path[] = "C:\dir"; // unknown escape sequence '\d'
+char high = '\x100'; // out of the range
 
 int odd(int list[4], unsigned size, char letter, const char *text) {
     int written; // [-Wunused-but-set-variable]
