@@ -76,7 +76,8 @@ impl Parser<'_, '_> {
                     return self.function_definition(&specifiers, declarator);
                 }
             }
-            self.declare(&specifiers, declarator)?;
+            let name = declarator.name.unwrap_or_default();
+            self.declare(&specifiers, declarator).inspect_err(|_| _ = self.excuse(name))?;
             if !self.eat(Punct::Comma) {
                 return self.expect(Punct::Semicolon);
             }
