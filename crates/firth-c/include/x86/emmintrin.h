@@ -164,6 +164,11 @@ __FIRTH_INLINE __m128i _mm_setr_epi32(int __e0, int __e1, int __e2, int __e3) {
 __FIRTH_INLINE __m128i _mm_set1_epi32(int __e) { return (__m128i)(__v4si){__e, __e, __e, __e}; }
 __FIRTH_INLINE __m128i _mm_set_epi64x(long long __e1, long long __e0) { return (__m128i)(__v2di){__e0, __e1}; }
 __FIRTH_INLINE __m128i _mm_set1_epi64x(long long __e) { return (__m128i)(__v2di){__e, __e}; }
+__FIRTH_INLINE __m128i _mm_set_epi64(__m64 __e1, __m64 __e0) { return (__m128i){(long long)__e0, (long long)__e1}; }
+__FIRTH_INLINE __m128i _mm_setr_epi64(__m64 __e0, __m64 __e1) { return _mm_set_epi64(__e1, __e0); }
+__FIRTH_INLINE __m128i _mm_set1_epi64(__m64 __e) { return _mm_set_epi64(__e, __e); }
+__FIRTH_INLINE __m128i _mm_movpi64_epi64(__m64 __e) { return (__m128i){(long long)__e}; }
+__FIRTH_INLINE __m64 _mm_movepi64_pi64(__m128i __a) { return (__m64)__a[0]; }
 __FIRTH_INLINE __m128i _mm_load_si128(const __m128i *__p) { return *(const __m128i *)__p; }
 __FIRTH_INLINE __m128i _mm_loadu_si128(const __m128i_u *__p) { return *(const __m128i_u *)__p; }
 __FIRTH_INLINE void _mm_store_si128(__m128i *__p, __m128i __a) { *(__m128i *)__p = __a; }
@@ -184,6 +189,9 @@ __FIRTH_INLINE void _mm_stream_si32(int *__p, int __e) { __asm__("movnti %1, %0"
 __FIRTH_INLINE __m128i _mm_cvtsi64_si128(long long __e) { return (__m128i)(__v2di){__e}; }
 __FIRTH_INLINE long long _mm_cvtsi128_si64(__m128i __a) { return ((__v2di)__a)[0]; }
 __FIRTH_INLINE void _mm_stream_si64(long long *__p, long long __e) { __asm__("movnti %1, %0" : "=m"(*__p) : "r"(__e)); }
+#define _mm_cvtsd_si64x _mm_cvtsd_si64
+#define _mm_cvttsd_si64x _mm_cvttsd_si64
+#define _mm_cvtsi64x_sd _mm_cvtsi64_sd
 #define _mm_cvtsi64x_si128 _mm_cvtsi64_si128
 #define _mm_cvtsi128_si64x _mm_cvtsi128_si64
 __FIRTH_STREAM(i, __m128i, _mm_stream_si128, "movntdq")

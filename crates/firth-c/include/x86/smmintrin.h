@@ -55,6 +55,9 @@ __FIRTH_TERNARY(d, _mm_blendv_pd, "blendvpd", __a, __b, __c)
 #define _mm_extract_epi64(a, n) ((long long)((__v2di)(a))[(n) & 1])
 #define _mm_insert_epi64(a, value, n) ((__m128i)__firth_insert(__v2di, a, value, n))
 #define _mm_extract_ps(a, n) ((int)((__v4si)(a))[(n) & 3])
+#define _MM_EXTRACT_FLOAT(result, a, n) ((result) = ((__v4sf)(a))[(n) & 3])
+#define _MM_MK_INSERTPS_NDX(from, to, cleared) ((from) << 6 | (to) << 4 | (cleared))
+#define _MM_PICK_OUT_PS(a, n) _mm_insert_ps(_mm_setzero_ps(), a, _MM_MK_INSERTPS_NDX(n, 0, 0x0e))
 
 /* Tests */
 __FIRTH_TEST(i, _mm_testz_si128, "ptest z")

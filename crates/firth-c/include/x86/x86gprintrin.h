@@ -14,6 +14,11 @@
 #define __FIRTH_BITS(type, name, instruction) \
     __FIRTH_INLINE type name(type __a, type __b) { return __firth_x86(type, instruction, __a, __b); }
 
+/* 16 bits */
+__FIRTH_COUNT(unsigned short, __tzcnt_u16, "tzcnt")
+__FIRTH_COUNT(unsigned short, __lzcnt16, "lzcnt")
+#define _tzcnt_u16 __tzcnt_u16
+
 /* 32 bits */
 __FIRTH_COUNT(unsigned, _tzcnt_u32, "tzcnt")
 __FIRTH_COUNT(unsigned, _lzcnt_u32, "lzcnt")
@@ -49,7 +54,9 @@ __FIRTH_INLINE int _rdseed32_step(unsigned *__p) {
     return __valid;
 }
 #define _addcarryx_u32 _addcarry_u32
-#define _popcnt32 _mm_popcnt_u32
+__FIRTH_INLINE int __popcntd(unsigned __a) { return __builtin_popcount(__a); }
+#define _popcnt32 __popcntd
+#define __bswapd _bswap
 #define __tzcnt_u32 _tzcnt_u32
 #define __blsi_u32 _blsi_u32
 #define __blsmsk_u32 _blsmsk_u32
@@ -94,7 +101,9 @@ __FIRTH_INLINE int _rdseed64_step(unsigned long long *__p) {
     return __valid;
 }
 #define _addcarryx_u64 _addcarry_u64
-#define _popcnt64 _mm_popcnt_u64
+__FIRTH_INLINE long long __popcntq(unsigned long long __a) { return __builtin_popcountll(__a); }
+#define _popcnt64 __popcntq
+#define __bswapq _bswap64
 #define __tzcnt_u64 _tzcnt_u64
 #define __blsi_u64 _blsi_u64
 #define __blsmsk_u64 _blsmsk_u64
@@ -109,12 +118,31 @@ __FIRTH_INLINE unsigned long long _mulx_u64(unsigned long long __a, unsigned lon
 }
 
 /* Rotations and scans */
-__FIRTH_INLINE unsigned _rotl(unsigned __a, int __n) { return __a << (__n & 31) | __a >> (-__n & 31); }
-__FIRTH_INLINE unsigned _rotr(unsigned __a, int __n) { return __a >> (__n & 31) | __a << (-__n & 31); }
-__FIRTH_INLINE int _bit_scan_forward(int __a) { return __builtin_ctz(__a); }
-__FIRTH_INLINE int _bit_scan_reverse(int __a) { return 31 - __builtin_clz(__a); }
+#define __FIRTH_ROTATIONS(type, left, right, last) \
+    __FIRTH_INLINE type left(type __a, int __n) { return __a << (__n & last) | __a >> (-__n & last); } \
+    __FIRTH_INLINE type right(type __a, int __n) { return __a >> (__n & last) | __a << (-__n & last); }
+__FIRTH_ROTATIONS(unsigned char, __rolb, __rorb, 7)
+__FIRTH_ROTATIONS(unsigned short, __rolw, __rorw, 15)
+__FIRTH_ROTATIONS(unsigned, __rold, __rord, 31)
+__FIRTH_ROTATIONS(unsigned long long, __rolq, __rorq, 63)
+__FIRTH_INLINE int __bsfd(int __a) { return __builtin_ctz(__a); }
+__FIRTH_INLINE int __bsrd(int __a) { return 31 - __builtin_clz(__a); }
+__FIRTH_INLINE int __bsfq(long long __a) { return __builtin_ctzll(__a); }
+__FIRTH_INLINE int __bsrq(long long __a) { return 63 - __builtin_clzll(__a); }
+#define _rotwl(a, n) __rolw(a, n)
+#define _rotwr(a, n) __rorw(a, n)
+#define _rotl(a, n) __rold(a, n)
+#define _rotr(a, n) __rord(a, n)
+#define _lrotl(a, n) __rolq(a, n)
+#define _lrotr(a, n) __rorq(a, n)
+#define _bit_scan_forward(a) __bsfd(a)
+#define _bit_scan_reverse(a) __bsrd(a)
 
 /* CRC-32C */
+#define __crc32b _mm_crc32_u8
+#define __crc32w _mm_crc32_u16
+#define __crc32d _mm_crc32_u32
+#define __crc32q _mm_crc32_u64
 __FIRTH_INLINE unsigned _mm_crc32_u8(unsigned __crc, unsigned char __a) {
     return __firth_x86(unsigned, "crc32", __crc, __a);
 }
@@ -144,7 +172,9 @@ __FIRTH_INLINE unsigned long long _xgetbv(unsigned __which) {
     __asm__ __volatile__("xgetbv" : "=a"(__low), "=d"(__high) : "c"(__which));
     return (unsigned long long)__high << 32 | __low;
 }
+__FIRTH_INLINE void __pause(void) { __builtin_ia32_pause(); }
 #define _rdtsc __rdtsc
+#define _rdtscp __rdtscp
 #define _XCR_XFEATURE_ENABLED_MASK 0
 
 #pragma GCC pop_options

@@ -114,6 +114,9 @@ __FIRTH_INLINE __m128 _mm_cvtsi32_ss(__m128 __a, int __b) { __a[0] = (float)__b;
 __FIRTH_TO(long long, s, _mm_cvtss_si64, "cvtss2si")
 __FIRTH_TO(long long, s, _mm_cvttss_si64, "cvttss2si")
 __FIRTH_INLINE __m128 _mm_cvtsi64_ss(__m128 __a, long long __b) { __a[0] = (float)__b; return __a; }
+#define _mm_cvtss_si64x _mm_cvtss_si64
+#define _mm_cvttss_si64x _mm_cvttss_si64
+#define _mm_cvtsi64x_ss _mm_cvtsi64_ss
 #define _mm_cvt_ss2si _mm_cvtss_si32
 #define _mm_cvtt_ss2si _mm_cvttss_si32
 #define _mm_cvt_si2ss _mm_cvtsi32_ss

@@ -165,7 +165,10 @@ fn mathematical_function(name: &str) -> Option<Entry> {
         "creal" => ("RC", CONST, Some(RealPart)),
         "cimag" => ("RC", CONST, Some(ImaginaryPart)),
         "conj" => ("CC", CONST, Some(Conjugate)),
-        "ceil" | "floor" | "round" | "roundeven" | "trunc" => ("RR", CONST, None),
+        "floor" => ("RR", CONST, Some(Floor)),
+        "ceil" => ("RR", CONST, Some(Ceil)),
+        "trunc" => ("RR", CONST, Some(Trunc)),
+        "round" | "roundeven" => ("RR", CONST, None),
         "fmax" | "fmin" => ("RRR", CONST, None),
         "acos" | "acosh" | "asin" | "asinh" | "atan" | "atanh" | "cbrt" | "cos" | "cosh" | "erf" | "erfc" | "exp"
         | "exp10" | "exp2" | "expm1" | "lgamma" | "log" | "log10" | "log1p" | "log2" | "logb" | "nearbyint"

@@ -252,8 +252,8 @@ impl FunctionLowering<'_, '_> {
             Builtin::Sqrt if self.builder.ty(nodes[0]) != ir::Type::F128 => {
                 return self.square_root(nodes[0], values[0].1, call);
             }
-            Builtin::Fma if self.has_extension("fma") && self.builder.ty(nodes[0]).bits() <= 64 => {
-                return Value::Scalar(self.builder.operation(Op::FMulAdd, self.builder.ty(nodes[0]), &nodes, 0));
+            Builtin::Fma | Builtin::Floor | Builtin::Ceil | Builtin::Trunc => {
+                return self.float_instruction(builtin, &nodes).map_or_else(|| call(self), Value::Scalar);
             }
             Builtin::Memcpy | Builtin::Mempcpy if is_safe() => (Op::Copy, [nodes[0], nodes[1], nodes[2]]),
             Builtin::Memmove if is_safe() => (Op::Move, [nodes[0], nodes[1], nodes[2]]),

@@ -14,6 +14,7 @@ mod condition;
 mod data;
 mod debug;
 mod expression;
+mod extension;
 mod function;
 mod overflow;
 mod place;

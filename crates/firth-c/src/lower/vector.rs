@@ -55,19 +55,6 @@ impl FunctionLowering<'_, '_> {
         if ty.is_wide() { self.builder.concat(halves[0], halves[1]) } else { halves[0] }
     }
 
-    /// Whether this function may use the extension of the instruction set that has this name.
-    pub(super) fn has_extension(&self, name: &str) -> bool {
-        let own = self.builder.function.target.as_deref().unwrap_or("");
-        self.options.instruction_set.with_all(own).names().any(|known| known == name)
-    }
-
-    pub(super) fn intrinsic(&mut self, arguments: &[ExprId], ty: Type) -> Value {
-        let payload = self.unit.integer_literal(arguments[0]).expect("the checker has made the payload");
-        let operands: Vec<Node> = arguments[1..].iter().map(|&operand| self.scalar(operand)).collect();
-        let Shape::Scalar(ty) = self.types.shape(ty) else { unreachable!("the result fits a register") };
-        Value::Scalar(self.builder.operation(Op::Intrinsic, ty, &operands, payload as u64))
-    }
-
     pub(super) fn splat(&mut self, lane: Node, ty: Type) -> Value {
         match self.types.shape(ty) {
             Shape::Scalar(vector) => Value::Scalar(self.builder.convert(Op::Splat, vector, lane)),

@@ -181,6 +181,9 @@ pub(crate) enum Builtin {
     Copysign,
     Sqrt,
     Fma,
+    Floor,
+    Ceil,
+    Trunc,
     SignBit,
     /// `<` or `<=` on two floats of one type, which a quiet NaN passes without an exception.
     QuietLess {
@@ -251,6 +254,7 @@ impl Builtin {
     /// Whether it is a library function that only some arguments let the compiler replace.
     pub fn may_call_library(self) -> bool {
         use Builtin::*;
-        matches!(self, Sqrt | Fma | Memcpy | Mempcpy | Memmove | Memset | Memcmp | Strlen | Strcmp | Strcpy)
+        matches!(self, Sqrt | Fma | Floor | Ceil | Trunc)
+            || matches!(self, Memcpy | Mempcpy | Memmove | Memset | Memcmp | Strlen | Strcmp | Strcpy)
     }
 }

@@ -178,6 +178,18 @@ fn products_fuse_only_when_the_flags_allow() {
 }
 
 #[test]
+fn rounding_instructions_agree_with_the_library() {
+    let project = Project::new();
+    project.write(
+        "a.c",
+        "#include <math.h>\n#include <stdio.h>\nint main(void) { for (volatile double x = -2.75; x < 3; x += .25)\n\
+         printf(\"%a %a %a %a %a %a\\n\", floor(x), ceil(x), trunc(x), floorf(x), ceilf(x), truncf(x)); }",
+    );
+    let expected = project.run("firthcc -O2 a.c -lm && ./a.out");
+    assert_eq!(project.run("firthcc -O2 -msse4.1 -fverify a.c && ./a.out"), expected);
+}
+
+#[test]
 fn sync_builtins_on_16_bytes_need_no_library() {
     let project = Project::with(&["sync_pairs.c"]);
     for flags in ["-O0 -mcx16", "-O2 -march=x86-64-v2"] {

@@ -7,7 +7,7 @@
 use firth_ir::{Builder, Lane, Node, Op, Type};
 
 use super::vector::{assemble, extract, half_of, instruction, instruction_with};
-use super::{Extension, Operation, splat_constant};
+use super::{Extension, InstructionSet, Operation, splat_constant};
 use crate::x86_64::isa::Op as X;
 
 /// The control of `vpermq` that exchanges the two middle quadwords.
@@ -23,7 +23,7 @@ pub(super) fn expand(builder: &mut Builder<'_>, Operation { node, ty, left, righ
     let indices: Vec<usize> = lanes.map(|index| index as usize % count).collect();
     let size = ty.lane().bytes() as usize;
     let pattern: Vec<usize> = indices.iter().flat_map(|index| index * size..(index + 1) * size).collect();
-    let mut shuffler = Shuffler { builder, ty, sources: [left, right], has_ssse3: set.has(Extension::Ssse3) };
+    let mut shuffler = Shuffler { builder, ty, sources: [left, right], set };
     let result = match (ty.is_wide(), set.has(Extension::Avx2)) {
         (false, _) => shuffler.within_halves(&pattern),
         (true, true) => Some(shuffler.across_halves(&pattern)),
@@ -65,7 +65,7 @@ struct Shuffler<'s, 'f> {
     builder: &'s mut Builder<'f>,
     ty: Type,
     sources: [Node; 2],
-    has_ssse3: bool,
+    set: InstructionSet,
 }
 
 impl Shuffler<'_, '_> {
@@ -96,7 +96,7 @@ impl Shuffler<'_, '_> {
             _ => {}
         }
         let special = self.interleave(pattern).or_else(|| self.pack(pattern)).or_else(|| self.slide(pattern));
-        special.or_else(|| match self.has_ssse3 {
+        special.or_else(|| match self.set.has(Extension::Ssse3) {
             true => Some(self.by_bytes(pattern, self.sources.as_slice().to_vec(), |byte, _| byte / 16)),
             false => self.words(source, &in_units(pattern, 2).filter(|_| is_single)?),
         })
@@ -119,18 +119,25 @@ impl Shuffler<'_, '_> {
             in_units(pattern, size).is_some_and(|units| units.iter().copied().eq((units[0] % 2..32 / size).step_by(2)))
         };
         let size = [1, 2].into_iter().find(is_every_other)?;
-        let fitted = self.sources.map(|source| match (size, pattern[0]) {
-            (1, 0) => {
-                let mask = splat_constant(self.builder, Type::I16.vector(self.ty.bits()).expect("a lane"), 0xff);
-                self.apply(X::Pand, &[source, mask])
+        let (is_odd, wider) = (pattern[0] != 0, Type::int(16 * size as u32)?.vector(self.ty.bits())?);
+        let has_unsigned = size == 1 || self.set.has(Extension::Sse41);
+        let (half, mask) = (8 * size as u128, (1 << (8 * size)) - 1);
+        let fitted = self.sources.map(|source| {
+            let mut value = self.builder.convert(Op::Bitcast, wider, source);
+            let steps: &[(Op, u128)] = match (has_unsigned, is_odd) {
+                (true, false) => &[(Op::And, mask)],
+                (true, true) => &[(Op::LShr, half)],
+                (false, false) => &[(Op::Shl, half), (Op::AShr, half)],
+                (false, true) => &[(Op::AShr, half)],
+            };
+            for &(op, operand) in steps {
+                let operand = splat_constant(self.builder, wider, operand);
+                value = self.builder.binary(op, value, operand);
             }
-            (1, _) => self.apply_with(X::Psrlw, &[source], 8),
-            (_, first) => {
-                let raised = if first == 0 { self.apply_with(X::Pslld, &[source], 16) } else { source };
-                self.apply_with(X::Psrad, &[raised], 16)
-            }
+            value
         });
-        Some(self.apply(if size == 1 { X::Packuswb } else { X::Packssdw }, &fitted))
+        let on_words = if has_unsigned { X::Packusdw } else { X::Packssdw };
+        Some(self.apply(if size == 1 { X::Packuswb } else { on_words }, &fitted))
     }
 
     /// The end of one source and then the start of one.
@@ -138,7 +145,7 @@ impl Shuffler<'_, '_> {
         let (from, distance) = ([pattern[0] / 16, pattern[15] / 16], pattern[0] % 16);
         let expected = (distance..distance + 16).map(|byte| from[byte / 16] * 16 + byte % 16);
         let [low, high] = expected.eq(pattern.iter().copied()).then(|| from.map(|source| self.sources[source]))?;
-        if self.has_ssse3 {
+        if self.set.has(Extension::Ssse3) {
             return Some(self.apply_with(X::Palignr, &[high, low], distance));
         }
         let parts = [self.apply_with(X::Psrldq, &[low], distance), self.apply_with(X::Pslldq, &[high], 16 - distance)];

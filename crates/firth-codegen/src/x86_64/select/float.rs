@@ -199,6 +199,10 @@ impl Selector<'_> {
                 return Some(match [if_true, if_false].map(|arm| self.function.constant(arm) == Some(0)) {
                     [_, true] => self.combine(Op::Andps, ty, mask, chosen),
                     [true, _] => self.combine(Op::Andnps, ty, mask, other),
+                    _ if self.has(Extension::Avx) => {
+                        let op = if ty == Type::F32 { Op::Blendvps } else { Op::Blendvpd };
+                        self.make(ty, |result| Inst::binary(op, Size::X, result, chosen).with(mask).tied_to(other))
+                    }
                     _ => self.blend(ty, mask, chosen, other),
                 });
             }

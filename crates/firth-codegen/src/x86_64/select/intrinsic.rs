@@ -2,7 +2,7 @@
 //!
 //! The operands are in Intel's order. The first is the old value of the destination if the instruction modifies that,
 //! and an immediate comes last. Their types choose among the instruction's rows and sizes. One that only sets the flags
-//! gives a `bool`, by the condition in its name.
+//! gives an `i8` of zero or one, by the condition in its name.
 
 use firth_ir::{Node, Type};
 use firth_regalloc::RegisterSet;
@@ -20,6 +20,8 @@ fn suits(form: Form, size: Size, ty: Type) -> bool {
         Form::Immediate(_) => is_word,
         Form::Value(Place::MemOnly | Place::Gathered, _) | Form::None | Form::Target => false,
         Form::Value(Place::Fixed(_), width) if width != Width::Vector => false,
+        Form::Value(_, Width::Xmm(bytes)) if ty.is_float() => ty.bytes() == bytes.into(),
+        Form::Value(Place::Reg, Width::Vector) if ty.is_float() => size == Size::X,
         Form::Value(_, width) => match width.register_size(size) {
             Size::X | Size::Y => ty.is_vector() && ty.bytes() == width.register_size(size).bytes(),
             general => is_word && ty.bytes() == general.bytes(),

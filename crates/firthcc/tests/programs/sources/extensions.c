@@ -45,6 +45,9 @@ __m128i computed_once(__m128i a, __m128i b) { return _mm_add_epi32(_mm_madd_epi1
 // asked_to_fuse: vfmadd231sd ret
 double asked_to_fuse(double c, double a, double b) { return __builtin_fma(a, b, c); }
 
+// rounded_down: vroundsd ret
+double rounded_down(double a) { return __builtin_floor(a); }
+
 // not_asked_to_fuse: vmulsd vaddsd ret
 double not_asked_to_fuse(double a, double b, double c) { return a * b + c; }
 

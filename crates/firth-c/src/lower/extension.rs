@@ -1,0 +1,42 @@
+//! What only some processors can do in one instruction: intrinsics, and a few functions of `<math.h>`.
+
+use firth::ir::{self, Node, Op};
+
+use super::function::FunctionLowering;
+use super::place::Value;
+use super::shape::Shape;
+use crate::tree::{Builtin, ExprId};
+use crate::types::Type;
+
+/// The bit of a rounding instruction's immediate that keeps it from raising "inexact".
+const QUIETLY: i64 = 8;
+
+impl FunctionLowering<'_, '_> {
+    /// Whether this function may use the extension of the instruction set that has this name.
+    pub(super) fn has_extension(&self, name: &str) -> bool {
+        let own = self.builder.function.target.as_deref().unwrap_or("");
+        self.options.instruction_set.with_all(own).names().any(|known| known == name)
+    }
+
+    pub(super) fn intrinsic(&mut self, arguments: &[ExprId], ty: Type) -> Value {
+        let payload = self.unit.integer_literal(arguments[0]).expect("the checker has made the payload");
+        let operands: Vec<Node> = arguments[1..].iter().map(|&operand| self.scalar(operand)).collect();
+        let Shape::Scalar(ty) = self.types.shape(ty) else { unreachable!("the result fits a register") };
+        Value::Scalar(self.builder.operation(Op::Intrinsic, ty, &operands, payload as u64))
+    }
+
+    /// `fma`, `floor`, `ceil` or `trunc`, if this function has an instruction for it.
+    pub(super) fn float_instruction(&mut self, builtin: Builtin, operands: &[Node]) -> Option<Node> {
+        let ty = Some(self.builder.ty(operands[0])).filter(|ty| ty.bits() <= 64)?;
+        let direction = match builtin {
+            Builtin::Floor => 1,
+            Builtin::Ceil => 2,
+            Builtin::Trunc => 3,
+            _ => return self.has_extension("fma").then(|| self.builder.operation(Op::FMulAdd, ty, operands, 0)),
+        };
+        let name = if ty == ir::Type::F32 { "roundss" } else { "roundsd" };
+        let payload = self.has_extension("sse4.1").then(|| ir::x86_intrinsic(name))??;
+        let mode = self.builder.int(ir::Type::I32, direction | QUIETLY);
+        Some(self.builder.operation(Op::Intrinsic, ty, &[operands[0], operands[0], mode], payload))
+    }
+}
