@@ -72,6 +72,8 @@ fn implied_type(function: &Function, op: Op, stated: Type, index: usize) -> Type
         (Op::Splat | Op::InsertLane, _) => stated.lane(),
         (Op::Shuffle, 2) => stated.comparison(),
         (Op::Shuffle, _) => stated,
+        (Op::Concat, _) => stated.half(),
+        (Op::Half, _) => stated.doubled(),
         (Op::Fill, 1) => Type::I8,
         (Op::Return, _) => function.signature.results.get(index).map_or(Type::POINTER, |result| result.ty()),
         _ if matches!(op.info().typing, Typing::Conversion | Typing::Special) => Type::POINTER,

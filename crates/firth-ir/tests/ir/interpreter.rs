@@ -44,7 +44,7 @@ fn programs_give_their_results() {
 
 #[test]
 fn wide_vectors_are_computed_and_stored() {
-    let lines = "%a = splat i64x4 %x / %k = concat i64x4 <1, 2>: i64x2, <3, 4>: i64x2 / %b = mul i64x4 %a, %k \
+    let lines = "%a = splat i64x4 %x / %k = concat i64x4 <1, 2>, <3, 4> / %b = mul i64x4 %a, %k \
                  / %p = alloca i64 32 [32] / store %p, %b / %c = load i64x4 %p / %n = trunc i32x4 %c \
                  / %w = sext i64x4 %n / %h = half i64x2 %w [1] / %v = extract i64 %h [1] / return %v";
     assert_eq!(outcome(lines), "Some(28) []");
