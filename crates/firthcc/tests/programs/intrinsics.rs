@@ -178,6 +178,16 @@ fn products_fuse_only_when_the_flags_allow() {
 }
 
 #[test]
+fn wide_vectors_agree_with_gcc_in_every_instruction_set() {
+    let project = Project::with(&["wide_vectors.c"]);
+    let expected = project.run("gcc -w -Wno-psabi wide_vectors.c && ./a.out");
+    let newer = ["-O2 -msse4.1", "-O2 -mavx", "-O0 -mavx2", "-O2 -mavx2"].into_iter();
+    for flags in ["-O0", "-O2"].into_iter().chain(newer.filter(|_| is_x86_feature_detected!("avx2"))) {
+        assert_eq!(project.run(&format!("firthcc {flags} -fverify wide_vectors.c && ./a.out")), expected, "{flags}");
+    }
+}
+
+#[test]
 fn rounding_instructions_agree_with_the_library() {
     let project = Project::new();
     project.write(
