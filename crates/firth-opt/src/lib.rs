@@ -16,6 +16,7 @@ mod scalar;
 mod session;
 mod size;
 mod snapshot;
+mod vectorize;
 
 pub use context::Context;
 pub use options::{Level, Options, Remark, Report};

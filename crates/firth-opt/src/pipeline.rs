@@ -2,7 +2,7 @@
 //!
 //! Within a phase, a pass that comes again is skipped if nothing has changed since it last ran.
 
-use crate::{Level, Pass, control, loops, memory, module, scalar};
+use crate::{Level, Pass, control, loops, memory, module, scalar, vectorize};
 
 /// The levels at which a step runs.
 #[derive(Clone, Copy, Debug)]
@@ -84,7 +84,8 @@ pub(crate) const FINISH: &[Step] = &[
     (O1, control::if_convert::PASS),
     (O1, loops::counts::HOIST),
     (O2, loops::replace::PASS),
-    (Speed, loops::vectorize::PASS),
+    (Speed, vectorize::loops::PASS),
+    (Speed, vectorize::blocks::PASS),
     (Speed, loops::recurrences::PASS),
     (Speed, loops::unroll_partially::PASS),
     (O2, loops::reduce_strength::PASS),

@@ -55,6 +55,8 @@ impl Target for X86_64 {
             Op::PopCount if !self.set.has(Extension::Popcnt) => 12,
             Op::Load | Op::SMulHigh | Op::UMulHigh | Op::FMul | Op::FMulAdd => 4,
             Op::SIntToFloat | Op::UIntToFloat | Op::FloatToSInt | Op::FloatToUInt | Op::FloatToFloat => 5,
+            // These are put together from products of the even doublewords.
+            Op::Mul if ty.is_vector() && ty.lane().bits() >= if self.set.has(Extension::Sse41) { 64 } else { 32 } => 7,
             Op::Mul | Op::FAdd | Op::FSub | Op::LeadingZeros | Op::SMulOverflows | Op::UMulOverflows => 3,
             Op::SMin | Op::SMax | Op::UMin | Op::UMax | Op::Abs | Op::TrailingZeros => 2,
             Op::Select if ty.is_float() => 3,

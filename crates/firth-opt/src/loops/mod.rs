@@ -11,7 +11,6 @@ pub(crate) mod rotate;
 pub(crate) mod unroll;
 pub(crate) mod unroll_partially;
 pub(crate) mod unswitch;
-pub(crate) mod vectorize;
 
 use firth_ir::analysis::{ControlFlow, EdgeRef, Loop};
 use firth_ir::{Block, Edge, Function, Node, Op};

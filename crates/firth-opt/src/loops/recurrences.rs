@@ -49,7 +49,7 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
     let preheaders: Vec<_> = loads.iter().map(|load| super::funnel(function, &[load.0.entry])).collect();
     for ((carried, inductions, back), preheader) in loads.iter().zip(preheaders) {
         let CarriedLoad { load, store, .. } = *carried;
-        function.position = function.position_of(load);
+        function.position = function.position_of(load).displaced();
         let starts = function.blocks[preheader].edges[0].args.clone();
         let address = carried.address.first(function, inductions, &starts);
         let data = function.with_operands(*function.node(load), &[address]);

@@ -13,9 +13,9 @@
 use std::cell::OnceCell;
 
 use firth_ir::analysis::{ControlFlow, EdgeRef, Loop, homes};
-use firth_ir::{BitSet, Block, Edge, Function, Node, Op, Table};
+use firth_ir::{BitSet, Block, Edge, Effect, Function, Node, Op, Table};
 
-use super::induction::{Induction, Inductions, Trips, advance};
+use super::induction::{Induction, Inductions, Trips, advance, round_down};
 use super::{branch, expected_iterations, recurrences, set_odds};
 use crate::duplicate::{RegionCopy, can_clone, clone_region, isolate};
 use crate::{Context, Level, Pass, size};
@@ -82,7 +82,7 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
 
 /// Whether a loop deserves the larger budget, and may have branches.
 fn is_eager(function: &Function, context: &Context<'_>, header: Block) -> bool {
-    context.options.unroll_eagerly || (function.entry_count.is_some() && !context.frequencies(function).is_cold(header))
+    context.options.unroll_eagerly || (function.entry_count.is_some() && context.frequencies(function).is_hot(header))
 }
 
 /// What can be told without analysing the loop.
@@ -90,12 +90,11 @@ fn is_candidate(function: &Function, context: &Context<'_>, this: Loop) -> bool 
     let loops = &context.flow(function).loops;
     let (header, blocks) = (loops[this].header, loops.blocks(this));
     let mut nodes = blocks.iter().flat_map(|&block| function.blocks[block].pinned());
-    // A call takes far longer than the counting, and the vectorizer has already repeated what is worth repeating.
+    // A call or a division takes far longer than the counting. The vectorizer does its own unrolling.
     let is_unfit = |node: Node| {
+        let is_slow = function.op(node) == Op::Call || function.op(node).effect() == Effect::Traps;
         let is_stored_vector = function.op(node) == Op::Store && function.ty(function.operand(node, 1)).is_vector();
-        (function.op(node) == Op::Call && !context.options.unroll_eagerly)
-            || function.ty(node).is_vector()
-            || is_stored_vector
+        (is_slow && !context.options.unroll_eagerly) || function.ty(node).is_vector() || is_stored_vector
     };
     loops[this].is_innermost
         && ((blocks.len() == 1 && function.entry_count.is_none()) || is_eager(function, context, header))
@@ -154,7 +153,7 @@ impl<'a> Plan<'a> {
         if self.has_other_exits {
             most = function.unary(Op::Freeze, function.ty(most), most);
         }
-        let count = function.binary_int(Op::And, most, -i64::from(self.factor));
+        let count = round_down(function, most, self.factor);
         let end = advance(function, Op::Add, starts[self.pacemaker.column], self.pacemaker.step, count);
         let is_enough = function.binary_int(Op::Ne, count, 0);
         let [guard, tail] = [(); 2].map(|()| function.add_block());

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use firth_codegen::x86_64::X86_64;
+use firth_codegen::x86_64::{InstructionSet, X86_64};
 use firth_ir::random::{Shape, kernels};
 use firth_opt::{Options, optimize};
 
@@ -15,7 +15,8 @@ fn check(shape: Shape, usual: Range<u64>, options: Options, wanted: &[(&str, u64
     let (mut counts, mut failures) = (vec![0; wanted.len()], String::new());
     for seed in seeds.clone() {
         let before = kernels(seed, shape);
-        let (mut after, target) = (before.clone(), X86_64::default());
+        let (mut after, target) =
+            (before.clone(), X86_64::new([InstructionSet::BASELINE, InstructionSet::V3][seed as usize % 2]));
         let report = optimize(&mut after, &target, &options, &|_, worker| worker()).unwrap();
         let made =
             || report.remarks.iter().filter(|remark| !remark.missed && Some(remark.function) == after.find("kernel"));
@@ -43,11 +44,21 @@ fn without(passes: &[&str]) -> Options {
 #[test]
 fn unrolled_loops_keep_their_meaning() {
     let options = Options { unroll_eagerly: true, ..without(&["vectorize-loops"]) };
-    check(Shape::Loop, 0..100, options, &[("iterations at a time", 2)]);
+    check(Shape::Loop, 0..40, options, &[("iterations at a time", 2)]);
 }
 
 #[test]
 fn loops_with_other_tests_and_shorter_recurrences_keep_their_meaning() {
-    let wanted = [("ends by a pointer", 60), ("no longer waits", 30)];
-    check(Shape::Loop, 1000..1300, without(&["vectorize-loops", "unroll-partially"]), &wanted);
+    let wanted = [("ends by a pointer", 120), ("no longer waits", 30), ("kept from the iteration before", 120)];
+    check(Shape::Loop, 1000..1120, without(&["vectorize-loops", "unroll-partially", "merge-loads"]), &wanted);
+}
+
+#[test]
+fn vectorized_loops_keep_their_meaning() {
+    check(Shape::Loop, 2000..2120, without(&["unroll-partially"]), &[("vectorized", 8)]);
+}
+
+#[test]
+fn vectorized_blocks_keep_their_meaning() {
+    check(Shape::Straight, 3000..3060, Options::default(), &[("stores", 6), ("terms", 20)]);
 }

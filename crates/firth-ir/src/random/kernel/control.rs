@@ -117,7 +117,12 @@ impl Kernel<'_> {
         // A stride that skips elements mostly fills them too.
         for field in 0..if self.random.one_in(6) { 1 } else { stride.abs() } {
             let depth = self.random.below(3) as u32;
-            let value = self.stored_value(ty, depth);
+            let mut value = self.stored_value(ty, depth);
+            if ty.is_int() && self.random.one_in(8) {
+                let earlier = self.builder.offset(address, self.random.pick(&[-1, -1, -4, -8]) * i64::from(ty.bytes()));
+                let old = self.builder.load(ty, earlier, Access::aligned(ty.align()));
+                value = self.builder.binary(Op::Add, old, value);
+            }
             stores.push((self.builder.offset(address, field * i64::from(ty.bytes())), value));
             if stride > 1 && self.random.one_in(2) {
                 self.store_all(std::mem::take(&mut stores));

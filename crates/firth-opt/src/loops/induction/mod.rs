@@ -7,7 +7,7 @@ mod linear;
 mod trips;
 
 use firth_ir::analysis::{ControlFlow, EdgeRef, Loop};
-use firth_ir::{Block, Flags, Function, Node, Op, Table};
+use firth_ir::{Block, Flags, Function, Node, Op, Table, Type};
 use smallvec::SmallVec;
 
 use crate::memory::may_stop;
@@ -40,6 +40,15 @@ pub(crate) fn advance(function: &mut Function, op: Op, start: Node, step: i64, s
     let distance = function.binary_int(Op::Mul, steps, step);
     let distance = function.resize(Op::ZeroExtend, function.ty(start), distance);
     function.binary(op, start, distance)
+}
+
+/// The greatest multiple of `factor`, a power of two, that is no more than a count. It is worked out in the width that
+/// the count came from, where the loop's counter needs it too.
+pub(crate) fn round_down(function: &mut Function, count: Node, factor: u32) -> Node {
+    let is_extended = function.op(count) == Op::ZeroExtend && function.ty(function.operand(count, 0)) == Type::I32;
+    let narrow = if is_extended { function.operand(count, 0) } else { count };
+    let rounded = function.binary_int(Op::And, narrow, -i64::from(factor));
+    function.resize(Op::ZeroExtend, Type::I64, rounded)
 }
 
 /// One loop with its induction variables.

@@ -96,3 +96,15 @@ int choose(int which, double x, long double y, ...)
     }
     return __builtin_clz(which) << which;
 }
+
+// add_four: movups movups addps movups ret
+void add_four(float *restrict a, const float *b) {
+    for (int i = 0; i < 4; i++) a[i] += b[i];
+}
+
+// power_of_three: leal testl je movl leal addl cmpl jne ret movl ret
+int power_of_three(int n) {
+    int power = 1;
+    while (n--) power *= 3;
+    return power;
+}

@@ -1,0 +1,141 @@
+//! The loop vectorizer: puts in front of a counted loop a copy that does several iterations at once.
+//!
+//! ```text
+//! if enough iterations, and the arrays do not overlap harmfully:
+//!     do vector iterations while there are whole ones
+//!     perhaps do the same again with narrower vectors
+//!     if none is left: leave
+//! the original loop, from wherever that got to
+//! ```
+//!
+//! It takes loops of one block, so it follows if-conversion. [`plan`] decides whether that is legal and pays, from
+//! the loop's [`streams`] and each [`reduction`], and [`vector_loop`] builds one loop.
+
+mod plan;
+mod reduction;
+mod streams;
+mod vector_loop;
+
+use std::cell::OnceCell;
+
+use firth_ir::analysis::homes;
+use firth_ir::{BitSet, Block, Edge, Function, Node, Op, Table, Type};
+
+use crate::loops::induction::{Inductions, round_down, single_block_loops};
+use crate::loops::{branch, funnel, set_odds};
+use crate::{Context, Pass};
+use plan::Plan;
+use vector_loop::Stretch;
+
+pub(crate) const PASS: Pass = Pass::new("vectorize-loops", "does several iterations of a loop at once", run);
+
+/// The odds that a vector loop is entered, that a check passes, and that the original goes round again afterwards.
+const ENTRY_ODDS: f32 = 3.0;
+const CHECK_ODDS: f32 = 16.0;
+const REMAINDER_ODDS: f32 = 3.0;
+
+fn run(function: &mut Function, context: &Context<'_>) -> bool {
+    let flow = context.flow(function);
+    let loops: Vec<_> = single_block_loops(function, flow).collect();
+    if loops.is_empty() || context.prefers_size() {
+        return false;
+    }
+    let (homes, aliases) = (homes(function, &flow.dominators), OnceCell::new());
+    let mut plans = Vec::new();
+    for this in loops {
+        let branch = function.blocks[flow.loops[this].header].terminator;
+        match Plan::new(function, context, Inductions::new(function, flow, &homes, this), &aliases) {
+            Ok(plan) => {
+                context.remark(function, branch, || format!("vectorized, {} iterations at a time", plan.factors[0]));
+                plans.push(plan);
+            }
+            Err(reason) => context.missed(function, branch, || format!("not vectorized: {reason}")),
+        }
+    }
+    if plans.is_empty() {
+        return false;
+    }
+    let used_later = blocks_used_elsewhere(function, &homes);
+    // All entries are redirected first, since one loop may be the way into another.
+    let preheaders: Vec<Block> = plans.iter().map(|plan| funnel(function, &[plan.entry])).collect();
+    for (plan, preheader) in plans.iter().zip(preheaders) {
+        emit(function, plan, preheader, used_later.contains(plan.inductions.header));
+    }
+    true
+}
+
+/// The blocks whose values reach other blocks in any way but as the arguments of their own edges.
+fn blocks_used_elsewhere(function: &Function, homes: &Table<Node, Block>) -> BitSet<Block> {
+    let mut blocks = BitSet::new(function.blocks.len());
+    let operands =
+        function.nodes().flat_map(|user| function.operands(user).iter().map(move |&value| (homes[user], value)));
+    let args = function.blocks.iter().flat_map(|(block, data)| {
+        data.edges.iter().flat_map(move |edge| edge.args.iter().map(move |&value| (block, value)))
+    });
+    for (_, value) in operands.chain(args).filter(|&(block, value)| homes[value] != block) {
+        blocks.insert(homes[value]);
+    }
+    blocks
+}
+
+/// Ends `block` with a test, and gives the new block to which it leads if it holds.
+fn go_on_if(function: &mut Function, block: Block, test: Node, otherwise: Edge, odds: f32) -> Block {
+    let onward = function.add_block();
+    branch(function, block, test, [onward.into(), otherwise], odds);
+    onward
+}
+
+/// Builds the vector loops. If `is_used_later`, the original keeps at least one iteration to compute what is used.
+///
+/// Nodes are made in the order in which they are to run, since placement takes that for the order of the source.
+fn emit(function: &mut Function, plan: &Plan<'_>, preheader: Block, is_used_later: bool) {
+    let (header, exit) = (plan.inductions.header, function.edge(plan.trips.exit).clone());
+    let (starts, nexts) =
+        (function.blocks[preheader].edges[0].args.clone(), function.edge(plan.trips.onward()).args.clone());
+    let is_known = |value: &Node| plan.inductions.is_invariant(*value) || nexts.contains(value);
+    let may_finish = !is_used_later && !plan.reads_gaps() && exit.args.iter().all(is_known);
+    function.position = function.position_of(function.blocks[header].terminator);
+    let mut block = function.add_block();
+    function.jump(preheader, block);
+
+    let start = starts[plan.trips.counter.column];
+    let most = if may_finish { plan.trips.iterations(function, start) } else { plan.trips.rounds(function, start) };
+    let count = round_down(function, most, plan.factors[plan.factors.len() - 1]);
+    let is_enough = function.binary_int(Op::Ne, count, 0);
+    block = go_on_if(function, block, is_enough, Edge::new(header, &starts), ENTRY_ODDS);
+    let firsts: Vec<Node> =
+        plan.streams.iter().map(|stream| stream.address.first(function, &plan.inductions, &starts)).collect();
+    for overlap in &plan.overlaps {
+        let is_harmless = overlap.is_harmless(function, &firsts, count);
+        block = go_on_if(function, block, is_harmless, Edge::new(header, &starts), CHECK_ODDS);
+    }
+
+    let mut totals: Vec<Node> = plan.reductions.iter().map(|reduction| starts[reduction.column]).collect();
+    let mut from = function.int(Type::I64, 0);
+    for &factor in &plan.factors {
+        let (to, join) = (round_down(function, most, factor), function.add_block());
+        if plan.factors.len() > 1 {
+            let has_work = function.binary(Op::Ne, from, to);
+            block = go_on_if(function, block, has_work, Edge::new(join, &totals), ENTRY_ODDS);
+        }
+        Stretch { plan, starts: &starts, firsts: &firsts, factor, from, to }.build(function, block, &totals, join);
+        totals = plan.reductions.iter().map(|reduction| function.add_phi(join, reduction.ty)).collect();
+        (block, from) = (join, to);
+    }
+
+    let mut resumed = Edge::new(header, &starts);
+    for variable in &plan.inductions.variables {
+        resumed.args[variable.column] = variable.after(function, starts[variable.column], count);
+    }
+    plan.reductions.iter().zip(totals).for_each(|(reduction, total)| resumed.args[reduction.column] = total);
+    if may_finish {
+        let last =
+            |value: &Node| nexts.iter().position(|next| next == value).map_or(*value, |column| resumed.args[column]);
+        let leave = Edge::new(exit.target, &exit.args.iter().map(last).collect::<Vec<_>>());
+        let is_done = function.binary(Op::Eq, count, most);
+        branch(function, block, is_done, [leave, resumed], 1.0);
+    } else {
+        function.jump(block, resumed);
+    }
+    set_odds(function, plan.trips.onward(), REMAINDER_ODDS);
+}
