@@ -185,7 +185,6 @@ impl Type {
 
     /// The value with every bit set.
     #[inline]
-    #[doc(hidden)]
     pub const fn mask(self) -> u128 {
         if self.bits() >= 128 { u128::MAX } else { (1 << self.bits()) - 1 }
     }

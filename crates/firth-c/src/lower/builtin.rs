@@ -1,6 +1,6 @@
 //! Builtins, and the library functions that become operations.
 
-use firth::ir::{self, Access, Attributes, Flags, Node, NodeData, Op};
+use firth::ir::{self, Access, Attributes, Flags, Node, Op};
 use smallvec::SmallVec;
 
 use super::function::FunctionLowering;
@@ -59,9 +59,7 @@ impl FunctionLowering<'_, '_> {
     }
 
     fn count_bits(&mut self, builtin: Builtin, value: Node) -> Node {
-        let ty = self.builder.ty(value);
-        let of_nonzero =
-            |this: &mut Self, op, value| this.builder.add(NodeData::new(op, ty, &[value]).with_flags(Flags::NON_ZERO));
+        let of_nonzero = |this: &mut Self, op, value| this.builder.unary_with(op, Flags::NON_ZERO, value);
         match builtin {
             Builtin::Abs => self.builder.unary(Op::Abs, value),
             Builtin::ByteSwap => self.builder.unary(Op::ByteSwap, value),
@@ -124,8 +122,7 @@ impl FunctionLowering<'_, '_> {
             (left, right) =
                 (self.builder.select(unordered, infinity, left), self.builder.select(unordered, zero, right));
         }
-        let test = NodeData::new(if or_equal { Op::FLe } else { Op::FLt }, ir::Type::Bool, &[left, right]);
-        let truth = self.builder.add(test.with_flags(Flags::QUIET));
+        let truth = self.builder.binary_with(if or_equal { Op::FLe } else { Op::FLt }, Flags::QUIET, left, right);
         self.builder.convert(Op::ZeroExtend, ir::Type::I32, truth)
     }
 
@@ -282,8 +279,7 @@ impl FunctionLowering<'_, '_> {
         let (scalar, root) = (self.builder.ty(value), self.builder.unary(Op::Sqrt, value));
         let (result, zero) = (Place::Variable(self.builder.variable(scalar)), self.builder.bits(scalar, 0));
         self.store(result, ty, Value::Scalar(root));
-        let negative =
-            self.builder.add(NodeData::new(Op::FLt, ir::Type::Bool, &[value, zero]).with_flags(Flags::QUIET));
+        let negative = self.builder.binary_with(Op::FLt, Flags::QUIET, value, zero);
         self.when(negative, RARELY, |this| {
             let root = call(this);
             this.store(result, ty, root);

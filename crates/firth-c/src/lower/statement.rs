@@ -71,7 +71,7 @@ impl FunctionLowering<'_, '_> {
         let current = self.builder.current_block();
         if self.builder.is_open()
             && current != ir::Function::ENTRY
-            && self.builder.function.blocks[current].nodes.is_empty()
+            && self.builder.function.nodes_in(current).is_empty()
         {
             self.labels.entry(label).or_insert(current);
         }
@@ -91,7 +91,7 @@ impl FunctionLowering<'_, '_> {
     /// The current block, if it holds the marker of a case and nothing else.
     fn bare_case(&self) -> Option<Block> {
         let (current, function) = (self.builder.current_block(), &self.builder.function);
-        let only_marked = matches!(function.blocks[current].nodes[..], [node] if function.op(node) == Op::Statement);
+        let only_marked = matches!(*function.nodes_in(current), [node] if function.op(node) == Op::Statement);
         self.last_case.filter(|&case| case == current && only_marked && self.builder.is_open())
     }
 

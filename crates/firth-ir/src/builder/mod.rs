@@ -231,6 +231,11 @@ impl<'f> Builder<'f> {
         self.convert(op, self.ty(operand), operand)
     }
 
+    /// Like [`Builder::unary`], with promises.
+    pub fn unary_with(&mut self, op: Op, flags: Flags, operand: Node) -> Node {
+        self.build(op, flags, self.ty(operand), &[operand], 0)
+    }
+
     /// A conversion to `ty`.
     pub fn convert(&mut self, op: Op, ty: Type, operand: Node) -> Node {
         self.build(op, Flags::NONE, ty, &[operand], 0)

@@ -72,7 +72,8 @@ impl Input {
     }
 }
 
-fn is_c(file: &Path) -> bool {
+/// Whether `file` is C. Its module is not checked, since C allows calls that the check takes for mistakes.
+pub fn is_c(file: &Path) -> bool {
     file.extension().is_some_and(|extension| extension == "c")
 }
 

@@ -59,13 +59,13 @@ fn output_path(text: &str) -> Result<PathBuf, String> {
 pub fn run(arguments: Arguments, threads: Threads) -> Result<(), String> {
     let flags: Vec<OsString> = std::iter::once("-O2".into()).chain(arguments.flags).collect();
     let mut options = firthcc::back_end_options(flags.clone(), threads).ok_or_else(String::new)?;
-    options.trust_input = false;
     let mut survey = CopySurvey::default();
     survey.limit = arguments.steps.map_or(Limit::Time(arguments.time_limit), Limit::Steps);
     options.copy_survey = Some(survey.clone());
 
     let mut records = Vec::new();
     for (index, file) in arguments.files.iter().enumerate() {
+        options.trust_input = input::is_c(file);
         let place = format!("{} ({} of {})", file.display(), index + 1, arguments.files.len());
         records.append(&mut with_progress(&place, &survey, || read(file, &flags, &options))?);
     }

@@ -67,7 +67,7 @@ pub fn run(arguments: Arguments, threads: Threads) -> Result<(), String> {
     let flags = [input.c_flags(), flags].concat();
     let mut options = firthcc::back_end_options(flags.clone(), threads).ok_or_else(String::new)?;
     options.verify |= input.options(options.threads.clone()).verify;
-    (options.passes, options.trust_input) = (passes, false);
+    (options.passes, options.trust_input) = (passes, input::is_c(&input.file));
 
     let (mut module, own_text) = read(&input.file, flags)?;
     let in_file = |message| format!("{}: error: {message}", input.file.display());
