@@ -2,15 +2,20 @@
 
 /// The memory ordering of an atomic operation, as in C11.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[allow(missing_docs)]
 #[non_exhaustive]
 pub enum Ordering {
+    /// The access is not atomic.
     #[default]
     NotAtomic,
+    /// It is atomic, and orders nothing else.
     Relaxed,
+    /// No later access moves before it.
     Acquire,
+    /// No earlier access moves after it.
     Release,
+    /// Both `Acquire` and `Release`.
     AcquireRelease,
+    /// As `AcquireRelease`, and all threads see such operations in one order.
     Sequential,
 }
 

@@ -17,27 +17,37 @@ crate::handle! {
 
 /// How the bits of a scalar are read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
 #[non_exhaustive]
 pub enum Encoding {
+    /// As true or false.
     Boolean,
+    /// As an integer in two's complement.
     Signed,
+    /// As an integer without a sign.
     Unsigned,
+    /// As a character whose code has a sign.
     SignedCharacter,
+    /// As a character whose code has none.
     UnsignedCharacter,
+    /// As a float.
     Float,
+    /// As two floats, the real part first.
     ComplexFloat,
+    /// As two integers, the real part first.
     ComplexInteger,
 }
 
 /// One of C's type qualifiers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
 #[non_exhaustive]
 pub enum Qualifier {
+    /// `const`.
     Const,
+    /// `volatile`.
     Volatile,
+    /// `restrict`.
     Restrict,
+    /// `_Atomic`.
     Atomic,
 }
 
@@ -76,45 +86,73 @@ impl Member {
 
 /// The shape of a type. Sizes are in bytes, and an empty name means none.
 #[derive(Clone, Debug)]
-#[allow(missing_docs)]
 #[non_exhaustive]
 pub enum TypeData {
+    /// A number, a character or a truth value.
     Scalar {
+        /// Its name.
         name: String,
+        /// How its bits are read.
         encoding: Encoding,
+        /// Its size.
         size: u64,
     },
+    /// A pointer to this type.
     Pointer(TypeId),
+    /// This type, qualified.
     Qualified(Qualifier, TypeId),
+    /// Another name for a type.
     Typedef {
+        /// The new name.
         name: String,
+        /// The type.
         ty: TypeId,
     },
+    /// An array.
     Array {
+        /// The type of each element.
         element: TypeId,
+        /// How many there are.
         length: Length,
     },
+    /// A vector that is computed with as a whole.
     Vector {
+        /// The type of each lane.
         element: TypeId,
+        /// How many there are.
         lanes: u64,
     },
     /// A structure or a union. It is incomplete if it has no size.
     Record {
+        /// Its name.
         name: String,
+        /// Whether its members overlap.
         is_union: bool,
+        /// Its size.
         size: Option<u64>,
+        /// Its members.
         members: Vec<Member>,
     },
+    /// An integer whose values have names.
     Enumeration {
+        /// Its name.
         name: String,
+        /// The integer type.
         underlying: TypeId,
+        /// Its size.
         size: u64,
+        /// Each name with its value.
         values: Vec<(String, i128)>,
     },
+    /// A function.
     Function {
+        /// The type of its result.
         result: TypeId,
+        /// The type of each parameter.
         params: Vec<TypeId>,
+        /// Whether it takes further arguments.
         is_variadic: bool,
+        /// Whether the types of its parameters are declared.
         is_prototyped: bool,
     },
 }
@@ -129,8 +167,7 @@ pub enum DeclarationKind {
     Block(Position),
     /// The variable that this symbol names.
     Static(Symbol),
-    /// A parameter. [`Builder::bind`](crate::Builder::bind) or [`Function::homes`](crate::Function::homes) says where
-    /// it is; if neither does, it is optimized out.
+    /// A parameter. [`Builder::bind`](crate::Builder::bind) says where it is; if not, it is optimized out.
     Parameter,
     /// A local variable, which is found in the same way.
     Local,

@@ -29,23 +29,28 @@ pub enum Linkage {
 
 /// ELF's visibility.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[allow(missing_docs)]
 #[non_exhaustive]
 pub enum Visibility {
+    /// A shared library exports it, and another definition may be interposed.
     #[default]
     Default,
+    /// A shared library exports it, but always uses its own definition.
     Protected,
+    /// Only the executable or library that holds it can name it.
     Hidden,
 }
 
 /// The most general way in which thread-local data may have to be reached. The back end may choose a cheaper one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[allow(missing_docs)]
 #[non_exhaustive]
 pub enum TlsModel {
+    /// It may lie in any library, even one that is loaded later.
     GlobalDynamic,
+    /// It lies in this library, which may be loaded later.
     LocalDynamic,
+    /// It lies in the executable, or in a library that is loaded at the start.
     InitialExec,
+    /// It lies in the executable, as this code does.
     LocalExec,
 }
 

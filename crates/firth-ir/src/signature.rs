@@ -5,12 +5,14 @@ use crate::flag_set::flag_set;
 
 /// How an integer that is narrower than the ABI's smallest is widened.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[allow(missing_docs)]
 #[non_exhaustive]
 pub enum Extension {
+    /// The upper bits may be anything.
     #[default]
     None,
+    /// They are zeros.
     Zero,
+    /// They are copies of the sign.
     Sign,
 }
 

@@ -4,19 +4,25 @@ use std::fmt;
 
 /// The type of one element of a vector.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-#[allow(missing_docs)]
 #[non_exhaustive]
 pub enum Lane {
+    /// An 8-bit integer.
     I8,
+    /// A 16-bit integer.
     I16,
+    /// A 32-bit integer.
     I32,
+    /// A 64-bit integer.
     I64,
+    /// IEEE 754 binary32.
     F32,
+    /// IEEE 754 binary64.
     F64,
 }
 
 impl Lane {
     /// Every lane type.
+    #[doc(hidden)]
     pub const ALL: [Lane; 6] = [Lane::I8, Lane::I16, Lane::I32, Lane::I64, Lane::F32, Lane::F64];
 
     /// The same type, as a scalar.

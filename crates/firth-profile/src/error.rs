@@ -31,6 +31,7 @@ pub enum Cause {
 
 impl Cause {
     /// Blames `path` for this cause.
+    #[doc(hidden)]
     pub fn in_file(self, path: &Path) -> FileError {
         FileError { path: path.to_owned(), cause: self }
     }

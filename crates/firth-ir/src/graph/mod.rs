@@ -115,6 +115,7 @@ pub struct Function {
     pub extent: (Position, Position),
     /// For debuggers, the address of each source variable that lives in one place throughout: a slot's address, or
     /// an aggregate parameter. It keeps nothing alive, and is only true of code that is not optimized.
+    #[doc(hidden)]
     pub homes: Vec<(crate::debug::DeclarationId, Node)>,
     /// With debug information, what the positions of the nodes refer to.
     pub(crate) snapshots: Option<Box<crate::snapshot::Snapshots>>,

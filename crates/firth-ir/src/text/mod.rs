@@ -13,9 +13,7 @@ mod print_module;
 use crate::{Function, Linkage, NodeData, Op, Ordering, RelocationModel, TlsModel, Type, Typing, Visibility};
 
 pub use cursor::ParseError;
-pub use parse_module::parse;
-#[doc(hidden)]
-pub use parse_module::parse_as_source;
+pub use parse_module::{parse, parse_as_source};
 pub use print_function::FunctionText;
 
 /// The version that the printer writes and the parser reads.

@@ -28,6 +28,7 @@ pub enum Weights {
 
 impl Weights {
     /// Every choice, under its name on the command line.
+    #[doc(hidden)]
     pub const NAMED: [(&str, Self); 3] =
         [("frequency", Self::Frequency), ("loop-depth", Self::LoopDepth), ("unit", Self::Unit)];
 
