@@ -57,6 +57,14 @@ pub struct Options {
     pub short_enums: bool,
     /// `-fcommon`: tentative definitions are common symbols.
     pub common: bool,
+    /// `-fexceptions`: cleanups also run when their frame is unwound.
+    pub exceptions: bool,
+    /// `-ftrivial-auto-var-init=`: the byte that fills the automatic variables that have no initializer.
+    pub filler: Option<u8>,
+    /// `-fstack-reuse=none`: a variable keeps its bytes when its scope ends.
+    pub no_stack_reuse: bool,
+    /// `-fno-zero-initialized-in-bss`: an object that has an initializer lies in `.data`, even if it is all zeros.
+    pub zeros_in_data: bool,
     pub freestanding: bool,
     /// `-fno-builtin`; see [`Options::knows_library_function`].
     pub no_builtin: bool,

@@ -154,6 +154,15 @@ pub struct Home {
     pub offset: i32,
 }
 
+/// The routine that the unwinder calls for a function's frames, and where in them that routine finds its slot.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Personality {
+    pub routine: Symbol,
+    /// The DWARF number of the register that the slot is addressed from, or `None` for the stack pointer.
+    pub base: Option<u16>,
+    pub offset: i32,
+}
+
 /// One function's code, with all that must be known to place it in an object.
 #[derive(Clone, Debug, Default)]
 pub struct CompiledFunction {
@@ -174,6 +183,7 @@ pub struct CompiledFunction {
     pub jump_tables: Vec<JumpTable>,
     /// Each step holds from its offset on, which is just after the instruction that causes it.
     pub unwind: Vec<(u32, UnwindStep)>,
+    pub personality: Option<Personality>,
     /// Empty unless debug information was asked for.
     pub lines: Vec<LineRow>,
     /// In text, the places that concern inline assembly.

@@ -1,5 +1,9 @@
 //! The choices that shape the generated code.
 
+use std::borrow::Cow;
+
+use firth_ir::Attributes;
+
 /// The start of a line that names a node by its number. With no number, what follows belongs to none.
 pub const NODE_COMMENT: &str = "# node ";
 
@@ -38,6 +42,8 @@ pub struct Options {
     pub allocator: firth_regalloc::Options,
     pub keep_frame_pointer: bool,
     pub no_red_zone: bool,
+    /// Whether only the calls that must be tail calls are.
+    pub no_tail_calls: bool,
     pub stack_protector: StackProtector,
     /// Whether a large frame touches each page as it grows, so that it cannot jump over a guard page.
     pub probe_stack: bool,
@@ -49,4 +55,23 @@ pub struct Options {
     pub function_sections: bool,
     /// Whether each variable gets a section of its own.
     pub data_sections: bool,
+}
+
+impl Options {
+    /// These options, as a function's attributes amend them.
+    pub fn for_function(&self, attributes: Attributes) -> Cow<'_, Options> {
+        let mut options = Cow::Borrowed(self);
+        if attributes.has(Attributes::NO_CANARY) {
+            options.to_mut().stack_protector = StackProtector::Off;
+        } else if attributes.has(Attributes::CANARY) {
+            options.to_mut().stack_protector = StackProtector::All;
+        }
+        if attributes.has(Attributes::FRAME_POINTER) {
+            options.to_mut().keep_frame_pointer = true;
+        }
+        if attributes.has(Attributes::NO_TAIL_CALLS) {
+            options.to_mut().no_tail_calls = true;
+        }
+        options
+    }
 }

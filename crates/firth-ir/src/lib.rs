@@ -25,6 +25,7 @@ mod position;
 pub mod random;
 mod rules;
 mod signature;
+mod size_question;
 pub mod snapshot;
 mod target;
 pub mod text;
@@ -45,5 +46,6 @@ pub use module::{
 pub use op::{Effect, Op, OpInfo, Payload, Typing};
 pub use position::{FileId, Position};
 pub use signature::{Attributes, Extension, Layout, Param, Signature};
+pub use size_question::SizeQuestion;
 pub use target::{Conversion, Target};
 pub use types::{Lane, Type};

@@ -195,6 +195,7 @@ operations! {
     Select         "select"          3 Special    Pure   None     "The second operand if the first holds, else the third.";
     Freeze         "freeze"          1 Special    Pure   None     "The operand, or some value if that is poison.";
     IsConstant     "is_constant"     1 Special    Pure   None     "Whether optimization makes the operand a constant.";
+    ObjectSize     "object_size"     1 Special    Pure   Number   "The bytes left in an address's object: a `SizeQuestion`.";
     Splat          "splat"           1 Special    Pure   None     "A vector with the operand in every lane.";
     ExtractLane    "extract"         1 Special    Pure   Number   "One lane of a vector.";
     InsertLane     "insert"          2 Special    Pure   Number   "A vector with one lane replaced.";
@@ -228,6 +229,8 @@ operations! {
     ReturnAddress  "return_address"  0 Special    Reads  None     "Where the function returns to.";
     ThreadPointer  "thread_pointer"  0 Special    Pure   None     "The base of this thread's storage.";
     Trap           "trap"            0 Special    Writes None     "Stops the program.";
+    OnUnwind       "on_unwind"       2 Special    Writes None     "The frame's personality routine, and a slot for it.";
+    Complain       "complain"        1 Special    Writes Number   "Warns with a datum's text if it stays; 1 for an error.";
 
     ReadVariable   "read"            0 Special    Reads  Variable "A variable's value, until the next commit.";
     WriteVariable  "write"           1 Special    Writes Variable "Sets a variable, until the next commit.";

@@ -149,10 +149,42 @@ flag_set! {
         MUST_TAIL = 13, "musttail";
         /// Its float operations depend on the current rounding mode.
         ROUNDING_MATH = 14, "rounding_math";
+        /// It gets no canary, whatever the options say.
+        NO_CANARY = 20, "nocanary";
+        /// It gets a canary, whatever the options say.
+        CANARY = 21, "canary";
+        /// It keeps a frame pointer.
+        FRAME_POINTER = 22, "frame_pointer";
+        /// Its frame stays on the stack during every call that need not be a tail call.
+        NO_TAIL_CALLS = 23, "no_tail_calls";
+        /// Its switches make no indirect jump.
+        NO_JUMP_TABLES = 24, "no_jump_tables";
+        /// Its loops do not become calls to `memcpy` or `memset`.
+        KEEP_LOOPS = 25, "keep_loops";
+        /// Every call in it is inlined, if it can be.
+        FLATTEN = 26, "flatten";
+        /// The call's first argument is a factor of the size of the object that it returns.
+        SIZE_FIRST = 28, "size_first";
+        /// Its second is.
+        SIZE_SECOND = 29, "size_second";
+        /// Its third is.
+        SIZE_THIRD = 30, "size_third";
+        /// Its fourth is.
+        SIZE_FOURTH = 31, "size_fourth";
     }
 }
 
 impl Attributes {
+    /// For each of a call's first arguments, the mark that makes it a factor of the size of the result's object.
+    pub const SIZE_ARGUMENTS: [Attributes; 4] =
+        [Self::SIZE_FIRST, Self::SIZE_SECOND, Self::SIZE_THIRD, Self::SIZE_FOURTH];
+
+    /// What still holds for a call whose arguments have changed places.
+    #[doc(hidden)]
+    pub fn without_sizes(self) -> Attributes {
+        Self::SIZE_ARGUMENTS.into_iter().fold(self, Attributes::without)
+    }
+
     /// Whether a call with these attributes may write memory.
     #[doc(hidden)]
     pub fn may_write(self) -> bool {

@@ -50,6 +50,11 @@ impl<'a> Context<'a> {
         self.level() == Level::Os || self.symbols[self.symbol].attributes.has(Attributes::COLD)
     }
 
+    /// Whether the function has any of these attributes.
+    pub(crate) fn wishes(&self, attributes: Attributes) -> bool {
+        self.symbols[self.symbol].attributes.has(attributes)
+    }
+
     /// The CFG, the dominators and the loops.
     pub fn flow(&self, function: &Function) -> &ControlFlow {
         self.analyses.flow.get_or_init(|| ControlFlow::new(function))

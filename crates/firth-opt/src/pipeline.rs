@@ -41,6 +41,7 @@ pub(crate) const PREPARE: &[Step] = &[
 pub(crate) const SIMPLIFY: &[Step] = &[
     (O1, module::inline::PASS),
     (O0, module::inline::FORCED),
+    (O1, scalar::object_sizes::MEASURE),
     (O1, memory::promote_slots::PASS),
     (O1, scalar::fold_globals::PASS),
     (O1, memory::split_copies::PASS),
@@ -48,6 +49,7 @@ pub(crate) const SIMPLIFY: &[Step] = &[
     (O1, memory::forward_loads::PASS),
     (O2, module::inline::PASS),
     (O0, module::inline::FORCED),
+    (O1, scalar::object_sizes::MEASURE),
     (O2, memory::promote_slots::PASS),
     (O2, loops::unroll::PASS),
     (Speed, loops::unroll::PASS),
@@ -66,6 +68,7 @@ pub(crate) const FINISH: &[Step] = &[
     (O2, module::signatures::PASS),
     (O2, module::statics::PASS),
     (O2, module::tabulate_switches::PASS),
+    (O1, scalar::object_sizes::SETTLE),
     (O1, scalar::hints::SETTLE),
     (O1, scalar::fold_globals::PASS),
     (O2, loops::rotate::PASS),
@@ -91,7 +94,7 @@ pub(crate) const FINISH: &[Step] = &[
     (O2, loops::reduce_strength::PASS),
     (O2, memory::combine::STORES),
     (O2, memory::order_accesses::PASS),
-    (O1, module::dead_symbols::PASS),
+    (O0, module::dead_symbols::PASS),
 ];
 
 /// What runs only when it is named, or when another pass needs it.

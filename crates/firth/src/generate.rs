@@ -35,7 +35,8 @@ pub fn with_unit<T>(
             while let Some((symbol, mut body)) = next() {
                 let _activity = activity::enter(&module.symbols[symbol].name, "generate code");
                 let back_end = if body.entry_count == Some(0) { &for_size } else { &back_end };
-                let compiled = x86_64::compile_function(&module.symbols, &mut body, back_end, form);
+                let back_end = back_end.for_function(module.symbols[symbol].attributes);
+                let compiled = x86_64::compile_function(&module.symbols, &mut body, &back_end, form);
                 lock(&results).push((symbol, compiled));
             }
         })

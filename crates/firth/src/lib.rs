@@ -41,6 +41,7 @@ mod assembler;
 mod check;
 pub mod coalescing;
 mod compile;
+mod complaints;
 mod error;
 mod generate;
 pub mod ir;
@@ -56,13 +57,13 @@ pub use compile::compile;
 pub use error::{Error, Position};
 pub use firth_codegen::StackProtector;
 pub use firth_codegen::x86_64::InstructionSet;
-pub use firth_opt::pipeline::passes;
 #[doc(hidden)]
 pub use firth_opt::Snapshot;
+pub use firth_opt::pipeline::passes;
 pub use firth_opt::{Context, Level, Pass};
 pub use jit::{Code, Jit};
 pub use options::{Emit, Options};
-pub use output::{Output, Remark, Timing};
+pub use output::{Output, Remark, Timing, Warning};
 pub use threads::Threads;
 #[doc(hidden)]
 pub use trace::{Trace, trace};

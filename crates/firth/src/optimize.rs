@@ -40,5 +40,8 @@ pub fn watch(
         is_missed: remark.missed,
         message: remark.message,
     }));
+    if emit != Emit::Ir {
+        crate::complaints::report(module, output)?;
+    }
     Ok(report.snapshots)
 }

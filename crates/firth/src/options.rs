@@ -119,7 +119,8 @@ impl Options {
 
     pub(crate) fn for_back_end(&self) -> firth_codegen::Options {
         let mut allocator = firth_regalloc::Options::default();
-        let usual = if matches!(self.level, Level::O0 | Level::O1) { Coalescer::Preference } else { Coalescer::default() };
+        let usual =
+            if matches!(self.level, Level::O0 | Level::O1) { Coalescer::Preference } else { Coalescer::default() };
         allocator.coalescer = self.coalescer.unwrap_or(usual);
         allocator.weights = self.copy_weights;
         allocator.survey = self.copy_survey.clone();
@@ -135,6 +136,7 @@ impl Options {
             verify: self.verify,
             keep_frame_pointer: self.keep_frame_pointer,
             no_red_zone: self.no_red_zone,
+            no_tail_calls: false,
             stack_protector: self.stack_protector,
             probe_stack: self.probe_stack,
             mark_indirect_targets: self.mark_indirect_targets,

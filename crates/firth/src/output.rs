@@ -20,8 +20,20 @@ pub struct Output {
     /// The figures that [`Options::copy_survey`](crate::Options::copy_survey) asks for.
     #[doc(hidden)]
     pub copy_statistics: Vec<CopyStatistics>,
+    /// What each `complain` that was left after optimization says.
+    pub warnings: Vec<Warning>,
     /// The warnings of the system's assembler, if it was needed.
     pub assembler_messages: String,
+}
+
+/// Something that the module asked to have said if its code was not optimized away.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Warning {
+    /// The place that it concerns, if that is known.
+    pub position: Option<Position>,
+    /// The text, after the name of the function.
+    pub message: String,
 }
 
 /// The time spent in one phase or pass, summed over functions and threads.

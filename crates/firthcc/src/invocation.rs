@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use firth::ir::{RelocationModel, TlsModel};
+use firth::ir::{Attributes, RelocationModel, TlsModel};
 use firth_c::preprocess::PrintOptions;
 use regex_lite::Regex;
 
@@ -47,6 +47,8 @@ pub struct Invocation {
     pub output: Option<PathBuf>,
     /// What `-x` last said.
     pub language: Option<Language>,
+    /// `-fpreprocessed`: C is taken as if it came from a `.i` file.
+    pub is_preprocessed: bool,
     pub queries: Vec<Query>,
     /// `-v`.
     pub is_verbose: bool,
@@ -58,6 +60,9 @@ pub struct Invocation {
     pub relocation_model: RelocationModel,
     pub extensions: Extensions,
     pub tls_model: Option<TlsModel>,
+    /// What every function gets besides its own attributes, and its least alignment.
+    pub function_attributes: Attributes,
+    pub function_alignment: u32,
     /// The value of `__CET__`: 1 for branches, 2 for returns, or both.
     pub control_flow_protection: u8,
     /// What the latest `-fomit-frame-pointer` or its opposite says.
@@ -154,6 +159,11 @@ impl Invocation {
         self.back_end.unroll_eagerly = is_wanted;
         self.allow_pass("unroll-loops", is_wanted);
         self.allow_pass("unroll-partially", is_wanted);
+    }
+
+    pub fn give_functions(&mut self, attribute: Attributes, is_given: bool) {
+        let others = self.function_attributes.without(attribute);
+        self.function_attributes = if is_given { others | attribute } else { others };
     }
 
     pub fn pass_to_linker(&mut self, flag: impl Into<OsString>) {

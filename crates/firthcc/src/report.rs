@@ -47,6 +47,10 @@ pub fn command(command: &Command) {
     tell(words.map(|word| quote(&word)).collect::<String>() + "\n");
 }
 
+fn place(position: Option<&firth::Position>) -> String {
+    position.map_or_else(|| "firthcc".to_owned(), ToString::to_string)
+}
+
 impl Reports {
     pub fn wants_colour(&self) -> bool {
         let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
@@ -57,11 +61,14 @@ impl Reports {
     /// Prints what the flags ask to know about one compilation.
     pub fn compilation(&self, front_end_time: Duration, output: &firth::Output) {
         let mut text = output.dumps.clone() + &output.assembler_messages;
+        for warning in &output.warnings {
+            writeln!(text, "{}: warning: {}", place(warning.position.as_ref()), warning.message).ok();
+        }
         for remark in &output.remarks {
             let (filter, flag) =
                 if remark.is_missed { (&self.missed, "-Rpass-missed") } else { (&self.passed, "-Rpass") };
             if filter.as_ref().is_some_and(|filter| filter.is_match(remark.pass)) {
-                let place = remark.position.as_ref().map_or_else(|| "firthcc".to_owned(), ToString::to_string);
+                let place = place(remark.position.as_ref());
                 let firth::Remark { function, message, pass, .. } = remark;
                 writeln!(text, "{place}: remark: in '{function}': {message} [{flag}={pass}]").ok();
             }

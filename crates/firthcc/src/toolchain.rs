@@ -51,6 +51,13 @@ impl Paths {
         let mut seen = Vec::new();
         let named = [self.system.clone(), from_environment("C_INCLUDE_PATH")].concat();
         let mut system = unique(named, &mut seen, IncludeDirectory::System);
+        // After `-nostdinc`, builds ask for the compiler's own headers by `-isystem $(cc -print-file-name=include)`.
+        let own = self.no_standard_headers.then(|| self.libgcc_directory()).flatten();
+        if let Some(own) = own.map(|directory| IncludeDirectory::System(directory.join("include")))
+            && let Some(place) = system.iter().position(|directory| *directory == own)
+        {
+            system.insert(place, IncludeDirectory::Embedded);
+        }
         if !self.no_standard_headers {
             let standard = ["usr/local/include", &format!("usr/include/{TARGET}"), "usr/include"];
             system.push(IncludeDirectory::Embedded);

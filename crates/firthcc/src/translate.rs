@@ -34,6 +34,11 @@ pub fn translate(invocation: &Invocation, source: &Path, language: Language) -> 
         (module, preprocessor.dependencies().to_vec())
     })?;
     module.symbols.relocation_model = invocation.relocation_model;
+    for symbol in module.symbols.keys().filter(|&symbol| module.bodies[symbol].is_some()) {
+        let function = &mut module.symbols[symbol];
+        function.attributes |= invocation.function_attributes;
+        function.align = function.align.max(invocation.function_alignment);
+    }
     if let Some(least) = invocation.tls_model {
         // The models are ordered from the most general to the fastest.
         for model in module.symbols.values_mut().iter_mut().filter_map(|symbol| symbol.thread_local.as_mut()) {
@@ -75,6 +80,7 @@ fn options(invocation: &Invocation, language: Language) -> Result<firth_c::optio
     options.instruction_set = invocation.extensions.instruction_set();
     let preprocessor = &mut options.preprocessor;
     preprocessor.input_kind = match language {
+        Language::C if invocation.is_preprocessed => InputKind::Preprocessed,
         Language::C | Language::Header => InputKind::C,
         Language::PreprocessedC => InputKind::Preprocessed,
         Language::Assembly | Language::AssemblyToPreprocess => InputKind::Assembly,

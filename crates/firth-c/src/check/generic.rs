@@ -29,7 +29,7 @@ pub(crate) enum Generic {
     Function,
     Intrinsic,
     Line,
-    ObjectSize,
+    ObjectSize { at_run_time: bool },
     Processor(Processor),
     Shuffle,
     ShuffleVector,
@@ -80,7 +80,8 @@ pub(crate) fn generic_builtin(name: &str) -> Option<Generic> {
         "islessequal" => Generic::Compare(Comparison::Plain(BinaryOp::LessEqual)),
         "islessgreater" => Generic::Compare(Comparison::LessOrGreater),
         "isunordered" => Generic::Compare(Comparison::Unordered),
-        "object_size" | "dynamic_object_size" => Generic::ObjectSize,
+        "object_size" => Generic::ObjectSize { at_run_time: false },
+        "dynamic_object_size" => Generic::ObjectSize { at_run_time: true },
         "shuffle" => Generic::Shuffle,
         "shufflevector" => Generic::ShuffleVector,
         "unwind_init" => Generic::Processor(Processor::SaveRegisters),
@@ -123,7 +124,7 @@ impl Generic {
             Infinity(_) | File | Function | Line | VaArgPack(_) => 0..=0,
             Classify(_) | Nan { .. } | ClassifyType | ConstantP | VaEnd => 1..=1,
             VaStart => 1..=2,
-            Compare(_) | Complex | ObjectSize | VaCopy => 2..=2,
+            Compare(_) | Complex | ObjectSize { .. } | VaCopy => 2..=2,
             Processor(self::Processor::Init | self::Processor::Pause | self::Processor::SaveRegisters) => 0..=0,
             Processor(_) => 1..=1,
             Shuffle => 2..=3,
@@ -168,7 +169,9 @@ impl Parser<'_, '_> {
             Generic::ConstantP => Some(self.constant_p(arguments[0], location)),
             Generic::File | Generic::Function | Generic::Line => Some(self.source_place(generic, location)?),
             Generic::FpClassify => self.fpclassify(arguments, location)?,
-            Generic::ObjectSize => self.object_size(arguments[0], arguments[1], location)?,
+            Generic::ObjectSize { at_run_time } => {
+                self.object_size(arguments[0], arguments[1], at_run_time, location)?
+            }
             Generic::Processor(builtin) => Some(self.processor_builtin(builtin, arguments, location)?),
             Generic::Intrinsic => self.intrinsic(arguments, location),
             Generic::Shuffle => self.shuffle(arguments, location),
@@ -284,7 +287,13 @@ impl Parser<'_, '_> {
         self.integer(known.into(), Type::INT, location)
     }
 
-    fn object_size(&mut self, pointer: ExprId, kind: ExprId, location: Location) -> Parsed<Option<ExprId>> {
+    fn object_size(
+        &mut self,
+        pointer: ExprId,
+        kind: ExprId,
+        at_run_time: bool,
+        location: Location,
+    ) -> Parsed<Option<ExprId>> {
         let any_pointer = self.unit.types.pointer_to(Type::VOID.with(Qualifiers::CONST).with(Qualifiers::VOLATILE));
         let pointer = self.convert_as_if_assigned(pointer, any_pointer, Purpose::Argument(1))?;
         let kind @ 0..=3 = self.require_integer_constant(kind)? else { return Ok(None) };
@@ -292,12 +301,12 @@ impl Parser<'_, '_> {
         if let Some(size) = self.unit.bytes_left_in_object(pointer, kind & 1 != 0, |_| None).filter(|_| !has_effects) {
             return Ok(Some(self.integer(size as i64, Type::SIZE, location)));
         }
-        let Some(function) = self.function.as_mut().filter(|_| kind < 2 && !has_effects) else {
+        let Some(function) = self.function.as_mut().filter(|_| !has_effects) else {
             return Ok(Some(self.integer(if kind < 2 { -1 } else { 0 }, Type::SIZE, location)));
         };
         function.measures_objects = true;
         let kind = self.integer(kind as i64, Type::INT, location);
-        Ok(Some(self.builtin(Builtin::ObjectSize, &[pointer, kind], Type::SIZE, location)))
+        Ok(Some(self.builtin(Builtin::ObjectSize { at_run_time }, &[pointer, kind], Type::SIZE, location)))
     }
 
     fn checked(&mut self, op: BinaryOp, stores: bool, arguments: &[ExprId], location: Location) -> Option<ExprId> {

@@ -9,11 +9,13 @@
 //! | `p` void *, `P` const void * | `s` char *, `S` const char * | `V` a `va_list` parameter | `*t` a pointer to `t` |
 //! | `R` the real type that the name's suffix gives | `C` its complex type | `e` long double | |
 
+use firth::ir::Attributes as Code;
+
 use crate::name::Name;
 use crate::options::Standard;
 use crate::parse::Parser;
 use crate::source::Location;
-use crate::tree::{BinaryOp, Builtin, ExprId, ExprKind, Flags, Format, Global, GlobalId, Linkage};
+use crate::tree::{BinaryOp, Builtin, ExprId, ExprKind, Flags, Format, Global, GlobalId, Linkage, StringFunction};
 use crate::types::{FloatKind, IntegerKind, Qualifiers, Signature, Type};
 
 const NONE: Flags = Flags::NONE;
@@ -141,8 +143,12 @@ fn library_function(name: &str) -> Option<Entry> {
         "__mempcpy_chk" => ("ppPzz", NONE, Some(Mempcpy)),
         "__memmove_chk" => ("ppPzz", NONE, Some(Memmove)),
         "__memset_chk" => ("ppizz", NONE, Some(Memset)),
-        "__strcpy_chk" | "__stpcpy_chk" | "__strcat_chk" => ("ssSz", NONE, None),
-        "__strncpy_chk" | "__stpncpy_chk" | "__strncat_chk" => ("ssSzz", NONE, None),
+        "__strcpy_chk" => ("ssSz", NONE, Some(Checking(StringFunction::Strcpy))),
+        "__stpcpy_chk" => ("ssSz", NONE, Some(Checking(StringFunction::Stpcpy))),
+        "__strcat_chk" => ("ssSz", NONE, Some(Checking(StringFunction::Strcat))),
+        "__strncpy_chk" => ("ssSzz", NONE, Some(Checking(StringFunction::Strncpy))),
+        "__stpncpy_chk" => ("ssSzz", NONE, Some(Checking(StringFunction::Stpncpy))),
+        "__strncat_chk" => ("ssSzz", NONE, Some(Checking(StringFunction::Strncat))),
         "__printf_chk" => ("iiS.", NONE, None),
         "__fprintf_chk" => ("ipiS.", NONE, None),
         "__sprintf_chk" => ("isizS.", NONE, None),
@@ -228,6 +234,16 @@ fn is_free_in(edition: Standard, name: &str) -> bool {
 
 pub(crate) fn is_library_builtin(name: &str) -> bool {
     known_function(name).is_some()
+}
+
+/// The arguments that give the size of what an allocator returns.
+fn size_arguments(name: &str) -> Code {
+    match name {
+        "malloc" => Code::SIZE_FIRST,
+        "calloc" => Code::SIZE_FIRST | Code::SIZE_SECOND,
+        "realloc" | "aligned_alloc" => Code::SIZE_SECOND,
+        _ => Code::NONE,
+    }
 }
 
 /// Where the format is among the arguments of a function of the `printf` or `scanf` family.
@@ -336,6 +352,7 @@ impl Parser<'_, '_> {
         global.symbol = symbol.or(library_name);
         global.builtin = builtin.filter(|_| symbol.is_none());
         global.attributes.set(flags);
+        global.attributes.code |= size_arguments(name.trim_start_matches("__builtin_"));
         global.attributes.format = global.attributes.format.or(format_of(&name, spelling));
     }
 

@@ -61,7 +61,7 @@ impl Parser<'_, '_> {
             ExprKind::Builtin(builtin, _) => {
                 has_effects |= !matches!(
                     builtin,
-                    Builtin::ConstantP | Builtin::ObjectSize | Builtin::SignBit | Builtin::QuietLess { .. }
+                    Builtin::ConstantP | Builtin::ObjectSize { .. } | Builtin::SignBit | Builtin::QuietLess { .. }
                 )
             }
             _ => {}

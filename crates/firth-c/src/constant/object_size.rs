@@ -24,7 +24,7 @@ impl Unit {
                 ExprKind::Local(local) if offset >= 0 => break known(local)?,
                 ExprKind::AddressOf(mut object) => {
                     while let ExprKind::Member(base, index) = self.kind(object) {
-                        if innermost && !self.may_extend(base, index) {
+                        if innermost && offset >= 0 && !self.may_extend(base, index) {
                             return Some(remaining(self.types.size_of(self.type_of(object)), offset));
                         }
                         offset += i128::from(self.field(base, index).offset);
@@ -39,6 +39,31 @@ impl Unit {
             }
         };
         Some(remaining(size, offset))
+    }
+
+    /// As [`Unit::bytes_left_in_object`], or else, for any element of an array that is a member, the size of that array.
+    pub fn most_bytes_left(
+        &self,
+        mut pointer: ExprId,
+        innermost: bool,
+        known: impl Fn(LocalId) -> Option<u64>,
+    ) -> Option<u64> {
+        let exact = self.bytes_left_in_object(pointer, innermost, known);
+        while exact.is_none() && innermost {
+            pointer = match self.kind(pointer) {
+                ExprKind::Convert(inner) if self.types.is_pointer(self.type_of(inner)) => inner,
+                ExprKind::Binary(BinaryOp::PointerAdd, base, _) => base,
+                ExprKind::AddressOf(object) => match self.kind(object) {
+                    ExprKind::Dereference(inner) => inner,
+                    ExprKind::Member(base, index) if self.types.is_array(self.type_of(object)) => {
+                        return (!self.may_extend(base, index)).then(|| self.types.size_of(self.type_of(object)));
+                    }
+                    _ => break,
+                },
+                _ => break,
+            };
+        }
+        exact
     }
 
     /// Whether a member is empty or an aggregate at the end of its record, which old code uses as a flexible array.

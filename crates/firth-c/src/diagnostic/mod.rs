@@ -126,6 +126,15 @@ impl Context {
         self.diagnostics.levels.at(warning, location, &self.sources)
     }
 
+    /// How a warning at this place would be reported, if at all, even in a system header.
+    pub(crate) fn severity_of(&self, warning: Warning, location: Location) -> Option<Severity> {
+        match self.diagnostics.levels.at(warning, location, &self.sources) {
+            Level::Warning if self.may_warn(warning) => Some(Severity::Warning),
+            Level::Error if self.may_warn(warning) => Some(Severity::Error),
+            _ => None,
+        }
+    }
+
     /// Whether a warning is on anywhere so far: a cheap test before a costly check.
     #[inline]
     pub fn may_warn(&self, warning: Warning) -> bool {

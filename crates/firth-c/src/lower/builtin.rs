@@ -166,11 +166,7 @@ impl FunctionLowering<'_, '_> {
                 let known = self.builder.convert(Op::IsConstant, ir::Type::Bool, value);
                 self.builder.convert(Op::ZeroExtend, ir::Type::I32, known)
             }
-            Builtin::ObjectSize => {
-                let innermost = second == Some(1);
-                let known = |local| self.object_sizes.get(&local)?[usize::from(innermost)];
-                self.size(self.unit.bytes_left_in_object(arguments[0], innermost, known).unwrap_or(u64::MAX))
-            }
+            Builtin::ObjectSize { at_run_time } => self.object_size(arguments[0], arguments[1], at_run_time),
             Builtin::Prefetch => {
                 let address = self.scalar(arguments[0]);
                 arguments[1..].iter().for_each(|&argument| self.discard(argument));
@@ -241,10 +237,6 @@ impl FunctionLowering<'_, '_> {
         call: impl FnOnce(&mut Self) -> Value,
     ) -> Value {
         let nodes: SmallVec<[Node; 4]> = values.iter().map(|(value, _)| value.node()).collect();
-        let constant = |index: usize| self.builder.function.constant(nodes[index]);
-        // A fortified function has a fourth argument, the size of the destination, and must check unless that is settled.
-        let is_safe =
-            || nodes.len() == 3 || constant(3).is_some_and(|room| constant(2).unwrap_or(u64::MAX.into()) <= room);
         let (op, operands) = match builtin {
             Builtin::Sqrt if self.builder.ty(nodes[0]) != ir::Type::F128 => {
                 return self.square_root(nodes[0], values[0].1, call);
@@ -252,17 +244,19 @@ impl FunctionLowering<'_, '_> {
             Builtin::Fma | Builtin::Floor | Builtin::Ceil | Builtin::Trunc => {
                 return self.float_instruction(builtin, &nodes).map_or_else(|| call(self), Value::Scalar);
             }
-            Builtin::Memcpy | Builtin::Mempcpy if is_safe() => (Op::Copy, [nodes[0], nodes[1], nodes[2]]),
-            Builtin::Memmove if is_safe() => (Op::Move, [nodes[0], nodes[1], nodes[2]]),
-            Builtin::Memset if is_safe() => {
-                (Op::Fill, [nodes[0], self.convert_integer(nodes[1], ir::Type::I8, false), nodes[2]])
-            }
+            Builtin::Memcpy | Builtin::Mempcpy => (Op::Copy, [nodes[0], nodes[1], nodes[2]]),
+            Builtin::Memmove => (Op::Move, [nodes[0], nodes[1], nodes[2]]),
+            Builtin::Memset => (Op::Fill, [nodes[0], self.convert_integer(nodes[1], ir::Type::I8, false), nodes[2]]),
             Builtin::Strcpy => match self.unit.c_string(arguments[1]) {
                 Some(text) => (Op::Copy, [nodes[0], nodes[1], self.size(text.len() as u64 + 1)]),
                 None => return call(self),
             },
             _ => return call(self),
         };
+        // A fortified function has a fourth argument, the size of the destination.
+        if let [_, _, length, room] = nodes[..] {
+            self.check_room(length, room);
+        }
         self.builder.operation(op, ir::Type::Void, &operands, Access::aligned(1).pack());
         Value::Scalar(if builtin == Builtin::Mempcpy {
             self.builder.binary(Op::PtrAdd, nodes[0], nodes[2])

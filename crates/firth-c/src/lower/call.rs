@@ -47,7 +47,11 @@ impl FunctionLowering<'_, '_> {
                 }
             }
         };
-        let target = Callee { attributes: target.attributes | self.site_attributes(expr), ..target };
+        let mut target = Callee { attributes: target.attributes | self.site_attributes(expr), ..target };
+        direct.into_iter().for_each(|function| self.complain_of_call(expr, function));
+        if let Some(Builtin::Checking(function)) = builtin {
+            target.address = self.unless_safe(function, target.address, &values);
+        }
         let emit = |this: &mut Self| this.emit_call(&target, &values, destination);
         match builtin {
             Some(builtin) => self.library_function(builtin, arguments, &values, emit),
@@ -99,7 +103,15 @@ impl FunctionLowering<'_, '_> {
         let is_fixed = |known: &Signature| !known.variadic && (known.prototyped || global.body().is_some());
         let is_fixed = takes_extra || self.types.signature(global.ty).is_some_and(is_fixed);
         let named = named_parameters(signature, values.len()).filter(|_| !is_fixed);
-        Callee { address: self.builder.symbol_address(symbol), result, named, attributes: call_attributes(global) }
+        let mut attributes = call_attributes(global);
+        // The ABI may split or move any other kind of argument, and the marks for sizes go by place.
+        if values.iter().all(|&(_, ty)| {
+            self.types.is_pointer(ty) || self.types.integer(ty).is_some() && self.types.size_of(ty) <= 8
+        }) && self.types.is_pointer(result)
+        {
+            attributes |= global.attributes.code.without(global.attributes.code.without_sizes());
+        }
+        Callee { address: self.builder.symbol_address(symbol), result, named, attributes }
     }
 
     /// Calls a function of the C library or of the compiler's runtime.
@@ -125,6 +137,8 @@ impl FunctionLowering<'_, '_> {
         let results = self.builder.call(callee.address, &signature, callee.attributes, &nodes);
         if callee.attributes.has(Attributes::NO_RETURN) {
             self.builder.unreachable();
+        } else if callee.attributes.has(Attributes::RETURNS_TWICE) {
+            self.restate_cleanups();
         }
         match (destination, &results[..]) {
             (Some(memory), _) => self.load(Place::Memory(memory), callee.result),

@@ -51,13 +51,19 @@ impl<'a> ModuleLowering<'a> {
 
     /// Read-only bytes whose address need not be unique.
     pub(super) fn constant_symbol(&mut self, bytes: &'a [u8], align: u32) -> Symbol {
-        let (module, number) = (&mut self.module, self.constants.len());
-        *self.constants.entry((bytes, align)).or_insert_with(|| {
-            let mut data = SymbolData::new(format!(".Lconstant.{number}"), SymbolKind::Data, ir::Linkage::Private);
-            (data.read_only, data.align) = (true, align);
-            let symbol = module.declare(data);
-            module.define_data(symbol, Data::new(bytes.len() as u64, bytes.to_vec()));
-            symbol
-        })
+        if let Some(&known) = self.constants.get(&(bytes, align)) {
+            return known;
+        }
+        let symbol = self.private_data(format!(".Lconstant.{}", self.constants.len()), bytes.to_vec(), align);
+        self.constants.insert((bytes, align), symbol);
+        symbol
+    }
+
+    pub(super) fn private_data(&mut self, name: String, bytes: Vec<u8>, align: u32) -> Symbol {
+        let mut data = SymbolData::new(name, SymbolKind::Data, ir::Linkage::Private);
+        (data.read_only, data.align) = (true, align);
+        let symbol = self.module.declare(data);
+        self.module.define_data(symbol, Data::new(bytes.len() as u64, bytes));
+        symbol
     }
 }

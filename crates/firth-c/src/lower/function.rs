@@ -28,6 +28,8 @@ pub(super) struct FunctionLowering<'f, 'a> {
     pub labels: FxHashMap<LabelId, Block>,
     /// What must happen on leaving the scope of each variable in scope, outermost first.
     pub exits: Vec<(LocalId, Exit)>,
+    /// The cleanups among those, as the unwinder sees them.
+    pub cleanup_list: Option<super::unwinding::CleanupList>,
     pub block_depth: u32,
     pub temporaries: Temporaries,
     /// The block that all computed gotos share, and the variable that holds their target.
@@ -70,6 +72,7 @@ pub(super) fn lower(module: &mut ModuleLowering<'_>, job: &Job, body: &FunctionB
         locals: FxHashMap::default(),
         labels: FxHashMap::default(),
         exits: Vec::new(),
+        cleanup_list: None,
         block_depth: 0,
         temporaries: Temporaries::default(),
         dispatch: None,
@@ -81,6 +84,9 @@ pub(super) fn lower(module: &mut ModuleLowering<'_>, job: &Job, body: &FunctionB
     };
     lowering.mark(global.location);
     lowering.describe_function(job.symbol, body);
+    if options.exceptions && body.has_cleanups {
+        lowering.start_cleanup_list();
+    }
     lowering.receive_parameters(job, body);
     body.parameters.iter().for_each(|&(id, _)| lowering.bind_local(id));
     lowering.statement(body.block);

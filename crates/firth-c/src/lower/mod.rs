@@ -15,12 +15,14 @@ mod data;
 mod debug;
 mod expression;
 mod extension;
+mod fortify;
 mod function;
 mod overflow;
 mod place;
 mod shape;
 mod statement;
 mod symbol;
+mod unwinding;
 mod variable;
 mod vector;
 
@@ -68,6 +70,7 @@ struct ModuleLowering<'a> {
     /// By the index of a source file.
     files: Vec<Option<ir::FileId>>,
     descriptions: debug::Descriptions,
+    unwinding: unwinding::UnwindingSupport,
 }
 
 /// Lowers a unit that has no errors. What only lowering can find wrong comes back beside the module.
@@ -87,6 +90,7 @@ pub(crate) fn lower(unit: &Unit, context: &Context) -> (ir::Module, Vec<(Locatio
         layouts: FxHashMap::default(),
         files: Vec::new(),
         descriptions: debug::Descriptions::default(),
+        unwinding: unwinding::UnwindingSupport::default(),
     };
     if let Some(main_file) = context.sources.main_file() {
         let file = lowering.file(main_file);

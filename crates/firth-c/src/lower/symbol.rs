@@ -68,7 +68,7 @@ fn function_attributes(global: &Global) -> Attributes {
         (Flags::ALWAYS_INLINE, Attributes::ALWAYS_INLINE),
     ];
     let hint = if global.inline { Attributes::INLINE_HINT } else { Attributes::NONE };
-    call_attributes(global) | translate_flags(global, &table) | hint
+    call_attributes(global) | translate_flags(global, &table) | hint | global.attributes.code.without_sizes()
 }
 
 impl<'a> ModuleLowering<'a> {
@@ -163,6 +163,10 @@ impl<'a> ModuleLowering<'a> {
         let preferred = if is_long_array && defined_here && data.section.is_none() { ARRAY_ALIGNMENT } else { 1 };
         data.align = attributes.alignment.unwrap_or(types.alignment_of(global.ty).max(preferred));
         data.read_only = global.ty.is_const() && !global.ty.is_volatile() && !global.ty.is_atomic();
+        let is_written = !data.read_only && !global.thread_local && matches!(global.definition, Definition::Object(_));
+        if options.zeros_in_data && is_written {
+            data.section.get_or_insert_with(|| ".data".into());
+        }
         data.thread_local = global.thread_local.then_some(match attributes.tls_model {
             None | Some(TlsModel::GlobalDynamic) => ir::TlsModel::GlobalDynamic,
             Some(TlsModel::LocalDynamic) => ir::TlsModel::LocalDynamic,
@@ -253,8 +257,7 @@ impl<'a> ModuleLowering<'a> {
         }
         let forwards = global.body().is_some_and(|body| body.forwards_arguments);
         let measured = if global.body().is_some_and(|body| body.measures_objects) { arguments } else { &[] };
-        let measure =
-            |&pointer| [false, true].map(|innermost| self.unit.bytes_left_in_object(pointer, innermost, |_| None));
+        let measure = |&pointer| [false, true].map(|innermost| self.unit.most_bytes_left(pointer, innermost, |_| None));
         let key = (
             id,
             CallSite {

@@ -120,6 +120,7 @@ impl<'a> FunctionLowering<'_, 'a> {
         }
         match self.locals.get(&id).copied().unwrap_or_else(|| self.allocate(id)) {
             Place::Indirect(variable) => self.allocate_array(id, variable),
+            _ if self.options.no_stack_reuse => {}
             Place::Memory(memory)
                 if self.uses_variables
                     && local.entered_in_order
@@ -133,7 +134,7 @@ impl<'a> FunctionLowering<'_, 'a> {
             _ => {}
         }
         match value {
-            InitialValue::None => {}
+            InitialValue::None => self.fill_uninitialized(id),
             // An initializer that can reach the variable through its address cannot be built in place. A jump back to
             // the declaration brings along the addresses that were taken later.
             InitialValue::Value(value)
@@ -152,7 +153,23 @@ impl<'a> FunctionLowering<'_, 'a> {
             }
         }
         self.bind_local(id);
-        self.exits.extend(local.cleanup.map(|call| (id, Exit::Cleanup(call))));
+        if let Some(call) = local.cleanup {
+            self.add_cleanup(id, call);
+        }
+    }
+
+    /// Gives a variable that has no initializer the bytes that `-ftrivial-auto-var-init=` asks for.
+    fn fill_uninitialized(&mut self, id: LocalId) {
+        let Some(filler) = self.options.filler else { return };
+        let (ty, place) = (self.unit.locals[id].ty, self.local(id));
+        let memory = if let Place::Memory(memory) = place { memory } else { self.temporary(ty) };
+        let byte = self.builder.int(ir::Type::I8, if self.types.is_bool(ty) { 0 } else { filler.into() });
+        let length = self.size_of(ty);
+        self.builder.fill(memory.address, byte, length, ir::Access::aligned(1));
+        if let Place::Variable(_) = place {
+            let value = self.load(Place::Memory(memory), ty);
+            self.initialize_with(place, ty, value);
+        }
     }
 
     fn allocate_array(&mut self, id: LocalId, variable: Variable) {
@@ -306,7 +323,7 @@ impl<'a> FunctionLowering<'_, 'a> {
             match self.exits[index].1 {
                 _ if !self.builder.is_open() => return,
                 Exit::EndLife(slot) => self.builder.slot_end(slot),
-                Exit::Cleanup(call) => self.discard(call),
+                Exit::Cleanup(call) => self.clean_up(call),
                 Exit::RestoreStack(saved) => {
                     let stack = self.builder.read(saved);
                     self.builder.operation(Op::StackRestore, ir::Type::Void, &[stack], 0);
@@ -320,7 +337,7 @@ impl<'a> FunctionLowering<'_, 'a> {
     pub(super) fn run_cleanups(&mut self) {
         for index in (0..self.exits.len()).rev() {
             if let Exit::Cleanup(call) = self.exits[index].1 {
-                self.discard(call);
+                self.clean_up(call);
             }
         }
     }

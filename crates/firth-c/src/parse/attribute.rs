@@ -1,5 +1,7 @@
 //! Attributes, in GNU's syntax and in C23's.
 
+use firth::ir::Attributes as Code;
+
 use super::pragma::visibility_named;
 use super::scope::Space;
 use super::{Meaning, Parsed, Parser, fail, warning};
@@ -18,6 +20,11 @@ const MAX_VECTOR_SIZE: i128 = 1 << 12;
 #[derive(Clone, Copy)]
 enum Attribute {
     Flag(Flags),
+    /// It concerns only the code that is generated.
+    Generation(Code),
+    AllocationSize,
+    /// `error` and `warning`.
+    Complaint(Flags),
     Alias,
     Aligned,
     Cleanup,
@@ -50,6 +57,7 @@ fn attribute_named(name: &str) -> Option<Attribute> {
     Some(match bare(name) {
         "alias" => Alias,
         "aligned" => Aligned,
+        "alloc_size" => AllocationSize,
         "always_inline" => Flag(Flags::ALWAYS_INLINE),
         "cleanup" => Cleanup,
         "cold" => Flag(Flags::COLD),
@@ -59,6 +67,8 @@ fn attribute_named(name: &str) -> Option<Attribute> {
         "copy" => Copy,
         "deprecated" => Flag(Flags::DEPRECATED),
         "destructor" => Destructor,
+        "error" => Complaint(Flags::FORBIDDEN),
+        "flatten" => Generation(Code::FLATTEN),
         "format" => Format,
         "gnu_inline" => Flag(Flags::GNU_INLINE),
         "hot" => Flag(Flags::HOT),
@@ -68,6 +78,7 @@ fn attribute_named(name: &str) -> Option<Attribute> {
         "mode" => Mode,
         "musttail" => Flag(Flags::MUST_TAIL),
         "no_profile_instrument_function" => Flag(Flags::NO_PROFILE),
+        "no_stack_protector" => Generation(Code::NO_CANARY),
         "nocommon" => Flag(Flags::NO_COMMON),
         "noinline" => Flag(Flags::NO_INLINE),
         "noipa" => Flag(Flags::NO_INLINE.with(Flags::OPAQUE)),
@@ -77,6 +88,7 @@ fn attribute_named(name: &str) -> Option<Attribute> {
         "pure" => Flag(Flags::PURE),
         "returns_twice" => Flag(Flags::RETURNS_TWICE),
         "section" => Section,
+        "stack_protect" => Generation(Code::CANARY),
         "target" => Target,
         "tls_model" => TlsModel,
         "transparent_union" => Flag(Flags::TRANSPARENT_UNION),
@@ -85,20 +97,18 @@ fn attribute_named(name: &str) -> Option<Attribute> {
         "vector_size" => VectorSize,
         "visibility" => Visibility,
         "warn_unused_result" | "nodiscard" => Flag(Flags::WARN_UNUSED_RESULT),
+        "warning" => Complaint(Flags::NONE),
         "weak" => Flag(Flags::WEAK),
         "weakref" => WeakReference,
         "access"
         | "alloc_align"
-        | "alloc_size"
         | "artificial"
         | "assume_aligned"
         | "cdecl"
         | "designated_init"
-        | "error"
         | "externally_visible"
         | "fallthrough"
         | "fastcall"
-        | "flatten"
         | "format_arg"
         | "gcc_struct"
         | "leaf"
@@ -127,9 +137,9 @@ fn attribute_named(name: &str) -> Option<Attribute> {
         | "sysv_abi"
         | "target_clones"
         | "unavailable"
+        | "uninitialized"
         | "unsequenced"
-        | "warn_if_not_aligned"
-        | "warning" => Hint,
+        | "warn_if_not_aligned" => Hint,
         "force_align_arg_pointer"
         | "interrupt"
         | "ms_abi"
@@ -206,6 +216,7 @@ impl Parser<'_, '_> {
             // With arguments, `malloc` only names the function that frees the result.
             Some(Attribute::Flag(Flags::MALLOC)) if has_arguments => {}
             Some(Attribute::Flag(flags)) => into.set(flags),
+            Some(Attribute::Generation(code)) => into.code |= code,
             Some(attribute) if has_arguments => self.attribute_arguments(attribute, into)?,
             Some(Attribute::Aligned) => into.alignment = into.alignment.max(Some(BIGGEST_ALIGNMENT)),
             Some(Attribute::Constructor) => into.constructor = Some(u16::MAX),
@@ -221,12 +232,17 @@ impl Parser<'_, '_> {
         match attribute {
             Attribute::Alias => into.alias = Some(self.string_as_name()?),
             Attribute::Aligned => into.alignment = into.alignment.max(self.alignment()?),
+            Attribute::AllocationSize => into.code |= self.size_arguments()?,
             Attribute::Cleanup => {
                 let name = self.identifier()?;
                 let Some(Meaning::Global(function)) = self.scopes.find(Space::Ordinary, name) else {
                     fail!(self, location, "the cleanup '{}' is not a function", self.text(name));
                 };
                 into.cleanup = Some(function);
+            }
+            Attribute::Complaint(flags) => {
+                into.set(flags);
+                into.complaint = Some(self.string_as_name()?);
             }
             Attribute::Constructor => into.constructor = Some(self.priority()?),
             Attribute::Destructor => into.destructor = Some(self.priority()?),
@@ -242,13 +258,8 @@ impl Parser<'_, '_> {
             Attribute::Ifunc => into.resolver = Some(self.string_as_name()?),
             Attribute::Mode => into.mode = Some(self.word()?),
             Attribute::Optimize => {
-                for option in self.string_list()?.split(',') {
-                    match option.trim().trim_start_matches("-f") {
-                        "wrapv" | "no-strict-overflow" => into.set(Flags::WRAPV),
-                        "no-strict-aliasing" => into.set(Flags::NO_STRICT_ALIASING),
-                        _ => {}
-                    }
-                }
+                let options = self.string_list()?;
+                self.optimize_options(&options, into, location);
             }
             Attribute::Section => into.section = Some(self.string_as_name()?),
             Attribute::Target => {
@@ -279,7 +290,7 @@ impl Parser<'_, '_> {
                 into.set(Flags::WEAK_REFERENCE);
                 into.alias = Some(self.string_as_name()?);
             }
-            Attribute::Flag(_) | Attribute::Hint | Attribute::Unsupported => {}
+            Attribute::Flag(_) | Attribute::Generation(_) | Attribute::Hint | Attribute::Unsupported => {}
         }
         Ok(())
     }
@@ -292,6 +303,17 @@ impl Parser<'_, '_> {
             self.eat(Punct::Comma);
         }
         Ok(strings.join(","))
+    }
+
+    /// The marks for the arguments that `alloc_size` names, or none unless each has one.
+    fn size_arguments(&mut self) -> Parsed<Code> {
+        let mark = |position: i128| Code::SIZE_ARGUMENTS.get(usize::try_from(position).ok()?.checked_sub(1)?).copied();
+        let first = mark(self.integer_constant()?);
+        let second = if self.eat(Punct::Comma) { mark(self.integer_constant()?) } else { Some(Code::NONE) };
+        Ok(first
+            .zip(second)
+            .filter(|(first, second)| first != second)
+            .map_or(Code::NONE, |(first, second)| first | second))
     }
 
     fn priority(&mut self) -> Parsed<u16> {

@@ -392,7 +392,12 @@ impl Parser<'_, '_> {
         self.unit.locals[local].mentions += 1;
         let variable = self.make(ExprKind::Local(local), ty, location);
         let (callee, address) = (self.global_reference(function, location), self.address_of(variable, location)?);
-        self.call(callee, &mut [address], location)
+        let call = self.call(callee, &mut [address], location)?;
+        if !matches!(self.unit.kind(call), ExprKind::Call(..)) {
+            fail!(self, location, "a builtin cannot be a cleanup");
+        }
+        self.function_state().has_cleanups = true;
+        Ok(call)
     }
 
     /// Completes the tentative definitions, and checks what only the whole unit can show.

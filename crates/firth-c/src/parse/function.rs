@@ -22,6 +22,7 @@ pub(crate) struct FunctionState {
     pub calls_returns_twice: bool,
     pub forwards_arguments: bool,
     pub measures_objects: bool,
+    pub has_cleanups: bool,
     /// The string that `__func__` names, once it is used.
     pub name_string: Option<StringId>,
     /// The statements of the open blocks, outermost first.
@@ -71,6 +72,7 @@ impl Parser<'_, '_> {
             calls_returns_twice: state.calls_returns_twice,
             forwards_arguments: state.forwards_arguments,
             measures_objects: state.measures_objects,
+            has_cleanups: state.has_cleanups,
         };
         self.warn_of_flow(global, &body);
         self.unit.globals[global].definition = Definition::Function(Box::new(body));
@@ -81,6 +83,7 @@ impl Parser<'_, '_> {
         let location = declarator.location;
         let global = &mut self.unit.globals[id];
         let (name, earlier) = (global.name, std::mem::replace(&mut global.location, location));
+        global.attributes.merge(&self.pragmas.optimization);
         let is_gnu = global.attributes.has(Flags::GNU_INLINE);
         // GNU C's `extern inline` may be followed by the real definition.
         let is_replaceable = is_gnu && !global.provides_definition;
@@ -102,6 +105,7 @@ impl Parser<'_, '_> {
             calls_returns_twice: false,
             forwards_arguments: false,
             measures_objects: false,
+            has_cleanups: false,
             name_string: None,
             statements: Vec::new(),
             jumps: Jumps::new(self.unit.labels.len()),

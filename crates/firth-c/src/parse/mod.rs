@@ -14,6 +14,7 @@ mod function;
 mod initializer;
 mod jump;
 mod literal;
+mod optimize;
 mod pragma;
 mod recovery;
 mod report;

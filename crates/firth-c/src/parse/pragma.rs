@@ -6,7 +6,7 @@ use crate::options::DefaultVisibility;
 use crate::parse::warning;
 use crate::source::Location;
 use crate::token::TokenKind;
-use crate::tree::{Flags, Global, Linkage};
+use crate::tree::{Attributes, Flags, Global, Linkage};
 
 #[derive(Default)]
 pub(super) struct Pragmas {
@@ -15,6 +15,9 @@ pub(super) struct Pragmas {
     saved_packs: Vec<(Option<String>, Option<u32>)>,
     pub visibilities: Vec<DefaultVisibility>,
     pub target: super::target::TargetPragmas,
+    /// What `#pragma GCC optimize` gives to the functions that follow, and what `push_options` has saved of that.
+    pub optimization: Attributes,
+    saved_optimizations: Vec<Attributes>,
     /// Each weak name, with the name that it is an alias of.
     weak: Vec<(Name, Option<Name>, Location)>,
     renamed: Vec<(Name, Name)>,
@@ -40,6 +43,7 @@ impl Parser<'_, '_> {
     }
 
     fn obey_pragma(&mut self, words: &[&str], location: Location) -> Option<()> {
+        self.track_optimization(words, location);
         match *words {
             ["pack", ref arguments @ ..] => self.pragmas.change_pack(arguments)?,
             ["weak", name, ref target @ ..] if target.len() < 2 => {
@@ -62,6 +66,18 @@ impl Parser<'_, '_> {
             _ => {}
         }
         Some(())
+    }
+
+    fn track_optimization(&mut self, words: &[&str], location: Location) {
+        let mut current = self.pragmas.optimization;
+        match *words {
+            ["GCC", "optimize", ref options @ ..] => self.optimize_options(&options.join(","), &mut current, location),
+            ["GCC", "push_options"] => self.pragmas.saved_optimizations.push(current),
+            ["GCC", "pop_options"] => current = self.pragmas.saved_optimizations.pop().unwrap_or_default(),
+            ["GCC", "reset_options"] => current = Attributes::default(),
+            _ => {}
+        }
+        self.pragmas.optimization = current;
     }
 
     /// Applies the pragmas that name symbols, which may come before or after their declarations.

@@ -13,7 +13,7 @@ use crate::diagnostic::Warning;
 use crate::lex::{Lexer, encoding};
 use crate::options::IncludeDirectory;
 use crate::source::{Location, Text};
-use crate::token::{Punct, TokenKind};
+use crate::token::{Flags, Punct, Token, TokenKind};
 
 const MAX_INCLUDE_DEPTH: usize = 200;
 /// Files that include each other twice take exponential time within the limit on depth.
@@ -81,6 +81,13 @@ impl Preprocessor<'_> {
         if first.is(Punct::Less) {
             while !matches!(tokens[tokens.len() - 1].kind, TokenKind::Punct(Punct::Greater) | TokenKind::End) {
                 tokens.push(self.next_expanded());
+            }
+            // As in GCC, the space around a macro's name, and that before the `>`, is no part of the file's name.
+            let origin = |token: Token| self.context.sources.expansion(token.location).map(|(each, _)| each.used_at);
+            for index in 1..tokens.len() {
+                if origin(tokens[index]) != origin(tokens[index - 1]) || index + 1 == tokens.len() {
+                    tokens[index].flags = tokens[index].flags.without(Flags::SPACE);
+                }
             }
         }
         let spelling = self.spell(&tokens);

@@ -84,12 +84,15 @@ impl Preprocessor<'_> {
             ("GCC", "unroll") | ("redefine_extname", _) => self.pass_on(location, tokens, Flags::NONE),
             _ if self.events.is_some() => self.pass_on(location, tokens, Flags::NO_EXPAND),
             ("pack" | "weak" | "STDC" | "scalar_storage_order", _)
-            | ("GCC", "visibility" | "target" | "push_options" | "pop_options" | "reset_options" | "ivdep") => {
+            | (
+                "GCC",
+                "visibility" | "target" | "optimize" | "push_options" | "pop_options" | "reset_options" | "ivdep",
+            ) => {
                 self.pass_on(location, tokens, Flags::NO_EXPAND);
             }
             ("GCC", "diagnostic") => self.diagnostic_pragma(location, &tokens),
             ("message", _) => self.message_pragma(location, &tokens),
-            ("" | "GCC", "" | "optimize" | "dependency") => {}
+            ("" | "GCC", "" | "dependency") => {}
             _ => self.context.warn(Warning::UnknownPragmas, location, format_args!("ignoring '#pragma {first}'")),
         }
     }

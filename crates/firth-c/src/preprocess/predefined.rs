@@ -128,6 +128,7 @@ impl Definitions {
         self.flag("__ROUNDING_MATH__", options.rounding_math);
         self.flag("__NO_MATH_ERRNO__", options.no_math_errno);
         self.flag("__FAST_MATH__", options.fast_math);
+        self.flag("__EXCEPTIONS", options.exceptions);
         self.add("__FINITE_MATH_ONLY__", u8::from(options.fast_math));
         for name in ["__GCC_IEC_559", "__GCC_IEC_559_COMPLEX"] {
             self.add(name, if options.fast_math { 0 } else { 2 });

@@ -20,7 +20,7 @@ macro_rules! flags {
 }
 
 flags! {
-    ALWAYS_INLINE COLD COMMON CONST DEPRECATED GNU_INLINE HOT MALLOC MAY_ALIAS MUST_TAIL NO_COMMON
+    ALWAYS_INLINE COLD COMMON CONST DEPRECATED FORBIDDEN GNU_INLINE HOT MALLOC MAY_ALIAS MUST_TAIL NO_COMMON
     NO_INLINE NO_PROFILE NO_RETURN OPAQUE PACKED PURE RETURNS_TWICE TRANSPARENT_UNION UNUSED USED
     WARN_UNUSED_RESULT WEAK WEAK_REFERENCE WRAPV NO_STRICT_ALIASING
 }
@@ -57,6 +57,10 @@ pub(crate) struct Format {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Attributes {
     pub flags: Flags,
+    /// What goes to the IR as it is.
+    pub code: firth::ir::Attributes,
+    /// The message of `warning` or, with [`Flags::FORBIDDEN`], of `error`.
+    pub complaint: Option<Name>,
     pub alignment: Option<u32>,
     pub vector_size: Option<u32>,
     pub mode: Option<Name>,
@@ -89,6 +93,8 @@ impl Attributes {
     pub fn merge(&mut self, later: &Attributes) {
         *self = Attributes {
             flags: self.flags.with(later.flags),
+            code: self.code | later.code,
+            complaint: later.complaint.or(self.complaint),
             alignment: self.alignment.max(later.alignment),
             vector_size: later.vector_size.or(self.vector_size),
             mode: later.mode.or(self.mode),

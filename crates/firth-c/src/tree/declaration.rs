@@ -145,6 +145,8 @@ pub(crate) struct FunctionBody {
     pub forwards_arguments: bool,
     /// Whether it asks `__builtin_object_size` what only its callers know.
     pub measures_objects: bool,
+    /// Whether any of its variables has the attribute `cleanup`.
+    pub has_cleanups: bool,
 }
 
 /// An object's first value: `bytes`, then zeros, overlaid with `items`.

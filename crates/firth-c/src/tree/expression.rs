@@ -201,13 +201,17 @@ pub(crate) enum Builtin {
     Strlen,
     Strcmp,
     Strcpy,
+    /// A string function that takes the size of its destination last, as `__strcpy_chk` does.
+    Checking(StringFunction),
 
     /// The value of the first argument; the others are evaluated and dropped.
     Identity,
     Expect,
     ConstantP,
-    /// Of the kind 0 or 1, where the function itself does not show the object.
-    ObjectSize,
+    /// Where the expression itself does not show the object.
+    ObjectSize {
+        at_run_time: bool,
+    },
     Prefetch,
     Unreachable,
     Trap,
@@ -247,6 +251,17 @@ pub(crate) enum Builtin {
     SignalFence,
 }
 
+/// The library functions that write strings.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum StringFunction {
+    Strcpy,
+    Stpcpy,
+    Strcat,
+    Strncpy,
+    Stpncpy,
+    Strncat,
+}
+
 impl Builtin {
     /// Added to the order of an atomic operation that a `__sync` builtin asks for.
     pub const LEGACY_ORDER: i64 = 1 << 20;
@@ -255,6 +270,6 @@ impl Builtin {
     pub fn may_call_library(self) -> bool {
         use Builtin::*;
         matches!(self, Sqrt | Fma | Floor | Ceil | Trunc)
-            || matches!(self, Memcpy | Mempcpy | Memmove | Memset | Memcmp | Strlen | Strcmp | Strcpy)
+            || matches!(self, Memcpy | Mempcpy | Memmove | Memset | Memcmp | Strlen | Strcmp | Strcpy | Checking(_))
     }
 }

@@ -11,7 +11,7 @@ mod statement;
 
 pub(crate) use attributes::{Attributes, Flags, Format, TlsModel};
 pub(crate) use declaration::{Definition, FunctionBody, Global, Initializer, InitializerItem, Linkage, Local};
-pub(crate) use expression::{AtomicOp, BinaryOp, Builtin, Expr, ExprKind, UnaryOp};
+pub(crate) use expression::{AtomicOp, BinaryOp, Builtin, Expr, ExprKind, StringFunction, UnaryOp};
 pub(crate) use statement::{Asm, AsmOperand, Case, InitialValue, Label, Loop, Statement, StatementKind, Switch};
 
 use crate::arena::{Arena, Lists, handles};

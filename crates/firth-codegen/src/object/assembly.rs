@@ -234,6 +234,9 @@ impl<'u> Printer<'u> {
         notes.sort_by_key(|&(offset, _)| offset);
 
         writeln!(self.out, "\t.cfi_startproc")?;
+        for (directive, symbol) in ["personality", "lsda"].into_iter().zip(code.personality.into_iter().flatten()) {
+            writeln!(self.out, "\t.cfi_{directive} {:#x}, {}", super::unwind::ADDRESS_FORM.0, Name(self.unit, symbol))?;
+        }
         let mut written = 0;
         for (offset, note) in notes {
             self.code(code.form, &body.bytes[written..offset])?;

@@ -62,9 +62,10 @@ impl Unit<'_> {
             })
             .collect();
 
+        let personality = function.personality.map(|personality| self.add_personality(personality, owner));
         let labels = labels.defined;
         let CompiledFunction { form, unwind, lines, assembly_marks, homes, whereabouts, .. } = function;
-        let code = Code { form, cold, start, labels, unwind, lines, assembly_marks, homes, whereabouts };
+        let code = Code { form, cold, start, labels, unwind, personality, lines, assembly_marks, homes, whereabouts };
         let align = function.align.max(1).into();
         self.symbols[symbol.index()].definition = Definition::Piece;
         self.pieces.push(Piece {

@@ -58,6 +58,7 @@ impl Unit<'_> {
                 start,
                 labels: take_from(&mut hot.labels, cold.start, |label| &mut label.0),
                 unwind: take_from(&mut hot.unwind, cold.start, |step| &mut step.0),
+                personality: hot.personality,
                 lines: take_from(&mut hot.lines, cold.start, |row| &mut row.offset),
                 assembly_marks: Vec::new(),
                 homes: Vec::new(),

@@ -138,6 +138,8 @@ pub struct Code {
     /// Each with its offset, `start` among them.
     pub labels: Vec<(u32, SymbolId)>,
     pub unwind: Vec<(u32, UnwindStep)>,
+    /// The personality routine, and the data that the unwinder keeps for it.
+    pub personality: Option<[SymbolId; 2]>,
     pub lines: Vec<LineRow>,
     pub assembly_marks: Vec<(u32, AssemblyMark)>,
     pub homes: Vec<(DeclarationId, Home)>,
@@ -275,6 +277,9 @@ impl<'a> Unit<'a> {
             if let FixupKind::Difference { base, .. } = fixup.kind {
                 mentioned[base.index()] = true;
             }
+        }
+        for symbol in self.functions().filter_map(|(_, code)| code.personality).flatten() {
+            mentioned[symbol.index()] = true;
         }
         mentioned
     }

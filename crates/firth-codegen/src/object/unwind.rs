@@ -1,35 +1,55 @@
 //! Builds `.eh_frame`, from which debuggers, profilers and exceptions find each function's caller.
 
 use gimli::write::{CallFrameInstruction, CommonInformationEntry, EhFrame, FrameDescriptionEntry, FrameTable};
-use gimli::{Encoding, Format, Register};
+use gimli::{DwEhPe, Encoding, Format, Register};
 
 use super::dwarf_writer::{DwarfWriter, address};
 use super::section::{Contents, Section};
-use super::unit::Unit;
-use crate::compiled::UnwindStep;
+use super::unit::{Body, SymbolId, Unit};
+use crate::compiled::{Personality, UnwindStep};
 
 const SECTION_NAME: &str = ".eh_frame";
 const ENCODING: Encoding = Encoding { format: Format::Dwarf32, version: 1, address_size: 8 };
 /// Registers are saved in words below the frame address.
 const DATA_ALIGNMENT: i8 = -8;
+/// Every address is a distance of 32 bits.
+pub(super) const ADDRESS_FORM: DwEhPe = DwEhPe(gimli::DW_EH_PE_pcrel.0 | gimli::DW_EH_PE_sdata4.0);
 
 impl Unit<'_> {
+    /// Adds the "language-specific data" of a function, two 32-bit numbers: the base register or -1, and the offset.
+    pub(super) fn add_personality(&mut self, personality: Personality, owner: Option<SymbolId>) -> [SymbolId; 2] {
+        let numbers = [personality.base.map_or(-1, i32::from), personality.offset];
+        let section = self.standard_section(Contents::ReadOnly, owner);
+        let data = self.add_data(section, 4, Body::new(numbers.map(i32::to_le_bytes).concat(), Vec::new()));
+        [SymbolId(personality.routine), data]
+    }
+
     /// Adds a frame description for every function. For assembly text, the assembler does this.
     pub(super) fn add_unwind_tables(&mut self) {
         let return_address = Register(self.platform.return_address_register);
         let mut common = CommonInformationEntry::new(ENCODING, 1, DATA_ALIGNMENT, return_address);
-        common.fde_address_encoding = gimli::DW_EH_PE_pcrel | gimli::DW_EH_PE_sdata4;
+        common.fde_address_encoding = ADDRESS_FORM;
         for &step in self.platform.entry_state {
             common.add_instruction(instruction(step));
         }
         let mut table = FrameTable::default();
-        let common = table.add_cie(common);
+        let mut plain = None;
         for (piece, code) in self.functions().filter(|(piece, _)| piece.body.size > 0) {
             let mut description = FrameDescriptionEntry::new(address(code.start), piece.body.size as u32);
             for &(offset, step) in &code.unwind {
                 description.add_instruction(offset, instruction(step));
             }
-            table.add_fde(common, description);
+            let entry = match code.personality {
+                None => *plain.get_or_insert_with(|| table.add_cie(common.clone())),
+                Some([routine, data]) => {
+                    let mut entry = common.clone();
+                    (entry.personality, entry.lsda_encoding) =
+                        (Some((ADDRESS_FORM, address(routine))), Some(ADDRESS_FORM));
+                    description.lsda = Some(address(data));
+                    table.add_cie(entry)
+                }
+            };
+            table.add_fde(entry, description);
         }
         if table.fde_count() == 0 {
             return;

@@ -131,6 +131,8 @@ pub struct Pools {
     pub labels: Vec<(u32, u32)>,
     /// Where in the frame the variables of the source are.
     pub homes: Vec<(firth_ir::debug::DeclarationId, super::isa::Address)>,
+    /// The symbol and the slot that `on_unwind` names.
+    pub personality: Option<(u32, u32)>,
     /// Each `asm` statement, with the registers that its operands get.
     pub asms: Vec<(Statement, Vec<Reg>)>,
 }

@@ -347,7 +347,7 @@ fn find_escapes(function: &Function, roots: &Table<Node, Node>) -> BitSet<Node> 
             Op::Select if roots[node] != node => continue,
             Op::Load | Op::Store | Op::Fill if Touch::of(function, node) == Touch::Locations => 1,
             Op::Copy | Op::Move => 2,
-            Op::PtrAdd | Op::Prefetch => 1,
+            Op::PtrAdd | Op::Prefetch | Op::ObjectSize => 1,
             _ => 0,
         };
         for &operand in &function.operands(node)[harmless..] {

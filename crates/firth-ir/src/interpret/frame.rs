@@ -148,6 +148,7 @@ impl<'a, 'm> Frame<'a, 'm> {
         Ok(match data.op {
             Op::Const => function.constant_halves(node).map(|bits| self.machine.wide.pack(data.ty, bits)),
             Op::Undef | Op::IsConstant | Op::InitialMemory | Op::Sync => Some(0),
+            Op::ObjectSize => Some(crate::SizeQuestion::unpack(data.payload).safe_answer().into()),
             Op::Param => self.args[data.payload as usize].map(|bits| bits & data.ty.mask()),
             Op::Symbol => self.machine.address_of(Symbol::new(data.payload as usize)),
             Op::SlotAddress => Some(self.slots[Slot::new(data.payload as usize)].into()),
@@ -168,7 +169,7 @@ impl<'a, 'm> Frame<'a, 'm> {
         let slot = Slot::new(data.payload as usize);
         match data.op {
             op if matches!(op.effect(), Effect::Pure | Effect::Traps) => return self.compute(node, operands),
-            Op::Statement | Op::Removed | Op::Fence | Op::Prefetch => {}
+            Op::Statement | Op::Removed | Op::Fence | Op::Prefetch | Op::OnUnwind | Op::Complain => {}
             op if op.info().payload == Payload::Access => return self.access(node, operands),
             Op::Call => return self.call(node, operands),
             Op::Result => return Ok(self.results[&function.resolve(data.operand(0))][data.payload as usize]),

@@ -108,6 +108,7 @@ fn fits_special(function: &Function, data: &NodeData, operands: &[Type]) -> bool
         }
         (Op::Freeze, &[value]) => is_value(ty) && value == ty,
         (Op::IsConstant, _) => ty.is_int(),
+        (Op::ObjectSize, &[POINTER]) => ty == Type::I64,
         (Op::Splat, &[lane]) => ty.is_vector() && lane == ty.lane(),
         (Op::ExtractLane, &[vector]) => vector.is_vector() && ty == vector.lane() && payload < vector.lanes().into(),
         (Op::InsertLane, &[vector, lane]) => {
@@ -138,6 +139,8 @@ fn fits_special(function: &Function, data: &NodeData, operands: &[Type]) -> bool
         (Op::Store, &[POINTER, value]) => is_storable(value),
         (Op::Copy | Op::Move, [POINTER, POINTER, POINTER]) | (Op::Fill, [POINTER, Type::I8, POINTER]) => true,
         (Op::Prefetch | Op::VaStart | Op::StackRestore | Op::JumpTable | Op::IndirectJump, [POINTER]) => true,
+        (Op::Complain, _) => function.op(operand(0)) == Op::Symbol,
+        (Op::OnUnwind, _) => function.op(operand(0)) == Op::Symbol && function.op(operand(1)) == Op::SlotAddress,
         (Op::Asm, _) => {
             let taken = function.asms[payload as usize].operands.iter().filter(|operand| operand.takes_value());
             taken.map(|operand| if operand.in_memory { POINTER } else { operand.ty }).eq(operands.iter().copied())

@@ -1,12 +1,15 @@
 //! Turns a function's calls of itself in tail position into a loop.
 
-use firth_ir::{Block, Edge, Function, Node, Op, Param};
+use firth_ir::{Attributes, Block, Edge, Function, Node, Op, Param};
 
 use crate::{Context, Pass};
 
 pub(crate) const PASS: Pass = Pass::new("loop-tail-recursion", "turns calls of a function by itself into jumps", run);
 
 fn run(function: &mut Function, context: &Context<'_>) -> bool {
+    if context.wishes(Attributes::NO_TAIL_CALLS) {
+        return false;
+    }
     let calls_itself = |block: &Block| {
         let call = *function.blocks[*block].nodes.last().unwrap_or(&function.blocks[*block].terminator);
         function.callee(call) == Some(context.symbol)

@@ -35,7 +35,7 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
     let loops: Vec<_> = single_block_loops(function, flow)
         .filter(|&this| function.blocks[flow.loops[this].header].nodes.len() <= 2)
         .collect();
-    if loops.is_empty() {
+    if loops.is_empty() || context.wishes(firth_ir::Attributes::KEEP_LOOPS) {
         return false;
     }
     let (homes, aliases) = (homes(function, &flow.dominators), OnceCell::new());

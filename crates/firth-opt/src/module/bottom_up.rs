@@ -42,7 +42,9 @@ impl BottomUp {
             let is_small = |body: &Function| body.node_count() <= large || references[symbol] == 1 || must_inline;
             module.bodies[symbol].as_deref().is_some_and(is_small)
         };
-        targets.values_mut().iter_mut().for_each(|targets| targets.retain(is_awaited));
+        for (symbol, _) in module.symbols.iter().filter(|(_, data)| !data.attributes.has(Attributes::FLATTEN)) {
+            targets[symbol].retain(is_awaited);
+        }
         let order = BottomUp { references, summaries: Table::filled(count, None), former_references: Vec::new() };
         (order, waves(module, &targets))
     }

@@ -102,7 +102,7 @@ fn kept<'a, T>(fates: &'a [Fate], items: &'a [T]) -> impl Iterator<Item = &'a T>
 fn trim_call(caller: &mut Function, call: Node, plan: &Plan) {
     let old = caller.operands(call);
     let operands: SmallVec<[Node; 8]> = old[..1].iter().chain(kept(&plan.fates, &old[1..])).copied().collect();
-    let payload = caller.call_payload(&plan.signature, caller.call_attributes(call));
+    let payload = caller.call_payload(&plan.signature, caller.call_attributes(call).without_sizes());
     let data = caller.node_data(Op::Call, plan.signature.call_type(), &operands).with_payload(payload);
     caller.overwrite(call, data);
 }

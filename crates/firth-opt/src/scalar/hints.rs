@@ -1,6 +1,6 @@
 //! Removes the operations that only speak to the optimizer.
 
-use firth_ir::{Function, Op};
+use firth_ir::{Function, Op, SizeQuestion, Type};
 
 use crate::Pass;
 
@@ -10,7 +10,10 @@ pub(crate) const SETTLE: Pass =
     });
 
 pub(crate) const DROP: Pass =
-    Pass::new("drop-hints", "removes `is_constant` and `freeze`", |function, _| drop_hints(function, true)).required();
+    Pass::new("drop-hints", "removes `is_constant`, `object_size` and `freeze`", |function, _| {
+        drop_hints(function, true)
+    })
+    .required();
 
 fn drop_hints(function: &mut Function, thaw: bool) -> bool {
     let mut changed = false;
@@ -19,6 +22,9 @@ fn drop_hints(function: &mut Function, thaw: bool) -> bool {
             Op::IsConstant => {
                 let answer = function.op(function.operand(node, 0)) == Op::Const;
                 function.int(function.ty(node), answer.into())
+            }
+            Op::ObjectSize => {
+                function.bits(Type::I64, SizeQuestion::unpack(function.node(node).payload).safe_answer().into())
             }
             // A machine register always holds some value.
             Op::Freeze if thaw => function.operand(node, 0),

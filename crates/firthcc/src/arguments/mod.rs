@@ -1,6 +1,7 @@
 //! Reads a command line in GCC's syntax, by looking each flag up in a table.
 
 mod response_file;
+mod spec_files;
 mod table;
 mod values;
 
@@ -55,7 +56,7 @@ type Valid = std::result::Result<(), String>;
 pub fn parse(arguments: Vec<OsString>) -> Result<Invocation> {
     let mut invocation = Invocation::default();
     invocation.back_end.level = firth::Level::O0;
-    apply_all(&mut invocation, response_file::expand(arguments)?).map_err(Failure::new)?;
+    apply_all(&mut invocation, spec_files::expand(response_file::expand(arguments)?)).map_err(Failure::new)?;
     // Without a frame pointer, gdb's `step` stops before the parameters are in their places.
     let omits_frame_pointer = invocation.omits_frame_pointer.unwrap_or(invocation.back_end.level != firth::Level::O0);
     invocation.back_end.keep_frame_pointer = !omits_frame_pointer;

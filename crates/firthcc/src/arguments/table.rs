@@ -3,7 +3,7 @@
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 
 use firth::coalescing::{Coalescer, CopySurvey, Weights};
-use firth::ir::RelocationModel;
+use firth::ir::{Attributes, RelocationModel};
 use firth::{StackProtector, Threads};
 use firth_c::options::{MacroOption, Standard};
 
@@ -48,7 +48,7 @@ pub(super) const FLAGS: &[Flag] = &[
     Flag("-g", Joined(values::debug_info), "describe the program for debuggers"),
 
     // The language.
-    Flag("-std= --std=", Joined(values::standard), "c89, c99, c11, c17, c23, or the same with gnu"),
+    Flag("-std= --std= --std", Text(values::standard), "c89, c99, c11, c17, c23, or the same with gnu"),
     Flag("-ansi", Plain(|it| values::set_standard(it, Standard::C89, true)), ""),
     Flag("-fwrapv", Switch(|it, on| it.front_end.wrapv = on), "signed arithmetic wraps"),
     Flag("-fstrict-overflow", Switch(|it, on| it.front_end.wrapv |= !on), ""),
@@ -56,6 +56,9 @@ pub(super) const FLAGS: &[Flag] = &[
     Flag("-fgnu89-inline", Switch(|it, on| it.front_end.gnu89_inline = Some(on)), "'inline' as it was before C99"),
     Flag("-frounding-math", Switch(|it, on| it.front_end.rounding_math = on), "the rounding mode may change at run time"),
     Flag("-ffast-math", Switch(values::fast_math), "floating point need not follow IEEE 754"),
+    Flag("-fno-finite-math-only -fno-unsafe-math-optimizations -fno-associative-math -fno-reciprocal-math -fsigned-zeros -ftrapping-math -fno-cx-limited-range", Plain(|it| it.front_end.fast_math = false), ""),
+    Flag("-fexceptions", Switch(|it, on| it.front_end.exceptions = on), "run cleanups when an exception or a cancellation passes"),
+    Flag("-fstack-reuse=", Joined(|it, name| values::choose(name, &[("all", false), ("named_vars", false), ("none", true)]).map(|chosen| it.front_end.no_stack_reuse = chosen)), ""),
     Flag("-fmath-errno", Switch(|it, on| it.front_end.no_math_errno = !on), ""),
     Flag("-funsigned-char", Switch(|it, on| it.front_end.unsigned_char = on), "plain 'char' is unsigned"),
     Flag("-fsigned-char", Switch(|it, on| it.front_end.unsigned_char = !on), ""),
@@ -82,9 +85,10 @@ pub(super) const FLAGS: &[Flag] = &[
     Flag("--sysroot= --sysroot", Path(|it, path| it.paths.sysroot = path), "the root of the system's headers and libraries"),
     Flag("--embed-dir=", Path(|it, path| it.front_end.preprocessor.embed_path.push(path)), "a directory for #embed"),
     Flag("-nostdinc", Plain(|it| it.paths.no_standard_headers = true), ""),
-    Flag("-include --include=", Word(|it, path| it.front_end.preprocessor.forced_includes.push(path)), "read this header first"),
+    Flag("-include --include= --include", Word(|it, path| it.front_end.preprocessor.forced_includes.push(path)), "read this header first"),
     Flag("-imacros", Word(|it, path| it.front_end.preprocessor.macro_files.push(path)), ""),
     Flag("-undef", Plain(|it| it.front_end.preprocessor.no_target_macros = true), ""),
+    Flag("-fpreprocessed", Switch(|it, on| it.is_preprocessed = on), ""),
     Flag("-trigraphs", Plain(|it| it.front_end.preprocessor.trigraphs = true), ""),
     Flag("-P", Plain(|it| it.printing.omit_line_markers = true), "with -E, write no line markers"),
     Flag("-dM", Plain(|it| it.printing.only_definitions = true), "with -E, list the macros"),
@@ -125,7 +129,11 @@ pub(super) const FLAGS: &[Flag] = &[
     Flag("-fstack-protector-all", Switch(|it, on| protector(it, on, StackProtector::All)), ""),
     Flag("-fstack-clash-protection", Switch(|it, on| it.back_end.probe_stack = on), "touch each page of a large frame"),
     Flag("-fcf-protection", Joined(values::control_flow_protection), "mark the targets of indirect branches"),
-    Flag("-ftrivial-auto-var-init=", Joined(|_, value| values::only(value, "uninitialized")), ""),
+    Flag("-ftrivial-auto-var-init=", Joined(values::filler), "zero or pattern: fill the variables that have no initializer"),
+    Flag("-fjump-tables", Switch(|it, on| it.give_functions(Attributes::NO_JUMP_TABLES, !on)), ""),
+    Flag("-foptimize-sibling-calls", Switch(|it, on| it.give_functions(Attributes::NO_TAIL_CALLS, !on)), ""),
+    Flag("-falign-functions=", Joined(values::function_alignment), ""),
+    Flag("-fzero-initialized-in-bss", Switch(|it, on| it.front_end.zeros_in_data = !on), ""),
     Flag("-fzero-call-used-regs=", Joined(|_, value| values::only(value, "skip")), ""),
     Flag("-mred-zone", Switch(|it, on| it.back_end.no_red_zone = !on), ""),
     Flag("-mcmodel=", Joined(|_, value| values::only(value, "small")), ""),
@@ -136,7 +144,10 @@ pub(super) const FLAGS: &[Flag] = &[
     Flag("-mtune= -mprefer-vector-width= -mtls-dialect=", Word(|_, _| ()), ""),
     Flag("-m64 -mmmx -msse -msse2 -mfxsr -m80387 -mhard-float -mieee-fp", Plain(|_| ()), ""),
     Flag("-m", Joined(values::extension), "sse4.2, avx2, bmi2 and so on: allow an extension"),
-    Flag("-momit-leaf-frame-pointer -mvzeroupper -maccumulate-outgoing-args", Switch(|_, _| ()), ""),
+    Flag("-momit-leaf-frame-pointer -mvzeroupper -maccumulate-outgoing-args -mpush-args -m8bit-idiv -mrecip -mfancy-math-387", Switch(|_, _| ()), ""),
+    Flag("-malign-stringops -minline-all-stringops -minline-stringops-dynamically -mprefer-avx128", Switch(|_, _| ()), ""),
+    Flag("-mavx256-split-unaligned-load -mavx256-split-unaligned-store", Switch(|_, _| ()), ""),
+    Flag("-m128bit-long-double -mlong-double-80 -malign-double -mfp-ret-in-387 -mglibc -freg-struct-return", Plain(|_| ()), ""),
     Flag("--param= --param", Word(|_, _| ()), ""),
     Flag("-pipe -no-canonical-prefixes -pass-exit-codes -fno-sanitize=all -shared-libgcc", Plain(|_| ()), ""),
 
@@ -233,11 +244,16 @@ pub(super) const REFUSED: &[(&str, &str)] = &[
     ("-mavx512*", "AVX-512"),
     ("-mno-sse -mno-sse2 -mno-80387 -msoft-float -mgeneral-regs-only", "way to avoid the floating-point registers"),
     ("-ftrapv", "traps on overflow"),
+    ("-fnon-call-exceptions -fsignaling-nans", "exceptions but those that calls throw"),
+    ("-fno-toplevel-reorder -fno-unit-at-a-time", "way to keep definitions in the order of the source"),
     ("-fstack-check -fstack-check= -fsplit-stack", "such checks of the stack; see -fstack-clash-protection"),
     ("-mindirect-branch= -mfunction-return= -mharden-sls=", "defences against speculation"),
     ("-p -pg -finstrument-functions", "hooks on entry to functions"),
-    ("-fshort-wchar -fpack-struct -fpack-struct= -mms-bitfields -funsigned-bitfields", "layout but that of System V"),
+    (
+        "-fshort-wchar -fpack-struct -fpack-struct= -mms-bitfields -funsigned-bitfields -fno-signed-bitfields",
+        "layout but that of System V",
+    ),
     ("-fms-extensions -fplan9-extensions -traditional -traditional-cpp", "such dialect"),
-    ("-fplugin= -specs= --specs=", "plug-ins or spec files"),
+    ("-fplugin= -specs= --specs=", "plug-ins, and knows only the spec files of Debian's and Fedora's build flags"),
     ("-save-temps -save-temps=", "intermediate files to keep; see -E, --emit-ir and -S"),
 ];

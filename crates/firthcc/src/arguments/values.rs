@@ -98,11 +98,13 @@ pub fn fast_math(invocation: &mut Invocation, is_on: bool) {
 }
 
 pub fn debug_info(invocation: &mut Invocation, value: &str) -> Valid {
+    const DETAILS: &str = "z z= no-* column-info strict-dwarf record-gcc-switches pubnames gnu-pubnames dwarf32 \
+        describe-dies inline-points statement-frontiers variable-location-views as-loc-support as-locview-support";
     let wanted = match value {
         "0" | "gdb0" => false,
         "" | "1" | "2" | "3" | "gdb" | "gdb1" | "gdb2" | "gdb3" | "dwarf" => true,
         "dwarf-2" | "dwarf-3" | "dwarf-4" | "dwarf-5" => true,
-        _ if lists("z z= no-* column-info strict-dwarf record-gcc-switches pubnames dwarf32", value) => return Ok(()),
+        _ if lists(DETAILS, value) => return Ok(()),
         _ => return Err(unknown(&format!("-g{value}"))),
     };
     (invocation.front_end.debug_info, invocation.back_end.debug_info) = (wanted, wanted);
@@ -151,6 +153,18 @@ pub fn tls_model(invocation: &mut Invocation, value: &str) -> Valid {
         ("local-exec", TlsModel::LocalExec),
     ];
     choose(value, MODELS).map(|model| invocation.tls_model = Some(model))
+}
+
+pub fn filler(invocation: &mut Invocation, value: &str) -> Valid {
+    let choices = [("uninitialized", None), ("zero", Some(0)), ("pattern", Some(0xfe))];
+    choose(value, &choices).map(|byte| invocation.front_end.filler = byte)
+}
+
+/// Of GCC's `N:M:N2:M2`, the first number alone is a promise.
+pub fn function_alignment(invocation: &mut Invocation, value: &str) -> Valid {
+    let bytes = value.split(':').next().and_then(|text| text.parse::<u32>().ok()).filter(|&bytes| bytes <= 1 << 16);
+    invocation.function_alignment = bytes.ok_or("'{flag}' needs a number of at most 65536")?.next_power_of_two();
+    Ok(())
 }
 
 pub fn control_flow_protection(invocation: &mut Invocation, value: &str) -> Valid {

@@ -33,3 +33,141 @@ fn indirect_targets_are_marked_and_the_object_says_so() {
     assert_eq!(listing.matches("endbr64").count(), 5, "the entry and four labels\n{listing}");
     assert!(project.run("readelf -n data.o").contains("IBT, SHSTK"));
 }
+
+#[test]
+fn fortified_functions_know_objects_through_pointers() {
+    const CONSTANT: &str = "inlined variable offset choice heap zeroed attribute member element input";
+    const DYNAMIC: &str = "sized grown array stack smaller walk";
+    let project = Project::with(&["fortified.c"]);
+    for (level, ways) in [(2, CONSTANT.to_owned()), (3, format!("{CONSTANT} {DYNAMIC}"))] {
+        project.run(&format!("firthcc -O2 -fverify -D_FORTIFY_SOURCE={level} fortified.c"));
+        for way in ways.split(' ') {
+            let statuses = format!("ulimit -c 0; for n in 16 17; do ./a.out {way} $n < /dev/null; echo $?; done");
+            assert_eq!(project.run(&statuses), format!("0\n{ABORTED}"), "level {level}, {way}");
+        }
+    }
+}
+
+#[test]
+fn object_sizes_are_true_bounds() {
+    assert_eq!(Project::with(&["object_sizes.c"]).run("firthcc -O2 -fverify object_sizes.c && ./a.out"), "");
+}
+
+#[test]
+fn checks_that_cannot_fail_cost_nothing() {
+    let project = Project::new();
+    project.write(
+        "a.c",
+        "#include <string.h>\n#include <unistd.h>\n\
+         void unknown(char *to, char *from, size_t n) { memmove(to, from, n); strcpy(to, from); read(0, to, n); }\n\
+         int fits(char *from) { int word; char *to = (char *)&word; memcpy(to, from, 4); return word; }\n",
+    );
+    let symbols = project.run("firthcc -w -O2 -D_FORTIFY_SOURCE=3 -c a.c && nm -uj a.o");
+    assert_eq!(symbols, "memmove\nread\nstrcpy\n");
+}
+
+#[test]
+fn error_and_warning_attributes_speak_of_the_calls_that_stay() {
+    let project = Project::new();
+    project.write(
+        "a.c",
+        "void bad(void) __attribute__((KIND(\"too large\")));\n\
+         static inline void check(int n) { if (n > 8) bad(); }\nvoid user(void) { check(SIZE); }\n",
+    );
+    let compile = |flags: &str| format!("firthcc -O2 -c a.c {flags} 2>&1; echo $?");
+    assert_eq!(project.run(&compile("-DKIND=error -DSIZE=8")), "0\n");
+    assert_eq!(project.run(&compile("-DKIND=warning -DSIZE=9 -Wno-attribute-warning")), "0\n");
+    for (flags, kind, status) in
+        [("error", "error", "1"), ("warning", "warning", "0"), ("warning -Werror", "error", "1")]
+    {
+        let report = project.run(&compile(&format!("-DSIZE=9 -DKIND={flags}")));
+        let wanted = format!("{kind}: in 'user': 'bad' is called: too large");
+        assert!(
+            report.starts_with("a.c:2:") && report.contains(&wanted) && report.trim().ends_with(status),
+            "{report}"
+        );
+    }
+}
+
+#[test]
+fn cleanups_run_when_a_thread_is_unwound() {
+    let project = Project::with(&["unwound.c"]);
+    for build in [
+        "-O0 -g unwound.c",
+        "-O2 -static -fno-omit-frame-pointer -ffunction-sections -Wl,--gc-sections unwound.c",
+        "-O2 -fPIC -S unwound.c && firthcc unwound.s",
+    ] {
+        let order = project.run(&format!("firthcc -fexceptions -fverify {build} && ./a.out"));
+        assert_eq!(order, "-+abc\ninner outer\nrvbw\nso\n1o\n", "{build}");
+    }
+}
+
+#[test]
+fn cleanups_run_when_a_cxx_exception_passes() {
+    let project = Project::new();
+    project.write(
+        "middle.c",
+        "static void add(int **sum) { **sum += 40; }\n\
+         void middle(int *sum, void (*call)(void)) { __attribute__((cleanup(add))) int *guard = sum; call(); }\n",
+    );
+    project.write(
+        "main.cc",
+        "extern \"C\" void middle(int *, void (*)());\n\
+         int main() { int sum = 0; try { middle(&sum, [] { throw 2; }); } catch (int n) { return sum + n; } }\n",
+    );
+    project.run("firthcc -O2 -fexceptions -fPIC -shared middle.c -o libmiddle.so && g++ main.cc ./libmiddle.so");
+    assert_eq!(project.run("./a.out; echo $?"), "42\n");
+}
+
+#[test]
+fn uninitialized_variables_are_filled() {
+    let project = Project::new();
+    project.write(
+        "a.c",
+        "int printf(const char *, ...);\nint main(int n, char **v) {\n\
+         for (int i = 0; i < 2; i++) { int word; unsigned char array[n + 2]; struct { short a[9]; } record;\n\
+         printf(\"%x %x %hx \", word, array[2], record.a[8]); word = array[2] = record.a[8] = 1; } }\n",
+    );
+    for (flags, bytes) in [("=zero -O0", "0 0 0 "), ("=pattern -O2", "fefefefe fe fefe ")] {
+        assert_eq!(project.run(&format!("firthcc -ftrivial-auto-var-init{flags} a.c && ./a.out")), bytes.repeat(2));
+    }
+}
+
+#[test]
+fn the_flags_of_distributions_do_what_they_say() {
+    const DEBIAN: &str = "-g -O2 -ffile-prefix-map=$PWD=. -fstack-protector-strong -fstack-clash-protection -Wformat \
+        -Werror=format-security -Werror=implicit-function-declaration -fcf-protection -Wdate-time -D_FORTIFY_SOURCE=2 \
+        -specs=/usr/share/dpkg/pie-compile.specs -specs=/usr/share/dpkg/pie-link.specs -Wl,-z,relro -Wl,-z,now";
+    const FEDORA: &str = "-O2 -flto=auto -ffat-lto-objects -fexceptions -g -grecord-gcc-switches -pipe -Wall \
+        -Wno-complain-wrong-lang -Werror=format-security -Wp,-U_FORTIFY_SOURCE,-D_FORTIFY_SOURCE=3 \
+        -Wp,-D_GLIBCXX_ASSERTIONS -specs=/usr/lib/rpm/redhat/redhat-hardened-cc1 -fstack-protector-strong \
+        -specs=/usr/lib/rpm/redhat/redhat-annobin-cc1 -m64 -march=x86-64 -mtune=generic -fasynchronous-unwind-tables \
+        -fstack-clash-protection -fcf-protection -mtls-dialect=gnu2 -fno-omit-frame-pointer \
+        -mno-omit-leaf-frame-pointer -Wl,-z,relro -Wl,--as-needed -Wl,-z,now \
+        -specs=/usr/lib/rpm/redhat/redhat-hardened-ld -Wl,--build-id=sha1";
+    let project = Project::with(&["fortified.c"]);
+    project.write("format.c", "#include <stdio.h>\nvoid show(const char *text) { printf(text); }\n");
+    for (flags, way) in [(DEBIAN, "heap"), (FEDORA, "sized")] {
+        let headers = project.run(&format!("firthcc {flags} fortified.c && readelf -Wdl --dyn-syms a.out"));
+        for mark in ["Position-Independent", "GNU_RELRO", "BIND_NOW", "__stack_chk_fail", "__sprintf_chk"] {
+            assert!(headers.contains(mark), "{mark}\n{headers}");
+        }
+        assert_eq!(project.run(&format!("ulimit -c 0; ./a.out {way} 17; echo $?")), ABORTED);
+        assert!(project.fail(&format!("firthcc {flags} -c format.c")).contains("format-security"));
+    }
+    let fixed = "-specs=/usr/share/dpkg/no-pie-compile.specs -specs=/usr/share/dpkg/no-pie-link.specs";
+    project.run(&format!("firthcc -w {fixed} fortified.c && readelf -h a.out | grep EXEC"));
+    project.run(&format!("firthcc -fPIC {fixed} -dM -E - < /dev/null | grep __PIC__"));
+    assert!(project.fail("firthcc -specs=nano.specs format.c").contains("spec files"));
+}
+
+#[test]
+fn a_probed_stack_is_aligned_by_probing() {
+    let project = Project::new();
+    project.write(
+        "a.c",
+        "int main(void) { _Alignas(1 << 16) char byte, *volatile address = &byte; return (long)address % (1 << 16) != 0; }\n",
+    );
+    let text = project.run("firthcc -O2 -fstack-clash-protection -S a.c && firthcc a.s && ./a.out && cat a.s");
+    assert!(!text.contains("$-65536, %rsp"), "{text}");
+}

@@ -3,6 +3,7 @@
 mod abi;
 mod build_systems;
 mod coalescing;
+mod code_options;
 mod code_quality;
 mod command_line;
 mod coverage;

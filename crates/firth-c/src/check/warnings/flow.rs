@@ -284,7 +284,7 @@ impl Flow<'_> {
             // `(void)x` only names the variable.
             ExprKind::Convert(operand)
                 if unit.types.is_void(unit.type_of(expr)) && !unit.expressions[operand].has_effects => {}
-            ExprKind::Builtin(Builtin::ConstantP | Builtin::ObjectSize, _) => {}
+            ExprKind::Builtin(Builtin::ConstantP | Builtin::ObjectSize { .. }, _) => {}
             ExprKind::Binary(..) => self.binary_chain(expr),
             ExprKind::Conditional(test, yes, no) => {
                 let failed = self.test(test);

@@ -48,6 +48,7 @@ pub(super) fn emit(
     let mut assembler = Assembler::new(form, (first_inner + body.inner_labels) as usize);
     assembler.runtime = pools.runtime.clone();
     assembler.out.constants = pools.constants.clone();
+    assembler.out.personality = pools.personality.map(|(routine, slot)| frame.personality(routine, slot));
     assembler.out.jump_tables = pools.jump_tables.clone();
     assembler.out.label_symbols = pools.labels.iter().map(|&(block, symbol)| (symbol, Label(block))).collect();
     // A label that no computed goto can reach still needs an address.

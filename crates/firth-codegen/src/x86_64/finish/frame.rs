@@ -13,7 +13,7 @@
 use firth_regalloc::RegisterSet;
 
 use super::rewrite::probe_loop;
-use crate::compiled::{Home, UnwindStep};
+use crate::compiled::{Home, Personality, UnwindStep};
 use crate::x86_64::abi::CALLEE_SAVED;
 use crate::x86_64::code::{FrameNeeds, Slot};
 use crate::x86_64::isa::*;
@@ -121,7 +121,7 @@ impl Frame {
         };
         let offsets = offsets.into_iter().map(|offset| (bottom + offset as i64) as i32).collect();
         let (size, is_dynamic) = (size as i32, needs.is_dynamic);
-        let probes = options.probe_stack && i64::from(size) >= PAGE;
+        let probes = options.probe_stack && i64::from(size) + i64::from(realignment.unwrap_or(0)) >= PAGE;
         Ok(Frame { saved, size, realignment, has_frame_pointer, is_dynamic, probes, base, offsets })
     }
 
@@ -168,6 +168,12 @@ impl Frame {
     pub fn home(&self, address: Address) -> Home {
         let address = self.resolve(address, true);
         Home { register: dwarf_number(address.base), offset: address.displacement }
+    }
+
+    /// How the unwinder is to tell `routine` of a slot.
+    pub fn personality(&self, routine: u32, slot: u32) -> Personality {
+        let base = (self.base != RSP).then(|| dwarf_number(self.base));
+        Personality { routine, base, offset: self.offsets[slot as usize] }
     }
 
     fn saved_step(&self, index: usize) -> UnwindStep {
@@ -221,8 +227,15 @@ impl Frame {
                 sink.inst(Inst::binary(Op::Or, Size::Q, Address::based(RSP, 0), 0));
             }
         }
-        if let Some(align) = self.realignment {
-            sink.inst(Inst::binary(Op::And, Size::Q, RSP, -i64::from(align)));
+        match self.realignment.map(i64::from) {
+            Some(align) if self.probes => {
+                sink.inst(Inst::binary(Op::Mov, Size::Q, R11, RSP));
+                sink.inst(Inst::binary(Op::And, Size::Q, R11, align - 1));
+                let labels = [sink.new_label(), sink.new_label()];
+                probe_loop(R11, labels).into_iter().for_each(|inst| sink.inst(inst));
+            }
+            Some(align) => sink.inst(Inst::binary(Op::And, Size::Q, RSP, -align)),
+            None => {}
         }
         if self.base == RBX {
             sink.inst(Inst::binary(Op::Mov, Size::Q, RBX, RSP));

@@ -306,6 +306,16 @@ impl Selector<'_> {
         Ok(())
     }
 
+    /// This takes no instruction, only an entry in the unwind table.
+    pub(super) fn on_unwind(&mut self, node: Node) -> Result<(), Error> {
+        let [routine, slot] = self.operands(node);
+        let (Some(routine), Some(slot)) = (self.function.symbol(routine), self.function.slot(slot)) else {
+            return Err(unsupported("an 'on_unwind' of anything but a symbol and a slot"));
+        };
+        self.code.pools.personality = Some((routine.index() as u32, slot.index() as u32));
+        Ok(())
+    }
+
     pub(super) fn tail_call(&mut self, node: Node) {
         self.root = node;
         let (&callee, arguments) = self.function.operands(node).split_first().expect("a call has a callee");

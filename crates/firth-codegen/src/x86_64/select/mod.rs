@@ -187,6 +187,7 @@ impl Selector<'_> {
         let value = match data.op {
             Ir::Call => return self.call(node),
             Ir::Asm => return self.asm(node),
+            Ir::OnUnwind => return self.on_unwind(node),
             // The call or the `asm` before it defines it.
             Ir::Result => {
                 self.needed.insert(data.operand(0));

@@ -139,7 +139,11 @@ impl Survey {
     fn choose_blocks(&mut self, function: &Function, order: &[Block], options: &Options) {
         let frame_is_unseen =
             function.signature.variadic_after.is_none() && (function.slots.is_empty() || !exposes_a_slot(function));
-        let may_leave = options.optimize && frame_is_unseen && !self.is_dynamic && !self.calls_returning_twice;
+        let may_leave = options.optimize
+            && !options.no_tail_calls
+            && frame_is_unseen
+            && !self.is_dynamic
+            && !self.calls_returning_twice;
         let mut is_reached = Table::filled(function.blocks.len(), false);
         is_reached[Function::ENTRY] = true;
         for &block in order {

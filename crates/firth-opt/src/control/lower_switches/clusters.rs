@@ -20,6 +20,14 @@ pub(super) enum Method {
     Bits,
 }
 
+/// Which jump tables may be made.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Tables {
+    Forbidden,
+    Dense,
+    Sparse,
+}
+
 pub(super) struct Cluster<'a> {
     pub cases: &'a [Case],
     pub method: Method,
@@ -38,12 +46,16 @@ impl Cluster<'_> {
 }
 
 /// Takes the longest cluster that starts at the lowest case, again and again.
-pub(super) fn group<'a>(mut cases: &'a [Case], edges: &[Edge], prefers_size: bool) -> Vec<Cluster<'a>> {
+pub(super) fn group<'a>(mut cases: &'a [Case], edges: &[Edge], tables: Tables) -> Vec<Cluster<'a>> {
     let mut shares = vec![0.0f32; edges.len()];
     cases.iter().for_each(|case| shares[case.edge as usize] += 1.0);
     let mut clusters = Vec::new();
     while !cases.is_empty() {
-        let table = table_length(cases, if prefers_size { MAX_SPARSENESS_FOR_SIZE } else { MAX_SPARSENESS });
+        let table = match tables {
+            Tables::Forbidden => 1,
+            Tables::Dense => table_length(cases, MAX_SPARSENESS_FOR_SIZE),
+            Tables::Sparse => table_length(cases, MAX_SPARSENESS),
+        };
         let (method, length) = match bit_test_length(cases) {
             bits if bits > 0 && bits >= table => (Method::Bits, bits),
             _ if table >= MIN_TABLE_CASES => (Method::Table, table),

@@ -7,7 +7,7 @@ use firth_ir::analysis::EdgeRef;
 use firth_ir::{Block, Case, Edge, Function, Node, Op, Type};
 use rustc_hash::FxHashMap;
 
-use self::clusters::{Cluster, Method};
+use self::clusters::{Cluster, Method, Tables};
 use crate::{Context, Pass};
 
 pub(crate) const PASS: Pass =
@@ -30,12 +30,17 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
             function.blocks[from].edges[index].probability = frequencies.probabilities.of(EdgeRef { from, index });
         }
         let never_ran = function.entry_count.is_some() && frequencies.is_cold(from);
-        lower(function, from, context.prefers_size() || never_ran);
+        let tables = match context.prefers_size() || never_ran {
+            _ if context.wishes(firth_ir::Attributes::NO_JUMP_TABLES) => Tables::Forbidden,
+            true => Tables::Dense,
+            false => Tables::Sparse,
+        };
+        lower(function, from, tables);
     }
     true
 }
 
-fn lower(function: &mut Function, block: Block, prefers_size: bool) {
+fn lower(function: &mut Function, block: Block, tables: Tables) {
     let terminator = function.blocks[block].terminator;
     function.position = function.position_of(terminator);
     let is_measured = function.entry_count.is_some() && function.is_weighted(block);
@@ -49,7 +54,7 @@ fn lower(function: &mut Function, block: Block, prefers_size: bool) {
     let mut limit = lowering.function.range(lowering.value).unsigned(ty).1 as u64;
     cases.retain(|case| case.low <= limit);
     cases.iter_mut().for_each(|case| case.high = case.high.min(limit));
-    if is_measured && !prefers_size {
+    if is_measured && tables != Tables::Dense {
         lowering.test_dominant_case(&cases);
     }
     let mask = ty.mask() as u64;
@@ -57,7 +62,7 @@ fn lower(function: &mut Function, block: Block, prefers_size: bool) {
         lowering.value = lowering.compute(Op::Sub, lowering.value, bias);
         limit = mask;
     }
-    let clusters = clusters::group(&cases, &lowering.edges, prefers_size);
+    let clusters = clusters::group(&cases, &lowering.edges, tables);
     lowering.search(&clusters, 0, limit, lowering.edges[0].probability);
 }
 

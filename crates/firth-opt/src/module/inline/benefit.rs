@@ -53,7 +53,7 @@ impl Summary {
         for node in function.nodes() {
             let op = function.op(node);
             let forbids = match op {
-                Op::VaStart | Op::IndirectJump => true,
+                Op::VaStart | Op::IndirectJump | Op::OnUnwind => true,
                 Op::Alloca | Op::FrameAddress | Op::ReturnAddress => !is_forced,
                 Op::Call => {
                     let call = function.call_attributes(node);
@@ -177,7 +177,7 @@ pub(super) fn choose<'a>(
 }
 
 /// Whether a call passes and expects what the callee takes and gives. In C it need not.
-fn fits(function: &Function, call: Node, callee: &Function) -> bool {
+pub(super) fn fits(function: &Function, call: Node, callee: &Function) -> bool {
     let (ours, theirs) = (function.call_signature(call), &callee.signature);
     let agree = |a: &[firth_ir::Param], b: &[firth_ir::Param]| {
         a.len() == b.len()

@@ -2,9 +2,10 @@
 //! its size is known. [`benefit`] decides; [`splice`] does the copying.
 
 mod benefit;
+mod flatten;
 mod splice;
 
-use firth_ir::{Builder, Function, Node, Op};
+use firth_ir::{Attributes, Builder, Function, Node, Op};
 use rustc_hash::FxHashMap;
 
 pub(super) use self::benefit::Summary;
@@ -20,8 +21,15 @@ pub(crate) const FORCED: Pass =
 
 fn run(function: &mut Function, context: &Context<'_>, by_benefit: bool) -> bool {
     let Some(callees) = context.callees else { return false };
-    let chosen: FxHashMap<Node, &Function> =
-        benefit::choose(function, context, callees, by_benefit).into_iter().collect();
+    if by_benefit && context.wishes(Attributes::FLATTEN) {
+        return flatten::run(function, context, callees);
+    }
+    let chosen = benefit::choose(function, context, callees, by_benefit).into_iter().collect();
+    inline(function, context, &chosen)
+}
+
+/// Replaces each of the `chosen` calls with the body beside it, and says whether there was any.
+fn inline(function: &mut Function, context: &Context<'_>, chosen: &FxHashMap<Node, &Function>) -> bool {
     if chosen.is_empty() {
         return false;
     }

@@ -70,7 +70,7 @@ int main(void) {
     CHECK(old_style(257, 0.5) == 1.5 && first_byte("a") == 'a');
     char text[16];
     CHECK(forward(text, "x", 2.5f) == 7 && !__builtin_strcmp(text, "2:x:2.5"));
-    CHECK(room(text + 2, text) == 13 && room(OPAQUE(&text[0]), text) == -1);
+    CHECK(room(text + 2, OPAQUE(&text[0])) == 13 && room(OPAQUE(&text[0]), OPAQUE(&text[0])) == -1);
     CHECK(OPAQUE(doubled)(2) == 4 && twin(3) == 6 && !absent && started == 12);
     CHECK(!__builtin_strcmp(__func__, "main") && (**doubled)(1) == 2);
 }

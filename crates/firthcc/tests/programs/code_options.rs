@@ -1,0 +1,82 @@
+//! The flags and attributes that say what shape the code must have.
+
+use crate::harness::Project;
+
+/// Whether the assembly text of `source` holds `text`.
+fn holds(source: &str, flags: &str, text: &str) -> bool {
+    let project = Project::new();
+    project.write("a.c", source);
+    project.run(&format!("firthcc -O2 -fverify -S -o - a.c {flags}")).contains(text)
+}
+
+/// Checks that `text` is there by default, and that each flag, `optimize` attribute and pragma of the option removes it.
+fn is_forbidden_by(option: &str, source: &str, text: &str) {
+    assert!(holds(source, "-DWISH=", text), "{option}");
+    assert!(!holds(source, &format!("-DWISH= -f{option}"), text), "{option}");
+    assert!(!holds(source, &format!("'-DWISH=__attribute__((optimize(\"{option}\")))'"), text), "{option}");
+    let pragma = format!("#pragma GCC push_options\n#pragma GCC optimize(\"{option}\")\n");
+    assert!(!holds(&format!("{pragma}{source}"), "-DWISH=", text), "{option}");
+    assert!(holds(&format!("{pragma}#pragma GCC pop_options\n{source}"), "-DWISH=", text), "{option}");
+}
+
+#[test]
+fn jump_tables_can_be_forbidden() {
+    let cases: String = (0..8).map(|n| format!("case {n}: call({n}, {}); break;", n * n)).collect();
+    let source = format!("int call(int, int);\nWISH int f(int n) {{ switch (n) {{ {cases} }} return 0; }}");
+    is_forbidden_by("no-jump-tables", &source, "*%");
+}
+
+#[test]
+fn tail_calls_can_be_forbidden() {
+    is_forbidden_by("no-optimize-sibling-calls", "int g(int);\nWISH int f(int n) { return g(n + 1); }", "jmp");
+    let recursive = "void g(void);\nint f(int n) { g(); return n ? f(n - 1) : 0; }";
+    assert!(!holds(recursive, "", "call\tf") && holds(recursive, "-fno-optimize-sibling-calls", "call\tf"));
+}
+
+#[test]
+fn loops_can_be_kept_from_becoming_calls() {
+    let source = "WISH void f(char *p, long n) { for (long i = 0; i < n; i++) p[i] = 0; }";
+    is_forbidden_by("no-tree-loop-distribute-patterns", source, "memset");
+}
+
+#[test]
+fn attributes_decide_on_the_canary() {
+    let source = "void g(char *);\n__attribute__((WISH)) void f(void) { char a[9]; g(a); }";
+    assert!(holds(source, "-fstack-protector-all -DWISH=", "__stack_chk_fail"));
+    assert!(!holds(source, "-fstack-protector-all -DWISH=no_stack_protector", "__stack_chk_fail"));
+    assert!(holds(source, "-DWISH=stack_protect", "__stack_chk_fail"));
+}
+
+#[test]
+fn flatten_inlines_every_level() {
+    let calls = "g(1); g(2); g(3); g(4); g(5); g(6); g(7); g(8); g(9);";
+    let source = format!(
+        "void g(int);\nstatic void lowest(void) {{ {calls} }}\nstatic void low(void) {{ {calls} lowest(); lowest(); }}\n\
+         static void lower(void) {{ {calls} low(); low(); }}\nstatic int again(int n) {{ g(n); return n ? again(n - 1) ^ again(n - 2) : 1; }}\n\
+         __attribute__((WISH)) int f(void) {{ lower(); lower(); return again(9); }}"
+    );
+    assert!(holds(&source, "-DWISH=", "call\tlow") && !holds(&source, "-DWISH=flatten", "call\tlow"));
+}
+
+#[test]
+fn placement_follows_the_flags() {
+    let project = Project::new();
+    project.write("a.c", "void f(void) {}\nvoid g(void) {}\nint set = 0, unset;\n");
+    let symbols = project.run("firthcc -falign-functions=64 -fno-zero-initialized-in-bss -c a.c && nm -P a.o");
+    for entry in ["g T 40 ", "set D ", "unset B "] {
+        assert!(symbols.lines().any(|line| line.starts_with(entry)), "{symbols}");
+    }
+}
+
+#[test]
+fn taking_back_a_part_of_fast_math_takes_back_all() {
+    let source = "#ifdef __FAST_MATH__\nint fast;\n#endif\n";
+    assert!(holds(source, "-ffast-math", "fast") && !holds(source, "-ffast-math -fno-finite-math-only", "fast"));
+}
+
+#[test]
+fn an_option_that_cannot_be_honoured_for_one_function_is_refused() {
+    let project = Project::new();
+    project.write("a.c", "__attribute__((optimize(\"O3\", \"trapv\"))) int f(int n) { return n + 1; }\n");
+    assert!(project.fail("firthcc -c a.c").contains("the option 'trapv' cannot"));
+}
