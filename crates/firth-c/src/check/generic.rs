@@ -275,6 +275,7 @@ impl Parser<'_, '_> {
         let known = match self.unit.evaluate(value) {
             Some(Constant::Address(base, _)) => matches!(base, crate::constant::Base::String(_)),
             Some(_) => true,
+            None if self.unit.is_decided(value) => true,
             None if self.options().optimize
                 && self.function.is_some()
                 && !self.unit.expressions[value].has_effects

@@ -113,6 +113,27 @@ impl Unit {
     }
 }
 
+impl Unit {
+    /// Whether an expression has one value though some operands are not constant, as `n && 0 ? n : 1` has.
+    pub fn is_decided(&self, expr: ExprId) -> bool {
+        let chosen = |test, yes, no| Some(if self.decided_truth(test)? { yes } else { no });
+        match self.kind(expr) {
+            ExprKind::Conditional(test, yes, no) => {
+                chosen(test, yes, no).is_some_and(|arm| self.literal(arm).is_some())
+            }
+            _ => self.decided_truth(expr).is_some(),
+        }
+    }
+
+    /// The truth of `n && 0` and of `n || 1`.
+    fn decided_truth(&self, expr: ExprId) -> Option<bool> {
+        let ExprKind::Binary(op @ (BinaryOp::LogicalAnd | BinaryOp::LogicalOr), _, last) = self.kind(expr) else {
+            return None;
+        };
+        (self.decides(op, last) && !self.expressions[expr].has_effects).then_some(op == BinaryOp::LogicalOr)
+    }
+}
+
 struct Evaluator<'a> {
     unit: &'a Unit,
     reads_const_objects: bool,

@@ -46,6 +46,8 @@ int main(void) {
     CHECKED(mul, 0, -5, unsigned, 0, 0);
     struct { char first[4], second[6]; int last; } object;
     CHECK(__builtin_object_size(object.second + 1, 0) == 11 && __builtin_object_size(object.second + 1, 1) == 5);
+    int unknown = OPAQUE(1);
+    CHECK(__builtin_constant_p(unknown && 0) && __builtin_constant_p(unknown || 1 ? 3 : unknown));
     CHECK(__builtin_constant_p(1 + 2) && !__builtin_constant_p(OPAQUE(1)) && __builtin_choose_expr(0, "", 5) == 5);
     CHECK(!__builtin_memcmp(OPAQUE(&"abcd"[0]), "abcd", 4) && __builtin_memcmp(OPAQUE(&"abcd"[0]), "abdc", 4) < 0);
     atomics();
