@@ -3,6 +3,7 @@
 use firth_ir::{Function, Handle};
 use rustc_hash::FxHashSet;
 
+use super::align::{self, ALIGN, Padding};
 use super::annotate::Annotator;
 use super::frame::{Frame, Sink};
 use super::{Block, Body, Exit, FIRST_INNER_LABEL};
@@ -12,15 +13,6 @@ use crate::x86_64::assembler::Assembler;
 use crate::x86_64::code::Pools;
 use crate::x86_64::inline_asm::NeedsText;
 use crate::x86_64::isa::*;
-
-/// The alignment of functions and of the tops of loops.
-const ALIGN: u32 = 16;
-
-/// A loop's top is aligned if jumps reach it this many times as often as the code above falls into it.
-const LOOP_TRIPS: f32 = 3.0;
-
-/// The most padding that the code above runs through: what one instruction can be.
-const ONE_NOP: u32 = 11;
 
 struct Emitter<'a> {
     frame: &'a Frame,
@@ -69,9 +61,10 @@ pub(super) fn emit(
         emitter.inst(Inst::new(Op::Endbr64, Size::None));
         pools.labels.iter().for_each(|&(block, _)| is_marked[block as usize] = true);
     }
-    let aligned = if options.optimize && !options.prefer_size { loop_tops(body, order) } else { Vec::new() };
+    let is_padded = options.optimize && !options.prefer_size;
+    let paddings = if is_padded { align::paddings(body, order, frame) } else { Vec::new() };
     let (hot, cold) = order.split_at(super::flow::hot_length(body, order, pools, options));
-    emitter.part(body, hot, &aligned, &is_marked)?;
+    emitter.part(body, hot, &paddings, &is_marked)?;
     if !cold.is_empty() {
         emitter.assembler.start_cold_part();
         // It has an unwind table and a line table of its own, which start afresh.
@@ -79,35 +72,6 @@ pub(super) fn emit(
         emitter.part(body, cold, &[], &is_marked)?;
     }
     Ok(emitter.assembler.finish())
-}
-
-/// For each place in `order` where a hot loop starts, how much padding is worth it.
-fn loop_tops(body: &Body, order: &[u32]) -> Vec<Option<u32>> {
-    let mut place_of = vec![0; body.blocks.len()];
-    order.iter().enumerate().for_each(|(place, &block)| place_of[block as usize] = place);
-    let (mut from_below, mut from_above) = (vec![0.0; order.len()], vec![0.0; order.len()]);
-    for (place, &block) in order.iter().enumerate() {
-        let Block { exit, frequency, .. } = &body.blocks[block as usize];
-        let first_share = if let Exit::Branch { first_share, .. } = *exit { first_share } else { 1.0 };
-        for (&target, share) in exit.targets().iter().zip([first_share, 1.0 - first_share]) {
-            match place_of[target as usize] {
-                target if target <= place => from_below[target] += frequency * share,
-                target if target == place + 1 => from_above[target] += frequency * share,
-                _ => {}
-            }
-        }
-    }
-    from_below
-        .into_iter()
-        .zip(from_above)
-        .map(|(below, above): (f32, f32)| {
-            (below > (LOOP_TRIPS * above).max(body.heat.map_or(1.5, |heat| heat.hot_from))).then_some(if above > 0.0 {
-                ONE_NOP
-            } else {
-                ALIGN - 1
-            })
-        })
-        .collect()
 }
 
 impl Sink for Emitter<'_> {
@@ -145,17 +109,12 @@ impl Sink for Emitter<'_> {
 
 impl Emitter<'_> {
     /// Emits blocks that will lie together.
-    fn part(
-        &mut self,
-        body: &Body,
-        order: &[u32],
-        aligned: &[Option<u32>],
-        is_marked: &[bool],
-    ) -> Result<(), NeedsText> {
+    fn part(&mut self, body: &Body, order: &[u32], paddings: &[Padding], is_marked: &[bool]) -> Result<(), NeedsText> {
+        let mut paddings = paddings.iter().peekable();
         for (place, &number) in order.iter().enumerate() {
-            if let Some(&Some(at_most)) = aligned.get(place) {
+            while let Some(padding) = paddings.next_if(|padding| padding.place == place) {
                 self.annotator.iter_mut().for_each(|annotator| annotator.hide(false, &mut self.assembler));
-                self.assembler.align(ALIGN, at_most);
+                self.assembler.align(padding.align, padding.at_most);
             }
             self.assembler.bind(Label(number));
             self.block(&body.blocks[number as usize], is_marked[number as usize], order.get(place + 1).copied())?;

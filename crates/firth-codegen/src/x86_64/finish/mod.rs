@@ -13,6 +13,10 @@
 //! | [`emit`] | hands instructions, labels and notes to the assembler |
 
 mod annotate;
+//! | [`align`] | finds the loops that are worth padding |
+//! | [`emit`] | hands instructions, labels and notes to the assembler |
+
+mod align;
 mod emit;
 mod flow;
 mod frame;
