@@ -38,6 +38,12 @@ impl PostDominators {
     pub fn post_dominates(&self, a: Block, b: Block) -> bool {
         self.tree.dominates(a, b)
     }
+
+    /// The blocks that [depend](ControlDependence) on an edge from `from` to `to`, in the order in which they run.
+    pub fn dependents(&self, from: Block, to: Block) -> impl Iterator<Item = Block> {
+        let meeting = self.tree.parent(from);
+        self.tree.ancestors(to).take_while(move |&block| Some(block) != meeting && block != self.end)
+    }
 }
 
 /// A block depends on an edge if taking that edge makes it sure to run, and another edge of the same block does not.
@@ -52,9 +58,7 @@ impl ControlDependence {
         let deciders = Lists::build(cfg.block_count(), |add| {
             for &from in cfg.order() {
                 for (index, target) in function.blocks[from].successors().enumerate() {
-                    let dependents =
-                        post.tree.ancestors(target).take_while(|&block| Some(block) != post.tree.parent(from));
-                    dependents.for_each(|block| add(block, EdgeRef { from, index }));
+                    post.dependents(from, target).for_each(|block| add(block, EdgeRef { from, index }));
                 }
             }
         });

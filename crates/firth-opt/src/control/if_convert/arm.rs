@@ -1,9 +1,10 @@
 //! The arms of a branch, and whether they can run when they were not chosen.
 
-use firth_ir::analysis::{EdgeRef, Location, is_dereferenceable};
-use firth_ir::{Block, Function, Node, Op, Symbols, Table};
+use firth_ir::analysis::{DominatorTree, EdgeRef, Location, PostDominators, is_dereferenceable};
+use firth_ir::{Block, Effect, Function, Node, Op, Symbols, Table};
 use smallvec::SmallVec;
 
+use super::split::Split;
 use crate::memory::{describe, is_plain_load, may_stop};
 
 /// The most blocks and pinned nodes in an arm, and how far back a load looks for an access to its address.
@@ -19,54 +20,109 @@ pub(super) enum End {
     Return,
 }
 
-/// The straight line of blocks that only one edge of a branch leads to.
+/// The CFG as the pass has left it so far. A conversion only shortens paths, so both trees stay true of what is left.
+pub(super) struct Shape<'a> {
+    pub dominators: &'a DominatorTree,
+    pub post_dominators: PostDominators,
+    /// How many edges lead to each block.
+    pub entries: Table<Block, usize>,
+}
+
+/// The blocks that depend on one edge of a branch, if they are a straight line.
 pub(super) struct Arm {
+    pub blocks: SmallVec<[Block; MAX_BLOCKS]>,
     pub end: End,
     /// What it passes to the join, or returns.
     pub values: SmallVec<[Node; 4]>,
-    /// Its pinned nodes, but for a store at its very end.
+    /// Its pinned nodes, but for a store at its very end. Those of a block that other paths share are copies.
     pub nodes: SmallVec<[Node; MAX_NODES]>,
     pub store: Option<Node>,
     /// Its plain `count`s, which can add zero when the arm is not chosen.
-    pub counts: SmallVec<[Node; MAX_NODES]>,
-    /// The phis of its blocks, which were joins before an inner branch was converted, with their one value.
+    pub counts: SmallVec<[Node; MAX_COUNTS]>,
+    /// The phis of its own blocks, which were joins before an inner branch was converted, with their one value.
     pub phis: SmallVec<[(Node, Node); 2]>,
 }
 
-impl Arm {
-    pub(super) fn follow(function: &Function, entries: &Table<Block, usize>, start: EdgeRef) -> Option<Arm> {
-        let (mut nodes, mut counts, mut phis) = (SmallVec::new(), SmallVec::new(), SmallVec::new());
-        let is_count = |&node: &Node| function.op(node) == Op::Count && function.access(node).is_plain();
-        let mut edge = function.edge(start);
-        for _ in 0..MAX_BLOCKS {
-            let data = &function.blocks[edge.target];
-            let op = function.op(data.terminator);
-            let (end, values) = if entries[edge.target] > 1 {
-                (End::Join(edge.target), &edge.args[..])
-            } else if data.nodes.len() > MAX_NODES + MAX_COUNTS || !matches!(op, Op::Jump | Op::Return) {
-                return None;
-            } else {
-                data.nodes.iter().for_each(|node| if is_count(node) { &mut counts } else { &mut nodes }.push(*node));
-                if nodes.len() > MAX_NODES || counts.len() > MAX_COUNTS {
-                    return None;
+impl Shape<'_> {
+    /// The blocks of the arm that starts with an edge, and where they lead.
+    pub(super) fn line(&self, function: &Function, start: EdgeRef) -> Result<Arm, Refusal> {
+        let mut end = End::Join(function.edge(start).target);
+        let (mut blocks, mut size, mut counts) = (SmallVec::new(), 0, 0);
+        for block in self.post_dominators.dependents(start.from, function.edge(start).target) {
+            // A block that dominates the branch is reached round a loop, and the join may use its values.
+            if end != End::Join(block) || self.dominators.dominates(block, start.from) {
+                return Err(Refusal::Branches);
+            }
+            let data = &function.blocks[block];
+            for &node in &data.nodes {
+                match function.op(node) {
+                    _ if size > MAX_NODES || counts > MAX_COUNTS => break,
+                    Op::Load | Op::Store => size += 1,
+                    Op::Count if function.access(node).is_plain() => counts += 1,
+                    op if op.effect() == Effect::Traps => return Err(Refusal::Trap(node)),
+                    _ => return Err(Refusal::Effect(node)),
                 }
-                phis.extend(data.phis.iter().copied().zip(edge.args.iter().copied()));
-                if op == Op::Jump {
-                    edge = &data.edges[0];
-                    continue;
+            }
+            end = match function.op(data.terminator) {
+                _ if size > MAX_NODES || counts > MAX_COUNTS || blocks.len() == MAX_BLOCKS => {
+                    return Err(Refusal::TooLong);
                 }
-                (End::Return, function.operands(data.terminator))
+                Op::Jump => End::Join(data.edges[0].target),
+                Op::Return => End::Return,
+                _ => return Err(Refusal::Branches),
             };
-            let store = nodes.last().copied().filter(|&last| function.op(last) == Op::Store);
-            nodes.truncate(nodes.len() - usize::from(store.is_some()));
-            return Some(Arm { end, values: values.into(), nodes, store, counts, phis });
+            blocks.push(block);
         }
-        None
+        let (values, nodes, counts, phis) = Default::default();
+        Ok(Arm { blocks, end, values, nodes, store: None, counts, phis })
     }
+
+    /// Fills in what an arm does. From the first block that another path enters too, it takes copies.
+    pub(super) fn gather(&self, function: &mut Function, start: EdgeRef, arm: &mut Arm) -> Result<(), Refusal> {
+        arm.values = function.edge(start).args.clone();
+        let mut split: Option<Split> = None;
+        for &block in &arm.blocks {
+            if self.entries[block] > 1 {
+                split.get_or_insert_default();
+            }
+            if let Some(split) = &mut split {
+                split.copy_block(function, block, &mut arm.values, &mut arm.nodes).ok_or(Refusal::TooLong)?;
+            } else {
+                let data = &function.blocks[block];
+                arm.nodes.extend_from_slice(&data.nodes);
+                arm.phis.extend(data.phis.iter().copied().zip(arm.values.iter().copied()));
+                arm.values = passed_on(function, block);
+            }
+        }
+        arm.counts.extend(arm.nodes.iter().copied().filter(|&node| function.op(node) == Op::Count));
+        arm.nodes.retain(|&mut node| function.op(node) != Op::Count);
+        arm.store = arm.nodes.last().copied().filter(|&last| function.op(last) == Op::Store);
+        arm.nodes.truncate(arm.nodes.len() - usize::from(arm.store.is_some()));
+        Ok(())
+    }
+
+    /// Takes away the edge that led into an arm, and with it the blocks that nothing else leads to.
+    pub(super) fn bypass(&mut self, arm: &Arm) {
+        let join = if let End::Join(join) = arm.end { Some(join) } else { None };
+        for block in arm.blocks.iter().copied().chain(join) {
+            self.entries[block] -= 1;
+            if self.entries[block] > 0 {
+                break;
+            }
+        }
+    }
+}
+
+/// What a block that jumps or returns passes on.
+pub(super) fn passed_on(function: &Function, block: Block) -> SmallVec<[Node; 4]> {
+    let data = &function.blocks[block];
+    data.edges.first().map_or_else(|| function.operands(data.terminator).into(), |edge| edge.args.clone())
 }
 
 /// Why a branch stays.
 pub(super) enum Refusal {
+    Branches,
+    TooLong,
     Effect(Node),
     Trap(Node),
     NoSelect,
@@ -77,6 +133,8 @@ pub(super) enum Refusal {
 impl Refusal {
     pub(super) fn explain(&self, function: &Function) -> String {
         match *self {
+            Refusal::Branches => "an arm branches or loops".to_owned(),
+            Refusal::TooLong => "an arm is too long".to_owned(),
             Refusal::Effect(node) => format!("{} has an effect", describe(function, node)),
             Refusal::Trap(node) => format!("{} may trap", describe(function, node)),
             Refusal::NoSelect => "the target cannot select a value of this type".to_owned(),
@@ -113,7 +171,7 @@ pub(super) fn check_safety(
     };
     for &node in arms.iter().flat_map(|arm| &arm.nodes).filter(|_| paired_loads(function, arms).is_none()) {
         let read = Location::read_by(function, node).filter(|_| is_plain_load(function, node));
-        if function.has_effect(node) || function.slot(node).is_some() {
+        if function.has_effect(node) {
             return Err(Refusal::Effect(node));
         }
         if !read.is_some_and(|read| is_dereferenceable(function, symbols, &read) || is_accessed_before(&read)) {

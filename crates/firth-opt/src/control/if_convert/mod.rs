@@ -4,19 +4,21 @@
 //! branch c, a, b   a: jump j(x)   b: jump j(y)   =>   jump j(select c, x, y)
 //! ```
 //!
-//! An arm may be empty, the join may have other predecessors, and two returns count as a join. Blocks are visited
-//! last to first, so an inner branch is gone by the time that its outer one is looked at, and nests and chains of any
-//! shape convert in one pass. Both arms then always run, so [`arm`] allows nothing with an effect or a possible trap,
-//! and [`cost`] asks the target whether it pays.
+//! An [`arm`] is the blocks that are control-dependent on one edge of the branch, and the join is the branch's
+//! post-dominator. An arm may be empty, the join may have other predecessors, two returns count as a join, and a block
+//! that other paths enter too is [`split`]. Blocks are visited last to first, so an inner branch is gone by the time
+//! that its outer one is looked at, and nests and chains of any shape convert in one pass. Both arms then always run,
+//! so they may hold nothing with an effect or a possible trap, and [`cost`] asks the target whether it pays.
 
 mod arm;
 mod choice;
 mod cost;
+mod split;
 
-use firth_ir::analysis::EdgeRef;
-use firth_ir::{Block, Edge, Function, Node, NodeData, Op, Table, Type};
+use firth_ir::analysis::{EdgeRef, PostDominators};
+use firth_ir::{Block, Edge, Function, Node, NodeData, Op, Type};
 
-use self::arm::{Arm, End};
+use self::arm::{Arm, End, Refusal, Shape};
 use self::cost::Costs;
 use crate::{Context, Pass};
 
@@ -26,46 +28,57 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
     if function.blocks.keys().all(|block| function.terminator_op(block) != Op::Branch) {
         return false;
     }
-    let cfg = &context.flow(function).cfg;
-    let mut converter = Converter {
-        costs: Costs::new(function, context),
-        entries: function.blocks.keys().map(|block| cfg.predecessors(block).len()).collect(),
-        context,
+    let flow = context.flow(function);
+    let shape = Shape {
+        dominators: &flow.dominators,
+        post_dominators: PostDominators::new(function, &flow.cfg),
+        entries: function.blocks.keys().map(|block| flow.cfg.predecessors(block).len()).collect(),
     };
-    let mut changed = false;
-    for &block in cfg.order().iter().rev() {
-        if function.terminator_op(block) == Op::Branch {
-            changed |= converter.convert(function, block);
+    let mut converter = Converter { costs: Costs::new(function, context), shape, context };
+    let (mut changed, node_count) = (false, function.node_count());
+    for &block in flow.cfg.order().iter().rev() {
+        let branch = function.blocks[block].terminator;
+        if function.op(branch) == Op::Branch {
+            match converter.arms(function, block) {
+                Ok(arms) => {
+                    converter.convert(function, block, arms);
+                    changed = true;
+                }
+                Err(reason) => {
+                    context.missed(function, branch, || format!("this stays a branch: {}", reason.explain(function)));
+                }
+            }
         }
     }
-    changed
+    // Copies that were made in vain are pinned in no block, and must go.
+    changed || function.nodes().skip(node_count).any(|node| function.is_pinned(node))
 }
 
 struct Converter<'a> {
     context: &'a Context<'a>,
     costs: Costs<'a>,
-    /// How many edges lead to each block now.
-    entries: Table<Block, usize>,
+    shape: Shape<'a>,
 }
 
 impl Converter<'_> {
-    fn convert(&mut self, function: &mut Function, block: Block) -> bool {
-        let branch = function.blocks[block].terminator;
-        let [Some(yes), Some(no)] =
-            [0, 1].map(|index| Arm::follow(function, &self.entries, EdgeRef { from: block, index }))
-        else {
-            return false;
-        };
+    /// The arms of the branch that ends a block, if converting it is safe and pays.
+    fn arms(&self, function: &mut Function, block: Block) -> Result<[Arm; 2], Refusal> {
+        let edges = [0, 1].map(|index| EdgeRef { from: block, index });
+        let (mut yes, mut no) = (self.shape.line(function, edges[0])?, self.shape.line(function, edges[1])?);
         if yes.end != no.end {
-            return false;
+            return Err(Refusal::Branches);
         }
+        self.shape.gather(function, edges[0], &mut yes)?;
+        self.shape.gather(function, edges[1], &mut no)?;
+        arm::check_safety(function, self.context.symbols, block, [&yes, &no])?;
+        let condition = function.resolve(function.operand(function.blocks[block].terminator, 0));
+        self.costs.check_profit(function, block, condition, [&yes, &no])?;
+        Ok([yes, no])
+    }
+
+    fn convert(&mut self, function: &mut Function, block: Block, [yes, no]: [Arm; 2]) {
+        let branch = function.blocks[block].terminator;
         let condition = function.resolve(function.operand(branch, 0));
-        let verdict = arm::check_safety(function, self.context.symbols, block, [&yes, &no])
-            .and_then(|()| self.costs.check_profit(function, block, condition, [&yes, &no]));
-        if let Err(reason) = verdict {
-            self.context.missed(function, branch, || format!("this stays a branch: {}", reason.explain(function)));
-            return false;
-        }
         self.context.remark(function, branch, || "this branch became selects".to_owned());
 
         function.position = function.position_of(branch);
@@ -101,10 +114,11 @@ impl Converter<'_> {
         match yes.end {
             End::Join(join) => {
                 function.jump(block, Edge::new(join, &values));
-                self.entries[join] -= 1;
+                self.shape.entries[join] += 1;
             }
             End::Return => function.terminate(block, Op::Return, &values, []),
         }
-        true
+        self.shape.bypass(&yes);
+        self.shape.bypass(&no);
     }
 }
