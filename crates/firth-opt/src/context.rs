@@ -31,6 +31,7 @@ pub struct Context<'a> {
 pub(crate) struct Analyses {
     flow: OnceCell<ControlFlow>,
     frequencies: OnceCell<Frequencies>,
+    aliases: OnceCell<AliasAnalysis>,
     memory: OnceCell<MemoryChains>,
 }
 
@@ -67,7 +68,8 @@ impl<'a> Context<'a> {
 
     /// Which accesses may touch the same memory.
     pub fn aliases(&self, function: &Function) -> &AliasAnalysis {
-        &self.memory(function).aliases
+        let alone = || AliasAnalysis::new(function, self.symbols, &self.flow(function).cfg);
+        self.analyses.memory.get().map_or_else(|| self.analyses.aliases.get_or_init(alone), |chains| &chains.aliases)
     }
 
     /// The states of memory, with the alias analysis.

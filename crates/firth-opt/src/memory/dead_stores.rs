@@ -3,9 +3,10 @@
 //! Going backwards, it keeps a short list of the locations that are sure to be overwritten, or to die, before anything
 //! reads them. A write that one of them covers is dead. So is any write to a private slot that is never read.
 
-use firth_ir::analysis::{AliasAnalysis, Location};
+use firth_ir::analysis::Location;
 use firth_ir::{AliasTag, BitSet, Block, Function, Node, Op, Slot, Table};
 
+use super::describe;
 use crate::{Context, Pass};
 
 pub(crate) const PASS: Pass = Pass::new("remove-dead-stores", "removes stores that nothing can read", run);
@@ -18,7 +19,7 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
         return false;
     }
     let cfg = &context.flow(function).cfg;
-    let aliases = &AliasAnalysis::new(function, context.symbols, cfg);
+    let aliases = context.aliases(function);
     let mut read_roots = BitSet::new(function.node_count());
     let mut slots: Table<Slot, Option<Location>> = Table::filled(function.slots.len(), None);
     for node in function.nodes() {
@@ -54,6 +55,9 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
                 changed = true;
                 continue;
             }
+            if written.is_some() {
+                explain_why_it_stays(function, context, &function.blocks[block].nodes[place..]);
+            }
             let dying = function.slot(node).filter(|_| function.op(node) == Op::SlotEnd).and_then(|slot| slots[slot]);
             if let Some(location) = written.or(dying) {
                 if doomed.len() == MAX_TRACKED {
@@ -67,6 +71,18 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
         at_entry[block] = doomed;
     }
     changed
+}
+
+/// If the first of `nodes` is overwritten shortly after, says what may read it in between.
+fn explain_why_it_stays(function: &Function, context: &Context<'_>, nodes: &[Node]) {
+    let Some(written) = Location::written_by(function, nodes[0]).filter(|_| context.options.remarks) else { return };
+    let overwrites = |&node: &Node| Location::written_by(function, node).is_some_and(|later| later.covers(&written));
+    let between = nodes[1..].iter().take(4 * MAX_TRACKED).position(overwrites).map_or(&[][..], |end| &nodes[1..=end]);
+    let reads = |&&node: &&Node| context.aliases(function).may_read(function, node, &written.untyped());
+    if let Some(&reader) = between.iter().find(reads) {
+        let message = || format!("this store is overwritten, but {} may read it first", describe(function, reader));
+        context.missed(function, nodes[0], message);
+    }
 }
 
 /// Whether a signal handler or a debugger may look at memory here.

@@ -9,7 +9,7 @@
 
 mod origins;
 
-use firth_ir::analysis::{AliasAnalysis, Location};
+use firth_ir::analysis::Location;
 use firth_ir::{Access, BitSet, Block, Function, Node, NodeData, Op, Type};
 use smallvec::SmallVec;
 
@@ -104,7 +104,6 @@ impl WideLoad {
 }
 
 fn combine_stores(function: &mut Function, context: &Context<'_>) -> bool {
-    let mut aliases = None;
     let mut groups: Vec<Vec<(Location, Node)>> = Vec::new();
     for data in function.blocks.values().iter().filter(|data| data.nodes.len() > 1) {
         let mut taken = vec![false; data.nodes.len()];
@@ -113,8 +112,7 @@ fn combine_stores(function: &mut Function, context: &Context<'_>) -> bool {
             let window = &data.nodes[start + 1..data.nodes.len().min(start + MAX_DISTANCE)];
             let sibling = |node: Node| narrow_store(function, node).filter(|other| other.base == location.base);
             let Some(last) = window.iter().rposition(|&node| sibling(node).is_some()) else { continue };
-            let aliases = aliases
-                .get_or_insert_with(|| AliasAnalysis::new(function, context.symbols, &context.flow(function).cfg));
+            let aliases = context.aliases(function);
             // Each store of the group may move down to any later one.
             let mut group = vec![(location, first)];
             for (place, &node) in (start + 1..).zip(&window[..=last]) {

@@ -9,7 +9,7 @@ use firth_ir::{Block, Function, Node, Op, Table, Type};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{bytes, is_plain_load};
+use super::{bytes, describe, is_plain_load};
 use crate::{Context, Pass};
 
 pub(crate) const PASS: Pass =
@@ -50,6 +50,12 @@ fn run(function: &mut Function, context: &Context<'_>, across_joins: bool) -> bo
                     changed = true;
                 }
                 None => {
+                    if context.options.remarks
+                        && let Some(writer) = forwarder.obstacle(function, &place, block, state)
+                    {
+                        let reason = || format!("this is loaded again: {} may alias it", describe(function, writer));
+                        context.missed(function, node, reason);
+                    }
                     forwarder.loads.entry(place.key()).or_default().push((node, block));
                     remaining.push((node, block, state));
                 }
@@ -112,6 +118,19 @@ impl Forwarder<'_> {
         Place { location, ty, class: self.chains.class_read_by(load), home }
     }
 
+    /// The latest load of a place that is sure to have run before `block`.
+    fn earlier_load(&self, function: &Function, place: &Place, block: Block) -> Option<Node> {
+        let is_usable = |&&(load, home): &&(Node, Block)| {
+            self.flow.dominators.dominates(home, block) && bytes::can_extract(place.ty, function.ty(load))
+        };
+        Some(self.loads.get(&place.key())?.iter().rev().take(MAX_CANDIDATES).find(is_usable)?.0)
+    }
+
+    /// The write at which the last search, which ended in `state`, failed to reach an earlier load.
+    fn obstacle(&self, function: &Function, place: &Place, block: Block, state: MemoryState) -> Option<Node> {
+        self.earlier_load(function, place, block).and(self.chains.writer(state).or(self.walker.obstacle))
+    }
+
     /// What a place holds in `block`, in the given state of memory; and the state where the search ended.
     fn find(
         &mut self,
@@ -120,12 +139,7 @@ impl Forwarder<'_> {
         block: Block,
         state: MemoryState,
     ) -> (Option<Node>, MemoryState) {
-        let is_usable = |&&(load, home): &&(Node, Block)| {
-            self.flow.dominators.dominates(home, block) && bytes::can_extract(place.ty, function.ty(load))
-        };
-        let earlier =
-            self.loads.get(&place.key()).and_then(|loads| loads.iter().rev().take(MAX_CANDIDATES).find(is_usable));
-        let earlier = earlier.map(|entry| entry.0);
+        let earlier = self.earlier_load(function, place, block);
         let goal = earlier.map_or(MemoryState::NONE, |load| self.chains.before(load));
         let budget = if earlier.is_some() { BUDGET_TO_LOAD } else { BUDGET_TO_STORE };
         let walk = Walk { location: place.location, class: place.class, home: place.home, goal, budget };
