@@ -192,6 +192,8 @@ pub struct CompiledFunction {
     pub homes: Vec<(DeclarationId, Home)>,
     /// Where the variables that move are.
     pub whereabouts: Whereabouts,
+    /// The registers that its instructions write, or that the calls among them may.
+    pub overwritten: firth_regalloc::RegisterSet,
     /// Empty unless the allocator was asked for a survey.
     pub copy_statistics: Vec<firth_regalloc::CopyStatistics>,
 }

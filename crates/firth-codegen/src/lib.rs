@@ -1,5 +1,6 @@
 //! Firth's back end: instruction selection, frames, layout and object files.
 
+mod clobbers;
 pub mod compiled;
 mod error;
 pub mod function_order;
@@ -11,5 +12,6 @@ mod options;
 pub mod variables;
 pub mod x86_64;
 
+pub use clobbers::Clobbers;
 pub use error::Error;
 pub use options::{NODE_COMMENT, Options, StackProtector};

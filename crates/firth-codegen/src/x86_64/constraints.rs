@@ -12,6 +12,7 @@ use firth_regalloc::{
 use super::abi::CALLEE_SAVED;
 use super::code::{Code, FrameNeeds};
 use super::isa::*;
+use crate::Clobbers;
 
 pub const GENERAL: Class = Class(0);
 pub const VECTOR: Class = Class(1);
@@ -21,6 +22,11 @@ pub const ALLOCATABLE: RegisterSet = RegisterSet(0xffff_ffff & !(1 << RSP.index(
 
 /// The registers that a call may overwrite.
 pub const CALLER_SAVED: RegisterSet = RegisterSet(ALLOCATABLE.0 & !set_of(&CALLEE_SAVED).0);
+
+/// What a prologue may overwrite without the allocator's knowledge.
+pub const PROLOGUE_SCRATCH: RegisterSet = set_of(&[R11]);
+
+const VECTOR_REGISTERS: RegisterSet = RegisterSet(0xffff << Reg::xmm(0).index());
 
 pub const fn set_of(regs: &[Reg]) -> RegisterSet {
     match regs {
@@ -38,6 +44,22 @@ pub fn machine(frame: &FrameNeeds) -> Machine {
     let classes =
         vec![RegisterClass { name: "general", order: general }, RegisterClass { name: "vector", order: vector }];
     Machine { classes, callee_saved: set_of(&CALLEE_SAVED) }
+}
+
+/// Lets each call of a function that is already compiled destroy only what that function does.
+pub fn narrow_clobbers(code: &mut Code, callees: &Clobbers) {
+    // The upper halves of wide registers are cleared round calls.
+    let is_wide = || code.values.iter().any(|value| value.kind.bytes() > 16);
+    let mut always = None;
+    for inst in code.insts.iter_mut().filter(|inst| inst.op == Op::Call) {
+        let Anchor::Symbol(callee, Access::Plt) = inst.address.anchor else { continue };
+        let Some(overwritten) = callees.of(callee) else { continue };
+        let always = *always.get_or_insert_with(|| if is_wide() { VECTOR_REGISTERS } else { RegisterSet::EMPTY });
+        let mut implicit = code.implicit[inst.implicit as usize].clone();
+        implicit.clobbers = implicit.clobbers & (overwritten | always);
+        inst.implicit = code.implicit.len() as _;
+        code.implicit.push(implicit);
+    }
 }
 
 /// Whether the tied operand and the second one may change places; for a `cmov`, if its condition is negated, and

@@ -30,7 +30,7 @@ pub use target::X86_64;
 use firth_ir::{Function, Handle, Node, Position, Symbols};
 
 use crate::compiled::{CompiledFunction, Form};
-use crate::{Error, Options};
+use crate::{Clobbers, Error, Options};
 
 /// Compiles a committed function whose ABI and switches are lowered. The function is used up as working space.
 ///
@@ -38,6 +38,7 @@ use crate::{Error, Options};
 pub fn compile_function(
     symbols: &Symbols,
     function: &mut Function,
+    callees: &Clobbers,
     options: &Options,
     form: Form,
 ) -> Result<CompiledFunction, Error> {
@@ -52,6 +53,7 @@ pub fn compile_function(
     firth_ir::analysis::place(function, &X86_64::new(options.instruction_set));
     legalize::legalize(function, options.instruction_set);
     let mut code = select::select(function, symbols, options)?;
+    constraints::narrow_clobbers(&mut code, callees);
 
     let mut allocation = allocate(function, &code, options)?;
     // A wide spill slot that straddles cache lines is slow. Aligning the frame takes a register, so it is seldom done.
@@ -64,7 +66,8 @@ pub fn compile_function(
     }
     let compiled =
         finish::finish(function, code, &allocation, options, form).map_err(|error| error.at(function.extent.0))?;
-    Ok(CompiledFunction { copy_statistics: allocation.take_statistics(), ..compiled })
+    let overwritten = allocation.used_registers() | constraints::PROLOGUE_SCRATCH;
+    Ok(CompiledFunction { copy_statistics: allocation.take_statistics(), overwritten, ..compiled })
 }
 
 fn allocate(function: &Function, code: &code::Code, options: &Options) -> Result<firth_regalloc::Allocation, Error> {

@@ -123,7 +123,7 @@ pub fn check(expressions: &[Expression], level: InstructionSet, random: &mut Ran
         let symbol = module.declare(SymbolData::new(format!("f{index}"), SymbolKind::Function, Linkage::External));
         module.symbols[symbol].defined = true;
         let compile =
-            || x86_64::compile_function(&module.symbols, &mut build(expression), &options, Form::Bytes).unwrap();
+            || x86_64::compile_function(&module.symbols, &mut build(expression), &Default::default(), &options, Form::Bytes).unwrap();
         let compiled = std::panic::catch_unwind(std::panic::AssertUnwindSafe(compile));
         functions.push((symbol, compiled.unwrap_or_else(|_| panic!("{level:?}: cannot compile {expression:x?}"))));
     }

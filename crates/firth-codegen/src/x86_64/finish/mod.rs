@@ -10,13 +10,11 @@
 //! | [`peephole`] | shortens instructions, and drops comparisons whose flags are already there |
 //! | [`frame`] | gives each slot its offset, and writes prologues and epilogues |
 //! | [`points`], [`annotate`] | work out, and write down, what a debugger sees at each instruction |
-//! | [`emit`] | hands instructions, labels and notes to the assembler |
-
-mod annotate;
 //! | [`align`] | finds the loops that are worth padding |
 //! | [`emit`] | hands instructions, labels and notes to the assembler |
 
 mod align;
+mod annotate;
 mod emit;
 mod flow;
 mod frame;

@@ -80,6 +80,11 @@ char *step_back(char *end, long count) { return end - count; }
 // pair_on_stack: movq addq ret
 long pair_on_stack(long a, long b, long c, long d, long e, struct pair pair) { return pair.first + pair.second; }
 
+__attribute__((noinline)) static int halved(int a) { return a >> 1; }
+
+// round_a_leaf: subq call addl addq ret
+int round_a_leaf(int a, int b) { return halved(a) + b; }
+
 /* The rest only has to assemble. */
 _Thread_local int per_thread;
 extern int elsewhere[];
