@@ -32,6 +32,10 @@ impl Selector<'_> {
                 let value = self.value(left);
                 self.update(Op::Not, ty, value)
             }
+            Ir::Xor if self.is_highest_bit(node) => {
+                let value = self.value(self.function.operand(left, 0));
+                self.compute(Op::Bsr, ty, value)
+            }
             Ir::Xor => self.bit_operation(node, Op::Btc).unwrap_or_else(|| self.commutative(Op::Xor, node)),
             Ir::Shl | Ir::LShr | Ir::AShr => self.shift(node),
             Ir::RotateLeft => self.rotate(node),
@@ -350,6 +354,14 @@ impl Selector<'_> {
         self.emit_with(Inst::unary(op, working_size(ty), divisor), &operands, RegisterSet::EMPTY);
         companion.into_iter().for_each(|companion| self.define(companion, results[1 - own]));
         results[own]
+    }
+
+    /// Whether an `xor` turns a count of leading zeros back into the index that `bsr` gives.
+    fn is_highest_bit(&self, node: Node) -> bool {
+        let [count, mask] = self.operands(node);
+        (self.op(count) == Ir::LeadingZeros && self.function.node(count).flags.has(IrFlags::NON_ZERO))
+            && self.number(mask) == Some(i64::from(self.ty(node).bits()) - 1)
+            && !self.has(Extension::Lzcnt)
     }
 
     fn count_zeros(&mut self, node: Node) -> Reg {

@@ -51,6 +51,8 @@ pub struct Selector<'a> {
     code: Code,
     /// The nodes that a user has asked for.
     needed: BitSet<Node>,
+    /// The `i128`s whose high half a user has asked for.
+    needed_whole: BitSet<Node>,
     /// The stores whose work a later one does.
     merged_stores: BitSet<Node>,
     /// What each stand-in stands for, which may be another stand-in.
@@ -80,6 +82,7 @@ pub fn select(function: &Function, symbols: &Symbols, options: &Options) -> Resu
         survey: Survey::new(function, &flow, frequencies.as_ref(), options),
         code: Code { implicit: vec![Implicit::default()], ..Code::default() },
         needed: BitSet::new(function.node_count()),
+        needed_whole: BitSet::default(),
         merged_stores: BitSet::default(),
         meanings: vec![Reg::NONE; 2 * function.node_count()],
         constants: constant::Constants::new(function, &flow),
@@ -294,6 +297,9 @@ impl Selector<'_> {
             return self.leaf(node, half, may_hoist);
         }
         self.needed.insert(node);
+        if half == 1 {
+            self.needed_whole.insert(node);
+        }
         Reg::new_virtual(FIRST_STAND_IN + (2 * node.index() + half) as u32)
     }
 

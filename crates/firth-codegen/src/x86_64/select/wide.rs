@@ -14,6 +14,10 @@ impl Selector<'_> {
     /// Selects a node that gives or takes an `i128`.
     pub(super) fn wide(&mut self, node: Node) -> Result<(), Error> {
         let (ty, [left, right]) = (self.ty(node), self.operands(node));
+        if let Some(low) = self.low_half_alone(node) {
+            self.define(node, low);
+            return Ok(());
+        }
         let halves = match self.op(node) {
             Ir::Freeze => self.pair(left),
             Ir::Truncate => [self.truncate_wide(left, ty), Reg::NONE],
@@ -24,9 +28,7 @@ impl Selector<'_> {
             }
             Ir::Add => self.by_halves([Op::Add, Op::Adc], left, right),
             Ir::Sub => self.by_halves([Op::Sub, Op::Sbb], left, right),
-            Ir::And => self.by_halves([Op::And; 2], left, right),
-            Ir::Or => self.by_halves([Op::Or; 2], left, right),
-            Ir::Xor => self.by_halves([Op::Xor; 2], left, right),
+            Ir::And | Ir::Or | Ir::Xor => [0, 1].map(|half| self.bitwise_half(node, half)),
             Ir::Mul => self.multiply_pairs(left, right),
             Ir::Shl | Ir::LShr | Ir::AShr => self.shift_pair(node),
             Ir::Select => {
@@ -50,6 +52,55 @@ impl Selector<'_> {
         Ok(())
     }
 
+    /// The low half of an `i128` whose high half nobody wants, if that takes less work.
+    fn low_half_alone(&mut self, node: Node) -> Option<Reg> {
+        if self.ty(node) != Type::I128 || self.needed_whole.contains(node) {
+            return None;
+        }
+        let [left, right] = self.operands(node);
+        let op = match self.op(node) {
+            Ir::And | Ir::Or | Ir::Xor => return Some(self.bitwise_half(node, 0)),
+            Ir::LShr | Ir::AShr => {
+                let amount = self.function.constant(right).filter(|amount| (1..64).contains(amount))?;
+                let [low, high] = self.pair(left);
+                let shift = |result| Inst::binary(Op::Shrd, Size::Q, result, high).with(amount as i64).tied_to(low);
+                return Some(self.make(HALF, shift));
+            }
+            Ir::Add => Op::Sum,
+            Ir::Sub => Op::Sub,
+            Ir::Mul => Op::Imul,
+            _ => return None,
+        };
+        let (left, right) = (self.low_half(left), self.low_half(right));
+        Some(self.combine(op, HALF, left, right))
+    }
+
+    /// One half of an `i128`, if all its bits are known.
+    fn known_half(&self, node: Node, half: usize) -> Option<i64> {
+        let known = self.function.known_bits(node);
+        let [zeros, ones] = [known.zeros, known.ones].map(|bits| (bits >> (64 * half)) as i64);
+        (zeros | ones == -1).then_some(ones)
+    }
+
+    /// One half of an `and`, `or` or `xor`. Masks and packing often leave a half as it was.
+    fn bitwise_half(&mut self, node: Node, half: usize) -> Reg {
+        let [left, right] = self.operands(node);
+        let (op, neutral) = match self.op(node) {
+            Ir::And => (Op::And, -1),
+            Ir::Or => (Op::Or, 0),
+            _ => (Op::Xor, 0),
+        };
+        match [node, left, right].map(|value| self.known_half(value, half)) {
+            [Some(bits), ..] => self.int(HALF, bits),
+            [_, Some(bits), _] if bits == neutral => self.half(right, half, true),
+            [.., Some(bits)] if bits == neutral => self.half(left, half, true),
+            _ => {
+                let (left, right) = (self.half(left, half, true), self.half_source(right, half));
+                self.combine(op, HALF, left, right)
+            }
+        }
+    }
+
     fn as_half(&mut self, node: Node, sign: Sign) -> Reg {
         if self.ty(node) == HALF { self.value(node) } else { self.extend(node, sign, HALF) }
     }
@@ -65,14 +116,16 @@ impl Selector<'_> {
         }
     }
 
-    /// The halves of `node`, as immediates where they can be.
-    fn pair_source(&mut self, node: Node) -> [Operand; 2] {
-        let bits = self.function.constant(node);
-        [0, 1].map(|half| match bits.map(|bits| (bits >> (64 * half)) as i64) {
+    /// A half of `node`, as an immediate if it can be.
+    fn half_source(&mut self, node: Node, half: usize) -> Operand {
+        match self.known_half(node, half) {
             Some(value) if i32::try_from(value).is_ok() => Operand::Imm(value),
-            _ if half == 1 && self.op(node) == Ir::ZeroExtend => Operand::Imm(0),
             _ => self.half(node, half, true).into(),
-        })
+        }
+    }
+
+    fn pair_source(&mut self, node: Node) -> [Operand; 2] {
+        [0, 1].map(|half| self.half_source(node, half))
     }
 
     fn by_halves(&mut self, ops: [Op; 2], left: Node, right: Node) -> [Reg; 2] {
@@ -82,11 +135,9 @@ impl Selector<'_> {
 
     /// Whether `node` is its low half extended with `sign`.
     fn fits_half(&self, node: Node, sign: Sign) -> bool {
-        match (self.function.constant(node), sign) {
-            (Some(bits), Sign::Unsigned) => u64::try_from(bits).is_ok(),
-            (Some(bits), Sign::Signed) => i64::try_from(bits as i128).is_ok(),
-            (None, Sign::Unsigned) => self.op(node) == Ir::ZeroExtend,
-            (None, Sign::Signed) => self.op(node) == Ir::SignExtend,
+        match sign {
+            Sign::Unsigned => self.known_half(node, 1) == Some(0),
+            Sign::Signed => self.op(node) == Ir::SignExtend || self.function.sign_bits(node) > 64,
         }
     }
 

@@ -85,6 +85,12 @@ __attribute__((noinline)) static int halved(int a) { return a >> 1; }
 // round_a_leaf: subq call addl addq ret
 int round_a_leaf(int a, int b) { return halved(a) + b; }
 
+// highest_bit: bsrl ret
+int highest_bit(unsigned x) { return 31 - __builtin_clz(x); }
+
+// low_product: movq imulq ret
+unsigned long low_product(unsigned long a, unsigned long b) { return (unsigned __int128)a * b; }
+
 /* The rest only has to assemble. */
 _Thread_local int per_thread;
 extern int elsewhere[];
