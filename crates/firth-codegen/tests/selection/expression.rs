@@ -122,8 +122,16 @@ pub fn check(expressions: &[Expression], level: InstructionSet, random: &mut Ran
     for (index, expression) in expressions.iter().enumerate() {
         let symbol = module.declare(SymbolData::new(format!("f{index}"), SymbolKind::Function, Linkage::External));
         module.symbols[symbol].defined = true;
-        let compile =
-            || x86_64::compile_function(&module.symbols, &mut build(expression), &Default::default(), &options, Form::Bytes).unwrap();
+        let compile = || {
+            x86_64::compile_function(
+                &module.symbols,
+                &mut build(expression),
+                &Default::default(),
+                &options,
+                Form::Bytes,
+            )
+            .unwrap()
+        };
         let compiled = std::panic::catch_unwind(std::panic::AssertUnwindSafe(compile));
         functions.push((symbol, compiled.unwrap_or_else(|_| panic!("{level:?}: cannot compile {expression:x?}"))));
     }

@@ -50,7 +50,6 @@ impl Selector<'_> {
                 let address = self.address(first);
                 value = self.load(ty, address);
             }
-            Ir::Store if self.merged_stores.contains(node) || self.merge_stores(node) => {}
             Ir::Store => self.store_node(node),
             Ir::Copy | Ir::Move | Ir::Fill => self.bulk(node),
             Ir::AtomicSwap | Ir::AtomicAdd => value = self.exchange(node, ty),

@@ -22,7 +22,6 @@ mod integer;
 mod intrinsic;
 mod meanings;
 mod memory;
-mod stores;
 mod survey;
 mod vector;
 mod wide;
@@ -53,8 +52,6 @@ pub struct Selector<'a> {
     needed: BitSet<Node>,
     /// The `i128`s whose high half a user has asked for.
     needed_whole: BitSet<Node>,
-    /// The stores whose work a later one does.
-    merged_stores: BitSet<Node>,
     /// What each stand-in stands for, which may be another stand-in.
     meanings: Vec<Reg>,
     constants: constant::Constants,
@@ -83,7 +80,6 @@ pub fn select(function: &Function, symbols: &Symbols, options: &Options) -> Resu
         code: Code { implicit: vec![Implicit::default()], ..Code::default() },
         needed: BitSet::new(function.node_count()),
         needed_whole: BitSet::default(),
-        merged_stores: BitSet::default(),
         meanings: vec![Reg::NONE; 2 * function.node_count()],
         constants: constant::Constants::new(function, &flow),
         companions: FxHashMap::default(),

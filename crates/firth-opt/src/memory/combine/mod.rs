@@ -24,6 +24,8 @@ pub(crate) const STORES: Pass = Pass::new("combine-stores", "stores neighbouring
 const MAX_DISTANCE: usize = 40;
 /// How far into a block loads are combined, since each is searched for from its start.
 const MAX_BLOCK: usize = 2000;
+/// How many bytes of zeros one store clears, as a vector.
+const MAX_ZEROS: u64 = 16;
 
 fn combine_loads(function: &mut Function, _: &Context<'_>) -> bool {
     let mut blocks = None;
@@ -134,7 +136,9 @@ fn combine_stores(function: &mut Function, context: &Context<'_>) -> bool {
         group.sort_by_key(|member| member.0.offset);
         let mut rest = &group[..];
         while !rest.is_empty() {
-            let merged = (2..=rest.len().min(8)).rev().find(|&count| merge_stores(function, &rest[..count]).is_some());
+            let merged = (2..=rest.len().min(MAX_ZEROS as usize))
+                .rev()
+                .find(|&count| merge_stores(function, &rest[..count]).is_some());
             changed |= merged.is_some();
             rest = &rest[merged.unwrap_or(1)..];
         }
@@ -143,8 +147,13 @@ fn combine_stores(function: &mut Function, context: &Context<'_>) -> bool {
 }
 
 fn narrow_store(function: &Function, node: Node) -> Option<Location> {
-    let is_narrow = || matches!(function.ty(function.operand(node, 1)), Type::I8 | Type::I16 | Type::I32);
-    (function.op(node) == Op::Store && is_narrow() && function.access(node).is_plain())
+    let is_narrow = |value: Node| match function.ty(value) {
+        Type::I8 | Type::I16 | Type::I32 => true,
+        Type::F32 => function.op(value) == Op::Const,
+        Type::I64 | Type::F64 => function.constant(value) == Some(0),
+        _ => false,
+    };
+    (function.op(node) == Op::Store && is_narrow(function.operand(node, 1)) && function.access(node).is_plain())
         .then(|| Location::written_by(function, node))?
 }
 
@@ -152,12 +161,16 @@ fn narrow_store(function: &Function, node: Node) -> Option<Location> {
 fn merge_stores(function: &mut Function, stores: &[(Location, Node)]) -> Option<()> {
     let touch = |pair: &[(Location, Node)]| pair[1].0.offset.wrapping_sub(pair[0].0.offset) == pair[0].0.size as i64;
     let size: u64 = stores.iter().map(|store| store.0.size).sum();
-    let ty = Type::int(8 * size as u32).filter(|_| size <= 8 && stores.windows(2).all(touch))?;
+    let ty = Type::int(8 * size as u32).filter(|_| size <= MAX_ZEROS && stores.windows(2).all(touch))?;
     let bytes: SmallVec<[Origin; 8]> =
         stores.iter().flat_map(|store| origins(function, function.operand(store.1, 1))).collect();
     let last = stores.iter().map(|store| store.1).max()?;
     function.position = function.position_of(last);
     let value = match (bytes[0], bytes[bytes.len() - 1]) {
+        _ if size == MAX_ZEROS => {
+            bytes.iter().all(|&byte| byte == Origin::ZERO).then_some(())?;
+            function.bits(Type::I64.vector(ty.bits())?, 0)
+        }
         (Origin::Byte(source, from), Origin::Byte(_, to)) => {
             let index = |place: u8| if from < to { from + place } else { from.wrapping_sub(place) };
             bytes.iter().zip(0..).all(|(&byte, place)| byte == Origin::Byte(source, index(place))).then_some(())?;
