@@ -92,13 +92,11 @@ pub(crate) const FINISH: &[Step] = &[
     (Speed, loops::recurrences::PASS),
     (Speed, loops::unroll_partially::PASS),
     (O2, loops::reduce_strength::PASS),
-    (O2, memory::combine::STORES),
+    (O1, memory::combine::STORES),
+    (O2, memory::parallelize::PASS),
     (O2, memory::order_accesses::PASS),
     (O0, module::dead_symbols::PASS),
 ];
-
-/// What runs only when it is named, or when another pass needs it.
-const ON_DEMAND: &[Step] = &[(O2, memory::parallelize::PASS)];
 
 /// What the back end cannot do without.
 pub(crate) const LOWER: &[Step] = &[
@@ -111,7 +109,7 @@ pub(crate) const LOWER: &[Step] = &[
 /// Every pass, once, in the order of first appearance.
 pub fn passes() -> Vec<Pass> {
     let mut passes: Vec<Pass> = Vec::new();
-    for &(_, pass) in [PREPARE, SIMPLIFY, FINISH, ON_DEMAND, LOWER].into_iter().flatten() {
+    for &(_, pass) in [PREPARE, SIMPLIFY, FINISH, LOWER].into_iter().flatten() {
         if passes.iter().all(|known| known.name != pass.name) {
             passes.push(pass);
         }

@@ -11,10 +11,11 @@ use crate::{Context, Pass};
 pub(crate) const PASS: Pass =
     Pass::new("order-accesses", "moves loads down to their users where registers are short", run);
 
-fn run(function: &mut Function, context: &Context<'_>) -> bool {
+/// The blocks that load more values ahead of their use than there are registers for.
+pub(super) fn crowded_blocks(function: &Function, context: &Context<'_>) -> Vec<Block> {
     let registers = context.target.registers(Type::POINTER) as usize;
     if function.blocks.values().iter().all(|block| block.nodes.len() <= registers) {
-        return false;
+        return Vec::new();
     }
     let mut first_users = Table::filled(function.node_count(), Node::NONE);
     for node in function.nodes().rev() {
@@ -28,7 +29,11 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
             waiting.len() > registers * 2 / 3
         })
     };
-    let crowded: Vec<Block> = function.blocks.keys().filter(is_crowded).collect();
+    function.blocks.keys().filter(is_crowded).collect()
+}
+
+fn run(function: &mut Function, context: &Context<'_>) -> bool {
+    let crowded = crowded_blocks(function, context);
     if crowded.is_empty() {
         return false;
     }

@@ -13,12 +13,16 @@ use firth_ir::{Block, Function, Node, NodeData, Op, Table, Type};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
+use super::order_accesses::crowded_blocks;
 use super::{describe, may_stop};
 use crate::{Context, Pass};
 
 pub(crate) const PASS: Pass =
     Pass::new("parallelize-memory", "shows which accesses are independent", |function, context| {
-        build(function, context);
+        // Most passes read the chains directly, so the pipeline writes the edges only where a later one has work.
+        if context.options.passes.is_some() || !crowded_blocks(function, context).is_empty() {
+            build(function, context);
+        }
         false
     });
 

@@ -18,6 +18,7 @@ mod language;
 mod objects;
 mod profiles;
 mod random_ir;
+mod remarks;
 mod tool;
 mod value_profiles;
 mod view;
