@@ -5,6 +5,9 @@ use crate::{Block, Function, Lists, Table};
 
 const UNSEEN: u32 = u32::MAX;
 
+/// The frontiers may have this many entries for each block, and this many more.
+const FRONTIER_ENTRIES: (usize, usize) = (32, 100_000);
+
 /// A block `a` dominates `b` if every path from the root to `b` passes through `a`.
 #[derive(Debug)]
 pub struct DominatorTree {
@@ -174,6 +177,9 @@ impl Forest {
 }
 
 /// For each block, the joins where its dominance ends (Cooper, Harvey and Kennedy, 2001).
+///
+/// Loops that are nested thousands deep have frontiers of quadratic size. Past a budget, the iterated frontier of any
+/// block is therefore taken to be every join, which costs needless phis and nothing else.
 #[derive(Debug)]
 pub struct Frontiers {
     lists: Lists<Block, Block>,
@@ -187,7 +193,14 @@ impl Frontiers {
     pub fn new(cfg: &Cfg, tree: &DominatorTree) -> Frontiers {
         let mut pairs = Vec::new();
         let mut latest = Table::filled(cfg.block_count(), Block::NONE);
-        for &join in cfg.order().iter().filter(|&&block| cfg.predecessors(block).len() > 1) {
+        let joins = || cfg.order().iter().copied().filter(|&block| cfg.predecessors(block).len() > 1);
+        for join in joins() {
+            if pairs.len() > FRONTIER_ENTRIES.0 * cfg.block_count() + FRONTIER_ENTRIES.1 {
+                // Each block leads to the first join, and each join to the next.
+                let first = joins().next().unwrap_or(join);
+                pairs = cfg.order().iter().map(|&block| (block, first)).chain(joins().zip(joins().skip(1))).collect();
+                break;
+            }
             for edge in cfg.predecessors(join) {
                 let mut runner = edge.from;
                 while runner != tree.parent[join] && latest[runner] != join {
