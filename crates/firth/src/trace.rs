@@ -1,5 +1,6 @@
 //! Follows one function from its input to its instructions.
 
+use firth_codegen::Clobbers;
 use firth_codegen::compiled::Form;
 use firth_codegen::object::Unit;
 use firth_codegen::x86_64::{self, X86_64};
@@ -59,7 +60,12 @@ fn generate(
 ) -> Result<Vec<(String, Option<Node>)>, Error> {
     let Some(mut placed) = module.bodies[symbol].clone() else { return Ok(Vec::new()) };
     let back_end = firth_codegen::Options { name_nodes: true, ..options.for_back_end() };
-    let text = x86_64::compile_function(&module.symbols, &mut placed, &back_end, Form::Text)
+    let mut callees = Clobbers::default();
+    for (leaf, body) in module.functions().filter(|&(leaf, body)| Clobbers::would_tell(&module.symbols, leaf, body)) {
+        let code = x86_64::compile_function(&module.symbols, &mut body.clone(), &callees, &back_end, Form::Text);
+        code.iter().for_each(|code| callees.record(leaf, code));
+    }
+    let text = x86_64::compile_function(&module.symbols, &mut placed, &callees, &back_end, Form::Text)
         .and_then(|code| Unit::new(&x86_64::elf::PLATFORM, module, vec![(symbol, code)], &back_end))
         .map_err(|error| Error::from_back_end(error.at(module.symbols[symbol].position), &module.files))?
         .into_assembly();
