@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use firth_ir::{BitSet, Handle, Node, Type};
+use firth_ir::{Handle, Node, Type};
 use firth_regalloc::{self as regalloc, Origin, RegisterSet, VirtualReg};
 use smallvec::SmallVec;
 
@@ -145,8 +145,6 @@ pub struct Meanings {
     pub params: Vec<[Reg; 2]>,
     /// The node that ends each block.
     pub terminators: Vec<Node>,
-    /// The nodes before which a store of the source has not happened yet.
-    pub behind_in_memory: BitSet<Node>,
 }
 
 impl Meanings {

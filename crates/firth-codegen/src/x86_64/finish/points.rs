@@ -183,11 +183,7 @@ impl Surveyor<'_> {
         if position == self.function.extent.0 && position.snapshot() == Snapshot::EMPTY {
             return self.entry_context();
         }
-        Context {
-            position,
-            snapshot: position.snapshot(),
-            trusts_memory: !self.state.meanings.behind_in_memory.contains(node),
-        }
+        Context { position, snapshot: position.snapshot(), trusts_memory: true }
     }
 
     fn entry_context(&self) -> Context {

@@ -1,7 +1,5 @@
 //! Tells debuggers which registers the nodes got.
 
-use firth_ir::{BitSet, Effect, Node, Op as Ir};
-
 use super::{FIRST_STAND_IN, Selector};
 use crate::x86_64::code::Meanings;
 use crate::x86_64::isa::Reg;
@@ -20,22 +18,6 @@ impl Selector<'_> {
             registers,
             params: params.map(|index| [0, 1].map(|half| self.arguments.value(index, half))).collect(),
             terminators: self.survey.order.iter().map(|&block| self.function.blocks[block].terminator).collect(),
-            behind_in_memory: self.nodes_among_merged_stores(),
         }
-    }
-
-    fn nodes_among_merged_stores(&self) -> BitSet<Node> {
-        let mut among = BitSet::default();
-        for &block in &self.survey.order {
-            let mut is_among = false;
-            for &node in &self.function.blocks[block].nodes {
-                is_among &= self.op(node) == Ir::Store || self.op(node).effect() == Effect::Pure;
-                if is_among {
-                    among.insert(node);
-                }
-                is_among |= self.merged_stores.contains(node);
-            }
-        }
-        among
     }
 }
