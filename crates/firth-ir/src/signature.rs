@@ -176,6 +176,7 @@ flag_set! {
 
 impl Attributes {
     /// For each of a call's first arguments, the mark that makes it a factor of the size of the result's object.
+    #[doc(hidden)]
     pub const SIZE_ARGUMENTS: [Attributes; 4] =
         [Self::SIZE_FIRST, Self::SIZE_SECOND, Self::SIZE_THIRD, Self::SIZE_FOURTH];
 
