@@ -99,7 +99,10 @@ impl<'u> Describer<'u> {
     fn new(unit: &'u Unit<'u>, info: &'u DebugInfo, form: Form) -> Self {
         let mut dwarf = DwarfUnit::new(ENCODING);
         let (directory, main) = (path(unit.sources.directory), path(unit.sources.main));
-        dwarf.unit.line_program = LineProgram::new(ENCODING, LineEncoding::default(), directory, None, main, None);
+        // Valgrind takes file 0 for no file. Spelling its directory otherwise gives the main file a second number.
+        let slash = if unit.sources.directory.is_empty() { "./" } else { "/" };
+        let respelled = Some(path(&format!("{}{slash}", unit.sources.directory)));
+        dwarf.unit.line_program = LineProgram::new(ENCODING, LineEncoding::default(), directory, respelled, main, None);
         let files = vec![None; unit.sources.files.len()];
         let homes = unit.functions().flat_map(|(_, code)| code.homes.iter().copied()).collect();
         let (types, labels, label_at, abstract_functions, abstract_parameters) = Default::default();
