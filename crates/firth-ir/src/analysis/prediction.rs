@@ -1,7 +1,10 @@
 //! The probability of each edge: as given, or else guessed from the shape of the code.
 //!
-//! The guesses follow Ball and Larus (1993), and combine as odds. They are made anew whenever they are asked for, so
-//! they always describe the current CFG and no pass has to maintain them.
+//! The guesses follow Ball and Larus (1993), and combine as odds. Those of branches within a loop or outside
+//! any are fitted to the profiles of real programs, and then drawn a little towards even.
+//!
+//! They are made anew whenever they are asked for, so they always describe the current CFG and no pass has to maintain
+//! them.
 
 use super::{ControlFlow, EdgeRef, Loop};
 use crate::{Attributes, BitSet, Block, Function, Op, Table, Type};
@@ -12,17 +15,27 @@ const COLD: f32 = 0.0005;
 const LOOP_EXIT: f32 = 0.08;
 /// The lowest odds of any one exit.
 const LEAST_EXIT: f32 = 0.015;
-/// The odds that two integers are equal, and that two addresses or floats are.
-const INTS_EQUAL: f32 = 0.55;
-const WIDE_EQUAL: f32 = 0.4;
+/// The odds that an integer equals a given one, and that two addresses or floats are equal.
+const INTS_EQUAL: f32 = 0.5;
+const WIDE_EQUAL: f32 = 0.6;
+/// The odds that a flag or a status is zero, and that an address which a call returns is.
+const FLAG_IS_CLEAR: f32 = 2.0;
+const RESULT_IS_NULL: f32 = 0.25;
 /// The odds that a number is negative.
-const NEGATIVE: f32 = 0.35;
+const NEGATIVE: f32 = 0.4;
+/// The odds that a number stays below a constant of at least `LIMIT`.
+const BELOW_LIMIT: f32 = 3.0;
+const LIMIT: i64 = 100;
 /// The odds that arithmetic overflows, or that a float is a NaN.
 const EXCEPTIONAL: f32 = 0.01;
-/// The odds of an arm that makes a call, of one that returns at once, and of one that enters a loop.
-const CALLS: f32 = 0.55;
-const RETURNS: f32 = 0.6;
-const ENTERS_LOOP: f32 = 2.5;
+/// The odds of an arm that makes a call, of one that stores or tests further, and of one that enters a loop.
+const CALLS: f32 = 0.7;
+const WORKS: f32 = 1.25;
+const ENTERS_LOOP: f32 = 2.0;
+/// The odds of an edge that returns at once; and, besides, that it returns a constant, or a negative one.
+const RETURNS: f32 = 0.55;
+const RETURNS_CONSTANT: f32 = 0.65;
+const RETURNS_FAILURE: f32 = 0.15;
 
 /// The probability of every edge.
 #[derive(Debug)]
@@ -119,12 +132,22 @@ impl<'a> Predictor<'a> {
         if self.flow.loops.headed_by(target).is_some() && !self.flow.cfg.is_retreating(block, target) {
             return ENTERS_LOOP;
         }
-        let is_arm = self.flow.cfg.predecessors(target).len() == 1;
-        match self.function.terminator_op(target) {
-            _ if is_arm && self.calls.contains(target) => CALLS,
-            Op::Return if is_arm => RETURNS,
-            _ => 1.0,
+        let (function, data) = (self.function, &self.function.blocks[target]);
+        let op = function.op(data.terminator);
+        let leaving = if op == Op::Return { RETURNS } else { 1.0 };
+        if self.flow.cfg.predecessors(target).len() > 1 {
+            return leaving;
         }
+        let result = function.operands(data.terminator).first().filter(|_| op == Op::Return);
+        let result = result.and_then(|&result| function.signed_constant(result));
+        let signs = [
+            (self.calls.contains(target), CALLS),
+            (data.nodes.iter().any(|&node| function.op(node) == Op::Store), WORKS),
+            (data.edges.len() > 1, WORKS),
+            (result.is_some_and(|result| result >= 0), RETURNS_CONSTANT),
+            (result.is_some_and(|result| result < 0), RETURNS_FAILURE),
+        ];
+        signs.into_iter().filter(|sign| sign.0).fold(leaving, |odds, sign| odds * sign.1)
     }
 
     /// The odds that a branch's condition holds.
@@ -132,11 +155,16 @@ impl<'a> Predictor<'a> {
         let function = self.function;
         let test = function.node(function.operand(function.blocks[block].terminator, 0));
         let is_about_zero = |index| matches!(function.signed_constant(test.operand(index)), Some(-1 | 0));
-        let equal = || match function.ty(test.operand(0)) {
-            _ if function.op(test.operand(0)) == Op::And => 1.0,
-            Type::I64 => WIDE_EQUAL,
-            _ if is_about_zero(1) => 1.0,
-            _ => INTS_EQUAL,
+        let is_limit = |index| function.signed_constant(test.operand(index)).is_some_and(|bound| bound >= LIMIT);
+        let equal = || {
+            let (left, is_wide) = (function.op(test.operand(0)), function.ty(test.operand(0)) == Type::I64);
+            match function.signed_constant(test.operand(1)) {
+                Some(0) if left == Op::And || !is_wide => FLAG_IS_CLEAR,
+                Some(0) if left == Op::Call => RESULT_IS_NULL,
+                Some(-1) | None if !is_wide => 1.0,
+                _ if is_wide => WIDE_EQUAL,
+                _ => INTS_EQUAL,
+            }
         };
         match test.op {
             Op::Eq => equal(),
@@ -145,6 +173,8 @@ impl<'a> Predictor<'a> {
             Op::FNe => 1.0 / WIDE_EQUAL,
             Op::SLt | Op::SLe if is_about_zero(1) => NEGATIVE,
             Op::SLt | Op::SLe if is_about_zero(0) => 1.0 / NEGATIVE,
+            Op::SLt | Op::SLe | Op::ULt | Op::ULe if is_limit(1) => BELOW_LIMIT,
+            Op::SLt | Op::SLe | Op::ULt | Op::ULe if is_limit(0) => 1.0 / BELOW_LIMIT,
             Op::SAddOverflows | Op::SSubOverflows | Op::SMulOverflows | Op::UMulOverflows | Op::FUnordered => {
                 EXCEPTIONAL
             }
