@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use firth_profile::coverage::{Coverage, Object};
 use firth_profile::format::{Counts, Notes};
-use firth_profile::{Cause, FileError};
+use firth_profile::{Cause, FileError, Profile};
 
 use crate::random::Random;
 
@@ -34,6 +34,28 @@ fn samples_give_the_true_line_counts() {
         let expected = [(3, 20), (5, 4), (7, 4), (8, 2), (9, 2), (11, 2), (13, 2), (14, 22), (15, 2), (16, 2), (17, 0)];
         assert_eq!(counts, expected, "{writer}");
     }
+}
+
+#[test]
+fn the_sample_of_two_runs_of_values_c_has_every_histogram() {
+    let path = sample("firth-1-values.gcda");
+    let bytes = std::fs::read(&path).unwrap();
+    assert_eq!(Counts::parse(&bytes).unwrap().to_bytes(), bytes);
+    let main = Profile::read(&path).unwrap().functions().find(|function| function.name == "main").unwrap();
+    let histograms = main.values.iter().flat_map(|site| &site.histograms);
+    let shown: Vec<String> =
+        histograms.map(|it| format!("{} {:?}", it.kind.name(), it.rows()).replace('"', "")).collect();
+    let expected = [
+        "indirect_call [(half, 20)]",
+        "single_value [(4, 20)]",
+        "power_of_two [(no, 0), (yes, 20)]",
+        "interval [(0, 16), (1, 4), (other, 0)]",
+        "constant_delta [(1, 18)]",
+        "single_value []",
+        "average [(sum, 90), (count, 20)]",
+        "bitwise_or [(alignment, 32)]",
+    ];
+    assert_eq!(shown, expected);
 }
 
 #[test]

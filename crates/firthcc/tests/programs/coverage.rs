@@ -43,6 +43,33 @@ fn every_kind_of_statement_is_counted() {
 }
 
 #[test]
+fn counters_leave_loops_and_let_branches_become_selects() {
+    let project = Project::new();
+    let source = "__attribute__((noinline)) int clipped(const int *values, int length) {
+        int sum = 0;
+        for (int i = 0; i < length; i++) {
+            int value = values[i];
+            if (value > 3)
+                value = 3;
+            sum += value;
+        }
+        return sum;
+    }
+    int values[100] = { 9, 2, 8 };
+    int main(void) { return clipped(values, 100) + clipped(values, 2) + clipped(values, 0) != 13; }";
+    project.write("c.c", source);
+    let ir = project.run("firthcc -O1 --coverage --emit-ir c.c && cat c.fir");
+    let mut blocks = ir.split("\nb").filter(|block| block.contains("load i32"));
+    assert!(blocks.all(|block| !block.contains("count ")), "{ir}");
+    let listings = ["-O0", "-O1", "-O2", "-O3 -fprofile-update=atomic"].map(|flags| {
+        project
+            .run(&format!("firthcc {flags} --coverage -c c.c && firthcc --coverage c.o && ./a.out && firth cov -t c.c"))
+    });
+    assert!(listings[0].contains("102:    4:") && listings[0].contains(" 3:    6:"), "{}", listings[0]);
+    assert!(listings.iter().all(|listing| *listing == listings[0]), "{listings:#?}");
+}
+
+#[test]
 fn counts_survive_longjmp_and_exit() {
     check("counted_jumps", "", "");
 }
