@@ -1,7 +1,7 @@
 //! The probability of each edge: as given, or else guessed from the shape of the code.
 //!
 //! The guesses follow Ball and Larus (1993), and combine as odds. Those of branches within a loop or outside
-//! any are fitted to the profiles of real programs, and then drawn a little towards even.
+//! any are fitted to the profiles of real programs, and then drawn towards even.
 //!
 //! They are made anew whenever they are asked for, so they always describe the current CFG and no pass has to maintain
 //! them.
@@ -35,7 +35,7 @@ const ENTERS_LOOP: f32 = 2.0;
 /// The odds of an edge that returns at once; and, besides, that it returns a constant, or a negative one.
 const RETURNS: f32 = 0.55;
 const RETURNS_CONSTANT: f32 = 0.65;
-const RETURNS_FAILURE: f32 = 0.15;
+const RETURNS_FAILURE: f32 = 0.45;
 
 /// The probability of every edge.
 #[derive(Debug)]

@@ -121,13 +121,16 @@ fn add_counters(module: &mut Module, options: &Instrumentation, counts: bool) ->
     (notes, array.map(|arcs| Added { arcs, values: recorder.map(|recorder| recorder.array).zip(callees) }))
 }
 
-/// The functions that get counters. One that is only here to be inlined belongs to another module.
+/// The functions that get counters. One that is only here to be inlined belongs to another module, and one from a
+/// header that is built into the compiler, with a name in angle brackets, has no source that a report could show.
 pub(crate) fn profiled_functions(module: &Module) -> Vec<Symbol> {
-    let is_profiled = |&symbol: &Symbol| {
+    let is_profiled = |&(symbol, function): &(Symbol, &Function)| {
         let data = &module.symbols[symbol];
-        data.linkage != Linkage::InlineOnly && !data.attributes.has(Attributes::NO_PROFILE)
+        let file = module.files.get(function.extent.0.file());
+        let is_built_in = file.is_some_and(|file| file.starts_with('<') && file.ends_with(".h>"));
+        data.linkage != Linkage::InlineOnly && !data.attributes.has(Attributes::NO_PROFILE) && !is_built_in
     };
-    module.functions().map(|(symbol, _)| symbol).filter(is_profiled).collect()
+    module.functions().filter(is_profiled).map(|(symbol, _)| symbol).collect()
 }
 
 /// Ends the blocks that the builder left open, as a commit would, so that analyses can run.

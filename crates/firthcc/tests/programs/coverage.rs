@@ -70,6 +70,15 @@ fn counters_leave_loops_and_let_branches_become_selects() {
 }
 
 #[test]
+fn built_in_headers_stay_out_of_reports() {
+    let project = Project::new();
+    let body = "int main(int n, char **v) { return _mm_cvtsi128_si32(_mm_set1_epi32(n - 1)); }";
+    project.write("c.c", &format!("#include <emmintrin.h>\n{body}\n"));
+    let report = project.run("firthcc --coverage -c c.c && firthcc --coverage c.o && ./a.out && firth cov -n c.c 2>&1");
+    assert!(report.contains("c.c") && !report.contains("intrin"), "{report}");
+}
+
+#[test]
 fn counts_survive_longjmp_and_exit() {
     check("counted_jumps", "", "");
 }
