@@ -115,6 +115,10 @@ impl<'a> Plan<'a> {
         if !flow.loops.back_edges(&flow.cfg, this).eq([trips.onward()]) || (has_other_exits && !trips.tests_next) {
             return Err("it does not end with its step and its test");
         }
+        // Such a loop is mostly short, and the remainder would add a second branch that is hard to predict.
+        if !is_eager(function, context, header) && inductions.has_varying_length(function) {
+            return Err("its length changes from one entry to the next");
+        }
         let sizes = sizes.get_or_init(|| size::of_blocks(function));
         let size: u32 = flow.loops.blocks(this).iter().map(|&block| sizes[block]).sum();
         let carried = function.blocks[header].phis.iter().zip(&function.edge(trips.onward()).args);

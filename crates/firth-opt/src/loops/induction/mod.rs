@@ -132,6 +132,14 @@ impl<'a> Inductions<'a> {
         pointers.find(|pointer| pointer.phi != counter.phi && self.can_keep_pace(function, pointer.step)).copied()
     }
 
+    /// Whether the counter's start or bound is computed anew in each iteration of a loop around this one.
+    pub fn has_varying_length(&self, function: &Function) -> bool {
+        let Some((entry, trips)) = self.entry.zip(self.trips) else { return true };
+        let ends = [function.edge(entry).args[trips.counter.column], trips.bound];
+        let mut outer = self.flow.loops.around(self.header).filter(|&outer| outer != self.this);
+        outer.next().is_some_and(|outer| ends.iter().any(|&end| self.flow.loops.contains(outer, self.homes[end])))
+    }
+
     /// The first value of an induction variable, if the loop has one entry.
     pub fn start(&self, function: &Function, variable: &Induction) -> Option<Node> {
         Some(function.edge(self.entry?).args[variable.column])

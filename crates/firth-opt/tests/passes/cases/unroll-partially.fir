@@ -68,3 +68,27 @@ loop(%q: i64, %hash: i8):
 done:
     return %mixed
 }
+
+; The data give the inner loop another length each time.
+; check: fn @runs
+; check: store
+; not: store
+fn @runs(%p: i64, %to: i64) {
+entry:
+    jump outer(%p)
+outer(%q: i64):
+    %length = load i64 %q
+    jump inner(0)
+inner(%i: i64):
+    %place = ptradd i64 %to, %i
+    store %place, %length
+    %next = add i64 %i, 1
+    %more = ult i64 %next, %length
+    branch %more, inner(%next), rest
+rest:
+    %after = ptradd i64 %q, 8
+    %goes_on = ne i64 %length, 0
+    branch %goes_on, outer(%after), done
+done:
+    return
+}
