@@ -2,12 +2,13 @@
 //!
 //! In a small loop, adding to memory chains each iteration to the last. Where the number of iterations is known on
 //! entry, what every one of them counts is added in front of the loop, at once. The busiest other counters count in
-//! variables, which start at zero on the way in and are added to memory on each way out.
+//! variables, which start at zero on the way in and are added to memory on each way out. The arms of a branch that
+//! has become selects share one variable: what one counts, the other counts or lacks.
 
 use firth_ir::analysis::{ControlFlow, EdgeRef, Frequencies, Loop, homes};
-use firth_ir::{Access, Block, Builder, Function, Node, NodeData, Op, Ordering, Type};
+use firth_ir::{Access, Block, Builder, Function, Node, NodeData, Op, Ordering, Type, Variable};
 
-use super::induction::Inductions;
+use super::induction::{Induction, Inductions};
 use crate::{Context, Pass};
 
 pub(crate) const HOIST: Pass = Pass::new("hoist-counts", "takes the counters of coverage out of loops", hoist);
@@ -24,8 +25,10 @@ const LEAST_SHARE: f32 = 0.3;
 struct Plan<'a> {
     inductions: Inductions<'a>,
     exits: Vec<EdgeRef>,
-    /// The counts that every iteration makes alike, each with whether the last does so before it leaves.
-    steady: Vec<(Node, bool)>,
+    /// The blocks that run in each of a known number of iterations, with whether the last runs them before it leaves.
+    regular: Vec<(Block, bool)>,
+    /// The counts that every iteration makes alike.
+    steady: Vec<(Block, Node)>,
     /// For each variable, the counts of its counter with their blocks.
     tallies: Vec<Vec<(Block, Node)>>,
 }
@@ -72,8 +75,14 @@ impl<'a> Plan<'a> {
     fn new(function: &Function, flow: &ControlFlow, frequencies: &Frequencies, inductions: Inductions<'a>) -> Self {
         let this = inductions.this;
         let exits: Vec<EdgeRef> = flow.loops.exits(function, this).collect();
-        let trips = inductions.trips.filter(|_| exits.len() == 1 && inductions.entry.is_some());
-        let (mut steady, mut others) = (Vec::new(), Vec::new());
+        // In a cycle with two entries, which is no loop of its own, a block may run twice in one iteration.
+        let goes_forward = |&block: &Block| {
+            let is_back = |next: Block| next != inductions.header && flow.cfg.is_retreating(block, next);
+            !function.blocks[block].successors().any(is_back)
+        };
+        let is_simple = exits.len() == 1 && flow.loops.blocks(this).iter().all(goes_forward);
+        let trips = inductions.trips.filter(|_| is_simple && inductions.entry.is_some());
+        let (mut regular, mut steady, mut others) = (Vec::new(), Vec::new(), Vec::new());
         for &block in flow.loops.blocks(this) {
             let is_movable = |&node: &Node| {
                 function.op(node) == Op::Count
@@ -82,11 +91,10 @@ impl<'a> Plan<'a> {
             };
             let dominates = |edge: EdgeRef| flow.dominators.dominates(block, edge.from);
             let trips = trips.filter(|_| flow.loops.back_edges(&flow.cfg, this).all(dominates));
+            regular.extend(trips.map(|trips| (block, dominates(trips.exit))));
             for count in function.blocks[block].nodes.iter().copied().filter(is_movable) {
-                match trips.filter(|_| function.constant(function.operand(count, 1)).is_some()) {
-                    Some(trips) => steady.push((count, dominates(trips.exit))),
-                    None => others.push((block, count)),
-                }
+                let is_steady = trips.is_some() && function.constant(function.operand(count, 1)).is_some();
+                if is_steady { &mut steady } else { &mut others }.push((block, count));
             }
         }
         let counter = |&(_, count): &(Block, Node)| function.operand(count, 0);
@@ -97,15 +105,22 @@ impl<'a> Plan<'a> {
         let mut tallies: Vec<Vec<_>> = tallies.map(<[_]>::to_vec).collect();
         tallies.sort_by(|a, b| frequency(b).total_cmp(&frequency(a)));
         tallies.truncate(if exits.len() <= MOST_EXITS { MOST_VARIABLES } else { 0 });
-        Plan { inductions, exits, steady, tallies }
+        regular.sort_unstable();
+        Plan { inductions, exits, regular, steady, tallies }
+    }
+
+    /// How often a block will run, if that is known on entry.
+    fn runs(&self, function: &mut Function, preheader: Block, block: Block) -> Option<Node> {
+        let (_, is_before_exit) = self.regular[self.regular.binary_search_by_key(&block, |entry| entry.0).ok()?];
+        let trips = self.inductions.trips?;
+        let start = function.blocks[preheader].edges[0].args[trips.counter.column];
+        let rounds = trips.rounds(function, start);
+        Some(function.binary_int(Op::Add, rounds, is_before_exit.into()))
     }
 
     fn count_in_front(&self, function: &mut Function, preheader: Block) {
-        let Some(trips) = self.inductions.trips.filter(|_| !self.steady.is_empty()) else { return };
-        let start = function.blocks[preheader].edges[0].args[trips.counter.column];
-        let rounds = trips.rounds(function, start);
-        for &(count, is_before_exit) in &self.steady {
-            let runs = function.binary_int(Op::Add, rounds, is_before_exit.into());
+        for &(block, count) in &self.steady {
+            let runs = self.runs(function, preheader, block).expect("a steady count is in a regular block");
             let amount = function.binary(Op::Mul, runs, function.operand(count, 1));
             function.append(preheader, with_amount(function, count, amount));
             function.remove(count);
@@ -115,20 +130,45 @@ impl<'a> Plan<'a> {
     fn count_in_variables(&self, function: &mut Function, preheader: Block) {
         let exits = self.exits.iter().filter(|_| !self.tallies.is_empty());
         let landings: Vec<Block> = exits.map(|exit| function.split_edge(exit.from, exit.index)).collect();
+        // The variables that add one amount in one block.
+        let mut simple: Vec<((Block, Node), Variable)> = Vec::new();
         for tally in &self.tallies {
-            let (variable, zero) = (function.variables.push(Type::I64), function.int(Type::I64, 0));
-            function.append(preheader, function.write_data(variable, zero));
+            let (block, count) = tally[0];
+            let (amount, one) = (function.operand(count, 1), function.int(Type::I64, 1));
+            let opposite = function.binary(Op::Sub, one, amount);
+            let find = |amount| simple.iter().find(|entry| tally.len() == 1 && entry.0 == (block, amount));
+            let (variable, whole) = match (find(amount), find(opposite).zip(self.runs(function, preheader, block))) {
+                (Some(same), _) => (same.1, None),
+                (None, Some((other, runs))) => (other.1, Some(runs)),
+                (None, None) => (self.add_variable(function, preheader, tally), None),
+            };
+            simple.extend((tally.len() == 1 && whole.is_none()).then_some(((block, amount), variable)));
             for &landing in &landings {
-                let amount = function.append(landing, function.read_data(variable));
-                function.append(landing, with_amount(function, tally[0].1, amount));
+                let sum = function.append(landing, function.read_data(variable));
+                let sum = function.resize(Op::ZeroExtend, Type::I64, sum);
+                let amount = whole.map_or(sum, |whole| function.binary(Op::Sub, whole, sum));
+                function.append(landing, with_amount(function, count, amount));
             }
-            for &(block, count) in tally {
-                let old = function.append(block, function.read_data(variable));
-                let new = function.binary(Op::Add, old, function.operand(count, 1));
-                function.append(block, function.write_data(variable, new));
-                function.remove(count);
-            }
+            tally.iter().for_each(|&(_, count)| function.remove(count));
         }
+    }
+
+    /// A variable that adds up what some counts do. It is narrow if it can be, which gives a vector more lanes.
+    fn add_variable(&self, function: &mut Function, preheader: Block, tally: &[(Block, Node)]) -> Variable {
+        let is_short = |counter: Induction| counter.is_non_negative && function.ty(counter.phi) == Type::I32;
+        let is_narrow = self.inductions.trips.is_some_and(|trips| is_short(trips.counter))
+            && matches!(tally, &[(block, count)] if self.regular.iter().any(|entry| entry.0 == block)
+                && function.known_bits(function.operand(count, 1)).zeros == Type::I64.mask() - 1);
+        let ty = if is_narrow { Type::I32 } else { Type::I64 };
+        let (variable, zero) = (function.variables.push(ty), function.int(ty, 0));
+        function.append(preheader, function.write_data(variable, zero));
+        for &(block, count) in tally {
+            let old = function.append(block, function.read_data(variable));
+            let amount = function.resize(Op::ZeroExtend, ty, function.operand(count, 1));
+            let new = function.binary(Op::Add, old, amount);
+            function.append(block, function.write_data(variable, new));
+        }
+        variable
     }
 }
 

@@ -70,6 +70,49 @@ fn counters_leave_loops_and_let_branches_become_selects() {
 }
 
 #[test]
+fn counters_that_share_a_variable_or_lie_in_a_tangle_stay_exact() {
+    let project = Project::new();
+    let source = "int values[100];
+    __attribute__((noinline)) int arms(int length) {
+        int sum = 0;
+        for (int i = 0; i < length; i++) {
+            int value = values[i];
+            if (value > 3)
+                value = 3;
+            else
+                value += 1;
+            sum += value;
+        }
+        return sum;
+    }
+    __attribute__((noinline)) int tangle(int length) {
+        int sum = 0;
+        for (int i = 0; i < length; i++) {
+            if (values[i] & 1)
+                goto second;
+        first:
+            sum += values[i];
+        second:
+            if (++sum % 3 == 0)
+                goto first;
+        }
+        return sum;
+    }
+    int main(void) {
+        for (int i = 0; i < 100; i++)
+            values[i] = i * 5 % 7 * 3;
+        return arms(100) + arms(37) + tangle(100) == 0;
+    }";
+    project.write("c.c", source);
+    let listings = ["-O0", "-O2", "-O3"].map(|flags| {
+        project.run(&format!("firthcc {flags} --coverage -c c.c && firthcc --coverage c.o && ./a.out"));
+        project.run("firth cov -t c.c && rm c.gcda")
+    });
+    assert!(listings[0].contains("137:    5:"), "{}", listings[0]);
+    assert!(listings.iter().all(|listing| *listing == listings[0]), "{listings:#?}");
+}
+
+#[test]
 fn built_in_headers_stay_out_of_reports() {
     let project = Project::new();
     let body = "int main(int n, char **v) { return _mm_cvtsi128_si32(_mm_set1_epi32(n - 1)); }";
