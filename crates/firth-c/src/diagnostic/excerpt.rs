@@ -36,7 +36,7 @@ impl Excerpt {
         let column = |offset: usize| text(shown.start..offset.clamp(shown.start, shown.end)).chars().count();
         let mut marks = vec![' '; column(shown.end) + 1];
         let spans = site.spans.into_iter().flatten().filter_map(|span| line.covered_by(span));
-        for underlined in spans.chain([caret..line.token_end(caret)]) {
+        for underlined in spans.chain(std::iter::once(caret..line.token_end(caret))) {
             marks[column(underlined.start)..column(underlined.end).max(column(underlined.start))].fill('~');
         }
         marks[column(caret)] = '^';

@@ -56,7 +56,7 @@ pub fn narrow_clobbers(code: &mut Code, callees: &Clobbers) {
         let Some(overwritten) = callees.of(callee) else { continue };
         let always = *always.get_or_insert_with(|| if is_wide() { VECTOR_REGISTERS } else { RegisterSet::EMPTY });
         let mut implicit = code.implicit[inst.implicit as usize].clone();
-        implicit.clobbers = implicit.clobbers & (overwritten | always);
+        implicit.clobbers &= overwritten | always;
         inst.implicit = code.implicit.len() as _;
         code.implicit.push(implicit);
     }

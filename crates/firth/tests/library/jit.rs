@@ -95,7 +95,8 @@ fn counters_are_read_from_running_code_and_guide_a_recompilation() {
     static MEETING: Barrier = Barrier::new(2);
     extern "C" fn pause_at_zero(value: i64) -> i64 {
         if value == 0 {
-            (MEETING.wait(), MEETING.wait());
+            MEETING.wait();
+            MEETING.wait();
         }
         value
     }

@@ -131,8 +131,8 @@ impl Planner<'_> {
         let pays =
             |saved: u32| cost + MIN_GAIN <= count + saved && cost as f32 <= MAX_COST_SHARE * (count + saved) as f32;
         // The hopeful estimate comes first, since the exact one needs the function's def-use edges.
-        let freed =
-            pays(tree.scalar_cost(context.target, count)).then(|| tree.freed(function, &values)).unwrap_or_default();
+        let is_hopeful = pays(tree.scalar_cost(context.target, count));
+        let freed = if is_hopeful { tree.freed(function, &values) } else { Default::default() };
         if !pays(freed.iter().map(|&(_, term)| tree.lane_cost(context.target, term)).sum()) {
             return Err("it would not be faster");
         } else if tree.may_stall(function, nodes, stores) {
