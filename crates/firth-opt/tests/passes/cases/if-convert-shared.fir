@@ -15,7 +15,6 @@ chosen:
     store %p, 1: i32
     return
 other(%failed: i32):
-    %next = add i32 %failed, 5
-    store %p, %next
+    store %p, %failed
     return
 }
