@@ -168,7 +168,7 @@ test("a function of five hundred blocks makes a small page that stays light", as
   run("firth view big.c -o big.html");
   assert.ok(statSync(join(scratch, "big.html")).size < 600_000);
   const page = await open("big.html");
-  assert.ok((await page.locator(".node").count()) >= 500);
+  assert.ok((await page.locator(".node").count()) < 100);
   await press(page, "ArrowLeft", "/", "[", "2", "4", "0", "Enter", "Escape");
   assert.ok((await page.locator(".row").count()) < 600);
   const isInSight = (/** @type {Locator} */ shape) =>
@@ -190,6 +190,9 @@ test("a function of five hundred blocks makes a small page that stays light", as
   assert.deepEqual(moved && [moved.x - start.x, moved.y - start.y].map(Math.round), [30, 50]);
   await press(page, "+");
   assert.ok(((await block.boundingBox())?.width ?? 0) > start.width * 1.2);
+
+  await press(page, "0");
+  assert.ok((await page.locator(".node").count()) >= 500);
 
   await press(page, "g");
   assert.match(await page.locator("#graph-note").innerText(), /^\d\d of \d+ nodes/);

@@ -8,16 +8,23 @@ use crate::markup::{escape, report_start};
 
 const STYLE: &str = include_str!("style.css");
 
+const INTRODUCTION: &str = "A problem is one register class of one function. Its cost is the weight of the copies that \
+    remain. What is removable is the way from no coalescing to the optimum, where that is proved.";
+
 /// The size of a chart's plotting area, and the margin around it for labels.
 const WIDTH: f64 = 520.0;
 const HEIGHT: f64 = 200.0;
 const MARGIN: f64 = 50.0;
+/// The room that the name of a solver takes.
+const LABEL_SIZE: (f64, f64) = (70.0, 14.0);
 
 pub fn page(records: &[Record]) -> String {
     let total = Figures::sum(records);
     let histograms: String = tables::HISTOGRAMS.iter().map(|&(name, label)| histogram(&total, name, label)).collect();
     format!(
-        "{}<h1>Copy coalescing</h1>\n{}{}<h2>Problems</h2>\n{}{histograms}<details><summary>Each function</summary>\n{}</details>\n</html>\n",
+        "{}<h1>Copy coalescing</h1>\n<p>{INTRODUCTION}</p>\n<section>{}{}</section>\n\
+         <h2>Problems</h2>\n<section>{}<div>{histograms}</div></section>\n\
+         <details><summary>Each function</summary>\n{}</details>\n</html>\n",
         report_start("Copy coalescing", STYLE),
         table(&tables::solvers(records)),
         cost_against_time(&total),
@@ -60,7 +67,7 @@ fn histogram(total: &Figures, name: &str, label: &str) -> String {
     let mut shapes = line((0.0, HEIGHT), (WIDTH, HEIGHT));
     for (index, (count, bucket)) in bars.into_iter().enumerate() {
         let (left, height) = (index as f64 * step, HEIGHT * count as f64 / tallest as f64);
-        shapes += &text(left + step / 2.0, HEIGHT + 14.0, bucket);
+        shapes += &text(left + step / 2.0, HEIGHT + 14.0, if bucket == "more" { "…" } else { &bucket });
         if count > 0 {
             let (top, width) = (HEIGHT - height, step - 2.0);
             shapes += &format!(
@@ -94,9 +101,22 @@ fn cost_against_time(total: &Figures) -> String {
         shapes +=
             &(line((0.0, y(power.into())), (WIDTH, y(power.into()))) + &text(-25.0, y(power.into()) + 4.0, label));
     }
-    for (name, time, cost) in points {
-        shapes += &format!("<circle cx=\"{:.1}\" cy=\"{:.1}\" r=\"4\"/>\n", x(time), y(cost));
-        shapes += &text(x(time), y(cost) - 8.0, name);
-    }
+    shapes += &labelled_points(&points.map(|(name, time, cost)| (name, x(time), y(cost))));
     figure("cost above the lower bound, against time", &shapes)
+}
+
+/// Good solvers lie close together, so a label moves towards the middle of the chart until it is clear of the others.
+fn labelled_points(points: &[(&str, f64, f64)]) -> String {
+    let (mut shapes, mut labels) = (String::new(), Vec::<(f64, f64)>::new());
+    for &(name, x, y) in points {
+        let step = LABEL_SIZE.1.copysign(HEIGHT / 2.0 - y);
+        let mut at = y + step;
+        while labels.iter().any(|label| (label.0 - x).abs() < LABEL_SIZE.0 && (label.1 - at).abs() < LABEL_SIZE.1) {
+            at += step;
+        }
+        labels.push((x, at));
+        shapes.insert_str(0, &line((x, y), (x, at - step / 2.0)));
+        shapes += &format!("<circle cx=\"{x:.1}\" cy=\"{y:.1}\" r=\"4\"/>\n{}", text(x, at + 4.0, name));
+    }
+    format!("<g class=\"points\">\n{shapes}</g>\n")
 }

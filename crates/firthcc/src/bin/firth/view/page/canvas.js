@@ -1,18 +1,28 @@
-// Shows one graph as SVG, which can be panned and zoomed.
+// Shows one graph as SVG, which can be panned and zoomed. Only the shapes near the window are in the document.
 
 import { dataAt, svg } from "./elements.js";
 import { layOut } from "./layout.js";
 
-/** @import { Graph, GraphNode } from "./graphs.js" */
+/** @import { Graph, GraphEdge, GraphNode } from "./graphs.js" */
 /** @import { Drawing, Point } from "./layout.js" */
 /** @import { Role } from "./selection.js" */
+
+/**
+ * @typedef {object} Shape A node, an edge or a label.
+ * @property {Point[]} corners Its upper left and its lower right, or its middle alone.
+ * @property {() => Element} draw
+ * @property {Element} [element]
+ * @property {Role} [role]
+ */
 
 /** The size of a character and of a line in a node, and the space around a drawing. */
 const CHARACTER_WIDTH = 6.7;
 const TEXT_HEIGHT = 13;
 const BORDER = 16;
-/** The limits of zooming, the least scale at which text can be read, and the most that a small graph is given. */
-const SCALES = { least: 0.005, legible: 0.62, fitted: 1.15, most: 4 };
+/** No shape reaches further than this beyond its corners. */
+const REACH = 120;
+/** The limits of zooming; where text vanishes and where it can be read; and the most that a small graph is given. */
+const SCALES = { least: 0.005, distant: 0.25, legible: 0.62, fitted: 1.15, most: 4 };
 /** A pointer that moves less than this between press and release has clicked. */
 const CLICK_DISTANCE = 4;
 
@@ -21,10 +31,10 @@ export class Canvas {
   graph = { nodes: [], edges: [], isFlow: true };
   /** @type {Drawing} */
   #drawing = layOut([], 0, [], { sinks: false });
-  /** @type {Map<Element, Role>} */
-  #lit = new Map();
-  /** @type {{nodes: Element[], edges: Element[]}} */
-  #shapes = { nodes: [], edges: [] };
+  /** @type {Record<"edges" | "labels" | "nodes", Shape[]>} From the back to the front. */
+  #shapes = { edges: [], labels: [], nodes: [] };
+  /** @type {Shape[]} */
+  #present = [];
   #scene = svg("g", {});
   /** Where the drawing's origin is in the window, and its scale. */
   #view = { x: 0, y: 0, scale: 1 };
@@ -50,6 +60,7 @@ export class Canvas {
     element.addEventListener("pointerup", () => press?.name && press.distance < CLICK_DISTANCE && choose(press.name));
     element.addEventListener("lostpointercapture", () => (press = null));
     element.addEventListener("wheel", (event) => this.#roll(event), { passive: false });
+    new ResizeObserver(() => this.#look(this.#view)).observe(element.parentElement ?? element);
   }
 
   /** @param {WheelEvent} event */
@@ -68,22 +79,19 @@ export class Canvas {
     const widths = graph.nodes.map(({ texts }) => Math.max(...texts.map((text) => text.length)) * CHARACTER_WIDTH + 14);
     const height = (graph.isFlow ? 2 : 1) * TEXT_HEIGHT + 9;
     const drawing = layOut(widths, height, arcs, { sinks: !graph.isFlow });
-    const nodes = graph.nodes.map((node, index) => drawNode(node, drawing.centres[index], widths[index], height));
-    const edges = graph.edges.map(({ kind, weight }, index) => {
-      const isBack = arcs[index].from >= arcs[index].to;
-      return svg("path", {
-        class: `link ${kind} ${isBack ? "back" : ""}`,
-        d: drawing.routes[index].path,
-        style: weight ? `--weight: ${weight.toFixed(1)}px` : "",
-        [isBack ? "marker-start" : "marker-end"]: "url(#arrow)",
-      });
+    const { centres, routes } = drawing;
+    const nodes = graph.nodes.map((node, index) => {
+      return { corners: [centres[index]], draw: () => drawNode(node, centres[index], widths[index], height) };
     });
-    const labels = graph.edges.flatMap(({ label }, index) =>
-      label ? [svg("text", { class: "label", ...drawing.routes[index].label }, label)] : [],
-    );
-    this.#scene.replaceChildren();
-    [edges, labels, nodes].flat().forEach((shape) => this.#scene.append(shape));
-    [this.graph, this.#drawing, this.#shapes] = [graph, drawing, { nodes, edges }];
+    const edges = graph.edges.map((edge, index) => {
+      const { path, corners } = routes[index];
+      return { corners, draw: () => drawEdge(edge, path, arcs[index].from >= arcs[index].to) };
+    });
+    const labels = graph.edges.flatMap(({ label }, index) => {
+      const at = routes[index].label;
+      return label ? [{ corners: [at], draw: () => svg("text", { class: "label", ...at }, label) }] : [];
+    });
+    [this.graph, this.#drawing, this.#shapes] = [graph, drawing, { edges, labels, nodes }];
     this.fit(SCALES.legible);
   }
 
@@ -92,20 +100,17 @@ export class Canvas {
    * @param {Map<string, Role>} roles
    */
   light(roles) {
-    this.#lit.forEach((role, shape) => shape.classList.remove(role));
-    this.#lit.clear();
     /** @type {Point[]} */
     const targets = [];
     this.graph.nodes.forEach(({ name }, index) => {
       const role = roles.get(name);
-      if (role) this.#lit.set(this.#shapes.nodes[index], role);
+      setRole(this.#shapes.nodes[index], role);
       if (role === "selected" || role === "within") targets.push(this.#drawing.centres[index]);
     });
     this.graph.edges.forEach(({ from, to }, index) => {
-      if (roles.get(to) === "selected") this.#lit.set(this.#shapes.edges[index], "operand");
-      else if (roles.get(from) === "selected") this.#lit.set(this.#shapes.edges[index], "user");
+      const [isInput, isOutput] = [to, from].map((end) => roles.get(end) === "selected");
+      setRole(this.#shapes.edges[index], isInput ? "operand" : isOutput ? "user" : undefined);
     });
-    this.#lit.forEach((role, shape) => shape.classList.add(role));
 
     const { clientWidth, clientHeight } = this.element;
     const { x, y, scale } = this.#view;
@@ -151,7 +156,47 @@ export class Canvas {
   #look(view) {
     this.#view = view;
     this.#scene.setAttribute("transform", `translate(${view.x} ${view.y}) scale(${view.scale})`);
+    this.#scene.classList.toggle("distant", view.scale < SCALES.distant);
+    const { clientWidth, clientHeight } = this.element;
+    const [left, top] = [-view.x / view.scale - REACH, -view.y / view.scale - REACH];
+    const [right, bottom] = [(clientWidth - view.x) / view.scale + REACH, (clientHeight - view.y) / view.scale + REACH];
+    const isNear = (/** @type {Shape} */ { corners: [first, last = first] }) =>
+      first.x < right && last.x > left && first.y < bottom && last.y > top;
+    const wanted = new Set(Object.values(this.#shapes).flatMap((shapes) => shapes.filter(isNear)));
+    this.#present.forEach((shape) => wanted.has(shape) || shape.element?.remove());
+    this.#present = [...wanted];
+    let next = this.#scene.firstElementChild;
+    for (const shape of wanted) {
+      shape.element ??= shape.draw();
+      if (shape.role) shape.element.classList.add(shape.role);
+      if (shape.element === next) next = next.nextElementSibling;
+      else this.#scene.insertBefore(shape.element, next);
+    }
   }
+}
+
+/**
+ * @param {Shape} shape
+ * @param {Role | undefined} role
+ */
+function setRole(shape, role) {
+  if (shape.role) shape.element?.classList.remove(shape.role);
+  if (role) shape.element?.classList.add(role);
+  shape.role = role;
+}
+
+/**
+ * @param {GraphEdge} edge
+ * @param {string} path
+ * @param {boolean} isBack
+ */
+function drawEdge({ kind, weight }, path, isBack) {
+  return svg("path", {
+    class: `link ${kind} ${isBack ? "back" : ""}`,
+    d: path,
+    style: weight ? `--weight: ${weight.toFixed(1)}px` : "",
+    [isBack ? "marker-start" : "marker-end"]: "url(#arrow)",
+  });
 }
 
 /**

@@ -9,7 +9,7 @@ import { dataAt, html } from "./elements.js";
 /** The height of a row in pixels, as in the style sheet. */
 const ROW_HEIGHT = 18;
 /** Rows are made in batches of this many, and for one batch beyond each end of the window. */
-const BATCH = 40;
+const BATCH = 16;
 
 export class Column {
   /** @type {Row[]} */
@@ -19,15 +19,19 @@ export class Column {
   /** @type {Lights | null} */
   #lights = null;
   #painted = "";
+  /** @type {Row[] | undefined} They are made when the column is first opened. */
+  #allRows;
+  /** @type {string[]} */
+  #leftOut = [];
 
   /**
-   * @param {{title: string, summary: string, stage: number | null, rows: Row[]}} contents
+   * @param {{title: string, summary: string, stage: number | null, makeRows: () => Row[]}} contents
    *   `stage` is that in which the rows' names hold; the source has none.
    * @param {(column: Column, choice: Choice | null) => void} choose
    */
-  constructor({ title, summary, stage, rows }, choose) {
+  constructor({ title, summary, stage, makeRows }, choose) {
     this.stage = stage;
-    this.allRows = rows;
+    this.makeRows = makeRows;
     this.choose = choose;
     this.sheet = html("div", { class: "sheet" });
     this.scroller = html("div", { class: "scroller", tabindex: "0", role: "listbox", "aria-label": title }, this.sheet);
@@ -35,7 +39,6 @@ export class Column {
     const heading = html("h2", { title: summary }, title, html("small", {}, summary), this.folder);
     this.element = html("section", { class: "column", "data-title": title, hidden: "" }, heading, this.scroller);
     this.tab = html("button", { title: summary, "aria-pressed": "false" }, title);
-    this.#measure();
     this.scroller.addEventListener("scroll", () => this.#paint());
     new ResizeObserver(() => this.#paint()).observe(this.scroller);
     this.sheet.addEventListener("click", (event) => {
@@ -45,11 +48,14 @@ export class Column {
     });
   }
 
-  /** The column is wide enough for most of its rows, and scrolls for the rest. */
-  #measure() {
-    const gutter = this.allRows.reduce((most, row) => Math.max(most, row.gutter?.length ?? 0), 0) + 2;
+  /**
+   * Makes the column wide enough for most of its rows. It scrolls for the rest.
+   * @param {Row[]} rows
+   */
+  #measure(rows) {
+    const gutter = rows.reduce((most, row) => Math.max(most, row.gutter?.length ?? 0), 0) + 2;
     const lengthOf = (/** @type {Row} */ row) => row.text.replaceAll("\t", "    ").length + (row.note?.length ?? 0);
-    const lengths = this.allRows.map(lengthOf).sort((a, b) => a - b);
+    const lengths = Uint32Array.from(rows, lengthOf).sort();
     const usual = Math.min(Math.max(lengths[Math.floor(lengths.length * 0.93)] ?? 0, 24), 46);
     this.element.style.width = `${(usual + gutter) * 7.3 + 16}px`;
     this.sheet.style.cssText = `--gutter: ${gutter}ch; tab-size: 4; width: ${(lengths.at(-1) ?? 0) + gutter + 3}ch`;
@@ -62,12 +68,17 @@ export class Column {
   set isOpen(isOpen) {
     this.element.hidden = !isOpen;
     this.tab.ariaPressed = String(isOpen);
+    if (isOpen && !this.#allRows) {
+      this.#measure((this.#allRows = this.makeRows()));
+      this.leaveOut(this.#leftOut);
+    }
   }
 
   /** @param {string[]} kinds The kinds of rows to leave out. */
   leaveOut(kinds) {
     const current = this.rows[this.cursor];
-    this.rows = this.allRows.filter((row) => !kinds.some((kind) => row.kind.startsWith(kind)));
+    this.#leftOut = kinds;
+    this.rows = (this.#allRows ?? []).filter((row) => !kinds.some((kind) => row.kind.startsWith(kind)));
     this.cursor = this.rows.indexOf(current);
     this.sheet.style.height = `${this.rows.length * ROW_HEIGHT}px`;
     this.#painted = "";
@@ -175,23 +186,24 @@ export class Column {
       "data-gutter": row.gutter ?? "",
     };
     const note = row.note ? [html("small", {}, row.note)] : [];
-    return html("div", attributes, html("span", {}, ...this.#words(row)), ...note);
+    return html("div", attributes, html("span", {}, ...this.#words(row, role)), ...note);
   }
 
   /**
    * A row's text in colours. The uses of a selected name are marked, and so is its word in the source.
    * @param {Row} row
+   * @param {Role | undefined} role
    * @returns {(Node | string)[]}
    */
-  #words({ text, words, name: rowName }) {
-    const selected = this.stage === null ? undefined : this.#lights?.selected[this.stage];
+  #words({ text, words, name: rowName }, role) {
+    const selected = this.stage === null || role !== "user" ? undefined : this.#lights?.selected[this.stage];
     const places = this.stage === null ? (this.#lights?.places ?? []) : [];
     const offsets = places.filter((place) => sourceName(place) === rowName).map((place) => offsetOf(place[2], text));
     const parts = [];
     let end = 0;
     for (const { 0: word, index, groups } of words ? text.matchAll(words) : []) {
       const kind = Object.keys(groups ?? {}).find((group) => groups?.[group]) ?? "";
-      const isMarked = offsets.includes(index) || (kind === "name" && word !== rowName && selected?.has(word));
+      const isMarked = offsets.includes(index) || (kind === "name" && selected?.has(word));
       if (kind || isMarked) {
         const span = html("span", { class: isMarked ? `${kind} marked` : kind }, word);
         if (kind === "name") span.dataset.name = word;

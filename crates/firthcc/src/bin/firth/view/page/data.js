@@ -10,6 +10,7 @@
  * @property {string[]} operands
  * @property {Place[]} places Its position, and then that of each call through which it was inlined.
  * @property {string} block
+ * @property {string[]} [uses] What `usedBy` has found.
  */
 
 /** @typedef {{name: string, frequency: number, edges: [target: string, chance: number][], lines: Line[]}} Block */
@@ -44,15 +45,17 @@
 export function readStory(json) {
   /** @type {Omit<Story, "stages"> & {pool: unknown[], stages: StoredStage[]}} */
   const stored = JSON.parse(json);
-  return { ...stored, stages: stored.stages.map((stage) => readStage(stage, stored.pool)) };
+  const known = new Map();
+  return { ...stored, stages: stored.stages.map((stage) => readStage(stage, stored.pool, known)) };
 }
 
 /**
  * @param {StoredStage} stored
  * @param {unknown[]} pool
+ * @param {Map<unknown, Line>} known The line that each record last gave. Stages share those that stay the same.
  * @returns {Stage}
  */
-function readStage(stored, pool) {
+function readStage(stored, pool, known) {
   /** @type {(runs: number[]) => unknown[]} */
   const records = (runs) => runs.flatMap((start, at) => (at % 2 ? [] : pool.slice(start, start + runs[at + 1])));
   const blocks = /** @type {[string, number, number, Block["edges"]][]} */ (records(stored.blocks));
@@ -67,10 +70,15 @@ function readStage(stored, pool) {
     memory: states.map(([name, inputs, text, block]) => ({ name, inputs, text, block })),
   };
   for (const [block, count, frequency, edges] of blocks) {
-    const own = lines
-      .slice(stage.lines.size, stage.lines.size + count)
-      .map(([name, text, pinned, operands, places]) => ({ name, text, isPinned: !!pinned, operands, places, block }));
-    own.forEach((line) => stage.lines.set(line.name, line));
+    const own = lines.slice(stage.lines.size, stage.lines.size + count).map((record) => {
+      let line = known.get(record);
+      if (line?.block !== block) {
+        const [name, text, pinned, operands, places] = record;
+        known.set(record, (line = { name, text, isPinned: !!pinned, operands, places, block, uses: undefined }));
+      }
+      stage.lines.set(line.name, line);
+      return line;
+    });
     stage.blocks.set(block, { name: block, frequency, edges, lines: own });
   }
   return stage;
@@ -85,8 +93,8 @@ const NAMES = /"[^"]*"|(?<![\w.@])(%\w+|\$s\d+|b\d+\b)/g;
  * @returns {string[]}
  */
 export function usedBy(line) {
-  const written = Array.from(line.text.matchAll(NAMES), (match) => match[1]);
-  return [...new Set([...line.operands, ...written.filter((name) => name && name !== line.name)])];
+  const written = () => Array.from(line.text.matchAll(NAMES), (match) => match[1]).filter(Boolean);
+  return (line.uses ??= [...new Set([...line.operands, ...written().filter((name) => name !== line.name)])]);
 }
 
 /**
@@ -96,6 +104,16 @@ export function usedBy(line) {
  */
 export function sourceName([file, line]) {
   return `${file}:${line}`;
+}
+
+/**
+ * The start of the source line of this name.
+ * @param {string} name
+ * @returns {Place}
+ */
+export function placeNamed(name) {
+  const [file, line] = name.split(":").map(Number);
+  return [file, line, 0];
 }
 
 /**

@@ -1,6 +1,6 @@
 // Says in words what is selected: where it comes from, and what the passes did to it.
 
-import { times } from "./data.js";
+import { placeNamed, times } from "./data.js";
 import { html } from "./elements.js";
 import { changeOf } from "./rows.js";
 
@@ -16,11 +16,10 @@ export function describe(story, { choice, selected }) {
   if (!choice) return ["Click a value, a block, an instruction or a line of source."];
   const { stage, name } = choice;
   if (stage === null) {
-    const [file, line] = name.split(":").map(Number);
     const [first, last] = [selected[0].size, selected[selected.length - 1].size];
     const instructions = story.assembly.filter(([, node]) => node && selected[selected.length - 1].has(node)).length;
     const counts = `nodes at first: ${first} · at the end: ${last} · instructions: ${instructions}`;
-    return [html("code", {}, placeText(story, [file, line, 0])), counts];
+    return [html("code", {}, placeText(story, placeNamed(name))), counts];
   }
   const [line, block] = [story.stages[stage].lines.get(name), story.stages[stage].blocks.get(name)];
   const facts = block ? [`${times(block.frequency)} for each call`] : [];

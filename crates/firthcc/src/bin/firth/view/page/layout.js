@@ -12,14 +12,21 @@ import { assignCoordinates } from "./coordinates.js";
 /** @typedef {{from: number, to: number}} Arc An edge, by the indices of its nodes. */
 
 /**
+ * @typedef {object} Route The way of an edge.
+ * @property {string} path An SVG path from its upper end.
+ * @property {Point} label A place for text.
+ * @property {Point[]} corners Its upper left and its lower right.
+ */
+
+/**
  * @typedef {object} Drawing
  * @property {Point[]} centres The middle of each node.
- * @property {{path: string, label: Point}[]} routes Each edge as an SVG path from its upper end, and a place for text.
+ * @property {Route[]} routes
  * @property {{left: number, width: number, height: number}} bounds
  */
 
 /** The least and the most space between two layers. They get more where edges run far to the side. */
-const LAYER_GAP = { least: 30, most: 150 };
+const LAYER_GAP = { least: 30, most: 100 };
 const ORDERING_SWEEPS = 8;
 /** How far an edge from a node to itself sticks out. */
 const LOOP_WIDTH = 22;
@@ -42,7 +49,7 @@ export function layOut(widths, height, arcs, { sinks }) {
   const tops = [0];
   for (const layer of layers) {
     const runs = layer.flatMap((upper) => upper.below.map((lower) => Math.abs(upper.x - lower.x)));
-    const gap = runs.reduce((most, run) => Math.max(most, 20 + run / 10), LAYER_GAP.least);
+    const gap = runs.reduce((most, run) => Math.max(most, 24 + run / 20), LAYER_GAP.least);
     tops.push(tops[tops.length - 1] + height + Math.min(gap, LAYER_GAP.most));
   }
   const centres = nodes.map(({ x }, index) => ({ x, y: tops[ranks[index]] + height / 2 }));
@@ -182,6 +189,7 @@ function countCrossings(layers) {
  * @param {number[]} tops
  * @param {number} height
  * @param {boolean} isBack
+ * @returns {Route}
  */
 function route(xs, tops, height, isBack) {
   const last = xs.length - 1;
@@ -195,16 +203,18 @@ function route(xs, tops, height, isBack) {
   }
   if (xs[last] === xs[last - 1]) path += `V${tops[last].toFixed(1)}`;
   const gap = isBack ? last - 1 : 0;
-  return { path, label: { x: (xs[gap] + xs[gap + 1]) / 2, y: (tops[gap] + height + tops[gap + 1]) / 2 } };
+  const label = { x: (xs[gap] + xs[gap + 1]) / 2, y: (tops[gap] + height + tops[gap + 1]) / 2 };
+  return { path, label, corners: [{ x: Math.min(...xs), y: tops[0] }, { x: Math.max(...xs), y: tops[last] }] };
 }
 
 /**
  * @param {Point} centre
  * @param {number} width
  * @param {number} height
+ * @returns {Route}
  */
 function loopRoute({ x, y }, width, height) {
   const [side, out] = [x + width / 2, x + width / 2 + LOOP_WIDTH * 1.3];
   const path = `M${side} ${y - height / 4}C${out} ${y - height / 2} ${out} ${y + height / 2} ${side} ${y + height / 4}`;
-  return { path, label: { x: side + LOOP_WIDTH * 0.7, y: y - height / 2 - 3 } };
+  return { path, label: { x: side + LOOP_WIDTH * 0.7, y: y - height / 2 - 3 }, corners: [{ x, y }] };
 }

@@ -6,7 +6,7 @@ import { readStory } from "./data.js";
 import { describe, history } from "./details.js";
 import { byId, html } from "./elements.js";
 import { GRAPHS, surroundings } from "./graphs.js";
-import { assemblyRows, sourceRows, stageRows } from "./rows.js";
+import { assemblyRows, countChanges, sourceRows, stageRows } from "./rows.js";
 import { Lights } from "./selection.js";
 
 /** @import { Row } from "./rows.js" */
@@ -21,11 +21,12 @@ const OPTIONAL_ROWS = ["removed", "remark"];
 const story = readStory(byId("data").textContent ?? "");
 const lastStage = story.stages.length - 1;
 const columns = [
-  { title: "source", summary: "", stage: null, rows: sourceRows(story) },
+  { title: "source", summary: "", stage: null, makeRows: () => sourceRows(story) },
   ...story.stages.map((stage, index) => {
-    return { title: stage.pass, summary: stage.summary, stage: index, rows: stageRows(stage, story.stages[index - 1]) };
+    const makeRows = () => stageRows(stage, story.stages[index - 1]);
+    return { title: stage.pass, summary: stage.summary, stage: index, makeRows };
   }),
-  { title: "assembly", summary: "", stage: lastStage, rows: assemblyRows(story) },
+  { title: "assembly", summary: "", stage: lastStage, makeRows: () => assemblyRows(story) },
 ].map((contents) => new Column(contents, select));
 const passColumns = columns.slice(1, -1);
 const optimized = passColumns[Math.max(story.stages.findLastIndex(({ pass }) => pass !== "place"), 0)];
@@ -238,13 +239,15 @@ for (const column of columns) {
   column.tab.addEventListener("click", () => (column.isOpen ? fold(column) : enter(column)));
   column.folder.addEventListener("click", () => fold(column));
   column.scroller.addEventListener("focus", () => makeCurrent(column));
-  for (const [tag, sign, kinds] of [["ins", "+", "added"], ["del", "−", "removed"], ["i", "~", "changed moved"]]) {
-    const count = column.allRows.filter((row) => kinds.split(" ").includes(row.kind)).length;
-    if (count) column.tab.append(html(tag, {}, sign + count));
-  }
   byId("tabs").append(column.tab);
   byId("columns").append(column.element);
 }
+
+story.stages.slice(1).forEach((stage, before) => {
+  countChanges(stage, story.stages[before]).forEach((count, kind) => {
+    if (count) passColumns[before + 1].tab.append(html(["ins", "del", "i"][kind], {}, "+−~"[kind] + count));
+  });
+});
 
 const graphTab = byId("tabs").appendChild(html("button", {}, "graph"));
 const graphButtons = Object.keys(GRAPHS).map((kind) => byId("graph-kinds").appendChild(html("button", {}, kind)));

@@ -94,6 +94,18 @@ export function changeOf(line, stage, before) {
   return earlier.isPinned && earlier.block !== line.block && stage.blocks.has(earlier.block) ? "moved" : "";
 }
 
+/**
+ * How many lines the pass that made `stage` added, removed, and changed or moved.
+ * @param {Stage} stage
+ * @param {Stage} before
+ * @returns {[number, number, number]}
+ */
+export function countChanges(stage, before) {
+  const counts = { "": 0, added: 0, changed: 0, moved: 0 };
+  stage.lines.forEach((line) => counts[changeOf(line, stage, before)]++);
+  return [counts.added, before.lines.size + counts.added - stage.lines.size, counts.changed + counts.moved];
+}
+
 const GUTTERS = { "": "", added: "+", changed: "~", moved: "↕" };
 
 /**

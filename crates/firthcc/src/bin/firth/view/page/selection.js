@@ -1,6 +1,6 @@
 // Works out what a selection lights up, in every stage and in the source.
 
-import { sourceName, usedBy } from "./data.js";
+import { placeNamed, sourceName, usedBy } from "./data.js";
 
 /** @import { Place, Stage } from "./data.js" */
 
@@ -59,7 +59,7 @@ function give(roles, name, role) {
 }
 
 /**
- * The state of memory that an access follows counts as an operand of it.
+ * The state of memory that an access follows counts as an operand of it, and so do the targets of a lone terminator.
  * @param {Stage} stage
  * @param {Set<string>} selected
  * @returns {Map<string, Role>}
@@ -69,7 +69,8 @@ function rolesAround(stage, selected) {
   const roles = new Map(Array.from(selected, (name) => [name, "selected"]));
   for (const name of selected) {
     const line = stage.lines.get(name);
-    if (line) usedBy(line).forEach((operand) => give(roles, operand, "operand"));
+    const operands = line ? usedBy(line).filter((operand) => selected.size === 1 || !stage.blocks.has(operand)) : [];
+    operands.forEach((operand) => give(roles, operand, "operand"));
     stage.blocks.get(name)?.lines.forEach((inner) => give(roles, inner.name, "within"));
   }
   for (const line of selected.size ? stage.lines.values() : []) {
@@ -91,10 +92,10 @@ function rolesAround(stage, selected) {
 function counterparts(stages, choice) {
   const sets = stages.map(() => /** @type {Set<string>} */ (new Set()));
   if (choice?.stage === null) {
-    stages.forEach((stage, index) => {
-      for (const { name, places } of stage.lines.values()) {
-        if (places.some((place) => sourceName(place) === choice.name)) sets[index].add(name);
-      }
+    const [file, line] = placeNamed(choice.name);
+    const isChosen = (/** @type {Place} */ place) => place[1] === line && place[0] === file;
+    stages.forEach(({ lines }, index) => {
+      lines.forEach(({ name, places }) => places.some(isChosen) && sets[index].add(name));
     });
   } else if (choice) {
     sets[choice.stage].add(choice.name);
