@@ -24,6 +24,9 @@ pub(crate) struct LoopInfo {
 }
 
 const UNREACHED: u32 = u32::MAX;
+/// A side entry is handed on to each loop around the one that it enters, this many times for each block in all. Past
+/// that, loops may lack some of their blocks, and none is taken to be reducible.
+const SIDE_ENTRIES_PER_BLOCK: usize = 16;
 
 pub(crate) struct Flow {
     /// The reachable blocks in reverse postorder, with likelier successors first.
@@ -106,7 +109,7 @@ impl Flow {
         let mut outermost = Partition::<Block>::new(self.rank.len());
         // The blocks from which each loop is entered, at its header or not.
         let mut entries = Table::<Loop, SmallVec<[Block; 2]>>::default();
-        let mut pending = Vec::new();
+        let (mut pending, mut budget) = (Vec::new(), SIDE_ENTRIES_PER_BLOCK * self.rank.len());
         for &header in search.preorder.iter().rev() {
             let forward = self.forward_predecessors(header);
             pending.extend_from_slice(&self.predecessors[header][forward.len()..]);
@@ -115,12 +118,13 @@ impl Flow {
             }
             let entry_frequency = forward.iter().map(|&from| self.frequency[from]).sum();
             let current = entries.push(forward.into());
-            self.loops.push(LoopInfo { header, parent: None, is_reducible: true, entry_frequency });
+            self.loops.push(LoopInfo { header, parent: None, is_reducible: budget > 0, entry_frequency });
             self.loop_of[header] = Some(current);
             while let Some(block) = pending.pop() {
                 if search.number[block] < search.number[header] || self.rank[block] < self.rank[header] {
                     self.loops[current].is_reducible = false;
-                    entries[current].push(block);
+                    budget = budget.saturating_sub(1);
+                    entries[current].extend((budget > 0).then_some(block));
                     continue;
                 }
                 let block = outermost.find(block);

@@ -171,3 +171,31 @@ fn many_long_live_ranges() {
     program.close(block, &[], &[]);
     assert!(allocated(&program, &machine(8, 3)).slot_sizes().len() >= 692);
 }
+
+/// A nest of loops that can each be entered from outside, with more side entries than the budget for them holds.
+#[test]
+fn deep_nest_of_irreducible_loops() {
+    const DEPTH: usize = 300;
+    let mut program = Program::default();
+    let entry = program.block(1.0);
+    let values: Vec<VirtualReg> = (0..12).map(|_| program.compute(&[])).collect();
+    let headers = [(); DEPTH].map(|()| program.block(2.0));
+    // The likeliest successor is searched last, so the search enters the nest at its outermost loop.
+    let doors: Vec<_> = (0..DEPTH).map(|depth| program.block(if depth == 0 { 0.001 } else { 0.003 })).collect();
+    program.jump(entry, &doors, &[]);
+    let mut latch = program.block(2.0);
+    for (depth, &header) in headers.iter().enumerate() {
+        program.jump(doors[depth], &[header], &[]);
+        program.consume(&[values[depth % 12], values[depth * 5 % 12]]);
+        program.jump(header, &[headers.get(depth + 1).copied().unwrap_or(latch)], &[]);
+    }
+    for (depth, &header) in headers.iter().enumerate().rev() {
+        let [back, onward] = [1.0, 2.0].map(|frequency| program.block(frequency));
+        program.consume(&[values[depth * 7 % 12]]);
+        program.jump(latch, &[back, onward], &[]);
+        program.jump(back, &[header], &[]);
+        latch = onward;
+    }
+    program.close(latch, &[], &[]);
+    assert!(allocated(&program, &machine(8, 3)).slot_sizes().len() >= 4);
+}
