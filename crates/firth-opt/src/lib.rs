@@ -3,6 +3,7 @@
 //! [`pipeline`] lists the passes in order; [`optimize`] runs them. Each pass is a file in the folder for what it
 //! works on. This crate is internal: depend on `firth`.
 
+mod checkpoint;
 mod context;
 mod control;
 mod duplicate;
@@ -15,11 +16,10 @@ pub mod pipeline;
 mod scalar;
 mod session;
 mod size;
-mod snapshot;
 mod vectorize;
 
+pub use checkpoint::{Checkpoint, Watcher};
 pub use context::Context;
 pub use options::{Level, Options, Remark, Report};
 pub use pass::Pass;
 pub use session::{UnknownPass, Workers, optimize};
-pub use snapshot::{Camera, Snapshot};

@@ -5,7 +5,7 @@ use std::time::Duration;
 use firth_ir::verify::VerifyError;
 use firth_ir::{Conversion, Position, Symbol};
 
-use crate::{Pass, Snapshot};
+use crate::{Checkpoint, Pass};
 
 /// How hard to optimize. The levels mean what GCC's do.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -39,7 +39,7 @@ pub struct Options {
     pub disabled: Vec<String>,
     /// Passes after which the function is added to [`Report::log`]; `all` stands for every one.
     pub dump_after: Vec<String>,
-    /// The function of which to take [`Report::snapshots`].
+    /// The function of which to take [`Report::checkpoints`].
     pub watched: Option<Symbol>,
     /// How many optional passes may run, each function's counted apart. Every one is noted in [`Report::log`].
     pub bisect_limit: Option<u32>,
@@ -84,7 +84,7 @@ pub struct Report {
     /// Dumps, and the steps of a bisection.
     pub log: String,
     /// The watched function after each pass that may have changed it.
-    pub snapshots: Vec<Snapshot>,
+    pub checkpoints: Vec<Checkpoint>,
     /// The first fault that one of the user's passes left, with the name of the pass. The module is then of no use.
     pub fault: Option<(&'static str, VerifyError)>,
 }
@@ -101,7 +101,7 @@ impl Report {
         other.timings.into_iter().for_each(|(name, duration)| self.add_time(name, duration));
         self.remarks.extend(other.remarks);
         self.log += &other.log;
-        self.snapshots.extend(other.snapshots);
+        self.checkpoints.extend(other.checkpoints);
         self.fault = self.fault.take().or(other.fault);
     }
 }

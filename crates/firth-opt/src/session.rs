@@ -14,7 +14,7 @@ use firth_ir::{Function, Module, Op, Symbol, Symbols, Target, activity};
 use crate::module::{BottomUp, Callees};
 use crate::pass::Body;
 use crate::pipeline::{self, Step};
-use crate::{Camera, Context, Level, Options, Pass, Report};
+use crate::{Context, Level, Options, Pass, Report, Watcher};
 
 /// Runs a worker on as many threads as the given number of nodes is worth, and waits for them.
 pub type Workers<'a> = &'a dyn Fn(usize, &(dyn Fn() + Sync));
@@ -258,11 +258,11 @@ impl Runner<'_> {
         result
     }
 
-    /// Takes a snapshot of the watched function. One that still has its memory graph was not edited since the last.
+    /// Takes a checkpoint of the watched function. One that still has its memory graph was not edited since the last.
     fn watch(&self, symbols: &Symbols, symbol: Symbol, function: &mut Function, pass: &Pass, report: &mut Report) {
         if self.options.watched == Some(symbol) && !function.has_memory_graph() {
-            let camera = Camera { symbol, symbols, target: self.target };
-            report.snapshots.push(camera.take(function, pass.name, pass.summary));
+            let watcher = Watcher { symbol, symbols, target: self.target };
+            report.checkpoints.push(watcher.take(function, pass.name, pass.summary));
         }
     }
 

@@ -58,7 +58,7 @@ pub use error::{Error, Position};
 pub use firth_codegen::StackProtector;
 pub use firth_codegen::x86_64::InstructionSet;
 #[doc(hidden)]
-pub use firth_opt::Snapshot;
+pub use firth_opt::Checkpoint;
 pub use firth_opt::pipeline::passes;
 pub use firth_opt::{Context, Level, Pass};
 pub use jit::{Code, Jit};

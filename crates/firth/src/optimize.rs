@@ -4,21 +4,21 @@ use firth_codegen::x86_64::X86_64;
 use firth_ir::{Module, Symbol};
 
 use crate::check::{check, describe};
-use crate::{Emit, Error, Options, Output, Position, Remark, Snapshot};
+use crate::{Checkpoint, Emit, Error, Options, Output, Position, Remark};
 
 /// Makes `module` ready to be emitted as `emit`.
 pub fn optimize(module: &mut Module, emit: Emit, options: &Options, output: &mut Output) -> Result<(), Error> {
     watch(module, None, emit, options, output).map(drop)
 }
 
-/// Optimizes `module`, and returns the snapshots of the function `watched`.
+/// Optimizes `module`, and returns the checkpoints of the function `watched`.
 pub fn watch(
     module: &mut Module,
     watched: Option<Symbol>,
     emit: Emit,
     options: &Options,
     output: &mut Output,
-) -> Result<Vec<Snapshot>, Error> {
+) -> Result<Vec<Checkpoint>, Error> {
     if options.verify || !options.trust_input {
         output.timed("check input", || check(module, options))?;
     }
@@ -43,5 +43,5 @@ pub fn watch(
     if emit != Emit::Ir {
         crate::complaints::report(module, output)?;
     }
-    Ok(report.snapshots)
+    Ok(report.checkpoints)
 }

@@ -5,10 +5,10 @@ use firth_codegen::compiled::Form;
 use firth_codegen::object::Unit;
 use firth_codegen::x86_64::{self, X86_64};
 use firth_ir::{Handle, Module, Node, Symbol, Table};
-use firth_opt::Camera;
+use firth_opt::Watcher;
 
 use crate::error::catch_bugs;
-use crate::{Emit, Error, Options, Output, Remark, Snapshot, optimize};
+use crate::{Checkpoint, Emit, Error, Options, Output, Remark, optimize};
 
 /// What the compiler did to one function.
 #[derive(Clone, Debug)]
@@ -17,8 +17,8 @@ pub struct Trace {
     /// The optimized module, which names the symbols and the files. The function has no body in it if it was removed.
     pub module: Module,
     /// The function after each pass that may have changed it. Unless it was removed, the last shows it placed.
-    pub snapshots: Vec<Snapshot>,
-    /// Its lines of assembly text, each with the node of the last snapshot that it was selected for, if that is known.
+    pub checkpoints: Vec<Checkpoint>,
+    /// Its lines of assembly text, each with the node of the last checkpoint that it was selected for, if that is known.
     pub assembly: Vec<(String, Option<Node>)>,
     /// What the passes did and did not do to it.
     pub remarks: Vec<Remark>,
@@ -30,7 +30,7 @@ pub struct Trace {
 /// let module = firth::ir::text::parse("fn @f(%x: i32) -> i32 {\nentry:\n%y = udiv i32 %x, 10\nreturn %y\n}").unwrap();
 /// let symbol = module.find("f").unwrap();
 /// let trace = firth::trace(module, symbol, &firth::Options::default())?;
-/// assert!(trace.snapshots.iter().any(|snapshot| snapshot.pass == "expand-divisions"));
+/// assert!(trace.checkpoints.iter().any(|checkpoint| checkpoint.pass == "expand-divisions"));
 /// assert!(trace.assembly.iter().any(|(line, node)| line.contains("imul") && node.is_some()));
 /// # Ok::<(), firth::Error>(())
 /// ```
@@ -44,19 +44,19 @@ pub fn trace(mut module: Module, symbol: Symbol, options: &Options) -> Result<Tr
     catch_bugs(|| {
         let (options, mut output) =
             (Options { remarks: true, debug_info: false, ..options.clone() }, Output::default());
-        let mut snapshots = optimize::watch(&mut module, Some(symbol), Emit::Assembly, &options, &mut output)?;
-        let assembly = generate(&module, symbol, &options, &mut snapshots)?;
+        let mut checkpoints = optimize::watch(&mut module, Some(symbol), Emit::Assembly, &options, &mut output)?;
+        let assembly = generate(&module, symbol, &options, &mut checkpoints)?;
         output.remarks.retain(|remark| remark.function == module.symbols[symbol].name);
-        Ok(Trace { module, snapshots, assembly, remarks: output.remarks })
+        Ok(Trace { module, checkpoints, assembly, remarks: output.remarks })
     })
 }
 
-/// Compiles the one function, and adds the snapshot from which its instructions were selected.
+/// Compiles the one function, and adds the checkpoint from which its instructions were selected.
 fn generate(
     module: &Module,
     symbol: Symbol,
     options: &Options,
-    snapshots: &mut Vec<Snapshot>,
+    checkpoints: &mut Vec<Checkpoint>,
 ) -> Result<Vec<(String, Option<Node>)>, Error> {
     let Some(mut placed) = module.bodies[symbol].clone() else { return Ok(Vec::new()) };
     let back_end = firth_codegen::Options { name_nodes: true, ..options.for_back_end() };
@@ -75,8 +75,8 @@ fn generate(
     renumbered.restart_trail();
     renumbered.commit();
     placed.commit();
-    let camera = Camera { symbol, symbols: &module.symbols, target: &X86_64::new(options.instruction_set) };
-    snapshots.push(camera.take(&mut placed, "place", "gives each floating node its blocks, ready for selection"));
+    let watcher = Watcher { symbol, symbols: &module.symbols, target: &X86_64::new(options.instruction_set) };
+    checkpoints.push(watcher.take(&mut placed, "place", "gives each floating node its blocks, ready for selection"));
     Ok(instructions(&text, &renumbered.restart_trail().nodes))
 }
 

@@ -3,8 +3,8 @@
 //! | module | its job |
 //! |---|---|
 //! | `choice` | finding the function, or saying why it cannot be shown |
-//! | `names` | giving a value one name in all the snapshots |
-//! | `stage` | turning a snapshot into lines and edges |
+//! | `names` | giving a value one name in all the checkpoints |
+//! | `stage` | turning a checkpoint into lines and edges |
 //! | `source` | choosing the source lines |
 //! | `page`, `dot` | writing these out; the page's own script lays out the graphs |
 

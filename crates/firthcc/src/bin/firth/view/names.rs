@@ -1,17 +1,17 @@
-//! Names that last: a node, a block or a slot keeps its number from one snapshot to the next.
+//! Names that last: a node, a block or a slot keeps its number from one checkpoint to the next.
 //!
-//! A snapshot's trail says exactly what became of each earlier node. Of those that lead to one node, the first with
+//! A checkpoint's trail says exactly what became of each earlier node. Of those that lead to one node, the first with
 //! its operation hands on its number, and the others *became* it. A node that nothing leads to was made by the pass.
 //! If an earlier node has the same operation, type and source position, the new one is taken for a *copy* of it, or
 //! for the node itself if that has left no other trace.
 
 use std::collections::VecDeque;
 
-use firth::Snapshot;
+use firth::Checkpoint;
 use firth::ir::{Block, Function, Handle, Node, Op, Position, Slot, Table, Type};
 use rustc_hash::FxHashMap;
 
-/// The lasting names in one snapshot.
+/// The lasting names in one checkpoint.
 #[derive(Default)]
 pub struct Names {
     nodes: Numbers<Node>,
@@ -25,7 +25,7 @@ pub struct Names {
 
 struct Numbers<K> {
     given: Table<K, Option<u32>>,
-    /// The first number that no snapshot has used.
+    /// The first number that no checkpoint has used.
     next: u32,
 }
 
@@ -55,13 +55,13 @@ impl<K: Handle> Numbers<K> {
 }
 
 impl Names {
-    /// The names in `snapshot`, given that these are the names in `earlier`, the function of the snapshot before.
-    pub fn follow(&self, earlier: &Function, snapshot: &Snapshot) -> Names {
-        let Snapshot { function, trail, .. } = snapshot;
+    /// The names in `checkpoint`, given that these are the names in `earlier`, the function of the checkpoint before.
+    pub fn follow(&self, earlier: &Function, checkpoint: &Checkpoint) -> Names {
+        let Checkpoint { function, trail, .. } = checkpoint;
         let blocks = trail.blocks.iter().filter_map(|(old, new)| Some((old, new.some()?)));
         let slots = trail.slots.iter().filter_map(|(old, new)| Some((old, new.some()?)));
-        let mut parents = direct_parents(earlier, snapshot);
-        let copies = match_by_position(earlier, snapshot, &mut parents);
+        let mut parents = direct_parents(earlier, checkpoint);
+        let copies = match_by_position(earlier, checkpoint, &mut parents);
         let nodes = parents.iter().filter_map(|(new, old)| Some((old.some()?, new)));
         let mut names = Names {
             nodes: self.nodes.hand_on(function.node_count(), nodes, |node| has_line(function, node)),
@@ -131,7 +131,7 @@ fn literal(function: &Function, node: Node) -> String {
 }
 
 /// For each node, the earlier one whose name it takes: one with its operation, or else the only one that it replaces.
-fn direct_parents(earlier: &Function, Snapshot { function, trail, .. }: &Snapshot) -> Table<Node, Node> {
+fn direct_parents(earlier: &Function, Checkpoint { function, trail, .. }: &Checkpoint) -> Table<Node, Node> {
     let mut sources = Table::filled(function.node_count(), Vec::new());
     for (old, &new) in trail.nodes.iter().filter(|&(_, &new)| new != Node::NONE) {
         if has_line(earlier, old) && has_line(function, new) {
@@ -146,7 +146,11 @@ fn direct_parents(earlier: &Function, Snapshot { function, trail, .. }: &Snapsho
 }
 
 /// Finds parents among the lost nodes for those that have none. It returns the rest, each after its original.
-fn match_by_position(earlier: &Function, snapshot: &Snapshot, parents: &mut Table<Node, Node>) -> Vec<(Node, Node)> {
+fn match_by_position(
+    earlier: &Function,
+    checkpoint: &Checkpoint,
+    parents: &mut Table<Node, Node>,
+) -> Vec<(Node, Node)> {
     let likeness = |function: &Function, node| {
         let position = function.position_of(node);
         let is_telling = position.is_known() && has_line(function, node) && function.op(node) != Op::Jump;
@@ -154,14 +158,14 @@ fn match_by_position(earlier: &Function, snapshot: &Snapshot, parents: &mut Tabl
     };
     // For each likeness, the first node that had it, and those that are lost.
     let mut alike: FxHashMap<(Position, Op, Type), (Node, VecDeque<Node>)> = FxHashMap::default();
-    for (old, &new) in snapshot.trail.nodes.iter() {
+    for (old, &new) in checkpoint.trail.nodes.iter() {
         if let Some(likeness) = likeness(earlier, old) {
             alike.entry(likeness).or_insert((old, VecDeque::new())).1.extend((new == Node::NONE).then_some(old));
         }
     }
     let mut copies = Vec::new();
     for new in parents.keys() {
-        let known = likeness(&snapshot.function, new).and_then(|likeness| alike.get_mut(&likeness));
+        let known = likeness(&checkpoint.function, new).and_then(|likeness| alike.get_mut(&likeness));
         if let Some((first, lost)) = known.filter(|_| parents[new] == Node::NONE) {
             match lost.pop_front() {
                 Some(old) => parents[new] = old,

@@ -1,8 +1,8 @@
-//! Turns snapshots into what the page and the graphs show: lines, blocks and edges, under lasting names.
+//! Turns checkpoints into what the page and the graphs show: lines, blocks and edges, under lasting names.
 
 use firth::ir::analysis::{Cfg, ControlFlow, EdgeRef, Frequencies};
 use firth::ir::{Block, Function, Node, Op, Position, Symbols};
-use firth::{Snapshot, Trace};
+use firth::{Checkpoint, Trace};
 use rustc_hash::FxHashMap;
 
 use super::names::Names;
@@ -62,13 +62,13 @@ pub struct State {
 impl Story {
     pub fn new(trace: &Trace) -> Story {
         let (mut stages, mut names, mut syncs) = (Vec::<Stage>::new(), Names::default(), Syncs::default());
-        let Some(mut earlier) = trace.snapshots.first().map(|first| &first.function) else {
+        let Some(mut earlier) = trace.checkpoints.first().map(|first| &first.function) else {
             return Story { stages, assembly: Vec::new() };
         };
-        for snapshot in &trace.snapshots {
-            names = names.follow(earlier, snapshot);
-            earlier = &snapshot.function;
-            let stage = Stage::new(snapshot, &names, &trace.module.symbols, &mut syncs);
+        for checkpoint in &trace.checkpoints {
+            names = names.follow(earlier, checkpoint);
+            earlier = &checkpoint.function;
+            let stage = Stage::new(checkpoint, &names, &trace.module.symbols, &mut syncs);
             if stages.last().is_none_or(|last| !last.text().eq(stage.text())) {
                 stages.push(stage);
             }
@@ -89,8 +89,8 @@ impl Story {
 }
 
 impl Stage {
-    fn new(snapshot: &Snapshot, names: &Names, symbols: &Symbols, syncs: &mut Syncs) -> Stage {
-        let function = &snapshot.function;
+    fn new(checkpoint: &Checkpoint, names: &Names, symbols: &Symbols, syncs: &mut Syncs) -> Stage {
+        let function = &checkpoint.function;
         let (text, flow) = (function.text(symbols), ControlFlow::new(function));
         let frequencies = Frequencies::new(function, &flow);
         let line = |node: Node, text: String| Line {
@@ -115,11 +115,11 @@ impl Stage {
         let slots = whole.lines().filter(|line| line.starts_with("    $")).map(|line| names.rename(line.trim_start()));
         let signature = whole.lines().next().map(|line| line.trim_end_matches(" {").to_owned());
         Stage {
-            pass: snapshot.pass,
-            summary: snapshot.summary,
+            pass: checkpoint.pass,
+            summary: checkpoint.summary,
             heading: signature.into_iter().chain(slots).collect(),
             blocks: function.blocks.keys().map(block).collect(),
-            memory: memory_graph(&snapshot.with_memory, &flow.cfg, names, syncs),
+            memory: memory_graph(&checkpoint.with_memory, &flow.cfg, names, syncs),
             became: names.became.clone(),
             copies: names.copies.clone(),
         }

@@ -8,7 +8,7 @@ use crate::{Context, Options};
 /// A function after a pass that may have changed it.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Snapshot {
+pub struct Checkpoint {
     /// The name of the pass.
     pub pass: &'static str,
     /// What the pass does, in a line.
@@ -17,13 +17,13 @@ pub struct Snapshot {
     pub function: Function,
     /// The same nodes with the memory graph, whose phis and `sync` nodes have the numbers after them.
     pub with_memory: Function,
-    /// From the snapshot before this one, to this one.
+    /// From the checkpoint before this one, to this one.
     pub trail: Trail,
 }
 
 /// What it takes to work out a function's memory graph.
 #[derive(Clone, Copy)]
-pub struct Camera<'a> {
+pub struct Watcher<'a> {
     /// The function's own symbol.
     pub symbol: Symbol,
     /// The module's symbols.
@@ -32,12 +32,12 @@ pub struct Camera<'a> {
     pub target: &'a dyn Target,
 }
 
-impl Camera<'_> {
-    /// Copies a committed function, and starts the trail that leads to its next snapshot.
-    pub fn take(self, function: &mut Function, pass: &'static str, summary: &'static str) -> Snapshot {
+impl Watcher<'_> {
+    /// Copies a committed function, and starts the trail that leads to its next checkpoint.
+    pub fn take(self, function: &mut Function, pass: &'static str, summary: &'static str) -> Checkpoint {
         let (trail, options) = (function.restart_trail(), Options::default());
         let mut with_memory = function.clone();
         parallelize::build(&mut with_memory, &Context::new(self.symbol, self.symbols, self.target, &options));
-        Snapshot { pass, summary, function: function.clone(), with_memory, trail }
+        Checkpoint { pass, summary, function: function.clone(), with_memory, trail }
     }
 }
