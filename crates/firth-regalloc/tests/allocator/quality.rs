@@ -196,6 +196,6 @@ fn deep_nest_of_irreducible_loops() {
         program.jump(back, &[header], &[]);
         latch = onward;
     }
-    program.close(latch, &[], &[]);
+    program.jump(latch, &[], &[]);
     assert!(allocated(&program, &machine(8, 3)).slot_sizes().len() >= 4);
 }

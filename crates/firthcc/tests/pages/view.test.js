@@ -194,7 +194,7 @@ test("a function of five hundred blocks makes a small page that stays light", as
   await press(page, "0");
   assert.ok((await page.locator(".node").count()) >= 500);
 
-  await press(page, "g");
+  await press(page, "g", "0");
   assert.match(await page.locator("#graph-note").innerText(), /^\d\d of \d+ nodes/);
   assert.match((await page.locator(".node.selected text").allTextContents()).join(), /call @g/);
 });

@@ -9,7 +9,7 @@ use crate::markup::{escape, report_start};
 const STYLE: &str = include_str!("style.css");
 
 const INTRODUCTION: &str = "A problem is one register class of one function. Its cost is the weight of the copies that \
-    remain. What is removable is the way from no coalescing to the optimum, where that is proved.";
+    remain. The removable cost is that of no coalescing less the optimum, where that is proved.";
 
 /// The size of a chart's plotting area, and the margin around it for labels.
 const WIDTH: f64 = 520.0;
