@@ -71,7 +71,10 @@ impl Converter<'_> {
         self.shape.gather(function, edges[0], &mut yes)?;
         self.shape.gather(function, edges[1], &mut no)?;
         arm::check_safety(function, self.context.symbols, block, [&yes, &no])?;
-        let condition = function.resolve(function.operand(function.blocks[block].terminator, 0));
+        let branch = function.blocks[block].terminator;
+        // Weighing the costs makes the selects already.
+        function.position = function.position_of(branch);
+        let condition = function.resolve(function.operand(branch, 0));
         self.costs.check_profit(function, block, condition, [&yes, &no])?;
         Ok([yes, no])
     }
@@ -81,7 +84,6 @@ impl Converter<'_> {
         let condition = function.resolve(function.operand(branch, 0));
         self.context.remark(function, branch, || "this branch became selects".to_owned());
 
-        function.position = function.position_of(branch);
         yes.phis.iter().chain(&no.phis).for_each(|&(phi, value)| function.replace(phi, value));
         if let Some([a, b]) = arm::paired_loads(function, [&yes, &no]) {
             let address = function.select(condition, function.operand(a, 0), function.operand(b, 0));
