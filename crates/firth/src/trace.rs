@@ -42,8 +42,9 @@ pub fn trace(mut module: Module, symbol: Symbol, options: &Options) -> Result<Tr
         return Err(Error::new(format!("{symbol} is not a function that the module defines")));
     }
     catch_bugs(|| {
-        let (options, mut output) =
-            (Options { remarks: true, debug_info: false, ..options.clone() }, Output::default());
+        // Debug information keeps track of inlined calls, and never changes the code.
+        let options = Options { remarks: true, debug_info: true, ..options.clone() };
+        let mut output = Output::default();
         let mut checkpoints = optimize::watch(&mut module, Some(symbol), Emit::Assembly, &options, &mut output)?;
         let assembly = generate(&module, symbol, &options, &mut checkpoints)?;
         output.remarks.retain(|remark| remark.function == module.symbols[symbol].name);
@@ -59,7 +60,7 @@ fn generate(
     checkpoints: &mut Vec<Checkpoint>,
 ) -> Result<Vec<(String, Option<Node>)>, Error> {
     let Some(mut placed) = module.bodies[symbol].clone() else { return Ok(Vec::new()) };
-    let back_end = firth_codegen::Options { name_nodes: true, ..options.for_back_end() };
+    let back_end = firth_codegen::Options { name_nodes: true, debug_info: false, ..options.for_back_end() };
     let mut callees = Clobbers::default();
     for (leaf, body) in module.functions().filter(|&(leaf, body)| Clobbers::would_tell(&module.symbols, leaf, body)) {
         let code = x86_64::compile_function(&module.symbols, &mut body.clone(), &callees, &back_end, Form::Text);

@@ -19,6 +19,17 @@ struct Importer<'a> {
     inlinings: FxHashMap<Inlining, Inlining>,
 }
 
+impl Function {
+    /// The positions of the calls through which a node was inlined, innermost first. It takes debug information.
+    pub fn inlined_at(&self, node: Node) -> impl Iterator<Item = Position> {
+        self.snapshots().into_iter().flat_map(move |snapshots| {
+            let call = move |inlining: Inlining| snapshots.inlinings.get(inlining);
+            let innermost = call(snapshots.inlining(self.position_of(node).snapshot()));
+            std::iter::successors(innermost, move |inner| call(inner.caller)).map(|call| call.position)
+        })
+    }
+}
+
 #[doc(hidden)]
 #[doc(hidden)]
 impl Function {

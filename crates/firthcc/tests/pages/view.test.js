@@ -94,6 +94,11 @@ test("a line of C lights up its nodes in every column, and its block", async () 
   await clickRow(page, "source", "x > high");
   assert.deepEqual(await rows(page, "lower-abi", "selected"), []);
   assert.notDeepEqual(await rows(page, "inline", "selected.added"), []);
+  assert.match((await rows(page, "assembly", "selected")).join(), /cmov/);
+  await clickRow(page, "source", "v = clamp");
+  assert.match((await rows(page, "if-convert", "selected:not(.removed)")).join(), /smin.*smax/);
+  await clickRow(page, "if-convert", "smin");
+  assert.match(await page.locator("#details").innerText(), /tally\.c:6:\d+, inlined at tally\.c:15:/);
   await press(page, "m");
   assert.match((await rows(page, "source", "remark")).join(), /inline: inlined 'clamp'/);
 });

@@ -8,7 +8,7 @@
 use std::collections::VecDeque;
 
 use firth::Checkpoint;
-use firth::ir::{Block, Function, Handle, Node, Op, Position, Slot, Table, Type};
+use firth::ir::{Block, Function, Handle, Node, Op, Slot, Table};
 use rustc_hash::FxHashMap;
 
 /// The lasting names in one checkpoint.
@@ -154,10 +154,10 @@ fn match_by_position(
     let likeness = |function: &Function, node| {
         let position = function.position_of(node);
         let is_telling = position.is_known() && has_line(function, node) && function.op(node) != Op::Jump;
-        is_telling.then(|| (position, function.op(node), function.ty(node)))
+        is_telling.then(|| (position, function.inlined_at(node).last(), function.op(node), function.ty(node)))
     };
     // For each likeness, the first node that had it, and those that are lost.
-    let mut alike: FxHashMap<(Position, Op, Type), (Node, VecDeque<Node>)> = FxHashMap::default();
+    let mut alike: FxHashMap<_, (Node, VecDeque<Node>)> = FxHashMap::default();
     for (old, &new) in checkpoint.trail.nodes.iter() {
         if let Some(likeness) = likeness(earlier, old) {
             alike.entry(likeness).or_insert((old, VecDeque::new())).1.extend((new == Node::NONE).then_some(old));

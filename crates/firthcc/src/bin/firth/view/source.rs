@@ -29,9 +29,9 @@ impl Sources {
     pub fn gather(module: &Module, symbol: Symbol, story: &Story, own_text: Option<&str>) -> Sources {
         let home = module.bodies[symbol].iter().map(|body| body.extent.0).chain([module.symbols[symbol].position]);
         let home = home.into_iter().find(|position| position.is_known());
-        let positions = story.stages.iter().flat_map(|stage| stage.lines()).map(|line| line.position).chain(home);
+        let positions = story.stages.iter().flat_map(|stage| stage.lines()).flat_map(|line| &line.places);
         let mut used: BTreeMap<FileId, BTreeSet<u32>> = BTreeMap::new();
-        for position in positions.filter(|position| position.is_known()) {
+        for position in positions.chain(&home) {
             used.entry(position.file()).or_default().insert(position.line());
         }
 

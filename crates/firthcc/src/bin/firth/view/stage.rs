@@ -42,7 +42,8 @@ pub struct Line {
     /// Its name, though the text of a node without a value leaves it out.
     pub name: String,
     pub text: String,
-    pub position: Position,
+    /// Its position, and then that of each call through which it was inlined; those that are known.
+    pub places: Vec<Position>,
     pub is_pinned: bool,
     /// The names of its operands; for a phi, of its arguments.
     pub operands: Vec<String>,
@@ -96,7 +97,7 @@ impl Stage {
         let line = |node: Node, text: String| Line {
             name: names.of(function, node).unwrap_or_default(),
             text: names.rename(&text),
-            position: function.position_of(node),
+            places: places(function, node).filter(|place| place.is_known()).collect(),
             is_pinned: function.is_pinned(node),
             operands: inputs(function, &flow.cfg, node).filter_map(|input| names.of(function, input)).collect(),
         };
@@ -134,6 +135,10 @@ impl Stage {
         let blocks = self.blocks.iter().map(|block| &block.name);
         self.heading.iter().chain(blocks).chain(self.lines().flat_map(|line| [&line.name, &line.text]))
     }
+}
+
+fn places(function: &Function, node: Node) -> impl Iterator<Item = Position> {
+    std::iter::once(function.position_of(node)).chain(function.inlined_at(node))
 }
 
 /// A node's operands or a phi's arguments, each once.

@@ -4,7 +4,7 @@
 //! a stage lists runs of consecutive records. The script makes all elements from text, never from markup.
 
 use firth::Remark;
-use firth::ir::{Handle, Position};
+use firth::ir::Handle;
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
@@ -106,12 +106,8 @@ fn block_json(block: &BlockView) -> Value {
 }
 
 fn line_json(line: &Line) -> Value {
-    json!([line.name, line.text, u8::from(line.is_pinned), line.operands, places(line.position)])
-}
-
-fn places(position: Position) -> Value {
-    let known = Some(position).filter(|position| position.is_known());
-    known.into_iter().map(|position| json!([position.file().index(), position.line(), position.column()])).collect()
+    let places: Value = line.places.iter().map(|at| json!([at.file().index(), at.line(), at.column()])).collect();
+    json!([line.name, line.text, u8::from(line.is_pinned), line.operands, places])
 }
 
 fn state_json(state: &State) -> Value {
