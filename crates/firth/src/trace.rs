@@ -90,7 +90,7 @@ fn instructions(text: &str, nodes: &Table<Node, Node>) -> Vec<(String, Option<No
         } else if let Some(step) = line.strip_prefix("\t.cfi_") {
             is_code = step != "endproc";
         } else if is_code && !line.starts_with("# ") {
-            let is_instruction = !line.ends_with(':') && !line.starts_with("\t.p2align");
+            let is_instruction = !line.is_empty() && !line.ends_with(':') && !line.starts_with("\t.p2align");
             lines.push((line.to_owned(), node.filter(|_| is_instruction)));
         }
     }

@@ -19,6 +19,7 @@ struct Importer<'a> {
     inlinings: FxHashMap<Inlining, Inlining>,
 }
 
+#[doc(hidden)]
 impl Function {
     /// The positions of the calls through which a node was inlined, innermost first. It takes debug information.
     pub fn inlined_at(&self, node: Node) -> impl Iterator<Item = Position> {
@@ -28,11 +29,7 @@ impl Function {
             std::iter::successors(innermost, move |inner| call(inner.caller)).map(|call| call.position)
         })
     }
-}
 
-#[doc(hidden)]
-#[doc(hidden)]
-impl Function {
     /// Notes that the nodes from `first` on are the `copies` of those of `callee`, for a call with `args`.
     pub fn note_inlined_call(
         &mut self,

@@ -92,6 +92,16 @@ fn graphs_are_written_for_graphviz() {
 }
 
 #[test]
+fn a_profile_gives_the_frequencies() {
+    let project = Project::new();
+    project.write("a.c", "int main(void) { for (volatile int i = 0; i < 500; i++) {} }");
+    project.run("firthcc -O2 -fprofile-generate -c a.c && firthcc -fprofile-generate a.o && ./a.out");
+    let graph = project.run("firth view a.c --dot --after lower-abi -- -fprofile-use");
+    let frequencies = graph.split("runs ").skip(1).map(|rest| rest.split('\\').next().unwrap().parse::<f32>().unwrap());
+    assert_eq!(frequencies.fold(0.0, f32::max).round(), 501.0, "{graph}");
+}
+
+#[test]
 fn a_source_that_cannot_be_read_is_left_out() {
     let project = Project::new();
     project.write("a.c", "#line 7 \"gone.y\"\nint f(int x) { return x + 1; }");
