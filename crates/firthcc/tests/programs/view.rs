@@ -68,11 +68,12 @@ fn graphs_are_written_for_graphviz() {
     let project = Project::new();
     project.write(
         "a.fir",
-        r#"fn @"f\22&"(%p: i64, %q: i64, %c: bool) -> i32 {
+        r#"fn @"f\22&"(%p: i64, %q: i64, %n: i32) -> i32 {
         entry:
             store %p, 1: i32
             %next = ptradd i64 %p, 4
             store %next, 2: i32
+            %c = ne i32 %n, 0
             branch %c, read chance 0.25, done chance 0.75
         read:
             %x = load i32 %q
@@ -83,12 +84,12 @@ fn graphs_are_written_for_graphviz() {
     );
     let flow = project.run("firth view a.fir --dot --after lower-abi");
     assert!(flow.starts_with(r#"digraph "f\"&amp; after lower-abi" {"#), "{flow}");
-    assert!(flow.contains(": runs 0.250\\l%4 = load i32 %arg1\\l") && flow.contains("[label=\"75%\"]"), "{flow}");
+    assert!(flow.contains(": runs 0.250\\l%5 = load i32 %arg1\\l") && flow.contains("[label=\"75%\"]"), "{flow}");
     let memory = project.run("firth view - --dot=memory --after lower-abi < a.fir");
-    for edge in [r#""%0" -> "sync0""#, r#""%2" -> "sync0""#, r#""sync0" -> "%4""#, r#""initial" -> "%2""#] {
+    for edge in [r#""%0" -> "sync0""#, r#""%2" -> "sync0""#, r#""sync0" -> "%5""#, r#""initial" -> "%2""#] {
         assert!(memory.contains(edge), "{edge}: {memory}");
     }
-    assert!(!memory.contains("ptradd") && project.run("firth view a.fir --dot=data").contains(r#""%arg1" -> "%4""#));
+    assert!(!memory.contains("ptradd") && project.run("firth view a.fir --dot=data").contains(r#""%arg1" -> "%5""#));
 }
 
 #[test]
