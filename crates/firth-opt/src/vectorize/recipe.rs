@@ -160,6 +160,8 @@ impl Writer<'_> {
                 return Ok(self.step(Action::Apply(Op::Sub, Flags::NONE, operands[..].into()), ty, 1));
             }
             _ if from == Type::Bool || (data.ty == Type::Bool && !op.is_test()) => return Err(NO_VECTOR_FORM),
+            // An ordered comparison of vectors raises "invalid" for a NaN.
+            Op::FLt | Op::FLe if data.is_quiet && !data.flags.has(Flags::FAST_MATH) => return Err(NO_VECTOR_FORM),
             Op::Truncate => return self.value(last, ty),
             Op::ZeroExtend | Op::SignExtend => (self.value(last, std::cmp::min_by_key(from, ty, |ty| ty.bits()))?, op),
             Op::Bitcast => {

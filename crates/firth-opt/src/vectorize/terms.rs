@@ -37,6 +37,8 @@ pub(super) struct TermData {
     /// The promises that all lanes make and that a vector can keep. Those not to wrap would poison a whole vector for
     /// the sake of a lane that a select throws away.
     pub flags: Flags,
+    /// Whether any lane is a comparison that must raise no exception for a NaN.
+    pub is_quiet: bool,
     /// What an integer can be in any lane.
     pub range: Range,
     /// The width at which its inputs arrive. Computing it in narrower lanes would take more work, not less.
@@ -54,6 +56,7 @@ impl Terms {
         let range_of = |&scalar: &Node| if ty.is_int() { function.range(scalar) } else { Range::of_type(ty) };
         let range = scalars[1..].iter().map(range_of).fold(range_of(&scalars[0]), Range::union);
         let flags = scalars.iter().fold(Flags::FAST_MATH, |flags, &scalar| flags & function.node(scalar).flags);
+        let is_quiet = scalars.iter().any(|&scalar| function.node(scalar).flags.has(Flags::QUIET));
         let input_bits = match &source {
             Source::Uniform(_) | Source::Gathered(_) | Source::Counter(_) => 0,
             Source::Computed(_, operands) if ty.is_int() => {
@@ -63,7 +66,15 @@ impl Terms {
             }
             _ => ty.bits(),
         };
-        self.0.push(TermData { source, ty, flags, range, input_bits, position: function.position_of(scalars[0]) })
+        self.0.push(TermData {
+            source,
+            ty,
+            flags,
+            is_quiet,
+            range,
+            input_bits,
+            position: function.position_of(scalars[0]),
+        })
     }
 
     /// About how many instructions scalar code spends on a term in each lane, besides loading and counting.

@@ -13,7 +13,18 @@
     CHECK(!(nan < one) && fetestexcept(FE_INVALID)); \
 }
 
+float left[64], right[64];
+int is_less[64];
+
+__attribute__((noinline)) void compare_all(void) {
+    for (int i = 0; i < 64; i++) is_less[i] = isless(left[i], right[i]);
+}
+
 int main(void) {
+    left[3] = NAN, right[4] = 1;
+    feclearexcept(FE_ALL_EXCEPT);
+    compare_all();
+    CHECK(!fetestexcept(FE_INVALID) && !is_less[3] && is_less[4]);
     QUIET(float) QUIET(double) QUIET(long double) QUIET(_Float128)
     _Static_assert(isless(1.0, 2) && !isgreaterequal(NAN, 0.0f) && isfinite(1.0), "");
 }
