@@ -10,7 +10,7 @@
 
 use std::cell::OnceCell;
 
-use firth_ir::analysis::{AliasAnalysis, EdgeRef, Location, homes};
+use firth_ir::analysis::{EdgeRef, Location, homes};
 use firth_ir::{Function, Node, Op};
 
 use super::induction::{Inductions, Linear, single_block_loops};
@@ -29,7 +29,7 @@ const MAX_VISITS: u32 = 64;
 fn run(function: &mut Function, context: &Context<'_>) -> bool {
     let flow = context.flow(function);
     let (mut sums, mut loads) = (Vec::new(), Vec::new());
-    let (all_homes, aliases) = (OnceCell::new(), OnceCell::new());
+    let all_homes = OnceCell::new();
     for this in single_block_loops(function, flow) {
         let header = flow.loops[this].header;
         let data = &function.blocks[header];
@@ -39,8 +39,7 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
         if data.phis.len() < MAX_PHIS && loads_and_stores(function, &data.nodes) {
             let homes = all_homes.get_or_init(|| homes(function, &flow.dominators));
             let inductions = Inductions::new(function, flow, homes, this);
-            let carried =
-                data.nodes.iter().find_map(|&load| CarriedLoad::new(function, context, &inductions, load, &aliases));
+            let carried = data.nodes.iter().find_map(|&load| CarriedLoad::new(function, context, &inductions, load));
             loads.extend(carried.map(|carried| (carried, inductions, back)));
         }
     }
@@ -132,13 +131,7 @@ struct CarriedLoad {
 }
 
 impl CarriedLoad {
-    fn new(
-        function: &Function,
-        context: &Context<'_>,
-        inductions: &Inductions<'_>,
-        load: Node,
-        aliases: &OnceCell<AliasAnalysis>,
-    ) -> Option<CarriedLoad> {
+    fn new(function: &Function, context: &Context<'_>, inductions: &Inductions<'_>, load: Node) -> Option<CarriedLoad> {
         let (entry, read, ty) = (inductions.entry?, Location::read_by(function, load)?, function.ty(load));
         let address_of = |access: Node| inductions.linear_address(function, function.operand(access, 0));
         let address = address_of(load).filter(|address| address.stride.unsigned_abs() >= read.size)?;
@@ -148,8 +141,7 @@ impl CarriedLoad {
             function.ty(function.operand(store, 1)) == ty
                 && address_of(store).and_then(|to| address.distance_to(&to)) == Some(address.stride)
         })?;
-        let aliases =
-            aliases.get_or_init(|| AliasAnalysis::new(function, context.symbols, &context.flow(function).cfg));
+        let aliases = context.aliases(function);
         stores.all(|(other, written)| other == store || !aliases.may_ever_alias(function, &written, &read)).then(|| {
             context.remark(function, load, || "this value is kept from the iteration before".to_owned());
             CarriedLoad { load, store, address, entry }

@@ -3,9 +3,7 @@
 //! The block operation goes in front of the loop. The loop's block stays, without its accesses, and runs once as the
 //! last iteration would have, so whatever uses its counters afterwards sees their final values.
 
-use std::cell::OnceCell;
-
-use firth_ir::analysis::{AliasAnalysis, Location, homes};
+use firth_ir::analysis::{Location, homes};
 use firth_ir::{Access, Function, Node, NodeData, Op, Type};
 
 use super::induction::{Inductions, Linear, single_block_loops};
@@ -38,12 +36,12 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
     if loops.is_empty() || context.wishes(firth_ir::Attributes::KEEP_LOOPS) {
         return false;
     }
-    let (homes, aliases) = (homes(function, &flow.dominators), OnceCell::new());
+    let homes = homes(function, &flow.dominators);
     let plan = |this| {
         let inductions = Inductions::new(function, flow, &homes, this);
         let data = &function.blocks[inductions.header];
         inductions.trips.and(inductions.entry).filter(|_| inductions.variables.len() == data.phis.len())?;
-        let sweep = if data.nodes.is_empty() { None } else { Some(sweep(function, context, &inductions, &aliases)?) };
+        let sweep = if data.nodes.is_empty() { None } else { Some(sweep(function, context, &inductions)?) };
         Some((inductions, sweep))
     };
     let plans: Vec<_> = loops.into_iter().filter_map(plan).collect();
@@ -67,12 +65,7 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
     !plans.is_empty()
 }
 
-fn sweep(
-    function: &Function,
-    context: &Context<'_>,
-    inductions: &Inductions<'_>,
-    aliases: &OnceCell<AliasAnalysis>,
-) -> Option<Sweep> {
+fn sweep(function: &Function, context: &Context<'_>, inductions: &Inductions<'_>) -> Option<Sweep> {
     let (&store, before) = function.blocks[inductions.header].nodes.split_last()?;
     if function.op(store) != Op::Store || BLOCK_FUNCTIONS.contains(&context.symbols[context.symbol].name.as_str()) {
         return None;
@@ -89,8 +82,7 @@ fn sweep(
         (&[load], _) if load == value && function.op(load) == Op::Load => {
             let from = dense(load).filter(|from| from.stride == to.stride)?;
             let (read, written) = (Location::read_by(function, load)?, Location::written_by(function, store)?);
-            let aliases =
-                aliases.get_or_init(|| AliasAnalysis::new(function, context.symbols, &context.flow(function).cfg));
+            let aliases = context.aliases(function);
             (!aliases.may_ever_alias(function, &read, &written.untyped())).then_some(Source::Memory(from))?
         }
         _ => return None,

@@ -13,9 +13,6 @@
 mod seeds;
 mod tree;
 
-use std::cell::OnceCell;
-
-use firth_ir::analysis::AliasAnalysis;
 use firth_ir::{BitSet, Block, Function, Node, Op};
 use rustc_hash::FxHashMap;
 
@@ -49,7 +46,7 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
         return false;
     }
     let visits = VISITS_PER_NODE * function.node_count();
-    let mut planner = Planner { function, context, aliases: OnceCell::new(), taken: BitSet::default(), visits };
+    let mut planner = Planner { function, context, taken: BitSet::default(), visits };
     let (mut stores, mut sums) = (Vec::new(), Vec::new());
     for (block, data) in function.blocks.iter().filter(|(_, data)| data.nodes.len() > 1) {
         for run in seeds::store_runs(function, &data.nodes) {
@@ -76,7 +73,6 @@ fn value_of(function: &Function, scalar: Node) -> Node {
 struct Planner<'a> {
     function: &'a Function,
     context: &'a Context<'a>,
-    aliases: OnceCell<AliasAnalysis>,
     /// The scalars that the trees so far replace.
     taken: BitSet<Node>,
     visits: usize,
@@ -140,8 +136,7 @@ impl Planner<'_> {
         } else if context.frequencies(function).is_cold(block) {
             return Err("it seldom runs");
         }
-        let aliases =
-            self.aliases.get_or_init(|| AliasAnalysis::new(function, context.symbols, &context.flow(function).cfg));
+        let aliases = context.aliases(function);
         if !tree.can_move(function, aliases, nodes, stores) {
             return Err("the accesses cannot be brought together");
         }

@@ -16,8 +16,6 @@ mod reduction;
 mod streams;
 mod vector_loop;
 
-use std::cell::OnceCell;
-
 use firth_ir::analysis::homes;
 use firth_ir::{BitSet, Block, Edge, Function, Node, Op, Table, Type};
 
@@ -40,11 +38,11 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
     if loops.is_empty() || context.prefers_size() {
         return false;
     }
-    let (homes, aliases) = (homes(function, &flow.dominators), OnceCell::new());
+    let homes = homes(function, &flow.dominators);
     let mut plans = Vec::new();
     for this in loops {
         let branch = function.blocks[flow.loops[this].header].terminator;
-        match Plan::new(function, context, Inductions::new(function, flow, &homes, this), &aliases) {
+        match Plan::new(function, context, Inductions::new(function, flow, &homes, this)) {
             Ok(plan) => {
                 context.remark(function, branch, || format!("vectorized, {} iterations at a time", plan.factors[0]));
                 plans.push(plan);

@@ -1,8 +1,6 @@
 //! Deciding whether a loop can be vectorized, how many iterations at a time, and whether that pays.
 
-use std::cell::OnceCell;
-
-use firth_ir::analysis::{AliasAnalysis, EdgeRef};
+use firth_ir::analysis::EdgeRef;
 use firth_ir::{Function, Node, Op, Type};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -74,12 +72,7 @@ impl Body {
 }
 
 impl<'a> Plan<'a> {
-    pub fn new(
-        function: &Function,
-        context: &Context<'_>,
-        inductions: Inductions<'a>,
-        aliases: &OnceCell<AliasAnalysis>,
-    ) -> Result<Self, Refusal> {
+    pub fn new(function: &Function, context: &Context<'_>, inductions: Inductions<'a>) -> Result<Self, Refusal> {
         let (entry, trips) = inductions.entry.zip(inductions.trips).ok_or("the number of iterations is not known")?;
         let streams = streams::streams(function, &inductions)?;
         let (phis, nexts) = (&function.blocks[inductions.header].phis, &function.edge(trips.onward()).args);
@@ -100,8 +93,7 @@ impl<'a> Plan<'a> {
         let (overlaps, factors) = Default::default();
         let mut plan = Plan { inductions, entry, trips, streams, reductions, body, recipe, overlaps, factors };
         plan.choose_factors(function, context)?;
-        let aliases =
-            aliases.get_or_init(|| AliasAnalysis::new(function, context.symbols, &context.flow(function).cfg));
+        let aliases = context.aliases(function);
         plan.overlaps = streams::overlaps(function, aliases, &plan.streams, plan.factors[0])?;
         Ok(plan)
     }
