@@ -54,6 +54,11 @@ impl Shape<'_> {
                 return Err(Refusal::Branches);
             }
             let data = &function.blocks[block];
+            end = match function.op(data.terminator) {
+                Op::Jump => End::Join(data.edges[0].target),
+                Op::Return => End::Return,
+                _ => return Err(Refusal::Branches),
+            };
             for &node in &data.nodes {
                 match function.op(node) {
                     _ if size > MAX_NODES || counts > MAX_COUNTS => break,
@@ -63,14 +68,9 @@ impl Shape<'_> {
                     _ => return Err(Refusal::Effect(node)),
                 }
             }
-            end = match function.op(data.terminator) {
-                _ if size > MAX_NODES || counts > MAX_COUNTS || blocks.len() == MAX_BLOCKS => {
-                    return Err(Refusal::TooLong);
-                }
-                Op::Jump => End::Join(data.edges[0].target),
-                Op::Return => End::Return,
-                _ => return Err(Refusal::Branches),
-            };
+            if size > MAX_NODES || counts > MAX_COUNTS || blocks.len() == MAX_BLOCKS {
+                return Err(Refusal::TooLong);
+            }
             blocks.push(block);
         }
         let (values, nodes, counts, phis) = Default::default();

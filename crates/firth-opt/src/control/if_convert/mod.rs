@@ -44,6 +44,8 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
                     converter.convert(function, block, arms);
                     changed = true;
                 }
+                // That is so of most branches, and no news to the user.
+                Err(Refusal::Branches) => {}
                 Err(reason) => {
                     context.missed(function, branch, || format!("this stays a branch: {}", reason.explain(function)));
                 }
