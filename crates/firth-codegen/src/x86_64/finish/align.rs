@@ -18,7 +18,7 @@ const LOOP_TRIPS: f32 = 3.0;
 const ONE_NOP: u32 = 11;
 
 /// A loop is kept within a line if it has at most so many instructions, and runs at least so often for each call.
-const MAX_TIGHT_INSTS: usize = 14;
+const MAX_TIGHT_INSTS: usize = 20;
 const MIN_TIGHT_FREQUENCY: f32 = 4.0;
 
 /// Padding before the block at one place in the order.
