@@ -91,6 +91,7 @@ pub(crate) const FINISH: &[Step] = &[
     (Speed, vectorize::blocks::PASS),
     (Speed, loops::recurrences::PASS),
     (Speed, loops::unroll_partially::PASS),
+    (Speed, loops::recurrences::PASS),
     (O2, loops::reduce_strength::PASS),
     (O1, memory::combine::STORES),
     (O2, memory::parallelize::PASS),
