@@ -5,12 +5,12 @@ where a value that is optimized out is `?`.
 """
 
 from collections.abc import Iterator
-from typing import Any, TextIO
+from typing import TextIO
 
 import gdb  # type: ignore
 
 
-def leaves(name: str, value: Any) -> Iterator[str]:
+def leaves(name: str, value: gdb.Value) -> Iterator[str]:
     kind = value.type.strip_typedefs()
     if kind.code == gdb.TYPE_CODE_STRUCT:
         for field in kind.fields():
@@ -24,7 +24,7 @@ def leaves(name: str, value: Any) -> Iterator[str]:
         yield f"{name}={value.format_string(format='d' if kind.code == gdb.TYPE_CODE_INT else 'f')}"
 
 
-def describe(frame: Any) -> str:
+def describe(frame: gdb.Frame) -> str:
     words = [frame.name(), str(frame.find_sal().line), str(frame.pc())]
     block = frame.block()
     while True:
