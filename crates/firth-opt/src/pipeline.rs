@@ -93,6 +93,7 @@ pub(crate) const FINISH: &[Step] = &[
     (Speed, loops::unroll_partially::PASS),
     (Speed, loops::recurrences::PASS),
     (O2, loops::reduce_strength::PASS),
+    (O2, scalar::infer_signs::PASS),
     (O1, memory::combine::STORES),
     (O2, memory::parallelize::PASS),
     (O2, memory::order_accesses::PASS),
