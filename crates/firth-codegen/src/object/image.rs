@@ -56,7 +56,7 @@ impl<'a> Image<'a> {
         let places = vec![None; unit.symbols.len()];
         let mut image = Self { platform: unit.platform, sections, symbols: unit.symbols, places };
 
-        let starts: Vec<Place> = unit.pieces.iter().map(|piece| image.place_piece(piece)).collect();
+        let starts: Vec<Place> = unit.pieces.iter().map(|piece| image.place_piece(piece)).collect::<Result<_, _>>()?;
         image.place_other_symbols();
         for section in image.sections.iter_mut().filter(|section| !section.header.is_zeros()) {
             let failure = |_| Error::new(format!("section '{}' is too large to hold in memory", section.header.name));
@@ -71,17 +71,18 @@ impl<'a> Image<'a> {
         Ok(image)
     }
 
-    fn place_piece(&mut self, piece: &Piece) -> Place {
+    fn place_piece(&mut self, piece: &Piece) -> Result<Place, Error> {
         let section = &mut self.sections[piece.section.index()];
         let place =
             Place { section: piece.section, offset: section.size.next_multiple_of(piece.align), size: piece.body.size };
         section.align = section.align.max(piece.align);
-        section.size = place.offset + place.size;
+        let end = place.offset.checked_add(place.size).filter(|&end| i64::try_from(end).is_ok());
+        section.size = end.ok_or_else(|| Error::new(format!("section '{}' is too large", section.header.name)))?;
         self.places[piece.symbol.index()] = Some(place);
         for &(offset, label) in piece.code.iter().flat_map(|code| &code.labels) {
             self.places[label.index()] = Some(Place { offset: place.offset + u64::from(offset), size: 0, ..place });
         }
-        place
+        Ok(place)
     }
 
     fn place_other_symbols(&mut self) {

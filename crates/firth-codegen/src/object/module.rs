@@ -47,6 +47,10 @@ impl<'a> Unit<'a> {
                 symbol: SymbolId(symbol),
                 section: section(Attributes::COLD),
             });
+            let header = &unit.sections[own.index()];
+            if header.is_zeros() {
+                return Err(not_zeros(declared, header).at(declared.position));
+            }
             unit.add_function(id(symbol), own, cold, options.function_sections, function);
         }
         for (symbol, declared) in module.symbols.iter().filter(|(_, declared)| declared.linkage != Linkage::InlineOnly)
@@ -110,10 +114,7 @@ impl<'a> Unit<'a> {
         };
         let header = &self.sections[section.index()];
         if header.is_zeros() && !is_zeros {
-            return Err(Error::new(format!(
-                "'{}' is not all zeros, as section '{}' needs",
-                declared.name, header.name
-            )));
+            return Err(not_zeros(declared, header));
         }
         self.define(symbol, section, align, body);
         Ok(())
@@ -161,6 +162,10 @@ impl<'a> Unit<'a> {
             self.add_data(section, POINTER_SIZE, Body::new(note, Vec::new()));
         }
     }
+}
+
+fn not_zeros(declared: &SymbolData, section: &Section) -> Error {
+    Error::new(format!("'{}' is not all zeros, as section '{}' needs", declared.name, section.name))
 }
 
 /// A symbol as it is before any piece defines it.

@@ -92,5 +92,9 @@ fn what_an_object_cannot_hold_is_an_error() {
     project.write("a.c", "\nint one __attribute__((section(\".bss.mine\"))) = 1;");
     let message = project.fail("firthcc -c a.c");
     assert!(message.starts_with("a.c:2:") && message.contains("'one' is not all zeros"), "{message}");
+    project.write("a.c", "__attribute__((section(\".bss.mine\"))) int f(void) { return 1; }");
+    assert!(project.fail("firthcc -c a.c").contains("'f' is not all zeros"));
+    project.write("a.c", &(0..20).map(|n| format!("char a{n}[(1L << 60) - 1];\n")).collect::<String>());
+    assert!(project.fail("firthcc -c a.c").contains("section '.bss' is too large"));
     assert!(!project.path("a.o").exists());
 }
