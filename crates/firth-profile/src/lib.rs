@@ -15,9 +15,11 @@ mod feedback;
 pub mod flow;
 pub mod format;
 mod instrument;
+mod profile;
 mod values;
 
 pub use error::{Cause, FileError};
-pub use feedback::{FunctionProfile, Profile, Unprofiled};
+pub use feedback::Unprofiled;
 pub use instrument::{CounterUpdate, Counters, Instrumentation, RUNTIME_EXPORT, RUNTIME_SOURCE, instrument};
+pub use profile::{FunctionProfile, Profile};
 pub use values::{Histogram, HistogramKind, ValueSite};
