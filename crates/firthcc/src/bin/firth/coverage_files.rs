@@ -7,13 +7,14 @@ use std::process::ExitCode;
 
 use firth::profile::Object;
 
-/// The result of a step whose failure ends the command. The error names its file.
+/// The result of a step whose failure ends the command. The error names its file, or is empty if it has been printed.
 pub type Outcome<T> = Result<T, Box<dyn Error>>;
 
 /// Prints the error, if any. A reader that closed our output needs no message.
 pub fn exit_status(outcome: Outcome<ExitCode>) -> ExitCode {
     outcome.unwrap_or_else(|error| {
-        if error.downcast_ref::<io::Error>().is_none_or(|error| error.kind() != ErrorKind::BrokenPipe) {
+        let is_closed = error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe);
+        if !is_closed && !error.to_string().is_empty() {
             eprintln!("firth: error: {error}");
         }
         ExitCode::FAILURE
@@ -36,9 +37,9 @@ pub fn warn_of_repairs(object: &Object, path: &Path) {
     );
 }
 
-/// The files with `extension` under `root`, sorted, or `root` itself if it is a file. Links to
+/// The files with one of `extensions` under `root`, sorted, or `root` itself if it is a file. Links to
 /// directories are not followed.
-pub fn find(root: &Path, extension: &str) -> Outcome<Vec<PathBuf>> {
+pub fn find(root: &Path, extensions: &[&str]) -> Outcome<Vec<PathBuf>> {
     if root.is_file() {
         return Ok(vec![root.to_owned()]);
     }
@@ -49,27 +50,21 @@ pub fn find(root: &Path, extension: &str) -> Outcome<Vec<PathBuf>> {
             let entry = entry.map_err(about(&directory))?;
             if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
                 pending.push(entry.path());
-            } else if entry.path().extension().is_some_and(|found| found == extension) {
+            } else if entry.path().extension().is_some_and(|found| extensions.iter().any(|&wanted| found == wanted)) {
                 found.push(entry.path());
             }
         }
     }
     if found.is_empty() {
-        return Err(format!("{}: there is no .{extension} file here", root.display()).into());
+        return Err(format!("{}: there is no .{} file here", root.display(), extensions[0]).into());
     }
     found.sort();
     Ok(found)
 }
 
-/// Writes a whole file, and leaves no part of one behind.
+/// Writes a whole file or none of it, or the standard output for `-`.
 pub fn write(path: &Path, contents: &[u8]) -> Outcome<()> {
-    let mut file = std::fs::File::create(path).map_err(about(path))?;
-    io::Write::write_all(&mut file, contents).map_err(|error| {
-        if path.symlink_metadata().is_ok_and(|found| found.is_file()) {
-            _ = std::fs::remove_file(path);
-        }
-        about(path)(error)
-    })
+    firthcc::write_output(path, contents).ok_or_else(|| "".into())
 }
 
 /// Puts the name of `path` before an error.

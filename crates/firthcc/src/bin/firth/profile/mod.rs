@@ -38,5 +38,5 @@ fn read_all(root: &Path) -> Outcome<BTreeMap<PathBuf, Profile>> {
         files::warn_of_repairs(profile.object(), &path);
         Ok((path.strip_prefix(root)?.to_owned(), profile))
     };
-    files::find(root, "gcda")?.into_iter().map(read).collect()
+    files::find(root, &["gcda"])?.into_iter().map(read).collect()
 }

@@ -3,10 +3,11 @@
 mod cobertura;
 mod html;
 mod lcov;
+mod pairs;
 mod project;
 mod terminal;
 
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -56,12 +57,8 @@ pub fn run(options: &Options) -> Outcome<ExitCode> {
         let Some(path) = path else { continue };
         let mut text = Vec::new();
         format(&project, &mut text)?;
-        if path == Path::new("-") {
-            io::stdout().write_all(&text)?;
-            summary_wanted = false;
-        } else {
-            files::write(path, &text)?;
-        }
+        files::write(path, &text)?;
+        summary_wanted &= path != Path::new("-");
     }
     if let Some(directory) = &options.html {
         html::write(&project, directory)?;
@@ -72,7 +69,7 @@ pub fn run(options: &Options) -> Outcome<ExitCode> {
 
     let lines = project.totals().lines;
     match options.fail_under {
-        Some(least) if (lines.covered as f64) * 100.0 < least * lines.total.max(1) as f64 => {
+        Some(least) if (lines.covered * 100) as f64 / (lines.total.max(1) as f64) < least => {
             eprintln!("firth: error: {} of the lines ran, which is under {least}%", percent(lines));
             Ok(ExitCode::from(2))
         }

@@ -1,11 +1,12 @@
 //! The coverage of many objects, summed by source file.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use firth::profile::{Coverage, Line, Object, Source, Tally, normalize_path};
 use glob::Pattern;
 
+use super::pairs::{self, Pair};
 use crate::coverage_files::{self as files, Outcome};
 
 pub struct Project {
@@ -46,20 +47,13 @@ impl Project {
     /// Reads every object under `directories`, and keeps the sources that no pattern excludes.
     pub fn gather(directories: &[PathBuf], excluded: &[Pattern]) -> Outcome<Project> {
         let mut files: BTreeMap<PathBuf, File> = BTreeMap::new();
-        let mut seen = BTreeSet::new();
-        for directory in directories {
-            for path in files::find(directory, "gcno")? {
-                let (notes_path, counts_path) = (path.with_extension("gcno"), path.with_extension("gcda"));
-                if !seen.insert(notes_path.canonicalize().map_err(files::about(&notes_path))?) {
-                    continue;
-                }
-                let object = Object::read(&notes_path, &counts_path)?;
-                files::warn_of_repairs(&object, &counts_path);
-                let coverage = Coverage::new([&object]);
-                for source in &coverage.sources {
-                    let path = normalize_path(&Path::new(&object.directory).join(&source.name));
-                    files.entry(path).or_default().add(&coverage, source);
-                }
+        for Pair { notes, counts } in pairs::find(directories)? {
+            let object = Object::read(&notes, &counts)?;
+            files::warn_of_repairs(&object, &counts);
+            let coverage = Coverage::new([&object]);
+            for source in &coverage.sources {
+                let path = normalize_path(&Path::new(&object.directory).join(&source.name));
+                files.entry(path).or_default().add(&coverage, source);
             }
         }
         let all: Vec<&Path> = files.keys().map(PathBuf::as_path).collect();
