@@ -12,22 +12,25 @@ pub(crate) enum Since {
     O2,
     /// As `O2`, but not when optimizing for size.
     Speed,
+    /// As `O1`, but only in a module that counts for coverage or a profile.
+    Counted,
 }
 
 impl Since {
-    pub(crate) fn includes(self, level: Level) -> bool {
+    pub(crate) fn includes(self, level: Level, is_counted: bool) -> bool {
         match self {
             Since::O0 => true,
             Since::O1 => level != Level::O0,
             Since::O2 => !matches!(level, Level::O0 | Level::O1),
             Since::Speed => matches!(level, Level::O2 | Level::O3),
+            Since::Counted => level != Level::O0 && is_counted,
         }
     }
 }
 
 pub(crate) type Step = (Since, Pass);
 
-use Since::{O0, O1, O2, Speed};
+use Since::{Counted, O0, O1, O2, Speed};
 
 /// First each function alone, then the module as a whole.
 pub(crate) const PREPARE: &[Step] = &[
@@ -85,6 +88,7 @@ pub(crate) const FINISH: &[Step] = &[
     (O2, control::merge_tests::PASS),
     (Speed, loops::unswitch::PASS),
     (O1, control::if_convert::PASS),
+    (Counted, loops::counts::MERGE),
     (O1, loops::counts::HOIST),
     (O2, loops::replace::PASS),
     (Speed, vectorize::loops::PASS),

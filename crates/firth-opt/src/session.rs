@@ -49,8 +49,9 @@ pub fn optimize(
     }
     let runner = Runner { target, options, optional_runs: AtomicU32::new(0) };
     let mut session = Session { runner, workers, report: Report::default() };
+    let is_counted = firth_profile::has_counts_to_merge(module);
     let chosen = |steps: &[Step]| -> Vec<Pass> {
-        steps.iter().filter(|step| step.0.includes(options.level)).map(|step| step.1).collect()
+        steps.iter().filter(|step| step.0.includes(options.level, is_counted)).map(|step| step.1).collect()
     };
     if let Some(names) = &options.passes {
         let passes = names.iter().map(|name| find_pass(options, name)).collect::<Result<Vec<_>, _>>()?;

@@ -41,6 +41,12 @@ struct bytes {
     size_t size;
 };
 
+/* Optimized code counts in derived counters, each of which stands for a sum of others. */
+struct share {
+    uint32_t source, target;
+    int32_t factor;
+};
+
 /* One instrumented object file. The compiler fills in all but the last two fields. */
 struct unit {
     uint64_t survives_signals;
@@ -49,6 +55,8 @@ struct unit {
     struct bytes arcs;
     struct bytes values;
     struct bytes callees;
+    struct bytes all_counters; /* if there are shares: the arcs' counters, and then the derived ones */
+    struct bytes shares;
     struct unit *next;
     uint64_t run_is_counted;
 };
@@ -64,7 +72,7 @@ struct image {
 struct process {
     struct image *images;
     int is_locked;
-} __firth_profile_process_2;
+} __firth_profile_process_3;
 
 static struct process *process;
 static struct image this_image;
@@ -299,6 +307,18 @@ static uint32_t saturate(uint64_t sum)
     return sum < UINT32_MAX ? sum : UINT32_MAX;
 }
 
+/* Signed, since a derived count may be below zero for a while. */
+static int64_t greater(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
+/* Swaps a counter with zero. Most are zero already, and their pages need not be written. */
+static uint64_t take(uint64_t *from)
+{
+    return __atomic_load_n(from, __ATOMIC_RELAXED) ? __atomic_exchange_n(from, 0, __ATOMIC_RELAXED) : 0;
+}
+
 /* Moves the unit's counters into `out`, as a whole file. No counter exceeds the summary's maximum,
  * though other threads may have counted on since `maximum` was found. */
 static void take_counts(struct unit *unit, uint64_t maximum, char *out)
@@ -316,8 +336,9 @@ static void take_counts(struct unit *unit, uint64_t maximum, char *out)
         counter *taken = mempcpy(out, &(struct record){record.tag, -record.length}, sizeof record);
         size_t count = -record.length / sizeof *taken;
         for (size_t i = 0; i < count; i++) {
-            taken[i] = __atomic_exchange_n(record.tag == ARC_COUNTERS ? arcs++ : values++, 0, __ATOMIC_RELAXED);
-            maximum = record.tag == ARC_COUNTERS && taken[i] > maximum ? taken[i] : maximum;
+            taken[i] = take(record.tag == ARC_COUNTERS ? arcs++ : values++);
+            if (record.tag == ARC_COUNTERS)
+                maximum = greater(taken[i], maximum);
         }
         for (size_t i = 0; i < count; i += width)
             settle(record.tag, taken + i);
@@ -326,6 +347,23 @@ static void take_counts(struct unit *unit, uint64_t maximum, char *out)
     summary->runs = !unit->run_is_counted;
     summary->sum_of_maxima = saturate(maximum);
     unit->run_is_counted = true;
+}
+
+/* A save that interrupts a function can catch its derived counters halfway, and derive a count below zero. That goes
+ * back to memory, where the rest of the function makes up for it. */
+static void put_back_deficits(struct unit *unit, char *file)
+{
+    uint64_t *arcs = (uint64_t *)unit->arcs.start;
+    file += FIRST_RECORD;
+    for (struct record record; (record = record_at(file)).tag; file += size_of(record)) {
+        counter *sums = (counter *)(file + sizeof record);
+        for (size_t i = 0; record.tag == ARC_COUNTERS && i < record.length / sizeof *sums; i++, arcs++) {
+            if ((int64_t)sums[i] < 0) {
+                __atomic_fetch_add(arcs, sums[i], __ATOMIC_RELAXED);
+                sums[i] = 0;
+            }
+        }
+    }
 }
 
 /* Tells whether the `old` file has the records of the `new` one, and adds its counters if asked. */
@@ -406,7 +444,7 @@ static bool replace_file(struct bytes contents, const struct path *path)
     return false;
 }
 
-static bool update_file(struct bytes contents, struct path *path)
+static bool update_file(struct unit *unit, struct bytes contents, struct path *path)
 {
     errno = ENAMETOOLONG;
     int directory = path->length < PATH_MAX - sizeof ".tmp" ? open_directory_of(path->text) : -1;
@@ -418,6 +456,7 @@ static bool update_file(struct bytes contents, struct path *path)
     bool is_done = merge_with_file(contents.start, path->text);
     if (summary->runs == 0)
         summary->runs = 1;
+    put_back_deficits(unit, contents.start);
     is_done = is_done && replace_file(contents, path);
     /* Closing is not enough if another thread has forked meanwhile. */
     flock(directory, LOCK_UN);
@@ -433,7 +472,7 @@ static void save_unit(struct unit *unit, uint64_t maximum)
     char *contents = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (contents != MAP_FAILED)
         take_counts(unit, maximum, contents);
-    if (contents == MAP_FAILED || !update_file((struct bytes){contents, size}, &path))
+    if (contents == MAP_FAILED || !update_file(unit, (struct bytes){contents, size}, &path))
         complain(path.text, "cannot save the counts", strerror(errno));
     if (contents != MAP_FAILED)
         munmap(contents, size);
@@ -441,13 +480,27 @@ static void save_unit(struct unit *unit, uint64_t maximum)
 
 /* Images */
 
+/* Passes the derived counters on to those of the arcs. The shares of one source are together. */
+static void pass_shares(struct unit *unit)
+{
+    const struct share *shares = (const struct share *)unit->shares.start;
+    uint64_t *counters = (uint64_t *)unit->all_counters.start, value = 0;
+    for (size_t i = 0; i < unit->shares.size / sizeof *shares; i++) {
+        if (i == 0 || shares[i].source != shares[i - 1].source)
+            value = take(&counters[shares[i].source]);
+        if (value != 0)
+            __atomic_fetch_add(&counters[shares[i].target], value * shares[i].factor, __ATOMIC_RELAXED);
+    }
+}
+
 static void save(struct image *image)
 {
     uint64_t maximum = 0;
     for (struct unit *unit = image->units; unit; unit = unit->next) {
+        pass_shares(unit);
         const uint64_t *arcs = (const uint64_t *)unit->arcs.start;
         for (size_t i = 0; i < unit->arcs.size / sizeof *arcs; i++)
-            maximum = arcs[i] > maximum ? arcs[i] : maximum;
+            maximum = greater(arcs[i], maximum);
     }
     for (struct unit *unit = image->units; unit && !image->is_dumped; unit = unit->next)
         save_unit(unit, maximum);
@@ -468,7 +521,7 @@ static void dump(struct image *image)
 static void reset(struct image *image)
 {
     for (struct unit *unit = image->units; unit; unit = unit->next) {
-        memset(unit->arcs.start, 0, unit->arcs.size);
+        memset(unit->arcs.start, 0, greater(unit->arcs.size, unit->all_counters.size));
         if (unit->values.start)
             memset(unit->values.start, 0, unit->values.size);
     }
@@ -513,9 +566,9 @@ __attribute__((constructor(100))) static void join_process(void)
 {
     if (process)
         return;
-    process = dlsym ? dlsym(RTLD_DEFAULT, "__firth_profile_process_2") : NULL;
+    process = dlsym ? dlsym(RTLD_DEFAULT, "__firth_profile_process_3") : NULL;
     if (!process) {
-        process = &__firth_profile_process_2;
+        process = &__firth_profile_process_3;
         if (dlerror)
             dlerror();
     }
@@ -572,7 +625,7 @@ __attribute__((destructor(100))) static void leave_process(void)
 
 /* What instrumented code calls */
 
-HIDDEN void __firth_profile_register_2(struct unit *unit)
+HIDDEN void __firth_profile_register_3(struct unit *unit)
 {
     unit->next = this_image.units;
     __atomic_store_n(&this_image.units, unit, __ATOMIC_RELEASE);

@@ -3,8 +3,9 @@
 //! - [`flow`] is the theory: where counters go on a graph, and how all counts follow from theirs.
 //! - [`format`] reads and writes gcov's `.gcno` and `.gcda` files.
 //! - [`instrument()`] adds counters to a module, and the program that [`RUNTIME_SOURCE`] is linked into saves them.
+//! - [`merge_counts`] is the optimizer's pass that makes do with fewer of them.
 //! - [`coverage`] joins the two files and turns the counts of arcs into those of source lines.
-//! - [`Profile`] brings the counts back into a module, to guide optimization.
+//! - [`Profile`] holds the counts of a module, and `feedback` brings them back into it, to guide optimization.
 //! - `values` records the operands of some operations, and specializes those for the usual ones.
 //!
 //! This crate is internal: depend on `firth`.
@@ -20,6 +21,9 @@ mod values;
 
 pub use error::{Cause, FileError};
 pub use feedback::Unprofiled;
-pub use instrument::{CounterUpdate, Counters, Instrumentation, RUNTIME_EXPORT, RUNTIME_SOURCE, instrument};
+pub use instrument::{
+    CounterUpdate, Counters, Instrumentation, RUNTIME_EXPORT, RUNTIME_SOURCE, has_counts_to_merge, instrument,
+    merge_counts,
+};
 pub use profile::{FunctionProfile, Profile};
 pub use values::{Histogram, HistogramKind, ValueSite};

@@ -1,9 +1,9 @@
-//! Takes the `count`s of coverage out of innermost loops, and at last turns all that remain into accesses.
+//! Takes the `count`s of coverage out of innermost loops, and at last turns all that remain into accesses. Before
+//! that, [`firth_profile::merge_counts`] has left as few as it can.
 //!
 //! In a small loop, adding to memory chains each iteration to the last. Where the number of iterations is known on
 //! entry, what every one of them counts is added in front of the loop, at once. The busiest other counters count in
-//! variables, which start at zero on the way in and are added to memory on each way out. The arms of a branch that
-//! has become selects share one variable: what one counts, the other counts or lacks.
+//! variables, which start at zero on the way in and are added to memory on each way out.
 
 use firth_ir::analysis::{ControlFlow, EdgeRef, Frequencies, Loop, homes};
 use firth_ir::{Access, Block, Builder, Function, Node, NodeData, Op, Ordering, Type, Variable};
@@ -11,6 +11,10 @@ use firth_ir::{Access, Block, Builder, Function, Node, NodeData, Op, Ordering, T
 use super::induction::{Induction, Inductions};
 use crate::{Context, Pass};
 
+pub(crate) const MERGE: Pass =
+    Pass::of_module("merge-counts", "makes do with fewer counters of coverage", |module, _| {
+        firth_profile::merge_counts(module);
+    });
 pub(crate) const HOIST: Pass = Pass::new("hoist-counts", "takes the counters of coverage out of loops", hoist);
 pub(crate) const EXPAND: Pass =
     Pass::new("expand-counts", "turns the counters of coverage into accesses", expand).required();
@@ -130,24 +134,12 @@ impl<'a> Plan<'a> {
     fn count_in_variables(&self, function: &mut Function, preheader: Block) {
         let exits = self.exits.iter().filter(|_| !self.tallies.is_empty());
         let landings: Vec<Block> = exits.map(|exit| function.split_edge(exit.from, exit.index)).collect();
-        // The variables that add one amount in one block.
-        let mut simple: Vec<((Block, Node), Variable)> = Vec::new();
         for tally in &self.tallies {
-            let (block, count) = tally[0];
-            let (amount, one) = (function.operand(count, 1), function.int(Type::I64, 1));
-            let opposite = function.binary(Op::Sub, one, amount);
-            let find = |amount| simple.iter().find(|entry| tally.len() == 1 && entry.0 == (block, amount));
-            let (variable, whole) = match (find(amount), find(opposite).zip(self.runs(function, preheader, block))) {
-                (Some(same), _) => (same.1, None),
-                (None, Some((other, runs))) => (other.1, Some(runs)),
-                (None, None) => (self.add_variable(function, preheader, tally), None),
-            };
-            simple.extend((tally.len() == 1 && whole.is_none()).then_some(((block, amount), variable)));
+            let variable = self.add_variable(function, preheader, tally);
             for &landing in &landings {
                 let sum = function.append(landing, function.read_data(variable));
                 let sum = function.resize(Op::ZeroExtend, Type::I64, sum);
-                let amount = whole.map_or(sum, |whole| function.binary(Op::Sub, whole, sum));
-                function.append(landing, with_amount(function, count, amount));
+                function.append(landing, with_amount(function, tally[0].1, sum));
             }
             tally.iter().for_each(|&(_, count)| function.remove(count));
         }

@@ -10,7 +10,9 @@ mod solve;
 mod spanning_tree;
 
 pub use repair::repair;
+pub(crate) use solve::leaves_first;
 pub use solve::{solve, solve_in_passes};
+pub(crate) use spanning_tree::Components;
 pub use spanning_tree::{Candidate, Placement, place_counters};
 
 /// The block that stands for the function's callers as they call it.

@@ -1,7 +1,7 @@
 //! Chooses the arcs that get no counter: a spanning tree of greatest weight, by Kruskal's
 //! algorithm (Ball and Larus, *Optimally profiling and tracing programs*, TOPLAS 1994).
 
-use super::closed;
+use super::{ENTRY, EXIT};
 
 /// An arc, with what it would cost to count it.
 #[derive(Clone, Copy, Debug)]
@@ -39,11 +39,12 @@ pub fn place_counters(blocks: u32, arcs: &[Candidate]) -> Vec<Placement> {
         a.countable.cmp(&b.countable).then(weight(b).total_cmp(&weight(a)))
     });
 
-    let mut components = Components { parents: (0..blocks as usize).collect() };
+    let mut components = Components::new(blocks);
+    components.join(EXIT, ENTRY);
     let mut placements = vec![Placement::Counted; arcs.len()];
     for index in order {
         let arc = &arcs[index];
-        if components.join(closed(arc.source), closed(arc.target)) {
+        if components.join(arc.source, arc.target) {
             placements[index] = Placement::OnTree;
         } else if !arc.countable {
             placements[index] = Placement::Ignored;
@@ -52,24 +53,40 @@ pub fn place_counters(blocks: u32, arcs: &[Candidate]) -> Vec<Placement> {
     placements
 }
 
-/// Union-find with path halving.
-struct Components {
-    parents: Vec<usize>,
+/// Union-find with path halving. The root of a component is its least member.
+pub(crate) struct Components {
+    parents: Vec<u32>,
 }
 
 impl Components {
-    fn root(&mut self, mut node: usize) -> usize {
-        while self.parents[node] != node {
-            self.parents[node] = self.parents[self.parents[node]];
-            node = self.parents[node];
+    pub fn new(members: u32) -> Components {
+        Components { parents: (0..members).collect() }
+    }
+
+    /// The number of members.
+    pub fn count(&self) -> u32 {
+        self.parents.len() as u32
+    }
+
+    /// Adds a member that is a component of its own.
+    pub fn add(&mut self) -> u32 {
+        self.parents.push(self.count());
+        self.count() - 1
+    }
+
+    pub fn root(&mut self, mut member: u32) -> u32 {
+        while self.parents[member as usize] != member {
+            let grandparent = self.parents[self.parents[member as usize] as usize];
+            self.parents[member as usize] = grandparent;
+            member = grandparent;
         }
-        node
+        member
     }
 
     /// Joins two components, and tells whether they were apart.
-    fn join(&mut self, a: usize, b: usize) -> bool {
+    pub fn join(&mut self, a: u32, b: u32) -> bool {
         let (a, b) = (self.root(a), self.root(b));
-        self.parents[a.max(b)] = a.min(b);
+        self.parents[a.max(b) as usize] = a.min(b);
         a != b
     }
 }

@@ -1,15 +1,12 @@
 //! Puts the `count`s into a function.
 //!
 //! They are no ordinary accesses, so they hinder the optimizer little: it inlines, threads and converts branches as if
-//! they were not there, and then takes them out of loops.
+//! they were not there, and then [merges](super::merging) them and takes them out of loops.
 
 use std::mem::{replace, take};
 
 use firth_ir::analysis::ControlFlow;
-use firth_ir::{
-    Access, Block, Builder, Function, Linkage, Module, Node, Op, Ordering, Position, Symbol, SymbolData, SymbolKind,
-    Type,
-};
+use firth_ir::{Access, Block, Builder, Data, Function, Linkage, Module, Node, Op, Ordering, Position, Symbol, Type};
 
 use super::pieces::{Site, Way};
 use super::{CounterUpdate, Instrumentation};
@@ -22,15 +19,31 @@ pub struct CounterArray {
 
 impl CounterArray {
     pub fn declare(module: &mut Module, name: &str) -> CounterArray {
-        let mut data = SymbolData::new(name, SymbolKind::Data, Linkage::Internal);
-        data.align = 8;
-        CounterArray { symbol: module.declare(data), length: 0 }
+        CounterArray { symbol: module.declare_data(name, Linkage::Internal, 8), length: 0 }
+    }
+
+    /// Defines the counters that have been handed out, as zeros.
+    pub fn define(&self, module: &mut Module) -> Symbol {
+        module.define_data(self.symbol, Data::new(u64::from(self.length) * 8, Vec::new()));
+        self.symbol
+    }
+
+    /// Hands out the next counter.
+    pub fn add(&mut self) -> u32 {
+        self.length += 1;
+        self.length - 1
     }
 
     /// The address of the counter with this index.
     pub fn address(&self, builder: &mut Builder<'_>, index: u32) -> Node {
         let array = builder.symbol_address(self.symbol);
         builder.offset(array, i64::from(index) * 8)
+    }
+
+    /// The index of the counter at an address, if that is one of the array's.
+    pub fn index_at(&self, function: &Function, address: Node) -> Option<u32> {
+        let (base, offset) = function.base_and_offset(address);
+        (function.symbol(base) == Some(self.symbol)).then_some((offset / 8) as u32)
     }
 
     /// Gives each of `ways` the next counter.

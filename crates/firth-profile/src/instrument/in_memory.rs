@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use firth_ir::{Data, Linkage, Module};
+use firth_ir::{Linkage, Module};
 
 use super::registration::blank_counts;
 use super::{CounterUpdate, Instrumentation, add_counters};
@@ -21,7 +21,7 @@ impl Counters {
     pub fn add_to(module: &mut Module, update: CounterUpdate) -> Counters {
         let (notes, array) = add_counters(module, &Instrumentation { update, ..Instrumentation::default() }, true);
         let array = array.expect("counters were asked for").arcs;
-        module.define_data(array.symbol, Data::new(u64::from(array.length) * 8, Vec::new()));
+        array.define(module);
         // The module never reads them, so the optimizer must know that others do.
         module.symbols[array.symbol].linkage = Linkage::External;
         Counters { symbol: module.symbols[array.symbol].name.clone(), blank: blank_counts(&notes, true) }

@@ -3,10 +3,12 @@
 //!
 //! Each function is drawn as a graph for the notes ([`outline`]), the arcs off a spanning tree of
 //! that graph get counters, and code to bump them goes into the IR ([`counters`]). A constructor
-//! hands the module's one array of counters to the runtime ([`registration`]).
+//! hands the module's one array of counters to the runtime ([`registration`]). Once the module is
+//! optimized, fewer counters can do the same work ([`merging`]).
 
 mod counters;
 mod in_memory;
+mod merging;
 mod outline;
 mod pieces;
 mod registration;
@@ -23,6 +25,7 @@ use crate::values::record::{self, Recorder};
 use crate::values::{SiteKind, sites};
 pub(crate) use counters::CounterArray;
 pub use in_memory::Counters;
+pub use merging::{has_counts_to_merge, merge_counts};
 use outline::Outline;
 pub(crate) use registration::runtime_function;
 pub use registration::{RUNTIME_EXPORT, RUNTIME_SOURCE};

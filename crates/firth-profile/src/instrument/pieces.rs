@@ -1,7 +1,7 @@
 //! Cuts a function's blocks after each call, and finds the source lines of each piece.
 
 use firth_ir::analysis::{Cfg, ControlFlow, EdgeRef, Frequencies};
-use firth_ir::{Attributes, BitSet, Block, Function, Node, Op, Position, Table};
+use firth_ir::{Attributes, Block, Function, Node, Op, Position, Table};
 
 use super::returning::Returning;
 
@@ -45,7 +45,7 @@ pub struct Way {
 /// The pieces of the reachable blocks, in reverse postorder, and one more that all returns lead to.
 pub fn cut(function: &Function, flow: &ControlFlow, returning: &Returning) -> Vec<Piece> {
     let frequencies = Frequencies::new(function, flow);
-    let endless = endless_blocks(function, &flow.cfg, returning);
+    let endless = returning.endless_blocks(function, &flow.cfg);
     let mut pieces = Vec::new();
     let mut first_piece = Table::filled(function.blocks.len(), 0);
     let mut last_pieces = Vec::new();
@@ -132,27 +132,4 @@ impl Cutter<'_> {
 pub fn line_of(function: &Function, node: Node) -> Option<Position> {
     let shows_code = matches!(function.op(node), Op::Statement | Op::Call | Op::Branch | Op::Switch);
     Some(function.position_of(node)).filter(|position| shows_code && position.is_known())
-}
-
-/// The blocks from which no path leaves the function.
-fn endless_blocks(function: &Function, cfg: &Cfg, returning: &Returning) -> BitSet<Block> {
-    let mut endless = BitSet::new(function.blocks.len());
-    let mut pending = Vec::new();
-    for &block in cfg.order() {
-        let data = &function.blocks[block];
-        if data.edges.is_empty() || data.nodes.iter().any(|&node| returning.may_leave(function, node)) {
-            pending.push(block);
-        } else {
-            endless.insert(block);
-        }
-    }
-    while let Some(block) = pending.pop() {
-        for edge in cfg.predecessors(block) {
-            if endless.contains(edge.from) {
-                endless.remove(edge.from);
-                pending.push(edge.from);
-            }
-        }
-    }
-    endless
 }

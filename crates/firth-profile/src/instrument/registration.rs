@@ -17,13 +17,54 @@ use crate::format::{Counts, FunctionCounts, FunctionNotes, Notes};
 pub const RUNTIME_SOURCE: &str = include_str!("../../runtime/profile.c");
 
 /// The symbol that an executable should export, so that the runtimes of the libraries that it loads can find its own.
-pub const RUNTIME_EXPORT: &str = "__firth_profile_process_2";
+pub const RUNTIME_EXPORT: &str = "__firth_profile_process_3";
 
-const REGISTER: &str = "__firth_profile_register_2";
+const REGISTER: &str = "__firth_profile_register_3";
 const SAVE: &str = "__firth_profile_save";
 
-/// The size of the runtime's `struct unit`.
-const UNIT_SIZE: u64 = 13 * 8;
+const UNIT: &str = "__firth_profile_unit";
+
+/// The size of the runtime's `struct unit`. It starts with a flag, and then has the address and the size of each part.
+const UNIT_SIZE: u64 = 17 * 8;
+
+/// The parts of a unit, in their order.
+#[derive(Clone, Copy)]
+enum Part {
+    Path,
+    Blank,
+    Arcs,
+    Values,
+    Callees,
+    AllCounters,
+    Shares,
+}
+
+impl Part {
+    fn offset(self) -> u64 {
+        8 + self as u64 * 16
+    }
+
+    /// The symbol that holds this part of a unit, if it has one.
+    fn of(self, unit: &Data) -> Option<Symbol> {
+        unit.relocations.iter().find(|relocation| relocation.offset == self.offset()).map(|found| found.symbol)
+    }
+
+    /// Makes the data of `symbol` this part of a unit. Parts are set in their order.
+    fn set(self, module: &mut Module, unit: Symbol, symbol: Symbol) {
+        let size = size_of(module, symbol);
+        let unit = module.symbols[unit].data.as_mut().expect("the unit is defined");
+        unit.bytes.resize(self.offset() as usize + 8, 0);
+        unit.bytes.extend(size.to_le_bytes());
+        unit.relocations.push(Relocation::pointer(self.offset(), symbol, 0));
+    }
+}
+
+/// The runtime adds `factor` times the derived counter `source` to the counter `target`, which may be derived too.
+pub struct Share {
+    pub source: u32,
+    pub target: u32,
+    pub factor: i32,
+}
 
 /// Before any constructor of the program, whose priorities start at 101.
 const PRIORITY: u16 = 100;
@@ -52,27 +93,18 @@ pub fn register(module: &mut Module, added: Added, path: &Path, notes: &Notes, o
     }
     let path = [path.as_os_str().as_encoded_bytes(), &[0]].concat();
     let blank = blank_counts(notes, options.embed_notes).to_bytes();
-    let zeros = |module: &mut Module, array: CounterArray| {
-        module.define_data(array.symbol, Data::new(u64::from(array.length) * 8, Vec::new()));
-        (array.symbol, u64::from(array.length) * 8)
-    };
+    let unit = module.declare_data(UNIT, Linkage::Internal, 8);
+    module.define_data(unit, Data::new(UNIT_SIZE, vec![options.survive_signals.into()]));
     let mut parts = vec![
-        constant(module, "__firth_profile_path", Data::new(path.len() as u64, path)),
-        constant(module, "__firth_profile_blank", Data::new(blank.len() as u64, blank)),
-        zeros(module, added.arcs),
+        (Part::Path, constant(module, "__firth_profile_path", Data::new(path.len() as u64, path))),
+        (Part::Blank, constant(module, "__firth_profile_blank", Data::new(blank.len() as u64, blank))),
+        (Part::Arcs, added.arcs.define(module)),
     ];
     if let Some((values, callees)) = added.values {
-        parts.extend([zeros(module, values), constant(module, "__firth_profile_callees", callees)]);
+        parts.push((Part::Values, values.define(module)));
+        parts.push((Part::Callees, constant(module, "__firth_profile_callees", callees)));
     }
-
-    // The flag comes first, and then the address and the size of each part. All else starts as zero.
-    let words = [options.survive_signals.into()].into_iter().chain(parts.iter().flat_map(|&(_, size)| [0, size]));
-    let mut contents = Data::new(UNIT_SIZE, words.flat_map(u64::to_le_bytes).collect());
-    contents.relocations =
-        (0..).zip(parts).map(|(index, (to, _))| Relocation::pointer(8 + index * 16, to, 0)).collect();
-    let unit = module.declare(SymbolData::new("__firth_profile_unit", SymbolKind::Data, Linkage::Internal));
-    module.symbols[unit].align = 8;
-    module.define_data(unit, contents);
+    parts.into_iter().for_each(|(part, symbol)| part.set(module, unit, symbol));
 
     let register = runtime_function(module, REGISTER);
     let mut body = Function::new(Signature::new::<Type>([], []));
@@ -83,6 +115,30 @@ pub fn register(module: &mut Module, added: Added, path: &Path, notes: &Notes, o
     let constructor = module.declare(SymbolData::new("__firth_profile_start", SymbolKind::Function, Linkage::Internal));
     module.define_function(constructor, body);
     module.constructors.push(Initializer::new(constructor, Some(PRIORITY)));
+}
+
+/// The counters of a module that has a unit, unless they have shares already.
+pub fn unmerged_counters(module: &Module) -> Option<CounterArray> {
+    let unit = module.symbols[module.find(UNIT)?].data.as_ref()?;
+    let symbol = Part::Arcs.of(unit).filter(|_| Part::Shares.of(unit).is_none())?;
+    Some(CounterArray { symbol, length: (size_of(module, symbol) / 8) as u32 })
+}
+
+/// Tells the runtime that the array has grown by derived counters. The shares of each must be together, and after all
+/// those that go to it.
+pub fn add_shares(module: &mut Module, array: &CounterArray, shares: &[Share]) {
+    let Some(unit) = module.find(UNIT) else { return };
+    let words = shares.iter().flat_map(|share| [share.source, share.target, share.factor as u32]);
+    let bytes: Vec<u8> = words.flat_map(u32::to_le_bytes).collect();
+    let parts = [
+        (Part::AllCounters, array.define(module)),
+        (Part::Shares, constant(module, "__firth_profile_shares", Data::new(bytes.len() as u64, bytes))),
+    ];
+    parts.into_iter().for_each(|(part, symbol)| part.set(module, unit, symbol));
+}
+
+fn size_of(module: &Module, symbol: Symbol) -> u64 {
+    module.symbols[symbol].data.as_ref().map_or(0, |data| data.size)
 }
 
 /// The counts file of a program that has not run, for the runtime to fill in.
@@ -102,12 +158,11 @@ pub fn blank_counts(notes: &Notes, embed_notes: bool) -> Counts {
     }
 }
 
-/// Defines a constant, and gives its size too.
-fn constant(module: &mut Module, name: &str, contents: Data) -> (Symbol, u64) {
-    let (symbol, size) = (module.declare(SymbolData::new(name, SymbolKind::Data, Linkage::Internal)), contents.size);
-    (module.symbols[symbol].read_only, module.symbols[symbol].align) = (true, 8);
+fn constant(module: &mut Module, name: &str, contents: Data) -> Symbol {
+    let symbol = module.declare_data(name, Linkage::Internal, 8);
+    module.symbols[symbol].read_only = true;
     module.define_data(symbol, contents);
-    (symbol, size)
+    symbol
 }
 
 pub fn runtime_function(module: &mut Module, name: &str) -> Symbol {

@@ -2,9 +2,10 @@
 //!
 //! Any other call needs a fake arc and so a counter of its own: `exit` and `longjmp` leave every
 //! caller in the middle of a block, and after `fork` or `setjmp` a call may return twice. Doubt
-//! starts at unknown callees and spreads up the module's call graph, in linear time.
+//! starts at unknown callees and endless loops, and spreads up the module's call graph, in linear time.
 
-use firth_ir::{Attributes, BitSet, Function, Linkage, Lists, Module, Node, Op, Symbol};
+use firth_ir::analysis::Cfg;
+use firth_ir::{Attributes, BitSet, Block, Function, Linkage, Lists, Module, Node, Op, Symbol};
 
 /// Functions of the C library that call nothing of the program's and never block.
 const LIBRARY: &[&str] = &[
@@ -30,6 +31,7 @@ impl Returning {
                     let pinned = || function.blocks.values().iter().flat_map(|block| &block.nodes);
                     calls.extend(pinned().filter_map(|&node| Some((function.callee(node)?, symbol))));
                     !pinned().any(|&node| function.callee(node).is_none() && this.may_leave(function, node))
+                        && !this.has_endless_loop(function)
                 }
                 Some(_) => false,
                 None => {
@@ -62,6 +64,35 @@ impl Returning {
             Op::Trap => true,
             _ => false,
         }
+    }
+
+    /// The blocks from which no path leaves the function. Only a signal's handler can end the program there.
+    pub fn endless_blocks(&self, function: &Function, cfg: &Cfg) -> BitSet<Block> {
+        let mut endless = BitSet::new(function.blocks.len());
+        let mut pending = Vec::new();
+        for &block in cfg.order() {
+            let data = &function.blocks[block];
+            if data.edges.is_empty() || data.nodes.iter().any(|&node| self.may_leave(function, node)) {
+                pending.push(block);
+            } else {
+                endless.insert(block);
+            }
+        }
+        while let Some(block) = pending.pop() {
+            for edge in cfg.predecessors(block) {
+                if endless.contains(edge.from) {
+                    endless.remove(edge.from);
+                    pending.push(edge.from);
+                }
+            }
+        }
+        endless
+    }
+
+    fn has_endless_loop(&self, function: &Function) -> bool {
+        let cfg = Cfg::new(function);
+        let endless = self.endless_blocks(function, &cfg);
+        cfg.order().iter().any(|&block| endless.contains(block))
     }
 }
 

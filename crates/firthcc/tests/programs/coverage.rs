@@ -70,7 +70,7 @@ fn counters_leave_loops_and_let_branches_become_selects() {
 }
 
 #[test]
-fn counters_that_share_a_variable_or_lie_in_a_tangle_stay_exact() {
+fn counters_that_follow_from_each_other_or_lie_in_a_tangle_stay_exact() {
     let project = Project::new();
     let source = "int values[100];
     __attribute__((noinline)) int arms(int length) {
@@ -110,6 +110,40 @@ fn counters_that_share_a_variable_or_lie_in_a_tangle_stay_exact() {
     });
     assert!(listings[0].contains("137:    5:"), "{}", listings[0]);
     assert!(listings.iter().all(|listing| *listing == listings[0]), "{listings:#?}");
+}
+
+#[test]
+fn the_counts_of_inlined_functions_merge() {
+    let project = Project::new();
+    let source = "volatile int sink;
+    static void put(int value) { sink = value; }
+    static void twice(int value) { put(value); put(value + 1); }
+    static int clip(int value) { if (value > 3) value = 3; else value += 1; return value; }
+    void step(int value) {
+        twice(value);
+        if (value & 1)
+            twice(7);
+        else
+            sink, put(8);
+        put(clip(value));
+    }
+    int main(void) { for (int i = 0; i < 9; i++) step(i); }";
+    project.write("c.c", source);
+    let ir = project.run("firthcc -O2 --coverage --emit-ir c.c && cat c.fir");
+    let step = ir.split("fn @").find(|function| function.starts_with("step(")).unwrap();
+    // One for each arm of the branch, and one for the condition of the select.
+    assert_eq!(step.matches(" count ").count(), 3, "{ir}");
+    let [plain, merged] = ["-O0", "-O2"].map(|level| {
+        project.run(&format!("firthcc {level} --coverage -c c.c && firthcc --coverage c.o && ./a.out && ./a.out"));
+        project.run("firth cov -tbc c.c")
+    });
+    assert!(plain.contains("function put called 80 "), "{plain}");
+    assert_eq!(plain, merged);
+}
+
+#[test]
+fn a_signals_handler_can_flush_or_end_an_endless_loop() {
+    check("counted_interruptions", "", "");
 }
 
 #[test]
@@ -212,6 +246,18 @@ fn firth_cov_prints_what_gcov_does_for_gccs_files() {
         serde_json::from_str::<serde_json::Value>(&text).unwrap()
     });
     assert_eq!(ours, gccs);
+}
+
+#[test]
+fn a_report_finds_counts_that_were_sent_elsewhere() {
+    let project = Project::new();
+    project.write("t.c", "int main(void) { return 0; }\n");
+    project.run("mkdir src && cd src && firthcc --coverage -fprofile-dir=../runs/%p -c ../t.c -o ../t.o");
+    project.run("cd src && firthcc --coverage ../t.o && ./a.out && ./a.out");
+    assert!(project.run("firth cov report --lcov -").contains("\nDA:1,2\n"));
+    project.run("rm -r runs && firthcc --coverage t.c -o t && ./t && GCOV_PREFIX=moved ./t && cp t.gcda lost.gcda");
+    let report = project.run("firth cov report . moved --lcov - 2>&1");
+    assert!(report.contains("\nDA:1,2\n") && report.contains("lost.gcda: no notes were found"), "{report}");
 }
 
 #[test]
