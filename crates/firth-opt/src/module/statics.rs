@@ -8,11 +8,15 @@ use crate::{Options, Pass};
 
 pub(crate) const PASS: Pass = Pass::of_module("analyse-statics", "finds data that no pointer or no store reaches", run);
 
+/// How many bytes of zeros may follow the contents of a datum that becomes a constant.
+const MAX_ZEROS: u64 = 64;
+
 #[derive(Default)]
 struct Accesses {
     escaped: BitSet<Symbol>,
     read: BitSet<Symbol>,
     written: BitSet<Symbol>,
+    /// Each write, after its function and its datum.
     stores: Vec<(Symbol, Symbol, Node)>,
 }
 
@@ -28,16 +32,21 @@ fn run(module: &mut Module, _: &Options) {
             None => module.for_each_use(symbol, |target, _| _ = found.escaped.insert(target)),
         }
     }
+    let mut unread = BitSet::default();
     for symbol in module.symbols.keys().filter(|&symbol| !found.escaped.contains(symbol)) {
         let data = &mut module.symbols[symbol];
         if data.kind == SymbolKind::Data && data.is_local() && data.section.is_none() {
             data.unaliased = true;
             // A large array of zeros takes no room in the file as long as it is writable.
-            let is_bulky = data.data.as_ref().is_none_or(|data| data.size > data.bytes.len() as u64 + 64);
+            let is_bulky = data.data.as_ref().is_none_or(|data| data.size > data.bytes.len() as u64 + MAX_ZEROS);
             data.read_only |= !found.written.contains(symbol) && data.thread_local.is_none() && !is_bulky;
+            if !found.read.contains(symbol) {
+                unread.insert(symbol);
+            }
         }
     }
-    found.stores.retain(|&(_, target, _)| module.symbols[target].unaliased && !found.read.contains(target));
+    // That a datum is marked as unaliased is not enough: since an earlier run, its address may have gone into a phi.
+    found.stores.retain(|&(_, target, _)| unread.contains(target));
     for stores in found.stores.chunk_by(|a, b| a.0 == b.0) {
         if let Some(function) = module.bodies[stores[0].0].as_deref_mut() {
             stores.iter().for_each(|&(_, _, store)| function.remove(store));
