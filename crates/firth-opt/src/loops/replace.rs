@@ -77,7 +77,10 @@ fn sweep(function: &Function, context: &Context<'_>, inductions: &Inductions<'_>
     };
     let to = dense(store)?;
     let source = match (before, function.constant(value).map(u128::to_le_bytes)) {
-        ([], Some(bytes)) if bytes[..size as usize].iter().all(|&byte| byte == bytes[0]) => Source::Constant(bytes[0]),
+        // A wide vector has these bytes in each half.
+        ([], Some(bytes)) if bytes.iter().take(size as usize).all(|&byte| byte == bytes[0]) => {
+            Source::Constant(bytes[0])
+        }
         ([], None) if size == 1 && inductions.is_invariant(value) => Source::Byte(value),
         (&[load], _) if load == value && function.op(load) == Op::Load => {
             let from = dense(load).filter(|from| from.stride == to.stride)?;

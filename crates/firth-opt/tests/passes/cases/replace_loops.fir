@@ -73,3 +73,22 @@ loop(%q: i64):
 done:
     return
 }
+
+; check: fn @clear_wide
+; check: fill
+; not: branch
+; run: clear_wide 32
+fn @clear_wide(%n: i64) -> i64 {
+entry:
+    jump loop(0)
+loop(%i: i64):
+    %place = ptradd i64 @from, %i
+    %zeros = splat i32x8 0: i32
+    store %place, %zeros
+    %next = add nsw i64 %i, 32
+    %more = slt i64 %next, %n
+    branch %more, loop(%next), done
+done:
+    %result = load i64 @from
+    return %result
+}
