@@ -6,9 +6,13 @@
 use firth_ir::{Function, Slot, Table, Type, Variable};
 
 use super::uses::{Place, SlotUses, Uses};
+use crate::memory::bytes::integer_for;
 
 /// Along how many copies a slot's layout spreads to others.
 const MAX_SPREAD: usize = 3;
+
+/// The offset and the type of each piece of a slot.
+type Cut = Vec<(u64, Type)>;
 
 #[derive(Clone, Copy)]
 pub(super) struct Piece {
@@ -30,13 +34,26 @@ fn end_of((offset, ty): (u64, Type)) -> u64 {
 /// The pieces of each slot that can be promoted, by rising offset.
 pub(super) fn cut(function: &mut Function, uses: &mut Uses) -> Table<Slot, Option<Vec<Piece>>> {
     spread_layouts(uses);
-    let pieces = uses.slots.values().iter().map(|uses| {
-        let parts = cut_one(uses.as_ref()?)?;
-        Some(
-            parts.into_iter().map(|(offset, ty)| Piece { offset, ty, variable: function.variables.push(ty) }).collect(),
-        )
-    });
-    pieces.collect()
+    let mut cuts: Table<Slot, Option<Cut>> = uses.slots.values().iter().map(|uses| cut_one(uses.as_ref()?)).collect();
+    for (own, other, length) in uses.links.iter().flat_map(|&(a, b, length)| [(a, b, length), (b, a, length)]) {
+        if let (Some(own_cut), Some(other_cut)) = (&cuts[own.slot], &cuts[other.slot])
+            && !can_pass((own, own_cut), (other, other_cut), length)
+        {
+            cuts[own.slot] = None;
+        }
+    }
+    let mut piece = |&(offset, ty): &(u64, Type)| Piece { offset, ty, variable: function.variables.push(ty) };
+    cuts.values().iter().map(|cut| Some(cut.as_ref()?.iter().map(&mut piece).collect())).collect()
+}
+
+/// Whether the pieces at one end of a copy can travel to or from the other. One that no integer can stand for needs its
+/// like there, which is missing where a layout has not spread all the way.
+fn can_pass((own, own_cut): (Place, &Cut), (other, other_cut): (Place, &Cut), length: u64) -> bool {
+    let start = own.offset as u64;
+    let copied = own_cut.iter().filter(|piece| (start..start + length).contains(&piece.0));
+    copied.filter(|piece| integer_for(piece.1).is_none()).all(|&(offset, ty)| {
+        other_cut.iter().any(|twin| (twin.0, twin.1.bits()) == (offset - start + other.offset as u64, ty.bits()))
+    })
 }
 
 /// Lets the two ends of each copy share their accesses, so that both are cut alike and values pass whole.
@@ -73,7 +90,7 @@ fn spread_layouts(uses: &mut Uses) {
     }
 }
 
-fn cut_one(uses: &SlotUses) -> Option<Vec<(u64, Type)>> {
+fn cut_one(uses: &SlotUses) -> Option<Cut> {
     let mut parts = Vec::new();
     let copied_end = uses.ranges.iter().map(|range| range.1).max().unwrap_or(0);
     let (mut done, mut reach) = (0, 0);
