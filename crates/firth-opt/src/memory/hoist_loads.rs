@@ -3,8 +3,10 @@
 //! A load is invariant if its address is and its memory chain leads out of the loop. It may move if it is sure to run
 //! anyway, or cannot trap. Pure operations need no such pass: placement moves them.
 
+use std::cell::OnceCell;
+
 use firth_ir::analysis::{Location, Loop, MemoryState, Walk, Walker, is_dereferenceable};
-use firth_ir::{Block, Function, Node, Table};
+use firth_ir::{BitSet, Block, Function, Node, Table};
 
 use super::{describe, is_plain_load};
 use crate::loops::{certainty::certain_nodes, preheader};
@@ -19,58 +21,33 @@ const BUDGET: u32 = 400;
 /// A load that is not sure to run moves only if it runs in this share of the iterations.
 const MIN_SHARE: f32 = 0.25;
 
+/// The functions by which the C library finds `errno` and the tables of `<ctype.h>`. They never trap. Of other `const`
+/// functions that is not known: one may be weak and missing, or use an instruction that its caller has tested for.
+const HARMLESS_FUNCTIONS: [&str; 4] =
+    ["__errno_location", "__ctype_b_loc", "__ctype_tolower_loc", "__ctype_toupper_loc"];
+
 fn run(function: &mut Function, context: &Context<'_>) -> bool {
     let flow = context.flow(function);
     if flow.loops.is_empty() {
         return false;
     }
-    let (chains, frequencies) = (context.memory(function), context.frequencies(function));
-    let certain = certain_nodes(function, flow);
-    let mut walker = Walker::new(chains, flow);
+    let mut judge = Judge { function, context, certain: OnceCell::new(), walker: None };
     let mut homes: Table<Node, Block> = Table::new();
     let mut hoisted: Vec<(Loop, Node)> = Vec::new();
     for (node, &block) in function.source_blocks().iter() {
-        let inputs = function.operands(node).iter().map(|&operand| homes[operand]);
-        let home = flow.dominators.deepest(inputs);
+        let home = flow.dominators.deepest(function.operands(node).iter().map(|&operand| homes[operand]));
         homes.push(if function.is_pinned(node) { block } else { home });
-        let is_movable = is_plain_load(function, node) || only_computes(function, node);
-        let Some(this) = flow.loops.innermost(block).filter(|_| is_movable) else { continue };
-        let header = flow.loops[this].header;
-        let finds_writes =
-            reads_memory(function, node) && flow.loops.contains(this, chains.block_of(chains.before(node)));
-        if flow.loops.contains(this, home) || finds_writes {
-            continue;
+        if (is_plain_load(function, node) || only_computes(function, node))
+            && let Some(this) = flow.loops.innermost(block)
+            && !flow.loops.contains(this, home)
+            && judge.may_run_early(node, block, this)
+            && judge.finds_memory_unchanged(node, home, this)
+        {
+            context.remark(function, node, || "moved out of its loop".to_owned());
+            // To the nodes that follow it stands above the loop, though it may come from several of the loop's entries.
+            homes[node] = flow.dominators.parent(flow.loops[this].header).unwrap_or(Function::ENTRY);
+            hoisted.push((this, node));
         }
-        let location = Location::read_by(function, node);
-        let is_harmless = location.is_some_and(|location| is_dereferenceable(function, context.symbols, &location));
-        // A call with no input at all, such as that for `errno`'s address, has nothing to trap on.
-        let is_harmless = is_harmless
-            || (function.callee(node).is_some() && function.operands(node).len() == 1 && !reads_memory(function, node));
-        let is_frequent = frequencies.of(block) >= frequencies.of(header) * MIN_SHARE;
-        if !(certain.contains(node) || (is_harmless && is_frequent)) {
-            context.missed(function, node, || "this may trap, and does not run in every iteration".to_owned());
-            continue;
-        }
-        if let Some(location) = location {
-            let class = chains.class_read_by(node);
-            let goal = flow.dominators.parent(header).map_or(MemoryState::NONE, |above| chains.at_exit(above, class));
-            let state =
-                walker.walk(function, chains.before(node), Walk { location, class, home, goal, budget: BUDGET });
-            if flow.loops.contains(this, chains.block_of(state)) {
-                let writer = walker.obstacle.or(chains.writer(state));
-                let reason = || {
-                    writer.map_or("the loop is too large".to_owned(), |writer| {
-                        describe(function, writer) + " may alias it"
-                    })
-                };
-                context.missed(function, node, || format!("this load stays in its loop: {}", reason()));
-                continue;
-            }
-        }
-        context.remark(function, node, || "moved out of its loop".to_owned());
-        // To the nodes that follow it stands above the loop, though it may come from several of the loop's entries.
-        homes[node] = flow.dominators.parent(header).unwrap_or(Function::ENTRY);
-        hoisted.push((this, node));
     }
 
     let mut preheaders = Table::filled(flow.loops.all().len(), Block::NONE);
@@ -83,4 +60,56 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
         function.replace(node, copy);
     }
     !hoisted.is_empty()
+}
+
+/// Decides about the nodes whose operands are invariant. Many functions have none, so it builds its analyses late.
+struct Judge<'a> {
+    function: &'a Function,
+    context: &'a Context<'a>,
+    certain: OnceCell<BitSet<Node>>,
+    walker: Option<Walker<'a>>,
+}
+
+impl Judge<'_> {
+    /// Whether a node of `block` is sure to run once the loop is entered, or else cannot trap and often runs.
+    fn may_run_early(&self, node: Node, block: Block, this: Loop) -> bool {
+        let (function, context, flow) = (self.function, self.context, self.context.flow(self.function));
+        let is_harmless = || match function.callee(node) {
+            Some(callee) => HARMLESS_FUNCTIONS.contains(&context.symbols[callee].name.as_str()),
+            None => Location::read_by(function, node)
+                .is_some_and(|location| is_dereferenceable(function, context.symbols, &location)),
+        };
+        let is_frequent = || {
+            let frequencies = context.frequencies(function);
+            frequencies.of(block) >= frequencies.of(flow.loops[this].header) * MIN_SHARE
+        };
+        let certain = self.certain.get_or_init(|| certain_nodes(function, flow));
+        let may_run = certain.contains(node) || (is_harmless() && is_frequent());
+        if !may_run {
+            context.missed(function, node, || "this may trap, and does not run in every iteration".to_owned());
+        }
+        may_run
+    }
+
+    /// Whether nothing in the loop writes what a node reads. Its operands are available in `home`.
+    fn finds_memory_unchanged(&mut self, node: Node, home: Block, this: Loop) -> bool {
+        let (function, context, flow) = (self.function, self.context, self.context.flow(self.function));
+        let is_outside = |state| !flow.loops.contains(this, context.memory(function).block_of(state));
+        let Some(location) = Location::read_by(function, node) else {
+            return !reads_memory(function, node) || is_outside(context.memory(function).before(node));
+        };
+        let chains = context.memory(function);
+        let (walker, class) =
+            (self.walker.get_or_insert_with(|| Walker::new(chains, flow)), chains.class_read_by(node));
+        let above = flow.dominators.parent(flow.loops[this].header);
+        let goal = above.map_or(MemoryState::NONE, |above| chains.at_exit(above, class));
+        let state = walker.walk(function, chains.before(node), Walk { location, class, home, goal, budget: BUDGET });
+        if !is_outside(state) {
+            context.missed(function, node, || match walker.obstacle.or(chains.writer(state)) {
+                Some(writer) => format!("this load stays in its loop: {} may alias it", describe(function, writer)),
+                None => "this load stays in its loop: the loop is too large".to_owned(),
+            });
+        }
+        is_outside(state)
+    }
 }
