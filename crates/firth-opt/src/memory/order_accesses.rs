@@ -12,7 +12,7 @@ pub(crate) const PASS: Pass =
     Pass::new("order-accesses", "moves loads down to their users where registers are short", run);
 
 /// The blocks that load more values ahead of their use than there are registers for.
-pub(super) fn crowded_blocks(function: &Function, context: &Context<'_>) -> Vec<Block> {
+fn crowded_blocks(function: &Function, context: &Context<'_>) -> Vec<Block> {
     let registers = context.target.registers(Type::POINTER) as usize;
     if function.blocks.values().iter().all(|block| block.nodes.len() <= registers) {
         return Vec::new();
@@ -40,12 +40,14 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
 
     parallelize::build(function, context);
     let def_use = function.def_use();
+    // A `sync` stands for the first access that follows it. It is older than any other `sync` that uses it.
+    let mut followers: Table<Node, Node> = function.nodes().collect();
+    for sync in function.nodes().rev().filter(|&node| function.op(node) == Op::Sync) {
+        followers[sync] = def_use.uses(sync).iter().map(|edge| followers[edge.user]).min().unwrap_or(Node::NONE);
+    }
     let deadline = |load: Node| {
-        let users = def_use.uses(load).iter().flat_map(|edge| match function.op(edge.user) {
-            Op::Sync => def_use.uses(edge.user),
-            _ => std::slice::from_ref(edge),
-        });
-        users.map(|edge| edge.user).filter(|&user| user > load).min().unwrap_or(load)
+        let users = def_use.uses(load).iter().filter_map(|edge| followers[edge.user].some());
+        users.filter(|&user| user > load).min().unwrap_or(load)
     };
     let sorted = crowded.iter().map(|&block| {
         let mut nodes = function.blocks[block].nodes.clone();

@@ -2,7 +2,8 @@
 //!
 //! For each class of memory it keeps the *frontier*: the writes that a later access may have to follow. An access
 //! follows those of them that alias analysis cannot rule out, and a write also follows the reads of its own block that
-//! it may disturb. Where frontiers meet, the class gets a phi. Frontiers are bounded, so the pass is linear.
+//! it may disturb. Where frontiers meet, the class gets a phi. Frontiers and `sync`s are bounded, so the pass is
+//! linear.
 //!
 //! Any order of a block that respects these edges and the operands computes the same. A commit drops them again.
 
@@ -13,14 +14,13 @@ use firth_ir::{Block, Function, Node, NodeData, Op, Table, Type};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::order_accesses::crowded_blocks;
 use super::{describe, may_stop};
 use crate::{Context, Pass};
 
 pub(crate) const PASS: Pass =
     Pass::new("parallelize-memory", "shows which accesses are independent", |function, context| {
-        // Most passes read the chains directly, so the pipeline writes the edges only where a later one has work.
-        if context.options.passes.is_some() || !crowded_blocks(function, context).is_empty() {
+        // Most passes read the chains directly, and one that needs the edges builds them. So they are only for show.
+        if context.options.passes.is_some() || context.options.dump_after.iter().any(|name| name == context.pass) {
             build(function, context);
         }
         false
@@ -28,6 +28,8 @@ pub(crate) const PASS: Pass =
 
 /// The most writes in a frontier and reads in a block that are told apart. More are joined by a `sync`.
 const MAX_FRONTIER: usize = 24;
+/// A `sync` with more inputs is not merged into the next one, or each would hold all that came before it.
+const MAX_FLATTENED: usize = MAX_FRONTIER;
 /// How many states a load may look at to skip the joins before it.
 const BUDGET: u32 = 100;
 
@@ -208,11 +210,12 @@ impl GraphBuilder<'_> {
         }
     }
 
-    /// A `sync` in normal form: flat, sorted, without what another input already follows, and gone if one is left.
+    /// A `sync` in normal form: flat up to a size, sorted, without what another input follows, and gone if one is left.
     fn join(&mut self, inputs: Frontier) -> Node {
         let function = &*self.function;
         let parts = |state: Node| -> Frontier {
-            if function.op(state) == Op::Sync { function.operands(state).into() } else { smallvec![state] }
+            let is_small_sync = function.op(state) == Op::Sync && function.operands(state).len() <= MAX_FLATTENED;
+            if is_small_sync { function.operands(state).into() } else { smallvec![state] }
         };
         let mut flat: Frontier = inputs.into_iter().flat_map(parts).collect();
         flat.sort_unstable();

@@ -3,6 +3,7 @@
 
 mod cases;
 mod kernels;
+mod long_blocks;
 mod random;
 
 use firth_codegen::x86_64::X86_64;
