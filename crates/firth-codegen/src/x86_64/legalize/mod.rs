@@ -98,11 +98,20 @@ fn rotate_by_shifts(builder: &mut Builder<'_>, Operation { ty, left, right, .. }
     let mask = u128::from(ty.lane().bits() - 1);
     let [up, down] = match uniform_lane(builder.function, right) {
         Some(amount) => [amount, amount.wrapping_neg()].map(|amount| splat_constant(builder, ty, amount & mask)),
-        None => {
-            let (zero, mask) = (builder.int(ty, 0), splat_constant(builder, ty, mask));
-            [right, builder.binary(Op::Sub, zero, right)].map(|amount| builder.binary(Op::And, amount, mask))
+        // Shifts by one amount for all lanes are the quick ones, so that is worked out as a scalar.
+        None if builder.function.op(right) == Op::Splat => {
+            let amount = builder.function.operand(right, 0);
+            rotation_amounts(builder, amount).map(|amount| builder.convert(Op::Splat, ty, amount))
         }
+        None => rotation_amounts(builder, right),
     };
     let (high, low) = (builder.binary(Op::Shl, left, up), builder.binary(Op::LShr, left, down));
     builder.binary(Op::Or, high, low)
+}
+
+/// By how much a rotation by `amount` shifts up and down.
+fn rotation_amounts(builder: &mut Builder<'_>, amount: Node) -> [Node; 2] {
+    let ty = builder.ty(amount);
+    let (zero, mask) = (builder.int(ty, 0), splat_constant(builder, ty, (ty.lane().bits() - 1).into()));
+    [amount, builder.binary(Op::Sub, zero, amount)].map(|amount| builder.binary(Op::And, amount, mask))
 }
