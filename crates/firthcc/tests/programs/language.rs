@@ -33,6 +33,7 @@ programs! {
     functions "",
     initializers "",
     layout "",
+    optimized "",
     vectors "",
 }
 
