@@ -249,7 +249,10 @@ impl AliasAnalysis {
                 self.alias(function, &written, location) != Alias::No
                     && self.object(function, location).1 != Object::Constant
             }),
-            Touch::WritesShared => !matches!(self.object(function, location).1, Object::Private | Object::Constant),
+            Touch::WritesShared => match self.object(function, location) {
+                (root, Object::Private) => (function.op(node), function.op(root)) == (Op::StackRestore, Op::Alloca),
+                (_, object) => object != Object::Constant,
+            },
             Touch::Lifetime => function.slot(self.root(function, location.base)) == function.slot(node),
         }
     }
