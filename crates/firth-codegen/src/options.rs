@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use firth_ir::Attributes;
+use firth_ir::{Attributes, Function};
 
 /// The start of a line that names a node by its number. With no number, what follows belongs to none.
 pub const NODE_COMMENT: &str = "# node ";
@@ -58,9 +58,12 @@ pub struct Options {
 }
 
 impl Options {
-    /// These options, as a function's attributes amend them.
-    pub fn for_function(&self, attributes: Attributes) -> Cow<'_, Options> {
+    /// These options, as a function's profile and attributes amend them.
+    pub fn for_function(&self, function: &Function, attributes: Attributes) -> Cow<'_, Options> {
         let mut options = Cow::Borrowed(self);
+        if self.optimize && function.entry_count == Some(0) {
+            options.to_mut().prefer_size = true;
+        }
         if attributes.has(Attributes::NO_CANARY) {
             options.to_mut().stack_protector = StackProtector::Off;
         } else if attributes.has(Attributes::CANARY) {

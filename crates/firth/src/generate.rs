@@ -6,13 +6,44 @@ use std::sync::Mutex;
 use firth_codegen::compiled::{CompiledFunction, Form};
 use firth_codegen::object::Unit;
 use firth_codegen::{Clobbers, x86_64};
-use firth_ir::{Function, Linkage, Module, Symbol, activity};
+use firth_ir::{Function, Linkage, Module, Symbol, Symbols, activity};
 
 use crate::threads::lock;
-use crate::{Emit, Error, Options, Output};
+use crate::{Emit, Error, Options, Output, Threads};
 
 type Body = (Symbol, Box<Function>);
 type Compiled = (Symbol, Result<CompiledFunction, firth_codegen::Error>);
+
+/// Compiles single functions, each with the options that suit it.
+pub struct Generator<'a> {
+    symbols: &'a Symbols,
+    options: &'a firth_codegen::Options,
+    form: Form,
+    callees: Clobbers,
+}
+
+impl<'a> Generator<'a> {
+    pub fn new(symbols: &'a Symbols, options: &'a firth_codegen::Options, form: Form) -> Self {
+        Generator { symbols, options, form, callees: Clobbers::default() }
+    }
+
+    /// Whether a function should be compiled before its callers, and then passed to [`Generator::learn`].
+    pub fn is_leaf(&self, symbol: Symbol, body: &Function) -> bool {
+        Clobbers::would_tell(self.symbols, symbol, body)
+    }
+
+    pub fn learn(&mut self, (leaf, result): &Compiled) {
+        result.iter().for_each(|code| self.callees.record(*leaf, code));
+    }
+
+    pub fn compile(&self, symbol: Symbol, body: &mut Function) -> Compiled {
+        let data = &self.symbols[symbol];
+        let _activity = activity::enter(&data.name, "generate code");
+        let options = self.options.for_function(body, data.attributes);
+        let code = x86_64::compile_function(self.symbols, body, &self.callees, &options, self.form);
+        (symbol, code.map_err(|error| error.at(data.position)))
+    }
+}
 
 /// Compiles an optimized module, and gives the result to `finish`.
 pub fn with_unit<T>(
@@ -24,34 +55,14 @@ pub fn with_unit<T>(
 ) -> Result<T, Error> {
     let form = if emit == Emit::Assembly { Form::Text } else { Form::Bytes };
     let back_end = options.for_back_end();
-    let for_size = firth_codegen::Options { prefer_size: back_end.optimize, ..back_end.clone() };
     let places = firth_codegen::function_order::places(&module);
     let bodies = take_bodies(&mut module);
-    let is_leaf = |(symbol, body): &Body| Clobbers::would_tell(&module.symbols, *symbol, body);
-    let (leaves, others) = bodies.into_iter().partition(is_leaf);
-    let compile_all = |bodies: Vec<Body>, callees: &Clobbers| {
-        // The caller's thread takes the largest function, so only the others are work to share.
-        let nodes = bodies.iter().rev().skip(1).map(|(_, body)| body.node_count()).sum();
-        let (queue, results) = (Mutex::new(bodies), Mutex::new(Vec::<Compiled>::new()));
-        let next = || lock(&queue).pop();
-        options.threads.share(nodes, &|| {
-            while let Some((symbol, mut body)) = next() {
-                let _activity = activity::enter(&module.symbols[symbol].name, "generate code");
-                let back_end = if body.entry_count == Some(0) { &for_size } else { &back_end };
-                let back_end = back_end.for_function(module.symbols[symbol].attributes);
-                let compiled = x86_64::compile_function(&module.symbols, &mut body, callees, &back_end, form);
-                lock(&results).push((symbol, compiled));
-            }
-        });
-        std::mem::take(&mut *lock(&results))
-    };
+    let mut generator = Generator::new(&module.symbols, &back_end, form);
+    let (leaves, others) = bodies.into_iter().partition(|(symbol, body)| generator.is_leaf(*symbol, body));
     let mut results = output.timed("generate code", || {
-        let mut callees = Clobbers::default();
-        let mut results = compile_all(leaves, &callees);
-        for (symbol, result) in &results {
-            result.iter().for_each(|function| callees.record(*symbol, function));
-        }
-        results.extend(compile_all(others, &callees));
+        let mut results = compile_all(&generator, leaves, &options.threads);
+        results.iter().for_each(|leaf| generator.learn(leaf));
+        results.extend(compile_all(&generator, others, &options.threads));
         results
     });
 
@@ -61,14 +72,25 @@ pub fn with_unit<T>(
         output.copy_statistics.append(&mut function.copy_statistics);
         firth_codegen::object::name_cold_part(&mut module, symbol, function);
     }
-    let functions = results.into_iter().map(|(symbol, result)| match result {
-        Ok(function) => Ok((symbol, function)),
-        Err(error) => Err(error.at(module.symbols[symbol].position)),
-    });
+    let functions = results.into_iter().map(|(symbol, result)| Ok((symbol, result?)));
     let unit = output.timed("gather sections", || {
         Unit::new(&x86_64::elf::PLATFORM, &module, functions.collect::<Result<_, _>>()?, &back_end)
     });
     finish(unit.map_err(|error| Error::from_back_end(error, &module.files))?, output)
+}
+
+fn compile_all(generator: &Generator<'_>, bodies: Vec<Body>, threads: &Threads) -> Vec<Compiled> {
+    // The caller's thread takes the largest function, so only the others are work to share.
+    let nodes = bodies.iter().rev().skip(1).map(|(_, body)| body.node_count()).sum();
+    let (results, queue) = (Mutex::new(Vec::with_capacity(bodies.len())), Mutex::new(bodies));
+    let next = || lock(&queue).pop();
+    threads.share(nodes, &|| {
+        while let Some((symbol, mut body)) = next() {
+            let compiled = generator.compile(symbol, &mut body);
+            lock(&results).push(compiled);
+        }
+    });
+    std::mem::take(&mut *lock(&results))
 }
 
 /// The functions to emit, with the largest last. It is taken first, so that no thread is left alone with it.

@@ -1,6 +1,7 @@
 //! Follows one function from its input to its instructions.
 
-use firth_codegen::Clobbers;
+use std::collections::BTreeSet;
+
 use firth_codegen::compiled::Form;
 use firth_codegen::object::Unit;
 use firth_codegen::x86_64::{self, X86_64};
@@ -8,6 +9,7 @@ use firth_ir::{Handle, Module, Node, Symbol, Table};
 use firth_opt::Watcher;
 
 use crate::error::catch_bugs;
+use crate::generate::Generator;
 use crate::{Checkpoint, Emit, Error, Options, Output, Remark, optimize};
 
 /// What the compiler did to one function.
@@ -61,14 +63,17 @@ fn generate(
 ) -> Result<Vec<(String, Option<Node>)>, Error> {
     let Some(mut placed) = module.bodies[symbol].clone() else { return Ok(Vec::new()) };
     let back_end = firth_codegen::Options { name_nodes: true, debug_info: false, ..options.for_back_end() };
-    let mut callees = Clobbers::default();
-    for (leaf, body) in module.functions().filter(|&(leaf, body)| Clobbers::would_tell(&module.symbols, leaf, body)) {
-        let code = x86_64::compile_function(&module.symbols, &mut body.clone(), &callees, &back_end, Form::Text);
-        code.iter().for_each(|code| callees.record(leaf, code));
+    let mut generator = Generator::new(&module.symbols, &back_end, Form::Text);
+    let callees: BTreeSet<Symbol> = placed.nodes().filter_map(|node| placed.callee(node)).collect();
+    for (callee, body) in callees.into_iter().filter_map(|callee| Some((callee, module.body(callee)?))) {
+        if generator.is_leaf(callee, body) {
+            generator.learn(&generator.compile(callee, &mut body.clone()));
+        }
     }
-    let text = x86_64::compile_function(&module.symbols, &mut placed, &callees, &back_end, Form::Text)
+    let (_, code) = generator.compile(symbol, &mut placed);
+    let text = code
         .and_then(|code| Unit::new(&x86_64::elf::PLATFORM, module, vec![(symbol, code)], &back_end))
-        .map_err(|error| Error::from_back_end(error.at(module.symbols[symbol].position), &module.files))?
+        .map_err(|error| Error::from_back_end(error, &module.files))?
         .into_assembly();
 
     // The text names the nodes as placement left them, and the commit that puts them in order renumbers them.
