@@ -141,7 +141,7 @@ impl LiveSet {
 
 /// The blocks at whose start each value is known to be live, because they use it and no instruction there defines it.
 fn upward_exposed_uses(code: &Code) -> Lists<VirtualReg, Block> {
-    let mut uses = Vec::new();
+    let mut uses = Vec::with_capacity(code.inst_count());
     for &block in &code.flow.order {
         let mut note = |value| {
             let info = &code.values[value];
@@ -164,7 +164,7 @@ fn walk_ranges(code: &Code) -> (Lists<Block, LiveIn>, Table<VirtualReg, bool>) {
     let budget = BASE_BUDGET + BUDGET_PER_INST * code.inst_count();
     let mut confined = Table::filled(code.values.len(), false);
     let mut visited = Table::<Block, _>::filled(code.block_count(), None);
-    let (mut entries, mut pending) = (Vec::new(), Vec::new());
+    let (mut entries, mut pending) = (Vec::with_capacity(code.inst_count()), Vec::new());
     for value in code.values.keys().filter(|&value| !uses[value].is_empty()) {
         let info = &code.values[value];
         let start = entries.len();
@@ -183,7 +183,7 @@ fn walk_ranges(code: &Code) -> (Lists<Block, LiveIn>, Table<VirtualReg, bool>) {
                 pending.clear();
             } else if block != info.block {
                 assert!(block != Block(0), "the definition of {value:?} does not dominate its uses");
-                pending.extend_from_slice(&code.flow.predecessors[block]);
+                code.flow.predecessors[block].iter().for_each(|&from| pending.push(from));
             }
         }
     }

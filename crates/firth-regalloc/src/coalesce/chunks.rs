@@ -8,6 +8,8 @@
 
 use std::collections::BinaryHeap;
 
+use smallvec::SmallVec;
+
 use super::grouping::Grouping;
 use super::preference::Preference;
 use super::recolour::Recolourer;
@@ -27,11 +29,11 @@ impl Solver for Chunks {
             return start;
         }
         let recolourer = Recolourer::new(problem, start.clone());
-        let mut search = Search { problem, recolourer, chunk_of: grouping.leader, queue: BinaryHeap::new() };
-        for leader in
-            problem.nodes().filter(|&node| !problem.partners[node].is_empty() && problem.pinned(node).is_none())
-        {
-            search.enqueue(members[leader].to_vec());
+        let (queue, all) = (BinaryHeap::new(), problem.order.iter().copied().collect());
+        let mut search = Search { problem, all, recolourer, chunk_of: grouping.leader, queue };
+        let is_worth_joining = |&node: &Node| !problem.partners[node].is_empty() && problem.pinned(node).is_none();
+        for leader in problem.nodes().filter(|&node| !members[node].is_empty()).filter(is_worth_joining) {
+            search.enqueue(members[leader].into());
         }
         while let Some((_, chunk)) = search.queue.pop().filter(|_| !search.recolourer.is_exhausted()) {
             search.settle(&chunk);
@@ -41,42 +43,52 @@ impl Solver for Chunks {
     }
 }
 
+type Chunk = SmallVec<[Node; 4]>;
+
 struct Search<'a> {
     problem: &'a Problem,
+    /// The registers of the class.
+    all: RegisterSet,
     recolourer: Recolourer<'a>,
     /// A member of the chunk that each unlocked node is in.
     chunk_of: Table<Node, Node>,
-    queue: BinaryHeap<(u64, Vec<Node>)>,
+    queue: BinaryHeap<(u64, Chunk)>,
 }
 
 impl Search<'_> {
-    fn enqueue(&mut self, mut chunk: Vec<Node>) {
+    fn enqueue(&mut self, mut chunk: Chunk) {
         chunk.sort_by_cached_key(|&node| std::cmp::Reverse(self.problem.weight_of(node)));
-        if let Some(&(_, weight)) = self.prospects(&chunk).first() {
+        if let Some(weight) = self.prospects(&chunk).map(|(_, gain)| gain).max() {
             self.queue.push((weight, chunk));
         }
     }
 
-    /// The registers that would gain the chunk anything, each with the most that it could, best first.
-    fn prospects(&self, chunk: &[Node]) -> Vec<(Register, u64)> {
+    /// The registers that would gain the chunk anything, each with the most that it could.
+    fn prospects(&self, chunk: &[Node]) -> impl Iterator<Item = (Register, u64)> {
         let (problem, Recolourer { colouring, locked, .. }) = (self.problem, &self.recolourer);
-        let (mut gain, mut have, mut everywhere) = ([0i64; Register::LIMIT], [0u64; Register::LIMIT], 0);
-        let all: RegisterSet = problem.order.iter().copied().collect();
+        let (mut gain, mut everywhere) = ([0i64; Register::LIMIT], 0);
         for &node in chunk {
             for &(partner, weight) in &problem.partners[node] {
-                have[colouring[node].index()] += weight;
                 let common = problem.allowed[node] & problem.allowed[partner];
                 if locked[partner] {
                     let is_possible = common.contains(colouring[partner]) && !problem.interfere(node, partner);
                     gain[colouring[partner].index()] += if is_possible { weight as i64 } else { 0 };
                 } else if partner < node && self.chunk_of[partner] == self.chunk_of[node] {
                     everywhere += weight;
-                    (all - common).iter().for_each(|register| gain[register.index()] -= weight as i64);
+                    (self.all - common).iter().for_each(|register| gain[register.index()] -= weight as i64);
                 }
             }
         }
-        let total = |&register: &Register| (register, (gain[register.index()] + everywhere as i64) as u64);
-        let mut prospects: Vec<_> = problem.order.iter().map(total).filter(|prospect| prospect.1 > 0).collect();
+        let total = move |&register: &Register| (register, (gain[register.index()] + everywhere as i64) as u64);
+        problem.order.iter().map(total).filter(|prospect| prospect.1 > 0)
+    }
+
+    /// The prospects, best first. Of two equal ones, that register is better which more of the chunk has already.
+    fn ranked_prospects(&self, chunk: &[Node]) -> Vec<(Register, u64)> {
+        let mut have = [0u64; Register::LIMIT];
+        chunk.iter().for_each(|&node| have[self.recolourer.colouring[node].index()] += self.problem.weight_of(node));
+        let mut prospects = Vec::with_capacity(self.problem.order.len());
+        prospects.extend(self.prospects(chunk));
         prospects.sort_by_key(|&(register, gain)| std::cmp::Reverse((gain, have[register.index()])));
         prospects
     }
@@ -94,7 +106,7 @@ impl Search<'_> {
             return chunk.iter().for_each(|&node| self.recolourer.locked[node] = true);
         }
         let mut best = None;
-        for (register, prospect) in self.prospects(chunk) {
+        for (register, prospect) in self.ranked_prospects(chunk) {
             if best.is_some_and(|(_, gain)| gain >= prospect) {
                 break;
             }
@@ -151,7 +163,7 @@ impl Search<'_> {
                 continue;
             }
             self.chunk_of[seed] = seed;
-            let (mut part, mut next) = (vec![seed], 0);
+            let (mut part, mut next) = (Chunk::from_slice(&[seed]), 0);
             while let Some(&node) = part.get(next) {
                 next += 1;
                 for &(partner, _) in &self.problem.partners[node] {

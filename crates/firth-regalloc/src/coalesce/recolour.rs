@@ -65,9 +65,12 @@ impl<'a> Recolourer<'a> {
         if !self.spend(node) {
             return false;
         }
-        let rivals: SmallVec<[Node; 8]> =
-            self.problem.neighbours(node).filter(|&rival| self.colouring[rival] == register).collect();
-        if rivals.iter().any(|&rival| self.locked[rival]) {
+        let mut rivals = SmallVec::<[Node; 8]>::new();
+        let is_stuck = self.problem.neighbours(node).filter(|&rival| self.colouring[rival] == register).any(|rival| {
+            rivals.push(rival);
+            self.locked[rival]
+        });
+        if is_stuck {
             return false;
         }
         let start = self.journal.len();
@@ -89,14 +92,14 @@ impl<'a> Recolourer<'a> {
         }
         let problem = self.problem;
         let (mut open, mut taken, mut taken_twice) = (problem.allowed[node], RegisterSet::EMPTY, RegisterSet::EMPTY);
-        for rival in problem.neighbours(node) {
+        problem.neighbours(node).for_each(|rival| {
             let register = RegisterSet::single(self.colouring[rival]);
             taken_twice |= taken & register;
             taken |= register;
             if self.locked[rival] {
                 open -= register;
             }
-        }
+        });
         let liked = problem.partners[node].iter().map(|partner| self.colouring[partner.0]);
         let free = open - taken;
         if let Some(register) = liked.filter(|&register| free.contains(register)).chain(problem.in_order(free)).next() {
