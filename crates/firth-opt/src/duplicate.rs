@@ -4,7 +4,7 @@
 //! After that, [`clone_region`] may copy a region any number of times and the pass may wire the copies as it likes:
 //! each copy assigns the same variables, and the commit builds whatever phis that needs.
 
-use firth_ir::analysis::{ControlFlow, homes};
+use firth_ir::analysis::{ControlFlow, EdgeRef, homes};
 use firth_ir::snapshot::Fate;
 use firth_ir::{Block, Effect, Function, Handle, Node, Op, Table, Variable};
 use rustc_hash::FxHashMap;
@@ -73,7 +73,9 @@ impl Isolator<'_> {
     fn rewrite_floating_nodes(&mut self) {
         let live = self.function.live_nodes();
         for node in self.versions.keys().filter(|&node| live.contains(node)) {
-            if !self.function.is_pinned(node) {
+            let is_as_before =
+                |&input: &Node| self.versions[input] == input && !self.is_foreign(input, self.homes[node]);
+            if !self.function.is_pinned(node) && !self.function.operands(node).iter().all(is_as_before) {
                 self.versions[node] = self.remake(node, self.homes[node], MAX_RECOMPUTED_DEPTH);
             }
         }
@@ -84,15 +86,20 @@ impl Isolator<'_> {
             let data = &self.function.blocks[block];
             let node = data.nodes.get(place).copied().unwrap_or(data.terminator);
             for index in 0..self.function.operands(node).len() {
-                let value = self.seen_from(self.function.operand(node, index), block, MAX_RECOMPUTED_DEPTH);
-                self.function.set_operand(node, index, value);
+                let old = self.function.operand(node, index);
+                let new = self.seen_from(old, block, MAX_RECOMPUTED_DEPTH);
+                if new != old {
+                    self.function.set_operand(node, index, new);
+                }
             }
         }
-        let mut edges = std::mem::take(&mut self.function.blocks[block].edges);
-        for arg in edges.iter_mut().flat_map(|edge| &mut edge.args) {
-            *arg = self.seen_from(*arg, block, MAX_RECOMPUTED_DEPTH);
+        for index in 0..self.function.blocks[block].edges.len() {
+            let edge = EdgeRef { from: block, index };
+            for column in 0..self.function.edge(edge).args.len() {
+                let new = self.seen_from(self.function.edge(edge).args[column], block, MAX_RECOMPUTED_DEPTH);
+                self.function.edge_mut(edge).args[column] = new;
+            }
         }
-        self.function.blocks[block].edges = edges;
     }
 
     /// Lets debuggers see the values as the code does, but adds no variable for them.
@@ -112,7 +119,7 @@ impl Isolator<'_> {
 
     /// A floating node over its operands as `block` sees them.
     fn remake(&mut self, node: Node, block: Block, depth: u32) -> Node {
-        let mut operands: SmallVec<[Node; 3]> = self.function.operands(node).into();
+        let mut operands: SmallVec<[Node; 3]> = SmallVec::from_slice(self.function.operands(node));
         operands.iter_mut().for_each(|operand| *operand = self.seen_from(*operand, block, depth));
         if operands[..] == *self.function.operands(node) {
             return node;
@@ -124,16 +131,23 @@ impl Isolator<'_> {
         remade
     }
 
+    /// Whether `node` lies in a region that `block` is not in.
+    #[inline]
+    fn is_foreign(&self, node: Node, block: Block) -> bool {
+        let region = self.region_of[self.homes[node]];
+        region != NO_REGION && region != self.region_of[block] && !self.function.op(node).is_leaf()
+    }
+
     #[inline]
     fn seen_from(&mut self, node: Node, block: Block, depth: u32) -> Node {
-        let region = self.region_of[self.homes[node]];
-        if region == NO_REGION || region == self.region_of[block] || self.function.op(node).is_leaf() {
-            return self.versions[node];
-        }
+        if self.is_foreign(node, block) { self.import(node, block, depth) } else { self.versions[node] }
+    }
+
+    fn import(&mut self, node: Node, block: Block, depth: u32) -> Node {
         if let Some(&known) = self.imports.get(&(node, block)) {
             return known;
         }
-        let data = self.function.node(node);
+        let (data, region) = (self.function.node(node), self.region_of[self.homes[node]]);
         let is_free = data.op.is_test() || (data.op == Op::PtrAdd && self.function.op(data.operand(1)) == Op::Const);
         let recompute = !data.is_pinned() && depth > 0 && (is_free || self.region_of[self.sources[node]] != region);
         let import = if recompute { self.remake(node, block, depth - 1) } else { self.read(node, block) };

@@ -30,6 +30,21 @@ pub(super) enum Fact {
     Accessed(Node),
 }
 
+impl Fact {
+    /// The values that it says something about.
+    fn subjects<'a>(&'a self, function: &'a Function) -> impl Iterator<Item = Node> {
+        let values = match self {
+            Fact::Truth(test, _) if is_comparison(function, *test) => function.operands(*test),
+            Fact::Truth(value, _) | Fact::Within(value, ..) | Fact::Accessed(value) => std::slice::from_ref(value),
+        };
+        values.iter().copied().filter(|&value| function.op(value) != Op::Const)
+    }
+
+    fn concerns(&self, function: &Function, value: Node) -> bool {
+        self.subjects(function).any(|subject| subject == value)
+    }
+}
+
 /// What taking an edge proves.
 pub(super) fn facts_of(function: &Function, edge: EdgeRef) -> SmallVec<[Fact; 4]> {
     let (data, mut facts) = (&function.blocks[edge.from], SmallVec::new());
@@ -175,7 +190,7 @@ impl<'a> Conditions<'a> {
                 .filter_map(|node| tested_for_null(function, node))
                 .for_each(|base| _ = tested.insert(base));
         }
-        let mut pairs = Vec::new();
+        let mut pairs = Vec::with_capacity(function.blocks.len());
         for &block in flow.dominators.preorder() {
             let mut accessed = function.blocks[block].nodes.iter().filter_map(|&node| accessed_base(function, node));
             let mut previous = Node::NONE;
@@ -187,14 +202,7 @@ impl<'a> Conditions<'a> {
                 flow.cfg.predecessors(block).iter().filter(|edge| !flow.dominators.dominates(block, edge.from));
             let (Some(&edge), None) = (entries.next(), entries.next()) else { continue };
             for fact in facts_of(function, edge) {
-                let subjects = match &fact {
-                    Fact::Truth(test, _) if is_comparison(function, *test) => function.operands(*test),
-                    Fact::Truth(value, _) | Fact::Within(value, ..) | Fact::Accessed(value) => {
-                        std::slice::from_ref(value)
-                    }
-                };
-                let subjects = subjects.iter().filter(|&&value| function.op(value) != Op::Const);
-                pairs.extend(subjects.map(|&value| (value, (block, fact))));
+                fact.subjects(function).for_each(|value| pairs.push((value, (block, fact))));
             }
         }
         Conditions { flow, facts: Lists::from_pairs(function.node_count(), &pairs), node_count: function.node_count() }
@@ -252,6 +260,11 @@ impl<'a> Conditions<'a> {
         }
         if is_comparison(function, condition) {
             let (left, right) = (data.operand(0), data.operand(1));
+            // What the operands alone decide, the rules have folded.
+            if ![left, right].into_iter().any(|value| self.about(value, at).any(|fact| fact.concerns(function, value)))
+            {
+                return None;
+            }
             let (bounds, relation) = self.bounds(function, left, right, at);
             let possible = relation & bounds.compare(&self.bounds(function, right, left, at).0);
             let wanted = outcomes(data.op, false)?;

@@ -8,7 +8,7 @@
 //! The search goes back from each branch, putting arguments in place of phis, for a few blocks. It never passes a
 //! loop's header, so loops keep their single entry.
 
-use firth_ir::analysis::{ControlFlow, EdgeRef, Frequencies, homes};
+use firth_ir::analysis::{ControlFlow, EdgeRef, homes};
 use firth_ir::{BitSet, Block, Function, Node, Op, Table};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -28,11 +28,13 @@ const MAX_TRIES: usize = 24;
 /// How deep a condition is looked into for phis.
 const MAX_DEPTH: u32 = 4;
 
+/// The edge by which each block is left, the branch's first.
+type Path = SmallVec<[EdgeRef; MAX_BLOCKS]>;
+
 /// A way to a branch, with the outcome.
 struct Thread {
     entry: EdgeRef,
-    /// The edge by which each block is left, the branch's first.
-    path: SmallVec<[EdgeRef; MAX_BLOCKS]>,
+    path: Path,
 }
 
 fn run(function: &mut Function, context: &Context<'_>) -> bool {
@@ -43,40 +45,44 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
     let sizes = size::of_blocks(function);
     let mut search = Search {
         conditions: Conditions::new(function, context),
-        frequencies: context.frequencies(function),
         homes: homes(function, &flow.dominators),
         growth: sizes.values().iter().sum::<u32>() / 3 + 40,
-        prefers_size: context.prefers_size(),
         entries: FxHashSet::default(),
         threads: Vec::new(),
         tries: 0,
         sizes,
         flow,
+        context,
     };
+    let mut path = Path::new();
     for &block in flow.cfg.order() {
         if matches!(function.terminator_op(block), Op::Branch | Op::Switch) {
             search.tries = MAX_TRIES + flow.cfg.predecessors(block).len();
             let condition = function.operand(function.blocks[block].terminator, 0);
-            search.extend(function, &mut vec![EdgeRef { from: block, index: 0 }], condition, 0);
+            path.push(EdgeRef { from: block, index: 0 });
+            search.extend(function, &mut path, condition, 0);
+            path.pop();
         }
+    }
+    if search.threads.is_empty() {
+        return false;
     }
     for thread in &search.threads {
         context
             .remark(function, function.blocks[thread.path[0].from].terminator, || "decided on a path to it".to_owned());
     }
-    let weights = remaining_weights(function, search.frequencies, &search.threads);
+    let weights = remaining_weights(function, context, &search.threads);
     apply(function, flow, &search.threads);
     weights.into_iter().for_each(|(block, weights)| function.set_weights(block, &weights));
-    !search.threads.is_empty()
+    true
 }
 
 struct Search<'a> {
+    context: &'a Context<'a>,
     flow: &'a ControlFlow,
     conditions: Conditions<'a>,
-    frequencies: &'a Frequencies,
     homes: Table<Node, Block>,
     sizes: Table<Block, u32>,
-    prefers_size: bool,
     /// How much code may still be copied.
     growth: u32,
     tries: usize,
@@ -86,7 +92,7 @@ struct Search<'a> {
 
 impl Search<'_> {
     /// Tries each edge into the last block of `path`. `condition` is the branch's, in terms of that block's values.
-    fn extend(&mut self, function: &mut Function, path: &mut Vec<EdgeRef>, condition: Node, size: u32) {
+    fn extend(&mut self, function: &mut Function, path: &mut Path, condition: Node, size: u32) {
         let (branch, block) = (path[0].from, path[path.len() - 1].from);
         // The test and the branch themselves are not copied.
         let size = size
@@ -109,13 +115,12 @@ impl Search<'_> {
             // Along the only edge into a block nothing more is known than in the block.
             let taken = (edges.len() > 1).then_some(Viewpoint { block: edge.from, further: &further });
             if let Some(index) = taken.and_then(|at| self.conditions.edge_taken(function, branch, value, at)) {
-                let is_cold =
-                    self.prefers_size || self.frequencies.is_cold(edge.from) || self.frequencies.is_cold(block);
-                let limit = if is_cold { MAX_COLD_SIZE } else { MAX_SIZE };
-                if size <= limit.min(self.growth) && self.entries.insert(edge) {
+                let is_cold = |block| self.context.prefers_size() || self.context.frequencies(function).is_cold(block);
+                let is_affordable = size <= MAX_COLD_SIZE || !(is_cold(edge.from) || is_cold(block));
+                if size <= self.growth && is_affordable && self.entries.insert(edge) {
                     self.growth -= size;
                     path[0].index = index;
-                    self.threads.push(Thread { entry: edge, path: path[..].into() });
+                    self.threads.push(Thread { entry: edge, path: path.clone() });
                 }
             } else if path.len() < MAX_BLOCKS && self.may_be_known_above(function, value, edge.from) {
                 path.push(edge);
@@ -149,7 +154,7 @@ impl Search<'_> {
         if function.op(value) == Op::IsConstant {
             return value;
         }
-        let mut operands: SmallVec<[Node; 3]> = function.operands(value).into();
+        let mut operands: SmallVec<[Node; 3]> = SmallVec::from_slice(function.operands(value));
         operands.iter_mut().for_each(|operand| *operand = self.translate(function, *operand, block, edge, depth - 1));
         if operands[..] == *function.operands(value) {
             return value;
@@ -160,13 +165,13 @@ impl Search<'_> {
 }
 
 /// For each measured branch that threads lead past, how often it will go each way without them.
-fn remaining_weights(function: &Function, frequencies: &Frequencies, threads: &[Thread]) -> Vec<(Block, Vec<f32>)> {
+fn remaining_weights(function: &Function, context: &Context<'_>, threads: &[Thread]) -> Vec<(Block, Vec<f32>)> {
     /// What an edge keeps at least. Counts of inlined code are averages, so a thread may seem to take more than all.
     const LEAST_SHARE: f32 = 0.01;
     let is_measured = |block| function.entry_count.is_some() && function.is_weighted(block);
     let by_branch = threads.chunk_by(|a, b| a.path[0].from == b.path[0].from);
     let remaining = by_branch.filter(|threads| is_measured(threads[0].path[0].from)).map(|threads| {
-        let from = threads[0].path[0].from;
+        let (from, frequencies) = (threads[0].path[0].from, context.frequencies(function));
         let edges = 0..function.blocks[from].edges.len();
         let mut weights: Vec<f32> = edges.map(|index| frequencies.of_edge(EdgeRef { from, index })).collect();
         for Thread { entry, path } in threads {
@@ -183,9 +188,6 @@ fn apply(function: &mut Function, flow: &ControlFlow, threads: &[Thread]) {
     let mut seen = BitSet::new(function.blocks.len());
     let steps = threads.iter().flat_map(|thread| &thread.path);
     let blocks: Vec<Block> = steps.map(|edge| edge.from).filter(|&block| seen.insert(block)).collect();
-    if blocks.is_empty() {
-        return;
-    }
     isolate(function, flow, blocks.chunks(1));
     // Threads that end alike share their copies.
     let mut copies: FxHashMap<(EdgeRef, Option<Block>), Block> = FxHashMap::default();
