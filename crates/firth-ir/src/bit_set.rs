@@ -27,12 +27,16 @@ impl<K: Handle> BitSet<K> {
     #[inline]
     pub fn insert(&mut self, key: K) -> bool {
         let (index, bit) = (key.index() / 64, 1 << (key.index() % 64));
-        if index >= self.words.len() {
-            self.words.resize(index + 1, 0);
-        }
-        let is_new = self.words[index] & bit == 0;
-        self.words[index] |= bit;
+        let word = if index < self.words.len() { &mut self.words[index] } else { self.grow_to(index) };
+        let is_new = *word & bit == 0;
+        *word |= bit;
         is_new
+    }
+
+    #[cold]
+    fn grow_to(&mut self, index: usize) -> &mut u64 {
+        self.words.resize(index + 1, 0);
+        &mut self.words[index]
     }
 
     /// Takes `key` out.

@@ -98,10 +98,19 @@ impl<K: Handle, V> Table<K, V> {
     where
         V: Clone,
     {
-        if key.index() >= self.entries.len() {
-            self.entries.resize(key.index() + 1, filler);
-        }
+        self.grow(key.index() + 1, filler);
         self[key] = value;
+    }
+
+    /// Adds copies of `filler` until there are at least `len` entries.
+    #[inline]
+    pub(crate) fn grow(&mut self, len: usize, filler: V)
+    where
+        V: Clone,
+    {
+        if len > self.entries.len() {
+            self.entries.resize(len, filler);
+        }
     }
 
     /// The number of entries.
@@ -181,28 +190,57 @@ pub struct Lists<K, V> {
 impl<K: Handle, V: Copy> Lists<K, V> {
     /// Groups the pairs that `produce` reports, keeping their order. It runs twice: to count, then to fill.
     pub fn build(keys: usize, produce: impl Fn(&mut dyn FnMut(K, V))) -> Self {
-        // Counts are stored two places up, so that filling leaves each start where it belongs.
-        let mut starts = vec![0u32; keys + 2];
-        let mut any = None;
+        let (mut sizes, mut any) = (Sizes::new(keys), None);
         produce(&mut |key, item| {
-            starts[key.index() + 2] += 1;
+            sizes.add(key);
             any = Some(item);
         });
-        for index in 2..starts.len() {
-            starts[index] += starts[index - 1];
-        }
-        let mut items = any.map_or_else(Vec::new, |item| vec![item; starts[keys + 1] as usize]);
-        produce(&mut |key, item| {
-            let next = &mut starts[key.index() + 1];
-            items[*next as usize] = item;
-            *next += 1;
-        });
-        Self { starts, items, key: PhantomData }
+        let mut lists = sizes.into_lists(any);
+        produce(&mut |key, item| lists.fill(key, item));
+        lists
     }
 
     /// Groups `pairs` by their keys, keeping their order.
     pub fn from_pairs(keys: usize, pairs: &[(K, V)]) -> Self {
-        Self::build(keys, |add| pairs.iter().for_each(|&(key, item)| add(key, item)))
+        let mut sizes = Sizes::new(keys);
+        pairs.iter().for_each(|&(key, _)| sizes.add(key));
+        let mut lists = sizes.into_lists(pairs.first().map(|pair| pair.1));
+        pairs.iter().for_each(|&(key, item)| lists.fill(key, item));
+        lists
+    }
+
+    #[inline]
+    fn fill(&mut self, key: K, item: V) {
+        let next = &mut self.starts[key.index() + 1];
+        self.items[*next as usize] = item;
+        *next += 1;
+    }
+}
+
+/// The length of each list, stored two places up, so that filling the lists leaves each start where it belongs.
+struct Sizes(Vec<u32>);
+
+impl Sizes {
+    fn new(keys: usize) -> Sizes {
+        Sizes(vec![0; keys + 2])
+    }
+
+    #[inline]
+    fn add(&mut self, key: impl Handle) {
+        self.0[key.index() + 2] += 1;
+    }
+
+    fn into_lists<K, V: Copy>(mut self, filler: Option<V>) -> Lists<K, V> {
+        let mut total = 0;
+        for start in &mut self.0 {
+            total += *start;
+            *start = total;
+        }
+        Lists {
+            starts: self.0,
+            items: filler.map_or_else(Vec::new, |item| vec![item; total as usize]),
+            key: PhantomData,
+        }
     }
 }
 

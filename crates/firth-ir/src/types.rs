@@ -97,7 +97,16 @@ impl Type {
     #[inline]
     pub const fn bits(self) -> u32 {
         match self {
-            Type::Void | Type::Memory => 0,
+            Type::Vector(lane, lanes) => lane.scalar().scalar_bits() * lanes as u32,
+            scalar => scalar.scalar_bits(),
+        }
+    }
+
+    /// With only constants for results, this compiles to a table.
+    #[inline]
+    const fn scalar_bits(self) -> u32 {
+        match self {
+            Type::Void | Type::Memory | Type::Vector(..) => 0,
             Type::Bool => 1,
             Type::I8 => 8,
             Type::I16 => 16,
@@ -105,7 +114,6 @@ impl Type {
             Type::I64 | Type::F64 => 64,
             Type::F80 => 80,
             Type::I128 | Type::F128 => 128,
-            Type::Vector(lane, lanes) => lane.scalar().bits() * lanes as u32,
         }
     }
 

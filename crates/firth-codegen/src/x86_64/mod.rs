@@ -27,6 +27,7 @@ pub use instruction_set::InstructionSet;
 pub use intrinsic::intrinsic;
 pub use target::X86_64;
 
+use firth_ir::analysis::{ControlFlow, Frequencies, place};
 use firth_ir::{Function, Handle, Node, Position, Symbols};
 
 use crate::compiled::{CompiledFunction, Form};
@@ -50,9 +51,12 @@ pub fn compile_function(
     if inline_asm::simplify(function, options.instruction_set.has(instruction_set::Extension::Avx))? {
         function.commit();
     }
-    firth_ir::analysis::place(function, &X86_64::new(options.instruction_set));
-    legalize::legalize(function, options.instruction_set);
-    let mut code = select::select(function, symbols, options)?;
+    let analyses = place(function, &X86_64::new(options.instruction_set));
+    let was_legal = !legalize::legalize(function, options.instruction_set);
+    let (flow, frequencies) = analyses.filter(|_| was_legal).unzip();
+    let flow = flow.unwrap_or_else(|| ControlFlow::new(function));
+    let frequencies = options.optimize.then(|| frequencies.unwrap_or_else(|| Frequencies::new(function, &flow)));
+    let mut code = select::select(function, (&flow, frequencies.as_ref()), symbols, options)?;
     constraints::narrow_clobbers(&mut code, callees);
 
     let mut allocation = allocate(function, &code, options)?;

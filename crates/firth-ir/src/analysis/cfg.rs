@@ -28,12 +28,13 @@ impl Function {
 
 /// The reachable blocks in reverse postorder. Where there is a choice, a block's first edge comes first.
 pub(crate) fn reverse_postorder(function: &Function) -> Vec<Block> {
-    if function.blocks.len() == 1 {
-        return vec![Function::ENTRY];
+    if function.blocks.is_in_order || function.blocks.len() == 1 {
+        return function.blocks.keys().collect();
     }
     let mut order = Vec::with_capacity(function.blocks.len());
     let mut seen = BitSet::new(function.blocks.len());
-    let mut stack = vec![(Function::ENTRY, function.blocks[Function::ENTRY].edges.iter())];
+    let mut stack = Vec::with_capacity(function.blocks.len().min(256));
+    stack.push((Function::ENTRY, function.blocks[Function::ENTRY].edges.iter()));
     seen.insert(Function::ENTRY);
     while let Some((block, edges)) = stack.last_mut() {
         match edges.next_back() {

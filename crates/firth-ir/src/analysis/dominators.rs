@@ -43,7 +43,8 @@ impl DominatorTree {
         // Vertices are named by their number in a depth-first search.
         let mut number = Table::filled(count, UNSEEN);
         let (mut vertices, mut parent) = (Vec::with_capacity(count), Vec::with_capacity(count));
-        let mut stack = vec![(root, 0)];
+        let mut stack = Vec::with_capacity(count);
+        stack.push((root, 0));
         while let Some((block, from)) = stack.pop() {
             if number[block] == UNSEEN {
                 number[block] = vertices.len() as u32;
@@ -191,7 +192,7 @@ pub struct Frontiers {
 impl Frontiers {
     /// The frontiers of a function's blocks.
     pub fn new(cfg: &Cfg, tree: &DominatorTree) -> Frontiers {
-        let mut pairs = Vec::new();
+        let mut pairs = Vec::with_capacity(cfg.block_count());
         let mut latest = Table::filled(cfg.block_count(), Block::NONE);
         let joins = || cfg.order().iter().copied().filter(|&block| cfg.predecessors(block).len() > 1);
         for join in joins() {

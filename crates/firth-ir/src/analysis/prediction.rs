@@ -48,7 +48,8 @@ impl Probabilities {
     /// Reads or guesses the probabilities of a function's edges.
     pub fn new(function: &Function, flow: &ControlFlow) -> Probabilities {
         let predictor = Predictor::new(function, flow);
-        let mut result = Probabilities { first: Table::filled(function.blocks.len(), 0), values: Vec::new() };
+        let count = function.blocks.len();
+        let mut result = Probabilities { first: Table::filled(count, 0), values: Vec::with_capacity(2 * count) };
         for &block in flow.cfg.order() {
             let (start, edges) = (result.values.len(), &function.blocks[block].edges);
             result.first[block] = start as u32;

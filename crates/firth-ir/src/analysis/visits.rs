@@ -49,7 +49,8 @@ struct Elimination {
 pub(super) fn solve(function: &Function, cfg: &Cfg, odds: &Probabilities, max_rounds: f64) -> Table<Block, f64> {
     let order = cfg.order();
     let (equations, chances) = (vec![Equation::default(); order.len()], vec![0.0; order.len()]);
-    let mut state = Elimination { equations, chances, ..Elimination::default() };
+    let mut state =
+        Elimination { equations, chances, forward: Vec::with_capacity(2 * order.len()), ..Elimination::default() };
     for &from in order.iter().rev() {
         let data = &function.blocks[from];
         for (index, target) in data.successors().enumerate() {

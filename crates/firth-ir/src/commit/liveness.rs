@@ -9,7 +9,7 @@ use crate::{BitSet, Function, Handle, Node, Op, Slot};
 pub(super) fn mark(function: &Function, cfg: &Cfg) -> BitSet<Node> {
     let mut live = BitSet::new(function.node_count());
     let mut live_slots: BitSet<Slot> = BitSet::new(function.slots.len());
-    let (mut pending, mut markers) = (Vec::new(), Vec::new());
+    let (mut pending, mut markers) = (Vec::with_capacity(function.node_count() / 2), Vec::new());
     for &block in cfg.order() {
         let data = &function.blocks[block];
         for &node in data.nodes.iter().chain([&data.terminator]) {

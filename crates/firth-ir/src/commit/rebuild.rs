@@ -3,17 +3,21 @@
 //! Blocks are copied in reverse postorder, and one that is reached by a single jump joins its predecessor. A floating
 //! node is copied just before the pinned node that followed it in the old arena, or earlier if something needs it. So
 //! the numbering of the nodes goes on recording the order of the source, which placement reads.
+//!
+//! Most passes change little. The rules would find nothing new in a node that has been through them, so they run only
+//! on the nodes that are new, and on those above a replacement.
 
 use std::mem::take;
 
-use hashbrown::HashTable;
 use smallvec::SmallVec;
 
 use super::tidy::decided_edge;
 use crate::analysis::{EdgeRef, reverse_postorder};
-use crate::graph::Arena;
+use crate::graph::{Arena, Shared};
 use crate::snapshot::Origins;
-use crate::{BitSet, Block, BlockData, Edge, Function, Handle, Node, NodeData, Op, Payload, Slot, SlotData, Table};
+use crate::{
+    BitSet, Block, BlockData, Edge, Effect, Function, Handle, Node, NodeData, Op, Payload, Slot, SlotData, Table,
+};
 
 /// Says whether folding decided a branch or a phi, which leaves dead code for another sweep.
 pub(super) fn rebuild(
@@ -22,7 +26,7 @@ pub(super) fn rebuild(
     mut origins: Option<Origins>,
     may_decide: bool,
 ) -> bool {
-    let order = reverse_postorder(function);
+    let mut order = reverse_postorder(function);
     let mut arrivals = Table::filled(function.blocks.len(), Arrivals::default());
     for &block in &order {
         function.blocks[block].successors().for_each(|next| arrivals[next].awaited += 1);
@@ -31,7 +35,8 @@ pub(super) fn rebuild(
         let next = &mut arrivals[function.blocks[block].edges[0].target];
         next.merges = next.awaited == 1;
     }
-    let heads: Vec<Block> = order.into_iter().filter(|&block| !arrivals[block].merges).collect();
+    order.retain(|&block| !arrivals[block].merges);
+    let heads = order;
     heads.iter().enumerate().for_each(|(index, &block)| arrivals[block].copy = Block::new(index));
     origins.iter_mut().for_each(|origins| origins.expect(function, &heads, |block| arrivals[block].merges));
 
@@ -39,15 +44,17 @@ pub(super) fn rebuild(
     let room = old.nodes.len();
     function.arena.nodes = Vec::with_capacity(room).into();
     function.arena.positions = Vec::with_capacity(room).into();
-    function.arena.shared = HashTable::with_capacity(old.shared.len());
+    function.arena.lists = Vec::with_capacity(old.lists.len());
+    function.arena.shared = Shared::with_room(old.shared.count());
     let mut copier = Copier {
+        changed: changed_nodes(&old, function.expands),
         copies: Table::filled(room, Node::NONE),
         slot_copies: Table::filled(function.slots.len(), Slot::NONE),
-        old_blocks: std::mem::replace(&mut *function.blocks, Vec::with_capacity(heads.len()).into()),
+        old_blocks: std::mem::replace(&mut *function.blocks, Vec::with_capacity(heads.len() * 9 / 8).into()),
         old_slots: take(&mut function.slots),
         too_early: BitSet::new(room),
         stack: Vec::new(),
-        copied_edges: Vec::new(),
+        copied_edges: Vec::with_capacity(2 * heads.len()),
         old: &old,
         decided: false,
         function,
@@ -66,7 +73,19 @@ pub(super) fn rebuild(
         trail.advance(|node| nodes[old.resolve(node)], |block| blocks[block].copy, |slot| slots[slot]);
     }
     copier.function.follow_commit(&old, &copier.copies);
-    copier.decided
+    let Copier { function, decided, .. } = copier;
+    function.arena.settled = if function.folds { function.node_count() } else { 0 };
+    function.arena.is_expanded = function.expands;
+    function.blocks.is_in_order = !decided;
+    decided
+}
+
+/// The nodes that are new to the rules, and those that have been replaced.
+fn changed_nodes(arena: &Arena, expands: bool) -> Table<Node, bool> {
+    let mut changed = vec![true; arena.nodes.len()];
+    changed[..if arena.is_expanded == expands { arena.settled } else { 0 }].fill(false);
+    changed.iter_mut().zip(arena.replacements.values()).for_each(|(changed, &new)| *changed |= new != Node::NONE);
+    changed.into()
 }
 
 /// How the edges into an old block have fared so far.
@@ -94,6 +113,8 @@ struct Copier<'a> {
     live: &'a BitSet<Node>,
     /// The new node for each old one.
     copies: Table<Node, Node>,
+    /// Whether the rules may see anything new in each old node, or in those below it.
+    changed: Table<Node, bool>,
     slot_copies: Table<Slot, Slot>,
     arrivals: Table<Block, Arrivals>,
     copied_edges: Vec<(EdgeRef, Option<u32>)>,
@@ -106,84 +127,102 @@ struct Copier<'a> {
 }
 
 impl Copier<'_> {
-    /// Copies a block and those that merge into it.
+    /// Copies a block and those that merge into it. The copy takes over the lists of the old one.
     fn copy_blocks(&mut self, head: Block) {
         let block = self.function.add_block();
         let Arrivals { awaited, latest, .. } = self.arrivals[head];
         let is_dead = head != Function::ENTRY && awaited == 0 && latest.is_none();
-        let mut data = take(&mut self.old_blocks[head]);
-        self.function.blocks[block].label = data.label;
-        self.copy_phis(block, &data.phis, latest.filter(|_| awaited == 0 && self.may_decide));
-        let mut list = Vec::with_capacity(data.nodes.len());
+        let mut phis = take(&mut self.old_blocks[head].phis);
+        self.copy_phis(block, &mut phis, latest.filter(|_| awaited == 0 && self.may_decide));
+        let (mut last, mut list) = (head, Vec::new());
         loop {
             if !is_dead {
-                data.nodes.iter().for_each(|&node| self.copy_pinned(node, &mut list));
-                self.copy_floating_before(data.terminator);
+                let mut nodes = take(&mut self.old_blocks[last].nodes);
+                nodes.retain_mut(|node| self.copy_pinned(node));
+                if list.is_empty() {
+                    list = nodes
+                } else {
+                    list.append(&mut nodes)
+                }
+                self.copy_floating_before(self.old_blocks[last].terminator);
             }
-            let [edge] = &data.edges[..] else { break };
-            if !self.arrivals[edge.target].merges {
+            let [Edge { target: next, .. }] = self.old_blocks[last].edges[..] else { break };
+            if !self.arrivals[next].merges {
                 break;
             }
-            let next = take(&mut self.old_blocks[edge.target]);
-            for (&phi, &arg) in next.phis.iter().zip(&edge.args) {
-                self.copies[phi] = self.value(arg);
+            for column in 0..self.old_blocks[next].phis.len() {
+                let phi = self.old_blocks[next].phis[column];
+                (self.copies[phi], self.changed[phi]) = (self.value(self.old_blocks[last].edges[0].args[column]), true);
             }
-            data = next;
+            last = next;
         }
-        self.function.blocks[block].nodes = list;
+        let copy = &mut self.function.blocks[block];
+        (copy.label, copy.phis, copy.nodes) = (self.old_blocks[head].label, phis, list);
+        self.old_blocks[last].successors().for_each(|next| self.arrivals[next].awaited -= 1);
         if is_dead {
-            data.successors().for_each(|next| self.arrivals[next].awaited -= 1);
             self.function.terminate(block, Op::Unreachable, &[], []);
         } else {
-            self.copy_exit(block, data);
+            self.copy_exit(block, last);
         }
     }
 
     /// Once every edge into a block has been seen, a phi whose arguments all folded to one value is that value.
-    fn copy_phis(&mut self, block: Block, phis: &[Node], all_edges: Option<u32>) {
-        for (column, &phi) in phis.iter().enumerate() {
-            self.function.position = self.old.positions[phi];
-            let copy = self.function.add_phi(block, self.old.nodes[phi].ty);
+    fn copy_phis(&mut self, block: Block, phis: &mut [Node], all_edges: Option<u32>) {
+        for (column, phi) in phis.iter_mut().enumerate() {
+            self.function.position = self.old.positions[*phi];
+            let copy = self.function.pin(NodeData::new_phi(self.old.nodes[*phi].ty, block, column));
             let entry = |link: Option<u32>| link.map(|link| self.copied_edges[link as usize]);
             let edges = std::iter::successors(entry(all_edges), |&(_, link)| entry(link));
             let mut args = edges.map(|(edge, _)| self.function.edge(edge).args[column]);
             let only = args.next().filter(|&first| args.all(|other| other == first));
             self.decided |= only.is_some();
-            self.copies[phi] = only.unwrap_or(copy);
+            (self.copies[*phi], self.changed[*phi]) = (only.unwrap_or(copy), only.is_some());
+            *phi = copy;
         }
     }
 
-    fn copy_exit(&mut self, block: Block, mut data: BlockData) {
-        data.successors().for_each(|next| self.arrivals[next].awaited -= 1);
-        let mut terminator = self.translate(data.terminator);
+    /// Ends `block` as the old block `last` ends.
+    fn copy_exit(&mut self, block: Block, last: Block) {
+        let node = self.old_blocks[last].terminator;
+        let mut terminator = self.translate(node);
+        let data = &mut self.old_blocks[last];
         if self.may_decide
-            && let Some(index) = decided_edge(self.function, &data, terminator.op, terminator.operand(0))
+            && let Some(index) = decided_edge(self.function, data, terminator.op, terminator.operand(0))
         {
             terminator = NodeData::new(Op::Jump, terminator.ty, &[]);
             data.edges = smallvec::smallvec![Edge { probability: 1.0, ..data.edges.swap_remove(index) }];
             data.cases = Vec::new();
             self.decided = true;
         }
-        for (index, edge) in data.edges.iter_mut().enumerate() {
+        let (mut edges, cases) = (take(&mut data.edges), take(&mut data.cases));
+        for (index, edge) in edges.iter_mut().enumerate() {
             edge.args.iter_mut().for_each(|arg| *arg = self.value(*arg));
             let earlier = self.arrivals[edge.target].latest.replace(self.copied_edges.len() as u32);
             self.copied_edges.push((EdgeRef { from: block, index }, earlier));
             edge.target = self.arrivals[edge.target].copy;
         }
-        self.function.position = self.old.positions[data.terminator];
-        let terminator = self.function.pin(terminator);
-        self.copies[data.terminator] = terminator;
+        self.function.position = self.old.positions[node];
+        self.copies[node] = self.function.pin(terminator);
         let copy = &mut self.function.blocks[block];
-        (copy.terminator, copy.edges, copy.cases) = (terminator, data.edges, data.cases);
+        (copy.terminator, copy.edges, copy.cases) = (self.copies[node], edges, cases);
     }
 
-    fn copy_pinned(&mut self, node: Node, list: &mut Vec<Node>) {
+    /// Puts the copy of a pinned node in its place, and says whether that is still pinned.
+    #[inline]
+    fn copy_pinned(&mut self, place: &mut Node) -> bool {
+        let node = *place;
         self.copy_floating_before(node);
         let data = self.translate(node);
-        self.copies[node] = self.function.make_in(data, list);
+        // The rules look into pinned arithmetic, which may have been edited in place. All else is opaque to them.
+        self.changed[node] = matches!(data.op.effect(), Effect::Pure | Effect::Traps);
+        let floats = self.changed[node] && self.function.can_float(&data);
+        *place = if floats { self.function.make(data.floating()) } else { self.function.pin(data) };
+        self.copies[node] = *place;
+        !floats
     }
 
     /// Copies the floating nodes between a pinned node and the live pinned node before it.
+    #[inline]
     fn copy_floating_before(&mut self, pinned: Node) {
         let is_boundary = |node: Node| self.live.contains(node) && self.old.nodes[node].is_pinned();
         let start = (0..pinned.index()).rfind(|&index| is_boundary(Node::new(index))).map_or(0, |index| index + 1);
@@ -197,68 +236,89 @@ impl Copier<'_> {
     /// The new node for an old operand.
     #[inline]
     fn value(&mut self, operand: Node) -> Node {
-        let node = self.old.resolve(operand);
-        if self.copies[node] == Node::NONE {
-            self.copy_floating(node, false);
-        }
-        self.copies[node]
+        self.copies[operand].some().unwrap_or_else(|| {
+            let node = self.old.resolve(operand);
+            if self.copies[node] == Node::NONE {
+                self.copy_floating(node, false);
+            }
+            self.copies[node]
+        })
     }
 
     /// Copies a floating node after its operands. If `tentative`, it gives up at a pinned one that has no copy yet.
-    fn copy_floating(&mut self, root: Node, tentative: bool) {
-        self.stack.push(root);
-        while let Some(&node) = self.stack.last() {
+    fn copy_floating(&mut self, mut node: Node, tentative: bool) {
+        loop {
             let data = &self.old.nodes[node];
             if tentative && (data.is_pinned() || self.too_early.contains(node)) {
-                for waiting in self.stack.drain(..) {
-                    self.too_early.insert(waiting);
-                }
+                self.stack.drain(..).for_each(|waiting| _ = self.too_early.insert(waiting));
                 return;
             }
             if data.is_pinned() {
                 // Only code that a decided branch has cut off can use what was never copied.
                 assert!(self.decided, "{node} does not dominate its use");
-                self.copies[node] = self.function.undef(data.ty);
-                self.stack.pop();
+                (self.copies[node], self.changed[node]) = (self.function.undef(data.ty), true);
+            } else if let Some(missing) = self.missing_operand(node) {
+                assert!(self.stack.len() <= self.copies.len(), "{node} depends on itself");
+                self.stack.push(std::mem::replace(&mut node, missing));
                 continue;
+            } else {
+                self.copy_ready(node);
             }
-            let mut operands = self.old.operands(node).iter().map(|&operand| self.old.resolve(operand));
-            match operands.find(|&operand| self.copies[operand] == Node::NONE) {
-                Some(missing) => {
-                    assert!(self.stack.len() <= self.copies.len(), "{node} depends on itself");
-                    self.stack.push(missing);
-                }
-                None => {
-                    let data = self.translate(node);
-                    self.copies[node] = self.function.make(data);
-                    self.stack.pop();
-                }
-            }
+            let Some(waiting) = self.stack.pop() else { return };
+            node = waiting;
         }
     }
 
-    /// The contents of an old node in terms of the new arena. It also sets the position for the copy.
     #[inline]
+    fn missing_operand(&self, node: Node) -> Option<Node> {
+        let is_missing = |&operand: &Node| self.copies[operand] == Node::NONE;
+        let operands = self.old.operands(node).iter().copied();
+        operands.filter(is_missing).map(|operand| self.old.resolve(operand)).find(is_missing)
+    }
+
+    /// Copies a floating node whose operands all have their copies.
+    #[inline]
+    fn copy_ready(&mut self, node: Node) {
+        let changed = self.old.operands(node).iter().fold(self.changed[node], |any, &input| any | self.changed[input]);
+        let mut data = self.translate(node);
+        self.changed[node] = changed && !data.op.is_leaf();
+        self.copies[node] = if changed {
+            self.function.make(data)
+        } else {
+            self.function.order_operands(&mut data);
+            self.function.share(data)
+        };
+    }
+
+    /// The contents of an old node in terms of the new arena. It also sets the position for the copy.
+    #[inline(always)]
     fn translate(&mut self, node: Node) -> NodeData {
         let old = self.old;
         let mut data = old.nodes[node];
-        if let Some(count) = data.op.info().operands {
-            data.words[..count.into()].iter_mut().for_each(|operand| *operand = self.value(*operand));
-        } else {
-            let operands: SmallVec<[Node; 8]> = old.operands(node).iter().map(|&operand| self.value(operand)).collect();
-            data = self.function.with_operands(data, &operands);
+        match data.op.info().operands {
+            Some(count) => data.words[..count.into()].iter_mut().for_each(|operand| *operand = self.value(*operand)),
+            None => data = self.translate_list(node),
         }
         if data.op.info().payload == Payload::Slot {
-            let slot = Slot::new(data.payload as usize);
-            if self.slot_copies[slot] == Slot::NONE {
-                self.slot_copies[slot] = self.function.slots.push(self.old_slots[slot]);
-            }
-            data.payload = self.slot_copies[slot].index() as u64;
+            data.payload = self.slot(Slot::new(data.payload as usize)).index() as u64;
         }
         self.function.position = old.positions[node];
         if let Some(origins) = &self.origins {
             origins.judge(self.function, node);
         }
         data
+    }
+
+    fn translate_list(&mut self, node: Node) -> NodeData {
+        let mut operands: SmallVec<[Node; 8]> = SmallVec::from_slice(self.old.operands(node));
+        operands.iter_mut().for_each(|operand| *operand = self.value(*operand));
+        self.function.with_operands(self.old.nodes[node], &operands)
+    }
+
+    fn slot(&mut self, old: Slot) -> Slot {
+        if self.slot_copies[old] == Slot::NONE {
+            self.slot_copies[old] = self.function.slots.push(self.old_slots[old]);
+        }
+        self.slot_copies[old]
     }
 }

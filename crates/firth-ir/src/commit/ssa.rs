@@ -56,8 +56,8 @@ type ByVariable = Lists<Variable, (Block, Node)>;
 /// Replaces the reads that follow an assignment in their own block. Returns, for each variable, the last value that
 /// each block assigns, and the other reads.
 fn resolve_within_blocks(function: &mut Function, cfg: &Cfg) -> (ByVariable, ByVariable) {
-    let mut assignments: Vec<(Variable, (Block, Node))> = Vec::new();
-    let mut reads = Vec::new();
+    let mut assignments: Vec<(Variable, (Block, Node))> = Vec::with_capacity(2 * function.variables.len());
+    let mut reads = Vec::with_capacity(4 * function.variables.len());
     let mut latest: Table<Variable, usize> = Table::filled(function.variables.len(), usize::MAX);
     for &block in cfg.order() {
         let mut nodes = std::mem::take(&mut function.blocks[block].nodes);

@@ -106,16 +106,18 @@ impl BlockData {
     }
 }
 
-/// The blocks of a function, with the def-use edges that were derived from them. Any change drops those.
+/// The blocks of a function, with what is known about them. Any change drops that.
 #[derive(Debug, Default)]
 pub struct Blocks {
     table: Table<Block, BlockData>,
     pub(crate) def_use: OnceLock<Box<DefUse>>,
+    /// Whether all are reachable, and numbered in reverse postorder.
+    pub(crate) is_in_order: bool,
 }
 
 impl From<Vec<BlockData>> for Blocks {
     fn from(blocks: Vec<BlockData>) -> Blocks {
-        Blocks { table: blocks.into(), def_use: OnceLock::new() }
+        Blocks { table: blocks.into(), def_use: OnceLock::new(), is_in_order: false }
     }
 }
 
@@ -138,6 +140,7 @@ impl DerefMut for Blocks {
     #[inline]
     fn deref_mut(&mut self) -> &mut Self::Target {
         self.def_use.take();
+        self.is_in_order = false;
         &mut self.table
     }
 }

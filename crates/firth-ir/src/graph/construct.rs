@@ -1,10 +1,6 @@
 //! Creating nodes. A floating node goes through the rewrite rules and is then shared with any equal one, so constant
 //! folding and value numbering need no pass.
 
-use std::hash::Hasher;
-
-use rustc_hash::FxHasher;
-
 use crate::{
     Attributes, Effect, Flags, Function, Handle, InlineAsm, Node, NodeData, Op, Payload, Signature, Slot, SlotData,
     Symbol, Type, rules,
@@ -15,21 +11,6 @@ const MAX_RULE_DEPTH: u8 = 8;
 
 /// How many of the latest signatures a new one is compared with, to save storing it again.
 const SIGNATURE_WINDOW: usize = 24;
-
-#[inline]
-fn hash(data: &NodeData, lists: &[Node]) -> u64 {
-    let mut hasher = FxHasher::default();
-    hasher.write_u64(data.payload ^ (data.op as u64) << 56 ^ u64::from(data.ty.bits()) << 48);
-    let words = if data.op.info().operands.is_some() { &data.words } else { data.operands_in(lists) };
-    words.iter().for_each(|word| hasher.write_usize(word.index()));
-    hasher.finish()
-}
-
-#[inline]
-fn same(a: &NodeData, b: &NodeData, lists: &[Node]) -> bool {
-    let same_head = || (a.op, a.flags, a.ty, a.payload) == (b.op, b.flags, b.ty, b.payload);
-    a == b || (a.op.info().operands.is_none() && same_head() && a.operands_in(lists) == b.operands_in(lists))
-}
 
 #[doc(hidden)]
 impl Function {
@@ -89,30 +70,26 @@ impl Function {
     #[inline]
     pub fn share(&mut self, data: NodeData) -> Node {
         let super::Arena { nodes, positions, lists, shared, .. } = &mut self.arena;
-        let entry = shared.entry(
-            hash(&data, lists),
-            |&other| same(&nodes[other], &data, lists),
-            |&other| hash(&nodes[other], lists),
-        );
-        *entry
-            .or_insert_with(|| {
-                positions.push(self.position);
-                nodes.push(data)
-            })
-            .get()
+        shared.find_or_expect(&data, nodes, lists).unwrap_or_else(|| {
+            positions.push(self.position);
+            nodes.push(data)
+        })
     }
 
     /// A floating node that computes what `data` describes, simplified by the rules. The operation must not trap.
     #[inline]
     pub fn make(&mut self, mut data: NodeData) -> Node {
-        if data.op.is_commutative() {
-            // Constants go right, which halves the number of rules; other operands by age, so that both orders meet.
-            let rank = |node: Node| (self.op(node) == Op::Const, node);
-            if rank(data.words[0]) > rank(data.words[1]) {
-                data.words.swap(0, 1);
-            }
-        }
+        self.order_operands(&mut data);
         self.simplify(&data).unwrap_or_else(|| self.share(data))
+    }
+
+    /// Constants go right, which halves the number of rules; other operands by age, so that both orders meet.
+    #[inline]
+    pub(crate) fn order_operands(&self, data: &mut NodeData) {
+        let rank = |node: Node| (self.op(node) == Op::Const, node);
+        if data.op.is_commutative() && rank(data.words[0]) > rank(data.words[1]) {
+            data.words.swap(0, 1);
+        }
     }
 
     #[inline]
@@ -130,7 +107,7 @@ impl Function {
     #[inline]
     pub fn make_in(&mut self, data: NodeData, list: &mut Vec<Node>) -> Node {
         if self.can_float(&data) {
-            return self.make(data.with_flags(data.flags.without(Flags::PINNED)));
+            return self.make(data.floating());
         }
         let node = self.pin(data);
         list.push(node);

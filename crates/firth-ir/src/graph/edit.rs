@@ -13,7 +13,8 @@ impl Function {
     pub fn replace(&mut self, node: Node, value: Node) {
         let value = self.resolve(value);
         if value != node {
-            self.arena.replacements.set(node, value, Node::NONE);
+            self.arena.replacements.grow(self.arena.nodes.len(), Node::NONE);
+            self.arena.replacements[node] = value;
         }
     }
 
@@ -85,8 +86,7 @@ impl Function {
 
     /// Adds a phi to a block. The caller must add its argument to every edge that leads there.
     pub fn add_phi(&mut self, block: Block, ty: Type) -> Node {
-        let place = (block.index() as u64) << 32 | self.blocks[block].phis.len() as u64;
-        let phi = self.pin(NodeData::new(Op::Phi, ty, &[]).with_payload(place));
+        let phi = self.pin(NodeData::new_phi(ty, block, self.blocks[block].phis.len()));
         self.blocks[block].phis.push(phi);
         phi
     }

@@ -11,12 +11,12 @@ mod construct;
 mod edit;
 mod inspect;
 mod node;
+mod shared;
 mod vector;
-
-use hashbrown::HashTable;
 
 pub use block::{Block, BlockData, Blocks, Case, Edge};
 pub use node::{Flags, Node, NodeData};
+pub(crate) use shared::Shared;
 
 use crate::{Access, Attributes, Effect, Handle, InlineAsm, Op, Payload, Position, Signature, Symbol, Table, Type};
 
@@ -47,9 +47,12 @@ pub(crate) struct Arena {
     pub positions: Table<Node, Position>,
     /// The operands of the nodes that take any number.
     pub lists: Vec<Node>,
-    /// The floating nodes, by their contents.
-    pub shared: HashTable<Node>,
-    /// What each node is to be replaced with. It is only as long as it needs to be.
+    pub shared: Shared,
+    /// How many of the first nodes have been through the rules with the operands that they have.
+    pub settled: usize,
+    /// Whether the late rules were among those.
+    pub is_expanded: bool,
+    /// What each node is to be replaced with. It is empty until the first replacement.
     pub replacements: Table<Node, Node>,
     /// Each node's edge in the memory graph. It is empty while the graph is not built.
     pub memory: Table<Node, Node>,

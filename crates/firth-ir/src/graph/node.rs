@@ -1,7 +1,7 @@
 //! Nodes.
 
 use crate::flag_set::flag_set;
-use crate::{Handle, Op, Type};
+use crate::{Block, Handle, Op, Type};
 
 crate::handle! {
     /// An operation of a [`Function`](crate::Function), and the value that it computes.
@@ -62,6 +62,18 @@ impl NodeData {
     pub fn new_constant(ty: Type, bits: u128) -> NodeData {
         let bits = bits & ty.mask();
         NodeData::new(Op::Const, ty, &[Node((bits >> 64) as u32), Node((bits >> 96) as u32)]).with_payload(bits as u64)
+    }
+
+    /// The phi that takes this column of the arguments on the edges into `block`.
+    #[inline]
+    pub(crate) fn new_phi(ty: Type, block: Block, column: usize) -> NodeData {
+        NodeData::new(Op::Phi, ty, &[]).with_payload((block.index() as u64) << 32 | column as u64)
+    }
+
+    /// The same node, in no block.
+    #[inline]
+    pub(crate) fn floating(self) -> NodeData {
+        self.with_flags(self.flags.without(Flags::PINNED))
     }
 
     /// The same node with this payload.

@@ -49,7 +49,7 @@ fn each_level_and_placement_keep_the_meaning() {
             .values_mut()
             .iter_mut()
             .flatten()
-            .for_each(|body| firth_ir::analysis::place(body, &X86_64::default()));
+            .for_each(|body| _ = firth_ir::analysis::place(body, &X86_64::default()));
         verify_module(&module, Stage::Placed).unwrap();
         compare("placement", &module);
     });

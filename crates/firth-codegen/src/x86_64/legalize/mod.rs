@@ -46,7 +46,9 @@ fn expansion(function: &Function, node: Node, set: InstructionSet) -> Option<(Ex
     Some((expand?, operation))
 }
 
-pub fn legalize(function: &mut Function, set: InstructionSet) {
+/// Says whether it rewrote anything.
+pub fn legalize(function: &mut Function, set: InstructionSet) -> bool {
+    let node_count = function.node_count();
     let is_illegal = |function: &Function, node: &Node| expansion(function, *node, set).is_some();
     while function.blocks.values().iter().flat_map(|block| &block.nodes).any(|node| is_illegal(function, node)) {
         Builder::expand(function, |builder, node| {
@@ -58,6 +60,7 @@ pub fn legalize(function: &mut Function, set: InstructionSet) {
             false
         });
     }
+    function.node_count() != node_count
 }
 
 /// The extension under which `op` gives the same answer on wider operands.

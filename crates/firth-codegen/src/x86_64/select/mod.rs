@@ -68,20 +68,23 @@ pub struct Selector<'a> {
 }
 
 /// Selects instructions for `function`, which is placed and legal.
-pub fn select(function: &Function, symbols: &Symbols, options: &Options) -> Result<Code, Error> {
-    let flow = ControlFlow::new(function);
-    let frequencies = options.optimize.then(|| Frequencies::new(function, &flow));
+pub fn select(
+    function: &Function,
+    (flow, frequencies): (&ControlFlow, Option<&Frequencies>),
+    symbols: &Symbols,
+    options: &Options,
+) -> Result<Code, Error> {
     let mut selector = Selector {
         function,
         symbols,
         options,
-        flow: &flow,
-        survey: Survey::new(function, &flow, frequencies.as_ref(), options),
+        flow,
+        survey: Survey::new(function, flow, frequencies, options),
         code: Code { implicit: vec![Implicit::default()], ..Code::default() },
         needed: BitSet::new(function.node_count()),
         needed_whole: BitSet::default(),
         meanings: vec![Reg::NONE; 2 * function.node_count()],
-        constants: constant::Constants::new(function, &flow),
+        constants: constant::Constants::new(function, flow),
         companions: FxHashMap::default(),
         arguments: call::Arguments::default(),
         scratch: None,

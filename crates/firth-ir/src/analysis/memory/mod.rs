@@ -47,7 +47,7 @@ impl MemoryChains {
         let aliases = AliasAnalysis::new(function, symbols, &flow.cfg);
         let classes = Classes::new(function, &aliases);
         let count = classes.count();
-        let mut masks = Vec::new();
+        let mut masks = Vec::with_capacity(function.node_count() / 2);
         let mut written = Table::filled(function.blocks.len(), 0);
         for &block in flow.cfg.order() {
             for &node in &function.blocks[block].nodes {
@@ -57,7 +57,9 @@ impl MemoryChains {
         }
         let joins = joins(flow, &written, count);
 
-        let mut states = Table::from(vec![(StateOrigin::Initial, Function::ENTRY)]);
+        let state_count = masks.iter().chain(joins.values()).map(|mask| mask.count_ones() as usize).sum::<usize>();
+        let mut states = Table::from(Vec::with_capacity(state_count + 1));
+        states.push((StateOrigin::Initial, Function::ENTRY));
         let mut borders = vec![[MemoryState::new(0); 2]; function.blocks.len() * count];
         let mut before = Table::filled(function.node_count(), (MemoryClass(0), MemoryState::NONE));
         let mut masks = masks.into_iter();

@@ -14,12 +14,14 @@ use crate::{Block, Flags, Function, Node, Op, Table, Target};
 
 /// Splits the critical edges of a committed function, and pins its nodes. The result is an ordinary scheduled CFG in
 /// which only leaves float and no rule runs; the new blocks and nodes are in no particular order.
-pub fn place(function: &mut Function, target: &dyn Target) {
+///
+/// If there was anything to place, it returns the analyses that it needed. They describe the result too.
+pub fn place(function: &mut Function, target: &dyn Target) -> Option<(ControlFlow, Frequencies)> {
     let sources = function.source_blocks();
     let first_edge_block = function.blocks.len();
     split_critical_edges(function);
     if !std::mem::replace(&mut function.folds, false) {
-        return;
+        return None;
     }
     let flow = ControlFlow::new(function);
     let frequencies = Frequencies::new(function, &flow);
@@ -45,10 +47,9 @@ pub fn place(function: &mut Function, target: &dyn Target) {
             placer.place(function, node, Kind::Folded, &folding);
         }
     }
-    let arena = &mut function.arena;
-    arena.shared.retain(|&mut node| !arena.nodes[node].is_pinned());
     placer.schedule.apply(function);
     function.follow_placement(&placer.sources, &flow.dominators);
+    Some((flow, frequencies))
 }
 
 struct Placer<'a> {
@@ -148,7 +149,10 @@ struct Uses {
 
 impl Uses {
     fn of_pinned(function: &Function) -> Uses {
-        let mut uses = Uses { latest: Table::filled(function.node_count(), u32::MAX), links: Vec::new() };
+        let mut uses = Uses {
+            latest: Table::filled(function.node_count(), u32::MAX),
+            links: Vec::with_capacity(function.node_count()),
+        };
         for (block, data) in function.blocks.iter() {
             data.pinned().for_each(|node| uses.add_operands(function, node, block));
             if let [edge] = &data.edges[..] {
