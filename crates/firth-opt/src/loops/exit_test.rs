@@ -42,7 +42,7 @@ impl ExitTest {
             let existing = inductions.pacemaker(function).map(|pointer| ExitTest::Pointer(pointer.phi, pointer.step));
             existing.or_else(|| {
                 let is_fit = |&&(access, step): &&(Node, i64)| {
-                    inductions.certain_accesses(function).any(|certain| certain == access)
+                    inductions.precedes_test(access)
                         && i32::try_from(step).is_ok_and(|step| step != 0)
                         && inductions.can_keep_pace(function, step)
                 };

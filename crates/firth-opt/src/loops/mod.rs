@@ -13,9 +13,10 @@ pub(crate) mod unroll_partially;
 pub(crate) mod unswitch;
 
 use firth_ir::analysis::{ControlFlow, EdgeRef, Loop};
-use firth_ir::{Block, Edge, Function, Node, Op};
+use firth_ir::{Block, Edge, Function, Node, Op, Table};
 
 use crate::Context;
+use crate::duplicate::can_clone;
 
 /// Ends a block with a branch that takes its first edge with these odds.
 pub(crate) fn branch(function: &mut Function, block: Block, test: Node, edges: [Edge; 2], odds: f32) {
@@ -34,6 +35,16 @@ pub(crate) fn expected_iterations(function: &Function, context: &Context<'_>, en
     frequencies.of(function.edge(entry).target) / frequencies.of_edge(entry).max(f32::MIN_POSITIVE)
 }
 
+/// The size of a loop, given that of each block.
+fn size_of_loop(flow: &ControlFlow, sizes: &Table<Block, u32>, this: Loop) -> u32 {
+    flow.loops.blocks(this).iter().map(|&block| sizes[block]).sum()
+}
+
+/// Whether a loop may exist more than once.
+fn can_clone_loop(function: &Function, flow: &ControlFlow, this: Loop) -> bool {
+    flow.loops.blocks(this).iter().all(|&block| can_clone(function, block))
+}
+
 /// Leads some edges with one target through a new block, and returns it. It has a phi for each of the target's.
 pub(crate) fn funnel(function: &mut Function, edges: &[EdgeRef]) -> Block {
     let target = function.edge(edges[0]).target;
@@ -44,6 +55,17 @@ pub(crate) fn funnel(function: &mut Function, edges: &[EdgeRef]) -> Block {
     function.jump(block, Edge::new(target, &args));
     edges.iter().for_each(|&edge| function.edge_mut(edge).target = block);
     block
+}
+
+/// Leads the entries of each loop through a new block, whose one edge has the loop's first values.
+///
+/// A pass does this for all its loops before it copies or rewires any, since one loop may be the way into another.
+pub(crate) fn new_preheaders(
+    function: &mut Function,
+    flow: &ControlFlow,
+    loops: impl Iterator<Item = Loop>,
+) -> Vec<Block> {
+    loops.map(|this| funnel(function, &flow.loops.entries(&flow.cfg, this).collect::<Vec<_>>())).collect()
 }
 
 /// A block that runs once each time a loop is entered, and only jumps to its header. It may be new, and then `flow`

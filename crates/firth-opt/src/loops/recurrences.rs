@@ -12,9 +12,10 @@
 use std::cell::OnceCell;
 
 use firth_ir::analysis::{EdgeRef, Location, homes};
-use firth_ir::{Function, Node, Op, Type};
+use firth_ir::{Block, Function, Node, Op, Type};
 
 use super::induction::{Inductions, Linear, single_block_loops};
+use super::new_preheaders;
 use crate::memory::is_plain_load;
 use crate::{Context, Pass};
 
@@ -49,19 +50,9 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
     }
     sums.iter().for_each(|sum| sum.apply(function));
     long_sums.iter().for_each(|sum| sum.apply(function));
-    // All entries are redirected first, since one loop may be the way into another.
-    let preheaders: Vec<_> = loads.iter().map(|load| super::funnel(function, &[load.0.entry])).collect();
+    let preheaders = new_preheaders(function, flow, loads.iter().map(|(_, inductions, _)| inductions.this));
     for ((carried, inductions, back), preheader) in loads.iter().zip(preheaders) {
-        let CarriedLoad { load, store, .. } = *carried;
-        function.position = function.position_of(load).displaced();
-        let starts = function.blocks[preheader].edges[0].args.clone();
-        let address = carried.address.first(function, inductions, &starts);
-        let data = function.with_operands(*function.node(load), &[address]);
-        let (first, phi) = (function.append(preheader, data), function.add_phi(back.from, data.ty));
-        function.blocks[preheader].edges[0].args.push(first);
-        let stored = function.operand(store, 1);
-        function.edge_mut(*back).args.push(stored);
-        function.replace(load, phi);
+        carried.apply(function, inductions, preheader, *back);
     }
     !sums.is_empty() || !long_sums.is_empty() || !loads.is_empty()
 }
@@ -168,12 +159,11 @@ struct CarriedLoad {
     load: Node,
     store: Node,
     address: Linear,
-    entry: EdgeRef,
 }
 
 impl CarriedLoad {
     fn new(function: &Function, context: &Context<'_>, inductions: &Inductions<'_>, load: Node) -> Option<CarriedLoad> {
-        let (entry, read, ty) = (inductions.entry?, Location::read_by(function, load)?, function.ty(load));
+        let (read, ty) = (inductions.entry.and(Location::read_by(function, load))?, function.ty(load));
         let address_of = |access: Node| inductions.linear_address(function, function.operand(access, 0));
         let address = address_of(load).filter(|address| address.stride.unsigned_abs() >= read.size)?;
         let nodes = &function.blocks[inductions.header].nodes;
@@ -185,7 +175,20 @@ impl CarriedLoad {
         let aliases = context.aliases(function);
         stores.all(|(other, written)| other == store || !aliases.may_ever_alias(function, &written, &read)).then(|| {
             context.remark(function, load, || "this value is kept from the iteration before".to_owned());
-            CarriedLoad { load, store, address, entry }
+            CarriedLoad { load, store, address }
         })
+    }
+
+    /// Makes the load a phi of one in the preheader and of the stored value.
+    fn apply(&self, function: &mut Function, inductions: &Inductions<'_>, preheader: Block, back: EdgeRef) {
+        function.position = function.position_of(self.load).displaced();
+        let starts = function.blocks[preheader].edges[0].args.clone();
+        let address = self.address.first(function, inductions, &starts);
+        let data = function.with_operands(*function.node(self.load), &[address]);
+        let (first, phi) = (function.append(preheader, data), function.add_phi(inductions.header, data.ty));
+        function.blocks[preheader].edges[0].args.push(first);
+        let stored = function.operand(self.store, 1);
+        function.edge_mut(back).args.push(stored);
+        function.replace(self.load, phi);
     }
 }

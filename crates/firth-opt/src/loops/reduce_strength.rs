@@ -53,53 +53,69 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
 struct Plan<'a> {
     inductions: Inductions<'a>,
     extensions: Vec<(Node, Linear)>,
-    /// Each with whether it gets a pointer of its own.
-    accesses: Vec<(Node, Linear, bool)>,
+    accesses: Vec<Indexing>,
     exit_test: Option<ExitTest>,
+}
+
+/// A load or store whose address is to be rewritten.
+struct Indexing {
+    access: Node,
+    address: Linear,
+    /// Whether it gets a pointer that steps, and not a base with an index.
+    steps: bool,
 }
 
 impl<'a> Plan<'a> {
     fn new(function: &Function, context: &Context<'_>, inductions: Inductions<'a>, extensions: &[Node]) -> Self {
-        let loops = &context.flow(function).loops;
-        let is_simple = |sum: &Linear| matches!(sum.varying[..], [term] if function.ty(term.value).bits() >= 32);
-        let index = |&node: &Node| Some((node, inductions.linear_index(function, node).filter(is_simple)?));
-        let is_cheap = |sum: &Linear| sum.invariant.len() <= 1;
-        let extensions = extensions.iter().filter_map(index).filter(|extension| is_cheap(&extension.1)).collect();
-
-        let nodes = || loops.blocks(inductions.this).iter().flat_map(|&block| &function.blocks[block].nodes).copied();
-        let is_frequent = |block| {
-            let frequencies = context.frequencies(function);
-            frequencies.of(block) > RARE_SHARE * frequencies.of(inductions.header)
+        let is_cheap = |sum: &Linear| has_one_counter(function, sum) && sum.invariant.len() <= 1;
+        let index = |&node: &Node| Some((node, inductions.linear_index(function, node).filter(is_cheap)?));
+        let extensions = extensions.iter().filter_map(index).collect();
+        let accesses = if is_tight(function, context, &inductions) {
+            indexings(function, context, &inductions)
+        } else {
+            Vec::new()
         };
-        let calls = |&block: &Block| {
-            function.blocks[block].nodes.iter().any(|&node| function.op(node) == Op::Call) && is_frequent(block)
-        };
-        let is_tight = loops[inductions.this].is_innermost
-            && !inductions.variables.is_empty()
-            && !context.prefers_size()
-            && !loops.blocks(inductions.this).iter().any(calls);
-        let (mut accesses, mut bases) = (Vec::<(Node, Linear, bool)>::new(), 0);
-        for node in nodes().take_while(|_| is_tight).filter(|&node| matches!(function.op(node), Op::Load | Op::Store)) {
-            let Some(address) = inductions.linear_address(function, function.operand(node, 0)).filter(is_simple) else {
-                continue;
-            };
-            let factor = address.varying[0].factor;
-            let steps = !context.target.has_scaled_index(factor as u64)
-                && inductions.entry.is_some()
-                && factor.count_ones() > 1;
-            let has_fixed_base = address.base.is_some_and(|base| inductions.is_invariant(base));
-            if has_fixed_base && (steps || !address.invariant.is_empty()) {
-                let is_new = accesses.iter().all(|known| known.1.distance_to(&address).is_none());
-                bases += usize::from(is_new);
-                if !is_new || bases <= MAX_BASES {
-                    accesses.push((node, address, steps));
-                }
-            }
-        }
-        let stepping = accesses.iter().filter(|access| access.2).map(|access| (access.0, access.1.stride));
+        let stepping = accesses.iter().filter(|known| known.steps).map(|known| (known.access, known.address.stride));
         let exit_test = ExitTest::choose(function, context, &inductions, &stepping.collect::<Vec<_>>());
         Plan { inductions, extensions, accesses, exit_test }
     }
+}
+
+fn has_one_counter(function: &Function, sum: &Linear) -> bool {
+    matches!(sum.varying[..], [term] if function.ty(term.value).bits() >= 32)
+}
+
+/// Whether a loop deserves registers for new bases and pointers, and is likely to have some.
+fn is_tight(function: &Function, context: &Context<'_>, inductions: &Inductions<'_>) -> bool {
+    let (loops, frequency) = (&context.flow(function).loops, |block| context.frequencies(function).of(block));
+    let calls_often = |&block: &Block| {
+        function.blocks[block].nodes.iter().any(|&node| function.op(node) == Op::Call)
+            && frequency(block) > RARE_SHARE * frequency(inductions.header)
+    };
+    loops[inductions.this].is_innermost
+        && !inductions.variables.is_empty()
+        && !context.prefers_size()
+        && !loops.blocks(inductions.this).iter().any(calls_often)
+}
+
+/// The accesses whose addresses can be made cheaper. Those at constant distances share a base.
+fn indexings(function: &Function, context: &Context<'_>, inductions: &Inductions<'_>) -> Vec<Indexing> {
+    let indexing = |access: Node| {
+        let address = inductions.linear_address(function, function.operand(access, 0))?;
+        let factor = has_one_counter(function, &address).then(|| address.varying[0].factor)?;
+        let steps =
+            !context.target.has_scaled_index(factor as u64) && inductions.entry.is_some() && factor.count_ones() > 1;
+        let has_fixed_base = address.base.is_some_and(|base| inductions.is_invariant(base));
+        (has_fixed_base && (steps || !address.invariant.is_empty())).then_some(Indexing { access, address, steps })
+    };
+    let mut bases: Vec<Linear> = Vec::new();
+    let gets_base = |Indexing { address, .. }: &Indexing| {
+        let is_known = bases.iter().any(|base| base.distance_to(address).is_some());
+        let has_room = bases.len() < MAX_BASES;
+        bases.extend((!is_known && has_room).then(|| address.clone()));
+        is_known || has_room
+    };
+    inductions.accesses(function).filter_map(indexing).filter(gets_base).collect()
 }
 
 struct Editor<'a> {
@@ -120,14 +136,16 @@ impl Editor<'_> {
             self.function.replace(*node, sum);
         }
         let mut pointers: Vec<(&Linear, Node)> = Vec::new();
-        for (node, address, steps) in &plan.accesses {
-            self.function.position = self.function.position_of(*node);
+        for Indexing { access, address, steps } in &plan.accesses {
+            self.function.position = self.function.position_of(*access);
             let known = pointers.iter().find(|known| known.0.distance_to(address).is_some()).map(|known| known.1);
-            let pointer = known
-                .unwrap_or_else(|| if *steps { self.stepping_pointer(address) } else { self.indexed_pointer(address) });
-            pointers.push((address, pointer));
+            let pointer = known.unwrap_or_else(|| {
+                let pointer = if *steps { self.stepping_pointer(address) } else { self.indexed_pointer(address) };
+                pointers.push((address, pointer));
+                pointer
+            });
             let address = self.function.binary_int(Op::PtrAdd, pointer, address.constant);
-            self.function.set_operand(*node, 0, address);
+            self.function.set_operand(*access, 0, address);
         }
         if let Some(test) = plan.exit_test {
             test.apply(self.function, self.inductions);

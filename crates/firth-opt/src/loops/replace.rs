@@ -4,9 +4,10 @@
 //! last iteration would have, so whatever uses its counters afterwards sees their final values.
 
 use firth_ir::analysis::{Location, homes};
-use firth_ir::{Access, Function, Node, NodeData, Op, Type};
+use firth_ir::{Access, Attributes, Function, Node, NodeData, Op, Type};
 
 use super::induction::{Inductions, Linear, single_block_loops};
+use super::new_preheaders;
 use crate::{Context, Pass};
 
 pub(crate) const PASS: Pass = Pass::new("replace-loops", "replaces loops that only count, fill or copy", run);
@@ -33,7 +34,7 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
     let loops: Vec<_> = single_block_loops(function, flow)
         .filter(|&this| function.blocks[flow.loops[this].header].nodes.len() <= 2)
         .collect();
-    if loops.is_empty() || context.wishes(firth_ir::Attributes::KEEP_LOOPS) {
+    if loops.is_empty() || context.wishes(Attributes::KEEP_LOOPS) {
         return false;
     }
     let homes = homes(function, &flow.dominators);
@@ -45,7 +46,7 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
         Some((inductions, sweep))
     };
     let plans: Vec<_> = loops.into_iter().filter_map(plan).collect();
-    let preheaders: Vec<_> = plans.iter().filter_map(|plan| Some(super::funnel(function, &[plan.0.entry?]))).collect();
+    let preheaders = new_preheaders(function, flow, plans.iter().map(|plan| plan.0.this));
     for ((inductions, sweep), preheader) in plans.iter().zip(preheaders) {
         let Some(trips) = inductions.trips else { continue };
         let starts = function.blocks[preheader].edges[0].args.clone();

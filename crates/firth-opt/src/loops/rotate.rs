@@ -10,6 +10,7 @@
 use firth_ir::analysis::{ControlFlow, EdgeRef, Loop};
 use firth_ir::{Function, Op};
 
+use super::{funnel, new_preheaders, set_odds};
 use crate::duplicate::{can_clone, clone_region, isolate};
 use crate::{Context, Pass, size};
 
@@ -34,22 +35,22 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
         let is_cold = context.prefers_size() || frequencies.is_cold(edge.from);
         sizes[edge.from] <= if is_cold { MAX_COLD_SIZE } else { MAX_SIZE }
     });
+    if rotations.is_empty() {
+        return false;
+    }
     isolate(function, flow, rotations.iter().map(|(_, edge)| std::slice::from_ref(&edge.from)));
-
-    // All entries are redirected before any block is copied, since one header may be the way into another.
-    let entries = |this| flow.loops.entries(&flow.cfg, this).collect::<Vec<_>>();
-    let preheaders: Vec<_> = rotations.iter().map(|&(this, _)| super::funnel(function, &entries(this))).collect();
+    let preheaders = new_preheaders(function, flow, rotations.iter().map(|&(this, _)| this));
     for (&(_, into_body), preheader) in rotations.iter().zip(preheaders) {
         let header = into_body.from;
         // The new header must be a block of its own, in case the body starts with an inner loop.
-        super::funnel(function, &[into_body]);
+        funnel(function, &[into_body]);
         let guard = clone_region(function, &[header]).block(header);
         function.blocks[preheader].edges[0].target = guard;
         if !function.is_weighted(guard) {
-            function.set_weights(guard, &if into_body.index == 0 { [ENTRY_ODDS, 1.0] } else { [1.0, ENTRY_ODDS] });
+            set_odds(function, EdgeRef { from: guard, ..into_body }, ENTRY_ODDS);
         }
     }
-    !rotations.is_empty()
+    true
 }
 
 /// The edge from a loop's header into its body, if the other edge leaves and the loop has no test at its bottom.

@@ -4,10 +4,11 @@
 //! then be split into scalars, or a constant table.
 
 use firth_ir::analysis::{ControlFlow, EdgeRef, Loop, homes};
-use firth_ir::{Block, Function, Node, Op, Table};
+use firth_ir::{Block, Function, Node, Op};
 
 use super::induction::Inductions;
-use crate::duplicate::{can_clone, clone_region, isolate};
+use super::{can_clone_loop, new_preheaders, size_of_loop};
+use crate::duplicate::{clone_region, isolate};
 use crate::{Context, Level, Pass, size};
 
 pub(crate) const PASS: Pass =
@@ -24,7 +25,6 @@ const MAX_INDEXING_SIZE: u32 = 240;
 
 struct Plan {
     this: Loop,
-    entry: EdgeRef,
     exit: EdgeRef,
     rounds: u32,
 }
@@ -39,8 +39,8 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
     for this in flow.loops.all().filter(|&this| flow.loops[this].is_innermost) {
         let inductions = Inductions::new(function, flow, &homes, this);
         let Some(plan) = plan(function, flow, &inductions) else { continue };
-        let sizes: &Table<Block, u32> = sizes.get_or_insert_with(|| size::of_blocks(function));
-        let size = flow.loops.blocks(this).iter().map(|&block| sizes[block]).sum::<u32>().saturating_sub(OVERHEAD);
+        let sizes = sizes.get_or_insert_with(|| size::of_blocks(function));
+        let size = size_of_loop(flow, sizes, this).saturating_sub(OVERHEAD);
         // The last test needs no copy of the body if it is at the top.
         let copies =
             plan.rounds + u32::from(flow.loops.back_edges(&flow.cfg, this).any(|back| back.from == plan.exit.from));
@@ -55,8 +55,7 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
         return false;
     }
     isolate(function, flow, plans.iter().map(|plan| flow.loops.blocks(plan.this)));
-    // All entries are redirected before any block is copied, since one loop may be the way into another.
-    let preheaders: Vec<Block> = plans.iter().map(|plan| super::funnel(function, &[plan.entry])).collect();
+    let preheaders = new_preheaders(function, flow, plans.iter().map(|plan| plan.this));
     plans.iter().zip(preheaders).for_each(|(plan, preheader)| unroll(function, flow, plan, preheader));
     true
 }
@@ -64,16 +63,13 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
 fn plan(function: &Function, flow: &ControlFlow, inductions: &Inductions<'_>) -> Option<Plan> {
     let (trips, this) = (inductions.trips?, inductions.this);
     let rounds = trips.constant(function, inductions.start(function, &trips.counter)?, MAX_ROUNDS)?;
-    let can_be_copied = flow.loops.blocks(this).iter().all(|&block| can_clone(function, block));
-    can_be_copied.then_some(Plan { this, entry: inductions.entry?, exit: trips.exit, rounds })
+    can_clone_loop(function, flow, this).then_some(Plan { this, exit: trips.exit, rounds })
 }
 
 fn budget(function: &Function, context: &Context<'_>, inductions: &Inductions<'_>) -> u32 {
-    let blocks = context.flow(function).loops.blocks(inductions.this);
-    let nodes = || blocks.iter().flat_map(|&block| &function.blocks[block].nodes).copied();
-    let budget = if context.prefers_size() || nodes().any(|node| function.op(node) == Op::Call) {
+    let budget = if context.prefers_size() || inductions.nodes(function).any(|node| function.op(node) == Op::Call) {
         MAX_SMALL_SIZE
-    } else if nodes().any(|node| becomes_known_place(function, context, inductions, node)) {
+    } else if inductions.accesses(function).any(|node| becomes_known_place(function, context, inductions, node)) {
         MAX_INDEXING_SIZE
     } else {
         MAX_SIZE
@@ -81,15 +77,11 @@ fn budget(function: &Function, context: &Context<'_>, inductions: &Inductions<'_
     if context.level() == Level::O3 { 3 * budget } else { budget }
 }
 
-/// Whether a node accesses a small slot or constant data, at a place that the counter picks.
-fn becomes_known_place(function: &Function, context: &Context<'_>, inductions: &Inductions<'_>, node: Node) -> bool {
+/// Whether a load or store goes to a small slot or constant data, at a place that the counter picks.
+fn becomes_known_place(function: &Function, context: &Context<'_>, inductions: &Inductions<'_>, access: Node) -> bool {
     /// A larger array is not split.
     const MAX_SLOT_SIZE: u64 = 128;
-    let is_access = matches!(function.op(node), Op::Load | Op::Store);
-    let Some(address) = is_access.then(|| inductions.linear_address(function, function.operand(node, 0))).flatten()
-    else {
-        return false;
-    };
+    let Some(address) = inductions.linear_address(function, function.operand(access, 0)) else { return false };
     let is_known = |base| {
         function.slot(base).is_some_and(|slot| function.slots[slot].size <= MAX_SLOT_SIZE)
             || function.symbol(base).is_some_and(|symbol| context.symbols[symbol].read_only)

@@ -12,12 +12,12 @@
 
 use std::cell::OnceCell;
 
-use firth_ir::analysis::{ControlFlow, EdgeRef, Loop, homes};
+use firth_ir::analysis::{ControlFlow, Loop, homes};
 use firth_ir::{BitSet, Block, Edge, Effect, Function, Node, Op, Table};
 
 use super::induction::{Induction, Inductions, Trips, advance, round_down};
-use super::{branch, expected_iterations, recurrences, set_odds};
-use crate::duplicate::{RegionCopy, can_clone, clone_region, isolate};
+use super::{branch, can_clone_loop, expected_iterations, new_preheaders, recurrences, set_odds, size_of_loop};
+use crate::duplicate::{RegionCopy, clone_region, isolate};
 use crate::{Context, Level, Pass, size};
 
 pub(crate) const PASS: Pass = Pass::new("unroll-partially", "repeats the body of a small loop under one test", run);
@@ -38,7 +38,6 @@ type Refusal = &'static str;
 
 struct Plan<'a> {
     inductions: Inductions<'a>,
-    entry: EdgeRef,
     trips: Trips,
     /// What the new loop tests.
     pacemaker: Induction,
@@ -48,9 +47,12 @@ struct Plan<'a> {
 }
 
 fn run(function: &mut Function, context: &Context<'_>) -> bool {
+    if context.prefers_size() {
+        return false;
+    }
     let flow = context.flow(function);
     let candidates: Vec<Loop> = flow.loops.all().filter(|&this| is_candidate(function, context, this)).collect();
-    if candidates.is_empty() || context.prefers_size() {
+    if candidates.is_empty() {
         return false;
     }
     let (homes, sizes) = (homes(function, &flow.dominators), OnceCell::new());
@@ -74,8 +76,7 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
         context.remark(function, place, || format!("unrolled, {} iterations at a time", plan.factor));
     }
     isolate(function, flow, plans.iter().map(|plan| flow.loops.blocks(plan.inductions.this)));
-    // All entries are redirected before any block is copied, since one loop may be the way into another.
-    let preheaders: Vec<Block> = plans.iter().map(|plan| super::funnel(function, &[plan.entry])).collect();
+    let preheaders = new_preheaders(function, flow, plans.iter().map(|plan| plan.inductions.this));
     plans.iter().zip(preheaders).for_each(|(plan, preheader)| plan.unroll(function, flow, preheader));
     true
 }
@@ -98,7 +99,7 @@ fn is_candidate(function: &Function, context: &Context<'_>, this: Loop) -> bool 
     };
     loops[this].is_innermost
         && ((blocks.len() == 1 && function.entry_count.is_none()) || is_eager(function, context, header))
-        && blocks.iter().all(|&block| can_clone(function, block))
+        && can_clone_loop(function, context.flow(function), this)
         && !nodes.any(is_unfit)
 }
 
@@ -119,8 +120,7 @@ impl<'a> Plan<'a> {
         if !is_eager(function, context, header) && inductions.has_varying_length(function) {
             return Err("its length changes from one entry to the next");
         }
-        let sizes = sizes.get_or_init(|| size::of_blocks(function));
-        let size: u32 = flow.loops.blocks(this).iter().map(|&block| sizes[block]).sum();
+        let size = size_of_loop(flow, sizes.get_or_init(|| size::of_blocks(function)), this);
         let carried = function.blocks[header].phis.iter().zip(&function.edge(trips.onward()).args);
         let latency = carried.filter_map(|(&phi, &next)| recurrences::latency(function, context, phi, next)).max();
         if !context.options.unroll_eagerly && latency > Some(size.div_ceil(SIZE_PER_CYCLE)) {
@@ -143,7 +143,7 @@ impl<'a> Plan<'a> {
             (by_count, by_size) => 1 << by_count.min(by_size).min(MAX_FACTOR).ilog2(),
         };
         let pacemaker = inductions.pacemaker(function).unwrap_or(trips.counter);
-        Ok(Plan { inductions, entry, trips, pacemaker, has_other_exits, factor, iterations })
+        Ok(Plan { inductions, trips, pacemaker, has_other_exits, factor, iterations })
     }
 
     fn unroll(&self, function: &mut Function, flow: &ControlFlow, preheader: Block) {

@@ -1,10 +1,11 @@
 //! Loop unswitching: a small loop that branches on an invariant condition becomes two loops, one for each outcome, and
 //! the branch moves in front of them.
 
-use firth_ir::analysis::{EdgeRef, Loop, homes};
+use firth_ir::analysis::{ControlFlow, Loop, homes};
 use firth_ir::{BitSet, Block, Edge, Function, Node, Op, Table, Type};
 
-use crate::duplicate::{can_clone, clone_region, isolate};
+use super::{can_clone_loop, new_preheaders, size_of_loop};
+use crate::duplicate::{clone_region, isolate};
 use crate::{Context, Level, Pass, size};
 
 pub(crate) const PASS: Pass = Pass::new("unswitch-loops", "moves an invariant branch out of a small loop", run);
@@ -15,54 +16,85 @@ const MAX_SIZE_AT_O3: u32 = 80;
 /// The share of the iterations that must reach the branch.
 const MIN_SHARE: f32 = 0.7;
 
+/// A loop, and the block in it that ends with the invariant branch.
+#[derive(Clone, Copy)]
+struct Plan {
+    this: Loop,
+    branch: Block,
+}
+
 fn run(function: &mut Function, context: &Context<'_>) -> bool {
     let flow = context.flow(function);
     if flow.loops.is_empty() || context.prefers_size() {
         return false;
     }
-    let (homes, frequencies) = (homes(function, &flow.dominators), context.frequencies(function));
-    let invariant_branch = |this: Loop| {
-        let header = flow.loops[this].header;
-        let branch = flow.loops.blocks(this).iter().copied().find(|&block| {
-            function.terminator_op(block) == Op::Branch
-                && !flow.loops.contains(this, homes[function.operand(function.blocks[block].terminator, 0)])
-                && frequencies.of(block) >= frequencies.of(header) * MIN_SHARE
-        });
-        branch.filter(|_| !frequencies.is_cold(header)).map(|branch| (this, branch))
-    };
+    let (homes, mut sizes) = (homes(function, &flow.dominators), None);
+    let limit = if context.level() == Level::O3 { MAX_SIZE_AT_O3 } else { MAX_SIZE };
     let innermost = flow.loops.all().filter(|&this| flow.loops[this].is_innermost);
-    let mut chosen: Vec<(Loop, Block)> = innermost.filter_map(invariant_branch).collect();
-    if chosen.is_empty() {
+    let mut plans: Vec<Plan> = innermost.filter_map(|this| Plan::new(function, context, &homes, this)).collect();
+    plans.retain(|plan| {
+        size_of_loop(flow, sizes.get_or_insert_with(|| size::of_blocks(function)), plan.this) <= limit
+            && can_clone_loop(function, flow, plan.this)
+    });
+    if plans.len() > 1 {
+        // The test in front of a loop lies in no region, so its condition must come from none either.
+        let dependent = dependent_nodes(function, flow, &homes, &plans);
+        plans.retain(|plan| !dependent.contains(condition(function, plan.branch)));
+    }
+    if plans.is_empty() {
         return false;
     }
-    let (sizes, limit) =
-        (size::of_blocks(function), if context.level() == Level::O3 { MAX_SIZE_AT_O3 } else { MAX_SIZE });
-    chosen.retain(|&(this, _)| {
-        let blocks = flow.loops.blocks(this).iter();
-        blocks.clone().map(|&block| sizes[block]).sum::<u32>() <= limit
-            && blocks.clone().all(|&block| can_clone(function, block))
-    });
-    // The test in front of a loop lies in no region, so its condition must come from none either.
-    let mut copied = BitSet::default();
-    chosen.iter().for_each(|&(this, _)| _ = copied.insert(this));
-    let mut is_tainted: Table<Node, bool> = Table::new();
-    for node in function.nodes() {
-        let is_inside =
-            function.is_pinned(node) && flow.loops.innermost(homes[node]).is_some_and(|this| copied.contains(this));
-        is_tainted.push(
-            is_inside || (!function.is_pinned(node) && function.operands(node).iter().any(|&input| is_tainted[input])),
-        );
-    }
-    chosen.retain(|&(_, branch)| !is_tainted[function.operand(function.blocks[branch].terminator, 0)]);
-
-    isolate(function, flow, chosen.iter().map(|&(this, _)| flow.loops.blocks(this)));
-    let entries = |this| flow.loops.entries(&flow.cfg, this).collect::<Vec<EdgeRef>>();
-    let preheaders: Vec<Block> = chosen.iter().map(|&(this, _)| super::funnel(function, &entries(this))).collect();
-    for (&(this, branch), preheader) in chosen.iter().zip(preheaders) {
-        let terminator = function.blocks[branch].terminator;
+    isolate(function, flow, plans.iter().map(|plan| flow.loops.blocks(plan.this)));
+    let preheaders = new_preheaders(function, flow, plans.iter().map(|plan| plan.this));
+    for (plan, preheader) in plans.iter().zip(preheaders) {
+        let terminator = function.blocks[plan.branch].terminator;
         context.remark(function, terminator, || "this branch moved in front of its loop".to_owned());
+        plan.apply(function, flow, preheader);
+    }
+    true
+}
+
+fn condition(function: &Function, branch: Block) -> Node {
+    function.operand(function.blocks[branch].terminator, 0)
+}
+
+/// The nodes that are pinned in the loops of `plans`, and the floating ones that are computed from those.
+fn dependent_nodes(
+    function: &Function,
+    flow: &ControlFlow,
+    homes: &Table<Node, Block>,
+    plans: &[Plan],
+) -> BitSet<Node> {
+    let (mut copied, mut dependent) = (BitSet::default(), BitSet::new(function.node_count()));
+    plans.iter().for_each(|plan| _ = copied.insert(plan.this));
+    for node in function.nodes() {
+        let depends = match function.is_pinned(node) {
+            true => flow.loops.innermost(homes[node]).is_some_and(|this| copied.contains(this)),
+            false => function.operands(node).iter().any(|&operand| dependent.contains(operand)),
+        };
+        if depends {
+            dependent.insert(node);
+        }
+    }
+    dependent
+}
+
+impl Plan {
+    fn new(function: &Function, context: &Context<'_>, homes: &Table<Node, Block>, this: Loop) -> Option<Plan> {
+        let loops = &context.flow(function).loops;
+        let (header, frequency) = (loops[this].header, |block| context.frequencies(function).of(block));
+        let branch = loops.blocks(this).iter().copied().find(|&block| {
+            function.terminator_op(block) == Op::Branch
+                && !loops.contains(this, homes[condition(function, block)])
+                && frequency(block) >= frequency(header) * MIN_SHARE
+        })?;
+        (!context.frequencies(function).is_cold(header)).then_some(Plan { this, branch })
+    }
+
+    fn apply(self, function: &mut Function, flow: &ControlFlow, preheader: Block) {
+        let Plan { this, branch } = self;
         // The loop may never have reached the branch, so the condition may be poison.
-        let condition = function.unary(Op::Freeze, Type::Bool, function.operand(terminator, 0));
+        let condition = function.unary(Op::Freeze, Type::Bool, condition(function, branch));
         let weights =
             function.is_weighted(branch).then(|| [0, 1].map(|way| function.blocks[branch].edges[way].probability));
         let copy = clone_region(function, flow.loops.blocks(this));
@@ -73,5 +105,4 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
         function.terminate(preheader, Op::Branch, &[condition], [entry, other]);
         weights.into_iter().for_each(|weights| function.set_weights(preheader, &weights));
     }
-    !chosen.is_empty()
 }

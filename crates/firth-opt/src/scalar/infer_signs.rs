@@ -27,7 +27,8 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
     !extensions.is_empty()
 }
 
-fn is_never_negative(function: &Function, cfg: &Cfg, phi: Node) -> bool {
+/// Whether a phi is never negative, unless it is poison.
+pub(crate) fn is_never_negative(function: &Function, cfg: &Cfg, phi: Node) -> bool {
     let is_known = |value: Node| value == phi || function.range(value).low >= 0;
     let is_sum = |value: Node| {
         (function.op(value) == Op::Add && function.node(value).flags.has(Flags::NO_SIGNED_WRAP))

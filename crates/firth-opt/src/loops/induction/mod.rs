@@ -6,11 +6,14 @@
 mod linear;
 mod trips;
 
+use std::cell::OnceCell;
+
 use firth_ir::analysis::{ControlFlow, EdgeRef, Loop};
 use firth_ir::{Block, Flags, Function, Node, Op, Table, Type};
 use smallvec::SmallVec;
 
 use crate::memory::may_stop;
+use crate::scalar::infer_signs::is_never_negative;
 pub(crate) use linear::{Linear, Term, Widening};
 pub(crate) use trips::Trips;
 
@@ -62,6 +65,7 @@ pub(crate) struct Inductions<'a> {
     pub variables: SmallVec<[Induction; 2]>,
     /// A test that is made in every iteration, and that ends the loop after a known number of them.
     pub trips: Option<Trips>,
+    has_other_exits: OnceCell<bool>,
 }
 
 impl<'a> Inductions<'a> {
@@ -72,15 +76,13 @@ impl<'a> Inductions<'a> {
         let entry = entries.next().filter(|_| entries.next().is_none());
         let columns = 0..function.blocks[header].phis.len();
         let variables = columns.filter_map(|column| induction(function, flow, this, column)).collect();
-        let mut found = Inductions { flow, homes, this, header, entry, variables, trips: None };
+        let has_other_exits = OnceCell::new();
+        let mut found = Inductions { flow, homes, this, header, entry, variables, trips: None, has_other_exits };
         found.trips = Trips::find(function, &found);
         if let Some(trips) = found.trips {
             let flags = trips.proven_flags(function, &found);
-            found
-                .variables
-                .iter_mut()
-                .filter(|known| known.phi == trips.counter.phi)
-                .for_each(|known| known.flags |= flags);
+            let counter = found.variables.iter_mut().find(|known| known.phi == trips.counter.phi);
+            counter.expect("the counter is an induction variable").flags |= flags;
         }
         found
     }
@@ -104,30 +106,33 @@ impl<'a> Inductions<'a> {
 
     /// Whether there is more than one way out of the loop, if a call that does not return counts as one.
     pub fn has_other_exits(&self, function: &Function) -> bool {
-        let mut nodes = self.flow.loops.blocks(self.this).iter().flat_map(|&block| &function.blocks[block].nodes);
-        self.flow.loops.exits(function, self.this).count() > 1 || nodes.any(|&node| may_stop(function, node))
+        *self.has_other_exits.get_or_init(|| {
+            self.flow.loops.exits(function, self.this).count() > 1
+                || self.nodes(function).any(|node| may_stop(function, node))
+        })
     }
 
-    /// The loads and stores that come before the test in every iteration.
-    pub fn certain_accesses<'f>(&'f self, function: &'f Function) -> impl Iterator<Item = Node> + 'f {
-        let is_certain =
-            |&&block: &&Block| self.trips.is_some_and(|trips| self.flow.dominators.dominates(block, trips.exit.from));
-        let nodes = self
-            .flow
-            .loops
-            .blocks(self.this)
-            .iter()
-            .filter(is_certain)
-            .flat_map(|&block| &function.blocks[block].nodes);
-        nodes.copied().filter(|&node| matches!(function.op(node), Op::Load | Op::Store))
+    /// The pinned nodes, without the phis and the terminators.
+    pub fn nodes<'f>(&'f self, function: &'f Function) -> impl Iterator<Item = Node> + 'f {
+        self.flow.loops.blocks(self.this).iter().flat_map(|&block| &function.blocks[block].nodes).copied()
+    }
+
+    /// The loads and stores.
+    pub fn accesses<'f>(&'f self, function: &'f Function) -> impl Iterator<Item = Node> + 'f {
+        self.nodes(function).filter(|&node| matches!(function.op(node), Op::Load | Op::Store))
+    }
+
+    /// Whether one of the loop's pinned nodes comes before the test in every iteration.
+    pub fn precedes_test(&self, node: Node) -> bool {
+        self.trips.is_some_and(|trips| self.flow.dominators.dominates(self.homes[node], trips.exit.from))
     }
 
     /// A pointer that can end the loop in place of the counter. Every iteration accesses it, so it has a definite value
     /// and does not wrap.
     pub fn pacemaker(&self, function: &Function) -> Option<Induction> {
         let counter = Some(self.trips?.counter).filter(|counter| function.op(counter.next) != Op::PtrAdd)?;
-        let bases =
-            self.certain_accesses(function).map(|access| function.base_and_offset(function.operand(access, 0)).0);
+        let certain = self.accesses(function).filter(|&access| self.precedes_test(access));
+        let bases = certain.map(|access| function.base_and_offset(function.operand(access, 0)).0);
         let mut pointers = bases.filter_map(|base| self.variable(base));
         pointers.find(|pointer| pointer.phi != counter.phi && self.can_keep_pace(function, pointer.step)).copied()
     }
@@ -156,9 +161,7 @@ fn induction(function: &Function, flow: &ControlFlow, this: Loop, column: usize)
         return None;
     }
     let step = function.signed_constant(data.operand(1)).filter(|&step| step != 0 && i32::try_from(step).is_ok())?;
-    let mut starts = flow.loops.entries(&flow.cfg, this).map(|edge| function.edge(edge).args[column]);
-    let rises = step > 0 && data.flags.has(Flags::NO_SIGNED_WRAP);
-    let is_non_negative = rises && starts.all(|start| function.range(start).low >= 0);
+    let is_non_negative = step > 0 && is_never_negative(function, &flow.cfg, phi);
     let flags = if step > 0 { data.flags } else { data.flags.without(Flags::NO_UNSIGNED_WRAP) };
     Some(Induction { phi, column, next, step, flags, is_non_negative })
 }

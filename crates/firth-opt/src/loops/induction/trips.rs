@@ -40,6 +40,15 @@ fn relation_on(function: &Function, edge: EdgeRef) -> Option<(Op, Node, Node)> {
     })
 }
 
+/// The same relation between signed numbers.
+fn as_signed(op: Op) -> Op {
+    match op {
+        Op::ULt => Op::SLt,
+        Op::ULe => Op::SLe,
+        other => other,
+    }
+}
+
 impl Trips {
     pub(super) fn find(function: &Function, inductions: &Inductions<'_>) -> Option<Trips> {
         let (flow, this) = (inductions.flow, inductions.this);
@@ -152,16 +161,7 @@ impl Trips {
             _ if function.op(self.counter.next) != Op::PtrAdd || self.is_signed() => return None,
             // Two addresses in one object are in the order of their offsets.
             _ => match (function.base_and_offset(start), function.base_and_offset(self.bound)) {
-                (start, bound) if start.0 == bound.0 => {
-                    let signed = if self.op == Op::Ne {
-                        Op::Ne
-                    } else if self.is_inclusive() {
-                        Op::SLe
-                    } else {
-                        Op::SLt
-                    };
-                    (signed, start.1 as u128, bound.1 as u128)
-                }
+                (start, bound) if start.0 == bound.0 => (as_signed(self.op), start.1 as u128, bound.1 as u128),
                 _ => return None,
             },
         };

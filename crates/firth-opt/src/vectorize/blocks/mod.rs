@@ -91,12 +91,8 @@ impl Planner<'_> {
             }
             match outcome {
                 Ok(plan) => {
-                    self.context.remark(function, run[0], || {
-                        format!(
-                            "vectorized {count} {}",
-                            if function.op(run[0]) == Op::Store { "stores" } else { "terms" }
-                        )
-                    });
+                    let what = if function.op(run[0]) == Op::Store { "stores" } else { "terms" };
+                    self.context.remark(function, run[0], || format!("vectorized {count} {what}"));
                     plans.push(plan);
                 }
                 Err(reason) => self.context.missed(function, run[0], || format!("not vectorized: {reason}")),

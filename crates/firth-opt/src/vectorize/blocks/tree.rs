@@ -106,13 +106,8 @@ fn likeness(function: &Function, [a, b]: [Node; 2], lane: usize, depth: u32) -> 
         Op::Load if Element::of(function, a).map(|first| first.plus(lane)) == Element::of(function, b) => 4,
         _ if depth == 0 || !is_lanewise(function, a) => 1,
         _ => {
-            1 + operand_likeness(function, [a, b], lane, 0, depth - 1).max(operand_likeness(
-                function,
-                [a, b],
-                lane,
-                1,
-                depth - 1,
-            ))
+            let [straight, crossed] = [0, 1].map(|swap| operand_likeness(function, [a, b], lane, swap, depth - 1));
+            1 + straight.max(crossed)
         }
     }
 }

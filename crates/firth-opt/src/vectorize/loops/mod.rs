@@ -20,7 +20,7 @@ use firth_ir::analysis::homes;
 use firth_ir::{BitSet, Block, Edge, Function, Node, Op, Table, Type};
 
 use crate::loops::induction::{Inductions, round_down, single_block_loops};
-use crate::loops::{branch, funnel, set_odds};
+use crate::loops::{branch, new_preheaders, set_odds};
 use crate::{Context, Pass};
 use plan::Plan;
 use vector_loop::Stretch;
@@ -33,9 +33,12 @@ const CHECK_ODDS: f32 = 16.0;
 const REMAINDER_ODDS: f32 = 3.0;
 
 fn run(function: &mut Function, context: &Context<'_>) -> bool {
+    if context.prefers_size() {
+        return false;
+    }
     let flow = context.flow(function);
     let loops: Vec<_> = single_block_loops(function, flow).collect();
-    if loops.is_empty() || context.prefers_size() {
+    if loops.is_empty() {
         return false;
     }
     let homes = homes(function, &flow.dominators);
@@ -54,8 +57,7 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
         return false;
     }
     let used_later = blocks_used_elsewhere(function, &homes);
-    // All entries are redirected first, since one loop may be the way into another.
-    let preheaders: Vec<Block> = plans.iter().map(|plan| funnel(function, &[plan.entry])).collect();
+    let preheaders = new_preheaders(function, flow, plans.iter().map(|plan| plan.inductions.this));
     for (plan, preheader) in plans.iter().zip(preheaders) {
         emit(function, plan, preheader, used_later.contains(plan.inductions.header));
     }
@@ -83,7 +85,7 @@ fn go_on_if(function: &mut Function, block: Block, test: Node, otherwise: Edge, 
     onward
 }
 
-/// Builds the vector loops. If `is_used_later`, the original keeps at least one iteration to compute what is used.
+/// Builds the checks, the vector loops and the way on. If `is_used_later`, the original keeps at least one iteration to compute what is used.
 ///
 /// Nodes are made in the order in which they are to run, since placement takes that for the order of the source.
 fn emit(function: &mut Function, plan: &Plan<'_>, preheader: Block, is_used_later: bool) {
@@ -108,19 +110,7 @@ fn emit(function: &mut Function, plan: &Plan<'_>, preheader: Block, is_used_late
         block = go_on_if(function, block, is_harmless, Edge::new(header, &starts), CHECK_ODDS);
     }
 
-    let mut totals: Vec<Node> = plan.reductions.iter().map(|reduction| starts[reduction.column]).collect();
-    let mut from = function.int(Type::I64, 0);
-    for &factor in &plan.factors {
-        let (to, join) = (round_down(function, most, factor), function.add_block());
-        if plan.factors.len() > 1 {
-            let has_work = function.binary(Op::Ne, from, to);
-            block = go_on_if(function, block, has_work, Edge::new(join, &totals), ENTRY_ODDS);
-        }
-        Stretch { plan, starts: &starts, firsts: &firsts, factor, from, to }.build(function, block, &totals, join);
-        totals = plan.reductions.iter().map(|reduction| function.add_phi(join, reduction.ty)).collect();
-        (block, from) = (join, to);
-    }
-
+    let (block, totals) = vector_loops(function, plan, block, &starts, &firsts, most);
     let mut resumed = Edge::new(header, &starts);
     for variable in &plan.inductions.variables {
         resumed.args[variable.column] = variable.after(function, starts[variable.column], count);
@@ -136,4 +126,29 @@ fn emit(function: &mut Function, plan: &Plan<'_>, preheader: Block, is_used_late
         function.jump(block, resumed);
     }
     set_odds(function, plan.trips.onward(), REMAINDER_ODDS);
+}
+
+/// Builds a loop for each factor after the open `block`, to do at most `most` iterations in all. Gives the open block
+/// where they end, and the totals there.
+fn vector_loops(
+    function: &mut Function,
+    plan: &Plan<'_>,
+    mut block: Block,
+    starts: &[Node],
+    firsts: &[Node],
+    most: Node,
+) -> (Block, Vec<Node>) {
+    let mut totals: Vec<Node> = plan.reductions.iter().map(|reduction| starts[reduction.column]).collect();
+    let mut from = function.int(Type::I64, 0);
+    for &factor in &plan.factors {
+        let (to, join) = (round_down(function, most, factor), function.add_block());
+        if plan.factors.len() > 1 {
+            let has_work = function.binary(Op::Ne, from, to);
+            block = go_on_if(function, block, has_work, Edge::new(join, &totals), ENTRY_ODDS);
+        }
+        Stretch { plan, starts, firsts, factor, from, to }.build(function, block, &totals, join);
+        totals = plan.reductions.iter().map(|reduction| function.add_phi(join, reduction.ty)).collect();
+        (block, from) = (join, to);
+    }
+    (block, totals)
 }
