@@ -127,12 +127,8 @@ impl Planner<'_> {
         let is_certain =
             |&node: &Node| self.certain.contains(node) && flow.loops.innermost(self.homes[node]) == Some(this);
         let can_load = accesses.iter().any(is_certain) || is_dereferenceable(function, self.context.symbols, &location);
-        if needs_load { can_load } else { sinks_stores }.then_some(Promotion {
-            this,
-            accesses,
-            sinks_stores,
-            needs_load,
-        })
+        let is_possible = if needs_load { can_load } else { sinks_stores };
+        is_possible.then_some(Promotion { this, accesses, sinks_stores, needs_load })
     }
 }
 

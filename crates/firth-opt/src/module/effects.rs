@@ -2,13 +2,15 @@
 
 use firth_ir::{Attributes, Effect, Function, Node, Op, Symbols};
 
+use super::roots::roots;
+
 /// Whether a committed function writes or reads memory that its caller can see, and whether it returns.
 pub(super) fn infer(function: &Function, symbols: &Symbols) -> Attributes {
     let (mut reads, mut writes, mut may_return, mut may_hang) = (false, false, false, false);
-    let is_own = |node: Node, index| function.op(root(function, function.operand(node, index))) == Op::SlotAddress;
-    let is_constant = |node: Node, index| {
-        function.symbol(root(function, function.operand(node, index))).is_some_and(|symbol| symbols[symbol].read_only)
-    };
+    let roots = roots(function);
+    let root = |node: Node, index| roots[function.operand(node, index)];
+    let is_own = |node, index| function.op(root(node, index)) == Op::SlotAddress;
+    let is_constant = |node, index| function.symbol(root(node, index)).is_some_and(|symbol| symbols[symbol].read_only);
     for (block, data) in function.blocks.iter() {
         may_hang |= data.successors().any(|next| next <= block);
         may_return |= function.op(data.terminator) == Op::Return;
@@ -44,14 +46,4 @@ pub(super) fn infer(function: &Function, symbols: &Symbols) -> Attributes {
 /// Inline assembly may return in a way that the graph does not show.
 fn has_assembly(function: &Function) -> bool {
     function.nodes().any(|node| function.op(node) == Op::Asm)
-}
-
-fn root(function: &Function, mut address: Node) -> Node {
-    // Canonical addresses are at most two additions deep; a few more are looked through all the same.
-    for _ in 0..4 {
-        if function.op(address) == Op::PtrAdd {
-            address = function.operand(address, 0);
-        }
-    }
-    address
 }

@@ -1,9 +1,9 @@
 //! Finds the data of a module that are only accessed by name, and among them those that are never written or never
 //! read. No pointer can alias the first; the second are constants; and the stores to the last can go.
 
-use firth_ir::analysis::Location;
-use firth_ir::{BitSet, Function, Module, Node, Op, Symbol, SymbolKind, Table};
+use firth_ir::{BitSet, Function, Module, Node, Op, Symbol, SymbolKind};
 
+use super::roots::roots;
 use crate::{Options, Pass};
 
 pub(crate) const PASS: Pass = Pass::of_module("analyse-statics", "finds data that no pointer or no store reaches", run);
@@ -57,13 +57,13 @@ fn run(module: &mut Module, _: &Options) {
 
 impl Accesses {
     fn scan(&mut self, symbol: Symbol, function: &Function) {
-        let mut targets: Table<Node, Option<Symbol>> = Table::new();
+        let roots = roots(function);
+        let target_of = |address: Node| function.symbol(roots[address]);
         for node in function.nodes() {
-            let (op, operands) = (function.op(node), function.operands(node));
-            targets.push(if op == Op::PtrAdd { targets[operands[0]] } else { function.symbol(node) });
-            for (index, &operand) in operands.iter().enumerate() {
-                let Some(target) = targets[operand] else { continue };
-                let is_access = Location::read_by(function, node).or(Location::written_by(function, node)).is_some();
+            let op = function.op(node);
+            let is_access = matches!(op, Op::Load | Op::Store | Op::Copy | Op::Move | Op::Fill);
+            for (index, &operand) in function.operands(node).iter().enumerate() {
+                let Some(target) = target_of(operand) else { continue };
                 match (op, index) {
                     (Op::PtrAdd, 0) => false,
                     _ if !is_access || !function.access(node).is_plain() => self.escaped.insert(target),
@@ -76,6 +76,6 @@ impl Accesses {
                 };
             }
         }
-        function.edge_args().filter_map(|arg| targets[arg]).for_each(|target| _ = self.escaped.insert(target));
+        function.edge_args().filter_map(target_of).for_each(|target| _ = self.escaped.insert(target));
     }
 }

@@ -14,7 +14,7 @@ use firth_ir::{Access, BitSet, Block, Function, Node, NodeData, Op, Type};
 use smallvec::SmallVec;
 
 use self::origins::{Origin, origins};
-use super::is_plain_load;
+use super::{bytes, is_plain_load, may_stop};
 use crate::{Context, Pass};
 
 pub(crate) const LOADS: Pass = Pass::new("combine-loads", "loads neighbouring bytes at once", combine_loads);
@@ -106,31 +106,8 @@ impl WideLoad {
 }
 
 fn combine_stores(function: &mut Function, context: &Context<'_>) -> bool {
-    let mut groups: Vec<Vec<(Location, Node)>> = Vec::new();
-    for data in function.blocks.values().iter().filter(|data| data.nodes.len() > 1) {
-        let mut taken = vec![false; data.nodes.len()];
-        for (start, &first) in data.nodes.iter().enumerate() {
-            let Some(location) = narrow_store(function, first).filter(|_| !taken[start]) else { continue };
-            let window = &data.nodes[start + 1..data.nodes.len().min(start + MAX_DISTANCE)];
-            let sibling = |node: Node| narrow_store(function, node).filter(|other| other.base == location.base);
-            let Some(last) = window.iter().rposition(|&node| sibling(node).is_some()) else { continue };
-            let aliases = context.aliases(function);
-            // Each store of the group may move down to any later one.
-            let mut group = vec![(location, first)];
-            for (place, &node) in (start + 1..).zip(&window[..=last]) {
-                if super::may_stop(function, node)
-                    || group.iter().any(|member| aliases.conflict(function, member.1, node))
-                {
-                    break;
-                }
-                if let Some(location) = sibling(node).filter(|_| !taken[place]) {
-                    group.push((location, node));
-                    taken[place] = true;
-                }
-            }
-            groups.extend((group.len() > 1).then_some(group));
-        }
-    }
+    let (blocks, mut taken) = (function.blocks.values().iter(), BitSet::default());
+    let groups: Vec<Group> = blocks.flat_map(|data| groups(function, context, &data.nodes, &mut taken)).collect();
     let mut changed = false;
     for mut group in groups {
         group.sort_by_key(|member| member.0.offset);
@@ -144,6 +121,29 @@ fn combine_stores(function: &mut Function, context: &Context<'_>) -> bool {
         }
     }
     changed
+}
+
+/// Narrow stores with one base, each of which may move down to any later one.
+type Group = Vec<(Location, Node)>;
+
+/// The groups among the nodes of a block. `taken` has the stores that have joined one.
+fn groups(function: &Function, context: &Context<'_>, nodes: &[Node], taken: &mut BitSet<Node>) -> Vec<Group> {
+    let mut groups = Vec::new();
+    for (start, &first) in nodes.iter().enumerate() {
+        let Some(location) = narrow_store(function, first).filter(|_| !taken.contains(first)) else { continue };
+        let window = &nodes[start + 1..nodes.len().min(start + MAX_DISTANCE)];
+        let sibling = |node: Node| narrow_store(function, node).filter(|other| other.base == location.base);
+        let Some(last) = window.iter().rposition(|&node| sibling(node).is_some()) else { continue };
+        let (aliases, mut group) = (context.aliases(function), vec![(location, first)]);
+        for &node in &window[..=last] {
+            if may_stop(function, node) || group.iter().any(|member| aliases.conflict(function, member.1, node)) {
+                break;
+            }
+            group.extend(sibling(node).filter(|_| taken.insert(node)).map(|location| (location, node)));
+        }
+        groups.extend((group.len() > 1).then_some(group));
+    }
+    groups
 }
 
 fn narrow_store(function: &Function, node: Node) -> Option<Location> {
@@ -174,7 +174,7 @@ fn merge_stores(function: &mut Function, stores: &[(Location, Node)]) -> Option<
         (Origin::Byte(source, from), Origin::Byte(_, to)) => {
             let index = |place: u8| if from < to { from + place } else { from.wrapping_sub(place) };
             bytes.iter().zip(0..).all(|(&byte, place)| byte == Origin::Byte(source, index(place))).then_some(())?;
-            let value = super::bytes::extract(function, ty, source, from.min(to).into());
+            let value = bytes::extract(function, ty, source, from.min(to).into());
             if from < to { value } else { function.unary(Op::ByteSwap, ty, value) }
         }
         _ => {

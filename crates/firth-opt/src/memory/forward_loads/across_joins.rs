@@ -21,6 +21,12 @@ const MAX_PHIS: usize = 6;
 /// The share of the join's frequency that an edge may have and still get a copy of the load.
 const MAX_MISSING_SHARE: f32 = 0.6;
 
+/// The value of a load along one edge.
+enum Input {
+    Known(Node),
+    Missing { address: Node },
+}
+
 /// `loads` are those that stay, in order, with their blocks and the states where their walks ended.
 pub(super) fn run(
     function: &mut Function,
@@ -46,7 +52,7 @@ pub(super) fn run(
             let inputs: Option<Vec<_>> =
                 edges.iter().map(|&edge| input(function, forwarder, load, block, edge)).collect();
             let Some(inputs) = inputs else { continue };
-            let mut missing = edges.iter().zip(&inputs).filter(|(_, input)| input.is_err());
+            let mut missing = edges.iter().zip(&inputs).filter(|(_, input)| matches!(input, Input::Missing { .. }));
             let is_worthwhile = missing.next().is_none_or(|(&edge, _)| {
                 missing.next().is_none()
                     && first_stop.is_none_or(|stop| load < stop)
@@ -58,17 +64,7 @@ pub(super) fn run(
                 continue;
             }
             context.remark(function, load, || "the value of this load is known on the way here".to_owned());
-            function.position = function.position_of(load);
-            let phi = function.add_phi(block, function.ty(load));
-            for (&edge, input) in edges.iter().zip(inputs) {
-                let value = input.unwrap_or_else(|address| {
-                    let data = function.with_operands(*function.node(load), &[address]);
-                    copies.push((edge, function.pin(data)));
-                    copies[copies.len() - 1].1
-                });
-                function.edge_mut(edge).args.push(value);
-            }
-            function.replace(load, phi);
+            replace_with_phi(function, load, block, edges.iter().copied().zip(inputs), &mut copies);
             (changed, phis) = (true, phis + 1);
         }
     }
@@ -80,18 +76,43 @@ pub(super) fn run(
     changed
 }
 
-/// What `load` would give along one edge into its block; or else the address from which to load it there.
+/// Replaces a load of `block` with a phi of its `inputs`. A missing one is a new load, which `copies` gets to list.
+fn replace_with_phi(
+    function: &mut Function,
+    load: Node,
+    block: Block,
+    inputs: impl Iterator<Item = (EdgeRef, Input)>,
+    copies: &mut Vec<(EdgeRef, Node)>,
+) {
+    function.position = function.position_of(load);
+    let phi = function.add_phi(block, function.ty(load));
+    for (edge, input) in inputs {
+        let value = match input {
+            Input::Known(value) => value,
+            Input::Missing { address } => {
+                let data = function.with_operands(*function.node(load), &[address]);
+                let copy = function.pin(data);
+                copies.push((edge, copy));
+                copy
+            }
+        };
+        function.edge_mut(edge).args.push(value);
+    }
+    function.replace(load, phi);
+}
+
+/// What `load` would give along one edge into its block, if its address can be worked out there.
 fn input(
     function: &mut Function,
     forwarder: &mut Forwarder<'_>,
     load: Node,
     block: Block,
     edge: EdgeRef,
-) -> Option<Result<Node, Node>> {
+) -> Option<Input> {
     let address = translate(function, forwarder, function.operand(load, 0), block, edge, MAX_ADDRESS_DEPTH)?;
     let place = forwarder.place(function, load, address, edge.from);
     let state = forwarder.chains.at_exit(edge.from, place.class);
-    Some(forwarder.find(function, &place, edge.from, state).0.ok_or(address))
+    Some(forwarder.find(function, &place, edge.from, state).0.map_or(Input::Missing { address }, Input::Known))
 }
 
 /// A value of `block` in terms of what is available on an edge into it.

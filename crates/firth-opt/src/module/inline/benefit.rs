@@ -7,7 +7,7 @@
 //! parts of the callee that never ran count for little. A call that never ran adds none.
 
 use firth_ir::analysis::{ControlFlow, Frequencies, Heat};
-use firth_ir::{Attributes, Function, Node, Op, Symbol};
+use firth_ir::{Attributes, Function, Node, Op, Param, Symbol};
 
 use crate::module::Callees;
 use crate::{Context, Level, size};
@@ -33,6 +33,8 @@ const MAX_FRAME_BYTES: u64 = 512;
 /// What a test, a call or a division is thought to save when its operand becomes known.
 const FOLDED_TEST: u32 = 5;
 const FOLDED_CALL: u32 = 25;
+/// What a load or store saves when it goes to a slot, which can then be promoted.
+const PROMOTED_ACCESS: u32 = 2;
 
 /// What the decision needs to know about a callee.
 #[derive(Clone)]
@@ -41,54 +43,36 @@ pub(crate) struct Summary {
     /// How much of that never ran, if there is a profile.
     unused_size: u32,
     frame_bytes: u64,
-    /// For each parameter, what is saved if it is a constant, and if it is the address of a slot.
-    savings: Vec<(u32, u32)>,
+    /// One for each parameter.
+    savings: Vec<Saving>,
+}
+
+/// What is saved if a parameter is a constant, and if it is the address of a slot.
+#[derive(Clone, Copy, Default)]
+struct Saving {
+    if_constant: u32,
+    if_slot: u32,
 }
 
 impl Summary {
     /// Sums up a committed function, unless it cannot be inlined.
     pub(crate) fn new(function: &Function, attributes: Attributes) -> Option<Summary> {
         let is_forced = attributes.has(Attributes::ALWAYS_INLINE);
-        let mut savings = vec![(0, 0); function.signature.params.len()];
-        for node in function.nodes() {
-            let op = function.op(node);
-            let forbids = match op {
-                Op::VaStart | Op::IndirectJump | Op::OnUnwind => true,
-                Op::Alloca | Op::FrameAddress | Op::ReturnAddress => !is_forced,
-                Op::Call => {
-                    let call = function.call_attributes(node);
-                    call.has(Attributes::RETURNS_TWICE) || (call.has(Attributes::MUST_TAIL) && !is_forced)
-                }
-                _ => false,
-            };
-            if forbids {
-                return None;
+        let must_stay = |node: Node| match function.op(node) {
+            Op::VaStart | Op::IndirectJump | Op::OnUnwind => true,
+            Op::Alloca | Op::FrameAddress | Op::ReturnAddress => !is_forced,
+            Op::Call => {
+                let call = function.call_attributes(node);
+                call.has(Attributes::RETURNS_TWICE) || (call.has(Attributes::MUST_TAIL) && !is_forced)
             }
-            for (index, &operand) in function.operands(node).iter().enumerate() {
-                let (base, _) = function.base_and_offset(operand);
-                if function.op(base) == Op::Param {
-                    let saving = &mut savings[function.node(base).payload as usize];
-                    match (op, index) {
-                        (Op::Call, 0) | (Op::Switch | Op::IsConstant, _) => saving.0 += FOLDED_CALL,
-                        (Op::SDiv | Op::UDiv | Op::SRem | Op::URem, 1) | (Op::Copy | Op::Fill, 2) => {
-                            saving.0 += FOLDED_TEST
-                        }
-                        (Op::Load | Op::Store, 0) => saving.1 += 2,
-                        _ if op.is_test() && function.op(function.operand(node, 1)) == Op::Const => {
-                            saving.0 += FOLDED_TEST
-                        }
-                        _ => {}
-                    }
-                }
-            }
-        }
-        let frame_bytes = function.slots.values().iter().fold(0u64, |sum, slot| sum.saturating_add(slot.size));
+            _ => false,
+        };
         let is_allowed = function.labels.is_empty() && (is_forced || !attributes.has(Attributes::NO_INLINE));
-        is_allowed.then(|| Summary {
+        (is_allowed && !function.nodes().any(must_stay)).then(|| Summary {
             size: size::of_function(function),
             unused_size: unused_size(function),
-            frame_bytes,
-            savings,
+            frame_bytes: function.slots.values().iter().fold(0, |sum, slot| sum.saturating_add(slot.size)),
+            savings: savings(function),
         })
     }
 
@@ -96,13 +80,38 @@ impl Summary {
     fn growth(&self, function: &Function, call: Node) -> u32 {
         let saved = function.operands(call)[1..].iter().zip(&self.savings).map(|(&arg, saving)| {
             match function.op(function.base_and_offset(arg).0) {
-                Op::Const | Op::Symbol => saving.0,
-                Op::SlotAddress => saving.1,
+                Op::Const | Op::Symbol => saving.if_constant,
+                Op::SlotAddress => saving.if_slot,
                 _ => 0,
             }
         });
         self.size.saturating_sub(size::of_node(function, call) + saved.sum::<u32>().min(self.size / 2))
     }
+}
+
+fn savings(function: &Function) -> Vec<Saving> {
+    let mut savings = vec![Saving::default(); function.signature.params.len()];
+    for node in function.nodes() {
+        for (index, &operand) in function.operands(node).iter().enumerate() {
+            let base = function.node(function.base_and_offset(operand).0);
+            if base.op != Op::Param {
+                continue;
+            }
+            let Saving { if_constant, if_slot } = &mut savings[base.payload as usize];
+            match (function.op(node), index) {
+                (Op::Call, 0) | (Op::Switch | Op::IsConstant, _) => *if_constant += FOLDED_CALL,
+                (Op::SDiv | Op::UDiv | Op::SRem | Op::URem, 1) | (Op::Copy | Op::Fill, 2) => {
+                    *if_constant += FOLDED_TEST
+                }
+                (Op::Load | Op::Store, 0) => *if_slot += PROMOTED_ACCESS,
+                (op, _) if op.is_test() && function.op(function.operand(node, 1)) == Op::Const => {
+                    *if_constant += FOLDED_TEST
+                }
+                _ => {}
+            }
+        }
+    }
+    savings
 }
 
 fn unused_size(function: &Function) -> u32 {
@@ -144,33 +153,37 @@ pub(super) fn choose<'a>(
                 && !function.call_attributes(call).has(Attributes::MUST_TAIL)
                 && context.target.can_inline(body)
             {
-                let frequency = context.frequencies(function).of(block);
-                candidates.push(Candidate {
-                    call,
-                    symbol,
-                    body,
-                    summary,
-                    frequency,
-                    is_cold: context.frequencies(function).is_cold(block),
-                    heat: Heat::of(function).map_or(0.0, |heat| frequency / heat.hot_from),
-                });
+                let frequencies = context.frequencies(function);
+                let (frequency, is_cold) = (frequencies.of(block), frequencies.is_cold(block));
+                let heat = Heat::of(function).map_or(0.0, |heat| frequency / heat.hot_from);
+                candidates.push(Candidate { call, symbol, body, summary, frequency, is_cold, heat });
             }
         }
     }
+    chosen.extend(within_budget(function, context, callees, candidates));
+    chosen
+}
+
+/// The candidates that are worth their growth, taken from the most valuable for as long as the caller may grow.
+fn within_budget<'a>(
+    function: &Function,
+    context: &Context<'_>,
+    callees: Callees<'_>,
+    mut candidates: Vec<Candidate<'a>>,
+) -> Vec<(Node, &'a Function)> {
     let value = |candidate: &Candidate<'_>| candidate.frequency / (candidate.summary.size + 1) as f32;
     candidates.sort_by(|a, b| value(b).total_cmp(&value(a)));
-    let mut budget = GROWTH.max(function.node_count() as u32 * 2);
+    let (mut budget, mut chosen) = (GROWTH.max(function.node_count() as u32 * 2), Vec::new());
     for candidate in candidates {
-        let (growth, limit) = (candidate.summary.growth(function, candidate.call), limit(&candidate, context, callees));
-        let name = &context.symbols[candidate.symbol].name;
-        if growth <= limit.min(budget) {
+        let (call, name) = (candidate.call, &context.symbols[candidate.symbol].name);
+        let (growth, limit) =
+            (candidate.summary.growth(function, call), limit(&candidate, context, callees).min(budget));
+        if growth <= limit {
             budget -= growth;
-            chosen.push((candidate.call, candidate.body));
-            context.remark(function, candidate.call, || format!("inlined '{name}' (growth {growth}, limit {limit})"));
+            chosen.push((call, candidate.body));
+            context.remark(function, call, || format!("inlined '{name}' (growth {growth}, limit {limit})"));
         } else {
-            let limit = limit.min(budget);
-            context
-                .missed(function, candidate.call, || format!("'{name}' is too large (growth {growth}, limit {limit})"));
+            context.missed(function, call, || format!("'{name}' is too large (growth {growth}, limit {limit})"));
         }
     }
     chosen
@@ -179,10 +192,10 @@ pub(super) fn choose<'a>(
 /// Whether a call passes and expects what the callee takes and gives. In C it need not.
 pub(super) fn fits(function: &Function, call: Node, callee: &Function) -> bool {
     let (ours, theirs) = (function.call_signature(call), &callee.signature);
-    let agree = |a: &[firth_ir::Param], b: &[firth_ir::Param]| {
+    let agree = |a: &[Param], b: &[Param]| {
         a.len() == b.len()
             && a.iter().zip(b).all(|pair| match pair {
-                (firth_ir::Param::Scalar(a, _), firth_ir::Param::Scalar(b, _)) => a == b,
+                (Param::Scalar(a, _), Param::Scalar(b, _)) => a == b,
                 (a, b) => a == b,
             })
     };
