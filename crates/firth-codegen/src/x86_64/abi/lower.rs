@@ -88,19 +88,23 @@ fn lower_signature(signature: &Signature, set: InstructionSet) -> Lowered {
             named = params.len() as u32;
         }
     }
-    let given = params.len();
-    let mut order: Vec<usize> = (0..given).collect();
+    // Scalars reach the stack only when the registers are taken, so those come first, with a filler for any left.
     if has_pieces_on_stack {
-        // Scalars reach the stack only when the registers are taken, so those come first, with a filler for any left.
         params.extend((usize::from(assigner.integers)..INTEGER_ARGUMENTS.len()).map(|_| (Type::I64.into(), false)));
-        order.extend(given..params.len());
-        order.sort_by_key(|&index| params[index].1);
     }
-    let mut places = vec![0; order.len()];
-    order.iter().enumerate().for_each(|(place, &index)| places[index] = place);
-    let mut lowered = Signature::new(order.iter().map(|&index| params[index].0.clone()), results);
+    let (params, places) = arrange(&params, has_pieces_on_stack);
+    let mut lowered = Signature::new(params, results);
     lowered.variadic_after = signature.variadic_after.map(|_| named);
     Lowered { signature: lowered, lowerings, places }
+}
+
+/// The parameters, with those on the stack last if `stack_goes_last`; and the place of each among them.
+fn arrange(params: &[(Param, bool)], stack_goes_last: bool) -> (Vec<Param>, Vec<usize>) {
+    let mut order: Vec<usize> = (0..params.len()).collect();
+    order.sort_by_key(|&index| stack_goes_last && params[index].1);
+    let mut places = vec![0; order.len()];
+    order.iter().enumerate().for_each(|(place, &index)| places[index] = place);
+    (order.iter().map(|&index| params[index].0.clone()).collect(), places)
 }
 
 /// The lowered form of a parameter that is not split.

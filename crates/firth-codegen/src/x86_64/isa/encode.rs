@@ -1,6 +1,6 @@
 //! The encoder: an instruction with physical registers to its bytes.
 
-use super::row::{Scheme, Wide};
+use super::row::Scheme;
 use super::{Address, Anchor, Bank, Form, Inst, Op, Place, Prefix, RSP, Reg, Row, Segment, Size, Spelling};
 
 /// How a field depends on its anchor.
@@ -170,30 +170,13 @@ fn push_opcode(out: &mut Encoded, inst: &Inst, row: &Row, fields: &Fields, opcod
         Prefix::Rep => out.push(0xf3),
         Prefix::Notrack => out.push(0x3e),
     }
-    let wide = row.wide == Wide::Always || row.wide == Wide::IfQuad && inst.size == Size::Q;
-    let extension = fields.extension_bits(&inst.address);
     if inst.vex || row.scheme == Scheme::GeneralVex {
-        let map = match opcode >> 8 {
-            0x0f => 1,
-            0x0f38 => 2,
-            _ => 3,
-        };
-        let prefix = [0, 0x66, 0xf3, 0xf2].iter().position(|&known| known == row.prefix)? as u8;
-        let last = (!fields.vvvv & 15) << 3 | u8::from(inst.size == Size::Y) << 2 | prefix;
-        if map == 1 && !wide && extension & 3 == 0 {
-            out.push(0xc5);
-            out.push((!extension & 4) << 5 | last);
-        } else {
-            out.push(0xc4);
-            out.push(!extension << 5 | map);
-            out.push(u8::from(wide) << 7 | last);
-        }
-        out.push(opcode as u8);
-        return Some(());
+        return push_vex_opcode(out, inst, row, fields, opcode);
     }
     if row.prefix != 0 {
         out.push(row.prefix);
     }
+    let (wide, extension) = (row.is_wide(inst.size), fields.extension_bits(&inst.address));
     out.has_rex = wide || extension != 0 || fields.needs_rex;
     if out.has_rex {
         if fields.forbids_rex {
@@ -205,6 +188,28 @@ fn push_opcode(out: &mut Encoded, inst: &Inst, row: &Row, fields: &Fields, opcod
         if opcode >> shift != 0 {
             out.push((opcode >> shift) as u8);
         }
+    }
+    out.push(opcode as u8);
+    Some(())
+}
+
+/// Writes a VEX prefix, which holds the mandatory prefix and the escape bytes, and the opcode's last byte.
+fn push_vex_opcode(out: &mut Encoded, inst: &Inst, row: &Row, fields: &Fields, opcode: u32) -> Option<()> {
+    let (wide, extension) = (row.is_wide(inst.size), fields.extension_bits(&inst.address));
+    let map = match opcode >> 8 {
+        0x0f => 1,
+        0x0f38 => 2,
+        _ => 3,
+    };
+    let prefix = [0, 0x66, 0xf3, 0xf2].iter().position(|&known| known == row.prefix)? as u8;
+    let last = (!fields.vvvv & 15) << 3 | u8::from(inst.size == Size::Y) << 2 | prefix;
+    if map == 1 && !wide && extension & 3 == 0 {
+        out.push(0xc5);
+        out.push((!extension & 4) << 5 | last);
+    } else {
+        out.push(0xc4);
+        out.push(!extension << 5 | map);
+        out.push(u8::from(wide) << 7 | last);
     }
     out.push(opcode as u8);
     Some(())

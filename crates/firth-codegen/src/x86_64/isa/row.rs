@@ -194,6 +194,11 @@ impl Row {
         if vex { matches!(self.scheme, Scheme::Either | Scheme::Avx) } else { !self.needs_vex(size) }
     }
 
+    /// Whether REX.W or VEX.W is set at this size.
+    pub(super) fn is_wide(&self, size: Size) -> bool {
+        self.wide == Wide::Always || self.wide == Wide::IfQuad && size == Size::Q
+    }
+
     /// Whether the row has a use of its own for the `vvvv` field.
     pub(super) fn has_extra_source(&self) -> bool {
         self.forms.iter().any(|form| matches!(form, Form::Value(Place::Vvvv, _)))

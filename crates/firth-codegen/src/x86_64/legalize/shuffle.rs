@@ -97,7 +97,7 @@ impl Shuffler<'_, '_> {
         }
         let special = self.interleave(pattern).or_else(|| self.pack(pattern)).or_else(|| self.slide(pattern));
         special.or_else(|| match self.set.has(Extension::Ssse3) {
-            true => Some(self.by_bytes(pattern, self.sources.as_slice().to_vec(), |byte, _| byte / 16)),
+            true => Some(self.by_bytes(pattern, &self.sources.clone(), |byte, _| byte / 16)),
             false => self.words(source, &in_units(pattern, 2).filter(|_| is_single)?),
         })
     }
@@ -163,9 +163,9 @@ impl Shuffler<'_, '_> {
     }
 
     /// Picks bytes from each of `tables` that has some. `table_of` says which has a byte for a place.
-    fn by_bytes(&mut self, pattern: &[usize], tables: Vec<Node>, table_of: impl Fn(usize, usize) -> usize) -> Node {
+    fn by_bytes(&mut self, pattern: &[usize], tables: &[Node], table_of: impl Fn(usize, usize) -> usize) -> Node {
         let mut result = None;
-        for (number, table) in tables.into_iter().enumerate() {
+        for (number, &table) in tables.iter().enumerate() {
             let pick =
                 |(place, &byte): (usize, &usize)| if table_of(byte, place) == number { byte % 16 } else { NOTHING };
             let indices: Vec<usize> = pattern.iter().enumerate().map(pick).collect();
@@ -198,16 +198,13 @@ impl Shuffler<'_, '_> {
                 let stay = doublewords.iter().map(|unit| unit % 8).eq(0..8);
                 let both =
                     self.sources.map(|source| if stay { source } else { self.apply(X::Permd, &[indices, source]) });
-                self.apply_with(
-                    X::Pblendd,
-                    &both,
-                    doublewords.iter().rev().fold(0, |mask, unit| mask << 1 | (unit / 8)),
-                )
+                let from_second = doublewords.iter().rev().fold(0, |mask, unit| mask << 1 | (unit / 8));
+                self.apply_with(X::Pblendd, &both, from_second)
             }
             _ => {
                 let turned = self.sources.map(|source| self.apply_with(X::Permq, &[source], control(&[2, 3, 0, 1])));
                 let tables = [self.sources, turned].concat();
-                self.by_bytes(pattern, tables, |byte, place| byte / 32 + 2 * usize::from(byte % 32 / 16 != place / 16))
+                self.by_bytes(pattern, &tables, |byte, place| byte / 32 + 2 * usize::from(byte % 32 / 16 != place / 16))
             }
         }
     }

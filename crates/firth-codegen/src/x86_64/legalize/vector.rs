@@ -1,6 +1,6 @@
 //! Which vector operations the processor has, and expansions of the others. The last resort is lane by lane.
 
-use firth_ir::{Builder, Function, Node, Op, Type, Typing};
+use firth_ir::{Builder, Effect, Function, Node, Op, Type, Typing};
 
 use super::{
     Expansion, Extension, InstructionSet, Operation, choose_extreme, conversion, magnitude, rotate_by_shifts, shuffle,
@@ -83,6 +83,7 @@ pub fn has_vector_op(op: Op, ty: Type, set: InstructionSet) -> bool {
     converts || is_selected(op, ty, set) || short_expansion(op, ty, set).is_some()
 }
 
+/// Whether the conversion `op` between vectors with as many lanes takes a few instructions at most.
 pub fn has_vector_conversion(op: Op, from: Type, to: Type, set: InstructionSet) -> bool {
     if from.bits() == to.bits() { is_selected(op, from, set) } else { conversion::expansion(op, from, to).is_some() }
 }
@@ -99,6 +100,7 @@ fn lane_shift(op: Op, ty: Type) -> Option<X> {
     })
 }
 
+/// Whether one instruction does the shift `op` by an amount for each lane.
 pub fn has_lane_shifts(op: Op, ty: Type, set: InstructionSet) -> bool {
     set.has(Extension::Avx2) && lane_shift(op, ty).is_some()
 }
@@ -110,7 +112,7 @@ pub(super) fn expansion(function: &Function, operation: Operation) -> Option<Exp
         Op::Shuffle => Some(shuffle::expand),
         Op::ExtractLane | Op::InsertLane => from.is_wide().then_some(in_one_half),
         Op::Bitcast | Op::Freeze | Op::Concat | Op::Half => None,
-        _ if op.effect() == firth_ir::Effect::Reads || op.effect() == firth_ir::Effect::Writes => None,
+        _ if matches!(op.effect(), Effect::Reads | Effect::Writes) => None,
         _ if op.info().typing == Typing::Conversion && from.bits() != ty.bits() => {
             conversion::expansion(op, from, ty).or(Some(by_lanes))
         }
@@ -225,6 +227,7 @@ pub(super) fn extract(builder: &mut Builder<'_>, vector: Node, index: u64) -> No
     builder.operation(Op::ExtractLane, builder.ty(vector).lane(), &[vector], index)
 }
 
+/// A vector that is put together lane by lane.
 pub(super) fn assemble(
     builder: &mut Builder<'_>,
     ty: Type,

@@ -27,7 +27,7 @@ fn sign_bits(ty: Type) -> u128 {
     from_lanes(ty, std::iter::repeat(1 << (ty.lane().bits() - 1)))
 }
 
-/// The letters by which the runtime library's names call a type.
+/// The function of the runtime library that does `op` from one type to another, if there is no instruction for it.
 pub(super) fn runtime_name(op: Ir, from: Type, to: Type) -> Option<&'static str> {
     use Type::{F32, F64, F80, F128, I64, I128};
     let by_float =

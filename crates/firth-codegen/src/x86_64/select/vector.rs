@@ -3,6 +3,7 @@
 use firth_ir::{Node, Op as Ir, Type};
 
 use super::float::{by_precision, predicate};
+use super::integer::Sign;
 use super::{Extension, Selector, unsupported, working_size};
 use crate::Error;
 use crate::x86_64::isa::*;
@@ -13,11 +14,8 @@ impl Selector<'_> {
         let (op, ty, [left, right]) = (self.op(node), self.ty(node), self.operands(node));
         let from = self.ty(left);
         if let Some(predicate) = predicate(op) {
-            let (op, left, right) = (
-                by_precision(from, [Op::Cmpss, Op::Cmpsd, Op::Cmpps, Op::Cmppd]),
-                self.value(left),
-                self.register_or_memory(right),
-            );
+            let op = by_precision(from, [Op::Cmpss, Op::Cmpsd, Op::Cmpps, Op::Cmppd]);
+            let (left, right) = (self.value(left), self.register_or_memory(right));
             return Ok(self.combine_by(op, ty, left, right, predicate));
         }
         Ok(match (op, lane_instruction(op, from, self.options.instruction_set)) {
@@ -129,7 +127,7 @@ impl Selector<'_> {
         if let Some(amount) = uniform_lane(self.function, node) {
             return Operand::Imm(amount as i64 & 63);
         }
-        let amount = self.widened(self.function.operand(node, 0), super::integer::Sign::Unsigned);
+        let amount = self.widened(self.function.operand(node, 0), Sign::Unsigned);
         self.cross(self.ty(node).half(), 32, amount).into()
     }
 

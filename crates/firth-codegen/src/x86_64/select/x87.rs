@@ -36,13 +36,12 @@ impl Selector<'_> {
     /// Moves the top of the stack to a register, rounded to `ty`.
     pub(super) fn pop_x87(&mut self, ty: Type) -> Reg {
         let scratch = self.scratch();
-        self.x87(
-            [(Type::F32, Op::Fstps), (Type::F64, Op::Fstpl)]
-                .iter()
-                .find(|pair| pair.0 == ty)
-                .map_or(Op::Fstpt, |pair| pair.1),
-            scratch,
-        );
+        let op = match ty {
+            Type::F32 => Op::Fstps,
+            Type::F64 => Op::Fstpl,
+            _ => Op::Fstpt,
+        };
+        self.x87(op, scratch);
         self.load(ty, scratch)
     }
 
