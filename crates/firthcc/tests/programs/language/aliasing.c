@@ -51,6 +51,23 @@ SEPARATE long within_life(int at) {
     return USE_ALL;
 }
 
+SEPARATE void use_stack(void) {
+    volatile char bytes[1000];
+    for (int i = 0; i < 1000; i++) bytes[i] = 77;
+}
+
+/* So do loads from an array of variable length that no callee can reach, whose space the next call takes. */
+SEPARATE long within_scope(int length) {
+    long a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, q;
+    {
+        long cells[length];
+        for (int index = 0; index < length; index++) cells[index] = index + 1;
+        LOAD_ALL(cells);
+    }
+    use_stack();
+    return USE_ALL;
+}
+
 static void check_reuse(void) {
     void *memory = calloc(100, 8);
     any_word *words = memory;
@@ -61,6 +78,7 @@ static void check_reuse(void) {
     between(memory, memory);
     CHECK(words[0] == 0x40400000);
     CHECK(before_store(count_up(memory), memory) == 744 && within_life(2) == 2742);
+    CHECK(within_scope(20) == 744);
 }
 
 int main(void) {
