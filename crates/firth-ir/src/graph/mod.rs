@@ -111,6 +111,9 @@ pub struct Function {
     /// The count from which a block is hot in that profile.
     #[doc(hidden)]
     pub hot_count: u64,
+    /// How deep the calls that have been inlined into it are nested.
+    #[doc(hidden)]
+    pub inlining_depth: u32,
     /// The position that new nodes get.
     #[doc(hidden)]
     pub position: Position,
@@ -150,6 +153,7 @@ impl Function {
             target: None,
             entry_count: None,
             hot_count: 0,
+            inlining_depth: 0,
             position: Position::NONE,
             extent: (Position::NONE, Position::NONE),
             homes: Vec::new(),

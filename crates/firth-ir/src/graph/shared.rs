@@ -1,7 +1,7 @@
 //! The hash table in which a floating node finds an equal one.
 //!
-//! Every commit fills it anew, so it is as plain as can be: node numbers, probed in a row. Nothing is ever taken out.
-//! A node that has been pinned since has other flags, and matches no more.
+//! Every commit fills it anew, so it is as plain as can be: node numbers with their hashes, probed in a row.
+//! Nothing is ever taken out. A node that has been pinned since has other flags, and matches no more.
 
 use crate::{Handle, Node, NodeData, Table};
 
@@ -9,13 +9,13 @@ use crate::{Handle, Node, NodeData, Table};
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Shared {
     /// A power of two in size, and at most half full.
-    slots: Vec<Node>,
+    slots: Vec<(u32, Node)>,
     count: usize,
 }
 
 impl Shared {
     pub fn with_room(count: usize) -> Shared {
-        Shared { slots: vec![Node::NONE; (2 * count + 32).next_power_of_two()], count: 0 }
+        Shared { slots: vec![(u32::MAX, Node::NONE); (2 * count + 32).next_power_of_two()], count: 0 }
     }
 
     pub fn count(&self) -> usize {
@@ -26,12 +26,13 @@ impl Shared {
     #[inline]
     pub fn find_or_expect(&mut self, data: &NodeData, nodes: &Table<Node, NodeData>, lists: &[Node]) -> Option<Node> {
         if 2 * self.count >= self.slots.len() {
-            self.grow(nodes, lists);
+            self.grow();
         }
-        let slot = self.probe(hash(data, lists), |other| same(&nodes[other], data, lists));
-        let known = self.slots[slot].some();
+        let hash = hash(data, lists);
+        let slot = self.probe(hash, |other| same(&nodes[other], data, lists));
+        let known = self.slots[slot].1.some();
         if known.is_none() {
-            self.slots[slot] = Node::new(nodes.len());
+            self.slots[slot] = (hash, Node::new(nodes.len()));
             self.count += 1;
         }
         known
@@ -39,35 +40,39 @@ impl Shared {
 
     /// The first slot, from the one for `hash` on, that is free or holds the wanted node.
     #[inline]
-    fn probe(&self, hash: u64, is_wanted: impl Fn(Node) -> bool) -> usize {
+    fn probe(&self, hash: u32, is_wanted: impl Fn(Node) -> bool) -> usize {
         let mask = self.slots.len() - 1;
-        let mut slot = (hash >> mask.leading_zeros()) as usize;
-        while self.slots[slot].some().is_some_and(|node| !is_wanted(node)) {
+        let mut slot = hash as usize & mask;
+        loop {
+            let (its_hash, node) = self.slots[slot];
+            if node == Node::NONE || (its_hash == hash && is_wanted(node)) {
+                return slot;
+            }
             slot = (slot + 1) & mask;
         }
-        slot
     }
 
     #[cold]
-    fn grow(&mut self, nodes: &Table<Node, NodeData>, lists: &[Node]) {
+    fn grow(&mut self) {
         let old = std::mem::replace(self, Shared { count: self.count, ..Shared::with_room(self.count) });
-        for node in old.slots.into_iter().filter_map(Node::some) {
-            let slot = self.probe(hash(&nodes[node], lists), |_| false);
-            self.slots[slot] = node;
+        for (hash, node) in old.slots.into_iter().filter(|entry| entry.1 != Node::NONE) {
+            let slot = self.probe(hash, |_| false);
+            self.slots[slot] = (hash, node);
         }
     }
 }
 
-/// A multiplicative hash, whose high bits are the good ones.
+/// A multiplicative hash. The high bits of the product are the good ones, so it puts them lowest.
 #[inline]
-fn hash(data: &NodeData, lists: &[Node]) -> u64 {
+fn hash(data: &NodeData, lists: &[Node]) -> u32 {
     const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
     let mix = |hash: u64, word: u64| (hash.rotate_left(26) ^ word).wrapping_mul(GOLDEN_RATIO);
     let (head, word) = (mix(data.op as u64, data.payload), |index: usize| data.words[index].index() as u64);
-    match data.op.info().operands {
+    let product = match data.op.info().operands {
         Some(_) => mix(head, word(0) ^ word(1) << 21 ^ word(2) << 42),
         None => data.operands_in(lists).iter().fold(head, |hash, operand| mix(hash, operand.index() as u64)),
-    }
+    };
+    product.swap_bytes() as u32
 }
 
 #[inline]

@@ -26,6 +26,8 @@ const UNUSED_SHARE: f32 = 0.25;
 /// The largest function that moves into its only caller, and the largest that does so at a cold call.
 const SINGLE_USE_LIMIT: u32 = 1500;
 const COLD_SINGLE_USE_LIMIT: u32 = 30;
+/// Code moves into an only caller this many times at most, since it is simplified again each time.
+const MAX_SINGLE_USE_DEPTH: u32 = 32;
 /// A caller may grow by this much or to three times its size, whichever is more.
 const GROWTH: u32 = 3000;
 /// A callee with a larger frame stays apart, since its caller may be recursive or may seldom call it.
@@ -212,7 +214,8 @@ fn limit(candidate: &Candidate<'_>, context: &Context<'_>, callees: Callees<'_>)
     if candidate.summary.frame_bytes > MAX_FRAME_BYTES {
         return 0;
     }
-    if callees.references(candidate.symbol) == 1 && context.symbols[candidate.symbol].is_local() {
+    let is_single_use = callees.references(candidate.symbol) == 1 && context.symbols[candidate.symbol].is_local();
+    if is_single_use && candidate.body.inlining_depth < MAX_SINGLE_USE_DEPTH {
         return if is_cold && !context.prefers_size() { COLD_SINGLE_USE_LIMIT } else { SINGLE_USE_LIMIT };
     }
     if is_cold || context.prefers_size() {

@@ -19,6 +19,7 @@ pub(super) fn splice(builder: &mut Builder<'_>, call: Node, callee: &Function) -
     let blocks: Table<Block, Block> = callee.blocks.keys().map(|_| builder.block()).collect();
     builder.jump(blocks[Function::ENTRY]);
     let function = &mut *builder.function;
+    function.inlining_depth = function.inlining_depth.max(callee.inlining_depth + 1);
     let first = function.node_count();
     let copies = copy_nodes(function, callee, &args, &slots, &blocks);
     let symbol = function.callee(call).expect("only direct calls are inlined");
