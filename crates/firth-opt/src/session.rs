@@ -50,8 +50,11 @@ pub fn optimize(
     let runner = Runner { target, options, optional_runs: AtomicU32::new(0) };
     let mut session = Session { runner, workers, report: Report::default() };
     let is_counted = firth_profile::has_counts_to_merge(module);
-    let chosen = |steps: &[Step]| -> Vec<Pass> {
-        steps.iter().filter(|step| step.0.includes(options.level, is_counted)).map(|step| step.1).collect()
+    let chosen = |before: &[Pass], steps: &[Step], after: &[Pass]| {
+        let mut passes = Vec::with_capacity(before.len() + steps.len() + after.len());
+        let included = steps.iter().filter(|step| step.0.includes(options.level, is_counted)).map(|step| &step.1);
+        passes.extend(before.iter().chain(included).chain(after).copied());
+        passes
     };
     if let Some(names) = &options.passes {
         let passes = names.iter().map(|name| find_pass(options, name)).collect::<Result<Vec<_>, _>>()?;
@@ -61,13 +64,13 @@ pub fn optimize(
             session.run_bottom_up(module, &[pass]);
         }
     } else {
-        session.run(module, &[vec![START], chosen(pipeline::PREPARE)].concat());
-        session.run_bottom_up(module, &[chosen(pipeline::SIMPLIFY), options.extra_passes.clone()].concat());
-        session.run(module, &chosen(pipeline::FINISH));
+        session.run(module, &chosen(&[START], pipeline::PREPARE, &[]));
+        session.run_bottom_up(module, &chosen(&[], pipeline::SIMPLIFY, &options.extra_passes));
+        session.run(module, &chosen(&[], pipeline::FINISH, &[]));
     }
     if options.for_back_end {
         drop_memory_graphs(module);
-        session.run(module, &chosen(pipeline::LOWER));
+        session.run(module, &chosen(&[], pipeline::LOWER, &[]));
     }
     Ok(session.report)
 }

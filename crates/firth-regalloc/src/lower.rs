@@ -30,14 +30,16 @@ pub(crate) fn lower(
     let mut lowering =
         Lowering { context, spilling, ranges, colourings, sequencer, moves: Vec::new(), locations: Vec::new() };
     let mut locations = Lists::with_capacity(code.inst_count(), code.ops.items().len());
-    let mut edits = Lists::new(code.inst_count());
+    let mut edits = Lists::with_capacity(code.inst_count(), code.inst_count() / 2);
     let mut used_registers = RegisterSet::EMPTY;
     for &block in &code.flow.order {
         for inst in code.insts(block) {
             lowering.inst(block, inst);
             used_registers |= code.reserved(inst).destroyed | lowering.written_registers(inst);
             locations.set(inst, lowering.locations.drain(..));
-            edits.set(inst, lowering.sequencer.edits.drain(..));
+            if !lowering.sequencer.edits.is_empty() {
+                edits.set(inst, lowering.sequencer.edits.drain(..));
+            }
         }
     }
     Allocation {

@@ -55,6 +55,10 @@ impl<K: Handle, T> Table<K, T> {
         Self { items: vec![item; count], key: PhantomData }
     }
 
+    pub fn with_capacity(count: usize) -> Self {
+        Self { items: Vec::with_capacity(count), key: PhantomData }
+    }
+
     pub fn len(&self) -> usize {
         self.items.len()
     }
@@ -114,6 +118,11 @@ impl<K: Handle, T> Lists<K, T> {
     /// `count` empty lists, with room for `items` items in all.
     pub fn with_capacity(count: usize, items: usize) -> Self {
         Self { spans: Table::filled(count, (0, 0)), items: Vec::with_capacity(items) }
+    }
+
+    /// No list yet, but room for `count` of them with `items` items in all.
+    pub fn for_pushing(count: usize, items: usize) -> Self {
+        Self { spans: Table::with_capacity(count), items: Vec::with_capacity(items) }
     }
 
     /// Adds a list for the next handle.

@@ -35,7 +35,11 @@ impl<'a> Unit<'a> {
         unit.sources = Sources { main: &module.name, files, directory: &options.directory };
         unit.debug_info = options.debug_info.then_some(&module.debug);
         unit.file_scope_assembly = module.assembly.iter().map(String::as_str).collect();
-        unit.symbols = module.symbols.keys().map(|symbol| declaration(module, symbol)).collect::<Result<_, _>>()?;
+        unit.symbols.reserve(module.symbols.len() + 4);
+        unit.pieces.reserve(functions.len() + 2);
+        for symbol in module.symbols.keys() {
+            unit.symbols.push(declaration(module, symbol)?);
+        }
 
         for (symbol, mut function) in functions {
             let declared = &module.symbols[symbol];

@@ -39,7 +39,8 @@ pub const fn set_of(regs: &[Reg]) -> RegisterSet {
 pub fn machine(frame: &FrameNeeds) -> Machine {
     let reserved = |reg: Reg| (reg == RBP && frame.has_frame_pointer) || (reg == RBX && frame.has_base_pointer());
     let general = [RAX, RDX, RCX, RSI, RDI, R8, R9, R10, R11, RBX, RBP, R14, R15, R12, R13];
-    let general = general.into_iter().filter(|&reg| !reserved(reg)).map(Register::from).collect();
+    let mut general = Vec::from(general.map(Register::from));
+    general.retain(|&register| !reserved(register.into()));
     let vector = (0..16).map(|number| Reg::xmm(number).into()).collect();
     let classes =
         vec![RegisterClass { name: "general", order: general }, RegisterClass { name: "vector", order: vector }];

@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 
 use super::tidy::decided_edge;
 use crate::analysis::{EdgeRef, reverse_postorder};
-use crate::graph::{Arena, Shared};
+use crate::graph::Arena;
 use crate::snapshot::Origins;
 use crate::{
     BitSet, Block, BlockData, Edge, Effect, Function, Handle, Node, NodeData, Op, Payload, Slot, SlotData, Table,
@@ -40,12 +40,9 @@ pub(super) fn rebuild(
     heads.iter().enumerate().for_each(|(index, &block)| arrivals[block].copy = Block::new(index));
     origins.iter_mut().for_each(|origins| origins.expect(function, &heads, |block| arrivals[block].merges));
 
-    let old = take(&mut function.arena);
-    let room = old.nodes.len();
-    function.arena.nodes = Vec::with_capacity(room).into();
-    function.arena.positions = Vec::with_capacity(room).into();
-    function.arena.lists = Vec::with_capacity(old.lists.len());
-    function.arena.shared = Shared::with_room(old.shared.count());
+    let (room, floating) = (function.node_count(), function.arena.shared.count());
+    let old = std::mem::replace(&mut function.arena, Arena::with_room(room, floating));
+    function.arena.lists.reserve(old.lists.len());
     let mut copier = Copier {
         changed: changed_nodes(&old, function.expands),
         copies: Table::filled(room, Node::NONE),

@@ -16,8 +16,8 @@ mod vector;
 
 pub use block::{Block, BlockData, Blocks, Case, Edge};
 pub use node::{Flags, Node, NodeData};
-pub(crate) use shared::Shared;
 
+use self::shared::Shared;
 use crate::{Access, Attributes, Effect, Handle, InlineAsm, Op, Payload, Position, Signature, Symbol, Table, Type};
 
 crate::handle! {
@@ -59,6 +59,11 @@ pub(crate) struct Arena {
 }
 
 impl Arena {
+    pub fn with_room(nodes: usize, floating: usize) -> Arena {
+        let (positions, shared) = (Vec::with_capacity(nodes).into(), Shared::with_room(floating));
+        Arena { nodes: Vec::with_capacity(nodes).into(), positions, shared, ..Arena::default() }
+    }
+
     #[inline]
     pub fn operands(&self, node: Node) -> &[Node] {
         self.nodes[node].operands_in(&self.lists)
@@ -140,7 +145,7 @@ impl Function {
     /// A function with an empty entry block.
     pub fn new(signature: Signature) -> Function {
         Function {
-            arena: Arena::default(),
+            arena: Arena::with_room(32, 16),
             blocks: vec![BlockData::default()].into(),
             slots: Table::new(),
             variables: Table::new(),

@@ -40,7 +40,7 @@ pub(super) fn check(function: &Function, symbols: &Symbols, stage: Stage) -> Che
     for block in function.blocks.keys() {
         listed(block).for_each(|(node, place)| states[node] = State::From((block, place)));
     }
-    let mut checker = Checker { function, symbols, stage, tree, states, stack: Vec::new() };
+    let mut checker = Checker { function, symbols, stage, tree, states, stack: Vec::with_capacity(64) };
     for (block, data) in function.blocks.iter() {
         for (node, place) in listed(block) {
             let fault = |message| Fault { block, node: Some(node), message };

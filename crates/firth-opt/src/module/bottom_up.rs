@@ -62,7 +62,8 @@ impl BottomUp {
             let data = &module.symbols[symbol];
             let is_trusted = module.symbols.is_final(symbol) && !data.attributes.has(Attributes::OPAQUE);
             let must_inline = data.attributes.has(Attributes::ALWAYS_INLINE);
-            let Some(body) = module.bodies[symbol].as_deref() else { continue };
+            let has_users = self.references[symbol] > u32::from(data.is_exported());
+            let Some(body) = module.bodies[symbol].as_deref().filter(|_| has_users) else { continue };
             if must_inline || (is_trusted && options.level != Level::O0) {
                 self.summaries[symbol] = Summary::new(body, data.attributes);
             }

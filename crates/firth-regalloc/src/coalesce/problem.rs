@@ -79,14 +79,14 @@ pub(crate) struct ProblemBuilder {
     pub copies: [u64; 3],
 }
 
-impl Default for ProblemBuilder {
-    fn default() -> Self {
-        let (allowed, earlier) = (Table::default(), Lists::new(0));
-        Self { allowed, earlier, affinities: Vec::new(), pinned: [None; Register::LIMIT], copies: [0; 3] }
-    }
-}
-
 impl ProblemBuilder {
+    /// An empty problem, with room for about so many nodes.
+    pub fn new(nodes: usize) -> Self {
+        let (allowed, earlier) = (Table::with_capacity(nodes), Lists::for_pushing(nodes, 4 * nodes));
+        let affinities = Vec::with_capacity(nodes);
+        Self { allowed, earlier, affinities, pinned: [None; Register::LIMIT], copies: [0; 3] }
+    }
+
     /// Adds a node that interferes with `rivals`.
     pub fn add_node(&mut self, allowed: RegisterSet, rivals: impl IntoIterator<Item = Node>) -> Node {
         self.earlier.push(rivals);

@@ -12,7 +12,7 @@ fn random_problem(seed: u64) -> Problem {
         state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
         (state >> 33) as usize % limit
     };
-    let mut builder = ProblemBuilder::default();
+    let mut builder = ProblemBuilder::new(0);
     let (mut live, mut nodes) =
         (Vec::new(), vec![builder.pinned_node(REGISTERS[0]), builder.pinned_node(REGISTERS[2])]);
     for _ in 0..5 + below(6) {

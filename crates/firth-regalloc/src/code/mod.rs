@@ -107,7 +107,7 @@ impl Code {
             values: (0..function.value_count() as u32).map(describe).collect(),
             parameters: Lists::new(blocks),
             arguments: Lists::new(blocks),
-            ops: Lists::with_capacity(insts, insts * 2),
+            ops: Lists::with_capacity(insts, insts * 3),
             elided: Table::filled(insts, false),
             classes,
             shares_slots: !function.calls_returning_twice(),

@@ -14,7 +14,7 @@ use self::inst::Visit;
 use crate::coalesce::{CopyKind, Node, ProblemBuilder, Weights};
 use crate::code::PerClass;
 use crate::function::{Block, Inst, VirtualReg};
-use crate::registers::RegisterSet;
+use crate::registers::{Register, RegisterSet};
 use crate::spill::{Context, Spilling, find_resident};
 use crate::table::Lists;
 
@@ -86,10 +86,13 @@ impl Ranges {
             places: vec![Place::Memory; code.ops.items().len()],
             before: Lists::with_capacity(code.inst_count(), code.inst_count()),
             on_edge: Lists::new(code.block_count()),
-            entry: Lists::new(code.block_count()),
-            exit: Lists::new(code.block_count()),
+            entry: Lists::with_capacity(code.block_count(), spilling.residency.entry.items().len()),
+            exit: Lists::with_capacity(code.block_count(), spilling.residency.exit.items().len()),
         };
-        let (problems, live, transfers) = Default::default();
+        let mut counts = PerClass::<usize>::default();
+        code.values.values().iter().for_each(|value| counts[value.class.index()] += 1);
+        let problems = counts.map(|values| ProblemBuilder::new(2 * values));
+        let (live, transfers) = (counts.map(|values| Vec::with_capacity(values.min(Register::LIMIT))), Vec::new());
         let mut cutter =
             Cutter { context, spilling, weights, ranges, problems, live, transfers, block: Block(0), weight: 0 };
         let mut visits = Vec::new();

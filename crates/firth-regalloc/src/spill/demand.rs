@@ -44,7 +44,8 @@ fn discount(distance: u32) -> f32 {
 impl Demand {
     pub fn new(context: Context<'_>, plans: &LoopPlans) -> Self {
         let (code, flow) = (context.code, &context.code.flow);
-        let mut demand = Demand { entry: Lists::new(code.block_count()), exit: Lists::new(code.block_count()) };
+        let scores = || Lists::with_capacity(code.block_count(), 4 * (code.block_count() - 1));
+        let mut demand = Demand { entry: scores(), exit: scores() };
         for current in flow.loops.keys() {
             demand
                 .entry

@@ -38,6 +38,7 @@ pub(super) fn emit(
 ) -> Result<CompiledFunction, NeedsText> {
     let first_inner = body.blocks.len() as u32;
     let mut assembler = Assembler::new(form, (first_inner + body.inner_labels) as usize);
+    assembler.out.code.reserve(body.blocks.iter().map(|block| 4 * block.insts.len() + 8).sum());
     assembler.runtime = pools.runtime.clone();
     assembler.out.constants = pools.constants.clone();
     assembler.out.personality = pools.personality.map(|(routine, slot)| frame.personality(routine, slot));

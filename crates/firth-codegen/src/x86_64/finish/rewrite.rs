@@ -51,6 +51,7 @@ pub(super) fn apply(code: &mut Code, allocation: &Allocation, options: &Options)
     };
     for (source, block) in (0..).zip(&code.blocks) {
         let (mut done, mut exit_point) = (0, 0);
+        rewriter.out.reserve_exact(block.insts.len() * 5 / 4 + 2);
         for number in block.insts.clone() {
             let id = regalloc::Inst(number);
             for &edit in allocation.edits_before(id) {
@@ -76,7 +77,7 @@ pub(super) fn apply(code: &mut Code, allocation: &Allocation, options: &Options)
             }
             _ => Exit::Leave,
         };
-        let (insts, frequency) = (rewriter.out.drain(..).collect(), block.frequency);
+        let (insts, frequency) = (std::mem::take(&mut rewriter.out), block.frequency);
         // Without optimization, a jump without a position is none of the source's.
         let position = if has_points && (options.optimize || last.position != 0) { exit_point } else { last.position };
         blocks.push(Block { insts, exit, position, frequency, source, is_framed: false });

@@ -93,6 +93,7 @@ pub fn select(
         is_repeated: false,
     };
     selector.code.insts.reserve(function.node_count() + 8);
+    selector.code.values.reserve(function.node_count());
     selector.start_frame();
     selector.assign_parameters();
     selector.code.blocks.resize(selector.survey.order.len(), code::Block::default());

@@ -15,7 +15,8 @@ pub(super) struct Schedule {
 
 impl Schedule {
     pub(super) fn new(function: &Function) -> Schedule {
-        Schedule { blocks: Table::filled(function.node_count(), Block::NONE), fixed: Vec::new(), lazy: Vec::new() }
+        let count = function.node_count();
+        Schedule { blocks: Table::filled(count, Block::NONE), fixed: Vec::with_capacity(count / 2), lazy: Vec::new() }
     }
 
     pub(super) fn add(&mut self, node: Node, block: Block, keeps_its_place: bool) {
@@ -27,10 +28,10 @@ impl Schedule {
         let fixed = Lists::from_pairs(function.blocks.len(), &self.fixed);
         let lazy = Lists::from_pairs(function.blocks.len(), &self.lazy);
         let mut listed = BitSet::new(function.node_count());
-        let mut stack = Vec::new();
+        let (mut stack, mut roots) = (Vec::new(), Vec::new());
         for block in function.blocks.keys().filter(|&block| !fixed[block].is_empty() || !lazy[block].is_empty()) {
             let data = &function.blocks[block];
-            let mut roots = Vec::with_capacity(data.nodes.len() + fixed[block].len() + lazy[block].len());
+            roots.reserve(data.nodes.len() + fixed[block].len() + 2 * lazy[block].len());
             let mut placed = fixed[block].iter().rev().peekable();
             for &pinned in &data.nodes {
                 roots.extend(std::iter::from_fn(|| placed.next_if(|&&node| node < pinned)));
@@ -45,7 +46,7 @@ impl Schedule {
             roots.extend(lazy[block].iter().rev());
 
             let mut list = Vec::with_capacity(roots.len());
-            for root in roots {
+            for root in roots.drain(..) {
                 stack.extend(listed.insert(root).then_some(root));
                 while let Some(&node) = stack.last() {
                     let is_due = |&&operand: &&Node| self.blocks.get(operand) == Some(&block) && listed.insert(operand);

@@ -72,7 +72,7 @@ impl Reduction {
 }
 
 fn extract(problem: &Problem, members: &[Node]) -> Problem {
-    let (mut builder, mut renamed) = (ProblemBuilder::default(), FxHashMap::default());
+    let (mut builder, mut renamed) = (ProblemBuilder::new(0), FxHashMap::default());
     for &node in members {
         let closed = problem.neighbours(node).filter_map(|rival| problem.pinned(rival)).collect();
         let rivals = problem.earlier[node].iter().filter_map(|rival| renamed.get(rival).copied());

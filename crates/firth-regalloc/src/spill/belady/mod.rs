@@ -61,8 +61,8 @@ pub(super) fn walk(
 ) -> Result<Residency, ImpossibleConstraints> {
     let code = context.code;
     let residency = Residency {
-        entry: Lists::new(code.block_count()),
-        exit: Lists::new(code.block_count()),
+        entry: Lists::with_capacity(code.block_count(), 4 * code.block_count()),
+        exit: Lists::with_capacity(code.block_count(), 4 * code.block_count()),
         access: vec![Access::Register; code.ops.items().len()],
         evicted: Lists::new(code.inst_count()),
     };
