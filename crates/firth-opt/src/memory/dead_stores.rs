@@ -6,7 +6,7 @@
 use firth_ir::analysis::{AliasAnalysis, Location};
 use firth_ir::{AliasTag, BitSet, Block, Function, Node, Op, Slot, Table};
 
-use super::describe;
+use super::{describe, may_stop};
 use crate::{Context, Pass};
 
 pub(crate) const PASS: Pass = Pass::new("remove-dead-stores", "removes stores that nothing can read", run);
@@ -63,6 +63,20 @@ impl<'a> Sweeper<'a> {
             && !self.read_roots.contains(root)
     }
 
+    /// Whether something may see, at or because of `node`, what a location holds.
+    fn may_expose(&self, function: &Function, node: Node, location: &Location) -> bool {
+        let is_in_frame =
+            || matches!(function.op(self.aliases.root(function, location.base)), Op::SlotAddress | Op::Alloca);
+        self.aliases.may_read(function, node, location)
+            || match function.op(node) {
+                // A signal handler or a debugger may look at memory here.
+                Op::Load | Op::Store => function.access(node).volatile,
+                // After a `longjmp` the caller may read what the callee cannot, as behind a `restrict` parameter.
+                Op::Call => may_stop(function, node) && !is_in_frame(),
+                _ => false,
+            }
+    }
+
     /// Removes the dead writes of a block, and takes `doomed` from its end to its start.
     fn sweep(&self, function: &mut Function, block: Block, doomed: &mut Vec<Location>) -> bool {
         let mut changed = false;
@@ -90,7 +104,7 @@ impl<'a> Sweeper<'a> {
                 // The store that it covers may have another type, so no read may be ruled out by this one's.
                 doomed.push(location.untyped());
             }
-            doomed.retain(|location| !self.aliases.may_read(function, node, location) && !is_observed(function, node));
+            doomed.retain(|location| !self.may_expose(function, node, location));
         }
         changed
     }
@@ -106,11 +120,6 @@ fn explain_why_it_stays(function: &Function, context: &Context<'_>, nodes: &[Nod
         let message = || format!("this store is overwritten, but {} may read it first", describe(function, reader));
         context.missed(function, nodes[0], message);
     }
-}
-
-/// Whether a signal handler or a debugger may look at memory here.
-fn is_observed(function: &Function, node: Node) -> bool {
-    matches!(function.op(node), Op::Load | Op::Store) && function.access(node).volatile
 }
 
 fn common_to_all<'a>(mut lists: impl Iterator<Item = &'a [Location]>) -> Vec<Location> {

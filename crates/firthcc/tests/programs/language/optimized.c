@@ -1,4 +1,6 @@
 /* Programs that come close to what the passes for loops, memory and whole modules assume. */
+#include <setjmp.h>
+
 #include "check.h"
 
 #define APART __attribute__((noipa))
@@ -32,6 +34,18 @@ APART int guarded(const int *wanted, int count) {
     return sum;
 }
 
+/* No callee can read through a `restrict` parameter, but one can jump to a caller that does. */
+static jmp_buf on_failure;
+int status;
+
+APART void fail(void) { longjmp(on_failure, 1); }
+APART void attempt(int *restrict out) { *out = 1, fail(), *out = 2; }
+
+APART int status_after_failure(void) {
+    if (!setjmp(on_failure)) attempt(&status);
+    return status;
+}
+
 /* Members that no integer is as wide as, at either end of a long chain of copies. */
 typedef int wide __attribute__((vector_size(32)));
 struct extended { long double value; };
@@ -56,6 +70,7 @@ int main(void) {
     set(1, 5), set(2, 6);
     CHECK(get(1, 0) == 5 && get(0, 1) == 6);
     CHECK(guarded((int[9]){0}, 9) == 0);
+    CHECK(status_after_failure() == 1);
 
     struct extended extended;
     wide lanes;
