@@ -67,6 +67,11 @@ pub struct Invocation {
     pub control_flow_protection: u8,
     /// What the latest `-fomit-frame-pointer` or its opposite says.
     pub omits_frame_pointer: Option<bool>,
+    /// Whether the last level is `-Ofast`, which gives the default for the next two.
+    pub is_fastest: bool,
+    /// What the latest `-ffast-math`, and the latest `-fmath-errno`, or their opposites say.
+    pub fast_math: Option<bool>,
+    pub math_errno: Option<bool>,
     /// `-pthread`.
     pub uses_threads: bool,
     /// `-fthreads=`.

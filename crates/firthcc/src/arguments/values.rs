@@ -82,9 +82,7 @@ pub fn level(invocation: &mut Invocation, value: &str) -> Valid {
     let is_higher = value.parse::<u32>().is_ok_and(|level| level > 3);
     invocation.back_end.level = if is_higher { Level::O3 } else { choose(value, &levels)? };
     invocation.front_end.optimize = value != "0";
-    if value == "fast" {
-        fast_math(invocation, true);
-    }
+    invocation.is_fastest = value == "fast";
     Ok(())
 }
 
@@ -94,7 +92,7 @@ pub fn contraction(invocation: &mut Invocation, value: &str) -> Valid {
 }
 
 pub fn fast_math(invocation: &mut Invocation, is_on: bool) {
-    (invocation.front_end.fast_math, invocation.front_end.no_math_errno) = (is_on, is_on);
+    (invocation.fast_math, invocation.math_errno) = (Some(is_on), Some(!is_on));
 }
 
 pub fn debug_info(invocation: &mut Invocation, value: &str) -> Valid {

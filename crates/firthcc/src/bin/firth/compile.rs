@@ -52,5 +52,5 @@ pub fn compile(arguments: CompileArguments, threads: Threads) -> Result<(), Stri
 fn produce(input: &Input, emit: Emit, options: &Options, path: &Path) -> Result<(), String> {
     let output = firth::compile(input.module()?, emit, options).map_err(|error| input.describe(error))?;
     eprint!("{}", output.assembler_messages);
-    firthcc::write_output(path, &output.bytes).ok_or_else(String::new)
+    input.write_output(path, &output.bytes)
 }

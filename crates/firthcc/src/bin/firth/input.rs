@@ -67,6 +67,14 @@ impl Input {
         level.into_iter().chain(includes).chain(macros).collect()
     }
 
+    /// Writes a whole output file, unless that would replace the input.
+    pub fn write_output(&self, path: &Path, bytes: &[u8]) -> Result<(), String> {
+        if fs::canonicalize(path).is_ok_and(|path| fs::canonicalize(&self.file).is_ok_and(|input| input == path)) {
+            return Err(format!("firth: error: the output would overwrite '{}'", self.file.display()));
+        }
+        firthcc::write_output(path, bytes).ok_or_else(String::new)
+    }
+
     pub fn describe(&self, error: firth::Error) -> String {
         describe(&self.file, error)
     }

@@ -16,7 +16,7 @@ mod source;
 mod stage;
 
 use std::ffi::OsString;
-use std::fs;
+
 use std::path::{Path, PathBuf};
 
 use firth::Threads;
@@ -80,12 +80,12 @@ pub fn run(arguments: Arguments, threads: Threads) -> Result<(), String> {
     let (name, story) = (&module.symbols[symbol].name, stage::Story::new(&trace));
     if let Some(graph) = dot {
         let stage = story.stage_after(after.as_deref()).map_err(in_file)?;
-        return write(&output.unwrap_or("-".into()), &dot::write(name, stage, graph), &input.file);
+        return input.write_output(&output.unwrap_or("-".into()), dot::write(name, stage, graph).as_bytes());
     }
     let sources = Sources::gather(&module, symbol, &story, own_text.as_deref());
     let subject = format!("{} at -{:?}", input.file.display(), options.level);
     let path = output.clone().unwrap_or_else(|| page_path(&input.file, name));
-    write(&path, &page::write(name, &subject, &story, &sources, &trace.remarks), &input.file)?;
+    input.write_output(&path, page::write(name, &subject, &story, &sources, &trace.remarks).as_bytes())?;
     if output.is_none() {
         eprintln!("firth: wrote {}", path.display());
     }
@@ -104,11 +104,4 @@ fn read(file: &Path, flags: Vec<OsString>) -> Result<(Module, Option<String>), S
 fn page_path(input: &Path, function: &str) -> PathBuf {
     let stem = input.file_stem().filter(|&stem| stem != "-").map_or("a".into(), |stem| stem.to_string_lossy());
     format!("{stem}.{}.html", markup::plain_name(function)).into()
-}
-
-fn write(path: &Path, text: &str, input: &Path) -> Result<(), String> {
-    if fs::canonicalize(path).is_ok_and(|path| fs::canonicalize(input).is_ok_and(|input| input == path)) {
-        return Err(format!("firth: error: the output would overwrite '{}'", input.display()));
-    }
-    firthcc::write_output(path, text.as_bytes()).ok_or_else(String::new)
 }
