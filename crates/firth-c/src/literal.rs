@@ -16,6 +16,9 @@ pub(crate) fn number(spelling: &[u8]) -> Result<(Numeral, bool), String> {
     }
     let mut text = String::from_utf8_lossy(spelling).to_ascii_lowercase();
     text.retain(|character| character != '\'');
+    if spelling.windows(2).any(|pair| matches!(pair, b"lL" | b"Ll")) {
+        return Err("the two letters of the suffix 'll' must have the same case".into());
+    }
     let (radix, start) = match text.as_bytes() {
         [b'0', b'x', ..] => (16, 2),
         [b'0', b'b', ..] => (2, 2),

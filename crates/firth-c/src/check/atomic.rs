@@ -3,7 +3,8 @@
 use std::ops::RangeInclusive;
 
 use super::Purpose;
-use crate::parse::{Parsed, Parser};
+use crate::name::Name;
+use crate::parse::{Parsed, Parser, fail};
 use crate::source::Location;
 use crate::tree::{AtomicOp, BinaryOp, Builtin, ExprId, ExprKind};
 use crate::types::{IntegerKind, Type};
@@ -12,7 +13,6 @@ use crate::types::{IntegerKind, Type};
 const RELAXED: i64 = 0;
 const ACQUIRE: i64 = 2;
 const RELEASE: i64 = 3;
-const SEQUENTIAL: i64 = 5;
 
 /// How a builtin takes and gives the object's values.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -38,8 +38,14 @@ pub(crate) enum Atomic {
     IsLockFree,
 }
 
+/// The stem of a name that ends in the size of its object, and that size.
+fn split_size(name: &str) -> Option<(&str, u64)> {
+    let (stem, digits) = name.rsplit_once('_').filter(|(_, digits)| matches!(*digits, "1" | "2" | "4" | "8" | "16"))?;
+    Some((stem, digits.parse().ok()?))
+}
+
 pub(super) fn atomic_builtin(name: &str) -> Option<Atomic> {
-    let sized = ["_1", "_2", "_4", "_8", "_16"].iter().find_map(|suffix| name.strip_suffix(suffix));
+    let sized = split_size(name).map(|(stem, _)| stem);
     if let Some(name) = sized.unwrap_or(name).strip_prefix("__sync_") {
         return Some(match name {
             "bool_compare_and_swap" => Atomic::LegacyCompareSwap { yields_value: false },
@@ -100,6 +106,17 @@ impl Atomic {
 }
 
 impl Parser<'_, '_> {
+    /// A builtin such as `__atomic_load_4` takes its object for an unsigned integer of that size, whatever it is.
+    pub(super) fn apply_size_suffix(&mut self, name: Name, arguments: &mut [ExprId], location: Location) {
+        if let Some(kind) = split_size(self.text(name)).and_then(|(_, size)| IntegerKind::of_size(size, false))
+            && let Some(object) =
+                arguments.first_mut().filter(|object| self.types().is_pointer(self.unit.type_of(**object)))
+        {
+            let pointer = self.unit.types.pointer_to(kind.ty());
+            *object = self.convert_explicitly(*object, pointer, location);
+        }
+    }
+
     /// `None` if the arguments have the wrong types.
     pub(super) fn atomic_operation(
         &mut self,
@@ -107,20 +124,15 @@ impl Parser<'_, '_> {
         arguments: &[ExprId],
         location: Location,
     ) -> Parsed<Option<ExprId>> {
-        let order = match atomic {
-            Atomic::IsLockFree => return self.is_lock_free(arguments[0], location).map(Some),
-            Atomic::Exchange(Style::Legacy) => self.integer(ACQUIRE | Builtin::LEGACY_ORDER, Type::INT, location),
-            Atomic::Store(Style::Legacy) => self.integer(RELEASE | Builtin::LEGACY_ORDER, Type::INT, location),
-            Atomic::Update(Style::Legacy, _) | Atomic::LegacyCompareSwap { .. } | Atomic::Synchronize => {
-                self.integer(SEQUENTIAL | Builtin::LEGACY_ORDER, Type::INT, location)
-            }
-            Atomic::CompareExchange(_) => self.exchange_order(arguments, location)?,
-            _ => self.convert_as_if_assigned(
-                arguments[arguments.len() - 1],
-                Type::INT,
-                Purpose::Argument(arguments.len()),
-            )?,
-        };
+        if let Atomic::IsLockFree = atomic {
+            let answer = self.is_lock_free(arguments[0], location)?;
+            return Ok(Some(if self.unit.expressions[arguments[1]].has_effects {
+                self.sequence(arguments[1], answer)
+            } else {
+                answer
+            }));
+        }
+        let order = self.atomic_order(atomic, arguments, location)?;
         match atomic {
             Atomic::Fence(fence) => return Ok(Some(self.builtin(fence, &[order], Type::VOID, location))),
             Atomic::Synchronize => return Ok(Some(self.builtin(Builtin::ThreadFence, &[order], Type::VOID, location))),
@@ -142,11 +154,24 @@ impl Parser<'_, '_> {
             }
             _ => return self.flag_operation(matches!(atomic, Atomic::TestAndSet), object, order, location).map(Some),
         };
+        self.atomic_access(builtin, style, [object, order], arguments, ty, location).map(Some)
+    }
+
+    /// An operation on an object of the type `ty`, with its values passed as `style` has it.
+    fn atomic_access(
+        &mut self,
+        builtin: Builtin,
+        style: Style,
+        [object, order]: [ExprId; 2],
+        arguments: &[ExprId],
+        ty: Type,
+        location: Location,
+    ) -> Parsed<ExprId> {
         let result = match builtin {
             Builtin::AtomicLoad => self.builtin(builtin, &[object, order], ty, location),
             Builtin::AtomicCompareExchange => {
                 let (expected, desired) =
-                    (self.cast(arguments[1], pointer, location)?, self.atomic_value(style, arguments[2], ty)?);
+                    (self.atomic_address(style, arguments[1], ty)?, self.atomic_value(style, arguments[2], ty)?);
                 self.builtin(builtin, &[object, expected, desired, order], Type::BOOL, location)
             }
             Builtin::AtomicStore => {
@@ -160,11 +185,30 @@ impl Parser<'_, '_> {
             }
         };
         if style != Style::ThroughPointers || !matches!(builtin, Builtin::AtomicLoad | Builtin::AtomicExchange) {
-            return Ok(Some(result));
+            return Ok(result);
         }
         let destination = self.atomic_value(style, arguments[arguments.len() - 2], ty)?;
         let assignment = self.make(ExprKind::Assign(destination, result), ty, location);
-        Ok(Some(self.convert_explicitly(assignment, Type::VOID, location)))
+        Ok(self.convert_explicitly(assignment, Type::VOID, location))
+    }
+
+    fn atomic_order(&mut self, atomic: Atomic, arguments: &[ExprId], location: Location) -> Parsed<ExprId> {
+        let legacy = match atomic {
+            Atomic::Exchange(Style::Legacy) => ACQUIRE,
+            Atomic::Store(Style::Legacy) => RELEASE,
+            Atomic::Update(Style::Legacy, _) | Atomic::LegacyCompareSwap { .. } | Atomic::Synchronize => {
+                Builtin::SEQUENTIAL_ORDER
+            }
+            Atomic::CompareExchange(_) => return self.exchange_order(arguments, location),
+            _ => {
+                return self.convert_as_if_assigned(
+                    arguments[arguments.len() - 1],
+                    Type::INT,
+                    Purpose::Argument(arguments.len()),
+                );
+            }
+        };
+        Ok(self.integer(legacy | Builtin::LEGACY_ORDER, Type::INT, location))
     }
 
     /// An order that serves a compare-and-exchange both when it succeeds and when it fails.
@@ -174,7 +218,7 @@ impl Parser<'_, '_> {
         if weak.is_some() && on_failure.is_some() && (on_failure == Some(RELAXED.into()) || on_failure == on_success) {
             return Ok(success);
         }
-        let strongest = self.integer(SEQUENTIAL, Type::INT, location);
+        let strongest = self.integer(Builtin::SEQUENTIAL_ORDER, Type::INT, location);
         Ok(arguments[3..].iter().rfold(strongest, |rest, &argument| self.sequence(argument, rest)))
     }
 
@@ -190,6 +234,7 @@ impl Parser<'_, '_> {
             | CompareExchange(Style::ThroughPointers) => {
                 (types.size_of(ty) > 0 && types.is_complete(ty) && !types.is_array(ty)).then_some(ty)
             }
+            Update(..) if types.is_bool(ty) => None,
             _ => (types.is_integer(ty) || types.is_pointer(ty)).then_some(ty),
         }
     }
@@ -206,9 +251,25 @@ impl Parser<'_, '_> {
             }
             return self.convert_as_if_assigned(argument, ty, Purpose::Assignment);
         }
-        let pointer = self.unit.types.pointer_to(ty);
-        let address = self.cast(argument, pointer, location)?;
+        let address = self.atomic_address(style, argument, ty)?;
         self.dereference(address, location)
+    }
+
+    /// An argument that points to a value of the object's type.
+    fn atomic_address(&mut self, style: Style, argument: ExprId, ty: Type) -> Parsed<ExprId> {
+        let types = self.types();
+        let size = types.pointee(self.unit.type_of(argument)).map(|pointee| types.size_of(pointee));
+        if style == Style::ThroughPointers && size != Some(types.size_of(ty)) {
+            fail!(
+                self,
+                argument,
+                "{} does not point to a value as large as {}",
+                self.describe_value(argument),
+                self.describe(ty)
+            );
+        }
+        let pointer = self.unit.types.pointer_to(ty);
+        self.cast(argument, pointer, self.location(argument))
     }
 
     fn legacy_compare_swap(&mut self, arguments: [ExprId; 4], ty: Type, yields_value: bool) -> Parsed<ExprId> {

@@ -3,8 +3,8 @@
 use super::Purpose;
 use crate::parse::{Parsed, Parser, Reported, fail};
 use crate::source::Location;
-use crate::tree::{Builtin, ExprId, ExprKind, Flags, GlobalId};
-use crate::types::{FloatKind, Type, TypeKind};
+use crate::tree::{Builtin, ExprId, ExprKind, Flags, Global, GlobalId};
+use crate::types::{SignatureId, Type, TypeKind};
 
 impl Parser<'_, '_> {
     pub fn call(&mut self, callee: ExprId, arguments: &mut [ExprId], location: Location) -> Parsed<ExprId> {
@@ -43,24 +43,45 @@ impl Parser<'_, '_> {
             let callee = self.global_reference(function, location);
             return self.call(callee, &mut [argument], location).map(|rounded| self.convert(rounded, result));
         }
+        if let Some(function) = direct {
+            self.check_known_call(function, id, arguments)?;
+        }
         let run = self.unit.arguments.push(arguments);
         let call = self.make(ExprKind::Call(callee, run), result, location);
-        let Some(function) = direct else { return Ok(call) };
-        let global = &self.unit.globals[function];
-        let (attributes, builtin) = (global.attributes, global.builtin);
+        Ok(if direct.is_some_and(|function| self.unit.globals[function].builtin.is_some()) {
+            self.folded(call)
+        } else {
+            call
+        })
+    }
+
+    /// Applies what attributes and builtins ask of a direct call.
+    fn check_known_call(&mut self, function: GlobalId, signature: SignatureId, arguments: &mut [ExprId]) -> Parsed<()> {
+        let Global { attributes, builtin, .. } = self.unit.globals[function];
         if let Some(caller) = &mut self.function {
             caller.calls_returns_twice |= attributes.has(Flags::RETURNS_TWICE);
         }
         if let Some(format) = attributes.format {
             self.check_format(format, arguments);
         }
-        match builtin {
-            Some(Builtin::FrameAddress | Builtin::ReturnAddress) => {
-                self.require_integer_constant(arguments[0]).map(|_| call)
+        match (builtin, arguments) {
+            (Some(Builtin::FrameAddress | Builtin::ReturnAddress), &mut [level]) => {
+                _ = self.require_integer_constant(level)?
             }
-            Some(_) => Ok(self.folded(call)),
-            None => Ok(call),
+            (Some(Builtin::Alloca), &mut [_, alignment]) => {
+                let bits = self.require_integer_constant(alignment)?;
+                if bits < 8 || bits.count_ones() != 1 {
+                    fail!(self, alignment, "the alignment must be a power of two of at least 8 bits");
+                }
+            }
+            // A pointer keeps its type through implicit conversions, and this one gives the type of the result.
+            (Some(Builtin::Overflow(_)), [_, _, result]) => {
+                let pointer = self.types().signatures[signature].parameters[2];
+                *result = self.convert_explicitly(*result, pointer, self.location(*result));
+            }
+            _ => {}
         }
+        Ok(())
     }
 
     fn convert_argument(
@@ -70,6 +91,9 @@ impl Parser<'_, '_> {
         index: usize,
         callee: Option<GlobalId>,
     ) -> Parsed<ExprId> {
+        if !self.types().is_complete(ty) {
+            fail!(self, argument, "the parameter has the incomplete type {}", self.describe(ty));
+        }
         let reported = |parser: &Self| parser.preprocessor.context.diagnostics.reported().len();
         let (before, converted) =
             (reported(self), self.convert_as_if_assigned(argument, ty, Purpose::Argument(index + 1)));
@@ -113,10 +137,6 @@ impl Parser<'_, '_> {
         if self.types().is_void(ty) {
             fail!(self, value, "an argument cannot have the type 'void'");
         }
-        Ok(if self.types().float(ty) == Some(FloatKind::Float) {
-            self.convert(value, Type::DOUBLE)
-        } else {
-            self.promote(value)
-        })
+        Ok(self.convert(value, self.types().promoted_argument(self.promoted_type(value))))
     }
 }

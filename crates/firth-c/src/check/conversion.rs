@@ -4,7 +4,7 @@ use super::{Image, Subobject};
 use crate::diagnostic::Warning;
 use crate::parse::{Parsed, Parser, Subject, fail};
 use crate::source::Location;
-use crate::tree::{BinaryOp, Definition, ExprId, ExprKind, Global, Linkage};
+use crate::tree::{BinaryOp, ExprId, ExprKind};
 use crate::types::{BitField, IntegerKind, Qualifiers, Type, TypeKind};
 
 /// Why a value is converted as if by assignment.
@@ -31,7 +31,7 @@ impl Parser<'_, '_> {
                 let pointer = self.unit.types.decayed(ty);
                 Ok(self.make(ExprKind::AddressOf(expr), pointer, self.location(expr)))
             }
-            TypeKind::Record(id) if !self.types().records[id].complete => {
+            TypeKind::Record(_) | TypeKind::Enum(_) if !self.types().is_complete(ty) => {
                 fail!(self, expr, "this value has the incomplete type {}", self.describe(ty));
             }
             _ => Ok(match self.unit.kind(expr) {
@@ -65,6 +65,14 @@ impl Parser<'_, '_> {
                 _ => return None,
             };
         }
+    }
+
+    /// Fails if the operand of `keyword` names a bit-field.
+    pub fn refuse_bit_field(&mut self, operand: ExprId, keyword: &str) -> Parsed<()> {
+        if matches!(self.unit.kind(operand), ExprKind::Member(..)) && self.bit_field(operand).is_some() {
+            fail!(self, operand, "'{keyword}' cannot be applied to a bit-field");
+        }
+        Ok(())
     }
 
     pub fn promoted_type(&self, expr: ExprId) -> Type {
@@ -152,13 +160,7 @@ impl Parser<'_, '_> {
                 Some((Warning::IntConversion, "makes a pointer from an integer"))
             }
             (TypeKind::Record(source), TypeKind::Record(target)) if source == target => None,
-            (TypeKind::Vector(source, count), TypeKind::Vector(target, other_count))
-                if count == other_count
-                    && types.size_of(source) == types.size_of(target)
-                    && types.is_float(source) == types.is_float(target) =>
-            {
-                None
-            }
+            _ if types.are_like_vectors(from, to) => None,
             _ => return None,
         })
     }
@@ -198,12 +200,7 @@ impl Parser<'_, '_> {
         self.store(&mut image, member, value)?;
         let initializer = self.unit.initializers.push(image.finish(self.types().size_of(ty)));
         let kind = if is_static {
-            let global = Global::new(crate::name::Name::EMPTY, ty, location, Linkage::None);
-            ExprKind::Global(self.unit.globals.push(Global {
-                definition: Definition::Object(initializer),
-                used: true,
-                ..global
-            }))
+            ExprKind::Global(self.unnamed_object(ty, initializer, location))
         } else {
             ExprKind::CompoundLiteral(self.temporary(ty, location), initializer)
         };
@@ -218,6 +215,7 @@ impl Parser<'_, '_> {
         let is_bits = |ty| types.is_vector(ty) || types.is_integer(ty);
         let allowed = match (types.kind(from), types.kind(to)) {
             (_, TypeKind::Void) => true,
+            _ if !types.is_complete(to) => false,
             (TypeKind::Vector(..), _) | (_, TypeKind::Vector(..)) if types.record(to).is_none() => {
                 is_bits(from) && is_bits(to) && types.size_of(from) == types.size_of(to)
             }
@@ -225,12 +223,9 @@ impl Parser<'_, '_> {
             (_, TypeKind::Record(id)) if types.records[id].is_union() => {
                 let fields = &types.records[id].fields;
                 if let Some(field) = fields.iter().find(|field| types.compatible_unqualified(field.ty, from)) {
-                    return self.union_value(
-                        to,
-                        Subobject { ty: field.ty, offset: 0, bits: field.bits },
-                        value,
-                        location,
-                    );
+                    let member = Subobject { ty: field.ty, offset: 0, bits: field.bits };
+                    let union = self.union_value(to, member, value, location)?;
+                    return Ok(self.convert_explicitly(union, to, location));
                 }
                 false
             }

@@ -4,23 +4,32 @@ use std::ops::RangeInclusive;
 
 use super::Purpose;
 use super::atomic::{Atomic, atomic_builtin};
+use super::classify::{Class, Comparison};
 use super::library::{checked_operation, with_float_suffix};
 use super::processor::Processor;
 use crate::constant::{Constant, Float, Number};
 use crate::name::Name;
 use crate::parse::{Parsed, Parser, fail};
 use crate::source::Location;
-use crate::tree::{BinaryOp, Builtin, ExprId, ExprKind, UnaryOp};
-use crate::types::{FloatFormat, FloatKind, IntegerKind, Qualifiers, Type, TypeKind};
+use crate::tree::{BinaryOp, Builtin, ExprId, ExprKind};
+use crate::types::{FloatKind, IntegerKind, Qualifiers, Type, TypeKind};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Generic {
     Atomic(Atomic),
     Classify(Class),
+    /// The name's suffix gives the type in which the argument is classified.
+    ClassifyAs(Class, FloatKind),
     Compare(Comparison),
-    Checked { op: BinaryOp, stores: bool },
+    Checked {
+        op: BinaryOp,
+        stores: bool,
+    },
     Infinity(FloatKind),
-    Nan { kind: FloatKind, signalling: bool },
+    Nan {
+        kind: FloatKind,
+        signalling: bool,
+    },
     ClassifyType,
     Complex,
     ConstantP,
@@ -29,7 +38,9 @@ pub(crate) enum Generic {
     Function,
     Intrinsic,
     Line,
-    ObjectSize { at_run_time: bool },
+    ObjectSize {
+        at_run_time: bool,
+    },
     Processor(Processor),
     Shuffle,
     ShuffleVector,
@@ -37,23 +48,6 @@ pub(crate) enum Generic {
     VaCopy,
     VaEnd,
     VaStart,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) enum Class {
-    Nan,
-    Infinite,
-    InfiniteWithSign,
-    Finite,
-    Normal,
-    Negative,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) enum Comparison {
-    Plain(BinaryOp),
-    LessOrGreater,
-    Unordered,
 }
 
 pub(crate) fn generic_builtin(name: &str) -> Option<Generic> {
@@ -67,11 +61,15 @@ pub(crate) fn generic_builtin(name: &str) -> Option<Generic> {
         "cpu_supports" => Generic::Processor(Processor::Supports),
         "firth_x86" => Generic::Intrinsic,
         "ia32_pause" => Generic::Processor(Processor::Pause),
+        "ia32_rdtsc" => Generic::Processor(Processor::TimeStamp),
         "FILE" => Generic::File,
         "FUNCTION" => Generic::Function,
         "LINE" => Generic::Line,
         "fpclassify" => Generic::FpClassify,
         "isfinite" => Generic::Classify(Class::Finite),
+        "isinf" => Generic::Classify(Class::Infinite),
+        "isnan" => Generic::Classify(Class::Nan),
+        "signbit" => Generic::Classify(Class::Negative),
         "isinf_sign" => Generic::Classify(Class::InfiniteWithSign),
         "isnormal" => Generic::Classify(Class::Normal),
         "isgreater" => Generic::Compare(Comparison::Plain(BinaryOp::Greater)),
@@ -106,10 +104,10 @@ fn suffixed_builtin(name: &str) -> Option<Generic> {
             "inf" | "huge_val" => Generic::Infinity,
             "nan" => |kind| Generic::Nan { kind, signalling: false },
             "nans" => |kind| Generic::Nan { kind, signalling: true },
-            "isnan" => |_| Generic::Classify(Class::Nan),
-            "isinf" => |_| Generic::Classify(Class::Infinite),
-            "finite" => |_| Generic::Classify(Class::Finite),
-            "signbit" => |_| Generic::Classify(Class::Negative),
+            "isnan" => |kind| Generic::ClassifyAs(Class::Nan, kind),
+            "isinf" => |kind| Generic::ClassifyAs(Class::Infinite, kind),
+            "finite" => |kind| Generic::ClassifyAs(Class::Finite, kind),
+            "signbit" => |kind| Generic::ClassifyAs(Class::Negative, kind),
             _ => return None,
         })
     })?;
@@ -122,11 +120,11 @@ impl Generic {
         match self {
             Atomic(atomic) => atomic.argument_counts(),
             Infinity(_) | File | Function | Line | VaArgPack(_) => 0..=0,
-            Classify(_) | Nan { .. } | ClassifyType | ConstantP | VaEnd => 1..=1,
+            Classify(_) | ClassifyAs(..) | Nan { .. } | ClassifyType | ConstantP | VaEnd => 1..=1,
             VaStart => 1..=2,
             Compare(_) | Complex | ObjectSize { .. } | VaCopy => 2..=2,
-            Processor(self::Processor::Init | self::Processor::Pause | self::Processor::SaveRegisters) => 0..=0,
-            Processor(_) => 1..=1,
+            Processor(self::Processor::Is | self::Processor::Supports) => 1..=1,
+            Processor(_) => 0..=0,
             Shuffle => 2..=3,
             Checked { .. } => 3..=3,
             Intrinsic | ShuffleVector => 3..=usize::MAX,
@@ -149,8 +147,29 @@ impl Parser<'_, '_> {
         for argument in arguments.iter_mut() {
             *argument = self.value(*argument)?;
         }
-        let result = match generic {
-            Generic::Atomic(atomic) => self.atomic_operation(atomic, arguments, location)?,
+        self.generic_operation(generic, name, arguments, location)?.ok_or_else(|| {
+            let types: Vec<_> = arguments.iter().map(|&argument| self.describe_value(argument)).collect();
+            self.error(location, format!("'{}' cannot take these arguments: {}", self.text(name), types.join(", ")))
+        })
+    }
+
+    /// `None` if the arguments have the wrong types.
+    fn generic_operation(
+        &mut self,
+        generic: Generic,
+        name: Name,
+        arguments: &mut [ExprId],
+        location: Location,
+    ) -> Parsed<Option<ExprId>> {
+        Ok(match generic {
+            Generic::Atomic(atomic) => {
+                self.apply_size_suffix(name, arguments, location);
+                self.atomic_operation(atomic, arguments, location)?
+            }
+            Generic::ClassifyAs(class, kind) => {
+                arguments[0] = self.convert_as_if_assigned(arguments[0], kind.ty(), Purpose::Argument(1))?;
+                self.generic_operation(Generic::Classify(class), name, arguments, location)?
+            }
             Generic::Classify(class) => {
                 self.with_floats([arguments[0]], |parser, [value]| parser.classify(class, value, location))?
             }
@@ -179,10 +198,6 @@ impl Parser<'_, '_> {
             Generic::VaArgPack(_) | Generic::VaCopy | Generic::VaEnd | Generic::VaStart => {
                 Some(self.variadic_builtin(generic, name, arguments, location)?)
             }
-        };
-        result.ok_or_else(|| {
-            let types: Vec<_> = arguments.iter().map(|&argument| self.describe_value(argument)).collect();
-            self.error(location, format!("'{}' cannot take these arguments: {}", self.text(name), types.join(", ")))
         })
     }
 
@@ -312,91 +327,11 @@ impl Parser<'_, '_> {
 
     fn checked(&mut self, op: BinaryOp, stores: bool, arguments: &[ExprId], location: Location) -> Option<ExprId> {
         let (types, [left, right, result]) = (self.types(), [0, 1, 2].map(|index| self.unit.type_of(arguments[index])));
-        let result = if stores { types.pointee(result).filter(|ty| !ty.is_const())? } else { result };
+        let result =
+            if stores { types.pointee(result).filter(|ty| !ty.is_const() && !ty.is_atomic())? } else { result };
         let fits = [left, right, result].iter().all(|&ty| types.is_integer(ty)) && !types.is_bool(result);
         let builtin = if stores { Builtin::Overflow(op) } else { Builtin::WouldOverflow(op) };
         fits.then(|| self.builtin(builtin, arguments, Type::BOOL, location))
-    }
-
-    /// Like [`Parser::with_saved`], for real operands of which at least one is floating.
-    fn with_floats<const N: usize>(
-        &mut self,
-        operands: [ExprId; N],
-        build: impl FnOnce(&mut Self, [ExprId; N]) -> Parsed<ExprId>,
-    ) -> Parsed<Option<ExprId>> {
-        let types = operands.map(|operand| self.unit.type_of(operand));
-        let fit = types.iter().all(|&ty| self.types().is_real(ty)) && types.iter().any(|&ty| self.types().is_float(ty));
-        fit.then(|| self.with_saved(operands, build)).transpose()
-    }
-
-    /// Compares the magnitude of a floating value with a constant of its format.
-    fn compare_magnitude(&mut self, value: ExprId, op: BinaryOp, bound: fn(FloatFormat) -> Float) -> Parsed<ExprId> {
-        let (ty, location) = (self.unit.type_of(value).unqualified(), self.location(value));
-        let format = self.types().float(ty).map_or(FloatFormat::Double, FloatKind::format);
-        let magnitude = self.builtin(Builtin::Fabs, &[value], ty, location);
-        let bound = self.constant(Number::Float(bound(format)), ty, location);
-        self.compare_quietly(op, magnitude, bound, location)
-    }
-
-    /// Compares two reals, of which one is floating. Tests for equality are quiet anyway.
-    fn compare_quietly(&mut self, op: BinaryOp, left: ExprId, right: ExprId, location: Location) -> Parsed<ExprId> {
-        if op.is_equality() {
-            return self.binary(op, left, right, location);
-        }
-        let ty = self.types().common_real(self.unit.type_of(left), self.unit.type_of(right));
-        let ordered = if matches!(op, BinaryOp::Less | BinaryOp::LessEqual) { [left, right] } else { [right, left] };
-        let operands = ordered.map(|operand| self.convert(operand, ty));
-        let or_equal = matches!(op, BinaryOp::LessEqual | BinaryOp::GreaterEqual);
-        Ok(self.builtin(Builtin::QuietLess { or_equal }, &operands, Type::INT, location))
-    }
-
-    fn classify(&mut self, class: Class, value: ExprId, location: Location) -> Parsed<ExprId> {
-        match class {
-            Class::Nan => self.binary(BinaryOp::NotEqual, value, value, location),
-            Class::Infinite => self.compare_magnitude(value, BinaryOp::Equal, Float::infinity),
-            Class::Finite => self.compare_magnitude(value, BinaryOp::Less, Float::infinity),
-            Class::Negative => Ok(self.builtin(Builtin::SignBit, &[value], Type::INT, location)),
-            Class::Normal => {
-                let finite = self.classify(Class::Finite, value, location)?;
-                let large = self.compare_magnitude(value, BinaryOp::GreaterEqual, Float::smallest_normal)?;
-                self.binary(BinaryOp::And, finite, large, location)
-            }
-            Class::InfiniteWithSign => {
-                let infinite = self.classify(Class::Infinite, value, location)?;
-                let negative = self.classify(Class::Negative, value, location)?;
-                let negated = self.unary(Some(UnaryOp::Negate), infinite, location)?;
-                self.conditional(negative, negated, infinite, location)
-            }
-        }
-    }
-
-    /// The arguments are the results for a NaN, an infinity, a normal number, a subnormal one and zero, then the value.
-    fn fpclassify(&mut self, arguments: &[ExprId], location: Location) -> Parsed<Option<ExprId>> {
-        self.with_floats([arguments[5]], |parser, [value]| {
-            let mut result = parser.conditional(value, arguments[3], arguments[4], location)?;
-            for (class, answer) in [Class::Nan, Class::Infinite, Class::Normal].into_iter().zip(arguments).rev() {
-                let test = parser.classify(class, value, location)?;
-                result = parser.conditional(test, *answer, result, location)?;
-            }
-            Ok(result)
-        })
-    }
-
-    fn quiet_comparison(
-        &mut self,
-        comparison: Comparison,
-        operands: [ExprId; 2],
-        location: Location,
-    ) -> Parsed<Option<ExprId>> {
-        self.with_floats(operands, |parser, [left, right]| {
-            let tests = match comparison {
-                Comparison::Plain(op) => return parser.compare_quietly(op, left, right, location),
-                Comparison::LessOrGreater => [(BinaryOp::Less, left, right), (BinaryOp::Greater, left, right)],
-                Comparison::Unordered => [(BinaryOp::NotEqual, left, left), (BinaryOp::NotEqual, right, right)],
-            };
-            let [first, second] = tests.map(|(op, left, right)| parser.compare_quietly(op, left, right, location));
-            parser.binary(BinaryOp::Or, first?, second?, location)
-        })
     }
 
     fn shuffle(&mut self, arguments: &[ExprId], location: Location) -> Option<ExprId> {

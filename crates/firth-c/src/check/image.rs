@@ -7,12 +7,11 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
-
+use crate::arena::Handle;
 use crate::constant::{Base, Constant, Number};
 use crate::parse::{Parsed, Parser, fail, warning};
 use crate::tree::{Definition, ExprId, ExprKind, Initializer, InitializerItem};
-use crate::types::{ArrayLength, BitField, FloatFormat, Type, TypeKind, Types};
+use crate::types::{ArrayLength, BitField, FloatFormat, RecordId, Type, TypeKind, Types};
 
 /// An automatic object with more numbers than this is copied from constant data.
 const MAX_STORED_NUMBERS: usize = 24;
@@ -21,8 +20,9 @@ const MAX_STORED_NUMBERS: usize = 24;
 const MAX_INITIALIZED_BYTES: u64 = 1 << 30;
 const TOO_LARGE: &str = "the initializer is too large: only the first 2^30 bytes of an object can be given values";
 
-/// The most parts to which range designators may give a value that is not a number.
+/// The most parts to which range designators may give a value that is not a number, and the most unions that they enter.
 const MAX_REPEATED_ITEMS: u64 = 1 << 22;
+const TOO_MANY: &str = "the range designator reaches too many elements";
 
 /// A part of the object that is being initialized.
 #[derive(Clone, Copy)]
@@ -43,8 +43,27 @@ impl Subobject {
     }
 }
 
+/// The stride and the count of each range among some designators.
+type Ranges = [(u64, u64)];
+
+fn element_count(ranges: &Ranges) -> u64 {
+    ranges.iter().fold(1, |count, range| count.saturating_mul(range.1))
+}
+
+/// How far the element with this number lies from the first that the ranges reach.
+fn displacement(ranges: &Ranges, element: u64) -> Result<u64, &'static str> {
+    let digit = |(rest, shift): (u64, u64), &(stride, count): &(u64, u64)| {
+        (rest / count, shift.saturating_add((rest % count).saturating_mul(stride)))
+    };
+    Some(ranges.iter().rev().fold((element, 0), digit).1)
+        .filter(|&shift| shift < MAX_INITIALIZED_BYTES)
+        .ok_or(TOO_LARGE)
+}
+
 pub(crate) struct Image {
     is_static: bool,
+    /// The offset of the one array whose length the initializer may choose: the object, or its own last member.
+    pub open_array: Option<u64>,
     bytes: Vec<u8>,
     /// By first bit, each with the bit after its last.
     items: BTreeMap<u64, (u64, InitializerItem)>,
@@ -54,13 +73,23 @@ pub(crate) struct Image {
     stored_expressions: usize,
     shares_values: bool,
     /// The member that each union holds, by the union's offset and type, where it is not the first.
-    members: FxHashMap<(u64, TypeKind), u32>,
+    members: BTreeMap<(u64, RecordId), u32>,
 }
 
 impl Image {
     pub fn new(is_static: bool) -> Image {
         let (bytes, items, members) = Default::default();
-        Image { is_static, bytes, items, end: 0, numbers: 0, stored_expressions: 0, shares_values: false, members }
+        Image {
+            is_static,
+            open_array: None,
+            bytes,
+            items,
+            end: 0,
+            numbers: 0,
+            stored_expressions: 0,
+            shares_values: false,
+            members,
+        }
     }
 
     /// How many expressions it has ever been given to keep.
@@ -102,15 +131,36 @@ impl Image {
         self.end = self.end.max(bits.end);
     }
 
-    /// Notes that a member of a record is designated. In a union, that discards the value of any other.
-    pub fn select_member(&mut self, record: Subobject, index: u32, types: &Types) {
-        if types.record(record.ty).is_some_and(|record| record.is_union()) {
-            let key = (record.offset, types.kind(record.ty));
-            if self.members.get(&key).copied().unwrap_or(0) != index {
-                self.members.insert(key, index);
-                self.clear(record, types);
-            }
+    /// Notes that a member of a union is given a value, which discards that of any other.
+    pub fn select_member(&mut self, union: Subobject, index: u32, types: &Types) {
+        let TypeKind::Record(id) = types.kind(union.ty) else { unreachable!("it is a union") };
+        if self.members.get(&(union.offset, id)).copied().unwrap_or(0) != index {
+            self.members.insert((union.offset, id), index);
+            self.clear(union, types);
         }
+    }
+
+    /// Selects the same member in the further unions that the ranges reach.
+    pub fn repeat_selection(
+        &mut self,
+        first: Subobject,
+        index: u32,
+        ranges: &Ranges,
+        types: &Types,
+    ) -> Result<(), &'static str> {
+        if index == 0 && self.members.is_empty() {
+            return Ok(());
+        }
+        for copy in 1..Some(element_count(ranges)).filter(|&count| count <= MAX_REPEATED_ITEMS).ok_or(TOO_MANY)? {
+            self.select_member(Subobject { offset: first.offset + displacement(ranges, copy)?, ..first }, index, types);
+        }
+        Ok(())
+    }
+
+    /// The entries of `members` for the unions that start within some bytes.
+    fn selections(&self, offset: u64, size: u64) -> Vec<((u64, RecordId), u32)> {
+        let entries = self.members.range((offset, RecordId::from_index(0))..).map(|(&key, &index)| (key, index));
+        entries.take_while(|((start, _), _)| start - offset < size).collect()
     }
 
     /// Sets bits in bytes that have been claimed.
@@ -148,8 +198,8 @@ impl Image {
         self.stored_expressions += 1;
     }
 
-    /// Gives the value of `first` to every subobject that the ranges reach, each a stride and a count.
-    pub fn repeat(&mut self, first: Subobject, ranges: &[(u64, u64)], types: &Types) -> Result<(), &'static str> {
+    /// Gives the value of `first` to every subobject that the ranges reach.
+    pub fn repeat(&mut self, first: Subobject, ranges: &Ranges, types: &Types) -> Result<(), &'static str> {
         let bits = first.bit_range(types);
         let items: Vec<_> = self.items.range(bits.clone()).map(|(_, &(_, item))| item).collect();
         let stored = |bit: u64| (bit as usize).min(self.bytes.len());
@@ -157,29 +207,28 @@ impl Image {
         for (bit, byte) in (8 * first.offset..).step_by(8).zip(&mut bytes).filter(|_| first.bits.is_some()) {
             *byte &= (0..8).filter(|index| bits.contains(&(bit + index))).fold(0, |mask, index| mask | 1 << index);
         }
-        let count = ranges.iter().try_fold(1u64, |count, range| count.checked_mul(range.1)).ok_or(TOO_LARGE)?;
+        let (count, size) = (element_count(ranges), types.size_of(first.ty));
+        let selections = self.selections(first.offset, size);
         let is_zero = items.is_empty() && bytes.iter().all(|&byte| byte == 0);
         if is_zero && self.end <= bits.end || bits.is_empty() {
             return Ok(());
         }
-        if count > MAX_INITIALIZED_BYTES || count.saturating_mul(items.len() as u64) > MAX_REPEATED_ITEMS {
-            return Err("the range designator reaches too many elements");
+        if count > MAX_INITIALIZED_BYTES
+            || count.saturating_mul(items.len().max(selections.len()) as u64) > MAX_REPEATED_ITEMS
+        {
+            return Err(TOO_MANY);
         }
         self.shares_values |= !items.is_empty();
-        let size = types.size_of(first.ty);
-        if items.is_empty() && first.bits.is_none() && ranges == [(size, count)] {
+        if items.is_empty() && self.members.is_empty() && first.bits.is_none() && ranges == [(size, count)] {
             let total = size.checked_mul(count).filter(|&total| total <= MAX_INITIALIZED_BYTES).ok_or(TOO_LARGE)?;
             self.claim(bits.start..bits.start + 8 * total);
             bytes.resize(size as usize, 0);
             return self.write(first.offset, &bytes.repeat(count as usize));
         }
         for copy in 1..count {
-            let digit = |(rest, shift): (u64, u64), &(stride, count): &(u64, u64)| {
-                (rest / count, shift.saturating_add((rest % count).saturating_mul(stride)))
-            };
-            let shift = Some(ranges.iter().rev().fold((copy, 0), digit).1)
-                .filter(|&shift| shift < MAX_INITIALIZED_BYTES)
-                .ok_or(TOO_LARGE)?;
+            let shift = displacement(ranges, copy)?;
+            self.selections(first.offset + shift, size).iter().for_each(|(key, _)| _ = self.members.remove(key));
+            self.members.extend(selections.iter().map(|&((start, id), index)| ((start + shift, id), index)));
             self.clear(Subobject { offset: first.offset + shift, ..first }, types);
             self.write(first.offset + shift, &bytes)?;
             items.iter().for_each(|item| self.insert(InitializerItem { offset: item.offset + shift, ..*item }, types));
@@ -242,15 +291,18 @@ impl Parser<'_, '_> {
     ) -> Result<(), &'static str> {
         let (unit, size) = (&self.unit, self.types().size_of(object.ty));
         while let ExprKind::Convert(inner) = unit.kind(value)
-            && unit.types.is_vector(unit.type_of(inner))
+            && !unit.types.is_scalar(unit.type_of(inner))
         {
             value = inner;
         }
         let source = match unit.evaluate_address(value) {
             Some(Constant::Address(Base::Global(id), start)) if !unit.types.is_scalar(object.ty) => {
                 let global = &unit.globals[id];
-                let unchanging = global.ty.is_const() || global.name == crate::name::Name::EMPTY;
-                u64::try_from(start).ok().filter(|_| unchanging).map(|start| (&global.definition, start))
+
+                u64::try_from(start)
+                    .ok()
+                    .filter(|_| global.has_readable_value())
+                    .map(|start| (&global.definition, start))
             }
             _ => None,
         };
@@ -272,6 +324,17 @@ impl Parser<'_, '_> {
         else {
             unreachable!("the caller has checked the string and the array");
         };
+        let (types, own) = (self.types(), self.unit.type_of(literal));
+        let is_character = types.size_of(element) == 1 && !types.is_bool(element);
+        if !is_character && !types.array(own).is_some_and(|(unit, _)| types.compatible_unqualified(unit, element)) {
+            fail!(
+                self,
+                literal,
+                "a string of the type {} cannot initialize {}",
+                self.describe(own),
+                self.describe(array.ty)
+            );
+        }
         let (width, given) = (self.types().size_of(element), self.unit.strings[string].bytes.len() as u64);
         let size = if let ArrayLength::Fixed(length) = length { length * width } else { given };
         if given - width > size {

@@ -59,7 +59,7 @@ impl Parser<'_, '_> {
         if self.bit_field(operand).is_some() {
             fail!(self, (location, operand), "a bit-field has no address");
         }
-        if let ExprKind::Local(local) = self.unit.kind(operand)
+        if let ExprKind::Local(local) = self.unit.kind(self.unit.enclosing_object(operand))
             && self.unit.locals[local].declared_register
         {
             fail!(self, (location, operand), "a 'register' variable has no address");
@@ -119,7 +119,11 @@ impl Parser<'_, '_> {
     pub fn member_access(&mut self, mut record: ExprId, name: Name, location: Location) -> Parsed<ExprId> {
         for index in self.member_path(self.unit.type_of(record), name, location)? {
             let inherited = self.unit.type_of(record).qualifiers().without(Qualifiers::ATOMIC);
-            let ty = self.unit.types.qualified(self.unit.field(record, index).ty, inherited);
+            let field = self.unit.field(record, index);
+            if field.unavailable {
+                self.report_unavailable(name, location);
+            }
+            let ty = self.unit.types.qualified(field.ty, inherited);
             self.require_known(ty)?;
             record = self.make(ExprKind::Member(record, index), ty, location);
         }

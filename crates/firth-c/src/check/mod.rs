@@ -5,6 +5,7 @@
 
 mod atomic;
 mod call;
+mod classify;
 mod conversion;
 mod format;
 mod generic;
@@ -21,9 +22,13 @@ pub(crate) use image::{Image, Subobject};
 pub(crate) use library::is_library_builtin;
 
 use crate::constant::{Constant, Number};
+use crate::name::Name;
 use crate::parse::{Parsed, Parser, fail};
 use crate::source::Location;
-use crate::tree::{BinaryOp, Builtin, Expr, ExprId, ExprKind, Flags, Local, LocalId, NESTING_LIMIT, UnaryOp};
+use crate::tree::{
+    BinaryOp, Builtin, Definition, Expr, ExprId, ExprKind, Flags, Global, GlobalId, InitializerId, Linkage, Local,
+    LocalId, NESTING_LIMIT, UnaryOp,
+};
 use crate::types::Type;
 
 /// A taller constant is not used twice in one expression, since nesting such expressions would double the work.
@@ -146,6 +151,16 @@ impl Parser<'_, '_> {
     /// A variable without a name.
     pub fn temporary(&mut self, ty: Type, location: Location) -> LocalId {
         self.unit.locals.push(Local::new(None, ty, location))
+    }
+
+    /// A static object without a name.
+    pub fn unnamed_object(&mut self, ty: Type, initializer: InitializerId, location: Location) -> GlobalId {
+        let definition = Definition::Object(initializer);
+        self.unit.globals.push(Global {
+            definition,
+            used: true,
+            ..Global::new(Name::EMPTY, ty, location, Linkage::None)
+        })
     }
 
     /// Evaluates `operands` once, and gives `build` expressions for their values that it may use many times.

@@ -117,9 +117,7 @@ impl Parser<'_, '_> {
         let (types, own) = (self.types(), self.unit.type_of(value));
         let lane = types.component(ty);
         if types.is_vector(own) {
-            let shape =
-                |ty| (types.size_of(ty), types.size_of(types.component(ty)), types.is_float(types.component(ty)));
-            return (shape(own) == shape(ty)).then(|| self.convert(value, ty));
+            return types.are_like_vectors(own, ty).then(|| self.convert(value, ty));
         }
         if !(types.is_integer(own) || types.is_float(own) && types.is_float(lane)) {
             return None;
@@ -176,6 +174,14 @@ impl Parser<'_, '_> {
                 self,
                 (location, pointer),
                 "arithmetic on a pointer to the incomplete type {}",
+                self.describe(pointee)
+            );
+        }
+        if op == BinaryOp::PointerDifference && types.size_of(pointee) == 0 && !types.has_variable_size(pointee) {
+            fail!(
+                self,
+                (location, pointer),
+                "pointers to the empty type {} cannot be subtracted",
                 self.describe(pointee)
             );
         }
@@ -243,7 +249,7 @@ impl Parser<'_, '_> {
                 self.warn_of_mixed_arms(yes, no, location);
                 pointer
             }
-            (TypeKind::Vector(..), TypeKind::Vector(..)) if types.size_of(first) == types.size_of(second) => first,
+            _ if types.are_like_vectors(first, second) => first,
             _ => return None,
         })
     }

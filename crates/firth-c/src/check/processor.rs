@@ -1,11 +1,11 @@
-//! The builtins that ask about the x86 processor, which read what libgcc's constructor has found out.
+//! The builtins that ask about the x86 processor or stand for its instructions.
 
 use crate::parse::{Parsed, Parser, fail};
 use crate::source::Location;
 use crate::tree::{
     Asm, AsmOperand, BinaryOp, Builtin, ExprId, ExprKind, Global, GlobalId, Linkage, Statement, StatementKind,
 };
-use crate::types::{ArrayLength, Signature, Type};
+use crate::types::{ArrayLength, IntegerKind, Signature, Type};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Processor {
@@ -13,6 +13,7 @@ pub(crate) enum Processor {
     Is,
     Supports,
     Pause,
+    TimeStamp,
     /// `__builtin_unwind_init`, with which a garbage collector gets the callers' registers onto the stack.
     SaveRegisters,
 }
@@ -31,30 +32,35 @@ impl Parser<'_, '_> {
         arguments: &[ExprId],
         location: Location,
     ) -> Parsed<ExprId> {
-        let text = arguments.first().and_then(|&argument| self.unit.c_string(argument));
-        let name = String::from_utf8_lossy(text.unwrap_or_default()).into_owned();
-        let (table, index, op, constant) =
-            match (builtin, FEATURES.split(' ').position(|feature| feature == name && name != "_")) {
-                (Processor::Pause, _) => {
-                    return Ok(
-                        self.asm_expression(Asm { template: "pause".into(), basic: true, ..Asm::default() }, location)
-                    );
-                }
-                (Processor::SaveRegisters, _) => return Ok(self.save_registers(location)),
-                (Processor::Init, _) => {
-                    let signature =
-                        Signature { result: Type::INT, parameters: Vec::new(), variadic: false, prototyped: true };
-                    let ty = self.unit.types.function(signature);
-                    let function = self.runtime_global("__cpu_indicator_init", ty, location);
-                    let callee = self.global_reference(function, location);
-                    return self.call(callee, &mut [], location);
-                }
-                (Processor::Is, _) if name == "intel" => ("__cpu_model", 0, BinaryOp::Equal, 1),
-                (Processor::Is, _) if name == "amd" => ("__cpu_model", 0, BinaryOp::Equal, 2),
-                (Processor::Supports, Some(bit @ ..32)) => ("__cpu_model", 3, BinaryOp::And, 1 << bit),
-                (Processor::Supports, Some(bit)) => ("__cpu_features2", bit / 32 - 1, BinaryOp::And, 1 << (bit % 32)),
-                _ => fail!(self, location, "the processor or feature '{}' is not supported", name.escape_debug()),
-            };
+        match builtin {
+            Processor::Pause => {
+                Ok(self.asm_expression(Asm { template: "pause".into(), basic: true, ..Asm::default() }, location))
+            }
+            Processor::TimeStamp => self.time_stamp(location),
+            Processor::SaveRegisters => Ok(self.save_registers(location)),
+            Processor::Init => {
+                let signature =
+                    Signature { result: Type::INT, parameters: Vec::new(), variadic: false, prototyped: true };
+                let ty = self.unit.types.function(signature);
+                let function = self.runtime_global("__cpu_indicator_init", ty, location);
+                let callee = self.global_reference(function, location);
+                self.call(callee, &mut [], location)
+            }
+            Processor::Is | Processor::Supports => self.test_processor(builtin, arguments[0], location),
+        }
+    }
+
+    /// Tests one word of the tables that libgcc's constructor fills.
+    fn test_processor(&mut self, builtin: Processor, name: ExprId, location: Location) -> Parsed<ExprId> {
+        let name = String::from_utf8_lossy(self.unit.c_string(name).unwrap_or_default()).into_owned();
+        let bit = FEATURES.split(' ').position(|feature| feature == name && name != "_");
+        let (table, index, op, constant) = match (builtin, bit) {
+            (Processor::Is, _) if name == "intel" => ("__cpu_model", 0, BinaryOp::Equal, 1),
+            (Processor::Is, _) if name == "amd" => ("__cpu_model", 0, BinaryOp::Equal, 2),
+            (Processor::Supports, Some(bit @ ..32)) => ("__cpu_model", 3, BinaryOp::And, 1 << bit),
+            (Processor::Supports, Some(bit)) => ("__cpu_features2", bit / 32 - 1, BinaryOp::And, 1 << (bit % 32)),
+            _ => fail!(self, location, "the processor or feature '{}' is not supported", name.escape_debug()),
+        };
         let ty = self.unit.types.array_of(Type::UNSIGNED, ArrayLength::Unknown);
         let table = self.runtime_global(table, ty, location);
         let (table, index) = (self.global_reference(table, location), self.integer(index as i64, Type::INT, location));
@@ -91,6 +97,26 @@ impl Parser<'_, '_> {
         let inputs = vec![AsmOperand { name: None, constraint: "r".into(), value, in_memory: false }];
         let clobbers = ["rbx", "r12", "r13", "r14", "r15", "memory"].map(String::from).into();
         self.asm_expression(Asm { inputs, clobbers, ..Asm::default() }, location)
+    }
+
+    fn time_stamp(&mut self, location: Location) -> Parsed<ExprId> {
+        let ty = IntegerKind::UnsignedLongLong.ty();
+        let [low, high] = [(); 2].map(|()| {
+            let half = self.temporary(ty, location);
+            self.make(ExprKind::Local(half), ty, location)
+        });
+        let output = |(constraint, value): (&str, _)| AsmOperand {
+            name: None,
+            constraint: constraint.into(),
+            value,
+            in_memory: false,
+        };
+        let outputs = [("=a", low), ("=d", high)].map(output).into();
+        let read = self.asm_expression(Asm { template: "rdtsc".into(), outputs, ..Asm::default() }, location);
+        let distance = self.integer(32, Type::INT, location);
+        let high = self.binary(BinaryOp::ShiftLeft, high, distance, location)?;
+        let whole = self.binary(BinaryOp::Or, high, low, location)?;
+        Ok(self.sequence(read, whole))
     }
 
     fn asm_expression(&mut self, asm: Asm, location: Location) -> ExprId {

@@ -12,6 +12,10 @@ impl Evaluator<'_> {
                 return self.value(value).filter(|_| others.iter().all(|&other| !unit.expressions[other].has_effects));
             }
             (Builtin::Fabs, &[value]) => return Some(float_constant(self.float(value)?.with_sign(false))),
+            (Builtin::RealPart | Builtin::ImaginaryPart, &[value]) => {
+                let Constant::Complex(parts) = self.value(value)? else { return None };
+                return Some(Constant::Real(parts[usize::from(builtin == Builtin::ImaginaryPart)]));
+            }
             (Builtin::Copysign, &[magnitude, sign]) => {
                 return Some(float_constant(self.float(magnitude)?.with_sign(self.float(sign)?.is_negative())));
             }

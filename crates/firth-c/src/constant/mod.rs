@@ -12,9 +12,7 @@ mod object_size;
 pub(crate) use float::Float;
 pub(crate) use number::Number;
 
-use crate::tree::{
-    BinaryOp, Definition, ExprId, ExprKind, Flags, GlobalId, LabelId, NESTING_LIMIT, StringId, UnaryOp, Unit,
-};
+use crate::tree::{BinaryOp, Definition, ExprId, ExprKind, GlobalId, LabelId, NESTING_LIMIT, StringId, UnaryOp, Unit};
 use crate::types::{BitField, IntegerKind, Type};
 
 /// What an address constant points into.
@@ -111,9 +109,7 @@ impl Unit {
         let bytes = self.string_bytes(pointer)?;
         Some(&bytes[..bytes.iter().position(|&byte| byte == 0)?])
     }
-}
 
-impl Unit {
     /// Whether an expression has one value though some operands are not constant, as `n && 0 ? n : 1` has.
     pub fn is_decided(&self, expr: ExprId) -> bool {
         let chosen = |test, yes, no| Some(if self.decided_truth(test)? { yes } else { no });
@@ -200,14 +196,10 @@ impl Evaluator<'_> {
         match value {
             Constant::Real(number) => Some(!number.is_zero()),
             Constant::Complex(parts) => Some(parts.iter().any(|part| !part.is_zero())),
-            Constant::Address(Base::Global(global), _) if self.may_be_replaced(global) => None,
+            Constant::Address(Base::Global(global), _) if self.unit.globals[global].is_weak() => None,
             Constant::Address(..) => Some(true),
             Constant::LabelDifference(..) => None,
         }
-    }
-
-    fn may_be_replaced(&self, global: GlobalId) -> bool {
-        self.unit.globals[global].attributes.has(Flags::WEAK.with(Flags::WEAK_REFERENCE))
     }
 
     fn address(&mut self, lvalue: ExprId) -> Option<Constant> {
@@ -240,8 +232,9 @@ impl Evaluator<'_> {
             }
             Base::Global(id) => {
                 let global = &unit.globals[id];
-                let unchanging = global.ty.is_const() || global.name == crate::name::Name::EMPTY;
-                let readable = global.constexpr || self.reads_const_objects && unchanging && !self.may_be_replaced(id);
+
+                let readable =
+                    global.constexpr || self.reads_const_objects && global.has_readable_value() && !global.is_weak();
                 let (true, &Definition::Object(initializer)) = (readable, &global.definition) else { return None };
                 let initializer = &unit.initializers[initializer];
                 let next =
@@ -368,6 +361,8 @@ impl Evaluator<'_> {
             let fits = matches!(value, Constant::LabelDifference(..)) || types.size_of(ty) == 8;
             return (fits && (types.is_integer(ty) || types.is_pointer(ty))).then_some(value);
         };
+        // Like GCC, widen a pointer by its sign.
+        let real = if types.is_pointer(self.unit.type_of(operand)) { real.converted(Type::LONG, types) } else { real };
         let convert = |part: Number| part.converted(types.component(ty), types);
         Some(if types.is_complex(ty) {
             Constant::Complex([convert(real), convert(imaginary.unwrap_or(real.zeroed()))])

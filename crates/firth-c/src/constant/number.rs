@@ -166,6 +166,10 @@ pub(super) fn complex_arithmetic(
                 let norm = products(c, c, Add, d, d)?;
                 [products(a, c, Add, b, d)?.binary(op, norm)?, products(b, c, Subtract, a, d)?.binary(op, norm)?]
             };
+            // Only the runtime's routines recover an infinity from two NaNs.
+            if parts.iter().all(|&part| part.compare(part).is_none()) {
+                return None;
+            }
             parts.map(|part| in_format(part, format))
         }
         _ => return None,

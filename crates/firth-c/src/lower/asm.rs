@@ -6,8 +6,11 @@ use super::function::FunctionLowering;
 use super::place::Place;
 use super::shape::{Shape, integer_of_size};
 use crate::constant::Constant;
-use crate::tree::{Asm, AsmOperand, ExprId, ExprKind};
+use crate::tree::{Asm, AsmOperand, ExprKind};
 use crate::types::Type;
+
+/// The constraint letters that allow only a constant.
+const IMMEDIATE_LETTERS: &str = "einsEFIJKLMNOZ,";
 
 impl FunctionLowering<'_, '_> {
     pub(super) fn asm(&mut self, asm: &Asm) {
@@ -33,7 +36,7 @@ impl FunctionLowering<'_, '_> {
                 }
                 outputs.push((place, ty));
             } else {
-                nodes.push(self.asm_input(operand.value, word));
+                nodes.push(self.asm_input(operand, word));
             }
             lowered.operands.push(described);
         }
@@ -64,9 +67,12 @@ impl FunctionLowering<'_, '_> {
         .unwrap_or_else(|| operand.constraint.clone())
     }
 
-    /// An immediate operand must be a constant in the IR even when nothing folds.
-    fn asm_input(&mut self, input: ExprId, word: ir::Type) -> Node {
-        match self.unit.evaluate_initializer(input) {
+    /// An immediate operand must be a constant in the IR, so where no pass will read `const` objects, that is done here.
+    fn asm_input(&mut self, operand: &AsmOperand, word: ir::Type) -> Node {
+        let (input, is_immediate) =
+            (operand.value, operand.constraint.chars().all(|letter| IMMEDIATE_LETTERS.contains(letter)));
+        let reads_objects = is_immediate && !self.uses_variables;
+        match if reads_objects { self.unit.evaluate_initializer(input) } else { self.unit.evaluate(input) } {
             Some(Constant::Real(number)) => self.builder.bits(word, number.bits()),
             Some(Constant::Address(base, offset)) => {
                 let symbol = self.module.base_symbol(base);

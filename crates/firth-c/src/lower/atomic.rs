@@ -15,9 +15,6 @@ use crate::types::Type;
 /// How often a compare-and-swap is expected to succeed.
 const USUALLY: f32 = 0.95;
 
-/// The value of `__ATOMIC_SEQ_CST`.
-const SEQUENTIAL: i64 = 5;
-
 impl FunctionLowering<'_, '_> {
     /// The integer type through which an object can be accessed without a lock.
     fn atomic_word(&self, ty: Type) -> Option<ir::Type> {
@@ -58,7 +55,7 @@ impl FunctionLowering<'_, '_> {
         let mut arguments = vec![(Value::Scalar(self.size(self.types.size_of(ty))), Type::SIZE)];
         arguments.extend(places.iter().map(|memory| (Value::Scalar(memory.address), Type::VOID_POINTER)));
         arguments.extend(std::iter::repeat_n(
-            (Value::Scalar(self.builder.int(ir::Type::I32, SEQUENTIAL)), Type::INT),
+            (Value::Scalar(self.builder.int(ir::Type::I32, Builtin::SEQUENTIAL_ORDER)), Type::INT),
             orders,
         ));
         self.call_runtime(name, &arguments, result, Attributes::NONE)

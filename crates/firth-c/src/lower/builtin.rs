@@ -1,11 +1,10 @@
-//! Builtins, and the library functions that become operations.
+//! Builtins.
 
 use firth::ir::{self, Access, Attributes, Flags, Node, Op};
 use smallvec::SmallVec;
 
 use super::function::FunctionLowering;
-use super::place::{Memory, Place, Value};
-use super::shape::integer_of_size;
+use super::place::{Memory, Value};
 use crate::constant::Float;
 use crate::tree::{Builtin, ExprId, UnaryOp};
 use crate::types::{FloatFormat, Type};
@@ -18,9 +17,6 @@ const JUMP_BUFFER_BYTES: u64 = 512;
 
 /// No stack is walked further than this by `__builtin_frame_address`.
 const MAX_FRAME_LEVEL: i128 = 255;
-
-/// How seldom a square root is asked of a negative number.
-const RARELY: f32 = 1e-4;
 
 impl FunctionLowering<'_, '_> {
     pub(super) fn builtin(&mut self, expr: ExprId, builtin: Builtin, arguments: &[ExprId]) -> Value {
@@ -177,7 +173,7 @@ impl FunctionLowering<'_, '_> {
             Builtin::Alloca => {
                 let (size, align) =
                     (self.scalar(arguments[0]), second.map_or(0, |bits| bits / 8).clamp(16, 1 << 28) as u64);
-                self.keep_stack();
+                self.exits.keep_stack();
                 self.builder.operation(Op::Alloca, ir::Type::POINTER, &[size], align.next_power_of_two())
             }
             Builtin::FrameAddress => self.frame_address(first.unwrap_or(0)),
@@ -226,67 +222,5 @@ impl FunctionLowering<'_, '_> {
             (self.builder.load(ir::Type::POINTER, words, Access::aligned(8)), self.builder.int(ir::Type::I32, 1));
         let arguments = [(Value::Scalar(buffer), Type::VOID_POINTER), (Value::Scalar(one), Type::INT)];
         self.call_runtime("_longjmp", &arguments, Type::VOID, Attributes::NO_RETURN)
-    }
-
-    /// A library function whose arguments have been evaluated. `call` emits the real call.
-    pub(super) fn library_function(
-        &mut self,
-        builtin: Builtin,
-        arguments: &[ExprId],
-        values: &[(Value, Type)],
-        call: impl FnOnce(&mut Self) -> Value,
-    ) -> Value {
-        let nodes: SmallVec<[Node; 4]> = values.iter().map(|(value, _)| value.node()).collect();
-        let (op, operands) = match builtin {
-            Builtin::Sqrt if self.builder.ty(nodes[0]) != ir::Type::F128 => {
-                return self.square_root(nodes[0], values[0].1, call);
-            }
-            Builtin::Fma | Builtin::Floor | Builtin::Ceil | Builtin::Trunc => {
-                return self.float_instruction(builtin, &nodes).map_or_else(|| call(self), Value::Scalar);
-            }
-            Builtin::Memcpy | Builtin::Mempcpy => (Op::Copy, [nodes[0], nodes[1], nodes[2]]),
-            Builtin::Memmove => (Op::Move, [nodes[0], nodes[1], nodes[2]]),
-            Builtin::Memset => (Op::Fill, [nodes[0], self.convert_integer(nodes[1], ir::Type::I8, false), nodes[2]]),
-            Builtin::Strcpy => match self.unit.c_string(arguments[1]) {
-                Some(text) => (Op::Copy, [nodes[0], nodes[1], self.size(text.len() as u64 + 1)]),
-                None => return call(self),
-            },
-            _ => return call(self),
-        };
-        // A fortified function has a fourth argument, the size of the destination.
-        if let [_, _, length, room] = nodes[..] {
-            self.check_room(length, room);
-        }
-        self.builder.operation(op, ir::Type::Void, &operands, Access::aligned(1).pack());
-        Value::Scalar(if builtin == Builtin::Mempcpy {
-            self.builder.binary(Op::PtrAdd, nodes[0], nodes[2])
-        } else {
-            nodes[0]
-        })
-    }
-
-    /// The library is called only to set `errno`.
-    fn square_root(&mut self, value: Node, ty: Type, call: impl FnOnce(&mut Self) -> Value) -> Value {
-        if self.options.no_math_errno || self.options.fast_math {
-            return Value::Scalar(self.builder.unary(Op::Sqrt, value));
-        }
-        let (scalar, root) = (self.builder.ty(value), self.builder.unary(Op::Sqrt, value));
-        let (result, zero) = (Place::Variable(self.builder.variable(scalar)), self.builder.bits(scalar, 0));
-        self.store(result, ty, Value::Scalar(root));
-        let negative = self.builder.binary_with(Op::FLt, Flags::QUIET, value, zero);
-        self.when(negative, RARELY, |this| {
-            let root = call(this);
-            this.store(result, ty, root);
-        });
-        self.load(result, ty)
-    }
-
-    /// The truth of a `memcmp` of as many bytes as one integer has.
-    pub(super) fn bytes_differ(&mut self, expr: ExprId) -> Option<Node> {
-        let (Builtin::Memcmp, &[left, right, size]) = self.unit.builtin_call(expr)? else { return None };
-        let word = integer_of_size(self.unit.integer_literal(size).filter(|&size| size <= 8)? as u64)?;
-        let addresses = [left, right].map(|pointer| self.scalar(pointer));
-        let [first, second] = addresses.map(|address| self.builder.load(word, address, Access::aligned(1)));
-        Some(self.builder.binary(Op::Ne, first, second))
     }
 }

@@ -4,8 +4,9 @@ use firth::ir::{self, Block, Builder, Node, Op, Variable};
 use rustc_hash::FxHashMap;
 
 use super::place::{Memory, Place, Value};
+use super::scope::Exits;
 use super::shape::Shape;
-use super::variable::{Exit, Temporaries};
+use super::variable::Temporaries;
 use super::{Job, ModuleLowering};
 use crate::options::Options;
 use crate::source::Location;
@@ -26,9 +27,8 @@ pub(super) struct FunctionLowering<'f, 'a> {
     pub signed_overflow_wraps: bool,
     pub locals: FxHashMap<LocalId, Place>,
     pub labels: FxHashMap<LabelId, Block>,
-    /// What must happen on leaving the scope of each variable in scope, outermost first.
-    pub exits: Vec<(LocalId, Exit)>,
-    /// The cleanups among those, as the unwinder sees them.
+    pub exits: Exits,
+    /// The cleanups in scope, as the unwinder sees them.
     pub cleanup_list: Option<super::unwinding::CleanupList>,
     pub block_depth: u32,
     pub temporaries: Temporaries,
@@ -56,32 +56,7 @@ pub(super) fn lower(module: &mut ModuleLowering<'_>, job: &Job, body: &FunctionB
     function.target = global.attributes.target.map(|target| module.context.names.text(target).into());
     function.extent = (module.position(global.location), module.position(body.end));
     function.labels = body.labels_taken.iter().map(|&label| module.label_symbol(label)).collect();
-    let mut lowering = FunctionLowering {
-        module,
-        builder: Builder::new(&mut function),
-        unit,
-        types: &unit.types,
-        options,
-        global: job.global,
-        result: declared.result,
-        uses_variables: options.optimize && !body.calls_returns_twice,
-        uses_alias_tags: options.optimize
-            && !options.no_strict_aliasing
-            && !global.attributes.has(Flags::NO_STRICT_ALIASING),
-        signed_overflow_wraps: options.wrapv || global.attributes.has(Flags::WRAPV),
-        locals: FxHashMap::default(),
-        labels: FxHashMap::default(),
-        exits: Vec::new(),
-        cleanup_list: None,
-        block_depth: 0,
-        temporaries: Temporaries::default(),
-        dispatch: None,
-        last_case: None,
-        modification: (Value::None, Value::None),
-        tail_call: None,
-        forwarded: None,
-        object_sizes: FxHashMap::default(),
-    };
+    let mut lowering = FunctionLowering::new(module, &mut function, job.global, declared.result, body);
     lowering.mark(global.location);
     lowering.describe_function(job.symbol, body);
     if options.exceptions && body.has_cleanups {
@@ -102,7 +77,44 @@ pub(super) fn lower(module: &mut ModuleLowering<'_>, job: &Job, body: &FunctionB
     }
 }
 
-impl FunctionLowering<'_, '_> {
+impl<'f, 'a> FunctionLowering<'f, 'a> {
+    fn new(
+        module: &'f mut ModuleLowering<'a>,
+        function: &'f mut ir::Function,
+        global: GlobalId,
+        result: Type,
+        body: &FunctionBody,
+    ) -> Self {
+        let (unit, options) = (module.unit, &module.context.options);
+        let attributes = &unit.globals[global].attributes;
+        FunctionLowering {
+            module,
+            builder: Builder::new(function),
+            unit,
+            types: &unit.types,
+            options,
+            global,
+            result,
+            uses_variables: options.optimize && !body.calls_returns_twice,
+            uses_alias_tags: options.optimize
+                && !options.no_strict_aliasing
+                && !attributes.has(Flags::NO_STRICT_ALIASING),
+            signed_overflow_wraps: options.wrapv || attributes.has(Flags::WRAPV),
+            locals: FxHashMap::default(),
+            labels: FxHashMap::default(),
+            exits: Exits::default(),
+            cleanup_list: None,
+            block_depth: 0,
+            temporaries: Temporaries::default(),
+            dispatch: None,
+            last_case: None,
+            modification: (Value::None, Value::None),
+            tail_call: None,
+            forwarded: None,
+            object_sizes: FxHashMap::default(),
+        }
+    }
+
     /// Sets the source position of what follows.
     pub fn locate(&mut self, location: Location) {
         let position = self.module.position(location);
@@ -208,7 +220,7 @@ impl FunctionLowering<'_, '_> {
                 );
             }
         }
-        self.run_cleanups();
+        self.run_cleanups(0);
         self.builder.ret(&results);
     }
 

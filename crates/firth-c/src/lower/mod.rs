@@ -17,8 +17,12 @@ mod expression;
 mod extension;
 mod fortify;
 mod function;
+mod initializer;
+mod library;
 mod overflow;
+mod passing;
 mod place;
+mod scope;
 mod shape;
 mod statement;
 mod symbol;
@@ -83,7 +87,7 @@ pub(crate) fn lower(unit: &Unit, context: &Context) -> (ir::Module, Vec<(Locatio
         errors: Vec::new(),
         symbols: vec![None; unit.globals.len()],
         symbols_by_name: FxHashMap::default(),
-        definitions_by_name: symbol::definitions_by_name(unit, context),
+        definitions_by_name: FxHashMap::default(),
         copies: FxHashMap::default(),
         constants: FxHashMap::default(),
         labels: FxHashMap::default(),
@@ -96,6 +100,7 @@ pub(crate) fn lower(unit: &Unit, context: &Context) -> (ir::Module, Vec<(Locatio
         let file = lowering.file(main_file);
         lowering.module.name = lowering.module.files[file].clone();
     }
+    lowering.index_definitions();
     lowering.module.assembly = unit.file_scope_asm.clone();
     unit.globals.handles_from(0).for_each(|global| lowering.declare_if_needed(global));
     while let Some(job) = lowering.jobs.pop_front() {

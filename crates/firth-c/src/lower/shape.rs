@@ -1,14 +1,11 @@
-//! How the values of each C type are held, passed and told apart in the IR.
+//! How the values of each C type are held and told apart in the IR.
 
-use firth::ir::{self, Extension, Layout, Param};
+use firth::ir::{self};
 
-use super::ModuleLowering;
-use crate::types::{
-    ArrayLength, BitField, Field, FloatFormat, IntegerKind, MAX_CLASSIFIED_SIZE, Type, TypeKind, Types,
-};
+use crate::types::{FloatFormat, Type, TypeKind, Types};
 
 /// The sizes of the IR's vectors.
-const VECTOR_BYTES: u64 = 16;
+pub(super) const VECTOR_BYTES: u64 = 16;
 const WIDE_VECTOR_BYTES: u64 = 32;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,12 +20,6 @@ pub(super) enum Shape {
 
 pub(super) fn integer_of_size(bytes: u64) -> Option<ir::Type> {
     ir::Type::int(u32::try_from(bytes).ok()?.checked_mul(8)?)
-}
-
-/// Whether GCC takes a bit-field for a plain integer, which sends to memory an aggregate that misaligns it.
-fn is_whole_integer(field: &Field, bits: BitField) -> bool {
-    let fills_integer = bits.shift == 0 && bits.width >= 16 && bits.width.is_power_of_two();
-    fills_integer && field.offset.is_multiple_of(bits.bytes()) && field.alignment > 1
 }
 
 impl Types {
@@ -65,124 +56,7 @@ impl Types {
             _ => self.integer(ty).map_or(0, |kind| 6 + kind.size().ilog2() as u16),
         }
     }
-
-    /// Appends the scalars inside an object that lies at `offset`.
-    fn flatten(&self, ty: Type, offset: u64, layout: &mut Layout) {
-        let fields = &mut layout.fields;
-        match (self.kind(ty), self.shape(ty)) {
-            _ if self.size_of(ty) == 0 => {}
-            (_, Shape::Scalar(scalar)) => fields.push((offset, scalar)),
-            (_, Shape::Complex(part)) => fields.extend([(offset, part), (offset + self.size_of(ty) / 2, part)]),
-            (TypeKind::Array(element, ArrayLength::Fixed(length)), _) => {
-                self.flatten(element, offset, layout);
-                (1..length)
-                    .for_each(|index| self.flatten_later(element, offset + index * self.size_of(element), layout));
-            }
-            // A vector of eight bytes travels in a vector register, whatever its lanes are.
-            (TypeKind::Vector(..), _) if self.size_of(ty) == 8 => fields.push((offset, ir::Type::F64)),
-            (TypeKind::Vector(..), _) if self.size_of(ty) == VECTOR_BYTES => {
-                fields.push((offset, ir::Type::Vector(ir::Lane::I64, 2)))
-            }
-            // A smaller one counts as one integer, which must be aligned as a whole.
-            (TypeKind::Vector(lane, _), _) if self.size_of(ty) < 8 && self.is_integer(lane) => {
-                fields.extend(ir::Type::int(8 * self.size_of(ty) as u32).map(|whole| (offset, whole)));
-            }
-            (TypeKind::Vector(lane, count), _) => {
-                fields.extend(
-                    (0..u64::from(count)).map(|index| (offset + index * self.size_of(lane), self.scalar(lane))),
-                );
-            }
-            (TypeKind::Record(id), _) => {
-                let (run, first) = (layout.nested.len(), fields.len());
-                layout.nested.push(first..first);
-                for field in &self.records[id].fields {
-                    let start = offset + field.offset;
-                    match field.bits {
-                        // In a union GCC takes a bit-field for a whole integer, even one of no width.
-                        Some(bits) if self.records[id].is_union() => {
-                            let whole = bits.bytes().next_power_of_two();
-                            let misaligned = ir::Type::int(8 * whole as u32).filter(|_| !start.is_multiple_of(whole));
-                            layout.fields.extend(misaligned.map(|ty| (start, ty)));
-                            layout.fields.extend((start..start + bits.bytes().max(1)).map(|byte| (byte, ir::Type::I8)));
-                        }
-                        Some(bits) if is_whole_integer(field, bits) => {
-                            layout.fields.extend(ir::Type::int(bits.width.into()).map(|ty| (start, ty)));
-                        }
-                        Some(bits) => {
-                            layout.fields.extend((start..start + bits.bytes()).map(|byte| (byte, ir::Type::I8)))
-                        }
-                        None => self.flatten(field.ty, start, layout),
-                    }
-                }
-                layout.nested[run].end = layout.fields.len();
-            }
-            _ => {}
-        }
-    }
-
-    /// GCC classifies an array by its first element, so a later one that packing has misaligned is just bytes.
-    fn flatten_later(&self, element: Type, offset: u64, layout: &mut Layout) {
-        let (fields, runs) = (layout.fields.len(), layout.nested.len());
-        self.flatten(element, offset, layout);
-        if layout.fields[fields..].iter().any(|&(start, ty)| !start.is_multiple_of(ty.align().into())) {
-            layout.nested.truncate(runs);
-            layout.fields.splice(fields.., (offset..offset + self.size_of(element)).map(|byte| (byte, ir::Type::I8)));
-        }
-    }
 }
 
 /// The class of the bytes that hold bit-fields, to which no pointer can point.
 pub(super) const BIT_FIELD_CLASS: u16 = 11;
-
-impl ModuleLowering<'_> {
-    fn layout(&mut self, ty: Type) -> Box<Layout> {
-        let types = &self.unit.types;
-        let layout = self.layouts.entry(types.kind(ty)).or_insert_with(|| {
-            // A typedef's alignment does not change how its type is passed.
-            let natural =
-                types.record(ty).map_or_else(|| types.alignment_of(ty.unqualified()), |record| record.alignment);
-            let mut layout = Layout::new(types.size_of(ty), natural, Vec::new());
-            if layout.size <= MAX_CLASSIFIED_SIZE {
-                types.flatten(ty, 0, &mut layout);
-            }
-            if layout.fields.iter().all(|field| field.1 != ir::Type::F80) {
-                layout.nested.clear();
-            }
-            layout
-        });
-        Box::new(layout.clone())
-    }
-
-    pub(super) fn parameter(&mut self, ty: Type) -> Param {
-        let types = &self.unit.types;
-        let Shape::Scalar(scalar) = types.shape(ty) else { return Param::Aggregate(self.layout(ty)) };
-        let extension = match types.integer(ty).filter(|kind| kind.rank() < IntegerKind::Int.rank()) {
-            Some(kind) if kind.is_signed() => Extension::Sign,
-            Some(_) => Extension::Zero,
-            None => Extension::None,
-        };
-        Param::Scalar(scalar, extension)
-    }
-
-    /// Whether a result is left at an address that the caller gives. A `_Complex long double` is two results.
-    pub(super) fn returns_through_memory(&self, ty: Type) -> bool {
-        !matches!(self.unit.types.shape(ty), Shape::Void | Shape::Scalar(_) | Shape::Complex(ir::Type::F80))
-    }
-
-    /// `named` is the number of named parameters if there is an ellipsis.
-    pub(super) fn signature(&mut self, result: Type, parameters: &[Type], named: Option<usize>) -> ir::Signature {
-        let mut signature = ir::Signature::default();
-        signature.params.reserve_exact(parameters.len() + 1);
-        match self.unit.types.shape(result) {
-            _ if self.returns_through_memory(result) => {
-                signature.params.push(Param::AggregateResult(self.layout(result)))
-            }
-            Shape::Complex(part) => signature.results = vec![part.into(); 2],
-            Shape::Void => {}
-            _ => signature.results = vec![self.parameter(result)],
-        }
-        signature.variadic_after = named.map(|named| (named + signature.params.len()) as u32);
-        parameters.iter().for_each(|&ty| signature.params.push(self.parameter(ty)));
-        signature
-    }
-}

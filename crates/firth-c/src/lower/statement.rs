@@ -5,7 +5,7 @@ use firth::ir::{self, Attributes, Block, Node, Op};
 use super::function::FunctionLowering;
 use super::place::{Place, Value};
 use super::shape::Shape;
-use super::variable::Exit;
+
 use crate::tree::{BinaryOp, ExprId, ExprKind, LabelId, Loop, StatementId, StatementKind, Switch};
 use crate::types::Type;
 
@@ -133,7 +133,7 @@ impl FunctionLowering<'_, '_> {
     }
 
     fn tail_call(&mut self, call: ExprId) {
-        if self.exits.iter().any(|(_, exit)| matches!(exit, Exit::Cleanup(_))) {
+        if !self.exits.cleanups.is_empty() {
             self.error(call, "a 'musttail' call cannot be followed by a cleanup");
         }
         self.tail_call = Some(call);

@@ -1,14 +1,13 @@
 //! The symbols of functions and objects: linkage, aliases, and which body a call to an inline function reaches.
 
 use firth::ir::{self, Attributes, Symbol, SymbolData, SymbolKind};
-use rustc_hash::FxHashMap;
 
 use super::{CallSite, Job, ModuleLowering};
 use crate::arena::Handle;
 use crate::context::Context;
 use crate::name::Name;
 use crate::options::DefaultVisibility;
-use crate::tree::{Definition, ExprId, Flags, Global, GlobalId, LabelId, Linkage, TlsModel, Unit};
+use crate::tree::{Definition, ExprId, Flags, Global, GlobalId, LabelId, Linkage, TlsModel};
 use crate::types::Type;
 
 /// How many aliases may lead to one another, and how many arguments a call may forward.
@@ -25,20 +24,6 @@ pub(super) fn is_defined(global: &Global) -> bool {
 
 fn link_name<'a>(global: &Global, context: &'a Context) -> &'a str {
     context.names.text(global.symbol.unwrap_or(global.name)).trim_start_matches('*')
-}
-
-pub(super) fn definitions_by_name<'a>(unit: &Unit, context: &'a Context) -> FxHashMap<&'a str, GlobalId> {
-    let mut definitions = FxHashMap::default();
-    for id in unit.globals.handles_from(0) {
-        let global = &unit.globals[id];
-        if global.linkage != Linkage::None && is_defined(global) {
-            let known = definitions.entry(link_name(global, context)).or_insert(id);
-            if !global.is_inline_only() {
-                *known = id;
-            }
-        }
-    }
-    definitions
 }
 
 /// What a declaration promises about calls to a function.
@@ -72,6 +57,21 @@ fn function_attributes(global: &Global) -> Attributes {
 }
 
 impl<'a> ModuleLowering<'a> {
+    /// Finds the definition behind each symbol's name. A body that only serves for inlining gives way to any other.
+    pub(super) fn index_definitions(&mut self) {
+        let globals = &self.unit.globals;
+        let has_name = |global: &Global| global.linkage != Linkage::None || global.symbol.is_some();
+        for id in globals.handles_from(0).filter(|&id| has_name(&globals[id]) && is_defined(&globals[id])) {
+            let (global, name) = (&globals[id], link_name(&globals[id], self.context));
+            let known = self.definitions_by_name.entry(name).or_insert(id);
+            if globals[*known].is_inline_only() && !global.is_inline_only() {
+                *known = id;
+            } else if *known != id && !global.is_inline_only() {
+                self.errors.push((global.location, format!("the symbol '{name}' is defined twice")));
+            }
+        }
+    }
+
     /// The symbol of a function or an object.
     pub(super) fn symbol(&mut self, id: GlobalId) -> Symbol {
         if let Some(known) = self.symbols[id.index()] {
@@ -80,6 +80,9 @@ impl<'a> ModuleLowering<'a> {
         let (global, names) = (&self.unit.globals[id], &self.context.names);
         let referent = global.attributes.alias.filter(|_| global.attributes.has(Flags::WEAK_REFERENCE));
         let name = referent.map_or(link_name(global, self.context), |referent| names.text(referent));
+        if global.builtin.is_some() && name.starts_with("__builtin_") {
+            self.errors.push((global.location, format!("'{name}' has no address, so it can only be called")));
+        }
         let symbol = if global.linkage == Linkage::None && global.symbol.is_none() {
             let stem = if global.name == Name::EMPTY { "literal" } else { name };
             self.declare(id, format!("{stem}.{}", self.module.symbols.len()))
@@ -215,6 +218,9 @@ impl<'a> ModuleLowering<'a> {
             );
             return self.errors.push((unit.globals[alias].location, message));
         };
+        if unit.types.is_function(unit.globals[alias].ty) != unit.types.is_function(unit.globals[target].ty) {
+            self.errors.push((unit.globals[alias].location, "a function and an object cannot be aliases".into()));
+        }
         let target = self.symbol(target);
         let data = &mut self.module.symbols[symbol];
         (data.kind, data.defined) = (SymbolKind::Alias(target), true);

@@ -17,7 +17,7 @@ use rustc_hash::FxHashMap;
 use super::ModuleLowering;
 use super::function::FunctionLowering;
 use super::place::Place;
-use super::variable::Exit;
+
 use crate::tree::{ExprId, ExprKind, GlobalId, LocalId};
 use crate::types::Type;
 
@@ -56,17 +56,10 @@ impl FunctionLowering<'_, '_> {
         self.builder.operation(Op::OnUnwind, ir::Type::Void, &operands, 0);
     }
 
-    /// The cleanups in scope, the innermost first.
-    fn cleanups(&self) -> impl Iterator<Item = (LocalId, ExprId)> {
-        let cleanup =
-            |&(local, exit): &(LocalId, Exit)| if let Exit::Cleanup(call) = exit { Some((local, call)) } else { None };
-        self.exits.iter().rev().filter_map(cleanup)
-    }
-
     /// The list's slot and its length here, if the function has one.
     fn cleanup_count(&self) -> Option<(Slot, i64)> {
         let list = self.cleanup_list.as_ref()?;
-        Some((list.slot, self.cleanups().next().map_or(0, |(_, call)| list.places[&call] + 1)))
+        Some((list.slot, self.exits.cleanups.len() as i64))
     }
 
     fn set_cleanup_count(&mut self, slot: Slot, count: i64) {
@@ -83,7 +76,7 @@ impl FunctionLowering<'_, '_> {
             self.write_entry(local, call);
             self.set_cleanup_count(slot, place + 1);
         }
-        self.exits.push((local, Exit::Cleanup(call)));
+        self.exits.cleanups.push((local, call));
     }
 
     fn write_entry(&mut self, local: LocalId, call: ExprId) {
@@ -111,7 +104,7 @@ impl FunctionLowering<'_, '_> {
     pub(super) fn restate_cleanups(&mut self) {
         let Some((slot, count)) = self.cleanup_count() else { return };
         let may_be_skipped = |&(local, _): &(LocalId, ExprId)| !self.unit.locals[local].entered_in_order;
-        for (local, call) in self.cleanups().filter(may_be_skipped).collect::<Vec<_>>() {
+        for (local, call) in self.exits.cleanups.iter().rev().copied().filter(may_be_skipped).collect::<Vec<_>>() {
             self.write_entry(local, call);
         }
         self.set_cleanup_count(slot, count);

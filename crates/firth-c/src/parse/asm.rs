@@ -17,10 +17,11 @@ impl Parser<'_, '_> {
     /// What follows `asm`, up to the `;`.
     pub(super) fn asm_statement(&mut self) -> Parsed<AsmId> {
         let location = self.previous;
-        let mut asm = Asm::default();
+        let (mut asm, mut may_jump) = (Asm::default(), false);
         while let TokenKind::Keyword(keyword @ (Keyword::Volatile | Keyword::Inline | Keyword::Goto)) = self.token.kind
         {
             asm.volatile |= keyword != Keyword::Inline;
+            may_jump |= keyword == Keyword::Goto;
             self.advance();
         }
         self.expect(Punct::LeftParen)?;
@@ -32,6 +33,9 @@ impl Parser<'_, '_> {
         asm.labels = self.asm_section(Self::jump_target)?;
         self.expect(Punct::RightParen)?;
         asm.volatile |= asm.outputs.is_empty();
+        if may_jump == asm.labels.is_empty() {
+            fail!(self, location, "an 'asm goto', and no other 'asm', lists labels");
+        }
         if asm.outputs.len() + asm.inputs.len() + asm.labels.len() > MAX_OPERANDS {
             fail!(self, location, "an 'asm' can have at most {MAX_OPERANDS} operands");
         }
@@ -67,6 +71,9 @@ impl Parser<'_, '_> {
         }
         if is_output && !self.unit.is_lvalue(value) {
             fail!(self, value, "the output of an 'asm' must be an lvalue");
+        }
+        if is_output && self.unit.type_of(value).is_const() && !self.types().is_array(self.unit.type_of(value)) {
+            fail!(self, value, "the output of an 'asm' cannot be read-only");
         }
         if is_output {
             self.note_assignment(value);
@@ -107,6 +114,12 @@ impl Parser<'_, '_> {
     fn number_operands(&mut self, asm: &mut Asm, location: Location) -> Parsed<()> {
         let operands = asm.outputs.iter().chain(&asm.inputs).map(|operand| operand.name);
         let names: Vec<_> = operands.chain(asm.labels.iter().map(|&label| self.unit.labels[label].name)).collect();
+        let named = &names[..names.len() - asm.labels.len()];
+        if let Some(name) =
+            (0..named.len()).find_map(|index| named[index].filter(|_| named[..index].contains(&named[index])))
+        {
+            fail!(self, location, "the 'asm' has two operands named '{}'", self.text(name));
+        }
         let hidden = asm.outputs.iter().filter(|operand| operand.constraint.starts_with('+')).count();
         for input in &mut asm.inputs {
             if let Some(name) = input.constraint.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {

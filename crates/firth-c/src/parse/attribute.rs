@@ -7,10 +7,8 @@ use super::scope::Space;
 use super::{Meaning, Parsed, Parser, fail, warning};
 use crate::keyword::Keyword;
 use crate::name::Name;
-use crate::source::Location;
 use crate::token::{Punct, TokenKind};
-use crate::tree::{Attributes, Flags, Format, TlsModel};
-use crate::types::{FloatKind, IntegerKind, Type, TypeKind};
+use crate::tree::{Attributes, Flags, Format, GlobalId, TlsModel};
 
 /// What `aligned` asks for when it has no argument.
 const BIGGEST_ALIGNMENT: u32 = 16;
@@ -48,12 +46,21 @@ enum Attribute {
 }
 
 /// A name without the underscores that may surround it.
-fn bare(name: &str) -> &str {
+pub(super) fn bare(name: &str) -> &str {
     name.strip_prefix("__").and_then(|rest| rest.strip_suffix("__")).unwrap_or(name)
 }
 
+const HINTS: &str = "access alloc_align artificial assume_aligned cdecl designated_init \
+    externally_visible fallthrough fastcall format_arg gcc_struct no_address_safety_analysis no_icf \
+    no_instrument_function no_reorder no_sanitize no_sanitize_address no_sanitize_coverage no_sanitize_thread \
+    no_sanitize_undefined no_split_stack no_stack_limit noclone nonstring noplt regparm reproducible returns_nonnull \
+    sentinel simd stdcall sysv_abi target_clones uninitialized unsequenced warn_if_not_aligned";
+const UNSUPPORTED: &str = "force_align_arg_pointer interrupt ms_abi ms_struct naked no_caller_saved_registers \
+    scalar_storage_order symver zero_call_used_regs";
+
 fn attribute_named(name: &str) -> Option<Attribute> {
     use Attribute::*;
+    let lists = |names: &str, name: &str| names.split(' ').any(|each| each == name);
     Some(match bare(name) {
         "alias" => Alias,
         "aligned" => Aligned,
@@ -92,6 +99,7 @@ fn attribute_named(name: &str) -> Option<Attribute> {
         "target" => Target,
         "tls_model" => TlsModel,
         "transparent_union" => Flag(Flags::TRANSPARENT_UNION),
+        "unavailable" => Flag(Flags::UNAVAILABLE),
         "unused" | "maybe_unused" => Flag(Flags::UNUSED),
         "used" => Flag(Flags::USED),
         "vector_size" => VectorSize,
@@ -100,55 +108,10 @@ fn attribute_named(name: &str) -> Option<Attribute> {
         "warning" => Complaint(Flags::NONE),
         "weak" => Flag(Flags::WEAK),
         "weakref" => WeakReference,
-        "access"
-        | "alloc_align"
-        | "artificial"
-        | "assume_aligned"
-        | "cdecl"
-        | "designated_init"
-        | "externally_visible"
-        | "fallthrough"
-        | "fastcall"
-        | "format_arg"
-        | "gcc_struct"
-        | "leaf"
-        | "no_icf"
-        | "no_instrument_function"
-        | "no_reorder"
-        | "no_sanitize"
-        | "no_sanitize_address"
-        | "no_sanitize_coverage"
-        | "no_sanitize_thread"
-        | "no_sanitize_undefined"
-        | "no_address_safety_analysis"
-        | "no_split_stack"
-        | "no_stack_limit"
-        | "noclone"
-        | "nonnull"
-        | "nonstring"
-        | "noplt"
-        | "nothrow"
-        | "regparm"
-        | "reproducible"
-        | "returns_nonnull"
-        | "sentinel"
-        | "simd"
-        | "stdcall"
-        | "sysv_abi"
-        | "target_clones"
-        | "unavailable"
-        | "uninitialized"
-        | "unsequenced"
-        | "warn_if_not_aligned" => Hint,
-        "force_align_arg_pointer"
-        | "interrupt"
-        | "ms_abi"
-        | "ms_struct"
-        | "naked"
-        | "no_caller_saved_registers"
-        | "scalar_storage_order"
-        | "symver"
-        | "zero_call_used_regs" => Unsupported,
+        // These are on most of the C library's functions, so they are not looked for in the list.
+        "leaf" | "nonnull" | "nothrow" => Hint,
+        other if lists(HINTS, other) => Hint,
+        other if lists(UNSUPPORTED, other) => Unsupported,
         _ => return None,
     })
 }
@@ -233,27 +196,14 @@ impl Parser<'_, '_> {
             Attribute::Alias => into.alias = Some(self.string_as_name()?),
             Attribute::Aligned => into.alignment = into.alignment.max(self.alignment()?),
             Attribute::AllocationSize => into.code |= self.size_arguments()?,
-            Attribute::Cleanup => {
-                let name = self.identifier()?;
-                let Some(Meaning::Global(function)) = self.scopes.find(Space::Ordinary, name) else {
-                    fail!(self, location, "the cleanup '{}' is not a function", self.text(name));
-                };
-                into.cleanup = Some(function);
-            }
+            Attribute::Cleanup => into.cleanup = Some(self.cleanup_function()?),
             Attribute::Complaint(flags) => {
                 into.set(flags);
                 into.complaint = Some(self.string_as_name()?);
             }
             Attribute::Constructor => into.constructor = Some(self.priority()?),
             Attribute::Destructor => into.destructor = Some(self.priority()?),
-            Attribute::Copy => {
-                let original = self.assignment_expression()?;
-                if let Some(global) = self.unit.direct_callee(original) {
-                    let uninherited = Flags::WEAK.with(Flags::WEAK_REFERENCE).with(Flags::DEPRECATED);
-                    let inlining = Flags::ALWAYS_INLINE.with(Flags::GNU_INLINE).with(Flags::NO_INLINE);
-                    into.set(self.unit.globals[global].attributes.flags.without(uninherited).without(inlining));
-                }
-            }
+            Attribute::Copy => into.set(self.copied_flags()?),
             Attribute::Format => into.format = self.format_arguments()?,
             Attribute::Ifunc => into.resolver = Some(self.string_as_name()?),
             Attribute::Mode => into.mode = Some(self.word()?),
@@ -266,15 +216,7 @@ impl Parser<'_, '_> {
                 let settings = self.string_list()?;
                 into.target = self.add_target(into.target, &settings, location);
             }
-            Attribute::TlsModel => {
-                into.tls_model = Some(match self.narrow_string()?.as_str() {
-                    "global-dynamic" => TlsModel::GlobalDynamic,
-                    "local-dynamic" => TlsModel::LocalDynamic,
-                    "initial-exec" => TlsModel::InitialExec,
-                    "local-exec" => TlsModel::LocalExec,
-                    other => fail!(self, location, "unknown model of thread-local storage '{other}'"),
-                });
-            }
+            Attribute::TlsModel => into.tls_model = Some(self.tls_model()?),
             Attribute::VectorSize => match self.integer_constant()? {
                 size @ 1..=MAX_VECTOR_SIZE => into.vector_size = Some(size as u32),
                 _ => fail!(self, location, "the size of a vector must be from 1 to {MAX_VECTOR_SIZE} bytes"),
@@ -293,6 +235,34 @@ impl Parser<'_, '_> {
             Attribute::Flag(_) | Attribute::Generation(_) | Attribute::Hint | Attribute::Unsupported => {}
         }
         Ok(())
+    }
+
+    fn cleanup_function(&mut self) -> Parsed<GlobalId> {
+        let (location, name) = (self.token.location, self.identifier()?);
+        match self.scopes.find(Space::Ordinary, name) {
+            Some(Meaning::Global(function)) if self.types().is_function(self.unit.globals[function].ty) => Ok(function),
+            _ => fail!(self, location, "the cleanup '{}' is not a function", self.text(name)),
+        }
+    }
+
+    /// What `copy` takes over from the function that it names.
+    fn copied_flags(&mut self) -> Parsed<Flags> {
+        let original = self.assignment_expression()?;
+        let Some(global) = self.unit.direct_callee(original) else { return Ok(Flags::NONE) };
+        let uninherited = Flags::WEAK.with(Flags::WEAK_REFERENCE).with(Flags::DEPRECATED);
+        let inlining = Flags::ALWAYS_INLINE.with(Flags::GNU_INLINE).with(Flags::NO_INLINE);
+        Ok(self.unit.globals[global].attributes.flags.without(uninherited).without(inlining))
+    }
+
+    fn tls_model(&mut self) -> Parsed<TlsModel> {
+        let location = self.token.location;
+        Ok(match self.narrow_string()?.as_str() {
+            "global-dynamic" => TlsModel::GlobalDynamic,
+            "local-dynamic" => TlsModel::LocalDynamic,
+            "initial-exec" => TlsModel::InitialExec,
+            "local-exec" => TlsModel::LocalExec,
+            other => fail!(self, location, "unknown model of thread-local storage '{other}'"),
+        })
     }
 
     /// The leading string arguments, joined by commas.
@@ -341,86 +311,5 @@ impl Parser<'_, '_> {
             bytes @ 1..=MAX_ALIGNMENT if bytes.count_ones() == 1 => Ok(Some(bytes as u32)),
             bytes => fail!(self, location, "the alignment {bytes} is not a power of two of at most {MAX_ALIGNMENT}"),
         }
-    }
-
-    /// Applies, and takes out of `attributes`, those that make another type of `ty`: `mode` and `vector_size`.
-    #[inline]
-    pub(super) fn reshape(&mut self, mut ty: Type, attributes: &mut Attributes, location: Location) -> Parsed<Type> {
-        if let Some(mode) = attributes.mode.take() {
-            ty = self.with_mode(ty, mode, location)?.with(ty.qualifiers());
-        }
-        if let Some(size) = attributes.vector_size.take() {
-            ty = self.with_vector_size(ty, size, location)?;
-        }
-        Ok(ty)
-    }
-
-    pub(super) fn with_mode(&mut self, ty: Type, mode: Name, location: Location) -> Parsed<Type> {
-        let name = bare(self.text(mode)).to_owned();
-        let vector = name.strip_prefix('V').and_then(|rest| rest.split_at_checked(rest.len().checked_sub(2)?));
-        let signed = self.types().is_signed(self.types().component(ty));
-        let integer = |size| IntegerKind::of_size(size, signed).map(IntegerKind::ty);
-        let scalar_mode = vector.map_or(name.as_str(), |(_, lane)| lane);
-        let scalar = match scalar_mode {
-            "DI" | "word" | "pointer" if self.types().is_pointer(ty) => return Ok(ty),
-            "QI" | "byte" => integer(1),
-            "HI" => integer(2),
-            "SI" => integer(4),
-            "DI" | "word" | "pointer" | "unwind_word" => integer(8),
-            "TI" => integer(16),
-            "SF" | "SC" => Some(Type::FLOAT),
-            "DF" | "DC" => Some(Type::DOUBLE),
-            "XF" | "XC" => Some(FloatKind::LongDouble.ty()),
-            "TF" | "TC" => Some(FloatKind::Float128.ty()),
-            _ => None,
-        };
-        let Some(scalar) = scalar.filter(|_| self.types().is_arithmetic(ty)) else {
-            fail!(self, location, "the mode '{name}' is not supported for {}", self.describe(ty));
-        };
-        match vector.map(|(lanes, _)| lanes.parse::<u8>()) {
-            Some(lanes) => {
-                let size = u32::from(lanes.unwrap_or(0)) * self.types().size_of(scalar) as u32;
-                self.with_vector_size(scalar, size, location)
-            }
-            None if scalar_mode.ends_with('C') => Ok(self.unit.types.complex_of(scalar)),
-            None => Ok(scalar),
-        }
-    }
-
-    /// Makes a vector of the type at the bottom of `ty`'s derivations.
-    fn with_vector_size(&mut self, ty: Type, size: u32, location: Location) -> Parsed<Type> {
-        let kind = match self.types().kind(ty) {
-            TypeKind::Pointer(pointee) => TypeKind::Pointer(self.with_vector_size(pointee, size, location)?),
-            TypeKind::Array(element, length) => {
-                TypeKind::Array(self.with_vector_size(element, size, location)?, length)
-            }
-            TypeKind::Function(id) => {
-                let mut signature = self.types().signatures[id].clone();
-                signature.result = self.with_vector_size(signature.result, size, location)?;
-                return Ok(self.unit.types.function(signature));
-            }
-            _ => {
-                let lane_size = self.types().size_of(ty).max(1) as u32;
-                let valid_lane = self.types().is_real(ty) && !self.types().is_bool(ty);
-                if !valid_lane || !size.is_multiple_of(lane_size) || !(size / lane_size).is_power_of_two() {
-                    fail!(self, location, "cannot make a vector of {size} bytes from {}", self.describe(ty));
-                }
-                let lane = self.types().integer(ty).map_or(ty.unqualified(), IntegerKind::ty);
-                TypeKind::Vector(lane, size / lane_size)
-            }
-        };
-        Ok(self.unit.types.intern(kind).with(ty.qualifiers()))
-    }
-
-    /// Applies the attributes that make a variant of a type, as those of a typedef or a type name do.
-    pub(super) fn with_type_attributes(&mut self, ty: Type, attributes: &Attributes) -> Type {
-        if attributes.alignment.is_none() && !attributes.has(Flags::MAY_ALIAS.with(Flags::TRANSPARENT_UNION)) {
-            return ty;
-        }
-        self.unit.types.vary(ty, |variant| {
-            variant.alignment = attributes.alignment.or(variant.alignment);
-            variant.may_alias |= attributes.has(Flags::MAY_ALIAS);
-            variant.transparent_union |= attributes.has(Flags::TRANSPARENT_UNION);
-        })
     }
 }

@@ -1,74 +1,149 @@
-//! Specifiers and attributes that do not suit what is declared.
+//! Specifiers, qualifiers and attributes that do not suit what is declared (C17 6.7.1 to 6.7.6).
+//!
+//! The declaration stands even after such an error, so that its uses are checked too.
 
 use super::declarator::Declarator;
-use super::specifiers::{Specifiers, Storage};
-use super::{Parser, warning};
-use crate::tree::{Flags, GlobalId};
-use crate::types::Qualifiers;
+use super::specifiers::{Specifiers, Storage, Typing};
+use super::{Meaning, Parser, warning};
+use crate::name::Name;
+use crate::source::Location;
+use crate::tree::{Attributes, Flags};
+use crate::types::{Qualifiers, Type};
+
+/// GCC lets `_Alignas` bring a wider vector down to this.
+const BASELINE_ALIGNMENT: u32 = 16;
+
+/// What specifiers and a declarator stand for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    Variable,
+    Function,
+    Typedef,
+    Parameter,
+    Member,
+    BitField,
+    TypeName,
+    CompoundLiteral,
+}
+
+impl Role {
+    fn description(self) -> &'static str {
+        match self {
+            Role::Variable => "this variable",
+            Role::Function => "this function",
+            Role::Typedef => "a typedef",
+            Role::Parameter => "a parameter",
+            Role::Member => "a member",
+            Role::BitField => "a bit-field",
+            Role::TypeName => "a type name",
+            Role::CompoundLiteral => "a compound literal",
+        }
+    }
+
+    fn allows(self, storage: Storage, in_block: bool) -> bool {
+        match self {
+            Role::Variable | Role::Typedef => true,
+            Role::Function => {
+                storage == Storage::Extern || storage == if in_block { Storage::Auto } else { Storage::Static }
+            }
+            Role::Parameter => storage == Storage::Register,
+            Role::CompoundLiteral => matches!(storage, Storage::Static | Storage::Register),
+            Role::Member | Role::BitField | Role::TypeName => false,
+        }
+    }
+
+    /// The first thing in a declaration that this role rules out, as words to follow "cannot".
+    fn objection(self, specifiers: &Specifiers, declarator: &Declarator, in_block: bool) -> Option<&'static str> {
+        use Role::*;
+        let (storage, attributes) = (specifiers.storage, &declarator.attributes);
+        let is_automatic = self == Variable && in_block && !matches!(storage, Some(Storage::Static | Storage::Extern));
+        let may_align = matches!(self, Variable | Member | CompoundLiteral) && storage != Some(Storage::Register);
+        let is_weak = attributes.has(Flags::WEAK) && !attributes.has(Flags::WEAK_REFERENCE);
+        Some(match self {
+            _ if storage.is_some_and(|storage| !self.allows(storage, in_block)) => "have this storage class",
+            _ if specifiers.thread_local && self != Variable => "be thread-local",
+            _ if specifiers.constexpr && !matches!(self, Variable | CompoundLiteral) => "be 'constexpr'",
+            _ if specifiers.alignas.is_some() && !may_align => "have '_Alignas'",
+            _ if specifiers.typing == Typing::Inferred && (self != Variable || declarator.ty != specifiers.ty) => {
+                "take its type from an initializer"
+            }
+            _ if declarator.brackets.is_some() && self != Parameter => "have 'static' or qualifiers in its brackets",
+            Member | BitField | TypeName | CompoundLiteral if specifiers.inline || specifiers.no_return => {
+                "be 'inline' or '_Noreturn'"
+            }
+            Variable | Parameter | Member | BitField
+                if attributes.section.is_some() && (is_automatic || self != Variable) =>
+            {
+                "have a section"
+            }
+            Variable | Function if is_weak && (is_automatic || storage == Some(Storage::Static)) => {
+                "be weak, as it is not 'extern'"
+            }
+            _ => return None,
+        })
+    }
+}
 
 impl Parser<'_, '_> {
-    /// For a function or an object that is not a parameter. The declaration stands even after an error.
-    pub(super) fn check_declaration(&mut self, specifiers: &Specifiers, declarator: &Declarator) {
-        let Declarator { location, ty, ref attributes, .. } = *declarator;
-        let (types, in_block) = (self.types(), self.scopes.depth() > 0);
-        let is_function = types.is_function(ty);
-        let is_automatic =
-            in_block && !is_function && !matches!(specifiers.storage, Some(Storage::Static | Storage::Extern));
-        let problem = match specifiers.storage {
-            Some(Storage::Static | Storage::Register) if is_function && in_block => {
-                "is a function in a block, so it can only be 'extern'"
-            }
-            _ if is_function && specifiers.thread_local => "is a function, so it cannot be thread-local",
-            _ if is_automatic && attributes.section.is_some() => "is automatic, so it cannot have a section",
-            Some(Storage::Static) if attributes.has(Flags::WEAK) && !attributes.has(Flags::WEAK_REFERENCE) => {
-                "is 'static', so it cannot be weak"
-            }
-            _ if declarator.array_qualifiers != Qualifiers::NONE => {
-                "is not a parameter, so its brackets cannot hold qualifiers"
-            }
-            _ if ty.qualifiers().contains(Qualifiers::RESTRICT) && !types.is_pointer(ty) && !types.is_array(ty) => {
-                "is not a pointer, so it cannot be 'restrict'"
-            }
-            _ => return self.warn_of_declaration(specifiers, declarator),
-        };
-        if self.require_known(ty).is_ok() {
-            self.error(location, format!("'{}' {problem}", self.text(declarator.name.unwrap_or_default())));
-        }
-    }
-
-    fn warn_of_declaration(&mut self, specifiers: &Specifiers, declarator: &Declarator) {
-        let location = declarator.location;
-        if specifiers.inline && !self.types().is_function(declarator.ty) {
-            warning!(self, Constraint, location, "only a function can be 'inline'");
-        }
-        let Some(parameters) = declarator.parameters.as_ref().filter(|parameters| !parameters.prototyped) else {
+    pub(super) fn check_role(&mut self, role: Role, specifiers: &Specifiers, declarator: &Declarator) {
+        let Declarator { location, ty, .. } = *declarator;
+        if self.require_known(ty).is_err() {
             return;
-        };
-        if parameters.locals.is_empty() {
-            warning!(self, StrictPrototypes, location, "this declaration is not a prototype");
-        } else {
-            warning!(self, Constraint, location, "only a definition can name its parameters without their types");
+        }
+        if let Some(objection) = role.objection(specifiers, declarator, self.scopes.depth() > 0) {
+            self.error(location, format_args!("{} cannot {objection}", role.description()));
+        } else if (specifiers.inline || specifiers.no_return) && role != Role::Function {
+            warning!(self, Constraint, location, "only a function can be 'inline' or '_Noreturn'");
+        } else if specifiers.typing == Typing::Stated {
+            self.check_alignas(specifiers, ty, location);
         }
     }
 
-    /// Adds a declaration's attributes and `asm` label to those before it. As in GCC, the first section or label stays.
-    pub(super) fn merge_attributes(&mut self, id: GlobalId, declarator: &Declarator) {
-        let global = &mut self.unit.globals[id];
-        let (section, label) = (global.attributes.section, global.symbol);
-        global.attributes.merge(&declarator.attributes);
-        global.attributes.section = section.or(global.attributes.section);
-        global.symbol = label.or(declarator.asm_label);
-        for (earlier, later) in [(section, declarator.attributes.section), (label, declarator.asm_label)] {
-            if let Some((earlier, later)) = earlier.zip(later).filter(|(earlier, later)| earlier != later) {
-                warning!(
-                    self,
-                    Attributes,
-                    declarator.location,
-                    "ignoring '{}': an earlier declaration says '{}'",
-                    self.text(later),
-                    self.text(earlier)
-                );
-            }
+    pub(super) fn check_alignas(&mut self, specifiers: &Specifiers, ty: Type, location: Location) {
+        let is_too_small = |bytes| bytes != 0 && bytes < self.types().alignment_of(ty).min(BASELINE_ALIGNMENT);
+        if specifiers.alignas.is_some_and(is_too_small) {
+            self.error(location, format!("'_Alignas' cannot lower the alignment of {}", self.describe(ty)));
         }
+    }
+
+    /// Adds the qualifiers that the source gives to a type.
+    #[inline]
+    pub(super) fn qualify(&mut self, ty: Type, qualifiers: Qualifiers, location: Location) -> Type {
+        let types = self.types();
+        let points_to_object = || {
+            let element = std::iter::successors(Some(ty), |&ty| Some(types.array(ty)?.0)).last().unwrap_or(ty);
+            types.pointee(element).is_some_and(|pointee| !types.is_function(pointee))
+        };
+        let unfit = if qualifiers.contains(Qualifiers::RESTRICT) && !points_to_object() {
+            Qualifiers::RESTRICT
+        } else if qualifiers.contains(Qualifiers::ATOMIC) && (types.is_array(ty) || types.is_function(ty)) {
+            Qualifiers::ATOMIC
+        } else {
+            Qualifiers::NONE
+        };
+        if unfit != Qualifiers::NONE && self.require_known(ty).is_ok() {
+            self.error(location, format!("{} cannot be '{}'", self.describe(ty), unfit.spelling().trim_end()));
+        }
+        self.unit.types.qualified(ty, qualifiers.without(unfit))
+    }
+
+    /// Forbids the use of a name from here on, if its attributes ask for that.
+    #[inline]
+    pub(super) fn note_availability(&mut self, name: Name, meaning: Meaning, attributes: &Attributes) {
+        if attributes.has(Flags::UNAVAILABLE) {
+            self.unavailable.insert((name, meaning));
+        }
+    }
+
+    #[inline]
+    pub(super) fn check_availability(&mut self, name: Name, meaning: Meaning, location: Location) {
+        if !self.unavailable.is_empty() && self.unavailable.contains(&(name, meaning)) {
+            self.report_unavailable(name, location);
+        }
+    }
+
+    #[cold]
+    pub fn report_unavailable(&mut self, name: Name, location: Location) {
+        self.error(location, format!("'{}' is unavailable", self.text(name)));
     }
 }

@@ -1,5 +1,6 @@
-//! Declarations of objects, functions and typedefs, and how they combine with earlier ones (C17 6.2.2, 6.7, 6.9).
+//! Declarations of objects, functions and typedefs (C17 6.7, 6.9).
 
+use super::constraints::Role;
 use super::declarator::{Declarator, Naming};
 use super::scope::Space;
 use super::specifiers::{Specifiers, Storage, Typing};
@@ -13,7 +14,7 @@ use crate::tree::{
     Attributes, Definition, ExprId, ExprKind, Flags, Global, GlobalId, InitialValue, Linkage, Local, LocalId,
     StatementKind,
 };
-use crate::types::{ArrayLength, Qualifiers, Type, TypeKind};
+use crate::types::{Qualifiers, Type, TypeKind};
 
 /// The most bytes in one automatic object: offsets within a frame have 32 bits.
 const MAX_AUTOMATIC_SIZE: u64 = (1 << 31) - 1;
@@ -47,7 +48,7 @@ impl Parser<'_, '_> {
         self.expect(Punct::LeftParen)?;
         let condition = self.nested(Self::assignment_expression)?;
         let holds = self.require_integer_constant(condition)? != 0;
-        let message = if self.eat(Punct::Comma) { format!(": {}", self.narrow_string()?) } else { String::new() };
+        let message = if self.eat(Punct::Comma) { format!(": {}", self.message_string()?) } else { String::new() };
         self.expect(Punct::RightParen)?;
         self.feature(location, if message.is_empty() { Standard::C23 } else { Standard::C11 }, "this '_Static_assert'");
         if !holds {
@@ -62,14 +63,15 @@ impl Parser<'_, '_> {
         let specifiers = self.specifiers(attributes)?;
         self.emit_lengths(pending);
         if self.eat(Punct::Semicolon) {
-            self.warn_of_empty_declaration(&specifiers);
+            self.check_empty_declaration(&specifiers);
             return Ok(());
         }
+        let mut is_first = true;
         loop {
             let declarator = self.declarator(&specifiers, Naming::Required)?;
             self.emit_lengths(pending);
             self.check_implicit_int(&specifiers, declarator.location)?;
-            if let Some(parameters) = &declarator.parameters {
+            if let Some(parameters) = declarator.parameters.as_ref().filter(|_| is_first) {
                 let old_style =
                     !parameters.prototyped && !parameters.locals.is_empty() && self.starts_specifiers(self.token);
                 if self.token.is(Punct::LeftBrace) || old_style {
@@ -81,10 +83,21 @@ impl Parser<'_, '_> {
             if !self.eat(Punct::Comma) {
                 return self.expect(Punct::Semicolon);
             }
+            if std::mem::take(&mut is_first) && specifiers.typing == Typing::Inferred {
+                self.error(
+                    self.previous,
+                    "a declaration that takes its type from an initializer can have only one name",
+                );
+            }
         }
     }
 
-    fn warn_of_empty_declaration(&mut self, specifiers: &Specifiers) {
+    fn check_empty_declaration(&mut self, specifiers: &Specifiers) {
+        let is_automatic = matches!(specifiers.storage, Some(Storage::Auto | Storage::Register));
+        if specifiers.inline || specifiers.no_return || is_automatic && self.scopes.depth() == 0 {
+            self.error(specifiers.location, "these specifiers need a name to declare");
+            return;
+        }
         let has_tag = matches!(self.types().kind(specifiers.ty), TypeKind::Record(_) | TypeKind::Enum(_));
         if !has_tag && specifiers.typing == Typing::Stated && self.is_whole() {
             warning!(self, Constraint, specifiers.location, "this declares nothing");
@@ -101,23 +114,54 @@ impl Parser<'_, '_> {
     fn declare(&mut self, specifiers: &Specifiers, mut declarator: Declarator) -> Parsed<()> {
         let (name, location) = (declarator.name.unwrap_or_default(), declarator.location);
         if specifiers.storage == Some(Storage::Typedef) {
-            return self.declare_typedef(name, &declarator);
-        }
-        self.check_declaration(specifiers, &declarator);
-        let initialized = self.eat(Punct::Equal);
-        if self.types().is_function(declarator.ty) {
-            if initialized {
+            self.check_role(Role::Typedef, specifiers, &declarator);
+            self.declare_typedef(name, &declarator)?;
+        } else if self.types().is_function(declarator.ty) {
+            self.check_role(Role::Function, specifiers, &declarator);
+            self.warn_of_missing_prototype(&declarator);
+            if self.token.is(Punct::Equal) {
                 fail!(self, location, "the function '{}' cannot have an initializer", self.text(name));
             }
-            return self.declare_linked(specifiers, &declarator).map(drop);
+            self.declare_linked(specifiers, &declarator)?;
+        } else {
+            self.check_role(Role::Variable, specifiers, &declarator);
+            self.declare_object(specifiers, &mut declarator)?;
         }
+        if declarator.attributes.has(Flags::UNAVAILABLE)
+            && let Some(meaning) = self.scopes.find_here(Space::Ordinary, name)
+        {
+            self.note_availability(name, meaning, &declarator.attributes);
+        }
+        Ok(())
+    }
+
+    fn warn_of_missing_prototype(&mut self, declarator: &Declarator) {
+        let Some(parameters) = declarator.parameters.as_ref().filter(|parameters| !parameters.prototyped) else {
+            return;
+        };
+        if parameters.locals.is_empty() {
+            warning!(self, StrictPrototypes, declarator.location, "this declaration is not a prototype");
+        } else {
+            warning!(
+                self,
+                Constraint,
+                declarator.location,
+                "only a definition can name its parameters without their types"
+            );
+        }
+    }
+
+    fn declare_object(&mut self, specifiers: &Specifiers, declarator: &mut Declarator) -> Parsed<()> {
+        let (name, location) = (declarator.name.unwrap_or_default(), declarator.location);
+        let initialized = self.eat(Punct::Equal);
         if !initialized && (specifiers.typing == Typing::Inferred || specifiers.constexpr) {
             fail!(self, location, "'{}' needs an initializer", self.text(name));
         }
         let mut first = None;
         if specifiers.typing == Typing::Inferred {
             let value = self.assignment_expression().and_then(|value| self.value(value))?;
-            declarator.ty = self.unit.type_of(value).unqualified().with(specifiers.ty.qualifiers());
+            self.refuse_bit_field(value, "auto")?;
+            declarator.ty = self.qualify(self.unit.type_of(value).unqualified(), specifiers.ty.qualifiers(), location);
             first = Some(value);
         }
         if specifiers.constexpr {
@@ -132,11 +176,11 @@ impl Parser<'_, '_> {
             Some(Storage::Extern) if initialized && !at_file_scope => {
                 fail!(self, location, "an 'extern' variable in a block cannot have an initializer");
             }
-            Some(Storage::Extern) => self.declare_linked(specifiers, &declarator)?,
-            _ if at_file_scope => self.declare_linked(specifiers, &declarator)?,
-            Some(Storage::Static) => self.declare_static_local(specifiers, &declarator)?,
-            _ if specifiers.constexpr => self.declare_static_local(specifiers, &declarator)?,
-            _ => return self.declare_automatic(specifiers, &declarator, initialized, first),
+            Some(Storage::Extern) => self.declare_linked(specifiers, declarator)?,
+            _ if at_file_scope => self.declare_linked(specifiers, declarator)?,
+            Some(Storage::Static) => self.declare_static_local(specifiers, declarator)?,
+            _ if specifiers.constexpr => self.declare_static_local(specifiers, declarator)?,
+            _ => return self.declare_automatic(specifiers, declarator, initialized, first),
         };
         self.define_object(global, specifiers, initialized, first, location)
     }
@@ -144,7 +188,7 @@ impl Parser<'_, '_> {
     fn declare_typedef(&mut self, name: Name, declarator: &Declarator) -> Parsed<()> {
         let named = self.with_type_attributes(declarator.ty, &declarator.attributes);
         match self.scopes.find_here(Space::Ordinary, name) {
-            Some(Meaning::Typedef(earlier)) if self.types().compatible(earlier, named) => {
+            Some(Meaning::Typedef(earlier)) if self.types().are_same(earlier, named) => {
                 self.feature(declarator.location, Standard::C11, "repeated typedefs");
             }
             Some(Meaning::Typedef(earlier)) if self.types().is_erroneous(earlier) => {}
@@ -158,7 +202,7 @@ impl Parser<'_, '_> {
     }
 
     #[cold]
-    fn conflict(&mut self, name: Name, new: Type, old: Type, location: Location) -> Reported {
+    pub(super) fn conflict(&mut self, name: Name, new: Type, old: Type, location: Location) -> Reported {
         let (name, new, old) = (self.text(name), self.describe(new), self.describe(old));
         self.error(location, format!("conflicting types for '{name}': {new} here, but {old} before"))
     }
@@ -183,103 +227,6 @@ impl Parser<'_, '_> {
         reported
     }
 
-    /// Declares a function or an object that has linkage, or adds to what earlier declarations said.
-    pub(super) fn declare_linked(&mut self, specifiers: &Specifiers, declarator: &Declarator) -> Parsed<GlobalId> {
-        let Declarator { location, ty, .. } = *declarator;
-        let name = declarator.name.unwrap_or_default();
-        let internal = specifiers.storage == Some(Storage::Static) || specifiers.constexpr;
-        if self.types().is_variably_modified(ty) && !self.types().is_function(ty) {
-            fail!(self, location, "'{}' has linkage, so its type cannot be variably modified", self.text(name));
-        }
-        let id = match self.scopes.linked(name) {
-            Some(id) => {
-                self.redeclare(id, specifiers, declarator, internal)?;
-                id
-            }
-            None => {
-                let linkage = if internal { Linkage::Internal } else { Linkage::External };
-                let global =
-                    Global { thread_local: specifiers.thread_local, ..Global::new(name, ty, location, linkage) };
-                let id = self.unit.globals.push(global);
-                self.scopes.link(name, id);
-                id
-            }
-        };
-        if !matches!(self.scopes.find_here(Space::Ordinary, name), Some(Meaning::Global(known)) if known == id) {
-            self.check_unused_name(name, location)?;
-            self.scopes.bind(name, Meaning::Global(id));
-        }
-        let gnu89_inline = self.options().has_gnu89_inline();
-        let target = self.declared_target(declarator.attributes.target);
-        self.merge_attributes(id, declarator);
-        let global = &mut self.unit.globals[id];
-        global.attributes.target = target.or(global.attributes.target);
-        global.attributes.visibility = global.attributes.visibility.or(self.pragmas.visibilities.last().copied());
-        global.inline |= specifiers.inline;
-        if self.scopes.depth() == 0 {
-            let is_extern = specifiers.storage == Some(Storage::Extern);
-            if gnu89_inline || global.attributes.has(Flags::GNU_INLINE) {
-                global.attributes.set(Flags::GNU_INLINE);
-            } else {
-                global.provides_definition |= is_extern || !specifiers.inline;
-            }
-        }
-        Ok(id)
-    }
-
-    fn redeclare(&mut self, id: GlobalId, specifiers: &Specifiers, new: &Declarator, internal: bool) -> Parsed<()> {
-        let Global { name, ty, location, linkage, implicit, thread_local, .. } = self.unit.globals[id];
-        if self.types().is_erroneous(ty) || self.types().is_erroneous(new.ty) {
-            self.unit.globals[id].ty = new.ty;
-            return Ok(());
-        }
-        let is_function = self.types().is_function(new.ty);
-        let inherits_linkage = is_function || specifiers.storage == Some(Storage::Extern);
-        let replaceable = implicit || self.unit.globals[id].is_inline_only();
-        let problem = match linkage {
-            Linkage::External if internal && !replaceable => Some("is 'static' here, but was not before"),
-            Linkage::Internal if !internal && !inherits_linkage => Some("was 'static' before, but is not here"),
-            _ if thread_local != specifiers.thread_local => Some("is thread-local in only one of its declarations"),
-            _ => None,
-        };
-        let composite = if let Some(problem) = problem {
-            Err(self.error(new.location, format!("'{}' {problem}", self.text(name))))
-        } else if self.types().compatible(ty, new.ty) {
-            Ok(if self.types().variant(new.ty).alignment.is_some() {
-                new.ty
-            } else {
-                self.unit.types.composite(ty, new.ty)
-            })
-        } else if implicit && is_function {
-            warning!(self, Other, new.location, "'{}' conflicts with its implicit declaration", self.text(name));
-            Ok(new.ty)
-        } else if self.is_old_style_definition_of(ty, new) {
-            Ok(ty)
-        } else {
-            Err(self.conflict(name, new.ty, ty, new.location))
-        };
-        let composite = composite.inspect_err(|_| self.context().note(location, "the earlier declaration is here"))?;
-        let global = &mut self.unit.globals[id];
-        (global.ty, global.implicit) = (composite, false);
-        if internal || implicit {
-            (global.builtin, global.recognized) = (None, false);
-        }
-        if internal {
-            global.linkage = Linkage::Internal;
-        }
-        Ok(())
-    }
-
-    /// GNU C lets a prototype overrule the promotions of the old-style definition that follows it.
-    fn is_old_style_definition_of(&self, prototype: Type, new: &Declarator) -> bool {
-        let signatures = self.types().signature(prototype).zip(self.types().signature(new.ty));
-        signatures.zip(new.parameters.as_ref()).is_some_and(|((old, new), parameters)| {
-            !parameters.prototyped
-                && parameters.locals.len() == old.parameters.len()
-                && self.types().compatible(old.result, new.result)
-        })
-    }
-
     fn declare_static_local(&mut self, specifiers: &Specifiers, declarator: &Declarator) -> Parsed<GlobalId> {
         let Declarator { location, ty, attributes, asm_label, .. } = *declarator;
         let name = declarator.name.unwrap_or_default();
@@ -294,6 +241,7 @@ impl Parser<'_, '_> {
         if self.types().has_variable_size(ty) {
             fail!(self, location, "the size of the static variable '{}' is not constant", self.text(name));
         }
+        self.guard_variably_modified(ty);
         Ok(global)
     }
 
@@ -324,6 +272,11 @@ impl Parser<'_, '_> {
         let global = &mut self.unit.globals[id];
         (global.ty, global.location, global.constexpr) = (ty, location, specifiers.constexpr);
         global.definition = Definition::Object(initializer);
+        if specifiers.constexpr
+            && (ty.is_volatile() || ty.is_atomic() || !self.unit.initializers[initializer].items.is_empty())
+        {
+            fail!(self, location, "a 'constexpr' object cannot be volatile or atomic, or hold an address");
+        }
         Ok(())
     }
 
@@ -398,22 +351,5 @@ impl Parser<'_, '_> {
         }
         self.function_state().has_cleanups = true;
         Ok(call)
-    }
-
-    /// Completes the tentative definitions, and checks what only the whole unit can show.
-    pub(super) fn finish_unit(&mut self) {
-        self.apply_symbol_pragmas();
-        for id in self.unit.globals.handles_from(0) {
-            let Global { name, ty, location, linkage, .. } = self.unit.globals[id];
-            if matches!(self.unit.globals[id].definition, Definition::Tentative) && linkage != Linkage::None {
-                if let Some((element, ArrayLength::Unknown)) = self.types().array(ty) {
-                    warning!(self, Other, location, "the array '{}' is taken to have one element", self.text(name));
-                    self.unit.globals[id].ty = self.unit.types.array_of(element, ArrayLength::Fixed(1));
-                } else {
-                    _ = self.check_object_type(name, ty, location);
-                }
-            }
-        }
-        self.warn_of_unused_globals();
     }
 }

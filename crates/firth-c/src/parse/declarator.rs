@@ -5,9 +5,10 @@
 
 use smallvec::SmallVec;
 
+use super::constraints::Role;
 use super::scope::{Binding, Space};
-use super::specifiers::{Specifiers, Storage, qualifier_of};
-use super::{Meaning, Parsed, Parser, fail, warning};
+use super::specifiers::{Specifiers, qualifier_of};
+use super::{Meaning, Parsed, Parser, Reported, fail, warning};
 use crate::keyword::Keyword;
 use crate::name::Name;
 use crate::options::Standard;
@@ -35,8 +36,10 @@ pub(super) struct Declarator {
     pub asm_label: Option<Name>,
     /// The parameters, if what is declared is a function.
     pub parameters: Option<Parameters>,
-    /// What stands inside the brackets, if what is declared is an array.
-    pub array_qualifiers: Qualifiers,
+    /// The qualifiers inside the brackets, if what is declared is an array and they hold any, or `static`.
+    pub brackets: Option<Qualifiers>,
+    /// Whether one of its arrays has `*` for a length.
+    has_unspecified_length: bool,
 }
 
 /// A parameter list, with all that a function's body would need from its scope.
@@ -49,11 +52,13 @@ pub(super) struct Parameters {
     pub lengths: Vec<ExprId>,
     pub prototyped: bool,
     variadic: bool,
+    /// Where a parameter has `[*]`, which rules out a body.
+    pub unspecified_length: Option<Location>,
 }
 
 enum Derivation {
     Pointer { qualifiers: Qualifiers, alignment: Option<u32>, may_alias: bool },
-    Array { bound: Bound, qualifiers: Qualifiers },
+    Array { bound: Bound, brackets: Option<Qualifiers> },
     Function(Parameters),
 }
 
@@ -76,19 +81,28 @@ impl Parser<'_, '_> {
             attributes: specifiers.attributes,
             asm_label: None,
             parameters: None,
-            array_qualifiers: Qualifiers::NONE,
+            brackets: None,
+            has_unspecified_length: false,
         };
         let mut derivations = Derivations::new();
         let derived = self.derivations(&mut declarator, &mut derivations, naming).and_then(|()| {
             derivations.into_iter().rev().try_for_each(|derivation| self.derive(&mut declarator, derivation))
         });
         derived.inspect_err(|_| _ = self.excuse(declarator.name.unwrap_or_default()))?;
+        if declarator.has_unspecified_length && naming != Naming::Optional {
+            self.refuse_unspecified_length(declarator.location);
+        }
         if naming == Naming::Required && self.eat_keyword(Keyword::Asm) {
             declarator.asm_label = Some(self.parenthesized(Self::string_as_name)?);
         }
         self.attributes(&mut declarator.attributes)?;
         declarator.ty = self.reshape(declarator.ty, &mut declarator.attributes, declarator.location)?;
         Ok(declarator)
+    }
+
+    #[cold]
+    pub(super) fn refuse_unspecified_length(&mut self, location: Location) {
+        self.error(location, "'[*]' can stand only in a prototype that has no body");
     }
 
     /// Appends the derivations from the name outwards.
@@ -159,33 +173,38 @@ impl Parser<'_, '_> {
         let mut attributes = Attributes::default();
         let qualifiers = self.qualifiers(&mut attributes)?;
         let (alignment, may_alias) = (attributes.alignment.take(), attributes.has(Flags::MAY_ALIAS));
+        attributes.flags = attributes.flags.without(Flags::PACKED);
         declaration.merge(&attributes);
         Ok(Derivation::Pointer { qualifiers, alignment, may_alias })
     }
 
     fn array_suffix(&mut self) -> Parsed<Derivation> {
         self.advance();
-        self.eat_keyword(Keyword::Static);
+        let is_static = self.eat_keyword(Keyword::Static);
         let qualifiers = self.qualifiers(&mut Attributes::default())?;
-        self.eat_keyword(Keyword::Static);
-        let bound = if self.token.is(Punct::RightBracket) {
+        let is_static = is_static || self.eat_keyword(Keyword::Static);
+        let bound = if !is_static && self.token.is(Punct::RightBracket) {
             Bound::Absent
-        } else if self.token.is(Punct::Star) && self.peek().is(Punct::RightBracket) {
+        } else if !is_static && self.token.is(Punct::Star) && self.peek().is(Punct::RightBracket) {
             self.advance();
             Bound::Unspecified
         } else {
             Bound::Given(self.nested(Self::assignment_expression)?)
         };
         self.expect(Punct::RightBracket)?;
-        Ok(Derivation::Array { bound, qualifiers })
+        Ok(Derivation::Array { bound, brackets: (is_static || qualifiers != Qualifiers::NONE).then_some(qualifiers) })
     }
 
     fn derive(&mut self, declarator: &mut Declarator, derivation: Derivation) -> Parsed<()> {
         let (inner, location) = (declarator.ty, declarator.location);
-        (declarator.parameters, declarator.array_qualifiers) = (None, Qualifiers::NONE);
+        declarator.parameters = None;
+        if declarator.brackets.take().is_some() {
+            fail!(self, location, "only a parameter's outermost brackets can hold 'static' or qualifiers");
+        }
         declarator.ty = match derivation {
             Derivation::Pointer { qualifiers, alignment, may_alias } => {
-                let pointer = self.unit.types.pointer_to(inner).with(qualifiers);
+                let pointer = self.unit.types.pointer_to(inner);
+                let pointer = self.qualify(pointer, qualifiers, location);
                 if alignment.is_none() && !may_alias {
                     pointer
                 } else {
@@ -194,24 +213,10 @@ impl Parser<'_, '_> {
                         .vary(pointer, |variant| (variant.alignment, variant.may_alias) = (alignment, may_alias))
                 }
             }
-            Derivation::Array { bound, qualifiers } => {
-                declarator.array_qualifiers = qualifiers;
-                if !self.types().is_complete(inner) {
-                    fail!(
-                        self,
-                        location,
-                        "an array cannot have elements of the incomplete type {}",
-                        self.describe(inner)
-                    );
-                }
-                if !self.types().size_of(inner).is_multiple_of(self.types().alignment_of(inner).into()) {
-                    fail!(
-                        self,
-                        location,
-                        "the size of {} is not a multiple of its alignment, so it cannot be an element",
-                        self.describe(inner)
-                    );
-                }
+            Derivation::Array { bound, brackets } => {
+                declarator.brackets = brackets;
+                declarator.has_unspecified_length |= matches!(bound, Bound::Unspecified);
+                self.check_element(inner, location)?;
                 let length = self.array_length(bound, location)?;
                 self.checked_array(inner, length, location)?
             }
@@ -233,10 +238,26 @@ impl Parser<'_, '_> {
         Ok(())
     }
 
+    fn check_element(&mut self, ty: Type, location: Location) -> Parsed<()> {
+        if !self.types().is_complete(ty) {
+            fail!(self, location, "an array cannot have elements of the incomplete type {}", self.describe(ty));
+        }
+        if !self.types().size_of(ty).is_multiple_of(self.types().alignment_of(ty).into()) {
+            let ty = self.describe(ty);
+            fail!(self, location, "the size of {ty} is not a multiple of its alignment, so it cannot be an element");
+        }
+        Ok(())
+    }
+
+    #[cold]
+    pub(super) fn array_too_large(&mut self, location: Location) -> Reported {
+        self.error(location, "the array is too large: no object may have more than 2^60 bytes")
+    }
+
     pub(super) fn checked_array(&mut self, element: Type, length: ArrayLength, location: Location) -> Parsed<Type> {
         let array = self.unit.types.array_of(element, length);
         if self.types().size_of(array) > MAX_OBJECT_SIZE {
-            fail!(self, location, "the array is too large: no object may have more than 2^60 bytes");
+            return Err(self.array_too_large(location));
         }
         Ok(array)
     }
@@ -290,10 +311,13 @@ impl Parser<'_, '_> {
                 let name = self.identifier()?;
                 parameters.locals.push(self.unit.locals.push(Local::new(Some(name), Type::VOID, location)));
             } else if self.eat(Punct::Ellipsis) {
+                if parameters.locals.is_empty() {
+                    self.feature(self.previous, Standard::C23, "'...' without a parameter");
+                }
                 parameters.variadic = true;
                 break;
-            } else if let Some(local) = self.parameter(parameters.locals.is_empty())? {
-                parameters.locals.push(local);
+            } else {
+                self.parameter(&mut parameters)?;
             }
             if !self.eat(Punct::Comma) {
                 break;
@@ -318,19 +342,22 @@ impl Parser<'_, '_> {
         Ok(parameters)
     }
 
-    /// One parameter, or `None` for the `void` that stands for none.
-    fn parameter(&mut self, is_first: bool) -> Parsed<Option<LocalId>> {
+    /// Adds one parameter to a list, or reads the `void` that stands for none.
+    fn parameter(&mut self, list: &mut Parameters) -> Parsed<()> {
         if !self.starts_specifiers(self.token) && !self.at_attribute() && !self.at_unknown_type() {
             return Err(self.expected("a parameter"));
         }
         let specifiers = self.specifiers(Attributes::default())?;
         let declarator = self.declarator(&specifiers, Naming::Optional)?;
-        if is_first
+        let is_bare_void = self.types().is_void(declarator.ty)
+            && declarator.ty == declarator.ty.unqualified()
             && declarator.name.is_none()
-            && self.types().is_void(declarator.ty)
-            && self.token.is(Punct::RightParen)
-        {
-            return Ok(None);
+            && specifiers.storage.is_none();
+        if is_bare_void && list.locals.is_empty() && self.token.is(Punct::RightParen) {
+            return Ok(());
+        }
+        if declarator.has_unspecified_length {
+            list.unspecified_length = Some(declarator.location);
         }
         let local = self.parameter_local(&specifiers, &declarator)?;
         let local = self.unit.locals.push(local);
@@ -339,20 +366,22 @@ impl Parser<'_, '_> {
                 fail!(self, declarator.location, "two parameters are named '{}'", self.text(name));
             }
             self.scopes.bind(name, Meaning::Local(local));
+            self.note_availability(name, Meaning::Local(local), &declarator.attributes);
         }
-        Ok(Some(local))
+        list.locals.push(local);
+        Ok(())
     }
 
     /// The variable for a parameter, in which an array or a function has become a pointer.
     pub(super) fn parameter_local(&mut self, specifiers: &Specifiers, declarator: &Declarator) -> Parsed<Local> {
-        let Declarator { name, location, ty, array_qualifiers, .. } = *declarator;
+        let Declarator { name, location, ty, brackets, .. } = *declarator;
         self.check_implicit_int(specifiers, location)?;
-        if specifiers.storage.is_some_and(|storage| storage != Storage::Register) {
-            fail!(self, specifiers.location, "a parameter can have no storage class but 'register'");
-        }
+        self.check_role(Role::Parameter, specifiers, declarator);
         let ty = match self.types().kind(ty) {
             TypeKind::Void => fail!(self, location, "a parameter cannot have the type 'void'"),
-            TypeKind::Array(..) | TypeKind::Function(_) => self.unit.types.decayed(ty).with(array_qualifiers),
+            TypeKind::Array(..) | TypeKind::Function(_) => {
+                self.unit.types.decayed(ty).with(brackets.unwrap_or_default())
+            }
             TypeKind::Record(_) if declarator.attributes.has(Flags::TRANSPARENT_UNION) => {
                 self.with_type_attributes(ty, &declarator.attributes)
             }

@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::constraints::Role;
 use super::scope::Space;
 use super::specifiers::Storage;
 use super::{Meaning, Parsed, Parser, fail};
@@ -12,7 +13,7 @@ use crate::options::Standard;
 use crate::source::{Location, Span};
 use crate::token::{Punct, Token, TokenKind};
 use crate::tree::{BinaryOp, ExprId, ExprKind, UnaryOp};
-use crate::types::{Type, TypeKind};
+use crate::types::{IntegerKind, Type, TypeKind};
 
 /// A binary operator and how tightly it binds.
 fn binary_operator(kind: TokenKind) -> Option<(BinaryOp, u8)> {
@@ -100,8 +101,13 @@ impl Parser<'_, '_> {
     }
 
     pub(super) fn integer_constant(&mut self) -> Parsed<i128> {
+        self.typed_integer_constant().map(|(value, _)| value)
+    }
+
+    pub(super) fn typed_integer_constant(&mut self) -> Parsed<(i128, IntegerKind)> {
         let expression = self.nested(Self::conditional_expression)?;
-        self.require_integer_constant(expression)
+        let value = self.require_integer_constant(expression)?;
+        Ok((value, self.types().integer(self.unit.type_of(expression)).unwrap_or(IntegerKind::Int)))
     }
 
     /// A constant, or GNU C's `first ... last`.
@@ -250,10 +256,13 @@ impl Parser<'_, '_> {
 
     /// A type name and its `)`; if braces follow, also the postfix expression that starts with that compound literal.
     fn type_or_compound_literal(&mut self, location: Location) -> Parsed<(Type, Option<ExprId>)> {
-        let (ty, specifiers) = self.type_name_with_storage()?;
+        let (specifiers, declarator) = self.unchecked_type_name()?;
+        let ty = declarator.ty;
         self.expect(Punct::RightParen)?;
         self.require_known(ty)?;
-        if !self.token.is(Punct::LeftBrace) {
+        let is_literal = self.token.is(Punct::LeftBrace);
+        self.check_role(if is_literal { Role::CompoundLiteral } else { Role::TypeName }, &specifiers, &declarator);
+        if !is_literal {
             return Ok((ty, None));
         }
         self.feature(location, Standard::C99, "compound literals");
@@ -271,7 +280,7 @@ impl Parser<'_, '_> {
     }
 
     fn size_or_alignment(&mut self, keyword: Keyword) -> Parsed<ExprId> {
-        let (Token { name, location, .. }, pending) = (self.advance(), self.pending_lengths.len());
+        let (location, pending) = (self.advance().location, self.pending_lengths.len());
         let names_type = self.token.is(Punct::LeftParen) && {
             let next = self.peek();
             self.starts_specifiers(next)
@@ -284,22 +293,8 @@ impl Parser<'_, '_> {
         };
         let ty = operand.map_or(ty, |operand| self.unit.type_of(operand));
         self.warn_of_measure(keyword, ty, operand, location);
+        self.check_measurable(keyword, ty, operand, location)?;
         let types = self.types();
-        let has_answer = types.is_complete(ty) || types.is_void(ty) || types.is_function(ty);
-        if !has_answer && (keyword == Keyword::Sizeof || !types.is_array(ty)) {
-            fail!(
-                self,
-                location,
-                "'{}' cannot be applied to the incomplete type {}",
-                self.text(name),
-                self.describe(ty)
-            );
-        }
-        if operand.is_some_and(|operand| {
-            matches!(self.unit.kind(operand), ExprKind::Member(..)) && self.bit_field(operand).is_some()
-        }) {
-            fail!(self, location, "'{}' cannot be applied to a bit-field", self.text(name));
-        }
         if keyword == Keyword::Sizeof && types.has_variable_size(ty) {
             self.pending_lengths.extend(operand.filter(|&operand| self.unit.expressions[operand].has_effects));
             let size = self.make(ExprKind::SizeOf(ty), Type::SIZE, location);
@@ -308,14 +303,29 @@ impl Parser<'_, '_> {
         let answer = match (keyword, operand) {
             (Keyword::Sizeof, _) => types.size_of(ty),
             (_, Some(operand)) => self.declared_alignment(operand).into(),
-            // Vectors wider than the baseline's registers are laid out by their size, but need no more than those.
-            (Keyword::Alignof, None) if types.is_vector(ty) && types.variant(ty).alignment.is_none() => {
-                types.size_of(ty).min(16)
-            }
+            // Vectors wider than the registers are laid out by their size, but need no more than those.
+            (Keyword::Alignof, None) if types.is_vector(ty) && types.variant(ty).alignment.is_none() => types
+                .size_of(ty)
+                .min(if self.options().instruction_set.names().any(|name| name == "avx") { 32 } else { 16 }),
             (_, None) => types.alignment_of(ty).into(),
         };
         self.pending_lengths.truncate(pending);
         Ok(self.integer(answer as i64, Type::SIZE, location))
+    }
+
+    fn check_measurable(
+        &mut self,
+        keyword: Keyword,
+        ty: Type,
+        operand: Option<ExprId>,
+        location: Location,
+    ) -> Parsed<()> {
+        let (types, name) = (self.types(), if keyword == Keyword::Sizeof { "sizeof" } else { "_Alignof" });
+        let has_alignment = keyword != Keyword::Sizeof && types.is_array(ty);
+        if !(types.is_complete(ty) || types.is_void(ty) || types.is_function(ty) || has_alignment) {
+            fail!(self, location, "'{name}' cannot be applied to the incomplete type {}", self.describe(ty));
+        }
+        operand.map_or(Ok(()), |operand| self.refuse_bit_field(operand, name))
     }
 
     fn declared_alignment(&self, operand: ExprId) -> u32 {
@@ -385,6 +395,9 @@ impl Parser<'_, '_> {
             return Err(self.expected("an expression"));
         }
         self.advance();
+        if let Some(meaning) = meaning {
+            self.check_availability(name, meaning, location);
+        }
         match meaning {
             Some(Meaning::Local(id)) => {
                 let local = &mut self.unit.locals[id];

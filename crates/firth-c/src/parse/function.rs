@@ -1,5 +1,6 @@
 //! Function definitions.
 
+use super::constraints::Role;
 use super::declarator::{Declarator, Naming, Parameters};
 use super::jump::Jumps;
 use super::scope::Space;
@@ -9,7 +10,7 @@ use crate::diagnostic::Warning;
 use crate::options::Standard;
 use crate::token::Punct;
 use crate::tree::{
-    Attributes, Definition, Flags, FunctionBody, GlobalId, Linkage, Local, LocalId, StatementId, StatementKind,
+    Attributes, Definition, Flags, FunctionBody, Global, GlobalId, Linkage, Local, LocalId, StatementId, StatementKind,
     StringId,
 };
 use crate::types::Type;
@@ -44,20 +45,14 @@ impl Parser<'_, '_> {
         if specifiers.storage == Some(Storage::Typedef) {
             fail!(self, location, "a typedef cannot have a body");
         }
+        self.check_role(Role::Function, specifiers, &declarator);
         let was_declared = self.scopes.linked(name).is_some_and(|global| !self.unit.globals[global].implicit);
         let global = self.declare_linked(specifiers, &declarator)?;
+        self.note_availability(name, Meaning::Global(global), &declarator.attributes);
         let parameters = declarator.parameters.take().unwrap_or_default();
         self.begin_definition(global, specifiers, &declarator)?;
-        if !was_declared
-            && self.unit.globals[global].linkage == Linkage::External
-            && !specifiers.inline
-            && self.text(name) != "main"
-        {
-            if self.may_warn(Warning::MissingPrototypes) {
-                warning!(self, MissingPrototypes, location, "no earlier prototype for '{}'", self.text(name));
-            } else {
-                warning!(self, MissingDeclarations, location, "no earlier declaration of '{}'", self.text(name));
-            }
+        if !was_declared && !specifiers.inline {
+            self.warn_of_undeclared_definition(global);
         }
         self.scopes.enter();
         let parameters = self.declare_parameters(global, parameters)?;
@@ -77,6 +72,18 @@ impl Parser<'_, '_> {
         self.warn_of_flow(global, &body);
         self.unit.globals[global].definition = Definition::Function(Box::new(body));
         Ok(())
+    }
+
+    fn warn_of_undeclared_definition(&mut self, id: GlobalId) {
+        let Global { name, location, linkage, .. } = self.unit.globals[id];
+        if linkage != Linkage::External || self.text(name) == "main" {
+            return;
+        }
+        if self.may_warn(Warning::MissingPrototypes) {
+            warning!(self, MissingPrototypes, location, "no earlier prototype for '{}'", self.text(name));
+        } else {
+            warning!(self, MissingDeclarations, location, "no earlier declaration of '{}'", self.text(name));
+        }
     }
 
     fn begin_definition(&mut self, id: GlobalId, specifiers: &Specifiers, declarator: &Declarator) -> Parsed<()> {
@@ -115,12 +122,16 @@ impl Parser<'_, '_> {
 
     /// Brings the parameters into the body's scope, and pairs each with the type in which it arrives.
     fn declare_parameters(&mut self, global: GlobalId, mut list: Parameters) -> Parsed<Vec<(LocalId, Type)>> {
+        if let Some(location) = list.unspecified_length {
+            self.refuse_unspecified_length(location);
+        }
         for binding in &list.others {
             self.scopes.bind(binding.name, binding.meaning);
         }
         for &local in &list.locals {
             let Local { name, location, .. } = self.unit.locals[local];
             if let Some(name) = name {
+                _ = self.check_unused_name(name, location);
                 self.warn_of_shadowing(name, location);
                 self.scopes.bind(name, Meaning::Local(local));
             } else {
@@ -132,9 +143,14 @@ impl Parser<'_, '_> {
             self.old_style_parameter_declarations()?;
             list.lengths.append(&mut self.pending_lengths);
         }
-        for length in list.lengths {
+        for &length in &list.lengths {
             self.emit(StatementKind::Expression(length), self.location(length));
         }
+        self.passed_types(global, &list)
+    }
+
+    /// In the old style, a parameter arrives as the prototype says if there is one, and promoted otherwise.
+    fn passed_types(&mut self, global: GlobalId, list: &Parameters) -> Parsed<Vec<(LocalId, Type)>> {
         let prototype = self.types().signature(self.unit.globals[global].ty).filter(|signature| signature.prototyped);
         let prototype = prototype.map(|signature| signature.parameters.clone());
         let location = self.unit.globals[global].location;

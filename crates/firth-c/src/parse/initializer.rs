@@ -12,7 +12,7 @@ use crate::name::Name;
 use crate::options::Standard;
 use crate::source::Location;
 use crate::token::{Punct, TokenKind};
-use crate::tree::{Definition, ExprId, ExprKind, Global, InitialValue, InitializerId, Linkage};
+use crate::tree::{ExprId, ExprKind, InitialValue, InitializerId};
 use crate::types::{ArrayLength, MAX_OBJECT_SIZE, Type, TypeKind};
 
 /// An aggregate, and the index of its current part.
@@ -56,9 +56,7 @@ impl Parser<'_, '_> {
         }
         if is_static || self.function.is_none() || self.in_static_initializer && !self.unevaluated {
             let (ty, initializer) = self.static_initializer(ty, None)?;
-            let definition = Definition::Object(initializer);
-            let global = Global { definition, used: true, ..Global::new(Name::EMPTY, ty, location, Linkage::None) };
-            let global = self.unit.globals.push(global);
+            let global = self.unnamed_object(ty, initializer, location);
             return Ok(self.make(ExprKind::Global(global), ty, location));
         }
         let (ty, initializer) = self.initializer(ty, None, false)?;
@@ -71,6 +69,9 @@ impl Parser<'_, '_> {
         let (location, object) = (self.token.location, Subobject::whole(ty));
         self.require_known(ty)?;
         let mut image = Image::new(is_static);
+        let last = self.types().record(ty).and_then(|record| record.fields.last());
+        let (last_type, offset) = last.map_or((ty, 0), |field| (field.ty, field.offset));
+        image.open_array = self.types().is_open_array(last_type).then_some(offset);
         if self.types().has_variable_size(ty) && !(self.token.is(Punct::LeftBrace) && self.peek().is(Punct::RightBrace))
         {
             fail!(self, location, "the only initializer of a variable-length array is '{{}}'");
@@ -119,6 +120,14 @@ impl Parser<'_, '_> {
         self.store(image, object, value).map(|()| 0)
     }
 
+    /// Whether an expression is a string literal that can initialize an object of this type.
+    fn is_string_for(&self, expression: ExprId, ty: Type) -> bool {
+        let types = self.types();
+        let element_size = |ty| types.array(ty).and_then(|(element, _)| types.integer(element)).map(|kind| kind.size());
+        matches!(self.unit.kind(expression), ExprKind::String(_))
+            && element_size(ty) == element_size(self.unit.type_of(expression))
+    }
+
     /// A list in braces. It returns how many elements of `object` it reaches.
     fn braced_initializer(&mut self, image: &mut Image, object: Subobject) -> Parsed<u64> {
         let opening = self.advance().location;
@@ -162,17 +171,14 @@ impl Parser<'_, '_> {
             frames[0].index = u64::MAX;
             return self.store_string(image, frames[0].object, string);
         }
-        let Some(target) = self.find_target(frames, value) else {
+        let Some(target) = self.find_target(image, frames, value) else {
             self.warn_of_excess(frames[0].object.ty, location);
             if value.is_none() {
                 self.skip_braces();
             }
             return Ok(0);
         };
-        self.require_known(target.ty)?;
-        if target.offset > MAX_OBJECT_SIZE {
-            fail!(self, location, "the array is too large: no object may have more than 2^60 bytes");
-        }
+        self.check_target(image, frames, target, location)?;
         match value {
             // As in GCC, an aggregate without bytes uses up an element.
             Some(value) if !self.takes_whole(target.ty, value) => self.warn_of_excess(target.ty, location),
@@ -190,9 +196,22 @@ impl Parser<'_, '_> {
         Ok(reached)
     }
 
+    fn check_target(&mut self, image: &Image, frames: &Frames, target: Subobject, location: Location) -> Parsed<()> {
+        self.require_known(target.ty)?;
+        if target.offset > MAX_OBJECT_SIZE {
+            return Err(self.array_too_large(location));
+        }
+        let is_nested =
+            |array: Subobject| self.types().is_open_array(array.ty) && Some(array.offset) != image.open_array;
+        if frames.iter().any(|frame| is_nested(frame.object)) {
+            fail!(self, location, "a flexible array member can be initialized only in the outermost structure");
+        }
+        Ok(())
+    }
+
     /// The subobject that the next element initializes: the current one if the element is in braces, and otherwise the
     /// outermost one from there on that `value` can initialize whole, or that has no bytes.
-    fn find_target(&self, frames: &mut Frames, value: Option<ExprId>) -> Option<Subobject> {
+    fn find_target(&self, image: &mut Image, frames: &mut Frames, value: Option<ExprId>) -> Option<Subobject> {
         loop {
             let Some(part) = self.current_part(frames.last_mut()?) else {
                 if frames.len() == 1 {
@@ -202,11 +221,22 @@ impl Parser<'_, '_> {
                 self.step(frames);
                 continue;
             };
+            self.select_current_member(image, frames[frames.len() - 1]);
             let is_hollow = self.types().size_of(part.ty) == 0 && self.types().is_complete(part.ty);
             if is_hollow || value.is_none_or(|value| self.takes_whole(part.ty, value)) {
                 return Some(part);
             }
             frames.push(Frame::at_start_of(part));
+        }
+    }
+
+    fn is_in_union(&self, frame: Frame) -> bool {
+        self.types().record(frame.object.ty).is_some_and(|record| record.is_union())
+    }
+
+    fn select_current_member(&self, image: &mut Image, frame: Frame) {
+        if self.is_in_union(frame) {
+            image.select_member(frame.object, frame.index as u32, self.types());
         }
     }
 
@@ -248,8 +278,7 @@ impl Parser<'_, '_> {
 
     fn step(&self, frames: &mut Frames) {
         let Some(frame) = frames.last_mut() else { return };
-        let is_union = self.types().record(frame.object.ty).is_some_and(|record| record.is_union());
-        frame.index = if is_union { u64::MAX } else { frame.index + 1 };
+        frame.index = if self.is_in_union(*frame) { u64::MAX } else { frame.index + 1 };
     }
 
     /// Copies `first` to the other elements of each range that is designated, and points `frames` into the last.
@@ -257,6 +286,10 @@ impl Parser<'_, '_> {
     fn repeat(&mut self, image: &mut Image, frames: &mut Frames, first: Subobject, location: Location) -> Parsed<()> {
         let (mut ranges, mut shift) = (Vec::new(), 0u64);
         for frame in frames {
+            if self.is_in_union(*frame) {
+                let selected = image.repeat_selection(frame.object, frame.index as u32, &ranges, self.types());
+                selected.map_err(|message| self.error(location, message))?;
+            }
             frame.object.offset = frame.object.offset.saturating_add(shift);
             if frame.repeats > 0 {
                 let stride = self.current_part(frame).map_or(0, |part| self.types().size_of(part.ty));
@@ -276,9 +309,10 @@ impl Parser<'_, '_> {
     /// Reads any designators and their `=`, and points `frames` at what they designate.
     fn designation(&mut self, image: &mut Image, frames: &mut Frames) -> Parsed<()> {
         let old_style = self.token.kind == TokenKind::Identifier && self.peek().is(Punct::Colon);
-        let mut is_first = true;
-        while old_style && is_first || self.token.is(Punct::Dot) || self.token.is(Punct::LeftBracket) {
-            if std::mem::take(&mut is_first) {
+        let (mut count, starts_with_index) = (0, self.token.is(Punct::LeftBracket));
+        while old_style && count == 0 || self.token.is(Punct::Dot) || self.token.is(Punct::LeftBracket) {
+            count += 1;
+            if count == 1 {
                 self.feature(self.token.location, Standard::C99, "designators");
                 frames.truncate(1);
             } else {
@@ -291,9 +325,11 @@ impl Parser<'_, '_> {
                 self.member_designator(image, frames)?;
             }
         }
-        if !is_first && !self.eat(Punct::Equal) {
+        if count > 0 && !self.eat(Punct::Equal) {
+            if count > 1 || !(starts_with_index || old_style && self.eat(Punct::Colon)) {
+                return Err(self.expected("'='"));
+            }
             self.extension(self.token.location, "designators without '='");
-            _ = old_style && self.eat(Punct::Colon);
         }
         Ok(())
     }
@@ -329,7 +365,7 @@ impl Parser<'_, '_> {
             }
             let top = frames.len() - 1;
             frames[top].index = index.into();
-            image.select_member(frames[top].object, index, self.types());
+            self.select_current_member(image, frames[top]);
         }
         Ok(())
     }

@@ -161,6 +161,9 @@ impl Parser<'_, '_> {
     pub(super) fn local_labels(&mut self) -> Parsed<()> {
         loop {
             let (location, name) = (self.token.location, self.identifier()?);
+            if self.scopes.find_here(Space::Label, name).is_some() {
+                return Err(self.redefinition(name, location, None));
+            }
             let label = self.new_label(Some(name), location);
             self.scopes.bind(name, Meaning::Label(label));
             if !self.eat(Punct::Comma) {

@@ -128,6 +128,13 @@ impl Parser<'_, '_> {
         Ok(String::from_utf8_lossy(&bytes).into_owned())
     }
 
+    /// A string of any width that is meant for the user.
+    pub(super) fn message_string(&mut self) -> Parsed<String> {
+        let (_, mut bytes) = self.string_bytes()?;
+        bytes.retain(|&byte| byte != 0);
+        Ok(String::from_utf8_lossy(&bytes).into_owned())
+    }
+
     /// A string that names a symbol or a section.
     pub(super) fn string_as_name(&mut self) -> Parsed<Name> {
         let location = self.token.location;

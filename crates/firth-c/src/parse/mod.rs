@@ -9,10 +9,12 @@ mod attribute;
 mod constraints;
 mod declaration;
 mod declarator;
+mod enumeration;
 mod expression;
 mod function;
 mod initializer;
 mod jump;
+mod linkage;
 mod literal;
 mod optimize;
 mod pragma;
@@ -25,6 +27,9 @@ mod statement;
 mod suggest;
 mod tagged;
 mod target;
+mod type_attribute;
+
+use rustc_hash::FxHashSet;
 
 pub(crate) use attribute::has_attribute;
 pub(crate) use function::FunctionState;
@@ -62,6 +67,8 @@ pub(crate) struct Parser<'a, 'c> {
     pending_lengths: Vec<ExprId>,
     /// Whether the initializer of a static object is being read, so that compound literals are static too.
     pub in_static_initializer: bool,
+    /// The declarations that have the attribute `unavailable`.
+    unavailable: FxHashSet<(Name, Meaning)>,
     pragmas: pragma::Pragmas,
     recovery: recovery::Recovery,
     token: Token,
@@ -86,6 +93,7 @@ pub(crate) fn parse(preprocessor: &mut Preprocessor<'_>) -> Unit {
         in_extension: false,
         pending_lengths: Vec::new(),
         in_static_initializer: false,
+        unavailable: FxHashSet::default(),
         pragmas: pragma::Pragmas::default(),
         recovery: recovery::Recovery::default(),
         token: Token::new(TokenKind::End, Name::EMPTY, Location::NONE),

@@ -1,6 +1,7 @@
 //! The pragmas that change what declarations mean.
 
 use super::Parser;
+use crate::literal::{self, Numeral};
 use crate::name::Name;
 use crate::options::DefaultVisibility;
 use crate::parse::warning;
@@ -107,7 +108,10 @@ impl Pragmas {
             arguments.iter().partition(|word| word.starts_with(|first: char| first.is_ascii_digit()));
         let wanted = match numbers[..] {
             [] => None,
-            [number @ ("0" | "1" | "2" | "4" | "8" | "16")] => number.parse::<u32>().ok(),
+            [number] => match literal::number(number.as_bytes()) {
+                Ok((Numeral::Integer(bytes @ (0 | 1 | 2 | 4 | 8 | 16), _), false)) => Some(bytes as u32),
+                _ => return None,
+            },
             _ => return None,
         };
         match words[..] {
@@ -115,7 +119,8 @@ impl Pragmas {
             ["push", ref label @ ..] => self.saved_packs.push((label.first().map(|&label| label.into()), self.pack)),
             ["pop", ref label @ ..] => {
                 let matches = |saved: &(Option<String>, _)| label.is_empty() || saved.0.as_deref() == Some(label[0]);
-                let place = self.saved_packs.iter().rposition(matches)?;
+                // As in GCC, a label that was never pushed pops the last entry.
+                let place = self.saved_packs.iter().rposition(matches).or(self.saved_packs.len().checked_sub(1))?;
                 self.pack = self.saved_packs[place].1;
                 self.saved_packs.truncate(place);
             }

@@ -10,7 +10,7 @@ use crate::types::{
     ArrayLength, FieldDeclaration, FloatKind, IntegerKind, Packing, Record, RecordKind, Type, TypeKind,
 };
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Meaning {
     Local(LocalId),
     Global(GlobalId),
@@ -150,13 +150,7 @@ impl Parser<'_, '_> {
             ("overflow_arg_area", Type::VOID_POINTER),
             ("reg_save_area", Type::VOID_POINTER),
         ]
-        .map(|(name, ty)| FieldDeclaration {
-            name: Some(self.intern(name)),
-            ty,
-            width: None,
-            alignment: None,
-            packed: false,
-        });
+        .map(|(name, ty)| FieldDeclaration::plain(Some(self.intern(name)), ty));
         let tag = self.intern("__va_list_tag");
         let types = &mut self.unit.types;
         let record = types.records.push(Record::incomplete(RecordKind::Struct, Some(tag)));

@@ -1,13 +1,18 @@
 //! `_Generic`, and the builtins that take types or names as arguments.
 
+use smallvec::SmallVec;
+
 use super::{Parsed, Parser, fail};
 use crate::keyword::Keyword;
 use crate::name::Name;
 use crate::options::Standard;
 use crate::source::Location;
 use crate::token::Punct;
-use crate::tree::{Builtin, ExprId, ExprKind};
+use crate::tree::{Builtin, ExprId};
 use crate::types::Type;
+
+/// Each association of a `_Generic` is checked against this many of the first.
+const MAX_COMPARED_ASSOCIATIONS: usize = 64;
 
 type Form<'a, 'c> = fn(&mut Parser<'a, 'c>, Location) -> Parsed<ExprId>;
 
@@ -92,7 +97,9 @@ impl Parser<'_, '_> {
                 self.expect(Punct::RightBracket)?;
                 member = self.subscript(member, index, location)?;
             }
-            if !self.eat(Punct::Dot) {
+            if self.types().is_array(self.unit.type_of(member)) && self.eat(Punct::Arrow) {
+                member = self.dereference(member, location)?;
+            } else if !self.eat(Punct::Dot) {
                 break;
             }
         }
@@ -118,21 +125,38 @@ impl Parser<'_, '_> {
         Ok(self.convert(argument, ty.unqualified()))
     }
 
+    /// Selecting by a type instead of an expression allows the types that no value has.
+    fn check_association(&mut self, ty: Type, earlier: &[Type], by_type: bool, location: Location) -> Parsed<()> {
+        self.require_known(ty)?;
+        if self.types().is_variably_modified(ty) || !by_type && !self.types().is_complete(ty) {
+            fail!(self, location, "an association of '_Generic' cannot have the type {}", self.describe(ty));
+        }
+        if earlier.iter().any(|&other| self.types().compatible(ty, other)) {
+            fail!(self, location, "two associations of '_Generic' match {}", self.describe(ty));
+        }
+        Ok(())
+    }
+
     pub(super) fn generic_selection(&mut self) -> Parsed<ExprId> {
         let location = self.advance().location;
         self.feature(location, Standard::C11, "'_Generic'");
         self.expect(Punct::LeftParen)?;
-        let controlling = if self.starts_specifiers(self.token) {
+        let names_type = self.starts_specifiers(self.token);
+        let controlling = if names_type {
             self.type_name()?
         } else {
             let operand = self.unevaluated(Self::assignment_expression)?;
             self.unit.types.decayed(self.unit.type_of(operand))
         };
-        let (mut chosen, mut default) = (None, None);
+        let (mut chosen, mut default, mut types) = (None, None, SmallVec::<[Type; 16]>::new());
         while self.eat(Punct::Comma) {
             let association = self.token.location;
             let ty = if self.eat_keyword(Keyword::Default) { None } else { Some(self.type_name()?) };
             self.expect(Punct::Colon)?;
+            if let Some(ty) = ty {
+                self.check_association(ty, &types, names_type, association)?;
+                types.extend((types.len() < MAX_COMPARED_ASSOCIATIONS).then_some(ty));
+            }
             let matches = ty.map(|ty| self.types().compatible(ty, controlling));
             let result = self.guarded(matches.unwrap_or(chosen.is_none()), Self::assignment_expression)?;
             let place = match matches {
@@ -149,13 +173,5 @@ impl Parser<'_, '_> {
             Some(result) => Ok(result),
             None => fail!(self, location, "no association of '_Generic' matches {}", self.describe(controlling)),
         }
-    }
-
-    /// Whether an expression is a string literal that can initialize an object of this type.
-    pub(super) fn is_string_for(&self, expression: ExprId, ty: Type) -> bool {
-        let types = self.types();
-        let element_size = |ty| types.array(ty).and_then(|(element, _)| types.integer(element)).map(|kind| kind.size());
-        matches!(self.unit.kind(expression), ExprKind::String(_))
-            && element_size(ty) == element_size(self.unit.type_of(expression))
     }
 }

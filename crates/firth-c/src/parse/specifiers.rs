@@ -1,6 +1,7 @@
 //! Declaration specifiers and type names.
 
-use super::declarator::Naming;
+use super::constraints::Role;
+use super::declarator::{Declarator, Naming};
 use super::scope::Space;
 use super::{Meaning, Parsed, Parser, fail, warning};
 use crate::keyword::Keyword;
@@ -35,7 +36,10 @@ pub(super) struct Specifiers {
     pub storage: Option<Storage>,
     pub thread_local: bool,
     pub inline: bool,
+    pub no_return: bool,
     pub constexpr: bool,
+    /// The most that `_Alignas` asks for, which may be zero. The attributes hold it too.
+    pub alignas: Option<u32>,
     pub attributes: Attributes,
     pub location: Location,
 }
@@ -64,11 +68,15 @@ impl TypeWords {
 
     /// The type, or its part if it is complex.
     fn real_type(&self, char: Type) -> Option<Type> {
+        let may_be_modified =
+            self.base.is_none_or(|base| self.base_is_keyword && !matches!(base, Type::BOOL | Type::VOID));
+        if !may_be_modified && (self.complex || self.has_modifier()) {
+            return None;
+        }
         if !self.has_modifier() {
             return Some(self.base.unwrap_or(if self.complex { Type::DOUBLE } else { Type::INT }));
         }
         let kind = match (self.base.unwrap_or(Type::INT), self.short, self.longs) {
-            _ if self.base.is_some() && !self.base_is_keyword => return None,
             (Type::DOUBLE, false, 1) if self.signed.is_none() => return Some(FloatKind::LongDouble.ty()),
             (Type::INT, true, 0) => IntegerKind::Short,
             (Type::INT, false, 0) => IntegerKind::Int,
@@ -110,34 +118,10 @@ impl Parser<'_, '_> {
         use Keyword::*;
         match token.kind {
             TokenKind::Identifier => self.scopes.typedef(token.name).is_some(),
-            TokenKind::Keyword(keyword) => !matches!(
-                keyword,
-                Alignof
-                    | GnuAlignof
-                    | Asm
-                    | Break
-                    | Case
-                    | Continue
-                    | Default
-                    | Do
-                    | Else
-                    | Extension
-                    | False
-                    | For
-                    | Generic
-                    | Goto
-                    | If
-                    | Imag
-                    | Label
-                    | Nullptr
-                    | Real
-                    | Return
-                    | Sizeof
-                    | StaticAssert
-                    | Switch
-                    | True
-                    | While
-            ),
+            TokenKind::Keyword(If | Else | Switch | Case | Default | While | Do | For) => false,
+            TokenKind::Keyword(Break | Continue | Goto | Return | Asm | Label | StaticAssert | Extension) => false,
+            TokenKind::Keyword(Sizeof | Alignof | GnuAlignof | Generic | Real | Imag | True | False | Nullptr) => false,
+            TokenKind::Keyword(_) => true,
             _ => false,
         }
     }
@@ -158,7 +142,9 @@ impl Parser<'_, '_> {
             storage: None,
             thread_local: false,
             inline: false,
+            no_return: false,
             constexpr: false,
+            alignas: None,
             attributes,
             location,
         };
@@ -171,28 +157,49 @@ impl Parser<'_, '_> {
                 }
                 TokenKind::Keyword(Keyword::Extension) => _ = self.advance(),
                 TokenKind::Identifier if words.is_empty() && specifiers.typing == Typing::Stated => {
-                    words.base = self.scopes.typedef(self.token.name);
-                    if words.base.is_none() && self.at_unknown_type() {
-                        words.base = Some(self.unknown_type());
-                    }
+                    words.base = self.named_type();
                     if words.base.is_none() {
                         break;
                     }
-                    self.advance();
                 }
                 _ => break,
             }
         }
+        self.finish_specifiers(&mut specifiers, &words, qualifiers)?;
+        Ok(specifiers)
+    }
+
+    /// Reads the name of a type, if one comes next.
+    fn named_type(&mut self) -> Option<Type> {
+        let Token { name, location, .. } = self.token;
+        let ty = self.scopes.typedef(name).or_else(|| self.at_unknown_type().then(|| self.unknown_type()))?;
+        self.check_availability(name, Meaning::Typedef(ty), location);
+        self.advance();
+        Some(ty)
+    }
+
+    /// Gives specifiers the type that their words amount to.
+    fn finish_specifiers(
+        &mut self,
+        specifiers: &mut Specifiers,
+        words: &TypeWords,
+        qualifiers: Qualifiers,
+    ) -> Parsed<()> {
+        let location = specifiers.location;
         if words.is_empty() && specifiers.typing == Typing::Stated {
             let infers = self.is_c23() && specifiers.storage == Some(Storage::Auto);
             specifiers.typing = if infers { Typing::Inferred } else { Typing::Implicit };
         }
-        let real = words.real_type(self.types().char).filter(|&ty| !words.complex || self.types().is_real(ty));
+        let real =
+            words.real_type(self.types().char).filter(|_| specifiers.typing != Typing::Inferred || words.is_empty());
         let Some(real) = real else { fail!(self, location, "these type specifiers do not go together") };
         let ty = if words.complex { self.unit.types.complex_of(real) } else { real };
         let ty = self.reshape(ty, &mut specifiers.attributes, location)?;
-        specifiers.ty = self.unit.types.qualified(ty, qualifiers);
-        Ok(specifiers)
+        specifiers.ty = match specifiers.typing {
+            Typing::Inferred => ty.with(qualifiers),
+            _ => self.qualify(ty, qualifiers, location),
+        };
+        Ok(())
     }
 
     /// Reports the current name, which from now on stands for an erroneous type.
@@ -246,15 +253,19 @@ impl Parser<'_, '_> {
             }
             Keyword::Short if !words.short => words.short = true,
             Keyword::Long if words.longs < 2 => words.longs += 1,
-            Keyword::Complex => words.complex = true,
+            Keyword::Complex if !words.complex => words.complex = true,
             Keyword::AutoType => specifiers.typing = Typing::Inferred,
-            Keyword::ThreadLocal => specifiers.thread_local = true,
+            Keyword::ThreadLocal if !specifiers.thread_local => specifiers.thread_local = true,
             Keyword::Inline => specifiers.inline = true,
             Keyword::Constexpr => specifiers.constexpr = true,
-            Keyword::Noreturn => specifiers.attributes.set(Flags::NO_RETURN),
+            Keyword::Noreturn => {
+                specifiers.no_return = true;
+                specifiers.attributes.set(Flags::NO_RETURN);
+            }
             Keyword::Alignas => {
                 let alignment = self.parenthesized(Self::alignas_operand)?;
                 specifiers.attributes.alignment = specifiers.attributes.alignment.max(alignment);
+                specifiers.alignas = specifiers.alignas.max(Some(alignment.unwrap_or(0)));
             }
             Keyword::Unsupported => fail!(self, location, "'{}' is not supported", self.text(name)),
             _ => match (qualifier_of(keyword), storage_of(keyword), specifiers.storage) {
@@ -319,10 +330,10 @@ impl Parser<'_, '_> {
             }
             Keyword::Atomic if self.token.is(Punct::LeftParen) => {
                 let ty = self.parenthesized(Self::type_name)?;
-                if self.types().is_array(ty) || self.types().is_function(ty) {
-                    fail!(self, self.previous, "{} cannot be atomic", self.describe(ty));
+                if ty != ty.unqualified() {
+                    fail!(self, self.previous, "'_Atomic(...)' cannot hold the qualified type {}", self.describe(ty));
                 }
-                ty.with(Qualifiers::ATOMIC)
+                self.qualify(ty, Qualifiers::ATOMIC, self.previous)
             }
             _ => return Ok(None),
         }))
@@ -333,6 +344,7 @@ impl Parser<'_, '_> {
             return self.type_name();
         }
         let operand = self.unevaluated(Self::expression)?;
+        self.refuse_bit_field(operand, "typeof")?;
         let ty = self.unit.type_of(operand);
         if self.types().is_variably_modified(ty) && self.unit.expressions[operand].has_effects {
             self.pending_lengths.push(operand);
@@ -345,6 +357,9 @@ impl Parser<'_, '_> {
             return self.alignment();
         }
         let ty = self.type_name()?;
+        if matches!(self.types().kind(ty), TypeKind::Record(_) | TypeKind::Enum(_)) && !self.types().is_complete(ty) {
+            fail!(self, self.previous, "the incomplete type {} has no alignment", self.describe(ty));
+        }
         Ok(Some(self.types().alignment_of(ty)))
     }
 
@@ -361,22 +376,21 @@ impl Parser<'_, '_> {
     }
 
     pub(super) fn type_name(&mut self) -> Parsed<Type> {
-        let (ty, specifiers) = self.type_name_with_storage()?;
-        if specifiers.storage.is_some() {
-            fail!(self, specifiers.location, "a type name cannot have a storage class");
-        }
-        Ok(ty)
+        let (specifiers, declarator) = self.unchecked_type_name()?;
+        self.check_role(Role::TypeName, &specifiers, &declarator);
+        Ok(declarator.ty)
     }
 
-    /// A type name that may have a storage class, as that of a compound literal may in C23.
-    pub(super) fn type_name_with_storage(&mut self) -> Parsed<(Type, Specifiers)> {
+    /// A type name that may yet prove to be that of a compound literal, which allows more specifiers.
+    pub(super) fn unchecked_type_name(&mut self) -> Parsed<(Specifiers, Declarator)> {
         if !self.starts_specifiers(self.token) && !self.at_unknown_type() {
             return Err(self.expected("a type"));
         }
         self.nested(|parser| {
             let specifiers = parser.specifiers(Attributes::default())?;
-            let declarator = parser.declarator(&specifiers, Naming::Abstract)?;
-            Ok((parser.with_type_attributes(declarator.ty, &declarator.attributes), specifiers))
+            let mut declarator = parser.declarator(&specifiers, Naming::Abstract)?;
+            declarator.ty = parser.with_type_attributes(declarator.ty, &declarator.attributes);
+            Ok((specifiers, declarator))
         })
     }
 }

@@ -96,6 +96,8 @@ impl Parser<'_, '_> {
             && let StatementKind::Expression(result) = self.unit.statements[last].kind
         {
             let result = self.value(result)?;
+            // The value of a bit-field is promoted by its width, which the whole will no longer show.
+            let result = if self.bit_field(result).is_some() { self.promote(result) } else { result };
             self.unit.statements[last].kind = StatementKind::Expression(result);
             ty = self.unit.type_of(result).unqualified();
         }
@@ -343,6 +345,11 @@ impl Parser<'_, '_> {
         if self.starts_specifiers(self.token) || self.at_attribute() || self.at_unknown_type() {
             self.feature(self.token.location, Standard::C99, "declarations in 'for'");
             self.declaration(Attributes::default())?;
+            if !self.is_c23() && self.scopes.innermost().iter().any(|binding| self.is_foreign_to_for(binding.meaning)) {
+                self.error(block.location, "before C23, a 'for' can declare only automatic variables");
+            }
+        } else if self.token.is_keyword(Keyword::StaticAssert) {
+            self.static_assertion()?;
         } else {
             let location = self.token.location;
             if let Some(start) = self.optional(Punct::Semicolon, Self::expression)? {
@@ -354,6 +361,18 @@ impl Parser<'_, '_> {
         let kind = self.loop_statement(condition, step, true)?;
         self.emit(kind, block.location);
         Ok(StatementKind::Block(self.close_block(&block)))
+    }
+
+    /// Whether the first clause of a `for` declares this, and it is not an automatic variable. A tag that is only
+    /// mentioned there, and a function that is only called, do not count.
+    fn is_foreign_to_for(&self, meaning: Meaning) -> bool {
+        match meaning {
+            Meaning::Local(_) => false,
+            Meaning::Global(global) => !self.unit.globals[global].implicit,
+            Meaning::Tag(ty) => self.types().is_complete(ty),
+            Meaning::Typedef(ty) => !self.types().is_erroneous(ty),
+            Meaning::Enumerator(..) | Meaning::Label(_) => true,
+        }
     }
 
     /// An expression that may be absent, and the token that ends it.

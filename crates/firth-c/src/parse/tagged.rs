@@ -1,5 +1,6 @@
-//! Structures, unions and enumerations.
+//! Tags, structures and unions.
 
+use super::constraints::Role;
 use super::declarator::Naming;
 use super::scope::Space;
 use super::specifiers::Specifiers;
@@ -10,14 +11,16 @@ use crate::options::Standard;
 use crate::source::Location;
 use crate::token::{Punct, TokenKind};
 use crate::tree::{Attributes, Flags, NESTING_LIMIT};
-use crate::types::{
-    ArrayLength, EnumId, Enumeration, FieldDeclaration, IntegerKind, Packing, Record, RecordId, RecordKind, Type,
-    TypeKind,
-};
+use crate::types::{Enumeration, FieldDeclaration, IntegerKind, Packing, Record, RecordId, RecordKind, Type, TypeKind};
 
 impl Parser<'_, '_> {
     /// The type that a tag refers to, which is declared if need be. `kind` is `None` for an enumeration.
-    fn tagged_type(&mut self, tag: Option<Name>, kind: Option<RecordKind>, location: Location) -> Parsed<Type> {
+    pub(super) fn tagged_type(
+        &mut self,
+        tag: Option<Name>,
+        kind: Option<RecordKind>,
+        location: Location,
+    ) -> Parsed<Type> {
         let declares = self.token.is(Punct::LeftBrace) || self.token.is(Punct::Semicolon) && kind.is_some();
         let known = match tag {
             Some(tag) if declares => self.scopes.find_here(Space::Tag, tag),
@@ -28,6 +31,9 @@ impl Parser<'_, '_> {
         if let Some(Meaning::Tag(ty)) = known {
             if self.types().record(ty).map(|record| record.kind) != kind {
                 fail!(self, location, "this tag has been declared as {}", self.describe(ty));
+            }
+            if !declares {
+                self.check_availability(tag.unwrap_or_default(), Meaning::Tag(ty), location);
             }
             return Ok(ty);
         }
@@ -54,9 +60,16 @@ impl Parser<'_, '_> {
         let location = if self.token.kind == TokenKind::Identifier { self.token.location } else { self.previous };
         let tag = self.eat_identifier();
         let ty = self.tagged_type(tag, Some(kind), location)?;
-        if !self.eat(Punct::LeftBrace) {
-            return Ok(ty);
+        if self.eat(Punct::LeftBrace) {
+            self.record_definition(ty, &mut attributes, location)?;
+            self.note_availability(tag.unwrap_or_default(), Meaning::Tag(ty), &attributes);
         }
+        Ok(ty)
+    }
+
+    /// What follows the `{`.
+    fn record_definition(&mut self, ty: Type, attributes: &mut Attributes, location: Location) -> Parsed<()> {
+        let Some(&Record { tag, kind, .. }) = self.types().record(ty) else { unreachable!("it is a record") };
         // C23 lets a definition be repeated word for word.
         let repeats = self.is_c23() && self.types().is_complete(ty);
         let defined = if repeats { self.new_tagged_type(tag, Some(kind)) } else { ty };
@@ -70,7 +83,7 @@ impl Parser<'_, '_> {
         }
         let largest_member_alignment = self.pragmas.pack;
         self.close(Punct::RightBrace, opening)?;
-        self.attributes(&mut attributes)?;
+        self.attributes(attributes)?;
         if self.types().is_complete(defined) {
             fail!(self, location, "redefinition of {}", self.describe(ty));
         }
@@ -89,7 +102,7 @@ impl Parser<'_, '_> {
         if repeats && !self.types().same_members(ty, defined) {
             fail!(self, location, "redefinition of {} with other members", self.describe(ty));
         }
-        Ok(ty)
+        Ok(())
     }
 
     fn check_record(&mut self, ty: Type, id: RecordId, location: Location) -> Parsed<()> {
@@ -97,7 +110,7 @@ impl Parser<'_, '_> {
             return Err(self.too_deep(location, "types are"));
         }
         let record = &self.types().records[id];
-        let is_flexible = |ty| matches!(self.types().array(ty), Some((_, ArrayLength::Unknown)));
+        let is_flexible = |ty| self.types().is_open_array(ty);
         if !record.is_union() && record.fields.iter().rev().skip(1).any(|field| is_flexible(field.ty)) {
             fail!(self, location, "a flexible array member must be the last of {}", self.describe(ty));
         }
@@ -128,21 +141,16 @@ impl Parser<'_, '_> {
             return Err(self.expected("a member"));
         }
         let specifiers = self.specifiers(Attributes::default())?;
-        if specifiers.storage.is_some() {
-            fail!(self, specifiers.location, "a member cannot have a storage class");
-        }
+
         if self.token.is(Punct::Semicolon) {
-            let Specifiers { ty, attributes, .. } = specifiers;
+            let ty = specifiers.ty;
             let is_untagged = self.types().record(ty).is_some_and(|record| record.tag.is_none());
             if is_untagged && self.types().variant(ty).typedef.is_none() {
                 self.feature(specifiers.location, Standard::C11, "anonymous structures and unions");
-                members.push(FieldDeclaration {
-                    name: None,
-                    ty,
-                    width: None,
-                    alignment: attributes.alignment,
-                    packed: false,
-                });
+                self.check_alignas(&specifiers, ty, specifiers.location);
+                // As in GCC, attributes in front of an anonymous member have no effect.
+                let alignment = specifiers.alignas.filter(|&bytes| bytes != 0);
+                members.push(FieldDeclaration { alignment, ..FieldDeclaration::plain(None, ty) });
             } else {
                 warning!(self, Constraint, specifiers.location, "this declares no member");
             }
@@ -165,6 +173,7 @@ impl Parser<'_, '_> {
         let (name, ty, location) = (declarator.name, declarator.ty, declarator.location);
         let width = if self.eat(Punct::Colon) { Some(self.bit_width(ty, name.is_some(), location)?) } else { None };
         self.attributes(&mut declarator.attributes)?;
+        self.check_role(if width.is_some() { Role::BitField } else { Role::Member }, specifiers, &declarator);
         let described = |parser: &Self| name.map_or("", |name| parser.text(name)).to_owned();
         if self.types().has_variable_size(ty) {
             fail!(self, location, "a member of variable size, such as '{}', is not supported", described(self));
@@ -176,7 +185,8 @@ impl Parser<'_, '_> {
             self.feature(location, Standard::C99, "flexible array members");
         }
         let attributes = declarator.attributes;
-        Ok(FieldDeclaration { name, ty, width, alignment: attributes.alignment, packed: attributes.has(Flags::PACKED) })
+        let (packed, unavailable) = (attributes.has(Flags::PACKED), attributes.has(Flags::UNAVAILABLE));
+        Ok(FieldDeclaration { name, ty, width, alignment: attributes.alignment, packed, unavailable })
     }
 
     fn bit_width(&mut self, ty: Type, named: bool, location: Location) -> Parsed<u8> {
@@ -189,102 +199,5 @@ impl Parser<'_, '_> {
             fail!(self, location, "the width of this bit-field must be from {least} to {most}, not {width}");
         }
         Ok(width as u8)
-    }
-
-    /// What follows `enum`.
-    pub(super) fn enum_specifier(&mut self) -> Parsed<Type> {
-        let mut attributes = Attributes::default();
-        self.attributes(&mut attributes)?;
-        let location = self.token.location;
-        let tag = self.eat_identifier();
-        let fixed = self.fixed_underlying_type()?;
-        if fixed.is_some() {
-            self.feature(location, Standard::C23, "enumerations with a fixed type");
-        }
-        let ty = self.tagged_type(tag, None, location)?;
-        let TypeKind::Enum(id) = self.types().kind(ty) else { unreachable!("the tag's kind has been checked") };
-        let enumeration = &mut self.unit.types.enums[id];
-        enumeration.underlying = enumeration.underlying.or(fixed);
-        if !self.eat(Punct::LeftBrace) {
-            if !self.types().is_complete(ty) {
-                self.extension(location, "enumerations that are named before their definition");
-            }
-            return Ok(ty);
-        }
-        if !self.types().enums[id].enumerators.is_empty() {
-            fail!(self, location, "redefinition of {}", self.describe(ty));
-        }
-        let enumerators = self.enumerators(ty, fixed)?;
-        self.attributes(&mut attributes)?;
-        self.unit.types.enums[id].enumerators = enumerators;
-        if fixed.is_none() {
-            self.complete_enum(id, ty, &attributes, location)?;
-        }
-        Ok(ty)
-    }
-
-    fn fixed_underlying_type(&mut self) -> Parsed<Option<IntegerKind>> {
-        if !self.token.is(Punct::Colon) {
-            return Ok(None);
-        }
-        let next = self.peek();
-        if !self.starts_specifiers(next) {
-            return Ok(None);
-        }
-        self.advance();
-        let Specifiers { ty, location, .. } = self.specifiers(Attributes::default())?;
-        match self.types().kind(ty) {
-            TypeKind::Integer(kind) if kind.size() <= 8 => Ok(Some(kind)),
-            _ => fail!(self, location, "{} cannot underlie an enumeration", self.describe(ty)),
-        }
-    }
-
-    /// The list of constants and its closing brace.
-    fn enumerators(&mut self, ty: Type, fixed: Option<IntegerKind>) -> Parsed<Vec<(Name, i128)>> {
-        let mut enumerators: Vec<(Name, i128)> = Vec::new();
-        loop {
-            let location = self.token.location;
-            let name = self.identifier()?;
-            self.attributes(&mut Attributes::default())?;
-            let next = enumerators.last().map_or(0, |&(_, value)| value + 1);
-            let value = if self.eat(Punct::Equal) { self.integer_constant()? } else { next };
-            let usual = [IntegerKind::Int, IntegerKind::UnsignedInt, IntegerKind::Long, IntegerKind::UnsignedLong];
-            let candidates = if fixed.is_some() { fixed.as_slice() } else { &usual };
-            let Some(kind) = candidates.iter().find(|kind| kind.holds(value)) else {
-                fail!(self, location, "the value of '{}' does not fit its type", self.text(name));
-            };
-            if *kind != IntegerKind::Int && fixed.is_none() {
-                self.feature(location, Standard::C23, "enumeration constants beyond the range of 'int'");
-            }
-            self.check_unused_name(name, location)?;
-            self.scopes.bind(name, Meaning::Enumerator(value as i64, if fixed.is_some() { ty } else { kind.ty() }));
-            enumerators.push((name, value));
-            if !self.eat(Punct::Comma) {
-                return self.expect(Punct::RightBrace).map(|()| enumerators);
-            }
-            if self.token.is(Punct::RightBrace) {
-                self.feature(self.previous, Standard::C99, "a ',' after the last enumeration constant");
-                return self.expect(Punct::RightBrace).map(|()| enumerators);
-            }
-        }
-    }
-
-    /// Chooses the integer type as GCC does: unsigned if it can be, and as small as it may be.
-    fn complete_enum(&mut self, id: EnumId, ty: Type, attributes: &Attributes, location: Location) -> Parsed<()> {
-        let least_size = match attributes.mode {
-            Some(mode) => self.with_mode(Type::INT, mode, location).map(|ty| self.types().size_of(ty))?,
-            None if attributes.has(Flags::PACKED) || self.options().short_enums => 1,
-            None => 4,
-        };
-        let enumerators = &self.unit.types.enums[id].enumerators;
-        let signed = enumerators.iter().any(|&(_, value)| value < 0);
-        let sizes = [1, 2, 4, 8].into_iter().filter(|&size| size >= least_size);
-        let mut kinds = sizes.filter_map(|size| IntegerKind::of_size(size, signed));
-        let kind = kinds.find(|kind| enumerators.iter().all(|&(_, value)| kind.holds(value)));
-        for &(name, value) in enumerators.iter().filter(|&&(_, value)| !IntegerKind::Int.holds(value)) {
-            self.scopes.bind(name, Meaning::Enumerator(value as i64, ty));
-        }
-        self.unit.types.enums[id].underlying = Some(kind.unwrap_or(IntegerKind::Long));
-        Ok(())
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Attributes, Builtin, ExprId, InitializerId, LabelId, LocalId, StatementId};
+use super::{Attributes, Builtin, ExprId, Flags, InitializerId, LabelId, LocalId, StatementId};
 use crate::name::Name;
 use crate::source::Location;
 use crate::types::{BitField, Type};
@@ -124,6 +124,16 @@ impl Global {
 
     pub fn body(&self) -> Option<&FunctionBody> {
         if let Definition::Function(body) = &self.definition { Some(body) } else { None }
+    }
+
+    /// Whether its address may be null or its definition replaced.
+    pub fn is_weak(&self) -> bool {
+        self.attributes.has(Flags::WEAK.with(Flags::WEAK_REFERENCE))
+    }
+
+    /// Whether it is a constant or a compound literal, whose first value an initializer may read.
+    pub fn has_readable_value(&self) -> bool {
+        self.ty.is_const() || self.name == Name::EMPTY
     }
 
     /// Whether its body serves only for inlining, the external definition being elsewhere.

@@ -263,6 +263,8 @@ pub(crate) enum StringFunction {
 }
 
 impl Builtin {
+    /// The value of `__ATOMIC_SEQ_CST`.
+    pub const SEQUENTIAL_ORDER: i64 = 5;
     /// Added to the order of an atomic operation that a `__sync` builtin asks for.
     pub const LEGACY_ORDER: i64 = 1 << 20;
 

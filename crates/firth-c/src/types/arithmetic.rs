@@ -2,47 +2,29 @@
 
 use super::Type;
 
-/// An integer type. Plain `char` is a type of its own, whose sign an option chooses.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum IntegerKind {
-    Bool,
-    PlainSignedChar,
-    PlainUnsignedChar,
-    SignedChar,
-    UnsignedChar,
-    Short,
-    UnsignedShort,
-    Int,
-    UnsignedInt,
-    Long,
-    UnsignedLong,
-    LongLong,
-    UnsignedLongLong,
-    Int128,
-    UnsignedInt128,
+/// Declares an enumeration, with the list of its values in order.
+macro_rules! kinds {
+    ($(#[$attribute:meta])* $name:ident: $($kind:ident)*) => {
+        $(#[$attribute])*
+        pub(crate) enum $name { $($kind),* }
+
+        impl $name {
+            pub const ALL: &[$name] = &[$($name::$kind),*];
+        }
+    };
+}
+
+kinds! {
+    /// An integer type. Plain `char` is a type of its own, whose sign an option chooses.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+    IntegerKind:
+    Bool PlainSignedChar PlainUnsignedChar SignedChar UnsignedChar Short UnsignedShort Int UnsignedInt
+    Long UnsignedLong LongLong UnsignedLongLong Int128 UnsignedInt128
 }
 
 use IntegerKind::*;
 
 impl IntegerKind {
-    pub const ALL: [IntegerKind; 15] = [
-        Bool,
-        PlainSignedChar,
-        PlainUnsignedChar,
-        SignedChar,
-        UnsignedChar,
-        Short,
-        UnsignedShort,
-        Int,
-        UnsignedInt,
-        Long,
-        UnsignedLong,
-        LongLong,
-        UnsignedLongLong,
-        Int128,
-        UnsignedInt128,
-    ];
-
     /// The usual type of a size in bytes.
     pub fn of_size(size: u64, signed: bool) -> Option<IntegerKind> {
         let kind = [SignedChar, Short, Int, Long, Int128].into_iter().find(|kind| kind.size() == size)?;
@@ -138,31 +120,13 @@ impl FloatFormat {
     }
 }
 
-/// A real floating type. Of two operands, the later in this order gives the common type (C23 H.4.3).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum FloatKind {
-    Float,
-    Float32,
-    Float32x,
-    Double,
-    Float64,
-    Float64x,
-    LongDouble,
-    Float128,
+kinds! {
+    /// A real floating type. Of two operands, the later in this order gives the common type (C23 H.4.3).
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+    FloatKind: Float Float32 Float32x Double Float64 Float64x LongDouble Float128
 }
 
 impl FloatKind {
-    pub const ALL: [FloatKind; 8] = [
-        FloatKind::Float,
-        FloatKind::Float32,
-        FloatKind::Float32x,
-        FloatKind::Double,
-        FloatKind::Float64,
-        FloatKind::Float64x,
-        FloatKind::LongDouble,
-        FloatKind::Float128,
-    ];
-
     /// The type that a lower-case suffix gives to a literal or to the name of a mathematical function.
     pub fn of_suffix(suffix: &str) -> Option<FloatKind> {
         Some(match suffix {

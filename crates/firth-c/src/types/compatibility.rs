@@ -7,6 +7,15 @@ impl Types {
         left.qualifiers() == right.qualifiers() && self.compatible_unqualified(left, right)
     }
 
+    /// Whether a typedef may be repeated with these types: they are compatible, and neither says more than the other.
+    pub fn are_same(&self, left: Type, right: Type) -> bool {
+        let completeness = |ty| (self.is_open_array(ty), self.signature(ty).map(|signature| signature.prototyped));
+        self.compatible(left, right)
+            && completeness(left) == completeness(right)
+            && !self.is_variably_modified(left)
+            && !self.is_variably_modified(right)
+    }
+
     /// Like [`Types::compatible`], but ignores the outermost qualifiers, which for an array are its element's.
     pub fn compatible_unqualified(&self, left: Type, right: Type) -> bool {
         if left.index() == right.index() {
@@ -53,6 +62,12 @@ impl Types {
             self.transparent_members(union).iter().any(|field| self.compatible_unqualified(field.ty, member))
         };
         self.compatible_unqualified(left, right) || is_member(left, right) || is_member(right, left)
+    }
+
+    /// Whether two types are vectors that differ at most in the sign or the spelling of their lanes.
+    pub fn are_like_vectors(&self, left: Type, right: Type) -> bool {
+        let shape = |ty| self.vector(ty).map(|(lane, count)| (count, self.size_of(lane), self.is_float(lane)));
+        shape(left).is_some_and(|first| Some(first) == shape(right))
     }
 
     /// Whether two records have the same members in the same places.

@@ -35,6 +35,7 @@ pub(crate) struct Field {
     pub offset: u64,
     pub alignment: u32,
     pub bits: Option<BitField>,
+    pub unavailable: bool,
 }
 
 impl Field {
@@ -51,6 +52,13 @@ pub(crate) struct FieldDeclaration {
     pub width: Option<u8>,
     pub alignment: Option<u32>,
     pub packed: bool,
+    pub unavailable: bool,
+}
+
+impl FieldDeclaration {
+    pub fn plain(name: Option<Name>, ty: Type) -> FieldDeclaration {
+        FieldDeclaration { name, ty, width: None, alignment: None, packed: false, unavailable: false }
+    }
 }
 
 /// What attributes and pragmas ask of a whole record.
@@ -138,7 +146,8 @@ impl Types {
             let (start, alignment) = self.place_member(member, if is_union { 0 } else { end }, packing);
             end = end.max(start + member.width.map_or(8 * u128::from(self.size_of(member.ty)), u128::from));
             let bits = member.width.map(|width| BitField { shift: (start % 8) as u8, width });
-            let field = Field { name: member.name, ty: member.ty, offset: (start / 8) as u64, alignment, bits };
+            let FieldDeclaration { name, ty, unavailable, .. } = *member;
+            let field = Field { name, ty, offset: (start / 8) as u64, alignment, bits, unavailable };
             if !field.is_padding() {
                 record_alignment = record_alignment.max(alignment);
             }

@@ -141,7 +141,7 @@ pub(crate) enum TypeKind {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Signature {
     pub result: Type,
-    /// Adjusted and unqualified, but for `_Atomic`.
+    /// Adjusted and unqualified.
     pub parameters: Vec<Type>,
     pub variadic: bool,
     /// False for `int f()` before C23.
@@ -208,8 +208,8 @@ impl Types {
         };
         let predefined = [TypeKind::Void, TypeKind::NullPointer]
             .into_iter()
-            .chain(IntegerKind::ALL.map(TypeKind::Integer))
-            .chain(FloatKind::ALL.map(TypeKind::Float))
+            .chain(IntegerKind::ALL.iter().copied().map(TypeKind::Integer))
+            .chain(FloatKind::ALL.iter().copied().map(TypeKind::Float))
             .chain([TypeKind::Pointer(Type::VOID)]);
         for kind in predefined {
             types.intern(kind);
@@ -424,6 +424,11 @@ impl Types {
 
     pub fn is_array(&self, ty: Type) -> bool {
         self.array(ty).is_some()
+    }
+
+    /// Whether `ty` is an array of unknown length.
+    pub fn is_open_array(&self, ty: Type) -> bool {
+        matches!(self.kind(ty), TypeKind::Array(_, ArrayLength::Unknown))
     }
 
     pub fn is_vector(&self, ty: Type) -> bool {

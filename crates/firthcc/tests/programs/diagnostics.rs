@@ -28,6 +28,11 @@ fn errors_are_all_reported_without_a_cascade() {
 }
 
 #[test]
+fn constraints_are_enforced() {
+    gives_its_messages("constraints", "-w");
+}
+
+#[test]
 fn warnings_have_their_names() {
     gives_its_messages("warnings", "-Wall -Wextra");
 }

@@ -34,6 +34,7 @@ programs! {
     initializers "",
     layout "",
     optimized "",
+    spellings "",
     vectors "",
 }
 
@@ -60,6 +61,36 @@ fn long_chains_compile() {
         &format!("char t[] = {{{table}}}; int f(int x, int y) {{ {arms} x = x{sum}{list}; return x{all}; }}"),
     );
     project.run("firthcc -w --emit-ir long.c -o long.fir");
+}
+
+#[test]
+fn a_jump_frees_all_its_arrays_at_once() {
+    let (project, count) = (Project::new(), 100);
+    let arrays: String = (0..count).map(|index| format!("int a{index}[n]; if (use(a{index})) goto out;")).collect();
+    project.write("a.c", &format!("int use(int *); void f(int n) {{ {{ {arrays} }} out: use(0); }}"));
+    assert_eq!(project.run("firthcc --emit-ir a.c -o -").matches("stack_restore").count(), count + 1);
+}
+
+#[test]
+fn symbols_that_cannot_exist_are_errors() {
+    let cases = [
+        ("int a asm(\"x\") = 1, b asm(\"x\") = 2;", "the symbol 'x' is defined twice"),
+        ("void *p = __builtin_expect;", "'__builtin_expect' has no address"),
+        ("int a = 1; int f(void) __attribute__((alias(\"a\")));", "a function and an object cannot be aliases"),
+    ];
+    for (text, wanted) in cases {
+        let project = Project::new();
+        project.write("a.c", text);
+        assert!(project.fail("firthcc -c a.c").contains(wanted), "{text}");
+    }
+}
+
+#[test]
+fn only_the_last_level_gives_fast_math() {
+    let is_fast =
+        |flags: &str| Project::new().run(&format!("firthcc {flags} -dM -E - < /dev/null")).contains("__FAST_MATH__");
+    assert!(is_fast("-O2 -Ofast") && is_fast("-ffast-math -Ofast -O2"));
+    assert!(!is_fast("-Ofast -O2") && !is_fast("-fno-fast-math -Ofast"));
 }
 
 #[test]

@@ -7,7 +7,7 @@ use crate::keyword::Keyword;
 use crate::options::Standard;
 use crate::parse::{Parser, warning};
 use crate::source::Location;
-use crate::tree::{BinaryOp, Expr, ExprId, ExprKind, Flags, UnaryOp, Unit};
+use crate::tree::{BinaryOp, Expr, ExprId, ExprKind, UnaryOp, Unit};
 use crate::types::{IntegerKind, Qualifiers, Type, TypeKind};
 
 impl Parser<'_, '_> {
@@ -172,9 +172,9 @@ impl Parser<'_, '_> {
         let ExprKind::AddressOf(object) = self.unit.kind(value) else { return };
         let name = match self.unit.kind(object) {
             ExprKind::Local(id) => self.unit.locals[id].name,
-            ExprKind::Global(id) => Some(&self.unit.globals[id])
-                .filter(|global| !global.attributes.has(Flags::WEAK.with(Flags::WEAK_REFERENCE)))
-                .map(|global| global.name),
+            ExprKind::Global(id) => {
+                Some(&self.unit.globals[id]).filter(|global| !global.is_weak()).map(|global| global.name)
+            }
             _ => None,
         };
         if let Some(name) = name.filter(|_| !self.is_within_macro(value)) {

@@ -15,8 +15,8 @@ short long odd; // error: these type specifiers do not go together
 _Static_assert(sizeof(int) == 2, "small"); // error: static assertion failed: small
 _BitInt(7) precise; // error: '_BitInt' is not supported
 int __attribute__((ms_abi)) foreign(void); // error: the attribute 'ms_abi' is not supported
-static int shy __attribute__((weak)); // error: 'shy' is 'static', so it cannot be weak
-restrict int alone; // error: 'alone' is not a pointer, so it cannot be 'restrict'
+static int shy __attribute__((weak)); // error: this variable cannot be weak
+restrict int alone; // error: 'int' cannot be 'restrict'
 typedef int spaced __attribute__((aligned(16)));
 spaced crowded[2]; // error: the size of 'spaced' (aka 'int') is not a multiple of its alignment
 _Decimal64 money; // error: '_Decimal64' is not supported

@@ -11,12 +11,9 @@
 
 use firth::ir::Attributes as Code;
 
-use crate::name::Name;
 use crate::options::Standard;
-use crate::parse::Parser;
-use crate::source::Location;
-use crate::tree::{BinaryOp, Builtin, ExprId, ExprKind, Flags, Format, Global, GlobalId, Linkage, StringFunction};
-use crate::types::{FloatKind, IntegerKind, Qualifiers, Signature, Type};
+use crate::tree::{BinaryOp, Builtin, Flags, Format, StringFunction};
+use crate::types::FloatKind;
 
 const NONE: Flags = Flags::NONE;
 const CONST: Flags = Flags::CONST;
@@ -24,7 +21,7 @@ const PURE: Flags = Flags::PURE;
 const FATAL: Flags = Flags::NO_RETURN.with(Flags::COLD);
 
 /// A prototype, attributes, and the operation that a call stands for.
-type Entry = (&'static str, Flags, Option<Builtin>);
+pub(super) type Entry = (&'static str, Flags, Option<Builtin>);
 
 /// The builtins that no library defines, by their names without `__builtin_`.
 fn intrinsic(name: &str) -> Option<Entry> {
@@ -54,7 +51,10 @@ fn intrinsic(name: &str) -> Option<Entry> {
 }
 
 fn bit_count(name: &str) -> Option<Entry> {
-    let stem = name.trim_end_matches('l');
+    let (stem, length) = match name.strip_suffix("imax") {
+        Some(stem) => (stem, 1),
+        None => (name.trim_end_matches('l'), name.len() - name.trim_end_matches('l').len()),
+    };
     let (prototypes, builtin) = match stem {
         "clz" => (["iu", "iz", "iZ"], Builtin::LeadingZeros),
         "ctz" => (["iu", "iz", "iZ"], Builtin::TrailingZeros),
@@ -63,7 +63,7 @@ fn bit_count(name: &str) -> Option<Entry> {
         "parity" => (["iu", "iz", "iZ"], Builtin::Parity),
         _ => return None,
     };
-    Some((*prototypes.get(name.len() - stem.len())?, CONST, Some(builtin)))
+    Some((*prototypes.get(length)?, CONST, Some(builtin)))
 }
 
 /// `sadd_overflow`, `umulll_overflow` and their kin.
@@ -79,7 +79,7 @@ fn checked_arithmetic(name: &str) -> Option<Entry> {
     Some((prototypes[length], NONE, Some(Builtin::Overflow(checked_operation(operation)?))))
 }
 
-pub(super) fn checked_operation(name: &str) -> Option<BinaryOp> {
+pub(crate) fn checked_operation(name: &str) -> Option<BinaryOp> {
     [("add", BinaryOp::Add), ("sub", BinaryOp::Subtract), ("mul", BinaryOp::Multiply)]
         .into_iter()
         .find(|entry| entry.0 == name)
@@ -135,8 +135,9 @@ fn library_function(name: &str) -> Option<Entry> {
         "sprintf" => ("isS.", NONE, None),
         "sscanf" => ("iSS.", NONE, None),
         "snprintf" => ("iszS.", NONE, None),
-        "vprintf" => ("iSV", NONE, None),
-        "vfprintf" => ("ipSV", NONE, None),
+        "vprintf" | "vscanf" => ("iSV", NONE, None),
+        "vfprintf" | "vfscanf" => ("ipSV", NONE, None),
+        "vsscanf" => ("iSSV", NONE, None),
         "vsprintf" => ("isSV", NONE, None),
         "vsnprintf" => ("iszSV", NONE, None),
         "__memcpy_chk" => ("ppPzz", NONE, Some(Memcpy)),
@@ -200,7 +201,7 @@ fn mathematical_function(name: &str) -> Option<Entry> {
 }
 
 /// Finds a name that may end in the suffix of a floating type.
-pub(super) fn with_float_suffix<T>(name: &str, find: impl Fn(&str) -> Option<T>) -> Option<(T, FloatKind)> {
+pub(crate) fn with_float_suffix<T>(name: &str, find: impl Fn(&str) -> Option<T>) -> Option<(T, FloatKind)> {
     (0..=4).find_map(|length| {
         let (stem, suffix) = name.split_at_checked(name.len().checked_sub(length)?)?;
         let kind = FloatKind::of_suffix(suffix)?;
@@ -208,24 +209,32 @@ pub(super) fn with_float_suffix<T>(name: &str, find: impl Fn(&str) -> Option<T>)
     })
 }
 
-fn known_function(name: &str) -> Option<(Entry, FloatKind)> {
+pub(super) fn known_function(name: &str) -> Option<(Entry, FloatKind)> {
     let plain = name.strip_prefix("__builtin_");
     let entry = plain.and_then(intrinsic).or_else(|| library_function(plain.unwrap_or(name)));
     entry
         .map(|entry| (entry, FloatKind::Double))
         .or_else(|| with_float_suffix(plain.unwrap_or(name), mathematical_function))
+        .or_else(|| with_float_suffix(plain?, |stem| (stem == "powi").then_some(("RRi", CONST, None))))
+}
+
+/// The function that stands behind a name with `__builtin_`, if a library has one.
+pub(super) fn library_name(name: &str, real: FloatKind) -> Option<String> {
+    let plain = name.strip_prefix("__builtin_").filter(|plain| intrinsic(plain).is_none())?;
+    let runtime = || format!("__powi{}f2", ["s", "d", "x", "t"][real.format() as usize]);
+    Some(if plain.starts_with("powi") { runtime() } else { plain.to_owned() })
 }
 
 /// Whether an edition of ISO C leaves the name of a known function to programs, which may give it any meaning.
 /// Names that begin with `is`, `to`, `str`, `mem` or `_` are always the library's.
-fn is_free_in(edition: Standard, name: &str) -> bool {
+pub(super) fn is_free_in(edition: Standard, name: &str) -> bool {
     const POSIX: &str = "alloca bcmp bcopy bzero ffs ffsl ffsll index rindex sincos stpcpy stpncpy";
     const C23: &str = "exp10 roundeven";
     const C11: &str = "aligned_alloc";
     const C99: &str = "acosh asinh atanh cabs cacos cacosh carg casin casinh catan catanh cbrt ccos ccosh cexp cimag \
         clog conj copysign cpow cproj creal csin csinh csqrt ctan ctanh erf erfc exp2 expm1 fdim fma fmax fmin hypot \
         ilogb imaxabs lgamma llabs llrint llround log1p log2 logb lrint lround nearbyint nextafter nexttoward \
-        remainder remquo rint round scalbln scalbn snprintf tgamma trunc vsnprintf";
+        remainder remquo rint round scalbln scalbn snprintf tgamma trunc vfscanf vscanf vsnprintf vsscanf";
     let lists =
         |names: &str| with_float_suffix(name, |stem| names.split(' ').find(|&each| each == stem).map(drop)).is_some();
     let later = [(Standard::C23, C23), (Standard::C11, C11), (Standard::C99, C99)];
@@ -237,7 +246,7 @@ pub(crate) fn is_library_builtin(name: &str) -> bool {
 }
 
 /// The arguments that give the size of what an allocator returns.
-fn size_arguments(name: &str) -> Code {
+pub(super) fn size_arguments(name: &str) -> Code {
     match name {
         "malloc" => Code::SIZE_FIRST,
         "calloc" => Code::SIZE_FIRST | Code::SIZE_SECOND,
@@ -247,150 +256,7 @@ fn size_arguments(name: &str) -> Code {
 }
 
 /// Where the format is among the arguments of a function of the `printf` or `scanf` family.
-fn format_of(name: &str, prototype: &str) -> Option<Format> {
+pub(super) fn format_of(name: &str, prototype: &str) -> Option<Format> {
     let string = prototype.strip_suffix("S.")?.len() as u8 - 1;
     Some(Format { scans: name.ends_with("scanf"), string, first_value: Some(string + 1) })
-}
-
-impl Parser<'_, '_> {
-    fn prototype(&mut self, spelling: &str, real: FloatKind) -> Type {
-        let types = &mut self.unit.types;
-        let (mut list, mut is_pointer) = (Vec::new(), false);
-        for letter in spelling.trim_end_matches('.').chars() {
-            let ty = match letter {
-                '*' => {
-                    is_pointer = true;
-                    continue;
-                }
-                'b' => Type::BOOL,
-                'h' => IntegerKind::UnsignedShort.ty(),
-                'i' => Type::INT,
-                'u' => Type::UNSIGNED,
-                'l' => Type::LONG,
-                'z' => Type::SIZE,
-                'L' => IntegerKind::LongLong.ty(),
-                'Z' => IntegerKind::UnsignedLongLong.ty(),
-                'x' => IntegerKind::UnsignedInt128.ty(),
-                'd' => Type::DOUBLE,
-                'e' => FloatKind::LongDouble.ty(),
-                'R' => real.ty(),
-                'C' => types.complex_of(real.ty()),
-                'p' => Type::VOID_POINTER,
-                'P' => types.pointer_to(Type::VOID.with(Qualifiers::CONST)),
-                's' => types.pointer_to(types.char),
-                'S' => types.pointer_to(types.char.with(Qualifiers::CONST)),
-                'V' => types.decayed(self.va_list),
-                _ => Type::VOID,
-            };
-            list.push(if std::mem::take(&mut is_pointer) { types.pointer_to(ty) } else { ty });
-        }
-        let result = list.remove(0);
-        types.function(Signature { result, parameters: list, variadic: spelling.ends_with('.'), prototyped: true })
-    }
-
-    fn may_assume_meaning(&self, name: &str) -> bool {
-        let options = self.options();
-        name.starts_with("__builtin_")
-            || options.knows_library_function(name) && !(options.strict && is_free_in(options.standard, name))
-    }
-
-    /// The function behind a name that starts with `__builtin_`, if there is one.
-    pub fn declare_builtin(&mut self, name: Name, location: Location) -> Option<GlobalId> {
-        let text = self.text(name);
-        (text.starts_with("__builtin_") && is_library_builtin(text)).then(|| self.declare_implicitly(name, location))
-    }
-
-    /// Declares a function that is called without a declaration. One of the library's gets its true type.
-    pub fn declare_implicitly(&mut self, name: Name, location: Location) -> GlobalId {
-        if let Some(known) = self.scopes.linked(name) {
-            return known;
-        }
-        let text = self.text(name);
-        let ty = match known_function(text).filter(|_| self.may_assume_meaning(text)) {
-            Some(((prototype, ..), real)) => self.prototype(prototype, real),
-            None => self.unit.types.function(Signature {
-                result: Type::INT,
-                parameters: Vec::new(),
-                variadic: false,
-                prototyped: false,
-            }),
-        };
-        let id =
-            self.unit.globals.push(Global { implicit: true, ..Global::new(name, ty, location, Linkage::External) });
-        self.scopes.link(name, id);
-        self.recognize(id);
-        id
-    }
-
-    /// Gives a function what is known of the library function of that name, if its declaration fits.
-    #[inline]
-    pub(super) fn recognize(&mut self, id: GlobalId) {
-        let global = &mut self.unit.globals[id];
-        if !std::mem::replace(&mut global.recognized, true) && global.linkage == Linkage::External {
-            self.look_up(id);
-        }
-    }
-
-    fn look_up(&mut self, id: GlobalId) {
-        let Global { name, ty, symbol, .. } = self.unit.globals[id];
-        let name = self.text(name).to_owned();
-        if matches!(name.trim_start_matches('_'), "setjmp" | "sigsetjmp" | "savectx" | "vfork" | "getcontext") {
-            self.unit.globals[id].attributes.set(Flags::RETURNS_TWICE);
-        }
-        let known = known_function(&name).filter(|_| self.may_assume_meaning(&name));
-        let Some(((spelling, flags, builtin), real)) = known else { return };
-        let prototype = self.prototype(spelling, real);
-        let has_prototype = self.types().signature(ty).is_some_and(|signature| signature.prototyped);
-        let is_open = self.function.as_ref().is_some_and(|function| function.global == id);
-        let is_old_style = !has_prototype && (is_open || self.unit.globals[id].body().is_some());
-        if is_old_style || !self.passes_alike(ty, prototype) {
-            return;
-        }
-        let library_name = name.strip_prefix("__builtin_").map(|plain| self.intern(plain));
-        let global = &mut self.unit.globals[id];
-        global.ty = if has_prototype { ty } else { prototype };
-        global.symbol = symbol.or(library_name);
-        global.builtin = builtin.filter(|_| symbol.is_none());
-        global.attributes.set(flags);
-        global.attributes.code |= size_arguments(name.trim_start_matches("__builtin_"));
-        global.attributes.format = global.attributes.format.or(format_of(&name, spelling));
-    }
-
-    /// Rounding a `float` to an integer gives a `float`, so `floor(x)` is exactly `floorf(x)`. Returns that function and
-    /// its argument, unless that function is the one being defined.
-    pub(super) fn narrower_rounding(&mut self, id: GlobalId, arguments: &[ExprId]) -> Option<(GlobalId, ExprId)> {
-        let (&[argument], global) = (arguments, &self.unit.globals[id]) else { return None };
-        let ExprKind::Convert(single) = self.unit.kind(argument) else { return None };
-        let is_widened = [(single, FloatKind::Float), (argument, FloatKind::Double)]
-            .iter()
-            .all(|&(value, kind)| self.types().float(self.unit.type_of(value)) == Some(kind));
-        let name = self.text(global.symbol.unwrap_or(global.name));
-        let is_library = global.linkage == Linkage::External
-            && global.body().is_none()
-            && self.may_assume_meaning(self.text(global.name));
-        if !(is_widened
-            && self.options().optimize
-            && is_library
-            && matches!(name, "ceil" | "floor" | "round" | "trunc"))
-        {
-            return None;
-        }
-        let (narrower, caller) = (format!("__builtin_{name}f"), self.unit.globals[self.function.as_ref()?.global].name);
-        let name = (!narrower.ends_with(self.text(caller))).then(|| self.intern(&narrower))?;
-        Some((self.declare_builtin(name, self.location(argument))?, single))
-    }
-
-    /// Whether a declaration agrees with a prototype in all but what its pointers point to.
-    fn passes_alike(&self, declared: Type, prototype: Type) -> bool {
-        let types = self.types();
-        let (Some(declared), Some(known)) = (types.signature(declared), types.signature(prototype)) else {
-            return false;
-        };
-        let alike =
-            |&a: &Type, &b: &Type| types.compatible_unqualified(a, b) || types.is_pointer(a) && types.is_pointer(b);
-        alike(&declared.result, &known.result)
-            && (!declared.prototyped
-                || (declared.variadic, declared.parameters.len()) == (known.variadic, known.parameters.len())
-                    && declared.parameters.iter().zip(&known.parameters).all(|(a, b)| alike(a, b)))
-    }
 }

@@ -1,0 +1,118 @@
+//! Enumerations.
+
+use super::specifiers::Specifiers;
+use super::{Meaning, Parsed, Parser, fail};
+use crate::name::Name;
+use crate::options::Standard;
+use crate::source::Location;
+use crate::token::Punct;
+use crate::tree::{Attributes, Flags};
+use crate::types::{EnumId, IntegerKind, Type, TypeKind};
+
+impl Parser<'_, '_> {
+    /// What follows `enum`.
+    pub(super) fn enum_specifier(&mut self) -> Parsed<Type> {
+        let mut attributes = Attributes::default();
+        self.attributes(&mut attributes)?;
+        let location = self.token.location;
+        let tag = self.eat_identifier();
+        let fixed = self.fixed_underlying_type()?;
+        if fixed.is_some() {
+            self.feature(location, Standard::C23, "enumerations with a fixed type");
+        }
+        let ty = self.tagged_type(tag, None, location)?;
+        let TypeKind::Enum(id) = self.types().kind(ty) else { unreachable!("the tag's kind has been checked") };
+        let enumeration = &mut self.unit.types.enums[id];
+        enumeration.underlying = enumeration.underlying.or(fixed);
+        if !self.eat(Punct::LeftBrace) {
+            if !self.types().is_complete(ty) {
+                self.extension(location, "enumerations that are named before their definition");
+            }
+            return Ok(ty);
+        }
+        let is_defined = |parser: &Self| !parser.types().enums[id].enumerators.is_empty();
+        let enumerators = if is_defined(self) { Vec::new() } else { self.enumerators(ty, fixed)? };
+        // The list itself may hold another definition.
+        if is_defined(self) {
+            fail!(self, location, "redefinition of {}", self.describe(ty));
+        }
+        self.attributes(&mut attributes)?;
+        self.note_availability(tag.unwrap_or_default(), Meaning::Tag(ty), &attributes);
+        self.unit.types.enums[id].enumerators = enumerators;
+        if fixed.is_none() {
+            self.complete_enum(id, ty, &attributes, location)?;
+        }
+        Ok(ty)
+    }
+
+    fn fixed_underlying_type(&mut self) -> Parsed<Option<IntegerKind>> {
+        if !self.token.is(Punct::Colon) {
+            return Ok(None);
+        }
+        let next = self.peek();
+        if !self.starts_specifiers(next) {
+            return Ok(None);
+        }
+        self.advance();
+        let Specifiers { ty, location, .. } = self.specifiers(Attributes::default())?;
+        match self.types().kind(ty) {
+            TypeKind::Integer(kind) if kind.size() <= 8 => Ok(Some(kind)),
+            _ => fail!(self, location, "{} cannot underlie an enumeration", self.describe(ty)),
+        }
+    }
+
+    /// The list of constants and its closing brace.
+    fn enumerators(&mut self, ty: Type, fixed: Option<IntegerKind>) -> Parsed<Vec<(Name, i128)>> {
+        let (mut enumerators, mut previous) = (Vec::new(), (-1, IntegerKind::Int));
+        loop {
+            let (location, name, mut attributes) = (self.token.location, self.identifier()?, Attributes::default());
+            self.attributes(&mut attributes)?;
+            let (value, own) =
+                if self.eat(Punct::Equal) { self.typed_integer_constant()? } else { (previous.0 + 1, previous.1) };
+            // Until the list ends, a value beyond `int` keeps the type in which it was computed.
+            let usual = [IntegerKind::Int, own, IntegerKind::Long, IntegerKind::UnsignedLong];
+            let candidates = if fixed.is_some() { fixed.as_slice() } else { &usual };
+            let Some(&kind) = candidates.iter().find(|kind| kind.size() <= 8 && kind.holds(value)) else {
+                fail!(self, location, "the value of '{}' does not fit its type", self.text(name));
+            };
+            if kind != IntegerKind::Int && fixed.is_none() {
+                self.feature(location, Standard::C23, "enumeration constants beyond the range of 'int'");
+            }
+            self.check_unused_name(name, location)?;
+            let meaning = Meaning::Enumerator(value as i64, if fixed.is_some() { ty } else { kind.ty() });
+            self.scopes.bind(name, meaning);
+            self.note_availability(name, meaning, &attributes);
+            enumerators.push((name, value));
+            previous = (value, kind);
+            if !self.eat(Punct::Comma) {
+                return self.expect(Punct::RightBrace).map(|()| enumerators);
+            }
+            if self.token.is(Punct::RightBrace) {
+                self.feature(self.previous, Standard::C99, "a ',' after the last enumeration constant");
+                return self.expect(Punct::RightBrace).map(|()| enumerators);
+            }
+        }
+    }
+
+    /// Chooses the integer type as GCC does: unsigned if it can be, and as small as it may be.
+    fn complete_enum(&mut self, id: EnumId, ty: Type, attributes: &Attributes, location: Location) -> Parsed<()> {
+        let least_size = match attributes.mode {
+            Some(mode) => self.with_mode(Type::INT, mode, location).map(|ty| self.types().size_of(ty))?,
+            None if attributes.has(Flags::PACKED) || self.options().short_enums => 1,
+            None => 4,
+        };
+        let enumerators = &self.unit.types.enums[id].enumerators;
+        let signed = enumerators.iter().any(|&(_, value)| value < 0);
+        let sizes = [1, 2, 4, 8].into_iter().filter(|&size| size >= least_size);
+        let mut kinds = sizes.filter_map(|size| IntegerKind::of_size(size, signed));
+        let kind = kinds.find(|kind| enumerators.iter().all(|&(_, value)| kind.holds(value)));
+        for &(name, value) in enumerators.iter().filter(|&&(_, value)| !IntegerKind::Int.holds(value)) {
+            self.scopes.bind(name, Meaning::Enumerator(value as i64, ty));
+        }
+        self.unit.types.enums[id].underlying = Some(kind.unwrap_or(IntegerKind::Long));
+        if attributes.mode.is_some() && self.types().size_of(ty) != least_size {
+            fail!(self, location, "the mode does not suit the values of {}", self.describe(ty));
+        }
+        Ok(())
+    }
+}
