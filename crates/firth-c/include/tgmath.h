@@ -6,15 +6,22 @@
 #include <complex.h>
 #include <math.h>
 
-/* A value of the type that an argument selects: its own if that is floating, and double for an integer. */
-#define __tg_kind(x) _Generic((x), float: 0.0f, long double: 0.0L, _Complex float: (_Complex float)0, \
-    _Complex double: (_Complex double)0, _Complex long double: (_Complex long double)0, default: 0.0)
+/* A value of the type that an argument selects: the standard floating type of its format, or double for an integer. */
+#define __tg_kind(x) _Generic((x), float: 0.0f, _Float32: 0.0f, long double: 0.0L, _Float64x: 0.0L, \
+    _Float128: (_Float128)0, _Complex float: (_Complex float)0, _Complex _Float32: (_Complex float)0, \
+    _Complex double: (_Complex double)0, _Complex _Float32x: (_Complex double)0, \
+    _Complex _Float64: (_Complex double)0, _Complex long double: (_Complex long double)0, \
+    _Complex _Float64x: (_Complex long double)0, _Complex _Float128: (_Complex _Float128)0, default: 0.0)
 
-#define __tg_real(kind, name) _Generic((kind), float: name##f, long double: name##l, default: name)
+/* The C library declares the functions of _Float128 only on request, so those are named as builtins. */
+#define __tg_real(kind, name) _Generic((kind), float: name##f, long double: name##l, \
+    _Float128: __builtin_##name##f128, default: name)
 #define __tg_complex(kind, name) _Generic((kind), float: name##f, _Complex float: name##f, \
-    long double: name##l, _Complex long double: name##l, default: name)
+    long double: name##l, _Complex long double: name##l, \
+    _Float128: __builtin_##name##f128, _Complex _Float128: __builtin_##name##f128, default: name)
 #define __tg_either(kind, name, complex_name) _Generic((kind), float: name##f, long double: name##l, default: name, \
-    _Complex float: complex_name##f, _Complex double: complex_name, _Complex long double: complex_name##l)
+    _Complex float: complex_name##f, _Complex double: complex_name, _Complex long double: complex_name##l, \
+    _Float128: __builtin_##name##f128, _Complex _Float128: __builtin_##complex_name##f128)
 
 #define acos(x) __tg_either(__tg_kind(x), acos, cacos)(x)
 #define asin(x) __tg_either(__tg_kind(x), asin, casin)(x)

@@ -194,6 +194,7 @@ pub(crate) fn character(spelling: &[u8], char_is_unsigned: bool) -> Result<Chara
         Encoding::Plain if is_multiple => {
             (bytes.iter().fold(0, |value, &byte| value << 8 | i128::from(byte)), IntegerKind::Int)
         }
+        Encoding::Utf8 if is_multiple => return Err("a 'u8' character constant must be one byte".into()),
         Encoding::Plain if char_is_unsigned => (last, IntegerKind::Int),
         Encoding::Plain => (IntegerKind::SignedChar.wrap(last), IntegerKind::Int),
         Encoding::Utf8 => (last, IntegerKind::UnsignedChar),

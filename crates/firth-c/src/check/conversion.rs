@@ -59,17 +59,16 @@ impl Parser<'_, '_> {
     pub fn bit_field(&self, mut expr: ExprId) -> Option<BitField> {
         loop {
             expr = match self.unit.kind(expr) {
-                ExprKind::Member(base, index) => return self.unit.field(base, index).bits,
                 ExprKind::Assign(target, _) | ExprKind::Modify { target, .. } => target,
                 ExprKind::Binary(BinaryOp::Comma, _, last) => last,
-                _ => return None,
+                _ => return self.unit.named_bits(expr),
             };
         }
     }
 
     /// Fails if the operand of `keyword` names a bit-field.
     pub fn refuse_bit_field(&mut self, operand: ExprId, keyword: &str) -> Parsed<()> {
-        if matches!(self.unit.kind(operand), ExprKind::Member(..)) && self.bit_field(operand).is_some() {
+        if self.unit.named_bits(operand).is_some() {
             fail!(self, operand, "'{keyword}' cannot be applied to a bit-field");
         }
         Ok(())
@@ -230,6 +229,7 @@ impl Parser<'_, '_> {
                 false
             }
             (_, TypeKind::NullPointer) => self.is_null_pointer_constant(value),
+            (TypeKind::NullPointer, _) => types.is_pointer(to) || types.is_bool(to),
             _ if types.is_pointer(from) || types.is_pointer(to) => {
                 [from, to].iter().all(|&ty| types.is_pointer(ty) || types.is_integer(ty))
             }

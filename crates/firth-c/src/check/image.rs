@@ -61,7 +61,9 @@ fn displacement(ranges: &Ranges, element: u64) -> Result<u64, &'static str> {
 }
 
 pub(crate) struct Image {
-    is_static: bool,
+    pub is_static: bool,
+    /// Whether the object is `constexpr`, so that no conversion may change a value.
+    pub is_exact: bool,
     /// The offset of the one array whose length the initializer may choose: the object, or its own last member.
     pub open_array: Option<u64>,
     bytes: Vec<u8>,
@@ -81,6 +83,7 @@ impl Image {
         let (bytes, items, members) = Default::default();
         Image {
             is_static,
+            is_exact: false,
             open_array: None,
             bytes,
             items,

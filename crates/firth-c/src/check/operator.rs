@@ -132,6 +132,12 @@ impl Parser<'_, '_> {
         if !comparable(first) || !comparable(second) {
             return None;
         }
+        let is_nullptr = |ty| types.kind(ty) == TypeKind::NullPointer;
+        let is_address =
+            |operand| types.is_pointer(self.unit.type_of(operand)) || self.is_null_pointer_constant(operand);
+        if (is_nullptr(first) || is_nullptr(second)) && !(op.is_equality() && is_address(left) && is_address(right)) {
+            return None;
+        }
         let agree = match (types.pointee(first), types.pointee(second)) {
             (Some(a), Some(b)) => types.is_void(a) || types.is_void(b) || types.compatible_unqualified(a, b),
             _ => self.is_null_pointer_constant(left) || self.is_null_pointer_constant(right),

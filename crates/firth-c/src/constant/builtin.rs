@@ -32,7 +32,9 @@ impl Evaluator<'_> {
                 let size = usize::try_from(self.integer(size)?).ok()?;
                 unit.string_bytes(left)?.get(..size)?.cmp(unit.string_bytes(right)?.get(..size)?) as i128
             }
-            (Builtin::WouldOverflow(op), &[left, right, result]) if !unit.expressions[result].has_effects => {
+            (Builtin::WouldOverflow(op), &[left, right, result])
+                if !unit.expressions[result].has_effects && unit.named_bits(result).is_none() =>
+            {
                 let (left, right) = (self.narrow_integer(left)?, self.narrow_integer(right)?);
                 let exact = match op {
                     BinaryOp::Add => left + right,

@@ -4,7 +4,7 @@ use firth::ir::{self, Node, Op};
 
 use super::function::FunctionLowering;
 use super::place::{Place, Value};
-use crate::tree::{BinaryOp, ExprId, ExprKind};
+use crate::tree::{BinaryOp, ExprId};
 use crate::types::IntegerKind;
 
 /// An integer as a sign and an unsigned magnitude, which can stand for a value of either signedness.
@@ -33,12 +33,7 @@ impl FunctionLowering<'_, '_> {
         let (operands, last) = ([arguments[0], arguments[1]], self.unit.type_of(arguments[2]));
         let result_type = self.types.pointee(last).unwrap_or(last);
         let kind = self.types.integer(result_type).expect("the arguments have been checked");
-        let width = match self.unit.kind(arguments[2]) {
-            ExprKind::Member(base, index) => {
-                self.unit.field(base, index).bits.map_or(kind.bits(), |bits| bits.width.into())
-            }
-            _ => kind.bits(),
-        };
+        let width = self.unit.named_bits(arguments[2]).map_or(kind.bits(), |bits| bits.width.into());
         let values = operands.map(|operand| (self.scalar(operand), self.integer_kind(operand).is_signed()));
         let third = self.scalar(arguments[2]);
         let [left, right] =

@@ -63,6 +63,12 @@ impl Role {
             _ if storage.is_some_and(|storage| !self.allows(storage, in_block)) => "have this storage class",
             _ if specifiers.thread_local && self != Variable => "be thread-local",
             _ if specifiers.constexpr && !matches!(self, Variable | CompoundLiteral) => "be 'constexpr'",
+            _ if specifiers.constexpr && (specifiers.thread_local || storage == Some(Storage::Extern)) => {
+                "be 'constexpr' with this storage class"
+            }
+            _ if specifiers.constexpr && (declarator.ty.is_volatile() || declarator.ty.is_atomic()) => {
+                "be 'constexpr' with these qualifiers"
+            }
             _ if specifiers.alignas.is_some() && !may_align => "have '_Alignas'",
             _ if specifiers.typing == Typing::Inferred && (self != Variable || declarator.ty != specifiers.ty) => {
                 "take its type from an initializer"

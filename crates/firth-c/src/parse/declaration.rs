@@ -268,15 +268,11 @@ impl Parser<'_, '_> {
         if !self.types().is_array(ty) {
             self.check_object_type(name, ty, location)?;
         }
-        let (ty, initializer) = self.static_initializer(ty, first)?;
+        let (ty, initializer) = self.static_initializer(ty, first, specifiers.constexpr)?;
         let global = &mut self.unit.globals[id];
         (global.ty, global.location, global.constexpr) = (ty, location, specifiers.constexpr);
         global.definition = Definition::Object(initializer);
-        if specifiers.constexpr
-            && (ty.is_volatile() || ty.is_atomic() || !self.unit.initializers[initializer].items.is_empty())
-        {
-            fail!(self, location, "a 'constexpr' object cannot be volatile or atomic, or hold an address");
-        }
+
         Ok(())
     }
 

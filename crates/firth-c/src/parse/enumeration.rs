@@ -7,7 +7,7 @@ use crate::options::Standard;
 use crate::source::Location;
 use crate::token::Punct;
 use crate::tree::{Attributes, Flags};
-use crate::types::{EnumId, IntegerKind, Type, TypeKind};
+use crate::types::{EnumId, Enumeration, IntegerKind, Type, TypeKind};
 
 impl Parser<'_, '_> {
     /// What follows `enum`.
@@ -20,10 +20,14 @@ impl Parser<'_, '_> {
         if fixed.is_some() {
             self.feature(location, Standard::C23, "enumerations with a fixed type");
         }
-        let ty = self.tagged_type(tag, None, location)?;
+        let ty = self.tagged_type(tag, None, self.token.is(Punct::LeftBrace) || fixed.is_some(), location)?;
         let TypeKind::Enum(id) = self.types().kind(ty) else { unreachable!("the tag's kind has been checked") };
-        let enumeration = &mut self.unit.types.enums[id];
-        enumeration.underlying = enumeration.underlying.or(fixed);
+        let Enumeration { underlying, ref enumerators, .. } = self.types().enums[id];
+        let restates_type = fixed.is_some() || self.token.is(Punct::LeftBrace) && enumerators.is_empty();
+        if restates_type && underlying.is_some() && underlying != fixed {
+            fail!(self, location, "{} has been declared with another underlying type", self.describe(ty));
+        }
+        self.unit.types.enums[id].underlying = underlying.or(fixed);
         if !self.eat(Punct::LeftBrace) {
             if !self.types().is_complete(ty) {
                 self.extension(location, "enumerations that are named before their definition");

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::constraints::Role;
 use super::scope::Space;
-use super::specifiers::Storage;
+
 use super::{Meaning, Parsed, Parser, fail};
 use crate::diagnostic::Warning;
 use crate::keyword::Keyword;
@@ -266,8 +266,7 @@ impl Parser<'_, '_> {
             return Ok((ty, None));
         }
         self.feature(location, Standard::C99, "compound literals");
-        let literal =
-            self.compound_literal(ty, specifiers.storage == Some(Storage::Static) || specifiers.constexpr, location)?;
+        let literal = self.compound_literal(ty, &specifiers, location)?;
         Ok((ty, Some(self.postfix_operators(location, literal)?)))
     }
 

@@ -6,8 +6,10 @@
 
 use smallvec::{SmallVec, smallvec};
 
+use super::specifiers::{Specifiers, Storage};
 use super::{Parsed, Parser, fail, warning};
 use crate::check::{Image, Purpose, Subobject};
+use crate::constant::{Constant, Number};
 use crate::name::Name;
 use crate::options::Standard;
 use crate::source::Location;
@@ -34,9 +36,16 @@ impl Frame {
 
 impl Parser<'_, '_> {
     /// Reads the initializer of a static object, unless it is `given`, and returns the completed type with it.
-    pub(super) fn static_initializer(&mut self, ty: Type, given: Option<ExprId>) -> Parsed<(Type, InitializerId)> {
+    pub(super) fn static_initializer(
+        &mut self,
+        ty: Type,
+        given: Option<ExprId>,
+        is_constexpr: bool,
+    ) -> Parsed<(Type, InitializerId)> {
         let outer = std::mem::replace(&mut self.in_static_initializer, true);
-        let result = self.initializer(ty, given, true);
+        let mut image = Image::new(true);
+        image.is_exact = is_constexpr;
+        let result = self.initializer(ty, given, image);
         self.in_static_initializer = outer;
         result
     }
@@ -46,29 +55,30 @@ impl Parser<'_, '_> {
             let value = given.map_or_else(|| self.assignment_expression(), Ok)?;
             return Ok((ty, InitialValue::Value(self.convert_as_if_assigned(value, ty, Purpose::Initialization)?)));
         }
-        let (ty, initializer) = self.initializer(ty, None, false)?;
+        let (ty, initializer) = self.initializer(ty, None, Image::new(false))?;
         Ok((ty, InitialValue::Parts(initializer)))
     }
 
-    pub(super) fn compound_literal(&mut self, ty: Type, is_static: bool, location: Location) -> Parsed<ExprId> {
+    pub(super) fn compound_literal(&mut self, ty: Type, specifiers: &Specifiers, location: Location) -> Parsed<ExprId> {
+        let is_static = specifiers.storage == Some(Storage::Static) || specifiers.constexpr;
         if !self.types().is_complete(ty) && !self.types().is_array(ty) || self.types().has_variable_size(ty) {
             fail!(self, location, "a compound literal cannot have the type {}", self.describe(ty));
         }
         if is_static || self.function.is_none() || self.in_static_initializer && !self.unevaluated {
-            let (ty, initializer) = self.static_initializer(ty, None)?;
+            let (ty, initializer) = self.static_initializer(ty, None, specifiers.constexpr)?;
             let global = self.unnamed_object(ty, initializer, location);
             return Ok(self.make(ExprKind::Global(global), ty, location));
         }
-        let (ty, initializer) = self.initializer(ty, None, false)?;
+        let (ty, initializer) = self.initializer(ty, None, Image::new(false))?;
         self.check_automatic_size(ty, location)?;
         let local = self.temporary(ty, location);
         Ok(self.make(ExprKind::CompoundLiteral(local, initializer), ty, location))
     }
 
-    fn initializer(&mut self, mut ty: Type, given: Option<ExprId>, is_static: bool) -> Parsed<(Type, InitializerId)> {
+    fn initializer(&mut self, mut ty: Type, given: Option<ExprId>, mut image: Image) -> Parsed<(Type, InitializerId)> {
         let (location, object) = (self.token.location, Subobject::whole(ty));
         self.require_known(ty)?;
-        let mut image = Image::new(is_static);
+
         let last = self.types().record(ty).and_then(|record| record.fields.last());
         let (last_type, offset) = last.map_or((ty, 0), |field| (field.ty, field.offset));
         image.open_array = self.types().is_open_array(last_type).then_some(offset);
@@ -85,7 +95,7 @@ impl Parser<'_, '_> {
         if let Some((element, ArrayLength::Unknown)) = self.types().array(ty) {
             ty = self.checked_array(element, ArrayLength::Fixed(length), location)?;
         }
-        let size = self.types().size_of(ty);
+        let (size, is_static) = (self.types().size_of(ty), image.is_static);
         let initializer = image.finish(size);
         if !is_static && initializer.size > size {
             fail!(self, location, "a flexible array member can be initialized only in a static object");
@@ -116,8 +126,30 @@ impl Parser<'_, '_> {
         if self.types().is_array(ty) {
             fail!(self, value, "an array of the type {} needs a list in braces", self.describe(ty));
         }
-        let value = self.convert_as_if_assigned(value, ty, Purpose::Initialization)?;
-        self.store(image, object, value).map(|()| 0)
+        let converted = self.convert_as_if_assigned(value, ty, Purpose::Initialization)?;
+        if image.is_exact && self.types().is_scalar(ty) && !self.is_exact(value, converted) {
+            fail!(
+                self,
+                value,
+                "'constexpr' needs a constant that {} holds exactly, or a null pointer",
+                self.describe(ty.unqualified())
+            );
+        }
+        self.store(image, object, converted).map(|()| 0)
+    }
+
+    /// Whether a scalar and its conversion are the same constant (C23 6.7.2).
+    fn is_exact(&self, value: ExprId, converted: ExprId) -> bool {
+        let (types, from) = (self.types(), self.unit.type_of(value));
+        match (self.unit.evaluate(value), self.unit.evaluate(converted)) {
+            (_, Some(Constant::Real(address))) if types.is_pointer(self.unit.type_of(converted)) => address.is_zero(),
+            (Some(Constant::Real(before)), Some(Constant::Real(after))) => match (before, after) {
+                (Number::Integer(before, _), Number::Integer(after, _)) => before == after,
+                (Number::Float(_), Number::Integer(..)) => false,
+                _ => after.converted(from, types) == before,
+            },
+            (_, after) => matches!(after, Some(Constant::Complex(_))),
+        }
     }
 
     /// Whether an expression is a string literal that can initialize an object of this type.

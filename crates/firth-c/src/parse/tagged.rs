@@ -15,13 +15,14 @@ use crate::types::{Enumeration, FieldDeclaration, IntegerKind, Packing, Record, 
 
 impl Parser<'_, '_> {
     /// The type that a tag refers to, which is declared if need be. `kind` is `None` for an enumeration.
+    /// If the specifier `declares` the tag, those of outer scopes do not count.
     pub(super) fn tagged_type(
         &mut self,
         tag: Option<Name>,
         kind: Option<RecordKind>,
+        declares: bool,
         location: Location,
     ) -> Parsed<Type> {
-        let declares = self.token.is(Punct::LeftBrace) || self.token.is(Punct::Semicolon) && kind.is_some();
         let known = match tag {
             Some(tag) if declares => self.scopes.find_here(Space::Tag, tag),
             Some(tag) => self.scopes.find(Space::Tag, tag),
@@ -59,7 +60,8 @@ impl Parser<'_, '_> {
         self.attributes(&mut attributes)?;
         let location = if self.token.kind == TokenKind::Identifier { self.token.location } else { self.previous };
         let tag = self.eat_identifier();
-        let ty = self.tagged_type(tag, Some(kind), location)?;
+        let declares = self.token.is(Punct::LeftBrace) || self.token.is(Punct::Semicolon);
+        let ty = self.tagged_type(tag, Some(kind), declares, location)?;
         if self.eat(Punct::LeftBrace) {
             self.record_definition(ty, &mut attributes, location)?;
             self.note_availability(tag.unwrap_or_default(), Meaning::Tag(ty), &attributes);

@@ -15,7 +15,7 @@ pub(crate) use expression::{AtomicOp, BinaryOp, Builtin, Expr, ExprKind, StringF
 pub(crate) use statement::{Asm, AsmOperand, Case, InitialValue, Label, Loop, Statement, StatementKind, Switch};
 
 use crate::arena::{Arena, Lists, handles};
-use crate::types::{Field, Type, Types};
+use crate::types::{BitField, Field, Type, Types};
 
 /// How deeply statements, expressions, initializers and types may nest. It bounds every recursion over them. Chains
 /// that grow to the left (`a + b + c`) and `else if` chains are walked by loops and do not count.
@@ -97,6 +97,11 @@ impl Unit {
     /// The field that `ExprKind::Member(base, index)` selects.
     pub fn field(&self, base: ExprId, index: u32) -> Field {
         self.types.record(self.type_of(base)).expect("only records have members").fields[index as usize]
+    }
+
+    /// The bits of the bit-field that an expression names, if it names one.
+    pub fn named_bits(&self, expr: ExprId) -> Option<BitField> {
+        if let ExprKind::Member(base, index) = self.kind(expr) { self.field(base, index).bits } else { None }
     }
 
     pub fn is_lvalue(&self, expr: ExprId) -> bool {

@@ -1,4 +1,5 @@
 /* Rare ways to write things, each of which means what it does to GCC. */
+#include <tgmath.h>
 #include "check.h"
 
 /* Within its list, a constant beyond `int` has the type in which it was computed. */
@@ -41,8 +42,9 @@ int main(void) {
     CHECK(sum == 3 && __builtin_isinff(OPAQUE(1e300)) && !__builtin_isinf(OPAQUE(1e300)));
 
     struct { unsigned few : 3; } bits = { 0 };
-    CHECK(({ bits.few; }) - 1 < 0);
+    CHECK(({ bits.few; }) - 1 < 0 && __builtin_add_overflow_p(7, 1, bits.few));
     CHECK(__builtin_powi(OPAQUE(2.0), OPAQUE(3)) == 8 && __builtin_clzimax(OPAQUE(1)) == 63);
     CHECK(__builtin_ia32_rdtsc() != 0);
+    CHECK(sqrt(OPAQUE(2.0f128)) != sqrt(OPAQUE(2.0L)) && cimag(sqrt((_Complex _Float64)-4)) == 2);
     for (_Static_assert(1, "");;) break;
 }
