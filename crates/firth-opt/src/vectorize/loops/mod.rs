@@ -85,7 +85,8 @@ fn go_on_if(function: &mut Function, block: Block, test: Node, otherwise: Edge, 
     onward
 }
 
-/// Builds the checks, the vector loops and the way on. If `is_used_later`, the original keeps at least one iteration to compute what is used.
+/// Builds the checks, the vector loops and the way on. If `is_used_later`, the original keeps at least one iteration to
+/// compute what is used.
 ///
 /// Nodes are made in the order in which they are to run, since placement takes that for the order of the source.
 fn emit(function: &mut Function, plan: &Plan<'_>, preheader: Block, is_used_later: bool) {
