@@ -150,27 +150,27 @@ flag_set! {
         /// Its float operations depend on the current rounding mode.
         ROUNDING_MATH = 14, "rounding_math";
         /// It gets no canary, whatever the options say.
-        NO_CANARY = 20, "nocanary";
+        NO_CANARY = 15, "nocanary";
         /// It gets a canary, whatever the options say.
-        CANARY = 21, "canary";
+        CANARY = 16, "canary";
         /// It keeps a frame pointer.
-        FRAME_POINTER = 22, "frame_pointer";
+        FRAME_POINTER = 17, "frame_pointer";
         /// Its frame stays on the stack during every call that need not be a tail call.
-        NO_TAIL_CALLS = 23, "no_tail_calls";
+        NO_TAIL_CALLS = 18, "no_tail_calls";
         /// Its switches make no indirect jump.
-        NO_JUMP_TABLES = 24, "no_jump_tables";
+        NO_JUMP_TABLES = 19, "no_jump_tables";
         /// Its loops do not become calls to `memcpy` or `memset`.
-        KEEP_LOOPS = 25, "keep_loops";
+        KEEP_LOOPS = 20, "keep_loops";
         /// Every call in it is inlined, if it can be.
-        FLATTEN = 26, "flatten";
+        FLATTEN = 21, "flatten";
         /// The call's first argument is a factor of the size of the object that it returns.
-        SIZE_FIRST = 28, "size_first";
+        SIZE_FIRST = 22, "size_first";
         /// Its second is.
-        SIZE_SECOND = 29, "size_second";
+        SIZE_SECOND = 23, "size_second";
         /// Its third is.
-        SIZE_THIRD = 30, "size_third";
+        SIZE_THIRD = 24, "size_third";
         /// Its fourth is.
-        SIZE_FOURTH = 31, "size_fourth";
+        SIZE_FOURTH = 25, "size_fourth";
     }
 }
 
