@@ -1,67 +1,140 @@
 //! Turns a function's calls of itself in tail position into a loop.
+//!
+//! A call counts too if its result is only added to something, or multiplied by it. The loop then keeps the running
+//! total, and every return takes that in:
+//!
+//! ```text
+//! f(n) = n == 0 ? 1 : n * f(n - 1)   =>   total = 1; while (n != 0) total *= n--; return total * 1
+//! ```
 
 use firth_ir::{Attributes, Block, Edge, Function, Node, Op, Param};
+use smallvec::SmallVec;
 
 use crate::{Context, Pass};
 
 pub(crate) const PASS: Pass = Pass::new("loop-tail-recursion", "turns calls of a function by itself into jumps", run);
 
+/// The most empty blocks between a call and its return, and the most operations on its result.
+const MAX_DEPTH: usize = 6;
+
+/// A call that ends its block, and after which the function only returns.
+struct TailCall {
+    block: Block,
+    /// The operation that the result goes through, if any, with its other operands.
+    op: Option<Op>,
+    operands: SmallVec<[Node; 2]>,
+}
+
 fn run(function: &mut Function, context: &Context<'_>) -> bool {
-    if context.wishes(Attributes::NO_TAIL_CALLS) {
+    let mut calls: Vec<TailCall> =
+        function.blocks.keys().filter_map(|block| tail_call(function, context, block)).collect();
+    if calls.is_empty() || !can_loop(function, context) {
         return false;
     }
-    let calls_itself = |block: &Block| {
-        let call = *function.blocks[*block].nodes.last().unwrap_or(&function.blocks[*block].terminator);
-        function.callee(call) == Some(context.symbol)
-            && *function.call_signature(call) == function.signature
-            && returns_result_of(function, *block, call)
-    };
-    let blocks: Vec<Block> = function.blocks.keys().filter(calls_itself).collect();
+    let must_stay_last =
+        |node| function.op(node) == Op::Call && function.call_attributes(node).has(Attributes::MUST_TAIL);
+    let op = calls.iter().find_map(|call| call.op).filter(|_| !function.nodes().any(must_stay_last));
+    calls.retain(|call| call.op.is_none() || call.op == op);
+    if calls.is_empty() {
+        return false;
+    }
+    if let Some(entries) = function.entry_count.filter(|&entries| entries > 0) {
+        let own: f32 = calls.iter().filter_map(|call| context.frequencies(function).count(call.block)).sum();
+        function.entry_count = Some(entries.saturating_sub(own as u64).max(1));
+    }
+    make_loop(function, context, &calls, op);
+    true
+}
+
+fn can_loop(function: &Function, context: &Context<'_>) -> bool {
     // Each call has a frame of its own, which an argument may point into.
     let has_frame = !function.slots.is_empty() || function.nodes().any(|node| function.op(node) == Op::Alloca);
     let is_plain = function.signature.variadic_after.is_none()
         && function.signature.params.iter().all(|param| matches!(param, Param::Scalar(..)));
-    if blocks.is_empty() || has_frame || !is_plain || !context.symbols.is_final(context.symbol) {
-        return false;
-    }
+    is_plain && !has_frame && context.symbols.is_final(context.symbol) && !context.wishes(Attributes::NO_TAIL_CALLS)
+}
 
-    if let Some(entries) = function.entry_count.filter(|&entries| entries > 0) {
-        let own: f32 = blocks.iter().filter_map(|&block| context.frequencies(function).count(block)).sum();
-        function.entry_count = Some(entries.saturating_sub(own as u64).max(1));
+fn tail_call(function: &Function, context: &Context<'_>, block: Block) -> Option<TailCall> {
+    let call = *function.blocks[block].nodes.last()?;
+    if function.callee(call) != Some(context.symbol) || *function.call_signature(call) != function.signature {
+        return None;
     }
+    let mut found = TailCall { block, op: None, operands: SmallVec::new() };
+    let mut result = match returned_after(function, block, MAX_DEPTH)?[..] {
+        [] => return Some(found),
+        [only] => only,
+        _ => return None,
+    };
+    while result != call {
+        let data = function.node(result);
+        let regroups = matches!(data.op, Op::Add | Op::Mul) && data.ty.is_int() && !data.is_pinned();
+        if !regroups || *found.op.get_or_insert(data.op) != data.op || found.operands.len() == MAX_DEPTH {
+            return None;
+        }
+        let side = (0..2).find(|&side| is_known_before(function, data.operand(side), call, MAX_DEPTH))?;
+        found.operands.push(data.operand(side));
+        result = data.operand(1 - side);
+    }
+    Some(found)
+}
+
+/// What the function returns, if nothing else follows `block`. The phis on the way stand for their arguments.
+fn returned_after(function: &Function, block: Block, depth: usize) -> Option<SmallVec<[Node; 2]>> {
+    let data = &function.blocks[block];
+    match (function.op(data.terminator), &data.edges[..]) {
+        (Op::Return, _) => Some(function.operands(data.terminator).into()),
+        (Op::Jump, [edge]) if function.blocks[edge.target].nodes.is_empty() => {
+            let phis = &function.blocks[edge.target].phis;
+            let passed = |value| phis.iter().position(|&phi| phi == value).map_or(value, |column| edge.args[column]);
+            Some(returned_after(function, edge.target, depth.checked_sub(1)?)?.into_iter().map(passed).collect())
+        }
+        _ => None,
+    }
+}
+
+/// Whether a value that is used after `call` can be computed before it.
+fn is_known_before(function: &Function, value: Node, call: Node, depth: usize) -> bool {
+    let is_known = |&operand: &Node| depth > 0 && is_known_before(function, operand, call, depth - 1);
+    value < call || (!function.is_pinned(value) && function.operands(value).iter().all(is_known))
+}
+
+fn make_loop(function: &mut Function, context: &Context<'_>, calls: &[TailCall], op: Option<Op>) {
     let header = function.add_block();
-    for block in blocks {
-        let Some(call) = function.blocks[block].nodes.pop() else { continue };
-        context.remark(function, call, || "this call became a jump".to_owned());
-        function.jump(block, Edge::new(header, &function.operands(call)[1..]));
-    }
-    function.blocks[header].nodes = std::mem::take(&mut function.blocks[Function::ENTRY].nodes);
-    function.move_exit(Function::ENTRY, header);
-    let mut args = Vec::new();
+    let mut firsts = Vec::new();
     for index in 0..function.signature.params.len() {
         let param = function.param(index);
         let phi = function.add_phi(header, function.ty(param));
-        args.push(function.fresh_param(function.ty(param), index));
         function.replace(param, phi);
     }
-    function.jump(Function::ENTRY, Edge::new(header, &args));
+    let total = op.map(|op| (op, function.add_phi(header, function.signature.call_type())));
+    for &TailCall { block, ref operands, .. } in calls {
+        let call = function.blocks[block].nodes.pop().expect("the call ends its block");
+        context.remark(function, call, || "this call became a jump".to_owned());
+        function.position = function.position_of(call);
+        let mut again = Edge::new(header, &function.operands(call)[1..]);
+        let sum = |(op, total)| operands.iter().fold(total, |total, &operand| function.binary(op, total, operand));
+        again.args.extend(total.map(sum));
+        function.jump(block, again);
+    }
+    function.blocks[header].nodes = std::mem::take(&mut function.blocks[Function::ENTRY].nodes);
+    function.move_exit(Function::ENTRY, header);
+    for index in 0..function.signature.params.len() {
+        firsts.push(function.fresh_param(function.signature.params[index].ty(), index));
+    }
+    firsts.extend(total.map(|(op, total)| function.int(function.ty(total), i64::from(op == Op::Mul))));
+    function.jump(Function::ENTRY, Edge::new(header, &firsts));
+    total.into_iter().for_each(|(op, total)| return_with(function, op, total));
     function.restrict_params.clear();
-    true
 }
 
-/// Whether all that follows `call`, at the end of `block`, is returning what it gives.
-fn returns_result_of(function: &Function, block: Block, call: Node) -> bool {
-    let is_result = |values: &[Node], result: Node| values.is_empty() || values == [result];
-    let data = &function.blocks[block];
-    match (function.op(data.terminator), &data.edges[..]) {
-        (Op::Return, _) => is_result(function.operands(data.terminator), call),
-        (Op::Jump, [edge]) => {
-            let next = &function.blocks[edge.target];
-            let result = edge.args.iter().position(|&arg| arg == call).map_or(Node::NONE, |column| next.phis[column]);
-            next.nodes.is_empty()
-                && function.op(next.terminator) == Op::Return
-                && is_result(function.operands(next.terminator), result)
+/// Makes every return take in the running total.
+fn return_with(function: &mut Function, op: Op, total: Node) {
+    for block in function.blocks.keys() {
+        let terminator = function.blocks[block].terminator;
+        if function.op(terminator) == Op::Return {
+            function.position = function.position_of(terminator);
+            let result = function.binary(op, total, function.operand(terminator, 0));
+            function.set_operand(terminator, 0, result);
         }
-        _ => false,
     }
 }
