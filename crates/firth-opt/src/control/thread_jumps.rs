@@ -5,10 +5,10 @@
 //! a: jump j(0)   b: jump j(x)   j(p): branch p != 0, t, f   =>   a: jump f   b: branch x != 0, t, f
 //! ```
 //!
-//! The search goes back from each branch, putting arguments in place of phis, for a few blocks. It never passes a
-//! loop's header, so loops keep their single entry.
+//! The search goes back from each branch, putting arguments in place of phis, for a few blocks. It passes a loop's
+//! header only on a way out of the loop, as when a flag has been set to end it, so loops keep their single entry.
 
-use firth_ir::analysis::{ControlFlow, EdgeRef, homes};
+use firth_ir::analysis::{ControlFlow, EdgeRef, Loop, homes};
 use firth_ir::{BitSet, Block, Function, Node, Op, Table};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -60,7 +60,7 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
             search.tries = MAX_TRIES + flow.cfg.predecessors(block).len();
             let condition = function.operand(function.blocks[block].terminator, 0);
             path.push(EdgeRef { from: block, index: 0 });
-            search.extend(function, &mut path, condition, 0);
+            search.extend(function, &mut path, condition, 0, None);
             path.pop();
         }
     }
@@ -92,20 +92,20 @@ struct Search<'a> {
 
 impl Search<'_> {
     /// Tries each edge into the last block of `path`. `condition` is the branch's, in terms of that block's values.
-    fn extend(&mut self, function: &mut Function, path: &mut Path, condition: Node, size: u32) {
+    /// `left` is the loop whose header the path has passed.
+    fn extend(&mut self, function: &mut Function, path: &mut Path, condition: Node, size: u32, mut left: Option<Loop>) {
         let (branch, block) = (path[0].from, path[path.len() - 1].from);
         // The test and the branch themselves are not copied.
-        let size = size
-            + self.sizes[block].saturating_sub(if block == branch {
-                2 + function.blocks[block].cases.len() as u32
-            } else {
-                0
-            });
-        let edges = self.flow.cfg.predecessors(block);
-        let is_on_cycle = edges.iter().any(|edge| self.flow.cfg.is_retreating(edge.from, block));
+        let saved = if block == branch { 2 + function.blocks[block].cases.len() as u32 } else { 0 };
+        let size = size + self.sizes[block].saturating_sub(saved);
         let is_switch_on_the_way = block != branch && function.terminator_op(block) == Op::Switch;
-        if size > MAX_SIZE || is_on_cycle || is_switch_on_the_way || !can_clone(function, block) {
+        if size > MAX_SIZE || is_switch_on_the_way || !can_clone(function, block) {
             return;
+        }
+        let edges = self.flow.cfg.predecessors(block);
+        if edges.iter().any(|edge| self.flow.cfg.is_retreating(edge.from, block)) {
+            let Some(this) = self.loop_to_leave(function, path, condition).filter(|_| left.is_none()) else { return };
+            left = Some(this);
         }
         for &edge in edges {
             let Some(tries) = self.tries.checked_sub(1) else { return };
@@ -115,19 +115,44 @@ impl Search<'_> {
             // Along the only edge into a block nothing more is known than in the block.
             let taken = (edges.len() > 1).then_some(Viewpoint { block: edge.from, further: &further });
             if let Some(index) = taken.and_then(|at| self.conditions.edge_taken(function, branch, value, at)) {
-                let is_cold = |block| self.context.prefers_size() || self.context.frequencies(function).is_cold(block);
-                let is_affordable = size <= MAX_COLD_SIZE || !(is_cold(edge.from) || is_cold(block));
-                if size <= self.growth && is_affordable && self.entries.insert(edge) {
-                    self.growth -= size;
-                    path[0].index = index;
-                    self.threads.push(Thread { entry: edge, path: path.clone() });
+                path[0].index = index;
+                if left.is_none_or(|this| !self.flow.loops.contains(this, function.edge(path[0]).target)) {
+                    self.add_thread(function, edge, path, size);
                 }
-            } else if path.len() < MAX_BLOCKS && self.may_be_known_above(function, value, edge.from) {
+            } else if path.len() < MAX_BLOCKS
+                && path.iter().all(|step| step.from != edge.from)
+                && self.may_be_known_above(function, value, edge.from)
+            {
                 path.push(edge);
-                self.extend(function, path, value, size);
+                self.extend(function, path, value, size, left);
                 path.pop();
             }
         }
+    }
+
+    fn add_thread(&mut self, function: &Function, entry: EdgeRef, path: &Path, size: u32) {
+        let is_cold = |block| self.context.prefers_size() || self.context.frequencies(function).is_cold(block);
+        let is_affordable = size <= MAX_COLD_SIZE || !(is_cold(entry.from) || is_cold(path[path.len() - 1].from));
+        if size <= self.growth && is_affordable && self.entries.insert(entry) {
+            self.growth -= size;
+            self.threads.push(Thread { entry, path: path.clone() });
+        }
+    }
+
+    /// The loop whose header is the last block of `path`, if the path may go on above it. No side exit of the path may
+    /// stay in the loop. And the condition may read nothing but a phi of the header: on a back edge, any other node
+    /// would be taken for its value in the iteration before.
+    fn loop_to_leave(&self, function: &Function, path: &Path, condition: Node) -> Option<Loop> {
+        let header = path[path.len() - 1].from;
+        let this = self.flow.loops.headed_by(header)?;
+        let is_own_phi = |&node: &Node| function.op(node) == Op::Phi && function.phi_place(node).0 == header;
+        let is_plain = |node: &Node| is_own_phi(node) || function.op(*node) == Op::Const;
+        let is_test = function.op(condition).is_test() && function.operands(condition).iter().all(is_plain);
+        let only_leaves = |step: &EdgeRef| {
+            let mut targets = function.blocks[step.from].successors().enumerate();
+            targets.all(|(index, target)| index == step.index || !self.flow.loops.contains(this, target))
+        };
+        ((is_own_phi(&condition) || is_test) && path[1..].iter().all(only_leaves)).then_some(this)
     }
 
     /// Whether it is worth looking above `block`: not if the value tests something that is loaded or called there.
