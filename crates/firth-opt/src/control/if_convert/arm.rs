@@ -154,8 +154,18 @@ pub(super) fn paired_loads(function: &Function, arms: [&Arm; 2]) -> Option<[Node
     (is_one_value && base(a).is_some() && base(a) == base(b)).then_some([a, b])
 }
 
-/// Checks that both arms can run at the end of `block`: they only load what cannot trap, and end in stores to one
-/// address or in none.
+/// The load of `arm` that reads just what `load` does.
+pub(super) fn same_load(function: &Function, load: Node, arm: &Arm) -> Option<Node> {
+    let place = |node| {
+        is_plain_load(function, node)
+            .then(|| (function.resolve(function.operand(node, 0)), function.node(node).payload, function.ty(node)))
+    };
+    let wanted = Some(place(load)?);
+    arm.nodes.iter().copied().find(|&other| place(other) == wanted)
+}
+
+/// Checks that both arms can run at the end of `block`: they only load what cannot trap or what both do, and end in
+/// stores to one address or in none.
 pub(super) fn check_safety(
     function: &Function,
     symbols: &Symbols,
@@ -174,7 +184,8 @@ pub(super) fn check_safety(
         if function.has_effect(node) {
             return Err(Refusal::Effect(node));
         }
-        if !read.is_some_and(|read| is_dereferenceable(function, symbols, &read) || is_accessed_before(&read)) {
+        let is_harmless = |read| is_dereferenceable(function, symbols, &read) || is_accessed_before(&read);
+        if !read.is_some_and(is_harmless) && !arms.iter().all(|arm| same_load(function, node, arm).is_some()) {
             return Err(Refusal::Trap(node));
         }
     }

@@ -4,7 +4,7 @@
 //! they put the condition on the path from one iteration to the next.
 
 use firth_ir::analysis::{EdgeRef, Frequencies};
-use firth_ir::{Block, Conversion, Function, Node, Op, Table};
+use firth_ir::{Block, Conversion, Effect, Function, Node, Op, Table};
 use rustc_hash::FxHashMap;
 
 use super::arm::{Arm, End, Refusal, paired_loads};
@@ -78,6 +78,16 @@ impl<'a> Costs<'a> {
         if cost > limit { Err(Refusal::TooCostly { cost, limit }) } else { Ok(()) }
     }
 
+    /// The cycles that a node takes. A division that floats is by a constant, and will become shifts or a product.
+    fn cost(&self, function: &Function, node: Node) -> u32 {
+        let (data, target) = (function.node(node), self.context.target);
+        if data.op.effect() != Effect::Traps || data.is_pinned() {
+            return target.cost(data.op, data.ty);
+        }
+        let is_shift = function.constant(data.operand(1)).is_some_and(u128::is_power_of_two);
+        3 * target.cost(Op::Add, data.ty) + if is_shift { 0 } else { target.cost(Op::SMulHigh, data.ty) }
+    }
+
     /// The cycles on the longest way to a value from the phis and calls that it depends on.
     fn latency(&self, function: &Function, value: Node, depth: u32) -> u32 {
         let data = function.node(value);
@@ -85,7 +95,7 @@ impl<'a> Costs<'a> {
             return 0;
         }
         let inputs = function.operands(value).iter().map(|&operand| self.latency(function, operand, depth - 1));
-        self.context.target.cost(data.op, data.ty) + inputs.max().unwrap_or(0)
+        self.cost(function, value) + inputs.max().unwrap_or(0)
     }
 
     /// The cost of the nodes that only the arms need: those whose every use has been reached from `pending`.
@@ -104,7 +114,7 @@ impl<'a> Costs<'a> {
             *count += 1;
             // A node that this pass made is needed by nothing else.
             if *count == self.uses.get(node).map_or(1, |&uses| if is_in_arm { 1 } else { uses.max(1) }) {
-                cost += self.context.target.cost(data.op, data.ty).min(if is_in_arm { 2 } else { u32::MAX });
+                cost += self.cost(function, node).min(if is_in_arm { 2 } else { u32::MAX });
                 pending.extend(function.operands(node));
             }
             if reached.len() > MAX_NODES {

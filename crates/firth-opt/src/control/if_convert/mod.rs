@@ -95,6 +95,9 @@ impl Converter<'_> {
             [a, b].into_iter().for_each(|old| function.replace(old, load));
         } else {
             function.blocks[block].nodes.extend(yes.nodes.iter().chain(&no.nodes));
+            for &load in &no.nodes {
+                arm::same_load(function, load, &yes).into_iter().for_each(|twin| function.replace(load, twin));
+            }
         }
         let select = |function: &mut Function, a: Node, b: Node| {
             let (a, b) = (function.resolve(a), function.resolve(b));
