@@ -19,13 +19,17 @@ pub(crate) fn of_node(function: &Function, node: Node) -> u32 {
     }
 }
 
-/// The size of each block of a committed function, with the floating nodes that the source computes there.
+/// The nodes of a block of a committed function, with the floating ones that the source computes there. Some may be dead.
+pub(crate) fn nodes_of(function: &Function, block: Block) -> impl Iterator<Item = Node> + use<> {
+    let end_of = |block| function.blocks[block].terminator.index() + 1;
+    (block.index().checked_sub(1).map_or(0, |before| end_of(Block::new(before)))..end_of(block)).map(Node::new)
+}
+
+/// The size of each block of a committed function.
 pub(crate) fn of_blocks(function: &Function) -> Table<Block, u32> {
     let live = function.live_nodes();
-    let mut start = 0;
-    let sizes = function.blocks.values().iter().map(|data| {
-        let end = data.terminator.index() + 1;
-        let nodes = (std::mem::replace(&mut start, end)..end).map(Node::new).filter(|&node| live.contains(node));
+    let sizes = function.blocks.iter().map(|(block, data)| {
+        let nodes = nodes_of(function, block).filter(|&node| live.contains(node));
         nodes.map(|node| of_node(function, node)).sum::<u32>() + data.cases.len() as u32
     });
     sizes.collect()

@@ -4,10 +4,11 @@
 //! then be split into scalars, or a constant table.
 
 use firth_ir::analysis::{ControlFlow, EdgeRef, Loop, homes};
-use firth_ir::{Block, Function, Node, Op};
+use firth_ir::{BitSet, Block, Function, Node, Op};
+use rustc_hash::FxHashSet;
 
 use super::induction::Inductions;
-use super::{can_clone_loop, new_preheaders, size_of_loop};
+use super::{can_clone_loop, new_preheaders};
 use crate::duplicate::{clone_region, isolate};
 use crate::{Context, Level, Pass, size};
 
@@ -16,12 +17,10 @@ pub(crate) const PASS: Pass =
 
 /// The most times that a loop may go round.
 const MAX_ROUNDS: u32 = 16;
-/// The size of the counting and the test, which vanish.
-const OVERHEAD: u32 = 3;
 /// The size that the copies may have together: usually, where size matters, and if the counter picks known places.
-const MAX_SIZE: u32 = 40;
+const MAX_SIZE: u32 = 36;
 const MAX_SMALL_SIZE: u32 = 6;
-const MAX_INDEXING_SIZE: u32 = 240;
+const MAX_INDEXING_SIZE: u32 = 200;
 
 struct Plan {
     this: Loop,
@@ -34,13 +33,12 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
     if flow.loops.is_empty() {
         return false;
     }
-    let (homes, mut sizes) = (homes(function, &flow.dominators), None);
+    let (homes, mut live) = (homes(function, &flow.dominators), None);
     let mut plans = Vec::new();
     for this in flow.loops.all().filter(|&this| flow.loops[this].is_innermost) {
         let inductions = Inductions::new(function, flow, &homes, this);
         let Some(plan) = plan(function, flow, &inductions) else { continue };
-        let sizes = sizes.get_or_insert_with(|| size::of_blocks(function));
-        let size = size_of_loop(flow, sizes, this).saturating_sub(OVERHEAD);
+        let size = size_of_copy(function, flow, &inductions, live.get_or_insert_with(|| function.live_nodes()));
         // The last test needs no copy of the body if it is at the top.
         let copies =
             plan.rounds + u32::from(flow.loops.back_edges(&flow.cfg, this).any(|back| back.from == plan.exit.from));
@@ -64,6 +62,26 @@ fn plan(function: &Function, flow: &ControlFlow, inductions: &Inductions<'_>) ->
     let (trips, this) = (inductions.trips?, inductions.this);
     let rounds = trips.constant(function, inductions.start(function, &trips.counter)?, MAX_ROUNDS)?;
     can_clone_loop(function, flow, this).then_some(Plan { this, exit: trips.exit, rounds })
+}
+
+/// The size of one copy of the body. Its invariants are computed once for all, and what the counters decide folds away.
+fn size_of_copy(function: &Function, flow: &ControlFlow, inductions: &Inductions<'_>, live: &BitSet<Node>) -> u32 {
+    let is_constant = |node| function.op(node) == Op::Const;
+    let counters =
+        inductions.variables.iter().filter(|known| inductions.start(function, known).is_some_and(is_constant));
+    let mut decided: FxHashSet<Node> = counters.map(|counter| counter.phi).collect();
+    let blocks = flow.loops.blocks(inductions.this);
+    let mut size = blocks.iter().map(|&block| function.blocks[block].cases.len() as u32).sum();
+    let nodes = blocks.iter().flat_map(|&block| size::nodes_of(function, block));
+    for node in nodes.filter(|&node| live.contains(node) && !inductions.is_invariant(node)) {
+        let (data, is_decided) = (function.node(node), |input: &Node| is_constant(*input) || decided.contains(input));
+        if (!data.is_pinned() || data.op == Op::Branch) && function.operands(node).iter().all(is_decided) {
+            decided.insert(node);
+        } else if data.op != Op::PtrAdd || !is_decided(&data.operand(1)) {
+            size += size::of_node(function, node);
+        }
+    }
+    size
 }
 
 fn budget(function: &Function, context: &Context<'_>, inductions: &Inductions<'_>) -> u32 {
