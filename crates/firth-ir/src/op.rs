@@ -202,6 +202,8 @@ operations! {
     Shuffle        "shuffle"         3 Special    Pure   None     "Lanes of two vectors, by a constant one of indices.";
     Concat         "concat"          2 Special    Pure   None     "A wide vector from its low and its high half.";
     Half           "half"            1 Special    Pure   Number   "The low (0) or the high (1) half of a wide vector.";
+    DotPairs       "dot_pairs"       2 Special    Pure   None     "Signed `i16` lanes multiplied, and summed in pairs as `i32`.";
+    SumDistances   "sum_distances"   2 Special    Pure   None     "Distances of unsigned `i8` lanes, summed in eights as `i64`.";
     Intrinsic      "intrinsic"       * Special    Pure   Number   "A pure operation that only the target knows.";
 
     Load           "load"            1 Special    Reads  Access   "The value at an address.";
@@ -279,6 +281,7 @@ impl Op {
         use Op::*;
         matches!(self, Add | Mul | SMulHigh | UMulHigh | And | Or | Xor | SMin | SMax | UMin | UMax | Eq | Ne)
             || matches!(self, SAddOverflows | SMulOverflows | UMulOverflows | FAdd | FMul | FEq | FNe | FUnordered)
+            || matches!(self, DotPairs | SumDistances)
     }
 
     /// Whether it compares its operands.

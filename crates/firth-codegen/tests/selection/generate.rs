@@ -109,6 +109,12 @@ fn signatures() -> Vec<(Op, Type, Vec<Type>)> {
                 all.extend(types.iter().filter(|&&to| converts(op, ty, to)).map(|&to| (op, to, vec![ty])))
             }
             (Op::Select, _) => all.push((op, ty, vec![Type::Bool, ty, ty])),
+            (Op::DotPairs, _) if ty.is_vector() && ty.lane() == Type::I16 => {
+                all.push((op, Type::I32.vector(ty.bits()).unwrap(), vec![ty; 2]))
+            }
+            (Op::SumDistances, _) if ty.is_vector() && ty.lane() == Type::I8 => {
+                all.push((op, Type::I64.vector(ty.bits()).unwrap(), vec![ty; 2]))
+            }
             (Op::Concat, _) if ty.is_wide() => all.push((op, ty, vec![ty.half(); 2])),
             (Op::Half, _) if ty.is_wide() => all.push((op, ty.half(), vec![ty])),
             (Op::Splat, _) if ty.is_vector() => all.push((op, ty, vec![ty.lane()])),

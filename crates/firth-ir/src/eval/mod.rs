@@ -84,6 +84,13 @@ pub fn evaluate(op: Op, flags: Flags, ty: Type, operands: &[(Type, u128)], paylo
             let triples = lanes(ty, a).zip(lanes(ty, b)).zip(lanes(ty, c));
             from_outcomes(ty, triples.map(|((a, b), c)| float::multiply_add(ty.lane(), [a, b, c])))
         }
+        (Op::DotPairs | Op::SumDistances, &[(from, a), (_, b)]) => {
+            let product = |a, b| (from.lane().signed(a) * from.lane().signed(b)) as u128;
+            let each = |(a, b): (u128, u128)| if op == Op::DotPairs { product(a, b) } else { a.abs_diff(b) };
+            let terms: SmallVec<[u128; 16]> = lanes(from, a).zip(lanes(from, b)).map(each).collect();
+            let groups = terms.chunks(terms.len() / ty.lanes() as usize);
+            Outcome::Value(from_lanes(ty, groups.map(|group| group.iter().fold(0, |sum, term| term.wrapping_add(sum)))))
+        }
         _ if op.info().typing == Typing::Special => Outcome::Unknown,
         (_, &[a] | &[a, _]) => {
             let b = operands.get(1).map_or(0, |operand| operand.1);

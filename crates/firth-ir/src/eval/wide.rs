@@ -44,6 +44,10 @@ pub fn evaluate_halves(data: &NodeData, operands: &[(Type, Halves)]) -> Outcome<
             let both: SmallVec<[u128; 64]> = all_lanes(a).chain(all_lanes(b)).collect();
             halves_from_lanes(ty, all_lanes(indices).map(|index| both[index as usize % both.len()]))
         }
+        (Op::DotPairs | Op::SumDistances, &[(from, a), (_, b)]) => [0, 1].map(|half| {
+            let operands = [(from.half(), a[half]), (from.half(), b[half])];
+            evaluate(data.op, data.flags, ty.half(), &operands, 0).folded().unwrap_or_default()
+        }),
         _ if data.op.info().typing == Typing::Special => return Outcome::Unknown,
         _ => return by_halves(data, operands),
     })

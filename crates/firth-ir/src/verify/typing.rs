@@ -117,6 +117,10 @@ fn fits_special(function: &Function, data: &NodeData, operands: &[Type]) -> bool
         (Op::Shuffle, &[a, b, indices]) => {
             ty.is_vector() && a == ty && b == ty && indices == ty.comparison() && is_constant(function, operand(2))
         }
+        (Op::DotPairs | Op::SumDistances, &[a, b]) => {
+            let lanes = if op == Op::DotPairs { (Type::I16, Type::I32) } else { (Type::I8, Type::I64) };
+            a == b && ty.is_vector() && a.bits() == ty.bits() && (a.lane(), ty.lane()) == lanes
+        }
         (Op::Concat, &[low, high]) => ty.is_wide() && low == ty.half() && high == low,
         (Op::Half, &[vector]) => vector.is_wide() && ty == vector.half() && payload < 2,
         (Op::Load, &[POINTER]) => is_storable(ty),

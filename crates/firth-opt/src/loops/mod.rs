@@ -51,7 +51,12 @@ pub(crate) fn funnel(function: &mut Function, edges: &[EdgeRef]) -> Block {
     let block = function.add_block();
     function.position = function.position_of(function.blocks[edges[0].from].terminator);
     let phis: Vec<Node> = function.blocks[target].phis.clone();
-    let args: Vec<Node> = phis.into_iter().map(|phi| function.add_phi(block, function.ty(phi))).collect();
+    let mut args: Vec<Node> = phis.into_iter().map(|phi| function.add_phi(block, function.ty(phi))).collect();
+    // A constant goes past its phi, so that what a pass builds from it folds at once.
+    if let &[only] = edges {
+        let given = args.iter_mut().zip(&function.edge(only).args);
+        given.filter(|(_, value)| function.op(**value) == Op::Const).for_each(|(arg, &value)| *arg = value);
+    }
     function.jump(block, Edge::new(target, &args));
     edges.iter().for_each(|&edge| function.edge_mut(edge).target = block);
     block

@@ -126,7 +126,7 @@ fn gather(function: &mut Function, vector: Type, scalars: &[Node]) -> Node {
 }
 
 /// A vector as lanes of another type.
-fn recast(function: &mut Function, lane: Type, vector: Node) -> Node {
+pub(super) fn recast(function: &mut Function, lane: Type, vector: Node) -> Node {
     let ty = lane.vector(function.ty(vector).bits()).expect("the type has vectors");
     function.unary(Op::Bitcast, ty, vector)
 }

@@ -18,6 +18,8 @@ pub fn lane_instruction(op: Op, ty: Type, set: InstructionSet) -> Option<X> {
         (Op::Sqrt, Type::F64) => return Some(X::Sqrtpd),
         (Op::SIntToFloat, Type::I32) => return Some(X::Cvtdq2ps),
         (Op::FloatToSInt, Type::F32) => return Some(X::Cvttps2dq),
+        (Op::DotPairs, _) => return Some(X::Pmaddwd),
+        (Op::SumDistances, _) => return Some(X::Psadbw),
         (Op::And, _) => return Some(if as_floats { X::Andps } else { X::Pand }),
         (Op::Or, _) => return Some(if as_floats { X::Orps } else { X::Por }),
         (Op::Xor, _) => return Some(if as_floats { X::Xorps } else { X::Pxor }),

@@ -9,19 +9,23 @@
 //! ```
 //!
 //! It takes loops of one block, so it follows if-conversion. [`plan`] decides whether that is legal and pays, from
-//! the loop's [`streams`] and each [`reduction`], and [`vector_loop`] builds one loop.
+//! the loop's [`streams`] and each [`reduction`], and [`vector_loop`] builds one loop. [`live_out`] finds
+//! whether the original is needed for what follows.
 
+mod addend;
+mod live_out;
 mod plan;
 mod reduction;
 mod streams;
 mod vector_loop;
 
 use firth_ir::analysis::homes;
-use firth_ir::{BitSet, Block, Edge, Function, Node, Op, Table, Type};
+use firth_ir::{Block, Edge, Function, Node, Op, Type};
 
 use crate::loops::induction::{Inductions, round_down, single_block_loops};
 use crate::loops::{branch, new_preheaders, set_odds};
 use crate::{Context, Pass};
+use live_out::LiveOut;
 use plan::Plan;
 use vector_loop::Stretch;
 
@@ -56,26 +60,14 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
     if plans.is_empty() {
         return false;
     }
-    let used_later = blocks_used_elsewhere(function, &homes);
+    let live_out = LiveOut::new(function, &flow.dominators, &homes, &plans);
+    let may_finish: Vec<bool> =
+        plans.iter().map(|plan| !plan.reads_gaps() && live_out.can_skip(function, plan)).collect();
     let preheaders = new_preheaders(function, flow, plans.iter().map(|plan| plan.inductions.this));
-    for (plan, preheader) in plans.iter().zip(preheaders) {
-        emit(function, plan, preheader, used_later.contains(plan.inductions.header));
+    for ((plan, preheader), may_finish) in plans.iter().zip(preheaders).zip(may_finish) {
+        emit(function, plan, preheader, may_finish.then_some(&live_out));
     }
     true
-}
-
-/// The blocks whose values reach other blocks in any way but as the arguments of their own edges.
-fn blocks_used_elsewhere(function: &Function, homes: &Table<Node, Block>) -> BitSet<Block> {
-    let mut blocks = BitSet::new(function.blocks.len());
-    let operands =
-        function.nodes().flat_map(|user| function.operands(user).iter().map(move |&value| (homes[user], value)));
-    let args = function.blocks.iter().flat_map(|(block, data)| {
-        data.edges.iter().flat_map(move |edge| edge.args.iter().map(move |&value| (block, value)))
-    });
-    for (_, value) in operands.chain(args).filter(|&(block, value)| homes[value] != block) {
-        blocks.insert(homes[value]);
-    }
-    blocks
 }
 
 /// Ends `block` with a test, and gives the new block to which it leads if it holds.
@@ -85,16 +77,12 @@ fn go_on_if(function: &mut Function, block: Block, test: Node, otherwise: Edge, 
     onward
 }
 
-/// Builds the checks, the vector loops and the way on. If `is_used_later`, the original keeps at least one iteration to
-/// compute what is used.
+/// Builds the checks, the vector loops and the way on. Without `live_out`, the original keeps at least one iteration.
 ///
 /// Nodes are made in the order in which they are to run, since placement takes that for the order of the source.
-fn emit(function: &mut Function, plan: &Plan<'_>, preheader: Block, is_used_later: bool) {
-    let (header, exit) = (plan.inductions.header, function.edge(plan.trips.exit).clone());
-    let (starts, nexts) =
-        (function.blocks[preheader].edges[0].args.clone(), function.edge(plan.trips.onward()).args.clone());
-    let is_known = |value: &Node| plan.inductions.is_invariant(*value) || nexts.contains(value);
-    let may_finish = !is_used_later && !plan.reads_gaps() && exit.args.iter().all(is_known);
+fn emit(function: &mut Function, plan: &Plan<'_>, preheader: Block, live_out: Option<&LiveOut>) {
+    let (header, may_finish) = (plan.inductions.header, live_out.is_some());
+    let starts = function.blocks[preheader].edges[0].args.clone();
     function.position = function.position_of(function.blocks[header].terminator);
     let mut block = function.add_block();
     function.jump(preheader, block);
@@ -117,11 +105,9 @@ fn emit(function: &mut Function, plan: &Plan<'_>, preheader: Block, is_used_late
         resumed.args[variable.column] = variable.after(function, starts[variable.column], count);
     }
     plan.reductions.iter().zip(totals).for_each(|(reduction, total)| resumed.args[reduction.column] = total);
-    if may_finish {
-        let last =
-            |value: &Node| nexts.iter().position(|next| next == value).map_or(*value, |column| resumed.args[column]);
-        let leave = Edge::new(exit.target, &exit.args.iter().map(last).collect::<Vec<_>>());
+    if let Some(live_out) = live_out {
         let is_done = function.binary(Op::Eq, count, most);
+        let leave = Edge::new(live_out.add_landing(function, plan), &resumed.args);
         branch(function, block, is_done, [leave, resumed], 1.0);
     } else {
         function.jump(block, resumed);

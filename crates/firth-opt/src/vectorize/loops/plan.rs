@@ -79,15 +79,19 @@ impl<'a> Plan<'a> {
         let carried = (0..phis.len()).filter(|&column| inductions.variable(phis[column]).is_none());
         let reductions =
             carried.map(|column| Reduction::new(function, context.target, column, phis[column], nexts[column]));
-        let reductions: Vec<_> =
+        let mut reductions: Vec<_> =
             reductions.collect::<Option<_>>().ok_or("an iteration needs a result of the one before")?;
 
         let stored =
             streams.iter().filter(|stream| stream.is_store).map(|store| (function.operand(store.node, 1), store.ty));
         let mut body = Body::default();
-        let wanted = stored.chain(reductions.iter().flat_map(Reduction::inputs));
-        let wanted = wanted.map(|(node, ty)| Ok((body.term(function, &inductions, node)?, ty)));
-        let wanted = wanted.collect::<Result<Vec<(Term, Type)>, Refusal>>()?;
+        let wanted = stored.map(|(node, ty)| Ok((body.term(function, &inductions, node)?, ty)));
+        let mut wanted = wanted.collect::<Result<Vec<(Term, Type)>, Refusal>>()?;
+        for reduction in &mut reductions {
+            reduction.nodes().try_for_each(|node| body.term(function, &inductions, node).map(drop))?;
+            reduction.choose_addends(context.target, &body);
+            wanted.extend(reduction.inputs());
+        }
         let recipe = Recipe::new(context.target, &body.terms, &wanted)?;
 
         let (overlaps, factors) = Default::default();
@@ -96,6 +100,12 @@ impl<'a> Plan<'a> {
         let aliases = context.aliases(function);
         plan.overlaps = streams::overlaps(function, aliases, &plan.streams, plan.factors[0])?;
         Ok(plan)
+    }
+
+    /// The value that each reduction has at the end of an iteration.
+    pub fn totals(&self, function: &Function) -> impl Iterator<Item = Node> {
+        let nexts = &function.edge(self.trips.onward()).args;
+        self.reductions.iter().map(|reduction| nexts[reduction.column])
     }
 
     /// Whether the lanes hold the iterations from the last to the first, which suits streams that all go down.
@@ -158,7 +168,7 @@ impl<'a> Plan<'a> {
     fn scalar_cost(&self, context: &Context<'_>) -> u32 {
         let terms = &self.body.terms;
         let work: u32 = terms.0.keys().map(|term| terms.scalar_cost(context.target, term)).sum();
-        work + self.reductions.iter().map(Reduction::operations).sum::<u32>() + self.streams.len() as u32 + OVERHEAD
+        work + (self.reductions.iter().flat_map(Reduction::nodes).count() + self.streams.len()) as u32 + OVERHEAD
     }
 
     /// About how many instructions so many iterations take, besides the counting.
@@ -175,7 +185,7 @@ impl<'a> Plan<'a> {
             each * parts(stream.ty)
         };
         let counters = self.counters().map(|(_, ty)| parts(ty));
-        let reductions = self.reductions.iter().map(|reduction| reduction.operations() * parts(reduction.ty));
+        let reductions = self.reductions.iter().flat_map(Reduction::inputs).map(|(_, ty)| parts(ty));
         self.recipe.cost(lanes) + self.streams.iter().map(stream).chain(counters).chain(reductions).sum::<u32>()
     }
 

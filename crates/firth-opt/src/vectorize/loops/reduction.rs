@@ -3,10 +3,12 @@
 
 use firth_ir::{Function, Node, Op, Target, Type};
 
+use super::addend::Addend;
+use super::plan::Body;
 use super::vector_loop::VectorLoop;
-use crate::vectorize::combiner;
 use crate::vectorize::lanes::{join_lanes, join_parts, splat};
-use crate::vectorize::recipe::mask_type;
+use crate::vectorize::terms::Term;
+use crate::vectorize::{NARROW_BITS, combiner};
 
 /// How many operations may lie between a total and its next value.
 const MAX_STEPS: usize = 6;
@@ -26,6 +28,8 @@ pub(super) struct Reduction {
     /// What combines partial totals.
     op: Op,
     steps: Vec<Step>,
+    /// One for each step, once the loop's terms are known.
+    addends: Vec<Addend>,
 }
 
 /// The steps from `phi` to `node`, if it is reached by at most `depth` of them.
@@ -56,18 +60,34 @@ impl Reduction {
     /// The reduction whose total is `phi`, if `next` is made from it by steps of one kind that vectors can do.
     pub fn new(function: &Function, target: &dyn Target, column: usize, phi: Node, next: Node) -> Option<Reduction> {
         let ((op, steps), ty) = (steps_to(function, phi, next, MAX_STEPS)?, function.ty(phi));
-        target.has_vector_op(op?, ty.vector(target.vector_bits())?).then_some(Reduction { column, ty, op: op?, steps })
+        let reduction = Reduction { column, ty, op: op?, steps, addends: Vec::new() };
+        target.has_vector_op(reduction.op, ty.vector(target.vector_bits())?).then_some(reduction)
     }
 
-    /// The values that it takes in, each with the type that it wants.
-    pub fn inputs(&self) -> impl Iterator<Item = (Node, Type)> {
-        let mask = |step: &Step| step.condition.map(|condition| (condition.0, mask_type(self.ty)));
-        self.steps.iter().flat_map(move |step| mask(step).into_iter().chain([(step.value, self.ty)]))
+    /// The values and tests that it takes in. An iteration spends one operation on each.
+    pub fn nodes(&self) -> impl Iterator<Item = Node> {
+        self.steps.iter().flat_map(|step| step.condition.map(|condition| condition.0).into_iter().chain([step.value]))
     }
 
-    /// How many operations an iteration spends on it.
-    pub fn operations(&self) -> u32 {
-        self.inputs().count() as u32
+    /// Settles how each step is done. `body` has a term for each of the [`Reduction::nodes`].
+    pub fn choose_addends(&mut self, target: &dyn Target, body: &Body) {
+        let is_supported = |addend: &Addend| {
+            let vector = |(op, lane, _): (Op, Type, Type)| Some((op, lane.vector(NARROW_BITS)?));
+            addend.gatherer().and_then(vector).is_some_and(|(op, ty)| target.has_vector_op(op, ty))
+        };
+        let is_wide_sum = self.op == Op::Add && self.ty.bits() >= 32;
+        let choose = |step: &Step| {
+            let (term, mask) =
+                (body.term_of[&step.value], step.condition.map(|(test, holds)| (body.term_of[&test], holds)));
+            let narrow = (is_wide_sum && mask.is_none()).then(|| Addend::narrow(&body.terms, term)).flatten();
+            narrow.filter(is_supported).unwrap_or(Addend::Whole(term, mask))
+        };
+        self.addends = self.steps.iter().map(choose).collect();
+    }
+
+    /// The terms that the vector loop takes in, each with the type that it wants.
+    pub fn inputs(&self) -> impl Iterator<Item = (Term, Type)> {
+        self.addends.iter().flat_map(|addend| addend.inputs(self.ty)).flatten()
     }
 
     /// Adds a vector of totals to the loop, and gives its next value. `start` is the total so far.
@@ -78,14 +98,8 @@ impl Reduction {
         let neutral = splat(function, vector, neutral);
         let totals = vector_loop.carry(neutral);
         let mut next = totals;
-        for step in &self.steps {
-            let mut parts = vector_loop.parts(step.value, self.ty);
-            if let Some((test, wanted)) = step.condition {
-                for (part, mask) in parts.iter_mut().zip(vector_loop.parts(test, mask_type(self.ty))) {
-                    let [if_true, if_false] = if wanted { [*part, neutral] } else { [neutral, *part] };
-                    *part = vector_loop.lanes.function.select(mask, if_true, if_false);
-                }
-            }
+        for (step, addend) in self.steps.iter().zip(&self.addends) {
+            let parts = addend.parts(vector_loop, neutral);
             let all = join_parts(vector_loop.lanes.function, self.op, &parts);
             next = vector_loop.lanes.function.binary(step.op, next, all);
         }

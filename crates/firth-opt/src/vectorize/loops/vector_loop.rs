@@ -51,7 +51,8 @@ impl Stretch<'_> {
 
         let (firsts, nexts): (Vec<Node>, Vec<Node>) = body.carried.into_iter().unzip();
         function.jump(before, Edge::new(block, &firsts));
-        let goes_on = function.binary(Op::Ne, next, end);
+        let runs_once = function.binary_int(Op::Add, first, direction * i64::from(self.factor)) == end;
+        let goes_on = if runs_once { function.int(Type::Bool, 0) } else { function.binary(Op::Ne, next, end) };
         let odds = if self.factor == plan.factors[0] { FIRST_ODDS } else { SECOND_ODDS };
         branch(function, block, goes_on, [Edge::new(block, &nexts), after.into()], odds);
         let finished =
@@ -84,7 +85,7 @@ impl VectorLoop<'_> {
     }
 
     /// The parts for a value of the original loop.
-    pub fn parts(&mut self, value: Node, ty: Type) -> Parts {
+    fn parts(&mut self, value: Node, ty: Type) -> Parts {
         self.lanes.of(self.stretch.plan.body.term_of[&value], ty)
     }
 
