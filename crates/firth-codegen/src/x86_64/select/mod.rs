@@ -16,6 +16,7 @@ mod constant;
 mod control;
 mod extension;
 mod float;
+mod float_pairs;
 mod fused;
 mod halves;
 mod integer;
@@ -210,7 +211,7 @@ impl Selector<'_> {
             op if op.is_test() && data.ty == Type::Bool => self.materialize(node),
             _ if involves(Type::I128) => return self.wide(node),
             Ir::Select => self.select_value(node),
-            Ir::Bitcast => self.bitcast(node),
+            Ir::Bitcast => self.float_pair(node).unwrap_or_else(|| self.bitcast(node)),
             _ if data.ty.is_vector() || data.op == Ir::ExtractLane => self.vector(node)?,
             _ if involves(Type::F128) => self.quad(node)?,
             _ if involves(Type::F80) => self.extended(node)?,

@@ -7,6 +7,7 @@
 //!
 //! Both directions rest on tracing each byte of a value to its [`origins`].
 
+mod halves;
 mod origins;
 
 use firth_ir::analysis::Location;
@@ -17,7 +18,9 @@ use self::origins::{Origin, origins};
 use super::{bytes, is_plain_load, may_stop};
 use crate::{Context, Pass};
 
-pub(crate) const LOADS: Pass = Pass::new("combine-loads", "loads neighbouring bytes at once", combine_loads);
+pub(crate) const LOADS: Pass = Pass::new("combine-loads", "loads neighbouring bytes at once", |function, _| {
+    combine_loads(function) || halves::load_floats_apart(function)
+});
 pub(crate) const STORES: Pass = Pass::new("combine-stores", "stores neighbouring bytes at once", combine_stores);
 
 /// How many pinned nodes may lie between the first and the last of the accesses that are combined.
@@ -27,7 +30,7 @@ const MAX_BLOCK: usize = 2000;
 /// How many bytes of zeros one store clears, as a vector.
 const MAX_ZEROS: u64 = 16;
 
-fn combine_loads(function: &mut Function, _: &Context<'_>) -> bool {
+fn combine_loads(function: &mut Function) -> bool {
     let mut blocks = None;
     let mut combined = BitSet::default();
     let mut changed = false;
