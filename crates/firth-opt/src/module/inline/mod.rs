@@ -3,6 +3,7 @@
 
 mod benefit;
 mod flatten;
+pub(crate) mod recursion;
 mod splice;
 
 use firth_ir::{Attributes, Builder, Function, Node, Op};
