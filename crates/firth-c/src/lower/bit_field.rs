@@ -2,17 +2,64 @@
 //!
 //! A field is accessed through the narrowest integer that covers its bytes. Where that would reach a byte of another
 //! memory location, which a second thread may be writing, it is accessed in smaller pieces.
+//!
+//! A store rewrites the whole word that the field shares with its neighbours, if it may. Stores to several of them then
+//! merge, and none has to wait for a narrower one to reach the cache.
 
 use firth::ir::{self, Access, AliasTag, Node, Op};
 
 use super::function::FunctionLowering;
 use super::place::Memory;
 use super::shape::{BIT_FIELD_CLASS, integer_of_size};
-use crate::types::{BitField, Type};
+use crate::types::{BitField, Field, Record, Type};
+
+/// How many fields to either side are looked at.
+const MAX_NEIGHBOURS: usize = 64;
+
+/// What an access to a bit-field may touch besides its own bytes. Adjacent bit-fields are one memory location
+/// (C17 3.14), which ends where the next other member begins.
+#[derive(Clone, Copy)]
+pub(super) struct Room {
+    /// How many bytes from its first.
+    ahead: u8,
+    /// How many bytes before its first the word starts that it shares with its neighbours, and the size of that.
+    word: Option<(u8, u8)>,
+}
+
+impl Room {
+    pub fn none(bits: BitField) -> Room {
+        Room { ahead: bits.bytes() as u8, word: None }
+    }
+
+    /// That of a field whose declared type has `unit` bytes.
+    pub fn new(record: &Record, index: usize, unit: u64) -> Room {
+        let end_of = |field: &Field| field.offset + field.bits.map_or(0, BitField::bytes);
+        let (field, is_adjacent) =
+            (&record.fields[index], |field: &&Field| field.bits.is_some_and(|bits| bits.width > 0));
+        let before = record.fields[..index].iter().rev().take(MAX_NEIGHBOURS).take_while(is_adjacent).count();
+        let after = record.fields[index..].iter().take(MAX_NEIGHBOURS).take_while(is_adjacent).count();
+        let run = &record.fields[index - before..index + after];
+        let limit =
+            record.fields.get(index + after).filter(|_| !record.is_union()).map_or(record.size, |next| next.offset);
+
+        let is_in_unit =
+            |other: &&Field| [other.offset, end_of(other) - 1].map(|byte| byte / unit) == [field.offset / unit; 2];
+        let span = |(low, high): (u64, u64), other: &Field| (low.min(other.offset), high.max(end_of(other)));
+        let (low, high) = run.iter().filter(is_in_unit).fold((field.offset, end_of(field)), span);
+        let size = [1, 2, 4, 8].into_iter().find(|size| low / size == (high - 1) / size);
+        let word = size.map(|size| (low / size * size, size));
+        let word = word.filter(|&(start, size)| !record.is_union() && run[0].offset <= start && start + size <= limit);
+        Room {
+            ahead: (limit.max(end_of(field)) - field.offset).min(17) as u8,
+            word: word.map(|(start, size)| ((field.offset - start) as u8, size as u8)),
+        }
+    }
+}
 
 /// One integer in memory that holds some of a field's bits.
 struct Piece {
-    offset: u64,
+    /// From the field's first byte.
+    offset: i64,
     ty: ir::Type,
     /// Where the bits lie in the piece.
     shift: u32,
@@ -21,20 +68,31 @@ struct Piece {
     position: u32,
 }
 
-fn pieces(bits: BitField, room: u8) -> impl Iterator<Item = Piece> {
+fn pieces(bits: BitField, room: Room) -> impl Iterator<Item = Piece> {
     let (first, end) = (u32::from(bits.shift), u32::from(bits.shift) + u32::from(bits.width));
     let mut offset = 0;
     std::iter::from_fn(move || {
         let left = bits.bytes().checked_sub(offset).filter(|&left| left > 0)?;
         let covering = left.next_power_of_two();
-        let size = if offset + covering <= room.into() && covering <= 16 { covering } else { 1 << left.ilog2() };
+        let size = if offset + covering <= room.ahead.into() && covering <= 16 { covering } else { 1 << left.ilog2() };
         let (start, ty) = (8 * offset as u32, integer_of_size(size)?);
         let low = first.max(start);
-        let piece =
-            Piece { offset, ty, shift: low - start, width: end.min(start + ty.bits()) - low, position: low - first };
+        let piece = Piece {
+            offset: offset as i64,
+            ty,
+            shift: low - start,
+            width: end.min(start + ty.bits()) - low,
+            position: low - first,
+        };
         offset += size;
         Some(piece)
     })
+}
+
+fn shared_word(bits: BitField, room: Room) -> Option<Piece> {
+    let (back, size) = room.word?;
+    let (ty, shift) = (integer_of_size(size.into())?, u32::from(8 * back + bits.shift));
+    Some(Piece { offset: -i64::from(back), ty, shift, width: bits.width.into(), position: 0 })
 }
 
 fn low_bits(width: u32) -> u128 {
@@ -43,7 +101,7 @@ fn low_bits(width: u32) -> u128 {
 
 impl FunctionLowering<'_, '_> {
     fn piece_access(&mut self, memory: Memory, piece: &Piece) -> (Node, Access) {
-        let part = self.part_of(memory, piece.offset);
+        let part = self.part_of(memory, piece.offset as u64);
         (part.address, part.access().tagged(AliasTag::new(if memory.typed { BIT_FIELD_CLASS } else { 0 }, 0)))
     }
 
@@ -70,7 +128,7 @@ impl FunctionLowering<'_, '_> {
         self.shifted(Op::AShr, raised, spare)
     }
 
-    pub(super) fn load_bits(&mut self, memory: Memory, bits: BitField, room: u8, ty: Type) -> Node {
+    pub(super) fn load_bits(&mut self, memory: Memory, bits: BitField, room: Room, ty: Type) -> Node {
         let (scalar, mut whole) = (self.types.scalar(ty), None);
         for piece in pieces(bits, room) {
             let (address, access) = self.piece_access(memory, &piece);
@@ -85,8 +143,10 @@ impl FunctionLowering<'_, '_> {
     }
 
     /// Returns the value that the field then has.
-    pub(super) fn store_bits(&mut self, memory: Memory, bits: BitField, room: u8, ty: Type, value: Node) -> Node {
-        for piece in pieces(bits, room) {
+    pub(super) fn store_bits(&mut self, memory: Memory, bits: BitField, room: Room, ty: Type, value: Node) -> Node {
+        let word = shared_word(bits, room).filter(|_| !memory.volatile);
+        let narrow = pieces(bits, room).take(if word.is_some() { 0 } else { usize::MAX });
+        for piece in word.into_iter().chain(narrow) {
             let (address, access) = self.piece_access(memory, &piece);
             let lowered = self.shifted(Op::LShr, value, piece.position);
             let mut new = self.resize(lowered, piece.ty, false);

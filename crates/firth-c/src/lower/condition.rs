@@ -179,7 +179,27 @@ impl FunctionLowering<'_, '_> {
         self.builder.switch_to(join);
     }
 
+    /// A choice between the two numbers that its test compares, as the macros for a minimum and a maximum make. Nests of
+    /// those repeat their operands, and as branches would hide from the optimizer that these are all the same.
+    fn extreme(&mut self, test: ExprId, [yes, no]: [ExprId; 2], ty: Type) -> Option<Node> {
+        let (unit, is_plain) = (self.unit, !self.unit.expressions[test].has_effects);
+        let Shape::Scalar(scalar) = self.types.shape(ty) else { return None };
+        let ExprKind::Binary(op, left, right) = unit.kind(test) else { return None };
+        if !is_plain || !op.is_comparison() || op.is_equality() || scalar.is_vector() || scalar.bits() > 64 {
+            return None;
+        }
+        let are = |first, second| unit.are_alike(yes, first) && unit.are_alike(no, second);
+        let is_swapped = [are(left, right), are(right, left)].iter().position(|&holds| holds)? == 1;
+        let (first, second) = (self.value(left), self.value(right));
+        let truth = self.compare(op, first, second, unit.type_of(left));
+        let (if_true, if_false) = if is_swapped { (second, first) } else { (first, second) };
+        Some(self.builder.select(truth, if_true.node(), if_false.node()))
+    }
+
     pub(super) fn conditional(&mut self, test: ExprId, arms: [ExprId; 2], ty: Type) -> Value {
+        if let Some(extreme) = self.extreme(test, arms, ty) {
+            return Value::Scalar(extreme);
+        }
         let place = match self.types.shape(ty) {
             Shape::Void => {
                 self.choose(test, arms, Self::discard);

@@ -1,5 +1,6 @@
 //! Giving an automatic object its first value.
 
+use super::bit_field::Room;
 use super::function::FunctionLowering;
 use super::place::{Memory, Place, Value};
 use super::shape::Shape;
@@ -56,7 +57,7 @@ impl<'a> FunctionLowering<'_, 'a> {
         let mut shared = FxHashMap::default();
         for item in &initializer.items {
             let part = Memory { typed: false, ..self.part_of(memory, item.offset) };
-            let part = item.bits.map_or(Place::Memory(part), |bits| Place::Bits(part, bits, bits.bytes() as u8));
+            let part = item.bits.map_or(Place::Memory(part), |bits| Place::Bits(part, bits, Room::none(bits)));
             // The object's address may be in use already, so no call writes its result straight into it.
             let value = match self.unit.kind(item.value) {
                 _ if initializer.shares_values => *shared.entry(item.value).or_insert_with(|| self.value(item.value)),

@@ -3,6 +3,7 @@
 use super::function::FunctionLowering;
 use super::place::{Place, Value};
 use super::shape::integer_of_size;
+use crate::constant::Number;
 use crate::tree::{Builtin, ExprId};
 use crate::types::Type;
 use firth::ir::{self, Access, Flags, Node, Op};
@@ -24,6 +25,10 @@ impl FunctionLowering<'_, '_> {
         let (op, operands) = match builtin {
             Builtin::Sqrt if self.builder.ty(nodes[0]) != ir::Type::F128 => {
                 return self.square_root(nodes[0], values[0].1, call);
+            }
+            // As in GCC, a square that overflows sets no `errno`.
+            Builtin::Pow if self.options.optimize && self.is_two(arguments[1]) => {
+                return Value::Scalar(self.builder.binary(Op::FMul, nodes[0], nodes[0]));
             }
             Builtin::Fma | Builtin::Floor | Builtin::Ceil | Builtin::Trunc => {
                 return self.float_instruction(builtin, &nodes).map_or_else(|| call(self), Value::Scalar);
@@ -47,6 +52,11 @@ impl FunctionLowering<'_, '_> {
         } else {
             nodes[0]
         })
+    }
+
+    fn is_two(&self, expr: ExprId) -> bool {
+        let Some(Number::Float(value)) = self.unit.literal(expr) else { return false };
+        self.types.size_of(self.unit.type_of(expr)) <= 8 && value.to_f64() == 2.0
     }
 
     /// The library is called only to set `errno`.

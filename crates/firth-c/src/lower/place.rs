@@ -5,6 +5,7 @@
 
 use firth::ir::{self, Access, AliasTag, Node, Op, Ordering, Variable};
 
+use super::bit_field::Room;
 use super::function::FunctionLowering;
 use super::shape::Shape;
 use crate::tree::{BinaryOp, ExprId, ExprKind};
@@ -65,8 +66,7 @@ pub(super) enum Place {
     /// One lane of a vector variable.
     Lane(Variable, u8),
     Memory(Memory),
-    /// A bit-field, and how many bytes from its first a store may rewrite.
-    Bits(Memory, BitField, u8),
+    Bits(Memory, BitField, Room),
     /// A variable-length array, whose address the variable holds.
     Indirect(Variable),
 }
@@ -173,14 +173,7 @@ impl FunctionLowering<'_, '_> {
         part.volatile |= ty.is_volatile();
         part.typed &= !record.is_union() && !self.may_alias(ty);
         if let Some(bits) = bits {
-            // Adjacent bit-fields are one memory location (C17 3.14), which ends where the next other member begins.
-            let others =
-                record.fields[index..].iter().take(16).find(|field| field.bits.is_none_or(|bits| bits.width == 0));
-            let end = others
-                .or(record.fields.get(index + 16))
-                .filter(|_| !record.is_union())
-                .map_or(record.size, |field| field.offset);
-            return Place::Bits(part, bits, (end - offset).clamp(bits.bytes(), 17) as u8);
+            return Place::Bits(part, bits, Room::new(record, index, self.types.size_of(ty)));
         }
         // A union of scalars has no members that another path could name, so it keeps its own place in its struct.
         let is_flat = || record.fields.len() <= 16 && record.fields.iter().all(|field| self.types.is_scalar(field.ty));

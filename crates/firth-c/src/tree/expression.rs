@@ -180,6 +180,7 @@ pub(crate) enum Builtin {
     Fabs,
     Copysign,
     Sqrt,
+    Pow,
     Fma,
     Floor,
     Ceil,
@@ -271,7 +272,7 @@ impl Builtin {
     /// Whether it is a library function that only some arguments let the compiler replace.
     pub fn may_call_library(self) -> bool {
         use Builtin::*;
-        matches!(self, Sqrt | Fma | Floor | Ceil | Trunc)
+        matches!(self, Sqrt | Pow | Fma | Floor | Ceil | Trunc)
             || matches!(self, Memcpy | Mempcpy | Memmove | Memset | Memcmp | Strlen | Strcmp | Strcpy | Checking(_))
     }
 }

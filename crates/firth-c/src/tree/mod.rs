@@ -7,6 +7,7 @@
 mod attributes;
 mod declaration;
 mod expression;
+mod likeness;
 mod statement;
 
 pub(crate) use attributes::{Attributes, Flags, Format, TlsModel};

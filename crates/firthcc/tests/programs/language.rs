@@ -31,6 +31,7 @@ programs! {
     exceptions "",
     frames "",
     functions "",
+    idioms "",
     initializers "",
     layout "",
     optimized "",

@@ -180,7 +180,8 @@ fn mathematical_function(name: &str) -> Option<Entry> {
         "acos" | "acosh" | "asin" | "asinh" | "atan" | "atanh" | "cbrt" | "cos" | "cosh" | "erf" | "erfc" | "exp"
         | "exp10" | "exp2" | "expm1" | "lgamma" | "log" | "log10" | "log1p" | "log2" | "logb" | "nearbyint"
         | "rint" | "sin" | "sinh" | "tan" | "tanh" | "tgamma" => ("RR", NONE, None),
-        "atan2" | "fdim" | "fmod" | "hypot" | "nextafter" | "pow" | "remainder" => ("RRR", NONE, None),
+        "atan2" | "fdim" | "fmod" | "hypot" | "nextafter" | "remainder" => ("RRR", NONE, None),
+        "pow" => ("RRR", NONE, Some(Pow)),
         "fma" => ("RRRR", NONE, Some(Fma)),
         "frexp" => ("RR*i", NONE, None),
         "ilogb" => ("iR", NONE, None),

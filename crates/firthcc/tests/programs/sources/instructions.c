@@ -119,3 +119,20 @@ int power_of_three(int n) {
     while (n--) power *= 3;
     return power;
 }
+
+struct pair { float x, y; };
+
+// turn: pshufd unpcklps movaps ret
+struct pair turn(struct pair p) { return (struct pair){p.y, p.x}; }
+
+struct flags { unsigned first : 7, second : 7, third : 7; };
+
+// set_flags: movl andl orl movl ret
+void set_flags(struct flags *flags) { flags->first = 1, flags->second = 2, flags->third = 3; }
+
+// distance: movups movups psadbw pshufd paddd pshufd paddd movd ret
+int distance(const unsigned char *a, const unsigned char *b) {
+    int sum = 0;
+    for (int i = 0; i < 16; i++) sum += __builtin_abs(a[i] - b[i]);
+    return sum;
+}
