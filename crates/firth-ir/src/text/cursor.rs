@@ -70,12 +70,14 @@ fn token_length(rest: &str) -> usize {
 
 impl<'t> Cursor<'t> {
     pub fn new(text: &'t str) -> Self {
-        let (mut tokens, mut rest) = (Vec::new(), text);
+        let (mut tokens, mut rest) = (Vec::new(), text.strip_prefix('\u{feff}').unwrap_or(text));
         loop {
-            rest = rest.trim_start_matches([' ', '\t', '\r']);
+            rest = rest.trim_start_matches([' ', '\t']);
             if rest.starts_with(';') {
-                rest = &rest[rest.find('\n').unwrap_or(rest.len())..];
+                rest = &rest[rest.find(['\r', '\n']).unwrap_or(rest.len())..];
             }
+            // A carriage return alone stays a token, so that it gets an error and hides no line in a comment.
+            rest = if rest.starts_with("\r\n") { &rest[1..] } else { rest };
             let (token, after) = rest.split_at(token_length(rest));
             if token != LINE_END || tokens.last().is_some_and(|&last| last != LINE_END) {
                 tokens.push(token);

@@ -56,6 +56,13 @@ fn errors_give_their_place() {
 }
 
 #[test]
+fn text_saved_on_windows_reads_the_same_and_a_lone_carriage_return_is_refused() {
+    let saved = format!("\u{feff}{}", SAMPLE.replace('\n', "\r\n"));
+    assert_eq!(parse(&saved).unwrap().to_string(), parse(SAMPLE).unwrap().to_string());
+    assert_eq!(parse("; a comment\rfn @f\r").unwrap_err().column, 12);
+}
+
+#[test]
 fn damaged_text_is_rejected_or_read_but_never_panics() {
     let words: Vec<&str> = SAMPLE.split_inclusive([' ', '\n', '(', ',']).collect();
     let mut rejected = 0;
