@@ -220,8 +220,7 @@ impl<'f, 'a> FunctionLowering<'f, 'a> {
                 );
             }
         }
-        self.run_cleanups(0);
-        self.builder.ret(&results);
+        self.leave_function(&results);
     }
 
     fn finish(&mut self, body: &FunctionBody) {

@@ -3,7 +3,7 @@
 //! Each kind of duty has a stack of the variables in scope, outermost first. Scopes nest, so a binary search finds how
 //! much of a stack a jump leaves behind, and one restore of the stack pointer frees all the arrays there.
 
-use firth::ir::{self, Op, Slot, Variable};
+use firth::ir::{self, Block, Node, Op, Slot, Variable};
 
 use super::function::FunctionLowering;
 use crate::tree::{ExprId, LabelId, LocalId};
@@ -16,6 +16,10 @@ const MAX_MARKED_LIVES: usize = 128;
 pub(super) struct Exits {
     /// The call of each variable that has the attribute `cleanup`.
     pub cleanups: Vec<(LocalId, ExprId)>,
+    /// For the outermost cleanups, a block that runs each and goes on to the one outside it. All returns share them.
+    return_path: Vec<Block>,
+    /// What is returned at the end of that path.
+    results: Vec<Variable>,
     lives: Vec<(LocalId, Slot)>,
     /// Each variable-length array, with the variable that holds the stack pointer from before it.
     arrays: Vec<(LocalId, Variable)>,
@@ -38,6 +42,7 @@ impl Exits {
 
     fn truncate(&mut self, heights: Heights) {
         self.cleanups.truncate(heights.cleanups);
+        self.return_path.truncate(heights.cleanups);
         self.lives.truncate(heights.lives);
         self.arrays.truncate(heights.arrays);
         self.kept_arrays = self.kept_arrays.min(heights.arrays);
@@ -91,7 +96,11 @@ impl FunctionLowering<'_, '_> {
     }
 
     fn leave_scopes(&mut self, staying: Heights) {
-        self.run_cleanups(staying.cleanups);
+        for index in (staying.cleanups..self.exits.cleanups.len()).rev() {
+            if self.builder.is_open() {
+                self.clean_up(self.exits.cleanups[index].1);
+            }
+        }
         if !self.builder.is_open() {
             return;
         }
@@ -102,12 +111,27 @@ impl FunctionLowering<'_, '_> {
         }
     }
 
-    /// Runs all cleanups but the `staying` outermost. That is all that a return needs.
-    pub(super) fn run_cleanups(&mut self, staying: usize) {
-        for index in (staying..self.exits.cleanups.len()).rev() {
-            if self.builder.is_open() {
-                self.clean_up(self.exits.cleanups[index].1);
-            }
+    /// Runs all cleanups, which is all that leaving the function needs, and returns.
+    pub(super) fn leave_function(&mut self, results: &[Node]) {
+        if self.exits.cleanups.is_empty() || !self.builder.is_open() {
+            return self.builder.ret(results);
         }
+        for (index, &value) in results.iter().enumerate() {
+            if index == self.exits.results.len() {
+                self.exits.results.push(self.builder.variable(self.builder.ty(value)));
+            }
+            self.builder.write(self.exits.results[index], value);
+        }
+        let (shared, built) = (self.exits.return_path.last().copied(), self.exits.return_path.len());
+        self.exits.return_path.resize_with(self.exits.cleanups.len(), || self.builder.block());
+        for index in (built..self.exits.cleanups.len()).rev() {
+            self.continue_in(self.exits.return_path[index]);
+            self.clean_up(self.exits.cleanups[index].1);
+        }
+        if let Some(block) = shared {
+            return self.fall_into(block);
+        }
+        let results: Vec<Node> = self.exits.results.iter().map(|&result| self.builder.read(result)).collect();
+        self.builder.ret(&results);
     }
 }

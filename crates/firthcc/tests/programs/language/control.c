@@ -18,6 +18,18 @@ static int cleanups(void) {
     return end - trace;
 }
 
+/* Returns from different scopes share the cleanups that they have in common, and no others. */
+static _Complex double returns(int which) {
+    end = trace;
+    SCOPED(a);
+    { SCOPED(b); if (which == 0) return 1; }
+    if (which == 1) return 2i;
+    SCOPED(c);
+    for (int i = 0;; i++) { SCOPED(d); if (which == 2) return 3; if (i) return 4 + 5i; }
+}
+
+static int leaves(const char *names) { *end = 0; return !__builtin_strcmp(trace, names); }
+
 static int classify(long value) {
     switch (value) {
         int skipped;
@@ -49,6 +61,8 @@ __attribute__((noinline)) static void throw(int builtin) { if (builtin) __builti
 
 int main(void) {
     CHECK(cleanups() == 5 && !__builtin_strcmp(trace, "bcbcbda"));
+    CHECK(returns(0) == 1 && leaves("ba") && returns(1) == 2i && leaves("ba"));
+    CHECK(returns(2) == 3 && leaves("bdca") && returns(3) == 4 + 5i && leaves("bddca"));
     CHECK(classify(-3) == 1 && classify(2) == 1 && classify(1L << 40) == 2 && classify(-4) == 3);
     switch (OPAQUE((__int128)1 << 90)) { case 0: default: CHECK(0); case (__int128)1 << 90:; }
     CHECK(interpret("\1\2\1\2") == 18);
