@@ -120,6 +120,8 @@ APART void set_fields(struct shared *fields, int value) {
 typedef struct { float x, y, z; } point;
 static point scaled(point p, float by) { return (point){p.x * by, p.y * by, p.z * by}; }
 APART point turned(point p) { return (point){p.y, p.x, p.z}; }
+APART point with_x(point p, float x) { p.x = x; return p; }
+APART point with_y(point p, float y) { p.y = y; return p; }
 APART float height(const point *p) { return turned(scaled(*p, 2)).x; }
 APART double square(double x) { return pow(x, 2); }
 
@@ -130,6 +132,7 @@ static void records(void) {
     CHECK(fields.wide == (1 << 20) - 3 && fields.wider == (1L << 37) - 3);
     point p = turned((point){1, 2, 3});
     CHECK(p.x == 2 && p.y == 1 && p.z == 3 && height(&p) == 2 && square(-1.5) == 2.25);
+    CHECK(with_x(p, 7).x == 7 && with_x(p, 7).y == 1 && with_y(p, 8).x == 2 && with_y(p, 8).y == 8);
 }
 
 int main(void) { recursion(), extremes(), loops(), sums(), records(); }

@@ -120,10 +120,10 @@ int power_of_three(int n) {
     return power;
 }
 
-struct pair { float x, y; };
+struct point { float x, y; };
 
-// turn: pshufd unpcklps movaps ret
-struct pair turn(struct pair p) { return (struct pair){p.y, p.x}; }
+// shear: movaps pshufd addss pshufd unpcklps ret
+struct point shear(struct point p) { return (struct point){p.x + p.y, p.y}; }
 
 struct flags { unsigned first : 7, second : 7, third : 7; };
 
