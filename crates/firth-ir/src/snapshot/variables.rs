@@ -124,7 +124,6 @@ impl Timeline {
 const MAX_PIECES: usize = 32;
 
 #[doc(hidden)]
-#[doc(hidden)]
 impl Function {
     /// Notes that variables take the place of slots. `pieces` gives a promoted slot's, each with its offset and type.
     pub fn note_promoted_slots<P>(&mut self, pieces: impl Fn(Slot) -> Option<P>)

@@ -6,7 +6,7 @@ use super::literal::{Constant, Located, Quoted, SymbolName, separated, write_fla
 use super::print_module::write_signature;
 use super::{ORDERINGS, floats_by_default, implied_type, word_for};
 use crate::{
-    Access, AliasTag, Attributes, BitSet, Block, Flags, Function, Handle, InlineAsm, Lists, Node, Op, Payload,
+    Access, AliasTag, Attributes, BitSet, Block, Case, Flags, Function, Handle, InlineAsm, Lists, Node, Op, Payload,
     Position, Slot, Symbol, Symbols, Table, Type,
 };
 
@@ -170,12 +170,19 @@ impl<'a> FunctionText<'a> {
 
     fn write_operation(&self, out: &mut Formatter<'_>, block: Block, node: Node) -> fmt::Result {
         let data = &self.function.blocks[block];
-        let edges = if node == data.terminator { data.edges.len() } else { 0 };
         self.write_node(out, node)?;
-        (0..edges).try_for_each(|index| self.write_edge(out, block, index))
+        if node != data.terminator {
+            return Ok(());
+        }
+        let mut cases = vec![Vec::new(); data.edges.len()];
+        for case in &data.cases {
+            // The text of a malformed function is wanted too, to show its fault.
+            cases.get_mut(case.edge as usize).into_iter().for_each(|own| own.push(case));
+        }
+        cases.iter().enumerate().try_for_each(|(index, own)| self.write_edge(out, block, index, own))
     }
 
-    fn write_edge(&self, out: &mut Formatter<'_>, block: Block, index: usize) -> fmt::Result {
+    fn write_edge(&self, out: &mut Formatter<'_>, block: Block, index: usize, cases: &[&Case]) -> fmt::Result {
         let (function, data) = (self.function, &self.function.blocks[block]);
         let edge = &data.edges[index];
         let is_first = index == 0 && function.operands(data.terminator).is_empty();
@@ -188,8 +195,7 @@ impl<'a> FunctionText<'a> {
             })?;
             out.write_str(")")?;
         }
-        let mut cases = data.cases.iter().filter(|case| case.edge as usize == index).peekable();
-        if cases.peek().is_some() {
+        if !cases.is_empty() {
             out.write_str(" [")?;
             separated(out, cases, |out, case| match case.low == case.high {
                 true => write!(out, "{}", case.low),
