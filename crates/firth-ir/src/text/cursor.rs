@@ -335,6 +335,8 @@ fn scalar_bits(ty: Type, token: &str) -> Option<u128> {
         _ if ty.bits() == 0 => None,
         Some(digits) => u128::from_str_radix(digits, 16).ok(),
         None if ty == Type::Bool => token.parse::<bool>().ok().map(u128::from),
+        // Only these two numbers mean the same for the whole and for each lane.
+        None if ty.is_vector() => (token == "0").then_some(0).or((token == "-1").then_some(ty.mask())),
         None if ty.is_float() => parse_float(ty, token),
         None if token.starts_with('-') => {
             let value = token.parse::<i128>().ok().filter(|&value| ty.signed(value as u128) == value)?;

@@ -46,6 +46,7 @@ fn a_layout_keeps_its_nested_aggregates() {
 fn errors_give_their_place() {
     let error = |body: &str| parse(&format!("fn @f(%a: i8) {{\nb:\n{body}\n}}")).unwrap_err().to_string();
     assert_eq!(error("%x = add i8 %a, 256"), "3:17: expected a value of type `i8`, found `256`");
+    assert_eq!(error("%x = add i64x4 -1, -13"), "3:20: expected a value of type `i64x4`, found `-13`");
     assert_eq!(error("%x = add i8 %a, %y"), "3:17: `%y` is not defined");
     assert_eq!(error("%x = add i8 %x, 1"), "3:13: `%x` floats, so its line must come before this use");
     assert_eq!(error("%a = add i8 1, 1"), "3:1: `%a` is defined twice");
