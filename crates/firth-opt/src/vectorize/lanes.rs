@@ -166,19 +166,15 @@ pub(super) fn reverse(function: &mut Function, vector: Node) -> Node {
 
 /// The vectors of type `to` that hold the lanes of `part`, each converted to twice its width.
 fn widen(function: &mut Function, op: Op, to: Type, part: Node) -> SmallVec<[Node; 2]> {
-    let from = function.ty(part);
-    if from.is_wide() {
+    if function.ty(part).is_wide() {
         let halves = [0, 1].map(|which| function.half(part, which));
-        return halves.map(|half| function.unary(op, to, half)).into();
+        halves.map(|half| function.unary(op, to, half)).into()
     } else if to.is_wide() {
-        return [function.unary(op, to, part)][..].into();
-    } else if to.lane().is_float() {
+        [function.unary(op, to, part)][..].into()
+    } else {
         let both = function.unary(op, to.doubled(), part);
-        return [0, 1].map(|which| function.half(both, which)).into();
+        [0, 1].map(|which| function.half(both, which)).into()
     }
-    let zero = function.bits(from, 0);
-    let upper = if op == Op::SignExtend { function.binary(Op::SLt, part, zero) } else { zero };
-    interleave(function, part, upper).map(|pairs| recast(function, to.lane(), pairs)).into()
 }
 
 /// The vector of type `to` that holds the lanes of one or two parts, each converted to half its width.
