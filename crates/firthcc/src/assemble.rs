@@ -38,7 +38,7 @@ pub fn assemble(invocation: &Invocation, source: &Path, preprocessed: Option<Vec
         }
         None => command.arg(source),
     };
-    toolchain::run(invocation, &mut command, "binutils")?;
+    toolchain::run(invocation, &mut command, Some("binutils"))?;
     // `-Wa,--version` succeeds and writes nothing.
     Ok(fs::read(&object).unwrap_or_default())
 }

@@ -28,14 +28,14 @@ impl Failure {
         Failure::new(format_args!("cannot {verb} '{}': {reason}", path.display()))
     }
 
-    /// Tells the user, and returns the exit status, which is GCC's.
-    pub fn report(self) -> u8 {
+    /// Tells the user in the name of `program`, and returns the exit status, which is GCC's.
+    pub fn report(self, program: &str) -> u8 {
         let (text, status) = match self {
             Failure::Reported => return 1,
             Failure::Error { place, message } => {
-                (format!("{}: error: {message}\n", place.as_deref().unwrap_or("firthcc")), 1)
+                (format!("{}: error: {message}\n", place.as_deref().unwrap_or(program)), 1)
             }
-            Failure::Internal(message) => (format!("firthcc: {message}\n"), 4),
+            Failure::Internal(message) => (format!("{program}: {message}\n"), 4),
         };
         crate::report::tell(text);
         status

@@ -83,12 +83,13 @@ pub fn link(invocation: &Invocation, objects: Vec<Vec<u8>>) -> Result {
     toolchain::run(invocation, &mut command, package).inspect_err(|_| files::discard(output))
 }
 
-/// The linker, and the package that installs it.
-fn linker(invocation: &Invocation) -> (Command, &str) {
+/// The linker, and the package that installs it, if that is known.
+fn linker(invocation: &Invocation) -> (Command, Option<&str>) {
     let (program, package) = match invocation.link.linker.as_deref() {
-        None => ("ld".to_owned(), "binutils"),
-        Some(path) if path.contains('/') => (path.to_owned(), "binutils"),
-        Some(name) => (format!("ld.{name}"), if matches!(name, "bfd" | "gold") { "binutils" } else { name }),
+        None => ("ld".to_owned(), Some("binutils")),
+        Some(path) if path.contains('/') => (path.to_owned(), None),
+        Some(name @ ("bfd" | "gold")) => (format!("ld.{name}"), Some("binutils")),
+        Some(name) => (format!("ld.{name}"), matches!(name, "lld" | "mold").then_some(name)),
     };
     (Command::new(invocation.paths.program(&program)), package)
 }
@@ -118,7 +119,7 @@ fn add_arguments(command: &mut Command, invocation: &Invocation, output: &Path, 
 fn start_file(library_path: &[PathBuf], name: &str) -> Result<PathBuf> {
     let is_libgccs = name.starts_with("crtbegin") || name.starts_with("crtend");
     toolchain::find_file(library_path, name)
-        .ok_or_else(|| toolchain::missing(name, if is_libgccs { "libgcc-12-dev" } else { "libc6-dev" }))
+        .ok_or_else(|| toolchain::missing(name, Some(if is_libgccs { "libgcc-12-dev" } else { "libc6-dev" })))
 }
 
 fn default_libraries(invocation: &Invocation) -> Vec<&'static str> {

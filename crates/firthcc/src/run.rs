@@ -35,7 +35,7 @@ pub fn main() -> ExitCode {
         complete_back_end_options(&mut invocation, threads);
         run(&invocation)
     });
-    let status = outcome.map_or_else(Failure::report, |()| 0);
+    let status = outcome.map_or_else(|failure| failure.report("firthcc"), |()| 0);
     if let Some(place) = PANIC_PLACE.get() {
         report::tell(format!("It happened at {place}.\n"));
     }
@@ -45,19 +45,24 @@ pub fn main() -> ExitCode {
 /// The IR of one C file under GCC's `flags`, or nothing once the reason is printed on the standard error.
 pub fn translate_c(source: &Path, flags: Vec<OsString>) -> Option<Module> {
     let outcome = on_large_stack(|| translate::translate(&arguments::parse(flags)?, source, Language::C));
-    outcome.map_err(Failure::report).ok()
+    report_for_tool(outcome)
 }
 
 /// What GCC's `flags` ask of the library, or nothing once the reason is printed on the standard error.
 pub fn back_end_options(flags: Vec<OsString>, threads: Threads) -> Option<firth::Options> {
-    let mut invocation = arguments::parse(flags).map_err(Failure::report).ok()?;
+    let mut invocation = report_for_tool(arguments::parse(flags))?;
     complete_back_end_options(&mut invocation, threads);
     Some(invocation.back_end)
 }
 
 /// Writes a whole output file or none of it, or gives nothing once the reason is printed on the standard error.
 pub fn write_output(path: &Path, bytes: &[u8]) -> Option<()> {
-    files::write(path, bytes).map_err(Failure::report).ok()
+    report_for_tool(files::write(path, bytes))
+}
+
+/// The three functions above serve the `firth` program, so their errors bear its name.
+fn report_for_tool<T>(outcome: Result<T>) -> Option<T> {
+    outcome.map_err(|failure| failure.report("firth")).ok()
 }
 
 /// The library turns its own panics into errors, so one that ends this thread comes from the front end.
@@ -104,7 +109,7 @@ fn run(invocation: &Invocation) -> Result {
         match process(invocation, source, language) {
             Ok(object) => objects.extend(object),
             Err(bug @ Failure::Internal(_)) => return Err(bug),
-            Err(failure) => has_failed |= failure.report() != 0,
+            Err(failure) => has_failed |= failure.report("firthcc") != 0,
         }
     }
     match invocation.stage {

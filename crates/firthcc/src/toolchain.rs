@@ -104,7 +104,7 @@ pub fn find_file(directories: &[PathBuf], name: &str) -> Option<PathBuf> {
 }
 
 /// Runs the assembler or the linker, which Debian's `package` installs.
-pub fn run(invocation: &Invocation, command: &mut Command, package: &str) -> Result {
+pub fn run(invocation: &Invocation, command: &mut Command, package: Option<&str>) -> Result {
     if invocation.is_verbose {
         report::command(command);
     }
@@ -120,6 +120,7 @@ pub fn run(invocation: &Invocation, command: &mut Command, package: &str) -> Res
     }
 }
 
-pub fn missing(name: &str, package: &str) -> Failure {
-    Failure::new(format_args!("cannot find '{name}'; on Debian and Ubuntu, install the package '{package}'"))
+pub fn missing(name: &str, package: Option<&str>) -> Failure {
+    let advice = package.map(|package| format!("; on Debian and Ubuntu, install the package '{package}'"));
+    Failure::new(format_args!("cannot find '{name}'{}", advice.unwrap_or_default()))
 }

@@ -21,11 +21,14 @@ const GCC_WARNINGS: &str = include_str!("gcc_warnings.txt");
 /// GCC's flags that tune its optimizer or its messages, each without its `-f`. No program can tell that they are ignored.
 const GCC_TUNING: &str = include_str!("gcc_tuning.txt");
 
+/// The width of the first column of `--help`. A flag that would fill it gets a line of its own.
+const USAGE_WIDTH: usize = 32;
+
 const EXAMPLES: &str = "
 Examples:
   firthcc -O2 main.c util.c -o program    Compile and link
   firthcc -O2 -g -c util.c                Compile to util.o, with debug information
-  firthcc --coverage main.c -o program    Count what runs, for `firth cov`
+  firthcc --coverage main.c -o program    Count what runs, for `firth cov report`
   make CC=firthcc                         Build a project
 ";
 
@@ -140,8 +143,12 @@ fn unknown(flag: &str) -> String {
     known.extend(listed("-W", GCC_WARNINGS).chain(listed("-f", GCC_TUNING)));
     known.extend(known.clone().iter().filter_map(|name| Some(format!("-fno-{}", name.strip_prefix("-f")?))));
     let closest = suggest::closest(name, known.iter().map(String::as_str));
-    let hint = closest.map(|name| format!("; did you mean '{name}{value}'?")).unwrap_or_default();
-    format!("unrecognized command-line option '{flag}'{hint}")
+    let hint = match closest {
+        Some(name) if name.ends_with('=') => format!("did you mean '{name}{value}'?"),
+        Some(name) => format!("did you mean '{name}'?"),
+        None => "see 'firthcc --help'".to_owned(),
+    };
+    format!("unrecognized command-line option '{flag}'; {hint}")
 }
 
 fn add_operand(invocation: &mut Invocation, path: PathBuf) -> Valid {
@@ -156,6 +163,7 @@ fn add_operand(invocation: &mut Invocation, path: PathBuf) -> Valid {
         "cc" | "cp" | "cpp" | "cxx" | "c++" | "C" | "CPP" | "ii" | "hpp" | "m" | "mm" | "f" | "f90" => {
             return Err(format!("'{}' is not C or assembly, which are all that Firth compiles", path.display()));
         }
+        "fir" => return Err(format!("'{}' is IR text; 'firth compile' makes an object of it", path.display())),
         _ => None,
     };
     invocation.inputs.push(match by_extension {
@@ -177,7 +185,8 @@ pub fn help() -> String {
             Action::Text(_) | Action::Word(_) | Action::Path(_) if !name.ends_with('=') => format!("{name} ..."),
             _ => format!("{name}..."),
         };
-        writeln!(text, "  {usage:32}{help}").expect("a string takes any text");
+        let usage = if usage.len() < USAGE_WIDTH { usage } else { format!("{usage}\n  {:USAGE_WIDTH$}", "") };
+        writeln!(text, "  {usage:USAGE_WIDTH$}{help}").expect("a string takes any text");
     }
     text + EXAMPLES
 }

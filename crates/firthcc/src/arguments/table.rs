@@ -39,7 +39,7 @@ pub(super) const FLAGS: &[Flag] = &[
     // What to do.
     Flag("-E", Plain(|it| it.stop_after(Stage::Preprocess)), "preprocess only"),
     Flag("-fsyntax-only", Plain(|it| it.stop_after(Stage::Check)), "check the source and write nothing"),
-    Flag("--emit-ir", Plain(|it| it.stop_after(Stage::Ir)), "write the optimized IR as text"),
+    Flag("--emit-ir -emit-ir", Plain(|it| it.stop_after(Stage::Ir)), "write the optimized IR as text"),
     Flag("-S", Plain(|it| it.stop_after(Stage::Assembly)), "write assembly text"),
     Flag("-c", Plain(|it| it.stop_after(Stage::Object)), "write an object and do not link"),
     Flag("-o --output=", Path(|it, path| it.output = Some(path)), "the output file"),
@@ -212,7 +212,7 @@ pub(super) const FLAGS: &[Flag] = &[
     Flag("-ftree-loop-vectorize", Switch(|it, on| it.allow_pass("vectorize-loops", on)), ""),
     Flag("-ftree-slp-vectorize", Switch(|it, on| it.allow_pass("vectorize-blocks", on)), ""),
     Flag("-ftree-loop-distribute-patterns", Switch(|it, on| it.allow_pass("replace-loops", on)), ""),
-    Flag("-fdump-ir-after=", List(|it, name| it.back_end.dump_after.push(name.into())), "print the IR after these passes"),
+    Flag("-fdump-ir-after=", List(|it, name| it.back_end.dump_after.push(name.into())), "print the IR after these passes, or after all"),
     Flag("-Rpass=", Joined(|it, text| values::pattern(text).map(|passes| it.reports.passed = passes)), "report what the matching passes did"),
     Flag("-Rpass-missed=", Joined(|it, text| values::pattern(text).map(|passes| it.reports.missed = passes)), "report what they could not do"),
 
@@ -255,5 +255,6 @@ pub(super) const REFUSED: &[(&str, &str)] = &[
     ),
     ("-fms-extensions -fplan9-extensions -traditional -traditional-cpp", "such dialect"),
     ("-fplugin= -specs= --specs=", "plug-ins, and knows only the spec files of Debian's and Fedora's build flags"),
+    ("-emit-llvm", "LLVM IR; see --emit-ir"),
     ("-save-temps -save-temps=", "intermediate files to keep; see -E, --emit-ir and -S"),
 ];

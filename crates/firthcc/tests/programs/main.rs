@@ -15,6 +15,7 @@ mod harness;
 mod inline_assembly;
 mod intrinsics;
 mod language;
+mod mistakes;
 mod objects;
 mod profiles;
 mod random_ir;

@@ -99,12 +99,18 @@ pub fn read_ir(file: &Path) -> Result<Option<String>, String> {
         return Ok(None);
     }
     let text = if file == Path::new("-") { io::read_to_string(io::stdin()) } else { fs::read_to_string(file) };
-    text.map(Some).map_err(|error| format!("firth: error: cannot read '{}': {error}", file.display()))
+    text.map(Some).map_err(|error| match error.kind() {
+        io::ErrorKind::InvalidData => format!("firth: error: '{}' is neither IR text nor a .c file", file.display()),
+        _ => format!("firth: error: cannot read '{}': {error}", file.display()),
+    })
 }
 
 /// The message for an error in the IR text `file`.
 pub fn describe_syntax(file: &Path, error: ir::text::ParseError) -> String {
-    format!("{}:{}:{}: error: {}", file.display(), error.line, error.column, error.message)
+    let is_named_as_ir = file.extension().is_some_and(|extension| extension == "fir");
+    let note =
+        if is_named_as_ir { "" } else { "\nnote: this was read as IR text; the name of a C file must end in .c" };
+    format!("{}:{}:{}: error: {}{note}", file.display(), error.line, error.column, error.message)
 }
 
 /// The message for an error in compiling `file`.

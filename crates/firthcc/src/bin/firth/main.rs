@@ -25,7 +25,7 @@ Examples:
   firth view a.c --function main         See what each pass does, in a web page
   firth coalesce a.c -- -O2 -Iinclude    Show how far register copies are from the optimum
   firth cov report build --html          Write the coverage of a build as web pages
-  firth completions bash                 Print completions for a shell";
+  source <(firth completions bash)       Complete commands and options in this shell";
 
 /// Tools of the Firth compiler. To compile C as GCC does, use firthcc.
 #[derive(Parser)]

@@ -49,10 +49,10 @@ fn seconds(text: &str) -> Result<Duration, String> {
         .ok_or("not a number of seconds".into())
 }
 
-/// The file name is optional, so a source that follows the flag could be taken for it.
+/// The file name is optional, so an input that follows the flag could be taken for it.
 fn output_path(text: &str) -> Result<PathBuf, String> {
-    let is_source = [".c", ".fir"].iter().any(|extension| text.ends_with(extension));
-    if is_source { Err("that would overwrite a source; name the sources first".into()) } else { Ok(text.into()) }
+    let is_input = ["c", "fir", copy_statistics::EXTENSION].iter().any(|kind| text.ends_with(&format!(".{kind}")));
+    if is_input { Err("that would overwrite an input; name the inputs first".into()) } else { Ok(text.into()) }
 }
 
 /// An empty error has been printed already.

@@ -16,7 +16,6 @@ mod source;
 mod stage;
 
 use std::ffi::OsString;
-
 use std::path::{Path, PathBuf};
 
 use firth::Threads;
@@ -51,7 +50,7 @@ pub struct Arguments {
     /// Draw the function as this pass last changed it [default: as it is at the end]
     #[arg(long, value_name = "PASS", requires = "dot")]
     after: Option<String>,
-    /// Where to write; `-` is standard output [default: FILE.NAME.html, or `-` for a graph]
+    /// Where to write; `-` is standard output [default: a.f.html for `f` in a.c, or `-` for a graph]
     #[arg(short, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
