@@ -158,16 +158,6 @@ impl Preprocessor<'_> {
         }
         Some(self.word(token).to_owned())
     }
-
-    /// Reads a punctuator, after replacing macros.
-    pub(super) fn expect(&mut self, punct: Punct) -> Option<()> {
-        let token = self.next_expanded();
-        if !token.is(punct) {
-            self.expected(&format!("'{}'", punct.text()), token);
-            self.unread(token);
-        }
-        token.is(punct).then_some(())
-    }
 }
 
 /// The year, the month and the day that lie `days` after 1 January 1970.

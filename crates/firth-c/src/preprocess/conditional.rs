@@ -46,7 +46,7 @@ impl Preprocessor<'_> {
         if !self.check_open_conditional(name) {
             return;
         }
-        self.expect_end_of_line(Warning::EndifLabels);
+        self.expect_end_of_line(Self::next_raw, Warning::EndifLabels);
         self.finish_directive();
         if let Some(guard) = self.conditionals.pop().and_then(|conditional| conditional.guard)
             && self.lexer.is_at_end(self.context)
@@ -68,7 +68,7 @@ impl Preprocessor<'_> {
             return self.condition();
         }
         let Some(name) = self.macro_name() else { return false };
-        self.expect_end_of_line(Warning::Constraint);
+        self.expect_end_of_line(Self::next_raw, Warning::Constraint);
         self.is_defined(name.name) == (test == Test::Defined)
     }
 
@@ -109,7 +109,7 @@ impl Preprocessor<'_> {
             self.context.note(opening, "the conditional begins here");
         }
         if directive == Directive::Else {
-            self.expect_end_of_line(Warning::EndifLabels);
+            self.expect_end_of_line(Self::next_raw, Warning::EndifLabels);
         }
         true
     }

@@ -29,7 +29,7 @@ impl Preprocessor<'_> {
         let Some(name) = self.macro_name() else { return };
         self.macros.undefine(name.name);
         self.record(Event::Macro(name, None));
-        self.expect_end_of_line(Warning::Constraint);
+        self.expect_end_of_line(Self::next_raw, Warning::Constraint);
     }
 
     /// Reads the name of the macro that a directive is about.

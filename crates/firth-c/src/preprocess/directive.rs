@@ -4,6 +4,7 @@ use super::Preprocessor;
 use super::conditional::Test;
 use super::print::{Event, Transition};
 use crate::diagnostic::Warning;
+use crate::literal::Encoding;
 use crate::options::InputKind;
 use crate::suggest;
 use crate::token::{Flags, Token, TokenKind};
@@ -106,8 +107,9 @@ impl Preprocessor<'_> {
         self.lexer.finish_directive(self.context);
     }
 
-    pub(super) fn expect_end_of_line(&mut self, warning: Warning) {
-        let token = self.next_expanded();
+    /// Warns if `next` gives another token.
+    pub(super) fn expect_end_of_line(&mut self, next: fn(&mut Self) -> Token, warning: Warning) {
+        let token = next(self);
         if token.kind != TokenKind::End {
             self.context.warn(warning, token.location, "extra tokens at the end of the directive");
         }
@@ -168,16 +170,8 @@ impl Preprocessor<'_> {
             self.expected("a string literal", token);
             return None;
         };
-        let (mut text, mut bytes) = (Vec::new(), inner.iter().copied().peekable());
-        while let Some(byte) = bytes.next() {
-            if byte != b'\\' {
-                text.push(byte);
-                continue;
-            }
-            let octal = std::iter::from_fn(|| bytes.next_if(|digit| matches!(digit, b'0'..=b'7'))).take(3);
-            let code = octal.map(|digit| digit - b'0').reduce(|code, digit| code << 3 | digit);
-            text.extend(code.or_else(|| bytes.next()));
-        }
+        let mut text = Vec::new();
+        Encoding::Plain.decode(inner, &mut text).map_err(|problem| self.context.error(token.location, problem)).ok()?;
         Some(String::from_utf8_lossy(&text).into_owned())
     }
 }

@@ -43,7 +43,7 @@ pub(super) struct HeaderName {
 impl Preprocessor<'_> {
     pub(super) fn include(&mut self, directive: Directive) {
         let Some(name) = self.header_name() else { return self.finish_directive() };
-        self.expect_end_of_line(Warning::Constraint);
+        self.expect_end_of_line(Self::next_expanded, Warning::Constraint);
         self.finish_directive();
         let found = self.find_header(&name, directive == Directive::IncludeNext);
         if let (Some(found), Directive::Import) = (&found, directive) {

@@ -9,12 +9,12 @@
 //! A directive reads its operands from the first or the second layer, where the end of its line is the end of the input.
 
 mod builtin;
-mod condition;
 mod conditional;
 mod define;
 mod directive;
 mod embed;
 mod expand;
+mod expression;
 mod files;
 mod headers;
 mod include;
@@ -38,7 +38,7 @@ use crate::lex::{Dialect, Lexer};
 use crate::name::Name;
 use crate::options::InputKind;
 use crate::source::{Location, Text};
-use crate::token::{Flags, Token, TokenKind};
+use crate::token::{Flags, Punct, Token, TokenKind};
 
 /// Turns a source file into tokens, one at a time.
 pub struct Preprocessor<'a> {
@@ -168,6 +168,16 @@ impl<'a> Preprocessor<'a> {
     fn expected(&mut self, what: &str, found: Token) {
         let message = format!("expected {what}, found {}", self.describe(found));
         self.context.error(found.location, message);
+    }
+
+    /// Reads a punctuator, after replacing macros.
+    fn expect(&mut self, punct: Punct) -> Option<()> {
+        let token = self.next_expanded();
+        if !token.is(punct) {
+            self.expected(&format!("'{}'", punct.text()), token);
+            self.unread(token);
+        }
+        token.is(punct).then_some(())
     }
 
     /// The text of an identifier, and nothing for any other token.

@@ -4,6 +4,7 @@
 use super::Preprocessor;
 use super::builtin::Builtin;
 use super::macros::Form;
+use super::print::{Event, Transition};
 use crate::diagnostic::{Severity, Warning};
 use crate::lex::Lexer;
 use crate::name::Name;
@@ -118,7 +119,7 @@ impl Preprocessor<'_> {
         if let Some(position) = self.context.sources.position(here).filter(|_| self.open_files.len() > 1) {
             self.context.sources.renumber(here, position.file, position.line, true);
             self.set_system_header(true);
-            self.record(super::print::Event::File(here, super::print::Transition::Renumber));
+            self.record(Event::File(here, Transition::Renumber));
         }
     }
 

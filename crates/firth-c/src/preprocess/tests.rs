@@ -1,3 +1,5 @@
+//! Small texts, and what the preprocessor makes of them or says about them.
+
 use std::path::Path;
 
 use super::{Preprocessor, PrintOptions};
@@ -133,6 +135,19 @@ fn conditions_follow_c_arithmetic() {
         gives(&format!("#if {condition}\nyes\n#else\nno\n#endif"), "yes");
     }
     gives("#if 0\n#if 1\n#else\n#bad\n#endif\n#elifdef absent\n#elifndef absent\nyes\n#elif 1 / 0\n#endif", "yes");
+}
+
+#[test]
+fn extra_tokens_after_a_directive_are_not_expanded() {
+    let source = "#define f(x)\n#ifdef f __COUNTER__\n#else f(\n#endif __has_include\n#undef g f()\n__COUNTER__";
+    let (text, report) = run(Options::default(), source.as_bytes());
+    assert_eq!((&*text, report.matches("warning: extra tokens").count()), ("0", 4), "{report}");
+    assert!(!report.contains("error"), "{report}");
+}
+
+#[test]
+fn the_string_of_a_directive_has_the_escapes_of_c() {
+    gives("#line 1 \"\\x41\\102\\t\"\n__FILE__", r#""AB\011""#);
 }
 
 #[test]
