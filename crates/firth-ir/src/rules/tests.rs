@@ -88,23 +88,9 @@ impl Instance<'_> {
             return Some(self.param(ty));
         }
         let common = [And, And, Or, Shl, LShr, AShr, ZeroExtend, ZeroExtend, SignExtend, SignExtend];
+        #[rustfmt::skip]
         let rare = [
-            Add,
-            Sub,
-            Mul,
-            UDiv,
-            SDiv,
-            URem,
-            SRem,
-            Xor,
-            SMin,
-            SMax,
-            UMin,
-            UMax,
-            Abs,
-            PopCount,
-            Truncate,
-            TrailingZeros,
+            Add, Sub, Mul, UDiv, SDiv, URem, SRem, Xor, SMin, SMax, UMin, UMax, Abs, PopCount, Truncate, TrailingZeros,
         ];
         let op = if self.random.one_in(3) { self.random.pick(&rare) } else { self.random.pick(&common) };
         let from = if op.info().typing == Typing::Conversion { self.random.pick(INTS) } else { ty };

@@ -11,7 +11,6 @@ use crate::{BitSet, Flags, Function, Node, Op, Table};
 /// How long a chain of dead nodes is followed.
 const MAX_DEPTH: u32 = 24;
 
-#[doc(hidden)]
 impl Function {
     /// Called before a pinned node gets other contents.
     #[inline]

@@ -222,7 +222,6 @@ impl Snapshots {
 }
 
 #[doc(hidden)]
-#[doc(hidden)]
 impl Function {
     /// The snapshots, if the function has debug information.
     pub fn snapshots(&self) -> Option<&Snapshots> {

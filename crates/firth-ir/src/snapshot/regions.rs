@@ -9,7 +9,6 @@ use crate::{Function, Handle, Node};
 const WINDOW: usize = 32;
 
 #[doc(hidden)]
-#[doc(hidden)]
 impl Function {
     /// Rewrites every snapshot for regions that have been closed.
     ///

@@ -110,7 +110,6 @@ impl Origins {
     }
 }
 
-#[doc(hidden)]
 impl Function {
     /// Settles the standing of the nodes that were just placed. `sources` gives the block that each was in.
     pub(crate) fn follow_placement(&mut self, sources: &Table<Node, Block>, tree: &DominatorTree) {

@@ -1,13 +1,11 @@
-//! Splitting IR text into tokens, and reading the small things that both modules and functions contain.
+//! Splitting IR text into tokens, and stepping through them.
 
 use std::fmt;
 
 use rustc_hash::FxHashMap;
 
-use super::Words;
-use super::literal::is_word_byte;
-use crate::eval::{from_lanes, parse_float};
-use crate::{Extension, FileId, Handle, Lane, Layout, Param, Position, Signature, Symbol, Type};
+use super::{Words, is_word_byte};
+use crate::{FileId, Handle, Position, Symbol};
 
 /// What is wrong with IR text, and where.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -131,6 +129,13 @@ impl<'t> Cursor<'t> {
         last
     }
 
+    /// The line of the next token, if the text is its own source.
+    pub fn own_position(&self) -> Position {
+        let offset = self.peek().as_ptr().addr() - self.text.as_ptr().addr();
+        let line = self.line_ends.as_ref().map(|ends| ends.partition_point(|&end| end < offset) + 1);
+        line.map_or(Position::NONE, |line| Position::new(FileId::new(0), line as u32, 0))
+    }
+
     /// An error at a token.
     pub fn error(&self, token: &str, message: impl Into<String>) -> ParseError {
         let before = &self.text[..token.as_ptr().addr() - self.text.as_ptr().addr()];
@@ -185,175 +190,4 @@ impl<'t> Cursor<'t> {
         }
         Ok(items)
     }
-
-    pub fn number<T: std::str::FromStr>(&mut self) -> Result<T> {
-        self.require("a number in range", |token| token.parse().ok())
-    }
-
-    pub fn alignment(&mut self) -> Result<u32> {
-        self.require("a power of two", |token| token.parse().ok().filter(|align: &u32| align.is_power_of_two()))
-    }
-
-    pub fn size_and_alignment(&mut self) -> Result<(u64, u32)> {
-        self.expect("size")?;
-        Ok((self.number()?, self.after("align", Self::alignment)?.unwrap_or(1)))
-    }
-
-    pub fn bytes(&mut self) -> Result<Vec<u8>> {
-        self.require("a string", unquote)
-    }
-
-    pub fn string(&mut self) -> Result<String> {
-        self.require("a string in UTF-8", |token| String::from_utf8(unquote(token)?).ok())
-    }
-
-    pub fn symbol_name(&mut self) -> Result<String> {
-        self.require("a symbol", |token| match token.strip_prefix('@')? {
-            "" => None,
-            name if name.starts_with('"') => String::from_utf8(unquote(name)?).ok(),
-            name => Some(name.to_owned()),
-        })
-    }
-
-    pub fn symbol(&mut self) -> Result<Symbol> {
-        let (token, name) = (self.peek(), self.symbol_name()?);
-        self.symbols.get(&name).copied().ok_or_else(|| self.error(token, format!("`{token}` is not declared")))
-    }
-
-    /// The line of the next token, if the text is its own source.
-    pub fn own_position(&self) -> Position {
-        let offset = self.peek().as_ptr().addr() - self.text.as_ptr().addr();
-        let line = self.line_ends.as_ref().map(|ends| ends.partition_point(|&end| end < offset) + 1);
-        line.map_or(Position::NONE, |line| Position::new(FileId::new(0), line as u32, 0))
-    }
-
-    /// The position that follows `word`, if that is next.
-    pub fn position(&mut self, word: &str) -> Result<Position> {
-        if !self.eat(word) {
-            return Ok(if word == "at" { self.own_position() } else { Position::NONE });
-        }
-        let file_count = self.file_count;
-        let file =
-            self.require("the number of a file", |token| token.parse().ok().filter(|&file| file < file_count))?;
-        self.expect(":")?;
-        let line = self.number()?;
-        Ok(Position::new(FileId::new(file), line, self.after(":", Self::number)?.unwrap_or(0)))
-    }
-
-    pub fn ty(&mut self) -> Result<Type> {
-        self.require("a type", type_named)
-    }
-
-    /// The bits of a constant of type `ty`.
-    pub fn constant(&mut self, ty: Type) -> Result<u128> {
-        let start = self.peek();
-        if ty.is_vector() && self.eat("<") {
-            let lanes = self.list(">", |cursor| cursor.constant(ty.lane()))?;
-            return match lanes.len() == ty.lanes() as usize {
-                true if ty.is_wide() && lanes[..lanes.len() / 2] != lanes[lanes.len() / 2..] => {
-                    Err(self.error(start, "the halves of a wide constant must be equal; join others with `concat`"))
-                }
-                true => Ok(from_lanes(ty, lanes)),
-                false => Err(self.error(start, format!("`{ty}` has {} lanes", ty.lanes()))),
-            };
-        }
-        self.accept(|token| scalar_bits(ty, token)).ok_or_else(|| self.expected(&format!("a value of type `{ty}`")))
-    }
-
-    pub fn param(&mut self) -> Result<Param> {
-        Ok(if self.eat("aggregate") {
-            Param::Aggregate(self.layout()?)
-        } else if self.eat("aggregate_result") {
-            Param::AggregateResult(self.layout()?)
-        } else if self.eat("stack_copy") {
-            let Layout { size, align, .. } = *self.layout()?;
-            Param::StackCopy { size, align }
-        } else if self.eat("result_address") {
-            Param::ResultAddress
-        } else {
-            let ty = self.ty()?;
-            Param::Scalar(ty, self.word(&[(Extension::Zero, "zext"), (Extension::Sign, "sext")]).unwrap_or_default())
-        })
-    }
-
-    fn layout(&mut self) -> Result<Box<Layout>> {
-        self.expect("(")?;
-        let ((size, align), mut fields) = (self.size_and_alignment()?, Vec::new());
-        let mut nested = Vec::new();
-        while self.list_continues(false, ")")? {
-            if self.eat("nested") {
-                let start = self.number()?;
-                self.expect("to")?;
-                nested.push(start..self.number()?);
-                continue;
-            }
-            let offset = self.number()?;
-            self.expect(":")?;
-            fields.push((offset, self.ty()?));
-        }
-        Ok(Box::new(Layout { nested, ..Layout::new(size, align, fields) }))
-    }
-
-    /// Reads a signature, leaving each parameter to `read_param`.
-    pub fn signature(&mut self, mut read_param: impl FnMut(&mut Self) -> Result<Param>) -> Result<Signature> {
-        let mut signature = Signature::default();
-        self.expect("(")?;
-        self.list(")", |cursor| {
-            match signature.variadic_after.is_none() && cursor.eat("...") {
-                true => signature.variadic_after = Some(signature.params.len() as u32),
-                false => signature.params.push(read_param(cursor)?),
-            }
-            Ok(())
-        })?;
-        while self.eat(if signature.results.is_empty() { "->" } else { "," }) {
-            signature.results.push(self.param()?);
-        }
-        Ok(signature)
-    }
-}
-
-pub(super) fn type_named(name: &str) -> Option<Type> {
-    if let Some((lane, lanes)) = name.split_once('x') {
-        let lane = Lane::ALL.into_iter().find(|known| known.scalar().to_string() == lane)?;
-        let narrow = lane.scalar().vector(128)?;
-        return [narrow, narrow.doubled()].into_iter().find(|ty| lanes.parse() == Ok(ty.lanes()));
-    }
-    Some(match name {
-        "void" => Type::Void,
-        "memory" => Type::Memory,
-        "bool" => Type::Bool,
-        "f32" => Type::F32,
-        "f64" => Type::F64,
-        "f80" => Type::F80,
-        "f128" => Type::F128,
-        _ => Type::int(name.strip_prefix('i')?.parse().ok()?)?,
-    })
-}
-
-fn scalar_bits(ty: Type, token: &str) -> Option<u128> {
-    let bits = match token.strip_prefix("0x") {
-        _ if ty.bits() == 0 => None,
-        Some(digits) => u128::from_str_radix(digits, 16).ok(),
-        None if ty == Type::Bool => token.parse::<bool>().ok().map(u128::from),
-        // Only these two numbers mean the same for the whole and for each lane.
-        None if ty.is_vector() => (token == "0").then_some(0).or((token == "-1").then_some(ty.mask())),
-        None if ty.is_float() => parse_float(ty, token),
-        None if token.starts_with('-') => {
-            let value = token.parse::<i128>().ok().filter(|&value| ty.signed(value as u128) == value)?;
-            Some(value as u128 & ty.mask())
-        }
-        None => token.parse().ok(),
-    };
-    bits.filter(|&bits| bits <= ty.mask())
-}
-
-fn unquote(token: &str) -> Option<Vec<u8>> {
-    let mut pieces = token.strip_prefix('"')?.strip_suffix('"')?.split('\\');
-    let mut bytes = pieces.next()?.as_bytes().to_vec();
-    for piece in pieces {
-        let (digits, rest) = piece.split_at_checked(2)?;
-        bytes.push(u8::from_str_radix(digits, 16).ok()?);
-        bytes.extend_from_slice(rest.as_bytes());
-    }
-    Some(bytes)
 }

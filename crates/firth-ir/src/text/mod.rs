@@ -4,11 +4,14 @@
 //! and the parser runs no rule, so it gives the graph exactly as written.
 
 mod cursor;
-mod literal;
 mod parse_function;
+mod parse_literal;
 mod parse_module;
+mod parse_signature;
 mod print_function;
+mod print_literal;
 mod print_module;
+mod print_signature;
 
 use crate::{Function, Linkage, NodeData, Op, Ordering, RelocationModel, TlsModel, Type, Typing, Visibility};
 
@@ -50,6 +53,11 @@ const ORDERINGS: Words<Ordering> = &[
     (Ordering::AcquireRelease, "acquire_release"),
     (Ordering::Sequential, "sequential"),
 ];
+
+/// Whether a byte may be part of a name or a number without quotes.
+fn is_word_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.')
+}
 
 fn word_for<T: PartialEq>(words: Words<T>, value: T) -> Option<&'static str> {
     words.iter().find(|entry| entry.0 == value).map(|entry| entry.1)

@@ -3,7 +3,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::cursor::{Cursor, Result, type_named};
+use super::cursor::{Cursor, Result};
+use super::parse_literal::type_named;
 use super::{ORDERINGS, floats_by_default, implied_type};
 use crate::{
     Access, AliasTag, AsmOperand, Attributes, Block, Case, Edge, Effect, Flags, Function, Handle, InlineAsm, Node,

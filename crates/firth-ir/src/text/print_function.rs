@@ -2,8 +2,8 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::literal::{Constant, Located, Quoted, SymbolName, separated, write_flags};
-use super::print_module::write_signature;
+use super::print_literal::{Constant, Located, Quoted, SymbolName, separated, write_flags};
+use super::print_signature::write_signature;
 use super::{ORDERINGS, floats_by_default, implied_type, word_for};
 use crate::{
     Access, AliasTag, Attributes, BitSet, Block, Case, Flags, Function, Handle, InlineAsm, Lists, Node, Op, Payload,

@@ -1,14 +1,10 @@
-//! How numbers, strings, names and positions are spelled.
+//! Printing numbers, strings, names and positions.
 
 use std::fmt::{self, Display, Formatter, Write};
 
+use super::is_word_byte;
 use crate::eval::lanes;
 use crate::{Handle, Position, Symbol, Symbols, Type};
-
-/// Whether a byte may be part of a name or a number without quotes.
-pub(super) fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.')
-}
 
 /// Writes each item with `write`, and commas between them.
 pub(super) fn separated<T>(

@@ -1,0 +1,57 @@
+//! Parsing signatures.
+
+use super::cursor::{Cursor, Result};
+use crate::{Extension, Layout, Param, Signature};
+
+impl Cursor<'_> {
+    pub fn param(&mut self) -> Result<Param> {
+        Ok(if self.eat("aggregate") {
+            Param::Aggregate(self.layout()?)
+        } else if self.eat("aggregate_result") {
+            Param::AggregateResult(self.layout()?)
+        } else if self.eat("stack_copy") {
+            let Layout { size, align, .. } = *self.layout()?;
+            Param::StackCopy { size, align }
+        } else if self.eat("result_address") {
+            Param::ResultAddress
+        } else {
+            let ty = self.ty()?;
+            Param::Scalar(ty, self.word(&[(Extension::Zero, "zext"), (Extension::Sign, "sext")]).unwrap_or_default())
+        })
+    }
+
+    fn layout(&mut self) -> Result<Box<Layout>> {
+        self.expect("(")?;
+        let ((size, align), mut fields) = (self.size_and_alignment()?, Vec::new());
+        let mut nested = Vec::new();
+        while self.list_continues(false, ")")? {
+            if self.eat("nested") {
+                let start = self.number()?;
+                self.expect("to")?;
+                nested.push(start..self.number()?);
+                continue;
+            }
+            let offset = self.number()?;
+            self.expect(":")?;
+            fields.push((offset, self.ty()?));
+        }
+        Ok(Box::new(Layout { nested, ..Layout::new(size, align, fields) }))
+    }
+
+    /// Reads a signature, leaving each parameter to `read_param`.
+    pub fn signature(&mut self, mut read_param: impl FnMut(&mut Self) -> Result<Param>) -> Result<Signature> {
+        let mut signature = Signature::default();
+        self.expect("(")?;
+        self.list(")", |cursor| {
+            match signature.variadic_after.is_none() && cursor.eat("...") {
+                true => signature.variadic_after = Some(signature.params.len() as u32),
+                false => signature.params.push(read_param(cursor)?),
+            }
+            Ok(())
+        })?;
+        while self.eat(if signature.results.is_empty() { "->" } else { "," }) {
+            signature.results.push(self.param()?);
+        }
+        Ok(signature)
+    }
+}
