@@ -5,11 +5,12 @@ use firth_codegen::jit::{Loaded, process_symbol};
 use firth_codegen::object::Unit;
 use firth_codegen::x86_64::{self, InstructionSet};
 use firth_ir::eval::{Halves, Outcome, evaluate, evaluate_halves, lanes_of_halves};
+use firth_ir::random::Random;
 use firth_ir::{
     Access, Builder, Flags, Function, Linkage, Module, Node, NodeData, Op, Signature, SymbolData, SymbolKind, Type,
 };
 
-use crate::generate::Random;
+use crate::values;
 
 /// How many sets of inputs each expression gets.
 const TRIALS: usize = 16;
@@ -143,7 +144,7 @@ pub fn check(expressions: &[Expression], level: InstructionSet, random: &mut Ran
         // SAFETY: the function was built with this signature, and `loaded` outlives the calls.
         let function: extern "C" fn(&[Halves; 3], &mut Halves) = unsafe { std::mem::transmute(address) };
         let failure = (0..TRIALS).find_map(|_| {
-            let (inputs, mut actual) = (random.inputs(expression), [0; 2]);
+            let (inputs, mut actual) = (values::inputs(random, expression), [0; 2]);
             let expected = expected(expression, &inputs)?;
             function(&inputs, &mut actual);
             compared += 1;

@@ -1,93 +1,13 @@
-//! Seeded expressions and inputs, which favour the values at which instructions differ.
+//! Seeded expressions.
 
-use firth_ir::eval::{Halves, halves_from_lanes, parse_float};
+use firth_ir::random::Random;
 use firth_ir::{Lane, Op, Type, Typing};
 
 use crate::expression::{Expression, Step};
+use crate::values::{indices, value};
 
 const INTEGERS: [Type; 6] = [Type::Bool, Type::I8, Type::I16, Type::I32, Type::I64, Type::I128];
 const FLOATS: [Type; 4] = [Type::F32, Type::F64, Type::F80, Type::F128];
-
-/// SplitMix64.
-pub struct Random(pub u64);
-
-impl Random {
-    fn next(&mut self) -> u64 {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-        mixed ^ mixed >> 31
-    }
-
-    fn below(&mut self, limit: usize) -> usize {
-        self.next() as usize % limit
-    }
-
-    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
-        choices[self.below(choices.len())]
-    }
-
-    fn noise(&mut self) -> u128 {
-        u128::from(self.next()) << 64 | u128::from(self.next())
-    }
-
-    fn value(&mut self, ty: Type) -> Halves {
-        let (first, is_uniform) = (self.scalar(ty.lane()), self.below(2) == 0);
-        halves_from_lanes(ty, (0..ty.lanes()).map(|_| if is_uniform { first } else { self.scalar(ty.lane()) }))
-    }
-
-    /// The indices of a shuffle: one of the shapes that have their own instructions, or any.
-    fn indices(&mut self, ty: Type) -> Halves {
-        let (count, start) = (ty.lanes() as usize, self.below(2));
-        let unit = 1 << self.below(count.ilog2() as usize);
-        let (units, per_half) = (count / unit, (ty.half().lanes() as usize / unit).max(1));
-        let (shape, distance) = (self.below(9), self.below(units));
-        let noise: Vec<usize> = (0..units).map(|_| self.below(2 * units)).collect();
-        let source = |place: usize| match shape {
-            0 => place % 2 * units + place / 2 + start * units / 2,
-            1 => 2 * place + start,
-            2 => units - 1 - place,
-            3 => place + distance,
-            4 => place + noise[place] % 2 * units,
-            5 => noise[place] % units + start * units,
-            6 => {
-                noise[place % per_half] % per_half
-                    + place / per_half * per_half
-                    + noise[place % per_half] / units * units
-            }
-            _ => noise[place],
-        };
-        halves_from_lanes(ty, (0..count).map(|lane| (source(lane / unit) * unit + lane % unit) as u128))
-    }
-
-    fn scalar(&mut self, ty: Type) -> u128 {
-        if ty.is_float() {
-            let magnitudes = ["0.0", "1.0", "0.5", "2.5", "100.1", "70000.7", "3e9", "9e18", "1.1e19", "1e30", "1e-40"];
-            let bits = match self.below(12) {
-                0 => parse_float(ty, "1e99999")
-                    .map(|infinity| infinity | (infinity | infinity >> 1) & !(1 << (ty.bits() - 1))),
-                _ => parse_float(ty, self.pick(&magnitudes)),
-            };
-            return bits.expect("a float") | u128::from(self.below(3) == 0) << (ty.bits() - 1);
-        }
-        let power = 1u128 << self.below(ty.bits() as usize);
-        let (small, noise) = (self.below(ty.bits() as usize) as u128, self.noise());
-        let special =
-            self.pick(&[0, 1, 2, 3, 5, 9, 10, 45, 64, 128, 0xff, 0xffff, 0x7fff_ffff, 0xffff_ffff, u128::MAX]);
-        self.pick(&[small, small, small.wrapping_neg(), special, special, power, power - 1, !power, noise]) & ty.mask()
-    }
-
-    /// Inputs that suit `expression`, with noise above the bits of their types.
-    pub fn inputs(&mut self, expression: &Expression) -> [Halves; 3] {
-        let mut inputs = [[0; 2]; 3];
-        for &(ty, ref step) in expression {
-            if let Step::Loaded(input) | Step::Held(input) = *step {
-                inputs[input] = self.value(ty).map(|half| half | self.noise() & !ty.mask());
-            }
-        }
-        inputs
-    }
-}
 
 /// Every well-typed use of an operation: the operation, its type and those of its operands.
 fn signatures() -> Vec<(Op, Type, Vec<Type>)> {
@@ -146,10 +66,10 @@ pub fn every_operation(random: &mut Random) -> Vec<Expression> {
     for (op, ty, operands) in signatures() {
         for variant in 0..6 {
             let operand = |(input, &ty): (usize, &Type)| match variant {
-                _ if (op, input) == (Op::Shuffle, 2) => (ty, Step::Constant(random.indices(ty))),
+                _ if (op, input) == (Op::Shuffle, 2) => (ty, Step::Constant(indices(random, ty))),
                 0 => (ty, Step::Loaded(input)),
-                2 | 3 if input == 0 => (ty, Step::Constant(random.value(ty))),
-                4.. if input == 1 => (ty, Step::Constant(random.value(ty))),
+                2 | 3 if input == 0 => (ty, Step::Constant(value(random, ty))),
+                4.. if input == 1 => (ty, Step::Constant(value(random, ty))),
                 _ if variant % 2 == 0 => (ty, Step::Loaded(input)),
                 _ => (ty, Step::Held(input)),
             };
@@ -164,8 +84,8 @@ pub fn every_operation(random: &mut Random) -> Vec<Expression> {
 
 fn payload(op: Op, operands: &[Type], random: &mut Random) -> u64 {
     match op {
-        Op::ExtractLane | Op::InsertLane => random.next() % u64::from(operands[0].lanes()),
-        Op::Half => random.next() % 2,
+        Op::ExtractLane | Op::InsertLane => random.word() % u64::from(operands[0].lanes()),
+        Op::Half => random.word() % 2,
         _ => 0,
     }
 }
@@ -197,12 +117,12 @@ fn grow_vector(expression: &mut Expression, ty: Type, depth: u32, random: &mut R
             let mut operands: Vec<usize> =
                 types.iter().map(|&ty| grow_vector(expression, ty, depth - 1, random)).collect();
             if op == Shuffle {
-                expression.push((ty, Step::Constant(random.indices(ty))));
+                expression.push((ty, Step::Constant(indices(random, ty))));
                 operands.push(expression.len() - 1);
             }
             Step::Apply(op, operands, payload(op, &types, random))
         }
-        0 => Step::Constant(random.value(ty)),
+        0 => Step::Constant(value(random, ty)),
         1 => Step::Held(random.below(3)),
         _ => Step::Loaded(random.below(3)),
     };
@@ -241,7 +161,7 @@ fn grow(expression: &mut Expression, ty: Type, depth: u32, random: &mut Random) 
                 0,
             )
         }
-        0 => Step::Constant(random.value(ty)),
+        0 => Step::Constant(value(random, ty)),
         1 => Step::Loaded(random.below(3)),
         _ => Step::Held(random.below(3)),
     };

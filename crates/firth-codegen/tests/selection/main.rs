@@ -4,8 +4,10 @@
 
 mod expression;
 mod generate;
+mod values;
 
 use firth_codegen::x86_64::InstructionSet;
+use firth_ir::random::Random;
 
 /// The instruction sets that selection tells apart, as far as this machine can run them.
 fn levels() -> Vec<InstructionSet> {
@@ -15,7 +17,7 @@ fn levels() -> Vec<InstructionSet> {
 
 #[test]
 fn every_operation_computes_what_the_evaluator_does() {
-    let mut random = generate::Random(1);
+    let mut random = Random::new(1);
     for level in levels() {
         expression::check(&generate::every_operation(&mut random), level, &mut random);
     }
@@ -23,7 +25,7 @@ fn every_operation_computes_what_the_evaluator_does() {
 
 #[test]
 fn random_expressions_compute_what_the_evaluator_does() {
-    let mut random = generate::Random(2);
+    let mut random = Random::new(2);
     for level in levels() {
         let expressions: Vec<_> = (0..3000).map(|_| generate::integer_expression(&mut random)).collect();
         expression::check(&expressions, level, &mut random);
@@ -32,7 +34,7 @@ fn random_expressions_compute_what_the_evaluator_does() {
 
 #[test]
 fn random_vector_expressions_compute_what_the_evaluator_does() {
-    let mut random = generate::Random(3);
+    let mut random = Random::new(3);
     for level in levels() {
         let expressions: Vec<_> = (0..1200).map(|_| generate::vector_expression(&mut random)).collect();
         expression::check(&expressions, level, &mut random);

@@ -4,6 +4,16 @@ use super::float_bits;
 use super::program::{Generator, INTS, RECORD_SIZE, ROOM, TYPES};
 use crate::{Access, Flags, Node, Op, Type};
 
+/// The commoner ones stand more than once.
+#[rustfmt::skip]
+const INTEGER_OPERATIONS: &[Op] = {
+    use Op::*;
+    &[
+        Add, Add, Add, Sub, Sub, Mul, And, And, Or, Or, Xor, Shl, Shl, LShr, LShr, AShr, RotateLeft,
+        SDiv, UDiv, SRem, URem, SMin, SMax, UMin, UMax, Abs, LeadingZeros, TrailingZeros, PopCount, ByteSwap,
+    ]
+};
+
 impl Generator<'_> {
     pub fn expression(&mut self, ty: Type, depth: u32) -> Node {
         match self.random.below(if depth == 0 { 5 } else { 16 }) {
@@ -99,38 +109,7 @@ impl Generator<'_> {
         let op = self.random.pick(match ty {
             Type::I128 => &[Add, Sub, Mul, Mul, Xor, Shl, LShr, AShr],
             _ if ty.is_float() => &[FAdd, FSub, FMul, FDiv, FNeg, FAbs],
-            _ => &[
-                Add,
-                Add,
-                Add,
-                Sub,
-                Sub,
-                Mul,
-                And,
-                And,
-                Or,
-                Or,
-                Xor,
-                Shl,
-                Shl,
-                LShr,
-                LShr,
-                AShr,
-                RotateLeft,
-                SDiv,
-                UDiv,
-                SRem,
-                URem,
-                SMin,
-                SMax,
-                UMin,
-                UMax,
-                Abs,
-                LeadingZeros,
-                TrailingZeros,
-                PopCount,
-                ByteSwap,
-            ],
+            _ => INTEGER_OPERATIONS,
         });
         match op {
             ByteSwap if ty == Type::I8 => a,

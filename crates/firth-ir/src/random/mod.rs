@@ -4,11 +4,20 @@ mod expression;
 mod kernel;
 mod program;
 
+use std::ops::Range;
+
 use crate::eval::evaluate;
 use crate::{Flags, Op, Type};
 
 pub use kernel::{Shape, kernels};
 pub use program::module;
+
+/// The seeds for a test to try: the `usual` ones, unless the environment has a range such as `FIRTH_SEEDS=100..5000`.
+pub fn seeds(usual: Range<u64>) -> Range<u64> {
+    let Ok(text) = std::env::var("FIRTH_SEEDS") else { return usual };
+    let range = text.split_once("..").and_then(|(start, end)| Some(start.parse().ok()?..end.parse().ok()?));
+    range.filter(|range| !range.is_empty()).expect("FIRTH_SEEDS is a range of seeds, such as 100..5000")
+}
 
 /// The SplitMix64 generator (Steele, Lea and Flood, 2014).
 #[derive(Clone, Debug)]

@@ -16,6 +16,9 @@ use crate::{behaviour, only, optimized};
 
 fn check(source: &str) -> Result<(), String> {
     let directives = || source.lines().filter_map(|line| line.trim_start().strip_prefix("; ")?.split_once(": "));
+    if !directives().any(|(kind, _)| matches!(kind, "check" | "not" | "run")) {
+        return Err("it checks nothing".to_owned());
+    }
     let before = parse(source).map_err(|error| error.to_string())?;
     verify_module(&before, Stage::Built).map_err(|error| error.to_string())?;
     let passes = directives().find(|directive| directive.0 == "passes");
@@ -45,6 +48,8 @@ fn check(source: &str) -> Result<(), String> {
                     return Err(format!("`{wanted}` gave {expected:?}, and then {got:?} from\n{text}"));
                 }
             }
+            // Prose has spaces, so one word is a misspelt directive.
+            _ if kind != "passes" && !kind.contains(' ') => return Err(format!("`{kind}` is no directive")),
             _ => {}
         }
     }

@@ -3,11 +3,10 @@
 use std::ops::Range;
 
 use firth_codegen::x86_64::{InstructionSet, X86_64};
-use firth_ir::random::{Shape, kernels};
+use firth_ir::random::{Shape, kernels, seeds};
 use firth_opt::{Options, optimize};
 
 use crate::behaviour;
-use crate::random::seeds;
 
 /// Wants each kernel to keep its meaning, and each of the `wanted` remarks to be made about one in so many of them.
 fn check(shape: Shape, usual: Range<u64>, options: Options, wanted: &[(&str, u64)]) {

@@ -10,17 +10,11 @@ use firth_opt::{Level, Options, pipeline};
 
 use crate::{behaviour, only, optimized};
 
-pub(crate) fn seeds(usual: Range<u64>) -> Range<u64> {
-    let Ok(text) = std::env::var("FIRTH_SEEDS") else { return usual };
-    let (start, end) = text.split_once("..").expect("the seeds are a range");
-    start.parse().unwrap()..end.parse().unwrap()
-}
-
 /// Wants `change` to keep the meaning of each module. If it does not, says what it last reported, and leaves the
 /// module in a file.
 fn check(usual: Range<u64>, change: impl Fn(u64, &Module, &mut dyn FnMut(&str, &Module))) {
     let mut failures = String::new();
-    for seed in seeds(usual) {
+    for seed in random::seeds(usual) {
         let module = random::module(seed, seed % 4 != 0);
         let run = |module: &Module| behaviour(module, "entry", &[Some(seed.into())], Some(seed));
         let expected = run(&module);

@@ -1,8 +1,7 @@
 //! Properties of placement, solving and repair, on random graphs and random walks.
 
+use firth_ir::random::Random;
 use firth_profile::flow::{Arc, Candidate, ENTRY, EXIT, FlowGraph, Placement, place_counters, repair, solve};
-
-use crate::random::Random;
 
 /// A graph in which each block leads to the next, with further arcs anywhere: loops, irreducible
 /// ones too, parallel arcs, and arcs that cannot be counted.
@@ -67,7 +66,7 @@ fn assert_conserves_flow(graph: &FlowGraph, counts: &[i64]) {
 #[test]
 fn solved_counts_are_the_true_ones_with_the_fewest_counters() {
     for seed in 0..2000 {
-        let random = &mut Random(seed);
+        let random = &mut Random::new(seed);
         let (blocks, arcs) = random_arcs(random);
         let graph = graph_of(blocks, &arcs);
         let closed_arcs = graph.arcs.len() + 1;
@@ -82,7 +81,7 @@ fn solved_counts_are_the_true_ones_with_the_fewest_counters() {
 fn repaired_counts_conserve_flow() {
     let mut repairs = 0;
     for seed in 0..2000 {
-        let random = &mut Random(seed);
+        let random = &mut Random::new(seed);
         let (blocks, arcs) = random_arcs(random);
         let graph = graph_of(blocks, &arcs);
         let truth = walk(&graph, random);

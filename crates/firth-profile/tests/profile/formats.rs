@@ -2,11 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use firth_ir::random::Random;
 use firth_profile::coverage::{Coverage, Object};
 use firth_profile::format::{Counts, Notes};
 use firth_profile::{Cause, FileError, Profile};
-
-use crate::random::Random;
 
 fn sample(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/samples").join(name)
@@ -99,7 +98,7 @@ fn a_counter_above_the_summary_is_repaired() {
 fn damaged_files_are_refused_or_read() {
     let mut read = 0;
     for seed in 0..3000 {
-        let (mut random, mut files) = (Random(seed), sample_bytes());
+        let (mut random, mut files) = (Random::new(seed), sample_bytes());
         for _ in 0..=random.below(3) {
             let file = &mut files[random.below(2)];
             let at = random.below(file.len());

@@ -2,4 +2,3 @@
 
 mod flow;
 mod formats;
-mod random;

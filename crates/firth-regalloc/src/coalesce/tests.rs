@@ -1,5 +1,7 @@
 //! The solvers against brute force, on small seeded problems.
 
+use firth_ir::random::Random;
+
 use super::*;
 use crate::registers::{Register, RegisterSet};
 
@@ -7,11 +9,8 @@ const REGISTERS: [Register; 3] = [Register(0), Register(1), Register(2)];
 
 /// Ranges on a line, of which some are limited to part of the registers, with random affinities.
 fn random_problem(seed: u64) -> Problem {
-    let mut state = seed.wrapping_mul(0x9e37_79b9_7f4a_7c15) | 1;
-    let mut below = |limit: usize| {
-        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
-        (state >> 33) as usize % limit
-    };
+    let mut random = Random::new(seed);
+    let mut below = |limit| random.below(limit);
     let mut builder = ProblemBuilder::new(0);
     let (mut live, mut nodes) =
         (Vec::new(), vec![builder.pinned_node(REGISTERS[0]), builder.pinned_node(REGISTERS[2])]);

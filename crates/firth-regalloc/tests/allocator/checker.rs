@@ -2,7 +2,7 @@
 
 use firth_regalloc::*;
 
-use crate::program::{INTEGER, Program, machine};
+use crate::program::{INTEGER, Program, allocated, machine};
 
 /// `x` and `y` are defined, passed through a diamond's phi, and used.
 fn diamond() -> (Program, [VirtualReg; 2], Inst) {
@@ -21,7 +21,7 @@ fn diamond() -> (Program, [VirtualReg; 2], Inst) {
 fn complaint(change: impl FnOnce(&mut Program, [VirtualReg; 2], Inst)) -> String {
     let (mut program, values, last) = diamond();
     let machine = machine(4, 0);
-    let allocation = program.allocate(&machine, Coalescer::default()).unwrap();
+    let allocation = allocated(&program, &machine);
     change(&mut program, values, last);
     check(&program, &machine, &allocation).unwrap_err().message
 }

@@ -1,5 +1,6 @@
 //! Tests of the allocator through its public interface.
 
+mod budgets;
 mod checker;
 mod program;
 mod quality;

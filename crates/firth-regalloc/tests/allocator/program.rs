@@ -17,6 +17,11 @@ pub fn caller_saved(machine: &Machine) -> RegisterSet {
     machine.classes.iter().flat_map(|class| &class.order).copied().collect::<RegisterSet>() - machine.callee_saved
 }
 
+/// The checked allocation, by the default coalescer, of a program that has one.
+pub fn allocated(program: &Program, machine: &Machine) -> Allocation {
+    program.allocate(machine, Coalescer::default()).unwrap()
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Instruction {
     pub operands: Vec<Operand>,

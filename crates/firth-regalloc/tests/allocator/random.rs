@@ -1,48 +1,38 @@
 //! Seeded random programs, with irreducible loops and every kind of constraint, through the checker.
 
+use firth_ir::random::{Random, seeds};
 use firth_regalloc::*;
 
 use crate::program::{INTEGER, Program, caller_saved, machine};
 
 struct Generator<'a> {
-    state: u64,
+    random: Random,
     machine: &'a Machine,
     program: Program,
     /// The values whose definitions dominate the current point.
     available: Vec<VirtualReg>,
 }
 
-pub fn random_program(seed: u64, machine: &Machine) -> Program {
-    let state = seed.wrapping_mul(0x9e37_79b9_7f4a_7c15) | 1;
-    let mut generator = Generator { state, machine, program: Program::default(), available: Vec::new() };
+fn random_program(seed: u64, machine: &Machine) -> Program {
+    let mut generator =
+        Generator { random: Random::new(seed), machine, program: Program::default(), available: Vec::new() };
     generator.function();
     generator.program
 }
 
 /// The `n`th of the machines that random programs run on, from cramped to roomy.
-pub fn random_machine(n: u64) -> Machine {
+fn random_machine(n: u64) -> Machine {
     let (integers, saved) = [(5, 2), (6, 0), (8, 3), (15, 6)][n as usize % 4];
     machine(integers, saved)
 }
 
 impl Generator<'_> {
-    fn below(&mut self, limit: usize) -> usize {
-        self.state ^= self.state << 13;
-        self.state ^= self.state >> 7;
-        self.state ^= self.state << 17;
-        (self.state >> 24) as usize % limit
-    }
-
-    fn one_in(&mut self, odds: usize) -> bool {
-        self.below(odds) == 0
-    }
-
     fn info(&mut self, class: u8) -> ValueInfo {
-        ValueInfo { class: Class(class), size: if self.one_in(4) { 4 } else { 8 }, ..INTEGER }
+        ValueInfo { class: Class(class), size: if self.random.one_in(4) { 4 } else { 8 }, ..INTEGER }
     }
 
     fn class(&mut self) -> u8 {
-        u8::from(self.one_in(4))
+        u8::from(self.random.one_in(4))
     }
 
     fn register(&self, class: u8, index: usize) -> Register {
@@ -51,13 +41,13 @@ impl Generator<'_> {
 
     fn input(&mut self, class: u8) -> VirtualReg {
         for _ in 0..if self.available.is_empty() { 0 } else { 8 } {
-            let window = if self.one_in(2) { self.available.len() } else { self.available.len().min(5) };
-            let index = self.available.len() - 1 - self.below(window);
+            let window = if self.random.one_in(2) { self.available.len() } else { self.available.len().min(5) };
+            let index = self.available.len() - 1 - self.random.below(window);
             if self.program.values[self.available[index].index()].class == Class(class) {
                 return self.available[index];
             }
         }
-        let origin = [Origin::Computed, Origin::Constant, Origin::Memory][self.below(3)];
+        let origin = [Origin::Computed, Origin::Constant, Origin::Memory][self.random.below(3)];
         let info = ValueInfo { origin, ..self.info(class) };
         self.program.new_value(info)
     }
@@ -72,7 +62,7 @@ impl Generator<'_> {
     }
 
     fn maybe_stack(&mut self, operand: Operand) -> Operand {
-        if self.one_in(2) { operand.or_stack() } else { operand }
+        if self.random.one_in(2) { operand.or_stack() } else { operand }
     }
 
     fn emit(&mut self, operands: Vec<Operand>, clobbers: RegisterSet) -> Inst {
@@ -86,7 +76,7 @@ impl Generator<'_> {
         let (first, second) = (self.register(class, 0), self.register(class, 2));
         let (b_or_stack, in_place) = (self.maybe_stack(b), self.maybe_stack(output));
         let mut clobbers = RegisterSet::EMPTY;
-        let operands = match self.below(16) {
+        let operands = match self.random.below(16) {
             0 | 1 => vec![output, a, b_or_stack],
             2 => vec![a, b_or_stack, in_place.tied(Tie::To(0))],
             3 | 4 => vec![a, b_or_stack, in_place.tied(Tie::Either(0, 1))],
@@ -100,7 +90,11 @@ impl Generator<'_> {
                 Operand::temporary(self.write(class).value).fixed(second),
             ],
             9 => {
-                vec![a, b, Operand::write_early(output.value).tied(if self.one_in(2) { Tie::To(1) } else { Tie::None })]
+                vec![
+                    a,
+                    b,
+                    Operand::write_early(output.value).tied(if self.random.one_in(2) { Tie::To(1) } else { Tie::None }),
+                ]
             }
             10 => {
                 let pair = RegisterSet::of(&[first, second]);
@@ -111,7 +105,8 @@ impl Generator<'_> {
                 vec![a.fixed(second), b.fixed(first), self.read(0).or_stack(), output.fixed(first)]
             }
             12 => {
-                self.program.values[output.value.index()].origin = [Origin::Constant, Origin::Memory][self.below(2)];
+                self.program.values[output.value.index()].origin =
+                    [Origin::Constant, Origin::Memory][self.random.below(2)];
                 vec![output]
             }
             13 => {
@@ -129,26 +124,26 @@ impl Generator<'_> {
 
     /// A graph in which every node is reachable, and none leads to the first.
     fn graph(&mut self) -> Vec<Vec<usize>> {
-        let count = 2 + self.below(14);
+        let count = 2 + self.random.below(14);
         let mut successors = vec![Vec::new(); count];
         for node in 1..count {
-            successors[node - 1 - self.below(node.min(3))].push(node);
+            successors[node - 1 - self.random.below(node.min(3))].push(node);
         }
-        for _ in 0..self.below(count * 2) {
-            let (from, to) = (self.below(count), 1 + self.below(count - 1));
+        for _ in 0..self.random.below(count * 2) {
+            let (from, to) = (self.random.below(count), 1 + self.random.below(count - 1));
             successors[from].push(to);
         }
         successors
     }
 
     fn function(&mut self) {
-        self.program.returns_twice = self.one_in(10);
+        self.program.returns_twice = self.random.one_in(10);
         let graph = self.graph();
         let dominators = dominators(&graph);
         for node in 0..graph.len() {
-            let frequency = [0.01, 0.5, 1.0, 10.0, 100.0][if node == 0 { 2 } else { self.below(5) }];
+            let frequency = [0.01, 0.5, 1.0, 10.0, 100.0][if node == 0 { 2 } else { self.random.below(5) }];
             let block = self.program.block(frequency);
-            for _ in 0..if node == 0 { 0 } else { self.below(8) } {
+            for _ in 0..if node == 0 { 0 } else { self.random.below(8) } {
                 let class = self.class();
                 let info = self.info(class);
                 self.program.parameter(block, info);
@@ -165,8 +160,8 @@ impl Generator<'_> {
                 let arguments = (0..3).map(|index| self.write(0).fixed(self.register(0, index))).collect();
                 self.emit(arguments, RegisterSet::EMPTY);
             }
-            (0..self.below(14)).for_each(|_| self.instruction());
-            let terminator = match self.below(4) {
+            (0..self.random.below(14)).for_each(|_| self.instruction());
+            let terminator = match self.random.below(4) {
                 0 => vec![self.read(0), self.write(0), self.write(0).fixed(Register(1))],
                 1 => vec![self.read(0).fixed(Register(0))],
                 _ => vec![self.read(0), self.read(0).or_stack()],
@@ -213,8 +208,7 @@ fn dominators(graph: &[Vec<usize>]) -> Vec<u32> {
 
 #[test]
 fn random_programs_pass_the_checker() {
-    let count = std::env::var("FIRTH_RANDOM_PROGRAMS").map_or(3000, |count| count.parse().unwrap());
-    for seed in 0..count {
+    for seed in seeds(0..3000) {
         let machine = random_machine(seed);
         let program = random_program(seed, &machine);
         let (_, coalescer) = Coalescer::NAMED[if seed % 250 == 0 { 5 } else { seed as usize % 5 }];
