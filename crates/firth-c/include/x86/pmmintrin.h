@@ -8,15 +8,15 @@
 #pragma GCC push_options
 #pragma GCC target("sse3")
 
-__FIRTH_BINARY(s, _mm_addsub_ps, "addsubps")
-__FIRTH_BINARY(s, _mm_hadd_ps, "haddps")
-__FIRTH_BINARY(s, _mm_hsub_ps, "hsubps")
-__FIRTH_BINARY(d, _mm_addsub_pd, "addsubpd")
-__FIRTH_BINARY(d, _mm_hadd_pd, "haddpd")
-__FIRTH_BINARY(d, _mm_hsub_pd, "hsubpd")
-__FIRTH_UNARY(s, s, _mm_movehdup_ps, "movshdup")
-__FIRTH_UNARY(s, s, _mm_moveldup_ps, "movsldup")
-__FIRTH_UNARY(d, d, _mm_movedup_pd, "movddup")
+__FIRTH_BINARY(__m128, _mm_addsub_ps, "addsubps")
+__FIRTH_BINARY(__m128, _mm_hadd_ps, "haddps")
+__FIRTH_BINARY(__m128, _mm_hsub_ps, "hsubps")
+__FIRTH_BINARY(__m128d, _mm_addsub_pd, "addsubpd")
+__FIRTH_BINARY(__m128d, _mm_hadd_pd, "haddpd")
+__FIRTH_BINARY(__m128d, _mm_hsub_pd, "hsubpd")
+__FIRTH_UNARY(__m128, __m128, _mm_movehdup_ps, "movshdup")
+__FIRTH_UNARY(__m128, __m128, _mm_moveldup_ps, "movsldup")
+__FIRTH_UNARY(__m128d, __m128d, _mm_movedup_pd, "movddup")
 #define _mm_loaddup_pd _mm_load1_pd
 #define _mm_lddqu_si128 _mm_loadu_si128
 
