@@ -58,12 +58,15 @@
 #if defined __STDC_VERSION__ && __STDC_VERSION__ > 201710L
 #define FLT_NORM_MAX __FLT_NORM_MAX__
 #define FLT_IS_IEC_60559 __FLT_IS_IEC_60559__
+#define FLT_SNAN (__builtin_nansf(""))
 
 #define DBL_NORM_MAX __DBL_NORM_MAX__
 #define DBL_IS_IEC_60559 __DBL_IS_IEC_60559__
+#define DBL_SNAN (__builtin_nans(""))
 
 #define LDBL_NORM_MAX __LDBL_NORM_MAX__
 #define LDBL_IS_IEC_60559 __LDBL_IS_IEC_60559__
+#define LDBL_SNAN (__builtin_nansl(""))
 
 #ifndef INFINITY
 #define INFINITY (__builtin_inff())

@@ -1,3 +1,4 @@
+#include <float.h>
 #include <stdckdint.h>
 #include <stddef.h>
 #include "check.h"
@@ -28,4 +29,6 @@ int main() {
     }
     CHECK(sizeof table == 104 && table[0] == 1 && !table[25] && !varying[2] && pointer == nullptr && !(bool)nullptr);
     CHECK(ckd_add(&sum, 2147483647, 1) && (static struct point){ 1, 2 }.y == 2);
+    static const union { float real; unsigned bits; } signalling = { FLT_SNAN };
+    CHECK((signalling.bits & 0x7fc00000) == 0x7f800000 && __builtin_isnan(DBL_SNAN) && __builtin_isnan(LDBL_SNAN));
 }
