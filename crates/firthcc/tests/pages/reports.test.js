@@ -20,7 +20,7 @@ test("coverage leads from the index to a source, whose lines are marked", async 
   run(`firthcc --coverage -c '${NAME}' -o a.o && firthcc --coverage a.o && ./a.out && firth cov report . --html`);
   const page = await open("coverage/index.html", "dark");
   assert.ok(await isDark());
-  assert.match(await page.locator("tr", { hasText: "Total" }).innerText(), /50\.0%\s+3\/6|60\.0%\s+3\/5/);
+  assert.match(await page.locator("tr", { hasText: "Total" }).innerText(), /60\.0%\s+3\/5/);
   await page.getByRole("link", { name: NAME }).click();
   assert.equal(await page.locator("h1").textContent(), NAME);
   assert.deepEqual(await page.locator(".source td:last-child").allTextContents(), lines);

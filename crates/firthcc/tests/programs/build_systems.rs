@@ -103,37 +103,3 @@ fn distcc_compiles_through_a_server() {
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     assert_eq!(project.run("firthcc main.o answer.c && ./a.out"), "42");
 }
-
-#[test]
-fn the_compilers_own_headers_can_be_asked_for() {
-    let project = Project::new();
-    project.write("a.c", "#include <stddef.h>\n#include <emmintrin.h>\nsize_t size = sizeof(__m128i);\n");
-    project.run("firthcc -ffreestanding -nostdinc -isystem $(firthcc -print-file-name=include) -c a.c");
-}
-
-#[test]
-fn preprocessed_text_is_not_expanded_again() {
-    let project = Project::new();
-    project.write("a.c", "int linux = 7;\nint main(void) { return linux; }\n");
-    assert_eq!(project.run("firthcc -fpreprocessed a.c && ./a.out; echo $?"), "7\n");
-}
-
-#[test]
-fn a_header_name_is_put_together_from_macros() {
-    let project = Project::new();
-    project.write(
-        "a.c",
-        "#define FOLDER sys/\n#define NAME types.h\n#define BOTH < FOLDER NAME >\n#include BOTH\npid_t p;\n",
-    );
-    project.run("firthcc -c a.c");
-}
-
-#[test]
-fn what_only_dead_code_refers_to_need_not_link() {
-    let project = Project::new();
-    project.write(
-        "a.c",
-        "void absent(void);\nstatic inline void user(void) { absent(); }\nint main(int n, char **v) { if (n && 0) user(); }\n",
-    );
-    project.run("firthcc -O0 -g a.c && ./a.out");
-}

@@ -28,7 +28,7 @@ fn the_costs_are_in_order() {
     let project = Project::with(&["copies.c"]);
     for weights in ["frequency", "loop-depth", "unit"] {
         let command = format!("firth coalesce copies.c --steps 20000000 --json -- -fcopy-weights={weights}");
-        let report: Value = serde_json::from_str(&project.run(&command)).unwrap();
+        let report = project.json(&command);
         assert!(figure(&report["total"], "phis") >= 4 && figure(&report["total"], "ilp.proven") > 0);
         for figures in report["problems"].as_array().unwrap().iter().map(|problem| &problem["figures"]) {
             for name in HEURISTICS {
@@ -45,7 +45,7 @@ fn a_build_writes_statistics_that_can_be_summed() {
     let project = Project::with(&["copies.c"]);
     project.run("firthcc -O2 -c copies.c -o plain.o && firthcc -O2 -c -fcopy-stats copies.c && cmp plain.o copies.o");
     let nodes = |files: &str| {
-        let report: Value = serde_json::from_str(&project.run(&format!("firth coalesce {files} --json"))).unwrap();
+        let report = project.json(&format!("firth coalesce {files} --json"));
         figure(&report["total"], "nodes")
     };
     assert!(nodes("copies.copies.json") > 0);

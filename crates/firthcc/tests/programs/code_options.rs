@@ -37,6 +37,9 @@ fn tail_calls_can_be_forbidden() {
 fn loops_can_be_kept_from_becoming_calls() {
     let source = "WISH void f(char *p, long n) { for (long i = 0; i < n; i++) p[i] = 0; }";
     is_forbidden_by("no-tree-loop-distribute-patterns", source, "memset");
+    for flag in ["-ffreestanding", "-fno-builtin-memset"] {
+        assert!(!holds(source, &format!("-DWISH= {flag}"), "memset"), "{flag}");
+    }
 }
 
 #[test]

@@ -54,11 +54,3 @@ fn frames_of_every_shape_work() {
         assert_eq!(project.run(&format!("firthcc {flags} -fverify frames.c && ./a.out")), "00000000\n", "{flags}");
     }
 }
-
-#[test]
-fn the_canary_catches_an_overrun() {
-    let project = Project::new();
-    project.write("a.c", "#include <string.h>\nint main(int n, char **v) { char b[8]; return !strcpy(b, v[1]); }");
-    project.run("firthcc -O2 -fstack-protector-strong a.c && ./a.out short");
-    assert!(project.run("./a.out much-too-long-for-it 2>&1; true").contains("stack smashing detected"));
-}

@@ -59,8 +59,8 @@ fn counters_leave_loops_and_let_branches_become_selects() {
     int main(void) { return clipped(values, 100) + clipped(values, 2) + clipped(values, 0) != 13; }";
     project.write("c.c", source);
     let ir = project.run("firthcc -O1 --coverage --emit-ir c.c && cat c.fir");
-    let mut blocks = ir.split("\nb").filter(|block| block.contains("load i32"));
-    assert!(blocks.all(|block| !block.contains("count ")), "{ir}");
+    let blocks: Vec<_> = ir.split("\nb").filter(|block| block.contains("load i32")).collect();
+    assert!(!blocks.is_empty() && blocks.iter().all(|block| !block.contains("count ")), "{ir}");
     let listings = ["-O0", "-O1", "-O2", "-O3 -fprofile-update=atomic"].map(|flags| {
         project
             .run(&format!("firthcc {flags} --coverage -c c.c && firthcc --coverage c.o && ./a.out && firth cov -t c.c"))
@@ -241,10 +241,8 @@ fn firth_cov_prints_what_gcov_does_for_gccs_files() {
             .map(|reader| project.run(&format!("{reader} {flags} counted_statements.c && cat *.gcov && rm *.gcov")));
         assert_eq!(ours, gccs, "{flags}");
     }
-    let [ours, gccs] = ["firth cov", "gcov"].map(|reader| {
-        let text = project.run(&format!("{reader} -bi counted_statements.c >/dev/null && zcat *.gcov.json.gz"));
-        serde_json::from_str::<serde_json::Value>(&text).unwrap()
-    });
+    let [ours, gccs] = ["firth cov", "gcov"]
+        .map(|reader| project.json(&format!("{reader} -bi counted_statements.c >/dev/null && zcat *.gcov.json.gz")));
     assert_eq!(ours, gccs);
 }
 
@@ -263,7 +261,6 @@ fn a_report_finds_counts_that_were_sent_elsewhere() {
 #[test]
 fn reports_sum_a_build_and_keep_source_text_as_text() {
     let project = Project::new();
-    project.run("mkdir tests");
     project.write(
         "a&b.h",
         "static inline int sign(int n) {\n  if (n < 0) /* <script> */\n    return -1;\n  return 1;\n}\n",

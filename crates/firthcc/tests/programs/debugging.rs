@@ -31,6 +31,10 @@ fn printed(transcript: &str) -> Vec<&str> {
     transcript.lines().filter_map(|line| Some(line.strip_prefix('$')?.split_once(" = ")?.1)).collect()
 }
 
+fn frames(transcript: &str) -> Vec<&str> {
+    transcript.lines().filter(|line| line.starts_with('#')).collect()
+}
+
 #[test]
 fn gdb_prints_every_variable_of_unoptimized_code() {
     let expected = [
@@ -103,7 +107,8 @@ fn inlined_calls_have_frames_and_variables() {
             line("fetch")
         );
         let transcript = debug(&project, &script);
-        let frames: Vec<_> = transcript.lines().filter(|line| line.starts_with('#')).collect();
+        let frames = frames(&transcript);
+        assert!(frames.len() >= chain.len(), "{transcript}");
         for (frame, name) in frames.iter().zip(chain) {
             assert!(
                 frame.contains(&format!("{name} (")) && frame.ends_with(&format!(":{}", line(name))),
@@ -155,7 +160,7 @@ fn optimized_code_has_true_backtraces_and_no_false_values() {
     for way in BUILDS {
         let transcript =
             debug(&build("debug.c", "-O2", way), &format!("break {}\nrun\nbacktrace\nprint colour\n", line("outer")));
-        let frames: Vec<_> = transcript.lines().filter(|line| line.starts_with('#')).collect();
+        let frames = frames(&transcript);
         assert!(
             frames[0].contains("inspect") && frames[0].ends_with(&format!("debug.c:{}", line("outer"))),
             "{transcript}"

@@ -8,6 +8,7 @@ fn gives_its_messages(name: &str, flags: &str) {
     let text = std::fs::read_to_string(&source).unwrap();
     let output = Project::new().output(&format!("firthcc -c -fmax-errors=0 {flags} '{source}'"));
     let report = String::from_utf8(output.stderr).unwrap();
+    assert_eq!(output.status.code(), Some(report.contains(": error: ").into()), "{report}");
     let messages =
         report.lines().filter_map(|line| line.strip_prefix(&source)).filter(|line| !line.contains(": note: "));
     let mut unexpected: Vec<&str> = messages.collect();

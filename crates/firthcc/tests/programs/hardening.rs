@@ -18,12 +18,39 @@ fn the_canary_catches_an_overflow() {
 }
 
 #[test]
+fn an_overflow_is_stopped_with_the_librarys_message() {
+    let source = "#include <string.h>\nvoid *volatile seen;\n\
+        int main(int count, char **words) { char small[8]; strcpy(small, words[1]); seen = small; }";
+    let project = Project::with_files(&[("a.c", source)]);
+    for (flags, message) in [
+        ("-fstack-protector-strong", "stack smashing detected"),
+        ("-fstack-protector-strong -fstack-clash-protection -fcf-protection", "stack smashing detected"),
+        ("-D_FORTIFY_SOURCE=2", "buffer overflow detected"),
+        ("-D_FORTIFY_SOURCE=3", "buffer overflow detected"),
+    ] {
+        project.run(&format!("ulimit -c 0; firthcc -O2 {flags} a.c && ./a.out short"));
+        project.run(&format!("ulimit -c 0; ./a.out {} 2>&1 | grep '{message}'", "x".repeat(64)));
+    }
+}
+
+#[test]
 fn a_probed_stack_cannot_jump_over_its_guard_page() {
     let project = Project::with(&["hardening.c"]);
     for (level, way) in [("-O0", "frame"), ("-O0", "array"), ("-O2", "frame"), ("-O2", "array")] {
         assert_eq!(status(&project, level, way), "0\n", "{level} {way}");
         assert_eq!(status(&project, &format!("{level} -fstack-clash-protection"), way), FAULTED, "{level} {way}");
     }
+}
+
+#[test]
+fn a_probed_stack_is_aligned_by_probing() {
+    let project = Project::new();
+    project.write(
+        "a.c",
+        "int main(void) { _Alignas(1 << 16) char byte, *volatile address = &byte; return (long)address % (1 << 16) != 0; }\n",
+    );
+    let text = project.run("firthcc -O2 -fstack-clash-protection -S a.c && firthcc a.s && ./a.out && cat a.s");
+    assert!(!text.contains("$-65536, %rsp"), "{text}");
 }
 
 #[test]
@@ -46,6 +73,25 @@ fn fortified_functions_know_objects_through_pointers() {
             assert_eq!(project.run(&statuses), format!("0\n{ABORTED}"), "level {level}, {way}");
         }
     }
+}
+
+#[test]
+fn fortified_functions_catch_an_overflow_into_the_next_member() {
+    let project = Project::new();
+    let body = "struct { char name[4]; int after; } s; strcpy(s.name, argv[1]); return printf(\"%s\", s.name) < 0;";
+    project.write(
+        "a.c",
+        &format!("#include <stdio.h>\n#include <string.h>\nint main(int argc, char **argv) {{ {body} }}"),
+    );
+    assert_eq!(project.run("firthcc -O2 -D_FORTIFY_SOURCE=2 a.c && ./a.out abc"), "abc");
+    assert!(String::from_utf8_lossy(&project.output("./a.out abcd").stderr).contains("buffer overflow detected"));
+}
+
+#[test]
+fn fortified_open_links_when_its_flags_are_one_of_several_constants() {
+    let source = "#include <fcntl.h>\n_Bool a, b, c;\nint main(void) { const _Bool follow = a || b || c;\n\
+        int flags = O_NOCTTY; if (!follow) flags |= O_NOFOLLOW; return open(\"a.c\", flags) < 0 && !follow; }";
+    Project::with_files(&[("a.c", source)]).run("firthcc -O2 -D_FORTIFY_SOURCE=2 a.c && ./a.out");
 }
 
 #[test]
@@ -90,36 +136,6 @@ fn error_and_warning_attributes_speak_of_the_calls_that_stay() {
 }
 
 #[test]
-fn cleanups_run_when_a_thread_is_unwound() {
-    let project = Project::with(&["unwound.c"]);
-    for build in [
-        "-O0 -g unwound.c",
-        "-O2 -static -fno-omit-frame-pointer -ffunction-sections -Wl,--gc-sections unwound.c",
-        "-O2 -fPIC -S unwound.c && firthcc unwound.s",
-    ] {
-        let order = project.run(&format!("firthcc -fexceptions -fverify {build} && ./a.out"));
-        assert_eq!(order, "-+abc\ninner outer\nrvbw\nso\n1o\n", "{build}");
-    }
-}
-
-#[test]
-fn cleanups_run_when_a_cxx_exception_passes() {
-    let project = Project::new();
-    project.write(
-        "middle.c",
-        "static void add(int **sum) { **sum += 40; }\n\
-         void middle(int *sum, void (*call)(void)) { __attribute__((cleanup(add))) int *guard = sum; call(); }\n",
-    );
-    project.write(
-        "main.cc",
-        "extern \"C\" void middle(int *, void (*)());\n\
-         int main() { int sum = 0; try { middle(&sum, [] { throw 2; }); } catch (int n) { return sum + n; } }\n",
-    );
-    project.run("firthcc -O2 -fexceptions -fPIC -shared middle.c -o libmiddle.so && g++ main.cc ./libmiddle.so");
-    assert_eq!(project.run("./a.out; echo $?"), "42\n");
-}
-
-#[test]
 fn uninitialized_variables_are_filled() {
     let project = Project::new();
     project.write(
@@ -159,15 +175,4 @@ fn the_flags_of_distributions_do_what_they_say() {
     project.run(&format!("firthcc -w {fixed} fortified.c && readelf -h a.out | grep EXEC"));
     project.run(&format!("firthcc -fPIC {fixed} -dM -E - < /dev/null | grep __PIC__"));
     assert!(project.fail("firthcc -specs=nano.specs format.c").contains("spec files"));
-}
-
-#[test]
-fn a_probed_stack_is_aligned_by_probing() {
-    let project = Project::new();
-    project.write(
-        "a.c",
-        "int main(void) { _Alignas(1 << 16) char byte, *volatile address = &byte; return (long)address % (1 << 16) != 0; }\n",
-    );
-    let text = project.run("firthcc -O2 -fstack-clash-protection -S a.c && firthcc a.s && ./a.out && cat a.s");
-    assert!(!text.contains("$-65536, %rsp"), "{text}");
 }

@@ -22,11 +22,19 @@ impl Project {
         project
     }
 
+    /// A project with files of these names and texts.
+    pub fn with_files(files: &[(&str, &str)]) -> Project {
+        let project = Project::new();
+        files.iter().for_each(|(name, text)| project.write(name, text));
+        project
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
 
     pub fn write(&self, name: &str, text: &str) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         fs::write(self.path(name), text).unwrap();
     }
 
@@ -50,6 +58,18 @@ impl Project {
         let (text, errors) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
         assert!(output.status.success(), "`{command}` ended with {}\n{text}{errors}", output.status);
         text.into_owned()
+    }
+
+    /// The standard output of a command, with one space between its words.
+    #[track_caller]
+    pub fn words(&self, command: &str) -> String {
+        self.run(command).split_whitespace().collect::<Vec<_>>().join(" ")
+    }
+
+    /// The standard output of a command, which must be JSON.
+    #[track_caller]
+    pub fn json(&self, command: &str) -> serde_json::Value {
+        serde_json::from_str(&self.run(command)).unwrap()
     }
 
     /// The standard error of a command that must end with status 1.

@@ -65,18 +65,6 @@ fn the_linker_merges_strings_and_drops_unused_sections() {
 }
 
 #[test]
-fn the_unwinder_passes_every_shape_of_frame() {
-    let project = Project::with(&["unwind.c"]);
-    for flags in ["-O0", "-O2", "-O2 -fno-omit-frame-pointer", "-O2 -fstack-clash-protection -fstack-protector-strong"]
-    {
-        for build in ["-c unwind.c", "-S unwind.c && as unwind.s -o unwind.o"] {
-            let found = project.run(&format!("firthcc {flags} {build} && firthcc -rdynamic unwind.o -o a && ./a"));
-            assert_eq!(found, "walk saves_registers returns_early over_aligned allocates main \n", "{flags} {build}");
-        }
-    }
-}
-
-#[test]
 fn the_object_does_not_depend_on_the_threads() {
     let project = Project::new();
     let function =
@@ -97,4 +85,28 @@ fn what_an_object_cannot_hold_is_an_error() {
     project.write("a.c", &(0..20).map(|n| format!("char a{n}[(1L << 60) - 1];\n")).collect::<String>());
     assert!(project.fail("firthcc -c a.c").contains("section '.bss' is too large"));
     assert!(!project.path("a.o").exists());
+}
+
+#[test]
+fn what_only_dead_code_refers_to_need_not_link() {
+    let project = Project::new();
+    project.write(
+        "a.c",
+        "void absent(void);\nstatic inline void user(void) { absent(); }\nint main(int n, char **v) { if (n && 0) user(); }\n",
+    );
+    project.run("firthcc -O0 -g a.c && ./a.out");
+}
+
+#[test]
+fn symbols_that_cannot_exist_are_errors() {
+    let cases = [
+        ("int a asm(\"x\") = 1, b asm(\"x\") = 2;", "the symbol 'x' is defined twice"),
+        ("void *p = __builtin_expect;", "'__builtin_expect' has no address"),
+        ("int a = 1; int f(void) __attribute__((alias(\"a\")));", "a function and an object cannot be aliases"),
+    ];
+    for (text, wanted) in cases {
+        let project = Project::new();
+        project.write("a.c", text);
+        assert!(project.fail("firthcc -c a.c").contains(wanted), "{text}");
+    }
 }

@@ -224,8 +224,7 @@ fn code_that_never_ran_moves_out_and_can_still_be_unwound() {
 fn profiles_are_shown_added_and_compared() {
     let project = trained("-fprofile-generate=long");
     project.run("mv long first && ./p 5 && mv long second && firth profile merge --weights 2,3 first second -o sum");
-    let json = |command: &str| serde_json::from_str::<serde_json::Value>(&project.run(command)).unwrap();
-    let shown = json("firth profile show --json sum");
+    let shown = project.json("firth profile show --json sum");
     let rare = shown["hottest_functions"].as_array().unwrap().iter().find(|function| function["name"] == "rare");
     assert_eq!(rare.unwrap()["calls"], 215);
     assert_eq!(shown["hottest_lines"][0], serde_json::json!({ "file": "p.c", "line": 9, "count": 220 }));
@@ -236,6 +235,8 @@ fn profiles_are_shown_added_and_compared() {
     assert!((0.7..1.0).contains(&shown["static_estimate"]["overlap"].as_f64().unwrap()), "{shown}");
     assert!(project.run("firth profile show sum").contains("220  p.c:9"));
     assert_eq!(project.run("firth profile overlap first first"), "Overlap: 100.00%\n");
-    assert!((0.5..0.95).contains(&json("firth profile overlap --json first second")["overlap"].as_f64().unwrap()));
+    assert!(
+        (0.5..0.95).contains(&project.json("firth profile overlap --json first second")["overlap"].as_f64().unwrap())
+    );
     assert_eq!(guided(&project, "-fprofile-use=sum").1, "");
 }

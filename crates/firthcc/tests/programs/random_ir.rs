@@ -15,12 +15,10 @@ int main(void) { observe(entry(5)); }
 
 /// `make` gives the module for a seed, and the flags to compile it with.
 fn check(name: &str, make: impl Fn(u64) -> (Module, &'static str)) {
-    let seeds = std::env::var("FIRTH_SEEDS").unwrap_or_else(|_| "0..40".to_owned());
-    let (start, end) = seeds.split_once("..").expect("the seeds are a range");
     let (project, mut failures) = (Project::new(), String::new());
     project.write("main.c", MAIN);
     project.run("gcc -c main.c");
-    for seed in start.parse::<u64>().unwrap()..end.parse().unwrap() {
+    for seed in random::seeds(0..40) {
         let (module, level) = make(seed);
         let mut interpreter = Interpreter::new(&module, 2_000_000).unwrap();
         let result = interpreter.call(module.find("entry").unwrap(), &[Some(5)]).unwrap();

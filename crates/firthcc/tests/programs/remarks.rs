@@ -27,15 +27,9 @@ void choose(int a, int b, int *p) {
 }
 ";
 
-fn project() -> Project {
-    let project = Project::new();
-    project.write("a.c", SOURCE);
-    project
-}
-
 #[test]
 fn remarks_name_the_line_and_the_obstacle() {
-    let project = project();
+    let project = Project::with_files(&[("a.c", SOURCE)]);
     for (flag, line, reason) in [
         ("-Rpass-missed=forward-loads", 4, "the store at line 3 may alias it"),
         ("-Rpass-missed=remove-dead-stores", 7, "the load at line 8 may read it first"),
@@ -50,7 +44,7 @@ fn remarks_name_the_line_and_the_obstacle() {
 
 #[test]
 fn the_graph_passes_run_alone_on_emitted_ir() {
-    let project = project();
+    let project = Project::with_files(&[("a.c", SOURCE)]);
     project.run("firthcc -O0 --emit-ir -o a.fir a.c");
     assert!(project.run("firth opt --passes parallelize-memory a.fir").contains(" after "));
     let converted = project.run("firth opt --passes promote-slots,if-convert a.fir");

@@ -35,7 +35,7 @@ fn train(source: &str, [first, second]: [i32; 2], others: &[i32]) -> Trained {
     project.write("main.c", DRIVER);
     project.run("firthcc -fprofile-generate -c work.c main.c && firthcc -fprofile-arcs work.o main.o -o counting");
     let histograms = |path: &str| {
-        let shown: Value = serde_json::from_str(&project.run(&format!("firth profile show --json {path}"))).unwrap();
+        let shown = project.json(&format!("firth profile show --json {path}"));
         shown["hottest_values"][0]["histograms"].clone()
     };
     project.run(&format!("./counting {second} && mv work.gcda b.gcda && ./counting {first} && cp work.gcda a.gcda"));

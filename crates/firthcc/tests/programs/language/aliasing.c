@@ -6,13 +6,12 @@ typedef unsigned __attribute__((may_alias)) any_word;
 struct inner { int first, second; };
 struct outer { int tag; struct inner inner; };
 
-#define SEPARATE __attribute__((noipa))
-SEPARATE unsigned member(union pun *a, union pun *b) { a->bits = 0; b->real = 1; return a->bits; }
-SEPARATE int element(union pun *a, union pun *b, int i) { a->halves[i] = 0; b->real = 1; return a->halves[i]; }
-SEPARATE int nested(union pun *a, union pun *b) { a->parts.high = 0; b->real = 1; return a->parts.high; }
-SEPARATE unsigned attribute(any_word *word, float *real) { *word = 0; *real = 1; return *word; }
-SEPARATE int bytes(struct inner *inner, char *byte) { inner->first = 0; *byte = 1; return inner->first; }
-SEPARATE int paths(struct outer *outer, struct inner *inner, int *plain) {
+APART unsigned member(union pun *a, union pun *b) { a->bits = 0; b->real = 1; return a->bits; }
+APART int element(union pun *a, union pun *b, int i) { a->halves[i] = 0; b->real = 1; return a->halves[i]; }
+APART int nested(union pun *a, union pun *b) { a->parts.high = 0; b->real = 1; return a->parts.high; }
+APART unsigned attribute(any_word *word, float *real) { *word = 0; *real = 1; return *word; }
+APART int bytes(struct inner *inner, char *byte) { inner->first = 0; *byte = 1; return inner->first; }
+APART int paths(struct outer *outer, struct inner *inner, int *plain) {
     outer->inner.second = 0;
     inner->second++;
     ++*plain;
@@ -21,21 +20,21 @@ SEPARATE int paths(struct outer *outer, struct inner *inner, int *plain) {
 
 /* A store may give allocated memory a new type, so it stays after the earlier accesses of any type. */
 void *calloc(unsigned long, unsigned long);
-SEPARATE void in_loop(int *ints, float *reals, int n) { for (int i = 0; i < n; i++) *ints = i, reals[i & 1] = 2; }
-SEPARATE void in_vectors(int *ints, float *reals, int n) { for (int i = 0; i < n; i++) ints[i] = i, reals[i + 1] = 2; }
-SEPARATE void between(int *ints, float *real) { ints[0] = 1, *real = 3, ints[1] = 2; }
+APART void in_loop(int *ints, float *reals, int n) { for (int i = 0; i < n; i++) *ints = i, reals[i & 1] = 2; }
+APART void in_vectors(int *ints, float *reals, int n) { for (int i = 0; i < n; i++) ints[i] = i, reals[i + 1] = 2; }
+APART void between(int *ints, float *real) { ints[0] = 1, *real = 3, ints[1] = 2; }
 
 #define LOAD_ALL(p) \
     a = p[0], b = p[1], c = p[2], d = p[3], e = p[4], f = p[5], g = p[6], h = p[7], i = p[8], j = p[9], k = p[10], \
     l = p[11], m = p[12], n = p[13], o = p[14], q = p[15]
 #define USE_ALL (a * b + c * d + e * f + g * h + i * j + k * l + m * n + o * q)
 
-SEPARATE long *count_up(long *cells) {
+APART long *count_up(long *cells) {
     for (int i = 0; i < 16; i++) cells[i] = i + 1;
     return cells;
 }
 
-SEPARATE long before_store(long *cells, double *real) {
+APART long before_store(long *cells, double *real) {
     long a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, q;
     LOAD_ALL(cells);
     *real = 1.5;
@@ -43,7 +42,7 @@ SEPARATE long before_store(long *cells, double *real) {
 }
 
 /* Loads through any pointer stay within the life of the array that they read, whose space the next one takes. */
-SEPARATE long within_life(int at) {
+APART long within_life(int at) {
     long a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, q, last;
     { long first[16], *cells = count_up(first); LOAD_ALL(cells); }
     { long second[16]; second[at] = 1000, second[at + 1] = 2000, second[at + 2] = 77; last = second[at + (at & 1)]; }
@@ -51,13 +50,13 @@ SEPARATE long within_life(int at) {
     return USE_ALL;
 }
 
-SEPARATE void use_stack(void) {
+APART void use_stack(void) {
     volatile char bytes[1000];
     for (int i = 0; i < 1000; i++) bytes[i] = 77;
 }
 
 /* So do loads from an array of variable length that no callee can reach, whose space the next call takes. */
-SEPARATE long within_scope(int length) {
+APART long within_scope(int length) {
     long a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, q;
     {
         long cells[length];

@@ -4,15 +4,13 @@
 
 #include "check.h"
 
-#define APART __attribute__((noinline))
-
 struct big { long cells[5]; };
 
 /* A const function still reads the aggregate that it takes, and writes the one that it returns. */
-APART __attribute__((const)) long ends(struct big big) { return big.cells[0] + big.cells[4]; }
-APART __attribute__((const)) struct big spread(long x) { return (struct big){{x, 0, 0, 0, x + 1}}; }
+CALLED __attribute__((const)) long ends(struct big big) { return big.cells[0] + big.cells[4]; }
+CALLED __attribute__((const)) struct big spread(long x) { return (struct big){{x, 0, 0, 0, x + 1}}; }
 
-APART long pass(long x) {
+CALLED long pass(long x) {
     struct big big;
     big.cells[0] = x;
     big.cells[4] = 2 * x;
@@ -23,11 +21,11 @@ APART long pass(long x) {
 static jmp_buf escape;
 static int steps;
 
-APART void leave_at(int limit) {
+CALLED void leave_at(int limit) {
     if (steps == limit) longjmp(escape, 1);
 }
 
-APART int count(int limit, const int *nowhere) {
+CALLED int count(int limit, const int *nowhere) {
     int sum = 0;
     for (int i = 0; i < 100; i++) {
         steps++;
@@ -39,9 +37,9 @@ APART int count(int limit, const int *nowhere) {
 
 /* A static that no pointer reaches still changes in calls. */
 static int hidden;
-APART void bump(void) { hidden++; }
+CALLED void bump(void) { hidden++; }
 
-APART int around_call(int *other) {
+CALLED int around_call(int *other) {
     hidden = 1;
     *other = 5;
     bump();
@@ -49,7 +47,7 @@ APART int around_call(int *other) {
 }
 
 /* Each call of an allocator gives another object, but the same call in a loop may be read through an old pointer. */
-APART int chain(int length) {
+CALLED int chain(int length) {
     int *previous = NULL, sum = 0;
     for (int i = 0; i < length; i++) {
         int *cell = malloc(sizeof *cell);

@@ -3,11 +3,9 @@
 
 #include "check.h"
 
-#define APART __attribute__((noinline))
-
 struct __attribute__((aligned(32))) wide { long cells[4]; };
 
-APART long ends(int count, ...) {
+CALLED long ends(int count, ...) {
     va_list list;
     va_start(list, count);
     struct wide wide = va_arg(list, struct wide);
@@ -15,17 +13,17 @@ APART long ends(int count, ...) {
     return wide.cells[0] + wide.cells[3];
 }
 
-APART void touch(char *bytes) { *(volatile char *)bytes = 0; }
+CALLED void touch(char *bytes) { *(volatile char *)bytes = 0; }
 
 /* An array of any length leaves the stack aligned for an over-aligned argument. */
-APART long after_array(int length) {
+CALLED long after_array(int length) {
     char bytes[length];
     touch(bytes);
     return ends(1, (struct wide){{1, 2, 3, 4}});
 }
 
 /* A label has an address though nothing jumps to it. */
-APART int has_addresses(void) {
+CALLED int has_addresses(void) {
     static void *volatile table[] = {&&here};
 here:
     return table[0] != 0 && OPAQUE(&&here) == table[0];

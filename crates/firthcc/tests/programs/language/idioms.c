@@ -5,7 +5,6 @@
 
 #include "check.h"
 
-#define APART __attribute__((noipa))
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 

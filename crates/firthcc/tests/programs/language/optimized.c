@@ -3,8 +3,6 @@
 
 #include "check.h"
 
-#define APART __attribute__((noipa))
-
 APART int same(int value) { return value; }
 
 /* The only read of a static goes through a phi once the branch on `known` is threaded. */

@@ -16,6 +16,9 @@ OPAQUE static long sum_of_nine(long a, long b, long c, long d, long e, long f, l
     return a + 2 * b + 3 * c + 4 * d + 5 * e + 6 * f + 7 * g + 8 * h + 9 * i;
 }
 
+/* Keeps an object in memory. */
+OPAQUE static void keep(void *object) {}
+
 OPAQUE static int misaligned(void *address, uintptr_t align) { return (uintptr_t)address % align != 0; }
 
 OPAQUE static int aligned_and_dynamic(int size, long b, long c, long d, long e, long f, long on_stack)
@@ -34,7 +37,8 @@ OPAQUE static int many_pages(int index)
     char variable[index];
     pages[index] = 3;
     variable[index - 1] = 4;
-    return pages[index] + variable[index - 1] - 7 + misaligned(variable, 1);
+    keep(variable);
+    return pages[index] + variable[index - 1] - 7;
 }
 
 OPAQUE static int takes_large(int before, struct large large, int after)
@@ -85,13 +89,14 @@ OPAQUE static int shares_slots(int which)
     for (int round = 0; round < 2; round++) {
         if (round == which) {
             char first[200];
-            misaligned(memset(first, 6, sizeof first), 1);
+            keep(memset(first, 6, sizeof first));
         } else {
             long second[20];
-            misaligned(memset(second, 7, sizeof second), 1);
+            keep(memset(second, 7, sizeof second));
         }
     }
-    return misaligned(outer, 1) || outer[0] != 5 || outer[63] != 5;
+    keep(outer);
+    return outer[0] != 5 || outer[63] != 5;
 }
 
 int main(void)

@@ -91,23 +91,6 @@ int highest_bit(unsigned x) { return 31 - __builtin_clz(x); }
 // low_product: movq imulq ret
 unsigned long low_product(unsigned long a, unsigned long b) { return (unsigned __int128)a * b; }
 
-/* The rest only has to assemble. */
-_Thread_local int per_thread;
-extern int elsewhere[];
-
-int choose(int which, double x, long double y, ...)
-{
-    switch (which) {
-    case 0: return per_thread++;
-    case 1: return elsewhere[which];
-    case 2: return x / 3 > 1;
-    case 3: return (y - x) / y;
-    case 4: return __atomic_fetch_add(elsewhere, 2, __ATOMIC_SEQ_CST);
-    case 5: return work(*(char *)__builtin_alloca(work(1)));
-    }
-    return __builtin_clz(which) << which;
-}
-
 // add_four: movups movups addps movups ret
 void add_four(float *restrict a, const float *b) {
     for (int i = 0; i < 4; i++) a[i] += b[i];
@@ -135,4 +118,21 @@ int distance(const unsigned char *a, const unsigned char *b) {
     int sum = 0;
     for (int i = 0; i < 16; i++) sum += __builtin_abs(a[i] - b[i]);
     return sum;
+}
+
+/* The rest only has to assemble. */
+_Thread_local int per_thread;
+extern int elsewhere[];
+
+int choose(int which, double x, long double y, ...)
+{
+    switch (which) {
+    case 0: return per_thread++;
+    case 1: return elsewhere[which];
+    case 2: return x / 3 > 1;
+    case 3: return (y - x) / y;
+    case 4: return __atomic_fetch_add(elsewhere, 2, __ATOMIC_SEQ_CST);
+    case 5: return work(*(char *)__builtin_alloca(work(1)));
+    }
+    return __builtin_clz(which) << which;
 }

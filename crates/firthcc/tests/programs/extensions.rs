@@ -1,0 +1,59 @@
+//! Programs mean the same with each extension of the instruction set, and use only what they are allowed.
+
+use crate::harness::Project;
+
+#[test]
+fn products_fuse_only_when_the_flags_allow() {
+    let project = Project::new();
+    project.write("a.c", "double f(double a, double b, double c) { return c - a * b; }");
+    for (flags, fuses) in [
+        ("-mfma", false),
+        ("-mfma -ffp-contract=fast", true),
+        ("-mfma -ffast-math", true),
+        ("-mfma -ffast-math -ffp-contract=off", false),
+        ("-mavx2 -ffp-contract=fast", false),
+    ] {
+        assert_eq!(project.run(&format!("firthcc -O2 {flags} -S a.c -o -")).contains("vfnmadd"), fuses, "{flags}");
+    }
+}
+
+#[test]
+fn wide_vectors_agree_with_gcc_in_every_instruction_set() {
+    let project = Project::with(&["wide_vectors.c"]);
+    let expected = project.run("gcc -w -Wno-psabi wide_vectors.c && ./a.out");
+    let newer = ["-O2 -msse4.1", "-O2 -mavx", "-O0 -mavx2", "-O2 -mavx2"].into_iter();
+    for flags in ["-O0", "-O2"].into_iter().chain(newer.filter(|_| is_x86_feature_detected!("avx2"))) {
+        assert_eq!(project.run(&format!("firthcc {flags} -fverify wide_vectors.c && ./a.out")), expected, "{flags}");
+    }
+}
+
+#[test]
+fn rounding_instructions_agree_with_the_library() {
+    let project = Project::new();
+    project.write(
+        "a.c",
+        "#include <math.h>\n#include <stdio.h>\nint main(void) { for (volatile double x = -2.75; x < 3; x += .25)\n\
+         printf(\"%a %a %a %a %a %a\\n\", floor(x), ceil(x), trunc(x), floorf(x), ceilf(x), truncf(x)); }",
+    );
+    let expected = project.run("firthcc -O2 a.c -lm && ./a.out");
+    assert_eq!(project.run("firthcc -O2 -msse4.1 -fverify a.c && ./a.out"), expected);
+}
+
+#[test]
+fn sync_builtins_on_16_bytes_need_no_library() {
+    let project = Project::with(&["sync_pairs.c"]);
+    for flags in ["-O0 -mcx16", "-O2 -march=x86-64-v2"] {
+        assert_eq!(project.run(&format!("firthcc {flags} -fverify -pthread sync_pairs.c && ./a.out")), "111111\n");
+    }
+}
+
+#[test]
+fn cpu_supports_agrees_with_gcc() {
+    let project = Project::new();
+    let names = "sse2 ssse3 sse4.1 sse4.2 avx avx2 fma f16c bmi bmi2 lzcnt popcnt aes pclmul sha adx movbe rdrnd rdseed \
+        sse4a xop avx512f avx512bw gfni vaes cmpxchg16b x86-64-v2 x86-64-v3 x86-64-v4";
+    let prints: String = names.split(' ').map(|name| format!("SHOW(\"{name}\");")).collect();
+    let show = "#define SHOW(name) __builtin_printf(name \" %d\\n\", !!__builtin_cpu_supports(name))";
+    project.write("a.c", &format!("{show}\nint main(void) {{ {prints} }}"));
+    assert_eq!(project.run("firthcc -O2 a.c && ./a.out"), project.run("gcc a.c && ./a.out"));
+}

@@ -1,0 +1,45 @@
+//! The system's unwinder passes through our frames, and runs their cleanups.
+
+use crate::harness::Project;
+
+#[test]
+fn the_unwinder_passes_every_shape_of_frame() {
+    let project = Project::with(&["unwind.c"]);
+    for flags in ["-O0", "-O2", "-O2 -fno-omit-frame-pointer", "-O2 -fstack-clash-protection -fstack-protector-strong"]
+    {
+        for build in ["-c unwind.c", "-S unwind.c && as unwind.s -o unwind.o"] {
+            let found = project.run(&format!("firthcc {flags} {build} && firthcc -rdynamic unwind.o -o a && ./a"));
+            assert_eq!(found, "walk saves_registers returns_early over_aligned allocates main \n", "{flags} {build}");
+        }
+    }
+}
+
+#[test]
+fn cleanups_run_when_a_thread_is_unwound() {
+    let project = Project::with(&["unwound.c"]);
+    for build in [
+        "-O0 -g unwound.c",
+        "-O2 -static -fno-omit-frame-pointer -ffunction-sections -Wl,--gc-sections unwound.c",
+        "-O2 -fPIC -S unwound.c && firthcc unwound.s",
+    ] {
+        let order = project.run(&format!("firthcc -fexceptions -fverify {build} && ./a.out"));
+        assert_eq!(order, "-+abc\ninner outer\nrvbw\nso\n1o\n", "{build}");
+    }
+}
+
+#[test]
+fn cleanups_run_when_a_cxx_exception_passes() {
+    let project = Project::new();
+    project.write(
+        "middle.c",
+        "static void add(int **sum) { **sum += 40; }\n\
+         void middle(int *sum, void (*call)(void)) { __attribute__((cleanup(add))) int *guard = sum; call(); }\n",
+    );
+    project.write(
+        "main.cc",
+        "extern \"C\" void middle(int *, void (*)());\n\
+         int main() { int sum = 0; try { middle(&sum, [] { throw 2; }); } catch (int n) { return sum + n; } }\n",
+    );
+    project.run("firthcc -O2 -fexceptions -fPIC -shared middle.c -o libmiddle.so && g++ main.cc ./libmiddle.so");
+    assert_eq!(project.run("./a.out; echo $?"), "42\n");
+}
