@@ -27,8 +27,7 @@ pub(super) struct Conditional {
 
 impl Preprocessor<'_> {
     pub(super) fn open_conditional(&mut self, hash: Token, test: Test) {
-        let is_first = self.open_files.last().is_some_and(|file| file.first_token == hash.location);
-        let guard = if is_first { self.guard_name(test) } else { None };
+        let guard = if self.is_first_in_file(hash) { self.guard_name(test) } else { None };
         self.conditionals.push(Conditional { location: hash.location, has_else: false, guard });
         if !self.test(test) {
             self.skip_branches(false);

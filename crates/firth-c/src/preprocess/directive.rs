@@ -76,7 +76,7 @@ impl Preprocessor<'_> {
             }
             Some(Directive::Embed) => return self.embed(),
             Some(Directive::Pragma) => return self.pragma_directive(hash),
-            Some(Directive::Line) => self.line(false),
+            Some(Directive::Line) => self.line(hash, false),
             Some(directive @ (Directive::Error | Directive::Warning)) => self.user_diagnostic(name, directive),
             Some(Directive::Ident) => {}
             None if name.kind == TokenKind::End => {}
@@ -88,7 +88,7 @@ impl Preprocessor<'_> {
             }
             None if name.kind == TokenKind::Number => {
                 self.unread(name);
-                self.line(true);
+                self.line(hash, true);
             }
             None => self.unknown_directive(name),
         }
@@ -137,7 +137,7 @@ impl Preprocessor<'_> {
     }
 
     /// `#line 12 "file"`, or the marker `# 12 "file" flags` that `-E` prints.
-    fn line(&mut self, is_marker: bool) {
+    fn line(&mut self, hash: Token, is_marker: bool) {
         let number = self.next_expanded();
         let digits = self.context.names.text(number.name).replace('\'', "");
         let (TokenKind::Number, Ok(line)) = (number.kind, digits.parse::<u32>()) else {
@@ -152,10 +152,8 @@ impl Preprocessor<'_> {
                 is_system = flags.iter().any(|flag| self.context.names.bytes(flag.name) == b"3");
             }
         }
-        if self.input_kind() == InputKind::Preprocessed
-            && position.line == 1
-            && Some(position.file) == self.context.sources.main_file()
-        {
+        // The marker that opens preprocessed text names the source that it was made from.
+        if self.input_kind() == InputKind::Preprocessed && self.is_first_in_file(hash) {
             self.context.sources.set_main_file(file);
         }
         self.finish_directive();

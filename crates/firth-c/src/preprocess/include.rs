@@ -26,7 +26,7 @@ pub(super) struct OpenFile {
     /// The entry of the include path that holds it.
     entry: Option<usize>,
     is_system: bool,
-    pub first_token: Location,
+    first_token: Location,
     /// How many conditionals were open when it was entered.
     pub outer_conditionals: usize,
     /// Where reading goes on afterwards.
@@ -236,6 +236,10 @@ impl Preprocessor<'_> {
             self.enter_next_forced_include();
         }
         true
+    }
+
+    pub(super) fn is_first_in_file(&self, token: Token) -> bool {
+        self.open_files.last().is_some_and(|file| file.first_token == token.location)
     }
 
     pub(super) fn in_system_header(&self) -> bool {

@@ -57,6 +57,16 @@ fn preprocessed_text_keeps_its_places() {
 }
 
 #[test]
+fn preprocessed_text_keeps_the_name_of_its_source() {
+    let project = Project::with_files(&[("main.c", "#include <stdio.h>\nint x;\n")]);
+    for compiler in ["firthcc", "gcc"] {
+        project.run(&format!("{compiler} -E main.c -o other.i && firthcc -g -c other.i"));
+        let name = project.run("readelf -wi other.o | grep -m1 DW_AT_name");
+        assert!(name.ends_with(" main.c\n"), "{compiler}: {name}");
+    }
+}
+
+#[test]
 fn preprocessed_text_is_not_expanded_again() {
     let project = Project::new();
     project.write("a.c", "int linux = 7;\nint main(void) { return linux; }\n");
