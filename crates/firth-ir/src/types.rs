@@ -207,7 +207,7 @@ impl Type {
     #[inline]
     #[doc(hidden)]
     pub const fn signed(self, bits: u128) -> i128 {
-        let spare = 128u32.saturating_sub(self.bits());
+        let spare = 128 - self.bits();
         (bits << spare) as i128 >> spare
     }
 }

@@ -144,21 +144,23 @@ impl FunctionLowering<'_, '_> {
 
     /// Returns the value that the field then has.
     pub(super) fn store_bits(&mut self, memory: Memory, bits: BitField, room: Room, ty: Type, value: Node) -> Node {
-        let word = shared_word(bits, room).filter(|_| !memory.volatile);
-        let narrow = pieces(bits, room).take(if word.is_some() { 0 } else { usize::MAX });
-        for piece in word.into_iter().chain(narrow) {
-            let (address, access) = self.piece_access(memory, &piece);
-            let lowered = self.shifted(Op::LShr, value, piece.position);
-            let mut new = self.resize(lowered, piece.ty, false);
-            if piece.width < piece.ty.bits() {
-                let mask = low_bits(piece.width) << piece.shift;
-                let (old, placed) =
-                    (self.builder.load(piece.ty, address, access), self.shifted(Op::Shl, new, piece.shift));
-                let (kept, changed) = (self.masked(old, !mask), self.masked(placed, mask));
-                new = self.builder.binary(Op::Or, kept, changed);
-            }
-            self.builder.store(address, new, access);
+        match shared_word(bits, room).filter(|_| !memory.volatile) {
+            Some(word) => self.store_piece(memory, &word, value),
+            None => pieces(bits, room).for_each(|piece| self.store_piece(memory, &piece, value)),
         }
         self.extend_bits(value, bits.width.into(), self.types.is_signed(ty))
+    }
+
+    fn store_piece(&mut self, memory: Memory, piece: &Piece, value: Node) {
+        let (address, access) = self.piece_access(memory, piece);
+        let lowered = self.shifted(Op::LShr, value, piece.position);
+        let mut new = self.resize(lowered, piece.ty, false);
+        if piece.width < piece.ty.bits() {
+            let mask = low_bits(piece.width) << piece.shift;
+            let (old, placed) = (self.builder.load(piece.ty, address, access), self.shifted(Op::Shl, new, piece.shift));
+            let (kept, changed) = (self.masked(old, !mask), self.masked(placed, mask));
+            new = self.builder.binary(Op::Or, kept, changed);
+        }
+        self.builder.store(address, new, access);
     }
 }

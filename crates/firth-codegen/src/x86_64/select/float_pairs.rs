@@ -39,7 +39,7 @@ impl Selector<'_> {
         let whole = self.value(node);
         match half {
             Half::Low(_) => whole,
-            Half::High(_) => self.make(Type::F32, |result| Inst::binary(Op::Pshufd, Size::X, result, whole).with(1)),
+            Half::High(_) => self.permute(Op::Pshufd, Type::F32, whole, 1),
         }
     }
 

@@ -118,7 +118,7 @@ impl Selector<'_> {
     }
 
     /// `result = op source, control`.
-    fn permute(&mut self, op: Op, ty: Type, source: Reg, control: i64) -> Reg {
+    pub(super) fn permute(&mut self, op: Op, ty: Type, source: Reg, control: i64) -> Reg {
         self.make(ty, |result| Inst::binary(op, Size::X, result, source).with(control))
     }
 

@@ -20,8 +20,8 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
     if calls.is_empty() || !may_inline(function, context) {
         return false;
     }
-    let own_size = size::of_function(function);
-    let is_warm = |&call: &Node| !context.frequencies(function).is_cold(function.source_blocks()[call]);
+    let (own_size, blocks) = (size::of_function(function), function.source_blocks());
+    let is_warm = |&call: &Node| !context.frequencies(function).is_cold(blocks[call]);
     if own_size * (1 + calls.len() as u32) > MAX_SIZE || !calls.iter().all(is_warm) {
         return false;
     }
