@@ -2,19 +2,21 @@
 
 use std::marker::PhantomData;
 
+use smallvec::{SmallVec, smallvec};
+
 use crate::Handle;
 
-/// A set of handles, one bit for each. It grows as needed.
+/// A set of handles, one bit for each. It grows as needed, and a small one allocates nothing.
 #[derive(Clone, Debug)]
 pub struct BitSet<K> {
-    words: Vec<u64>,
+    words: SmallVec<[u64; 2]>,
     key: PhantomData<fn(K)>,
 }
 
 impl<K: Handle> BitSet<K> {
     /// An empty set with room for the first `len` handles.
     pub fn new(len: usize) -> Self {
-        Self { words: vec![0; len.div_ceil(64)], key: PhantomData }
+        Self { words: smallvec![0; len.div_ceil(64)], key: PhantomData }
     }
 
     /// Whether `key` is a member.

@@ -56,6 +56,11 @@ macro_rules! handle {
     };
 }
 
+/// `vec!` would get zeros from `calloc`, which in glibc bypasses the thread's cache of small blocks.
+fn filled<V: Clone>(len: usize, value: V) -> Vec<V> {
+    std::iter::repeat_n(value, len).collect()
+}
+
 /// A vector that is indexed by handles of one type.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Table<K, V> {
@@ -75,7 +80,7 @@ impl<K: Handle, V> Table<K, V> {
     where
         V: Clone,
     {
-        Self::from(vec![value; len])
+        Self::from(filled(len, value))
     }
 
     /// Adds an entry and returns its handle.
@@ -222,7 +227,7 @@ struct Sizes(Vec<u32>);
 
 impl Sizes {
     fn new(keys: usize) -> Sizes {
-        Sizes(vec![0; keys + 2])
+        Sizes(filled(keys + 2, 0))
     }
 
     #[inline]

@@ -52,7 +52,8 @@ impl<K: Handle, T> Table<K, T> {
     where
         T: Clone,
     {
-        Self { items: vec![item; count], key: PhantomData }
+        // `vec!` would get zeros from `calloc`, which in glibc bypasses the thread's cache of small blocks.
+        std::iter::repeat_n(item, count).collect()
     }
 
     pub fn with_capacity(count: usize) -> Self {

@@ -28,7 +28,7 @@ impl Function {
 
 /// The reachable blocks in reverse postorder. Where there is a choice, a block's first edge comes first.
 pub(crate) fn reverse_postorder(function: &Function) -> Vec<Block> {
-    if function.blocks.is_in_order || function.blocks.len() == 1 {
+    if function.blocks.is_in_order || function.is_straight() {
         return function.blocks.keys().collect();
     }
     let mut order = Vec::with_capacity(function.blocks.len());

@@ -8,6 +8,12 @@ impl Function {
         self.blocks.keys()
     }
 
+    /// Whether the function is one block, as many are, so that there is no flow of control to analyse.
+    #[doc(hidden)]
+    pub fn is_straight(&self) -> bool {
+        self.blocks.len() == 1
+    }
+
     /// A block's phis. Each edge that leads there has an argument for each.
     pub fn phis(&self, block: Block) -> &[Node] {
         &self.blocks[block].phis

@@ -8,6 +8,9 @@ use crate::{Context, Pass};
 pub(crate) const PASS: Pass = Pass::new("decide-branches", "removes tests that earlier tests have answered", run);
 
 fn run(function: &mut Function, context: &Context<'_>) -> bool {
+    if function.is_straight() {
+        return false;
+    }
     let flow = context.flow(function);
     let conditions = Conditions::new(function, context);
     let mut decisions = Vec::new();

@@ -27,10 +27,10 @@ const HARMLESS_FUNCTIONS: [&str; 4] =
     ["__errno_location", "__ctype_b_loc", "__ctype_tolower_loc", "__ctype_toupper_loc"];
 
 fn run(function: &mut Function, context: &Context<'_>) -> bool {
-    let flow = context.flow(function);
-    if flow.loops.is_empty() {
+    if function.is_straight() || context.flow(function).loops.is_empty() {
         return false;
     }
+    let flow = context.flow(function);
     let mut judge = Judge { function, context, certain: OnceCell::new(), walker: None };
     let mut homes: Table<Node, Block> = Table::new();
     let mut hoisted: Vec<(Loop, Node)> = Vec::new();

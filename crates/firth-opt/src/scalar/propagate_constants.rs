@@ -32,6 +32,9 @@ impl Value {
 }
 
 fn run(function: &mut Function, context: &Context<'_>) -> bool {
+    if function.is_straight() {
+        return false;
+    }
     let cfg = &context.flow(function).cfg;
     if !may_find_any(function, cfg) {
         return false;

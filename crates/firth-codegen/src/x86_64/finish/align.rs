@@ -28,24 +28,31 @@ pub(super) struct Padding {
     pub at_most: u32,
 }
 
+/// How often jumps from below reach a block, and how often the one above falls into it.
+#[derive(Clone, Copy, Default)]
+struct Arrivals {
+    below: f32,
+    above: f32,
+}
+
 /// The padding that is worth it, by rising place.
 pub(super) fn paddings(body: &Body, order: &[u32], frame: &Frame) -> Vec<Padding> {
-    let mut place_of = vec![0; body.blocks.len()];
+    let mut place_of = vec![usize::MAX; body.blocks.len()];
     order.iter().enumerate().for_each(|(place, &block)| place_of[block as usize] = place);
-    let (mut from_below, mut from_above) = (vec![0.0; order.len()], vec![0.0; order.len()]);
+    let mut arrivals = vec![Arrivals::default(); order.len()];
     for (place, &block) in order.iter().enumerate() {
         let Block { exit, frequency, .. } = &body.blocks[block as usize];
         let first_share = if let Exit::Branch { first_share, .. } = *exit { first_share } else { 1.0 };
         for (&target, share) in exit.targets().iter().zip([first_share, 1.0 - first_share]) {
             match place_of[target as usize] {
-                target if target <= place => from_below[target] += frequency * share,
-                target if target == place + 1 => from_above[target] += frequency * share,
+                target if target <= place => arrivals[target].below += frequency * share,
+                target if target == place + 1 => arrivals[target].above += frequency * share,
                 _ => {}
             }
         }
     }
     let mut paddings = Vec::new();
-    for (place, (below, above)) in from_below.into_iter().zip::<Vec<f32>>(from_above).enumerate() {
+    for (place, Arrivals { below, above }) in arrivals.into_iter().enumerate() {
         if below > (LOOP_TRIPS * above).max(body.heat.map_or(1.5, |heat| heat.hot_from)) {
             paddings.push(Padding { place, align: ALIGN, at_most: if above > 0.0 { ONE_NOP } else { ALIGN - 1 } });
             let bytes = tight_loop_bytes(body, order[place], frame).filter(|_| below >= MIN_TIGHT_FREQUENCY);

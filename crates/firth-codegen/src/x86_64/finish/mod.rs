@@ -28,6 +28,7 @@ mod upper_halves;
 use firth_ir::Function;
 use firth_ir::analysis::Heat;
 use firth_regalloc::Allocation;
+use smallvec::SmallVec;
 
 use super::code::Code;
 use super::inline_asm::NeedsText;
@@ -107,7 +108,7 @@ impl Body {
     fn reach(&self, roots: impl IntoIterator<Item = u32>, enters: impl Fn(u32) -> bool) -> Vec<bool> {
         let mut reached = vec![false; self.blocks.len()];
         let mut list_is_done = vec![false; self.target_lists.len()];
-        let mut pending: Vec<u32> = roots.into_iter().collect();
+        let mut pending: SmallVec<[u32; 16]> = roots.into_iter().collect();
         while let Some(block) = pending.pop() {
             if reached[block as usize] || !enters(block) {
                 continue;
@@ -115,9 +116,9 @@ impl Body {
             reached[block as usize] = true;
             match &self.blocks[block as usize].exit {
                 &Exit::Indirect(list) if !std::mem::replace(&mut list_is_done[list as usize], true) => {
-                    pending.extend(&self.target_lists[list as usize]);
+                    pending.extend_from_slice(&self.target_lists[list as usize]);
                 }
-                exit => pending.extend(exit.targets()),
+                exit => pending.extend(exit.targets().iter().copied()),
             }
         }
         reached
@@ -149,17 +150,27 @@ pub fn finish(
     body.heat = Heat::of(function);
     let frame = Frame::lay_out(&code.frame, allocation.used_registers(), options)?;
     body.points = Points::new(function, &code, allocation, &frame);
-    flow::bypass_empty_blocks(&mut body, &mut code.pools, options);
-    shrink_wrap::place_frame(&mut body, &frame, options.optimize && !code.calls_returning_twice);
+    let order = arrange(&mut body, &mut code, &frame, options);
     if options.optimize {
-        merge_tails::run(&mut body, options);
-        flow::bypass_empty_blocks(&mut body, &mut code.pools, options);
-    }
-    let mut order = flow::lay_out(&body, &code.pools, options);
-    if options.optimize {
-        flow::copy_tails(&mut body, &mut order, &frame, options);
         peephole::run(&mut body, &order, options);
     }
     let emit = |form| emit::emit(function, &body, &order, &frame, &code.pools, options, form);
     Ok(emit(form).or_else(|NeedsText| emit(Form::Text)).expect("text holds any assembly"))
+}
+
+/// Places the frame, settles the flow of control, and returns the order of the blocks.
+fn arrange(body: &mut Body, code: &mut Code, frame: &Frame, options: &Options) -> Vec<u32> {
+    flow::bypass_empty_blocks(body, &mut code.pools, options);
+    shrink_wrap::place_frame(body, frame, options.optimize && !code.calls_returning_twice);
+    if body.blocks.len() == 1 {
+        return vec![body.entry];
+    }
+    if !options.optimize {
+        return flow::lay_out(body, &code.pools, options);
+    }
+    merge_tails::run(body, options);
+    flow::bypass_empty_blocks(body, &mut code.pools, options);
+    let mut order = flow::lay_out(body, &code.pools, options);
+    flow::copy_tails(body, &mut order, frame, options);
+    order
 }

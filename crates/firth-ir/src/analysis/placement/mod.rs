@@ -9,8 +9,8 @@ mod order;
 
 use self::choice::{Chooser, Kind, Request};
 use self::order::Schedule;
-use crate::analysis::{Cfg, ControlFlow, DominatorTree, EdgeRef, Frequencies, homes};
-use crate::{Block, Flags, Function, Node, Op, Table, Target};
+use crate::analysis::{ControlFlow, DominatorTree, EdgeRef, Frequencies, homes};
+use crate::{Block, BlockData, Flags, Function, Node, Op, Table, Target};
 
 /// Splits the critical edges of a committed function, and pins its nodes. The result is an ordinary scheduled CFG in
 /// which only leaves float and no rule runs; the new blocks and nodes are in no particular order.
@@ -111,11 +111,12 @@ fn duplicate(function: &mut Function, node: Node) -> Node {
 }
 
 fn split_critical_edges(function: &mut Function) {
-    let cfg = Cfg::new(function);
-    for &block in cfg.order() {
+    let mut entries = Table::filled(function.blocks.len(), 0u32);
+    function.blocks.values().iter().flat_map(BlockData::successors).for_each(|target| entries[target] += 1);
+    for block in entries.keys() {
         for index in 0..function.blocks[block].edges.len() {
             let edge = &function.blocks[block].edges[index];
-            let is_join = cfg.predecessors(edge.target).len() > 1 || !edge.args.is_empty();
+            let is_join = entries[edge.target] > 1 || !edge.args.is_empty();
             if is_join && function.terminator_op(block) != Op::Jump {
                 function.split_edge(block, index);
             }
