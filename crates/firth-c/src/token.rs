@@ -126,3 +126,26 @@ punctuators! {
     SlashEqual "/=", PercentEqual "%=", PlusEqual "+=", MinusEqual "-=", ShiftLeftEqual "<<=", ShiftRightEqual ">>=",
     AmpEqual "&=", CaretEqual "^=", PipeEqual "|=", Comma ",", Hash "#", HashHash "##",
 }
+
+impl Punct {
+    /// How tightly this binds between two operands, from one up. The assignments are left out.
+    #[inline]
+    pub fn precedence(self) -> Option<u8> {
+        use Punct::*;
+        Some(match self {
+            Comma => 1,
+            Question => 2,
+            PipePipe => 3,
+            AmpAmp => 4,
+            Pipe => 5,
+            Caret => 6,
+            Amp => 7,
+            EqualEqual | BangEqual => 8,
+            Less | Greater | LessEqual | GreaterEqual => 9,
+            ShiftLeft | ShiftRight => 10,
+            Plus | Minus => 11,
+            Star | Slash | Percent => 12,
+            _ => return None,
+        })
+    }
+}

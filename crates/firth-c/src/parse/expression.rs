@@ -18,27 +18,28 @@ use crate::types::{IntegerKind, Type, TypeKind};
 /// A binary operator and how tightly it binds.
 fn binary_operator(kind: TokenKind) -> Option<(BinaryOp, u8)> {
     let TokenKind::Punct(punct) = kind else { return None };
-    Some(match punct {
-        Punct::PipePipe => (BinaryOp::LogicalOr, 1),
-        Punct::AmpAmp => (BinaryOp::LogicalAnd, 2),
-        Punct::Pipe => (BinaryOp::Or, 3),
-        Punct::Caret => (BinaryOp::Xor, 4),
-        Punct::Amp => (BinaryOp::And, 5),
-        Punct::EqualEqual => (BinaryOp::Equal, 6),
-        Punct::BangEqual => (BinaryOp::NotEqual, 6),
-        Punct::Less => (BinaryOp::Less, 7),
-        Punct::LessEqual => (BinaryOp::LessEqual, 7),
-        Punct::Greater => (BinaryOp::Greater, 7),
-        Punct::GreaterEqual => (BinaryOp::GreaterEqual, 7),
-        Punct::ShiftLeft => (BinaryOp::ShiftLeft, 8),
-        Punct::ShiftRight => (BinaryOp::ShiftRight, 8),
-        Punct::Plus => (BinaryOp::Add, 9),
-        Punct::Minus => (BinaryOp::Subtract, 9),
-        Punct::Star => (BinaryOp::Multiply, 10),
-        Punct::Slash => (BinaryOp::Divide, 10),
-        Punct::Percent => (BinaryOp::Remainder, 10),
+    let op = match punct {
+        Punct::PipePipe => BinaryOp::LogicalOr,
+        Punct::AmpAmp => BinaryOp::LogicalAnd,
+        Punct::Pipe => BinaryOp::Or,
+        Punct::Caret => BinaryOp::Xor,
+        Punct::Amp => BinaryOp::And,
+        Punct::EqualEqual => BinaryOp::Equal,
+        Punct::BangEqual => BinaryOp::NotEqual,
+        Punct::Less => BinaryOp::Less,
+        Punct::LessEqual => BinaryOp::LessEqual,
+        Punct::Greater => BinaryOp::Greater,
+        Punct::GreaterEqual => BinaryOp::GreaterEqual,
+        Punct::ShiftLeft => BinaryOp::ShiftLeft,
+        Punct::ShiftRight => BinaryOp::ShiftRight,
+        Punct::Plus => BinaryOp::Add,
+        Punct::Minus => BinaryOp::Subtract,
+        Punct::Star => BinaryOp::Multiply,
+        Punct::Slash => BinaryOp::Divide,
+        Punct::Percent => BinaryOp::Remainder,
         _ => return None,
-    })
+    };
+    Some((op, punct.precedence()?))
 }
 
 fn compound_operator(kind: TokenKind) -> Option<BinaryOp> {
@@ -121,7 +122,7 @@ impl Parser<'_, '_> {
     }
 
     fn conditional_expression(&mut self) -> Parsed<ExprId> {
-        let (first, test) = (self.token.location, self.binary_expression(1)?);
+        let (first, test) = (self.token.location, self.binary_expression(0)?);
         if !self.token.is(Punct::Question) {
             return Ok(test);
         }

@@ -20,28 +20,8 @@ impl From<bool> for Value {
     }
 }
 
-/// The precedence of `?:`. That of the comma is one less.
-const CONDITIONAL: u8 = 2;
-const UNARY: u8 = 13;
-
-fn precedence(operator: Punct) -> Option<u8> {
-    use Punct::*;
-    Some(match operator {
-        Comma => 1,
-        Question => CONDITIONAL,
-        PipePipe => 3,
-        AmpAmp => 4,
-        Pipe => 5,
-        Caret => 6,
-        Amp => 7,
-        EqualEqual | BangEqual => 8,
-        Less | Greater | LessEqual | GreaterEqual => 9,
-        ShiftLeft | ShiftRight => 10,
-        Plus | Minus => 11,
-        Star | Slash | Percent => 12,
-        _ => return None,
-    })
-}
+/// Above that of every binary operator.
+const UNARY: u8 = u8::MAX;
 
 /// Applies a binary operator. Gives nothing for a division by zero.
 fn apply(operator: Punct, left: Value, right: Value) -> Option<Value> {
@@ -98,7 +78,7 @@ impl Preprocessor<'_> {
         loop {
             let token = self.next_expanded();
             let operator = if let TokenKind::Punct(punct) = token.kind { punct } else { Punct::Semicolon };
-            let Some(level) = precedence(operator).filter(|&level| level >= least) else {
+            let Some(level) = operator.precedence().filter(|&level| level >= least) else {
                 self.unread(token);
                 return Some(left);
             };
@@ -106,7 +86,7 @@ impl Preprocessor<'_> {
             if operator == Punct::Question {
                 let first = self.operators(0, is_used && holds, depth + 1)?;
                 self.expect(Punct::Colon)?;
-                let second = self.operators(CONDITIONAL, is_used && !holds, depth + 1)?;
+                let second = self.operators(level, is_used && !holds, depth + 1)?;
                 let bits = if holds { first.bits } else { second.bits };
                 left = Value { bits, is_unsigned: first.is_unsigned || second.is_unsigned };
                 continue;
