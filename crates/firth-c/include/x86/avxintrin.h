@@ -374,7 +374,7 @@ __FIRTH_UNARY(__m128, __m256d, _mm256_cvtpd_ps, "cvtpd2ps")
                              "xmm8", "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15"); \
     }
 __FIRTH_CLEAR(_mm256_zeroupper, "vzeroupper")
-__FIRTH_CLEAR(_mm256_zeroall, ".byte 0xc5, 0xfc, 0x77") /* vzeroall, which the back end's table lacks */
+__FIRTH_CLEAR(_mm256_zeroall, "vzeroall")
 
 #pragma GCC pop_options
 

@@ -515,6 +515,7 @@ instructions! {
     }
     Read, Keep, Plain in Avx {
         Zeroupper "zeroupper" [bare(0x0f77)[0].scheme(Scheme::Avx)];
+        Zeroall "zeroall" [row(Y, 0x0f77, &[]).scheme(Scheme::Avx)];
     }
     Write, Keep, Plain in Avx {
         Permilps "permilps" [avx(X | Y, 0x0f3a04, &[V, VM, IMM8]), avx(X | Y, 0x0f380c, &[V, V_VVVV, VM])];
