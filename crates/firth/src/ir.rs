@@ -110,6 +110,7 @@ pub use firth_ir::{BlockData, Blocks, Effect, NodeData, SlotData, Trail, interpr
 ///
 /// let (load, store) = (function.nodes_in(head)[0], function.nodes_in(body)[0]);
 /// assert_eq!(function.def_use().uses(load).len(), 2);
+/// assert_eq!(function.number(function.operand(load, 0)), Some(0), "the address is the first parameter");
 /// let aliases = AliasAnalysis::new(&function, &module.symbols, &cfg);
 /// assert!(aliases.may_write(&function, store, &Location::read_by(&function, load).unwrap()));
 /// # Ok::<(), firth::ir::text::ParseError>(())

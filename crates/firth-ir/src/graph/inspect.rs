@@ -1,6 +1,6 @@
 //! Reading a function's blocks without knowing how they are stored.
 
-use crate::{Block, Case, Edge, Flags, Function, Node};
+use crate::{Block, Case, Edge, Flags, Function, Node, Payload};
 
 impl Function {
     /// Every block. In a committed function they are all reachable, and come in reverse postorder.
@@ -37,6 +37,11 @@ impl Function {
     /// If a block ends in a switch, its disjoint cases in rising order.
     pub fn cases(&self, block: Block) -> &[Case] {
         &self.blocks[block].cases
+    }
+
+    /// The number that an operation such as `param`, `result` or `extract` carries beside its operands.
+    pub fn number(&self, node: Node) -> Option<u64> {
+        (self.op(node).info().payload == Payload::Number).then(|| self.node(node).payload)
     }
 
     /// What a node promises.
