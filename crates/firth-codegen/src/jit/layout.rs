@@ -48,7 +48,8 @@ impl Layout {
         let mut layout = Self { align: page_size(), sections: vec![None; image.sections.len()], ..Self::default() };
         layout.add_sections(image, |section| section.header.has(elf::SHF_EXECINSTR));
         layout.add_stubs(image);
-        // Beside the code, so that a small function needs one page and one change of protection.
+        // The tables lie beside the code, so that a small function needs one page and one change of protection.
+        layout.add_table_entries(image);
         layout.add_unwind_table(image);
         layout.end(Segment::Code);
 
@@ -56,7 +57,6 @@ impl Layout {
         layout.add_sections(image, |section| {
             !section.header.has(elf::SHF_WRITE) || section.header.name.starts_with(".data.rel.ro")
         });
-        layout.add_table_entries(image);
         layout.end(Segment::Constants);
 
         layout.add_sections(image, |_| true);
