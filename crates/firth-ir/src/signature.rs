@@ -171,6 +171,8 @@ flag_set! {
         SIZE_THIRD = 24, "size_third";
         /// Its fourth is.
         SIZE_FOURTH = 25, "size_fourth";
+        /// Where it is inlined, its code has the position of the call: errors and debuggers do not lead into it.
+        ARTIFICIAL = 26, "artificial";
     }
 }
 

@@ -7,7 +7,7 @@
 #ifndef __FIRTH_INTRINSICS_H
 #define __FIRTH_INTRINSICS_H
 
-#define __FIRTH_INLINE static __inline__ __attribute__((__always_inline__, __unused__))
+#define __FIRTH_INLINE static __inline__ __attribute__((__always_inline__, __artificial__, __unused__))
 
 typedef int __m64 __attribute__((__vector_size__(8), __may_alias__));
 typedef float __m128 __attribute__((__vector_size__(16), __may_alias__));

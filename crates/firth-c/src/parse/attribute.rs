@@ -50,7 +50,7 @@ pub(super) fn bare(name: &str) -> &str {
     name.strip_prefix("__").and_then(|rest| rest.strip_suffix("__")).unwrap_or(name)
 }
 
-const HINTS: &str = "access alloc_align artificial assume_aligned cdecl designated_init \
+const HINTS: &str = "access alloc_align assume_aligned cdecl designated_init \
     externally_visible fallthrough fastcall format_arg gcc_struct no_address_safety_analysis no_icf \
     no_instrument_function no_reorder no_sanitize no_sanitize_address no_sanitize_coverage no_sanitize_thread \
     no_sanitize_undefined no_split_stack no_stack_limit noclone nonstring noplt regparm reproducible returns_nonnull \
@@ -75,6 +75,7 @@ fn attribute_named(name: &str) -> Option<Attribute> {
         "deprecated" => Flag(Flags::DEPRECATED),
         "destructor" => Destructor,
         "error" => Complaint(Flags::FORBIDDEN),
+        "artificial" => Generation(Code::ARTIFICIAL),
         "flatten" => Generation(Code::FLATTEN),
         "format" => Format,
         "gnu_inline" => Flag(Flags::GNU_INLINE),

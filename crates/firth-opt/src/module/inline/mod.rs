@@ -43,7 +43,7 @@ fn inline(function: &mut Function, context: &Context<'_>, chosen: &FxHashMap<Nod
         if data.op == Op::Result && data.operand(0) == latest.0 {
             builder.function.replace(node, latest.1[data.payload as usize]);
         } else if let Some(callee) = chosen.get(&node) {
-            latest = (node, splice::splice(builder, node, callee));
+            latest = (node, splice::splice(builder, node, callee, context.symbols));
             if let [only] = latest.1[..] {
                 builder.function.replace(node, only);
             }

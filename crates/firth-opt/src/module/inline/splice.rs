@@ -1,12 +1,13 @@
 //! Copies a callee's body in place of a call.
 
 use firth_ir::{
-    Access, Attributes, BitSet, Block, Builder, Edge, Function, Handle, Node, Op, Param, Payload, Slot, Table, Type,
+    Access, Attributes, BitSet, Block, Builder, Edge, Function, Handle, Node, Op, Param, Payload, Position, Slot,
+    Symbols, Table, Type,
 };
 use smallvec::SmallVec;
 
 /// Builds the body of the committed function `callee` at the builder's place, and returns the call's results.
-pub(super) fn splice(builder: &mut Builder<'_>, call: Node, callee: &Function) -> Vec<Node> {
+pub(super) fn splice(builder: &mut Builder<'_>, call: Node, callee: &Function, symbols: &Symbols) -> Vec<Node> {
     let position = builder.function.position;
     let slots: Table<Slot, Slot> =
         callee.slots.values().iter().map(|&slot| builder.function.slots.push(slot)).collect();
@@ -21,9 +22,12 @@ pub(super) fn splice(builder: &mut Builder<'_>, call: Node, callee: &Function) -
     let function = &mut *builder.function;
     function.inlining_depth = function.inlining_depth.max(callee.inlining_depth + 1);
     let first = function.node_count();
-    let copies = copy_nodes(function, callee, &args, &slots, &blocks);
     let symbol = function.callee(call).expect("only direct calls are inlined");
-    function.note_inlined_call((symbol, callee), (position, &args), first, &copies);
+    let only_position = symbols[symbol].attributes.has(Attributes::ARTIFICIAL).then_some(position);
+    let copies = copy_nodes(function, callee, &args, (&slots, &blocks), only_position);
+    if only_position.is_none() {
+        function.note_inlined_call((symbol, callee), (position, &args), first, &copies);
+    }
     let after = function.add_block();
     for (block, data) in callee.blocks.iter() {
         let copy = &mut function.blocks[blocks[block]];
@@ -78,14 +82,14 @@ fn copy_nodes(
     function: &mut Function,
     callee: &Function,
     args: &[Node],
-    slots: &Table<Slot, Slot>,
-    blocks: &Table<Block, Block>,
+    (slots, blocks): (&Table<Slot, Slot>, &Table<Block, Block>),
+    only_position: Option<Position>,
 ) -> Table<Node, Node> {
     let mut copies: Table<Node, Node> = Table::new();
     let mut block = Function::ENTRY;
     for node in callee.nodes() {
         let mut data = *callee.node(node);
-        function.position = callee.position_of(node);
+        function.position = only_position.unwrap_or_else(|| callee.position_of(node));
         let copy = match data.op {
             Op::Param => args[data.payload as usize],
             Op::Phi => function.add_phi(blocks[block], data.ty),

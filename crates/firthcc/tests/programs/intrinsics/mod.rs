@@ -40,7 +40,7 @@ fn an_intrinsic_needs_its_extension_and_its_constant() {
     ] {
         project.write("a.c", &format!("#include <immintrin.h>\n__m128i f(__m128i a, int n) {{ return {call}; }}"));
         let errors = project.fail("firthcc -O1 -c a.c");
-        assert!(errors.contains(message), "{errors}");
+        assert!(errors.starts_with("a.c:2:") && errors.contains(message), "{errors}");
     }
 }
 
