@@ -98,7 +98,12 @@ impl Instance<'_> {
         let second =
             if self.random.one_in(8) { self.operand(ty)? } else { self.constant(ty, matches!(op, Shl | LShr | AShr)) };
         let data = self.data(op, Flags::NONE, ty, &[first, second][..op.info().operands?.into()])?;
-        Some(self.function.share(data))
+        Some(self.add(data))
+    }
+
+    /// A division that may trap is pinned, and patterns match it all the same.
+    fn add(&mut self, data: NodeData) -> Node {
+        if self.function.can_float(&data) { self.function.share(data) } else { self.function.pin(data) }
     }
 
     fn data(&mut self, op: Op, flags: Flags, ty: Type, operands: &[Node]) -> Option<NodeData> {
@@ -115,7 +120,7 @@ impl Instance<'_> {
         }
         let types: SmallVec<[Type; 3]> = operands.iter().map(|&operand| self.function.ty(operand)).collect();
         let fits = op.info().typing == Typing::Special || fits_regular(op, ty, &types);
-        (fits && self.function.can_float(&data)).then_some(data)
+        fits.then_some(data)
     }
 
     fn operation(&mut self, shape: &Shape, ty: Type) -> Option<NodeData> {
@@ -151,7 +156,7 @@ impl Instance<'_> {
             Shape::Constant(name) => (name, self.constant(ty, false)),
             Shape::Amount(name) => (name, self.constant(ty, true)),
             Shape::Literal(value) => return Some(self.function.int(ty, value)),
-            Shape::Operation(..) => return self.operation(shape, ty).map(|data| self.function.share(data)),
+            Shape::Operation(..) => return self.operation(shape, ty).map(|data| self.add(data)),
         };
         self.names.push((name, node));
         Some(node)
@@ -210,7 +215,7 @@ impl Instance<'_> {
             function.nodes().map(|node| function.node(node)).filter(|data| data.op.info().typing != Typing::Special)
         {
             let types: Vec<Type> = data.operands_in(&[]).iter().map(|&operand| function.ty(operand)).collect();
-            if !fits_regular(data.op, data.ty, &types) || !function.can_float(data) {
+            if !fits_regular(data.op, data.ty, &types) || !(data.is_pinned() || function.can_float(data)) {
                 return Err(format!("{data:?} is malformed"));
             }
         }
@@ -264,7 +269,9 @@ fn check_rule(index: usize, shape: &Shape, effort: usize) -> Result<(), String> 
         let mut instance =
             Instance { function, random: &mut random, names: Vec::new(), constants: Vec::new(), is_tame: false };
         let ty = instance.type_for(shape);
-        let Some(data) = instance.operation(shape, ty) else { continue };
+        let Some(data) = instance.operation(shape, ty).filter(|data| instance.function.can_float(data)) else {
+            continue;
+        };
         let mut matcher = Matcher { only: Some(index), ..Matcher::new(&mut instance.function, &data) };
         let Some(result) = matcher.search().break_value() else { continue };
         firings += 1;
