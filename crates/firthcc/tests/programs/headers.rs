@@ -32,6 +32,22 @@ fn the_compilers_own_headers_can_be_asked_for() {
 }
 
 #[test]
+fn the_unwinder_can_be_called() {
+    let source = r#"#include <unwind.h>
+        _Static_assert(sizeof(struct _Unwind_Exception) == 32 && _Alignof(struct _Unwind_Exception) == 16, "");
+        int main(void);
+        static _Unwind_Reason_Code look(struct _Unwind_Context *frame, void *mains) {
+            *(int *)mains += _Unwind_GetRegionStart(frame) == (_Unwind_Ptr)main;
+            return _URC_NO_REASON;
+        }
+        int main(void) {
+            int mains = 0;
+            return _Unwind_Backtrace(look, &mains) != _URC_END_OF_STACK || mains != 1;
+        }"#;
+    Project::with_files(&[("a.c", source)]).run("firthcc -O2 a.c && ./a.out");
+}
+
+#[test]
 fn cpuid_agrees_with_gcc() {
     let project = Project::new();
     project.write(
