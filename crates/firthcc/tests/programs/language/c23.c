@@ -1,3 +1,4 @@
+#define __STDC_WANT_IEC_60559_TYPES_EXT__
 #include <float.h>
 #include <stdckdint.h>
 #include <stddef.h>
@@ -31,4 +32,5 @@ int main() {
     CHECK(ckd_add(&sum, 2147483647, 1) && (static struct point){ 1, 2 }.y == 2);
     static const union { float real; unsigned bits; } signalling = { FLT_SNAN };
     CHECK((signalling.bits & 0x7fc00000) == 0x7f800000 && __builtin_isnan(DBL_SNAN) && __builtin_isnan(LDBL_SNAN));
+    CHECK(__builtin_isnan(FLT32_SNAN) && __builtin_isnan(FLT64X_SNAN) && sizeof FLT128_SNAN == 16);
 }
