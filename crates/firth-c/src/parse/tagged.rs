@@ -144,7 +144,7 @@ impl Parser<'_, '_> {
         }
         let specifiers = self.specifiers(Attributes::default())?;
 
-        if self.token.is(Punct::Semicolon) {
+        if self.token.is(Punct::Semicolon) || self.token.is(Punct::RightBrace) {
             let ty = specifiers.ty;
             let is_untagged = self.types().record(ty).is_some_and(|record| record.tag.is_none());
             if is_untagged && self.types().variant(ty).typedef.is_none() {

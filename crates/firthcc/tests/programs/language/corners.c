@@ -34,4 +34,5 @@ int main(void) {
     CHECK(!__builtin_constant_p(*nothing));
     struct { int a; struct { int b; union { int c; struct { int d; }; }; }; } nested = { 1, { .d = 4, .b = 2 } };
     CHECK(nested.a == 1 && nested.b == 2 && nested.c == 4);
+    CHECK((struct { struct { int last; } }){ 5 }.last == 5);
 }
