@@ -41,6 +41,8 @@ pub struct Options {
     pub verify: bool,
     pub allocator: firth_regalloc::Options,
     pub keep_frame_pointer: bool,
+    /// Whether the stack may be misaligned on entry.
+    pub realign_stack: bool,
     pub no_red_zone: bool,
     /// Whether only the calls that must be tail calls are.
     pub no_tail_calls: bool,
@@ -71,6 +73,9 @@ impl Options {
         }
         if attributes.has(Attributes::FRAME_POINTER) {
             options.to_mut().keep_frame_pointer = true;
+        }
+        if attributes.has(Attributes::REALIGN_STACK) {
+            options.to_mut().realign_stack = true;
         }
         if attributes.has(Attributes::NO_TAIL_CALLS) {
             options.to_mut().no_tail_calls = true;

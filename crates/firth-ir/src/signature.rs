@@ -173,6 +173,8 @@ flag_set! {
         SIZE_FOURTH = 25, "size_fourth";
         /// Where it is inlined, its code has the position of the call: errors and debuggers do not lead into it.
         ARTIFICIAL = 26, "artificial";
+        /// It may be called with a stack that is not aligned as the calling convention demands.
+        REALIGN_STACK = 27, "realign_stack";
     }
 }
 

@@ -135,6 +135,7 @@ impl Options {
             directory: self.directory.clone(),
             verify: self.verify,
             keep_frame_pointer: self.keep_frame_pointer,
+            realign_stack: false,
             no_red_zone: self.no_red_zone,
             no_tail_calls: false,
             stack_protector: self.stack_protector,

@@ -55,8 +55,8 @@ const HINTS: &str = "access alloc_align assume_aligned cdecl designated_init \
     no_instrument_function no_reorder no_sanitize no_sanitize_address no_sanitize_coverage no_sanitize_thread \
     no_sanitize_undefined no_split_stack no_stack_limit noclone nonstring noplt regparm reproducible returns_nonnull \
     sentinel simd stdcall sysv_abi target_clones uninitialized unsequenced warn_if_not_aligned";
-const UNSUPPORTED: &str = "force_align_arg_pointer interrupt ms_abi ms_struct naked no_caller_saved_registers \
-    scalar_storage_order symver zero_call_used_regs";
+const UNSUPPORTED: &str =
+    "interrupt ms_abi ms_struct naked no_caller_saved_registers scalar_storage_order symver zero_call_used_regs";
 
 fn attribute_named(name: &str) -> Option<Attribute> {
     use Attribute::*;
@@ -66,6 +66,7 @@ fn attribute_named(name: &str) -> Option<Attribute> {
         "aligned" => Aligned,
         "alloc_size" => AllocationSize,
         "always_inline" => Flag(Flags::ALWAYS_INLINE),
+        "artificial" => Generation(Code::ARTIFICIAL),
         "cleanup" => Cleanup,
         "cold" => Flag(Flags::COLD),
         "common" => Flag(Flags::COMMON),
@@ -75,8 +76,8 @@ fn attribute_named(name: &str) -> Option<Attribute> {
         "deprecated" => Flag(Flags::DEPRECATED),
         "destructor" => Destructor,
         "error" => Complaint(Flags::FORBIDDEN),
-        "artificial" => Generation(Code::ARTIFICIAL),
         "flatten" => Generation(Code::FLATTEN),
+        "force_align_arg_pointer" => Generation(Code::REALIGN_STACK | Code::NO_INLINE | Code::NO_TAIL_CALLS),
         "format" => Format,
         "gnu_inline" => Flag(Flags::GNU_INLINE),
         "hot" => Flag(Flags::HOT),

@@ -135,6 +135,7 @@ pub(super) const FLAGS: &[Flag] = &[
     Flag("-falign-functions=", Joined(values::function_alignment), ""),
     Flag("-fzero-initialized-in-bss", Switch(|it, on| it.front_end.zeros_in_data = !on), ""),
     Flag("-fzero-call-used-regs=", Joined(|_, value| values::only(value, "skip")), ""),
+    Flag("-mstackrealign", Switch(|it, on| it.give_functions(Attributes::REALIGN_STACK, on)), ""),
     Flag("-mred-zone", Switch(|it, on| it.back_end.no_red_zone = !on), ""),
     Flag("-mcmodel=", Joined(|_, value| values::only(value, "small")), ""),
     Flag("-mfpmath=", Joined(|_, value| values::only(value, "sse")), ""),

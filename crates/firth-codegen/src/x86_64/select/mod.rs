@@ -130,6 +130,10 @@ impl Selector<'_> {
             true => lifetimes::of_slots(function),
             false => Table::filled(function.slots.len(), lifetimes::ALWAYS),
         };
+        if self.options.realign_stack {
+            // A prologue forces only an alignment beyond the usual one.
+            self.code.frame.align = 32;
+        }
         for (slot, data) in function.slots.iter() {
             let lifetime = lifetimes[slot].clone();
             self.code.frame.slots.push(code::Slot { size: data.size, align: data.align, lifetime });

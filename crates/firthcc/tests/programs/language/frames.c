@@ -29,7 +29,17 @@ here:
     return table[0] != 0 && OPAQUE(&&here) == table[0];
 }
 
+CALLED __attribute__((force_align_arg_pointer)) static long misalignment(void) {
+    _Alignas(16) char bytes[16];
+    return (long)OPAQUE(&bytes[0]) % 16;
+}
+
+/* Calls with the stack eight bytes off. */
+long call_askew(long (*function)(void));
+__asm__(".pushsection .text\ncall_askew: call *%rdi\nret\n.popsection");
+
 int main(void) {
+    CHECK(misalignment() == 0 && call_askew(misalignment) == 0);
     for (int length = 1; length < 64; length += 16) CHECK(after_array(length) == 5);
     CHECK(has_addresses());
 }
