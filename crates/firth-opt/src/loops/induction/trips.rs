@@ -138,8 +138,8 @@ impl Trips {
 
     /// The flags that the counter's step may be given. Every value but the first has passed the test.
     pub(super) fn proven_flags(&self, function: &Function, inductions: &Inductions<'_>) -> Flags {
-        let first_has_room =
-            inductions.start(function, &self.counter).is_some_and(|start| self.has_room(function, start, 1));
+        let start = inductions.start(function, &self.counter);
+        let first_has_room = self.is_guarded || start.is_some_and(|start| self.has_room(function, start, 1));
         match self.op {
             _ if !(self.tests_next && self.counter.step == 1 && first_has_room) => Flags::NONE,
             Op::SLt => Flags::NO_SIGNED_WRAP,

@@ -32,6 +32,29 @@ done:
     return %result
 }
 
+; The guard shows that the unsigned counter cannot wrap, wherever it starts.
+; check: fn @guarded_sum
+; check: load i32x4
+; check: return
+; run: guarded_sum 3 41
+; run: guarded_sum 9 9
+fn @guarded_sum(%start: i32, %end: i32) -> i32 {
+entry:
+    %any = ult i32 %start, %end
+    branch %any, loop(%start, 0), done(0)
+loop(%i: i32, %total: i32):
+    %wide = zext i64 %i
+    %offset = shl i64 %wide, 2
+    %place = ptradd i64 @bytes, %offset
+    %word = load i32 %place
+    %sum = add i32 %total, %word
+    %next = add i32 %i, 1
+    %more = ult i32 %next, %end
+    branch %more, loop(%next, %sum), done(%sum)
+done(%result: i32):
+    return %result
+}
+
 ; Both accesses go down, so no lanes need to change places.
 ; check: fn @shift_up
 ; not: shuffle
