@@ -16,6 +16,7 @@ pub(super) fn run(body: &mut Body, order: &[u32], options: &Options) {
     let mut inherited: Vec<Option<Inst>> = vec![None; body.blocks.len()];
     for &number in order {
         let block = &mut body.blocks[number as usize];
+        branch_on_borrow(block);
         shorten(block, options);
         let comparison = drop_repeats(block, inherited[number as usize]);
         clear_before_set(&mut block.insts);
@@ -52,6 +53,22 @@ impl Readers {
             Flags::Write => Readers::NONE,
             Flags::ReadWrite => Readers::ANY,
         }
+    }
+}
+
+/// Turns `add $-1; cmp $-1; je`, which is how `while (n--)` ends, into `sub $1; jb`.
+fn branch_on_borrow(block: &mut Block) {
+    let Exit::Branch { cond: cond @ (Cond::E | Cond::Ne), .. } = &mut block.exit else { return };
+    let [.., step, compare] = &mut block.insts[..] else { return };
+    let takes_minus_one = |inst: &Inst, op| inst.op == op && inst.operand(1) == Some(Operand::Imm(-1));
+    if takes_minus_one(step, Op::Add)
+        && takes_minus_one(compare, Op::Cmp)
+        && step.reg(0).is_some()
+        && (step.reg(0), step.size) == (compare.reg(0), compare.size)
+    {
+        (step.op, step.immediate) = (Op::Sub, 1);
+        *cond = if *cond == Cond::E { Cond::B } else { Cond::Ae };
+        block.insts.pop();
     }
 }
 

@@ -96,7 +96,7 @@ void add_four(float *restrict a, const float *b) {
     for (int i = 0; i < 4; i++) a[i] += b[i];
 }
 
-// power_of_three: leal testl je movl leal addl cmpl jne ret movl ret
+// power_of_three: leal testl je movl leal subl jae ret movl ret
 int power_of_three(int n) {
     int power = 1;
     while (n--) power *= 3;
@@ -136,3 +136,9 @@ int choose(int which, double x, long double y, ...)
     }
     return __builtin_clz(which) << which;
 }
+
+// second_table: movzbl movq ret
+long second_table(long *tables, unsigned char *byte) { return tables[*byte + 256]; }
+
+// by_sign: xorl cmpl setg movl ret
+int by_sign(int *pair, int x) { return pair[x > 3]; }
