@@ -2,17 +2,16 @@
 //!
 //! ```text
 //! sum = c ? sum + x : sum;       =>   sum = sum + (c ? x : 0);
-//! sum = sum + x + y + z;         =>   sum = sum + (x + y + z);
 //! a[i] = f(a[i - 1]);            =>   last = f(last);  a[i] = last;
 //! ```
 //!
-//! Unrolling makes the second kind. The last is the simplest case of scalar replacement (Callahan, Carr and Kennedy,
-//! 1990). It makes a phi that the vectorizer could not handle, so the pass follows that.
+//! The second is the simplest case of scalar replacement (Callahan, Carr and Kennedy, 1990). It makes a phi that the
+//! vectorizer could not handle, so the pass follows that.
 
 use std::cell::OnceCell;
 
 use firth_ir::analysis::{EdgeRef, Location, homes};
-use firth_ir::{Block, Function, Node, Op, Type};
+use firth_ir::{Block, Function, Node, Op};
 
 use super::induction::{Inductions, Linear, single_block_loops};
 use super::new_preheaders;
@@ -27,19 +26,16 @@ const MAX_ACCESSES: usize = 16;
 const MAX_PHIS: usize = 6;
 /// How many nodes are followed back from a value to find a phi.
 const MAX_VISITS: u32 = 64;
-/// How many terms of a sum are added among themselves first. Fewer gain nothing, and more would take registers.
-const TERMS: std::ops::RangeInclusive<usize> = 3..=4;
 
 fn run(function: &mut Function, context: &Context<'_>) -> bool {
     let flow = context.flow(function);
-    let (mut sums, mut long_sums, mut loads) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut sums, mut loads) = (Vec::new(), Vec::new());
     let all_homes = OnceCell::new();
     for this in single_block_loops(function, flow) {
         let header = flow.loops[this].header;
         let data = &function.blocks[header];
         let back = EdgeRef { from: header, index: usize::from(data.edges[0].target != header) };
         let carried = data.phis.iter().zip(&function.edge(back).args);
-        long_sums.extend(carried.clone().filter_map(|(&phi, &next)| LongSum::new(function, context, phi, next)));
         sums.extend(carried.filter_map(|(&phi, &next)| ConditionalSum::new(function, context, phi, next)));
         if data.phis.len() < MAX_PHIS && loads_and_stores(function, &data.nodes) {
             let homes = all_homes.get_or_init(|| homes(function, &flow.dominators));
@@ -49,12 +45,11 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
         }
     }
     sums.iter().for_each(|sum| sum.apply(function));
-    long_sums.iter().for_each(|sum| sum.apply(function));
     let preheaders = new_preheaders(function, flow, loads.iter().map(|(_, inductions, _)| inductions.this));
     for ((carried, inductions, back), preheader) in loads.iter().zip(preheaders) {
         carried.apply(function, inductions, preheader, *back);
     }
-    !sums.is_empty() || !long_sums.is_empty() || !loads.is_empty()
+    !sums.is_empty() || !loads.is_empty()
 }
 
 /// Whether some nodes are a few plain loads and stores, and both.
@@ -115,42 +110,6 @@ impl ConditionalSum {
             if self.arm == 1 { function.select(test, self.term, zero) } else { function.select(test, zero, self.term) };
         let sum = function.binary(self.op, self.total, term);
         function.replace(self.select, sum);
-    }
-}
-
-/// A total to which an iteration adds several terms, one after the other.
-struct LongSum {
-    total: Node,
-    next: Node,
-    /// The last comes first.
-    terms: Vec<Node>,
-}
-
-impl LongSum {
-    fn new(function: &Function, context: &Context<'_>, total: Node, next: Node) -> Option<LongSum> {
-        let waits = |value: Node| latency(function, context, total, value).is_some();
-        let (mut terms, mut partials, mut partial) = (Vec::new(), Vec::new(), next);
-        while partial != total {
-            let is_sum = function.op(partial) == Op::Add && matches!(function.ty(partial), Type::I32 | Type::I64);
-            let &[a, b] = function.operands(partial) else { return None };
-            let (earlier, term) = if waits(a) { (a, b) } else { (b, a) };
-            if !is_sum || waits(term) || terms.len() == *TERMS.end() {
-                return None;
-            }
-            terms.push(term);
-            partials.push(partial);
-            partial = earlier;
-        }
-        let is_private = |&partial: &Node| function.def_use().uses(partial).len() == 1;
-        (TERMS.contains(&terms.len()) && partials[1..].iter().all(is_private)).then_some(LongSum { total, next, terms })
-    }
-
-    fn apply(&self, function: &mut Function) {
-        function.position = function.position_of(self.next);
-        let mut operands = self.terms.iter().rev().copied().chain([self.total]);
-        let first = operands.next().expect("it has terms");
-        let sum = operands.fold(first, |sum, operand| function.binary(Op::Add, sum, operand));
-        function.replace(self.next, sum);
     }
 }
 

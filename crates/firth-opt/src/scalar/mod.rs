@@ -7,4 +7,5 @@ pub(crate) mod infer_signs;
 pub(crate) mod merge_phis;
 pub(crate) mod object_sizes;
 pub(crate) mod propagate_constants;
+pub(crate) mod regroup;
 pub(crate) mod reuse_results;

@@ -1,5 +1,5 @@
 ; The total takes in its three terms at once, so that it waits for one addition.
-; passes: shorten-recurrences
+; passes: regroup-chains
 ; check: xor
 ; check: add i32
 ; check: add i32
