@@ -9,6 +9,8 @@ const MAX_SPARSENESS: u64 = 10;
 const MAX_SPARSENESS_FOR_SIZE: u64 = 3;
 /// How many cases in a row may leave a table too sparse before it stops looking for denser ones.
 const MAX_LOOKAHEAD: usize = 64;
+/// The most entries that the first table gets in front, so that its index needs no subtraction.
+const MAX_PADDING: u64 = 4;
 /// The fewest cases that are worth bit tests, for one, two and three targets.
 const MIN_BIT_TEST_CASES: [usize; 3] = [3, 4, 6];
 
@@ -31,13 +33,15 @@ pub(super) enum Tables {
 pub(super) struct Cluster<'a> {
     pub cases: &'a [Case],
     pub method: Method,
+    /// The value whose index is zero. Those between it and the first case take the default.
+    low: u64,
     /// The probability of all its cases.
     pub weight: f32,
 }
 
 impl Cluster<'_> {
     pub(super) fn low(&self) -> u64 {
-        self.cases[0].low
+        self.low
     }
 
     pub(super) fn high(&self) -> u64 {
@@ -63,7 +67,9 @@ pub(super) fn group<'a>(mut cases: &'a [Case], edges: &[Edge], tables: Tables) -
         };
         let (taken, rest) = cases.split_at(length);
         let weights = taken.iter().map(|case| edges[case.edge as usize].probability / shares[case.edge as usize]);
-        clusters.push(Cluster { cases: taken, method, weight: weights.sum() });
+        let is_padded = clusters.is_empty() && method == Method::Table && taken[0].low <= MAX_PADDING;
+        let low = if is_padded { 0 } else { taken[0].low };
+        clusters.push(Cluster { cases: taken, method, low, weight: weights.sum() });
         cases = rest;
     }
     clusters

@@ -13,3 +13,20 @@ entry:
 done(%result: i32):
     return %result
 }
+
+; A table that would start at two starts at zero, and saves the subtraction.
+; check: fn @from_two
+; not: add
+; check: jump_table
+; run: from_two 0
+; run: from_two 1
+; run: from_two 2
+; run: from_two 7
+; run: from_two 8
+; run: from_two -1
+fn @from_two(%x: i32) -> i32 {
+entry:
+    switch %x, done(9), done(1) [2], done(2) [3], done(3) [4], done(4) [6], done(5) [7]
+done(%result: i32):
+    return %result
+}
