@@ -131,7 +131,7 @@ impl FunctionLowering<'_, '_> {
                 self.builder.switch_to(join);
                 self.builder.read(result)
             }
-            _ => self.bytes_differ(expr).unwrap_or_else(|| {
+            _ => self.truth_of_call(expr).unwrap_or_else(|| {
                 let value = self.value(expr);
                 self.is_nonzero(value)
             }),

@@ -75,12 +75,45 @@ impl FunctionLowering<'_, '_> {
         self.load(result, ty)
     }
 
-    /// The truth of a `memcmp` of as many bytes as one integer has.
-    pub(super) fn bytes_differ(&mut self, expr: ExprId) -> Option<Node> {
-        let (Builtin::Memcmp, &[left, right, size]) = self.unit.builtin_call(expr)? else { return None };
-        let word = integer_of_size(self.unit.integer_literal(size).filter(|&size| size <= 8)? as u64)?;
-        let addresses = [left, right].map(|pointer| self.scalar(pointer));
-        let [first, second] = addresses.map(|address| self.builder.load(word, address, Access::aligned(1)));
-        Some(self.builder.binary(Op::Ne, first, second))
+    /// The truth of a call of a library function, if a few loads tell it.
+    pub(super) fn truth_of_call(&mut self, expr: ExprId) -> Option<Node> {
+        match self.unit.builtin_call(expr)? {
+            (Builtin::Memcmp, &[left, right, size]) => {
+                let size = self.unit.integer_literal(size).filter(|size| (1..=16).contains(size))?;
+                self.bytes_differ([left, right], size as u64)
+            }
+            (Builtin::Strlen, &[text]) => Some(self.has_characters(text)),
+            (Builtin::Strcmp, &[text, other])
+                if self.unit.c_string(other)?.is_empty() && !self.unit.expressions[other].has_effects =>
+            {
+                Some(self.has_characters(text))
+            }
+            _ => None,
+        }
+    }
+
+    fn has_characters(&mut self, text: ExprId) -> Node {
+        let address = self.scalar(text);
+        let first = self.builder.load(ir::Type::I8, address, Access::aligned(1));
+        self.builder.binary_int(Op::Ne, first, 0)
+    }
+
+    /// Compares the first word and the last, which may overlap.
+    fn bytes_differ(&mut self, pointers: [ExprId; 2], size: u64) -> Option<Node> {
+        let word = integer_of_size(1 << size.min(8).ilog2())?;
+        let starts = pointers.map(|pointer| self.scalar(pointer));
+        let mut words_at = |offset| {
+            starts.map(|start| {
+                let address = self.builder.offset(start, offset);
+                self.builder.load(word, address, Access::aligned(1))
+            })
+        };
+        let (first, rest) = (words_at(0), size as i64 - i64::from(word.bytes()));
+        if rest == 0 {
+            return Some(self.builder.binary(Op::Ne, first[0], first[1]));
+        }
+        let [first, last] = [first, words_at(rest)].map(|[left, right]| self.builder.binary(Op::Xor, left, right));
+        let either = self.builder.binary(Op::Or, first, last);
+        Some(self.builder.binary_int(Op::Ne, either, 0))
     }
 }

@@ -22,6 +22,21 @@ static void atomics(void) {
     _Static_assert(__atomic_always_lock_free(8, 0) && !__atomic_always_lock_free(3, 0), "");
 }
 
+/* Each byte within the size is seen, and none beyond it. */
+#define SEES(size) \
+    for (int at = 0; at < 20; at++) { \
+        char left[20] = "abcdefghijklmnopqrs", right[20] = "abcdefghijklmnopqrs"; \
+        right[at] ^= 0x80; \
+        CHECK(!__builtin_memcmp(OPAQUE(&left[0]), right, size) == (at >= size)); \
+    }
+
+static void comparisons(void) {
+    SEES(1) SEES(2) SEES(3) SEES(5) SEES(7) SEES(8) SEES(9) SEES(15) SEES(16) SEES(17)
+    const char *text = OPAQUE(&"a"[0]);
+    CHECK(__builtin_strlen(text) && !__builtin_strlen(text + 1));
+    CHECK(__builtin_strcmp(text++, "") != 0 && __builtin_strcmp(text, "") == 0);
+}
+
 int main(void) {
     BOTH(__builtin_clz, 1u, 31);
     BOTH(__builtin_ctzll, 1ull << 40, 40);
@@ -50,5 +65,6 @@ int main(void) {
     CHECK(__builtin_constant_p(unknown && 0) && __builtin_constant_p(unknown || 1 ? 3 : unknown));
     CHECK(__builtin_constant_p(1 + 2) && !__builtin_constant_p(OPAQUE(1)) && __builtin_choose_expr(0, "", 5) == 5);
     CHECK(!__builtin_memcmp(OPAQUE(&"abcd"[0]), "abcd", 4) && __builtin_memcmp(OPAQUE(&"abcd"[0]), "abdc", 4) < 0);
+    comparisons();
     atomics();
 }
