@@ -77,6 +77,11 @@ impl<'f> Value<'f> {
         self.range().low >= 0
     }
 
+    /// Whether this sum of `value`, read as unsigned, and `step`, read as signed, does not wrap.
+    pub fn stays_unsigned(self, value: Self, step: Int) -> bool {
+        (step.signed() >= 0 && step <= !value.maybe()) || (value.is_non_negative() && self.is_non_negative())
+    }
+
     /// Whether truncating it to `ty` and extending with zeros gives it back.
     pub fn survives_zext(self, ty: Type) -> bool {
         self.maybe().bits <= ty.mask()
