@@ -77,6 +77,8 @@ impl Isolator<'_> {
                 |&input: &Node| self.versions[input] == input && !self.is_foreign(input, self.homes[node]);
             if !self.function.is_pinned(node) && !self.function.operands(node).iter().all(is_as_before) {
                 self.versions[node] = self.remake(node, self.homes[node], MAX_RECOMPUTED_DEPTH);
+                // Nothing uses the old node any more, but this hands its place in the source's order to the new one.
+                self.function.replace(node, self.versions[node]);
             }
         }
     }

@@ -223,7 +223,15 @@ impl Copier<'_> {
     fn copy_floating_before(&mut self, pinned: Node) {
         let is_boundary = |node: Node| self.live.contains(node) && self.old.nodes[node].is_pinned();
         let start = (0..pinned.index()).rfind(|&index| is_boundary(Node::new(index))).map_or(0, |index| index + 1);
-        for node in (start..pinned.index()).map(Node::new) {
+        for mut node in (start..pinned.index()).map(Node::new) {
+            // A new node takes the place in the source of the floating one that it replaces.
+            if let Some(new) = self.old.replacements.get(node).and_then(|new| new.some())
+                && new.index() >= self.old.settled
+                && !self.old.nodes[node].is_pinned()
+                && !self.old.nodes[new].is_pinned()
+            {
+                node = new;
+            }
             if self.live.contains(node) && self.copies[node] == Node::NONE {
                 self.copy_floating(node, true);
             }

@@ -1,7 +1,7 @@
 ; The first counter starts at zero. The second may start anywhere.
 ; passes: unsign-divisions
-; check: sdiv
 ; check: udiv
+; check: sdiv
 ; run: f -20
 fn @f(%start: i32) -> i32 {
 entry:

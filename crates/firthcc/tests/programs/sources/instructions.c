@@ -142,3 +142,17 @@ long second_table(long *tables, unsigned char *byte) { return tables[*byte + 256
 
 // by_sign: xorl cmpl setg movl ret
 int by_sign(int *pair, int x) { return pair[x > 3]; }
+
+// bit_length: bsrl addl ret
+int bit_length(unsigned x) { return 32 - __builtin_clz(x); }
+
+/* Rotation makes new nodes for the sums. They stay where the source has them, so one product is live at a time. */
+// in_source_order: testq jle xorps xorps xorl movss mulss addss movss mulss addss addq cmpq jl subss ret xorps xorps subss ret
+float in_source_order(const float *a, long n) {
+    float even = 0, odd = 0;
+    for (long i = 0; i < n; i += 2) {
+        even += a[i] * a[i];
+        odd += a[i + 1] * a[i + 1];
+    }
+    return even - odd;
+}
