@@ -65,6 +65,10 @@ pub struct Options {
     pub no_stack_reuse: bool,
     /// `-fno-zero-initialized-in-bss`: an object that has an initializer lies in `.data`, even if it is all zeros.
     pub zeros_in_data: bool,
+    /// `-fkeep-static-functions`: an unused `static` function that is not `inline` is emitted at any level.
+    pub keep_static_functions: bool,
+    /// `-fkeep-inline-functions`: so is one that is `inline`.
+    pub keep_inline_functions: bool,
     pub freestanding: bool,
     /// `-fno-builtin`; see [`Options::knows_library_function`].
     pub no_builtin: bool,

@@ -37,7 +37,7 @@ use rustc_hash::FxHashMap;
 
 use crate::context::Context;
 use crate::source::Location;
-use crate::tree::{Definition, Flags, GlobalId, LabelId, Linkage, Unit};
+use crate::tree::{Definition, GlobalId, LabelId, Linkage, Unit};
 use crate::types::{Type, TypeKind};
 
 /// A definition that has yet to be lowered.
@@ -121,7 +121,7 @@ impl ModuleLowering<'_> {
         let global = &self.unit.globals[id];
         let attributes = &global.attributes;
         let runs = attributes.constructor.or(attributes.destructor).is_some();
-        let is_needed = global.linkage == Linkage::External || attributes.has(Flags::USED) || runs;
+        let is_needed = global.linkage == Linkage::External || self.is_kept(global) || runs;
         if !is_needed || !symbol::is_defined(global) || global.is_inline_only() {
             return;
         }

@@ -4,6 +4,7 @@ use firth::ir::{self, Attributes, Symbol, SymbolData, SymbolKind};
 
 use super::{CallSite, Job, ModuleLowering};
 use crate::arena::Handle;
+use crate::constant::{Base, Constant};
 use crate::context::Context;
 use crate::name::Name;
 use crate::options::DefaultVisibility;
@@ -70,6 +71,30 @@ impl<'a> ModuleLowering<'a> {
                 self.errors.push((global.location, format!("the symbol '{name}' is defined twice")));
             }
         }
+    }
+
+    /// Whether a definition stays though nothing refers to it. Without optimization most do, as in GCC: programs gather
+    /// tables in sections that way, and a debugger may call any function.
+    pub(super) fn is_kept(&self, global: &Global) -> bool {
+        let options = &self.context.options;
+        match global.definition {
+            _ if global.attributes.has(Flags::USED) => true,
+            _ if global.linkage == Linkage::External || global.name == Name::EMPTY || global.constexpr => false,
+            Definition::Function(_) if global.attributes.has(Flags::ALWAYS_INLINE) || needs_copies(global) => false,
+            Definition::Function(_) if global.inline => options.keep_inline_functions,
+            Definition::Function(_) => !options.optimize || options.keep_static_functions,
+            _ => (!options.optimize || global.ty.is_volatile()) && !self.holds_labels(global),
+        }
+    }
+
+    /// Whether an object's value names labels, which exist only if their function is emitted.
+    fn holds_labels(&self, global: &Global) -> bool {
+        let Definition::Object(initializer) = global.definition else { return false };
+        global.linkage == Linkage::None
+            && self.unit.initializers[initializer].items.iter().any(|item| {
+                let value = self.unit.evaluate_initializer(item.value);
+                matches!(value, Some(Constant::Address(Base::Label(_), _) | Constant::LabelDifference(..)))
+            })
     }
 
     /// The symbol of a function or an object.
@@ -152,7 +177,7 @@ impl<'a> ModuleLowering<'a> {
             Some(DefaultVisibility::Protected) => ir::Visibility::Protected,
             _ => ir::Visibility::Default,
         };
-        data.keep = attributes.has(Flags::USED) && defined_here;
+        data.keep = defined_here && self.is_kept(global);
         data.section = attributes.section.map(|section| self.context.names.text(section).to_owned());
         data.align = attributes.alignment.unwrap_or(1);
         if defined_here || global.is_inline_only() {

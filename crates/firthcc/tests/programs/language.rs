@@ -38,3 +38,15 @@ programs! {
     spellings "",
     vectors "",
 }
+
+#[test]
+fn unused_statics_stay_where_gcc_keeps_them() {
+    let source = "static int datum = 1; static const int fixed = 2; static volatile int port;
+        static void plain(void) {} static inline void small(void) { static void *table[] = {&&end}; end:; }";
+    let project = Project::with_files(&[("a.c", source)]);
+    let kept = |flags| project.words(&format!("firthcc -w -c {flags} a.c && nm -j a.o | grep -v '[._]'"));
+    assert_eq!(kept("-O0"), "datum fixed plain port");
+    assert_eq!(kept("-O2"), "port");
+    assert_eq!(kept("-O2 -fkeep-static-functions"), "plain port");
+    assert_eq!(kept("-O2 -fkeep-inline-functions"), "port small");
+}
