@@ -135,8 +135,8 @@ impl Code {
         unsafe { call_each(self.loaded.destructors()) }
     }
 
-    /// What the code has done so far, if `counters` were added to its module. The code may still be running: it
-    /// then misses what a running loop holds in registers.
+    /// What the code has done so far, if `counters` were added to its module. Code that is still running is
+    /// counted up to this moment if its counters are [atomic](crate::profile::CounterUpdate::Atomic).
     ///
     /// # Errors
     /// If the module has no counters.

@@ -8,8 +8,9 @@ use std::mem::{replace, take};
 use firth_ir::analysis::ControlFlow;
 use firth_ir::{Access, Block, Builder, Data, Function, Linkage, Module, Node, Op, Ordering, Position, Symbol, Type};
 
-use super::pieces::{Site, Way};
-use super::{CounterUpdate, Instrumentation};
+use super::CounterUpdate;
+use super::outline::Outline;
+use super::pieces::Site;
 
 /// An array of 64-bit counters that grows as they are handed out.
 pub struct CounterArray {
@@ -46,10 +47,11 @@ impl CounterArray {
         (function.symbol(base) == Some(self.symbol)).then_some((offset / 8) as u32)
     }
 
-    /// Gives each of `ways` the next counter.
-    pub fn count(&mut self, function: &mut Function, flow: &ControlFlow, ways: &[Way], options: &Instrumentation) {
-        let ordering = if options.update == CounterUpdate::Atomic { Ordering::Relaxed } else { Ordering::NotAtomic };
-        let access = Access::aligned(8).volatile(options.survive_signals).atomic(ordering);
+    /// Gives each of the outline's counted arcs the next counter.
+    pub fn count(&mut self, function: &mut Function, flow: &ControlFlow, outline: &Outline, update: CounterUpdate) {
+ let ways = &outline.counters;
+        let ordering = if update == CounterUpdate::Atomic { Ordering::Relaxed } else { Ordering::NotAtomic };
+        let access = Access::aligned(8).volatile(outline.is_interruptible).atomic(ordering);
         let mut placed: Vec<((Block, usize), u32)> =
             ways.iter().map(|way| place(function, flow, way.site)).zip(self.length..).collect();
         self.length += ways.len() as u32;

@@ -38,7 +38,7 @@ pub enum CounterUpdate {
     /// With a plain addition. Threads that race lose counts.
     #[default]
     Single,
-    /// With an atomic addition, which is exact and slower.
+    /// With an atomic addition, which is exact and slower. The counts may be read while other threads still run.
     Atomic,
 }
 
@@ -59,7 +59,7 @@ pub struct Instrumentation {
     pub update: CounterUpdate,
     /// Whether the counts file holds the notes too, so that it can be read with no `.gcno` file.
     pub embed_notes: bool,
-    /// Whether the counts are saved when `SIGINT`, `SIGTERM` or `SIGHUP` ends the program. That
+    /// Whether the counts are saved when a signal, such as `SIGTERM` or `SIGSEGV`, ends the program. That
     /// takes more counters, and keeps them all in memory.
     pub survive_signals: bool,
     /// Whether values are profiled too, for [`Profile::specialize`](crate::Profile::specialize).
@@ -87,7 +87,7 @@ pub fn instrument(module: &mut Module, options: &Instrumentation) -> Vec<u8> {
 /// Draws every function for the notes and, if `counts` says so, adds the code that counts.
 fn add_counters(module: &mut Module, options: &Instrumentation, counts: bool) -> (Notes, Option<Added>) {
     close_open_blocks(module);
-    let returning = Returning::new(module, options.survive_signals);
+    let returning = Returning::new(module, options.survive_signals || options.update == CounterUpdate::Atomic);
     let functions = profiled_functions(module);
     let mut array = counts.then(|| CounterArray::declare(module, "__firth_profile_counters"));
     let callees = (counts && options.profile_values).then(|| record::callees(module));
@@ -105,7 +105,7 @@ fn add_counters(module: &mut Module, options: &Instrumentation, counts: bool) ->
         }
         notes.functions.push(described);
         if let Some(array) = &mut array {
-            array.count(&mut function, &flow, &outline.counters, options);
+            array.count(&mut function, &flow, &outline, options.update);
         }
         recorder.iter_mut().for_each(|recorder| recorder.record(&mut function, &sites));
         module.bodies[symbol] = Some(function);

@@ -26,6 +26,8 @@ pub struct Outline {
     pub frequencies: Vec<f32>,
     /// The arcs off the tree, in order.
     pub counters: Vec<Way>,
+    /// Whether the counts may be saved while the function runs, so that each must reach memory at once.
+    pub is_interruptible: bool,
 }
 
 impl Outline {
@@ -48,8 +50,14 @@ impl Outline {
         }
 
         let needs_split = |site: Site| site.needs_split(function, &flow.cfg);
+        let is_interruptible = returning.is_interruptible(function);
         let candidates = arcs.iter().map(|&(Arc { source, target, .. }, way)| {
-            let (critical, frequency) = way.map_or((false, 0.0), |way| (needs_split(way.site), way.frequency));
+            let (critical, frequency) = match way.map(|way| (way.site, way.frequency)) {
+                None => (false, 0.0),
+                // The counters go after forks and calls, since all other arcs are sums of those.
+                Some((site, _)) if is_interruptible => (false, matches!(site, Site::Before(_, 0)).into()),
+                Some((site, frequency)) => (needs_split(site), frequency),
+            };
             Candidate { source, target, countable: way.is_some(), critical, frequency }
         });
         let mut graph = FlowGraph { blocks: blocks.len() as u32 + 2, arcs: Vec::with_capacity(arcs.len()) };
@@ -62,7 +70,7 @@ impl Outline {
         }
         let frequencies = blocks.iter().map(|block| block.frequency).collect();
         let lines = [Vec::new(), Vec::new()].into_iter().chain(blocks.into_iter().map(|block| block.lines)).collect();
-        Outline { graph, lines, frequencies, counters }
+        Outline { graph, lines, frequencies, counters, is_interruptible }
     }
 }
 

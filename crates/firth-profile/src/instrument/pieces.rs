@@ -46,14 +46,17 @@ pub struct Way {
 pub fn cut(function: &Function, flow: &ControlFlow, returning: &Returning) -> Vec<Piece> {
     let frequencies = Frequencies::new(function, flow);
     let endless = returning.endless_blocks(function, &flow.cfg);
+    let is_interruptible = returning.is_interruptible(function);
     let mut pieces = Vec::new();
     let mut first_piece = Table::filled(function.blocks.len(), 0);
     let mut last_pieces = Vec::new();
     for &block in flow.cfg.order() {
         first_piece[block] = pieces.len();
         let heads_cycle = flow.cfg.predecessors(block).iter().any(|edge| flow.cfg.is_retreating(edge.from, block));
-        let mut cutter = Cutter { function, block, frequency: frequencies.of(block), pieces: &mut pieces, start: 0 };
-        cutter.cut_block(returning, heads_cycle && (returning.interruptible || endless.contains(block)));
+        let (frequency, forks) = (frequencies.of(block), function.blocks[block].edges.len() > 1);
+        let mut cutter = Cutter { function, block, frequency, is_interruptible, pieces: &mut pieces, start: 0 };
+        let may_stop = if is_interruptible { heads_cycle || forks } else { heads_cycle && endless.contains(block) };
+        cutter.cut_block(returning, may_stop);
         last_pieces.push((cutter.start, pieces.len() - 1));
         pieces[first_piece[block]].heads_cycle = heads_cycle;
     }
@@ -80,6 +83,7 @@ struct Cutter<'a> {
     function: &'a Function,
     block: Block,
     frequency: f32,
+    is_interruptible: bool,
     pieces: &'a mut Vec<Piece>,
     /// The index of the current piece's first node.
     start: usize,
@@ -96,8 +100,8 @@ impl Cutter<'_> {
         }
         for (index, &node) in data.nodes.iter().enumerate() {
             lines.extend(line_of(function, node));
-            let may_leave = returning.may_leave(function, node);
             let is_call = function.op(node) == Op::Call;
+            let may_leave = is_call && self.is_interruptible || returning.may_leave(function, node);
             if !(is_call || may_leave) || is_call && function.call_attributes(node).has(Attributes::MUST_TAIL) {
                 continue;
             }

@@ -8,13 +8,18 @@ use firth_ir::{
 };
 use rustc_hash::FxHashSet;
 
-use super::{Added, CounterArray, Instrumentation};
+use super::{Added, CounterArray, CounterUpdate, Instrumentation};
 use crate::HistogramKind;
 use crate::format::{Counts, FunctionCounts, FunctionNotes, Notes};
 
 /// The C source of the runtime that saves the counts. Each executable and shared library with
 /// instrumented code needs a copy, compiled without instrumentation. `firthcc --coverage` links one in.
-pub const RUNTIME_SOURCE: &str = include_str!("../../runtime/profile.c");
+pub const RUNTIME_SOURCE: &str = concat!(
+    include_str!("../../runtime/system.c"),
+    include_str!("../../runtime/counts.c"),
+    include_str!("../../runtime/files.c"),
+    include_str!("../../runtime/process.c"),
+);
 
 /// The symbol that an executable should export, so that the runtimes of the libraries that it loads can find its own.
 pub const RUNTIME_EXPORT: &str = "__firth_profile_process_3";
@@ -24,7 +29,7 @@ const SAVE: &str = "__firth_profile_save";
 
 const UNIT: &str = "__firth_profile_unit";
 
-/// The size of the runtime's `struct unit`. It starts with a flag, and then has the address and the size of each part.
+/// The size of the runtime's `struct unit`. It starts with flags, and then has the address and the size of each part.
 const UNIT_SIZE: u64 = 17 * 8;
 
 /// The parts of a unit, in their order.
@@ -71,6 +76,9 @@ const PRIORITY: u16 = 100;
 
 /// The functions that end or replace the process without running its destructors.
 const LEAVERS: &[&str] = &[
+    "abort",
+    "__assert_fail",
+    "__assert_perror_fail",
     "_exit",
     "_Exit",
     "quick_exit",
@@ -94,7 +102,8 @@ pub fn register(module: &mut Module, added: Added, path: &Path, notes: &Notes, o
     let path = [path.as_os_str().as_encoded_bytes(), &[0]].concat();
     let blank = blank_counts(notes, options.embed_notes).to_bytes();
     let unit = module.declare_data(UNIT, Linkage::Internal, 8);
-    module.define_data(unit, Data::new(UNIT_SIZE, vec![options.survive_signals.into()]));
+    let wishes = u8::from(options.survive_signals) | u8::from(options.update == CounterUpdate::Atomic) << 1;
+    module.define_data(unit, Data::new(UNIT_SIZE, vec![wishes]));
     let mut parts = vec![
         (Part::Path, constant(module, "__firth_profile_path", Data::new(path.len() as u64, path))),
         (Part::Blank, constant(module, "__firth_profile_blank", Data::new(blank.len() as u64, blank))),

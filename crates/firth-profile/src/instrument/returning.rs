@@ -3,9 +3,13 @@
 //! Any other call needs a fake arc and so a counter of its own: `exit` and `longjmp` leave every
 //! caller in the middle of a block, and after `fork` or `setjmp` a call may return twice. Doubt
 //! starts at unknown callees and endless loops, and spreads up the module's call graph, in linear time.
+//!
+//! The counts may also be saved, by another thread or a signal's handler, while a function is under way. Flow is then
+//! not conserved in it, and a count that follows from others by subtraction may be anything. Such a function is
+//! *interruptible*, and gets counters from which the count of each block follows by addition alone.
 
 use firth_ir::analysis::Cfg;
-use firth_ir::{Attributes, BitSet, Block, Function, Linkage, Lists, Module, Node, Op, Symbol};
+use firth_ir::{Attributes, BitSet, Block, Function, Linkage, Lists, Module, Node, Op, Payload, Symbol};
 
 /// Functions of the C library that call nothing of the program's and never block.
 const LIBRARY: &[&str] = &[
@@ -16,8 +20,8 @@ const LIBRARY: &[&str] = &[
 
 pub struct Returning {
     doubtful: BitSet<Symbol>,
-    /// A signal may end the program anywhere, so nothing is sure.
-    pub interruptible: bool,
+    /// Every function is interruptible.
+    interruptible: bool,
 }
 
 impl Returning {
@@ -32,6 +36,7 @@ impl Returning {
                     calls.extend(pinned().filter_map(|&node| Some((function.callee(node)?, symbol))));
                     !pinned().any(|&node| function.callee(node).is_none() && this.may_leave(function, node))
                         && !this.has_endless_loop(function)
+&& !this.is_interruptible(function)
                 }
                 Some(_) => false,
                 None => {
@@ -50,17 +55,28 @@ impl Returning {
         this
     }
 
+    /// Without a word from the user, a function is taken to be interruptible if it has a loop, and an access by which a
+    /// thread or a handler could talk to it.
+    pub fn is_interruptible(&self, function: &Function) -> bool {
+        let is_shared = |node| function.op(node).info().payload == Payload::Access && !function.access(node).is_plain();
+        let has_cycle = |cfg: Cfg| {
+            cfg.order().iter().any(|&block| function.blocks[block].successors().any(|to| cfg.is_retreating(block, to)))
+        };
+        self.interruptible || function.nodes().any(is_shared) && has_cycle(Cfg::new(function))
+    }
+
     /// Whether control may fail to pass through `node` exactly once.
     pub fn may_leave(&self, function: &Function, node: Node) -> bool {
         match function.op(node) {
             Op::Call => {
                 let attributes = function.call_attributes(node);
                 let is_doubtful = function.callee(node).is_none_or(|callee| self.doubtful.contains(callee));
-                self.interruptible
-                    || attributes.has(Attributes::NO_RETURN | Attributes::RETURNS_TWICE)
+                attributes.has(Attributes::NO_RETURN | Attributes::RETURNS_TWICE)
                     || is_doubtful && !is_promised(attributes)
             }
             Op::Asm => function.asm(node).volatile && !function.asm(node).template.trim().is_empty(),
+            // Only an interruptible function has such counts, and it may have been inlined.
+            Op::Count => function.access(node).volatile,
             Op::Trap => true,
             _ => false,
         }
