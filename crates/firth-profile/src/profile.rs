@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use crate::coverage::{Object, SolvedFunction};
 use crate::flow::{ENTRY, EXIT};
 use crate::format::{Counts, Notes};
-use crate::{Cause, FileError, HistogramKind, ValueSite};
+use crate::{Cause, FileError, Histogram, HistogramKind, ValueSite};
 
 /// The counts of one module, from a program built with Firth's instrumentation.
 #[derive(Debug)]
@@ -89,6 +89,12 @@ impl Profile {
     /// Its functions.
     pub fn functions(&self) -> impl Iterator<Item = FunctionProfile> {
         self.object.functions.iter().map(FunctionProfile::new)
+    }
+
+    /// Drops the histograms that depend on the order in which runs and threads came, so that a build is reproducible.
+    pub fn forget_order_of_values(&mut self) {
+        let sites = self.object.functions.iter_mut().flat_map(|function| &mut function.values);
+        sites.flat_map(|site| &mut site.histograms).for_each(Histogram::forget_order);
     }
 
     /// The `.gcda` file for the sum of some profiles of one build, each counted so many times.

@@ -8,7 +8,7 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use firth::ir::Module;
+use firth::ir::{Attributes, FileId, Module, Table};
 use firth::profile::{
     Cause, CounterUpdate, FileError, GcovVersion, Instrumentation, Profile, RUNTIME_EXPORT, RUNTIME_SOURCE, Unprofiled,
     instrument,
@@ -16,7 +16,9 @@ use firth::profile::{
 use firth::{Emit, Level};
 use firth_c::context::Context;
 use firth_c::diagnostic::Warning;
+use firth_c::options::PrefixMap;
 use firth_c::source::Location;
+use regex_lite::Regex;
 
 use crate::failure::{Failure, Result};
 use crate::files::{self, Scratch};
@@ -45,11 +47,38 @@ pub struct ProfileOptions {
     pub directory: Option<PathBuf>,
     pub update: Option<CounterUpdate>,
     pub version: Option<GcovVersion>,
+    /// `-fprofile-correction`.
+    pub repairs_quietly: bool,
+    /// `-fprofile-filter-files`.
+    pub only_files: Vec<Regex>,
+    /// `-fprofile-exclude-files`.
+    pub excluded_files: Vec<Regex>,
+    /// `-fprofile-note`.
+    pub notes_path: Option<PathBuf>,
+    /// `-fprofile-prefix-path`.
+    pub build_directory: Option<PathBuf>,
+    pub prefix_map: PrefixMap,
+    /// `-fprofile-reproducible`: the code must not depend on the order in which values were counted.
+    pub runs_in_any_order: bool,
 }
 
 impl ProfileOptions {
     fn has_values(&self) -> bool {
         self.values.unwrap_or(self.implies_values)
+    }
+
+    /// Marks the functions of the sources that the filters leave out.
+    fn filter_functions(&self, module: &mut Module) {
+        let is_counted = |file: &str| {
+            let matches = |patterns: &[Regex]| patterns.iter().any(|pattern| pattern.is_match(file));
+            (self.only_files.is_empty() || matches(&self.only_files)) && !matches(&self.excluded_files)
+        };
+        let counted: Table<FileId, bool> = module.files.values().iter().map(|file| is_counted(file)).collect();
+        for symbol in module.symbols.keys() {
+            if module.body(symbol).is_some_and(|body| counted.get(body.extent.0.file()) == Some(&false)) {
+                module.symbols[symbol].attributes |= Attributes::NO_PROFILE;
+            }
+        }
     }
 
     /// Markers shape the front end's blocks, so the build that uses a profile needs them as much as the one that made it.
@@ -68,7 +97,7 @@ pub fn add_counters(invocation: &Invocation, source: &Path, module: &mut Module)
     let counts_path = counts_path(invocation, source, &here);
     let mut options = Instrumentation::default();
     options.counts_path = flags.adds_counters.then(|| counts_path.clone());
-    options.directory = here.to_string_lossy().into_owned();
+    options.directory = flags.prefix_map.apply(&here.to_string_lossy());
     options.absolute_paths = flags.absolute_paths;
     options.embed_notes = !flags.writes_notes;
     options.survive_signals = flags.survive_signals;
@@ -76,9 +105,13 @@ pub fn add_counters(invocation: &Invocation, source: &Path, module: &mut Module)
     options.version = flags.version.unwrap_or_else(GcovVersion::installed);
     let default_update = if invocation.uses_threads { CounterUpdate::Atomic } else { CounterUpdate::Single };
     options.update = flags.update.unwrap_or(default_update);
+    flags.filter_functions(module);
+    let renamed = module.files.values().iter().map(|file| flags.prefix_map.apply(file)).collect();
+    let files = std::mem::replace(&mut module.files, renamed);
     let notes = instrument(module, &options);
+    module.files = files;
     if flags.writes_notes {
-        files::write(&companion(invocation, source, "gcno"), &notes)?;
+        files::write(&flags.notes_path.clone().unwrap_or_else(|| companion(invocation, source, "gcno")), &notes)?;
         // Stamps depend on the notes alone, so the counts of an edited source might pass for this build's.
         if !flags.uses_profile {
             files::discard(&counts_path);
@@ -92,6 +125,7 @@ pub fn use_profile(invocation: &Invocation, source: &Path, module: &mut Module, 
     if !invocation.profile.uses_profile || invocation.stage == Stage::Check {
         return;
     }
+    invocation.profile.filter_functions(module);
     let mut warn = |warning, message: String| context.warn(warning, Location::NONE, message);
     let path = match &invocation.profile.directory {
         Some(file) if file.is_file() || file.extension() == Some("gcda".as_ref()) && !file.is_dir() => file.clone(),
@@ -99,9 +133,13 @@ pub fn use_profile(invocation: &Invocation, source: &Path, module: &mut Module, 
     };
     let path = if path.exists() { path } else { moved_profile(invocation, source, module).unwrap_or(path) };
     let (source, shown) = (source.display(), path.display());
-    let profile = match Profile::read(&path) {
+    let mut profile = match Profile::read(&path) {
         Ok(profile) => profile,
-        Err(_) if module.functions().next().is_none() => return,
+        Err(_)
+            if module.functions().all(|(symbol, _)| module.symbols[symbol].attributes.has(Attributes::NO_PROFILE)) =>
+        {
+            return;
+        }
         Err(FileError { cause: Cause::Io(error), path: missing, .. })
             if error.kind() == ErrorKind::NotFound && missing == path =>
         {
@@ -111,7 +149,7 @@ pub fn use_profile(invocation: &Invocation, source: &Path, module: &mut Module, 
             return warn(Warning::CoverageMismatch, format!("'{source}' is compiled without a profile: {error}"));
         }
     };
-    if profile.object().repaired_functions().next().is_some() {
+    if !invocation.profile.repairs_quietly && profile.object().repaired_functions().next().is_some() {
         warn(Warning::CoverageMismatch, format!("the counts in '{shown}' were inconsistent and have been repaired"));
     }
     for unprofiled in profile.apply(module, invocation.profile.partial_training) {
@@ -123,6 +161,9 @@ pub fn use_profile(invocation: &Invocation, source: &Path, module: &mut Module, 
         warn(warning, format!("'{}' in '{source}' has no profile: {reason} '{shown}'", module.symbols[symbol].name));
     }
     if invocation.profile.has_values() && matches!(invocation.back_end.level, Level::O1 | Level::O2 | Level::O3) {
+        if invocation.profile.runs_in_any_order {
+            profile.forget_order_of_values();
+        }
         profile.specialize(module);
     }
 }
@@ -183,7 +224,8 @@ fn counts_path(invocation: &Invocation, source: &Path, here: &Path) -> PathBuf {
     let name = companion(invocation, source, "gcda");
     let whole = here.join(&name);
     let Some(directory) = &invocation.profile.directory else { return whole };
-    let parts = whole.as_os_str().as_bytes().split(|&byte| byte == b'/');
+    let within_build = invocation.profile.build_directory.as_ref().and_then(|build| whole.strip_prefix(build).ok());
+    let parts = within_build.unwrap_or(&whole).as_os_str().as_bytes().split(|&byte| byte == b'/');
     let flat = parts.map(|part| if part == b".." { b"^" } else { part }).collect::<Vec<_>>().join(&b'#');
     directory.join(name.strip_prefix("/").map_or_else(|_| OsString::from_vec(flat).into(), Path::to_owned))
 }
@@ -199,7 +241,8 @@ pub fn linker_inputs(invocation: &Invocation, scratch: &Scratch) -> Result<Vec<O
     fs::write(&source, RUNTIME_SOURCE).map_err(|error| Failure::file("write", &source, &error))?;
     // Only the functions that record values run often enough to be worth optimizing.
     let level = if flags.has_values() { "-O1" } else { "-O0" };
-    let mut own = arguments::parse([level, "-fPIC", "-w", "-fcf-protection"].map(Into::into).into())?;
+    let place = if link.is_shared { "-UFIRTH_PROFILE_IN_EXECUTABLE" } else { "-DFIRTH_PROFILE_IN_EXECUTABLE" };
+    let mut own = arguments::parse([level, place, "-fPIC", "-w", "-fcf-protection"].map(Into::into).into())?;
     own.paths.sysroot.clone_from(&invocation.paths.sysroot);
     let mut module = translate::translate(&own, &source, Language::C)?;
     module.name = NAME.into();

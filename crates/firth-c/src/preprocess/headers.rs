@@ -14,7 +14,7 @@ macro_rules! headers {
 headers! {
     "": [
         "float.h" "iso646.h" "limits.h" "stdalign.h" "stdarg.h" "stdatomic.h" "stdbool.h" "stdckdint.h" "stddef.h"
-        "stdint.h" "stdnoreturn.h" "tgmath.h" "unwind.h"
+        "gcov.h" "stdint.h" "stdnoreturn.h" "tgmath.h" "unwind.h"
     ]
     "x86/": [
         "avx2intrin.h" "avxintrin.h" "cet.h" "cpuid.h" "emmintrin.h" "firth_intrinsics.h" "fmaintrin.h" "immintrin.h"

@@ -49,7 +49,7 @@ impl CounterArray {
 
     /// Gives each of the outline's counted arcs the next counter.
     pub fn count(&mut self, function: &mut Function, flow: &ControlFlow, outline: &Outline, update: CounterUpdate) {
- let ways = &outline.counters;
+        let ways = &outline.counters;
         let ordering = if update == CounterUpdate::Atomic { Ordering::Relaxed } else { Ordering::NotAtomic };
         let access = Access::aligned(8).volatile(outline.is_interruptible).atomic(ordering);
         let mut placed: Vec<((Block, usize), u32)> =

@@ -36,7 +36,7 @@ impl Returning {
                     calls.extend(pinned().filter_map(|&node| Some((function.callee(node)?, symbol))));
                     !pinned().any(|&node| function.callee(node).is_none() && this.may_leave(function, node))
                         && !this.has_endless_loop(function)
-&& !this.is_interruptible(function)
+                        && !this.is_interruptible(function)
                 }
                 Some(_) => false,
                 None => {

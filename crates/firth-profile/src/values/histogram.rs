@@ -150,6 +150,16 @@ impl Histogram {
         }
     }
 
+    /// Empties its table, unless that would be the same for any order of the values.
+    pub(crate) fn forget_order(&mut self) {
+        if matches!(self.kind, SingleValue | ConstantDelta | IndirectCall) {
+            let kept = self.entries().iter().map(|entry| entry.count).fold(0, u64::saturating_add);
+            if self.kind == ConstantDelta || Some(kept) != self.total() {
+                self.counters[self.kind.table()].fill(0);
+            }
+        }
+    }
+
     /// The greatest power of two that divides all values.
     pub(crate) fn alignment(&self) -> u64 {
         1 << self.counters[0].trailing_zeros().min(63)

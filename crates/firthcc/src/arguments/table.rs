@@ -171,7 +171,13 @@ pub(super) const FLAGS: &[Flag] = &[
     Flag("-fprofile-partial-training", Switch(|it, on| it.profile.partial_training = on), "code that never ran is not cold"),
     Flag("-freorder-blocks-and-partition", Switch(|it, on| it.back_end.keep_functions_whole = !on), "move code that never ran out of its function"),
     Flag("-fprofile-abs-path", Switch(|it, on| it.profile.absolute_paths = on), ""),
-    Flag("-fprofile-correction", Switch(|_, _| ()), ""),
+    Flag("-fprofile-correction", Switch(|it, on| it.profile.repairs_quietly = on), "repair inconsistent counts without a warning"),
+    Flag("-fprofile-filter-files=", Joined(|it, text| values::patterns(text).map(|all| it.profile.only_files = all)), "REGEX;...: count only in these sources"),
+    Flag("-fprofile-exclude-files=", Joined(|it, text| values::patterns(text).map(|all| it.profile.excluded_files = all)), "REGEX;...: do not count in these sources"),
+    Flag("-fprofile-note=", Path(|it, path| it.profile.notes_path = directory(path)), "the file for the notes"),
+    Flag("-fprofile-prefix-path=", Path(|it, path| it.profile.build_directory = directory(path)), "leave this out of the names in the directory for the counts"),
+    Flag("-fprofile-prefix-map=", Joined(values::profile_prefix_map), "OLD=NEW: rename paths in the notes"),
+    Flag("-fprofile-reproducible=", Joined(values::reproducible_profile), "serial, parallel-runs or multithreaded"),
     Flag("-fprofile-values -fvpt", Switch(|it, on| it.profile.values = Some(on)), "profile values too, or use their profile"),
 
     // Assembling and linking.
@@ -241,6 +247,7 @@ pub(super) const FLAGS: &[Flag] = &[
 /// Flags that Firth cannot honour, and what it lacks for them.
 pub(super) const REFUSED: &[(&str, &str)] = &[
     ("-fsanitize= -fsanitize-coverage=", "sanitizers"),
+    ("-fprofile-info-section -fprofile-info-section=", "counts without its runtime"),
     ("-fauto-profile -fauto-profile=", "sampled profiles; see -fprofile-generate"),
     ("-fcondition-coverage -fpath-coverage", "coverage but that of lines and branches"),
     ("-fopenmp -fopenacc", "OpenMP or OpenACC"),

@@ -27,6 +27,11 @@ pub fn pattern(value: &str) -> Result<Option<Regex>, String> {
     Regex::new(value).map(Some).map_err(|error| format!("'{{flag}}' needs a regular expression: {error}"))
 }
 
+/// Regular expressions with semicolons between them.
+pub fn patterns(value: &str) -> Result<Vec<Regex>, String> {
+    value.split(';').filter(|part| !part.is_empty()).filter_map(|part| pattern(part).transpose()).collect()
+}
+
 fn prefix_pair(value: &str) -> Result<(String, String), String> {
     let (old, new) = value.rsplit_once('=').ok_or("'{flag}' needs the form OLD=NEW")?;
     Ok((old.to_owned(), new.to_owned()))
@@ -41,7 +46,18 @@ pub fn debug_prefix_map(invocation: &mut Invocation, value: &str) -> Valid {
 }
 
 pub fn file_prefix_map(invocation: &mut Invocation, value: &str) -> Valid {
-    macro_prefix_map(invocation, value).and(debug_prefix_map(invocation, value))
+    macro_prefix_map(invocation, value)?;
+    debug_prefix_map(invocation, value)?;
+    profile_prefix_map(invocation, value)
+}
+
+pub fn profile_prefix_map(invocation: &mut Invocation, value: &str) -> Valid {
+    prefix_pair(value).map(|pair| invocation.profile.prefix_map.0.push(pair))
+}
+
+pub fn reproducible_profile(invocation: &mut Invocation, value: &str) -> Valid {
+    let choices = [("serial", false), ("parallel-runs multithreaded", true)];
+    choose(value, &choices).map(|in_any_order| invocation.profile.runs_in_any_order = in_any_order)
 }
 
 pub fn processor(invocation: &mut Invocation, value: &str) -> Valid {
