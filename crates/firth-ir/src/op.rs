@@ -230,6 +230,8 @@ operations! {
     FrameAddress   "frame_address"   0 Special    Reads  None     "The frame pointer.";
     ReturnAddress  "return_address"  0 Special    Reads  None     "Where the function returns to.";
     ThreadPointer  "thread_pointer"  0 Special    Pure   None     "The base of this thread's storage.";
+    SetJump        "set_jump"        1 Special    Writes None     "Fills five words; the `i32` 0, and 1 after `long_jump`.";
+    LongJump       "long_jump"       1 Special    Writes None     "Returns again from the `set_jump` that filled these words.";
     Trap           "trap"            0 Special    Writes None     "Stops the program.";
     OnUnwind       "on_unwind"       2 Special    Writes None     "The frame's personality routine, and a slot for it.";
     Complain       "complain"        1 Special    Writes Number   "Warns with a datum's text if it stays; 1 for an error.";

@@ -199,7 +199,9 @@ impl Attributes {
     /// What holds for a call with this signature. One that passes an aggregate reads it, and one that returns an
     /// aggregate writes it, however little its callee touches other memory.
     pub(crate) fn for_call(self, signature: &Signature) -> Attributes {
-        signature.params.iter().fold(self, |attributes, param| match param {
+        // Anything may have been written by the time of a second return.
+        let own = if self.has(Self::RETURNS_TWICE) { self.without(Self::READ_ONLY | Self::NO_MEMORY) } else { self };
+        signature.params.iter().fold(own, |attributes, param| match param {
             Param::AggregateResult(_) | Param::ResultAddress => attributes.without(Self::READ_ONLY | Self::NO_MEMORY),
             Param::Aggregate(_) | Param::StackCopy { .. } if attributes.has(Self::NO_MEMORY) => {
                 attributes.without(Self::NO_MEMORY) | Self::READ_ONLY
@@ -211,6 +213,6 @@ impl Attributes {
     /// Whether a call with these attributes does nothing but compute its results.
     #[doc(hidden)]
     pub fn is_removable(self) -> bool {
-        !self.may_write() && self.has(Self::ALWAYS_RETURNS) && !self.has(Self::RETURNS_TWICE)
+        !self.may_write() && self.has(Self::ALWAYS_RETURNS)
     }
 }

@@ -40,8 +40,8 @@ impl Pass {
         Pass { name, summary, body: Body::Module(run), required: false }
     }
 
-    /// The same pass, as one that the program needs. Any other is skipped when it is disabled, beyond the limit of a
-    /// bisection, and in a function that calls `setjmp`.
+    /// The same pass, as one that the program needs. Any other is skipped when it is disabled, and beyond the limit
+    /// of a bisection.
     pub const fn required(self) -> Pass {
         Pass { required: true, ..self }
     }

@@ -197,13 +197,11 @@ impl Runner<'_> {
         let target = own_target.as_deref().unwrap_or(self.target);
         let mut context = Context::new(symbol, &module.symbols, target, self.options);
         context.callees = order.map(|order| Callees::new(module, order));
-        // The CFG lacks the edges by which `longjmp` comes back, so most passes would be wrong about such a function.
-        let is_fragile = function.calls_returning_twice();
         let mut since_last_edit = 0;
         for (index, pass) in passes.iter().enumerate() {
             let Body::Function(run) = pass.body else { continue };
             let is_repeat = passes[since_last_edit..index].iter().any(|earlier| earlier.name == pass.name);
-            if is_repeat || (is_fragile && !pass.required) || !self.allows(pass, name, report) {
+            if is_repeat || !self.allows(pass, name, report) {
                 continue;
             }
             let _activity = activity::enter(name, pass.name);

@@ -1,6 +1,6 @@
 //! Builtins.
 
-use firth::ir::{self, Access, Attributes, Flags, Node, Op};
+use firth::ir::{self, Access, Flags, Node, Op};
 use smallvec::SmallVec;
 
 use super::function::FunctionLowering;
@@ -11,9 +11,6 @@ use crate::types::{FloatFormat, Type};
 
 /// The size of a `va_list`'s state.
 const VA_LIST_BYTES: u64 = 24;
-
-/// Room for the C library's `jmp_buf`.
-const JUMP_BUFFER_BYTES: u64 = 512;
 
 /// No stack is walked further than this by `__builtin_frame_address`.
 const MAX_FRAME_LEVEL: i128 = 255;
@@ -186,7 +183,18 @@ impl FunctionLowering<'_, '_> {
                 self.builder.load(ir::Type::POINTER, saved, Access::aligned(8))
             }
             Builtin::ThreadPointer => self.builder.operation(Op::ThreadPointer, ir::Type::POINTER, &[], 0),
-            Builtin::Setjmp | Builtin::Longjmp => return self.nonlocal_jump(builtin, arguments[0]).nodes().next(),
+            Builtin::Setjmp => {
+                let buffer = self.scalar(arguments[0]);
+                let result = self.builder.operation(Op::SetJump, ir::Type::I32, &[buffer], 0);
+                self.restate_cleanups();
+                result
+            }
+            Builtin::Longjmp => {
+                let buffer = self.scalar(arguments[0]);
+                self.builder.operation(Op::LongJump, ir::Type::Void, &[buffer], 0);
+                self.builder.unreachable();
+                return None;
+            }
             _ => {
                 if builtin == Builtin::Trap {
                     self.builder.operation(Op::Trap, ir::Type::Void, &[], 0);
@@ -202,25 +210,5 @@ impl FunctionLowering<'_, '_> {
         let own = self.builder.operation(Op::FrameAddress, ir::Type::POINTER, &[], 0);
         (0..level.min(MAX_FRAME_LEVEL))
             .fold(own, |frame, _| self.builder.load(ir::Type::POINTER, frame, Access::aligned(8)))
-    }
-
-    /// The five words of `__builtin_setjmp` hold the address of a whole `jmp_buf` in the frame.
-    fn nonlocal_jump(&mut self, builtin: Builtin, words: ExprId) -> Value {
-        let words = self.scalar(words);
-        if builtin == Builtin::Setjmp {
-            let slot = self.builder.slot(JUMP_BUFFER_BYTES, 16);
-            let buffer = self.builder.slot_address(slot);
-            self.builder.store(words, buffer, Access::aligned(8));
-            return self.call_runtime(
-                "_setjmp",
-                &[(Value::Scalar(buffer), Type::VOID_POINTER)],
-                Type::INT,
-                Attributes::RETURNS_TWICE,
-            );
-        }
-        let (buffer, one) =
-            (self.builder.load(ir::Type::POINTER, words, Access::aligned(8)), self.builder.int(ir::Type::I32, 1));
-        let arguments = [(Value::Scalar(buffer), Type::VOID_POINTER), (Value::Scalar(one), Type::INT)];
-        self.call_runtime("_longjmp", &arguments, Type::VOID, Attributes::NO_RETURN)
     }
 }

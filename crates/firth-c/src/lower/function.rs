@@ -56,7 +56,7 @@ pub(super) fn lower(module: &mut ModuleLowering<'_>, job: &Job, body: &FunctionB
     function.target = global.attributes.target.map(|target| module.context.names.text(target).into());
     function.extent = (module.position(global.location), module.position(body.end));
     function.labels = body.labels_taken.iter().map(|&label| module.label_symbol(label)).collect();
-    let mut lowering = FunctionLowering::new(module, &mut function, job.global, declared.result, body);
+    let mut lowering = FunctionLowering::new(module, &mut function, job.global, declared.result);
     lowering.mark(global.location);
     lowering.describe_function(job.symbol, body);
     if options.exceptions && body.has_cleanups {
@@ -83,7 +83,6 @@ impl<'f, 'a> FunctionLowering<'f, 'a> {
         function: &'f mut ir::Function,
         global: GlobalId,
         result: Type,
-        body: &FunctionBody,
     ) -> Self {
         let (unit, options) = (module.unit, &module.context.options);
         let attributes = &unit.globals[global].attributes;
@@ -95,7 +94,7 @@ impl<'f, 'a> FunctionLowering<'f, 'a> {
             options,
             global,
             result,
-            uses_variables: options.optimize && !body.calls_returns_twice,
+            uses_variables: options.optimize,
             uses_alias_tags: options.optimize
                 && !options.no_strict_aliasing
                 && !attributes.has(Flags::NO_STRICT_ALIASING),

@@ -2,8 +2,17 @@
 //!
 //! Each kind of duty has a stack of the variables in scope, outermost first. Scopes nest, so a binary search finds how
 //! much of a stack a jump leaves behind, and one restore of the stack pointer frees all the arrays there.
+//!
+//! A jump that leaves a few cleanups runs them itself. Returns and longer jumps share one chain of blocks, so that the
+//! code stays linear. A variable says where to get off:
+//!
+//! ```text
+//! goto out:  stop = 7;  jump c2        c2:  drop(&c);  jump c1
+//! return:    stop = 9;  jump c2        c1:  drop(&b);  switch stop: 7 => out, else c0
+//!                                      c0:  drop(&a);  return
+//! ```
 
-use firth::ir::{self, Block, Node, Op, Slot, Variable};
+use firth::ir::{self, Block, Handle, Node, Op, Slot, Variable};
 
 use super::function::FunctionLowering;
 use crate::tree::{ExprId, LabelId, LocalId};
@@ -11,14 +20,29 @@ use crate::tree::{ExprId, LabelId, LocalId};
 /// Every jump out of a scope ends the lives in it, so only this many at once have markers. Others last the whole call.
 const MAX_MARKED_LIVES: usize = 128;
 
+/// The most cleanups that a jump runs itself.
+const MAX_COPIED_CLEANUPS: usize = 4;
+
+/// The blocks that run one cleanup for all who share it.
+struct Link {
+    start: Block,
+    /// It stays open until the cleanup's scope ends.
+    end: Block,
+    /// Where those go on for whom this is the last cleanup. Each is known by its block's number.
+    stops: Vec<Block>,
+}
+
 /// What must happen on leaving the scopes that are open.
 #[derive(Default)]
 pub(super) struct Exits {
     /// The call of each variable that has the attribute `cleanup`.
     pub cleanups: Vec<(LocalId, ExprId)>,
-    /// For the outermost cleanups, a block that runs each and goes on to the one outside it. All returns share them.
-    return_path: Vec<Block>,
-    /// What is returned at the end of that path.
+    /// A link for each of the outermost cleanups.
+    chain: Vec<Link>,
+    /// The number of the block at which to leave the chain.
+    stop: Option<Variable>,
+    /// The block that returns after the chain, and what it returns.
+    returning: Option<Block>,
     results: Vec<Variable>,
     lives: Vec<(LocalId, Slot)>,
     /// Each variable-length array, with the variable that holds the stack pointer from before it.
@@ -42,7 +66,6 @@ impl Exits {
 
     fn truncate(&mut self, heights: Heights) {
         self.cleanups.truncate(heights.cleanups);
-        self.return_path.truncate(heights.cleanups);
         self.lives.truncate(heights.lives);
         self.arrays.truncate(heights.arrays);
         self.kept_arrays = self.kept_arrays.min(heights.arrays);
@@ -79,6 +102,7 @@ impl FunctionLowering<'_, '_> {
         self.close_scope();
         self.block_depth -= 1;
         self.leave_scopes(outside);
+        self.close_chain(outside.cleanups);
         self.exits.truncate(outside);
         self.builder.return_to_scope(bound);
         result
@@ -88,11 +112,19 @@ impl FunctionLowering<'_, '_> {
     pub(super) fn leave_scopes_for(&mut self, label: LabelId) {
         let position = self.unit.labels[label].position.unwrap_or(0);
         let stays = |local: LocalId| self.unit.locals[local].scope.contains(&position);
-        self.leave_scopes(Heights {
+        let mut staying = Heights {
             cleanups: self.exits.cleanups.partition_point(|entry| stays(entry.0)),
             lives: self.exits.lives.partition_point(|entry| stays(entry.0)),
             arrays: self.exits.arrays.partition_point(|entry| stays(entry.0)),
-        });
+        };
+        if self.builder.is_open() && self.exits.cleanups.len() - staying.cleanups > MAX_COPIED_CLEANUPS {
+            let stop = self.builder.block();
+            self.follow_chain(staying.cleanups, stop);
+            self.builder.switch_to(stop);
+            // The lives go without their markers, which only makes them longer.
+            staying = Heights { arrays: staying.arrays, ..self.exits.heights() };
+        }
+        self.leave_scopes(staying);
     }
 
     fn leave_scopes(&mut self, staying: Heights) {
@@ -122,16 +154,52 @@ impl FunctionLowering<'_, '_> {
             }
             self.builder.write(self.exits.results[index], value);
         }
-        let (shared, built) = (self.exits.return_path.last().copied(), self.exits.return_path.len());
-        self.exits.return_path.resize_with(self.exits.cleanups.len(), || self.builder.block());
-        for index in (built..self.exits.cleanups.len()).rev() {
-            self.continue_in(self.exits.return_path[index]);
+        let known = self.exits.returning;
+        let stop = *self.exits.returning.get_or_insert_with(|| self.builder.block());
+        self.follow_chain(0, stop);
+        if known.is_none() {
+            self.builder.switch_to(stop);
+            let results: Vec<Node> = self.exits.results.iter().map(|&result| self.builder.read(result)).collect();
+            self.builder.ret(&results);
+        }
+    }
+
+    /// Ends the current block with a jump into the chain, which runs all cleanups but the first `staying` ones.
+    fn follow_chain(&mut self, staying: usize, stop: Block) {
+        let from = self.builder.current_block();
+        for index in self.exits.chain.len()..self.exits.cleanups.len() {
+            let start = self.builder.block();
+            self.builder.switch_to(start);
             self.clean_up(self.exits.cleanups[index].1);
+            self.exits.chain.push(Link { start, end: self.builder.current_block(), stops: Vec::new() });
         }
-        if let Some(block) = shared {
-            return self.fall_into(block);
+        self.exits.chain[staying].stops.push(stop);
+        self.builder.switch_to(from);
+        let variable = *self.exits.stop.get_or_insert_with(|| self.builder.variable(ir::Type::I32));
+        let number = self.builder.int(ir::Type::I32, stop.index() as i64);
+        self.builder.write(variable, number);
+        self.builder.jump(self.exits.chain[self.exits.cleanups.len() - 1].start);
+    }
+
+    /// Ends the links of the cleanups that go out of scope, since nobody else can stop there now.
+    fn close_chain(&mut self, staying: usize) {
+        let current = self.builder.current_block();
+        while self.exits.chain.len() > staying
+            && let (Some(Link { end, mut stops, .. }), Some(variable)) = (self.exits.chain.pop(), self.exits.stop)
+        {
+            self.builder.switch_to(end);
+            stops.sort_unstable();
+            stops.dedup();
+            match self.exits.chain.last().map(|outer| outer.start).or_else(|| stops.pop()) {
+                Some(onward) if stops.is_empty() => self.fall_into(onward),
+                Some(onward) if self.builder.is_open() => {
+                    let case = |&stop: &Block| (stop.index() as u64, stop.index() as u64, stop);
+                    let number = self.builder.read(variable);
+                    self.builder.switch(number, onward, &stops.iter().map(case).collect::<Vec<_>>());
+                }
+                _ => self.builder.unreachable(),
+            }
         }
-        let results: Vec<Node> = self.exits.results.iter().map(|&result| self.builder.read(result)).collect();
-        self.builder.ret(&results);
+        self.builder.switch_to(current);
     }
 }

@@ -19,6 +19,7 @@ mod inline_asm;
 mod instruction_set;
 mod intrinsic;
 mod isa;
+mod jump_buffer;
 mod legalize;
 mod select;
 mod target;
@@ -48,6 +49,9 @@ pub fn compile_function(
         .is_some()
         .then(|| Options { instruction_set: options.instruction_set.within(function), ..options.clone() });
     let options = own_options.as_ref().unwrap_or(options);
+    if jump_buffer::expand(function, options) {
+        function.commit();
+    }
     if inline_asm::simplify(function, options.instruction_set.has(instruction_set::Extension::Avx))? {
         function.commit();
     }

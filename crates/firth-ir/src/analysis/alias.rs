@@ -165,6 +165,8 @@ impl AliasAnalysis {
     pub fn new(function: &Function, symbols: &Symbols, cfg: &Cfg) -> AliasAnalysis {
         let roots = find_roots(function, cfg);
         let escaped = find_escapes(function, &roots);
+        // Any call may come back to a `setjmp`, and so has the effects of the code after that.
+        let is_private = |node: Node| !escaped.contains(node) && !function.calls_returning_twice();
         let object = |node: Node| match function.op(node) {
             Op::Symbol => match &symbols[function.symbol(node).expect("it is a symbol")] {
                 data if matches!(data.kind, SymbolKind::Alias(_)) => Object::Unknown,
@@ -174,7 +176,7 @@ impl AliasAnalysis {
             },
             Op::Param if !function.restrict_params.contains(&(function.node(node).payload as u32)) => Object::Argument,
             Op::Call if !function.call_attributes(node).has(Attributes::ALLOCATES) => Object::Unknown,
-            Op::SlotAddress | Op::Param | Op::Alloca if !escaped.contains(node) => Object::Private,
+            Op::SlotAddress | Op::Param | Op::Alloca if is_private(node) => Object::Private,
             Op::SlotAddress | Op::Param | Op::Call | Op::Alloca => Object::Local,
             _ => Object::Unknown,
         };

@@ -150,6 +150,9 @@ impl<'f> Builder<'f> {
     pub fn keep(&mut self, node: Node) {
         let block = self.open_block();
         self.function.blocks[block].nodes.push(node);
+        if self.function.has_second_returns && self.function.returns_twice(node) {
+            self.latest = Table::new();
+        }
     }
 
     /// Adds any node but a phi or a terminator. It floats if it can.

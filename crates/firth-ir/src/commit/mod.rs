@@ -5,9 +5,11 @@
 //! goes through the rules and the hash table again on the way, operands first, so one sweep does what a worklist
 //! would take many visits for.
 
+mod backing;
 mod liveness;
 mod phis;
 mod rebuild;
+mod second_return;
 mod ssa;
 mod tidy;
 mod trail;
@@ -34,6 +36,9 @@ impl Function {
             }
         }
         if !self.variables.is_empty() {
+            if self.has_second_returns {
+                second_return::keep_variables(self);
+            }
             ssa::construct(self);
         }
         for sweep in 1.. {

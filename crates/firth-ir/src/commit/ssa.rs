@@ -3,10 +3,20 @@
 //! A variable may need a phi at the iterated dominance frontier of its assignments (Cytron and others, 1991), but a
 //! phi is only made when a read reaches it, which gives pruned form without a liveness analysis. Front ends, slot
 //! promotion, code duplication and the memory passes all leave their phis to this one construction.
+//!
+//! Thousands of variables that are all live through thousands of joins have a quadratic SSA form. So the work has a
+//! budget, and the variables that remain when it is spent live in stack slots, where they would be spilled anyway.
 
+use super::backing::Backing;
 use crate::analysis::{Cfg, DominatorTree, Frontiers};
 use crate::snapshot::Timeline;
 use crate::{Block, Function, Lists, Node, Op, Table, Variable};
+
+/// The steps through the CFG that any function may take, and how many more for each of its nodes.
+const BASE_BUDGET: usize = 3_000_000;
+const BUDGET_PER_NODE: usize = 64;
+/// What an argument of a phi counts for. Every later pass pays for it too.
+const ARGUMENT_STEPS: usize = 32;
 
 /// Replaces every read of a variable, and removes every assignment.
 pub(super) fn construct(function: &mut Function) {
@@ -22,13 +32,19 @@ pub(super) fn construct(function: &mut Function) {
         variable: Variable::NONE,
         unfilled: Vec::new(),
         phis: timeline.as_ref().map(|_| Vec::new()),
+        steps: 0,
     };
-    let mut blocks = Vec::new();
+    let budget = BASE_BUDGET + BUDGET_PER_NODE * function.node_count();
+    let (mut blocks, mut left_over) = (Vec::new(), Vec::new());
     for variable in function.variables.keys().filter(|&variable| !reads[variable].is_empty()) {
         if let [(home, value)] = assignments[variable]
             && reads[variable].iter().all(|&(block, _)| block != home && tree.dominates(home, block))
         {
             reads[variable].iter().for_each(|&(_, read)| function.replace(read, value));
+            continue;
+        }
+        if search.steps > budget {
+            left_over.push(variable);
             continue;
         }
         search.variable = variable;
@@ -43,6 +59,9 @@ pub(super) fn construct(function: &mut Function) {
             function.replace(read, value);
         }
         search.fill_phis(function);
+    }
+    if !left_over.is_empty() {
+        keep_in_memory(function, &left_over, &assignments, &reads);
     }
     if let (Some(timeline), Some(phis)) = (timeline, search.phis) {
         let frontiers = frontiers.unwrap_or_else(|| Frontiers::new(&cfg, &tree));
@@ -85,6 +104,28 @@ fn resolve_within_blocks(function: &mut Function, cfg: &Cfg) -> (ByVariable, ByV
     (Lists::from_pairs(latest.len(), &assignments), Lists::from_pairs(latest.len(), &reads))
 }
 
+/// Loads variables at the start of the blocks that read them, and stores them at the end of those that assign them.
+#[cold]
+fn keep_in_memory(function: &mut Function, variables: &[Variable], assignments: &ByVariable, reads: &ByVariable) {
+    let mut lists: Table<Block, [Vec<Node>; 2]> = Table::filled(function.blocks.len(), Default::default());
+    for &variable in variables {
+        let backing = Backing::new(function, variable);
+        for &(block, read) in &reads[variable] {
+            function.position = function.position_of(read).displaced();
+            let value = backing.load(function, &mut lists[block][0]);
+            function.replace(read, value);
+        }
+        for &(block, value) in &assignments[variable] {
+            function.position = function.position_of(function.blocks[block].terminator).displaced();
+            backing.store(function, value, &mut lists[block][1]);
+        }
+    }
+    for (block, [loads, stores]) in lists.iter() {
+        let nodes = &mut function.blocks[block].nodes;
+        *nodes = [&loads[..], nodes, stores].concat();
+    }
+}
+
 /// What is known about one variable in one block.
 #[derive(Clone, Copy)]
 struct Facts {
@@ -112,10 +153,13 @@ struct Search<'a> {
     unfilled: Vec<Block>,
     /// The new phis, if debuggers are to hear of them.
     phis: Option<Vec<(Variable, Node)>>,
+    /// The work so far, for all variables.
+    steps: usize,
 }
 
 impl Search<'_> {
     fn facts(&mut self, block: Block) -> &mut Facts {
+        self.steps += 1;
         let facts = &mut self.facts[block];
         if facts.variable != self.variable {
             *facts = Facts::nothing_about(self.variable);
@@ -159,6 +203,7 @@ impl Search<'_> {
                 let assigned = self.facts(edge.from).at_exit.some();
                 let value = assigned.unwrap_or_else(|| self.at_entry(function, edge.from));
                 function.edge_mut(edge).args.push(value);
+                self.steps += ARGUMENT_STEPS;
             }
         }
     }

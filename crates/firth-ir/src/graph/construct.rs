@@ -17,6 +17,7 @@ impl Function {
     /// The contents for a node with any number of operands.
     #[inline]
     pub fn node_data(&mut self, op: Op, ty: Type, operands: &[Node]) -> NodeData {
+        self.has_second_returns |= op == Op::SetJump;
         if op.info().operands.is_some() {
             return NodeData::new(op, ty, operands);
         }
@@ -45,6 +46,7 @@ impl Function {
 
     /// The payload for a `call` or `va_arg`.
     pub fn call_payload(&mut self, signature: &Signature, attributes: Attributes) -> u64 {
+        self.has_second_returns |= attributes.has(Attributes::RETURNS_TWICE);
         let known = self.signatures.iter().enumerate().rev().take(SIGNATURE_WINDOW).find(|entry| entry.1 == signature);
         let index = known.map(|entry| entry.0).unwrap_or_else(|| {
             self.signatures.push(signature.clone());

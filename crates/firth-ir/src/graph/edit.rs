@@ -74,7 +74,8 @@ impl Function {
 
     /// Records more that is known about a call's callee, and says whether any of it is new.
     pub fn add_call_attributes(&mut self, call: Node, attributes: Attributes) -> bool {
-        let new = attributes.for_call(self.call_signature(call)).without(self.call_attributes(call));
+        let known = self.call_attributes(call);
+        let new = (attributes | known).for_call(self.call_signature(call)).without(known);
         self.arena.nodes[call].payload |= u64::from(new.0) << 32;
         new != Attributes::NONE
     }

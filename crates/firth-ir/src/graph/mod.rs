@@ -135,6 +135,8 @@ pub struct Function {
     pub(crate) misuse: Option<Box<crate::builder::Misuse>>,
     /// How many rules are running, one inside the other.
     pub(crate) rule_depth: u8,
+    /// Whether it has, or once had, a node that returns twice.
+    pub(crate) has_second_returns: bool,
     pub(crate) trail: Option<Box<crate::Trail>>,
 }
 
@@ -167,6 +169,7 @@ impl Function {
             asms: Vec::new(),
             misuse: None,
             rule_depth: 0,
+            has_second_returns: false,
             trail: None,
         }
     }
@@ -334,11 +337,18 @@ impl Function {
         }
     }
 
-    /// Whether it calls something like `setjmp`, so that control can reach places by edges that the CFG lacks.
+    /// Whether it calls something like `setjmp`, so that control can come back to that call from later on.
     #[doc(hidden)]
     pub fn calls_returning_twice(&self) -> bool {
-        let mut pinned = self.blocks.values().iter().flat_map(|block| &block.nodes);
-        pinned.any(|&node| self.op(node) == Op::Call && self.call_attributes(node).has(Attributes::RETURNS_TWICE))
+        self.has_second_returns
+    }
+
+    /// Whether a node is such a call.
+    pub fn returns_twice(&self, node: Node) -> bool {
+        match self.op(node) {
+            Op::Call => self.call_attributes(node).has(Attributes::RETURNS_TWICE),
+            op => op == Op::SetJump,
+        }
     }
 
     /// Whether the memory graph is built. If not, each access follows all that come before it in its block.

@@ -137,12 +137,14 @@ fn fits_special(function: &Function, data: &NodeData, operands: &[Type]) -> bool
             _,
         ) => ty == POINTER,
         (Op::ReadVariable, _) => ty == variable(),
+        (Op::SetJump, [POINTER]) => ty == Type::I32,
 
         _ if ty != Type::Void => false,
         (Op::Count, [POINTER, Type::I64]) => true,
         (Op::Store, &[POINTER, value]) => is_storable(value),
         (Op::Copy | Op::Move, [POINTER, POINTER, POINTER]) | (Op::Fill, [POINTER, Type::I8, POINTER]) => true,
         (Op::Prefetch | Op::VaStart | Op::StackRestore | Op::JumpTable | Op::IndirectJump, [POINTER]) => true,
+        (Op::LongJump, [POINTER]) => true,
         (Op::Complain, _) => function.op(operand(0)) == Op::Symbol,
         (Op::OnUnwind, _) => function.op(operand(0)) == Op::Symbol && function.op(operand(1)) == Op::SlotAddress,
         (Op::Asm, _) => {

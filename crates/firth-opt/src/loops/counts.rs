@@ -67,7 +67,7 @@ fn is_closed(function: &Function, flow: &ControlFlow, this: Loop) -> bool {
     let is_closed = |&block: &Block| {
         function.terminator_op(block) != Op::IndirectJump
             && function.blocks[block].nodes.iter().all(|&node| match function.op(node) {
-                Op::Call => false,
+                Op::Call | Op::SetJump | Op::LongJump => false,
                 Op::Asm => function.asm(node).template.trim().is_empty(),
                 _ => true,
             })
@@ -194,7 +194,7 @@ fn merge_neighbours(function: &mut Function, block: Block) {
     for place in 0..function.blocks[block].nodes.len() {
         let node = function.blocks[block].nodes[place];
         match function.op(node) {
-            Op::Call | Op::Asm => earlier.clear(),
+            Op::Call | Op::Asm | Op::SetJump => earlier.clear(),
             Op::Count if !function.access(node).volatile => {
                 let is_same = |other: &&mut Node| function.operand(**other, 0) == function.operand(node, 0);
                 let Some(other) = earlier.iter_mut().rev().take(WINDOW).find(is_same) else {

@@ -57,7 +57,6 @@ impl<'m> Specializer<'m> {
             function.folds
                 && function.hot_count > 0
                 && measured.iter().any(|site| site.count() >= function.hot_count)
-                && !function.calls_returning_twice()
         };
         let Some(mut function) = self.module.bodies[symbol].take_if(is_fit) else { return };
         let hot = hot_sites(&function, measured, first_line);

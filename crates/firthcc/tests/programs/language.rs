@@ -35,6 +35,7 @@ programs! {
     initializers "",
     layout "",
     optimized "",
+    second_returns "",
     spellings "",
     vectors "",
 }

@@ -12,6 +12,7 @@ mod debugging;
 mod debugging_optimized;
 mod diagnostics;
 mod extensions;
+mod growth;
 mod hardening;
 mod harness;
 mod headers;

@@ -43,3 +43,25 @@ fn cleanups_run_when_a_cxx_exception_passes() {
     project.run("firthcc -O2 -fexceptions -fPIC -shared middle.c -o libmiddle.so && g++ main.cc ./libmiddle.so");
     assert_eq!(project.run("./a.out; echo $?"), "42\n");
 }
+
+#[test]
+fn builtin_jumps_cross_between_compilers() {
+    let project = Project::with_files(&[
+        ("leave.c", "void leave(void **words) { __builtin_longjmp(words, 1); }"),
+        ("main.c", "void leave(void **), *w[5]; int main(void) { if (__builtin_setjmp(w)) return 0; leave(w); return 1; }"),
+    ]);
+    for flags in ["-O2", "-O0 -fcf-protection"] {
+        for (first, second) in [("gcc", "firthcc"), ("firthcc", "gcc")] {
+            project.run(&format!("{first} {flags} -c leave.c && {second} {flags} main.c leave.o && ./a.out"));
+        }
+    }
+}
+
+#[test]
+fn a_function_that_calls_setjmp_is_optimized() {
+    let source = "#include <setjmp.h>\njmp_buf place; void missing(void); static int has(void) { return 0; }
+        int sum(int *a) { if (setjmp(place)) return 0; if (has()) missing();
+                          int total = 0; for (int i = 0; i < 1024; i++) total += a[i]; return total; }";
+    let assembly = Project::with_files(&[("a.c", source)]).run("firthcc -O2 -S a.c -o -");
+    assert!(assembly.contains("paddd") && !assembly.contains("missing"), "{assembly}");
+}

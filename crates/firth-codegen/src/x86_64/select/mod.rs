@@ -144,7 +144,7 @@ impl Selector<'_> {
             homes.map(|(variable, slot)| (variable, Address::at(Anchor::Slot(slot.index() as u32)))).collect();
         self.code.frame.is_dynamic = self.survey.is_dynamic;
         self.code.frame.has_frame_pointer = self.options.keep_frame_pointer;
-        self.code.calls_returning_twice = self.survey.calls_returning_twice;
+        self.code.calls_returning_twice = function.calls_returning_twice();
         if self.survey.needs_canary {
             self.code.frame.canary = Some(self.code.frame.slots.len() as u32);
             self.new_slot(8, 8);

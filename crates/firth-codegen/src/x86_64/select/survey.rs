@@ -36,7 +36,6 @@ pub(super) struct Survey {
     /// The call that ends each block in place of its terminator, and its place.
     tail_calls: Table<Block, Option<(usize, Node)>>,
     pub is_dynamic: bool,
-    pub calls_returning_twice: bool,
     pub needs_canary: bool,
     /// Whether a tail call puts its arguments where the function's own are on the stack.
     pub overwrites_arguments: bool,
@@ -67,7 +66,6 @@ impl Survey {
             frequency: function.blocks.keys().map(|block| frequencies.map_or(1.0, |all| all.of(block))).collect(),
             tail_calls: Table::filled(blocks, None),
             is_dynamic: false,
-            calls_returning_twice: false,
             needs_canary: false,
             overwrites_arguments: false,
         };
@@ -96,8 +94,6 @@ impl Survey {
                 self.facts[node] = Facts { block, place, epoch, ..self.facts[node] };
                 epoch += u32::from(op.effect() == Effect::Writes || op == Op::Load && function.has_effect(node));
                 self.is_dynamic |= matches!(op, Op::Alloca | Op::StackRestore);
-                self.calls_returning_twice |=
-                    op == Op::Call && function.call_attributes(node).has(Attributes::RETURNS_TWICE);
             }
         }
     }
@@ -143,7 +139,7 @@ impl Survey {
             && !options.no_tail_calls
             && frame_is_unseen
             && !self.is_dynamic
-            && !self.calls_returning_twice;
+            && !function.calls_returning_twice();
         let mut is_reached = Table::filled(function.blocks.len(), false);
         is_reached[Function::ENTRY] = true;
         for &block in order {

@@ -61,7 +61,7 @@ impl Summary {
     pub(crate) fn new(function: &Function, attributes: Attributes) -> Option<Summary> {
         let is_forced = attributes.has(Attributes::ALWAYS_INLINE);
         let must_stay = |node: Node| match function.op(node) {
-            Op::VaStart | Op::IndirectJump | Op::OnUnwind => true,
+            Op::VaStart | Op::IndirectJump | Op::OnUnwind | Op::SetJump => true,
             Op::Alloca | Op::FrameAddress | Op::ReturnAddress => !is_forced,
             Op::Call => {
                 let call = function.call_attributes(node);
