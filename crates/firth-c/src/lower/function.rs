@@ -78,12 +78,7 @@ pub(super) fn lower(module: &mut ModuleLowering<'_>, job: &Job, body: &FunctionB
 }
 
 impl<'f, 'a> FunctionLowering<'f, 'a> {
-    fn new(
-        module: &'f mut ModuleLowering<'a>,
-        function: &'f mut ir::Function,
-        global: GlobalId,
-        result: Type,
-    ) -> Self {
+    fn new(module: &'f mut ModuleLowering<'a>, function: &'f mut ir::Function, global: GlobalId, result: Type) -> Self {
         let (unit, options) = (module.unit, &module.context.options);
         let attributes = &unit.globals[global].attributes;
         FunctionLowering {

@@ -61,11 +61,7 @@ impl DominatorTree {
             semi[vertex] = sources.map(|source| forest.least_above(source, vertex as u32)).min().unwrap_or(0);
             forest.least[vertex] = semi[vertex];
         }
-        for vertex in 1..vertices.len() {
-            while parent[vertex] > semi[vertex] {
-                parent[vertex] = parent[parent[vertex] as usize];
-            }
-        }
+        climb_to_semidominators(&mut parent, &semi);
         DominatorTree::from_parents(count, &vertices, &parent)
     }
 
@@ -146,6 +142,25 @@ impl DominatorTree {
     #[doc(hidden)]
     pub fn rank(&self, block: Block) -> u32 {
         self.span[block].0
+    }
+}
+
+/// Turns each parent in the search tree into the immediate dominator: its nearest ancestor in the dominator tree that is
+/// not below the semidominator. Each vertex has a shortcut to a far ancestor, which makes a climb logarithmic (Myers,
+/// "An applicative random-access stack", 1983).
+fn climb_to_semidominators(parent: &mut [u32], semi: &[u32]) {
+    // The far ancestor, and how many levels up it is.
+    let mut shortcuts = vec![(0u32, 0u32); parent.len()];
+    for vertex in 1..parent.len() {
+        let mut above = parent[vertex];
+        while above > semi[vertex] {
+            let (far, _) = shortcuts[above as usize];
+            above = if far > semi[vertex] { far } else { parent[above as usize] };
+        }
+        parent[vertex] = above;
+        let (far, distance) = shortcuts[above as usize];
+        let (further, onward) = shortcuts[far as usize];
+        shortcuts[vertex] = if distance == onward { (further, 2 * distance + 1) } else { (above, 1) };
     }
 }
 

@@ -42,9 +42,18 @@ impl<'f> Builder<'f> {
 
     /// Offers each pinned node of `function`, terminators included, to `rewrite`. If that returns true, what it built
     /// takes the node's place, and may span blocks; it must then have replaced the node if anything uses it.
-    pub fn expand(function: &'f mut Function, mut rewrite: impl FnMut(&mut Builder<'_>, Node) -> bool) {
+    pub fn expand(function: &'f mut Function, rewrite: impl FnMut(&mut Builder<'_>, Node) -> bool) {
+        Builder::expand_from(function, Function::ENTRY, rewrite);
+    }
+
+    /// As [`Builder::expand`], for the blocks from `first` on: those that an earlier expansion added, for example.
+    pub fn expand_from(
+        function: &'f mut Function,
+        first: Block,
+        mut rewrite: impl FnMut(&mut Builder<'_>, Node) -> bool,
+    ) {
         let mut builder = Builder::new(function);
-        for block in builder.function.blocks.keys() {
+        for block in builder.function.blocks.keys().skip(first.index()) {
             let data = &mut builder.function.blocks[block];
             let (nodes, edges, cases) = (take(&mut data.nodes), take(&mut data.edges), take(&mut data.cases));
             let terminator = std::mem::replace(&mut data.terminator, Node::NONE);

@@ -48,7 +48,9 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
 
 fn can_loop(function: &Function, context: &Context<'_>) -> bool {
     // Each call has a frame of its own, which an argument may point into and `longjmp` may come back to.
-    let has_frame = !function.slots.is_empty() || function.calls_returning_twice() || function.nodes().any(|node| function.op(node) == Op::Alloca);
+    let has_frame = !function.slots.is_empty()
+        || function.calls_returning_twice()
+        || function.nodes().any(|node| function.op(node) == Op::Alloca);
     let is_plain = function.signature.variadic_after.is_none()
         && function.signature.params.iter().all(|param| matches!(param, Param::Scalar(..)));
     is_plain && !has_frame && context.symbols.is_final(context.symbol) && !context.wishes(Attributes::NO_TAIL_CALLS)

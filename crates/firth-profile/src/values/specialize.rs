@@ -54,9 +54,7 @@ impl<'m> Specializer<'m> {
     /// Uses the `measured` sites of a function that has its counts, and that began at `first_line` when it was measured.
     pub fn run(&mut self, symbol: Symbol, measured: &[ValueSite], first_line: u32) {
         let is_fit = |function: &mut Box<Function>| {
-            function.folds
-                && function.hot_count > 0
-                && measured.iter().any(|site| site.count() >= function.hot_count)
+            function.folds && function.hot_count > 0 && measured.iter().any(|site| site.count() >= function.hot_count)
         };
         let Some(mut function) = self.module.bodies[symbol].take_if(is_fit) else { return };
         let hot = hot_sites(&function, measured, first_line);

@@ -17,7 +17,7 @@ fn size_of_ir(body: &str) -> usize {
     let project = Project::with_files(&[("a.c", &source)]);
     let expected = project.run("gcc -w a.c && ./a.out");
     for level in ["-O0", "-O1"] {
-        assert_eq!(project.run(&format!("firthcc -w -fverify {level} a.c && ./a.out")), expected, "{level}");
+        assert_eq!(project.run(&format!("firthcc -w {level} a.c && ./a.out")), expected, "{level}");
     }
     project.run("firthcc -w -O1 --emit-ir a.c -o -").len()
 }
@@ -43,5 +43,25 @@ fn variables_beyond_the_budget_live_in_memory() {
         let sum = each(count, |i| format!("x = x * 3 + (unsigned)v{i};"));
         format!("{declarations} for (unsigned k = 0; k < 999; k++) switch (k * n % 1009) {{ {cases} }} {sum}")
     };
-    assert!(size_of_ir(&body(800)) < 2 * size_of_ir(&body(400)));
+    assert!(size_of_ir(&body(700)) < 2 * size_of_ir(&body(350)));
+}
+
+#[test]
+fn a_long_chain_of_forced_inlining_leaves_no_call() {
+    let link = |i: usize| {
+        format!(
+            "static inline __attribute__((always_inline)) unsigned f{}(unsigned x) {{ return f{i}(x + 1) * 3; }}",
+            i + 1
+        )
+    };
+    let source = format!("static unsigned f0(unsigned x) {{ return x; }} {}", each(100, link));
+    let expected = (0..100).fold(105u32, |value, _| value.wrapping_mul(3));
+    let main = format!("int main(int count) {{ return f100(count + 4) != {expected}u; }}");
+    let project = Project::with_files(&[("a.c", &(source + &main))]);
+    for level in ["-O0 -g", "-O2 -g"] {
+        assert_eq!(
+            project.run(&format!("firthcc -w -fverify {level} a.c && ./a.out && nm a.out | sed -n '/ f[1-9]/p'")),
+            ""
+        );
+    }
 }

@@ -48,7 +48,10 @@ fn cleanups_run_when_a_cxx_exception_passes() {
 fn builtin_jumps_cross_between_compilers() {
     let project = Project::with_files(&[
         ("leave.c", "void leave(void **words) { __builtin_longjmp(words, 1); }"),
-        ("main.c", "void leave(void **), *w[5]; int main(void) { if (__builtin_setjmp(w)) return 0; leave(w); return 1; }"),
+        (
+            "main.c",
+            "void leave(void **), *w[5]; int main(void) { if (__builtin_setjmp(w)) return 0; leave(w); return 1; }",
+        ),
     ]);
     for flags in ["-O2", "-O0 -fcf-protection"] {
         for (first, second) in [("gcc", "firthcc"), ("firthcc", "gcc")] {

@@ -2,11 +2,12 @@
 //! its size is known. [`benefit`] decides; [`splice`] does the copying.
 
 mod benefit;
+mod chains;
 mod flatten;
 pub(crate) mod recursion;
 mod splice;
 
-use firth_ir::{Attributes, Builder, Function, Node, Op};
+use firth_ir::{Attributes, Block, Builder, Function, Handle, Node, Op};
 use rustc_hash::FxHashMap;
 
 pub(super) use self::benefit::Summary;
@@ -25,20 +26,34 @@ fn run(function: &mut Function, context: &Context<'_>, by_benefit: bool) -> bool
     if by_benefit && context.wishes(Attributes::FLATTEN) {
         return flatten::run(function, context, callees);
     }
-    let chosen = benefit::choose(function, context, callees, by_benefit).into_iter().collect();
-    inline(function, context, &chosen)
+    let mut chosen = benefit::choose(function, context, callees, by_benefit).into_iter().collect();
+    if chains::is_link(context, context.symbol) {
+        chains::put_off(function, context, &mut chosen);
+        return inline(function, context, &chosen);
+    }
+    let (changed, mut first) = (!chosen.is_empty(), Function::ENTRY);
+    while !chosen.is_empty() {
+        let added = Block::new(function.blocks.len());
+        inline_from(function, first, context, &chosen);
+        (first, chosen) = (added, chains::put_off_calls(function, added, callees));
+    }
+    changed
 }
 
 /// Replaces each of the `chosen` calls with the body beside it, and says whether there was any.
 fn inline(function: &mut Function, context: &Context<'_>, chosen: &FxHashMap<Node, &Function>) -> bool {
-    if chosen.is_empty() {
-        return false;
+    if !chosen.is_empty() {
+        inline_from(function, Function::ENTRY, context, chosen);
     }
+    !chosen.is_empty()
+}
+
+fn inline_from(function: &mut Function, first: Block, context: &Context<'_>, chosen: &FxHashMap<Node, &Function>) {
     if context.options.debug_info {
         function.keep_snapshots();
     }
     let mut latest = (Node::NONE, Vec::new());
-    Builder::expand(function, |builder, node| {
+    Builder::expand_from(function, first, |builder, node| {
         let data = *builder.function.node(node);
         if data.op == Op::Result && data.operand(0) == latest.0 {
             builder.function.replace(node, latest.1[data.payload as usize]);
@@ -52,5 +67,4 @@ fn inline(function: &mut Function, context: &Context<'_>, chosen: &FxHashMap<Nod
         }
         true
     });
-    true
 }
