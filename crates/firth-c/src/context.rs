@@ -11,11 +11,19 @@ pub struct Context {
     pub names: Names,
     pub sources: Sources,
     pub diagnostics: Diagnostics,
+    /// Where each function is defined, by its symbol's name, if a warning may need that after the tree is gone.
+    pub(crate) function_locations: rustc_hash::FxHashMap<String, crate::source::Location>,
 }
 
 impl Context {
     pub fn new(options: Options) -> Context {
         let diagnostics = Diagnostics::new(&options.warnings);
-        Context { options, names: Names::new(), sources: Sources::default(), diagnostics }
+        Context {
+            options,
+            names: Names::new(),
+            sources: Sources::default(),
+            diagnostics,
+            function_locations: Default::default(),
+        }
     }
 }

@@ -28,6 +28,7 @@ pub fn compile(preprocessor: &mut preprocess::Preprocessor<'_>) -> Option<firth:
     if context.diagnostics.has_errors() {
         return None;
     }
+    context.check_sizes(&unit);
     let (module, errors) = lower::lower(&unit, context);
     for (location, message) in errors {
         context.error(location, message);

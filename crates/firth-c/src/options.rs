@@ -61,6 +61,14 @@ pub struct Options {
     pub exceptions: bool,
     /// `-ftrivial-auto-var-init=`: the byte that fills the automatic variables that have no initializer.
     pub filler: Option<u8>,
+    /// Any kind of `-fstack-protector`.
+    pub protects_stack: bool,
+    /// Whether the stack is aligned to less than a vector, so that local arrays get no more than their elements need.
+    pub has_narrow_stack: bool,
+    /// `-fno-delete-null-pointer-checks`: an object or a function may lie at address zero.
+    pub null_is_valid: bool,
+    /// `-fno-toplevel-reorder`: definitions are emitted in the order of the source, and no variable is dropped.
+    pub keeps_order: bool,
     /// `-fstack-reuse=none`: a variable keeps its bytes when its scope ends.
     pub no_stack_reuse: bool,
     /// `-fno-zero-initialized-in-bss`: an object that has an initializer lies in `.data`, even if it is all zeros.

@@ -163,6 +163,15 @@ pub struct Personality {
     pub offset: i32,
 }
 
+/// An entry for a section that lists places in the code, for a program that patches them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Listing {
+    pub section: &'static str,
+    pub is_writable: bool,
+    /// `None` for the start of [`CompiledFunction::prefix`].
+    pub place: Option<Label>,
+}
+
 /// One function's code, with all that must be known to place it in an object.
 #[derive(Clone, Debug, Default)]
 pub struct CompiledFunction {
@@ -170,6 +179,12 @@ pub struct CompiledFunction {
     pub code: Vec<u8>,
     /// The alignment in bytes that the code's start needs.
     pub align: u32,
+    /// Machine code that lies just before the function's symbol, and takes its alignment.
+    pub prefix: Vec<u8>,
+    pub listings: Vec<Listing>,
+    /// Assembly text that defines routines which the code calls. A unit holds each text once.
+    pub support: std::collections::BTreeSet<String>,
+    pub stack_usage: crate::StackUsage,
     /// Where the code that never ran starts, if that is to lie elsewhere. The byte before it is spare.
     pub cold_start: Option<u32>,
     /// The symbol for that part.

@@ -9,9 +9,11 @@ mod layout;
 mod lifetimes;
 pub mod object;
 mod options;
+mod stack_usage;
 pub mod variables;
 pub mod x86_64;
 
 pub use clobbers::Clobbers;
 pub use error::Error;
-pub use options::{NODE_COMMENT, Options, StackProtector};
+pub use options::{NODE_COMMENT, ObjectOptions, Options, StackProtector};
+pub use stack_usage::StackUsage;

@@ -18,7 +18,8 @@ pub fn of_slots(function: &Function) -> Table<Slot, Range<u32>> {
     let slots = function.slots.len();
     let mut lifetimes = Table::filled(slots, ALWAYS);
     let words = slots.div_ceil(64);
-    if slots < 2 || words * function.blocks.len() > BUDGET || function.calls_returning_twice() {
+    let has_markers = || function.nodes().any(|node| function.op(node) == Op::SlotBegin);
+    if slots < 2 || words * function.blocks.len() > BUDGET || !has_markers() || function.calls_returning_twice() {
         return lifetimes;
     }
     let alive_on_entry = solve(function, words);

@@ -20,6 +20,26 @@ pub enum StackProtector {
     All,
 }
 
+/// What an object holds besides its code and data.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct ObjectOptions {
+    /// The version of DWARF, from 2 to 5. `None` is the latest.
+    pub dwarf_version: Option<u16>,
+    /// Whether the debug sections are compressed with zlib.
+    pub compress_debug_info: bool,
+    /// Whether the unwind tables are left out, or with debug information moved where only debuggers find them.
+    pub no_unwind_tables: bool,
+    /// Whether the compiler's name is left out.
+    pub no_identification: bool,
+    /// Whether hot and cold functions lie among the others.
+    pub no_sections_by_heat: bool,
+    /// The flags to record in the section `.GCC.command.line`.
+    pub flags_in_section: Option<String>,
+    /// The flags to record after the compiler's name in the debug information.
+    pub flags_in_debug_info: Option<String>,
+}
+
 /// What the back end is asked for.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -29,6 +49,8 @@ pub struct Options {
     pub prefer_size: bool,
     /// The instructions that the code may use.
     pub instruction_set: crate::x86_64::InstructionSet,
+    pub conventions: crate::x86_64::Conventions,
+    pub object: ObjectOptions,
     /// Whether a product and a sum of floats may become one operation that rounds once.
     pub fuse_floats: bool,
     /// Whether to produce line rows and debug information.

@@ -36,7 +36,9 @@ pub use access::{Access, AliasTag, Ordering};
 pub use bit_set::BitSet;
 pub use builder::{Builder, Results};
 pub use commit::Trail;
-pub use graph::{Block, BlockData, Blocks, Case, Edge, Flags, Function, Node, NodeData, Slot, SlotData, Variable};
+pub use graph::{
+    Block, BlockData, Blocks, Case, Edge, Flags, Function, Node, NodeData, Slot, SlotContents, SlotData, Variable,
+};
 pub use handle::{Handle, Lists, Table};
 pub use inline_asm::{AsmOperand, InlineAsm};
 pub use module::{

@@ -196,6 +196,7 @@ operations! {
     Freeze         "freeze"          1 Special    Pure   None     "The operand, or some value if that is poison.";
     IsConstant     "is_constant"     1 Special    Pure   None     "Whether optimization makes the operand a constant.";
     ObjectSize     "object_size"     1 Special    Pure   Number   "The bytes left in an address's object: a `SizeQuestion`.";
+    Bounded        "bounded"         2 Special    Pure   Number   "An address that has at most so many bytes; if 1, in its member.";
     Splat          "splat"           1 Special    Pure   None     "A vector with the operand in every lane.";
     ExtractLane    "extract"         1 Special    Pure   Number   "One lane of a vector.";
     InsertLane     "insert"          2 Special    Pure   Number   "A vector with one lane replaced.";

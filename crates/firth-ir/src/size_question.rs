@@ -8,17 +8,23 @@ pub struct SizeQuestion {
     pub at_least: bool,
     /// Whether the answer may be computed as the program runs. If not, it is a constant.
     pub at_run_time: bool,
+    /// Whether an answer that errs high ends where a `bounded` says that the object does.
+    pub heeds_bounds: bool,
+    /// Whether it also ends where a `bounded` says that a member does.
+    pub heeds_members: bool,
 }
 
 impl SizeQuestion {
     /// The question as a node's payload.
     pub fn pack(self) -> u64 {
-        u64::from(self.at_least) | u64::from(self.at_run_time) << 1
+        let flags = [self.at_least, self.at_run_time, self.heeds_bounds, self.heeds_members];
+        flags.into_iter().rev().fold(0, |bits, flag| bits << 1 | u64::from(flag))
     }
 
     /// The question that a payload holds.
     pub fn unpack(payload: u64) -> SizeQuestion {
-        SizeQuestion { at_least: payload & 1 != 0, at_run_time: payload & 2 != 0 }
+        let [at_least, at_run_time, heeds_bounds, heeds_members] = [0, 1, 2, 3].map(|bit| payload >> bit & 1 != 0);
+        SizeQuestion { at_least, at_run_time, heeds_bounds, heeds_members }
     }
 
     /// The answer that is true of every pointer.

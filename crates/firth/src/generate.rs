@@ -70,6 +70,11 @@ pub fn with_unit<T>(
     for (symbol, function) in results.iter_mut().filter_map(|(symbol, result)| Some((*symbol, result.as_mut().ok()?))) {
         function.copy_statistics.iter_mut().for_each(|entry| entry.function = module.symbols[symbol].name.to_string());
         output.copy_statistics.append(&mut function.copy_statistics);
+        if options.measure_frames {
+            let declared = &module.symbols[symbol];
+            let position = crate::Position::new(&module.files, declared.position);
+            output.frames.push(crate::Frame { function: declared.name.clone(), position, usage: function.stack_usage });
+        }
         firth_codegen::object::name_cold_part(&mut module, symbol, function);
     }
     let functions = results.into_iter().map(|(symbol, result)| Ok((symbol, result?)));

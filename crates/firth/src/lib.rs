@@ -55,15 +55,15 @@ mod trace;
 
 pub use compile::compile;
 pub use error::{Error, Position};
-pub use firth_codegen::StackProtector;
-pub use firth_codegen::x86_64::InstructionSet;
+pub use firth_codegen::x86_64::{Conventions, InstructionSet};
+pub use firth_codegen::{ObjectOptions, StackProtector, StackUsage};
 #[doc(hidden)]
 pub use firth_opt::Checkpoint;
 pub use firth_opt::pipeline::passes;
 pub use firth_opt::{Context, Level, Pass};
 pub use jit::{Code, Jit};
 pub use options::{Emit, Options};
-pub use output::{Output, Remark, Timing, Warning};
+pub use output::{Frame, Output, Remark, Timing, Warning};
 pub use threads::Threads;
 #[doc(hidden)]
 pub use trace::{Trace, trace};

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 
 use crate::coalescing::{Coalescer, CopySurvey, Weights};
-use crate::{InstructionSet, Level, StackProtector, Threads};
+use crate::{Conventions, InstructionSet, Level, ObjectOptions, StackProtector, Threads};
 
 /// What [`compile`](crate::compile) produces.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,6 +62,12 @@ pub struct Options {
 
     /// The instructions that the code may use.
     pub instruction_set: InstructionSet,
+    /// What the code does beyond the usual ABI, as a kernel or a tracer may ask.
+    pub conventions: Conventions,
+    /// What an object holds besides its code and data.
+    pub object: ObjectOptions,
+    /// Whether to collect [`Output::frames`](crate::Output::frames).
+    pub measure_frames: bool,
     /// Whether a product and a sum of floats may become one operation that rounds once, where there is one.
     pub fuse_floats: bool,
     /// How register copies are removed, in place of the level's choice.
@@ -98,10 +104,14 @@ pub struct Options {
 
 impl Options {
     pub(crate) fn for_optimizer(&self, emit: Emit) -> firth_opt::Options {
+        let mut disabled = self.disabled_passes.clone();
+        if !self.conventions.has_vector_registers() {
+            disabled.extend(["vectorize-loops", "vectorize-blocks"].map(String::from));
+        }
         firth_opt::Options {
             level: self.level,
             passes: self.passes.clone(),
-            disabled: self.disabled_passes.clone(),
+            disabled,
             dump_after: self.dump_after.clone(),
             watched: None,
             bisect_limit: self.bisect_limit,
@@ -129,6 +139,8 @@ impl Options {
             optimize: self.level != Level::O0,
             prefer_size: self.level == Level::Os,
             instruction_set: self.instruction_set,
+            conventions: self.conventions,
+            object: self.object.clone(),
             fuse_floats: self.fuse_floats,
             debug_info: self.debug_info,
             name_nodes: false,
@@ -140,7 +152,7 @@ impl Options {
             no_tail_calls: false,
             stack_protector: self.stack_protector,
             probe_stack: self.probe_stack,
-            mark_indirect_targets: self.mark_indirect_targets,
+            mark_indirect_targets: self.mark_indirect_targets || self.conventions.marks_indirect_targets(),
             keep_functions_whole: self.keep_functions_whole,
             function_sections: self.function_sections,
             data_sections: self.data_sections,

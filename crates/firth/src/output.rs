@@ -24,6 +24,20 @@ pub struct Output {
     pub warnings: Vec<Warning>,
     /// The warnings of the system's assembler, if it was needed.
     pub assembler_messages: String,
+    /// The stack that each function takes, if [`Options::measure_frames`](crate::Options::measure_frames) asks for it.
+    pub frames: Vec<Frame>,
+}
+
+/// The stack that a function takes.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Frame {
+    /// The function's name.
+    pub function: String,
+    /// Where it is defined, if that is known.
+    pub position: Option<Position>,
+    /// How much it takes.
+    pub usage: crate::StackUsage,
 }
 
 /// Something that the module asked to have said if its code was not optimized away.

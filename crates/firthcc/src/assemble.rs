@@ -15,6 +15,8 @@ pub fn command_line(invocation: &Invocation) -> Vec<OsString> {
     let mut words = vec![invocation.paths.program("as").into(), "--64".into()];
     words.extend(invocation.paths.user.iter().flat_map(|path| ["-I".into(), path.into()]));
     words.extend(invocation.front_end.warnings.silent.then(|| "--no-warn".into()));
+    words.extend(invocation.back_end.conventions.assembler_flags().iter().map(Into::into));
+    words.extend(invocation.back_end.object.compress_debug_info.then(|| toolchain::COMPRESS_DEBUG_INFO.into()));
     words.extend(invocation.assembler_flags.iter().cloned());
     words
 }
@@ -27,7 +29,8 @@ pub fn assemble(invocation: &Invocation, source: &Path, preprocessed: Option<Vec
     command.args(&words[1..]).arg("-o").arg(&object);
     if invocation.back_end.debug_info {
         let renamings = invocation.front_end.debug_prefix_map.0.iter();
-        command.arg("--gdwarf-5").args(renamings.map(|(old, new)| format!("--debug-prefix-map={old}={new}")));
+        command.arg(format!("--gdwarf-{}", invocation.back_end.object.dwarf_version.unwrap_or(5)));
+        command.args(renamings.map(|(old, new)| format!("--debug-prefix-map={old}={new}")));
     }
     match preprocessed {
         // On the standard input, so that no temporary name reaches the object.

@@ -11,7 +11,7 @@ pub enum Failure {
     /// Diagnostics have said why already.
     Reported,
     /// The cause, and the place in the source if there is one.
-    Error { place: Option<String>, message: String },
+    Error { place: Option<firth::Position>, message: String },
     /// A bug in Firth.
     Internal(String),
 }
@@ -33,7 +33,7 @@ impl Failure {
         let (text, status) = match self {
             Failure::Reported => return 1,
             Failure::Error { place, message } => {
-                (format!("{}: error: {message}\n", place.as_deref().unwrap_or(program)), 1)
+                (format!("{}: error: {message}\n", place.map_or(program.to_owned(), |place| place.to_string())), 1)
             }
             Failure::Internal(message) => (format!("{program}: {message}\n"), 4),
         };
@@ -47,6 +47,6 @@ impl From<firth::Error> for Failure {
         if error.is_internal() {
             return Failure::Internal(error.to_string());
         }
-        Failure::Error { place: error.position().map(ToString::to_string), message: error.message().to_owned() }
+        Failure::Error { place: error.position().cloned(), message: error.message().to_owned() }
     }
 }

@@ -2,18 +2,26 @@
 
 use std::fs::{self, Permissions};
 use std::io::{self, Read, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock};
 
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use signal_hook::consts::*;
 use signal_hook::{flag, low_level};
 use tempfile::TempDir;
 
 use crate::failure::{Failure, Result};
 
 const MAX_SOURCE_BYTES: u64 = 1 << 30;
+
+/// The signals by which a user, a build tool or a limit ends a process.
+const FATAL_SIGNALS: [i32; 9] = [SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGXFSZ, SIGXCPU, SIGALRM, SIGUSR1, SIGUSR2];
+
+/// What tells a plain file from all others, whatever its name.
+pub fn identity(path: &Path) -> Option<(u64, u64)> {
+    fs::metadata(path).ok().filter(fs::Metadata::is_file).map(|file| (file.dev(), file.ino()))
+}
 
 /// Reads a source file, or the standard input for `-`.
 pub fn read(path: &Path) -> Result<Vec<u8>> {
@@ -105,7 +113,7 @@ static SIGNALS: LazyLock<SignalState> = LazyLock::new(|| {
     // A signal that the parent ignores, as `nohup` does, stays ignored.
     let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
     let ignored = status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
-    for signal in [SIGINT, SIGTERM, SIGHUP].into_iter().filter(|signal| ignored.unwrap_or(0) >> (signal - 1) & 1 == 0) {
+    for signal in FATAL_SIGNALS.into_iter().filter(|signal| ignored.unwrap_or(0) >> (signal - 1) & 1 == 0) {
         flag::register_conditional_default(signal, state.act_at_once.clone()).ok();
         flag::register_usize(signal, state.received.clone(), signal as usize).ok();
     }

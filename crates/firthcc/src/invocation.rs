@@ -63,8 +63,19 @@ pub struct Invocation {
     /// What every function gets besides its own attributes, and its least alignment.
     pub function_attributes: Attributes,
     pub function_alignment: u32,
-    /// The value of `__CET__`: 1 for branches, 2 for returns, or both.
-    pub control_flow_protection: u8,
+    /// The definition that tells a program which kind of stack protector it has.
+    pub protector_macro: Option<&'static str>,
+    /// `-fno-asynchronous-unwind-tables`, and `-funwind-tables`, which outweighs it.
+    pub no_asynchronous_unwinding: bool,
+    pub wants_unwind_tables: bool,
+    pub splits_dwarf: bool,
+    pub is_strict_dwarf: bool,
+    /// The flags that an object may record.
+    pub code_flags: Vec<String>,
+    /// The flags that only concern C++.
+    pub foreign_flags: Vec<String>,
+    /// `-save-temps`.
+    pub kept_files: Option<KeptFiles>,
     /// What the latest `-fomit-frame-pointer` or its opposite says.
     pub omits_frame_pointer: Option<bool>,
     /// Whether the last level is `-Ofast`, which gives the default for the next two.
@@ -84,6 +95,13 @@ pub struct Invocation {
     pub link: LinkOptions,
     pub profile: ProfileOptions,
     pub reports: Reports,
+}
+
+/// Where the intermediate files go.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum KeptFiles {
+    BesideOutput,
+    InWorkingDirectory,
 }
 
 /// Where to look for headers, programs and libraries.
@@ -136,6 +154,10 @@ pub struct Reports {
     /// `None` means "on a terminal".
     pub use_colour: Option<bool>,
     pub times: bool,
+    /// `-fstack-usage`.
+    pub stack_usage: bool,
+    /// `-fdiagnostics-format=json`: the diagnostics about the source at hand, which are printed together.
+    pub json: Option<crate::diagnostics::Collected>,
     /// `-H`.
     pub headers: bool,
     /// The passes whose successes, and whose missed chances, are reported.
@@ -155,6 +177,14 @@ impl Invocation {
         })
     }
 
+    /// Every input that is a file.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.inputs.iter().filter_map(|input| match input {
+            Input::Source(path, _) | Input::LinkerFile(path) => Some(&**path),
+            Input::LinkerFlag(_) => None,
+        })
+    }
+
     pub fn allow_pass(&mut self, name: &str, is_allowed: bool) {
         self.back_end.disabled_passes.retain(|pass| pass != name);
         self.back_end.disabled_passes.extend((!is_allowed).then(|| name.to_owned()));
@@ -169,6 +199,11 @@ impl Invocation {
     pub fn give_functions(&mut self, attribute: Attributes, is_given: bool) {
         let others = self.function_attributes.without(attribute);
         self.function_attributes = if is_given { others | attribute } else { others };
+    }
+
+    pub fn switch_convention(&mut self, name: &str, is_on: bool) {
+        let setting = format!("{}{name}", if is_on { "" } else { "no-" });
+        self.back_end.conventions = self.back_end.conventions.with(&setting).expect("the table names real settings");
     }
 
     pub fn pass_to_linker(&mut self, flag: impl Into<OsString>) {

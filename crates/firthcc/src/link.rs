@@ -7,7 +7,7 @@ use std::process::Command;
 
 use crate::failure::{Failure, Result};
 use crate::files::{self, Scratch};
-use crate::invocation::{Input, Invocation, LinkOptions};
+use crate::invocation::{Input, Invocation, Language, LinkOptions};
 use crate::{profiling, toolchain};
 
 const DYNAMIC_LINKER: &str = "/lib64/ld-linux-x86-64.so.2";
@@ -65,6 +65,7 @@ pub fn link(invocation: &Invocation, objects: Vec<Vec<u8>>) -> Result {
     let mut inputs: Vec<OsString> = Vec::new();
     for (index, input) in invocation.inputs.iter().enumerate() {
         inputs.push(match input {
+            Input::Source(_, Language::Header) => continue,
             Input::Source(source, _) => {
                 let stem = source.file_stem().unwrap_or_default().to_string_lossy();
                 let path = scratch.path(&format!("{index}-{stem:.50}.o"));
@@ -98,7 +99,14 @@ fn add_arguments(command: &mut Command, invocation: &Invocation, output: &Path, 
     let (options, paths) = (&invocation.link, &invocation.paths);
     let (product, library_path) = (Product::of(options), paths.library_path());
     let [first, last] = if options.no_start_files { [&[][..]; 2] } else { product.start_files() };
-    let find = |names: &[&str]| names.iter().map(|name| start_file(&library_path, name)).collect::<Result<Vec<_>>>();
+    // These start-up files also start the profiler, and write `gmon.out` at exit.
+    let is_profiled = invocation.back_end.conventions.has_entry_hook();
+    let file = |&name: &&str| match name {
+        "crt1.o" | "Scrt1.o" if is_profiled => start_file(&library_path, "gcrt1.o"),
+        "rcrt1.o" if is_profiled => start_file(&library_path, "grcrt1.o"),
+        _ => start_file(&library_path, name),
+    };
+    let find = |names: &[&str]| names.iter().map(file).collect::<Result<Vec<_>>>();
     let joined = |flag: &str, path: &PathBuf| [flag.as_ref(), path.as_os_str()].into_iter().collect::<OsString>();
 
     command.args((!paths.sysroot.as_os_str().is_empty()).then(|| joined("--sysroot=", &paths.sysroot)));
@@ -106,6 +114,7 @@ fn add_arguments(command: &mut Command, invocation: &Invocation, output: &Path, 
         command.args(["--build-id", "--eh-frame-hdr", "--hash-style=gnu", "--as-needed"]);
     }
     command.args(["-m", "elf_x86_64"]).args(options.is_static.then_some("-static")).args(product.flags());
+    command.args(invocation.back_end.object.compress_debug_info.then_some(toolchain::COMPRESS_DEBUG_INFO));
     command.arg("-o").arg(output).args(find(first)?);
     command.args(paths.libraries.iter().chain(&library_path).map(|path| joined("-L", path)));
     command.args(inputs);

@@ -47,7 +47,7 @@ pub fn command(command: &Command) {
     tell(words.map(|word| quote(&word)).collect::<String>() + "\n");
 }
 
-fn place(position: Option<&firth::Position>) -> String {
+pub fn place(position: Option<&firth::Position>) -> String {
     position.map_or_else(|| "firthcc".to_owned(), ToString::to_string)
 }
 
@@ -61,9 +61,7 @@ impl Reports {
     /// Prints what the flags ask to know about one compilation.
     pub fn compilation(&self, front_end_time: Duration, output: &firth::Output) {
         let mut text = output.dumps.clone() + &output.assembler_messages;
-        for warning in &output.warnings {
-            writeln!(text, "{}: warning: {}", place(warning.position.as_ref()), warning.message).ok();
-        }
+        output.warnings.iter().for_each(|warning| self.show_warning(warning));
         for remark in &output.remarks {
             let (filter, flag) =
                 if remark.is_missed { (&self.missed, "-Rpass-missed") } else { (&self.passed, "-Rpass") };

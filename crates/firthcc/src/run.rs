@@ -1,7 +1,6 @@
 //! Carries out a command line: each source as far as the flags ask, and then the link.
 
 use std::ffi::OsString;
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::process::ExitCode;
 use std::sync::OnceLock;
@@ -10,11 +9,12 @@ use std::{env, fs, panic, thread};
 
 use firth::ir::Module;
 use firth::{Emit, Threads};
+use firth_c::diagnostic::Warning;
 
 use crate::copy_statistics::{self, Record};
 use crate::failure::{Failure, Result};
 use crate::invocation::{Input, Invocation, Language, Stage};
-use crate::{arguments, assemble, files, link, profiling, report, translate};
+use crate::{arguments, assemble, files, intermediates, link, precompiled, profiling, report, stack_usage, translate};
 
 /// The front end recurses as deeply as its limits on nesting allow. Only the pages that it touches take memory.
 const STACK_SIZE: usize = 512 << 20;
@@ -85,6 +85,8 @@ fn complete_back_end_options(invocation: &mut Invocation, threads: Threads) {
     options.instruction_set = invocation.extensions.instruction_set();
     options.fuse_floats = invocation.extensions.contracts.unwrap_or(invocation.front_end.fast_math);
     options.trust_input = true;
+    let limits = [Warning::FrameLargerThan, Warning::StackUsage].map(|it| invocation.front_end.warnings.limit(it));
+    options.measure_frames = invocation.reports.stack_usage || limits != [None; 2];
     options.time_passes = invocation.reports.times;
     options.remarks = invocation.reports.passed.is_some() || invocation.reports.missed.is_some();
     if options.debug_info {
@@ -107,26 +109,31 @@ fn run(invocation: &Invocation) -> Result {
     let (mut objects, mut has_failed) = (Vec::new(), false);
     for (source, language) in invocation.sources().filter(|_| !invocation.is_dry_run) {
         match process(invocation, source, language) {
-            Ok(object) => objects.extend(object),
+            Ok(object) => {
+                objects.extend(object);
+                invocation.reports.finish_source(None);
+            }
             Err(bug @ Failure::Internal(_)) => return Err(bug),
-            Err(failure) => has_failed |= failure.report("firthcc") != 0,
+            Err(failure) => {
+                has_failed = true;
+                invocation.reports.finish_source(Some(failure));
+            }
         }
     }
+    let headers = invocation.sources().filter(|&(_, language)| language == Language::Header).count();
     match invocation.stage {
         _ if has_failed => Err(Failure::Reported),
-        Stage::Link => link::link(invocation, objects),
+        Stage::Link if headers == 0 || headers < invocation.files().count() => link::link(invocation, objects),
         _ => Ok(()),
     }
 }
 
 /// Refuses what would lose the user's work, and warns of inputs that go unused.
 fn check_files(invocation: &Invocation) -> Result {
-    let identity =
-        |path: &Path| fs::metadata(path).ok().filter(fs::Metadata::is_file).map(|file| (file.dev(), file.ino()));
-    let output = invocation.output.as_deref().and_then(identity);
+    let output = invocation.output.as_deref().and_then(files::identity);
     for input in &invocation.inputs {
         let (Input::Source(path, _) | Input::LinkerFile(path)) = input else { continue };
-        if output.is_some() && identity(path) == output {
+        if output.is_some() && files::identity(path) == output {
             return Err(Failure::new(format_args!("the output would replace the input '{}'", path.display())));
         }
         if matches!(input, Input::LinkerFile(_)) && invocation.stage != Stage::Link {
@@ -143,13 +150,18 @@ fn check_files(invocation: &Invocation) -> Result {
 
 /// Takes one source to the last stage. Returns its object if that is to be linked.
 fn process(invocation: &Invocation, source: &Path, language: Language) -> Result<Option<Vec<u8>>> {
+    intermediates::keep_preprocessed(invocation, source, language)?;
     let product = product(invocation, source, language);
     let output = invocation.output_for(source);
     match (invocation.stage, product) {
+        (Stage::Link, Ok(Some(object))) => {
+            intermediates::keep_object(invocation, source, &object).map(|()| Some(object))
+        }
         (Stage::Link, product) => product,
         (Stage::Check, product) => product.map(|_| None),
         (_, Ok(None)) => Ok(None),
         (_, Ok(Some(bytes))) => files::write(&output, &bytes).map(|()| None),
+        (_, Err(failure)) if language == Language::Header && invocation.output.is_none() => Err(failure),
         (_, Err(failure)) => {
             files::discard(&output);
             Err(failure)
@@ -172,22 +184,30 @@ fn product(invocation: &Invocation, source: &Path, language: Language) -> Result
         }
         (_, Stage::Check) => return translate::translate(invocation, source, language).map(|_| None),
         (Language::Header, _) => {
-            let path = source.display();
-            return Err(Failure::new(format_args!("Firth does not precompile headers; -fsyntax-only checks '{path}'")));
+            translate::translate(invocation, source, language)?;
+            return precompiled::write(invocation, source).map(|()| None);
         }
         (_, Stage::Ir) => Emit::Ir,
         (_, Stage::Assembly) => Emit::Assembly,
         (_, Stage::Object | Stage::Link) => Emit::Object,
     };
+    compile(invocation, source, language, emit).map(Some)
+}
+
+fn compile(invocation: &Invocation, source: &Path, language: Language, emit: Emit) -> Result<Vec<u8>> {
     let start = Instant::now();
-    let mut module = translate::translate(invocation, source, language)?;
+    let (mut module, context) = translate::translate_for_code(invocation, source, language)?;
     profiling::add_counters(invocation, source, &mut module)?;
     let front_end_time = start.elapsed();
+    if emit == Emit::Object {
+        intermediates::keep_assembly(invocation, source, &module)?;
+    }
     let output = firth::compile(module, emit, &invocation.back_end)?;
     invocation.reports.compilation(front_end_time, &output);
+    stack_usage::report(invocation, source, &output.frames, context)?;
     if invocation.back_end.copy_survey.is_some() {
         let text = copy_statistics::to_json(&Record::of_source(source, output.copy_statistics));
         files::write(&profiling::companion(invocation, source, copy_statistics::EXTENSION), text.as_bytes())?;
     }
-    Ok(Some(output.bytes))
+    Ok(output.bytes)
 }

@@ -16,6 +16,9 @@ use crate::report;
 
 pub const TARGET: &str = "x86_64-linux-gnu";
 
+/// What the assembler and the linker are told for `-gz`.
+pub const COMPRESS_DEBUG_INFO: &str = "--compress-debug-sections=zlib";
+
 /// The directories that an environment variable lists. An empty entry is the working directory.
 fn from_environment(variable: &str) -> Vec<PathBuf> {
     let list = env::var_os(variable).filter(|list| !list.is_empty());
@@ -62,6 +65,9 @@ impl Paths {
             let standard = ["usr/local/include", &format!("usr/include/{TARGET}"), "usr/include"];
             system.push(IncludeDirectory::Embedded);
             system.extend(unique(standard.map(|path| under(root, path)).into(), &mut seen, IncludeDirectory::System));
+            // It has `<quadmath.h>` and the headers of GCC's other libraries. Coming last, it hides none of Firth's own.
+            let of_libgcc = self.libgcc_directory().map(|directory| directory.join("include"));
+            system.extend(unique(of_libgcc.into_iter().collect(), &mut seen, IncludeDirectory::System));
         }
         system.extend(unique(self.after.clone(), &mut seen, IncludeDirectory::System));
         let quote = unique(self.quote.clone(), &mut seen.clone(), IncludeDirectory::Quote);

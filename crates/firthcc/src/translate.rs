@@ -2,11 +2,13 @@
 
 use std::path::Path;
 
+use firth::Level;
 use firth::ir::{Module, RelocationModel};
-use firth::{Level, StackProtector};
 use firth_c::context::Context;
+use firth_c::diagnostic::Warning;
 use firth_c::options::{InputKind, MacroOption};
 use firth_c::preprocess::{Dependency, Preprocessor};
+use firth_c::source::Location;
 
 use crate::failure::{Failure, Result};
 use crate::invocation::{Invocation, Language};
@@ -21,11 +23,27 @@ pub fn preprocess(invocation: &Invocation, source: &Path, language: Language) ->
         let (text, dependencies) = Preprocessor::print(context, name, text, invocation.printing);
         (Some(text), dependencies)
     })
+    .map(|(text, _)| text)
+}
+
+/// As [`preprocess`], for a source that will be read again, which is when its diagnostics are shown.
+pub fn preprocess_quietly(invocation: &Invocation, source: &Path, language: Language) -> Option<Vec<u8>> {
+    let mut context = Context::new(options(invocation, language).ok()?);
+    Some(Preprocessor::print(&mut context, source, files::read(source).ok()?, Default::default()).0)
 }
 
 /// The IR of `source`.
 pub fn translate(invocation: &Invocation, source: &Path, language: Language) -> Result<Module> {
-    let mut module = run_front_end(invocation, source, language, |context, name, text| {
+    translate_for_code(invocation, source, language).map(|(module, _)| module)
+}
+
+/// The IR of `source`, and the front end's context if that has yet to judge the functions' frames.
+pub fn translate_for_code(
+    invocation: &Invocation,
+    source: &Path,
+    language: Language,
+) -> Result<(Module, Option<Context>)> {
+    let (mut module, context) = run_front_end(invocation, source, language, |context, name, text| {
         let mut preprocessor = Preprocessor::new(context, name, text);
         let mut module = firth_c::compile(&mut preprocessor);
         if let Some(module) = &mut module {
@@ -45,7 +63,7 @@ pub fn translate(invocation: &Invocation, source: &Path, language: Language) -> 
             *model = least.max(*model);
         }
     }
-    Ok(module)
+    Ok((module, Some(context).filter(Context::limits_stack_usage)))
 }
 
 /// Gives `work` the source's name and text, then prints the diagnostics and writes the make rule.
@@ -54,24 +72,29 @@ fn run_front_end<T>(
     source: &Path,
     language: Language,
     work: impl FnOnce(&mut Context, &Path, Vec<u8>) -> (Option<T>, Vec<Dependency>),
-) -> Result<T> {
+) -> Result<(T, Context)> {
     let mut context = Context::new(options(invocation, language)?);
     if invocation.is_verbose {
         report::include_path(&context.options.preprocessor.include_path);
+    }
+    for flag in &invocation.foreign_flags {
+        context.warn(
+            Warning::Other,
+            Location::NONE,
+            format_args!("command-line option '{flag}' is valid for C++/ObjC++ but not for C"),
+        );
     }
     let name = if source == Path::new("-") { Path::new("<stdin>") } else { source };
     let (result, dependencies) = work(&mut context, name, files::read(source)?);
     if invocation.reports.headers {
         report::tell(dependencies.iter().map(|header| format!(". {}\n", header.path.display())).collect::<String>());
     }
-    if !context.diagnostics.reported().is_empty() {
-        report::tell(context.render_diagnostics("firthcc", invocation.reports.wants_colour()));
-    }
+    invocation.reports.show_diagnostics(&mut context);
     let result = result.filter(|_| !context.diagnostics.has_errors()).ok_or(Failure::Reported)?;
     if language != Language::PreprocessedC {
         dependencies::write(invocation, source, &dependencies)?;
     }
-    Ok(result)
+    Ok((result, context))
 }
 
 fn options(invocation: &Invocation, language: Language) -> Result<firth_c::options::Options> {
@@ -86,7 +109,11 @@ fn options(invocation: &Invocation, language: Language) -> Result<firth_c::optio
         Language::Assembly | Language::AssemblyToPreprocess => InputKind::Assembly,
     };
     preprocessor.include_path = invocation.paths.include_path();
-    preprocessor.macros.splice(0..0, code_generation_macros(invocation).into_iter().map(MacroOption::Define));
+    crate::precompiled::resolve_forced_includes(preprocessor);
+    let (lost, added) = invocation.back_end.conventions.macros();
+    let lost = lost.into_iter().map(|name| MacroOption::Undefine(name.into()));
+    let added = code_generation_macros(invocation).into_iter().chain(added).map(MacroOption::Define);
+    preprocessor.macros.splice(0..0, lost.chain(added));
     preprocessor.source_date = source_date()?;
     Ok(options)
 }
@@ -94,18 +121,14 @@ fn options(invocation: &Invocation, language: Language) -> Result<firth_c::optio
 /// The macros that tell a program how its code is generated.
 fn code_generation_macros(invocation: &Invocation) -> Vec<String> {
     let (model, back_end) = (invocation.relocation_model, &invocation.back_end);
-    let protection = format!("__CET__={}", invocation.control_flow_protection);
     let macros = [
         ("__PIC__=2 __pic__=2", model != RelocationModel::Static),
         ("__PIE__=2 __pie__=2", model == RelocationModel::Pie),
         ("__OPTIMIZE_SIZE__", back_end.level == Level::Os),
-        ("__SSP_STRONG__=3", back_end.stack_protector == StackProtector::Strong),
-        ("__SSP_ALL__=2", back_end.stack_protector == StackProtector::All),
-        (&protection, invocation.control_flow_protection != 0),
         ("_REENTRANT", invocation.uses_threads),
     ];
     let defined = macros.into_iter().filter(|(_, applies)| *applies).flat_map(|(text, _)| text.split(' '));
-    defined.map(Into::into).chain(invocation.extensions.macros()).collect()
+    defined.chain(invocation.protector_macro).map(Into::into).chain(invocation.extensions.macros()).collect()
 }
 
 fn source_date() -> Result<Option<u64>> {

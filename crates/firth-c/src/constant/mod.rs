@@ -197,6 +197,8 @@ impl Evaluator<'_> {
             Constant::Real(number) => Some(!number.is_zero()),
             Constant::Complex(parts) => Some(parts.iter().any(|part| !part.is_zero())),
             Constant::Address(Base::Global(global), _) if self.unit.globals[global].is_weak() => None,
+            // As in GCC, an initializer may still rely on it.
+            Constant::Address(Base::Global(_), _) if self.unit.null_is_valid && !self.reads_const_objects => None,
             Constant::Address(..) => Some(true),
             Constant::LabelDifference(..) => None,
         }

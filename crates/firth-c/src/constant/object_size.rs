@@ -67,7 +67,7 @@ impl Unit {
     }
 
     /// Whether a member is empty or an aggregate at the end of its record, which old code uses as a flexible array.
-    fn may_extend(&self, base: ExprId, index: u32) -> bool {
+    pub fn may_extend(&self, base: ExprId, index: u32) -> bool {
         let is_last = self
             .types
             .record(self.type_of(base))
@@ -76,7 +76,7 @@ impl Unit {
         is_last && !self.types.is_scalar(ty) || self.types.size_of(ty) == 0
     }
 
-    fn size_of_variable(&self, object: ExprId) -> Option<u64> {
+    pub fn size_of_variable(&self, object: ExprId) -> Option<u64> {
         let ty = self.type_of(object);
         let ends_open = self
             .types

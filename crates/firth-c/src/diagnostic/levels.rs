@@ -38,7 +38,7 @@ fn covered_by(name: &str) -> impl Iterator<Item = (usize, bool)> {
             "uninitialized" => warning == Warning::MaybeUninitialized,
             _ => false,
         };
-        let is_named = name == own_name && !name.is_empty();
+        let is_named = name == own_name.trim_end_matches('=') && !name.is_empty();
         (is_named || is_member).then_some((index, is_named))
     })
 }
@@ -63,7 +63,7 @@ fn initial_state(options: &WarningOptions) -> State {
             let needs_extra = is_on && name == "unused" && WARNINGS[index].2 == WarningGroup::Extra;
             if (error_name.is_none() || is_on) && !needs_extra {
                 let setting = if is_named { &mut by_name[index] } else { &mut by_group[index] };
-                *setting = Some(is_on && !name.ends_with("=0"));
+                *setting = Some(is_on && (!name.ends_with("=0") || WARNINGS[index].1.ends_with('=')));
             }
         }
     }

@@ -6,12 +6,13 @@
 mod excerpt;
 mod levels;
 mod render;
+mod sizes;
 mod warning;
 
 use std::fmt::Display;
 
 use levels::{Level, Levels};
-pub use warning::{Warning, WarningGroup, WarningOptions};
+pub use warning::{Warning, WarningGroup, WarningOptions, byte_size};
 
 use crate::context::Context;
 use crate::source::{Location, Span};
@@ -68,6 +69,11 @@ impl Diagnostics {
 
     pub fn reported(&self) -> &[Diagnostic] {
         &self.reported
+    }
+
+    /// Forgets the diagnostics so far, which have been shown.
+    pub fn forget_reported(&mut self) {
+        self.reported.clear();
     }
 
     pub fn error_count(&self) -> u32 {

@@ -32,6 +32,10 @@ warnings! {
     Other "" Default,
     Constraint "" Required,
     Address "address" All,
+    Alloca "alloca" Named,
+    AllocaLargerThan "alloca-larger-than=" Named,
+    AllocSizeLargerThan "alloc-size-larger-than=" Named,
+    AllocZero "alloc-zero" Named,
     ArrayBounds "array-bounds" All,
     Attributes "attributes" Default,
     AttributeWarning "attribute-warning" Default,
@@ -50,6 +54,7 @@ warnings! {
     Format "format" All,
     FormatExtraArgs "format-extra-args" All,
     FormatSecurity "format-security" Named,
+    FrameLargerThan "frame-larger-than=" Named,
     ImplicitFunctionDeclaration "implicit-function-declaration" Required,
     // C89 allows the same.
     C89ImplicitDeclaration "implicit-function-declaration" All,
@@ -57,6 +62,7 @@ warnings! {
     IncompatiblePointerTypes "incompatible-pointer-types" Required,
     IntConversion "int-conversion" Required,
     IntToPointerCast "int-to-pointer-cast" Default,
+    LargerThan "larger-than=" Named,
     LongLong "long-long" Pedantic,
     MaybeUninitialized "maybe-uninitialized" All,
     MissingDeclarations "missing-declarations" Named,
@@ -80,6 +86,7 @@ warnings! {
     ShiftCountOverflow "shift-count-overflow" Default,
     SignCompare "sign-compare" Extra,
     SizeofArrayArgument "sizeof-array-argument" Default,
+    StackUsage "stack-usage=" Named,
     StrictPrototypes "strict-prototypes" Named,
     Switch "switch" All,
     SwitchDefault "switch-default" Named,
@@ -98,6 +105,7 @@ warnings! {
     UnusedVariable "unused-variable" Unused,
     VariadicMacros "variadic-macros" Pedantic,
     Vla "vla" Named,
+    VlaLargerThan "vla-larger-than=" Named,
 }
 
 impl Warning {
@@ -133,6 +141,29 @@ pub struct WarningOptions {
     pub flags: Vec<String>,
     /// `-fmax-errors=`; zero means no limit.
     pub error_limit: u32,
+}
+
+impl WarningOptions {
+    /// The number of bytes that the last flag for a warning such as `-Wstack-usage=` gives.
+    pub fn limit(&self, warning: Warning) -> Option<u64> {
+        let mut flags = self.flags.iter().rev().map(|flag| flag.strip_prefix("error=").unwrap_or(flag));
+        flags.find_map(|flag| byte_size(flag.strip_prefix(warning.name())?))
+    }
+}
+
+/// A number of bytes, which may end in a unit such as `kB` or `MiB`.
+pub fn byte_size(text: &str) -> Option<u64> {
+    let (digits, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
+    let mut letters = unit.chars();
+    let power = letters.next().map_or(Some(0), |first| Some("KMGTPE".find(first.to_ascii_uppercase())? as u32 + 1))?;
+    let base: u64 = match letters.as_str() {
+        _ if unit == "KB" => 1024,
+        "iB" => 1024,
+        "B" => 1000,
+        _ => unit.is_empty().then_some(1)?,
+    };
+    let count = digits.parse::<u128>().ok()?.saturating_mul(base.pow(power).into());
+    Some(count.try_into().unwrap_or(u64::MAX))
 }
 
 impl Default for WarningOptions {

@@ -170,6 +170,8 @@ impl FunctionLowering<'_, '_> {
             Builtin::Alloca => {
                 let (size, align) =
                     (self.scalar(arguments[0]), second.map_or(0, |bits| bits / 8).clamp(16, 1 << 28) as u64);
+                let location = self.unit.expressions[arguments[0]].location;
+                self.check_stack_growth(crate::diagnostic::Warning::AllocaLargerThan, size, location);
                 self.exits.keep_stack();
                 self.builder.operation(Op::Alloca, ir::Type::POINTER, &[size], align.next_power_of_two())
             }

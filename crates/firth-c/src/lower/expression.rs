@@ -36,7 +36,10 @@ impl FunctionLowering<'_, '_> {
                 let symbol = self.module.label_symbol(label);
                 self.builder.symbol_address(symbol)
             }
-            ExprKind::AddressOf(object) => self.memory(object).address,
+            ExprKind::AddressOf(object) => {
+                let address = self.memory(object).address;
+                if self.module.marks_bounds { self.bound_address(address, object) } else { address }
+            }
             ExprKind::Unary(UnaryOp::Not, _) => self.truth_as_integer(expr),
             ExprKind::Binary(op, ..) if op.is_logical() => self.truth_as_integer(expr),
             ExprKind::Unary(op, operand) => {

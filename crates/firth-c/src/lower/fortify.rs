@@ -5,8 +5,9 @@ use firth::ir::{self, Attributes, Node, Op, SizeQuestion};
 
 use super::function::FunctionLowering;
 use super::place::Value;
+use super::symbol::is_defined;
 use crate::diagnostic::{Severity, Warning};
-use crate::tree::{ExprId, Flags, GlobalId, StringFunction};
+use crate::tree::{ExprId, ExprKind, Flags, GlobalId, LocalId, StringFunction};
 use crate::types::Type;
 
 /// How seldom a check fails.
@@ -19,6 +20,7 @@ impl FunctionLowering<'_, '_> {
         let innermost = kind & 1 != 0;
         let mut question = SizeQuestion::default();
         (question.at_least, question.at_run_time) = (kind & 2 != 0, at_run_time);
+        (question.heeds_bounds, question.heeds_members) = (true, innermost);
         let known = |local| self.object_sizes.get(&local)?[usize::from(innermost)];
         let shown = self.unit.most_bytes_left(pointer, innermost, known).filter(|_| !question.at_least);
         let shown = self.size(shown.unwrap_or(question.safe_answer()));
@@ -29,6 +31,61 @@ impl FunctionLowering<'_, '_> {
         let pointer = self.scalar(pointer);
         let found = self.builder.operation(Op::ObjectSize, ir::Type::I64, &[pointer], question.pack());
         if question.at_least { found } else { self.builder.binary(Op::UMin, found, shown) }
+    }
+
+    fn bounded(&mut self, address: Node, bytes: Node, is_member: bool) -> Node {
+        self.builder.operation(Op::Bounded, ir::Type::POINTER, &[address, bytes], is_member.into())
+    }
+
+    /// The address of `object`, with its size where the IR cannot see that: in a member or in another unit.
+    pub(super) fn bound_address(&mut self, address: Node, object: ExprId) -> Node {
+        let ty = self.unit.type_of(object);
+        let (bytes, is_member) = match (self.unit.kind(object), self.types.array(ty)) {
+            // A limit that is all ones hides that of any member through which this one was reached.
+            (ExprKind::Member(base, index), Some((element, _))) => {
+                let holds_text = self.types.is_integer(element) && !self.unit.may_extend(base, index);
+                (if holds_text { self.types.size_of(ty) } else { u64::MAX }, true)
+            }
+            (ExprKind::Global(global), _) if !is_defined(&self.unit.globals[global]) && !self.types.is_function(ty) => {
+                let Some(size) = self.unit.size_of_variable(object).filter(|&size| size > 0) else { return address };
+                (size, false)
+            }
+            _ => return address,
+        };
+        let bytes = self.size(bytes);
+        self.bounded(address, bytes, is_member)
+    }
+
+    /// Bounds each pointer parameter for which the attribute `access` names another as its count of elements.
+    pub(super) fn bound_parameters(&mut self, parameters: &[(LocalId, Type)]) {
+        let counts = self.unit.globals[self.global].attributes.element_counts;
+        for (&(pointer, _), count) in parameters.iter().zip(counts) {
+            let Some(&(count, _)) = count.and_then(|place| parameters.get(usize::from(place.get()) - 1)) else {
+                continue;
+            };
+            let [pointer_type, count_type] = [pointer, count].map(|local| self.unit.locals[local].ty);
+            let Some(element) = self.types.pointee(pointer_type) else { continue };
+            let each = if self.types.is_void(element) { 1 } else { self.types.size_of(element) };
+            if each == 0 || !self.types.is_integer(count_type) || self.types.has_variable_size(element) {
+                continue;
+            }
+            let [pointer, count] = [pointer, count].map(|local| self.local(local));
+            let (address, count) = (self.load(pointer, pointer_type).node(), self.load(count, count_type).node());
+            let count = self.resize(count, ir::Type::I64, self.types.is_signed(count_type));
+            let bytes = self.builder.binary_int(Op::Mul, count, each as i64);
+            let bounded = self.bounded(address, bytes, false);
+            self.initialize_with(pointer, pointer_type, Value::Scalar(bounded));
+        }
+    }
+
+    /// The result of a checking string function, in a form that shows it to point into the destination.
+    pub(super) fn within_destination(&mut self, function: StringFunction, destination: Node, result: Node) -> Node {
+        if !matches!(function, StringFunction::Stpcpy | StringFunction::Stpncpy) {
+            return destination;
+        }
+        let length = self.builder.binary(Op::Sub, result, destination);
+        let length = self.builder.unary(Op::Freeze, length);
+        self.builder.binary(Op::PtrAdd, destination, length)
     }
 
     /// Ends the program if `length` is more than `room`. The operation that follows is then an ordinary one, which the
@@ -79,6 +136,11 @@ impl FunctionLowering<'_, '_> {
         };
         let Some(severity) = severity else { return };
         let text = format!("'{}' is called: {}{flag}", context.names.text(global.name), context.names.text(reason));
+        self.complain(text, severity);
+    }
+
+    /// Has `text` reported if the code at this place outlives optimization.
+    pub(super) fn complain(&mut self, text: String, severity: Severity) {
         let message =
             self.module.private_data(format!(".Lcomplaint.{}", self.module.module.symbols.len()), text.into(), 1);
         let message = self.builder.symbol_address(message);

@@ -53,7 +53,9 @@ pub(super) fn lower(module: &mut ModuleLowering<'_>, job: &Job, body: &FunctionB
     let named = (declared.variadic && job.call_site.forwarded.is_none()).then_some(body.parameters.len());
     let mut function = ir::Function::new(module.signature(declared.result, &passed.collect::<Vec<_>>(), named));
     (function.folds, function.rounding_math) = (options.optimize, options.rounding_math);
-    function.target = global.attributes.target.map(|target| module.context.names.text(target).into());
+    let conventions = global.attributes.conventions.into_iter().filter(|&setting| setting != crate::name::Name::EMPTY);
+    let settings = global.attributes.target.into_iter().chain(conventions).map(|name| module.context.names.text(name));
+    function.target = Some(settings.collect::<Vec<_>>().join(",")).filter(|all| !all.is_empty()).map(Into::into);
     function.extent = (module.position(global.location), module.position(body.end));
     function.labels = body.labels_taken.iter().map(|&label| module.label_symbol(label)).collect();
     let mut lowering = FunctionLowering::new(module, &mut function, job.global, declared.result);
@@ -62,7 +64,9 @@ pub(super) fn lower(module: &mut ModuleLowering<'_>, job: &Job, body: &FunctionB
     if options.exceptions && body.has_cleanups {
         lowering.start_cleanup_list();
     }
-    lowering.receive_parameters(job, body);
+    if !global.attributes.has(Flags::NAKED) {
+        lowering.receive_parameters(job, body);
+    }
     body.parameters.iter().for_each(|&(id, _)| lowering.bind_local(id));
     lowering.statement(body.block);
     lowering.finish(body);
@@ -163,12 +167,19 @@ impl<'f, 'a> FunctionLowering<'f, 'a> {
             if let Shape::Scalar(_) = self.types.shape(passed) {
                 let (value, place) = (self.convert(Value::Scalar(node), passed, ty), self.local(id));
                 self.initialize_with(place, ty, value);
+            } else if self.slot_contents(ty) != ir::SlotContents::Scalars {
+                // Where it arrives, an overrun of its array would miss the canary.
+                let (value, place) = (self.passed_value(node, ty), self.local(id));
+                self.initialize_with(place, ty, value);
             } else {
                 self.locals.insert(id, Place::Memory(self.object_at(node, ty)));
             }
             if ty.qualifiers().contains(crate::types::Qualifiers::RESTRICT) && self.types.is_pointer(ty) {
                 self.builder.function.restrict_params.push(index as u32);
             }
+        }
+        if self.module.marks_bounds && self.uses_variables {
+            self.bound_parameters(&body.parameters);
         }
         let sizes = body.parameters.iter().map(|&(id, _)| id).zip(job.call_site.object_sizes.iter().copied());
         let never_changes = |id| !self.unit.locals[id].assigned && !self.unit.locals[id].address_taken;

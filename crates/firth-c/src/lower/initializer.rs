@@ -74,7 +74,9 @@ impl<'a> FunctionLowering<'_, 'a> {
     /// Writes the constant bytes and the zeros that the items of an initializer leave uncovered.
     fn lay_background(&mut self, memory: Memory, ty: Type, initializer: &'a Initializer) {
         let whole = initializer.items.iter().filter(|item| item.bits.is_none());
-        let covered: u64 = whole.map(|item| self.types.size_of(item.ty)).sum();
+        // Storing a `long double` leaves its padding as it was.
+        let covers = |ty: &Type| self.options.filler.is_none() || !self.is_padded_float(*ty);
+        let covered: u64 = whole.map(|item| item.ty).filter(covers).map(|ty| self.types.size_of(ty)).sum();
         let copied = initializer.bytes.len() as u64;
         if copied > 0 {
             let symbol = self.module.constant_symbol(&initializer.bytes, memory.align.min(ARRAY_ALIGNMENT));

@@ -36,6 +36,10 @@ impl FunctionLowering<'_, '_> {
             Builtin::Memcpy | Builtin::Mempcpy => (Op::Copy, [nodes[0], nodes[1], nodes[2]]),
             Builtin::Memmove => (Op::Move, [nodes[0], nodes[1], nodes[2]]),
             Builtin::Memset => (Op::Fill, [nodes[0], self.convert_integer(nodes[1], ir::Type::I8, false), nodes[2]]),
+            Builtin::Checking(function) => {
+                let result = call(self).node();
+                return Value::Scalar(self.within_destination(function, nodes[0], result));
+            }
             Builtin::Strcpy => match self.unit.c_string(arguments[1]) {
                 Some(text) => (Op::Copy, [nodes[0], nodes[1], self.size(text.len() as u64 + 1)]),
                 None => return call(self),

@@ -15,6 +15,7 @@ mod data;
 mod debug;
 mod expression;
 mod extension;
+mod filler;
 mod fortify;
 mod function;
 mod initializer;
@@ -24,6 +25,7 @@ mod passing;
 mod place;
 mod scope;
 mod shape;
+mod stack_limits;
 mod statement;
 mod symbol;
 mod unwinding;
@@ -37,7 +39,7 @@ use rustc_hash::FxHashMap;
 
 use crate::context::Context;
 use crate::source::Location;
-use crate::tree::{Definition, GlobalId, LabelId, Linkage, Unit};
+use crate::tree::{Definition, Flags, GlobalId, LabelId, Linkage, Unit};
 use crate::types::{Type, TypeKind};
 
 /// A definition that has yet to be lowered.
@@ -75,6 +77,8 @@ struct ModuleLowering<'a> {
     files: Vec<Option<ir::FileId>>,
     descriptions: debug::Descriptions,
     unwinding: unwinding::UnwindingSupport,
+    /// Whether anything asks the optimizer for the size of an object, so that pointers should carry their bounds.
+    marks_bounds: bool,
 }
 
 /// Lowers a unit that has no errors. What only lowering can find wrong comes back beside the module.
@@ -95,6 +99,8 @@ pub(crate) fn lower(unit: &Unit, context: &Context) -> (ir::Module, Vec<(Locatio
         files: Vec::new(),
         descriptions: debug::Descriptions::default(),
         unwinding: unwinding::UnwindingSupport::default(),
+        marks_bounds: context.options.optimize
+            && unit.globals.handles_from(0).any(|id| unit.globals[id].body().is_some_and(|body| body.measures_objects)),
     };
     if let Some(main_file) = context.sources.main_file() {
         let file = lowering.file(main_file);
@@ -102,6 +108,7 @@ pub(crate) fn lower(unit: &Unit, context: &Context) -> (ir::Module, Vec<(Locatio
     }
     lowering.index_definitions();
     lowering.module.assembly = unit.file_scope_asm.clone();
+    lowering.declare_in_order();
     unit.globals.handles_from(0).for_each(|global| lowering.declare_if_needed(global));
     while let Some(job) = lowering.jobs.pop_front() {
         match &unit.globals[job.global].definition {
@@ -116,6 +123,37 @@ pub(crate) fn lower(unit: &Unit, context: &Context) -> (ir::Module, Vec<(Locatio
 }
 
 impl ModuleLowering<'_> {
+    /// Declares the definitions that must keep the order of the source. The back end emits symbols by their numbers.
+    fn declare_in_order(&mut self) {
+        let (globals, context) = (&self.unit.globals, self.context);
+        let is_variable = |id: GlobalId| !self.unit.types.is_function(globals[id].ty);
+        let is_asked = |id: GlobalId| context.options.keeps_order || globals[id].attributes.has(Flags::NO_REORDER);
+        let is_ordered = |&id: &GlobalId| {
+            let global = &globals[id];
+            let is_emitted = global.linkage == Linkage::External || self.is_kept(global) || global.used;
+            let is_own = global.linkage != Linkage::None && symbol::is_defined(global) && !global.is_inline_only();
+            is_own
+                && if is_variable(id) {
+                    is_asked(id) || !context.options.optimize && is_emitted
+                } else {
+                    is_asked(id) && is_emitted
+                }
+        };
+        let mut ordered: Vec<GlobalId> = globals.handles_from(0).filter(is_ordered).collect();
+        ordered.sort_by(|&a, &b| context.sources.compare(globals[a].location, globals[b].location));
+        let ordered: Vec<(GlobalId, bool)> =
+            ordered.into_iter().map(|id| (id, is_variable(id) && is_asked(id))).collect();
+        for (id, must_stay) in ordered {
+            let symbol = self.symbol(id);
+            self.module.symbols[symbol].keep |= must_stay;
+        }
+        let has_places = |text: &String| text.contains(':') || text.contains("section");
+        if context.options.keeps_order && self.unit.file_scope_asm.iter().any(has_places) {
+            let message = "'-fno-toplevel-reorder' is not supported with labels or sections in 'asm' at file scope";
+            self.errors.push((Location::NONE, message.into()));
+        }
+    }
+
     /// Declares a definition that must be emitted even if nothing here refers to it.
     fn declare_if_needed(&mut self, id: GlobalId) {
         let global = &self.unit.globals[id];

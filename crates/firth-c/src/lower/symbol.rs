@@ -266,7 +266,14 @@ impl<'a> ModuleLowering<'a> {
         let resolver = self.symbol(resolver);
         self.module.symbols[resolver].keep = true;
         let [name, resolver] = [symbol, resolver].map(|symbol| format!("{:?}", self.module.symbols[symbol].name));
-        let export = if global.linkage == Linkage::External { format!(".globl {name}\n") } else { String::new() };
+        let data = &self.module.symbols[symbol];
+        let binding = if data.linkage == ir::Linkage::Weak { ".weak" } else { ".globl" };
+        let export = match data.visibility {
+            _ if global.linkage != Linkage::External => String::new(),
+            ir::Visibility::Hidden => format!("{binding} {name}\n.hidden {name}\n"),
+            ir::Visibility::Protected => format!("{binding} {name}\n.protected {name}\n"),
+            _ => format!("{binding} {name}\n"),
+        };
         self.module.assembly.push(format!("{export}.type {name}, @gnu_indirect_function\n.set {name}, {resolver}"));
     }
 

@@ -1,12 +1,13 @@
 //! Automatic objects and temporaries: where they live, and what their declarations do.
 
-use firth::ir::{self, Node, Op, Slot, Variable};
-use rustc_hash::FxHashMap;
+use firth::ir::{self, Node, Op, Slot, SlotContents, Variable};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::function::FunctionLowering;
 use super::place::{Memory, Place};
 use super::shape::Shape;
 use super::symbol::ARRAY_ALIGNMENT;
+use crate::diagnostic::Warning;
 use crate::tree::{InitialValue, LocalId};
 use crate::types::{ArrayLength, Type};
 
@@ -18,14 +19,15 @@ const SMALL_OBJECT: u64 = 16;
 #[derive(Default)]
 pub(super) struct Temporaries {
     live: Vec<Slot>,
-    free: FxHashMap<(u64, u32), Vec<Slot>>,
+    free: FxHashMap<(u64, u32, SlotContents), Vec<Slot>>,
 }
 
 impl FunctionLowering<'_, '_> {
     pub(super) fn temporary(&mut self, ty: Type) -> Memory {
         let (size, align) = (self.types.size_of(ty), self.types.alignment_of(ty));
-        let reused = self.temporaries.free.get_mut(&(size, align)).and_then(Vec::pop);
-        let slot = reused.unwrap_or_else(|| self.builder.slot(size, align));
+        let contents = self.slot_contents(ty);
+        let reused = self.temporaries.free.get_mut(&(size, align, contents)).and_then(Vec::pop);
+        let slot = reused.unwrap_or_else(|| self.builder.slot_for(contents, size, align));
         if self.uses_variables && size > SMALL_OBJECT {
             self.builder.slot_begin(slot);
         }
@@ -42,7 +44,7 @@ impl FunctionLowering<'_, '_> {
             let slot = self.temporaries.live[index];
             let shape = self.builder.function.slots[slot];
             if !self.options.optimize {
-                self.temporaries.free.entry((shape.size, shape.align)).or_default().push(slot);
+                self.temporaries.free.entry((shape.size, shape.align, shape.contents)).or_default().push(slot);
             } else if self.uses_variables && shape.size > SMALL_OBJECT && self.builder.is_open() {
                 self.builder.slot_end(slot);
             }
@@ -70,10 +72,10 @@ impl FunctionLowering<'_, '_> {
             Shape::Scalar(scalar) if is_plain && self.uses_variables => Place::Variable(self.builder.variable(scalar)),
             _ if self.types.has_variable_size(ty) => Place::Indirect(self.builder.variable(ir::Type::POINTER)),
             _ => {
-                let preferred =
-                    if self.types.is_array(ty) && size >= ARRAY_ALIGNMENT.into() { ARRAY_ALIGNMENT } else { 1 };
+                let is_long_array = self.types.is_array(ty) && size >= ARRAY_ALIGNMENT.into();
+                let preferred = if is_long_array && !self.options.has_narrow_stack { ARRAY_ALIGNMENT } else { 1 };
                 let align = self.types.alignment_of(ty).max(local.alignment.unwrap_or(preferred));
-                let slot = self.builder.slot(size, align);
+                let slot = self.builder.slot_for(self.slot_contents(ty), size, align);
                 let address = self.builder.slot_address(slot);
                 Place::Memory(Memory { align, ..self.object_at(address, ty) })
             }
@@ -108,7 +110,7 @@ impl FunctionLowering<'_, '_> {
         match self.locals.get(&id).copied().unwrap_or_else(|| self.allocate(id)) {
             Place::Indirect(variable) => self.allocate_array(id, variable),
             _ if self.options.no_stack_reuse => {}
-            Place::Memory(memory) if self.uses_variables && local.entered_in_order && self.block_depth > 1 => {
+            Place::Memory(memory) if self.shares_stack(id) => {
                 let slot = self.builder.function.slot(memory.address).expect("a variable in memory has a slot");
                 self.begin_life(id, slot);
             }
@@ -139,18 +141,32 @@ impl FunctionLowering<'_, '_> {
         }
     }
 
-    /// Gives a variable that has no initializer the bytes that `-ftrivial-auto-var-init=` asks for.
-    fn fill_uninitialized(&mut self, id: LocalId) {
-        let Some(filler) = self.options.filler else { return };
-        let (ty, place) = (self.unit.locals[id].ty, self.local(id));
-        let memory = if let Place::Memory(memory) = place { memory } else { self.temporary(ty) };
-        let byte = self.builder.int(ir::Type::I8, if self.types.is_bool(ty) { 0 } else { filler.into() });
-        let length = self.size_of(ty);
-        self.builder.fill(memory.address, byte, length, ir::Access::aligned(1));
-        if let Place::Variable(_) = place {
-            let value = self.load(Place::Memory(memory), ty);
-            self.initialize_with(place, ty, value);
+    /// Whether a variable in memory is worth the markers that let other blocks use its bytes.
+    fn shares_stack(&self, id: LocalId) -> bool {
+        let local = &self.unit.locals[id];
+        let is_worthwhile =
+            self.uses_variables || !self.options.optimize && self.types.size_of(local.ty) > SMALL_OBJECT;
+        is_worthwhile && local.entered_in_order && self.block_depth > 1
+    }
+
+    /// What the stack protector needs to know about an object of this type, if it may guard this function.
+    pub(super) fn slot_contents(&self, ty: Type) -> SlotContents {
+        let is_forced = self.unit.globals[self.global].attributes.code.has(ir::Attributes::CANARY);
+        if !self.options.protects_stack && !is_forced || self.types.is_scalar(ty) {
+            return SlotContents::Scalars;
         }
+        if self.types.array(ty).is_some_and(|(element, _)| self.types.size_of(element) == 1) {
+            return SlotContents::Characters;
+        }
+        let (mut pending, mut seen) = (vec![ty], FxHashSet::default());
+        while let Some(ty) = pending.pop() {
+            if self.types.is_array(ty) {
+                return SlotContents::Array;
+            }
+            let fields = self.types.record(ty).into_iter().flat_map(|record| &record.fields);
+            pending.extend(fields.map(|field| field.ty).filter(|&ty| seen.insert(ty)));
+        }
+        SlotContents::Scalars
     }
 
     fn allocate_array(&mut self, id: LocalId, variable: Variable) {
@@ -158,6 +174,7 @@ impl FunctionLowering<'_, '_> {
         self.save_stack(id);
         let (size, align) =
             (self.size_of(local.ty), self.types.alignment_of(local.ty).max(local.alignment.unwrap_or(1)));
+        self.check_stack_growth(Warning::VlaLargerThan, size, local.location);
         let address = self.builder.operation(Op::Alloca, ir::Type::POINTER, &[size], align.max(ARRAY_ALIGNMENT).into());
         self.builder.write(variable, address);
         // Debuggers find the array through this copy of its address.

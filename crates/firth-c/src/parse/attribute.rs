@@ -20,6 +20,7 @@ enum Attribute {
     Flag(Flags),
     /// It concerns only the code that is generated.
     Generation(Code),
+    Access,
     AllocationSize,
     /// `error` and `warning`.
     Complaint(Flags),
@@ -27,6 +28,8 @@ enum Attribute {
     Aligned,
     Cleanup,
     Constructor,
+    /// It becomes this setting of the back end.
+    Convention(&'static str),
     Copy,
     Destructor,
     Format,
@@ -50,18 +53,18 @@ pub(super) fn bare(name: &str) -> &str {
     name.strip_prefix("__").and_then(|rest| rest.strip_suffix("__")).unwrap_or(name)
 }
 
-const HINTS: &str = "access alloc_align assume_aligned cdecl designated_init \
+const HINTS: &str = "alloc_align assume_aligned cdecl designated_init \
     externally_visible fallthrough fastcall format_arg gcc_struct no_address_safety_analysis no_icf \
-    no_instrument_function no_reorder no_sanitize no_sanitize_address no_sanitize_coverage no_sanitize_thread \
+    no_sanitize no_sanitize_address no_sanitize_coverage no_sanitize_thread \
     no_sanitize_undefined no_split_stack no_stack_limit noclone nonstring noplt regparm reproducible returns_nonnull \
     sentinel simd stdcall sysv_abi target_clones uninitialized unsequenced warn_if_not_aligned";
-const UNSUPPORTED: &str =
-    "interrupt ms_abi ms_struct naked no_caller_saved_registers scalar_storage_order symver zero_call_used_regs";
+const UNSUPPORTED: &str = "interrupt ms_abi ms_struct no_caller_saved_registers scalar_storage_order symver";
 
 fn attribute_named(name: &str) -> Option<Attribute> {
     use Attribute::*;
     let lists = |names: &str, name: &str| names.split(' ').any(|each| each == name);
     Some(match bare(name) {
+        "access" => Access,
         "alias" => Alias,
         "aligned" => Aligned,
         "alloc_size" => AllocationSize,
@@ -87,6 +90,7 @@ fn attribute_named(name: &str) -> Option<Attribute> {
         "mode" => Mode,
         "musttail" => Flag(Flags::MUST_TAIL),
         "no_profile_instrument_function" => Flag(Flags::NO_PROFILE),
+        "no_reorder" => Flag(Flags::NO_REORDER),
         "no_stack_protector" => Generation(Code::NO_CANARY),
         "nocommon" => Flag(Flags::NO_COMMON),
         "noinline" => Flag(Flags::NO_INLINE),
@@ -112,6 +116,7 @@ fn attribute_named(name: &str) -> Option<Attribute> {
         "weakref" => WeakReference,
         // These are on most of the C library's functions, so they are not looked for in the list.
         "leaf" | "nonnull" | "nothrow" => Hint,
+        other if let Some(setting) = super::conventions::setting_for(other) => Convention(setting),
         other if lists(HINTS, other) => Hint,
         other if lists(UNSUPPORTED, other) => Unsupported,
         _ => return None,
@@ -181,6 +186,7 @@ impl Parser<'_, '_> {
             // With arguments, `malloc` only names the function that frees the result.
             Some(Attribute::Flag(Flags::MALLOC)) if has_arguments => {}
             Some(Attribute::Flag(flags)) => into.set(flags),
+            Some(Attribute::Convention(setting)) => self.convention(setting, has_arguments, into)?,
             Some(Attribute::Generation(code)) => into.code |= code,
             Some(attribute) if has_arguments => self.attribute_arguments(attribute, into)?,
             Some(Attribute::Aligned) => into.alignment = into.alignment.max(Some(BIGGEST_ALIGNMENT)),
@@ -195,6 +201,7 @@ impl Parser<'_, '_> {
     fn attribute_arguments(&mut self, attribute: Attribute, into: &mut Attributes) -> Parsed<()> {
         let location = self.token.location;
         match attribute {
+            Attribute::Access => self.access_arguments(into)?,
             Attribute::Alias => into.alias = Some(self.string_as_name()?),
             Attribute::Aligned => into.alignment = into.alignment.max(self.alignment()?),
             Attribute::AllocationSize => into.code |= self.size_arguments()?,
@@ -234,7 +241,11 @@ impl Parser<'_, '_> {
                 into.set(Flags::WEAK_REFERENCE);
                 into.alias = Some(self.string_as_name()?);
             }
-            Attribute::Flag(_) | Attribute::Generation(_) | Attribute::Hint | Attribute::Unsupported => {}
+            Attribute::Flag(_)
+            | Attribute::Convention(_)
+            | Attribute::Generation(_)
+            | Attribute::Hint
+            | Attribute::Unsupported => {}
         }
         Ok(())
     }
@@ -286,6 +297,21 @@ impl Parser<'_, '_> {
             .zip(second)
             .filter(|(first, second)| first != second)
             .map_or(Code::NONE, |(first, second)| first | second))
+    }
+
+    /// `access(mode, pointer, count)`. Only the count matters, which `_FORTIFY_SOURCE` uses.
+    fn access_arguments(&mut self, into: &mut Attributes) -> Parsed<()> {
+        self.word()?;
+        let mut places = [None; 2];
+        for place in &mut places {
+            if self.eat(Punct::Comma) {
+                *place = u8::try_from(self.integer_constant()?).ok().and_then(std::num::NonZeroU8::new);
+            }
+        }
+        if let Some(count) = places[0].and_then(|pointer| into.element_counts.get_mut(usize::from(pointer.get()) - 1)) {
+            *count = places[1];
+        }
+        Ok(())
     }
 
     fn priority(&mut self) -> Parsed<u16> {

@@ -28,6 +28,8 @@ pub(crate) struct FunctionState {
     pub name_string: Option<StringId>,
     /// The statements of the open blocks, outermost first.
     pub(super) statements: Vec<StatementId>,
+    /// The compound literals of the open blocks.
+    pub(super) literals: Vec<crate::tree::LocalId>,
     pub(super) jumps: Jumps,
 }
 
@@ -114,6 +116,7 @@ impl Parser<'_, '_> {
             measures_objects: false,
             has_cleanups: false,
             name_string: None,
+            literals: Vec::new(),
             statements: Vec::new(),
             jumps: Jumps::new(self.unit.labels.len()),
         });

@@ -72,6 +72,7 @@ impl Parser<'_, '_> {
         let (ty, initializer) = self.initializer(ty, None, Image::new(false))?;
         self.check_automatic_size(ty, location)?;
         let local = self.temporary(ty, location);
+        self.function_state().literals.push(local);
         Ok(self.make(ExprKind::CompoundLiteral(local, initializer), ty, location))
     }
 

@@ -7,6 +7,7 @@
 mod asm;
 mod attribute;
 mod constraints;
+mod conventions;
 mod declaration;
 mod declarator;
 mod enumeration;
@@ -82,7 +83,10 @@ pub(crate) struct Parser<'a, 'c> {
 /// Parses a translation unit. The tree is whole only if no error was reported.
 pub(crate) fn parse(preprocessor: &mut Preprocessor<'_>) -> Unit {
     let mut parser = Parser {
-        unit: Unit::new(Types::new(!preprocessor.context.options.unsigned_char)),
+        unit: Unit {
+            null_is_valid: preprocessor.context.options.null_is_valid,
+            ..Unit::new(Types::new(!preprocessor.context.options.unsigned_char))
+        },
         preprocessor,
         scopes: Scopes::default(),
         function: None,

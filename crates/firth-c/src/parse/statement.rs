@@ -17,6 +17,9 @@ use crate::types::Type;
 /// A block whose statements are being read.
 struct OpenBlock {
     first_statement: usize,
+    first_literal: usize,
+    /// Its position among the labels and jumps.
+    start: u32,
     jumps: BlockStart,
     location: Location,
 }
@@ -37,7 +40,14 @@ impl Parser<'_, '_> {
     fn open_block(&mut self) -> OpenBlock {
         self.scopes.enter();
         let first_statement = self.function_state().statements.len();
-        OpenBlock { first_statement, jumps: self.jumps().begin_block(), location: self.token.location }
+        let (first_literal, start) = (self.function_state().literals.len(), self.position());
+        OpenBlock {
+            first_statement,
+            first_literal,
+            start,
+            jumps: self.jumps().begin_block(),
+            location: self.token.location,
+        }
     }
 
     /// Ends a block's scope and returns its statements.
@@ -51,10 +61,27 @@ impl Parser<'_, '_> {
             }
         }
         self.scopes.leave();
+        let literals = self.function_state().literals.split_off(block.first_literal);
+        // Before C99, a controlled statement was no block of its own.
+        if !literals.is_empty() && !has_labels && self.context().options.standard >= Standard::C99 {
+            self.declare_literals(literals, block, end);
+        }
         let statements = &mut self.function.as_mut().expect("blocks are only read inside a function").statements;
         let run = self.unit.block_items.push(&statements[block.first_statement..]);
         statements.truncate(block.first_statement);
         run
+    }
+
+    /// Declares the compound literals whose address is taken at the start of their block, with which they live and die.
+    fn declare_literals(&mut self, mut literals: Vec<crate::tree::LocalId>, block: &OpenBlock, end: u32) {
+        literals.retain(|&id| self.unit.locals[id].address_taken && !self.types().is_scalar(self.unit.locals[id].ty));
+        let count = literals.len();
+        for id in literals {
+            let local = &mut self.unit.locals[id];
+            (local.scope, local.entered_in_order) = (block.start..end, true);
+            self.emit(StatementKind::Declare(id, crate::tree::InitialValue::None), block.location);
+        }
+        self.function_state().statements[block.first_statement..].rotate_right(count);
     }
 
     fn block_statement(&mut self, block: &OpenBlock) -> StatementId {
@@ -75,7 +102,13 @@ impl Parser<'_, '_> {
 
     /// A function's body, in the scope that holds its parameters.
     pub(super) fn function_block(&mut self) -> Parsed<(StatementId, Location)> {
-        let block = OpenBlock { first_statement: 0, jumps: self.jumps().begin_block(), location: self.token.location };
+        let block = OpenBlock {
+            first_statement: 0,
+            first_literal: 0,
+            start: 0,
+            jumps: self.jumps().begin_block(),
+            location: self.token.location,
+        };
         let end = self.braced_items()?;
         Ok((self.block_statement(&block), end))
     }

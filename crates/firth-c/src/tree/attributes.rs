@@ -21,7 +21,7 @@ macro_rules! flags {
 
 flags! {
     ALWAYS_INLINE COLD COMMON CONST DEPRECATED FORBIDDEN GNU_INLINE HOT MALLOC MAY_ALIAS MUST_TAIL NO_COMMON
-    NO_INLINE NO_PROFILE NO_RETURN OPAQUE PACKED PURE RETURNS_TWICE TRANSPARENT_UNION UNAVAILABLE UNUSED
+    NO_INLINE NO_PROFILE NAKED NO_REORDER NO_RETURN OPAQUE PACKED PURE RETURNS_TWICE TRANSPARENT_UNION UNAVAILABLE UNUSED
     USED WARN_UNUSED_RESULT WEAK WEAK_REFERENCE WRAPV NO_STRICT_ALIASING
 }
 
@@ -67,6 +67,8 @@ pub(crate) struct Attributes {
     pub section: Option<Name>,
     /// The instructions that a function may use, as [`firth::ir::Function::target`] has them.
     pub target: Option<Name>,
+    /// The settings of [`firth::Conventions`] that join those, one for each attribute; empty where it is not given.
+    pub conventions: [Name; 6],
     pub alias: Option<Name>,
     /// The resolver that `ifunc` names.
     pub resolver: Option<Name>,
@@ -74,6 +76,8 @@ pub(crate) struct Attributes {
     pub visibility: Option<DefaultVisibility>,
     pub tls_model: Option<TlsModel>,
     pub format: Option<Format>,
+    /// For each of the first parameters, the one that `access` names as its count of elements, counted from one.
+    pub element_counts: [Option<std::num::NonZeroU8>; 8],
     /// The priority of a constructor.
     pub constructor: Option<u16>,
     pub destructor: Option<u16>,
@@ -100,12 +104,17 @@ impl Attributes {
             mode: later.mode.or(self.mode),
             section: later.section.or(self.section),
             target: later.target.or(self.target),
+            conventions: std::array::from_fn(|index| match later.conventions[index] {
+                Name::EMPTY => self.conventions[index],
+                setting => setting,
+            }),
             alias: later.alias.or(self.alias),
             resolver: later.resolver.or(self.resolver),
             cleanup: later.cleanup.or(self.cleanup),
             visibility: later.visibility.or(self.visibility),
             tls_model: later.tls_model.or(self.tls_model),
             format: later.format.or(self.format),
+            element_counts: std::array::from_fn(|index| later.element_counts[index].or(self.element_counts[index])),
             constructor: later.constructor.or(self.constructor),
             destructor: later.destructor.or(self.destructor),
         };

@@ -63,12 +63,15 @@ pub(crate) struct Unit {
     pub globals: Arena<GlobalId, Global>,
     pub initializers: Arena<InitializerId, Initializer>,
     pub file_scope_asm: Vec<String>,
+    /// Whether a symbol may lie at address zero.
+    pub null_is_valid: bool,
 }
 
 impl Unit {
     pub fn new(types: Types) -> Unit {
         Unit {
             types,
+            null_is_valid: false,
             expressions: Arena::default(),
             arguments: Lists::default(),
             wide_constants: Arena::default(),

@@ -113,8 +113,13 @@ impl<'u> Printer<'u> {
     fn unit(&mut self) -> fmt::Result {
         let unit = self.unit;
         self.source_files()?;
-        writeln!(self.out, "\t.ident {}", Quoted(PRODUCER.as_bytes()))?;
-        for text in &unit.file_scope_assembly {
+        if !unit.options.no_identification {
+            writeln!(self.out, "\t.ident {}", Quoted(PRODUCER.as_bytes()))?;
+        }
+        if !unit.loads_unwind_tables() {
+            writeln!(self.out, "\t.cfi_sections{}", if unit.debug_info.is_some() { " .debug_frame" } else { "" })?;
+        }
+        for text in unit.file_scope_assembly.iter().copied().chain(unit.support.iter().map(String::as_str)) {
             writeln!(self.out, "\t.text\n{text}")?;
         }
         let mut is_declared = vec![false; unit.sections.len()];
@@ -133,7 +138,10 @@ impl<'u> Printer<'u> {
         writeln!(self.out, "\t.file {}", Quoted(sources.file_name().as_bytes()))?;
         if self.unit.debug_info.is_some() {
             let (directory, main) = (Quoted(sources.directory.as_bytes()), Quoted(sources.main.as_bytes()));
-            writeln!(self.out, "\t.file 0 {directory} {main}")?;
+            // Only DWARF 5 has this file, and the assembler takes it as the sign to write that version.
+            if self.unit.dwarf_version() >= 5 {
+                writeln!(self.out, "\t.file 0 {directory} {main}")?;
+            }
             for (name, file) in sources.files.iter().zip(0..) {
                 writeln!(self.out, "\t.file {} {}", file_number(file), Quoted(name.as_bytes()))?;
             }
@@ -150,7 +158,8 @@ impl<'u> Printer<'u> {
             (elf::SHF_STRINGS, 'S'),
             (elf::SHF_TLS, 'T'),
         ];
-        let flags: String = FLAGS.iter().filter(|(flag, _)| section.has(*flag)).map(|&(_, letter)| letter).collect();
+        let flags = FLAGS.iter().chain([&self.unit.platform.large_section]);
+        let flags: String = flags.filter(|(flag, _)| section.has(*flag)).map(|&(_, letter)| letter).collect();
         let kind = match section.kind {
             elf::SHT_NOBITS => "nobits",
             elf::SHT_NOTE => "note",

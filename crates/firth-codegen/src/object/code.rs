@@ -1,7 +1,7 @@
 //! Adds a compiled function to a unit, with its labels, constants and jump tables.
 
 use super::cold::ColdPart;
-use super::section::Contents;
+use super::section::{Contents, Section};
 use super::unit::{Binding, Body, Code, Definition, Fixup, FixupKind, Piece, SectionId, Symbol, SymbolId, Unit};
 use crate::compiled::{CompiledFunction, Constant, JumpTable, Label, Referent};
 
@@ -37,12 +37,23 @@ impl Unit<'_> {
     ) {
         let start = self.add_temporary(Definition::Piece);
         let constants: Vec<_> = function.constants.drain(..).map(|constant| self.constant(constant)).collect();
+        self.support.append(&mut function.support);
+        let mut align = function.align.max(1).into();
+        let prefix = Body::new(std::mem::take(&mut function.prefix), Vec::new());
+        let first =
+            if prefix.size == 0 { start } else { self.add_data(section, std::mem::replace(&mut align, 1), prefix) };
         let mut labels =
             Labels { function: &function, symbols: vec![None; function.labels.len()], defined: vec![(0, start)] };
         for &(label_symbol, label) in &function.label_symbols {
             let label_symbol = SymbolId(label_symbol);
             self.symbols[label_symbol.index()].definition = Definition::Piece;
             labels.defined.push((function.label_offset(label), label_symbol));
+        }
+        for listing in &function.listings {
+            let contents = if listing.is_writable { Contents::Writable } else { Contents::ReadOnly };
+            let list = self.section(Section::named(listing.section.to_owned(), contents));
+            let place = listing.place.map_or(first, |label| labels.symbol(self, label));
+            self.add_pointer(list, place);
         }
         let owner = is_alone.then_some(symbol);
         let tables: Vec<_> =
@@ -66,7 +77,6 @@ impl Unit<'_> {
         let labels = labels.defined;
         let CompiledFunction { form, unwind, lines, assembly_marks, homes, whereabouts, .. } = function;
         let code = Code { form, cold, start, labels, unwind, personality, lines, assembly_marks, homes, whereabouts };
-        let align = function.align.max(1).into();
         self.symbols[symbol.index()].definition = Definition::Piece;
         self.pieces.push(Piece {
             symbol,

@@ -8,7 +8,7 @@ use object::write::StringId;
 use object::write::elf::{FileHeader, Rel, SectionHeader, SectionIndex, Sym, Writer};
 
 use super::PRODUCER;
-use super::image::{Image, Relocation};
+use super::image::{FilledSection, Image, Relocation};
 use super::section::Section;
 use super::unit::{Binding, Body, Definition, SectionId, SymbolId, Unit};
 use crate::Error;
@@ -18,12 +18,28 @@ impl Unit<'_> {
     /// The object file of a unit that needs no assembler.
     pub fn into_object(mut self) -> Result<Vec<u8>, Error> {
         self.add_debug_sections(Form::Bytes);
-        let comment = self.section(Section::metadata_strings(".comment"));
-        self.add_data(comment, 1, Body::new(format!("\0{PRODUCER}\0").into_bytes(), Vec::new()));
-        let source = self.sources.file_name();
-        let image = Image::new(self)?;
+        let (source, options) = (self.sources.file_name(), self.options);
+        if !options.no_identification {
+            let comment = self.section(Section::metadata_strings(".comment"));
+            self.add_data(comment, 1, Body::new(format!("\0{PRODUCER}\0").into_bytes(), Vec::new()));
+        }
+        let mut image = Image::new(self)?;
+        if options.compress_debug_info {
+            image.sections.iter_mut().filter(|section| section.header.name.starts_with(".debug_")).for_each(compress);
+        }
         write(&image, &SymbolTable::new(&image, source))
             .map_err(|error| Error::new(format!("cannot write the object file: {error}")))
+    }
+}
+
+/// Puts a compression header and a zlib stream in place of a section's bytes, if those are shorter.
+fn compress(section: &mut FilledSection) {
+    const LEVEL: u8 = 6;
+    let mut bytes = [elf::ELFCOMPRESS_ZLIB.0.into(), section.size, section.align].map(u64::to_le_bytes).concat();
+    bytes.extend(miniz_oxide::deflate::compress_to_vec_zlib(&section.bytes, LEVEL));
+    if bytes.len() < section.bytes.len() && !section.header.has(elf::SHF_ALLOC) {
+        section.header.flags |= elf::SHF_COMPRESSED;
+        (section.size, section.align, section.bytes) = (bytes.len() as u64, 8, bytes);
     }
 }
 

@@ -98,7 +98,7 @@ impl<'a> Image<'a> {
     fn copy_piece(&mut self, piece: &Piece, place: Place) {
         let section = &mut self.sections[place.section.index()];
         if !section.header.is_zeros() {
-            let padding = if piece.code.is_some() { self.platform.code_padding } else { 0 };
+            let padding = if section.header.has(object::elf::SHF_EXECINSTR) { self.platform.code_padding } else { 0 };
             section.bytes.resize(place.offset as usize, padding);
             section.bytes.extend_from_slice(&piece.body.bytes);
             section.bytes.resize((place.offset + place.size) as usize, 0);

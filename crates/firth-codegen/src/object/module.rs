@@ -30,7 +30,7 @@ impl<'a> Unit<'a> {
         functions: Vec<(firth_ir::Symbol, CompiledFunction)>,
         options: &'a Options,
     ) -> Result<Self, Error> {
-        let mut unit = Unit::empty(platform);
+        let mut unit = Unit::empty(platform, &options.object);
         let files = module.files.values().iter().map(String::as_str).collect();
         unit.sources = Sources { main: &module.name, files, directory: &options.directory };
         unit.debug_info = options.debug_info.then_some(&module.debug);
@@ -78,8 +78,9 @@ impl<'a> Unit<'a> {
         options: &Options,
     ) -> SectionId {
         let contents = match attributes {
-            attributes if options.optimize && attributes.has(Attributes::COLD) => Contents::ColdCode,
-            attributes if options.optimize && attributes.has(Attributes::HOT) => Contents::HotCode,
+            _ if !options.optimize || options.object.no_sections_by_heat => Contents::Code,
+            attributes if attributes.has(Attributes::COLD) => Contents::ColdCode,
+            attributes if attributes.has(Attributes::HOT) => Contents::HotCode,
             _ => Contents::Code,
         };
         match &declared.section {
@@ -100,11 +101,16 @@ impl<'a> Unit<'a> {
         let mut body = Body { bytes: Cow::Borrowed(&data.bytes), size: data.size, fixups: self.fixups(module, data)? };
         let is_zeros = data.relocations.is_empty() && data.bytes.iter().all(|&byte| byte == 0);
         let contents = contents(declared, data, is_zeros, module.symbols.relocation_model);
+        let is_large = (self.platform.large_data_threshold)(options).is_some_and(|threshold| data.size > threshold);
         let section = match &declared.section {
             Some(name) => self.section(Section::named(name.clone(), contents)),
             None if declared.linkage == Linkage::Common && contents == Contents::Zeros => {
                 self.symbols[symbol.index()].definition = Definition::Common { size: data.size, align };
                 return Ok(());
+            }
+            None if is_large && declared.thread_local.is_none() => {
+                let usual = Section::standard(contents, owner.map(|_| declared.name.as_str()));
+                self.section(usual.large(self.platform.large_section.0))
             }
             None if contents == Contents::ReadOnly && is_mergeable(declared, data) => {
                 if data.size > data.bytes.len() as u64 {
@@ -146,17 +152,24 @@ impl<'a> Unit<'a> {
         for initializer in initializers {
             let name = initializer.priority.map_or(array.to_owned(), |priority| format!("{array}.{priority:05}"));
             let section = self.section(Section::named(name, Contents::Writable));
-            let kind = FixupKind::Relocation(RelocationKind::Absolute64);
-            let fixups = vec![Fixup { offset: 0, kind, target: id(initializer.function), addend: 0 }];
-            self.add_data(section, POINTER_SIZE, Body { size: POINTER_SIZE, fixups, ..Body::default() });
+            self.add_pointer(section, id(initializer.function));
         }
+    }
+
+    pub(super) fn add_pointer(&mut self, section: SectionId, target: SymbolId) {
+        let fixups =
+            vec![Fixup { offset: 0, kind: FixupKind::Relocation(RelocationKind::Absolute64), target, addend: 0 }];
+        self.add_data(section, POINTER_SIZE, Body { size: POINTER_SIZE, fixups, ..Body::default() });
     }
 
     fn add_notes(&mut self, options: &Options) {
         // Without this section, the linker would make the stack executable.
         self.section(Section::metadata(".note.GNU-stack"));
-        if options.mark_indirect_targets {
-            let (property, value) = self.platform.marked_targets_property;
+        if let Some(flags) = &options.object.flags_in_section {
+            let section = self.section(Section::metadata_strings(".GCC.command.line"));
+            self.add_data(section, 1, Body::new(format!("{} {flags}\0", super::PRODUCER).into_bytes(), Vec::new()));
+        }
+        if let Some((property, value)) = (self.platform.protection_property)(options) {
             let (owner, description) = (*b"GNU\0", [property, size_of_val(&value) as u32, value, 0]);
             let header = [owner.len() as u32, size_of_val(&description) as u32, elf::NT_GNU_PROPERTY_TYPE_0.0];
             let note =

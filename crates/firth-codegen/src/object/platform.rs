@@ -2,6 +2,7 @@
 
 use object::elf;
 
+use crate::Options;
 use crate::compiled::{RelocationKind, UnwindStep};
 
 /// The processor-specific parts of ELF, DWARF and the assembler's language.
@@ -17,8 +18,12 @@ pub struct Platform {
     pub return_address_register: u16,
     /// The unwind state at a function's first instruction.
     pub entry_state: &'static [UnwindStep],
-    /// The note that says that the code marks its indirect targets: a property and its value.
-    pub marked_targets_property: (u32, u32),
+    /// The note that says how the code protects its control flow, if it does: a property and its value.
+    pub protection_property: fn(&Options) -> Option<(u32, u32)>,
+    /// The size above which data goes to a large section, if there are such.
+    pub large_data_threshold: fn(&Options) -> Option<u64>,
+    /// The flag of a large section, and its letter in assembly text.
+    pub large_section: (elf::SectionFlags, char),
 }
 
 /// How objects and assembly text write one kind of relocation.

@@ -80,6 +80,15 @@ const SPECIAL_NAMES: &[(&str, elf::SectionType, Contents)] = &[
     (".text", elf::SHT_PROGBITS, Contents::Code),
     (".data", elf::SHT_PROGBITS, Contents::Writable),
     (".bss", elf::SHT_NOBITS, Contents::Zeros),
+    (".sbss", elf::SHT_NOBITS, Contents::Zeros),
+    (".lbss", elf::SHT_NOBITS, Contents::Zeros),
+    (".noinit", elf::SHT_NOBITS, Contents::Zeros),
+    (".persistent.bss", elf::SHT_NOBITS, Contents::Zeros),
+    (".gnu.linkonce.b", elf::SHT_NOBITS, Contents::Zeros),
+    (".gnu.linkonce.sb", elf::SHT_NOBITS, Contents::Zeros),
+    (".gnu.linkonce.lb", elf::SHT_NOBITS, Contents::Zeros),
+    (".gnu.linkonce.td", elf::SHT_PROGBITS, Contents::ThreadLocal),
+    (".gnu.linkonce.tb", elf::SHT_NOBITS, Contents::ThreadLocalZeros),
     (".tdata", elf::SHT_PROGBITS, Contents::ThreadLocal),
     (".tbss", elf::SHT_NOBITS, Contents::ThreadLocalZeros),
     (".preinit_array", elf::SHT_PREINIT_ARRAY, Contents::Writable),
@@ -99,6 +108,11 @@ impl Section {
             (_, None) => (prefix.to_owned(), 0),
         };
         Self { entry_size, ..Self::named(name, contents) }
+    }
+
+    /// The counterpart of a standard section for large data, as `.lbss` is that of `.bss`.
+    pub fn large(self, flag: elf::SectionFlags) -> Self {
+        Self { name: self.name.replacen('.', ".l", 1), flags: self.flags | flag, ..self }
     }
 
     /// A section with a name of the user's choice.

@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 use super::Platform;
 use super::cold::ColdPart;
 use super::section::{Contents, Section};
+use crate::ObjectOptions;
 use crate::compiled::{AssemblyMark, Constant, Form, Home, LineRow, RelocationKind, UnwindStep};
 use crate::variables::Whereabouts;
 
@@ -182,6 +183,9 @@ pub struct Unit<'a> {
     pub(crate) sections: Vec<Section>,
     pub(crate) pieces: Vec<Piece<'a>>,
     pub(crate) file_scope_assembly: Vec<&'a str>,
+    /// The routines that the functions bring along, as assembly text.
+    pub(super) support: std::collections::BTreeSet<String>,
+    pub(super) options: &'a ObjectOptions,
     pub(crate) sources: Sources<'a>,
     /// Present if debug sections are wanted.
     pub(crate) debug_info: Option<&'a DebugInfo>,
@@ -192,13 +196,15 @@ pub struct Unit<'a> {
 }
 
 impl<'a> Unit<'a> {
-    pub(super) fn empty(platform: &'static Platform) -> Self {
+    pub(super) fn empty(platform: &'static Platform, options: &'a ObjectOptions) -> Self {
         Self {
             platform,
             symbols: Vec::new(),
             sections: Vec::new(),
             pieces: Vec::new(),
             file_scope_assembly: Vec::new(),
+            support: Default::default(),
+            options,
             sources: Sources::default(),
             debug_info: None,
             runtime_symbols: FxHashMap::default(),
@@ -210,7 +216,9 @@ impl<'a> Unit<'a> {
 
     /// Whether the unit holds text, so that only the system's assembler can make an object of it.
     pub fn needs_assembler(&self) -> bool {
-        !self.file_scope_assembly.is_empty() || self.functions().any(|(_, code)| code.form == Form::Text)
+        !self.file_scope_assembly.is_empty()
+            || !self.support.is_empty()
+            || self.functions().any(|(_, code)| code.form == Form::Text)
     }
 
     pub(crate) fn functions(&self) -> impl Iterator<Item = (&Piece<'a>, &Code)> {

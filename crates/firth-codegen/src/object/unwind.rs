@@ -1,6 +1,8 @@
 //! Builds `.eh_frame`, from which debuggers, profilers and exceptions find each function's caller.
 
-use gimli::write::{CallFrameInstruction, CommonInformationEntry, EhFrame, FrameDescriptionEntry, FrameTable};
+use gimli::write::{
+    CallFrameInstruction, CommonInformationEntry, DebugFrame, EhFrame, FrameDescriptionEntry, FrameTable,
+};
 use gimli::{DwEhPe, Encoding, Format, Register};
 
 use super::dwarf_writer::{DwarfWriter, address};
@@ -24,11 +26,22 @@ impl Unit<'_> {
         [SymbolId(personality.routine), data]
     }
 
+    /// Whether the running program gets the tables. Its cleanups need them, whatever the options say.
+    pub(super) fn loads_unwind_tables(&self) -> bool {
+        !self.options.no_unwind_tables || self.functions().any(|(_, code)| code.personality.is_some())
+    }
+
     /// Adds a frame description for every function. For assembly text, the assembler does this.
     pub(super) fn add_unwind_tables(&mut self) {
+        let is_loaded = self.loads_unwind_tables();
+        if !is_loaded && self.debug_info.is_none() {
+            return;
+        }
         let return_address = Register(self.platform.return_address_register);
         let mut common = CommonInformationEntry::new(ENCODING, 1, DATA_ALIGNMENT, return_address);
-        common.fde_address_encoding = ADDRESS_FORM;
+        if is_loaded {
+            common.fde_address_encoding = ADDRESS_FORM;
+        }
         for &step in self.platform.entry_state {
             common.add_instruction(instruction(step));
         }
@@ -54,6 +67,18 @@ impl Unit<'_> {
         if table.fde_count() == 0 {
             return;
         }
+        if is_loaded { self.add_loaded_table(&table) } else { self.add_debuggers_table(&table) }
+    }
+
+    fn add_debuggers_table(&mut self, table: &FrameTable) {
+        let mut writer = DebugFrame(DwarfWriter::new());
+        table.write_debug_frame(&mut writer).expect("registers are saved at whole words");
+        let section = self.section(Section::metadata(".debug_frame"));
+        let start = self.add_temporary(super::unit::Definition::SectionStart(section));
+        self.add_data(section, 8, writer.0.take(|_| start));
+    }
+
+    fn add_loaded_table(&mut self, table: &FrameTable) {
         let mut writer = EhFrame(DwarfWriter::new());
         table.write_eh_frame(&mut writer).expect("registers are saved at whole words");
         let body = writer.0.take(|_| unreachable!("unwind tables refer to code alone"));

@@ -49,6 +49,8 @@ pub struct Assembler {
     pub out: CompiledFunction,
     /// The names that [`Anchor::Runtime`] indexes.
     pub runtime: Vec<&'static str>,
+    /// Whether the linker may replace an entry of the global offset table with a distance, which must then fit.
+    pub may_relax: bool,
     gaps: Vec<Gap>,
     /// The offsets of the relative fields that refer to labels, with their addends.
     label_fields: Vec<(u32, Label, i64)>,
@@ -59,12 +61,24 @@ impl Assembler {
     /// Starts a function whose first `labels` labels are already spoken for.
     pub fn new(form: Form, labels: usize) -> Assembler {
         let out = CompiledFunction { form, align: 1, labels: vec![None; labels], ..CompiledFunction::default() };
-        Assembler { out, runtime: Vec::new(), gaps: Vec::new(), label_fields: Vec::new(), line: String::new() }
+        Assembler {
+            out,
+            runtime: Vec::new(),
+            may_relax: true,
+            gaps: Vec::new(),
+            label_fields: Vec::new(),
+            line: String::new(),
+        }
     }
 
     pub fn new_label(&mut self) -> Label {
         self.out.labels.push(None);
         Label(self.out.labels.len() as u32 - 1)
+    }
+
+    /// The number by which [`Anchor::Runtime`] refers to `name`.
+    pub fn runtime_index(&mut self, name: &'static str) -> u32 {
+        super::code::index_of(&mut self.runtime, name)
     }
 
     pub fn bind(&mut self, label: Label) {
@@ -182,7 +196,8 @@ impl Assembler {
             Access::Direct if field.kind == FieldKind::Absolute => RelocationKind::Absolute32Signed,
             Access::Direct => RelocationKind::Relative,
             Access::Plt => RelocationKind::Call,
-            Access::Got => got,
+            Access::Got if self.may_relax => got,
+            Access::Got => RelocationKind::Got,
             Access::ThreadOffset => RelocationKind::TlsLocalExec,
             Access::GotThreadOffset => RelocationKind::TlsInitialExec,
             Access::ThreadDescriptor => RelocationKind::TlsGeneralDynamic,

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use firth_ir::{Handle, Node, Type};
+use firth_ir::{Handle, Node, SlotContents, Type};
 use firth_regalloc::{self as regalloc, Origin, RegisterSet, VirtualReg};
 use smallvec::SmallVec;
 
@@ -94,6 +94,7 @@ pub struct Slot {
     pub align: u32,
     /// Slots with disjoint lifetimes may overlap.
     pub lifetime: Range<u32>,
+    pub contents: SlotContents,
 }
 
 /// What the function asks of its frame, apart from spill slots and saved registers.
@@ -137,6 +138,13 @@ pub struct Pools {
     pub asms: Vec<(Statement, Vec<Reg>)>,
 }
 
+/// The place of `name` in a list of runtime functions, to which it is added if it is new.
+pub fn index_of(names: &mut Vec<&'static str>, name: &'static str) -> u32 {
+    let index = names.iter().position(|&known| known == name).unwrap_or(names.len());
+    names.resize(names.len().max(index + 1), name);
+    index as u32
+}
+
 /// How the code relates to the IR, for debuggers.
 #[derive(Debug)]
 pub struct Meanings {
@@ -168,6 +176,11 @@ pub struct Code {
     pub frame: FrameNeeds,
     pub pools: Pools,
     pub calls_returning_twice: bool,
+    /// Whether the entry hook, if there is one, is called through the global offset table.
+    pub hook_is_far: bool,
+    /// If registers are to be cleared: whether the x87 stack is used, and how many results are left on it.
+    pub uses_x87: bool,
+    pub x87_results: usize,
     /// Present if the function has snapshots for debuggers.
     pub meanings: Option<Meanings>,
 }

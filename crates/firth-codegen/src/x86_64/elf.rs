@@ -12,6 +12,8 @@ const BREAKPOINT: u8 = 0xcc;
 const JUMP_THROUGH_MEMORY: [u8; 6] = [0xff, 0x25, 0, 0, 0, 0];
 const INDIRECT_BRANCH_TRACKING: u32 = 1;
 const SHADOW_STACK: u32 = 2;
+/// `SHF_X86_64_LARGE`.
+const LARGE_SECTION: elf::SectionFlags = elf::SectionFlags(0x1000_0000);
 
 pub const PLATFORM: Platform = Platform {
     machine: elf::EM_X86_64,
@@ -24,8 +26,16 @@ pub const PLATFORM: Platform = Platform {
         UnwindStep::FrameAddress { register: STACK_POINTER, offset: 8 },
         UnwindStep::Saved { register: RETURN_ADDRESS, offset: -8 },
     ],
-    marked_targets_property: (elf::GNU_PROPERTY_X86_FEATURE_1_AND.0, INDIRECT_BRANCH_TRACKING | SHADOW_STACK),
+    protection_property,
+    large_data_threshold: |options| options.conventions.large_data_threshold(),
+    large_section: (LARGE_SECTION, 'l'),
 };
+
+fn protection_property(options: &crate::Options) -> Option<(u32, u32)> {
+    let implied = options.mark_indirect_targets.then_some(INDIRECT_BRANCH_TRACKING | SHADOW_STACK);
+    let kinds = options.conventions.control_flow_protection.or(implied).filter(|&kinds| kinds != 0)?;
+    Some((elf::GNU_PROPERTY_X86_FEATURE_1_AND.0, kinds))
+}
 
 fn relocation(kind: RelocationKind) -> RelocationSpelling {
     macro_rules! spelling {

@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `abi` | the calling convention, and lowering aggregates to it before optimization |
 //! | `instruction_set` | the extensions that code may use, and the processors that have them |
+//! | `conventions` | what kernels, tracers and hardened programs ask beyond the ABI |
 //! | `legalize` | rewriting the operations that have no pattern |
 //! | `select` | choosing instructions, into the `code` that `constraints` shows to the allocator |
 //! | `finish` | everything after allocation: frames, layout, peepholes, emission |
@@ -13,6 +14,7 @@ mod abi;
 mod assembler;
 mod code;
 mod constraints;
+mod conventions;
 pub mod elf;
 mod finish;
 mod inline_asm;
@@ -24,6 +26,7 @@ mod legalize;
 mod select;
 mod target;
 
+pub use conventions::Conventions;
 pub use instruction_set::InstructionSet;
 pub use intrinsic::intrinsic;
 pub use target::X86_64;
@@ -44,10 +47,12 @@ pub fn compile_function(
     options: &Options,
     form: Form,
 ) -> Result<CompiledFunction, Error> {
-    let own_options = function
-        .target
-        .is_some()
-        .then(|| Options { instruction_set: options.instruction_set.within(function), ..options.clone() });
+    let own_options = function.target.is_some().then(|| {
+        let conventions = options.conventions.within(function);
+        let keep_frame_pointer = options.keep_frame_pointer && !conventions.is_naked;
+        let instruction_set = options.instruction_set.within(function);
+        Options { instruction_set, conventions, keep_frame_pointer, ..options.clone() }
+    });
     let options = own_options.as_ref().unwrap_or(options);
     if jump_buffer::expand(function, options) {
         function.commit();
@@ -72,9 +77,14 @@ pub fn compile_function(
             allocation = allocate(function, &code, options)?;
         }
     }
-    let compiled =
+    let mut compiled =
         finish::finish(function, code, &allocation, options, form).map_err(|error| error.at(function.extent.0))?;
-    let overwritten = allocation.used_registers() | constraints::PROLOGUE_SCRATCH;
+    if compiled.stack_usage.is_dynamic {
+        compiled.stack_usage.add_allocations(function, &flow);
+    }
+    let unseen =
+        if options.conventions.shows_clobbers() { constraints::PROLOGUE_SCRATCH } else { constraints::CALLER_SAVED };
+    let overwritten = allocation.used_registers() | unseen;
     Ok(CompiledFunction { copy_statistics: allocation.take_statistics(), overwritten, ..compiled })
 }
 

@@ -315,6 +315,13 @@ impl<'f> Builder<'f> {
         self.function.add_slot(size, align)
     }
 
+    /// As [`Builder::slot`], for one that the stack protector must put next to its canary if it holds an array.
+    pub fn slot_for(&mut self, contents: crate::SlotContents, size: u64, align: u32) -> Slot {
+        let slot = self.slot(size, align);
+        self.function.slots[slot].contents = contents;
+        slot
+    }
+
     /// The address of a stack slot.
     pub fn slot_address(&mut self, slot: Slot) -> Node {
         self.function.slot_address(slot)

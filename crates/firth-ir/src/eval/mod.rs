@@ -67,7 +67,7 @@ impl<Bits> Outcome<Bits> {
 pub fn evaluate(op: Op, flags: Flags, ty: Type, operands: &[(Type, u128)], payload: u64) -> Outcome {
     let lane_shift = || payload as u32 * operands[0].0.lane().bits();
     match (op, operands) {
-        (Op::Bitcast | Op::Freeze, &[(_, bits)]) => Outcome::Value(bits),
+        (Op::Bitcast | Op::Freeze, &[(_, bits)]) | (Op::Bounded, &[(_, bits), _]) => Outcome::Value(bits),
         (Op::IsConstant, _) => Outcome::Value(1),
         (Op::Select, &[(Type::Bool, holds), (_, a), (_, b)]) => Outcome::Value(if holds != 0 { a } else { b }),
         (Op::Select, &[(_, mask), (_, a), (_, b)]) => Outcome::Value(a & mask | b & !mask),

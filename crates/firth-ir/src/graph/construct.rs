@@ -162,7 +162,7 @@ impl Function {
 
     /// Adds a stack slot.
     pub fn add_slot(&mut self, size: u64, align: u32) -> Slot {
-        self.slots.push(SlotData { size, align })
+        self.slots.push(SlotData { size, align, contents: Default::default() })
     }
 
     /// The address of a stack slot.

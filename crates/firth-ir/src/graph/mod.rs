@@ -38,6 +38,21 @@ pub struct SlotData {
     pub size: u64,
     /// The alignment in bytes.
     pub align: u32,
+    /// What it holds.
+    pub contents: SlotContents,
+}
+
+/// What a stack slot holds, from the least to the most likely to be overrun. The stack protector orders slots by this.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum SlotContents {
+    /// No array.
+    #[default]
+    Scalars,
+    /// An array, or an aggregate with one inside.
+    Array,
+    /// An array of characters.
+    Characters,
 }
 
 /// The nodes of a function with their side tables: the part that a commit builds anew.

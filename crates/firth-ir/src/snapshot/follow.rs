@@ -59,7 +59,7 @@ fn give_up_stale_memory(snapshots: &mut Snapshots, old: &Arena) {
     while let Some(address) = snapshots.lost_writes.pop().map(|address| old.resolve(address)) {
         let data = &old.nodes[address];
         match (stale.insert(address), data.op) {
-            (true, Op::PtrAdd | Op::Freeze) => snapshots.lost_writes.push(data.operand(0)),
+            (true, Op::PtrAdd | Op::Freeze | Op::Bounded) => snapshots.lost_writes.push(data.operand(0)),
             (true, Op::Select) => snapshots.lost_writes.extend([data.operand(1), data.operand(2)]),
             _ => {}
         }

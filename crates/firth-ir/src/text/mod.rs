@@ -68,11 +68,14 @@ fn floats_by_default(function: &Function, op: Op) -> bool {
     op.effect() == crate::Effect::Pure && function.can_float(&NodeData::new(op, Type::Void, &[])) && function.folds
 }
 
+const SLOT_CONTENTS: Words<crate::SlotContents> =
+    &[(crate::SlotContents::Array, "array"), (crate::SlotContents::Characters, "characters")];
+
 /// The type of an operand that is a bare literal, given the type on the operation's line.
 fn implied_type(function: &Function, op: Op, stated: Type, index: usize) -> Type {
     match (op, index) {
         (Op::Select | Op::Branch, 0) => Type::Bool,
-        (Op::Select | Op::Freeze, _)
+        (Op::Select | Op::Freeze | Op::Bounded, _)
         | (Op::InsertLane, 0)
         | (Op::AtomicSwap | Op::AtomicAdd | Op::CompareSwap, 1..) => stated,
         (Op::Splat | Op::InsertLane, _) => stated.lane(),

@@ -96,7 +96,9 @@ impl<'t> Parser<'_, 't> {
         let (cursor, function) = (&mut *self.cursor, &mut self.function);
         if let Ok(name) = name(cursor, '$') {
             let (size, align) = cursor.size_and_alignment()?;
-            define(cursor, &mut self.slots, name, function.add_slot(size, align))?;
+            let slot = function.add_slot(size, align);
+            function.slots[slot].contents = cursor.word(super::SLOT_CONTENTS).unwrap_or_default();
+            define(cursor, &mut self.slots, name, slot)?;
         } else if let Ok(name) = name(cursor, '#') {
             cursor.expect(":")?;
             let variable = function.variables.push(cursor.ty()?);

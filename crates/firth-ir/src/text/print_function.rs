@@ -127,7 +127,11 @@ impl<'a> FunctionText<'a> {
             writeln!(out, "    label {}", SymbolName(self.symbols, label))?;
         }
         for (slot, data) in function.slots.iter() {
-            writeln!(out, "    ${slot} size {} align {}", data.size, data.align)?;
+            write!(out, "    ${slot} size {} align {}", data.size, data.align)?;
+            match super::SLOT_CONTENTS.iter().find(|entry| entry.0 == data.contents) {
+                Some((_, word)) => writeln!(out, " {word}")?,
+                None => writeln!(out)?,
+            }
         }
         for (variable, ty) in function.variables.iter() {
             writeln!(out, "    #{variable}: {ty}")?;

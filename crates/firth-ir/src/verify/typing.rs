@@ -108,6 +108,7 @@ fn fits_special(function: &Function, data: &NodeData, operands: &[Type]) -> bool
         }
         (Op::Freeze, &[value]) => is_value(ty) && value == ty,
         (Op::IsConstant, _) => ty.is_int(),
+        (Op::Bounded, &[POINTER, Type::I64]) => ty == POINTER,
         (Op::ObjectSize, &[POINTER]) => ty == Type::I64,
         (Op::Splat, &[lane]) => ty.is_vector() && lane == ty.lane(),
         (Op::ExtractLane, &[vector]) => vector.is_vector() && ty == vector.lane() && payload < vector.lanes().into(),

@@ -19,7 +19,7 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
         changed |= function.refresh(node);
         let value = match function.op(node) {
             Op::Load => constant_load(function, context.symbols, node),
-            Op::Eq | Op::Ne if !function.is_pinned(node) => compare_addresses(function, context.symbols, node),
+            Op::Eq | Op::Ne if !function.is_pinned(node) => compare_addresses(function, context, node),
             Op::Call => {
                 changed |= inherit_attributes(function, context.symbols, node);
                 None
@@ -83,7 +83,8 @@ fn read(function: &mut Function, data: &Data, start: u64, ty: Type) -> Option<No
 }
 
 /// Decides whether a symbol's address equals null, or that of another.
-fn compare_addresses(function: &mut Function, symbols: &Symbols, test: Node) -> Option<Node> {
+fn compare_addresses(function: &mut Function, context: &Context<'_>, test: Node) -> Option<Node> {
+    let symbols = context.symbols;
     let (left, _) = symbol_and_offset(function, function.operand(test, 0))?;
     let right = function.resolve(function.operand(test, 1));
     let is_own = |symbol: Symbol| {
@@ -94,6 +95,7 @@ fn compare_addresses(function: &mut Function, symbols: &Symbols, test: Node) -> 
         Some(right) => {
             left != right && is_own(left) && is_own(right) && function.op(function.operand(test, 0)) == Op::Symbol
         }
+        None if context.options.null_is_valid => false,
         None => function.constant(right) == Some(0) && symbols[left].linkage != Linkage::Weak,
     };
     differ.then(|| function.int(Type::Bool, (function.op(test) == Op::Ne).into()))

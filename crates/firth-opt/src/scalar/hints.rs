@@ -26,6 +26,7 @@ fn drop_hints(function: &mut Function, thaw: bool) -> bool {
             Op::ObjectSize => {
                 function.bits(Type::I64, SizeQuestion::unpack(function.node(node).payload).safe_answer().into())
             }
+            Op::Bounded => function.operand(node, 0),
             // A machine register always holds some value.
             Op::Freeze if thaw => function.operand(node, 0),
             _ => continue,

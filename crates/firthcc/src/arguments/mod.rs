@@ -21,6 +21,9 @@ const GCC_WARNINGS: &str = include_str!("gcc_warnings.txt");
 /// GCC's flags that tune its optimizer or its messages, each without its `-f`. No program can tell that they are ignored.
 const GCC_TUNING: &str = include_str!("gcc_tuning.txt");
 
+/// GCC's flags that only concern C++. Builds that mix the languages pass them to both compilers, and get a warning.
+const GCC_CXX: &str = include_str!("gcc_cxx.txt");
+
 /// The width of the first column of `--help`. A flag that would fill it gets a line of its own.
 const USAGE_WIDTH: usize = 32;
 
@@ -60,12 +63,46 @@ pub fn parse(arguments: Vec<OsString>) -> Result<Invocation> {
     let mut invocation = Invocation::default();
     invocation.back_end.level = firth::Level::O0;
     apply_all(&mut invocation, spec_files::expand(response_file::expand(arguments)?)).map_err(Failure::new)?;
+    settle_output(&mut invocation).map_err(Failure::new)?;
     // Without a frame pointer, gdb's `step` stops before the parameters are in their places.
     let omits_frame_pointer = invocation.omits_frame_pointer.unwrap_or(invocation.back_end.level != firth::Level::O0);
     invocation.back_end.keep_frame_pointer = !omits_frame_pointer;
     invocation.front_end.fast_math = invocation.fast_math.unwrap_or(invocation.is_fastest);
     invocation.front_end.no_math_errno = invocation.math_errno.map_or(invocation.is_fastest, |is_set| !is_set);
     Ok(invocation)
+}
+
+/// Draws the conclusions about the object and its code that depend on several flags.
+fn settle_output(invocation: &mut Invocation) -> Valid {
+    let (conventions, object) = (invocation.back_end.conventions, &mut invocation.back_end.object);
+    let needs_tables = invocation.wants_unwind_tables || invocation.front_end.exceptions;
+    object.no_unwind_tables = invocation.no_asynchronous_unwinding && !needs_tables;
+    for flags in [&mut object.flags_in_section, &mut object.flags_in_debug_info].into_iter().flatten() {
+        *flags = invocation.code_flags.join(" ");
+    }
+    let is_described = invocation.back_end.debug_info && invocation.sources().next().is_some();
+    if is_described && invocation.splits_dwarf {
+        return Err("'-gsplit-dwarf' is not supported: Firth keeps debug information in the object".into());
+    }
+    if is_described && invocation.is_strict_dwarf && invocation.back_end.object.dwarf_version.is_some_and(|it| it < 4) {
+        return Err("'-gstrict-dwarf' is not supported before DWARF 4, whose additions Firth needs".into());
+    }
+    if conventions.needs_fixed_addresses() && invocation.relocation_model != firth::ir::RelocationModel::Static {
+        return Err("this code model is not position-independent; add '-fno-pie'".into());
+    }
+    invocation.front_end.has_narrow_stack = conventions.has_narrow_stack();
+    if conventions.avoids_jump_tables() {
+        invocation.give_functions(firth::ir::Attributes::NO_JUMP_TABLES, true);
+    }
+    Ok(())
+}
+
+/// Whether a flag shapes the code, and names nothing that differs from one build to the next.
+fn is_worth_recording(flag: &str) -> bool {
+    const SHAPING: &str = "-O* -f* -m* -g* -std= -ansi -p -pg";
+    const INCIDENTAL: &str = "-fdiagnostics-* -fno-diagnostics-* -fdump-* -fthreads= -frecord-gcc-switches \
+        -grecord-gcc-switches -ffile-prefix-map= -fdebug-prefix-map= -fmacro-prefix-map=";
+    lists(SHAPING, flag) && !lists(INCIDENTAL, flag)
 }
 
 fn apply_all(invocation: &mut Invocation, arguments: Vec<OsString>) -> Valid {
@@ -83,6 +120,13 @@ fn apply(invocation: &mut Invocation, argument: &OsStr, rest: &mut impl Iterator
     let text = argument.to_string_lossy();
     if let Some((_, what)) = REFUSED.iter().find(|(flags, _)| flags.split(' ').any(|flag| is_listed_as(&text, flag))) {
         return Err(format!("'{text}' is not supported: Firth has no {what}"));
+    }
+    if text.starts_with("-fno-") && lists(GCC_CXX, &text.replacen("no-", "", 1)) || lists(GCC_CXX, &text) {
+        invocation.foreign_flags.push(text.into_owned());
+        return Ok(());
+    }
+    if is_worth_recording(&text) {
+        invocation.code_flags.push(text.to_string());
     }
     let Some((name, action)) = find(&text) else {
         let tuning = text.strip_prefix("-fno-").or(text.strip_prefix("-f"));

@@ -30,8 +30,10 @@ fn relocation(it: &mut Invocation, is_on: bool, model: RelocationModel) {
     it.relocation_model = if is_on { model } else { RelocationModel::Static };
 }
 
-fn protector(it: &mut Invocation, is_on: bool, protector: StackProtector) {
+/// `name` is the definition of the macro that tells a program which flag it was.
+fn protector(it: &mut Invocation, is_on: bool, protector: StackProtector, name: &'static str) {
     it.back_end.stack_protector = if is_on { protector } else { StackProtector::Off };
+    (it.protector_macro, it.front_end.protects_stack) = (is_on.then_some(name), is_on);
 }
 
 #[rustfmt::skip]
@@ -115,6 +117,8 @@ pub(super) const FLAGS: &[Flag] = &[
     Flag("-pedantic --pedantic", Plain(|it| it.front_end.warnings.flags.push("pedantic".into())), ""),
     Flag("-pedantic-errors", Plain(|it| it.front_end.warnings.pedantic_errors = true), ""),
     Flag("-fmax-errors=", Number(|it, count| it.front_end.warnings.error_limit = count), "stop after this many errors"),
+    Flag("-fdiagnostics-format=", Joined(|it, name| values::choose(name, &[("text", false), ("json", true)]).map(|is_json| it.reports.json = is_json.then(Default::default))), "text or json"),
+    Flag("-Wfatal-errors", Plain(|it| it.front_end.warnings.error_limit = 1), ""),
     Flag("-fdiagnostics-color", Joined(values::colour), "=always, =never or =auto"),
     Flag("-fno-diagnostics-color -fdiagnostics-plain-output", Plain(|it| it.reports.use_colour = Some(false)), ""),
 
@@ -128,32 +132,47 @@ pub(super) const FLAGS: &[Flag] = &[
     Flag("-fcopy-weights=", Joined(|it, name| values::choose(name, &Weights::NAMED).map(|chosen| it.back_end.copy_weights = chosen)), "a copy's cost: frequency, loop-depth or unit"),
     Flag("-fcopy-stats", Switch(|it, on| it.back_end.copy_survey = on.then(CopySurvey::default)), "compare the coalescers, in NAME.copies.json"),
     Flag("-fomit-frame-pointer", Switch(|it, on| it.omits_frame_pointer = Some(on)), "use the frame pointer as a register"),
-    Flag("-fstack-protector-strong -fstack-protector", Switch(|it, on| protector(it, on, StackProtector::Strong)), "guard frames that hold arrays"),
-    Flag("-fstack-protector-all", Switch(|it, on| protector(it, on, StackProtector::All)), ""),
+    Flag("-fstack-protector-strong", Switch(|it, on| protector(it, on, StackProtector::Strong, "__SSP_STRONG__=3")), "guard frames that hold arrays"),
+    Flag("-fstack-protector", Switch(|it, on| protector(it, on, StackProtector::Strong, "__SSP__=1")), ""),
+    Flag("-fstack-protector-explicit", Switch(|it, on| protector(it, on, StackProtector::Off, "__SSP_EXPLICIT__=4")), ""),
+    Flag("-fstack-protector-all", Switch(|it, on| protector(it, on, StackProtector::All, "__SSP_ALL__=2")), ""),
     Flag("-fstack-clash-protection", Switch(|it, on| it.back_end.probe_stack = on), "touch each page of a large frame"),
-    Flag("-fcf-protection", Joined(values::control_flow_protection), "mark the targets of indirect branches"),
+    Flag("-fcf-protection", Joined(values::control_flow_protection), "=branch, =return, =full or =none: protect the control flow"),
     Flag("-ftrivial-auto-var-init=", Joined(values::filler), "zero or pattern: fill the variables that have no initializer"),
     Flag("-fjump-tables", Switch(|it, on| it.give_functions(Attributes::NO_JUMP_TABLES, !on)), ""),
     Flag("-foptimize-sibling-calls", Switch(|it, on| it.give_functions(Attributes::NO_TAIL_CALLS, !on)), ""),
     Flag("-falign-functions=", Joined(values::function_alignment), ""),
     Flag("-fzero-initialized-in-bss", Switch(|it, on| it.front_end.zeros_in_data = !on), ""),
-    Flag("-fzero-call-used-regs=", Joined(|_, value| values::only(value, "skip")), ""),
+    Flag("-fzero-call-used-regs=", Joined(|it, value| values::convention(it, &format!("zero-call-used-regs={value}"))), "clear registers before a return: used, all, used-gpr and so on"),
+    Flag("-fpatchable-function-entry=", Joined(|it, value| values::convention(it, &format!("patchable-function-entry={value}"))), ""),
+    Flag("-pg -p", Plain(|it| it.switch_convention("entry-hook", true)), "call mcount from each function, for gprof"),
+    Flag("-fplt", Switch(|it, on| it.switch_convention("plt", on)), "call other objects through the procedure linkage table"),
+    Flag("-fipa-ra", Switch(|it, on| it.switch_convention("ipa-ra", on)), ""),
+    Flag("-ftoplevel-reorder -funit-at-a-time", Switch(|it, on| it.front_end.keeps_order = !on), "definitions need not keep the order of the source"),
+    Flag("-freorder-functions", Switch(|it, on| it.back_end.object.no_sections_by_heat = !on), ""),
+    Flag("-fasynchronous-unwind-tables", Switch(|it, on| it.no_asynchronous_unwinding = !on), "describe frames in .eh_frame"),
+    Flag("-funwind-tables", Switch(|it, on| it.wants_unwind_tables = on), ""),
+    Flag("-fident", Switch(|it, on| it.back_end.object.no_identification = !on), ""),
+    Flag("-Qn", Plain(|it| it.back_end.object.no_identification = true), ""),
+    Flag("-frecord-gcc-switches", Switch(|it, on| it.back_end.object.flags_in_section = on.then(String::new)), "record the flags in the object"),
+    Flag("-fstack-usage", Switch(|it, on| it.reports.stack_usage = on), "list each function's stack in NAME.su"),
+    Flag("-save-temps --save-temps", Joined(values::intermediate_files), "keep the .i, .s and .o files"),
     Flag("-mstackrealign", Switch(|it, on| it.give_functions(Attributes::REALIGN_STACK, on)), ""),
     Flag("-mred-zone", Switch(|it, on| it.back_end.no_red_zone = !on), ""),
-    Flag("-mcmodel=", Joined(|_, value| values::only(value, "small")), ""),
+    Flag("-mcmodel=", Joined(|it, value| values::convention(it, &format!("cmodel={value}"))), "small, kernel, medium or large"),
     Flag("-mfpmath=", Joined(|_, value| values::only(value, "sse")), ""),
     Flag("-mabi=", Joined(|_, value| values::only(value, "sysv")), ""),
     Flag("-masm=", Joined(|_, value| values::only(value, "att")), ""),
     Flag("-march=", Joined(values::processor), "x86-64, x86-64-v2, x86-64-v3, native or a processor"),
     Flag("-mtune= -mprefer-vector-width= -mtls-dialect=", Word(|_, _| ()), ""),
-    Flag("-m64 -mmmx -msse -msse2 -mfxsr -m80387 -mhard-float -mieee-fp", Plain(|_| ()), ""),
+    Flag("-m64 -mfxsr -mieee-fp", Plain(|_| ()), ""),
     Flag("-m", Joined(values::extension), "sse4.2, avx2, bmi2 and so on: allow an extension"),
     Flag("-momit-leaf-frame-pointer -mvzeroupper -maccumulate-outgoing-args -mpush-args -m8bit-idiv -mrecip -mfancy-math-387", Switch(|_, _| ()), ""),
     Flag("-malign-stringops -minline-all-stringops -minline-stringops-dynamically -mprefer-avx128", Switch(|_, _| ()), ""),
     Flag("-mavx256-split-unaligned-load -mavx256-split-unaligned-store", Switch(|_, _| ()), ""),
-    Flag("-m128bit-long-double -mlong-double-80 -malign-double -mfp-ret-in-387 -mglibc -freg-struct-return", Plain(|_| ()), ""),
+    Flag("-m128bit-long-double -mlong-double-80 -malign-double -mglibc -freg-struct-return", Plain(|_| ()), ""),
     Flag("--param= --param", Word(|_, _| ()), ""),
-    Flag("-pipe -no-canonical-prefixes -pass-exit-codes -fno-sanitize=all -shared-libgcc", Plain(|_| ()), ""),
+    Flag("-pipe -no-canonical-prefixes -pass-exit-codes -fno-sanitize=all -fno-stack-check -shared-libgcc", Plain(|_| ()), ""),
 
     // Coverage and profiles.
     Flag("--coverage -coverage", Plain(|it| (it.profile.adds_counters, it.profile.writes_notes) = (true, true)), "count what runs, for gcov or 'firth cov'"),
@@ -214,7 +233,7 @@ pub(super) const FLAGS: &[Flag] = &[
     Flag("-ftime-report", Plain(|it| it.reports.times = true), "print the time of each phase and pass"),
     Flag("-fopt-bisect-limit=", Number(|it, count| it.back_end.bisect_limit = Some(count)), "skip optional steps after this many"),
     Flag("-fdisable-pass=", List(|it, name| it.back_end.disabled_passes.push(name.into())), "skip these passes"),
-    Flag("-fdelete-null-pointer-checks", Switch(|it, on| it.back_end.null_is_valid = !on), "an access proves that a pointer is not null"),
+    Flag("-fdelete-null-pointer-checks", Switch(|it, on| (it.back_end.null_is_valid, it.front_end.null_is_valid) = (!on, !on)), "an access proves that a pointer is not null"),
     Flag("-fif-conversion", Switch(|it, on| it.allow_pass("if-convert", on)), "turn branches into selects"),
     Flag("-finline", Switch(|it, on| it.allow_pass("inline", on)), ""),
     Flag("-funroll-loops", Switch(|it, on| it.unroll_loops(on)), "unroll larger loops too"),
@@ -253,13 +272,12 @@ pub(super) const REFUSED: &[(&str, &str)] = &[
     ("-fopenmp -fopenacc", "OpenMP or OpenACC"),
     ("-m32 -m16 -mx32", "target but x86-64"),
     ("-mavx512*", "AVX-512"),
-    ("-mno-sse -mno-sse2 -mno-80387 -msoft-float -mgeneral-regs-only", "way to avoid the floating-point registers"),
+    ("-fno-inline-atomics", "way to leave atomic operations to a library"),
+    ("-fno-eliminate-unused-debug-types", "debug information for types that nothing uses"),
     ("-ftrapv", "traps on overflow"),
     ("-fnon-call-exceptions -fsignaling-nans", "exceptions but those that calls throw"),
-    ("-fno-toplevel-reorder -fno-unit-at-a-time", "way to keep definitions in the order of the source"),
     ("-fstack-check -fstack-check= -fsplit-stack", "such checks of the stack; see -fstack-clash-protection"),
-    ("-mindirect-branch= -mfunction-return= -mharden-sls=", "defences against speculation"),
-    ("-p -pg -finstrument-functions", "hooks on entry to functions"),
+    ("-finstrument-functions", "hooks on the exits of functions; see -pg"),
     (
         "-fshort-wchar -fpack-struct -fpack-struct= -mms-bitfields -funsigned-bitfields -fno-signed-bitfields",
         "layout but that of System V",
@@ -267,5 +285,4 @@ pub(super) const REFUSED: &[(&str, &str)] = &[
     ("-fms-extensions -fplan9-extensions -traditional -traditional-cpp", "such dialect"),
     ("-fplugin= -specs= --specs=", "plug-ins, and knows only the spec files of Debian's and Fedora's build flags"),
     ("-emit-llvm", "LLVM IR; see --emit-ir"),
-    ("-save-temps -save-temps=", "intermediate files to keep; see -E, --emit-ir and -S"),
 ];

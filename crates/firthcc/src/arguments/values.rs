@@ -3,11 +3,12 @@
 use firth::Level;
 use firth::ir::TlsModel;
 use firth::profile::CounterUpdate;
+use firth_c::diagnostic::byte_size;
 use firth_c::options::{DefaultVisibility, Standard};
 use regex_lite::Regex;
 
 use super::{GCC_WARNINGS, Valid, apply_all, lists, unknown};
-use crate::invocation::{Invocation, Language, Stage};
+use crate::invocation::{Invocation, KeptFiles, Language, Stage};
 
 /// The meaning of `value` among `choices`, each of which lists its spellings.
 pub fn choose<T: Copy>(value: &str, choices: &[(&str, T)]) -> Result<T, String> {
@@ -68,9 +69,26 @@ pub fn processor(invocation: &mut Invocation, value: &str) -> Valid {
         .ok_or("'{flag}' names no processor that Firth knows".into())
 }
 
+/// A `-m` flag, which may concern the instruction set, the conventions or both.
 pub fn extension(invocation: &mut Invocation, value: &str) -> Valid {
     let (name, is_on) = value.strip_prefix("no-").map_or((value, true), |name| (name, false));
-    if invocation.extensions.set(name, is_on) { Ok(()) } else { Err(unknown(&format!("-m{value}"))) }
+    let is_convention = convention(invocation, value).is_ok();
+    if !invocation.back_end.conventions.has_vector_registers() {
+        invocation.extensions.set("sse3", false);
+    }
+    let is_known = invocation.extensions.set(name, is_on) || is_convention;
+    if is_known { Ok(()) } else { Err(unknown(&format!("-m{value}"))) }
+}
+
+pub fn convention(invocation: &mut Invocation, setting: &str) -> Valid {
+    let conventions = &mut invocation.back_end.conventions;
+    *conventions = conventions.with(setting).ok_or("'{flag}' has a value that is not supported; see the manual")?;
+    Ok(())
+}
+
+pub fn intermediate_files(invocation: &mut Invocation, value: &str) -> Valid {
+    let choices = [("=obj ", KeptFiles::BesideOutput), ("=cwd", KeptFiles::InWorkingDirectory)];
+    choose(value, &choices).map(|place| invocation.kept_files = Some(place))
 }
 
 pub fn standard(invocation: &mut Invocation, value: &str) -> Valid {
@@ -112,13 +130,31 @@ pub fn fast_math(invocation: &mut Invocation, is_on: bool) {
 }
 
 pub fn debug_info(invocation: &mut Invocation, value: &str) -> Valid {
-    const DETAILS: &str = "z z= no-* column-info strict-dwarf record-gcc-switches pubnames gnu-pubnames dwarf32 \
-        describe-dies inline-points statement-frontiers variable-location-views as-loc-support as-locview-support";
+    const DETAILS: &str = "no-* column-info pubnames gnu-pubnames dwarf32 describe-dies inline-points \
+        statement-frontiers variable-location-views as-loc-support as-locview-support";
+    let (object, (name, is_on)) =
+        (&mut invocation.back_end.object, value.strip_prefix("no-").map_or((value, true), |name| (name, false)));
+    match name {
+        "split-dwarf" => invocation.splits_dwarf = is_on,
+        "strict-dwarf" => invocation.is_strict_dwarf = is_on,
+        "record-gcc-switches" => object.flags_in_debug_info = is_on.then(String::new),
+        _ if lists(DETAILS, value) => {}
+        _ if lists("z z=", value) => {
+            object.compress_debug_info = choose(&value[1..], &[("=zlib ", true), ("=none", false)])?
+        }
+        _ => return debug_level(invocation, value),
+    }
+    Ok(())
+}
+
+fn debug_level(invocation: &mut Invocation, value: &str) -> Valid {
     let wanted = match value {
         "0" | "gdb0" => false,
         "" | "1" | "2" | "3" | "gdb" | "gdb1" | "gdb2" | "gdb3" | "dwarf" => true,
-        "dwarf-2" | "dwarf-3" | "dwarf-4" | "dwarf-5" => true,
-        _ if lists(DETAILS, value) => return Ok(()),
+        "dwarf-2" | "dwarf-3" | "dwarf-4" | "dwarf-5" => {
+            invocation.back_end.object.dwarf_version = value.trim_start_matches("dwarf-").parse().ok();
+            true
+        }
         _ => return Err(unknown(&format!("-g{value}"))),
     };
     (invocation.front_end.debug_info, invocation.back_end.debug_info) = (wanted, wanted);
@@ -131,7 +167,14 @@ pub fn warning(invocation: &mut Invocation, value: &str) -> Valid {
     if !(value.is_empty() || value.starts_with("no-") || lists(GCC_WARNINGS, name)) {
         return Err(unknown(&format!("-W{name}")));
     }
-    invocation.front_end.warnings.flags.push(if value.is_empty() { "extra" } else { value }.to_owned());
+    let limit = name.split_once('=').filter(|(name, _)| name.ends_with("larger-than") || *name == "stack-usage");
+    if limit.is_some_and(|(_, size)| {
+        byte_size(size).is_none() && (!size.is_empty() || name == value && !name.starts_with("no-"))
+    }) {
+        return Err("'{flag}' needs a number of bytes".into());
+    }
+    let flag = if value.is_empty() { "extra".to_owned() } else { value.replacen("larger-than-", "larger-than=", 1) };
+    invocation.front_end.warnings.flags.push(flag);
     Ok(())
 }
 
@@ -182,9 +225,7 @@ pub fn function_alignment(invocation: &mut Invocation, value: &str) -> Valid {
 }
 
 pub fn control_flow_protection(invocation: &mut Invocation, value: &str) -> Valid {
-    invocation.control_flow_protection = choose(value, &[("=none", 0), ("=branch", 1), ("=return", 2), ("=full ", 3)])?;
-    invocation.back_end.mark_indirect_targets = invocation.control_flow_protection != 0;
-    Ok(())
+    convention(invocation, &format!("cf-protection{}", if value.is_empty() { "=full" } else { value }))
 }
 
 pub fn colour(invocation: &mut Invocation, value: &str) -> Valid {

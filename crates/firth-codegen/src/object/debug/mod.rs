@@ -1,4 +1,4 @@
-//! Builds DWARF 5 debug information: the line table, and one compile unit with its types and declarations.
+//! Builds DWARF debug information: the line table, and one compile unit with its types and declarations.
 //!
 //! In assembly text no offset is known, so there the assembler builds the line table from `.loc` directives.
 
@@ -20,8 +20,6 @@ use super::dwarf_writer::{DwarfWriter, address};
 use super::section::Section;
 use super::unit::{Body, Definition, FixupKind, Piece, SectionId, SymbolId, Unit};
 use crate::compiled::{Form, Home, LineRow, RelocationKind};
-
-const ENCODING: Encoding = Encoding { format: Format::Dwarf32, version: 5, address_size: 8 };
 
 /// The number that assembly text gives to one of the module's source files. Number 0 is the main file.
 pub fn file_number(file: u32) -> u32 {
@@ -45,6 +43,10 @@ struct Describer<'u> {
 }
 
 impl Unit<'_> {
+    pub(super) fn dwarf_version(&self) -> u16 {
+        self.options.dwarf_version.unwrap_or(5).clamp(2, 5)
+    }
+
     /// Adds the debug sections for an object (`Form::Bytes`) or for assembly text, if they were asked for.
     pub(super) fn add_debug_sections(&mut self, form: Form) {
         let Some(info) = self.debug_info else { return };
@@ -97,12 +99,13 @@ impl Unit<'_> {
 
 impl<'u> Describer<'u> {
     fn new(unit: &'u Unit<'u>, info: &'u DebugInfo, form: Form) -> Self {
-        let mut dwarf = DwarfUnit::new(ENCODING);
+        let encoding = Encoding { format: Format::Dwarf32, version: unit.dwarf_version(), address_size: 8 };
+        let mut dwarf = DwarfUnit::new(encoding);
         let (directory, main) = (path(unit.sources.directory), path(unit.sources.main));
         // Valgrind takes file 0 for no file. Spelling its directory otherwise gives the main file a second number.
         let slash = if unit.sources.directory.is_empty() { "./" } else { "/" };
         let respelled = Some(path(&format!("{}{slash}", unit.sources.directory)));
-        dwarf.unit.line_program = LineProgram::new(ENCODING, LineEncoding::default(), directory, respelled, main, None);
+        dwarf.unit.line_program = LineProgram::new(encoding, LineEncoding::default(), directory, respelled, main, None);
         let files = vec![None; unit.sources.files.len()];
         let homes = unit.functions().flat_map(|(_, code)| code.homes.iter().copied()).collect();
         let (types, labels, label_at, abstract_functions, abstract_parameters) = Default::default();
@@ -155,8 +158,10 @@ impl<'u> Describer<'u> {
 
     fn describe_unit(&mut self) {
         let (root, unit) = (self.dwarf.unit.root(), self.unit);
-        self.set_text(root, gimli::DW_AT_producer, PRODUCER);
-        self.set(root, gimli::DW_AT_language, AttributeValue::Language(gimli::DW_LANG_C11));
+        let flags = unit.options.flags_in_debug_info.as_deref().unwrap_or_default();
+        self.set_text(root, gimli::DW_AT_producer, format!("{PRODUCER} {flags}").trim_end());
+        let language = if unit.dwarf_version() >= 5 { gimli::DW_LANG_C11 } else { gimli::DW_LANG_C99 };
+        self.set(root, gimli::DW_AT_language, AttributeValue::Language(language));
         self.set_text(root, gimli::DW_AT_name, unit.sources.main);
         self.set_text(root, gimli::DW_AT_comp_dir, unit.sources.directory);
         let functions = unit.pieces.iter().enumerate().filter(|(_, piece)| piece.code.is_some());

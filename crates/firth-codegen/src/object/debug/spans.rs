@@ -71,10 +71,22 @@ impl Describer<'_> {
         ranges
             .into_iter()
             .for_each(|(piece, range)| self.add_spans(piece, range.start.into()..range.end.into(), &mut spans));
+        // Before DWARF 5, whole addresses count from the unit's, and cannot follow a base address in their list.
+        let version = self.unit.dwarf_version();
+        let needs_list = version < 5 && entry == self.dwarf.unit.root();
+        if needs_list {
+            spans.sort_by_key(|span| matches!(span, Span::Offsets { .. }));
+            self.set(entry, gimli::DW_AT_low_pc, AttributeValue::Address(Address::Constant(0)));
+        }
         let (low, high) = match spans[..] {
             [] => return,
-            [Span::Offsets { base, begin, end }] => (beyond(base, begin), AttributeValue::Udata((end - begin).into())),
-            [Span::Labels { begin, end }] => (begin, AttributeValue::Address(end)),
+            [Span::Offsets { base, begin, end }] if !needs_list && version < 4 => {
+                (beyond(base, begin), AttributeValue::Address(beyond(base, end)))
+            }
+            [Span::Offsets { base, begin, end }] if !needs_list => {
+                (beyond(base, begin), AttributeValue::Udata((end - begin).into()))
+            }
+            [Span::Labels { begin, end }] if !needs_list => (begin, AttributeValue::Address(end)),
             _ => {
                 let list = self.dwarf.unit.ranges.add(range_list(&spans));
                 return self.set(entry, gimli::DW_AT_ranges, AttributeValue::RangeListRef(list));

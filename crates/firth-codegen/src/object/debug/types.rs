@@ -4,7 +4,7 @@ use firth_ir::debug::{Encoding, Length, Member, Qualifier, TypeData, TypeId};
 use gimli::write::{AttributeValue, UnitEntryId};
 use gimli::{DwAte, DwTag};
 
-use super::{Describer, ENCODING};
+use super::Describer;
 
 fn tag(ty: &TypeData) -> DwTag {
     match ty {
@@ -57,7 +57,7 @@ impl Describer<'_> {
     fn describe_type(&mut self, entry: UnitEntryId, ty: &TypeData) {
         let (name, inner, size) = match *ty {
             TypeData::Scalar { ref name, size, .. } => (&name[..], TypeId::NONE, Some(size)),
-            TypeData::Pointer(inner) => ("", inner, Some(ENCODING.address_size.into())),
+            TypeData::Pointer(inner) => ("", inner, Some(self.dwarf.unit.address_size().into())),
             TypeData::Typedef { ref name, ty } => (&name[..], ty, None),
             TypeData::Record { ref name, size, .. } => (&name[..], TypeId::NONE, size),
             TypeData::Enumeration { ref name, underlying, size, .. } => (&name[..], underlying, Some(size)),

@@ -6,16 +6,19 @@ use rustc_hash::FxHashSet;
 use super::align::{self, ALIGN, Padding};
 use super::annotate::Annotator;
 use super::frame::{Frame, Sink};
+use super::transfers::Transfers;
 use super::{Block, Body, Exit, FIRST_INNER_LABEL};
 use crate::Options;
 use crate::compiled::{CompiledFunction, Form, Label, UnwindStep};
 use crate::x86_64::assembler::Assembler;
 use crate::x86_64::code::Pools;
+use crate::x86_64::conventions::CodeModel;
 use crate::x86_64::inline_asm::NeedsText;
 use crate::x86_64::isa::*;
 
 struct Emitter<'a> {
     frame: &'a Frame,
+    transfers: &'a Transfers<'a>,
     options: &'a Options,
     pools: &'a Pools,
     assembler: Assembler,
@@ -29,9 +32,9 @@ struct Emitter<'a> {
 
 pub(super) fn emit(
     function: &Function,
-    body: &Body,
-    order: &[u32],
+    (body, order): (&Body, &[u32]),
     frame: &Frame,
+    transfers: &Transfers,
     pools: &Pools,
     options: &Options,
     form: Form,
@@ -40,6 +43,8 @@ pub(super) fn emit(
     let mut assembler = Assembler::new(form, (first_inner + body.inner_labels) as usize);
     assembler.out.code.reserve(body.blocks.iter().map(|block| 4 * block.insts.len() + 8).sum());
     assembler.runtime = pools.runtime.clone();
+    assembler.may_relax = options.conventions.model != CodeModel::Large;
+    transfers.before_entry(&mut assembler);
     assembler.out.constants = pools.constants.clone();
     assembler.out.personality = pools.personality.map(|(routine, slot)| frame.personality(routine, slot));
     assembler.out.jump_tables = pools.jump_tables.clone();
@@ -55,13 +60,14 @@ pub(super) fn emit(
     let has_prologue = body.blocks[body.entry as usize].insts.first().is_some_and(|inst| inst.op == Op::Prologue);
     let annotate = || Annotator::new(function, body.points.as_ref(), options.optimize, has_prologue, &mut assembler);
     let annotator = options.debug_info.then(annotate);
-    let mut emitter = Emitter { frame, options, pools, assembler, first_inner, is_framed: false, annotator };
+    let mut emitter = Emitter { frame, transfers, options, pools, assembler, first_inner, is_framed: false, annotator };
 
     let mut is_marked = vec![false; body.blocks.len()];
     if options.mark_indirect_targets {
         emitter.inst(Inst::new(Op::Endbr64, Size::None));
         pools.labels.iter().for_each(|&(block, _)| is_marked[block as usize] = true);
     }
+    transfers.entry(&mut emitter.assembler);
     let is_padded = options.optimize && !options.prefer_size;
     let paddings = if is_padded { align::paddings(body, order, frame) } else { Vec::new() };
     let (hot, cold) = order.split_at(super::flow::hot_length(body, order, pools, options));
@@ -83,10 +89,13 @@ impl Sink for Emitter<'_> {
         }
         match inst.op {
             Op::Label => self.assembler.bind(Label(inst.target_label().expect("a label"))),
-            Op::TailCall => self.assembler.inst(&Inst { op: Op::Jmp, ..inst }),
+            Op::TailCall => self.transfers.branch(Inst { op: Op::Jmp, ..inst }, &mut self.assembler),
+            Op::Call | Op::Jmp => self.transfers.branch(inst, &mut self.assembler),
+            Op::Ret => self.transfers.ret(&inst, &mut self.assembler),
             Op::ThreadLocalCall => self.thread_local_call(inst),
             Op::Prologue => {
                 self.frame.prologue(self);
+                self.transfers.after_prologue(&mut self.assembler);
                 self.is_framed = true;
                 self.annotator.iter_mut().for_each(Annotator::pass_prologue);
             }
@@ -179,8 +188,13 @@ impl Emitter<'_> {
     fn thread_local_call(&mut self, inst: Inst) {
         self.assembler.bytes(&[0x66]);
         self.assembler.inst(&Inst::binary(Op::Lea, Size::Q, RDI, inst.address));
-        self.assembler.bytes(&[0x66, 0x66, 0x48]);
-        self.assembler.inst(&Inst::unary(Op::Call, Size::None, Anchor::Runtime(inst.immediate as u32, Access::Plt)));
+        let routine = |access| Anchor::Runtime(inst.immediate as u32, access);
+        let (padding, target): (&[u8], Operand) = match self.options.conventions.uses_plt {
+            true => (&[0x66, 0x66, 0x48], routine(Access::Plt).into()),
+            false => (&[0x66, 0x48], Address::at(routine(Access::Got)).into()),
+        };
+        self.assembler.bytes(padding);
+        self.assembler.inst(&Inst::unary(Op::Call, Size::None, target));
     }
 
     /// Attributes what follows to an instruction's position.

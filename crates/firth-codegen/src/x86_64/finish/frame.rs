@@ -6,6 +6,8 @@
 //! saved %rbp                <- %rbp, only with `alloca`, over-aligned slots or when asked for
 //! other saved registers
 //! canary
+//! arrays of characters      <- these two only with a canary, so that an overrun meets it before any scalar
+//! other arrays
 //! slots, the large ones above the small ones
 //! arguments of calls        <- %rsp; a leaf leaves it above the slots if they fit in the red zone
 //! ```
@@ -17,7 +19,7 @@ use crate::compiled::{Home, Personality, UnwindStep};
 use crate::x86_64::abi::CALLEE_SAVED;
 use crate::x86_64::code::{FrameNeeds, Slot};
 use crate::x86_64::isa::*;
-use crate::{Error, Options, lifetimes};
+use crate::{Error, Options, StackUsage, lifetimes};
 
 pub(super) const PAGE: i64 = 4096;
 const RED_ZONE: u64 = 128;
@@ -42,6 +44,8 @@ pub(super) struct Frame {
     has_frame_pointer: bool,
     is_dynamic: bool,
     probes: bool,
+    /// The bytes that the slots take, in the red zone or above the stack pointer.
+    slot_bytes: u64,
     /// The register that slots are addressed from, and the distance to each.
     base: Reg,
     offsets: Vec<i32>,
@@ -61,18 +65,23 @@ fn place_slots(slots: &[Slot], canary: Option<u32>, start: u64) -> (Vec<u64>, u6
         size: u64,
         align: u32,
     }
-    let mut by_size: Vec<usize> = (0..slots.len()).filter(|&slot| !slots[slot].lifetime.is_empty()).collect();
-    by_size.sort_by_key(|&slot| (Some(slot as u32) != canary, std::cmp::Reverse(slots[slot].size)));
+    let mut from_top: Vec<usize> = (0..slots.len()).filter(|&slot| !slots[slot].lifetime.is_empty()).collect();
+    from_top
+        .sort_by_key(|&slot| std::cmp::Reverse((Some(slot as u32) == canary, slots[slot].contents, slots[slot].size)));
     let (mut areas, mut shareable): (Vec<Area>, Vec<usize>) = Default::default();
-    for slot in by_size {
-        let Slot { size, align, ref lifetime } = slots[slot];
+    for slot in from_top {
+        let Slot { size, align, ref lifetime, contents } = slots[slot];
         let is_disjoint = |&other: &usize| {
             let other = &slots[other].lifetime;
             other.end <= lifetime.start || lifetime.end <= other.start
         };
         let can_share = *lifetime != lifetimes::ALWAYS;
         let window = &shareable[shareable.len().saturating_sub(if can_share { SHARING_WINDOW } else { 0 })..];
-        let has_room = |area: &Area| area.members.len() < 256 && area.members.iter().all(is_disjoint);
+        let has_room = |area: &Area| {
+            slots[area.members[0]].contents == contents
+                && area.members.len() < 256
+                && area.members.iter().all(is_disjoint)
+        };
         if let Some(&area) = window.iter().find(|&&area| has_room(&areas[area])) {
             areas[area].members.push(slot);
             areas[area].align = areas[area].align.max(align);
@@ -92,11 +101,11 @@ fn place_slots(slots: &[Slot], canary: Option<u32>, start: u64) -> (Vec<u64>, u6
 
 impl Frame {
     pub fn lay_out(needs: &FrameNeeds, used: RegisterSet, options: &Options) -> Result<Frame, Error> {
-        let has_frame_pointer = needs.has_frame_pointer;
+        let (has_frame_pointer, conventions) = (needs.has_frame_pointer, &options.conventions);
         let is_saved = |reg: Reg| match reg {
             RBP if has_frame_pointer => false,
             RBX if needs.has_base_pointer() => true,
-            _ => used.contains(reg.into()),
+            _ => used.contains(reg.into()) && !conventions.is_naked,
         };
         let others = CALLEE_SAVED.into_iter().rev().filter(|&reg| is_saved(reg));
         let saved: Vec<Reg> = has_frame_pointer.then_some(RBP).into_iter().chain(others).collect();
@@ -104,13 +113,16 @@ impl Frame {
         if end > i32::MAX as u64 - (1 << 20) - u64::from(needs.align) {
             return Err(Error::new("the function's stack frame is larger than 2 GB"));
         }
+        if conventions.is_naked && (end > 0 || has_frame_pointer) {
+            return Err(Error::new(
+                "a 'naked' function has no frame, so it can hold nothing but 'asm' without operands",
+            ));
+        }
         let pushed = 8 * (1 + saved.len() as u64);
         let is_aligned = needs.calls || needs.is_dynamic || needs.slots.iter().any(|slot| slot.align > 8);
-        let depth = (pushed + end).next_multiple_of(if is_aligned && (end > 0 || needs.calls || needs.is_dynamic) {
-            16
-        } else {
-            8
-        }) - pushed;
+        let is_used = end > 0 || (needs.calls || needs.is_dynamic) && !conventions.is_naked;
+        let alignment = if is_aligned && is_used { conventions.entry_alignment() } else { 8 };
+        let depth = (pushed + end).next_multiple_of(alignment.into()) - pushed;
         let realignment = (needs.align > 16).then_some(needs.align);
         let is_leaf = !needs.calls && !needs.is_dynamic && realignment.is_none();
         let size = if is_leaf && depth <= RED_ZONE && !options.no_red_zone { 0 } else { depth };
@@ -122,7 +134,14 @@ impl Frame {
         let offsets = offsets.into_iter().map(|offset| (bottom + offset as i64) as i32).collect();
         let (size, is_dynamic) = (size as i32, needs.is_dynamic);
         let probes = options.probe_stack && i64::from(size) + i64::from(realignment.unwrap_or(0)) >= PAGE;
-        Ok(Frame { saved, size, realignment, has_frame_pointer, is_dynamic, probes, base, offsets })
+        let slot_bytes = end - needs.outgoing;
+        Ok(Frame { saved, size, realignment, has_frame_pointer, is_dynamic, probes, slot_bytes, base, offsets })
+    }
+
+    pub fn usage(&self) -> StackUsage {
+        let pushed = 8 * (1 + self.saved.len() as u64);
+        let total = pushed + (self.size as u64).max(self.slot_bytes) + u64::from(self.realignment.unwrap_or(0));
+        StackUsage { slots: self.slot_bytes, total, is_dynamic: self.is_dynamic, is_bounded: true }
     }
 
     pub fn is_empty(&self) -> bool {

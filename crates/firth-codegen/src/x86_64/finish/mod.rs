@@ -11,6 +11,7 @@
 //! | [`frame`] | gives each slot its offset, and writes prologues and epilogues |
 //! | [`points`], [`annotate`] | work out, and write down, what a debugger sees at each instruction |
 //! | [`align`] | finds the loops that are worth padding |
+//! | [`transfers`] | writes the hooks, thunks and clearing that conventions add to entries, returns and branches |
 //! | [`emit`] | hands instructions, labels and notes to the assembler |
 
 mod align;
@@ -23,6 +24,7 @@ mod peephole;
 mod points;
 mod rewrite;
 mod shrink_wrap;
+mod transfers;
 mod upper_halves;
 
 use firth_ir::Function;
@@ -154,8 +156,10 @@ pub fn finish(
     if options.optimize {
         peephole::run(&mut body, &order, options);
     }
-    let emit = |form| emit::emit(function, &body, &order, &frame, &code.pools, options, form);
-    Ok(emit(form).or_else(|NeedsText| emit(Form::Text)).expect("text holds any assembly"))
+    let transfers = transfers::Transfers::new(&code, allocation.used_registers(), options);
+    let emit = |form| emit::emit(function, (&body, &order), &frame, &transfers, &code.pools, options, form);
+    let compiled = emit(form).or_else(|NeedsText| emit(Form::Text)).expect("text holds any assembly");
+    Ok(CompiledFunction { stack_usage: frame.usage(), ..compiled })
 }
 
 /// Places the frame, settles the flow of control, and returns the order of the blocks.

@@ -28,6 +28,7 @@ pub(super) fn apply(code: &mut Code, allocation: &Allocation, options: &Options)
         size: size.into(),
         align: code.frame.align.max(16).min(size.into()),
         lifetime: lifetimes::ALWAYS,
+        contents: Default::default(),
     };
     code.frame.slots.extend(allocation.slot_sizes().iter().map(spill_slot));
     for (number, inst) in (0..).zip(&code.insts).filter(|(_, inst)| inst.op == Op::Asm) {

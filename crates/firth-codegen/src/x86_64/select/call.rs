@@ -14,9 +14,6 @@ use crate::x86_64::constraints::{ALLOCATABLE, CALLER_SAVED};
 use crate::x86_64::instruction_set::{Extension as Isa, InstructionSet};
 use crate::x86_64::isa::*;
 
-/// Where glibc keeps the stack protector's canary.
-const CANARY: Address = Address { segment: Segment::Fs, displacement: 40, ..Address::NULL };
-
 /// The number of `memory_order_seq_cst`.
 const SEQUENTIALLY_CONSISTENT: i64 = 5;
 
@@ -110,8 +107,9 @@ impl Selector<'_> {
     }
 
     /// An argument on the stack is read from there whenever it is needed, unless a tail call overwrites it.
+    /// An overrun could too, and the function would use the wrong value long before it checks its canary.
     fn stack_argument(&mut self, ty: Type, mut load: Inst) -> Reg {
-        let may_wait = !self.survey.overwrites_arguments;
+        let may_wait = !self.survey.overwrites_arguments && !self.survey.needs_canary;
         let value = if may_wait { self.remade(Kind::of(ty), Origin::Memory, load, false) } else { self.new_value(ty) };
         load.set_operand(0, value.into());
         self.arguments.loads.push(if may_wait { Inst::unary(Op::Define, Size::None, value) } else { load });
@@ -125,7 +123,7 @@ impl Selector<'_> {
             let Assigner { integers, vectors, .. } = self.arguments.taken;
             let integers =
                 (0..).zip(INTEGER_ARGUMENTS).skip(integers.into()).map(|(index, home)| (home, Type::I64, 8 * index));
-            let vectors = (vectors..VECTOR_ARGUMENTS)
+            let vectors = (vectors..if self.options.conventions.has_vector_registers { VECTOR_ARGUMENTS } else { 0 })
                 .map(|index| (Reg::xmm(index), WHOLE, va_list::INTEGERS_END + 16 * i32::from(index)));
             for (home, ty, offset) in integers.chain(vectors) {
                 let value = self.new_value(ty);
@@ -136,7 +134,8 @@ impl Selector<'_> {
         self.emit_with(Inst::new(Op::Entry, Size::None), &definitions, RegisterSet::EMPTY);
         saved.into_iter().for_each(|(ty, address, value)| self.store(ty, address, value));
         if let Some(slot) = self.code.frame.canary {
-            let canary = self.load(Type::I64, CANARY);
+            let guard = self.guard();
+            let canary = self.load(Type::I64, guard);
             self.store(Type::I64, Address::at(Anchor::Slot(slot)), canary);
         }
         std::mem::take(&mut self.arguments.loads).into_iter().for_each(|load| self.emit(load));
@@ -144,7 +143,9 @@ impl Selector<'_> {
     }
 
     pub(super) fn start_list(&mut self, list: Node) {
-        let area = self.arguments.save_area.unwrap_or_else(|| self.new_slot(va_list::VECTORS_END as u64, 16));
+        let has_vectors = self.options.conventions.has_vector_registers;
+        let (size, align) = if has_vectors { (va_list::VECTORS_END, 16) } else { (va_list::INTEGERS_END, 8) };
+        let area = self.arguments.save_area.unwrap_or_else(|| self.new_slot(size as u64, align));
         self.arguments.save_area = Some(area);
         let (list, Assigner { integers, vectors, stack, .. }) = (self.address(list), self.arguments.taken);
         self.store(Type::I32, list.offset(va_list::INTEGER_OFFSET), 8 * i64::from(integers));
@@ -163,7 +164,8 @@ impl Selector<'_> {
     fn check_canary(&mut self) {
         let Some(slot) = self.code.frame.canary else { return };
         let saved = self.load(Type::I64, Address::at(Anchor::Slot(slot)));
-        self.combine(Op::Sub, Type::I64, saved, CANARY);
+        let guard = self.guard();
+        self.combine(Op::Sub, Type::I64, saved, guard);
         let failure = self.runtime("__stack_chk_fail");
         self.emit(Inst::unary(Op::CallIf, Size::None, failure).when(Cond::Ne));
         self.code.frame.calls = true;
@@ -238,7 +240,9 @@ impl Selector<'_> {
                 }
             }
         }
-        if signature.variadic_after.is_some() {
+        let conventions = &self.options.conventions;
+        let counts_vectors = conventions.has_vector_registers || !conventions.skips_vector_count;
+        if signature.variadic_after.is_some() && counts_vectors {
             let count =
                 self.make(Type::I32, |count| Inst::binary(Op::Mov, Size::L, count, i64::from(assigner.vectors)));
             operands.push(read_from(count, RAX));
@@ -272,7 +276,7 @@ impl Selector<'_> {
 
     fn direct_target(&self, callee: Node) -> Option<Operand> {
         let symbol = self.function.symbol(callee).filter(|&symbol| self.symbols[symbol].thread_local.is_none())?;
-        Some(Anchor::Symbol(symbol.index() as u32, Access::Plt).into())
+        Some(self.callee(|access| Anchor::Symbol(symbol.index() as u32, access), self.symbols.binds_locally(symbol)))
     }
 
     pub(super) fn call(&mut self, node: Node) -> Result<(), Error> {
@@ -326,14 +330,12 @@ impl Selector<'_> {
     }
 
     pub(super) fn runtime_index(&mut self, name: &'static str) -> u32 {
-        let names = &mut self.code.pools.runtime;
-        let index = names.iter().position(|&known| known == name).unwrap_or(names.len());
-        names.resize(names.len().max(index + 1), name);
-        index as u32
+        crate::x86_64::code::index_of(&mut self.code.pools.runtime, name)
     }
 
-    fn runtime(&mut self, name: &'static str) -> Anchor {
-        Anchor::Runtime(self.runtime_index(name), Access::Plt)
+    fn runtime(&mut self, name: &'static str) -> Operand {
+        let index = self.runtime_index(name);
+        self.callee(|access| Anchor::Runtime(index, access), false)
     }
 
     fn runtime_arguments(&mut self, arguments: &[Node]) -> Operands {
@@ -342,7 +344,7 @@ impl Selector<'_> {
     }
 
     fn invoke_runtime(&mut self, name: &'static str, operands: Operands, result: Type) -> [Reg; 2] {
-        let (target, results) = (self.runtime(name).into(), [Param::from(result)]);
+        let (target, results) = (self.runtime(name), [Param::from(result)]);
         let values = self.invoke(target, operands, &results[..usize::from(result != Type::Void)], CALLER_SAVED);
         values.expect("one result always has a home").first().copied().unwrap_or([Reg::NONE; 2])
     }

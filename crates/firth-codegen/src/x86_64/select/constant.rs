@@ -158,7 +158,8 @@ impl Selector<'_> {
         // An executable gets its own copy of a library's data, unless the symbol may be missing.
         let is_copied = self.symbols.relocation_model == RelocationModel::Pie
             && (&data.kind, data.linkage) == (&SymbolKind::Data, firth_ir::Linkage::External);
-        (is_direct || is_copied).then_some(Address::at(Anchor::Symbol(number, Access::Direct)))
+        ((is_direct || is_copied) && !self.is_far(symbol))
+            .then_some(Address::at(Anchor::Symbol(number, Access::Direct)))
     }
 
     /// The cheapest model that can reach a thread-local.

@@ -35,7 +35,8 @@ impl Selector<'_> {
                     }
                 }
                 // Only a jump that is a statement of its own, such as `break`, has a place in the source.
-                if data.nodes.last().is_none_or(|&last| self.op(last) != Ir::Statement) {
+                let last = data.nodes.iter().map(|&node| self.op(node)).rfind(|&op| op != Ir::SlotEnd);
+                if last != Some(Ir::Statement) {
                     self.root = Node::NONE;
                 }
                 self.emit(Inst::new(Op::Goto, Size::None));
@@ -49,6 +50,10 @@ impl Selector<'_> {
                 self.emit(Inst { immediate: or_unordered, ..Inst::new(Op::Branch, Size::None).when(cond) });
             }
             Ir::JumpTable => self.jump_table(self.function.operand(node, 0)),
+            Ir::IndirectJump if self.needs_target_in_register() => {
+                let target = self.value(self.function.operand(node, 0));
+                self.jump_through(target, Prefix::None);
+            }
             Ir::IndirectJump => {
                 let target = self.register_or_memory(self.function.operand(node, 0));
                 self.emit(Inst::unary(Op::Jmp, Size::None, target));
@@ -71,6 +76,6 @@ impl Selector<'_> {
         let target = self.combine(Op::Sum, Type::I64, distance, table);
         // The table is read-only, so its targets need no marks.
         let prefix = if self.options.mark_indirect_targets { Prefix::Notrack } else { Prefix::None };
-        self.emit(Inst::unary(Op::Jmp, Size::None, target).prefixed(prefix));
+        self.jump_through(target, prefix);
     }
 }

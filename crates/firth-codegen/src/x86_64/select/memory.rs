@@ -26,11 +26,11 @@ pub(super) fn selects(op: Ir) -> bool {
 }
 
 /// Accesses that cover `length` bytes: their offsets and types. The last may overlap the one before.
-fn chunks(length: u64) -> impl Iterator<Item = (i32, Type)> {
+fn chunks(length: u64, widest: u64) -> impl Iterator<Item = (i32, Type)> {
     let mut done = 0;
     std::iter::from_fn(move || {
         let left = length.checked_sub(done).filter(|&left| left > 0)?;
-        let overlapping = left.next_power_of_two().min(16);
+        let overlapping = left.next_power_of_two().min(widest);
         let bytes = if overlapping <= length { overlapping } else { overlapping / 2 };
         let offset = done.min(length - bytes);
         done = offset + bytes;
@@ -165,13 +165,17 @@ impl Selector<'_> {
         true
     }
 
+    fn widest_access(&self) -> u64 {
+        if self.options.conventions.has_vector_registers { 16 } else { 8 }
+    }
+
     fn bulk(&mut self, node: Node) {
         let &[to, from, length] = self.function.operands(node) else { unreachable!("three operands") };
         let op = self.op(node);
         let limit = match op {
             _ if self.options.prefer_size => INLINE_BYTES_FOR_SIZE,
             Ir::Move => INLINE_MOVE_BYTES,
-            _ => INLINE_BYTES,
+            _ => INLINE_BYTES * self.widest_access() / 16,
         };
         let Some(bytes) = self.number(length).map(|bytes| bytes as u64).filter(|&bytes| bytes <= limit) else {
             let name = [(Ir::Copy, "memcpy"), (Ir::Move, "memmove")]
@@ -189,8 +193,9 @@ impl Selector<'_> {
         if op == Ir::Copy {
             return self.copy(to, from, bytes);
         }
-        let values: Vec<Reg> = chunks(bytes).map(|(offset, ty)| self.load(ty, from.offset(offset))).collect();
-        chunks(bytes).zip(values).for_each(|((offset, ty), value)| self.store(ty, to.offset(offset), value));
+        let widest = self.widest_access();
+        let values: Vec<Reg> = chunks(bytes, widest).map(|(offset, ty)| self.load(ty, from.offset(offset))).collect();
+        chunks(bytes, widest).zip(values).for_each(|((offset, ty), value)| self.store(ty, to.offset(offset), value));
     }
 
     /// Copies `bytes` bytes between places that are the same or do not overlap.
@@ -202,7 +207,7 @@ impl Selector<'_> {
             let clobbers = crate::x86_64::constraints::set_of(&[RDI, RSI, RCX]);
             return self.emit_with(Inst::new(Op::Movs, Size::B).prefixed(Prefix::Rep), &operands, clobbers);
         }
-        for (offset, ty) in chunks(bytes) {
+        for (offset, ty) in chunks(bytes, self.widest_access()) {
             let value = self.load(ty, from.offset(offset));
             self.store(ty, to.offset(offset), value);
         }
@@ -218,14 +223,14 @@ impl Selector<'_> {
                 self.combine(Op::Imul, Type::I64, byte, ones)
             }
         };
-        let whole = (bytes >= 16).then(|| match pattern {
+        let whole = (bytes.min(self.widest_access()) >= 16).then(|| match pattern {
             Some(pattern) => self.vector_bits(WHOLE, pattern),
             None => {
                 let half = self.cross(WHOLE, 64, word);
                 self.combine(Op::Punpcklqdq, WHOLE, half, half)
             }
         });
-        for (offset, ty) in chunks(bytes) {
+        for (offset, ty) in chunks(bytes, self.widest_access()) {
             let number =
                 pattern.map(|pattern| ty.signed(pattern) as i64).filter(|&number| i32::try_from(number).is_ok());
             let value = whole.filter(|_| ty == WHOLE).map_or(number.map_or(word.into(), Operand::Imm), Operand::Reg);

@@ -14,6 +14,7 @@ mod call;
 mod condition;
 mod constant;
 mod control;
+mod conventions;
 mod extension;
 mod float;
 mod float_pairs;
@@ -29,7 +30,7 @@ mod wide;
 mod x87;
 
 use firth_ir::analysis::{ControlFlow, Frequencies};
-use firth_ir::{BitSet, Block, Function, Handle, Node, Op as Ir, Symbols, Table, Type};
+use firth_ir::{BitSet, Block, Function, Handle, Node, Op as Ir, Symbols, Type};
 use firth_regalloc::{self as regalloc, Origin, RegisterSet, VirtualReg};
 use rustc_hash::FxHashMap;
 
@@ -126,17 +127,15 @@ fn unsupported(what: impl std::fmt::Display) -> Error {
 impl Selector<'_> {
     fn start_frame(&mut self) {
         let function = self.function;
-        let lifetimes = match self.options.optimize {
-            true => lifetimes::of_slots(function),
-            false => Table::filled(function.slots.len(), lifetimes::ALWAYS),
-        };
+        let lifetimes = lifetimes::of_slots(function);
         if self.options.realign_stack {
             // A prologue forces only an alignment beyond the usual one.
             self.code.frame.align = 32;
         }
         for (slot, data) in function.slots.iter() {
             let lifetime = lifetimes[slot].clone();
-            self.code.frame.slots.push(code::Slot { size: data.size, align: data.align, lifetime });
+            let contents = if self.survey.needs_canary { data.contents } else { Default::default() };
+            self.code.frame.slots.push(code::Slot { size: data.size, align: data.align, lifetime, contents });
             self.code.frame.align = self.code.frame.align.max(data.align);
         }
         let homes = function.homes.iter().filter_map(|&(variable, home)| Some((variable, function.slot(home)?)));
@@ -182,6 +181,9 @@ impl Selector<'_> {
     fn step(&mut self, root: Node, select: impl FnOnce(&mut Self) -> Result<(), Error>) -> Result<(), Error> {
         let start = self.code.insts.len();
         self.root = root;
+        if root != Node::NONE {
+            self.check_registers(root)?;
+        }
         select(self)?;
         self.code.insts[start..].reverse();
         Ok(())
@@ -238,7 +240,8 @@ impl Selector<'_> {
         let arguments = code.blocks.iter_mut().flat_map(|block| &mut block.arguments);
         operands.chain(arguments).for_each(|value| *value = resolve(*value));
         widen_arguments(code);
-        let frame = &mut code.frame;
+        self.apply_conventions();
+        let frame = &mut self.code.frame;
         let probes = self.options.probe_stack && frame.slots.iter().any(|slot| slot.size > 1 << 14);
         frame.has_frame_pointer |= frame.is_dynamic || frame.align > 16 || probes;
         if self.options.debug_info && !self.options.name_nodes && self.function.snapshots().is_some() {
@@ -343,7 +346,12 @@ impl Selector<'_> {
     }
 
     fn new_slot(&mut self, size: u64, align: u32) -> Address {
-        self.code.frame.slots.push(code::Slot { size, align, lifetime: lifetimes::ALWAYS });
+        self.code.frame.slots.push(code::Slot {
+            size,
+            align,
+            lifetime: lifetimes::ALWAYS,
+            contents: Default::default(),
+        });
         Address::at(Anchor::Slot(self.code.frame.slots.len() as u32 - 1))
     }
 

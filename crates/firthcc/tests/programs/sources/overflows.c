@@ -1,0 +1,47 @@
+// Run with a number, commits that overflow, which _FORTIFY_SOURCE must stop. With none, does only what is legal.
+#include <stddef.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#define CASE __attribute__((noipa)) static void
+
+const char *volatile text = "0123456789";
+volatile int length = 11, choice = 1;
+struct user { char name[8], home[16]; int is_admin; } user, *volatile someone = &user;
+char room[64];
+
+static void set(char *to, const char *from) { strcpy(to, from); }
+static void print(char *to) { sprintf(to, "%s", text); }
+static char *name_of(struct user *user) { return user->name; }
+__attribute__((noipa, access(write_only, 1, 2))) void fill(short *to, int count) { memcpy(to, text, length); }
+
+CASE through_helper(void) { set(user.name, text); }
+CASE through_pointer(void) { print(someone->name); }
+CASE through_variable(void) { char *to = someone->home + 8; strcpy(to, text); }
+CASE through_result(void) { strcpy(name_of(someone), text); }
+CASE through_choice(void) { char *to = choice ? someone->name : user.name; strcpy(to, text); }
+CASE after_stpcpy(void) { static char small[8]; stpcpy(stpcpy(small, text + 9), text); }
+CASE after_strcpy(void) { static char small[8]; strcat(strcpy(small, text + 9), text); }
+CASE by_access(void) { fill((short *)room, 5); }
+
+struct message { char tag[2], body[]; };
+static void set_home(char *name) { set(((struct user *)(name - offsetof(struct user, name)))->home, text); }
+static void set_before(char *home) { strcpy(home - 8, text + 5); }
+CASE legal(void) {
+    set(user.home, text);
+    set_home(someone->name);
+    set_before(someone->home);
+    char *whole = someone->name;
+    memcpy(whole, text, length);
+    struct { char tag[2]; int more; } *volatile start = (void *)room;
+    char *tag = start->tag;
+    strcpy(((struct message *)tag)->body, text);
+    fill((short *)room, 6);
+    if (stpcpy(stpcpy(room, text), text) != room + 20) exit(1);
+}
+
+int main(int count, char **arguments) {
+    void (*cases[])(void) = {legal, through_helper, through_pointer, through_variable, through_result, through_choice,
+                             after_stpcpy, after_strcpy, by_access};
+    cases[count > 1 ? atoi(arguments[1]) : 0]();
+}
