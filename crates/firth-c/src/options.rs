@@ -49,6 +49,9 @@ pub struct Options {
     pub gnu89_inline: Option<bool>,
     pub rounding_math: bool,
     pub fast_math: bool,
+    /// `-fno-trapping-math`, which `-ffast-math` implies: no one looks at float exceptions.
+    pub no_trapping_math: bool,
+    pub signaling_nans: bool,
     /// The instructions that the back end will be allowed.
     pub instruction_set: firth::InstructionSet,
     /// `-fno-math-errno`, which `-ffast-math` implies.

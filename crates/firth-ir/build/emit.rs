@@ -29,6 +29,8 @@ fn row(rule: &Rule) -> String {
         ("width", "root.ty.bits()".to_owned()),
         ("op", "root.op".to_owned()),
         ("flags", "root.flags".to_owned()),
+        ("no_snan", "function.quiet_nans || root.flags.has(FAST)".to_owned()),
+        ("may_raise", "function.may_raise(root)".to_owned()),
         ("late", "function.expands".to_owned()),
     ];
     bindings.extend(binders.iter().enumerate().map(|(index, binder)| {

@@ -299,7 +299,10 @@ impl Module {
     }
 
     /// Gives a function its body.
-    pub fn define_function(&mut self, symbol: Symbol, body: Function) {
+    pub fn define_function(&mut self, symbol: Symbol, mut body: Function) {
+        if self.symbols[symbol].attributes.has(Attributes::ROUNDING_MATH) {
+            body.follow_rounding_mode();
+        }
         self.symbols[symbol].defined = true;
         self.bodies[symbol] = Some(Box::new(body));
     }

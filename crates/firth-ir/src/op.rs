@@ -300,7 +300,15 @@ impl Op {
         matches!(self, Op::Const | Op::Undef | Op::Param | Op::Symbol | Op::SlotAddress | Op::InitialMemory)
     }
 
+    /// Whether it raises a float exception for some operands.
+    #[inline]
+    #[doc(hidden)]
+    pub fn raises(self) -> bool {
+        self.rounds() || matches!(self, Op::FloatToSInt | Op::FloatToUInt) || self.info().typing == Typing::FloatTest
+    }
+
     /// Whether its result depends on the rounding mode.
+    #[inline]
     #[doc(hidden)]
     pub fn rounds(self) -> bool {
         use Op::*;

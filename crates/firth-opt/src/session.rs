@@ -9,7 +9,7 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
 use firth_ir::verify::{Stage, verify_function};
-use firth_ir::{Function, Module, Op, Symbol, Symbols, Target, activity};
+use firth_ir::{Attributes, Function, Module, Op, Symbol, Symbols, Target, activity};
 
 use crate::module::{BottomUp, Callees};
 use crate::pass::Body;
@@ -88,6 +88,9 @@ fn drop_memory_graphs(module: &mut Module) {
 
 const START: Pass =
     Pass::new("lower-abi", "builds SSA form, and passes arguments as the target does", |function, context| {
+        if context.wishes(Attributes::ROUNDING_MATH) {
+            function.follow_rounding_mode();
+        }
         if context.level() != Level::O0 {
             function.folds = true;
             if context.options.debug_info {

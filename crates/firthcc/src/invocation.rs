@@ -82,6 +82,7 @@ pub struct Invocation {
     pub is_fastest: bool,
     /// What the latest `-ffast-math`, and the latest `-fmath-errno`, or their opposites say.
     pub fast_math: Option<bool>,
+    pub trapping_math: Option<bool>,
     pub math_errno: Option<bool>,
     /// `-pthread`.
     pub uses_threads: bool,
@@ -141,6 +142,8 @@ pub struct LinkOptions {
     pub is_static_pie: bool,
     pub no_pie: bool,
     pub no_start_files: bool,
+    /// Whether the program starts with denormals flushed to zero.
+    pub flushes_denormals: bool,
     pub no_default_libraries: bool,
     pub no_libc: bool,
     pub static_libgcc: bool,

@@ -121,12 +121,16 @@ fn add_arguments(command: &mut Command, invocation: &Invocation, output: &Path, 
     if !options.no_default_libraries && product != Product::Object {
         command.args(default_libraries(invocation));
     }
+    // A library must not change the mode of the programs that load it.
+    if options.flushes_denormals && !last.is_empty() && product != Product::SharedLibrary {
+        command.args(find(&["crtfastmath.o"])?);
+    }
     command.args(find(last)?);
     Ok(())
 }
 
 fn start_file(library_path: &[PathBuf], name: &str) -> Result<PathBuf> {
-    let is_libgccs = name.starts_with("crtbegin") || name.starts_with("crtend");
+    let is_libgccs = ["crtbegin", "crtend", "crtfastmath"].iter().any(|start| name.starts_with(start));
     toolchain::find_file(library_path, name)
         .ok_or_else(|| toolchain::missing(name, Some(if is_libgccs { "libgcc-12-dev" } else { "libc6-dev" })))
 }

@@ -84,18 +84,18 @@ __FIRTH_INLINE __m128d _mm_cmpngt_pd(__m128d __a, __m128d __b) { return _mm_cmpn
 __FIRTH_INLINE __m128d _mm_cmpngt_sd(__m128d __a, __m128d __b) { return _mm_move_sd(__a, _mm_cmpnlt_sd(__b, __a)); }
 __FIRTH_INLINE __m128d _mm_cmpnge_pd(__m128d __a, __m128d __b) { return _mm_cmpnle_pd(__b, __a); }
 __FIRTH_INLINE __m128d _mm_cmpnge_sd(__m128d __a, __m128d __b) { return _mm_move_sd(__a, _mm_cmpnle_sd(__b, __a)); }
-__FIRTH_INLINE int _mm_comieq_sd(__m128d __a, __m128d __b) { return __a[0] == __b[0]; }
-#define _mm_ucomieq_sd _mm_comieq_sd
+__FIRTH_INLINE int _mm_comieq_sd(__m128d __a, __m128d __b) { return (__a[0] <= __b[0]) & (__a[0] >= __b[0]); }
+__FIRTH_INLINE int _mm_ucomieq_sd(__m128d __a, __m128d __b) { return __a[0] == __b[0]; }
 __FIRTH_INLINE int _mm_comilt_sd(__m128d __a, __m128d __b) { return __a[0] < __b[0]; }
-#define _mm_ucomilt_sd _mm_comilt_sd
+__FIRTH_INLINE int _mm_ucomilt_sd(__m128d __a, __m128d __b) { return __builtin_isless(__a[0], __b[0]); }
 __FIRTH_INLINE int _mm_comile_sd(__m128d __a, __m128d __b) { return __a[0] <= __b[0]; }
-#define _mm_ucomile_sd _mm_comile_sd
+__FIRTH_INLINE int _mm_ucomile_sd(__m128d __a, __m128d __b) { return __builtin_islessequal(__a[0], __b[0]); }
 __FIRTH_INLINE int _mm_comigt_sd(__m128d __a, __m128d __b) { return __a[0] > __b[0]; }
-#define _mm_ucomigt_sd _mm_comigt_sd
+__FIRTH_INLINE int _mm_ucomigt_sd(__m128d __a, __m128d __b) { return __builtin_isgreater(__a[0], __b[0]); }
 __FIRTH_INLINE int _mm_comige_sd(__m128d __a, __m128d __b) { return __a[0] >= __b[0]; }
-#define _mm_ucomige_sd _mm_comige_sd
-__FIRTH_INLINE int _mm_comineq_sd(__m128d __a, __m128d __b) { return __a[0] != __b[0]; }
-#define _mm_ucomineq_sd _mm_comineq_sd
+__FIRTH_INLINE int _mm_ucomige_sd(__m128d __a, __m128d __b) { return __builtin_isgreaterequal(__a[0], __b[0]); }
+__FIRTH_INLINE int _mm_comineq_sd(__m128d __a, __m128d __b) { return !_mm_comieq_sd(__a, __b); }
+__FIRTH_INLINE int _mm_ucomineq_sd(__m128d __a, __m128d __b) { return __a[0] != __b[0]; }
 
 /* Conversions */
 __FIRTH_UNARY(int, __m128d, _mm_cvtsd_si32, "cvtsd2si")

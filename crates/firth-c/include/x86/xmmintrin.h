@@ -94,18 +94,18 @@ __FIRTH_INLINE __m128 _mm_cmpngt_ps(__m128 __a, __m128 __b) { return _mm_cmpnlt_
 __FIRTH_INLINE __m128 _mm_cmpngt_ss(__m128 __a, __m128 __b) { return _mm_move_ss(__a, _mm_cmpnlt_ss(__b, __a)); }
 __FIRTH_INLINE __m128 _mm_cmpnge_ps(__m128 __a, __m128 __b) { return _mm_cmpnle_ps(__b, __a); }
 __FIRTH_INLINE __m128 _mm_cmpnge_ss(__m128 __a, __m128 __b) { return _mm_move_ss(__a, _mm_cmpnle_ss(__b, __a)); }
-__FIRTH_INLINE int _mm_comieq_ss(__m128 __a, __m128 __b) { return __a[0] == __b[0]; }
-#define _mm_ucomieq_ss _mm_comieq_ss
+__FIRTH_INLINE int _mm_comieq_ss(__m128 __a, __m128 __b) { return (__a[0] <= __b[0]) & (__a[0] >= __b[0]); }
+__FIRTH_INLINE int _mm_ucomieq_ss(__m128 __a, __m128 __b) { return __a[0] == __b[0]; }
 __FIRTH_INLINE int _mm_comilt_ss(__m128 __a, __m128 __b) { return __a[0] < __b[0]; }
-#define _mm_ucomilt_ss _mm_comilt_ss
+__FIRTH_INLINE int _mm_ucomilt_ss(__m128 __a, __m128 __b) { return __builtin_isless(__a[0], __b[0]); }
 __FIRTH_INLINE int _mm_comile_ss(__m128 __a, __m128 __b) { return __a[0] <= __b[0]; }
-#define _mm_ucomile_ss _mm_comile_ss
+__FIRTH_INLINE int _mm_ucomile_ss(__m128 __a, __m128 __b) { return __builtin_islessequal(__a[0], __b[0]); }
 __FIRTH_INLINE int _mm_comigt_ss(__m128 __a, __m128 __b) { return __a[0] > __b[0]; }
-#define _mm_ucomigt_ss _mm_comigt_ss
+__FIRTH_INLINE int _mm_ucomigt_ss(__m128 __a, __m128 __b) { return __builtin_isgreater(__a[0], __b[0]); }
 __FIRTH_INLINE int _mm_comige_ss(__m128 __a, __m128 __b) { return __a[0] >= __b[0]; }
-#define _mm_ucomige_ss _mm_comige_ss
-__FIRTH_INLINE int _mm_comineq_ss(__m128 __a, __m128 __b) { return __a[0] != __b[0]; }
-#define _mm_ucomineq_ss _mm_comineq_ss
+__FIRTH_INLINE int _mm_ucomige_ss(__m128 __a, __m128 __b) { return __builtin_isgreaterequal(__a[0], __b[0]); }
+__FIRTH_INLINE int _mm_comineq_ss(__m128 __a, __m128 __b) { return !_mm_comieq_ss(__a, __b); }
+__FIRTH_INLINE int _mm_ucomineq_ss(__m128 __a, __m128 __b) { return __a[0] != __b[0]; }
 
 /* Conversions */
 __FIRTH_UNARY(int, __m128, _mm_cvtss_si32, "cvtss2si")

@@ -81,7 +81,7 @@ impl Parser<'_, '_> {
             node.span = self.unit.expressions[operand].span;
         }
         let expr = self.unit.expressions.push(node);
-        if all_literal && self.may_fold(kind, ty) { self.folded(expr) } else { expr }
+        if all_literal && self.may_fold(kind, ty) && !self.may_raise(expr) { self.folded(expr) } else { expr }
     }
 
     /// Whether an operation on literals may be done now: one that rounds may have to wait for the rounding mode.
@@ -92,6 +92,27 @@ impl Parser<'_, '_> {
                 !(self.options().rounding_math && self.types().is_float(ty))
             }
             _ => false,
+        }
+    }
+
+    /// Whether an operation on literals may raise a float exception other than "inexact". It is then left to the
+    /// optimizer, which knows exactly. Where C wants a constant, it is still evaluated.
+    fn may_raise(&self, expr: ExprId) -> bool {
+        let float = |number| if let Some(Number::Float(value)) = number { Some(value) } else { None };
+        let (op, operands) = match self.unit.expressions[expr].kind {
+            _ if self.options().no_trapping_math => return false,
+            ExprKind::Binary(op, left, right) => (Some(op), [left, right]),
+            ExprKind::Convert(operand) => (None, [operand; 2]),
+            _ => return false,
+        };
+        let [Some(left), Some(right)] = operands.map(|operand| float(self.unit.literal(operand))) else { return false };
+        let Some(Constant::Real(result)) = self.unit.evaluate(expr) else { return false };
+        let has_nan = left.compare(right).is_none();
+        match (op, float(Some(result))) {
+            _ if has_nan && self.options().signaling_nans => true,
+            (None, result) => left.is_finite() && result.is_some_and(|result| !result.is_finite()),
+            (Some(op), None) => has_nan && !matches!(op, BinaryOp::Equal | BinaryOp::NotEqual),
+            (Some(_), Some(result)) => !result.is_finite() || (result.is_tiny() && !left.is_zero() && !right.is_zero()),
         }
     }
 

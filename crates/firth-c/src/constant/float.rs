@@ -79,6 +79,11 @@ impl Float {
         with_format!(self.format, F => F::from_bits(self.bits).is_finite())
     }
 
+    /// Whether it is zero or subnormal.
+    pub fn is_tiny(self) -> bool {
+        self.with_sign(false).bits < Float::smallest_normal(self.format).bits
+    }
+
     pub fn with_sign(self, negative: bool) -> Float {
         Float { bits: self.bits & !self.sign_bit() | if negative { self.sign_bit() } else { 0 }, ..self }
     }

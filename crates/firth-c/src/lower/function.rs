@@ -53,6 +53,7 @@ pub(super) fn lower(module: &mut ModuleLowering<'_>, job: &Job, body: &FunctionB
     let named = (declared.variadic && job.call_site.forwarded.is_none()).then_some(body.parameters.len());
     let mut function = ir::Function::new(module.signature(declared.result, &passed.collect::<Vec<_>>(), named));
     (function.folds, function.rounding_math) = (options.optimize, options.rounding_math);
+    (function.trapping_math, function.quiet_nans) = (!options.no_trapping_math, !options.signaling_nans);
     let conventions = global.attributes.conventions.into_iter().filter(|&setting| setting != crate::name::Name::EMPTY);
     let settings = global.attributes.target.into_iter().chain(conventions).map(|name| module.context.names.text(name));
     function.target = Some(settings.collect::<Vec<_>>().join(",")).filter(|all| !all.is_empty()).map(Into::into);

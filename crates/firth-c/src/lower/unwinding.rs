@@ -120,6 +120,7 @@ impl ModuleLowering<'_> {
     ) -> Symbol {
         let mut function = ir::Function::new(signature);
         (function.folds, function.rounding_math) = (self.context.options.optimize, self.context.options.rounding_math);
+        function.trapping_math = !self.context.options.no_trapping_math;
         build(self, &mut Builder::new(&mut function));
         let mut data = SymbolData::new(name, SymbolKind::Function, ir::Linkage::Internal);
         data.attributes = Attributes::COLD | Attributes::NO_PROFILE;

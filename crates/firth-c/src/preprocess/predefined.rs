@@ -127,6 +127,8 @@ impl Definitions {
         self.flag("__CHAR_UNSIGNED__", options.unsigned_char);
         self.flag("__ROUNDING_MATH__", options.rounding_math);
         self.flag("__NO_MATH_ERRNO__", options.no_math_errno);
+        self.flag("__NO_TRAPPING_MATH__", options.no_trapping_math);
+        self.flag("__SUPPORT_SNAN__", options.signaling_nans);
         self.flag("__FAST_MATH__", options.fast_math);
         self.flag("__EXCEPTIONS", options.exceptions);
         self.add("__FINITE_MATH_ONLY__", u8::from(options.fast_math));

@@ -171,6 +171,8 @@ impl<'f> Builder<'f> {
         if self.function.can_float(&data) {
             if let Err(message) = check_types(self.function, &data) {
                 self.complain(message);
+            } else if self.function.misuse.is_none() && data.op.rounds() && self.function.arena.settled == 0 {
+                return self.function.make_rounding(data, self.current_block());
             } else if self.function.misuse.is_none() || data.op.is_leaf() {
                 return self.function.make(data.with_flags(data.flags.without(Flags::PINNED)));
             }

@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 
 use super::tidy::decided_edge;
 use crate::analysis::{EdgeRef, reverse_postorder};
-use crate::graph::Arena;
+use crate::graph::{Arena, Simplified};
 use crate::snapshot::Origins;
 use crate::{
     BitSet, Block, BlockData, Edge, Effect, Function, Handle, Node, NodeData, Op, Payload, Slot, SlotData, Table,
@@ -212,10 +212,17 @@ impl Copier<'_> {
         let data = self.translate(node);
         // The rules look into pinned arithmetic, which may have been edited in place. All else is opaque to them.
         self.changed[node] = matches!(data.op.effect(), Effect::Pure | Effect::Traps);
-        let floats = self.changed[node] && self.function.can_float(&data);
-        *place = if floats { self.function.make(data.floating()) } else { self.function.pin(data) };
+        let simplified = match self.changed[node] {
+            false => Simplified::Pinned(data),
+            true if self.function.can_float(&data) => Simplified::Value(self.function.make(data.floating())),
+            true => self.function.simplify_pinned(data),
+        };
+        *place = match simplified {
+            Simplified::Value(value) => value,
+            Simplified::Pinned(data) => self.function.pin(data),
+        };
         self.copies[node] = *place;
-        !floats
+        matches!(simplified, Simplified::Pinned(_))
     }
 
     /// Copies the floating nodes between a pinned node and the live pinned node before it.

@@ -4,7 +4,7 @@ use rustc_apfloat::ieee::{Double, Quad, Single, X87DoubleExtended};
 use rustc_apfloat::{Float, FloatConvert, Status, StatusAnd};
 
 use super::Outcome;
-use crate::{Op, Type};
+use crate::{Flags, Op, Type};
 
 /// Evaluates `body` with `Format` naming the software float for `ty`.
 macro_rules! with_format {
@@ -25,13 +25,15 @@ macro_rules! with_format {
     };
 }
 
+pub(super) use with_format;
+
 /// The bits of the float of type `ty` that is nearest to a decimal number.
 pub fn parse_float(ty: Type, text: &str) -> Option<u128> {
     with_format!(ty, Format => text.parse::<Format>().ok().map(Float::to_bits))
 }
 
 /// Applies `op` to operands of type `from`. An operation on one operand ignores `b`.
-pub(super) fn evaluate(op: Op, ty: Type, from: Type, a: u128, b: u128) -> Outcome {
+pub(super) fn evaluate(op: Op, flags: Flags, ty: Type, from: Type, a: u128, b: u128) -> Outcome {
     let sign = 1 << (from.bits() - 1);
     match op {
         Op::FNeg => Outcome::Value(a ^ sign),
@@ -44,7 +46,7 @@ pub(super) fn evaluate(op: Op, ty: Type, from: Type, a: u128, b: u128) -> Outcom
         Op::FloatToFloat => with_format!(from, Source => with_format!(ty, Format => {
             rounded(FloatConvert::<Format>::convert(Source::from_bits(a), &mut false))
         })),
-        _ => with_format!(from, Format => apply(op, ty, Format::from_bits(a), Format::from_bits(b))),
+        _ => with_format!(from, Format => apply(op, flags, ty, Format::from_bits(a), Format::from_bits(b))),
     }
 }
 
@@ -65,8 +67,11 @@ fn is_canonical_x87(bits: u128) -> bool {
     (bits >> 63 & 1 == 1) == (bits >> 64 & 0x7fff != 0)
 }
 
-fn apply<F: Float>(op: Op, ty: Type, a: F, b: F) -> Outcome {
-    let test = |holds: bool| Outcome::Value(holds.into());
+fn apply<F: Float>(op: Op, flags: Flags, ty: Type, a: F, b: F) -> Outcome {
+    let test = |holds: bool| match is_invalid_test(op, flags, a, b) {
+        true => Outcome::AtRunTime(holds.into()),
+        false => Outcome::Value(holds.into()),
+    };
     let result = match op {
         Op::FAdd => a + b,
         Op::FSub => a - b,
@@ -93,6 +98,12 @@ fn apply<F: Float>(op: Op, ty: Type, a: F, b: F) -> Outcome {
     Outcome::AtRunTime(passed_on.map_or((-F::NAN).to_bits(), |nan| nan.to_bits() | F::NAN.to_bits()))
 }
 
+/// Whether a comparison raises "invalid": any does for a signalling NaN, and one for order does for every NaN.
+pub(super) fn is_invalid_test<F: Float>(op: Op, flags: Flags, a: F, b: F) -> bool {
+    let signals = matches!(op, Op::FLt | Op::FLe) && !flags.has(Flags::QUIET | Flags::FAST_MATH);
+    [a, b].into_iter().any(|operand| operand.is_signaling() || (signals && operand.is_nan()))
+}
+
 fn rounded<F: Float>(result: StatusAnd<F>) -> Outcome {
     let raises =
         result.status.intersects(Status::INVALID_OP | Status::DIV_BY_ZERO | Status::OVERFLOW | Status::UNDERFLOW);
@@ -100,7 +111,7 @@ fn rounded<F: Float>(result: StatusAnd<F>) -> Outcome {
 }
 
 /// IEEE 754 fixes every bit of a square root that is a number, so the host's serves.
-fn square_root(ty: Type, a: u128) -> Outcome {
+pub(super) fn square_root(ty: Type, a: u128) -> Outcome {
     let (single, double) = (f32::from_bits(a as u32), f64::from_bits(a as u64));
     match ty {
         Type::F32 if single >= 0.0 => Outcome::Value(single.sqrt().to_bits().into()),

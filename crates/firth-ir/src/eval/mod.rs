@@ -1,6 +1,7 @@
 //! What each pure operation computes from constants. Folding, constant propagation, the interpreter and the tests of
 //! the rules all take the meaning of an operation from here.
 
+mod exceptions;
 mod float;
 mod integer;
 mod wide;
@@ -9,6 +10,7 @@ use smallvec::SmallVec;
 
 use crate::{Flags, NodeData, Op, Type, Typing};
 
+pub use exceptions::{Exceptions, exceptions};
 pub use float::parse_float;
 pub use wide::{Halves, evaluate_halves, halves_from_lanes, lanes_of_halves};
 
@@ -132,7 +134,7 @@ fn scalar(op: Op, flags: Flags, ty: Type, from: Type, a: u128, b: u128) -> Outco
     if from.is_int() && ty.is_int() {
         integer::evaluate(op, flags, ty, from, a, b)
     } else {
-        float::evaluate(op, ty, from, a, b)
+        float::evaluate(op, flags, ty, from, a, b)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Creating nodes. A floating node goes through the rewrite rules and is then shared with any equal one, so constant
 //! folding and value numbering need no pass.
 
+use super::Simplified;
 use crate::{
     Attributes, Effect, Flags, Function, Handle, InlineAsm, Node, NodeData, Op, Payload, Signature, Slot, SlotData,
     Symbol, Type, rules,
@@ -95,7 +96,7 @@ impl Function {
     }
 
     #[inline]
-    fn simplify(&mut self, data: &NodeData) -> Option<Node> {
+    pub(super) fn simplify(&mut self, data: &NodeData) -> Option<Node> {
         if !self.folds || data.op.is_leaf() || self.rule_depth == MAX_RULE_DEPTH {
             return None;
         }
@@ -111,7 +112,10 @@ impl Function {
         if self.can_float(&data) {
             return self.make(data.floating());
         }
-        let node = self.pin(data);
+        let node = match self.simplify_pinned(data) {
+            Simplified::Value(value) => return value,
+            Simplified::Pinned(data) => self.pin(data),
+        };
         list.push(node);
         node
     }
@@ -119,7 +123,7 @@ impl Function {
     #[inline]
     pub(crate) fn can_float(&self, data: &NodeData) -> bool {
         match data.op.effect() {
-            Effect::Pure if self.folds => !(self.rounding_math && data.op.rounds()),
+            Effect::Pure if self.folds => !(self.may_raise(data) || self.rounding_math && data.op.rounds()),
             Effect::Pure => data.op.is_leaf() && !data.is_pinned(),
             Effect::Traps => self.folds && !self.may_trap(data),
             _ => false,

@@ -9,12 +9,14 @@
 mod block;
 mod construct;
 mod edit;
+mod floats;
 mod inspect;
 mod node;
 mod shared;
 mod vector;
 
 pub use block::{Block, BlockData, Blocks, Case, Edge};
+pub(crate) use floats::Simplified;
 pub use node::{Flags, Node, NodeData};
 
 use self::shared::Shared;
@@ -71,6 +73,8 @@ pub(crate) struct Arena {
     pub replacements: Table<Node, Node>,
     /// Each node's edge in the memory graph. It is empty while the graph is not built.
     pub memory: Table<Node, Node>,
+    /// Before the first commit, the floating operations that round, each with the block in which it was written.
+    pub rounding: Vec<(Block, Node)>,
 }
 
 impl Arena {
@@ -121,6 +125,11 @@ pub struct Function {
     pub folds: bool,
     /// Whether operations that round are pinned and never folded, because the rounding mode may change.
     pub rounding_math: bool,
+    /// Whether the program may test or trap float exceptions. An operation that can raise one is then pinned, and runs
+    /// only where it was written. Set it before building the body.
+    pub trapping_math: bool,
+    /// Whether no value is a signalling NaN, so that `x * 1.0` is `x`. Set it before building the body.
+    pub quiet_nans: bool,
     /// Whether the late rules run too, which give speed but hide meaning, as when a division becomes a product.
     #[doc(hidden)]
     pub expands: bool,
@@ -171,6 +180,8 @@ impl Function {
             labels: Vec::new(),
             folds: true,
             rounding_math: false,
+            trapping_math: false,
+            quiet_nans: false,
             expands: false,
             target: None,
             entry_count: None,

@@ -155,6 +155,11 @@ impl<'a, 'm> Frame<'a, 'm> {
             _ => {
                 let types = function.operands(node).iter().map(|&operand| function.ty(function.resolve(operand)));
                 let operands: SmallVec<[_; 3]> = types.zip(operands.iter().copied()).collect();
+                // The memory graph says nothing of the order of exceptions.
+                let is_shuffled = self.machine.reordering.is_some() && function.has_memory_graph();
+                if function.may_raise(data) && !is_shuffled {
+                    self.machine.raise(self.machine.wide.exceptions(data, &operands));
+                }
                 match self.machine.wide.evaluate(data, &operands) {
                     Outcome::Trap => return Err(undefined("a division by zero or poison, or one that overflows")),
                     Outcome::Unknown => return Err(Stop::Unsupported(data.op.name())),

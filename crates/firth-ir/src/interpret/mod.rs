@@ -11,6 +11,7 @@ mod wide;
 
 use std::fmt;
 
+use crate::eval::Exceptions;
 use crate::random::Random;
 use crate::{Module, Symbol, SymbolKind};
 use frame::Frame;
@@ -65,6 +66,8 @@ pub struct Interpreter<'m> {
     wide: WideValues,
     /// What has been seen so far.
     pub events: Vec<Event>,
+    /// The float exceptions that functions with `trapping_math` have raised, by the number of events before them.
+    pub exceptions: Vec<Exceptions>,
     /// How many more pinned nodes may run.
     pub steps_left: u64,
     /// If set, each block of a function with a memory graph runs in a random order that the graph allows.
@@ -81,6 +84,7 @@ impl<'m> Interpreter<'m> {
             memory,
             wide: WideValues::new(),
             events: Vec::new(),
+            exceptions: Vec::new(),
             steps_left: steps,
             reordering: None,
             depth: 0,
@@ -90,6 +94,11 @@ impl<'m> Interpreter<'m> {
     /// The address of a symbol.
     pub fn address_of(&self, symbol: Symbol) -> Value {
         Some(memory::address_of(&self.module.symbols, symbol).into())
+    }
+
+    fn raise(&mut self, exceptions: Exceptions) {
+        self.exceptions.resize(self.events.len() + 1, Exceptions::NONE);
+        self.exceptions[self.events.len()] |= exceptions;
     }
 
     /// Calls a function. One without a body has no results.

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::memory::Memory;
 use super::{Stop, Value};
-use crate::eval::{Halves, Outcome, evaluate_halves, evaluate_with_poison};
+use crate::eval::{Exceptions, Halves, Outcome, evaluate_halves, evaluate_with_poison, exceptions};
 use crate::{NodeData, Op, Type};
 
 /// Equal vectors have one number, and zero has the number zero.
@@ -43,6 +43,12 @@ impl WideValues {
             None if operands.iter().all(|operand| operand.1.is_some()) => Outcome::Poison(0),
             None => evaluate_with_poison(data, operands),
         }
+    }
+
+    /// What an operation raises. Of one on poison that is not known.
+    pub fn exceptions(&self, data: &NodeData, operands: &[(Type, Value)]) -> Exceptions {
+        let unpacked = operands.iter().map(|&(ty, value)| Some((ty, self.unpack(ty, value)?)));
+        unpacked.collect::<Option<SmallVec<[_; 3]>>>().map_or(Exceptions::NONE, |unpacked| exceptions(data, &unpacked))
     }
 
     pub fn load(&mut self, memory: &mut Memory, address: u64, ty: Type) -> Result<Value, Stop> {

@@ -42,6 +42,10 @@ impl Generator<'_> {
                 let test = self.test(depth - 1);
                 self.builder.convert(self.random.pick(&[Op::ZeroExtend, Op::SignExtend]), ty, test)
             }
+            9 if self.random.one_in(3) => {
+                let value = self.expression(ty, depth - 1);
+                self.builder.unary(Op::Freeze, value)
+            }
             _ => {
                 let a = self.expression(ty, depth - 1);
                 let b = if self.random.one_in(2) { self.constant(ty) } else { self.expression(ty, depth - 1) };

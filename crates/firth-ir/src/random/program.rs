@@ -42,7 +42,12 @@ pub fn module(seed: u64, folds: bool) -> Module {
                 [Type::I64],
             ),
         };
-        let mut function = Function { folds, ..Function::new(signature.clone()) };
+        let mut function = Function {
+            folds,
+            trapping_math: !seed.is_multiple_of(3),
+            quiet_nans: !seed.is_multiple_of(5),
+            ..Function::new(signature.clone())
+        };
         let builder = Builder::new(&mut function);
         let (variables, pointers, counters) = Default::default();
         let (random, record) = (&mut random, Node::NONE);

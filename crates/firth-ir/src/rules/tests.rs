@@ -265,7 +265,7 @@ fn check_rule(index: usize, shape: &Shape, effort: usize) -> Result<(), String> 
         if firings >= 60 * effort || (firings > 0 && attempt > 10_000 * effort) {
             break;
         }
-        let function = Function { expands: random.one_in(2), ..Function::new(Signature::default()) };
+        let function = Function { expands: random.one_in(2), quiet_nans: true, ..Function::new(Signature::default()) };
         let mut instance =
             Instance { function, random: &mut random, names: Vec::new(), constants: Vec::new(), is_tame: false };
         let ty = instance.type_for(shape);

@@ -13,7 +13,7 @@ mod print_literal;
 mod print_module;
 mod print_signature;
 
-use crate::{Function, Linkage, NodeData, Op, Ordering, RelocationModel, TlsModel, Type, Typing, Visibility};
+use crate::{Function, Linkage, Op, Ordering, RelocationModel, TlsModel, Type, Typing, Visibility};
 
 pub use cursor::ParseError;
 pub use parse_module::{parse, parse_as_source};
@@ -65,7 +65,8 @@ fn word_for<T: PartialEq>(words: Words<T>, value: T) -> Option<&'static str> {
 
 /// Whether a node floats if its line does not say.
 fn floats_by_default(function: &Function, op: Op) -> bool {
-    op.effect() == crate::Effect::Pure && function.can_float(&NodeData::new(op, Type::Void, &[])) && function.folds
+    let needs_environment = (function.trapping_math && op.raises()) || (function.rounding_math && op.rounds());
+    op.effect() == crate::Effect::Pure && function.folds && !needs_environment
 }
 
 const SLOT_CONTENTS: Words<crate::SlotContents> =

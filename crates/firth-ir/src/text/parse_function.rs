@@ -13,7 +13,7 @@ use crate::{
 
 /// A function's signature, with the names of its parameters.
 pub(super) struct Header<'t> {
-    function: Function,
+    pub function: Function,
     names: Vec<&'t str>,
 }
 
@@ -109,6 +109,10 @@ impl<'t> Parser<'_, 't> {
             function.folds = false;
         } else if cursor.eat("rounding_math") {
             function.rounding_math = true;
+        } else if cursor.eat("trapping_math") {
+            function.trapping_math = true;
+        } else if cursor.eat("quiet_nans") {
+            function.quiet_nans = true;
         } else if cursor.eat("late_rules") {
             function.expands = true;
         } else if cursor.eat("target") {

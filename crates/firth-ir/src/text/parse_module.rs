@@ -99,7 +99,8 @@ fn parse_symbol(cursor: &mut Cursor<'_>, module: &mut Module, word: &str) -> Res
     while parse_property(cursor, &mut data)? {}
     let defined = cursor.word(&[(true, "defined"), (false, "undefined")]);
     module.symbols[symbol] = data;
-    if let Some(header) = header {
+    if let Some(mut header) = header {
+        header.function.rounding_math = module.symbols[symbol].attributes.has(Attributes::ROUNDING_MATH);
         module.define_function(symbol, parse_body(cursor, header)?);
     } else if word == "data" && cursor.peek() == "size" {
         module.define_data(symbol, parse_data(cursor)?);

@@ -116,6 +116,8 @@ impl<'a> FunctionText<'a> {
         for (is_set, word) in [
             (!function.folds, "no_folding"),
             (function.rounding_math, "rounding_math"),
+            (function.trapping_math, "trapping_math"),
+            (function.quiet_nans, "quiet_nans"),
             (function.expands, "late_rules"),
         ] {
             is_set.then(|| writeln!(out, "    {word}")).transpose()?;

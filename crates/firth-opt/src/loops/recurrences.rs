@@ -56,8 +56,9 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
 fn loads_and_stores(function: &Function, nodes: &[Node]) -> bool {
     let is_store = |&node: &Node| function.op(node) == Op::Store && function.access(node).is_plain();
     let is_load = |&node: &Node| is_plain_load(function, node);
-    nodes.len() <= MAX_ACCESSES
-        && nodes.iter().all(|node| is_store(node) || is_load(node))
+    let others = || nodes.iter().filter(|&&node| !function.is_pinned_for_exceptions(node));
+    others().count() <= MAX_ACCESSES
+        && others().all(|node| is_store(node) || is_load(node))
         && nodes.iter().any(is_store)
         && nodes.iter().any(is_load)
 }

@@ -1,4 +1,4 @@
-//! Moves loads, divisions and pure calls out of the loops in which their result cannot change.
+//! Moves loads, pinned arithmetic and pure calls out of the loops in which their result cannot change.
 //!
 //! A load is invariant if its address is and its memory chain leads out of the loop. It may move if it is sure to run
 //! anyway, or cannot trap. Pure operations need no such pass: placement moves them.

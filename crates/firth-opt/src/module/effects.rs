@@ -30,6 +30,7 @@ pub(super) fn infer(function: &Function, symbols: &Symbols) -> Attributes {
                 Op::Count => writes = true,
                 Op::Result => {}
                 op if op.effect() == Effect::Marks || op.effect() == Effect::Traps => {}
+                _ if function.is_pinned_for_exceptions(node) => {}
                 _ => (writes, may_hang) = (true, true),
             }
         }

@@ -5,17 +5,12 @@ use firth_ir::{Function, Op, SizeQuestion, Type};
 use crate::Pass;
 
 pub(crate) const SETTLE: Pass =
-    Pass::new("settle-hints", "answers each `is_constant` that is still open", |function, _| {
-        drop_hints(function, false)
-    });
+    Pass::new("settle-hints", "answers each `is_constant` that is still open", |function, _| drop_hints(function));
 
 pub(crate) const DROP: Pass =
-    Pass::new("drop-hints", "removes `is_constant`, `object_size` and `freeze`", |function, _| {
-        drop_hints(function, true)
-    })
-    .required();
+    Pass::new("drop-hints", "removes `is_constant` and `object_size`", |function, _| drop_hints(function)).required();
 
-fn drop_hints(function: &mut Function, thaw: bool) -> bool {
+fn drop_hints(function: &mut Function) -> bool {
     let mut changed = false;
     for node in function.nodes() {
         let value = match function.op(node) {
@@ -27,8 +22,6 @@ fn drop_hints(function: &mut Function, thaw: bool) -> bool {
                 function.bits(Type::I64, SizeQuestion::unpack(function.node(node).payload).safe_answer().into())
             }
             Op::Bounded => function.operand(node, 0),
-            // A machine register always holds some value.
-            Op::Freeze if thaw => function.operand(node, 0),
             _ => continue,
         };
         function.replace(node, value);

@@ -132,7 +132,8 @@ impl<'a> Solver<'a> {
 
     fn compute(&self, node: Node) -> Value {
         let (function, data) = (self.function, self.function.node(node));
-        if data.is_pinned() || data.ty.bits() > 64 || (data.op.is_leaf() && data.op != Op::Const) {
+        let is_opaque = data.is_pinned() && !function.is_pinned_for_exceptions(node);
+        if is_opaque || data.ty.bits() > 64 || (data.op.is_leaf() && data.op != Op::Const) {
             return Value::Varying;
         }
         if let Some(bits) = data.constant() {

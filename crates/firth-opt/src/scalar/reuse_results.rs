@@ -1,16 +1,18 @@
-//! Value numbering for the pinned nodes that only compute: divisions, and calls that write no memory.
+//! Value numbering for the pinned nodes that only compute: divisions, float operations, and calls that write no memory.
 //!
 //! Such a node takes the result of an equal one that dominates it. Calls that read memory must also find it in the
-//! same state.
+//! same state. Float operations stay apart in a function that may change their mode or clear their exceptions.
 
 use firth_ir::analysis::MemoryState;
-use firth_ir::{Attributes, Block, Effect, Function, Node, Op, Type};
+use firth_ir::{Attributes, Block, Effect, Function, Node, Op, Table, Type};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use crate::memory::may_stop;
 use crate::{Context, Pass};
 
-pub(crate) const PASS: Pass = Pass::new("reuse-results", "reuses the results of equal divisions and pure calls", run);
+pub(crate) const PASS: Pass =
+    Pass::new("reuse-results", "reuses the results of equal divisions, float operations and pure calls", run);
 
 /// Whether a pinned node's one result depends only on its operands, and perhaps on memory.
 pub(crate) fn only_computes(function: &Function, node: Node) -> bool {
@@ -19,7 +21,7 @@ pub(crate) fn only_computes(function: &Function, node: Node) -> bool {
             let attributes = function.call_attributes(node);
             attributes.is_removable() && !attributes.has(Attributes::ALLOCATES) && function.ty(node) != Type::Void
         }
-        op => op.effect() == Effect::Traps && function.is_pinned(node),
+        op => (op.effect() == Effect::Traps && function.is_pinned(node)) || function.is_pinned_for_exceptions(node),
     }
 }
 
@@ -28,23 +30,62 @@ pub(crate) fn reads_memory(function: &Function, node: Node) -> bool {
     function.op(node) == Op::Call && !function.call_attributes(node).has(Attributes::NO_MEMORY)
 }
 
+/// The functions of `<fenv.h>` after which a float operation may give another result, or has to raise anew.
+const ENVIRONMENT_FUNCTIONS: [&str; 8] = [
+    "feclearexcept",
+    "feenableexcept",
+    "feholdexcept",
+    "fesetenv",
+    "fesetexceptflag",
+    "fesetmode",
+    "fesetround",
+    "feupdateenv",
+];
+
+fn may_change_float_environment(function: &Function, context: &Context<'_>) -> bool {
+    function.nodes().any(|node| match function.callee(node) {
+        Some(callee) => ENVIRONMENT_FUNCTIONS.contains(&context.symbols[callee].name.as_str()),
+        None => function.op(node) == Op::Asm && may_stop(function, node),
+    })
+}
+
+fn takes_a_float(function: &Function, node: Node) -> bool {
+    function.operands(node).iter().any(|&operand| function.ty(operand).lane().is_float())
+}
+
 fn run(function: &mut Function, context: &Context<'_>) -> bool {
-    let candidates: Vec<Node> = function.nodes().filter(|&node| only_computes(function, node)).collect();
+    let mut candidates: Vec<Node> = function.nodes().filter(|&node| only_computes(function, node)).collect();
+    if candidates.iter().any(|&node| function.op(node).raises()) && may_change_float_environment(function, context) {
+        candidates.retain(|&node| !function.op(node).raises());
+    }
     if candidates.len() < 2 {
         return false;
     }
     let (tree, blocks) = (&context.flow(function).dominators, function.source_blocks());
     let mut latest: FxHashMap<_, (Block, Node)> = FxHashMap::default();
-    let mut twins = Vec::new();
-    for node in candidates {
-        let (data, block) = (function.node(node), blocks[node]);
+    // For each node, the first that has its value. Floating ones take part, since they may stand between pinned ones.
+    let mut leaders: Table<Node, Node> = function.nodes().collect();
+    let (mut twins, mut candidates) = (Vec::new(), candidates.into_iter().peekable());
+    for node in function.nodes() {
+        let (data, is_candidate) = (function.node(node), candidates.next_if_eq(&node).is_some());
+        if !is_candidate && (data.is_pinned() || !takes_a_float(function, node)) {
+            continue;
+        }
+        let block = if is_candidate { blocks[node] } else { Function::ENTRY };
         let state =
             if reads_memory(function, node) { context.memory(function).before(node) } else { MemoryState::NONE };
-        let operands: SmallVec<[Node; 4]> = function.operands(node).into();
-        let earlier = latest.entry((data.op, data.flags, data.ty, operands, state)).or_insert((block, node));
+        let mut operands: SmallVec<[Node; 4]> = function.operands(node).iter().map(|&input| leaders[input]).collect();
+        if data.op.is_commutative() {
+            operands.sort_unstable();
+        }
+        let payload = if data.op == Op::Call { 0 } else { data.payload };
+        let earlier = latest.entry((data.op, data.flags, data.ty, payload, operands, state)).or_insert((block, node));
         if earlier.1 != node && tree.dominates(earlier.0, block) {
-            context.remark(function, node, || "this result is already known".to_owned());
-            twins.push((node, earlier.1));
+            leaders[node] = earlier.1;
+            if is_candidate {
+                context.remark(function, node, || "this result is already known".to_owned());
+                twins.push((node, earlier.1));
+            }
         } else {
             *earlier = (block, node);
         }

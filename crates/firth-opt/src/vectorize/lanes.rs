@@ -19,11 +19,20 @@ pub(super) struct Lanes<'a> {
     /// How many lanes there are. Those of the narrowest type must fill a vector.
     count: u32,
     parts: Table<Step, Parts>,
+    /// The operations that had to be pinned, in their order. The vectorizer takes them away and lists them.
+    pub pinned: Vec<Node>,
 }
 
 impl<'a> Lanes<'a> {
     pub fn new(function: &'a mut Function, terms: &'a Terms, recipe: &'a Recipe, count: u32) -> Self {
-        Lanes { function, terms, recipe, count, parts: Table::filled(recipe.steps.len(), Parts::new()) }
+        Lanes {
+            function,
+            terms,
+            recipe,
+            count,
+            parts: Table::filled(recipe.steps.len(), Parts::new()),
+            pinned: Vec::new(),
+        }
     }
 
     /// The type of each part for lanes of type `ty`, and how many parts there are.
@@ -56,7 +65,7 @@ impl<'a> Lanes<'a> {
             Action::Resize(_, operand) => [self.step(*operand)].into_iter().collect(),
             Action::Input(_) | Action::Zero => Operands::new(),
         };
-        let function = &mut *self.function;
+        let (function, pinned) = (&mut *self.function, &mut self.pinned);
         function.position = data.position;
         self.parts[step] = match data.action {
             Action::Zero => Parts::from_elem(function.bits(vector, 0), count),
@@ -70,16 +79,17 @@ impl<'a> Lanes<'a> {
             Action::Apply(op, flags, _) => {
                 let one_part = |part: usize| {
                     let operands: Operands<Node> = operands.iter().map(|parts| parts[part]).collect();
-                    function.make(NodeData::new(op, vector, &operands).with_flags(flags))
+                    function.make_in(NodeData::new(op, vector, &operands).with_flags(flags), pinned)
                 };
                 (0..count).map(one_part).collect()
             }
             Action::Resize(op, _) if function.ty(operands[0][0]).lane().bits() < data.ty.bits() => {
-                operands[0].iter().flat_map(|&part| widen(function, op, vector, part)).collect()
+                operands[0].iter().flat_map(|&part| widen(function, op, vector, part, pinned)).collect()
             }
-            Action::Resize(op, _) => {
-                operands[0].chunks(operands[0].len() / count).map(|some| narrow(function, op, vector, some)).collect()
-            }
+            Action::Resize(op, _) => operands[0]
+                .chunks(operands[0].len() / count)
+                .map(|some| narrow(function, op, vector, some, pinned))
+                .collect(),
         };
         self.parts[step].clone()
     }
@@ -165,20 +175,22 @@ pub(super) fn reverse(function: &mut Function, vector: Node) -> Node {
 }
 
 /// The vectors of type `to` that hold the lanes of `part`, each converted to twice its width.
-fn widen(function: &mut Function, op: Op, to: Type, part: Node) -> SmallVec<[Node; 2]> {
+fn widen(function: &mut Function, op: Op, to: Type, part: Node, pinned: &mut Vec<Node>) -> SmallVec<[Node; 2]> {
+    let mut convert = |function: &mut Function, to, from| function.make_in(NodeData::new(op, to, &[from]), pinned);
     if function.ty(part).is_wide() {
         let halves = [0, 1].map(|which| function.half(part, which));
-        halves.map(|half| function.unary(op, to, half)).into()
+        halves.map(|half| convert(function, to, half)).into()
     } else if to.is_wide() {
-        [function.unary(op, to, part)][..].into()
+        [convert(function, to, part)][..].into()
     } else {
-        let both = function.unary(op, to.doubled(), part);
+        let both = convert(function, to.doubled(), part);
         [0, 1].map(|which| function.half(both, which)).into()
     }
 }
 
 /// The vector of type `to` that holds the lanes of one or two parts, each converted to half its width.
-fn narrow(function: &mut Function, op: Op, to: Type, parts: &[Node]) -> Node {
+fn narrow(function: &mut Function, op: Op, to: Type, parts: &[Node], pinned: &mut Vec<Node>) -> Node {
+    let mut convert = |function: &mut Function, to, from| function.make_in(NodeData::new(op, to, &[from]), pinned);
     match *parts {
         [low, high] if op == Op::Truncate => {
             let [low, high] = [low, high].map(|part| recast(function, to.lane(), part));
@@ -186,13 +198,13 @@ fn narrow(function: &mut Function, op: Op, to: Type, parts: &[Node]) -> Node {
         }
         [low, high] if !to.is_wide() => {
             let both = function.concat(low, high);
-            function.unary(op, to, both)
+            convert(function, to, both)
         }
         [low, high] => {
-            let [low, high] = [low, high].map(|part| function.unary(op, to.half(), part));
+            let [low, high] = [low, high].map(|part| convert(function, to.half(), part));
             function.concat(low, high)
         }
-        _ => function.unary(op, to, parts[0]),
+        _ => convert(function, to, parts[0]),
     }
 }
 

@@ -88,13 +88,13 @@ impl Terms {
     }
 }
 
-/// Whether a node floats, and does to its operands what could be done to each lane of vectors.
+/// Whether a node only computes, and does to its operands what could be done to each lane of vectors.
 pub(super) fn is_lanewise(function: &Function, node: Node) -> bool {
     let data = function.node(node);
     let has_lanes = |ty: Type| ty == Type::Bool || ty.vector(NARROW_BITS).is_some();
     let is_regular = data.op.info().typing != Typing::Special && data.op != Op::PtrAdd;
     (is_regular || matches!(data.op, Op::Select | Op::Freeze))
-        && !data.is_pinned()
+        && (!data.is_pinned() || function.is_pinned_for_exceptions(node))
         && has_lanes(data.ty)
         && function.operands(node).iter().all(|&operand| has_lanes(function.ty(operand)))
 }

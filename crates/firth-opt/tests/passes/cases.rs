@@ -44,7 +44,7 @@ fn check(source: &str) -> Result<(), String> {
                 let args: Vec<_> =
                     args.split_whitespace().map(|arg| Some(arg.parse::<i128>().unwrap() as u128)).collect();
                 let (expected, got) = (behaviour(&before, name, &args, None), behaviour(&after, name, &args, None));
-                if expected.is_err() || got != expected {
+                if expected.outcome.is_err() || !got.refines(&expected) {
                     return Err(format!("`{wanted}` gave {expected:?}, and then {got:?} from\n{text}"));
                 }
             }

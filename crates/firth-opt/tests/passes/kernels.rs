@@ -24,10 +24,10 @@ fn check(shape: Shape, usual: Range<u64>, options: Options, wanted: &[(&str, u64
         }
         if made().any(|remark| wanted.iter().any(|(text, _)| remark.message.contains(text))) {
             let [expected, got] = [&before, &after].map(|module| behaviour(module, "entry", &[Some(0)], None));
-            if expected.is_err() || got != expected {
+            if expected.outcome.is_err() || !got.refines(&expected) {
                 let path = format!("{}/kernel{seed}.fir", env!("CARGO_TARGET_TMPDIR"));
                 std::fs::write(&path, before.to_string()).unwrap();
-                failures += &format!("{path}: {:?}, and then {:?}\n", expected.err(), got.err());
+                failures += &format!("{path}: {:?}, and then {:?}\n", expected.outcome.err(), got.outcome.err());
             }
         }
     }
@@ -59,5 +59,5 @@ fn vectorized_loops_keep_their_meaning() {
 
 #[test]
 fn vectorized_blocks_keep_their_meaning() {
-    check(Shape::Straight, 3000..3060, Options::default(), &[("stores", 6), ("terms", 20)]);
+    check(Shape::Straight, 3000..3080, Options::default(), &[("stores", 6), ("terms", 40)]);
 }

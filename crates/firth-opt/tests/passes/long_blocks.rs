@@ -37,6 +37,6 @@ fn the_memory_graph_grows_linearly() {
 fn loads_stay_above_the_stores_that_follow_them_through_several_syncs() {
     let module = parse(&reversal(100)).unwrap();
     let expected = behaviour(&module, "entry", &[], None);
-    assert!(expected.is_ok());
-    assert_eq!(behaviour(&optimized(&module, only(&["order-accesses"])), "entry", &[], None), expected);
+    assert!(expected.outcome.is_ok());
+    assert!(behaviour(&optimized(&module, only(&["order-accesses"])), "entry", &[], None).refines(&expected));
 }

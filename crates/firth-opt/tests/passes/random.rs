@@ -18,10 +18,14 @@ fn check(usual: Range<u64>, change: impl Fn(u64, &Module, &mut dyn FnMut(&str, &
         let module = random::module(seed, seed % 4 != 0);
         let run = |module: &Module| behaviour(module, "entry", &[Some(seed.into())], Some(seed));
         let expected = run(&module);
-        assert!(expected.is_ok(), "seed {seed}: {expected:?}");
+        assert!(expected.outcome.is_ok(), "seed {seed}: {expected:?}");
         let mut compare = |step: &str, changed: &Module| {
             let got = run(changed);
-            assert!(got == expected, "seed {seed}: {step} changed the meaning: {:?}", got.map(|outcome| outcome.0));
+            assert!(
+                got.refines(&expected),
+                "seed {seed}: {step} changed the meaning: {:?}",
+                got.outcome.map(|outcome| outcome.0)
+            );
         };
         if catch_unwind(AssertUnwindSafe(|| change(seed, &module, &mut compare))).is_err() {
             let path = format!("{}/random{seed}.fir", env!("CARGO_TARGET_TMPDIR"));

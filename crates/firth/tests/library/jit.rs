@@ -128,3 +128,21 @@ fn a_panic_unwinds_through_the_code() {
         assert_eq!(panic::catch_unwind(|| caller(9)).unwrap_err().downcast_ref(), Some(&9i64));
     }
 }
+
+#[test]
+fn a_symbol_may_ask_for_the_rounding_mode_after_its_body_is_built() {
+    use firth::ir::{Attributes, Builder, Function, Linkage, Module, Op, Signature, SymbolData, SymbolKind, Type};
+    for (attributes, is_kept) in [(Attributes::ROUNDING_MATH, true), (Attributes::NONE, false)] {
+        let mut function = Function::new(Signature::new([], [Type::F64]));
+        let mut builder = Builder::new(&mut function);
+        let (one, three) = (builder.f64(1.0), builder.f64(3.0));
+        let third = builder.binary(Op::FDiv, one, three);
+        builder.ret(&[third]);
+        let (mut module, mut data) = (Module::new("a"), SymbolData::new("f", SymbolKind::Function, Linkage::External));
+        data.attributes = attributes;
+        let symbol = module.declare(data);
+        module.define_function(symbol, function);
+        module.bodies[symbol].as_mut().unwrap().commit();
+        assert_eq!(module.to_string().contains("fdiv"), is_kept);
+    }
+}

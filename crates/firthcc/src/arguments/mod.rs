@@ -67,7 +67,10 @@ pub fn parse(arguments: Vec<OsString>) -> Result<Invocation> {
     // Without a frame pointer, gdb's `step` stops before the parameters are in their places.
     let omits_frame_pointer = invocation.omits_frame_pointer.unwrap_or(invocation.back_end.level != firth::Level::O0);
     invocation.back_end.keep_frame_pointer = !omits_frame_pointer;
-    invocation.front_end.fast_math = invocation.fast_math.unwrap_or(invocation.is_fastest);
+    let traps = invocation.trapping_math.unwrap_or(!invocation.is_fastest);
+    invocation.front_end.no_trapping_math = !traps;
+    invocation.front_end.fast_math = invocation.fast_math.unwrap_or(invocation.is_fastest) && !traps;
+    invocation.link.flushes_denormals |= invocation.is_fastest;
     invocation.front_end.no_math_errno = invocation.math_errno.map_or(invocation.is_fastest, |is_set| !is_set);
     Ok(invocation)
 }

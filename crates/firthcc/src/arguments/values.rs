@@ -127,6 +127,9 @@ pub fn contraction(invocation: &mut Invocation, value: &str) -> Valid {
 
 pub fn fast_math(invocation: &mut Invocation, is_on: bool) {
     (invocation.fast_math, invocation.math_errno) = (Some(is_on), Some(!is_on));
+    invocation.trapping_math = Some(!is_on);
+    invocation.link.flushes_denormals = is_on;
+    invocation.front_end.signaling_nans &= !is_on;
 }
 
 pub fn debug_info(invocation: &mut Invocation, value: &str) -> Valid {

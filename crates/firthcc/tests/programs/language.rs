@@ -29,6 +29,7 @@ programs! {
     corners "-std=c11",
     effects "",
     exceptions "",
+    float_exceptions "",
     frames "",
     functions "",
     idioms "",
@@ -50,4 +51,19 @@ fn unused_statics_stay_where_gcc_keeps_them() {
     assert_eq!(kept("-O2"), "port");
     assert_eq!(kept("-O2 -fkeep-static-functions"), "plain port");
     assert_eq!(kept("-O2 -fkeep-inline-functions"), "port small");
+}
+
+#[test]
+fn signalling_nans_raise_where_they_are_asked_for() {
+    passes("float_exceptions", "-fsignaling-nans");
+}
+
+#[test]
+fn fast_math_flushes_denormals() {
+    let source =
+        "#include <stdio.h>\nvolatile float x = 1e-38f; int main(void) { x /= 4; puts(x ? \"kept\" : \"flushed\"); }";
+    let project = Project::with_files(&[("a.c", source)]);
+    for (flags, outcome) in [("-Ofast", "flushed"), ("-ffast-math", "flushed"), ("-Ofast -O2", "kept")] {
+        assert_eq!(project.words(&format!("firthcc {flags} a.c && ./a.out")), outcome);
+    }
 }

@@ -190,8 +190,9 @@ fn unsigned_to_float(builder: &mut Builder<'_>, Operation { ty, left, .. }: Oper
     let is_large = builder.binary_int(Op::SLt, left, 0);
     if ty == Type::F80 {
         let (signed, wrap) = (builder.convert(Op::SIntToFloat, ty, left), power_of_two(builder, ty, 64));
-        let large = builder.binary(Op::FAdd, signed, wrap);
-        return builder.select(is_large, large, signed);
+        let zero = builder.bits(ty, 0);
+        let correction = builder.select(is_large, wrap, zero);
+        return builder.binary(Op::FAdd, signed, correction);
     }
     // A large value is halved, keeping its lowest bit so that it rounds the same, and doubled again afterwards.
     let (half, lowest) = (builder.binary_int(Op::LShr, left, 1), builder.binary_int(Op::And, left, 1));
@@ -202,14 +203,16 @@ fn unsigned_to_float(builder: &mut Builder<'_>, Operation { ty, left, .. }: Oper
     builder.select(is_large, doubled, converted)
 }
 
-/// The processor converts a value of 2^63 or more to just the top bit, which then lets the rest through.
+/// A value of 2^63 or more loses that much, which is exact, and gets its top bit back after the conversion.
 fn float_to_unsigned(builder: &mut Builder<'_>, Operation { ty, left, from, .. }: Operation) -> Node {
     let top = power_of_two(builder, from, 63);
-    let rest = builder.binary(Op::FSub, left, top);
-    let [small, rest] = [left, rest].map(|value| builder.convert(Op::FloatToSInt, ty, value));
-    let is_large = builder.binary_int(Op::AShr, small, 63);
-    let rest = builder.binary(Op::And, rest, is_large);
-    builder.binary(Op::Or, small, rest)
+    let (is_large, zero) = (builder.binary(Op::FLe, top, left), builder.bits(from, 0));
+    let excess = builder.select(is_large, top, zero);
+    let rest = builder.binary(Op::FSub, left, excess);
+    let (low_bits, is_large) = (builder.convert(Op::FloatToSInt, ty, rest), builder.binary(Op::FLe, top, left));
+    let top_bit = builder.convert(Op::ZeroExtend, ty, is_large);
+    let top_bit = builder.binary_int(Op::Shl, top_bit, 63);
+    builder.binary(Op::Xor, low_bits, top_bit)
 }
 
 fn atomic_on_bits(builder: &mut Builder<'_>, Operation { node, op, ty, .. }: Operation) -> Node {

@@ -42,7 +42,7 @@ impl Selector<'_> {
 
     pub(super) fn test(&mut self, node: Node) -> Test {
         let [left, right] = self.operands(node);
-        let is_near = self.survey.block_of(node) == self.block;
+        let is_near = self.survey.block_of(node) == self.block && self.may_put_off(node);
         match self.op(node) {
             Ir::Xor if self.immediate(right) == Some(1) && self.is_foldable(node) && self.op(left) != Ir::Xor => {
                 return self.test(left).negated();

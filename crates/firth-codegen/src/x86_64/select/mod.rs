@@ -391,7 +391,12 @@ impl Selector<'_> {
 
     /// Whether folding `node` into its user leaves no other reason to compute it, and moves it into no other block.
     fn is_foldable(&self, node: Node) -> bool {
-        self.survey.uses(node) == 1 && self.survey.block_of(node) == self.block
+        self.survey.uses(node) == 1 && self.survey.block_of(node) == self.block && self.may_put_off(node)
+    }
+
+    /// Whether `node` raises the same exceptions to the same effect if it is computed with the current root.
+    fn may_put_off(&self, node: Node) -> bool {
+        !self.function.may_raise(self.function.node(node)) || self.survey.same_environment(node, self.root)
     }
 
     /// The operands of `node`, if it is a foldable `op`.

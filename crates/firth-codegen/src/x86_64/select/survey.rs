@@ -18,6 +18,8 @@ struct Facts {
     place: u32,
     /// Two nodes have the same epoch if they are in one block and nothing between them writes memory.
     epoch: u32,
+    /// Likewise if nothing between them may look at the float exceptions or change the mode.
+    era: u32,
     uses: u8,
     feeds_phi: bool,
     /// Whether any use is other than as part of an address in the node's own block.
@@ -52,6 +54,7 @@ impl Survey {
             block: Block::NONE,
             place: 0,
             epoch: 0,
+            era: 0,
             uses: 0,
             feeds_phi: false,
             is_data: false,
@@ -84,18 +87,25 @@ impl Survey {
     }
 
     fn locate(&mut self, function: &Function, order: &[Block]) {
-        let mut epoch = 0;
+        let (mut epoch, mut era) = (0, 0);
         for &block in order {
             epoch += 1;
+            era += 1;
             let data = &function.blocks[block];
             data.phis.iter().for_each(|&phi| self.facts[phi].block = block);
             for (place, &node) in (0..).zip(data.nodes.iter().chain([&data.terminator])) {
                 let op = function.op(node);
-                self.facts[node] = Facts { block, place, epoch, ..self.facts[node] };
+                self.facts[node] = Facts { block, place, epoch, era, ..self.facts[node] };
+                era += u32::from(matches!(op, Op::Call | Op::Asm));
                 epoch += u32::from(op.effect() == Effect::Writes || op == Op::Load && function.has_effect(node));
                 self.is_dynamic |= matches!(op, Op::Alloca | Op::StackRestore);
             }
         }
+    }
+
+    /// Whether a float operation may be put off from its own place to that of `later`.
+    pub fn same_environment(&self, node: Node, later: Node) -> bool {
+        self.facts[node].era == self.facts[later].era
     }
 
     fn count_uses(&mut self, function: &Function, order: &[Block]) {

@@ -51,6 +51,7 @@ pub fn kernels(seed: u64, shape: Shape) -> Module {
     // After the arrays come the length and an invariant.
     let signature = Signature::new([Type::I64; REGIONS.len() * ARRAYS + 2], [Type::I64]);
     let mut function = Function::new(signature.clone());
+    (function.trapping_math, function.quiet_nans) = (!seed.is_multiple_of(3), !seed.is_multiple_of(5));
     Kernel::new(Builder::new(&mut function), random.word(), regions).build(shape);
     let data = SymbolData::new("kernel", SymbolKind::Function, Linkage::External);
     let kernel = module.declare(SymbolData { attributes: Attributes::NO_INLINE, ..data });

@@ -79,6 +79,7 @@ impl Kernel<'_> {
                 let amount = self.builder.binary_int(Op::And, amount, 31);
                 self.builder.binary(op, a, amount)
             }
+            3 if ty.is_float() => self.guarded_quotient(a),
             5 if ty.is_int() => {
                 let test = self.test(0);
                 let truth = self.builder.convert(self.random.pick(&[Op::ZeroExtend, Op::SignExtend]), ty, test);
@@ -95,6 +96,24 @@ impl Kernel<'_> {
                 self.builder.binary(op, a, b)
             }
         }
+    }
+
+    /// `divisor < 0 ? dividend / divisor : dividend`, with a branch. Many divisors that it leaves out are zero.
+    fn guarded_quotient(&mut self, dividend: Node) -> Node {
+        let ty = self.builder.ty(dividend);
+        let (any, zero) = (self.leaf(ty), self.builder.bits(ty, 0));
+        let magnitude = self.builder.unary(Op::FAbs, any);
+        let divisor = self.builder.binary(Op::FSub, any, magnitude);
+        let (result, [divide, join]) = (self.builder.variable(ty), [(); 2].map(|()| self.builder.block()));
+        self.builder.write(result, dividend);
+        let is_negative = self.builder.binary(Op::FLt, divisor, zero);
+        self.builder.branch(is_negative, divide, join);
+        self.builder.switch_to(divide);
+        let quotient = self.builder.binary(Op::FDiv, dividend, divisor);
+        self.builder.write(result, quotient);
+        self.builder.jump(join);
+        self.builder.switch_to(join);
+        self.builder.read(result)
     }
 
     fn leaf(&mut self, ty: Type) -> Node {

@@ -4,6 +4,7 @@ use firth_ir::analysis::{DominatorTree, EdgeRef, Location, PostDominators, is_de
 use firth_ir::{Block, Effect, Function, Node, Op, Symbols, Table};
 use smallvec::SmallVec;
 
+use super::idle::can_idle;
 use super::split::Split;
 use crate::memory::{describe, is_plain_load, may_stop};
 
@@ -11,7 +12,8 @@ use crate::memory::{describe, is_plain_load, may_stop};
 const MAX_BLOCKS: usize = 6;
 const MAX_NODES: usize = 4;
 const MAX_LOOKBACK: usize = 12;
-/// The most `count`s in an arm, besides those nodes.
+/// The most `count`s and float operations in an arm, besides those nodes.
+const MAX_RAISING: usize = 12;
 const MAX_COUNTS: usize = 3;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -43,11 +45,18 @@ pub(super) struct Arm {
     pub phis: SmallVec<[(Node, Node); 2]>,
 }
 
+impl Arm {
+    /// Its float operations that may raise an exception.
+    pub(super) fn raising(&self, function: &Function) -> impl Iterator<Item = Node> {
+        self.nodes.iter().copied().filter(|&node| function.op(node).raises())
+    }
+}
+
 impl Shape<'_> {
     /// The blocks of the arm that starts with an edge, and where they lead.
     pub(super) fn line(&self, function: &Function, start: EdgeRef) -> Result<Arm, Refusal> {
         let mut end = End::Join(function.edge(start).target);
-        let (mut blocks, mut size, mut counts) = (SmallVec::new(), 0, 0);
+        let (mut blocks, mut size, mut counts, mut raising) = (SmallVec::new(), 0, 0, 0);
         for block in self.post_dominators.dependents(start.from, function.edge(start).target) {
             // A block that dominates the branch is reached round a loop, and the join may use its values.
             if end != End::Join(block) || self.dominators.dominates(block, start.from) {
@@ -61,14 +70,15 @@ impl Shape<'_> {
             };
             for &node in &data.nodes {
                 match function.op(node) {
-                    _ if size > MAX_NODES || counts > MAX_COUNTS => break,
+                    _ if size > MAX_NODES || counts > MAX_COUNTS || raising > MAX_RAISING => break,
+                    _ if can_idle(function, node) => raising += 1,
                     Op::Load | Op::Store => size += 1,
                     Op::Count if function.access(node).is_plain() => counts += 1,
-                    op if op.effect() == Effect::Traps => return Err(Refusal::Trap(node)),
+                    op if op.effect() == Effect::Traps || op.raises() => return Err(Refusal::Trap(node)),
                     _ => return Err(Refusal::Effect(node)),
                 }
             }
-            if size > MAX_NODES || counts > MAX_COUNTS || blocks.len() == MAX_BLOCKS {
+            if size > MAX_NODES || counts > MAX_COUNTS || raising > MAX_RAISING || blocks.len() == MAX_BLOCKS {
                 return Err(Refusal::TooLong);
             }
             blocks.push(block);
@@ -180,6 +190,9 @@ pub(super) fn check_safety(
         accesses.any(|earlier| earlier.covers(location))
     };
     for &node in arms.iter().flat_map(|arm| &arm.nodes).filter(|_| paired_loads(function, arms).is_none()) {
+        if function.op(node).raises() {
+            continue;
+        }
         let read = Location::read_by(function, node).filter(|_| is_plain_load(function, node));
         if function.has_effect(node) {
             return Err(Refusal::Effect(node));

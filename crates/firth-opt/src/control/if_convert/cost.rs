@@ -59,6 +59,13 @@ impl<'a> Costs<'a> {
                 cost += target.cost(Op::Select, function.ty(a));
             }
         }
+        for node in arms.iter().flat_map(|arm| arm.raising(function)) {
+            let ty = function.ty(function.operand(node, 0));
+            if !target.has_select(ty) {
+                return Err(Refusal::NoSelect);
+            }
+            cost += super::idle::stand_ins(function, node).len() as u32;
+        }
         let loads = arms.iter().flat_map(|arm| &arm.nodes).copied().filter(|_| paired.is_none());
         cost += self.exclusive_cost(function, arms, pairs.iter().flat_map(|&(a, b)| [a, b]).chain(loads).collect());
 
@@ -114,7 +121,7 @@ impl<'a> Costs<'a> {
             *count += 1;
             // A node that this pass made is needed by nothing else.
             if *count == self.uses.get(node).map_or(1, |&uses| if is_in_arm { 1 } else { uses.max(1) }) {
-                cost += self.cost(function, node).min(if is_in_arm { 2 } else { u32::MAX });
+                cost += self.cost(function, node).min(if data.op == Op::Load { 2 } else { u32::MAX });
                 pending.extend(function.operands(node));
             }
             if reached.len() > MAX_NODES {

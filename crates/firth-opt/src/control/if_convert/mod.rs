@@ -9,10 +9,12 @@
 //! that other paths enter too is [`split`]. Blocks are visited last to first, so an inner branch is gone by the time
 //! that its outer one is looked at, and nests and chains of any shape convert in one pass. Both arms then always run,
 //! so they may hold nothing with an effect or a possible trap, and [`cost`] asks the target whether it pays.
+//! Float operations that may raise an exception are kept [`idle`] while their arm is not chosen.
 
 mod arm;
 mod choice;
 mod cost;
+mod idle;
 mod split;
 
 use firth_ir::analysis::{EdgeRef, PostDominators};
@@ -95,6 +97,10 @@ impl Converter<'_> {
             [a, b].into_iter().for_each(|old| function.replace(old, load));
         } else {
             function.blocks[block].nodes.extend(yes.nodes.iter().chain(&no.nodes));
+            for (arm, chosen) in [(&yes, true), (&no, false)] {
+                let raising: Vec<Node> = arm.raising(function).collect();
+                raising.into_iter().for_each(|node| idle::guard(function, node, condition, chosen));
+            }
             for &load in &no.nodes {
                 arm::same_load(function, load, &yes).into_iter().for_each(|twin| function.replace(load, twin));
             }

@@ -111,7 +111,7 @@ impl Planner<'_> {
             return Err("the values are not alike");
         }
         let nodes = &function.blocks[block].nodes;
-        let tree = Tree::grow(function, nodes, &values, &mut self.visits);
+        let tree = Tree::grow(function, nodes, &values, !stores.is_empty(), &mut self.visits);
         let recipe = Recipe::new(context.target, &tree.terms, &[(tree.root, ty)])?;
         if count * recipe.lane_bits().0 < NARROW_BITS {
             return Err("the narrowest values do not fill a vector");
@@ -167,7 +167,9 @@ impl Editor<'_> {
             lanes.provide(*term, loads);
         }
         let root = lanes.of(plan.tree.root, plan.tree.terms.0[plan.tree.root].ty);
+        let pinned = lanes.pinned;
         added.iter().for_each(|(scalars, loads)| self.add_after_last(scalars, loads));
+        self.add_after_last(&plan.scalars, &pinned);
         root
     }
 

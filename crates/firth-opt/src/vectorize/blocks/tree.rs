@@ -10,7 +10,7 @@ use crate::vectorize::recipe::Recipe;
 use crate::vectorize::terms::{MAX_TERMS, Source, Term, Terms, is_lanewise};
 
 /// How many pinned nodes an access may move past, and how far away a store may be and still stall a load.
-const MAX_DISTANCE: usize = 128;
+const MAX_DISTANCE: usize = 192;
 /// How many operations deep two scalars are compared, to choose the order of operands.
 const LOOKAHEAD: u32 = 2;
 /// What it costs to put a scalar into a vector.
@@ -31,6 +31,8 @@ struct Grower<'a> {
     function: &'a Function,
     /// The block's pinned nodes.
     nodes: &'a [Node],
+    /// Whether the tree ends in stores, before which it can list float operations that may raise an exception.
+    is_stored: bool,
     tree: Tree,
     known: FxHashMap<Vec<Node>, Term>,
     /// How many bundles have been begun.
@@ -50,7 +52,7 @@ impl Grower<'_> {
         } else if self.loads_neighbours(&bundle) {
             Source::Loaded
         } else if self.count < MAX_TERMS / 2
-            && bundle.iter().all(|&node| is_lanewise(function, node) && shape(node) == shape(first))
+            && bundle.iter().all(|&node| self.may_join(node) && shape(node) == shape(first))
         {
             let operands =
                 (0..function.operands(first).len()).map(|index| self.term(operand_bundle(function, &bundle, index)));
@@ -69,6 +71,11 @@ impl Grower<'_> {
         self.tree.loads.extend(is_loaded.then(|| (term, bundle.clone())));
         self.known.insert(bundle, term);
         term
+    }
+
+    fn may_join(&self, node: Node) -> bool {
+        is_lanewise(self.function, node)
+            && (!self.function.is_pinned(node) || (self.is_stored && self.nodes.binary_search(&node).is_ok()))
     }
 
     fn loads_neighbours(&self, bundle: &[Node]) -> bool {
@@ -114,10 +121,10 @@ fn likeness(function: &Function, [a, b]: [Node; 2], lane: usize, depth: u32) -> 
 
 impl Tree {
     /// The tree for some values, in a block with these pinned nodes. It takes the nodes that it visits from `visits`.
-    pub fn grow(function: &Function, nodes: &[Node], values: &[Node], visits: &mut usize) -> Tree {
+    pub fn grow(function: &Function, nodes: &[Node], values: &[Node], is_stored: bool, visits: &mut usize) -> Tree {
         let (terms, loads, members, inputs) = Default::default();
         let tree = Tree { terms, root: Term::NONE, loads, members, inputs };
-        let mut grower = Grower { function, nodes, tree, known: FxHashMap::default(), count: 0 };
+        let mut grower = Grower { function, nodes, is_stored, tree, known: FxHashMap::default(), count: 0 };
         let root = grower.term(values.to_vec());
         *visits = visits.saturating_sub(grower.count * values.len());
         Tree { root, ..grower.tree }
@@ -194,6 +201,12 @@ impl Tree {
                     && !others.any(|node| may_stop(function, node) || aliases.conflict(function, access, node))
             })
         };
-        can_join(stores) && self.loads.iter().all(|(_, bundle)| can_join(bundle))
+        // Float operations move down to the last store, and must not pass a call that looks at their exceptions.
+        let raising = self.members.keys().filter(|&&node| function.is_pinned_for_exceptions(node)).min();
+        let stays_in_order = raising.zip(stores.iter().max()).is_none_or(|(first, last)| {
+            let [start, end] = [first, last].map(|bound| nodes.partition_point(|node| node < bound));
+            end - start <= 8 * MAX_DISTANCE && !nodes[start..end].iter().any(|&node| may_stop(function, node))
+        });
+        stays_in_order && can_join(stores) && self.loads.iter().all(|(_, bundle)| can_join(bundle))
     }
 }

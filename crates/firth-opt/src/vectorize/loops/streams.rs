@@ -41,9 +41,10 @@ impl Stream {
     }
 }
 
-/// The loop's pinned nodes, in order.
+/// The loop's pinned nodes but for its float operations, in order.
 pub(super) fn streams(function: &Function, inductions: &Inductions<'_>) -> Result<Vec<Stream>, Refusal> {
-    let nodes = &function.blocks[inductions.header].nodes;
+    let mut nodes = function.blocks[inductions.header].nodes.clone();
+    nodes.retain(|&node| !function.is_pinned_for_exceptions(node));
     if nodes.len() > MAX_STREAMS {
         return Err("it is too large");
     }

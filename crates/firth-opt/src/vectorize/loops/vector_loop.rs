@@ -45,6 +45,7 @@ impl Stretch<'_> {
         let reductions = || plan.reductions.iter().zip(totals);
         let vectors: Vec<Node> =
             reductions().map(|(reduction, &start)| reduction.accumulate(&mut body, start)).collect();
+        body.list_pinned();
         body.lanes.function.position = position;
         let next = body.lanes.function.binary_int(Op::Add, index, direction * i64::from(self.factor));
         body.set_next(index, next);
@@ -82,6 +83,10 @@ impl VectorLoop<'_> {
 
     pub fn set_next(&mut self, phi: Node, next: Node) {
         self.carried[self.lanes.function.phi_place(phi).1].1 = next;
+    }
+
+    fn list_pinned(&mut self) {
+        self.lanes.function.blocks[self.block].nodes.append(&mut self.lanes.pinned);
     }
 
     /// The parts for a value of the original loop.
@@ -149,6 +154,7 @@ impl VectorLoop<'_> {
         let scalars: Vec<Node> = stream.group.iter().map(|&member| plan.streams[member].node).collect();
         let mut fields: Vec<Parts> =
             scalars.iter().map(|&store| self.parts(self.lanes.function.operand(store, 1), stream.ty)).collect();
+        self.list_pinned();
         let (address, function) = (self.address(stream.group[0], index), &mut *self.lanes.function);
         // Four fields come into their order by way of two: the first with the third, and the second with the fourth.
         while fields.len() > 1 {

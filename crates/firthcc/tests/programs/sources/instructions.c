@@ -147,7 +147,7 @@ int by_sign(int *pair, int x) { return pair[x > 3]; }
 int bit_length(unsigned x) { return 32 - __builtin_clz(x); }
 
 /* Rotation makes new nodes for the sums. They stay where the source has them, so one product is live at a time. */
-// in_source_order: testq jle xorps xorps xorl movss mulss addss movss mulss addss addq cmpq jl subss ret xorps xorps subss ret
+// in_source_order: testq jle xorl xorps xorps movss mulss addss movss mulss addss addq cmpq jl subss ret xorps xorps subss ret
 float in_source_order(const float *a, long n) {
     float even = 0, odd = 0;
     for (long i = 0; i < n; i += 2) {
