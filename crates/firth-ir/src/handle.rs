@@ -19,6 +19,9 @@ macro_rules! handle {
         #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
         $visibility struct $name(u32);
 
+        $crate::handle!(@methods $name, $prefix, u32::MAX);
+    };
+    (@methods $name:ident, $prefix:literal, $index_mask:expr) => {
         impl $name {
             /// Stands for "no entry" in dense tables.
             pub const NONE: Self = Self(u32::MAX);
@@ -38,13 +41,13 @@ macro_rules! handle {
 
             #[inline]
             fn index(self) -> usize {
-                self.0 as usize
+                (self.0 & $index_mask) as usize
             }
         }
 
         impl std::fmt::Display for $name {
             fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                write!(formatter, concat!($prefix, "{}"), self.0)
+                write!(formatter, concat!($prefix, "{}"), $crate::Handle::index(*self))
             }
         }
 

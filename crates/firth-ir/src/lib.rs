@@ -10,6 +10,7 @@ mod access;
 pub mod activity;
 pub mod analysis;
 mod bit_set;
+mod brand;
 mod builder;
 mod commit;
 pub mod debug;

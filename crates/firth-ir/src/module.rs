@@ -2,9 +2,10 @@
 
 use std::ops::{Deref, DerefMut};
 
+use crate::brand::{Brand, Branded};
 use crate::{Attributes, FileId, Function, Node, Op, Position, Table};
 
-crate::handle! {
+crate::brand::branded_handle! {
     /// A function, a datum, an alias or a label of a [`Module`].
     pub Symbol, "@"
 }
@@ -196,9 +197,32 @@ pub struct Symbols {
     table: Table<Symbol, SymbolData>,
     /// What the module will be linked into.
     pub relocation_model: RelocationModel,
+    /// The symbols that stand for functions of the C library or the compiler's runtime library, such as the `memset`
+    /// that a `fill` may call, each with that function's usual name. Any other is found under its usual name, by the
+    /// linker or the JIT: a symbol that is local to the module is never taken for it.
+    pub library: Vec<(String, Symbol)>,
+    brand: Brand,
 }
 
 impl Symbols {
+    /// The functions of the C library that operations may become calls of.
+    pub const LIBRARY_FUNCTIONS: [&str; 7] = ["memcpy", "memmove", "memset", "fma", "fmaf", "fmal", "fmaf128"];
+
+    /// The symbol that [`Symbols::library`] gives for a function.
+    pub fn library_symbol(&self, name: &str) -> Option<Symbol> {
+        self.library.iter().find(|entry| entry.0 == name).map(|entry| entry.1)
+    }
+
+    /// Whether calls of the library's function `name` may reach `symbol`.
+    pub fn stands_for(&self, symbol: Symbol, name: &str) -> bool {
+        self.library_symbol(name).map_or(self[symbol].name == name && !self[symbol].is_local(), |given| given == symbol)
+    }
+
+    /// What is known of a symbol, unless it is another module's.
+    pub(crate) fn own(&self, symbol: Symbol) -> Option<&SymbolData> {
+        self.get(symbol).filter(|_| self.brand.admits(symbol.brand()))
+    }
+
     /// Whether the symbol is sure to lie in the same executable or library, so that code can reach it directly.
     #[doc(hidden)]
     pub fn binds_locally(&self, symbol: Symbol) -> bool {
@@ -274,6 +298,8 @@ pub struct Module {
     pub destructors: Vec<Initializer>,
     /// The source's names and types, for debuggers.
     pub debug: crate::debug::DebugInfo,
+    /// The first definition that was refused, for the verifier to report: the symbol's name, and the reason.
+    pub(crate) misuse: Option<(Option<String>, String)>,
 }
 
 impl Module {
@@ -285,7 +311,7 @@ impl Module {
     /// Adds a symbol.
     pub fn declare(&mut self, data: SymbolData) -> Symbol {
         self.bodies.push(None);
-        self.symbols.push(data)
+        self.symbols.push(data).branded(self.symbols.brand)
     }
 
     /// Adds a function's symbol. Unless it gets a body, the linker or the JIT must find it elsewhere.
@@ -300,17 +326,36 @@ impl Module {
 
     /// Gives a function its body.
     pub fn define_function(&mut self, symbol: Symbol, mut body: Function) {
+        if !self.start_definition(symbol) {
+            return;
+        }
         if self.symbols[symbol].attributes.has(Attributes::ROUNDING_MATH) {
             body.follow_rounding_mode();
         }
-        self.symbols[symbol].defined = true;
         self.bodies[symbol] = Some(Box::new(body));
     }
 
     /// Gives a datum its contents.
     pub fn define_data(&mut self, symbol: Symbol, data: Data) {
-        self.symbols[symbol].defined = true;
-        self.symbols[symbol].data = Some(data);
+        if self.start_definition(symbol) {
+            self.symbols[symbol].data = Some(data);
+        }
+    }
+
+    /// Marks a symbol as defined, or notes why it cannot be.
+    fn start_definition(&mut self, symbol: Symbol) -> bool {
+        let misuse = match self.symbols.own(symbol) {
+            None => (None, format!("{symbol} is given a definition, but is a symbol of another module")),
+            Some(data) if data.data.is_some() || self.body(symbol).is_some() => {
+                (Some(data.name.clone()), "it is defined twice".to_owned())
+            }
+            Some(_) => {
+                self.symbols[symbol].defined = true;
+                return true;
+            }
+        };
+        self.misuse.get_or_insert(misuse);
+        false
     }
 
     /// Turns a definition into a declaration. A declaration that nothing refers to is not emitted.
@@ -331,7 +376,8 @@ impl Module {
     pub fn roots(&self) -> impl Iterator<Item = Symbol> {
         let is_root = |data: &SymbolData| data.keep || data.is_exported() || matches!(data.kind, SymbolKind::Alias(_));
         let initializers = self.constructors.iter().chain(&self.destructors).map(|entry| entry.function);
-        self.symbols.iter().filter(move |(_, data)| is_root(data)).map(|(symbol, _)| symbol).chain(initializers)
+        let called = initializers.chain(self.symbols.library.iter().map(|entry| entry.1));
+        self.symbols.iter().filter(move |(_, data)| is_root(data)).map(|(symbol, _)| symbol).chain(called)
     }
 
     /// Reports each operand, edge argument and relocation in a symbol's definition that names a symbol; with the call,

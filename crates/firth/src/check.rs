@@ -2,11 +2,16 @@
 //!
 //! The verifier knows the rules of the IR. Some of what those allow is of use to the optimizer or to C, but in any
 //! other front end is far more likely a mistake, and that is rejected here too.
+//!
+//! Whether a module is valid must not depend on the level. So all is checked before the optimizer can remove the fault.
 
 use firth_ir::verify::{Stage, VerifyError, verify_module};
-use firth_ir::{BitSet, Block, Function, Module, Node, Param, Signature, Symbol};
+use firth_ir::{
+    Attributes, BitSet, Block, Function, Layout, Linkage, Module, Node, Op, Ordering, Param, Payload, Signature,
+    Symbol, Type,
+};
 
-use crate::{Error, Options, Position};
+use crate::{Emit, Error, Level, Options, Output, Position, generate, library, optimize};
 
 /// What is wrong with a definition, and where in the source.
 type Fault = (firth_ir::Position, String);
@@ -16,14 +21,127 @@ pub fn check(module: &Module, options: &Options) -> Result<(), Error> {
     if options.trust_input {
         return Ok(());
     }
-    for (symbol, data) in module.symbols.iter().filter(|(_, data)| data.defined) {
-        if let Some((position, message)) = open_block(module, symbol).or_else(|| wrong_use(module, symbol)) {
-            let position = if position.is_known() { position } else { data.position };
-            let error = Error::new(format!("@{}: {message}", data.name.escape_debug()));
-            return Err(error.at(Position::new(&module.files, position)));
+    for (symbol, _) in module.symbols.iter().filter(|(_, data)| data.defined) {
+        let in_body = open_block(module, symbol).or_else(|| wrong_node(module.body(symbol)?));
+        if let Some(fault) = in_body.or_else(|| wrong_use(module, symbol)) {
+            return Err(blame(module, symbol, fault));
+        }
+    }
+    if options.level != Level::O0 && module.functions().any(|(_, function)| target_may_refuse(function)) {
+        compile_unoptimized(module, options)?;
+    }
+    Ok(())
+}
+
+/// Checks what a module offers to the linker.
+pub fn check_exports(module: &Module, options: &Options) -> Result<(), Error> {
+    let message = "compiled code calls the C library's function of this name, and this is no such function; \
+                   make it internal, or rename it";
+    let impostor = if options.trust_input { None } else { library::impostor(module) };
+    impostor.map_or(Ok(()), |symbol| Err(blame(module, symbol, (Default::default(), message.to_owned()))))
+}
+
+/// Checks that `resolve` finds each symbol that the module needs. The module may be malformed.
+pub fn check_imports(module: &Module, options: &Options, resolve: &dyn Fn(&str) -> Option<usize>) -> Result<(), Error> {
+    if options.trust_input {
+        return Ok(());
+    }
+    let mut seen = BitSet::new(module.symbols.len());
+    let mut is_missing = |symbol| {
+        let is_needed = |data: &&firth_ir::SymbolData| match data.linkage {
+            Linkage::External => !data.defined && data.thread_local.is_none(),
+            linkage => linkage == Linkage::InlineOnly && !data.attributes.has(Attributes::ALWAYS_INLINE),
+        };
+        module
+            .symbols
+            .get(symbol)
+            .filter(is_needed)
+            .is_some_and(|data| seen.insert(symbol) && resolve(&data.name).is_none())
+    };
+    for (user, data) in module.symbols.iter() {
+        let in_code = module.body(user).into_iter().flat_map(|body| body.nodes().filter_map(|node| body.symbol(node)));
+        let in_data = data.data.iter().flat_map(|data| &data.relocations).map(|relocation| relocation.symbol);
+        if let Some(missing) = in_code.chain(in_data).find(|&symbol| is_missing(symbol)) {
+            let message = format!("undefined symbol '{}'", module.symbols[missing].name);
+            return Err(blame(module, user, (Default::default(), message)));
         }
     }
     Ok(())
+}
+
+fn blame(module: &Module, symbol: Symbol, (position, message): Fault) -> Error {
+    let data = &module.symbols[symbol];
+    let position = if position.is_known() { position } else { data.position };
+    Error::new(format!("@{}: {message}", data.name.escape_debug())).at(Position::new(&module.files, position))
+}
+
+/// Whether the function has one of the rare things that only the back end can judge.
+fn target_may_refuse(function: &Function) -> bool {
+    let has_many_results = |signature: &Signature| {
+        signature.results.len() > 2
+            || signature.results.len() == 2 && signature.results.iter().any(|result| result.ty().bits() > 64)
+    };
+    let is_rare = |node| match function.op(node) {
+        Op::Asm | Op::Intrinsic | Op::OnUnwind | Op::JumpTable => true,
+        Op::Call => {
+            function.call_attributes(node).has(Attributes::MUST_TAIL) || has_many_results(function.call_signature(node))
+        }
+        _ => matches!(function.ty(node), Type::F80 | Type::F128 | Type::I128),
+    };
+    let frame = function.slots.values().iter().fold(0u64, |sum, slot| sum.saturating_add(slot.size));
+    frame >= 1 << 30 || has_many_results(&function.signature) || function.nodes().any(is_rare)
+}
+
+fn compile_unoptimized(module: &Module, options: &Options) -> Result<(), Error> {
+    let (mut module, mut output) = (module.clone(), Output::default());
+    let instruction_set = options.instruction_set;
+    let options = Options { level: Level::O0, instruction_set, ..Options::default() };
+    optimize::optimize(&mut module, Emit::Object, &options, &mut output)?;
+    generate::with_unit(module, Emit::Object, &options, &mut output, |_, _| Ok(()))
+}
+
+/// The first signature or operation that means nothing.
+fn wrong_node(function: &Function) -> Option<Fault> {
+    let own = wrong_signature(&function.signature).map(|message| (function.extent.0, message));
+    own.or_else(|| {
+        function.nodes().find_map(|node| Some((function.position_of(node), wrong_operation(function, node)?)))
+    })
+}
+
+fn wrong_operation(function: &Function, node: Node) -> Option<String> {
+    let op = function.op(node);
+    match op.info().payload {
+        Payload::Call => wrong_signature(function.call_signature(node)),
+        Payload::Access if function.access(node).ordering != Ordering::NotAtomic => {
+            let ty = function.ty(if op == Op::Store { function.operand(node, 1) } else { node });
+            match op {
+                Op::Copy | Op::Move | Op::Fill => Some(format!("`{}` cannot be atomic", op.name())),
+                _ if ty.bits() > 64 && ty != Type::I128 => {
+                    Some(format!("the target has no atomic `{}` of {ty}", op.name()))
+                }
+                _ => None,
+            }
+        }
+        _ if op == Op::VaStart && function.signature.variadic_after.is_none() => {
+            Some("it has a `va_start`, but is not variadic".to_owned())
+        }
+        _ => None,
+    }
+}
+
+fn wrong_signature(signature: &Signature) -> Option<String> {
+    signature.params.iter().find_map(|param| match param {
+        Param::Aggregate(layout) | Param::AggregateResult(layout) => wrong_layout(layout),
+        _ => None,
+    })
+}
+
+fn wrong_layout(Layout { size, fields, nested, .. }: &Layout) -> Option<String> {
+    if let Some((offset, ty)) = fields.iter().find(|(offset, ty)| offset.saturating_add(ty.bytes().into()) > *size) {
+        return Some(format!("the {ty} at offset {offset} lies outside its layout of {size} bytes"));
+    }
+    let stray = nested.iter().find(|&run| fields.get(run.clone()).is_none())?;
+    Some(format!("a layout has no fields {} to {} to nest", stray.start, stray.end))
 }
 
 pub fn describe(module: &Module, fault: &VerifyError) -> Error {

@@ -4,7 +4,7 @@ use firth_codegen::object::Unit;
 use firth_ir::Module;
 
 use crate::error::catch_bugs;
-use crate::{Emit, Error, Options, Output, assembler, generate, optimize};
+use crate::{Emit, Error, Options, Output, assembler, check, generate, optimize};
 
 /// Checks and optimizes `module`, and turns it into an object, assembly text or IR text.
 ///
@@ -15,6 +15,7 @@ use crate::{Emit, Error, Options, Output, assembler, generate, optimize};
 pub fn compile(mut module: Module, emit: Emit, options: &Options) -> Result<Output, Error> {
     catch_bugs(|| {
         let mut output = Output::default();
+        check::check_exports(&module, options)?;
         optimize::optimize(&mut module, emit, options, &mut output)?;
         output.bytes = match emit {
             Emit::Ir => output.timed("write IR", || module.to_string().into_bytes()),

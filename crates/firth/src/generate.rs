@@ -77,7 +77,16 @@ pub fn with_unit<T>(
         }
         firth_codegen::object::name_cold_part(&mut module, symbol, function);
     }
-    let functions = results.into_iter().map(|(symbol, result)| Ok((symbol, result?)));
+    crate::library::rename_namesakes(&mut module, results.iter().filter_map(|(_, result)| result.as_ref().ok()));
+    // A compiler's user is told the line; a front end's author needs the function too.
+    let named = |symbol: Symbol, mut error: firth_codegen::Error| {
+        if !options.trust_input {
+            error.message = format!("@{}: {}", module.symbols[symbol].name.escape_debug(), error.message);
+        }
+        error
+    };
+    let functions =
+        results.into_iter().map(|(symbol, result)| Ok((symbol, result.map_err(|error| named(symbol, error))?)));
     let unit = output.timed("gather sections", || {
         Unit::new(&x86_64::elf::PLATFORM, &module, functions.collect::<Result<_, _>>()?, &back_end)
     });

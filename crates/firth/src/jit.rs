@@ -8,7 +8,7 @@ use firth_ir::{Linkage, Module, RelocationModel, TlsModel, Visibility};
 
 use crate::error::catch_bugs;
 use crate::profile::{Counters, Profile};
-use crate::{Emit, Error, Options, Output, generate, optimize};
+use crate::{Emit, Error, Options, Output, check, generate, library, optimize};
 
 /// Compiles modules into code that this process can call. Many threads may use one `Jit` at once.
 ///
@@ -78,8 +78,11 @@ impl Jit {
         catch_bugs(|| {
             let mut output = Output::default();
             prepare(&mut module);
-            optimize::optimize(&mut module, Emit::Object, &self.options, &mut output)?;
             let resolve = |name: &str| self.symbols.get(name).copied().or_else(|| process_symbol(name));
+            let imports = check::check_imports(&module, &self.options, &resolve);
+            optimize::optimize(&mut module, Emit::Object, &self.options, &mut output)?;
+            imports?;
+            library::bind_to_process(&mut module);
             let loaded = generate::with_unit(module, Emit::Object, &self.options, &mut output, |unit, output| {
                 output.timed("load", || Loaded::new(unit, &resolve)).map_err(|error| Error::new(error.message))
             })?;

@@ -46,6 +46,7 @@ mod error;
 mod generate;
 pub mod ir;
 mod jit;
+mod library;
 mod optimize;
 mod options;
 mod output;

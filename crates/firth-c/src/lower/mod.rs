@@ -69,6 +69,8 @@ struct ModuleLowering<'a> {
     /// Several declarations may name one symbol, through `asm` labels and builtins.
     symbols_by_name: FxHashMap<&'a str, Symbol>,
     definitions_by_name: FxHashMap<&'a str, GlobalId>,
+    /// The external functions that have an `asm` label, by their names in C.
+    relabelled: FxHashMap<&'a str, GlobalId>,
     copies: FxHashMap<(GlobalId, CallSite), Symbol>,
     constants: FxHashMap<(&'a [u8], u32), Symbol>,
     labels: FxHashMap<LabelId, Symbol>,
@@ -92,6 +94,7 @@ pub(crate) fn lower(unit: &Unit, context: &Context) -> (ir::Module, Vec<(Locatio
         symbols: vec![None; unit.globals.len()],
         symbols_by_name: FxHashMap::default(),
         definitions_by_name: FxHashMap::default(),
+        relabelled: FxHashMap::default(),
         copies: FxHashMap::default(),
         constants: FxHashMap::default(),
         labels: FxHashMap::default(),
@@ -107,6 +110,7 @@ pub(crate) fn lower(unit: &Unit, context: &Context) -> (ir::Module, Vec<(Locatio
         lowering.module.name = lowering.module.files[file].clone();
     }
     lowering.index_definitions();
+    lowering.bind_library();
     lowering.module.assembly = unit.file_scope_asm.clone();
     lowering.declare_in_order();
     unit.globals.handles_from(0).for_each(|global| lowering.declare_if_needed(global));

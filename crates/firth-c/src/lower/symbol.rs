@@ -97,6 +97,32 @@ impl<'a> ModuleLowering<'a> {
             })
     }
 
+    /// Builtins, and the calls that the compiler makes up, go to the `asm` label that the function was declared with.
+    /// A `static` function stands in for the library's only if it is marked as used.
+    pub(super) fn bind_library(&mut self) {
+        let (unit, names) = (self.unit, &self.context.names);
+        let mut bound = Vec::new();
+        for id in unit.globals.handles_from(0) {
+            let global = &unit.globals[id];
+            if global.symbol.is_none() && !global.attributes.has(Flags::USED) || !unit.types.is_function(global.ty) {
+                continue;
+            }
+            let name = names.text(global.name);
+            let is_called_unseen = ir::Symbols::LIBRARY_FUNCTIONS.contains(&name);
+            if global.linkage != Linkage::External {
+                let stands_in = global.attributes.has(Flags::USED) && (is_called_unseen || name.starts_with("__"));
+                bound.extend((stands_in && is_defined(global)).then_some((name, id)));
+            } else if global.symbol.is_some() && !name.starts_with("__builtin_") {
+                self.relabelled.insert(name, id);
+                bound.extend(is_called_unseen.then_some((name, id)));
+            }
+        }
+        for (name, id) in bound {
+            let symbol = self.symbol(id);
+            self.module.symbols.library.push((name.to_owned(), symbol));
+        }
+    }
+
     /// The symbol of a function or an object.
     pub(super) fn symbol(&mut self, id: GlobalId) -> Symbol {
         if let Some(known) = self.symbols[id.index()] {
@@ -105,6 +131,11 @@ impl<'a> ModuleLowering<'a> {
         let (global, names) = (&self.unit.globals[id], &self.context.names);
         let referent = global.attributes.alias.filter(|_| global.attributes.has(Flags::WEAK_REFERENCE));
         let name = referent.map_or(link_name(global, self.context), |referent| names.text(referent));
+        if names.text(global.name).starts_with("__builtin_")
+            && let Some(&declared) = self.relabelled.get(name)
+        {
+            return self.symbol(declared);
+        }
         if global.builtin.is_some() && name.starts_with("__builtin_") {
             self.errors.push((global.location, format!("'{name}' has no address, so it can only be called")));
         }
@@ -145,8 +176,8 @@ impl<'a> ModuleLowering<'a> {
 
     /// A function of the C library or of the compiler's runtime.
     pub(super) fn runtime_function(&mut self, name: &'a str) -> Symbol {
-        if let Some(&definition) = self.definitions_by_name.get(name) {
-            return self.symbol(definition);
+        if let Some(&known) = self.relabelled.get(name).or(self.definitions_by_name.get(name)) {
+            return self.symbol(known);
         }
         let module = &mut self.module;
         let declare = || module.declare(SymbolData::new(name, SymbolKind::Function, ir::Linkage::External));

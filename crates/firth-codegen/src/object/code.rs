@@ -87,12 +87,13 @@ impl Unit<'_> {
         });
     }
 
-    /// The module may declare or define the name too. There are few such names, so a search for each is cheap.
+    /// The module may declare or export the name too. There are few such names, so a search for each is cheap.
     fn runtime_symbol(&mut self, name: &'static str) -> SymbolId {
         if let Some(&symbol) = self.runtime_symbols.get(name) {
             return symbol;
         }
-        let known = self.symbols.iter().position(|symbol| symbol.name == name && symbol.binding != Binding::Temporary);
+        let is_global = |symbol: &Symbol| matches!(symbol.binding, Binding::Global | Binding::Weak);
+        let known = self.symbols.iter().position(|symbol| symbol.name == name && is_global(symbol));
         let symbol = match known {
             Some(index) => SymbolId(index as u32),
             None => self.add_symbol(Symbol { name, binding: Binding::Global, ..Symbol::label(Definition::Elsewhere) }),

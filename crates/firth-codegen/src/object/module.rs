@@ -40,6 +40,7 @@ impl<'a> Unit<'a> {
         for symbol in module.symbols.keys() {
             unit.symbols.push(declaration(module, symbol)?);
         }
+        unit.runtime_symbols.extend(module.symbols.library.iter().rev().map(|(name, symbol)| (&**name, id(*symbol))));
 
         for (symbol, mut function) in functions {
             let declared = &module.symbols[symbol];

@@ -189,7 +189,7 @@ pub struct Unit<'a> {
     pub(crate) sources: Sources<'a>,
     /// Present if debug sections are wanted.
     pub(crate) debug_info: Option<&'a DebugInfo>,
-    pub(super) runtime_symbols: FxHashMap<&'static str, SymbolId>,
+    pub(super) runtime_symbols: FxHashMap<&'a str, SymbolId>,
     pub(super) constants: FxHashMap<Constant, SymbolId>,
     sections_by_name: FxHashMap<String, SectionId>,
     standard_sections: FxHashMap<Contents, SectionId>,

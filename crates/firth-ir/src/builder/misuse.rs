@@ -1,11 +1,12 @@
 //! What a builder does with a request that makes no sense.
 //!
 //! The verifier cannot be left to find these: a rule may fold an ill-typed node away, and a handle of another function
-//! may index nothing. So the builder notes the first one in the function, for the verifier to report, and goes on with
+//! may pass for one of this. So the builder notes the first one in the function, for the verifier to report, and goes on with
 //! a stand-in. From then on it pins every node, so that no rule meets a malformed one.
 
 use super::Builder;
-use crate::{Block, Handle, Node, Op, Ordering, Payload, Position, Type, Variable};
+use crate::brand::{Brand, Branded};
+use crate::{Block, Node, Op, Ordering, Payload, Position, Slot, Symbol, Type, Variable};
 
 /// The first wrong request that a function's builder got.
 #[derive(Clone, Debug)]
@@ -43,7 +44,7 @@ impl Builder<'_> {
             Payload::Asm => payload < function.asms.len() as u64,
             _ => true,
         };
-        let stranger = operands.iter().find(|operand| operand.index() >= function.node_count());
+        let stranger = operands.iter().find(|&&operand| !self.owns(operand, function.node_count()));
         if !count_is_right {
             self.complain(format!("`{}` cannot take {} operands", op.name(), operands.len()));
         } else if !payload_is_right {
@@ -54,10 +55,54 @@ impl Builder<'_> {
         count_is_right && payload_is_right && stranger.is_none()
     }
 
+    /// A handle as the builder's user gets it.
+    #[inline]
+    pub(super) fn issue<H: Branded>(&self, handle: H) -> H {
+        handle.branded(self.function.brand)
+    }
+
+    /// Whether a handle is one of the function's `count`.
+    #[inline]
+    fn owns(&self, handle: impl Branded, count: usize) -> bool {
+        handle.index() < count && self.function.brand.admits(handle.brand())
+    }
+
+    /// Whether the block exists. If not, it has complained.
+    #[inline]
+    pub(super) fn knows_block(&mut self, block: Block) -> bool {
+        let exists = self.owns(block, self.function.blocks.len());
+        if !exists {
+            self.complain(format!("{block} is not a block of this function"));
+        }
+        exists
+    }
+
+    /// Complains if the slot does not exist.
+    pub(super) fn check_slot(&mut self, slot: Slot) {
+        if !self.owns(slot, self.function.slots.len()) {
+            self.complain(format!("{slot} is not a slot of this function"));
+        }
+    }
+
+    /// A function does not know its module, so the verifier checks one symbol, and this that all others are like it.
+    #[inline]
+    pub(super) fn check_symbol(&mut self, symbol: Symbol) {
+        if symbol.brand() != Brand::NONE && self.function.first_symbol.get_or_insert(symbol).brand() != symbol.brand() {
+            self.complain("it uses a symbol of another module".to_owned());
+        }
+    }
+
+    /// A case may be given extended with zeros or with its sign.
+    pub(super) fn check_case(&mut self, ty: Type, case: u64) {
+        if ty.is_int() && u128::from(case) > ty.mask() && ty.signed(case.into()) != i128::from(case as i64) {
+            self.complain(format!("the case {case} lies outside the type {ty} of its switch"));
+        }
+    }
+
     /// Whether the variable exists. If not, it has complained.
     #[inline]
     pub(super) fn knows(&mut self, variable: Variable) -> bool {
-        let exists = variable.index() < self.function.variables.len();
+        let exists = self.owns(variable, self.function.variables.len());
         if !exists {
             self.complain(format!("{variable} is not a variable of this function"));
         }

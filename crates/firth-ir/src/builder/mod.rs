@@ -97,7 +97,8 @@ impl<'f> Builder<'f> {
     /// Bind a parameter just after assigning it.
     pub fn bind(&mut self, declaration: DeclarationId, storage: Storage) {
         if let Storage::Variable(variable) = storage
-            && let Some(&(Function::ENTRY, value)) = self.latest.get(variable)
+            && let Some(&(holder, value)) = self.latest.get(variable)
+            && holder == Function::ENTRY
             && self.function.position == self.function.extent.0
         {
             self.function.bind_on_entry(declaration, value);
@@ -124,15 +125,15 @@ impl<'f> Builder<'f> {
 
     /// Adds a block.
     pub fn block(&mut self) -> Block {
-        self.function.add_block()
+        let block = self.function.add_block();
+        self.issue(block)
     }
 
     /// Goes on building at the end of `block`.
     pub fn switch_to(&mut self, block: Block) {
-        if block.index() >= self.function.blocks.len() {
-            return self.complain(format!("{block} is not a block of this function"));
+        if self.knows_block(block) {
+            self.block = block;
         }
-        self.block = block;
     }
 
     /// The block that is being built.
@@ -188,7 +189,8 @@ impl<'f> Builder<'f> {
             return self.function.undef(ty);
         }
         let data = self.function.node_data(op, ty, operands).with_flags(flags).with_payload(payload);
-        self.add(data)
+        let node = self.add(data);
+        self.issue(node)
     }
 
     /// Adds an operation that has no method of its own, with a result of type `ty`.
@@ -204,7 +206,8 @@ impl<'f> Builder<'f> {
         if ty.is_float() && value != 0 {
             self.complain(format!("the integer {value} cannot have the type {ty}"));
         }
-        self.function.int(ty, value)
+        let node = self.function.int(ty, value);
+        self.issue(node)
     }
 
     /// A constant of type [`Type::F32`].
@@ -219,12 +222,14 @@ impl<'f> Builder<'f> {
 
     /// Some value of a type, not known which.
     pub fn undef(&mut self, ty: Type) -> Node {
-        self.function.undef(ty)
+        let node = self.function.undef(ty);
+        self.issue(node)
     }
 
     /// A constant of any type, from its bits.
     pub fn bits(&mut self, ty: Type, bits: u128) -> Node {
-        self.function.bits(ty, bits)
+        let node = self.function.bits(ty, bits);
+        self.issue(node)
     }
 
     /// One of the function's parameters.
@@ -232,12 +237,15 @@ impl<'f> Builder<'f> {
         if index >= self.function.signature.params.len() {
             return self.refuse(Type::POINTER, format!("there is no parameter {index}"));
         }
-        self.function.param(index)
+        let node = self.function.param(index);
+        self.issue(node)
     }
 
     /// The address of a symbol.
     pub fn symbol_address(&mut self, symbol: Symbol) -> Node {
-        self.function.symbol_address(symbol)
+        self.check_symbol(symbol);
+        let node = self.function.symbol_address(symbol);
+        self.issue(node)
     }
 
     /// An operation on one value that keeps its type.
@@ -284,7 +292,8 @@ impl<'f> Builder<'f> {
 
     /// Adds a variable. It is `undef` until it is assigned.
     pub fn variable(&mut self, ty: Type) -> Variable {
-        self.function.variables.push(ty)
+        let variable = self.function.variables.push(ty);
+        self.issue(variable)
     }
 
     /// The current value of a variable.
@@ -294,11 +303,11 @@ impl<'f> Builder<'f> {
         }
         let block = self.open_block();
         match self.latest.get(variable) {
-            Some(&(holder, value)) if holder == block => value,
+            Some(&(holder, value)) if holder == block => self.issue(value),
             _ => {
                 let value = self.add(self.function.read_data(variable));
                 self.latest.set(variable, (block, value), (Block::NONE, Node::NONE));
-                value
+                self.issue(value)
             }
         }
     }
@@ -314,7 +323,8 @@ impl<'f> Builder<'f> {
 
     /// Adds a stack slot.
     pub fn slot(&mut self, size: u64, align: u32) -> Slot {
-        self.function.add_slot(size, align)
+        let slot = self.function.add_slot(size, align);
+        self.issue(slot)
     }
 
     /// As [`Builder::slot`], for one that the stack protector must put next to its canary if it holds an array.
@@ -326,16 +336,20 @@ impl<'f> Builder<'f> {
 
     /// The address of a stack slot.
     pub fn slot_address(&mut self, slot: Slot) -> Node {
-        self.function.slot_address(slot)
+        self.check_slot(slot);
+        let node = self.function.slot_address(slot);
+        self.issue(node)
     }
 
     /// Starts a slot's life. If a slot has such a marker, every path to a use of it must pass one.
     pub fn slot_begin(&mut self, slot: Slot) {
+        self.check_slot(slot);
         self.operation(Op::SlotBegin, Type::Void, &[], slot.index() as u64);
     }
 
     /// Ends a slot's life. A path may skip this, which only makes the life longer.
     pub fn slot_end(&mut self, slot: Slot) {
+        self.check_slot(slot);
         self.operation(Op::SlotEnd, Type::Void, &[], slot.index() as u64);
     }
 
@@ -402,7 +416,10 @@ impl<'f> Builder<'f> {
 
     fn terminate(&mut self, op: Op, operands: &[Node], edges: impl IntoIterator<Item = Edge>) {
         let block = self.open_block();
-        if self.accepts(op, operands, 0) {
+        let edges: SmallVec<[Edge; 2]> = edges.into_iter().collect();
+        let fits =
+            |this: &mut Self, edge: &Edge| this.knows_block(edge.target) && this.accepts(Op::Return, &edge.args, 0);
+        if self.accepts(op, operands, 0) && edges.iter().all(|edge| fits(self, edge)) {
             self.function.terminate(block, op, operands, edges);
         }
     }
@@ -422,6 +439,9 @@ impl<'f> Builder<'f> {
         if self.is_open() {
             return self.complain("weights are given before the block's terminator".to_owned());
         }
+        if weights.iter().any(|weight| !(0.0..f32::INFINITY).contains(weight)) {
+            return self.complain("a weight is negative or not finite".to_owned());
+        }
         self.function.set_weights(self.block, weights);
     }
 
@@ -433,6 +453,7 @@ impl<'f> Builder<'f> {
         let mut edge_of = rustc_hash::FxHashMap::from_iter([(default, 0)]);
         let mut cases = Vec::with_capacity(ranges.len());
         for &(low, high, target) in ranges {
+            [low, high].into_iter().for_each(|case| self.check_case(self.ty(value), case));
             let edge = *edge_of.entry(target).or_insert_with(|| {
                 edges.push(target.into());
                 edges.len() as u32 - 1
@@ -449,6 +470,8 @@ impl<'f> Builder<'f> {
     pub fn indirect_jump(&mut self, address: Node, labels: &[(Symbol, Block)]) {
         let mut landings = Vec::with_capacity(labels.len());
         for &(symbol, target) in labels {
+            self.check_symbol(symbol);
+            self.knows_block(target);
             let landing = self.block();
             self.function.blocks[landing].label = Some(symbol);
             self.function.jump(landing, target);

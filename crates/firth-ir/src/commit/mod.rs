@@ -30,6 +30,7 @@ impl Function {
     /// end of a pass. It may panic if the function is malformed: see [`verify_function`](crate::verify::verify_function).
     pub fn commit(&mut self) {
         self.arena.memory = Default::default();
+        (self.brand, self.first_symbol) = (crate::brand::Brand::NONE, None);
         for block in self.blocks.keys() {
             if self.blocks[block].terminator == Node::NONE {
                 self.terminate(block, Op::Unreachable, &[], []);

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use crate::analysis::DefUse;
 use crate::{Node, Symbol, Table};
 
-crate::handle! {
+crate::brand::branded_handle! {
     /// A basic block of a [`Function`](crate::Function).
     pub Block, "b"
 }

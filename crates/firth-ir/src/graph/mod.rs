@@ -22,12 +22,12 @@ pub use node::{Flags, Node, NodeData};
 use self::shared::Shared;
 use crate::{Access, Attributes, Effect, Handle, InlineAsm, Op, Payload, Position, Signature, Symbol, Table, Type};
 
-crate::handle! {
+crate::brand::branded_handle! {
     /// A piece of a function's stack frame.
     pub Slot, "s"
 }
 
-crate::handle! {
+crate::brand::branded_handle! {
     /// Something that is assigned more than once. The next commit turns it into SSA form.
     pub Variable, "v"
 }
@@ -156,6 +156,10 @@ pub struct Function {
     pub(crate) snapshots: Option<Box<crate::snapshot::Snapshots>>,
     pub(crate) signatures: Vec<Signature>,
     pub(crate) asms: Vec<InlineAsm>,
+    /// The brand of the handles that a builder gives out, until the first commit.
+    pub(crate) brand: crate::brand::Brand,
+    /// The first symbol with a brand that a builder was given, until then.
+    pub(crate) first_symbol: Option<Symbol>,
     pub(crate) misuse: Option<Box<crate::builder::Misuse>>,
     /// How many rules are running, one inside the other.
     pub(crate) rule_depth: u8,
@@ -193,6 +197,8 @@ impl Function {
             snapshots: None,
             signatures: Vec::new(),
             asms: Vec::new(),
+            brand: Default::default(),
+            first_symbol: None,
             misuse: None,
             rule_depth: 0,
             has_second_returns: false,

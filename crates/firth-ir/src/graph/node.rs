@@ -3,7 +3,7 @@
 use crate::flag_set::flag_set;
 use crate::{Block, Handle, Op, Type};
 
-crate::handle! {
+crate::brand::branded_handle! {
     /// An operation of a [`Function`](crate::Function), and the value that it computes.
     pub Node, "%"
 }
@@ -61,7 +61,9 @@ impl NodeData {
     #[inline]
     pub fn new_constant(ty: Type, bits: u128) -> NodeData {
         let bits = bits & ty.mask();
-        NodeData::new(Op::Const, ty, &[Node((bits >> 64) as u32), Node((bits >> 96) as u32)]).with_payload(bits as u64)
+        // Each word holds 24 bits, which leaves those of a brand clear.
+        let words = [64, 88, 112].map(|shift| Node((bits >> shift) as u32 & 0xff_ffff));
+        NodeData::new(Op::Const, ty, &words).with_payload(bits as u64)
     }
 
     /// The phi that takes this column of the arguments on the edges into `block`.
@@ -97,8 +99,8 @@ impl NodeData {
     /// The bits of a constant, extended with zeros.
     #[inline]
     pub fn constant(&self) -> Option<u128> {
-        let high = u128::from(self.words[1].0) << 96 | u128::from(self.words[0].0) << 64;
-        (self.op == Op::Const).then_some(high | u128::from(self.payload))
+        let [low, middle, top] = self.words.map(|word| u64::from(word.0));
+        (self.op == Op::Const).then(|| u128::from(top << 48 | middle << 24 | low) << 64 | u128::from(self.payload))
     }
 
     /// Whether a block lists this node.

@@ -136,7 +136,7 @@ impl<'t> Cursor<'t> {
         line.map_or(Position::NONE, |line| Position::new(FileId::new(0), line as u32, 0))
     }
 
-    /// An error at a token.
+    /// An error at a token. It counts the lines before it, so only one that ends the parsing may be made.
     pub fn error(&self, token: &str, message: impl Into<String>) -> ParseError {
         let before = &self.text[..token.as_ptr().addr() - self.text.as_ptr().addr()];
         let column = before.len() - before.rfind('\n').map_or(0, |end| end + 1);

@@ -31,9 +31,12 @@ impl<'t> Header<'t> {
     }
 }
 
+fn accept_name<'t>(cursor: &mut Cursor<'t>, sigil: char) -> Option<&'t str> {
+    cursor.accept(|token| (token.len() > 1 && token.starts_with(sigil)).then_some(token))
+}
+
 fn name<'t>(cursor: &mut Cursor<'t>, sigil: char) -> Result<&'t str> {
-    let name = cursor.accept(|token| (token.len() > 1 && token.starts_with(sigil)).then_some(token));
-    name.ok_or_else(|| cursor.expected(&format!("a name that starts with `{sigil}`")))
+    accept_name(cursor, sigil).ok_or_else(|| cursor.expected(&format!("a name that starts with `{sigil}`")))
 }
 
 /// Gives `name` a meaning, which it must not have yet.
@@ -94,12 +97,12 @@ impl<'t> Parser<'_, 't> {
     /// Reads a line that comes before the blocks, and says whether there was one.
     fn declaration(&mut self) -> Result<bool> {
         let (cursor, function) = (&mut *self.cursor, &mut self.function);
-        if let Ok(name) = name(cursor, '$') {
+        if let Some(name) = accept_name(cursor, '$') {
             let (size, align) = cursor.size_and_alignment()?;
             let slot = function.add_slot(size, align);
             function.slots[slot].contents = cursor.word(super::SLOT_CONTENTS).unwrap_or_default();
             define(cursor, &mut self.slots, name, slot)?;
-        } else if let Ok(name) = name(cursor, '#') {
+        } else if let Some(name) = accept_name(cursor, '#') {
             cursor.expect(":")?;
             let variable = function.variables.push(cursor.ty()?);
             define(cursor, &mut self.variables, name, variable)?;

@@ -75,6 +75,11 @@ fn parse_item(cursor: &mut Cursor<'_>, module: &mut Module) -> Result<()> {
             cursor.file_count += 1;
         }
         "asm" => module.assembly.push(cursor.string()?),
+        "library" => {
+            let name = cursor.string()?;
+            cursor.expect("=")?;
+            module.symbols.library.push((name, cursor.symbol()?));
+        }
         "constructor" | "destructor" => {
             let list = if word == "constructor" { &mut module.constructors } else { &mut module.destructors };
             list.push(Initializer::new(cursor.symbol()?, cursor.after("priority", Cursor::number)?));

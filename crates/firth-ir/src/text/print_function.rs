@@ -101,8 +101,9 @@ impl<'a> FunctionText<'a> {
     }
 
     pub(super) fn write_header(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        let restricted: rustc_hash::FxHashSet<&u32> = self.function.restrict_params.iter().collect();
         write_signature(out, &self.function.signature, |out, index, param| {
-            let is_restrict = self.function.restrict_params.contains(&(index as u32));
+            let is_restrict = restricted.contains(&(index as u32));
             write!(out, "%arg{index}: {param}{}", if is_restrict { " restrict" } else { "" })
         })
     }

@@ -16,6 +16,9 @@ impl Display for Module {
         for text in &self.assembly {
             writeln!(out, "asm {}", Quoted(text.as_bytes()))?;
         }
+        for (name, symbol) in &self.symbols.library {
+            writeln!(out, "library {} = {}", Quoted(name.as_bytes()), SymbolName(Some(&self.symbols), *symbol))?;
+        }
         for (word, list) in [("constructor", &self.constructors), ("destructor", &self.destructors)] {
             for entry in list {
                 write!(out, "{word} {}", SymbolName(Some(&self.symbols), entry.function))?;

@@ -84,6 +84,9 @@ fn require(holds: bool, message: &str) -> Result<(), String> {
 
 /// Checks every symbol and every function.
 pub fn verify_module(module: &Module, stage: Stage) -> Result<(), VerifyError> {
+    if let Some((symbol, message)) = module.misuse.clone() {
+        return Err(VerifyError { symbol, ..VerifyError::new(message) });
+    }
     let mut names = FxHashSet::default();
     for (symbol, data) in module.symbols.iter() {
         let named = |error| VerifyError { symbol: Some(data.name.clone()), ..error };
@@ -96,10 +99,15 @@ pub fn verify_module(module: &Module, stage: Stage) -> Result<(), VerifyError> {
             check_positions(module, positions).map_err(|message| named(VerifyError::new(message)))?;
         }
     }
-    let is_function = |symbol| module.symbols.get(symbol).is_some_and(|data| data.kind != SymbolKind::Data);
+    let is_function = |symbol| module.symbols.own(symbol).is_some_and(|data| data.kind != SymbolKind::Data);
+    if let Some((name, _)) = module.symbols.library.iter().find(|entry| !is_function(entry.1)) {
+        return Err(VerifyError::new(format!(
+            "what stands for the library's `{name}` is not a function of this module"
+        )));
+    }
     let all_are_functions =
         module.constructors.iter().chain(&module.destructors).all(|entry| is_function(entry.function));
-    require(all_are_functions, "a constructor or destructor is not a function").map_err(VerifyError::new)
+    require(all_are_functions, "a constructor or destructor is not a function of this module").map_err(VerifyError::new)
 }
 
 /// Checks one function.
@@ -108,8 +116,12 @@ pub fn verify_function(function: &Function, symbols: &Symbols, stage: Stage) -> 
         let Misuse { block, position, message } = *misuse;
         return Err(VerifyError { block: Some(block), position, ..VerifyError::new(message) });
     }
-    declarations::check(function)
-        .map_err(|message| VerifyError { position: function.extent.0, ..VerifyError::new(message) })?;
+    require(
+        function.first_symbol.is_none_or(|symbol| symbols.own(symbol).is_some()),
+        "it uses a symbol of another module",
+    )
+    .and_then(|()| declarations::check(function))
+    .map_err(|message| VerifyError { position: function.extent.0, ..VerifyError::new(message) })?;
     let checked = shape::check(function, symbols, stage).and_then(|()| dominance::check(function, symbols, stage));
     checked.map_err(|Fault { block, node, message }| VerifyError {
         symbol: None,
@@ -129,6 +141,11 @@ fn check_symbol(module: &Module, symbol: Symbol, data: &SymbolData) -> Result<()
     let symbols = &module.symbols;
     require(symbol.index() < module.bodies.len(), "it was not added with `Module::declare`")?;
     require(data.align.is_power_of_two(), "the alignment is not a power of two")?;
+    require(!data.name.contains('\0'), "its name holds a NUL")?;
+    let is_name = |name: &String| !name.is_empty() && !name.contains('\0');
+    require(data.section.as_ref().is_none_or(is_name), "the name of its section is empty or holds a NUL")?;
+    require(!data.name.is_empty() || data.is_local(), "other modules can see it, but it has no name")?;
+    require(data.thread_local.is_none() || data.kind != SymbolKind::Function, "a function cannot be thread-local")?;
     check_positions(module, [&data.position])?;
     require(module.bodies[symbol].is_none() || data.kind == SymbolKind::Function, "only a function has a body")?;
     require(data.data.is_none() || data.kind == SymbolKind::Data, "only data has contents")?;
@@ -139,7 +156,7 @@ fn check_symbol(module: &Module, symbol: Symbol, data: &SymbolData) -> Result<()
     };
     let chain = std::iter::successors(Some(symbol), aliased).take(symbols.len() + 1);
     require(
-        chain.last().is_some_and(|end| symbols.get(end).is_some() && aliased(&end).is_none()),
+        chain.last().is_some_and(|end| symbols.own(end).is_some() && aliased(&end).is_none()),
         "the alias names nothing",
     )?;
     let Some(contents) = &data.data else { return Ok(()) };
@@ -151,7 +168,7 @@ fn check_symbol(module: &Module, symbol: Symbol, data: &SymbolData) -> Result<()
         require(free <= contents.size, "a relocation lies outside the data")?;
         require(matches!(relocation.size, 1 | 2 | 4 | 8), "a relocation takes 1, 2, 4 or 8 bytes")?;
         let mut targets = relocation.minus.into_iter().chain([relocation.symbol]);
-        require(targets.all(|target| symbols.get(target).is_some()), "a relocation names no symbol")?;
+        require(targets.all(|target| symbols.own(target).is_some()), "a relocation names no symbol of this module")?;
     }
     Ok(())
 }

@@ -68,7 +68,8 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
 
 fn sweep(function: &Function, context: &Context<'_>, inductions: &Inductions<'_>) -> Option<Sweep> {
     let (&store, before) = function.blocks[inductions.header].nodes.split_last()?;
-    if function.op(store) != Op::Store || BLOCK_FUNCTIONS.contains(&context.symbols[context.symbol].name.as_str()) {
+    let is_block_function = BLOCK_FUNCTIONS.iter().any(|name| context.symbols.stands_for(context.symbol, name));
+    if function.op(store) != Op::Store || is_block_function {
         return None;
     }
     let (value, size) = (function.operand(store, 1), function.ty(function.operand(store, 1)).bytes());

@@ -25,6 +25,7 @@ impl CounterArray {
 
     /// Defines the counters that have been handed out, as zeros.
     pub fn define(&self, module: &mut Module) -> Symbol {
+        module.undefine(self.symbol);
         module.define_data(self.symbol, Data::new(u64::from(self.length) * 8, Vec::new()));
         self.symbol
     }

@@ -2,6 +2,7 @@
 
 #![allow(unsafe_code)]
 
+mod c_library;
 mod jit;
 mod misuse;
 

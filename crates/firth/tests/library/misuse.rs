@@ -164,7 +164,7 @@ fn a_pass_that_breaks_the_function() {
     assert!(error.message().starts_with("the pass 'widen' left invalid IR: @f: b0: `return"), "{error}");
 }
 
-/// Any operation on any types is either compiled or refused.
+/// Any operation on any types is either compiled or refused, and alike at every level.
 #[test]
 fn random_requests_never_meet_a_bug() {
     use Type::*;
@@ -198,8 +198,14 @@ fn random_requests_never_meet_a_bug() {
             observe(builder, result);
         });
         let mut options = Options::default();
-        options.level = random.pick(&[Level::O0, Level::O2]);
-        match firth::compile(module, Emit::Object, &options) {
+        let [plain, optimized] = [Level::O0, Level::O2].map(|level| {
+            options.level = level;
+            firth::compile(module.clone(), Emit::Object, &options).map(drop)
+        });
+        if plain.is_ok() != optimized.is_ok() {
+            bugs.push(format!("seed {seed}: {request}: {plain:?} without optimization, but {optimized:?} with it"));
+        }
+        match if random.one_in(2) { plain } else { optimized } {
             Ok(_) => compiled += 1,
             Err(error) if error.is_internal() => {
                 bugs.push(format!("seed {seed}: {request}: {}", error.message().lines().next().unwrap()))
@@ -229,4 +235,90 @@ fn observe(builder: &mut Builder, value: Node) {
         _ => builder.store(address, value, Access::aligned(16)),
     }
     builder.ret(&[result]);
+}
+
+/// Other tests make functions at the same time, so two may share a brand. That does not happen ten times in a row.
+fn first_error(attempt: impl Fn() -> Module) -> String {
+    let mut errors = (0..10).filter_map(|_| firth::compile(attempt(), Emit::Object, &Options::default()).err());
+    errors.next().expect("it is refused").to_string()
+}
+
+#[test]
+fn handles_of_another_function_or_module_whose_numbers_are_in_range() {
+    type Use = fn(&mut Builder, &mut Builder);
+    let uses: [(Use, &str); 5] = [
+        (
+            |ours, theirs| _ = ours.unary(Op::Abs, theirs.param(0)),
+            "the operand %0 of `abs` is not a value of this function",
+        ),
+        (|ours, theirs| _ = ours.read(theirs.variable(Type::I32)), "v0 is not a variable of this function"),
+        (|ours, theirs| _ = ours.slot_address(theirs.slot(4, 4)), "s0 is not a slot of this function"),
+        (|ours, theirs| ours.jump(theirs.block()), "b1 is not a block of this function"),
+        (
+            |ours, _| _ = ours.symbol_address(Module::new("").declare_data("x", Linkage::External, 1)),
+            "a symbol of another module",
+        ),
+    ];
+    for (misuse, expected) in uses {
+        let error = first_error(|| {
+            built(|builder, _| {
+                let (value, _, _, _) =
+                    (builder.param(0), builder.variable(Type::I32), builder.slot(4, 4), builder.block());
+                misuse(builder, &mut Builder::new(&mut Function::new(Signature::new([Type::I32], []))));
+                builder.ret(&[value]);
+            })
+        });
+        assert!(error.contains("@broken: ") && error.ends_with(expected), "{error}");
+    }
+}
+
+#[test]
+fn names_and_definitions_that_no_object_can_hold() {
+    let nul = error_after(|_, module, _| module.declare_function("a\0b", Linkage::External));
+    assert_eq!(nul, "@a\\0b: its name holds a NUL");
+    let twice = error_after(|_, module, _| {
+        module.define_function(module.find("broken").unwrap(), Function::new(Signature::default()))
+    });
+    assert_eq!(twice, "@broken: it is defined twice");
+    let impostor = error_of(module("fn @memset(%a: i32) {\nb0:\nreturn\n}")).to_string();
+    assert!(impostor.starts_with("@memset: compiled code calls"), "{impostor}");
+}
+
+#[test]
+fn a_case_outside_the_type_of_its_switch() {
+    let switch = |case: u64| {
+        built(|builder, _| {
+            let (value, end) = (builder.param(0), builder.block());
+            builder.switch(value, end, &[(case, case, end)]);
+            builder.switch_to(end);
+            builder.ret(&[value]);
+        })
+    };
+    assert!(
+        error_of(switch(1 << 32)).message().ends_with("the case 4294967296 lies outside the type i32 of its switch")
+    );
+    assert!(firth::compile(switch(-1i64 as u64), Emit::Object, &Options::default()).is_ok());
+}
+
+#[test]
+fn a_fault_that_the_optimizer_would_remove_is_refused_at_every_level() {
+    let faults = [
+        ("va_start %p", "it has a `va_start`, but is not variadic"),
+        ("call %p(%p: aggregate(size 8 align 8, 4: i64))", "the i64 at offset 4 lies outside its layout of 8 bytes"),
+        ("%v = load f80 %p [align 16 acquire]", "the target has no atomic `load` of f80"),
+        ("copy %p, %p, 8 [align 8 sequential]", "`copy` cannot be atomic"),
+        ("asm [\"nop\", clobbers \"nothing\", volatile]", "unknown register name 'nothing'"),
+        ("call @nowhere()", "undefined symbol 'nowhere'"),
+    ];
+    for (line, expected) in faults {
+        let unused = format!("fn @nowhere\nfn @f(%p: i64) internal {{\nb0:\n{line}\nreturn\n}}");
+        let caller = "fn @g(%p: i64) {\nb0:\n%no = call @no() -> i32\n%t = ne i32 %no, 0\nbranch %t, b1, b2\nb1:\ncall @f(%p: i64)\njump b2\nb2:\nreturn\n}";
+        for level in [Level::O0, Level::O2] {
+            let mut options = Options::default();
+            options.level = level;
+            let source = format!("{unused}\nfn @no() -> i32 internal {{\nb0:\nreturn 0\n}}\n{caller}");
+            let error = Jit::new(options).compile(module(&source)).unwrap_err();
+            assert!(error.message().starts_with("@f: ") && error.message().contains(expected), "{level:?}: {error}");
+        }
+    }
 }

@@ -110,3 +110,21 @@ fn symbols_that_cannot_exist_are_errors() {
         assert!(project.fail("firthcc -c a.c").contains(wanted), "{text}");
     }
 }
+
+#[test]
+fn builtins_and_the_compilers_own_calls_use_the_declared_label() {
+    let source = r#"void *memcpy(void *, const void *, unsigned long) __asm__("own_copy");
+        char *strpbrk(const char *, const char *) __asm__("own_finder");
+        static int memset(int x) { return x + 1; }
+        int (*other)(int) = memset;
+        struct big { char bytes[4096]; };
+        char *work(struct big *to, struct big *from) {
+            to[0] = *from;
+            __builtin_memset(to + 1, 0, sizeof *to);
+            return __builtin_strpbrk(to->bytes, from->bytes);
+        }"#;
+    let project = Project::with_files(&[("t.c", source)]);
+    for build in ["firthcc -w -c t.c", "firthcc -w -O2 -c t.c", "firthcc -w -O2 -S t.c && as t.s -o t.o"] {
+        assert_eq!(project.words(&format!("{build} && nm -uj t.o | grep -v _GLOBAL")), "memset own_copy own_finder");
+    }
+}

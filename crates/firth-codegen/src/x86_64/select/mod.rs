@@ -412,7 +412,7 @@ impl Selector<'_> {
 /// Emitting instructions.
 impl Selector<'_> {
     fn emit(&mut self, mut inst: Inst) {
-        inst.position = (self.root.index() as u32).wrapping_add(1);
+        inst.position = self.root.some().map_or(0, |root| root.index() as u32 + 1);
         inst.vex = self.has(Extension::Avx) && inst.op.has_vex_form();
         // Without their extensions `tzcnt` still runs, as `bsf`.
         debug_assert!(inst.op == Op::Tzcnt || inst.extensions().all(|extension| self.has(extension)), "{inst:?}");
