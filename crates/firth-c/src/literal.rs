@@ -1,6 +1,9 @@
 //! The values of numbers, character constants and string literals, from their spellings (C17 6.4.4, 6.4.5).
 
+use std::borrow::Cow;
+
 use crate::constant::Float;
+use crate::options::Options;
 use crate::types::{FloatKind, IntegerKind};
 
 pub(crate) enum Numeral {
@@ -92,16 +95,23 @@ pub(crate) enum Encoding {
 
 impl Encoding {
     /// The encoding of a literal, and what lies between its quotes.
-    pub fn split(spelling: &[u8]) -> (Encoding, &[u8]) {
-        let (encoding, prefix) = match spelling {
-            [b'u', b'8', ..] => (Encoding::Utf8, 2),
-            [b'u', ..] => (Encoding::Utf16, 1),
-            [b'U', ..] => (Encoding::Utf32, 1),
-            [b'L', ..] => (Encoding::Wide, 1),
-            _ => (Encoding::Plain, 0),
-        };
-        (encoding, spelling.get(prefix + 1..spelling.len() - 1).unwrap_or(&[]))
-    }
+    pub fn split<'a>(spelling: &'a [u8], options: &Options) -> (Encoding, Cow<'a, [u8]>) {
+let (encoding, prefix) = match spelling {
+[b'u', b'8', ..] => (Encoding::Utf8, 2),
+[b'u', ..] => (Encoding::Utf16, 1),
+[b'U', ..] => (Encoding::Utf32, 1),
+[b'L', ..] if options.short_wchar => (Encoding::Utf16, 1),
+[b'L', ..] => (Encoding::Wide, 1),
+_ => (Encoding::Plain, 0),
+};
+let [b'R', b'"', raw @ .., b'"'] = &spelling[prefix..] else {
+ return (encoding, spelling.get(prefix + 1..spelling.len() - 1).unwrap_or(&[]).into());
+};
+// A raw string's text is the same as an ordinary one's in which each backslash is doubled.
+let margin = memchr::memchr(b'(', raw).map_or(0, |delimiter| delimiter + 1);
+let pieces: Vec<_> = raw[margin..raw.len() - margin].split(|&byte| byte == b'\\').collect();
+(encoding, pieces.join(&b"\\\\"[..]).into())
+}
 
     /// The bytes in one code unit.
     pub fn width(self) -> usize {
@@ -183,10 +193,10 @@ pub(crate) struct Character {
     pub doubt: Doubt,
 }
 
-pub(crate) fn character(spelling: &[u8], char_is_unsigned: bool) -> Result<Character, String> {
-    let (encoding, text) = Encoding::split(spelling);
+pub(crate) fn character(spelling: &[u8], options: &Options) -> Result<Character, String> {
+    let (encoding, text) = Encoding::split(spelling, options);
     let mut bytes = Vec::new();
-    let doubt = encoding.decode(text, &mut bytes)?;
+    let doubt = encoding.decode(&text, &mut bytes)?;
     let last = bytes.rchunks(encoding.width()).next().ok_or("empty character constant")?;
     let last = last.iter().rev().fold(0, |value, &byte| value << 8 | i128::from(byte));
     let is_multiple = bytes.len() > encoding.width();
@@ -195,7 +205,7 @@ pub(crate) fn character(spelling: &[u8], char_is_unsigned: bool) -> Result<Chara
             (bytes.iter().fold(0, |value, &byte| value << 8 | i128::from(byte)), IntegerKind::Int)
         }
         Encoding::Utf8 if is_multiple => return Err("a 'u8' character constant must be one byte".into()),
-        Encoding::Plain if char_is_unsigned => (last, IntegerKind::Int),
+        Encoding::Plain if options.unsigned_char => (last, IntegerKind::Int),
         Encoding::Plain => (IntegerKind::SignedChar.wrap(last), IntegerKind::Int),
         Encoding::Utf8 => (last, IntegerKind::UnsignedChar),
         Encoding::Utf16 => (last, IntegerKind::UnsignedShort),

@@ -32,7 +32,9 @@ pub enum TokenKind {
     /// Opens a pragma that the preprocessor does not act on. Its tokens follow, up to a `PragmaEnd`.
     Pragma,
     PragmaEnd,
-    /// A character that begins no token. The parser never sees one.
+    /// Made only for `-C`. The parser never sees one.
+Comment,
+/// A character that begins no token. The parser never sees one.
     Stray,
     /// The end of the input.
     End,

@@ -140,6 +140,8 @@ pub struct SymbolData {
     pub defined: bool,
     /// Whether it stays, as it is, though nothing visible refers to it.
     pub keep: bool,
+    /// Whether the linker keeps it when it drops the sections that nothing refers to.
+    pub retain: bool,
     /// The section, if not the usual one.
     pub section: Option<String>,
     /// The alignment in bytes.
@@ -167,7 +169,7 @@ impl SymbolData {
             kind,
             linkage,
             visibility: Visibility::Default,
-            keep: false,
+            keep: false, retain: false,
             section: None,
             align: 1,
             attributes: Attributes::NONE,

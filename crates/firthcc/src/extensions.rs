@@ -30,9 +30,6 @@ impl Extensions {
     }
 
     pub fn macros(&self) -> impl Iterator<Item = String> {
-        self.instruction_set().names().map(|name| match name {
-            "cx16" => "__GCC_HAVE_SYNC_COMPARE_AND_SWAP_16".into(),
-            _ => format!("__{}__", name.to_uppercase().replace('.', "_")),
-        })
+        firth_c::options::extension_macros(self.instruction_set())
     }
 }

@@ -161,8 +161,6 @@ pub struct Reports {
     pub stack_usage: bool,
     /// `-fdiagnostics-format=json`: the diagnostics about the source at hand, which are printed together.
     pub json: Option<crate::diagnostics::Collected>,
-    /// `-H`.
-    pub headers: bool,
     /// The passes whose successes, and whose missed chances, are reported.
     pub passed: Option<Regex>,
     pub missed: Option<Regex>,

@@ -11,7 +11,7 @@ use firth_c::preprocess::{Dependency, Preprocessor};
 use firth_c::source::Location;
 
 use crate::failure::{Failure, Result};
-use crate::invocation::{Invocation, Language};
+use crate::invocation::{Invocation, Language, Stage};
 use crate::{dependencies, files, profiling, report};
 
 /// The last second of the year 9999.
@@ -20,7 +20,10 @@ const LATEST_SOURCE_DATE: u64 = 253_402_300_799;
 /// The text of `source` after preprocessing.
 pub fn preprocess(invocation: &Invocation, source: &Path, language: Language) -> Result<Vec<u8>> {
     run_front_end(invocation, source, language, |context, name, text| {
-        let (text, dependencies) = Preprocessor::print(context, name, text, invocation.printing);
+        if invocation.stage == Stage::Preprocess && !invocation.printing.omit_line_markers {
+context.options.preprocessor.header_copies = header_cache();
+}
+let (text, dependencies) = Preprocessor::print(context, name, text, invocation.printing);
         (Some(text), dependencies)
     })
     .map(|(text, _)| text)
@@ -30,6 +33,12 @@ pub fn preprocess(invocation: &Invocation, source: &Path, language: Language) ->
 pub fn preprocess_quietly(invocation: &Invocation, source: &Path, language: Language) -> Option<Vec<u8>> {
     let mut context = Context::new(options(invocation, language).ok()?);
     Some(Preprocessor::print(&mut context, source, files::read(source).ok()?, Default::default()).0)
+}
+
+/// Where the built-in headers are kept for the tools that open the files which line markers name.
+fn header_cache() -> Option<std::path::PathBuf> {
+ let folder = |variable| std::env::var_os(variable).map(std::path::PathBuf::from).filter(|path| path.is_absolute());
+ Some(folder("XDG_CACHE_HOME").or_else(|| Some(folder("HOME")?.join(".cache")))?.join("firth/headers"))
 }
 
 /// The IR of `source`.
@@ -86,9 +95,7 @@ fn run_front_end<T>(
     }
     let name = if source == Path::new("-") { Path::new("<stdin>") } else { source };
     let (result, dependencies) = work(&mut context, name, files::read(source)?);
-    if invocation.reports.headers {
-        report::tell(dependencies.iter().map(|header| format!(". {}\n", header.path.display())).collect::<String>());
-    }
+    if !context.header_listing.is_empty() { report::tell(&context.header_listing); }
     invocation.reports.show_diagnostics(&mut context);
     let result = result.filter(|_| !context.diagnostics.has_errors()).ok_or(Failure::Reported)?;
     if language != Language::PreprocessedC {

@@ -4,8 +4,8 @@ use super::{Image, Subobject};
 use crate::diagnostic::Warning;
 use crate::parse::{Parsed, Parser, Subject, fail};
 use crate::source::Location;
-use crate::tree::{BinaryOp, ExprId, ExprKind};
-use crate::types::{BitField, IntegerKind, Qualifiers, Type, TypeKind};
+use crate::tree::{Constancy, ExprId, ExprKind};
+use crate::types::{IntegerKind, Qualifiers, Type, TypeKind};
 
 /// Why a value is converted as if by assignment.
 #[derive(Clone, Copy)]
@@ -45,7 +45,8 @@ impl Parser<'_, '_> {
     pub fn convert(&mut self, expr: ExprId, ty: Type) -> ExprId {
         match (self.types().kind(self.unit.type_of(expr)), self.types().kind(ty)) {
             (TypeKind::Pointer(_), TypeKind::Pointer(_)) => expr,
-            (from, to) if from == to => expr,
+            _ if self.types().precision(ty).is_some() => self.convert_to_precision(expr, ty),
+(from, to) if from == to => expr,
             _ => self.make(ExprKind::Convert(expr), ty.unqualified(), self.location(expr)),
         }
     }
@@ -53,35 +54,6 @@ impl Parser<'_, '_> {
     /// A value of exactly the type `ty` that is not an lvalue.
     pub fn convert_explicitly(&mut self, expr: ExprId, ty: Type, location: Location) -> ExprId {
         self.make(ExprKind::Convert(expr), ty.unqualified(), location)
-    }
-
-    /// The bits of the bit-field whose value an expression has.
-    pub fn bit_field(&self, mut expr: ExprId) -> Option<BitField> {
-        loop {
-            expr = match self.unit.kind(expr) {
-                ExprKind::Assign(target, _) | ExprKind::Modify { target, .. } => target,
-                ExprKind::Binary(BinaryOp::Comma, _, last) => last,
-                _ => return self.unit.named_bits(expr),
-            };
-        }
-    }
-
-    /// Fails if the operand of `keyword` names a bit-field.
-    pub fn refuse_bit_field(&mut self, operand: ExprId, keyword: &str) -> Parsed<()> {
-        if self.unit.named_bits(operand).is_some() {
-            fail!(self, operand, "'{keyword}' cannot be applied to a bit-field");
-        }
-        Ok(())
-    }
-
-    pub fn promoted_type(&self, expr: ExprId) -> Type {
-        let ty = self.unit.type_of(expr);
-        match self.bit_field(expr).map(|bits| u32::from(bits.width)) {
-            Some(..32) => Type::INT,
-            Some(32) if self.types().is_signed(ty) => Type::INT,
-            Some(32) => Type::UNSIGNED,
-            _ => self.types().promoted(ty),
-        }
     }
 
     /// Applies the integer promotions to a value.
@@ -105,7 +77,7 @@ impl Parser<'_, '_> {
         match self.types().kind(ty) {
             TypeKind::NullPointer => true,
             TypeKind::Pointer(pointee) if !self.types().is_void(pointee) || pointee != pointee.unqualified() => false,
-            _ => matches!(self.unit.kind(expr), ExprKind::Integer(0)),
+            _ => matches!(self.unit.kind(expr), ExprKind::Integer(0)) && self.unit.expressions[expr].constancy != Constancy::Loose,
         }
     }
 

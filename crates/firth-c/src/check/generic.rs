@@ -300,7 +300,9 @@ impl Parser<'_, '_> {
             }
             None => false,
         };
-        self.integer(known.into(), Type::INT, location)
+        let answer = self.integer(known.into(), Type::INT, location);
+self.unit.expressions[answer].constancy = crate::tree::Constancy::Guard;
+answer
     }
 
     fn object_size(

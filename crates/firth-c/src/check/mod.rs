@@ -4,6 +4,7 @@
 //! a single node.
 
 mod atomic;
+mod bit_field;
 mod call;
 mod classify;
 mod conversion;
@@ -20,13 +21,14 @@ pub(crate) use conversion::Purpose;
 pub(crate) use generic::generic_builtin;
 pub(crate) use image::{Image, Subobject};
 pub(crate) use library::is_library_builtin;
+pub(crate) use processor::Processor;
 
 use crate::constant::{Constant, Number};
 use crate::name::Name;
 use crate::parse::{Parsed, Parser, fail};
 use crate::source::Location;
 use crate::tree::{
-    BinaryOp, Builtin, Definition, Expr, ExprId, ExprKind, Flags, Global, GlobalId, InitializerId, Linkage, Local,
+    BinaryOp, Builtin, Constancy, Definition, Expr, ExprId, ExprKind, Flags, Global, GlobalId, InitializerId, Linkage, Local,
     LocalId, NESTING_LIMIT, UnaryOp,
 };
 use crate::types::Type;
@@ -76,13 +78,35 @@ impl Parser<'_, '_> {
             height = NESTING_LIMIT as u16;
         }
         self.tallest = self.tallest.max(height);
-        let mut node = Expr { height, has_effects, ..Expr::leaf(kind, ty, location) };
+        let mut node = Expr { height, has_effects, constancy: self.constancy(kind, ty), ..Expr::leaf(kind, ty, location) };
         if let ExprKind::Convert(operand) | ExprKind::AddressOf(operand) = kind {
             node.span = self.unit.expressions[operand].span;
         }
         let expr = self.unit.expressions.push(node);
-        if all_literal && self.may_fold(kind, ty) && !self.may_raise(expr) { self.folded(expr) } else { expr }
-    }
+        if all_literal && self.may_fold(kind, ty) && !self.may_raise(expr) { self.fold(expr) } else { expr } }
+
+fn constancy(&self, kind: ExprKind, ty: Type) -> Constancy {
+let types = self.types();
+let is_strict = match kind {
+ExprKind::Convert(operand) if types.is_float(self.unit.type_of(operand)) => self.unit.expressions[operand].constancy != Constancy::Loose && types.is_integer(ty),
+ExprKind::Convert(operand) | ExprKind::Unary(_, operand) => self.is_strict_integer(operand) && !types.is_float(ty),
+ExprKind::Binary(_, left, right) => self.is_strict_integer(left) && self.is_strict_integer(right),
+ExprKind::Conditional(test, yes, no) => [test, yes, no].iter().all(|&operand| self.is_strict_integer(operand)),
+_ => false,
+};
+if is_strict { Constancy::Strict } else { Constancy::Loose }
+}
+
+pub fn is_strict_integer(&self, expr: ExprId) -> bool {
+let node = &self.unit.expressions[expr];
+node.constancy != Constancy::Loose && self.types().is_integer(node.ty)
+}
+
+/// Notes that a node has taken the place of an expression that also had the operands `dropped`.
+fn without_operands(&mut self, expr: ExprId, dropped: &[ExprId]) -> ExprId {
+if !dropped.iter().all(|&operand| self.is_strict_integer(operand)) { self.unit.expressions[expr].constancy = Constancy::Loose; }
+expr
+}
 
     /// Whether an operation on literals may be done now: one that rounds may have to wait for the rounding mode.
     fn may_fold(&self, kind: ExprKind, ty: Type) -> bool {
@@ -116,8 +140,15 @@ impl Parser<'_, '_> {
         }
     }
 
-    /// Turns the newest node into a literal if its value is a real constant.
-    pub fn folded(&mut self, expr: ExprId) -> ExprId {
+    /// Folds a builtin or a named constant, whose value then counts as a literal.
+pub fn folded(&mut self, expr: ExprId) -> ExprId {
+self.fold(expr);
+if self.unit.literal(expr).is_some() { self.unit.expressions[expr].constancy = Constancy::Strict; }
+expr
+}
+
+/// Turns the newest node into a literal if its value is a real constant.
+fn fold(&mut self, expr: ExprId) -> ExprId {
         if let Some(Constant::Real(number)) = self.unit.evaluate(expr) {
             let kind = self.literal_kind(number);
             let node = &mut self.unit.expressions[expr];
@@ -214,7 +245,9 @@ impl Parser<'_, '_> {
             fail!(self, expr, "an integer constant is needed here, not {}", self.describe_value(expr));
         }
         match self.unit.evaluate_initializer(expr) {
-            Some(Constant::Real(Number::Integer(value, _))) => Ok(value),
+            Some(Constant::Real(Number::Integer(value, _))) => {
+if !self.is_strict_integer(expr) { self.extension(expr, "integer constant expressions with such operands"); }
+Ok(value) }
             _ => fail!(self, expr, "this expression is not constant"),
         }
     }

@@ -2,7 +2,7 @@
 
 use crate::parse::{Parsed, Parser, Reported, fail, warning};
 use crate::source::Location;
-use crate::tree::{BinaryOp, ExprId, ExprKind, UnaryOp};
+use crate::tree::{BinaryOp, Constancy, ExprId, ExprKind, UnaryOp};
 use crate::types::{IntegerKind, Qualifiers, Type, TypeKind};
 
 impl Parser<'_, '_> {
@@ -23,7 +23,8 @@ impl Parser<'_, '_> {
         }
         let Some(op) = op else { return Ok(self.convert_explicitly(operand, ty, location)) };
         let operand = self.convert(operand, ty);
-        Ok(self.make(ExprKind::Unary(op, operand), ty, location))
+        let result = self.make(ExprKind::Unary(op, operand), ty, location);
+Ok(self.wrapped(result))
     }
 
     pub fn binary(&mut self, op: BinaryOp, left: ExprId, right: ExprId, location: Location) -> Parsed<ExprId> {
@@ -57,7 +58,8 @@ impl Parser<'_, '_> {
     fn logical(&mut self, op: BinaryOp, left: ExprId, right: ExprId, location: Location) -> Parsed<ExprId> {
         let (left, right) = (self.condition(left)?, self.condition(right)?);
         if self.unit.decides(op, left) {
-            return Ok(self.integer((op == BinaryOp::LogicalOr).into(), Type::INT, location));
+            let answer = self.integer((op == BinaryOp::LogicalOr).into(), Type::INT, location);
+return Ok(self.without_operands(answer, &[left, right]));
         }
         Ok(self.make(ExprKind::Binary(op, left, right), Type::INT, location))
     }
@@ -85,15 +87,15 @@ impl Parser<'_, '_> {
         }
         if op.is_shift() {
             let (left, right) = (self.promote(left), self.promote(right));
-            return Some(self.make(ExprKind::Binary(op, left, right), self.unit.type_of(left).unqualified(), location));
+            let result = self.make(ExprKind::Binary(op, left, right), self.unit.type_of(left).unqualified(), location);
+return Some(self.wrapped(result));
         }
         let (left, right) = (self.convert_in_domain(left, real), self.convert_in_domain(right, real));
         let ty = match op {
             _ if op.is_comparison() => Type::INT,
             _ if is_complex => self.unit.types.complex_of(real),
-            _ => real,
-        };
-        Some(self.make(ExprKind::Binary(op, left, right), ty, location))
+            _ => real, }; let result = self.make(ExprKind::Binary(op, left, right), ty, location);
+Some(self.wrapped(result))
     }
 
     fn vector_operation(&mut self, op: BinaryOp, left: ExprId, right: ExprId, location: Location) -> Option<ExprId> {
@@ -213,7 +215,11 @@ impl Parser<'_, '_> {
             return Err(self.invalid_operands("?:", yes, no, location));
         };
         if let Some(known) = self.unit.literal(test) {
-            return Ok(self.convert_explicitly(if known.is_zero() { no } else { yes }, ty, location));
+            let (chosen, other) = if known.is_zero() { (no, yes) } else { (yes, no) };
+let result = self.convert_explicitly(chosen, ty, location);
+let result = self.wrapped(result);
+let is_guarded = self.unit.expressions[test].constancy == Constancy::Guard && self.types().is_integer(ty);
+return Ok(if is_guarded { self.folded(result) } else { self.without_operands(result, &[test, other]) });
         }
         let (yes, no) = (self.convert(yes, ty), self.convert(no, ty));
         Ok(self.make(ExprKind::Conditional(test, yes, no), ty, location))

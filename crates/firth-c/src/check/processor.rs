@@ -25,8 +25,18 @@ const FEATURES: &str = "cmov mmx popcnt sse sse2 sse3 ssse3 sse4.1 sse4.2 avx av
     cmpxchg16b _ _ f16c _ _ _ _ _ _ _ lzcnt movbe _ _ _ osxsave _ _ _ _ _ _ rdrnd rdseed _ _ _ sha _ _ _ vaes _ _ \
     xsave _ _ _ _ _ _ _ _ _ _ _ avxvnni _ x86-64 x86-64-v2 x86-64-v3 x86-64-v4";
 
+/// The vendors, the families and the models, which libgcc numbers from 1.
+const MODELS: [&str; 3] = [
+"intel amd",
+"bonnell|atom core2 corei7 amdfam10h amdfam15h silvermont|slm knl btver1 btver2 amdfam17h knm goldmont \
+     goldmont-plus tremont amdfam19h",
+"nehalem westmere sandybridge barcelona shanghai istanbul bdver1 bdver2 bdver3 bdver4 znver1 ivybridge haswell \
+     broadwell skylake skylake-avx512 cannonlake icelake-client icelake-server znver2 cascadelake tigerlake \
+     cooperlake sapphirerapids alderlake znver3 rocketlake",
+];
+
 impl Parser<'_, '_> {
-    pub(super) fn processor_builtin(
+    pub fn processor_builtin(
         &mut self,
         builtin: Processor,
         arguments: &[ExprId],
@@ -46,17 +56,19 @@ impl Parser<'_, '_> {
                 let callee = self.global_reference(function, location);
                 self.call(callee, &mut [], location)
             }
-            Processor::Is | Processor::Supports => self.test_processor(builtin, arguments[0], location),
+            Processor::Is | Processor::Supports => {
+let name = String::from_utf8_lossy(self.unit.c_string(arguments[0]).unwrap_or_default()).into_owned();
+self.test_processor(builtin, &name, location) }
         }
     }
 
     /// Tests one word of the tables that libgcc's constructor fills.
-    fn test_processor(&mut self, builtin: Processor, name: ExprId, location: Location) -> Parsed<ExprId> {
-        let name = String::from_utf8_lossy(self.unit.c_string(name).unwrap_or_default()).into_owned();
+    pub fn test_processor(&mut self, builtin: Processor, name: &str, location: Location) -> Parsed<ExprId> {
+let number = |names: &str| names.split(' ').position(|spellings| spellings.split('|').any(|each| each == name));
+let model = MODELS.iter().enumerate().find_map(|(word, names)| Some((word, number(names)? as i64 + 1)));
         let bit = FEATURES.split(' ').position(|feature| feature == name && name != "_");
         let (table, index, op, constant) = match (builtin, bit) {
-            (Processor::Is, _) if name == "intel" => ("__cpu_model", 0, BinaryOp::Equal, 1),
-            (Processor::Is, _) if name == "amd" => ("__cpu_model", 0, BinaryOp::Equal, 2),
+            (Processor::Is, _) if let Some((word, number)) = model => ("__cpu_model", word, BinaryOp::Equal, number),
             (Processor::Supports, Some(bit @ ..32)) => ("__cpu_model", 3, BinaryOp::And, 1 << bit),
             (Processor::Supports, Some(bit)) => ("__cpu_features2", bit / 32 - 1, BinaryOp::And, 1 << (bit % 32)),
             _ => fail!(self, location, "the processor or feature '{}' is not supported", name.escape_debug()),

@@ -1,7 +1,7 @@
 //! Builtins whose arguments are constant.
 
 use super::{Constant, Evaluator, Float, Number};
-use crate::tree::{BinaryOp, Builtin, ExprId};
+use crate::tree::{BinaryOp, Builtin, ExprId, Search};
 use crate::types::{IntegerKind, Type};
 
 impl Evaluator<'_> {
@@ -26,7 +26,11 @@ impl Evaluator<'_> {
                 let order = self.float(left)?.compare(self.float(right)?);
                 order.is_some_and(|order| order.is_lt() || or_equal && order.is_eq()).into()
             }
-            (Builtin::Strlen, &[text]) => unit.c_string(text)?.len() as i128,
+            (Builtin::Search(search), &[text, sought, ref rest @ ..]) => {
+let null = Constant::Real(Number::from_bits(0, ty, &unit.types));
+return self.search(search, text, sought, rest.first().copied())?.map_or(Some(null), |index| self.value(text)?.displaced(index as i128));
+}
+(Builtin::Strlen, &[text]) => unit.c_string(text)?.len() as i128,
             (Builtin::Strcmp, &[left, right]) => unit.c_string(left)?.cmp(unit.c_string(right)?) as i128,
             (Builtin::Memcmp, &[left, right, size]) => {
                 let size = usize::try_from(self.integer(size)?).ok()?;
@@ -52,7 +56,22 @@ impl Evaluator<'_> {
         Some(Constant::Real(Number::integer(result, unit.types.integer(ty)?)))
     }
 
-    fn float(&mut self, expr: ExprId) -> Option<Float> {
+    /// Where a search of a string literal ends, or `Some(None)` if it finds nothing.
+fn search(&mut self, search: Search, text: ExprId, sought: ExprId, size: Option<ExprId>) -> Option<Option<usize>> {
+let unit = self.unit;
+let bytes = match size {
+Some(size) => unit.string_bytes(text)?.get(..usize::try_from(self.integer(size)?).ok()?)?,
+None => &unit.string_bytes(text)?[..=unit.c_string(text)?.len()],
+};
+if unit.expressions[sought].has_effects || unit.expressions[text].has_effects { return None; }
+Some(match search {
+Search::First => memchr::memchr(self.integer(sought)? as u8, bytes),
+Search::Last => memchr::memrchr(self.integer(sought)? as u8, bytes),
+Search::Substring => memchr::memmem::find(bytes, unit.c_string(sought)?),
+})
+}
+
+fn float(&mut self, expr: ExprId) -> Option<Float> {
         if let Number::Float(value) = self.real(expr)? { Some(value) } else { None }
     }
 

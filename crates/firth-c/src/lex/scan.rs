@@ -26,6 +26,9 @@ pub(crate) struct Dialect {
     /// The classes of byte that continue an identifier.
     word: u8,
     unicode_literals: bool,
+raw_strings: bool,
+/// `-C`.
+pub keeps_comments: bool,
     /// Digit separators and `u8` character constants.
     c23: bool,
     pub is_assembly: bool,
@@ -69,7 +72,9 @@ impl Dialect {
         Dialect {
             word: if is_assembly { LETTER_OR_DIGIT } else { LETTER_OR_DIGIT | DOLLAR },
             unicode_literals: options.standard >= if options.strict { Standard::C11 } else { Standard::C99 },
-            c23: options.standard >= Standard::C23,
+            raw_strings: !options.strict && !is_assembly && options.standard >= Standard::C99,
+keeps_comments: false,
+c23: options.standard >= Standard::C23,
             is_assembly,
         }
     }
@@ -101,7 +106,8 @@ impl Dialect {
             text[start..].iter().position(|&byte| !self.is_word(byte)).map_or(text.len(), |length| start + length);
         match byte_at(text, end) {
             quote @ (b'"' | b'\'') if self.is_literal_prefix(&text[start..end], quote) => quoted(text, end),
-            b'\\' | 0x80.. if extended_character(text, end).is_some() => self.extended_identifier(text, end),
+            b'"' if self.raw_strings && matches!(&text[start..end], b"R" | b"LR" | b"uR" | b"UR" | b"u8R") => raw_string(text, end),
+b'\\' | 0x80.. if extended_character(text, end).is_some() => self.extended_identifier(text, end),
             _ => (Lexeme::Token(TokenKind::Identifier), end),
         }
     }
@@ -134,7 +140,8 @@ impl Dialect {
                 byte if self.is_word(byte) || byte == b'.' => {}
                 b'+' | b'-' if matches!(text[end - 1], b'e' | b'E' | b'p' | b'P') => {}
                 b'\'' if self.c23 && self.is_word(byte_at(text, end + 1)) => {}
-                _ => return (Lexeme::Token(TokenKind::Number), end),
+                b'\\' | 0x80.. if let Some((_, length)) = extended_character(text, end) => end += length - 1,
+_ => return (Lexeme::Token(TokenKind::Number), end),
             }
             end += 1;
         }
@@ -158,6 +165,20 @@ pub(super) fn quoted(text: &[u8], open: usize) -> (Lexeme, usize) {
         }
     }
     (Lexeme::Unterminated, index.min(text.len()))
+}
+
+/// Scans `"delimiter(text)delimiter"` from its opening quote. The text may hold anything, lines too.
+#[cold]
+fn raw_string(text: &[u8], open: usize) -> (Lexeme, usize) {
+ const MAX_DELIMITER: usize = 16;
+ let rest = &text[open + 1..];
+ let length = rest.iter().take(MAX_DELIMITER).take_while(|byte| byte.is_ascii_graphic() && !b"()\\".contains(byte)).count();
+ if byte_at(rest, length) != b'(' { return (Lexeme::Unterminated, open + 1); }
+ let closing = [b")", &rest[..length], b"\""].concat();
+ match memchr::memmem::find(&rest[length..], &closing) {
+  Some(distance) => (Lexeme::Token(TokenKind::String), open + 1 + length + distance + closing.len()),
+  None => (Lexeme::Unterminated, text.len()),
+ }
 }
 
 /// The character beyond ASCII at `index` and its length in the text, if it may be part of an identifier.

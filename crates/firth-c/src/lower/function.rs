@@ -69,7 +69,8 @@ pub(super) fn lower(module: &mut ModuleLowering<'_>, job: &Job, body: &FunctionB
         lowering.receive_parameters(job, body);
     }
     body.parameters.iter().for_each(|&(id, _)| lowering.bind_local(id));
-    lowering.statement(body.block);
+    lowering.call_hook("__cyg_profile_func_enter");
+lowering.statement(body.block);
     lowering.finish(body);
     lowering.describe_homes();
     // An inline definition that names its own symbol means the external function, and is not recursive.
@@ -234,8 +235,9 @@ impl<'f, 'a> FunctionLowering<'f, 'a> {
             self.mark(body.end);
             let is_main = self.module.context.names.text(self.unit.globals[self.global].name) == "main";
             if is_main && self.types.shape(self.result) == Shape::Scalar(ir::Type::I32) {
-                let success = self.builder.int(ir::Type::I32, 0);
-                self.builder.ret(&[success]);
+                
+let success = self.builder.int(ir::Type::I32, 0);
+                self.exit(&[success]);
             } else {
                 self.return_statement(None);
             }

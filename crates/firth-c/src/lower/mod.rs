@@ -18,11 +18,13 @@ mod extension;
 mod filler;
 mod fortify;
 mod function;
+mod hooks;
 mod initializer;
 mod library;
 mod overflow;
 mod passing;
 mod place;
+
 mod scope;
 mod shape;
 mod stack_limits;
@@ -114,7 +116,8 @@ pub(crate) fn lower(unit: &Unit, context: &Context) -> (ir::Module, Vec<(Locatio
     lowering.module.assembly = unit.file_scope_asm.clone();
     lowering.declare_in_order();
     unit.globals.handles_from(0).for_each(|global| lowering.declare_if_needed(global));
-    while let Some(job) = lowering.jobs.pop_front() {
+    unit.symbol_versions.iter().for_each(|&(global, versions)| lowering.add_versions(global, versions));
+while let Some(job) = lowering.jobs.pop_front() {
         match &unit.globals[job.global].definition {
             Definition::Function(body) => function::lower(&mut lowering, &job, body),
             _ => lowering.define_data(job.symbol, job.global),

@@ -146,7 +146,7 @@ impl FunctionLowering<'_, '_> {
     /// Runs all cleanups, which is all that leaving the function needs, and returns.
     pub(super) fn leave_function(&mut self, results: &[Node]) {
         if self.exits.cleanups.is_empty() || !self.builder.is_open() {
-            return self.builder.ret(results);
+            return self.exit(results);
         }
         for (index, &value) in results.iter().enumerate() {
             if index == self.exits.results.len() {
@@ -160,7 +160,7 @@ impl FunctionLowering<'_, '_> {
         if known.is_none() {
             self.builder.switch_to(stop);
             let results: Vec<Node> = self.exits.results.iter().map(|&result| self.builder.read(result)).collect();
-            self.builder.ret(&results);
+            self.exit(&results);
         }
     }
 

@@ -186,10 +186,14 @@ impl Parser<'_, '_> {
     }
 
     fn declare_typedef(&mut self, name: Name, declarator: &Declarator) -> Parsed<()> {
-        let named = self.with_type_attributes(declarator.ty, &declarator.attributes);
+        let mut named = self.with_type_attributes(declarator.ty, &declarator.attributes);
         match self.scopes.find_here(Space::Ordinary, name) {
             Some(Meaning::Typedef(earlier)) if self.types().are_same(earlier, named) => {
                 self.feature(declarator.location, Standard::C11, "repeated typedefs");
+if let Some(asked) = self.types().variant(earlier).alignment {
+let alignment = asked.max(self.types().alignment_of(named));
+named = self.unit.types.vary(named, |variant| variant.alignment = Some(alignment));
+}
             }
             Some(Meaning::Typedef(earlier)) if self.types().is_erroneous(earlier) => {}
             Some(Meaning::Typedef(earlier)) => return Err(self.conflict(name, named, earlier, declarator.location)),

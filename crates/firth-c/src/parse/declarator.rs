@@ -52,7 +52,9 @@ pub(super) struct Parameters {
     pub lengths: Vec<ExprId>,
     pub prototyped: bool,
     variadic: bool,
-    /// Where a parameter has `[*]`, which rules out a body.
+/// Those that GNU C declares ahead of a `;`, and whose real declaration is yet to come.
+announced: Vec<LocalId>,
+/// Where a parameter has `[*]`, which rules out a body.
     pub unspecified_length: Option<Location>,
 }
 
@@ -135,7 +137,9 @@ impl Parser<'_, '_> {
                 list.push(Derivation::Function(self.nested(Self::parameters)?));
             } else if !self.token.is(Punct::LeftBracket) {
                 return Ok(());
-            } else if self.at_attribute() {
+            } else if self.at_attribute() && !list.is_empty() {
+declarator.attributes.merge(&self.type_attributes()?);
+} else if self.at_attribute() {
                 self.attributes(&mut declarator.attributes)?;
             } else {
                 list.push(self.array_suffix()?);
@@ -318,12 +322,21 @@ impl Parser<'_, '_> {
                 break;
             } else {
                 self.parameter(&mut parameters)?;
+if self.token.is(Punct::Semicolon) && !parameters.locals.is_empty() {
+ self.extension(self.token.location, "forward declarations of parameters");
+ self.advance();
+ parameters.announced.extend(parameters.locals.drain(..));
+ continue;
+}
             }
             if !self.eat(Punct::Comma) {
                 break;
             }
         }
-        parameters.lengths = self.pending_lengths.split_off(pending);
+        if let Some(&local) = parameters.announced.first() {
+fail!(self, self.unit.locals[local].location, "this parameter has only a forward declaration");
+}
+parameters.lengths = self.pending_lengths.split_off(pending);
         let others = self.scopes.innermost().iter().filter(|binding| !matches!(binding.meaning, Meaning::Local(_)));
         parameters.others = others.copied().collect();
         self.scopes.leave();
@@ -360,7 +373,14 @@ impl Parser<'_, '_> {
             list.unspecified_length = Some(declarator.location);
         }
         let local = self.parameter_local(&specifiers, &declarator)?;
-        let local = self.unit.locals.push(local);
+        if let Some(index) = list.announced.iter().position(|&id| self.unit.locals[id].name == local.name) {
+let id = list.announced.remove(index);
+let earlier = self.unit.locals[id].ty;
+if !self.types().compatible(earlier, local.ty) { return Err(self.conflict(local.name.unwrap_or_default(), local.ty, earlier, local.location)); }
+list.locals.push(id);
+return Ok(());
+}
+let local = self.unit.locals.push(local);
         if let Some(name) = declarator.name {
             if self.scopes.find_here(Space::Ordinary, name).is_some() {
                 fail!(self, declarator.location, "two parameters are named '{}'", self.text(name));

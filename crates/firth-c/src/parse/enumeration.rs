@@ -40,8 +40,7 @@ impl Parser<'_, '_> {
         if is_defined(self) {
             fail!(self, location, "redefinition of {}", self.describe(ty));
         }
-        self.attributes(&mut attributes)?;
-        self.note_availability(tag.unwrap_or_default(), Meaning::Tag(ty), &attributes);
+        self.gnu_attributes(&mut attributes)?; self.note_availability(tag.unwrap_or_default(), Meaning::Tag(ty), &attributes);
         self.unit.types.enums[id].enumerators = enumerators;
         if fixed.is_none() {
             self.complete_enum(id, ty, &attributes, location)?;

@@ -304,8 +304,7 @@ impl Parser<'_, '_> {
             (Keyword::Sizeof, _) => types.size_of(ty),
             (_, Some(operand)) => self.declared_alignment(operand).into(),
             // Vectors wider than the registers are laid out by their size, but need no more than those.
-            (Keyword::Alignof, None) if types.is_vector(ty) && types.variant(ty).alignment.is_none() => types
-                .size_of(ty)
+            (Keyword::Alignof, None) if !types.is_aligned_by_user(ty) => u64::from(types.alignment_of(ty))
                 .min(if self.options().instruction_set.names().any(|name| name == "avx") { 32 } else { 16 }),
             (_, None) => types.alignment_of(ty).into(),
         };
@@ -333,12 +332,25 @@ impl Parser<'_, '_> {
             ExprKind::Local(local) => self.unit.locals[local].alignment,
             ExprKind::Global(global) => self.unit.globals[global].attributes.alignment,
             ExprKind::Member(base, index) => Some(self.unit.field(base, index).alignment),
+ExprKind::Dereference(pointer) => return self.pointee_alignment(pointer),
             _ => None,
         };
         declared.unwrap_or_else(|| self.types().alignment_of(self.unit.type_of(operand)))
     }
 
-    /// Applies any postfix operators to the operand that has just been read, whose first token is at `first`.
+    /// As in GCC, `*&x` is `x`, and a cast does not lower the alignment that a pointer's own type promises.
+fn pointee_alignment(&self, pointer: ExprId) -> u32 {
+let types = self.types();
+let promised = |pointer| types.pointee(self.unit.type_of(pointer)).map_or(1, |pointee| types.alignment_of(pointee));
+let mut innermost = pointer;
+while let ExprKind::Convert(inner) = self.unit.kind(innermost) && types.is_pointer(self.unit.type_of(inner)) { innermost = inner; }
+match self.unit.kind(innermost) {
+ExprKind::AddressOf(object) if types.pointee(self.unit.type_of(pointer)) == Some(self.unit.type_of(object)) => self.declared_alignment(object),
+_ => promised(pointer).max(promised(innermost)),
+}
+}
+
+/// Applies any postfix operators to the operand that has just been read, whose first token is at `first`.
     fn postfix_operators(&mut self, first: Location, mut operand: ExprId) -> Parsed<ExprId> {
         self.spanning(first, operand);
         while let TokenKind::Punct(punct) = self.token.kind {

@@ -135,6 +135,7 @@ impl Parser<'_, '_> {
         let global = &mut self.unit.globals[id];
         let (section, label) = (global.attributes.section, global.symbol);
         global.attributes.merge(&declarator.attributes);
+self.unit.symbol_versions.extend(declarator.attributes.versions.map(|versions| (id, versions)));
         global.attributes.section = section.or(global.attributes.section);
         global.symbol = label.or(declarator.asm_label);
         for (earlier, later) in [(section, declarator.attributes.section), (label, declarator.asm_label)] {
@@ -151,10 +152,29 @@ impl Parser<'_, '_> {
         }
     }
 
-    /// Completes the tentative definitions, and checks what only the whole unit can show.
+    /// Applies what any declaration of a function may have said.
+fn finish_function(&mut self, id: GlobalId) {
+let global = &self.unit.globals[id];
+if global.implicit {
+ // A builtin calls the library's function by the name that its declaration gives it.
+ let declared = global.symbol.and_then(|plain| self.scopes.linked(plain)).map(|id| &self.unit.globals[id]);
+ if let Some(label) = declared.filter(|declared| declared.linkage == Linkage::External).and_then(|declared| declared.symbol) {
+  self.unit.globals[id].symbol = Some(label);
+ }
+} else if global.body().is_some() && !global.is_inline_only() {
+ if global.attributes.has(Flags::SIMD) && global.linkage == Linkage::External {
+  self.error(global.location, "the attribute 'simd' is not supported on a definition that other files can call");
+ } else if let Some(targets) = global.attributes.clones {
+  _ = self.clone_for_targets(id, targets);
+ }
+}
+}
+
+/// Completes the tentative definitions, and checks what only the whole unit can show.
     pub(super) fn finish_unit(&mut self) {
         self.apply_symbol_pragmas();
         for id in self.unit.globals.handles_from(0) {
+self.finish_function(id);
             let Global { name, ty, location, linkage, .. } = self.unit.globals[id];
             let Global { definition, attributes, .. } = &self.unit.globals[id];
             let is_alias =

@@ -42,7 +42,7 @@ impl Parser<'_, '_> {
 
     pub(super) fn character(&mut self) -> Parsed<ExprId> {
         let Token { name, location, .. } = self.advance();
-        let read = literal::character(self.preprocessor.context.names.bytes(name), self.options().unsigned_char);
+        let read = literal::character(self.preprocessor.context.names.bytes(name), self.options());
         let character = read.map_err(|message| self.error(location, message))?;
         if character.is_multiple {
             warning!(self, Multichar, location, "the character constant has more than one character");
@@ -59,7 +59,7 @@ impl Parser<'_, '_> {
         let mut encoding = Encoding::Plain;
         while self.token.kind == TokenKind::String {
             let piece = self.advance();
-            match Encoding::split(self.preprocessor.context.names.bytes(piece.name)).0 {
+            match Encoding::split(self.preprocessor.context.names.bytes(piece.name), self.options()).0 {
                 Encoding::Plain => {}
                 prefixed if encoding == Encoding::Plain || encoding == prefixed => encoding = prefixed,
                 _ => fail!(self, piece.location, "string literals with different prefixes cannot be joined"),
@@ -71,10 +71,10 @@ impl Parser<'_, '_> {
         }
         let mut bytes = Vec::new();
         for piece in pieces {
-            let text = Encoding::split(self.preprocessor.context.names.bytes(piece.name)).1;
+            let text = Encoding::split(self.preprocessor.context.names.bytes(piece.name), self.options()).1;
             bytes.reserve(text.len() + 1);
             if let Some(doubt) =
-                encoding.decode(text, &mut bytes).map_err(|message| self.error(piece.location, message))?
+                encoding.decode(&text, &mut bytes).map_err(|message| self.error(piece.location, message))?
             {
                 warning!(self, Constraint, piece.location, "{doubt}");
             }

@@ -6,6 +6,7 @@
 
 mod asm;
 mod attribute;
+mod clones;
 mod constraints;
 mod conventions;
 mod declaration;
@@ -107,7 +108,8 @@ pub(crate) fn parse(preprocessor: &mut Preprocessor<'_>) -> Unit {
         open_parentheses: 0,
         nesting: 0,
     };
-    parser.declare_builtin_types();
+    parser.pragmas.pack = parser.options().initial_pack;
+parser.declare_builtin_types();
     parser.advance();
     if parser.token.kind == TokenKind::End {
         parser.extension(parser.token.location, "empty translation units");

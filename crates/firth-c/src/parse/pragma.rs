@@ -46,7 +46,7 @@ impl Parser<'_, '_> {
     fn obey_pragma(&mut self, words: &[&str], location: Location) -> Option<()> {
         self.track_optimization(words, location);
         match *words {
-            ["pack", ref arguments @ ..] => self.pragmas.change_pack(arguments)?,
+            ["pack", ref arguments @ ..] => self.pragmas.change_pack(arguments, self.options().initial_pack)?,
             ["weak", name, ref target @ ..] if target.len() < 2 => {
                 let entry = (self.intern(name), target.first().map(|target| self.intern(target)), location);
                 self.pragmas.weak.push(entry);
@@ -58,7 +58,7 @@ impl Parser<'_, '_> {
             ["GCC", "visibility", "push", kind] => self.pragmas.visibilities.push(visibility_named(kind)?),
             ["GCC", "visibility", "pop"] => _ = self.pragmas.visibilities.pop()?,
             ["GCC", "target", ref settings @ ..] => self.target_pragma(settings, location),
-            ["GCC", word @ ("push_options" | "pop_options" | "reset_options")] => self.pragmas.target.change(word),
+            ["GCC", word @ ("push_options" | "pop_options" | "reset_options")] => self.change_target(|pragmas| pragmas.change(word), location),
             ["STDC", "FENV_ACCESS", "ON"] => self.context().options.rounding_math = true,
             ["scalar_storage_order", "big", ..] => {
                 _ = self.error(location, "a big-endian storage order is not supported")
@@ -103,8 +103,7 @@ impl Parser<'_, '_> {
 }
 
 impl Pragmas {
-    fn change_pack(&mut self, arguments: &[&str]) -> Option<()> {
-        let (numbers, words): (Vec<&str>, Vec<&str>) =
+    fn change_pack(&mut self, arguments: &[&str], initial: Option<u32>) -> Option<()> { let (numbers, words): (Vec<&str>, Vec<&str>) =
             arguments.iter().partition(|word| word.starts_with(|first: char| first.is_ascii_digit()));
         let wanted = match numbers[..] {
             [] => None,
@@ -115,7 +114,7 @@ impl Pragmas {
             _ => return None,
         };
         match words[..] {
-            [] => self.pack = None,
+            [] => self.pack = initial,
             ["push", ref label @ ..] => self.saved_packs.push((label.first().map(|&label| label.into()), self.pack)),
             ["pop", ref label @ ..] => {
                 let matches = |saved: &(Option<String>, _)| label.is_empty() || saved.0.as_deref() == Some(label[0]);

@@ -142,11 +142,9 @@ impl Parser<'_, '_> {
         self.feature(location, Standard::C11, "'_Generic'");
         self.expect(Punct::LeftParen)?;
         let names_type = self.starts_specifiers(self.token);
-        let controlling = if names_type {
-            self.type_name()?
-        } else {
+        let (controlling, selecting) = if names_type { self.type_name().map(|ty| (ty, Some(ty)))? } else {
             let operand = self.unevaluated(Self::assignment_expression)?;
-            self.unit.types.decayed(self.unit.type_of(operand))
+            (self.unit.types.decayed(self.unit.type_of(operand)), self.selecting_type(operand))
         };
         let (mut chosen, mut default, mut types) = (None, None, SmallVec::<[Type; 16]>::new());
         while self.eat(Punct::Comma) {
@@ -157,7 +155,7 @@ impl Parser<'_, '_> {
                 self.check_association(ty, &types, names_type, association)?;
                 types.extend((types.len() < MAX_COMPARED_ASSOCIATIONS).then_some(ty));
             }
-            let matches = ty.map(|ty| self.types().compatible(ty, controlling));
+            let matches = ty.map(|ty| selecting.is_some_and(|selecting| self.types().compatible(ty, selecting)));
             let result = self.guarded(matches.unwrap_or(chosen.is_none()), Self::assignment_expression)?;
             let place = match matches {
                 None => &mut default,

@@ -149,8 +149,12 @@ impl Parser<'_, '_> {
             location,
         };
         let (mut words, mut qualifiers) = (TypeWords::default(), Qualifiers::NONE);
-        loop {
-            self.attributes(&mut specifiers.attributes)?;
+        let mut of_type = None;
+loop {
+if !words.is_empty() && self.token.is(Punct::LeftBracket) && self.at_attribute() {
+ of_type = Some(self.type_attributes()?);
+}
+self.attributes(&mut specifiers.attributes)?;
             match self.token.kind {
                 TokenKind::Keyword(keyword) if self.starts_specifiers(self.token) => {
                     self.keyword_specifier(keyword, &mut specifiers, &mut words, &mut qualifiers)?;
@@ -166,6 +170,10 @@ impl Parser<'_, '_> {
             }
         }
         self.finish_specifiers(&mut specifiers, &words, qualifiers)?;
+if let Some(mut attributes) = of_type {
+let ty = self.reshape(specifiers.ty, &mut attributes, location)?;
+specifiers.ty = self.with_type_attributes(ty, &attributes);
+}
         Ok(specifiers)
     }
 

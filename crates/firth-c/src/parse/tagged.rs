@@ -85,13 +85,14 @@ impl Parser<'_, '_> {
         }
         let largest_member_alignment = self.pragmas.pack;
         self.close(Punct::RightBrace, opening)?;
-        self.attributes(attributes)?;
+        self.gnu_attributes(attributes)?;
         if self.types().is_complete(defined) {
             fail!(self, location, "redefinition of {}", self.describe(ty));
         }
         let packing = Packing {
-            packed: attributes.has(Flags::PACKED),
-            alignment: attributes.alignment,
+            packed: attributes.has(Flags::PACKED) || self.options().pack_records, alignment: attributes.alignment,
+microsoft: attributes.has(Flags::MS_LAYOUT) || self.options().ms_bit_fields && !attributes.has(Flags::GCC_LAYOUT),
+largest_gap_alignment: self.options().initial_pack,
             largest_member_alignment,
         };
         if !self.unit.types.complete_record(id, &members, packing) {
@@ -147,7 +148,9 @@ impl Parser<'_, '_> {
         if self.token.is(Punct::Semicolon) || self.token.is(Punct::RightBrace) {
             let ty = specifiers.ty;
             let is_untagged = self.types().record(ty).is_some_and(|record| record.tag.is_none());
-            if is_untagged && self.types().variant(ty).typedef.is_none() {
+            let is_microsoft = self.options().ms_extensions && self.types().record(ty).is_some();
+if is_microsoft && !self.types().is_complete(ty) { fail!(self, specifiers.location, "an anonymous member cannot have the incomplete type {}", self.describe(ty)); }
+if is_microsoft || is_untagged && self.types().variant(ty).typedef.is_none() {
                 self.feature(specifiers.location, Standard::C11, "anonymous structures and unions");
                 self.check_alignas(&specifiers, ty, specifiers.location);
                 // As in GCC, attributes in front of an anonymous member have no effect.
@@ -175,6 +178,8 @@ impl Parser<'_, '_> {
         let (name, ty, location) = (declarator.name, declarator.ty, declarator.location);
         let width = if self.eat(Punct::Colon) { Some(self.bit_width(ty, name.is_some(), location)?) } else { None };
         self.attributes(&mut declarator.attributes)?;
+let ty = self.reshape(ty, &mut declarator.attributes, location)?;
+if width.is_some_and(|width| u64::from(width) > 8 * self.types().size_of(ty) || !self.types().is_integer(ty)) { fail!(self, location, "this bit-field does not fit the type {}", self.describe(ty)); }
         self.check_role(if width.is_some() { Role::BitField } else { Role::Member }, specifiers, &declarator);
         let described = |parser: &Self| name.map_or("", |name| parser.text(name)).to_owned();
         if self.types().has_variable_size(ty) {

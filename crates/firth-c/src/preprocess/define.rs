@@ -7,6 +7,7 @@ use super::print::Event;
 use crate::diagnostic::Warning;
 use crate::name::Name;
 use crate::options::Standard;
+use crate::source::Location;
 use crate::token::{Flags, Punct, Token, TokenKind};
 
 const MAX_PARAMETERS: usize = 4096;
@@ -25,7 +26,17 @@ impl Preprocessor<'_> {
         self.record(Event::Macro(name, self.macros.get(name.name)));
     }
 
-    pub(super) fn undefine(&mut self) {
+    /// Defines a macro as 1 or undefines it, on behalf of the pragma at `location`.
+pub(crate) fn set_flag_macro(&mut self, name: &str, is_set: bool, location: Location) {
+ let name = self.context.names.intern(name);
+ if !is_set { return self.macros.undefine(name); }
+ let (token, start) = (Token::new(TokenKind::Number, self.context.names.intern("1"), location), self.macros.items.len());
+ self.macros.items.push(Item { token, role: Role::Plain, is_stringified: false, pastes_left: false, pastes_right: false });
+ let definition = Definition { is_plain: true, body: start..start + 1, ..Definition::default() };
+ self.macros.define(name, location, Form::Parsed(definition));
+}
+
+pub(super) fn undefine(&mut self) {
         let Some(name) = self.macro_name() else { return };
         self.macros.undefine(name.name);
         self.record(Event::Macro(name, None));
@@ -88,7 +99,10 @@ impl Preprocessor<'_> {
         }
         first.flags = Flags::NONE;
         let start = self.macros.items.len();
-        self.parse_items(&definition, first, false)?;
+        self.lexer.keeps_comments[1] = self.keeps_macro_comments;
+let parsed = self.parse_items(&definition, first, false);
+self.lexer.keeps_comments[1] = false;
+parsed?;
         definition.body = start..self.macros.items.len();
         definition.is_plain =
             self.macros.items[start..].iter().all(|item| item.role == Role::Plain && !item.pastes_right);
@@ -184,6 +198,7 @@ impl Preprocessor<'_> {
         in_optional: bool,
     ) -> Option<()> {
         let mut is_stringified = false;
+token = self.within_line(token);
         if token.is(Punct::Hash) && definition.is_function_like {
             let mut ahead = self.lexer.clone();
             let operand = ahead.next(self.context);

@@ -187,7 +187,8 @@ impl Preprocessor<'_> {
                 start = end;
             } else {
                 self.expandable_macro(&mut token);
-                token.flags = token.flags.without(Flags::LINE_START);
+                token = self.within_line(token);
+token.flags = token.flags.without(Flags::LINE_START);
                 self.expander.argument_tokens.push(token);
             }
         }

@@ -166,7 +166,7 @@ impl Preprocessor<'_> {
         let value = if token.kind == TokenKind::Number {
             integer(spelling)
         } else {
-            let character = literal::character(spelling, self.context.options.unsigned_char);
+            let character = literal::character(spelling, &self.context.options);
             character.map(|character| Value { bits: character.value, is_unsigned: !character.kind.is_signed() })
         };
         value.map_err(|problem| self.context.error(token.location, problem)).ok()

@@ -1,5 +1,9 @@
 //! The headers that belong to the compiler and not to the C library. They are part of the program.
 
+use std::hash::BuildHasher;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
 macro_rules! headers {
     ($($folder:literal: [$($name:literal)*])*) => {
         fn text(name: &str) -> Option<&'static str> {
@@ -32,4 +36,16 @@ pub(super) fn find(name: &str) -> Option<&'static str> {
         "x86intrin.h" => "immintrin.h",
         _ => name,
     })
+}
+
+/// A file below `folder` that holds a header's text. Its path depends on that text, so releases can share the folder.
+pub(super) fn copy(folder: &Path, name: &Path, text: &str) -> io::Result<PathBuf> {
+ let folder = folder.join(format!("{:016x}", rustc_hash::FxBuildHasher.hash_one(text)));
+ let path = folder.join(name);
+ if !path.exists() {
+  let unfinished = folder.join(format!("{}.{:?}", std::process::id(), std::thread::current().id()));
+  fs::create_dir_all(&folder)?;
+  fs::write(&unfinished, text).and_then(|()| fs::rename(&unfinished, &path)).inspect_err(|_| _ = fs::remove_file(&unfinished))?;
+ }
+ Ok(path)
 }

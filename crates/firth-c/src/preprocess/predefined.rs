@@ -152,7 +152,7 @@ impl Definitions {
         );
     }
 
-    fn integers(&mut self) {
+    fn integers(&mut self, options: &Options) {
         for (prefix, types) in [("INT", SIGNED), ("UINT", UNSIGNED)] {
             let (is_signed, long) = (prefix == "INT", types[3]);
             for integer @ (_, width, ..) in types {
@@ -166,8 +166,11 @@ impl Definitions {
             self.constant_maker(format_args!("{prefix}MAX"), long);
         }
         let ([.., int, long], [.., unsigned, unsigned_long]) = (SIGNED, UNSIGNED);
+let (wide, least) = if options.short_wchar { (UNSIGNED[1], "0") } else { (int, "(-__WCHAR_MAX__ - 1)") };
+self.add("__WCHAR_MIN__", least);
+self.add("__SIZEOF_WCHAR_T__", wide.1 / 8);
         for (name, integer) in
-            [("PTRDIFF", long), ("SIZE", unsigned_long), ("WCHAR", int), ("WINT", unsigned), ("SIG_ATOMIC", int)]
+            [("PTRDIFF", long), ("SIZE", unsigned_long), ("WCHAR", wide), ("WINT", unsigned), ("SIG_ATOMIC", int)]
         {
             self.integer(name, integer, true);
         }
@@ -195,7 +198,7 @@ impl Preprocessor<'_> {
         if !options.preprocessor.no_target_macros {
             definitions.0.push_str(TARGET);
             definitions.dialect(options);
-            definitions.integers();
+            definitions.integers(options);
             definitions.floats();
         }
         self.read_definitions("<built-in>", definitions.0, true);

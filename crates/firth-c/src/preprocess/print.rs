@@ -21,6 +21,10 @@ pub struct PrintOptions {
     pub keep_definitions: bool,
     /// `-dM`: nothing but the macros that are defined at the end.
     pub only_definitions: bool,
+/// `-C`.
+pub keep_comments: bool,
+/// `-CC`: those in the bodies of macros too.
+pub keep_macro_comments: bool,
 }
 
 /// Something that happened between two tokens.
@@ -58,6 +62,8 @@ impl Preprocessor<'_> {
     ) -> (Vec<u8>, Vec<Dependency>) {
         let mut preprocessor = Preprocessor::idle(context);
         preprocessor.events = Some(Vec::new());
+preprocessor.dialect.keeps_comments = options.keep_comments;
+preprocessor.keeps_macro_comments = options.keep_macro_comments;
         preprocessor.start(path, text);
         let mut printer = Printer { preprocessor, options, text: Vec::new(), place: None, previous: None };
         if !options.omit_line_markers {
@@ -116,6 +122,10 @@ impl Printer<'_> {
             start += 1;
         }
         self.previous = Some(start);
+if matches!(token.kind, TokenKind::Comment | TokenKind::String) {
+ let lines = memchr::memchr_iter(b'\n', &self.text[start..]).count() as u32;
+ self.place = self.place.map(|(file, line)| (file, line.wrapping_add(lines)));
+}
     }
 
     /// Whether the tokens at `previous` and `start`, with no space between, would be read back as something else.

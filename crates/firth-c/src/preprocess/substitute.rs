@@ -25,6 +25,14 @@ impl Relocation {
     }
 }
 
+/// Whether a placemarker, which is what an empty argument leaves, stands at either end of some tokens (C23 6.10.5.1).
+/// It takes the `##` on its side, so that the token next to it is not pasted.
+#[derive(Clone, Copy, Default)]
+struct Placemarkers {
+    first: bool,
+    last: bool,
+}
+
 impl Preprocessor<'_> {
     /// Pushes the replacement of a use, to be rescanned.
     pub(super) fn push_replacement(&mut self, invocation: &Invocation) {
@@ -54,42 +62,56 @@ impl Preprocessor<'_> {
     }
 
     /// Appends what `items` stand for to the replacement.
-    fn substitute(&mut self, invocation: &Invocation, mut items: Range<usize>, relocation: Relocation) {
-        // Where the tokens of the current run of `##` operands begin: an empty operand pastes as nothing.
+    fn substitute(&mut self, invocation: &Invocation, mut items: Range<usize>, relocation: Relocation) -> Placemarkers {
+ // Where the tokens of the current run of `##` operands begin: an empty operand pastes as nothing.
         let mut run_start = 0;
         let mut spacing = Flags::NONE;
+let (origin, mut ends, mut in_first_run) = (self.expander.replacement.len(), Placemarkers::default(), true);
         while let Some(index) = items.next() {
             let (item, start) = (self.macros.items[index], self.expander.replacement.len());
-            let token = relocation.apply(item.token);
-            match item.role {
+            let (token, mut inner) = (relocation.apply(item.token), Placemarkers::default());
+match item.role {
                 Role::Plain => self.expander.replacement.push(token),
                 Role::Parameter(parameter) => self.append_argument(invocation, item, parameter as usize),
                 Role::Optional(length) => {
                     items.start += length as usize;
                     if self.has_variable_arguments(invocation) {
-                        self.substitute(invocation, index + 1..items.start, relocation);
+                        inner = self.substitute(invocation, index + 1..items.start, relocation);
                     }
                 }
             }
             if item.is_stringified {
                 self.stringify(start, token.location);
-            }
-            if !item.pastes_left {
-                run_start = start;
-                spacing |= token.flags.spacing();
-            } else if self.is_comma_before_variable_arguments(invocation, index) {
-                if invocation.omits_variable_arguments {
-                    self.expander.replacement.pop();
-                }
-                continue;
-            } else if run_start < start && start < self.expander.replacement.len() {
-                self.paste(start);
-                continue;
-            }
-            if let Some(first) = self.expander.replacement.get_mut(start) {
-                first.flags = first.flags.without(Flags::SPACE) | std::mem::take(&mut spacing);
-            }
-        }
+ inner = Placemarkers::default();
+}
+let mut is_joined = false;
+if !item.pastes_left {
+    run_start = start;
+    spacing |= token.flags.spacing();
+} else if self.is_comma_before_variable_arguments(invocation, index) {
+    if invocation.omits_variable_arguments {
+        self.expander.replacement.pop();
+    }
+    is_joined = true;
+} else if inner.first {
+    spacing |= Flags::SPACE;
+} else if run_start < start && start < self.expander.replacement.len() {
+    self.paste(start);
+    is_joined = true;
+}
+if let Some(first) = self.expander.replacement.get_mut(start).filter(|_| !is_joined) {
+    first.flags = first.flags.without(Flags::SPACE) | std::mem::take(&mut spacing);
+}
+let end = self.expander.replacement.len();
+if inner.last {
+    run_start = end;
+}
+if !item.pastes_right && std::mem::take(&mut in_first_run) {
+    ends.first = end == origin;
+}
+ends.last = run_start == end;
+}
+ends
     }
 
     fn append_argument(&mut self, invocation: &Invocation, item: Item, parameter: usize) {
@@ -122,8 +144,10 @@ impl Preprocessor<'_> {
             if index > start && token.flags.has(Flags::SPACE) {
                 text.push(b' ');
             }
-            let before = text.len();
+            if token.kind == TokenKind::Comment { continue; }
+let before = text.len();
             for &byte in token.spelling(&self.context.names) {
+if byte == b'\n' { text.extend(b"\\n"); continue; }
                 if byte == b'"' || byte == b'\\' && matches!(token.kind, TokenKind::String | TokenKind::Character) {
                     text.push(b'\\');
                 }

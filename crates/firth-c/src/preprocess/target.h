@@ -52,7 +52,6 @@
 #define __SIZEOF_POINTER__ 8
 #define __SIZEOF_SIZE_T__ 8
 #define __SIZEOF_PTRDIFF_T__ 8
-#define __SIZEOF_WCHAR_T__ 4
 #define __SIZEOF_WINT_T__ 4
 #define __SIZEOF_FLOAT__ 4
 #define __SIZEOF_DOUBLE__ 8
@@ -76,7 +75,6 @@
 #define __LONG_WIDTH__ 64
 #define __LONG_LONG_MAX__ 0x7fffffffffffffffLL
 #define __LONG_LONG_WIDTH__ 64
-#define __WCHAR_MIN__ (-__WCHAR_MAX__ - 1)
 #define __WINT_MIN__ 0U
 #define __SIG_ATOMIC_MIN__ (-__SIG_ATOMIC_MAX__ - 1)
 #define __CHAR16_TYPE__ short unsigned int

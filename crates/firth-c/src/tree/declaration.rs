@@ -142,6 +142,7 @@ impl Global {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct FunctionBody {
     /// Each parameter with the type in which it is passed, which in an old-style definition may differ from its own.
     pub parameters: Vec<(LocalId, Type)>,
@@ -157,6 +158,13 @@ pub(crate) struct FunctionBody {
     pub measures_objects: bool,
     /// Whether any of its variables has the attribute `cleanup`.
     pub has_cleanups: bool,
+}
+
+impl FunctionBody {
+/// That of a function without parameters that the compiler makes up.
+pub fn plain(block: StatementId, end: Location) -> FunctionBody {
+FunctionBody { parameters: Vec::new(), block, end, labels_taken: Vec::new(), calls_returns_twice: false, forwards_arguments: false, measures_objects: false, has_cleanups: false }
+}
 }
 
 /// An object's first value: `bytes`, then zeros, overlaid with `items`.

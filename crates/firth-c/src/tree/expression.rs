@@ -17,6 +17,18 @@ pub(crate) struct Expr {
     pub parenthesized: bool,
     /// Whether evaluating it may do more than compute a value.
     pub has_effects: bool,
+pub constancy: Constancy,
+}
+
+/// Whether an expression is made of what ISO C allows in an integer constant expression. Folding hides that, and yet
+/// it decides what is a null pointer constant, and so the type of `?:`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Constancy {
+/// It is, or it is a floating literal, or it is such an expression cast to a pointer.
+Strict,
+/// The answer of `__builtin_constant_p`, which excuses the operand of `?:` that it does not choose.
+Guard,
+Loose,
 }
 
 const _: () = assert!(size_of::<Expr>() == 40);
@@ -24,7 +36,7 @@ const _: () = assert!(size_of::<Expr>() == 40);
 impl Expr {
     /// A node of one token that has no operands.
     pub fn leaf(kind: ExprKind, ty: Type, location: Location) -> Expr {
-        Expr { kind, ty, location, span: Span::of_token(location), height: 0, parenthesized: false, has_effects: false }
+        Expr { kind, ty, location, span: Span::of_token(location), height: 0, parenthesized: false, has_effects: false, constancy: Constancy::Strict }
     }
 }
 
@@ -200,9 +212,8 @@ pub(crate) enum Builtin {
     Memset,
     Memcmp,
     Strlen,
-    Strcmp,
-    Strcpy,
-    /// A string function that takes the size of its destination last, as `__strcpy_chk` does.
+    Strcmp, Strcpy, Search(Search),
+/// A string function that takes the size of its destination last, as `__strcpy_chk` does.
     Checking(StringFunction),
 
     /// The value of the first argument; the others are evaluated and dropped.
@@ -252,6 +263,10 @@ pub(crate) enum Builtin {
     SignalFence,
 }
 
+/// What a library function looks for in a string.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Search { First, Last, Substring }
+
 /// The library functions that write strings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum StringFunction {
@@ -272,7 +287,7 @@ impl Builtin {
     /// Whether it is a library function that only some arguments let the compiler replace.
     pub fn may_call_library(self) -> bool {
         use Builtin::*;
-        matches!(self, Sqrt | Pow | Fma | Floor | Ceil | Trunc)
+        matches!(self, Search(_) | Sqrt | Pow | Fma | Floor | Ceil | Trunc)
             || matches!(self, Memcpy | Mempcpy | Memmove | Memset | Memcmp | Strlen | Strcmp | Strcpy | Checking(_))
     }
 }

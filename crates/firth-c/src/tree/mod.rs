@@ -12,7 +12,7 @@ mod statement;
 
 pub(crate) use attributes::{Attributes, Flags, Format, TlsModel};
 pub(crate) use declaration::{Definition, FunctionBody, Global, Initializer, InitializerItem, Linkage, Local};
-pub(crate) use expression::{AtomicOp, BinaryOp, Builtin, Expr, ExprKind, StringFunction, UnaryOp};
+pub(crate) use expression::{AtomicOp, BinaryOp, Builtin, Constancy, Expr, ExprKind, Search, StringFunction, UnaryOp};
 pub(crate) use statement::{Asm, AsmOperand, Case, InitialValue, Label, Loop, Statement, StatementKind, Switch};
 
 use crate::arena::{Arena, Lists, handles};
@@ -65,6 +65,8 @@ pub(crate) struct Unit {
     pub file_scope_asm: Vec<String>,
     /// Whether a symbol may lie at address zero.
     pub null_is_valid: bool,
+/// What each attribute `symver` says; see [`Attributes::versions`].
+pub symbol_versions: Vec<(GlobalId, crate::name::Name)>,
 }
 
 impl Unit {
@@ -85,7 +87,7 @@ impl Unit {
             locals: Arena::default(),
             globals: Arena::default(),
             initializers: Arena::default(),
-            file_scope_asm: Vec::new(),
+            file_scope_asm: Vec::new(), symbol_versions: Vec::new(),
         }
     }
 

@@ -33,6 +33,9 @@ pub(crate) const MAX_OBJECT_SIZE: u64 = 1 << 60;
 /// The ABI looks inside no aggregate that is larger.
 pub(crate) const MAX_CLASSIFIED_SIZE: u64 = 64;
 
+/// The widths for which bit-fields have types of their own. These follow the predefined types in the table.
+const BIT_FIELD_WIDTHS: std::ops::Range<u32> = 33..128;
+
 /// A set of type qualifiers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Qualifiers(u8);
@@ -163,6 +166,8 @@ pub(crate) struct Variant {
     pub alignment: Option<u32>,
     pub may_alias: bool,
     pub transparent_union: bool,
+/// The width of the type of a bit-field that is wider than `int`, and narrower than its declared type.
+pub precision: Option<u8>,
 }
 
 struct Entry {
@@ -212,10 +217,22 @@ impl Types {
             .chain(FloatKind::ALL.iter().copied().map(TypeKind::Float))
             .chain([TypeKind::Pointer(Type::VOID)]);
         for kind in predefined {
-            types.intern(kind);
-        }
-        types
-    }
+            types.intern(kind); }
+for signed in [false, true] {
+for width in BIT_FIELD_WIDTHS {
+let kind = IntegerKind::of_size(if width <= 64 { 8 } else { 16 }, signed).expect("these sizes have types");
+types.vary(kind.ty(), |variant| variant.precision = (width != 64).then_some(width as u8));
+} }
+types }
+
+/// The type of a bit-field that is wider than `int`.
+pub fn with_precision(&self, width: u32, signed: bool) -> Type {
+let first = Type::VOID_POINTER.index() as u32 + 1 + u32::from(signed) * BIT_FIELD_WIDTHS.len() as u32;
+Type::predefined(first + width - BIT_FIELD_WIDTHS.start)
+}
+
+/// The width of a type that [`Types::with_precision`] gave, unless it is that of a standard type.
+pub fn precision(&self, ty: Type) -> Option<u32> { self.entries[ty.index()].variant.precision.map(u32::from) }
 
     pub fn intern(&mut self, kind: TypeKind) -> Type {
         if let Some(&known) = self.derived.get(&kind) {
@@ -479,7 +496,11 @@ impl Types {
             return kind.ty();
         }
         let (Some(first), Some(second)) = (self.integer(left), self.integer(right)) else { return left };
-        if first == second {
+        if self.precision(left).or(self.precision(right)).is_some() {
+let rank = |ty, kind: IntegerKind| (self.precision(ty).unwrap_or(kind.bits()), !kind.is_signed());
+return if rank(left, first) >= rank(right, second) { left } else { right }.unqualified();
+}
+if first == second {
             return left.unqualified();
         }
         let (low, high) = if first.rank() < second.rank() { (first, second) } else { (second, first) };

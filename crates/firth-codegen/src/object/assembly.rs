@@ -150,13 +150,13 @@ impl<'u> Printer<'u> {
     }
 
     fn section_directive(&mut self, section: &Section) -> fmt::Result {
-        const FLAGS: [(elf::SectionFlags, char); 6] = [
+        const FLAGS: [(elf::SectionFlags, char); 7] = [
             (elf::SHF_ALLOC, 'a'),
             (elf::SHF_WRITE, 'w'),
             (elf::SHF_EXECINSTR, 'x'),
             (elf::SHF_MERGE, 'M'),
             (elf::SHF_STRINGS, 'S'),
-            (elf::SHF_TLS, 'T'),
+            (elf::SHF_TLS, 'T'), (elf::SHF_GNU_RETAIN, 'R'),
         ];
         let flags = FLAGS.iter().chain([&self.unit.platform.large_section]);
         let flags: String = flags.filter(|(flag, _)| section.has(*flag)).map(|&(_, letter)| letter).collect();

@@ -164,8 +164,10 @@ fn write(image: &Image, table: &SymbolTable) -> object::write::Result<Vec<u8>> {
     writer.reserve_shstrtab()?;
     writer.reserve_section_headers();
 
-    writer.write_file_header(&FileHeader {
-        os_abi: elf::ELFOSABI_NONE,
+    // The linker heeds the flag only in a file that claims GNU's extensions.
+let retains = image.sections.iter().any(|section| section.header.has(elf::SHF_GNU_RETAIN));
+writer.write_file_header(&FileHeader {
+        os_abi: if retains { elf::ELFOSABI_GNU } else { elf::ELFOSABI_NONE },
         abi_version: 0,
         e_type: elf::ET_REL,
         e_machine: image.platform.machine,

@@ -12,7 +12,7 @@
 use firth::ir::Attributes as Code;
 
 use crate::options::Standard;
-use crate::tree::{BinaryOp, Builtin, Flags, Format, StringFunction};
+use crate::tree::{self, BinaryOp, Builtin, Flags, Format, StringFunction};
 use crate::types::FloatKind;
 
 const NONE: Flags = Flags::NONE;
@@ -107,7 +107,7 @@ fn library_function(name: &str) -> Option<Entry> {
         "memmove" => ("ppPz", NONE, Some(Memmove)),
         "memset" => ("ppiz", NONE, Some(Memset)),
         "memcmp" | "bcmp" => ("iPPz", PURE, Some(Memcmp)),
-        "memchr" => ("pPiz", PURE, None),
+        "memchr" => ("pPiz", PURE, Some(Search(tree::Search::First))),
         "bcopy" => ("vPpz", NONE, None),
         "bzero" => ("vpz", NONE, None),
         "strlen" => ("zS", PURE, Some(Strlen)),
@@ -115,8 +115,10 @@ fn library_function(name: &str) -> Option<Entry> {
         "strcmp" => ("iSS", PURE, Some(Strcmp)),
         "strcasecmp" => ("iSS", PURE, None),
         "strncmp" | "strncasecmp" => ("iSSz", PURE, None),
-        "strchr" | "strrchr" | "index" | "rindex" => ("sSi", PURE, None),
-        "strstr" | "strpbrk" => ("sSS", PURE, None),
+        "strchr" | "index" => ("sSi", PURE, Some(Search(tree::Search::First))),
+"strrchr" | "rindex" => ("sSi", PURE, Some(Search(tree::Search::Last))),
+        "strstr" => ("sSS", PURE, Some(Search(tree::Search::Substring))),
+"strpbrk" => ("sSS", PURE, None),
         "strspn" | "strcspn" => ("zSS", PURE, None),
         "strcpy" => ("ssS", NONE, Some(Strcpy)),
         "stpcpy" | "strcat" => ("ssS", NONE, None),
