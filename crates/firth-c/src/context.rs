@@ -8,8 +8,8 @@ use crate::source::Sources;
 /// What outlives any one phase. The methods that report problems are in [`crate::diagnostic`].
 pub struct Context {
     pub options: Options,
-/// For `-H`, a line for each header that was entered, with a dot for each level of nesting.
-pub header_listing: String,
+    /// For `-H`, a line for each header that was entered, with a dot for each level of nesting.
+    pub header_listing: String,
     pub names: Names,
     pub sources: Sources,
     pub diagnostics: Diagnostics,
@@ -20,7 +20,10 @@ pub header_listing: String,
 impl Context {
     pub fn new(options: Options) -> Context {
         let diagnostics = Diagnostics::new(&options.warnings);
-        Context { header_listing: String::new(), options, names: Names::new(),
+        Context {
+            header_listing: String::new(),
+            options,
+            names: Names::new(),
             sources: Sources::default(),
             diagnostics,
             function_locations: Default::default(),

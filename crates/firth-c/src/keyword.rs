@@ -72,6 +72,8 @@ keywords! {
     Register: "register" Always;
     Restrict: "restrict" C99, "__restrict__" Always, "__restrict" Always;
     Return: "return" Always;
+    SegmentFs: "__seg_fs" Always;
+    SegmentGs: "__seg_gs" Always;
     Short: "short" Always;
     Signed: "signed" Always, "__signed__" Always, "__signed" Always;
     Sizeof: "sizeof" Always;
@@ -86,8 +88,7 @@ keywords! {
     TypeofUnqual: "__typeof_unqual__" Always, "__typeof_unqual" Always, "typeof_unqual" C23;
     Union: "union" Always;
     Unsigned: "unsigned" Always;
-    Unsupported: "_BitInt" Always, "_Decimal32" Always, "_Decimal64" Always, "_Decimal128" Always, "_Float16" Always,
-        "__seg_fs" Always, "__seg_gs" Always;
+    Unsupported: "_BitInt" Always, "_Decimal32" Always, "_Decimal64" Always, "_Decimal128" Always, "_Float16" Always;
     Void: "void" Always;
     Volatile: "volatile" Always, "__volatile__" Always, "__volatile" Always;
     While: "while" Always;

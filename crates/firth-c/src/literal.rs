@@ -18,6 +18,10 @@ pub(crate) fn number(spelling: &[u8]) -> Result<(Numeral, bool), String> {
         return Ok((Numeral::Integer(value, IntegerKind::Int), false));
     }
     let mut text = String::from_utf8_lossy(spelling).to_ascii_lowercase();
+    let is_digit = |byte: &u8| if text.starts_with("0x") { byte.is_ascii_hexdigit() } else { byte.is_ascii_digit() };
+    if spelling.windows(3).any(|around| around[1] == b'\'' && !(is_digit(&around[0]) && is_digit(&around[2]))) {
+        return Err("a digit separator must stand between two digits".into());
+    }
     text.retain(|character| character != '\'');
     if spelling.windows(2).any(|pair| matches!(pair, b"lL" | b"Ll")) {
         return Err("the two letters of the suffix 'll' must have the same case".into());
@@ -96,22 +100,22 @@ pub(crate) enum Encoding {
 impl Encoding {
     /// The encoding of a literal, and what lies between its quotes.
     pub fn split<'a>(spelling: &'a [u8], options: &Options) -> (Encoding, Cow<'a, [u8]>) {
-let (encoding, prefix) = match spelling {
-[b'u', b'8', ..] => (Encoding::Utf8, 2),
-[b'u', ..] => (Encoding::Utf16, 1),
-[b'U', ..] => (Encoding::Utf32, 1),
-[b'L', ..] if options.short_wchar => (Encoding::Utf16, 1),
-[b'L', ..] => (Encoding::Wide, 1),
-_ => (Encoding::Plain, 0),
-};
-let [b'R', b'"', raw @ .., b'"'] = &spelling[prefix..] else {
- return (encoding, spelling.get(prefix + 1..spelling.len() - 1).unwrap_or(&[]).into());
-};
-// A raw string's text is the same as an ordinary one's in which each backslash is doubled.
-let margin = memchr::memchr(b'(', raw).map_or(0, |delimiter| delimiter + 1);
-let pieces: Vec<_> = raw[margin..raw.len() - margin].split(|&byte| byte == b'\\').collect();
-(encoding, pieces.join(&b"\\\\"[..]).into())
-}
+        let (encoding, prefix) = match spelling {
+            [b'u', b'8', ..] => (Encoding::Utf8, 2),
+            [b'u', ..] => (Encoding::Utf16, 1),
+            [b'U', ..] => (Encoding::Utf32, 1),
+            [b'L', ..] if options.short_wchar => (Encoding::Utf16, 1),
+            [b'L', ..] => (Encoding::Wide, 1),
+            _ => (Encoding::Plain, 0),
+        };
+        let [b'R', b'"', raw @ .., b'"'] = &spelling[prefix..] else {
+            return (encoding, spelling.get(prefix + 1..spelling.len() - 1).unwrap_or(&[]).into());
+        };
+        // A raw string's text is the same as an ordinary one's in which each backslash is doubled.
+        let margin = memchr::memchr(b'(', raw).map_or(0, |delimiter| delimiter + 1);
+        let pieces: Vec<_> = raw[margin..raw.len() - margin].split(|&byte| byte == b'\\').collect();
+        (encoding, pieces.join(&b"\\\\"[..]).into())
+    }
 
     /// The bytes in one code unit.
     pub fn width(self) -> usize {
@@ -167,6 +171,9 @@ let pieces: Vec<_> = raw[margin..raw.len() - margin].split(|&byte| byte == b'\\'
                 let (code, end) = digits(1, 16, count);
                 let character =
                     char::from_u32(code).filter(|_| end > count).ok_or("invalid universal character name")?;
+                if code < 0xa0 && !"$@`".contains(character) {
+                    *doubt = Some("a universal character name cannot stand for a basic character".to_owned());
+                }
                 self.push_character(character, out);
                 return Ok(end);
             }

@@ -58,17 +58,17 @@ pub struct Options {
     pub no_math_errno: bool,
     pub unsigned_char: bool,
     pub short_enums: bool,
-/// `-fshort-wchar`: `wchar_t` is `unsigned short`.
-pub short_wchar: bool,
-/// `-fpack-struct`: every structure and union is `packed`.
-pub pack_records: bool,
-/// `-fpack-struct=`: what `#pragma pack` starts from.
-pub initial_pack: Option<u32>,
-/// `-mms-bitfields`: every structure is `ms_struct`, unless it is `gcc_struct`.
-pub ms_bit_fields: bool,
-/// `-fms-extensions`: any structure or union may be an anonymous member.
-pub ms_extensions: bool,
-pub function_hooks: FunctionHooks,
+    /// `-fshort-wchar`: `wchar_t` is `unsigned short`.
+    pub short_wchar: bool,
+    /// `-fpack-struct`: every structure and union is `packed`.
+    pub pack_records: bool,
+    /// `-fpack-struct=`: what `#pragma pack` starts from.
+    pub initial_pack: Option<u32>,
+    /// `-mms-bitfields`: every structure is `ms_struct`, unless it is `gcc_struct`.
+    pub ms_bit_fields: bool,
+    /// `-fms-extensions`: any structure or union may be an anonymous member.
+    pub ms_extensions: bool,
+    pub function_hooks: FunctionHooks,
     /// `-fcommon`: tentative definitions are common symbols.
     pub common: bool,
     /// `-fexceptions`: cleanups also run when their frame is unwound.
@@ -118,19 +118,19 @@ impl Options {
 /// `-finstrument-functions`, which reports each entry and exit of a function to the program.
 #[derive(Clone, Debug, Default)]
 pub struct FunctionHooks {
- pub enabled: bool,
- /// Parts of the names of functions that are left out.
- pub excluded_functions: Vec<String>,
- /// Parts of the names of files whose functions are left out.
- pub excluded_files: Vec<String>,
+    pub enabled: bool,
+    /// Parts of the names of functions that are left out.
+    pub excluded_functions: Vec<String>,
+    /// Parts of the names of files whose functions are left out.
+    pub excluded_files: Vec<String>,
 }
 
 /// The macros that tell a program of the extensions in a set.
 pub fn extension_macros(set: firth::InstructionSet) -> impl Iterator<Item = String> {
- set.names().map(|name| match name {
-  "cx16" => "__GCC_HAVE_SYNC_COMPARE_AND_SWAP_16".into(),
-  _ => format!("__{}__", name.to_uppercase().replace('.', "_")),
- })
+    set.names().map(|name| match name {
+        "cx16" => "__GCC_HAVE_SYNC_COMPARE_AND_SWAP_16".into(),
+        _ => format!("__{}__", name.to_uppercase().replace('.', "_")),
+    })
 }
 
 /// Replacements for the beginnings of file names. The last that matches wins.
@@ -192,10 +192,10 @@ pub struct PreprocessorOptions {
     /// `-undef`: only the macros of ISO C are predefined.
     pub no_target_macros: bool,
     pub trigraphs: bool,
-/// `-H`: fill [`crate::context::Context::header_listing`].
-pub lists_headers: bool,
-/// Where the built-in headers are copied to, so that line markers can name files that exist.
-pub header_copies: Option<PathBuf>,
+    /// `-H`: fill [`crate::context::Context::header_listing`].
+    pub lists_headers: bool,
+    /// Where the built-in headers are copied to, so that line markers can name files that exist.
+    pub header_copies: Option<PathBuf>,
     /// `-MG`: a header that is not found is a dependency, not an error.
     pub allow_missing_headers: bool,
     /// `-ffile-prefix-map=` and `-fmacro-prefix-map=`, for `__FILE__`.

@@ -33,8 +33,8 @@ pub enum TokenKind {
     Pragma,
     PragmaEnd,
     /// Made only for `-C`. The parser never sees one.
-Comment,
-/// A character that begins no token. The parser never sees one.
+    Comment,
+    /// A character that begins no token. The parser never sees one.
     Stray,
     /// The end of the input.
     End,

@@ -30,12 +30,14 @@ pub struct Layout {
     /// The runs of `fields` that are aggregates of their own, an outer one before those within it. They matter only
     /// where a union overlays an `f80`, and may otherwise be left out.
     pub nested: Vec<std::ops::Range<usize>>,
+    /// Whether it travels in memory whatever its fields are, because it holds something that no register carries.
+    pub in_memory: bool,
 }
 
 impl Layout {
     /// A layout.
     pub fn new(size: u64, align: u32, fields: Vec<(u64, Type)>) -> Layout {
-        Layout { size, align, fields, nested: Vec::new() }
+        Layout { size, align, fields, nested: Vec::new(), in_memory: false }
     }
 }
 

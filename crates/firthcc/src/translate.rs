@@ -21,9 +21,9 @@ const LATEST_SOURCE_DATE: u64 = 253_402_300_799;
 pub fn preprocess(invocation: &Invocation, source: &Path, language: Language) -> Result<Vec<u8>> {
     run_front_end(invocation, source, language, |context, name, text| {
         if invocation.stage == Stage::Preprocess && !invocation.printing.omit_line_markers {
-context.options.preprocessor.header_copies = header_cache();
-}
-let (text, dependencies) = Preprocessor::print(context, name, text, invocation.printing);
+            context.options.preprocessor.header_copies = header_cache();
+        }
+        let (text, dependencies) = Preprocessor::print(context, name, text, invocation.printing);
         (Some(text), dependencies)
     })
     .map(|(text, _)| text)
@@ -37,8 +37,8 @@ pub fn preprocess_quietly(invocation: &Invocation, source: &Path, language: Lang
 
 /// Where the built-in headers are kept for the tools that open the files which line markers name.
 fn header_cache() -> Option<std::path::PathBuf> {
- let folder = |variable| std::env::var_os(variable).map(std::path::PathBuf::from).filter(|path| path.is_absolute());
- Some(folder("XDG_CACHE_HOME").or_else(|| Some(folder("HOME")?.join(".cache")))?.join("firth/headers"))
+    let folder = |variable| std::env::var_os(variable).map(std::path::PathBuf::from).filter(|path| path.is_absolute());
+    Some(folder("XDG_CACHE_HOME").or_else(|| Some(folder("HOME")?.join(".cache")))?.join("firth/headers"))
 }
 
 /// The IR of `source`.
@@ -95,7 +95,9 @@ fn run_front_end<T>(
     }
     let name = if source == Path::new("-") { Path::new("<stdin>") } else { source };
     let (result, dependencies) = work(&mut context, name, files::read(source)?);
-    if !context.header_listing.is_empty() { report::tell(&context.header_listing); }
+    if !context.header_listing.is_empty() {
+        report::tell(&context.header_listing);
+    }
     invocation.reports.show_diagnostics(&mut context);
     let result = result.filter(|_| !context.diagnostics.has_errors()).ok_or(Failure::Reported)?;
     if language != Language::PreprocessedC {

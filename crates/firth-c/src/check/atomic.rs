@@ -112,7 +112,8 @@ impl Parser<'_, '_> {
             && let Some(object) =
                 arguments.first_mut().filter(|object| self.types().is_pointer(self.unit.type_of(**object)))
         {
-            let pointer = self.unit.types.pointer_to(kind.ty());
+            let segment = self.types().pointee(self.unit.type_of(*object)).filter(|ty| ty.segment().is_some());
+            let pointer = self.unit.types.pointer_to(segment.unwrap_or(kind.ty()));
             *object = self.convert_explicitly(*object, pointer, location);
         }
     }
@@ -225,7 +226,7 @@ impl Parser<'_, '_> {
     fn atomic_object_type(&self, atomic: Atomic, arguments: &[ExprId]) -> Option<Type> {
         use Atomic::*;
         let types = self.types();
-        let ty = types.pointee(self.unit.type_of(arguments[0]))?.unqualified();
+        let ty = types.pointee(self.unit.type_of(arguments[0])).filter(|ty| ty.segment().is_none())?.unqualified();
         match atomic {
             TestAndSet | Clear => Some(IntegerKind::UnsignedChar.ty()),
             Load(Style::ThroughPointers)

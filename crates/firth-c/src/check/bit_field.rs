@@ -35,34 +35,38 @@ impl Parser<'_, '_> {
             Some(..32) => Type::INT,
             Some(32) if self.types().is_signed(ty) => Type::INT,
             Some(32) => Type::UNSIGNED,
-            Some(width) if u64::from(width) < 8 * self.types().size_of(ty) => self.types().with_precision(width, self.types().is_signed(ty)),
-_ => self.types().promoted(ty),
+            Some(width) if u64::from(width) < 8 * self.types().size_of(ty) => {
+                self.types().with_precision(width, self.types().is_signed(ty))
+            }
+            _ => self.types().promoted(ty),
         }
     }
 
+    /// The type by which `_Generic` selects, or `None` for a bit-field whose width is that of no standard type.
+    pub fn selecting_type(&mut self, expr: ExprId) -> Option<Type> {
+        let ty = self.unit.types.decayed(self.unit.type_of(expr));
+        let types = self.types();
+        match self.bit_field(expr).map(|bits| u64::from(bits.width)).or(types.precision(ty).map(u64::from)) {
+            Some(width) if width != 8 * types.size_of(ty) && !types.is_bool(ty) => {
+                IntegerKind::of_size(width / 8, types.is_signed(ty)).filter(|_| width % 8 == 0).map(IntegerKind::ty)
+            }
+            _ => Some(ty),
+        }
+    }
 
-/// The type by which `_Generic` selects, or `None` for a bit-field whose width is that of no standard type.
-pub fn selecting_type(&mut self, expr: ExprId) -> Option<Type> {
-let ty = self.unit.types.decayed(self.unit.type_of(expr));
-let types = self.types();
-match self.bit_field(expr).map(|bits| u64::from(bits.width)).or(types.precision(ty).map(u64::from)) {
-Some(width) if width != 8 * types.size_of(ty) && !types.is_bool(ty) => IntegerKind::of_size(width / 8, types.is_signed(ty)).filter(|_| width % 8 == 0).map(IntegerKind::ty),
-_ => Some(ty),
-}
-}
+    /// Converts an integer to a type that has a precision.
+    pub(super) fn convert_to_precision(&mut self, expr: ExprId, ty: Type) -> ExprId {
+        let converted = self.convert_explicitly(expr, ty, self.location(expr));
+        if self.promoted_type(expr) == ty.unqualified() { converted } else { self.wrapped(converted) }
+    }
 
-/// Converts an integer to a type that has a precision.
-pub(super) fn convert_to_precision(&mut self, expr: ExprId, ty: Type) -> ExprId {
-let converted = self.convert_explicitly(expr, ty, self.location(expr));
-if self.promoted_type(expr) == ty.unqualified() { converted } else { self.wrapped(converted) }
-}
-
-/// Drops the bits of a value that lie beyond the precision of its type, if that has one.
-pub(super) fn wrapped(&mut self, value: ExprId) -> ExprId {
-let (ty, location) = (self.unit.type_of(value), self.location(value));
-let Some((precision, kind)) = self.types().precision(ty).zip(self.types().integer(ty)) else { return value };
-let excess = self.constant(Number::integer((kind.bits() - precision).into(), IntegerKind::Int), Type::INT, location);
-let raised = self.make(ExprKind::Binary(BinaryOp::ShiftLeft, value, excess), ty, location);
-self.make(ExprKind::Binary(BinaryOp::ShiftRight, raised, excess), ty, location)
-}
+    /// Drops the bits of a value that lie beyond the precision of its type, if that has one.
+    pub(super) fn wrapped(&mut self, value: ExprId) -> ExprId {
+        let (ty, location) = (self.unit.type_of(value), self.location(value));
+        let Some((precision, kind)) = self.types().precision(ty).zip(self.types().integer(ty)) else { return value };
+        let excess =
+            self.constant(Number::integer((kind.bits() - precision).into(), IntegerKind::Int), Type::INT, location);
+        let raised = self.make(ExprKind::Binary(BinaryOp::ShiftLeft, value, excess), ty, location);
+        self.make(ExprKind::Binary(BinaryOp::ShiftRight, raised, excess), ty, location)
+    }
 }

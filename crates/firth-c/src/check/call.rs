@@ -1,10 +1,10 @@
 //! Function calls.
 
 use super::Purpose;
-use crate::parse::{Parsed, Parser, Reported, fail};
+use crate::parse::{Parsed, Parser, Reported, fail, warning};
 use crate::source::Location;
 use crate::tree::{Builtin, ExprId, ExprKind, Flags, Global, GlobalId};
-use crate::types::{SignatureId, Type, TypeKind};
+use crate::types::{Signature, SignatureId, Type, TypeKind};
 
 impl Parser<'_, '_> {
     pub fn call(&mut self, callee: ExprId, arguments: &mut [ExprId], location: Location) -> Parsed<ExprId> {
@@ -26,6 +26,24 @@ impl Parser<'_, '_> {
         let signature = &self.types().signatures[id];
         let (result, named) = (signature.result, signature.parameters.len());
         if arguments.len() < named || arguments.len() > named && signature.prototyped && !signature.variadic {
+            if direct.is_some_and(|function| self.unit.globals[function].borrows_prototype) {
+                warning!(
+                    self,
+                    Other,
+                    location,
+                    "the library's function of this name takes {named} arguments, not {}",
+                    arguments.len()
+                );
+                let open = self.unit.types.function(Signature {
+                    parameters: Vec::new(),
+                    variadic: false,
+                    prototyped: false,
+                    ..self.types().signatures[id]
+                });
+                let pointer = self.unit.types.pointer_to(open);
+                let callee = self.convert_explicitly(callee, pointer, location);
+                return self.call(callee, arguments, location);
+            }
             return Err(self.wrong_argument_count(direct, named, arguments, location));
         }
         for (index, argument) in arguments.iter_mut().enumerate() {

@@ -4,7 +4,7 @@ use super::{Image, Subobject};
 use crate::diagnostic::Warning;
 use crate::parse::{Parsed, Parser, Subject, fail};
 use crate::source::Location;
-use crate::tree::{Constancy, ExprId, ExprKind};
+use crate::tree::{ExprId, ExprKind};
 use crate::types::{IntegerKind, Qualifiers, Type, TypeKind};
 
 /// Why a value is converted as if by assignment.
@@ -28,6 +28,7 @@ impl Parser<'_, '_> {
         match self.types().kind(ty) {
             TypeKind::Array(..) | TypeKind::Function(_) => {
                 self.keep_in_memory(expr);
+                self.check_decay(expr);
                 let pointer = self.unit.types.decayed(ty);
                 Ok(self.make(ExprKind::AddressOf(expr), pointer, self.location(expr)))
             }
@@ -41,12 +42,34 @@ impl Parser<'_, '_> {
         }
     }
 
+    /// ISO C gives a `register` array no address. GCC allows some uses.
+    fn check_decay(&mut self, array: ExprId) {
+        match self.unit.kind(self.unit.enclosing_object(array)) {
+            ExprKind::Local(local) if self.unit.locals[local].declared_register => {
+                self.extension(array, "pointers into 'register' arrays")
+            }
+            ExprKind::Call(..) | ExprKind::Assign(..) | ExprKind::Conditional(..) => {
+                self.feature(array, crate::options::Standard::C99, "pointers into arrays that are not lvalues")
+            }
+            _ => {}
+        }
+    }
+
+    /// Checks an expression whose value is dropped.
+    pub fn discarded(&mut self, expr: ExprId) -> Parsed<ExprId> {
+        if matches!(self.types().kind(self.unit.type_of(expr)), TypeKind::Record(_) | TypeKind::Enum(_)) {
+            self.value(expr)
+        } else {
+            Ok(expr)
+        }
+    }
+
     /// Converts a value, adding a node only if its representation may change.
     pub fn convert(&mut self, expr: ExprId, ty: Type) -> ExprId {
         match (self.types().kind(self.unit.type_of(expr)), self.types().kind(ty)) {
             (TypeKind::Pointer(_), TypeKind::Pointer(_)) => expr,
             _ if self.types().precision(ty).is_some() => self.convert_to_precision(expr, ty),
-(from, to) if from == to => expr,
+            (from, to) if from == to => expr,
             _ => self.make(ExprKind::Convert(expr), ty.unqualified(), self.location(expr)),
         }
     }
@@ -77,7 +100,10 @@ impl Parser<'_, '_> {
         match self.types().kind(ty) {
             TypeKind::NullPointer => true,
             TypeKind::Pointer(pointee) if !self.types().is_void(pointee) || pointee != pointee.unqualified() => false,
-            _ => matches!(self.unit.kind(expr), ExprKind::Integer(0)) && self.unit.expressions[expr].constancy != Constancy::Loose,
+            _ => {
+                matches!(self.unit.kind(expr), ExprKind::Integer(0))
+                    && self.unit.expressions[expr].constancy.is_strict()
+            }
         }
     }
 
@@ -123,6 +149,9 @@ impl Parser<'_, '_> {
             _ if types.is_arithmetic(from) && types.is_arithmetic(to) => None,
             _ if types.is_pointer(to) && self.is_null_pointer_constant(value) => None,
             _ if types.is_pointer(from) && types.is_bool(to) => None,
+            (TypeKind::Pointer(source), TypeKind::Pointer(target)) if source.segment() != target.segment() => {
+                return None;
+            }
             (TypeKind::Pointer(source), TypeKind::Pointer(target)) => self.pointer_doubt(source, target),
             (TypeKind::Pointer(_), _) if types.is_integer(to) => {
                 Some((Warning::IntConversion, "makes an integer from a pointer"))
@@ -141,13 +170,16 @@ impl Parser<'_, '_> {
         if types.is_function(source) && types.is_void(target) || types.is_void(source) && types.is_function(target) {
             return Some((Warning::Pedantic, "mixes a pointer to a function with one to an object"));
         }
-        if types.is_void(source) || types.is_void(target) || types.compatible_unqualified(source, target) {
+        if types.is_plain_void(source) || types.is_plain_void(target) || types.compatible_pointees(source, target) {
             let discards = !target.qualifiers().contains(source.qualifiers().without(Qualifiers::ATOMIC));
             return (discards && !types.is_function(target))
                 .then_some((Warning::DiscardedQualifiers, "discards qualifiers"));
         }
         let unsigned = |ty| types.integer(ty).map(IntegerKind::to_unsigned);
-        if unsigned(source).is_some() && unsigned(source) == unsigned(target) {
+        if unsigned(source).is_some()
+            && source.is_atomic() == target.is_atomic()
+            && unsigned(source) == unsigned(target)
+        {
             return Some((Warning::PointerSign, "changes the sign of what is pointed to"));
         }
         Some((Warning::IncompatiblePointerTypes, "mixes incompatible pointer types"))
@@ -190,11 +222,15 @@ impl Parser<'_, '_> {
             (TypeKind::Vector(..), _) | (_, TypeKind::Vector(..)) if types.record(to).is_none() => {
                 is_bits(from) && is_bits(to) && types.size_of(from) == types.size_of(to)
             }
-            (source, target @ TypeKind::Record(_)) if source == target => true,
+            (source, target @ TypeKind::Record(_)) if source == target => {
+                self.extension(location, "casts to structures or unions");
+                true
+            }
             (_, TypeKind::Record(id)) if types.records[id].is_union() => {
                 let fields = &types.records[id].fields;
                 if let Some(field) = fields.iter().find(|field| types.compatible_unqualified(field.ty, from)) {
                     let member = Subobject { ty: field.ty, offset: 0, bits: field.bits };
+                    self.extension(location, "casts to structures or unions");
                     let union = self.union_value(to, member, value, location)?;
                     return Ok(self.convert_explicitly(union, to, location));
                 }

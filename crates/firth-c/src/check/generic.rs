@@ -301,8 +301,8 @@ impl Parser<'_, '_> {
             None => false,
         };
         let answer = self.integer(known.into(), Type::INT, location);
-self.unit.expressions[answer].constancy = crate::tree::Constancy::Guard;
-answer
+        self.unit.expressions[answer].constancy = crate::tree::Constancy::Guard;
+        answer
     }
 
     fn object_size(

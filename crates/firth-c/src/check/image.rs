@@ -250,6 +250,7 @@ impl Parser<'_, '_> {
             None if image.is_static => self.unit.evaluate_initializer(value),
             None => None,
         };
+        let has_overflowed = self.unit.expressions[value].constancy == crate::tree::Constancy::Overflowed;
         let written = match constant {
             Some(Constant::Real(number)) if image.is_static || self.stores_as_bytes(image) => {
                 image.write_number(offset, bits, number)
@@ -267,6 +268,9 @@ impl Parser<'_, '_> {
                 Ok(())
             }
         };
+        if has_overflowed && image.is_static {
+            self.extension(value, "constant expressions that overflow");
+        }
         written.map_err(|message| self.error(value, message))
     }
 
@@ -329,7 +333,9 @@ impl Parser<'_, '_> {
         };
         let (types, own) = (self.types(), self.unit.type_of(literal));
         let is_character = types.size_of(element) == 1 && !types.is_bool(element);
-        if !is_character && !types.array(own).is_some_and(|(unit, _)| types.compatible_unqualified(unit, element)) {
+        if element.is_atomic()
+            || !is_character && !types.array(own).is_some_and(|(unit, _)| types.compatible_unqualified(unit, element))
+        {
             fail!(
                 self,
                 literal,
@@ -340,6 +346,9 @@ impl Parser<'_, '_> {
         }
         let (width, given) = (self.types().size_of(element), self.unit.strings[string].bytes.len() as u64);
         let size = if let ArrayLength::Fixed(length) = length { length * width } else { given };
+        if self.unit.expressions[literal].parenthesized {
+            self.extension(literal, "parentheses around a string that initializes an array");
+        }
         if given - width > size {
             warning!(self, Constraint, literal, "the string is too long for {}", self.describe(array.ty));
         }

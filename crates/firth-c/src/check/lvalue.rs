@@ -14,6 +14,7 @@ impl Parser<'_, '_> {
     pub fn global_reference(&mut self, id: GlobalId, location: Location) -> ExprId {
         let global = &mut self.unit.globals[id];
         global.used = true;
+        global.evaluated |= !self.unevaluated;
         let (name, ty) = (global.name, global.ty);
         if global.attributes.has(Flags::DEPRECATED) {
             warning!(self, DeprecatedDeclarations, location, "'{}' is deprecated", self.text(name));
@@ -59,10 +60,11 @@ impl Parser<'_, '_> {
         if self.bit_field(operand).is_some() {
             fail!(self, (location, operand), "a bit-field has no address");
         }
-        if let ExprKind::Local(local) = self.unit.kind(self.unit.enclosing_object(operand))
-            && self.unit.locals[local].declared_register
-        {
+        if self.unit.is_in_register(operand) {
             fail!(self, (location, operand), "a 'register' variable has no address");
+        }
+        if self.unit.type_of(operand) == Type::VOID && matches!(self.unit.kind(operand), ExprKind::Global(_)) {
+            warning!(self, Constraint, location, "an object of the type 'void' has no address");
         }
         self.keep_in_memory(operand);
         let pointer = self.unit.types.pointer_to(self.unit.type_of(operand));
@@ -79,7 +81,9 @@ impl Parser<'_, '_> {
             }
             return Ok(self.make(ExprKind::Lane(base, index), lane.with(base_type.qualifiers()), location));
         }
-        let indexes = |pointer, integer| types.pointee(pointer).is_some() && types.is_integer(integer);
+        let indexes = |pointer, integer| {
+            types.pointee(pointer).is_some_and(|element| !types.is_function(element)) && types.is_integer(integer)
+        };
         if !indexes(base_type, index_type) && !indexes(index_type, base_type) {
             fail!(
                 self,

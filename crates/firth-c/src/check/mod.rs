@@ -28,8 +28,8 @@ use crate::name::Name;
 use crate::parse::{Parsed, Parser, fail};
 use crate::source::Location;
 use crate::tree::{
-    BinaryOp, Builtin, Constancy, Definition, Expr, ExprId, ExprKind, Flags, Global, GlobalId, InitializerId, Linkage, Local,
-    LocalId, NESTING_LIMIT, UnaryOp,
+    BinaryOp, Builtin, Constancy, Definition, Expr, ExprId, ExprKind, Flags, Global, GlobalId, InitializerId, Linkage,
+    Local, LocalId, NESTING_LIMIT, UnaryOp,
 };
 use crate::types::Type;
 
@@ -50,12 +50,14 @@ impl Parser<'_, '_> {
     pub fn make(&mut self, kind: ExprKind, ty: Type, location: Location) -> ExprId {
         let expressions = &self.unit.expressions;
         let (mut height, mut has_effects, mut all_literal) = (0, ty.is_volatile() || ty.is_atomic(), true);
+        let mut may_be_constant = true;
         self.unit.for_each_operand(kind, |id| {
             let operand = &expressions[id];
             let chained = matches!((kind, operand.kind),
                 (ExprKind::Binary(op, left, right), ExprKind::Binary(inner, ..)) if left == id && right != id && op.chains_with(inner));
             height = height.max(operand.height + u16::from(!chained));
             has_effects |= operand.has_effects;
+may_be_constant &= operand.constancy != Constancy::Loose;
             all_literal &= matches!(operand.kind, ExprKind::Integer(_) | ExprKind::Wide(_));
         });
         match kind {
@@ -78,35 +80,95 @@ impl Parser<'_, '_> {
             height = NESTING_LIMIT as u16;
         }
         self.tallest = self.tallest.max(height);
-        let mut node = Expr { height, has_effects, constancy: self.constancy(kind, ty), ..Expr::leaf(kind, ty, location) };
+        let mut node = Expr {
+            height,
+            has_effects,
+            constancy: if may_be_constant { self.constancy(kind, ty) } else { Constancy::Loose },
+            ..Expr::leaf(kind, ty, location)
+        };
         if let ExprKind::Convert(operand) | ExprKind::AddressOf(operand) = kind {
             node.span = self.unit.expressions[operand].span;
         }
         let expr = self.unit.expressions.push(node);
-        if all_literal && self.may_fold(kind, ty) && !self.may_raise(expr) { self.fold(expr) } else { expr } }
+        if all_literal && self.may_fold(kind, ty) && !self.may_raise(expr) { self.fold(expr) } else { expr }
+    }
 
-fn constancy(&self, kind: ExprKind, ty: Type) -> Constancy {
-let types = self.types();
-let is_strict = match kind {
-ExprKind::Convert(operand) if types.is_float(self.unit.type_of(operand)) => self.unit.expressions[operand].constancy != Constancy::Loose && types.is_integer(ty),
-ExprKind::Convert(operand) | ExprKind::Unary(_, operand) => self.is_strict_integer(operand) && !types.is_float(ty),
-ExprKind::Binary(_, left, right) => self.is_strict_integer(left) && self.is_strict_integer(right),
-ExprKind::Conditional(test, yes, no) => [test, yes, no].iter().all(|&operand| self.is_strict_integer(operand)),
-_ => false,
-};
-if is_strict { Constancy::Strict } else { Constancy::Loose }
-}
+    fn constancy(&self, kind: ExprKind, ty: Type) -> Constancy {
+        let types = self.types();
+        let is_strict = match kind {
+            ExprKind::Convert(operand) if types.is_float(self.unit.type_of(operand)) => {
+                self.unit.expressions[operand].constancy.is_strict() && types.is_integer(ty)
+            }
+            ExprKind::Convert(operand) | ExprKind::Unary(_, operand) => {
+                self.is_strict_integer(operand) && !types.is_float(ty)
+            }
+            ExprKind::Binary(_, left, right) => self.is_strict_integer(left) && self.is_strict_integer(right),
+            ExprKind::Conditional(test, yes, no) => {
+                [test, yes, no].iter().all(|&operand| self.is_strict_integer(operand))
+            }
+            _ => false,
+        };
+        let mut inherits_overflow = false;
+        self.unit.for_each_operand(kind, |operand| {
+            inherits_overflow |= self.unit.expressions[operand].constancy == Constancy::Overflowed
+        });
+        match kind {
+            ExprKind::Unary(..) | ExprKind::Binary(..) | ExprKind::Convert(_)
+                if inherits_overflow || is_strict && self.overflows(kind, ty) == Some(true) =>
+            {
+                Constancy::Overflowed
+            }
+            _ if is_strict => Constancy::Strict,
+            _ => Constancy::Loose,
+        }
+    }
 
-pub fn is_strict_integer(&self, expr: ExprId) -> bool {
-let node = &self.unit.expressions[expr];
-node.constancy != Constancy::Loose && self.types().is_integer(node.ty)
-}
+    /// Whether an operation on literals gives a result outside its signed type.
+    fn overflows(&self, kind: ExprKind, ty: Type) -> Option<bool> {
+        let range =
+            self.types().integer(ty).filter(|kind| kind.is_signed() && kind.size() <= 8 && !self.options().wrapv)?;
+        let value = |operand| self.unit.integer_literal(operand);
+        Some(!range.holds(match kind {
+            ExprKind::Unary(UnaryOp::Negate, operand) => -value(operand)?,
+            ExprKind::Binary(BinaryOp::Add, left, right) => value(left)? + value(right)?,
+            ExprKind::Binary(BinaryOp::Subtract, left, right) => value(left)? - value(right)?,
+            ExprKind::Binary(BinaryOp::Multiply, left, right) => value(left)? * value(right)?,
+            ExprKind::Binary(BinaryOp::Divide | BinaryOp::Remainder, left, right) => {
+                value(left)?.checked_div(value(right)?)?
+            }
+            _ => return None,
+        }))
+    }
 
-/// Notes that a node has taken the place of an expression that also had the operands `dropped`.
-fn without_operands(&mut self, expr: ExprId, dropped: &[ExprId]) -> ExprId {
-if !dropped.iter().all(|&operand| self.is_strict_integer(operand)) { self.unit.expressions[expr].constancy = Constancy::Loose; }
-expr
-}
+    /// Whether an expression reads a named variable that is not `constexpr`.
+    fn reads_variable(&self, expr: ExprId) -> bool {
+        let mut pending = vec![expr];
+        while let Some(expr) = pending.pop() {
+            match self.unit.kind(expr) {
+                ExprKind::Local(_) => return true,
+                ExprKind::Global(global) if !self.unit.globals[global].constexpr => return true,
+                ExprKind::AddressOf(_) => {}
+                kind => self.unit.for_each_operand(kind, |operand| pending.push(operand)),
+            }
+        }
+        false
+    }
+
+    pub fn is_strict_integer(&self, expr: ExprId) -> bool {
+        let node = &self.unit.expressions[expr];
+        node.constancy.is_strict() && self.types().is_integer(node.ty)
+    }
+
+    /// Notes that a node has taken the place of an expression that also had the operands `dropped`.
+    fn without_operands(&mut self, expr: ExprId, dropped: &[ExprId]) -> ExprId {
+        let is_allowed = |&operand: &ExprId| {
+            self.is_strict_integer(operand) || self.unit.expressions[operand].constancy == Constancy::Overflowed
+        };
+        if !dropped.iter().all(is_allowed) {
+            self.unit.expressions[expr].constancy = Constancy::Loose;
+        }
+        expr
+    }
 
     /// Whether an operation on literals may be done now: one that rounds may have to wait for the rounding mode.
     fn may_fold(&self, kind: ExprKind, ty: Type) -> bool {
@@ -141,14 +203,16 @@ expr
     }
 
     /// Folds a builtin or a named constant, whose value then counts as a literal.
-pub fn folded(&mut self, expr: ExprId) -> ExprId {
-self.fold(expr);
-if self.unit.literal(expr).is_some() { self.unit.expressions[expr].constancy = Constancy::Strict; }
-expr
-}
+    pub fn folded(&mut self, expr: ExprId) -> ExprId {
+        self.fold(expr);
+        if self.unit.literal(expr).is_some() {
+            self.unit.expressions[expr].constancy = Constancy::Strict;
+        }
+        expr
+    }
 
-/// Turns the newest node into a literal if its value is a real constant.
-fn fold(&mut self, expr: ExprId) -> ExprId {
+    /// Turns the newest node into a literal if its value is a real constant.
+    fn fold(&mut self, expr: ExprId) -> ExprId {
         if let Some(Constant::Real(number)) = self.unit.evaluate(expr) {
             let kind = self.literal_kind(number);
             let node = &mut self.unit.expressions[expr];
@@ -246,8 +310,15 @@ fn fold(&mut self, expr: ExprId) -> ExprId {
         }
         match self.unit.evaluate_initializer(expr) {
             Some(Constant::Real(Number::Integer(value, _))) => {
-if !self.is_strict_integer(expr) { self.extension(expr, "integer constant expressions with such operands"); }
-Ok(value) }
+                if !self.is_strict_integer(expr) {
+                    // GCC takes the value of a `const` variable only when it optimizes.
+                    if !self.options().optimize && self.reads_variable(expr) {
+                        fail!(self, expr, "this expression is not constant: it reads a variable");
+                    }
+                    self.extension(expr, "such integer constant expressions");
+                }
+                Ok(value)
+            }
             _ => fail!(self, expr, "this expression is not constant"),
         }
     }

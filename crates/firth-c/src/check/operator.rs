@@ -1,5 +1,6 @@
 //! The operators that compute values (C17 6.5.3 to 6.5.17, and GNU C's vectors).
 
+use crate::options::Standard;
 use crate::parse::{Parsed, Parser, Reported, fail, warning};
 use crate::source::Location;
 use crate::tree::{BinaryOp, Constancy, ExprId, ExprKind, UnaryOp};
@@ -21,10 +22,13 @@ impl Parser<'_, '_> {
         if !allowed {
             fail!(self, (location, operand), "this operator cannot be applied to {}", self.describe_value(operand));
         }
+        if op == Some(UnaryOp::Complement) && types.is_complex(ty) {
+            self.extension(location, "'~' for the complex conjugate");
+        }
         let Some(op) = op else { return Ok(self.convert_explicitly(operand, ty, location)) };
         let operand = self.convert(operand, ty);
         let result = self.make(ExprKind::Unary(op, operand), ty, location);
-Ok(self.wrapped(result))
+        Ok(self.wrapped(result))
     }
 
     pub fn binary(&mut self, op: BinaryOp, left: ExprId, right: ExprId, location: Location) -> Parsed<ExprId> {
@@ -32,7 +36,7 @@ Ok(self.wrapped(result))
             return self.logical(op, left, right, location);
         }
         if op == BinaryOp::Comma {
-            let right = self.value(right)?;
+            let (left, right) = (self.discarded(left)?, self.value(right)?);
             return Ok(self.make(ExprKind::Binary(op, left, right), self.unit.type_of(right).unqualified(), location));
         }
         let (left, right) = (self.value(left)?, self.value(right)?);
@@ -59,7 +63,7 @@ Ok(self.wrapped(result))
         let (left, right) = (self.condition(left)?, self.condition(right)?);
         if self.unit.decides(op, left) {
             let answer = self.integer((op == BinaryOp::LogicalOr).into(), Type::INT, location);
-return Ok(self.without_operands(answer, &[left, right]));
+            return Ok(self.without_operands(answer, &[left, right]));
         }
         Ok(self.make(ExprKind::Binary(op, left, right), Type::INT, location))
     }
@@ -88,14 +92,16 @@ return Ok(self.without_operands(answer, &[left, right]));
         if op.is_shift() {
             let (left, right) = (self.promote(left), self.promote(right));
             let result = self.make(ExprKind::Binary(op, left, right), self.unit.type_of(left).unqualified(), location);
-return Some(self.wrapped(result));
+            return Some(self.wrapped(result));
         }
         let (left, right) = (self.convert_in_domain(left, real), self.convert_in_domain(right, real));
         let ty = match op {
             _ if op.is_comparison() => Type::INT,
             _ if is_complex => self.unit.types.complex_of(real),
-            _ => real, }; let result = self.make(ExprKind::Binary(op, left, right), ty, location);
-Some(self.wrapped(result))
+            _ => real,
+        };
+        let result = self.make(ExprKind::Binary(op, left, right), ty, location);
+        Some(self.wrapped(result))
     }
 
     fn vector_operation(&mut self, op: BinaryOp, left: ExprId, right: ExprId, location: Location) -> Option<ExprId> {
@@ -141,10 +147,17 @@ Some(self.wrapped(result))
             return None;
         }
         let agree = match (types.pointee(first), types.pointee(second)) {
-            (Some(a), Some(b)) => types.is_void(a) || types.is_void(b) || types.compatible_unqualified(a, b),
+            (Some(a), Some(b)) => {
+                op.is_equality() && (types.is_plain_void(a) || types.is_plain_void(b))
+                    || types.compatible_pointees(a, b)
+                    || self.is_null_pointer_constant(left)
+                    || self.is_null_pointer_constant(right)
+            }
             _ => self.is_null_pointer_constant(left) || self.is_null_pointer_constant(right),
         };
-        if !agree {
+        if agree {
+            self.warn_of_pointer_comparison(op, left, right, location);
+        } else {
             warning!(
                 self,
                 Constraint,
@@ -156,6 +169,35 @@ Some(self.wrapped(result))
         }
         let (left, right) = (self.convert(left, Type::VOID_POINTER), self.convert(right, Type::VOID_POINTER));
         Some(self.make(ExprKind::Binary(op, left, right), Type::INT, location))
+    }
+
+    /// The comparisons that GNU C adds to those of C17 6.5.8 and 6.5.9.
+    fn warn_of_pointer_comparison(&mut self, op: BinaryOp, left: ExprId, right: ExprId, location: Location) {
+        let (types, subject) = (self.types(), (location, left, right));
+        let pointees = [left, right].map(|operand| types.pointee(self.unit.type_of(operand)));
+        match pointees {
+            _ if op.is_equality() => self.warn_of_function_and_object(left, right, location),
+            [Some(a), Some(b)] if types.is_function(a) || !types.compatible_pointees(a, b) => {
+                self.extension(subject, "an order among such pointers")
+            }
+            [Some(a), Some(b)] if types.is_complete(a) != types.is_complete(b) => {
+                self.feature(subject, Standard::C11, "an order among pointers to complete and incomplete types")
+            }
+            [Some(_), Some(_)] => {}
+            _ => self.extension(subject, "an order between a pointer and zero"),
+        }
+    }
+
+    fn warn_of_function_and_object(&mut self, left: ExprId, right: ExprId, location: Location) {
+        let is_function = |operand| {
+            self.types().pointee(self.unit.type_of(operand)).is_some_and(|pointee| self.types().is_function(pointee))
+        };
+        if is_function(left) != is_function(right)
+            && !self.is_null_pointer_constant(left)
+            && !self.is_null_pointer_constant(right)
+        {
+            self.extension((location, left, right), "operators that mix pointers to functions with 'void *'");
+        }
     }
 
     fn pointer_arithmetic(
@@ -172,7 +214,10 @@ Some(self.wrapped(result))
         let op = match (op, types.pointee(other_type)) {
             (BinaryOp::Add, None) if types.is_integer(other_type) => BinaryOp::PointerAdd,
             (BinaryOp::Subtract, None) if types.is_integer(other_type) => BinaryOp::PointerSubtract,
-            (BinaryOp::Subtract, Some(other)) if types.compatible_unqualified(pointee, other) => {
+            (BinaryOp::Subtract, Some(other))
+                if types.compatible_pointees(pointee, other)
+                    && types.is_complete(pointee) <= types.is_complete(other) =>
+            {
                 BinaryOp::PointerDifference
             }
             _ => return Ok(None),
@@ -216,10 +261,10 @@ Some(self.wrapped(result))
         };
         if let Some(known) = self.unit.literal(test) {
             let (chosen, other) = if known.is_zero() { (no, yes) } else { (yes, no) };
-let result = self.convert_explicitly(chosen, ty, location);
-let result = self.wrapped(result);
-let is_guarded = self.unit.expressions[test].constancy == Constancy::Guard && self.types().is_integer(ty);
-return Ok(if is_guarded { self.folded(result) } else { self.without_operands(result, &[test, other]) });
+            let result = self.convert_explicitly(chosen, ty, location);
+            let result = self.wrapped(result);
+            let is_guarded = self.unit.expressions[test].constancy == Constancy::Guard && self.types().is_integer(ty);
+            return Ok(if is_guarded { self.folded(result) } else { self.without_operands(result, &[test, other]) });
         }
         let (yes, no) = (self.convert(yes, ty), self.convert(no, ty));
         Ok(self.make(ExprKind::Conditional(test, yes, no), ty, location))
@@ -237,17 +282,28 @@ return Ok(if is_guarded { self.folded(result) } else { self.without_operands(res
                     real
                 }
             }
-            (TypeKind::Void, _) | (_, TypeKind::Void) => Type::VOID,
+            (TypeKind::Void, TypeKind::Void) => Type::VOID,
+            (TypeKind::Void, _) | (_, TypeKind::Void) => {
+                self.extension(location, "'?:' with only one 'void' operand");
+                Type::VOID
+            }
             (a, b) if a == b => first,
             (TypeKind::Pointer(_), _) if self.is_null_pointer_constant(no) => first,
             (_, TypeKind::Pointer(_)) if self.is_null_pointer_constant(yes) => second,
             (TypeKind::Pointer(a), TypeKind::Pointer(b)) => {
                 let qualifiers = a.qualifiers().with(b.qualifiers());
-                let pointee = if types.compatible_unqualified(a, b) {
+                let pointee = if types.compatible_pointees(a, b) {
                     let composite = self.unit.types.composite(a, b);
                     self.unit.types.qualified(composite, qualifiers)
                 } else {
-                    if !types.is_void(a) && !types.is_void(b) {
+                    // Before C23 the qualifiers of an array's elements are not the array's.
+                    let counted = |ty: Type| {
+                        if types.is_array(ty) && !self.is_c23() { Qualifiers::NONE } else { ty.qualifiers() }
+                    };
+                    let qualifiers = counted(a).with(counted(b));
+                    if types.is_plain_void(a) || types.is_plain_void(b) {
+                        self.warn_of_function_and_object(yes, no, location);
+                    } else {
                         self.warn_of_mixed_arms(yes, no, location);
                     }
                     Type::VOID.with(qualifiers.without(Qualifiers::ATOMIC))

@@ -27,10 +27,10 @@ const FEATURES: &str = "cmov mmx popcnt sse sse2 sse3 ssse3 sse4.1 sse4.2 avx av
 
 /// The vendors, the families and the models, which libgcc numbers from 1.
 const MODELS: [&str; 3] = [
-"intel amd",
-"bonnell|atom core2 corei7 amdfam10h amdfam15h silvermont|slm knl btver1 btver2 amdfam17h knm goldmont \
+    "intel amd",
+    "bonnell|atom core2 corei7 amdfam10h amdfam15h silvermont|slm knl btver1 btver2 amdfam17h knm goldmont \
      goldmont-plus tremont amdfam19h",
-"nehalem westmere sandybridge barcelona shanghai istanbul bdver1 bdver2 bdver3 bdver4 znver1 ivybridge haswell \
+    "nehalem westmere sandybridge barcelona shanghai istanbul bdver1 bdver2 bdver3 bdver4 znver1 ivybridge haswell \
      broadwell skylake skylake-avx512 cannonlake icelake-client icelake-server znver2 cascadelake tigerlake \
      cooperlake sapphirerapids alderlake znver3 rocketlake",
 ];
@@ -57,15 +57,16 @@ impl Parser<'_, '_> {
                 self.call(callee, &mut [], location)
             }
             Processor::Is | Processor::Supports => {
-let name = String::from_utf8_lossy(self.unit.c_string(arguments[0]).unwrap_or_default()).into_owned();
-self.test_processor(builtin, &name, location) }
+                let name = String::from_utf8_lossy(self.unit.c_string(arguments[0]).unwrap_or_default()).into_owned();
+                self.test_processor(builtin, &name, location)
+            }
         }
     }
 
     /// Tests one word of the tables that libgcc's constructor fills.
     pub fn test_processor(&mut self, builtin: Processor, name: &str, location: Location) -> Parsed<ExprId> {
-let number = |names: &str| names.split(' ').position(|spellings| spellings.split('|').any(|each| each == name));
-let model = MODELS.iter().enumerate().find_map(|(word, names)| Some((word, number(names)? as i64 + 1)));
+        let number = |names: &str| names.split(' ').position(|spellings| spellings.split('|').any(|each| each == name));
+        let model = MODELS.iter().enumerate().find_map(|(word, names)| Some((word, number(names)? as i64 + 1)));
         let bit = FEATURES.split(' ').position(|feature| feature == name && name != "_");
         let (table, index, op, constant) = match (builtin, bit) {
             (Processor::Is, _) if let Some((word, number)) = model => ("__cpu_model", word, BinaryOp::Equal, number),

@@ -27,10 +27,12 @@ impl Evaluator<'_> {
                 order.is_some_and(|order| order.is_lt() || or_equal && order.is_eq()).into()
             }
             (Builtin::Search(search), &[text, sought, ref rest @ ..]) => {
-let null = Constant::Real(Number::from_bits(0, ty, &unit.types));
-return self.search(search, text, sought, rest.first().copied())?.map_or(Some(null), |index| self.value(text)?.displaced(index as i128));
-}
-(Builtin::Strlen, &[text]) => unit.c_string(text)?.len() as i128,
+                let null = Constant::Real(Number::from_bits(0, ty, &unit.types));
+                return self
+                    .search(search, text, sought, rest.first().copied())?
+                    .map_or(Some(null), |index| self.value(text)?.displaced(index as i128));
+            }
+            (Builtin::Strlen, &[text]) => unit.c_string(text)?.len() as i128,
             (Builtin::Strcmp, &[left, right]) => unit.c_string(left)?.cmp(unit.c_string(right)?) as i128,
             (Builtin::Memcmp, &[left, right, size]) => {
                 let size = usize::try_from(self.integer(size)?).ok()?;
@@ -57,21 +59,23 @@ return self.search(search, text, sought, rest.first().copied())?.map_or(Some(nul
     }
 
     /// Where a search of a string literal ends, or `Some(None)` if it finds nothing.
-fn search(&mut self, search: Search, text: ExprId, sought: ExprId, size: Option<ExprId>) -> Option<Option<usize>> {
-let unit = self.unit;
-let bytes = match size {
-Some(size) => unit.string_bytes(text)?.get(..usize::try_from(self.integer(size)?).ok()?)?,
-None => &unit.string_bytes(text)?[..=unit.c_string(text)?.len()],
-};
-if unit.expressions[sought].has_effects || unit.expressions[text].has_effects { return None; }
-Some(match search {
-Search::First => memchr::memchr(self.integer(sought)? as u8, bytes),
-Search::Last => memchr::memrchr(self.integer(sought)? as u8, bytes),
-Search::Substring => memchr::memmem::find(bytes, unit.c_string(sought)?),
-})
-}
+    fn search(&mut self, search: Search, text: ExprId, sought: ExprId, size: Option<ExprId>) -> Option<Option<usize>> {
+        let unit = self.unit;
+        let bytes = match size {
+            Some(size) => unit.string_bytes(text)?.get(..usize::try_from(self.integer(size)?).ok()?)?,
+            None => &unit.string_bytes(text)?[..=unit.c_string(text)?.len()],
+        };
+        if unit.expressions[sought].has_effects || unit.expressions[text].has_effects {
+            return None;
+        }
+        Some(match search {
+            Search::First => memchr::memchr(self.integer(sought)? as u8, bytes),
+            Search::Last => memchr::memrchr(self.integer(sought)? as u8, bytes),
+            Search::Substring => memchr::memmem::find(bytes, unit.c_string(sought)?),
+        })
+    }
 
-fn float(&mut self, expr: ExprId) -> Option<Float> {
+    fn float(&mut self, expr: ExprId) -> Option<Float> {
         if let Number::Float(value) = self.real(expr)? { Some(value) } else { None }
     }
 

@@ -12,7 +12,9 @@ mod object_size;
 pub(crate) use float::Float;
 pub(crate) use number::Number;
 
-use crate::tree::{BinaryOp, Definition, ExprId, ExprKind, GlobalId, LabelId, NESTING_LIMIT, StatementKind, StringId, UnaryOp, Unit};
+use crate::tree::{
+    BinaryOp, Definition, ExprId, ExprKind, GlobalId, LabelId, NESTING_LIMIT, StatementKind, StringId, UnaryOp, Unit,
+};
 use crate::types::{BitField, IntegerKind, Type};
 
 /// What an address constant points into.
@@ -171,13 +173,13 @@ impl Evaluator<'_> {
                 self.value(chosen)
             }
             ExprKind::Convert(operand) => self.convert(operand, ty),
-// As in GCC, braces around a single expression change nothing.
-ExprKind::Statements(block) if self.reads_const_objects && !unit.types.is_void(ty) => {
-let StatementKind::Block(items) = unit.statements[block].kind else { return None };
-let &[only] = unit.block_items.run(items) else { return None };
-let StatementKind::Expression(value) = unit.statements[only].kind else { return None };
-self.value(value)
-}
+            // As in GCC, braces around a single expression change nothing.
+            ExprKind::Statements(block) if self.reads_const_objects && !unit.types.is_void(ty) => {
+                let StatementKind::Block(items) = unit.statements[block].kind else { return None };
+                let &[only] = unit.block_items.run(items) else { return None };
+                let StatementKind::Expression(value) = unit.statements[only].kind else { return None };
+                self.value(value)
+            }
             ExprKind::Call(..) | ExprKind::Builtin(..) => {
                 let (builtin, arguments) = unit.builtin_call(expr)?;
                 self.builtin(builtin, arguments, ty)
@@ -345,10 +347,13 @@ self.value(value)
     fn order(&self, first: Constant, second: Constant, for_equality: bool) -> Option<Option<std::cmp::Ordering>> {
         match (first, second) {
             (Constant::Address(a, from), Constant::Address(b, to)) if a == b => Some(Some(from.cmp(&to))),
-            (Constant::Address(a, from), Constant::Address(b, to)) => {
-(for_equality && self.reads_const_objects && self.lies_apart(a, from) && self.lies_apart(b, to) && !matches!((a, b), (Base::String(_), Base::String(_)))).then_some(None)
-}
-(address @ Constant::Address(..), Constant::Real(null))
+            (Constant::Address(a, from), Constant::Address(b, to)) => (for_equality
+                && self.reads_const_objects
+                && self.lies_apart(a, from)
+                && self.lies_apart(b, to)
+                && !matches!((a, b), (Base::String(_), Base::String(_))))
+            .then_some(None),
+            (address @ Constant::Address(..), Constant::Real(null))
             | (Constant::Real(null), address @ Constant::Address(..)) => {
                 (for_equality && null.is_zero() && self.is_nonzero(address)?).then_some(None)
             }
@@ -361,20 +366,21 @@ self.value(value)
     }
 
     /// Whether an address is inside something that no other symbol can name.
-fn lies_apart(&self, base: Base, offset: i64) -> bool {
-let size = match base {
-Base::Global(id) => {
-let global = &self.unit.globals[id];
-let is_own = !matches!(global.definition, Definition::None) && global.symbol.is_none() && !global.is_weak();
-if is_own { self.unit.types.size_of(global.ty) } else { 0 }
-}
-Base::String(string) => self.unit.strings[string].bytes.len() as u64,
-Base::Label(_) => 0,
-};
-u64::try_from(offset).is_ok_and(|offset| offset < size)
-}
+    fn lies_apart(&self, base: Base, offset: i64) -> bool {
+        let size = match base {
+            Base::Global(id) => {
+                let global = &self.unit.globals[id];
+                let is_own =
+                    !matches!(global.definition, Definition::None) && global.symbol.is_none() && !global.is_weak();
+                if is_own { self.unit.types.size_of(global.ty) } else { 0 }
+            }
+            Base::String(string) => self.unit.strings[string].bytes.len() as u64,
+            Base::Label(_) => 0,
+        };
+        u64::try_from(offset).is_ok_and(|offset| offset < size)
+    }
 
-fn convert(&mut self, operand: ExprId, ty: Type) -> Option<Constant> {
+    fn convert(&mut self, operand: ExprId, ty: Type) -> Option<Constant> {
         let types = &self.unit.types;
         if !types.is_scalar(ty) {
             return None;

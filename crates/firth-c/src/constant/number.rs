@@ -153,17 +153,17 @@ pub(super) fn complex_arithmetic(
         (Multiply | Divide, Some(b), None) => [a.binary(op, c)?, b.binary(op, c)?],
         (Multiply, None, Some(d)) => [a.binary(op, c)?, a.binary(op, d)?],
         // GCC divides integers by Smith's method too, though the ratio is truncated.
-(Divide, b, Some(d @ Number::Integer(second, _))) if let Number::Integer(first, _) = c => {
-let b = b.unwrap_or(a.zeroed());
-let is_steep = first.unsigned_abs() < second.unsigned_abs();
-let [a, b, c, d] = if is_steep { [b, a, d, c] } else { [a, b, c, d] };
-let ratio = d.binary(Divide, c)?;
-let plus = |x: Number, y: Number| x.binary(Add, y.binary(Multiply, ratio)?);
-let scaled = a.binary(Multiply, ratio)?;
-let imaginary = if is_steep { scaled.binary(Subtract, b) } else { b.binary(Subtract, scaled) }?;
-[plus(a, b)?.binary(Divide, plus(c, d)?)?, imaginary.binary(Divide, plus(c, d)?)?]
-}
-(Multiply | Divide, b, Some(d)) => {
+        (Divide, b, Some(d @ Number::Integer(second, _))) if let Number::Integer(first, _) = c => {
+            let b = b.unwrap_or(a.zeroed());
+            let is_steep = first.unsigned_abs() < second.unsigned_abs();
+            let [a, b, c, d] = if is_steep { [b, a, d, c] } else { [a, b, c, d] };
+            let ratio = d.binary(Divide, c)?;
+            let plus = |x: Number, y: Number| x.binary(Add, y.binary(Multiply, ratio)?);
+            let scaled = a.binary(Multiply, ratio)?;
+            let imaginary = if is_steep { scaled.binary(Subtract, b) } else { b.binary(Subtract, scaled) }?;
+            [plus(a, b)?.binary(Divide, plus(c, d)?)?, imaginary.binary(Divide, plus(c, d)?)?]
+        }
+        (Multiply | Divide, b, Some(d)) => {
             // The widest format keeps the intermediate products from overflowing or losing digits.
             let in_format = |number, format| match number {
                 Number::Float(value) => Number::Float(value.converted(format)),

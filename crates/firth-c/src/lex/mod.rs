@@ -27,13 +27,21 @@ pub(crate) struct Lexer {
     at_line_start: bool,
     /// While set, the end of the line is the end of the input.
     pub in_directive: bool,
-/// Whether a comment outside directives is a token, and whether one inside the current directive is.
-pub keeps_comments: [bool; 2],
+    /// Whether a comment outside directives is a token, and whether one inside the current directive is.
+    pub keeps_comments: [bool; 2],
 }
 
 impl Lexer {
     pub fn new(text: Rc<Text>, base: Location, dialect: Dialect) -> Lexer {
-        Lexer { text, position: 0, base, dialect, at_line_start: true, in_directive: false, keeps_comments: [dialect.keeps_comments, false] }
+        Lexer {
+            text,
+            position: 0,
+            base,
+            dialect,
+            at_line_start: true,
+            in_directive: false,
+            keeps_comments: [dialect.keeps_comments, false],
+        }
     }
 
     pub fn location(&self) -> Location {
@@ -60,11 +68,12 @@ impl Lexer {
             self.position = end;
             match lexeme.kind() {
                 Some(kind) => return self.finish(Token { kind, flags, name, location }),
-                None => self.skip_comment(lexeme, location, context), }
-if self.keeps_comments[usize::from(self.in_directive)] {
- let name = context.names.intern_bytes(&self.text.bytes()[start..self.position]);
- return self.finish(Token { kind: TokenKind::Comment, flags, name, location });
-}
+                None => self.skip_comment(lexeme, location, context),
+            }
+            if self.keeps_comments[usize::from(self.in_directive)] {
+                let name = context.names.intern_bytes(&self.text.bytes()[start..self.position]);
+                return self.finish(Token { kind: TokenKind::Comment, flags, name, location });
+            }
             flags |= Flags::SPACE;
         }
     }
@@ -93,8 +102,12 @@ if self.keeps_comments[usize::from(self.in_directive)] {
                     position += 1;
                 }
                 b'/' if matches!(byte_at(text, position + 1), b'*' | b'/') => {
-if self.keeps_comments[usize::from(self.in_directive)] { break; }
-let comment = if text[position + 1] == b'*' { Lexeme::BlockComment } else { Lexeme::LineComment };
+                    if self.keeps_comments[usize::from(self.in_directive)]
+                        || self.dialect.is_c89 && text[position..].starts_with(b"//*")
+                    {
+                        break;
+                    }
+                    let comment = if text[position + 1] == b'*' { Lexeme::BlockComment } else { Lexeme::LineComment };
                     self.position = position + 2;
                     self.skip_comment(comment, self.base.advanced(position as u32), context);
                     (text, position) = (self.text.bytes(), self.position);
@@ -175,12 +188,13 @@ let comment = if text[position + 1] == b'*' { Lexeme::BlockComment } else { Lexe
                 continue;
             }
             // The quote of a digit separator or of a raw string is part of a token that begins before it.
-let word = text[..start].iter().rev().take_while(|&&byte| byte.is_ascii_alphanumeric() || byte == b'_').count();
-let is_inside = match text[start] {
- b'\'' => text[start - word].is_ascii_digit(),
- byte => byte == b'"' && text[..start].ends_with(b"R"),
-};
-let (mut lexeme, mut end) = self.dialect.scan(text, if is_inside { start - word } else { start });
+            let word =
+                text[..start].iter().rev().take_while(|&&byte| byte.is_ascii_alphanumeric() || byte == b'_').count();
+            let is_inside = match text[start] {
+                b'\'' => text[start - word].is_ascii_digit(),
+                byte => byte == b'"' && text[..start].ends_with(b"R"),
+            };
+            let (mut lexeme, mut end) = self.dialect.scan(text, if is_inside { start - word } else { start });
             if end <= start {
                 (lexeme, end) = self.dialect.scan(text, start);
             }
@@ -205,13 +219,13 @@ let (mut lexeme, mut end) = self.dialect.scan(text, if is_inside { start - word 
 
     /// From the start of a line, skips to the next directive and enters it. Returns false at the end of the text.
     pub fn skip_to_directive(&mut self, context: &mut Context) -> bool {
-let kept = std::mem::take(&mut self.keeps_comments);
-let found = self.find_directive(context);
-self.keeps_comments = kept;
-found
-}
+        let kept = std::mem::take(&mut self.keeps_comments);
+        let found = self.find_directive(context);
+        self.keeps_comments = kept;
+        found
+    }
 
-fn find_directive(&mut self, context: &mut Context) -> bool {
+    fn find_directive(&mut self, context: &mut Context) -> bool {
         while !self.is_at_end(context) {
             if matches!(self.text.bytes()[self.position], b'#' | b'%') && self.next(context).is(Punct::Hash) {
                 self.in_directive = true;
@@ -281,7 +295,8 @@ fn to_utf8(spelling: &[u8]) -> String {
 /// Whether a splice could have cut short the lexeme that ends at `end`. `...` and `%:%:` look two bytes ahead.
 #[inline(always)]
 fn may_span_splice(text: &[u8], lexeme: Lexeme, end: usize) -> bool {
-    byte_at(text, end) == b'\\' && lexeme != Lexeme::Token(TokenKind::String) || matches!(lexeme, Lexeme::Token(TokenKind::Punct(Punct::Dot)) | Lexeme::Digraph(_))
+    byte_at(text, end) == b'\\' && lexeme != Lexeme::Token(TokenKind::String)
+        || matches!(lexeme, Lexeme::Token(TokenKind::Punct(Punct::Dot)) | Lexeme::Digraph(_))
             && byte_at(text, end + 1) == b'\\'
 }
 

@@ -26,9 +26,11 @@ pub(crate) struct Dialect {
     /// The classes of byte that continue an identifier.
     word: u8,
     unicode_literals: bool,
-raw_strings: bool,
-/// `-C`.
-pub keeps_comments: bool,
+    raw_strings: bool,
+    /// Strict C89, in which `//*` is a division and the start of a comment.
+    pub is_c89: bool,
+    /// `-C`.
+    pub keeps_comments: bool,
     /// Digit separators and `u8` character constants.
     c23: bool,
     pub is_assembly: bool,
@@ -73,8 +75,9 @@ impl Dialect {
             word: if is_assembly { LETTER_OR_DIGIT } else { LETTER_OR_DIGIT | DOLLAR },
             unicode_literals: options.standard >= if options.strict { Standard::C11 } else { Standard::C99 },
             raw_strings: !options.strict && !is_assembly && options.standard >= Standard::C99,
-keeps_comments: false,
-c23: options.standard >= Standard::C23,
+            keeps_comments: false,
+            is_c89: options.strict && options.standard < Standard::C99,
+            c23: options.standard >= Standard::C23,
             is_assembly,
         }
     }
@@ -88,6 +91,9 @@ c23: options.standard >= Standard::C23,
             b'"' | b'\'' => quoted(text, start),
             b'.' if byte_at(text, start + 1).is_ascii_digit() => self.number(text, start),
             b'\\' | 0x80.. if extended_character(text, start).is_some() => self.extended_identifier(text, start),
+            b'/' if self.is_c89 && text[start..].starts_with(b"//*") => {
+                (Lexeme::Token(TokenKind::Punct(Punct::Slash)), start + 1)
+            }
             _ => {
                 let (lexeme, length) = punctuator(text, start);
                 (lexeme, start + length)
@@ -106,8 +112,10 @@ c23: options.standard >= Standard::C23,
             text[start..].iter().position(|&byte| !self.is_word(byte)).map_or(text.len(), |length| start + length);
         match byte_at(text, end) {
             quote @ (b'"' | b'\'') if self.is_literal_prefix(&text[start..end], quote) => quoted(text, end),
-            b'"' if self.raw_strings && matches!(&text[start..end], b"R" | b"LR" | b"uR" | b"UR" | b"u8R") => raw_string(text, end),
-b'\\' | 0x80.. if extended_character(text, end).is_some() => self.extended_identifier(text, end),
+            b'"' if self.raw_strings && matches!(&text[start..end], b"R" | b"LR" | b"uR" | b"UR" | b"u8R") => {
+                raw_string(text, end)
+            }
+            b'\\' | 0x80.. if extended_character(text, end).is_some() => self.extended_identifier(text, end),
             _ => (Lexeme::Token(TokenKind::Identifier), end),
         }
     }
@@ -138,10 +146,10 @@ b'\\' | 0x80.. if extended_character(text, end).is_some() => self.extended_ident
         loop {
             match byte_at(text, end) {
                 byte if self.is_word(byte) || byte == b'.' => {}
-                b'+' | b'-' if matches!(text[end - 1], b'e' | b'E' | b'p' | b'P') => {}
+                b'+' | b'-' if matches!(text[end - 1], b'e' | b'E' | b'p' | b'P') && text[end - 2] != b'\'' => {}
                 b'\'' if self.c23 && self.is_word(byte_at(text, end + 1)) => {}
                 b'\\' | 0x80.. if let Some((_, length)) = extended_character(text, end) => end += length - 1,
-_ => return (Lexeme::Token(TokenKind::Number), end),
+                _ => return (Lexeme::Token(TokenKind::Number), end),
             }
             end += 1;
         }
@@ -170,15 +178,18 @@ pub(super) fn quoted(text: &[u8], open: usize) -> (Lexeme, usize) {
 /// Scans `"delimiter(text)delimiter"` from its opening quote. The text may hold anything, lines too.
 #[cold]
 fn raw_string(text: &[u8], open: usize) -> (Lexeme, usize) {
- const MAX_DELIMITER: usize = 16;
- let rest = &text[open + 1..];
- let length = rest.iter().take(MAX_DELIMITER).take_while(|byte| byte.is_ascii_graphic() && !b"()\\".contains(byte)).count();
- if byte_at(rest, length) != b'(' { return (Lexeme::Unterminated, open + 1); }
- let closing = [b")", &rest[..length], b"\""].concat();
- match memchr::memmem::find(&rest[length..], &closing) {
-  Some(distance) => (Lexeme::Token(TokenKind::String), open + 1 + length + distance + closing.len()),
-  None => (Lexeme::Unterminated, text.len()),
- }
+    const MAX_DELIMITER: usize = 16;
+    let rest = &text[open + 1..];
+    let length =
+        rest.iter().take(MAX_DELIMITER).take_while(|byte| byte.is_ascii_graphic() && !b"()\\".contains(byte)).count();
+    if byte_at(rest, length) != b'(' {
+        return (Lexeme::Unterminated, open + 1);
+    }
+    let closing = [b")", &rest[..length], b"\""].concat();
+    match memchr::memmem::find(&rest[length..], &closing) {
+        Some(distance) => (Lexeme::Token(TokenKind::String), open + 1 + length + distance + closing.len()),
+        None => (Lexeme::Unterminated, text.len()),
+    }
 }
 
 /// The character beyond ASCII at `index` and its length in the text, if it may be part of an identifier.
@@ -193,7 +204,9 @@ pub(super) fn extended_character(text: &[u8], index: usize) -> Option<(char, usi
         _ => first_character(rest).map(|character| (character, character.len_utf8()))?,
     };
     let is_excluded = NOT_IN_IDENTIFIERS.iter().any(|range| range.contains(&u32::from(character)));
-    (!is_excluded || matches!(character, 'ª' | 'µ' | '·' | 'º')).then_some((character, length))
+    (!is_excluded
+        || matches!(character, '¨' | 'ª' | '¯' | '²'..='µ' | '·'..='º' | '¼'..='¾' | '‿' | '⁀' | '⁔' | '❶'..='➓'))
+    .then_some((character, length))
 }
 
 /// The gaps in C11's Annex D that text from a word processor falls into: spaces, dashes, quotes and symbols.

@@ -54,12 +54,22 @@ impl FunctionLowering<'_, '_> {
     /// A variable that is tied to a register overrules the letters of its constraint.
     fn constraint(&self, operand: &AsmOperand) -> String {
         let is_tied = operand.constraint.starts_with(|first: char| first.is_ascii_digit());
+        let live = self.live_register(operand.value);
         match self.unit.kind(operand.value) {
+            _ if live == Some("rsp") && !operand.in_memory && !is_tied => Some(format!(
+                "{}{{rsp}}",
+                if operand.constraint.starts_with(['=', '+']) { &operand.constraint[..1] } else { "" }
+            )),
+            // The allocator does not have these registers, so the operand is a copy.
+            _ if live.is_some_and(|register| register == "rbp" || self.unit.reserved_registers.contains(&register)) => {
+                None
+            }
             ExprKind::Local(local) if !operand.in_memory && !is_tied => {
                 self.unit.locals[local].register.map(|register| {
                     let modifiers: String =
                         operand.constraint.chars().filter(|&letter| "=+&".contains(letter)).collect();
-                    format!("{modifiers}{{{}}}", self.module.context.names.text(register).trim_start_matches('%'))
+                    let name = self.module.context.names.text(register).trim_start_matches('%');
+                    format!("{modifiers}{{{}}}", crate::parse::general_register(name).unwrap_or(name))
                 })
             }
             _ => None,
@@ -89,8 +99,11 @@ impl FunctionLowering<'_, '_> {
     /// Stores the outputs, and goes to the label that an `asm goto` chose.
     fn finish_asm(&mut self, asm: &Asm, outputs: &[(Place, Type)], results: &[Node]) {
         for (&(place, ty), &result) in outputs.iter().zip(results) {
-            let value = self.word_as(result, ty);
-            self.store(place, ty, value);
+            // The statement itself has had the stack pointer.
+            if !matches!(place, Place::Register("rsp")) {
+                let value = self.word_as(result, ty);
+                self.store(place, ty, value);
+            }
         }
         let Some(&choice) = results.get(outputs.len()) else { return };
         let next = self.builder.block();

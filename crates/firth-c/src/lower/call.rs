@@ -60,29 +60,36 @@ impl FunctionLowering<'_, '_> {
     }
 
     /// C leaves the order open. Where it may show, it is GCC's: from the last to the first.
-fn arguments(&mut self, arguments: &[ExprId], signature: &Signature) -> Arguments {
-let mut values = Arguments::new();
-let first_effect = arguments.iter().position(|&argument| self.unit.expressions[argument].has_effects);
-for step in 0..arguments.len() {
-let index = if first_effect.is_some() { arguments.len() - 1 - step } else { step };
-let argument = arguments[index];
-match (self.unit.kind(argument), &self.forwarded) {
-// The builtin counts as an effect, so the list is being built backwards.
-(ExprKind::Builtin(Builtin::VaArgPack, _), Some(forwarded)) if index >= signature.parameters.len() => { values.extend(forwarded.iter().rev().copied()); }
-_ => {
-let ty = signature.parameters.get(index).copied().unwrap_or(self.unit.type_of(argument));
-let mut value = self.value(argument);
-// An aggregate still lies where it was assigned to, which another argument may change.
-if matches!(value, Value::Memory(_)) && self.may_be_assignment(argument) && first_effect < Some(index) {
-value = Value::Memory(self.copy_to_temporary(value, ty));
-}
-values.push((value, ty.unqualified()));
-}
-}
-}
-if first_effect.is_some() { values.reverse(); }
-values
-}
+    fn arguments(&mut self, arguments: &[ExprId], signature: &Signature) -> Arguments {
+        let mut values = Arguments::new();
+        let first_effect = arguments.iter().position(|&argument| self.unit.expressions[argument].has_effects);
+        for step in 0..arguments.len() {
+            let index = if first_effect.is_some() { arguments.len() - 1 - step } else { step };
+            let argument = arguments[index];
+            match (self.unit.kind(argument), &self.forwarded) {
+                // The builtin counts as an effect, so the list is being built backwards.
+                (ExprKind::Builtin(Builtin::VaArgPack, _), Some(forwarded)) if index >= signature.parameters.len() => {
+                    values.extend(forwarded.iter().rev().copied());
+                }
+                _ => {
+                    let ty = signature.parameters.get(index).copied().unwrap_or(self.unit.type_of(argument));
+                    let mut value = self.value(argument);
+                    // An aggregate still lies where it was assigned to, which another argument may change.
+                    if matches!(value, Value::Memory(_))
+                        && self.may_be_assignment(argument)
+                        && first_effect < Some(index)
+                    {
+                        value = Value::Memory(self.copy_to_temporary(value, ty));
+                    }
+                    values.push((value, ty.unqualified()));
+                }
+            }
+        }
+        if first_effect.is_some() {
+            values.reverse();
+        }
+        values
+    }
 
     fn may_be_assignment(&self, expr: ExprId) -> bool {
         let node = &self.unit.expressions[expr];

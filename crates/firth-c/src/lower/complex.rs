@@ -73,31 +73,37 @@ impl FunctionLowering<'_, '_> {
         if self.types.is_float(part) && !self.options.fast_math {
             return self.runtime_operation(["__divsc3", "__divdc3", "__divxc3", "__divtc3"], [a, b, c, d], ty);
         }
-        if !self.types.is_float(part) { return self.divide_integers([a, b, c, d], part); }
-let norm = self.products([c, c, d, d], Add, part);
-let [real, imaginary] = [([a, c, b, d], Add), ([b, c, a, d], Subtract)].map(|(factors, op)| {
-let numerator = self.products(factors, op, part);
-self.arithmetic(Divide, numerator, norm, part)
-});
-Value::Complex(real, imaginary)
-}
+        if !self.types.is_float(part) {
+            return self.divide_integers([a, b, c, d], part);
+        }
+        let norm = self.products([c, c, d, d], Add, part);
+        let [real, imaginary] = [([a, c, b, d], Add), ([b, c, a, d], Subtract)].map(|(factors, op)| {
+            let numerator = self.products(factors, op, part);
+            self.arithmetic(Divide, numerator, norm, part)
+        });
+        Value::Complex(real, imaginary)
+    }
 
-/// Smith's method, which scales by the ratio of the divisor's smaller part to its larger. GCC uses it for integers too.
-fn divide_integers(&mut self, operands: [Node; 4], part: Type) -> Value {
-let wide = self.types.promoted(part);
-let [a, b, c, d] = operands.map(|node| self.convert_real(node, part, wide));
-let [first, second] = [c, d].map(|node| if self.types.is_signed(wide) { self.builder.unary(Op::Abs, node) } else { node });
-let is_steep = self.builder.binary(Op::ULt, first, second);
-let [a, b, c, d] = [(b, a), (a, b), (d, c), (c, d)].map(|(steep, flat)| self.builder.select(is_steep, steep, flat));
-let ratio = self.arithmetic(Divide, d, c, wide);
-let [scaled_a, scaled_b, scaled_d] = [a, b, d].map(|node| self.builder.binary(Op::Mul, node, ratio));
-let [real, norm, steep, flat] = [(Op::Add, a, scaled_b), (Op::Add, c, scaled_d), (Op::Sub, scaled_a, b), (Op::Sub, b, scaled_a)].map(|(op, left, right)| self.builder.binary(op, left, right));
-let [real, imaginary] = [real, self.builder.select(is_steep, steep, flat)].map(|numerator| {
-let quotient = self.arithmetic(Divide, numerator, norm, wide);
-self.convert_real(quotient, wide, part)
-});
-Value::Complex(real, imaginary)
-}
+    /// Smith's method, which scales by the ratio of the divisor's smaller part to its larger. GCC uses it for integers too.
+    fn divide_integers(&mut self, operands: [Node; 4], part: Type) -> Value {
+        let wide = self.types.promoted(part);
+        let [a, b, c, d] = operands.map(|node| self.convert_real(node, part, wide));
+        let [first, second] =
+            [c, d].map(|node| if self.types.is_signed(wide) { self.builder.unary(Op::Abs, node) } else { node });
+        let is_steep = self.builder.binary(Op::ULt, first, second);
+        let [a, b, c, d] =
+            [(b, a), (a, b), (d, c), (c, d)].map(|(steep, flat)| self.builder.select(is_steep, steep, flat));
+        let ratio = self.arithmetic(Divide, d, c, wide);
+        let [scaled_a, scaled_b, scaled_d] = [a, b, d].map(|node| self.builder.binary(Op::Mul, node, ratio));
+        let [real, norm, steep, flat] =
+            [(Op::Add, a, scaled_b), (Op::Add, c, scaled_d), (Op::Sub, scaled_a, b), (Op::Sub, b, scaled_a)]
+                .map(|(op, left, right)| self.builder.binary(op, left, right));
+        let [real, imaginary] = [real, self.builder.select(is_steep, steep, flat)].map(|numerator| {
+            let quotient = self.arithmetic(Divide, numerator, norm, wide);
+            self.convert_real(quotient, wide, part)
+        });
+        Value::Complex(real, imaginary)
+    }
 
     /// Calls the routine for the format of `ty`, of those that `names` lists from the narrowest.
     fn runtime_operation(&mut self, names: [&'static str; 4], operands: [Node; 4], ty: Type) -> Value {

@@ -89,10 +89,16 @@ impl FunctionLowering<'_, '_> {
             ExprKind::Convert(operand) => self.discard(operand),
             ExprKind::Call(..) => _ = self.value(expr),
             _ if !node.has_effects => {}
-// Naming an aggregate loads nothing by itself. Like GCC, read a volatile one if it fits registers.
-_ => if let value @ Value::Memory(memory) = self.value(expr) && memory.volatile && !self.types.is_array(node.ty) && self.types.size_of(node.ty) <= 16 {
-self.copy_to_temporary(value, node.ty);
-}
+            // Naming an aggregate loads nothing by itself. Like GCC, read a volatile one if it fits registers.
+            _ => {
+                if let value @ Value::Memory(memory) = self.value(expr)
+                    && memory.volatile
+                    && !self.types.is_array(node.ty)
+                    && self.types.size_of(node.ty) <= 16
+                {
+                    self.copy_to_temporary(value, node.ty);
+                }
+            }
         }
     }
 

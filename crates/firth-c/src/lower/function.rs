@@ -56,7 +56,10 @@ pub(super) fn lower(module: &mut ModuleLowering<'_>, job: &Job, body: &FunctionB
     (function.trapping_math, function.quiet_nans) = (!options.no_trapping_math, !options.signaling_nans);
     let conventions = global.attributes.conventions.into_iter().filter(|&setting| setting != crate::name::Name::EMPTY);
     let settings = global.attributes.target.into_iter().chain(conventions).map(|name| module.context.names.text(name));
-    function.target = Some(settings.collect::<Vec<_>>().join(",")).filter(|all| !all.is_empty()).map(Into::into);
+    let fixed = unit.reserved_registers.iter().map(|register| format!("fixed-{register}"));
+    function.target = Some(settings.map(String::from).chain(fixed).collect::<Vec<_>>().join(","))
+        .filter(|all| !all.is_empty())
+        .map(Into::into);
     function.extent = (module.position(global.location), module.position(body.end));
     function.labels = body.labels_taken.iter().map(|&label| module.label_symbol(label)).collect();
     let mut lowering = FunctionLowering::new(module, &mut function, job.global, declared.result);
@@ -70,7 +73,7 @@ pub(super) fn lower(module: &mut ModuleLowering<'_>, job: &Job, body: &FunctionB
     }
     body.parameters.iter().for_each(|&(id, _)| lowering.bind_local(id));
     lowering.call_hook("__cyg_profile_func_enter");
-lowering.statement(body.block);
+    lowering.statement(body.block);
     lowering.finish(body);
     lowering.describe_homes();
     // An inline definition that names its own symbol means the external function, and is not recursive.
@@ -235,8 +238,7 @@ impl<'f, 'a> FunctionLowering<'f, 'a> {
             self.mark(body.end);
             let is_main = self.module.context.names.text(self.unit.globals[self.global].name) == "main";
             if is_main && self.types.shape(self.result) == Shape::Scalar(ir::Type::I32) {
-                
-let success = self.builder.int(ir::Type::I32, 0);
+                let success = self.builder.int(ir::Type::I32, 0);
                 self.exit(&[success]);
             } else {
                 self.return_statement(None);

@@ -21,6 +21,7 @@ mod function;
 mod hooks;
 mod initializer;
 mod library;
+mod machine_place;
 mod overflow;
 mod passing;
 mod place;
@@ -117,7 +118,7 @@ pub(crate) fn lower(unit: &Unit, context: &Context) -> (ir::Module, Vec<(Locatio
     lowering.declare_in_order();
     unit.globals.handles_from(0).for_each(|global| lowering.declare_if_needed(global));
     unit.symbol_versions.iter().for_each(|&(global, versions)| lowering.add_versions(global, versions));
-while let Some(job) = lowering.jobs.pop_front() {
+    while let Some(job) = lowering.jobs.pop_front() {
         match &unit.globals[job.global].definition {
             Definition::Function(body) => function::lower(&mut lowering, &job, body),
             _ => lowering.define_data(job.symbol, job.global),

@@ -7,13 +7,7 @@ use firth::ir::{self, Extension, Layout, Param};
 
 /// Whether GCC takes a bit-field for a plain integer, which sends to memory an aggregate that misaligns it.
 fn is_whole_integer(field: &Field, bits: BitField) -> bool {
-    let fills_integer = bits.shift == 0 && bits.width >= 16 && bits.width.is_power_of_two();
-    fills_integer && field.offset.is_multiple_of(bits.bytes()) && field.alignment > 1
-}
-
-/// Sends an aggregate to memory, as the ABI does with any that holds a misaligned field.
-fn force_into_memory(layout: &mut Layout) {
-if layout.size > 2 { layout.fields.push((1, ir::Type::I16)); }
+    field.fills_integer() && bits.width >= 16 && field.alignment > 1
 }
 
 impl Types {
@@ -22,9 +16,13 @@ impl Types {
         let fields = &mut layout.fields;
         match (self.kind(ty), self.shape(ty)) {
             _ if self.size_of(ty) == 0 && offset.is_multiple_of(8) => {}
-(TypeKind::Array(element, ArrayLength::Fixed(_)), _) if self.size_of(ty) == 0 => self.flatten_empty(element, offset, layout),
-// GCC has no machine mode for these.
-(TypeKind::Vector(lane, count), _) if self.is_float(lane) && (count == 1 || self.size_of(lane) > 8) => force_into_memory(layout),
+            (TypeKind::Array(element, ArrayLength::Fixed(_)), _) if self.size_of(ty) == 0 => {
+                self.flatten_empty(element, offset, layout)
+            }
+            // GCC has no machine mode for these.
+            (TypeKind::Vector(lane, count), _) if self.is_float(lane) && (count == 1 || self.size_of(lane) > 8) => {
+                layout.in_memory = true
+            }
             (_, Shape::Scalar(scalar)) => fields.push((offset, scalar)),
             (_, Shape::Complex(part)) => fields.extend([(offset, part), (offset + self.size_of(ty) / 2, part)]),
             (TypeKind::Array(element, ArrayLength::Fixed(length)), _) => {
@@ -76,22 +74,25 @@ impl Types {
     }
 
     /// An array without elements that starts within eight bytes gives them the class that its first element would.
-fn flatten_empty(&self, element: Type, offset: u64, layout: &mut Layout) {
-let (start, size) = (offset % 8, self.size_of(element));
-if start + size > 16 { return force_into_memory(layout); }
-let mut first = Layout::new(16, 1, Vec::new());
-self.flatten(element, offset, &mut first);
-let shared = || first.fields.iter().filter(|field| field.0 / 8 == offset / 8);
-if first.fields.iter().any(|&(place, ty)| !place.is_multiple_of(ty.align().into())) {
-force_into_memory(layout);
-} else if shared().any(|field| field.1.is_int()) {
-layout.fields.push((offset - 1, ir::Type::I8));
-} else if shared().next().is_some() && start >= 4 {
-layout.fields.push((offset - start, ir::Type::F32));
-}
-}
+    fn flatten_empty(&self, element: Type, offset: u64, layout: &mut Layout) {
+        let (start, size) = (offset % 8, self.size_of(element));
+        if start + size > 16 {
+            layout.in_memory = true;
+            return;
+        }
+        let mut first = Layout::new(16, 1, Vec::new());
+        self.flatten(element, offset, &mut first);
+        let shared = || first.fields.iter().filter(|field| field.0 / 8 == offset / 8);
+        if first.in_memory || first.fields.iter().any(|&(place, ty)| !place.is_multiple_of(ty.align().into())) {
+            layout.in_memory = true;
+        } else if shared().any(|field| field.1.is_int()) {
+            layout.fields.push((offset - 1, ir::Type::I8));
+        } else if shared().next().is_some() && start >= 4 {
+            layout.fields.push((offset - start, ir::Type::F32));
+        }
+    }
 
-/// GCC classifies an array by its first element, so a later one that packing has misaligned is just bytes.
+    /// GCC classifies an array by its first element, so a later one that packing has misaligned is just bytes.
     fn flatten_later(&self, element: Type, offset: u64, layout: &mut Layout) {
         let (fields, runs) = (layout.fields.len(), layout.nested.len());
         self.flatten(element, offset, layout);

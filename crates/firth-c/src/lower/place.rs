@@ -69,6 +69,8 @@ pub(super) enum Place {
     Bits(Memory, BitField, Room),
     /// A variable-length array, whose address the variable holds.
     Indirect(Variable),
+    /// A general register, by its name.
+    Register(&'static str),
 }
 
 impl FunctionLowering<'_, '_> {
@@ -92,6 +94,9 @@ impl FunctionLowering<'_, '_> {
     pub fn place(&mut self, expr: ExprId) -> Place {
         let ty = self.unit.type_of(expr);
         Place::Memory(match self.unit.kind(expr) {
+            ExprKind::Local(_) | ExprKind::Global(_) if let Some(register) = self.live_register(expr) => {
+                return Place::Register(register);
+            }
             ExprKind::Local(local) => return self.local(local),
             ExprKind::CompoundLiteral(local, initializer) => return self.compound_literal(local, initializer),
             ExprKind::Lane(vector, index) => return self.lane_place(vector, index),
@@ -195,6 +200,12 @@ impl FunctionLowering<'_, '_> {
 
     pub fn load(&mut self, place: Place, ty: Type) -> Value {
         Value::Scalar(match place {
+            Place::Memory(_) | Place::Bits(..)
+                if let Some(segment) = ty.segment().filter(|_| !self.types.is_void(ty)) =>
+            {
+                return self.load_from_segment(segment, place, ty);
+            }
+            Place::Register(register) => self.read_register(register, ty),
             Place::Variable(variable) => self.builder.read(variable),
             Place::Lane(variable, lane) => {
                 let vector = self.builder.read(variable);
@@ -226,6 +237,10 @@ impl FunctionLowering<'_, '_> {
     /// Assigns, and returns the value that the object then has.
     pub fn store(&mut self, place: Place, ty: Type, value: Value) -> Value {
         match (place, value) {
+            (Place::Memory(_) | Place::Bits(..), _) if let Some(segment) = ty.segment() => {
+                return self.store_in_segment(segment, place, ty, value);
+            }
+            (Place::Register(register), _) => self.write_register(register, value.node()),
             (Place::Variable(variable), _) => self.builder.write(variable, value.node()),
             (Place::Lane(variable, lane), _) => {
                 let old = self.builder.read(variable);

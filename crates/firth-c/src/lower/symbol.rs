@@ -68,8 +68,8 @@ impl<'a> ModuleLowering<'a> {
             if globals[*known].is_inline_only() && !global.is_inline_only() {
                 *known = id;
             } else if global.attributes.alias.is_some() && global.attributes.alias == globals[*known].attributes.alias {
-// The assembler lets an alias be stated twice.
-} else if *known != id && !global.is_inline_only() {
+                // The assembler lets an alias be stated twice.
+            } else if *known != id && !global.is_inline_only() {
                 self.errors.push((global.location, format!("the symbol '{name}' is defined twice")));
             }
         }
@@ -212,7 +212,7 @@ impl<'a> ModuleLowering<'a> {
         };
         data.keep = defined_here && self.is_kept(global);
         data.retain = attributes.has(Flags::RETAIN) && defined_here;
-data.section = attributes.section.map(|section| self.context.names.text(section).to_owned());
+        data.section = attributes.section.map(|section| self.context.names.text(section).to_owned());
         data.align = attributes.alignment.unwrap_or(1);
         if defined_here || global.is_inline_only() {
             data.position = self.position(global.location);
@@ -280,8 +280,10 @@ data.section = attributes.section.map(|section| self.context.names.text(section)
         if unit.types.is_function(unit.globals[alias].ty) != unit.types.is_function(unit.globals[target].ty) {
             self.errors.push((unit.globals[alias].location, "a function and an object cannot be aliases".into()));
         }
-        if let Some(resolver) = unit.globals[target].attributes.resolver { return self.define_indirect_function(symbol, alias, resolver); }
-let target = self.symbol(target);
+        if let Some(resolver) = unit.globals[target].attributes.resolver {
+            return self.define_indirect_function(symbol, alias, resolver);
+        }
+        let target = self.symbol(target);
         let data = &mut self.module.symbols[symbol];
         (data.kind, data.defined) = (SymbolKind::Alias(target), true);
     }
@@ -302,28 +304,33 @@ let target = self.symbol(target);
         self.module.symbols[resolver].keep = true;
         let [name, resolver] = [symbol, resolver].map(|symbol| format!("{:?}", self.module.symbols[symbol].name));
         let data = &mut self.module.symbols[symbol];
-let binding = match data.linkage { _ if global.linkage != Linkage::External => None, ir::Linkage::Weak => Some("weak"), _ => Some("globl") };
-// The address of an `ifunc` is never the symbol's own, so code must not take it for a near one.
-let visibility = match std::mem::take(&mut data.visibility) {
- ir::Visibility::Hidden => Some("hidden"),
- ir::Visibility::Protected => Some("protected"),
- _ => None,
-};
-let export: String = [binding, binding.and(visibility)].iter().flatten().map(|word| format!(".{word} {name}\n")).collect();
-self.module.assembly.push(format!("{export}.type {name}, @gnu_indirect_function\n.set {name}, {resolver}"));
-}
+        let binding = match data.linkage {
+            _ if global.linkage != Linkage::External => None,
+            ir::Linkage::Weak => Some("weak"),
+            _ => Some("globl"),
+        };
+        // The address of an `ifunc` is never the symbol's own, so code must not take it for a near one.
+        let visibility = match std::mem::take(&mut data.visibility) {
+            ir::Visibility::Hidden => Some("hidden"),
+            ir::Visibility::Protected => Some("protected"),
+            _ => None,
+        };
+        let export: String =
+            [binding, binding.and(visibility)].iter().flatten().map(|word| format!(".{word} {name}\n")).collect();
+        self.module.assembly.push(format!("{export}.type {name}, @gnu_indirect_function\n.set {name}, {resolver}"));
+    }
 
-/// Gives a definition the versioned names that `symver` asks for.
-pub(super) fn add_versions(&mut self, id: GlobalId, versions: Name) {
-let global = &self.unit.globals[id];
-if !is_defined(global) || global.linkage != Linkage::External {
- return self.errors.push((global.location, "'symver' needs a definition that is not 'static'".into()));
-}
-let symbol = self.symbol(id);
-for version in self.context.names.text(versions).split(',') {
- self.module.assembly.push(format!(".symver {:?}, {version}", self.module.symbols[symbol].name));
-}
-}
+    /// Gives a definition the versioned names that `symver` asks for.
+    pub(super) fn add_versions(&mut self, id: GlobalId, versions: Name) {
+        let global = &self.unit.globals[id];
+        if !is_defined(global) || global.linkage != Linkage::External {
+            return self.errors.push((global.location, "'symver' needs a definition that is not 'static'".into()));
+        }
+        let symbol = self.symbol(id);
+        for version in self.context.names.text(versions).split(',') {
+            self.module.assembly.push(format!(".symver {:?}, {version}", self.module.symbols[symbol].name));
+        }
+    }
 
     /// The function that a direct call reaches, and whether it takes the arguments for `...` as named parameters.
     ///

@@ -5,7 +5,7 @@ use crate::keyword::Keyword;
 use crate::name::Name;
 use crate::source::Location;
 use crate::token::{Punct, TokenKind};
-use crate::tree::{Asm, AsmId, AsmOperand, ExprId};
+use crate::tree::{Asm, AsmId, AsmOperand, ExprId, ExprKind};
 
 const MAX_OPERANDS: usize = 30;
 
@@ -18,8 +18,13 @@ impl Parser<'_, '_> {
     pub(super) fn asm_statement(&mut self) -> Parsed<AsmId> {
         let location = self.previous;
         let (mut asm, mut may_jump) = (Asm::default(), false);
+        let mut seen = smallvec::SmallVec::<[Keyword; 3]>::new();
         while let TokenKind::Keyword(keyword @ (Keyword::Volatile | Keyword::Inline | Keyword::Goto)) = self.token.kind
         {
+            if seen.contains(&keyword) {
+                fail!(self, self.token.location, "this qualifier of 'asm' is repeated");
+            }
+            seen.push(keyword);
             asm.volatile |= keyword != Keyword::Inline;
             may_jump |= keyword == Keyword::Goto;
             self.advance();
@@ -33,6 +38,7 @@ impl Parser<'_, '_> {
         asm.labels = self.asm_section(Self::jump_target)?;
         self.expect(Punct::RightParen)?;
         asm.volatile |= asm.outputs.is_empty();
+        self.share_memory(&mut asm)?;
         if may_jump == asm.labels.is_empty() {
             fail!(self, location, "an 'asm goto', and no other 'asm', lists labels");
         }
@@ -65,7 +71,14 @@ impl Parser<'_, '_> {
         }
         let location = self.token.location;
         let constraint = self.narrow_string()?;
-        let value = self.parenthesized(Self::expression)?;
+        let mut value = self.parenthesized(Self::expression)?;
+        // GCC looks through a cast that keeps the bits, which old multiple-precision code puts on its outputs.
+        while is_output
+            && let ExprKind::Convert(inner) = self.unit.kind(value)
+            && self.keeps_bits(inner, value)
+        {
+            value = inner;
+        }
         if constraint.starts_with(['=', '+']) != is_output {
             fail!(self, location, "the constraint of an output, and of no input, starts with '=' or '+'");
         }
@@ -82,6 +95,9 @@ impl Parser<'_, '_> {
         if in_memory && self.bit_field(value).is_some() {
             fail!(self, value, "a bit-field cannot be an operand in memory");
         }
+        if in_memory && matches!(self.unit.kind(value), ExprKind::Global(_)) && self.unit.is_in_register(value) {
+            fail!(self, value, "a 'register' variable has no address");
+        }
         if in_memory {
             self.keep_in_memory(value);
             return Ok(AsmOperand { name, constraint, value, in_memory });
@@ -94,6 +110,27 @@ impl Parser<'_, '_> {
             fail!(self, value, "a value of the type {} does not fit a register", self.describe(ty));
         }
         Ok(AsmOperand { name, constraint, value, in_memory })
+    }
+
+    fn keeps_bits(&self, operand: ExprId, cast: ExprId) -> bool {
+        let types = self.types();
+        let [from, to] = [operand, cast].map(|expr| self.unit.type_of(expr));
+        [from, to].iter().all(|&ty| types.is_integer(ty) || types.is_pointer(ty))
+            && types.size_of(from) == types.size_of(to)
+    }
+
+    /// An input that is tied to an output in memory is that memory.
+    fn share_memory(&mut self, asm: &mut Asm) -> Parsed<()> {
+        for input in &mut asm.inputs {
+            let output = input.constraint.parse().ok().and_then(|number: usize| asm.outputs.get(number));
+            if let Some(output) = output.filter(|output| output.in_memory) {
+                if !self.unit.are_alike(input.value, output.value) {
+                    fail!(self, input.value, "an input that is tied to an output in memory must be the same object");
+                }
+                (input.constraint, input.in_memory) = ("m".into(), true);
+            }
+        }
+        Ok(())
     }
 
     /// An operand that may be in a register is put there, unless it is an aggregate.
@@ -130,17 +167,27 @@ impl Parser<'_, '_> {
         while let Some((before, after)) = rest.split_once('%') {
             let is_modifier = |first: char| first == '%' || first.is_ascii_alphabetic();
             let (modifier, reference) = after.split_at(usize::from(after.starts_with(is_modifier)));
-            numbered.extend([before, "%", modifier]);
             let digits = reference.bytes().take_while(u8::is_ascii_digit).count();
+            numbered += before;
+            let start = numbered.len();
+            numbered.extend(["%", modifier]);
+            let mut number = reference[..digits].parse::<usize>().ok().filter(|_| !matches!(modifier, "%" | "l"));
             rest = reference;
             if modifier != "%"
                 && let Some((name, after)) = reference.strip_prefix('[').and_then(|rest| rest.split_once(']'))
             {
-                numbered += &self.operand_number(&names, name, location)?.to_string();
+                numbered += &number.insert(self.operand_number(&names, name, location)?).to_string();
                 rest = after;
             } else if let ("l", Ok(number)) = (modifier, reference[..digits].parse::<usize>()) {
                 numbered += &number.saturating_sub(hidden).to_string();
                 rest = &reference[digits..];
+            }
+            let operand = number.and_then(|number| asm.outputs.iter().chain(&asm.inputs).nth(number));
+            if let Some(segment) = operand
+                .filter(|operand| operand.in_memory && modifier != "z")
+                .and_then(|operand| self.unit.type_of(operand.value).segment())
+            {
+                numbered.insert_str(start, &format!("%%{segment}:"));
             }
         }
         asm.template = numbered + rest;

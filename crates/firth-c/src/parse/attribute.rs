@@ -37,8 +37,11 @@ enum Attribute {
     Mode,
     Optimize,
     Section,
-/// It stands for `section` with this name.
-Placement(&'static str), SymbolVersion, Target, TargetClones,
+    /// It stands for `section` with this name.
+    Placement(&'static str),
+    SymbolVersion,
+    Target,
+    TargetClones,
     TlsModel,
     VectorSize,
     Visibility,
@@ -54,12 +57,13 @@ pub(super) fn bare(name: &str) -> &str {
     name.strip_prefix("__").and_then(|rest| rest.strip_suffix("__")).unwrap_or(name)
 }
 
-const HINTS: &str = "alloc_align assume_aligned cdecl designated_init externally_visible fallthrough fastcall \
+const HINTS: &str = "alloc_align assume_aligned cdecl designated_init externally_visible fastcall \
     format_arg no_address_safety_analysis no_icf no_sanitize no_sanitize_address \
     no_sanitize_coverage no_sanitize_thread no_sanitize_undefined no_split_stack no_stack_limit \
     noclone nonstring noplt regparm reproducible returns_nonnull sentinel stdcall sysv_abi \
     tainted_args uninitialized unsequenced warn_if_not_aligned";
-const UNSUPPORTED: &str = "fentry_name fentry_section interrupt ms_abi ms_hook_prologue no_caller_saved_registers scalar_storage_order";
+const UNSUPPORTED: &str =
+    "fentry_name fentry_section interrupt ms_abi ms_hook_prologue no_caller_saved_registers scalar_storage_order";
 
 fn attribute_named(name: &str) -> Option<Attribute> {
     use Attribute::*;
@@ -80,39 +84,40 @@ fn attribute_named(name: &str) -> Option<Attribute> {
         "deprecated" => Flag(Flags::DEPRECATED),
         "destructor" => Destructor,
         "error" => Complaint(Flags::FORBIDDEN),
+        "fallthrough" => Flag(Flags::FALL_THROUGH),
         "flatten" => Generation(Code::FLATTEN),
         "force_align_arg_pointer" => Generation(Code::REALIGN_STACK | Code::NO_INLINE | Code::NO_TAIL_CALLS),
         "format" => Format,
         "gcc_struct" => Flag(Flags::GCC_LAYOUT),
-"gnu_inline" => Flag(Flags::GNU_INLINE),
+        "gnu_inline" => Flag(Flags::GNU_INLINE),
         "hot" => Flag(Flags::HOT),
         "ifunc" => Ifunc,
         "malloc" => Flag(Flags::MALLOC),
         "may_alias" => Flag(Flags::MAY_ALIAS),
         "mode" => Mode,
         "ms_struct" => Flag(Flags::MS_LAYOUT),
-"musttail" => Flag(Flags::MUST_TAIL),
+        "musttail" => Flag(Flags::MUST_TAIL),
         "no_instrument_function" => Flag(Flags::NO_HOOKS),
-"no_profile_instrument_function" => Flag(Flags::NO_PROFILE),
+        "no_profile_instrument_function" => Flag(Flags::NO_PROFILE),
         "no_reorder" => Flag(Flags::NO_REORDER),
         "no_stack_protector" => Generation(Code::NO_CANARY),
         "nocommon" => Flag(Flags::NO_COMMON),
         "noinit" => Placement(".noinit"),
-"noinline" => Flag(Flags::NO_INLINE),
+        "noinline" => Flag(Flags::NO_INLINE),
         "noipa" => Flag(Flags::NO_INLINE.with(Flags::OPAQUE)),
         "noreturn" | "_Noreturn" => Flag(Flags::NO_RETURN),
         "optimize" => Optimize,
         "packed" => Flag(Flags::PACKED),
         "persistent" => Placement(".persistent"),
-"pure" => Flag(Flags::PURE),
+        "pure" => Flag(Flags::PURE),
         "retain" => Flag(Flags::RETAIN),
-"returns_twice" => Flag(Flags::RETURNS_TWICE),
+        "returns_twice" => Flag(Flags::RETURNS_TWICE),
         "section" => Section,
         "simd" => Flag(Flags::SIMD),
-"stack_protect" => Generation(Code::CANARY),
+        "stack_protect" => Generation(Code::CANARY),
         "symver" => SymbolVersion,
-"target" => Target,
-"target_clones" => TargetClones,
+        "target" => Target,
+        "target_clones" => TargetClones,
         "tls_model" => TlsModel,
         "transparent_union" => Flag(Flags::TRANSPARENT_UNION),
         "unavailable" => Flag(Flags::UNAVAILABLE),
@@ -154,22 +159,29 @@ impl Parser<'_, '_> {
     }
 
     /// Reads any number of lists in GNU's syntax. After a closing brace, only those belong to the definition.
-pub(super) fn gnu_attributes(&mut self, into: &mut Attributes) -> Parsed<()> {
-while self.token.is_keyword(Keyword::Attribute) { self.attribute_list(into)?; }
-Ok(())
-}
+    pub(super) fn gnu_attributes(&mut self, into: &mut Attributes) -> Parsed<()> {
+        while self.token.is_keyword(Keyword::Attribute) {
+            self.attribute_list(into)?;
+        }
+        Ok(())
+    }
 
-/// Reads the lists in C23's syntax that follow a type, and so say nothing of what is declared.
-pub(super) fn type_attributes(&mut self) -> Parsed<Attributes> {
-let mut attributes = Attributes::default();
-while self.token.is(Punct::LeftBracket) && self.at_attribute() { self.attribute_list(&mut attributes)?; }
-Ok(attributes.of_type())
-}
+    /// Reads the lists in C23's syntax that follow a type, and so say nothing of what is declared.
+    pub(super) fn type_attributes(&mut self) -> Parsed<Attributes> {
+        let mut attributes = Attributes::default();
+        while self.token.is(Punct::LeftBracket) && self.at_attribute() {
+            self.attribute_list(&mut attributes)?;
+        }
+        Ok(attributes.of_type())
+    }
 
-fn attribute_list(&mut self, into: &mut Attributes) -> Parsed<()> {
+    fn attribute_list(&mut self, into: &mut Attributes) -> Parsed<()> {
         let gnu = self.eat_keyword(Keyword::Attribute);
         let (open, close) =
             if gnu { (Punct::LeftParen, Punct::RightParen) } else { (Punct::LeftBracket, Punct::RightBracket) };
+        if !gnu {
+            self.feature(self.token.location, crate::options::Standard::C23, "attributes in brackets");
+        }
         self.expect(open)?;
         self.expect(open)?;
         loop {
@@ -192,15 +204,20 @@ fn attribute_list(&mut self, into: &mut Attributes) -> Parsed<()> {
     fn attribute(&mut self, gnu: bool, into: &mut Attributes) -> Parsed<()> {
         let location = self.token.location;
         let mut name = self.word()?;
-let mut known_vendor = gnu || crate::features::has_c_attribute(self.text(name)) != 0;
+        let mut known_vendor = gnu || crate::features::has_c_attribute(self.text(name)) != 0;
         if self.eat(Punct::Colon) {
             self.expect(Punct::Colon)?;
             known_vendor = matches!(bare(self.text(name)), "gnu" | "clang");
             name = self.word()?;
         }
+        let is_standard = !gnu && self.previous == location && known_vendor;
         let attribute = attribute_named(self.text(name)).filter(|_| known_vendor);
         let parenthesized = self.eat(Punct::LeftParen);
         let has_arguments = parenthesized && !self.token.is(Punct::RightParen);
+        let takes_message = matches!(bare(self.text(name)), "deprecated" | "nodiscard");
+        if is_standard && parenthesized && !(takes_message && self.token.kind == TokenKind::String) {
+            fail!(self, location, "wrong arguments for the attribute '{}'", self.text(name));
+        }
         match attribute {
             None => warning!(self, Attributes, location, "ignoring the unknown attribute '{}'", self.text(name)),
             Some(Attribute::Unsupported) => {
@@ -210,7 +227,7 @@ let mut known_vendor = gnu || crate::features::has_c_attribute(self.text(name)) 
             // With arguments, `malloc` only names the function that frees the result.
             Some(Attribute::Flag(Flags::MALLOC)) if has_arguments => {}
             Some(Attribute::Placement(section)) => into.section = Some(self.intern(section)),
-Some(Attribute::Flag(flags)) => into.set(flags),
+            Some(Attribute::Flag(flags)) => into.set(flags),
             Some(Attribute::Convention(setting)) => self.convention(setting, has_arguments, into)?,
             Some(Attribute::Generation(code)) => into.code |= code,
             Some(attribute) if has_arguments => self.attribute_arguments(attribute, into)?,
@@ -234,7 +251,7 @@ Some(Attribute::Flag(flags)) => into.set(flags),
             Attribute::Complaint(flags) => {
                 into.set(flags);
                 let message = self.narrow_string()?;
-into.complaint = Some(self.intern(&message));
+                into.complaint = Some(self.intern(&message));
             }
             Attribute::Constructor => into.constructor = Some(self.priority()?),
             Attribute::Destructor => into.destructor = Some(self.priority()?),
@@ -251,17 +268,25 @@ into.complaint = Some(self.intern(&message));
                 let settings = self.string_list()?;
                 into.target = self.add_target(into.target, &settings, location);
             }
-            Attribute::TargetClones => { let targets = self.string_list()?; into.clones = Some(self.intern(&targets)); }
-Attribute::SymbolVersion => {
-let version = self.narrow_string()?;
-let is_word = |text: &str| !text.is_empty() && text.chars().all(|letter| letter.is_alphanumeric() || "_.$".contains(letter));
-if !version.split_once('@').is_some_and(|(name, node)| is_word(name) && is_word(node.strip_prefix('@').unwrap_or(node))) {
- fail!(self, location, "the argument of 'symver' must be 'name@version' or 'name@@version'");
-}
-let all = into.versions.map_or(version.clone(), |earlier| format!("{},{version}", self.text(earlier)));
-into.versions = Some(self.intern(&all));
-}
-Attribute::TlsModel => into.tls_model = Some(self.tls_model()?),
+            Attribute::TargetClones => {
+                let targets = self.string_list()?;
+                into.clones = Some(self.intern(&targets));
+            }
+            Attribute::SymbolVersion => {
+                let version = self.narrow_string()?;
+                let is_word = |text: &str| {
+                    !text.is_empty() && text.chars().all(|letter| letter.is_alphanumeric() || "_.$".contains(letter))
+                };
+                if !version
+                    .split_once('@')
+                    .is_some_and(|(name, node)| is_word(name) && is_word(node.strip_prefix('@').unwrap_or(node)))
+                {
+                    fail!(self, location, "the argument of 'symver' must be 'name@version' or 'name@@version'");
+                }
+                let all = into.versions.map_or(version.clone(), |earlier| format!("{},{version}", self.text(earlier)));
+                into.versions = Some(self.intern(&all));
+            }
+            Attribute::TlsModel => into.tls_model = Some(self.tls_model()?),
             Attribute::VectorSize => match self.integer_constant()? {
                 size @ 1..=MAX_VECTOR_SIZE => into.vector_size = Some(size as u32),
                 _ => fail!(self, location, "the size of a vector must be from 1 to {MAX_VECTOR_SIZE} bytes"),
@@ -277,7 +302,9 @@ Attribute::TlsModel => into.tls_model = Some(self.tls_model()?),
                 into.set(Flags::WEAK_REFERENCE);
                 into.alias = Some(self.string_as_name()?);
             }
-            Attribute::Placement(_) | Attribute::Flag(_) | Attribute::Convention(_)
+            Attribute::Placement(_)
+            | Attribute::Flag(_)
+            | Attribute::Convention(_)
             | Attribute::Generation(_)
             | Attribute::Hint
             | Attribute::Unsupported => {}
@@ -294,25 +321,31 @@ Attribute::TlsModel => into.tls_model = Some(self.tls_model()?),
     }
 
     /// What `copy` takes over from the declaration and the type that its argument names or points to.
-fn copied_attributes(&mut self) -> Parsed<Attributes> {
-let mut original = self.unevaluated(Self::assignment_expression)?;
-while let ExprKind::AddressOf(inner) | ExprKind::Dereference(inner) = self.unit.kind(original) { original = inner; }
-let (types, ty) = (self.types(), self.unit.type_of(original));
-let mut copied = Attributes::default();
-if let Some(record) = types.record(types.pointee(ty).unwrap_or(ty)).filter(|_| !matches!(self.unit.kind(original), ExprKind::Global(_) | ExprKind::Local(_)) || types.record(ty).is_some()) {
- copied.alignment = record.packing.alignment;
- for (is_set, flag) in [(record.packing.packed, Flags::PACKED), (record.may_alias, Flags::MAY_ALIAS)] {
-  copied.set(if is_set { flag } else { Flags::NONE });
- }
-}
-match self.unit.kind(original) {
- ExprKind::Global(global) => copied.merge(&self.unit.globals[global].attributes.inherited()),
- ExprKind::Local(local) => copied.alignment = copied.alignment.max(self.unit.locals[local].alignment),
- ExprKind::Member(base, index) if self.unit.field(base, index).is_aligned => copied.alignment = Some(self.unit.field(base, index).alignment),
- _ => {}
-}
-Ok(copied)
-}
+    fn copied_attributes(&mut self) -> Parsed<Attributes> {
+        let mut original = self.unevaluated(Self::assignment_expression)?;
+        while let ExprKind::AddressOf(inner) | ExprKind::Dereference(inner) = self.unit.kind(original) {
+            original = inner;
+        }
+        let (types, ty) = (self.types(), self.unit.type_of(original));
+        let mut copied = Attributes::default();
+        if let Some(record) = types.record(types.pointee(ty).unwrap_or(ty)).filter(|_| {
+            !matches!(self.unit.kind(original), ExprKind::Global(_) | ExprKind::Local(_)) || types.record(ty).is_some()
+        }) {
+            copied.alignment = record.packing.alignment;
+            for (is_set, flag) in [(record.packing.packed, Flags::PACKED), (record.may_alias, Flags::MAY_ALIAS)] {
+                copied.set(if is_set { flag } else { Flags::NONE });
+            }
+        }
+        match self.unit.kind(original) {
+            ExprKind::Global(global) => copied.merge(&self.unit.globals[global].attributes.inherited()),
+            ExprKind::Local(local) => copied.alignment = copied.alignment.max(self.unit.locals[local].alignment),
+            ExprKind::Member(base, index) if self.unit.field(base, index).is_aligned => {
+                copied.alignment = Some(self.unit.field(base, index).alignment)
+            }
+            _ => {}
+        }
+        Ok(copied)
+    }
 
     fn tls_model(&mut self) -> Parsed<TlsModel> {
         let location = self.token.location;

@@ -32,7 +32,13 @@ impl Parser<'_, '_> {
         let mut clones = Vec::new();
         for name in targets {
             let target = self.add_target(attributes.target, &name, location);
-            let attributes = Attributes { target, section: attributes.section, code: attributes.code, flags: attributes.flags.without(Flags::WEAK), ..Attributes::default() };
+            let attributes = Attributes {
+                target,
+                section: attributes.section,
+                code: attributes.code,
+                flags: attributes.flags.without(Flags::WEAK),
+                ..Attributes::default()
+            };
             let clone = self.add_companion(id, &name, self.unit.globals[id].ty, attributes, body.clone());
             // The richest target is tried first, and a named processor before an extension that it has.
             let rank = (name != "default", self.instruction_set(target).names().count(), name.starts_with("arch="));
@@ -42,7 +48,9 @@ impl Parser<'_, '_> {
         let mut choice = self.value(clones[0].2)?;
         for (_, name, clone) in &clones[1..] {
             let test = match name.strip_prefix("arch=") {
-                Some(processor) if !processor.starts_with("x86-64") => self.test_processor(Processor::Is, processor, location)?,
+                Some(processor) if !processor.starts_with("x86-64") => {
+                    self.test_processor(Processor::Is, processor, location)?
+                }
                 level => self.test_processor(Processor::Supports, level.unwrap_or(name), location)?,
             };
             choice = self.conditional(test, *clone, choice, location)?;
@@ -57,9 +65,14 @@ impl Parser<'_, '_> {
         let examination = self.processor_builtin(Processor::Init, &[], location)?;
         let kind = StatementKind::Return(Some(self.sequence(examination, choice)));
         let block = self.unit.statements.push(Statement { kind, location });
-        let signature = Signature { result: Type::VOID_POINTER, parameters: Vec::new(), variadic: false, prototyped: true };
+        let signature =
+            Signature { result: Type::VOID_POINTER, parameters: Vec::new(), variadic: false, prototyped: true };
         let ty = self.unit.types.function(signature);
-        let attributes = Attributes { flags: Flags::NO_PROFILE.with(Flags::NO_HOOKS), code: firth::ir::Attributes::NO_CANARY, ..Attributes::default() };
+        let attributes = Attributes {
+            flags: Flags::NO_PROFILE.with(Flags::NO_HOOKS),
+            code: firth::ir::Attributes::NO_CANARY,
+            ..Attributes::default()
+        };
         let resolver = self.add_companion(id, "resolver", ty, attributes, FunctionBody::plain(block, location));
         let resolver = self.unit.globals[resolver].name;
         let function = &mut self.unit.globals[id];
@@ -68,10 +81,22 @@ impl Parser<'_, '_> {
     }
 
     /// Adds a local function whose name is that of `original` with a suffix.
-    fn add_companion(&mut self, original: GlobalId, suffix: &str, ty: Type, attributes: Attributes, body: FunctionBody) -> GlobalId {
+    fn add_companion(
+        &mut self,
+        original: GlobalId,
+        suffix: &str,
+        ty: Type,
+        attributes: Attributes,
+        body: FunctionBody,
+    ) -> GlobalId {
         let Global { name, location, .. } = self.unit.globals[original];
         let name = self.intern(&format!("{}.{}", self.text(name), suffix.replace(['=', '.', '-'], "_")));
         let definition = Definition::Function(Box::new(body));
-        self.unit.globals.push(Global { definition, attributes, used: true, ..Global::new(name, ty, location, Linkage::Internal) })
+        self.unit.globals.push(Global {
+            definition,
+            attributes,
+            used: true,
+            ..Global::new(name, ty, location, Linkage::Internal)
+        })
     }
 }

@@ -61,6 +61,11 @@ impl Role {
         let is_weak = attributes.has(Flags::WEAK) && !attributes.has(Flags::WEAK_REFERENCE);
         Some(match self {
             _ if storage.is_some_and(|storage| !self.allows(storage, in_block)) => "have this storage class",
+            _ if declarator.ty.segment().is_some()
+                && (is_automatic || matches!(self, Parameter | Member | BitField)) =>
+            {
+                "lie in another address space"
+            }
             _ if specifiers.thread_local && self != Variable => "be thread-local",
             _ if specifiers.constexpr && !matches!(self, Variable | CompoundLiteral) => "be 'constexpr'",
             _ if specifiers.constexpr && (specifiers.thread_local || storage == Some(Storage::Extern)) => {
@@ -129,6 +134,12 @@ impl Parser<'_, '_> {
         };
         if unfit != Qualifiers::NONE && self.require_known(ty).is_ok() {
             self.error(location, format!("{} cannot be '{}'", self.describe(ty), unfit.spelling().trim_end()));
+        }
+        if qualifiers != Qualifiers::NONE && self.types().is_function(ty) {
+            self.extension(location, "qualified function types");
+        }
+        if qualifiers.with(ty.qualifiers()).contains(Qualifiers::SEGMENTS) {
+            self.error(location, "a type cannot lie in two address spaces");
         }
         self.unit.types.qualified(ty, qualifiers.without(unfit))
     }

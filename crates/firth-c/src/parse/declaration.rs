@@ -101,6 +101,13 @@ impl Parser<'_, '_> {
         let has_tag = matches!(self.types().kind(specifiers.ty), TypeKind::Record(_) | TypeKind::Enum(_));
         if !has_tag && specifiers.typing == Typing::Stated && self.is_whole() {
             warning!(self, Constraint, specifiers.location, "this declares nothing");
+        } else if self.types().record(specifiers.ty).is_some_and(|record| record.tag.is_none())
+            || has_tag && self.types().variant(specifiers.ty).typedef.is_some()
+        {
+            warning!(self, Constraint, specifiers.location, "this declares neither a name nor a tag");
+        } else if specifiers.typing == Typing::Implicit && (specifiers.storage.is_some() || specifiers.ty != Type::INT)
+        {
+            warning!(self, Constraint, specifiers.location, "this declares nothing");
         }
     }
 
@@ -170,7 +177,7 @@ impl Parser<'_, '_> {
         let at_file_scope = self.scopes.depth() == 0;
         let global = match specifiers.storage {
             Some(Storage::Register) if at_file_scope => {
-                fail!(self, location, "global register variables are not supported")
+                return self.declare_global_register(specifiers, declarator, initialized);
             }
             Some(Storage::Auto) if at_file_scope && first.is_none() => fail!(self, location, "'auto' at file scope"),
             Some(Storage::Extern) if initialized && !at_file_scope => {
@@ -190,10 +197,10 @@ impl Parser<'_, '_> {
         match self.scopes.find_here(Space::Ordinary, name) {
             Some(Meaning::Typedef(earlier)) if self.types().are_same(earlier, named) => {
                 self.feature(declarator.location, Standard::C11, "repeated typedefs");
-if let Some(asked) = self.types().variant(earlier).alignment {
-let alignment = asked.max(self.types().alignment_of(named));
-named = self.unit.types.vary(named, |variant| variant.alignment = Some(alignment));
-}
+                if let Some(asked) = self.types().variant(earlier).alignment {
+                    let alignment = asked.max(self.types().alignment_of(named));
+                    named = self.unit.types.vary(named, |variant| variant.alignment = Some(alignment));
+                }
             }
             Some(Meaning::Typedef(earlier)) if self.types().is_erroneous(earlier) => {}
             Some(Meaning::Typedef(earlier)) => return Err(self.conflict(name, named, earlier, declarator.location)),
@@ -242,6 +249,7 @@ named = self.unit.types.vary(named, |variant| variant.alignment = Some(alignment
             ..Global::new(name, ty, location, Linkage::None)
         });
         self.scopes.bind(name, Meaning::Global(global));
+        self.note_static_use(global, location);
         if self.types().has_variable_size(ty) {
             fail!(self, location, "the size of the static variable '{}' is not constant", self.text(name));
         }
@@ -308,6 +316,9 @@ named = self.unit.types.vary(named, |variant| variant.alignment = Some(alignment
             ..Local::new(Some(name), ty, location)
         });
         self.warn_of_shadowing(name, location);
+        if let Some(register) = self.unit.locals[local].register {
+            self.check_register_name(register, location);
+        }
         self.scopes.bind(name, Meaning::Local(local));
         if specifiers.thread_local {
             fail!(self, location, "a thread-local variable in a block must be 'static' or 'extern'");

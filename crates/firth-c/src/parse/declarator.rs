@@ -52,9 +52,9 @@ pub(super) struct Parameters {
     pub lengths: Vec<ExprId>,
     pub prototyped: bool,
     variadic: bool,
-/// Those that GNU C declares ahead of a `;`, and whose real declaration is yet to come.
-announced: Vec<LocalId>,
-/// Where a parameter has `[*]`, which rules out a body.
+    /// Those that GNU C declares ahead of a `;`, and whose real declaration is yet to come.
+    announced: Vec<LocalId>,
+    /// Where a parameter has `[*]`, which rules out a body.
     pub unspecified_length: Option<Location>,
 }
 
@@ -99,6 +99,9 @@ impl Parser<'_, '_> {
         }
         self.attributes(&mut declarator.attributes)?;
         declarator.ty = self.reshape(declarator.ty, &mut declarator.attributes, declarator.location)?;
+        if declarator.attributes.has(Flags::NO_RETURN) && self.types().is_pointer(declarator.ty) {
+            declarator.ty = self.unit.types.vary(declarator.ty, |variant| variant.no_return = true);
+        }
         Ok(declarator)
     }
 
@@ -138,8 +141,8 @@ impl Parser<'_, '_> {
             } else if !self.token.is(Punct::LeftBracket) {
                 return Ok(());
             } else if self.at_attribute() && !list.is_empty() {
-declarator.attributes.merge(&self.type_attributes()?);
-} else if self.at_attribute() {
+                declarator.attributes.merge(&self.type_attributes()?);
+            } else if self.at_attribute() {
                 self.attributes(&mut declarator.attributes)?;
             } else {
                 list.push(self.array_suffix()?);
@@ -164,6 +167,9 @@ declarator.attributes.merge(&self.type_attributes()?);
             self.attributes(attributes)?;
             let TokenKind::Keyword(keyword) = self.token.kind else { return Ok(qualifiers) };
             let Some(qualifier) = qualifier_of(keyword) else { return Ok(qualifiers) };
+            if qualifiers.contains(qualifier) {
+                self.feature(self.token.location, Standard::C99, "repeated qualifiers");
+            }
             qualifiers = qualifiers.with(qualifier);
             self.advance();
         }
@@ -195,6 +201,9 @@ declarator.attributes.merge(&self.type_attributes()?);
         } else {
             Bound::Given(self.nested(Self::assignment_expression)?)
         };
+        if is_static || qualifiers != Qualifiers::NONE || matches!(bound, Bound::Unspecified) {
+            self.feature(self.previous, Standard::C99, "'static', qualifiers or '*' in brackets");
+        }
         self.expect(Punct::RightBracket)?;
         Ok(Derivation::Array { bound, brackets: (is_static || qualifiers != Qualifiers::NONE).then_some(qualifiers) })
     }
@@ -246,6 +255,9 @@ declarator.attributes.merge(&self.type_attributes()?);
         if !self.types().is_complete(ty) {
             fail!(self, location, "an array cannot have elements of the incomplete type {}", self.describe(ty));
         }
+        if self.types().ends_in_flexible_array(ty) {
+            self.extension(location, "arrays of structures that have a flexible array member");
+        }
         if !self.types().size_of(ty).is_multiple_of(self.types().alignment_of(ty).into()) {
             let ty = self.describe(ty);
             fail!(self, location, "the size of {ty} is not a multiple of its alignment, so it cannot be an element");
@@ -277,6 +289,9 @@ declarator.attributes.merge(&self.type_attributes()?);
             fail!(self, bound, "the length of an array cannot have the type {}", self.describe_value(bound));
         }
         if let Some(length) = self.unit.evaluate_integer(bound) {
+            if self.scopes.depth() == 0 && !self.is_strict_integer(bound) {
+                self.extension(bound, "such integer constant expressions");
+            }
             if length == 0 {
                 self.extension(bound, "arrays of length zero");
             }
@@ -322,21 +337,21 @@ declarator.attributes.merge(&self.type_attributes()?);
                 break;
             } else {
                 self.parameter(&mut parameters)?;
-if self.token.is(Punct::Semicolon) && !parameters.locals.is_empty() {
- self.extension(self.token.location, "forward declarations of parameters");
- self.advance();
- parameters.announced.extend(parameters.locals.drain(..));
- continue;
-}
+                if self.token.is(Punct::Semicolon) && !parameters.locals.is_empty() {
+                    self.extension(self.token.location, "forward declarations of parameters");
+                    self.advance();
+                    parameters.announced.extend(parameters.locals.drain(..));
+                    continue;
+                }
             }
             if !self.eat(Punct::Comma) {
                 break;
             }
         }
         if let Some(&local) = parameters.announced.first() {
-fail!(self, self.unit.locals[local].location, "this parameter has only a forward declaration");
-}
-parameters.lengths = self.pending_lengths.split_off(pending);
+            fail!(self, self.unit.locals[local].location, "this parameter has only a forward declaration");
+        }
+        parameters.lengths = self.pending_lengths.split_off(pending);
         let others = self.scopes.innermost().iter().filter(|binding| !matches!(binding.meaning, Meaning::Local(_)));
         parameters.others = others.copied().collect();
         self.scopes.leave();
@@ -374,13 +389,15 @@ parameters.lengths = self.pending_lengths.split_off(pending);
         }
         let local = self.parameter_local(&specifiers, &declarator)?;
         if let Some(index) = list.announced.iter().position(|&id| self.unit.locals[id].name == local.name) {
-let id = list.announced.remove(index);
-let earlier = self.unit.locals[id].ty;
-if !self.types().compatible(earlier, local.ty) { return Err(self.conflict(local.name.unwrap_or_default(), local.ty, earlier, local.location)); }
-list.locals.push(id);
-return Ok(());
-}
-let local = self.unit.locals.push(local);
+            let id = list.announced.remove(index);
+            let earlier = self.unit.locals[id].ty;
+            if !self.types().compatible(earlier, local.ty) {
+                return Err(self.conflict(local.name.unwrap_or_default(), local.ty, earlier, local.location));
+            }
+            list.locals.push(id);
+            return Ok(());
+        }
+        let local = self.unit.locals.push(local);
         if let Some(name) = declarator.name {
             if self.scopes.find_here(Space::Ordinary, name).is_some() {
                 fail!(self, declarator.location, "two parameters are named '{}'", self.text(name));

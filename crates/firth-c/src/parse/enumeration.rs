@@ -40,7 +40,8 @@ impl Parser<'_, '_> {
         if is_defined(self) {
             fail!(self, location, "redefinition of {}", self.describe(ty));
         }
-        self.gnu_attributes(&mut attributes)?; self.note_availability(tag.unwrap_or_default(), Meaning::Tag(ty), &attributes);
+        self.gnu_attributes(&mut attributes)?;
+        self.note_availability(tag.unwrap_or_default(), Meaning::Tag(ty), &attributes);
         self.unit.types.enums[id].enumerators = enumerators;
         if fixed.is_none() {
             self.complete_enum(id, ty, &attributes, location)?;
@@ -70,8 +71,11 @@ impl Parser<'_, '_> {
         loop {
             let (location, name, mut attributes) = (self.token.location, self.identifier()?, Attributes::default());
             self.attributes(&mut attributes)?;
-            let (value, own) =
-                if self.eat(Punct::Equal) { self.typed_integer_constant()? } else { (previous.0 + 1, previous.1) };
+            let is_given = self.eat(Punct::Equal);
+            let (value, own) = if is_given { self.typed_integer_constant()? } else { (previous.0 + 1, previous.1) };
+            if !is_given && fixed.is_none() && !self.is_c23() && !own.holds(value) {
+                fail!(self, location, "the value of '{}' overflows '{}'", self.text(name), own.spelling());
+            }
             // Until the list ends, a value beyond `int` keeps the type in which it was computed.
             let usual = [IntegerKind::Int, own, IntegerKind::Long, IntegerKind::UnsignedLong];
             let candidates = if fixed.is_some() { fixed.as_slice() } else { &usual };

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::constraints::Role;
 use super::scope::Space;
 
-use super::{Meaning, Parsed, Parser, fail};
+use super::{Meaning, Parsed, Parser, fail, warning};
 use crate::diagnostic::Warning;
 use crate::keyword::Keyword;
 use crate::name::Name;
@@ -57,11 +57,6 @@ fn compound_operator(kind: TokenKind) -> Option<BinaryOp> {
         Punct::CaretEqual => BinaryOp::Xor,
         _ => return None,
     })
-}
-
-/// The operator that `++` or `--` applies.
-fn step_operator(punct: Punct) -> BinaryOp {
-    if punct == Punct::PlusPlus { BinaryOp::Add } else { BinaryOp::Subtract }
 }
 
 impl Parser<'_, '_> {
@@ -196,8 +191,8 @@ impl Parser<'_, '_> {
             Punct::Star => return self.operand().and_then(|operand| self.dereference(operand, location)),
             Punct::Amp => return self.operand().and_then(|operand| self.address_of(operand, location)),
             Punct::PlusPlus | Punct::MinusMinus => {
-                let (target, one) = (self.operand()?, self.integer(1, Type::INT, location));
-                return self.modify(step_operator(punct), target, one, false, location);
+                let target = self.operand()?;
+                return self.step_by_one(punct, target, false, location);
             }
             Punct::AmpAmp => {
                 self.advance();
@@ -210,6 +205,18 @@ impl Parser<'_, '_> {
         };
         let operand = self.operand()?;
         self.unary(op, operand, location)
+    }
+
+    /// `++` or `--`.
+    fn step_by_one(&mut self, punct: Punct, target: ExprId, is_postfix: bool, location: Location) -> Parsed<ExprId> {
+        if self.types().is_complex(self.unit.type_of(target)) {
+            self.extension(location, "'++' or '--' on complex numbers");
+        }
+        let (op, one) = (
+            if punct == Punct::PlusPlus { BinaryOp::Add } else { BinaryOp::Subtract },
+            self.integer(1, Type::INT, location),
+        );
+        self.modify(op, target, one, is_postfix, location)
     }
 
     fn keyword_expression(&mut self, keyword: Keyword) -> Parsed<ExprId> {
@@ -320,9 +327,12 @@ impl Parser<'_, '_> {
         location: Location,
     ) -> Parsed<()> {
         let (types, name) = (self.types(), if keyword == Keyword::Sizeof { "sizeof" } else { "_Alignof" });
-        let has_alignment = keyword != Keyword::Sizeof && types.is_array(ty);
+        let has_alignment = keyword != Keyword::Sizeof && types.is_array(ty) && operand.is_some();
         if !(types.is_complete(ty) || types.is_void(ty) || types.is_function(ty) || has_alignment) {
             fail!(self, location, "'{name}' cannot be applied to the incomplete type {}", self.describe(ty));
+        }
+        if keyword == Keyword::Alignof && types.is_function(ty) {
+            self.extension(location, "the alignment of a function");
         }
         operand.map_or(Ok(()), |operand| self.refuse_bit_field(operand, name))
     }
@@ -332,25 +342,34 @@ impl Parser<'_, '_> {
             ExprKind::Local(local) => self.unit.locals[local].alignment,
             ExprKind::Global(global) => self.unit.globals[global].attributes.alignment,
             ExprKind::Member(base, index) => Some(self.unit.field(base, index).alignment),
-ExprKind::Dereference(pointer) => return self.pointee_alignment(pointer),
+            ExprKind::Dereference(pointer) => return self.pointee_alignment(pointer),
             _ => None,
         };
         declared.unwrap_or_else(|| self.types().alignment_of(self.unit.type_of(operand)))
     }
 
     /// As in GCC, `*&x` is `x`, and a cast does not lower the alignment that a pointer's own type promises.
-fn pointee_alignment(&self, pointer: ExprId) -> u32 {
-let types = self.types();
-let promised = |pointer| types.pointee(self.unit.type_of(pointer)).map_or(1, |pointee| types.alignment_of(pointee));
-let mut innermost = pointer;
-while let ExprKind::Convert(inner) = self.unit.kind(innermost) && types.is_pointer(self.unit.type_of(inner)) { innermost = inner; }
-match self.unit.kind(innermost) {
-ExprKind::AddressOf(object) if types.pointee(self.unit.type_of(pointer)) == Some(self.unit.type_of(object)) => self.declared_alignment(object),
-_ => promised(pointer).max(promised(innermost)),
-}
-}
+    fn pointee_alignment(&self, pointer: ExprId) -> u32 {
+        let types = self.types();
+        let promised =
+            |pointer| types.pointee(self.unit.type_of(pointer)).map_or(1, |pointee| types.alignment_of(pointee));
+        let mut innermost = pointer;
+        while let ExprKind::Convert(inner) = self.unit.kind(innermost)
+            && types.is_pointer(self.unit.type_of(inner))
+        {
+            innermost = inner;
+        }
+        match self.unit.kind(innermost) {
+            ExprKind::AddressOf(object)
+                if types.pointee(self.unit.type_of(pointer)) == Some(self.unit.type_of(object)) =>
+            {
+                self.declared_alignment(object)
+            }
+            _ => promised(pointer).max(promised(innermost)),
+        }
+    }
 
-/// Applies any postfix operators to the operand that has just been read, whose first token is at `first`.
+    /// Applies any postfix operators to the operand that has just been read, whose first token is at `first`.
     fn postfix_operators(&mut self, first: Location, mut operand: ExprId) -> Parsed<ExprId> {
         self.spanning(first, operand);
         while let TokenKind::Punct(punct) = self.token.kind {
@@ -375,8 +394,7 @@ _ => promised(pointer).max(promised(innermost)),
                 }
                 Punct::PlusPlus | Punct::MinusMinus => {
                     self.advance();
-                    let one = self.integer(1, Type::INT, location);
-                    self.modify(step_operator(punct), operand, one, true, location)?
+                    self.step_by_one(punct, operand, true, location)?
                 }
                 _ => break,
             };
@@ -420,6 +438,7 @@ _ => promised(pointer).max(promised(innermost)),
             }
             Some(Meaning::Global(id)) => {
                 self.require_known(self.unit.globals[id].ty)?;
+                self.note_static_use(id, location);
                 Ok(self.global_reference(id, location))
             }
             Some(Meaning::Enumerator(value, ty)) => Ok(self.integer(value, ty, location)),
@@ -430,6 +449,12 @@ _ => promised(pointer).max(promised(innermost)),
     /// A builtin, a call that declares its function, or a mistake.
     fn undeclared_name(&mut self, name: Name, location: Location) -> Parsed<ExprId> {
         if matches!(self.text(name), "__func__" | "__FUNCTION__" | "__PRETTY_FUNCTION__") {
+            if self.function.is_none() {
+                warning!(self, Constraint, location, "'{}' is used outside a function", self.text(name));
+            }
+            if self.text(name) == "__func__" {
+                self.feature(location, Standard::C99, "'__func__'");
+            }
             return Ok(self.function_name(location));
         }
         if let Some(result) = self.nested(|parser| parser.builtin_expression(name, location))? {

@@ -8,6 +8,7 @@ use super::specifiers::{Specifiers, Storage};
 use super::{Meaning, Parsed, Parser, fail, warning};
 use crate::diagnostic::Warning;
 use crate::options::Standard;
+use crate::source::Location;
 use crate::token::Punct;
 use crate::tree::{
     Attributes, Definition, Flags, FunctionBody, Global, GlobalId, Linkage, Local, LocalId, StatementId, StatementKind,
@@ -74,6 +75,36 @@ impl Parser<'_, '_> {
         self.warn_of_flow(global, &body);
         self.unit.globals[global].definition = Definition::Function(Box::new(body));
         Ok(())
+    }
+
+    /// Notes what an inline definition may not do: name something `static`, or define a `static` variable that can
+    /// change (C17 6.7.4). Only the end of the unit shows whether the function is such a definition.
+    pub(super) fn note_static_use(&mut self, id: GlobalId, location: Location) {
+        let Some(function) = self.function.as_ref().map(|function| function.global) else { return };
+        let (outer, used) = (&self.unit.globals[function], &self.unit.globals[id]);
+        let is_private = match used.linkage {
+            Linkage::None => used.location == location && !used.ty.is_const(),
+            linkage => linkage == Linkage::Internal,
+        };
+        if outer.inline && outer.linkage == Linkage::External && is_private {
+            self.static_uses.push((function, id, location));
+        }
+    }
+
+    pub(super) fn warn_of_static_uses(&mut self) {
+        for (function, used, location) in std::mem::take(&mut self.static_uses) {
+            if self.unit.globals[function].is_inline_only() {
+                let [function, used] = [function, used].map(|id| self.unit.globals[id].name);
+                warning!(
+                    self,
+                    Constraint,
+                    location,
+                    "'{}' is static, but the inline function '{}' is not",
+                    self.text(used),
+                    self.text(function)
+                );
+            }
+        }
     }
 
     fn warn_of_undeclared_definition(&mut self, id: GlobalId) {
@@ -169,16 +200,19 @@ impl Parser<'_, '_> {
             let (name, location) = (local.name.unwrap_or_default(), local.location);
             if !local.is_parameter {
                 (local.ty, local.is_parameter) = (Type::INT, true);
+                if self.options().standard >= Standard::C99 {
+                    warning!(self, ImplicitInt, location, "the type of '{}' defaults to 'int'", self.text(name));
+                }
             }
-            let ty = local.ty;
+            let ty = self.unit.locals[id].ty;
             self.check_object_type(name, ty, location)?;
             let promoted = self.types().promoted_argument(ty);
             let passed = match &prototype {
                 _ if list.prototyped => ty.unqualified(),
                 None => promoted,
-                Some(types)
-                    if [ty, promoted].iter().any(|&own| self.types().compatible_unqualified(own, types[index])) =>
-                {
+                Some(types) if self.types().compatible_unqualified(promoted, types[index]) => types[index],
+                Some(types) if self.types().compatible_unqualified(ty, types[index]) => {
+                    self.extension(location, "prototypes that overrule the promotion of a parameter");
                     types[index]
                 }
                 Some(_) => fail!(self, location, "the parameter '{}' does not match the prototype", self.text(name)),

@@ -205,6 +205,9 @@ impl Parser<'_, '_> {
             return self.store_string(image, frames[0].object, string);
         }
         let Some(target) = self.find_target(image, frames, value) else {
+            if frames[0].index == u64::MAX && self.types().is_array(frames[0].object.ty) {
+                fail!(self, location, "nothing can follow the string that initializes an array");
+            }
             self.warn_of_excess(frames[0].object.ty, location);
             if value.is_none() {
                 self.skip_braces();

@@ -13,8 +13,11 @@ impl Parser<'_, '_> {
         let Declarator { location, ty, .. } = *declarator;
         let name = declarator.name.unwrap_or_default();
         let internal = specifiers.storage == Some(Storage::Static) || specifiers.constexpr;
-        if self.types().is_variably_modified(ty) && !self.types().is_function(ty) {
+        if self.types().is_variably_modified(ty) {
             fail!(self, location, "'{}' has linkage, so its type cannot be variably modified", self.text(name));
+        }
+        if (specifiers.inline || specifiers.no_return) && self.text(name) == "main" && !self.options().freestanding {
+            warning!(self, Constraint, location, "'main' cannot be 'inline' or '_Noreturn'");
         }
         let id = match self.scopes.linked(name) {
             Some(id) => {
@@ -135,7 +138,7 @@ impl Parser<'_, '_> {
         let global = &mut self.unit.globals[id];
         let (section, label) = (global.attributes.section, global.symbol);
         global.attributes.merge(&declarator.attributes);
-self.unit.symbol_versions.extend(declarator.attributes.versions.map(|versions| (id, versions)));
+        self.unit.symbol_versions.extend(declarator.attributes.versions.map(|versions| (id, versions)));
         global.attributes.section = section.or(global.attributes.section);
         global.symbol = label.or(declarator.asm_label);
         for (earlier, later) in [(section, declarator.attributes.section), (label, declarator.asm_label)] {
@@ -153,28 +156,33 @@ self.unit.symbol_versions.extend(declarator.attributes.versions.map(|versions| (
     }
 
     /// Applies what any declaration of a function may have said.
-fn finish_function(&mut self, id: GlobalId) {
-let global = &self.unit.globals[id];
-if global.implicit {
- // A builtin calls the library's function by the name that its declaration gives it.
- let declared = global.symbol.and_then(|plain| self.scopes.linked(plain)).map(|id| &self.unit.globals[id]);
- if let Some(label) = declared.filter(|declared| declared.linkage == Linkage::External).and_then(|declared| declared.symbol) {
-  self.unit.globals[id].symbol = Some(label);
- }
-} else if global.body().is_some() && !global.is_inline_only() {
- if global.attributes.has(Flags::SIMD) && global.linkage == Linkage::External {
-  self.error(global.location, "the attribute 'simd' is not supported on a definition that other files can call");
- } else if let Some(targets) = global.attributes.clones {
-  _ = self.clone_for_targets(id, targets);
- }
-}
-}
+    fn finish_function(&mut self, id: GlobalId) {
+        let global = &self.unit.globals[id];
+        if global.implicit {
+            // A builtin calls the library's function by the name that its declaration gives it.
+            let declared = global.symbol.and_then(|plain| self.scopes.linked(plain)).map(|id| &self.unit.globals[id]);
+            if let Some(label) =
+                declared.filter(|declared| declared.linkage == Linkage::External).and_then(|declared| declared.symbol)
+            {
+                self.unit.globals[id].symbol = Some(label);
+            }
+        } else if global.body().is_some() && !global.is_inline_only() {
+            if global.attributes.has(Flags::SIMD) && global.linkage == Linkage::External {
+                self.error(
+                    global.location,
+                    "the attribute 'simd' is not supported on a definition that other files can call",
+                );
+            } else if let Some(targets) = global.attributes.clones {
+                _ = self.clone_for_targets(id, targets);
+            }
+        }
+    }
 
-/// Completes the tentative definitions, and checks what only the whole unit can show.
+    /// Completes the tentative definitions, and checks what only the whole unit can show.
     pub(super) fn finish_unit(&mut self) {
         self.apply_symbol_pragmas();
         for id in self.unit.globals.handles_from(0) {
-self.finish_function(id);
+            self.finish_function(id);
             let Global { name, ty, location, linkage, .. } = self.unit.globals[id];
             let Global { definition, attributes, .. } = &self.unit.globals[id];
             let is_alias =
@@ -190,6 +198,7 @@ self.finish_function(id);
                 }
             }
         }
+        self.warn_of_static_uses();
         self.warn_of_unused_globals();
     }
 }

@@ -28,6 +28,16 @@ impl Parser<'_, '_> {
                 (Number::Float(value), kind.ty())
             }
         };
+        let (spelling, is_float) = (self.preprocessor.context.names.bytes(name), matches!(number, Number::Float(_)));
+        if is_float && matches!(spelling, [b'0', b'x' | b'X', ..]) {
+            self.feature(location, Standard::C99, "hexadecimal floating constants");
+        } else if ty == IntegerKind::Int128.ty() {
+            warning!(self, Constraint, location, "the constant is too large for any signed type of ISO C");
+        } else if self.options().standard < Standard::C99
+            && self.types().integer(ty).is_some_and(|kind| kind.rank() == IntegerKind::LongLong.rank())
+        {
+            warning!(self, LongLong, location, "ISO C does not have 'long long' before C99");
+        }
         if let [b'0', b'b' | b'B', ..] = self.preprocessor.context.names.bytes(name) {
             self.feature(location, Standard::C23, "binary constants");
         }

@@ -21,6 +21,7 @@ mod literal;
 mod optimize;
 mod pragma;
 mod recovery;
+mod register;
 mod report;
 mod scope;
 mod special_form;
@@ -35,6 +36,7 @@ use rustc_hash::FxHashSet;
 
 pub(crate) use attribute::has_attribute;
 pub(crate) use function::FunctionState;
+pub(crate) use register::general_register;
 pub(crate) use report::{Parsed, Reported, Subject, fail, warning};
 pub(crate) use scope::{Meaning, Scopes, Space};
 pub(crate) use special_form::is_special_form;
@@ -71,6 +73,8 @@ pub(crate) struct Parser<'a, 'c> {
     pub in_static_initializer: bool,
     /// The declarations that have the attribute `unavailable`.
     unavailable: FxHashSet<(Name, Meaning)>,
+    /// Where functions that are `inline` but not `static` use something that is `static`.
+    static_uses: Vec<(crate::tree::GlobalId, crate::tree::GlobalId, Location)>,
     pragmas: pragma::Pragmas,
     recovery: recovery::Recovery,
     token: Token,
@@ -99,6 +103,7 @@ pub(crate) fn parse(preprocessor: &mut Preprocessor<'_>) -> Unit {
         pending_lengths: Vec::new(),
         in_static_initializer: false,
         unavailable: FxHashSet::default(),
+        static_uses: Vec::new(),
         pragmas: pragma::Pragmas::default(),
         recovery: recovery::Recovery::default(),
         token: Token::new(TokenKind::End, Name::EMPTY, Location::NONE),
@@ -109,7 +114,7 @@ pub(crate) fn parse(preprocessor: &mut Preprocessor<'_>) -> Unit {
         nesting: 0,
     };
     parser.pragmas.pack = parser.options().initial_pack;
-parser.declare_builtin_types();
+    parser.declare_builtin_types();
     parser.advance();
     if parser.token.kind == TokenKind::End {
         parser.extension(parser.token.location, "empty translation units");

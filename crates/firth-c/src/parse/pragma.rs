@@ -51,6 +51,13 @@ impl Parser<'_, '_> {
                 let entry = (self.intern(name), target.first().map(|target| self.intern(target)), location);
                 self.pragmas.weak.push(entry);
             }
+            ["ident", text] => {
+                // Only quotes and backslashes could end the assembler's string early.
+                self.unit.file_scope_asm.push(format!(
+                    ".ident \"{}\"",
+                    text.replace("\\\"", "\\042").replace(['"', '\n'], " ").trim_end_matches('\\')
+                ));
+            }
             ["redefine_extname", old, new] => {
                 let entry = (self.intern(old), self.intern(new));
                 self.pragmas.renamed.push(entry);
@@ -58,7 +65,9 @@ impl Parser<'_, '_> {
             ["GCC", "visibility", "push", kind] => self.pragmas.visibilities.push(visibility_named(kind)?),
             ["GCC", "visibility", "pop"] => _ = self.pragmas.visibilities.pop()?,
             ["GCC", "target", ref settings @ ..] => self.target_pragma(settings, location),
-            ["GCC", word @ ("push_options" | "pop_options" | "reset_options")] => self.change_target(|pragmas| pragmas.change(word), location),
+            ["GCC", word @ ("push_options" | "pop_options" | "reset_options")] => {
+                self.change_target(|pragmas| pragmas.change(word), location)
+            }
             ["STDC", "FENV_ACCESS", "ON"] => self.context().options.rounding_math = true,
             ["scalar_storage_order", "big", ..] => {
                 _ = self.error(location, "a big-endian storage order is not supported")
@@ -103,7 +112,8 @@ impl Parser<'_, '_> {
 }
 
 impl Pragmas {
-    fn change_pack(&mut self, arguments: &[&str], initial: Option<u32>) -> Option<()> { let (numbers, words): (Vec<&str>, Vec<&str>) =
+    fn change_pack(&mut self, arguments: &[&str], initial: Option<u32>) -> Option<()> {
+        let (numbers, words): (Vec<&str>, Vec<&str>) =
             arguments.iter().partition(|word| word.starts_with(|first: char| first.is_ascii_digit()));
         let wanted = match numbers[..] {
             [] => None,

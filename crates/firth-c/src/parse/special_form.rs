@@ -142,7 +142,9 @@ impl Parser<'_, '_> {
         self.feature(location, Standard::C11, "'_Generic'");
         self.expect(Punct::LeftParen)?;
         let names_type = self.starts_specifiers(self.token);
-        let (controlling, selecting) = if names_type { self.type_name().map(|ty| (ty, Some(ty)))? } else {
+        let (controlling, selecting) = if names_type {
+            self.type_name().map(|ty| (ty, Some(ty)))?
+        } else {
             let operand = self.unevaluated(Self::assignment_expression)?;
             (self.unit.types.decayed(self.unit.type_of(operand)), self.selecting_type(operand))
         };

@@ -96,6 +96,8 @@ pub(super) fn qualifier_of(keyword: Keyword) -> Option<Qualifiers> {
         Keyword::Volatile => Qualifiers::VOLATILE,
         Keyword::Restrict => Qualifiers::RESTRICT,
         Keyword::Atomic => Qualifiers::ATOMIC,
+        Keyword::SegmentFs => Qualifiers::FS,
+        Keyword::SegmentGs => Qualifiers::GS,
         _ => return None,
     })
 }
@@ -150,11 +152,11 @@ impl Parser<'_, '_> {
         };
         let (mut words, mut qualifiers) = (TypeWords::default(), Qualifiers::NONE);
         let mut of_type = None;
-loop {
-if !words.is_empty() && self.token.is(Punct::LeftBracket) && self.at_attribute() {
- of_type = Some(self.type_attributes()?);
-}
-self.attributes(&mut specifiers.attributes)?;
+        loop {
+            if !words.is_empty() && self.token.is(Punct::LeftBracket) && self.at_attribute() {
+                of_type = Some(self.type_attributes()?);
+            }
+            self.attributes(&mut specifiers.attributes)?;
             match self.token.kind {
                 TokenKind::Keyword(keyword) if self.starts_specifiers(self.token) => {
                     self.keyword_specifier(keyword, &mut specifiers, &mut words, &mut qualifiers)?;
@@ -170,10 +172,10 @@ self.attributes(&mut specifiers.attributes)?;
             }
         }
         self.finish_specifiers(&mut specifiers, &words, qualifiers)?;
-if let Some(mut attributes) = of_type {
-let ty = self.reshape(specifiers.ty, &mut attributes, location)?;
-specifiers.ty = self.with_type_attributes(ty, &attributes);
-}
+        if let Some(mut attributes) = of_type {
+            let ty = self.reshape(specifiers.ty, &mut attributes, location)?;
+            specifiers.ty = self.with_type_attributes(ty, &attributes);
+        }
         Ok(specifiers)
     }
 
@@ -201,6 +203,9 @@ specifiers.ty = self.with_type_attributes(ty, &attributes);
         let real =
             words.real_type(self.types().char).filter(|_| specifiers.typing != Typing::Inferred || words.is_empty());
         let Some(real) = real else { fail!(self, location, "these type specifiers do not go together") };
+        if words.complex && (words.base.is_none() || !self.types().is_float(real)) {
+            self.extension(location, "'_Complex' without a floating type");
+        }
         let ty = if words.complex { self.unit.types.complex_of(real) } else { real };
         let ty = self.reshape(ty, &mut specifiers.attributes, location)?;
         specifiers.ty = match specifiers.typing {
@@ -224,7 +229,13 @@ specifiers.ty = self.with_type_attributes(ty, &attributes);
     }
 
     /// Notes, for `-pedantic`, a specifier that C89 does not have.
-    fn warn_of_newer_keyword(&mut self, keyword: Keyword, words: &TypeWords, location: Location) {
+    fn warn_of_newer_keyword(
+        &mut self,
+        keyword: Keyword,
+        name: crate::name::Name,
+        words: &TypeWords,
+        location: Location,
+    ) {
         match keyword {
             Keyword::Long if words.longs == 1 && self.options().standard < Standard::C99 => {
                 warning!(self, LongLong, location, "ISO C does not have 'long long' before C99");
@@ -234,6 +245,9 @@ specifiers.ty = self.with_type_attributes(ty, &attributes);
             Keyword::Alignas => self.feature(location, Standard::C11, "'_Alignas'"),
             Keyword::Atomic => self.feature(location, Standard::C11, "'_Atomic'"),
             Keyword::Noreturn => self.feature(location, Standard::C11, "'_Noreturn'"),
+            Keyword::ThreadLocal if self.text(name) == "_Thread_local" => {
+                self.feature(location, Standard::C11, "'_Thread_local'")
+            }
             Keyword::Int128 => self.extension(location, "'__int128'"),
             _ => {}
         }
@@ -247,7 +261,7 @@ specifiers.ty = self.with_type_attributes(ty, &attributes);
         qualifiers: &mut Qualifiers,
     ) -> Parsed<()> {
         let Token { name, location, .. } = self.advance();
-        self.warn_of_newer_keyword(keyword, words, location);
+        self.warn_of_newer_keyword(keyword, name, words, location);
         if let Some(ty) = self.keyword_type(keyword) {
             words.base_is_keyword = true;
             return self.set_base(words, ty, location);
@@ -277,7 +291,12 @@ specifiers.ty = self.with_type_attributes(ty, &attributes);
             }
             Keyword::Unsupported => fail!(self, location, "'{}' is not supported", self.text(name)),
             _ => match (qualifier_of(keyword), storage_of(keyword), specifiers.storage) {
-                (Some(qualifier), ..) => *qualifiers = qualifiers.with(qualifier),
+                (Some(qualifier), ..) => {
+                    if qualifiers.contains(qualifier) {
+                        self.feature(location, Standard::C99, "repeated qualifiers");
+                    }
+                    *qualifiers = qualifiers.with(qualifier);
+                }
                 (_, Some(storage), None) => specifiers.storage = Some(storage),
                 // C23's `auto`, beside another storage class, only asks for inference.
                 (_, Some(Storage::Auto), Some(other)) | (_, Some(other), Some(Storage::Auto)) if self.is_c23() => {
@@ -365,7 +384,7 @@ specifiers.ty = self.with_type_attributes(ty, &attributes);
             return self.alignment();
         }
         let ty = self.type_name()?;
-        if matches!(self.types().kind(ty), TypeKind::Record(_) | TypeKind::Enum(_)) && !self.types().is_complete(ty) {
+        if !self.types().is_void(ty) && !self.types().is_function(ty) && !self.types().is_complete(ty) {
             fail!(self, self.previous, "the incomplete type {} has no alignment", self.describe(ty));
         }
         Ok(Some(self.types().alignment_of(ty)))
@@ -397,6 +416,7 @@ specifiers.ty = self.with_type_attributes(ty, &attributes);
         self.nested(|parser| {
             let specifiers = parser.specifiers(Attributes::default())?;
             let mut declarator = parser.declarator(&specifiers, Naming::Abstract)?;
+            parser.check_implicit_int(&specifiers, specifiers.location)?;
             declarator.ty = parser.with_type_attributes(declarator.ty, &declarator.attributes);
             Ok((specifiers, declarator))
         })

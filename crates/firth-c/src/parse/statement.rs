@@ -145,6 +145,7 @@ impl Parser<'_, '_> {
         let mut attributes = Attributes::default();
         let is_labeled = self.labels(&mut attributes)?;
         self.after_extension_keywords(|parser| {
+            parser.attributes(&mut attributes)?;
             let Token { kind, location, .. } = parser.token;
             let declares = parser.starts_specifiers(parser.token) || parser.at_unknown_type();
             if is_labeled && (declares || parser.token.is(Punct::RightBrace)) {
@@ -205,6 +206,11 @@ impl Parser<'_, '_> {
 
     fn unlabeled_statement(&mut self, attributes: &Attributes) -> Parsed<()> {
         let location = self.token.location;
+        if attributes.has(Flags::FALL_THROUGH) && (!self.token.is(Punct::Semicolon) || self.jumps().switch.is_none()) {
+            warning!(self, Constraint, location, "'fallthrough' belongs before a ';' in a 'switch'");
+        } else if attributes.has(Flags::DEPRECATED.with(Flags::WARN_UNUSED_RESULT).with(Flags::NO_RETURN)) {
+            warning!(self, Constraint, location, "this attribute cannot apply to a statement");
+        }
         let kind = match self.token.kind {
             TokenKind::Punct(Punct::Semicolon) => return self.expect(Punct::Semicolon),
             TokenKind::Punct(Punct::LeftBrace) => {
@@ -257,12 +263,16 @@ impl Parser<'_, '_> {
             }
             self.extension(location, "computed 'goto'");
             let address = self.expression()?;
+            let address = self.value(address)?;
+            if !self.types().is_pointer(self.unit.type_of(address)) && !self.is_null_pointer_constant(address) {
+                fail!(self, address, "a computed 'goto' needs a pointer, not {}", self.describe_value(address));
+            }
             let pointer = self.unit.types.pointer_to(Type::VOID.with(crate::types::Qualifiers::CONST));
             self.convert_as_if_assigned(address, pointer, Purpose::Initialization).map(StatementKind::ComputedGoto)
         } else if self.eat_keyword(Keyword::Asm) {
             self.asm_statement().map(StatementKind::Asm)
         } else {
-            self.expression().map(StatementKind::Expression)
+            self.expression().and_then(|expression| self.discarded(expression)).map(StatementKind::Expression)
         }
     }
 

@@ -56,11 +56,14 @@ impl Parser<'_, '_> {
 
     /// What follows `struct` or `union`.
     pub(super) fn record_specifier(&mut self, kind: RecordKind) -> Parsed<Type> {
-        let mut attributes = Attributes::default();
+        let (mut attributes, has_standard_list) = (Attributes::default(), self.token.is(Punct::LeftBracket));
         self.attributes(&mut attributes)?;
         let location = if self.token.kind == TokenKind::Identifier { self.token.location } else { self.previous };
         let tag = self.eat_identifier();
         let declares = self.token.is(Punct::LeftBrace) || self.token.is(Punct::Semicolon);
+        if has_standard_list && !declares {
+            fail!(self, location, "these attributes can stand only where the tag is declared");
+        }
         let ty = self.tagged_type(tag, Some(kind), declares, location)?;
         if self.eat(Punct::LeftBrace) {
             self.record_definition(ty, &mut attributes, location)?;
@@ -90,9 +93,11 @@ impl Parser<'_, '_> {
             fail!(self, location, "redefinition of {}", self.describe(ty));
         }
         let packing = Packing {
-            packed: attributes.has(Flags::PACKED) || self.options().pack_records, alignment: attributes.alignment,
-microsoft: attributes.has(Flags::MS_LAYOUT) || self.options().ms_bit_fields && !attributes.has(Flags::GCC_LAYOUT),
-largest_gap_alignment: self.options().initial_pack,
+            packed: attributes.has(Flags::PACKED) || self.options().pack_records,
+            alignment: attributes.alignment,
+            microsoft: attributes.has(Flags::MS_LAYOUT)
+                || self.options().ms_bit_fields && !attributes.has(Flags::GCC_LAYOUT),
+            largest_gap_alignment: self.options().initial_pack,
             largest_member_alignment,
         };
         if !self.unit.types.complete_record(id, &members, packing) {
@@ -118,8 +123,16 @@ largest_gap_alignment: self.options().initial_pack,
             fail!(self, location, "a flexible array member must be the last of {}", self.describe(ty));
         }
         let has_flexible_member = record.fields.iter().any(|field| is_flexible(field.ty));
-        if has_flexible_member && (record.is_union() || record.fields.len() == 1) {
-            warning!(self, Constraint, location, "a flexible array member belongs in a structure, after other members");
+        let named = record.fields.iter().filter(|field| !field.is_padding()).count();
+        if has_flexible_member && (record.is_union() || named == 1) {
+            fail!(self, location, "a flexible array member belongs in a structure, after other members");
+        } else if named == 0 && !record.fields.is_empty() {
+            self.extension(location, "structures or unions without named members");
+        } else if !record.is_union() && record.fields.iter().any(|field| self.types().ends_in_flexible_array(field.ty))
+        {
+            self.extension(location, "members that have a flexible array member");
+        } else if record.fields.iter().any(|field| self.types().is_variably_modified(field.ty)) {
+            self.extension(location, "members of variably modified types");
         }
         let record = &self.types().records[id];
         // The names of an anonymous member are checked once, with those of the outermost record.
@@ -149,8 +162,15 @@ largest_gap_alignment: self.options().initial_pack,
             let ty = specifiers.ty;
             let is_untagged = self.types().record(ty).is_some_and(|record| record.tag.is_none());
             let is_microsoft = self.options().ms_extensions && self.types().record(ty).is_some();
-if is_microsoft && !self.types().is_complete(ty) { fail!(self, specifiers.location, "an anonymous member cannot have the incomplete type {}", self.describe(ty)); }
-if is_microsoft || is_untagged && self.types().variant(ty).typedef.is_none() {
+            if is_microsoft && !self.types().is_complete(ty) {
+                fail!(
+                    self,
+                    specifiers.location,
+                    "an anonymous member cannot have the incomplete type {}",
+                    self.describe(ty)
+                );
+            }
+            if is_microsoft || is_untagged && self.types().variant(ty).typedef.is_none() {
                 self.feature(specifiers.location, Standard::C11, "anonymous structures and unions");
                 self.check_alignas(&specifiers, ty, specifiers.location);
                 // As in GCC, attributes in front of an anonymous member have no effect.
@@ -178,8 +198,10 @@ if is_microsoft || is_untagged && self.types().variant(ty).typedef.is_none() {
         let (name, ty, location) = (declarator.name, declarator.ty, declarator.location);
         let width = if self.eat(Punct::Colon) { Some(self.bit_width(ty, name.is_some(), location)?) } else { None };
         self.attributes(&mut declarator.attributes)?;
-let ty = self.reshape(ty, &mut declarator.attributes, location)?;
-if width.is_some_and(|width| u64::from(width) > 8 * self.types().size_of(ty) || !self.types().is_integer(ty)) { fail!(self, location, "this bit-field does not fit the type {}", self.describe(ty)); }
+        let ty = self.reshape(ty, &mut declarator.attributes, location)?;
+        if width.is_some_and(|width| u64::from(width) > 8 * self.types().size_of(ty) || !self.types().is_integer(ty)) {
+            fail!(self, location, "this bit-field does not fit the type {}", self.describe(ty));
+        }
         self.check_role(if width.is_some() { Role::BitField } else { Role::Member }, specifiers, &declarator);
         let described = |parser: &Self| name.map_or("", |name| parser.text(name)).to_owned();
         if self.types().has_variable_size(ty) {
@@ -201,6 +223,9 @@ if width.is_some_and(|width| u64::from(width) > 8 * self.types().size_of(ty) || 
         let Some(kind) = self.types().integer(ty).filter(|_| !ty.is_atomic()) else {
             fail!(self, location, "a bit-field cannot have the type {}", self.describe(ty));
         };
+        if !matches!(kind, IntegerKind::Bool | IntegerKind::Int | IntegerKind::UnsignedInt) {
+            self.feature(location, Standard::C99, "bit-fields of this type");
+        }
         let (least, most) = (i128::from(named), if kind == IntegerKind::Bool { 1 } else { kind.bits().into() });
         if !(least..=most).contains(&width) {
             fail!(self, location, "the width of this bit-field must be from {least} to {most}, not {width}");

@@ -61,24 +61,29 @@ impl Parser<'_, '_> {
 
     pub(super) fn target_pragma(&mut self, settings: &[&str], location: Location) {
         let target = self.add_target(self.pragmas.target.current, &settings.join(","), location);
-self.change_target(|pragmas| pragmas.current = target, location);
-}
+        self.change_target(|pragmas| pragmas.current = target, location);
+    }
 
-/// The instructions that a function with this target may use.
-pub(super) fn instruction_set(&self, target: Option<Name>) -> InstructionSet {
-self.options().instruction_set.with_all(target.map_or("", |target| self.text(target)))
-}
+    /// The instructions that a function with this target may use.
+    pub(super) fn instruction_set(&self, target: Option<Name>) -> InstructionSet {
+        self.options().instruction_set.with_all(target.map_or("", |target| self.text(target)))
+    }
 
-/// Obeys a pragma, after which macros such as `__AVX2__` tell of the new target.
-pub(super) fn change_target(&mut self, change: impl FnOnce(&mut TargetPragmas), location: Location) {
-let before = self.pragmas.target.current;
-change(&mut self.pragmas.target);
-if before == self.pragmas.target.current { return; }
-let [old, new] = [before, self.pragmas.target.current].map(|target| Vec::from_iter(extension_macros(self.instruction_set(target))));
-for (names, others, is_set) in [(&old, &new, false), (&new, &old, true)] {
- for name in names.iter().filter(|name| !others.contains(name)) { self.preprocessor.set_flag_macro(name, is_set, location); }
-}
-}
+    /// Obeys a pragma, after which macros such as `__AVX2__` tell of the new target.
+    pub(super) fn change_target(&mut self, change: impl FnOnce(&mut TargetPragmas), location: Location) {
+        let before = self.pragmas.target.current;
+        change(&mut self.pragmas.target);
+        if before == self.pragmas.target.current {
+            return;
+        }
+        let [old, new] = [before, self.pragmas.target.current]
+            .map(|target| Vec::from_iter(extension_macros(self.instruction_set(target))));
+        for (names, others, is_set) in [(&old, &new, false), (&new, &old, true)] {
+            for name in names.iter().filter(|name| !others.contains(name)) {
+                self.preprocessor.set_flag_macro(name, is_set, location);
+            }
+        }
+    }
 
     /// The target of a declaration here whose attributes name `own`.
     pub(super) fn declared_target(&mut self, own: Option<Name>) -> Option<Name> {

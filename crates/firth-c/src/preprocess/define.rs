@@ -14,7 +14,7 @@ const MAX_PARAMETERS: usize = 4096;
 
 impl Preprocessor<'_> {
     pub(super) fn define(&mut self) {
-        let Some(name) = self.macro_name() else { return };
+        let Some(name) = self.definable_name() else { return };
         let form = if self.in_system_header() {
             Form::Unparsed(self.lexer.clone())
         } else {
@@ -27,17 +27,26 @@ impl Preprocessor<'_> {
     }
 
     /// Defines a macro as 1 or undefines it, on behalf of the pragma at `location`.
-pub(crate) fn set_flag_macro(&mut self, name: &str, is_set: bool, location: Location) {
- let name = self.context.names.intern(name);
- if !is_set { return self.macros.undefine(name); }
- let (token, start) = (Token::new(TokenKind::Number, self.context.names.intern("1"), location), self.macros.items.len());
- self.macros.items.push(Item { token, role: Role::Plain, is_stringified: false, pastes_left: false, pastes_right: false });
- let definition = Definition { is_plain: true, body: start..start + 1, ..Definition::default() };
- self.macros.define(name, location, Form::Parsed(definition));
-}
+    pub(crate) fn set_flag_macro(&mut self, name: &str, is_set: bool, location: Location) {
+        let name = self.context.names.intern(name);
+        if !is_set {
+            return self.macros.undefine(name);
+        }
+        let (token, start) =
+            (Token::new(TokenKind::Number, self.context.names.intern("1"), location), self.macros.items.len());
+        self.macros.items.push(Item {
+            token,
+            role: Role::Plain,
+            is_stringified: false,
+            pastes_left: false,
+            pastes_right: false,
+        });
+        let definition = Definition { is_plain: true, body: start..start + 1, ..Definition::default() };
+        self.macros.define(name, location, Form::Parsed(definition));
+    }
 
-pub(super) fn undefine(&mut self) {
-        let Some(name) = self.macro_name() else { return };
+    pub(super) fn undefine(&mut self) {
+        let Some(name) = self.definable_name() else { return };
         self.macros.undefine(name.name);
         self.record(Event::Macro(name, None));
         self.expect_end_of_line(Self::next_raw, Warning::Constraint);
@@ -46,7 +55,16 @@ pub(super) fn undefine(&mut self) {
     /// Reads the name of the macro that a directive is about.
     pub(super) fn macro_name(&mut self) -> Option<Token> {
         let token = self.lexer.next(self.context);
-        if token.kind != TokenKind::Identifier || self.context.names.bytes(token.name) == b"defined" {
+        if token.kind != TokenKind::Identifier {
+            self.expected("the name of a macro", token);
+            return None;
+        }
+        Some(token)
+    }
+
+    fn definable_name(&mut self) -> Option<Token> {
+        let token = self.macro_name()?;
+        if self.word(token) == "defined" {
             self.expected("the name of a macro", token);
             return None;
         }
@@ -97,12 +115,20 @@ pub(super) fn undefine(&mut self) {
             definition.parameters.end = self.macros.parameters.len();
             first = self.lexer.next(self.context);
         }
+        if !definition.is_function_like
+            && first.kind != TokenKind::End
+            && !first.flags.has(Flags::SPACE)
+            && self.context.options.standard >= Standard::C99
+            && !self.dialect.is_assembly
+        {
+            self.context.warn(Warning::Constraint, first.location, "a space must follow the name of the macro");
+        }
         first.flags = Flags::NONE;
         let start = self.macros.items.len();
         self.lexer.keeps_comments[1] = self.keeps_macro_comments;
-let parsed = self.parse_items(&definition, first, false);
-self.lexer.keeps_comments[1] = false;
-parsed?;
+        let parsed = self.parse_items(&definition, first, false);
+        self.lexer.keeps_comments[1] = false;
+        parsed?;
         definition.body = start..self.macros.items.len();
         definition.is_plain =
             self.macros.items[start..].iter().all(|item| item.role == Role::Plain && !item.pastes_right);
@@ -198,7 +224,7 @@ parsed?;
         in_optional: bool,
     ) -> Option<()> {
         let mut is_stringified = false;
-token = self.within_line(token);
+        token = self.within_line(token);
         if token.is(Punct::Hash) && definition.is_function_like {
             let mut ahead = self.lexer.clone();
             let operand = ahead.next(self.context);
@@ -211,6 +237,13 @@ token = self.within_line(token);
             }
         }
         let (index, role) = (self.macros.items.len(), self.role(definition, token));
+        if role == Role::Plain && self.word(token) == "__VA_ARGS__" {
+            self.context.warn(
+                Warning::Constraint,
+                token.location,
+                "'__VA_ARGS__' can stand only in a macro that has an unnamed '...'",
+            );
+        }
         self.macros.items.push(Item { token, role, is_stringified, pastes_left, pastes_right: false });
         if let Role::Optional(_) = role {
             if in_optional || !self.lexer.next(self.context).is(Punct::LeftParen) {

@@ -25,7 +25,7 @@ pub(super) enum Directive {
     Error,
     Warning,
     Pragma,
-    /// `#ident`, whose text an object need not hold.
+    /// `#ident`, whose text goes into the object's `.comment`.
     Ident,
 }
 
@@ -78,7 +78,7 @@ impl Preprocessor<'_> {
             Some(Directive::Pragma) => return self.pragma_directive(hash),
             Some(Directive::Line) => self.line(hash, false),
             Some(directive @ (Directive::Error | Directive::Warning)) => self.user_diagnostic(name, directive),
-            Some(Directive::Ident) => {}
+            Some(Directive::Ident) => return self.ident_directive(hash),
             None if name.kind == TokenKind::End => {}
             None if self.dialect.is_assembly => {
                 // An assembler's comment: it stays in the text.
@@ -98,7 +98,14 @@ impl Preprocessor<'_> {
     pub(super) fn directive_name(&mut self) -> (Token, Option<Directive>) {
         let name = self.lexer.next(self.context);
         let spelling = self.context.names.bytes(name.name);
-        (name, DIRECTIVES.iter().find(|entry| entry.0.as_bytes() == spelling).map(|entry| entry.1))
+        let directive = DIRECTIVES.iter().find(|entry| entry.0.as_bytes() == spelling).map(|entry| entry.1);
+        // Before C23, a group that is skipped may hold these as it may any other text.
+        let is_known = |directive: &Directive| {
+            !matches!(directive, Directive::Elif(Test::Defined | Test::Undefined))
+                || !self.context.options.strict
+                || self.context.options.standard >= crate::options::Standard::C23
+        };
+        (name, directive.filter(is_known))
     }
 
     /// Drops what is left of the directive's line.

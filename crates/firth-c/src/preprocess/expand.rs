@@ -188,7 +188,7 @@ impl Preprocessor<'_> {
             } else {
                 self.expandable_macro(&mut token);
                 token = self.within_line(token);
-token.flags = token.flags.without(Flags::LINE_START);
+                token.flags = token.flags.without(Flags::LINE_START);
                 self.expander.argument_tokens.push(token);
             }
         }

@@ -167,6 +167,9 @@ impl Preprocessor<'_> {
             integer(spelling)
         } else {
             let character = literal::character(spelling, &self.context.options);
+            if let Ok(literal::Character { doubt: Some(doubt), .. }) = &character {
+                self.context.warn(crate::diagnostic::Warning::Constraint, token.location, doubt);
+            }
             character.map(|character| Value { bits: character.value, is_unsigned: !character.kind.is_signed() })
         };
         value.map_err(|problem| self.context.error(token.location, problem)).ok()

@@ -40,12 +40,14 @@ pub(super) fn find(name: &str) -> Option<&'static str> {
 
 /// A file below `folder` that holds a header's text. Its path depends on that text, so releases can share the folder.
 pub(super) fn copy(folder: &Path, name: &Path, text: &str) -> io::Result<PathBuf> {
- let folder = folder.join(format!("{:016x}", rustc_hash::FxBuildHasher.hash_one(text)));
- let path = folder.join(name);
- if !path.exists() {
-  let unfinished = folder.join(format!("{}.{:?}", std::process::id(), std::thread::current().id()));
-  fs::create_dir_all(&folder)?;
-  fs::write(&unfinished, text).and_then(|()| fs::rename(&unfinished, &path)).inspect_err(|_| _ = fs::remove_file(&unfinished))?;
- }
- Ok(path)
+    let folder = folder.join(format!("{:016x}", rustc_hash::FxBuildHasher.hash_one(text)));
+    let path = folder.join(name);
+    if !path.exists() {
+        let unfinished = folder.join(format!("{}.{:?}", std::process::id(), std::thread::current().id()));
+        fs::create_dir_all(&folder)?;
+        fs::write(&unfinished, text)
+            .and_then(|()| fs::rename(&unfinished, &path))
+            .inspect_err(|_| _ = fs::remove_file(&unfinished))?;
+    }
+    Ok(path)
 }

@@ -138,9 +138,9 @@ impl Preprocessor<'_> {
         let text = header.text.clone();
         self.files[found.id].was_entered = true;
         if self.context.options.preprocessor.lists_headers && name.location != Location::NONE {
- self.context.header_listing += &format!("{} {}\n", ".".repeat(self.open_files.len()), found.path.display());
-}
-if !found.is_embedded {
+            self.context.header_listing += &format!("{} {}\n", ".".repeat(self.open_files.len()), found.path.display());
+        }
+        if !found.is_embedded {
             self.files.add_dependency(&found.path, is_system);
         }
         let Some(file) = self.enter_text(found.path, text, name.location, is_system) else { return false };

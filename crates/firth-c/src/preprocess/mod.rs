@@ -57,8 +57,8 @@ pub struct Preprocessor<'a> {
     /// What `-E` prints besides tokens. Present only when printing.
     events: Option<Vec<print::Event>>,
     /// `-CC`.
-keeps_macro_comments: bool,
-/// The next value of `__COUNTER__`.
+    keeps_macro_comments: bool,
+    /// The next value of `__COUNTER__`.
     counter: u32,
     /// How many texts have been entered.
     inclusions: usize,
@@ -86,7 +86,8 @@ impl<'a> Preprocessor<'a> {
             macros: macros::Macros::default(),
             expander: expand::Expander::default(),
             keywords: keyword::keywords_by_name(&context.options),
-            events: None, keeps_macro_comments: false,
+            events: None,
+            keeps_macro_comments: false,
             counter: 0,
             inclusions: 0,
             started: None,
@@ -160,15 +161,17 @@ impl<'a> Preprocessor<'a> {
     }
 
     /// A token that is to share its line with what follows: a `//` comment is closed.
-#[inline]
-fn within_line(&mut self, token: Token) -> Token {
- if token.kind != TokenKind::Comment { return token; }
- let Some(text) = self.context.names.bytes(token.name).strip_prefix(b"//") else { return token };
- let closed = format!("/*{}*/", String::from_utf8_lossy(text).replace("*/", "*|"));
- Token { name: self.context.names.intern(&closed), ..token }
-}
+    #[inline]
+    fn within_line(&mut self, token: Token) -> Token {
+        if token.kind != TokenKind::Comment {
+            return token;
+        }
+        let Some(text) = self.context.names.bytes(token.name).strip_prefix(b"//") else { return token };
+        let closed = format!("/*{}*/", String::from_utf8_lossy(text).replace("*/", "*|"));
+        Token { name: self.context.names.intern(&closed), ..token }
+    }
 
-/// A token's spelling, for a message.
+    /// A token's spelling, for a message.
     fn describe(&self, token: Token) -> String {
         match token.kind {
             TokenKind::End => "the end of the line".to_owned(),

@@ -18,6 +18,19 @@ impl Preprocessor<'_> {
         self.pragma(hash.location, tokens);
     }
 
+    pub(super) fn ident_directive(&mut self, hash: Token) {
+        let text = self.next_expanded();
+        self.finish_directive();
+        if text.kind != TokenKind::String {
+            return self.expected("a string literal", text);
+        }
+        if self.events.is_some() {
+            return self.record(Event::Ident(text));
+        }
+        let word = Token::new(TokenKind::Identifier, self.context.names.intern("ident"), hash.location);
+        self.pass_on(hash.location, vec![word, text], Flags::NO_EXPAND);
+    }
+
     /// `_Pragma("text")`. In an argument it waits for the rescan, so that it acts once and in its place.
     pub(super) fn pragma_operator(&mut self, name: Token) -> bool {
         if self.expander.depth > 0 || self.lexer.in_directive {

@@ -166,9 +166,9 @@ impl Definitions {
             self.constant_maker(format_args!("{prefix}MAX"), long);
         }
         let ([.., int, long], [.., unsigned, unsigned_long]) = (SIGNED, UNSIGNED);
-let (wide, least) = if options.short_wchar { (UNSIGNED[1], "0") } else { (int, "(-__WCHAR_MAX__ - 1)") };
-self.add("__WCHAR_MIN__", least);
-self.add("__SIZEOF_WCHAR_T__", wide.1 / 8);
+        let (wide, least) = if options.short_wchar { (UNSIGNED[1], "0") } else { (int, "(-__WCHAR_MAX__ - 1)") };
+        self.add("__WCHAR_MIN__", least);
+        self.add("__SIZEOF_WCHAR_T__", wide.1 / 8);
         for (name, integer) in
             [("PTRDIFF", long), ("SIZE", unsigned_long), ("WCHAR", wide), ("WINT", unsigned), ("SIG_ATOMIC", int)]
         {

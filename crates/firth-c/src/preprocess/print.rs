@@ -21,10 +21,10 @@ pub struct PrintOptions {
     pub keep_definitions: bool,
     /// `-dM`: nothing but the macros that are defined at the end.
     pub only_definitions: bool,
-/// `-C`.
-pub keep_comments: bool,
-/// `-CC`: those in the bodies of macros too.
-pub keep_macro_comments: bool,
+    /// `-C`.
+    pub keep_comments: bool,
+    /// `-CC`: those in the bodies of macros too.
+    pub keep_macro_comments: bool,
 }
 
 /// Something that happened between two tokens.
@@ -33,6 +33,8 @@ pub(super) enum Event {
     File(Location, Transition),
     /// A name was defined or undefined.
     Macro(Token, Option<MacroId>),
+    /// The string of an `#ident`.
+    Ident(Token),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -62,8 +64,8 @@ impl Preprocessor<'_> {
     ) -> (Vec<u8>, Vec<Dependency>) {
         let mut preprocessor = Preprocessor::idle(context);
         preprocessor.events = Some(Vec::new());
-preprocessor.dialect.keeps_comments = options.keep_comments;
-preprocessor.keeps_macro_comments = options.keep_macro_comments;
+        preprocessor.dialect.keeps_comments = options.keep_comments;
+        preprocessor.keeps_macro_comments = options.keep_macro_comments;
         preprocessor.start(path, text);
         let mut printer = Printer { preprocessor, options, text: Vec::new(), place: None, previous: None };
         if !options.omit_line_markers {
@@ -122,10 +124,10 @@ impl Printer<'_> {
             start += 1;
         }
         self.previous = Some(start);
-if matches!(token.kind, TokenKind::Comment | TokenKind::String) {
- let lines = memchr::memchr_iter(b'\n', &self.text[start..]).count() as u32;
- self.place = self.place.map(|(file, line)| (file, line.wrapping_add(lines)));
-}
+        if matches!(token.kind, TokenKind::Comment | TokenKind::String) {
+            let lines = memchr::memchr_iter(b'\n', &self.text[start..]).count() as u32;
+            self.place = self.place.map(|(file, line)| (file, line.wrapping_add(lines)));
+        }
     }
 
     /// Whether the tokens at `previous` and `start`, with no space between, would be read back as something else.
@@ -146,6 +148,12 @@ if matches!(token.kind, TokenKind::Comment | TokenKind::String) {
                 self.end_line();
             }
             Event::Macro(..) => {}
+            Event::Ident(text) => {
+                self.move_to(text.location);
+                self.previous = Some(self.text.len());
+                self.text.extend([b"#ident ", text.spelling(&self.preprocessor.context.names)].concat());
+                self.end_line();
+            }
         }
     }
 

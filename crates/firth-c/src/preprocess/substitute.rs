@@ -63,14 +63,14 @@ impl Preprocessor<'_> {
 
     /// Appends what `items` stand for to the replacement.
     fn substitute(&mut self, invocation: &Invocation, mut items: Range<usize>, relocation: Relocation) -> Placemarkers {
- // Where the tokens of the current run of `##` operands begin: an empty operand pastes as nothing.
+        // Where the tokens of the current run of `##` operands begin: an empty operand pastes as nothing.
         let mut run_start = 0;
         let mut spacing = Flags::NONE;
-let (origin, mut ends, mut in_first_run) = (self.expander.replacement.len(), Placemarkers::default(), true);
+        let (origin, mut ends, mut in_first_run) = (self.expander.replacement.len(), Placemarkers::default(), true);
         while let Some(index) = items.next() {
             let (item, start) = (self.macros.items[index], self.expander.replacement.len());
             let (token, mut inner) = (relocation.apply(item.token), Placemarkers::default());
-match item.role {
+            match item.role {
                 Role::Plain => self.expander.replacement.push(token),
                 Role::Parameter(parameter) => self.append_argument(invocation, item, parameter as usize),
                 Role::Optional(length) => {
@@ -82,36 +82,36 @@ match item.role {
             }
             if item.is_stringified {
                 self.stringify(start, token.location);
- inner = Placemarkers::default();
-}
-let mut is_joined = false;
-if !item.pastes_left {
-    run_start = start;
-    spacing |= token.flags.spacing();
-} else if self.is_comma_before_variable_arguments(invocation, index) {
-    if invocation.omits_variable_arguments {
-        self.expander.replacement.pop();
-    }
-    is_joined = true;
-} else if inner.first {
-    spacing |= Flags::SPACE;
-} else if run_start < start && start < self.expander.replacement.len() {
-    self.paste(start);
-    is_joined = true;
-}
-if let Some(first) = self.expander.replacement.get_mut(start).filter(|_| !is_joined) {
-    first.flags = first.flags.without(Flags::SPACE) | std::mem::take(&mut spacing);
-}
-let end = self.expander.replacement.len();
-if inner.last {
-    run_start = end;
-}
-if !item.pastes_right && std::mem::take(&mut in_first_run) {
-    ends.first = end == origin;
-}
-ends.last = run_start == end;
-}
-ends
+                inner = Placemarkers::default();
+            }
+            let mut is_joined = false;
+            if !item.pastes_left {
+                run_start = start;
+                spacing |= token.flags.spacing();
+            } else if self.is_comma_before_variable_arguments(invocation, index) {
+                if invocation.omits_variable_arguments {
+                    self.expander.replacement.pop();
+                }
+                is_joined = true;
+            } else if inner.first {
+                spacing |= Flags::SPACE;
+            } else if run_start < start && start < self.expander.replacement.len() {
+                self.paste(start);
+                is_joined = true;
+            }
+            if let Some(first) = self.expander.replacement.get_mut(start).filter(|_| !is_joined) {
+                first.flags = first.flags.without(Flags::SPACE) | std::mem::take(&mut spacing);
+            }
+            let end = self.expander.replacement.len();
+            if inner.last {
+                run_start = end;
+            }
+            if !item.pastes_right && std::mem::take(&mut in_first_run) {
+                ends.first = end == origin;
+            }
+            ends.last = run_start == end;
+        }
+        ends
     }
 
     fn append_argument(&mut self, invocation: &Invocation, item: Item, parameter: usize) {
@@ -144,10 +144,15 @@ ends
             if index > start && token.flags.has(Flags::SPACE) {
                 text.push(b' ');
             }
-            if token.kind == TokenKind::Comment { continue; }
-let before = text.len();
+            if token.kind == TokenKind::Comment {
+                continue;
+            }
+            let before = text.len();
             for &byte in token.spelling(&self.context.names) {
-if byte == b'\n' { text.extend(b"\\n"); continue; }
+                if byte == b'\n' {
+                    text.extend(b"\\n");
+                    continue;
+                }
                 if byte == b'"' || byte == b'\\' && matches!(token.kind, TokenKind::String | TokenKind::Character) {
                     text.push(b'\\');
                 }

@@ -22,7 +22,7 @@ macro_rules! flags {
 flags! {
     ALWAYS_INLINE COLD COMMON CONST DEPRECATED FORBIDDEN GNU_INLINE HOT MALLOC MAY_ALIAS MUST_TAIL NO_COMMON
     NO_INLINE NO_PROFILE NAKED NO_REORDER NO_RETURN OPAQUE PACKED PURE RETURNS_TWICE TRANSPARENT_UNION UNAVAILABLE UNUSED
-    GCC_LAYOUT MS_LAYOUT NO_HOOKS RETAIN SIMD
+    FALL_THROUGH GCC_LAYOUT MS_LAYOUT NO_HOOKS RETAIN SIMD
     USED WARN_UNUSED_RESULT WEAK WEAK_REFERENCE WRAPV NO_STRICT_ALIASING
 }
 
@@ -71,10 +71,10 @@ pub(crate) struct Attributes {
     /// The settings of [`firth::Conventions`] that join those, one for each attribute; empty where it is not given.
     pub conventions: [Name; 6],
     /// Those of `target_clones`, with commas between them.
-pub clones: Option<Name>,
-/// The names that `symver` gives, with commas between them.
-pub versions: Option<Name>,
-pub alias: Option<Name>,
+    pub clones: Option<Name>,
+    /// The names that `symver` gives, with commas between them.
+    pub versions: Option<Name>,
+    pub alias: Option<Name>,
     /// The resolver that `ifunc` names.
     pub resolver: Option<Name>,
     pub cleanup: Option<GlobalId>,
@@ -99,21 +99,21 @@ impl Attributes {
     }
 
     /// Those that can be said of a type.
-pub fn of_type(&self) -> Attributes {
-let Attributes { alignment, vector_size, mode, format, .. } = *self;
-let flags = Flags(self.flags.0 & Flags::MAY_ALIAS.with(Flags::TRANSPARENT_UNION).with(Flags::UNUSED).0);
-Attributes { flags, alignment, vector_size, mode, format, ..Attributes::default() }
-}
+    pub fn of_type(&self) -> Attributes {
+        let Attributes { alignment, vector_size, mode, format, .. } = *self;
+        let flags = Flags(self.flags.0 & Flags::MAY_ALIAS.with(Flags::TRANSPARENT_UNION).with(Flags::UNUSED).0);
+        Attributes { flags, alignment, vector_size, mode, format, ..Attributes::default() }
+    }
 
-/// Those that `copy` takes over: all but what concerns linkage, visibility, inlining and deprecation.
-pub fn inherited(&self) -> Attributes {
-let linkage = Flags::WEAK.with(Flags::WEAK_REFERENCE).with(Flags::DEPRECATED).with(Flags::UNAVAILABLE);
-let inlining = Flags::ALWAYS_INLINE.with(Flags::GNU_INLINE).with(Flags::NO_INLINE);
-let flags = self.flags.without(linkage).without(inlining);
-Attributes { flags, alias: None, resolver: None, visibility: None, clones: None, versions: None, ..*self }
-}
+    /// Those that `copy` takes over: all but what concerns linkage, visibility, inlining and deprecation.
+    pub fn inherited(&self) -> Attributes {
+        let linkage = Flags::WEAK.with(Flags::WEAK_REFERENCE).with(Flags::DEPRECATED).with(Flags::UNAVAILABLE);
+        let inlining = Flags::ALWAYS_INLINE.with(Flags::GNU_INLINE).with(Flags::NO_INLINE);
+        let flags = self.flags.without(linkage).without(inlining);
+        Attributes { flags, alias: None, resolver: None, visibility: None, clones: None, versions: None, ..*self }
+    }
 
-/// Adds what a later declaration says.
+    /// Adds what a later declaration says.
     pub fn merge(&mut self, later: &Attributes) {
         *self = Attributes {
             flags: self.flags.with(later.flags),
@@ -128,7 +128,9 @@ Attributes { flags, alias: None, resolver: None, visibility: None, clones: None,
                 Name::EMPTY => self.conventions[index],
                 setting => setting,
             }),
-            clones: later.clones.or(self.clones), versions: later.versions.or(self.versions), alias: later.alias.or(self.alias),
+            clones: later.clones.or(self.clones),
+            versions: later.versions.or(self.versions),
+            alias: later.alias.or(self.alias),
             resolver: later.resolver.or(self.resolver),
             cleanup: later.cleanup.or(self.cleanup),
             visibility: later.visibility.or(self.visibility),

@@ -97,6 +97,14 @@ pub(crate) struct Global {
     /// Whether only a call has declared it.
     pub implicit: bool,
     pub used: bool,
+    /// Whether it is used in an operand that is evaluated.
+    pub evaluated: bool,
+    /// Whether its body was seen to have no way back to the caller. Only warnings rely on that.
+    pub never_returns: bool,
+    /// Whether it was declared without parameters, and has those of the library's function of its name.
+    pub borrows_prototype: bool,
+    /// The register of a global register variable.
+    pub register: Option<&'static str>,
     /// Whether it has been looked up among the known library functions, which the first call does.
     pub recognized: bool,
 }
@@ -118,6 +126,10 @@ impl Global {
             provides_definition: false,
             implicit: false,
             used: false,
+            evaluated: false,
+            never_returns: false,
+            borrows_prototype: false,
+            register: None,
             recognized: false,
         }
     }
@@ -161,10 +173,19 @@ pub(crate) struct FunctionBody {
 }
 
 impl FunctionBody {
-/// That of a function without parameters that the compiler makes up.
-pub fn plain(block: StatementId, end: Location) -> FunctionBody {
-FunctionBody { parameters: Vec::new(), block, end, labels_taken: Vec::new(), calls_returns_twice: false, forwards_arguments: false, measures_objects: false, has_cleanups: false }
-}
+    /// That of a function without parameters that the compiler makes up.
+    pub fn plain(block: StatementId, end: Location) -> FunctionBody {
+        FunctionBody {
+            parameters: Vec::new(),
+            block,
+            end,
+            labels_taken: Vec::new(),
+            calls_returns_twice: false,
+            forwards_arguments: false,
+            measures_objects: false,
+            has_cleanups: false,
+        }
+    }
 }
 
 /// An object's first value: `bytes`, then zeros, overlaid with `items`.

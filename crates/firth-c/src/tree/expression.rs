@@ -17,18 +17,26 @@ pub(crate) struct Expr {
     pub parenthesized: bool,
     /// Whether evaluating it may do more than compute a value.
     pub has_effects: bool,
-pub constancy: Constancy,
+    pub constancy: Constancy,
 }
 
 /// Whether an expression is made of what ISO C allows in an integer constant expression. Folding hides that, and yet
 /// it decides what is a null pointer constant, and so the type of `?:`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Constancy {
-/// It is, or it is a floating literal, or it is such an expression cast to a pointer.
-Strict,
-/// The answer of `__builtin_constant_p`, which excuses the operand of `?:` that it does not choose.
-Guard,
-Loose,
+    /// It is, or it is a floating literal, or it is such an expression cast to a pointer.
+    Strict,
+    /// The answer of `__builtin_constant_p`, which excuses the operand of `?:` that it does not choose.
+    Guard,
+    /// It is, but computing it has overflowed a signed type.
+    Overflowed,
+    Loose,
+}
+
+impl Constancy {
+    pub fn is_strict(self) -> bool {
+        matches!(self, Constancy::Strict | Constancy::Guard)
+    }
 }
 
 const _: () = assert!(size_of::<Expr>() == 40);
@@ -36,7 +44,16 @@ const _: () = assert!(size_of::<Expr>() == 40);
 impl Expr {
     /// A node of one token that has no operands.
     pub fn leaf(kind: ExprKind, ty: Type, location: Location) -> Expr {
-        Expr { kind, ty, location, span: Span::of_token(location), height: 0, parenthesized: false, has_effects: false, constancy: Constancy::Strict }
+        Expr {
+            kind,
+            ty,
+            location,
+            span: Span::of_token(location),
+            height: 0,
+            parenthesized: false,
+            has_effects: false,
+            constancy: Constancy::Strict,
+        }
     }
 }
 
@@ -212,8 +229,10 @@ pub(crate) enum Builtin {
     Memset,
     Memcmp,
     Strlen,
-    Strcmp, Strcpy, Search(Search),
-/// A string function that takes the size of its destination last, as `__strcpy_chk` does.
+    Strcmp,
+    Strcpy,
+    Search(Search),
+    /// A string function that takes the size of its destination last, as `__strcpy_chk` does.
     Checking(StringFunction),
 
     /// The value of the first argument; the others are evaluated and dropped.
@@ -265,7 +284,11 @@ pub(crate) enum Builtin {
 
 /// What a library function looks for in a string.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Search { First, Last, Substring }
+pub(crate) enum Search {
+    First,
+    Last,
+    Substring,
+}
 
 /// The library functions that write strings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -65,8 +65,10 @@ pub(crate) struct Unit {
     pub file_scope_asm: Vec<String>,
     /// Whether a symbol may lie at address zero.
     pub null_is_valid: bool,
-/// What each attribute `symver` says; see [`Attributes::versions`].
-pub symbol_versions: Vec<(GlobalId, crate::name::Name)>,
+    /// The registers that global variables occupy.
+    pub reserved_registers: Vec<&'static str>,
+    /// What each attribute `symver` says; see [`Attributes::versions`].
+    pub symbol_versions: Vec<(GlobalId, crate::name::Name)>,
 }
 
 impl Unit {
@@ -87,7 +89,9 @@ impl Unit {
             locals: Arena::default(),
             globals: Arena::default(),
             initializers: Arena::default(),
-            file_scope_asm: Vec::new(), symbol_versions: Vec::new(),
+            file_scope_asm: Vec::new(),
+            reserved_registers: Vec::new(),
+            symbol_versions: Vec::new(),
         }
     }
 
@@ -116,6 +120,15 @@ impl Unit {
             self.kind(self.enclosing_object(expr)),
             Local(_) | Global(_) | String(_) | Dereference(_) | CompoundLiteral(..)
         )
+    }
+
+    /// Whether an lvalue is, or is a part of, a `register` variable.
+    pub fn is_in_register(&self, lvalue: ExprId) -> bool {
+        match self.kind(self.enclosing_object(lvalue)) {
+            ExprKind::Local(local) => self.locals[local].declared_register,
+            ExprKind::Global(global) => self.globals[global].register.is_some(),
+            _ => false,
+        }
     }
 
     /// What is left of an expression once members, complex parts and vector lanes are stripped.

@@ -9,11 +9,40 @@ impl Types {
 
     /// Whether a typedef may be repeated with these types: they are compatible, and neither says more than the other.
     pub fn are_same(&self, left: Type, right: Type) -> bool {
-        let completeness = |ty| (self.is_open_array(ty), self.signature(ty).map(|signature| signature.prototyped));
         self.compatible(left, right)
-            && completeness(left) == completeness(right)
             && !self.is_variably_modified(left)
             && !self.is_variably_modified(right)
+            && self.say_the_same(left, right)
+    }
+
+    /// Whether two compatible types have the same lengths, prototypes and enumerations throughout.
+    fn say_the_same(&self, left: Type, right: Type) -> bool {
+        match (self.kind(left), self.kind(right)) {
+            (first, second) if first == second => true,
+            (TypeKind::Pointer(first), TypeKind::Pointer(second)) => self.say_the_same(first, second),
+            (TypeKind::Array(first, length), TypeKind::Array(second, other)) => {
+                let is_variable = |length| matches!(length, ArrayLength::Variable(_));
+                (length == other || is_variable(length) && is_variable(other)) && self.say_the_same(first, second)
+            }
+            (TypeKind::Function(first), TypeKind::Function(second)) => {
+                let (first, second) = (&self.signatures[first], &self.signatures[second]);
+                first.prototyped == second.prototyped
+                    && self.say_the_same(first.result, second.result)
+                    && first.parameters.iter().zip(&second.parameters).all(|(&a, &b)| self.say_the_same(a, b))
+            }
+            (TypeKind::Enum(_), _) | (_, TypeKind::Enum(_)) => false,
+            _ => true,
+        }
+    }
+
+    /// Whether pointers to these types may be mixed. Unlike the other qualifiers, `_Atomic` makes another type.
+    pub fn compatible_pointees(&self, left: Type, right: Type) -> bool {
+        left.is_atomic() == right.is_atomic() && self.compatible_unqualified(left, right)
+    }
+
+    /// Whether a pointer to this type mixes with a pointer to any object.
+    pub fn is_plain_void(&self, ty: Type) -> bool {
+        self.is_void(ty) && !ty.is_atomic()
     }
 
     /// Like [`Types::compatible`], but ignores the outermost qualifiers, which for an array are its element's.

@@ -33,6 +33,8 @@ impl Qualifiers {
             (Qualifiers::VOLATILE, "volatile "),
             (Qualifiers::RESTRICT, "restrict "),
             (Qualifiers::ATOMIC, "_Atomic "),
+            (Qualifiers::FS, "__seg_fs "),
+            (Qualifiers::GS, "__seg_gs "),
         ];
         all.into_iter().filter(|&(qualifier, _)| self.contains(qualifier)).map(|(_, word)| word).collect()
     }

@@ -34,12 +34,23 @@ pub(crate) struct Field {
     pub ty: Type,
     pub offset: u64,
     pub alignment: u32,
-/// Whether its declaration asks for an alignment.
-pub is_aligned: bool, pub bits: Option<BitField>,
+    /// Whether its declaration asks for an alignment.
+    pub is_aligned: bool,
+    pub bits: Option<BitField>,
     pub unavailable: bool,
 }
 
 impl Field {
+    /// Whether this is a bit-field that lies just where an aligned integer could.
+    pub fn fills_integer(&self) -> bool {
+        self.bits.is_some_and(|bits| {
+            bits.shift == 0
+                && bits.width >= 8
+                && bits.width.is_power_of_two()
+                && self.offset.is_multiple_of(bits.bytes())
+        })
+    }
+
     /// Whether this is an unnamed bit-field, which holds no value.
     pub fn is_padding(&self) -> bool {
         self.name.is_none() && self.bits.is_some()
@@ -69,21 +80,28 @@ pub(crate) struct Packing {
     pub alignment: Option<u32>,
     /// From `#pragma pack`.
     pub largest_member_alignment: Option<u32>,
-/// From `-fpack-struct=`, which unlike the pragma also limits the bit-fields of no width.
-pub largest_gap_alignment: Option<u32>,
-/// Whether bit-fields are laid out as Microsoft's compiler does.
-pub microsoft: bool,
+    /// From `-fpack-struct=`, which unlike the pragma also limits the bit-fields of no width.
+    pub largest_gap_alignment: Option<u32>,
+    /// Whether bit-fields are laid out as Microsoft's compiler does.
+    pub microsoft: bool,
 }
 
 impl Packing {
-fn cap(self, alignment: u32) -> u32 { alignment.min(self.largest_member_alignment.unwrap_or(u32::MAX)) }
+    fn cap(self, alignment: u32) -> u32 {
+        alignment.min(self.largest_member_alignment.unwrap_or(u32::MAX))
+    }
 }
 
 /// In Microsoft's layout, the object of a bit-field's type that the following bit-fields of that size may share.
 #[derive(Clone, Copy)]
-struct StorageUnit { bits: u128, end: u128 }
+struct StorageUnit {
+    bits: u128,
+    end: u128,
+}
 
-fn align(bit: u128, bytes: u32) -> u128 { bit.next_multiple_of(8 * u128::from(bytes)) }
+fn align(bit: u128, bytes: u32) -> u128 {
+    bit.next_multiple_of(8 * u128::from(bytes))
+}
 
 pub(crate) struct Record {
     pub kind: RecordKind,
@@ -93,9 +111,11 @@ pub(crate) struct Record {
     pub size: u64,
     pub alignment: u32,
     pub packing: Packing,
-/// Whether an attribute or `_Alignas` has a part in its alignment.
-pub is_aligned: bool,
-pub has_const_member: bool,
+    /// Whether an attribute or `_Alignas` has a part in its alignment.
+    pub is_aligned: bool,
+    pub has_const_member: bool,
+    /// Whether it has a flexible array member, or is a union with a member that has.
+    pub is_flexible: bool,
     pub may_alias: bool,
     pub transparent: bool,
     pub(super) depth: u32,
@@ -111,7 +131,10 @@ impl Record {
             fields: Vec::new(),
             size: 0,
             alignment: 1,
-            packing: Packing::default(), is_aligned: false, has_const_member: false,
+            packing: Packing::default(),
+            is_aligned: false,
+            has_const_member: false,
+            is_flexible: false,
             may_alias: false,
             transparent: false,
             depth: 0,
@@ -155,15 +178,20 @@ impl Types {
     }
 
     /// Whether an attribute or `_Alignas` has a part in a type's alignment.
-pub fn is_aligned_by_user(&self, ty: Type) -> bool {
-self.variant(ty).alignment.is_some() || match self.kind(ty) {
-TypeKind::Array(element, _) => self.is_aligned_by_user(element),
-TypeKind::Record(id) => self.records[id].is_aligned,
-_ => false,
-}
-}
+    pub fn is_aligned_by_user(&self, ty: Type) -> bool {
+        self.variant(ty).alignment.is_some()
+            || match self.kind(ty) {
+                TypeKind::Array(element, _) => self.is_aligned_by_user(element),
+                TypeKind::Record(id) => self.records[id].is_aligned,
+                _ => false,
+            }
+    }
 
-/// Lays out the members of a record and completes it. Returns false if it is too large.
+    pub fn ends_in_flexible_array(&self, ty: Type) -> bool {
+        self.record(ty).is_some_and(|record| record.is_flexible)
+    }
+
+    /// Lays out the members of a record and completes it. Returns false if it is too large.
     pub fn complete_record(&mut self, id: RecordId, members: &[FieldDeclaration], packing: Packing) -> bool {
         let is_union = self.records[id].is_union();
         let mut fields = Vec::with_capacity(members.len());
@@ -171,14 +199,23 @@ _ => false,
         let (mut end, mut unit) = (0u128, None);
         for member in members {
             let (start, alignment) = match (packing.microsoft, is_union) {
-(true, true) => self.place_microsoft_member(member, 0, &mut None, packing),
-(true, false) => self.place_microsoft_member(member, end, &mut unit, packing),
-(false, _) => self.place_member(member, if is_union { 0 } else { end }, packing),
-};
+                (true, true) => self.place_microsoft_member(member, 0, &mut None, packing),
+                (true, false) => self.place_microsoft_member(member, end, &mut unit, packing),
+                (false, _) => self.place_member(member, if is_union { 0 } else { end }, packing),
+            };
             end = end.max(start + member.width.map_or(8 * u128::from(self.size_of(member.ty)), u128::from));
             let bits = member.width.map(|width| BitField { shift: (start % 8) as u8, width });
             let FieldDeclaration { name, ty, unavailable, .. } = *member;
-            let field = Field { name, ty, offset: (start / 8) as u64, alignment, is_aligned: member.alignment.is_some(), bits, unavailable }; if !field.is_padding() || packing.microsoft {
+            let field = Field {
+                name,
+                ty,
+                offset: (start / 8) as u64,
+                alignment,
+                is_aligned: member.alignment.is_some(),
+                bits,
+                unavailable,
+            };
+            if !field.is_padding() || packing.microsoft {
                 record_alignment = record_alignment.max(alignment);
             }
             fields.push(field);
@@ -188,9 +225,21 @@ _ => false,
         let is_walked = is_union && size <= MAX_CLASSIFIED_SIZE.into();
         let depth = if is_walked { branching_depth(depths) } else { depths.max().unwrap_or(0) + 1 };
         let has_const_member = fields.iter().any(|field| self.has_const_part(field.ty));
-        let is_aligned = fields.iter().any(|field| field.is_aligned || self.is_aligned_by_user(field.ty));
-let record = &mut self.records[id];
-(record.packing, record.is_aligned) = (packing, is_aligned || packing.alignment.is_some());
+        let type_counts = |field: &Field| {
+            field.bits.is_none()
+                || !packing.microsoft
+                    && (field.name.is_some()
+                        || field.bits.is_some_and(|bits| bits.width == 0)
+                        || !is_union && !packing.packed && !field.fills_integer())
+        };
+        let is_aligned =
+            fields.iter().any(|field| field.is_aligned || type_counts(field) && self.is_aligned_by_user(field.ty));
+        let is_flexible = fields
+            .iter()
+            .any(|field| self.is_open_array(field.ty) || is_union && self.ends_in_flexible_array(field.ty));
+        let record = &mut self.records[id];
+        record.is_flexible = is_flexible;
+        (record.packing, record.is_aligned) = (packing, is_aligned || packing.alignment.is_some());
         (record.fields, record.alignment, record.size) = (fields, record_alignment, size as u64);
         (record.complete, record.depth, record.has_const_member) = (true, depth, has_const_member);
         size <= u128::from(MAX_OBJECT_SIZE)
@@ -205,14 +254,14 @@ let record = &mut self.records[id];
         match member.width {
             None => (align(free, alignment), alignment),
             Some(0) => {
-let wanted = natural.max(member.alignment.unwrap_or(1));
-(align(free, wanted.min(packing.largest_gap_alignment.unwrap_or(u32::MAX))), 1)
-}
-// One that fills an aligned integer is laid out as that integer, whatever the alignment of its type is.
-Some(width @ (8 | 16 | 32 | 64 | 128)) if free.is_multiple_of(width.into()) && !packed => {
-let own = cap(member.alignment.unwrap_or(1).max(u32::from(width) / 8));
-(align(free, own), alignment.max(own))
-}
+                let wanted = natural.max(member.alignment.unwrap_or(1));
+                (align(free, wanted.min(packing.largest_gap_alignment.unwrap_or(u32::MAX))), 1)
+            }
+            // One that fills an aligned integer is laid out as that integer, whatever the alignment of its type is.
+            Some(width @ (8 | 16 | 32 | 64 | 128)) if free.is_multiple_of(width.into()) && !packed => {
+                let own = cap(member.alignment.unwrap_or(1).max(u32::from(width) / 8));
+                (align(free, own), alignment.max(own))
+            }
             Some(width) => {
                 let start = member.alignment.map_or(free, |wanted| align(free, cap(wanted)));
                 // A bit-field may not touch more aligned units of its type than an object of that type does.
@@ -229,22 +278,38 @@ let own = cap(member.alignment.unwrap_or(1).max(u32::from(width) / 8));
     }
 
     /// As [`Types::place_member`]. Only neighbours whose types have one size share a unit, and a unit is never cut short.
-fn place_microsoft_member(&self, member: &FieldDeclaration, free: u128, open: &mut Option<StorageUnit>, packing: Packing) -> (u128, u32) {
-let natural = if packing.packed || member.packed { 1 } else { self.alignment_of(member.ty) };
-let alignment = packing.cap(natural.max(member.alignment.unwrap_or(1)));
-let bits = 8 * u128::from(self.size_of(member.ty));
-match (member.width, *open) {
-(Some(0), None) => (free, 1),
-(Some(width @ 1..), Some(unit)) if unit.bits == bits && free + u128::from(width) <= unit.end => (free, alignment),
-(width, unit) => {
-let start = align(unit.map_or(free, |unit| unit.end), alignment);
-*open = width.filter(|&width| width > 0).map(|_| StorageUnit { bits, end: start + bits });
-(start, alignment)
-}
-}
-}
+    fn place_microsoft_member(
+        &self,
+        member: &FieldDeclaration,
+        free: u128,
+        open: &mut Option<StorageUnit>,
+        packing: Packing,
+    ) -> (u128, u32) {
+        let natural = if packing.packed || member.packed { 1 } else { self.alignment_of(member.ty) };
+        let alignment = packing.cap(natural.max(member.alignment.unwrap_or(1)));
+        let bits = 8 * u128::from(self.size_of(member.ty));
+        let whole = member
+            .width
+            .filter(|&width| width >= 8 && width.is_power_of_two() && free.is_multiple_of(width.into()) && natural > 1);
+        let alignment = alignment.max(packing.cap(whole.map_or(1, |width| u32::from(width) / 8)));
+        match (member.width, *open) {
+            (Some(0), None) => (free, 1),
+            (Some(width @ 1..), Some(unit)) if unit.bits == bits && free + u128::from(width) <= unit.end => {
+                (free, alignment)
+            }
+            (width, unit) => {
+                let goes_on = width.is_some() && unit.is_some_and(|unit| unit.bits == bits);
+                let start = align(
+                    unit.map_or(free, |unit| unit.end),
+                    if goes_on { packing.cap(member.alignment.unwrap_or(1)) } else { alignment },
+                );
+                *open = width.filter(|&width| width > 0).map(|_| StorageUnit { bits, end: start + bits });
+                (start, alignment)
+            }
+        }
+    }
 
-/// How deeply records and arrays nest inside an object of this type.
+    /// How deeply records and arrays nest inside an object of this type.
     fn depth_by_value(&self, ty: Type) -> u32 {
         if self.is_pointer(ty) { 0 } else { self.depth(ty) }
     }

@@ -46,6 +46,10 @@ impl Qualifiers {
     pub const VOLATILE: Qualifiers = Qualifiers(2);
     pub const RESTRICT: Qualifiers = Qualifiers(4);
     pub const ATOMIC: Qualifiers = Qualifiers(8);
+    /// The address spaces `__seg_fs` and `__seg_gs`.
+    pub const FS: Qualifiers = Qualifiers(16);
+    pub const GS: Qualifiers = Qualifiers(32);
+    pub const SEGMENTS: Qualifiers = Qualifiers(Self::FS.0 | Self::GS.0);
 
     pub fn with(self, other: Qualifiers) -> Qualifiers {
         Qualifiers(self.0 | other.0)
@@ -65,7 +69,7 @@ impl Qualifiers {
 pub(crate) struct Type(u32);
 
 impl Type {
-    const QUALIFIER_BITS: u32 = 4;
+    const QUALIFIER_BITS: u32 = 6;
     const FIRST_INTEGER: u32 = 2;
     const FIRST_FLOAT: u32 = Type::FIRST_INTEGER + IntegerKind::ALL.len() as u32;
 
@@ -109,6 +113,14 @@ impl Type {
 
     pub fn is_volatile(self) -> bool {
         self.qualifiers().contains(Qualifiers::VOLATILE)
+    }
+
+    /// The segment register that an object's address is relative to.
+    pub fn segment(self) -> Option<&'static str> {
+        [(Qualifiers::FS, "fs"), (Qualifiers::GS, "gs")]
+            .into_iter()
+            .find(|entry| self.qualifiers().contains(entry.0))
+            .map(|entry| entry.1)
     }
 
     pub fn is_atomic(self) -> bool {
@@ -166,8 +178,10 @@ pub(crate) struct Variant {
     pub alignment: Option<u32>,
     pub may_alias: bool,
     pub transparent_union: bool,
-/// The width of the type of a bit-field that is wider than `int`, and narrower than its declared type.
-pub precision: Option<u8>,
+    /// For a pointer to a function, whether calls through it never return.
+    pub no_return: bool,
+    /// The width of the type of a bit-field that is wider than `int`, and narrower than its declared type.
+    pub precision: Option<u8>,
 }
 
 struct Entry {
@@ -217,22 +231,28 @@ impl Types {
             .chain(FloatKind::ALL.iter().copied().map(TypeKind::Float))
             .chain([TypeKind::Pointer(Type::VOID)]);
         for kind in predefined {
-            types.intern(kind); }
-for signed in [false, true] {
-for width in BIT_FIELD_WIDTHS {
-let kind = IntegerKind::of_size(if width <= 64 { 8 } else { 16 }, signed).expect("these sizes have types");
-types.vary(kind.ty(), |variant| variant.precision = (width != 64).then_some(width as u8));
-} }
-types }
+            types.intern(kind);
+        }
+        for signed in [false, true] {
+            for width in BIT_FIELD_WIDTHS {
+                let kind =
+                    IntegerKind::of_size(if width <= 64 { 8 } else { 16 }, signed).expect("these sizes have types");
+                types.vary(kind.ty(), |variant| variant.precision = (width != 64).then_some(width as u8));
+            }
+        }
+        types
+    }
 
-/// The type of a bit-field that is wider than `int`.
-pub fn with_precision(&self, width: u32, signed: bool) -> Type {
-let first = Type::VOID_POINTER.index() as u32 + 1 + u32::from(signed) * BIT_FIELD_WIDTHS.len() as u32;
-Type::predefined(first + width - BIT_FIELD_WIDTHS.start)
-}
+    /// The type of a bit-field that is wider than `int`.
+    pub fn with_precision(&self, width: u32, signed: bool) -> Type {
+        let first = Type::VOID_POINTER.index() as u32 + 1 + u32::from(signed) * BIT_FIELD_WIDTHS.len() as u32;
+        Type::predefined(first + width - BIT_FIELD_WIDTHS.start)
+    }
 
-/// The width of a type that [`Types::with_precision`] gave, unless it is that of a standard type.
-pub fn precision(&self, ty: Type) -> Option<u32> { self.entries[ty.index()].variant.precision.map(u32::from) }
+    /// The width of a type that [`Types::with_precision`] gave, unless it is that of a standard type.
+    pub fn precision(&self, ty: Type) -> Option<u32> {
+        self.entries[ty.index()].variant.precision.map(u32::from)
+    }
 
     pub fn intern(&mut self, kind: TypeKind) -> Type {
         if let Some(&known) = self.derived.get(&kind) {
@@ -497,10 +517,10 @@ pub fn precision(&self, ty: Type) -> Option<u32> { self.entries[ty.index()].vari
         }
         let (Some(first), Some(second)) = (self.integer(left), self.integer(right)) else { return left };
         if self.precision(left).or(self.precision(right)).is_some() {
-let rank = |ty, kind: IntegerKind| (self.precision(ty).unwrap_or(kind.bits()), !kind.is_signed());
-return if rank(left, first) >= rank(right, second) { left } else { right }.unqualified();
-}
-if first == second {
+            let rank = |ty, kind: IntegerKind| (self.precision(ty).unwrap_or(kind.bits()), !kind.is_signed());
+            return if rank(left, first) >= rank(right, second) { left } else { right }.unqualified();
+        }
+        if first == second {
             return left.unqualified();
         }
         let (low, high) = if first.rank() < second.rank() { (first, second) } else { (second, first) };

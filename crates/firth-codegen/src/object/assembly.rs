@@ -156,7 +156,8 @@ impl<'u> Printer<'u> {
             (elf::SHF_EXECINSTR, 'x'),
             (elf::SHF_MERGE, 'M'),
             (elf::SHF_STRINGS, 'S'),
-            (elf::SHF_TLS, 'T'), (elf::SHF_GNU_RETAIN, 'R'),
+            (elf::SHF_TLS, 'T'),
+            (elf::SHF_GNU_RETAIN, 'R'),
         ];
         let flags = FLAGS.iter().chain([&self.unit.platform.large_section]);
         let flags: String = flags.filter(|(flag, _)| section.has(*flag)).map(|&(_, letter)| letter).collect();

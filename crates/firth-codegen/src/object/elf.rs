@@ -165,8 +165,8 @@ fn write(image: &Image, table: &SymbolTable) -> object::write::Result<Vec<u8>> {
     writer.reserve_section_headers();
 
     // The linker heeds the flag only in a file that claims GNU's extensions.
-let retains = image.sections.iter().any(|section| section.header.has(elf::SHF_GNU_RETAIN));
-writer.write_file_header(&FileHeader {
+    let retains = image.sections.iter().any(|section| section.header.has(elf::SHF_GNU_RETAIN));
+    writer.write_file_header(&FileHeader {
         os_abi: if retains { elf::ELFOSABI_GNU } else { elf::ELFOSABI_NONE },
         abi_version: 0,
         e_type: elf::ET_REL,

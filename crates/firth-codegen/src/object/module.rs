@@ -84,19 +84,23 @@ impl<'a> Unit<'a> {
             attributes if attributes.has(Attributes::HOT) => Contents::HotCode,
             _ => Contents::Code,
         };
-        match &declared.section { _ if declared.retain => self.retained_section(declared, contents),
-Some(name) => self.section(Section::named(name.clone(), Contents::Code)),
+        match &declared.section {
+            _ if declared.retain => self.retained_section(declared, contents),
+            Some(name) => self.section(Section::named(name.clone(), Contents::Code)),
             None => self.standard_section(contents, options.function_sections.then_some(symbol)),
         }
     }
 
     /// A section that the linker never drops. Unless the user names it, it holds this symbol alone.
-fn retained_section(&mut self, declared: &SymbolData, contents: Contents) -> SectionId {
-let section = match &declared.section { Some(name) => Section::named(name.clone(), contents), None => Section::standard(contents, Some(&declared.name)) };
-self.section(Section { flags: section.flags | elf::SHF_GNU_RETAIN, ..section })
-}
+    fn retained_section(&mut self, declared: &SymbolData, contents: Contents) -> SectionId {
+        let section = match &declared.section {
+            Some(name) => Section::named(name.clone(), contents),
+            None => Section::standard(contents, Some(&declared.name)),
+        };
+        self.section(Section { flags: section.flags | elf::SHF_GNU_RETAIN, ..section })
+    }
 
-fn add_variable(
+    fn add_variable(
         &mut self,
         module: &'a Module,
         symbol: firth_ir::Symbol,
@@ -110,7 +114,7 @@ fn add_variable(
         let contents = contents(declared, data, is_zeros, module.symbols.relocation_model);
         let is_large = (self.platform.large_data_threshold)(options).is_some_and(|threshold| data.size > threshold);
         let section = match &declared.section {
-_ if declared.retain => self.retained_section(declared, contents),
+            _ if declared.retain => self.retained_section(declared, contents),
             Some(name) => self.section(Section::named(name.clone(), contents)),
             None if declared.linkage == Linkage::Common && contents == Contents::Zeros => {
                 self.symbols[symbol.index()].definition = Definition::Common { size: data.size, align };

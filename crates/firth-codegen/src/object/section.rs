@@ -90,7 +90,7 @@ const SPECIAL_NAMES: &[(&str, elf::SectionType, Contents)] = &[
     (".gnu.linkonce.td", elf::SHT_PROGBITS, Contents::ThreadLocal),
     (".gnu.linkonce.tb", elf::SHT_NOBITS, Contents::ThreadLocalZeros),
     (".persistent", elf::SHT_PROGBITS, Contents::Writable),
-(".tdata", elf::SHT_PROGBITS, Contents::ThreadLocal),
+    (".tdata", elf::SHT_PROGBITS, Contents::ThreadLocal),
     (".tbss", elf::SHT_NOBITS, Contents::ThreadLocalZeros),
     (".preinit_array", elf::SHT_PREINIT_ARRAY, Contents::Writable),
     (".init_array", elf::SHT_INIT_ARRAY, Contents::Writable),

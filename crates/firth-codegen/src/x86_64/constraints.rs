@@ -36,11 +36,11 @@ pub const fn set_of(regs: &[Reg]) -> RegisterSet {
 }
 
 /// The registers that are left for a function with this frame.
-pub fn machine(frame: &FrameNeeds) -> Machine {
+pub fn machine(frame: &FrameNeeds, fixed: RegisterSet) -> Machine {
     let reserved = |reg: Reg| (reg == RBP && frame.has_frame_pointer) || (reg == RBX && frame.has_base_pointer());
     let general = [RAX, RDX, RCX, RSI, RDI, R8, R9, R10, R11, RBX, RBP, R14, R15, R12, R13];
     let mut general = Vec::from(general.map(Register::from));
-    general.retain(|&register| !reserved(register.into()));
+    general.retain(|&register| !reserved(register.into()) && !fixed.contains(register));
     let vector = (0..16).map(|number| Reg::xmm(number).into()).collect();
     let classes =
         vec![RegisterClass { name: "general", order: general }, RegisterClass { name: "vector", order: vector }];

@@ -70,7 +70,10 @@ pub fn compile_function(
 
     let mut allocation = allocate(function, &code, options)?;
     // A wide spill slot that straddles cache lines is slow. Aligning the frame takes a register, so it is seldom done.
-    let may_align = options.optimize && !code.frame.is_dynamic && code.pools.asms.is_empty();
+    let may_align = options.optimize
+        && !code.frame.is_dynamic
+        && code.pools.asms.is_empty()
+        && inline_asm::fixed_registers(function) == 0;
     if may_align && code.frame.align < 32 && allocation.slot_sizes().contains(&32) {
         (code.frame.align, code.frame.has_frame_pointer) = (32, true);
         if allocation.used_registers().contains(isa::RBP.into()) {
@@ -89,7 +92,12 @@ pub fn compile_function(
 }
 
 fn allocate(function: &Function, code: &code::Code, options: &Options) -> Result<firth_regalloc::Allocation, Error> {
-    let machine = constraints::machine(&code.frame);
+    let fixed = firth_regalloc::RegisterSet(inline_asm::fixed_registers(function).into());
+    let frame_registers = [(isa::RBP, code.frame.has_frame_pointer), (isa::RBX, code.frame.has_base_pointer())];
+    if frame_registers.iter().any(|&(reg, is_needed)| is_needed && fixed.contains(reg.into())) {
+        return Err(Error::new("this function's frame needs a register that is set aside").at(function.extent.0));
+    }
+    let machine = constraints::machine(&code.frame, fixed);
     let allocation = firth_regalloc::allocate(code, &machine, &options.allocator).map_err(|error| {
         let inst = &code.insts[error.inst.index()];
         let error =

@@ -125,7 +125,9 @@ fn parse_property(cursor: &mut Cursor<'_>, data: &mut SymbolData) -> Result<bool
     } else if let Some(attribute) = cursor.word(Attributes::NAMED) {
         data.attributes |= attribute;
     } else if cursor.eat("keep") {
-        data.keep = true; } else if cursor.eat("retain") { data.retain = true;
+        data.keep = true;
+    } else if cursor.eat("retain") {
+        data.retain = true;
     } else if cursor.eat("constant") {
         data.read_only = true;
     } else if cursor.eat("unaliased") {

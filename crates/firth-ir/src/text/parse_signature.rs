@@ -23,8 +23,12 @@ impl Cursor<'_> {
     fn layout(&mut self) -> Result<Box<Layout>> {
         self.expect("(")?;
         let ((size, align), mut fields) = (self.size_and_alignment()?, Vec::new());
-        let mut nested = Vec::new();
+        let (mut nested, mut in_memory) = (Vec::new(), false);
         while self.list_continues(false, ")")? {
+            if self.eat("in_memory") {
+                in_memory = true;
+                continue;
+            }
             if self.eat("nested") {
                 let start = self.number()?;
                 self.expect("to")?;
@@ -35,7 +39,7 @@ impl Cursor<'_> {
             self.expect(":")?;
             fields.push((offset, self.ty()?));
         }
-        Ok(Box::new(Layout { nested, ..Layout::new(size, align, fields) }))
+        Ok(Box::new(Layout { nested, in_memory, ..Layout::new(size, align, fields) }))
     }
 
     /// Reads a signature, leaving each parameter to `read_param`.

@@ -64,7 +64,8 @@ fn write_properties(out: &mut Formatter<'_>, data: &SymbolData) -> fmt::Result {
         word_for(LINKAGES, data.linkage).filter(|_| data.linkage != Linkage::External),
         word_for(VISIBILITIES, data.visibility),
         data.thread_local.and_then(|model| word_for(TLS_MODELS, model)),
-        data.keep.then_some("keep"), data.retain.then_some("retain"),
+        data.keep.then_some("keep"),
+        data.retain.then_some("retain"),
         data.read_only.then_some("constant"),
         data.unaliased.then_some("unaliased"),
     ];

@@ -43,6 +43,6 @@ impl Display for Layout {
         write!(out, "(size {} align {}", self.size, self.align)?;
         self.fields.iter().try_for_each(|(offset, ty)| write!(out, ", {offset}: {ty}"))?;
         self.nested.iter().try_for_each(|run| write!(out, ", nested {} to {}", run.start, run.end))?;
-        out.write_str(")")
+        out.write_str(if self.in_memory { ", in_memory)" } else { ")" })
     }
 }

@@ -289,10 +289,7 @@ pub(super) const REFUSED: &[(&str, &str)] = &[
     ("-ftrapv", "traps on overflow"),
     ("-fnon-call-exceptions", "exceptions but those that calls throw"),
     ("-fstack-check -fstack-check= -fsplit-stack", "such checks of the stack; see -fstack-clash-protection"),
-    (
-        "-funsigned-bitfields -fno-signed-bitfields",
-        "layout but that of System V",
-    ),
+    ("-funsigned-bitfields -fno-signed-bitfields", "layout but that of System V"),
     ("-fplan9-extensions -traditional -traditional-cpp", "such dialect"),
     ("-fplugin= -specs= --specs=", "plug-ins, and knows only the spec files of Debian's and Fedora's build flags"),
     ("-emit-llvm", "LLVM IR; see --emit-ir"),

@@ -31,6 +31,7 @@ fn errors_are_all_reported_without_a_cascade() {
 #[test]
 fn constraints_are_enforced() {
     gives_its_messages("constraints", "-w");
+    gives_its_messages("required", "-std=c17 -pedantic-errors -Wno-overflow");
     gives_its_messages("constraints23", "-w -std=c23");
 }
 

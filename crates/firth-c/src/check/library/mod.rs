@@ -109,6 +109,7 @@ impl Parser<'_, '_> {
         let ty = if has_prototype { ty } else { self.with_parameters_of(ty, prototype) };
         let global = &mut self.unit.globals[id];
         global.ty = ty;
+        global.borrows_prototype = !has_prototype;
         global.symbol = symbol.or(library_name);
         global.builtin = builtin.filter(|_| symbol.is_none());
         global.attributes.set(flags);

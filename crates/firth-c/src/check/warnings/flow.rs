@@ -15,7 +15,7 @@ use crate::diagnostic::Warning;
 use crate::parse::{Parser, warning};
 use crate::tree::{
     Asm, BinaryOp, Builtin, ExprId, ExprKind, Flags, FunctionBody, GlobalId, InitialValue, InitializerId, LabelId,
-    LocalId, Loop, StatementId, StatementKind, Switch, UnaryOp, Unit,
+    Linkage, LocalId, Loop, StatementId, StatementKind, Switch, UnaryOp, Unit,
 };
 use crate::types::{ArrayLength, TypeKind};
 
@@ -64,6 +64,8 @@ struct Flow<'a> {
     dispatch: Option<State>,
     /// The variables that some loop sets. A `goto` may have left such a loop with the state of its first pass.
     set_in_loops: Variables,
+    /// Whether control can reach a `return`.
+    returns: bool,
     follows_variables: bool,
     followed: FxHashMap<LocalId, Variables>,
     /// At most one for each variable.
@@ -84,13 +86,15 @@ impl Parser<'_, '_> {
             jumps: FxHashMap::default(),
             dispatch: None,
             set_in_loops: 0,
+            returns: false,
             follows_variables: !body.calls_returns_twice,
             followed: FxHashMap::default(),
             early_reads: Vec::new(),
             bad_indices: Vec::new(),
         };
         flow.statement(body.block);
-        let Flow { state, early_reads, bad_indices, .. } = flow;
+        let Flow { state, early_reads, bad_indices, returns, .. } = flow;
+        self.unit.globals[id].never_returns = state.is_none() && !returns;
         early_reads.iter().for_each(|read| self.warn_of_early_read(read));
         for (element, index, length) in bad_indices {
             warning!(self, ArrayBounds, element, "the index {index} is outside an array of {length} elements");
@@ -139,9 +143,9 @@ impl Flow<'_> {
             }
             StatementKind::ComputedGoto(expr) | StatementKind::Return(Some(expr)) | StatementKind::TailCall(expr) => {
                 self.expression(expr);
-                self.state = None;
+                self.returns |= self.state.take().is_some();
             }
-            StatementKind::Return(None) => self.state = None,
+            StatementKind::Return(None) => self.returns |= self.state.take().is_some(),
         }
     }
 
@@ -215,15 +219,49 @@ impl Flow<'_> {
     }
 
     fn if_chain(&mut self, first: StatementId) {
-        let (mut rest, mut after) = (Some(first), None);
+        let (mut rest, mut after, mut tests) = (Some(first), None, [None; 2]);
         while let Some(StatementKind::If(test, then, otherwise)) = rest.map(|id| self.unit.statements[id].kind) {
             let failed = self.test(test);
             self.statement(then);
             after = join(after, std::mem::replace(&mut self.state, failed));
-            rest = otherwise;
+            (rest, tests) = (otherwise, [tests[1], Some(test)]);
+        }
+        // A chain that ends by asking twice about one value may well have covered all that it can be.
+        if let (None, [Some(earlier), Some(last)]) = (rest, tests)
+            && self.unit.are_alike(self.subject(earlier), self.subject(last))
+        {
+            self.state = self.state.map(|state| State { exposed: 0, ..state });
         }
         rest.into_iter().for_each(|last| self.statement(last));
         self.state = join(after, self.state);
+    }
+
+    /// The value that a condition asks about.
+    fn subject(&self, test: ExprId) -> ExprId {
+        match self.unit.kind(test) {
+            ExprKind::Binary(op, left, right) if op.is_comparison() => {
+                if self.unit.literal(left).is_some() {
+                    right
+                } else {
+                    left
+                }
+            }
+            ExprKind::Unary(UnaryOp::Not, operand) => operand,
+            _ => test,
+        }
+    }
+
+    fn call(&mut self, callee: ExprId) {
+        let unit = self.unit;
+        match unit.direct_callee(callee).map(|id| &unit.globals[id]) {
+            None if unit.types.variant(unit.type_of(callee)).no_return => self.state = None,
+            Some(global) if global.attributes.has(Flags::NO_RETURN) || global.never_returns => self.state = None,
+            // Its body is still to come, and may show that it never returns.
+            Some(global) if global.linkage == Linkage::Internal && global.body().is_none() => {
+                self.state = self.state.map(|state| State { exposed: 0, ..state })
+            }
+            _ => {}
+        }
     }
 
     fn loop_statement(&mut self, the_loop: &Loop) {
@@ -297,10 +335,8 @@ impl Flow<'_> {
             ExprKind::CompoundLiteral(_, initializer) => self.initializer(initializer),
             kind => {
                 unit.for_each_operand(kind, |operand| self.expression(operand));
-                if let ExprKind::Call(callee, _) = kind
-                    && unit.direct_callee(callee).is_some_and(|id| unit.globals[id].attributes.has(Flags::NO_RETURN))
-                {
-                    self.state = None;
+                if let ExprKind::Call(callee, _) = kind {
+                    self.call(callee);
                 }
             }
         }

@@ -41,7 +41,7 @@ impl Parser<'_, '_> {
         let (name, location, attributes) = (global.name, global.location, &global.attributes);
         let is_undefined =
             matches!(global.definition, Definition::None) && attributes.alias.or(attributes.resolver).is_none();
-        if global.used && is_undefined && global.linkage == Linkage::Internal {
+        if global.evaluated && is_undefined && global.linkage == Linkage::Internal {
             warning!(self, Constraint, location, "'{}' is used but never defined", self.text(name));
             return;
         }

@@ -203,7 +203,11 @@ impl Parser<'_, '_> {
                     self.describe(to)
                 );
             }
-            (None, Some(_)) if is_narrow_integer(from) && !is_literal && !matches!(types.kind(from), crate::types::TypeKind::Enum(_)) => {
+            (None, Some(_))
+                if is_narrow_integer(from)
+                    && !is_literal
+                    && !matches!(types.kind(from), crate::types::TypeKind::Enum(_)) =>
+            {
                 warning!(
                     self,
                     IntToPointerCast,

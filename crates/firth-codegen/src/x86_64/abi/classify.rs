@@ -83,6 +83,9 @@ fn classify(layout: &Layout) -> Option<([Class; 2], [u64; 2])> {
 
 /// The pieces of a result, or `None` if it is returned in memory.
 pub(super) fn result_pieces(layout: &Layout) -> Option<Pieces> {
+    if layout.in_memory {
+        return None;
+    }
     if layout.size > 16 {
         let lies_under_it = |&(offset, ty): &(u64, Type)| !ty.is_int() && ty != Type::F80 && offset < 8;
         let wide = layout.fields.iter().find(|field| field.0 == 0 && field.1.is_wide())?.1;

@@ -42,7 +42,7 @@ impl Constant {
     }
 
     fn satisfies(self, letter: char, ty: Type) -> bool {
-        let Constant::Number(number) = self else { return "isgX".contains(letter) };
+        let Constant::Number(number) = self else { return "isgXp".contains(letter) };
         let unsigned = (number as u128 & ty.mask()) as u64;
         match letter {
             'i' | 'n' | 'X' => true,
@@ -84,6 +84,12 @@ pub enum Choice {
 pub fn named_register(name: &str) -> Option<Reg> {
     let (reg, _) = Reg::parse(name.trim_start_matches(['%', '#']))?;
     Some(if reg.bank() == Bank::HighByte { Reg::general(reg.number() - 4) } else { reg })
+}
+
+/// The registers that a function's target takes from the compiler, with settings such as `fixed-r14`.
+pub fn fixed_registers(function: &Function) -> Mask {
+    let settings = function.target.iter().flat_map(|target| target.split(','));
+    settings.filter_map(|setting| named_register(setting.strip_prefix("fixed-")?)).fold(0, |mask, reg| mask | bit(reg))
 }
 
 /// The general and vector registers that the statement destroys.

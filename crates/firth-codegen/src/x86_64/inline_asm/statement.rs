@@ -196,6 +196,7 @@ fn register_name(reg: Reg, size: Size, modifier: Option<char>) -> String {
         Some('h') => format!("{name}h"),
         Some('g') => name.replace("xmm", "zmm"),
         Some('a') => format!("({name})"),
+        Some('d') => format!("{name}, {name}"),
         Some('V') => name.replace('%', ""),
         _ => name,
     }

@@ -14,9 +14,12 @@ pub enum Part {
     Unique,
 }
 
-/// Replaces each `%v`, which stands before a mnemonic for the `v` of its AVX form.
+/// Replaces each `%v`, which stands before a mnemonic for the `v` of its AVX form. That form names
+/// its destination twice, as the modifier `d` does, so without AVX that goes too.
 pub fn choose_encoding(template: &str, has_avx: bool) -> String {
-    let pieces = template.split("%%").map(|piece| piece.replace("%v", if has_avx { "v" } else { "" }));
+    let pieces = template
+        .split("%%")
+        .map(|piece| if has_avx { piece.replace("%v", "v") } else { piece.replace("%v", "").replace("%d", "%") });
     pieces.collect::<Vec<_>>().join("%%")
 }
 

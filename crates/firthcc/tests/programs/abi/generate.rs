@@ -59,7 +59,11 @@ const SCALARS: &[(&str, Scalar)] = &[
     ("double _Complex", Scalar::Complex),
     ("long double _Complex", Scalar::Complex),
     ("v4qi", Scalar::Vector(4)),
-    ("v1sf", Scalar::Vector(1)), ("v1si", Scalar::Vector(1)), ("v1df", Scalar::Vector(1)), ("v1di", Scalar::Vector(1)), ("v4hi", Scalar::Vector(4)),
+    ("v1sf", Scalar::Vector(1)),
+    ("v1si", Scalar::Vector(1)),
+    ("v1df", Scalar::Vector(1)),
+    ("v1di", Scalar::Vector(1)),
+    ("v4hi", Scalar::Vector(4)),
     ("v2sf", Scalar::Vector(2)),
     ("v4si", Scalar::Vector(4)),
     ("v4sf", Scalar::Vector(4)),
@@ -68,8 +72,14 @@ const SCALARS: &[(&str, Scalar)] = &[
     ("v4df", Scalar::Vector(4)),
 ];
 
-const BIT_FIELD_TYPES: &[(&str, usize)] =
-    &[("unsigned char", 8), ("unsigned short", 16), ("unsigned", 32), ("unsigned long", 64), ("overaligned", 32), ("underaligned", 32)];
+const BIT_FIELD_TYPES: &[(&str, usize)] = &[
+    ("unsigned char", 8),
+    ("unsigned short", 16),
+    ("unsigned", 32),
+    ("unsigned long", 64),
+    ("overaligned", 32),
+    ("underaligned", 32),
+];
 
 /// A type with a value: for each scalar in it, the way there and an expression.
 struct Value {
@@ -146,7 +156,7 @@ impl Generator {
         let attribute = match self.random.below(16) {
             0 => "__attribute__((packed)) ",
             1 => "__attribute__((aligned(16))) ",
-3 => "__attribute__((ms_struct)) ",
+            3 => "__attribute__((ms_struct)) ",
             2 if self.random.below(2) == 0 => "__attribute__((aligned(32))) ",
             _ => "",
         };
@@ -154,17 +164,25 @@ impl Generator {
         let (keyword, ty) = (if is_union { "union" } else { "struct" }, format!("t{}", self.aggregates));
         writeln!(self.declarations, "typedef {keyword} {attribute}{{ {body}}} {ty};").unwrap();
         // The caller's compiler states the layout, and the callee's checks it.
-let shape = format!("sizeof({ty}) * 100 + _Alignof({ty})");
-writeln!(self.declarations, "extern const int shape_{ty};").unwrap();
-writeln!(self.callers, "const int shape_{ty} = {shape};").unwrap();
-writeln!(self.callees, "__attribute__((constructor)) static void check_{ty}(void) {{ CHECK(shape_{ty} == {shape}); }}").unwrap();
-Value { ty, leaves }
+        let shape = format!("sizeof({ty}) * 100 + _Alignof({ty})");
+        writeln!(self.declarations, "extern const int shape_{ty};").unwrap();
+        writeln!(self.callers, "const int shape_{ty} = {shape};").unwrap();
+        writeln!(
+            self.callees,
+            "__attribute__((constructor)) static void check_{ty}(void) {{ CHECK(shape_{ty} == {shape}); }}"
+        )
+        .unwrap();
+        Value { ty, leaves }
     }
 
     fn member(&mut self, name: &str, depth: usize) -> (String, Vec<(String, String)>) {
         if self.random.below(6) == 0 {
             let (ty, bits) = BIT_FIELD_TYPES[self.random.below(BIT_FIELD_TYPES.len())];
-            let width = if self.random.below(3) == 0 { bits.min(8 << self.random.below(4)) } else { 1 + self.random.below(bits) };
+            let width = if self.random.below(3) == 0 {
+                bits.min(8 << self.random.below(4))
+            } else {
+                1 + self.random.below(bits)
+            };
             return match self.random.below(8) {
                 0 => (format!("{ty} : 0; "), Vec::new()),
                 1 => (format!("{ty} : {width}; "), Vec::new()),

@@ -28,6 +28,8 @@ fn calls_cross_between_gcc_and_firth() {
 fn odd_unions_pass_as_in_gcc() {
     let unions = [
         "double d; int : 0;",
+        "struct __attribute__((packed)) { char c; int none[0]; };",
+        "struct { float f; char none[0]; };",
         "struct { short s; union { long : 29; char c; } misaligned; };",
         "struct __attribute__((packed)) { short s; char c; } later_misaligned[2];",
         "struct __attribute__((packed)) { char c; char __attribute__((vector_size(4))) misaligned; };",

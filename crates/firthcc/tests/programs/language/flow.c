@@ -55,3 +55,10 @@ int never_falls_off(int n) {
     if (n) return 1;
     do { die(); } while (0);
 }
+
+_Noreturn void stop_now(void);
+static void give_up(void) { stop_now(); }
+struct handlers { void (*fail)(void) __attribute__((noreturn)); };
+int after_helper(int valid) { int value; if (valid) value = 1; else give_up(); return value; }
+int after_handler(struct handlers *handlers, int valid) { if (valid) return 1; handlers->fail(); }
+int after_chain(int order) { int step; if (order < 0) step = 1; else if (order >= 0) step = 2; return step; }
