@@ -19,6 +19,13 @@ impl<K: Handle> BitSet<K> {
         Self { words: smallvec![0; len.div_ceil(64)], key: PhantomData }
     }
 
+    /// The set of the first `len` handles.
+    pub fn full(len: usize) -> Self {
+        let mut words: SmallVec<[u64; 2]> = smallvec![u64::MAX; len / 64];
+        words.push((1 << (len % 64)) - 1);
+        Self { words, key: PhantomData }
+    }
+
     /// Whether `key` is a member.
     #[inline]
     pub fn contains(&self, key: K) -> bool {

@@ -121,6 +121,12 @@ impl<K: Handle, V> Table<K, V> {
         }
     }
 
+    /// Forgets all entries but the first `len`.
+    #[doc(hidden)]
+    pub fn truncate(&mut self, len: usize) {
+        self.entries.truncate(len);
+    }
+
     /// The number of entries.
     #[inline]
     pub fn len(&self) -> usize {
@@ -210,10 +216,16 @@ impl<K: Handle, V: Copy> Lists<K, V> {
 
     /// Groups `pairs` by their keys, keeping their order.
     pub fn from_pairs(keys: usize, pairs: &[(K, V)]) -> Self {
+        Self::grouped(keys, pairs.iter().copied())
+    }
+
+    /// The same for pairs that are cheap to go through twice.
+    #[inline]
+    pub fn grouped(keys: usize, pairs: impl Iterator<Item = (K, V)> + Clone) -> Self {
         let mut sizes = Sizes::new(keys);
-        pairs.iter().for_each(|&(key, _)| sizes.add(key));
-        let mut lists = sizes.into_lists(pairs.first().map(|pair| pair.1));
-        pairs.iter().for_each(|&(key, item)| lists.fill(key, item));
+        pairs.clone().for_each(|(key, _)| sizes.add(key));
+        let mut lists = sizes.into_lists(pairs.clone().next().map(|pair| pair.1));
+        pairs.for_each(|(key, item)| lists.fill(key, item));
         lists
     }
 

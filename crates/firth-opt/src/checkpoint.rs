@@ -35,9 +35,14 @@ pub struct Watcher<'a> {
 impl Watcher<'_> {
     /// Copies a committed function, and starts the trail that leads to its next checkpoint.
     pub fn take(self, function: &mut Function, pass: &'static str, summary: &'static str) -> Checkpoint {
-        let (trail, options) = (function.restart_trail(), Options::default());
-        let mut with_memory = function.clone();
-        parallelize::build(&mut with_memory, &Context::new(self.symbol, self.symbols, self.target, &options));
-        Checkpoint { pass, summary, function: function.clone(), with_memory, trail }
+        let trail = function.restart_trail();
+        Checkpoint { pass, summary, function: function.clone(), with_memory: self.with_memory(function), trail }
+    }
+
+    /// A copy of a committed function that has the memory graph.
+    pub(crate) fn with_memory(self, function: &Function) -> Function {
+        let (mut copy, options) = (function.clone(), Options::default());
+        parallelize::build(&mut copy, &Context::new(self.symbol, self.symbols, self.target, &options));
+        copy
     }
 }

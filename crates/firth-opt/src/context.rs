@@ -2,8 +2,8 @@
 
 use std::cell::{OnceCell, RefCell};
 
-use firth_ir::analysis::{AliasAnalysis, ControlFlow, Frequencies, MemoryChains};
-use firth_ir::{Attributes, Function, Node, Symbol, Symbols, Target};
+use firth_ir::analysis::{AliasAnalysis, ControlFlow, Frequencies, MemoryChains, homes};
+use firth_ir::{Attributes, Block, Function, Node, Symbol, Symbols, Table, Target};
 
 use crate::module::Callees;
 use crate::{Level, Options, Remark};
@@ -23,14 +23,16 @@ pub struct Context<'a> {
     pub(crate) options: &'a Options,
     pub(crate) callees: Option<Callees<'a>>,
     pub(crate) pass: &'static str,
-    pub(crate) analyses: Analyses,
+    analyses: Analyses,
     pub(crate) remarks: RefCell<Vec<Remark>>,
 }
 
 #[derive(Default)]
-pub(crate) struct Analyses {
+struct Analyses {
     flow: OnceCell<ControlFlow>,
     frequencies: OnceCell<Frequencies>,
+    homes: OnceCell<Table<Node, Block>>,
+    sizes: OnceCell<Table<Block, u32>>,
     aliases: OnceCell<AliasAnalysis>,
     memory: OnceCell<MemoryChains>,
 }
@@ -39,6 +41,13 @@ impl<'a> Context<'a> {
     pub(crate) fn new(symbol: Symbol, symbols: &'a Symbols, target: &'a dyn Target, options: &'a Options) -> Self {
         let (analyses, remarks) = Default::default();
         Context { symbol, symbols, target, options, callees: None, pass: "", analyses, remarks }
+    }
+
+    /// Commits a pass's edits, and keeps the analyses that they have left valid.
+    pub(crate) fn commit(&mut self, function: &mut Function) {
+        let flow = std::mem::take(&mut self.analyses).flow.into_inner();
+        function.commit_knowing(flow.as_ref().map(|flow| &flow.cfg));
+        self.analyses.flow = flow.filter(|flow| flow.cfg.describes(function)).map(OnceCell::from).unwrap_or_default();
     }
 
     /// The level of optimization.
@@ -64,6 +73,16 @@ impl<'a> Context<'a> {
     /// How often each block and edge runs.
     pub fn frequencies(&self, function: &Function) -> &Frequencies {
         self.analyses.frequencies.get_or_init(|| Frequencies::new(function, self.flow(function)))
+    }
+
+    /// The block of each pinned node, and for each floating one the first block where its operands are all available.
+    pub(crate) fn homes(&self, function: &Function) -> &Table<Node, Block> {
+        self.analyses.homes.get_or_init(|| homes(function, &self.flow(function).dominators))
+    }
+
+    /// About how many instructions each block takes.
+    pub(crate) fn sizes(&self, function: &Function) -> &Table<Block, u32> {
+        self.analyses.sizes.get_or_init(|| crate::size::of_blocks(function))
     }
 
     /// Which accesses may touch the same memory.

@@ -11,6 +11,7 @@ use std::time::Instant;
 use firth_ir::verify::{Stage, verify_function};
 use firth_ir::{Attributes, Function, Module, Op, Symbol, Symbols, Target, activity};
 
+use crate::memory::parallelize;
 use crate::module::{BottomUp, Callees};
 use crate::pass::Body;
 use crate::pipeline::{self, Step};
@@ -209,12 +210,14 @@ impl Runner<'_> {
             }
             let _activity = activity::enter(name, pass.name);
             context.pass = pass.name;
+            let node_count = function.node_count();
             if self.timed(pass.name, report, || run(function, &context)) {
                 self.check_users_pass(module, symbol, function, pass, report);
-                self.timed("commit", report, || function.commit());
-                context.analyses = Default::default();
+                self.timed("commit", report, || context.commit(function));
                 since_last_edit = index + 1;
                 self.watch(&module.symbols, symbol, function, pass, report);
+            } else {
+                function.discard_nodes_after(node_count);
             }
             self.inspect(module, symbol, function, pass, report);
         }
@@ -275,7 +278,11 @@ impl Runner<'_> {
     fn inspect(&self, module: &Module, symbol: Symbol, function: &Function, pass: &Pass, report: &mut Report) {
         if self.options.dump_after.iter().any(|name| name == pass.name || name == "all") {
             let name = &module.symbols[symbol].name;
-            _ = writeln!(report.log, "; {name} after {}\n{}", pass.name, function.text(&module.symbols));
+            // The graph goes into a copy, so that looking at it changes nothing.
+            let watcher = Watcher { symbol, symbols: &module.symbols, target: self.target };
+            let with_memory = (pass.name == parallelize::PASS.name).then(|| watcher.with_memory(function));
+            let shown = with_memory.as_ref().unwrap_or(function);
+            _ = writeln!(report.log, "; {name} after {}\n{}", pass.name, shown.text(&module.symbols));
         }
         if self.options.verify
             && let Err(error) = verify_function(function, &module.symbols, Stage::Committed)

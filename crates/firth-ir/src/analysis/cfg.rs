@@ -53,7 +53,7 @@ pub(crate) fn reverse_postorder(function: &Function) -> Vec<Block> {
 }
 
 /// The reachable part of the control-flow graph.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Cfg {
     order: Vec<Block>,
     rank: Table<Block, u32>,
@@ -66,14 +66,28 @@ impl Cfg {
         let order = reverse_postorder(function);
         let mut rank = Table::filled(function.blocks.len(), u32::MAX);
         order.iter().zip(0..).for_each(|(&block, place)| rank[block] = place);
-        let predecessors = Lists::build(function.blocks.len(), |add| {
-            for &from in &order {
-                for (index, target) in function.blocks[from].successors().enumerate() {
-                    add(target, EdgeRef { from, index });
-                }
-            }
-        });
+        let edges_from = |&from: &Block| {
+            function.blocks[from]
+                .edges
+                .iter()
+                .enumerate()
+                .map(move |(index, edge)| (edge.target, EdgeRef { from, index }))
+        };
+        let predecessors = Lists::grouped(function.blocks.len(), order.iter().flat_map(edges_from));
         Cfg { order, rank, predecessors }
+    }
+
+    /// Whether `function` has just the blocks and edges that it had when this was built. All that was derived from them
+    /// then still holds.
+    pub fn describes(&self, function: &Function) -> bool {
+        let leads_to = |edge: &EdgeRef| function.blocks[edge.from].edges.get(edge.index).map(|edge| edge.target);
+        let (mut leaving, mut arriving) = (0, 0);
+        let is_as_before = |&block: &Block| {
+            leaving += function.blocks[block].edges.len();
+            arriving += self.predecessors(block).len();
+            self.predecessors(block).iter().all(|edge| leads_to(edge) == Some(block))
+        };
+        function.blocks.len() == self.block_count() && self.order.iter().all(is_as_before) && leaving == arriving
     }
 
     /// The number of blocks, reachable or not.

@@ -137,6 +137,9 @@ impl Function {
     /// The pinned nodes, and the floating ones that they or the edges need. No replacement may be pending.
     #[doc(hidden)]
     pub fn live_nodes(&self) -> BitSet<Node> {
+        if let Some(count) = self.arena.all_live.filter(|_| self.blocks.is_as_committed) {
+            return BitSet::full(count);
+        }
         let mut live = BitSet::new(self.node_count());
         for block in self.blocks.values() {
             for node in block.pinned() {
@@ -164,13 +167,15 @@ impl Function {
 /// The block of each pinned node, and for each floating one the first block where its operands are all available.
 /// That is the entry for a leaf.
 pub fn homes(function: &Function, tree: &super::DominatorTree) -> Table<Node, Block> {
-    let mut homes = Table::filled(function.node_count(), Function::ENTRY);
-    for &block in tree.preorder() {
-        function.blocks[block].pinned().for_each(|node| homes[node] = block);
+    // Of the blocks that dominate one place, the deepest has the highest rank.
+    let mut ranks: Table<Node, u32> = Table::filled(function.node_count(), 0);
+    for (&block, rank) in tree.preorder().iter().zip(0..) {
+        function.blocks[block].pinned().for_each(|node| ranks[node] = rank);
     }
     for node in function.nodes().filter(|&node| !function.is_pinned(node)) {
-        let blocks = function.operands(node).iter().map(|&operand| homes[operand]);
-        homes[node] = tree.deepest(blocks);
+        let deepest = |operands: &[Node]| operands.iter().fold(0, |deepest, &operand| ranks[operand].max(deepest));
+        let padded = function.node(node).padded_operands(node);
+        ranks[node] = padded.map_or_else(|| deepest(function.operands(node)), |operands| deepest(&operands));
     }
-    homes
+    ranks.values().iter().map(|&rank| tree.preorder()[rank as usize]).collect()
 }

@@ -1,9 +1,17 @@
-//! Dominator trees, by the Semi-NCA algorithm (Georgiadis, Tarjan and Werneck, 2006), and dominance frontiers.
+//! Dominator trees and dominance frontiers.
+//!
+//! If every cycle has one entry, one scan in reverse postorder finds the tree (Cooper, Harvey and Kennedy, 2001). Any
+//! other graph, and one on which that scan is slow, takes the Semi-NCA algorithm (Georgiadis, Tarjan and Werneck, 2006).
+
+use smallvec::SmallVec;
 
 use super::Cfg;
 use crate::{Block, Function, Lists, Table};
 
 const UNSEEN: u32 = u32::MAX;
+
+/// How many steps up the tree the scan may take for each edge.
+const STEPS_PER_EDGE: usize = 16;
 
 /// The frontiers may have this many entries for each block, and this many more.
 const FRONTIER_ENTRIES: (usize, usize) = (32, 100_000);
@@ -20,17 +28,40 @@ pub struct DominatorTree {
 impl DominatorTree {
     /// The dominators of a function's blocks.
     pub fn new(function: &Function, cfg: &Cfg) -> DominatorTree {
-        // Many functions are one block, for which setting up the search would be all the work.
-        if cfg.block_count() == 1 {
-            let (parent, span) = (Table::filled(1, Block::NONE), Table::filled(1, (0, 1)));
-            return DominatorTree { parent, preorder: vec![Function::ENTRY], span };
+        DominatorTree::of_reducible(function, cfg).unwrap_or_else(|| {
+            DominatorTree::of_graph(
+                cfg.block_count(),
+                Function::ENTRY,
+                |block| function.blocks[block].successors(),
+                |block| cfg.predecessors(block).iter().map(|edge| edge.from),
+            )
+        })
+    }
+
+    /// Finds the tree without the retreating edges. It is the true one if each of those leads to a dominator.
+    fn of_reducible(function: &Function, cfg: &Cfg) -> Option<DominatorTree> {
+        let (mut parents, mut steps) = (Vec::with_capacity(cfg.order().len()), 0usize);
+        let mut retreating: SmallVec<[(Block, Block); 16]> = SmallVec::new();
+        for (&block, rank) in cfg.order().iter().zip(0..) {
+            let mut common = None;
+            for edge in cfg.predecessors(block).iter().rev() {
+                let mut source = cfg.rank(edge.from);
+                if source >= rank {
+                    retreating.push((edge.from, block));
+                    continue;
+                }
+                steps += STEPS_PER_EDGE;
+                let common = common.get_or_insert(source);
+                while *common != source {
+                    let deeper = if *common > source { &mut *common } else { &mut source };
+                    *deeper = parents[*deeper as usize];
+                    steps = steps.checked_sub(1)?;
+                }
+            }
+            parents.push(common.unwrap_or(0));
         }
-        DominatorTree::of_graph(
-            cfg.block_count(),
-            Function::ENTRY,
-            |block| function.blocks[block].successors(),
-            |block| cfg.predecessors(block).iter().map(|edge| edge.from),
-        )
+        let tree = DominatorTree::from_parents(function.blocks.len(), cfg.order(), &parents);
+        retreating.iter().all(|&(from, to)| tree.dominates(to, from)).then_some(tree)
     }
 
     /// The dominators in any graph of `count` vertices.
@@ -67,24 +98,25 @@ impl DominatorTree {
 
     /// Lays the tree out. Each vertex comes after its parent, so two scans do the work of a traversal.
     fn from_parents(count: usize, vertices: &[Block], parents: &[u32]) -> DominatorTree {
-        let mut size = vec![1; vertices.len()];
+        // The size of each vertex's subtree, and where its next child goes.
+        let mut subtrees: SmallVec<[(u32, u32); 32]> = smallvec::smallvec![(1, 1); vertices.len()];
+        let subtrees = &mut subtrees[..];
         for vertex in (1..vertices.len()).rev() {
-            size[parents[vertex] as usize] += size[vertex];
+            subtrees[parents[vertex] as usize].0 += subtrees[vertex].0;
         }
         let mut tree = DominatorTree {
             parent: Table::filled(count, Block::NONE),
             preorder: vertices.to_vec(),
             span: Table::filled(count, (UNSEEN, 0)),
         };
-        let mut next_child = vec![1; vertices.len()];
-        tree.span[vertices[0]] = (0, size[0]);
+        tree.span[vertices[0]] = (0, subtrees[0].0);
         for (vertex, &block) in vertices.iter().enumerate().skip(1) {
-            let parent = parents[vertex] as usize;
-            let start = next_child[parent];
-            next_child[parent] += size[vertex];
-            next_child[vertex] = start + 1;
+            let (parent, size) = (parents[vertex] as usize, subtrees[vertex].0);
+            let start = subtrees[parent].1;
+            subtrees[parent].1 += size;
+            subtrees[vertex].1 = start + 1;
             tree.parent[block] = vertices[parent];
-            tree.span[block] = (start, start + size[vertex]);
+            tree.span[block] = (start, start + size);
             tree.preorder[start as usize] = block;
         }
         tree

@@ -11,22 +11,23 @@ use std::mem::take;
 
 use smallvec::SmallVec;
 
+use super::liveness::Live;
 use super::tidy::decided_edge;
-use crate::analysis::{EdgeRef, reverse_postorder};
+use crate::analysis::EdgeRef;
 use crate::graph::{Arena, Simplified};
 use crate::snapshot::Origins;
 use crate::{
     BitSet, Block, BlockData, Edge, Effect, Function, Handle, Node, NodeData, Op, Payload, Slot, SlotData, Table,
 };
 
-/// Says whether folding decided a branch or a phi, which leaves dead code for another sweep.
+/// `order` is the reverse postorder. Says whether folding decided a branch or a phi, which leaves dead code for another sweep.
 pub(super) fn rebuild(
     function: &mut Function,
-    live: &BitSet<Node>,
+    mut order: Vec<Block>,
+    live: &Live,
     mut origins: Option<Origins>,
     may_decide: bool,
 ) -> bool {
-    let mut order = reverse_postorder(function);
     let mut arrivals = Table::filled(function.blocks.len(), Arrivals::default());
     for &block in &order {
         function.blocks[block].successors().for_each(|next| arrivals[next].awaited += 1);
@@ -44,7 +45,8 @@ pub(super) fn rebuild(
     let old = std::mem::replace(&mut function.arena, Arena::with_room(room, floating));
     function.arena.lists.reserve(old.lists.len());
     let mut copier = Copier {
-        changed: changed_nodes(&old, function.expands),
+        settled: if old.is_expanded == function.expands { old.settled } else { 0 },
+        steady: Table::filled(room, Node::NONE),
         copies: Table::filled(room, Node::NONE),
         slot_copies: Table::filled(function.slots.len(), Slot::NONE),
         old_blocks: std::mem::replace(&mut *function.blocks, Vec::with_capacity(heads.len() * 9 / 8).into()),
@@ -73,16 +75,8 @@ pub(super) fn rebuild(
     let Copier { function, decided, .. } = copier;
     function.arena.settled = if function.folds { function.node_count() } else { 0 };
     function.arena.is_expanded = function.expands;
-    function.blocks.is_in_order = !decided;
+    (function.blocks.is_in_order, function.blocks.is_as_committed) = (!decided, true);
     decided
-}
-
-/// The nodes that are new to the rules, and those that have been replaced.
-fn changed_nodes(arena: &Arena, expands: bool) -> Table<Node, bool> {
-    let mut changed = vec![true; arena.nodes.len()];
-    changed[..if arena.is_expanded == expands { arena.settled } else { 0 }].fill(false);
-    changed.iter_mut().zip(arena.replacements.values()).for_each(|(changed, &new)| *changed |= new != Node::NONE);
-    changed.into()
 }
 
 /// How the edges into an old block have fared so far.
@@ -107,11 +101,13 @@ struct Copier<'a> {
     old: &'a Arena,
     old_blocks: Table<Block, BlockData>,
     old_slots: Table<Slot, SlotData>,
-    live: &'a BitSet<Node>,
+    live: &'a Live,
     /// The new node for each old one.
     copies: Table<Node, Node>,
-    /// Whether the rules may see anything new in each old node, or in those below it.
-    changed: Table<Node, bool>,
+    /// The same, but only for the nodes in and below which the rules can see nothing new.
+    steady: Table<Node, Node>,
+    /// How many of the first old nodes have been through the rules.
+    settled: usize,
     slot_copies: Table<Slot, Slot>,
     arrivals: Table<Block, Arrivals>,
     copied_edges: Vec<(EdgeRef, Option<u32>)>,
@@ -149,7 +145,7 @@ impl Copier<'_> {
             }
             for column in 0..self.old_blocks[next].phis.len() {
                 let phi = self.old_blocks[next].phis[column];
-                (self.copies[phi], self.changed[phi]) = (self.value(self.old_blocks[last].edges[0].args[column]), true);
+                self.copies[phi] = self.value(self.old_blocks[last].edges[0].args[column]);
             }
             last = next;
         }
@@ -173,7 +169,7 @@ impl Copier<'_> {
             let mut args = edges.map(|(edge, _)| self.function.edge(edge).args[column]);
             let only = args.next().filter(|&first| args.all(|other| other == first));
             self.decided |= only.is_some();
-            (self.copies[*phi], self.changed[*phi]) = (only.unwrap_or(copy), only.is_some());
+            self.note_copy(*phi, only.unwrap_or(copy), only.is_none());
             *phi = copy;
         }
     }
@@ -211,8 +207,8 @@ impl Copier<'_> {
         self.copy_floating_before(node);
         let data = self.translate(node);
         // The rules look into pinned arithmetic, which may have been edited in place. All else is opaque to them.
-        self.changed[node] = matches!(data.op.effect(), Effect::Pure | Effect::Traps);
-        let simplified = match self.changed[node] {
+        let is_arithmetic = matches!(data.op.effect(), Effect::Pure | Effect::Traps);
+        let simplified = match is_arithmetic {
             false => Simplified::Pinned(data),
             true if self.function.can_float(&data) => Simplified::Value(self.function.make(data.floating())),
             true => self.function.simplify_pinned(data),
@@ -221,14 +217,14 @@ impl Copier<'_> {
             Simplified::Value(value) => value,
             Simplified::Pinned(data) => self.function.pin(data),
         };
-        self.copies[node] = *place;
+        self.note_copy(node, *place, !is_arithmetic);
         matches!(simplified, Simplified::Pinned(_))
     }
 
     /// Copies the floating nodes between a pinned node and the live pinned node before it.
     #[inline]
     fn copy_floating_before(&mut self, pinned: Node) {
-        let is_boundary = |node: Node| self.live.contains(node) && self.old.nodes[node].is_pinned();
+        let is_boundary = |node: Node| self.live[node] && self.old.nodes[node].is_pinned();
         let start = (0..pinned.index()).rfind(|&index| is_boundary(Node::new(index))).map_or(0, |index| index + 1);
         for mut node in (start..pinned.index()).map(Node::new) {
             // A new node takes the place in the source of the floating one that it replaces.
@@ -239,7 +235,7 @@ impl Copier<'_> {
             {
                 node = new;
             }
-            if self.live.contains(node) && self.copies[node] == Node::NONE {
+            if self.live[node] && self.copies[node] == Node::NONE && !self.copy_steady(node) {
                 self.copy_floating(node, true);
             }
         }
@@ -268,7 +264,7 @@ impl Copier<'_> {
             if data.is_pinned() {
                 // Only code that a decided branch has cut off can use what was never copied.
                 assert!(self.decided, "{node} does not dominate its use");
-                (self.copies[node], self.changed[node]) = (self.function.undef(data.ty), true);
+                self.copies[node] = self.function.undef(data.ty);
             } else if let Some(missing) = self.missing_operand(node) {
                 assert!(self.stack.len() <= self.copies.len(), "{node} depends on itself");
                 self.stack.push(std::mem::replace(&mut node, missing));
@@ -288,43 +284,65 @@ impl Copier<'_> {
         operands.filter(is_missing).map(|operand| self.old.resolve(operand)).find(is_missing)
     }
 
+    /// The short way, which most nodes take: copies a floating node that is as it was, with all that lies below it.
+    #[inline(always)]
+    fn copy_steady(&mut self, node: Node) -> bool {
+        let data = self.old.nodes[node];
+        let is_plain = node.index() < self.settled && data.op != Op::SlotAddress;
+        let Some(mut data) = data.renamed(&self.steady).filter(|_| is_plain) else { return false };
+        self.take_position(node);
+        if data.words[0] > data.words[1] {
+            self.function.order_operands(&mut data);
+        }
+        let copy = self.function.share(data);
+        self.note_copy(node, copy, true);
+        true
+    }
+
     /// Copies a floating node whose operands all have their copies.
-    #[inline]
     fn copy_ready(&mut self, node: Node) {
-        let changed = self.old.operands(node).iter().fold(self.changed[node], |any, &input| any | self.changed[input]);
+        let is_steady = |&input: &Node| self.steady[input] != Node::NONE;
+        let is_steady = node.index() < self.settled && self.old.operands(node).iter().all(is_steady);
         let mut data = self.translate(node);
-        self.changed[node] = changed && !data.op.is_leaf();
-        self.copies[node] = if changed {
-            self.function.make(data)
-        } else {
+        let copy = if is_steady {
             self.function.order_operands(&mut data);
             self.function.share(data)
+        } else {
+            self.function.make(data)
         };
+        self.note_copy(node, copy, is_steady || data.op.is_leaf());
+    }
+
+    #[inline(always)]
+    fn note_copy(&mut self, node: Node, copy: Node, is_steady: bool) {
+        self.copies[node] = copy;
+        self.steady[node] = if is_steady { copy } else { Node::NONE };
     }
 
     /// The contents of an old node in terms of the new arena. It also sets the position for the copy.
     #[inline(always)]
     fn translate(&mut self, node: Node) -> NodeData {
-        let old = self.old;
-        let mut data = old.nodes[node];
-        match data.op.info().operands {
-            Some(count) => data.words[..count.into()].iter_mut().for_each(|operand| *operand = self.value(*operand)),
-            None => data = self.translate_list(node),
-        }
+        let mut data = self.old.nodes[node].renamed(&self.copies).unwrap_or_else(|| self.translate_slowly(node));
         if data.op.info().payload == Payload::Slot {
             data.payload = self.slot(Slot::new(data.payload as usize)).index() as u64;
         }
-        self.function.position = old.positions[node];
-        if let Some(origins) = &self.origins {
-            origins.judge(self.function, node);
-        }
+        self.take_position(node);
         data
     }
 
-    fn translate_list(&mut self, node: Node) -> NodeData {
+    /// For a node with a list of operands, or with one that has been replaced or has no copy yet.
+    fn translate_slowly(&mut self, node: Node) -> NodeData {
         let mut operands: SmallVec<[Node; 8]> = SmallVec::from_slice(self.old.operands(node));
         operands.iter_mut().for_each(|operand| *operand = self.value(*operand));
         self.function.with_operands(self.old.nodes[node], &operands)
+    }
+
+    #[inline(always)]
+    fn take_position(&mut self, node: Node) {
+        self.function.position = self.old.positions[node];
+        if let Some(origins) = &self.origins {
+            origins.judge(self.function, node);
+        }
     }
 
     fn slot(&mut self, old: Slot) -> Slot {

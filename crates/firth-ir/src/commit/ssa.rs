@@ -19,15 +19,14 @@ const BUDGET_PER_NODE: usize = 64;
 const ARGUMENT_STEPS: usize = 32;
 
 /// Replaces every read of a variable, and removes every assignment.
-pub(super) fn construct(function: &mut Function) {
-    let cfg = Cfg::new(function);
+pub(super) fn construct(function: &mut Function, cfg: &Cfg) {
     let timeline = Timeline::if_needed(function);
-    let (assignments, reads) = resolve_within_blocks(function, &cfg);
-    let tree = DominatorTree::new(function, &cfg);
+    let (assignments, reads) = resolve_within_blocks(function, cfg);
+    let tree = DominatorTree::new(function, cfg);
     let mut frontiers = None;
     let mut search = Search {
         facts: Table::filled(cfg.block_count(), Facts::nothing_about(Variable::NONE)),
-        cfg: &cfg,
+        cfg,
         tree: &tree,
         variable: Variable::NONE,
         unfilled: Vec::new(),
@@ -52,7 +51,7 @@ pub(super) fn construct(function: &mut Function) {
             search.facts(block).at_exit = value;
             blocks.push(block);
         }
-        let frontiers = frontiers.get_or_insert_with(|| Frontiers::new(&cfg, &tree));
+        let frontiers = frontiers.get_or_insert_with(|| Frontiers::new(cfg, &tree));
         frontiers.iterate(&mut blocks, |join| search.facts(join).joins = true);
         for &(block, read) in &reads[variable] {
             let value = search.at_entry(function, block);
@@ -64,7 +63,7 @@ pub(super) fn construct(function: &mut Function) {
         keep_in_memory(function, &left_over, &assignments, &reads);
     }
     if let (Some(timeline), Some(phis)) = (timeline, search.phis) {
-        let frontiers = frontiers.unwrap_or_else(|| Frontiers::new(&cfg, &tree));
+        let frontiers = frontiers.unwrap_or_else(|| Frontiers::new(cfg, &tree));
         timeline.resolve(function, &tree, frontiers, &assignments, &phis);
     }
     function.variables = Table::new();

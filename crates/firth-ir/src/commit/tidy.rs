@@ -1,7 +1,8 @@
 //! Cleaning up the CFG: decided branches, empty blocks, and branches whose edges all do the same.
 
+use super::liveness::Live;
 use crate::analysis::Cfg;
-use crate::{BitSet, Block, BlockData, Edge, Function, Handle, Node, Op};
+use crate::{Block, BlockData, Edge, Function, Handle, Node, Op};
 
 /// The edge that a block's terminator takes, if its operand `value` is a constant.
 pub(super) fn decided_edge(function: &Function, block: &BlockData, op: Op, value: Node) -> Option<usize> {
@@ -24,31 +25,41 @@ pub(super) fn decide_terminators(function: &mut Function) {
     }
 }
 
-/// Leads edges past the blocks that only jump. Says whether that made any branch pointless.
+/// What tidying did to the CFG.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Tidied {
+    Nothing,
+    Edges,
+    /// A branch has become pointless, and its condition may be dead.
+    Branches,
+}
+
+/// Leads edges past the blocks that only jump.
 ///
 /// Successors come first, so that a whole nest of empty arms collapses in one pass.
-pub(super) fn bypass_empty_blocks(function: &mut Function, cfg: &Cfg, live: &BitSet<Node>) -> bool {
-    let mut lost_a_branch = false;
+pub(super) fn bypass_empty_blocks(function: &mut Function, cfg: &Cfg, live: &Live) -> Tidied {
+    let mut tidied = Tidied::Nothing;
     for &block in cfg.order().iter().rev() {
         for index in 0..function.blocks[block].edges.len() {
             let next = function.blocks[block].edges[index].target;
             if is_only(function, next, Op::Jump) && !is_loop_body(function, cfg, live, next) {
                 function.redirect(block, index, function.blocks[next].edges[0].clone());
+                tidied = tidied.max(Tidied::Edges);
             }
         }
         if let Some(index) = only_useful_edge(function, block) {
             function.keep_only_edge(block, index);
-            lost_a_branch = true;
+            tidied = Tidied::Branches;
         }
     }
-    lost_a_branch
+    tidied
 }
 
 /// Whether a block ends a loop in which the source computed floating nodes there. It stays, so that the loop still
 /// shows that its test comes before that work, and can be rotated.
-fn is_loop_body(function: &Function, cfg: &Cfg, live: &BitSet<Node>, block: Block) -> bool {
+fn is_loop_body(function: &Function, cfg: &Cfg, live: &Live, block: Block) -> bool {
     let data = &function.blocks[block];
-    let before = (0..data.terminator.index()).rev().map(Node::new).filter(|&node| live.contains(node));
+    let before = (0..data.terminator.index()).rev().map(Node::new).filter(|&node| live[node]);
     cfg.is_retreating(block, data.edges[0].target)
         && before.take_while(|&node| !function.is_pinned(node)).any(|node| !function.op(node).is_leaf())
 }

@@ -113,11 +113,23 @@ pub struct Blocks {
     pub(crate) def_use: OnceLock<Box<DefUse>>,
     /// Whether all are reachable, and numbered in reverse postorder.
     pub(crate) is_in_order: bool,
+    /// Whether no block and no pinned node has changed since the last commit.
+    pub(crate) is_as_committed: bool,
+}
+
+impl Blocks {
+    #[inline]
+    pub(crate) fn forget_uses(&mut self) {
+        if self.def_use.get().is_some() {
+            self.def_use = OnceLock::new();
+        }
+        self.is_as_committed = false;
+    }
 }
 
 impl From<Vec<BlockData>> for Blocks {
     fn from(blocks: Vec<BlockData>) -> Blocks {
-        Blocks { table: blocks.into(), def_use: OnceLock::new(), is_in_order: false }
+        Blocks { table: blocks.into(), ..Blocks::default() }
     }
 }
 
@@ -139,7 +151,7 @@ impl Deref for Blocks {
 impl DerefMut for Blocks {
     #[inline]
     fn deref_mut(&mut self) -> &mut Self::Target {
-        self.def_use.take();
+        self.forget_uses();
         self.is_in_order = false;
         &mut self.table
     }

@@ -70,7 +70,7 @@ impl Function {
     }
 
     /// The floating node with exactly these contents; no rule runs.
-    #[inline]
+    #[inline(always)]
     pub fn share(&mut self, data: NodeData) -> Node {
         let super::Arena { nodes, positions, lists, shared, .. } = &mut self.arena;
         shared.find_or_expect(&data, nodes, lists).unwrap_or_else(|| {
@@ -100,9 +100,12 @@ impl Function {
         if !self.folds || data.op.is_leaf() || self.rule_depth == MAX_RULE_DEPTH {
             return None;
         }
+        let count = self.node_count();
         self.rule_depth += 1;
         let simpler = rules::simplify(self, data);
         self.rule_depth -= 1;
+        // Even a rule that fails may have made nodes.
+        self.arena.has_dead_nodes |= simpler.is_some() || self.node_count() > count;
         simpler
     }
 

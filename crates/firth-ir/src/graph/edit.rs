@@ -60,6 +60,16 @@ impl Function {
         true
     }
 
+    /// Forgets all nodes but the first `count`, if nothing has been changed to use them. So what a pass tried in vain
+    /// cannot sway the next one.
+    pub fn discard_nodes_after(&mut self, count: usize) {
+        if self.node_count() > count && self.blocks.is_as_committed && self.arena.replacements.is_empty() {
+            self.arena.nodes.truncate(count);
+            self.arena.positions.truncate(count);
+            self.forget_stand_ins();
+        }
+    }
+
     /// Gives a pinned node other contents.
     pub fn overwrite(&mut self, node: Node, data: NodeData) {
         self.begin_change(node);
@@ -69,7 +79,7 @@ impl Function {
 
     fn begin_change(&mut self, node: Node) {
         assert!(self.is_pinned(node), "a floating node is shared, and cannot change");
-        self.blocks.def_use.take();
+        self.blocks.forget_uses();
     }
 
     /// Records more that is known about a call's callee, and says whether any of it is new.

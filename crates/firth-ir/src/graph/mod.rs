@@ -69,6 +69,10 @@ pub(crate) struct Arena {
     pub settled: usize,
     /// Whether the late rules were among those.
     pub is_expanded: bool,
+    /// Whether a rule may have left floating nodes that nothing uses: the operands that it dropped, or its first tries.
+    pub has_dead_nodes: bool,
+    /// How many nodes the last commit left, if all of them were live.
+    pub all_live: Option<usize>,
     /// What each node is to be replaced with. It is empty until the first replacement.
     pub replacements: Table<Node, Node>,
     /// Each node's edge in the memory graph. It is empty while the graph is not built.
@@ -401,7 +405,7 @@ impl Function {
     /// Sets a node's edge in the memory graph.
     #[doc(hidden)]
     pub fn set_memory_input(&mut self, node: Node, state: Node) {
-        self.blocks.def_use.take();
+        self.blocks.forget_uses();
         self.arena.memory.set(node, state, Node::NONE);
     }
 }

@@ -1,7 +1,9 @@
 //! Nodes.
 
+use std::hint::select_unpredictable;
+
 use crate::flag_set::flag_set;
-use crate::{Block, Handle, Op, Type};
+use crate::{Block, Handle, Op, Table, Type};
 
 crate::brand::branded_handle! {
     /// An operation of a [`Function`](crate::Function), and the value that it computes.
@@ -107,6 +109,30 @@ impl NodeData {
     #[inline]
     pub fn is_pinned(&self) -> bool {
         self.flags.has(Flags::PINNED)
+    }
+
+    /// The same node with each operand looked up in `table`; or nothing if it has a list of them, or one is not there.
+    ///
+    /// It does the same for any number of operands. A processor cannot predict that number, and guessing wrong takes it
+    /// longer than the whole of this.
+    #[inline(always)]
+    pub(crate) fn renamed(mut self, table: &Table<Node, Node>) -> Option<NodeData> {
+        let count = self.op.info().operands?;
+        let mut is_complete = true;
+        for (index, word) in (0..).zip(&mut self.words) {
+            let is_operand = index < count;
+            let entry = table[select_unpredictable(is_operand, *word, Node(0))];
+            *word = select_unpredictable(is_operand, entry, *word);
+            is_complete &= *word != Node::NONE;
+        }
+        is_complete.then_some(self)
+    }
+
+    /// A fixed number of operands, filled up to three with `filler` for the same reason.
+    #[inline(always)]
+    pub(crate) fn padded_operands(&self, filler: Node) -> Option<[Node; 3]> {
+        let count = usize::from(self.op.info().operands?);
+        Some(std::array::from_fn(|index| select_unpredictable(index < count, self.words[index], filler)))
     }
 
     #[inline]

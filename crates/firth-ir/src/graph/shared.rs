@@ -1,7 +1,8 @@
 //! The hash table in which a floating node finds an equal one.
 //!
 //! Every commit fills it anew, so it is as plain as can be: node numbers with their hashes, probed in a row.
-//! Nothing is ever taken out. A node that has been pinned since has other flags, and matches no more.
+//! Nothing is ever taken out. A node that has been pinned since has other flags, and matches no more. Nor does
+//! one that has been discarded, unless an equal one has taken its number.
 
 use crate::{Handle, Node, NodeData, Table};
 
@@ -29,7 +30,7 @@ impl Shared {
             self.grow();
         }
         let hash = hash(data, lists);
-        let slot = self.probe(hash, |other| same(&nodes[other], data, lists));
+        let slot = self.probe(hash, |other| nodes.get(other).is_some_and(|other| same(other, data, lists)));
         let known = self.slots[slot].1.some();
         if known.is_none() {
             self.slots[slot] = (hash, Node::new(nodes.len()));

@@ -242,6 +242,10 @@ impl Function {
         }
     }
 
+    pub(crate) fn forget_stand_ins(&mut self) {
+        self.snapshots.iter_mut().for_each(|snapshots| snapshots.stands_for.truncate(self.arena.nodes.len()));
+    }
+
     /// The snapshot `outer` with one more variable.
     pub(crate) fn bind(&mut self, outer: Snapshot, declaration: DeclarationId, storage: Storage) -> Snapshot {
         let snapshots = self.snapshots.get_or_insert_default();

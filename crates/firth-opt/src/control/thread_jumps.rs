@@ -8,14 +8,14 @@
 //! The search goes back from each branch, putting arguments in place of phis, for a few blocks. It passes a loop's
 //! header only on a way out of the loop, as when a flag has been set to end it, so loops keep their single entry.
 
-use firth_ir::analysis::{ControlFlow, EdgeRef, Loop, homes};
+use firth_ir::analysis::{ControlFlow, EdgeRef, Loop};
 use firth_ir::{BitSet, Block, Function, Node, Op, Table};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::conditions::{Conditions, Viewpoint, facts_of};
 use crate::duplicate::{can_clone, clone_region, isolate};
-use crate::{Context, Pass, size};
+use crate::{Context, Pass};
 
 pub(crate) const PASS: Pass = Pass::new("thread-jumps", "leads paths past the branches that they decide", run);
 
@@ -42,10 +42,10 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
         return false;
     }
     let flow = context.flow(function);
-    let sizes = size::of_blocks(function);
+    let sizes = context.sizes(function);
     let mut search = Search {
         conditions: Conditions::new(function, context),
-        homes: homes(function, &flow.dominators),
+        homes: context.homes(function),
         growth: sizes.values().iter().sum::<u32>() / 3 + 40,
         entries: FxHashSet::default(),
         threads: Vec::new(),
@@ -81,8 +81,8 @@ struct Search<'a> {
     context: &'a Context<'a>,
     flow: &'a ControlFlow,
     conditions: Conditions<'a>,
-    homes: Table<Node, Block>,
-    sizes: Table<Block, u32>,
+    homes: &'a Table<Node, Block>,
+    sizes: &'a Table<Block, u32>,
     /// How much code may still be copied.
     growth: u32,
     tries: usize,

@@ -5,7 +5,7 @@
 //! entry, what every one of them counts is added in front of the loop, at once. The busiest other counters count in
 //! variables, which start at zero on the way in and are added to memory on each way out.
 
-use firth_ir::analysis::{ControlFlow, EdgeRef, Frequencies, Loop, homes};
+use firth_ir::analysis::{ControlFlow, EdgeRef, Frequencies, Loop};
 use firth_ir::{Access, Block, Builder, Function, Node, NodeData, Op, Ordering, Type, Variable};
 
 use super::induction::{Induction, Inductions};
@@ -46,10 +46,10 @@ fn hoist(function: &mut Function, context: &Context<'_>) -> bool {
         return false;
     }
     let (flow, frequencies) = (context.flow(function), context.frequencies(function));
-    let homes = homes(function, &flow.dominators);
+    let homes = context.homes(function);
     let innermost = flow.loops.all().filter(|&this| flow.loops[this].is_innermost && is_closed(function, flow, this));
     let plans: Vec<Plan<'_>> = innermost
-        .map(|this| Plan::new(function, flow, frequencies, Inductions::new(function, flow, &homes, this)))
+        .map(|this| Plan::new(function, flow, frequencies, Inductions::new(function, flow, homes, this)))
         .filter(|plan| !plan.steady.is_empty() || !plan.tallies.is_empty())
         .collect();
     // An exit of one loop may be the entry of the next, so the exits are split last: their blocks then come first.

@@ -8,9 +8,7 @@
 //! The second is the simplest case of scalar replacement (Callahan, Carr and Kennedy, 1990). It makes a phi that the
 //! vectorizer could not handle, so the pass follows that.
 
-use std::cell::OnceCell;
-
-use firth_ir::analysis::{EdgeRef, Location, homes};
+use firth_ir::analysis::{EdgeRef, Location};
 use firth_ir::{Block, Function, Node, Op};
 
 use super::induction::{Inductions, Linear, single_block_loops};
@@ -30,7 +28,6 @@ const MAX_VISITS: u32 = 64;
 fn run(function: &mut Function, context: &Context<'_>) -> bool {
     let flow = context.flow(function);
     let (mut sums, mut loads) = (Vec::new(), Vec::new());
-    let all_homes = OnceCell::new();
     for this in single_block_loops(function, flow) {
         let header = flow.loops[this].header;
         let data = &function.blocks[header];
@@ -38,7 +35,7 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
         let carried = data.phis.iter().zip(&function.edge(back).args);
         sums.extend(carried.filter_map(|(&phi, &next)| ConditionalSum::new(function, context, phi, next)));
         if data.phis.len() < MAX_PHIS && loads_and_stores(function, &data.nodes) {
-            let homes = all_homes.get_or_init(|| homes(function, &flow.dominators));
+            let homes = context.homes(function);
             let inductions = Inductions::new(function, flow, homes, this);
             let carried = data.nodes.iter().find_map(|&load| CarriedLoad::new(function, context, &inductions, load));
             loads.extend(carried.map(|carried| (carried, inductions, back)));

@@ -8,7 +8,7 @@
 //! Bases and pointers want a register each, so they are kept to a few in innermost loops without calls. The pass drops
 //! the promises that other loop passes read, so it comes after them.
 
-use firth_ir::analysis::{ControlFlow, Loop, homes};
+use firth_ir::analysis::{ControlFlow, Loop};
 use firth_ir::{Block, Function, Lists, Node, Op, Type};
 
 use super::exit_test::ExitTest;
@@ -27,7 +27,7 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
     if flow.loops.is_empty() {
         return false;
     }
-    let homes = homes(function, &flow.dominators);
+    let homes = context.homes(function);
     let widens = |&node: &Node| {
         let data = function.node(node);
         matches!(data.op, Op::SignExtend | Op::ZeroExtend)
@@ -42,7 +42,7 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
     let plans: Vec<Plan<'_>> = flow
         .loops
         .all()
-        .map(|this| Plan::new(function, context, Inductions::new(function, flow, &homes, this), &extensions[this]))
+        .map(|this| Plan::new(function, context, Inductions::new(function, flow, homes, this), &extensions[this]))
         .collect();
     for plan in &plans {
         Editor { function, flow, inductions: &plan.inductions, widened: Vec::new() }.apply(plan);

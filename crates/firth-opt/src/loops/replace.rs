@@ -3,7 +3,7 @@
 //! The block operation goes in front of the loop. The loop's block stays, without its accesses, and runs once as the
 //! last iteration would have, so whatever uses its counters afterwards sees their final values.
 
-use firth_ir::analysis::{Location, homes};
+use firth_ir::analysis::Location;
 use firth_ir::{Access, Attributes, Function, Node, NodeData, Op, Type};
 
 use super::induction::{Inductions, Linear, single_block_loops};
@@ -37,9 +37,9 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
     if loops.is_empty() || context.wishes(Attributes::KEEP_LOOPS) {
         return false;
     }
-    let homes = homes(function, &flow.dominators);
+    let homes = context.homes(function);
     let plan = |this| {
-        let inductions = Inductions::new(function, flow, &homes, this);
+        let inductions = Inductions::new(function, flow, homes, this);
         let data = &function.blocks[inductions.header];
         inductions.trips.and(inductions.entry).filter(|_| inductions.variables.len() == data.phis.len())?;
         let sweep = if data.nodes.is_empty() { None } else { Some(sweep(function, context, &inductions)?) };

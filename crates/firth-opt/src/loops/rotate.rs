@@ -12,7 +12,7 @@ use firth_ir::{Function, Op};
 
 use super::{funnel, new_preheaders, set_odds};
 use crate::duplicate::{can_clone, clone_region, isolate};
-use crate::{Context, Pass, size};
+use crate::{Context, Pass};
 
 pub(crate) const PASS: Pass = Pass::new("rotate-loops", "moves a loop's test from its top to its bottom", run);
 
@@ -30,7 +30,7 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
     if rotations.is_empty() {
         return false;
     }
-    let (sizes, frequencies) = (size::of_blocks(function), context.frequencies(function));
+    let (sizes, frequencies) = (context.sizes(function), context.frequencies(function));
     rotations.retain(|(_, edge)| {
         let is_cold = context.prefers_size() || frequencies.is_cold(edge.from);
         sizes[edge.from] <= if is_cold { MAX_COLD_SIZE } else { MAX_SIZE }

@@ -3,7 +3,7 @@
 //! Its counter is then a constant in each copy. That pays most where the counter indexes a local array, which can
 //! then be split into scalars, or a constant table.
 
-use firth_ir::analysis::{ControlFlow, EdgeRef, Loop, homes};
+use firth_ir::analysis::{ControlFlow, EdgeRef, Loop};
 use firth_ir::{BitSet, Block, Function, Node, Op};
 use rustc_hash::FxHashSet;
 
@@ -33,10 +33,10 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
     if flow.loops.is_empty() {
         return false;
     }
-    let (homes, mut live) = (homes(function, &flow.dominators), None);
+    let (homes, mut live) = (context.homes(function), None);
     let mut plans = Vec::new();
     for this in flow.loops.all().filter(|&this| flow.loops[this].is_innermost) {
-        let inductions = Inductions::new(function, flow, &homes, this);
+        let inductions = Inductions::new(function, flow, homes, this);
         let Some(plan) = plan(function, flow, &inductions) else { continue };
         let size = size_of_copy(function, flow, &inductions, live.get_or_insert_with(|| function.live_nodes()));
         // The last test needs no copy of the body if it is at the top.

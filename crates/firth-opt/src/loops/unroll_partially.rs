@@ -10,15 +10,13 @@
 //! That saves the counting and the branch, so it pays where they are a good part of the work and no long chain of
 //! dependences hides them. Other exits stay in each copy.
 
-use std::cell::OnceCell;
-
-use firth_ir::analysis::{ControlFlow, Loop, homes};
-use firth_ir::{BitSet, Block, Edge, Effect, Function, Node, Op, Table};
+use firth_ir::analysis::{ControlFlow, Loop};
+use firth_ir::{BitSet, Block, Edge, Effect, Function, Node, Op};
 
 use super::induction::{Induction, Inductions, Trips, advance, round_down};
 use super::{branch, can_clone_loop, expected_iterations, new_preheaders, recurrences, set_odds, size_of_loop};
 use crate::duplicate::{RegionCopy, clone_region, isolate};
-use crate::{Context, Level, Pass, size};
+use crate::{Context, Level, Pass};
 
 pub(crate) const PASS: Pass = Pass::new("unroll-partially", "repeats the body of a small loop under one test", run);
 
@@ -55,11 +53,11 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
     if candidates.is_empty() {
         return false;
     }
-    let (homes, sizes) = (homes(function, &flow.dominators), OnceCell::new());
+    let homes = context.homes(function);
     let mut plans = Vec::new();
     for this in candidates {
         let place = function.blocks[flow.loops[this].header].terminator;
-        match Plan::new(function, context, Inductions::new(function, flow, &homes, this), &sizes) {
+        match Plan::new(function, context, Inductions::new(function, flow, homes, this)) {
             Ok(plan) => plans.push(plan),
             Err(reason) => context.missed(function, place, || format!("not unrolled: {reason}")),
         }
@@ -104,12 +102,7 @@ fn is_candidate(function: &Function, context: &Context<'_>, this: Loop) -> bool 
 }
 
 impl<'a> Plan<'a> {
-    fn new(
-        function: &Function,
-        context: &Context<'_>,
-        inductions: Inductions<'a>,
-        sizes: &OnceCell<Table<Block, u32>>,
-    ) -> Result<Self, Refusal> {
+    fn new(function: &Function, context: &Context<'_>, inductions: Inductions<'a>) -> Result<Self, Refusal> {
         let (flow, this, header) = (context.flow(function), inductions.this, inductions.header);
         let (entry, trips) = inductions.entry.zip(inductions.trips).ok_or("the number of iterations is not known")?;
         let has_other_exits = inductions.has_other_exits(function);
@@ -120,7 +113,7 @@ impl<'a> Plan<'a> {
         if !is_eager(function, context, header) && inductions.has_varying_length(function) {
             return Err("its length changes from one entry to the next");
         }
-        let size = size_of_loop(flow, sizes.get_or_init(|| size::of_blocks(function)), this);
+        let size = size_of_loop(flow, context.sizes(function), this);
         let carried = function.blocks[header].phis.iter().zip(&function.edge(trips.onward()).args);
         let latency = carried.filter_map(|(&phi, &next)| recurrences::latency(function, context, phi, next)).max();
         if !context.options.unroll_eagerly && latency > Some(size.div_ceil(SIZE_PER_CYCLE)) {

@@ -1,12 +1,12 @@
 //! Loop unswitching: a small loop that branches on an invariant condition becomes two loops, one for each outcome, and
 //! the branch moves in front of them.
 
-use firth_ir::analysis::{ControlFlow, Loop, homes};
+use firth_ir::analysis::{ControlFlow, Loop};
 use firth_ir::{BitSet, Block, Edge, Function, Node, Op, Table, Type};
 
 use super::{can_clone_loop, new_preheaders, size_of_loop};
 use crate::duplicate::{clone_region, isolate};
-use crate::{Context, Level, Pass, size};
+use crate::{Context, Level, Pass};
 
 pub(crate) const PASS: Pass = Pass::new("unswitch-loops", "moves an invariant branch out of a small loop", run);
 
@@ -28,17 +28,16 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
     if flow.loops.is_empty() || context.prefers_size() {
         return false;
     }
-    let (homes, mut sizes) = (homes(function, &flow.dominators), None);
+    let homes = context.homes(function);
     let limit = if context.level() == Level::O3 { MAX_SIZE_AT_O3 } else { MAX_SIZE };
     let innermost = flow.loops.all().filter(|&this| flow.loops[this].is_innermost);
-    let mut plans: Vec<Plan> = innermost.filter_map(|this| Plan::new(function, context, &homes, this)).collect();
+    let mut plans: Vec<Plan> = innermost.filter_map(|this| Plan::new(function, context, homes, this)).collect();
     plans.retain(|plan| {
-        size_of_loop(flow, sizes.get_or_insert_with(|| size::of_blocks(function)), plan.this) <= limit
-            && can_clone_loop(function, flow, plan.this)
+        size_of_loop(flow, context.sizes(function), plan.this) <= limit && can_clone_loop(function, flow, plan.this)
     });
     if plans.len() > 1 {
         // The test in front of a loop lies in no region, so its condition must come from none either.
-        let dependent = dependent_nodes(function, flow, &homes, &plans);
+        let dependent = dependent_nodes(function, flow, homes, &plans);
         plans.retain(|plan| !dependent.contains(condition(function, plan.branch)));
     }
     if plans.is_empty() {

@@ -20,7 +20,7 @@ use crate::{Context, Pass};
 pub(crate) const PASS: Pass =
     Pass::new("parallelize-memory", "shows which accesses are independent", |function, context| {
         // Most passes read the chains directly, and one that needs the edges builds them. So they are only for show.
-        if context.options.passes.is_some() || context.options.dump_after.iter().any(|name| name == context.pass) {
+        if context.options.passes.is_some() {
             build(function, context);
         }
         false

@@ -4,7 +4,7 @@
 //! variable. If nothing else may read it either, and the loop cannot be left before it is stored, the stores move to
 //! the exits. So no path gets a store that it did not have.
 
-use firth_ir::analysis::{Alias, AliasAnalysis, ControlFlow, EdgeRef, Location, Loop, homes, is_dereferenceable};
+use firth_ir::analysis::{Alias, AliasAnalysis, ControlFlow, EdgeRef, Location, Loop, is_dereferenceable};
 use firth_ir::{Access, BitSet, Block, Function, Node, NodeData, Op, Table, Type};
 use rustc_hash::FxHashMap;
 
@@ -40,7 +40,7 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
     }
     let mut planner = Planner {
         aliases: &context.memory(function).aliases,
-        homes: homes(function, &flow.dominators),
+        homes: context.homes(function),
         certain: certain_nodes(function, flow),
         taken: BitSet::new(function.node_count()),
         function,
@@ -57,7 +57,7 @@ struct Planner<'a> {
     context: &'a Context<'a>,
     flow: &'a ControlFlow,
     aliases: &'a AliasAnalysis,
-    homes: Table<Node, Block>,
+    homes: &'a Table<Node, Block>,
     certain: BitSet<Node>,
     /// The accesses that an outer loop has promoted.
     taken: BitSet<Node>,

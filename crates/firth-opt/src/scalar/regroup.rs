@@ -10,7 +10,7 @@
 //! The result is still a chain and not a balanced tree, so it takes no more registers. It keeps no promise about
 //! overflow, which is why the pass runs late. Linear in the number of nodes.
 
-use firth_ir::analysis::{ControlFlow, homes};
+use firth_ir::analysis::ControlFlow;
 use firth_ir::{Block, Function, Handle, Node, Op, Table, Type};
 use smallvec::{SmallVec, smallvec};
 
@@ -33,7 +33,7 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
         return false;
     }
     let flow = context.flow(function);
-    let mut clock = Clock { flow, homes: homes(function, &flow.dominators), ready: Table::new() };
+    let mut clock = Clock { flow, homes: context.homes(function), ready: Table::new() };
     let mut plans = Vec::new();
     for node in function.nodes() {
         clock.add(function, context, node);
@@ -97,7 +97,7 @@ fn terms(function: &Function, root: Node, is_inner: impl Fn(Node) -> bool) -> Op
 /// so those start half an age later still.
 struct Clock<'a> {
     flow: &'a ControlFlow,
-    homes: Table<Node, Block>,
+    homes: &'a Table<Node, Block>,
     ready: Table<Node, u64>,
 }
 

@@ -37,7 +37,7 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
         entries: function.blocks.keys().map(|block| flow.cfg.predecessors(block).len()).collect(),
     };
     let mut converter = Converter { costs: Costs::new(function, context), shape, context };
-    let (mut changed, node_count) = (false, function.node_count());
+    let mut changed = false;
     for &block in flow.cfg.order().iter().rev() {
         let branch = function.blocks[block].terminator;
         if function.op(branch) == Op::Branch {
@@ -54,8 +54,7 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
             }
         }
     }
-    // Copies that were made in vain are pinned in no block, and must go.
-    changed || function.nodes().skip(node_count).any(|node| function.is_pinned(node))
+    changed
 }
 
 struct Converter<'a> {

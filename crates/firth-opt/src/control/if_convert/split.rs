@@ -4,7 +4,7 @@
 //! if (a && b) *p = 1; else *p = 2;   =>   if (a) { if (b) *p = 1; else *p = 2; } else *p = 2;
 //! ```
 //!
-//! The copies belong to no block until the branch is converted. If it stays, the commit drops them.
+//! The copies belong to no block until the branch is converted. If it stays, they are dropped.
 
 use firth_ir::{Block, Function, Node};
 use smallvec::SmallVec;
