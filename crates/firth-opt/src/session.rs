@@ -211,8 +211,13 @@ impl Runner<'_> {
             let _activity = activity::enter(name, pass.name);
             context.pass = pass.name;
             let node_count = function.node_count();
-            if self.timed(pass.name, report, || run(function, &context)) {
-                self.check_users_pass(module, symbol, function, pass, report);
+            let has_edited = self.timed(pass.name, report, || run(function, &context));
+            // A user's pass may be mistaken about that.
+            let is_users = self.options.extra_passes.iter().any(|extra| extra.name == pass.name);
+            if has_edited || (is_users && function.node_count() > node_count) {
+                if is_users {
+                    check_users_pass(module, symbol, function, pass, report);
+                }
                 self.timed("commit", report, || context.commit(function));
                 since_last_edit = index + 1;
                 self.watch(&module.symbols, symbol, function, pass, report);
@@ -222,24 +227,6 @@ impl Runner<'_> {
             self.inspect(module, symbol, function, pass, report);
         }
         report.remarks = context.remarks.into_inner();
-    }
-
-    /// A function that a user's pass has broken is emptied, so that the other passes can finish.
-    fn check_users_pass(
-        &self,
-        module: &Module,
-        symbol: Symbol,
-        function: &mut Function,
-        pass: &Pass,
-        report: &mut Report,
-    ) {
-        if self.options.extra_passes.iter().any(|extra| extra.name == pass.name)
-            && let Err(mut fault) = verify_function(function, &module.symbols, Stage::Built)
-        {
-            fault.symbol = Some(module.symbols[symbol].name.clone());
-            report.fault.get_or_insert((pass.name, fault));
-            *function = Function::new(function.signature.clone());
-        }
     }
 
     fn allows(&self, pass: &Pass, subject: &str, report: &mut Report) -> bool {
@@ -289,5 +276,14 @@ impl Runner<'_> {
         {
             panic!("{} left invalid IR: {error}", pass.name);
         }
+    }
+}
+
+/// A function that a user's pass has broken is emptied, so that the other passes can finish.
+fn check_users_pass(module: &Module, symbol: Symbol, function: &mut Function, pass: &Pass, report: &mut Report) {
+    if let Err(mut fault) = verify_function(function, &module.symbols, Stage::Built) {
+        fault.symbol = Some(module.symbols[symbol].name.clone());
+        report.fault.get_or_insert((pass.name, fault));
+        *function = Function::new(function.signature.clone());
     }
 }

@@ -60,10 +60,10 @@ impl Function {
         true
     }
 
-    /// Forgets all nodes but the first `count`, if nothing has been changed to use them. So what a pass tried in vain
-    /// cannot sway the next one.
+    /// Forgets all nodes but the first `count`, which must not use the others. So what a pass tried in vain cannot sway
+    /// the next one. A memory graph stays.
     pub fn discard_nodes_after(&mut self, count: usize) {
-        if self.node_count() > count && self.blocks.is_as_committed && self.arena.replacements.is_empty() {
+        if self.node_count() > count && !self.has_memory_graph() {
             self.arena.nodes.truncate(count);
             self.arena.positions.truncate(count);
             self.forget_stand_ins();
