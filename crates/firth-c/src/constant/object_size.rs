@@ -1,6 +1,6 @@
 //! How much of an object lies beyond a pointer, where the expression itself shows it.
 
-use crate::tree::{BinaryOp, ExprId, ExprKind, Flags, LocalId, Unit};
+use crate::tree::{BinaryOp, ExprId, ExprKind, LocalId, Unit};
 
 impl Unit {
     /// The bytes from `pointer` to the end of its variable or, with `innermost`, of the member that it points into.
@@ -66,17 +66,32 @@ impl Unit {
         exact
     }
 
-    /// Whether a member is empty or an aggregate at the end of its record, which old code uses as a flexible array.
+    /// Whether a member may reach beyond its type: it is empty or ends in an empty one, or it is an array at the very
+    /// end of what a pointer leads to, which old code uses as a flexible array.
     pub fn may_extend(&self, base: ExprId, index: u32) -> bool {
-        let is_last = self
-            .types
-            .record(self.type_of(base))
-            .is_some_and(|record| record.is_union() || record.fields.len() == index as usize + 1);
         let ty = self.field(base, index).ty;
-        is_last && !self.types.is_scalar(ty) || self.types.size_of(ty) == 0
+        let mut tails = std::iter::successors(Some(ty), |&ty| Some(self.types.record(ty)?.fields.last()?.ty));
+        tails.any(|ty| self.types.size_of(ty) == 0)
+            || self.types.is_array(ty) && self.is_last(base, index) && self.has_open_end(base)
     }
 
-    pub fn size_of_variable(&self, object: ExprId) -> Option<u64> {
+    fn is_last(&self, base: ExprId, index: u32) -> bool {
+        let record = self.types.record(self.type_of(base));
+        record.is_some_and(|record| record.is_union() || record.fields.len() == index as usize + 1)
+    }
+
+    /// Whether no declaration says what follows `object`.
+    fn has_open_end(&self, mut object: ExprId) -> bool {
+        while let ExprKind::Member(base, index) = self.kind(object) {
+            if !self.is_last(base, index) {
+                return false;
+            }
+            object = base;
+        }
+        !matches!(self.kind(object), ExprKind::Local(_) | ExprKind::Global(_) | ExprKind::CompoundLiteral(..))
+    }
+
+    fn size_of_variable(&self, object: ExprId) -> Option<u64> {
         let ty = self.type_of(object);
         let ends_open = self
             .types
@@ -84,7 +99,7 @@ impl Unit {
             .and_then(|record| record.fields.last())
             .is_some_and(|field| self.types.size_of(field.ty) == 0);
         let is_whole = match self.kind(object) {
-            ExprKind::Global(global) => !ends_open && !self.globals[global].attributes.has(Flags::WEAK),
+            ExprKind::Global(_) => !ends_open && !self.types.is_function(ty),
             kind => matches!(kind, ExprKind::Local(_) | ExprKind::String(_) | ExprKind::CompoundLiteral(..)),
         };
         (is_whole && self.types.is_complete(ty) && !self.types.has_variable_size(ty)).then(|| self.types.size_of(ty))

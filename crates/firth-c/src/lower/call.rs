@@ -55,6 +55,10 @@ impl FunctionLowering<'_, '_> {
         let emit = |this: &mut Self| this.emit_call(&target, &values, destination);
         match builtin {
             Some(builtin) => self.library_function(builtin, arguments, &values, emit),
+            None if self.module.marks_bounds => {
+                let result = emit(self);
+                self.bound_allocation(result, callee, &values)
+            }
             None => emit(self),
         }
     }

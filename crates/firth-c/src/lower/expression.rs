@@ -36,9 +36,21 @@ impl FunctionLowering<'_, '_> {
                 let symbol = self.module.label_symbol(label);
                 self.builder.symbol_address(symbol)
             }
+            ExprKind::Convert(pointer)
+                if self.module.marks_bounds
+                    && self.types.is_pointer(ty)
+                    && matches!(self.unit.kind(pointer), ExprKind::AddressOf(_)) =>
+            {
+                let address = self.scalar(pointer);
+                self.bound_conversion(address, pointer, ty)
+            }
+            // `&member[index]` keeps the bounds of the member.
+            ExprKind::AddressOf(object) if self.module.marks_bounds && let ExprKind::Dereference(pointer) = self.unit.kind(object) => {
+                self.scalar(pointer)
+            }
             ExprKind::AddressOf(object) => {
                 let address = self.memory(object).address;
-                if self.module.marks_bounds { self.bound_address(address, object) } else { address }
+                if self.module.marks_bounds { self.bound_address(address, expr, object) } else { address }
             }
             ExprKind::Unary(UnaryOp::Not, _) => self.truth_as_integer(expr),
             ExprKind::Binary(op, ..) if op.is_logical() => self.truth_as_integer(expr),

@@ -37,23 +37,72 @@ impl FunctionLowering<'_, '_> {
         self.builder.operation(Op::Bounded, ir::Type::POINTER, &[address, bytes], is_member.into())
     }
 
-    /// The address of `object`, with its size where the IR cannot see that: in a member or in another unit.
-    pub(super) fn bound_address(&mut self, address: Node, object: ExprId) -> Node {
-        let ty = self.unit.type_of(object);
-        let (bytes, is_member) = match (self.unit.kind(object), self.types.array(ty)) {
-            // A limit that is all ones hides that of any member through which this one was reached.
-            (ExprKind::Member(base, index), Some((element, _))) => {
-                let holds_text = self.types.is_integer(element) && !self.unit.may_extend(base, index);
-                (if holds_text { self.types.size_of(ty) } else { u64::MAX }, true)
+    /// The value of `pointer`, which is `&object`, with the sizes that the IR cannot see: those of a member, and of a
+    /// variable whose definition the linker chooses.
+    pub(super) fn bound_address(&mut self, mut address: Node, pointer: ExprId, object: ExprId) -> Node {
+        let unit = self.unit;
+        let whole = |&part: &ExprId| if let ExprKind::Member(base, _) = unit.kind(part) { Some(base) } else { None };
+        if let Some(ExprKind::Global(id)) = std::iter::successors(Some(object), whole).last().map(|it| unit.kind(it))
+            && let symbol = self.module.symbol(id)
+            && (!is_defined(&unit.globals[id]) || !self.is_strong(symbol))
+            && let Some(left) = unit.bytes_left_in_object(pointer, false, |_| None).filter(|&left| left > 0)
+        {
+            let bytes = self.size(left);
+            address = self.bounded(address, bytes, false);
+        }
+        match self.types.array(unit.type_of(object)) {
+            Some((element, _)) => self.bound_member(address, object, self.types.is_integer(element)),
+            None => address,
+        }
+    }
+
+    fn is_strong(&self, symbol: ir::Symbol) -> bool {
+        !matches!(self.module.module.symbols[symbol].linkage, ir::Linkage::Weak | ir::Linkage::Common)
+    }
+
+    /// The result of converting `pointer` to the type `to`. Any member ends a string once it is seen as characters.
+    pub(super) fn bound_conversion(&mut self, address: Node, pointer: ExprId, to: Type) -> Node {
+        let is_text = |ty| self.types.is_integer(ty) && self.types.size_of(ty) == 1;
+        match self.unit.kind(pointer) {
+            ExprKind::AddressOf(object) if self.types.pointee(to).is_some_and(is_text) => {
+                self.bound_member(address, object, true)
             }
-            (ExprKind::Global(global), _) if !is_defined(&self.unit.globals[global]) && !self.types.is_function(ty) => {
-                let Some(size) = self.unit.size_of_variable(object).filter(|&size| size > 0) else { return address };
-                (size, false)
-            }
-            _ => return address,
+            _ => address,
+        }
+    }
+
+    /// A limit that is all ones hides that of any member through which this one was reached.
+    fn bound_member(&mut self, address: Node, object: ExprId, holds_text: bool) -> Node {
+        let ExprKind::Member(base, index) = self.unit.kind(object) else { return address };
+        let has_end = holds_text && !self.unit.may_extend(base, index);
+        let bytes = self.size(if has_end { self.types.size_of(self.unit.type_of(object)) } else { u64::MAX });
+        self.bounded(address, bytes, true)
+    }
+
+    /// The result of a call through `callee`, bounded by its `alloc_size` where the call itself cannot carry that.
+    pub(super) fn bound_allocation(&mut self, result: Value, callee: ExprId, arguments: &[(Value, Type)]) -> Value {
+        let inner = |&expr: &ExprId| match self.unit.kind(expr) {
+            ExprKind::AddressOf(inner) | ExprKind::Dereference(inner) | ExprKind::Convert(inner) => Some(inner),
+            _ => None,
         };
-        let bytes = self.size(bytes);
-        self.bounded(address, bytes, is_member)
+        let named = std::iter::successors(Some(callee), inner).last().map(|expr| self.unit.kind(expr));
+        let (Some(ExprKind::Global(id)), Value::Scalar(address)) = (named, result) else { return result };
+        let (places, function) = (self.unit.globals[id].attributes.size_factors, &*self.builder.function);
+        let is_marked = function.op(address) == Op::Call && {
+            let attributes = function.call_attributes(address);
+            attributes != attributes.without_sizes()
+        };
+        if places[0].is_none() || is_marked || self.builder.ty(address) != ir::Type::POINTER {
+            return result;
+        }
+        let mut bytes = self.size(1);
+        for place in places.into_iter().flatten() {
+            let argument = arguments.get(usize::from(place.get()) - 1).filter(|entry| self.types.is_integer(entry.1));
+            let Some(&(factor, _)) = argument else { return result };
+            let factor = self.resize(factor.node(), ir::Type::I64, false);
+            bytes = self.builder.binary(Op::Mul, bytes, factor);
+        }
+        Value::Scalar(self.bounded(address, bytes, false))
     }
 
     /// Bounds each pointer parameter for which the attribute `access` names another as its count of elements.

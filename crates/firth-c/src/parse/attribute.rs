@@ -1,5 +1,7 @@
 //! Attributes, in GNU's syntax and in C23's.
 
+use std::num::NonZeroU8;
+
 use firth::ir::Attributes as Code;
 
 use super::pragma::visibility_named;
@@ -246,7 +248,7 @@ impl Parser<'_, '_> {
             Attribute::Access => self.access_arguments(into)?,
             Attribute::Alias => into.alias = Some(self.string_as_name()?),
             Attribute::Aligned => into.alignment = into.alignment.max(self.alignment()?),
-            Attribute::AllocationSize => into.code |= self.size_arguments()?,
+            Attribute::AllocationSize => self.size_arguments(into)?,
             Attribute::Cleanup => into.cleanup = Some(self.cleanup_function()?),
             Attribute::Complaint(flags) => {
                 into.set(flags);
@@ -368,26 +370,28 @@ impl Parser<'_, '_> {
         Ok(strings.join(","))
     }
 
-    /// The marks for the arguments that `alloc_size` names, or none unless each has one.
-    fn size_arguments(&mut self) -> Parsed<Code> {
-        let mark = |position: i128| Code::SIZE_ARGUMENTS.get(usize::try_from(position).ok()?.checked_sub(1)?).copied();
-        let first = mark(self.integer_constant()?);
-        let second = if self.eat(Punct::Comma) { mark(self.integer_constant()?) } else { Some(Code::NONE) };
-        Ok(first
-            .zip(second)
-            .filter(|(first, second)| first != second)
-            .map_or(Code::NONE, |(first, second)| first | second))
+    /// The arguments of `alloc_size`. A call carries them as marks, if each has one.
+    fn size_arguments(&mut self, into: &mut Attributes) -> Parsed<()> {
+        into.size_factors = self.parameter_places()?;
+        let marks = into.size_factors.into_iter().flatten();
+        let marks = marks.map(|place| Code::SIZE_ARGUMENTS.get(usize::from(place.get()) - 1).copied());
+        let all = marks.reduce(|first, second| (first != second).then_some(first? | second?));
+        into.code |= all.flatten().unwrap_or(Code::NONE);
+        Ok(())
+    }
+
+    /// One or two places of parameters, counted from one. Neither counts if one is out of range.
+    fn parameter_places(&mut self) -> Parsed<[Option<NonZeroU8>; 2]> {
+        let place = |number: i128| u8::try_from(number).ok().and_then(NonZeroU8::new);
+        let first = place(self.integer_constant()?);
+        let second = if self.eat(Punct::Comma) { Some(place(self.integer_constant()?)) } else { None };
+        Ok(if first.is_none() || second == Some(None) { [None; 2] } else { [first, second.flatten()] })
     }
 
     /// `access(mode, pointer, count)`. Only the count matters, which `_FORTIFY_SOURCE` uses.
     fn access_arguments(&mut self, into: &mut Attributes) -> Parsed<()> {
         self.word()?;
-        let mut places = [None; 2];
-        for place in &mut places {
-            if self.eat(Punct::Comma) {
-                *place = u8::try_from(self.integer_constant()?).ok().and_then(std::num::NonZeroU8::new);
-            }
-        }
+        let places = if self.eat(Punct::Comma) { self.parameter_places()? } else { [None; 2] };
         if let Some(count) = places[0].and_then(|pointer| into.element_counts.get_mut(usize::from(pointer.get()) - 1)) {
             *count = places[1];
         }

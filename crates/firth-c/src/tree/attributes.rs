@@ -81,6 +81,8 @@ pub(crate) struct Attributes {
     pub visibility: Option<DefaultVisibility>,
     pub tls_model: Option<TlsModel>,
     pub format: Option<Format>,
+    /// The parameters that `alloc_size` names, counted from one.
+    pub size_factors: [Option<std::num::NonZeroU8>; 2],
     /// For each of the first parameters, the one that `access` names as its count of elements, counted from one.
     pub element_counts: [Option<std::num::NonZeroU8>; 8],
     /// The priority of a constructor.
@@ -136,6 +138,7 @@ impl Attributes {
             visibility: later.visibility.or(self.visibility),
             tls_model: later.tls_model.or(self.tls_model),
             format: later.format.or(self.format),
+            size_factors: if later.size_factors[0].is_some() { later.size_factors } else { self.size_factors },
             element_counts: std::array::from_fn(|index| later.element_counts[index].or(self.element_counts[index])),
             constructor: later.constructor.or(self.constructor),
             destructor: later.destructor.or(self.destructor),

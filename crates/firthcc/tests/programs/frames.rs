@@ -92,7 +92,7 @@ fn a_symbol_may_lie_at_address_zero() {
 fn fortify_follows_members_results_and_promises() {
     let project = Project::with(&["overflows.c"]);
     for (flags, cases) in
-        [("-O1 -D_FORTIFY_SOURCE=2", 7), ("-O2 -D_FORTIFY_SOURCE=2", 7), ("-O2 -D_FORTIFY_SOURCE=3", 8)]
+        [("-O1 -D_FORTIFY_SOURCE=2", 13), ("-O2 -D_FORTIFY_SOURCE=2", 13), ("-O2 -D_FORTIFY_SOURCE=3", 15)]
     {
         project.run(&format!("firthcc -g -fverify {flags} overflows.c && ./a.out"));
         for case in 1..=cases {

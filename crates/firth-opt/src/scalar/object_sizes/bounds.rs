@@ -20,26 +20,30 @@ pub(super) struct Bounds {
     /// The distance to the end. It is not cut to the size, since an address on the way may lie outside the object.
     left: Range,
     is_allocated: bool,
+    /// Whether any step on the way here may have gone backwards.
+    pub may_step_back: bool,
 }
 
 impl Bounds {
     fn at_start(size: Option<u64>, is_allocated: bool) -> Bounds {
         let size = size.map_or(Range { low: 0, high: FAR }, |size| Range { low: size.into(), high: size.into() });
-        Bounds { size, left: size, is_allocated }
+        Bounds { size, left: size, is_allocated, may_step_back: false }
     }
 
     fn moved(self, offset: Range) -> Bounds {
+        let may_step_back = self.may_step_back || offset.low < 0;
         // Programs carry pointers over to what `realloc` gave by adding the distance between the two blocks.
         if self.is_allocated && offset.low != offset.high {
-            return Bounds { left: ANY, ..Bounds::at_start(None, true) };
+            return Bounds { left: ANY, may_step_back, ..Bounds::at_start(None, true) };
         }
         let less = |limit: i128, bytes: i128| (limit - bytes).clamp(-FAR, FAR);
-        Bounds { left: Range { low: less(self.left.low, offset.high), high: less(self.left.high, offset.low) }, ..self }
+        Bounds { left: Range { low: less(self.left.low, offset.high), high: less(self.left.high, offset.low) }, may_step_back, ..self }
     }
 
     fn union(self, other: Bounds) -> Bounds {
         let is_allocated = self.is_allocated || other.is_allocated;
-        Bounds { size: self.size.union(other.size), left: self.left.union(other.left), is_allocated }
+        let may_step_back = self.may_step_back || other.may_step_back;
+        Bounds { size: self.size.union(other.size), left: self.left.union(other.left), is_allocated, may_step_back }
     }
 
     /// A limit that has moved since the last round may go on moving.

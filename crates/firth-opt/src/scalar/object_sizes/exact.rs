@@ -14,6 +14,13 @@ pub(super) struct Extent {
 }
 
 impl Extent {
+    /// As [`Extent::bytes_left`], but without a limit before the start.
+    pub fn bytes_left_from_start(self, function: &mut Function) -> Node {
+        let (left, unlimited) = (self.bytes_left(function), function.int(Type::I64, -1));
+        let precedes = function.binary_int(Op::SLt, self.offset, 0);
+        function.select(precedes, unlimited, left)
+    }
+
     /// Read as unsigned, an offset before the start lies beyond the end, and leaves nothing.
     pub fn bytes_left(self, function: &mut Function) -> Node {
         let passed = function.binary(Op::UMin, self.offset, self.size);

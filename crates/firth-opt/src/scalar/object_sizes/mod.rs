@@ -59,6 +59,7 @@ enum Bounded {
 
 /// What is known of the pointers that some questions depend on.
 struct Survey {
+    heeded: Bounded,
     pointers: Vec<(Node, Origin)>,
     bounds: FxHashMap<Node, bounds::Bounds>,
     extents: Option<FxHashMap<Node, exact::Extent>>,
@@ -69,16 +70,20 @@ impl Survey {
         let mut pointers = trace(function, symbols, cfg, questions, heeded);
         let bounds = bounds::solve(function, &pointers);
         pointers.retain(|(pointer, _)| bounds.contains_key(pointer));
-        Survey { pointers, bounds, extents: None }
+        Survey { heeded, pointers, bounds, extents: None }
     }
 
     /// The answer to the question `node`, if it is exact or `is_last_chance` and its object is in sight.
     fn answer(&mut self, function: &mut Function, cfg: &Cfg, node: Node, is_last_chance: bool) -> Option<Node> {
         let (pointer, question) = (function.operand(node, 0), question_of(function, node));
-        let (least, most) = self.bounds.get(&pointer)?.bytes_left();
+        let bounds = self.bounds.get(&pointer)?;
+        // A step back may lead from a member to the structure that holds it, of which a `bounded` says nothing.
+        let may_leave = self.heeded != Bounded::None && bounds.may_step_back;
+        let (least, most) = if may_leave { (0, u64::MAX) } else { bounds.bytes_left() };
         if least != most && question.at_run_time && function.folds {
             let extents = self.extents.get_or_insert_with(|| exact::extents(function, cfg, &self.pointers));
-            return Some(extents[&pointer].bytes_left(function));
+            let extent = extents[&pointer];
+            return Some(if may_leave { extent.bytes_left_from_start(function) } else { extent.bytes_left(function) });
         }
         let limit = if question.at_least { least } else { most };
         (least == most || is_last_chance).then(|| function.int(Type::I64, limit as i64))
@@ -180,8 +185,6 @@ fn marked_origin(function: &mut Function, mark: Node, heeded: Bounded) -> Origin
 fn origin(function: &Function, symbols: &Symbols, cfg: &Cfg, pointer: Node, heeded: Bounded) -> Option<Origin> {
     let operands = function.operands(pointer);
     Some(match function.op(pointer) {
-        // A step back may lead from a member to the structure that holds it.
-        Op::PtrAdd if heeded == Bounded::Members && function.range(operands[1]).low < 0 => return None,
         Op::SlotAddress | Op::Symbol | Op::Alloca | Op::Call if heeded == Bounded::Objects => return None,
         Op::SlotAddress => Origin::Declared(function.slots[function.slot(pointer)?].size),
         Op::Symbol => {

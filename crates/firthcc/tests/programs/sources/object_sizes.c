@@ -37,7 +37,7 @@ int main(void) {
     pointer = one ? pointer : small;
     CHECK(MOST(pointer) == -1ul && EXACT(pointer) == -1ul);
     pointer = replaceable;
-    CHECK(MOST(pointer) == -1ul);
+    CHECK(MOST(pointer) == sizeof replaceable);
 
     struct outer outer;
     CHECK(__builtin_object_size((char *)&outer.inner - 8, 1) == sizeof outer);
