@@ -77,6 +77,6 @@ pub trait Target: Sync {
     /// Whether the shift `op` is quick on the vector type `ty` even if each lane has its own amount.
     fn has_lane_shifts(&self, op: Op, ty: Type) -> bool;
 
-    /// The width of the widest vectors that are worth using.
+    /// The width of the widest vectors that are worth using, or zero if the code must not touch their registers.
     fn vector_bits(&self) -> u32;
 }

@@ -22,7 +22,7 @@ pub fn watch(
     if options.verify || !options.trust_input {
         output.timed("check input", || check(module, options))?;
     }
-    let target = &X86_64::new(options.instruction_set);
+    let target = &X86_64::new(options.instruction_set).following(options.conventions);
     let workers = |nodes, worker: &(dyn Fn() + Sync)| options.threads.share(nodes, worker);
     let asked = firth_opt::Options { watched, ..options.for_optimizer(emit) };
     let mut run = || firth_opt::optimize(module, target, &asked, &workers);

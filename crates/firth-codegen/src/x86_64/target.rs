@@ -3,7 +3,7 @@
 use firth_ir::{Function, Op, Target, Type};
 
 use super::instruction_set::{Extension, InstructionSet};
-use super::{abi, legalize};
+use super::{Conventions, abi, legalize};
 
 /// The x86-64 processor with the System V ABI.
 #[derive(Clone, Copy, Debug, Default)]
@@ -12,12 +12,18 @@ pub struct X86_64 {
     usual: InstructionSet,
     /// What the function at hand may use.
     set: InstructionSet,
+    conventions: Conventions,
 }
 
 impl X86_64 {
     /// The target for a module whose code may use `set`.
     pub fn new(set: InstructionSet) -> X86_64 {
-        X86_64 { usual: set, set }
+        X86_64 { usual: set, set, conventions: Conventions::default() }
+    }
+
+    /// The same for a module that follows `conventions`.
+    pub fn following(self, conventions: Conventions) -> X86_64 {
+        X86_64 { conventions, ..self }
     }
 }
 
@@ -100,6 +106,10 @@ impl Target for X86_64 {
     }
 
     fn vector_bits(&self) -> u32 {
-        if self.set.has(Extension::Avx2) { 256 } else { 128 }
+        match self.conventions.has_vector_registers {
+            true if self.set.has(Extension::Avx2) => 256,
+            true => 128,
+            false => 0,
+        }
     }
 }

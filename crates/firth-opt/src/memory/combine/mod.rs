@@ -111,6 +111,7 @@ impl WideLoad {
 fn combine_stores(function: &mut Function, context: &Context<'_>) -> bool {
     let (blocks, mut taken) = (function.blocks.values().iter(), BitSet::default());
     let groups: Vec<Group> = blocks.flat_map(|data| groups(function, context, &data.nodes, &mut taken)).collect();
+    let widest = if context.target.vector_bits() == 0 { Type::I64.bytes().into() } else { MAX_ZEROS };
     let mut changed = false;
     for mut group in groups {
         group.sort_by_key(|member| member.0.offset);
@@ -118,7 +119,7 @@ fn combine_stores(function: &mut Function, context: &Context<'_>) -> bool {
         while !rest.is_empty() {
             let merged = (2..=rest.len().min(MAX_ZEROS as usize))
                 .rev()
-                .find(|&count| merge_stores(function, &rest[..count]).is_some());
+                .find(|&count| merge_stores(function, &rest[..count], widest).is_some());
             changed |= merged.is_some();
             rest = &rest[merged.unwrap_or(1)..];
         }
@@ -161,10 +162,10 @@ fn narrow_store(function: &Function, node: Node) -> Option<Location> {
 }
 
 /// Replaces stores, which are sorted by address, with one, if they write a constant or the bytes of one value.
-fn merge_stores(function: &mut Function, stores: &[(Location, Node)]) -> Option<()> {
+fn merge_stores(function: &mut Function, stores: &[(Location, Node)], widest: u64) -> Option<()> {
     let touch = |pair: &[(Location, Node)]| pair[1].0.offset.wrapping_sub(pair[0].0.offset) == pair[0].0.size as i64;
     let size: u64 = stores.iter().map(|store| store.0.size).sum();
-    let ty = Type::int(8 * size as u32).filter(|_| size <= MAX_ZEROS && stores.windows(2).all(touch))?;
+    let ty = Type::int(8 * size as u32).filter(|_| size <= widest && stores.windows(2).all(touch))?;
     let bytes: SmallVec<[Origin; 8]> =
         stores.iter().flat_map(|store| origins(function, function.operand(store.1, 1))).collect();
     let last = stores.iter().map(|store| store.1).max()?;

@@ -27,10 +27,12 @@ __attribute__((noipa)) static struct block copy(const struct block *from) { stru
 __attribute__((noipa)) static int is_aligned(void *p) { return (unsigned long)p % 16 == 0; }
 __attribute__((noipa)) static int aligned(void) { _Alignas(16) char bytes[16] = {}; return is_aligned(bytes); }
 __attribute__((noipa)) static int shifted(int x) { volatile long pad = x; return aligned() + pad; }
+__attribute__((noipa)) static void clear(struct block *block) { block->words[0] = block->words[1] = 0; }
 
 int main(void) {
     int (*f)(int) = twice;
     struct block block = {{[8] = 3}};
+    clear(&block);
     for (int i = 0; i < 64; i++) counts[i] += i;
     ((volatile char *)huge)[99999] = ((const volatile char *)table)[69999];
     return sum(7, 1L, 2L, 3L, 4L, 5L, 6L, 7L) != 28 || through(twice, 2) != 5 || last(&f, 4) != 8 || jump(1) != 6
