@@ -118,7 +118,6 @@ fn options(invocation: &Invocation, language: Language) -> Result<firth_c::optio
         Language::Assembly | Language::AssemblyToPreprocess => InputKind::Assembly,
     };
     preprocessor.include_path = invocation.paths.include_path();
-    crate::precompiled::resolve_forced_includes(preprocessor);
     let (lost, added) = invocation.back_end.conventions.macros();
     let lost = lost.into_iter().map(|name| MacroOption::Undefine(name.into()));
     let added = code_generation_macros(invocation).into_iter().chain(added).map(MacroOption::Define);

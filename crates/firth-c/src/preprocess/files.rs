@@ -38,6 +38,7 @@ pub(super) struct Header {
 }
 
 /// Where a search starts.
+#[derive(Clone, Copy)]
 pub(super) struct Search<'a> {
     /// The directory to try before the include path, and whether it holds system headers.
     pub beside: Option<(&'a Path, bool)>,
@@ -111,6 +112,17 @@ impl Files {
 
     pub fn dependencies(&self) -> &[Dependency] {
         &self.dependencies
+    }
+
+    /// The file that stands in for a header which is not on the search path itself, if Firth wrote one.
+    pub fn find_precompiled(
+        &mut self,
+        name: &Path,
+        search: Search,
+        options: &PreprocessorOptions,
+    ) -> Result<Option<Found>, String> {
+        let found = self.find(&name.with_added_extension("gch"), search, options)?;
+        Ok(found.filter(|found| self[found.id].text.bytes().starts_with(super::PRECOMPILED_MARK)))
     }
 
     fn load(&mut self, path: &Path, options: &PreprocessorOptions) -> Result<Option<HeaderId>, String> {

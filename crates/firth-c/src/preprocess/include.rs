@@ -118,7 +118,12 @@ impl Preprocessor<'_> {
     }
 
     fn search(&mut self, name: &HeaderName, search: Search) -> Option<Found> {
-        self.files.find(&name.path, search, &self.context.options.preprocessor).unwrap_or_else(|problem| {
+        let (files, options) = (&mut self.files, &self.context.options.preprocessor);
+        let found = files.find(&name.path, search, options).and_then(|found| match found {
+            Some(_) => Ok(found),
+            None => files.find_precompiled(&name.path, search, options),
+        });
+        found.unwrap_or_else(|problem| {
             self.context.fatal(name.location, problem);
             None
         })

@@ -40,6 +40,9 @@ use crate::options::InputKind;
 use crate::source::{Location, Text};
 use crate::token::{Flags, Punct, Token, TokenKind};
 
+/// How a precompiled header of Firth's starts. What follows is C that includes the real one.
+pub const PRECOMPILED_MARK: &[u8] = b"/* A precompiled header of Firth. */\n";
+
 /// Turns a source file into tokens, one at a time.
 pub struct Preprocessor<'a> {
     pub context: &'a mut Context,

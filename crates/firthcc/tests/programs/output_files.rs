@@ -92,6 +92,7 @@ fn a_precompiled_header_stands_in_for_its_source() {
     let project = Project::with_files(&[("pch/all.h", "enum { ZERO };"), ("a.c", "int main(void) { return ZERO; }")]);
     project.run("mkdir out && firthcc -c pch/all.h -o out/all.h.gch && firthcc -Iout -include all.h a.c && ./a.out");
     project.run("firthcc pch/all.h && test -f pch/all.h.gch && firthcc -Winvalid-pch -include pch/all.h a.c");
+    project.run("echo '#include \"all.h\"' | cat - a.c | firthcc -Iout -xc -");
     project.write("bad.h", "int int;");
     project.fail("firthcc bad.h");
 }
