@@ -13,8 +13,11 @@ use crate::arena::Handle;
 use crate::name::Name;
 use crate::source::Location;
 use crate::token::Punct;
-use crate::tree::{Attributes, Case, Flags, Label, LabelId, StatementKind};
+use crate::tree::{Attributes, Case, Flags, Label, LabelId, LocalId, StatementKind};
 use crate::types::{IntegerKind, Type};
+
+/// The variables of a block with more labels than this are assumed to be jumped past, which keeps the work linear.
+const MAX_LABELS_EXAMINED: usize = 32;
 
 /// A region that no jump may enter: the scope of a variably modified name, or a statement expression.
 struct Barrier {
@@ -39,7 +42,10 @@ pub(super) struct Jumps {
     /// The index of the function's first label.
     first_label: usize,
     named: FxHashMap<Name, LabelId>,
-    named_definitions: usize,
+    /// The named labels that have been defined, in order.
+    defined: Vec<LabelId>,
+    /// The variables whose blocks hold named labels and no cases, each with those labels as a range of `defined`.
+    among_labels: Vec<(LocalId, Range<usize>)>,
     barriers: Vec<Barrier>,
     open_barriers: Vec<usize>,
     /// The innermost barrier around each named label that has one.
@@ -50,8 +56,21 @@ pub(super) struct Jumps {
 /// The state of [`Jumps`] at the start of a block.
 #[derive(Clone, Copy)]
 pub(super) struct BlockStart {
-    entry_points: usize,
+    labels: usize,
+    cases: usize,
     open_barriers: usize,
+}
+
+/// The labels of a block that a jump from outside may reach.
+pub(super) struct EntryPoints {
+    labels: Range<usize>,
+    has_cases: bool,
+}
+
+impl EntryPoints {
+    pub fn is_empty(&self) -> bool {
+        self.labels.is_empty() && !self.has_cases
+    }
 }
 
 impl Jumps {
@@ -64,10 +83,9 @@ impl Jumps {
         self.position - 1
     }
 
-    /// How many labels so far can be reached from outside the current block.
-    fn entry_points(&self) -> usize {
-        let cases = self.switch.as_ref().map_or(0, |switch| switch.cases.len() + usize::from(switch.default.is_some()));
-        self.named_definitions + cases
+    /// How many labels the innermost open `switch` has so far.
+    fn cases(&self) -> usize {
+        self.switch.as_ref().map_or(0, |switch| switch.cases.len() + usize::from(switch.default.is_some()))
     }
 
     pub fn innermost_barrier(&self) -> Option<usize> {
@@ -80,15 +98,21 @@ impl Jumps {
     }
 
     pub fn begin_block(&self) -> BlockStart {
-        BlockStart { entry_points: self.entry_points(), open_barriers: self.open_barriers.len() }
+        BlockStart { labels: self.defined.len(), cases: self.cases(), open_barriers: self.open_barriers.len() }
     }
 
-    /// Closes a block, and says whether it holds a label that a jump from outside may reach.
-    pub fn end_block(&mut self, start: BlockStart) -> bool {
+    pub fn end_block(&mut self, start: BlockStart) -> EntryPoints {
         for barrier in self.open_barriers.drain(start.open_barriers..) {
             self.barriers[barrier].positions.end = self.position;
         }
-        self.entry_points() != start.entry_points
+        EntryPoints { labels: start.labels..self.defined.len(), has_cases: self.cases() != start.cases }
+    }
+
+    /// Notes a variable of a block that has just ended, if the function's jumps may yet show it to be entered in order.
+    pub fn defer_order(&mut self, local: LocalId, entries: &EntryPoints) {
+        if !entries.has_cases && (1..=MAX_LABELS_EXAMINED).contains(&entries.labels.len()) {
+            self.among_labels.push((local, entries.labels.clone()));
+        }
     }
 }
 
@@ -187,7 +211,7 @@ impl Parser<'_, '_> {
         }
         label.used |= attributes.has(Flags::UNUSED);
         let jumps = self.jumps();
-        jumps.named_definitions += 1;
+        jumps.defined.push(id);
         jumps.label_barriers.extend(jumps.innermost_barrier().map(|barrier| (id, barrier)));
         self.place_label(id);
         self.emit(StatementKind::Label(id), location);
@@ -239,6 +263,7 @@ impl Parser<'_, '_> {
                 self.error(location, format_args!("this jump enters {}", barrier.what));
             }
         }
+        self.settle_order(&jumps);
         let mut taken = Vec::new();
         for id in (jumps.first_label..self.unit.labels.len()).map(LabelId::from_index) {
             let Label { name: Some(name), location, position, used, address_taken, .. } = self.unit.labels[id] else {
@@ -253,6 +278,24 @@ impl Parser<'_, '_> {
             }
         }
         taken
+    }
+
+    /// A variable is entered in order if each label of its block lies in its scope, and so do all jumps to that label.
+    fn settle_order(&mut self, jumps: &Jumps) {
+        if jumps.among_labels.is_empty() {
+            return;
+        }
+        let mut sources: FxHashMap<LabelId, [u32; 2]> = FxHashMap::default();
+        jumps.gotos.iter().for_each(|&(label, position, _)| sources.entry(label).or_insert([position; 2])[1] = position);
+        for (local, labels) in &jumps.among_labels {
+            let scope = &self.unit.locals[*local].scope;
+            let is_inner = |id: &LabelId| {
+                let label = &self.unit.labels[*id];
+                let mut positions = label.position.iter().chain(sources.get(id).into_iter().flatten());
+                !label.address_taken && positions.all(|position| scope.contains(position))
+            };
+            self.unit.locals[*local].entered_in_order = jumps.defined[labels.clone()].iter().all(is_inner);
+        }
     }
 
     #[cold]

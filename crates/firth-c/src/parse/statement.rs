@@ -52,11 +52,13 @@ impl Parser<'_, '_> {
 
     /// Ends a block's scope and returns its statements.
     fn close_block(&mut self, block: &OpenBlock) -> Run {
-        let (has_labels, end) = (self.jumps().end_block(block.jumps), self.position());
+        let (entries, end) = (self.jumps().end_block(block.jumps), self.position());
+        let has_labels = !entries.is_empty();
         for index in 0..self.scopes.innermost().len() {
             if let Meaning::Local(id) = self.scopes.innermost()[index].meaning {
                 let local = &mut self.unit.locals[id];
                 (local.scope.end, local.entered_in_order) = (end, !has_labels);
+                self.jumps().defer_order(id, &entries);
                 self.warn_of_unused_local(id);
             }
         }

@@ -34,7 +34,7 @@ pub(crate) struct Local {
     pub declared_array: bool,
     /// Whether it has an initializer, or is assigned to somewhere.
     pub assigned: bool,
-    /// Whether its block holds no label, so that control always meets the declaration once before any use.
+    /// Whether no jump passes its declaration, so that control always meets the declaration once before any use.
     pub entered_in_order: bool,
 }
 

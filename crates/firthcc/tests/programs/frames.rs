@@ -49,6 +49,8 @@ fn disjoint_blocks_and_literals_share_their_bytes() {
         int main(void) {
             int sum = 0;
             BOTH(1) BOTH(2) BOTH(3) BOTH(4)
+            #define LEAVES(out) { struct request own = {0}; if (!submit(&own)) goto out; sum++; out: sum += submit(&own); }
+            LEAVES(a) LEAVES(b) LEAVES(c) LEAVES(d)
             {
                 struct request *first = &(struct request){7}, *last = 0;
                 for (int i = 0; i < 3; i++) { struct request other = {i}; sum += submit(&other); }
@@ -56,6 +58,23 @@ fn disjoint_blocks_and_literals_share_their_bytes() {
                 sum += submit(first);
             }
             return sum != 34 || (char *)__builtin_frame_address(0) - below() > 13000;
+        }";
+    passes(source, "");
+}
+
+#[test]
+fn a_variable_that_a_jump_passes_keeps_its_bytes() {
+    let source = "
+        __attribute__((noipa)) void put(int *to, int value) { *to = value; }
+        int main(int count, char **arguments) {
+            if (count) goto inside;
+            {
+                int passed[16];
+            inside:
+                put(passed, 1);
+                { int other[16]; put(other, 2); }
+                return passed[0] != 1;
+            }
         }";
     passes(source, "");
 }
