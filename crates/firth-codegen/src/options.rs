@@ -28,6 +28,8 @@ pub struct ObjectOptions {
     pub dwarf_version: Option<u16>,
     /// Whether the debug sections are compressed with zlib.
     pub compress_debug_info: bool,
+    /// Whether the line table leaves out the columns.
+    pub no_columns: bool,
     /// Whether the unwind tables are left out, or with debug information moved where only debuggers find them.
     pub no_unwind_tables: bool,
     /// Whether the compiler's name is left out.

@@ -37,6 +37,9 @@ impl Unit<'_> {
     ) {
         let start = self.add_temporary(Definition::Piece);
         let constants: Vec<_> = function.constants.drain(..).map(|constant| self.constant(constant)).collect();
+        if self.options.no_columns {
+            function.lines.iter_mut().for_each(|row| row.column = 0);
+        }
         self.support.append(&mut function.support);
         let mut align = function.align.max(1).into();
         let prefix = Body::new(std::mem::take(&mut function.prefix), Vec::new());

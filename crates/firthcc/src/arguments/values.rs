@@ -133,11 +133,12 @@ pub fn fast_math(invocation: &mut Invocation, is_on: bool) {
 }
 
 pub fn debug_info(invocation: &mut Invocation, value: &str) -> Valid {
-    const DETAILS: &str = "no-* column-info pubnames gnu-pubnames dwarf32 describe-dies inline-points \
+    const DETAILS: &str = "no-* pubnames gnu-pubnames dwarf32 describe-dies inline-points \
         statement-frontiers variable-location-views as-loc-support as-locview-support";
     let (object, (name, is_on)) =
         (&mut invocation.back_end.object, value.strip_prefix("no-").map_or((value, true), |name| (name, false)));
     match name {
+        "column-info" => object.no_columns = !is_on,
         "split-dwarf" => invocation.splits_dwarf = is_on,
         "strict-dwarf" => invocation.is_strict_dwarf = is_on,
         "record-gcc-switches" => object.flags_in_debug_info = is_on.then(String::new),

@@ -25,6 +25,15 @@ fn debug_sections_are_compressed() {
 }
 
 #[test]
+fn columns_can_be_left_out() {
+    let project = Project::with(&["debug.c"]);
+    for (flag, has_columns) in [("-gcolumn-info", true), ("-gno-column-info", false)] {
+        let table = project.run(&format!("firthcc -g {flag} -c debug.c && readelf -wl debug.o"));
+        assert_eq!(table.contains("Set column"), has_columns);
+    }
+}
+
+#[test]
 fn sections_come_and_go_with_their_flags() {
     let source = "char kept[1 << 20] __attribute__((section(\".noinit\"))); int f(void) { return 0; }";
     let project = Project::with_files(&[("a.c", source)]);
