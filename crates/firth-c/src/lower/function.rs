@@ -56,6 +56,7 @@ pub(super) fn lower(module: &mut ModuleLowering<'_>, job: &Job, body: &FunctionB
     (function.trapping_math, function.quiet_nans) = (!options.no_trapping_math, !options.signaling_nans);
     let conventions = global.attributes.conventions.into_iter().filter(|&setting| setting != crate::name::Name::EMPTY);
     let settings = global.attributes.target.into_iter().chain(conventions).map(|name| module.context.names.text(name));
+    let settings = settings.chain(global.attributes.has(Flags::NO_HOOKS).then_some("no-entry-hook"));
     let fixed = unit.reserved_registers.iter().map(|register| format!("fixed-{register}"));
     function.target = Some(settings.map(String::from).chain(fixed).collect::<Vec<_>>().join(","))
         .filter(|all| !all.is_empty())

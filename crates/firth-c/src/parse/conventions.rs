@@ -8,11 +8,10 @@ use crate::token::Punct;
 use crate::tree::{Attributes, Flags};
 
 /// Each attribute with its setting, which ends in `=` if the attribute has a value.
-const SETTINGS: [(&str, &str); 6] = [
+const SETTINGS: [(&str, &str); 5] = [
     ("function_return", "function-return="),
     ("indirect_branch", "indirect-branch="),
     ("naked", "naked"),
-    ("no_instrument_function", "no-entry-hook"),
     ("patchable_function_entry", "patchable-function-entry="),
     ("zero_call_used_regs", "zero-call-used-regs="),
 ];

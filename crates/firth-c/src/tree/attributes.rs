@@ -69,7 +69,7 @@ pub(crate) struct Attributes {
     /// The instructions that a function may use, as [`firth::ir::Function::target`] has them.
     pub target: Option<Name>,
     /// The settings of [`firth::Conventions`] that join those, one for each attribute; empty where it is not given.
-    pub conventions: [Name; 6],
+    pub conventions: [Name; 5],
     /// Those of `target_clones`, with commas between them.
     pub clones: Option<Name>,
     /// The names that `symver` gives, with commas between them.
