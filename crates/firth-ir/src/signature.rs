@@ -177,6 +177,8 @@ flag_set! {
         ARTIFICIAL = 26, "artificial";
         /// It may be called with a stack that is not aligned as the calling convention demands.
         REALIGN_STACK = 27, "realign_stack";
+        /// Calls to it go through the global offset table, if another object defines it.
+        NO_PLT = 28, "noplt";
     }
 }
 

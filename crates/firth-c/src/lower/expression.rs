@@ -45,7 +45,10 @@ impl FunctionLowering<'_, '_> {
                 self.bound_conversion(address, pointer, ty)
             }
             // `&member[index]` keeps the bounds of the member.
-            ExprKind::AddressOf(object) if self.module.marks_bounds && let ExprKind::Dereference(pointer) = self.unit.kind(object) => {
+            ExprKind::AddressOf(object)
+                if self.module.marks_bounds
+                    && let ExprKind::Dereference(pointer) = self.unit.kind(object) =>
+            {
                 self.scalar(pointer)
             }
             ExprKind::AddressOf(object) => {

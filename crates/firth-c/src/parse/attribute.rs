@@ -62,7 +62,7 @@ pub(super) fn bare(name: &str) -> &str {
 const HINTS: &str = "alloc_align assume_aligned cdecl designated_init externally_visible fastcall \
     format_arg no_address_safety_analysis no_icf no_sanitize no_sanitize_address \
     no_sanitize_coverage no_sanitize_thread no_sanitize_undefined no_split_stack no_stack_limit \
-    noclone nonstring noplt regparm reproducible returns_nonnull sentinel stdcall sysv_abi \
+    noclone nonstring regparm reproducible returns_nonnull sentinel stdcall sysv_abi \
     tainted_args uninitialized unsequenced warn_if_not_aligned";
 const UNSUPPORTED: &str =
     "fentry_name fentry_section interrupt ms_abi ms_hook_prologue no_caller_saved_registers scalar_storage_order";
@@ -107,6 +107,7 @@ fn attribute_named(name: &str) -> Option<Attribute> {
         "noinit" => Placement(".noinit"),
         "noinline" => Flag(Flags::NO_INLINE),
         "noipa" => Flag(Flags::NO_INLINE.with(Flags::OPAQUE)),
+        "noplt" => Generation(Code::NO_PLT),
         "noreturn" | "_Noreturn" => Flag(Flags::NO_RETURN),
         "optimize" => Optimize,
         "packed" => Flag(Flags::PACKED),

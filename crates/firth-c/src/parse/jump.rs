@@ -286,7 +286,10 @@ impl Parser<'_, '_> {
             return;
         }
         let mut sources: FxHashMap<LabelId, [u32; 2]> = FxHashMap::default();
-        jumps.gotos.iter().for_each(|&(label, position, _)| sources.entry(label).or_insert([position; 2])[1] = position);
+        jumps
+            .gotos
+            .iter()
+            .for_each(|&(label, position, _)| sources.entry(label).or_insert([position; 2])[1] = position);
         for (local, labels) in &jumps.among_labels {
             let scope = &self.unit.locals[*local].scope;
             let is_inner = |id: &LabelId| {

@@ -79,6 +79,8 @@ fn calls_can_avoid_the_linkage_table() {
     let project = Project::with_files(&[("a.c", source)]);
     let relocations = project.run("firthcc -O2 -fPIC -fno-plt -c a.c && firthcc a.o && ./a.out && readelf -rW a.o");
     assert!(!relocations.contains("PLT32") && relocations.contains("GOTPCRELX"), "{relocations}");
+    project.write("b.c", "void g(void) __attribute__((noplt)); void f(void) { g(); }");
+    assert!(project.run("firthcc -S b.c -o -").contains("*g@GOTPCREL"));
 }
 
 #[test]

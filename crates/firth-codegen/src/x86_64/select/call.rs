@@ -276,7 +276,7 @@ impl Selector<'_> {
 
     fn direct_target(&self, callee: Node) -> Option<Operand> {
         let symbol = self.function.symbol(callee).filter(|&symbol| self.symbols[symbol].thread_local.is_none())?;
-        Some(self.callee(|access| Anchor::Symbol(symbol.index() as u32, access), self.symbols.binds_locally(symbol)))
+        Some(self.callee(|access| Anchor::Symbol(symbol.index() as u32, access), Some(symbol)))
     }
 
     pub(super) fn call(&mut self, node: Node) -> Result<(), Error> {
@@ -335,7 +335,7 @@ impl Selector<'_> {
 
     fn runtime(&mut self, name: &'static str) -> Operand {
         let index = self.runtime_index(name);
-        self.callee(|access| Anchor::Runtime(index, access), false)
+        self.callee(|access| Anchor::Runtime(index, access), None)
     }
 
     fn runtime_arguments(&mut self, arguments: &[Node]) -> Operands {

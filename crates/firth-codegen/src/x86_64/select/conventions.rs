@@ -1,7 +1,7 @@
 //! What [`Conventions`](crate::x86_64::Conventions) change about selection: how symbols and the canary are reached, how
 //! the stack is aligned, and which registers exist.
 
-use firth_ir::{Node, RelocationModel, Symbol, SymbolKind, Type};
+use firth_ir::{Attributes, Node, RelocationModel, Symbol, SymbolKind, Type};
 
 use super::{Selector, read_from};
 use crate::Error;
@@ -24,9 +24,13 @@ impl Selector<'_> {
     }
 
     /// The operand that calls a function: its own address, or the entry of the global offset table that holds it.
-    pub(super) fn callee(&self, anchor: impl Fn(Access) -> Anchor, binds_locally: bool) -> Operand {
+    /// A function of the runtime has no `symbol`.
+    pub(super) fn callee(&self, anchor: impl Fn(Access) -> Anchor, symbol: Option<Symbol>) -> Operand {
         let conventions = &self.options.conventions;
-        match conventions.model == CodeModel::Large || !conventions.uses_plt && !binds_locally {
+        let binds_locally = symbol.is_some_and(|symbol| self.symbols.binds_locally(symbol));
+        let avoids_plt =
+            !conventions.uses_plt || symbol.is_some_and(|it| self.symbols[it].attributes.has(Attributes::NO_PLT));
+        match conventions.model == CodeModel::Large || avoids_plt && !binds_locally {
             true => Address::at(anchor(Access::Got)).into(),
             false => anchor(Access::Plt).into(),
         }

@@ -37,7 +37,11 @@ impl Bounds {
             return Bounds { left: ANY, may_step_back, ..Bounds::at_start(None, true) };
         }
         let less = |limit: i128, bytes: i128| (limit - bytes).clamp(-FAR, FAR);
-        Bounds { left: Range { low: less(self.left.low, offset.high), high: less(self.left.high, offset.low) }, may_step_back, ..self }
+        Bounds {
+            left: Range { low: less(self.left.low, offset.high), high: less(self.left.high, offset.low) },
+            may_step_back,
+            ..self
+        }
     }
 
     fn union(self, other: Bounds) -> Bounds {
