@@ -209,6 +209,8 @@ operations! {
 
     Load           "load"            1 Special    Reads  Access   "The value at an address.";
     Store          "store"           2 Special    Writes Access   "Writes, at an address, a value.";
+    MaskedLoad     "masked_load"     2 Special    Writes None     "Address, masks: reads only those lanes; the rest are 0.";
+    MaskedStore    "masked_store"    3 Special    Writes None     "Address, masks, vector: writes only those lanes.";
     Copy           "copy"            3 Special    Writes Access   "`memcpy`: to, from, length. The two may be equal.";
     Move           "move"            3 Special    Writes Access   "`memmove`: to, from, length.";
     Fill           "fill"            3 Special    Writes Access   "`memset`: to, an `i8`, length.";

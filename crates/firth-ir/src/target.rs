@@ -77,6 +77,16 @@ pub trait Target: Sync {
     /// Whether the shift `op` is quick on the vector type `ty` even if each lane has its own amount.
     fn has_lane_shifts(&self, op: Op, ty: Type) -> bool;
 
+    /// Whether `masked_load` and `masked_store` exist for the vector type `ty`.
+    fn has_masked_access(&self, _ty: Type) -> bool {
+        false
+    }
+
+    /// About how many instructions it takes to load or store one lane of the vector type `ty` on its own.
+    fn lane_access_cost(&self, _ty: Type) -> u32 {
+        8
+    }
+
     /// The width of the widest vectors that are worth using, or zero if the code must not touch their registers.
     fn vector_bits(&self) -> u32;
 }

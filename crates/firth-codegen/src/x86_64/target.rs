@@ -105,6 +105,14 @@ impl Target for X86_64 {
         legalize::has_lane_shifts(op, ty, self.set)
     }
 
+    fn has_masked_access(&self, ty: Type) -> bool {
+        self.set.has(Extension::Avx) && ty.lane().bits() >= 32
+    }
+
+    fn lane_access_cost(&self, ty: Type) -> u32 {
+        if self.set.has(Extension::Sse41) && ty.lane().bits() >= 32 { 2 } else { 8 }
+    }
+
     fn vector_bits(&self) -> u32 {
         match self.conventions.has_vector_registers {
             true if self.set.has(Extension::Avx2) => 256,

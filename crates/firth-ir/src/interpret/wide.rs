@@ -4,8 +4,8 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::memory::Memory;
-use super::{Stop, Value};
-use crate::eval::{Exceptions, Halves, Outcome, evaluate_halves, evaluate_with_poison, exceptions};
+use super::{Stop, Value, undefined};
+use crate::eval::{Exceptions, Halves, Outcome, evaluate_halves, evaluate_with_poison, exceptions, halves_from_lanes, lanes_of_halves};
 use crate::{NodeData, Op, Type};
 
 /// Equal vectors have one number, and zero has the number zero.
@@ -57,6 +57,27 @@ impl WideValues {
         }
         let (low, high) = (memory.load(address, ty.half())?, memory.load(address + 16, ty.half())?);
         Ok(low.zip(high).map(|halves| self.pack(ty, halves.into())))
+    }
+
+    /// The address of each lane of a vector at `address`, if its mask selects it.
+    fn selected(&self, address: u64, ty: Type, masks: Value) -> Result<Vec<Option<u64>>, Stop> {
+        let masks = self.unpack(ty, masks).ok_or_else(|| undefined("a mask is poison"))?;
+        let addresses = (address..).step_by(ty.lane().bytes() as usize);
+        Ok(lanes_of_halves(ty, masks).zip(addresses).map(|(mask, address)| (mask != 0).then_some(address)).collect())
+    }
+
+    pub fn load_lanes(&mut self, memory: &mut Memory, address: u64, ty: Type, masks: Value) -> Result<Value, Stop> {
+        let load = |address: Option<u64>| address.map_or(Ok(Some(0)), |address| memory.load(address, ty.lane()));
+        let lanes: Option<Vec<u128>> = self.selected(address, ty, masks)?.into_iter().map(load).collect::<Result<_, _>>()?;
+        Ok(lanes.map(|lanes| self.pack(ty, halves_from_lanes(ty, lanes))))
+    }
+
+    pub fn store_lanes(&self, memory: &mut Memory, address: u64, ty: Type, masks: Value, value: Value) -> Result<(), Stop> {
+        let lane = |index: usize| lanes_of_halves(ty, self.unpack(ty, value)?).nth(index);
+        for (index, address) in self.selected(address, ty, masks)?.into_iter().enumerate() {
+            address.map_or(Ok(()), |address| memory.store(address, ty.lane().bytes(), lane(index)))?;
+        }
+        Ok(())
     }
 
     pub fn store(&self, memory: &mut Memory, address: u64, ty: Type, value: Value) -> Result<(), Stop> {

@@ -63,6 +63,7 @@ impl<'a> Lanes<'a> {
         let operands: Operands<Parts> = match &data.action {
             Action::Apply(_, _, operands) => operands.iter().map(|&operand| self.step(operand)).collect(),
             Action::Resize(_, operand) => [self.step(*operand)].into_iter().collect(),
+            &Action::Slide(before, now) => [self.step(before), self.step(now)].into_iter().collect(),
             Action::Input(_) | Action::Zero => Operands::new(),
         };
         let (function, pinned) = (&mut *self.function, &mut self.pinned);
@@ -71,11 +72,20 @@ impl<'a> Lanes<'a> {
             Action::Zero => Parts::from_elem(function.bits(vector, 0), count),
             Action::Input(term) => match &self.terms.0[term].source {
                 &Source::Uniform(scalar) => Parts::from_elem(splat(function, vector, scalar), count),
+                &Source::Constant(bits) => {
+                    let scalar = function.bits(self.terms.0[term].ty, bits);
+                    Parts::from_elem(splat(function, vector, scalar), count)
+                }
                 Source::Gathered(all) => {
                     all.chunks(all.len() / count).map(|some| gather(function, vector, some)).collect()
                 }
                 _ => unreachable!("the vectorizer provides the other inputs"),
             },
+            Action::Slide(..) => {
+                let earlier = operands[0].last().into_iter().chain(&operands[1]);
+                let slide = |(&low, &high)| shuffle(function, low, high, |lane| lane + vector.lanes() - 1);
+                earlier.zip(&operands[1]).map(slide).collect()
+            }
             Action::Apply(op, flags, _) => {
                 let one_part = |part: usize| {
                     let operands: Operands<Node> = operands.iter().map(|parts| parts[part]).collect();
@@ -119,7 +129,8 @@ pub(super) fn splat(function: &mut Function, vector: Type, scalar: Node) -> Node
     function.unary(Op::Splat, vector, lane)
 }
 
-fn gather(function: &mut Function, vector: Type, scalars: &[Node]) -> Node {
+/// The vector of some scalars.
+pub(super) fn gather(function: &mut Function, vector: Type, scalars: &[Node]) -> Node {
     if vector.is_wide() {
         let (low, high) = scalars.split_at(scalars.len() / 2);
         let [low, high] = [low, high].map(|half| gather(function, vector.half(), half));
@@ -133,6 +144,20 @@ fn gather(function: &mut Function, vector: Type, scalars: &[Node]) -> Node {
         result = function.make(NodeData::new(Op::InsertLane, vector, &[result, lane]).with_payload(index as u64));
     }
     result
+}
+
+/// The scalars in some vectors.
+pub(super) fn scalars(function: &mut Function, parts: &[Node]) -> Vec<Node> {
+    let mut lanes = Vec::new();
+    for &part in parts {
+        let ty = function.ty(part);
+        let halves: Parts = if ty.is_wide() { (0..2).map(|which| function.half(part, which)).collect() } else { [part][..].into() };
+        for half in halves {
+            let data = NodeData::new(Op::ExtractLane, ty.lane(), &[half]);
+            lanes.extend((0..ty.half().lanes()).map(|lane| function.make(data.with_payload(lane.into()))));
+        }
+    }
+    lanes
 }
 
 /// A vector as lanes of another type.

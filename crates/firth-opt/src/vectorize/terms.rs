@@ -27,7 +27,24 @@ pub(super) enum Source {
     Loaded,
     /// The values of an induction variable. The vectorizer makes them too.
     Counter(Induction),
+    /// These bits in every lane.
+    Constant(u128),
+    /// Vectors that one vector iteration leaves to the next. The vectorizer makes their phis.
+    Carried,
+    /// What `next` was in the iteration before: its lanes moved up by one, after the last lane of `carried`.
+    Previous { carried: Term, next: Term },
     Computed(Op, Operands<Term>),
+}
+
+impl Source {
+    /// The terms that it is made from.
+    pub fn operands(&self) -> Operands<Term> {
+        match self {
+            Source::Computed(_, operands) => operands.clone(),
+            Source::Previous { carried, next } => [*carried, *next][..].into(),
+            _ => Operands::new(),
+        }
+    }
 }
 
 pub(super) struct TermData {
@@ -57,8 +74,15 @@ impl Terms {
         let range = scalars[1..].iter().map(range_of).fold(range_of(&scalars[0]), Range::union);
         let flags = scalars.iter().fold(Flags::FAST_MATH, |flags, &scalar| flags & function.node(scalar).flags);
         let is_quiet = scalars.iter().any(|&scalar| function.node(scalar).flags.has(Flags::QUIET));
+        let term = self.add_new(ty, source, function.position_of(scalars[0]));
+        (self.0[term].flags, self.0[term].is_quiet, self.0[term].range) = (flags, is_quiet, range);
+        term
+    }
+
+    /// Adds a term that no scalar stands for.
+    pub fn add_new(&mut self, ty: Type, source: Source, position: Position) -> Term {
         let input_bits = match &source {
-            Source::Uniform(_) | Source::Gathered(_) | Source::Counter(_) => 0,
+            Source::Uniform(_) | Source::Gathered(_) | Source::Counter(_) | Source::Constant(_) => 0,
             Source::Computed(_, operands) if ty.is_int() => {
                 let inputs = operands.iter().map(|&operand| &self.0[operand]).filter(|input| input.ty != Type::Bool);
                 let widest = inputs.map(|input| input.input_bits).max().unwrap_or(0);
@@ -66,15 +90,8 @@ impl Terms {
             }
             _ => ty.bits(),
         };
-        self.0.push(TermData {
-            source,
-            ty,
-            flags,
-            is_quiet,
-            range,
-            input_bits,
-            position: function.position_of(scalars[0]),
-        })
+        let (flags, range) = (Flags::NONE, Range::of_type(ty));
+        self.0.push(TermData { source, ty, flags, is_quiet: false, range, input_bits, position })
     }
 
     /// About how many instructions scalar code spends on a term in each lane, besides loading and counting.

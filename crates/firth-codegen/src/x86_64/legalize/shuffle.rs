@@ -187,6 +187,11 @@ impl Shuffler<'_, '_> {
             return self.apply_with(X::Perm2i128, &self.sources.clone(), halves[0] | halves[1] << 4);
         }
         let only = pattern.iter().all(|byte| byte / 32 == pattern[0] / 32).then(|| self.sources[pattern[0] / 32]);
+        if (17..32).contains(&pattern[0]) && pattern.iter().copied().eq(pattern[0]..pattern[0] + 32) {
+            // The end of one source and then most of the other: each half slides in from the half before it.
+            let middle = self.apply_with(X::Perm2i128, &self.sources.clone(), 0x21);
+            return self.apply_with(X::Palignr, &[self.sources[1], middle], pattern[0] - 16);
+        }
         match (only, in_units(pattern, 8), in_units(pattern, 4)) {
             (Some(source), Some(quadwords), _) => self.apply_with(X::Permq, &[source], control(&quadwords)),
             (None, ..) if let Some(result) = self.with_exchange(pattern) => result,

@@ -8,6 +8,7 @@ use super::float::WHOLE;
 use super::integer::Sign;
 use super::{Selector, exact_size, read_from, working_size, written_to};
 use crate::Error;
+use crate::x86_64::instruction_set::Extension;
 use crate::x86_64::code::Kind;
 use crate::x86_64::isa::*;
 
@@ -22,6 +23,7 @@ const INLINE_MOVE_BYTES: u64 = 64;
 pub(super) fn selects(op: Ir) -> bool {
     use Ir::*;
     matches!(op, Load | Store | Copy | Move | Fill | AtomicSwap | AtomicAdd | CompareSwap | Fence | Prefetch | Trap)
+        || matches!(op, MaskedLoad | MaskedStore)
         || matches!(op, VaStart | Alloca | StackSave | StackRestore | FrameAddress | ReturnAddress | ThreadPointer)
 }
 
@@ -51,6 +53,7 @@ impl Selector<'_> {
                 value = self.load(ty, address);
             }
             Ir::Store => self.store_node(node),
+            Ir::MaskedLoad | Ir::MaskedStore => value = self.masked_access(node)?,
             Ir::Copy | Ir::Move | Ir::Fill => self.bulk(node),
             Ir::AtomicSwap | Ir::AtomicAdd => value = self.exchange(node, ty),
             Ir::CompareSwap => value = self.compare_swap(node),
@@ -99,6 +102,23 @@ impl Selector<'_> {
     pub(super) fn store(&mut self, ty: Type, address: Address, value: impl Into<Operand>) {
         let size = if ty.is_int() { exact_size(ty) } else { working_size(ty) };
         self.emit(Inst::binary(Kind::of(ty).transfer(), size, address, value));
+    }
+
+    fn masked_access(&mut self, node: Node) -> Result<Reg, Error> {
+        let operands = self.function.operands(node);
+        let ty = self.ty(operands[1]);
+        let op = match ty.lane() {
+            Type::I32 if self.has(Extension::Avx) => Op::Maskmovps,
+            Type::I64 if self.has(Extension::Avx) => Op::Maskmovpd,
+            _ => return Err(Error::new("a masked access needs AVX, and lanes of 32 or 64 bits")),
+        };
+        let (address, masks, size) = (self.address(operands[0]), self.value(operands[1]), working_size(ty));
+        let Some(&stored) = operands.get(2) else {
+            return Ok(self.make(self.ty(node), |result| Inst::binary(op, size, result, masks).with(address)));
+        };
+        let value = self.value(stored);
+        self.emit(Inst::binary(op, size, address, masks).with(value));
+        Ok(Reg::NONE)
     }
 
     fn store_node(&mut self, node: Node) {

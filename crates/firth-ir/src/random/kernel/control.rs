@@ -39,7 +39,9 @@ impl Kernel<'_> {
         self.counter = Some(value).filter(|_| self.random.one_in(3));
         if !self.random.one_in(3) {
             let extension = if flags == Flags::NONE { Op::ZeroExtend } else { Op::SignExtend };
-            self.walk = Walk::Index(self.builder.function.resize(extension, Type::I64, value));
+            let is_unsigned = ty == Type::I32 && extension == Op::ZeroExtend;
+            let index = self.builder.binary_int(Op::Add, value, if is_unsigned { 2 } else { 0 });
+            self.walk = Walk::Index(self.builder.function.resize(extension, Type::I64, index));
         }
         self.loop_body(exit);
         self.builder.write(counter, next);
@@ -52,14 +54,57 @@ impl Kernel<'_> {
 
     fn loop_body(&mut self, exit: Block) {
         for _ in 0..=self.random.below(5) / 3 {
-            let stores = self.statement();
-            self.store_all(stores);
+            match self.random.below(8) {
+                0 | 1 => self.conditional(2),
+                2 => self.search(),
+                _ => self.plain_statement(),
+            }
         }
         if self.random.one_in(8) {
             let (value, rest) = (self.load(Type::I8), self.builder.block());
             let stops = self.builder.binary_int(Op::ULt, value, 4);
             self.builder.branch(stops, exit, rest);
             self.builder.switch_to(rest);
+        }
+    }
+
+    fn plain_statement(&mut self) {
+        let stores = self.statement();
+        self.store_all(stores);
+    }
+
+    /// Statements behind branches that nest at most so deep.
+    fn conditional(&mut self, depth: u32) {
+        let (test, [yes, no, join]) = (self.test(0), [(); 3].map(|()| self.builder.block()));
+        self.builder.branch(test, yes, no);
+        for arm in [yes, no] {
+            self.builder.switch_to(arm);
+            match self.random.below(4) {
+                0 if depth > 1 => self.conditional(depth - 1),
+                1 | 2 if arm == no => {}
+                _ => self.plain_statement(),
+            }
+            self.builder.jump(join);
+        }
+        self.builder.switch_to(join);
+    }
+
+    /// Keeps the best of some values in one total, or the last that passes a test, and another value beside it.
+    fn search(&mut self) {
+        let [(best, ty), (other, other_type)] = [self.totals[0], self.totals[1]];
+        let (old, any) = (self.builder.read(best), self.stored_value(ty, 0));
+        // Few different values make many ties.
+        let (new, op) = (self.builder.binary_int(Op::And, any, 0x83), self.random.pick(&[Op::SLt, Op::SLe, Op::ULt]));
+        let test = match self.random.below(3) {
+            0 => self.test(0),
+            1 => self.builder.binary(op, old, new),
+            _ => self.builder.binary(op, new, old),
+        };
+        let (old_other, new_other) = (self.builder.read(other), self.stored_value(other_type, 0));
+        let holds = self.random.one_in(2);
+        for (total, old, new) in [(best, old, new), (other, old_other, new_other)] {
+            let kept = if holds { self.builder.select(test, new, old) } else { self.builder.select(test, old, new) };
+            self.builder.write(total, kept);
         }
     }
 
@@ -118,6 +163,9 @@ impl Kernel<'_> {
         for field in 0..if self.random.one_in(6) { 1 } else { stride.abs() } {
             let depth = self.random.below(3) as u32;
             let mut value = self.stored_value(ty, depth);
+            if self.random.one_in(8) {
+                value = self.delayed(value);
+            }
             if ty.is_int() && self.random.one_in(8) {
                 let earlier = self.builder.offset(address, self.random.pick(&[-1, -1, -4, -8]) * i64::from(ty.bytes()));
                 let old = self.builder.load(ty, earlier, Access::aligned(ty.align()));
@@ -129,6 +177,14 @@ impl Kernel<'_> {
             }
         }
         stores
+    }
+
+    /// What a value was when this place was last reached.
+    fn delayed(&mut self, value: Node) -> Node {
+        let Some(&(last, _)) = self.delays.iter().find(|delay| delay.1 == self.builder.ty(value)) else { return value };
+        let old = self.builder.read(last);
+        self.builder.write(last, value);
+        old
     }
 
     fn accumulate(&mut self) {

@@ -134,6 +134,8 @@ struct Kernel<'a> {
     walk: Walk,
     counter: Option<Node>,
     totals: Vec<(Variable, Type)>,
+    /// What holds a value of each type from one iteration to the next.
+    delays: Vec<(Variable, Type)>,
 }
 
 impl<'a> Kernel<'a> {
@@ -158,6 +160,7 @@ impl<'a> Kernel<'a> {
             walk: Walk::Pointers(Vec::new()),
             counter: None,
             totals: Vec::new(),
+            delays: Vec::new(),
             builder,
             random,
             arrays,
@@ -174,6 +177,11 @@ impl<'a> Kernel<'a> {
             let (total, start) = (self.builder.variable(ty), self.convert(self.invariant, ty));
             self.builder.write(total, start);
             self.totals.push((total, ty));
+        }
+        if shape == Shape::Loop {
+            let (last, start) = (self.builder.variable(self.usual), self.builder.bits(self.usual, 0));
+            self.builder.write(last, start);
+            self.delays.push((last, self.usual));
         }
         let mut result = match shape {
             Shape::Loop => self.counted_loop(),

@@ -33,7 +33,14 @@ impl Kernel<'_> {
     }
 
     pub(super) fn load(&mut self, ty: Type) -> Node {
-        let address = self.element(ty).0;
+        let mut address = self.element(ty).0;
+        if self.counter.is_some() && self.random.one_in(8) {
+            let index = self.load(Type::I32);
+            let (index, size) = (self.builder.binary_int(Op::And, index, 3), i64::from(ty.bytes()));
+            let index = self.builder.convert(Op::ZeroExtend, Type::I64, index);
+            let offset = self.builder.binary_int(Op::Mul, index, size);
+            address = self.builder.binary(Op::PtrAdd, address, offset);
+        }
         self.builder.load(ty, address, Access::aligned(ty.align()))
     }
 

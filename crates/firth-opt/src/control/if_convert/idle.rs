@@ -11,7 +11,7 @@ use firth_ir::{Flags, Function, Node, Op, Type};
 use smallvec::SmallVec;
 
 /// Some operands of one node by their places, each with the bits that stand in for it.
-pub(super) type StandIns = SmallVec<[(usize, u128); 3]>;
+pub(crate) type StandIns = SmallVec<[(usize, u128); 3]>;
 
 /// Whether an operation can be made harmless in this way.
 pub(super) fn can_idle(function: &Function, node: Node) -> bool {
@@ -19,7 +19,7 @@ pub(super) fn can_idle(function: &Function, node: Node) -> bool {
 }
 
 /// The fewest operands that must be replaced for a node to raise nothing.
-pub(super) fn stand_ins(function: &Function, node: Node) -> StandIns {
+pub(crate) fn stand_ins(function: &Function, node: Node) -> StandIns {
     let (data, operands) = (function.node(node), function.operands(node));
     let ty = function.ty(operands[0]);
     let constant = |index: usize| function.constant(function.resolve(operands[index]));

@@ -14,7 +14,7 @@
 mod arm;
 mod choice;
 mod cost;
-mod idle;
+pub(crate) mod idle;
 mod split;
 
 use firth_ir::analysis::{EdgeRef, PostDominators};

@@ -14,6 +14,8 @@ pub(crate) enum Widening {
     None,
     Sign,
     Zero,
+    /// In any way, since only the low bits are promised.
+    LowBits,
 }
 
 impl Widening {
@@ -24,7 +26,7 @@ impl Widening {
     /// Whether widening the operands of an operation with these flags is the same as widening its result.
     fn distributes(self, flags: Flags) -> bool {
         match self {
-            Widening::None => true,
+            Widening::None | Widening::LowBits => true,
             Widening::Sign => flags.has(Flags::NO_SIGNED_WRAP),
             Widening::Zero => flags.has(Flags::NO_UNSIGNED_WRAP),
         }
@@ -59,6 +61,8 @@ pub(crate) struct Linear {
     pub constant: i64,
     /// By how much it grows in each iteration.
     pub stride: i64,
+    /// If it may count on unsigned indices not to wrap, those that have to be checked.
+    pub unchecked: Option<Vec<Linear>>,
 }
 
 impl Linear {
@@ -66,6 +70,11 @@ impl Linear {
     pub fn distance_to(&self, other: &Linear) -> Option<i64> {
         let are_alike = (self.base, &self.varying, &self.invariant) == (other.base, &other.varying, &other.invariant);
         are_alike.then(|| other.constant.wrapping_sub(self.constant))
+    }
+
+    /// For an [unwrapped](Inductions::unwrapped_address) address, the sums that have to fit 32 bits without a sign.
+    pub fn unsigned_indices(&self) -> &[Linear] {
+        self.unchecked.as_deref().unwrap_or_default()
     }
 
     /// The sum of the invariant terms, added to `base` if there is one.
@@ -85,14 +94,24 @@ impl Linear {
         let mut first = self.clone();
         first.invariant.extend(self.varying.iter().map(|term| Term { value: start(term.value), ..*term }));
         let address = first.fixed_part(function, self.base.map(start));
-        function.binary_int(Op::PtrAdd, address, self.constant)
+        function.binary_int(if self.base.is_some() { Op::PtrAdd } else { Op::Add }, address, self.constant)
     }
 }
 
 impl Inductions<'_> {
     /// An address as a sum, if it is one.
-    pub fn linear_address(&self, function: &Function, mut address: Node) -> Option<Linear> {
-        let mut sum = Linear::default();
+    pub fn linear_address(&self, function: &Function, address: Node) -> Option<Linear> {
+        self.address_from(function, Linear::default(), address)
+    }
+
+    /// Likewise, but an `i32` that may wrap is taken not to. The caller has to check the
+    /// [`unsigned_indices`](Linear::unsigned_indices).
+    pub fn unwrapped_address(&self, function: &Function, address: Node) -> Option<Linear> {
+        self.linear_address(function, address)
+            .or_else(|| self.address_from(function, Linear { unchecked: Some(Vec::new()), ..Linear::default() }, address))
+    }
+
+    fn address_from(&self, function: &Function, mut sum: Linear, mut address: Node) -> Option<Linear> {
         for _ in 0..MAX_DEPTH {
             let data = function.node(address);
             if data.op != Op::PtrAdd || (self.is_invariant(address) && function.op(data.operand(1)) != Op::Const) {
@@ -125,6 +144,13 @@ impl Inductions<'_> {
             return Some(());
         } else if let Some(variable) = self.variables.iter().find(|known| known.phi == value || known.next == value) {
             return add_variable(sum, variable, term);
+        }
+        if sum.unchecked.is_some() && data.op == Op::ZeroExtend && widening == Widening::None && function.ty(data.operand(0)) == Type::I32 {
+            // The sum has the index's low bits whatever wraps on the way. So where it fits, it is the index.
+            let (mut index, narrow) = (Linear::default(), Term { value: data.operand(0), widening: Widening::LowBits, factor: 1 });
+            self.add(function, &mut index, narrow, depth + 1)?;
+            sum.unchecked.as_mut()?.push(Some(index).filter(|index| i16::try_from(index.stride).is_ok())?);
+            return self.add(function, sum, Term { factor, ..narrow }, depth + 1);
         }
         let mut part = |index, widening, factor| {
             self.add(function, sum, Term { value: data.operand(index), widening, factor }, depth + 1)

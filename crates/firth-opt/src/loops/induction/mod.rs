@@ -56,7 +56,7 @@ pub(crate) fn round_down(function: &mut Function, count: Node, factor: u32) -> N
 
 /// One loop with its induction variables.
 pub(crate) struct Inductions<'a> {
-    flow: &'a ControlFlow,
+    pub flow: &'a ControlFlow,
     homes: &'a Table<Node, Block>,
     pub this: Loop,
     pub header: Block,
@@ -90,6 +90,11 @@ impl<'a> Inductions<'a> {
     /// Whether a node has the same value in every iteration.
     pub fn is_invariant(&self, node: Node) -> bool {
         !self.flow.loops.contains(self.this, self.homes[node])
+    }
+
+    /// The block of a pinned node, or the first in which a floating one can be computed.
+    pub fn home(&self, node: Node) -> Block {
+        self.homes[node]
     }
 
     /// The induction variable that is this phi.

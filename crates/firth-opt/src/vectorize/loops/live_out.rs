@@ -80,7 +80,7 @@ impl LiveOut {
 /// Whether one of the loops depends on another's total. Its vector code would be simplified with that total's operands.
 fn feed_a_loop(function: &Function, homes: &Table<Node, Block>, plans: &[Plan<'_>], totals: &BitSet<Node>) -> bool {
     let mut headers = BitSet::new(function.blocks.len());
-    plans.iter().for_each(|plan| _ = headers.insert(plan.inductions.header));
+    plans.iter().flat_map(Plan::blocks).for_each(|&block| _ = headers.insert(block));
     // For each node that is computed from totals, the header of their loop.
     let mut sources: Table<Node, Option<Block>> = Table::filled(function.node_count(), None);
     for node in function.nodes() {

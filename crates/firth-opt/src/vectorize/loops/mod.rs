@@ -8,21 +8,25 @@
 //! the original loop, from wherever that got to
 //! ```
 //!
-//! It takes loops of one block, so it follows if-conversion. [`plan`] decides whether that is legal and pays, from
-//! the loop's [`streams`] and each [`reduction`], and [`vector_loop`] builds one loop. [`live_out`] finds
-//! whether the original is needed for what follows.
+//! [`plan`] decides whether that is legal and pays, from the loop's [`body`], its [`streams`] and their [`order`],
+//! each [`reduction`] and any [`search`]. [`vector_loop`] builds one loop, and [`live_out`] finds whether the
+//! original is needed for what follows.
 
 mod addend;
+mod body;
 mod live_out;
+mod order;
 mod plan;
 mod reduction;
+mod scattered;
+mod search;
 mod streams;
 mod vector_loop;
 
 use firth_ir::analysis::homes;
 use firth_ir::{Block, Edge, Function, Node, Op, Type};
 
-use crate::loops::induction::{Inductions, round_down, single_block_loops};
+use crate::loops::induction::{Inductions, Linear, advance, round_down};
 use crate::loops::{branch, new_preheaders, set_odds};
 use crate::{Context, Pass};
 use live_out::LiveOut;
@@ -35,23 +39,26 @@ pub(crate) const PASS: Pass = Pass::new("vectorize-loops", "does several iterati
 const ENTRY_ODDS: f32 = 3.0;
 const CHECK_ODDS: f32 = 16.0;
 const REMAINDER_ODDS: f32 = 3.0;
+/// How many vector iterations it takes to earn back the comparing of the lanes after a search.
+const SEARCH_ROUNDS: i64 = 4;
 
 fn run(function: &mut Function, context: &Context<'_>) -> bool {
-    if context.prefers_size() {
+    if context.prefers_size() || context.flow(function).loops.is_empty() {
         return false;
     }
     let flow = context.flow(function);
-    let loops: Vec<_> = single_block_loops(function, flow).collect();
-    if loops.is_empty() {
-        return false;
-    }
     let homes = homes(function, &flow.dominators);
     let mut plans = Vec::new();
-    for this in loops {
-        let branch = function.blocks[flow.loops[this].header].terminator;
-        match Plan::new(function, context, Inductions::new(function, flow, &homes, this)) {
+    for this in flow.loops.all() {
+        let latch = flow.loops.back_edges(&flow.cfg, this).next().map_or(flow.loops[this].header, |edge| edge.from);
+        let branch = function.blocks[latch].terminator;
+        let plan = match flow.loops[this].is_innermost {
+            true => Plan::new(function, context, Inductions::new(function, flow, &homes, this)),
+            false => Err("it holds another loop"),
+        };
+        match plan {
             Ok(plan) => {
-                context.remark(function, branch, || format!("vectorized, {} iterations at a time", plan.factors[0]));
+                context.remark(function, branch, || describe(&plan));
                 plans.push(plan);
             }
             Err(reason) => context.missed(function, branch, || format!("not vectorized: {reason}")),
@@ -62,12 +69,27 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
     }
     let live_out = LiveOut::new(function, &flow.dominators, &homes, &plans);
     let may_finish: Vec<bool> =
-        plans.iter().map(|plan| !plan.reads_gaps() && live_out.can_skip(function, plan)).collect();
+        plans.iter().map(|plan| plan.may_finish() && live_out.can_skip(function, plan)).collect();
     let preheaders = new_preheaders(function, flow, plans.iter().map(|plan| plan.inductions.this));
     for ((plan, preheader), may_finish) in plans.iter().zip(preheaders).zip(may_finish) {
         emit(function, plan, preheader, may_finish.then_some(&live_out));
     }
     true
+}
+
+fn describe(plan: &Plan<'_>) -> String {
+    let any_stream = |holds: fn(&streams::Stream) -> bool| plan.streams.iter().any(holds);
+    let features = [
+        (plan.blocks().len() > 1, ", with its branches"),
+        (any_stream(|stream| stream.mask.is_some()), ", with masked accesses"),
+        (any_stream(|stream| stream.is_scattered), ", with scattered accesses"),
+        (any_stream(|stream| !stream.address.unsigned_indices().is_empty()), ", with unsigned indices"),
+        (!plan.streams.is_sorted_by_key(|stream| stream.turn), ", with accesses reordered"),
+        (plan.search.is_some(), ", with a search"),
+        (plan.search.is_none() && !plan.body.carried.is_empty(), ", with values of the iteration before"),
+    ];
+    let features: String = features.into_iter().filter(|feature| feature.0).map(|feature| feature.1).collect();
+    format!("vectorized, {} iterations at a time{features}", plan.factors[0])
 }
 
 /// Ends `block` with a test, and gives the new block to which it leads if it holds.
@@ -90,10 +112,19 @@ fn emit(function: &mut Function, plan: &Plan<'_>, preheader: Block, live_out: Op
     let start = starts[plan.trips.counter.column];
     let most = if may_finish { plan.trips.iterations(function, start) } else { plan.trips.rounds(function, start) };
     let count = round_down(function, most, plan.factors[plan.factors.len() - 1]);
-    let is_enough = function.binary_int(Op::Ne, count, 0);
+    let is_enough = if plan.search.is_some() {
+        let least = function.int(Type::I64, SEARCH_ROUNDS * i64::from(plan.factors[0]));
+        function.binary(Op::ULe, least, count)
+    } else {
+        function.binary_int(Op::Ne, count, 0)
+    };
     block = go_on_if(function, block, is_enough, Edge::new(header, &starts), ENTRY_ODDS);
     let firsts: Vec<Node> =
         plan.streams.iter().map(|stream| stream.address.first(function, &plan.inductions, &starts)).collect();
+    for index in plan.streams.iter().flat_map(|stream| stream.address.unsigned_indices()) {
+        let fits = fits_unsigned(function, index, plan, &starts, count);
+        block = go_on_if(function, block, fits, Edge::new(header, &starts), CHECK_ODDS);
+    }
     for overlap in &plan.overlaps {
         let is_harmless = overlap.is_harmless(function, &firsts, count);
         block = go_on_if(function, block, is_harmless, Edge::new(header, &starts), CHECK_ODDS);
@@ -104,7 +135,7 @@ fn emit(function: &mut Function, plan: &Plan<'_>, preheader: Block, live_out: Op
     for variable in &plan.inductions.variables {
         resumed.args[variable.column] = variable.after(function, starts[variable.column], count);
     }
-    plan.reductions.iter().zip(totals).for_each(|(reduction, total)| resumed.args[reduction.column] = total);
+    plan.columns().zip(totals).for_each(|(column, total)| resumed.args[column] = total);
     if let Some(live_out) = live_out {
         let is_done = function.binary(Op::Eq, count, most);
         let leave = Edge::new(live_out.add_landing(function, plan), &resumed.args);
@@ -113,6 +144,15 @@ fn emit(function: &mut Function, plan: &Plan<'_>, preheader: Block, live_out: Op
         function.jump(block, resumed);
     }
     set_odds(function, plan.trips.onward(), REMAINDER_ODDS);
+}
+
+/// A `bool` that says whether an index stays within 32 bits without a sign for `count` iterations.
+fn fits_unsigned(function: &mut Function, index: &Linear, plan: &Plan<'_>, starts: &[Node], count: Node) -> Node {
+    let (first, later) = (index.first(function, &plan.inductions, starts), function.binary_int(Op::Add, count, -1));
+    let last = advance(function, Op::Add, first, index.stride, later);
+    // With few enough iterations, the way from the first to the last cannot have wrapped round 64 bits.
+    let bits = [last, later].into_iter().fold(first, |all, value| function.binary(Op::Or, all, value));
+    function.binary_int(Op::ULt, bits, 1 << 32)
 }
 
 /// Builds a loop for each factor after the open `block`, to do at most `most` iterations in all. Gives the open block
@@ -125,7 +165,7 @@ fn vector_loops(
     firsts: &[Node],
     most: Node,
 ) -> (Block, Vec<Node>) {
-    let mut totals: Vec<Node> = plan.reductions.iter().map(|reduction| starts[reduction.column]).collect();
+    let mut totals: Vec<Node> = plan.columns().map(|column| starts[column]).collect();
     let mut from = function.int(Type::I64, 0);
     for &factor in &plan.factors {
         let (to, join) = (round_down(function, most, factor), function.add_block());
@@ -134,7 +174,7 @@ fn vector_loops(
             block = go_on_if(function, block, has_work, Edge::new(join, &totals), ENTRY_ODDS);
         }
         Stretch { plan, starts, firsts, factor, from, to }.build(function, block, &totals, join);
-        totals = plan.reductions.iter().map(|reduction| function.add_phi(join, reduction.ty)).collect();
+        totals = totals.iter().map(|&total| function.add_phi(join, function.ty(total))).collect();
         (block, from) = (join, to);
     }
     (block, totals)

@@ -1,17 +1,19 @@
 //! Deciding whether a loop can be vectorized, how many iterations at a time, and whether that pays.
 
 use firth_ir::analysis::EdgeRef;
-use firth_ir::{Function, Node, Op, Type};
-use rustc_hash::FxHashMap;
+use firth_ir::{Block, Function, Node, Op, Target, Type};
 use smallvec::SmallVec;
 
+use super::body::{Body, RECURRENCE, Reader};
+use super::order;
 use super::reduction::Reduction;
+use super::search::{self, Search};
 use super::streams::{self, Overlap, Stream};
 use crate::Context;
 use crate::loops::expected_iterations;
 use crate::loops::induction::{Inductions, Trips};
-use crate::vectorize::recipe::Recipe;
-use crate::vectorize::terms::{MAX_TERMS, Source, Term, Terms, is_lanewise};
+use crate::vectorize::recipe::{Recipe, mask_type};
+use crate::vectorize::terms::{Source, Term};
 use crate::vectorize::{NARROW_BITS, Refusal};
 
 /// A loop whose vector form costs no more than this does two vectors at a time.
@@ -25,6 +27,10 @@ const MIN_FREQUENCY: f32 = 0.05;
 const MIN_ITERATIONS: f32 = 3.0;
 /// More iterations than are ever done at once.
 const MANY: u32 = 64;
+/// The most blocks of a loop.
+const MAX_BLOCKS: usize = 16;
+/// What the scalar loop is taken to lose each time that a branch goes its rarer way.
+const SURPRISE: f32 = 4.0;
 
 pub(super) struct Plan<'a> {
     pub inductions: Inductions<'a>,
@@ -32,6 +38,7 @@ pub(super) struct Plan<'a> {
     pub trips: Trips,
     pub streams: Vec<Stream>,
     pub reductions: Vec<Reduction>,
+    pub search: Option<Search>,
     pub body: Body,
     pub recipe: Recipe,
     pub overlaps: Vec<Overlap>,
@@ -39,78 +46,112 @@ pub(super) struct Plan<'a> {
     pub factors: SmallVec<[u32; 2]>,
 }
 
-/// The values of a loop that need vectors.
-#[derive(Default)]
-pub(super) struct Body {
-    pub terms: Terms,
-    pub term_of: FxHashMap<Node, Term>,
-    /// How many terms have been begun.
-    count: usize,
+/// Checks that a loop is counted, and that its iterations differ only in which of a few branches they take.
+fn check_shape(function: &Function, inductions: &Inductions<'_>) -> Result<(EdgeRef, Trips), Refusal> {
+    let (flow, this) = (inductions.flow, inductions.this);
+    let (entry, trips) = inductions.entry.zip(inductions.trips).ok_or("the number of iterations is not known")?;
+    let blocks = flow.loops.blocks(this);
+    let is_plain = |&block: &Block| {
+        matches!(function.terminator_op(block), Op::Jump | Op::Branch)
+            && (block == trips.exit.from || function.blocks[block].successors().all(|next| !flow.cfg.is_retreating(block, next)))
+    };
+    match () {
+        () if blocks.len() > MAX_BLOCKS => Err("it is too large"),
+        () if flow.loops.exits(function, this).count() > 1 => Err("it may end early"),
+        () if function.edge(trips.onward()).target != inductions.header => Err("its test is not at its end"),
+        () if !blocks.iter().all(is_plain) => Err("it holds a switch or a jump backwards"),
+        () => Ok((entry, trips)),
+    }
 }
 
-impl Body {
-    fn term(&mut self, function: &Function, inductions: &Inductions<'_>, node: Node) -> Result<Term, Refusal> {
-        if let Some(&known) = self.term_of.get(&node) {
-            return Ok(known);
+/// Sorts the header's phis that do not count: gives the reductions and those of a search, and tells `reader` the rest.
+fn classify(reader: &mut Reader<'_>, inductions: &Inductions<'_>, target: &dyn Target) -> (Vec<Reduction>, Vec<Node>) {
+    let (function, flow, mut reductions, mut kept) = (reader.function, inductions.flow, Vec::new(), Vec::new());
+    let phis = &function.blocks[inductions.header].phis;
+    for &phi in phis.iter().filter(|&&phi| inductions.variable(phi).is_none()) {
+        match Reduction::new(function, inductions, target, phi, reader.next(phi)) {
+            Some(reduction) => reductions.push(reduction),
+            None if search::is_kept(reader, flow, phi) => kept.push(phi),
+            None => reader.previous.push(phi),
         }
-        self.count += 1;
-        let source = match function.op(node) {
-            _ if self.count > MAX_TERMS => return Err("it is too large"),
-            _ if inductions.is_invariant(node) => Source::Uniform(node),
-            Op::Load => Source::Loaded,
-            Op::Phi => Source::Counter(*inductions.variable(node).ok_or("a running total is used within the loop")?),
-            op if is_lanewise(function, node) => {
-                let operands = function.operands(node).iter().map(|&operand| self.term(function, inductions, operand));
-                Source::Computed(op, operands.collect::<Result<_, _>>()?)
-            }
-            _ => return Err("an operation has no vector form"),
-        };
-        let term = self.terms.add(function, &[node], source);
-        self.term_of.insert(node, term);
-        Ok(term)
     }
+    let compared = reductions.extract_if(.., |reduction| search::is_compared(reader, phis[reduction.column], &kept));
+    let compared: Vec<Node> = compared.map(|reduction| phis[reduction.column]).collect();
+    kept.extend(compared);
+    (reductions, kept)
 }
 
 impl<'a> Plan<'a> {
     pub fn new(function: &Function, context: &Context<'_>, inductions: Inductions<'a>) -> Result<Self, Refusal> {
-        let (entry, trips) = inductions.entry.zip(inductions.trips).ok_or("the number of iterations is not known")?;
-        let streams = streams::streams(function, &inductions)?;
-        let (phis, nexts) = (&function.blocks[inductions.header].phis, &function.edge(trips.onward()).args);
-        let carried = (0..phis.len()).filter(|&column| inductions.variable(phis[column]).is_none());
-        let reductions =
-            carried.map(|column| Reduction::new(function, context.target, column, phis[column], nexts[column]));
-        let mut reductions: Vec<_> =
-            reductions.collect::<Option<_>>().ok_or("an iteration needs a result of the one before")?;
-
-        let stored =
-            streams.iter().filter(|stream| stream.is_store).map(|store| (function.operand(store.node, 1), store.ty));
-        let mut body = Body::default();
-        let wanted = stored.map(|(node, ty)| Ok((body.term(function, &inductions, node)?, ty)));
-        let mut wanted = wanted.collect::<Result<Vec<(Term, Type)>, Refusal>>()?;
+        let (entry, trips) = check_shape(function, &inductions)?;
+        let mut streams = streams::streams(function, &inductions)?;
+        let mut reader = Reader::new(function, &inductions, trips.onward());
+        let (mut reductions, kept) = classify(&mut reader, &inductions, context.target);
+        let kept = Search::begin(&mut reader, &kept)?;
+        while let Some(&phi) = reader.previous.last() {
+            reader.term(phi)?;
+        }
+        streams::add_masks(&mut reader, &inductions, context.target, &mut streams)?;
+        let mut wanted: Vec<(Term, Type)> = Vec::new();
+        for stream in &streams {
+            wanted.extend(stream.mask.map(|mask| (mask, mask_type(stream.ty))));
+            if stream.is_store {
+                wanted.push((reader.term(function.operand(stream.node, 1))?, stream.ty));
+            }
+        }
         for reduction in &mut reductions {
-            reduction.nodes().try_for_each(|node| body.term(function, &inductions, node).map(drop))?;
-            reduction.choose_addends(context.target, &body);
+            reduction.choose_addends(context.target, &mut reader)?;
             wanted.extend(reduction.inputs());
         }
+        let mut search = None;
+        if !kept.is_empty() {
+            let others: Vec<Term> = wanted.iter().map(|root| root.0).collect();
+            let rounds = if function.ty(trips.counter.phi).bits() > 32 { Type::I64 } else { Type::I32 };
+            let is_apart = |search: &Search| !others.iter().any(|&term| search.partial.contains(term));
+            search = Some(Search::new(&mut reader, kept, rounds).filter(is_apart).ok_or(RECURRENCE)?);
+        }
+        let body = reader.body;
+        wanted.extend(body.carried.iter().map(|carried| (carried.next, body.terms.0[carried.next].ty)));
         let recipe = Recipe::new(context.target, &body.terms, &wanted)?;
+        order::choose(function, &body, &mut streams)?;
 
         let (overlaps, factors) = Default::default();
-        let mut plan = Plan { inductions, entry, trips, streams, reductions, body, recipe, overlaps, factors };
+        let mut plan = Plan { inductions, entry, trips, streams, reductions, search, body, recipe, overlaps, factors };
         plan.choose_factors(function, context)?;
         let aliases = context.aliases(function);
         plan.overlaps = streams::overlaps(function, aliases, &plan.streams, plan.factors[0])?;
         Ok(plan)
     }
 
-    /// The value that each reduction has at the end of an iteration.
+    pub fn blocks(&self) -> &[Block] {
+        self.inductions.flow.loops.blocks(self.inductions.this)
+    }
+
+    /// Whether the vector loops could do every iteration, as far as the loop itself goes.
+    pub fn may_finish(&self) -> bool {
+        self.blocks().len() == 1 && !self.reads_gaps() && self.search.is_none()
+    }
+
+    /// The value that each reduction of a loop of one block has at the end of an iteration.
     pub fn totals(&self, function: &Function) -> impl Iterator<Item = Node> {
         let nexts = &function.edge(self.trips.onward()).args;
-        self.reductions.iter().map(|reduction| nexts[reduction.column])
+        self.reductions.iter().filter(|_| self.blocks().len() == 1).map(|reduction| nexts[reduction.column])
+    }
+
+    /// The places of the header's phis that do not count: the reductions, and then the other carried values.
+    pub fn columns(&self) -> impl Iterator<Item = usize> {
+        let carried = self.body.carried.iter().filter_map(|carried| carried.column);
+        self.reductions.iter().map(|reduction| reduction.column).chain(carried)
+    }
+
+    /// Whether a load's lanes are wanted as scalars, for the address of another access.
+    pub fn is_index(&self, place: usize) -> bool {
+        self.streams.iter().any(|stream| stream.indices & 1 << place != 0)
     }
 
     /// Whether the lanes hold the iterations from the last to the first, which suits streams that all go down.
     pub fn descends(&self) -> bool {
-        self.streams.iter().all(|stream| stream.spacing <= 0) && self.streams.iter().any(|stream| stream.spacing < 0)
+        self.body.carried.is_empty() && self.streams.iter().all(|stream| stream.spacing <= 0) && self.streams.iter().any(|stream| stream.spacing < 0)
     }
 
     /// Whether a stream's elements lie in memory in the opposite order to the lanes.
@@ -124,7 +165,7 @@ impl<'a> Plan<'a> {
         // Lanes that are much wider than the narrowest fill enough vectors as it is.
         let full = if widest >= 4 * narrowest { least } else { self.recipe.vector_bits / narrowest };
         // Bytes are not doubled, or short arrays of them would never reach the vector loop.
-        let wish = if self.vector_cost(full) <= SMALL_BODY && narrowest > 8 { 2 * full } else { full };
+        let wish = if self.vector_cost(context.target, full) <= SMALL_BODY && narrowest > 8 && self.search.is_none() { 2 * full } else { full };
         let allowed = streams::most_lanes(&self.streams, wish);
         if allowed < least {
             return Err("an iteration touches what one of the next few does");
@@ -132,13 +173,14 @@ impl<'a> Plan<'a> {
         let factor = 1 << allowed.min(self.most_iterations(function, context)).max(1).ilog2();
         if factor < least {
             return Err("it runs too few times");
-        } else if (self.vector_cost(factor) + OVERHEAD) as f32
-            > MAX_COST_SHARE * (self.scalar_cost(context) * factor) as f32
+        } else if (self.vector_cost(context.target, factor) + OVERHEAD) as f32
+            > MAX_COST_SHARE * self.scalar_cost(function, context) * factor as f32
         {
             return Err("it would not be faster");
         }
         self.factors.push(factor);
-        self.factors.extend((factor >= 4 * least || (factor > least && narrowest == 8)).then_some(least));
+        let leaves_much = factor >= 4 * least || (factor > least && narrowest == 8);
+        self.factors.extend((leaves_much && self.search.is_none()).then_some(least));
         Ok(())
     }
 
@@ -154,7 +196,7 @@ impl<'a> Plan<'a> {
             return 0;
         }
         match self.trips.constant(function, function.edge(self.entry).args[self.trips.counter.column], MANY) {
-            Some(rounds) => rounds + u32::from(!self.reads_gaps()),
+            Some(rounds) => rounds + u32::from(self.may_finish()),
             None if is_measured => expected.round() as u32,
             None => MANY,
         }
@@ -165,18 +207,35 @@ impl<'a> Plan<'a> {
         self.streams.iter().any(|stream| !stream.is_store && stream.spacing > 1)
     }
 
-    fn scalar_cost(&self, context: &Context<'_>) -> u32 {
-        let terms = &self.body.terms;
-        let work: u32 = terms.0.keys().map(|term| terms.scalar_cost(context.target, term)).sum();
-        work + (self.reductions.iter().flat_map(Reduction::nodes).count() + self.streams.len()) as u32 + OVERHEAD
+    /// About how many instructions the average iteration takes.
+    fn scalar_cost(&self, function: &Function, context: &Context<'_>) -> f32 {
+        let frequencies = context.frequencies(function);
+        let share = |frequency: f32| (frequency / frequencies.of(self.inductions.header)).min(1.0);
+        let weighted = |node: Node, cost: u32| cost as f32 * share(frequencies.of(self.inductions.home(node)));
+        let mut terms: Vec<(&Node, &Term)> = self.body.term_of.iter().filter(|entry| function.op(*entry.0) != Op::Phi).collect();
+        terms.sort_unstable();
+        let work = terms.into_iter().map(|(&node, &term)| weighted(node, self.body.terms.scalar_cost(context.target, term)));
+        let accesses = self.streams.iter().map(|stream| weighted(stream.node, 1 + stream.address_nodes / 4));
+        let forks = self.blocks().iter().filter(|&&block| block != self.trips.exit.from && function.blocks[block].edges.len() > 1);
+        let branches = forks.map(|&from| {
+            let [taken, other] = [0, 1].map(|index| share(frequencies.of_edge(EdgeRef { from, index })));
+            taken + other + SURPRISE * taken.min(other)
+        });
+        let steps: u32 = self.reductions.iter().map(Reduction::scalar_cost).sum();
+        work.chain(accesses).chain(branches).sum::<f32>() + (steps + OVERHEAD) as f32
     }
 
     /// About how many instructions so many iterations take, besides the counting.
-    fn vector_cost(&self, lanes: u32) -> u32 {
+    fn vector_cost(&self, target: &dyn Target, lanes: u32) -> u32 {
         let parts = |ty: Type| self.recipe.parts(lanes, ty.bits());
         let stream = |stream: &Stream| {
             let shuffle = if stream.ty.bits() < 32 { 4 } else { 1 };
             let each = match stream.spacing.unsigned_abs() as u32 {
+                _ if stream.is_scattered => {
+                    let each = stream.ty.vector(NARROW_BITS).map_or(0, |ty| target.lane_access_cost(ty));
+                    return lanes * (each + stream.indices.count_ones() + stream.address_nodes / 4);
+                }
+                _ if stream.mask.is_some() => 3,
                 0 => return 2,
                 1 => 1 + if self.is_reversed(stream) { shuffle } else { 0 },
                 spacing if stream.is_store => 1 + spacing.ilog2(),

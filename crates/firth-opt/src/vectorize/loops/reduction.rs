@@ -1,14 +1,16 @@
 //! Reductions: totals that a loop builds with an operation whose order does not matter. Each lane keeps its own, and
 //! they are combined after the loop.
 
+use firth_ir::analysis::EdgeRef;
 use firth_ir::{Function, Node, Op, Target, Type};
 
 use super::addend::Addend;
-use super::plan::Body;
+use super::body::Reader;
 use super::vector_loop::VectorLoop;
+use crate::loops::induction::Inductions;
 use crate::vectorize::lanes::{join_lanes, join_parts, splat};
 use crate::vectorize::terms::Term;
-use crate::vectorize::{NARROW_BITS, combiner};
+use crate::vectorize::{NARROW_BITS, Refusal, combiner};
 
 /// How many operations may lie between a total and its next value.
 const MAX_STEPS: usize = 6;
@@ -17,8 +19,16 @@ const MAX_STEPS: usize = 6;
 struct Step {
     op: Op,
     value: Node,
-    /// If it counts only sometimes, the test and the result for which it does.
-    condition: Option<(Node, bool)>,
+    condition: Option<Condition>,
+}
+
+/// When a step counts, if it does not always.
+#[derive(Clone, Copy)]
+enum Condition {
+    /// When a test has this result.
+    Test(Node, bool),
+    /// When the iteration takes this edge.
+    Edge(EdgeRef),
 }
 
 pub(super) struct Reduction {
@@ -33,24 +43,27 @@ pub(super) struct Reduction {
 }
 
 /// The steps from `phi` to `node`, if it is reached by at most `depth` of them.
-fn steps_to(function: &Function, phi: Node, node: Node, depth: usize) -> Option<(Option<Op>, Vec<Step>)> {
+fn steps_to(function: &Function, inductions: &Inductions<'_>, phi: Node, node: Node, depth: usize) -> Option<(Option<Op>, Vec<Step>)> {
     let data = function.node(node);
     if node == phi || depth == 0 {
         return (node == phi).then(|| (None, Vec::new()));
     }
-    let (update, condition, other_arm) = match data.op {
-        Op::Select => {
-            let is_update =
-                |arm: usize, other: usize| function.operands(data.operand(arm)).contains(&data.operand(other));
-            let (arm, other) = if is_update(1, 2) { (1, 2) } else { (2, 1) };
-            (data.operand(arm), Some((data.operand(0), arm == 1)), Some(data.operand(other)))
+    let arms: Vec<(Condition, Node)> = match data.op {
+        Op::Select => [1, 2].map(|arm| (Condition::Test(data.operand(0), arm == 1), data.operand(arm))).into(),
+        Op::Phi if !inductions.is_invariant(node) && inductions.home(node) != inductions.header => {
+            inductions.flow.cfg.phi_inputs(function, node).map(|(edge, value)| (Condition::Edge(edge), value)).collect()
         }
+        _ => Vec::new(),
+    };
+    let (update, condition, other_arm) = match arms[..] {
+        [a, b] if function.operands(a.1).contains(&b.1) => (a.1, Some(a.0), Some(b.1)),
+        [a, b] => (b.1, Some(b.0), Some(a.1)),
         _ => (node, None, None),
     };
     let (combiner, update) = (combiner(function, update)?, function.node(update));
     (0..if update.op.is_commutative() { 2 } else { 1 }).find_map(|side| {
         let total = Some(update.operand(side)).filter(|&total| other_arm.is_none_or(|other| other == total))?;
-        let (so_far, mut steps) = steps_to(function, phi, total, depth - 1)?;
+        let (so_far, mut steps) = steps_to(function, inductions, phi, total, depth - 1)?;
         steps.push(Step { op: update.op, value: update.operand(1 - side), condition });
         so_far.is_none_or(|so_far| so_far == combiner).then_some((Some(combiner), steps))
     })
@@ -58,31 +71,36 @@ fn steps_to(function: &Function, phi: Node, node: Node, depth: usize) -> Option<
 
 impl Reduction {
     /// The reduction whose total is `phi`, if `next` is made from it by steps of one kind that vectors can do.
-    pub fn new(function: &Function, target: &dyn Target, column: usize, phi: Node, next: Node) -> Option<Reduction> {
-        let ((op, steps), ty) = (steps_to(function, phi, next, MAX_STEPS)?, function.ty(phi));
-        let reduction = Reduction { column, ty, op: op?, steps, addends: Vec::new() };
+    pub fn new(function: &Function, inductions: &Inductions<'_>, target: &dyn Target, phi: Node, next: Node) -> Option<Reduction> {
+        let ((op, steps), ty) = (steps_to(function, inductions, phi, next, MAX_STEPS)?, function.ty(phi));
+        let reduction = Reduction { column: function.phi_place(phi).1, ty, op: op?, steps, addends: Vec::new() };
         target.has_vector_op(reduction.op, ty.vector(target.vector_bits())?).then_some(reduction)
     }
 
-    /// The values and tests that it takes in. An iteration spends one operation on each.
-    pub fn nodes(&self) -> impl Iterator<Item = Node> {
-        self.steps.iter().flat_map(|step| step.condition.map(|condition| condition.0).into_iter().chain([step.value]))
+    /// How many operations an iteration spends on it.
+    pub fn scalar_cost(&self) -> u32 {
+        self.steps.iter().map(|step| 1 + u32::from(matches!(step.condition, Some(Condition::Test(..))))).sum()
     }
 
-    /// Settles how each step is done. `body` has a term for each of the [`Reduction::nodes`].
-    pub fn choose_addends(&mut self, target: &dyn Target, body: &Body) {
+    /// Settles how each step is done.
+    pub fn choose_addends(&mut self, target: &dyn Target, reader: &mut Reader<'_>) -> Result<(), Refusal> {
         let is_supported = |addend: &Addend| {
             let vector = |(op, lane, _): (Op, Type, Type)| Some((op, lane.vector(NARROW_BITS)?));
             addend.gatherer().and_then(vector).is_some_and(|(op, ty)| target.has_vector_op(op, ty))
         };
         let is_wide_sum = self.op == Op::Add && self.ty.bits() >= 32;
         let choose = |step: &Step| {
-            let (term, mask) =
-                (body.term_of[&step.value], step.condition.map(|(test, holds)| (body.term_of[&test], holds)));
-            let narrow = (is_wide_sum && mask.is_none()).then(|| Addend::narrow(&body.terms, term)).flatten();
-            narrow.filter(is_supported).unwrap_or(Addend::Whole(term, mask))
+            let mask = match step.condition {
+                Some(Condition::Test(test, holds)) => Some((reader.term(test)?, holds)),
+                Some(Condition::Edge(edge)) => reader.edge_guard(edge)?,
+                None => None,
+            };
+            let term = reader.term(step.value)?;
+            let narrow = (is_wide_sum && mask.is_none()).then(|| Addend::narrow(&reader.body.terms, term)).flatten();
+            Ok(narrow.filter(is_supported).unwrap_or(Addend::Whole(term, mask)))
         };
-        self.addends = self.steps.iter().map(choose).collect();
+        self.addends = self.steps.iter().map(choose).collect::<Result<_, Refusal>>()?;
+        Ok(())
     }
 
     /// The terms that the vector loop takes in, each with the type that it wants.

@@ -4,30 +4,45 @@
 //! ones of the iterations before it, and must not touch what they do unless both only read.
 
 use firth_ir::analysis::{AliasAnalysis, Location};
-use firth_ir::{Function, Node, Op, Type};
+use firth_ir::{Function, Node, Op, Target, Type};
 use smallvec::SmallVec;
 
+use super::body::Reader;
 use crate::loops::induction::{Inductions, Linear};
-use crate::vectorize::{Refusal, element_type};
+use crate::vectorize::terms::Term;
+use crate::vectorize::{NARROW_BITS, Refusal, element_type};
 
 /// The most accesses of a loop, since each pair is compared; and the most pairs that are compared at run time.
 const MAX_STREAMS: usize = 24;
 const MAX_CHECKS: usize = 8;
 
-const IRREGULAR: Refusal = "an access does not go through its array in small, even steps";
+const IRREGULAR: Refusal = "an address depends on more than counters and loads";
 
-/// A load or store that steps through an array, or a load from one place.
+/// The most operations in an address that is computed for each lane.
+const MAX_ADDRESS_NODES: u32 = 16;
+
+/// Some of a loop's streams, a bit for each.
+pub(super) type Streams = u32;
+
+/// A load or store that steps through an array or jumps about in it, or a load from one place.
 pub(super) struct Stream {
     pub node: Node,
     pub is_store: bool,
     pub ty: Type,
+    /// It has no base if the address takes no even steps.
     pub address: Linear,
-    /// By how many elements it steps: -1, 0, 1, 2 or 4.
+    /// By how many elements it steps: -1, 0, 1, 2 or 4. If it is scattered, one.
     pub spacing: i64,
-    /// The streams that are stored together with a store, itself among them, in the order of their addresses. One that
-    /// skips elements needs others to fill them.
+    /// Whether each lane is accessed on its own.
+    pub is_scattered: bool,
+    /// For an address that takes no even steps, the loads that it comes from, and how many operations it takes.
+    pub indices: Streams,
+    pub address_nodes: u32,
+    /// The lanes that make the access, if the others must not.
+    pub mask: Option<Term>,
+    /// The streams that are stored together with a store, itself among them, in the order of their addresses.
     pub group: SmallVec<[usize; 1]>,
-    /// The stream at whose place it is done: itself, or the last of its group.
+    /// Its place in the [order](super::order) of the vector loop, which a group shares.
     pub turn: usize,
 }
 
@@ -36,31 +51,68 @@ impl Stream {
         self.ty.bytes().into()
     }
 
+    pub fn is_linear(&self) -> bool {
+        self.address.base.is_some()
+    }
+
+    /// How far `other` lies after this, if that is a constant.
+    pub fn distance_to(&self, other: &Stream) -> Option<i64> {
+        self.address.distance_to(&other.address).filter(|_| self.is_linear())
+    }
+
+    /// Whether it is known to touch what `other` did so many iterations before.
+    pub fn meets(&self, other: &Stream, lead: i64) -> bool {
+        let moved = |distance: i64| distance.wrapping_sub(lead.wrapping_mul(self.address.stride));
+        self.distance_to(other).is_some_and(|distance| (1 - other.size()..self.size()).contains(&moved(distance)))
+    }
+
     fn location(&self, function: &Function) -> Location {
         Location::new(function, function.operand(self.node, 0), self.size() as u64, function.access(self.node).tag)
     }
-}
 
-/// The loop's pinned nodes but for its float operations, in order.
-pub(super) fn streams(function: &Function, inductions: &Inductions<'_>) -> Result<Vec<Stream>, Refusal> {
-    let mut nodes = function.blocks[inductions.header].nodes.clone();
-    nodes.retain(|&node| !function.is_pinned_for_exceptions(node));
-    if nodes.len() > MAX_STREAMS {
-        return Err("it is too large");
-    }
-    let stream = |(turn, &node): (usize, &Node)| {
+    fn new(function: &Function, inductions: &Inductions<'_>, nodes: &[Node], node: Node) -> Result<Stream, Refusal> {
         let (ty, is_store) = match function.op(node) {
             op @ (Op::Load | Op::Store) => {
                 (element_type(function, node).ok_or("an access has no vector form")?, op == Op::Store)
             }
             _ => return Err("it does more than load, compute and store"),
         };
-        let address = inductions.linear_address(function, function.operand(node, 0)).ok_or(IRREGULAR)?;
-        let fits = |&spacing: &i64| spacing * i64::from(ty.bytes()) == address.stride && !(is_store && spacing == 0);
-        let spacing = [1, 0, -1, 2, 4].into_iter().find(fits).ok_or(IRREGULAR)?;
-        Ok(Stream { node, is_store, ty, address, spacing, group: SmallVec::new(), turn })
-    };
-    let mut streams = nodes.iter().enumerate().map(stream).collect::<Result<Vec<_>, _>>()?;
+        let (address, (indices, address_nodes)) = match inductions.unwrapped_address(function, function.operand(node, 0)) {
+            Some(address) if is_store && address.stride == 0 => return Err("every iteration stores to one place"),
+            Some(address) if i32::try_from(address.stride).is_ok() => (address, (0, 0)),
+            _ => (Linear::default(), indices(function, inductions, nodes, function.operand(node, 0)).ok_or(IRREGULAR)?),
+        };
+        let fits = |&spacing: &i64| address.base.is_some() && spacing * i64::from(ty.bytes()) == address.stride;
+        let spacing = [1, 0, -1, 2, 4].into_iter().find(fits);
+        let (spacing, is_scattered, group) = (spacing.unwrap_or(1), spacing.is_none(), SmallVec::new());
+        Ok(Stream { node, is_store, ty, address, spacing, is_scattered, indices, address_nodes, mask: None, group, turn: 0 })
+    }
+}
+
+/// Those of `nodes` that an address is computed from, and in how many operations, if the counters are all else it needs.
+fn indices(function: &Function, inductions: &Inductions<'_>, nodes: &[Node], address: Node) -> Option<(Streams, u32)> {
+    let (mut pending, mut loads, mut count) = (vec![address], 0, 0);
+    while let Some(node) = pending.pop() {
+        if inductions.is_invariant(node) || inductions.variable(node).is_some() {
+            continue;
+        } else if function.is_pinned(node) {
+            loads |= 1 << nodes.iter().position(|&load| load == node)?;
+        } else {
+            count = Some(count + 1).filter(|&count| count <= MAX_ADDRESS_NODES)?;
+            pending.extend(function.operands(node));
+        }
+    }
+    Some((loads, count))
+}
+
+/// The loop's pinned nodes but for its float operations, in order.
+pub(super) fn streams(function: &Function, inductions: &Inductions<'_>) -> Result<Vec<Stream>, Refusal> {
+    let nodes = inductions.nodes(function).filter(|&node| !function.is_pinned_for_exceptions(node));
+    let nodes: Vec<Node> = nodes.take(MAX_STREAMS + 1).collect();
+    if nodes.len() > MAX_STREAMS {
+        return Err("it is too large");
+    }
+    let mut streams = nodes.iter().map(|&node| Stream::new(function, inductions, &nodes, node)).collect::<Result<Vec<_>, _>>()?;
     let is_waiting = |stream: &Stream| stream.is_store && stream.group.is_empty();
     while let Some(lowest) = (0..streams.len())
         .filter(|&index| is_waiting(&streams[index]))
@@ -68,17 +120,39 @@ pub(super) fn streams(function: &Function, inductions: &Inductions<'_>) -> Resul
     {
         let first = &streams[lowest];
         let field = |field: i64| {
-            let fills = |other: &Stream| {
-                other.ty == first.ty && first.address.distance_to(&other.address) == Some(field * first.size())
-            };
+            let fills = |other: &Stream| other.ty == first.ty && first.distance_to(other) == Some(field * first.size());
             streams.iter().position(|other| is_waiting(other) && fills(other))
         };
-        let group: SmallVec<[usize; 1]> =
-            (0..first.spacing.abs()).map(field).collect::<Option<_>>().ok_or("its stores leave gaps")?;
-        let turn = group.iter().fold(lowest, |last, &member| last.max(member));
-        group.iter().for_each(|&member| (streams[member].group, streams[member].turn) = (group.clone(), turn));
+        // One that skips elements needs others to fill them.
+        let others = (1..first.spacing.abs()).map(field);
+        let group = [Some(lowest)].into_iter().chain(others).collect::<Option<SmallVec<_>>>().unwrap_or_else(|| {
+            (streams[lowest].spacing, streams[lowest].is_scattered) = (1, true);
+            [lowest].into()
+        });
+        group.iter().for_each(|&member| streams[member].group = group.clone());
     }
     Ok(streams)
+}
+
+/// Gives a mask to each stream that only some iterations make, unless it reads what all iterations access anyway.
+pub(super) fn add_masks(reader: &mut Reader<'_>, inductions: &Inductions<'_>, target: &dyn Target, streams: &mut [Stream]) -> Result<(), Refusal> {
+    let guards = streams.iter().map(|stream| reader.guard(inductions.home(stream.node))).collect::<Result<Vec<_>, _>>()?;
+    for (index, guard) in guards.iter().enumerate() {
+        let (stream, &Some(guard)) = (&streams[index], guard) else { continue };
+        let covers = |other: &Stream| other.distance_to(stream) == Some(0) && other.size() >= stream.size();
+        if !stream.is_store && streams.iter().zip(&guards).any(|(other, guard)| guard.is_none() && covers(other)) {
+            continue;
+        } else if stream.spacing != 1 || stream.is_scattered {
+            return Err("a conditional access does not go up its array element by element");
+        } else if !stream.ty.vector(NARROW_BITS).is_some_and(|ty| target.has_masked_access(ty)) {
+            return Err("the processor cannot access only some lanes");
+        }
+        if streams.iter().any(|other| other.indices & 1 << index != 0) {
+            return Err("an address comes from a conditional load");
+        }
+        streams[index].mask = Some(reader.mask(guard));
+    }
+    Ok(())
 }
 
 /// Two streams of which at least one is a store, in the order in which the vector loop does them.
@@ -104,8 +178,7 @@ fn pairs(streams: &[Stream]) -> impl Iterator<Item = Pair> + '_ {
 pub(super) fn most_lanes(streams: &[Stream], limit: u32) -> u32 {
     let allowed = |pair: Pair| {
         let (a, b) = (&streams[pair.first], &streams[pair.second]);
-        let distance = a.address.distance_to(&b.address)?;
-        let meets = |lead: i64| (1 - b.size()..a.size()).contains(&distance.wrapping_sub(lead * a.address.stride));
+        let meets = |lead: i64| a.meets(b, lead);
         // To read what the iterations before have just written would be right. But a load waits long for two stores
         // that each hold a part of it.
         let stalls = |lead: i64| lead > 0 && a.is_store && !b.is_store && meets(-lead);
@@ -136,12 +209,17 @@ pub(super) fn overlaps(
         let (a, b) = (&streams[first], &streams[second]);
         // A store that overtakes an access may change the type of its bytes.
         let overtaking = if a.is_store { a.location(function).untyped() } else { a.location(function) };
-        if a.address.distance_to(&b.address).is_some()
+        if a.distance_to(b).is_some()
             || !aliases.may_ever_alias(function, &overtaking, &b.location(function))
         {
             continue;
         }
         let (stride, other) = (a.address.stride, b.address.stride);
+        // A row and a column of one array would fail the check every time.
+        let crosses = (a.is_scattered || b.is_scattered) && stride != other && aliases.root(function, overtaking.base) == aliases.root(function, b.location(function).base);
+        if crosses || !a.is_linear() || !b.is_linear() {
+            return Err("a scattered access may touch what another does");
+        }
         let (near, far) = (least_lead * stride, i64::from(lanes - 1) * stride);
         let ([low, high], growth) = match stride == other {
             true => ([near.min(far), near.max(far)], [0; 2]),
@@ -150,7 +228,7 @@ pub(super) fn overlaps(
         let window = [low + 1 - b.size(), high + a.size() - 1];
         // One check serves for all the neighbours of both streams.
         let shift_to = |known: &Overlap| {
-            let to = |from: usize, to: &Stream| i32::try_from(streams[from].address.distance_to(&to.address)?).ok();
+            let to = |from: usize, to: &Stream| i32::try_from(streams[from].distance_to(to)?).ok();
             Some(i64::from(to(known.first, a)?) - i64::from(to(known.second, b)?))
         };
         match overlaps.iter_mut().find_map(|known| Some((shift_to(known)?, &mut known.window))) {

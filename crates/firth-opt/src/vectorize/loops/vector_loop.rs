@@ -3,10 +3,11 @@
 use firth_ir::{Block, Edge, Function, Node, NodeData, Op, Type};
 
 use super::plan::Plan;
-use super::streams::Stream;
+use super::scattered::Scalars;
 use crate::loops::branch;
 use crate::vectorize::joint_access;
 use crate::vectorize::lanes::{self, Lanes, Parts, even_lanes, interleave, reverse, splat};
+use crate::vectorize::recipe::mask_type;
 use crate::vectorize::terms::{Source, Term};
 
 /// The odds that the first vector loop goes round again, and that the second does.
@@ -27,7 +28,7 @@ pub(super) struct Stretch<'a> {
 }
 
 impl Stretch<'_> {
-    /// Builds the loop after the open block `before`. It takes the reductions' `totals`, and passes them on to `join`.
+    /// Builds the loop after the open block `before`. It takes the `totals` of the plan's columns, and passes them on to `join`.
     pub fn build(&self, function: &mut Function, before: Block, totals: &[Node], join: Block) {
         let (plan, position) = (self.plan, function.position);
         let [block, after] = [(); 2].map(|()| function.add_block());
@@ -39,9 +40,13 @@ impl Stretch<'_> {
         let mut body = VectorLoop { lanes, stretch: self, block, direction, carried: Vec::new() };
         let index = body.carry(first);
         plan.counters().for_each(|(term, ty)| body.counter(term, ty));
-        for (place, stream) in plan.streams.iter().enumerate().filter(|&(place, stream)| stream.turn == place) {
-            if stream.is_store { body.store(stream, index) } else { body.load(place, index) }
-        }
+        let mut starts = totals[plan.reductions.len()..].iter().copied();
+        let phis: Vec<Parts> =
+            plan.body.carried.iter().map(|carried| body.carry_term(carried.term, carried.column.and_then(|_| starts.next()))).collect();
+        body.accesses(index);
+        let lasts: Vec<Parts> =
+            plan.body.carried.iter().map(|carried| body.lanes.of(carried.next, plan.body.terms.0[carried.next].ty)).collect();
+        phis.iter().flatten().zip(lasts.iter().flatten()).for_each(|(&phi, &next)| body.set_next(phi, next));
         let reductions = || plan.reductions.iter().zip(totals);
         let vectors: Vec<Node> =
             reductions().map(|(reduction, &start)| reduction.accumulate(&mut body, start)).collect();
@@ -58,8 +63,22 @@ impl Stretch<'_> {
         branch(function, block, goes_on, [Edge::new(block, &nexts), after.into()], odds);
         let finished =
             reductions().zip(vectors).map(|((reduction, &start), vector)| reduction.finish(function, start, vector));
-        let onward = Edge::new(join, &finished.collect::<Vec<_>>());
-        function.jump(after, onward);
+        let mut finished: Vec<Node> = finished.collect();
+        finished.extend(self.carried_on(function, after, &lasts));
+        function.jump(after, Edge::new(join, &finished));
+    }
+
+    /// The scalars with which the original loop would go on, given the last vectors of each carried value.
+    fn carried_on(&self, function: &mut Function, after: Block, lasts: &[Parts]) -> Vec<Node> {
+        let (carried, search) = (&self.plan.body.carried, self.plan.search.as_ref());
+        let lanes: Vec<Vec<Node>> = lasts.iter().map(|parts| lanes::scalars(function, parts)).collect();
+        let mut values: Vec<Node> = lanes.iter().map(|all| all[all.len() - 1]).collect();
+        if let Some(search) = search {
+            let first = carried.iter().position(|other| other.term == search.kept[0].term).expect("it is carried");
+            let places = first..first + search.kept.len();
+            values[places.clone()].copy_from_slice(&search.finish(function, after, &lanes[places]));
+        }
+        carried.iter().zip(values).filter_map(|(carried, value)| carried.column.and(Some(value))).collect()
     }
 }
 
@@ -83,6 +102,73 @@ impl VectorLoop<'_> {
 
     pub fn set_next(&mut self, phi: Node, next: Node) {
         self.carried[self.lanes.function.phi_place(phi).1].1 = next;
+    }
+
+    /// Provides the phis of a carried term, whose lanes all begin as `start`, or else as zero.
+    fn carry_term(&mut self, term: Term, start: Option<Node>) -> Parts {
+        let ty = self.stretch.plan.body.terms.0[term].ty;
+        let ((vector, count), function) = (self.lanes.layout(ty), &mut *self.lanes.function);
+        let start = start.unwrap_or_else(|| function.bits(ty, 0));
+        let first = splat(function, vector, start);
+        let phis: Parts = (0..count).map(|_| self.carry(first)).collect();
+        self.lanes.provide(term, phis.clone());
+        phis
+    }
+
+    /// Makes the loads and stores, each in its turn.
+    fn accesses(&mut self, index: Node) {
+        let (plan, mut scalars) = (self.stretch.plan, Scalars::new(self.stretch, self.block, index));
+        let mut places: Vec<usize> = (0..plan.streams.len()).collect();
+        places.sort_by_key(|&place| plan.streams[place].turn);
+        places.dedup_by_key(|place| plan.streams[*place].turn);
+        for place in places {
+            let stream = &plan.streams[place];
+            let is_by_lanes = !stream.is_store && (stream.is_scattered || plan.is_index(place));
+            let loaded = if is_by_lanes { scalars.load(self.lanes.function, place) } else { Vec::new() };
+            match (stream.mask, stream.is_scattered, stream.is_store) {
+                (Some(mask), ..) => self.masked(place, index, mask),
+                (_, false, false) => self.load(place, index),
+                (_, false, true) => self.store(place, index),
+                (_, true, false) => self.gather(place, &loaded),
+                (_, true, true) => {
+                    let parts = self.parts(self.lanes.function.operand(stream.node, 1), stream.ty);
+                    self.list_pinned();
+                    let values = lanes::scalars(self.lanes.function, &parts);
+                    scalars.store(self.lanes.function, place, &values);
+                }
+            }
+        }
+    }
+
+    fn gather(&mut self, place: usize, scalars: &[Node]) {
+        let (plan, stream) = (self.stretch.plan, &self.stretch.plan.streams[place]);
+        let Some(&term) = plan.body.term_of.get(&stream.node) else { return };
+        let vector = self.lanes.layout(stream.ty).0;
+        let parts = scalars.chunks(vector.lanes() as usize).map(|some| lanes::gather(self.lanes.function, vector, some)).collect();
+        self.lanes.provide(term, parts);
+    }
+
+    fn masked(&mut self, place: usize, index: Node, mask: Term) {
+        let (plan, stream) = (self.stretch.plan, &self.stretch.plan.streams[place]);
+        let term = plan.body.term_of.get(&stream.node);
+        if !stream.is_store && term.is_none() {
+            return;
+        }
+        let masks = self.lanes.of(mask, mask_type(stream.ty));
+        let values = stream.is_store.then(|| self.parts(self.lanes.function.operand(stream.node, 1), stream.ty));
+        self.list_pinned();
+        let (first, vector) = (self.address(place, index), self.lanes.layout(stream.ty).0);
+        let function = &mut *self.lanes.function;
+        let access = |(part, &mask): (usize, &Node)| {
+            let address = function.binary_int(Op::PtrAdd, first, part as i64 * i64::from(vector.bytes()));
+            let data = match &values {
+                Some(values) => NodeData::new(Op::MaskedStore, Type::Void, &[address, mask, values[part]]),
+                None => NodeData::new(Op::MaskedLoad, vector, &[address, mask]),
+            };
+            function.append(self.block, data)
+        };
+        let parts = masks.iter().enumerate().map(access).collect();
+        term.into_iter().zip([parts]).for_each(|(&term, parts)| self.lanes.provide(term, parts));
     }
 
     fn list_pinned(&mut self) {
@@ -149,8 +235,8 @@ impl VectorLoop<'_> {
     }
 
     /// Stores the whole group of a stream.
-    fn store(&mut self, stream: &Stream, index: Node) {
-        let plan = self.stretch.plan;
+    fn store(&mut self, place: usize, index: Node) {
+        let (plan, stream) = (self.stretch.plan, &self.stretch.plan.streams[place]);
         let scalars: Vec<Node> = stream.group.iter().map(|&member| plan.streams[member].node).collect();
         let mut fields: Vec<Parts> =
             scalars.iter().map(|&store| self.parts(self.lanes.function.operand(store, 1), stream.ty)).collect();
