@@ -78,6 +78,7 @@ pub(crate) const FINISH: &[Step] = &[
     (O2, loops::rotate::PASS),
     (O2, control::decide_branches::PASS),
     (O2, control::thread_jumps::PASS),
+    (Speed, loops::interchange::PASS),
     (O1, memory::hoist_loads::PASS),
     (O2, memory::promote_locations::PASS),
     (O2, memory::forward_loads::ACROSS_JOINS),

@@ -4,6 +4,7 @@ pub(crate) mod certainty;
 pub(crate) mod counts;
 mod exit_test;
 pub(crate) mod induction;
+pub(crate) mod interchange;
 pub(crate) mod recurrences;
 pub(crate) mod reduce_strength;
 pub(crate) mod replace;

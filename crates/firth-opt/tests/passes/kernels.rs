@@ -63,3 +63,8 @@ fn vectorized_loops_keep_their_meaning() {
 fn vectorized_blocks_keep_their_meaning() {
     check(Shape::Straight, 3000..3080, Options::default(), &[("stores", 6), ("terms", 40)]);
 }
+
+#[test]
+fn interchanged_loops_keep_their_meaning() {
+    check(Shape::Nest, 4000..4060, without(&["unroll-loops"]), &[("interchanged", 12)]);
+}

@@ -40,6 +40,7 @@ programs! {
     second_returns "",
     registers "",
     spellings "",
+    vectorized "",
     vectors "",
 }
 
@@ -132,4 +133,12 @@ fn the_preprocessor_shows_comments_and_headers() {
     assert_eq!(project.run("firthcc -E -H a.c 2>&1 >a.i"), ". b.h\n.. c.h\n");
     project.write("d.c", "#include <stddef.h>");
     project.run(r#"test -f "$(XDG_CACHE_HOME=$PWD firthcc -E d.c | grep -m1 stddef | cut -d'"' -f2)""#);
+}
+}
+
+#[test]
+fn loops_are_right_with_wide_and_masked_vectors() {
+    if is_x86_feature_detected!("avx2") {
+        passes("vectorized", "-mavx2");
+    }
 }

@@ -18,7 +18,7 @@ impl Kernel<'_> {
         let tests = [Op::SLt, Op::SLt, Op::SLe, Op::ULt, if step != 2 && low == 0 { Op::Ne } else { Op::SLt }];
         let (test, high, low) = (self.random.pick(&tests), self.convert(length, ty), self.builder.int(ty, low));
         let flags =
-            self.random.pick(&[Flags::NONE, Flags::NO_SIGNED_WRAP, Flags::NO_SIGNED_WRAP, Flags::NO_SIGNED_WRAP]);
+            self.random.pick(&[Flags::NONE, Flags::NO_SIGNED_WRAP, Flags::NO_SIGNED_WRAP]);
         let (counter, [setup, header, body, exit]) =
             (self.builder.variable(ty), [(); 4].map(|()| self.builder.block()));
         self.builder.write(counter, if step > 0 { low } else { high });
@@ -40,7 +40,7 @@ impl Kernel<'_> {
         if !self.random.one_in(3) {
             let extension = if flags == Flags::NONE { Op::ZeroExtend } else { Op::SignExtend };
             let is_unsigned = ty == Type::I32 && extension == Op::ZeroExtend;
-            let index = self.builder.binary_int(Op::Add, value, if is_unsigned { 2 } else { 0 });
+            let index = self.builder.binary_int(Op::Add, value, if is_unsigned { 1 + self.random.below(3) as i64 } else { 0 });
             self.walk = Walk::Index(self.builder.function.resize(extension, Type::I64, index));
         }
         self.loop_body(exit);
@@ -50,6 +50,30 @@ impl Kernel<'_> {
         self.builder.switch_to(exit);
         let last = if self.random.one_in(3) { self.builder.read(counter) } else { low };
         self.convert(last, Type::I64)
+    }
+
+    /// Builds a nest whose rows may be shorter than the outer loop, so that they overlap. Gives an `i64`.
+    pub(super) fn nest(&mut self) -> Node {
+        let (zero, row) = (self.builder.int(Type::I64, 0), self.random.pick(&[6, 8, 8, 9]));
+        let levels = [(); 2].map(|()| {
+            let (counter, header) = (self.builder.variable(Type::I64), self.builder.block());
+            self.builder.write(counter, zero);
+            self.builder.jump(header);
+            self.builder.switch_to(header);
+            (counter, header)
+        });
+        let [across, down] = levels.map(|(counter, _)| self.builder.read(counter));
+        let start = self.builder.binary_int(Op::Mul, down, row);
+        (self.walk, self.strides) = (Walk::Index(self.builder.binary(Op::Add, start, across)), &[1]);
+        self.plain_statement();
+        for ((counter, header), value) in levels.into_iter().zip([across, down]).rev() {
+            let (next, exit) = (self.builder.binary_int(Op::Add, value, 1), self.builder.block());
+            self.builder.write(counter, next);
+            let goes_on = self.builder.binary_int(Op::SLt, next, 8);
+            self.builder.branch(goes_on, header, exit);
+            self.builder.switch_to(exit);
+        }
+        start
     }
 
     fn loop_body(&mut self, exit: Block) {

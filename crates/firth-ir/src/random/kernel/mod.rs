@@ -29,6 +29,8 @@ pub enum Shape {
     Loop,
     /// The same statements for each of a few neighbouring elements.
     Straight,
+    /// Two short loops, of which the inner goes down a column.
+    Nest,
 }
 
 /// A module with the same `entry` and `observe` as those of [`module`](super::module).
@@ -52,7 +54,7 @@ pub fn kernels(seed: u64, shape: Shape) -> Module {
     let signature = Signature::new([Type::I64; REGIONS.len() * ARRAYS + 2], [Type::I64]);
     let mut function = Function::new(signature.clone());
     (function.trapping_math, function.quiet_nans) = (!seed.is_multiple_of(3), !seed.is_multiple_of(5));
-    Kernel::new(Builder::new(&mut function), random.word(), regions).build(shape);
+    Kernel::new(Builder::new(&mut function), random.word(), regions, shape).build(shape);
     let data = SymbolData::new("kernel", SymbolKind::Function, Linkage::External);
     let kernel = module.declare(SymbolData { attributes: Attributes::NO_INLINE, ..data });
     module.define_function(kernel, function);
@@ -139,11 +141,11 @@ struct Kernel<'a> {
 }
 
 impl<'a> Kernel<'a> {
-    fn new(mut builder: Builder<'a>, seed: u64, regions: [Symbol; 3]) -> Self {
+    fn new(mut builder: Builder<'a>, seed: u64, regions: [Symbol; 3], shape: Shape) -> Self {
         let mut random = Random::new(seed);
         let mut arrays: Vec<Node> = (0..REGIONS.len() * ARRAYS).map(|index| builder.param(index)).collect();
         // With one array at a known place, the distances between accesses are known too.
-        if random.one_in(4) {
+        if random.one_in(4) || shape == Shape::Nest {
             for (array, region) in arrays.chunks_mut(ARRAYS).zip(regions) {
                 let base = builder.symbol_address(region);
                 array
@@ -155,7 +157,7 @@ impl<'a> Kernel<'a> {
         Kernel {
             invariant: builder.param(arrays.len() + 1),
             usual: random.pick(&[Type::I8, Type::I8, Type::I16, Type::I32, Type::I32, Type::I64, Type::F32, Type::F64]),
-            strides: random.pick(&[&[1][..], &[1], &[1], &[1], &[-1], &[1, -1], &[1, 2], &[2], &[1, 4], &[1, 3]]),
+            strides: random.pick(&[&[1][..], &[1], &[1], &[1], &[-1], &[1, -1], &[1, 2], &[2], &[1, 4], &[1, 3], &[1, 1, 1, 3]]),
             noise: Random::new(random.word()),
             walk: Walk::Pointers(Vec::new()),
             counter: None,
@@ -186,6 +188,7 @@ impl<'a> Kernel<'a> {
         let mut result = match shape {
             Shape::Loop => self.counted_loop(),
             Shape::Straight => self.lanes(),
+            Shape::Nest => self.nest(),
         };
         for (total, _) in self.totals.clone() {
             let total = self.builder.read(total);

@@ -27,6 +27,8 @@ const MIN_FREQUENCY: f32 = 0.05;
 const MIN_ITERATIONS: f32 = 3.0;
 /// More iterations than are ever done at once.
 const MANY: u32 = 64;
+/// What a masked store costs. Some processors take it apart.
+const MASKED_STORE: u32 = 10;
 /// The most blocks of a loop.
 const MAX_BLOCKS: usize = 16;
 /// What the scalar loop is taken to lose each time that a branch goes its rarer way.
@@ -235,7 +237,9 @@ impl<'a> Plan<'a> {
                     let each = stream.ty.vector(NARROW_BITS).map_or(0, |ty| target.lane_access_cost(ty));
                     return lanes * (each + stream.indices.count_ones() + stream.address_nodes / 4);
                 }
-                _ if stream.mask.is_some() => 3,
+                _ if stream.is_blended => 4,
+                _ if stream.mask.is_some() && stream.is_store => MASKED_STORE,
+                _ if stream.mask.is_some() => 2,
                 0 => return 2,
                 1 => 1 + if self.is_reversed(stream) { shuffle } else { 0 },
                 spacing if stream.is_store => 1 + spacing.ilog2(),

@@ -4,7 +4,7 @@
 //! ones of the iterations before it, and must not touch what they do unless both only read.
 
 use firth_ir::analysis::{AliasAnalysis, Location};
-use firth_ir::{Function, Node, Op, Target, Type};
+use firth_ir::{Block, Function, Node, Op, Target, Type};
 use smallvec::SmallVec;
 
 use super::body::Reader;
@@ -40,6 +40,8 @@ pub(super) struct Stream {
     pub address_nodes: u32,
     /// The lanes that make the access, if the others must not.
     pub mask: Option<Term>,
+    /// Whether the other lanes store to this place by another path, so that they may as well rewrite what it holds.
+    pub is_blended: bool,
     /// The streams that are stored together with a store, itself among them, in the order of their addresses.
     pub group: SmallVec<[usize; 1]>,
     /// Its place in the [order](super::order) of the vector loop, which a group shares.
@@ -85,7 +87,7 @@ impl Stream {
         let fits = |&spacing: &i64| address.base.is_some() && spacing * i64::from(ty.bytes()) == address.stride;
         let spacing = [1, 0, -1, 2, 4].into_iter().find(fits);
         let (spacing, is_scattered, group) = (spacing.unwrap_or(1), spacing.is_none(), SmallVec::new());
-        Ok(Stream { node, is_store, ty, address, spacing, is_scattered, indices, address_nodes, mask: None, group, turn: 0 })
+        Ok(Stream { node, is_store, ty, address, spacing, is_scattered, indices, address_nodes, mask: None, is_blended: false, group, turn: 0 })
     }
 }
 
@@ -134,23 +136,38 @@ pub(super) fn streams(function: &Function, inductions: &Inductions<'_>) -> Resul
     Ok(streams)
 }
 
+/// Whether each path through the loop leads through one of some blocks.
+fn every_iteration_meets(inductions: &Inductions<'_>, blocks: &[Block]) -> bool {
+    let (flow, mut avoiding) = (inductions.flow, Vec::new());
+    for &block in flow.loops.blocks(inductions.this).iter().filter(|block| !blocks.contains(block)) {
+        if block == inductions.header || flow.cfg.predecessors(block).iter().any(|edge| avoiding.contains(&edge.from)) {
+            avoiding.push(block);
+        }
+    }
+    flow.loops.back_edges(&flow.cfg, inductions.this).all(|edge| !avoiding.contains(&edge.from))
+}
+
 /// Gives a mask to each stream that only some iterations make, unless it reads what all iterations access anyway.
 pub(super) fn add_masks(reader: &mut Reader<'_>, inductions: &Inductions<'_>, target: &dyn Target, streams: &mut [Stream]) -> Result<(), Refusal> {
     let guards = streams.iter().map(|stream| reader.guard(inductions.home(stream.node))).collect::<Result<Vec<_>, _>>()?;
     for (index, guard) in guards.iter().enumerate() {
         let (stream, &Some(guard)) = (&streams[index], guard) else { continue };
-        let covers = |other: &Stream| other.distance_to(stream) == Some(0) && other.size() >= stream.size();
-        if !stream.is_store && streams.iter().zip(&guards).any(|(other, guard)| guard.is_none() && covers(other)) {
+        let covers = |other: &&Stream| {
+            other.distance_to(stream) == Some(0) && other.size() >= stream.size() && (other.is_store || !stream.is_store)
+        };
+        let blocks: Vec<Block> = streams.iter().filter(covers).map(|other| inductions.home(other.node)).collect();
+        let is_covered = every_iteration_meets(inductions, &blocks);
+        if is_covered && !stream.is_store {
             continue;
         } else if stream.spacing != 1 || stream.is_scattered {
             return Err("a conditional access does not go up its array element by element");
-        } else if !stream.ty.vector(NARROW_BITS).is_some_and(|ty| target.has_masked_access(ty)) {
+        } else if !is_covered && !stream.ty.vector(NARROW_BITS).is_some_and(|ty| target.has_masked_access(ty)) {
             return Err("the processor cannot access only some lanes");
         }
         if streams.iter().any(|other| other.indices & 1 << index != 0) {
             return Err("an address comes from a conditional load");
         }
-        streams[index].mask = Some(reader.mask(guard));
+        (streams[index].mask, streams[index].is_blended) = (Some(reader.mask(guard)), is_covered);
     }
     Ok(())
 }

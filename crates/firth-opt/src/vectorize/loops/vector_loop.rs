@@ -1,6 +1,6 @@
 //! Building one vector loop.
 
-use firth_ir::{Block, Edge, Function, Node, NodeData, Op, Type};
+use firth_ir::{Access, Block, Edge, Function, Node, NodeData, Op, Type};
 
 use super::plan::Plan;
 use super::scattered::Scalars;
@@ -162,6 +162,11 @@ impl VectorLoop<'_> {
         let access = |(part, &mask): (usize, &Node)| {
             let address = function.binary_int(Op::PtrAdd, first, part as i64 * i64::from(vector.bytes()));
             let data = match &values {
+                Some(values) if stream.is_blended => {
+                    let access = Access::aligned(1).pack();
+                    let old = function.append(self.block, NodeData::new(Op::Load, vector, &[address]).with_payload(access));
+                    NodeData::new(Op::Store, Type::Void, &[address, function.select(mask, values[part], old)]).with_payload(access)
+                }
                 Some(values) => NodeData::new(Op::MaskedStore, Type::Void, &[address, mask, values[part]]),
                 None => NodeData::new(Op::MaskedLoad, vector, &[address, mask]),
             };
