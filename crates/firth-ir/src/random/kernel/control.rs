@@ -39,9 +39,7 @@ impl Kernel<'_> {
         self.counter = Some(value).filter(|_| self.random.one_in(3));
         if !self.random.one_in(3) {
             let extension = if flags == Flags::NONE { Op::ZeroExtend } else { Op::SignExtend };
-            let is_unsigned = ty == Type::I32 && extension == Op::ZeroExtend;
-            let index = self.builder.binary_int(Op::Add, value, if is_unsigned { 1 + self.random.below(3) as i64 } else { 0 });
-            self.walk = Walk::Index(self.builder.function.resize(extension, Type::I64, index));
+            self.walk = Walk::Index(self.builder.function.resize(extension, Type::I64, value));
         }
         self.loop_body(exit);
         self.builder.write(counter, next);
@@ -50,6 +48,30 @@ impl Kernel<'_> {
         self.builder.switch_to(exit);
         let last = if self.random.one_in(3) { self.builder.read(counter) } else { low };
         self.convert(last, Type::I64)
+    }
+
+    /// Builds a loop whose unsigned counter may wrap, although the index that it gives does not. Gives an `i64`.
+    pub(super) fn simple_loop(&mut self) -> Node {
+        let (offset, length) = (self.random.pick(&[0, 0, 3, -3]), self.builder.param(self.arrays.len()));
+        let (start, length) = (self.builder.int(Type::I32, -offset), self.convert(length, Type::I32));
+        let (counter, [header, body, exit]) = (self.builder.variable(Type::I32), [(); 3].map(|()| self.builder.block()));
+        let end = self.builder.binary(Op::Add, length, start);
+        self.builder.write(counter, start);
+        self.builder.jump(header);
+        self.builder.switch_to(header);
+        let value = self.builder.read(counter);
+        let goes_on = self.builder.binary(if offset == 0 { Op::SLt } else { Op::Ne }, value, end);
+        self.builder.branch(goes_on, body, exit);
+        self.builder.switch_to(body);
+        let index = self.builder.binary_int(Op::Add, value, offset);
+        (self.walk, self.counter) = (Walk::Index(self.builder.convert(Op::ZeroExtend, Type::I64, index)), Some(value));
+        self.strides = self.random.pick(&[&[1][..], &[1], &[1, 3]]);
+        self.loop_statement();
+        let next = self.builder.binary_int(Op::Add, value, 1);
+        self.builder.write(counter, next);
+        self.builder.jump(header);
+        self.builder.switch_to(exit);
+        self.invariant
     }
 
     /// Builds a nest whose rows may be shorter than the outer loop, so that they overlap. Gives an `i64`.
@@ -77,18 +99,20 @@ impl Kernel<'_> {
     }
 
     fn loop_body(&mut self, exit: Block) {
-        for _ in 0..=self.random.below(5) / 3 {
-            match self.random.below(8) {
-                0 | 1 => self.conditional(2),
-                2 => self.search(),
-                _ => self.plain_statement(),
-            }
-        }
+        (0..=self.random.below(5) / 3).for_each(|_| self.loop_statement());
         if self.random.one_in(8) {
             let (value, rest) = (self.load(Type::I8), self.builder.block());
             let stops = self.builder.binary_int(Op::ULt, value, 4);
             self.builder.branch(stops, exit, rest);
             self.builder.switch_to(rest);
+        }
+    }
+
+    fn loop_statement(&mut self) {
+        match self.random.below(8) {
+            0 | 1 => self.conditional(2),
+            2 => self.search(),
+            _ => self.plain_statement(),
         }
     }
 

@@ -31,6 +31,8 @@ pub enum Shape {
     Straight,
     /// Two short loops, of which the inner goes down a column.
     Nest,
+    /// A loop over an `i32` index with one statement, of which the vectorizer takes many more.
+    SimpleLoop,
 }
 
 /// A module with the same `entry` and `observe` as those of [`module`](super::module).
@@ -154,9 +156,13 @@ impl<'a> Kernel<'a> {
                     .for_each(|(array, far)| *array = builder.offset(base, REACH + far * REACH));
             }
         }
+        let usual: &[Type] = match shape {
+            Shape::SimpleLoop => &[Type::I16, Type::I32, Type::I32, Type::I64, Type::F32, Type::F32, Type::F64],
+            _ => &[Type::I8, Type::I8, Type::I16, Type::I32, Type::I32, Type::I64, Type::F32, Type::F64],
+        };
         Kernel {
             invariant: builder.param(arrays.len() + 1),
-            usual: random.pick(&[Type::I8, Type::I8, Type::I16, Type::I32, Type::I32, Type::I64, Type::F32, Type::F64]),
+            usual: random.pick(usual),
             strides: random.pick(&[&[1][..], &[1], &[1], &[1], &[-1], &[1, -1], &[1, 2], &[2], &[1, 4], &[1, 3], &[1, 1, 1, 3]]),
             noise: Random::new(random.word()),
             walk: Walk::Pointers(Vec::new()),
@@ -180,7 +186,7 @@ impl<'a> Kernel<'a> {
             self.builder.write(total, start);
             self.totals.push((total, ty));
         }
-        if shape == Shape::Loop {
+        if matches!(shape, Shape::Loop | Shape::SimpleLoop) {
             let (last, start) = (self.builder.variable(self.usual), self.builder.bits(self.usual, 0));
             self.builder.write(last, start);
             self.delays.push((last, self.usual));
@@ -189,6 +195,7 @@ impl<'a> Kernel<'a> {
             Shape::Loop => self.counted_loop(),
             Shape::Straight => self.lanes(),
             Shape::Nest => self.nest(),
+            Shape::SimpleLoop => self.simple_loop(),
         };
         for (total, _) in self.totals.clone() {
             let total = self.builder.read(total);
