@@ -134,7 +134,6 @@ fn the_preprocessor_shows_comments_and_headers() {
     project.write("d.c", "#include <stddef.h>");
     project.run(r#"test -f "$(XDG_CACHE_HOME=$PWD firthcc -E d.c | grep -m1 stddef | cut -d'"' -f2)""#);
 }
-}
 
 #[test]
 fn loops_are_right_with_wide_and_masked_vectors() {
