@@ -8,9 +8,7 @@
 //! gets a counter that runs as the other's did. Two iterations change their order if the first has the lesser `i` and
 //! the greater `j`, so no such two may touch the same bytes, unless both read (Allen and Kennedy, 1984).
 
-use std::cell::OnceCell;
-
-use firth_ir::analysis::{ControlFlow, EdgeRef, Location, Loop, homes};
+use firth_ir::analysis::{ControlFlow, EdgeRef, Location, Loop};
 use firth_ir::{Block, Function, Node, Op, Table};
 
 use super::induction::{Induction, Inductions, Linear};
@@ -48,10 +46,10 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
     if function.is_straight() || context.prefers_size() {
         return false;
     }
-    let (flow, all_homes) = (context.flow(function), OnceCell::new());
+    let flow = context.flow(function);
     let plan = |inner: Loop| {
         let nest = [only_loop_around(function, flow, inner)?, inner];
-        plan(function, context, all_homes.get_or_init(|| homes(function, &flow.dominators)), nest)
+        plan(function, context, context.homes(function), nest)
     };
     let plans: Vec<[Level; 2]> = flow.loops.all().filter_map(plan).collect();
     for [outer, inner] in &plans {

@@ -23,7 +23,6 @@ mod search;
 mod streams;
 mod vector_loop;
 
-use firth_ir::analysis::homes;
 use firth_ir::{Block, Edge, Function, Node, Op, Type};
 
 use crate::loops::induction::{Inductions, Linear, advance, round_down};
@@ -47,13 +46,13 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
         return false;
     }
     let flow = context.flow(function);
-    let homes = homes(function, &flow.dominators);
+    let homes = context.homes(function);
     let mut plans = Vec::new();
     for this in flow.loops.all() {
         let latch = flow.loops.back_edges(&flow.cfg, this).next().map_or(flow.loops[this].header, |edge| edge.from);
         let branch = function.blocks[latch].terminator;
         let plan = match flow.loops[this].is_innermost {
-            true => Plan::new(function, context, Inductions::new(function, flow, &homes, this)),
+            true => Plan::new(function, context, Inductions::new(function, flow, homes, this)),
             false => Err("it holds another loop"),
         };
         match plan {
@@ -67,7 +66,7 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
     if plans.is_empty() {
         return false;
     }
-    let live_out = LiveOut::new(function, &flow.dominators, &homes, &plans);
+    let live_out = LiveOut::new(function, &flow.dominators, homes, &plans);
     let may_finish: Vec<bool> =
         plans.iter().map(|plan| plan.may_finish() && live_out.can_skip(function, plan)).collect();
     let preheaders = new_preheaders(function, flow, plans.iter().map(|plan| plan.inductions.this));

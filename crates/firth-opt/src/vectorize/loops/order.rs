@@ -4,13 +4,12 @@
 //! first store, and a store of what the iteration before computed has to wait for all that this value needs. Whatever
 //! order comes out here, [`streams`](super::streams) then checks it.
 
-use firth_ir::Function;
+use firth_ir::{Function, Table};
 
 use super::body::{Body, RECURRENCE};
 use super::streams::{Stream, Streams};
 use crate::vectorize::Refusal;
 use crate::vectorize::terms::Term;
-use firth_ir::Table;
 
 /// How many iterations apart two accesses may be for their order to matter here.
 const WINDOW: i64 = 16;

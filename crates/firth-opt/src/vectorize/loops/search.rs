@@ -7,10 +7,11 @@
 //! Each lane searches among its own iterations, and notes the round of its last find. After the loop the lanes' finds
 //! are put through the same test, the later against the earlier. So ties, signed zeros and NaNs end as in the source.
 
+use firth_ir::analysis::ControlFlow;
 use firth_ir::{BitSet, Block, Function, Node, NodeData, Op, Type};
 
 use super::body::{Carried, Guard, RECURRENCE, Reader};
-use crate::vectorize::Refusal;
+use crate::vectorize::{NARROW_BITS, Refusal};
 use crate::vectorize::terms::{Source, Term, Terms};
 
 pub(super) struct Search {
@@ -33,7 +34,7 @@ struct Order {
 }
 
 /// Whether a phi's next value is sometimes itself.
-pub(super) fn is_kept(reader: &Reader<'_>, flow: &firth_ir::analysis::ControlFlow, phi: Node) -> bool {
+pub(super) fn is_kept(reader: &Reader<'_>, flow: &ControlFlow, phi: Node) -> bool {
     let (function, next) = (reader.function, reader.next(phi));
     match function.op(next) {
         Op::Select => function.operands(next)[1..].contains(&phi),
@@ -97,7 +98,7 @@ impl Search {
     pub fn begin(reader: &mut Reader<'_>, phis: &[Node]) -> Result<Vec<Carried>, Refusal> {
         for &phi in phis {
             let ty = reader.function.ty(phi);
-            ty.vector(crate::vectorize::NARROW_BITS).ok_or(RECURRENCE)?;
+            ty.vector(NARROW_BITS).ok_or(RECURRENCE)?;
             let term = reader.add(ty, Source::Carried);
             reader.body.term_of.insert(phi, term);
         }
