@@ -177,11 +177,13 @@ impl<'a, 'm> Frame<'a, 'm> {
             Op::Statement | Op::Removed | Op::Fence | Op::Prefetch | Op::OnUnwind | Op::Complain => {}
             op if op.info().payload == Payload::Access => return self.access(node, operands),
             Op::MaskedLoad => {
-                let (Interpreter { wide, memory, .. }, address) = (&mut *self.machine, defined(operands[0], "an address")?);
+                let (Interpreter { wide, memory, .. }, address) =
+                    (&mut *self.machine, defined(operands[0], "an address")?);
                 return wide.load_lanes(memory, address, data.ty, operands[1]);
             }
             Op::MaskedStore => {
-                let (Interpreter { wide, memory, .. }, address) = (&mut *self.machine, defined(operands[0], "an address")?);
+                let (Interpreter { wide, memory, .. }, address) =
+                    (&mut *self.machine, defined(operands[0], "an address")?);
                 wide.store_lanes(memory, address, function.ty(data.operand(2)), operands[1], operands[2])?;
             }
             Op::Call => return self.call(node, operands),

@@ -5,7 +5,9 @@ use smallvec::SmallVec;
 
 use super::memory::Memory;
 use super::{Stop, Value, undefined};
-use crate::eval::{Exceptions, Halves, Outcome, evaluate_halves, evaluate_with_poison, exceptions, halves_from_lanes, lanes_of_halves};
+use crate::eval::{
+    Exceptions, Halves, Outcome, evaluate_halves, evaluate_with_poison, exceptions, halves_from_lanes, lanes_of_halves,
+};
 use crate::{NodeData, Op, Type};
 
 /// Equal vectors have one number, and zero has the number zero.
@@ -68,11 +70,19 @@ impl WideValues {
 
     pub fn load_lanes(&mut self, memory: &mut Memory, address: u64, ty: Type, masks: Value) -> Result<Value, Stop> {
         let load = |address: Option<u64>| address.map_or(Ok(Some(0)), |address| memory.load(address, ty.lane()));
-        let lanes: Option<Vec<u128>> = self.selected(address, ty, masks)?.into_iter().map(load).collect::<Result<_, _>>()?;
+        let lanes: Option<Vec<u128>> =
+            self.selected(address, ty, masks)?.into_iter().map(load).collect::<Result<_, _>>()?;
         Ok(lanes.map(|lanes| self.pack(ty, halves_from_lanes(ty, lanes))))
     }
 
-    pub fn store_lanes(&self, memory: &mut Memory, address: u64, ty: Type, masks: Value, value: Value) -> Result<(), Stop> {
+    pub fn store_lanes(
+        &self,
+        memory: &mut Memory,
+        address: u64,
+        ty: Type,
+        masks: Value,
+        value: Value,
+    ) -> Result<(), Stop> {
         let lane = |index: usize| lanes_of_halves(ty, self.unpack(ty, value)?).nth(index);
         for (index, address) in self.selected(address, ty, masks)?.into_iter().enumerate() {
             address.map_or(Ok(()), |address| memory.store(address, ty.lane().bytes(), lane(index)))?;

@@ -125,7 +125,9 @@ fn fits_special(function: &Function, data: &NodeData, operands: &[Type]) -> bool
         (Op::Concat, &[low, high]) => ty.is_wide() && low == ty.half() && high == low,
         (Op::Half, &[vector]) => vector.is_wide() && ty == vector.half() && payload < 2,
         (Op::MaskedLoad, &[POINTER, masks]) => ty.is_vector() && masks == ty.comparison(),
-        (Op::MaskedStore, &[POINTER, masks, value]) => ty == Type::Void && value.is_vector() && masks == value.comparison(),
+        (Op::MaskedStore, &[POINTER, masks, value]) => {
+            ty == Type::Void && value.is_vector() && masks == value.comparison()
+        }
         (Op::Load, &[POINTER]) => is_storable(ty),
         (Op::AtomicSwap | Op::AtomicAdd | Op::CompareSwap, [POINTER, values @ ..]) => {
             let has_instruction = ty.is_int() || (op != Op::AtomicAdd && matches!(ty, Type::F32 | Type::F64));

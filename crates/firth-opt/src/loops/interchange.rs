@@ -14,7 +14,8 @@ use firth_ir::{Block, Function, Node, Op, Table};
 use super::induction::{Induction, Inductions, Linear};
 use crate::{Context, Pass};
 
-pub(crate) const PASS: Pass = Pass::new("interchange-loops", "makes the loop with the shorter steps the inner one", run);
+pub(crate) const PASS: Pass =
+    Pass::new("interchange-loops", "makes the loop with the shorter steps the inner one", run);
 
 /// The most accesses of a nest, since each pair is compared, and the most rows apart that two of them may meet.
 const MAX_ACCESSES: usize = 16;
@@ -82,7 +83,8 @@ fn plan(function: &Function, context: &Context<'_>, homes: &Table<Node, Block>, 
     let mut both = Inductions::new(function, context.flow(function), homes, nest[0]);
     both.variables.extend(inner.variables.iter().copied());
     let nodes = inner.nodes(function).filter(|&node| !function.is_pinned_for_exceptions(node)).take(MAX_ACCESSES + 1);
-    let accesses: Vec<Access> = nodes.map(|node| Access::new(function, &both, counters, node)).collect::<Option<_>>()?;
+    let accesses: Vec<Access> =
+        nodes.map(|node| Access::new(function, &both, counters, node)).collect::<Option<_>>()?;
     let traffic = |level: usize| accesses.iter().map(|access| access.strides[level].abs().min(LINE)).sum::<i64>();
     if accesses.len() > MAX_ACCESSES || 2 * traffic(0) >= traffic(1) {
         return None;
@@ -106,7 +108,8 @@ impl Access {
         let address = both.linear_address(function, function.operand(node, 0))?;
         let stride = |counter: Induction| {
             let terms = address.varying.iter().filter(|term| term.value == counter.phi);
-            let factor = terms.fold(i64::from(address.base == Some(counter.phi)), |sum, term| sum.wrapping_add(term.factor));
+            let factor =
+                terms.fold(i64::from(address.base == Some(counter.phi)), |sum, term| sum.wrapping_add(term.factor));
             i32::try_from(factor.wrapping_mul(counter.step)).ok().map(i64::from)
         };
         Some(Access { strides: [stride(counters[0])?, stride(counters[1])?], location, is_store, address })
@@ -122,14 +125,16 @@ impl Access {
             || (1..=rows).any(|row| {
                 let gap = row * down - distance;
                 let nearest = gap.checked_div(across).unwrap_or(1);
-                (nearest - 1..=nearest + 1).any(|column| (column.clamp(1, outer.length - 1) * across - gap).abs() < size)
+                (nearest - 1..=nearest + 1)
+                    .any(|column| (column.clamp(1, outer.length - 1) * across - gap).abs() < size)
             })
     }
 }
 
 impl Level {
     fn new(function: &Function, inductions: &Inductions<'_>) -> Option<Level> {
-        let (entry, trips) = inductions.entry.zip(inductions.trips).filter(|_| !inductions.has_other_exits(function))?;
+        let (entry, trips) =
+            inductions.entry.zip(inductions.trips).filter(|_| !inductions.has_other_exits(function))?;
         let (counter, back, start) = (trips.counter, trips.onward(), inductions.start(function, &trips.counter)?);
         let length = trips.constant(function, function.constant(start).and(Some(start))?, MAX_LENGTH)? + 1;
         let is_plain = function.edge(back).target == inductions.header
@@ -147,7 +152,8 @@ impl Level {
         let phi = function.add_phi(header, function.ty(other.start));
         let step = *function.node(other.counter.next);
         let next = function.with_operands(step, &[phi, step.operand(1)]);
-        let (next, end) = (function.make(next), function.binary_int(Op::Add, other.start, other.length * other.counter.step));
+        let (next, end) =
+            (function.make(next), function.binary_int(Op::Add, other.start, other.length * other.counter.step));
         function.edge_mut(self.entry).args.push(other.start);
         function.edge_mut(self.back).args.push(next);
         let test = function.binary(if self.back.index == 0 { Op::Ne } else { Op::Eq }, next, end);

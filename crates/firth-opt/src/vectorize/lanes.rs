@@ -151,7 +151,8 @@ pub(super) fn scalars(function: &mut Function, parts: &[Node]) -> Vec<Node> {
     let mut lanes = Vec::new();
     for &part in parts {
         let ty = function.ty(part);
-        let halves: Parts = if ty.is_wide() { (0..2).map(|which| function.half(part, which)).collect() } else { [part][..].into() };
+        let halves: Parts =
+            if ty.is_wide() { (0..2).map(|which| function.half(part, which)).collect() } else { [part][..].into() };
         for half in halves {
             let data = NodeData::new(Op::ExtractLane, ty.lane(), &[half]);
             lanes.extend((0..ty.half().lanes()).map(|lane| function.make(data.with_payload(lane.into()))));

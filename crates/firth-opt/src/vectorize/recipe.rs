@@ -141,13 +141,17 @@ impl Writer<'_> {
         let data = &self.terms[term];
         let outer = std::mem::replace(&mut self.position, data.position);
         let step = match &data.source {
-            Source::Uniform(_) | Source::Gathered(_) | Source::Counter(_) | Source::Constant(_) => self.step(Action::Input(term), ty, 0),
+            Source::Uniform(_) | Source::Gathered(_) | Source::Counter(_) | Source::Constant(_) => {
+                self.step(Action::Input(term), ty, 0)
+            }
             Source::Loaded | Source::Carried if ty == data.ty => self.step(Action::Input(term), ty, 0),
             &Source::Previous { carried, next } if ty == data.ty => {
                 let slide = Action::Slide(self.value(carried, ty)?, self.value(next, ty)?);
                 self.step(slide, ty, 2)
             }
-            Source::Loaded | Source::Carried | Source::Previous { .. } => self.value(term, data.ty).map(|whole| self.resize(whole, ty, Op::Truncate))?,
+            Source::Loaded | Source::Carried | Source::Previous { .. } => {
+                self.value(term, data.ty).map(|whole| self.resize(whole, ty, Op::Truncate))?
+            }
             Source::Computed(op, operands) => self.computed(data, *op, operands, ty)?,
         };
         self.position = outer;

@@ -32,7 +32,10 @@ pub(super) enum Source {
     /// Vectors that one vector iteration leaves to the next. The vectorizer makes their phis.
     Carried,
     /// What `next` was in the iteration before: its lanes moved up by one, after the last lane of `carried`.
-    Previous { carried: Term, next: Term },
+    Previous {
+        carried: Term,
+        next: Term,
+    },
     Computed(Op, Operands<Term>),
 }
 

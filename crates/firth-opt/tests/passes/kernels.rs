@@ -54,12 +54,12 @@ fn loops_with_other_tests_and_shorter_recurrences_keep_their_meaning() {
 
 #[test]
 fn vectorized_loops_keep_their_meaning() {
-    check(Shape::Loop, 2000..2120, without(&["unroll-partially"]), &[("vectorized", 10)]);
+    check(Shape::Loop, 2000..2120, without(&["unroll-partially"]), &[("vectorized", 10), ("reordered", 120)]);
 }
 
 #[test]
 fn each_feature_of_the_loop_vectorizer_keeps_the_meaning() {
-    let features = ["branches", "masked", "scattered", "unsigned", "reordered", "search", "iteration before"];
+    let features = ["branches", "masked", "scattered", "unsigned", "search", "iteration before"];
     let wanted: Vec<_> = features.into_iter().map(|text| (text, 200)).collect();
     check(Shape::SimpleLoop, 5000..5200, without(&["unroll-partially", "shorten-recurrences"]), &wanted);
 }

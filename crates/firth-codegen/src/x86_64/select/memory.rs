@@ -8,8 +8,8 @@ use super::float::WHOLE;
 use super::integer::Sign;
 use super::{Selector, exact_size, read_from, working_size, written_to};
 use crate::Error;
-use crate::x86_64::instruction_set::Extension;
 use crate::x86_64::code::Kind;
+use crate::x86_64::instruction_set::Extension;
 use crate::x86_64::isa::*;
 
 /// The most bytes that are copied or filled without a call; and the same where size matters most.

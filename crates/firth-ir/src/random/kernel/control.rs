@@ -17,8 +17,7 @@ impl Kernel<'_> {
         };
         let tests = [Op::SLt, Op::SLt, Op::SLe, Op::ULt, if step != 2 && low == 0 { Op::Ne } else { Op::SLt }];
         let (test, high, low) = (self.random.pick(&tests), self.convert(length, ty), self.builder.int(ty, low));
-        let flags =
-            self.random.pick(&[Flags::NONE, Flags::NO_SIGNED_WRAP, Flags::NO_SIGNED_WRAP]);
+        let flags = self.random.pick(&[Flags::NONE, Flags::NO_SIGNED_WRAP, Flags::NO_SIGNED_WRAP]);
         let (counter, [setup, header, body, exit]) =
             (self.builder.variable(ty), [(); 4].map(|()| self.builder.block()));
         self.builder.write(counter, if step > 0 { low } else { high });
@@ -54,7 +53,8 @@ impl Kernel<'_> {
     pub(super) fn simple_loop(&mut self) -> Node {
         let (offset, length) = (self.random.pick(&[0, 0, 3, -3]), self.builder.param(self.arrays.len()));
         let (start, length) = (self.builder.int(Type::I32, -offset), self.convert(length, Type::I32));
-        let (counter, [header, body, exit]) = (self.builder.variable(Type::I32), [(); 3].map(|()| self.builder.block()));
+        let (counter, [header, body, exit]) =
+            (self.builder.variable(Type::I32), [(); 3].map(|()| self.builder.block()));
         let end = self.builder.binary(Op::Add, length, start);
         self.builder.write(counter, start);
         self.builder.jump(header);

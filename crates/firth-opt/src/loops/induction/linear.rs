@@ -107,8 +107,9 @@ impl Inductions<'_> {
     /// Likewise, but an `i32` that may wrap is taken not to. The caller has to check the
     /// [`unsigned_indices`](Linear::unsigned_indices).
     pub fn unwrapped_address(&self, function: &Function, address: Node) -> Option<Linear> {
-        self.linear_address(function, address)
-            .or_else(|| self.address_from(function, Linear { unchecked: Some(Vec::new()), ..Linear::default() }, address))
+        self.linear_address(function, address).or_else(|| {
+            self.address_from(function, Linear { unchecked: Some(Vec::new()), ..Linear::default() }, address)
+        })
     }
 
     fn address_from(&self, function: &Function, mut sum: Linear, mut address: Node) -> Option<Linear> {
@@ -145,9 +146,14 @@ impl Inductions<'_> {
         } else if let Some(variable) = self.variables.iter().find(|known| known.phi == value || known.next == value) {
             return add_variable(sum, variable, term);
         }
-        if sum.unchecked.is_some() && data.op == Op::ZeroExtend && widening == Widening::None && function.ty(data.operand(0)) == Type::I32 {
+        if sum.unchecked.is_some()
+            && data.op == Op::ZeroExtend
+            && widening == Widening::None
+            && function.ty(data.operand(0)) == Type::I32
+        {
             // The sum has the index's low bits whatever wraps on the way. So where it fits, it is the index.
-            let (mut index, narrow) = (Linear::default(), Term { value: data.operand(0), widening: Widening::LowBits, factor: 1 });
+            let (mut index, narrow) =
+                (Linear::default(), Term { value: data.operand(0), widening: Widening::LowBits, factor: 1 });
             self.add(function, &mut index, narrow, depth + 1)?;
             sum.unchecked.as_mut()?.push(Some(index).filter(|index| i16::try_from(index.stride).is_ok())?);
             return self.add(function, sum, Term { factor, ..narrow }, depth + 1);

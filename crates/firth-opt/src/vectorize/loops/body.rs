@@ -113,7 +113,8 @@ impl<'a> Reader<'a> {
 
     fn operands(&mut self, node: Node) -> Result<Operands<Term>, Refusal> {
         let function = self.function;
-        let mut operands: Operands<Term> = function.operands(node).iter().map(|&operand| self.term(operand)).collect::<Result<_, _>>()?;
+        let mut operands: Operands<Term> =
+            function.operands(node).iter().map(|&operand| self.term(operand)).collect::<Result<_, _>>()?;
         if function.is_pinned(node)
             && let Some(guard) = self.guard(self.inductions.home(node))?
         {

@@ -48,19 +48,27 @@ pub(super) fn choose(function: &Function, body: &Body, streams: &mut [Stream]) -
     let (inputs, dependences) = (inputs(function, body, streams), dependences(streams));
     let mut waiting: Streams = (1 << streams.len()) - 1;
     for turn in 0..streams.len() {
-        let group = |index: usize| streams[index].group.iter().fold(1 << index, |all: Streams, member| all | 1 << member);
+        let group =
+            |index: usize| streams[index].group.iter().fold(1 << index, |all: Streams, member| all | 1 << member);
         let first_ready = |needs: &dyn Fn(usize) -> Streams| {
             (0..streams.len()).find(|&index| {
                 let is_met = |member: usize| needs(member) & waiting & !group(index) == 0;
                 // A group stands at the place of its last member.
-                waiting & 1 << index != 0 && group(index).ilog2() as usize == index && is_met(index)
+                waiting & 1 << index != 0
+                    && group(index).ilog2() as usize == index
+                    && is_met(index)
                     && streams[index].group.iter().all(|&member| is_met(member))
             })
         };
-        let ready = first_ready(&|index| inputs[index] | dependences[index]).or_else(|| first_ready(&|index| inputs[index]));
+        let ready =
+            first_ready(&|index| inputs[index] | dependences[index]).or_else(|| first_ready(&|index| inputs[index]));
         let Some(members) = ready.map(group) else { break };
         waiting &= !members;
-        streams.iter_mut().enumerate().filter(|entry| members & 1 << entry.0 != 0).for_each(|entry| entry.1.turn = turn);
+        streams
+            .iter_mut()
+            .enumerate()
+            .filter(|entry| members & 1 << entry.0 != 0)
+            .for_each(|entry| entry.1.turn = turn);
     }
     // A load whose mask needs its own value of the iteration before is ready by the rule above, and cannot be made.
     let needs_itself = inputs.iter().enumerate().any(|(index, inputs)| inputs & 1 << index != 0);

@@ -55,7 +55,8 @@ fn check_shape(function: &Function, inductions: &Inductions<'_>) -> Result<(Edge
     let blocks = flow.loops.blocks(this);
     let is_plain = |&block: &Block| {
         matches!(function.terminator_op(block), Op::Jump | Op::Branch)
-            && (block == trips.exit.from || function.blocks[block].successors().all(|next| !flow.cfg.is_retreating(block, next)))
+            && (block == trips.exit.from
+                || function.blocks[block].successors().all(|next| !flow.cfg.is_retreating(block, next)))
     };
     match () {
         () if blocks.len() > MAX_BLOCKS => Err("it is too large"),
@@ -153,7 +154,9 @@ impl<'a> Plan<'a> {
 
     /// Whether the lanes hold the iterations from the last to the first, which suits streams that all go down.
     pub fn descends(&self) -> bool {
-        self.body.carried.is_empty() && self.streams.iter().all(|stream| stream.spacing <= 0) && self.streams.iter().any(|stream| stream.spacing < 0)
+        self.body.carried.is_empty()
+            && self.streams.iter().all(|stream| stream.spacing <= 0)
+            && self.streams.iter().any(|stream| stream.spacing < 0)
     }
 
     /// Whether a stream's elements lie in memory in the opposite order to the lanes.
@@ -167,7 +170,11 @@ impl<'a> Plan<'a> {
         // Lanes that are much wider than the narrowest fill enough vectors as it is.
         let full = if widest >= 4 * narrowest { least } else { self.recipe.vector_bits / narrowest };
         // Bytes are not doubled, or short arrays of them would never reach the vector loop.
-        let wish = if self.vector_cost(context.target, full) <= SMALL_BODY && narrowest > 8 && self.search.is_none() { 2 * full } else { full };
+        let wish = if self.vector_cost(context.target, full) <= SMALL_BODY && narrowest > 8 && self.search.is_none() {
+            2 * full
+        } else {
+            full
+        };
         let allowed = streams::most_lanes(&self.streams, wish);
         if allowed < least {
             return Err("an iteration touches what one of the next few does");
@@ -214,11 +221,16 @@ impl<'a> Plan<'a> {
         let frequencies = context.frequencies(function);
         let share = |frequency: f32| (frequency / frequencies.of(self.inductions.header)).min(1.0);
         let weighted = |node: Node, cost: u32| cost as f32 * share(frequencies.of(self.inductions.home(node)));
-        let mut terms: Vec<(&Node, &Term)> = self.body.term_of.iter().filter(|entry| function.op(*entry.0) != Op::Phi).collect();
+        let mut terms: Vec<(&Node, &Term)> =
+            self.body.term_of.iter().filter(|entry| function.op(*entry.0) != Op::Phi).collect();
         terms.sort_unstable();
-        let work = terms.into_iter().map(|(&node, &term)| weighted(node, self.body.terms.scalar_cost(context.target, term)));
+        let work =
+            terms.into_iter().map(|(&node, &term)| weighted(node, self.body.terms.scalar_cost(context.target, term)));
         let accesses = self.streams.iter().map(|stream| weighted(stream.node, 1 + stream.address_nodes / 4));
-        let forks = self.blocks().iter().filter(|&&block| block != self.trips.exit.from && function.blocks[block].edges.len() > 1);
+        let forks = self
+            .blocks()
+            .iter()
+            .filter(|&&block| block != self.trips.exit.from && function.blocks[block].edges.len() > 1);
         let branches = forks.map(|&from| {
             let [taken, other] = [0, 1].map(|index| share(frequencies.of_edge(EdgeRef { from, index })));
             taken + other + SURPRISE * taken.min(other)

@@ -43,7 +43,13 @@ pub(super) struct Reduction {
 }
 
 /// The steps from `phi` to `node`, if it is reached by at most `depth` of them.
-fn steps_to(function: &Function, inductions: &Inductions<'_>, phi: Node, node: Node, depth: usize) -> Option<(Option<Op>, Vec<Step>)> {
+fn steps_to(
+    function: &Function,
+    inductions: &Inductions<'_>,
+    phi: Node,
+    node: Node,
+    depth: usize,
+) -> Option<(Option<Op>, Vec<Step>)> {
     let data = function.node(node);
     if node == phi || depth == 0 {
         return (node == phi).then(|| (None, Vec::new()));
@@ -71,7 +77,13 @@ fn steps_to(function: &Function, inductions: &Inductions<'_>, phi: Node, node: N
 
 impl Reduction {
     /// The reduction whose total is `phi`, if `next` is made from it by steps of one kind that vectors can do.
-    pub fn new(function: &Function, inductions: &Inductions<'_>, target: &dyn Target, phi: Node, next: Node) -> Option<Reduction> {
+    pub fn new(
+        function: &Function,
+        inductions: &Inductions<'_>,
+        target: &dyn Target,
+        phi: Node,
+        next: Node,
+    ) -> Option<Reduction> {
         let ((op, steps), ty) = (steps_to(function, inductions, phi, next, MAX_STEPS)?, function.ty(phi));
         let reduction = Reduction { column: function.phi_place(phi).1, ty, op: op?, steps, addends: Vec::new() };
         target.has_vector_op(reduction.op, ty.vector(target.vector_bits())?).then_some(reduction)

@@ -11,8 +11,8 @@ use firth_ir::analysis::ControlFlow;
 use firth_ir::{BitSet, Block, Function, Node, NodeData, Op, Type};
 
 use super::body::{Carried, Guard, RECURRENCE, Reader};
-use crate::vectorize::{NARROW_BITS, Refusal};
 use crate::vectorize::terms::{Source, Term, Terms};
+use crate::vectorize::{NARROW_BITS, Refusal};
 
 pub(super) struct Search {
     /// The values that are kept, and last the round in which they were found.
@@ -38,7 +38,10 @@ pub(super) fn is_kept(reader: &Reader<'_>, flow: &ControlFlow, phi: Node) -> boo
     let (function, next) = (reader.function, reader.next(phi));
     match function.op(next) {
         Op::Select => function.operands(next)[1..].contains(&phi),
-        Op::Phi => function.phi_place(next).0 != function.phi_place(phi).0 && flow.cfg.phi_inputs(function, next).any(|input| input.1 == phi),
+        Op::Phi => {
+            function.phi_place(next).0 != function.phi_place(phi).0
+                && flow.cfg.phi_inputs(function, next).any(|input| input.1 == phi)
+        }
         _ => false,
     }
 }
@@ -46,8 +49,10 @@ pub(super) fn is_kept(reader: &Reader<'_>, flow: &ControlFlow, phi: Node) -> boo
 /// Whether a phi is a running maximum or minimum that the test of one of the `kept` ones looks at.
 pub(super) fn is_compared(reader: &Reader<'_>, phi: Node, kept: &[Node]) -> bool {
     let function = reader.function;
-    let tests = |next: Node| function.op(next) == Op::Select && function.operands(function.operand(next, 0)).contains(&phi);
-    matches!(function.op(reader.next(phi)), Op::SMax | Op::SMin | Op::UMax | Op::UMin) && kept.iter().any(|&other| tests(reader.next(other)))
+    let tests =
+        |next: Node| function.op(next) == Op::Select && function.operands(function.operand(next, 0)).contains(&phi);
+    matches!(function.op(reader.next(phi)), Op::SMax | Op::SMin | Op::UMax | Op::UMin)
+        && kept.iter().any(|&other| tests(reader.next(other)))
 }
 
 /// What replaces a kept value, and when. A maximum or a minimum does not say when.
@@ -66,10 +71,16 @@ impl Order {
     fn find(terms: &Terms, kept: &[Carried], finds: &[Term], (test, holds): Guard) -> Option<Order> {
         let Source::Computed(op, operands) = &terms.0[test].source else { return None };
         // A failed test of floats takes in NaNs, which have no place in any order.
-        let is_order = matches!(op, Op::SLt | Op::SLe | Op::ULt | Op::ULe) || (matches!(op, Op::FLt | Op::FLe) && holds);
+        let is_order =
+            matches!(op, Op::SLt | Op::SLe | Op::ULt | Op::ULe) || (matches!(op, Op::FLt | Op::FLe) && holds);
         (0..kept.len()).filter(|_| is_order).find_map(|best| {
             let is_best_first = operands[..] == [kept[best].term, finds[best]];
-            (is_best_first || operands[..] == [finds[best], kept[best].term]).then_some(Order { best, op: *op, is_best_first, holds })
+            (is_best_first || operands[..] == [finds[best], kept[best].term]).then_some(Order {
+                best,
+                op: *op,
+                is_best_first,
+                holds,
+            })
         })
     }
 
@@ -112,7 +123,8 @@ impl Search {
     /// The search that these values make up, once the loop has all its other terms. Rounds are counted in `counter`.
     pub fn new(reader: &mut Reader<'_>, mut kept: Vec<Carried>, counter: Type) -> Option<Search> {
         let terms = &reader.body.terms;
-        let (finds, guards): (Vec<Term>, Vec<Option<Guard>>) = kept.iter().map(|kept| update(terms, kept)).collect::<Option<_>>()?;
+        let (finds, guards): (Vec<Term>, Vec<Option<Guard>>) =
+            kept.iter().map(|kept| update(terms, kept)).collect::<Option<_>>()?;
         let guard = guards.iter().find_map(|&guard| guard)?;
         let order = Order::find(terms, &kept, &finds, guard);
         let agrees = |index: usize| match (guards[index], &terms.0[kept[index].next].source) {
@@ -145,7 +157,8 @@ impl Search {
             let mut wins = function.binary(Op::ULe, winner[round], lanes[round][lane]);
             if let Some(order) = self.order {
                 let (old, new) = (winner[order.best], lanes[order.best][lane]);
-                let (replaces, is_replaced) = (order.replaces(function, block, old, new), order.replaces(function, block, new, old));
+                let (replaces, is_replaced) =
+                    (order.replaces(function, block, old, new), order.replaces(function, block, new, old));
                 let stays = function.binary_int(Op::Xor, is_replaced, 1);
                 wins = function.select(wins, replaces, stays);
             }

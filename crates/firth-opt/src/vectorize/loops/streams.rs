@@ -79,7 +79,9 @@ impl Stream {
             }
             _ => return Err("it does more than load, compute and store"),
         };
-        let (address, (indices, address_nodes)) = match inductions.unwrapped_address(function, function.operand(node, 0)) {
+        let (address, (indices, address_nodes)) = match inductions
+            .unwrapped_address(function, function.operand(node, 0))
+        {
             Some(address) if is_store && address.stride == 0 => return Err("every iteration stores to one place"),
             Some(address) if i32::try_from(address.stride).is_ok() => (address, (0, 0)),
             _ => (Linear::default(), indices(function, inductions, nodes, function.operand(node, 0)).ok_or(IRREGULAR)?),
@@ -87,7 +89,20 @@ impl Stream {
         let fits = |&spacing: &i64| address.base.is_some() && spacing * i64::from(ty.bytes()) == address.stride;
         let spacing = [1, 0, -1, 2, 4].into_iter().find(fits);
         let (spacing, is_scattered, group) = (spacing.unwrap_or(1), spacing.is_none(), SmallVec::new());
-        Ok(Stream { node, is_store, ty, address, spacing, is_scattered, indices, address_nodes, mask: None, is_blended: false, group, turn: 0 })
+        Ok(Stream {
+            node,
+            is_store,
+            ty,
+            address,
+            spacing,
+            is_scattered,
+            indices,
+            address_nodes,
+            mask: None,
+            is_blended: false,
+            group,
+            turn: 0,
+        })
     }
 }
 
@@ -114,7 +129,8 @@ pub(super) fn streams(function: &Function, inductions: &Inductions<'_>) -> Resul
     if nodes.len() > MAX_STREAMS {
         return Err("it is too large");
     }
-    let mut streams = nodes.iter().map(|&node| Stream::new(function, inductions, &nodes, node)).collect::<Result<Vec<_>, _>>()?;
+    let mut streams =
+        nodes.iter().map(|&node| Stream::new(function, inductions, &nodes, node)).collect::<Result<Vec<_>, _>>()?;
     let is_waiting = |stream: &Stream| stream.is_store && stream.group.is_empty();
     while let Some(lowest) = (0..streams.len())
         .filter(|&index| is_waiting(&streams[index]))
@@ -148,12 +164,20 @@ fn every_iteration_meets(inductions: &Inductions<'_>, blocks: &[Block]) -> bool 
 }
 
 /// Gives a mask to each stream that only some iterations make, unless it reads what all iterations access anyway.
-pub(super) fn add_masks(reader: &mut Reader<'_>, inductions: &Inductions<'_>, target: &dyn Target, streams: &mut [Stream]) -> Result<(), Refusal> {
-    let guards = streams.iter().map(|stream| reader.guard(inductions.home(stream.node))).collect::<Result<Vec<_>, _>>()?;
+pub(super) fn add_masks(
+    reader: &mut Reader<'_>,
+    inductions: &Inductions<'_>,
+    target: &dyn Target,
+    streams: &mut [Stream],
+) -> Result<(), Refusal> {
+    let guards =
+        streams.iter().map(|stream| reader.guard(inductions.home(stream.node))).collect::<Result<Vec<_>, _>>()?;
     for (index, guard) in guards.iter().enumerate() {
         let (stream, &Some(guard)) = (&streams[index], guard) else { continue };
         let covers = |other: &&Stream| {
-            other.distance_to(stream) == Some(0) && other.size() >= stream.size() && (other.is_store || !stream.is_store)
+            other.distance_to(stream) == Some(0)
+                && other.size() >= stream.size()
+                && (other.is_store || !stream.is_store)
         };
         let blocks: Vec<Block> = streams.iter().filter(covers).map(|other| inductions.home(other.node)).collect();
         let is_covered = every_iteration_meets(inductions, &blocks);
@@ -226,14 +250,14 @@ pub(super) fn overlaps(
         let (a, b) = (&streams[first], &streams[second]);
         // A store that overtakes an access may change the type of its bytes.
         let overtaking = if a.is_store { a.location(function).untyped() } else { a.location(function) };
-        if a.distance_to(b).is_some()
-            || !aliases.may_ever_alias(function, &overtaking, &b.location(function))
-        {
+        if a.distance_to(b).is_some() || !aliases.may_ever_alias(function, &overtaking, &b.location(function)) {
             continue;
         }
         let (stride, other) = (a.address.stride, b.address.stride);
         // A row and a column of one array would fail the check every time.
-        let crosses = (a.is_scattered || b.is_scattered) && stride != other && aliases.root(function, overtaking.base) == aliases.root(function, b.location(function).base);
+        let crosses = (a.is_scattered || b.is_scattered)
+            && stride != other
+            && aliases.root(function, overtaking.base) == aliases.root(function, b.location(function).base);
         if crosses || !a.is_linear() || !b.is_linear() {
             return Err("a scattered access may touch what another does");
         }

@@ -41,11 +41,19 @@ impl Stretch<'_> {
         let index = body.carry(first);
         plan.counters().for_each(|(term, ty)| body.counter(term, ty));
         let mut starts = totals[plan.reductions.len()..].iter().copied();
-        let phis: Vec<Parts> =
-            plan.body.carried.iter().map(|carried| body.carry_term(carried.term, carried.column.and_then(|_| starts.next()))).collect();
+        let phis: Vec<Parts> = plan
+            .body
+            .carried
+            .iter()
+            .map(|carried| body.carry_term(carried.term, carried.column.and_then(|_| starts.next())))
+            .collect();
         body.accesses(index);
-        let lasts: Vec<Parts> =
-            plan.body.carried.iter().map(|carried| body.lanes.of(carried.next, plan.body.terms.0[carried.next].ty)).collect();
+        let lasts: Vec<Parts> = plan
+            .body
+            .carried
+            .iter()
+            .map(|carried| body.lanes.of(carried.next, plan.body.terms.0[carried.next].ty))
+            .collect();
         phis.iter().flatten().zip(lasts.iter().flatten()).for_each(|(&phi, &next)| body.set_next(phi, next));
         let reductions = || plan.reductions.iter().zip(totals);
         let vectors: Vec<Node> =
@@ -144,7 +152,10 @@ impl VectorLoop<'_> {
         let (plan, stream) = (self.stretch.plan, &self.stretch.plan.streams[place]);
         let Some(&term) = plan.body.term_of.get(&stream.node) else { return };
         let vector = self.lanes.layout(stream.ty).0;
-        let parts = scalars.chunks(vector.lanes() as usize).map(|some| lanes::gather(self.lanes.function, vector, some)).collect();
+        let parts = scalars
+            .chunks(vector.lanes() as usize)
+            .map(|some| lanes::gather(self.lanes.function, vector, some))
+            .collect();
         self.lanes.provide(term, parts);
     }
 
@@ -164,8 +175,10 @@ impl VectorLoop<'_> {
             let data = match &values {
                 Some(values) if stream.is_blended => {
                     let access = Access::aligned(1).pack();
-                    let old = function.append(self.block, NodeData::new(Op::Load, vector, &[address]).with_payload(access));
-                    NodeData::new(Op::Store, Type::Void, &[address, function.select(mask, values[part], old)]).with_payload(access)
+                    let old =
+                        function.append(self.block, NodeData::new(Op::Load, vector, &[address]).with_payload(access));
+                    NodeData::new(Op::Store, Type::Void, &[address, function.select(mask, values[part], old)])
+                        .with_payload(access)
                 }
                 Some(values) => NodeData::new(Op::MaskedStore, Type::Void, &[address, mask, values[part]]),
                 None => NodeData::new(Op::MaskedLoad, vector, &[address, mask]),
