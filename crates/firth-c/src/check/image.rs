@@ -268,6 +268,9 @@ impl Parser<'_, '_> {
                 Ok(())
             }
         };
+        if image.is_static && constant.is_none() && self.types().record(ty).is_some() && !image.is_exact {
+            self.extension(value, "static initializers that copy an object");
+        }
         if has_overflowed && image.is_static {
             self.extension(value, "constant expressions that overflow");
         }

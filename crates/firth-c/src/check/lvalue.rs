@@ -23,6 +23,9 @@ impl Parser<'_, '_> {
                 self.context().note(declared, "it is declared here");
             }
         }
+        if !self.unit.nesting.functions.is_empty() {
+            self.note_nested_use(id);
+        }
         self.make(ExprKind::Global(id), ty, location)
     }
 

@@ -133,6 +133,15 @@ may_be_constant &= operand.constancy != Constancy::Loose;
             ExprKind::Binary(BinaryOp::Add, left, right) => value(left)? + value(right)?,
             ExprKind::Binary(BinaryOp::Subtract, left, right) => value(left)? - value(right)?,
             ExprKind::Binary(BinaryOp::Multiply, left, right) => value(left)? * value(right)?,
+            ExprKind::Binary(BinaryOp::ShiftLeft, left, right)
+                if self.options().standard >= crate::options::Standard::C99 =>
+            {
+                let (value, count) = (value(left)?, value(right)?);
+                // Like GCC, allow a negative value, and a bit that only reaches the sign.
+                return Some(
+                    !(0..range.bits().into()).contains(&count) || value > 0 && value << count >> range.bits() != 0,
+                );
+            }
             ExprKind::Binary(BinaryOp::Divide | BinaryOp::Remainder, left, right) => {
                 value(left)?.checked_div(value(right)?)?
             }

@@ -49,8 +49,13 @@ impl Parser<'_, '_> {
             Processor::TimeStamp => self.time_stamp(location),
             Processor::SaveRegisters => Ok(self.save_registers(location)),
             Processor::Init => {
-                let signature =
-                    Signature { result: Type::INT, parameters: Vec::new(), variadic: false, prototyped: true };
+                let signature = Signature {
+                    result: Type::INT,
+                    parameters: Vec::new(),
+                    variadic: false,
+                    prototyped: true,
+                    microsoft: false,
+                };
                 let ty = self.unit.types.function(signature);
                 let function = self.runtime_global("__cpu_indicator_init", ty, location);
                 let callee = self.global_reference(function, location);

@@ -216,7 +216,7 @@ impl Evaluator<'_> {
     fn address(&mut self, lvalue: ExprId) -> Option<Constant> {
         let unit = self.unit;
         match unit.kind(lvalue) {
-            ExprKind::Global(global) if !unit.globals[global].thread_local => {
+            ExprKind::Global(global) if !unit.globals[global].thread_local && !unit.nesting.has_chain(global) => {
                 Some(Constant::Address(Base::Global(global), 0))
             }
             ExprKind::String(string) => Some(Constant::Address(Base::String(string), 0)),

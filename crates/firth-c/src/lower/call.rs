@@ -33,8 +33,12 @@ impl FunctionLowering<'_, '_> {
         let pointer = direct.is_none().then(|| self.scalar(callee));
         let function_type = self.types.pointee(unit.type_of(callee));
         let signature = function_type.and_then(|ty| self.types.signature(ty)).expect("only functions are called");
-        let values = self.arguments(arguments, signature);
+        let mut values = self.arguments(arguments, signature);
         self.locate(unit.expressions[expr].location);
+        if signature.microsoft {
+            let address = pointer.unwrap_or_else(|| self.scalar(callee));
+            return self.microsoft_call(address, &values, ty);
+        }
         let target = match (direct, pointer) {
             (Some(function), _) => self.direct_callee(function, signature, arguments, &values),
             (None, address) => {
@@ -51,6 +55,13 @@ impl FunctionLowering<'_, '_> {
         direct.into_iter().for_each(|function| self.complain_of_call(expr, function));
         if let Some(Builtin::Checking(function)) = builtin {
             target.address = self.unless_safe(function, target.address, &values);
+        }
+        if let Some(nested) =
+            direct.and_then(|function| unit.nesting.functions.get(&function)).filter(|nested| nested.has_chain)
+        {
+            values.insert(0, (Value::Scalar(self.display_of(nested.parent)), Type::VOID_POINTER));
+            (target.named, target.attributes) =
+                (target.named.map(|named| named + 1), target.attributes.without_sizes().without(Attributes::NO_MEMORY));
         }
         let emit = |this: &mut Self| this.emit_call(&target, &values, destination);
         match builtin {
@@ -134,6 +145,16 @@ impl FunctionLowering<'_, '_> {
         attributes: Attributes,
     ) -> Value {
         let symbol = self.module.runtime_function(name);
+        self.call_symbol(symbol, arguments, result, attributes)
+    }
+
+    pub(super) fn call_symbol(
+        &mut self,
+        symbol: firth::ir::Symbol,
+        arguments: &[(Value, Type)],
+        result: Type,
+        attributes: Attributes,
+    ) -> Value {
         let callee = Callee { address: self.builder.symbol_address(symbol), result, named: None, attributes };
         self.emit_call(&callee, arguments, None)
     }

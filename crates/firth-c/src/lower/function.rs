@@ -30,6 +30,8 @@ pub(super) struct FunctionLowering<'f, 'a> {
     pub exits: Exits,
     /// The cleanups in scope, as the unwinder sees them.
     pub cleanup_list: Option<super::unwinding::CleanupList>,
+    /// The address of what this function shares with those that it holds.
+    pub display: Option<Node>,
     pub block_depth: u32,
     pub temporaries: Temporaries,
     /// The block that all computed gotos share, and the variable that holds their target.
@@ -49,18 +51,20 @@ pub(super) struct FunctionLowering<'f, 'a> {
 pub(super) fn lower(module: &mut ModuleLowering<'_>, job: &Job, body: &FunctionBody) {
     let (unit, options, global) = (module.unit, &module.context.options, &module.unit.globals[job.global]);
     let Some(declared) = unit.types.signature(global.ty) else { unreachable!("only functions have bodies") };
-    let passed = body.parameters.iter().map(|&(_, ty)| ty).chain(job.call_site.forwarded.iter().flatten().copied());
-    let named = (declared.variadic && job.call_site.forwarded.is_none()).then_some(body.parameters.len());
+    if declared.microsoft && !job.call_site.is_wrapped && !global.attributes.has(Flags::NAKED) {
+        return module.wrap_for_microsoft(job, body, declared.result);
+    }
+    let chain = unit.nesting.has_chain(job.global).then_some(Type::VOID_POINTER);
+    let passed = chain
+        .into_iter()
+        .chain(body.parameters.iter().map(|&(_, ty)| ty))
+        .chain(job.call_site.forwarded.iter().flatten().copied());
+    let named = (declared.variadic && job.call_site.forwarded.is_none())
+        .then_some(body.parameters.len() + chain.iter().count());
     let mut function = ir::Function::new(module.signature(declared.result, &passed.collect::<Vec<_>>(), named));
     (function.folds, function.rounding_math) = (options.optimize, options.rounding_math);
     (function.trapping_math, function.quiet_nans) = (!options.no_trapping_math, !options.signaling_nans);
-    let conventions = global.attributes.conventions.into_iter().filter(|&setting| setting != crate::name::Name::EMPTY);
-    let settings = global.attributes.target.into_iter().chain(conventions).map(|name| module.context.names.text(name));
-    let settings = settings.chain(global.attributes.has(Flags::NO_HOOKS).then_some("no-entry-hook"));
-    let fixed = unit.reserved_registers.iter().map(|register| format!("fixed-{register}"));
-    function.target = Some(settings.map(String::from).chain(fixed).collect::<Vec<_>>().join(","))
-        .filter(|all| !all.is_empty())
-        .map(Into::into);
+    function.target = module.target_settings(global, None);
     function.extent = (module.position(global.location), module.position(body.end));
     function.labels = body.labels_taken.iter().map(|&label| module.label_symbol(label)).collect();
     let mut lowering = FunctionLowering::new(module, &mut function, job.global, declared.result);
@@ -71,6 +75,7 @@ pub(super) fn lower(module: &mut ModuleLowering<'_>, job: &Job, body: &FunctionB
     }
     if !global.attributes.has(Flags::NAKED) {
         lowering.receive_parameters(job, body);
+        lowering.build_display();
     }
     body.parameters.iter().for_each(|&(id, _)| lowering.bind_local(id));
     lowering.call_hook("__cyg_profile_func_enter");
@@ -87,8 +92,35 @@ pub(super) fn lower(module: &mut ModuleLowering<'_>, job: &Job, body: &FunctionB
     }
 }
 
+impl ModuleLowering<'_> {
+    /// What [`ir::Function::target`] holds for a function, in which one more register may be set aside.
+    pub(super) fn target_settings(
+        &self,
+        global: &crate::tree::Global,
+        aside: Option<&str>,
+    ) -> Option<std::sync::Arc<str>> {
+        let conventions =
+            global.attributes.conventions.into_iter().filter(|&setting| setting != crate::name::Name::EMPTY);
+        let settings = global
+            .attributes
+            .target
+            .into_iter()
+            .chain(conventions)
+            .map(|name| self.context.names.text(name).to_owned());
+        let settings = settings.chain(global.attributes.has(Flags::NO_HOOKS).then(|| "no-entry-hook".to_owned()));
+        let fixed =
+            self.unit.reserved_registers.iter().copied().chain(aside).map(|register| format!("fixed-{register}"));
+        Some(settings.chain(fixed).collect::<Vec<_>>().join(",")).filter(|all| !all.is_empty()).map(Into::into)
+    }
+}
+
 impl<'f, 'a> FunctionLowering<'f, 'a> {
-    fn new(module: &'f mut ModuleLowering<'a>, function: &'f mut ir::Function, global: GlobalId, result: Type) -> Self {
+    pub fn new(
+        module: &'f mut ModuleLowering<'a>,
+        function: &'f mut ir::Function,
+        global: GlobalId,
+        result: Type,
+    ) -> Self {
         let (unit, options) = (module.unit, &module.context.options);
         let attributes = &unit.globals[global].attributes;
         FunctionLowering {
@@ -108,6 +140,7 @@ impl<'f, 'a> FunctionLowering<'f, 'a> {
             labels: FxHashMap::default(),
             exits: Exits::default(),
             cleanup_list: None,
+            display: None,
             block_depth: 0,
             temporaries: Temporaries::default(),
             dispatch: None,
@@ -167,7 +200,8 @@ impl<'f, 'a> FunctionLowering<'f, 'a> {
     }
 
     fn receive_parameters(&mut self, job: &Job, body: &FunctionBody) {
-        let first = usize::from(self.module.returns_through_memory(self.result));
+        let first = usize::from(self.module.returns_through_memory(self.result))
+            + usize::from(self.unit.nesting.has_chain(self.global));
         for (index, &(id, passed)) in (first..).zip(&body.parameters) {
             let (ty, node) = (self.unit.locals[id].ty, self.builder.param(index));
             if let Shape::Scalar(_) = self.types.shape(passed) {

@@ -31,7 +31,16 @@ impl<'a> FunctionLowering<'_, 'a> {
         {
             match self.unit.kind(expr) {
                 ExprKind::Call(callee, arguments) => {
-                    self.call(expr, callee, arguments, Some(memory));
+                    // Microsoft's convention builds no result in place.
+                    let value = self.call(expr, callee, arguments, Some(memory));
+                    if self
+                        .types
+                        .pointee(self.unit.type_of(callee))
+                        .and_then(|ty| self.types.signature(ty))
+                        .is_some_and(|signature| signature.microsoft)
+                    {
+                        self.initialize_with(place, ty, value);
+                    }
                     return;
                 }
                 ExprKind::CompoundLiteral(_, initializer) => return self.initialize_parts(place, ty, initializer),

@@ -22,6 +22,8 @@ mod hooks;
 mod initializer;
 mod library;
 mod machine_place;
+mod microsoft;
+mod nested;
 mod overflow;
 mod passing;
 mod place;
@@ -57,6 +59,8 @@ struct Job {
 struct CallSite {
     /// The types of the arguments that stand for its `...`, if it takes them as named parameters.
     forwarded: Option<Vec<Type>>,
+    /// Whether it is the body of an `ms_abi` function, which only the wrapper calls.
+    is_wrapped: bool,
     /// For each argument, the answers of `__builtin_object_size` of the kinds 0 and 1.
     object_sizes: Vec<[Option<u64>; 2]>,
 }

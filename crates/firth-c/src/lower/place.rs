@@ -105,6 +105,11 @@ impl FunctionLowering<'_, '_> {
                 let record = self.types.record(self.unit.type_of(base)).expect("only records have members");
                 return self.member(whole, record, index as usize, ty);
             }
+            ExprKind::Global(global)
+                if let Some(code) = self.shared_address(crate::tree::Shared::Trampoline(global)) =>
+            {
+                Memory::untyped(code, 1)
+            }
             ExprKind::Global(global) => {
                 let symbol = self.module.symbol(global);
                 let address = self.builder.symbol_address(symbol);

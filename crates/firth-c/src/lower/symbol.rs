@@ -354,6 +354,7 @@ impl<'a> ModuleLowering<'a> {
         let key = (
             id,
             CallSite {
+                is_wrapped: false,
                 forwarded: forwards.then(|| extra.to_vec()),
                 object_sizes: measured.iter().map(measure).collect(),
             },

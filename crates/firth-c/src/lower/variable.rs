@@ -55,6 +55,9 @@ impl FunctionLowering<'_, '_> {
     /// Where a variable lives. That is decided at its first use, since a jump may pass its declaration.
     #[inline]
     pub(super) fn local(&mut self, id: LocalId) -> Place {
+        if let Some(address) = self.shared_address(crate::tree::Shared::Variable(id)) {
+            return Place::Memory(self.object_at(address, self.unit.locals[id].ty));
+        }
         match self.locals.get(&id).copied().unwrap_or_else(|| self.allocate(id)) {
             Place::Indirect(variable) => {
                 let address = self.builder.read(variable);
@@ -177,6 +180,7 @@ impl FunctionLowering<'_, '_> {
         self.check_stack_growth(Warning::VlaLargerThan, size, local.location);
         let address = self.builder.operation(Op::Alloca, ir::Type::POINTER, &[size], align.max(ARRAY_ALIGNMENT).into());
         self.builder.write(variable, address);
+        self.share_array(id, address);
         // Debuggers find the array through this copy of its address.
         if !self.options.optimize {
             let slot = self.builder.slot(ir::Type::POINTER.bytes().into(), ir::Type::POINTER.align());

@@ -65,7 +65,7 @@ const HINTS: &str = "alloc_align assume_aligned cdecl designated_init externally
     noclone nonstring regparm reproducible returns_nonnull sentinel stdcall sysv_abi \
     tainted_args uninitialized unsequenced warn_if_not_aligned";
 const UNSUPPORTED: &str =
-    "fentry_name fentry_section interrupt ms_abi ms_hook_prologue no_caller_saved_registers scalar_storage_order";
+    "fentry_name fentry_section interrupt ms_hook_prologue no_caller_saved_registers scalar_storage_order";
 
 fn attribute_named(name: &str) -> Option<Attribute> {
     use Attribute::*;
@@ -97,6 +97,7 @@ fn attribute_named(name: &str) -> Option<Attribute> {
         "malloc" => Flag(Flags::MALLOC),
         "may_alias" => Flag(Flags::MAY_ALIAS),
         "mode" => Mode,
+        "ms_abi" => Flag(Flags::MS_ABI),
         "ms_struct" => Flag(Flags::MS_LAYOUT),
         "musttail" => Flag(Flags::MUST_TAIL),
         "no_instrument_function" => Flag(Flags::NO_HOOKS),
@@ -218,7 +219,10 @@ impl Parser<'_, '_> {
         let parenthesized = self.eat(Punct::LeftParen);
         let has_arguments = parenthesized && !self.token.is(Punct::RightParen);
         let takes_message = matches!(bare(self.text(name)), "deprecated" | "nodiscard");
-        if is_standard && parenthesized && !(takes_message && self.token.kind == TokenKind::String) {
+        if is_standard
+            && parenthesized
+            && !(takes_message && self.token.kind == TokenKind::String && !self.peek().is(Punct::Comma))
+        {
             fail!(self, location, "wrong arguments for the attribute '{}'", self.text(name));
         }
         match attribute {

@@ -65,8 +65,13 @@ impl Parser<'_, '_> {
         let examination = self.processor_builtin(Processor::Init, &[], location)?;
         let kind = StatementKind::Return(Some(self.sequence(examination, choice)));
         let block = self.unit.statements.push(Statement { kind, location });
-        let signature =
-            Signature { result: Type::VOID_POINTER, parameters: Vec::new(), variadic: false, prototyped: true };
+        let signature = Signature {
+            result: Type::VOID_POINTER,
+            parameters: Vec::new(),
+            variadic: false,
+            prototyped: true,
+            microsoft: false,
+        };
         let ty = self.unit.types.function(signature);
         let attributes = Attributes {
             flags: Flags::NO_PROFILE.with(Flags::NO_HOOKS),

@@ -105,6 +105,8 @@ impl Parser<'_, '_> {
             self.error(location, format_args!("{} cannot {objection}", role.description()));
         } else if (specifiers.inline || specifiers.no_return) && role != Role::Function {
             warning!(self, Constraint, location, "only a function can be 'inline' or '_Noreturn'");
+        } else if declarator.attributes.has(Flags::FALL_THROUGH) {
+            warning!(self, Constraint, location, "'fallthrough' cannot apply to a declaration");
         } else if specifiers.typing == Typing::Stated {
             self.check_alignas(specifiers, ty, location);
         }
@@ -134,6 +136,9 @@ impl Parser<'_, '_> {
         };
         if unfit != Qualifiers::NONE && self.require_known(ty).is_ok() {
             self.error(location, format!("{} cannot be '{}'", self.describe(ty), unfit.spelling().trim_end()));
+        }
+        if qualifiers != Qualifiers::NONE && ty.qualifiers().without(qualifiers) != ty.qualifiers() {
+            self.feature(location, crate::options::Standard::C99, "repeated qualifiers");
         }
         if qualifiers != Qualifiers::NONE && self.types().is_function(ty) {
             self.extension(location, "qualified function types");

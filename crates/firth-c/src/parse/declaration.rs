@@ -129,7 +129,11 @@ impl Parser<'_, '_> {
             if self.token.is(Punct::Equal) {
                 fail!(self, location, "the function '{}' cannot have an initializer", self.text(name));
             }
-            self.declare_linked(specifiers, &declarator)?;
+            if specifiers.storage == Some(Storage::Auto) && self.function.is_some() {
+                self.declare_nested(&declarator)?;
+            } else {
+                self.declare_linked(specifiers, &declarator)?;
+            }
         } else {
             self.check_role(Role::Variable, specifiers, &declarator);
             self.declare_object(specifiers, &mut declarator)?;

@@ -50,6 +50,8 @@ pub(super) struct Parameters {
     pub others: Vec<Binding>,
     /// The assignments to the lengths of its variable-length arrays.
     pub lengths: Vec<ExprId>,
+    /// The index of the first variable that it has made.
+    pub first_local: Option<usize>,
     pub prototyped: bool,
     variadic: bool,
     /// Those that GNU C declares ahead of a `;`, and whose real declaration is yet to come.
@@ -99,6 +101,9 @@ impl Parser<'_, '_> {
         }
         self.attributes(&mut declarator.attributes)?;
         declarator.ty = self.reshape(declarator.ty, &mut declarator.attributes, declarator.location)?;
+        if declarator.attributes.has(Flags::MS_ABI) {
+            declarator.ty = self.with_microsoft_convention(declarator.ty);
+        }
         if declarator.attributes.has(Flags::NO_RETURN) && self.types().is_pointer(declarator.ty) {
             declarator.ty = self.unit.types.vary(declarator.ty, |variant| variant.no_return = true);
         }
@@ -239,8 +244,13 @@ impl Parser<'_, '_> {
                 }
                 let Parameters { ref locals, prototyped, variadic, .. } = parameters;
                 let types = locals.iter().filter(|_| prototyped).map(|&local| self.unit.locals[local].ty.unqualified());
-                let signature =
-                    Signature { result: inner.unqualified(), parameters: types.collect(), variadic, prototyped };
+                let signature = Signature {
+                    result: inner.unqualified(),
+                    parameters: types.collect(),
+                    variadic,
+                    prototyped,
+                    microsoft: false,
+                };
                 declarator.parameters = Some(parameters);
                 self.unit.types.function(signature)
             }
@@ -321,6 +331,7 @@ impl Parser<'_, '_> {
             return Ok(parameters);
         }
         let pending = self.pending_lengths.len();
+        parameters.first_local = Some(self.unit.locals.len());
         self.scopes.enter();
         parameters.prototyped =
             self.token.kind != TokenKind::Identifier || self.starts_specifiers(self.token) || self.at_unknown_type();

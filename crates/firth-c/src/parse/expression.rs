@@ -433,6 +433,7 @@ impl Parser<'_, '_> {
                 let local = &mut self.unit.locals[id];
                 local.mentions += 1;
                 let ty = local.ty;
+                self.capture(id);
                 self.require_known(ty)?;
                 Ok(self.make(ExprKind::Local(id), ty, location))
             }

@@ -11,8 +11,8 @@ use crate::options::Standard;
 use crate::source::Location;
 use crate::token::Punct;
 use crate::tree::{
-    Attributes, Definition, Flags, FunctionBody, Global, GlobalId, Linkage, Local, LocalId, StatementId, StatementKind,
-    StringId,
+    Attributes, Definition, ExprKind, Flags, FunctionBody, Global, GlobalId, Linkage, Local, LocalId, StatementId,
+    StatementKind, StringId,
 };
 use crate::types::Type;
 
@@ -21,6 +21,8 @@ pub(crate) struct FunctionState {
     pub global: GlobalId,
     pub result: Type,
     pub variadic: bool,
+    /// The variables from this index on are its own.
+    pub first_local: usize,
     pub calls_returns_twice: bool,
     pub forwards_arguments: bool,
     pub measures_objects: bool,
@@ -35,15 +37,10 @@ pub(crate) struct FunctionState {
 }
 
 impl Parser<'_, '_> {
-    pub(super) fn function_definition(&mut self, specifiers: &Specifiers, mut declarator: Declarator) -> Parsed<()> {
+    pub(super) fn function_definition(&mut self, specifiers: &Specifiers, declarator: Declarator) -> Parsed<()> {
         let (name, location) = (declarator.name.unwrap_or_default(), declarator.location);
         if self.scopes.depth() > 0 {
-            let reported = self.error(location, "nested functions are not supported");
-            if self.preprocessor.context.sources.position(specifiers.location).is_some_and(|start| start.column == 1) {
-                self.context().note(specifiers.location, "is a '}' missing before this definition?");
-            }
-            self.excuse(name);
-            return Err(reported);
+            return self.nested_definition(specifiers, declarator);
         }
         if specifiers.storage == Some(Storage::Typedef) {
             fail!(self, location, "a typedef cannot have a body");
@@ -52,11 +49,21 @@ impl Parser<'_, '_> {
         let was_declared = self.scopes.linked(name).is_some_and(|global| !self.unit.globals[global].implicit);
         let global = self.declare_linked(specifiers, &declarator)?;
         self.note_availability(name, Meaning::Global(global), &declarator.attributes);
+        if !was_declared && !specifiers.inline {
+            self.warn_of_undeclared_definition(global, location);
+        }
+        self.function_body(global, specifiers, declarator)
+    }
+
+    pub(super) fn function_body(
+        &mut self,
+        global: GlobalId,
+        specifiers: &Specifiers,
+        mut declarator: Declarator,
+    ) -> Parsed<()> {
         let parameters = declarator.parameters.take().unwrap_or_default();
         self.begin_definition(global, specifiers, &declarator)?;
-        if !was_declared && !specifiers.inline {
-            self.warn_of_undeclared_definition(global);
-        }
+        self.own_parameters(&parameters);
         self.scopes.enter();
         let parameters = self.declare_parameters(global, parameters)?;
         let (block, end) = self.function_block()?;
@@ -107,8 +114,24 @@ impl Parser<'_, '_> {
         }
     }
 
-    fn warn_of_undeclared_definition(&mut self, id: GlobalId) {
-        let Global { name, location, linkage, .. } = self.unit.globals[id];
+    /// A function's variables start with its parameters and their lengths. What those name of other functions was read
+    /// before this one was open, and is captured now.
+    fn own_parameters(&mut self, list: &Parameters) {
+        self.function_state().first_local = list.first_local.unwrap_or(self.unit.locals.len());
+        let mut pending = if self.enclosing_functions.is_empty() { return } else { list.lengths.clone() };
+        list.locals.iter().for_each(|&id| self.capture_lengths(self.unit.locals[id].ty));
+        while let Some(expr) = pending.pop() {
+            match self.unit.kind(expr) {
+                ExprKind::Local(id) => self.capture(id),
+                ExprKind::SizeOf(ty) => self.capture_lengths(ty),
+                ExprKind::Global(id) => self.note_nested_use(id),
+                kind => self.unit.for_each_operand(kind, |operand| pending.push(operand)),
+            }
+        }
+    }
+
+    fn warn_of_undeclared_definition(&mut self, id: GlobalId, location: Location) {
+        let Global { name, linkage, .. } = self.unit.globals[id];
         if linkage != Linkage::External || self.text(name) == "main" {
             return;
         }
@@ -138,6 +161,9 @@ impl Parser<'_, '_> {
         if !self.types().is_void(result) && !self.types().is_complete(result) {
             fail!(self, location, "'{}' returns the incomplete type {}", self.text(name), self.describe(result));
         }
+        if variadic && self.types().signature(self.unit.globals[id].ty).is_some_and(|signature| signature.microsoft) {
+            fail!(self, location, "the definition of an 'ms_abi' function with '...' is not supported");
+        }
         self.function = Some(FunctionState {
             global: id,
             result,
@@ -147,6 +173,7 @@ impl Parser<'_, '_> {
             measures_objects: false,
             has_cleanups: false,
             name_string: None,
+            first_local: 0,
             literals: Vec::new(),
             statements: Vec::new(),
             jumps: Jumps::new(self.unit.labels.len()),

@@ -121,6 +121,7 @@ impl Parser<'_, '_> {
             && is_literal
             && self.types().compatible_unqualified(ty, given)
         {
+            self.extension(value, "arrays that a compound literal initializes");
             self.store(image, Subobject { ty: given, ..object }, value)?;
             return Ok(length);
         }

@@ -41,6 +41,8 @@ pub(super) struct Jumps {
     position: u32,
     /// The index of the function's first label.
     first_label: usize,
+    /// The labels after that which belong to nested functions, in order.
+    pub foreign_labels: Vec<Range<usize>>,
     named: FxHashMap<Name, LabelId>,
     /// The named labels that have been defined, in order.
     defined: Vec<LabelId>,
@@ -159,6 +161,14 @@ impl Parser<'_, '_> {
         })
     }
 
+    fn own_label(&mut self, name: Name, location: Location) -> Parsed<LabelId> {
+        let id = self.label_named(name, location);
+        if id.index() < self.jumps().first_label {
+            fail!(self, location, "the use of an enclosing function's label is not supported");
+        }
+        Ok(id)
+    }
+
     /// Reads the name of a label that is used.
     pub(super) fn label_reference(&mut self) -> Parsed<LabelId> {
         let location = self.token.location;
@@ -166,7 +176,7 @@ impl Parser<'_, '_> {
         if self.function.is_none() {
             fail!(self, location, "the label '{}' is used outside a function", self.text(name));
         }
-        let id = self.label_named(name, location);
+        let id = self.own_label(name, location)?;
         let label = &mut self.unit.labels[id];
         (label.used, label.named_later) = (true, label.position.is_some());
         Ok(id)
@@ -203,7 +213,7 @@ impl Parser<'_, '_> {
         if self.token.is_keyword(crate::keyword::Keyword::Attribute) {
             self.attributes(&mut attributes)?;
         }
-        let id = self.label_named(name, location);
+        let id = self.own_label(name, location)?;
         let label = &mut self.unit.labels[id];
         let earlier = std::mem::replace(&mut label.location, location);
         if label.position.is_some() {
@@ -265,7 +275,13 @@ impl Parser<'_, '_> {
         }
         self.settle_order(&jumps);
         let mut taken = Vec::new();
-        for id in (jumps.first_label..self.unit.labels.len()).map(LabelId::from_index) {
+        let is_own = |index: &usize| {
+            !jumps
+                .foreign_labels
+                .get(jumps.foreign_labels.partition_point(|run| run.end <= *index))
+                .is_some_and(|run| run.contains(index))
+        };
+        for id in (jumps.first_label..self.unit.labels.len()).filter(is_own).map(LabelId::from_index) {
             let Label { name: Some(name), location, position, used, address_taken, .. } = self.unit.labels[id] else {
                 continue;
             };

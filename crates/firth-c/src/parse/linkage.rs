@@ -183,6 +183,7 @@ impl Parser<'_, '_> {
         self.apply_symbol_pragmas();
         for id in self.unit.globals.handles_from(0) {
             self.finish_function(id);
+            self.check_nested_is_defined(id, self.unit.globals[id].location);
             let Global { name, ty, location, linkage, .. } = self.unit.globals[id];
             let Global { definition, attributes, .. } = &self.unit.globals[id];
             let is_alias =

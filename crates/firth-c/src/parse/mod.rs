@@ -18,6 +18,7 @@ mod initializer;
 mod jump;
 mod linkage;
 mod literal;
+mod nested;
 mod optimize;
 mod pragma;
 mod recovery;
@@ -57,6 +58,8 @@ pub(crate) struct Parser<'a, 'c> {
     pub scopes: Scopes,
     /// The function whose body is being read.
     pub function: Option<FunctionState>,
+    /// The functions around that one, outermost first.
+    enclosing_functions: Vec<FunctionState>,
     /// The type of `__builtin_va_list`.
     pub va_list: Type,
     /// The greatest height of an expression so far in the innermost statement expression.
@@ -75,6 +78,8 @@ pub(crate) struct Parser<'a, 'c> {
     unavailable: FxHashSet<(Name, Meaning)>,
     /// Where functions that are `inline` but not `static` use something that is `static`.
     static_uses: Vec<(crate::tree::GlobalId, crate::tree::GlobalId, Location)>,
+    /// The structures and unions whose members are being read.
+    open_records: Vec<Type>,
     pragmas: pragma::Pragmas,
     recovery: recovery::Recovery,
     token: Token,
@@ -95,6 +100,7 @@ pub(crate) fn parse(preprocessor: &mut Preprocessor<'_>) -> Unit {
         preprocessor,
         scopes: Scopes::default(),
         function: None,
+        enclosing_functions: Vec::new(),
         va_list: Type::VOID,
         tallest: 0,
         unevaluated: false,
@@ -104,6 +110,7 @@ pub(crate) fn parse(preprocessor: &mut Preprocessor<'_>) -> Unit {
         in_static_initializer: false,
         unavailable: FxHashSet::default(),
         static_uses: Vec::new(),
+        open_records: Vec::new(),
         pragmas: pragma::Pragmas::default(),
         recovery: recovery::Recovery::default(),
         token: Token::new(TokenKind::End, Name::EMPTY, Location::NONE),

@@ -24,6 +24,8 @@ pub(super) struct Recovery {
     /// Whether the tree lacks something. A warning that `-Werror` made an error does not count.
     pub has_failed: bool,
     excused: FxHashSet<Name>,
+    /// The first nested function that starts in the first column, as if it were meant to be at file scope.
+    pub unindented_definition: Option<Location>,
     /// How many searches "did you mean" has made.
     pub searches: u32,
 }
@@ -70,6 +72,9 @@ impl Parser<'_, '_> {
         let reported = self.expected_at(location, format_args!("'{}'", punct.text()));
         if let Some(opening) = opening {
             self.context().note(opening, "to match this bracket");
+        }
+        if let Some(definition) = self.recovery.unindented_definition.filter(|_| self.token.kind == TokenKind::End) {
+            self.context().note(definition, "is a '}' missing before this definition?");
         }
         let starts_anew = matches!(
             self.token.kind,

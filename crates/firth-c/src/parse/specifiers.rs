@@ -184,6 +184,7 @@ impl Parser<'_, '_> {
         let Token { name, location, .. } = self.token;
         let ty = self.scopes.typedef(name).or_else(|| self.at_unknown_type().then(|| self.unknown_type()))?;
         self.check_availability(name, Meaning::Typedef(ty), location);
+        self.capture_lengths(ty);
         self.advance();
         Some(ty)
     }

@@ -79,10 +79,15 @@ impl Parser<'_, '_> {
         let repeats = self.is_c23() && self.types().is_complete(ty);
         let defined = if repeats { self.new_tagged_type(tag, Some(kind)) } else { ty };
         let TypeKind::Record(id) = self.types().kind(defined) else { unreachable!("the tag's kind has been checked") };
+        if tag.is_some() && self.open_records.contains(&ty) {
+            fail!(self, location, "{} is defined inside itself", self.describe(ty));
+        }
         let (opening, mut members) = (self.previous, Vec::new());
+        self.open_records.push(ty);
         while !self.token.is(Punct::RightBrace) && self.token.kind != TokenKind::End {
             self.recovering(|parser| parser.after_extension_keywords(|parser| parser.member_declaration(&mut members)));
         }
+        self.open_records.pop();
         if members.is_empty() && self.is_whole() {
             self.extension(location, "structures or unions without members");
         }
@@ -136,7 +141,7 @@ impl Parser<'_, '_> {
         }
         let record = &self.types().records[id];
         // The names of an anonymous member are checked once, with those of the outermost record.
-        if record.tag.is_none() && self.token.is(Punct::Semicolon) {
+        if record.tag.is_none() && self.token.is(Punct::Semicolon) && !self.open_records.is_empty() {
             return Ok(());
         }
         if let Some(name) = self.types().members(record).duplicate() {

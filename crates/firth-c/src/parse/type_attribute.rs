@@ -55,6 +55,22 @@ impl Parser<'_, '_> {
         }
     }
 
+    /// Applies `ms_abi` to the function that a type is, or leads to.
+    pub(super) fn with_microsoft_convention(&mut self, ty: Type) -> Type {
+        let kind = match self.types().kind(ty) {
+            TypeKind::Pointer(pointee) => TypeKind::Pointer(self.with_microsoft_convention(pointee)),
+            TypeKind::Array(element, length) => TypeKind::Array(self.with_microsoft_convention(element), length),
+            TypeKind::Function(id) => {
+                return self
+                    .unit
+                    .types
+                    .function(crate::types::Signature { microsoft: true, ..self.unit.types.signatures[id].clone() });
+            }
+            _ => return ty,
+        };
+        self.unit.types.intern(kind).with(ty.qualifiers())
+    }
+
     /// Makes a vector of the type at the bottom of `ty`'s derivations.
     fn with_vector_size(&mut self, ty: Type, size: u32, location: Location) -> Parsed<Type> {
         let kind = match self.types().kind(ty) {

@@ -192,7 +192,10 @@ impl Preprocessor<'_> {
         }
         self.expander.replacement[index].flags = right.flags.without(Flags::SPACE);
         // C23's `::` is two tokens here.
-        if !self.dialect.is_assembly && text != b"::" {
+        if !self.dialect.is_assembly
+            && (text != b"::"
+                || self.context.options.strict && self.context.options.standard < crate::options::Standard::C23)
+        {
             let message = format!("pasting {} and {} does not give a token", self.describe(left), self.describe(right));
             self.context.error(left.location, message);
         }

@@ -22,7 +22,7 @@ macro_rules! flags {
 flags! {
     ALWAYS_INLINE COLD COMMON CONST DEPRECATED FORBIDDEN GNU_INLINE HOT MALLOC MAY_ALIAS MUST_TAIL NO_COMMON
     NO_INLINE NO_PROFILE NAKED NO_REORDER NO_RETURN OPAQUE PACKED PURE RETURNS_TWICE TRANSPARENT_UNION UNAVAILABLE UNUSED
-    FALL_THROUGH GCC_LAYOUT MS_LAYOUT NO_HOOKS RETAIN SIMD
+    FALL_THROUGH MS_ABI GCC_LAYOUT MS_LAYOUT NO_HOOKS RETAIN SIMD
     USED WARN_UNUSED_RESULT WEAK WEAK_REFERENCE WRAPV NO_STRICT_ALIASING
 }
 
@@ -103,7 +103,9 @@ impl Attributes {
     /// Those that can be said of a type.
     pub fn of_type(&self) -> Attributes {
         let Attributes { alignment, vector_size, mode, format, .. } = *self;
-        let flags = Flags(self.flags.0 & Flags::MAY_ALIAS.with(Flags::TRANSPARENT_UNION).with(Flags::UNUSED).0);
+        let flags = Flags(
+            self.flags.0 & Flags::MAY_ALIAS.with(Flags::TRANSPARENT_UNION).with(Flags::UNUSED).with(Flags::MS_ABI).0,
+        );
         Attributes { flags, alignment, vector_size, mode, format, ..Attributes::default() }
     }
 

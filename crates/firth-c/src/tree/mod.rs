@@ -8,11 +8,13 @@ mod attributes;
 mod declaration;
 mod expression;
 mod likeness;
+mod nesting;
 mod statement;
 
 pub(crate) use attributes::{Attributes, Flags, Format, TlsModel};
 pub(crate) use declaration::{Definition, FunctionBody, Global, Initializer, InitializerItem, Linkage, Local};
 pub(crate) use expression::{AtomicOp, BinaryOp, Builtin, Constancy, Expr, ExprKind, Search, StringFunction, UnaryOp};
+pub(crate) use nesting::{Nested, Nesting, Shared};
 pub(crate) use statement::{Asm, AsmOperand, Case, InitialValue, Label, Loop, Statement, StatementKind, Switch};
 
 use crate::arena::{Arena, Lists, handles};
@@ -62,6 +64,7 @@ pub(crate) struct Unit {
     pub locals: Arena<LocalId, Local>,
     pub globals: Arena<GlobalId, Global>,
     pub initializers: Arena<InitializerId, Initializer>,
+    pub nesting: Nesting,
     pub file_scope_asm: Vec<String>,
     /// Whether a symbol may lie at address zero.
     pub null_is_valid: bool,
@@ -89,6 +92,7 @@ impl Unit {
             locals: Arena::default(),
             globals: Arena::default(),
             initializers: Arena::default(),
+            nesting: Nesting::default(),
             file_scope_asm: Vec::new(),
             reserved_registers: Vec::new(),
             symbol_versions: Vec::new(),

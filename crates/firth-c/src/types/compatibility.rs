@@ -72,7 +72,7 @@ impl Types {
     }
 
     fn compatible_signatures(&self, left: &Signature, right: &Signature) -> bool {
-        if !self.compatible_unqualified(left.result, right.result) {
+        if left.microsoft != right.microsoft || !self.compatible_unqualified(left.result, right.result) {
             return false;
         }
         if left.prototyped && right.prototyped {

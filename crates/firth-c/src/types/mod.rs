@@ -161,6 +161,8 @@ pub(crate) struct Signature {
     pub variadic: bool,
     /// False for `int f()` before C23.
     pub prototyped: bool,
+    /// Whether it has Microsoft's calling convention: `ms_abi`.
+    pub microsoft: bool,
 }
 
 pub(crate) struct Enumeration {

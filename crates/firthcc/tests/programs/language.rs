@@ -38,6 +38,7 @@ programs! {
     like_gcc "-std=gnu2x",
     optimized "",
     second_returns "",
+    nested "",
     registers "",
     spellings "",
     vectorized "",

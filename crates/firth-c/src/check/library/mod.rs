@@ -44,7 +44,13 @@ impl Parser<'_, '_> {
             list.push(if std::mem::take(&mut is_pointer) { types.pointer_to(ty) } else { ty });
         }
         let result = list.remove(0);
-        types.function(Signature { result, parameters: list, variadic: spelling.ends_with('.'), prototyped: true })
+        types.function(Signature {
+            result,
+            parameters: list,
+            variadic: spelling.ends_with('.'),
+            prototyped: true,
+            microsoft: false,
+        })
     }
 
     fn may_assume_meaning(&self, name: &str) -> bool {
@@ -72,6 +78,7 @@ impl Parser<'_, '_> {
                 parameters: Vec::new(),
                 variadic: false,
                 prototyped: false,
+                microsoft: false,
             }),
         };
         let id =
@@ -158,7 +165,8 @@ impl Parser<'_, '_> {
         };
         let alike =
             |&a: &Type, &b: &Type| types.compatible_unqualified(a, b) || types.is_pointer(a) && types.is_pointer(b);
-        alike(&declared.result, &known.result)
+        !declared.microsoft
+            && alike(&declared.result, &known.result)
             && (!declared.prototyped
                 || (declared.variadic, declared.parameters.len()) == (known.variadic, known.parameters.len())
                     && declared.parameters.iter().zip(&known.parameters).all(|(a, b)| alike(a, b)))

@@ -151,7 +151,8 @@ impl Flow<'_> {
 
     fn follow(&mut self, id: LocalId) {
         let (local, types) = (&self.unit.locals[id], &self.unit.types);
-        let is_plain = local.register.is_none() && !local.ty.is_volatile() && self.follows_variables;
+        let is_shared = self.unit.nesting.places.contains_key(&crate::tree::Shared::Variable(id));
+        let is_plain = !is_shared && local.register.is_none() && !local.ty.is_volatile() && self.follows_variables;
         let is_suitable = is_plain && (types.is_scalar(local.ty) || types.record(local.ty).is_some());
         let variable = Variables::checked_shl(1, self.followed.len() as u32).filter(|_| is_suitable);
         if let (Some(variable), Some(state)) = (variable, &mut self.state) {

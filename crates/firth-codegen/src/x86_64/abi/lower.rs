@@ -65,10 +65,7 @@ fn lower_signature(signature: &Signature, set: InstructionSet) -> Lowered {
                 assigner = Assigner::new(&results, set);
                 Lowering::Result(pieces)
             }
-            (_, Some(pieces))
-                if pieces.iter().any(|piece| piece.ty.is_wide())
-                    || assigner.has_room_for(pieces.iter().map(|piece| piece.ty)) =>
-            {
+            (_, Some(pieces)) if travels_in_pieces(param, &pieces, &assigner) => {
                 pieces.iter().for_each(|piece| push(&mut assigner, piece.ty.into()));
                 Lowering::Argument(pieces)
             }
@@ -210,5 +207,18 @@ fn lower_call(builder: &mut Builder<'_>, call: Node, set: InstructionSet) {
         let data = builder.function.node_data(Op::Call, signature.call_type(), &operands).with_payload(payload);
         builder.function.overwrite(call, data);
         builder.keep(call);
+    }
+}
+
+/// Whether an argument is passed as its pieces would be. On the stack a wide vector is aligned to its size, and a
+/// packed aggregate that holds one is not.
+fn travels_in_pieces(param: &Param, pieces: &Pieces, assigner: &Assigner) -> bool {
+    let has_room = assigner.has_room_for(pieces.iter().map(|piece| piece.ty));
+    match pieces.iter().find(|piece| piece.ty.is_wide()) {
+        Some(wide) => {
+            has_room && assigner.has_wide_registers
+                || aggregate(param).is_none_or(|layout| layout.align >= wide.ty.align())
+        }
+        None => has_room,
     }
 }

@@ -219,7 +219,9 @@ impl Generator {
         let declared: Vec<String> =
             arguments.iter().zip(&names).map(|(value, name)| format!("{} {name}", value.ty)).collect();
         let ellipsis = if is_variadic { ", ..." } else { "" };
-        let prototype = format!("{} callee{index}({}{ellipsis})", result.ty, declared[..named].join(", "));
+        let is_microsoft = !is_variadic && self.random.below(3) == 0;
+        let convention = if is_microsoft { "__attribute__((ms_abi)) " } else { "" };
+        let prototype = format!("{convention}{} callee{index}({}{ellipsis})", result.ty, declared[..named].join(", "));
         writeln!(self.declarations, "{prototype};").unwrap();
 
         let (caller, callee) = (&mut self.callers, &mut self.callees);

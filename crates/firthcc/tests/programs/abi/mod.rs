@@ -50,3 +50,31 @@ fn odd_unions_pass_as_in_gcc() {
         project.run("gcc -Wno-psabi -c callee.c && firthcc -O2 caller.c callee.o -o a && ./a");
     }
 }
+
+#[test]
+fn an_ms_abi_function_preserves_what_its_callers_expect() {
+    let callee = "int printf(const char *, ...); __attribute__((ms_abi)) void noisy(double x) { printf(\"%.0f\", x); \
+        __asm__ volatile(\"pxor %%xmm6, %%xmm6; pxor %%xmm15, %%xmm15\" ::: \"xmm6\", \"xmm15\"); }";
+    let caller = r#"__attribute__((ms_abi)) void noisy(double); int main(void) {
+        register long a __asm__("rsi") = 1, b __asm__("rdi") = 2;
+        register double x __asm__("xmm6") = 3, y __asm__("xmm15") = 4;
+        __asm__ volatile("" : "+r"(a), "+r"(b), "+x"(x), "+x"(y));
+        noisy(7);
+        __asm__ volatile("" : "+r"(a), "+r"(b), "+x"(x), "+x"(y));
+        return a + b + x + y != 10; }"#;
+    let project = Project::with_files(&[("callee.c", callee), ("caller.c", caller)]);
+    for level in ["-O0", "-O2"] {
+        assert_eq!(project.run(&format!("gcc -O2 -c caller.c && firthcc {level} callee.c caller.o && ./a.out")), "7");
+    }
+}
+
+#[test]
+fn a_packed_wide_vector_is_not_aligned_on_the_stack() {
+    let ty = "struct __attribute__((packed)) s { long v __attribute__((vector_size(32))); };
+        long take(long, long, long, long, long, long, long, ...);";
+    let callee = "long take(long a, long b, long c, long d, long e, long f, long g, ...) {
+        __builtin_va_list list; __builtin_va_start(list, g); return __builtin_va_arg(list, struct s).v[1]; }";
+    let caller = "int main(void) { return take(0, 0, 0, 0, 0, 0, 0, (struct s){{1, 2, 3, 4}}) != 2; }";
+    let project = Project::with_files(&[("s.h", ty), ("callee.c", callee), ("caller.c", caller)]);
+    project.run("gcc -Wno-psabi -include s.h -c callee.c && firthcc -include s.h caller.c callee.o && ./a.out");
+}

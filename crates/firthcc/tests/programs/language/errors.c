@@ -14,7 +14,7 @@ int beyond[2] = { [2] = 1 }; // error: the designator is outside the bounds of '
 short long odd; // error: these type specifiers do not go together
 _Static_assert(sizeof(int) == 2, "small"); // error: static assertion failed: small
 _BitInt(7) precise; // error: '_BitInt' is not supported
-int __attribute__((ms_abi)) foreign(void); // error: the attribute 'ms_abi' is not supported
+int __attribute__((interrupt)) foreign(void); // error: the attribute 'interrupt' is not supported
 static int shy __attribute__((weak)); // error: this variable cannot be weak
 restrict int alone; // error: 'int' cannot be 'restrict'
 typedef int spaced __attribute__((aligned(16)));
@@ -40,7 +40,7 @@ int expressions(struct point point, const int *fixed) {
 }
 
 void statements(int n) {
-    int inner(void) { return 1; } // error: nested functions are not supported
+    static int inner(void) { return 1; } // error: a nested function cannot have this storage class
     break; // error: 'break' is not inside a loop or a 'switch'
     switch (n) { case 1 ... 3: case 2:; } // error: duplicate case value 2
     goto nowhere; // error: the label 'nowhere' is not defined

@@ -28,6 +28,9 @@ inline int counter(void) { static int calls; static const int step = 1; return c
 #define NOT_VARIADIC(x) __VA_ARGS__ // can stand only in
 #ifdef defined
 #endif
+enum { SHIFTED = 3 << 31 }; // such integer constant expressions
+struct again { struct again { int inner; } *outer; }; // is defined inside itself
+int copied[2] = (int[2]){1, 2}; // arrays that a compound literal initializes
 void abort();
 void statements(int count) {
     plain = atomic; // incompatible pointer types

@@ -1,0 +1,177 @@
+//! Microsoft's calling convention for x86-64, which `ms_abi` asks for, stated in terms of System V's.
+//!
+//! Each argument takes one word: its bits if it has 1, 2, 4 or 8 bytes, and else the address of a copy. The first four
+//! words travel in `rcx`, `rdx`, `r8` and `r9`, or as floats in `xmm0` to `xmm3`, and the rest on the stack, above 32
+//! free bytes. A System V signature of words, with idle ones in the right places, puts them just there:
+//!
+//! ```text
+//! rdi  rsi  rdx  rcx  r8  r9 | xmm0 .. xmm3 | stack
+//!  -    -    1    0    2   3 |  0   ..  3   | -  -  -  -  4  5 ..
+//! ```
+//!
+//! A callee must also preserve `rdi`, `rsi` and `xmm6` to `xmm15`. So a definition becomes an ordinary local function,
+//! and a wrapper that unpacks the words and saves those registers around a call of it.
+
+use firth::ir::{self, Attributes, Node, Op, Param, Symbol, SymbolData, SymbolKind};
+
+use super::function::FunctionLowering;
+use super::place::{Memory, Place, Value};
+use super::shape::{Shape, integer_of_size};
+use super::{CallSite, Job, ModuleLowering};
+use crate::tree::FunctionBody;
+use crate::types::{Type, Types};
+
+const VECTOR: ir::Type = ir::Type::Vector(ir::Lane::I64, 2);
+/// Where the words in integer registers, those in vector registers and those on the stack are in the signature.
+const INTEGERS: [usize; 4] = [3, 2, 4, 5];
+const FIRST_FLOAT: usize = 6;
+const FIRST_ON_STACK: usize = 14;
+
+impl Types {
+    fn is_microsoft_float(&self, ty: Type) -> bool {
+        self.is_float(ty) && self.size_of(ty) <= 8
+    }
+
+    /// The integer with the bits of an argument, unless that is passed by its address.
+    fn microsoft_word(&self, ty: Type) -> Option<ir::Type> {
+        // GCC has no machine mode for a vector of one float.
+        let has_mode = !self.vector(ty).is_some_and(|(lane, count)| count == 1 && self.is_float(lane));
+        word_of_size(self.size_of(ty)).filter(|_| has_mode)
+    }
+
+    /// The type of the register that holds a result, unless the caller gives an address for it.
+    fn microsoft_result(&self, ty: Type) -> Option<ir::Type> {
+        match self.shape(ty) {
+            _ if self.is_void(ty) || self.size_of(ty) == 0 => Some(ir::Type::I64),
+            Shape::Scalar(scalar) if self.is_microsoft_float(ty) => Some(scalar),
+            _ if self.size_of(ty) == 16 && (self.is_integer(ty) || self.is_vector(ty)) => Some(VECTOR),
+            _ => word_of_size(self.size_of(ty)),
+        }
+    }
+
+    fn microsoft_signature(&self, result: Type, arguments: usize) -> ir::Signature {
+        let words = arguments + usize::from(self.microsoft_result(result).is_none());
+        let ty = |index| if (FIRST_FLOAT..FIRST_FLOAT + 4).contains(&index) { ir::Type::F64 } else { ir::Type::I64 };
+        let params = (0..FIRST_ON_STACK + words.saturating_sub(4)).map(ty);
+        ir::Signature::new::<ir::Type>(params, [self.microsoft_result(result).unwrap_or(ir::Type::POINTER)])
+    }
+}
+
+fn word_of_size(bytes: u64) -> Option<ir::Type> {
+    integer_of_size(bytes).filter(|word| word.bits() <= 64)
+}
+
+fn integer_place(position: usize) -> usize {
+    INTEGERS.get(position).copied().unwrap_or(FIRST_ON_STACK + position - 4)
+}
+
+impl ModuleLowering<'_> {
+    /// Defines an `ms_abi` function as a wrapper, and queues its body.
+    pub(super) fn wrap_for_microsoft(&mut self, job: &Job, body: &FunctionBody, result: Type) {
+        let global = &self.unit.globals[job.global];
+        let outer = &self.module.symbols[job.symbol];
+        let mut data = SymbolData::new(format!("{}.sysv", outer.name), SymbolKind::Function, ir::Linkage::Internal);
+        (data.section, data.position) = (outer.section.clone(), outer.position);
+        let inner = self.module.declare(data);
+        self.jobs.push_back(Job {
+            symbol: inner,
+            global: job.global,
+            call_site: CallSite { is_wrapped: true, ..CallSite::default() },
+        });
+        let mut function = ir::Function::new(self.unit.types.microsoft_signature(result, body.parameters.len()));
+        function.target = self.target_settings(global, None);
+        let types: Vec<Type> = body.parameters.iter().map(|&(_, ty)| ty).collect();
+        FunctionLowering::new(self, &mut function, job.global, result).microsoft_wrapper(inner, &types);
+        self.module.define_function(job.symbol, function);
+    }
+}
+
+impl FunctionLowering<'_, '_> {
+    pub(super) fn microsoft_call(&mut self, callee: Node, arguments: &[(Value, Type)], result: Type) -> Value {
+        let signature = self.types.microsoft_signature(result, arguments.len());
+        let mut nodes: Vec<Node> =
+            signature.params.iter().map(Param::ty).map(|ty| self.builder.function.undef(ty)).collect();
+        let destination = self.types.microsoft_result(result).is_none().then(|| self.temporary(result));
+        if let Some(destination) = destination {
+            nodes[integer_place(0)] = destination.address;
+        }
+        for (position, &(value, ty)) in (usize::from(destination.is_some())..).zip(arguments) {
+            let word = match self.types.microsoft_word(ty) {
+                Some(word) => {
+                    let bits = self.bits_of(value, ty, word);
+                    self.resize(bits, ir::Type::I64, self.types.is_signed(ty))
+                }
+                None => self.copy_to_temporary(value, ty).address,
+            };
+            // A function with `...` looks for a float in the integer register.
+            nodes[integer_place(position)] = word;
+            if position < 4 && self.types.is_microsoft_float(ty) {
+                nodes[FIRST_FLOAT + position] = self.builder.convert(Op::Bitcast, ir::Type::F64, word);
+            }
+        }
+        let returned = self.builder.call(callee, &signature, Attributes::NONE, &nodes)[0];
+        match destination {
+            Some(memory) => self.load(Place::Memory(memory), result),
+            None if self.types.is_void(result) => Value::None,
+            None if self.types.size_of(result) == 0 => Value::Memory(self.temporary(result)),
+            None => self.value_of_bits(returned, result),
+        }
+    }
+
+    fn microsoft_wrapper(&mut self, inner: Symbol, parameters: &[Type]) {
+        let vectors: Vec<String> = (6..16).map(|number| format!("={{xmm{number}}}")).collect();
+        let outputs: Vec<_> = vectors.iter().map(|constraint| (constraint.as_str(), VECTOR)).collect();
+        let saved = self.machine_code(String::new(), &outputs, &[], &[]);
+        let (result, register) = (self.result, self.types.microsoft_result(self.result));
+        let arguments: Vec<_> = (usize::from(register.is_none())..)
+            .zip(parameters)
+            .map(|(position, &ty)| (self.microsoft_parameter(position, ty), ty))
+            .collect();
+        let value = self.call_symbol(inner, &arguments, result, Attributes::NONE);
+        let returned = match register {
+            Some(ty) if self.types.is_void(result) || self.types.size_of(result) == 0 => self.builder.int(ty, 0),
+            Some(ty) => self.bits_of(value, result, ty),
+            None => {
+                let address = self.builder.param(integer_place(0));
+                self.store(Place::Memory(Memory::untyped(address, 1)), result, value);
+                address
+            }
+        };
+        // The result passes through the statement that restores the registers, so that nothing is computed after that.
+        let ty = self.builder.ty(returned);
+        let mut operands = vec![
+            (if ty.is_int() { "+{rax}" } else { "+{xmm0}" }, ty),
+            ("{rdi}", ir::Type::I64),
+            ("{rsi}", ir::Type::I64),
+        ];
+        operands.extend(vectors.iter().map(|constraint| (&constraint[1..], VECTOR)));
+        let inputs = [&[returned, self.builder.param(0), self.builder.param(1)], &saved[..]].concat();
+        let returned = self.machine_code(String::new(), &operands, &inputs, &["memory"]);
+        self.builder.ret(&returned);
+    }
+
+    fn microsoft_parameter(&mut self, position: usize, ty: Type) -> Value {
+        let is_float = position < 4 && self.types.is_microsoft_float(ty);
+        let word = self.builder.param(if is_float { FIRST_FLOAT + position } else { integer_place(position) });
+        let word = self.bitcast(word, ir::Type::I64);
+        match self.types.microsoft_word(ty) {
+            Some(narrow) => {
+                let bits = self.resize(word, narrow, false);
+                self.value_of_bits(bits, ty)
+            }
+            None => self.load(Place::Memory(Memory::untyped(word, 1)), ty),
+        }
+    }
+
+    /// The bits of a value, as a type of the IR that has their size.
+    fn bits_of(&mut self, value: Value, ty: Type, carrier: ir::Type) -> Node {
+        let memory = self.spill(value, ty);
+        self.builder.load(carrier, memory.address, memory.access())
+    }
+
+    fn value_of_bits(&mut self, bits: Node, ty: Type) -> Value {
+        let memory = self.temporary(ty);
+        self.builder.store(memory.address, bits, memory.access());
+        self.load(Place::Memory(memory), ty)
+    }
+}

@@ -1,0 +1,142 @@
+//! Nested functions: building displays, following static chains, and trampolines. See [`crate::tree::Nesting`].
+//!
+//! A direct call passes the static chain as a first argument, so the optimizer inlines nested functions like any
+//! others. Only an address needs more: a *trampoline* on the stack, which makes the stack executable, as with GCC.
+//!
+//! ```text
+//! movabs $display, %r10
+//! movabs $entry, %r11     # `entry` has the declared parameters, and calls the function with %r10 before them
+//! jmp *%r11
+//! ```
+
+use firth::ir::{self, Access, Attributes, Node, Symbol, SymbolData, SymbolKind};
+
+use super::function::FunctionLowering;
+use super::place::Place;
+use crate::tree::{GlobalId, LocalId, Shared};
+use crate::types::Type;
+
+const WORD: u32 = 8;
+/// The instructions above: two bytes and an address, twice, and the jump.
+const TRAMPOLINE_OPCODES: [(i64, ir::Type, i64); 3] =
+    [(0, ir::Type::I16, 0xba49), (10, ir::Type::I16, 0xbb49), (20, ir::Type::I32, 0xe3_ff41)];
+const TRAMPOLINE_BYTES: u64 = 24;
+const EXECUTABLE_STACK: &str = ".pushsection .note.GNU-stack, \"x\", @progbits\n.popsection";
+
+impl FunctionLowering<'_, '_> {
+    /// Fills this function's display, if it has one, once the parameters have their places.
+    pub(super) fn build_display(&mut self) {
+        let Some(things) = self.unit.nesting.displays.get(&self.global) else { return };
+        let slot = self.builder.slot((things.len() as u64 + 1) * u64::from(WORD), WORD);
+        self.display = Some(self.builder.slot_address(slot));
+        if let Some(chain) = self.static_chain() {
+            self.set_display_entry(0, chain);
+        }
+        for (index, &thing) in (1..).zip(things) {
+            let address = match thing {
+                // It is entered when it is allocated.
+                Shared::Variable(id) if self.types.has_variable_size(self.unit.locals[id].ty) => continue,
+                Shared::Variable(id) => {
+                    let Place::Memory(memory) = self.local(id) else { unreachable!("its address is taken") };
+                    memory.address
+                }
+                Shared::Trampoline(function) => self.trampoline(function),
+            };
+            self.set_display_entry(index, address);
+        }
+    }
+
+    /// Tells the nested functions where a variable-length array lies.
+    pub(super) fn share_array(&mut self, id: LocalId, address: Node) {
+        if let Some(&(_, index)) = self.unit.nesting.places.get(&Shared::Variable(id)) {
+            self.set_display_entry(index, address);
+        }
+    }
+
+    fn set_display_entry(&mut self, index: usize, value: Node) {
+        let display = self.display_of(self.global);
+        let entry = self.builder.offset(display, index as i64 * i64::from(WORD));
+        self.builder.store(entry, value, Access::aligned(WORD));
+    }
+
+    fn static_chain(&mut self) -> Option<Node> {
+        self.unit
+            .nesting
+            .has_chain(self.global)
+            .then(|| self.builder.param(self.module.returns_through_memory(self.result).into()))
+    }
+
+    /// The display of this function or of one around it.
+    pub(super) fn display_of(&mut self, owner: GlobalId) -> Node {
+        if owner == self.global {
+            return self.display.expect("a function that shares something has a display");
+        }
+        let functions = &self.unit.nesting.functions;
+        let mut display = self.static_chain().expect("a function that reaches out has a chain");
+        let mut outer = functions[&self.global].parent;
+        while outer != owner {
+            display = self.builder.load(ir::Type::POINTER, display, Access::aligned(WORD));
+            outer = functions[&outer].parent;
+        }
+        display
+    }
+
+    /// The address of a trampoline, or of a variable of an enclosing function.
+    #[inline]
+    pub(super) fn shared_address(&mut self, thing: Shared) -> Option<Node> {
+        let &(owner, index) = self.unit.nesting.places.get(&thing)?;
+        if owner == self.global && matches!(thing, Shared::Variable(_)) {
+            return None;
+        }
+        let display = self.display_of(owner);
+        let entry = self.builder.offset(display, index as i64 * i64::from(WORD));
+        Some(self.builder.load(ir::Type::POINTER, entry, Access::aligned(WORD)))
+    }
+
+    fn trampoline(&mut self, function: GlobalId) -> Node {
+        let (slot, entry) = (self.builder.slot(TRAMPOLINE_BYTES, WORD), self.trampoline_entry(function));
+        let code = self.builder.slot_address(slot);
+        let opcodes = TRAMPOLINE_OPCODES.map(|(offset, ty, bytes)| (offset, self.builder.int(ty, bytes)));
+        let addresses = [(2, self.display_of(self.global)), (12, self.builder.symbol_address(entry))];
+        for (offset, value) in opcodes.into_iter().chain(addresses) {
+            let place = self.builder.offset(code, offset);
+            self.builder.store(place, value, Access::aligned(1).volatile(true));
+        }
+        // The optimizer cannot see that running this code reads the display.
+        self.machine_code(String::new(), &[("r", ir::Type::POINTER); 2], &[code, addresses[0].1], &["memory"]);
+        if !self.module.module.assembly.iter().any(|text| text == EXECUTABLE_STACK) {
+            self.module.module.assembly.push(EXECUTABLE_STACK.into());
+        }
+        code
+    }
+
+    /// Defines the function that a trampoline jumps to.
+    fn trampoline_entry(&mut self, id: GlobalId) -> Symbol {
+        let (global, module) = (&self.unit.globals[id], &mut *self.module);
+        let (Some(declared), Some(body)) = (self.types.signature(global.ty), global.body()) else {
+            unreachable!("it is defined")
+        };
+        if declared.variadic {
+            module
+                .errors
+                .push((global.location, "the address of a nested function with '...' is not supported".into()));
+        }
+        let types: Vec<Type> =
+            std::iter::once(Type::VOID_POINTER).chain(body.parameters.iter().map(|&(_, ty)| ty)).collect();
+        let (target, inner) = (module.symbol(id), module.signature(declared.result, &types, None));
+        let name = format!("{}.entry.{}", module.module.symbols[target].name, module.module.symbols.len());
+        let symbol = module.module.declare(SymbolData::new(name, SymbolKind::Function, ir::Linkage::Internal));
+        let mut function = ir::Function::new(module.signature(declared.result, &types[1..], None));
+        function.target = module.target_settings(global, Some("r10"));
+        let first = usize::from(module.returns_through_memory(declared.result));
+        let mut entry = FunctionLowering::new(module, &mut function, id, declared.result);
+        let chain = entry.read_register("r10", Type::VOID_POINTER);
+        let mut arguments: Vec<Node> = (0..inner.params.len() - 1).map(|index| entry.builder.param(index)).collect();
+        arguments.insert(first, chain);
+        let address = entry.builder.symbol_address(target);
+        let results = entry.builder.call(address, &inner, Attributes::NONE, &arguments);
+        entry.builder.ret(&results);
+        module.module.define_function(symbol, function);
+        symbol
+    }
+}
