@@ -107,7 +107,9 @@ impl ModuleLowering<'_> {
             .into_iter()
             .chain(conventions)
             .map(|name| self.context.names.text(name).to_owned());
-        let settings = settings.chain(global.attributes.has(Flags::NO_HOOKS).then(|| "no-entry-hook".to_owned()));
+        // The hook of `-pg` would not preserve a register that is set aside to bring a value in.
+        let skips_hook = global.attributes.has(Flags::NO_HOOKS) || aside.is_some();
+        let settings = settings.chain(skips_hook.then(|| "no-entry-hook".to_owned()));
         let fixed =
             self.unit.reserved_registers.iter().copied().chain(aside).map(|register| format!("fixed-{register}"));
         Some(settings.chain(fixed).collect::<Vec<_>>().join(",")).filter(|all| !all.is_empty()).map(Into::into)
