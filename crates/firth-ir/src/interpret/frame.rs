@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::memory::symbol_at;
+use super::promises::{Origin, Origins, View};
 use super::{Interpreter, Stop, Value, reorder, undefined};
 use crate::eval::Outcome;
 use crate::{Block, Effect, Function, Handle, Node, Op, Param, Payload, Slot, Symbol, Table, Type, Variable};
@@ -22,6 +23,7 @@ pub(super) struct Frame<'a, 'm> {
     results: FxHashMap<Node, Vec<Value>>,
     variables: Table<Variable, Value>,
     slots: Table<Slot, u64>,
+    origins: Origins,
     /// The objects that end with the call, in the order of their making.
     stack: Vec<u64>,
 }
@@ -47,6 +49,7 @@ impl<'a, 'm> Frame<'a, 'm> {
             results: FxHashMap::default(),
             variables: Table::filled(function.variables.len(), Some(0)),
             slots: Table::new(),
+            origins: Origins::default(),
             stack: Vec::new(),
         };
         let mut block = Function::ENTRY;
@@ -115,7 +118,9 @@ impl<'a, 'm> Frame<'a, 'm> {
                 _ => return Err(undefined("`unreachable` is reached")),
             }];
             *block = edge.target;
-            for (&phi, value) in function.blocks[edge.target].phis.iter().zip(self.values_of(&edge.args)?) {
+            let args = self.values_of(&edge.args)?;
+            self.origins.follow_edge(function, &self.values, edge);
+            for (&phi, value) in function.blocks[edge.target].phis.iter().zip(args) {
                 self.values[phi] = value;
             }
         }
@@ -172,10 +177,15 @@ impl<'a, 'm> Frame<'a, 'm> {
     fn execute(&mut self, node: Node, operands: &[Value]) -> Result<Value, Stop> {
         let (function, data) = (self.function, self.function.node(node));
         let slot = Slot::new(data.payload as usize);
+        self.origins.follow_variable(function, &self.values, node);
         match data.op {
             op if matches!(op.effect(), Effect::Pure | Effect::Traps) => return self.compute(node, operands),
             Op::Statement | Op::Removed | Op::Fence | Op::Prefetch | Op::OnUnwind | Op::Complain => {}
-            op if op.info().payload == Payload::Access => return self.access(node, operands),
+            op if op.info().payload == Payload::Access => {
+                let value = self.access(node, operands)?;
+                let sees_its_bytes = self.check_promises(node, operands)?;
+                return Ok(value.filter(|_| sees_its_bytes));
+            }
             Op::MaskedLoad => {
                 let (Interpreter { wide, memory, .. }, address) =
                     (&mut *self.machine, defined(operands[0], "an address")?);
@@ -226,6 +236,30 @@ impl<'a, 'm> Frame<'a, 'm> {
         let first = results.first().copied().flatten();
         self.results.insert(node, results);
         Ok(first)
+    }
+
+    /// Holds an access that has just run to its tag and to `restrict`. Says whether it may see what it has read.
+    fn check_promises(&mut self, node: Node, operands: &[Value]) -> Result<bool, Stop> {
+        let (function, op) = (self.function, self.function.op(node));
+        let length = match op {
+            Op::Copy | Op::Move | Op::Fill => defined(operands[2], "a length")?,
+            Op::Load => function.ty(node).bytes().into(),
+            _ => function.ty(function.resolve(function.operand(node, 1))).bytes().into(),
+        };
+        let (source, mut sees) = (matches!(op, Op::Copy | Op::Move).then_some((1, false)), true);
+        for (index, writes) in source.into_iter().chain([(0, op != Op::Load)]).filter(|_| length > 0) {
+            let address = defined(operands[index], "an address")?;
+            let origin = self.origins.of(function, &self.values, function.operand(node, index));
+            self.origins.touch(function, origin, address..address + length, writes)?;
+            let view = View { tag: function.access(node).tag, is_by_name: origin == Origin::Name };
+            let written = self.machine.memory.views(address, length)?;
+            if writes {
+                written.fill(view);
+            } else {
+                sees = written.iter().all(|&write| view.sees(write));
+            }
+        }
+        Ok(sees)
     }
 
     fn access(&mut self, node: Node, operands: &[Value]) -> Result<Value, Stop> {

@@ -1,6 +1,7 @@
 //! Memory, as separate objects. The high half of an address numbers the object and the low half is an offset, so an
 //! access that strays does not land in a neighbour.
 
+use super::promises::View;
 use super::{Stop, Value, undefined};
 use crate::{Handle, Symbol, SymbolKind, Symbols, Type};
 
@@ -17,6 +18,8 @@ pub(super) type Byte = Option<u8>;
 struct Object {
     /// Empty once the object is dead.
     bytes: Vec<Byte>,
+    /// How each byte was last written.
+    views: Vec<View>,
     read_only: bool,
 }
 
@@ -65,12 +68,13 @@ impl Memory {
 
     /// Gives an object so many bytes of garbage. A size of zero ends its life.
     pub fn renew(&mut self, address: u64, size: u64) -> Result<(), Stop> {
-        let bytes = &mut self.objects[(address >> 32) as usize].bytes;
+        let Object { bytes, views, .. } = &mut self.objects[(address >> 32) as usize];
         self.used = (self.used - bytes.len() as u64)
             .checked_add(size)
             .filter(|&used| used <= MAX_BYTES)
             .ok_or(Stop::Exhausted)?;
         *bytes = vec![GARBAGE; size as usize];
+        *views = vec![View::default(); size as usize];
         Ok(())
     }
 
@@ -87,7 +91,14 @@ impl Memory {
         if self.objects.get((address >> 32) as usize).is_some_and(|object| object.read_only) {
             return Err(undefined("a write to constant data"));
         }
+        self.views(address, length)?.fill(View::default());
         self.read(address, length)
+    }
+
+    /// How some bytes were last written.
+    pub fn views(&mut self, address: u64, length: u64) -> Result<&mut [View], Stop> {
+        self.read(address, length)?;
+        Ok(&mut self.objects[(address >> 32) as usize].views[address as u32 as usize..][..length as usize])
     }
 
     pub fn load(&mut self, address: u64, ty: Type) -> Result<Value, Stop> {

@@ -1,11 +1,13 @@
 //! The reference interpreter: what a module means, stated as simply as possible.
 //!
 //! It tracks poison, and stops at undefined behaviour: a branch, an address or a divisor that is poison, an access
-//! outside a living object or at a false alignment, and `unreachable`. It does not check alias tags or `restrict`.
+//! outside a living object or at a false alignment, a broken `restrict`, and `unreachable`.
+//! A load gives poison if its alias tag rules out the store that it reads.
 //! A call of a function that has no body is only recorded, and gives zeros.
 
 mod frame;
 mod memory;
+mod promises;
 mod reorder;
 mod wide;
 

@@ -2,6 +2,7 @@
 
 mod expression;
 mod kernel;
+mod memory;
 mod program;
 
 use std::ops::Range;

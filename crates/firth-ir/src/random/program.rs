@@ -4,6 +4,7 @@
 //! burns fuel, and a function calls only earlier ones. No address and no NaN's payload ever becomes a number.
 
 use super::Random;
+use super::memory::Fixtures;
 use crate::{
     Access, Attributes, Block, Builder, Data, Flags, Function, Linkage, Module, Node, Op, Signature, Symbol,
     SymbolData, SymbolKind, Type, Variable,
@@ -33,6 +34,7 @@ pub fn module(seed: u64, folds: bool) -> Module {
         );
         symbol
     });
+    let fixtures = &Fixtures::add_to(&mut module, &mut random, folds);
     let mut callees = Vec::new();
     for index in (0..=random.below(3)).rev() {
         let signature = match index {
@@ -51,7 +53,7 @@ pub fn module(seed: u64, folds: bool) -> Module {
         let builder = Builder::new(&mut function);
         let (variables, pointers, counters) = Default::default();
         let (random, record) = (&mut random, Node::NONE);
-        Generator { builder, random, observe, callees: &callees, variables, pointers, counters, record }
+        Generator { builder, random, observe, fixtures, callees: &callees, variables, pointers, counters, record }
             .function(globals, index == 0);
         let (name, linkage) = if index == 0 {
             ("entry".to_owned(), Linkage::External)
@@ -70,6 +72,7 @@ pub(super) struct Generator<'a> {
     pub builder: Builder<'a>,
     pub random: &'a mut Random,
     observe: Symbol,
+    pub fixtures: &'a Fixtures,
     callees: &'a [(Symbol, Signature)],
     pub variables: Vec<(Variable, Type)>,
     pub pointers: Vec<Node>,
@@ -151,6 +154,7 @@ impl Generator<'_> {
         for _ in 0..=self.random.below(4) {
             match self.random.below(if depth == 0 { 9 } else { 17 }) {
                 0..=2 => self.assign(),
+                3..=5 if self.random.one_in(3) => self.promising_statement(),
                 3..=5 => self.store(),
                 6 => self.block_operation(),
                 7 => self.observe(),

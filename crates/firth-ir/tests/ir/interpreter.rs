@@ -109,3 +109,25 @@ fn rules_commits_and_text_keep_the_meaning_of_random_modules() {
         assert_eq!(run(&parsed, Stage::Committed, None), Ok(expected), "seed {seed}");
     }
 }
+
+#[test]
+fn a_load_sees_only_the_stores_that_its_tag_allows() {
+    let read = |through: &str, tag: &str| {
+        outcome(&format!("store $s, @g / %p = load i64 $s / store @g, %x [tag 1:1] / %v = load i64 {through} [tag {tag}] / return %v"))
+    };
+    assert_eq!([read("%p", "1:1"), read("%p", "1:0"), read("%p", "0:0"), read("@g", "2:1")], ["Some(7) []"; 4]);
+    assert_eq!([read("%p", "2:1"), read("%p", "1:2")], ["None []"; 2]);
+}
+
+#[test]
+fn what_is_written_through_a_restrict_parameter_is_reached_in_no_other_way() {
+    let call = |access: &str, other: &str| {
+        let text = format!(
+            "data @g size 16\ndata @h size 16\nfn @f(%p: i64 restrict, %q: i64) {{\nb0:\njump b1(%p)\nb1(%r: i64):\n{access}\n\
+             %v = load i8 %q\nreturn\n}}\nfn @entry(%x: i64) {{\nb0:\ncall @f(@g: i64, {other}: i64)\nreturn\n}}"
+        );
+        run(&parse(&text).unwrap(), Stage::Built, None).map(drop)
+    };
+    assert_eq!([call("store %r, 1: i8", "@h"), call("%w = load i8 %r", "@g")], [Ok(()), Ok(())]);
+    assert!(call("store %r, 1: i8", "@g").unwrap_err().to_string().contains("`restrict`"));
+}
