@@ -4,7 +4,7 @@ use crate::harness::Project;
 
 fn passes(name: &str, flags: &str) {
     let source = format!("{}/tests/programs/language/{name}.c", env!("CARGO_MANIFEST_DIR"));
-    for level in ["-O0", "-O2"] {
+    for level in ["-O0", "-O1", "-O2", "-O3", "-Os"] {
         assert_eq!(Project::new().run(&format!("firthcc -w -fverify {level} {flags} '{source}' -lm && ./a.out")), "");
     }
 }

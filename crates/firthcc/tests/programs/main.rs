@@ -28,6 +28,7 @@ mod output_files;
 mod preprocessing;
 mod profiles;
 mod random_ir;
+mod released_formats;
 mod remarks;
 mod tool;
 mod unwinding;
