@@ -39,6 +39,8 @@ pub struct Options {
     pub optimize: bool,
     /// `-g`.
     pub debug_info: bool,
+    /// `-fcondition-coverage`: functions list their decisions.
+    pub condition_coverage: bool,
     /// `--coverage`: every statement needs its marker.
     pub coverage: bool,
     /// `-fwrapv` or `-fno-strict-overflow`: signed arithmetic wraps.

@@ -14,6 +14,7 @@ mod brand;
 mod builder;
 mod commit;
 pub mod debug;
+mod decision;
 pub mod eval;
 mod flag_set;
 mod graph;
@@ -37,6 +38,7 @@ pub use access::{Access, AliasTag, Ordering};
 pub use bit_set::BitSet;
 pub use builder::{Builder, Results};
 pub use commit::Trail;
+pub use decision::{Condition, Decision};
 pub use graph::{
     Block, BlockData, Blocks, Case, Edge, Flags, Function, Node, NodeData, Slot, SlotContents, SlotData, Variable,
 };

@@ -57,6 +57,7 @@ enum {
     INDIRECT_CALL = 0x01a90000,
     AVERAGE = 0x01ab0000,
     BITWISE_OR = 0x01ad0000,
+    CONDITIONS = 0x01b10000,
     CONSTANT_DELTA = 0x01f10000,
 };
 
@@ -76,7 +77,7 @@ struct callee {
 static size_t width_of(uint32_t tag)
 {
     switch (tag) {
-    case ARC_COUNTERS: case INTERVAL: case POWER_OF_TWO: case AVERAGE: case BITWISE_OR: return 1;
+    case ARC_COUNTERS: case INTERVAL: case POWER_OF_TWO: case AVERAGE: case BITWISE_OR: case CONDITIONS: return 1;
     case SINGLE_VALUE: return 1 + ENTRIES * VALUE_WORDS;
     case CONSTANT_DELTA: return 2 + ENTRIES * VALUE_WORDS;
     case INDIRECT_CALL: return 1 + ENTRIES * CALLEE_WORDS;
@@ -110,7 +111,7 @@ static counter *tally(counter *table, size_t words, uint64_t value, uint64_t cou
 static void add_histogram(uint32_t tag, counter *to, const counter *from)
 {
     size_t words = tag == INDIRECT_CALL ? CALLEE_WORDS : VALUE_WORDS;
-    *to = tag == BITWISE_OR ? *to | *from : *to + *from;
+    *to = tag == BITWISE_OR || tag == CONDITIONS ? *to | *from : *to + *from;
     for (size_t i = 0; i < ENTRIES && width_of(tag) > 1; i++) {
         const counter *old = from + 1 + i * words;
         counter *new = tally(to, words, old[1], old[0]);

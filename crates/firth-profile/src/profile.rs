@@ -115,6 +115,7 @@ impl Profile {
                 for kind in HistogramKind::ALL {
                     kind.merge(&mut to.values[kind as usize], &from.values[kind as usize], u64::from(*weight));
                 }
+                to.conditions.iter_mut().zip(&from.conditions).for_each(|(to, from)| *to |= from);
                 for (to, from) in to.arcs.iter_mut().zip(&from.arcs) {
                     *to = to.saturating_add(from.saturating_mul(u64::from(*weight)));
                 }

@@ -10,7 +10,7 @@ use std::{env, fs};
 
 use firth::ir::{Attributes, FileId, Module, Table};
 use firth::profile::{
-    Cause, CounterUpdate, FileError, GcovVersion, Instrumentation, Profile, RUNTIME_EXPORT, RUNTIME_SOURCE, Unprofiled,
+    Cause, CounterUpdate, FileError, GcovVersion, Instrumentation, MOST_CONDITIONS, Profile, RUNTIME_EXPORT, RUNTIME_SOURCE, Unprofiled,
     instrument,
 };
 use firth::{Emit, Level};
@@ -89,14 +89,15 @@ impl ProfileOptions {
 
 /// Gives `module` its counters and writes its notes, as far as the flags ask.
 pub fn add_counters(invocation: &Invocation, source: &Path, module: &mut Module) -> Result {
-    let flags = &invocation.profile;
-    if !flags.adds_counters && !flags.writes_notes {
+    let (flags, conditions) = (&invocation.profile, invocation.front_end.condition_coverage);
+    if !flags.adds_counters && !flags.writes_notes && !conditions {
         return Ok(());
     }
     let here = env::current_dir().map_err(|error| Failure::file("find", Path::new("."), &error))?;
     let counts_path = counts_path(invocation, source, &here);
     let mut options = Instrumentation::default();
-    options.counts_path = flags.adds_counters.then(|| counts_path.clone());
+    options.counts_path = (flags.adds_counters || conditions).then(|| counts_path.clone());
+    options.conditions = conditions;
     options.directory = flags.prefix_map.apply(&here.to_string_lossy());
     options.absolute_paths = flags.absolute_paths;
     options.embed_notes = !flags.writes_notes;
@@ -118,6 +119,17 @@ pub fn add_counters(invocation: &Invocation, source: &Path, module: &mut Module)
         }
     }
     Ok(())
+}
+
+/// Says which decisions are too long for condition coverage.
+pub fn warn_of_long_decisions(module: &Module, context: &mut Context) {
+    for (symbol, function) in module.functions() {
+        for count in function.decisions.iter().map(Vec::len).filter(|&count| count > MOST_CONDITIONS) {
+            let name = &module.symbols[symbol].name;
+            let message = format!("a decision in '{name}' has {count} conditions; coverage watches at most {MOST_CONDITIONS}");
+            context.warn(Warning::CoverageMismatch, Location::NONE, message);
+        }
+    }
 }
 
 /// Gives `module` its measured counts, if the flags ask. A profile is advice, so its faults are warnings.
@@ -233,7 +245,8 @@ fn counts_path(invocation: &Invocation, source: &Path, here: &Path) -> PathBuf {
 /// What the linker needs for instrumented objects: the runtime, compiled into `scratch`, and a flag.
 pub fn linker_inputs(invocation: &Invocation, scratch: &Scratch) -> Result<Vec<OsString>> {
     let (flags, link) = (&invocation.profile, &invocation.link);
-    if link.is_partial || !(flags.links_runtime || flags.adds_counters && !link.no_default_libraries) {
+    let counts = flags.adds_counters || invocation.front_end.condition_coverage;
+    if link.is_partial || !(flags.links_runtime || counts && !link.no_default_libraries) {
         return Ok(Vec::new());
     }
     const NAME: &str = "firth-profile.c";

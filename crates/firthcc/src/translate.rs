@@ -56,6 +56,7 @@ pub fn translate_for_code(
         let mut preprocessor = Preprocessor::new(context, name, text);
         let mut module = firth_c::compile(&mut preprocessor);
         if let Some(module) = &mut module {
+            profiling::warn_of_long_decisions(module, preprocessor.context);
             profiling::use_profile(invocation, source, module, preprocessor.context);
         }
         (module, preprocessor.dependencies().to_vec())
@@ -108,7 +109,7 @@ fn run_front_end<T>(
 
 fn options(invocation: &Invocation, language: Language) -> Result<firth_c::options::Options> {
     let mut options = invocation.front_end.clone();
-    options.coverage = invocation.profile.needs_markers();
+    options.coverage = invocation.profile.needs_markers() || options.condition_coverage;
     options.instruction_set = invocation.extensions.instruction_set();
     let preprocessor = &mut options.preprocessor;
     preprocessor.input_kind = match language {

@@ -58,14 +58,26 @@ impl FunctionLowering<'_, '_> {
 
     /// Ends the block with a branch on `condition`, which holds with the probability `chance` if that is given.
     pub(super) fn branch(&mut self, condition: ExprId, yes: Block, no: Block, chance: Option<f32>) {
+        if !self.options.condition_coverage {
+            return self.branch_on_operand(condition, yes, no, chance);
+        }
+        let outer = self.decision.replace(Default::default());
+        self.branch_on_operand(condition, yes, no, chance);
+        let decision = std::mem::replace(&mut self.decision, outer).map(|decision| decision.finish(yes));
+        self.builder.function.decisions.extend(decision);
+    }
+
+    fn branch_on_operand(&mut self, condition: ExprId, yes: Block, no: Block, chance: Option<f32>) {
         let (expr, negated) = self.essence(condition);
         let (yes, no, chance) = if negated { (no, yes, chance.map(|chance| 1.0 - chance)) } else { (yes, no, chance) };
         if let Some(known) = self.unit.literal(expr) {
-            return self.builder.jump(if known.is_zero() { no } else { yes });
+            let target = if known.is_zero() { no } else { yes };
+            self.decision.iter_mut().for_each(|decision| decision.add_constant(target));
+            return self.builder.jump(target);
         }
         if let Some((Builtin::Expect, arguments)) = self.unit.builtin_call(expr) {
             arguments[1..].iter().for_each(|&argument| self.discard(argument));
-            return self.branch(arguments[0], yes, no, self.expectation(arguments).or(chance));
+            return self.branch_on_operand(arguments[0], yes, no, self.expectation(arguments).or(chance));
         }
         match self.unit.kind(expr) {
             ExprKind::Binary(op @ (BinaryOp::LogicalAnd | BinaryOp::LogicalOr), ..) => {
@@ -73,11 +85,13 @@ impl FunctionLowering<'_, '_> {
             }
             ExprKind::Binary(BinaryOp::Comma, first, last) => {
                 self.discard(first);
-                self.branch(last, yes, no, chance);
+                self.branch_on_operand(last, yes, no, chance);
             }
             _ => {
                 let truth = self.truth(expr);
                 self.builder.branch(truth, yes, no);
+                let block = self.builder.current_block();
+                self.decision.iter_mut().for_each(|decision| decision.add_branch(block, [yes, no], negated));
                 if let Some(chance) = chance {
                     self.builder.weigh(&[chance, 1.0 - chance]);
                 }
@@ -101,13 +115,14 @@ impl FunctionLowering<'_, '_> {
         let each = chance.filter(|&chance| (chance > 0.5) == is_and);
         for pair in operands.windows(2) {
             let next = self.builder.block();
-            self.branch(pair[0], if is_and { next } else { yes }, if is_and { no } else { next }, each);
+            self.branch_on_operand(pair[0], if is_and { next } else { yes }, if is_and { no } else { next }, each);
             self.builder.switch_to(next);
+            self.decision.iter_mut().for_each(|decision| decision.start_operand(next));
             if self.options.coverage || self.options.debug_info {
                 self.locate(self.unit.expressions[pair[1]].location);
             }
         }
-        self.branch(operands[operands.len() - 1], yes, no, chance);
+        self.branch_on_operand(operands[operands.len() - 1], yes, no, chance);
     }
 
     /// A `bool` that says whether a scalar is not zero.
@@ -197,7 +212,7 @@ impl FunctionLowering<'_, '_> {
     }
 
     pub(super) fn conditional(&mut self, test: ExprId, arms: [ExprId; 2], ty: Type) -> Value {
-        if let Some(extreme) = self.extreme(test, arms, ty) {
+        if !self.options.condition_coverage && let Some(extreme) = self.extreme(test, arms, ty) {
             return Value::Scalar(extreme);
         }
         let place = match self.types.shape(ty) {

@@ -40,6 +40,8 @@ pub(super) struct FunctionLowering<'f, 'a> {
     pub last_case: Option<Block>,
     /// The values of [`crate::tree::ExprKind::Previous`] and [`crate::tree::ExprKind::Operand`].
     pub modification: (Value, Value),
+    /// The innermost Boolean expression that is being lowered, if coverage wants it.
+    pub decision: Option<super::decision::OpenDecision>,
     /// The latest call that `musttail` marks.
     pub tail_call: Option<ExprId>,
     /// What `__builtin_va_arg_pack` stands for.
@@ -148,6 +150,7 @@ impl<'f, 'a> FunctionLowering<'f, 'a> {
             dispatch: None,
             last_case: None,
             modification: (Value::None, Value::None),
+            decision: None,
             tail_call: None,
             forwarded: None,
             object_sizes: FxHashMap::default(),

@@ -13,6 +13,7 @@ mod complex;
 mod condition;
 mod data;
 mod debug;
+mod decision;
 mod expression;
 mod extension;
 mod filler;

@@ -52,6 +52,7 @@ impl Function {
     #[doc(hidden)]
     pub fn commit_knowing(&mut self, earlier: Option<&Cfg>) {
         self.arena.memory = Default::default();
+        self.decisions.clear();
         (self.brand, self.first_symbol) = (crate::brand::Brand::NONE, None);
         for block in self.blocks.keys() {
             if self.blocks[block].terminator == Node::NONE {

@@ -160,6 +160,8 @@ pub struct Function {
     pub(crate) snapshots: Option<Box<crate::snapshot::Snapshots>>,
     pub(crate) signatures: Vec<Signature>,
     pub(crate) asms: Vec<InlineAsm>,
+    /// The decisions that coverage is to watch. A commit forgets them.
+    pub decisions: Vec<crate::Decision>,
     /// The brand of the handles that a builder gives out, until the first commit.
     pub(crate) brand: crate::brand::Brand,
     /// The first symbol with a brand that a builder was given, until then.
@@ -201,6 +203,7 @@ impl Function {
             snapshots: None,
             signatures: Vec::new(),
             asms: Vec::new(),
+            decisions: Vec::new(),
             brand: Default::default(),
             first_symbol: None,
             misuse: None,

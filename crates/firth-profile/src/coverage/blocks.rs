@@ -2,7 +2,7 @@
 //! whether it falls through: a block with a fake arc ends in a call, and any way out of such a
 //! block that does not fall through is an exception's.
 
-use super::{Block, Exit, ExitKind, SolvedFunction};
+use super::{Block, DecisionCoverage, Exit, ExitKind, SolvedFunction};
 use crate::flow::{Arc, ENTRY, FlowGraph};
 
 /// Every block of `function`, by number.
@@ -21,8 +21,17 @@ pub fn describe_blocks(function: &SolvedFunction) -> Vec<Block> {
             is_ordinary,
             follows_call: false,
             exits: Vec::new(),
+            decision: None,
         })
         .collect();
+    for (index, &(block, conditions)) in function.notes.decisions.iter().enumerate() {
+        let shown = [0, 1].map(|truth| function.conditions.get(2 * index + truth).copied().unwrap_or(0));
+        blocks[block as usize].decision = Some(DecisionCoverage { conditions, shown });
+    }
+    let mut first_lines = vec![None; blocks.len()];
+    for run in function.notes.lines.iter().rev() {
+        first_lines[run.block as usize] = run.lines.first().copied();
+    }
 
     for number in 0..graph.blocks {
         let range = graph.arcs_from(number);
@@ -40,7 +49,7 @@ pub fn describe_blocks(function: &SolvedFunction) -> Vec<Block> {
             };
             blocks[arc.target as usize].follows_call |= kind == ExitKind::AfterCall;
             let count = if arc.fake { counts[number as usize].saturating_sub(count) } else { count };
-            exits.push(Exit { kind, count: count.max(0) as u64, target: arc.target });
+            exits.push(Exit { kind, count: count.max(0) as u64, target: arc.target, target_line: first_lines[arc.target as usize] });
         }
         exits.sort_by_key(|exit| exit.target);
         blocks[number as usize].exits = exits;

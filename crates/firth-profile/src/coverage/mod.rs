@@ -90,6 +90,40 @@ pub struct Block {
     pub follows_call: bool,
     /// The ways out of it, by target.
     pub exits: Vec<Exit>,
+    /// The decision whose first condition it tests, if that is watched.
+    pub decision: Option<DecisionCoverage>,
+}
+
+/// Which conditions of a Boolean expression have been shown to decide it.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct DecisionCoverage {
+    /// How many conditions it has.
+    pub conditions: u32,
+    /// A bit for each condition that did so by being true, and one for each that did so by being false.
+    pub shown: [u64; 2],
+}
+
+impl DecisionCoverage {
+    /// For each condition, whether it was shown true and whether it was shown false.
+    pub fn each(self) -> impl Iterator<Item = [bool; 2]> {
+        (0..self.conditions).map(move |index| self.shown.map(|bits| bits >> index & 1 != 0))
+    }
+
+    /// Its conditions' outcomes, and those that were shown.
+    pub fn tally(self) -> Tally {
+        self.each().flatten().collect()
+    }
+
+    /// The number of each condition that lacks a case, with the truths that it lacks.
+    pub fn gaps(self) -> impl Iterator<Item = (usize, &'static str)> {
+        self.each().enumerate().filter_map(|(index, shown)| match shown {
+            [true, true] => None,
+            [true, false] => Some((index, "false")),
+            [false, true] => Some((index, "true")),
+            [false, false] => Some((index, "true false")),
+        })
+    }
 }
 
 /// A way out of a block.
@@ -102,6 +136,8 @@ pub struct Exit {
     pub count: u64,
     /// The number of the block that it leads to.
     pub target: u32,
+    /// The first line of that block, if it has any.
+    pub target_line: Option<u32>,
 }
 
 /// The sorts of [`Exit`].
@@ -130,6 +166,11 @@ impl ExitKind {
 }
 
 impl Line {
+    /// The watched decisions that start on the line.
+    pub fn decisions(&self) -> impl Iterator<Item = DecisionCoverage> {
+        self.blocks.iter().filter_map(|block| block.decision)
+    }
+
     /// The exits of the blocks that end on the line, each with its block.
     pub fn exits(&self) -> impl Iterator<Item = (&Block, &Exit)> {
         self.blocks.iter().flat_map(|block| block.exits.iter().map(move |exit| (block, exit)))

@@ -32,6 +32,7 @@ pub(crate) struct SolvedFunction {
     pub repaired: bool,
     pub solver_passes: u32,
     pub values: Vec<ValueSite>,
+    pub conditions: Vec<u64>,
 }
 
 impl Object {
@@ -67,13 +68,14 @@ impl Object {
             let expected = function.graph.counters();
             let counts = measured.remove(&function.key.ident);
             let values = counts.map_or(Vec::new(), |counts| ValueSite::all(&function, &counts.values));
+            let conditions = counts.map_or(Vec::new(), |counts| counts.conditions.clone());
             let counters = match counts {
                 None => vec![0; expected],
                 Some(counts) if counts.key == function.key && counts.arcs.len() == expected => counts.arcs.clone(),
                 Some(_) => return Err(mismatch(&format!("the counters of '{}' do not match", function.name))),
             };
             let solved = SolvedFunction::new(function, counters, limit).map_err(|cause| cause.in_file(notes_path))?;
-            functions.push(SolvedFunction { values, ..solved });
+            functions.push(SolvedFunction { values, conditions, ..solved });
         }
         if !measured.is_empty() {
             return Err(mismatch("it counts functions that are missing from"));
@@ -101,6 +103,6 @@ impl SolvedFunction {
             repair(&notes.graph, &mut arc_counts);
             repaired = true;
         }
-        Ok(SolvedFunction { notes, arc_counts, repaired, solver_passes, values: Vec::new() })
+        Ok(SolvedFunction { notes, arc_counts, repaired, solver_passes, values: Vec::new(), conditions: Vec::new() })
     }
 }

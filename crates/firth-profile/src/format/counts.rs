@@ -10,6 +10,8 @@ use super::{FunctionKey, GcovVersion, Notes, read_file};
 use crate::{Cause, FileError, HistogramKind};
 
 const ARC_COUNTERS: u32 = 0x01a1_0000;
+/// As in GCC 14.
+const CONDITIONS: u32 = 0x01b1_0000;
 const SUMMARY: u32 = 0xa100_0000;
 const FIRTH: u32 = 0xf100_0000;
 const FIRTH_VERSION: u32 = 1;
@@ -38,6 +40,8 @@ pub struct FunctionCounts {
     /// One counter for each arc off the spanning tree.
     pub arcs: Vec<u64>,
     pub values: ValueCounters,
+    /// For each decision, the conditions that were shown true and those that were shown false, as two sets of bits.
+    pub conditions: Vec<u64>,
 }
 
 /// For each kind of histogram, the counters of all that a function has of it.
@@ -86,10 +90,11 @@ impl Counts {
             }
             _ => {
                 let kind = HistogramKind::ALL.into_iter().find(|kind| kind.tag() == tag);
-                if kind.is_some() || tag == ARC_COUNTERS {
+                if kind.is_some() || matches!(tag, ARC_COUNTERS | CONDITIONS) {
                     let function = self.functions.last_mut();
                     let function = function.ok_or_else(|| Cause::Corrupt("counters have no function".into()))?;
-                    let counters = kind.map_or(&mut function.arcs, |kind| &mut function.values[kind as usize]);
+                    let plain = if tag == CONDITIONS { &mut function.conditions } else { &mut function.arcs };
+let counters = kind.map_or(plain, |kind| &mut function.values[kind as usize]);
                     *counters = vec![0; omitted_zeros / 8];
                     while !body.remaining().is_empty() {
                         counters.push(body.counter()?);
@@ -109,6 +114,9 @@ impl Counts {
             write_counters(&mut out, ARC_COUNTERS, &function.arcs);
             for (kind, counters) in HistogramKind::ALL.iter().zip(&function.values).filter(|pair| !pair.1.is_empty()) {
                 write_counters(&mut out, kind.tag(), counters);
+            }
+            if !function.conditions.is_empty() {
+                write_counters(&mut out, CONDITIONS, &function.conditions);
             }
         }
         if self.written_by_firth {

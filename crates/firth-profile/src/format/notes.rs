@@ -14,6 +14,8 @@ use crate::{Cause, FileError};
 const BLOCKS: u32 = 0x0141_0000;
 const ARCS: u32 = 0x0143_0000;
 const LINES: u32 = 0x0145_0000;
+/// As in GCC 14.
+const DECISIONS: u32 = 0x0147_0000;
 const FIRTH: u32 = 0x01f3_0000;
 
 const ON_TREE: u32 = 1;
@@ -43,6 +45,8 @@ pub struct FunctionNotes {
     pub graph: FlowGraph,
     /// Sorted by block. A block has an entry for each run of lines from one file.
     pub lines: Vec<BlockLines>,
+    /// For each decision that is watched, the block of its first condition and the number of its conditions.
+    pub decisions: Vec<(u32, u32)>,
     /// How many counters needed a block of their own.
     pub split_edges: u32,
     /// For each block from the third on, the bits of the `f32` that is its frequency by the static estimate.
@@ -84,6 +88,7 @@ impl Notes {
                 (BLOCKS, Some(function)) => function.parse_blocks(&mut record.body, reader.remaining().len())?,
                 (ARCS, Some(function)) => function.parse_arcs(&mut record.body)?,
                 (LINES, Some(function)) => function.parse_lines(&mut record.body)?,
+                (DECISIONS, Some(function)) => function.parse_decisions(&mut record.body)?,
                 (FIRTH, Some(function)) => function.parse_additions(&mut record.body)?,
                 (BLOCKS | ARCS | LINES, None) => return Err(Cause::Corrupt("a graph has no function".into())),
                 _ => {}
@@ -170,6 +175,17 @@ impl FunctionNotes {
         }
     }
 
+    fn parse_decisions(&mut self, body: &mut Reader) -> Result<(), Cause> {
+        while !body.remaining().is_empty() {
+            let (block, conditions) = (self.parse_block_number(body)?, body.word()?);
+            if conditions as usize > crate::MOST_CONDITIONS {
+                return Err(Cause::Corrupt(format!("a decision of '{}' has too many conditions", self.name)));
+            }
+            self.decisions.push((block, conditions));
+        }
+        Ok(())
+    }
+
     fn parse_additions(&mut self, body: &mut Reader) -> Result<(), Cause> {
         self.split_edges = body.word()?;
         self.estimates = (2..self.graph.blocks).map(|_| body.word()).collect::<Result<_, _>>()?;
@@ -210,6 +226,9 @@ impl FunctionNotes {
                 }
                 out.words([0, 0]);
             });
+        }
+        if !self.decisions.is_empty() {
+            out.record(DECISIONS, |out| out.words(self.decisions.iter().flat_map(|&(block, count)| [block, count])));
         }
         if !self.estimates.is_empty() {
             out.record(FIRTH, |out| {

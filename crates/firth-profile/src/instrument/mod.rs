@@ -6,6 +6,7 @@
 //! hands the module's one array of counters to the runtime ([`registration`]). Once the module is
 //! optimized, fewer counters can do the same work ([`merging`]).
 
+mod conditions;
 mod counters;
 mod in_memory;
 mod merging;
@@ -17,13 +18,15 @@ mod returning;
 use std::path::{Path, PathBuf};
 
 use firth_ir::analysis::{Cfg, ControlFlow};
-use firth_ir::{Attributes, Block, Data, Function, Linkage, Module, Node, Op, Symbol, Table};
+use firth_ir::{Access, Attributes, Block, Data, Function, Linkage, Module, Node, Op, Symbol, Table};
 use rustc_hash::FxHashSet;
 
 use crate::format::{BlockLines, Checksum, FunctionKey, FunctionNotes, GcovVersion, Notes, Position};
 use crate::values::record::{self, Recorder};
-use crate::values::{SiteKind, sites};
+use crate::values::{HistogramKind, SiteKind, sites};
 pub(crate) use counters::CounterArray;
+pub use conditions::MOST_CONDITIONS;
+use conditions::Update;
 pub use in_memory::Counters;
 pub use merging::{has_counts_to_merge, merge_counts};
 use outline::Outline;
@@ -64,6 +67,8 @@ pub struct Instrumentation {
     pub survive_signals: bool,
     /// Whether values are profiled too, for [`Profile::specialize`](crate::Profile::specialize).
     pub profile_values: bool,
+    /// Whether the [decisions](Function::decisions) that functions list get condition coverage (MC/DC).
+    pub conditions: bool,
 }
 
 /// What [`add_counters`] has added to a module, and left to be defined.
@@ -90,7 +95,7 @@ fn add_counters(module: &mut Module, options: &Instrumentation, counts: bool) ->
     let returning = Returning::new(module, options.survive_signals || options.update == CounterUpdate::Atomic);
     let functions = profiled_functions(module);
     let mut array = counts.then(|| CounterArray::declare(module, "__firth_profile_counters"));
-    let callees = (counts && options.profile_values).then(|| record::callees(module));
+    let callees = (counts && (options.profile_values || options.conditions)).then(|| record::callees(module));
     let mut recorder = callees.is_some().then(|| Recorder::declare(module));
     let mut notes = Notes { version: options.version, directory: options.directory.clone(), ..Notes::default() };
     let mut idents = FxHashSet::default();
@@ -98,16 +103,25 @@ fn add_counters(module: &mut Module, options: &Instrumentation, counts: bool) ->
         let Some(mut function) = module.bodies[symbol].take() else { continue };
         let flow = ControlFlow::new(&function);
         let outline = Outline::new(&function, &flow, &returning);
-        let sites = if recorder.is_some() { sites::find(&function, &flow) } else { Vec::new() };
+        let sites = if counts && options.profile_values { sites::find(&function, &flow) } else { Vec::new() };
         let mut described = describe(module, symbol, &function, &flow.cfg, &outline, &sites);
         while !idents.insert(described.key.ident) {
             described.key.ident = described.key.ident.wrapping_add(1);
         }
+        let decisions = if options.conditions { conditions::take_decisions(&mut function, &outline) } else { Vec::new() };
+        described.decisions = decisions.iter().map(|all| (outline.forks[&all[0].block], all.len() as u32)).collect();
         notes.functions.push(described);
         if let Some(array) = &mut array {
             array.count(&mut function, &flow, &outline, options.update);
         }
-        recorder.iter_mut().for_each(|recorder| recorder.record(&mut function, &sites));
+        if let Some(recorder) = &mut recorder {
+            recorder.record(&mut function, &sites);
+            let update = match options.update {
+                CounterUpdate::Atomic => Update::Call(recorder.functions[HistogramKind::BitwiseOr as usize]),
+                CounterUpdate::Single => Update::Access(Access::aligned(8).volatile(outline.is_interruptible)),
+            };
+            decisions.iter().for_each(|decision| conditions::watch(&mut function, decision, &mut recorder.array, update));
+        }
         module.bodies[symbol] = Some(function);
     }
     if options.absolute_paths {
@@ -219,6 +233,7 @@ fn describe(
         end: noted(end),
         graph: outline.graph.clone(),
         lines,
+        decisions: Vec::new(),
         split_edges: outline.counters.iter().filter(|way| way.site.needs_split(function, cfg)).count() as u32,
         estimates: outline.frequencies.iter().map(|frequency| frequency.to_bits()).collect(),
         sites: sites.iter().map(|&(kind, node)| (kind, noted(function.position_of(node)))).collect(),

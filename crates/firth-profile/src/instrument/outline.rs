@@ -10,7 +10,8 @@
 //! a landing block of its own. The fake arcs all end at the exit, so none closes a cycle.
 
 use firth_ir::analysis::ControlFlow;
-use firth_ir::{Function, Position};
+use firth_ir::{Block, Function, Position};
+use rustc_hash::FxHashMap;
 
 use super::pieces::{Piece, Site, Way, cut};
 use super::returning::Returning;
@@ -24,6 +25,8 @@ pub struct Outline {
     pub lines: Vec<Vec<Position>>,
     /// The expected frequency of each block from the third on.
     pub frequencies: Vec<f32>,
+    /// For each block of the IR with several ways on, the number of the graph's block that it ends in.
+    pub forks: FxHashMap<Block, u32>,
     /// The arcs off the tree, in order.
     pub counters: Vec<Way>,
     /// Whether the counts may be saved while the function runs, so that each must reach memory at once.
@@ -62,15 +65,18 @@ impl Outline {
         });
         let mut graph = FlowGraph { blocks: blocks.len() as u32 + 2, arcs: Vec::with_capacity(arcs.len()) };
         let placements = place_counters(graph.blocks, &candidates.collect::<Vec<_>>());
-        let mut counters = Vec::new();
+        let (mut counters, mut forks) = (Vec::new(), FxHashMap::default());
         for ((arc, way), placement) in arcs.into_iter().zip(placements) {
             assert_ne!(placement, Placement::Ignored, "arcs to the exit form no cycle");
             graph.arcs.push(Arc { on_tree: placement == Placement::OnTree, ..arc });
+            if let Some(Way { site: Site::Edge(edge), .. }) = way {
+ forks.insert(edge.from, arc.source);
+}
             counters.extend(way.filter(|_| placement == Placement::Counted));
         }
         let frequencies = blocks.iter().map(|block| block.frequency).collect();
         let lines = [Vec::new(), Vec::new()].into_iter().chain(blocks.into_iter().map(|block| block.lines)).collect();
-        Outline { graph, lines, frequencies, counters, is_interruptible }
+        Outline { graph, lines, frequencies, forks, counters, is_interruptible }
     }
 }
 

@@ -13,7 +13,7 @@ use crate::instrument::{CounterArray, runtime_function};
 pub struct Recorder {
     pub array: CounterArray,
     /// The runtime's function for each kind.
-    functions: [Symbol; HistogramKind::ALL.len()],
+    pub functions: [Symbol; HistogramKind::ALL.len()],
 }
 
 impl Recorder {

@@ -189,6 +189,7 @@ pub(super) const FLAGS: &[Flag] = &[
     // Coverage and profiles.
     Flag("--coverage -coverage", Plain(|it| (it.profile.adds_counters, it.profile.writes_notes) = (true, true)), "count what runs, for gcov or 'firth cov'"),
     Flag("-fprofile-arcs", Switch(|it, on| it.profile.adds_counters = on), "count branches, and save the counts in NAME.gcda"),
+    Flag("-fcondition-coverage", Switch(|it, on| it.front_end.condition_coverage = on), "record which conditions decide their expressions (MC/DC)"),
     Flag("-fprofile-generate", Switch(|it, on| (it.profile.adds_counters, it.profile.implies_values) = (on, on)), "count branches and values, for -fprofile-use"),
     Flag("-ftest-coverage", Switch(|it, on| it.profile.writes_notes = on), "describe the blocks and lines in NAME.gcno"),
     Flag("-fprofile-generate=", Path(|it, path| (it.profile.adds_counters, it.profile.implies_values, it.profile.directory) = (true, true, directory(path))), ""),
@@ -280,7 +281,7 @@ pub(super) const REFUSED: &[(&str, &str)] = &[
     ("-fsanitize= -fsanitize-coverage=", "sanitizers"),
     ("-fprofile-info-section -fprofile-info-section=", "counts without its runtime"),
     ("-fauto-profile -fauto-profile=", "sampled profiles; see -fprofile-generate"),
-    ("-fcondition-coverage -fpath-coverage", "coverage but that of lines and branches"),
+    ("-fpath-coverage", "coverage of paths; see -fcondition-coverage"),
     ("-fopenmp -fopenacc", "OpenMP or OpenACC"),
     ("-m32 -m16 -mx32", "target but x86-64"),
     ("-mavx512*", "AVX-512"),

@@ -27,7 +27,14 @@ test("coverage leads from the index to a source, whose lines are marked", async 
   const marks = await page.locator(".source tr[id]").evaluateAll((rows) => rows.map((row) => row.className));
   assert.deepEqual(marks.slice(0, 5), ["missed", "ran", "partial", "missed", "ran"]);
 
+  assert.match(await page.locator("#L3").innerText(), /to line 4: 0/);
+  await page.getByRole("button", { name: "Next miss" }).click();
+  await page.keyboard.press("n");
+  assert.equal(await page.locator(":target").getAttribute("id"), "L3");
+
   await page.getByText("Functions", { exact: true }).last().click();
+  await page.getByRole("button", { name: "Function", exact: true }).click();
+  assert.deepEqual(await page.locator("details a").allTextContents(), ["main", "unused"]);
   await page.getByRole("link", { name: "main" }).click();
   assert.equal(await page.locator(":target").getAttribute("id"), "L2");
   await page.getByRole("link", { name: "All files" }).click();

@@ -7,6 +7,7 @@ mod code_options;
 mod code_quality;
 mod command_line;
 mod conventions;
+mod condition_coverage;
 mod coverage;
 mod coverage_runtime;
 mod debugging;

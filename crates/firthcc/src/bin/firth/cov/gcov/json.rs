@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use firth::profile::{Coverage, ExitKind, Function, Line, Source};
+use firth::profile::{Coverage, DecisionCoverage, ExitKind, Function, Line, Source};
 use flate2::{Compression, write::GzEncoder};
 use serde_json::{Value, json};
 
@@ -70,8 +70,17 @@ fn line(number: u32, line: &Line, function: Option<&Function>, options: &Options
         "unexecuted_block": line.has_unexecuted_block,
         "branches": branches.collect::<Value>(),
     });
+    if options.conditions {
+        value["conditions"] = line.decisions().map(decision).collect();
+    }
     if let Some(function) = function {
         value["function_name"] = function.name.as_str().into();
     }
     value
+}
+
+fn decision(decision: DecisionCoverage) -> Value {
+    let lacking = |truth: usize| (0..).zip(decision.each()).filter(|entry| !entry.1[truth]).map(|entry| entry.0).collect::<Vec<u32>>();
+    let outcomes = decision.tally();
+    json!({ "count": outcomes.total, "covered": outcomes.covered, "not_covered_true": lacking(0), "not_covered_false": lacking(1) })
 }

@@ -134,7 +134,7 @@ impl Listing<'_> {
         line.map_or(Ok(()), |line| self.details(number, line))
     }
 
-    /// The blocks, calls and branches of a line.
+    /// The blocks, calls, branches and decisions of a line.
     fn details(&mut self, number: u32, line: &Line) -> io::Result<()> {
         let (mut blocks_shown, mut exits_shown) = (0, 0);
         for block in &line.blocks {
@@ -151,6 +151,11 @@ impl Listing<'_> {
                     exits_shown += 1;
                 }
             }
+        }
+        for decision in line.decisions().filter(|_| self.options.conditions) {
+            let outcomes = decision.tally();
+            writeln!(self.out, "condition outcomes covered {}/{}", outcomes.covered, outcomes.total)?;
+            decision.gaps().try_for_each(|(index, gap)| writeln!(self.out, "condition {index:>2} not covered ({gap})"))?;
         }
         Ok(())
     }

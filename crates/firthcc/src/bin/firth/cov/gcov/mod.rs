@@ -29,6 +29,9 @@ pub struct Options {
     /// Give branches as counts, not percentages
     #[arg(short = 'c', long)]
     branch_counts: bool,
+    /// Show which conditions lack a case (MC/DC), in code built with -fcondition-coverage
+    #[arg(short = 'g', long)]
+    conditions: bool,
     /// Say which input is being read
     #[arg(short, long)]
     display_progress: bool,
@@ -221,6 +224,10 @@ impl Printer<'_> {
             self.share("Branches executed", branches().map(|(block, _)| block.count > 0).collect(), "No branches\n")?;
             self.share("Taken at least once", branches().map(|(_, exit)| exit.count > 0).collect(), "")?;
             self.share("Calls executed", calls.map(|(block, _)| block.count > 0).collect(), "No calls\n")?;
+        }
+        if self.options.conditions {
+            let outcomes = lines.values().flat_map(|line| line.decisions()).map(|decision| decision.tally());
+            self.share("Condition outcomes covered", outcomes.sum(), "No conditions\n")?;
         }
         Ok(())
     }

@@ -57,7 +57,16 @@ fn write_lines<'a>(lines: impl Iterator<Item = (&'a u32, &'a LineCounts)>, out: 
         if let Some(percent) = (covered * 100).checked_div(total) {
             write!(out, r#" condition-coverage="{percent}% ({covered}/{total})""#)?;
         }
-        writeln!(out, "/>")?;
+        if line.decisions.is_empty() {
+            writeln!(out, "/>")?;
+            continue;
+        }
+        write!(out, "><conditions>")?;
+        for (index, shown) in line.decisions.iter().flat_map(|decision| decision.each()).enumerate() {
+            let percent = 50 * shown.into_iter().filter(|&is_shown| is_shown).count();
+            write!(out, r#"<condition number="{index}" type="mcdc" coverage="{percent}%"/>"#)?;
+        }
+        writeln!(out, "</conditions></line>")?;
     }
     writeln!(out, "</lines>")
 }

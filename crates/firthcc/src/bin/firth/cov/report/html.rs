@@ -1,5 +1,5 @@
-//! Web pages: an index, and each source with its line and branch counts. They need no script
-//! and nothing from the network.
+//! Web pages: an index, and each source with its line and branch counts. They need nothing
+//! from the network, and their script only for sorting and jumping.
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -9,19 +9,22 @@ use crate::coverage_files::{self as files, Outcome};
 use crate::markup::{self, escape};
 
 const STYLE: &str = include_str!("style.css");
+const SCRIPT: &str = concat!("<script type=\"module\">\n", include_str!("page.js"), "</script>\n");
 
 pub fn write(project: &Project, directory: &Path) -> Outcome<()> {
     std::fs::create_dir_all(directory).map_err(files::about(directory))?;
     let mut index = page_start("Coverage");
-    write_summary_start(&mut index)?;
+    let headings = project.headings();
+    write_summary_start(headings, &mut index)?;
     for (name, file) in project.named_files() {
         let page_name = page_name(name);
         let link = format!(r#"<a href="{page_name}">{}</a>"#, escape(&name.to_string_lossy()));
-        write_summary_row(&link, file.totals(), &mut index)?;
-        files::write(&directory.join(page_name), &source_page(name, &project.root.join(name), file)?)?;
+        write_summary_row(&link, file.totals(), headings, &mut index)?;
+        files::write(&directory.join(page_name), &source_page(name, &project.root.join(name), file, headings)?)?;
     }
-    write_summary_row("<b>Total</b>", project.totals(), &mut index)?;
-    writeln!(index, "</table>")?;
+    write!(index, "<tfoot>")?;
+    write_summary_row("<b>Total</b>", project.totals(), headings, &mut index)?;
+    write!(index, "</table>\n{SCRIPT}")?;
     files::write(&directory.join("index.html"), &index)
 }
 
@@ -36,14 +39,14 @@ fn page_start(title: &str) -> Vec<u8> {
     format!("{}<h1>{}</h1>\n", markup::report_start(title, STYLE), escape(title)).into_bytes()
 }
 
-fn write_summary_start(out: &mut Vec<u8>) -> io::Result<()> {
-    let headings = Totals::HEADINGS.map(|heading| format!(r#"<th colspan="3">{heading}"#)).concat();
-    writeln!(out, "<table class=\"summary\">\n<tr><th>File{headings}")
+fn write_summary_start(headings: &[&str], out: &mut Vec<u8>) -> io::Result<()> {
+    let headings: String = headings.iter().map(|heading| format!(r#"<th colspan="3">{heading}"#)).collect();
+    writeln!(out, "<table class=\"summary\">\n<thead><tr><th>File{headings}<tbody>")
 }
 
-fn write_summary_row(label: &str, totals: Totals, out: &mut Vec<u8>) -> io::Result<()> {
+fn write_summary_row(label: &str, totals: Totals, headings: &[&str], out: &mut Vec<u8>) -> io::Result<()> {
     write!(out, "<tr><td>{label}")?;
-    for tally in totals.columns() {
+    for &tally in &totals.columns()[..headings.len()] {
         let (covered, total) = (tally.covered, tally.total);
         write!(out, "<td>")?;
         if total > 0 {
@@ -58,14 +61,14 @@ fn write_summary_row(label: &str, totals: Totals, out: &mut Vec<u8>) -> io::Resu
     writeln!(out)
 }
 
-fn source_page(name: &Path, path: &Path, file: &File) -> io::Result<Vec<u8>> {
+fn source_page(name: &Path, path: &Path, file: &File, headings: &[&str]) -> io::Result<Vec<u8>> {
     let mut out = page_start(&name.to_string_lossy());
     writeln!(out, r#"<p><a href="index.html">All files</a></p>"#)?;
-    write_summary_start(&mut out)?;
-    write_summary_row(&escape(&name.to_string_lossy()), file.totals(), &mut out)?;
+    write_summary_start(headings, &mut out)?;
+    write_summary_row(&escape(&name.to_string_lossy()), file.totals(), headings, &mut out)?;
     writeln!(
         out,
-        "</table>\n<details><summary>Functions</summary>\n<table class=\"summary\">\n<tr><th>Function<th>Calls"
+        "</table>\n<details><summary>Functions</summary>\n<table class=\"summary\">\n<thead><tr><th>Function<th>Calls<tbody>"
     )?;
     for (name, function) in file.functions_in_order() {
         let class = if function.calls == 0 { "missed" } else { "ran" };
@@ -79,9 +82,10 @@ fn source_page(name: &Path, path: &Path, file: &File) -> io::Result<Vec<u8>> {
         Vec::new()
     });
     let text = files::split_lines(&contents);
-    let kinds = [("ran", "ran"), ("partial", "ran, but a branch was never taken"), ("missed", "never ran")];
+    let kinds = [("ran", "ran"), ("partial", "ran, but a branch or a condition lacks a case"), ("missed", "never ran")];
     let legend = kinds.map(|(class, meaning)| format!(r#"<span class="{class}">{meaning}</span>"#));
     writeln!(out, r#"<p class="legend">{}</p>"#, legend.join(" "))?;
+    writeln!(out, r#"<button id="next" title="The next line that is not fully covered (n)">Next miss</button>"#)?;
     writeln!(out, "<table class=\"source\">\n<tr><th>Line<th>Count<th>Branches<th>Source")?;
     for (number, text) in (1..).zip(&text) {
         write_line(number, file.lines.get(&number), String::from_utf8_lossy(text).trim_end(), &mut out)?;
@@ -89,7 +93,7 @@ fn source_page(name: &Path, path: &Path, file: &File) -> io::Result<Vec<u8>> {
     for (&number, line) in file.lines.range(text.len() as u32 + 1..) {
         write_line(number, Some(line), "", &mut out)?;
     }
-    writeln!(out, "</table>")?;
+    write!(out, "</table>\n{SCRIPT}")?;
     Ok(out)
 }
 
@@ -97,15 +101,23 @@ fn write_line(number: u32, line: Option<&LineCounts>, text: &str, out: &mut Vec<
     let class = match line {
         None => "plain",
         Some(line) if line.count == 0 => "missed",
-        Some(line) if line.branches_taken().covered < line.branches_taken().total => "partial",
+        Some(line) if [line.branches_taken(), line.conditions_shown()].iter().any(|it| it.covered < it.total) => "partial",
         Some(_) => "ran",
     };
     write!(out, r##"<tr id="L{number}" class="{class}"><td><a href="#L{number}">{number}</a><td>"##)?;
     write!(out, "{}<td>", line.map(|line| line.count.to_string()).unwrap_or_default())?;
-    for taken in line.iter().flat_map(|line| &line.branches) {
-        match taken.unwrap_or(0) {
-            0 => write!(out, r#"<span class="missed" title="never taken">0</span> "#)?,
-            taken => write!(out, r#"<span title="times taken">{taken}</span> "#)?,
+    for branch in line.iter().flat_map(|line| &line.branches) {
+        let (taken, side) = (branch.taken.unwrap_or(0), match branch.target_line {
+            Some(target) if target == number => "on this line".to_owned(),
+            Some(target) => format!("to line {target}"),
+            None => "out".to_owned(),
+        });
+        write!(out, r#"<span{}>{side}: {taken}</span> "#, if taken == 0 { r#" class="missed""# } else { "" })?;
+    }
+    for decision in line.iter().filter(|line| line.count > 0).flat_map(|line| &line.decisions) {
+        for (index, gap) in decision.gaps() {
+            let (place, gap) = (index + 1, gap.replace(' ', " and "));
+            write!(out, r#"<br><span class="missed">condition {place} of {} lacks {gap}</span>"#, decision.conditions)?;
         }
     }
     writeln!(out, "<td>{}</tr>", escape(text))

@@ -1,5 +1,6 @@
 //! `firth cov report`: the coverage of a whole build, for people and for other programs.
 
+mod changes;
 mod cobertura;
 mod html;
 mod lcov;
@@ -35,6 +36,9 @@ pub struct Options {
     /// Leave out the sources whose path, or any run of its components, matches
     #[arg(long, value_name = "GLOB", value_parser = parse_pattern)]
     exclude: Vec<Pattern>,
+    /// Report only the lines that have changed since the branch left this revision of git
+    #[arg(long, value_name = "REV")]
+    diff: Option<String>,
     /// Exit with status 2 if a smaller share of the lines ran
     #[arg(long, value_name = "PERCENT", value_parser = parse_percentage)]
     fail_under: Option<f64>,
@@ -50,7 +54,11 @@ fn parse_percentage(text: &str) -> Result<f64, &'static str> {
 }
 
 pub fn run(options: &Options) -> Outcome<ExitCode> {
-    let project = Project::gather(&options.directories, &options.exclude)?;
+    let mut project = Project::gather(&options.directories, &options.exclude)?;
+    let had_code = !project.files.is_empty();
+    if let Some(revision) = &options.diff {
+        changes::keep_changed_lines(&mut project, revision)?;
+    }
     let mut summary_wanted = true;
     let formats = [(&options.lcov, lcov::write as Format), (&options.cobertura, cobertura::write)];
     for (path, format) in formats {
@@ -62,13 +70,19 @@ pub fn run(options: &Options) -> Outcome<ExitCode> {
     }
     if let Some(directory) = &options.html {
         html::write(&project, directory)?;
+        eprintln!("firth: wrote {}", directory.join("index.html").display());
     }
     if summary_wanted {
         terminal::write(&project, &mut io::stdout().lock())?;
+        if options.diff.is_some() {
+            terminal::write_misses(&project, &mut io::stdout().lock())?;
+        }
     }
 
     let lines = project.totals().lines;
     match options.fail_under {
+        // A change that touches no code leaves nothing untested.
+        _ if had_code && lines.total == 0 => Ok(ExitCode::SUCCESS),
         Some(least) if (lines.covered * 100) as f64 / (lines.total.max(1) as f64) < least => {
             eprintln!("firth: error: {} of the lines ran, which is under {least}%", percent(lines));
             Ok(ExitCode::from(2))

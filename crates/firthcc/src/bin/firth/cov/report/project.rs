@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use firth::profile::{Coverage, Line, Object, Source, Tally, normalize_path};
+use firth::profile::{Coverage, DecisionCoverage, Line, Object, Source, Tally, normalize_path};
 use glob::Pattern;
 
 use super::pairs::{self, Pair};
@@ -26,8 +26,23 @@ pub struct File {
 #[derive(Default)]
 pub struct LineCounts {
     pub count: u64,
-    /// How often each branch was taken; `None` if its test never ran.
-    pub branches: Vec<Option<u64>>,
+    pub branches: Vec<BranchCounts>,
+    pub decisions: Vec<DecisionCoverage>,
+}
+
+/// One way out of a test.
+pub struct BranchCounts {
+    /// How often it was taken; `None` if its test never ran.
+    pub taken: Option<u64>,
+    /// The line that it leads to, unless it leaves the function.
+    pub target_line: Option<u32>,
+}
+
+/// How many of a line's branches and decisions an object has shown so far.
+#[derive(Default)]
+struct Seen {
+    branches: usize,
+    decisions: usize,
 }
 
 pub struct FunctionCounts {
@@ -41,6 +56,7 @@ pub struct Totals {
     pub lines: Tally,
     pub functions: Tally,
     pub branches: Tally,
+    pub conditions: Tally,
 }
 
 impl Project {
@@ -66,6 +82,11 @@ impl Project {
     /// The files, each with its path from the root if it is under it.
     pub fn named_files(&self) -> impl Iterator<Item = (&Path, &File)> {
         self.files.iter().map(|(path, file)| (path.strip_prefix(&self.root).unwrap_or(path), file))
+    }
+
+    /// The headings of the summary's columns. Conditions have one only if any were watched.
+    pub fn headings(&self) -> &'static [&'static str] {
+        &["Lines", "Functions", "Branches", "Conditions"][..if self.totals().conditions.total > 0 { 4 } else { 3 }]
     }
 
     pub fn totals(&self) -> Totals {
@@ -96,9 +117,9 @@ impl File {
         let apart = functions().flat_map(|function| function.own_lines.iter().flatten());
         // Within one object, functions that share a line have different branches on it. Another
         // object has copies of the same ones.
-        let mut branches_seen: BTreeMap<u32, usize> = BTreeMap::new();
+        let mut seen: BTreeMap<u32, Seen> = BTreeMap::new();
         for (&number, line) in source.lines.iter().chain(apart) {
-            self.lines.entry(number).or_default().add(line, branches_seen.entry(number).or_default());
+            self.lines.entry(number).or_default().add(line, seen.entry(number).or_default());
         }
         for function in functions() {
             let unseen = FunctionCounts { first_line: function.start.line, last_line: function.end.line, calls: 0 };
@@ -121,22 +142,35 @@ impl File {
 }
 
 impl LineCounts {
-    fn add(&mut self, line: &Line, next_branch: &mut usize) {
+    fn add(&mut self, line: &Line, seen: &mut Seen) {
         self.count = self.count.saturating_add(line.count);
         for (block, exit) in line.exits().filter(|(_, exit)| exit.kind.is_branch()) {
-            if *next_branch == self.branches.len() {
-                self.branches.push(None);
+            if seen.branches == self.branches.len() {
+                self.branches.push(BranchCounts { taken: None, target_line: exit.target_line });
             }
             if block.count > 0 {
-                let taken = self.branches[*next_branch].get_or_insert(0);
+                let taken = self.branches[seen.branches].taken.get_or_insert(0);
                 *taken = taken.saturating_add(exit.count);
             }
-            *next_branch += 1;
+            seen.branches += 1;
+        }
+        for decision in line.decisions() {
+            // Macros may give a line other decisions in another object.
+            let same = self.decisions.get_mut(seen.decisions).filter(|known| known.conditions == decision.conditions);
+            match same {
+                Some(known) => known.shown = [0, 1].map(|truth| known.shown[truth] | decision.shown[truth]),
+                None => self.decisions.push(decision),
+            }
+            seen.decisions += 1;
         }
     }
 
     pub fn branches_taken(&self) -> Tally {
-        self.branches.iter().map(|taken| taken.is_some_and(|taken| taken > 0)).collect()
+        self.branches.iter().map(|branch| branch.taken.is_some_and(|taken| taken > 0)).collect()
+    }
+
+    pub fn conditions_shown(&self) -> Tally {
+        self.decisions.iter().map(|decision| decision.tally()).sum()
     }
 }
 
@@ -145,24 +179,23 @@ impl Totals {
         Totals {
             lines: lines.clone().map(|line| line.count > 0).collect(),
             functions: Tally::default(),
-            branches: lines.map(LineCounts::branches_taken).sum(),
+            branches: lines.clone().map(LineCounts::branches_taken).sum(),
+            conditions: lines.map(LineCounts::conditions_shown).sum(),
         }
     }
 
-    pub const HEADINGS: [&str; 3] = ["Lines", "Functions", "Branches"];
-
-    /// The tallies in the order of [`Self::HEADINGS`].
-    pub fn columns(self) -> [Tally; 3] {
-        [self.lines, self.functions, self.branches]
+    /// The tallies in the order of [`Project::headings`].
+    pub fn columns(self) -> [Tally; 4] {
+        [self.lines, self.functions, self.branches, self.conditions]
     }
 }
 
 impl FromIterator<Totals> for Totals {
     fn from_iter<I: IntoIterator<Item = Totals>>(parts: I) -> Totals {
         let parts: Vec<Totals> = parts.into_iter().collect();
-        let [lines, functions, branches] =
-            [0, 1, 2].map(|column| parts.iter().map(|part| part.columns()[column]).sum());
-        Totals { lines, functions, branches }
+        let [lines, functions, branches, conditions] =
+            [0, 1, 2, 3].map(|column| parts.iter().map(|part| part.columns()[column]).sum());
+        Totals { lines, functions, branches, conditions }
     }
 }
 
