@@ -105,7 +105,8 @@ test("a line of C lights up its nodes in every column, and its block", async () 
 
 test("the graphs show frequencies and syncs, and select", async () => {
   let page = await open("tally.html");
-  const frequencies = (await page.locator(".node text:first-of-type").allTextContents()).map((text) => text.split("×"));
+  const labels = await page.locator(".node text:first-of-type").allTextContents();
+  const frequencies = labels.map((text) => text.split("×≈"));
   assert.deepEqual(frequencies[0], ["b0 ", "1"]);
   assert.ok(frequencies.some(([, frequency]) => Number(frequency) > 4));
   assert.ok((await page.locator(".link.back").count()) > 0);

@@ -59,6 +59,7 @@ fn the_first_version_of_the_statistics_is_read() {
     let row = table.lines().find(|line| line.starts_with("preference")).unwrap();
     assert_eq!(row.split_whitespace().collect::<Vec<_>>(), ["preference", "200", "0.0", "200", "75.00%", "0/1"]);
     let page = String::from_utf8(project.read("page.html")).unwrap();
+    assert!(page.contains("Measured on the statistics in version-1.copies.json"));
     assert!(page.contains("a&amp;b.c: &lt;f&gt;") && page.matches("<svg").count() == 4 && !page.contains("NaN"));
 }
 

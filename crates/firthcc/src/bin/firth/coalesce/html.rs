@@ -11,6 +11,11 @@ const STYLE: &str = include_str!("style.css");
 const INTRODUCTION: &str = "A problem is one register class of one function. Its cost is the weight of the copies that \
     remain. The removable cost is that of no coalescing less the optimum, where that is proved.";
 
+const SOLVERS: &str = "The solvers: <b>none</b> takes the first free register. <b>preference</b> colours by preferences \
+    (Braun, Mallon and Hack). <b>units</b> recolours each phi with its arguments (Grund). <b>chunks</b> recolours chunks that \
+    are free of interference (Hack and Goos). <b>optimistic</b> coalesces all it can, and then splits (Park and Moon). \
+    <b>ilp</b> solves the exact 0-1 program (Grund and Hack).";
+
 /// The size of a chart's plotting area, and the margin around it for labels.
 const WIDTH: f64 = 520.0;
 const HEIGHT: f64 = 200.0;
@@ -18,14 +23,16 @@ const MARGIN: f64 = 50.0;
 /// The room that the name of a solver takes.
 const LABEL_SIZE: (f64, f64) = (70.0, 14.0);
 
-pub fn page(records: &[Record]) -> String {
+pub fn page(records: &[Record], subject: &str) -> String {
     let total = Figures::sum(records);
     let histograms: String = tables::HISTOGRAMS.iter().map(|&(name, label)| histogram(&total, name, label)).collect();
     format!(
-        "{}<h1>Copy coalescing</h1>\n<p>{INTRODUCTION}</p>\n<section>{}{}</section>\n\
+        "{}<h1>Copy coalescing</h1>\n<p>Measured on {}.</p>\n<p>{INTRODUCTION}</p>\n\
+         <section>{}{}</section>\n<p>{SOLVERS}</p>\n\
          <h2>Problems</h2>\n<section>{}<div>{histograms}</div></section>\n\
          <details><summary>Each function</summary>\n{}</details>\n</html>\n",
         report_start("Copy coalescing", STYLE),
+        escape(subject),
         table(&tables::solvers(records)),
         cost_against_time(&total),
         table(&tables::counts(records)),
@@ -38,10 +45,20 @@ fn table(table: &Table) -> String {
         let tag = if index == 0 { "th" } else { "td" };
         format!(
             "<tr>{}</tr>\n",
-            cells.iter().map(|cell| format!("<{tag}>{}</{tag}>", escape(cell))).collect::<String>()
+            cells.iter().map(|cell| format!("<{tag}>{}</{tag}>", escape(&grouped(cell)))).collect::<String>()
         )
     };
     format!("<table>\n{}</table>\n", table.0.iter().enumerate().map(row).collect::<String>())
+}
+
+/// A number with commas between its thousands. Any other text stays as it is.
+fn grouped(cell: &str) -> String {
+    let mut text = cell.to_owned();
+    if cell.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.') {
+        let whole = cell.find('.').unwrap_or(cell.len());
+        (1..whole).rev().filter(|place| (whole - place).is_multiple_of(3)).for_each(|place| text.insert(place, ','));
+    }
+    text
 }
 
 fn figure(caption: &str, shapes: &str) -> String {
@@ -74,7 +91,7 @@ fn histogram(total: &Figures, name: &str, label: &str) -> String {
                 "<rect x=\"{:.1}\" y=\"{top:.1}\" width=\"{width:.1}\" height=\"{height:.1}\"/>\n",
                 left + 1.0
             );
-            shapes += &text(left + step / 2.0, top - 4.0, count);
+            shapes += &text(left + step / 2.0, top - 4.0, grouped(&count.to_string()));
         }
     }
     figure(label, &shapes)
@@ -119,4 +136,13 @@ fn labelled_points(points: &[(&str, f64, f64)]) -> String {
         shapes += &format!("<circle cx=\"{x:.1}\" cy=\"{y:.1}\" r=\"4\"/>\n{}", text(x, at + 4.0, name));
     }
     format!("<g class=\"points\">\n{shapes}</g>\n")
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn digits_are_grouped_in_numbers_alone() {
+        let cells = ["999", "1234567", "1234.5678", "f1234"].map(super::grouped);
+        assert_eq!(cells, ["999", "1,234,567", "1,234.5678", "f1234"]);
+    }
 }

@@ -74,7 +74,10 @@ pub fn run(arguments: Arguments, threads: Threads) -> Result<(), String> {
         write(path, copy_statistics::to_json(&records))?;
     }
     if let Some(path) = &arguments.html {
-        write(path, html::page(&records))?;
+        write(path, html::page(&records, &subject(&arguments.files, &options)))?;
+        if path != Path::new("-") {
+            eprintln!("firth: wrote {}", path.display());
+        }
     }
     let standard_output = Path::new("-");
     if [arguments.json, arguments.html].iter().flatten().any(|path| path == standard_output) {
@@ -83,6 +86,15 @@ pub fn run(arguments: Arguments, threads: Threads) -> Result<(), String> {
     let listing = arguments.functions.then(|| tables::functions(&records));
     let text: Vec<String> = listing.into_iter().chain(tables::summary(&records)).map(|table| table.text()).collect();
     write(standard_output, text.join("\n"))
+}
+
+/// The inputs, and the level of those that were compiled just now.
+fn subject(files: &[PathBuf], options: &Options) -> String {
+    let describe = |file: &PathBuf| match file.extension().is_some_and(|extension| extension == "json") {
+        true => format!("the statistics in {}", file.display()),
+        false => format!("{} at -{:?}", file.display(), options.level),
+    };
+    files.iter().map(describe).collect::<Vec<_>>().join(", ")
 }
 
 fn read(file: &Path, flags: &[OsString], options: &Options) -> Result<Vec<Record>, String> {

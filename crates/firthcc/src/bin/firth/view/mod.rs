@@ -64,7 +64,8 @@ pub struct Arguments {
 pub fn run(arguments: Arguments, threads: Threads) -> Result<(), String> {
     let Arguments { function, keep, passes, dot, after, output, input, flags } = arguments;
     // With `-c`, a profile is looked for under the name of the object.
-    let flags = [vec!["-c".into()], input.c_flags(), flags].concat();
+    // `-g` gives the names of variables, and never changes the code.
+    let flags = [vec!["-c".into(), "-g".into()], input.c_flags(), flags].concat();
     let mut options = firthcc::back_end_options(flags.clone(), threads).ok_or_else(String::new)?;
     options.verify |= input.options(options.threads.clone()).verify;
     (options.passes, options.trust_input) = (passes, input::is_c(&input.file));

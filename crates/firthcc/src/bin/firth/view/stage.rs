@@ -1,7 +1,7 @@
 //! Turns checkpoints into what the page and the graphs show: lines, blocks and edges, under lasting names.
 
 use firth::ir::analysis::{Cfg, ControlFlow, EdgeRef, Frequencies};
-use firth::ir::{Block, Function, Node, Op, Position, Symbols};
+use firth::ir::{Block, Function, Module, Node, Op, Position};
 use firth::{Checkpoint, Trace};
 use rustc_hash::FxHashMap;
 
@@ -23,6 +23,10 @@ pub struct Stage {
     pub heading: Vec<String>,
     pub blocks: Vec<BlockView>,
     pub memory: Vec<State>,
+    /// Values and slots, each with the names of the variables of the source that it holds.
+    pub variables: Vec<(String, String)>,
+    /// Whether the frequencies come from a profile.
+    pub is_measured: bool,
     /// As in [`Names`].
     pub became: Vec<(String, String)>,
     pub copies: Vec<(String, String)>,
@@ -69,7 +73,7 @@ impl Story {
         for checkpoint in &trace.checkpoints {
             names = names.follow(earlier, checkpoint);
             earlier = &checkpoint.function;
-            let stage = Stage::new(checkpoint, &names, &trace.module.symbols, &mut syncs);
+            let stage = Stage::new(checkpoint, &names, &trace.module, &mut syncs);
             if stages.last().is_none_or(|last| !last.text().eq(stage.text())) {
                 stages.push(stage);
             }
@@ -90,9 +94,9 @@ impl Story {
 }
 
 impl Stage {
-    fn new(checkpoint: &Checkpoint, names: &Names, symbols: &Symbols, syncs: &mut Syncs) -> Stage {
+    fn new(checkpoint: &Checkpoint, names: &Names, module: &Module, syncs: &mut Syncs) -> Stage {
         let function = &checkpoint.function;
-        let (text, flow) = (function.text(symbols), ControlFlow::new(function));
+        let (text, flow) = (function.text(&module.symbols), ControlFlow::new(function));
         let frequencies = Frequencies::new(function, &flow);
         let line = |node: Node, text: String| Line {
             name: names.of(function, node).unwrap_or_default(),
@@ -121,6 +125,8 @@ impl Stage {
             heading: signature.into_iter().chain(slots).collect(),
             blocks: function.blocks.keys().map(block).collect(),
             memory: memory_graph(&checkpoint.with_memory, &flow.cfg, names, syncs),
+            variables: variables(function, names, module),
+            is_measured: function.entry_count.is_some(),
             became: names.became.clone(),
             copies: names.copies.clone(),
         }
@@ -135,6 +141,16 @@ impl Stage {
         let blocks = self.blocks.iter().map(|block| &block.name);
         self.heading.iter().chain(blocks).chain(self.lines().flat_map(|line| [&line.name, &line.text]))
     }
+}
+
+fn variables(function: &Function, names: &Names, module: &Module) -> Vec<(String, String)> {
+    let pairs = function.source_variables();
+    let entry = |held: &[(Node, firth::ir::debug::DeclarationId)]| {
+        let mut variables: Vec<&str> = held.iter().map(|pair| &*module.debug.declarations[pair.1].name).collect();
+        variables.dedup();
+        Some((names.of(function, held[0].0)?, variables.join(", ")))
+    };
+    pairs.chunk_by(|a, b| a.0 == b.0).filter_map(entry).collect()
 }
 
 fn places(function: &Function, node: Node) -> impl Iterator<Item = Position> {

@@ -10,6 +10,8 @@ import { dataAt, html } from "./elements.js";
 const ROW_HEIGHT = 18;
 /** Rows are made in batches of this many, and for one batch beyond each end of the window. */
 const BATCH = 16;
+/** A column asks for room for at most so many characters. Pointing at a longer row shows all of it. */
+const WIDEST = 46;
 
 export class Column {
   /** @type {Row[]} */
@@ -56,7 +58,7 @@ export class Column {
     const gutter = rows.reduce((most, row) => Math.max(most, row.gutter?.length ?? 0), 0) + 2;
     const lengthOf = (/** @type {Row} */ row) => row.text.replaceAll("\t", "    ").length + (row.note?.length ?? 0);
     const lengths = Uint32Array.from(rows, lengthOf).sort();
-    const usual = Math.min(Math.max(lengths[Math.floor(lengths.length * 0.93)] ?? 0, 24), 46);
+    const usual = Math.min(Math.max(lengths[Math.floor(lengths.length * 0.93)] ?? 0, 24), WIDEST);
     this.element.style.width = `${(usual + gutter) * 7.3 + 16}px`;
     this.sheet.style.cssText = `--gutter: ${gutter}ch; tab-size: 4; width: ${(lengths.at(-1) ?? 0) + gutter + 3}ch`;
   }
@@ -120,6 +122,14 @@ export class Column {
   }
 
   /**
+   * Brings the first row that passes a test into sight, without selecting it.
+   * @param {(row: Row) => boolean} test
+   */
+  show(test) {
+    this.#reveal(Math.max(this.rows.findIndex(test), 0), this.pageLength / 3);
+  }
+
+  /**
    * Shows a selection. If it was made elsewhere, the cursor goes to it, or else to something near it.
    * @param {Lights} lights
    * @param {boolean} follows
@@ -180,7 +190,7 @@ export class Column {
     const attributes = {
       class: `row ${row.kind} ${role ?? ""} ${index === this.cursor ? "cursor" : ""}`,
       role: "option",
-      title: row.hint ?? "",
+      title: [row.text.length > WIDEST ? row.text.trim() : "", row.hint].filter(Boolean).join("\n"),
       "aria-selected": String(role === "selected"),
       "data-row": String(index),
       "data-gutter": row.gutter ?? "",

@@ -25,6 +25,8 @@
  * @property {Map<string, Block>} blocks
  * @property {Map<string, Line>} lines
  * @property {State[]} memory
+ * @property {Map<string, string>} variables The variables of the source that a value or a slot holds.
+ * @property {boolean} isMeasured Whether the frequencies come from a profile.
  * @property {Link[]} became What has taken the place of a name of the stage before.
  * @property {Link[]} copies
  */
@@ -34,8 +36,8 @@
 /** @typedef {{stages: Stage[], assembly: [string, string | null][], excerpts: Excerpt[], remarks: Remark[]}} Story */
 
 /**
- * @typedef {Pick<Stage, "pass" | "summary" | "became" | "copies"> &
- *   Record<"heading" | "blocks" | "lines" | "memory", number[]>} StoredStage
+ * @typedef {Pick<Stage, "pass" | "summary" | "isMeasured" | "became" | "copies"> &
+ *   Record<"heading" | "blocks" | "lines" | "memory" | "variables", number[]>} StoredStage
  */
 
 /**
@@ -67,6 +69,7 @@ function readStage(stored, pool, known) {
     heading: /** @type {string[]} */ (records(stored.heading)),
     blocks: new Map(),
     lines: new Map(),
+    variables: new Map(/** @type {[string, string][]} */ (records(stored.variables))),
     memory: states.map(([name, inputs, text, block]) => ({ name, inputs, text, block })),
   };
   for (const [block, count, frequency, edges] of blocks) {
@@ -118,9 +121,11 @@ export function placeNamed(name) {
 
 /**
  * @param {number} frequency
+ * @param {Stage} stage
  * @returns {string}
  */
-export function times(frequency) {
+export function times(frequency, { isMeasured }) {
   const rounded = Number(frequency.toPrecision(frequency < 100 ? 2 : 3));
-  return `×${rounded !== 0 && (rounded < 0.001 || rounded >= 1e6) ? rounded.toExponential(0) : rounded}`;
+  const isExtreme = rounded !== 0 && (rounded < 0.001 || rounded >= 1e6);
+  return `×${isMeasured ? "" : "≈"}${isExtreme ? rounded.toExponential(0) : rounded}`;
 }

@@ -22,7 +22,10 @@ export function describe(story, { choice, selected }) {
     return [html("code", {}, placeText(story, placeNamed(name))), counts];
   }
   const [line, block] = [story.stages[stage].lines.get(name), story.stages[stage].blocks.get(name)];
-  const facts = block ? [`${times(block.frequency)} for each call`] : [];
+  const basis = story.stages[stage].isMeasured ? "measured" : "estimated";
+  const facts = block ? [`${times(block.frequency, story.stages[stage])} for each call, ${basis}`] : [];
+  const variables = story.stages[stage].variables.get(name);
+  if (variables) facts.push(`holds ${variables}`);
   if (line?.places.length) facts.push(line.places.map((place) => placeText(story, place)).join(", inlined at "));
   return [html("code", {}, line?.text ?? name), [...facts, ...history(story, name).filter(Boolean)].join(" · ")];
 }

@@ -39,7 +39,7 @@ function controlFlow(stage) {
   const heat = (/** @type {number} */ frequency) => Math.log1p(frequency) / Math.log1p(hottest);
   const nodes = blocks.map(({ name, frequency, lines }) => {
     const place = lines.findLast((line) => line.places.length)?.places[0];
-    const texts = [`${name} ${times(frequency)}`, place ? `line ${place[1]}` : ""];
+    const texts = [`${name} ${times(frequency, stage)}`, place ? `line ${place[1]}` : ""];
     const hint = lines.map((line) => line.text).slice(-MAX_HINT_LINES).join("\n");
     return { name, texts, kind: "", hint, heat: heat(frequency) ** 2 };
   });
@@ -48,7 +48,7 @@ function controlFlow(stage) {
     const chances = new Map();
     block.edges.forEach(([to, chance]) => chances.set(to, chance + (chances.get(to) ?? 0)));
     return Array.from(chances, ([to, chance]) => {
-      const label = chances.size === 1 ? "" : `${Number((chance * 100).toPrecision(2))}%`;
+      const label = chances.size === 1 ? "" : `${stage.isMeasured ? "" : "≈"}${Number((chance * 100).toPrecision(2))}%`;
       return { from: block.name, to, kind: "", label, weight: 0.8 + 2 * heat(block.frequency * chance) };
     });
   });

@@ -29,7 +29,12 @@ const columns = [
   { title: "assembly", summary: "", stage: lastStage, makeRows: () => assemblyRows(story) },
 ].map((contents) => new Column(contents, select));
 const passColumns = columns.slice(1, -1);
-const optimized = passColumns[Math.max(story.stages.findLastIndex(({ pass }) => pass !== "place"), 0)];
+/** How many lines each pass touched. Placement touches nearly all, and says little. */
+const touched = story.stages.map((stage, index) =>
+  index && stage.pass !== "place" ? countChanges(stage, story.stages[index - 1]).reduce((a, b) => a + b) : 0,
+);
+/** The page opens on the pass that did the most. */
+const optimized = passColumns[touched.indexOf(Math.max(...touched))];
 const usualColumns = [columns[0], optimized, columns[columns.length - 1]];
 const canvas = new Canvas(byId("canvas"), (name) => select(null, { stage: graphStage, name }));
 const finder = /** @type {HTMLInputElement} */ (byId("find"));
@@ -264,4 +269,5 @@ byId("divider").addEventListener("pointermove", ({ pointerId, clientX }) => {
 
 filterRows();
 enter(optimized);
+optimized.show((row) => /added|changed|moved|removed/.test(row.kind));
 select(null, null);

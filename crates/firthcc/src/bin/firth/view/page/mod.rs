@@ -94,6 +94,8 @@ fn stage_json(stage: &Stage, pool: &mut Pool) -> Value {
         "blocks": pool.runs(stage.blocks.iter().map(block_json)),
         "lines": pool.runs(stage.lines().map(line_json)),
         "memory": pool.runs(stage.memory.iter().map(state_json)),
+        "variables": pool.runs(stage.variables.iter().map(|pair| json!(pair))),
+        "isMeasured": stage.is_measured,
         "became": stage.became,
         "copies": stage.copies,
     })

@@ -69,13 +69,37 @@ export function sourceRows({ excerpts, remarks }) {
  * @param {Story} story
  * @returns {Row[]}
  */
-export function assemblyRows({ assembly }) {
+export function assemblyRows({ assembly, stages }) {
+  const labels = labelNames(assembly, stages[stages.length - 1]);
   return assembly.map(([text, name]) => ({
     kind: text.endsWith(":") ? "block" : "",
-    text: text.replace(/^\t([a-z]\w*)\s+/, (_, mnemonic) => `\t${mnemonic.padEnd(7)} `).replace("\t", "  "),
+    text: text
+      .replace(/\.L[\w.]+/g, (label) => labels.get(label) ?? label)
+      .replace(/^\t([a-z]\w*)\s+/, (_, mnemonic) => `\t${mnemonic.padEnd(7)} `)
+      .replace("\t", "  "),
     name: name ?? undefined,
     words: ASSEMBLY_WORDS,
   }));
+}
+
+/**
+ * Names each label after the block of the first node that follows it. Further labels of one block get a number.
+ * @param {Story["assembly"]} assembly
+ * @param {Stage} stage
+ * @returns {Map<string, string>}
+ */
+function labelNames(assembly, stage) {
+  const [names, counts] = [new Map(), new Map()];
+  let label = "";
+  for (const [text, node] of assembly) {
+    const block = stage.lines.get(node ?? "")?.block;
+    if (text.endsWith(":")) label = text.slice(0, -1);
+    else if (label && block && !names.has(label)) {
+      counts.set(block, (counts.get(block) ?? 0) + 1);
+      names.set(label, counts.get(block) > 1 ? `${block}.${counts.get(block)}` : block);
+    }
+  }
+  return names;
 }
 
 /** @typedef {"" | "added" | "changed" | "moved"} Change */
@@ -119,18 +143,20 @@ export function stageRows(stage, before) {
   /** @type {Row[][]} */
   const rows = stage.heading.map((text, index) => {
     const kind = !before || before.heading.includes(text) ? "" : index ? "added" : "changed";
-    return [{ kind, text, name: text.match(/^\$s\d+/)?.[0], gutter: GUTTERS[kind], words: IR_WORDS }];
+    const name = text.match(/^\$s\d+/)?.[0];
+    return [{ kind, text, name, note: stage.variables.get(name ?? ""), gutter: GUTTERS[kind], words: IR_WORDS }];
   });
   for (const { name, frequency, lines } of stage.blocks.values()) {
     const change = before && !before.blocks.has(name) ? "added" : "";
-    const row = { kind: `block ${change}`, text: `${name}:`, name, note: times(frequency), gutter: GUTTERS[change] };
+    const note = times(frequency, stage);
+    const row = { kind: `block ${change}`, text: `${name}:`, name, note, gutter: GUTTERS[change] };
     rows.push([row], removed.get(name) ?? []);
     for (const line of lines) {
       const kind = changeOf(line, stage, before);
       const earlier = before?.lines.get(line.name);
       const hint = kind && earlier ? `was ${kind === "moved" ? `in ${earlier.block}` : earlier.text}` : undefined;
       const row = { kind, text: `  ${line.text}`, name: line.name, gutter: GUTTERS[kind], hint, words: IR_WORDS };
-      rows.push([row], removed.get(line.name) ?? []);
+      rows.push([{ ...row, note: stage.variables.get(line.name) }], removed.get(line.name) ?? []);
     }
   }
   return rows.flat();
