@@ -105,8 +105,10 @@ pub struct Problem {
     /// Names and sorts.
     pub unknowns: Vec<(String, String)>,
     pub premises: Vec<Truth>,
-    /// Whether it multiplies or divides two unknowns.
-    pub is_nonlinear: bool,
+    /// The greatest width at which a solver can do all of its operations bit by bit, if there is one.
+    pub limit: Option<u32>,
+    /// Whether only some amounts of a shift are tried.
+    pub samples_amounts: bool,
     /// The width of the widest operand of the IR.
     pub widest_operand: u32,
     /// The choices that make this instance, each with the number of its options.

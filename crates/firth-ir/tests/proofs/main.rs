@@ -1,8 +1,9 @@
 //! Proves the integer rewrite rules with Z3: at every width, for all operands, constants and flags, a rule's result is
 //! what its pattern computes, unless that is poison. `FIRTH_RULES=TEXT` picks the rules whose source has that text.
 //!
-//! A solver works on bits, so it cannot multiply or divide two wide unknowns. Such a rule is proved at every width if
-//! algebra alone does it, and otherwise up to [`NARROW`] bits.
+//! A solver works on bits, so some operations on two wide unknowns are beyond it: see `practical_width`. Above that
+//! width a rule is proved only if algebra alone does it. Constant shifts of more than 16 bits are proved for five amounts,
+//! or for all if `FIRTH_TEST_EFFORT` is set.
 
 mod expression;
 mod formula;
@@ -27,13 +28,15 @@ use formula::Problem;
 use guard::Scope;
 use syntax::{Rule, Term};
 
-const NARROW: u32 = 8;
-
 /// Guards that search for their constants, and so are programs of their own. The evaluator checks their rules.
 const SEARCHES: [&str; 3] = ["Magic::", "Span::", "swapped_source"];
 
 const BY_ALGEBRA: &str = "(then simplify solve-eqs (using-params simplify :som true))";
-const BY_BITS: &str = "(then simplify solve-eqs (using-params simplify :som true) (try-for (then max-bv-sharing bit-blast sat) 2000))";
+const BY_BITS: &str = "(then simplify solve-eqs simplify (try-for (then max-bv-sharing bit-blast sat) 300000))";
+
+fn tries_every_amount() -> bool {
+    std::env::var_os("FIRTH_TEST_EFFORT").is_some()
+}
 
 struct Solver(Context);
 
@@ -71,15 +74,17 @@ impl Solver {
             let mut scope = Scope::new(problem);
             if let Some(is_wrong) = instance::encode(&mut scope, rule) {
                 let problem = &scope.problem;
-                let is_hard = problem.is_nonlinear && problem.widest_operand > NARROW;
+                let is_hard = problem.limit.is_some_and(|limit| problem.widest_operand > limit);
                 can_fire = can_fire || self.check(problem, "true", BY_BITS).starts_with("sat");
-                let start = std::time::Instant::now();
-                match self.check(problem, &is_wrong, if is_hard { BY_ALGEBRA } else { BY_BITS }).as_str() {
+                let mut answer = self.check(problem, &is_wrong, BY_ALGEBRA);
+                if answer == "unknown" && !is_hard {
+                    answer = self.check(problem, &is_wrong, BY_BITS);
+                }
+                match answer.as_str() {
                     "unsat" => {}
                     "unknown" if is_hard => is_complete = false,
                     answer => return Err(format!("{}\n    {} {answer}\n", rule.source, problem.widest_operand)),
                 }
-                if start.elapsed().as_millis() > 400 { eprintln!("SLOW {:?} {} {}", start.elapsed(), problem.widest_operand, rule.source); }
             }
             next = scope.problem.next();
         }
@@ -120,7 +125,7 @@ fn every_integer_rule_refines_its_pattern() {
     });
     let outcomes = outcomes.into_inner().unwrap();
     let narrow = outcomes.iter().filter(|entry| entry.1 == Ok(false)).inspect(|entry| println!("narrow: {}", entry.0.source)).count();
-    println!("{} rules at every width, {narrow} up to {NARROW} bits, {searching} left to the evaluator", rules.len() - narrow);
+    println!("{} rules at every width, {narrow} not at the widest, {searching} left to the evaluator", rules.len() - narrow);
     let failures: String = outcomes.into_iter().filter_map(|entry| entry.1.err()).collect();
     assert!(failures.is_empty(), "{failures}");
 }
@@ -131,7 +136,7 @@ fn wrong_rules_are_refuted() {
         "(add (add x #c) #d) => (add.{flags} x {c + d})",
         "(sle x #c) => (slt x {c + 1})",
         "(and x #c) => x if c.covers(x.surely())",
-        "(ashr x y) => (lshr x y) if x.is_non_negative() || width == 128",
+        "(ashr x y) => (lshr x y) if x.is_non_negative() || width == 64",
         "(select c x 0) => (and (sext c) x)",
         "(srem x #c) => (srem x {-c})",
     ];

@@ -103,6 +103,15 @@ fn makes_poison(op: Op, [nsw, nuw, exact, nonzero]: &Flags, a: &Bits, b: &Bits, 
     }
 }
 
+/// Up to what width a solver can do an operation on two unknowns.
+fn practical_width(op: Op) -> Option<u32> {
+    match op {
+        Op::RotateLeft => Some(16),
+        Op::Shl | Op::LShr | Op::AShr => Some(64),
+        _ => (is_division(op) || op.name().contains("mul")).then_some(8),
+    }
+}
+
 pub fn apply(problem: &mut Problem, op: Op, flags: Flags, width: u32, operands: &[Node]) -> Node {
     let (bits, poison) = match (op, operands) {
         (Op::Undef, _) => (Bits::constant(0, width), "false".into()),
@@ -114,8 +123,8 @@ pub fn apply(problem: &mut Problem, op: Op, flags: Flags, width: u32, operands: 
         }
         _ => {
             let (a, b) = (&operands[0], &operands[operands.len() - 1]);
-            let multiplies = is_division(op) || op.name().contains("mul");
-            problem.is_nonlinear |= multiplies && !b.bits.text.starts_with('#');
+            let limit = practical_width(op).filter(|_| !b.bits.text.starts_with('#') && (!problem.samples_amounts || op == Op::Mul));
+            problem.limit = problem.limit.into_iter().chain(limit).min();
             problem.widest_operand = problem.widest_operand.max(a.bits.width);
             let bits = problem.name(&value(op, width, &a.bits, &b.bits));
             let mut inherited = or(&a.poison, &b.poison);

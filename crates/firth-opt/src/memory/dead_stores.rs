@@ -130,7 +130,8 @@ fn common_to_all<'a>(mut lists: impl Iterator<Item = &'a [Location]>) -> Vec<Loc
     common
 }
 
-/// Whether the last of `nodes` stores what one shortly before it loaded from the same address.
+/// Whether the last of `nodes` stores what one shortly before it loaded from the same address. A store with another
+/// alias tag is needed, since it gives the bytes a new type.
 fn puts_back_what_was_there(function: &Function, nodes: &[Node]) -> bool {
     let Some((&store, before)) = nodes.split_last().filter(|(last, _)| function.op(**last) == Op::Store) else {
         return false;
@@ -139,5 +140,6 @@ fn puts_back_what_was_there(function: &Function, nodes: &[Node]) -> bool {
     let mut quiet = before.iter().rev().take(MAX_TRACKED).take_while(|&&node| !function.has_effect(node));
     function.op(value) == Op::Load
         && function.operand(value, 0) == function.operand(store, 0)
+        && function.access(value).tag == function.access(store).tag
         && quiet.any(|&node| node == value)
 }

@@ -27,7 +27,7 @@ fn a_condition_counts_only_where_it_decides() {
     for (decision, runs, expected) in cases {
         for flags in ["-O0", "-O2 -pthread -fprofile-generate"] {
             let project = project(decision, flags);
-            let listing = project.words(&format!("for run in {runs}; do ./t $run; done; firth cov -gt t.c | sed '/ 3:/,$d' | grep ^cond"));
+            let listing = project.words(&format!("for run in {runs}; do ./t $run; done; firth cov -gt t.c | sed '/return 1/,$d' | grep ^cond"));
             let words = listing.split(' ').filter(|word| !["condition", "outcomes", "not", "covered"].contains(word));
             assert_eq!(words.collect::<Vec<_>>().join(" "), expected, "{decision} on {runs} with {flags}");
         }
