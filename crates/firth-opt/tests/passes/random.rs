@@ -21,11 +21,7 @@ fn check(usual: Range<u64>, change: impl Fn(u64, &Module, &mut dyn FnMut(&str, &
         assert!(expected.outcome.is_ok(), "seed {seed}: {expected:?}");
         let mut compare = |step: &str, changed: &Module| {
             let got = run(changed);
-            assert!(
-                got.refines(&expected),
-                "seed {seed}: {step} changed the meaning: {:?}",
-                got.outcome.map(|outcome| outcome.0)
-            );
+            assert!(got.refines(&expected), "seed {seed}: {step} changed the meaning:\n{expected:x?}\n{got:x?}");
         };
         if catch_unwind(AssertUnwindSafe(|| change(seed, &module, &mut compare))).is_err() {
             let path = format!("{}/random{seed}.fir", env!("CARGO_TARGET_TMPDIR"));
