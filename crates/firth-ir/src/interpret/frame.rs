@@ -162,10 +162,7 @@ impl<'a, 'm> Frame<'a, 'm> {
                 let operands: SmallVec<[_; 3]> = types.zip(operands.iter().copied()).collect();
                 // The memory graph says nothing of the order of exceptions.
                 let is_shuffled = self.machine.reordering.is_some() && function.has_memory_graph();
-                // Where signalling NaNs are ruled out, nothing is promised of one that comes all the same.
-                let is_void =
-                    || function.quiet_nans && operands.iter().any(|&operand| self.machine.wide.signals(operand));
-                if function.may_raise(data) && !is_shuffled && !is_void() {
+                if function.may_raise(data) && !is_shuffled {
                     self.machine.raise(self.machine.wide.exceptions(data, &operands));
                 }
                 match self.machine.wide.evaluate(data, &operands) {

@@ -53,12 +53,6 @@ impl WideValues {
         unpacked.collect::<Option<SmallVec<[_; 3]>>>().map_or(Exceptions::NONE, |unpacked| exceptions(data, &unpacked))
     }
 
-    /// Whether a value is or holds a signalling NaN.
-    pub fn signals(&self, operand: (Type, Value)) -> bool {
-        let comparison = || NodeData::new(Op::FEq, operand.0.comparison(), &[]);
-        operand.0.lane().is_float() && self.exceptions(&comparison(), &[operand; 2]) != Exceptions::NONE
-    }
-
     pub fn load(&mut self, memory: &mut Memory, address: u64, ty: Type) -> Result<Value, Stop> {
         if !ty.is_wide() {
             return memory.load(address, ty);
