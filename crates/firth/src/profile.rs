@@ -24,13 +24,14 @@
 
 pub use firth_profile::format::GcovVersion;
 pub use firth_profile::{
-    Cause, CounterUpdate, Counters, FileError, FunctionProfile, Instrumentation, MOST_CONDITIONS, Profile, RUNTIME_SOURCE, Unprofiled,
-    instrument,
+    Cause, CounterUpdate, Counters, FileError, FunctionProfile, Instrumentation, MOST_CONDITIONS, Profile,
+    RUNTIME_SOURCE, Unprofiled, instrument,
 };
 
 #[doc(hidden)]
 pub use firth_profile::coverage::{
-    Block, Coverage, DecisionCoverage, Exit, ExitKind, Function, Line, Lines, Object, Position, Source, Tally, normalize_path,
+    Block, Coverage, DecisionCoverage, Exit, ExitKind, Function, Line, Lines, Object, Position, Source, Tally,
+    normalize_path,
 };
 #[doc(hidden)]
 pub use firth_profile::{Histogram, HistogramKind, RUNTIME_EXPORT, ValueSite};

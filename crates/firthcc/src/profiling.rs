@@ -10,8 +10,8 @@ use std::{env, fs};
 
 use firth::ir::{Attributes, FileId, Module, Table};
 use firth::profile::{
-    Cause, CounterUpdate, FileError, GcovVersion, Instrumentation, MOST_CONDITIONS, Profile, RUNTIME_EXPORT, RUNTIME_SOURCE, Unprofiled,
-    instrument,
+    Cause, CounterUpdate, FileError, GcovVersion, Instrumentation, MOST_CONDITIONS, Profile, RUNTIME_EXPORT,
+    RUNTIME_SOURCE, Unprofiled, instrument,
 };
 use firth::{Emit, Level};
 use firth_c::context::Context;
@@ -126,7 +126,8 @@ pub fn warn_of_long_decisions(module: &Module, context: &mut Context) {
     for (symbol, function) in module.functions() {
         for count in function.decisions.iter().map(Vec::len).filter(|&count| count > MOST_CONDITIONS) {
             let name = &module.symbols[symbol].name;
-            let message = format!("a decision in '{name}' has {count} conditions; coverage watches at most {MOST_CONDITIONS}");
+            let message =
+                format!("a decision in '{name}' has {count} conditions; coverage watches at most {MOST_CONDITIONS}");
             context.warn(Warning::CoverageMismatch, Location::NONE, message);
         }
     }

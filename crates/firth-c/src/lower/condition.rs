@@ -212,7 +212,9 @@ impl FunctionLowering<'_, '_> {
     }
 
     pub(super) fn conditional(&mut self, test: ExprId, arms: [ExprId; 2], ty: Type) -> Value {
-        if !self.options.condition_coverage && let Some(extreme) = self.extreme(test, arms, ty) {
+        if !self.options.condition_coverage
+            && let Some(extreme) = self.extreme(test, arms, ty)
+        {
             return Value::Scalar(extreme);
         }
         let place = match self.types.shape(ty) {

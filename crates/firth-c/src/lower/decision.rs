@@ -37,7 +37,8 @@ impl OpenDecision {
             let outcome = self.branches.len() as u32 + u32::from(end == Some(yes));
             end.and_then(|end| self.conditions.get(&end).copied()).unwrap_or(outcome)
         };
-        let condition = |&(block, targets, is_negated): &(_, [Block; 2], _)| Condition::new(block, is_negated, targets.map(number));
+        let condition =
+            |&(block, targets, is_negated): &(_, [Block; 2], _)| Condition::new(block, is_negated, targets.map(number));
         self.branches.iter().map(condition).collect()
     }
 }

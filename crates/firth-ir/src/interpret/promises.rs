@@ -51,14 +51,24 @@ impl Origins {
     pub fn follow_variable(&mut self, function: &Function, values: &Table<Node, Value>, node: Node) {
         let variable = function.variable(node);
         match function.op(node) {
-            Op::ReadVariable => self.of_nodes.insert(node, *self.of_variables.get(&variable).unwrap_or(&Origin::Unknown)),
-            Op::WriteVariable => self.of_variables.insert(variable, self.of(function, values, function.operand(node, 0))),
+            Op::ReadVariable => {
+                self.of_nodes.insert(node, *self.of_variables.get(&variable).unwrap_or(&Origin::Unknown))
+            }
+            Op::WriteVariable => {
+                self.of_variables.insert(variable, self.of(function, values, function.operand(node, 0)))
+            }
             _ => None,
         };
     }
 
     /// Notes an access. A byte that is written, and reached through a `restrict` parameter, is reached in no other way.
-    pub fn touch(&mut self, function: &Function, origin: Origin, bytes: impl Iterator<Item = u64>, writes: bool) -> Result<(), Stop> {
+    pub fn touch(
+        &mut self,
+        function: &Function,
+        origin: Origin,
+        bytes: impl Iterator<Item = u64>,
+        writes: bool,
+    ) -> Result<(), Stop> {
         let through = match origin {
             _ if function.restrict_params.is_empty() => return Ok(()),
             Origin::Unknown => return Ok(()),

@@ -11,6 +11,9 @@ use crate::{
 const ROW: i64 = 32;
 const ROWS: i64 = 17;
 
+/// Makes an empty function with the settings of the whole module, so that inlining changes none.
+type Blank<'a> = &'a dyn Fn(Signature) -> Function;
+
 /// What the statements need of their module.
 pub(super) struct Fixtures {
     /// Two pointers to the typed memory, which the optimizer cannot know to be equal.
@@ -22,13 +25,13 @@ pub(super) struct Fixtures {
 }
 
 impl Fixtures {
-    pub fn add_to(module: &mut Module, random: &mut Random, folds: bool) -> Fixtures {
+    pub fn add_to(module: &mut Module, random: &mut Random, blank: Blank<'_>) -> Fixtures {
         let cells = module.declare_data("cells", Linkage::External, 16);
         module.define_data(cells, Data::new((ROWS * ROW) as u64, Vec::new()));
         let (handles, mut pointers) = (module.declare_data("handles", Linkage::External, 8), Data::new(16, Vec::new()));
         pointers.relocations = [0, 8].map(|offset| Relocation::pointer(offset, cells, 0)).into();
         module.define_data(handles, pointers);
-        let bodies = [("reshape", reshape(random, folds)), ("blend", blend(random, folds))];
+        let bodies = [("reshape", reshape(random, blank)), ("blend", blend(random, blank))];
         let [reshape, blend] = bodies.map(|(name, body)| {
             let (symbol, signature) = (module.declare_function(name, Linkage::Internal), body.signature.clone());
             module.symbols[symbol].attributes = random.pick(&[Attributes::NONE, Attributes::NO_INLINE]);
@@ -39,7 +42,7 @@ impl Fixtures {
     }
 }
 
-fn reshape(random: &mut Random, folds: bool) -> Function {
+fn reshape(random: &mut Random, blank: Blank<'_>) -> Function {
     let (size, mut fields, mut offset) = (random.pick(&[8, 16, RECORD_SIZE as u64]), Vec::new(), 0);
     while offset < size {
         let ty = random.pick(TYPES);
@@ -50,7 +53,7 @@ fn reshape(random: &mut Random, folds: bool) -> Function {
     }
     let layout = Box::new(Layout::new(size, 8, fields.clone()));
     let signature = Signature::new([Param::AggregateResult(layout.clone()), Param::Aggregate(layout)], []);
-    let mut function = Function { folds, ..Function::new(signature) };
+    let mut function = blank(signature);
     let mut builder = Builder::new(&mut function);
     let [result, given] = [0, 1].map(|index| builder.param(index));
     for (offset, ty) in fields {
@@ -66,9 +69,9 @@ fn reshape(random: &mut Random, folds: bool) -> Function {
     function
 }
 
-fn blend(random: &mut Random, folds: bool) -> Function {
+fn blend(random: &mut Random, blank: Blank<'_>) -> Function {
     let signature = Signature::new([Type::POINTER; 2], []);
-    let mut function = Function { folds, restrict_params: vec![0, 1], ..Function::new(signature) };
+    let mut function = Function { restrict_params: vec![0, 1], ..blank(signature) };
     let mut builder = Builder::new(&mut function);
     for _ in 0..6 {
         let [to, from] = [0, 1].map(|index| {

@@ -34,7 +34,13 @@ pub fn module(seed: u64, folds: bool) -> Module {
         );
         symbol
     });
-    let fixtures = &Fixtures::add_to(&mut module, &mut random, folds);
+    let blank = |signature| Function {
+        folds,
+        trapping_math: !seed.is_multiple_of(3),
+        quiet_nans: !seed.is_multiple_of(5),
+        ..Function::new(signature)
+    };
+    let fixtures = &Fixtures::add_to(&mut module, &mut random, &blank);
     let mut callees = Vec::new();
     for index in (0..=random.below(3)).rev() {
         let signature = match index {
@@ -44,12 +50,7 @@ pub fn module(seed: u64, folds: bool) -> Module {
                 [Type::I64],
             ),
         };
-        let mut function = Function {
-            folds,
-            trapping_math: !seed.is_multiple_of(3),
-            quiet_nans: !seed.is_multiple_of(5),
-            ..Function::new(signature.clone())
-        };
+        let mut function = blank(signature.clone());
         let builder = Builder::new(&mut function);
         let (variables, pointers, counters) = Default::default();
         let (random, record) = (&mut random, Node::NONE);

@@ -226,7 +226,8 @@ impl Function {
     /// Each value and slot address that holds a variable of the source somewhere, with that variable.
     pub fn source_variables(&self) -> Vec<(Node, DeclarationId)> {
         let Some(snapshots) = self.snapshots() else { return Vec::new() };
-        let in_use: std::collections::BTreeSet<Snapshot> = self.nodes().map(|node| self.position_of(node).snapshot()).collect();
+        let in_use: std::collections::BTreeSet<Snapshot> =
+            self.nodes().map(|node| self.position_of(node).snapshot()).collect();
         let holder = |binding: &Binding| {
             let formula = match snapshots.formulas[binding.value] {
                 Formula::Stored(address) => snapshots.formulas[address],
@@ -236,7 +237,8 @@ impl Function {
             let is_stored = formula != snapshots.formulas[binding.value];
             (is_stored == (self.op(node) == Op::SlotAddress)).then_some((node, binding.declaration))
         };
-        let mut pairs: Vec<_> = in_use.into_iter().flat_map(|snapshot| snapshots.bindings(snapshot)).filter_map(holder).collect();
+        let mut pairs: Vec<_> =
+            in_use.into_iter().flat_map(|snapshot| snapshots.bindings(snapshot)).filter_map(holder).collect();
         pairs.sort_unstable();
         pairs.dedup();
         pairs

@@ -113,7 +113,9 @@ fn rules_commits_and_text_keep_the_meaning_of_random_modules() {
 #[test]
 fn a_load_sees_only_the_stores_that_its_tag_allows() {
     let read = |through: &str, tag: &str| {
-        outcome(&format!("store $s, @g / %p = load i64 $s / store @g, %x [tag 1:1] / %v = load i64 {through} [tag {tag}] / return %v"))
+        outcome(&format!(
+            "store $s, @g / %p = load i64 $s / store @g, %x [tag 1:1] / %v = load i64 {through} [tag {tag}] / return %v"
+        ))
     };
     assert_eq!([read("%p", "1:1"), read("%p", "1:0"), read("%p", "0:0"), read("@g", "2:1")], ["Some(7) []"; 4]);
     assert_eq!([read("%p", "2:1"), read("%p", "1:2")], ["None []"; 2]);

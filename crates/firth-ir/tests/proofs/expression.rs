@@ -10,20 +10,37 @@ pub enum Expression {
     /// An operator, a function, a method or a field, with its operands. A method's receiver comes first.
     Apply(String, Vec<Expression>),
     /// `let NAME = …` or `let Some(NAME) = …`.
-    Let { name: String, is_option: bool, value: Box<Expression> },
+    Let {
+        name: String,
+        is_option: bool,
+        value: Box<Expression>,
+    },
     Closure(String, Box<Expression>),
 }
 
 /// The binary operators, from the loosest to the tightest.
-const LEVELS: &[&[&str]] =
-    &[&["||"], &["&&"], &["==", "!=", "<=", ">=", "<", ">"], &["|"], &["^"], &["&"], &["<<", ">>"], &["+", "-"], &["*"]];
+const LEVELS: &[&[&str]] = &[
+    &["||"],
+    &["&&"],
+    &["==", "!=", "<=", ">=", "<", ">"],
+    &["|"],
+    &["^"],
+    &["&"],
+    &["<<", ">>"],
+    &["+", "-"],
+    &["*"],
+];
 const COMPARISON: usize = 2;
 
 pub fn parse(text: &str) -> Expression {
     let mut tokens: Vec<String> = Vec::new();
     for word in words(text) {
         match tokens.last_mut() {
-            Some(last) if ["||", "&&", "==", "!=", "<=", ">=", "<<", ">>", "::"].contains(&&*format!("{last}{word}")) => *last += word,
+            Some(last)
+                if ["||", "&&", "==", "!=", "<=", ">=", "<<", ">>", "::"].contains(&&*format!("{last}{word}")) =>
+            {
+                *last += word
+            }
             _ => tokens.push(word.into()),
         }
     }

@@ -153,7 +153,9 @@ impl Scope {
             (Type(a), Type(b)) => (a == b).to_string(),
             (Op(a), Op(b)) => (a == b).to_string(),
             (Truth(a), Truth(b)) => format!("(= {a} {b})"),
-            (Flags(a), Flags(b)) => a.iter().zip(b).fold("true".into(), |all: String, (a, b)| and(&all, &format!("(= {a} {b})"))),
+            (Flags(a), Flags(b)) => {
+                a.iter().zip(b).fold("true".into(), |all: String, (a, b)| and(&all, &format!("(= {a} {b})")))
+            }
             (Option(holds, a), Option(_, b)) => and(holds, &self.equal(a, b)),
             (Int(a), Int(b)) if a.width != b.width => "false".into(),
             _ => arithmetic("=", a, b).truth(),
@@ -171,8 +173,12 @@ impl Scope {
             ("==", [a, b]) => Truth(self.equal(a, b)),
             ("!=", [a, b]) => Truth(not(&self.equal(a, b))),
             ("&", [Flags(a), Flags(b)]) => Flags(std::array::from_fn(|index| and(&a[index], &b[index]))),
-            ("has", [Flags(a), Flags(b)]) => Truth(a.iter().zip(b).fold("false".into(), |any: String, (a, b)| or(&any, &and(a, b)))),
-            ("<" | "<=" | ">" | ">=" | "+" | "-" | "*" | "&" | "|" | "^" | "<<" | ">>", [a, b]) => arithmetic(name, a, b),
+            ("has", [Flags(a), Flags(b)]) => {
+                Truth(a.iter().zip(b).fold("false".into(), |any: String, (a, b)| or(&any, &and(a, b))))
+            }
+            ("<" | "<=" | ">" | ">=" | "+" | "-" | "*" | "&" | "|" | "^" | "<<" | ">>", [a, b]) => {
+                arithmetic(name, a, b)
+            }
             ("Some", [value]) => some("true".into(), value.clone()),
             ("into" | "u128::from" | "bits", [value @ (Known(_) | Number(_))]) => value.clone(),
             _ => return None,
@@ -281,7 +287,9 @@ impl Scope {
             ("may_equal", [Node(x), Int(c)]) => Truth(and(&self.maybe(x).covers(c), &c.covers(&self.surely(x)))),
             ("range", [Node(x)]) => Range(x.clone()),
             ("low", [Range(x)]) => Number(self.answer("low", x, x.bits.width, |low| low.test("bvsle", &x.bits))),
-            ("compare", [Range(a), Op(op), Range(b), _]) | ("decide", [Op(op), Node(a), Node(b)]) => self.decide(*op, a, b),
+            ("compare", [Range(a), Op(op), Range(b), _]) | ("decide", [Op(op), Node(a), Node(b)]) => {
+                self.decide(*op, a, b)
+            }
             ("sign_bits", [Node(x)]) => Number(self.answer("sign_bits", x, 9, |count| {
                 let spare = count.binary("bvsub", &count.like(1)).resize(x.bits.width, false);
                 let is_possible = and(&not(&count.is(0)), &count.test("bvule", &count.like(x.bits.width.into())));
@@ -311,12 +319,18 @@ fn arithmetic(operator: &str, a: &Value, b: &Value) -> Value {
         match operator {
             "+" => return Value::Known(a + b),
             "-" => return Value::Known(a - b),
-            "<" | "<=" | ">" | ">=" => return Value::Truth((if a == b { operator.ends_with('=') } else { (a < b) == operator.starts_with('<') }).to_string()),
+            "<" | "<=" | ">" | ">=" => {
+                return Value::Truth(
+                    (if a == b { operator.ends_with('=') } else { (a < b) == operator.starts_with('<') }).to_string(),
+                );
+            }
             _ => {}
         }
     }
     let operators = ["=", "<", "<=", ">", ">=", "+", "-", "*", "&", "|", "^", "<<", ">>"];
-    let names = ["=", "bvslt", "bvsle", "bvsgt", "bvsge", "bvadd", "bvsub", "bvmul", "bvand", "bvor", "bvxor", "bvshl", "bvashr"];
+    let names = [
+        "=", "bvslt", "bvsle", "bvsgt", "bvsge", "bvadd", "bvsub", "bvmul", "bvand", "bvor", "bvxor", "bvshl", "bvashr",
+    ];
     let index = operators.iter().position(|&known| known == operator).expect("it is an operator");
     let (name, is_test, is_shift) = (names[index], index < 5, index > 10);
     let (left, right) = (a.number(), b.number());

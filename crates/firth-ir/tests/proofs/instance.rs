@@ -129,7 +129,9 @@ fn own_width(scope: &mut Scope, term: &Term) -> Option<u32> {
             (Some(ty), _) => Some(width_of(scope, ty)),
             (_, op) if op.is_test() => Some(1),
             (_, op) if has_free_operands(op) => None,
-            (_, op) => operation.operands[usize::from(op == Op::Select)..].iter().find_map(|term| own_width(scope, term)),
+            (_, op) => {
+                operation.operands[usize::from(op == Op::Select)..].iter().find_map(|term| own_width(scope, term))
+            }
         },
         _ => None,
     }
@@ -139,7 +141,9 @@ fn own_width(scope: &mut Scope, term: &Term) -> Option<u32> {
 fn result(scope: &mut Scope, term: &Term, width: u32, is_malformed: &mut Truth) -> Node {
     let value = match term {
         Term::Literal(value) => Value::Known(*value),
-        Term::Value(text) | Term::Constant(text) | Term::Amount(text) | Term::Computed(text) => scope.evaluate(&parse(text)),
+        Term::Value(text) | Term::Constant(text) | Term::Amount(text) | Term::Computed(text) => {
+            scope.evaluate(&parse(text))
+        }
         Term::Operation(operation) => Value::Node(built_operation(scope, operation, width, is_malformed)),
     };
     match value {

@@ -94,14 +94,16 @@ impl Solver {
 
 fn is_integer(term: &Term) -> bool {
     let Term::Operation(operation) = term else { return true };
-    let is_float = matches!(operation.op.info().typing, Typing::Float | Typing::FloatTest) || operation.op.name().contains("to");
+    let is_float =
+        matches!(operation.op.info().typing, Typing::Float | Typing::FloatTest) || operation.op.name().contains("to");
     !is_float && operation.operands.iter().all(is_integer)
 }
 
 fn integer_rules() -> Vec<Rule> {
     let paths = fs::read_dir("rules").unwrap().map(|entry| entry.unwrap().path());
     let files = paths.filter(|path| !path.ends_with("floats.rules"));
-    let rules = files.flat_map(|path| syntax::parse_file(path.to_str().unwrap(), &fs::read_to_string(&path).unwrap()).unwrap());
+    let rules =
+        files.flat_map(|path| syntax::parse_file(path.to_str().unwrap(), &fs::read_to_string(&path).unwrap()).unwrap());
     rules.filter(|rule| is_integer(&rule.pattern)).collect()
 }
 
@@ -124,8 +126,15 @@ fn every_integer_rule_refines_its_pattern() {
         }
     });
     let outcomes = outcomes.into_inner().unwrap();
-    let narrow = outcomes.iter().filter(|entry| entry.1 == Ok(false)).inspect(|entry| println!("narrow: {}", entry.0.source)).count();
-    println!("{} rules at every width, {narrow} not at the widest, {searching} left to the evaluator", rules.len() - narrow);
+    let narrow = outcomes
+        .iter()
+        .filter(|entry| entry.1 == Ok(false))
+        .inspect(|entry| println!("narrow: {}", entry.0.source))
+        .count();
+    println!(
+        "{} rules at every width, {narrow} not at the widest, {searching} left to the evaluator",
+        rules.len() - narrow
+    );
     let failures: String = outcomes.into_iter().filter_map(|entry| entry.1.err()).collect();
     assert!(failures.is_empty(), "{failures}");
 }

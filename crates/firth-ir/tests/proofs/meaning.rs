@@ -64,7 +64,10 @@ pub fn overflows(op: Op, a: &Bits, b: &Bits, is_signed: bool) -> Truth {
 fn value(op: Op, width: u32, a: &Bits, b: &Bits) -> Bits {
     use Op::*;
     let from = a.width;
-    let concat = |high: Bits, low: Bits| Bits { text: format!("(concat {} {})", high.text, low.text), width: high.width + low.width };
+    let concat = |high: Bits, low: Bits| Bits {
+        text: format!("(concat {} {})", high.text, low.text),
+        width: high.width + low.width,
+    };
     match (op, standard_name(op)) {
         (_, Some(name)) if op.is_test() => Bits::from_truth(&a.test(&name, b)),
         (_, Some(name)) => a.binary(&name, b),
@@ -79,7 +82,9 @@ fn value(op: Op, width: u32, a: &Bits, b: &Bits) -> Bits {
         (UMax, _) => Bits::choose(&a.test("bvult", b), b, a),
         (Abs, _) => Bits::choose(&a.test("bvslt", &a.like(0)), &a.unary("bvneg"), a),
         (LeadingZeros | TrailingZeros, _) => a.count_zeros(op == LeadingZeros, from, from),
-        (PopCount, _) => (0..from).fold(a.like(0), |sum, bit| sum.binary("bvadd", &a.extract(bit, 1).resize(from, false))),
+        (PopCount, _) => {
+            (0..from).fold(a.like(0), |sum, bit| sum.binary("bvadd", &a.extract(bit, 1).resize(from, false)))
+        }
         (ByteSwap, _) => (0..from / 8).map(|byte| a.extract(8 * byte, 8)).reduce(concat).unwrap_or(a.clone()),
         (SAddOverflows, _) => Bits::from_truth(&overflows(Add, a, b, true)),
         (SSubOverflows, _) => Bits::from_truth(&overflows(Sub, a, b, true)),
@@ -94,7 +99,9 @@ fn makes_poison(op: Op, [nsw, nuw, exact, nonzero]: &Flags, a: &Bits, b: &Bits, 
     let too_far = || b.test("bvuge", &b.like(b.width.into()));
     let loses = |undo: &str| result.binary(undo, b).test("distinct", a);
     match op {
-        Op::Add | Op::Sub | Op::Mul => or(&and(nsw, &overflows(op, a, b, true)), &and(nuw, &overflows(op, a, b, false))),
+        Op::Add | Op::Sub | Op::Mul => {
+            or(&and(nsw, &overflows(op, a, b, true)), &and(nuw, &overflows(op, a, b, false)))
+        }
         Op::Shl => or(&too_far(), &or(&and(nsw, &loses("bvashr")), &and(nuw, &loses("bvlshr")))),
         Op::LShr | Op::AShr => or(&too_far(), &and(exact, &loses("bvshl"))),
         Op::SDiv | Op::UDiv => and(exact, &not(&a.binary(if op == Op::SDiv { "bvsrem" } else { "bvurem" }, b).is(0))),
@@ -115,7 +122,9 @@ fn practical_width(op: Op) -> Option<u32> {
 pub fn apply(problem: &mut Problem, op: Op, flags: Flags, width: u32, operands: &[Node]) -> Node {
     let (bits, poison) = match (op, operands) {
         (Op::Undef, _) => (Bits::constant(0, width), "false".into()),
-        (Op::Freeze, [value]) => (Bits::choose(&value.poison, &problem.bits("frozen", width), &value.bits), "false".into()),
+        (Op::Freeze, [value]) => {
+            (Bits::choose(&value.poison, &problem.bits("frozen", width), &value.bits), "false".into())
+        }
         (Op::Select, [test, yes, no]) => {
             let holds = test.bits.is(1);
             let chosen = or(&and(&holds, &yes.poison), &and(&not(&holds), &no.poison));
@@ -123,7 +132,8 @@ pub fn apply(problem: &mut Problem, op: Op, flags: Flags, width: u32, operands: 
         }
         _ => {
             let (a, b) = (&operands[0], &operands[operands.len() - 1]);
-            let limit = practical_width(op).filter(|_| !b.bits.text.starts_with('#') && (!problem.samples_amounts || op == Op::Mul));
+            let limit = practical_width(op)
+                .filter(|_| !b.bits.text.starts_with('#') && (!problem.samples_amounts || op == Op::Mul));
             problem.limit = problem.limit.into_iter().chain(limit).min();
             problem.widest_operand = problem.widest_operand.max(a.bits.width);
             let bits = problem.name(&value(op, width, &a.bits, &b.bits));

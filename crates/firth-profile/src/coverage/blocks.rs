@@ -49,7 +49,12 @@ pub fn describe_blocks(function: &SolvedFunction) -> Vec<Block> {
             };
             blocks[arc.target as usize].follows_call |= kind == ExitKind::AfterCall;
             let count = if arc.fake { counts[number as usize].saturating_sub(count) } else { count };
-            exits.push(Exit { kind, count: count.max(0) as u64, target: arc.target, target_line: first_lines[arc.target as usize] });
+            exits.push(Exit {
+                kind,
+                count: count.max(0) as u64,
+                target: arc.target,
+                target_line: first_lines[arc.target as usize],
+            });
         }
         exits.sort_by_key(|exit| exit.target);
         blocks[number as usize].exits = exits;

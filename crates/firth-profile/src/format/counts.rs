@@ -94,7 +94,7 @@ impl Counts {
                     let function = self.functions.last_mut();
                     let function = function.ok_or_else(|| Cause::Corrupt("counters have no function".into()))?;
                     let plain = if tag == CONDITIONS { &mut function.conditions } else { &mut function.arcs };
-let counters = kind.map_or(plain, |kind| &mut function.values[kind as usize]);
+                    let counters = kind.map_or(plain, |kind| &mut function.values[kind as usize]);
                     *counters = vec![0; omitted_zeros / 8];
                     while !body.remaining().is_empty() {
                         counters.push(body.counter()?);

@@ -9,7 +9,9 @@
 
 use std::mem::replace;
 
-use firth_ir::{Access, Attributes, Builder, Condition, Decision, Function, Node, Op, Signature, Symbol, Type, Variable};
+use firth_ir::{
+    Access, Attributes, Builder, Condition, Decision, Function, Node, Op, Signature, Symbol, Type, Variable,
+};
 
 use super::CounterArray;
 use super::outline::Outline;
@@ -24,8 +26,11 @@ pub fn take_decisions(function: &mut Function, outline: &Outline) -> Vec<Decisio
     };
     let pruned = |decision: &Decision| {
         let kept: Vec<u32> = (0..).zip(decision).filter(|entry| is_reached(entry.1)).map(|entry| entry.0).collect();
-        let renumber = |next: u32| kept.binary_search(&next).map_or(next.max(decision.len() as u32), |index| index as u32);
-        let renumbered = |&Condition { block, is_negated, next, .. }: &Condition| Condition::new(block, is_negated, next.map(renumber));
+        let renumber =
+            |next: u32| kept.binary_search(&next).map_or(next.max(decision.len() as u32), |index| index as u32);
+        let renumbered = |&Condition { block, is_negated, next, .. }: &Condition| {
+            Condition::new(block, is_negated, next.map(renumber))
+        };
         kept.iter().map(|&index| renumbered(&decision[index as usize])).collect::<Decision>()
     };
     let mut decisions: Vec<Decision> = function.decisions.iter().map(pruned).collect();
@@ -62,7 +67,8 @@ pub enum Update {
 /// Gives a decision the next two counters, and the code that fills them.
 pub fn watch(function: &mut Function, decision: &[Condition], array: &mut CounterArray, update: Update) {
     let mut builder = Builder::new(function);
-    let words: [(bool, Variable, u32); 2] = [true, false].map(|truth| (truth, builder.variable(Type::I64), array.add()));
+    let words: [(bool, Variable, u32); 2] =
+        [true, false].map(|truth| (truth, builder.variable(Type::I64), array.add()));
     for (index, condition) in decision.iter().enumerate() {
         let branch = replace(&mut builder.function.blocks[condition.block].terminator, Node::NONE);
         let test = builder.function.operand(branch, 0);
@@ -75,7 +81,10 @@ pub fn watch(function: &mut Function, decision: &[Condition], array: &mut Counte
         let ends = condition.next.map(|target| if target as usize >= decision.len() { u64::MAX } else { 0 });
         for (truth, variable, counter) in words {
             let old = if index == 0 { builder.int(Type::I64, 0) } else { builder.read(variable) };
-            let own = by_edge(&mut builder, [true, false].map(|edge| u64::from((edge != condition.is_negated) == truth) << index));
+            let own = by_edge(
+                &mut builder,
+                [true, false].map(|edge| u64::from((edge != condition.is_negated) == truth) << index),
+            );
             let others = builder.binary(Op::And, old, kept);
             let new = builder.binary(Op::Or, others, own);
             builder.write(variable, new);

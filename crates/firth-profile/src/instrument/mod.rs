@@ -24,9 +24,9 @@ use rustc_hash::FxHashSet;
 use crate::format::{BlockLines, Checksum, FunctionKey, FunctionNotes, GcovVersion, Notes, Position};
 use crate::values::record::{self, Recorder};
 use crate::values::{HistogramKind, SiteKind, sites};
-pub(crate) use counters::CounterArray;
 pub use conditions::MOST_CONDITIONS;
 use conditions::Update;
+pub(crate) use counters::CounterArray;
 pub use in_memory::Counters;
 pub use merging::{has_counts_to_merge, merge_counts};
 use outline::Outline;
@@ -108,7 +108,8 @@ fn add_counters(module: &mut Module, options: &Instrumentation, counts: bool) ->
         while !idents.insert(described.key.ident) {
             described.key.ident = described.key.ident.wrapping_add(1);
         }
-        let decisions = if options.conditions { conditions::take_decisions(&mut function, &outline) } else { Vec::new() };
+        let decisions =
+            if options.conditions { conditions::take_decisions(&mut function, &outline) } else { Vec::new() };
         described.decisions = decisions.iter().map(|all| (outline.forks[&all[0].block], all.len() as u32)).collect();
         notes.functions.push(described);
         if let Some(array) = &mut array {
@@ -120,7 +121,9 @@ fn add_counters(module: &mut Module, options: &Instrumentation, counts: bool) ->
                 CounterUpdate::Atomic => Update::Call(recorder.functions[HistogramKind::BitwiseOr as usize]),
                 CounterUpdate::Single => Update::Access(Access::aligned(8).volatile(outline.is_interruptible)),
             };
-            decisions.iter().for_each(|decision| conditions::watch(&mut function, decision, &mut recorder.array, update));
+            decisions
+                .iter()
+                .for_each(|decision| conditions::watch(&mut function, decision, &mut recorder.array, update));
         }
         module.bodies[symbol] = Some(function);
     }

@@ -70,8 +70,8 @@ impl Outline {
             assert_ne!(placement, Placement::Ignored, "arcs to the exit form no cycle");
             graph.arcs.push(Arc { on_tree: placement == Placement::OnTree, ..arc });
             if let Some(Way { site: Site::Edge(edge), .. }) = way {
- forks.insert(edge.from, arc.source);
-}
+                forks.insert(edge.from, arc.source);
+            }
             counters.extend(way.filter(|_| placement == Placement::Counted));
         }
         let frequencies = blocks.iter().map(|block| block.frequency).collect();

@@ -155,7 +155,12 @@ pub fn blank_counts(notes: &Notes, embed_notes: bool) -> Counts {
     let blank = |function: &FunctionNotes| {
         let sites = |kind| function.sites.iter().filter(|(site, _)| site.histograms().contains(&kind)).count();
         let values = HistogramKind::ALL.map(|kind| vec![0; sites(kind) * kind.width()]);
-        FunctionCounts { key: function.key, arcs: vec![0; function.graph.counters()], values, conditions: vec![0; 2 * function.decisions.len()] }
+        FunctionCounts {
+            key: function.key,
+            arcs: vec![0; function.graph.counters()],
+            values,
+            conditions: vec![0; 2 * function.decisions.len()],
+        }
     };
     Counts {
         version: notes.version,

@@ -27,7 +27,9 @@ fn a_condition_counts_only_where_it_decides() {
     for (decision, runs, expected) in cases {
         for flags in ["-O0", "-O2 -pthread -fprofile-generate"] {
             let project = project(decision, flags);
-            let listing = project.words(&format!("for run in {runs}; do ./t $run; done; firth cov -gt t.c | sed '/return 1/,$d' | grep ^cond"));
+            let listing = project.words(&format!(
+                "for run in {runs}; do ./t $run; done; firth cov -gt t.c | sed '/return 1/,$d' | grep ^cond"
+            ));
             let words = listing.split(' ').filter(|word| !["condition", "outcomes", "not", "covered"].contains(word));
             assert_eq!(words.collect::<Vec<_>>().join(" "), expected, "{decision} on {runs} with {flags}");
         }
@@ -37,8 +39,12 @@ fn a_condition_counts_only_where_it_decides() {
 #[test]
 fn every_report_shows_the_conditions_that_lack_a_case() {
     let project = project("a || b", "-O1");
-    let table = project.words("./t 0100 0000 && gcov -n t.c >/dev/null && firth cov report --html --lcov --cobertura 2>&1");
-    assert!(table.contains("wrote coverage/index.html") && table.contains("Conditions") && table.ends_with("5/6 83.3%"), "{table}");
+    let table =
+        project.words("./t 0100 0000 && gcov -n t.c >/dev/null && firth cov report --html --lcov --cobertura 2>&1");
+    assert!(
+        table.contains("wrote coverage/index.html") && table.contains("Conditions") && table.ends_with("5/6 83.3%"),
+        "{table}"
+    );
     assert!(project.run("cat coverage.info").contains("MCDC:2,2,t,0,0,0\nMCDC:2,2,f,1,0,0\nMCDC:2,2,t,1,1,1\n"));
     assert!(project.run("cat coverage.xml").contains(r#"<condition number="0" type="mcdc" coverage="50%"/>"#));
     let page = project.run("cat coverage/t.c.*.html");
@@ -58,12 +64,16 @@ fn a_report_on_a_change_has_only_its_lines() {
     let old = "int untested(void) { return 1; }\nint main(int n, char **v) {\n    n--;\n    return n;\n}\n";
     let project = Project::with_files(&[("old name.c", old)]);
     project.run("git init -q && git add . && git -c user.name=a -c user.email=a@b.example commit -qm first");
-    let report = "firthcc --coverage -c *.c && firthcc *.o -lgcov && ./a.out && firth cov report --diff HEAD --fail-under 60";
+    let report =
+        "firthcc --coverage -c *.c && firthcc *.o -lgcov && ./a.out && firth cov report --diff HEAD --fail-under 60";
     assert!(project.words(report).contains("Total 0/0"));
     project.run("rm *.o *.gc?? && git mv 'old name.c' new.c");
     project.write("new.c", &old.replace("n--;\n", "n--;\n    if (n)\n        n++;\n"));
     let output = project.output(report);
     let text = String::from_utf8_lossy(&output.stdout);
-    assert!(output.status.code() == Some(2) && text.contains("1/2") && text.ends_with("new.c: never ran: 5\n"), "{text}");
+    assert!(
+        output.status.code() == Some(2) && text.contains("1/2") && text.ends_with("new.c: never ran: 5\n"),
+        "{text}"
+    );
     assert!(project.fail("firth cov report --diff nowhere").contains("nowhere"));
 }

@@ -12,7 +12,10 @@ fn ir_text_1() {
 fn notes_and_counts_with_record_1() {
     let project = Project::with(&["released.c", "released.gcno", "released.gcda"]);
     let listing = project.words("firth cov -t released.c");
-    assert!(listing.contains("1: 17: sum = scale(sum, 2);") && listing.contains("3: 20: sum = scale(sum, i);"), "{listing}");
+    assert!(
+        listing.contains("1: 17: sum = scale(sum, 2);") && listing.contains("3: 20: sum = scale(sum, i);"),
+        "{listing}"
+    );
     project.run("firthcc -O2 -Werror -fprofile-use -c released.c");
 }
 

@@ -114,5 +114,9 @@ fn a_source_that_cannot_be_read_is_left_out() {
 fn values_and_slots_carry_the_names_of_their_variables() {
     let source = "void use(int *);\nint f(int n) { int buffer[9], triple = n * 3; use(buffer); return triple; }";
     let page = Project::with_files(&[("a.c", source)]).run("firth view a.c -o -");
-    assert!(page.contains(r#"["$s0","buffer"]"#) && page.contains(r#","triple"]"#) && page.contains(r#""isMeasured":false"#));
+    assert!(
+        page.contains(r#"["$s0","buffer"]"#)
+            && page.contains(r#","triple"]"#)
+            && page.contains(r#""isMeasured":false"#)
+    );
 }

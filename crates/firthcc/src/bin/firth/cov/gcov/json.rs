@@ -80,7 +80,9 @@ fn line(number: u32, line: &Line, function: Option<&Function>, options: &Options
 }
 
 fn decision(decision: DecisionCoverage) -> Value {
-    let lacking = |truth: usize| (0..).zip(decision.each()).filter(|entry| !entry.1[truth]).map(|entry| entry.0).collect::<Vec<u32>>();
+    let lacking = |truth: usize| {
+        (0..).zip(decision.each()).filter(|entry| !entry.1[truth]).map(|entry| entry.0).collect::<Vec<u32>>()
+    };
     let outcomes = decision.tally();
     json!({ "count": outcomes.total, "covered": outcomes.covered, "not_covered_true": lacking(0), "not_covered_false": lacking(1) })
 }

@@ -155,7 +155,9 @@ impl Listing<'_> {
         for decision in line.decisions().filter(|_| self.options.conditions) {
             let outcomes = decision.tally();
             writeln!(self.out, "condition outcomes covered {}/{}", outcomes.covered, outcomes.total)?;
-            decision.gaps().try_for_each(|(index, gap)| writeln!(self.out, "condition {index:>2} not covered ({gap})"))?;
+            decision
+                .gaps()
+                .try_for_each(|(index, gap)| writeln!(self.out, "condition {index:>2} not covered ({gap})"))?;
         }
         Ok(())
     }

@@ -21,7 +21,8 @@ pub fn keep_changed_lines(project: &mut Project, revision: &str) -> Outcome<()> 
         let plain = ["diff", "--find-renames", "--no-color", "--no-ext-diff", "--no-textconv", "--text", base.trim()];
         git(top, &[&plain, format].concat(), paths)
     };
-    let (listing, untracked) = (diff(&["--name-status", "-z"], &[])?, git(top, &["ls-files", "-oz", "--exclude-standard"], &[])?);
+    let (listing, untracked) =
+        (diff(&["--name-status", "-z"], &[])?, git(top, &["ls-files", "-oz", "--exclude-standard"], &[])?);
     let (changed, untracked) = (changed_files(&listing), fields(&untracked).collect::<Vec<_>>());
     for (path, file) in &mut project.files {
         let path = path.canonicalize().unwrap_or_else(|_| PathBuf::from(path));

@@ -101,17 +101,22 @@ fn write_line(number: u32, line: Option<&LineCounts>, text: &str, out: &mut Vec<
     let class = match line {
         None => "plain",
         Some(line) if line.count == 0 => "missed",
-        Some(line) if [line.branches_taken(), line.conditions_shown()].iter().any(|it| it.covered < it.total) => "partial",
+        Some(line) if [line.branches_taken(), line.conditions_shown()].iter().any(|it| it.covered < it.total) => {
+            "partial"
+        }
         Some(_) => "ran",
     };
     write!(out, r##"<tr id="L{number}" class="{class}"><td><a href="#L{number}">{number}</a><td>"##)?;
     write!(out, "{}<td>", line.map(|line| line.count.to_string()).unwrap_or_default())?;
     for branch in line.iter().flat_map(|line| &line.branches) {
-        let (taken, side) = (branch.taken.unwrap_or(0), match branch.target_line {
-            Some(target) if target == number => "on this line".to_owned(),
-            Some(target) => format!("to line {target}"),
-            None => "out".to_owned(),
-        });
+        let (taken, side) = (
+            branch.taken.unwrap_or(0),
+            match branch.target_line {
+                Some(target) if target == number => "on this line".to_owned(),
+                Some(target) => format!("to line {target}"),
+                None => "out".to_owned(),
+            },
+        );
         write!(out, r#"<span{}>{side}: {taken}</span> "#, if taken == 0 { r#" class="missed""# } else { "" })?;
     }
     for decision in line.iter().filter(|line| line.count > 0).flat_map(|line| &line.decisions) {

@@ -7,7 +7,10 @@ use super::project::{Project, Totals, percent};
 pub fn write(project: &Project, out: &mut impl Write) -> io::Result<()> {
     let headings = project.headings();
     let row = |name: String, totals: Totals| {
-        (name, totals.columns().map(|tally| format!("{}/{} {:>6}", tally.covered, tally.total, percent(tally))).to_vec())
+        (
+            name,
+            totals.columns().map(|tally| format!("{}/{} {:>6}", tally.covered, tally.total, percent(tally))).to_vec(),
+        )
     };
     let mut rows = vec![("File".to_owned(), headings.iter().map(|&heading| heading.to_owned()).collect())];
     rows.extend(project.named_files().map(|(name, file)| row(name.display().to_string(), file.totals())));
@@ -30,7 +33,8 @@ pub fn write(project: &Project, out: &mut impl Write) -> io::Result<()> {
 /// The lines that never ran, file by file.
 pub fn write_misses(project: &Project, out: &mut impl Write) -> io::Result<()> {
     for (name, file) in project.named_files() {
-        let missed: Vec<String> = file.lines.iter().filter(|(_, line)| line.count == 0).map(|(number, _)| number.to_string()).collect();
+        let missed: Vec<String> =
+            file.lines.iter().filter(|(_, line)| line.count == 0).map(|(number, _)| number.to_string()).collect();
         if !missed.is_empty() {
             writeln!(out, "{}: never ran: {}", name.display(), missed.join(", "))?;
         }
