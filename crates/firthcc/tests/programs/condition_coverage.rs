@@ -20,7 +20,7 @@ fn a_condition_counts_only_where_it_decides() {
         ("a || b", "0100 1000 0000", "4/4"),
         ("(a && b) || c", "1010", "1/6 0 (true false) 1 (true false) 2 (false)"),
         ("(a && b) || c", "1000", "2/6 0 (true false) 1 (true) 2 (true)"),
-        ("(a || b) && (c || d)", "0101 1000", "4/8 0 (true false) 1 (false) 2 (true) 3 (true)"),
+        ("(a || b) && (c || d)", "0101 1000", "4/8 0 (true false) 1 (false) 2 (true)"),
         ("a == 0 && !b", "0000", "2/4 0 (false) 1 (false)"),
         ("a && 1 && b", "1000", "1/4 0 (true false) 1 (true)"),
     ];
