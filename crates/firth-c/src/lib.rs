@@ -6,6 +6,7 @@ mod constant;
 pub mod context;
 pub mod diagnostic;
 mod features;
+mod function_options;
 pub mod keyword;
 mod lex;
 mod literal;

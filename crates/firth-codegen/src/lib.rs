@@ -15,5 +15,6 @@ pub mod x86_64;
 
 pub use clobbers::Clobbers;
 pub use error::Error;
-pub use options::{NODE_COMMENT, ObjectOptions, Options, StackProtector};
+pub use firth_ir::StackProtector;
+pub use options::{NODE_COMMENT, ObjectOptions, Options};
 pub use stack_usage::StackUsage;

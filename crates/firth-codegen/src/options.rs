@@ -2,23 +2,11 @@
 
 use std::borrow::Cow;
 
-use firth_ir::{Attributes, Function};
+use firth_ir::{Function, Level, Settings, StackProtector, Switches};
+use firth_regalloc::Coalescer;
 
 /// The start of a line that names a node by its number. With no number, what follows belongs to none.
 pub const NODE_COMMENT: &str = "# node ";
-
-/// Which functions check a canary before they return.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
-pub enum StackProtector {
-    /// None.
-    #[default]
-    Off,
-    /// Those with a slot whose address is used other than to load or store it, and those that call `alloca`.
-    Strong,
-    /// Every function.
-    All,
-}
 
 /// What an object holds besides its code and data.
 #[derive(Clone, Debug, Default)]
@@ -45,6 +33,10 @@ pub struct ObjectOptions {
 /// What the back end is asked for.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
+    /// What [`Options::with_settings`] was given last.
+    pub settings: Settings,
+    /// How register copies are removed, in place of the level's choice.
+    pub coalescer: Option<Coalescer>,
     /// Whether to spend time on the code's quality. It is false at `-O0`.
     pub optimize: bool,
     /// Whether small code matters more than fast code.
@@ -84,25 +76,33 @@ pub struct Options {
 }
 
 impl Options {
-    /// These options, as a function's profile and attributes amend them.
-    pub fn for_function(&self, function: &Function, attributes: Attributes) -> Cow<'_, Options> {
-        let mut options = Cow::Borrowed(self);
-        if self.optimize && function.entry_count == Some(0) {
+    /// The same options, with the fields that follow from `settings`.
+    pub fn with_settings(mut self, settings: &Settings) -> Options {
+        let is_hasty = matches!(settings.level, Level::O0 | Level::O1);
+        let usual = if is_hasty { Coalescer::Preference } else { Coalescer::default() };
+        self.allocator.coalescer = self.coalescer.unwrap_or(usual);
+        Options {
+            settings: settings.clone(),
+            optimize: settings.level != Level::O0,
+            prefer_size: settings.level == Level::Os,
+            fuse_floats: settings.has(Switches::FUSE_FLOATS),
+            keep_frame_pointer: settings.has(Switches::FRAME_POINTER),
+            realign_stack: settings.has(Switches::REALIGN_STACK),
+            no_tail_calls: settings.has(Switches::AVOID_TAIL_CALLS),
+            probe_stack: settings.has(Switches::PROBE_STACK),
+            stack_protector: settings.stack_protector,
+            ..self
+        }
+    }
+
+    /// These options, as a function's settings and profile amend them.
+    pub fn for_function(&self, function: &Function) -> Cow<'_, Options> {
+        let mut options = match function.settings == self.settings {
+            true => Cow::Borrowed(self),
+            false => Cow::Owned(self.clone().with_settings(&function.settings)),
+        };
+        if options.optimize && function.entry_count == Some(0) {
             options.to_mut().prefer_size = true;
-        }
-        if attributes.has(Attributes::NO_CANARY) {
-            options.to_mut().stack_protector = StackProtector::Off;
-        } else if attributes.has(Attributes::CANARY) {
-            options.to_mut().stack_protector = StackProtector::All;
-        }
-        if attributes.has(Attributes::FRAME_POINTER) {
-            options.to_mut().keep_frame_pointer = true;
-        }
-        if attributes.has(Attributes::REALIGN_STACK) {
-            options.to_mut().realign_stack = true;
-        }
-        if attributes.has(Attributes::NO_TAIL_CALLS) {
-            options.to_mut().no_tail_calls = true;
         }
         options
     }

@@ -26,6 +26,7 @@ mod op;
 mod position;
 pub mod random;
 mod rules;
+mod settings;
 mod signature;
 mod size_question;
 pub mod snapshot;
@@ -50,6 +51,7 @@ pub use module::{
 };
 pub use op::{Effect, Op, OpInfo, Payload, Typing};
 pub use position::{FileId, Position};
+pub use settings::{Level, Override, Settings, StackProtector, Switches};
 pub use signature::{Attributes, Extension, Layout, Param, Signature};
 pub use size_question::SizeQuestion;
 pub use target::{Conversion, Target};

@@ -3,7 +3,7 @@
 use std::cell::{OnceCell, RefCell};
 
 use firth_ir::analysis::{AliasAnalysis, ControlFlow, Frequencies, MemoryChains, homes};
-use firth_ir::{Attributes, Block, Function, Node, Symbol, Symbols, Table, Target};
+use firth_ir::{Attributes, Block, Function, Node, Settings, Symbol, Symbols, Table, Target};
 
 use crate::module::Callees;
 use crate::{Level, Options, Remark};
@@ -21,6 +21,7 @@ pub struct Context<'a> {
     #[doc(hidden)]
     pub target: &'a dyn Target,
     pub(crate) options: &'a Options,
+    pub(crate) settings: Settings,
     pub(crate) callees: Option<Callees<'a>>,
     pub(crate) pass: &'static str,
     analyses: Analyses,
@@ -40,7 +41,17 @@ struct Analyses {
 impl<'a> Context<'a> {
     pub(crate) fn new(symbol: Symbol, symbols: &'a Symbols, target: &'a dyn Target, options: &'a Options) -> Self {
         let (analyses, remarks) = Default::default();
-        Context { symbol, symbols, target, options, callees: None, pass: "", analyses, remarks }
+        Context {
+            symbol,
+            symbols,
+            target,
+            options,
+            settings: options.settings.clone(),
+            callees: None,
+            pass: "",
+            analyses,
+            remarks,
+        }
     }
 
     /// Commits a pass's edits, and keeps the analyses that they have left valid.
@@ -52,7 +63,7 @@ impl<'a> Context<'a> {
 
     /// The level of optimization.
     pub fn level(&self) -> Level {
-        self.options.level
+        self.settings.level
     }
 
     /// Whether small code matters more here than fast code.

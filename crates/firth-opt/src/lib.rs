@@ -20,6 +20,7 @@ mod vectorize;
 
 pub use checkpoint::{Checkpoint, Watcher};
 pub use context::Context;
-pub use options::{Level, Options, Remark, Report};
+pub use firth_ir::Level;
+pub use options::{Options, Remark, Report};
 pub use pass::Pass;
 pub use session::{UnknownPass, Workers, optimize};

@@ -3,50 +3,27 @@
 use std::time::Duration;
 
 use firth_ir::verify::VerifyError;
-use firth_ir::{Conversion, Position, Symbol};
+use firth_ir::{Conversion, Position, Settings, Symbol};
 
 use crate::{Checkpoint, Pass};
-
-/// How hard to optimize. The levels mean what GCC's do.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Level {
-    /// Not at all: the quickest compilation, and code that follows the source.
-    O0,
-    /// The cheap scalar passes, once.
-    O1,
-    /// Everything that usually pays.
-    #[default]
-    O2,
-    /// As `O2`, with larger budgets.
-    O3,
-    /// As `O2`, but for small code.
-    Os,
-}
 
 /// How to optimize a module.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
-    /// How hard.
-    pub level: Level,
+    /// How hard, and with which switches, unless a function says otherwise.
+    pub settings: Settings,
     /// The passes to run, by name and in order, in place of the pipeline.
     pub passes: Option<Vec<String>>,
     /// The user's own passes. They run on each function after inlining, and can be named like any other.
     pub extra_passes: Vec<Pass>,
     /// What decides, in place of the target, how many cycles it is worth to be rid of a branch.
     pub branch_cost: Option<fn(&Conversion) -> u32>,
-    /// Passes to leave out.
-    pub disabled: Vec<String>,
     /// Passes after which the function is added to [`Report::log`]; `all` stands for every one.
     pub dump_after: Vec<String>,
     /// The function of which to take [`Report::checkpoints`].
     pub watched: Option<Symbol>,
     /// How many optional passes may run, each function's counted apart. Every one is noted in [`Report::log`].
     pub bisect_limit: Option<u32>,
-    /// Whether there may be memory at address zero, so that an access does not prove that a pointer is not null.
-    pub null_is_valid: bool,
-    /// Whether larger loops, and those with branches or calls, are unrolled too.
-    pub unroll_eagerly: bool,
     /// Whether to keep track of inlined calls and code motion, for debuggers.
     pub debug_info: bool,
     /// Whether to check the IR after every pass.

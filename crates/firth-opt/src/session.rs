@@ -9,12 +9,12 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
 use firth_ir::verify::{Stage, verify_function};
-use firth_ir::{Attributes, Function, Module, Op, Symbol, Symbols, Target, activity};
+use firth_ir::{Attributes, Function, Module, Op, Override, Settings, Symbol, Symbols, Target, activity};
 
 use crate::memory::parallelize;
 use crate::module::{BottomUp, Callees};
 use crate::pass::Body;
-use crate::pipeline::{self, Step};
+use crate::pipeline::{self, Since, Step};
 use crate::{Context, Level, Options, Pass, Report, Watcher};
 
 /// Runs a worker on as many threads as the given number of nodes is worth, and waits for them.
@@ -45,35 +45,52 @@ pub fn optimize(
     options: &Options,
     workers: Workers<'_>,
 ) -> Result<Report, UnknownPass> {
-    for name in options.disabled.iter().chain(options.dump_after.iter().filter(|&name| name != "all")) {
+    for name in options.settings.skipped_passes.iter().chain(options.dump_after.iter().filter(|&name| name != "all")) {
         find_pass(options, name)?;
     }
-    let runner = Runner { target, options, optional_runs: AtomicU32::new(0) };
-    let mut session = Session { runner, workers, report: Report::default() };
+    let levels = resolve_settings(module, options)?;
     let is_counted = firth_profile::has_counts_to_merge(module);
-    let chosen = |before: &[Pass], steps: &[Step], after: &[Pass]| {
-        let mut passes = Vec::with_capacity(before.len() + steps.len() + after.len());
-        let included = steps.iter().filter(|step| step.0.includes(options.level, is_counted)).map(|step| &step.1);
-        passes.extend(before.iter().chain(included).chain(after).copied());
-        passes
+    let runner = Runner { target, options, is_counted, optional_runs: AtomicU32::new(0) };
+    let mut session = Session { runner, workers, report: Report::default() };
+    let is_wanted = |&&(since, pass): &&Step| match pass.body {
+        Body::Function(_) => levels.iter().any(|&level| since.includes(level, is_counted)),
+        Body::Module(_) => since.includes(options.settings.level, is_counted),
     };
+    let chosen = |parts: &[&[Step]]| parts.iter().copied().flatten().filter(is_wanted).copied().collect::<Vec<_>>();
     if let Some(names) = &options.passes {
         let passes = names.iter().map(|name| find_pass(options, name)).collect::<Result<Vec<_>, _>>()?;
-        session.run(module, &[START]);
+        session.run(module, &[(Since::O0, START)]);
         for pass in passes {
             drop_memory_graphs(module);
-            session.run_bottom_up(module, &[pass]);
+            session.run_bottom_up(module, &[(Since::O0, pass)]);
         }
     } else {
-        session.run(module, &chosen(&[START], pipeline::PREPARE, &[]));
-        session.run_bottom_up(module, &chosen(&[], pipeline::SIMPLIFY, &options.extra_passes));
-        session.run(module, &chosen(&[], pipeline::FINISH, &[]));
+        let extra: Vec<Step> = options.extra_passes.iter().map(|&pass| (Since::O0, pass)).collect();
+        session.run(module, &chosen(&[&[(Since::O0, START)], pipeline::PREPARE]));
+        session.run_bottom_up(module, &chosen(&[pipeline::SIMPLIFY, &extra]));
+        session.run(module, &chosen(&[pipeline::FINISH]));
     }
     if options.for_back_end {
         drop_memory_graphs(module);
-        session.run(module, &chosen(&[], pipeline::LOWER, &[]));
+        session.run(module, &chosen(&[pipeline::LOWER]));
     }
     Ok(session.report)
+}
+
+/// Gives each function its settings, and returns the levels that occur.
+fn resolve_settings(module: &mut Module, options: &Options) -> Result<Vec<Level>, UnknownPass> {
+    let mut levels = Vec::new();
+    for symbol in module.symbols.keys() {
+        let Some(function) = &mut module.bodies[symbol] else { continue };
+        function.resolve_settings(&options.settings, module.symbols[symbol].attributes);
+        for change in &function.overrides {
+            if let Override::Skip(name) | Override::Allow(name) = change {
+                find_pass(options, name)?;
+            }
+        }
+        levels.extend(Some(function.settings.level).filter(|level| !levels.contains(level)));
+    }
+    Ok(levels)
 }
 
 /// A pass starts from a committed function, and builds the memory graph if it wants it.
@@ -117,31 +134,31 @@ struct Session<'a> {
 
 impl Session<'_> {
     /// Runs each stretch of function passes on one function after another, and the module passes between them.
-    fn run(&mut self, module: &mut Module, passes: &[Pass]) {
-        let on_functions = |pass: &Pass| matches!(pass.body, Body::Function(_));
+    fn run(&mut self, module: &mut Module, passes: &[Step]) {
+        let on_functions = |(_, pass): &Step| matches!(pass.body, Body::Function(_));
         for stretch in passes.chunk_by(|a, b| on_functions(a) && on_functions(b)) {
             if on_functions(&stretch[0]) {
                 let all: Vec<Symbol> = module.functions().map(|(symbol, _)| symbol).collect();
                 self.run_on(module, &all, stretch, None);
             } else {
-                self.runner.run_module_pass(module, &stretch[0], &mut self.report);
+                self.runner.run_module_pass(module, &stretch[0].1, &mut self.report);
             }
         }
     }
 
-    fn run_bottom_up(&mut self, module: &mut Module, passes: &[Pass]) {
-        if passes.iter().any(|pass| matches!(pass.body, Body::Module(_))) {
+    fn run_bottom_up(&mut self, module: &mut Module, passes: &[Step]) {
+        if passes.iter().any(|(_, pass)| matches!(pass.body, Body::Module(_))) {
             return self.run(module, passes);
         }
         let (mut order, waves) = BottomUp::new(module);
         for wave in waves {
             order.begin_wave(module, &wave);
             self.run_on(module, &wave, passes, Some(&order));
-            order.end_wave(module, &wave, self.runner.options);
+            order.end_wave(module, &wave);
         }
     }
 
-    fn run_on(&mut self, module: &mut Module, symbols: &[Symbol], passes: &[Pass], order: Option<&BottomUp>) {
+    fn run_on(&mut self, module: &mut Module, symbols: &[Symbol], passes: &[Step], order: Option<&BottomUp>) {
         let take = |&symbol: &Symbol| Some((symbol, module.bodies[symbol].take()?, Report::default()));
         let mut jobs: Vec<_> = symbols.iter().filter_map(take).collect();
         let is_bisecting = self.runner.options.bisect_limit.is_some();
@@ -169,13 +186,15 @@ impl Session<'_> {
 struct Runner<'a> {
     target: &'a dyn Target,
     options: &'a Options,
+    /// Whether the module counts for coverage or a profile.
+    is_counted: bool,
     optional_runs: AtomicU32,
 }
 
 impl Runner<'_> {
     fn run_module_pass(&self, module: &mut Module, pass: &Pass, report: &mut Report) {
         let Body::Module(run) = pass.body else { return };
-        if self.allows(pass, "the module", report) {
+        if self.allows(pass, &self.options.settings, "the module", report) {
             let _activity = activity::enter("the module", pass.name);
             self.timed(pass.name, report, || run(module, self.options));
             module.functions().for_each(|(symbol, function)| self.inspect(module, symbol, function, pass, report));
@@ -192,7 +211,7 @@ impl Runner<'_> {
         module: &Module,
         symbol: Symbol,
         function: &mut Function,
-        passes: &[Pass],
+        passes: &[Step],
         order: Option<&BottomUp>,
         report: &mut Report,
     ) {
@@ -201,11 +220,14 @@ impl Runner<'_> {
         let target = own_target.as_deref().unwrap_or(self.target);
         let mut context = Context::new(symbol, &module.symbols, target, self.options);
         context.callees = order.map(|order| Callees::new(module, order));
-        let mut since_last_edit = 0;
-        for (index, pass) in passes.iter().enumerate() {
+        context.settings = function.settings.clone();
+        let (level, mut since_last_edit) = (function.settings.level, 0);
+        let applies = |step: &Step| step.0.includes(level, self.is_counted);
+        for (index, (_, pass)) in passes.iter().enumerate().filter(|(_, step)| applies(step)) {
             let Body::Function(run) = pass.body else { continue };
-            let is_repeat = passes[since_last_edit..index].iter().any(|earlier| earlier.name == pass.name);
-            if is_repeat || !self.allows(pass, name, report) {
+            let is_repeat =
+                passes[since_last_edit..index].iter().any(|earlier| earlier.1.name == pass.name && applies(earlier));
+            if is_repeat || !self.allows(pass, &context.settings, name, report) {
                 continue;
             }
             let _activity = activity::enter(name, pass.name);
@@ -229,11 +251,11 @@ impl Runner<'_> {
         report.remarks = context.remarks.into_inner();
     }
 
-    fn allows(&self, pass: &Pass, subject: &str, report: &mut Report) -> bool {
+    fn allows(&self, pass: &Pass, settings: &Settings, subject: &str, report: &mut Report) -> bool {
         if pass.required {
             return true;
         }
-        if self.options.disabled.iter().any(|name| name == pass.name) {
+        if settings.skipped_passes.iter().any(|name| name == pass.name) {
             return false;
         }
         self.options.bisect_limit.is_none_or(|limit| {

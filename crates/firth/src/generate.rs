@@ -39,7 +39,7 @@ impl<'a> Generator<'a> {
     pub fn compile(&self, symbol: Symbol, body: &mut Function) -> Compiled {
         let data = &self.symbols[symbol];
         let _activity = activity::enter(&data.name, "generate code");
-        let options = self.options.for_function(body, data.attributes);
+        let options = self.options.for_function(body);
         let code = x86_64::compile_function(self.symbols, body, &self.callees, &options, self.form);
         (symbol, code.map_err(|error| error.at(data.position)))
     }

@@ -68,8 +68,9 @@ pub use firth_codegen::x86_64::intrinsic as x86_intrinsic;
 pub use firth_ir::{
     Access, AliasTag, AsmOperand, Attributes, Block, Builder, Case, Condition, Conversion, Data, Decision, Edge,
     Extension, FileId, Flags, Function, Handle, Initializer, InlineAsm, Lane, Layout, Linkage, Module, Node, Op,
-    Ordering, Param, Position, Relocation, RelocationModel, Results, Signature, SizeQuestion, Slot, SlotContents,
-    Symbol, SymbolData, SymbolKind, Symbols, Table, TlsModel, Type, Variable, Visibility, debug, text, verify,
+    Ordering, Override, Param, Position, Relocation, RelocationModel, Results, Signature, SizeQuestion, Slot,
+    SlotContents, Switches, Symbol, SymbolData, SymbolKind, Symbols, Table, TlsModel, Type, Variable, Visibility,
+    debug, text, verify,
 };
 #[doc(hidden)]
 pub use firth_ir::{BlockData, Blocks, Effect, NodeData, SlotData, Trail, interpret};

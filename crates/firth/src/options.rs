@@ -2,6 +2,8 @@
 
 use std::ffi::OsString;
 
+use firth_ir::{Settings, Switches};
+
 use crate::coalescing::{Coalescer, CopySurvey, Weights};
 use crate::{Conventions, InstructionSet, Level, ObjectOptions, StackProtector, Threads};
 
@@ -103,15 +105,27 @@ pub struct Options {
 }
 
 impl Options {
-    pub(crate) fn for_optimizer(&self, emit: Emit) -> firth_opt::Options {
+    /// The settings of a function that asks for no others.
+    fn settings(&self) -> Settings {
+        let switches = [
+            (self.null_is_valid, Switches::NULL_IS_VALID),
+            (self.fuse_floats, Switches::FUSE_FLOATS),
+            (self.unroll_eagerly, Switches::UNROLL_EAGERLY),
+            (self.keep_frame_pointer, Switches::FRAME_POINTER),
+            (self.probe_stack, Switches::PROBE_STACK),
+        ];
+        let switches = switches.into_iter().filter(|row| row.0).fold(Switches::NONE, |all, row| all | row.1);
         let mut disabled = self.disabled_passes.clone();
         if !self.conventions.has_vector_registers() {
             disabled.extend(["vectorize-loops", "vectorize-blocks"].map(String::from));
         }
+        Settings { level: self.level, stack_protector: self.stack_protector, switches, skipped_passes: disabled.into() }
+    }
+
+    pub(crate) fn for_optimizer(&self, emit: Emit) -> firth_opt::Options {
         firth_opt::Options {
-            level: self.level,
+            settings: self.settings(),
             passes: self.passes.clone(),
-            disabled,
             dump_after: self.dump_after.clone(),
             watched: None,
             bisect_limit: self.bisect_limit,
@@ -119,8 +133,6 @@ impl Options {
             remarks: self.remarks,
             extra_passes: self.extra_passes.clone(),
             branch_cost: self.branch_cost,
-            null_is_valid: self.null_is_valid,
-            unroll_eagerly: self.unroll_eagerly,
             debug_info: self.debug_info,
             timings: self.time_passes,
             for_back_end: emit != Emit::Ir,
@@ -129,33 +141,24 @@ impl Options {
 
     pub(crate) fn for_back_end(&self) -> firth_codegen::Options {
         let mut allocator = firth_regalloc::Options::default();
-        let usual =
-            if matches!(self.level, Level::O0 | Level::O1) { Coalescer::Preference } else { Coalescer::default() };
-        allocator.coalescer = self.coalescer.unwrap_or(usual);
         allocator.weights = self.copy_weights;
         allocator.survey = self.copy_survey.clone();
         firth_codegen::Options {
             allocator,
-            optimize: self.level != Level::O0,
-            prefer_size: self.level == Level::Os,
+            coalescer: self.coalescer,
             instruction_set: self.instruction_set,
             conventions: self.conventions,
             object: self.object.clone(),
-            fuse_floats: self.fuse_floats,
             debug_info: self.debug_info,
-            name_nodes: false,
             directory: self.directory.clone(),
             verify: self.verify,
-            keep_frame_pointer: self.keep_frame_pointer,
-            realign_stack: false,
             no_red_zone: self.no_red_zone,
-            no_tail_calls: false,
-            stack_protector: self.stack_protector,
-            probe_stack: self.probe_stack,
             mark_indirect_targets: self.mark_indirect_targets || self.conventions.marks_indirect_targets(),
             keep_functions_whole: self.keep_functions_whole,
             function_sections: self.function_sections,
             data_sections: self.data_sections,
+            ..Default::default()
         }
+        .with_settings(&self.settings())
     }
 }

@@ -92,6 +92,7 @@ impl FunctionLowering<'_, '_> {
                 self.builder.branch(truth, yes, no);
                 let block = self.builder.current_block();
                 self.decision.iter_mut().for_each(|decision| decision.add_branch(block, [yes, no], negated));
+                self.unrolling.into_iter().for_each(|times| self.builder.unroll(times));
                 if let Some(chance) = chance {
                     self.builder.weigh(&[chance, 1.0 - chance]);
                 }

@@ -18,13 +18,15 @@ pub(super) struct FunctionLowering<'f, 'a> {
     pub builder: Builder<'f>,
     pub unit: &'a Unit,
     pub types: &'a Types,
-    pub options: &'a Options,
+    pub options: &'f Options,
     pub global: GlobalId,
     pub result: Type,
     /// Whether scalars may live in variables instead of stack slots.
     pub uses_variables: bool,
     pub uses_alias_tags: bool,
     pub signed_overflow_wraps: bool,
+    /// What the loop whose test is being lowered asks for.
+    pub unrolling: Option<u16>,
     pub locals: FxHashMap<LocalId, Place>,
     pub labels: FxHashMap<LabelId, Block>,
     pub exits: Exits,
@@ -51,7 +53,10 @@ pub(super) struct FunctionLowering<'f, 'a> {
 }
 
 pub(super) fn lower(module: &mut ModuleLowering<'_>, job: &Job, body: &FunctionBody) {
-    let (unit, options, global) = (module.unit, &module.context.options, &module.unit.globals[job.global]);
+    let (unit, context, global) = (module.unit, module.context, &module.unit.globals[job.global]);
+    let resolve = |list| crate::function_options::resolve(&context.options, context.names.text(list));
+    let (own_options, overrides) = global.attributes.options.map(resolve).unzip();
+    let options = own_options.as_ref().unwrap_or(&context.options);
     let Some(declared) = unit.types.signature(global.ty) else { unreachable!("only functions have bodies") };
     if declared.microsoft && !job.call_site.is_wrapped && !global.attributes.has(Flags::NAKED) {
         return module.wrap_for_microsoft(job, body, declared.result);
@@ -67,9 +72,10 @@ pub(super) fn lower(module: &mut ModuleLowering<'_>, job: &Job, body: &FunctionB
     (function.folds, function.rounding_math) = (options.optimize, options.rounding_math);
     (function.trapping_math, function.quiet_nans) = (!options.no_trapping_math, !options.signaling_nans);
     function.target = module.target_settings(global, None);
+    function.overrides = overrides.unwrap_or_default();
     function.extent = (module.position(global.location), module.position(body.end));
     function.labels = body.labels_taken.iter().map(|&label| module.label_symbol(label)).collect();
-    let mut lowering = FunctionLowering::new(module, &mut function, job.global, declared.result);
+    let mut lowering = FunctionLowering::new(module, &mut function, options, job.global, declared.result);
     lowering.mark(global.location);
     lowering.describe_function(job.symbol, body);
     if options.exceptions && body.has_cleanups {
@@ -122,11 +128,11 @@ impl<'f, 'a> FunctionLowering<'f, 'a> {
     pub fn new(
         module: &'f mut ModuleLowering<'a>,
         function: &'f mut ir::Function,
+        options: &'f Options,
         global: GlobalId,
         result: Type,
     ) -> Self {
-        let (unit, options) = (module.unit, &module.context.options);
-        let attributes = &unit.globals[global].attributes;
+        let unit = module.unit;
         FunctionLowering {
             module,
             builder: Builder::new(function),
@@ -136,10 +142,9 @@ impl<'f, 'a> FunctionLowering<'f, 'a> {
             global,
             result,
             uses_variables: options.optimize,
-            uses_alias_tags: options.optimize
-                && !options.no_strict_aliasing
-                && !attributes.has(Flags::NO_STRICT_ALIASING),
-            signed_overflow_wraps: options.wrapv || attributes.has(Flags::WRAPV),
+            uses_alias_tags: options.optimize && !options.no_strict_aliasing,
+            signed_overflow_wraps: options.wrapv,
+            unrolling: None,
             locals: FxHashMap::default(),
             labels: FxHashMap::default(),
             exits: Exits::default(),

@@ -81,7 +81,8 @@ impl ModuleLowering<'_> {
         let mut function = ir::Function::new(self.unit.types.microsoft_signature(result, body.parameters.len()));
         function.target = self.target_settings(global, None);
         let types: Vec<Type> = body.parameters.iter().map(|&(_, ty)| ty).collect();
-        FunctionLowering::new(self, &mut function, job.global, result).microsoft_wrapper(inner, &types);
+        let options = &self.context.options;
+        FunctionLowering::new(self, &mut function, options, job.global, result).microsoft_wrapper(inner, &types);
         self.module.define_function(job.symbol, function);
     }
 }

@@ -129,7 +129,8 @@ impl FunctionLowering<'_, '_> {
         let mut function = ir::Function::new(module.signature(declared.result, &types[1..], None));
         function.target = module.target_settings(global, Some("r10"));
         let first = usize::from(module.returns_through_memory(declared.result));
-        let mut entry = FunctionLowering::new(module, &mut function, id, declared.result);
+        let options = &module.context.options;
+        let mut entry = FunctionLowering::new(module, &mut function, options, id, declared.result);
         let chain = entry.read_register("r10", Type::VOID_POINTER);
         let mut arguments: Vec<Node> = (0..inner.params.len() - 1).map(|index| entry.builder.param(index)).collect();
         arguments.insert(first, chain);

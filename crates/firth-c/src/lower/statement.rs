@@ -150,6 +150,12 @@ impl FunctionLowering<'_, '_> {
         self.branch(condition, yes, no, None);
     }
 
+    fn loop_test(&mut self, the_loop: &Loop, condition: ExprId, onward: Block, exit: Block) {
+        let outer = std::mem::replace(&mut self.unrolling, the_loop.unrolling);
+        self.test(condition, onward, exit);
+        self.unrolling = outer;
+    }
+
     fn if_chain(&mut self, mut id: StatementId) {
         let join = self.builder.block();
         while let StatementKind::If(condition, then, otherwise) = self.unit.statements[id].kind {
@@ -178,7 +184,7 @@ impl FunctionLowering<'_, '_> {
         top.filter(|_| labelled.is_none()).into_iter().for_each(|top| self.continue_in(top));
         if let Some(condition) = condition.filter(|_| the_loop.tests_first) {
             let (body, exit) = (self.builder.block(), self.label_block(the_loop.exit));
-            self.test(condition, body, exit);
+            self.loop_test(the_loop, condition, body, exit);
             self.builder.switch_to(body);
         }
         self.statement(the_loop.body);
@@ -190,7 +196,7 @@ impl FunctionLowering<'_, '_> {
         match (top, condition.filter(|_| !the_loop.tests_first)) {
             (Some(top), Some(condition)) => {
                 let exit = self.label_block(the_loop.exit);
-                self.test(condition, top, exit);
+                self.loop_test(the_loop, condition, top, exit);
             }
             (Some(top), None) => self.fall_into(top),
             (None, _) => {}

@@ -267,8 +267,8 @@ impl Parser<'_, '_> {
             Attribute::Ifunc => into.resolver = Some(self.string_as_name()?),
             Attribute::Mode => into.mode = Some(self.word()?),
             Attribute::Optimize => {
-                let options = self.string_list()?;
-                self.optimize_options(&options, into, location);
+                let options = self.optimize_arguments()?;
+                into.options = self.add_options(into.options, &options, location);
             }
             Attribute::Section => into.section = Some(self.string_as_name()?),
             Attribute::Target => {
@@ -366,7 +366,7 @@ impl Parser<'_, '_> {
     }
 
     /// The leading string arguments, joined by commas.
-    fn string_list(&mut self) -> Parsed<String> {
+    pub(super) fn string_list(&mut self) -> Parsed<String> {
         let mut strings = Vec::new();
         while self.token.kind == TokenKind::String {
             strings.push(self.narrow_string()?);

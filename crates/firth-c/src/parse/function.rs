@@ -144,9 +144,12 @@ impl Parser<'_, '_> {
 
     fn begin_definition(&mut self, id: GlobalId, specifiers: &Specifiers, declarator: &Declarator) -> Parsed<()> {
         let location = declarator.location;
+        if let Some(pragma) = self.pragmas.optimization {
+            let own = self.unit.globals[id].attributes.options.map_or("", |own| self.text(own)).to_owned();
+            self.unit.globals[id].attributes.options = self.add_options(Some(pragma), &own, location);
+        }
         let global = &mut self.unit.globals[id];
         let (name, earlier) = (global.name, std::mem::replace(&mut global.location, location));
-        global.attributes.merge(&self.pragmas.optimization);
         let is_gnu = global.attributes.has(Flags::GNU_INLINE);
         // GNU C's `extern inline` may be followed by the real definition.
         let is_replaceable = is_gnu && !global.provides_definition;

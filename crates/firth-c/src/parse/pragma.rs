@@ -7,7 +7,11 @@ use crate::options::DefaultVisibility;
 use crate::parse::warning;
 use crate::source::Location;
 use crate::token::TokenKind;
-use crate::tree::{Attributes, Flags, Global, Linkage};
+use crate::tree::{Flags, Global, Linkage};
+
+/// What a count of `#pragma GCC unroll` is taken for if it is more than a number. A pragma is read ahead of the parser,
+/// which cannot evaluate it then.
+const USUAL_UNROLLING: u16 = 16;
 
 #[derive(Default)]
 pub(super) struct Pragmas {
@@ -17,8 +21,10 @@ pub(super) struct Pragmas {
     pub visibilities: Vec<DefaultVisibility>,
     pub target: super::target::TargetPragmas,
     /// What `#pragma GCC optimize` gives to the functions that follow, and what `push_options` has saved of that.
-    pub optimization: Attributes,
-    saved_optimizations: Vec<Attributes>,
+    pub optimization: Option<Name>,
+    saved_optimizations: Vec<Option<Name>>,
+    /// What `#pragma GCC unroll` asks of the next loop.
+    pub unrolling: Option<u16>,
     /// Each weak name, with the name that it is an alias of.
     weak: Vec<(Name, Option<Name>, Location)>,
     renamed: Vec<(Name, Name)>,
@@ -62,6 +68,12 @@ impl Parser<'_, '_> {
                 let entry = (self.intern(old), self.intern(new));
                 self.pragmas.renamed.push(entry);
             }
+            ["GCC", "unroll", ref count @ ..] => {
+                self.pragmas.unrolling = Some(match count.first().map(|word| literal::number(word.as_bytes()))? {
+                    Ok((Numeral::Integer(times, _), false)) if count.len() == 1 => u16::try_from(times).ok()?,
+                    _ => USUAL_UNROLLING,
+                });
+            }
             ["GCC", "visibility", "push", kind] => self.pragmas.visibilities.push(visibility_named(kind)?),
             ["GCC", "visibility", "pop"] => _ = self.pragmas.visibilities.pop()?,
             ["GCC", "target", ref settings @ ..] => self.target_pragma(settings, location),
@@ -81,10 +93,10 @@ impl Parser<'_, '_> {
     fn track_optimization(&mut self, words: &[&str], location: Location) {
         let mut current = self.pragmas.optimization;
         match *words {
-            ["GCC", "optimize", ref options @ ..] => self.optimize_options(&options.join(","), &mut current, location),
+            ["GCC", "optimize", ref options @ ..] => current = self.add_options(current, &options.join(","), location),
             ["GCC", "push_options"] => self.pragmas.saved_optimizations.push(current),
             ["GCC", "pop_options"] => current = self.pragmas.saved_optimizations.pop().unwrap_or_default(),
-            ["GCC", "reset_options"] => current = Attributes::default(),
+            ["GCC", "reset_options"] => current = None,
             _ => {}
         }
         self.pragmas.optimization = current;

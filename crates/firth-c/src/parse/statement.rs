@@ -223,13 +223,15 @@ impl Parser<'_, '_> {
             TokenKind::Keyword(Keyword::If) => self.scoped(Self::if_chain)?,
             TokenKind::Keyword(Keyword::Switch) => self.scoped(Self::switch_statement)?,
             TokenKind::Keyword(Keyword::While) => self.scoped(|parser| {
+                let unrolling = parser.pragmas.unrolling.take();
                 parser.advance();
                 let condition = parser.recovering_condition(Self::controlling_expression)?;
-                parser.loop_statement(Some(condition), None, true)
+                parser.loop_statement(Some(condition), None, true, unrolling)
             })?,
             TokenKind::Keyword(Keyword::Do) => self.scoped(|parser| {
+                let unrolling = parser.pragmas.unrolling.take();
                 parser.advance();
-                parser.loop_statement(None, None, false)
+                parser.loop_statement(None, None, false, unrolling)
             })?,
             TokenKind::Keyword(Keyword::For) => self.for_statement()?,
             _ => {
@@ -362,6 +364,7 @@ impl Parser<'_, '_> {
         mut condition: Option<ExprId>,
         step: Option<ExprId>,
         tests_first: bool,
+        unrolling: Option<u16>,
     ) -> Parsed<StatementKind> {
         let (next, exit) = (self.new_label(None, self.previous), self.new_label(None, self.previous));
         let jumps = self.jumps();
@@ -379,11 +382,19 @@ impl Parser<'_, '_> {
             condition = Some(self.recovering_condition(Self::controlling_expression)?);
             self.expect(Punct::Semicolon)?;
         }
-        Ok(StatementKind::Loop(self.unit.loops.push(Loop { condition, step, body, tests_first, next, exit })))
+        Ok(StatementKind::Loop(self.unit.loops.push(Loop {
+            unrolling,
+            condition,
+            step,
+            body,
+            tests_first,
+            next,
+            exit,
+        })))
     }
 
     fn for_statement(&mut self) -> Parsed<StatementKind> {
-        let block = self.open_block();
+        let (block, unrolling) = (self.open_block(), self.pragmas.unrolling.take());
         self.advance();
         self.expect(Punct::LeftParen)?;
         self.eat_keyword(Keyword::Extension);
@@ -403,7 +414,7 @@ impl Parser<'_, '_> {
         }
         let condition = self.optional(Punct::Semicolon, Self::controlling_expression)?;
         let step = self.optional(Punct::RightParen, Self::expression)?;
-        let kind = self.loop_statement(condition, step, true)?;
+        let kind = self.loop_statement(condition, step, true, unrolling)?;
         self.emit(kind, block.location);
         Ok(StatementKind::Block(self.close_block(&block)))
     }

@@ -23,7 +23,7 @@ flags! {
     ALWAYS_INLINE COLD COMMON CONST DEPRECATED FORBIDDEN GNU_INLINE HOT MALLOC MAY_ALIAS MUST_TAIL NO_COMMON
     NO_INLINE NO_PROFILE NAKED NO_REORDER NO_RETURN OPAQUE PACKED PURE RETURNS_TWICE TRANSPARENT_UNION UNAVAILABLE UNUSED
     FALL_THROUGH MS_ABI GCC_LAYOUT MS_LAYOUT NO_HOOKS RETAIN SIMD
-    USED WARN_UNUSED_RESULT WEAK WEAK_REFERENCE WRAPV NO_STRICT_ALIASING
+    USED WARN_UNUSED_RESULT WEAK WEAK_REFERENCE
 }
 
 impl Flags {
@@ -74,6 +74,8 @@ pub(crate) struct Attributes {
     pub clones: Option<Name>,
     /// The names that `symver` gives, with commas between them.
     pub versions: Option<Name>,
+    /// What `optimize` lists, with commas in between.
+    pub options: Option<Name>,
     pub alias: Option<Name>,
     /// The resolver that `ifunc` names.
     pub resolver: Option<Name>,
@@ -134,6 +136,7 @@ impl Attributes {
             }),
             clones: later.clones.or(self.clones),
             versions: later.versions.or(self.versions),
+            options: later.options.or(self.options),
             alias: later.alias.or(self.alias),
             resolver: later.resolver.or(self.resolver),
             cleanup: later.cleanup.or(self.cleanup),

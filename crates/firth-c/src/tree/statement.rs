@@ -38,6 +38,8 @@ pub(crate) enum InitialValue {
 }
 
 pub(crate) struct Loop {
+    /// What `#pragma GCC unroll` asks for.
+    pub unrolling: Option<u16>,
     pub condition: Option<ExprId>,
     pub step: Option<ExprId>,
     pub body: StatementId,

@@ -18,6 +18,9 @@ use crate::Options;
 const READ_SHADOW_POINTER: &str = "xorl %%eax, %%eax; .byte 0xf3, 0x48, 0x0f, 0x1e, 0xc8";
 const POP_SHADOW_FRAMES: &str = ".byte 0xf3, 0x48, 0x0f, 0xae, 0xe9";
 
+/// That bit of `__CET__`.
+const PROTECTS_RETURNS: u32 = 2;
+
 /// Expands both operations, and says whether there was any. The caller then commits.
 pub fn expand(function: &mut Function, options: &Options) -> bool {
     let has_any = function.nodes().any(|node| matches!(function.op(node), Op::SetJump | Op::LongJump));
@@ -35,7 +38,10 @@ pub fn expand(function: &mut Function, options: &Options) -> bool {
 }
 
 fn has_shadow_stack(options: &Options) -> bool {
-    options.mark_indirect_targets
+    options
+        .conventions
+        .control_flow_protection
+        .map_or(options.mark_indirect_targets, |kinds| kinds & PROTECTS_RETURNS != 0)
 }
 
 fn set_jump(builder: &mut Builder<'_>, node: Node, options: &Options) {

@@ -445,6 +445,17 @@ impl<'f> Builder<'f> {
         self.function.set_weights(self.block, weights);
     }
 
+    /// Asks for the loop that the branch which was just built may leave to be unrolled: entirely, if it runs at most
+    /// `times`, and else with up to so many copies. One forbids unrolling.
+    pub fn unroll(&mut self, times: u16) {
+        match self.function.terminator(self.block).filter(|&branch| self.function.op(branch) == Op::Branch) {
+            Some(branch) => {
+                self.function.overwrite(branch, self.function.node(branch).with_payload(times.max(1).into()))
+            }
+            None => self.complain("only a branch can ask for unrolling".to_owned()),
+        }
+    }
+
     /// Ends the block with a switch on an integer of at most 64 bits. Each case is a range, first and last value and
     /// target; the ranges are disjoint and do not wrap around when read as unsigned.
     pub fn switch(&mut self, value: Node, default: Block, ranges: &[(u64, u64, Block)]) {

@@ -139,6 +139,11 @@ pub struct Function {
     pub expands: bool,
     /// How the instructions that it may use differ from the module's, in the target's words, as in `avx2,no-fma`.
     pub target: Option<std::sync::Arc<str>>,
+    /// How it is to be compiled otherwise than its module's options say. A later entry wins over an earlier one.
+    pub overrides: Vec<crate::Override>,
+    /// How it is compiled. Optimization starts by working that out.
+    #[doc(hidden)]
+    pub settings: crate::Settings,
     /// How often the function was entered in the profile, if there is one.
     pub entry_count: Option<u64>,
     /// The count from which a block is hot in that profile.
@@ -194,6 +199,8 @@ impl Function {
             quiet_nans: false,
             expands: false,
             target: None,
+            overrides: Vec::new(),
+            settings: Default::default(),
             entry_count: None,
             hot_count: 0,
             inlining_depth: 0,
@@ -359,6 +366,12 @@ impl Function {
     #[inline]
     pub fn callee(&self, node: Node) -> Option<Symbol> {
         if self.op(node) == Op::Call { self.symbol(self.operand(node, 0)) } else { None }
+    }
+
+    /// How often the source wants the loop that a block's branch controls to be unrolled, if it says. One is not at all.
+    pub fn unrolling(&self, block: Block) -> Option<u32> {
+        let branch = self.node(self.blocks[block].terminator);
+        (branch.op == Op::Branch && branch.payload != 0).then_some(branch.payload as u32)
     }
 
     /// The statement of an `asm` node.

@@ -120,6 +120,10 @@ impl<'t> Parser<'_, 't> {
             function.expands = true;
         } else if cursor.eat("target") {
             function.target = Some(cursor.string()?.into());
+        } else if cursor.eat("override") {
+            let token = cursor.peek();
+            let change = crate::Override::parse(&cursor.string()?);
+            function.overrides.push(change.ok_or_else(|| cursor.error(token, format!("{token} is no setting")))?);
         } else if cursor.eat("entry_count") {
             function.entry_count = Some(cursor.number()?);
         } else if cursor.eat("hot_count") {
@@ -225,6 +229,9 @@ impl<'t> Parser<'_, 't> {
         }
         let data = self.function.node_data(op, if op.is_test() { stated.comparison() } else { stated }, &operands);
         match op.info().payload {
+            _ if op == Op::Branch => {
+                Ok(data.with_payload(self.cursor.after("unroll", Cursor::number::<u16>)?.unwrap_or(0).into()))
+            }
             Payload::None | Payload::Phi => Ok(data),
             Payload::Access if self.cursor.peek() != "[" => Ok(data.with_payload(Access::aligned(1).pack())),
             _ => {

@@ -124,6 +124,9 @@ impl<'a> FunctionText<'a> {
             is_set.then(|| writeln!(out, "    {word}")).transpose()?;
         }
         function.target.as_ref().map(|text| writeln!(out, "    target {}", Quoted(text.as_bytes()))).transpose()?;
+        for change in &function.overrides {
+            writeln!(out, "    override {}", Quoted(change.to_string().as_bytes()))?;
+        }
         function.entry_count.map(|count| writeln!(out, "    entry_count {count}")).transpose()?;
         (function.hot_count > 0).then(|| writeln!(out, "    hot_count {}", function.hot_count)).transpose()?;
         for &label in &function.labels {
@@ -254,6 +257,7 @@ impl<'a> FunctionText<'a> {
     fn write_payload(&self, out: &mut Formatter<'_>, node: Node) -> fmt::Result {
         let (function, data) = (self.function, self.function.node(node));
         match data.op.info().payload {
+            _ if data.op == Op::Branch && data.payload != 0 => write!(out, " unroll {}", data.payload),
             Payload::None | Payload::Phi => Ok(()),
             Payload::Bits => write!(out, " [{}]", Constant(data.ty, data.constant().unwrap_or_default())),
             Payload::Number => write!(out, " [{}]", data.payload),

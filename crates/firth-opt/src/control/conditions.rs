@@ -6,7 +6,7 @@
 use std::ops::RangeInclusive;
 
 use firth_ir::analysis::{ControlFlow, EdgeRef};
-use firth_ir::{BitSet, Block, Function, Lists, Node, Op, Type};
+use firth_ir::{BitSet, Block, Function, Lists, Node, Op, Switches, Type};
 use smallvec::SmallVec;
 
 use crate::Context;
@@ -184,7 +184,7 @@ impl<'a> Conditions<'a> {
     pub(super) fn new(function: &Function, context: &'a Context<'_>) -> Conditions<'a> {
         let flow = context.flow(function);
         let mut tested = BitSet::new(function.node_count());
-        if !context.options.null_is_valid {
+        if !context.settings.has(Switches::NULL_IS_VALID) {
             function
                 .nodes()
                 .filter_map(|node| tested_for_null(function, node))

@@ -7,7 +7,7 @@
 //! f(n) = n == 0 ? 1 : n * f(n - 1)   =>   total = 1; while (n != 0) total *= n--; return total * 1
 //! ```
 
-use firth_ir::{Attributes, Block, Edge, Function, Node, Op, Param};
+use firth_ir::{Attributes, Block, Edge, Function, Node, Op, Param, Switches};
 use smallvec::SmallVec;
 
 use crate::{Context, Pass};
@@ -53,7 +53,10 @@ fn can_loop(function: &Function, context: &Context<'_>) -> bool {
         || function.nodes().any(|node| function.op(node) == Op::Alloca);
     let is_plain = function.signature.variadic_after.is_none()
         && function.signature.params.iter().all(|param| matches!(param, Param::Scalar(..)));
-    is_plain && !has_frame && context.symbols.is_final(context.symbol) && !context.wishes(Attributes::NO_TAIL_CALLS)
+    is_plain
+        && !has_frame
+        && context.symbols.is_final(context.symbol)
+        && !context.settings.has(Switches::AVOID_TAIL_CALLS)
 }
 
 fn tail_call(function: &Function, context: &Context<'_>, block: Block) -> Option<TailCall> {

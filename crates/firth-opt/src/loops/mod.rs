@@ -36,6 +36,12 @@ pub(crate) fn expected_iterations(function: &Function, context: &Context<'_>, en
     frequencies.of(function.edge(entry).target) / frequencies.of_edge(entry).max(f32::MIN_POSITIVE)
 }
 
+/// How often the source wants a loop to be unrolled, if it says.
+fn requested_unrolling(function: &Function, flow: &ControlFlow, this: Loop) -> Option<u32> {
+    let own_exits = flow.loops.exits(function, this).filter(|exit| flow.loops.innermost(exit.from) == Some(this));
+    own_exits.filter_map(|exit| function.unrolling(exit.from)).min()
+}
+
 /// The size of a loop, given that of each block.
 fn size_of_loop(flow: &ControlFlow, sizes: &Table<Block, u32>, this: Loop) -> u32 {
     flow.loops.blocks(this).iter().map(|&block| sizes[block]).sum()

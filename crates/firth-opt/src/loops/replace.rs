@@ -4,7 +4,7 @@
 //! last iteration would have, so whatever uses its counters afterwards sees their final values.
 
 use firth_ir::analysis::Location;
-use firth_ir::{Access, Attributes, Function, Node, NodeData, Op, Type};
+use firth_ir::{Access, Function, Node, NodeData, Op, Switches, Type};
 
 use super::induction::{Inductions, Linear, single_block_loops};
 use super::new_preheaders;
@@ -34,7 +34,7 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
     let loops: Vec<_> = single_block_loops(function, flow)
         .filter(|&this| function.blocks[flow.loops[this].header].nodes.len() <= 2)
         .collect();
-    if loops.is_empty() || context.wishes(Attributes::KEEP_LOOPS) {
+    if loops.is_empty() || context.settings.has(Switches::KEEP_LOOPS) {
         return false;
     }
     let homes = context.homes(function);

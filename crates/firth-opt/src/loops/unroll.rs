@@ -8,7 +8,7 @@ use firth_ir::{BitSet, Block, Function, Node, Op};
 use rustc_hash::FxHashSet;
 
 use super::induction::Inductions;
-use super::{can_clone_loop, new_preheaders};
+use super::{can_clone_loop, new_preheaders, requested_unrolling};
 use crate::duplicate::{clone_region, isolate};
 use crate::{Context, Level, Pass, size};
 
@@ -21,6 +21,8 @@ const MAX_ROUNDS: u32 = 16;
 const MAX_SIZE: u32 = 36;
 const MAX_SMALL_SIZE: u32 = 6;
 const MAX_INDEXING_SIZE: u32 = 200;
+/// The same if the source asks for unrolling.
+const MAX_REQUESTED_SIZE: u32 = 20_000;
 
 struct Plan {
     this: Loop,
@@ -35,14 +37,29 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
     }
     let (homes, mut live) = (context.homes(function), None);
     let mut plans = Vec::new();
-    for this in flow.loops.all().filter(|&this| flow.loops[this].is_innermost) {
+    // The loops around one that is unrolled. They wait for the next run, since regions must not overlap.
+    let mut waiting = BitSet::new(flow.loops.all().len());
+    for this in flow.loops.all() {
+        let requested = requested_unrolling(function, flow, this);
+        if waiting.contains(this) || !(flow.loops[this].is_innermost || requested.is_some()) {
+            continue;
+        }
         let inductions = Inductions::new(function, flow, homes, this);
-        let Some(plan) = plan(function, flow, &inductions) else { continue };
+        let Some(plan) = plan(function, flow, &inductions, requested.unwrap_or(MAX_ROUNDS)) else { continue };
         let size = size_of_copy(function, flow, &inductions, live.get_or_insert_with(|| function.live_nodes()));
         // The last test needs no copy of the body if it is at the top.
         let copies =
             plan.rounds + u32::from(flow.loops.back_edges(&flow.cfg, this).any(|back| back.from == plan.exit.from));
-        if copies <= 1 || size * copies <= budget(function, context, &inductions) {
+        let is_affordable = match requested {
+            Some(most) => copies <= most && size.max(1).saturating_mul(copies) <= MAX_REQUESTED_SIZE,
+            None => size * copies <= budget(function, context, &inductions),
+        };
+        if copies <= 1 || is_affordable {
+            for outer in flow.loops.around(flow.loops[this].header) {
+                if !waiting.insert(outer) {
+                    break;
+                }
+            }
             context.remark(function, function.blocks[plan.exit.from].terminator, || {
                 format!("unrolled {copies} iterations")
             });
@@ -58,9 +75,9 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
     true
 }
 
-fn plan(function: &Function, flow: &ControlFlow, inductions: &Inductions<'_>) -> Option<Plan> {
+fn plan(function: &Function, flow: &ControlFlow, inductions: &Inductions<'_>, most_rounds: u32) -> Option<Plan> {
     let (trips, this) = (inductions.trips?, inductions.this);
-    let rounds = trips.constant(function, inductions.start(function, &trips.counter)?, MAX_ROUNDS)?;
+    let rounds = trips.constant(function, inductions.start(function, &trips.counter)?, most_rounds)?;
     can_clone_loop(function, flow, this).then_some(Plan { this, exit: trips.exit, rounds })
 }
 

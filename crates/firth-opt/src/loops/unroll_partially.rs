@@ -11,18 +11,23 @@
 //! dependences hides them. Other exits stay in each copy.
 
 use firth_ir::analysis::{ControlFlow, Loop};
-use firth_ir::{BitSet, Block, Edge, Effect, Function, Node, Op};
+use firth_ir::{BitSet, Block, Edge, Effect, Function, Node, Op, Switches};
 
 use super::induction::{Induction, Inductions, Trips, advance, round_down};
-use super::{branch, can_clone_loop, expected_iterations, new_preheaders, recurrences, set_odds, size_of_loop};
+use super::{
+    branch, can_clone_loop, expected_iterations, new_preheaders, recurrences, requested_unrolling, set_odds,
+    size_of_loop,
+};
 use crate::duplicate::{RegionCopy, clone_region, isolate};
 use crate::{Context, Level, Pass};
 
 pub(crate) const PASS: Pass = Pass::new("unroll-partially", "repeats the body of a small loop under one test", run);
 
-/// The size that the copies may have together: usually, and for a loop that is known or declared to be worth more.
+/// The size that the copies may have together: usually, for a loop that is known or declared to be worth more, and for
+/// one whose source names a factor.
 const MAX_SIZE: u32 = 44;
 const MAX_EAGER_SIZE: u32 = 160;
+const MAX_REQUESTED_SIZE: u32 = 4000;
 const MAX_FACTOR: u32 = 4;
 /// How many groups of iterations a loop must be expected to make.
 const MIN_GROUPS: f32 = 2.75;
@@ -79,9 +84,21 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
     true
 }
 
+/// How many copies the source asks for, of the loop with this header.
+fn request(function: &Function, context: &Context<'_>, header: Block) -> Option<u32> {
+    let flow = context.flow(function);
+    requested_unrolling(function, flow, flow.loops.headed_by(header)?)
+}
+
+/// Whether the user has asked for unrolling, so that it need not pay.
+fn is_wanted(function: &Function, context: &Context<'_>, header: Block) -> bool {
+    context.settings.has(Switches::UNROLL_EAGERLY) || request(function, context, header).is_some()
+}
+
 /// Whether a loop deserves the larger budget, and may have branches.
 fn is_eager(function: &Function, context: &Context<'_>, header: Block) -> bool {
-    context.options.unroll_eagerly || (function.entry_count.is_some() && context.frequencies(function).is_hot(header))
+    is_wanted(function, context, header)
+        || (function.entry_count.is_some() && context.frequencies(function).is_hot(header))
 }
 
 /// What can be told without analysing the loop.
@@ -90,10 +107,11 @@ fn is_candidate(function: &Function, context: &Context<'_>, this: Loop) -> bool 
     let (header, blocks) = (loops[this].header, loops.blocks(this));
     let mut nodes = blocks.iter().flat_map(|&block| function.blocks[block].pinned());
     // A call or a division takes far longer than the counting. The vectorizer does its own unrolling.
+    let is_wanted = loops[this].is_innermost && is_wanted(function, context, header);
     let is_unfit = |node: Node| {
         let is_slow = function.op(node) == Op::Call || function.op(node).effect() == Effect::Traps;
         let is_stored_vector = function.op(node) == Op::Store && function.ty(function.operand(node, 1)).is_vector();
-        (is_slow && !context.options.unroll_eagerly) || function.ty(node).is_vector() || is_stored_vector
+        (is_slow && !is_wanted) || function.ty(node).is_vector() || is_stored_vector
     };
     loops[this].is_innermost
         && ((blocks.len() == 1 && function.entry_count.is_none()) || is_eager(function, context, header))
@@ -116,7 +134,7 @@ impl<'a> Plan<'a> {
         let size = size_of_loop(flow, context.sizes(function), this);
         let carried = function.blocks[header].phis.iter().zip(&function.edge(trips.onward()).args);
         let latency = carried.filter_map(|(&phi, &next)| recurrences::latency(function, context, phi, next)).max();
-        if !context.options.unroll_eagerly && latency > Some(size.div_ceil(SIZE_PER_CYCLE)) {
+        if !is_wanted(function, context, header) && latency > Some(size.div_ceil(SIZE_PER_CYCLE)) {
             return Err("each iteration waits for the one before");
         }
 
@@ -131,6 +149,15 @@ impl<'a> Plan<'a> {
             None => expected_iterations(function, context, entry),
         };
         let factor = match ((iterations / MIN_GROUPS) as u32, budget / size.max(1)) {
+            _ if let Some(times) = request(function, context, header) => {
+                // What is left of a vectorized loop still has the request, and its odds say that it is short.
+                let is_short = function.is_weighted(trips.exit.from) && iterations < 2.0 * MIN_GROUPS;
+                let most = times.min(MAX_REQUESTED_SIZE / size.max(1));
+                if most < 2 || is_short {
+                    return Err("it is meant to stay as it is, or runs too few times");
+                }
+                1 << most.ilog2()
+            }
             (..2, _) => return Err("it runs too few times"),
             (_, ..2) => return Err("it is too large"),
             (by_count, by_size) => 1 << by_count.min(by_size).min(MAX_FACTOR).ilog2(),

@@ -6,7 +6,7 @@ use firth_ir::{Attributes, BitSet, Function, Module, Symbol, Table};
 
 use super::effects;
 use super::inline::Summary;
-use crate::{Level, Options};
+use crate::Level;
 
 /// A function with more nodes than this is only inlined into its one caller, or when it must be. Its other callers do
 /// not wait for it, which breaks cycles of calls where that costs least.
@@ -56,7 +56,7 @@ impl BottomUp {
     }
 
     /// Sums up the wave's functions for their callers, and frees those that it has inlined for the last time.
-    pub(crate) fn end_wave(&mut self, module: &mut Module, wave: &[Symbol], options: &Options) {
+    pub(crate) fn end_wave(&mut self, module: &mut Module, wave: &[Symbol]) {
         for &symbol in wave {
             module.for_each_use(symbol, |target, _| self.references[target] += 1);
             let data = &module.symbols[symbol];
@@ -64,10 +64,10 @@ impl BottomUp {
             let must_inline = data.attributes.has(Attributes::ALWAYS_INLINE);
             let has_users = self.references[symbol] > u32::from(data.is_exported());
             let Some(body) = module.bodies[symbol].as_deref().filter(|_| has_users) else { continue };
-            if must_inline || (is_trusted && options.level != Level::O0) {
+            if must_inline || (is_trusted && body.settings.level != Level::O0) {
                 self.summaries[symbol] = Summary::new(body, data.attributes);
             }
-            if is_trusted && options.level != Level::O0 {
+            if is_trusted && body.settings.level != Level::O0 {
                 let inferred = effects::infer(body, &module.symbols);
                 module.symbols[symbol].attributes |= inferred;
             }

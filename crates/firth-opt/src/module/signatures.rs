@@ -5,7 +5,7 @@ use firth_ir::analysis::ModuleUses;
 use firth_ir::{Attributes, BitSet, Function, Module, Node, NodeData, Op, Param, Signature, Symbol, Table};
 use smallvec::SmallVec;
 
-use crate::{Options, Pass};
+use crate::{Level, Options, Pass};
 
 pub(crate) const PASS: Pass =
     Pass::of_module("trim-signatures", "propagates constant arguments, and drops unused parameters and results", run);
@@ -62,6 +62,7 @@ fn plan(
         function.op(node) == Op::Call && function.call_attributes(node).has(Attributes::MUST_TAIL)
     };
     if !data.is_local()
+        || body.settings.level == Level::O0
         || data.attributes.has(Attributes::OPAQUE)
         || body.signature.variadic_after.is_some()
         || !uses.knows_all_calls(symbol)

@@ -4,7 +4,7 @@
 use firth_ir::{BitSet, Function, Module, Node, Op, Symbol, SymbolKind};
 
 use super::roots::roots;
-use crate::{Options, Pass};
+use crate::{Level, Options, Pass};
 
 pub(crate) const PASS: Pass = Pass::of_module("analyse-statics", "finds data that no pointer or no store reaches", run);
 
@@ -28,8 +28,8 @@ fn run(module: &mut Module, _: &Options) {
     module.roots().for_each(|root| _ = found.escaped.insert(root));
     for symbol in module.symbols.keys() {
         match module.bodies[symbol].as_deref() {
-            Some(function) => found.scan(symbol, function),
-            None => module.for_each_use(symbol, |target, _| _ = found.escaped.insert(target)),
+            Some(function) if function.settings.level != Level::O0 => found.scan(symbol, function),
+            _ => module.for_each_use(symbol, |target, _| _ = found.escaped.insert(target)),
         }
     }
     let mut unread = BitSet::default();

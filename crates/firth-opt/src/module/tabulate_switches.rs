@@ -5,7 +5,7 @@ use firth_ir::{
     SymbolKind, Type,
 };
 
-use crate::{Options, Pass};
+use crate::{Level, Options, Pass};
 
 pub(crate) const PASS: Pass = Pass::of_module("tabulate-switches", "looks up what a switch only chooses", run);
 
@@ -16,7 +16,9 @@ const MAX_TABLES: usize = 4;
 
 fn run(module: &mut Module, _: &Options) {
     for symbol in module.symbols.keys() {
-        let Some(mut function) = module.bodies[symbol].take() else { continue };
+        let Some(mut function) = module.bodies[symbol].take_if(|body| body.settings.level != Level::O0) else {
+            continue;
+        };
         let mut changed = false;
         for block in function.blocks.keys() {
             if function.terminator_op(block) == Op::Switch {

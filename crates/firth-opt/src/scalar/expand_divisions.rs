@@ -8,6 +8,6 @@ pub(crate) const PASS: Pass = Pass::new("expand-divisions", "divides by constant
 
 fn run(function: &mut Function, context: &Context<'_>) -> bool {
     let is_division = |node| function.op(node).effect() == Effect::Traps && !function.is_pinned(node);
-    function.expands = context.options.level != Level::Os && function.nodes().any(is_division);
+    function.expands = context.level() != Level::Os && function.nodes().any(is_division);
     function.expands
 }

@@ -1,7 +1,7 @@
 //! Folds what the module knows about its symbols into a function: the contents of constants, that an address is not
 //! null, and the attributes of callees.
 
-use firth_ir::{Attributes, Data, Function, Linkage, Node, Op, Symbol, SymbolKind, Symbols, Type};
+use firth_ir::{Attributes, Data, Function, Linkage, Node, Op, Switches, Symbol, SymbolKind, Symbols, Type};
 
 use crate::{Context, Pass};
 
@@ -95,7 +95,7 @@ fn compare_addresses(function: &mut Function, context: &Context<'_>, test: Node)
         Some(right) => {
             left != right && is_own(left) && is_own(right) && function.op(function.operand(test, 0)) == Op::Symbol
         }
-        None if context.options.null_is_valid => false,
+        None if context.settings.has(Switches::NULL_IS_VALID) => false,
         None => function.constant(right) == Some(0) && symbols[left].linkage != Linkage::Weak,
     };
     differ.then(|| function.int(Type::Bool, (function.op(test) == Op::Ne).into()))

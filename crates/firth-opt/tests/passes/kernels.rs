@@ -37,12 +37,15 @@ fn check(shape: Shape, usual: Range<u64>, options: Options, wanted: &[(&str, u64
 }
 
 fn without(passes: &[&str]) -> Options {
-    Options { disabled: passes.iter().map(|&name| name.to_owned()).collect(), ..Options::default() }
+    let mut options = Options::default();
+    options.settings.skipped_passes = passes.iter().map(|&name| name.to_owned()).collect();
+    options
 }
 
 #[test]
 fn unrolled_loops_keep_their_meaning() {
-    let options = Options { unroll_eagerly: true, ..without(&["vectorize-loops"]) };
+    let mut options = without(&["vectorize-loops"]);
+    options.settings.switches |= firth_ir::Switches::UNROLL_EAGERLY;
     check(Shape::Loop, 0..40, options, &[("iterations at a time", 2)]);
 }
 

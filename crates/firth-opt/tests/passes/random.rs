@@ -36,7 +36,8 @@ fn check(usual: Range<u64>, change: impl Fn(u64, &Module, &mut dyn FnMut(&str, &
 fn each_level_and_placement_keep_the_meaning() {
     check(0..200, |seed, module, compare| {
         let level = [Level::O2, Level::O3, Level::O2, Level::Os, Level::O2, Level::O1, Level::O0][seed as usize % 7];
-        let mut module = optimized(module, Options { level, for_back_end: true, ..Options::default() });
+        let settings = firth_ir::Settings { level, ..Default::default() };
+        let mut module = optimized(module, Options { settings, for_back_end: true, ..Options::default() });
         compare(&format!("{level:?}"), &module);
         module
             .bodies

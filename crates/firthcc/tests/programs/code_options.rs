@@ -83,3 +83,58 @@ fn an_option_that_cannot_be_honoured_for_one_function_is_refused() {
     project.write("a.c", "__attribute__((optimize(\"O3\", \"trapv\"))) int f(int n) { return n + 1; }\n");
     assert!(project.fail("firthcc -c a.c").contains("the option 'trapv' cannot"));
 }
+
+#[test]
+fn a_function_has_its_own_level() {
+    let source = "#include <string.h>\n#include <emmintrin.h>
+        static char never_read[8];
+        WISH static void wipe(char *key, int n) { memset(key, 0, 32); never_read[n] = 1; _mm_storeu_si128((void *)key, _mm_set1_epi8(0)); }
+        void use(char *);
+        void work(void) { char key[32]; use(key); wipe(key, 3); }";
+    assert!(!holds(source, "-DWISH=", "wipe") && !holds(source, "-DWISH=", "never_read"));
+    for level in ["0", "\"O0\"", "\"-O0\""] {
+        let flags = format!("-g -fverify -D_FORTIFY_SOURCE=2 '-DWISH=__attribute__((optimize({level})))'");
+        assert!(holds(source, &flags, "call\twipe") && holds(source, &flags, "never_read"), "{level}");
+    }
+    let sum = "WISH int f(int *a) { int s = 0; for (int i = 0; i < 1024; i++) s += a[i]; return s; }";
+    assert!(
+        !holds(sum, "-O0 -DWISH=", "paddd") && holds(sum, "-O0 '-DWISH=__attribute__((optimize(\"O3\")))'", "paddd")
+    );
+    assert!(!holds(sum, "'-DWISH=__attribute__((optimize(\"no-tree-vectorize\")))'", "paddd"));
+}
+
+#[test]
+fn a_function_keeps_its_options_when_it_is_inlined() {
+    let fused = "WISH static double g(double a, double c) { return a * a + c; } double f(double a) { return g(a, 1); }";
+    let flags = "-mfma -ffp-contract=fast";
+    assert!(holds(fused, &format!("{flags} -DWISH="), "vfmadd"));
+    assert!(!holds(fused, &format!("{flags} '-DWISH=__attribute__((optimize(\"fp-contract=off\")))'"), "vfmadd"));
+    let tested = "void null(void); WISH static int g(int *p) { int x = *p; if (!p) null(); return x; } int f(int *p) { return g(p); }";
+    assert!(!holds(tested, "-DWISH=", "null"));
+    assert!(holds(tested, "'-DWISH=__attribute__((optimize(\"no-delete-null-pointer-checks\")))'", "null"));
+}
+
+#[test]
+fn a_pragma_says_how_far_to_unroll() {
+    let calls = |pragma: &str, bound: &str| {
+        let source = format!("void g(int); void f(int n) {{\n{pragma}\nfor (int i = 0; i < {bound}; i++) g(i); }}");
+        let project = Project::with_files(&[("a.c", &source)]);
+        project.run("firthcc -O2 --emit-ir -fdisable-pass=unroll-loops,unroll-partially a.c -o a.fir");
+        project.run("firth compile -O2 -S a.fir -o -").matches("\tg").count()
+    };
+    assert_eq!(calls("", "40"), 1);
+    assert_eq!(calls("#pragma GCC unroll 40", "40"), 40);
+    assert_eq!(calls("#pragma GCC unroll 8", "n"), 8 + 1);
+    assert_eq!([calls("", "2"), calls("#pragma GCC unroll 1", "2")], [2, 1]);
+}
+
+#[test]
+fn a_dump_never_changes_the_code() {
+    let project = Project::with(&["instructions.c"]);
+    let plain = project.run("firthcc -O2 -S instructions.c -o -");
+    assert_eq!(
+        project.run("firthcc -O2 -fdump-ir-after=parallelize-memory -S instructions.c >dump 2>&1; cat instructions.s"),
+        plain
+    );
+    assert!(project.run("cat dump").contains("initial_memory"));
+}

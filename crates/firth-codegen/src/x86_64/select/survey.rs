@@ -80,7 +80,7 @@ impl Survey {
         survey.needs_canary = match options.stack_protector {
             StackProtector::Off => false,
             StackProtector::Strong => survey.is_dynamic || exposes_a_slot(function),
-            StackProtector::All => true,
+            _ => true,
         };
         survey.choose_blocks(function, flow.cfg.order(), options);
         survey

@@ -4,7 +4,7 @@
 mod clusters;
 
 use firth_ir::analysis::EdgeRef;
-use firth_ir::{Block, Case, Edge, Function, Node, Op, Type};
+use firth_ir::{Block, Case, Edge, Function, Node, Op, Switches, Type};
 use rustc_hash::FxHashMap;
 
 use self::clusters::{Cluster, Method, Tables};
@@ -31,7 +31,7 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
         }
         let never_ran = function.entry_count.is_some() && frequencies.is_cold(from);
         let tables = match context.prefers_size() || never_ran {
-            _ if context.wishes(firth_ir::Attributes::NO_JUMP_TABLES) => Tables::Forbidden,
+            _ if context.settings.has(Switches::AVOID_JUMP_TABLES) => Tables::Forbidden,
             true => Tables::Dense,
             false => Tables::Sparse,
         };

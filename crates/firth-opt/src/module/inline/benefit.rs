@@ -153,7 +153,7 @@ pub(super) fn choose<'a>(
                 chosen.push((call, body));
             } else if by_benefit
                 && !function.call_attributes(call).has(Attributes::MUST_TAIL)
-                && context.target.can_inline(body)
+                && can_hold(context, body)
             {
                 let frequencies = context.frequencies(function);
                 let (frequency, is_cold) = (frequencies.of(block), frequencies.is_cold(block));
@@ -204,7 +204,12 @@ pub(super) fn fits(function: &Function, call: Node, callee: &Function) -> bool {
     let named = theirs.variadic_after.map_or(ours.params.len(), |named| ours.params.len().min(named as usize));
     agree(&ours.params[..named], &theirs.params)
         && agree(&ours.results, &theirs.results)
-        && (function.rounding_math, function.folds) == (callee.rounding_math, callee.folds)
+        && function.rounding_math == callee.rounding_math
+}
+
+/// Whether the function's instructions and settings will do for the code of `callee`.
+pub(super) fn can_hold(context: &Context<'_>, callee: &Function) -> bool {
+    context.target.can_inline(callee) && callee.settings.can_move_into(&context.settings)
 }
 
 /// How much growth a call is worth.

@@ -3,7 +3,7 @@
 use firth_ir::{Function, Node};
 use rustc_hash::FxHashMap;
 
-use super::benefit::fits;
+use super::benefit::{can_hold, fits};
 use crate::Context;
 use crate::module::Callees;
 
@@ -18,7 +18,7 @@ pub(super) fn run(function: &mut Function, context: &Context<'_>, callees: Calle
             let symbol = function.callee(call)?;
             let (body, _) = callees.get(symbol).filter(|(body, _)| fits(function, call, body))?;
             let is_recursive = body.nodes().any(|node| body.callee(node) == Some(symbol));
-            room = room.checked_sub(body.node_count()).filter(|_| !is_recursive && context.target.can_inline(body))?;
+            room = room.checked_sub(body.node_count()).filter(|_| !is_recursive && can_hold(context, body))?;
             Some((call, body))
         };
         let chosen: FxHashMap<Node, &Function> = function.nodes().filter_map(choose).collect();

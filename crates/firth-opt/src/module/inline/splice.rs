@@ -1,5 +1,6 @@
 //! Copies a callee's body in place of a call.
 
+use firth_ir::analysis::{ControlFlow, homes};
 use firth_ir::{
     Access, Attributes, BitSet, Block, Builder, Edge, Function, Handle, Node, Op, Param, Payload, Position, Slot,
     Symbols, Table, Type,
@@ -90,6 +91,8 @@ fn copy_nodes(
 ) -> Table<Node, Node> {
     let mut copies: Table<Node, Node> = Table::new();
     let mut block = Function::ENTRY;
+    // Nothing may float in a function that is not optimized. A node can always go where its operands become available.
+    let homes = (callee.folds && !function.folds).then(|| homes(callee, &ControlFlow::new(callee).dominators));
     for node in callee.nodes() {
         let mut data = *callee.node(node);
         function.position = only_position.unwrap_or_else(|| callee.position_of(node));
@@ -110,6 +113,10 @@ fn copy_nodes(
                 if callee.blocks.get(block).is_some_and(|data| data.terminator == node) {
                     block = Block::new(block.index() + 1);
                     function.pin(data)
+                } else if let Some(homes) = homes.as_ref().filter(|_| !data.op.is_leaf()) {
+                    function.append(blocks[homes[node]], data)
+                } else if data.op == Op::Statement && function.folds {
+                    Node::NONE
                 } else if data.is_pinned() {
                     function.append(blocks[block], data)
                 } else {
