@@ -23,8 +23,11 @@ pub(super) fn splice(builder: &mut Builder<'_>, call: Node, callee: &Function, s
     let function = &mut *builder.function;
     function.inlining_depth = function.inlining_depth.max(callee.inlining_depth + 1);
     // The stricter rules for floats serve both.
-    function.trapping_math |= callee.trapping_math;
-    function.quiet_nans &= callee.quiet_nans;
+    let is_stricter = (callee.trapping_math && !function.trapping_math) || (function.quiet_nans && !callee.quiet_nans);
+    if is_stricter && callee.nodes().any(|node| callee.op(node).raises()) {
+        function.trapping_math |= callee.trapping_math;
+        function.quiet_nans &= callee.quiet_nans;
+    }
     let first = function.node_count();
     let symbol = function.callee(call).expect("only direct calls are inlined");
     let only_position = symbols[symbol].attributes.has(Attributes::ARTIFICIAL).then_some(position);
