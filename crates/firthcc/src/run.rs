@@ -33,7 +33,9 @@ pub fn main() -> ExitCode {
     let outcome = on_large_stack(|| {
         let mut invocation = arguments::parse(env::args_os().skip(1).collect())?;
         complete_back_end_options(&mut invocation, threads);
-        run(&invocation)
+        run(&invocation)?;
+        // All is written. Joining this thread and handing memory back piece by piece would only take time.
+        signal_hook::low_level::exit(0)
     });
     let status = outcome.map_or_else(|failure| failure.report("firthcc"), |()| 0);
     if let Some(place) = PANIC_PLACE.get() {
