@@ -1,12 +1,10 @@
 //! The `__atomic` and `__sync` builtins, reduced to a few operations on values.
 
-use std::ops::RangeInclusive;
-
-use super::Purpose;
+use super::{Checker, Parsed, Purpose, fail};
+use crate::features::{Atomic, Style, split_size};
 use crate::name::Name;
-use crate::parse::{Parsed, Parser, fail};
 use crate::source::Location;
-use crate::tree::{AtomicOp, BinaryOp, Builtin, ExprId, ExprKind};
+use crate::tree::{BinaryOp, Builtin, ExprId, ExprKind};
 use crate::types::{IntegerKind, Type};
 
 /// The values of `__ATOMIC_RELAXED` and its kin.
@@ -14,100 +12,9 @@ const RELAXED: i64 = 0;
 const ACQUIRE: i64 = 2;
 const RELEASE: i64 = 3;
 
-/// How a builtin takes and gives the object's values.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Style {
-    Direct,
-    ThroughPointers,
-    /// A `__sync` builtin, which has no argument for the order.
-    Legacy,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) enum Atomic {
-    Load(Style),
-    Store(Style),
-    Exchange(Style),
-    CompareExchange(Style),
-    Update(Style, Builtin),
-    LegacyCompareSwap { yields_value: bool },
-    TestAndSet,
-    Clear,
-    Fence(Builtin),
-    Synchronize,
-    IsLockFree,
-}
-
-/// The stem of a name that ends in the size of its object, and that size.
-fn split_size(name: &str) -> Option<(&str, u64)> {
-    let (stem, digits) = name.rsplit_once('_').filter(|(_, digits)| matches!(*digits, "1" | "2" | "4" | "8" | "16"))?;
-    Some((stem, digits.parse().ok()?))
-}
-
-pub(super) fn atomic_builtin(name: &str) -> Option<Atomic> {
-    let sized = split_size(name).map(|(stem, _)| stem);
-    if let Some(name) = sized.unwrap_or(name).strip_prefix("__sync_") {
-        return Some(match name {
-            "bool_compare_and_swap" => Atomic::LegacyCompareSwap { yields_value: false },
-            "val_compare_and_swap" => Atomic::LegacyCompareSwap { yields_value: true },
-            "lock_test_and_set" => Atomic::Exchange(Style::Legacy),
-            "lock_release" => Atomic::Store(Style::Legacy),
-            "synchronize" => Atomic::Synchronize,
-            _ => Atomic::Update(Style::Legacy, update(name, "fetch_and_", "_and_fetch")?),
-        });
-    }
-    let direct = sized.or(name.strip_suffix("_n"));
-    let style = if direct.is_some() { Style::Direct } else { Style::ThroughPointers };
-    Some(match direct.unwrap_or(name).strip_prefix("__atomic_")? {
-        "load" => Atomic::Load(style),
-        "store" => Atomic::Store(style),
-        "exchange" => Atomic::Exchange(style),
-        "compare_exchange" => Atomic::CompareExchange(style),
-        "test_and_set" => Atomic::TestAndSet,
-        "clear" => Atomic::Clear,
-        "thread_fence" => Atomic::Fence(Builtin::ThreadFence),
-        "signal_fence" => Atomic::Fence(Builtin::SignalFence),
-        "always_lock_free" | "is_lock_free" => Atomic::IsLockFree,
-        name => Atomic::Update(Style::Direct, update(name, "fetch_", "_fetch")?),
-    })
-}
-
-/// An operation whose name has `prefix` if it gives the old value, and `suffix` if it gives the new one.
-fn update(name: &str, prefix: &str, suffix: &str) -> Option<Builtin> {
-    let op = match name.strip_prefix(prefix).or(name.strip_suffix(suffix))? {
-        "add" => AtomicOp::Add,
-        "sub" => AtomicOp::Subtract,
-        "and" => AtomicOp::And,
-        "or" => AtomicOp::Or,
-        "xor" => AtomicOp::Xor,
-        "nand" => AtomicOp::Nand,
-        _ => return None,
-    };
-    Some(Builtin::AtomicUpdate { op, yields_previous: name.starts_with(prefix) })
-}
-
-impl Atomic {
-    pub(super) fn argument_counts(self) -> RangeInclusive<usize> {
-        use Atomic::*;
-        let count = match self {
-            // A list of the variables to protect may follow.
-            Synchronize => return 0..=usize::MAX,
-            Store(Style::Legacy) => return 1..=usize::MAX,
-            Exchange(Style::Legacy) | Update(Style::Legacy, _) => return 2..=usize::MAX,
-            LegacyCompareSwap { .. } => return 3..=usize::MAX,
-            Fence(_) => 1,
-            Load(Style::Direct) | TestAndSet | Clear | IsLockFree => 2,
-            Load(_) | Store(_) | Exchange(Style::Direct) | Update(..) => 3,
-            Exchange(_) => 4,
-            CompareExchange(_) => 6,
-        };
-        count..=count
-    }
-}
-
-impl Parser<'_, '_> {
+impl Checker<'_, '_> {
     /// A builtin such as `__atomic_load_4` takes its object for an unsigned integer of that size, whatever it is.
-    pub(super) fn apply_size_suffix(&mut self, name: Name, arguments: &mut [ExprId], location: Location) {
+    pub fn apply_size_suffix(&mut self, name: Name, arguments: &mut [ExprId], location: Location) {
         if let Some(kind) = split_size(self.text(name)).and_then(|(_, size)| IntegerKind::of_size(size, false))
             && let Some(object) =
                 arguments.first_mut().filter(|object| self.types().is_pointer(self.unit.type_of(**object)))
@@ -119,7 +26,7 @@ impl Parser<'_, '_> {
     }
 
     /// `None` if the arguments have the wrong types.
-    pub(super) fn atomic_operation(
+    pub fn atomic_operation(
         &mut self,
         atomic: Atomic,
         arguments: &[ExprId],
@@ -301,13 +208,13 @@ impl Parser<'_, '_> {
     /// Sizes of 1, 2, 4 and 8 bytes need no lock: they are the bits that are set in the mask.
     fn is_lock_free(&mut self, size: ExprId, location: Location) -> Parsed<ExprId> {
         let size = self.convert_as_if_assigned(size, Type::SIZE, Purpose::Argument(1))?;
-        self.with_saved([size], |parser, [size]| {
-            let [largest, mask, one] = [8, 0b1_0001_0110, 1].map(|value| parser.integer(value, Type::SIZE, location));
-            let small = parser.binary(BinaryOp::LessEqual, size, largest, location)?;
-            let shifted = parser.binary(BinaryOp::ShiftRight, mask, size, location)?;
-            let listed = parser.binary(BinaryOp::And, shifted, one, location)?;
-            let answer = parser.binary(BinaryOp::LogicalAnd, small, listed, location)?;
-            Ok(parser.convert(answer, Type::BOOL))
+        self.with_saved([size], |checker, [size]| {
+            let [largest, mask, one] = [8, 0b1_0001_0110, 1].map(|value| checker.integer(value, Type::SIZE, location));
+            let small = checker.binary(BinaryOp::LessEqual, size, largest, location)?;
+            let shifted = checker.binary(BinaryOp::ShiftRight, mask, size, location)?;
+            let listed = checker.binary(BinaryOp::And, shifted, one, location)?;
+            let answer = checker.binary(BinaryOp::LogicalAnd, small, listed, location)?;
+            Ok(checker.convert(answer, Type::BOOL))
         })
     }
 }

@@ -4,12 +4,12 @@
 //! wraps: with `unsigned long wide : 40`, `wide + 1` is less than 2^40, and `wide + 1L` need not be. Such a type is a
 //! variant of a standard one, and each operation whose result has it is followed by one that drops the excess bits.
 
+use super::{Checker, Parsed, fail};
 use crate::constant::Number;
-use crate::parse::{Parsed, Parser, fail};
 use crate::tree::{BinaryOp, ExprId, ExprKind};
 use crate::types::{BitField, IntegerKind, Type};
 
-impl Parser<'_, '_> {
+impl Checker<'_, '_> {
     /// The bits of the bit-field whose value an expression has.
     pub fn bit_field(&self, mut expr: ExprId) -> Option<BitField> {
         loop {
@@ -55,13 +55,13 @@ impl Parser<'_, '_> {
     }
 
     /// Converts an integer to a type that has a precision.
-    pub(super) fn convert_to_precision(&mut self, expr: ExprId, ty: Type) -> ExprId {
+    pub fn convert_to_precision(&mut self, expr: ExprId, ty: Type) -> ExprId {
         let converted = self.convert_explicitly(expr, ty, self.location(expr));
         if self.promoted_type(expr) == ty.unqualified() { converted } else { self.wrapped(converted) }
     }
 
     /// Drops the bits of a value that lie beyond the precision of its type, if that has one.
-    pub(super) fn wrapped(&mut self, value: ExprId) -> ExprId {
+    pub fn wrapped(&mut self, value: ExprId) -> ExprId {
         let (ty, location) = (self.unit.type_of(value), self.location(value));
         let Some((precision, kind)) = self.types().precision(ty).zip(self.types().integer(ty)) else { return value };
         let excess =

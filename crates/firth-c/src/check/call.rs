@@ -1,12 +1,11 @@
 //! Function calls.
 
-use super::Purpose;
-use crate::parse::{Parsed, Parser, Reported, fail, warning};
+use super::{Checker, Parsed, Purpose, Reported, fail, warning};
 use crate::source::Location;
 use crate::tree::{Builtin, ExprId, ExprKind, Flags, Global, GlobalId};
 use crate::types::{Signature, SignatureId, Type, TypeKind};
 
-impl Parser<'_, '_> {
+impl Checker<'_, '_> {
     pub fn call(&mut self, callee: ExprId, arguments: &mut [ExprId], location: Location) -> Parsed<ExprId> {
         let direct = self.unit.direct_callee(callee);
         if let Some(function) = direct {
@@ -112,7 +111,7 @@ impl Parser<'_, '_> {
         if !self.types().is_complete(ty) {
             fail!(self, argument, "the parameter has the incomplete type {}", self.describe(ty));
         }
-        let reported = |parser: &Self| parser.preprocessor.context.diagnostics.reported().len();
+        let reported = |checker: &Self| checker.preprocessor.context.diagnostics.reported().len();
         let (before, converted) =
             (reported(self), self.convert_as_if_assigned(argument, ty, Purpose::Argument(index + 1)));
         if reported(self) > before {

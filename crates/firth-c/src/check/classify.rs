@@ -1,31 +1,15 @@
 //! The builtins that classify and compare floating values without raising an exception, rewritten into plain C.
 
+use super::{Checker, Parsed};
 use crate::constant::{Float, Number};
-use crate::parse::{Parsed, Parser};
+use crate::features::{Class, Comparison};
 use crate::source::Location;
 use crate::tree::{BinaryOp, Builtin, ExprId, UnaryOp};
 use crate::types::{FloatFormat, FloatKind, Type};
 
-#[derive(Clone, Copy)]
-pub(crate) enum Class {
-    Nan,
-    Infinite,
-    InfiniteWithSign,
-    Finite,
-    Normal,
-    Negative,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) enum Comparison {
-    Plain(BinaryOp),
-    LessOrGreater,
-    Unordered,
-}
-
-impl Parser<'_, '_> {
-    /// Like [`Parser::with_saved`], for real operands of which at least one is floating.
-    pub(super) fn with_floats<const N: usize>(
+impl Checker<'_, '_> {
+    /// Like [`Checker::with_saved`], for real operands of which at least one is floating.
+    pub fn with_floats<const N: usize>(
         &mut self,
         operands: [ExprId; N],
         build: impl FnOnce(&mut Self, [ExprId; N]) -> Parsed<ExprId>,
@@ -56,7 +40,7 @@ impl Parser<'_, '_> {
         Ok(self.builtin(Builtin::QuietLess { or_equal }, &operands, Type::INT, location))
     }
 
-    pub(super) fn classify(&mut self, class: Class, value: ExprId, location: Location) -> Parsed<ExprId> {
+    pub fn classify(&mut self, class: Class, value: ExprId, location: Location) -> Parsed<ExprId> {
         match class {
             Class::Nan => self.binary(BinaryOp::NotEqual, value, value, location),
             Class::Infinite => self.compare_magnitude(value, BinaryOp::Equal, Float::infinity),
@@ -77,31 +61,31 @@ impl Parser<'_, '_> {
     }
 
     /// The arguments are the results for a NaN, an infinity, a normal number, a subnormal one and zero, then the value.
-    pub(super) fn fpclassify(&mut self, arguments: &[ExprId], location: Location) -> Parsed<Option<ExprId>> {
-        self.with_floats([arguments[5]], |parser, [value]| {
-            let mut result = parser.conditional(value, arguments[3], arguments[4], location)?;
+    pub fn fpclassify(&mut self, arguments: &[ExprId], location: Location) -> Parsed<Option<ExprId>> {
+        self.with_floats([arguments[5]], |checker, [value]| {
+            let mut result = checker.conditional(value, arguments[3], arguments[4], location)?;
             for (class, answer) in [Class::Nan, Class::Infinite, Class::Normal].into_iter().zip(arguments).rev() {
-                let test = parser.classify(class, value, location)?;
-                result = parser.conditional(test, *answer, result, location)?;
+                let test = checker.classify(class, value, location)?;
+                result = checker.conditional(test, *answer, result, location)?;
             }
             Ok(result)
         })
     }
 
-    pub(super) fn quiet_comparison(
+    pub fn quiet_comparison(
         &mut self,
         comparison: Comparison,
         operands: [ExprId; 2],
         location: Location,
     ) -> Parsed<Option<ExprId>> {
-        self.with_floats(operands, |parser, [left, right]| {
+        self.with_floats(operands, |checker, [left, right]| {
             let tests = match comparison {
-                Comparison::Plain(op) => return parser.compare_quietly(op, left, right, location),
+                Comparison::Plain(op) => return checker.compare_quietly(op, left, right, location),
                 Comparison::LessOrGreater => [(BinaryOp::Less, left, right), (BinaryOp::Greater, left, right)],
                 Comparison::Unordered => [(BinaryOp::NotEqual, left, left), (BinaryOp::NotEqual, right, right)],
             };
-            let [first, second] = tests.map(|(op, left, right)| parser.compare_quietly(op, left, right, location));
-            parser.binary(BinaryOp::Or, first?, second?, location)
+            let [first, second] = tests.map(|(op, left, right)| checker.compare_quietly(op, left, right, location));
+            checker.binary(BinaryOp::Or, first?, second?, location)
         })
     }
 }

@@ -1,8 +1,7 @@
 //! Conversions: implicit, as if by assignment, and by cast (C17 6.3, 6.5.4, 6.5.16.1).
 
-use super::{Image, Subobject};
+use super::{Checker, Image, Parsed, Subject, Subobject, fail};
 use crate::diagnostic::Warning;
-use crate::parse::{Parsed, Parser, Subject, fail};
 use crate::source::Location;
 use crate::tree::{ExprId, ExprKind};
 use crate::types::{IntegerKind, Qualifiers, Type, TypeKind};
@@ -20,7 +19,7 @@ pub(crate) enum Purpose {
 /// What is wrong with a conversion that C compilers have always let pass.
 type Doubt = Option<(Warning, &'static str)>;
 
-impl Parser<'_, '_> {
+impl Checker<'_, '_> {
     /// An expression where its value is wanted: an array or a function becomes a pointer.
     #[inline]
     pub fn value(&mut self, expr: ExprId) -> Parsed<ExprId> {

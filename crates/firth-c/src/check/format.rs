@@ -1,7 +1,7 @@
 //! `-Wformat`: the arguments of `printf` and `scanf` against their format.
 
+use super::{Checker, warning};
 use crate::diagnostic::Warning;
-use crate::parse::{Parser, warning};
 use crate::tree::{ExprId, ExprKind, Format};
 use crate::types::{FloatKind, IntegerKind, Type};
 
@@ -70,8 +70,8 @@ fn expectations(mut rest: &str, scans: bool, char: Type) -> Result<Option<Vec<Ex
     Ok(Some(expected))
 }
 
-impl Parser<'_, '_> {
-    pub(super) fn check_format(&mut self, format: Format, arguments: &[ExprId]) {
+impl Checker<'_, '_> {
+    pub fn check_format(&mut self, format: Format, arguments: &[ExprId]) {
         if !self.may_warn(Warning::Format) && !self.may_warn(Warning::FormatSecurity) {
             return;
         }

@@ -7,9 +7,9 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use super::{Checker, Parsed, fail, warning};
 use crate::arena::Handle;
 use crate::constant::{Base, Constant, Number};
-use crate::parse::{Parsed, Parser, fail, warning};
 use crate::tree::{Definition, ExprId, ExprKind, Initializer, InitializerItem};
 use crate::types::{ArrayLength, BitField, FloatFormat, RecordId, Type, TypeKind, Types};
 
@@ -37,7 +37,7 @@ impl Subobject {
         Subobject { ty, offset: 0, bits: None }
     }
 
-    fn bit_range(self, types: &Types) -> Range<u64> {
+    pub fn bit_range(self, types: &Types) -> Range<u64> {
         let start = 8 * self.offset + self.bits.map_or(0, |bits| bits.shift.into());
         start..start.saturating_add(self.bits.map_or_else(|| 8 * types.size_of(self.ty), |bits| bits.width.into()))
     }
@@ -240,7 +240,7 @@ impl Image {
     }
 }
 
-impl Parser<'_, '_> {
+impl Checker<'_, '_> {
     /// Gives a subobject a value of its own type.
     pub fn store(&mut self, image: &mut Image, object: Subobject, value: ExprId) -> Parsed<()> {
         let (Subobject { ty, offset, bits }, types) = (object, self.types());

@@ -2,15 +2,14 @@
 
 use smallvec::SmallVec;
 
-use super::Purpose;
+use super::{Checker, Parsed, Purpose, Reported, fail, warning};
 use crate::diagnostic::Warning;
 use crate::name::Name;
-use crate::parse::{Parsed, Parser, Reported, fail, warning};
 use crate::source::Location;
 use crate::tree::{BinaryOp, ExprId, ExprKind, Flags, GlobalId};
 use crate::types::{Qualifiers, Type, TypeKind, Types};
 
-impl Parser<'_, '_> {
+impl Checker<'_, '_> {
     pub fn global_reference(&mut self, id: GlobalId, location: Location) -> ExprId {
         let global = &mut self.unit.globals[id];
         global.used = true;
@@ -22,9 +21,6 @@ impl Parser<'_, '_> {
                 let declared = self.unit.globals[id].location;
                 self.context().note(declared, "it is declared here");
             }
-        }
-        if !self.unit.nesting.functions.is_empty() {
-            self.note_nested_use(id);
         }
         self.make(ExprKind::Global(id), ty, location)
     }
@@ -118,7 +114,7 @@ impl Parser<'_, '_> {
             let message = format!("{} has no member named '{}'", self.describe(ty.unqualified()), self.text(name));
             self.error(location, message);
             let names = |types: &Types| types.record(ty).map_or(Vec::new(), |record| types.members(record).names());
-            self.suggest(location, name, |parser| names(parser.types()));
+            self.suggest(location, name, |checker| names(checker.types()));
         }
         Err(Reported)
     }

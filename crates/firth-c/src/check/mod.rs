@@ -1,42 +1,163 @@
-//! The rules of C's types: what the parser calls to check operands and build typed nodes.
+//! The checker: C's rules for types, scopes and linkage, which turn what the parser has read into the typed tree.
 //!
-//! Operations on literals are folded as they are built, so most integer constant expressions arrive at their use as
-//! a single node.
+//! The parser calls the [`Checker`], and the checker never calls back or sees a token. Operations on literals are
+//! folded as they are built, so most integer constant expressions arrive at their use as a single node.
 
+mod asm;
 mod atomic;
 mod bit_field;
 mod call;
 mod classify;
+mod clones;
+mod constraints;
 mod conversion;
+mod declaration;
+mod declarator;
 mod format;
+mod function;
 mod generic;
 mod image;
+mod initializer;
+mod jump;
 mod library;
+mod linkage;
+mod literal;
 mod lvalue;
+mod measure;
+mod nested;
 mod operator;
+mod pragma;
 mod processor;
+mod register;
+mod report;
+mod scope;
+mod statement;
+mod suggest;
+mod tagged;
+mod target;
+mod type_attribute;
 mod warnings;
 
-pub(crate) use conversion::Purpose;
-pub(crate) use generic::generic_builtin;
-pub(crate) use image::{Image, Subobject};
-pub(crate) use library::is_library_builtin;
-pub(crate) use processor::Processor;
+use rustc_hash::FxHashSet;
 
 use crate::constant::{Constant, Number};
+use crate::context::Context;
 use crate::name::Name;
-use crate::parse::{Parsed, Parser, fail};
+use crate::options::{Options, Standard};
+use crate::preprocess::Preprocessor;
 use crate::source::Location;
 use crate::tree::{
     BinaryOp, Builtin, Constancy, Definition, Expr, ExprId, ExprKind, Flags, Global, GlobalId, InitializerId, Linkage,
-    Local, LocalId, NESTING_LIMIT, UnaryOp,
+    Local, LocalId, NESTING_LIMIT, UnaryOp, Unit,
 };
-use crate::types::Type;
+use crate::types::{Type, Types};
+pub(crate) use constraints::Role;
+pub(crate) use conversion::Purpose;
+pub(crate) use declaration::{Specifiers, Storage, Typing};
+pub(crate) use declarator::{Bound, Declarator, Derivation, Parameters};
+use function::FunctionState;
+pub(crate) use image::{Image, Subobject};
+pub(crate) use initializer::{Frame, Frames};
+pub(crate) use jump::OpenSwitch;
+pub(crate) use pragma::{Pragmas, visibility_named};
+pub(crate) use register::general_register;
+use report::Recovery;
+pub(crate) use report::{Parsed, Reported, Subject, fail, warning};
+use scope::Scopes;
+pub(crate) use scope::{Meaning, Space};
+pub(crate) use statement::OpenBlock;
 
 /// A taller constant is not used twice in one expression, since nesting such expressions would double the work.
 const MAX_SHARED_HEIGHT: u16 = 8;
 
-impl Parser<'_, '_> {
+pub(crate) struct Checker<'a, 'c> {
+    /// It holds the context. Only the parser takes tokens from it.
+    pub preprocessor: &'a mut Preprocessor<'c>,
+    pub unit: Unit,
+    pub scopes: Scopes,
+    /// The function whose body is being read.
+    pub function: Option<FunctionState>,
+    /// The functions around that one, outermost first.
+    pub enclosing_functions: Vec<FunctionState>,
+    /// The type of `__builtin_va_list`.
+    pub va_list: Type,
+    /// The greatest height of an expression so far in the innermost statement expression.
+    pub tallest: u16,
+    /// Whether an operand is being read only for its type.
+    pub unevaluated: bool,
+    /// Whether an operand is being read that a constant condition keeps from running.
+    pub never_runs: bool,
+    /// Whether `__extension__` covers what is being read.
+    pub in_extension: bool,
+    /// Assignments to the hidden lengths of variable-length arrays, which the enclosing construct has yet to place.
+    pub pending_lengths: Vec<ExprId>,
+    /// Whether the initializer of a static object is being read, so that compound literals are static too.
+    pub in_static_initializer: bool,
+    /// The declarations that have the attribute `unavailable`.
+    pub unavailable: FxHashSet<(Name, Meaning)>,
+    /// Where functions that are `inline` but not `static` use something that is `static`.
+    pub static_uses: Vec<(GlobalId, GlobalId, Location)>,
+    pub pragmas: Pragmas,
+    pub recovery: Recovery,
+    /// Where the last token read and the next one are, which shows whether a macro surrounds an expression.
+    pub boundary: [Location; 2],
+}
+
+impl<'a, 'c> Checker<'a, 'c> {
+    pub fn new(preprocessor: &'a mut Preprocessor<'c>) -> Self {
+        let mut checker = Checker {
+            unit: Unit {
+                null_is_valid: preprocessor.context.options.null_is_valid,
+                ..Unit::new(Types::new(!preprocessor.context.options.unsigned_char))
+            },
+            preprocessor,
+            scopes: Scopes::default(),
+            function: None,
+            enclosing_functions: Vec::new(),
+            va_list: Type::VOID,
+            tallest: 0,
+            unevaluated: false,
+            never_runs: false,
+            in_extension: false,
+            pending_lengths: Vec::new(),
+            in_static_initializer: false,
+            unavailable: FxHashSet::default(),
+            static_uses: Vec::new(),
+            pragmas: Pragmas::default(),
+            recovery: Recovery::default(),
+            boundary: [Location::NONE; 2],
+        };
+        checker.pragmas.pack = checker.options().initial_pack;
+        checker.declare_builtin_types();
+        checker
+    }
+}
+
+impl Checker<'_, '_> {
+    pub fn context(&mut self) -> &mut Context {
+        self.preprocessor.context
+    }
+
+    pub fn options(&self) -> &Options {
+        &self.preprocessor.context.options
+    }
+
+    pub fn is_c23(&self) -> bool {
+        self.options().standard >= Standard::C23
+    }
+
+    pub fn types(&self) -> &Types {
+        &self.unit.types
+    }
+
+    pub fn text(&self, name: Name) -> &str {
+        self.preprocessor.context.names.text(name)
+    }
+
+    pub fn intern(&mut self, text: &str) -> Name {
+        self.context().names.intern(text)
+    }
+
     pub fn location(&self, expr: ExprId) -> Location {
         self.unit.expressions[expr].location
     }
@@ -169,7 +290,7 @@ may_be_constant &= operand.constancy != Constancy::Loose;
     }
 
     /// Notes that a node has taken the place of an expression that also had the operands `dropped`.
-    fn without_operands(&mut self, expr: ExprId, dropped: &[ExprId]) -> ExprId {
+    pub fn without_operands(&mut self, expr: ExprId, dropped: &[ExprId]) -> ExprId {
         let is_allowed = |&operand: &ExprId| {
             self.is_strict_integer(operand) || self.unit.expressions[operand].constancy == Constancy::Overflowed
         };
@@ -221,7 +342,7 @@ may_be_constant &= operand.constancy != Constancy::Loose;
     }
 
     /// Turns the newest node into a literal if its value is a real constant.
-    fn fold(&mut self, expr: ExprId) -> ExprId {
+    pub fn fold(&mut self, expr: ExprId) -> ExprId {
         if let Some(Constant::Real(number)) = self.unit.evaluate(expr) {
             let kind = self.literal_kind(number);
             let node = &mut self.unit.expressions[expr];

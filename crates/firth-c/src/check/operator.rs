@@ -1,12 +1,12 @@
 //! The operators that compute values (C17 6.5.3 to 6.5.17, and GNU C's vectors).
 
+use super::{Checker, Parsed, Reported, fail, warning};
 use crate::options::Standard;
-use crate::parse::{Parsed, Parser, Reported, fail, warning};
 use crate::source::Location;
 use crate::tree::{BinaryOp, Constancy, ExprId, ExprKind, UnaryOp};
 use crate::types::{IntegerKind, Qualifiers, Type, TypeKind};
 
-impl Parser<'_, '_> {
+impl Checker<'_, '_> {
     /// A unary operator; `None` is `+`.
     pub fn unary(&mut self, op: Option<UnaryOp>, operand: ExprId, location: Location) -> Parsed<ExprId> {
         if op == Some(UnaryOp::Not) {

@@ -1,22 +1,12 @@
 //! The builtins that ask about the x86 processor or stand for its instructions.
 
-use crate::parse::{Parsed, Parser, fail};
+use super::{Checker, Parsed, fail};
+use crate::features::Processor;
 use crate::source::Location;
 use crate::tree::{
     Asm, AsmOperand, BinaryOp, Builtin, ExprId, ExprKind, Global, GlobalId, Linkage, Statement, StatementKind,
 };
 use crate::types::{ArrayLength, IntegerKind, Signature, Type};
-
-#[derive(Clone, Copy)]
-pub(crate) enum Processor {
-    Init,
-    Is,
-    Supports,
-    Pause,
-    TimeStamp,
-    /// `__builtin_unwind_init`, with which a garbage collector gets the callers' registers onto the stack.
-    SaveRegisters,
-}
 
 /// The features in the order of their bits. A `_` stands for one that has no name here.
 const FEATURES: &str = "cmov mmx popcnt sse sse2 sse3 ssse3 sse4.1 sse4.2 avx avx2 sse4a fma4 xop fma avx512f \
@@ -35,7 +25,7 @@ const MODELS: [&str; 3] = [
      cooperlake sapphirerapids alderlake znver3 rocketlake",
 ];
 
-impl Parser<'_, '_> {
+impl Checker<'_, '_> {
     pub fn processor_builtin(
         &mut self,
         builtin: Processor,
@@ -89,7 +79,7 @@ impl Parser<'_, '_> {
     }
 
     /// `__builtin_firth_x86("mnemonic", (Result *)0, operands...)`, which the headers of the intrinsics are made of.
-    pub(super) fn intrinsic(&mut self, arguments: &mut [ExprId], location: Location) -> Option<ExprId> {
+    pub fn intrinsic(&mut self, arguments: &mut [ExprId], location: Location) -> Option<ExprId> {
         let payload = firth::ir::x86_intrinsic(str::from_utf8(self.unit.c_string(arguments[0])?).ok()?)?;
         let types = self.types();
         let fits_register = |ty: Type| match types.vector(ty) {

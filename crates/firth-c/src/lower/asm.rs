@@ -69,7 +69,7 @@ impl FunctionLowering<'_, '_> {
                     let modifiers: String =
                         operand.constraint.chars().filter(|&letter| "=+&".contains(letter)).collect();
                     let name = self.module.context.names.text(register).trim_start_matches('%');
-                    format!("{modifiers}{{{}}}", crate::parse::general_register(name).unwrap_or(name))
+                    format!("{modifiers}{{{}}}", crate::check::general_register(name).unwrap_or(name))
                 })
             }
             _ => None,

@@ -9,7 +9,7 @@ use super::bit_field::Room;
 use super::function::FunctionLowering;
 use super::place::{Memory, Place, Value};
 use super::shape::integer_of_size;
-use crate::parse::general_register;
+use crate::check::general_register;
 use crate::tree::{ExprId, ExprKind};
 use crate::types::Type;
 

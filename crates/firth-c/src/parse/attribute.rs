@@ -4,9 +4,9 @@ use std::num::NonZeroU8;
 
 use firth::ir::Attributes as Code;
 
-use super::pragma::visibility_named;
-use super::scope::Space;
-use super::{Meaning, Parsed, Parser, fail, warning};
+use super::Parser;
+use crate::check::{Meaning, Parsed, Space, fail, visibility_named, warning};
+use crate::features::{Attribute, attribute_named, bare};
 use crate::keyword::Keyword;
 use crate::name::Name;
 use crate::token::{Punct, TokenKind};
@@ -16,135 +16,6 @@ use crate::tree::{Attributes, ExprKind, Flags, Format, GlobalId, TlsModel};
 const BIGGEST_ALIGNMENT: u32 = 16;
 const MAX_ALIGNMENT: i128 = 1 << 28;
 const MAX_VECTOR_SIZE: i128 = 1 << 12;
-
-#[derive(Clone, Copy)]
-enum Attribute {
-    Flag(Flags),
-    /// It concerns only the code that is generated.
-    Generation(Code),
-    Access,
-    AllocationSize,
-    /// `error` and `warning`.
-    Complaint(Flags),
-    Alias,
-    Aligned,
-    Cleanup,
-    Constructor,
-    /// It becomes this setting of the back end.
-    Convention(&'static str),
-    Copy,
-    Destructor,
-    Format,
-    Ifunc,
-    Mode,
-    Optimize,
-    Section,
-    /// It stands for `section` with this name.
-    Placement(&'static str),
-    SymbolVersion,
-    Target,
-    TargetClones,
-    TlsModel,
-    VectorSize,
-    Visibility,
-    WeakReference,
-    /// It promises or asks for something that a compiler need not act on.
-    Hint,
-    /// Ignoring it would change the program's meaning.
-    Unsupported,
-}
-
-/// A name without the underscores that may surround it.
-pub(super) fn bare(name: &str) -> &str {
-    name.strip_prefix("__").and_then(|rest| rest.strip_suffix("__")).unwrap_or(name)
-}
-
-const HINTS: &str = "alloc_align assume_aligned cdecl designated_init externally_visible fastcall \
-    format_arg no_address_safety_analysis no_icf no_sanitize no_sanitize_address \
-    no_sanitize_coverage no_sanitize_thread no_sanitize_undefined no_split_stack no_stack_limit \
-    noclone nonstring regparm reproducible returns_nonnull sentinel stdcall sysv_abi \
-    tainted_args uninitialized unsequenced warn_if_not_aligned";
-const UNSUPPORTED: &str =
-    "fentry_name fentry_section interrupt ms_hook_prologue no_caller_saved_registers scalar_storage_order";
-
-fn attribute_named(name: &str) -> Option<Attribute> {
-    use Attribute::*;
-    let lists = |names: &str, name: &str| names.split(' ').any(|each| each == name);
-    Some(match bare(name) {
-        "access" => Access,
-        "alias" => Alias,
-        "aligned" => Aligned,
-        "alloc_size" => AllocationSize,
-        "always_inline" => Flag(Flags::ALWAYS_INLINE),
-        "artificial" => Generation(Code::ARTIFICIAL),
-        "cleanup" => Cleanup,
-        "cold" => Flag(Flags::COLD),
-        "common" => Flag(Flags::COMMON),
-        "const" => Flag(Flags::CONST),
-        "constructor" => Constructor,
-        "copy" => Copy,
-        "deprecated" => Flag(Flags::DEPRECATED),
-        "destructor" => Destructor,
-        "error" => Complaint(Flags::FORBIDDEN),
-        "fallthrough" => Flag(Flags::FALL_THROUGH),
-        "flatten" => Generation(Code::FLATTEN),
-        "force_align_arg_pointer" => Generation(Code::REALIGN_STACK | Code::NO_INLINE | Code::NO_TAIL_CALLS),
-        "format" => Format,
-        "gcc_struct" => Flag(Flags::GCC_LAYOUT),
-        "gnu_inline" => Flag(Flags::GNU_INLINE),
-        "hot" => Flag(Flags::HOT),
-        "ifunc" => Ifunc,
-        "malloc" => Flag(Flags::MALLOC),
-        "may_alias" => Flag(Flags::MAY_ALIAS),
-        "mode" => Mode,
-        "ms_abi" => Flag(Flags::MS_ABI),
-        "ms_struct" => Flag(Flags::MS_LAYOUT),
-        "musttail" => Flag(Flags::MUST_TAIL),
-        "no_instrument_function" => Flag(Flags::NO_HOOKS),
-        "no_profile_instrument_function" => Flag(Flags::NO_PROFILE),
-        "no_reorder" => Flag(Flags::NO_REORDER),
-        "no_stack_protector" => Generation(Code::NO_CANARY),
-        "nocommon" => Flag(Flags::NO_COMMON),
-        "noinit" => Placement(".noinit"),
-        "noinline" => Flag(Flags::NO_INLINE),
-        "noipa" => Flag(Flags::NO_INLINE.with(Flags::OPAQUE)),
-        "noplt" => Generation(Code::NO_PLT),
-        "noreturn" | "_Noreturn" => Flag(Flags::NO_RETURN),
-        "optimize" => Optimize,
-        "packed" => Flag(Flags::PACKED),
-        "persistent" => Placement(".persistent"),
-        "pure" => Flag(Flags::PURE),
-        "retain" => Flag(Flags::RETAIN),
-        "returns_twice" => Flag(Flags::RETURNS_TWICE),
-        "section" => Section,
-        "simd" => Flag(Flags::SIMD),
-        "stack_protect" => Generation(Code::CANARY),
-        "symver" => SymbolVersion,
-        "target" => Target,
-        "target_clones" => TargetClones,
-        "tls_model" => TlsModel,
-        "transparent_union" => Flag(Flags::TRANSPARENT_UNION),
-        "unavailable" => Flag(Flags::UNAVAILABLE),
-        "unused" | "maybe_unused" => Flag(Flags::UNUSED),
-        "used" => Flag(Flags::USED),
-        "vector_size" => VectorSize,
-        "visibility" => Visibility,
-        "warn_unused_result" | "nodiscard" => Flag(Flags::WARN_UNUSED_RESULT),
-        "warning" => Complaint(Flags::NONE),
-        "weak" => Flag(Flags::WEAK),
-        "weakref" => WeakReference,
-        // These are on most of the C library's functions, so they are not looked for in the list.
-        "leaf" | "nonnull" | "nothrow" => Hint,
-        other if let Some(setting) = super::conventions::setting_for(other) => Convention(setting),
-        other if lists(HINTS, other) => Hint,
-        other if lists(UNSUPPORTED, other) => Unsupported,
-        _ => return None,
-    })
-}
-
-pub(crate) fn has_attribute(name: &str) -> bool {
-    attribute_named(name).is_some_and(|attribute| !matches!(attribute, Attribute::Unsupported))
-}
 
 impl Parser<'_, '_> {
     #[inline]
@@ -184,7 +55,7 @@ impl Parser<'_, '_> {
         let (open, close) =
             if gnu { (Punct::LeftParen, Punct::RightParen) } else { (Punct::LeftBracket, Punct::RightBracket) };
         if !gnu {
-            self.feature(self.token.location, crate::options::Standard::C23, "attributes in brackets");
+            self.checker.feature(self.token.location, crate::options::Standard::C23, "attributes in brackets");
         }
         self.expect(open)?;
         self.expect(open)?;
@@ -223,17 +94,19 @@ impl Parser<'_, '_> {
             && parenthesized
             && !(takes_message && self.token.kind == TokenKind::String && !self.peek().is(Punct::Comma))
         {
-            fail!(self, location, "wrong arguments for the attribute '{}'", self.text(name));
+            fail!(self.checker, location, "wrong arguments for the attribute '{}'", self.text(name));
         }
         match attribute {
-            None => warning!(self, Attributes, location, "ignoring the unknown attribute '{}'", self.text(name)),
+            None => {
+                warning!(self.checker, Attributes, location, "ignoring the unknown attribute '{}'", self.text(name))
+            }
             Some(Attribute::Unsupported) => {
-                self.error(location, format!("the attribute '{}' is not supported", self.text(name)));
+                self.checker.error(location, format!("the attribute '{}' is not supported", self.text(name)));
             }
             Some(Attribute::Hint) => {}
             // With arguments, `malloc` only names the function that frees the result.
             Some(Attribute::Flag(Flags::MALLOC)) if has_arguments => {}
-            Some(Attribute::Placement(section)) => into.section = Some(self.intern(section)),
+            Some(Attribute::Placement(section)) => into.section = Some(self.checker.intern(section)),
             Some(Attribute::Flag(flags)) => into.set(flags),
             Some(Attribute::Convention(setting)) => self.convention(setting, has_arguments, into)?,
             Some(Attribute::Generation(code)) => into.code |= code,
@@ -242,7 +115,7 @@ impl Parser<'_, '_> {
             Some(Attribute::Constructor) => into.constructor = Some(u16::MAX),
             Some(Attribute::Destructor) => into.destructor = Some(u16::MAX),
             Some(Attribute::WeakReference) => into.set(Flags::WEAK_REFERENCE),
-            Some(_) => fail!(self, location, "the attribute '{}' needs an argument", self.text(name)),
+            Some(_) => fail!(self.checker, location, "the attribute '{}' needs an argument", self.text(name)),
         }
         if parenthesized { self.skip_to_closing_parenthesis() } else { Ok(()) }
     }
@@ -258,7 +131,7 @@ impl Parser<'_, '_> {
             Attribute::Complaint(flags) => {
                 into.set(flags);
                 let message = self.narrow_string()?;
-                into.complaint = Some(self.intern(&message));
+                into.complaint = Some(self.checker.intern(&message));
             }
             Attribute::Constructor => into.constructor = Some(self.priority()?),
             Attribute::Destructor => into.destructor = Some(self.priority()?),
@@ -268,16 +141,16 @@ impl Parser<'_, '_> {
             Attribute::Mode => into.mode = Some(self.word()?),
             Attribute::Optimize => {
                 let options = self.optimize_arguments()?;
-                into.options = self.add_options(into.options, &options, location);
+                into.options = self.checker.add_options(into.options, &options, location);
             }
             Attribute::Section => into.section = Some(self.string_as_name()?),
             Attribute::Target => {
                 let settings = self.string_list()?;
-                into.target = self.add_target(into.target, &settings, location);
+                into.target = self.checker.add_target(into.target, &settings, location);
             }
             Attribute::TargetClones => {
                 let targets = self.string_list()?;
-                into.clones = Some(self.intern(&targets));
+                into.clones = Some(self.checker.intern(&targets));
             }
             Attribute::SymbolVersion => {
                 let version = self.narrow_string()?;
@@ -288,20 +161,20 @@ impl Parser<'_, '_> {
                     .split_once('@')
                     .is_some_and(|(name, node)| is_word(name) && is_word(node.strip_prefix('@').unwrap_or(node)))
                 {
-                    fail!(self, location, "the argument of 'symver' must be 'name@version' or 'name@@version'");
+                    fail!(self.checker, location, "the argument of 'symver' must be 'name@version' or 'name@@version'");
                 }
                 let all = into.versions.map_or(version.clone(), |earlier| format!("{},{version}", self.text(earlier)));
-                into.versions = Some(self.intern(&all));
+                into.versions = Some(self.checker.intern(&all));
             }
             Attribute::TlsModel => into.tls_model = Some(self.tls_model()?),
             Attribute::VectorSize => match self.integer_constant()? {
                 size @ 1..=MAX_VECTOR_SIZE => into.vector_size = Some(size as u32),
-                _ => fail!(self, location, "the size of a vector must be from 1 to {MAX_VECTOR_SIZE} bytes"),
+                _ => fail!(self.checker, location, "the size of a vector must be from 1 to {MAX_VECTOR_SIZE} bytes"),
             },
             Attribute::Visibility => {
                 let name = self.narrow_string()?;
                 let Some(visibility) = visibility_named(&name) else {
-                    fail!(self, location, "unknown visibility '{name}'")
+                    fail!(self.checker, location, "unknown visibility '{name}'")
                 };
                 into.visibility = Some(visibility);
             }
@@ -321,33 +194,38 @@ impl Parser<'_, '_> {
 
     fn cleanup_function(&mut self) -> Parsed<GlobalId> {
         let (location, name) = (self.token.location, self.identifier()?);
-        match self.scopes.find(Space::Ordinary, name) {
-            Some(Meaning::Global(function)) if self.types().is_function(self.unit.globals[function].ty) => Ok(function),
-            _ => fail!(self, location, "the cleanup '{}' is not a function", self.text(name)),
+        match self.checker.scopes.find(Space::Ordinary, name) {
+            Some(Meaning::Global(function)) if self.types().is_function(self.checker.unit.globals[function].ty) => {
+                Ok(function)
+            }
+            _ => fail!(self.checker, location, "the cleanup '{}' is not a function", self.text(name)),
         }
     }
 
     /// What `copy` takes over from the declaration and the type that its argument names or points to.
     fn copied_attributes(&mut self) -> Parsed<Attributes> {
         let mut original = self.unevaluated(Self::assignment_expression)?;
-        while let ExprKind::AddressOf(inner) | ExprKind::Dereference(inner) = self.unit.kind(original) {
+        while let ExprKind::AddressOf(inner) | ExprKind::Dereference(inner) = self.checker.unit.kind(original) {
             original = inner;
         }
-        let (types, ty) = (self.types(), self.unit.type_of(original));
+        let (types, ty) = (self.types(), self.checker.unit.type_of(original));
         let mut copied = Attributes::default();
         if let Some(record) = types.record(types.pointee(ty).unwrap_or(ty)).filter(|_| {
-            !matches!(self.unit.kind(original), ExprKind::Global(_) | ExprKind::Local(_)) || types.record(ty).is_some()
+            !matches!(self.checker.unit.kind(original), ExprKind::Global(_) | ExprKind::Local(_))
+                || types.record(ty).is_some()
         }) {
             copied.alignment = record.packing.alignment;
             for (is_set, flag) in [(record.packing.packed, Flags::PACKED), (record.may_alias, Flags::MAY_ALIAS)] {
                 copied.set(if is_set { flag } else { Flags::NONE });
             }
         }
-        match self.unit.kind(original) {
-            ExprKind::Global(global) => copied.merge(&self.unit.globals[global].attributes.inherited()),
-            ExprKind::Local(local) => copied.alignment = copied.alignment.max(self.unit.locals[local].alignment),
-            ExprKind::Member(base, index) if self.unit.field(base, index).is_aligned => {
-                copied.alignment = Some(self.unit.field(base, index).alignment)
+        match self.checker.unit.kind(original) {
+            ExprKind::Global(global) => copied.merge(&self.checker.unit.globals[global].attributes.inherited()),
+            ExprKind::Local(local) => {
+                copied.alignment = copied.alignment.max(self.checker.unit.locals[local].alignment)
+            }
+            ExprKind::Member(base, index) if self.checker.unit.field(base, index).is_aligned => {
+                copied.alignment = Some(self.checker.unit.field(base, index).alignment)
             }
             _ => {}
         }
@@ -361,7 +239,7 @@ impl Parser<'_, '_> {
             "local-dynamic" => TlsModel::LocalDynamic,
             "initial-exec" => TlsModel::InitialExec,
             "local-exec" => TlsModel::LocalExec,
-            other => fail!(self, location, "unknown model of thread-local storage '{other}'"),
+            other => fail!(self.checker, location, "unknown model of thread-local storage '{other}'"),
         })
     }
 
@@ -405,7 +283,8 @@ impl Parser<'_, '_> {
 
     fn priority(&mut self) -> Parsed<u16> {
         let location = self.token.location;
-        u16::try_from(self.integer_constant()?).map_err(|_| self.error(location, "a priority must be from 0 to 65535"))
+        u16::try_from(self.integer_constant()?)
+            .map_err(|_| self.checker.error(location, "a priority must be from 0 to 65535"))
     }
 
     fn format_arguments(&mut self) -> Parsed<Option<Format>> {
@@ -426,7 +305,9 @@ impl Parser<'_, '_> {
         match self.integer_constant()? {
             0 => Ok(None),
             bytes @ 1..=MAX_ALIGNMENT if bytes.count_ones() == 1 => Ok(Some(bytes as u32)),
-            bytes => fail!(self, location, "the alignment {bytes} is not a power of two of at most {MAX_ALIGNMENT}"),
+            bytes => {
+                fail!(self.checker, location, "the alignment {bytes} is not a power of two of at most {MAX_ALIGNMENT}")
+            }
         }
     }
 }

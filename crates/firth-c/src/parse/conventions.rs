@@ -3,23 +3,11 @@
 use firth::Conventions;
 use firth::ir::Attributes as Code;
 
-use super::{Parsed, Parser, fail};
+use super::Parser;
+use crate::check::{Parsed, fail};
+use crate::features::SETTINGS;
 use crate::token::Punct;
 use crate::tree::{Attributes, Flags};
-
-/// Each attribute with its setting, which ends in `=` if the attribute has a value.
-const SETTINGS: [(&str, &str); 5] = [
-    ("function_return", "function-return="),
-    ("indirect_branch", "indirect-branch="),
-    ("naked", "naked"),
-    ("patchable_function_entry", "patchable-function-entry="),
-    ("zero_call_used_regs", "zero-call-used-regs="),
-];
-
-/// The setting for the attribute of this name.
-pub(super) fn setting_for(name: &str) -> Option<&'static str> {
-    SETTINGS.iter().find(|entry| entry.0 == name).map(|entry| entry.1)
-}
 
 impl Parser<'_, '_> {
     /// Reads the arguments of such an attribute, if it has any.
@@ -35,7 +23,7 @@ impl Parser<'_, '_> {
         };
         let setting = format!("{setting}{value}");
         if Conventions::default().with(&setting).is_none() {
-            fail!(self, location, "'{value}' is not a value that this attribute takes");
+            fail!(self.checker, location, "'{value}' is not a value that this attribute takes");
         }
         if setting == "naked" {
             into.set(Flags::NAKED.with(Flags::NO_INLINE).with(Flags::OPAQUE).with(Flags::NO_PROFILE));
@@ -44,7 +32,7 @@ impl Parser<'_, '_> {
             into.code |= Code::NO_JUMP_TABLES;
         }
         let place = SETTINGS.iter().position(|entry| setting.starts_with(entry.1)).expect("it is one of the table's");
-        into.conventions[place] = self.context().names.intern(&setting);
+        into.conventions[place] = self.checker.context().names.intern(&setting);
         Ok(())
     }
 }

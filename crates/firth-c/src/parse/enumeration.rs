@@ -1,13 +1,12 @@
 //! Enumerations.
 
-use super::specifiers::Specifiers;
-use super::{Meaning, Parsed, Parser, fail};
+use super::Parser;
+use crate::check::{Meaning, Parsed, Specifiers, fail};
 use crate::name::Name;
 use crate::options::Standard;
-use crate::source::Location;
 use crate::token::Punct;
-use crate::tree::{Attributes, Flags};
-use crate::types::{EnumId, Enumeration, IntegerKind, Type, TypeKind};
+use crate::tree::Attributes;
+use crate::types::{Enumeration, IntegerKind, Type, TypeKind};
 
 impl Parser<'_, '_> {
     /// What follows `enum`.
@@ -18,19 +17,19 @@ impl Parser<'_, '_> {
         let tag = self.eat_identifier();
         let fixed = self.fixed_underlying_type()?;
         if fixed.is_some() {
-            self.feature(location, Standard::C23, "enumerations with a fixed type");
+            self.checker.feature(location, Standard::C23, "enumerations with a fixed type");
         }
         let ty = self.tagged_type(tag, None, self.token.is(Punct::LeftBrace) || fixed.is_some(), location)?;
         let TypeKind::Enum(id) = self.types().kind(ty) else { unreachable!("the tag's kind has been checked") };
         let Enumeration { underlying, ref enumerators, .. } = self.types().enums[id];
         let restates_type = fixed.is_some() || self.token.is(Punct::LeftBrace) && enumerators.is_empty();
         if restates_type && underlying.is_some() && underlying != fixed {
-            fail!(self, location, "{} has been declared with another underlying type", self.describe(ty));
+            fail!(self.checker, location, "{} has been declared with another underlying type", self.describe(ty));
         }
-        self.unit.types.enums[id].underlying = underlying.or(fixed);
+        self.checker.unit.types.enums[id].underlying = underlying.or(fixed);
         if !self.eat(Punct::LeftBrace) {
             if !self.types().is_complete(ty) {
-                self.extension(location, "enumerations that are named before their definition");
+                self.checker.extension(location, "enumerations that are named before their definition");
             }
             return Ok(ty);
         }
@@ -38,13 +37,13 @@ impl Parser<'_, '_> {
         let enumerators = if is_defined(self) { Vec::new() } else { self.enumerators(ty, fixed)? };
         // The list itself may hold another definition.
         if is_defined(self) {
-            fail!(self, location, "redefinition of {}", self.describe(ty));
+            fail!(self.checker, location, "redefinition of {}", self.describe(ty));
         }
         self.gnu_attributes(&mut attributes)?;
-        self.note_availability(tag.unwrap_or_default(), Meaning::Tag(ty), &attributes);
-        self.unit.types.enums[id].enumerators = enumerators;
+        self.checker.note_availability(tag.unwrap_or_default(), Meaning::Tag(ty), &attributes);
+        self.checker.unit.types.enums[id].enumerators = enumerators;
         if fixed.is_none() {
-            self.complete_enum(id, ty, &attributes, location)?;
+            self.checker.complete_enum(id, ty, &attributes, location)?;
         }
         Ok(ty)
     }
@@ -61,7 +60,7 @@ impl Parser<'_, '_> {
         let Specifiers { ty, location, .. } = self.specifiers(Attributes::default())?;
         match self.types().kind(ty) {
             TypeKind::Integer(kind) if kind.size() <= 8 => Ok(Some(kind)),
-            _ => fail!(self, location, "{} cannot underlie an enumeration", self.describe(ty)),
+            _ => fail!(self.checker, location, "{} cannot underlie an enumeration", self.describe(ty)),
         }
     }
 
@@ -74,52 +73,30 @@ impl Parser<'_, '_> {
             let is_given = self.eat(Punct::Equal);
             let (value, own) = if is_given { self.typed_integer_constant()? } else { (previous.0 + 1, previous.1) };
             if !is_given && fixed.is_none() && !self.is_c23() && !own.holds(value) {
-                fail!(self, location, "the value of '{}' overflows '{}'", self.text(name), own.spelling());
+                fail!(self.checker, location, "the value of '{}' overflows '{}'", self.text(name), own.spelling());
             }
             // Until the list ends, a value beyond `int` keeps the type in which it was computed.
             let usual = [IntegerKind::Int, own, IntegerKind::Long, IntegerKind::UnsignedLong];
             let candidates = if fixed.is_some() { fixed.as_slice() } else { &usual };
             let Some(&kind) = candidates.iter().find(|kind| kind.size() <= 8 && kind.holds(value)) else {
-                fail!(self, location, "the value of '{}' does not fit its type", self.text(name));
+                fail!(self.checker, location, "the value of '{}' does not fit its type", self.text(name));
             };
             if kind != IntegerKind::Int && fixed.is_none() {
-                self.feature(location, Standard::C23, "enumeration constants beyond the range of 'int'");
+                self.checker.feature(location, Standard::C23, "enumeration constants beyond the range of 'int'");
             }
-            self.check_unused_name(name, location)?;
+            self.checker.check_unused_name(name, location)?;
             let meaning = Meaning::Enumerator(value as i64, if fixed.is_some() { ty } else { kind.ty() });
-            self.scopes.bind(name, meaning);
-            self.note_availability(name, meaning, &attributes);
+            self.checker.scopes.bind(name, meaning);
+            self.checker.note_availability(name, meaning, &attributes);
             enumerators.push((name, value));
             previous = (value, kind);
             if !self.eat(Punct::Comma) {
                 return self.expect(Punct::RightBrace).map(|()| enumerators);
             }
             if self.token.is(Punct::RightBrace) {
-                self.feature(self.previous, Standard::C99, "a ',' after the last enumeration constant");
+                self.checker.feature(self.previous, Standard::C99, "a ',' after the last enumeration constant");
                 return self.expect(Punct::RightBrace).map(|()| enumerators);
             }
         }
-    }
-
-    /// Chooses the integer type as GCC does: unsigned if it can be, and as small as it may be.
-    fn complete_enum(&mut self, id: EnumId, ty: Type, attributes: &Attributes, location: Location) -> Parsed<()> {
-        let least_size = match attributes.mode {
-            Some(mode) => self.with_mode(Type::INT, mode, location).map(|ty| self.types().size_of(ty))?,
-            None if attributes.has(Flags::PACKED) || self.options().short_enums => 1,
-            None => 4,
-        };
-        let enumerators = &self.unit.types.enums[id].enumerators;
-        let signed = enumerators.iter().any(|&(_, value)| value < 0);
-        let sizes = [1, 2, 4, 8].into_iter().filter(|&size| size >= least_size);
-        let mut kinds = sizes.filter_map(|size| IntegerKind::of_size(size, signed));
-        let kind = kinds.find(|kind| enumerators.iter().all(|&(_, value)| kind.holds(value)));
-        for &(name, value) in enumerators.iter().filter(|&&(_, value)| !IntegerKind::Int.holds(value)) {
-            self.scopes.bind(name, Meaning::Enumerator(value as i64, ty));
-        }
-        self.unit.types.enums[id].underlying = Some(kind.unwrap_or(IntegerKind::Long));
-        if attributes.mode.is_some() && self.types().size_of(ty) != least_size {
-            fail!(self, location, "the mode does not suit the values of {}", self.describe(ty));
-        }
-        Ok(())
     }
 }

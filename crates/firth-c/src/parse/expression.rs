@@ -2,11 +2,8 @@
 
 use smallvec::SmallVec;
 
-use super::constraints::Role;
-use super::scope::Space;
-
-use super::{Meaning, Parsed, Parser, fail, warning};
-use crate::diagnostic::Warning;
+use super::Parser;
+use crate::check::{Meaning, Parsed, Role, Space, fail, warning};
 use crate::keyword::Keyword;
 use crate::name::Name;
 use crate::options::Standard;
@@ -63,7 +60,7 @@ impl Parser<'_, '_> {
     /// Notes that an expression reaches from the token at `first` to the one just read.
     #[inline]
     fn spanning(&mut self, first: Location, expr: ExprId) -> ExprId {
-        self.unit.expressions[expr].span = Span { first, last: self.previous };
+        self.checker.unit.expressions[expr].span = Span { first, last: self.previous };
         expr
     }
 
@@ -72,7 +69,7 @@ impl Parser<'_, '_> {
         while self.token.is(Punct::Comma) {
             let location = self.advance().location;
             let right = self.assignment_expression()?;
-            left = self.binary(BinaryOp::Comma, left, right, location)?;
+            left = self.checker.binary(BinaryOp::Comma, left, right, location)?;
             self.spanning(first, left);
         }
         Ok(left)
@@ -87,10 +84,10 @@ impl Parser<'_, '_> {
         let location = self.advance().location;
         let value = self.nested(Self::assignment_expression)?;
         let assignment = match operator {
-            None => self.assign(target, value, location)?,
+            None => self.checker.assign(target, value, location)?,
             Some(op) => {
-                self.warn_of_right_constant(op, target, value, location);
-                self.modify(op, target, value, false, location)?
+                self.checker.warn_of_right_constant(op, target, value, location);
+                self.checker.modify(op, target, value, false, location)?
             }
         };
         Ok(self.spanning(first, assignment))
@@ -102,8 +99,8 @@ impl Parser<'_, '_> {
 
     pub(super) fn typed_integer_constant(&mut self) -> Parsed<(i128, IntegerKind)> {
         let expression = self.nested(Self::conditional_expression)?;
-        let value = self.require_integer_constant(expression)?;
-        Ok((value, self.types().integer(self.unit.type_of(expression)).unwrap_or(IntegerKind::Int)))
+        let value = self.checker.require_integer_constant(expression)?;
+        Ok((value, self.types().integer(self.checker.unit.type_of(expression)).unwrap_or(IntegerKind::Int)))
     }
 
     /// A constant, or GNU C's `first ... last`.
@@ -112,7 +109,7 @@ impl Parser<'_, '_> {
         if !self.eat(Punct::Ellipsis) {
             return Ok((first, first));
         }
-        self.extension(self.previous, "ranges with '...'");
+        self.checker.extension(self.previous, "ranges with '...'");
         Ok((first, self.integer_constant()?))
     }
 
@@ -122,9 +119,9 @@ impl Parser<'_, '_> {
             return Ok(test);
         }
         let location = self.advance().location;
-        let known = self.unit.literal(test).map(|value| !value.is_zero());
+        let known = self.checker.unit.literal(test).map(|value| !value.is_zero());
         let yes = if self.token.is(Punct::Colon) {
-            self.extension(location, "'?:' without a middle operand");
+            self.checker.extension(location, "'?:' without a middle operand");
             None
         } else {
             Some(self.guarded(known != Some(false), |parser| parser.nested(Self::expression))?)
@@ -132,8 +129,8 @@ impl Parser<'_, '_> {
         self.expect(Punct::Colon)?;
         let no = self.guarded(known != Some(true), |parser| parser.nested(Self::conditional_expression))?;
         let choice = match yes {
-            Some(yes) => self.conditional(test, yes, no, location)?,
-            None => self.with_saved([test], |parser, [test]| parser.conditional(test, test, no, location))?,
+            Some(yes) => self.checker.conditional(test, yes, no, location)?,
+            None => self.checker.with_saved([test], |checker, [test]| checker.conditional(test, test, no, location))?,
         };
         Ok(self.spanning(first, choice))
     }
@@ -142,10 +139,10 @@ impl Parser<'_, '_> {
         let (first, mut left) = (self.token.location, self.unary_expression()?);
         while let Some((op, strength)) = binary_operator(self.token.kind).filter(|&(_, strength)| strength >= weakest) {
             let location = self.advance().location;
-            let is_decided = op.is_logical() && self.unit.decides(op, left);
+            let is_decided = op.is_logical() && self.checker.unit.decides(op, left);
             let right = self.guarded(!is_decided, |parser| parser.binary_expression(strength + 1))?;
-            self.warn_of_operands(op, left, right, location);
-            left = self.binary(op, left, right, location)?;
+            self.checker.warn_of_operands(op, left, right, location);
+            left = self.checker.binary(op, left, right, location)?;
             self.spanning(first, left);
         }
         Ok(left)
@@ -188,35 +185,23 @@ impl Parser<'_, '_> {
             Punct::Minus => Some(UnaryOp::Negate),
             Punct::Tilde => Some(UnaryOp::Complement),
             Punct::Bang => Some(UnaryOp::Not),
-            Punct::Star => return self.operand().and_then(|operand| self.dereference(operand, location)),
-            Punct::Amp => return self.operand().and_then(|operand| self.address_of(operand, location)),
+            Punct::Star => return self.operand().and_then(|operand| self.checker.dereference(operand, location)),
+            Punct::Amp => return self.operand().and_then(|operand| self.checker.address_of(operand, location)),
             Punct::PlusPlus | Punct::MinusMinus => {
                 let target = self.operand()?;
-                return self.step_by_one(punct, target, false, location);
+                return self.checker.step_by_one(punct, target, false, location);
             }
             Punct::AmpAmp => {
                 self.advance();
-                self.extension(location, "the addresses of labels");
+                self.checker.extension(location, "the addresses of labels");
                 let label = self.label_reference()?;
-                self.unit.labels[label].address_taken = true;
-                return Ok(self.make(ExprKind::LabelAddress(label), Type::VOID_POINTER, location));
+                self.checker.unit.labels[label].address_taken = true;
+                return Ok(self.checker.make(ExprKind::LabelAddress(label), Type::VOID_POINTER, location));
             }
             _ => return Err(self.expected("an expression")),
         };
         let operand = self.operand()?;
-        self.unary(op, operand, location)
-    }
-
-    /// `++` or `--`.
-    fn step_by_one(&mut self, punct: Punct, target: ExprId, is_postfix: bool, location: Location) -> Parsed<ExprId> {
-        if self.types().is_complex(self.unit.type_of(target)) {
-            self.extension(location, "'++' or '--' on complex numbers");
-        }
-        let (op, one) = (
-            if punct == Punct::PlusPlus { BinaryOp::Add } else { BinaryOp::Subtract },
-            self.integer(1, Type::INT, location),
-        );
-        self.modify(op, target, one, is_postfix, location)
+        self.checker.unary(op, operand, location)
     }
 
     fn keyword_expression(&mut self, keyword: Keyword) -> Parsed<ExprId> {
@@ -226,7 +211,7 @@ impl Parser<'_, '_> {
             Keyword::Extension => return self.after_extension_keywords(Self::unary_expression),
             Keyword::Real | Keyword::Imag => {
                 let operand = self.operand()?;
-                return self.complex_part(operand, u8::from(keyword == Keyword::Imag), location);
+                return self.checker.complex_part(operand, u8::from(keyword == Keyword::Imag), location);
             }
             Keyword::Generic => {
                 return self.generic_selection().and_then(|chosen| self.postfix_operators(location, chosen));
@@ -237,7 +222,7 @@ impl Parser<'_, '_> {
             _ => return Err(self.expected("an expression")),
         };
         self.advance();
-        let constant = self.integer(value, ty, location);
+        let constant = self.checker.integer(value, ty, location);
         self.postfix_operators(location, constant)
     }
 
@@ -245,20 +230,20 @@ impl Parser<'_, '_> {
     fn parenthesis(&mut self) -> Parsed<ExprId> {
         let location = self.advance().location;
         if self.starts_specifiers(self.token) {
-            let pending = self.pending_lengths.len();
+            let pending = self.checker.pending_lengths.len();
             let result = match self.type_or_compound_literal(location)? {
                 (_, Some(literal)) => literal,
                 (ty, None) => {
                     let operand = self.unary_expression()?;
-                    self.warn_of_cast(operand, ty, location);
-                    self.cast(operand, ty, location)?
+                    self.checker.warn_of_cast(operand, ty, location);
+                    self.checker.cast(operand, ty, location)?
                 }
             };
-            return Ok(self.after_lengths(pending, result));
+            return Ok(self.checker.after_lengths(pending, result));
         }
         let inner = if self.token.is(Punct::LeftBrace) { self.statement_expression()? } else { self.expression()? };
         self.close(Punct::RightParen, location)?;
-        self.unit.expressions[inner].parenthesized = true;
+        self.checker.unit.expressions[inner].parenthesized = true;
         self.postfix_operators(location, inner)
     }
 
@@ -267,27 +252,23 @@ impl Parser<'_, '_> {
         let (specifiers, declarator) = self.unchecked_type_name()?;
         let ty = declarator.ty;
         self.expect(Punct::RightParen)?;
-        self.require_known(ty)?;
+        self.checker.require_known(ty)?;
         let is_literal = self.token.is(Punct::LeftBrace);
-        self.check_role(if is_literal { Role::CompoundLiteral } else { Role::TypeName }, &specifiers, &declarator);
+        self.checker.check_role(
+            if is_literal { Role::CompoundLiteral } else { Role::TypeName },
+            &specifiers,
+            &declarator,
+        );
         if !is_literal {
             return Ok((ty, None));
         }
-        self.feature(location, Standard::C99, "compound literals");
+        self.checker.feature(location, Standard::C99, "compound literals");
         let literal = self.compound_literal(ty, &specifiers, location)?;
         Ok((ty, Some(self.postfix_operators(location, literal)?)))
     }
 
-    /// Puts before `result` the assignments to array lengths that have been pending since there were `count`.
-    pub(super) fn after_lengths(&mut self, count: usize, mut result: ExprId) -> ExprId {
-        for assignment in self.pending_lengths.split_off(count).into_iter().rev() {
-            result = self.sequence(assignment, result);
-        }
-        result
-    }
-
     fn size_or_alignment(&mut self, keyword: Keyword) -> Parsed<ExprId> {
-        let (location, pending) = (self.advance().location, self.pending_lengths.len());
+        let (location, pending) = (self.advance().location, self.checker.pending_lengths.len());
         let names_type = self.token.is(Punct::LeftParen) && {
             let next = self.peek();
             self.starts_specifiers(next)
@@ -298,75 +279,27 @@ impl Parser<'_, '_> {
         } else {
             (Type::VOID, Some(self.unevaluated(Self::unary_expression)?))
         };
-        let ty = operand.map_or(ty, |operand| self.unit.type_of(operand));
-        self.warn_of_measure(keyword, ty, operand, location);
-        self.check_measurable(keyword, ty, operand, location)?;
+        let ty = operand.map_or(ty, |operand| self.checker.unit.type_of(operand));
+        self.checker.warn_of_measure(keyword, ty, operand, location);
+        self.checker.check_measurable(keyword, ty, operand, location)?;
         let types = self.types();
         if keyword == Keyword::Sizeof && types.has_variable_size(ty) {
-            self.pending_lengths.extend(operand.filter(|&operand| self.unit.expressions[operand].has_effects));
-            let size = self.make(ExprKind::SizeOf(ty), Type::SIZE, location);
-            return Ok(self.after_lengths(pending, size));
+            self.checker
+                .pending_lengths
+                .extend(operand.filter(|&operand| self.checker.unit.expressions[operand].has_effects));
+            let size = self.checker.make(ExprKind::SizeOf(ty), Type::SIZE, location);
+            return Ok(self.checker.after_lengths(pending, size));
         }
         let answer = match (keyword, operand) {
             (Keyword::Sizeof, _) => types.size_of(ty),
-            (_, Some(operand)) => self.declared_alignment(operand).into(),
+            (_, Some(operand)) => self.checker.declared_alignment(operand).into(),
             // Vectors wider than the registers are laid out by their size, but need no more than those.
             (Keyword::Alignof, None) if !types.is_aligned_by_user(ty) => u64::from(types.alignment_of(ty))
                 .min(if self.options().instruction_set.names().any(|name| name == "avx") { 32 } else { 16 }),
             (_, None) => types.alignment_of(ty).into(),
         };
-        self.pending_lengths.truncate(pending);
-        Ok(self.integer(answer as i64, Type::SIZE, location))
-    }
-
-    fn check_measurable(
-        &mut self,
-        keyword: Keyword,
-        ty: Type,
-        operand: Option<ExprId>,
-        location: Location,
-    ) -> Parsed<()> {
-        let (types, name) = (self.types(), if keyword == Keyword::Sizeof { "sizeof" } else { "_Alignof" });
-        let has_alignment = keyword != Keyword::Sizeof && types.is_array(ty) && operand.is_some();
-        if !(types.is_complete(ty) || types.is_void(ty) || types.is_function(ty) || has_alignment) {
-            fail!(self, location, "'{name}' cannot be applied to the incomplete type {}", self.describe(ty));
-        }
-        if keyword == Keyword::Alignof && types.is_function(ty) {
-            self.extension(location, "the alignment of a function");
-        }
-        operand.map_or(Ok(()), |operand| self.refuse_bit_field(operand, name))
-    }
-
-    fn declared_alignment(&self, operand: ExprId) -> u32 {
-        let declared = match self.unit.kind(operand) {
-            ExprKind::Local(local) => self.unit.locals[local].alignment,
-            ExprKind::Global(global) => self.unit.globals[global].attributes.alignment,
-            ExprKind::Member(base, index) => Some(self.unit.field(base, index).alignment),
-            ExprKind::Dereference(pointer) => return self.pointee_alignment(pointer),
-            _ => None,
-        };
-        declared.unwrap_or_else(|| self.types().alignment_of(self.unit.type_of(operand)))
-    }
-
-    /// As in GCC, `*&x` is `x`, and a cast does not lower the alignment that a pointer's own type promises.
-    fn pointee_alignment(&self, pointer: ExprId) -> u32 {
-        let types = self.types();
-        let promised =
-            |pointer| types.pointee(self.unit.type_of(pointer)).map_or(1, |pointee| types.alignment_of(pointee));
-        let mut innermost = pointer;
-        while let ExprKind::Convert(inner) = self.unit.kind(innermost)
-            && types.is_pointer(self.unit.type_of(inner))
-        {
-            innermost = inner;
-        }
-        match self.unit.kind(innermost) {
-            ExprKind::AddressOf(object)
-                if types.pointee(self.unit.type_of(pointer)) == Some(self.unit.type_of(object)) =>
-            {
-                self.declared_alignment(object)
-            }
-            _ => promised(pointer).max(promised(innermost)),
-        }
+        self.checker.pending_lengths.truncate(pending);
+        Ok(self.checker.integer(answer as i64, Type::SIZE, location))
     }
 
     /// Applies any postfix operators to the operand that has just been read, whose first token is at `first`.
@@ -379,22 +312,22 @@ impl Parser<'_, '_> {
                     self.advance();
                     let index = self.nested(Self::expression)?;
                     self.close(Punct::RightBracket, location)?;
-                    self.warn_of_character_index(index);
-                    self.subscript(operand, index, location)?
+                    self.checker.warn_of_character_index(index);
+                    self.checker.subscript(operand, index, location)?
                 }
                 Punct::LeftParen => {
                     let mut arguments = self.arguments()?;
-                    self.call(operand, &mut arguments, self.location(operand))?
+                    self.checker.call(operand, &mut arguments, self.checker.location(operand))?
                 }
                 Punct::Dot | Punct::Arrow => {
                     self.advance();
-                    let record = if punct == Punct::Arrow { self.arrow(operand, location)? } else { operand };
+                    let record = if punct == Punct::Arrow { self.checker.arrow(operand, location)? } else { operand };
                     let (location, name) = (self.token.location, self.identifier()?);
-                    self.member_access(record, name, location)?
+                    self.checker.member_access(record, name, location)?
                 }
                 Punct::PlusPlus | Punct::MinusMinus => {
                     self.advance();
-                    self.step_by_one(punct, operand, true, location)?
+                    self.checker.step_by_one(punct, operand, true, location)?
                 }
                 _ => break,
             };
@@ -420,29 +353,30 @@ impl Parser<'_, '_> {
 
     fn name_expression(&mut self) -> Parsed<ExprId> {
         let Token { name, location, .. } = self.token;
-        let meaning = self.scopes.find(Space::Ordinary, name);
+        let meaning = self.checker.scopes.find(Space::Ordinary, name);
         if let Some(Meaning::Typedef(_)) = meaning {
             return Err(self.expected("an expression"));
         }
         self.advance();
         if let Some(meaning) = meaning {
-            self.check_availability(name, meaning, location);
+            self.checker.check_availability(name, meaning, location);
         }
         match meaning {
             Some(Meaning::Local(id)) => {
-                let local = &mut self.unit.locals[id];
+                let local = &mut self.checker.unit.locals[id];
                 local.mentions += 1;
                 let ty = local.ty;
-                self.capture(id);
-                self.require_known(ty)?;
-                Ok(self.make(ExprKind::Local(id), ty, location))
+                self.checker.capture(id);
+                self.checker.require_known(ty)?;
+                Ok(self.checker.make(ExprKind::Local(id), ty, location))
             }
             Some(Meaning::Global(id)) => {
-                self.require_known(self.unit.globals[id].ty)?;
-                self.note_static_use(id, location);
-                Ok(self.global_reference(id, location))
+                self.checker.require_known(self.checker.unit.globals[id].ty)?;
+                self.checker.note_static_use(id, location);
+                self.checker.note_nested_use(id, self.token.is(Punct::LeftParen));
+                Ok(self.checker.global_reference(id, location))
             }
-            Some(Meaning::Enumerator(value, ty)) => Ok(self.integer(value, ty, location)),
+            Some(Meaning::Enumerator(value, ty)) => Ok(self.checker.integer(value, ty, location)),
             _ => self.undeclared_name(name, location),
         }
     }
@@ -450,49 +384,34 @@ impl Parser<'_, '_> {
     /// A builtin, a call that declares its function, or a mistake.
     fn undeclared_name(&mut self, name: Name, location: Location) -> Parsed<ExprId> {
         if matches!(self.text(name), "__func__" | "__FUNCTION__" | "__PRETTY_FUNCTION__") {
-            if self.function.is_none() {
-                warning!(self, Constraint, location, "'{}' is used outside a function", self.text(name));
+            if self.checker.function.is_none() {
+                warning!(self.checker, Constraint, location, "'{}' is used outside a function", self.text(name));
             }
             if self.text(name) == "__func__" {
-                self.feature(location, Standard::C99, "'__func__'");
+                self.checker.feature(location, Standard::C99, "'__func__'");
             }
-            return Ok(self.function_name(location));
+            return Ok(self.checker.function_name(location));
         }
         if let Some(result) = self.nested(|parser| parser.builtin_expression(name, location))? {
             return Ok(result);
         }
         let is_call = self.token.is(Punct::LeftParen);
         if is_call && self.text(name).starts_with("__builtin_") {
-            fail!(self, location, "the builtin '{}' is not supported", self.text(name));
+            fail!(self.checker, location, "the builtin '{}' is not supported", self.text(name));
         }
         if !is_call || self.is_c23() && self.options().strict {
-            if self.excuse(name) {
-                self.error(location, format!("'{}' is not declared", self.text(name)));
-                self.suggest_value(location, name);
+            if self.checker.excuse(name) {
+                self.checker.error(location, format!("'{}' is not declared", self.text(name)));
+                self.checker.suggest_value(location, name);
             }
-            return Err(super::Reported);
+            return Err(crate::check::Reported);
         }
-        self.warn_of_implicit_declaration(name, location);
-        let function = self.declare_implicitly(name, location);
-        if !matches!(self.types().kind(self.unit.globals[function].ty), TypeKind::Function(_)) {
-            fail!(self, location, "'{}' is declared elsewhere as an object", self.text(name));
+        self.checker.warn_of_implicit_declaration(name, location);
+        let function = self.checker.declare_implicitly(name, location);
+        if !matches!(self.types().kind(self.checker.unit.globals[function].ty), TypeKind::Function(_)) {
+            fail!(self.checker, location, "'{}' is declared elsewhere as an object", self.text(name));
         }
-        self.scopes.bind(name, Meaning::Global(function));
-        Ok(self.global_reference(function, location))
-    }
-
-    /// C89 allows it, and each function is reported once.
-    fn warn_of_implicit_declaration(&mut self, name: Name, location: Location) {
-        let warning = if self.options().standard < Standard::C99 {
-            Warning::C89ImplicitDeclaration
-        } else {
-            Warning::ImplicitFunctionDeclaration
-        };
-        let is_repeated = self.scopes.linked(name).is_some_and(|global| self.unit.globals[global].implicit);
-        if self.would_warn(warning, location) && !is_repeated && (self.is_whole() || self.excuse(name)) {
-            let message = format!("implicit declaration of the function '{}'", self.text(name));
-            self.context().warn(warning, location, message);
-            self.suggest_value(location, name);
-        }
+        self.checker.scopes.bind(name, Meaning::Global(function));
+        Ok(self.checker.global_reference(function, location))
     }
 }

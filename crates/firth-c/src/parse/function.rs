@@ -1,56 +1,29 @@
 //! Function definitions.
 
-use super::constraints::Role;
-use super::declarator::{Declarator, Naming, Parameters};
-use super::jump::Jumps;
-use super::scope::Space;
-use super::specifiers::{Specifiers, Storage};
-use super::{Meaning, Parsed, Parser, fail, warning};
-use crate::diagnostic::Warning;
+use super::Parser;
+use super::declarator::Naming;
+use crate::check::{Declarator, Meaning, Parameters, Parsed, Role, Space, Specifiers, Storage, fail, warning};
 use crate::options::Standard;
-use crate::source::Location;
 use crate::token::Punct;
-use crate::tree::{
-    Attributes, Definition, ExprKind, Flags, FunctionBody, Global, GlobalId, Linkage, Local, LocalId, StatementId,
-    StatementKind, StringId,
-};
+use crate::tree::{Attributes, Definition, FunctionBody, GlobalId, Local, LocalId, StatementKind};
 use crate::types::Type;
-
-/// What the parser knows about the function whose body it reads.
-pub(crate) struct FunctionState {
-    pub global: GlobalId,
-    pub result: Type,
-    pub variadic: bool,
-    /// The variables from this index on are its own.
-    pub first_local: usize,
-    pub calls_returns_twice: bool,
-    pub forwards_arguments: bool,
-    pub measures_objects: bool,
-    pub has_cleanups: bool,
-    /// The string that `__func__` names, once it is used.
-    pub name_string: Option<StringId>,
-    /// The statements of the open blocks, outermost first.
-    pub(super) statements: Vec<StatementId>,
-    /// The compound literals of the open blocks.
-    pub(super) literals: Vec<crate::tree::LocalId>,
-    pub(super) jumps: Jumps,
-}
 
 impl Parser<'_, '_> {
     pub(super) fn function_definition(&mut self, specifiers: &Specifiers, declarator: Declarator) -> Parsed<()> {
         let (name, location) = (declarator.name.unwrap_or_default(), declarator.location);
-        if self.scopes.depth() > 0 {
+        if self.checker.scopes.depth() > 0 {
             return self.nested_definition(specifiers, declarator);
         }
         if specifiers.storage == Some(Storage::Typedef) {
-            fail!(self, location, "a typedef cannot have a body");
+            fail!(self.checker, location, "a typedef cannot have a body");
         }
-        self.check_role(Role::Function, specifiers, &declarator);
-        let was_declared = self.scopes.linked(name).is_some_and(|global| !self.unit.globals[global].implicit);
-        let global = self.declare_linked(specifiers, &declarator)?;
-        self.note_availability(name, Meaning::Global(global), &declarator.attributes);
+        self.checker.check_role(Role::Function, specifiers, &declarator);
+        let was_declared =
+            self.checker.scopes.linked(name).is_some_and(|global| !self.checker.unit.globals[global].implicit);
+        let global = self.checker.declare_linked(specifiers, &declarator)?;
+        self.checker.note_availability(name, Meaning::Global(global), &declarator.attributes);
         if !was_declared && !specifiers.inline {
-            self.warn_of_undeclared_definition(global, location);
+            self.checker.warn_of_undeclared_definition(global, location);
         }
         self.function_body(global, specifiers, declarator)
     }
@@ -62,13 +35,13 @@ impl Parser<'_, '_> {
         mut declarator: Declarator,
     ) -> Parsed<()> {
         let parameters = declarator.parameters.take().unwrap_or_default();
-        self.begin_definition(global, specifiers, &declarator)?;
-        self.own_parameters(&parameters);
-        self.scopes.enter();
+        self.checker.begin_definition(global, specifiers, &declarator)?;
+        self.checker.own_parameters(&parameters);
+        self.checker.scopes.enter();
         let parameters = self.declare_parameters(global, parameters)?;
         let (block, end) = self.function_block()?;
-        let labels_taken = self.finish_jumps();
-        let Some(state) = self.function.take() else { unreachable!("a function is being defined") };
+        let labels_taken = self.checker.finish_jumps();
+        let Some(state) = self.checker.function.take() else { unreachable!("a function is being defined") };
         let body = FunctionBody {
             parameters,
             block,
@@ -79,177 +52,43 @@ impl Parser<'_, '_> {
             measures_objects: state.measures_objects,
             has_cleanups: state.has_cleanups,
         };
-        self.warn_of_flow(global, &body);
-        self.unit.globals[global].definition = Definition::Function(Box::new(body));
-        Ok(())
-    }
-
-    /// Notes what an inline definition may not do: name something `static`, or define a `static` variable that can
-    /// change (C17 6.7.4). Only the end of the unit shows whether the function is such a definition.
-    pub(super) fn note_static_use(&mut self, id: GlobalId, location: Location) {
-        let Some(function) = self.function.as_ref().map(|function| function.global) else { return };
-        let (outer, used) = (&self.unit.globals[function], &self.unit.globals[id]);
-        let is_private = match used.linkage {
-            Linkage::None => used.location == location && !used.ty.is_const(),
-            linkage => linkage == Linkage::Internal,
-        };
-        if outer.inline && outer.linkage == Linkage::External && is_private {
-            self.static_uses.push((function, id, location));
-        }
-    }
-
-    pub(super) fn warn_of_static_uses(&mut self) {
-        for (function, used, location) in std::mem::take(&mut self.static_uses) {
-            if self.unit.globals[function].is_inline_only() {
-                let [function, used] = [function, used].map(|id| self.unit.globals[id].name);
-                warning!(
-                    self,
-                    Constraint,
-                    location,
-                    "'{}' is static, but the inline function '{}' is not",
-                    self.text(used),
-                    self.text(function)
-                );
-            }
-        }
-    }
-
-    /// A function's variables start with its parameters and their lengths. What those name of other functions was read
-    /// before this one was open, and is captured now.
-    fn own_parameters(&mut self, list: &Parameters) {
-        self.function_state().first_local = list.first_local.unwrap_or(self.unit.locals.len());
-        let mut pending = if self.enclosing_functions.is_empty() { return } else { list.lengths.clone() };
-        list.locals.iter().for_each(|&id| self.capture_lengths(self.unit.locals[id].ty));
-        while let Some(expr) = pending.pop() {
-            match self.unit.kind(expr) {
-                ExprKind::Local(id) => self.capture(id),
-                ExprKind::SizeOf(ty) => self.capture_lengths(ty),
-                ExprKind::Global(id) => self.note_nested_use(id),
-                kind => self.unit.for_each_operand(kind, |operand| pending.push(operand)),
-            }
-        }
-    }
-
-    fn warn_of_undeclared_definition(&mut self, id: GlobalId, location: Location) {
-        let Global { name, linkage, .. } = self.unit.globals[id];
-        if linkage != Linkage::External || self.text(name) == "main" {
-            return;
-        }
-        if self.may_warn(Warning::MissingPrototypes) {
-            warning!(self, MissingPrototypes, location, "no earlier prototype for '{}'", self.text(name));
-        } else {
-            warning!(self, MissingDeclarations, location, "no earlier declaration of '{}'", self.text(name));
-        }
-    }
-
-    fn begin_definition(&mut self, id: GlobalId, specifiers: &Specifiers, declarator: &Declarator) -> Parsed<()> {
-        let location = declarator.location;
-        if let Some(pragma) = self.pragmas.optimization {
-            let own = self.unit.globals[id].attributes.options.map_or("", |own| self.text(own)).to_owned();
-            self.unit.globals[id].attributes.options = self.add_options(Some(pragma), &own, location);
-        }
-        let global = &mut self.unit.globals[id];
-        let (name, earlier) = (global.name, std::mem::replace(&mut global.location, location));
-        let is_gnu = global.attributes.has(Flags::GNU_INLINE);
-        // GNU C's `extern inline` may be followed by the real definition.
-        let is_replaceable = is_gnu && !global.provides_definition;
-        if global.body().is_some() && !is_replaceable {
-            return Err(self.redefinition(name, location, Some(earlier)));
-        }
-        if is_gnu {
-            global.provides_definition = !(specifiers.inline && specifiers.storage == Some(Storage::Extern));
-        }
-        let Some(signature) = self.unit.types.signature(global.ty) else { unreachable!("it is a function") };
-        let (result, variadic) = (signature.result, signature.variadic);
-        if !self.types().is_void(result) && !self.types().is_complete(result) {
-            fail!(self, location, "'{}' returns the incomplete type {}", self.text(name), self.describe(result));
-        }
-        if variadic && self.types().signature(self.unit.globals[id].ty).is_some_and(|signature| signature.microsoft) {
-            fail!(self, location, "the definition of an 'ms_abi' function with '...' is not supported");
-        }
-        self.function = Some(FunctionState {
-            global: id,
-            result,
-            variadic,
-            calls_returns_twice: false,
-            forwards_arguments: false,
-            measures_objects: false,
-            has_cleanups: false,
-            name_string: None,
-            first_local: 0,
-            literals: Vec::new(),
-            statements: Vec::new(),
-            jumps: Jumps::new(self.unit.labels.len()),
-        });
+        self.checker.warn_of_flow(global, &body);
+        self.checker.unit.globals[global].definition = Definition::Function(Box::new(body));
         Ok(())
     }
 
     /// Brings the parameters into the body's scope, and pairs each with the type in which it arrives.
     fn declare_parameters(&mut self, global: GlobalId, mut list: Parameters) -> Parsed<Vec<(LocalId, Type)>> {
         if let Some(location) = list.unspecified_length {
-            self.refuse_unspecified_length(location);
+            self.checker.refuse_unspecified_length(location);
         }
         for binding in &list.others {
-            self.scopes.bind(binding.name, binding.meaning);
+            self.checker.scopes.bind(binding.name, binding.meaning);
         }
         for &local in &list.locals {
-            let Local { name, location, .. } = self.unit.locals[local];
+            let Local { name, location, .. } = self.checker.unit.locals[local];
             if let Some(name) = name {
-                _ = self.check_unused_name(name, location);
-                self.warn_of_shadowing(name, location);
-                self.scopes.bind(name, Meaning::Local(local));
+                _ = self.checker.check_unused_name(name, location);
+                self.checker.warn_of_shadowing(name, location);
+                self.checker.scopes.bind(name, Meaning::Local(local));
             } else {
-                self.feature(location, Standard::C23, "unnamed parameters in a definition");
+                self.checker.feature(location, Standard::C23, "unnamed parameters in a definition");
             }
         }
         if !list.prototyped {
-            warning!(self, OldStyleDefinition, self.unit.globals[global].location, "this definition has the old style");
+            warning!(
+                self.checker,
+                OldStyleDefinition,
+                self.checker.unit.globals[global].location,
+                "this definition has the old style"
+            );
             self.old_style_parameter_declarations()?;
-            list.lengths.append(&mut self.pending_lengths);
+            list.lengths.append(&mut self.checker.pending_lengths);
         }
         for &length in &list.lengths {
-            self.emit(StatementKind::Expression(length), self.location(length));
+            self.checker.emit(StatementKind::Expression(length), self.checker.location(length));
         }
-        self.passed_types(global, &list)
-    }
-
-    /// In the old style, a parameter arrives as the prototype says if there is one, and promoted otherwise.
-    fn passed_types(&mut self, global: GlobalId, list: &Parameters) -> Parsed<Vec<(LocalId, Type)>> {
-        let prototype = self.types().signature(self.unit.globals[global].ty).filter(|signature| signature.prototyped);
-        let prototype = prototype.map(|signature| signature.parameters.clone());
-        let location = self.unit.globals[global].location;
-        if prototype.as_ref().is_some_and(|types| types.len() != list.locals.len()) {
-            fail!(self, location, "the number of parameters does not match the prototype");
-        }
-        if prototype.is_none() {
-            warning!(self, StrictPrototypes, location, "this definition is not a prototype");
-        }
-        let mut parameters = Vec::with_capacity(list.locals.len());
-        for (index, &id) in list.locals.iter().enumerate() {
-            let local = &mut self.unit.locals[id];
-            let (name, location) = (local.name.unwrap_or_default(), local.location);
-            if !local.is_parameter {
-                (local.ty, local.is_parameter) = (Type::INT, true);
-                if self.options().standard >= Standard::C99 {
-                    warning!(self, ImplicitInt, location, "the type of '{}' defaults to 'int'", self.text(name));
-                }
-            }
-            let ty = self.unit.locals[id].ty;
-            self.check_object_type(name, ty, location)?;
-            let promoted = self.types().promoted_argument(ty);
-            let passed = match &prototype {
-                _ if list.prototyped => ty.unqualified(),
-                None => promoted,
-                Some(types) if self.types().compatible_unqualified(promoted, types[index]) => types[index],
-                Some(types) if self.types().compatible_unqualified(ty, types[index]) => {
-                    self.extension(location, "prototypes that overrule the promotion of a parameter");
-                    types[index]
-                }
-                Some(_) => fail!(self, location, "the parameter '{}' does not match the prototype", self.text(name)),
-            };
-            parameters.push((id, passed));
-        }
-        Ok(parameters)
+        self.checker.passed_types(global, &list)
     }
 
     /// The declarations between an identifier list and the body.
@@ -259,10 +98,14 @@ impl Parser<'_, '_> {
             while !self.token.is(Punct::Semicolon) {
                 let declarator = self.declarator(&specifiers, Naming::Required)?;
                 let name = declarator.name.unwrap_or_default();
-                let declared: Local = self.parameter_local(&specifiers, &declarator)?;
-                match self.scopes.find_here(Space::Ordinary, name) {
-                    Some(Meaning::Local(id)) if !self.unit.locals[id].is_parameter => self.unit.locals[id] = declared,
-                    _ => fail!(self, declarator.location, "'{}' is not an undeclared parameter", self.text(name)),
+                let declared: Local = self.checker.parameter_local(&specifiers, &declarator)?;
+                match self.checker.scopes.find_here(Space::Ordinary, name) {
+                    Some(Meaning::Local(id)) if !self.checker.unit.locals[id].is_parameter => {
+                        self.checker.unit.locals[id] = declared
+                    }
+                    _ => {
+                        fail!(self.checker, declarator.location, "'{}' is not an undeclared parameter", self.text(name))
+                    }
                 }
                 if !self.eat(Punct::Comma) {
                     break;

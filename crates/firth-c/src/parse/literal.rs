@@ -1,66 +1,64 @@
 //! Literals as expressions.
 
-use super::{Parsed, Parser, fail, warning};
+use super::Parser;
+use crate::check::{Parsed, fail, warning};
 use crate::constant::Number;
 use crate::literal::{self, Encoding, Numeral};
 use crate::name::Name;
 use crate::options::Standard;
-use crate::source::Location;
 use crate::token::{Token, TokenKind};
-use crate::tree::{ExprId, ExprKind, StringId, StringLiteral};
-use crate::types::{ArrayLength, IntegerKind, Qualifiers, Type};
-
-fn narrow_literal(text: &str) -> StringLiteral {
-    StringLiteral { bytes: [text.as_bytes(), b"\0"].concat(), width: 1 }
-}
+use crate::tree::{ExprId, ExprKind, StringLiteral};
+use crate::types::{IntegerKind, Type};
 
 impl Parser<'_, '_> {
     pub(super) fn number(&mut self) -> Parsed<ExprId> {
         let Token { name, location, .. } = self.advance();
-        let read = literal::number(self.preprocessor.context.names.bytes(name));
-        let (numeral, imaginary) = read.map_err(|message| self.error(location, message))?;
+        let read = literal::number(self.checker.preprocessor.context.names.bytes(name));
+        let (numeral, imaginary) = read.map_err(|message| self.checker.error(location, message))?;
         let (number, ty) = match numeral {
             Numeral::Integer(value, kind) => (Number::Integer(value.into(), kind), kind.ty()),
             Numeral::Float(value, kind) => {
                 if !value.is_finite() {
-                    warning!(self, Overflow, location, "the constant is too large for '{}'", kind.spelling());
+                    warning!(self.checker, Overflow, location, "the constant is too large for '{}'", kind.spelling());
                 }
                 (Number::Float(value), kind.ty())
             }
         };
-        let (spelling, is_float) = (self.preprocessor.context.names.bytes(name), matches!(number, Number::Float(_)));
+        let (spelling, is_float) =
+            (self.checker.preprocessor.context.names.bytes(name), matches!(number, Number::Float(_)));
         if is_float && matches!(spelling, [b'0', b'x' | b'X', ..]) {
-            self.feature(location, Standard::C99, "hexadecimal floating constants");
+            self.checker.feature(location, Standard::C99, "hexadecimal floating constants");
         } else if ty == IntegerKind::Int128.ty() {
-            warning!(self, Constraint, location, "the constant is too large for any signed type of ISO C");
+            warning!(self.checker, Constraint, location, "the constant is too large for any signed type of ISO C");
         } else if self.options().standard < Standard::C99
             && self.types().integer(ty).is_some_and(|kind| kind.rank() == IntegerKind::LongLong.rank())
         {
-            warning!(self, LongLong, location, "ISO C does not have 'long long' before C99");
+            warning!(self.checker, LongLong, location, "ISO C does not have 'long long' before C99");
         }
-        if let [b'0', b'b' | b'B', ..] = self.preprocessor.context.names.bytes(name) {
-            self.feature(location, Standard::C23, "binary constants");
+        if let [b'0', b'b' | b'B', ..] = self.checker.preprocessor.context.names.bytes(name) {
+            self.checker.feature(location, Standard::C23, "binary constants");
         }
-        let value = self.constant(number, ty, location);
+        let value = self.checker.constant(number, ty, location);
         if !imaginary {
             return Ok(value);
         }
-        self.extension(location, "imaginary constants");
-        let (real, complex) = (self.constant(number.zeroed(), ty, location), self.unit.types.complex_of(ty));
-        Ok(self.make(ExprKind::MakeComplex(real, value), complex, location))
+        self.checker.extension(location, "imaginary constants");
+        let (real, complex) =
+            (self.checker.constant(number.zeroed(), ty, location), self.checker.unit.types.complex_of(ty));
+        Ok(self.checker.make(ExprKind::MakeComplex(real, value), complex, location))
     }
 
     pub(super) fn character(&mut self) -> Parsed<ExprId> {
         let Token { name, location, .. } = self.advance();
-        let read = literal::character(self.preprocessor.context.names.bytes(name), self.options());
-        let character = read.map_err(|message| self.error(location, message))?;
+        let read = literal::character(self.checker.preprocessor.context.names.bytes(name), self.options());
+        let character = read.map_err(|message| self.checker.error(location, message))?;
         if character.is_multiple {
-            warning!(self, Multichar, location, "the character constant has more than one character");
+            warning!(self.checker, Multichar, location, "the character constant has more than one character");
         }
         if let Some(doubt) = character.doubt {
-            warning!(self, Constraint, location, "{doubt}");
+            warning!(self.checker, Constraint, location, "{doubt}");
         }
-        Ok(self.integer(character.value, character.kind.ty(), location))
+        Ok(self.checker.integer(character.value, character.kind.ty(), location))
     }
 
     /// Joins adjacent string literals. The bytes have no terminator.
@@ -69,10 +67,10 @@ impl Parser<'_, '_> {
         let mut encoding = Encoding::Plain;
         while self.token.kind == TokenKind::String {
             let piece = self.advance();
-            match Encoding::split(self.preprocessor.context.names.bytes(piece.name), self.options()).0 {
+            match Encoding::split(self.checker.preprocessor.context.names.bytes(piece.name), self.options()).0 {
                 Encoding::Plain => {}
                 prefixed if encoding == Encoding::Plain || encoding == prefixed => encoding = prefixed,
-                _ => fail!(self, piece.location, "string literals with different prefixes cannot be joined"),
+                _ => fail!(self.checker, piece.location, "string literals with different prefixes cannot be joined"),
             }
             pieces.push(piece);
         }
@@ -81,12 +79,12 @@ impl Parser<'_, '_> {
         }
         let mut bytes = Vec::new();
         for piece in pieces {
-            let text = Encoding::split(self.preprocessor.context.names.bytes(piece.name), self.options()).1;
+            let text = Encoding::split(self.checker.preprocessor.context.names.bytes(piece.name), self.options()).1;
             bytes.reserve(text.len() + 1);
             if let Some(doubt) =
-                encoding.decode(&text, &mut bytes).map_err(|message| self.error(piece.location, message))?
+                encoding.decode(&text, &mut bytes).map_err(|message| self.checker.error(piece.location, message))?
             {
-                warning!(self, Constraint, piece.location, "{doubt}");
+                warning!(self.checker, Constraint, piece.location, "{doubt}");
             }
         }
         Ok((encoding, bytes))
@@ -103,29 +101,8 @@ impl Parser<'_, '_> {
             Encoding::Utf32 => Type::UNSIGNED,
             Encoding::Wide => Type::INT,
         };
-        let string = self.unit.strings.push(StringLiteral { bytes, width: encoding.width() as u8 });
-        Ok(self.string_reference(string, element, location))
-    }
-
-    fn string_reference(&mut self, string: StringId, element: Type, location: Location) -> ExprId {
-        let length = self.unit.strings[string].bytes.len() as u64 / self.types().size_of(element);
-        let ty = self.unit.types.array_of(element, ArrayLength::Fixed(length));
-        self.make(ExprKind::String(string), ty, location)
-    }
-
-    /// A string literal with this text.
-    pub fn string_of(&mut self, text: &str, location: Location) -> ExprId {
-        let string = self.unit.strings.push(narrow_literal(text));
-        self.string_reference(string, self.types().char, location)
-    }
-
-    /// `__func__`.
-    pub fn function_name(&mut self, location: Location) -> ExprId {
-        let Some(function) = &self.function else { return self.string_of("", location) };
-        let text = narrow_literal(self.text(self.unit.globals[function.global].name));
-        let string = function.name_string.unwrap_or_else(|| self.unit.strings.push(text));
-        self.function.iter_mut().for_each(|function| function.name_string = Some(string));
-        self.string_reference(string, self.types().char.with(Qualifiers::CONST), location)
+        let string = self.checker.unit.strings.push(StringLiteral { bytes, width: encoding.width() as u8 });
+        Ok(self.checker.string_reference(string, element, location))
     }
 
     /// A string that is meant for the compiler or the assembler.
@@ -133,7 +110,7 @@ impl Parser<'_, '_> {
         let location = self.token.location;
         let (encoding, bytes) = self.string_bytes()?;
         if encoding.width() != 1 {
-            fail!(self, location, "a wide string cannot be used here");
+            fail!(self.checker, location, "a wide string cannot be used here");
         }
         Ok(String::from_utf8_lossy(&bytes).into_owned())
     }
@@ -150,8 +127,8 @@ impl Parser<'_, '_> {
         let location = self.token.location;
         let text = self.narrow_string()?;
         if text.is_empty() || text.contains('\0') {
-            fail!(self, location, "this name must not be empty or hold a null character");
+            fail!(self.checker, location, "this name must not be empty or hold a null character");
         }
-        Ok(self.intern(&text))
+        Ok(self.checker.intern(&text))
     }
 }

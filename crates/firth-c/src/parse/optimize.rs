@@ -1,9 +1,7 @@
 //! Reads the attribute `optimize` and `#pragma GCC optimize`. [`crate::function_options`] says what they mean.
 
-use super::{Parsed, Parser};
-use crate::function_options;
-use crate::name::Name;
-use crate::source::Location;
+use super::Parser;
+use crate::check::Parsed;
 use crate::token::{Punct, TokenKind};
 
 impl Parser<'_, '_> {
@@ -19,14 +17,5 @@ impl Parser<'_, '_> {
             }
         }
         Ok(parts.join(","))
-    }
-
-    /// The list `earlier` with more options, which commas separate.
-    pub(super) fn add_options(&mut self, earlier: Option<Name>, options: &str, location: Location) -> Option<Name> {
-        if let Err(option) = function_options::restrict(&mut self.context().options, options) {
-            self.error(location, format_args!("the option '{option}' cannot be given for a part of a file"));
-        }
-        let list = format!("{},{options}", earlier.map_or("", |earlier| self.text(earlier)));
-        Some(self.intern(&list))
     }
 }

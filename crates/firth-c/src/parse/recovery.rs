@@ -9,44 +9,15 @@
 
 use std::fmt::Display;
 
-use rustc_hash::FxHashSet;
-
-use super::{Parsed, Parser, Reported};
+use super::Parser;
+use crate::check::{Parsed, Reported};
 use crate::keyword::Keyword;
-use crate::name::Name;
 use crate::source::Location;
 use crate::token::{Punct, Token, TokenKind};
 use crate::tree::ExprId;
 use crate::types::Type;
 
-#[derive(Default)]
-pub(super) struct Recovery {
-    /// Whether the tree lacks something. A warning that `-Werror` made an error does not count.
-    pub has_failed: bool,
-    excused: FxHashSet<Name>,
-    /// The first nested function that starts in the first column, as if it were meant to be at file scope.
-    pub unindented_definition: Option<Location>,
-    /// How many searches "did you mean" has made.
-    pub searches: u32,
-}
-
 impl Parser<'_, '_> {
-    /// Whether the tree holds all that has been read, so that what is absent from it is absent from the program.
-    pub fn is_whole(&self) -> bool {
-        !self.recovery.has_failed
-    }
-
-    /// Excuses a name from now on, and says whether that is new.
-    pub fn excuse(&mut self, name: Name) -> bool {
-        self.recovery.excused.insert(name)
-    }
-
-    /// Fails in silence if an unknown type name went into `ty`.
-    #[inline]
-    pub fn require_known(&self, ty: Type) -> Parsed<()> {
-        if self.recovery.has_failed && self.types().is_erroneous(ty) { Err(Reported) } else { Ok(()) }
-    }
-
     #[cold]
     pub(super) fn expected(&mut self, what: impl Display) -> Reported {
         self.expected_at(self.token.location, what)
@@ -54,27 +25,27 @@ impl Parser<'_, '_> {
 
     fn expected_at(&mut self, location: Location, what: impl Display) -> Reported {
         if self.token.kind == TokenKind::End {
-            let end = self.preprocessor.context.after_token(self.previous);
-            return self.error(end, format_args!("expected {what} at the end of the input"));
+            let end = self.checker.preprocessor.context.after_token(self.previous);
+            return self.checker.error(end, format_args!("expected {what} at the end of the input"));
         }
-        let spelling = self.token.spelling(&self.preprocessor.context.names);
+        let spelling = self.token.spelling(&self.checker.preprocessor.context.names);
         let found: String = String::from_utf8_lossy(spelling).chars().take(40).collect();
-        self.error(location, format_args!("expected {what} before '{found}'"))
+        self.checker.error(location, format_args!("expected {what} before '{found}'"))
     }
 
     /// Reports that a punctuator is missing, which would close the bracket at `opening` if that is given.
     #[cold]
     pub(super) fn missing(&mut self, punct: Punct, opening: Option<Location>) -> Parsed<()> {
-        let context = &self.preprocessor.context;
+        let context = &self.checker.preprocessor.context;
         let line = |location| context.sources.position(location).map(|position| (position.file, position.line));
         let is_at_end = line(self.previous) != line(self.token.location) || self.token.is(Punct::RightBrace);
         let location = if is_at_end { context.after_token(self.previous) } else { self.token.location };
         let reported = self.expected_at(location, format_args!("'{}'", punct.text()));
         if let Some(opening) = opening {
-            self.context().note(opening, "to match this bracket");
+            self.checker.context().note(opening, "to match this bracket");
         }
-        if let Some(definition) = self.recovery.unindented_definition.filter(|_| self.token.kind == TokenKind::End) {
-            self.context().note(definition, "is a '}' missing before this definition?");
+        if let Some(definition) = self.unindented_definition.filter(|_| self.token.kind == TokenKind::End) {
+            self.checker.context().note(definition, "is a '}' missing before this definition?");
         }
         let starts_anew = matches!(
             self.token.kind,
@@ -113,25 +84,25 @@ impl Parser<'_, '_> {
                 }
                 self.skip_token();
             }
-            Ok(self.integer(1, Type::INT, self.previous))
+            Ok(self.checker.integer(1, Type::INT, self.previous))
         })
     }
 
     /// Runs a rule, and if it fails undoes what it has left open.
     fn attempt<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
-        let (scopes, lengths) = (self.scopes.depth(), self.pending_lengths.len());
-        let in_static_initializer = self.in_static_initializer;
+        let (scopes, lengths) = (self.checker.scopes.depth(), self.checker.pending_lengths.len());
+        let in_static_initializer = self.checker.in_static_initializer;
         parse(self).inspect_err(|_| {
-            self.scopes.unwind_to(scopes);
-            self.pending_lengths.truncate(lengths);
-            self.in_static_initializer = in_static_initializer;
+            self.checker.scopes.unwind_to(scopes);
+            self.checker.pending_lengths.truncate(lengths);
+            self.checker.in_static_initializer = in_static_initializer;
         })
     }
 
     fn skip_token(&mut self) -> Token {
         let token = self.advance();
         if token.kind == TokenKind::Identifier {
-            self.excuse(token.name);
+            self.checker.excuse(token.name);
         }
         token
     }

@@ -1,48 +1,14 @@
 //! Declaration specifiers and type names.
 
-use super::constraints::Role;
-use super::declarator::{Declarator, Naming};
-use super::scope::Space;
-use super::{Meaning, Parsed, Parser, fail, warning};
+use super::Parser;
+use super::declarator::Naming;
+use crate::check::{Declarator, Meaning, Parsed, Role, Space, Specifiers, Storage, Typing, fail, warning};
 use crate::keyword::Keyword;
 use crate::options::Standard;
 use crate::source::Location;
 use crate::token::{Punct, Token, TokenKind};
 use crate::tree::{Attributes, Flags};
 use crate::types::{FloatKind, IntegerKind, Qualifiers, RecordKind, Type, TypeKind};
-
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub(super) enum Storage {
-    Typedef,
-    Extern,
-    Static,
-    Auto,
-    Register,
-}
-
-/// How the specifiers give their type.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub(super) enum Typing {
-    Stated,
-    /// They name none, so it is `int`.
-    Implicit,
-    /// It is that of the initializer.
-    Inferred,
-}
-
-pub(super) struct Specifiers {
-    pub ty: Type,
-    pub typing: Typing,
-    pub storage: Option<Storage>,
-    pub thread_local: bool,
-    pub inline: bool,
-    pub no_return: bool,
-    pub constexpr: bool,
-    /// The most that `_Alignas` asks for, which may be zero. The attributes hold it too.
-    pub alignas: Option<u32>,
-    pub attributes: Attributes,
-    pub location: Location,
-}
 
 /// The type specifiers seen so far.
 #[derive(Default)]
@@ -119,7 +85,7 @@ impl Parser<'_, '_> {
     pub(super) fn starts_specifiers(&self, token: Token) -> bool {
         use Keyword::*;
         match token.kind {
-            TokenKind::Identifier => self.scopes.typedef(token.name).is_some(),
+            TokenKind::Identifier => self.checker.scopes.typedef(token.name).is_some(),
             TokenKind::Keyword(If | Else | Switch | Case | Default | While | Do | For) => false,
             TokenKind::Keyword(Break | Continue | Goto | Return | Asm | Label | StaticAssert | Extension) => false,
             TokenKind::Keyword(Sizeof | Alignof | GnuAlignof | Generic | Real | Imag | True | False | Nullptr) => false,
@@ -131,7 +97,7 @@ impl Parser<'_, '_> {
     /// Whether the current token is an undeclared name that stands where only a type would make sense.
     pub(super) fn at_unknown_type(&mut self) -> bool {
         self.token.kind == TokenKind::Identifier
-            && self.scopes.find(Space::Ordinary, self.token.name).is_none()
+            && self.checker.scopes.find(Space::Ordinary, self.token.name).is_none()
             && matches!(self.peek().kind, TokenKind::Identifier | TokenKind::Punct(Punct::Star))
     }
 
@@ -173,8 +139,8 @@ impl Parser<'_, '_> {
         }
         self.finish_specifiers(&mut specifiers, &words, qualifiers)?;
         if let Some(mut attributes) = of_type {
-            let ty = self.reshape(specifiers.ty, &mut attributes, location)?;
-            specifiers.ty = self.with_type_attributes(ty, &attributes);
+            let ty = self.checker.reshape(specifiers.ty, &mut attributes, location)?;
+            specifiers.ty = self.checker.with_type_attributes(ty, &attributes);
         }
         Ok(specifiers)
     }
@@ -182,9 +148,9 @@ impl Parser<'_, '_> {
     /// Reads the name of a type, if one comes next.
     fn named_type(&mut self) -> Option<Type> {
         let Token { name, location, .. } = self.token;
-        let ty = self.scopes.typedef(name).or_else(|| self.at_unknown_type().then(|| self.unknown_type()))?;
-        self.check_availability(name, Meaning::Typedef(ty), location);
-        self.capture_lengths(ty);
+        let ty = self.checker.scopes.typedef(name).or_else(|| self.at_unknown_type().then(|| self.unknown_type()))?;
+        self.checker.check_availability(name, Meaning::Typedef(ty), location);
+        self.checker.capture_lengths(ty);
         self.advance();
         Some(ty)
     }
@@ -203,15 +169,15 @@ impl Parser<'_, '_> {
         }
         let real =
             words.real_type(self.types().char).filter(|_| specifiers.typing != Typing::Inferred || words.is_empty());
-        let Some(real) = real else { fail!(self, location, "these type specifiers do not go together") };
+        let Some(real) = real else { fail!(self.checker, location, "these type specifiers do not go together") };
         if words.complex && (words.base.is_none() || !self.types().is_float(real)) {
-            self.extension(location, "'_Complex' without a floating type");
+            self.checker.extension(location, "'_Complex' without a floating type");
         }
-        let ty = if words.complex { self.unit.types.complex_of(real) } else { real };
-        let ty = self.reshape(ty, &mut specifiers.attributes, location)?;
+        let ty = if words.complex { self.checker.unit.types.complex_of(real) } else { real };
+        let ty = self.checker.reshape(ty, &mut specifiers.attributes, location)?;
         specifiers.ty = match specifiers.typing {
             Typing::Inferred => ty.with(qualifiers),
-            _ => self.qualify(ty, qualifiers, location),
+            _ => self.checker.qualify(ty, qualifiers, location),
         };
         Ok(())
     }
@@ -220,12 +186,12 @@ impl Parser<'_, '_> {
     #[cold]
     fn unknown_type(&mut self) -> Type {
         let Token { name, location, .. } = self.token;
-        if self.excuse(name) {
-            self.error(location, format!("unknown type name '{}'", self.text(name)));
-            self.suggest_type(location, name);
+        if self.checker.excuse(name) {
+            self.checker.error(location, format!("unknown type name '{}'", self.text(name)));
+            self.checker.suggest_type(location, name);
         }
-        let ty = self.unit.types.erroneous();
-        self.scopes.bind(name, Meaning::Typedef(ty));
+        let ty = self.checker.unit.types.erroneous();
+        self.checker.scopes.bind(name, Meaning::Typedef(ty));
         ty
     }
 
@@ -239,17 +205,17 @@ impl Parser<'_, '_> {
     ) {
         match keyword {
             Keyword::Long if words.longs == 1 && self.options().standard < Standard::C99 => {
-                warning!(self, LongLong, location, "ISO C does not have 'long long' before C99");
+                warning!(self.checker, LongLong, location, "ISO C does not have 'long long' before C99");
             }
-            Keyword::Bool => self.feature(location, Standard::C99, "'_Bool'"),
-            Keyword::Complex => self.feature(location, Standard::C99, "complex types"),
-            Keyword::Alignas => self.feature(location, Standard::C11, "'_Alignas'"),
-            Keyword::Atomic => self.feature(location, Standard::C11, "'_Atomic'"),
-            Keyword::Noreturn => self.feature(location, Standard::C11, "'_Noreturn'"),
+            Keyword::Bool => self.checker.feature(location, Standard::C99, "'_Bool'"),
+            Keyword::Complex => self.checker.feature(location, Standard::C99, "complex types"),
+            Keyword::Alignas => self.checker.feature(location, Standard::C11, "'_Alignas'"),
+            Keyword::Atomic => self.checker.feature(location, Standard::C11, "'_Atomic'"),
+            Keyword::Noreturn => self.checker.feature(location, Standard::C11, "'_Noreturn'"),
             Keyword::ThreadLocal if self.text(name) == "_Thread_local" => {
-                self.feature(location, Standard::C11, "'_Thread_local'")
+                self.checker.feature(location, Standard::C11, "'_Thread_local'")
             }
-            Keyword::Int128 => self.extension(location, "'__int128'"),
+            Keyword::Int128 => self.checker.extension(location, "'__int128'"),
             _ => {}
         }
     }
@@ -290,11 +256,11 @@ impl Parser<'_, '_> {
                 specifiers.attributes.alignment = specifiers.attributes.alignment.max(alignment);
                 specifiers.alignas = specifiers.alignas.max(Some(alignment.unwrap_or(0)));
             }
-            Keyword::Unsupported => fail!(self, location, "'{}' is not supported", self.text(name)),
+            Keyword::Unsupported => fail!(self.checker, location, "'{}' is not supported", self.text(name)),
             _ => match (qualifier_of(keyword), storage_of(keyword), specifiers.storage) {
                 (Some(qualifier), ..) => {
                     if qualifiers.contains(qualifier) {
-                        self.feature(location, Standard::C99, "repeated qualifiers");
+                        self.checker.feature(location, Standard::C99, "repeated qualifiers");
                     }
                     *qualifiers = qualifiers.with(qualifier);
                 }
@@ -303,7 +269,7 @@ impl Parser<'_, '_> {
                 (_, Some(Storage::Auto), Some(other)) | (_, Some(other), Some(Storage::Auto)) if self.is_c23() => {
                     (specifiers.storage, specifiers.typing) = (Some(other), Typing::Inferred);
                 }
-                _ => fail!(self, location, "'{}' does not go with the specifiers before it", self.text(name)),
+                _ => fail!(self.checker, location, "'{}' does not go with the specifiers before it", self.text(name)),
             },
         }
         Ok(())
@@ -315,13 +281,13 @@ impl Parser<'_, '_> {
             Some(first)
                 if self.types().is_arithmetic(first) && !matches!(self.types().kind(first), TypeKind::Enum(_)) =>
             {
-                fail!(self, location, "a declaration cannot have two types")
+                fail!(self.checker, location, "a declaration cannot have two types")
             }
             // The second type begins a declaration of its own, which goes on as if it were alone.
             Some(first) => {
-                self.error(location, "a declaration cannot have two types");
+                self.checker.error(location, "a declaration cannot have two types");
                 let note = format!("is a ';' missing after {}?", self.describe(first));
-                self.context().note(location, note);
+                self.checker.context().note(location, note);
                 Ok(())
             }
         }
@@ -354,14 +320,19 @@ impl Parser<'_, '_> {
             Keyword::Typeof => self.parenthesized(Self::typeof_operand)?,
             Keyword::TypeofUnqual => {
                 let ty = self.parenthesized(Self::typeof_operand)?;
-                self.unit.types.deeply_unqualified(ty)
+                self.checker.unit.types.deeply_unqualified(ty)
             }
             Keyword::Atomic if self.token.is(Punct::LeftParen) => {
                 let ty = self.parenthesized(Self::type_name)?;
                 if ty != ty.unqualified() {
-                    fail!(self, self.previous, "'_Atomic(...)' cannot hold the qualified type {}", self.describe(ty));
+                    fail!(
+                        self.checker,
+                        self.previous,
+                        "'_Atomic(...)' cannot hold the qualified type {}",
+                        self.describe(ty)
+                    );
                 }
-                self.qualify(ty, Qualifiers::ATOMIC, self.previous)
+                self.checker.qualify(ty, Qualifiers::ATOMIC, self.previous)
             }
             _ => return Ok(None),
         }))
@@ -372,10 +343,10 @@ impl Parser<'_, '_> {
             return self.type_name();
         }
         let operand = self.unevaluated(Self::expression)?;
-        self.refuse_bit_field(operand, "typeof")?;
-        let ty = self.unit.type_of(operand);
-        if self.types().is_variably_modified(ty) && self.unit.expressions[operand].has_effects {
-            self.pending_lengths.push(operand);
+        self.checker.refuse_bit_field(operand, "typeof")?;
+        let ty = self.checker.unit.type_of(operand);
+        if self.types().is_variably_modified(ty) && self.checker.unit.expressions[operand].has_effects {
+            self.checker.pending_lengths.push(operand);
         }
         Ok(ty)
     }
@@ -386,26 +357,14 @@ impl Parser<'_, '_> {
         }
         let ty = self.type_name()?;
         if !self.types().is_void(ty) && !self.types().is_function(ty) && !self.types().is_complete(ty) {
-            fail!(self, self.previous, "the incomplete type {} has no alignment", self.describe(ty));
+            fail!(self.checker, self.previous, "the incomplete type {} has no alignment", self.describe(ty));
         }
         Ok(Some(self.types().alignment_of(ty)))
     }
 
-    /// Reports specifiers that name no type.
-    pub(super) fn check_implicit_int(&mut self, specifiers: &Specifiers, location: Location) -> Parsed<()> {
-        if specifiers.typing != Typing::Implicit || self.options().standard < Standard::C99 {
-            return Ok(());
-        }
-        if self.is_c23() && self.options().strict {
-            fail!(self, location, "a type specifier is missing");
-        }
-        warning!(self, ImplicitInt, location, "the type defaults to 'int'");
-        Ok(())
-    }
-
     pub(super) fn type_name(&mut self) -> Parsed<Type> {
         let (specifiers, declarator) = self.unchecked_type_name()?;
-        self.check_role(Role::TypeName, &specifiers, &declarator);
+        self.checker.check_role(Role::TypeName, &specifiers, &declarator);
         Ok(declarator.ty)
     }
 
@@ -417,8 +376,8 @@ impl Parser<'_, '_> {
         self.nested(|parser| {
             let specifiers = parser.specifiers(Attributes::default())?;
             let mut declarator = parser.declarator(&specifiers, Naming::Abstract)?;
-            parser.check_implicit_int(&specifiers, specifiers.location)?;
-            declarator.ty = parser.with_type_attributes(declarator.ty, &declarator.attributes);
+            parser.checker.check_implicit_int(&specifiers, specifiers.location)?;
+            declarator.ty = parser.checker.with_type_attributes(declarator.ty, &declarator.attributes);
             Ok((specifiers, declarator))
         })
     }

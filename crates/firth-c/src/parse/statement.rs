@@ -3,10 +3,8 @@
 //! A rule emits its statements into the innermost open block, so that labels and declarations with several names need
 //! no nesting.
 
-use super::jump::{BlockStart, OpenSwitch};
-use super::{FunctionState, Meaning, Parsed, Parser, fail, warning};
-use crate::arena::Run;
-use crate::check::Purpose;
+use super::Parser;
+use crate::check::{OpenBlock, OpenSwitch, Parsed, Purpose, fail, warning};
 use crate::keyword::Keyword;
 use crate::options::Standard;
 use crate::source::Location;
@@ -14,81 +12,18 @@ use crate::token::{Punct, Token, TokenKind};
 use crate::tree::{Attributes, ExprId, ExprKind, Flags, LabelId, Loop, Statement, StatementId, StatementKind, Switch};
 use crate::types::Type;
 
-/// A block whose statements are being read.
-struct OpenBlock {
-    first_statement: usize,
-    first_literal: usize,
-    /// Its position among the labels and jumps.
-    start: u32,
-    jumps: BlockStart,
-    location: Location,
-}
-
 impl Parser<'_, '_> {
-    pub(super) fn function_state(&mut self) -> &mut FunctionState {
-        self.function.as_mut().expect("statements are only read inside a function")
-    }
-
-    /// Appends a statement to the innermost open block.
-    pub(super) fn emit(&mut self, kind: StatementKind, location: Location) {
-        let statement = self.unit.statements.push(Statement { kind, location });
-        if let Some(function) = &mut self.function {
-            function.statements.push(statement);
-        }
-    }
-
     fn open_block(&mut self) -> OpenBlock {
-        self.scopes.enter();
-        let first_statement = self.function_state().statements.len();
-        let (first_literal, start) = (self.function_state().literals.len(), self.position());
+        self.checker.scopes.enter();
+        let first_statement = self.checker.function_state().statements.len();
+        let (first_literal, start) = (self.checker.function_state().literals.len(), self.checker.position());
         OpenBlock {
             first_statement,
             first_literal,
             start,
-            jumps: self.jumps().begin_block(),
+            jumps: self.checker.jumps().begin_block(),
             location: self.token.location,
         }
-    }
-
-    /// Ends a block's scope and returns its statements.
-    fn close_block(&mut self, block: &OpenBlock) -> Run {
-        let (entries, end) = (self.jumps().end_block(block.jumps), self.position());
-        let has_labels = !entries.is_empty();
-        for index in 0..self.scopes.innermost().len() {
-            if let Meaning::Local(id) = self.scopes.innermost()[index].meaning {
-                let local = &mut self.unit.locals[id];
-                (local.scope.end, local.entered_in_order) = (end, !has_labels);
-                self.jumps().defer_order(id, &entries);
-                self.warn_of_unused_local(id);
-            }
-        }
-        self.scopes.leave();
-        let literals = self.function_state().literals.split_off(block.first_literal);
-        // Before C99, a controlled statement was no block of its own.
-        if !literals.is_empty() && !has_labels && self.context().options.standard >= Standard::C99 {
-            self.declare_literals(literals, block, end);
-        }
-        let statements = &mut self.function.as_mut().expect("blocks are only read inside a function").statements;
-        let run = self.unit.block_items.push(&statements[block.first_statement..]);
-        statements.truncate(block.first_statement);
-        run
-    }
-
-    /// Declares the compound literals whose address is taken at the start of their block, with which they live and die.
-    fn declare_literals(&mut self, mut literals: Vec<crate::tree::LocalId>, block: &OpenBlock, end: u32) {
-        literals.retain(|&id| self.unit.locals[id].address_taken && !self.types().is_scalar(self.unit.locals[id].ty));
-        let count = literals.len();
-        for id in literals {
-            let local = &mut self.unit.locals[id];
-            (local.scope, local.entered_in_order) = (block.start..end, true);
-            self.emit(StatementKind::Declare(id, crate::tree::InitialValue::None), block.location);
-        }
-        self.function_state().statements[block.first_statement..].rotate_right(count);
-    }
-
-    fn block_statement(&mut self, block: &OpenBlock) -> StatementId {
-        let kind = StatementKind::Block(self.close_block(block));
-        self.unit.statements.push(Statement { kind, location: block.location })
     }
 
     /// Reads `{ ... }` into the open block, and returns where it ends.
@@ -108,37 +43,38 @@ impl Parser<'_, '_> {
             first_statement: 0,
             first_literal: 0,
             start: 0,
-            jumps: self.jumps().begin_block(),
+            jumps: self.checker.jumps().begin_block(),
             location: self.token.location,
         };
         let end = self.braced_items()?;
-        Ok((self.block_statement(&block), end))
+        Ok((self.checker.block_statement(&block), end))
     }
 
     /// What follows the `(` of `({ ... })`.
     pub(super) fn statement_expression(&mut self) -> Parsed<ExprId> {
-        if self.function.is_none() {
-            fail!(self, self.token.location, "a statement expression must be inside a function");
+        if self.checker.function.is_none() {
+            fail!(self.checker, self.token.location, "a statement expression must be inside a function");
         }
-        self.extension(self.previous, "statement expressions");
-        let tallest = std::mem::take(&mut self.tallest);
-        let in_static_initializer = std::mem::take(&mut self.in_static_initializer);
+        self.checker.extension(self.previous, "statement expressions");
+        let tallest = std::mem::take(&mut self.checker.tallest);
+        let in_static_initializer = std::mem::take(&mut self.checker.in_static_initializer);
         let block = self.open_block();
-        self.jumps().open_barrier("a statement expression");
+        self.checker.jumps().open_barrier("a statement expression");
         self.braced_items()?;
         let mut ty = Type::VOID;
-        if let Some(&last) = self.function_state().statements[block.first_statement..].last()
-            && let StatementKind::Expression(result) = self.unit.statements[last].kind
+        if let Some(&last) = self.checker.function_state().statements[block.first_statement..].last()
+            && let StatementKind::Expression(result) = self.checker.unit.statements[last].kind
         {
-            let result = self.value(result)?;
+            let result = self.checker.value(result)?;
             // The value of a bit-field is promoted by its width, which the whole will no longer show.
-            let result = if self.bit_field(result).is_some() { self.promote(result) } else { result };
-            self.unit.statements[last].kind = StatementKind::Expression(result);
-            ty = self.unit.type_of(result).unqualified();
+            let result = if self.checker.bit_field(result).is_some() { self.checker.promote(result) } else { result };
+            self.checker.unit.statements[last].kind = StatementKind::Expression(result);
+            ty = self.checker.unit.type_of(result).unqualified();
         }
-        let statements = self.block_statement(&block);
-        let expression = self.make(ExprKind::Statements(statements), ty, block.location);
-        (self.tallest, self.in_static_initializer) = (self.tallest.max(tallest), in_static_initializer);
+        let statements = self.checker.block_statement(&block);
+        let expression = self.checker.make(ExprKind::Statements(statements), ty, block.location);
+        (self.checker.tallest, self.checker.in_static_initializer) =
+            (self.checker.tallest.max(tallest), in_static_initializer);
         Ok(expression)
     }
 
@@ -151,20 +87,25 @@ impl Parser<'_, '_> {
             let Token { kind, location, .. } = parser.token;
             let declares = parser.starts_specifiers(parser.token) || parser.at_unknown_type();
             if is_labeled && (declares || parser.token.is(Punct::RightBrace)) {
-                parser.feature(location, Standard::C23, "labels without a statement");
+                parser.checker.feature(location, Standard::C23, "labels without a statement");
             }
             match kind {
                 TokenKind::Punct(Punct::RightBrace) => Ok(()),
                 TokenKind::Keyword(Keyword::StaticAssert) => parser.static_assertion(),
                 TokenKind::Keyword(Keyword::Label) => {
-                    parser.extension(location, "local labels");
+                    parser.checker.extension(location, "local labels");
                     parser.advance();
                     parser.local_labels()
                 }
                 _ if declares => {
                     if std::mem::take(has_statement) {
-                        warning!(parser, DeclarationAfterStatement, location, "this declaration follows a statement");
-                        parser.feature(location, Standard::C99, "declarations after statements");
+                        warning!(
+                            parser.checker,
+                            DeclarationAfterStatement,
+                            location,
+                            "this declaration follows a statement"
+                        );
+                        parser.checker.feature(location, Standard::C99, "declarations after statements");
                     }
                     parser.declaration(attributes)
                 }
@@ -203,33 +144,35 @@ impl Parser<'_, '_> {
             parser.labels(&mut attributes)?;
             parser.unlabeled_statement(&attributes)
         })?;
-        Ok(self.block_statement(&block))
+        Ok(self.checker.block_statement(&block))
     }
 
     fn unlabeled_statement(&mut self, attributes: &Attributes) -> Parsed<()> {
         let location = self.token.location;
-        if attributes.has(Flags::FALL_THROUGH) && (!self.token.is(Punct::Semicolon) || self.jumps().switch.is_none()) {
-            warning!(self, Constraint, location, "'fallthrough' belongs before a ';' in a 'switch'");
+        if attributes.has(Flags::FALL_THROUGH)
+            && (!self.token.is(Punct::Semicolon) || self.checker.jumps().switch.is_none())
+        {
+            warning!(self.checker, Constraint, location, "'fallthrough' belongs before a ';' in a 'switch'");
         } else if attributes.has(Flags::DEPRECATED.with(Flags::WARN_UNUSED_RESULT).with(Flags::NO_RETURN)) {
-            warning!(self, Constraint, location, "this attribute cannot apply to a statement");
+            warning!(self.checker, Constraint, location, "this attribute cannot apply to a statement");
         }
         let kind = match self.token.kind {
             TokenKind::Punct(Punct::Semicolon) => return self.expect(Punct::Semicolon),
             TokenKind::Punct(Punct::LeftBrace) => {
                 let block = self.open_block();
                 self.nested(Self::braced_items)?;
-                StatementKind::Block(self.close_block(&block))
+                StatementKind::Block(self.checker.close_block(&block))
             }
             TokenKind::Keyword(Keyword::If) => self.scoped(Self::if_chain)?,
             TokenKind::Keyword(Keyword::Switch) => self.scoped(Self::switch_statement)?,
             TokenKind::Keyword(Keyword::While) => self.scoped(|parser| {
-                let unrolling = parser.pragmas.unrolling.take();
+                let unrolling = parser.checker.pragmas.unrolling.take();
                 parser.advance();
                 let condition = parser.recovering_condition(Self::controlling_expression)?;
                 parser.loop_statement(Some(condition), None, true, unrolling)
             })?,
             TokenKind::Keyword(Keyword::Do) => self.scoped(|parser| {
-                let unrolling = parser.pragmas.unrolling.take();
+                let unrolling = parser.checker.pragmas.unrolling.take();
                 parser.advance();
                 parser.loop_statement(None, None, false, unrolling)
             })?,
@@ -241,12 +184,12 @@ impl Parser<'_, '_> {
                 if let StatementKind::Expression(expression) = kind
                     && !(self.token.is(Punct::RightBrace) && self.peek().is(Punct::RightParen))
                 {
-                    self.warn_of_unused_value(expression);
+                    self.checker.warn_of_unused_value(expression);
                 }
                 kind
             }
         };
-        self.emit(kind, location);
+        self.checker.emit(kind, location);
         Ok(())
     }
 
@@ -256,38 +199,47 @@ impl Parser<'_, '_> {
         if self.eat_keyword(Keyword::Return) {
             self.return_statement(attributes, location)
         } else if self.eat_keyword(Keyword::Break) {
-            let target = self.jumps().break_target;
+            let target = self.checker.jumps().break_target;
             self.hidden_jump(target, "'break' is not inside a loop or a 'switch'")
         } else if self.eat_keyword(Keyword::Continue) {
-            let target = self.jumps().continue_target;
+            let target = self.checker.jumps().continue_target;
             self.hidden_jump(target, "'continue' is not inside a loop")
         } else if self.eat_keyword(Keyword::Goto) {
             if !self.eat(Punct::Star) {
                 return self.jump_target().map(StatementKind::Goto);
             }
-            self.extension(location, "computed 'goto'");
+            self.checker.extension(location, "computed 'goto'");
             let address = self.expression()?;
-            let address = self.value(address)?;
-            if !self.types().is_pointer(self.unit.type_of(address)) && !self.is_null_pointer_constant(address) {
-                fail!(self, address, "a computed 'goto' needs a pointer, not {}", self.describe_value(address));
+            let address = self.checker.value(address)?;
+            if !self.types().is_pointer(self.checker.unit.type_of(address))
+                && !self.checker.is_null_pointer_constant(address)
+            {
+                fail!(
+                    self.checker,
+                    address,
+                    "a computed 'goto' needs a pointer, not {}",
+                    self.checker.describe_value(address)
+                );
             }
-            let pointer = self.unit.types.pointer_to(Type::VOID.with(crate::types::Qualifiers::CONST));
-            self.convert_as_if_assigned(address, pointer, Purpose::Initialization).map(StatementKind::ComputedGoto)
+            let pointer = self.checker.unit.types.pointer_to(Type::VOID.with(crate::types::Qualifiers::CONST));
+            self.checker
+                .convert_as_if_assigned(address, pointer, Purpose::Initialization)
+                .map(StatementKind::ComputedGoto)
         } else if self.eat_keyword(Keyword::Asm) {
             self.asm_statement().map(StatementKind::Asm)
         } else {
-            self.expression().and_then(|expression| self.discarded(expression)).map(StatementKind::Expression)
+            self.expression().and_then(|expression| self.checker.discarded(expression)).map(StatementKind::Expression)
         }
     }
 
     fn hidden_jump(&mut self, target: Option<LabelId>, complaint: &str) -> Parsed<StatementKind> {
-        target.map(StatementKind::Goto).ok_or_else(|| self.error(self.previous, complaint))
+        target.map(StatementKind::Goto).ok_or_else(|| self.checker.error(self.previous, complaint))
     }
 
     fn controlling_expression(&mut self) -> Parsed<ExprId> {
         let expression = self.expression()?;
-        self.warn_of_assignment_as_condition(expression);
-        self.condition(expression)
+        self.checker.warn_of_assignment_as_condition(expression);
+        self.checker.condition(expression)
     }
 
     /// An `if` with all its `else if`s, which are read by a loop so that a chain may have any length.
@@ -309,7 +261,7 @@ impl Parser<'_, '_> {
         };
         for &(condition, then, location) in arms[1..].iter().rev() {
             let kind = StatementKind::If(condition, then, otherwise);
-            otherwise = Some(self.unit.statements.push(Statement { kind, location }));
+            otherwise = Some(self.checker.unit.statements.push(Statement { kind, location }));
         }
         Ok(StatementKind::If(arms[0].0, arms[0].1, otherwise))
     }
@@ -317,7 +269,7 @@ impl Parser<'_, '_> {
     fn warn_of_empty_body(&mut self, first: Token, keyword: &str) {
         if first.is(Punct::Semicolon) && !first.location.is_in_macro() {
             warning!(
-                self,
+                self.checker,
                 EmptyBody,
                 first.location,
                 "this ';' is the whole body of the '{keyword}'; write '{{}}' if that is meant"
@@ -327,26 +279,26 @@ impl Parser<'_, '_> {
 
     fn switch_statement(&mut self) -> Parsed<StatementKind> {
         let location = self.advance().location;
-        let written = self.parenthesized(Self::expression).and_then(|value| self.value(value))?;
-        let value = self.promote(written);
-        let Some(kind) = self.types().integer(self.unit.type_of(value)) else {
-            fail!(self, value, "a 'switch' needs an integer, not {}", self.describe_value(value));
+        let written = self.parenthesized(Self::expression).and_then(|value| self.checker.value(value))?;
+        let value = self.checker.promote(written);
+        let Some(kind) = self.types().integer(self.checker.unit.type_of(value)) else {
+            fail!(self.checker, value, "a 'switch' needs an integer, not {}", self.checker.describe_value(value));
         };
-        let exit = self.new_label(None, location);
-        let jumps = self.jumps();
+        let exit = self.checker.new_label(None, location);
+        let jumps = self.checker.jumps();
         let open = OpenSwitch { kind, cases: Vec::new(), default: None, barrier: jumps.innermost_barrier() };
         let outer = (jumps.switch.replace(open), jumps.break_target.replace(exit));
         let body = self.substatement();
-        let jumps = self.jumps();
+        let jumps = self.checker.jumps();
         jumps.break_target = outer.1;
         let Some(OpenSwitch { mut cases, default, .. }) = std::mem::replace(&mut jumps.switch, outer.0) else {
             unreachable!("the switch is still open");
         };
-        self.place_label(exit);
-        self.sort_cases(&mut cases, kind);
+        self.checker.place_label(exit);
+        self.checker.sort_cases(&mut cases, kind);
         let switch = Switch { value, body: body?, cases, default, exit };
-        self.warn_of_cases(written, &switch, location);
-        Ok(StatementKind::Switch(self.unit.switches.push(switch)))
+        self.checker.warn_of_cases(written, &switch, location);
+        Ok(StatementKind::Switch(self.checker.unit.switches.push(switch)))
     }
 
     /// Runs a rule for a statement with a condition, whose tags and enumeration constants are its own since C99.
@@ -354,8 +306,8 @@ impl Parser<'_, '_> {
         if self.options().standard < Standard::C99 {
             return parse(self);
         }
-        self.scopes.enter();
-        parse(self).inspect(|_| self.scopes.leave())
+        self.checker.scopes.enter();
+        parse(self).inspect(|_| self.checker.scopes.leave())
     }
 
     /// The body of a loop and, for `do`, what follows it.
@@ -366,15 +318,15 @@ impl Parser<'_, '_> {
         tests_first: bool,
         unrolling: Option<u16>,
     ) -> Parsed<StatementKind> {
-        let (next, exit) = (self.new_label(None, self.previous), self.new_label(None, self.previous));
-        let jumps = self.jumps();
+        let (next, exit) = (self.checker.new_label(None, self.previous), self.checker.new_label(None, self.previous));
+        let jumps = self.checker.jumps();
         let outer = (jumps.continue_target.replace(next), jumps.break_target.replace(exit));
         let body = self.substatement();
-        let jumps = self.jumps();
+        let jumps = self.checker.jumps();
         (jumps.continue_target, jumps.break_target) = outer;
         let body = body?;
-        self.place_label(next);
-        self.place_label(exit);
+        self.checker.place_label(next);
+        self.checker.place_label(exit);
         if !tests_first {
             if !self.eat_keyword(Keyword::While) {
                 return Err(self.expected("'while'"));
@@ -382,7 +334,7 @@ impl Parser<'_, '_> {
             condition = Some(self.recovering_condition(Self::controlling_expression)?);
             self.expect(Punct::Semicolon)?;
         }
-        Ok(StatementKind::Loop(self.unit.loops.push(Loop {
+        Ok(StatementKind::Loop(self.checker.unit.loops.push(Loop {
             unrolling,
             condition,
             step,
@@ -394,41 +346,31 @@ impl Parser<'_, '_> {
     }
 
     fn for_statement(&mut self) -> Parsed<StatementKind> {
-        let (block, unrolling) = (self.open_block(), self.pragmas.unrolling.take());
+        let (block, unrolling) = (self.open_block(), self.checker.pragmas.unrolling.take());
         self.advance();
         self.expect(Punct::LeftParen)?;
         self.eat_keyword(Keyword::Extension);
         if self.starts_specifiers(self.token) || self.at_attribute() || self.at_unknown_type() {
-            self.feature(self.token.location, Standard::C99, "declarations in 'for'");
+            self.checker.feature(self.token.location, Standard::C99, "declarations in 'for'");
             self.declaration(Attributes::default())?;
-            if !self.is_c23() && self.scopes.innermost().iter().any(|binding| self.is_foreign_to_for(binding.meaning)) {
-                self.error(block.location, "before C23, a 'for' can declare only automatic variables");
+            if !self.is_c23()
+                && self.checker.scopes.innermost().iter().any(|binding| self.checker.is_foreign_to_for(binding.meaning))
+            {
+                self.checker.error(block.location, "before C23, a 'for' can declare only automatic variables");
             }
         } else if self.token.is_keyword(Keyword::StaticAssert) {
             self.static_assertion()?;
         } else {
             let location = self.token.location;
             if let Some(start) = self.optional(Punct::Semicolon, Self::expression)? {
-                self.emit(StatementKind::Expression(start), location);
+                self.checker.emit(StatementKind::Expression(start), location);
             }
         }
         let condition = self.optional(Punct::Semicolon, Self::controlling_expression)?;
         let step = self.optional(Punct::RightParen, Self::expression)?;
         let kind = self.loop_statement(condition, step, true, unrolling)?;
-        self.emit(kind, block.location);
-        Ok(StatementKind::Block(self.close_block(&block)))
-    }
-
-    /// Whether the first clause of a `for` declares this, and it is not an automatic variable. A tag that is only
-    /// mentioned there, and a function that is only called, do not count.
-    fn is_foreign_to_for(&self, meaning: Meaning) -> bool {
-        match meaning {
-            Meaning::Local(_) => false,
-            Meaning::Global(global) => !self.unit.globals[global].implicit,
-            Meaning::Tag(ty) => self.types().is_complete(ty),
-            Meaning::Typedef(ty) => !self.types().is_erroneous(ty),
-            Meaning::Enumerator(..) | Meaning::Label(_) => true,
-        }
+        self.checker.emit(kind, block.location);
+        Ok(StatementKind::Block(self.checker.close_block(&block)))
     }
 
     /// An expression that may be absent, and the token that ends it.
@@ -439,12 +381,12 @@ impl Parser<'_, '_> {
     }
 
     fn return_statement(&mut self, attributes: &Attributes, location: Location) -> Parsed<StatementKind> {
-        let result = self.function.as_ref().map_or(Type::VOID, |function| function.result);
+        let result = self.checker.function.as_ref().map_or(Type::VOID, |function| function.result);
         let returns_nothing = self.types().is_void(result);
         if self.token.is(Punct::Semicolon) {
             if !returns_nothing && self.options().standard >= Standard::C99 {
                 warning!(
-                    self,
+                    self.checker,
                     ReturnMismatch,
                     location,
                     "'return' without a value, in a function that returns {}",
@@ -455,23 +397,23 @@ impl Parser<'_, '_> {
         }
         let mut value = self.expression()?;
         if !returns_nothing {
-            value = self.convert_as_if_assigned(value, result, Purpose::Return)?;
-            self.warn_of_returned_address(value);
-        } else if !self.types().is_void(self.unit.type_of(value)) {
+            value = self.checker.convert_as_if_assigned(value, result, Purpose::Return)?;
+            self.checker.warn_of_returned_address(value);
+        } else if !self.types().is_void(self.checker.unit.type_of(value)) {
             warning!(
-                self,
+                self.checker,
                 ReturnMismatch,
                 (location, value),
                 "'return' with a value, in a function that returns 'void'"
             );
         } else {
-            self.extension((location, value), "'return' with an expression of the type 'void'");
+            self.checker.extension((location, value), "'return' with an expression of the type 'void'");
         }
         if !attributes.has(Flags::MUST_TAIL) {
             return Ok(StatementKind::Return(Some(value)));
         }
-        if !matches!(self.unit.kind(value), ExprKind::Call(..)) {
-            fail!(self, location, "'musttail' needs a call whose result is returned as it is");
+        if !matches!(self.checker.unit.kind(value), ExprKind::Call(..)) {
+            fail!(self.checker, location, "'musttail' needs a call whose result is returned as it is");
         }
         Ok(StatementKind::TailCall(value))
     }

@@ -11,8 +11,8 @@
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
+use crate::check::{Checker, warning};
 use crate::diagnostic::Warning;
-use crate::parse::{Parser, warning};
 use crate::tree::{
     Asm, BinaryOp, Builtin, ExprId, ExprKind, Flags, FunctionBody, GlobalId, InitialValue, InitializerId, LabelId,
     Linkage, LocalId, Loop, StatementId, StatementKind, Switch, UnaryOp, Unit,
@@ -74,7 +74,7 @@ struct Flow<'a> {
     bad_indices: Vec<(ExprId, i128, u64)>,
 }
 
-impl Parser<'_, '_> {
+impl Checker<'_, '_> {
     pub fn warn_of_flow(&mut self, id: GlobalId, body: &FunctionBody) {
         let warnings = [Warning::ReturnType, Warning::Uninitialized, Warning::MaybeUninitialized, Warning::ArrayBounds];
         if !self.is_whole() || !warnings.iter().any(|&warning| self.would_warn(warning, body.end)) {

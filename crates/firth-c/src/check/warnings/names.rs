@@ -2,13 +2,13 @@
 
 use rustc_hash::FxHashSet;
 
+use crate::check::{Checker, Meaning, Space, warning};
 use crate::diagnostic::Warning;
 use crate::name::Name;
-use crate::parse::{Meaning, Parser, Space, warning};
 use crate::source::Location;
 use crate::tree::{Definition, Flags, GlobalId, Linkage, LocalId};
 
-impl Parser<'_, '_> {
+impl Checker<'_, '_> {
     pub fn warn_of_unused_local(&mut self, id: LocalId) {
         let local = &self.unit.locals[id];
         let (Some(name), location) = (local.name, local.location) else { return };

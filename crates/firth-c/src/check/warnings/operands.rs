@@ -2,15 +2,15 @@
 //!
 //! A macro is written for many operands, so what is odd only for some is not reported inside one.
 
+use crate::check::{Checker, warning};
 use crate::diagnostic::Warning;
 use crate::keyword::Keyword;
 use crate::options::Standard;
-use crate::parse::{Parser, warning};
 use crate::source::Location;
 use crate::tree::{BinaryOp, Expr, ExprId, ExprKind, UnaryOp, Unit};
 use crate::types::{IntegerKind, Qualifiers, Type, TypeKind};
 
-impl Parser<'_, '_> {
+impl Checker<'_, '_> {
     #[inline]
     pub fn warn_of_operands(&mut self, op: BinaryOp, left: ExprId, right: ExprId, location: Location) {
         self.warn_of_right_constant(op, left, right, location);

@@ -1,7 +1,7 @@
 //! Warnings about single statements.
 
+use crate::check::{Checker, warning};
 use crate::diagnostic::Warning;
-use crate::parse::{Parser, warning};
 use crate::source::Location;
 use crate::tree::{Case, Expr, ExprId, ExprKind, Flags, Switch};
 use crate::types::{EnumId, TypeKind};
@@ -9,7 +9,7 @@ use crate::types::{EnumId, TypeKind};
 /// How many of the constants that a `switch` misses are named.
 const MAX_NAMED_CASES: usize = 3;
 
-impl Parser<'_, '_> {
+impl Checker<'_, '_> {
     /// For an expression that is a statement.
     pub fn warn_of_unused_value(&mut self, expr: ExprId) {
         let Expr { kind, ty, location, has_effects, .. } = self.unit.expressions[expr];

@@ -2,9 +2,7 @@
 //!
 //! The declaration stands even after such an error, so that its uses are checked too.
 
-use super::declarator::Declarator;
-use super::specifiers::{Specifiers, Storage, Typing};
-use super::{Meaning, Parser, warning};
+use super::{Checker, Declarator, Meaning, Specifiers, Storage, Typing, warning};
 use crate::name::Name;
 use crate::source::Location;
 use crate::tree::{Attributes, Flags};
@@ -15,7 +13,7 @@ const BASELINE_ALIGNMENT: u32 = 16;
 
 /// What specifiers and a declarator stand for.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Role {
+pub(crate) enum Role {
     Variable,
     Function,
     Typedef,
@@ -95,8 +93,8 @@ impl Role {
     }
 }
 
-impl Parser<'_, '_> {
-    pub(super) fn check_role(&mut self, role: Role, specifiers: &Specifiers, declarator: &Declarator) {
+impl Checker<'_, '_> {
+    pub fn check_role(&mut self, role: Role, specifiers: &Specifiers, declarator: &Declarator) {
         let Declarator { location, ty, .. } = *declarator;
         if self.require_known(ty).is_err() {
             return;
@@ -112,7 +110,7 @@ impl Parser<'_, '_> {
         }
     }
 
-    pub(super) fn check_alignas(&mut self, specifiers: &Specifiers, ty: Type, location: Location) {
+    pub fn check_alignas(&mut self, specifiers: &Specifiers, ty: Type, location: Location) {
         let is_too_small = |bytes| bytes != 0 && bytes < self.types().alignment_of(ty).min(BASELINE_ALIGNMENT);
         if specifiers.alignas.is_some_and(is_too_small) {
             self.error(location, format!("'_Alignas' cannot lower the alignment of {}", self.describe(ty)));
@@ -121,7 +119,7 @@ impl Parser<'_, '_> {
 
     /// Adds the qualifiers that the source gives to a type.
     #[inline]
-    pub(super) fn qualify(&mut self, ty: Type, qualifiers: Qualifiers, location: Location) -> Type {
+    pub fn qualify(&mut self, ty: Type, qualifiers: Qualifiers, location: Location) -> Type {
         let types = self.types();
         let points_to_object = || {
             let element = std::iter::successors(Some(ty), |&ty| Some(types.array(ty)?.0)).last().unwrap_or(ty);
@@ -151,14 +149,14 @@ impl Parser<'_, '_> {
 
     /// Forbids the use of a name from here on, if its attributes ask for that.
     #[inline]
-    pub(super) fn note_availability(&mut self, name: Name, meaning: Meaning, attributes: &Attributes) {
+    pub fn note_availability(&mut self, name: Name, meaning: Meaning, attributes: &Attributes) {
         if attributes.has(Flags::UNAVAILABLE) {
             self.unavailable.insert((name, meaning));
         }
     }
 
     #[inline]
-    pub(super) fn check_availability(&mut self, name: Name, meaning: Meaning, location: Location) {
+    pub fn check_availability(&mut self, name: Name, meaning: Meaning, location: Location) {
         if !self.unavailable.is_empty() && self.unavailable.contains(&(name, meaning)) {
             self.report_unavailable(name, location);
         }

@@ -21,7 +21,7 @@ const PURE: Flags = Flags::PURE;
 const FATAL: Flags = Flags::NO_RETURN.with(Flags::COLD);
 
 /// A prototype, attributes, and the operation that a call stands for.
-pub(super) type Entry = (&'static str, Flags, Option<Builtin>);
+pub(crate) type Entry = (&'static str, Flags, Option<Builtin>);
 
 /// The builtins that no library defines, by their names without `__builtin_`.
 fn intrinsic(name: &str) -> Option<Entry> {
@@ -212,7 +212,7 @@ pub(crate) fn with_float_suffix<T>(name: &str, find: impl Fn(&str) -> Option<T>)
     })
 }
 
-pub(super) fn known_function(name: &str) -> Option<(Entry, FloatKind)> {
+pub(crate) fn known_function(name: &str) -> Option<(Entry, FloatKind)> {
     let plain = name.strip_prefix("__builtin_");
     let entry = plain.and_then(intrinsic).or_else(|| library_function(plain.unwrap_or(name)));
     entry
@@ -222,7 +222,7 @@ pub(super) fn known_function(name: &str) -> Option<(Entry, FloatKind)> {
 }
 
 /// The function that stands behind a name with `__builtin_`, if a library has one.
-pub(super) fn library_name(name: &str, real: FloatKind) -> Option<String> {
+pub(crate) fn library_name(name: &str, real: FloatKind) -> Option<String> {
     let plain = name.strip_prefix("__builtin_").filter(|plain| intrinsic(plain).is_none())?;
     let runtime = || format!("__powi{}f2", ["s", "d", "x", "t"][real.format() as usize]);
     Some(if plain.starts_with("powi") { runtime() } else { plain.to_owned() })
@@ -230,7 +230,7 @@ pub(super) fn library_name(name: &str, real: FloatKind) -> Option<String> {
 
 /// Whether an edition of ISO C leaves the name of a known function to programs, which may give it any meaning.
 /// Names that begin with `is`, `to`, `str`, `mem` or `_` are always the library's.
-pub(super) fn is_free_in(edition: Standard, name: &str) -> bool {
+pub(crate) fn is_free_in(edition: Standard, name: &str) -> bool {
     const POSIX: &str = "alloca bcmp bcopy bzero ffs ffsl ffsll index rindex sincos stpcpy stpncpy";
     const C23: &str = "exp10 roundeven";
     const C11: &str = "aligned_alloc";
@@ -249,7 +249,7 @@ pub(crate) fn is_library_builtin(name: &str) -> bool {
 }
 
 /// The arguments that give the size of what an allocator returns.
-pub(super) fn size_arguments(name: &str) -> Code {
+pub(crate) fn size_arguments(name: &str) -> Code {
     match name {
         "malloc" => Code::SIZE_FIRST,
         "calloc" => Code::SIZE_FIRST | Code::SIZE_SECOND,
@@ -259,7 +259,7 @@ pub(super) fn size_arguments(name: &str) -> Code {
 }
 
 /// Where the format is among the arguments of a function of the `printf` or `scanf` family.
-pub(super) fn format_of(name: &str, prototype: &str) -> Option<Format> {
+pub(crate) fn format_of(name: &str, prototype: &str) -> Option<Format> {
     let string = prototype.strip_suffix("S.")?.len() as u8 - 1;
     Some(Format { scans: name.ends_with("scanf"), string, first_value: Some(string + 1) })
 }

@@ -1,15 +1,12 @@
 //! Functions and objects that have linkage: how their declarations add up over a unit (C17 6.2.2, 6.2.7, 6.9.2).
 
-use super::declarator::Declarator;
-use super::scope::Space;
-use super::specifiers::{Specifiers, Storage};
-use super::{Meaning, Parsed, Parser, fail, warning};
+use super::{Checker, Declarator, Meaning, Parsed, Space, Specifiers, Storage, fail, warning};
 use crate::tree::{Definition, Flags, Global, GlobalId, Linkage};
 use crate::types::{ArrayLength, Type};
 
-impl Parser<'_, '_> {
+impl Checker<'_, '_> {
     /// Declares a function or an object that has linkage, or adds to what earlier declarations said.
-    pub(super) fn declare_linked(&mut self, specifiers: &Specifiers, declarator: &Declarator) -> Parsed<GlobalId> {
+    pub fn declare_linked(&mut self, specifiers: &Specifiers, declarator: &Declarator) -> Parsed<GlobalId> {
         let Declarator { location, ty, .. } = *declarator;
         let name = declarator.name.unwrap_or_default();
         let internal = specifiers.storage == Some(Storage::Static) || specifiers.constexpr;
@@ -179,7 +176,7 @@ impl Parser<'_, '_> {
     }
 
     /// Completes the tentative definitions, and checks what only the whole unit can show.
-    pub(super) fn finish_unit(&mut self) {
+    pub fn finish_unit(&mut self) {
         self.apply_symbol_pragmas();
         for id in self.unit.globals.handles_from(0) {
             self.finish_function(id);

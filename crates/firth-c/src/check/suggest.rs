@@ -1,7 +1,6 @@
 //! The notes that follow an unknown name: the header that declares it, or the name that was probably meant.
 
-use super::scope::Space;
-use super::{Meaning, Parser};
+use super::{Checker, Meaning, Space};
 use crate::name::Name;
 use crate::source::Location;
 
@@ -26,17 +25,17 @@ const HEADERS: &[(&str, &str)] = &[
     ("time.h", "clock time time_t"),
 ];
 
-impl Parser<'_, '_> {
+impl Checker<'_, '_> {
     /// Explains a name that should have been a value or a function.
     #[cold]
-    pub(super) fn suggest_value(&mut self, location: Location, name: Name) {
+    pub fn suggest_value(&mut self, location: Location, name: Name) {
         let is_value = |meaning| matches!(meaning, Meaning::Local(_) | Meaning::Global(_) | Meaning::Enumerator(..));
         self.suggest_in_scope(location, name, is_value);
     }
 
     /// Explains a name that should have been a type.
     #[cold]
-    pub(super) fn suggest_type(&mut self, location: Location, name: Name) {
+    pub fn suggest_type(&mut self, location: Location, name: Name) {
         if let Some(Meaning::Tag(ty)) = self.scopes.find(Space::Tag, name) {
             let note = format!("did you mean {}?", self.describe(ty));
             return self.context().note(location, note);
@@ -50,9 +49,9 @@ impl Parser<'_, '_> {
             let note = format!("'{text}' is declared in <{header}>; is that '#include' missing?");
             return self.context().note(location, note);
         }
-        self.suggest(location, name, |parser| {
-            let mut names = parser.scopes.names(wanted);
-            names.extend(parser.preprocessor.reserved_names());
+        self.suggest(location, name, |checker| {
+            let mut names = checker.scopes.names(wanted);
+            names.extend(checker.preprocessor.reserved_names());
             names
         });
     }

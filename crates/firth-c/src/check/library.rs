@@ -1,17 +1,13 @@
-//! Recognizing the functions that [`table`] knows, and giving their declarations what it says of them.
+//! Recognizing the functions that [`crate::features`] knows, and giving their declarations what it says of them.
 
-mod table;
-
-pub(crate) use table::{checked_operation, is_library_builtin, with_float_suffix};
-use table::{format_of, is_free_in, known_function, library_name, size_arguments};
-
+use super::Checker;
+use crate::features::{format_of, is_free_in, is_library_builtin, known_function, library_name, size_arguments};
 use crate::name::Name;
-use crate::parse::Parser;
 use crate::source::Location;
 use crate::tree::{ExprId, ExprKind, Flags, Global, GlobalId, Linkage};
 use crate::types::{FloatKind, IntegerKind, Qualifiers, Signature, Type};
 
-impl Parser<'_, '_> {
+impl Checker<'_, '_> {
     fn prototype(&mut self, spelling: &str, real: FloatKind) -> Type {
         let types = &mut self.unit.types;
         let (mut list, mut is_pointer) = (Vec::new(), false);
@@ -90,7 +86,7 @@ impl Parser<'_, '_> {
 
     /// Gives a function what is known of the library function of that name, if its declaration fits.
     #[inline]
-    pub(super) fn recognize(&mut self, id: GlobalId) {
+    pub fn recognize(&mut self, id: GlobalId) {
         let global = &mut self.unit.globals[id];
         if !std::mem::replace(&mut global.recognized, true) && global.linkage == Linkage::External {
             self.look_up(id);
@@ -135,7 +131,7 @@ impl Parser<'_, '_> {
 
     /// Rounding a `float` to an integer gives a `float`, so `floor(x)` is exactly `floorf(x)`. Returns that function and
     /// its argument, unless that function is the one being defined.
-    pub(super) fn narrower_rounding(&mut self, id: GlobalId, arguments: &[ExprId]) -> Option<(GlobalId, ExprId)> {
+    pub fn narrower_rounding(&mut self, id: GlobalId, arguments: &[ExprId]) -> Option<(GlobalId, ExprId)> {
         let (&[argument], global) = (arguments, &self.unit.globals[id]) else { return None };
         let ExprKind::Convert(single) = self.unit.kind(argument) else { return None };
         let is_widened = [(single, FloatKind::Float), (argument, FloatKind::Double)]

@@ -1,16 +1,16 @@
 //! The attributes that make one type of another.
 
-use super::attribute::bare;
-use super::{Parsed, Parser, fail};
+use super::{Checker, Parsed, fail};
+use crate::features::bare;
 use crate::name::Name;
 use crate::source::Location;
 use crate::tree::{Attributes, Flags};
 use crate::types::{FloatKind, IntegerKind, Type, TypeKind};
 
-impl Parser<'_, '_> {
+impl Checker<'_, '_> {
     /// Applies, and takes out of `attributes`, those that make another type of `ty`: `mode` and `vector_size`.
     #[inline]
-    pub(super) fn reshape(&mut self, mut ty: Type, attributes: &mut Attributes, location: Location) -> Parsed<Type> {
+    pub fn reshape(&mut self, mut ty: Type, attributes: &mut Attributes, location: Location) -> Parsed<Type> {
         if let Some(mode) = attributes.mode.take() {
             ty = self.with_mode(ty, mode, location)?.with(ty.qualifiers());
         }
@@ -20,7 +20,7 @@ impl Parser<'_, '_> {
         Ok(ty)
     }
 
-    pub(super) fn with_mode(&mut self, ty: Type, mode: Name, location: Location) -> Parsed<Type> {
+    pub fn with_mode(&mut self, ty: Type, mode: Name, location: Location) -> Parsed<Type> {
         let name = bare(self.text(mode)).to_owned();
         let vector = name.strip_prefix('V').and_then(|rest| rest.split_at_checked(rest.len().checked_sub(2)?));
         let signed = self.types().is_signed(self.types().component(ty));
@@ -56,7 +56,7 @@ impl Parser<'_, '_> {
     }
 
     /// Applies `ms_abi` to the function that a type is, or leads to.
-    pub(super) fn with_microsoft_convention(&mut self, ty: Type) -> Type {
+    pub fn with_microsoft_convention(&mut self, ty: Type) -> Type {
         let kind = match self.types().kind(ty) {
             TypeKind::Pointer(pointee) => TypeKind::Pointer(self.with_microsoft_convention(pointee)),
             TypeKind::Array(element, length) => TypeKind::Array(self.with_microsoft_convention(element), length),
@@ -97,7 +97,7 @@ impl Parser<'_, '_> {
     }
 
     /// Applies the attributes that make a variant of a type, as those of a typedef or a type name do.
-    pub(super) fn with_type_attributes(&mut self, ty: Type, attributes: &Attributes) -> Type {
+    pub fn with_type_attributes(&mut self, ty: Type, attributes: &Attributes) -> Type {
         if attributes.alignment.is_none() && !attributes.has(Flags::MAY_ALIAS.with(Flags::TRANSPARENT_UNION)) {
             return ty;
         }

@@ -2,10 +2,10 @@
 
 use firth::InstructionSet;
 
-use super::Parser;
+use super::{Checker, warning};
+use crate::function_options;
 use crate::name::Name;
 use crate::options::extension_macros;
-use crate::parse::warning;
 use crate::source::Location;
 
 /// Extensions that Firth has no instruction of, and what each is sure to come with.
@@ -25,7 +25,7 @@ const HARMLESS: &str = "default tune= fpmath=sse prefer-vector-width= gfni prfch
 
 /// What the pragmas have said.
 #[derive(Default)]
-pub(super) struct TargetPragmas {
+pub(crate) struct TargetPragmas {
     current: Option<Name>,
     saved: Vec<Option<Name>>,
 }
@@ -41,9 +41,9 @@ impl TargetPragmas {
     }
 }
 
-impl Parser<'_, '_> {
+impl Checker<'_, '_> {
     /// `earlier`, followed by those of the comma-separated `settings` that bear on the code.
-    pub(super) fn add_target(&mut self, earlier: Option<Name>, settings: &str, location: Location) -> Option<Name> {
+    pub fn add_target(&mut self, earlier: Option<Name>, settings: &str, location: Location) -> Option<Name> {
         let mut known: Vec<String> = earlier.iter().map(|&earlier| self.text(earlier).into()).collect();
         for setting in settings.split(',').map(str::trim).filter(|setting| !setting.is_empty()) {
             if InstructionSet::BASELINE.with(setting).is_some() {
@@ -59,18 +59,18 @@ impl Parser<'_, '_> {
         (!known.is_empty()).then(|| self.intern(&known.join(",")))
     }
 
-    pub(super) fn target_pragma(&mut self, settings: &[&str], location: Location) {
+    pub fn target_pragma(&mut self, settings: &[&str], location: Location) {
         let target = self.add_target(self.pragmas.target.current, &settings.join(","), location);
         self.change_target(|pragmas| pragmas.current = target, location);
     }
 
     /// The instructions that a function with this target may use.
-    pub(super) fn instruction_set(&self, target: Option<Name>) -> InstructionSet {
+    pub fn instruction_set(&self, target: Option<Name>) -> InstructionSet {
         self.options().instruction_set.with_all(target.map_or("", |target| self.text(target)))
     }
 
     /// Obeys a pragma, after which macros such as `__AVX2__` tell of the new target.
-    pub(super) fn change_target(&mut self, change: impl FnOnce(&mut TargetPragmas), location: Location) {
+    pub fn change_target(&mut self, change: impl FnOnce(&mut TargetPragmas), location: Location) {
         let before = self.pragmas.target.current;
         change(&mut self.pragmas.target);
         if before == self.pragmas.target.current {
@@ -86,10 +86,19 @@ impl Parser<'_, '_> {
     }
 
     /// The target of a declaration here whose attributes name `own`.
-    pub(super) fn declared_target(&mut self, own: Option<Name>) -> Option<Name> {
+    pub fn declared_target(&mut self, own: Option<Name>) -> Option<Name> {
         match (self.pragmas.target.current, own) {
             (Some(outer), Some(own)) => Some(self.intern(&format!("{},{}", self.text(outer), self.text(own)))),
             (outer, own) => own.or(outer),
         }
+    }
+
+    /// The list `earlier` with more options, which commas separate.
+    pub fn add_options(&mut self, earlier: Option<Name>, options: &str, location: Location) -> Option<Name> {
+        if let Err(option) = function_options::restrict(&mut self.context().options, options) {
+            self.error(location, format_args!("the option '{option}' cannot be given for a part of a file"));
+        }
+        let list = format!("{},{options}", earlier.map_or("", |earlier| self.text(earlier)));
+        Some(self.intern(&list))
     }
 }

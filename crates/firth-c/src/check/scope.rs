@@ -3,7 +3,7 @@
 //! Each name has, for each name space, a slot in one array that points to its innermost binding, and each binding
 //! points to the one that it hides. So a look-up is two array reads, and leaving a scope pops a stack.
 
-use super::Parser;
+use super::Checker;
 use crate::name::Name;
 use crate::tree::{GlobalId, LabelId, LocalId};
 use crate::types::{
@@ -140,9 +140,9 @@ impl Scopes {
     }
 }
 
-impl Parser<'_, '_> {
+impl Checker<'_, '_> {
     /// Declares the type names that need no header.
-    pub(super) fn declare_builtin_types(&mut self) {
+    pub fn declare_builtin_types(&mut self) {
         // The System V ABI for x86-64, figure 3.34.
         let members = [
             ("gp_offset", Type::UNSIGNED),

@@ -7,17 +7,17 @@
 //! becomes the local functions `f.avx2` and `f.default`, which share the tree of the body and so its static variables,
 //! and an `ifunc` whose resolver returns `__builtin_cpu_supports("avx2") ? f.avx2 : f.default`.
 
-use super::{Parsed, Parser, fail};
-use crate::check::Processor;
+use super::{Checker, Parsed, fail};
+use crate::features::Processor;
 use crate::name::Name;
 use crate::tree::{
     Attributes, Definition, ExprId, Flags, FunctionBody, Global, GlobalId, Linkage, Statement, StatementKind,
 };
 use crate::types::{Signature, Type};
 
-impl Parser<'_, '_> {
+impl Checker<'_, '_> {
     /// Replaces the definition of a function by one for each of the comma-separated `targets`.
-    pub(super) fn clone_for_targets(&mut self, id: GlobalId, targets: Name) -> Parsed<()> {
+    pub fn clone_for_targets(&mut self, id: GlobalId, targets: Name) -> Parsed<()> {
         let Global { location, attributes, .. } = self.unit.globals[id];
         let mut targets: Vec<String> = self.text(targets).split(',').map(|target| target.trim().to_owned()).collect();
         targets.sort();

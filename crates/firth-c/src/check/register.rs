@@ -1,8 +1,6 @@
 //! Variables that name their machine register, as `register long sp asm("rsp")` does.
 
-use super::declarator::Declarator;
-use super::specifiers::Specifiers;
-use super::{Parsed, Parser, fail};
+use super::{Checker, Declarator, Parsed, Specifiers, fail};
 use crate::name::Name;
 use crate::source::Location;
 
@@ -40,8 +38,8 @@ pub(crate) fn general_register(name: &str) -> Option<&'static str> {
     numbered.or(GENERAL.iter().find(|names| names.split(' ').any(|each| each == name)))?.split(' ').next()
 }
 
-impl Parser<'_, '_> {
-    pub(super) fn check_register_name(&mut self, name: Name, location: Location) {
+impl Checker<'_, '_> {
+    pub fn check_register_name(&mut self, name: Name, location: Location) {
         let text = self.text(name).trim_start_matches(['%', '#']);
         let bank = text.trim_end_matches(|letter: char| letter.is_ascii_digit() || "()".contains(letter));
         if general_register(text).is_none() && !matches!(bank, "xmm" | "ymm" | "zmm" | "mm" | "st" | "k") {
@@ -50,7 +48,7 @@ impl Parser<'_, '_> {
     }
 
     /// A `register` variable at file scope, which takes its register from all functions of the unit.
-    pub(super) fn declare_global_register(
+    pub fn declare_global_register(
         &mut self,
         specifiers: &Specifiers,
         declarator: &Declarator,

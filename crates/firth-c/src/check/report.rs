@@ -2,8 +2,11 @@
 
 use std::fmt::Display;
 
-use super::Parser;
+use rustc_hash::FxHashSet;
+
+use super::Checker;
 use crate::diagnostic::{Site, Warning, WarningGroup};
+use crate::name::Name;
 use crate::options::Standard;
 use crate::source::Location;
 use crate::tree::{ExprId, NESTING_LIMIT, Unit};
@@ -46,20 +49,20 @@ impl Subject for (Location, ExprId, ExprId) {
 
 /// Reports an error and returns from the calling function.
 macro_rules! fail {
-    ($parser:expr, $subject:expr, $($message:tt)*) => {{
+    ($checker:expr, $subject:expr, $($message:tt)*) => {{
         let message = format!($($message)*);
-        return Err($parser.error($subject, message));
+        return Err($checker.error($subject, message));
     }};
 }
 
 /// Reports a warning. The message is built only if it will be shown.
 macro_rules! warning {
-    ($parser:expr, $warning:ident, $subject:expr, $($message:tt)*) => {
-        if $parser.may_warn($crate::diagnostic::Warning::$warning) {
-            let site = $crate::parse::Subject::site($subject, &$parser.unit);
-            if $parser.would_warn($crate::diagnostic::Warning::$warning, site.caret) {
+    ($checker:expr, $warning:ident, $subject:expr, $($message:tt)*) => {
+        if $checker.may_warn($crate::diagnostic::Warning::$warning) {
+            let site = $crate::check::Subject::site($subject, &$checker.unit);
+            if $checker.would_warn($crate::diagnostic::Warning::$warning, site.caret) {
                 let message = format!($($message)*);
-                $parser.context().warn($crate::diagnostic::Warning::$warning, site, message);
+                $checker.context().warn($crate::diagnostic::Warning::$warning, site, message);
             }
         }
     };
@@ -67,7 +70,16 @@ macro_rules! warning {
 
 pub(crate) use {fail, warning};
 
-impl Parser<'_, '_> {
+#[derive(Default)]
+pub(crate) struct Recovery {
+    /// Whether the tree lacks something. A warning that `-Werror` made an error does not count.
+    pub has_failed: bool,
+    excused: FxHashSet<Name>,
+    /// How many searches "did you mean" has made.
+    pub searches: u32,
+}
+
+impl Checker<'_, '_> {
     /// A type in quotes, for a message.
     pub fn describe(&self, ty: Type) -> String {
         self.types().describe(ty, &self.preprocessor.context.names)
@@ -104,7 +116,7 @@ impl Parser<'_, '_> {
     /// Whether the expression just read, or a token next to it, comes from the body of a macro.
     pub fn is_within_macro(&self, expr: ExprId) -> bool {
         let node = &self.unit.expressions[expr];
-        [node.location, node.span.first, self.previous, self.token.location].iter().any(|place| place.is_in_macro())
+        [node.location, node.span.first].iter().chain(&self.boundary).any(|place| place.is_in_macro())
     }
 
     /// Notes, for `-pedantic`, the use of something that no edition of ISO C has.
@@ -119,5 +131,21 @@ impl Parser<'_, '_> {
         if self.options().standard < edition {
             warning!(self, Pedantic, subject, "ISO C does not have {what} before {edition:?}");
         }
+    }
+
+    /// Whether the tree holds all that has been read, so that what is absent from it is absent from the program.
+    pub fn is_whole(&self) -> bool {
+        !self.recovery.has_failed
+    }
+
+    /// Excuses a name from now on, and says whether that is new.
+    pub fn excuse(&mut self, name: Name) -> bool {
+        self.recovery.excused.insert(name)
+    }
+
+    /// Fails in silence if an unknown type name went into `ty`.
+    #[inline]
+    pub fn require_known(&self, ty: Type) -> Parsed<()> {
+        if self.recovery.has_failed && self.types().is_erroneous(ty) { Err(Reported) } else { Ok(()) }
     }
 }
