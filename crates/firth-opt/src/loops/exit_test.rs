@@ -50,9 +50,7 @@ impl ExitTest {
             })
         };
         let may_pay = inductions.entry.is_some() && trips.is_plain_distance() && !context.prefers_size();
-        let is_long = |_: &ExitTest| {
-            inductions.entry.is_some_and(|entry| super::expected_iterations(function, context, entry) > MIN_ITERATIONS)
-        };
+        let is_long = |_: &ExitTest| super::expected_iterations(function, context, inductions.this) > MIN_ITERATIONS;
         let replacement = may_pay.then(pointer).flatten().filter(is_long);
         if replacement.is_some() && only_counts(function, &trips, stepping) {
             let branch = function.blocks[trips.exit.from].terminator;
@@ -96,7 +94,7 @@ fn next_and_end(
     pointer: Node,
     step: i64,
 ) -> [Node; 2] {
-    let starts = function.edge(inductions.entry.expect("the loop has one entry")).args.clone();
+    let starts = function.edge(inductions.entry.expect("the entries agree")).args.clone();
     let column = function.phi_place(pointer).1;
     let iterations = trips.iterations(function, starts[trips.counter.column]);
     [function.edge(trips.onward()).args[column], advance(function, Op::Add, starts[column], step, iterations)]

@@ -139,6 +139,7 @@ impl Level {
         let length = trips.constant(function, function.constant(start).and(Some(start))?, MAX_LENGTH)? + 1;
         let is_plain = function.edge(back).target == inductions.header
             && inductions.flow.loops.back_edges(&inductions.flow.cfg, inductions.this).count() == 1
+            && inductions.entries().count() == 1
             && function.ty(start).bits() >= 32
             && (i64::from(length) * counter.step).abs() < 1 << 31
             && trips.tests_next;

@@ -30,10 +30,11 @@ pub(crate) fn set_odds(function: &mut Function, edge: EdgeRef, odds: f32) {
     function.set_weights(edge.from, &if edge.index == 0 { [odds, 1.0] } else { [1.0, odds] });
 }
 
-/// How many iterations a loop is expected to make each time that it is entered by its only `entry`.
-pub(crate) fn expected_iterations(function: &Function, context: &Context<'_>, entry: EdgeRef) -> f32 {
-    let frequencies = context.frequencies(function);
-    frequencies.of(function.edge(entry).target) / frequencies.of_edge(entry).max(f32::MIN_POSITIVE)
+/// How many iterations a loop is expected to make each time that it is entered.
+pub(crate) fn expected_iterations(function: &Function, context: &Context<'_>, this: Loop) -> f32 {
+    let (flow, frequencies) = (context.flow(function), context.frequencies(function));
+    let entered: f32 = flow.loops.entries(&flow.cfg, this).map(|edge| frequencies.of_edge(edge)).sum();
+    frequencies.of(flow.loops[this].header) / entered.max(f32::MIN_POSITIVE)
 }
 
 /// How often the source wants a loop to be unrolled, if it says.
@@ -60,9 +61,10 @@ pub(crate) fn funnel(function: &mut Function, edges: &[EdgeRef]) -> Block {
     let phis: Vec<Node> = function.blocks[target].phis.clone();
     let mut args: Vec<Node> = phis.into_iter().map(|phi| function.add_phi(block, function.ty(phi))).collect();
     // A constant goes past its phi, so that what a pass builds from it folds at once.
-    if let &[only] = edges {
-        let given = args.iter_mut().zip(&function.edge(only).args);
-        given.filter(|(_, value)| function.op(**value) == Op::Const).for_each(|(arg, &value)| *arg = value);
+    for (column, &value) in function.edge(edges[0]).args.iter().enumerate() {
+        if function.op(value) == Op::Const && edges.iter().all(|&edge| function.edge(edge).args[column] == value) {
+            args[column] = value;
+        }
     }
     function.jump(block, Edge::new(target, &args));
     edges.iter().for_each(|&edge| function.edge_mut(edge).target = block);

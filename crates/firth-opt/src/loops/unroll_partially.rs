@@ -146,7 +146,7 @@ impl<'a> Plan<'a> {
         let iterations = match trips.constant(function, start, (MIN_GROUPS * MAX_FACTOR as f32) as u32) {
             _ if context.frequencies(function).is_cold(header) => 0.0,
             Some(rounds) => (rounds + 1) as f32,
-            None => expected_iterations(function, context, entry),
+            None => expected_iterations(function, context, this),
         };
         let factor = match ((iterations / MIN_GROUPS) as u32, budget / size.max(1)) {
             _ if let Some(times) = request(function, context, header) => {

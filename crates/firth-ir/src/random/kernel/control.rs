@@ -57,7 +57,7 @@ impl Kernel<'_> {
             (self.builder.variable(Type::I32), [(); 3].map(|()| self.builder.block()));
         let end = self.builder.binary(Op::Add, length, start);
         self.builder.write(counter, start);
-        self.builder.jump(header);
+        self.enter(header);
         self.builder.switch_to(header);
         let value = self.builder.read(counter);
         let goes_on = self.builder.binary(if offset == 0 { Op::SLt } else { Op::Ne }, value, end);
@@ -72,6 +72,22 @@ impl Kernel<'_> {
         self.builder.jump(header);
         self.builder.switch_to(exit);
         self.invariant
+    }
+
+    /// Jumps to a loop, sometimes by two ways that bring different totals.
+    fn enter(&mut self, header: Block) {
+        if self.noise.one_in(4) {
+            let (bit, detour) = (self.builder.binary_int(Op::And, self.invariant, 1), self.builder.block());
+            let is_odd = self.builder.binary_int(Op::Ne, bit, 0);
+            self.builder.branch(is_odd, detour, header);
+            self.builder.switch_to(detour);
+            let (total, ty) = self.totals[0];
+            let address = self.arrays[0];
+            let word = self.builder.load(ty, address, Access::aligned(1));
+            self.builder.write(total, word);
+            self.builder.store(address, bit, Access::aligned(8));
+        }
+        self.builder.jump(header);
     }
 
     /// Builds a nest whose rows may be shorter than the outer loop, so that they overlap. Gives an `i64`.

@@ -60,7 +60,7 @@ pub(crate) struct Inductions<'a> {
     homes: &'a Table<Node, Block>,
     pub this: Loop,
     pub header: Block,
-    /// The edge that enters the loop, if there is only one.
+    /// An edge that enters the loop, if all of them give each induction variable the same first value.
     pub entry: Option<EdgeRef>,
     pub variables: SmallVec<[Induction; 2]>,
     /// A test that is made in every iteration, and that ends the loop after a known number of them.
@@ -72,10 +72,11 @@ impl<'a> Inductions<'a> {
     /// Analyses a loop, given the [`homes`](firth_ir::analysis::homes) of the nodes.
     pub fn new(function: &Function, flow: &'a ControlFlow, homes: &'a Table<Node, Block>, this: Loop) -> Self {
         let header = flow.loops[this].header;
-        let mut entries = flow.loops.entries(&flow.cfg, this);
-        let entry = entries.next().filter(|_| entries.next().is_none());
         let columns = 0..function.blocks[header].phis.len();
-        let variables = columns.filter_map(|column| induction(function, flow, this, column)).collect();
+        let variables: SmallVec<_> = columns.filter_map(|column| induction(function, flow, this, column)).collect();
+        let starts = |edge| variables.iter().map(move |known: &Induction| function.edge(edge).args[known.column]);
+        let mut entries = flow.loops.entries(&flow.cfg, this);
+        let entry = entries.next().filter(|&first| entries.all(|other| starts(other).eq(starts(first))));
         let has_other_exits = OnceCell::new();
         let mut found = Inductions { flow, homes, this, header, entry, variables, trips: None, has_other_exits };
         found.trips = Trips::find(function, &found);
@@ -85,6 +86,11 @@ impl<'a> Inductions<'a> {
             counter.expect("the counter is an induction variable").flags |= flags;
         }
         found
+    }
+
+    /// All the edges that enter the loop.
+    pub fn entries(&self) -> impl Iterator<Item = EdgeRef> + use<'a> {
+        self.flow.loops.entries(&self.flow.cfg, self.this)
     }
 
     /// Whether a node has the same value in every iteration.
@@ -150,7 +156,7 @@ impl<'a> Inductions<'a> {
         outer.next().is_some_and(|outer| ends.iter().any(|&end| self.flow.loops.contains(outer, self.homes[end])))
     }
 
-    /// The first value of an induction variable, if the loop has one entry.
+    /// The first value of an induction variable, if all entries agree on it.
     pub fn start(&self, function: &Function, variable: &Induction) -> Option<Node> {
         Some(function.edge(self.entry?).args[variable.column])
     }

@@ -93,10 +93,12 @@ impl Trips {
             }
         };
         let flow = inductions.flow;
-        let above = flow.dominators.ancestors(entry.from).take(GUARD_DISTANCE);
+        // Of several entries, none is sure to be taken.
+        let only_entry = Some(entry).filter(|_| inductions.entries().count() == 1);
+        let above = flow.dominators.ancestors(inductions.header).skip(1).take(GUARD_DISTANCE);
         let only_ways_in = above.filter_map(|block| <[EdgeRef; 1]>::try_from(flow.cfg.predecessors(block)).ok());
         low_range.compare(self.op, high_range, function.ty(low)) == Some(true)
-            || [entry]
+            || only_entry
                 .into_iter()
                 .chain(only_ways_in.flatten())
                 .filter_map(|edge| relation_on(function, edge))

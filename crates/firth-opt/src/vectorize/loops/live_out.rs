@@ -91,5 +91,6 @@ fn feed_a_loop(function: &Function, homes: &Table<Node, Block>, plans: &[Plan<'_
         let inherited = inputs.next().filter(|_| !function.is_pinned(node));
         sources[node] = totals.contains(node).then_some(homes[node]).or(inherited);
     }
-    plans.iter().flat_map(|plan| &function.edge(plan.entry).args).any(|&start| sources[start].is_some())
+    let entries = plans.iter().flat_map(|plan| plan.inductions.entries());
+    entries.flat_map(|entry| &function.edge(entry).args).any(|&start| sources[start].is_some())
 }

@@ -196,7 +196,7 @@ impl<'a> Plan<'a> {
     /// How many iterations a vector loop may do at once and still be entered, for all that is known.
     fn most_iterations(&self, function: &Function, context: &Context<'_>) -> u32 {
         let (frequencies, header) = (context.frequencies(function), self.inductions.header);
-        let expected = expected_iterations(function, context, self.entry);
+        let expected = expected_iterations(function, context, self.inductions.this);
         let is_measured = function.entry_count.is_some();
         if frequencies.is_cold(header)
             || expected < MIN_ITERATIONS
