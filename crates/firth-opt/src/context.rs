@@ -2,7 +2,7 @@
 
 use std::cell::{OnceCell, RefCell};
 
-use firth_ir::analysis::{AliasAnalysis, ControlFlow, Frequencies, MemoryChains, homes};
+use firth_ir::analysis::{AliasAnalysis, ControlFlow, Frequencies, MemoryGraph, homes};
 use firth_ir::{Attributes, Block, Function, Node, Settings, Symbol, Symbols, Table, Target};
 
 use crate::module::Callees;
@@ -35,7 +35,7 @@ struct Analyses {
     homes: OnceCell<Table<Node, Block>>,
     sizes: OnceCell<Table<Block, u32>>,
     aliases: OnceCell<AliasAnalysis>,
-    memory: OnceCell<MemoryChains>,
+    memory: OnceCell<MemoryGraph>,
 }
 
 impl<'a> Context<'a> {
@@ -99,13 +99,13 @@ impl<'a> Context<'a> {
     /// Which accesses may touch the same memory.
     pub fn aliases(&self, function: &Function) -> &AliasAnalysis {
         let alone = || AliasAnalysis::new(function, self.symbols, &self.flow(function).cfg);
-        self.analyses.memory.get().map_or_else(|| self.analyses.aliases.get_or_init(alone), |chains| &chains.aliases)
+        self.analyses.memory.get().map_or_else(|| self.analyses.aliases.get_or_init(alone), |graph| &graph.aliases)
     }
 
-    /// The states of memory, with the alias analysis.
+    /// The memory graph, with the alias analysis.
     #[doc(hidden)]
-    pub fn memory(&self, function: &Function) -> &MemoryChains {
-        self.analyses.memory.get_or_init(|| MemoryChains::new(function, self.symbols, self.flow(function)))
+    pub fn memory(&self, function: &Function) -> &MemoryGraph {
+        self.analyses.memory.get_or_init(|| MemoryGraph::new(function, self.symbols, self.flow(function)))
     }
 
     /// Tells the user what the pass did at a node.

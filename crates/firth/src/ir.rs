@@ -122,5 +122,5 @@ pub mod analysis {
         Location, Loop, LoopData, Loops, ModuleUses, PostDominators, SymbolUse, Use, UsePosition, Visit,
     };
     #[doc(hidden)]
-    pub use firth_ir::analysis::{MemoryChains, Probabilities};
+    pub use firth_ir::analysis::{MemoryGraph, Probabilities};
 }

@@ -90,6 +90,13 @@ impl Function {
         new != Attributes::NONE
     }
 
+    /// Gives a block of a committed function a new order. It has all the block's pinned nodes, and any floating ones
+    /// that the source computes there. Those float again after the commit, but count as written in their new places.
+    pub fn reorder(&mut self, block: Block, order: Vec<Node>) {
+        order.iter().for_each(|&node| self.arena.nodes[node].flags |= Flags::PINNED);
+        self.blocks[block].nodes = order;
+    }
+
     /// Adds an open block.
     pub fn add_block(&mut self) -> Block {
         self.blocks.push(BlockData::default())

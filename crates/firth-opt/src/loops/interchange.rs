@@ -36,6 +36,7 @@ struct Level {
 }
 
 struct Access {
+    node: Node,
     location: Location,
     is_store: bool,
     address: Linear,
@@ -89,11 +90,11 @@ fn plan(function: &Function, context: &Context<'_>, homes: &Table<Node, Block>, 
     if accesses.len() > MAX_ACCESSES || 2 * traffic(0) >= traffic(1) {
         return None;
     }
-    let (levels, aliases) = ([Level::new(function, &outer)?, Level::new(function, &inner)?], context.aliases(function));
+    let (levels, memory) = ([Level::new(function, &outer)?, Level::new(function, &inner)?], context.memory(function));
     let keeps_order = |first: &Access, second: &Access| match first.address.distance_to(&second.address) {
         _ if !first.is_store && !second.is_store => true,
         Some(distance) => !first.may_cross(second, distance, &levels),
-        None => !aliases.may_ever_alias(function, &first.location.untyped(), &second.location),
+        None => !memory.may_meet(function, first.node, second.node),
     };
     accesses.iter().all(|first| accesses.iter().all(|second| keeps_order(first, second))).then_some(levels)
 }
@@ -112,7 +113,7 @@ impl Access {
                 terms.fold(i64::from(address.base == Some(counter.phi)), |sum, term| sum.wrapping_add(term.factor));
             i32::try_from(factor.wrapping_mul(counter.step)).ok().map(i64::from)
         };
-        Some(Access { strides: [stride(counters[0])?, stride(counters[1])?], location, is_store, address })
+        Some(Access { strides: [stride(counters[0])?, stride(counters[1])?], node, location, is_store, address })
     }
 
     /// Whether `other`, in a later outer iteration and an earlier inner one, may touch what this does.

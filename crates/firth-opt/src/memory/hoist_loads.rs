@@ -98,14 +98,14 @@ impl Judge<'_> {
         let Some(location) = Location::read_by(function, node) else {
             return !reads_memory(function, node) || is_outside(context.memory(function).before(node));
         };
-        let chains = context.memory(function);
+        let graph = context.memory(function);
         let (walker, class) =
-            (self.walker.get_or_insert_with(|| Walker::new(chains, flow)), chains.class_read_by(node));
+            (self.walker.get_or_insert_with(|| Walker::new(graph, flow)), graph.class_read_by(node));
         let above = flow.dominators.parent(flow.loops[this].header);
-        let goal = above.map_or(MemoryState::NONE, |above| chains.at_exit(above, class));
-        let state = walker.walk(function, chains.before(node), Walk { location, class, home, goal, budget: BUDGET });
+        let goal = above.map_or(MemoryState::NONE, |above| graph.at_exit(above, class));
+        let state = walker.walk(function, graph.before(node), Walk { location, class, home, goal, budget: BUDGET });
         if !is_outside(state) {
-            context.missed(function, node, || match walker.obstacle.or(chains.writer(state)) {
+            context.missed(function, node, || match walker.obstacle.or(graph.writer(state)) {
                 Some(writer) => format!("this load stays in its loop: {} may alias it", describe(function, writer)),
                 None => "this load stays in its loop: the loop is too large".to_owned(),
             });

@@ -1,4 +1,4 @@
-//! Writes the memory graph into the IR: each access gets an edge to just what it may conflict with.
+//! Writes the [`MemoryGraph`] into the IR, for people to read and for the interpreter to check: each access gets an edge to just what it may conflict with.
 //!
 //! For each class of memory it keeps the *frontier*: the writes that a later access may have to follow. An access
 //! follows those of them that alias analysis cannot rule out, and a write also follows the reads of its own block that
@@ -8,7 +8,7 @@
 //! Any order of a block that respects these edges and the operands computes the same. A commit drops them again.
 
 use firth_ir::analysis::{
-    ControlFlow, Location, MemoryChains, MemoryClass, MemoryState, StateOrigin, Walk, Walker, homes,
+    ControlFlow, Location, MemoryGraph, MemoryClass, MemoryState, StateOrigin, Walk, Walker, homes,
 };
 use firth_ir::{Block, Function, Node, NodeData, Op, Table, Type};
 use rustc_hash::FxHashMap;
@@ -19,7 +19,7 @@ use crate::{Context, Pass};
 
 pub(crate) const PASS: Pass =
     Pass::new("parallelize-memory", "shows which accesses are independent", |function, context| {
-        // Most passes read the chains directly, and one that needs the edges builds them. So they are only for show.
+        // In the pipeline the step is only a place at which to dump: passes read the analysis itself.
         if context.options.passes.is_some() {
             build(function, context);
         }
@@ -36,22 +36,22 @@ const BUDGET: u32 = 100;
 /// A memory phi or the initial memory first, or else a write that stands for all before it; then later writes.
 type Frontier = SmallVec<[Node; 4]>;
 
-/// Builds the memory graph of a committed function, unless it has one.
+/// Writes the edges into a committed function, unless it has them.
 pub(crate) fn build(function: &mut Function, context: &Context<'_>) {
     if function.has_memory_graph() {
         return;
     }
-    let (flow, chains) = (context.flow(function), context.memory(function));
+    let (flow, graph) = (context.flow(function), context.memory(function));
     let mut builder = GraphBuilder {
         homes: homes(function, &flow.dominators),
-        walker: Walker::new(chains, flow),
+        walker: Walker::new(graph, flow),
         exits: Table::filled(function.blocks.len(), Table::new()),
         initial: function.share(NodeData::new(Op::InitialMemory, Type::Memory, &[])),
         phis: FxHashMap::default(),
         unfilled: Vec::new(),
         context,
         flow,
-        chains,
+        graph,
         function,
     };
     flow.cfg.order().iter().for_each(|&block| builder.visit(block));
@@ -62,7 +62,7 @@ struct GraphBuilder<'a> {
     function: &'a mut Function,
     context: &'a Context<'a>,
     flow: &'a ControlFlow,
-    chains: &'a MemoryChains,
+    graph: &'a MemoryGraph,
     walker: Walker<'a>,
     homes: Table<Node, Block>,
     initial: Node,
@@ -74,33 +74,30 @@ struct GraphBuilder<'a> {
 
 impl GraphBuilder<'_> {
     fn visit(&mut self, block: Block) {
-        let chains = self.chains;
+        let graph = self.chains;
         let at_entry = |class| match self.flow.dominators.parent(block) {
             None => smallvec![self.initial],
-            Some(_) if chains.origin(chains.at_entry(block, class)) == StateOrigin::Join(block) => {
+            Some(_) if graph.origin(graph.at_entry(block, class)) == StateOrigin::Join(block) => {
                 smallvec![Node::NONE]
             }
             Some(above) => self.exits[above][class].clone(),
         };
-        self.exits[block] = chains.classes().map(at_entry).collect();
+        self.exits[block] = graph.classes().map(at_entry).collect();
         let (mut reads, mut last_stop) = (Vec::new(), None);
         for node in self.function.blocks[block].nodes.clone() {
             let stops = may_stop(self.function, node);
-            if !stops && !chains.aliases.touches_memory(self.function, node) {
+            if !stops && !graph.aliases.touches_memory(self.function, node) {
                 continue;
             }
             let mut inputs = self.writes_before(node, block);
             inputs.extend(reads.iter().copied().filter(|&read| self.conflict(read, node)));
-            // Volatile accesses and calls keep their order, and nothing that may trap moves above a call that may stop.
-            inputs.extend(
-                last_stop.filter(|&stop| stops || (self.function.op(stop) == Op::Call && !self.is_private(node))),
-            );
+            inputs.extend(last_stop.filter(|&stop| graph.must_follow(self.function, stop, node)));
             let state = self.join(inputs);
             self.function.set_memory_input(node, state);
             last_stop = stops.then_some(node).or(last_stop);
 
             let mut writes = false;
-            for class in chains.classes_written_by(self.function, node) {
+            for class in graph.classes_written_by(self.function, node) {
                 self.add_write(block, class, node);
                 writes = true;
             }
@@ -113,33 +110,27 @@ impl GraphBuilder<'_> {
         }
     }
 
-    fn is_private(&self, node: Node) -> bool {
-        let mut locations =
-            [Location::read_by(self.function, node), Location::written_by(self.function, node)].into_iter().flatten();
-        locations.all(|location| self.chains.aliases.is_private(self.function, &location))
-    }
-
     /// Whether `node` must follow `earlier`, which is an access or a `sync` of some.
     fn conflict(&self, earlier: Node, node: Node) -> bool {
         match self.function.op(earlier) {
             Op::Sync => self.function.op(node) != Op::Load || self.function.has_effect(node),
-            _ => self.chains.aliases.conflict(self.function, earlier, node),
+            _ => self.graph.aliases.conflict(self.function, earlier, node),
         }
     }
 
     fn writes_before(&mut self, node: Node, block: Block) -> Frontier {
         let mut sources: SmallVec<[(Block, MemoryClass); 4]> =
-            self.chains.classes_written_by(self.function, node).map(|class| (block, class)).collect();
+            self.graph.classes_written_by(self.function, node).map(|class| (block, class)).collect();
         if let Some(location) = Location::read_by(self.function, node) {
-            let class = self.chains.class_read_by(node);
+            let class = self.graph.class_read_by(node);
             let walk =
                 Walk { location, class, home: self.homes[location.base], goal: MemoryState::NONE, budget: BUDGET };
-            let state = self.walker.walk(self.function, self.chains.before(node), walk);
-            if let Some(writer) = self.chains.writer(state).or(self.walker.obstacle) {
+            let state = self.walker.walk(self.function, self.graph.before(node), walk);
+            if let Some(writer) = self.graph.writer(state).or(self.walker.obstacle) {
                 self.context
                     .missed(self.function, node, || format!("{} may alias this", describe(self.function, writer)));
             }
-            sources.push((self.chains.block_of(state), class));
+            sources.push((self.graph.block_of(state), class));
         } else if sources.is_empty() {
             sources.push((block, MemoryClass::SHARED));
         }
@@ -187,13 +178,13 @@ impl GraphBuilder<'_> {
     /// The first entry of a frontier. A phi is only made when something needs it.
     fn base(&mut self, block: Block, class: MemoryClass) -> Node {
         self.exits[block][class][0].some().unwrap_or_else(|| {
-            let mut state = self.chains.at_entry(block, class);
-            while let StateOrigin::Write(_, earlier) = self.chains.origin(state) {
+            let mut state = self.graph.at_entry(block, class);
+            while let StateOrigin::Write(_, earlier) = self.graph.origin(state) {
                 state = earlier;
             }
             *self.phis.entry(state).or_insert_with(|| {
-                self.unfilled.push((self.chains.block_of(state), class));
-                self.function.add_phi(self.chains.block_of(state), Type::Memory)
+                self.unfilled.push((self.graph.block_of(state), class));
+                self.function.add_phi(self.graph.block_of(state), Type::Memory)
             })
         })
     }

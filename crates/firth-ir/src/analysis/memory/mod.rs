@@ -1,4 +1,4 @@
-//! The states of memory, in SSA form.
+//! The memory graph: the states of memory in SSA form, and the [`order`] that accesses must keep.
 //!
 //! Memory splits into a bounded number of [`classes`], and each class has a chain of its own: a state for every node
 //! that may write to it, and a phi where such states meet. A load reads one class, so it skips all writes to the others
@@ -6,9 +6,11 @@
 //! through joins too. Time and space are linear in the size of the function.
 
 mod classes;
+mod order;
 
 use self::classes::Classes;
 pub use self::classes::MemoryClass;
+pub use self::order::may_stop;
 use super::{AliasAnalysis, ControlFlow, Frontiers, Location};
 use crate::{Block, Function, Handle, Node, Op, Symbols, Table};
 
@@ -28,10 +30,10 @@ pub enum StateOrigin {
     Join(Block),
 }
 
-/// The chains of one committed function. They hold while loads are replaced or moved.
+/// The memory graph of one committed function. It holds while loads are replaced or moved.
 #[derive(Debug)]
-pub struct MemoryChains {
-    /// The alias analysis that they rest on.
+pub struct MemoryGraph {
+    /// The alias analysis that it rests on.
     pub aliases: AliasAnalysis,
     classes: Classes,
     states: Table<MemoryState, (StateOrigin, Block)>,
@@ -41,9 +43,9 @@ pub struct MemoryChains {
     before: Table<Node, (MemoryClass, MemoryState)>,
 }
 
-impl MemoryChains {
-    /// Builds the chains.
-    pub fn new(function: &Function, symbols: &Symbols, flow: &ControlFlow) -> MemoryChains {
+impl MemoryGraph {
+    /// Builds the graph.
+    pub fn new(function: &Function, symbols: &Symbols, flow: &ControlFlow) -> MemoryGraph {
         let aliases = AliasAnalysis::new(function, symbols, &flow.cfg);
         let classes = Classes::new(function, &aliases);
         let count = classes.count();
@@ -84,7 +86,7 @@ impl MemoryChains {
                 }
             }
         }
-        MemoryChains { aliases, classes, states, borders, before }
+        MemoryGraph { aliases, classes, states, borders, before }
     }
 
     /// Every class.
@@ -174,10 +176,10 @@ pub struct Walk {
     pub budget: u32,
 }
 
-/// Walks the chains.
+/// Walks the graph.
 #[derive(Debug)]
 pub struct Walker<'a> {
-    chains: &'a MemoryChains,
+    graph: &'a MemoryGraph,
     flow: &'a ControlFlow,
     /// The last search that reached each state.
     reached: Table<MemoryState, u32>,
@@ -189,9 +191,9 @@ pub struct Walker<'a> {
 
 impl<'a> Walker<'a> {
     /// A walker for any number of walks.
-    pub fn new(chains: &'a MemoryChains, flow: &'a ControlFlow) -> Walker<'a> {
-        let reached = Table::filled(chains.states.len(), 0);
-        Walker { chains, flow, reached, search: 0, pending: Vec::new(), obstacle: None }
+    pub fn new(graph: &'a MemoryGraph, flow: &'a ControlFlow) -> Walker<'a> {
+        let reached = Table::filled(graph.states.len(), 0);
+        Walker { graph, flow, reached, search: 0, pending: Vec::new(), obstacle: None }
     }
 
     /// The earliest state, back from `state`, in which the location is sure to hold the same.
@@ -199,8 +201,8 @@ impl<'a> Walker<'a> {
         self.obstacle = None;
         while state != walk.goal && walk.budget > 0 {
             walk.budget -= 1;
-            let earlier = match self.chains.origin(state) {
-                StateOrigin::Write(node, earlier) if !self.chains.aliases.may_write(function, node, &walk.location) => {
+            let earlier = match self.graph.origin(state) {
+                StateOrigin::Write(node, earlier) if !self.graph.aliases.may_write(function, node, &walk.location) => {
                     Some(earlier)
                 }
                 StateOrigin::Join(block) => self.pass_join(function, state, block, &mut walk),
@@ -220,8 +222,8 @@ impl<'a> Walker<'a> {
         block: Block,
         walk: &mut Walk,
     ) -> Option<MemoryState> {
-        let (chains, tree) = (self.chains, &self.flow.dominators);
-        let above = chains.at_exit(tree.parent(block).filter(|&above| tree.dominates(walk.home, above))?, walk.class);
+        let (graph, tree) = (self.graph, &self.flow.dominators);
+        let above = graph.at_exit(tree.parent(block).filter(|&above| tree.dominates(walk.home, above))?, walk.class);
         self.search += 1;
         self.reached[above] = self.search;
         self.pending.clear();
@@ -231,8 +233,8 @@ impl<'a> Walker<'a> {
                 continue;
             }
             walk.budget = walk.budget.checked_sub(1)?;
-            match chains.origin(state) {
-                StateOrigin::Write(node, _) if chains.aliases.may_write(function, node, &walk.location) => {
+            match graph.origin(state) {
+                StateOrigin::Write(node, _) if graph.aliases.may_write(function, node, &walk.location) => {
                     self.obstacle = Some(node);
                     return None;
                 }
@@ -240,7 +242,7 @@ impl<'a> Walker<'a> {
                 StateOrigin::Join(inner) => {
                     let edges = self.flow.cfg.predecessors(inner);
                     walk.budget = walk.budget.checked_sub(edges.len() as u32 / 4)?;
-                    self.pending.extend(edges.iter().map(|edge| chains.at_exit(edge.from, walk.class)));
+                    self.pending.extend(edges.iter().map(|edge| graph.at_exit(edge.from, walk.class)));
                 }
                 StateOrigin::Initial => {}
             }

@@ -34,7 +34,7 @@ pub(super) fn run(
     forwarder: &mut Forwarder<'_>,
     loads: &[(Node, Block, MemoryState)],
 ) -> bool {
-    let (cfg, chains, frequencies) = (&forwarder.flow.cfg, forwarder.chains, context.frequencies(function));
+    let (cfg, graph, frequencies) = (&forwarder.flow.cfg, forwarder.graph, context.frequencies(function));
     let mut copies: Vec<(EdgeRef, Node)> = Vec::new();
     let mut changed = false;
     for group in loads.chunk_by(|a, b| a.1 == b.1) {
@@ -45,7 +45,7 @@ pub(super) fn run(
         }
         let first_stop = function.blocks[block].nodes.iter().copied().find(|&node| may_stop(function, node));
         for &(load, _, state) in group {
-            let is_written_here = chains.block_of(state) == block && chains.origin(state) != StateOrigin::Join(block);
+            let is_written_here = graph.block_of(state) == block && graph.origin(state) != StateOrigin::Join(block);
             if is_written_here || phis == MAX_PHIS {
                 continue;
             }
@@ -111,7 +111,7 @@ fn input(
 ) -> Option<Input> {
     let address = translate(function, forwarder, function.operand(load, 0), block, edge, MAX_ADDRESS_DEPTH)?;
     let place = forwarder.place(function, load, address, edge.from);
-    let state = forwarder.chains.at_exit(edge.from, place.class);
+    let state = forwarder.graph.at_exit(edge.from, place.class);
     Some(forwarder.find(function, &place, edge.from, state).0.map_or(Input::Missing { address }, Input::Known))
 }
 

@@ -4,7 +4,7 @@
 
 mod across_joins;
 
-use firth_ir::analysis::{ControlFlow, Location, MemoryChains, MemoryClass, MemoryState, StateOrigin, Walk, Walker};
+use firth_ir::analysis::{ControlFlow, Location, MemoryGraph, MemoryClass, MemoryState, StateOrigin, Walk, Walker};
 use firth_ir::{Block, Function, Node, Op, Table, Type};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -32,9 +32,9 @@ fn run(function: &mut Function, context: &Context<'_>, across_joins: bool) -> bo
     if !function.nodes().any(|node| function.op(node) == Op::Load) {
         return false;
     }
-    let (flow, chains) = (context.flow(function), context.memory(function));
+    let (flow, graph) = (context.flow(function), context.memory(function));
     let mut forwarder =
-        Forwarder { homes: Table::new(), walker: Walker::new(chains, flow), loads: FxHashMap::default(), flow, chains };
+        Forwarder { homes: Table::new(), walker: Walker::new(graph, flow), loads: FxHashMap::default(), flow, graph };
     let (mut changed, mut remaining) = (false, Vec::new());
     // The nodes are numbered in reverse postorder, so each address is up to date by the time that it is used.
     for (node, &block) in function.source_blocks().iter() {
@@ -42,7 +42,7 @@ fn run(function: &mut Function, context: &Context<'_>, across_joins: bool) -> bo
         forwarder.add_home(function, node, block);
         if is_plain_load(function, node) {
             let place = forwarder.place(function, node, function.operand(node, 0), block);
-            let (value, state) = forwarder.find(function, &place, block, chains.before(node));
+            let (value, state) = forwarder.find(function, &place, block, graph.before(node));
             match value {
                 Some(value) => {
                     context.remark(function, node, || "the value of this load is already known".to_owned());
@@ -85,7 +85,7 @@ impl Place {
 
 struct Forwarder<'a> {
     flow: &'a ControlFlow,
-    chains: &'a MemoryChains,
+    graph: &'a MemoryGraph,
     walker: Walker<'a>,
     /// For the nodes seen so far, the first block where each is available.
     homes: Table<Node, Block>,
@@ -115,7 +115,7 @@ impl Forwarder<'_> {
             None => self.home_of_operands(function, location.base, block),
         };
         // The chain is that of the load as the analysis saw it, before its address was simplified.
-        Place { location, ty, class: self.chains.class_read_by(load), home }
+        Place { location, ty, class: self.graph.class_read_by(load), home }
     }
 
     /// The latest load of a place that is sure to have run before `block`.
@@ -128,7 +128,7 @@ impl Forwarder<'_> {
 
     /// The write at which the last search, which ended in `state`, failed to reach an earlier load.
     fn obstacle(&self, function: &Function, place: &Place, block: Block, state: MemoryState) -> Option<Node> {
-        self.earlier_load(function, place, block).and(self.chains.writer(state).or(self.walker.obstacle))
+        self.earlier_load(function, place, block).and(self.graph.writer(state).or(self.walker.obstacle))
     }
 
     /// What a place holds in `block`, in the given state of memory; and the state where the search ended.
@@ -140,11 +140,11 @@ impl Forwarder<'_> {
         state: MemoryState,
     ) -> (Option<Node>, MemoryState) {
         let earlier = self.earlier_load(function, place, block);
-        let goal = earlier.map_or(MemoryState::NONE, |load| self.chains.before(load));
+        let goal = earlier.map_or(MemoryState::NONE, |load| self.graph.before(load));
         let budget = if earlier.is_some() { BUDGET_TO_LOAD } else { BUDGET_TO_STORE };
         let walk = Walk { location: place.location, class: place.class, home: place.home, goal, budget };
         let state = self.walker.walk(function, state, walk);
-        let value = match (earlier, self.chains.origin(state)) {
+        let value = match (earlier, self.graph.origin(state)) {
             (Some(load), _) if state == goal => Some(bytes::extract(function, place.ty, load, 0)),
             (_, StateOrigin::Write(writer, _)) => written_value(function, writer, place),
             _ => None,

@@ -132,8 +132,7 @@ impl Planner<'_> {
         } else if context.frequencies(function).is_cold(block) {
             return Err("it seldom runs");
         }
-        let aliases = context.aliases(function);
-        if !tree.can_move(function, aliases, nodes, stores) {
+        if !tree.can_move(function, context.memory(function), nodes, stores) {
             return Err("the accesses cannot be brought together");
         }
         freed.iter().for_each(|&(node, _)| _ = self.taken.insert(node));

@@ -1,6 +1,6 @@
 //! A tree of *bundles*, each of which has a scalar for every lane; what it would save, and whether it may be done.
 
-use firth_ir::analysis::{AliasAnalysis, Location};
+use firth_ir::analysis::{Location, MemoryGraph};
 use firth_ir::{Function, Node, Op, Target};
 use rustc_hash::FxHashMap;
 
@@ -190,7 +190,7 @@ impl Tree {
     }
 
     /// Whether the loads of each bundle, and the tree's `stores`, can move down to the last of them.
-    pub fn can_move(&self, function: &Function, aliases: &AliasAnalysis, nodes: &[Node], stores: &[Node]) -> bool {
+    pub fn can_move(&self, function: &Function, memory: &MemoryGraph, nodes: &[Node], stores: &[Node]) -> bool {
         let can_join = |bundle: &[Node]| {
             let end = bundle.iter().max().map_or(0, |last| nodes.partition_point(|node| node < last));
             bundle.iter().all(|&access| {
@@ -198,7 +198,7 @@ impl Tree {
                 // The tree's own stores end up after all its loads.
                 let mut others = passed.iter().copied().filter(|node| !stores.contains(node));
                 passed.len() <= MAX_DISTANCE
-                    && !others.any(|node| may_stop(function, node) || aliases.conflict(function, access, node))
+                    && !others.any(|node| memory.must_follow(function, access, node))
             })
         };
         // Float operations move down to the last store, and must not pass a call that looks at their exceptions.

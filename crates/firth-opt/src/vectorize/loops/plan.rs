@@ -121,8 +121,7 @@ impl<'a> Plan<'a> {
         let (overlaps, factors) = Default::default();
         let mut plan = Plan { inductions, entry, trips, streams, reductions, search, body, recipe, overlaps, factors };
         plan.choose_factors(function, context)?;
-        let aliases = context.aliases(function);
-        plan.overlaps = streams::overlaps(function, aliases, &plan.streams, plan.factors[0])?;
+        plan.overlaps = streams::overlaps(function, context.memory(function), &plan.streams, plan.factors[0])?;
         Ok(plan)
     }
 

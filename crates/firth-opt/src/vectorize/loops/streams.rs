@@ -3,7 +3,7 @@
 //! A vector iteration makes each access for all its lanes before it makes the next. So an access overtakes the later
 //! ones of the iterations before it, and must not touch what they do unless both only read.
 
-use firth_ir::analysis::{AliasAnalysis, Location};
+use firth_ir::analysis::MemoryGraph;
 use firth_ir::{Block, Function, Node, Op, Target, Type};
 use smallvec::SmallVec;
 
@@ -66,10 +66,6 @@ impl Stream {
     pub fn meets(&self, other: &Stream, lead: i64) -> bool {
         let moved = |distance: i64| distance.wrapping_sub(lead.wrapping_mul(self.address.stride));
         self.distance_to(other).is_some_and(|distance| (1 - other.size()..self.size()).contains(&moved(distance)))
-    }
-
-    fn location(&self, function: &Function) -> Location {
-        Location::new(function, function.operand(self.node, 0), self.size() as u64, function.access(self.node).tag)
     }
 
     fn new(function: &Function, inductions: &Inductions<'_>, nodes: &[Node], node: Node) -> Result<Stream, Refusal> {
@@ -238,26 +234,23 @@ pub(super) struct Overlap {
     growth: [i64; 2],
 }
 
-/// The checks for the streams that alias analysis cannot separate, if `lanes` iterations are done at once.
+/// The checks for the streams that the memory graph cannot separate, if `lanes` iterations are done at once.
 pub(super) fn overlaps(
     function: &Function,
-    aliases: &AliasAnalysis,
+    memory: &MemoryGraph,
     streams: &[Stream],
     lanes: u32,
 ) -> Result<Vec<Overlap>, Refusal> {
     let mut overlaps: Vec<Overlap> = Vec::new();
     for Pair { first, second, least_lead } in pairs(streams) {
         let (a, b) = (&streams[first], &streams[second]);
-        // A store that overtakes an access may change the type of its bytes.
-        let overtaking = if a.is_store { a.location(function).untyped() } else { a.location(function) };
-        if a.distance_to(b).is_some() || !aliases.may_ever_alias(function, &overtaking, &b.location(function)) {
+        if a.distance_to(b).is_some() || !memory.may_meet(function, a.node, b.node) {
             continue;
         }
         let (stride, other) = (a.address.stride, b.address.stride);
         // A row and a column of one array would fail the check every time.
-        let crosses = (a.is_scattered || b.is_scattered)
-            && stride != other
-            && aliases.root(function, overtaking.base) == aliases.root(function, b.location(function).base);
+        let root = |stream: &Stream| memory.aliases.root(function, function.operand(stream.node, 0));
+        let crosses = (a.is_scattered || b.is_scattered) && stride != other && root(a) == root(b);
         if crosses || !a.is_linear() || !b.is_linear() {
             return Err("a scattered access may touch what another does");
         }
