@@ -128,8 +128,25 @@ impl Kernel<'_> {
         match self.random.below(8) {
             0 | 1 => self.conditional(2),
             2 => self.search(),
+            3 if self.noise.one_in(2) => self.adjusted_copy(),
             _ => self.plain_statement(),
         }
+    }
+
+    /// Copies an element, reads the original again, and perhaps overwrites the copy.
+    fn adjusted_copy(&mut self) {
+        let ty = self.random.pick(&[Type::I16, Type::I32, Type::I64]);
+        let (from, to, access) = (self.element(ty).0, self.element(ty).0, Access::aligned(ty.align()));
+        let value = self.builder.load(ty, from, access);
+        self.builder.store(to, value, access);
+        let (again, [adjust, join]) = (self.builder.load(ty, from, access), [(); 2].map(|()| self.builder.block()));
+        let is_negative = self.builder.binary_int(Op::SLt, again, 0);
+        self.builder.branch(is_negative, adjust, join);
+        self.builder.switch_to(adjust);
+        let adjusted = self.builder.binary_int(Op::Add, value, 5);
+        self.builder.store(to, adjusted, access);
+        self.builder.jump(join);
+        self.builder.switch_to(join);
     }
 
     fn plain_statement(&mut self) {

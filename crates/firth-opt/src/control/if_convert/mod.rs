@@ -9,8 +9,10 @@
 //! that other paths enter too is [`split`]. Blocks are visited last to first, so an inner branch is gone by the time
 //! that its outer one is looked at, and nests and chains of any shape convert in one pass. Both arms then always run,
 //! so they may hold nothing with an effect or a possible trap, and [`cost`] asks the target whether it pays.
+//! A store in one arm needs a twin in the other, or one just before the branch that it [`adjusted`].
 //! Float operations that may raise an exception are kept [`idle`] while their arm is not chosen.
 
+mod adjusted;
 mod arm;
 mod choice;
 mod cost;
@@ -20,6 +22,7 @@ mod split;
 use firth_ir::analysis::{EdgeRef, PostDominators};
 use firth_ir::{Block, Edge, Function, Node, NodeData, Op, Type};
 
+use self::adjusted::Adjusted;
 use self::arm::{Arm, End, Refusal, Shape};
 use self::cost::Costs;
 use crate::{Context, Pass};
@@ -36,7 +39,8 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
         post_dominators: PostDominators::new(function, &flow.cfg),
         entries: function.blocks.keys().map(|block| flow.cfg.predecessors(block).len()).collect(),
     };
-    let mut converter = Converter { costs: Costs::new(function, context), shape, context };
+    let (costs, adjusted) = (Costs::new(function, context), Adjusted::new(function, context));
+    let mut converter = Converter { costs, adjusted, shape, context };
     let mut changed = false;
     for &block in flow.cfg.order().iter().rev() {
         let branch = function.blocks[block].terminator;
@@ -60,6 +64,7 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
 struct Converter<'a> {
     context: &'a Context<'a>,
     costs: Costs<'a>,
+    adjusted: Adjusted,
     shape: Shape<'a>,
 }
 
@@ -73,13 +78,15 @@ impl Converter<'_> {
         }
         self.shape.gather(function, edges[0], &mut yes)?;
         self.shape.gather(function, edges[1], &mut no)?;
-        arm::check_safety(function, self.context.symbols, block, [&yes, &no])?;
+        let mut arms = [yes, no];
+        self.adjusted.lend(block, &mut arms);
+        arm::check_safety(function, self.context.symbols, block, arms.each_ref())?;
         let branch = function.blocks[block].terminator;
         // Weighing the costs makes the selects already.
         function.position = function.position_of(branch);
         let condition = function.resolve(function.operand(branch, 0));
-        self.costs.check_profit(function, block, condition, [&yes, &no])?;
-        Ok([yes, no])
+        self.costs.check_profit(function, block, condition, arms.each_ref())?;
+        Ok(arms)
     }
 
     fn convert(&mut self, function: &mut Function, block: Block, [yes, no]: [Arm; 2]) {
@@ -109,6 +116,8 @@ impl Converter<'_> {
             if a == b { a } else { choice::select(function, condition, a, b) }
         };
         if let (Some(a), Some(b)) = (yes.store, no.store) {
+            // One of them may have been lent to its arm.
+            function.blocks[block].nodes.retain(|&node| node != a && node != b);
             let value = select(function, function.operand(a, 1), function.operand(b, 1));
             let store = NodeData::new(Op::Store, Type::Void, &[function.operand(a, 0), value]);
             function.append(block, store.with_payload(function.access(a).either(function.access(b)).pack()));

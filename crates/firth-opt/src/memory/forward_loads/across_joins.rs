@@ -4,7 +4,7 @@
 //! of its own. The load then becomes a phi. One edge may lack the value, and gets a copy of the load, if the others
 //! are taken often enough. At a loop's header this carries a value from one iteration to the next.
 
-use firth_ir::analysis::{EdgeRef, MemoryState, StateOrigin};
+use firth_ir::analysis::{ControlFlow, EdgeRef, MemoryState, StateOrigin};
 use firth_ir::{Block, Function, Node, Op};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -60,7 +60,8 @@ pub(super) fn run(
                     && !context.prefers_size()
                     && frequencies.of_edge(edge) <= frequencies.of(block) * MAX_MISSING_SHARE
             });
-            if !is_worthwhile {
+            let moves = forwarder.homes.get(function.base_and_offset(function.operand(load, 0)).0) == Some(&block);
+            if !is_worthwhile || (moves && slides(function, forwarder.flow, block, &inputs)) {
                 continue;
             }
             context.remark(function, load, || "the value of this load is known on the way here".to_owned());
@@ -74,6 +75,17 @@ pub(super) fn run(
         function.blocks[holder].nodes.push(load);
     }
     changed
+}
+
+/// Whether a load belongs to a window that slides over an array, as in `out[i] = in[i - 1] + in[i]`. To load it again
+/// costs less than to pass it from register to register, and far less than to shift it through the lanes of a vector.
+fn slides(function: &Function, flow: &ControlFlow, block: Block, inputs: &[Input]) -> bool {
+    let Some(this) = flow.loops.headed_by(block).filter(|&this| flow.loops[this].is_innermost) else { return false };
+    let is_loaded_in_loop = |(edge, input): (&EdgeRef, &Input)| {
+        flow.loops.contains(this, edge.from) && matches!(*input, Input::Known(value) if function.op(value) == Op::Load)
+    };
+    inputs.iter().any(|input| matches!(input, Input::Missing { .. }))
+        && flow.cfg.predecessors(block).iter().zip(inputs).any(is_loaded_in_loop)
 }
 
 /// Replaces a load of `block` with a phi of its `inputs`. A missing one is a new load, which `copies` gets to list.

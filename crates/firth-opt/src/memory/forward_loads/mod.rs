@@ -143,7 +143,14 @@ impl Forwarder<'_> {
         let goal = earlier.map_or(MemoryState::NONE, |load| self.graph.before(load));
         let budget = if earlier.is_some() { BUDGET_TO_LOAD } else { BUDGET_TO_STORE };
         let walk = Walk { location: place.location, class: place.class, home: place.home, goal, budget };
-        let state = self.walker.walk(function, state, walk);
+        let mut state = self.walker.walk(function, state, walk);
+        if let (Some(load), StateOrigin::Write(store, before)) = (earlier, self.graph.origin(state))
+            && state != goal
+            && copies_harmlessly(function, store, load)
+            && self.walker.walk(function, before, walk) == goal
+        {
+            state = goal;
+        }
         let value = match (earlier, self.graph.origin(state)) {
             (Some(load), _) if state == goal => Some(bytes::extract(function, place.ty, load, 0)),
             (_, StateOrigin::Write(writer, _)) => written_value(function, writer, place),
@@ -151,6 +158,13 @@ impl Forwarder<'_> {
         };
         (value, state)
     }
+}
+
+/// Whether a node stores what `load` gave, and so leaves that load's place as it was. Two accesses that are aligned to
+/// their one size are either apart or the same.
+fn copies_harmlessly(function: &Function, store: Node, load: Node) -> bool {
+    let is_whole = |node: Node| function.access(node).is_plain() && function.access(node).align >= function.ty(load).bytes();
+    function.op(store) == Op::Store && function.resolve(function.operand(store, 1)) == load && is_whole(store) && is_whole(load)
 }
 
 /// What a place holds just after `writer`, if that says.
