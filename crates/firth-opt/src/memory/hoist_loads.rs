@@ -6,10 +6,11 @@
 use std::cell::OnceCell;
 
 use firth_ir::analysis::{Location, Loop, MemoryState, Walk, Walker, is_dereferenceable};
-use firth_ir::{BitSet, Block, Function, Node, Table};
+use firth_ir::{Block, Function, Node, Table};
 
 use super::{describe, is_plain_load};
-use crate::loops::{certainty::certain_nodes, preheader};
+use crate::loops::certainty::{Certain, certain};
+use crate::loops::preheader;
 use crate::scalar::reuse_results::{only_computes, reads_memory};
 use crate::{Context, Pass};
 
@@ -18,6 +19,8 @@ pub(crate) const PASS: Pass =
 
 /// How many states a load may look at.
 const BUDGET: u32 = 400;
+/// How many loops of a nest a node may leave at once.
+const MAX_DEPTH: usize = 6;
 /// A load that is not sure to run moves only if it runs in this share of the iterations.
 const MIN_SHARE: f32 = 0.25;
 
@@ -38,10 +41,7 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
         let home = flow.dominators.deepest(function.operands(node).iter().map(|&operand| homes[operand]));
         homes.push(if function.is_pinned(node) { block } else { home });
         if (is_plain_load(function, node) || only_computes(function, node))
-            && let Some(this) = flow.loops.innermost(block)
-            && !flow.loops.contains(this, home)
-            && judge.may_run_early(node, block, this)
-            && judge.finds_memory_unchanged(node, home, this)
+            && let Some(this) = judge.outermost_loop_to_leave(node, block, home)
         {
             context.remark(function, node, || "moved out of its loop".to_owned());
             // To the nodes that follow it stands above the loop, though it may come from several of the loop's entries.
@@ -66,13 +66,28 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
 struct Judge<'a> {
     function: &'a Function,
     context: &'a Context<'a>,
-    certain: OnceCell<BitSet<Node>>,
+    certain: OnceCell<Certain>,
     walker: Option<Walker<'a>>,
 }
 
 impl Judge<'_> {
-    /// Whether a node of `block` is sure to run once the loop is entered, or else cannot trap and often runs.
-    fn may_run_early(&self, node: Node, block: Block, this: Loop) -> bool {
+    /// How far out a node of `block` may go, whose operands are available in `home`.
+    fn outermost_loop_to_leave(&mut self, node: Node, block: Block, home: Block) -> Option<Loop> {
+        let (function, flow) = (self.function, self.context.flow(self.function));
+        let (mut left, mut is_certain) = (None, true);
+        for this in flow.loops.around(block).take_while(|&this| !flow.loops.contains(this, home)).take(MAX_DEPTH) {
+            let certain = self.certain.get_or_init(|| certain(function, flow));
+            is_certain &= left.map_or(certain.nodes.contains(node), |inner| certain.loops.contains(inner));
+            if !(is_certain || self.may_speculate(node, block, this)) || !self.finds_memory_unchanged(node, home, this) {
+                break;
+            }
+            left = Some(this);
+        }
+        left
+    }
+
+    /// Whether a node of `block` that is not sure to run once the loop is entered cannot trap, and often runs.
+    fn may_speculate(&self, node: Node, block: Block, this: Loop) -> bool {
         let (function, context, flow) = (self.function, self.context, self.context.flow(self.function));
         let is_harmless = || match function.callee(node) {
             Some(callee) => HARMLESS_FUNCTIONS.contains(&context.symbols[callee].name.as_str()),
@@ -83,8 +98,7 @@ impl Judge<'_> {
             let frequencies = context.frequencies(function);
             frequencies.of(block) >= frequencies.of(flow.loops[this].header) * MIN_SHARE
         };
-        let certain = self.certain.get_or_init(|| certain_nodes(function, flow));
-        let may_run = certain.contains(node) || (is_harmless() && is_frequent());
+        let may_run = is_harmless() && is_frequent();
         if !may_run {
             context.missed(function, node, || "this may trap, and does not run in every iteration".to_owned());
         }

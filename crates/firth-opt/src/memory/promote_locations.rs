@@ -9,7 +9,7 @@ use firth_ir::{Access, BitSet, Block, Function, Node, NodeData, Op, Table, Type}
 use rustc_hash::FxHashMap;
 
 use super::{describe, may_stop};
-use crate::loops::{certainty::certain_nodes, preheader};
+use crate::loops::{certainty::certain, preheader};
 use crate::{Context, Pass};
 
 pub(crate) const PASS: Pass = Pass::new("promote-locations", "keeps what a loop stores in a register", run);
@@ -41,7 +41,7 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
     let mut planner = Planner {
         aliases: &context.memory(function).aliases,
         homes: context.homes(function),
-        certain: certain_nodes(function, flow),
+        certain: certain(function, flow).nodes,
         taken: BitSet::new(function.node_count()),
         function,
         context,

@@ -105,6 +105,13 @@ impl<'a> Chooser<'a> {
         self.spare_copies -= blocks.len() - 1;
     }
 
+    /// Whether a pinned node gains by moving from a block into an arm of its branch.
+    pub(super) fn is_worth_sinking(&self, op: Op, source: Block, arm: Block) -> bool {
+        // After a loop, a load's address would keep the counter's old value alive beside the new one.
+        let leaves_loop = self.flow.loops.innermost(arm) != self.flow.loops.innermost(source);
+        arm.index() < self.first_edge_block && self.is_much_colder(arm, source) && !(op == Op::Load && leaves_loop)
+    }
+
     fn is_much_colder(&self, block: Block, than: Block) -> bool {
         self.frequencies.of(block) <= self.frequencies.of(than) * SINK_SHARE
     }

@@ -2,15 +2,16 @@
 //!
 //! Users are placed before their operands, as in Click's global code motion (1995), but a node may get several copies:
 //! hoisting what sibling branches share to their common dominator would ruin an interpreter's loop. [`choice`] picks
-//! the blocks, and [`order`] the order within each.
+//! the blocks, and [`order`] the order within each. A few pinned nodes may [`sink`] too.
 
 mod choice;
 mod order;
+mod sink;
 
 use self::choice::{Chooser, Kind, Request};
 use self::order::Schedule;
 use crate::analysis::{ControlFlow, DominatorTree, EdgeRef, Frequencies, homes};
-use crate::{Block, BlockData, Flags, Function, Node, Op, Table, Target};
+use crate::{BitSet, Block, BlockData, Flags, Function, Node, Op, Table, Target};
 
 /// Splits the critical edges of a committed function, and pins its nodes. The result is an ordinary scheduled CFG in
 /// which only leaves float and no rule runs; the new blocks and nodes are in no particular order.
@@ -20,14 +21,16 @@ pub fn place(function: &mut Function, target: &dyn Target) -> Option<(ControlFlo
     let sources = function.source_blocks();
     let first_edge_block = function.blocks.len();
     split_critical_edges(function);
-    if !std::mem::replace(&mut function.folds, false) {
+    if !function.folds {
         return None;
     }
+    let sinking = sink::candidates(function);
+    function.folds = false;
     let flow = ControlFlow::new(function);
     let frequencies = Frequencies::new(function, &flow);
     let mut placer = Placer {
         earliest: homes(function, &flow.dominators),
-        uses: Uses::of_pinned(function),
+        uses: Uses::of_pinned(function, sinking),
         chooser: Chooser::new(&flow, &frequencies, first_edge_block, function.node_count()),
         schedule: Schedule::new(function),
         tree: &flow.dominators,
@@ -38,7 +41,10 @@ pub fn place(function: &mut Function, target: &dyn Target) -> Option<(ControlFlo
     };
     let (mut sites, mut folding) = (Vec::new(), Vec::new());
     for node in placer.sources.keys().rev() {
-        if placer.uses.take(node, &mut sites) {
+        let is_used = placer.uses.take(node, &mut sites);
+        if placer.uses.sinking.contains(node) {
+            placer.settle_pinned(function, node, &sites);
+        } else if is_used {
             sites.sort_unstable_by_key(|site| flow.dominators.rank(site.block));
             folding.clear();
             folding.extend(sites.extract_if(.., |site| choice::folds_into(function, node, site)));
@@ -86,6 +92,16 @@ impl Placer<'_> {
             self.schedule.add(copy, block, is_first && block == source && kind == Kind::Ordinary);
             self.copies.push(copy);
         }
+    }
+
+    /// Leaves a node that may sink where it is, or moves it into the arm that has all its uses.
+    fn settle_pinned(&mut self, function: &mut Function, node: Node, sites: &[Site]) {
+        let source = self.sources[node];
+        let has_all_uses = |&arm: &Block| sites.iter().all(|site| self.tree.dominates(arm, site.block));
+        let arm = function.blocks[source].successors().find(has_all_uses);
+        let arm = arm.filter(|&arm| self.chooser.is_worth_sinking(function.op(node), source, arm));
+        arm.into_iter().for_each(|arm| sink::sink(function, node, source, arm));
+        self.uses.add_operands(function, node, arm.unwrap_or(source));
     }
 
     /// Lets an access use an address that is in a register anyway, rather than keep its base alive.
@@ -144,18 +160,25 @@ impl Site {
 
 /// For each floating node, a linked list of the sites found so far.
 struct Uses {
+    /// The pinned nodes that have such a list too.
+    sinking: BitSet<Node>,
     latest: Table<Node, u32>,
     links: Vec<(Site, u32)>,
 }
 
 impl Uses {
-    fn of_pinned(function: &Function) -> Uses {
+    fn of_pinned(function: &Function, sinking: BitSet<Node>) -> Uses {
         let mut uses = Uses {
+            sinking,
             latest: Table::filled(function.node_count(), u32::MAX),
             links: Vec::with_capacity(function.node_count()),
         };
         for (block, data) in function.blocks.iter() {
-            data.pinned().for_each(|node| uses.add_operands(function, node, block));
+            for node in data.pinned() {
+                if !uses.sinking.contains(node) {
+                    uses.add_operands(function, node, block);
+                }
+            }
             if let [edge] = &data.edges[..] {
                 uses.add(function, &edge.args, Node::NONE, block);
             }
@@ -169,7 +192,8 @@ impl Uses {
 
     fn add(&mut self, function: &Function, values: &[Node], user: Node, block: Block) {
         for (&value, index) in values.iter().zip(0..) {
-            if !function.is_pinned(value) && !function.op(value).is_leaf() {
+            let may_move = if function.is_pinned(value) { self.sinking.contains(value) } else { !function.op(value).is_leaf() };
+            if may_move {
                 let earlier = std::mem::replace(&mut self.latest[value], self.links.len() as u32);
                 self.links.push((Site { block, user, index }, earlier));
             }
