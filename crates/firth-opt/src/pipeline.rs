@@ -96,6 +96,7 @@ pub(crate) const FINISH: &[Step] = &[
     (O2, loops::replace::PASS),
     (Speed, vectorize::loops::PASS),
     (Speed, vectorize::blocks::PASS),
+    (Speed, memory::promote_locations::OF_VECTORS),
     (Speed, loops::recurrences::PASS),
     (Speed, loops::unroll_partially::PASS),
     (O2, loops::reduce_strength::PASS),

@@ -2,7 +2,8 @@
 //!
 //! - A 32-bit counter that is extended to 64 bits becomes a 64-bit counter, and the old one its low half.
 //! - In an address, the invariant terms move into the base, so that the rest is one scaled index.
-//! - An index whose scale would take a multiplication becomes a pointer that steps through the array.
+//! - An index whose scale would take a multiplication becomes a pointer that steps through the array. So does one
+//!   whose stride is only known at run time, as on the way down a column of a matrix.
 //! - The [`exit test`](super::exit_test) is made on a value that the loop needs anyway.
 //!
 //! Bases and pointers want a register each, so they are kept to a few in innermost loops without calls. The pass drops
@@ -75,7 +76,8 @@ impl<'a> Plan<'a> {
         } else {
             Vec::new()
         };
-        let stepping = accesses.iter().filter(|known| known.steps).map(|known| (known.access, known.address.stride));
+        let stepping = accesses.iter().filter(|known| known.steps && known.address.products().is_empty());
+        let stepping = stepping.map(|known| (known.access, known.address.stride));
         let exit_test = ExitTest::choose(function, context, &inductions, &stepping.collect::<Vec<_>>());
         Plan { inductions, extensions, accesses, exit_test }
     }
@@ -101,7 +103,10 @@ fn is_tight(function: &Function, context: &Context<'_>, inductions: &Inductions<
 /// The accesses whose addresses can be made cheaper. Those at constant distances share a base.
 fn indexings(function: &Function, context: &Context<'_>, inductions: &Inductions<'_>) -> Vec<Indexing> {
     let indexing = |access: Node| {
-        let address = inductions.linear_address(function, function.operand(access, 0))?;
+        let address = inductions.strided_address(function, function.operand(access, 0))?;
+        if !address.products().is_empty() {
+            return inductions.entry.map(|_| Indexing { access, address, steps: true });
+        }
         let factor = has_one_counter(function, &address).then(|| address.varying[0].factor)?;
         let steps =
             !context.target.has_scaled_index(factor as u64) && inductions.entry.is_some() && factor.count_ones() > 1;
@@ -110,7 +115,7 @@ fn indexings(function: &Function, context: &Context<'_>, inductions: &Inductions
     };
     let mut bases: Vec<Linear> = Vec::new();
     let gets_base = |Indexing { address, .. }: &Indexing| {
-        let is_known = bases.iter().any(|base| base.distance_to(address).is_some());
+        let is_known = bases.iter().any(|base| base.runs_beside(address));
         let has_room = bases.len() < MAX_BASES;
         bases.extend((!is_known && has_room).then(|| address.clone()));
         is_known || has_room
@@ -138,12 +143,14 @@ impl Editor<'_> {
         let mut pointers: Vec<(&Linear, Node)> = Vec::new();
         for Indexing { access, address, steps } in &plan.accesses {
             self.function.position = self.function.position_of(*access);
-            let known = pointers.iter().find(|known| known.0.distance_to(address).is_some()).map(|known| known.1);
+            let known = pointers.iter().find(|known| known.0.runs_beside(address)).map(|known| known.1);
             let pointer = known.unwrap_or_else(|| {
                 let pointer = if *steps { self.stepping_pointer(address) } else { self.indexed_pointer(address) };
                 pointers.push((address, pointer));
                 pointer
             });
+            let rows = address.sum_of_products(self.function, |function, index| function.int(Type::I64, index.constant));
+            let pointer = self.function.binary(Op::PtrAdd, pointer, rows);
             let address = self.function.binary_int(Op::PtrAdd, pointer, address.constant);
             self.function.set_operand(*access, 0, address);
         }
@@ -158,8 +165,17 @@ impl Editor<'_> {
     }
 
     fn stepping_pointer(&mut self, address: &Linear) -> Node {
-        let (inductions, origin) = (self.inductions, Linear { constant: 0, ..address.clone() });
-        self.add_variable(Op::PtrAdd, address.stride, |function, starts| origin.first(function, inductions, starts)).0
+        let inductions = self.inductions;
+        let step = address.sum_of_products(self.function, |function, index| function.int(Type::I64, index.stride));
+        let step = self.function.binary_int(Op::Add, step, address.stride);
+        let start = |function: &mut Function, starts: &[Node]| {
+            let origin = |function: &mut Function, sum: &Linear| {
+                Linear { constant: 0, ..sum.clone() }.first(function, inductions, starts)
+            };
+            let (base, rows) = (origin(function, address), address.sum_of_products(function, origin));
+            function.binary(Op::PtrAdd, base, rows)
+        };
+        self.add_variable(Op::PtrAdd, step, start).0
     }
 
     /// A multiple of a counter, as an `i64`.
@@ -178,8 +194,9 @@ impl Editor<'_> {
     }
 
     fn widen(&mut self, variable: &Induction, widening: Widening) -> Node {
+        let step = self.function.int(Type::I64, variable.step);
         let (phi, next) = self
-            .add_variable(Op::Add, variable.step, |function, starts| widening.apply(function, starts[variable.column]));
+            .add_variable(Op::Add, step, |function, starts| widening.apply(function, starts[variable.column]));
         for (narrow, wide) in [(variable.phi, phi), (variable.next, next)] {
             let low = self.function.unary(Op::Truncate, Type::I32, wide);
             self.function.replace(narrow, low);
@@ -189,10 +206,10 @@ impl Editor<'_> {
     }
 
     /// Adds a 64-bit induction variable, and gives its phi and its next value. `start` sees each entry's arguments.
-    fn add_variable(&mut self, op: Op, step: i64, start: impl Fn(&mut Function, &[Node]) -> Node) -> (Node, Node) {
+    fn add_variable(&mut self, op: Op, step: Node, start: impl Fn(&mut Function, &[Node]) -> Node) -> (Node, Node) {
         let (function, header) = (&mut *self.function, self.inductions.header);
         let phi = function.add_phi(header, Type::I64);
-        let next = function.binary_int(op, phi, step);
+        let next = function.binary(op, phi, step);
         for &edge in self.flow.cfg.predecessors(header) {
             let args = function.edge(edge).args.clone();
             let value =

@@ -14,10 +14,23 @@ use crate::{Context, Pass};
 
 pub(crate) const PASS: Pass = Pass::new("promote-locations", "keeps what a loop stores in a register", run);
 
+/// The same, for the few functions in which the vectorizers have left it new work.
+pub(crate) const OF_VECTORS: Pass = Pass::new(PASS.name, PASS.summary, |function, context| {
+    let loops = &context.flow(function).loops;
+    let stores_to_one_place = |this: Loop| {
+        loops.blocks(this).iter().flat_map(|&block| &function.blocks[block].nodes).any(|&node| {
+            function.op(node) == Op::Store
+                && function.ty(function.operand(node, 1)).is_vector()
+                && !loops.contains(this, context.homes(function)[function.operand(node, 0)])
+        })
+    };
+    loops.all().filter(|&this| loops[this].is_innermost).any(stores_to_one_place) && run(function, context)
+});
+
 /// The most pinned nodes of a loop that is looked at, the most locations tried, and the most promoted in one.
 const MAX_NODES: usize = 400;
 const MAX_TRIED: usize = 24;
-const MAX_PROMOTED: usize = 6;
+const MAX_PROMOTED: usize = 8;
 /// The most exits that get copies of a store.
 const MAX_EXITS: usize = 6;
 

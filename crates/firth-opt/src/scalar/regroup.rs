@@ -40,7 +40,7 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
         if !links[node]
             && is_link(function, node)
             && let Some(terms) = terms(function, node, |link| links[link] && !clock.is_invariant(link, node))
-            && let Some(order) = clock.better_order(function, node, terms)
+            && let Some(order) = clock.better_order(function, context, node, terms)
         {
             plans.push((node, order));
         }
@@ -57,7 +57,7 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
 
 fn is_link(function: &Function, node: Node) -> bool {
     matches!(function.op(node), Op::Add | Op::Xor | Op::Or | Op::And)
-        && matches!(function.ty(node), Type::I32 | Type::I64)
+        && matches!(function.ty(node), Type::I32 | Type::I64 | Type::I128)
         && !function.is_pinned(node)
 }
 
@@ -143,7 +143,7 @@ impl Clock<'_> {
     }
 
     /// The terms in the order in which to take them, if that is enough of a gain. The root is then ready sooner.
-    fn better_order(&mut self, function: &Function, root: Node, all: Terms) -> Option<Terms> {
+    fn better_order(&mut self, function: &Function, context: &Context<'_>, root: Node, all: Terms) -> Option<Terms> {
         let (constants, mut terms): (Terms, Terms) = all.into_iter().partition(|&term| function.op(term) == Op::Const);
         if terms.len() < 3 {
             return None;
@@ -152,7 +152,8 @@ impl Clock<'_> {
         let hoists = self.is_invariant(terms[1], root);
         // One instruction can add two values and a constant.
         terms.insert_many(2, constants);
-        let finish = terms.iter().map(|&term| self.ready[term]).reduce(|total, term| total.max(term) + 1)?;
+        let cost = u64::from(context.target.cost(function.op(root), function.ty(root)));
+        let finish = terms.iter().map(|&term| self.ready[term]).reduce(|total, term| total.max(term) + cost)?;
         let gain = self.ready[root].checked_sub(finish)?;
         (hoists || (gain >= MIN_GAIN && self.ready[root] % AGE >= MIN_DEPTH)).then(|| {
             self.ready[root] = finish;

@@ -22,13 +22,11 @@ fn check(shape: Shape, usual: Range<u64>, options: Options, wanted: &[(&str, u64
         for (count, (text, _)) in counts.iter_mut().zip(wanted) {
             *count += u64::from(made().any(|remark| remark.message.contains(text)));
         }
-        if made().any(|remark| wanted.iter().any(|(text, _)| remark.message.contains(text))) {
             let [expected, got] = [&before, &after].map(|module| behaviour(module, "entry", &[Some(0)], None));
             if expected.outcome.is_err() || !got.refines(&expected) {
                 let path = format!("{}/kernel{seed}.fir", env!("CARGO_TARGET_TMPDIR"));
                 std::fs::write(&path, before.to_string()).unwrap();
                 failures += &format!("{path}: {:?}, and then {:?}\n", expected.outcome.err(), got.outcome.err());
-            }
         }
     }
     assert!(failures.is_empty(), "{failures}");

@@ -18,7 +18,13 @@ impl Kernel<'_> {
         let stride = Some(self.random.pick(self.strides)).filter(fits).unwrap_or(1);
         let address = match &mut self.walk {
             Walk::Index(index) => {
-                let offset = self.builder.binary_int(Op::Mul, *index, stride * size);
+                let mut index = *index;
+                if self.counter.is_some() && self.noise.one_in(12) {
+                    // A stride of one or zero, which only the caller knows.
+                    let step = self.builder.binary_int(Op::And, self.invariant, 1);
+                    index = self.builder.binary(Op::Mul, index, step);
+                }
+                let offset = self.builder.binary_int(Op::Mul, index, stride * size);
                 self.builder.binary(Op::PtrAdd, array, offset)
             }
             Walk::Pointers(pointers) => {

@@ -63,6 +63,8 @@ pub(crate) struct Linear {
     pub stride: i64,
     /// If it may count on unsigned indices not to wrap, those that have to be checked.
     pub unchecked: Option<Vec<Linear>>,
+    /// If its stride need not be a constant, the sums that are multiplied by an invariant and added as well.
+    pub products: Option<Vec<(Linear, Term)>>,
 }
 
 impl Linear {
@@ -75,6 +77,29 @@ impl Linear {
     /// For an [unwrapped](Inductions::unwrapped_address) address, the sums that have to fit 32 bits without a sign.
     pub fn unsigned_indices(&self) -> &[Linear] {
         self.unchecked.as_deref().unwrap_or_default()
+    }
+
+    /// For a [strided](Inductions::strided_address) address, its products.
+    pub fn products(&self) -> &[(Linear, Term)] {
+        self.products.as_deref().unwrap_or_default()
+    }
+
+    /// Whether `other` takes the same steps, and differs only in its constant and in those of its products.
+    pub fn runs_beside(&self, other: &Linear) -> bool {
+        let mut pairs = self.products().iter().zip(other.products());
+        self.distance_to(other).is_some()
+            && self.products().len() == other.products().len()
+            && pairs.all(|(a, b)| a.1 == b.1 && a.0.distance_to(&b.0).is_some())
+    }
+
+    /// The sum of the products, with `part` of each in place of the whole.
+    pub fn sum_of_products(&self, function: &mut Function, part: impl Fn(&mut Function, &Linear) -> Node) -> Node {
+        let zero = function.int(Type::I64, 0);
+        self.products().iter().fold(zero, |sum, (index, by)| {
+            let (index, by) = (part(function, index), by.widening.apply(function, by.value));
+            let product = function.binary(Op::Mul, index, by);
+            function.binary(Op::Add, sum, product)
+        })
     }
 
     /// The sum of the invariant terms, added to `base` if there is one.
@@ -110,6 +135,11 @@ impl Inductions<'_> {
         self.linear_address(function, address).or_else(|| {
             self.address_from(function, Linear { unchecked: Some(Vec::new()), ..Linear::default() }, address)
         })
+    }
+
+    /// An address as a sum that may have [`products`](Linear::products), as that of `a[i * n + j]` has.
+    pub fn strided_address(&self, function: &Function, address: Node) -> Option<Linear> {
+        self.address_from(function, Linear { products: Some(Vec::new()), ..Linear::default() }, address)
     }
 
     fn address_from(&self, function: &Function, mut sum: Linear, mut address: Node) -> Option<Linear> {
@@ -158,12 +188,19 @@ impl Inductions<'_> {
             sum.unchecked.as_mut()?.push(Some(index).filter(|index| i16::try_from(index.stride).is_ok())?);
             return self.add(function, sum, Term { factor, ..narrow }, depth + 1);
         }
+        if sum.products.is_some() && data.op == Op::Mul && function.op(data.operand(1)) != Op::Const {
+            let side = (0..2).find(|&side| self.is_invariant(data.operand(side)) && widening.distributes(data.flags))?;
+            let mut index = Linear::default();
+            self.add(function, &mut index, Term { value: data.operand(1 - side), ..term }, depth + 1)?;
+            sum.products.as_mut()?.push((index, Term { value: data.operand(side), widening, factor: 1 }));
+            return Some(());
+        }
         let mut part = |index, widening, factor| {
             self.add(function, sum, Term { value: data.operand(index), widening, factor }, depth + 1)
         };
         let multiplier = || widening.constant(function, data.operand(1));
         match data.op {
-            _ if depth == MAX_DEPTH => None,
+            _ if depth >= MAX_DEPTH => None,
             Op::SignExtend if widening == Widening::None => part(0, Widening::Sign, factor),
             Op::ZeroExtend if widening == Widening::None => part(0, Widening::Zero, factor),
             _ if !widening.distributes(data.flags) => None,

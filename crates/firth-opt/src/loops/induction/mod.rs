@@ -45,12 +45,17 @@ pub(crate) fn advance(function: &mut Function, op: Op, start: Node, step: i64, s
     function.binary(op, start, distance)
 }
 
-/// The greatest multiple of `factor`, a power of two, that is no more than a count. It is worked out in the width that
+/// The greatest multiple of `factor` that is no more than a count. It is worked out in the width that
 /// the count came from, where the loop's counter needs it too.
 pub(crate) fn round_down(function: &mut Function, count: Node, factor: u32) -> Node {
     let is_extended = function.op(count) == Op::ZeroExtend && function.ty(function.operand(count, 0)) == Type::I32;
     let narrow = if is_extended { function.operand(count, 0) } else { count };
-    let rounded = function.binary_int(Op::And, narrow, -i64::from(factor));
+    let rounded = if factor.is_power_of_two() {
+        function.binary_int(Op::And, narrow, -i64::from(factor))
+    } else {
+        let groups = function.binary_int(Op::UDiv, narrow, factor.into());
+        function.binary_int(Op::Mul, groups, factor.into())
+    };
     function.resize(Op::ZeroExtend, Type::I64, rounded)
 }
 

@@ -18,6 +18,9 @@ use crate::vectorize::{NARROW_BITS, Refusal};
 
 /// A loop whose vector form costs no more than this does two vectors at a time.
 const SMALL_BODY: u32 = 14;
+/// A short inner loop becomes straight code if each value takes at most so many vectors, and all costs at most so much.
+const MAX_WHOLE_PARTS: u32 = 8;
+const MAX_WHOLE_BODY: u32 = 96;
 /// What counting and branching cost in each iteration.
 const OVERHEAD: u32 = 2;
 /// The share of the scalar cost that the vectors must stay under.
@@ -178,7 +181,9 @@ impl<'a> Plan<'a> {
         if allowed < least {
             return Err("an iteration touches what one of the next few does");
         }
-        let factor = 1 << allowed.min(self.most_iterations(function, context)).max(1).ilog2();
+        let most = self.most_iterations(function, context);
+        let is_whole = self.is_best_done_at_once(function, context, most);
+        let factor = if is_whole { most } else { 1 << allowed.min(most).max(1).ilog2() };
         if factor < least {
             return Err("it runs too few times");
         } else if (self.vector_cost(context.target, factor) + OVERHEAD) as f32
@@ -188,8 +193,21 @@ impl<'a> Plan<'a> {
         }
         self.factors.push(factor);
         let leaves_much = factor >= 4 * least || (factor > least && narrowest == 8);
-        self.factors.extend((leaves_much && self.search.is_none()).then_some(least));
+        self.factors.extend((leaves_much && !is_whole && self.search.is_none()).then_some(least));
         Ok(())
+    }
+
+    /// Whether the loop makes just so many iterations, which fill a few vectors, again and again. As straight code, its
+    /// accesses may turn out to be invariant in the loop around it.
+    fn is_best_done_at_once(&self, function: &Function, context: &Context<'_>, count: u32) -> bool {
+        let ((narrowest, widest), start) = (self.recipe.lane_bits(), self.inductions.start(function, &self.trips.counter));
+        self.may_finish()
+            && self.inductions.flow.loops[self.inductions.this].parent.is_some()
+            && start.and_then(|start| self.trips.constant(function, start, MANY)).map(|rounds| rounds + 1) == Some(count)
+            && (count * narrowest).is_multiple_of(self.recipe.vector_bits)
+            && self.recipe.parts(count, widest) <= MAX_WHOLE_PARTS
+            && self.vector_cost(context.target, count) <= MAX_WHOLE_BODY
+            && streams::most_lanes(&self.streams, count) == count
     }
 
     /// How many iterations a vector loop may do at once and still be entered, for all that is known.
