@@ -74,7 +74,7 @@ struct GraphBuilder<'a> {
 
 impl GraphBuilder<'_> {
     fn visit(&mut self, block: Block) {
-        let graph = self.chains;
+        let graph = self.graph;
         let at_entry = |class| match self.flow.dominators.parent(block) {
             None => smallvec![self.initial],
             Some(_) if graph.origin(graph.at_entry(block, class)) == StateOrigin::Join(block) => {

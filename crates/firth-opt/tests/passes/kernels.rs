@@ -67,7 +67,7 @@ fn each_feature_of_the_loop_vectorizer_keeps_the_meaning() {
 
 #[test]
 fn vectorized_blocks_keep_their_meaning() {
-    check(Shape::Straight, 3000..3080, Options::default(), &[("stores", 6), ("terms", 40)]);
+    check(Shape::Straight, 3000..3080, Options::default(), &[("stores", 6), ("terms", 40), ("reordered the block", 20)]);
 }
 
 #[test]

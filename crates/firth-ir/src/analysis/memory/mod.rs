@@ -176,7 +176,7 @@ pub struct Walk {
     pub budget: u32,
 }
 
-/// Walks the graph.
+/// Walks the chains of the graph.
 #[derive(Debug)]
 pub struct Walker<'a> {
     graph: &'a MemoryGraph,

@@ -128,9 +128,19 @@ impl Kernel<'_> {
         match self.random.below(8) {
             0 | 1 => self.conditional(2),
             2 => self.search(),
+            4 if self.noise.one_in(3) => self.running_sum(),
             3 if self.noise.one_in(2) => self.adjusted_copy(),
             _ => self.plain_statement(),
         }
+    }
+
+    /// Stores in an element the one before it plus the invariant.
+    fn running_sum(&mut self) {
+        let ((address, stride), access) = (self.element(Type::I64), Access::aligned(8));
+        let before = self.builder.offset(address, -8 * stride);
+        let old = self.builder.load(Type::I64, before, access);
+        let sum = self.builder.binary(Op::Add, old, self.invariant);
+        self.builder.store(address, sum, access);
     }
 
     /// Copies an element, reads the original again, and perhaps overwrites the copy.

@@ -20,7 +20,7 @@ use crate::{Context, Pass, size};
 pub(crate) const PASS: Pass = Pass::new("order-accesses", "orders a block so that it needs fewer registers", run);
 
 /// A block with fewer nodes seldom runs out of registers.
-const MIN_NODES: usize = 40;
+const MIN_NODES: usize = 28;
 /// The most pinned nodes that wait at once, and the furthest that one moves up.
 const MAX_WAITING: usize = 48;
 const MAX_ADVANCE: usize = 128;
@@ -37,8 +37,11 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
         if before < MIN_GAIN {
             continue;
         }
-        let order = Scheduler::new(function, context.memory(function), &region).run();
-        let after = region.spills(order.iter().copied());
+        let [first, second] = [Patience::Short, Patience::Long].map(|patience| {
+            let order = Scheduler::new(function, context.memory(function), &region).run(patience);
+            (region.spills(order.iter().copied()), order)
+        });
+        let (after, order) = std::cmp::min_by_key(first, second, |tried| tried.0);
         if after + MIN_GAIN <= before {
             let message = || format!("reordered the block, which spares about {} spills", before - after);
             context.remark(function, function.blocks[block].terminator, message);
@@ -56,6 +59,15 @@ fn is_movable(function: &Function, node: Node) -> bool {
         Op::Load | Op::Store => function.access(node).is_plain(),
         _ => !function.is_pinned(node) || function.is_pinned_for_exceptions(node),
     }
+}
+
+/// Which steps wait until something needs them. Neither suits every block, so both are tried.
+#[derive(Clone, Copy)]
+enum Patience {
+    /// Those that free no register, and whose operands do not wait themselves. Mostly these are loads.
+    Short,
+    /// All that free no more registers than they take, so that whole chains of work are put off.
+    Long,
 }
 
 struct Scheduler<'a> {
@@ -78,16 +90,17 @@ impl<'a> Scheduler<'a> {
         Scheduler { function, memory, region, live, is_done, cursor: 0, waiting, order }
     }
 
-    fn run(mut self) -> Vec<Value> {
+    fn run(mut self, patience: Patience) -> Vec<Value> {
         while let Some(&step) = self.region.steps.get(self.cursor) {
             self.cursor += 1;
             let data = &self.region.values[step];
             let may_wait = !self.region.users[step].is_empty()
                 && is_movable(self.function, data.node)
                 && self.waiting.len() < MAX_WAITING
-                && self.live.freed_by(step) == 0
-                // One that waited for another that waits would put off whole chains of work.
-                && data.operands.iter().all(|&operand| self.is_done[operand]);
+                && match patience {
+                    Patience::Short => self.live.freed_by(step) == 0 && self.missing_operand(step).is_none(),
+                    Patience::Long => self.live.freed_by(step) <= data.width,
+                };
             if self.is_done[step] {
                 continue;
             } else if !may_wait {
@@ -112,9 +125,14 @@ impl<'a> Scheduler<'a> {
     /// Lists a step, after the waiting ones that it needs, and then all that this lets free a register.
     fn emit(&mut self, step: Value) {
         let (region, mut next) = (self.region, self.order.len());
-        let needed = self.waiting.iter().copied().filter(|&other| self.depends(other, step));
-        let needed: Vec<Value> = needed.chain(region.values[step].operands.iter().copied()).collect();
-        needed.into_iter().chain([step]).for_each(|step| self.list(step));
+        let mut stack = vec![step];
+        stack.extend(self.waiting.iter().rev().filter(|&&other| self.depends(other, step)));
+        while let Some(&top) = stack.last() {
+            match self.missing_operand(top) {
+                Some(operand) => stack.push(operand),
+                None => stack.pop().into_iter().for_each(|top| self.list(top)),
+            }
+        }
         while let Some(&listed) = self.order.get(next) {
             next += 1;
             // The last but one user of a value makes the last one worth looking at too.
@@ -128,6 +146,10 @@ impl<'a> Scheduler<'a> {
         }
     }
 
+    fn missing_operand(&self, step: Value) -> Option<Value> {
+        self.region.values[step].operands.iter().copied().find(|&operand| !self.is_done[operand])
+    }
+
     /// Whether a step may run now, ahead of its turn.
     fn is_ready(&self, step: Value) -> bool {
         let data = &self.region.values[step];
@@ -135,9 +157,9 @@ impl<'a> Scheduler<'a> {
             let ahead = &self.region.steps[self.cursor..];
             let passed = &ahead[..ahead.partition_point(|&other| other < step)];
             passed.len() <= MAX_ADVANCE
-                && self.waiting.iter().chain(passed).all(|&other| self.is_done[other] || !self.depends(other, step))
+                && self.waiting.iter().chain(passed).all(|&other| self.is_done[other] || other > step || !self.depends(other, step))
         };
-        data.operands.iter().all(|&operand| self.is_done[operand])
+        self.missing_operand(step).is_none()
             && is_movable(self.function, data.node)
             && (!self.function.is_pinned(data.node) || passes_nothing())
     }

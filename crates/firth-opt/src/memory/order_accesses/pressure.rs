@@ -11,7 +11,7 @@ firth_ir::handle! {
 }
 
 /// The registers of each kind that an order should leave for what instructions need besides their operands.
-const RESERVED: u32 = 1;
+const RESERVED: u32 = 2;
 
 /// The youngest user of each node, and a table that one block after another borrows.
 pub(super) struct LastUses {
@@ -69,7 +69,12 @@ impl Region {
         let terminator = function.blocks[block].terminator;
         let describe = |node: Node, operands, last_user: Node| {
             let ty = function.ty(node);
-            let width = if ty == Type::I128 { 2 } else { u32::from(!matches!(ty, Type::Void | Type::Bool)) };
+            let width = match ty {
+                Type::Void | Type::Bool => 0,
+                Type::I128 => 2,
+                _ if ty.is_vector() && ty.bits() > context.target.vector_bits() => 2,
+                _ => 1,
+            };
             let outlives = last_user >= terminator || is_invariant(node);
             ValueData { node, operands, width, is_float: ty.is_float() || ty.is_vector(), outlives }
         };
