@@ -24,7 +24,7 @@ pub use dominators::{DominatorTree, Frontiers};
 pub use frequency::{Frequencies, Heat};
 pub use known_bits::KnownBits;
 pub use loops::{Loop, LoopData, Loops};
-pub use memory::{MemoryGraph, MemoryClass, MemoryState, StateOrigin, Walk, Walker, may_stop};
+pub use memory::{MemoryClass, MemoryGraph, MemoryState, StateOrigin, Walk, Walker, may_stop};
 pub use module_uses::{ModuleUses, SymbolUse};
 pub use placement::place;
 pub use prediction::Probabilities;

@@ -149,7 +149,8 @@ impl Editor<'_> {
                 pointers.push((address, pointer));
                 pointer
             });
-            let rows = address.sum_of_products(self.function, |function, index| function.int(Type::I64, index.constant));
+            let rows =
+                address.sum_of_products(self.function, |function, index| function.int(Type::I64, index.constant));
             let pointer = self.function.binary(Op::PtrAdd, pointer, rows);
             let address = self.function.binary_int(Op::PtrAdd, pointer, address.constant);
             self.function.set_operand(*access, 0, address);
@@ -195,8 +196,8 @@ impl Editor<'_> {
 
     fn widen(&mut self, variable: &Induction, widening: Widening) -> Node {
         let step = self.function.int(Type::I64, variable.step);
-        let (phi, next) = self
-            .add_variable(Op::Add, step, |function, starts| widening.apply(function, starts[variable.column]));
+        let (phi, next) =
+            self.add_variable(Op::Add, step, |function, starts| widening.apply(function, starts[variable.column]));
         for (narrow, wide) in [(variable.phi, phi), (variable.next, next)] {
             let low = self.function.unary(Op::Truncate, Type::I32, wide);
             self.function.replace(narrow, low);

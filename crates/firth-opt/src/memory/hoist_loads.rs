@@ -78,7 +78,8 @@ impl Judge<'_> {
         for this in flow.loops.around(block).take_while(|&this| !flow.loops.contains(this, home)).take(MAX_DEPTH) {
             let certain = self.certain.get_or_init(|| certain(function, flow));
             is_certain &= left.map_or(certain.nodes.contains(node), |inner| certain.loops.contains(inner));
-            if !(is_certain || self.may_speculate(node, block, this)) || !self.finds_memory_unchanged(node, home, this) {
+            if !(is_certain || self.may_speculate(node, block, this)) || !self.finds_memory_unchanged(node, home, this)
+            {
                 break;
             }
             left = Some(this);
@@ -113,8 +114,7 @@ impl Judge<'_> {
             return !reads_memory(function, node) || is_outside(context.memory(function).before(node));
         };
         let graph = context.memory(function);
-        let (walker, class) =
-            (self.walker.get_or_insert_with(|| Walker::new(graph, flow)), graph.class_read_by(node));
+        let (walker, class) = (self.walker.get_or_insert_with(|| Walker::new(graph, flow)), graph.class_read_by(node));
         let above = flow.dominators.parent(flow.loops[this].header);
         let goal = above.map_or(MemoryState::NONE, |above| graph.at_exit(above, class));
         let state = walker.walk(function, graph.before(node), Walk { location, class, home, goal, budget: BUDGET });

@@ -8,7 +8,7 @@
 //! Any order of a block that respects these edges and the operands computes the same. A commit drops them again.
 
 use firth_ir::analysis::{
-    ControlFlow, Location, MemoryGraph, MemoryClass, MemoryState, StateOrigin, Walk, Walker, homes,
+    ControlFlow, Location, MemoryClass, MemoryGraph, MemoryState, StateOrigin, Walk, Walker, homes,
 };
 use firth_ir::{Block, Function, Node, NodeData, Op, Table, Type};
 use rustc_hash::FxHashMap;

@@ -22,11 +22,11 @@ fn check(shape: Shape, usual: Range<u64>, options: Options, wanted: &[(&str, u64
         for (count, (text, _)) in counts.iter_mut().zip(wanted) {
             *count += u64::from(made().any(|remark| remark.message.contains(text)));
         }
-            let [expected, got] = [&before, &after].map(|module| behaviour(module, "entry", &[Some(0)], None));
-            if expected.outcome.is_err() || !got.refines(&expected) {
-                let path = format!("{}/kernel{seed}.fir", env!("CARGO_TARGET_TMPDIR"));
-                std::fs::write(&path, before.to_string()).unwrap();
-                failures += &format!("{path}: {:?}, and then {:?}\n", expected.outcome.err(), got.outcome.err());
+        let [expected, got] = [&before, &after].map(|module| behaviour(module, "entry", &[Some(0)], None));
+        if expected.outcome.is_err() || !got.refines(&expected) {
+            let path = format!("{}/kernel{seed}.fir", env!("CARGO_TARGET_TMPDIR"));
+            std::fs::write(&path, before.to_string()).unwrap();
+            failures += &format!("{path}: {:?}, and then {:?}\n", expected.outcome.err(), got.outcome.err());
         }
     }
     assert!(failures.is_empty(), "{failures}");
@@ -67,7 +67,12 @@ fn each_feature_of_the_loop_vectorizer_keeps_the_meaning() {
 
 #[test]
 fn vectorized_blocks_keep_their_meaning() {
-    check(Shape::Straight, 3000..3080, Options::default(), &[("stores", 6), ("terms", 40), ("reordered the block", 20)]);
+    check(
+        Shape::Straight,
+        3000..3080,
+        Options::default(),
+        &[("stores", 6), ("terms", 40), ("reordered the block", 20)],
+    );
 }
 
 #[test]

@@ -192,7 +192,8 @@ impl Uses {
 
     fn add(&mut self, function: &Function, values: &[Node], user: Node, block: Block) {
         for (&value, index) in values.iter().zip(0..) {
-            let may_move = if function.is_pinned(value) { self.sinking.contains(value) } else { !function.op(value).is_leaf() };
+            let may_move =
+                if function.is_pinned(value) { self.sinking.contains(value) } else { !function.op(value).is_leaf() };
             if may_move {
                 let earlier = std::mem::replace(&mut self.latest[value], self.links.len() as u32);
                 self.links.push((Site { block, user, index }, earlier));

@@ -22,7 +22,12 @@ pub(super) fn candidates(function: &Function) -> BitSet<Node> {
     };
     for data in function.blocks.values().iter().filter(|data| data.edges.len() == 2) {
         if function.op(data.terminator) == Op::Branch {
-            data.nodes.iter().rev().take(MAX_NODES).take_while(only_reads).for_each(|&node| _ = candidates.insert(node));
+            data.nodes
+                .iter()
+                .rev()
+                .take(MAX_NODES)
+                .take_while(only_reads)
+                .for_each(|&node| _ = candidates.insert(node));
         }
     }
     candidates

@@ -165,6 +165,18 @@ impl Inductions<'_> {
         self.add(function, &mut sum, Term { value, widening: Widening::None, factor: 1 }, 0).map(|()| sum)
     }
 
+    /// An `i32` as a multiple of a counter plus a constant, if the counter's span keeps that within 32 bits without a
+    /// sign. The sum has the value's low bits whatever wraps on the way, so it is then the value.
+    fn index_within_span(&self, function: &Function, value: Node, depth: u32) -> Option<Linear> {
+        let counter = self.variables.iter().find(|known| known.span.is_some() && function.ty(value) == Type::I32)?;
+        let mut index = Linear::default();
+        self.add(function, &mut index, Term { value, widening: Widening::LowBits, factor: 1 }, depth + 1)?;
+        let &[term] = &index.varying[..] else { return None };
+        let fits =
+            |&end: &i64| u32::try_from(i128::from(end) * i128::from(term.factor) + i128::from(index.constant)).is_ok();
+        (term.value == counter.phi && index.invariant.is_empty() && counter.span?.iter().all(fits)).then_some(index)
+    }
+
     fn add(&self, function: &Function, sum: &mut Linear, term: Term, depth: u32) -> Option<()> {
         let (data, Term { value, widening, factor }) = (function.node(term.value), term);
         if let Some(constant) = widening.constant(function, value) {
@@ -175,6 +187,18 @@ impl Inductions<'_> {
             return Some(());
         } else if let Some(variable) = self.variables.iter().find(|known| known.phi == value || known.next == value) {
             return add_variable(sum, variable, term);
+        }
+        if data.op == Op::ZeroExtend
+            && widening == Widening::None
+            && let Some(index) = self.index_within_span(function, data.operand(0), depth)
+        {
+            let counter = Term {
+                widening: Widening::Zero,
+                factor: factor.wrapping_mul(index.varying[0].factor),
+                ..index.varying[0]
+            };
+            sum.constant = sum.constant.wrapping_add(index.constant.wrapping_mul(factor));
+            return add_variable(sum, self.variable(counter.value)?, counter);
         }
         if sum.unchecked.is_some()
             && data.op == Op::ZeroExtend
@@ -189,7 +213,8 @@ impl Inductions<'_> {
             return self.add(function, sum, Term { factor, ..narrow }, depth + 1);
         }
         if sum.products.is_some() && data.op == Op::Mul && function.op(data.operand(1)) != Op::Const {
-            let side = (0..2).find(|&side| self.is_invariant(data.operand(side)) && widening.distributes(data.flags))?;
+            let side =
+                (0..2).find(|&side| self.is_invariant(data.operand(side)) && widening.distributes(data.flags))?;
             let mut index = Linear::default();
             self.add(function, &mut index, Term { value: data.operand(1 - side), ..term }, depth + 1)?;
             sum.products.as_mut()?.push((index, Term { value: data.operand(side), widening, factor: 1 }));

@@ -29,6 +29,8 @@ pub(crate) struct Induction {
     pub flags: Flags,
     /// Whether it starts at zero or above, and rises without signed overflow.
     pub is_non_negative: bool,
+    /// For a 32-bit counter, the least and the greatest value that it takes as an unsigned number, if that is known.
+    pub span: Option<[i64; 2]>,
 }
 
 impl Induction {
@@ -87,8 +89,13 @@ impl<'a> Inductions<'a> {
         found.trips = Trips::find(function, &found);
         if let Some(trips) = found.trips {
             let flags = trips.proven_flags(function, &found);
+            let span = trips.span(function, &found, flags | trips.counter.flags);
             let counter = found.variables.iter_mut().find(|known| known.phi == trips.counter.phi);
-            counter.expect("the counter is an induction variable").flags |= flags;
+            let counter = counter.expect("the counter is an induction variable");
+            (counter.flags, counter.span) = (counter.flags | flags, span);
+            if span.is_some_and(|[_, high]| high + counter.step <= u32::MAX.into()) {
+                counter.flags |= Flags::NO_UNSIGNED_WRAP;
+            }
         }
         found
     }
@@ -179,7 +186,7 @@ fn induction(function: &Function, flow: &ControlFlow, this: Loop, column: usize)
     let step = function.signed_constant(data.operand(1)).filter(|&step| step != 0 && i32::try_from(step).is_ok())?;
     let is_non_negative = step > 0 && is_never_negative(function, &flow.cfg, phi);
     let flags = if step > 0 { data.flags } else { data.flags.without(Flags::NO_UNSIGNED_WRAP) };
-    Some(Induction { phi, column, next, step, flags, is_non_negative })
+    Some(Induction { phi, column, next, step, flags, is_non_negative, span: None })
 }
 
 /// The loops that are one block with one way out, which is the shape that rotation and if-conversion aim for.

@@ -150,6 +150,20 @@ impl Trips {
         }
     }
 
+    /// The [`span`](Induction::span) of a counter that rises from a constant, and whose step has these flags.
+    pub(super) fn span(&self, function: &Function, inductions: &Inductions<'_>, flags: Flags) -> Option<[i64; 2]> {
+        let (step, is_narrow) = (self.counter.step, function.ty(self.counter.phi) == Type::I32);
+        let start = function.signed_constant(inductions.start(function, &self.counter)?)?;
+        let meets = |&bound: &i64| start < bound && (!self.is_equality() || (bound - start) % step == 0);
+        let high = match function.signed_constant(self.bound) {
+            _ if !is_narrow || step < 0 || start < 0 => return None,
+            Some(bound) if meets(&bound) => bound + step,
+            _ if self.op == Op::ULt && self.is_guarded && flags.has(Flags::NO_UNSIGNED_WRAP) => i64::from(u32::MAX) - 1,
+            _ => return None,
+        };
+        Some([start, high])
+    }
+
     /// The operands of the test for one value of the counter.
     fn ordered<T>(&self, value: T, bound: T) -> [T; 2] {
         if self.counter.step > 0 { [value, bound] } else { [bound, value] }

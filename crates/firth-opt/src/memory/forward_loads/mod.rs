@@ -4,7 +4,7 @@
 
 mod across_joins;
 
-use firth_ir::analysis::{ControlFlow, Location, MemoryGraph, MemoryClass, MemoryState, StateOrigin, Walk, Walker};
+use firth_ir::analysis::{ControlFlow, Location, MemoryClass, MemoryGraph, MemoryState, StateOrigin, Walk, Walker};
 use firth_ir::{Block, Function, Node, Op, Table, Type};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -163,8 +163,12 @@ impl Forwarder<'_> {
 /// Whether a node stores what `load` gave, and so leaves that load's place as it was. Two accesses that are aligned to
 /// their one size are either apart or the same.
 fn copies_harmlessly(function: &Function, store: Node, load: Node) -> bool {
-    let is_whole = |node: Node| function.access(node).is_plain() && function.access(node).align >= function.ty(load).bytes();
-    function.op(store) == Op::Store && function.resolve(function.operand(store, 1)) == load && is_whole(store) && is_whole(load)
+    let is_whole =
+        |node: Node| function.access(node).is_plain() && function.access(node).align >= function.ty(load).bytes();
+    function.op(store) == Op::Store
+        && function.resolve(function.operand(store, 1)) == load
+        && is_whole(store)
+        && is_whole(load)
 }
 
 /// What a place holds just after `writer`, if that says.

@@ -157,7 +157,11 @@ impl<'a> Scheduler<'a> {
             let ahead = &self.region.steps[self.cursor..];
             let passed = &ahead[..ahead.partition_point(|&other| other < step)];
             passed.len() <= MAX_ADVANCE
-                && self.waiting.iter().chain(passed).all(|&other| self.is_done[other] || other > step || !self.depends(other, step))
+                && self
+                    .waiting
+                    .iter()
+                    .chain(passed)
+                    .all(|&other| self.is_done[other] || other > step || !self.depends(other, step))
         };
         self.missing_operand(step).is_none()
             && is_movable(self.function, data.node)

@@ -197,8 +197,7 @@ impl Tree {
                 let passed = &nodes[nodes.partition_point(|&node| node <= access).min(end)..end];
                 // The tree's own stores end up after all its loads.
                 let mut others = passed.iter().copied().filter(|node| !stores.contains(node));
-                passed.len() <= MAX_DISTANCE
-                    && !others.any(|node| memory.must_follow(function, access, node))
+                passed.len() <= MAX_DISTANCE && !others.any(|node| memory.must_follow(function, access, node))
             })
         };
         // Float operations move down to the last store, and must not pass a call that looks at their exceptions.

@@ -200,10 +200,12 @@ impl<'a> Plan<'a> {
     /// Whether the loop makes just so many iterations, which fill a few vectors, again and again. As straight code, its
     /// accesses may turn out to be invariant in the loop around it.
     fn is_best_done_at_once(&self, function: &Function, context: &Context<'_>, count: u32) -> bool {
-        let ((narrowest, widest), start) = (self.recipe.lane_bits(), self.inductions.start(function, &self.trips.counter));
+        let ((narrowest, widest), start) =
+            (self.recipe.lane_bits(), self.inductions.start(function, &self.trips.counter));
         self.may_finish()
             && self.inductions.flow.loops[self.inductions.this].parent.is_some()
-            && start.and_then(|start| self.trips.constant(function, start, MANY)).map(|rounds| rounds + 1) == Some(count)
+            && start.and_then(|start| self.trips.constant(function, start, MANY)).map(|rounds| rounds + 1)
+                == Some(count)
             && (count * narrowest).is_multiple_of(self.recipe.vector_bits)
             && self.recipe.parts(count, widest) <= MAX_WHOLE_PARTS
             && self.vector_cost(context.target, count) <= MAX_WHOLE_BODY
