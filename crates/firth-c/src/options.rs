@@ -70,6 +70,10 @@ pub struct Options {
     pub ms_bit_fields: bool,
     /// `-fms-extensions`: any structure or union may be an anonymous member.
     pub ms_extensions: bool,
+    /// `-flax-vector-conversions`.
+    pub lax_vectors: bool,
+    /// `-fcf-protection`, for branches.
+    pub tracks_branches: bool,
     pub function_hooks: FunctionHooks,
     /// `-fcommon`: tentative definitions are common symbols.
     pub common: bool,

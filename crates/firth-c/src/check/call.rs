@@ -12,6 +12,11 @@ impl Checker<'_, '_> {
             self.recognize(function);
         }
         let callee = self.value(callee)?;
+        let shows_prototype = self
+            .types()
+            .pointee(self.unit.type_of(callee))
+            .and_then(|ty| self.types().signature(ty))
+            .is_some_and(|signature| signature.prototyped);
         let function_type =
             direct.map(|function| self.unit.globals[function].ty).or(self.types().pointee(self.unit.type_of(callee)));
         let Some((function_type, TypeKind::Function(id))) = function_type.map(|ty| (ty, self.types().kind(ty))) else {
@@ -23,9 +28,10 @@ impl Checker<'_, '_> {
             self.unit.expressions[callee].ty = pointer;
         }
         let signature = &self.types().signatures[id];
-        let (result, named) = (signature.result, signature.parameters.len());
+        let (result, named) = (signature.result.unqualified(), signature.parameters.len());
         if arguments.len() < named || arguments.len() > named && signature.prototyped && !signature.variadic {
-            if direct.is_some_and(|function| self.unit.globals[function].borrows_prototype) {
+            let is_borrowed = direct.is_some_and(|function| self.unit.globals[function].borrows_prototype);
+            if is_borrowed {
                 warning!(
                     self,
                     Other,
@@ -33,6 +39,8 @@ impl Checker<'_, '_> {
                     "the library's function of this name takes {named} arguments, not {}",
                     arguments.len()
                 );
+            }
+            if is_borrowed || !shows_prototype {
                 let open = self.unit.types.function(Signature {
                     parameters: Vec::new(),
                     variadic: false,
@@ -56,6 +64,11 @@ impl Checker<'_, '_> {
             fail!(self, location, "the function returns the incomplete type {}", self.describe(result));
         }
         self.check_automatic_size(result, location)?;
+        if let Some(value) =
+            direct.and_then(|function| self.mathematical_constant(function, arguments, result, location))
+        {
+            return Ok(value);
+        }
         if let Some((function, argument)) = direct.and_then(|function| self.narrower_rounding(function, arguments)) {
             let callee = self.global_reference(function, location);
             return self.call(callee, &mut [argument], location).map(|rounded| self.convert(rounded, result));

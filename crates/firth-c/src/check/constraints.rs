@@ -6,7 +6,7 @@ use super::{Checker, Declarator, Meaning, Specifiers, Storage, Typing, warning};
 use crate::name::Name;
 use crate::source::Location;
 use crate::tree::{Attributes, Flags};
-use crate::types::{Qualifiers, Type};
+use crate::types::{Qualifiers, Type, Types};
 
 /// GCC lets `_Alignas` bring a wider vector down to this.
 const BASELINE_ALIGNMENT: u32 = 16;
@@ -45,13 +45,19 @@ impl Role {
                 storage == Storage::Extern || storage == if in_block { Storage::Auto } else { Storage::Static }
             }
             Role::Parameter => storage == Storage::Register,
-            Role::CompoundLiteral => matches!(storage, Storage::Static | Storage::Register),
+            Role::CompoundLiteral => storage == Storage::Static || storage == Storage::Register && in_block,
             Role::Member | Role::BitField | Role::TypeName => false,
         }
     }
 
     /// The first thing in a declaration that this role rules out, as words to follow "cannot".
-    fn objection(self, specifiers: &Specifiers, declarator: &Declarator, in_block: bool) -> Option<&'static str> {
+    fn objection(
+        self,
+        specifiers: &Specifiers,
+        declarator: &Declarator,
+        in_block: bool,
+        types: &Types,
+    ) -> Option<&'static str> {
         use Role::*;
         let (storage, attributes) = (specifiers.storage, &declarator.attributes);
         let is_automatic = self == Variable && in_block && !matches!(storage, Some(Storage::Static | Storage::Extern));
@@ -69,8 +75,8 @@ impl Role {
             _ if specifiers.constexpr && (specifiers.thread_local || storage == Some(Storage::Extern)) => {
                 "be 'constexpr' with this storage class"
             }
-            _ if specifiers.constexpr && (declarator.ty.is_volatile() || declarator.ty.is_atomic()) => {
-                "be 'constexpr' with these qualifiers"
+            _ if specifiers.constexpr && !types.suits_constexpr(declarator.ty) => {
+                "be 'constexpr' with these qualifiers or a variable length"
             }
             _ if specifiers.alignas.is_some() && !may_align => "have '_Alignas'",
             _ if specifiers.typing == Typing::Inferred && (self != Variable || declarator.ty != specifiers.ty) => {
@@ -99,12 +105,18 @@ impl Checker<'_, '_> {
         if self.require_known(ty).is_err() {
             return;
         }
-        if let Some(objection) = role.objection(specifiers, declarator, self.scopes.depth() > 0) {
+        if let Some(objection) = role.objection(specifiers, declarator, self.scopes.depth() > 0, self.types()) {
             self.error(location, format_args!("{} cannot {objection}", role.description()));
         } else if (specifiers.inline || specifiers.no_return) && role != Role::Function {
             warning!(self, Constraint, location, "only a function can be 'inline' or '_Noreturn'");
         } else if declarator.attributes.has(Flags::FALL_THROUGH) {
             warning!(self, Constraint, location, "'fallthrough' cannot apply to a declaration");
+        } else if declarator.attributes.has(Flags::ISO_NO_DISCARD.with(Flags::ISO_NO_RETURN)) && role != Role::Function
+        {
+            warning!(self, Constraint, location, "this attribute cannot apply to {}", role.description());
+        } else if declarator.attributes.has(Flags::NO_TRACK) && role != Role::Function && self.options().tracks_branches
+        {
+            self.error(location, "the attribute 'nocf_check' is supported only on a function");
         } else if specifiers.typing == Typing::Stated {
             self.check_alignas(specifiers, ty, location);
         }

@@ -34,10 +34,8 @@ impl Checker<'_, '_> {
             TypeKind::Record(_) | TypeKind::Enum(_) if !self.types().is_complete(ty) => {
                 fail!(self, expr, "this value has the incomplete type {}", self.describe(ty));
             }
-            _ => Ok(match self.unit.kind(expr) {
-                ExprKind::Global(global) if self.unit.globals[global].constexpr => self.folded(expr),
-                _ => expr,
-            }),
+            _ if ty.is_const() && self.unit.is_named_constant(expr) => Ok(self.folded(expr)),
+            _ => Ok(expr),
         }
     }
 
@@ -69,6 +67,7 @@ impl Checker<'_, '_> {
             (TypeKind::Pointer(_), TypeKind::Pointer(_)) => expr,
             _ if self.types().precision(ty).is_some() => self.convert_to_precision(expr, ty),
             (from, to) if from == to => expr,
+            (TypeKind::Record(_), TypeKind::Record(_)) => expr,
             _ => self.make(ExprKind::Convert(expr), ty.unqualified(), self.location(expr)),
         }
     }
@@ -158,8 +157,22 @@ impl Checker<'_, '_> {
             (_, TypeKind::Pointer(_)) if types.is_integer(from) => {
                 Some((Warning::IntConversion, "makes a pointer from an integer"))
             }
-            (TypeKind::Record(source), TypeKind::Record(target)) if source == target => None,
-            _ if types.are_like_vectors(from, to) => None,
+            (TypeKind::Record(_), TypeKind::Record(_)) if types.compatible_unqualified(from, to) => None,
+            (TypeKind::Vector(source, _), TypeKind::Vector(target, _)) if types.size_of(from) == types.size_of(to) => {
+                let is_lax = self.options().lax_vectors
+                    && (types.is_integer(source) && types.is_integer(target) || types.are_like_vectors(from, to));
+                if is_lax
+                    || types.compatible(source, target)
+                    || types.variant(from).is_mask
+                    || types.variant(to).is_mask
+                {
+                    None
+                } else if types.are_like_vectors(from, to) {
+                    Some((Warning::Constraint, "needs a cast, or -flax-vector-conversions"))
+                } else {
+                    return None;
+                }
+            }
             _ => return None,
         })
     }
@@ -171,6 +184,12 @@ impl Checker<'_, '_> {
         }
         if types.is_plain_void(source) || types.is_plain_void(target) || types.compatible_pointees(source, target) {
             let discards = !target.qualifiers().contains(source.qualifiers().without(Qualifiers::ATOMIC));
+            if !self.is_c23() && types.is_array(source) && types.is_void(target) {
+                return discards.then_some((Warning::Other, "discards the qualifiers of the elements"));
+            }
+            if !discards && self.differ_in_elements(source, target) {
+                return Some((Warning::Pedantic, "mixes arrays of differently qualified elements"));
+            }
             return (discards && !types.is_function(target))
                 .then_some((Warning::DiscardedQualifiers, "discards qualifiers"));
         }
@@ -182,6 +201,11 @@ impl Checker<'_, '_> {
             return Some((Warning::PointerSign, "changes the sign of what is pointed to"));
         }
         Some((Warning::IncompatiblePointerTypes, "mixes incompatible pointer types"))
+    }
+
+    /// Whether two arrays are incompatible only because, before C23, their elements' qualifiers are not their own.
+    pub(super) fn differ_in_elements(&self, a: Type, b: Type) -> bool {
+        a.qualifiers() != b.qualifiers() && !self.is_c23() && self.types().is_array(a) && self.types().is_array(b)
     }
 
     /// The member of a transparent union that takes an argument.
@@ -221,7 +245,7 @@ impl Checker<'_, '_> {
             (TypeKind::Vector(..), _) | (_, TypeKind::Vector(..)) if types.record(to).is_none() => {
                 is_bits(from) && is_bits(to) && types.size_of(from) == types.size_of(to)
             }
-            (source, target @ TypeKind::Record(_)) if source == target => {
+            (_, TypeKind::Record(_)) if types.compatible_unqualified(from, to) => {
                 self.extension(location, "casts to structures or unions");
                 true
             }

@@ -4,7 +4,9 @@ use super::{Checker, Declarator, Meaning, Parsed, Reported, Space, fail, warning
 use crate::name::Name;
 use crate::options::Standard;
 use crate::source::Location;
-use crate::tree::{Attributes, ExprId, ExprKind, Global, GlobalId, Linkage, Local, LocalId, StatementKind};
+use crate::tree::{
+    Attributes, ExprId, ExprKind, Flags, Global, GlobalId, InitialValue, Linkage, Local, LocalId, StatementKind,
+};
 use crate::types::{Type, TypeKind};
 
 /// The most bytes in one automatic object: offsets within a frame have 32 bits.
@@ -46,9 +48,13 @@ pub(crate) struct Specifiers {
 impl Checker<'_, '_> {
     pub fn check_empty_declaration(&mut self, specifiers: &Specifiers) {
         let is_automatic = matches!(specifiers.storage, Some(Storage::Auto | Storage::Register));
-        if specifiers.inline || specifiers.no_return || is_automatic && self.scopes.depth() == 0 {
+        if specifiers.inline || specifiers.no_return || specifiers.constexpr || is_automatic && self.scopes.depth() == 0
+        {
             self.error(specifiers.location, "these specifiers need a name to declare");
             return;
+        }
+        if specifiers.attributes.has(Flags::ISO) {
+            warning!(self, Constraint, specifiers.location, "this attribute has nothing to apply to");
         }
         let has_tag = matches!(self.types().kind(specifiers.ty), TypeKind::Record(_) | TypeKind::Enum(_));
         if !has_tag && specifiers.typing == Typing::Stated && self.is_whole() {
@@ -188,6 +194,26 @@ impl Checker<'_, '_> {
             fail!(self, location, "a type specifier is missing");
         }
         warning!(self, ImplicitInt, location, "the type defaults to 'int'");
+        Ok(())
+    }
+
+    /// Gives a `constexpr` variable of a block an object in each call, which starts as a copy of `value`.
+    pub fn declare_automatic_constant(&mut self, value: GlobalId, specifiers: &Specifiers) -> Parsed<()> {
+        let Global { name, ty, location, attributes, .. } = self.unit.globals[value];
+        self.check_automatic_size(ty, location)?;
+        let local = self.unit.locals.push(Local {
+            constexpr: Some(value),
+            alignment: attributes.alignment,
+            scope: self.position()..u32::MAX,
+            declared_register: specifiers.storage == Some(Storage::Register),
+            assigned: true,
+            mentions: attributes.has(Flags::UNUSED).into(),
+            ..Local::new(Some(name), ty, location)
+        });
+        self.scopes.bind(name, Meaning::Local(local));
+        let source = self.global_reference(value, location);
+        let source = self.folded(source);
+        self.emit(StatementKind::Declare(local, InitialValue::Value(source)), location);
         Ok(())
     }
 }

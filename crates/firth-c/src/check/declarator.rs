@@ -93,9 +93,10 @@ impl Checker<'_, '_> {
                     fail!(self, location, "a function cannot return {}", self.describe(inner));
                 }
                 let Parameters { ref locals, prototyped, variadic, .. } = parameters;
-                let types = locals.iter().filter(|_| prototyped).map(|&local| self.unit.locals[local].ty.unqualified());
+                let types =
+                    locals.iter().filter(|_| prototyped).map(|&local| self.unit.locals[local].ty.in_signature());
                 let signature = Signature {
-                    result: inner.unqualified(),
+                    result: inner.in_signature(),
                     parameters: types.collect(),
                     variadic,
                     prototyped,
@@ -179,7 +180,11 @@ impl Checker<'_, '_> {
         self.check_implicit_int(specifiers, location)?;
         self.check_role(Role::Parameter, specifiers, declarator);
         let ty = match self.types().kind(ty) {
-            TypeKind::Void => fail!(self, location, "a parameter cannot have the type 'void'"),
+            TypeKind::Void if name.is_none() => fail!(self, location, "a parameter cannot have the type 'void'"),
+            TypeKind::Void => {
+                warning!(self, Other, location, "this parameter has the type 'void', so the function cannot be called");
+                ty
+            }
             TypeKind::Array(..) | TypeKind::Function(_) => {
                 self.unit.types.decayed(ty).with(brackets.unwrap_or_default())
             }

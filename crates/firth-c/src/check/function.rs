@@ -105,7 +105,7 @@ impl Checker<'_, '_> {
             global.provides_definition = !(specifiers.inline && specifiers.storage == Some(Storage::Extern));
         }
         let Some(signature) = self.unit.types.signature(global.ty) else { unreachable!("it is a function") };
-        let (result, variadic) = (signature.result, signature.variadic);
+        let (result, variadic) = (signature.result.unqualified(), signature.variadic);
         if !self.types().is_void(result) && !self.types().is_complete(result) {
             fail!(self, location, "'{}' returns the incomplete type {}", self.text(name), self.describe(result));
         }
@@ -156,6 +156,9 @@ impl Checker<'_, '_> {
             let passed = match &prototype {
                 _ if list.prototyped => ty.unqualified(),
                 None => promoted,
+                Some(types) if types[index].is_atomic() != ty.is_atomic() => {
+                    fail!(self, location, "the parameter '{}' does not match the prototype", self.text(name))
+                }
                 Some(types) if self.types().compatible_unqualified(promoted, types[index]) => types[index],
                 Some(types) if self.types().compatible_unqualified(ty, types[index]) => {
                     self.extension(location, "prototypes that overrule the promotion of a parameter");
@@ -163,7 +166,7 @@ impl Checker<'_, '_> {
                 }
                 Some(_) => fail!(self, location, "the parameter '{}' does not match the prototype", self.text(name)),
             };
-            parameters.push((id, passed));
+            parameters.push((id, passed.unqualified()));
         }
         Ok(parameters)
     }

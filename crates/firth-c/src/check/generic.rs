@@ -59,6 +59,7 @@ impl Checker<'_, '_> {
             Generic::ClassifyType => {
                 Some(self.integer(self.type_class(self.unit.type_of(arguments[0])), Type::INT, location))
             }
+            Generic::ClearPadding => self.clear_padding(arguments[0], location)?,
             Generic::Complex => self.make_complex(arguments[0], arguments[1], location),
             Generic::ConstantP => Some(self.constant_p(arguments[0], location)),
             Generic::File | Generic::Function | Generic::Line => Some(self.source_place(generic, location)?),
@@ -245,5 +246,18 @@ impl Checker<'_, '_> {
             fail!(self, location, "two associations of '_Generic' match {}", self.describe(ty));
         }
         Ok(())
+    }
+
+    fn clear_padding(&mut self, pointer: ExprId, location: Location) -> Parsed<Option<ExprId>> {
+        /// Lowering makes a mask as large as a structure.
+        const MAX_SIZE: u64 = 1 << 20;
+        let types = self.types();
+        let is_clearable = |&ty: &Type| types.is_complete(ty) && !ty.is_const() && !types.ends_in_flexible_array(ty);
+        let Some(ty) = types.pointee(self.unit.type_of(pointer)).filter(is_clearable) else { return Ok(None) };
+        let element = std::iter::successors(Some(ty), |&ty| Some(types.array(ty)?.0)).last().unwrap_or(ty);
+        if types.size_of(element) > MAX_SIZE {
+            fail!(self, location, "clearing the padding of a structure of more than {MAX_SIZE} bytes is not supported");
+        }
+        Ok(Some(self.builtin(Builtin::ClearPadding, &[pointer], Type::VOID, location)))
     }
 }

@@ -10,6 +10,7 @@ use std::ops::Range;
 use super::{Checker, Parsed, fail, warning};
 use crate::arena::Handle;
 use crate::constant::{Base, Constant, Number};
+use crate::name::Name;
 use crate::tree::{Definition, ExprId, ExprKind, Initializer, InitializerItem};
 use crate::types::{ArrayLength, BitField, FloatFormat, RecordId, Type, TypeKind, Types};
 
@@ -259,6 +260,9 @@ impl Checker<'_, '_> {
                 .write_number(offset, None, real)
                 .and(image.write_number(offset + types.size_of(ty) / 2, None, imaginary)),
             None if image.is_static => self.copy_constant_object(image, object, value),
+            Some(Constant::Address(Base::Global(id), _)) if self.unit.globals[id].stands_for_automatic => {
+                Err("the initializer is not constant: the compound literal is automatic")
+            }
             Some(Constant::Address(..) | Constant::LabelDifference(..)) if bits.is_some() => {
                 Err("the initializer is not constant")
             }
@@ -268,7 +272,13 @@ impl Checker<'_, '_> {
                 Ok(())
             }
         };
-        if image.is_static && constant.is_none() && self.types().record(ty).is_some() && !image.is_exact {
+        let is_copy = match self.unit.kind(value) {
+            ExprKind::Global(id) if self.unit.globals[id].name == Name::EMPTY => {
+                self.types().is_scalar(ty) || self.types().record(ty).is_some()
+            }
+            _ => constant.is_none() && self.types().record(ty).is_some(),
+        };
+        if image.is_static && is_copy && !image.is_exact && !self.unit.is_named_constant(value) {
             self.extension(value, "static initializers that copy an object");
         }
         if has_overflowed && image.is_static {

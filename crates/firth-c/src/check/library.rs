@@ -1,10 +1,13 @@
 //! Recognizing the functions that [`crate::features`] knows, and giving their declarations what it says of them.
 
 use super::Checker;
-use crate::features::{format_of, is_free_in, is_library_builtin, known_function, library_name, size_arguments};
+use crate::constant::{Constant, mathematical_value};
+use crate::features::{
+    format_of, is_free_in, is_library_builtin, known_function, library_name, mathematical_stem, size_arguments,
+};
 use crate::name::Name;
 use crate::source::Location;
-use crate::tree::{ExprId, ExprKind, Flags, Global, GlobalId, Linkage};
+use crate::tree::{Constancy, ExprId, ExprKind, Flags, Global, GlobalId, Linkage};
 use crate::types::{FloatKind, IntegerKind, Qualifiers, Signature, Type};
 
 impl Checker<'_, '_> {
@@ -112,6 +115,7 @@ impl Checker<'_, '_> {
         let ty = if has_prototype { ty } else { self.with_parameters_of(ty, prototype) };
         let global = &mut self.unit.globals[id];
         global.ty = ty;
+        global.is_mathematical = symbol.is_none() && mathematical_stem(&name).is_some();
         global.borrows_prototype = !has_prototype;
         global.symbol = symbol.or(library_name);
         global.builtin = builtin.filter(|_| symbol.is_none());
@@ -166,5 +170,31 @@ impl Checker<'_, '_> {
             && (!declared.prototyped
                 || (declared.variadic, declared.parameters.len()) == (known.variadic, known.parameters.len())
                     && declared.parameters.iter().zip(&known.parameters).all(|(a, b)| alike(a, b)))
+    }
+
+    /// The value of a call of a mathematical function, if its arguments are constant.
+    pub(super) fn mathematical_constant(
+        &mut self,
+        id: GlobalId,
+        arguments: &[ExprId],
+        result: Type,
+        location: Location,
+    ) -> Option<ExprId> {
+        let (global, is_static) = (&self.unit.globals[id], self.in_static_initializer);
+        if !global.is_mathematical || global.body().is_some() || self.options().rounding_math && !is_static {
+            return None;
+        }
+        let mut numbers = Vec::new();
+        for &argument in arguments {
+            match if is_static { self.unit.evaluate_initializer(argument) } else { self.unit.evaluate(argument) }? {
+                Constant::Real(number) => numbers.push(number),
+                Constant::Complex(parts) => numbers.extend(parts),
+                _ => return None,
+            }
+        }
+        let value = mathematical_value(mathematical_stem(self.text(global.name))?, &numbers)?;
+        let constant = self.constant(value.converted(result, self.types()), result, location);
+        self.unit.expressions[constant].constancy = Constancy::Loose;
+        Some(constant)
     }
 }

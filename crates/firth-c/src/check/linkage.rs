@@ -16,9 +16,12 @@ impl Checker<'_, '_> {
         if (specifiers.inline || specifiers.no_return) && self.text(name) == "main" && !self.options().freestanding {
             warning!(self, Constraint, location, "'main' cannot be 'inline' or '_Noreturn'");
         }
+        let mut visible = ty;
         let id = match self.scopes.linked(name) {
             Some(id) => {
+                let before = self.unit.globals[id].ty;
                 self.redeclare(id, specifiers, declarator, internal)?;
+                visible = self.visible_composite(id, before, ty);
                 id
             }
             None => {
@@ -34,6 +37,7 @@ impl Checker<'_, '_> {
             self.check_unused_name(name, location)?;
             self.scopes.bind(name, Meaning::Global(id));
         }
+        self.scopes.set_visible_type(name, Some(visible).filter(|&ty| ty != self.unit.globals[id].ty));
         let gnu89_inline = self.options().has_gnu89_inline();
         let target = self.declared_target(declarator.attributes.target);
         self.merge_attributes(id, declarator);
@@ -63,6 +67,15 @@ impl Checker<'_, '_> {
         let problem = match linkage {
             Linkage::External if internal && !replaceable => Some("is 'static' here, but was not before"),
             Linkage::Internal if !internal && !inherits_linkage => Some("was 'static' before, but is not here"),
+            Linkage::Internal
+                if !self.types().is_function(ty)
+                    && self
+                        .scopes
+                        .find(Space::Ordinary, name)
+                        .is_some_and(|meaning| meaning != Meaning::Global(id)) =>
+            {
+                Some("is 'static' in a declaration that is hidden here")
+            }
             _ if thread_local != specifiers.thread_local => Some("is thread-local in only one of its declarations"),
             _ => None,
         };
@@ -74,7 +87,7 @@ impl Checker<'_, '_> {
         let global = &mut self.unit.globals[id];
         (global.ty, global.implicit) = (composite, false);
         if internal || implicit {
-            (global.builtin, global.recognized) = (None, false);
+            (global.builtin, global.recognized, global.is_mathematical) = (None, false, false);
         }
         if internal {
             global.linkage = Linkage::Internal;
@@ -163,6 +176,15 @@ impl Checker<'_, '_> {
             {
                 self.unit.globals[id].symbol = Some(label);
             }
+        } else if global.inline
+            && global.body().is_none()
+            && global.linkage == Linkage::External
+            && !global.attributes.has(Flags::GNU_INLINE)
+            && global.attributes.alias.or(global.attributes.resolver).is_none()
+            && self.is_whole()
+        {
+            let (name, location) = (global.name, global.location);
+            warning!(self, Constraint, location, "the inline function '{}' is never defined", self.text(name));
         } else if global.body().is_some() && !global.is_inline_only() {
             if global.attributes.has(Flags::SIMD) && global.linkage == Linkage::External {
                 self.error(
@@ -189,6 +211,9 @@ impl Checker<'_, '_> {
                 self.error(location, format!("'{}' is an alias, so it cannot have a definition", self.text(name)));
             } else if matches!(definition, Definition::Tentative) && linkage != Linkage::None {
                 if let Some((element, ArrayLength::Unknown)) = self.types().array(ty) {
+                    if linkage == Linkage::Internal {
+                        self.extension(location, "'static' arrays without a length");
+                    }
                     warning!(self, Other, location, "the array '{}' is taken to have one element", self.text(name));
                     self.unit.globals[id].ty = self.unit.types.array_of(element, ArrayLength::Fixed(1));
                 } else {
@@ -198,5 +223,23 @@ impl Checker<'_, '_> {
         }
         self.warn_of_static_uses();
         self.warn_of_unused_globals();
+    }
+
+    /// The type that a redeclaration gives its name: the composite with the visible declaration alone (C17 6.2.7).
+    ///
+    /// After `extern int a[]; void f(void) { extern int a[10]; }`, the object has ten elements but `sizeof a` is wrong.
+    fn visible_composite(&mut self, id: GlobalId, before: Type, declared: Type) -> Type {
+        let Global { name, ty, .. } = self.unit.globals[id];
+        let is_visible = self.scopes.find(Space::Ordinary, name) == Some(Meaning::Global(id));
+        let seen = self.scopes.visible_type(name);
+        if self.scopes.depth() > 0 && before != ty {
+            self.scopes.keep_visible_type(name, id, before);
+        }
+        match seen {
+            _ if !self.types().compatible(ty, declared) => ty,
+            _ if !is_visible => declared,
+            Some(seen) => self.unit.types.composite(seen, declared),
+            None => ty,
+        }
     }
 }

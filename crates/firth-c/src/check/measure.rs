@@ -49,8 +49,8 @@ impl Checker<'_, '_> {
         if !(types.is_complete(ty) || types.is_void(ty) || types.is_function(ty) || has_alignment) {
             fail!(self, location, "'{name}' cannot be applied to the incomplete type {}", self.describe(ty));
         }
-        if keyword == Keyword::Alignof && types.is_function(ty) {
-            self.extension(location, "the alignment of a function");
+        if keyword == Keyword::Alignof && (types.is_function(ty) || types.is_void(ty)) {
+            self.extension(location, "the alignment of a function or of 'void'");
         }
         operand.map_or(Ok(()), |operand| self.refuse_bit_field(operand, name))
     }

@@ -50,7 +50,7 @@ use crate::tree::{
     BinaryOp, Builtin, Constancy, Definition, Expr, ExprId, ExprKind, Flags, Global, GlobalId, InitializerId, Linkage,
     Local, LocalId, NESTING_LIMIT, UnaryOp, Unit,
 };
-use crate::types::{Type, Types};
+use crate::types::{IntegerKind, Type, Types};
 pub(crate) use constraints::Role;
 pub(crate) use conversion::Purpose;
 pub(crate) use declaration::{Specifiers, Storage, Typing};
@@ -251,6 +251,9 @@ may_be_constant &= operand.constancy != Constancy::Loose;
         let value = |operand| self.unit.integer_literal(operand);
         Some(!range.holds(match kind {
             ExprKind::Unary(UnaryOp::Negate, operand) => -value(operand)?,
+            ExprKind::Convert(operand) if let Some(Number::Float(real)) = self.unit.literal(operand) => {
+                real.to_integer(IntegerKind::Int128)
+            }
             ExprKind::Binary(BinaryOp::Add, left, right) => value(left)? + value(right)?,
             ExprKind::Binary(BinaryOp::Subtract, left, right) => value(left)? - value(right)?,
             ExprKind::Binary(BinaryOp::Multiply, left, right) => value(left)? * value(right)?,
@@ -258,9 +261,14 @@ may_be_constant &= operand.constancy != Constancy::Loose;
                 if self.options().standard >= crate::options::Standard::C99 =>
             {
                 let (value, count) = (value(left)?, value(right)?);
-                // Like GCC, allow a negative value, and a bit that only reaches the sign.
+                // GNU C allows a negative value, and a bit that only reaches the sign.
                 return Some(
-                    !(0..range.bits().into()).contains(&count) || value > 0 && value << count >> range.bits() != 0,
+                    !(0..range.bits().into()).contains(&count)
+                        || if self.options().strict {
+                            value < 0 || !range.holds(value << count)
+                        } else {
+                            value > 0 && value << count >> range.bits() != 0
+                        },
                 );
             }
             ExprKind::Binary(BinaryOp::Divide | BinaryOp::Remainder, left, right) => {
@@ -275,8 +283,7 @@ may_be_constant &= operand.constancy != Constancy::Loose;
         let mut pending = vec![expr];
         while let Some(expr) = pending.pop() {
             match self.unit.kind(expr) {
-                ExprKind::Local(_) => return true,
-                ExprKind::Global(global) if !self.unit.globals[global].constexpr => return true,
+                ExprKind::Local(_) | ExprKind::Global(_) if !self.unit.is_named_constant(expr) => return true,
                 ExprKind::AddressOf(_) => {}
                 kind => self.unit.for_each_operand(kind, |operand| pending.push(operand)),
             }
@@ -438,6 +445,7 @@ may_be_constant &= operand.constancy != Constancy::Loose;
         if !self.types().is_integer(self.unit.type_of(expr)) {
             fail!(self, expr, "an integer constant is needed here, not {}", self.describe_value(expr));
         }
+        let expr = self.value(expr)?;
         match self.unit.evaluate_initializer(expr) {
             Some(Constant::Real(Number::Integer(value, _))) => {
                 if !self.is_strict_integer(expr) {

@@ -1,6 +1,7 @@
 //! The operators that compute values (C17 6.5.3 to 6.5.17, and GNU C's vectors).
 
 use super::{Checker, Parsed, Reported, fail, warning};
+use crate::constant::Number;
 use crate::options::Standard;
 use crate::source::Location;
 use crate::tree::{BinaryOp, Constancy, ExprId, ExprKind, UnaryOp};
@@ -46,8 +47,10 @@ impl Checker<'_, '_> {
         } else if types.is_vector(first) || types.is_vector(second) {
             self.vector_operation(op, left, right, location)
         } else if op.is_comparison() {
+            self.warn_of_qualified_arrays(left, right, location);
             self.pointer_comparison(op, left, right, location)
         } else {
+            self.warn_of_qualified_arrays(left, right, location);
             self.pointer_arithmetic(op, left, right, location)?
         };
         result.ok_or_else(|| self.invalid_operands(op.spelling(), left, right, location))
@@ -113,10 +116,26 @@ impl Checker<'_, '_> {
         if self.types().is_float(lane) && (op.is_shift() || op.is_bitwise() || op == BinaryOp::Remainder) {
             return None;
         }
+        for scalar in [Some(left), (!op.is_shift()).then_some(right)].into_iter().flatten() {
+            if self.types().is_real(self.unit.type_of(scalar)) && self.may_not_fit_lane(scalar, lane) {
+                warning!(
+                    self,
+                    Constraint,
+                    scalar,
+                    "{} may not fit the lanes of {}",
+                    self.describe_value(scalar),
+                    self.describe(ty)
+                );
+            }
+        }
         let (left, right) = (self.vector_operand(left, ty)?, self.vector_operand(right, ty)?);
         let mask = IntegerKind::of_size(self.types().size_of(lane), true)?.ty();
-        let ty =
-            if op.is_comparison() { self.unit.types.intern(TypeKind::Vector(mask, count)) } else { ty.unqualified() };
+        let ty = if op.is_comparison() {
+            let mask = self.unit.types.intern(TypeKind::Vector(mask, count));
+            self.unit.types.vary(mask, |variant| variant.is_mask = true)
+        } else {
+            ty.unqualified()
+        };
         Some(self.make(ExprKind::Binary(op, left, right), ty, location))
     }
 
@@ -256,6 +275,7 @@ impl Checker<'_, '_> {
 
     pub fn conditional(&mut self, test: ExprId, yes: ExprId, no: ExprId, location: Location) -> Parsed<ExprId> {
         let (test, yes, no) = (self.condition(test)?, self.value(yes)?, self.value(no)?);
+        self.warn_of_qualified_arrays(yes, no, location);
         let Some(ty) = self.conditional_type(yes, no, location) else {
             return Err(self.invalid_operands("?:", yes, no, location));
         };
@@ -288,6 +308,7 @@ impl Checker<'_, '_> {
                 Type::VOID
             }
             (a, b) if a == b => first,
+            (TypeKind::Record(_), _) if types.compatible(first, second) => first,
             (TypeKind::Pointer(_), _) if self.is_null_pointer_constant(no) => first,
             (_, TypeKind::Pointer(_)) if self.is_null_pointer_constant(yes) => second,
             (TypeKind::Pointer(a), TypeKind::Pointer(b)) => {
@@ -331,5 +352,35 @@ impl Checker<'_, '_> {
             self.describe_value(yes),
             self.describe_value(no)
         );
+    }
+
+    fn warn_of_qualified_arrays(&mut self, left: ExprId, right: ExprId, location: Location) {
+        if let [Some(a), Some(b)] = [left, right].map(|operand| self.types().pointee(self.unit.type_of(operand)))
+            && self.differ_in_elements(a, b)
+        {
+            self.feature(location, Standard::C23, "operators that mix arrays of differently qualified elements");
+        }
+    }
+
+    /// Whether a scalar may lose its value on its way into a lane. Like GCC, it trusts what masks, compares or converts.
+    fn may_not_fit_lane(&self, value: ExprId, lane: Type) -> bool {
+        let (types, own) = (self.types(), self.unit.type_of(value));
+        match (self.unit.literal(value), types.integer(lane)) {
+            (Some(Number::Integer(number, _)), Some(kind)) => {
+                kind.bits() < 64 && !(-1 << (kind.bits() - 1)..1 << kind.bits()).contains(&number)
+            }
+            (Some(number), _) => number.converted(lane, types).converted(own, types) != number,
+            _ if self.bit_field(value).is_some() => false,
+            _ => match self.unit.kind(value) {
+                ExprKind::Binary(op, ..) if op.is_bitwise() || op.is_comparison() || op.is_logical() => false,
+                ExprKind::Convert(_)
+                | ExprKind::Conditional(..)
+                | ExprKind::Unary(UnaryOp::Not, _)
+                | ExprKind::Operand => false,
+                _ => {
+                    types.size_of(own) + u64::from(types.is_float(lane) && types.is_integer(own)) > types.size_of(lane)
+                }
+            },
+        }
     }
 }

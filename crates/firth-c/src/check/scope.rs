@@ -43,6 +43,8 @@ impl Meaning {
 pub(crate) struct Binding {
     pub name: Name,
     pub meaning: Meaning,
+    /// The type that a name with linkage has here, if declarations that are out of sight say more.
+    visible_type: Option<Type>,
     hides: u32,
 }
 
@@ -103,7 +105,7 @@ impl Scopes {
     pub fn bind(&mut self, name: Name, meaning: Meaning) {
         let place = self.bindings.len() as u32 + 1;
         let hides = std::mem::replace(&mut self.slots_of(name).innermost[meaning.space() as usize], place);
-        self.bindings.push(Binding { name, meaning, hides });
+        self.bindings.push(Binding { name, meaning, visible_type: None, hides });
     }
 
     #[inline]
@@ -124,6 +126,28 @@ impl Scopes {
     #[inline]
     pub fn typedef(&self, name: Name) -> Option<Type> {
         if let Meaning::Typedef(ty) = self.find(Space::Ordinary, name)? { Some(ty) } else { None }
+    }
+
+    #[inline]
+    pub fn visible_type(&self, name: Name) -> Option<Type> {
+        self.bindings[self.place(Space::Ordinary, name)?].visible_type
+    }
+
+    pub fn set_visible_type(&mut self, name: Name, ty: Option<Type>) {
+        if let Some(place) = self.place(Space::Ordinary, name) {
+            self.bindings[place].visible_type = ty;
+        }
+    }
+
+    /// Keeps the open scopes from seeing what a new declaration adds to the type of `global`, which was `ty`.
+    pub fn keep_visible_type(&mut self, name: Name, global: GlobalId, ty: Type) {
+        let mut next = self.place(Space::Ordinary, name);
+        while let Some(binding) = next.map(|place| &mut self.bindings[place]) {
+            if binding.meaning == Meaning::Global(global) {
+                binding.visible_type.get_or_insert(ty);
+            }
+            next = (binding.hides as usize).checked_sub(1);
+        }
     }
 
     pub fn linked(&self, name: Name) -> Option<GlobalId> {

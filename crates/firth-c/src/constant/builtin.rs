@@ -1,7 +1,7 @@
 //! Builtins whose arguments are constant.
 
 use super::{Constant, Evaluator, Float, Number};
-use crate::tree::{BinaryOp, Builtin, ExprId, Search};
+use crate::tree::{BinaryOp, Builtin, ExprId, Search, UnaryOp};
 use crate::types::{IntegerKind, Type};
 
 impl Evaluator<'_> {
@@ -16,6 +16,7 @@ impl Evaluator<'_> {
                 let Constant::Complex(parts) = self.value(value)? else { return None };
                 return Some(Constant::Real(parts[usize::from(builtin == Builtin::ImaginaryPart)]));
             }
+            (Builtin::Conjugate, &[value]) => return self.unary(UnaryOp::Complement, value),
             (Builtin::Copysign, &[magnitude, sign]) => {
                 return Some(float_constant(self.float(magnitude)?.with_sign(self.float(sign)?.is_negative())));
             }

@@ -30,6 +30,8 @@ macro_rules! with_format {
     }};
 }
 
+pub(super) use with_format;
+
 impl Float {
     /// Reads a decimal or hexadecimal constant that has neither a sign nor a suffix.
     pub fn parse(format: FloatFormat, text: &str) -> Option<Float> {

@@ -6,10 +6,12 @@
 
 mod builtin;
 mod float;
+mod math;
 mod number;
 mod object_size;
 
 pub(crate) use float::Float;
+pub(crate) use math::mathematical_value;
 pub(crate) use number::Number;
 
 use crate::tree::{
@@ -78,7 +80,7 @@ impl Unit {
 
     /// Evaluates an expression that reads no object but `constexpr` ones.
     pub fn evaluate(&self, expr: ExprId) -> Option<Constant> {
-        Evaluator { unit: self, reads_const_objects: false, depth: 0 }.value(expr)
+        Evaluator::new(self, false).value(expr)
     }
 
     pub fn evaluate_integer(&self, expr: ExprId) -> Option<i128> {
@@ -87,17 +89,17 @@ impl Unit {
 
     /// Evaluates part of a static initializer.
     pub fn evaluate_initializer(&self, expr: ExprId) -> Option<Constant> {
-        Evaluator { unit: self, reads_const_objects: true, depth: 0 }.value(expr)
+        Evaluator::new(self, true).value(expr)
     }
 
     /// Whether a scalar is not zero, if constants and `const` objects settle that.
     pub fn constant_truth(&self, expr: ExprId) -> Option<bool> {
-        Evaluator { unit: self, reads_const_objects: true, depth: 0 }.truth(expr)
+        Evaluator { skips_commas: true, ..Evaluator::new(self, true) }.truth(expr)
     }
 
-    /// The address of an lvalue, if it is constant.
+    /// Where the value of an lvalue can be read, if that address is constant.
     pub fn evaluate_address(&self, lvalue: ExprId) -> Option<Constant> {
-        Evaluator { unit: self, reads_const_objects: true, depth: 0 }.address(lvalue)
+        Evaluator { is_reading: true, ..Evaluator::new(self, true) }.address(lvalue)
     }
 
     /// The bytes from where a constant pointer points to the end of its string literal.
@@ -135,10 +137,18 @@ impl Unit {
 struct Evaluator<'a> {
     unit: &'a Unit,
     reads_const_objects: bool,
+    /// Whether `a, b` may be constant, which C does not allow.
+    skips_commas: bool,
+    /// Whether an address is wanted only for the value there, so that an object with the same value will do.
+    is_reading: bool,
     depth: u32,
 }
 
-impl Evaluator<'_> {
+impl<'a> Evaluator<'a> {
+    fn new(unit: &'a Unit, reads_const_objects: bool) -> Self {
+        Evaluator { unit, reads_const_objects, skips_commas: false, is_reading: false, depth: 0 }
+    }
+
     /// Chains of literals are folded as they are built, so a chain deeper than the limit is not constant.
     fn value(&mut self, expr: ExprId) -> Option<Constant> {
         if self.depth > NESTING_LIMIT {
@@ -156,6 +166,7 @@ impl Evaluator<'_> {
             ExprKind::Integer(_) | ExprKind::Wide(_) => unit.literal(expr).map(Constant::Real),
             ExprKind::LabelAddress(label) => Some(Constant::Address(Base::Label(label), 0)),
             ExprKind::AddressOf(lvalue) => self.address(lvalue),
+            ExprKind::Local(local) if unit.locals[local].constexpr.is_some() => self.read(expr, None),
             ExprKind::Local(local) if self.reads_const_objects => self.value(unit.locals[local].constant?),
             ExprKind::Global(_) | ExprKind::Dereference(_) => self.read(expr, None),
             ExprKind::Member(base, index) => self.read(expr, unit.field(base, index).bits),
@@ -219,6 +230,9 @@ impl Evaluator<'_> {
             ExprKind::Global(global) if !unit.globals[global].thread_local && !unit.nesting.has_chain(global) => {
                 Some(Constant::Address(Base::Global(global), 0))
             }
+            ExprKind::Local(local) if self.is_reading => {
+                Some(Constant::Address(Base::Global(unit.locals[local].constexpr?), 0))
+            }
             ExprKind::String(string) => Some(Constant::Address(Base::String(string), 0)),
             ExprKind::Dereference(pointer) => self.value(pointer),
             ExprKind::Member(base, index) => self.address(base)?.displaced(unit.field(base, index).offset.into()),
@@ -235,7 +249,10 @@ impl Evaluator<'_> {
         if !unit.types.is_scalar(ty) || ty.is_volatile() {
             return None;
         }
-        let Constant::Address(base, offset) = self.address(lvalue)? else { return None };
+        let outer = std::mem::replace(&mut self.is_reading, true);
+        let address = self.address(lvalue);
+        self.is_reading = outer;
+        let Constant::Address(base, offset) = address? else { return None };
         let (offset, size) = (u64::try_from(offset).ok()?, bits.map_or(unit.types.size_of(ty), BitField::bytes));
         let (bytes, object_size) = match base {
             Base::String(string) if self.reads_const_objects => {
@@ -304,7 +321,7 @@ impl Evaluator<'_> {
         let types = &self.unit.types;
         let stride = types.pointee(self.unit.type_of(left)).map_or(1, |pointee| types.size_of(pointee)) as i128;
         match (op, first, second) {
-            (BinaryOp::Comma, ..) => self.reads_const_objects.then_some(second),
+            (BinaryOp::Comma, ..) => self.skips_commas.then_some(second),
             _ if types.is_variably_modified(self.unit.type_of(left)) => None,
             (BinaryOp::PointerAdd, _, Constant::Real(Number::Integer(count, _)))
             | (BinaryOp::Add, Constant::Address(..), Constant::Real(Number::Integer(count, _))) => {

@@ -171,18 +171,50 @@ pub(super) fn complex_arithmetic(
             };
             let format = if let Number::Float(value) = a { value.format } else { FloatFormat::Quad };
             let [a, b, c, d] = [a, b.unwrap_or(a.zeroed()), c, d].map(|part| in_format(part, FloatFormat::Quad));
-            let parts = if op == Multiply {
-                [products(a, c, Subtract, b, d)?, products(a, d, Add, b, c)?]
-            } else {
-                let norm = products(c, c, Add, d, d)?;
-                [products(a, c, Add, b, d)?.binary(op, norm)?, products(b, c, Subtract, a, d)?.binary(op, norm)?]
+            let compute = |[a, b, c, d]: [Number; 4]| {
+                Some(if op == Multiply {
+                    [products(a, c, Subtract, b, d)?, products(a, d, Add, b, c)?]
+                } else {
+                    let norm = products(c, c, Add, d, d)?;
+                    [products(a, c, Add, b, d)?.binary(op, norm)?, products(b, c, Subtract, a, d)?.binary(op, norm)?]
+                })
             };
-            // Only the runtime's routines recover an infinity from two NaNs.
+            let mut parts = compute([a, b, c, d])?;
             if parts.iter().all(|&part| part.compare(part).is_none()) {
-                return None;
+                parts =
+                    recovered(op, [a, b, c, d].map(|part| part.to_float(FloatFormat::Quad)), compute).unwrap_or(parts);
             }
             parts.map(|part| in_format(part, format))
         }
         _ => return None,
     })
+}
+
+/// The infinity or zero that annex G (G.5.1) wants of a product or quotient whose parts have both come out as NaNs.
+///
+/// An infinite operand is replaced by its direction, so (inf + NaN i) becomes (1 + 0i), and the result is scaled back.
+fn recovered(
+    op: BinaryOp,
+    [a, b, c, d]: [Float; 4],
+    compute: impl Fn([Number; 4]) -> Option<[Number; 2]>,
+) -> Option<[Number; 2]> {
+    let (infinity, whole) = (Float::infinity(a.format), |value| Float::from_integer(a.format, value, true));
+    let is_infinite = |part: Float| part.with_sign(false) == infinity;
+    let (left, right) = (is_infinite(a) || is_infinite(b), is_infinite(c) || is_infinite(d));
+    let direction = |part: Float, of_infinity: bool| {
+        let keeps = !of_infinity && part.is_finite();
+        Number::Float(if keeps { part } else { whole(is_infinite(part).into()).with_sign(part.is_negative()) })
+    };
+    let directions = [direction(a, left), direction(b, left), direction(c, right), direction(d, right)];
+    let (parts, scale) = match op {
+        BinaryOp::Multiply if left || right => (compute(directions)?, infinity),
+        BinaryOp::Divide if c.is_zero() && d.is_zero() => {
+            ([a, b].map(Number::Float), infinity.with_sign(c.is_negative()))
+        }
+        BinaryOp::Divide if left && c.is_finite() && d.is_finite() => (compute(directions)?, infinity),
+        BinaryOp::Divide if right && a.is_finite() && b.is_finite() => (compute(directions)?, whole(0)),
+        _ => return None,
+    };
+    let scaled = |part: Number| part.binary(BinaryOp::Multiply, Number::Float(scale));
+    Some([scaled(parts[0])?, scaled(parts[1])?])
 }

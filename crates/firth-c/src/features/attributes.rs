@@ -1,5 +1,7 @@
 //! The attributes that the front end knows, by name.
 
+use std::ops::RangeInclusive;
+
 use firth::ir::Attributes as Code;
 
 use crate::tree::Flags;
@@ -35,10 +37,24 @@ pub(crate) enum Attribute {
     VectorSize,
     Visibility,
     WeakReference,
-    /// It promises or asks for something that a compiler need not act on.
-    Hint,
+    /// It promises or asks for something that a compiler need not act on. It has a least and a greatest
+    /// number of arguments.
+    Hint(usize, usize),
     /// Ignoring it would change the program's meaning.
     Unsupported,
+}
+
+impl Attribute {
+    /// How many arguments it may have beyond those that the parser reads for it.
+    pub fn unread_arguments(self) -> RangeInclusive<usize> {
+        match self {
+            Attribute::Hint(least, most) => least..=most,
+            Attribute::Flag(Flags::DEPRECATED | Flags::UNAVAILABLE | Flags::WARN_UNUSED_RESULT | Flags::SIMD) => 0..=1,
+            Attribute::Flag(Flags::MALLOC) => 0..=2,
+            Attribute::Unsupported => 0..=usize::MAX,
+            _ => 0..=0,
+        }
+    }
 }
 
 /// A name without the underscores that may surround it.
@@ -46,12 +62,9 @@ pub(crate) fn bare(name: &str) -> &str {
     name.strip_prefix("__").and_then(|rest| rest.strip_suffix("__")).unwrap_or(name)
 }
 
-const HINTS: &str = "alloc_align assume_aligned cdecl designated_init externally_visible fastcall \
-    format_arg no_address_safety_analysis no_icf no_sanitize no_sanitize_address \
-    no_sanitize_coverage no_sanitize_thread no_sanitize_undefined no_split_stack no_stack_limit \
-    noclone nonstring regparm reproducible returns_nonnull sentinel stdcall sysv_abi \
-    tainted_args uninitialized unsequenced warn_if_not_aligned";
-
+const HINTS: &str = "cdecl designated_init externally_visible fastcall no_address_safety_analysis no_icf \
+    no_sanitize_address no_sanitize_coverage no_sanitize_thread no_sanitize_undefined no_split_stack no_stack_limit \
+    noclone nonstring reproducible returns_nonnull stdcall sysv_abi tainted_args uninitialized unsequenced";
 const UNSUPPORTED: &str =
     "fentry_name fentry_section interrupt ms_hook_prologue no_caller_saved_registers scalar_storage_order";
 
@@ -122,19 +135,25 @@ pub(crate) fn attribute_named(name: &str) -> Option<Attribute> {
         "weak" => Flag(Flags::WEAK),
         "weakref" => WeakReference,
         // These are on most of the C library's functions, so they are not looked for in the list.
-        "leaf" | "nonnull" | "nothrow" => Hint,
+        "leaf" | "nothrow" => Hint(0, 0),
+        "nonnull" => Hint(0, usize::MAX),
+        "alloc_align" | "format_arg" | "regparm" => Hint(1, 1),
+        "assume_aligned" => Hint(1, 2),
+        "no_sanitize" => Hint(1, usize::MAX),
+        "sentinel" | "warn_if_not_aligned" => Hint(0, 1),
         other if let Some(setting) = setting_for(other) => Convention(setting),
-        other if lists(HINTS, other) => Hint,
+        other if lists(HINTS, other) => Hint(0, 0),
         other if lists(UNSUPPORTED, other) => Unsupported,
         _ => return None,
     })
 }
 
 /// Each attribute with its setting, which ends in `=` if the attribute has a value.
-pub(crate) const SETTINGS: [(&str, &str); 5] = [
+pub(crate) const SETTINGS: [(&str, &str); 6] = [
     ("function_return", "function-return="),
     ("indirect_branch", "indirect-branch="),
     ("naked", "naked"),
+    ("nocf_check", "no-entry-mark"),
     ("patchable_function_entry", "patchable-function-entry="),
     ("zero_call_used_regs", "zero-call-used-regs="),
 ];

@@ -46,6 +46,7 @@ pub(crate) enum Generic {
         signalling: bool,
     },
     ClassifyType,
+    ClearPadding,
     Complex,
     ConstantP,
     File,
@@ -69,6 +70,7 @@ pub(crate) fn generic_builtin(name: &str) -> Option<Generic> {
     let Some(name) = name.strip_prefix("__builtin_") else { return atomic_builtin(name).map(Generic::Atomic) };
     Some(match name {
         "classify_type" => Generic::ClassifyType,
+        "clear_padding" => Generic::ClearPadding,
         "complex" => Generic::Complex,
         "constant_p" => Generic::ConstantP,
         "cpu_init" => Generic::Processor(Processor::Init),
@@ -135,7 +137,7 @@ impl Generic {
         match self {
             Atomic(atomic) => atomic.argument_counts(),
             Infinity(_) | File | Function | Line | VaArgPack(_) => 0..=0,
-            Classify(_) | ClassifyAs(..) | Nan { .. } | ClassifyType | ConstantP | VaEnd => 1..=1,
+            Classify(_) | ClassifyAs(..) | Nan { .. } | ClassifyType | ClearPadding | ConstantP | VaEnd => 1..=1,
             VaStart => 1..=2,
             Compare(_) | Complex | ObjectSize { .. } | VaCopy => 2..=2,
             Processor(self::Processor::Is | self::Processor::Supports) => 1..=1,

@@ -203,6 +203,12 @@ fn mathematical_function(name: &str) -> Option<Entry> {
     })
 }
 
+/// The name for `double` of a function of `<math.h>` or `<complex.h>`.
+pub(crate) fn mathematical_stem(name: &str) -> Option<&str> {
+    let name = name.strip_prefix("__builtin_").unwrap_or(name);
+    with_float_suffix(name, |stem| mathematical_function(stem).map(|_| stem.len())).map(|(length, _)| &name[..length])
+}
+
 /// Finds a name that may end in the suffix of a floating type.
 pub(crate) fn with_float_suffix<T>(name: &str, find: impl Fn(&str) -> Option<T>) -> Option<(T, FloatKind)> {
     (0..=4).find_map(|length| {

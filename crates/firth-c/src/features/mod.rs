@@ -11,7 +11,9 @@ mod library;
 pub(crate) use atomics::{Atomic, Style, split_size};
 pub(crate) use attributes::{Attribute, SETTINGS, attribute_named, bare};
 pub(crate) use builtins::{Class, Comparison, Generic, Processor, SpecialForm, generic_builtin, special_form};
-pub(crate) use library::{format_of, is_free_in, is_library_builtin, known_function, library_name, size_arguments};
+pub(crate) use library::{
+    format_of, is_free_in, is_library_builtin, known_function, library_name, mathematical_stem, size_arguments,
+};
 
 pub fn has_builtin(name: &str) -> bool {
     special_form(name).is_some() || generic_builtin(name).is_some() || is_library_builtin(name)

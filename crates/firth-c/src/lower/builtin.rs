@@ -37,6 +37,11 @@ impl FunctionLowering<'_, '_> {
             }
             Shuffle => self.shuffle(&arguments[..arguments.len() - 1], arguments[arguments.len() - 1], ty),
             ShuffleVector => self.shuffle_vector([arguments[0], arguments[1]], &arguments[2..], ty),
+            ClearPadding => {
+                let (address, pointer) = (self.scalar(arguments[0]), self.unit.type_of(arguments[0]));
+                self.clear_padding(address, self.types.pointee(pointer).expect("it has been checked"));
+                Value::None
+            }
             Intrinsic => self.intrinsic(arguments, ty),
             ConvertVector => self.convert_vector(arguments[0], ty),
             VaStart | VaArg | VaCopy | VaArgPack | VaArgPackLength => self.variadic_builtin(expr, builtin, arguments),

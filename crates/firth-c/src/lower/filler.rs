@@ -1,4 +1,5 @@
 //! `-ftrivial-auto-var-init=`: the bytes of a variable that has no initializer. As in GCC, padding is always zero.
+//! `__builtin_clear_padding` shares the knowledge of where padding is.
 
 use firth::ir::{self, Access, Node, Op};
 use rustc_hash::FxHashMap;
@@ -50,7 +51,7 @@ impl FunctionLowering<'_, '_> {
             let image = self.builder.symbol_address(image);
             self.builder.copy(address, image, length, Access::aligned(1));
         } else if element != ty {
-            self.fill_elements(address, length, element, filler);
+            self.for_each_element(address, length, element, &|this, part| this.fill_object(part, element, filler));
         } else if let Some(record) = types.record(ty).filter(|record| !record.is_union()) {
             self.fill_bytes(address, 0, length);
             for field in record.fields.iter().filter(|field| !field.is_padding()) {
@@ -65,7 +66,34 @@ impl FunctionLowering<'_, '_> {
         }
     }
 
-    fn fill_elements(&mut self, address: Node, length: Node, element: Type, filler: u8) {
+    pub(super) fn clear_padding(&mut self, address: Node, ty: Type) {
+        let element = std::iter::successors(Some(ty), |&ty| Some(self.types.array(ty)?.0)).last().unwrap_or(ty);
+        let mask = self.value_bits(element, &mut FxHashMap::default());
+        if element == ty {
+            self.apply_mask(address, &mask);
+        } else if mask.iter().any(|&bits| bits != u8::MAX) {
+            let length = self.size_of(ty);
+            self.for_each_element(address, length, element, &|this, part| this.apply_mask(part, &mask));
+        }
+    }
+
+    fn apply_mask(&mut self, address: Node, mask: &[u8]) {
+        let mut offset = 0;
+        for run in mask.chunk_by(|&first, &second| first == 0 && second == 0) {
+            if run[0] == 0 {
+                let (part, length) = (self.builder.offset(address, offset), self.size(run.len() as u64));
+                self.fill_bytes(part, 0, length);
+            } else if run[0] != u8::MAX {
+                let part = self.builder.offset(address, offset);
+                let byte = self.builder.load(ir::Type::I8, part, Access::aligned(1));
+                let kept = self.builder.binary_int(Op::And, byte, (run[0] as i8).into());
+                self.builder.store(part, kept, Access::aligned(1));
+            }
+            offset += run.len() as i64;
+        }
+    }
+
+    fn for_each_element(&mut self, address: Node, length: Node, element: Type, visit: &dyn Fn(&mut Self, Node)) {
         let (done, zero) = (self.builder.variable(ir::Type::I64), self.size(0));
         let [test, body, exit] = [(); 3].map(|()| self.builder.block());
         self.builder.write(done, zero);
@@ -75,7 +103,7 @@ impl FunctionLowering<'_, '_> {
         self.builder.branch(has_more, body, exit);
         self.builder.switch_to(body);
         let part = self.builder.binary(Op::PtrAdd, address, offset);
-        self.fill_object(part, element, filler);
+        visit(self, part);
         let next = self.builder.binary_int(Op::Add, offset, self.types.size_of(element) as i64);
         self.builder.write(done, next);
         self.builder.jump(test);

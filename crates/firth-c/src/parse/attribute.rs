@@ -47,10 +47,13 @@ impl Parser<'_, '_> {
         while self.token.is(Punct::LeftBracket) && self.at_attribute() {
             self.attribute_list(&mut attributes)?;
         }
+        if attributes.has(Flags::ISO) {
+            warning!(self.checker, Constraint, self.previous, "this attribute cannot apply to a type");
+        }
         Ok(attributes.of_type())
     }
 
-    fn attribute_list(&mut self, into: &mut Attributes) -> Parsed<()> {
+    pub(super) fn attribute_list(&mut self, into: &mut Attributes) -> Parsed<()> {
         let gnu = self.eat_keyword(Keyword::Attribute);
         let (open, close) =
             if gnu { (Punct::LeftParen, Punct::RightParen) } else { (Punct::LeftBracket, Punct::RightBracket) };
@@ -96,6 +99,14 @@ impl Parser<'_, '_> {
         {
             fail!(self.checker, location, "wrong arguments for the attribute '{}'", self.text(name));
         }
+        if let (true, Some(Attribute::Flag(flags))) = (is_standard, attribute) {
+            into.set(match flags {
+                Flags::WARN_UNUSED_RESULT => Flags::ISO.with(Flags::ISO_NO_DISCARD),
+                Flags::NO_RETURN => Flags::ISO.with(Flags::ISO_NO_RETURN),
+                Flags::FALL_THROUGH => Flags::NONE,
+                _ => Flags::ISO,
+            });
+        }
         match attribute {
             None => {
                 warning!(self.checker, Attributes, location, "ignoring the unknown attribute '{}'", self.text(name))
@@ -103,7 +114,7 @@ impl Parser<'_, '_> {
             Some(Attribute::Unsupported) => {
                 self.checker.error(location, format!("the attribute '{}' is not supported", self.text(name)));
             }
-            Some(Attribute::Hint) => {}
+            Some(Attribute::Hint(..)) => {}
             // With arguments, `malloc` only names the function that frees the result.
             Some(Attribute::Flag(Flags::MALLOC)) if has_arguments => {}
             Some(Attribute::Placement(section)) => into.section = Some(self.checker.intern(section)),
@@ -117,7 +128,11 @@ impl Parser<'_, '_> {
             Some(Attribute::WeakReference) => into.set(Flags::WEAK_REFERENCE),
             Some(_) => fail!(self.checker, location, "the attribute '{}' needs an argument", self.text(name)),
         }
-        if parenthesized { self.skip_to_closing_parenthesis() } else { Ok(()) }
+        let unread = if parenthesized { self.skip_arguments()? } else { 0 };
+        if attribute.is_some_and(|attribute| !attribute.unread_arguments().contains(&unread)) {
+            self.checker.error(location, format!("wrong number of arguments for the attribute '{}'", self.text(name)));
+        }
+        Ok(())
     }
 
     fn attribute_arguments(&mut self, attribute: Attribute, into: &mut Attributes) -> Parsed<()> {
@@ -186,7 +201,7 @@ impl Parser<'_, '_> {
             | Attribute::Flag(_)
             | Attribute::Convention(_)
             | Attribute::Generation(_)
-            | Attribute::Hint
+            | Attribute::Hint(..)
             | Attribute::Unsupported => {}
         }
         Ok(())

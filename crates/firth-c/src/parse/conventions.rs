@@ -28,6 +28,8 @@ impl Parser<'_, '_> {
         if setting == "naked" {
             into.set(Flags::NAKED.with(Flags::NO_INLINE).with(Flags::OPAQUE).with(Flags::NO_PROFILE));
             into.code |= Code::NO_CANARY | Code::NO_TAIL_CALLS;
+        } else if setting == "no-entry-mark" {
+            into.set(Flags::NO_TRACK);
         } else if setting.starts_with("indirect-branch=thunk") {
             into.code |= Code::NO_JUMP_TABLES;
         }

@@ -149,7 +149,11 @@ impl Parser<'_, '_> {
             Some(Storage::Extern) => self.checker.declare_linked(specifiers, declarator)?,
             _ if at_file_scope => self.checker.declare_linked(specifiers, declarator)?,
             Some(Storage::Static) => self.checker.declare_static_local(specifiers, declarator)?,
-            _ if specifiers.constexpr => self.checker.declare_static_local(specifiers, declarator)?,
+            _ if specifiers.constexpr => {
+                let value = self.checker.declare_static_local(specifiers, declarator)?;
+                self.define_object(value, specifiers, initialized, first, location)?;
+                return self.checker.declare_automatic_constant(value, specifiers);
+            }
             _ => return self.declare_automatic(specifiers, declarator, initialized, first),
         };
         self.define_object(global, specifiers, initialized, first, location)
@@ -186,6 +190,7 @@ impl Parser<'_, '_> {
         let global = &mut self.checker.unit.globals[id];
         (global.ty, global.location, global.constexpr) = (ty, location, specifiers.constexpr);
         global.definition = Definition::Object(initializer);
+        self.checker.scopes.set_visible_type(name, None);
 
         Ok(())
     }

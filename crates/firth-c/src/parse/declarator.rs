@@ -43,13 +43,15 @@ impl Parser<'_, '_> {
             derivations.into_iter().rev().try_for_each(|derivation| self.checker.derive(&mut declarator, derivation))
         });
         derived.inspect_err(|_| _ = self.checker.excuse(declarator.name.unwrap_or_default()))?;
-        if declarator.has_unspecified_length && naming != Naming::Optional {
+        if declarator.has_unspecified_length && self.open_prototypes > 0 {
+            self.unspecified_length = Some(declarator.location);
+        } else if declarator.has_unspecified_length {
             self.checker.refuse_unspecified_length(declarator.location);
         }
         if naming == Naming::Required && self.eat_keyword(Keyword::Asm) {
             declarator.asm_label = Some(self.parenthesized(Self::string_as_name)?);
         }
-        self.attributes(&mut declarator.attributes)?;
+        self.gnu_attributes(&mut declarator.attributes)?;
         declarator.ty = self.checker.reshape(declarator.ty, &mut declarator.attributes, declarator.location)?;
         if declarator.attributes.has(Flags::MS_ABI) {
             declarator.ty = self.checker.with_microsoft_convention(declarator.ty);
@@ -62,7 +64,7 @@ impl Parser<'_, '_> {
 
     /// Appends the derivations from the name outwards.
     fn derivations(&mut self, declarator: &mut Declarator, list: &mut Derivations, naming: Naming) -> Parsed<()> {
-        self.attributes(&mut declarator.attributes)?;
+        self.gnu_attributes(&mut declarator.attributes)?;
         if self.eat(Punct::Star) {
             let pointer = self.pointer(&mut declarator.attributes)?;
             self.nested(|parser| parser.derivations(declarator, list, naming))?;
@@ -71,7 +73,13 @@ impl Parser<'_, '_> {
         }
         if self.token.kind == TokenKind::Identifier && naming != Naming::Abstract {
             (declarator.location, declarator.name) = (self.token.location, self.eat_identifier());
+            while self.token.is(Punct::LeftBracket) && self.at_attribute() {
+                self.attribute_list(&mut declarator.attributes)?;
+            }
         } else if self.eat(Punct::LeftParen) {
+            if naming == Naming::Required && self.token.is(Punct::LeftBracket) {
+                return Err(self.expected("a name"));
+            }
             self.attributes_after_parenthesis(&mut declarator.attributes)?;
             let at_parameters = self.token.is(Punct::RightParen)
                 || self.token.is(Punct::Ellipsis)
@@ -93,7 +101,7 @@ impl Parser<'_, '_> {
             } else if self.at_attribute() && !list.is_empty() {
                 declarator.attributes.merge(&self.type_attributes()?);
             } else if self.at_attribute() {
-                self.attributes(&mut declarator.attributes)?;
+                return Ok(());
             } else {
                 list.push(self.array_suffix()?);
             }
@@ -114,7 +122,7 @@ impl Parser<'_, '_> {
     fn qualifiers(&mut self, attributes: &mut Attributes) -> Parsed<Qualifiers> {
         let mut qualifiers = Qualifiers::NONE;
         loop {
-            self.attributes(attributes)?;
+            self.gnu_attributes(attributes)?;
             let TokenKind::Keyword(keyword) = self.token.kind else { return Ok(qualifiers) };
             let Some(qualifier) = qualifier_of(keyword) else { return Ok(qualifiers) };
             if qualifiers.contains(qualifier) {
@@ -130,7 +138,7 @@ impl Parser<'_, '_> {
         if !matches!(self.token.kind, TokenKind::Keyword(_) | TokenKind::Punct(Punct::LeftBracket)) {
             return Ok(Derivation::Pointer { qualifiers: Qualifiers::NONE, alignment: None, may_alias: false });
         }
-        let mut attributes = Attributes::default();
+        let mut attributes = self.type_attributes()?;
         let qualifiers = self.qualifiers(&mut attributes)?;
         let (alignment, may_alias) = (attributes.alignment.take(), attributes.has(Flags::MAY_ALIAS));
         attributes.flags = attributes.flags.without(Flags::PACKED);
@@ -160,6 +168,15 @@ impl Parser<'_, '_> {
 
     /// A parameter list after its `(`.
     fn parameters(&mut self) -> Parsed<Parameters> {
+        let outer = self.unspecified_length.take();
+        self.open_prototypes += 1;
+        let list = self.parameter_list();
+        self.open_prototypes -= 1;
+        let unspecified_length = std::mem::replace(&mut self.unspecified_length, outer);
+        Ok(Parameters { unspecified_length, ..list? })
+    }
+
+    fn parameter_list(&mut self) -> Parsed<Parameters> {
         let (opening, mut parameters) =
             (self.previous, Parameters { prototyped: self.is_c23(), ..Parameters::default() });
         if self.eat(Punct::RightParen) {
@@ -234,9 +251,6 @@ impl Parser<'_, '_> {
             && specifiers.storage.is_none();
         if is_bare_void && list.locals.is_empty() && self.token.is(Punct::RightParen) {
             return Ok(());
-        }
-        if declarator.has_unspecified_length {
-            list.unspecified_length = Some(declarator.location);
         }
         let local = self.checker.parameter_local(&specifiers, &declarator)?;
         if let Some(index) = list.announced.iter().position(|&id| self.checker.unit.locals[id].name == local.name) {

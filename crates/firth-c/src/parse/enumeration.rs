@@ -1,21 +1,30 @@
 //! Enumerations.
 
+use rustc_hash::FxHashMap;
+
 use super::Parser;
 use crate::check::{Meaning, Parsed, Specifiers, fail};
 use crate::name::Name;
 use crate::options::Standard;
+use crate::source::Location;
 use crate::token::Punct;
 use crate::tree::Attributes;
-use crate::types::{Enumeration, IntegerKind, Type, TypeKind};
+use crate::types::{EnumId, Enumeration, IntegerKind, Type, TypeKind};
 
 impl Parser<'_, '_> {
     /// What follows `enum`.
     pub(super) fn enum_specifier(&mut self) -> Parsed<Type> {
-        let mut attributes = Attributes::default();
+        let (mut attributes, has_standard_list) = (Attributes::default(), self.token.is(Punct::LeftBracket));
         self.attributes(&mut attributes)?;
         let location = self.token.location;
         let tag = self.eat_identifier();
         let fixed = self.fixed_underlying_type()?;
+        if (has_standard_list || fixed.is_some())
+            && !self.token.is(Punct::LeftBrace)
+            && !self.token.is(Punct::Semicolon)
+        {
+            fail!(self.checker, location, "attributes and an underlying type can stand only where the tag is declared");
+        }
         if fixed.is_some() {
             self.checker.feature(location, Standard::C23, "enumerations with a fixed type");
         }
@@ -33,10 +42,28 @@ impl Parser<'_, '_> {
             }
             return Ok(ty);
         }
-        let is_defined = |parser: &Self| !parser.types().enums[id].enumerators.is_empty();
-        let enumerators = if is_defined(self) { Vec::new() } else { self.enumerators(ty, fixed)? };
+        self.enum_definition(id, ty, fixed, attributes, location).map(|()| ty)
+    }
+
+    /// What follows the `{`.
+    fn enum_definition(
+        &mut self,
+        id: EnumId,
+        ty: Type,
+        fixed: Option<IntegerKind>,
+        mut attributes: Attributes,
+        location: Location,
+    ) -> Parsed<()> {
+        let tag = self.types().enums[id].tag;
+        let constants = |parser: &Self| FxHashMap::from_iter(parser.types().enums[id].enumerators.iter().copied());
+        // C23 lets a definition be repeated.
+        let earlier = constants(self);
+        let enumerators =
+            if earlier.is_empty() || self.is_c23() { self.enumerators(ty, fixed, &earlier)? } else { Vec::new() };
         // The list itself may hold another definition.
-        if is_defined(self) {
+        if constants(self) != earlier
+            || !earlier.is_empty() && earlier != FxHashMap::from_iter(enumerators.iter().copied())
+        {
             fail!(self.checker, location, "redefinition of {}", self.describe(ty));
         }
         self.gnu_attributes(&mut attributes)?;
@@ -45,7 +72,10 @@ impl Parser<'_, '_> {
         if fixed.is_none() {
             self.checker.complete_enum(id, ty, &attributes, location)?;
         }
-        Ok(ty)
+        if let Some(tag) = tag.filter(|_| self.is_c23() && earlier.is_empty()) {
+            self.checker.unit.types.match_definition(tag, ty);
+        }
+        Ok(())
     }
 
     fn fixed_underlying_type(&mut self) -> Parsed<Option<IntegerKind>> {
@@ -57,15 +87,23 @@ impl Parser<'_, '_> {
             return Ok(None);
         }
         self.advance();
-        let Specifiers { ty, location, .. } = self.specifiers(Attributes::default())?;
+        let Specifiers { ty, location, storage, .. } = self.specifiers(Attributes::default())?;
+        if storage.is_some() {
+            fail!(self.checker, location, "an underlying type cannot have a storage class");
+        }
         match self.types().kind(ty) {
             TypeKind::Integer(kind) if kind.size() <= 8 => Ok(Some(kind)),
             _ => fail!(self.checker, location, "{} cannot underlie an enumeration", self.describe(ty)),
         }
     }
 
-    /// The list of constants and its closing brace.
-    fn enumerators(&mut self, ty: Type, fixed: Option<IntegerKind>) -> Parsed<Vec<(Name, i128)>> {
+    /// The list of constants and its closing brace. It may repeat the `earlier` ones.
+    fn enumerators(
+        &mut self,
+        ty: Type,
+        fixed: Option<IntegerKind>,
+        earlier: &FxHashMap<Name, i128>,
+    ) -> Parsed<Vec<(Name, i128)>> {
         let (mut enumerators, mut previous) = (Vec::new(), (-1, IntegerKind::Int));
         loop {
             let (location, name, mut attributes) = (self.token.location, self.identifier()?, Attributes::default());
@@ -84,7 +122,9 @@ impl Parser<'_, '_> {
             if kind != IntegerKind::Int && fixed.is_none() {
                 self.checker.feature(location, Standard::C23, "enumeration constants beyond the range of 'int'");
             }
-            self.checker.check_unused_name(name, location)?;
+            if !earlier.contains_key(&name) {
+                self.checker.check_unused_name(name, location)?;
+            }
             let meaning = Meaning::Enumerator(value as i64, if fixed.is_some() { ty } else { kind.ty() });
             self.checker.scopes.bind(name, meaning);
             self.checker.note_availability(name, meaning, &attributes);

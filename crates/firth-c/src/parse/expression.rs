@@ -374,7 +374,11 @@ impl Parser<'_, '_> {
                 self.checker.require_known(self.checker.unit.globals[id].ty)?;
                 self.checker.note_static_use(id, location);
                 self.checker.note_nested_use(id, self.token.is(Punct::LeftParen));
-                Ok(self.checker.global_reference(id, location))
+                let reference = self.checker.global_reference(id, location);
+                if let Some(ty) = self.checker.scopes.visible_type(name) {
+                    self.checker.unit.expressions[reference].ty = ty;
+                }
+                Ok(reference)
             }
             Some(Meaning::Enumerator(value, ty)) => Ok(self.checker.integer(value, ty, location)),
             _ => self.undeclared_name(name, location),

@@ -82,6 +82,9 @@ impl Parser<'_, '_> {
                 self.checker.unit.globals[global].location,
                 "this definition has the old style"
             );
+            if self.is_c23() {
+                self.checker.extension(self.previous, "definitions in the old style");
+            }
             self.old_style_parameter_declarations()?;
             list.lengths.append(&mut self.checker.pending_lengths);
         }
@@ -95,6 +98,9 @@ impl Parser<'_, '_> {
     fn old_style_parameter_declarations(&mut self) -> Parsed<()> {
         while self.starts_specifiers(self.token) {
             let specifiers = self.specifiers(Attributes::default())?;
+            if self.token.is(Punct::Semicolon) {
+                warning!(self.checker, Constraint, specifiers.location, "this declares no parameter");
+            }
             while !self.token.is(Punct::Semicolon) {
                 let declarator = self.declarator(&specifiers, Naming::Required)?;
                 let name = declarator.name.unwrap_or_default();

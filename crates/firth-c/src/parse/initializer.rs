@@ -8,7 +8,7 @@ use crate::options::Standard;
 use crate::source::Location;
 use crate::token::{Punct, TokenKind};
 use crate::tree::{ExprId, ExprKind, InitialValue, InitializerId};
-use crate::types::{ArrayLength, MAX_OBJECT_SIZE, Type, TypeKind};
+use crate::types::{ArrayLength, MAX_OBJECT_SIZE, Qualifiers, Type, TypeKind};
 
 impl Parser<'_, '_> {
     /// Reads the initializer of a static object, unless it is `given`, and returns the completed type with it.
@@ -48,12 +48,18 @@ impl Parser<'_, '_> {
             || self.checker.in_static_initializer && !self.checker.unevaluated
         {
             let (ty, initializer) = self.static_initializer(ty, None, specifiers.constexpr)?;
+            let ty = if specifiers.constexpr { self.checker.unit.types.qualified(ty, Qualifiers::CONST) } else { ty };
             let global = self.checker.unnamed_object(ty, initializer, location);
+            let object = &mut self.checker.unit.globals[global];
+            object.constexpr = specifiers.constexpr;
+            object.stands_for_automatic =
+                self.checker.function.is_some() && specifiers.storage != Some(Storage::Static);
             return Ok(self.checker.make(ExprKind::Global(global), ty, location));
         }
         let (ty, initializer) = self.initializer(ty, None, Image::new(false))?;
         self.checker.check_automatic_size(ty, location)?;
         let local = self.checker.temporary(ty, location);
+        self.checker.unit.locals[local].declared_register = specifiers.storage == Some(Storage::Register);
         self.checker.function_state().literals.push(local);
         Ok(self.checker.make(ExprKind::CompoundLiteral(local, initializer), ty, location))
     }
@@ -76,6 +82,9 @@ impl Parser<'_, '_> {
             self.checker.initialize(&mut image, object, value)?
         };
         if let Some((element, ArrayLength::Unknown)) = self.types().array(ty) {
+            if length == 0 {
+                self.checker.extension(location, "arrays of length zero");
+            }
             ty = self.checker.checked_array(element, ArrayLength::Fixed(length), location)?;
         }
         let (size, is_static) = (self.types().size_of(ty), image.is_static);

@@ -41,10 +41,10 @@ impl Parser<'_, '_> {
         }
     }
 
-    pub(super) fn named_label(&mut self) -> Parsed<()> {
+    pub(super) fn named_label(&mut self, mut attributes: Attributes) -> Parsed<()> {
         let (location, name) = (self.token.location, self.identifier()?);
         self.expect(Punct::Colon)?;
-        let mut attributes = Attributes::default();
+
         if self.token.is_keyword(crate::keyword::Keyword::Attribute) {
             self.attributes(&mut attributes)?;
         }

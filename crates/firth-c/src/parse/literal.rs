@@ -8,7 +8,7 @@ use crate::name::Name;
 use crate::options::Standard;
 use crate::token::{Token, TokenKind};
 use crate::tree::{ExprId, ExprKind, StringLiteral};
-use crate::types::{IntegerKind, Type};
+use crate::types::{FloatKind, IntegerKind, Type};
 
 impl Parser<'_, '_> {
     pub(super) fn number(&mut self) -> Parsed<ExprId> {
@@ -28,6 +28,12 @@ impl Parser<'_, '_> {
             (self.checker.preprocessor.context.names.bytes(name), matches!(number, Number::Float(_)));
         if is_float && matches!(spelling, [b'0', b'x' | b'X', ..]) {
             self.checker.feature(location, Standard::C99, "hexadecimal floating constants");
+        } else if is_float && matches!(spelling, [.., b'q' | b'Q' | b'w' | b'W' | b'd' | b'D']) {
+            self.checker.extension(location, "this suffix");
+        } else if is_float
+            && !matches!(self.types().float(ty), Some(FloatKind::Float | FloatKind::Double | FloatKind::LongDouble))
+        {
+            self.checker.feature(location, Standard::C23, "this suffix");
         } else if ty == IntegerKind::Int128.ty() {
             warning!(self.checker, Constraint, location, "the constant is too large for any signed type of ISO C");
         } else if self.options().standard < Standard::C99

@@ -43,6 +43,9 @@ struct Parser<'a, 'c> {
     nesting: u32,
     /// The structures and unions whose members are being read.
     open_records: Vec<Type>,
+    /// How many parameter lists are being read, and where the innermost has had `[*]`.
+    open_prototypes: u32,
+    unspecified_length: Option<Location>,
     /// The first nested function that starts in the first column, as if it were meant to be at file scope.
     unindented_definition: Option<Location>,
 }
@@ -58,6 +61,8 @@ pub(crate) fn parse(preprocessor: &mut Preprocessor<'_>) -> Unit {
         open_parentheses: 0,
         nesting: 0,
         open_records: Vec::new(),
+        open_prototypes: 0,
+        unspecified_length: None,
         unindented_definition: None,
     };
     parser.advance();
@@ -211,17 +216,18 @@ impl Parser<'_, '_> {
         result
     }
 
-    /// Skips what is left of a parenthesized list whose `(` has been read, and its `)`.
-    fn skip_to_closing_parenthesis(&mut self) -> Parsed<()> {
-        let mut depth = 1;
+    /// Skips what is left of a list whose `(` has been read, and its `)`. Returns how many parts it had.
+    fn skip_arguments(&mut self) -> Parsed<usize> {
+        let (mut depth, mut count) = (1, usize::from(!self.token.is(Punct::RightParen)));
         while depth > 0 {
             match self.advance().kind {
                 TokenKind::Punct(Punct::LeftParen) => depth += 1,
                 TokenKind::Punct(Punct::RightParen) => depth -= 1,
+                TokenKind::Punct(Punct::Comma) if depth == 1 => count += 1,
                 TokenKind::End => return Err(self.expected("')'")),
                 _ => {}
             }
         }
-        Ok(())
+        Ok(count)
     }
 }

@@ -123,6 +123,9 @@ impl Parser<'_, '_> {
         self.checker.feature(location, Standard::C11, "'_Generic'");
         self.expect(Punct::LeftParen)?;
         let names_type = self.starts_specifiers(self.token);
+        if names_type {
+            self.checker.extension(location, "'_Generic' that selects by a type");
+        }
         let (controlling, selecting) = if names_type {
             self.type_name().map(|ty| (ty, Some(ty)))?
         } else {

@@ -118,11 +118,13 @@ impl Parser<'_, '_> {
         };
         let (mut words, mut qualifiers) = (TypeWords::default(), Qualifiers::NONE);
         let mut of_type = None;
+        self.attributes(&mut specifiers.attributes)?;
         loop {
-            if !words.is_empty() && self.token.is(Punct::LeftBracket) && self.at_attribute() {
+            self.gnu_attributes(&mut specifiers.attributes)?;
+            if self.token.is(Punct::LeftBracket) && self.at_attribute() {
                 of_type = Some(self.type_attributes()?);
+                break;
             }
-            self.attributes(&mut specifiers.attributes)?;
             match self.token.kind {
                 TokenKind::Keyword(keyword) if self.starts_specifiers(self.token) => {
                     self.keyword_specifier(keyword, &mut specifiers, &mut words, &mut qualifiers)?;
@@ -215,6 +217,9 @@ impl Parser<'_, '_> {
             Keyword::ThreadLocal if self.text(name) == "_Thread_local" => {
                 self.checker.feature(location, Standard::C11, "'_Thread_local'")
             }
+            Keyword::Float32 | Keyword::Float32x | Keyword::Float64 | Keyword::Float64x | Keyword::Float128 => {
+                self.checker.feature(location, Standard::C23, "the '_FloatN' types")
+            }
             Keyword::Int128 => self.checker.extension(location, "'__int128'"),
             _ => {}
         }
@@ -246,7 +251,7 @@ impl Parser<'_, '_> {
             Keyword::AutoType => specifiers.typing = Typing::Inferred,
             Keyword::ThreadLocal if !specifiers.thread_local => specifiers.thread_local = true,
             Keyword::Inline => specifiers.inline = true,
-            Keyword::Constexpr => specifiers.constexpr = true,
+            Keyword::Constexpr if !specifiers.constexpr => specifiers.constexpr = true,
             Keyword::Noreturn => {
                 specifiers.no_return = true;
                 specifiers.attributes.set(Flags::NO_RETURN);
@@ -266,7 +271,9 @@ impl Parser<'_, '_> {
                 }
                 (_, Some(storage), None) => specifiers.storage = Some(storage),
                 // C23's `auto`, beside another storage class, only asks for inference.
-                (_, Some(Storage::Auto), Some(other)) | (_, Some(other), Some(Storage::Auto)) if self.is_c23() => {
+                (_, Some(Storage::Auto), Some(other)) | (_, Some(other), Some(Storage::Auto))
+                    if self.is_c23() && other != Storage::Auto =>
+                {
                     (specifiers.storage, specifiers.typing) = (Some(other), Typing::Inferred);
                 }
                 _ => fail!(self.checker, location, "'{}' does not go with the specifiers before it", self.text(name)),

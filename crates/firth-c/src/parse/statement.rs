@@ -126,7 +126,9 @@ impl Parser<'_, '_> {
             match kind {
                 TokenKind::Keyword(Keyword::Case) => self.case_label(false)?,
                 TokenKind::Keyword(Keyword::Default) => self.case_label(true)?,
-                TokenKind::Identifier if self.peek().is(Punct::Colon) => self.named_label()?,
+                TokenKind::Identifier if self.peek().is(Punct::Colon) => {
+                    self.named_label(std::mem::take(attributes))?
+                }
                 _ => return Ok(is_labeled),
             }
             is_labeled = true;
@@ -153,7 +155,9 @@ impl Parser<'_, '_> {
             && (!self.token.is(Punct::Semicolon) || self.checker.jumps().switch.is_none())
         {
             warning!(self.checker, Constraint, location, "'fallthrough' belongs before a ';' in a 'switch'");
-        } else if attributes.has(Flags::DEPRECATED.with(Flags::WARN_UNUSED_RESULT).with(Flags::NO_RETURN)) {
+        } else if attributes
+            .has(Flags::ISO.with(Flags::DEPRECATED).with(Flags::WARN_UNUSED_RESULT).with(Flags::NO_RETURN))
+        {
             warning!(self.checker, Constraint, location, "this attribute cannot apply to a statement");
         }
         let kind = match self.token.kind {

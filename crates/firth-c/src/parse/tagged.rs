@@ -9,7 +9,7 @@ use crate::options::Standard;
 use crate::source::Location;
 use crate::token::{Punct, TokenKind};
 use crate::tree::{Attributes, Flags, NESTING_LIMIT};
-use crate::types::{FieldDeclaration, IntegerKind, Packing, Record, RecordId, RecordKind, Type, TypeKind};
+use crate::types::{FieldDeclaration, IntegerKind, Packing, Record, RecordId, RecordKind, Type, TypeKind, Types};
 
 impl Parser<'_, '_> {
     /// The type that a tag refers to, which is declared if need be. `kind` is `None` for an enumeration.
@@ -83,6 +83,9 @@ impl Parser<'_, '_> {
         let largest_member_alignment = self.checker.pragmas.pack;
         self.close(Punct::RightBrace, opening)?;
         self.gnu_attributes(attributes)?;
+        if attributes.has(Flags::ISO_NO_RETURN.with(Flags::FALL_THROUGH)) {
+            warning!(self.checker, Constraint, location, "this attribute cannot apply to a type");
+        }
         if self.types().is_complete(defined) {
             fail!(self.checker, location, "redefinition of {}", self.describe(ty));
         }
@@ -101,8 +104,11 @@ impl Parser<'_, '_> {
         (record.may_alias, record.transparent) =
             (attributes.has(Flags::MAY_ALIAS), attributes.has(Flags::TRANSPARENT_UNION));
         self.check_record(defined, id, location)?;
-        if repeats && !self.types().same_members(ty, defined) {
+        if repeats && !self.types().same_contents(ty, defined, Types::are_same) {
             fail!(self.checker, location, "redefinition of {} with other members", self.describe(ty));
+        }
+        if let Some(tag) = tag.filter(|_| self.is_c23() && !repeats) {
+            self.checker.unit.types.match_definition(tag, ty);
         }
         Ok(())
     }

@@ -237,6 +237,13 @@ impl Preprocessor<'_> {
             }
         }
         let (index, role) = (self.macros.items.len(), self.role(definition, token));
+        if role == Role::Plain && self.word(token) == "__VA_OPT__" {
+            self.context.warn(
+                Warning::Pedantic,
+                token.location,
+                "'__VA_OPT__' can stand only in a macro that has '...'",
+            );
+        }
         if role == Role::Plain && self.word(token) == "__VA_ARGS__" {
             self.context.warn(
                 Warning::Constraint,

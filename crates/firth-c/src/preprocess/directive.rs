@@ -150,6 +150,9 @@ impl Preprocessor<'_> {
         let (TokenKind::Number, Ok(line)) = (number.kind, digits.parse::<u32>()) else {
             return self.expected("a line number", number);
         };
+        if !is_marker && !(1..=i32::MAX as u32).contains(&line) {
+            self.context.warn(Warning::Pedantic, number.location, "ISO C does not have this line number");
+        }
         let Some(position) = self.context.sources.position(number.location) else { return };
         let (mut file, mut is_system) = (position.file, self.in_system_header());
         if let [name, flags @ ..] = &self.rest_of_line(Self::next_expanded)[..] {

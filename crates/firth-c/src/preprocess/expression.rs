@@ -57,6 +57,17 @@ fn apply(operator: Punct, left: Value, right: Value) -> Option<Value> {
     Some(Value { bits: result as i64, is_unsigned })
 }
 
+fn overflows(operator: Punct, left: Value, right: Value) -> bool {
+    let exact = match operator {
+        _ if left.is_unsigned || right.is_unsigned => return false,
+        Punct::Plus => left.bits.checked_add(right.bits),
+        Punct::Minus => left.bits.checked_sub(right.bits),
+        Punct::Star => left.bits.checked_mul(right.bits),
+        _ => return false,
+    };
+    exact.is_none()
+}
+
 impl Preprocessor<'_> {
     /// Evaluates the rest of the line. After an error it is false.
     pub(super) fn condition(&mut self) -> bool {
@@ -93,6 +104,14 @@ impl Preprocessor<'_> {
             }
             let is_decided = operator == if holds { Punct::PipePipe } else { Punct::AmpAmp };
             let right = self.operators(level + 1, is_used && !is_decided, depth + 1)?;
+            if is_used && (operator == Punct::Comma || overflows(operator, left, right)) {
+                let problem = if operator == Punct::Comma { "a ','" } else { "an overflow" };
+                self.context.warn(
+                    Warning::Pedantic,
+                    token.location,
+                    format_args!("ISO C does not allow {problem} in a preprocessor expression"),
+                );
+            }
             left = match apply(operator, left, right) {
                 Some(value) => value,
                 None if !is_used => Value { bits: 0, is_unsigned: left.is_unsigned || right.is_unsigned },

@@ -22,7 +22,9 @@ macro_rules! flags {
 flags! {
     ALWAYS_INLINE COLD COMMON CONST DEPRECATED FORBIDDEN GNU_INLINE HOT MALLOC MAY_ALIAS MUST_TAIL NO_COMMON
     NO_INLINE NO_PROFILE NAKED NO_REORDER NO_RETURN OPAQUE PACKED PURE RETURNS_TWICE TRANSPARENT_UNION UNAVAILABLE UNUSED
-    FALL_THROUGH MS_ABI GCC_LAYOUT MS_LAYOUT NO_HOOKS RETAIN SIMD
+    NO_TRACK FALL_THROUGH MS_ABI GCC_LAYOUT MS_LAYOUT NO_HOOKS RETAIN SIMD
+    // One of ISO C's attributes that take a declaration, and the two that take only some.
+    ISO ISO_NO_DISCARD ISO_NO_RETURN
     USED WARN_UNUSED_RESULT WEAK WEAK_REFERENCE
 }
 
@@ -69,7 +71,7 @@ pub(crate) struct Attributes {
     /// The instructions that a function may use, as [`firth::ir::Function::target`] has them.
     pub target: Option<Name>,
     /// The settings of [`firth::Conventions`] that join those, one for each attribute; empty where it is not given.
-    pub conventions: [Name; 5],
+    pub conventions: [Name; 6],
     /// Those of `target_clones`, with commas between them.
     pub clones: Option<Name>,
     /// The names that `symver` gives, with commas between them.

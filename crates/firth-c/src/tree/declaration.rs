@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Attributes, Builtin, ExprId, Flags, InitializerId, LabelId, LocalId, StatementId};
+use super::{Attributes, Builtin, ExprId, Flags, GlobalId, InitializerId, LabelId, LocalId, StatementId};
 use crate::name::Name;
 use crate::source::Location;
 use crate::types::{BitField, Type};
@@ -21,6 +21,8 @@ pub(crate) struct Local {
     pub cleanup: Option<ExprId>,
     /// The literal that initializes it, if it is `const`.
     pub constant: Option<ExprId>,
+    /// The static object that has its value, if it is `constexpr`.
+    pub constexpr: Option<GlobalId>,
     /// The machine register that `asm("...")` names.
     pub register: Option<Name>,
     pub is_parameter: bool,
@@ -48,6 +50,7 @@ impl Local {
             scope: 0..u32::MAX,
             cleanup: None,
             constant: None,
+            constexpr: None,
             register: None,
             is_parameter: false,
             declared_register: false,
@@ -107,6 +110,10 @@ pub(crate) struct Global {
     pub register: Option<&'static str>,
     /// Whether it has been looked up among the known library functions, which the first call does.
     pub recognized: bool,
+    /// Whether it is one of the library's mathematical functions.
+    pub is_mathematical: bool,
+    /// Whether it holds the value of an automatic compound literal, and so has no constant address.
+    pub stands_for_automatic: bool,
 }
 
 impl Global {
@@ -131,6 +138,8 @@ impl Global {
             borrows_prototype: false,
             register: None,
             recognized: false,
+            is_mathematical: false,
+            stands_for_automatic: false,
         }
     }
 

@@ -243,6 +243,7 @@ pub(crate) enum Builtin {
     ObjectSize {
         at_run_time: bool,
     },
+    ClearPadding,
     Prefetch,
     Unreachable,
     Trap,

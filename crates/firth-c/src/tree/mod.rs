@@ -126,10 +126,19 @@ impl Unit {
         )
     }
 
+    /// Whether an lvalue is, or is a part of, a `constexpr` object.
+    pub fn is_named_constant(&self, lvalue: ExprId) -> bool {
+        match self.kind(self.enclosing_object(lvalue)) {
+            ExprKind::Local(local) => self.locals[local].constexpr.is_some(),
+            ExprKind::Global(global) => self.globals[global].constexpr,
+            _ => false,
+        }
+    }
+
     /// Whether an lvalue is, or is a part of, a `register` variable.
     pub fn is_in_register(&self, lvalue: ExprId) -> bool {
         match self.kind(self.enclosing_object(lvalue)) {
-            ExprKind::Local(local) => self.locals[local].declared_register,
+            ExprKind::Local(local) | ExprKind::CompoundLiteral(local, _) => self.locals[local].declared_register,
             ExprKind::Global(global) => self.globals[global].register.is_some(),
             _ => false,
         }

@@ -1,6 +1,12 @@
 //! Compatible and composite types (C17 6.2.7).
 
+use rustc_hash::FxHashMap;
+
 use super::{ArrayLength, Signature, Type, TypeKind, Types};
+use crate::name::Name;
+
+/// A definition is compared with this many of the latest that have its tag.
+const MAX_COMPARED_DEFINITIONS: usize = 64;
 
 impl Types {
     pub fn compatible(&self, left: Type, right: Type) -> bool {
@@ -52,6 +58,8 @@ impl Types {
         }
         match (self.kind(left), self.kind(right)) {
             (first, second) if first == second => true,
+            (first @ TypeKind::Record(_), second @ TypeKind::Record(_))
+            | (first @ TypeKind::Enum(_), second @ TypeKind::Enum(_)) => self.original(first) == self.original(second),
             (TypeKind::Enum(id), TypeKind::Integer(kind)) | (TypeKind::Integer(kind), TypeKind::Enum(id)) => {
                 self.enums[id].underlying == Some(kind)
             }
@@ -72,7 +80,7 @@ impl Types {
     }
 
     fn compatible_signatures(&self, left: &Signature, right: &Signature) -> bool {
-        if left.microsoft != right.microsoft || !self.compatible_unqualified(left.result, right.result) {
+        if left.microsoft != right.microsoft || !self.compatible(left.result, right.result) {
             return false;
         }
         if left.prototyped && right.prototyped {
@@ -90,7 +98,7 @@ impl Types {
         let is_member = |union: Type, member: Type| {
             self.transparent_members(union).iter().any(|field| self.compatible_unqualified(field.ty, member))
         };
-        self.compatible_unqualified(left, right) || is_member(left, right) || is_member(right, left)
+        self.compatible(left, right) || is_member(left, right) || is_member(right, left)
     }
 
     /// Whether two types are vectors that differ at most in the sign or the spelling of their lanes.
@@ -99,14 +107,52 @@ impl Types {
         shape(left).is_some_and(|first| Some(first) == shape(right))
     }
 
-    /// Whether two records have the same members in the same places.
-    pub fn same_members(&self, left: Type, right: Type) -> bool {
-        let (Some(left), Some(right)) = (self.record(left), self.record(right)) else { return false };
-        left.fields.len() == right.fields.len()
-            && left.fields.iter().zip(&right.fields).all(|(a, b)| {
-                (a.name, a.offset, a.bits) == (b.name, b.offset, b.bits)
-                    && (self.compatible(a.ty, b.ty) || self.same_members(a.ty, b.ty))
-            })
+    fn original(&self, kind: TypeKind) -> TypeKind {
+        self.originals.get(&kind).copied().unwrap_or(kind)
+    }
+
+    /// Makes a type that has just been defined compatible with an earlier one of the same tag and contents (C23 6.2.7).
+    pub fn match_definition(&mut self, tag: Name, ty: Type) {
+        let (kind, mut earlier) = (self.kind(ty), self.definitions.remove(&tag).unwrap_or_default());
+        let is_repeated = earlier.iter().rev().take(MAX_COMPARED_DEFINITIONS).any(|&other| {
+            // The members may point to the type itself, so they are compared as if it matched.
+            self.originals.insert(kind, self.kind(other));
+            self.same_contents(ty, other, Types::compatible)
+        });
+        if !is_repeated {
+            self.originals.remove(&kind);
+            earlier.push(ty);
+        }
+        self.definitions.insert(tag, earlier);
+    }
+
+    /// Whether two enumerations have the same constants, or two records the same members, of types that `agree`.
+    pub fn same_contents(&self, left: Type, right: Type, agree: fn(&Types, Type, Type) -> bool) -> bool {
+        match (self.kind(left), self.kind(right)) {
+            (TypeKind::Enum(left), TypeKind::Enum(right)) => {
+                let constants = |id| self.enums[id].enumerators.iter().copied().collect::<FxHashMap<_, _>>();
+                self.enums[left].underlying == self.enums[right].underlying && constants(left) == constants(right)
+            }
+            (TypeKind::Record(left), TypeKind::Record(right)) => {
+                let (left, right) = (&self.records[left], &self.records[right]);
+                let [first, second] = [left, right].map(|record| {
+                    let mut fields = Vec::from_iter(&record.fields);
+                    if record.is_union() {
+                        fields.sort_by_key(|field| field.name.map(Name::index));
+                    }
+                    fields
+                });
+                let is_untagged = |ty| self.record(ty).is_some_and(|record| record.tag.is_none());
+                (left.kind, left.size, left.alignment, first.len())
+                    == (right.kind, right.size, right.alignment, second.len())
+                    && first.iter().zip(&second).all(|(a, b)| {
+                        (a.name, a.offset, a.bits) == (b.name, b.offset, b.bits)
+                            && (agree(self, a.ty, b.ty)
+                                || is_untagged(a.ty) && is_untagged(b.ty) && self.same_contents(a.ty, b.ty, agree))
+                    })
+            }
+            _ => false,
+        }
     }
 
     /// The members of `ty` if it is a transparent union, and none otherwise.

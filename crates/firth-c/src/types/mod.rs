@@ -102,6 +102,11 @@ impl Type {
         Type::predefined(self.index() as u32)
     }
 
+    /// The type as a parameter or a result has it in a function's type, where only `_Atomic` counts.
+    pub fn in_signature(self) -> Type {
+        if self.is_atomic() { self.unqualified().with(Qualifiers::ATOMIC) } else { self.unqualified() }
+    }
+
     /// Adds qualifiers to a type that is known not to be an array; see [`Types::qualified`].
     pub fn with(self, qualifiers: Qualifiers) -> Type {
         Type(self.0 | u32::from(qualifiers.0))
@@ -156,7 +161,7 @@ pub(crate) enum TypeKind {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Signature {
     pub result: Type,
-    /// Adjusted and unqualified.
+    /// Adjusted, and without qualifiers but `_Atomic`.
     pub parameters: Vec<Type>,
     pub variadic: bool,
     /// False for `int f()` before C23.
@@ -180,6 +185,8 @@ pub(crate) struct Variant {
     pub alignment: Option<u32>,
     pub may_alias: bool,
     pub transparent_union: bool,
+    /// Whether it is the result of comparing vectors, which converts to any vector of its size.
+    pub is_mask: bool,
     /// For a pointer to a function, whether calls through it never return.
     pub no_return: bool,
     /// The width of the type of a bit-field that is wider than `int`, and narrower than its declared type.
@@ -213,6 +220,10 @@ pub(crate) struct Types {
     pub records: Arena<RecordId, Record>,
     pub enums: Arena<EnumId, Enumeration>,
     pub char: Type,
+    /// For each tag, the definitions that differ from all before them. Only C23 needs them.
+    definitions: FxHashMap<Name, Vec<Type>>,
+    /// The earlier definition that each later one is compatible with.
+    originals: FxHashMap<TypeKind, TypeKind>,
 }
 
 impl Types {
@@ -226,6 +237,8 @@ impl Types {
             records: Arena::default(),
             enums: Arena::default(),
             char: char.ty(),
+            definitions: FxHashMap::default(),
+            originals: FxHashMap::default(),
         };
         let predefined = [TypeKind::Void, TypeKind::NullPointer]
             .into_iter()
@@ -484,6 +497,21 @@ impl Types {
             && self.array(ty).is_some_and(|(element, length)| {
                 matches!(length, ArrayLength::Variable(_)) || self.has_variable_size(element)
             })
+    }
+
+    /// Whether it is not variably modified, and no part of it is `volatile`, `restrict` or `_Atomic`.
+    pub fn suits_constexpr(&self, ty: Type) -> bool {
+        let (mut pending, mut seen) = (vec![ty], rustc_hash::FxHashSet::default());
+        while let Some(part) = pending.pop() {
+            if part.qualifiers().without(Qualifiers::CONST) != Qualifiers::NONE || self.is_variably_modified(part) {
+                return false;
+            }
+            if seen.insert(part) {
+                pending.extend(self.array(part).map(|array| array.0));
+                pending.extend(self.record(part).into_iter().flat_map(|record| &record.fields).map(|field| field.ty));
+            }
+        }
+        true
     }
 
     pub fn is_complete(&self, ty: Type) -> bool {

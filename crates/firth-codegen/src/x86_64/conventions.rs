@@ -91,6 +91,8 @@ pub struct Conventions {
     pub(super) clearing: Option<Clearing>,
     /// Whether the function is its `asm` statements alone.
     pub(super) is_naked: bool,
+    /// Whether an indirect call may land on the function where branches are tracked.
+    pub(super) marks_entry: bool,
     shows_clobbers: bool,
     /// The value of `__CET__`: 1 for branches, 2 for returns, or both.
     pub(super) control_flow_protection: Option<u32>,
@@ -119,6 +121,7 @@ impl Default for Conventions {
             patch_area: (0, 0),
             clearing: None,
             is_naked: false,
+            marks_entry: true,
             shows_clobbers: true,
             control_flow_protection: None,
         }
@@ -162,6 +165,7 @@ impl Conventions {
         let needs_vectors = || InstructionSet::BASELINE.with(name).is_some_and(|set| set.has(Extension::Sse3));
         match name {
             "plt" => self.uses_plt = is_on,
+            "entry-mark" => self.marks_entry = is_on,
             "sse" | "sse2" => self.has_vector_registers = is_on,
             "80387" | "hard-float" | "fp-ret-in-387" => self.has_x87 = is_on,
             "soft-float" => self.has_x87 = !is_on,

@@ -72,6 +72,7 @@ pub(super) const FLAGS: &[Flag] = &[
     Flag("-fpack-struct=", Joined(|it, bytes| values::choose(bytes, &[("1", 1), ("2", 2), ("4", 4), ("8", 8), ("16", 16)]).map(|bytes| it.front_end.initial_pack = Some(bytes))), ""),
     Flag("-mms-bitfields", Switch(|it, on| it.front_end.ms_bit_fields = on), ""),
     Flag("-fms-extensions", Switch(|it, on| it.front_end.ms_extensions = on), "any structure or union may be an anonymous member"),
+    Flag("-flax-vector-conversions", Switch(|it, on| it.front_end.lax_vectors = on), ""),
     Flag("-finstrument-functions", Switch(|it, on| it.front_end.function_hooks.enabled = on), "call hooks on entering and leaving each function"),
     Flag("-finstrument-functions-exclude-function-list=", List(|it, part| it.front_end.function_hooks.excluded_functions.push(part.into())), ""),
     Flag("-finstrument-functions-exclude-file-list=", List(|it, part| it.front_end.function_hooks.excluded_files.push(part.into())), ""),
