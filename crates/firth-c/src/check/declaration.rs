@@ -53,7 +53,7 @@ impl Checker<'_, '_> {
             self.error(specifiers.location, "these specifiers need a name to declare");
             return;
         }
-        if specifiers.attributes.has(Flags::ISO) {
+        if specifiers.attributes.has(Flags::ISO.with(Flags::FALL_THROUGH)) {
             warning!(self, Constraint, specifiers.location, "this attribute has nothing to apply to");
         }
         let has_tag = matches!(self.types().kind(specifiers.ty), TypeKind::Record(_) | TypeKind::Enum(_));

@@ -123,7 +123,21 @@ impl Parser<'_, '_> {
         }
         let mut first = None;
         if specifiers.typing == Typing::Inferred {
+            let mentions = |parser: &Self| match parser.checker.scopes.find(Space::Ordinary, name) {
+                Some(Meaning::Local(outer)) => parser.checker.unit.locals[outer].mentions,
+                _ => 0,
+            };
+            let before = mentions(self);
             let value = self.assignment_expression().and_then(|value| self.checker.value(value))?;
+            // The name of an `__auto_type` comes into scope only after its initializer, so that macros may nest.
+            if mentions(self) != before && specifiers.storage == Some(Storage::Auto) {
+                fail!(
+                    self.checker,
+                    location,
+                    "'{}' cannot be used in the initializer that gives its type",
+                    self.text(name)
+                );
+            }
             self.checker.refuse_bit_field(value, "auto")?;
             declarator.ty = self.checker.qualify(
                 self.checker.unit.type_of(value).unqualified(),

@@ -3,12 +3,12 @@
 use rustc_hash::FxHashMap;
 
 use super::Parser;
-use crate::check::{Meaning, Parsed, Specifiers, fail};
+use crate::check::{Meaning, Parsed, Specifiers, fail, warning};
 use crate::name::Name;
 use crate::options::Standard;
 use crate::source::Location;
 use crate::token::Punct;
-use crate::tree::Attributes;
+use crate::tree::{Attributes, Flags};
 use crate::types::{EnumId, Enumeration, IntegerKind, Type, TypeKind};
 
 impl Parser<'_, '_> {
@@ -108,6 +108,9 @@ impl Parser<'_, '_> {
         loop {
             let (location, name, mut attributes) = (self.token.location, self.identifier()?, Attributes::default());
             self.attributes(&mut attributes)?;
+            if attributes.has(Flags::ISO_NO_DISCARD.with(Flags::ISO_NO_RETURN).with(Flags::FALL_THROUGH)) {
+                warning!(self.checker, Constraint, location, "this attribute cannot apply to an enumeration constant");
+            }
             let is_given = self.eat(Punct::Equal);
             let (value, own) = if is_given { self.typed_integer_constant()? } else { (previous.0 + 1, previous.1) };
             if !is_given && fixed.is_none() && !self.is_c23() && !own.holds(value) {

@@ -90,6 +90,7 @@ impl Parser<'_, '_> {
                 parser.checker.feature(location, Standard::C23, "labels without a statement");
             }
             match kind {
+                TokenKind::Punct(Punct::RightBrace) if !is_labeled => Err(parser.expected("a statement")),
                 TokenKind::Punct(Punct::RightBrace) => Ok(()),
                 TokenKind::Keyword(Keyword::StaticAssert) => parser.static_assertion(),
                 TokenKind::Keyword(Keyword::Label) => {

@@ -6,6 +6,7 @@ use super::print::{Event, Transition};
 use crate::diagnostic::Warning;
 use crate::literal::Encoding;
 use crate::options::InputKind;
+use crate::options::Standard;
 use crate::suggest;
 use crate::token::{Flags, Token, TokenKind};
 
@@ -62,6 +63,9 @@ impl Preprocessor<'_> {
         if matches!(directive, Some(Directive::IncludeNext | Directive::Import | Directive::Ident)) {
             let message = format!("ISO C does not have '#{}'", self.word(name));
             self.context.warn(Warning::Pedantic, name.location, message);
+        }
+        if matches!(directive, Some(Directive::Warning)) && self.context.options.standard < Standard::C23 {
+            self.context.warn(Warning::Pedantic, name.location, "ISO C does not have '#warning' before C23");
         }
         match directive {
             // Preprocessed text has no macros to replace, although `-dD` leaves their definitions in it.

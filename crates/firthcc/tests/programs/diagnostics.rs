@@ -95,3 +95,16 @@ fn notes_say_what_was_meant() {
         assert!(report(text).contains(wanted), "{}", report(text));
     }
 }
+
+/// Each line has an edition, a verdict and a unit. One that is `doubtful` is refused only under `-pedantic-errors`.
+#[test]
+fn tiny_units_get_their_verdicts() {
+    let project = Project::new();
+    for line in include_str!("language/verdicts.txt").lines() {
+        let [edition, verdict, unit] = line.splitn(3, ' ').collect::<Vec<_>>()[..] else { panic!("{line}") };
+        project.write("a.c", &format!("{}\n", unit.replace("\\n", "\n")));
+        let passes = |flags| project.output(&format!("firthcc -fsyntax-only -std={edition} {flags} a.c")).status.success();
+        let found = if passes("-pedantic-errors") { "valid" } else if passes("") { "doubtful" } else { "invalid" };
+        assert_eq!(found, verdict, "{unit}");
+    }
+}
