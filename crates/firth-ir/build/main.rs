@@ -1,5 +1,5 @@
 //! The rule compiler: turns `rules/*.rules` into a table of rules and a decision tree that finds the ones to try.
-//! `docs/rules.md` describes the language.
+//! `docs/internals/rules.md` describes the language.
 
 mod emit;
 #[allow(dead_code)]

@@ -1,4 +1,4 @@
-//! The text form of the IR, which `docs/ir.md` describes.
+//! The text form of the IR, which `docs/embedding/ir.md` describes.
 //!
 //! Printing a module, parsing the text and printing again gives the same text. Nodes that nothing uses are left out,
 //! and the parser runs no rule, so it gives the graph exactly as written.

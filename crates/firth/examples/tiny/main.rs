@@ -1,4 +1,4 @@
-//! Tiny: a small language on top of Firth. `docs/library.md` walks through it.
+//! Tiny: a small language on top of Firth. `docs/embedding/library.md` walks through it.
 //!
 //! ```text
 //! cargo run --example tiny -- run crates/firth/examples/tiny/collatz.tiny

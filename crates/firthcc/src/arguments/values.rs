@@ -230,7 +230,7 @@ pub fn function_alignment(invocation: &mut Invocation, value: &str) -> Valid {
 
 pub fn control_flow_protection(invocation: &mut Invocation, value: &str) -> Valid {
     invocation.front_end.tracks_branches = matches!(value, "" | "=full" | "=branch");
-convention(invocation, &format!("cf-protection{}", if value.is_empty() { "=full" } else { value }))
+    convention(invocation, &format!("cf-protection{}", if value.is_empty() { "=full" } else { value }))
 }
 
 pub fn colour(invocation: &mut Invocation, value: &str) -> Valid {

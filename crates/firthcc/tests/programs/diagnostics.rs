@@ -103,8 +103,15 @@ fn tiny_units_get_their_verdicts() {
     for line in include_str!("language/verdicts.txt").lines() {
         let [edition, verdict, unit] = line.splitn(3, ' ').collect::<Vec<_>>()[..] else { panic!("{line}") };
         project.write("a.c", &format!("{}\n", unit.replace("\\n", "\n")));
-        let passes = |flags| project.output(&format!("firthcc -fsyntax-only -std={edition} {flags} a.c")).status.success();
-        let found = if passes("-pedantic-errors") { "valid" } else if passes("") { "doubtful" } else { "invalid" };
+        let passes =
+            |flags| project.output(&format!("firthcc -fsyntax-only -std={edition} {flags} a.c")).status.success();
+        let found = if passes("-pedantic-errors") {
+            "valid"
+        } else if passes("") {
+            "doubtful"
+        } else {
+            "invalid"
+        };
         assert_eq!(found, verdict, "{unit}");
     }
 }

@@ -64,7 +64,9 @@ pub(super) fn emit(
 
     let mut is_marked = vec![false; body.blocks.len()];
     if options.mark_indirect_targets {
-        if options.conventions.marks_entry { emitter.inst(Inst::new(Op::Endbr64, Size::None)); }
+        if options.conventions.marks_entry {
+            emitter.inst(Inst::new(Op::Endbr64, Size::None));
+        }
         pools.labels.iter().for_each(|&(block, _)| is_marked[block as usize] = true);
     }
     transfers.entry(&mut emitter.assembler);
