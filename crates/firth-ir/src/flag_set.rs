@@ -13,6 +13,7 @@ macro_rules! flag_set {
             $($(#[$flag_doc])* pub const $flag: Self = Self(1 << $bit);)*
             /// Each flag with its name in IR text.
             #[doc(hidden)]
+            #[allow(dead_code, reason = "not every set is printed")]
             pub const NAMED: &[(Self, &str)] = &[$((Self::$flag, $text)),*];
 
             /// Whether any of `flags` is set.

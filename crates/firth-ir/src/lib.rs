@@ -51,6 +51,8 @@ pub use module::{
 };
 pub use op::{Effect, Op, OpInfo, Payload, Typing};
 pub use position::{FileId, Position};
+#[doc(hidden)]
+pub use rules::inverse_of_odd_part;
 pub use settings::{Level, Override, Settings, StackProtector, Switches};
 pub use signature::{Attributes, Extension, Layout, Param, Signature};
 pub use size_question::SizeQuestion;

@@ -148,6 +148,11 @@ pub struct SymbolData {
     pub align: u32,
     /// For a function, its attributes.
     pub attributes: Attributes,
+    /// For a function, whether it is the C library's function of this name, so that what that does may be assumed.
+    pub standard: bool,
+    /// For a function, what optimization has found out about its calls.
+    #[doc(hidden)]
+    pub summary: Option<Box<crate::analysis::CallSummary>>,
     /// For data, whether it is never written.
     pub read_only: bool,
     /// For data, whether it is only ever accessed by its name, and never through a pointer from elsewhere.
@@ -174,6 +179,8 @@ impl SymbolData {
             section: None,
             align: 1,
             attributes: Attributes::NONE,
+            standard: false,
+            summary: None,
             read_only: false,
             unaliased: false,
             thread_local: None,

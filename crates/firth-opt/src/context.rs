@@ -2,7 +2,7 @@
 
 use std::cell::{OnceCell, RefCell};
 
-use firth_ir::analysis::{AliasAnalysis, ControlFlow, Frequencies, MemoryGraph, homes};
+use firth_ir::analysis::{AliasAnalysis, ControlFlow, FactCache, Facts, Frequencies, MemoryGraph, homes};
 use firth_ir::{Attributes, Block, Function, Node, Settings, Symbol, Symbols, Table, Target};
 
 use crate::module::Callees;
@@ -36,6 +36,7 @@ struct Analyses {
     sizes: OnceCell<Table<Block, u32>>,
     aliases: OnceCell<AliasAnalysis>,
     memory: OnceCell<MemoryGraph>,
+    facts: FactCache,
 }
 
 impl<'a> Context<'a> {
@@ -94,6 +95,12 @@ impl<'a> Context<'a> {
     /// About how many instructions each block takes.
     pub(crate) fn sizes(&self, function: &Function) -> &Table<Block, u32> {
         self.analyses.sizes.get_or_init(|| crate::size::of_blocks(function))
+    }
+
+    /// What each value can be at each block.
+    pub(crate) fn facts<'f>(&'f self, function: &'f Function) -> Facts<'f> {
+        let flow = self.flow(function);
+        Facts::new(function, &flow.cfg, &self.analyses.facts).with_branches(flow).with_callees(self.symbols)
     }
 
     /// Which accesses may touch the same memory.

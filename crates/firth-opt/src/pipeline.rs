@@ -36,6 +36,7 @@ use Since::{Counted, O0, O1, O2, Speed};
 pub(crate) const PREPARE: &[Step] = &[
     (O1, memory::promote_slots::PASS),
     (O1, module::dead_symbols::PASS),
+    (O1, module::library::PASS),
     (O2, module::signatures::PASS),
     (O1, module::statics::PASS),
 ];
@@ -57,6 +58,7 @@ pub(crate) const SIMPLIFY: &[Step] = &[
     (O2, loops::unroll::PASS),
     (Speed, loops::unroll::PASS),
     (O2, memory::promote_slots::PASS),
+    (O1, scalar::library_calls::PASS),
     (O1, scalar::propagate_constants::PASS),
     (O1, control::merge_tests::PASS),
     (O1, scalar::reuse_results::PASS),

@@ -117,6 +117,7 @@ impl Checker<'_, '_> {
         global.ty = ty;
         global.is_mathematical = symbol.is_none() && mathematical_stem(&name).is_some();
         global.borrows_prototype = !has_prototype;
+        global.is_standard = symbol.is_none();
         global.symbol = symbol.or(library_name);
         global.builtin = builtin.filter(|_| symbol.is_none());
         global.attributes.set(flags);

@@ -87,6 +87,17 @@ impl FunctionLowering<'_, '_> {
                 self.discard(first);
                 self.branch_on_operand(last, yes, no, chance);
             }
+            // Programs count on a feature mask of zero to remove a call even without optimization.
+            ExprKind::Binary(BinaryOp::And | BinaryOp::Multiply, left, right)
+                if self.types.is_integer(self.unit.type_of(expr))
+                    && [left, right]
+                        .iter()
+                        .any(|&operand| self.unit.literal(operand).is_some_and(|it| it.is_zero())) =>
+            {
+                self.discard(expr);
+                self.decision.iter_mut().for_each(|decision| decision.add_constant(no));
+                self.builder.jump(no);
+            }
             _ => {
                 let truth = self.truth(expr);
                 self.builder.branch(truth, yes, no);

@@ -219,6 +219,7 @@ impl<'a> ModuleLowering<'a> {
         }
         if is_function {
             data.attributes = function_attributes(global);
+            data.standard = global.is_standard && !is_defined(global) && options.knows_library_function(&data.name);
             return data;
         }
         let is_long_array = types.is_array(global.ty) && types.size_of(global.ty) >= ARRAY_ALIGNMENT.into();

@@ -114,6 +114,8 @@ pub(crate) struct Global {
     pub is_mathematical: bool,
     /// Whether it holds the value of an automatic compound literal, and so has no constant address.
     pub stands_for_automatic: bool,
+    /// Whether it is one of the library's functions, and has no `asm` label.
+    pub is_standard: bool,
 }
 
 impl Global {
@@ -140,6 +142,7 @@ impl Global {
             recognized: false,
             is_mathematical: false,
             stands_for_automatic: false,
+            is_standard: false,
         }
     }
 

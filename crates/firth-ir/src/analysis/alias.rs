@@ -2,13 +2,13 @@
 //!
 //! It compares, in turn: constant offsets from one base; the objects that the addresses point into; and type tags.
 //! An object is *private* if its address never leaves the function's own accesses, so that no other pointer and no
-//! callee can reach it. Building the analysis is linear, and a query takes constant time.
+//! callee can reach it. It is *lent* if it is also passed to callees that keep no copy of its address, so that only
+//! those calls can. Of other memory, a call touches what its callee's [`CallSummary`] says.
+//!
+//! Building the analysis is linear. A query looks at no more than a call's arguments.
 
-use super::Cfg;
+use super::{CallSummary, Cfg, Footprint, PointerUse, Roots};
 use crate::{AliasTag, Attributes, BitSet, Effect, Function, Linkage, Node, Op, SymbolKind, Symbols, Table};
-
-/// How often the roots of phis on cycles are revised before each is taken as a root of its own.
-const MAX_ROUNDS: usize = 6;
 
 /// The answer to an alias query.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -102,6 +102,8 @@ fn block_length(function: &Function, node: Node) -> u64 {
 pub(super) enum Object {
     /// A slot, a fresh allocation or what a `restrict` parameter points to, whose address does not escape.
     Private,
+    /// One of those whose address goes to callees that do not keep it.
+    Lent,
     /// One of those whose address does escape.
     Local,
     /// A datum that is only ever accessed by its name.
@@ -155,45 +157,59 @@ impl Touch {
 #[derive(Debug)]
 pub struct AliasAnalysis {
     /// The address that each one is derived from by adding offsets.
-    roots: Table<Node, Node>,
+    roots: Roots,
     /// For each root, its object.
     objects: Table<Node, Object>,
+    /// The calls that have a summary, in order.
+    calls: Vec<(Node, CallSummary)>,
 }
 
 impl AliasAnalysis {
     /// Analyses a function.
     pub fn new(function: &Function, symbols: &Symbols, cfg: &Cfg) -> AliasAnalysis {
-        let roots = find_roots(function, cfg);
-        let escaped = find_escapes(function, &roots);
+        let roots = Roots::through_phis(function, cfg);
+        let (mut escaped, mut passed) = (BitSet::new(function.node_count()), BitSet::new(function.node_count()));
+        let mut calls = Vec::new();
         // Any call may come back to a `setjmp`, and so has the effects of the code after that.
-        let is_private = |node: Node| !escaped.contains(node) && !function.calls_returning_twice();
+        let may_come_back = function.calls_returning_twice();
+        roots.for_each_use(function, |root, user, how| {
+            if CallSummary::is_capture(function, symbols, user, how) {
+                escaped.insert(root);
+            } else if matches!(how, PointerUse::Argument(_)) {
+                passed.insert(root);
+            }
+            // A direct call is a use of its callee's symbol.
+            if function.op(user) == Op::Call
+                && !may_come_back
+                && calls.last().is_none_or(|&(last, _)| last != user)
+                && let Some(&summary) = CallSummary::of_call(function, symbols, user)
+            {
+                calls.push((user, summary));
+            }
+        });
+        let is_kept_in = |node: Node| !escaped.contains(node) && !may_come_back;
         let object = |node: Node| match function.op(node) {
             Op::Symbol => match &symbols[function.symbol(node).expect("it is a symbol")] {
                 data if matches!(data.kind, SymbolKind::Alias(_)) => Object::Unknown,
                 data if data.read_only && data.linkage != Linkage::Weak => Object::Constant,
-                data if data.unaliased && !escaped.contains(node) => Object::Named,
+                data if data.unaliased && !escaped.contains(node) && !passed.contains(node) => Object::Named,
                 _ => Object::Global,
             },
             Op::Param if !function.restrict_params.contains(&(function.node(node).payload as u32)) => Object::Argument,
             Op::Call if !function.call_attributes(node).has(Attributes::ALLOCATES) => Object::Unknown,
-            Op::SlotAddress | Op::Param | Op::Alloca if is_private(node) => Object::Private,
+            Op::SlotAddress | Op::Param | Op::Alloca if is_kept_in(node) && !passed.contains(node) => Object::Private,
+            Op::SlotAddress if is_kept_in(node) => Object::Lent,
             Op::SlotAddress | Op::Param | Op::Call | Op::Alloca => Object::Local,
             _ => Object::Unknown,
         };
-        AliasAnalysis { objects: function.nodes().map(object).collect(), roots }
+        AliasAnalysis { objects: function.nodes().map(object).collect(), roots, calls }
     }
 
     /// The address that `address` is derived from: a slot's, a symbol's, a parameter, or something opaque.
     #[inline]
     #[doc(hidden)]
-    pub fn root(&self, function: &Function, mut address: Node) -> Node {
-        loop {
-            match self.roots.get(address) {
-                Some(&root) => return root,
-                None if function.op(address) == Op::PtrAdd => address = function.operand(address, 0),
-                None => return address,
-            }
-        }
+    pub fn root(&self, function: &Function, address: Node) -> Node {
+        self.roots.of(function, address)
     }
 
     #[inline]
@@ -231,10 +247,12 @@ impl AliasAnalysis {
         let ((root_a, object_a), (root_b, object_b)) = (self.object(function, a), self.object(function, b));
         match (object_a, object_b) {
             // A named object may be read as another type, as through a union. Code relies on that beyond what C allows.
-            (Private | Local | Named | Global, _) if root_a == root_b && function.op(root_a) != Op::Param => true,
+            (Private | Lent | Local | Named | Global, _) if root_a == root_b && function.op(root_a) != Op::Param => {
+                true
+            }
             _ if !a.tag.may_alias(b.tag) => false,
             _ if root_a == root_b => true,
-            (Private | Named, _) | (_, Private | Named) => false,
+            (Private | Lent | Named, _) | (_, Private | Lent | Named) => false,
             (Unknown, _) | (_, Unknown) => true,
             (Local, _) | (_, Local) => false,
             (Argument, _) | (_, Argument) => true,
@@ -253,7 +271,11 @@ impl AliasAnalysis {
             }),
             Touch::WritesShared => match self.object(function, location) {
                 (root, Object::Private) => (function.op(node), function.op(root)) == (Op::StackRestore, Op::Alloca),
-                (_, object) => object != Object::Constant,
+                (_, Object::Constant) => false,
+                _ => {
+                    self.may_reach(function, node, location, |summary| &summary.writes)
+                        || self.may_set_errno(function, node, location)
+                }
             },
             Touch::Lifetime => function.slot(self.root(function, location.base)) == function.slot(node),
         }
@@ -296,8 +318,49 @@ impl AliasAnalysis {
             Touch::Locations => {
                 Location::read_by(function, node).is_some_and(|read| self.alias(function, &read, location) != Alias::No)
             }
-            Touch::ReadsShared | Touch::WritesShared => !self.is_private(function, location),
+            Touch::ReadsShared | Touch::WritesShared => {
+                !self.is_private(function, location)
+                    && self.may_reach(function, node, location, |summary| &summary.reads)
+            }
         }
+    }
+
+    fn summary(&self, call: Node) -> Option<&CallSummary> {
+        self.calls.binary_search_by_key(&call, |entry| entry.0).ok().map(|index| &self.calls[index].1)
+    }
+
+    /// Whether a node that touches shared memory may have a location in one of its footprints.
+    fn may_reach(
+        &self,
+        function: &Function,
+        node: Node,
+        location: &Location,
+        footprint: fn(&CallSummary) -> &Footprint,
+    ) -> bool {
+        let (root, object) = self.object(function, location);
+        let args = if function.op(node) == Op::Call { &function.operands(node)[1..] } else { &[] };
+        let Some(footprint) = self.summary(node).map(footprint) else {
+            return object != Object::Lent || args.iter().any(|&arg| self.root(function, arg) == root);
+        };
+        let has_class = footprint.has_class(location.tag);
+        let is_behind = |(index, &arg): (usize, &Node)| {
+            let target = Location { base: arg, offset: 0, size: Location::UNBOUNDED, tag: AliasTag::ANY };
+            footprint.has_param(index)
+                && (self.root(function, arg) == root || has_class && self.may_ever_alias(function, &target, location))
+        };
+        let is_named =
+            |symbol| matches!(object, Object::Argument | Object::Unknown) || function.symbol(root) == Some(symbol);
+        // The callee may have found out by now that an unknown pointer is a name, and then types prove nothing.
+        let is_elsewhere =
+            footprint.is_open && object != Object::Lent && (has_class || function.op(root) == Op::Symbol);
+        is_elsewhere || footprint.globals().any(is_named) || args.iter().enumerate().any(is_behind)
+    }
+
+    /// `errno` is an `int` that the C library defines.
+    fn may_set_errno(&self, function: &Function, call: Node, location: &Location) -> bool {
+        self.summary(call).is_some_and(|summary| summary.sets_errno)
+            && matches!(self.object(function, location).1, Object::Global | Object::Argument | Object::Unknown)
+            && (location.tag.class() == 0 || location.size == 4)
     }
 }
 
@@ -309,62 +372,4 @@ pub fn is_dereferenceable(function: &Function, symbols: &Symbols, location: &Loc
         symbols[symbol].data.as_ref().map(|data| data.size)
     };
     of_slot.or_else(of_symbol).is_some_and(|size| location.offset >= 0 && location.end() <= size.into())
-}
-
-/// A phi or a select has the root that all its inputs share. One on a cycle is assumed to, until that proves false.
-fn find_roots(function: &Function, cfg: &Cfg) -> Table<Node, Node> {
-    let mut roots: Table<Node, Node> = function.nodes().collect();
-    let is_derived = |&node: &Node| {
-        function.ty(node) == crate::Type::POINTER && matches!(function.op(node), Op::PtrAdd | Op::Select | Op::Phi)
-    };
-    let mut derived: Vec<Node> = function.nodes().filter(is_derived).collect();
-    for round in 0.. {
-        let mut must_repeat = false;
-        derived.retain(|&node| {
-            let data = function.node(node);
-            let root = match data.op {
-                Op::PtrAdd => roots[data.operand(0)],
-                Op::Select if roots[data.operand(1)] == roots[data.operand(2)] => roots[data.operand(1)],
-                Op::Phi if round < MAX_ROUNDS => {
-                    let inputs = cfg.phi_inputs(function, node).map(|input| input.1);
-                    must_repeat |= round == 0 && cfg.phi_inputs(function, node).any(|input| input.1 >= node);
-                    let mut known = inputs.filter(|&input| round > 0 || input < node).map(|input| roots[input]);
-                    known.next().filter(|&first| known.all(|other| other == first)).unwrap_or(node)
-                }
-                _ => node,
-            };
-            must_repeat |= std::mem::replace(&mut roots[node], root) != root && round > 0;
-            root != node
-        });
-        if !must_repeat {
-            break;
-        }
-    }
-    roots
-}
-
-/// The roots of the addresses that are used for anything but an access, a comparison or another address with that root.
-fn find_escapes(function: &Function, roots: &Table<Node, Node>) -> BitSet<Node> {
-    let mut escaped = BitSet::new(function.node_count());
-    for node in function.nodes() {
-        let harmless = match function.op(node) {
-            op if op.is_test() => continue,
-            Op::Select if roots[node] != node => continue,
-            Op::Load | Op::Store | Op::Fill if Touch::of(function, node) == Touch::Locations => 1,
-            Op::Copy | Op::Move => 2,
-            Op::PtrAdd | Op::Prefetch | Op::ObjectSize => 1,
-            _ => 0,
-        };
-        for &operand in &function.operands(node)[harmless..] {
-            escaped.insert(roots[operand]);
-        }
-    }
-    for edge in function.blocks.values().iter().flat_map(|block| &block.edges) {
-        for (&arg, &phi) in edge.args.iter().zip(&function.blocks[edge.target].phis) {
-            if roots[arg] != roots[phi] {
-                escaped.insert(roots[arg]);
-            }
-        }
-    }
-    escaped
 }

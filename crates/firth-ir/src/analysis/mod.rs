@@ -5,14 +5,15 @@ mod cfg;
 mod control_dependence;
 mod def_use;
 mod dominators;
+mod facts;
 mod frequency;
-mod known_bits;
 mod loops;
 mod memory;
 mod module_uses;
 mod placement;
+mod pointers;
 mod prediction;
-mod range;
+mod summary;
 mod visits;
 
 pub use alias::{Alias, AliasAnalysis, Location, is_dereferenceable};
@@ -21,14 +22,15 @@ pub use cfg::{Cfg, EdgeRef};
 pub use control_dependence::{ControlDependence, PostDominators};
 pub use def_use::{DefUse, Use, UsePosition, Visit, homes};
 pub use dominators::{DominatorTree, Frontiers};
+pub use facts::{FactCache, Facts, KnownBits, Range};
 pub use frequency::{Frequencies, Heat};
-pub use known_bits::KnownBits;
 pub use loops::{Loop, LoopData, Loops};
 pub use memory::{MemoryClass, MemoryGraph, MemoryState, StateOrigin, Walk, Walker, may_stop};
 pub use module_uses::{ModuleUses, SymbolUse};
 pub use placement::place;
+pub use pointers::{PointerUse, Roots};
 pub use prediction::Probabilities;
-pub use range::Range;
+pub use summary::{CallSummary, Footprint};
 
 use crate::Function;
 

@@ -39,9 +39,13 @@ impl Magic {
     }
 }
 
-/// The number whose product with the odd part of `value` is one, modulo the width. Each step of Newton's method
+/// The number whose product with the odd part of `value` is one, modulo any width. Each step of Newton's method
 /// doubles the number of right bits.
+pub fn inverse_of_odd_part(value: u128) -> u128 {
+    let odd = value.unbounded_shr(value.trailing_zeros());
+    (0..6).fold(odd, |inverse, _| inverse.wrapping_mul(2u128.wrapping_sub(odd.wrapping_mul(inverse))))
+}
+
 pub(super) fn odd_inverse(value: Int) -> Int {
-    let odd = value >> value.trailing_zeros();
-    (0..6).fold(odd, |inverse, _| inverse * (-(odd * inverse) + 2))
+    Int::new(value.ty, inverse_of_odd_part(value.bits))
 }

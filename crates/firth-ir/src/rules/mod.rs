@@ -11,6 +11,7 @@ mod tests;
 mod value;
 mod vector;
 
+pub use self::division::inverse_of_odd_part;
 use std::ops::ControlFlow;
 
 use smallvec::SmallVec;

@@ -126,6 +126,8 @@ fn parse_property(cursor: &mut Cursor<'_>, data: &mut SymbolData) -> Result<bool
         data.attributes |= attribute;
     } else if cursor.eat("keep") {
         data.keep = true;
+    } else if cursor.eat("standard") {
+        data.standard = true;
     } else if cursor.eat("retain") {
         data.retain = true;
     } else if cursor.eat("constant") {

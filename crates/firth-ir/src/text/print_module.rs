@@ -66,6 +66,7 @@ fn write_properties(out: &mut Formatter<'_>, data: &SymbolData) -> fmt::Result {
         data.thread_local.and_then(|model| word_for(TLS_MODELS, model)),
         data.keep.then_some("keep"),
         data.retain.then_some("retain"),
+        data.standard.then_some("standard"),
         data.read_only.then_some("constant"),
         data.unaliased.then_some("unaliased"),
     ];

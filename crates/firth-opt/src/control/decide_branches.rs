@@ -1,8 +1,7 @@
-//! Decides the branches whose outcome follows from earlier ones.
+//! Decides the branches whose outcome follows from the facts: from earlier branches, counters or callees.
 
 use firth_ir::Function;
 
-use super::conditions::{Conditions, Viewpoint};
 use crate::{Context, Pass};
 
 pub(crate) const PASS: Pass = Pass::new("decide-branches", "removes tests that earlier tests have answered", run);
@@ -11,15 +10,9 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
     if function.is_straight() {
         return false;
     }
-    let flow = context.flow(function);
-    let conditions = Conditions::new(function, context);
-    let mut decisions = Vec::new();
-    for &block in flow.dominators.preorder() {
-        if let &[value] = function.operands(function.blocks[block].terminator) {
-            let taken = conditions.edge_taken(function, block, value, Viewpoint { block, further: &[] });
-            decisions.extend(taken.map(|index| (block, index)));
-        }
-    }
+    let facts = context.facts(function);
+    let decisions: Vec<_> =
+        function.blocks.keys().filter_map(|block| Some((block, facts.edge_taken(block)?))).collect();
     for &(block, index) in &decisions {
         context.remark(function, function.blocks[block].terminator, || "earlier tests decide this one".to_owned());
         function.keep_only_edge(block, index);

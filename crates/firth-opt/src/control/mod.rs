@@ -1,6 +1,5 @@
 //! Passes over branches and switches.
 
-mod conditions;
 pub(crate) mod decide_branches;
 pub(crate) mod if_convert;
 pub(crate) mod lower_switches;

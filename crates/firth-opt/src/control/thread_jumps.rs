@@ -13,7 +13,6 @@ use firth_ir::{BitSet, Block, Function, Node, Op, Table};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::conditions::{Conditions, Viewpoint, facts_of};
 use crate::duplicate::{can_clone, clone_region, isolate};
 use crate::{Context, Pass};
 
@@ -38,13 +37,14 @@ struct Thread {
 }
 
 fn run(function: &mut Function, context: &Context<'_>) -> bool {
-    if function.blocks.len() < 3 {
+    // A yes from `is_constant` promises that the code behind it sees a constant. On a copied path the answer might be
+    // yes, and the paths join again before that code. So such a function waits until its questions are settled.
+    if function.blocks.len() < 3 || function.nodes().any(|node| function.op(node) == Op::IsConstant) {
         return false;
     }
     let flow = context.flow(function);
     let sizes = context.sizes(function);
     let mut search = Search {
-        conditions: Conditions::new(function, context),
         homes: context.homes(function),
         growth: sizes.values().iter().sum::<u32>() / 3 + 40,
         entries: FxHashSet::default(),
@@ -80,7 +80,6 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
 struct Search<'a> {
     context: &'a Context<'a>,
     flow: &'a ControlFlow,
-    conditions: Conditions<'a>,
     homes: &'a Table<Node, Block>,
     sizes: &'a Table<Block, u32>,
     /// How much code may still be copied.
@@ -111,10 +110,10 @@ impl Search<'_> {
             let Some(tries) = self.tries.checked_sub(1) else { return };
             self.tries = tries;
             let value = self.translate(function, condition, block, edge, MAX_DEPTH);
-            let further = facts_of(function, edge);
             // Along the only edge into a block nothing more is known than in the block.
-            let taken = (edges.len() > 1).then_some(Viewpoint { block: edge.from, further: &further });
-            if let Some(index) = taken.and_then(|at| self.conditions.edge_taken(function, branch, value, at)) {
+            if edges.len() > 1
+                && let Some(index) = self.context.facts(function).edge_taken_after(edge, branch, value)
+            {
                 path[0].index = index;
                 if left.is_none_or(|this| !self.flow.loops.contains(this, function.edge(path[0]).target)) {
                     self.add_thread(function, edge, path, size);
@@ -174,10 +173,6 @@ impl Search<'_> {
         if function.is_pinned(value) {
             let place = (function.op(value) == Op::Phi).then(|| function.phi_place(value));
             return place.filter(|place| place.0 == block).map_or(value, |place| function.edge(edge).args[place.1]);
-        }
-        // A yes promises that the code behind it sees a constant, but the paths may join again before that code.
-        if function.op(value) == Op::IsConstant {
-            return value;
         }
         let mut operands: SmallVec<[Node; 3]> = SmallVec::from_slice(function.operands(value));
         operands.iter_mut().for_each(|operand| *operand = self.translate(function, *operand, block, edge, depth - 1));

@@ -68,8 +68,9 @@ impl BottomUp {
                 self.summaries[symbol] = Summary::new(body, data.attributes);
             }
             if is_trusted && body.settings.level != Level::O0 {
-                let inferred = effects::infer(body, &module.symbols);
-                module.symbols[symbol].attributes |= inferred;
+                let (attributes, summary) = effects::infer(body, &module.symbols);
+                module.symbols[symbol].attributes |= attributes;
+                module.symbols[symbol].summary = summary.map(Box::new);
             }
         }
         while let Some(target) = self.former_references.pop() {

@@ -4,7 +4,7 @@ mod bottom_up;
 pub(crate) mod dead_symbols;
 mod effects;
 pub(crate) mod inline;
-mod roots;
+pub(crate) mod library;
 pub(crate) mod signatures;
 pub(crate) mod statics;
 pub(crate) mod tabulate_switches;

@@ -2,7 +2,10 @@
 //! body, and a parameter or a result that nothing uses goes.
 
 use firth_ir::analysis::ModuleUses;
-use firth_ir::{Attributes, BitSet, Function, Module, Node, NodeData, Op, Param, Signature, Symbol, Table};
+use firth_ir::{
+    Attributes, BitSet, Function, Handle, Module, Node, NodeData, Op, Param, Signature, Symbol, SymbolKind, Symbols,
+    Table,
+};
 use smallvec::SmallVec;
 
 use crate::{Level, Options, Pass};
@@ -39,7 +42,20 @@ fn run(module: &mut Module, _: &Options) {
     }
     for plan in plans {
         module.bodies[plan.symbol].iter_mut().for_each(|body| trim_body(body, &plan));
+        trim_summary(&mut module.symbols, &plan);
     }
+}
+
+fn trim_summary(symbols: &mut Symbols, plan: &Plan) {
+    let Some(mut summary) = symbols[plan.symbol].summary.take() else { return };
+    for (index, fate) in plan.fates.iter().enumerate().rev().filter(|(_, fate)| !matches!(fate, Fate::Kept)) {
+        let named = match fate {
+            Fate::Constant(value) if value.op == Op::Symbol => Some(Symbol::new(value.payload as usize)),
+            _ => None,
+        };
+        summary.remove_param(index, named.filter(|&symbol| symbols[symbol].kind == SymbolKind::Data));
+    }
+    symbols[plan.symbol].summary = Some(summary);
 }
 
 /// The nodes that are an operand or an argument.

@@ -1,9 +1,9 @@
 //! Finds the data of a module that are only accessed by name, and among them those that are never written or never
 //! read. No pointer can alias the first; the second are constants; and the stores to the last can go.
 
-use firth_ir::{BitSet, Function, Module, Node, Op, Symbol, SymbolKind};
+use firth_ir::analysis::{PointerUse, Roots};
+use firth_ir::{BitSet, Function, Module, Node, Symbol, SymbolKind};
 
-use super::roots::roots;
 use crate::{Level, Options, Pass};
 
 pub(crate) const PASS: Pass = Pass::of_module("analyse-statics", "finds data that no pointer or no store reaches", run);
@@ -57,25 +57,16 @@ fn run(module: &mut Module, _: &Options) {
 
 impl Accesses {
     fn scan(&mut self, symbol: Symbol, function: &Function) {
-        let roots = roots(function);
-        let target_of = |address: Node| function.symbol(roots[address]);
-        for node in function.nodes() {
-            let op = function.op(node);
-            let is_access = matches!(op, Op::Load | Op::Store | Op::Copy | Op::Move | Op::Fill);
-            for (index, &operand) in function.operands(node).iter().enumerate() {
-                let Some(target) = target_of(operand) else { continue };
-                match (op, index) {
-                    (Op::PtrAdd, 0) => false,
-                    _ if !is_access || !function.access(node).is_plain() => self.escaped.insert(target),
-                    (Op::Load, _) | (Op::Copy | Op::Move, 1) => self.read.insert(target),
-                    (_, 0) => {
-                        self.stores.push((symbol, target, node));
-                        self.written.insert(target)
-                    }
-                    _ => self.escaped.insert(target),
-                };
-            }
-        }
-        function.edge_args().filter_map(target_of).for_each(|target| _ = self.escaped.insert(target));
+        Roots::new(function).for_each_use(function, |root, user, how| {
+            let Some(target) = function.symbol(root) else { return };
+            match how {
+                PointerUse::Read if function.access(user).is_plain() => self.read.insert(target),
+                PointerUse::Write if function.access(user).is_plain() => {
+                    self.stores.push((symbol, target, user));
+                    self.written.insert(target)
+                }
+                _ => self.escaped.insert(target),
+            };
+        });
     }
 }

@@ -2,6 +2,7 @@
 //! meaning of.
 
 mod cases;
+mod facts;
 mod kernels;
 mod long_blocks;
 mod random;

@@ -19,6 +19,7 @@ macro_rules! programs {
 }
 
 programs! {
+    across_calls "",
     aliasing "",
     arithmetic "",
     builtins "",

@@ -122,7 +122,7 @@ fn key(function: &Function, aliases: &AliasAnalysis, location: &Location) -> Key
         (root, Object::Named) => Key::Named(root),
         (_, Object::Constant) => Key::Constant,
         // A local object's own accesses conflict whatever their types, so its type's chain would miss some.
-        (root, Object::Local | Object::Global) if function.op(root) != Op::Param => Key::Rest,
+        (root, Object::Lent | Object::Local | Object::Global) if function.op(root) != Op::Param => Key::Rest,
         _ if location.tag.class() == 0 => Key::Rest,
         _ => Key::Type(location.tag.class()),
     }

@@ -8,12 +8,11 @@ mod trips;
 
 use std::cell::OnceCell;
 
-use firth_ir::analysis::{ControlFlow, EdgeRef, Loop};
+use firth_ir::analysis::{ControlFlow, EdgeRef, FactCache, Facts, Loop};
 use firth_ir::{Block, Flags, Function, Node, Op, Table, Type};
 use smallvec::SmallVec;
 
 use crate::memory::may_stop;
-use crate::scalar::infer_signs::is_never_negative;
 pub(crate) use linear::{Linear, Term, Widening};
 pub(crate) use trips::Trips;
 
@@ -184,7 +183,8 @@ fn induction(function: &Function, flow: &ControlFlow, this: Loop, column: usize)
         return None;
     }
     let step = function.signed_constant(data.operand(1)).filter(|&step| step != 0 && i32::try_from(step).is_ok())?;
-    let is_non_negative = step > 0 && is_never_negative(function, &flow.cfg, phi);
+    let is_non_negative =
+        step > 0 && Facts::new(function, &flow.cfg, &FactCache::default()).is_non_negative(phi, Function::ENTRY);
     let flags = if step > 0 { data.flags } else { data.flags.without(Flags::NO_UNSIGNED_WRAP) };
     Some(Induction { phi, column, next, step, flags, is_non_negative, span: None })
 }

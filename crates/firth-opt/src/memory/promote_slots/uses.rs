@@ -1,5 +1,6 @@
 //! Finds how each slot is used.
 
+use firth_ir::analysis::PointerUse;
 use firth_ir::{Function, Node, Op, Slot, Table, Type};
 
 /// The largest slot that is promoted though it is copied or filled. Beyond that, the block operation is cheaper.
@@ -53,30 +54,40 @@ impl Uses {
     }
 
     fn visit(&mut self, function: &Function, node: Node) {
-        let data = function.node(node);
+        if function.op(node) == Op::SlotAddress {
+            self.places[node] = function.slot(node).map(|slot| Place { slot, offset: 0 });
+        }
+        for (index, &operand) in function.operands(node).iter().enumerate() {
+            let Some(place) = self.places[operand] else { continue };
+            match PointerUse::of(function, node, index) {
+                PointerUse::Offset if let Some(step) = function.signed_constant(function.operand(node, 1)) => {
+                    self.places[node] = Some(Place { offset: place.offset.wrapping_add(step), ..place });
+                }
+                PointerUse::Read | PointerUse::Write if function.access(node).is_plain() => {
+                    self.access(function, node, index, place);
+                }
+                _ => self.escape(operand),
+            }
+        }
+    }
+
+    /// Notes a plain access whose operand `index` is the address of `place`.
+    fn access(&mut self, function: &Function, node: Node, index: usize, place: Place) {
+        let (data, address) = (function.node(node), function.operand(node, index));
         let constant = |index| function.signed_constant(data.operand(index));
-        let is_plain = || function.access(node).is_plain();
         match data.op {
-            Op::SlotAddress => self.places[node] = function.slot(node).map(|slot| Place { slot, offset: 0 }),
-            Op::PtrAdd if let Some(step) = constant(1) => {
-                let base = self.places[data.operand(0)];
-                self.places[node] = base.map(|base| Place { offset: base.offset.wrapping_add(step), ..base });
+            Op::Load => self.scalar(function, address, data.ty),
+            Op::Store => self.scalar(function, address, function.ty(data.operand(1))),
+            Op::Fill if let (Some(_), Some(length)) = (constant(1), constant(2)) => {
+                self.range(function, address, length as u64);
             }
-            Op::Load if is_plain() => self.scalar(function, data.operand(0), data.ty),
-            Op::Store if is_plain() => {
-                self.scalar(function, data.operand(0), function.ty(data.operand(1)));
-                self.escape(data.operand(1));
-            }
-            Op::Fill if let (true, Some(_), Some(length)) = (is_plain(), constant(1), constant(2)) => {
-                self.range(function, data.operand(0), length as u64);
-            }
-            Op::Copy | Op::Move if let (true, Some(length)) = (is_plain(), constant(2)) => {
-                (0..2).for_each(|index| self.range(function, data.operand(index), length as u64));
-                if let (Some(to), Some(from)) = (self.places[data.operand(0)], self.places[data.operand(1)]) {
-                    self.links.push((to, from, length as u64));
+            Op::Copy | Op::Move if let Some(length) = constant(2) => {
+                self.range(function, address, length as u64);
+                if let (0, Some(from)) = (index, self.places[data.operand(1)]) {
+                    self.links.push((place, from, length as u64));
                 }
             }
-            _ => function.operands(node).iter().for_each(|&operand| self.escape(operand)),
+            _ => self.escape(address),
         }
     }
 

@@ -7,7 +7,7 @@
 //! parts of the callee that never ran count for little. A call that never ran adds none.
 
 use firth_ir::analysis::{ControlFlow, Frequencies, Heat};
-use firth_ir::{Attributes, Function, Node, Op, Param, Symbol};
+use firth_ir::{Attributes, Effect, Function, Node, Op, Param, Symbol};
 
 use crate::module::Callees;
 use crate::{Context, Level, size};
@@ -15,6 +15,8 @@ use crate::{Context, Level, size};
 /// The size up to which any function is inlined at an ordinary call, and one that asks for it.
 const LIMIT: u32 = 18;
 const HINTED_LIMIT: u32 = 70;
+/// The same for one that asks for it at a cold call. Checks at build time rely on such helpers to fold.
+const COLD_HINTED_LIMIT: u32 = 4;
 /// A call that runs this often for each run of its caller has its limit multiplied.
 const HOT: f32 = 3.0;
 const HOT_FACTOR: f32 = 2.5;
@@ -45,6 +47,8 @@ pub(crate) struct Summary {
     /// How much of that never ran, if there is a profile.
     unused_size: u32,
     frame_bytes: u64,
+    /// Whether nothing is left of it if all its arguments are constants.
+    folds_away: bool,
     /// One for each parameter.
     savings: Vec<Saving>,
 }
@@ -74,12 +78,19 @@ impl Summary {
             size: size::of_function(function),
             unused_size: unused_size(function),
             frame_bytes: function.slots.values().iter().fold(0, |sum, slot| sum.saturating_add(slot.size)),
+            folds_away: function.blocks.iter().all(|(block, data)| {
+                let only_computes = |&node: &Node| matches!(function.op(node).effect(), Effect::Pure | Effect::Traps);
+                data.successors().all(|next| next > block) && data.nodes.iter().all(only_computes)
+            }),
             savings: savings(function),
         })
     }
 
     /// How much the caller grows if `call` is inlined.
     fn growth(&self, function: &Function, call: Node) -> u32 {
+        if self.folds_away && function.operands(call)[1..].iter().all(|&arg| function.op(arg) == Op::Const) {
+            return 0;
+        }
         let saved = function.operands(call)[1..].iter().zip(&self.savings).map(|(&arg, saving)| {
             match function.op(function.base_and_offset(arg).0) {
                 Op::Const | Op::Symbol => saving.if_constant,
@@ -224,7 +235,8 @@ fn limit(candidate: &Candidate<'_>, context: &Context<'_>, callees: Callees<'_>)
         return if is_cold && !context.prefers_size() { COLD_SINGLE_USE_LIMIT } else { SINGLE_USE_LIMIT };
     }
     if is_cold || context.prefers_size() {
-        return 0;
+        let is_wanted = attributes.has(Attributes::INLINE_HINT) && context.level() != Level::Os;
+        return if is_wanted { COLD_HINTED_LIMIT } else { 0 };
     }
     let base = if attributes.has(Attributes::INLINE_HINT) { HINTED_LIMIT } else { LIMIT };
     let by_level = match context.level() {

@@ -15,7 +15,8 @@ struct outer { char head[8]; struct inner { char bytes[8]; } inner; char tail[8]
 int main(void) {
     char small[10], large[30], *pointer = one ? small + 2 : large;
     /* With a branch between them, each path might get answers of its own. */
-    CHECK((MOST(pointer) == 30) & (LEAST(pointer) == 8) & (EXACT(pointer) == 8));
+    volatile size_t most = MOST(pointer), least = LEAST(pointer), exact = EXACT(pointer);
+    CHECK(most == 30 && least == 8 && exact == 8);
 
     pointer = large + 5;
     for (int i = 0; i < 3 * one; i++) pointer += 2;

@@ -1,4 +1,4 @@
-//! The range of an integer, from the few operations just below it.
+//! Ranges, and what each operation makes of those of its operands.
 
 use super::known_bits::MAX_DEPTH;
 use crate::{Flags, Function, Node, NodeData, Op, Type};
@@ -30,6 +30,11 @@ impl Range {
         Range { low: self.low.min(other.low), high: self.high.max(other.high) }
     }
 
+    /// The values that both hold. If there are none, its ends are in the wrong order.
+    pub(super) fn intersection(self, other: Range) -> Range {
+        Range { low: self.low.max(other.low), high: self.high.min(other.high) }
+    }
+
     /// The least and the greatest value when read as unsigned.
     pub fn unsigned(self, ty: Type) -> (u128, u128) {
         let has_one_sign = self.low >= 0 || self.high < 0;
@@ -52,7 +57,7 @@ impl Range {
     }
 
     /// The range of an operation that is monotonic in each operand, if nothing overflows.
-    fn corners(self, other: Range, apply: fn(i128, i128) -> Option<i128>) -> Option<Range> {
+    pub(super) fn corners(self, other: Range, apply: fn(i128, i128) -> Option<i128>) -> Option<Range> {
         let (a, b) = (apply(self.low, other.low)?, apply(self.low, other.high)?);
         let (c, d) = (apply(self.high, other.low)?, apply(self.high, other.high)?);
         Some(Range { low: a.min(b).min(c).min(d), high: a.max(b).max(c).max(d) })
@@ -91,8 +96,19 @@ impl Function {
         if let Some(value) = data.constant().map(|bits| data.ty.signed(bits)) {
             return Range { low: value, high: value };
         }
+        if depth == 0 {
+            return Range::of_type(data.ty);
+        }
+        Range::of(self, data, |operand| self.range_within(operand, depth - 1))
+    }
+}
+
+impl Range {
+    /// The range of an operation, given a way to find those of its operands.
+    #[inline]
+    pub(super) fn of(function: &Function, data: &NodeData, range_of: impl Fn(Node) -> Range) -> Range {
         let whole = Range::of_type(data.ty);
-        match (depth > 0).then(|| self.exact_range(data, depth - 1)).flatten() {
+        match Range::exact(function, data, range_of) {
             Some(range) if whole.contains(range) => range,
             Some(range) if data.flags.has(Flags::NO_SIGNED_WRAP) => {
                 Range { low: range.low.clamp(whole.low, whole.high), high: range.high.clamp(whole.low, whole.high) }
@@ -102,9 +118,9 @@ impl Function {
     }
 
     /// The range that an operation would have if its result had any number of bits.
-    fn exact_range(&self, data: &NodeData, depth: u32) -> Option<Range> {
-        let operand = |index| self.range_within(data.operand(index), depth);
-        let largest = |index| operand(index).unsigned(self.ty(data.operand(index))).1;
+    fn exact(function: &Function, data: &NodeData, range_of: impl Fn(Node) -> Range) -> Option<Range> {
+        let operand = |index| range_of(data.operand(index));
+        let largest = |index| operand(index).unsigned(function.ty(data.operand(index))).1;
         let positive = |index| Some(operand(index)).filter(|range| range.low > 0);
         let amount = || {
             let (range, last) = (operand(1), i128::from(data.ty.bits() - 1));
@@ -115,10 +131,18 @@ impl Function {
             Op::Add => operand(0).corners(operand(1), i128::checked_add),
             Op::Sub => operand(0).corners(operand(1), i128::checked_sub),
             Op::Mul => operand(0).corners(operand(1), i128::checked_mul),
-            Op::SDiv => operand(0).corners(positive(1)?, i128::checked_div),
+            // A division by zero gives no result.
+            Op::SDiv => {
+                let by = Some(operand(1)).filter(|by| by.low >= 0)?;
+                operand(0).corners(Range { low: by.low.max(1), high: by.high.max(1) }, i128::checked_div)
+            }
             Op::UDiv => Range::up_to(largest(0) / positive(1).map_or(1, |divisor| divisor.low as u128)),
             Op::URem => Range::up_to(largest(1).saturating_sub(1)),
-            Op::SRem => positive(1).map(|by| Range { low: operand(0).low.clamp(1 - by.high, 0), high: by.high - 1 }),
+            Op::SRem => {
+                let (value, by) = (operand(0), operand(1));
+                let most = (by.high.max(1) - 1).max(!by.low);
+                Some(Range { low: value.low.clamp(-most, 0), high: value.high.clamp(0, most) })
+            }
             Op::Shl => operand(0)
                 .corners(amount(), |value, amount| (value << amount >> amount == value).then_some(value << amount)),
             Op::AShr => operand(0).corners(amount(), |value, amount| Some(value >> amount)),
@@ -134,7 +158,7 @@ impl Function {
             Op::Select => Some(operand(1).union(operand(2))),
             Op::SignExtend | Op::Truncate => Some(operand(0)),
             Op::ZeroExtend => {
-                let (low, high) = operand(0).unsigned(self.ty(data.operand(0)));
+                let (low, high) = operand(0).unsigned(function.ty(data.operand(0)));
                 Some(Range { low: low as i128, high: high as i128 })
             }
             Op::LeadingZeros | Op::TrailingZeros | Op::PopCount => Range::up_to(data.ty.bits().into()),

@@ -1,6 +1,7 @@
-//! Which bits of an integer are known, from the few operations just below it.
+//! Known bits, and what each operation makes of those of its operands.
 
-use crate::{Function, Node, Op, Type};
+use super::Range;
+use crate::{Function, Node, NodeData, Op, Type};
 
 /// How many operations deep a question about a value looks.
 pub(super) const MAX_DEPTH: u32 = 5;
@@ -26,11 +27,20 @@ impl KnownBits {
         KnownBits { zeros: high | !u128::MAX.unbounded_shl(low), ones: 0 }
     }
 
+    /// The bits that a range fixes: all of a constant's, or the high zeros of small numbers.
+    pub(super) fn of_range(ty: Type, range: Range) -> KnownBits {
+        let known = match range {
+            Range { low, high } if low == high => KnownBits { zeros: !low as u128, ones: low as u128 },
+            _ => KnownBits::between(0, Some(range.unsigned(ty).1)),
+        };
+        known.map(|bits| bits & ty.mask())
+    }
+
     fn largest(self, ty: Type) -> u128 {
         !self.zeros & ty.mask()
     }
 
-    fn map(self, change: impl Fn(u128) -> u128) -> KnownBits {
+    pub(super) fn map(self, change: impl Fn(u128) -> u128) -> KnownBits {
         KnownBits { zeros: change(self.zeros), ones: change(self.ones) }
     }
 
@@ -38,7 +48,7 @@ impl KnownBits {
         KnownBits { zeros: self.ones, ones: self.zeros }
     }
 
-    fn either(self, other: KnownBits) -> KnownBits {
+    pub(super) fn either(self, other: KnownBits) -> KnownBits {
         KnownBits { zeros: self.zeros & other.zeros, ones: self.ones & other.ones }
     }
 
@@ -60,12 +70,23 @@ impl Function {
 
     fn known_bits_within(&self, node: Node, depth: u32) -> KnownBits {
         let data = self.node(node);
+        if depth == 0 && data.op != Op::Const {
+            return KnownBits::default();
+        }
+        KnownBits::of(self, data, |operand| self.known_bits_within(operand, depth - 1))
+    }
+}
+
+impl KnownBits {
+    /// The known bits of an operation, given a way to find those of its operands.
+    #[inline]
+    pub(super) fn of(function: &Function, data: &NodeData, bits_of: impl Fn(Node) -> KnownBits) -> KnownBits {
         let ty = data.ty;
-        let operand = |index| self.known_bits_within(data.operand(index), depth - 1);
-        let amount = || self.constant(data.operand(1)).filter(|&amount| amount < ty.bits().into());
+        let operand = |index| bits_of(data.operand(index));
+        let amount = || function.constant(data.operand(1)).filter(|&amount| amount < ty.bits().into());
         let known = match data.op {
             Op::Const => data.constant().map(|bits| KnownBits { zeros: !bits, ones: bits }).unwrap_or_default(),
-            _ if depth == 0 || !ty.is_int() => return KnownBits::default(),
+            _ if !ty.is_int() => return KnownBits::default(),
             Op::And | Op::Or | Op::Xor | Op::Add | Op::PtrAdd | Op::Sub | Op::Mul | Op::UDiv | Op::URem | Op::UMin => {
                 combine(data.op, ty, operand(0), operand(1))
             }
@@ -73,10 +94,10 @@ impl Function {
             Op::SMin | Op::SMax | Op::UMax => operand(0).either(operand(1)),
             Op::Select => operand(1).either(operand(2)),
             Op::Truncate => operand(0),
-            Op::SignExtend => operand(0).map(|bits| self.ty(data.operand(0)).signed(bits) as u128),
+            Op::SignExtend => operand(0).map(|bits| function.ty(data.operand(0)).signed(bits) as u128),
             Op::ZeroExtend => {
                 let narrow = operand(0);
-                KnownBits { zeros: narrow.zeros | !self.ty(data.operand(0)).mask(), ..narrow }
+                KnownBits { zeros: narrow.zeros | !function.ty(data.operand(0)).mask(), ..narrow }
             }
             Op::LeadingZeros | Op::TrailingZeros | Op::PopCount => {
                 KnownBits::between(0, Some((ty.bits() - u32::from(data.flags.has(crate::Flags::NON_ZERO))).into()))
