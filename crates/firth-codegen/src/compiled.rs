@@ -83,7 +83,7 @@ pub struct Relocation {
     pub offset: u32,
     pub kind: RelocationKind,
     pub referent: Referent,
-    /// In machine code this is ELF's addend, so a call on x86-64 has -4. In text it is the number to print.
+    /// In machine code this is ELF's addend. In text it is the number to print.
     pub addend: i64,
 }
 
@@ -217,6 +217,22 @@ impl CompiledFunction {
     /// The offset of the next byte of code.
     pub fn offset(&self) -> u32 {
         self.code.len() as u32
+    }
+
+    pub fn new_label(&mut self) -> Label {
+        self.labels.push(None);
+        Label(self.labels.len() as u32 - 1)
+    }
+
+    /// Records how the instruction just written changed the frame.
+    pub fn note_unwind(&mut self, step: UnwindStep) {
+        self.unwind.push((self.offset(), step));
+    }
+
+    /// Appends `text` as it is. The form must be text.
+    pub fn text(&mut self, text: &str) {
+        debug_assert_eq!(self.form, Form::Text);
+        self.code.extend_from_slice(text.as_bytes());
     }
 
     /// Defines `label` at the end of the code so far.

@@ -1,9 +1,10 @@
 //! The choices that shape the generated code.
 
-use std::borrow::Cow;
-
-use firth_ir::{Function, Level, Settings, StackProtector, Switches};
+use firth_ir::{Function, Level, Settings};
 use firth_regalloc::Coalescer;
+
+use crate::Target;
+use crate::targets::{Conventions, InstructionSet};
 
 /// The start of a line that names a node by its number. With no number, what follows belongs to none.
 pub const NODE_COMMENT: &str = "# node ";
@@ -33,20 +34,13 @@ pub struct ObjectOptions {
 /// What the back end is asked for.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
-    /// What [`Options::with_settings`] was given last.
-    pub settings: Settings,
+    pub target: Target,
     /// How register copies are removed, in place of the level's choice.
     pub coalescer: Option<Coalescer>,
-    /// Whether to spend time on the code's quality. It is false at `-O0`.
-    pub optimize: bool,
-    /// Whether small code matters more than fast code.
-    pub prefer_size: bool,
     /// The instructions that the code may use.
-    pub instruction_set: crate::x86_64::InstructionSet,
-    pub conventions: crate::x86_64::Conventions,
+    pub instruction_set: InstructionSet,
+    pub conventions: Conventions,
     pub object: ObjectOptions,
-    /// Whether a product and a sum of floats may become one operation that rounds once.
-    pub fuse_floats: bool,
     /// Whether to produce line rows and debug information.
     pub debug_info: bool,
     /// Whether assembly text says, after [`NODE_COMMENT`], which node the instructions that follow were selected for.
@@ -56,15 +50,7 @@ pub struct Options {
     /// Whether to check every register allocation.
     pub verify: bool,
     pub allocator: firth_regalloc::Options,
-    pub keep_frame_pointer: bool,
-    /// Whether the stack may be misaligned on entry.
-    pub realign_stack: bool,
     pub no_red_zone: bool,
-    /// Whether only the calls that must be tail calls are.
-    pub no_tail_calls: bool,
-    pub stack_protector: StackProtector,
-    /// Whether a large frame touches each page as it grows, so that it cannot jump over a guard page.
-    pub probe_stack: bool,
     /// Whether the targets of indirect calls and jumps are marked for the processor.
     pub mark_indirect_targets: bool,
     /// Whether the code that a profile shows never to run stays with the rest of its function.
@@ -75,35 +61,46 @@ pub struct Options {
     pub data_sections: bool,
 }
 
-impl Options {
-    /// The same options, with the fields that follow from `settings`.
-    pub fn with_settings(mut self, settings: &Settings) -> Options {
-        let is_hasty = matches!(settings.level, Level::O0 | Level::O1);
-        let usual = if is_hasty { Coalescer::Preference } else { Coalescer::default() };
-        self.allocator.coalescer = self.coalescer.unwrap_or(usual);
-        Options {
-            settings: settings.clone(),
-            optimize: settings.level != Level::O0,
-            prefer_size: settings.level == Level::Os,
-            fuse_floats: settings.has(Switches::FUSE_FLOATS),
-            keep_frame_pointer: settings.has(Switches::FRAME_POINTER),
-            realign_stack: settings.has(Switches::REALIGN_STACK),
-            no_tail_calls: settings.has(Switches::AVOID_TAIL_CALLS),
-            probe_stack: settings.has(Switches::PROBE_STACK),
-            stack_protector: settings.stack_protector,
-            ..self
-        }
+/// What one function is compiled with: its own settings, and through `Deref` the options of its module.
+pub(crate) struct FunctionOptions<'a> {
+    module: &'a Options,
+    pub settings: Settings,
+    /// The module's, as the function's `target` amends them.
+    pub instruction_set: InstructionSet,
+    pub conventions: Conventions,
+    never_ran: bool,
+}
+
+impl<'a> FunctionOptions<'a> {
+    pub fn new(module: &'a Options, function: &Function) -> Self {
+        let Options { instruction_set, conventions, .. } = *module;
+        let (settings, never_ran) = (function.settings.clone(), function.entry_count == Some(0));
+        FunctionOptions { module, settings, instruction_set, conventions, never_ran }
     }
 
-    /// These options, as a function's settings and profile amend them.
-    pub fn for_function(&self, function: &Function) -> Cow<'_, Options> {
-        let mut options = match function.settings == self.settings {
-            true => Cow::Borrowed(self),
-            false => Cow::Owned(self.clone().with_settings(&function.settings)),
-        };
-        if options.optimize && function.entry_count == Some(0) {
-            options.to_mut().prefer_size = true;
-        }
+    /// Whether to spend time on the code's quality.
+    pub fn optimizes(&self) -> bool {
+        self.settings.level != Level::O0
+    }
+
+    /// Whether small code matters more than fast code.
+    pub fn prefers_size(&self) -> bool {
+        self.settings.level == Level::Os || self.never_ran && self.optimizes()
+    }
+
+    pub fn for_allocator(&self) -> firth_regalloc::Options {
+        let is_hasty = matches!(self.settings.level, Level::O0 | Level::O1);
+        let mut options = self.allocator.clone();
+        options.coalescer =
+            self.coalescer.unwrap_or(if is_hasty { Coalescer::Preference } else { Coalescer::default() });
         options
+    }
+}
+
+impl std::ops::Deref for FunctionOptions<'_> {
+    type Target = Options;
+
+    fn deref(&self) -> &Options {
+        self.module
     }
 }

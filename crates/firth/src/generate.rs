@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 use std::sync::Mutex;
 
+use firth_codegen::Clobbers;
 use firth_codegen::compiled::{CompiledFunction, Form};
 use firth_codegen::object::Unit;
-use firth_codegen::{Clobbers, x86_64};
 use firth_ir::{Function, Linkage, Module, Symbol, Symbols, activity};
 
 use crate::threads::lock;
@@ -39,8 +39,7 @@ impl<'a> Generator<'a> {
     pub fn compile(&self, symbol: Symbol, body: &mut Function) -> Compiled {
         let data = &self.symbols[symbol];
         let _activity = activity::enter(&data.name, "generate code");
-        let options = self.options.for_function(body);
-        let code = x86_64::compile_function(self.symbols, body, &self.callees, &options, self.form);
+        let code = self.options.target.backend().compile(self.symbols, body, &self.callees, self.options, self.form);
         (symbol, code.map_err(|error| error.at(data.position)))
     }
 }
@@ -87,9 +86,7 @@ pub fn with_unit<T>(
     };
     let functions =
         results.into_iter().map(|(symbol, result)| Ok((symbol, result.map_err(|error| named(symbol, error))?)));
-    let unit = output.timed("gather sections", || {
-        Unit::new(&x86_64::elf::PLATFORM, &module, functions.collect::<Result<_, _>>()?, &back_end)
-    });
+    let unit = output.timed("gather sections", || Unit::new(&module, functions.collect::<Result<_, _>>()?, &back_end));
     finish(unit.map_err(|error| Error::from_back_end(error, &module.files))?, output)
 }
 

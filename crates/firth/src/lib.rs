@@ -56,8 +56,8 @@ mod trace;
 
 pub use compile::compile;
 pub use error::{Error, Position};
-pub use firth_codegen::x86_64::{Conventions, InstructionSet};
-pub use firth_codegen::{ObjectOptions, StackProtector, StackUsage};
+pub use firth_codegen::targets::{Conventions, InstructionSet};
+pub use firth_codegen::{ObjectOptions, StackProtector, StackUsage, Target};
 #[doc(hidden)]
 pub use firth_opt::Checkpoint;
 pub use firth_opt::pipeline::passes;

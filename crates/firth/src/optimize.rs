@@ -1,6 +1,5 @@
 //! Checks a module and runs the optimizer on it.
 
-use firth_codegen::x86_64::X86_64;
 use firth_ir::{Module, Symbol};
 
 use crate::check::{check, describe};
@@ -22,7 +21,7 @@ pub fn watch(
     if options.verify || !options.trust_input {
         output.timed("check input", || check(module, options))?;
     }
-    let target = &X86_64::new(options.instruction_set).following(options.conventions);
+    let target = &*options.costs();
     let workers = |nodes, worker: &(dyn Fn() + Sync)| options.threads.share(nodes, worker);
     let asked = firth_opt::Options { watched, ..options.for_optimizer(emit) };
     let mut run = || firth_opt::optimize(module, target, &asked, &workers);

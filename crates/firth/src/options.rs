@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use firth_ir::{Settings, Switches};
 
 use crate::coalescing::{Coalescer, CopySurvey, Weights};
-use crate::{Conventions, InstructionSet, Level, ObjectOptions, StackProtector, Threads};
+use crate::{Conventions, InstructionSet, Level, ObjectOptions, StackProtector, Target, Threads};
 
 /// What [`compile`](crate::compile) produces.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,6 +62,8 @@ pub struct Options {
     /// The names of the passes after which the IR is added to [`Output::dumps`](crate::Output::dumps).
     pub dump_after: Vec<String>,
 
+    /// The processor and the system to compile for.
+    pub target: Target,
     /// The instructions that the code may use.
     pub instruction_set: InstructionSet,
     /// What the code does beyond the usual ABI, as a kernel or a tracer may ask.
@@ -139,16 +141,24 @@ impl Options {
         }
     }
 
+    /// What the optimizer is told about the target.
+    pub(crate) fn costs(&self) -> Box<dyn firth_ir::Target> {
+        self.target.backend().costs(&self.for_back_end())
+    }
+
     pub(crate) fn for_back_end(&self) -> firth_codegen::Options {
         let mut allocator = firth_regalloc::Options::default();
         allocator.weights = self.copy_weights;
         allocator.survey = self.copy_survey.clone();
+        let mut object = self.object.clone();
+        object.no_sections_by_heat |= self.level == Level::O0;
         firth_codegen::Options {
+            target: self.target,
             allocator,
             coalescer: self.coalescer,
             instruction_set: self.instruction_set,
             conventions: self.conventions,
-            object: self.object.clone(),
+            object,
             debug_info: self.debug_info,
             directory: self.directory.clone(),
             verify: self.verify,
@@ -159,6 +169,5 @@ impl Options {
             data_sections: self.data_sections,
             ..Default::default()
         }
-        .with_settings(&self.settings())
     }
 }

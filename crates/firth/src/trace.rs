@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use firth_codegen::compiled::Form;
 use firth_codegen::object::Unit;
-use firth_codegen::x86_64::{self, X86_64};
 use firth_ir::{Handle, Module, Node, Symbol, Table};
 use firth_opt::Watcher;
 
@@ -72,7 +71,7 @@ fn generate(
     }
     let (_, code) = generator.compile(symbol, &mut placed);
     let text = code
-        .and_then(|code| Unit::new(&x86_64::elf::PLATFORM, module, vec![(symbol, code)], &back_end))
+        .and_then(|code| Unit::new(module, vec![(symbol, code)], &back_end))
         .map_err(|error| Error::from_back_end(error, &module.files))?
         .into_assembly();
 
@@ -81,7 +80,7 @@ fn generate(
     renumbered.restart_trail();
     renumbered.commit();
     placed.commit();
-    let watcher = Watcher { symbol, symbols: &module.symbols, target: &X86_64::new(options.instruction_set) };
+    let watcher = Watcher { symbol, symbols: &module.symbols, target: &*options.costs() };
     checkpoints.push(watcher.take(&mut placed, "place", "gives each floating node its blocks, ready for selection"));
     Ok(instructions(&text, &renumbered.restart_trail().nodes))
 }

@@ -7,7 +7,6 @@ use firth_ir::{
 };
 use object::elf;
 
-use super::Platform;
 use super::cold::ColdPart;
 use super::section::{Contents, Section};
 use super::unit::{Binding, Body, Definition, Fixup, FixupKind, SectionId, Sources, Symbol, SymbolId, Unit};
@@ -25,12 +24,11 @@ fn id(symbol: firth_ir::Symbol) -> SymbolId {
 impl<'a> Unit<'a> {
     /// The unit for a module's data and its compiled functions, which are laid out in the order given.
     pub fn new(
-        platform: &'static Platform,
         module: &'a Module,
         functions: Vec<(firth_ir::Symbol, CompiledFunction)>,
         options: &'a Options,
     ) -> Result<Self, Error> {
-        let mut unit = Unit::empty(platform, &options.object);
+        let mut unit = Unit::empty(options.target.backend().platform(), &options.object);
         let files = module.files.values().iter().map(String::as_str).collect();
         unit.sources = Sources { main: &module.name, files, directory: &options.directory };
         unit.debug_info = options.debug_info.then_some(&module.debug);
@@ -79,7 +77,7 @@ impl<'a> Unit<'a> {
         options: &Options,
     ) -> SectionId {
         let contents = match attributes {
-            _ if !options.optimize || options.object.no_sections_by_heat => Contents::Code,
+            _ if options.object.no_sections_by_heat => Contents::Code,
             attributes if attributes.has(Attributes::COLD) => Contents::ColdCode,
             attributes if attributes.has(Attributes::HOT) => Contents::HotCode,
             _ => Contents::Code,

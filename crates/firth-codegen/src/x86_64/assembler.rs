@@ -5,7 +5,7 @@
 //! "Assembling code for machines with span-dependent instructions", CACM 1978). Jumps only grow, so it ends.
 
 use super::isa::{self, Access, Anchor, Cond, Field, FieldKind, Inst, Op, Reach, Size};
-use crate::compiled::{CompiledFunction, Form, Label, LineRow, Referent, Relocation, RelocationKind, UnwindStep};
+use crate::compiled::{CompiledFunction, Form, Label, Referent, Relocation, RelocationKind};
 
 /// After this many rounds of relaxation every jump is made long, so that a chain of them cannot take quadratic time.
 const RELAXATION_ROUNDS: usize = 24;
@@ -72,27 +72,16 @@ impl Assembler {
     }
 
     pub fn new_label(&mut self) -> Label {
-        self.out.labels.push(None);
-        Label(self.out.labels.len() as u32 - 1)
+        self.out.new_label()
     }
 
     /// The number by which [`Anchor::Runtime`] refers to `name`.
     pub fn runtime_index(&mut self, name: &'static str) -> u32 {
-        super::code::index_of(&mut self.runtime, name)
+        crate::machine::index_of(&mut self.runtime, name)
     }
 
     pub fn bind(&mut self, label: Label) {
         self.out.bind(label);
-    }
-
-    /// Records how the instruction just written changed the frame.
-    pub fn unwind(&mut self, step: UnwindStep) {
-        self.out.unwind.push((self.out.offset(), step));
-    }
-
-    /// Starts a line row at the next instruction, whatever offset `row` has.
-    pub fn line(&mut self, row: LineRow) {
-        self.out.lines.push(LineRow { offset: self.out.offset(), ..row });
     }
 
     /// Pads to a multiple of `align`, unless that takes more than `at_most` bytes.
@@ -102,12 +91,6 @@ impl Assembler {
             Form::Bytes => self.gap(Filling::Padding { align, at_most }),
             Form::Text => self.text(&format!("\t.p2align {},,{at_most}\n", align.trailing_zeros())),
         }
-    }
-
-    /// Ends the hot part of the function. What follows may lie any distance away.
-    pub fn start_cold_part(&mut self) {
-        self.out.code.push(b'\n');
-        self.out.cold_start = Some(self.out.offset());
     }
 
     /// Appends bytes that are not an instruction of the table.
@@ -120,8 +103,7 @@ impl Assembler {
 
     /// Appends `text` as it is. The form must be text.
     pub fn text(&mut self, text: &str) {
-        debug_assert_eq!(self.out.form, Form::Text);
-        self.out.code.extend_from_slice(text.as_bytes());
+        self.out.text(text);
     }
 
     /// Appends a reference to `anchor` plus `displacement`, as the target of a branch or in an address. The form must

@@ -1,215 +1,139 @@
-//! A function's machine code between selection and register allocation, in SSA form over virtual registers.
+//! How the machine layer sees an x86-64 instruction.
 
-use std::ops::Range;
-
-use firth_ir::{Handle, Node, SlotContents, Type};
-use firth_regalloc::{self as regalloc, Origin, RegisterSet, VirtualReg};
-use smallvec::SmallVec;
+use firth_regalloc as regalloc;
 
 use super::inline_asm::Statement;
-use super::isa::{Inst, Op, Reg, Size};
-use crate::compiled::{Constant, JumpTable};
+use super::isa::*;
+use crate::machine::{self, Instruction, Kind, Purpose, Spot};
 
-/// What a register holds, as far as moving it goes.
-///
-/// An integer's bits above its type are unspecified, unless selection knows better. Every move of an `Int32` clears
-/// the register's upper half, so a value that starts with it clear keeps it so.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub enum Kind {
-    Int32,
-    Int64,
-    Single,
-    Double,
-    /// Sixteen bytes: a vector, an `f128`, or the bytes of an `f80`.
-    Vector,
-    /// Thirty-two bytes, which only AVX holds in one register.
-    Wide,
-}
-
-impl Kind {
-    /// The kind of a value of type `ty`, or of each half of an `i128`.
-    pub fn of(ty: Type) -> Kind {
-        match ty {
-            Type::Bool | Type::I8 | Type::I16 | Type::I32 => Kind::Int32,
-            Type::I64 | Type::I128 => Kind::Int64,
-            Type::F32 => Kind::Single,
-            Type::F64 => Kind::Double,
-            _ if ty.is_wide() => Kind::Wide,
-            _ => Kind::Vector,
-        }
-    }
-
-    pub fn is_int(self) -> bool {
-        matches!(self, Kind::Int32 | Kind::Int64)
-    }
-
-    pub fn bytes(self) -> u8 {
-        [4, 8, 4, 8, 16, 32][self as usize]
-    }
-
-    /// The size of the instructions that compute such a value.
-    pub fn size(self) -> Size {
-        [Size::L, Size::Q, Size::X, Size::X, Size::X, Size::Y][self as usize]
-    }
-
-    /// The instruction that loads or stores such a value.
-    pub fn transfer(self) -> Op {
-        [Op::Mov, Op::Mov, Op::Movss, Op::Movsd, Op::Movups, Op::Movups][self as usize]
-    }
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Value {
-    pub kind: Kind,
-    pub origin: Origin,
-    /// Unless the origin is `Computed`, an index into [`Code::recipes`].
-    pub recipe: u32,
-}
-
-/// The registers that an instruction uses without naming them.
-#[derive(Clone, Debug, Default)]
-pub struct Implicit {
-    /// A range of [`Code::implicit_operands`]. They follow the named ones, which their ties count too.
-    pub operands: Range<u32>,
-    pub clobbers: RegisterSet,
-    /// For a call or a return, whether the upper half of a vector register carries part of a value.
-    pub passes_wide: bool,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Block {
-    pub insts: Range<u32>,
-    pub successors: SmallVec<[regalloc::Block; 2]>,
-    pub parameters: SmallVec<[VirtualReg; 4]>,
-    /// What the block's jump passes to the parameters of its only successor.
-    pub arguments: SmallVec<[VirtualReg; 4]>,
-    /// How often it runs for each call of the function.
-    pub frequency: f32,
-}
-
-/// A piece of the frame.
-#[derive(Clone, Debug)]
-pub struct Slot {
-    pub size: u64,
-    pub align: u32,
-    /// Slots with disjoint lifetimes may overlap.
-    pub lifetime: Range<u32>,
-    pub contents: SlotContents,
-}
-
-/// What the function asks of its frame, apart from spill slots and saved registers.
-#[derive(Clone, Debug, Default)]
-pub struct FrameNeeds {
-    /// The first ones are the IR's.
-    pub slots: Vec<Slot>,
-    /// The bytes at the bottom that hold the arguments of calls.
-    pub outgoing: u64,
-    /// The alignment that the stack pointer needs.
-    pub align: u32,
-    pub calls: bool,
-    /// Whether the stack pointer moves after the prologue.
-    pub is_dynamic: bool,
-    pub has_frame_pointer: bool,
-    /// The slot of the stack protector's canary, which lies above all others.
-    pub canary: Option<u32>,
-}
-
-impl FrameNeeds {
-    /// Whether neither the stack pointer nor the frame pointer is at a known distance from the slots.
-    pub fn has_base_pointer(&self) -> bool {
-        self.is_dynamic && self.align > 16
-    }
-}
-
-/// What the code refers to, which stays as it is from selection to emission.
-#[derive(Debug, Default)]
-pub struct Pools {
-    pub constants: Vec<Constant>,
-    /// Their labels are blocks.
-    pub jump_tables: Vec<JumpTable>,
-    pub runtime: Vec<&'static str>,
-    /// The blocks whose address is taken, with their symbols.
-    pub labels: Vec<(u32, u32)>,
-    /// Where in the frame the variables of the source are.
-    pub homes: Vec<(firth_ir::debug::DeclarationId, super::isa::Address)>,
-    /// The symbol and the slot that `on_unwind` names.
-    pub personality: Option<(u32, u32)>,
-    /// Each `asm` statement, with the registers that its operands get.
-    pub asms: Vec<(Statement, Vec<Reg>)>,
-}
-
-/// The place of `name` in a list of runtime functions, to which it is added if it is new.
-pub fn index_of(names: &mut Vec<&'static str>, name: &'static str) -> u32 {
-    let index = names.iter().position(|&known| known == name).unwrap_or(names.len());
-    names.resize(names.len().max(index + 1), name);
-    index as u32
-}
-
-/// How the code relates to the IR, for debuggers.
-#[derive(Debug)]
-pub struct Meanings {
-    /// Two for each node, the second for the high half of an `i128`.
-    pub registers: Vec<Reg>,
-    pub params: Vec<[Reg; 2]>,
-    /// The node that ends each block.
-    pub terminators: Vec<Node>,
-}
-
-impl Meanings {
-    /// The registers of a node, if it has any.
-    pub fn of(&self, node: Node) -> [Reg; 2] {
-        [0, 1].map(|half| self.registers[2 * node.index() + half])
-    }
-}
+pub type Code = machine::Code<Inst>;
 
 #[derive(Debug, Default)]
-pub struct Code {
-    pub insts: Vec<Inst>,
-    /// Each comes after its dominators.
-    pub blocks: Vec<Block>,
-    pub values: Vec<Value>,
-    /// For each value that is rematerialised, the instruction that computes it into its first operand.
-    pub recipes: Vec<Inst>,
-    /// Indexed by [`Inst::implicit`]. The first entry is empty.
-    pub implicit: Vec<Implicit>,
-    pub implicit_operands: Vec<regalloc::Operand>,
-    pub frame: FrameNeeds,
-    pub pools: Pools,
-    pub calls_returning_twice: bool,
+pub struct Notes {
+    /// Whether instructions take their AVX forms, and whether any value fills a `%ymm` register.
+    pub uses_vex: bool,
+    pub has_wide_values: bool,
     /// Whether the entry hook, if there is one, is called through the global offset table.
     pub hook_is_far: bool,
     /// If registers are to be cleared: whether the x87 stack is used, and how many results are left on it.
     pub uses_x87: bool,
     pub x87_results: usize,
-    /// Present if the function has snapshots for debuggers.
-    pub meanings: Option<Meanings>,
 }
 
-impl Code {
-    pub fn value(&self, reg: Reg) -> &Value {
-        &self.values[reg.virtual_index() as usize]
-    }
-
-    pub fn implicit_operands(&self, inst: &Inst) -> &[regalloc::Operand] {
-        let range = &self.implicit[inst.implicit as usize].operands;
-        &self.implicit_operands[range.start as usize..range.end as usize]
-    }
+/// A branch is taken if `cond` holds, or if `or_unordered` and the parity flag is set.
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub struct When {
+    pub cond: Cond,
+    pub or_unordered: bool,
 }
 
-impl From<Reg> for VirtualReg {
-    fn from(reg: Reg) -> VirtualReg {
-        VirtualReg(reg.virtual_index())
+impl Kind {
+    /// The size of the instructions that compute such a value.
+    pub(super) fn size(self) -> Size {
+        [Size::L, Size::Q, Size::X, Size::X, Size::X, Size::Y][self as usize]
     }
-}
 
-impl From<Reg> for regalloc::Register {
-    fn from(reg: Reg) -> regalloc::Register {
-        regalloc::Register(reg.index())
+    /// The instruction that loads or stores such a value.
+    pub(super) fn transfer(self) -> Op {
+        [Op::Mov, Op::Mov, Op::Movss, Op::Movsd, Op::Movups, Op::Movups][self as usize]
     }
 }
 
-impl From<regalloc::Register> for Reg {
-    fn from(register: regalloc::Register) -> Reg {
-        Reg::physical(register.0)
+impl Instruction for Inst {
+    type Condition = When;
+    type Statement = Statement;
+    type Notes = Notes;
+
+    fn for_purpose(purpose: Purpose) -> Inst {
+        let op = match purpose {
+            Purpose::Goto => Op::Goto,
+            Purpose::Landing => Op::Endbr64,
+            Purpose::Prologue => Op::Prologue,
+            Purpose::Epilogue => Op::Epilogue,
+            _ => Op::Ud2,
+        };
+        Inst::new(op, Size::None)
+    }
+
+    #[inline]
+    fn purpose(&self) -> Purpose {
+        match self.op {
+            Op::GrowStack => Purpose::Sequence,
+            Op::Entry => Purpose::Entry,
+            Op::Goto => Purpose::Goto,
+            Op::Branch => Purpose::Branch,
+            Op::Jmp => Purpose::IndirectJump,
+            Op::Call => Purpose::Call,
+            Op::CallIf | Op::ThreadLocalCall => Purpose::HiddenCall,
+            Op::TailCall => Purpose::TailCall,
+            Op::Ret => Purpose::Return,
+            Op::Ud2 => Purpose::Trap,
+            Op::Asm => Purpose::Asm,
+            Op::Label => Purpose::Label,
+            Op::Endbr64 => Purpose::Landing,
+            Op::Prologue => Purpose::Prologue,
+            Op::Epilogue => Purpose::Epilogue,
+            _ => Purpose::Plain,
+        }
+    }
+
+    fn flags(&self) -> Flags {
+        self.op.flags()
+    }
+
+    fn position(&self) -> u32 {
+        self.position
+    }
+
+    fn at(self, position: u32) -> Inst {
+        Inst { position, ..self }
+    }
+
+    fn implicit(&self) -> u32 {
+        self.implicit
+    }
+
+    fn with_implicit(self, implicit: u32) -> Inst {
+        Inst { implicit, ..self }
+    }
+
+    fn spot(&self) -> Spot {
+        (self.address.anchor, self.address.displacement)
+    }
+
+    fn number(&self) -> i64 {
+        self.immediate
+    }
+
+    fn opcode(&self) -> u16 {
+        self.op as u16
+    }
+
+    fn registers(&mut self) -> impl Iterator<Item = &mut Reg> {
+        self.registers_mut().into_iter()
+    }
+
+    fn named_operands(&self, code: &Code, operands: &mut Vec<regalloc::Operand>) {
+        code.named_operands(self, operands);
+    }
+
+    fn condition(&self, _: &[regalloc::Location]) -> When {
+        When { cond: self.cond, or_unordered: self.immediate != 0 }
+    }
+
+    fn dwarf_number(reg: Reg) -> u16 {
+        if reg.bank() == Bank::Vector {
+            return 17 + u16::from(reg.number());
+        }
+        [0, 2, 1, 3, 7, 6, 4, 5].get(usize::from(reg.number())).copied().unwrap_or(reg.number().into())
+    }
+
+    /// The register that a condition is set in may be cleared before the comparison.
+    fn may_write_early(&self) -> bool {
+        self.op == Op::Set
+    }
+
+    fn spoils_registers(&self) -> bool {
+        self.op == Op::Zeroupper
     }
 }

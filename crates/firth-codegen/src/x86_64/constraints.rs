@@ -3,19 +3,12 @@
 //! An instruction's operands are its virtual registers in the order of [`Inst::registers_mut`], then its implicit
 //! ones. Their roles, and whether a spill slot will do in place of a register, come from the instruction table.
 
-use std::ops::Range;
-
-use firth_regalloc::{
-    self as regalloc, Block, Class, Machine, Operand, Register, RegisterClass, RegisterSet, Tie, ValueInfo, VirtualReg,
-};
+use firth_regalloc::{Machine, Operand, Register, RegisterClass, RegisterSet, Tie};
 
 use super::abi::CALLEE_SAVED;
-use super::code::{Code, FrameNeeds};
+use super::code::Code;
 use super::isa::*;
-use crate::Clobbers;
-
-pub const GENERAL: Class = Class(0);
-pub const VECTOR: Class = Class(1);
+use crate::machine::{FrameNeeds, set_of};
 
 /// Every register that may ever be allocated.
 pub const ALLOCATABLE: RegisterSet = RegisterSet(0xffff_ffff & !(1 << RSP.index()));
@@ -27,13 +20,6 @@ pub const CALLER_SAVED: RegisterSet = RegisterSet(ALLOCATABLE.0 & !set_of(&CALLE
 pub const PROLOGUE_SCRATCH: RegisterSet = set_of(&[R11]);
 
 const VECTOR_REGISTERS: RegisterSet = RegisterSet(0xffff << Reg::xmm(0).index());
-
-pub const fn set_of(regs: &[Reg]) -> RegisterSet {
-    match regs {
-        [] => RegisterSet::EMPTY,
-        [first, rest @ ..] => RegisterSet(1 << first.index() | set_of(rest).0),
-    }
-}
 
 /// The registers that are left for a function with this frame.
 pub fn machine(frame: &FrameNeeds, fixed: RegisterSet) -> Machine {
@@ -47,20 +33,9 @@ pub fn machine(frame: &FrameNeeds, fixed: RegisterSet) -> Machine {
     Machine { classes, callee_saved: set_of(&CALLEE_SAVED) }
 }
 
-/// Lets each call of a function that is already compiled destroy only what that function does.
-pub fn narrow_clobbers(code: &mut Code, callees: &Clobbers) {
-    // The upper halves of wide registers are cleared round calls.
-    let is_wide = || code.values.iter().any(|value| value.kind.bytes() > 16);
-    let mut always = None;
-    for inst in code.insts.iter_mut().filter(|inst| inst.op == Op::Call) {
-        let Anchor::Symbol(callee, Access::Plt) = inst.address.anchor else { continue };
-        let Some(overwritten) = callees.of(callee) else { continue };
-        let always = *always.get_or_insert_with(|| if is_wide() { VECTOR_REGISTERS } else { RegisterSet::EMPTY });
-        let mut implicit = code.implicit[inst.implicit as usize].clone();
-        implicit.clobbers &= overwritten | always;
-        inst.implicit = code.implicit.len() as _;
-        code.implicit.push(implicit);
-    }
+/// What a call destroys whatever its callee does: the upper halves of wide registers are cleared round calls.
+pub fn always_clobbered(code: &Code) -> RegisterSet {
+    if code.notes.has_wide_values { VECTOR_REGISTERS } else { RegisterSet::EMPTY }
 }
 
 /// Whether the tied operand and the second one may change places; for a `cmov`, if its condition is negated, and
@@ -91,7 +66,7 @@ impl Code {
         }
     }
 
-    fn named_operands(&self, inst: &Inst, operands: &mut Vec<Operand>) {
+    pub(super) fn named_operands(&self, inst: &Inst, operands: &mut Vec<Operand>) {
         let is_free = !inst.has_memory();
         let width = |index| if is_free { self.memory_width(inst, index) } else { None };
         let bytes = |reg: Reg| u32::from(self.value(reg).kind.bytes());
@@ -139,63 +114,4 @@ impl Code {
 
 fn takes_count_in_cl(inst: &Inst, index: usize) -> bool {
     matches!((inst.op, index), (Op::Shl | Op::Shr | Op::Sar | Op::Rol | Op::Ror, 1) | (Op::Shld | Op::Shrd, 2))
-}
-
-impl regalloc::Function for Code {
-    fn block_count(&self) -> usize {
-        self.blocks.len()
-    }
-
-    fn inst_count(&self) -> usize {
-        self.insts.len()
-    }
-
-    fn value_count(&self) -> usize {
-        self.values.len()
-    }
-
-    fn insts(&self, block: Block) -> Range<u32> {
-        self.blocks[block.index()].insts.clone()
-    }
-
-    fn successors(&self, block: Block) -> &[Block] {
-        &self.blocks[block.index()].successors
-    }
-
-    fn parameters(&self, block: Block) -> &[VirtualReg] {
-        &self.blocks[block.index()].parameters
-    }
-
-    fn arguments(&self, block: Block, _successor: usize) -> &[VirtualReg] {
-        &self.blocks[block.index()].arguments
-    }
-
-    fn frequency(&self, block: Block) -> f32 {
-        self.blocks[block.index()].frequency
-    }
-
-    fn operands(&self, inst: regalloc::Inst, operands: &mut Vec<Operand>) {
-        let inst = &self.insts[inst.index()];
-        self.named_operands(inst, operands);
-        operands.extend_from_slice(self.implicit_operands(inst));
-    }
-
-    fn clobbers(&self, inst: regalloc::Inst) -> RegisterSet {
-        self.implicit[self.insts[inst.index()].implicit as usize].clobbers
-    }
-
-    /// Selection gives a value and its copies one register.
-    fn is_copy(&self, _: regalloc::Inst) -> bool {
-        false
-    }
-
-    fn value(&self, value: VirtualReg) -> ValueInfo {
-        let value = &self.values[value.index()];
-        let class = if value.kind.is_int() { GENERAL } else { VECTOR };
-        ValueInfo { class, size: value.kind.bytes(), origin: value.origin }
-    }
-
-    fn calls_returning_twice(&self) -> bool {
-        self.calls_returning_twice
-    }
 }

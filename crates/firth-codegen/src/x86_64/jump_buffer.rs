@@ -12,7 +12,7 @@
 
 use firth_ir::{AsmOperand, Builder, Function, InlineAsm, Node, Op, Type};
 
-use crate::Options;
+use crate::FunctionOptions;
 
 /// `rdsspq %rax` and `incsspq %rcx`. Without a shadow stack the first does nothing.
 const READ_SHADOW_POINTER: &str = "xorl %%eax, %%eax; .byte 0xf3, 0x48, 0x0f, 0x1e, 0xc8";
@@ -22,7 +22,7 @@ const POP_SHADOW_FRAMES: &str = ".byte 0xf3, 0x48, 0x0f, 0xae, 0xe9";
 const PROTECTS_RETURNS: u32 = 2;
 
 /// Expands both operations, and says whether there was any. The caller then commits.
-pub fn expand(function: &mut Function, options: &Options) -> bool {
+pub fn expand(function: &mut Function, options: &FunctionOptions) -> bool {
     let has_any = function.nodes().any(|node| matches!(function.op(node), Op::SetJump | Op::LongJump));
     if has_any {
         Builder::expand(function, |builder, node| {
@@ -37,14 +37,14 @@ pub fn expand(function: &mut Function, options: &Options) -> bool {
     has_any
 }
 
-fn has_shadow_stack(options: &Options) -> bool {
+fn has_shadow_stack(options: &FunctionOptions) -> bool {
     options
         .conventions
         .control_flow_protection
         .map_or(options.mark_indirect_targets, |kinds| kinds & PROTECTS_RETURNS != 0)
 }
 
-fn set_jump(builder: &mut Builder<'_>, node: Node, options: &Options) {
+fn set_jump(builder: &mut Builder<'_>, node: Node, options: &FunctionOptions) {
     let save_stack = match has_shadow_stack(options) {
         true => format!("{READ_SHADOW_POINTER}; movq %%rax, 16(%1); movq %%rsp, 24(%1)"),
         false => "movq %%rsp, 16(%1)".to_owned(),
@@ -66,7 +66,7 @@ fn set_jump(builder: &mut Builder<'_>, node: Node, options: &Options) {
     builder.function.replace(node, result);
 }
 
-fn long_jump(builder: &mut Builder<'_>, node: Node, options: &Options) {
+fn long_jump(builder: &mut Builder<'_>, node: Node, options: &FunctionOptions) {
     let restore_stack = match has_shadow_stack(options) {
         // One instruction pops at most 255 frames.
         true => format!(

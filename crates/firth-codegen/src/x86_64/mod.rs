@@ -15,7 +15,7 @@ mod assembler;
 mod code;
 mod constraints;
 mod conventions;
-pub mod elf;
+mod elf;
 mod finish;
 mod inline_asm;
 mod instruction_set;
@@ -29,31 +29,57 @@ mod target;
 pub use conventions::Conventions;
 pub use instruction_set::InstructionSet;
 pub use intrinsic::intrinsic;
-pub use target::X86_64;
 
 use firth_ir::analysis::{ControlFlow, Frequencies, place};
-use firth_ir::{Function, Handle, Node, Position, Symbols};
+use firth_ir::{Function, Symbols};
+use firth_regalloc::{Allocation, RegisterSet};
 
+use self::target::X86_64;
 use crate::compiled::{CompiledFunction, Form};
-use crate::{Clobbers, Error, Options};
+use crate::object::Platform;
+use crate::target::Backend;
+use crate::{Clobbers, Error, FunctionOptions, Options};
 
-/// Compiles a committed function whose ABI and switches are lowered. The function is used up as working space.
-///
-/// The result is text if that was asked for, or if the function's inline assembly needs the system's assembler.
-pub fn compile_function(
+/// The back end.
+pub struct SystemV;
+
+impl Backend for SystemV {
+    fn triple(&self) -> &'static str {
+        "x86_64-linux-gnu"
+    }
+
+    fn platform(&self) -> &'static Platform {
+        &elf::PLATFORM
+    }
+
+    fn costs(&self, options: &Options) -> Box<dyn firth_ir::Target> {
+        Box::new(X86_64::new(options.instruction_set).following(options.conventions))
+    }
+
+    fn compile(
+        &self,
+        symbols: &Symbols,
+        function: &mut Function,
+        callees: &Clobbers,
+        options: &Options,
+        form: Form,
+    ) -> Result<CompiledFunction, Error> {
+        let mut own = FunctionOptions::new(options, function);
+        if function.target.is_some() {
+            own.conventions = options.conventions.within(function);
+            own.instruction_set = options.instruction_set.within(function);
+        }
+        compile(symbols, function, callees, &own, form)
+    }
+}
+
+fn compile(
     symbols: &Symbols,
     function: &mut Function,
     callees: &Clobbers,
-    options: &Options,
+    options: &FunctionOptions,
     form: Form,
 ) -> Result<CompiledFunction, Error> {
-    let own_options = function.target.is_some().then(|| {
-        let conventions = options.conventions.within(function);
-        let keep_frame_pointer = options.keep_frame_pointer && !conventions.is_naked;
-        let instruction_set = options.instruction_set.within(function);
-        Options { instruction_set, conventions, keep_frame_pointer, ..options.clone() }
-    });
-    let options = own_options.as_ref().unwrap_or(options);
     if jump_buffer::expand(function, options) {
         function.commit();
     }
@@ -64,13 +90,13 @@ pub fn compile_function(
     let was_legal = !legalize::legalize(function, options.instruction_set);
     let (flow, frequencies) = analyses.filter(|_| was_legal).unzip();
     let flow = flow.unwrap_or_else(|| ControlFlow::new(function));
-    let frequencies = options.optimize.then(|| frequencies.unwrap_or_else(|| Frequencies::new(function, &flow)));
+    let frequencies = options.optimizes().then(|| frequencies.unwrap_or_else(|| Frequencies::new(function, &flow)));
     let mut code = select::select(function, (&flow, frequencies.as_ref()), symbols, options)?;
-    constraints::narrow_clobbers(&mut code, callees);
+    code.narrow_clobbers(callees, constraints::always_clobbered(&code));
 
     let mut allocation = allocate(function, &code, options)?;
     // A wide spill slot that straddles cache lines is slow. Aligning the frame takes a register, so it is seldom done.
-    let may_align = options.optimize
+    let may_align = options.optimizes()
         && !code.frame.is_dynamic
         && code.pools.asms.is_empty()
         && inline_asm::fixed_registers(function) == 0;
@@ -91,28 +117,11 @@ pub fn compile_function(
     Ok(CompiledFunction { copy_statistics: allocation.take_statistics(), overwritten, ..compiled })
 }
 
-fn allocate(function: &Function, code: &code::Code, options: &Options) -> Result<firth_regalloc::Allocation, Error> {
-    let fixed = firth_regalloc::RegisterSet(inline_asm::fixed_registers(function).into());
+fn allocate(function: &Function, code: &code::Code, options: &FunctionOptions) -> Result<Allocation, Error> {
+    let fixed = RegisterSet(inline_asm::fixed_registers(function).into());
     let frame_registers = [(isa::RBP, code.frame.has_frame_pointer), (isa::RBX, code.frame.has_base_pointer())];
     if frame_registers.iter().any(|&(reg, is_needed)| is_needed && fixed.contains(reg.into())) {
         return Err(Error::new("this function's frame needs a register that is set aside").at(function.extent.0));
     }
-    let machine = constraints::machine(&code.frame, fixed);
-    let allocation = firth_regalloc::allocate(code, &machine, &options.allocator).map_err(|error| {
-        let inst = &code.insts[error.inst.index()];
-        let error =
-            if inst.op == isa::Op::Asm { inline_asm::too_few_registers() } else { Error::new(error.to_string()) };
-        error.at(source_position(function, inst.position))
-    })?;
-    if options.verify
-        && let Err(fault) = firth_regalloc::check(code, &machine, &allocation)
-    {
-        panic!("the register allocation is wrong: {fault}");
-    }
-    Ok(allocation)
-}
-
-/// An instruction's position is one more than the number of the node that it came from, or zero.
-fn source_position(function: &Function, position: u32) -> Position {
-    position.checked_sub(1).map_or(Position::NONE, |node| function.position_of(Node::new(node as usize)))
+    code.allocate(function, &constraints::machine(&code.frame, fixed), options)
 }

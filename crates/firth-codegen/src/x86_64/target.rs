@@ -4,6 +4,7 @@ use firth_ir::{Function, Op, Target, Type};
 
 use super::instruction_set::{Extension, InstructionSet};
 use super::{Conventions, abi, legalize};
+use crate::machine::select::has_wide;
 
 /// The x86-64 processor with the System V ABI.
 #[derive(Clone, Copy, Debug, Default)]
@@ -43,7 +44,7 @@ impl Target for X86_64 {
     /// With AVX, the callee's own calls would pass wide vectors in another way.
     fn can_inline(&self, callee: &Function) -> bool {
         let theirs = self.usual.within(callee);
-        let passes_wide = |node| callee.op(node) == Op::Call && abi::has_wide(callee.call_signature(node));
+        let passes_wide = |node| callee.op(node) == Op::Call && has_wide(callee.call_signature(node));
         self.set.includes(theirs)
             && (self.set.has(Extension::Avx) == theirs.has(Extension::Avx) || !callee.nodes().any(passes_wide))
     }

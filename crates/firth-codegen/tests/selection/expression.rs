@@ -3,7 +3,7 @@
 use firth_codegen::compiled::Form;
 use firth_codegen::jit::{Loaded, process_symbol};
 use firth_codegen::object::Unit;
-use firth_codegen::x86_64::{self, InstructionSet};
+use firth_codegen::targets::InstructionSet;
 use firth_ir::eval::{Halves, Outcome, evaluate, evaluate_halves, lanes_of_halves};
 use firth_ir::random::Random;
 use firth_ir::{
@@ -117,26 +117,23 @@ fn runtime_symbol(name: &str) -> Option<usize> {
 
 #[allow(unsafe_code)]
 pub fn check(expressions: &[Expression], level: InstructionSet, random: &mut Random) {
-    let options = firth_codegen::Options { optimize: true, verify: true, instruction_set: level, ..Default::default() };
+    let options = firth_codegen::Options { verify: true, instruction_set: level, ..Default::default() };
     let mut module = Module::new("expressions");
     let mut functions = Vec::new();
     for (index, expression) in expressions.iter().enumerate() {
         let symbol = module.declare(SymbolData::new(format!("f{index}"), SymbolKind::Function, Linkage::External));
         module.symbols[symbol].defined = true;
         let compile = || {
-            x86_64::compile_function(
-                &module.symbols,
-                &mut build(expression),
-                &Default::default(),
-                &options,
-                Form::Bytes,
-            )
-            .unwrap()
+            options
+                .target
+                .backend()
+                .compile(&module.symbols, &mut build(expression), &Default::default(), &options, Form::Bytes)
+                .unwrap()
         };
         let compiled = std::panic::catch_unwind(std::panic::AssertUnwindSafe(compile));
         functions.push((symbol, compiled.unwrap_or_else(|_| panic!("{level:?}: cannot compile {expression:x?}"))));
     }
-    let unit = Unit::new(&x86_64::elf::PLATFORM, &module, functions, &options).unwrap();
+    let unit = Unit::new(&module, functions, &options).unwrap();
     let loaded = Loaded::new(unit, &runtime_symbol).unwrap();
     let (mut failures, mut compared) = (Vec::new(), 0);
     for (index, expression) in expressions.iter().enumerate() {

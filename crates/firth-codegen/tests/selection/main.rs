@@ -6,7 +6,7 @@ mod expression;
 mod generate;
 mod values;
 
-use firth_codegen::x86_64::InstructionSet;
+use firth_codegen::targets::InstructionSet;
 use firth_ir::random::Random;
 
 /// The instruction sets that selection tells apart, as far as this machine can run them.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use firth_codegen::x86_64::{InstructionSet, X86_64};
+use firth_codegen::targets::InstructionSet;
 use firth_ir::random::{Shape, kernels, seeds};
 use firth_opt::{Options, optimize};
 
@@ -15,8 +15,8 @@ fn check(shape: Shape, usual: Range<u64>, options: Options, wanted: &[(&str, u64
     for seed in seeds.clone() {
         let before = kernels(seed, shape);
         let (mut after, target) =
-            (before.clone(), X86_64::new([InstructionSet::BASELINE, InstructionSet::V3][seed as usize % 2]));
-        let report = optimize(&mut after, &target, &options, &|_, worker| worker()).unwrap();
+            (before.clone(), crate::target([InstructionSet::BASELINE, InstructionSet::V3][seed as usize % 2]));
+        let report = optimize(&mut after, &*target, &options, &|_, worker| worker()).unwrap();
         let made =
             || report.remarks.iter().filter(|remark| !remark.missed && Some(remark.function) == after.find("kernel"));
         for (count, (text, _)) in counts.iter_mut().zip(wanted) {

@@ -7,7 +7,7 @@ mod kernels;
 mod long_blocks;
 mod random;
 
-use firth_codegen::x86_64::X86_64;
+use firth_codegen::targets::InstructionSet;
 use firth_ir::Module;
 use firth_ir::eval::Exceptions;
 use firth_ir::interpret::{Event, Interpreter, Stop, Value};
@@ -15,7 +15,10 @@ use firth_opt::{Options, optimize};
 
 fn optimized(module: &Module, options: Options) -> Module {
     let mut module = module.clone();
-    optimize(&mut module, &X86_64::default(), &Options { verify: true, ..options }, &|_, worker| worker()).unwrap();
+    optimize(&mut module, &*target(InstructionSet::BASELINE), &Options { verify: true, ..options }, &|_, worker| {
+        worker()
+    })
+    .unwrap();
     module
 }
 
@@ -45,4 +48,10 @@ fn behaviour(module: &Module, name: &str, args: &[Value], order: Option<u64>) ->
     interpreter.reordering = order.map(firth_ir::random::Random::new);
     let results = interpreter.call(module.find(name).expect("the function exists"), args);
     Behaviour { outcome: results.map(|results| (results, interpreter.events)), exceptions: interpreter.exceptions }
+}
+
+/// The tests expect the costs of this target, on any machine.
+fn target(instruction_set: InstructionSet) -> Box<dyn firth_ir::Target> {
+    let target = firth_codegen::Target::named("x86_64-linux-gnu").unwrap();
+    target.backend().costs(&firth_codegen::Options { target, instruction_set, ..Default::default() })
 }

@@ -3,7 +3,6 @@
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use firth_codegen::x86_64::X86_64;
 use firth_ir::verify::{Stage, verify_module};
 use firth_ir::{Module, random};
 use firth_opt::{Level, Options, pipeline};
@@ -44,7 +43,7 @@ fn each_level_and_placement_keep_the_meaning() {
             .values_mut()
             .iter_mut()
             .flatten()
-            .for_each(|body| _ = firth_ir::analysis::place(body, &X86_64::default()));
+            .for_each(|body| _ = firth_ir::analysis::place(body, &*crate::target(Default::default())));
         verify_module(&module, Stage::Placed).unwrap();
         compare("placement", &module);
     });

@@ -121,11 +121,6 @@ pub fn returns_wide_in_memory(results: &[Param], set: InstructionSet) -> bool {
     !set.has(Extension::Avx) && matches!(results, [only] if only.ty().is_wide())
 }
 
-/// Whether a parameter or a result is a vector of 256 bits.
-pub fn has_wide(signature: &Signature) -> bool {
-    signature.params.iter().chain(&signature.results).any(|param| param.ty().is_wide())
-}
-
 /// How many integer and how many vector registers values of these types take.
 fn registers_for(types: impl IntoIterator<Item = Type>) -> (u8, u8) {
     types.into_iter().fold((0, 0), |(integers, vectors), ty| match ty {

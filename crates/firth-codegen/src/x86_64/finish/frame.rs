@@ -12,20 +12,18 @@
 //! arguments of calls        <- %rsp; a leaf leaves it above the slots if they fit in the red zone
 //! ```
 
+use firth_ir::Switches;
 use firth_regalloc::RegisterSet;
 
 use super::rewrite::probe_loop;
 use crate::compiled::{Home, Personality, UnwindStep};
+use crate::machine::finish::{self, PAGE, place_slots};
+use crate::machine::{FrameNeeds, Instruction, Spot};
 use crate::x86_64::abi::CALLEE_SAVED;
-use crate::x86_64::code::{FrameNeeds, Slot};
 use crate::x86_64::isa::*;
-use crate::{Error, Options, StackUsage, lifetimes};
+use crate::{Error, FunctionOptions, StackUsage};
 
-pub(super) const PAGE: i64 = 4096;
 const RED_ZONE: u64 = 128;
-
-/// How many of the latest areas a slot tries to share, which keeps the layout linear.
-const SHARING_WINDOW: usize = 32;
 
 /// Where prologues and epilogues go.
 pub(super) trait Sink {
@@ -51,56 +49,8 @@ pub(super) struct Frame {
     offsets: Vec<i32>,
 }
 
-pub(super) fn dwarf_number(reg: Reg) -> u16 {
-    if reg.bank() == Bank::Vector {
-        return 17 + u16::from(reg.number());
-    }
-    [0, 2, 1, 3, 7, 6, 4, 5].get(usize::from(reg.number())).copied().unwrap_or(reg.number().into())
-}
-
-/// Gives each slot an offset from `start` on, and returns the offsets and their end.
-fn place_slots(slots: &[Slot], canary: Option<u32>, start: u64) -> (Vec<u64>, u64) {
-    struct Area {
-        members: Vec<usize>,
-        size: u64,
-        align: u32,
-    }
-    let mut from_top: Vec<usize> = (0..slots.len()).filter(|&slot| !slots[slot].lifetime.is_empty()).collect();
-    from_top
-        .sort_by_key(|&slot| std::cmp::Reverse((Some(slot as u32) == canary, slots[slot].contents, slots[slot].size)));
-    let (mut areas, mut shareable): (Vec<Area>, Vec<usize>) = Default::default();
-    for slot in from_top {
-        let Slot { size, align, ref lifetime, contents } = slots[slot];
-        let is_disjoint = |&other: &usize| {
-            let other = &slots[other].lifetime;
-            other.end <= lifetime.start || lifetime.end <= other.start
-        };
-        let can_share = *lifetime != lifetimes::ALWAYS;
-        let window = &shareable[shareable.len().saturating_sub(if can_share { SHARING_WINDOW } else { 0 })..];
-        let has_room = |area: &Area| {
-            slots[area.members[0]].contents == contents
-                && area.members.len() < 256
-                && area.members.iter().all(is_disjoint)
-        };
-        if let Some(&area) = window.iter().find(|&&area| has_room(&areas[area])) {
-            areas[area].members.push(slot);
-            areas[area].align = areas[area].align.max(align);
-        } else {
-            shareable.extend(can_share.then_some(areas.len()));
-            areas.push(Area { members: vec![slot], size, align });
-        }
-    }
-    let (mut offsets, mut end) = (vec![0; slots.len()], start);
-    for area in areas.iter().rev() {
-        let offset = end.next_multiple_of(area.align.max(1).into());
-        area.members.iter().for_each(|&slot| offsets[slot] = offset);
-        end = offset.saturating_add(area.size).min(u64::MAX / 4);
-    }
-    (offsets, end)
-}
-
 impl Frame {
-    pub fn lay_out(needs: &FrameNeeds, used: RegisterSet, options: &Options) -> Result<Frame, Error> {
+    pub fn lay_out(needs: &FrameNeeds, used: RegisterSet, options: &FunctionOptions) -> Result<Frame, Error> {
         let (has_frame_pointer, conventions) = (needs.has_frame_pointer, &options.conventions);
         let is_saved = |reg: Reg| match reg {
             RBP if has_frame_pointer => false,
@@ -133,7 +83,8 @@ impl Frame {
         };
         let offsets = offsets.into_iter().map(|offset| (bottom + offset as i64) as i32).collect();
         let (size, is_dynamic) = (size as i32, needs.is_dynamic);
-        let probes = options.probe_stack && i64::from(size) + i64::from(realignment.unwrap_or(0)) >= PAGE;
+        let probes = options.settings.has(Switches::PROBE_STACK)
+            && i64::from(size) + i64::from(realignment.unwrap_or(0)) >= PAGE;
         let slot_bytes = end - needs.outgoing;
         Ok(Frame { saved, size, realignment, has_frame_pointer, is_dynamic, probes, slot_bytes, base, offsets })
     }
@@ -142,28 +93,6 @@ impl Frame {
         let pushed = 8 * (1 + self.saved.len() as u64);
         let total = pushed + (self.size as u64).max(self.slot_bytes) + u64::from(self.realignment.unwrap_or(0));
         StackUsage { slots: self.slot_bytes, total, is_dynamic: self.is_dynamic, is_bounded: true }
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.saved.is_empty() && self.size == 0
-    }
-
-    /// Whether the prologue keeps every register, so that it can run in the middle of the function.
-    pub fn can_start_late(&self) -> bool {
-        !self.probes && !self.has_frame_pointer
-    }
-
-    /// Whether `inst` can only run after the prologue.
-    pub fn is_needed_by(&self, inst: &Inst) -> bool {
-        let in_frame = |reg: Reg| reg == RSP || self.saved.contains(&reg);
-        matches!(inst.op, Op::Call | Op::ThreadLocalCall | Op::Asm | Op::Cmpxchg16b)
-            || matches!(inst.address.anchor, Anchor::Slot(_))
-            || [inst.address.base, inst.address.index].into_iter().any(in_frame)
-            || (0..3).filter_map(|index| inst.reg(index)).any(in_frame)
-    }
-
-    pub fn epilogue_length(&self) -> usize {
-        self.saved.len() + usize::from(self.size != 0)
     }
 
     /// The distance from the stack pointer to the frame address, unless the stack pointer moves.
@@ -183,20 +112,8 @@ impl Frame {
         Address { anchor: Anchor::None, base, displacement: address.displacement.wrapping_add(offset), ..address }
     }
 
-    /// A place in the frame, as debuggers are told of it.
-    pub fn home(&self, address: Address) -> Home {
-        let address = self.resolve(address, true);
-        Home { register: dwarf_number(address.base), offset: address.displacement }
-    }
-
-    /// How the unwinder is to tell `routine` of a slot.
-    pub fn personality(&self, routine: u32, slot: u32) -> Personality {
-        let base = (self.base != RSP).then(|| dwarf_number(self.base));
-        Personality { routine, base, offset: self.offsets[slot as usize] }
-    }
-
     fn saved_step(&self, index: usize) -> UnwindStep {
-        UnwindStep::Saved { register: dwarf_number(self.saved[index]), offset: -16 - 8 * index as i32 }
+        UnwindStep::Saved { register: Inst::dwarf_number(self.saved[index]), offset: -16 - 8 * index as i32 }
     }
 
     /// Tells the unwinder the whole state, where the code before has another.
@@ -206,9 +123,9 @@ impl Frame {
             true => (RSP, self.height()),
             false => (RSP, 8),
         };
-        sink.unwind(UnwindStep::FrameAddress { register: dwarf_number(register), offset });
+        sink.unwind(UnwindStep::FrameAddress { register: Inst::dwarf_number(register), offset });
         for (index, &reg) in self.saved.iter().enumerate() {
-            sink.unwind(if is_framed { self.saved_step(index) } else { UnwindStep::Restored(dwarf_number(reg)) });
+            sink.unwind(if is_framed { self.saved_step(index) } else { UnwindStep::Restored(Inst::dwarf_number(reg)) });
         }
     }
 
@@ -228,7 +145,7 @@ impl Frame {
             sink.unwind(self.saved_step(index));
             if index == 0 && self.has_frame_pointer {
                 sink.inst(Inst::binary(Op::Mov, Size::Q, RBP, RSP));
-                sink.unwind(UnwindStep::FrameRegister(dwarf_number(RBP)));
+                sink.unwind(UnwindStep::FrameRegister(Inst::dwarf_number(RBP)));
             }
         }
         let mut left = i64::from(self.size);
@@ -274,7 +191,39 @@ impl Frame {
             self.moved(8 + 8 * index as i32, sink);
         }
         if self.has_frame_pointer {
-            sink.unwind(UnwindStep::FrameAddress { register: dwarf_number(RSP), offset: 8 });
+            sink.unwind(UnwindStep::FrameAddress { register: Inst::dwarf_number(RSP), offset: 8 });
         }
+    }
+}
+
+impl finish::Frame<Inst> for Frame {
+    fn is_empty(&self) -> bool {
+        self.saved.is_empty() && self.size == 0
+    }
+
+    fn can_start_late(&self) -> bool {
+        !self.probes && !self.has_frame_pointer
+    }
+
+    fn is_needed_by(&self, inst: &Inst) -> bool {
+        let in_frame = |reg: Reg| reg == RSP || self.saved.contains(&reg);
+        matches!(inst.op, Op::Call | Op::ThreadLocalCall | Op::Asm | Op::Cmpxchg16b)
+            || matches!(inst.address.anchor, Anchor::Slot(_))
+            || [inst.address.base, inst.address.index].into_iter().any(in_frame)
+            || (0..3).filter_map(|index| inst.reg(index)).any(in_frame)
+    }
+
+    fn epilogue_length(&self) -> usize {
+        self.saved.len() + usize::from(self.size != 0)
+    }
+
+    fn home(&self, (anchor, displacement): Spot) -> Home {
+        let address = self.resolve(Address::at(anchor).offset(displacement), true);
+        Home { register: Inst::dwarf_number(address.base), offset: address.displacement }
+    }
+
+    fn personality(&self, routine: u32, slot: u32) -> Personality {
+        let base = (self.base != RSP).then(|| Inst::dwarf_number(self.base));
+        Personality { routine, base, offset: self.offsets[slot as usize] }
     }
 }

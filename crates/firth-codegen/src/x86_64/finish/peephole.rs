@@ -5,10 +5,11 @@
 //! they are dead.
 
 use super::{Block, Body, Exit};
-use crate::Options;
+use crate::FunctionOptions;
+use crate::x86_64::code::When;
 use crate::x86_64::isa::*;
 
-pub(super) fn run(body: &mut Body, order: &[u32], options: &Options) {
+pub(super) fn run(body: &mut Body, order: &[u32], options: &FunctionOptions) {
     let mut predecessors = vec![0u32; body.blocks.len()];
     let direct = order.iter().flat_map(|&block| body.blocks[block as usize].exit.targets());
     direct.chain(body.target_lists.iter().flatten()).for_each(|&target| predecessors[target as usize] += 1);
@@ -58,7 +59,7 @@ impl Readers {
 
 /// Turns `add $-1; cmp $-1; je`, which is how `while (n--)` ends, into `sub $1; jb`.
 fn branch_on_borrow(block: &mut Block) {
-    let Exit::Branch { cond: cond @ (Cond::E | Cond::Ne), .. } = &mut block.exit else { return };
+    let Exit::Branch { when: When { cond: cond @ (Cond::E | Cond::Ne), .. }, .. } = &mut block.exit else { return };
     let [.., step, compare] = &mut block.insts[..] else { return };
     let takes_minus_one = |inst: &Inst, op| inst.op == op && inst.operand(1) == Some(Operand::Imm(-1));
     if takes_minus_one(step, Op::Add)
@@ -73,9 +74,9 @@ fn branch_on_borrow(block: &mut Block) {
 }
 
 /// Walks the block backwards, knowing who reads the flags.
-fn shorten(block: &mut Block, options: &Options) {
+fn shorten(block: &mut Block, options: &FunctionOptions) {
     let mut readers = match block.exit {
-        Exit::Branch { cond, .. } => Readers::NONE.and(cond),
+        Exit::Branch { when: When { cond, .. }, .. } => Readers::NONE.and(cond),
         _ => Readers::NONE,
     };
     let insts = &mut block.insts;
@@ -98,7 +99,7 @@ fn shorten(block: &mut Block, options: &Options) {
                 insts[index] = Inst { op: Op::Sub, immediate: -128, ..inst };
             }
             (Op::Add, _, Some(Operand::Imm(step @ (1 | -1))))
-                if options.prefer_size && readers.read_only_the_result() =>
+                if options.prefers_size() && readers.read_only_the_result() =>
             {
                 insts[index].op = if step == 1 { Op::Inc } else { Op::Dec };
                 insts[index].slots[1] = Reg::NONE;
@@ -141,9 +142,11 @@ fn drop_repeats(block: &mut Block, inherited: Option<Inst>) -> Option<Inst> {
     let mut held = inherited;
     // Whether the flags are those of the comparison that was dropped, but with its operands exchanged.
     let mut is_swapped = false;
-    let reads_overflow_or_carry = block.insts.iter().any(|inst| {
-        inst.op.flags() == Flags::ReadWrite || matches!(inst.cond, Cond::O | Cond::No) && inst.op.flags() == Flags::Read
-    }) || matches!(block.exit, Exit::Branch { cond: Cond::O | Cond::No, .. });
+    let reads_overflow_or_carry =
+        block.insts.iter().any(|inst| {
+            inst.op.flags() == Flags::ReadWrite
+                || matches!(inst.cond, Cond::O | Cond::No) && inst.op.flags() == Flags::Read
+        }) || matches!(block.exit, Exit::Branch { when: When { cond: Cond::O | Cond::No, .. }, .. });
     block.insts.retain_mut(|inst| {
         if matches!(inst.op, Op::Cmp | Op::Test | Op::Ucomiss | Op::Ucomisd) && !inst.has_memory() {
             let reads = |order: [usize; 2]| {
@@ -164,7 +167,7 @@ fn drop_repeats(block: &mut Block, inherited: Option<Inst>) -> Option<Inst> {
         held = held.filter(|held| is_transparent(inst) && !mentions(held, inst.reg(0)));
         true
     });
-    if let (Exit::Branch { cond, .. }, true) = (&mut block.exit, is_swapped) {
+    if let (Exit::Branch { when: When { cond, .. }, .. }, true) = (&mut block.exit, is_swapped) {
         *cond = cond.swapped();
     }
     held

@@ -1,94 +1,22 @@
-//! Applies a register allocation, and expands the pseudo-instructions whose code depends on it.
+//! The allocator's moves and spills, and the pseudo-instructions whose code depends on the allocation.
 
-use firth_regalloc::{self as regalloc, Allocation, Edit, Location, Register};
+use firth_regalloc::{self as regalloc, Edit, Location, Register};
 
-use super::frame::PAGE;
-use super::{Block, Body, Exit, FIRST_INNER_LABEL};
-use crate::x86_64::code::{Code, Kind, Slot};
+use crate::machine::Kind;
+use crate::machine::finish::{self, PAGE, Rewrite};
 use crate::x86_64::constraints::ALLOCATABLE;
-use crate::x86_64::instruction_set::Extension;
 use crate::x86_64::isa::*;
-use crate::{Options, lifetimes};
 
-struct Rewriter<'a> {
-    code: &'a Code,
-    /// The number in the frame of the first spill slot.
-    first_spill: u32,
-    uses_vex: bool,
-    has_wide_values: bool,
-    marks_targets: bool,
-    inner_labels: u32,
-    out: Vec<Inst>,
-}
+type Rewriter<'a> = finish::Rewriter<'a, Inst>;
 
-/// Adds the spill slots to the frame, and returns the code with physical registers.
-pub(super) fn apply(code: &mut Code, allocation: &Allocation, options: &Options) -> Body {
-    let first_spill = code.frame.slots.len() as u32;
-    let spill_slot = |&size: &u8| Slot {
-        size: size.into(),
-        align: code.frame.align.max(16).min(size.into()),
-        lifetime: lifetimes::ALWAYS,
-        contents: Default::default(),
-    };
-    code.frame.slots.extend(allocation.slot_sizes().iter().map(spill_slot));
-    for (number, inst) in (0..).zip(&code.insts).filter(|(_, inst)| inst.op == Op::Asm) {
-        let registers = allocation.locations(regalloc::Inst(number)).iter().map(|location| match *location {
-            Location::Register(register) => Reg::from(register),
-            _ => unreachable!("an operand of `asm` does not accept the stack"),
-        });
-        code.pools.asms[inst.immediate as usize].1 = registers.collect();
+impl Rewrite for Inst {
+    fn edit(rewriter: &mut Rewriter, edit: Edit) {
+        rewriter.edit(edit);
     }
-    let (uses_vex, marks_targets) = (options.instruction_set.has(Extension::Avx), options.mark_indirect_targets);
-    let has_wide_values = uses_vex && code.values.iter().any(|value| value.kind == Kind::Wide);
-    let mut rewriter =
-        Rewriter { code, first_spill, uses_vex, has_wide_values, marks_targets, inner_labels: 0, out: Vec::new() };
-    let mut target_lists = Vec::new();
-    let mut blocks = Vec::with_capacity(code.blocks.len() + 4);
-    let (mut point, has_points) = (0, code.meanings.is_some());
-    let mut end_step = |out: &mut Vec<Inst>, start: usize| {
-        point += 1;
-        out[start..].iter_mut().filter(|_| has_points).for_each(|inst| inst.position = point);
-        (out.len(), point)
-    };
-    for (source, block) in (0..).zip(&code.blocks) {
-        let (mut done, mut exit_point) = (0, 0);
-        rewriter.out.reserve_exact(block.insts.len() * 5 / 4 + 2);
-        for number in block.insts.clone() {
-            let id = regalloc::Inst(number);
-            for &edit in allocation.edits_before(id) {
-                rewriter.edit(edit);
-                (done, _) = end_step(&mut rewriter.out, done);
-            }
-            if !allocation.is_elided(id) {
-                rewriter.inst(code.insts[number as usize], allocation.locations(id));
-            }
-            (done, exit_point) = end_step(&mut rewriter.out, done);
-        }
-        let last = &code.insts[block.insts.end as usize - 1];
-        let exit = match (last.op, &block.successors[..]) {
-            (Op::Goto, [target]) => Exit::Jump(target.0),
-            (Op::Branch, [first, second]) => {
-                let [a, b] = [first, second].map(|target| code.blocks[target.index()].frequency + f32::MIN_POSITIVE);
-                let targets = [first.0, second.0];
-                Exit::Branch { cond: last.cond, or_unordered: last.immediate != 0, targets, first_share: a / (a + b) }
-            }
-            (Op::Jmp, targets) => {
-                target_lists.push(targets.iter().map(|target| target.0).collect());
-                Exit::Indirect(target_lists.len() as u32 - 1)
-            }
-            _ => Exit::Leave,
-        };
-        let (insts, frequency) = (std::mem::take(&mut rewriter.out), block.frequency);
-        // Without optimization, a jump without a position is none of the source's.
-        let position = if has_points && (options.optimize || last.position != 0) { exit_point } else { last.position };
-        blocks.push(Block { insts, exit, position, frequency, source, is_framed: false });
+
+    fn locate(self, rewriter: &mut Rewriter, locations: &[Location]) {
+        rewriter.inst(self, locations);
     }
-    let mut body =
-        Body { blocks, entry: 0, target_lists, inner_labels: rewriter.inner_labels, heat: None, points: None };
-    if has_wide_values {
-        super::upper_halves::drop_needless_clearing(&mut body);
-    }
-    body
 }
 
 fn kind_in(register: Register, bytes: u8) -> Kind {
@@ -104,16 +32,12 @@ fn kind_in(register: Register, bytes: u8) -> Kind {
 
 impl Rewriter<'_> {
     fn push(&mut self, mut inst: Inst) {
-        inst.vex |= self.uses_vex && inst.op.has_vex_form();
+        inst.vex |= self.code.notes.uses_vex && inst.op.has_vex_form();
         self.out.push(Inst { implicit: 0, ..inst });
     }
 
     fn slot(&self, slot: regalloc::Slot) -> Address {
-        Address::at(Anchor::Slot(self.first_spill + slot.0))
-    }
-
-    fn recipe(&self, value: regalloc::VirtualReg) -> Inst {
-        self.code.recipes[self.code.values[value.index()].recipe as usize]
+        Address::at(self.spill_slot(slot))
     }
 
     fn edit(&mut self, edit: Edit) {
@@ -180,7 +104,7 @@ impl Rewriter<'_> {
         }
         inst.tied = if let Some(Operand::Reg(reg)) = tied { reg } else { Reg::NONE };
         let like = |model: Inst| Inst { position: inst.position, ..model };
-        let leaves = self.has_wide_values && matches!(inst.op, Op::Call | Op::TailCall | Op::Ret);
+        let leaves = self.code.notes.has_wide_values && matches!(inst.op, Op::Call | Op::TailCall | Op::Ret);
         if leaves && !self.code.implicit[inst.implicit as usize].passes_wide {
             self.push(like(Inst::new(Op::Zeroupper, Size::None)));
         }
@@ -207,7 +131,10 @@ impl Rewriter<'_> {
                 self.push(Inst { op: Op::Mov, size, vex: false, ..inst });
             }
             // Only a call that returns twice keeps no register. Its second return is an indirect jump.
-            Op::Call if self.marks_targets && self.code.implicit[inst.implicit as usize].clobbers == ALLOCATABLE => {
+            Op::Call
+                if self.options.mark_indirect_targets
+                    && self.code.implicit[inst.implicit as usize].clobbers == ALLOCATABLE =>
+            {
                 self.push(inst);
                 self.push(Inst::new(Op::Endbr64, Size::None));
             }
@@ -227,11 +154,6 @@ impl Rewriter<'_> {
             }
             _ => self.push(inst),
         }
-    }
-
-    fn new_label(&mut self) -> u32 {
-        self.inner_labels += 1;
-        FIRST_INNER_LABEL + self.inner_labels - 1
     }
 
     fn skip_if(&mut self, cond: Cond, inst: Inst) {

@@ -11,7 +11,7 @@
 
 use firth_regalloc::RegisterSet;
 
-use crate::Options;
+use crate::FunctionOptions;
 use crate::compiled::{Label, Listing};
 use crate::x86_64::abi::{INTEGER_ARGUMENTS, VECTOR_ARGUMENTS};
 use crate::x86_64::assembler::Assembler;
@@ -43,9 +43,9 @@ pub(super) struct Transfers<'a> {
 }
 
 impl<'a> Transfers<'a> {
-    pub fn new(code: &Code, used: RegisterSet, options: &'a Options) -> Self {
+    pub fn new(code: &Code, used: RegisterSet, options: &'a FunctionOptions) -> Self {
         let conventions = &options.conventions;
-        Transfers { conventions, calls_through_table: code.hook_is_far, clearing: clearing(code, used, options) }
+        Transfers { conventions, calls_through_table: code.notes.hook_is_far, clearing: clearing(code, used, options) }
     }
 
     /// What precedes the function's symbol.
@@ -196,7 +196,7 @@ fn thunk_definition(name: &str, target: Option<Reg>) -> String {
 }
 
 /// The instructions that clear what the function leaves in registers, but for its results.
-fn clearing(code: &Code, used: RegisterSet, options: &Options) -> Vec<Inst> {
+fn clearing(code: &Code, used: RegisterSet, options: &FunctionOptions) -> Vec<Inst> {
     let conventions = &options.conventions;
     let Some(choice) = conventions.clearing else { return Vec::new() };
     let returned = code.insts.iter().filter(|inst| inst.op == Op::Ret).flat_map(|inst| code.implicit_operands(inst));
@@ -216,8 +216,8 @@ fn clearing(code: &Code, used: RegisterSet, options: &Options) -> Vec<Inst> {
     };
     let mut insts: Vec<Inst> = CALLER_SAVED.iter().map(Reg::from).filter(|&reg| is_cleared(reg)).map(clear).collect();
     let clears_x87 = conventions.has_x87 && !choice.only_general && !choice.only_arguments;
-    if clears_x87 && (!choice.only_used || code.uses_x87) {
-        let free = X87_DEPTH - code.x87_results;
+    if clears_x87 && (!choice.only_used || code.notes.uses_x87) {
+        let free = X87_DEPTH - code.notes.x87_results;
         insts.extend(std::iter::repeat_n(Inst::new(Op::Fldz, Size::None), free));
         insts.extend(std::iter::repeat_n(Inst::unary(Op::Fstp, Size::None, Reg::st(0)), free));
     }

@@ -108,10 +108,6 @@ pub fn clobbers(asm: &InlineAsm) -> Result<Mask, Error> {
     })
 }
 
-pub fn too_few_registers() -> Error {
-    Error::new("'asm' needs more registers than there are, or one register for two purposes")
-}
-
 /// Chooses a place for each operand, from the first alternative that suits them all.
 pub fn choose(asm: &InlineAsm, constants: &[Option<Constant>]) -> Result<Vec<Choice>, Error> {
     let count = asm.operands.iter().map(|operand| operand.constraint.split(',').count()).max().unwrap_or(1);

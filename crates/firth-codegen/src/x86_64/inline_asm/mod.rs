@@ -16,6 +16,6 @@ mod template;
 #[cfg(test)]
 mod tests;
 
-pub use constraint::{Constant, GENERAL, clobbers, fixed_registers, registers, too_few_registers};
+pub use constraint::{Constant, GENERAL, clobbers, fixed_registers, registers};
 pub use simplify::simplify;
-pub use statement::{Argument, Location, NeedsText, Statement};
+pub use statement::{Argument, Location, Statement};

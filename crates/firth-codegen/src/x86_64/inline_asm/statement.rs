@@ -8,15 +8,12 @@ use super::parse::{self, Item, REFERENCE};
 use super::template::{self, Part};
 use crate::Error;
 use crate::compiled::{AssemblyMark, Form};
+use crate::machine::NeedsText;
 use crate::x86_64::assembler::Assembler;
 use crate::x86_64::isa::{Access, Address, Anchor, Bank, FieldKind, Reg, Size};
 
 /// The character that stands for `%=` in a filled-in template.
 const UNIQUE: char = '\u{1}';
-
-/// The statement is beyond our instruction table, so its function must be emitted as text.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct NeedsText;
 
 /// Where an operand is. Registers are known by their place among the statement's operands for the allocator.
 #[derive(Clone, Copy, Debug)]

@@ -1,6 +1,7 @@
 //! A machine instruction, in the one form that it has from selection to encoding.
 
 use super::{Bank, Op, Reg, Role, Row};
+use crate::machine::{Access, Anchor};
 use crate::x86_64::instruction_set::Extension;
 
 /// An operand size, named by its AT&T suffix or its register.
@@ -100,42 +101,6 @@ impl Cond {
         };
         name.strip_prefix('n').map_or_else(|| positive(name), |rest| positive(rest).map(Cond::negated))
     }
-}
-
-/// How an instruction reaches a symbol.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub enum Access {
-    /// The symbol itself: relative to `%rip`, or absolute if the address has a register.
-    Direct,
-    /// `@PLT`, as the target of a call or a jump.
-    Plt,
-    /// `@GOTPCREL`: the slot that holds the symbol's address.
-    Got,
-    /// `@tpoff`: the symbol's offset from the thread pointer.
-    ThreadOffset,
-    /// `@gottpoff`: the slot that holds that offset.
-    GotThreadOffset,
-    /// `@tlsgd`: the argument of `__tls_get_addr`.
-    ThreadDescriptor,
-}
-
-/// What an address is counted from, where only the frame layout, the code layout or the linker knows its place.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub enum Anchor {
-    None,
-    /// A symbol of the module, by its number.
-    Symbol(u32, Access),
-    /// A function of the C library or the runtime library, by its place in the function's list of them.
-    Runtime(u32, Access),
-    /// A label in the function. The first labels are its blocks.
-    Label(u32),
-    /// An entry of the function's constant pool.
-    Constant(u32),
-    JumpTable(u32),
-    /// A slot of the frame. Frame layout replaces it with a register and a displacement.
-    Slot(u32),
-    /// The arguments that the caller left on the stack. Frame layout replaces this too.
-    Incoming,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]

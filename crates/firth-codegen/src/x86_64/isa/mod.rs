@@ -12,9 +12,10 @@ mod table;
 #[cfg(test)]
 mod tests;
 
+pub use crate::machine::{Access, Anchor, Flags};
 pub use encode::{Field, FieldKind, Reach, encode, nops};
-pub use inst::{Access, Address, Anchor, Cond, Inst, Operand, Prefix, Segment, Size};
+pub use inst::{Address, Cond, Inst, Operand, Prefix, Segment, Size};
 pub use print::print;
 pub use register::*;
 pub use row::{Form, Immediate, Place, Row, Width};
-pub use table::{Flags, Op, Role, Spelling};
+pub use table::{Op, Role, Spelling};

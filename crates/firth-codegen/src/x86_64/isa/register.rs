@@ -1,10 +1,7 @@
-//! Registers, physical and virtual, in one numbering.
+//! The physical registers: the general ones are 0 to 15, and the vector ones 16 to 31.
 
 use super::Size;
-
-/// A register. Instructions name virtual registers before allocation and physical ones after it.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Debug)]
-pub struct Reg(pub(super) u32);
+pub use crate::machine::Reg;
 
 pub const RAX: Reg = Reg(0);
 pub const RCX: Reg = Reg(1);
@@ -35,8 +32,6 @@ pub enum Bank {
     HighByte,
 }
 
-const FIRST_VIRTUAL: u32 = 64;
-
 const GENERAL_NAMES: [[&str; 16]; 4] = [
     ["al", "cl", "dl", "bl", "spl", "bpl", "sil", "dil", "r8b", "r9b", "r10b", "r11b", "r12b", "r13b", "r14b", "r15b"],
     ["ax", "cx", "dx", "bx", "sp", "bp", "si", "di", "r8w", "r9w", "r10w", "r11w", "r12w", "r13w", "r14w", "r15w"],
@@ -49,69 +44,32 @@ const GENERAL_NAMES: [[&str; 16]; 4] = [
 const HIGH_BYTE_NAMES: [&str; 4] = ["ah", "ch", "dh", "bh"];
 
 impl Reg {
-    /// The absence of a register.
-    pub const NONE: Reg = Reg(u32::MAX);
-
     /// The general register that the hardware numbers `number`.
-    pub const fn general(number: u8) -> Reg {
+    pub(in crate::x86_64) const fn general(number: u8) -> Reg {
         Reg(number as u32)
     }
 
-    pub const fn xmm(number: u8) -> Reg {
+    pub(in crate::x86_64) const fn xmm(number: u8) -> Reg {
         Reg(16 + number as u32)
     }
 
     /// `%st(depth)`.
-    pub const fn st(depth: u8) -> Reg {
+    pub(in crate::x86_64) const fn st(depth: u8) -> Reg {
         Reg(32 + depth as u32)
     }
 
     /// The second byte of `%rax`, `%rcx`, `%rdx` or `%rbx`.
-    pub const fn high_byte(of: Reg) -> Reg {
+    pub(in crate::x86_64) const fn high_byte(of: Reg) -> Reg {
         Reg(52 + of.0)
     }
 
-    /// The physical register with this [`Reg::index`].
-    pub const fn physical(index: u8) -> Reg {
-        Reg(index as u32)
-    }
-
-    pub const fn new_virtual(index: u32) -> Reg {
-        Reg(FIRST_VIRTUAL + index)
-    }
-
-    pub const fn is_none(self) -> bool {
-        self.0 == Reg::NONE.0
-    }
-
-    pub const fn is_some(self) -> bool {
-        !self.is_none()
-    }
-
-    pub const fn is_physical(self) -> bool {
-        self.0 < FIRST_VIRTUAL
-    }
-
-    pub const fn is_virtual(self) -> bool {
-        self.0 >= FIRST_VIRTUAL && self.0 < Reg::TARGET.0
-    }
-
-    pub const fn virtual_index(self) -> u32 {
-        self.0 - FIRST_VIRTUAL
-    }
-
-    /// A physical register's place among all of them: the general ones are 0 to 15, the vector ones 16 to 31.
-    pub const fn index(self) -> u8 {
-        self.0 as u8
-    }
-
     /// The number that encodes a physical register.
-    pub const fn number(self) -> u8 {
+    pub(in crate::x86_64) const fn number(self) -> u8 {
         self.0 as u8 & 15
     }
 
     /// The register file of a physical register.
-    pub const fn bank(self) -> Bank {
+    pub(in crate::x86_64) const fn bank(self) -> Bank {
         match self.0 {
             0..16 => Bank::General,
             16..32 => Bank::Vector,
@@ -121,7 +79,7 @@ impl Reg {
     }
 
     /// The register and the size that `name`, without its `%`, stands for.
-    pub fn parse(name: &str) -> Option<(Reg, Size)> {
+    pub(in crate::x86_64) fn parse(name: &str) -> Option<(Reg, Size)> {
         for (names, size) in GENERAL_NAMES.iter().zip([Size::B, Size::W, Size::L, Size::Q]) {
             if let Some(number) = names.iter().position(|&known| known == name) {
                 return Some((Reg::general(number as u8), size));
@@ -140,7 +98,7 @@ impl Reg {
     }
 
     /// The register's name in AT&T syntax, `%` included, when `size` of it is used.
-    pub fn name(self, size: Size) -> impl std::fmt::Display {
+    pub(in crate::x86_64) fn name(self, size: Size) -> impl std::fmt::Display {
         Name(self, size)
     }
 

@@ -2,8 +2,9 @@
 
 use firth_ir::{Builder, Node, Op, Type};
 
-use super::vector::{half_of, instruction, instruction_with};
+use super::vector::{instruction, instruction_with};
 use super::{Expansion, Extension, Operation};
+use crate::machine::legalize::vector::half_of;
 use crate::x86_64::isa::Op as X;
 
 pub(super) fn expansion(op: Op, from: Type, to: Type) -> Option<Expansion> {

@@ -6,8 +6,9 @@
 
 use firth_ir::{Builder, Lane, Node, Op, Type};
 
-use super::vector::{assemble, extract, half_of, instruction, instruction_with};
+use super::vector::{instruction, instruction_with};
 use super::{Extension, InstructionSet, Operation, splat_constant};
+use crate::machine::legalize::vector::{assemble, extract, half_of};
 use crate::x86_64::isa::Op as X;
 
 /// The control of `vpermq` that exchanges the two middle quadwords.

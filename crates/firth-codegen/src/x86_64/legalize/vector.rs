@@ -4,8 +4,9 @@ use firth_ir::{Builder, Effect, Function, Node, Op, Type, Typing};
 
 use super::{
     Expansion, Extension, InstructionSet, Operation, choose_extreme, conversion, magnitude, rotate_by_shifts, shuffle,
-    splat_constant,
+    splat_constant, uniform_lane,
 };
+use crate::machine::legalize::vector::{by_halves, by_lanes, in_one_half};
 use crate::x86_64::intrinsic::Intrinsic;
 use crate::x86_64::isa::Op as X;
 
@@ -127,12 +128,6 @@ pub(super) fn expansion(function: &Function, operation: Operation) -> Option<Exp
     }
 }
 
-/// The value in every lane of `node`, if it is such a constant.
-pub fn uniform_lane(function: &Function, node: Node) -> Option<u128> {
-    let mut lanes = function.constant_lanes(node)?;
-    lanes.next().filter(|&first| lanes.all(|lane| lane == first))
-}
-
 /// One instruction, whose operands may be vectors of any lanes.
 pub(super) fn instruction(builder: &mut Builder<'_>, op: X, ty: Type, operands: &[Node]) -> Node {
     builder.operation(Op::Intrinsic, ty, operands, Intrinsic::payload(op))
@@ -141,44 +136,6 @@ pub(super) fn instruction(builder: &mut Builder<'_>, op: X, ty: Type, operands: 
 pub(super) fn instruction_with(builder: &mut Builder<'_>, op: X, ty: Type, operands: &[Node], immediate: u8) -> Node {
     let immediate = builder.int(Type::I32, immediate.into());
     instruction(builder, op, ty, &[operands, &[immediate]].concat())
-}
-
-/// One half of `vector`. No rule runs here, so this sees through what has put it together.
-pub(super) fn half_of(builder: &mut Builder<'_>, vector: Node, which: usize) -> Node {
-    let mut data = *builder.function.node(vector);
-    if data.op == Op::Freeze {
-        data = *builder.function.node(data.operand(0));
-    }
-    match (data.op, data.constant()) {
-        (_, Some(bits)) => builder.bits(data.ty.half(), bits),
-        (Op::Concat, _) => data.operand(which),
-        (Op::Splat, _) => builder.convert(Op::Splat, data.ty.half(), data.operand(0)),
-        _ => builder.half(vector, which),
-    }
-}
-
-fn by_halves(builder: &mut Builder<'_>, Operation { node, op, ty, .. }: Operation) -> Node {
-    let operands = builder.function.operands(node).to_vec();
-    let [low, high] = [0, 1].map(|which| {
-        let part =
-            |&operand: &Node| if builder.ty(operand).is_wide() { half_of(builder, operand, which) } else { operand };
-        let parts: Vec<Node> = operands.iter().map(part).collect();
-        builder.operation(op, ty.half(), &parts, 0)
-    });
-    builder.concat(low, high)
-}
-
-/// Reads or replaces a lane in the half that has it.
-fn in_one_half(builder: &mut Builder<'_>, Operation { node, op, left, right, from, .. }: Operation) -> Node {
-    let (lane, count) = (builder.function.node(node).payload, u64::from(from.half().lanes()));
-    let which = (lane / count) as usize;
-    let half = half_of(builder, left, which);
-    if op == Op::ExtractLane {
-        return extract(builder, half, lane % count);
-    }
-    let mut halves = [half_of(builder, left, 1 - which); 2];
-    halves[which] = builder.operation(Op::InsertLane, from.half(), &[half, right], lane % count);
-    builder.concat(halves[0], halves[1])
 }
 
 fn shift_each_lane(builder: &mut Builder<'_>, Operation { op, ty, left, right, .. }: Operation) -> Node {
@@ -223,32 +180,4 @@ fn compare_indirectly(builder: &mut Builder<'_>, Operation { op, ty, left, right
         }
     };
     builder.binary_int(Op::Xor, opposite, -1)
-}
-
-pub(super) fn extract(builder: &mut Builder<'_>, vector: Node, index: u64) -> Node {
-    builder.operation(Op::ExtractLane, builder.ty(vector).lane(), &[vector], index)
-}
-
-/// A vector that is put together lane by lane.
-pub(super) fn assemble(
-    builder: &mut Builder<'_>,
-    ty: Type,
-    mut lane: impl FnMut(&mut Builder<'_>, u64) -> Node,
-) -> Node {
-    (0..ty.lanes().into()).fold(builder.function.undef(ty), |vector, index| {
-        let value = lane(builder, index);
-        builder.operation(Op::InsertLane, ty, &[vector, value], index)
-    })
-}
-
-fn by_lanes(builder: &mut Builder<'_>, Operation { node, op, ty, .. }: Operation) -> Node {
-    let operands = builder.function.operands(node).to_vec();
-    assemble(builder, ty, |builder, index| {
-        let scalars: Vec<Node> = operands.iter().map(|&operand| extract(builder, operand, index)).collect();
-        if !op.is_test() {
-            return builder.operation(op, ty.lane(), &scalars, 0);
-        }
-        let holds = builder.binary(op, scalars[0], scalars[1]);
-        builder.convert(Op::SignExtend, ty.lane(), holds)
-    })
 }

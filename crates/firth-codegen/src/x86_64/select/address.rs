@@ -169,7 +169,7 @@ impl Selector<'_> {
     /// Whether `node` is a load that can happen in the instruction for the root instead.
     pub(super) fn is_foldable_load(&self, node: Node) -> bool {
         self.op(node) == Ir::Load
-            && !self.is_repeated
+            && !self.own.is_repeated
             && self.survey.uses(node) == 1
             && self.survey.same_memory(node, self.root)
             && self.function.access(node).is_plain()

@@ -21,7 +21,7 @@ impl Operands {
     /// Adds `operand`, which may be in any of `allowed` that the statement does not destroy.
     fn add(&mut self, operand: regalloc::Operand, allowed: u32) -> Result<usize, Error> {
         if allowed & !self.clobbers == 0 || self.registers.len() >= u8::MAX.into() {
-            return Err(inline_asm::too_few_registers());
+            return Err(crate::machine::too_few_registers());
         }
         self.registers.push(operand.within(RegisterSet((allowed & !self.clobbers).into())));
         Ok(self.registers.len() - 1)

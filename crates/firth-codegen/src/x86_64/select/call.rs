@@ -4,12 +4,12 @@ use firth_ir::{Attributes, Extension, Handle, Node, Param, Signature, Type};
 use firth_regalloc::{self as regalloc, Origin, RegisterSet};
 use smallvec::SmallVec;
 
+use super::Sign;
 use super::float::WHOLE;
-use super::integer::Sign;
 use super::{Selector, read_from, unsupported, written_to};
 use crate::Error;
+use crate::machine::Kind;
 use crate::x86_64::abi::{Assigner, Home, INTEGER_ARGUMENTS, VECTOR_ARGUMENTS, returns_wide_in_memory, va_list};
-use crate::x86_64::code::Kind;
 use crate::x86_64::constraints::{ALLOCATABLE, CALLER_SAVED};
 use crate::x86_64::instruction_set::{Extension as Isa, InstructionSet};
 use crate::x86_64::isa::*;
@@ -22,7 +22,6 @@ type Operands = SmallVec<[regalloc::Operand; 10]>;
 /// The function's own arguments.
 #[derive(Default)]
 pub(super) struct Arguments {
-    values: Vec<[Reg; 2]>,
     /// Those that arrive in registers.
     definitions: Operands,
     /// Where to leave a wide result, without AVX.
@@ -33,12 +32,6 @@ pub(super) struct Arguments {
     taken: Assigner,
     /// Where a variadic function keeps the other registers, once it has asked for them.
     save_area: Option<Address>,
-}
-
-impl Arguments {
-    pub fn value(&self, index: usize, half: usize) -> Reg {
-        self.values[index][half]
-    }
 }
 
 /// The registers of a home, the low half's first.
@@ -67,19 +60,19 @@ fn result_homes(results: &[Param], set: InstructionSet) -> Result<SmallVec<[Home
 impl Selector<'_> {
     pub(super) fn assign_parameters(&mut self) {
         let signature = &self.function.signature;
-        self.arguments.taken = Assigner::new(&signature.results, self.options.instruction_set);
+        self.own.arguments.taken = Assigner::new(&signature.results, self.options.instruction_set);
         if returns_wide_in_memory(&signature.results, self.options.instruction_set) {
             let address = self.new_value(Type::POINTER);
-            self.arguments.definitions.push(written_to(address, RDI));
-            self.arguments.result_address = Some(address);
+            self.own.arguments.definitions.push(written_to(address, RDI));
+            self.own.arguments.result_address = Some(address);
         }
-        let homes: SmallVec<[Home; 8]> = self.arguments.taken.arguments(signature).collect();
+        let homes: SmallVec<[Home; 8]> = self.own.arguments.taken.arguments(signature).collect();
         for (param, home) in signature.params.iter().zip(homes) {
             let ty = param.ty();
             let halves = match (home, param) {
                 (Home::Stack(offset), _) => {
                     let address = Address::at(Anchor::Incoming).offset(offset as i32);
-                    self.note_home(self.arguments.values.len(), address);
+                    self.note_home(self.params.len(), (Anchor::Incoming, offset as i32));
                     let (count, ty) = (if self.is_pair(ty) { 2 } else { 1 }, self.register_type(ty));
                     let kind = Kind::of(ty);
                     [0, 1].map(|half| match param {
@@ -94,16 +87,12 @@ impl Selector<'_> {
                 }
                 _ => self.new_halves(ty),
             };
-            self.arguments.definitions.extend(registers(home).zip(halves).map(|(home, value)| written_to(value, home)));
-            self.arguments.values.push(halves);
+            self.own
+                .arguments
+                .definitions
+                .extend(registers(home).zip(halves).map(|(home, value)| written_to(value, home)));
+            self.params.push(halves);
         }
-    }
-
-    /// Tells debuggers of a variable that is this parameter's copy on the stack.
-    fn note_home(&mut self, param: usize, address: Address) {
-        let is_param = |home: &firth_ir::NodeData| home.op == firth_ir::Op::Param && home.payload == param as u64;
-        let homes = self.function.homes.iter().filter(|&&(_, home)| is_param(self.function.node(home)));
-        self.code.pools.homes.extend(homes.map(|&(variable, _)| (variable, address)));
     }
 
     /// An argument on the stack is read from there whenever it is needed, unless a tail call overwrites it.
@@ -112,15 +101,15 @@ impl Selector<'_> {
         let may_wait = !self.survey.overwrites_arguments && !self.survey.needs_canary;
         let value = if may_wait { self.remade(Kind::of(ty), Origin::Memory, load, false) } else { self.new_value(ty) };
         load.set_operand(0, value.into());
-        self.arguments.loads.push(if may_wait { Inst::unary(Op::Define, Size::None, value) } else { load });
+        self.own.arguments.loads.push(if may_wait { Inst::unary(Op::Define, Size::None, value) } else { load });
         value
     }
 
     pub(super) fn entry(&mut self) -> Result<(), Error> {
-        let mut definitions = std::mem::take(&mut self.arguments.definitions);
+        let mut definitions = std::mem::take(&mut self.own.arguments.definitions);
         let mut saved = Vec::new();
-        if let Some(area) = self.arguments.save_area {
-            let Assigner { integers, vectors, .. } = self.arguments.taken;
+        if let Some(area) = self.own.arguments.save_area {
+            let Assigner { integers, vectors, .. } = self.own.arguments.taken;
             let integers =
                 (0..).zip(INTEGER_ARGUMENTS).skip(integers.into()).map(|(index, home)| (home, Type::I64, 8 * index));
             let vectors = (vectors..if self.options.conventions.has_vector_registers { VECTOR_ARGUMENTS } else { 0 })
@@ -138,16 +127,16 @@ impl Selector<'_> {
             let canary = self.load(Type::I64, guard);
             self.store(Type::I64, Address::at(Anchor::Slot(slot)), canary);
         }
-        std::mem::take(&mut self.arguments.loads).into_iter().for_each(|load| self.emit(load));
+        std::mem::take(&mut self.own.arguments.loads).into_iter().for_each(|load| self.emit(load));
         Ok(())
     }
 
     pub(super) fn start_list(&mut self, list: Node) {
         let has_vectors = self.options.conventions.has_vector_registers;
         let (size, align) = if has_vectors { (va_list::VECTORS_END, 16) } else { (va_list::INTEGERS_END, 8) };
-        let area = self.arguments.save_area.unwrap_or_else(|| self.new_slot(size as u64, align));
-        self.arguments.save_area = Some(area);
-        let (list, Assigner { integers, vectors, stack, .. }) = (self.address(list), self.arguments.taken);
+        let area = self.own.arguments.save_area.unwrap_or_else(|| self.new_slot(size as u64, align));
+        self.own.arguments.save_area = Some(area);
+        let (list, Assigner { integers, vectors, stack, .. }) = (self.address(list), self.own.arguments.taken);
         self.store(Type::I32, list.offset(va_list::INTEGER_OFFSET), 8 * i64::from(integers));
         self.store(
             Type::I32,
@@ -180,9 +169,9 @@ impl Selector<'_> {
             self.pass(&param.ty().into(), value, home, &mut operands);
         }
         if signature.params.first() == Some(&Param::ResultAddress) {
-            operands.push(read_from(self.arguments.value(0, 0), RAX));
+            operands.push(read_from(self.params[0][0], RAX));
         }
-        if let Some(address) = self.arguments.result_address {
+        if let Some(address) = self.own.arguments.result_address {
             self.store_value(Address::based(address, 0), values[0]);
             operands.push(read_from(address, RAX));
         }
@@ -281,11 +270,7 @@ impl Selector<'_> {
 
     pub(super) fn call(&mut self, node: Node) -> Result<(), Error> {
         let (signature, attributes) = (self.function.call_signature(node), self.function.call_attributes(node));
-        if attributes.has(Attributes::MUST_TAIL) {
-            return Err(Error::new(
-                "this call cannot be a tail call: its arguments do not fit, or its result is not returned as it is",
-            ));
-        }
+        self.check_plain_call(node)?;
         let (&callee, arguments) = self.function.operands(node).split_first().expect("a call has a callee");
         let mut operands = self.pass_arguments(signature, arguments);
         let result_slot = returns_wide_in_memory(&signature.results, self.options.instruction_set).then(|| {
@@ -301,22 +286,7 @@ impl Selector<'_> {
         if let Some(slot) = result_slot {
             values[0] = self.load_halves(signature.call_type(), slot);
         }
-        if let [only] = values[..] {
-            self.define_pair(node, only);
-        }
-        for (result, index) in self.survey.results(self.function, node) {
-            self.define_pair(result, values[index]);
-        }
-        Ok(())
-    }
-
-    /// This takes no instruction, only an entry in the unwind table.
-    pub(super) fn on_unwind(&mut self, node: Node) -> Result<(), Error> {
-        let [routine, slot] = self.operands(node);
-        let (Some(routine), Some(slot)) = (self.function.symbol(routine), self.function.slot(slot)) else {
-            return Err(unsupported("an 'on_unwind' of anything but a symbol and a slot"));
-        };
-        self.code.pools.personality = Some((routine.index() as u32, slot.index() as u32));
+        self.define_results(node, &values);
         Ok(())
     }
 
@@ -327,10 +297,6 @@ impl Selector<'_> {
         let target = self.direct_target(callee).unwrap_or_else(|| self.value(callee).into());
         self.check_canary();
         self.emit_with(Inst::unary(Op::TailCall, Size::None, target), &operands, RegisterSet::EMPTY);
-    }
-
-    pub(super) fn runtime_index(&mut self, name: &'static str) -> u32 {
-        crate::x86_64::code::index_of(&mut self.code.pools.runtime, name)
     }
 
     fn runtime(&mut self, name: &'static str) -> Operand {

@@ -5,7 +5,7 @@
 
 use firth_ir::{Node, Op as Ir, Type};
 
-use super::integer::Sign;
+use super::Sign;
 use super::{Selector, exact_size, working_size};
 use crate::x86_64::isa::*;
 
@@ -85,9 +85,9 @@ impl Selector<'_> {
     }
 
     fn compare(&mut self, node: Node) -> Test {
-        self.is_repeated = self.survey.uses(node) > 1;
+        self.own.is_repeated = self.survey.uses(node) > 1;
         let test = self.compare_operands(node);
-        self.is_repeated = false;
+        self.own.is_repeated = false;
         test
     }
 

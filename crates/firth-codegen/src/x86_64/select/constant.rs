@@ -1,63 +1,22 @@
-//! Leaves: constants and the addresses of symbols and slots.
-//!
-//! They are never spilled: the allocator makes them again from a recipe. One that a hot loop uses is defined before
-//! the loop, so that it can stay in a register while there is one to spare.
+//! How constants and the addresses of symbols and slots are made.
 
-use firth_ir::analysis::ControlFlow;
 use firth_ir::eval::Halves;
-use firth_ir::{Block, Function, Handle, Node, Op as Ir, RelocationModel, Symbol, SymbolKind, Table, TlsModel, Type};
+use firth_ir::{Handle, Node, Op as Ir, RelocationModel, Symbol, SymbolKind, TlsModel, Type};
 use firth_regalloc::Origin;
-use rustc_hash::FxHashMap;
 
 use super::{Extension, Selector, written_to};
-use crate::Error;
-use crate::compiled::Constant;
-use crate::x86_64::code::{Kind, Value};
+use crate::machine::Kind;
 use crate::x86_64::constraints::CALLER_SAVED;
 use crate::x86_64::isa::*;
 
-/// A constant is defined before a loop if its user runs this many times as often as that place.
-const HOISTING_GAIN: f32 = 2.0;
-
 /// The address that holds the thread pointer.
 pub(super) const THREAD_POINTER: Address = Address { segment: Segment::Fs, ..Address::NULL };
-
-#[derive(PartialEq, Eq, Hash)]
-struct Key {
-    op: Op,
-    kind: Kind,
-    anchor: Anchor,
-    /// The immediate or the displacement.
-    number: i64,
-    home: Option<Block>,
-}
-
-pub(super) struct Constants {
-    known: FxHashMap<Key, Reg>,
-    pooled: FxHashMap<(Halves, u32), u32>,
-    /// For a block in a loop, the block before the innermost one.
-    before_loop: Table<Block, Option<Block>>,
-    /// The values that are defined at the end of each block.
-    hoisted: Table<Block, Vec<Reg>>,
-}
-
-impl Constants {
-    pub fn new(function: &Function, flow: &ControlFlow) -> Constants {
-        let before = |block| flow.dominators.parent(flow.loops[flow.loops.innermost(block)?].header);
-        Constants {
-            known: FxHashMap::default(),
-            pooled: FxHashMap::default(),
-            before_loop: function.blocks.keys().map(before).collect(),
-            hoisted: Table::filled(function.blocks.len(), Vec::new()),
-        }
-    }
-}
 
 impl Selector<'_> {
     pub(super) fn leaf(&mut self, node: Node, half: usize, may_hoist: bool) -> Reg {
         let data = self.function.node(node);
         match (data.op, self.function.constant_halves(node)) {
-            (Ir::Param, _) => self.arguments.value(data.payload as usize, half),
+            (Ir::Param, _) => self.params[data.payload as usize][half],
             (Ir::Symbol, _) => self.symbol_value(Symbol::new(data.payload as usize), 0, may_hoist),
             (Ir::SlotAddress, _) => self.address_value(Address::at(Anchor::Slot(data.payload as u32)), false),
             (_, Some([bits, _])) if data.ty.is_int() => {
@@ -108,43 +67,12 @@ impl Selector<'_> {
     }
 
     fn pooled_halves(&mut self, bits: Halves, bytes: u32) -> Address {
-        let pool = &mut self.code.pools.constants;
-        let index = self.constants.pooled.entry((bits, bytes)).or_insert_with(|| {
-            pool.push(Constant {
-                bytes: bits.map(u128::to_le_bytes).as_flattened()[..bytes as usize].to_vec(),
-                align: bytes,
-            });
-            pool.len() as u32 - 1
-        });
-        Address::at(Anchor::Constant(*index))
+        Address::at(self.pool(bits, bytes))
     }
 
     /// A register that holds `address`, which has no register in it.
     pub(super) fn address_value(&mut self, address: Address, may_hoist: bool) -> Reg {
         self.remade(Kind::Int64, Origin::Constant, Inst::binary(Op::Lea, Size::Q, RAX, address), may_hoist)
-    }
-
-    /// The value that `recipe` computes into its first operand.
-    pub(super) fn remade(&mut self, kind: Kind, origin: Origin, recipe: Inst, may_hoist: bool) -> Reg {
-        let frequency = &self.survey.frequency;
-        let pays = |&home: &Block| may_hoist && frequency[self.block] >= HOISTING_GAIN * frequency[home];
-        let home = self.constants.before_loop[self.block].filter(pays);
-        let number = recipe.immediate + i64::from(recipe.address.displacement);
-        let key = Key { op: recipe.op, kind, anchor: recipe.address.anchor, number, home };
-        *self.constants.known.entry(key).or_insert_with(|| {
-            self.code.values.push(Value { kind, origin, recipe: self.code.recipes.len() as u32 });
-            self.code.recipes.push(recipe);
-            let value = Reg::new_virtual(self.code.values.len() as u32 - 1);
-            home.into_iter().for_each(|home| self.constants.hoisted[home].push(value));
-            value
-        })
-    }
-
-    pub(super) fn define_hoisted_constants(&mut self) -> Result<(), Error> {
-        for value in std::mem::take(&mut self.constants.hoisted[self.block]) {
-            self.emit(Inst::unary(Op::Define, Size::None, value));
-        }
-        Ok(())
     }
 
     /// The place of `symbol`, if an instruction can name it without a register.
@@ -160,16 +88,6 @@ impl Selector<'_> {
             && (&data.kind, data.linkage) == (&SymbolKind::Data, firth_ir::Linkage::External);
         ((is_direct || is_copied) && !self.is_far(symbol))
             .then_some(Address::at(Anchor::Symbol(number, Access::Direct)))
-    }
-
-    /// The cheapest model that can reach a thread-local.
-    fn thread_model(&self, symbol: Symbol) -> TlsModel {
-        let cheapest = match self.symbols.relocation_model {
-            RelocationModel::Pic => TlsModel::GlobalDynamic,
-            _ if self.symbols.binds_locally(symbol) => TlsModel::LocalExec,
-            _ => TlsModel::InitialExec,
-        };
-        self.symbols[symbol].thread_local.map_or(cheapest, |asked| asked.max(cheapest))
     }
 
     /// The address of `symbol` plus `offset`, which must be zero unless the symbol has a direct address.

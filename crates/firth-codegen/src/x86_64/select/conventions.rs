@@ -76,12 +76,13 @@ impl Selector<'_> {
         if conventions.hook.is_wanted && !conventions.hook.comes_first {
             (code.frame.has_frame_pointer, code.frame.calls) = (true, true);
         }
-        code.hook_is_far =
+        code.notes.hook_is_far =
             self.symbols.relocation_model != RelocationModel::Static || conventions.model == CodeModel::Large;
         if conventions.clearing.is_some() {
             let function = self.function;
-            code.uses_x87 = function.nodes().any(|node| function.ty(node) == Type::F80);
-            code.x87_results = function.signature.results.iter().filter(|result| result.ty() == Type::F80).count();
+            code.notes.uses_x87 = function.nodes().any(|node| function.ty(node) == Type::F80);
+            code.notes.x87_results =
+                function.signature.results.iter().filter(|result| result.ty() == Type::F80).count();
         }
         let frame = &mut code.frame;
         if conventions.entry_alignment() == 16 && conventions.call_alignment <= 16 {

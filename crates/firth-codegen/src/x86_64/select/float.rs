@@ -3,10 +3,11 @@
 use firth_ir::eval::from_lanes;
 use firth_ir::{Flags as IrFlags, Lane, Node, Op as Ir, Type};
 
+use super::Sign;
 use super::condition::Test;
-use super::integer::Sign;
 use super::{Extension, Selector, unsupported, working_size};
 use crate::Error;
+use crate::machine::select::runtime_name;
 use crate::x86_64::isa::*;
 
 /// The type of a whole vector register, where the lanes do not matter.
@@ -25,37 +26,6 @@ pub(super) fn predicate(op: Ir) -> Option<i64> {
 /// The bits with only each lane's sign set.
 fn sign_bits(ty: Type) -> u128 {
     from_lanes(ty, std::iter::repeat(1 << (ty.lane().bits() - 1)))
-}
-
-/// The function of the runtime library that does `op` from one type to another, if there is no instruction for it.
-pub(super) fn runtime_name(op: Ir, from: Type, to: Type) -> Option<&'static str> {
-    use Type::{F32, F64, F80, F128, I64, I128};
-    let by_float =
-        |float, names: [&'static str; 4]| Some(names[[F32, F64, F80, F128].iter().position(|&ty| ty == float)?]);
-    match (op, from, to) {
-        (Ir::SIntToFloat, I128, _) => by_float(to, ["__floattisf", "__floattidf", "__floattixf", "__floattitf"]),
-        (Ir::UIntToFloat, I128, _) => {
-            by_float(to, ["__floatuntisf", "__floatuntidf", "__floatuntixf", "__floatuntitf"])
-        }
-        (Ir::FloatToSInt, _, I128) => by_float(from, ["__fixsfti", "__fixdfti", "__fixxfti", "__fixtfti"]),
-        (Ir::FloatToUInt, _, I128) => by_float(from, ["__fixunssfti", "__fixunsdfti", "__fixunsxfti", "__fixunstfti"]),
-        (Ir::FloatToFloat, _, F128) => by_float(from, ["__extendsftf2", "__extenddftf2", "__extendxftf2", ""]),
-        (Ir::FloatToFloat, F128, _) => by_float(to, ["__trunctfsf2", "__trunctfdf2", "__trunctfxf2", ""]),
-        (Ir::SIntToFloat, I64, F128) => Some("__floatditf"),
-        (Ir::UIntToFloat, I64, F128) => Some("__floatunditf"),
-        (Ir::FloatToSInt, F128, _) => Some("__fixtfdi"),
-        (Ir::FloatToUInt, F128, _) => Some("__fixunstfdi"),
-        (Ir::FAdd, F128, _) => Some("__addtf3"),
-        (Ir::FSub, F128, _) => Some("__subtf3"),
-        (Ir::FMul, F128, _) => Some("__multf3"),
-        (Ir::FDiv, F128, _) => Some("__divtf3"),
-        (Ir::Sqrt, F128, _) => Some("sqrtf128"),
-        (Ir::SDiv, I128, _) => Some("__divti3"),
-        (Ir::UDiv, I128, _) => Some("__udivti3"),
-        (Ir::SRem, I128, _) => Some("__modti3"),
-        (Ir::URem, I128, _) => Some("__umodti3"),
-        _ => None,
-    }
 }
 
 impl Selector<'_> {

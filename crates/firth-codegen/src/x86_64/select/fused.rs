@@ -1,6 +1,6 @@
 //! Multiplication and addition in one instruction, which rounds once.
 
-use firth_ir::{Node, Op as Ir, Type};
+use firth_ir::{Node, Op as Ir, Switches, Type};
 
 use super::float::by_precision;
 use super::{Extension, Selector, working_size};
@@ -33,7 +33,10 @@ impl Selector<'_> {
     /// A sum or a difference with a product in it, if the options let the two be fused.
     pub(super) fn contracted(&mut self, node: Node) -> Option<Reg> {
         let (op, [left, right]) = (self.op(node), self.operands(node));
-        if !self.options.fuse_floats || !self.has(Extension::Fma) || !matches!(op, Ir::FAdd | Ir::FSub) {
+        if !self.options.settings.has(Switches::FUSE_FLOATS)
+            || !self.has(Extension::Fma)
+            || !matches!(op, Ir::FAdd | Ir::FSub)
+        {
             return None;
         }
         let subtracts = op == Ir::FSub;

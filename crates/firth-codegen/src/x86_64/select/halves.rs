@@ -9,16 +9,6 @@ use super::{Extension, Selector};
 use crate::x86_64::isa::*;
 
 impl Selector<'_> {
-    /// Whether a value of type `ty` takes two registers.
-    pub(super) fn is_pair(&self, ty: Type) -> bool {
-        ty == Type::I128 || ty.is_wide() && !self.has(Extension::Avx)
-    }
-
-    /// The type of each register of a value of type `ty`.
-    pub(super) fn register_type(&self, ty: Type) -> Type {
-        if self.is_pair(ty) { ty.half() } else { ty }
-    }
-
     pub(super) fn pair_of_vectors(&mut self, node: Node) -> [Reg; 2] {
         let [first, second] = self.operands(node);
         match self.op(node) {

@@ -6,18 +6,12 @@
 use firth_ir::{Flags as IrFlags, Node, Op as Ir, Type};
 use firth_regalloc::RegisterSet;
 
-use super::{Extension, Selector, exact_size, read_from, unsupported, working_size, written_to};
+use super::{Extension, Selector, Sign, exact_size, read_from, unsupported, working_size, written_to};
 use crate::Error;
 use crate::x86_64::isa::*;
 
 /// How far back a division looks for the one that has its other result.
 const DIVISION_WINDOW: usize = 24;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Sign {
-    Signed,
-    Unsigned,
-}
 
 impl Selector<'_> {
     pub(super) fn integer(&mut self, node: Node) -> Result<Reg, Error> {
@@ -321,15 +315,15 @@ impl Selector<'_> {
         let (ty, operands) = (self.ty(node), self.operands(node));
         let pair = if sign == Sign::Signed { [Ir::SDiv, Ir::SRem] } else { [Ir::UDiv, Ir::URem] };
         let own = usize::from(self.op(node) == pair[1]);
-        let companion = self.companions.remove(&node);
+        let companion = self.own.companions.remove(&node);
         let earlier = self.function.blocks[self.block].nodes[..self.survey.place_of(node)].iter().rev();
         let is_partner = |&&other: &&Node| self.op(other) == pair[1 - own] && self.operands(other) == operands;
         if let Some(&partner) = earlier.take(DIVISION_WINDOW).find(is_partner)
             && companion.is_none()
-            && !self.companions.contains_key(&partner)
+            && !self.own.companions.contains_key(&partner)
         {
             self.needed.insert(partner);
-            self.companions.insert(partner, node);
+            self.own.companions.insert(partner, node);
             // The partner replaces this.
             return Reg::NONE;
         }

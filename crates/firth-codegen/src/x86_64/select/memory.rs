@@ -1,14 +1,14 @@
 //! Loads, stores, copies, atomics, and the operations on the stack.
 
-use firth_ir::{Node, Op as Ir, Ordering, Type};
+use firth_ir::{Node, Op as Ir, Ordering, Switches, Type};
 use firth_regalloc::RegisterSet;
 
+use super::Sign;
 use super::constant::THREAD_POINTER;
 use super::float::WHOLE;
-use super::integer::Sign;
 use super::{Selector, exact_size, read_from, working_size, written_to};
 use crate::Error;
-use crate::x86_64::code::Kind;
+use crate::machine::Kind;
 use crate::x86_64::instruction_set::Extension;
 use crate::x86_64::isa::*;
 
@@ -193,7 +193,7 @@ impl Selector<'_> {
         let &[to, from, length] = self.function.operands(node) else { unreachable!("three operands") };
         let op = self.op(node);
         let limit = match op {
-            _ if self.options.prefer_size => INLINE_BYTES_FOR_SIZE,
+            _ if self.options.prefers_size() => INLINE_BYTES_FOR_SIZE,
             Ir::Move => INLINE_MOVE_BYTES,
             _ => INLINE_BYTES * self.widest_access() / 16,
         };
@@ -224,7 +224,7 @@ impl Selector<'_> {
             let [to, from] = [to, from].map(|address| self.compute(Op::Lea, Type::I64, address));
             let count = self.int(Type::I64, bytes as i64);
             let operands = [read_from(to, RDI), read_from(from, RSI), read_from(count, RCX)];
-            let clobbers = crate::x86_64::constraints::set_of(&[RDI, RSI, RCX]);
+            let clobbers = crate::machine::set_of(&[RDI, RSI, RCX]);
             return self.emit_with(Inst::new(Op::Movs, Size::B).prefixed(Prefix::Rep), &operands, clobbers);
         }
         for (offset, ty) in chunks(bytes, self.widest_access()) {
@@ -328,7 +328,7 @@ impl Selector<'_> {
                 self.combine(Op::And, Type::I64, padded, -16)
             }
         };
-        if self.options.probe_stack {
+        if self.options.settings.has(Switches::PROBE_STACK) {
             self.update(Op::GrowStack, Type::I64, size);
         } else {
             self.emit(Inst::binary(Op::Sub, Size::Q, RSP, size));

@@ -2,8 +2,8 @@
 
 use firth_ir::{Node, Op as Ir, Type};
 
+use super::Sign;
 use super::float::{by_precision, predicate};
-use super::integer::Sign;
 use super::{Extension, Selector, unsupported, working_size};
 use crate::Error;
 use crate::x86_64::isa::*;

@@ -3,8 +3,8 @@
 use firth_ir::{Node, Op as Ir, Type};
 
 use super::Selector;
+use super::Sign;
 use super::float::WHOLE;
-use super::integer::Sign;
 use crate::Error;
 use crate::x86_64::isa::*;
 

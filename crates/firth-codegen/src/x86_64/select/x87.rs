@@ -5,7 +5,7 @@
 
 use firth_ir::{Node, Op as Ir, Type};
 
-use super::integer::Sign;
+use super::Sign;
 use super::{Selector, unsupported};
 use crate::Error;
 use crate::x86_64::isa::*;

@@ -3,6 +3,7 @@
 mod families;
 mod instructions;
 
+use crate::machine::Flags;
 use instructions::DESCRIPTIONS;
 pub use instructions::Op;
 
@@ -18,16 +19,6 @@ pub enum Role {
     Modify,
     /// Both operands are modified.
     Exchange,
-}
-
-/// What an instruction does with the flags.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Flags {
-    Keep,
-    Read,
-    /// Leaves nothing of the earlier flags that compiled code relies on.
-    Write,
-    ReadWrite,
 }
 
 /// What follows the mnemonic.

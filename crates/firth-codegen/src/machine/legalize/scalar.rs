@@ -2,11 +2,10 @@
 
 use firth_ir::{Builder, Node, Op, Type, Typing};
 
-use super::{
-    Expansion, Extension, InstructionSet, Operation, choose_extreme, extension_for, magnitude, rotate_by_shifts,
-};
+use super::{Expansion, Operation, choose_extreme, extension_for, magnitude, rotate_by_shifts};
 
-pub(super) fn expansion(Operation { op, ty, from, .. }: Operation, set: InstructionSet) -> Option<Expansion> {
+/// The expansion of an operation that a processor with 64-bit registers may lack.
+pub fn expansion<S: Copy>(Operation { op, ty, from, .. }: Operation<S>) -> Option<Expansion<S>> {
     use Op::*;
     use Type::{Bool, F128, I8, I16, I32, I64, I128};
     Some(match (op, from) {
@@ -16,7 +15,7 @@ pub(super) fn expansion(Operation { op, ty, from, .. }: Operation, set: Instruct
         (SMulOverflows | UMulOverflows, Bool | I8 | I16) | (SAddOverflows | SSubOverflows, Bool) => overflow_narrow,
         (ByteSwap | RotateLeft, Bool) => |_, operation| operation.left,
         (_, Bool) if matches!(op.info().typing, Typing::Int | Typing::IntTest) => promote,
-        (PopCount, I32 | I64) if !set.has(Extension::Popcnt) => count_ones,
+        (PopCount, I32 | I64) => count_ones,
         (LeadingZeros | TrailingZeros | PopCount | ByteSwap, I128) => by_halves,
         (SMin | SMax | UMin | UMax, I128) => choose_extreme,
         (Abs, I128) => magnitude,
@@ -35,12 +34,12 @@ pub(super) fn expansion(Operation { op, ty, from, .. }: Operation, set: Instruct
 }
 
 /// The operands, extended to `wide` as the operation reads them.
-fn extended(builder: &mut Builder<'_>, operation: Operation, wide: Type) -> Vec<Node> {
+fn extended<S: Copy>(builder: &mut Builder<'_>, operation: Operation<S>, wide: Type) -> Vec<Node> {
     let operands = builder.function.operands(operation.node).to_vec();
     operands.into_iter().map(|operand| builder.convert(extension_for(operation.op), wide, operand)).collect()
 }
 
-fn promote(builder: &mut Builder<'_>, operation: Operation) -> Node {
+fn promote<S: Copy>(builder: &mut Builder<'_>, operation: Operation<S>) -> Node {
     let operands = extended(builder, operation, Type::I32);
     if operation.op.is_test() {
         return builder.binary(operation.op, operands[0], operands[1]);
@@ -49,7 +48,7 @@ fn promote(builder: &mut Builder<'_>, operation: Operation) -> Node {
     builder.convert(Op::Truncate, operation.ty, result)
 }
 
-fn count_narrow(builder: &mut Builder<'_>, Operation { op, ty, left, .. }: Operation) -> Node {
+fn count_narrow<S: Copy>(builder: &mut Builder<'_>, Operation { op, ty, left, .. }: Operation<S>) -> Node {
     let mut value = builder.convert(Op::ZeroExtend, Type::I32, left);
     if op == Op::TrailingZeros {
         value = builder.binary_int(Op::Or, value, 1 << ty.bits());
@@ -61,14 +60,14 @@ fn count_narrow(builder: &mut Builder<'_>, Operation { op, ty, left, .. }: Opera
     builder.convert(Op::Truncate, ty, count)
 }
 
-fn high_product_narrow(builder: &mut Builder<'_>, operation: Operation) -> Node {
+fn high_product_narrow<S: Copy>(builder: &mut Builder<'_>, operation: Operation<S>) -> Node {
     let factors = extended(builder, operation, Type::I64);
     let product = builder.binary(Op::Mul, factors[0], factors[1]);
     let high = builder.binary_int(Op::LShr, product, operation.ty.bits().into());
     builder.convert(Op::Truncate, operation.ty, high)
 }
 
-fn overflow_narrow(builder: &mut Builder<'_>, operation: Operation) -> Node {
+fn overflow_narrow<S: Copy>(builder: &mut Builder<'_>, operation: Operation<S>) -> Node {
     let operands = extended(builder, operation, Type::I32);
     let op = match operation.op {
         Op::SAddOverflows => Op::Add,
@@ -82,7 +81,7 @@ fn overflow_narrow(builder: &mut Builder<'_>, operation: Operation) -> Node {
 }
 
 /// Adds neighbouring fields of one, two and four bits, and then all bytes with a multiplication.
-fn count_ones(builder: &mut Builder<'_>, Operation { ty, left, .. }: Operation) -> Node {
+fn count_ones<S: Copy>(builder: &mut Builder<'_>, Operation { ty, left, .. }: Operation<S>) -> Node {
     let every = |byte: u64| (u64::MAX / 0xff * byte) as i64;
     let odd = builder.binary_int(Op::LShr, left, 1);
     let odd = builder.binary_int(Op::And, odd, every(0x55));
@@ -101,7 +100,7 @@ fn halves(builder: &mut Builder<'_>, value: Node) -> [Node; 2] {
     [value, builder.binary_int(Op::LShr, value, 64)].map(|half| builder.convert(Op::Truncate, Type::I64, half))
 }
 
-fn by_halves(builder: &mut Builder<'_>, Operation { op, ty, left, .. }: Operation) -> Node {
+fn by_halves<S: Copy>(builder: &mut Builder<'_>, Operation { op, ty, left, .. }: Operation<S>) -> Node {
     let halves = halves(builder, left);
     let results = halves.map(|half| builder.unary(op, half));
     let count = match op {
@@ -122,7 +121,7 @@ fn by_halves(builder: &mut Builder<'_>, Operation { op, ty, left, .. }: Operatio
 }
 
 /// Long multiplication with digits of 64 bits.
-fn high_product_wide(builder: &mut Builder<'_>, Operation { op, ty, left, right, .. }: Operation) -> Node {
+fn high_product_wide<S: Copy>(builder: &mut Builder<'_>, Operation { op, ty, left, right, .. }: Operation<S>) -> Node {
     let digits =
         |builder: &mut Builder<'_>, value| halves(builder, value).map(|half| builder.convert(Op::ZeroExtend, ty, half));
     let (a, b) = (digits(builder, left), digits(builder, right));
@@ -146,7 +145,7 @@ fn high_product_wide(builder: &mut Builder<'_>, Operation { op, ty, left, right,
     high
 }
 
-fn overflow_wide(builder: &mut Builder<'_>, Operation { op, left, right, .. }: Operation) -> Node {
+fn overflow_wide<S: Copy>(builder: &mut Builder<'_>, Operation { op, left, right, .. }: Operation<S>) -> Node {
     match op {
         Op::UMulOverflows => {
             let high = builder.binary(Op::UMulHigh, left, right);
@@ -167,12 +166,12 @@ fn overflow_wide(builder: &mut Builder<'_>, Operation { op, left, right, .. }: O
     }
 }
 
-fn widen_then_convert(builder: &mut Builder<'_>, operation: Operation) -> Node {
+fn widen_then_convert<S: Copy>(builder: &mut Builder<'_>, operation: Operation<S>) -> Node {
     let wide = extended(builder, operation, Type::I64)[0];
     builder.convert(Op::SIntToFloat, operation.ty, wide)
 }
 
-fn convert_then_narrow(builder: &mut Builder<'_>, Operation { ty, left, .. }: Operation) -> Node {
+fn convert_then_narrow<S: Copy>(builder: &mut Builder<'_>, Operation { ty, left, .. }: Operation<S>) -> Node {
     let wide = builder.convert(Op::FloatToSInt, Type::I64, left);
     builder.convert(Op::Truncate, ty, wide)
 }
@@ -186,7 +185,7 @@ fn power_of_two(builder: &mut Builder<'_>, ty: Type, exponent: u128) -> Node {
     builder.bits(ty, bits)
 }
 
-fn unsigned_to_float(builder: &mut Builder<'_>, Operation { ty, left, .. }: Operation) -> Node {
+fn unsigned_to_float<S: Copy>(builder: &mut Builder<'_>, Operation { ty, left, .. }: Operation<S>) -> Node {
     let is_large = builder.binary_int(Op::SLt, left, 0);
     if ty == Type::F80 {
         let (signed, wrap) = (builder.convert(Op::SIntToFloat, ty, left), power_of_two(builder, ty, 64));
@@ -204,7 +203,7 @@ fn unsigned_to_float(builder: &mut Builder<'_>, Operation { ty, left, .. }: Oper
 }
 
 /// A value of 2^63 or more loses that much, which is exact, and gets its top bit back after the conversion.
-fn float_to_unsigned(builder: &mut Builder<'_>, Operation { ty, left, from, .. }: Operation) -> Node {
+fn float_to_unsigned<S: Copy>(builder: &mut Builder<'_>, Operation { ty, left, from, .. }: Operation<S>) -> Node {
     let top = power_of_two(builder, from, 63);
     let (is_large, zero) = (builder.binary(Op::FLe, top, left), builder.bits(from, 0));
     let excess = builder.select(is_large, top, zero);
@@ -215,7 +214,7 @@ fn float_to_unsigned(builder: &mut Builder<'_>, Operation { ty, left, from, .. }
     builder.binary(Op::Xor, low_bits, top_bit)
 }
 
-fn atomic_on_bits(builder: &mut Builder<'_>, Operation { node, op, ty, .. }: Operation) -> Node {
+fn atomic_on_bits<S: Copy>(builder: &mut Builder<'_>, Operation { node, op, ty, .. }: Operation<S>) -> Node {
     let bits = Type::int(8 * ty.align()).expect("a float fits an integer");
     let mut operands = builder.function.operands(node).to_vec();
     operands[1..].iter_mut().for_each(|value| *value = builder.convert(Op::Bitcast, bits, *value));

@@ -1,12 +1,12 @@
 //! What selection has to know about a function beforehand: who uses what, and where folding is safe.
 
 use firth_ir::analysis::{ControlFlow, Frequencies};
-use firth_ir::{Attributes, BitSet, Block, Effect, Function, Node, Op, Param, Signature, Table, Type};
+use firth_ir::{Attributes, BitSet, Block, Effect, Function, Node, Op, Param, Switches, Table, Type};
 use smallvec::SmallVec;
 
 use super::extension::zero_extended;
-use crate::x86_64::abi::{Assigner, has_wide};
-use crate::{Options, StackProtector};
+use super::{Select, has_wide};
+use crate::{FunctionOptions, StackProtector};
 
 /// How many jumps may lie between a call and the return that makes it a tail call.
 const TAIL_CALL_JUMPS: usize = 4;
@@ -28,7 +28,7 @@ struct Facts {
     step: Node,
 }
 
-pub(super) struct Survey {
+pub struct Survey {
     facts: Table<Node, Facts>,
     zero_extended: BitSet<Node>,
     /// The blocks that get code, each after its dominators. A block's place here is its number in the machine code.
@@ -44,11 +44,11 @@ pub(super) struct Survey {
 }
 
 impl Survey {
-    pub fn new(
+    pub fn new<I: Select>(
         function: &Function,
         flow: &ControlFlow,
         frequencies: Option<&Frequencies>,
-        options: &Options,
+        options: &FunctionOptions,
     ) -> Survey {
         let blank = Facts {
             block: Block::NONE,
@@ -74,15 +74,15 @@ impl Survey {
         };
         survey.locate(function, flow.cfg.order());
         survey.count_uses(function, flow.cfg.order());
-        if options.optimize {
-            survey.zero_extended = zero_extended(function, flow.cfg.order(), &survey.frequency);
+        if options.optimizes() {
+            survey.zero_extended = zero_extended(function, flow.cfg.order(), &survey.frequency, I::is_zero_extended);
         }
-        survey.needs_canary = match options.stack_protector {
+        survey.needs_canary = match options.settings.stack_protector {
             StackProtector::Off => false,
             StackProtector::Strong => survey.is_dynamic || exposes_a_slot(function),
             _ => true,
         };
-        survey.choose_blocks(function, flow.cfg.order(), options);
+        survey.choose_blocks::<I>(function, flow.cfg.order(), options);
         survey
     }
 
@@ -142,11 +142,11 @@ impl Survey {
     }
 
     /// Finds the tail calls, and numbers the blocks that can be reached without going past one.
-    fn choose_blocks(&mut self, function: &Function, order: &[Block], options: &Options) {
+    fn choose_blocks<I: Select>(&mut self, function: &Function, order: &[Block], options: &FunctionOptions) {
         let frame_is_unseen =
             function.signature.variadic_after.is_none() && (function.slots.is_empty() || !exposes_a_slot(function));
-        let may_leave = options.optimize
-            && !options.no_tail_calls
+        let may_leave = options.optimizes()
+            && !options.settings.has(Switches::AVOID_TAIL_CALLS)
             && frame_is_unseen
             && !self.is_dynamic
             && !function.calls_returning_twice();
@@ -160,10 +160,10 @@ impl Survey {
             self.order.push(block);
             let is_wanted = |call| may_leave || function.call_attributes(call).has(Attributes::MUST_TAIL);
             self.tail_calls[block] = last_call(function, block).filter(|&(_, call)| {
-                is_wanted(call) && self.is_returned(function, block, call) && fits_in_place(function, call)
+                is_wanted(call) && self.is_returned(function, block, call) && fits_in_place::<I>(function, call)
             });
             self.overwrites_arguments |=
-                self.tail_calls[block].is_some_and(|(_, call)| stack_bytes(function.call_signature(call)) > 0);
+                self.tail_calls[block].is_some_and(|(_, call)| I::stack_bytes(function.call_signature(call)) > 0);
             if self.tail_calls[block].is_none() {
                 function.blocks[block].successors().for_each(|successor| is_reached[successor] = true);
             }
@@ -257,19 +257,13 @@ fn last_call(function: &Function, block: Block) -> Option<(usize, Node)> {
     (function.op(nodes[place]) == Op::Call).then_some((place, nodes[place]))
 }
 
-fn stack_bytes(signature: &Signature) -> u64 {
-    let mut assigner = Assigner::default();
-    signature.params.iter().for_each(|param| _ = assigner.argument(param));
-    assigner.stack
-}
-
 /// Whether the callee can take the function's place: its arguments fit, and it returns what the caller expects.
-fn fits_in_place(function: &Function, call: Node) -> bool {
+fn fits_in_place<I: Select>(function: &Function, call: Node) -> bool {
     let (own, callee) = (&function.signature, function.call_signature(call));
     let has_copy = own.params.iter().chain(&callee.params).any(|param| matches!(param, Param::StackCopy { .. }));
     let may_overwrite =
         function.call_attributes(call).has(Attributes::MUST_TAIL) && !has_copy && own.variadic_after.is_none();
-    let has_room = stack_bytes(callee) <= if may_overwrite && !has_wide(own) { stack_bytes(own) } else { 0 };
+    let has_room = I::stack_bytes(callee) <= if may_overwrite && !has_wide(own) { I::stack_bytes(own) } else { 0 };
     let result_address = |params: &[Param]| params.first() == Some(&Param::ResultAddress);
     let passes_it_on =
         || function.op(function.operand(call, 1)) == Op::Param && function.node(function.operand(call, 1)).payload == 0;

@@ -3,9 +3,8 @@
 //! A processor fetches from one line of its cache in a cycle. A loop that takes a cycle or two for each iteration is
 //! much slower if it lies across two lines, so one that fits into a line is kept within one.
 
-use super::frame::Frame;
 use super::{Block, Body, Exit};
-use crate::x86_64::isa::{self, Inst, Op, Reach};
+use crate::machine::Instruction;
 
 /// The alignment of functions and of the tops of loops.
 pub(super) const ALIGN: u32 = 16;
@@ -14,15 +13,12 @@ const LINE: u32 = 64;
 /// A loop's top is aligned if jumps reach it this many times as often as the code above falls into it.
 const LOOP_TRIPS: f32 = 3.0;
 
-/// The most padding that the code above runs through: what one instruction can be.
-const ONE_NOP: u32 = 11;
-
 /// A loop is kept within a line if it has at most so many instructions, and runs at least so often for each call.
 const MAX_TIGHT_INSTS: usize = 20;
 const MIN_TIGHT_FREQUENCY: f32 = 4.0;
 
 /// Padding before the block at one place in the order.
-pub(super) struct Padding {
+pub struct Padding {
     pub place: usize,
     pub align: u32,
     pub at_most: u32,
@@ -35,8 +31,14 @@ struct Arrivals {
     above: f32,
 }
 
-/// The padding that is worth it, by rising place.
-pub(super) fn paddings(body: &Body, order: &[u32], frame: &Frame) -> Vec<Padding> {
+/// The padding that is worth it, by rising place. The code above may run through `one_nop` bytes of it. `length` gives
+/// the bytes of a block with its jump, if those are known.
+pub fn paddings<I: Instruction>(
+    body: &Body<I>,
+    order: &[u32],
+    one_nop: u32,
+    length: impl Fn(&Block<I>) -> Option<u32>,
+) -> Vec<Padding> {
     let mut place_of = vec![usize::MAX; body.blocks.len()];
     order.iter().enumerate().for_each(|(place, &block)| place_of[block as usize] = place);
     let mut arrivals = vec![Arrivals::default(); order.len()];
@@ -54,23 +56,15 @@ pub(super) fn paddings(body: &Body, order: &[u32], frame: &Frame) -> Vec<Padding
     let mut paddings = Vec::new();
     for (place, Arrivals { below, above }) in arrivals.into_iter().enumerate() {
         if below > (LOOP_TRIPS * above).max(body.heat.map_or(1.5, |heat| heat.hot_from)) {
-            paddings.push(Padding { place, align: ALIGN, at_most: if above > 0.0 { ONE_NOP } else { ALIGN - 1 } });
-            let bytes = tight_loop_bytes(body, order[place], frame).filter(|_| below >= MIN_TIGHT_FREQUENCY);
+            paddings.push(Padding { place, align: ALIGN, at_most: if above > 0.0 { one_nop } else { ALIGN - 1 } });
+            let block = &body.blocks[order[place] as usize];
+            let is_tight = block.exit.targets().contains(&order[place]) && block.insts.len() <= MAX_TIGHT_INSTS;
+            let bytes = (is_tight && below >= MIN_TIGHT_FREQUENCY)
+                .then(|| length(block))
+                .flatten()
+                .filter(|&bytes| bytes <= LINE);
             paddings.extend(bytes.map(|bytes| Padding { place, align: LINE, at_most: bytes - 1 }));
         }
     }
     paddings
-}
-
-/// The length of a block that is a short loop by itself, and fits into a line.
-fn tight_loop_bytes(body: &Body, number: u32, frame: &Frame) -> Option<u32> {
-    const JUMP_BYTES: u32 = 2;
-    let block = &body.blocks[number as usize];
-    let length = |inst: &Inst| {
-        let inst = Inst { address: frame.resolve(inst.address, block.is_framed), ..*inst };
-        Some(isa::encode(&inst, Reach::Near).filter(|_| inst.op != Op::Call)?.bytes().len() as u32)
-    };
-    let is_tight = block.exit.targets().contains(&number) && block.insts.len() <= MAX_TIGHT_INSTS;
-    let bytes = is_tight.then(|| block.insts.iter().map(length).sum::<Option<u32>>())?? + JUMP_BYTES;
-    (bytes <= LINE).then_some(bytes)
 }

@@ -13,13 +13,11 @@ use firth_ir::{Function, Handle, Node, Position, Slot};
 use firth_regalloc::{self as regalloc, Allocation, Edit, Location, Origin, VirtualReg};
 use rustc_hash::FxHashMap;
 
-use super::frame::{Frame, dwarf_number};
+use super::Frame;
+use crate::machine::{Anchor, Code, Instruction, Meanings, Purpose, Reg, Spot, source_position};
 use crate::variables::holdings::{Holdings, Steps};
 use crate::variables::places::{self, Held, Machine};
 use crate::variables::{Instance, Place, Term, Whereabouts};
-use crate::x86_64::code::{Code, Meanings};
-use crate::x86_64::isa::*;
-use crate::x86_64::source_position;
 
 /// A range of [`Points::seen`].
 pub(super) type View = Range<u32>;
@@ -49,7 +47,12 @@ pub(super) struct Points {
 }
 
 impl Points {
-    pub fn new(function: &Function, code: &Code, allocation: &Allocation, frame: &Frame) -> Option<Points> {
+    pub fn new<I: Instruction>(
+        function: &Function,
+        code: &Code<I>,
+        allocation: &Allocation,
+        frame: &impl Frame<I>,
+    ) -> Option<Points> {
         let (snapshots, meanings) = (function.snapshots()?, code.meanings.as_ref()?);
         let registers = places::wanted_nodes(function, snapshots).into_iter().flat_map(|node| meanings.of(node));
         let wanted = registers.chain(meanings.params.iter().flatten().copied()).filter(|reg| reg.is_virtual());
@@ -103,19 +106,19 @@ impl Points {
 }
 
 /// The machine at one step.
-struct State<'a> {
-    code: &'a Code,
+struct State<'a, I: Instruction> {
+    code: &'a Code<I>,
     meanings: &'a Meanings,
-    frame: &'a Frame,
+    frame: &'a dyn Frame<I>,
     first_spill: u32,
     holdings: Holdings,
 }
 
-impl State<'_> {
-    fn address(&self, address: Address) -> Option<Term> {
-        match address.anchor {
-            Anchor::Slot(_) => Some(Term::Frame(self.frame.home(address))),
-            Anchor::Incoming => Some(Term::Incoming(address.displacement)),
+impl<I: Instruction> State<'_, I> {
+    fn address(&self, spot: Spot) -> Option<Term> {
+        match spot.0 {
+            Anchor::Slot(_) => Some(Term::Frame(self.frame.home(spot))),
+            Anchor::Incoming => Some(Term::Incoming(spot.1)),
             _ => None,
         }
     }
@@ -123,17 +126,17 @@ impl State<'_> {
     fn held(&self, reg: Reg) -> Option<Held> {
         let value = reg.is_virtual().then(|| self.code.value(reg))?;
         let recipe = (value.origin != Origin::Computed).then(|| &self.code.recipes[value.recipe as usize]);
-        if let Some((op, address)) = recipe.and_then(|recipe| Some((recipe.op, self.address(recipe.address)?))) {
-            return Some(if op == Op::Lea {
+        if let Some(address) = recipe.and_then(|recipe| self.address(recipe.spot())) {
+            return Some(if value.origin == Origin::Constant {
                 Held::Address(address)
             } else {
                 Held::Memory(address, value.kind.bytes())
             });
         }
         match self.holdings.find(reg.into())? {
-            Location::Register(register) => Some(Held::Register(dwarf_number(register.into()))),
+            Location::Register(register) => Some(Held::Register(I::dwarf_number(register.into()))),
             Location::Slot(slot) => {
-                let address = self.address(Address::at(Anchor::Slot(self.first_spill + slot.0)))?;
+                let address = self.address((Anchor::Slot(self.first_spill + slot.0), 0))?;
                 Some(Held::Memory(address, value.kind.bytes()))
             }
             Location::Home(_) => None,
@@ -141,7 +144,7 @@ impl State<'_> {
     }
 }
 
-impl Machine for State<'_> {
+impl<I: Instruction> Machine for State<'_, I> {
     fn node(&self, node: Node, half: usize) -> Option<Held> {
         self.held(self.meanings.of(node)[half])
     }
@@ -151,7 +154,7 @@ impl Machine for State<'_> {
     }
 
     fn slot(&self, slot: Slot) -> Option<Term> {
-        self.address(Address::at(Anchor::Slot(slot.index() as u32)))
+        self.address((Anchor::Slot(slot.index() as u32), 0))
     }
 }
 
@@ -164,11 +167,11 @@ struct Context {
     trusts_memory: bool,
 }
 
-struct Surveyor<'a> {
+struct Surveyor<'a, I: Instruction> {
     function: &'a Function,
     snapshots: &'a Snapshots,
     steps: &'a Steps,
-    state: State<'a>,
+    state: State<'a, I>,
     out: Points,
     instances: FxHashMap<(Inlining, firth_ir::debug::DeclarationId), Instance>,
     places: FxHashMap<Box<[Term]>, Place>,
@@ -177,7 +180,7 @@ struct Surveyor<'a> {
     latest: Option<((Snapshot, bool), View)>,
 }
 
-impl Surveyor<'_> {
+impl<I: Instruction> Surveyor<'_, I> {
     fn context_at(&self, node: Node) -> Context {
         let position = self.function.position_of(node);
         if position == self.function.extent.0 && position.snapshot() == Snapshot::EMPTY {
@@ -199,7 +202,7 @@ impl Surveyor<'_> {
         let code = self.state.code;
         let numbers = code.blocks[block].insts.clone();
         let insts = &code.insts[numbers.start as usize..numbers.end as usize];
-        let first = insts.iter().find_map(|inst| self.exact_context(inst.position));
+        let first = insts.iter().find_map(|inst| self.exact_context(inst.position()));
         let (mut context, mut is_exact) = match first {
             _ if block == 0 => (self.entry_context(), true),
             Some(first) => (first, true),
@@ -210,26 +213,25 @@ impl Surveyor<'_> {
             for edit in allocation.edits_before(regalloc::Inst(number)) {
                 self.step(context, context.position, is_exact, usize::from(matches!(edit, Edit::Swap { .. })));
             }
-            let own = source_position(self.function, inst.position);
-            if let Some(exact) = self.exact_context(inst.position) {
+            let own = source_position(self.function, inst.position());
+            if let Some(exact) = self.exact_context(inst.position()) {
                 (context, is_exact) = (exact, true);
             }
             let inlining = |position: Position| self.snapshots.inlining(position.snapshot());
-            let is_call = matches!(inst.op, Op::Call | Op::CallIf | Op::ThreadLocalCall | Op::TailCall);
+            let is_call = matches!(inst.purpose(), Purpose::Call | Purpose::HiddenCall | Purpose::TailCall);
             let keeps_line = own.is_known() && (is_call || inlining(own) == inlining(context.position));
             let position = if keeps_line { own } else { context.position };
-            let steps_under_way = match inst.op {
-                // The register that a condition is set in may be cleared before the comparison.
-                _ if insts.get(index + 1).is_some_and(|next| next.op == Op::Set)
+            let steps_under_way = match inst.purpose() {
+                _ if insts.get(index + 1).is_some_and(I::may_write_early)
                     && allocation.edits_before(regalloc::Inst(number + 1)).is_empty() =>
                 {
                     2
                 }
-                Op::Asm | Op::GrowStack => 1,
+                Purpose::Asm | Purpose::Sequence => 1,
                 _ => usize::from(is_call),
             };
             self.step(context, position, is_exact && position == context.position, steps_under_way);
-            if inst.op == Op::Entry {
+            if inst.purpose() == Purpose::Entry {
                 let view = self.view(context);
                 let (before, within) = (view.clone(), view);
                 self.out.points[0] = Point { before, within, ..self.out.points[self.out.points.len() - 1].clone() };

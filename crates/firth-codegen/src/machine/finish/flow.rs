@@ -1,11 +1,9 @@
 //! Control flow after allocation: fewer jumps, and the order of the blocks.
 
-use super::frame::Frame;
-use super::{Block, Body, Exit};
-use crate::Options;
+use super::{Block, Body, Exit, Frame};
+use crate::FunctionOptions;
 use crate::layout::{self, Fallthrough, Placeable, Zone};
-use crate::x86_64::code::Pools;
-use crate::x86_64::isa::Op;
+use crate::machine::{Instruction, Pools, Purpose};
 
 /// The longest block that is copied in place of a jump to it, in instructions.
 const TAIL_LENGTH: usize = 4;
@@ -20,7 +18,7 @@ const TAIL_FREQUENCY: f32 = 0.2;
 const LEAST_COLD_PART: usize = 6;
 
 /// Sends every edge into a block that only jumps to where that leads.
-pub(super) fn bypass_empty_blocks(body: &mut Body, pools: &mut Pools, options: &Options) {
+pub(super) fn bypass_empty_blocks<I: Instruction>(body: &mut Body<I>, pools: &mut Pools<I>, options: &FunctionOptions) {
     let count = body.blocks.len();
     let mut destination: Vec<u32> = (0..count as u32).collect();
     let mut is_seen = vec![false; count];
@@ -30,7 +28,7 @@ pub(super) fn bypass_empty_blocks(body: &mut Body, pools: &mut Pools, options: &
         while !std::mem::replace(&mut is_seen[current], true) {
             let block = &body.blocks[current];
             // Without optimization, a jump that the source wrote is a place for a breakpoint.
-            let is_kept = !options.optimize && block.position != 0;
+            let is_kept = !options.optimizes() && block.position != 0;
             let (Exit::Jump(target), true) = (block.exit, block.insts.is_empty() && !is_kept) else { break };
             path.push(current);
             current = target as usize;
@@ -54,11 +52,11 @@ pub(super) fn bypass_empty_blocks(body: &mut Body, pools: &mut Pools, options: &
 }
 
 /// The reachable blocks, in the order in which they are emitted.
-pub(super) fn lay_out(body: &Body, pools: &Pools, options: &Options) -> Vec<u32> {
+pub(super) fn lay_out<I: Instruction>(body: &Body<I>, pools: &Pools<I>, options: &FunctionOptions) -> Vec<u32> {
     let reachable = body.reachable();
     let mut order: Vec<u32> = (0..body.blocks.len() as u32).filter(|&block| reachable[block as usize]).collect();
     order.sort_by_key(|&block| (block != body.entry, body.blocks[block as usize].source));
-    if !options.optimize {
+    if !options.optimizes() {
         return order;
     }
     let mut edges = Vec::with_capacity(2 * order.len());
@@ -83,8 +81,8 @@ pub(super) fn lay_out(body: &Body, pools: &Pools, options: &Options) -> Vec<u32>
 }
 
 /// How many blocks of `order` stay in the function's own section. The rest never ran, and go to a cold one.
-pub(super) fn hot_length(body: &Body, order: &[u32], pools: &Pools, options: &Options) -> usize {
-    if body.heat.is_none() || !options.optimize || options.keep_functions_whole {
+pub fn hot_length<I: Instruction>(body: &Body<I>, order: &[u32], pools: &Pools<I>, options: &FunctionOptions) -> usize {
+    if body.heat.is_none() || !options.optimizes() || options.keep_functions_whole {
         return order.len();
     }
     let staying = staying_blocks(body, pools);
@@ -99,20 +97,25 @@ pub(super) fn hot_length(body: &Body, order: &[u32], pools: &Pools, options: &Op
 
 /// The blocks that must lie in the function's own section: labels may be subtracted from one another, and assembly may
 /// do anything.
-fn staying_blocks(body: &Body, pools: &Pools) -> Vec<bool> {
-    let has_assembly = |block: &Block| block.insts.iter().any(|inst| inst.op == Op::Asm);
+fn staying_blocks<I: Instruction>(body: &Body<I>, pools: &Pools<I>) -> Vec<bool> {
+    let has_assembly = |block: &Block<I>| block.insts.iter().any(|inst| inst.purpose() == Purpose::Asm);
     let mut staying: Vec<bool> = body.blocks.iter().map(has_assembly).collect();
     pools.labels.iter().map(|&(block, _)| block).chain([body.entry]).for_each(|block| staying[block as usize] = true);
     staying
 }
 
 /// Replaces jumps to small blocks with copies of them. This gives each computed goto its own jump back.
-pub(super) fn copy_tails(body: &mut Body, order: &mut Vec<u32>, frame: &Frame, options: &Options) {
+pub(super) fn copy_tails<I: Instruction>(
+    body: &mut Body<I>,
+    order: &mut Vec<u32>,
+    frame: &impl Frame<I>,
+    options: &FunctionOptions,
+) {
     for (place, &number) in order.iter().enumerate() {
         let next = order.get(place + 1);
         let Block { exit: Exit::Jump(target), frequency, .. } = body.blocks[number as usize] else { continue };
         let tail = &body.blocks[target as usize];
-        let prefers_size = options.prefer_size || Zone::of(frequency, body.heat) == Zone::Unused;
+        let prefers_size = options.prefers_size() || Zone::of(frequency, body.heat) == Zone::Unused;
         let is_hot = frequency >= body.heat.map_or(TAIL_FREQUENCY, |heat| heat.hot_from) && !prefers_size;
         let limit = match tail.exit {
             Exit::Indirect(_) if !prefers_size => DISPATCH_LENGTH,
@@ -129,12 +132,13 @@ pub(super) fn copy_tails(body: &mut Body, order: &mut Vec<u32>, frame: &Frame, o
             Exit::Jump(_) if is_hot => 2,
             Exit::Branch { .. } | Exit::Jump(_) => continue,
         };
-        let length = |op: Op| match op {
-            Op::Epilogue => frame.epilogue_length(),
-            Op::Label | Op::Prologue | Op::Asm | Op::Call | Op::Endbr64 => limit + 1,
+        let length = |op: Purpose| match op {
+            Purpose::Epilogue => frame.epilogue_length(),
+            Purpose::Label | Purpose::Prologue | Purpose::Asm | Purpose::Call | Purpose::Landing => limit + 1,
             _ => 1,
         };
-        if tail.insts.len() <= limit + 1 && tail.insts.iter().map(|inst| length(inst.op)).sum::<usize>() <= limit {
+        if tail.insts.len() <= limit + 1 && tail.insts.iter().map(|inst| length(inst.purpose())).sum::<usize>() <= limit
+        {
             let tail = tail.clone();
             let block = &mut body.blocks[number as usize];
             block.insts.extend(tail.insts);

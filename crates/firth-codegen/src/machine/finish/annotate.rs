@@ -4,11 +4,9 @@ use firth_ir::snapshot::{Inlining, Snapshot};
 use firth_ir::{Function, Handle, Position, Table};
 
 use super::points::{Point, Points, View};
-use crate::compiled::LineRow;
+use crate::compiled::{CompiledFunction, LineRow};
+use crate::machine::{Instruction, Purpose, source_position};
 use crate::variables::{Instance, Place, Sighting, Term};
-use crate::x86_64::assembler::Assembler;
-use crate::x86_64::isa::Op;
-use crate::x86_64::source_position;
 
 /// How many of a block's latest statements are remembered, so that code which returns to one is no new stop.
 const STATEMENT_WINDOW: usize = 8;
@@ -50,7 +48,7 @@ impl<'a> Annotator<'a> {
         points: Option<&'a Points>,
         is_optimized: bool,
         starts_with_prologue: bool,
-        assembler: &mut Assembler,
+        out: &mut CompiledFunction,
     ) -> Self {
         let variables = points.map_or(0, |points| points.whereabouts.variables.len());
         let mut annotator = Annotator {
@@ -64,10 +62,10 @@ impl<'a> Annotator<'a> {
             shown: 0..0,
             places: Table::filled(variables, (Place::NONE, Place::NONE)),
         };
-        annotator.line(&Point { position: function.extent.0, is_exact: true, ..Point::UNKNOWN }, assembler);
+        annotator.line(&Point { position: function.extent.0, is_exact: true, ..Point::UNKNOWN }, out);
         if let Some(points) = points {
-            assembler.out.whereabouts = points.whereabouts.clone();
-            annotator.show(points.points[0].before.clone(), false, false, assembler);
+            out.whereabouts = points.whereabouts.clone();
+            annotator.show(points.points[0].before.clone(), false, false, out);
         }
         if !starts_with_prologue {
             annotator.prologue = Prologue::EndsInBlock;
@@ -96,41 +94,41 @@ impl<'a> Annotator<'a> {
     }
 
     /// Shows no variable from the next instruction on, or from its second byte on.
-    pub fn hide(&mut self, is_within: bool, assembler: &mut Assembler) {
-        self.show(0..0, is_within, false, assembler);
+    pub fn hide(&mut self, is_within: bool, out: &mut CompiledFunction) {
+        self.show(0..0, is_within, false, out);
     }
 
-    /// Attributes the next instruction to its `position`. `has_frame` tells whether slots can be reached.
-    pub fn locate(&mut self, position: u32, op: Op, has_frame: bool, assembler: &mut Assembler) {
+    /// Attributes `inst`, which comes next, to its position. `has_frame` tells whether slots can be reached.
+    pub fn locate(&mut self, inst: &impl Instruction, has_frame: bool, out: &mut CompiledFunction) {
+        let position = inst.position();
         let Some(points) = self.points else {
             let position = source_position(self.function, position);
             if position.is_known() {
-                self.line(&Point { position, is_exact: true, ..Point::UNKNOWN }, assembler);
+                self.line(&Point { position, is_exact: true, ..Point::UNKNOWN }, out);
             }
             return;
         };
         let is_repeat = self.latest.replace(position) == Some(position);
         // Inline assembly may have no byte to tell the two views apart by.
-        let is_opaque = op == Op::Asm;
+        let is_opaque = inst.purpose() == Purpose::Asm;
         if position == 0 && self.is_optimized && self.prologue != Prologue::Ahead {
-            self.show(0..0, false, has_frame, assembler);
+            self.show(0..0, false, has_frame, out);
         } else if position != 0 && !is_repeat {
             let point = &points.points[position as usize];
-            self.line(point, assembler);
+            self.line(point, out);
             if !is_opaque {
-                self.show(point.before.clone(), false, has_frame, assembler);
+                self.show(point.before.clone(), false, has_frame, out);
             }
             if is_opaque || point.within != point.before {
-                self.show(point.within.clone(), !is_opaque, has_frame, assembler);
+                self.show(point.within.clone(), !is_opaque, has_frame, out);
             }
-            // Before a return it spoils wide registers that no step is said to write.
-            if op == Op::Zeroupper && point.within == point.before {
-                self.hide(true, assembler);
+            if inst.spoils_registers() && point.within == point.before {
+                self.hide(true, out);
             }
         }
     }
 
-    fn line(&mut self, &Point { position, inlining, is_exact, .. }: &Point, assembler: &mut Assembler) {
+    fn line(&mut self, &Point { position, inlining, is_exact, .. }: &Point, out: &mut CompiledFunction) {
         if self.prologue == Prologue::EndsInNextBlock {
             self.prologue = Prologue::EndsInBlock;
         }
@@ -146,8 +144,8 @@ impl<'a> Annotator<'a> {
             self.statements.push(statement);
         }
         let is_news = self.row.replace((position, inlining)) != Some((position, inlining));
-        if (is_statement || is_news) && (position.is_known() || !assembler.out.lines.is_empty()) {
-            assembler.line(LineRow { offset: 0, file, line, column, inlining, is_statement, ends_prologue });
+        if (is_statement || is_news) && (position.is_known() || !out.lines.is_empty()) {
+            out.lines.push(LineRow { offset: out.offset(), file, line, column, inlining, is_statement, ends_prologue });
         }
         if ends_prologue {
             self.prologue = Prologue::Ended;
@@ -155,7 +153,7 @@ impl<'a> Annotator<'a> {
     }
 
     /// Records how `view` differs from what was shown last.
-    fn show(&mut self, view: View, is_within: bool, has_frame: bool, assembler: &mut Assembler) {
+    fn show(&mut self, view: View, is_within: bool, has_frame: bool, out: &mut CompiledFunction) {
         let Some(points) = self.points else { return };
         let (old, new) = (points.view(&self.shown), points.view(&view));
         old.iter().for_each(|&(variable, _)| self.places[variable].1 = Place::NONE);
@@ -164,12 +162,12 @@ impl<'a> Annotator<'a> {
                 self.places[variable].1 = place;
             }
         }
-        let offset = assembler.out.offset();
+        let offset = out.offset();
         for &(variable, _) in old.iter().chain(new) {
             let (now, place) = self.places[variable];
             if now != place {
                 self.places[variable].0 = place;
-                assembler.out.whereabouts.sightings.push(Sighting { offset, is_within, variable, place });
+                out.whereabouts.sightings.push(Sighting { offset, is_within, variable, place });
             }
         }
         self.shown = view;

@@ -6,9 +6,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::frame::Frame;
-use super::{Block, Body, Exit};
-use crate::x86_64::isa::{Inst, Op, Size};
+use super::{Block, Body, Exit, Frame};
+use crate::machine::{Instruction, Purpose};
 
 /// The most copies of the prologue that a function gets.
 const MOST_PROLOGUES: usize = 2;
@@ -17,7 +16,7 @@ const MOST_PROLOGUES: usize = 2;
 const RETURN_LENGTH: usize = 6;
 
 /// Inserts the prologues and epilogues, and says for each block whether it starts with the frame set up.
-pub(super) fn place_frame(body: &mut Body, frame: &Frame, may_shrink: bool) {
+pub(super) fn place_frame<I: Instruction>(body: &mut Body<I>, frame: &impl Frame<I>, may_shrink: bool) {
     if frame.is_empty() {
         return;
     }
@@ -26,25 +25,27 @@ pub(super) fn place_frame(body: &mut Body, frame: &Frame, may_shrink: bool) {
         body.entry = add_prologue(body, body.entry, 1.0);
     }
     for block in body.blocks.iter_mut().filter(|block| block.is_framed) {
-        if let Some(&last) = block.insts.last().filter(|last| matches!(last.op, Op::Ret | Op::TailCall)) {
-            let epilogue = Inst { position: last.position, ..Inst::new(Op::Epilogue, Size::None) };
+        if let Some(&last) =
+            block.insts.last().filter(|last| matches!(last.purpose(), Purpose::Return | Purpose::TailCall))
+        {
+            let epilogue = I::for_purpose(Purpose::Epilogue).at(last.position());
             block.insts.insert(block.insts.len() - 1, epilogue);
         }
     }
 }
 
 /// Adds a block that sets up the frame and goes on to `target`.
-fn add_prologue(body: &mut Body, target: u32, frequency: f32) -> u32 {
+fn add_prologue<I: Instruction>(body: &mut Body<I>, target: u32, frequency: f32) -> u32 {
     let Block { ref insts, position, source, .. } = body.blocks[target as usize];
     // A late prologue counts as part of the line that needs it.
-    let position = if target == body.entry { 0 } else { insts.first().map_or(position, |first| first.position) };
-    let insts = vec![Inst { position, ..Inst::new(Op::Prologue, Size::None) }];
+    let position = if target == body.entry { 0 } else { insts.first().map_or(position, |first| first.position()) };
+    let insts = vec![I::for_purpose(Purpose::Prologue).at(position)];
     body.add_block(Block { insts, exit: Exit::Jump(target), position, frequency, source, is_framed: false })
 }
 
 /// Frames only part of the function. Changes nothing and returns false if no path would gain.
-fn shrink(body: &mut Body, frame: &Frame) -> bool {
-    let needs_frame = |block: &Block| {
+fn shrink<I: Instruction>(body: &mut Body<I>, frame: &impl Frame<I>) -> bool {
+    let needs_frame = |block: &Block<I>| {
         matches!(block.exit, Exit::Indirect(_)) || block.insts.iter().any(|inst| frame.is_needed_by(inst))
     };
     if needs_frame(&body.blocks[body.entry as usize]) {
@@ -55,7 +56,8 @@ fn shrink(body: &mut Body, frame: &Frame) -> bool {
     let framed = body.reach(blocks().filter(|&block| needs[block as usize]), |_| true);
     let is_copied = |number: u32| {
         let block = &body.blocks[number as usize];
-        let is_small = block.insts.len() <= RETURN_LENGTH && block.insts.iter().all(|inst| inst.op != Op::Label);
+        let is_small =
+            block.insts.len() <= RETURN_LENGTH && block.insts.iter().all(|inst| inst.purpose() != Purpose::Label);
         block.exit == Exit::Leave && !needs[number as usize] && is_small
     };
     let early = body.reach([body.entry], |block| !framed[block as usize] || is_copied(block));

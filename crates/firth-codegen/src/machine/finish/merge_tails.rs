@@ -8,30 +8,30 @@ use std::hash::BuildHasher;
 use rustc_hash::FxBuildHasher;
 
 use super::{Block, Body, Exit};
-use crate::Options;
-use crate::x86_64::isa::{Flags, Inst, Op};
+use crate::FunctionOptions;
+use crate::machine::{Flags, Instruction, Purpose};
 
 /// A block may take one more jump in order to share a tail if it runs less often than this for each call, or with a
 /// profile for each run of a block that is just hot.
 const RARE: f32 = 0.05;
 
-pub(super) fn run(body: &mut Body, options: &Options) {
+pub(super) fn run<I: Instruction>(body: &mut Body<I>, options: &FunctionOptions) {
     // The blocks that jump to each block. Those that leave the function, without and with a frame, come last.
     let count = body.blocks.len();
     let mut arrivals: Vec<Vec<u32>> = vec![Vec::new(); count + 2];
     let reachable = body.reachable();
     for (number, block) in (0..).zip(&body.blocks).filter(|&(number, _)| reachable[number as usize]) {
         match block.exit {
-            _ if block.insts.first().is_some_and(|first| first.op == Op::Prologue) => {}
+            _ if block.insts.first().is_some_and(|first| first.purpose() == Purpose::Prologue) => {}
             Exit::Leave => arrivals[count + usize::from(block.is_framed)].push(number),
             // Each of these is about to get its own copy of the indirect jump.
             Exit::Jump(target)
-                if matches!(body.blocks[target as usize].exit, Exit::Indirect(_)) && !options.prefer_size => {}
+                if matches!(body.blocks[target as usize].exit, Exit::Indirect(_)) && !options.prefers_size() => {}
             Exit::Jump(target) => arrivals[target as usize].push(number),
             Exit::Branch { .. } | Exit::Indirect(_) => {}
         }
     }
-    let rare = if options.prefer_size { f32::INFINITY } else { body.heat.map_or(RARE, |heat| heat.hot_from * RARE) };
+    let rare = if options.prefers_size() { f32::INFINITY } else { body.heat.map_or(RARE, |heat| heat.hot_from * RARE) };
     while let Some(blocks) = arrivals.pop() {
         if blocks.len() > 1 {
             merge_among(body, blocks, rare, &mut arrivals);
@@ -39,17 +39,12 @@ pub(super) fn run(body: &mut Body, options: &Options) {
     }
 }
 
-fn without_position(inst: &Inst) -> Inst {
-    Inst { position: 0, ..*inst }
-}
-
 /// Merges the tails of `blocks`, which have one exit. Adds to `pending` each set that then shares a new exit.
-fn merge_among(body: &mut Body, mut blocks: Vec<u32>, rare: f32, pending: &mut Vec<Vec<u32>>) {
-    let frequency = |body: &Body, block: u32| body.blocks[block as usize].frequency;
+fn merge_among<I: Instruction>(body: &mut Body<I>, mut blocks: Vec<u32>, rare: f32, pending: &mut Vec<Vec<u32>>) {
+    let frequency = |body: &Body<I>, block: u32| body.blocks[block as usize].frequency;
     blocks.sort_by(|&a, &b| frequency(body, b).total_cmp(&frequency(body, a)));
-    let last_hash = |&block: &u32| {
-        Some((FxBuildHasher.hash_one(without_position(body.blocks[block as usize].insts.last()?)), block))
-    };
+    let last_hash =
+        |&block: &u32| Some((FxBuildHasher.hash_one(body.blocks[block as usize].insts.last()?.at(0)), block));
     let mut by_last: Vec<(u64, u32)> = blocks.iter().filter_map(last_hash).collect();
     by_last.sort_by_key(|&(hash, _)| hash);
     for group in by_last.chunk_by(|a, b| a.0 == b.0).filter(|group| group.len() > 1) {
@@ -81,21 +76,21 @@ fn merge_among(body: &mut Body, mut blocks: Vec<u32>, rare: f32, pending: &mut V
 }
 
 /// Lets debuggers see in `tail` only what is true of the end of `sharer` too.
-fn merge_points(body: &mut Body, tail: u32, sharer: u32) {
+fn merge_points<I: Instruction>(body: &mut Body<I>, tail: u32, sharer: u32) {
     let Some(points) = &mut body.points else { return };
     let [tail, sharer] = body.blocks.get_disjoint_mut([tail as usize, sharer as usize]).expect("the tail is new");
     tail.position = points.merge(tail.position, sharer.position);
     for (inst, twin) in tail.insts.iter_mut().rev().zip(sharer.insts.iter().rev()) {
-        inst.position = points.merge(inst.position, twin.position);
+        *inst = inst.at(points.merge(inst.position(), twin.position()));
     }
 }
 
 /// The length of the longest tail that both have, and that does not read flags from before it.
-fn shared_length(a: &[Inst], b: &[Inst]) -> usize {
-    let equal = a.iter().rev().zip(b.iter().rev()).take_while(|(a, b)| without_position(a) == without_position(b));
+fn shared_length<I: Instruction>(a: &[I], b: &[I]) -> usize {
+    let equal = a.iter().rev().zip(b.iter().rev()).take_while(|(a, b)| a.at(0) == b.at(0));
     let (mut length, mut reads_flags) = (0, false);
     for (index, (inst, _)) in equal.enumerate() {
-        reads_flags = if inst.op.flags() == Flags::Keep { reads_flags } else { inst.op.flags() != Flags::Write };
+        reads_flags = if inst.flags() == Flags::Keep { reads_flags } else { inst.flags() != Flags::Write };
         length = if reads_flags { length } else { index + 1 };
     }
     length

@@ -1,6 +1,6 @@
 //! Which narrow integers are already extended with zeros to all 64 bits of their registers.
 //!
-//! That follows from the instruction that selection picks for a node, so the two must agree. A phi is extended if all
+//! That follows from the instruction that selection picks for a node, so the target says. A phi is extended if all
 //! its arguments are. If a user wants that, the arguments on rare edges are extended there, which is how an index
 //! that enters a loop from a parameter costs nothing inside it.
 
@@ -16,25 +16,12 @@ fn is_narrow(ty: Type) -> bool {
     matches!(ty, Type::Bool | Type::I8 | Type::I16 | Type::I32)
 }
 
-fn is_extended(function: &Function, node: Node, known: &BitSet<Node>) -> bool {
-    use Op::*;
-    let data = function.node(node);
-    let operand = |index| known.contains(data.operand(index)) || function.op(data.operand(index)) == Const;
-    match data.op {
-        Load | ZeroExtend | LShr | UDiv | URem => true,
-        // Every instruction that writes 32 bits clears the other 32.
-        op if data.ty == Type::I32 => {
-            matches!(op, Add | Sub | Mul | And | Or | Xor | Shl | AShr | RotateLeft | SDiv | SRem | SignExtend | Select)
-                || matches!(op, SMin | SMax | UMin | UMax | Abs | LeadingZeros | TrailingZeros | PopCount | ByteSwap)
-        }
-        And => function.signed_constant(data.operand(1)).is_some_and(|mask| mask >= 0),
-        Select => operand(1) && operand(2),
-        UMin | UMax => operand(0) && operand(1),
-        _ => false,
-    }
-}
-
-pub(super) fn zero_extended(function: &Function, order: &[Block], frequency: &Table<Block, f32>) -> BitSet<Node> {
+pub(super) fn zero_extended(
+    function: &Function,
+    order: &[Block],
+    frequency: &Table<Block, f32>,
+    is_extended: impl Fn(&Function, Node, &BitSet<Node>) -> bool,
+) -> BitSet<Node> {
     let (mut extended, mut wanted) = (BitSet::new(function.node_count()), BitSet::new(function.node_count()));
     for &node in order.iter().flat_map(|&block| &function.blocks[block].nodes) {
         if is_narrow(function.ty(node)) && is_extended(function, node, &extended) {

@@ -1,0 +1,197 @@
+//! A function's machine code between selection and register allocation, in SSA form over virtual registers.
+
+use std::ops::Range;
+
+use firth_ir::{Handle, Node, SlotContents, Type};
+use firth_regalloc::{self as regalloc, Origin, RegisterSet, VirtualReg};
+use smallvec::SmallVec;
+
+use super::{Instruction, Reg, Spot};
+use crate::compiled::{Constant, JumpTable};
+
+/// What a register holds, as far as moving it goes.
+///
+/// An integer's bits above its type are unspecified, unless selection knows better. Every move of an `Int32` clears
+/// the register's upper half, so a value that starts with it clear keeps it so.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Kind {
+    Int32,
+    Int64,
+    Single,
+    Double,
+    /// Sixteen bytes: a vector, an `f128`, or the bytes of an `f80`.
+    Vector,
+    /// Thirty-two bytes, on a processor that holds those in one register.
+    Wide,
+}
+
+impl Kind {
+    /// The kind of a value of type `ty`, or of each half of an `i128`.
+    pub fn of(ty: Type) -> Kind {
+        match ty {
+            Type::Bool | Type::I8 | Type::I16 | Type::I32 => Kind::Int32,
+            Type::I64 | Type::I128 => Kind::Int64,
+            Type::F32 => Kind::Single,
+            Type::F64 => Kind::Double,
+            _ if ty.is_wide() => Kind::Wide,
+            _ => Kind::Vector,
+        }
+    }
+
+    pub fn is_int(self) -> bool {
+        matches!(self, Kind::Int32 | Kind::Int64)
+    }
+
+    pub fn bytes(self) -> u8 {
+        [4, 8, 4, 8, 16, 32][self as usize]
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Value {
+    pub kind: Kind,
+    pub origin: Origin,
+    /// Unless the origin is `Computed`, an index into [`Code::recipes`].
+    pub recipe: u32,
+}
+
+/// The registers that an instruction uses without naming them.
+#[derive(Clone, Debug, Default)]
+pub struct Implicit {
+    /// A range of [`Code::implicit_operands`]. They follow the named ones, which their ties count too.
+    pub operands: Range<u32>,
+    pub clobbers: RegisterSet,
+    /// For a call or a return, whether the upper half of a vector register carries part of a value.
+    pub passes_wide: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Block {
+    pub insts: Range<u32>,
+    pub successors: SmallVec<[regalloc::Block; 2]>,
+    pub parameters: SmallVec<[VirtualReg; 4]>,
+    /// What the block's jump passes to the parameters of its only successor.
+    pub arguments: SmallVec<[VirtualReg; 4]>,
+    /// How often it runs for each call of the function.
+    pub frequency: f32,
+}
+
+/// A piece of the frame.
+#[derive(Clone, Debug)]
+pub struct Slot {
+    pub size: u64,
+    pub align: u32,
+    /// Slots with disjoint lifetimes may overlap.
+    pub lifetime: Range<u32>,
+    pub contents: SlotContents,
+}
+
+/// What the function asks of its frame, apart from spill slots and saved registers.
+#[derive(Clone, Debug, Default)]
+pub struct FrameNeeds {
+    /// The first ones are the IR's.
+    pub slots: Vec<Slot>,
+    /// The bytes at the bottom that hold the arguments of calls.
+    pub outgoing: u64,
+    /// The alignment that the stack pointer needs.
+    pub align: u32,
+    pub calls: bool,
+    /// Whether the stack pointer moves after the prologue.
+    pub is_dynamic: bool,
+    pub has_frame_pointer: bool,
+    /// The slot of the stack protector's canary, which lies above all others.
+    pub canary: Option<u32>,
+}
+
+impl FrameNeeds {
+    /// Whether neither the stack pointer nor the frame pointer is at a known distance from the slots.
+    pub fn has_base_pointer(&self) -> bool {
+        self.is_dynamic && self.align > 16
+    }
+}
+
+/// What the code refers to, which stays as it is from selection to emission.
+pub struct Pools<I: Instruction> {
+    pub constants: Vec<Constant>,
+    /// Their labels are blocks.
+    pub jump_tables: Vec<JumpTable>,
+    pub runtime: Vec<&'static str>,
+    /// The blocks whose address is taken, with their symbols.
+    pub labels: Vec<(u32, u32)>,
+    /// Where in the frame the variables of the source are.
+    pub homes: Vec<(firth_ir::debug::DeclarationId, Spot)>,
+    /// The symbol and the slot that `on_unwind` names.
+    pub personality: Option<(u32, u32)>,
+    /// Each `asm` statement, with the registers that its operands get.
+    pub asms: Vec<(I::Statement, Vec<Reg>)>,
+}
+
+/// The place of `name` in a list of runtime functions, to which it is added if it is new.
+pub fn index_of(names: &mut Vec<&'static str>, name: &'static str) -> u32 {
+    let index = names.iter().position(|&known| known == name).unwrap_or(names.len());
+    names.resize(names.len().max(index + 1), name);
+    index as u32
+}
+
+/// How the code relates to the IR, for debuggers.
+#[derive(Debug)]
+pub struct Meanings {
+    /// Two for each node, the second for the high half of an `i128`.
+    pub registers: Vec<Reg>,
+    pub params: Vec<[Reg; 2]>,
+    /// The node that ends each block.
+    pub terminators: Vec<Node>,
+}
+
+impl Meanings {
+    /// The registers of a node, if it has any.
+    pub fn of(&self, node: Node) -> [Reg; 2] {
+        [0, 1].map(|half| self.registers[2 * node.index() + half])
+    }
+}
+
+pub struct Code<I: Instruction> {
+    pub insts: Vec<I>,
+    /// Each comes after its dominators.
+    pub blocks: Vec<Block>,
+    pub values: Vec<Value>,
+    /// For each value that is rematerialised, the instruction that computes it into its first operand.
+    pub recipes: Vec<I>,
+    /// Indexed by [`Instruction::implicit`]. The first entry is empty.
+    pub implicit: Vec<Implicit>,
+    pub implicit_operands: Vec<regalloc::Operand>,
+    pub frame: FrameNeeds,
+    pub pools: Pools<I>,
+    pub calls_returning_twice: bool,
+    pub notes: I::Notes,
+    /// Present if the function has snapshots for debuggers.
+    pub meanings: Option<Meanings>,
+}
+
+impl<I: Instruction> Code<I> {
+    pub fn new() -> Self {
+        let (constants, jump_tables, runtime, labels, homes, personality, asms) = Default::default();
+        Code {
+            insts: Vec::new(),
+            blocks: Vec::new(),
+            values: Vec::new(),
+            recipes: Vec::new(),
+            implicit: vec![Implicit::default()],
+            implicit_operands: Vec::new(),
+            frame: FrameNeeds::default(),
+            pools: Pools { constants, jump_tables, runtime, labels, homes, personality, asms },
+            calls_returning_twice: false,
+            notes: I::Notes::default(),
+            meanings: None,
+        }
+    }
+
+    pub fn value(&self, reg: Reg) -> &Value {
+        &self.values[reg.virtual_index() as usize]
+    }
+
+    pub fn implicit_operands(&self, inst: &I) -> &[regalloc::Operand] {
+        let range = &self.implicit[inst.implicit() as usize].operands;
+        &self.implicit_operands[range.start as usize..range.end as usize]
+    }
+}

@@ -1,0 +1,127 @@
+//! The machine layer: all of a back end that is the same for every processor.
+//!
+//! It is generic over the type of an [`Instruction`]. A target drives it through these steps:
+//!
+//! | module | what it does | what the target adds |
+//! |---|---|---|
+//! | [`legalize`] | rewrites the operations that have no pattern | which those are |
+//! | [`select`] | walks the placed graph, and makes [`Code`] in SSA form | the patterns, addresses and calls |
+//! | `allocate` | shows that code to the register allocator | the registers, and each instruction's operands |
+//! | [`finish`] | applies the allocation, orders the blocks, and emits them with their notes | frames, peepholes, encoding |
+
+mod allocate;
+mod code;
+pub mod finish;
+pub mod legalize;
+mod operand;
+pub mod select;
+
+use std::fmt::Debug;
+use std::hash::Hash;
+
+use firth_ir::{Function, Handle, Node, Position};
+use firth_regalloc as regalloc;
+
+use crate::Error;
+pub use code::*;
+pub use operand::*;
+
+/// What an instruction is to the machine layer.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Purpose {
+    Plain,
+    /// It becomes several instructions, which write a register before the last one.
+    Sequence,
+    /// It defines the function's arguments.
+    Entry,
+    /// It ends a block that has one successor, two, or any number.
+    Goto,
+    Branch,
+    IndirectJump,
+    Call,
+    /// A call that the source does not show, in a sequence of the target's own.
+    HiddenCall,
+    TailCall,
+    Return,
+    Trap,
+    Asm,
+    /// A label within a block.
+    Label,
+    /// It marks a place where an indirect branch may land.
+    Landing,
+    Prologue,
+    Epilogue,
+}
+
+/// What an instruction does with the flags.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Flags {
+    Keep,
+    Read,
+    /// Leaves nothing of the earlier flags that compiled code relies on.
+    Write,
+    ReadWrite,
+}
+
+/// The statement is beyond our instruction table, so its function must be emitted as text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct NeedsText;
+
+/// A machine instruction, in the one form that it has from selection to encoding.
+pub trait Instruction: Copy + Eq + Hash + Debug {
+    /// What a branch tests, once registers are allocated.
+    type Condition: Copy + PartialEq + Debug;
+    /// A selected `asm` statement.
+    type Statement;
+    /// What selection tells the later steps about the whole function.
+    type Notes: Default;
+
+    /// The instruction without operands that has this purpose: `Goto`, `Trap`, `Landing`, `Prologue` or `Epilogue`.
+    fn for_purpose(purpose: Purpose) -> Self;
+    fn purpose(&self) -> Purpose;
+    fn flags(&self) -> Flags;
+
+    /// See [`source_position`].
+    fn position(&self) -> u32;
+    fn at(self, position: u32) -> Self;
+
+    /// An index into [`Code::implicit`].
+    fn implicit(&self) -> u32;
+    fn with_implicit(self, index: u32) -> Self;
+
+    /// What it refers to, or [`Anchor::None`].
+    fn spot(&self) -> Spot;
+    /// Its constant. That of an `asm` is its index in [`Pools::asms`].
+    fn number(&self) -> i64;
+    /// The number of its operation.
+    fn opcode(&self) -> u16;
+
+    /// Every place in it that may hold a register.
+    fn registers(&mut self) -> impl Iterator<Item = &mut Reg>;
+    /// Appends the virtual registers that it names, with their constraints.
+    fn named_operands(&self, code: &Code<Self>, operands: &mut Vec<regalloc::Operand>);
+    /// What a `Branch` tests, given the locations of its operands.
+    fn condition(&self, locations: &[regalloc::Location]) -> Self::Condition;
+
+    /// The number by which debuggers and unwinders know a physical register.
+    fn dwarf_number(reg: Reg) -> u16;
+
+    /// Whether a peephole may write its result before the instruction that precedes it.
+    fn may_write_early(&self) -> bool {
+        false
+    }
+
+    /// Whether it spoils registers that no operand names, so that a debugger must not trust them afterwards.
+    fn spoils_registers(&self) -> bool {
+        false
+    }
+}
+
+/// An instruction's position is one more than the number of the node that it came from, or zero.
+pub fn source_position(function: &Function, position: u32) -> Position {
+    position.checked_sub(1).map_or(Position::NONE, |node| function.position_of(Node::new(node as usize)))
+}
+
+pub fn too_few_registers() -> Error {
+    Error::new("'asm' needs more registers than there are, or one register for two purposes")
+}

@@ -1,0 +1,86 @@
+//! What calls need on every target.
+
+use firth_ir::{Attributes, Handle, Node, NodeData, Op, Signature, Type};
+
+use super::{Select, Selector};
+use crate::Error;
+use crate::machine::{Reg, Spot, index_of};
+
+/// Whether a parameter or a result is a vector of 256 bits.
+pub fn has_wide(signature: &Signature) -> bool {
+    signature.params.iter().chain(&signature.results).any(|param| param.ty().is_wide())
+}
+
+/// The function of the runtime library that does `op` from one type to another, if there is no instruction for it.
+pub fn runtime_name(op: Op, from: Type, to: Type) -> Option<&'static str> {
+    use Type::{F32, F64, F80, F128, I64, I128};
+    let by_float =
+        |float, names: [&'static str; 4]| Some(names[[F32, F64, F80, F128].iter().position(|&ty| ty == float)?]);
+    match (op, from, to) {
+        (Op::SIntToFloat, I128, _) => by_float(to, ["__floattisf", "__floattidf", "__floattixf", "__floattitf"]),
+        (Op::UIntToFloat, I128, _) => {
+            by_float(to, ["__floatuntisf", "__floatuntidf", "__floatuntixf", "__floatuntitf"])
+        }
+        (Op::FloatToSInt, _, I128) => by_float(from, ["__fixsfti", "__fixdfti", "__fixxfti", "__fixtfti"]),
+        (Op::FloatToUInt, _, I128) => by_float(from, ["__fixunssfti", "__fixunsdfti", "__fixunsxfti", "__fixunstfti"]),
+        (Op::FloatToFloat, _, F128) => by_float(from, ["__extendsftf2", "__extenddftf2", "__extendxftf2", ""]),
+        (Op::FloatToFloat, F128, _) => by_float(to, ["__trunctfsf2", "__trunctfdf2", "__trunctfxf2", ""]),
+        (Op::SIntToFloat, I64, F128) => Some("__floatditf"),
+        (Op::UIntToFloat, I64, F128) => Some("__floatunditf"),
+        (Op::FloatToSInt, F128, _) => Some("__fixtfdi"),
+        (Op::FloatToUInt, F128, _) => Some("__fixunstfdi"),
+        (Op::FAdd, F128, _) => Some("__addtf3"),
+        (Op::FSub, F128, _) => Some("__subtf3"),
+        (Op::FMul, F128, _) => Some("__multf3"),
+        (Op::FDiv, F128, _) => Some("__divtf3"),
+        (Op::Sqrt, F128, _) => Some("sqrtf128"),
+        (Op::SDiv, I128, _) => Some("__divti3"),
+        (Op::UDiv, I128, _) => Some("__udivti3"),
+        (Op::SRem, I128, _) => Some("__modti3"),
+        (Op::URem, I128, _) => Some("__umodti3"),
+        _ => None,
+    }
+}
+
+impl<I: Select> Selector<'_, I> {
+    /// Tells debuggers of a variable that is this parameter's copy on the stack.
+    pub fn note_home(&mut self, param: usize, spot: Spot) {
+        let is_param = |home: &NodeData| home.op == Op::Param && home.payload == param as u64;
+        let homes = self.function.homes.iter().filter(|&&(_, home)| is_param(self.function.node(home)));
+        self.code.pools.homes.extend(homes.map(|&(variable, _)| (variable, spot)));
+    }
+
+    /// This takes no instruction, only an entry in the unwind table.
+    pub fn on_unwind(&mut self, node: Node) -> Result<(), Error> {
+        let [routine, slot] = self.operands(node);
+        let (Some(routine), Some(slot)) = (self.function.symbol(routine), self.function.slot(slot)) else {
+            return Err(Error::new("'on_unwind' takes a symbol and a slot"));
+        };
+        self.code.pools.personality = Some((routine.index() as u32, slot.index() as u32));
+        Ok(())
+    }
+
+    pub fn runtime_index(&mut self, name: &'static str) -> u32 {
+        index_of(&mut self.code.pools.runtime, name)
+    }
+
+    /// Refuses a call that had to be a tail call.
+    pub fn check_plain_call(&self, node: Node) -> Result<(), Error> {
+        if self.function.call_attributes(node).has(Attributes::MUST_TAIL) {
+            return Err(Error::new(
+                "this call cannot be a tail call: its arguments do not fit, or its result is not returned as it is",
+            ));
+        }
+        Ok(())
+    }
+
+    /// Gives the call `node`, or the nodes that pick its results, their registers.
+    pub fn define_results(&mut self, node: Node, values: &[[Reg; 2]]) {
+        if let [only] = values[..] {
+            self.define_pair(node, only);
+        }
+        for (result, index) in self.survey.results(self.function, node) {
+            self.define_pair(result, values[index]);
+        }
+    }
+}

@@ -1,0 +1,7 @@
+//! The table of targets. Nothing else outside a target's own folder names one.
+
+use crate::target::Backend;
+pub use crate::x86_64::{Conventions, InstructionSet, intrinsic as x86_intrinsic};
+
+/// The first serves a machine that is none of them.
+pub(crate) const BACKENDS: &[&dyn Backend] = &[&crate::x86_64::SystemV];
