@@ -54,7 +54,7 @@ impl Parser<'_, '_> {
         mut attributes: Attributes,
         location: Location,
     ) -> Parsed<()> {
-        let tag = self.types().enums[id].tag;
+        let Enumeration { tag, underlying, .. } = self.types().enums[id];
         let constants = |parser: &Self| FxHashMap::from_iter(parser.types().enums[id].enumerators.iter().copied());
         // C23 lets a definition be repeated.
         let earlier = constants(self);
@@ -71,6 +71,9 @@ impl Parser<'_, '_> {
         self.checker.unit.types.enums[id].enumerators = enumerators;
         if fixed.is_none() {
             self.checker.complete_enum(id, ty, &attributes, location)?;
+        }
+        if !earlier.is_empty() && underlying != self.types().enums[id].underlying {
+            fail!(self.checker, location, "{} has been declared with another underlying type", self.describe(ty));
         }
         if let Some(tag) = tag.filter(|_| self.is_c23() && earlier.is_empty()) {
             self.checker.unit.types.match_definition(tag, ty);
