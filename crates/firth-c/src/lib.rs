@@ -1,6 +1,5 @@
 //! Firth's C front end: preprocessor, parser, type checker and lowering.
 
-mod arena;
 mod check;
 mod constant;
 pub mod context;

@@ -1,5 +1,6 @@
 //! How much stack a function takes.
 
+use firth_ir::internal::*;
 use firth_ir::analysis::ControlFlow;
 use firth_ir::{Function, Op};
 

@@ -66,7 +66,6 @@ impl Target {
         self.processor() == std::env::consts::ARCH
     }
 
-    #[doc(hidden)]
     pub fn backend(self) -> &'static dyn Backend {
         self.backend
     }

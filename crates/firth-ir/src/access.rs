@@ -21,7 +21,6 @@ pub enum Ordering {
 
 impl Ordering {
     /// Every ordering, by its number.
-    #[doc(hidden)]
     pub const ALL: [Ordering; 6] =
         [Self::NotAtomic, Self::Relaxed, Self::Acquire, Self::Release, Self::AcquireRelease, Self::Sequential];
 }
@@ -64,7 +63,6 @@ impl AliasTag {
     }
 
     /// The tag of an access that stands for either of two.
-    #[doc(hidden)]
     pub fn either(self, other: AliasTag) -> AliasTag {
         AliasTag {
             class: if self.class == other.class { self.class } else { 0 },
@@ -114,7 +112,6 @@ impl Access {
     }
 
     /// A plain access that stands for either of two.
-    #[doc(hidden)]
     pub fn either(self, other: Access) -> Access {
         Access::aligned(self.align.min(other.align)).tagged(self.tag.either(other.tag))
     }
@@ -137,7 +134,6 @@ impl Access {
 
     /// The inverse of [`Access::pack`].
     #[inline]
-    #[doc(hidden)]
     pub fn unpack(payload: u64) -> Access {
         Access {
             align: 1 << (payload & 31),

@@ -12,7 +12,6 @@ macro_rules! flag_set {
             pub const NONE: Self = Self(0);
             $($(#[$flag_doc])* pub const $flag: Self = Self(1 << $bit);)*
             /// Each flag with its name in IR text.
-            #[doc(hidden)]
             #[allow(dead_code, reason = "not every set is printed")]
             pub const NAMED: &[(Self, &str)] = &[$((Self::$flag, $text)),*];
 

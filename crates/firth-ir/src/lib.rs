@@ -6,10 +6,8 @@
 //! This crate is internal: depend on `firth`.
 
 mod access;
-#[doc(hidden)]
 pub mod activity;
 pub mod analysis;
-mod bit_set;
 mod brand;
 mod builder;
 mod commit;
@@ -18,8 +16,8 @@ mod decision;
 pub mod eval;
 mod flag_set;
 mod graph;
-mod handle;
 mod inline_asm;
+pub mod internal;
 pub mod interpret;
 mod module;
 mod op;
@@ -36,14 +34,13 @@ mod types;
 pub mod verify;
 
 pub use access::{Access, AliasTag, Ordering};
-pub use bit_set::BitSet;
 pub use builder::{Builder, Results};
 pub use commit::Trail;
 pub use decision::{Condition, Decision};
 pub use graph::{
     Block, BlockData, Blocks, Case, Edge, Flags, Function, Node, NodeData, Slot, SlotContents, SlotData, Variable,
 };
-pub use handle::{Handle, Lists, Table};
+pub use firth_table::{BitSet, Handle, Lists, Table, handle};
 pub use inline_asm::{AsmOperand, InlineAsm};
 pub use module::{
     Data, Initializer, Linkage, Module, Relocation, RelocationModel, Symbol, SymbolData, SymbolKind, Symbols, TlsModel,
@@ -51,7 +48,6 @@ pub use module::{
 };
 pub use op::{Effect, Op, OpInfo, Payload, Typing};
 pub use position::{FileId, Position};
-#[doc(hidden)]
 pub use rules::inverse_of_odd_part;
 pub use settings::{Level, Override, Settings, StackProtector, Switches};
 pub use signature::{Attributes, Extension, Layout, Param, Signature};

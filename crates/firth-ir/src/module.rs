@@ -2,6 +2,7 @@
 
 use std::ops::{Deref, DerefMut};
 
+use crate::internal::*;
 use crate::brand::{Brand, Branded};
 use crate::{Attributes, FileId, Function, Node, Op, Position, Table};
 
@@ -151,7 +152,6 @@ pub struct SymbolData {
     /// For a function, whether it is the C library's function of this name, so that what that does may be assumed.
     pub standard: bool,
     /// For a function, what optimization has found out about its calls.
-    #[doc(hidden)]
     pub summary: Option<Box<crate::analysis::CallSummary>>,
     /// For data, whether it is never written.
     pub read_only: bool,
@@ -190,7 +190,6 @@ impl SymbolData {
     }
 
     /// Whether another module may rely on a definition here.
-    #[doc(hidden)]
     pub fn is_exported(&self) -> bool {
         !self.is_local() && self.linkage != Linkage::InlineOnly
     }
@@ -234,7 +233,6 @@ impl Symbols {
     }
 
     /// Whether the symbol is sure to lie in the same executable or library, so that code can reach it directly.
-    #[doc(hidden)]
     pub fn binds_locally(&self, symbol: Symbol) -> bool {
         let data = &self[symbol];
         let defined = data.defined && data.linkage != Linkage::InlineOnly;
@@ -245,7 +243,6 @@ impl Symbols {
     }
 
     /// Whether the definition here is, or is as good as, the one that the program will use.
-    #[doc(hidden)]
     pub fn is_final(&self, symbol: Symbol) -> bool {
         let data = &self[symbol];
         match data.linkage {
@@ -296,7 +293,6 @@ pub struct Module {
     /// The symbols.
     pub symbols: Symbols,
     /// The body of each symbol that is a defined function. It has an entry for every symbol.
-    #[doc(hidden)]
     pub bodies: Table<Symbol, Option<Box<Function>>>,
     /// The paths that positions refer to.
     pub files: Table<FileId, String>,
@@ -369,7 +365,6 @@ impl Module {
     }
 
     /// Turns a definition into a declaration. A declaration that nothing refers to is not emitted.
-    #[doc(hidden)]
     pub fn undefine(&mut self, symbol: Symbol) {
         self.bodies[symbol] = None;
         self.symbols[symbol].data = None;
@@ -382,7 +377,6 @@ impl Module {
     }
 
     /// The symbols that something outside the module's functions and data may refer to.
-    #[doc(hidden)]
     pub fn roots(&self) -> impl Iterator<Item = Symbol> {
         let is_root = |data: &SymbolData| data.keep || data.is_exported() || matches!(data.kind, SymbolKind::Alias(_));
         let initializers = self.constructors.iter().chain(&self.destructors).map(|entry| entry.function);
@@ -392,7 +386,6 @@ impl Module {
 
     /// Reports each operand, edge argument and relocation in a symbol's definition that names a symbol; with the call,
     /// if it is one's callee.
-    #[doc(hidden)]
     pub fn for_each_use(&self, symbol: Symbol, mut report: impl FnMut(Symbol, Option<Node>)) {
         let data = &self.symbols[symbol];
         if let SymbolKind::Alias(target) = data.kind {

@@ -106,7 +106,6 @@ macro_rules! operations {
 
         impl Op {
             /// Every operation.
-            #[doc(hidden)]
             pub const ALL: &[Op] = &[$(Op::$op),*];
         }
 
@@ -258,7 +257,6 @@ operations! {
 impl Op {
     /// This operation's row of the table.
     #[inline]
-    #[doc(hidden)]
     pub fn info(self) -> &'static OpInfo {
         &TABLE[self as usize]
     }
@@ -270,7 +268,6 @@ impl Op {
 
     /// What it does besides computing a value.
     #[inline]
-    #[doc(hidden)]
     pub fn effect(self) -> Effect {
         self.info().effect
     }
@@ -297,21 +294,18 @@ impl Op {
 
     /// Whether it is a value that exists everywhere in a function.
     #[inline]
-    #[doc(hidden)]
     pub fn is_leaf(self) -> bool {
         matches!(self, Op::Const | Op::Undef | Op::Param | Op::Symbol | Op::SlotAddress | Op::InitialMemory)
     }
 
     /// Whether it raises a float exception for some operands.
     #[inline]
-    #[doc(hidden)]
     pub fn raises(self) -> bool {
         self.rounds() || matches!(self, Op::FloatToSInt | Op::FloatToUInt) || self.info().typing == Typing::FloatTest
     }
 
     /// Whether its result depends on the rounding mode.
     #[inline]
-    #[doc(hidden)]
     pub fn rounds(self) -> bool {
         use Op::*;
         matches!(

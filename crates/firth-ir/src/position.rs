@@ -59,27 +59,6 @@ impl Position {
         self.column.into()
     }
 
-    /// This position, for a node that runs at another time than the source says, such as a load that has left its
-    /// loop. Debuggers do not stop there.
-    #[doc(hidden)]
-    pub fn displaced(self) -> Position {
-        self.with_standing(Standing::Displaced)
-    }
-
-    #[doc(hidden)]
-    pub fn snapshot(self) -> Snapshot {
-        Snapshot::new((self.context >> STANDING_BITS) as usize)
-    }
-
-    #[doc(hidden)]
-    pub fn standing(self) -> Standing {
-        match self.context & STANDING_MASK {
-            0 => Standing::Exact,
-            1 => Standing::Conditional,
-            _ => Standing::Displaced,
-        }
-    }
-
     pub(crate) fn with_snapshot(self, snapshot: Snapshot) -> Position {
         Position { context: (snapshot.index() as u32) << STANDING_BITS | self.context & STANDING_MASK, ..self }
     }
@@ -90,6 +69,27 @@ impl Position {
 
     fn key(self) -> (u16, u32, u16) {
         (self.file, self.line, self.column)
+    }
+}
+
+#[easy_ext::ext(PositionTags)]
+pub impl Position {
+    /// This position, for a node that runs at another time than the source says, such as a load that has left its
+    /// loop. Debuggers do not stop there.
+    fn displaced(self) -> Position {
+        self.with_standing(Standing::Displaced)
+    }
+
+    fn snapshot(self) -> Snapshot {
+        Snapshot::new((self.context >> STANDING_BITS) as usize)
+    }
+
+    fn standing(self) -> Standing {
+        match self.context & STANDING_MASK {
+            0 => Standing::Exact,
+            1 => Standing::Conditional,
+            _ => Standing::Displaced,
+        }
     }
 }
 

@@ -132,7 +132,6 @@ impl Settings {
 
 impl Function {
     /// Works out the function's settings from those of its module and the attributes of its symbol.
-    #[doc(hidden)]
     pub fn resolve_settings(&mut self, module: &Settings, attributes: Attributes) {
         self.settings = module.clone();
         self.overrides.iter().for_each(|change| self.settings.apply(change));

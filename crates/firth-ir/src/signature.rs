@@ -53,7 +53,6 @@ pub enum Param {
     /// It comes first, and the signature has no results.
     AggregateResult(Box<Layout>),
     /// After ABI lowering: an aggregate that travels on the stack.
-    #[doc(hidden)]
     StackCopy {
         /// The size in bytes.
         size: u64,
@@ -61,7 +60,6 @@ pub enum Param {
         align: u32,
     },
     /// After ABI lowering: the address of a result that is returned in memory.
-    #[doc(hidden)]
     ResultAddress,
 }
 
@@ -109,7 +107,6 @@ impl Signature {
     }
 
     /// The type of a call's node: that of the result if there is exactly one, else `Void`.
-    #[doc(hidden)]
     pub fn call_type(&self) -> Type {
         match &self.results[..] {
             [only] => only.ty(),
@@ -184,18 +181,15 @@ flag_set! {
 
 impl Attributes {
     /// For each of a call's first arguments, the mark that makes it a factor of the size of the result's object.
-    #[doc(hidden)]
     pub const SIZE_ARGUMENTS: [Attributes; 4] =
         [Self::SIZE_FIRST, Self::SIZE_SECOND, Self::SIZE_THIRD, Self::SIZE_FOURTH];
 
     /// What still holds for a call whose arguments have changed places.
-    #[doc(hidden)]
     pub fn without_sizes(self) -> Attributes {
         Self::SIZE_ARGUMENTS.into_iter().fold(self, Attributes::without)
     }
 
     /// Whether a call with these attributes may write memory.
-    #[doc(hidden)]
     pub fn may_write(self) -> bool {
         !self.has(Self::READ_ONLY | Self::NO_MEMORY)
     }
@@ -215,7 +209,6 @@ impl Attributes {
     }
 
     /// Whether a call with these attributes does nothing but compute its results.
-    #[doc(hidden)]
     pub fn is_removable(self) -> bool {
         !self.may_write() && self.has(Self::ALWAYS_RETURNS)
     }

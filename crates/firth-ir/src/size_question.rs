@@ -28,7 +28,6 @@ impl SizeQuestion {
     }
 
     /// The answer that is true of every pointer.
-    #[doc(hidden)]
     pub fn safe_answer(self) -> u64 {
         if self.at_least { 0 } else { u64::MAX }
     }

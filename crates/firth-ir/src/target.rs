@@ -20,7 +20,6 @@ pub struct Conversion {
 
 impl Conversion {
     /// Describes a branch.
-    #[doc(hidden)]
     pub fn new(cost: u32, selects: u32, probability: f32, is_in_loop: bool, latency: u32) -> Conversion {
         Conversion { cost, selects, probability, is_in_loop, latency }
     }

@@ -22,7 +22,6 @@ pub enum Lane {
 
 impl Lane {
     /// Every lane type.
-    #[doc(hidden)]
     pub const ALL: [Lane; 6] = [Lane::I8, Lane::I16, Lane::I32, Lane::I64, Lane::F32, Lane::F64];
 
     /// The same type, as a scalar.
@@ -161,7 +160,6 @@ impl Type {
     }
 
     /// The wide vector whose halves have this type; any other type itself.
-    #[doc(hidden)]
     pub const fn doubled(self) -> Type {
         match self {
             Type::Vector(lane, lanes) if !self.is_wide() => Type::Vector(lane, 2 * lanes),
@@ -205,7 +203,6 @@ impl Type {
 
     /// Reads the bits of an integer of this type as a signed number.
     #[inline]
-    #[doc(hidden)]
     pub const fn signed(self, bits: u128) -> i128 {
         let spare = 128 - self.bits();
         (bits << spare) as i128 >> spare

@@ -1,5 +1,6 @@
 //! A function as one pass left it, for those who want to watch the optimizer.
 
+use firth_ir::internal::*;
 use firth_ir::{Function, Symbol, Symbols, Target, Trail};
 
 use crate::memory::parallelize;

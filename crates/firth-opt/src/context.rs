@@ -2,6 +2,7 @@
 
 use std::cell::{OnceCell, RefCell};
 
+use firth_ir::internal::*;
 use firth_ir::analysis::{AliasAnalysis, ControlFlow, FactCache, Facts, Frequencies, MemoryGraph, homes};
 use firth_ir::{Attributes, Block, Function, Node, Settings, Symbol, Symbols, Table, Target};
 
@@ -18,7 +19,6 @@ pub struct Context<'a> {
     /// The module's symbols.
     pub symbols: &'a Symbols,
     /// The processor.
-    #[doc(hidden)]
     pub target: &'a dyn Target,
     pub(crate) options: &'a Options,
     pub(crate) settings: Settings,
@@ -110,7 +110,6 @@ impl<'a> Context<'a> {
     }
 
     /// The memory graph, with the alias analysis.
-    #[doc(hidden)]
     pub fn memory(&self, function: &Function) -> &MemoryGraph {
         self.analyses.memory.get_or_init(|| MemoryGraph::new(function, self.symbols, self.flow(function)))
     }

@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
+use firth_ir::internal::*;
 use firth_ir::verify::{Stage, verify_function};
 use firth_ir::{Attributes, Function, Module, Op, Override, Settings, Symbol, Symbols, Target, activity};
 

@@ -1,5 +1,6 @@
 //! Estimates of the size of code, in about one unit for each instruction.
 
+use firth_ir::internal::*;
 use firth_ir::{Block, Effect, Function, Handle, Node, Op, Table};
 
 /// What a call costs besides its arguments.

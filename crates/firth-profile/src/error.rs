@@ -31,7 +31,6 @@ pub enum Cause {
 
 impl Cause {
     /// Blames `path` for this cause.
-    #[doc(hidden)]
     pub fn in_file(self, path: &Path) -> FileError {
         FileError { path: path.to_owned(), cause: self }
     }

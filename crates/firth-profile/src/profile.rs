@@ -24,7 +24,6 @@ pub struct FunctionProfile {
     /// The name of its symbol.
     pub name: String,
     /// A checksum of the shape of its CFG.
-    #[doc(hidden)]
     pub shape: u32,
     /// How often it was called.
     pub calls: u64,
@@ -33,30 +32,22 @@ pub struct FunctionProfile {
     /// For each branch or switch, how often it went each way.
     pub branches: Vec<Vec<u64>>,
     /// The number of edges in its graph.
-    #[doc(hidden)]
     pub edges: usize,
     /// How many of those are fake: they stand for calls that may not return.
-    #[doc(hidden)]
     pub fake_edges: usize,
     /// How many of those have a counter.
-    #[doc(hidden)]
     pub counted_edges: usize,
     /// How many of those were split to make room for it.
-    #[doc(hidden)]
     pub split_edges: usize,
     /// How many edges could be neither counted nor deduced, and were left out of the graph.
-    #[doc(hidden)]
     pub ignored_edges: usize,
     /// How many passes deduce the other edges' counts, each from those of the passes before.
-    #[doc(hidden)]
     pub solver_passes: u32,
     /// How well the static estimate foretold each block's share of what ran, from zero to one; if any did run.
-    #[doc(hidden)]
     pub estimate_overlap: Option<f64>,
     /// The file that it is in.
     pub file: String,
     /// What was seen where values were profiled.
-    #[doc(hidden)]
     pub values: Vec<ValueSite>,
 }
 
@@ -81,7 +72,6 @@ impl Profile {
     }
 
     /// The solved counts, for [`Coverage`](crate::coverage::Coverage).
-    #[doc(hidden)]
     pub fn object(&self) -> &Object {
         &self.object
     }
@@ -98,7 +88,6 @@ impl Profile {
     }
 
     /// The `.gcda` file for the sum of some profiles of one build, each counted so many times.
-    #[doc(hidden)]
     pub fn merge(first: (&Profile, u32), others: &[(&Profile, u32)]) -> Result<Vec<u8>, FileError> {
         let mut sum = Counts { runs: 0, sum_of_maxima: 0, ..first.0.counts.clone() };
         for function in &mut sum.functions {

@@ -2,14 +2,16 @@
 
 use std::fmt;
 
+use firth_table::{Lists, Table, handle};
+
 use crate::function::{Inst, VirtualReg};
 use crate::registers::{Register, RegisterSet};
 use crate::statistics::CopyStatistics;
-use crate::table::{Lists, Table, handle};
 
 handle! {
+    open
     /// A spill slot: an index into [`Allocation::slot_sizes`].
-    pub struct Slot = "s";
+    pub Slot, "s"
 }
 
 /// Where an instruction finds an operand.

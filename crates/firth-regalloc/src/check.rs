@@ -7,13 +7,13 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
+use firth_table::Table;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::allocation::{Allocation, Edit, Location};
 use crate::function::{Block, Function, Inst, Operand, Origin, Role, Tie, VirtualReg};
 use crate::registers::{Machine, Register, RegisterSet};
-use crate::table::Table;
 
 /// A fault in an allocation, and so a bug in the allocator.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -2,20 +2,24 @@
 
 use std::ops::Range;
 
+use firth_table::handle;
+
 use crate::registers::{Class, Register, RegisterSet};
-use crate::table::handle;
 
 handle! {
+    open
     /// A virtual register: a value with at most one definition, which dominates its uses.
-    pub struct VirtualReg = "v";
+    pub VirtualReg, "v"
 }
 handle! {
+    open
     /// A basic block. `Block(0)` is the entry.
-    pub struct Block = "b";
+    pub Block, "b"
 }
 handle! {
+    open
     /// A machine instruction.
-    pub struct Inst = "i";
+    pub Inst, "i"
 }
 
 /// A function's machine code. The allocator asks each question once, and finds the loops by itself.

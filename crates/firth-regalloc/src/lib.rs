@@ -28,7 +28,6 @@ mod registers;
 mod spill;
 mod statistics;
 mod supply;
-mod table;
 
 pub use allocation::{Allocation, Edit, ImpossibleConstraints, Location, Slot};
 pub use check::{CheckError, check};

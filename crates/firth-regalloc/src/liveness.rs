@@ -5,9 +5,10 @@
 //! lengths, which is quadratic in a function with thousands of long ones. Past a budget, a long range is therefore
 //! *confined*: the value is stored once, to a slot of its own, and each block that uses it treats it as a local.
 
+use firth_table::{Lists, Table};
+
 use crate::code::{Code, Definition, PerClass};
 use crate::function::{Block, Role, VirtualReg};
-use crate::table::{Lists, Table};
 
 /// The live sets may hold this many entries for each instruction, on top of [`BASE_BUDGET`].
 const BUDGET_PER_INST: usize = 16;

@@ -1,5 +1,7 @@
 //! Writes out the allocation: colours become locations, and transfers become edits.
 
+use firth_table::Lists;
+
 use crate::allocation::{Allocation, Edit, Location};
 use crate::coalesce::Colouring;
 use crate::function::{Block, Inst, Role, VirtualReg};
@@ -7,7 +9,6 @@ use crate::moves::{Move, Sequencer};
 use crate::ranges::{Place, Ranges, Step, Transfer};
 use crate::registers::RegisterSet;
 use crate::spill::{Access, Context, Spilling};
-use crate::table::Lists;
 
 struct Lowering<'a> {
     context: Context<'a>,

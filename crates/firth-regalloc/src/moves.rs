@@ -4,11 +4,11 @@
 //! "Tilting at windmills with Coq", 2008): one among registers is resolved by swaps, and one through memory by setting a
 //! value aside in a spare slot. A move from memory to memory passes through a free register, or else a borrowed one.
 
+use firth_table::Table;
 use rustc_hash::FxHashMap;
 
 use crate::allocation::{Edit, Location, Slot};
 use crate::registers::{Register, RegisterSet};
-use crate::table::Table;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Move {

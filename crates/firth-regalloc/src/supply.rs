@@ -5,11 +5,12 @@
 //! - If the function often returns without meeting a call or high pressure, the blocks on the way get no callee-saved
 //!   register. The back end can then move the prologue off that path (shrink-wrapping).
 
+use firth_table::{Lists, Table};
+
 use crate::code::{Code, PerClass};
 use crate::function::Block;
 use crate::liveness::Liveness;
 use crate::registers::{Machine, RegisterSet};
-use crate::table::{Lists, Table};
 
 /// A callee-saved register pays once it is wanted this often for each run of the prologue.
 const BREAK_EVEN: f32 = 0.6;

@@ -1,5 +1,4 @@
 //! The choice of the register allocator's coalescer. The program `firth coalesce` compares them.
 
 pub use firth_regalloc::{Coalescer, Weights};
-#[doc(hidden)]
 pub use firth_regalloc::{CopyStatistics, CopySurvey, Limit};

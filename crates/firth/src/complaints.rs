@@ -1,5 +1,6 @@
 //! Reports each `complain` that optimization has left.
 
+use firth_ir::internal::*;
 use firth_ir::{Function, Linkage, Module, Node, Op};
 
 use crate::{Error, Output, Position, Warning};

@@ -60,7 +60,6 @@ impl Error {
     }
 
     /// The internal error for a panic that a front end has caught.
-    #[doc(hidden)]
     pub fn from_panic(payload: Box<dyn Any + Send>) -> Error {
         internal_error(payload)
     }

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::sync::Mutex;
 
+use firth_ir::internal::*;
 use firth_codegen::Clobbers;
 use firth_codegen::compiled::{CompiledFunction, Form};
 use firth_codegen::object::Unit;

@@ -72,8 +72,7 @@ pub use firth_ir::{
     SlotContents, Switches, Symbol, SymbolData, SymbolKind, Symbols, Table, TlsModel, Type, Variable, Visibility,
     debug, text, verify,
 };
-#[doc(hidden)]
-pub use firth_ir::{BlockData, Blocks, Effect, NodeData, SlotData, Trail, interpret};
+pub use firth_ir::{BlockData, Blocks, Effect, OpInfo, Payload, SlotData, Typing, interpret};
 
 /// Facts about a function or a module, each derived from the graph when asked for.
 ///
@@ -121,6 +120,5 @@ pub mod analysis {
         Alias, AliasAnalysis, Cfg, ControlDependence, ControlFlow, DefUse, DominatorTree, EdgeRef, Frequencies,
         Location, Loop, LoopData, Loops, ModuleUses, PostDominators, SymbolUse, Use, UsePosition, Visit,
     };
-    #[doc(hidden)]
     pub use firth_ir::analysis::{MemoryGraph, Probabilities};
 }

@@ -31,8 +31,7 @@
 //!
 //! # Stability
 //!
-//! What this reference shows follows semantic versioning. Items that it hides serve Firth's own passes and programs.
-//! They are not public, though the compiler lets you name them, and any release may change them. The same goes for
+//! What this reference shows follows semantic versioning. It hides nothing. There is no such promise for
 //! the `firth-*` crates behind this one, for the set of passes, and for the wording of messages.
 
 #![warn(missing_docs)]
@@ -58,7 +57,6 @@ pub use compile::compile;
 pub use error::{Error, Position};
 pub use firth_codegen::targets::{Conventions, InstructionSet};
 pub use firth_codegen::{ObjectOptions, StackProtector, StackUsage, Target};
-#[doc(hidden)]
 pub use firth_opt::Checkpoint;
 pub use firth_opt::pipeline::passes;
 pub use firth_opt::{Context, Level, Pass};
@@ -66,7 +64,6 @@ pub use jit::{Code, Jit};
 pub use options::{Emit, Options};
 pub use output::{Frame, Output, Remark, Timing, Warning};
 pub use threads::Threads;
-#[doc(hidden)]
 pub use trace::{Trace, trace};
 
 /// The manual's examples run as tests.

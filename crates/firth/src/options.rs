@@ -79,7 +79,6 @@ pub struct Options {
     /// What a register copy costs.
     pub copy_weights: Weights,
     /// Whether to compare all coalescers, for [`Output::copy_statistics`](crate::Output::copy_statistics).
-    #[doc(hidden)]
     pub copy_survey: Option<CopySurvey>,
 
     /// Whether there may be memory at address zero, so that an access does not prove that a pointer is not null.

@@ -18,7 +18,6 @@ pub struct Output {
     /// The IR text that [`Options::dump_after`](crate::Options::dump_after) asks for.
     pub dumps: String,
     /// The figures that [`Options::copy_survey`](crate::Options::copy_survey) asks for.
-    #[doc(hidden)]
     pub copy_statistics: Vec<CopyStatistics>,
     /// What each `complain` that was left after optimization says.
     pub warnings: Vec<Warning>,

@@ -28,10 +28,8 @@ pub use firth_profile::{
     RUNTIME_SOURCE, Unprofiled, instrument,
 };
 
-#[doc(hidden)]
 pub use firth_profile::coverage::{
     Block, Coverage, DecisionCoverage, Exit, ExitKind, Function, Line, Lines, Object, Position, Source, Tally,
     normalize_path,
 };
-#[doc(hidden)]
 pub use firth_profile::{Histogram, HistogramKind, RUNTIME_EXPORT, ValueSite};

@@ -7,8 +7,9 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use firth_table::Handle;
+
 use super::{Checker, Parsed, fail, warning};
-use crate::arena::Handle;
 use crate::constant::{Base, Constant, Number};
 use crate::name::Name;
 use crate::tree::{Definition, ExprId, ExprKind, Initializer, InitializerItem};
@@ -163,7 +164,7 @@ impl Image {
 
     /// The entries of `members` for the unions that start within some bytes.
     fn selections(&self, offset: u64, size: u64) -> Vec<((u64, RecordId), u32)> {
-        let entries = self.members.range((offset, RecordId::from_index(0))..).map(|(&key, &index)| (key, index));
+        let entries = self.members.range((offset, RecordId::new(0))..).map(|(&key, &index)| (key, index));
         entries.take_while(|((start, _), _)| start - offset < size).collect()
     }
 

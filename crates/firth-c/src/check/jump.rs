@@ -5,10 +5,10 @@
 
 use std::ops::Range;
 
+use firth_table::Handle;
 use rustc_hash::FxHashMap;
 
 use super::{Checker, Meaning, Parsed, Space, fail, warning};
-use crate::arena::Handle;
 use crate::name::Name;
 use crate::source::Location;
 use crate::tree::{Attributes, Case, Flags, Label, LabelId, LocalId, StatementKind};
@@ -197,7 +197,7 @@ impl Checker<'_, '_> {
                 .get(jumps.foreign_labels.partition_point(|run| run.end <= *index))
                 .is_some_and(|run| run.contains(index))
         };
-        for id in (jumps.first_label..self.unit.labels.len()).filter(is_own).map(LabelId::from_index) {
+        for id in (jumps.first_label..self.unit.labels.len()).filter(is_own).map(LabelId::new) {
             let Label { name: Some(name), location, position, used, address_taken, .. } = self.unit.labels[id] else {
                 continue;
             };
@@ -238,7 +238,7 @@ impl Checker<'_, '_> {
         if self.excuse(name) {
             self.error(location, format!("the label '{}' is not defined", self.text(name)));
             self.suggest(location, name, |checker| {
-                let labels = checker.unit.labels.handles_from(jumps.first_label).map(|id| &checker.unit.labels[id]);
+                let labels = checker.unit.labels.keys_from(jumps.first_label).map(|id| &checker.unit.labels[id]);
                 labels.filter_map(|label| label.position.and(label.name)).collect()
             });
         }

@@ -200,7 +200,7 @@ impl Checker<'_, '_> {
     /// Completes the tentative definitions, and checks what only the whole unit can show.
     pub fn finish_unit(&mut self) {
         self.apply_symbol_pragmas();
-        for id in self.unit.globals.handles_from(0) {
+        for id in self.unit.globals.keys() {
             self.finish_function(id);
             self.check_nested_is_defined(id, self.unit.globals[id].location);
             let Global { name, ty, location, linkage, .. } = self.unit.globals[id];

@@ -1,7 +1,8 @@
 //! GNU C's nested functions: their names, and what they capture. See [`crate::tree::Nesting`].
 
+use firth_table::Handle;
+
 use super::{Checker, Declarator, Meaning, Parsed, Space};
-use crate::arena::Handle;
 use crate::source::Location;
 use crate::tree::{Global, GlobalId, Linkage, LocalId, Nested, Shared};
 

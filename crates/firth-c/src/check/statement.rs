@@ -1,9 +1,10 @@
 //! Blocks, and the variables that live and die with them.
 
+use firth_table::Run;
+
 use super::function::FunctionState;
 use super::jump::BlockStart;
 use super::{Checker, Meaning};
-use crate::arena::Run;
 use crate::options::Standard;
 use crate::source::Location;
 use crate::tree::{Statement, StatementId, StatementKind};

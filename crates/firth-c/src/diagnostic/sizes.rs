@@ -37,7 +37,7 @@ impl Context {
     /// Gives the warnings that the tree decides, and notes where the functions are for the others.
     pub(crate) fn check_sizes(&mut self, unit: &Unit) {
         if self.limits_stack_usage() {
-            let functions = unit.globals.handles_from(0).map(|id| &unit.globals[id]).filter(|it| it.body().is_some());
+            let functions = unit.globals.keys().map(|id| &unit.globals[id]).filter(|it| it.body().is_some());
             let named = functions.map(|it| (self.names.text(it.symbol.unwrap_or(it.name)).to_owned(), it.location));
             self.function_locations = named.collect();
         }
@@ -45,14 +45,14 @@ impl Context {
             self.check_objects(unit, limit);
         }
         if [Warning::Alloca, Warning::AllocZero, Warning::AllocSizeLargerThan].into_iter().any(|it| self.may_warn(it)) {
-            unit.expressions.handles_from(0).for_each(|expr| self.check_allocation(unit, expr));
+            unit.expressions.keys().for_each(|expr| self.check_allocation(unit, expr));
         }
     }
 
     fn check_objects(&mut self, unit: &Unit, limit: u64) {
-        let globals = unit.globals.handles_from(0).map(|id| &unit.globals[id]);
+        let globals = unit.globals.keys().map(|id| &unit.globals[id]);
         let statics = globals.filter(|it| matches!(it.definition, Definition::Object(_) | Definition::Tentative));
-        let locals = unit.locals.handles_from(0).map(|id| &unit.locals[id]);
+        let locals = unit.locals.keys().map(|id| &unit.locals[id]);
         let locals = locals.filter_map(|it| Some((it.name?, it.ty, it.location)));
         for (name, ty, location) in statics.map(|it| (it.name, it.ty, it.location)).chain(locals) {
             let size = unit.types.size_of(ty);

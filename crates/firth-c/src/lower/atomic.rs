@@ -92,8 +92,8 @@ impl FunctionLowering<'_, '_> {
             return self.load(Place::Memory(result), ty);
         };
         let bits = self.as_word(value, ty, word);
-        let access = Self::atomic_access(memory, word, ordering).pack();
-        let old = self.builder.operation(Op::AtomicSwap, word, &[memory.address, bits], access);
+        let access = Self::atomic_access(memory, word, ordering);
+        let old = self.builder.atomic_swap(memory.address, bits, access);
         self.word_as(old, ty)
     }
 
@@ -120,8 +120,8 @@ impl FunctionLowering<'_, '_> {
     fn swap_word(&mut self, memory: Memory, expected: Memory, new: Node, ordering: Ordering) -> Node {
         let word = self.builder.ty(new);
         let old = self.builder.load(word, expected.address, expected.access());
-        let access = Self::atomic_access(memory, word, ordering).pack();
-        let found = self.builder.operation(Op::CompareSwap, word, &[memory.address, old, new], access);
+        let access = Self::atomic_access(memory, word, ordering);
+        let found = self.builder.compare_swap(memory.address, old, new, access);
         let failed = self.builder.binary(Op::Ne, found, old);
         self.when(failed, 1.0 - USUALLY, |this| this.builder.store(expected.address, found, expected.access()));
         self.not(failed)
@@ -161,12 +161,7 @@ impl FunctionLowering<'_, '_> {
 
     fn fetch_and_add(&mut self, memory: Memory, amount: Node, ordering: Ordering) -> (Value, Value) {
         let word = self.builder.ty(amount);
-        let previous = self.builder.operation(
-            Op::AtomicAdd,
-            word,
-            &[memory.address, amount],
-            Self::atomic_access(memory, word, ordering).pack(),
-        );
+        let previous = self.builder.atomic_add(memory.address, amount, Self::atomic_access(memory, word, ordering));
         (Value::Scalar(previous), Value::Scalar(self.builder.binary(Op::Add, previous, amount)))
     }
 
@@ -272,7 +267,7 @@ impl FunctionLowering<'_, '_> {
             } else {
                 ordering
             };
-            self.builder.operation(Op::Fence, ir::Type::Void, &[], Access::aligned(1).atomic(fence).pack());
+            self.builder.fence(fence);
             return Value::None;
         };
         let memory = self.object_at(values[0].node(), ty);

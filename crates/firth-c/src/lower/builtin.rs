@@ -127,7 +127,7 @@ impl FunctionLowering<'_, '_> {
     fn variadic_builtin(&mut self, expr: ExprId, builtin: Builtin, arguments: &[ExprId]) -> Value {
         let lists: SmallVec<[Node; 2]> = arguments.iter().map(|&list| self.scalar(list)).collect();
         match (builtin, &self.forwarded) {
-            (Builtin::VaStart, None) => _ = self.builder.operation(Op::VaStart, ir::Type::Void, &lists, 0),
+            (Builtin::VaStart, None) => self.builder.va_start(lists[0]),
             (Builtin::VaStart, Some(_)) => {
                 self.error(expr, "'va_start' is used in a function that forwards its arguments")
             }
@@ -168,43 +168,42 @@ impl FunctionLowering<'_, '_> {
             Builtin::Prefetch => {
                 let address = self.scalar(arguments[0]);
                 arguments[1..].iter().for_each(|&argument| self.discard(argument));
-                let hint = third.map_or(3, |locality| locality & 3) + 4 * second.map_or(0, |writes| writes & 1);
-                self.builder.operation(Op::Prefetch, ir::Type::Void, &[address], hint as u64);
+                self.builder.prefetch(address, third.map_or(3, |locality| locality as u8 & 3), second.is_some_and(|writes| writes & 1 != 0));
                 return None;
             }
             Builtin::Alloca => {
                 let (size, align) =
-                    (self.scalar(arguments[0]), second.map_or(0, |bits| bits / 8).clamp(16, 1 << 28) as u64);
+                    (self.scalar(arguments[0]), second.map_or(0, |bits| bits / 8).clamp(16, 1 << 28) as u32);
                 let location = self.unit.expressions[arguments[0]].location;
                 self.check_stack_growth(crate::diagnostic::Warning::AllocaLargerThan, size, location);
                 self.exits.keep_stack();
-                self.builder.operation(Op::Alloca, ir::Type::POINTER, &[size], align.next_power_of_two())
+                self.builder.alloca(size, align.next_power_of_two())
             }
             Builtin::FrameAddress => self.frame_address(first.unwrap_or(0)),
             Builtin::ReturnAddress if first == Some(0) => {
-                self.builder.operation(Op::ReturnAddress, ir::Type::POINTER, &[], 0)
+                self.builder.return_address()
             }
             Builtin::ReturnAddress => {
                 let frame = self.frame_address(first.unwrap_or(0));
                 let saved = self.builder.offset(frame, 8);
                 self.builder.load(ir::Type::POINTER, saved, Access::aligned(8))
             }
-            Builtin::ThreadPointer => self.builder.operation(Op::ThreadPointer, ir::Type::POINTER, &[], 0),
+            Builtin::ThreadPointer => self.builder.thread_pointer(),
             Builtin::Setjmp => {
                 let buffer = self.scalar(arguments[0]);
-                let result = self.builder.operation(Op::SetJump, ir::Type::I32, &[buffer], 0);
+                let result = self.builder.set_jump(buffer);
                 self.restate_cleanups();
                 result
             }
             Builtin::Longjmp => {
                 let buffer = self.scalar(arguments[0]);
-                self.builder.operation(Op::LongJump, ir::Type::Void, &[buffer], 0);
+                self.builder.long_jump(buffer);
                 self.builder.unreachable();
                 return None;
             }
             _ => {
                 if builtin == Builtin::Trap {
-                    self.builder.operation(Op::Trap, ir::Type::Void, &[], 0);
+                    self.builder.trap();
                 }
                 self.builder.unreachable();
                 return None;
@@ -214,7 +213,7 @@ impl FunctionLowering<'_, '_> {
 
     /// Each frame starts with the address of its caller's.
     fn frame_address(&mut self, level: i128) -> Node {
-        let own = self.builder.operation(Op::FrameAddress, ir::Type::POINTER, &[], 0);
+        let own = self.builder.frame_address();
         (0..level.min(MAX_FRAME_LEVEL))
             .fold(own, |frame, _| self.builder.load(ir::Type::POINTER, frame, Access::aligned(8)))
     }

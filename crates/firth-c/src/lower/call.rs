@@ -1,12 +1,12 @@
 //! Calls.
 
+use firth_table::Run;
 use firth::ir::{Attributes, Node};
 use smallvec::SmallVec;
 
 use super::function::FunctionLowering;
 use super::place::{Memory, Place, Value};
 use super::symbol::call_attributes;
-use crate::arena::Run;
 use crate::tree::{Builtin, ExprId, ExprKind, GlobalId};
 use crate::types::{Signature, Type};
 

@@ -3,6 +3,7 @@
 //! A scope starts at its first declaration, as in C, so a block without variables needs no description. It ends at
 //! the furthest position that its statements reach.
 
+use firth_table::Handle;
 use firth::ir::debug::{
     Declaration, DeclarationId, DeclarationKind, Encoding, Length, Member, Qualifier, Storage, TypeData, TypeId,
 };
@@ -12,7 +13,6 @@ use rustc_hash::FxHashMap;
 use super::ModuleLowering;
 use super::function::FunctionLowering;
 use super::place::Place;
-use crate::arena::Handle;
 use crate::name::Name;
 use crate::tree::{FunctionBody, Linkage, LocalId};
 use crate::types::{ArrayLength, IntegerKind, Qualifiers, Record, RecordKind, Type, TypeKind};
@@ -150,7 +150,7 @@ impl ModuleLowering<'_> {
     pub(super) fn describe_static_variables(&mut self) {
         let unit = self.unit;
         self.descriptions.starts.sort_unstable();
-        for id in unit.globals.handles_from(0) {
+        for id in unit.globals.keys() {
             let global = &unit.globals[id];
             let Some(symbol) = self.symbols[id.index()].filter(|&symbol| self.module.symbols[symbol].data.is_some())
             else {

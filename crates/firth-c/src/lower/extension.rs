@@ -1,6 +1,6 @@
 //! What only some processors can do in one instruction: intrinsics, and a few functions of `<math.h>`.
 
-use firth::ir::{self, Node, Op};
+use firth::ir::{self, Node};
 
 use super::function::FunctionLowering;
 use super::place::Value;
@@ -22,7 +22,7 @@ impl FunctionLowering<'_, '_> {
         let payload = self.unit.integer_literal(arguments[0]).expect("the checker has made the payload");
         let operands: Vec<Node> = arguments[1..].iter().map(|&operand| self.scalar(operand)).collect();
         let Shape::Scalar(ty) = self.types.shape(ty) else { unreachable!("the result fits a register") };
-        Value::Scalar(self.builder.operation(Op::Intrinsic, ty, &operands, payload as u64))
+        Value::Scalar(self.builder.intrinsic(ty, &operands, payload as u64))
     }
 
     /// `fma`, `floor`, `ceil` or `trunc`, if this function has an instruction for it.
@@ -32,11 +32,11 @@ impl FunctionLowering<'_, '_> {
             Builtin::Floor => 1,
             Builtin::Ceil => 2,
             Builtin::Trunc => 3,
-            _ => return self.has_extension("fma").then(|| self.builder.operation(Op::FMulAdd, ty, operands, 0)),
+            _ => return self.has_extension("fma").then(|| self.builder.multiply_add([operands[0], operands[1], operands[2]])),
         };
         let name = if ty == ir::Type::F32 { "roundss" } else { "roundsd" };
         let payload = self.has_extension("sse4.1").then(|| ir::x86_intrinsic(name))??;
         let mode = self.builder.int(ir::Type::I32, direction | QUIETLY);
-        Some(self.builder.operation(Op::Intrinsic, ty, &[operands[0], operands[0], mode], payload))
+        Some(self.builder.intrinsic(ty, &[operands[0], operands[0], mode], payload))
     }
 }

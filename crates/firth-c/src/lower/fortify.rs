@@ -29,12 +29,12 @@ impl FunctionLowering<'_, '_> {
             return shown;
         }
         let pointer = self.scalar(pointer);
-        let found = self.builder.operation(Op::ObjectSize, ir::Type::I64, &[pointer], question.pack());
+        let found = self.builder.object_size(pointer, question);
         if question.at_least { found } else { self.builder.binary(Op::UMin, found, shown) }
     }
 
     fn bounded(&mut self, address: Node, bytes: Node, is_member: bool) -> Node {
-        self.builder.operation(Op::Bounded, ir::Type::POINTER, &[address, bytes], is_member.into())
+        self.builder.bounded(address, bytes, is_member)
     }
 
     /// The value of `pointer`, which is `&object`, with the sizes that the IR cannot see: those of a member, and of a
@@ -193,6 +193,6 @@ impl FunctionLowering<'_, '_> {
         let message =
             self.module.private_data(format!(".Lcomplaint.{}", self.module.module.symbols.len()), text.into(), 1);
         let message = self.builder.symbol_address(message);
-        self.builder.operation(Op::Complain, ir::Type::Void, &[message], (severity == Severity::Error).into());
+        self.builder.complain_if_kept(message, severity == Severity::Error);
     }
 }

@@ -1,6 +1,6 @@
 //! `-finstrument-functions`: the calls that tell the program when a function is entered and left.
 
-use firth::ir::{self, Attributes, Node, Op};
+use firth::ir::{Attributes, Node};
 
 use super::function::FunctionLowering;
 use super::place::Value;
@@ -22,7 +22,7 @@ impl FunctionLowering<'_, '_> {
         }
         let symbol = self.module.symbol(self.global);
         let addresses =
-            [self.builder.symbol_address(symbol), self.builder.operation(Op::ReturnAddress, ir::Type::POINTER, &[], 0)];
+            [self.builder.symbol_address(symbol), self.builder.return_address()];
         let arguments = addresses.map(|address| (Value::Scalar(address), Type::VOID_POINTER));
         self.call_runtime(hook, &arguments, Type::VOID, Attributes::NONE);
     }

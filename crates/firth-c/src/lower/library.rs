@@ -22,7 +22,7 @@ impl FunctionLowering<'_, '_> {
         call: impl FnOnce(&mut Self) -> Value,
     ) -> Value {
         let nodes: SmallVec<[Node; 4]> = values.iter().map(|(value, _)| value.node()).collect();
-        let (op, operands) = match builtin {
+        let (write, [to, source, length]): (fn(&mut _, _, _, _, _), _) = match builtin {
             Builtin::Sqrt if self.builder.ty(nodes[0]) != ir::Type::F128 => {
                 return self.square_root(nodes[0], values[0].1, call);
             }
@@ -33,15 +33,15 @@ impl FunctionLowering<'_, '_> {
             Builtin::Fma | Builtin::Floor | Builtin::Ceil | Builtin::Trunc => {
                 return self.float_instruction(builtin, &nodes).map_or_else(|| call(self), Value::Scalar);
             }
-            Builtin::Memcpy | Builtin::Mempcpy => (Op::Copy, [nodes[0], nodes[1], nodes[2]]),
-            Builtin::Memmove => (Op::Move, [nodes[0], nodes[1], nodes[2]]),
-            Builtin::Memset => (Op::Fill, [nodes[0], self.convert_integer(nodes[1], ir::Type::I8, false), nodes[2]]),
+            Builtin::Memcpy | Builtin::Mempcpy => (ir::Builder::copy, [nodes[0], nodes[1], nodes[2]]),
+            Builtin::Memmove => (ir::Builder::move_bytes, [nodes[0], nodes[1], nodes[2]]),
+            Builtin::Memset => (ir::Builder::fill, [nodes[0], self.convert_integer(nodes[1], ir::Type::I8, false), nodes[2]]),
             Builtin::Checking(function) => {
                 let result = call(self).node();
                 return Value::Scalar(self.within_destination(function, nodes[0], result));
             }
             Builtin::Strcpy => match self.unit.c_string(arguments[1]) {
-                Some(text) => (Op::Copy, [nodes[0], nodes[1], self.size(text.len() as u64 + 1)]),
+                Some(text) => (ir::Builder::copy, [nodes[0], nodes[1], self.size(text.len() as u64 + 1)]),
                 None => return call(self),
             },
             _ => return call(self),
@@ -50,7 +50,7 @@ impl FunctionLowering<'_, '_> {
         if let [_, _, length, room] = nodes[..] {
             self.check_room(length, room);
         }
-        self.builder.operation(op, ir::Type::Void, &operands, Access::aligned(1).pack());
+        write(&mut self.builder, to, source, length, Access::aligned(1));
         Value::Scalar(if builtin == Builtin::Mempcpy {
             self.builder.binary(Op::PtrAdd, nodes[0], nodes[2])
         } else {

@@ -111,7 +111,7 @@ pub(crate) fn lower(unit: &Unit, context: &Context) -> (ir::Module, Vec<(Locatio
         descriptions: debug::Descriptions::default(),
         unwinding: unwinding::UnwindingSupport::default(),
         marks_bounds: context.options.optimize
-            && unit.globals.handles_from(0).any(|id| unit.globals[id].body().is_some_and(|body| body.measures_objects)),
+            && unit.globals.keys().any(|id| unit.globals[id].body().is_some_and(|body| body.measures_objects)),
     };
     if let Some(main_file) = context.sources.main_file() {
         let file = lowering.file(main_file);
@@ -121,7 +121,7 @@ pub(crate) fn lower(unit: &Unit, context: &Context) -> (ir::Module, Vec<(Locatio
     lowering.bind_library();
     lowering.module.assembly = unit.file_scope_asm.clone();
     lowering.declare_in_order();
-    unit.globals.handles_from(0).for_each(|global| lowering.declare_if_needed(global));
+    unit.globals.keys().for_each(|global| lowering.declare_if_needed(global));
     unit.symbol_versions.iter().for_each(|&(global, versions)| lowering.add_versions(global, versions));
     while let Some(job) = lowering.jobs.pop_front() {
         match &unit.globals[job.global].definition {
@@ -152,7 +152,7 @@ impl ModuleLowering<'_> {
                     is_asked(id) && is_emitted
                 }
         };
-        let mut ordered: Vec<GlobalId> = globals.handles_from(0).filter(is_ordered).collect();
+        let mut ordered: Vec<GlobalId> = globals.keys().filter(is_ordered).collect();
         ordered.sort_by(|&a, &b| context.sources.compare(globals[a].location, globals[b].location));
         let ordered: Vec<(GlobalId, bool)> =
             ordered.into_iter().map(|id| (id, is_variable(id) && is_asked(id))).collect();

@@ -214,7 +214,7 @@ impl FunctionLowering<'_, '_> {
             Place::Variable(variable) => self.builder.read(variable),
             Place::Lane(variable, lane) => {
                 let vector = self.builder.read(variable);
-                self.builder.operation(Op::ExtractLane, self.types.scalar(ty), &[vector], lane.into())
+                self.builder.extract_lane(self.types.scalar(ty), vector, lane.into())
             }
             Place::Bits(memory, bits, room) => self.load_bits(memory, bits, room, ty),
             Place::Indirect(_) => unreachable!("`local` has read the address"),
@@ -250,7 +250,7 @@ impl FunctionLowering<'_, '_> {
             (Place::Lane(variable, lane), _) => {
                 let old = self.builder.read(variable);
                 let new =
-                    self.builder.operation(Op::InsertLane, self.builder.ty(old), &[old, value.node()], lane.into());
+                    self.builder.insert_lane(old, value.node(), lane.into());
                 self.builder.write(variable, new);
             }
             (Place::Bits(memory, bits, room), _) => {

@@ -1,9 +1,9 @@
 //! The symbols of functions and objects: linkage, aliases, and which body a call to an inline function reaches.
 
+use firth_table::Handle;
 use firth::ir::{self, Attributes, Symbol, SymbolData, SymbolKind};
 
 use super::{CallSite, Job, ModuleLowering};
-use crate::arena::Handle;
 use crate::constant::{Base, Constant};
 use crate::context::Context;
 use crate::name::Name;
@@ -62,7 +62,7 @@ impl<'a> ModuleLowering<'a> {
     pub(super) fn index_definitions(&mut self) {
         let globals = &self.unit.globals;
         let has_name = |global: &Global| global.linkage != Linkage::None || global.symbol.is_some();
-        for id in globals.handles_from(0).filter(|&id| has_name(&globals[id]) && is_defined(&globals[id])) {
+        for id in globals.keys().filter(|&id| has_name(&globals[id]) && is_defined(&globals[id])) {
             let (global, name) = (&globals[id], link_name(&globals[id], self.context));
             let known = self.definitions_by_name.entry(name).or_insert(id);
             if globals[*known].is_inline_only() && !global.is_inline_only() {
@@ -104,7 +104,7 @@ impl<'a> ModuleLowering<'a> {
     pub(super) fn bind_library(&mut self) {
         let (unit, names) = (self.unit, &self.context.names);
         let mut bound = Vec::new();
-        for id in unit.globals.handles_from(0) {
+        for id in unit.globals.keys() {
             let global = &unit.globals[id];
             if global.symbol.is_none() && !global.attributes.has(Flags::USED) || !unit.types.is_function(global.ty) {
                 continue;

@@ -178,7 +178,7 @@ impl FunctionLowering<'_, '_> {
         let (size, align) =
             (self.size_of(local.ty), self.types.alignment_of(local.ty).max(local.alignment.unwrap_or(1)));
         self.check_stack_growth(Warning::VlaLargerThan, size, local.location);
-        let address = self.builder.operation(Op::Alloca, ir::Type::POINTER, &[size], align.max(ARRAY_ALIGNMENT).into());
+        let address = self.builder.alloca(size, align.max(ARRAY_ALIGNMENT));
         self.builder.write(variable, address);
         self.share_array(id, address);
         // Debuggers find the array through this copy of its address.

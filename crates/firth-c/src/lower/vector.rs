@@ -18,7 +18,7 @@ impl FunctionLowering<'_, '_> {
     pub(super) fn lane(&mut self, vector: Value, ty: Type, index: u32) -> Node {
         let lane = self.types.component(ty);
         let Value::Memory(memory) = vector else {
-            return self.builder.operation(Op::ExtractLane, self.types.scalar(lane), &[vector.node()], index.into());
+            return self.builder.extract_lane(self.types.scalar(lane), vector.node(), index);
         };
         let part = self.part_of(memory, u64::from(index) * self.types.size_of(lane));
         self.load(Place::Memory(part), lane).node()
@@ -50,7 +50,7 @@ impl FunctionLowering<'_, '_> {
         let mut halves = bits.map(|bits| self.builder.bits(half, bits));
         for &(index, value) in lanes {
             let part = &mut halves[(index / count) as usize];
-            *part = self.builder.operation(Op::InsertLane, half, &[*part, value], (index % count).into());
+            *part = self.builder.insert_lane(*part, value, index % count);
         }
         if ty.is_wide() { self.builder.concat(halves[0], halves[1]) } else { halves[0] }
     }

@@ -1,7 +1,8 @@
 //! Typed expressions.
 
+use firth_table::Run;
+
 use super::{ExprId, GlobalId, InitializerId, LabelId, LocalId, StatementId, StringId, WideId};
-use crate::arena::Run;
 use crate::source::{Location, Span};
 use crate::types::Type;
 

@@ -17,30 +17,37 @@ pub(crate) use expression::{AtomicOp, BinaryOp, Builtin, Constancy, Expr, ExprKi
 pub(crate) use nesting::{Nested, Nesting, Shared};
 pub(crate) use statement::{Asm, AsmOperand, Case, InitialValue, Label, Loop, Statement, StatementKind, Switch};
 
-use crate::arena::{Arena, Lists, handles};
+use firth_table::{Table, Pool, handle};
+
 use crate::types::{BitField, Field, Type, Types};
 
 /// How deeply statements, expressions, initializers and types may nest. It bounds every recursion over them. Chains
 /// that grow to the left (`a + b + c`) and `else if` chains are walked by loops and do not count.
 pub(crate) const NESTING_LIMIT: u32 = 10_000;
 
-handles! {
-    ExprId,
-    StatementId,
+handle!(pub(crate) ExprId, "expr");
+handle!(pub(crate) StatementId, "statement");
+handle! {
     /// A parameter, an automatic variable or a temporary.
-    LocalId,
-    /// A function, or an object that outlives any call.
-    GlobalId,
-    /// A named label, a case label, or the target of `break` or `continue`.
-    LabelId,
-    StringId,
-    /// A constant that needs more than 64 bits or is floating.
-    WideId,
-    InitializerId,
-    LoopId,
-    SwitchId,
-    AsmId,
+    pub(crate) LocalId, "local"
 }
+handle! {
+    /// A function, or an object that outlives any call.
+    pub(crate) GlobalId, "global"
+}
+handle! {
+    /// A named label, a case label, or the target of `break` or `continue`.
+    pub(crate) LabelId, "label"
+}
+handle!(pub(crate) StringId, "string");
+handle! {
+    /// A constant that needs more than 64 bits or is floating.
+    pub(crate) WideId, "wide"
+}
+handle!(pub(crate) InitializerId, "initializer");
+handle!(pub(crate) LoopId, "loop");
+handle!(pub(crate) SwitchId, "switch");
+handle!(pub(crate) AsmId, "asm");
 
 pub(crate) struct StringLiteral {
     /// With the terminator.
@@ -51,19 +58,19 @@ pub(crate) struct StringLiteral {
 
 pub(crate) struct Unit {
     pub types: Types,
-    pub expressions: Arena<ExprId, Expr>,
-    pub arguments: Lists<ExprId>,
-    pub wide_constants: Arena<WideId, u128>,
-    pub strings: Arena<StringId, StringLiteral>,
-    pub statements: Arena<StatementId, Statement>,
-    pub block_items: Lists<StatementId>,
-    pub loops: Arena<LoopId, Loop>,
-    pub switches: Arena<SwitchId, Switch>,
-    pub asms: Arena<AsmId, Asm>,
-    pub labels: Arena<LabelId, Label>,
-    pub locals: Arena<LocalId, Local>,
-    pub globals: Arena<GlobalId, Global>,
-    pub initializers: Arena<InitializerId, Initializer>,
+    pub expressions: Table<ExprId, Expr>,
+    pub arguments: Pool<ExprId>,
+    pub wide_constants: Table<WideId, u128>,
+    pub strings: Table<StringId, StringLiteral>,
+    pub statements: Table<StatementId, Statement>,
+    pub block_items: Pool<StatementId>,
+    pub loops: Table<LoopId, Loop>,
+    pub switches: Table<SwitchId, Switch>,
+    pub asms: Table<AsmId, Asm>,
+    pub labels: Table<LabelId, Label>,
+    pub locals: Table<LocalId, Local>,
+    pub globals: Table<GlobalId, Global>,
+    pub initializers: Table<InitializerId, Initializer>,
     pub nesting: Nesting,
     pub file_scope_asm: Vec<String>,
     /// Whether a symbol may lie at address zero.
@@ -79,19 +86,19 @@ impl Unit {
         Unit {
             types,
             null_is_valid: false,
-            expressions: Arena::default(),
-            arguments: Lists::default(),
-            wide_constants: Arena::default(),
-            strings: Arena::default(),
-            statements: Arena::default(),
-            block_items: Lists::default(),
-            loops: Arena::default(),
-            switches: Arena::default(),
-            asms: Arena::default(),
-            labels: Arena::default(),
-            locals: Arena::default(),
-            globals: Arena::default(),
-            initializers: Arena::default(),
+            expressions: Table::default(),
+            arguments: Pool::default(),
+            wide_constants: Table::default(),
+            strings: Table::default(),
+            statements: Table::default(),
+            block_items: Pool::default(),
+            loops: Table::default(),
+            switches: Table::default(),
+            asms: Table::default(),
+            labels: Table::default(),
+            locals: Table::default(),
+            globals: Table::default(),
+            initializers: Table::default(),
             nesting: Nesting::default(),
             file_scope_asm: Vec::new(),
             reserved_registers: Vec::new(),

@@ -1,7 +1,8 @@
 //! Statements.
 
+use firth_table::Run;
+
 use super::{AsmId, ExprId, InitializerId, LabelId, LocalId, LoopId, StatementId, SwitchId};
-use crate::arena::Run;
 use crate::name::Name;
 use crate::source::Location;
 

@@ -11,21 +11,21 @@ mod display;
 mod layout;
 mod members;
 
+use firth_table::{Table, handle};
 use rustc_hash::FxHashMap;
 
 pub(crate) use arithmetic::{FloatFormat, FloatKind, IntegerKind};
 pub(crate) use layout::{BitField, Field, FieldDeclaration, Packing, Record, RecordKind};
 
-use crate::arena::{Arena, handles};
 use crate::name::Name;
 use crate::tree::LocalId;
 
-handles! {
+handle! {
     /// A structure or union.
-    RecordId,
-    EnumId,
-    SignatureId,
+    pub(crate) RecordId, "record"
 }
+handle!(pub(crate) EnumId, "enum");
+handle!(pub(crate) SignatureId, "signature");
 
 /// No object is larger than this, so that sizes in bits and differences of pointers fit in 64 bits.
 pub(crate) const MAX_OBJECT_SIZE: u64 = 1 << 60;
@@ -216,9 +216,9 @@ pub(crate) struct Types {
     entries: Vec<Entry>,
     derived: FxHashMap<TypeKind, Type>,
     signature_ids: FxHashMap<Signature, SignatureId>,
-    pub signatures: Arena<SignatureId, Signature>,
-    pub records: Arena<RecordId, Record>,
-    pub enums: Arena<EnumId, Enumeration>,
+    pub signatures: Table<SignatureId, Signature>,
+    pub records: Table<RecordId, Record>,
+    pub enums: Table<EnumId, Enumeration>,
     pub char: Type,
     /// For each tag, the definitions that differ from all before them. Only C23 needs them.
     definitions: FxHashMap<Name, Vec<Type>>,
@@ -233,9 +233,9 @@ impl Types {
             entries: Vec::new(),
             derived: FxHashMap::default(),
             signature_ids: FxHashMap::default(),
-            signatures: Arena::default(),
-            records: Arena::default(),
-            enums: Arena::default(),
+            signatures: Table::default(),
+            records: Table::default(),
+            enums: Table::default(),
             char: char.ty(),
             definitions: FxHashMap::default(),
             originals: FxHashMap::default(),

@@ -3,6 +3,7 @@
 //! A value that no register or slot holds is computed from those that are held. On DWARF's stack, as in a register,
 //! the bits above an integer's type are unspecified.
 
+use firth_ir::internal::*;
 use firth_ir::snapshot::{Formula, FormulaId, Snapshots};
 use firth_ir::{Function, Handle, Node, Op, Slot, Type};
 use gimli::{DW_OP_and, DW_OP_shl, DW_OP_shra, DW_OP_stack_value, DwOp};

@@ -146,7 +146,6 @@ impl InstructionSet {
     }
 
     /// This set after each of the comma-separated `settings` that Firth knows.
-    #[doc(hidden)]
     pub fn with_all(self, settings: &str) -> InstructionSet {
         settings.split(',').fold(self, |set, setting| set.with(setting).unwrap_or(set))
     }

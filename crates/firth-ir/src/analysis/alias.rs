@@ -7,6 +7,7 @@
 //!
 //! Building the analysis is linear. A query looks at no more than a call's arguments.
 
+use crate::internal::*;
 use super::{CallSummary, Cfg, Footprint, PointerUse, Roots};
 use crate::{AliasTag, Attributes, BitSet, Effect, Function, Linkage, Node, Op, SymbolKind, Symbols, Table};
 
@@ -73,14 +74,12 @@ impl Location {
     }
 
     /// The same bytes, with nothing ruled out by their type.
-    #[doc(hidden)]
     pub fn untyped(self) -> Location {
         Location { tag: AliasTag::ANY, ..self }
     }
 
     /// Whether it is sure to hold all of `other`.
     #[inline]
-    #[doc(hidden)]
     pub fn covers(&self, other: &Location) -> bool {
         let is_known = self.base == other.base && self.size < Location::UNBOUNDED;
         is_known && self.offset <= other.offset && other.end() <= self.end()
@@ -207,7 +206,6 @@ impl AliasAnalysis {
 
     /// The address that `address` is derived from: a slot's, a symbol's, a parameter, or something opaque.
     #[inline]
-    #[doc(hidden)]
     pub fn root(&self, function: &Function, address: Node) -> Node {
         self.roots.of(function, address)
     }
@@ -219,7 +217,6 @@ impl AliasAnalysis {
     }
 
     /// Whether no other pointer, and no callee, can reach a location.
-    #[doc(hidden)]
     pub fn is_private(&self, function: &Function, location: &Location) -> bool {
         self.object(function, location).1 == Object::Private
     }
@@ -241,7 +238,6 @@ impl AliasAnalysis {
 
     /// Whether two locations may share bytes, whatever values their bases have had: in different iterations, say.
     #[inline]
-    #[doc(hidden)]
     pub fn may_ever_alias(&self, function: &Function, a: &Location, b: &Location) -> bool {
         use Object::*;
         let ((root_a, object_a), (root_b, object_b)) = (self.object(function, a), self.object(function, b));
@@ -282,7 +278,6 @@ impl AliasAnalysis {
     }
 
     /// Whether a pinned node reads or writes memory at all.
-    #[doc(hidden)]
     pub fn touches_memory(&self, function: &Function, node: Node) -> bool {
         Touch::of(function, node) != Touch::Nothing
     }

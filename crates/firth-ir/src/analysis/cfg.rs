@@ -20,7 +20,6 @@ impl Function {
 
     /// The edge that `at` names, to change it.
     #[inline]
-    #[doc(hidden)]
     pub fn edge_mut(&mut self, at: EdgeRef) -> &mut Edge {
         &mut self.blocks[at.from].edges[at.index]
     }
@@ -103,7 +102,6 @@ impl Cfg {
 
     /// A block's place in [`Cfg::order`].
     #[inline]
-    #[doc(hidden)]
     pub fn rank(&self, block: Block) -> u32 {
         self.rank[block]
     }
@@ -116,7 +114,6 @@ impl Cfg {
 
     /// Whether an edge goes against the order. Every cycle has such an edge.
     #[inline]
-    #[doc(hidden)]
     pub fn is_retreating(&self, from: Block, to: Block) -> bool {
         self.rank[to] <= self.rank[from]
     }

@@ -3,6 +3,7 @@
 //! The graph only points from users to operands. The reverse edges are derived when asked for, into one array, and
 //! never maintained. The function keeps them until it changes, and only lends them out, so stale edges cannot be read.
 
+use crate::internal::*;
 use super::Cfg;
 use crate::{BitSet, Block, Function, Handle, Lists, Node, Op, Table};
 
@@ -135,7 +136,6 @@ impl Function {
     }
 
     /// The pinned nodes, and the floating ones that they or the edges need. No replacement may be pending.
-    #[doc(hidden)]
     pub fn live_nodes(&self) -> BitSet<Node> {
         if let Some(count) = self.arena.all_live.filter(|_| self.blocks.is_as_committed) {
             return BitSet::full(count);

@@ -159,7 +159,6 @@ impl DominatorTree {
 
     /// Of some blocks that all dominate another, the one nearest to it; the root if there are none.
     #[inline]
-    #[doc(hidden)]
     pub fn deepest(&self, blocks: impl Iterator<Item = Block>) -> Block {
         blocks.max_by_key(|&block| self.rank(block)).unwrap_or(self.preorder[0])
     }
@@ -171,7 +170,6 @@ impl DominatorTree {
 
     /// A block's place in [`DominatorTree::preorder`]. Of two blocks that dominate a third, the deeper ranks higher.
     #[inline]
-    #[doc(hidden)]
     pub fn rank(&self, block: Block) -> u32 {
         self.span[block].0
     }

@@ -3,6 +3,7 @@
 //! The frequencies follow from the probabilities of the edges ([`visits`]). With a profile, the function's entry count
 //! turns them into counts.
 
+use crate::internal::*;
 use super::{ControlFlow, EdgeRef, Probabilities, visits};
 use crate::{BitSet, Block, Function, Op, Table};
 
@@ -22,7 +23,6 @@ pub struct Frequencies {
     warm: BitSet<Block>,
     heat: Option<Heat>,
     /// The probabilities that they come from.
-    #[doc(hidden)]
     pub probabilities: Probabilities,
 }
 
@@ -88,21 +88,18 @@ impl Frequencies {
 
     /// Whether a block seldom or never runs, so that its size matters more than its speed.
     #[inline]
-    #[doc(hidden)]
     pub fn is_cold(&self, block: Block) -> bool {
         !self.warm.contains(block)
     }
 
     /// Whether a profile shows that the program spends its time in blocks like this one.
     #[inline]
-    #[doc(hidden)]
     pub fn is_hot(&self, block: Block) -> bool {
         self.heat.is_some_and(|heat| self.of(block) >= heat.hot_from)
     }
 
     /// How often a block ran, if there is a profile.
     #[inline]
-    #[doc(hidden)]
     pub fn count(&self, block: Block) -> Option<f32> {
         Some(self.of(block) * self.heat?.entries)
     }

@@ -5,7 +5,7 @@ mod cfg;
 mod control_dependence;
 mod def_use;
 mod dominators;
-mod facts;
+pub(crate) mod facts;
 mod frequency;
 mod loops;
 mod memory;

@@ -1,5 +1,6 @@
 //! Def-use edges between functions: from a symbol to all that use it, and through calls.
 
+use crate::internal::*;
 use crate::{Function, Lists, Module, Node, Op, Symbol};
 
 /// One use of a symbol.

@@ -2,6 +2,7 @@
 //!
 //! Every analysis that asks whether an object's address gets away rests on [`PointerUse::of`].
 
+use crate::internal::*;
 use super::Cfg;
 use crate::{Function, Node, Op, Table, Type};
 

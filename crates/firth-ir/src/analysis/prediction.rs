@@ -6,6 +6,7 @@
 //! They are made anew whenever they are asked for, so they always describe the current CFG and no pass has to maintain
 //! them.
 
+use crate::internal::*;
 use super::{ControlFlow, EdgeRef, Loop};
 use crate::{Attributes, BitSet, Block, Function, Op, Table, Type};
 

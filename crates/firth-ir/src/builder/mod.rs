@@ -2,6 +2,7 @@
 
 mod misuse;
 mod results;
+mod special;
 
 use std::mem::take;
 
@@ -9,6 +10,7 @@ use smallvec::SmallVec;
 
 pub(crate) use self::misuse::Misuse;
 pub use self::results::Results;
+use crate::internal::*;
 use crate::debug::{DeclarationId, Scope, Storage};
 use crate::snapshot::Snapshot;
 use crate::verify::check_types;
@@ -152,35 +154,6 @@ impl<'f> Builder<'f> {
             self.block = self.block();
         }
         self.block
-    }
-
-    /// Lists an existing pinned node, which no block lists, in the current block.
-    #[inline]
-    #[doc(hidden)]
-    pub fn keep(&mut self, node: Node) {
-        let block = self.open_block();
-        self.function.blocks[block].nodes.push(node);
-        if self.function.has_second_returns && self.function.returns_twice(node) {
-            self.latest = Table::new();
-        }
-    }
-
-    /// Adds any node but a phi or a terminator. It floats if it can.
-    #[inline]
-    #[doc(hidden)]
-    pub fn add(&mut self, data: NodeData) -> Node {
-        if self.function.can_float(&data) {
-            if let Err(message) = check_types(self.function, &data) {
-                self.complain(message);
-            } else if self.function.misuse.is_none() && data.op.rounds() && self.function.arena.settled == 0 {
-                return self.function.make_rounding(data, self.current_block());
-            } else if self.function.misuse.is_none() || data.op.is_leaf() {
-                return self.function.make(data.with_flags(data.flags.without(Flags::PINNED)));
-            }
-        }
-        let node = self.function.pin(data);
-        self.keep(node);
-        node
     }
 
     #[inline]
@@ -499,5 +472,35 @@ impl<'f> Builder<'f> {
     /// Ends the block with the promise that it is never left.
     pub fn unreachable(&mut self) {
         self.terminate(Op::Unreachable, &[], []);
+    }
+}
+
+#[easy_ext::ext(RawBuilding)]
+pub impl<'f> Builder<'f> {
+    /// Lists an existing pinned node, which no block lists, in the current block.
+    #[inline]
+    fn keep(&mut self, node: Node) {
+        let block = self.open_block();
+        self.function.blocks[block].nodes.push(node);
+        if self.function.has_second_returns && self.function.returns_twice(node) {
+            self.latest = Table::new();
+        }
+    }
+
+    /// Adds any node but a phi or a terminator. It floats if it can.
+    #[inline]
+    fn add(&mut self, data: NodeData) -> Node {
+        if self.function.can_float(&data) {
+            if let Err(message) = check_types(self.function, &data) {
+                self.complain(message);
+            } else if self.function.misuse.is_none() && data.op.rounds() && self.function.arena.settled == 0 {
+                return self.function.make_rounding(data, self.current_block());
+            } else if self.function.misuse.is_none() || data.op.is_leaf() {
+                return self.function.make(data.with_flags(data.flags.without(Flags::PINNED)));
+            }
+        }
+        let node = self.function.pin(data);
+        self.keep(node);
+        node
     }
 }

@@ -1,5 +1,6 @@
 //! A stack slot that holds the value of a variable.
 
+use crate::internal::*;
 use crate::{Access, Function, Node, NodeData, Op, Type, Variable};
 
 #[derive(Clone, Copy)]

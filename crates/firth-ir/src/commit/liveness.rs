@@ -5,6 +5,7 @@
 
 use std::mem::take;
 
+use crate::internal::*;
 use crate::analysis::Cfg;
 use crate::{BitSet, Function, Handle, Node, Op, Slot, Table};
 

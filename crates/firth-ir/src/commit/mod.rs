@@ -25,13 +25,14 @@ mod rebuild;
 mod second_return;
 mod ssa;
 mod tidy;
-mod trail;
+pub(crate) mod trail;
 
 pub use trail::Trail;
 
 use std::borrow::Cow;
 
 use self::tidy::Tidied;
+use crate::internal::*;
 use crate::analysis::{Cfg, reverse_postorder};
 use crate::snapshot::Origins;
 use crate::{Function, Node, Op, Position};
@@ -46,33 +47,6 @@ impl Function {
     /// end of a pass. It may panic if the function is malformed: see [`verify_function`](crate::verify::verify_function).
     pub fn commit(&mut self) {
         self.commit_knowing(None);
-    }
-
-    /// Commits, given the CFG as it was before the edits. That saves time if they have left it as it was.
-    #[doc(hidden)]
-    pub fn commit_knowing(&mut self, earlier: Option<&Cfg>) {
-        self.arena.memory = Default::default();
-        self.decisions.clear();
-        (self.brand, self.first_symbol) = (crate::brand::Brand::NONE, None);
-        for block in self.blocks.keys() {
-            if self.blocks[block].terminator == Node::NONE {
-                self.terminate(block, Op::Unreachable, &[], []);
-            }
-        }
-        if self.has_second_returns && !self.variables.is_empty() {
-            second_return::keep_variables(self);
-        }
-        let mut cfg = earlier.map(Cow::Borrowed);
-        if !self.variables.is_empty() {
-            let cfg = cfg.insert(self.current_cfg(earlier.map(Cow::Borrowed)));
-            ssa::construct(self, cfg);
-        }
-        for sweep in 1.. {
-            if !self.sweep(cfg.take(), sweep <= MAX_SWEEPS) {
-                break;
-            }
-        }
-        self.position = Position::NONE;
     }
 
     fn current_cfg<'a>(&self, earlier: Option<Cow<'a, Cfg>>) -> Cow<'a, Cfg> {
@@ -107,5 +81,34 @@ impl Function {
                 node = std::mem::replace(&mut self.arena.replacements[node], end);
             }
         }
+    }
+}
+
+#[easy_ext::ext(Committing)]
+pub impl Function {
+    /// Commits, given the CFG as it was before the edits. That saves time if they have left it as it was.
+    fn commit_knowing(&mut self, earlier: Option<&Cfg>) {
+        self.arena.memory = Default::default();
+        self.decisions.clear();
+        (self.brand, self.first_symbol) = (crate::brand::Brand::NONE, None);
+        for block in self.blocks.keys() {
+            if self.blocks[block].terminator == Node::NONE {
+                self.terminate(block, Op::Unreachable, &[], []);
+            }
+        }
+        if self.has_second_returns && !self.variables.is_empty() {
+            second_return::keep_variables(self);
+        }
+        let mut cfg = earlier.map(Cow::Borrowed);
+        if !self.variables.is_empty() {
+            let cfg = cfg.insert(self.current_cfg(earlier.map(Cow::Borrowed)));
+            ssa::construct(self, cfg);
+        }
+        for sweep in 1.. {
+            if !self.sweep(cfg.take(), sweep <= MAX_SWEEPS) {
+                break;
+            }
+        }
+        self.position = Position::NONE;
     }
 }

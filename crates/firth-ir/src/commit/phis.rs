@@ -3,6 +3,7 @@
 //! Each phi is first assumed to equal the first argument that reaches it, and the assumptions are revised in reverse
 //! postorder until they hold (Simpson, 1996).
 
+use crate::internal::*;
 use crate::analysis::Cfg;
 use crate::{Function, Node, Op, Table};
 

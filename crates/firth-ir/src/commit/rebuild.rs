@@ -11,6 +11,7 @@ use std::mem::take;
 
 use smallvec::SmallVec;
 
+use crate::internal::*;
 use super::liveness::Live;
 use super::tidy::decided_edge;
 use crate::analysis::EdgeRef;

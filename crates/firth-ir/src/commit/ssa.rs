@@ -7,6 +7,7 @@
 //! Thousands of variables that are all live through thousands of joins have a quadratic SSA form. So the work has a
 //! budget, and the variables that remain when it is spent live in stack slots, where they would be spilled anyway.
 
+use crate::internal::*;
 use super::backing::Backing;
 use crate::analysis::{Cfg, DominatorTree, Frontiers};
 use crate::snapshot::Timeline;

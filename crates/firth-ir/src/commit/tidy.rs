@@ -1,5 +1,6 @@
 //! Cleaning up the CFG: decided branches, empty blocks, and branches whose edges all do the same.
 
+use crate::internal::*;
 use super::liveness::Live;
 use crate::analysis::Cfg;
 use crate::{Block, BlockData, Edge, Function, Handle, Node, Op};

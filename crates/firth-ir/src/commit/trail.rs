@@ -33,10 +33,11 @@ impl Trail {
     }
 }
 
-impl Function {
+
+#[easy_ext::ext(Trailing)]
+pub impl Function {
     /// Starts a trail at the function as it is now, and returns the one that ends here: at first, an empty one.
-    #[doc(hidden)]
-    pub fn restart_trail(&mut self) -> Trail {
+    fn restart_trail(&mut self) -> Trail {
         let (blocks, slots) = (self.blocks.keys().collect(), self.slots.keys().collect());
         let trail = Trail { nodes: self.nodes().collect(), blocks, slots };
         self.trail.replace(Box::new(trail)).map_or_else(Trail::default, |ended| *ended)

@@ -26,10 +26,8 @@ pub struct Edge {
     /// Where it leads.
     pub target: Block,
     /// A value for each of the target's phis.
-    #[doc(hidden)]
     pub args: SmallVec<[Node; 4]>,
     /// The share of executions that leave this way, if the terminator is [`WEIGHTED`](crate::Flags::WEIGHTED).
-    #[doc(hidden)]
     pub probability: f32,
 }
 

@@ -4,6 +4,7 @@ use std::mem::take;
 
 use smallvec::{SmallVec, smallvec};
 
+use crate::internal::*;
 use crate::{Attributes, Block, BlockData, Edge, Flags, Function, Handle, Node, NodeData, Op, Type, Variable};
 
 impl Function {
@@ -36,58 +37,10 @@ impl Function {
     }
 }
 
-#[doc(hidden)]
 impl Function {
-    /// What `node` has been replaced with since the last commit, or else `node`.
-    #[inline]
-    pub fn resolve(&self, node: Node) -> Node {
-        self.arena.resolve(node)
-    }
-
-    /// If `node` floats and an operand of it has been replaced, replaces it with what it folds to now, and says so.
-    /// A pass that does this to each node in order sees the consequences of its own replacements before the commit.
-    #[inline]
-    pub fn refresh(&mut self, node: Node) -> bool {
-        let is_stale = |&operand: &Node| self.resolve(operand) != operand;
-        if self.arena.replacements.is_empty() || self.is_pinned(node) || !self.operands(node).iter().any(is_stale) {
-            return false;
-        }
-        let operands: SmallVec<[Node; 3]> = self.operands(node).iter().map(|&operand| self.resolve(operand)).collect();
-        self.position = self.position_of(node);
-        let data = self.with_operands(*self.node(node), &operands);
-        let fresh = self.make(data);
-        self.replace(node, fresh);
-        true
-    }
-
-    /// Forgets all nodes but the first `count`, which must not use the others. So what a pass tried in vain cannot sway
-    /// the next one. A memory graph stays.
-    pub fn discard_nodes_after(&mut self, count: usize) {
-        if self.node_count() > count && !self.has_memory_graph() {
-            self.arena.nodes.truncate(count);
-            self.arena.positions.truncate(count);
-            self.forget_stand_ins();
-        }
-    }
-
-    /// Gives a pinned node other contents.
-    pub fn overwrite(&mut self, node: Node, data: NodeData) {
-        self.begin_change(node);
-        self.note_lost_write(node);
-        self.arena.nodes[node] = data.with_flags(data.flags | Flags::PINNED);
-    }
-
     fn begin_change(&mut self, node: Node) {
         assert!(self.is_pinned(node), "a floating node is shared, and cannot change");
         self.blocks.forget_uses();
-    }
-
-    /// Records more that is known about a call's callee, and says whether any of it is new.
-    pub fn add_call_attributes(&mut self, call: Node, attributes: Attributes) -> bool {
-        let known = self.call_attributes(call);
-        let new = (attributes | known).for_call(self.call_signature(call)).without(known);
-        self.arena.nodes[call].payload |= u64::from(new.0) << 32;
-        new != Attributes::NONE
     }
 
     /// Gives a block of a committed function a new order. It has all the block's pinned nodes, and any floating ones
@@ -114,36 +67,6 @@ impl Function {
         let node = self.pin(data);
         self.blocks[block].nodes.push(node);
         node
-    }
-
-    /// A node for a parameter that is distinct from any other until the commit, so that it can take part in replacing
-    /// the parameter's usual node.
-    pub fn fresh_param(&mut self, ty: Type, index: usize) -> Node {
-        self.append(Function::ENTRY, NodeData::new(Op::Param, ty, &[]).with_payload(index as u64));
-        let nodes = &mut self.blocks[Function::ENTRY].nodes;
-        nodes.rotate_right(1);
-        nodes[0]
-    }
-
-    /// Adds a node that floats if it can, and else goes at the end of `block`.
-    pub fn make_at_end(&mut self, block: Block, data: NodeData) -> Node {
-        if self.can_float(&data) { self.make(data) } else { self.append(block, data) }
-    }
-
-    /// The contents for a read of a variable.
-    pub fn read_data(&self, variable: Variable) -> NodeData {
-        NodeData::new(Op::ReadVariable, self.variables[variable], &[]).with_payload(variable.index() as u64)
-    }
-
-    /// The contents for an assignment to a variable.
-    pub fn write_data(&self, variable: Variable, value: Node) -> NodeData {
-        NodeData::new(Op::WriteVariable, Type::Void, &[value]).with_payload(variable.index() as u64)
-    }
-
-    /// The operation that ends a block.
-    #[inline]
-    pub fn terminator_op(&self, block: Block) -> Op {
-        self.op(self.blocks[block].terminator)
     }
 
     /// Ends a block, in place of any terminator that it had.
@@ -195,9 +118,89 @@ impl Function {
         self.blocks[middle].edges = smallvec![onward];
         middle
     }
+}
+
+#[easy_ext::ext(Editing)]
+pub impl Function {
+    /// What `node` has been replaced with since the last commit, or else `node`.
+    #[inline]
+    fn resolve(&self, node: Node) -> Node {
+        self.arena.resolve(node)
+    }
+
+    /// If `node` floats and an operand of it has been replaced, replaces it with what it folds to now, and says so.
+    /// A pass that does this to each node in order sees the consequences of its own replacements before the commit.
+    #[inline]
+    fn refresh(&mut self, node: Node) -> bool {
+        let is_stale = |&operand: &Node| self.resolve(operand) != operand;
+        if self.arena.replacements.is_empty() || self.is_pinned(node) || !self.operands(node).iter().any(is_stale) {
+            return false;
+        }
+        let operands: SmallVec<[Node; 3]> = self.operands(node).iter().map(|&operand| self.resolve(operand)).collect();
+        self.position = self.position_of(node);
+        let data = self.with_operands(*self.node(node), &operands);
+        let fresh = self.make(data);
+        self.replace(node, fresh);
+        true
+    }
+
+    /// Forgets all nodes but the first `count`, which must not use the others. So what a pass tried in vain cannot sway
+    /// the next one. A memory graph stays.
+    fn discard_nodes_after(&mut self, count: usize) {
+        if self.node_count() > count && !self.has_memory_graph() {
+            self.arena.nodes.truncate(count);
+            self.arena.positions.truncate(count);
+            self.forget_stand_ins();
+        }
+    }
+
+    /// Gives a pinned node other contents.
+    fn overwrite(&mut self, node: Node, data: NodeData) {
+        self.begin_change(node);
+        self.note_lost_write(node);
+        self.arena.nodes[node] = data.with_flags(data.flags | Flags::PINNED);
+    }
+
+    /// Records more that is known about a call's callee, and says whether any of it is new.
+    fn add_call_attributes(&mut self, call: Node, attributes: Attributes) -> bool {
+        let known = self.call_attributes(call);
+        let new = (attributes | known).for_call(self.call_signature(call)).without(known);
+        self.arena.nodes[call].payload |= u64::from(new.0) << 32;
+        new != Attributes::NONE
+    }
+
+    /// A node for a parameter that is distinct from any other until the commit, so that it can take part in replacing
+    /// the parameter's usual node.
+    fn fresh_param(&mut self, ty: Type, index: usize) -> Node {
+        self.append(Function::ENTRY, NodeData::new(Op::Param, ty, &[]).with_payload(index as u64));
+        let nodes = &mut self.blocks[Function::ENTRY].nodes;
+        nodes.rotate_right(1);
+        nodes[0]
+    }
+
+    /// Adds a node that floats if it can, and else goes at the end of `block`.
+    fn make_at_end(&mut self, block: Block, data: NodeData) -> Node {
+        if self.can_float(&data) { self.make(data) } else { self.append(block, data) }
+    }
+
+    /// The contents for a read of a variable.
+    fn read_data(&self, variable: Variable) -> NodeData {
+        NodeData::new(Op::ReadVariable, self.variables[variable], &[]).with_payload(variable.index() as u64)
+    }
+
+    /// The contents for an assignment to a variable.
+    fn write_data(&self, variable: Variable, value: Node) -> NodeData {
+        NodeData::new(Op::WriteVariable, Type::Void, &[value]).with_payload(variable.index() as u64)
+    }
+
+    /// The operation that ends a block.
+    #[inline]
+    fn terminator_op(&self, block: Block) -> Op {
+        self.op(self.blocks[block].terminator)
+    }
 
     /// Moves the terminator of `from`, with its edges, to the open block `to`. That leaves `from` open.
-    pub fn move_exit(&mut self, from: Block, to: Block) {
+    fn move_exit(&mut self, from: Block, to: Block) {
         let source = &mut self.blocks[from];
         let terminator = std::mem::replace(&mut source.terminator, Node::NONE);
         let (edges, cases) = (take(&mut source.edges), take(&mut source.cases));

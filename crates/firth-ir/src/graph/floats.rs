@@ -3,6 +3,7 @@
 //! Where the environment matters, such an operation is pinned, as a division is. So no pass runs it where the source
 //! would not have, unless it has thought about that. It still goes through the rules, and goes if nothing uses it.
 
+use crate::internal::*;
 use crate::{Block, Flags, Function, Node, NodeData, Op, Type};
 
 /// What the rules make of an operation.
@@ -13,14 +14,7 @@ pub(crate) enum Simplified {
     Pinned(NodeData),
 }
 
-#[doc(hidden)]
 impl Function {
-    /// Whether an operation may raise a float exception that the program could notice.
-    #[inline]
-    pub fn may_raise(&self, data: &NodeData) -> bool {
-        self.trapping_math && data.op.raises() && self.operands_may_raise(data)
-    }
-
     fn operands_may_raise(&self, data: &NodeData) -> bool {
         let mut types = data.operands_in(&self.arena.lists).iter().map(|&operand| self.ty(operand).lane());
         let to = data.ty.lane();
@@ -36,12 +30,6 @@ impl Function {
             Op::Intrinsic => to.is_float() || types.any(Type::is_float),
             _ => true,
         }
-    }
-
-    /// Whether a node is pinned for no other reason than the exceptions that it may raise.
-    #[inline]
-    pub fn is_pinned_for_exceptions(&self, node: Node) -> bool {
-        self.is_pinned(node) && self.only_raises(self.node(node))
     }
 
     #[inline]
@@ -71,9 +59,24 @@ impl Function {
         self.arena.rounding.push((block, node));
         node
     }
+}
+
+#[easy_ext::ext(FloatExceptions)]
+pub impl Function {
+    /// Whether an operation may raise a float exception that the program could notice.
+    #[inline]
+    fn may_raise(&self, data: &NodeData) -> bool {
+        self.trapping_math && data.op.raises() && self.operands_may_raise(data)
+    }
+
+    /// Whether a node is pinned for no other reason than the exceptions that it may raise.
+    #[inline]
+    fn is_pinned_for_exceptions(&self, node: Node) -> bool {
+        self.is_pinned(node) && self.only_raises(self.node(node))
+    }
 
     /// Turns `rounding_math` on for a body that was built without it, and pins what rounds where it was written.
-    pub fn follow_rounding_mode(&mut self) {
+    fn follow_rounding_mode(&mut self) {
         self.rounding_math = true;
         let mut written = std::mem::take(&mut self.arena.rounding);
         written.sort_unstable();

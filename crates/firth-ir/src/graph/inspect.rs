@@ -1,5 +1,6 @@
 //! Reading a function's blocks without knowing how they are stored.
 
+use crate::internal::*;
 use crate::{Block, Case, Edge, Flags, Function, Node, Payload};
 
 impl Function {
@@ -9,7 +10,6 @@ impl Function {
     }
 
     /// Whether the function is one block, as many are, so that there is no flow of control to analyse.
-    #[doc(hidden)]
     pub fn is_straight(&self) -> bool {
         self.blocks.len() == 1
     }

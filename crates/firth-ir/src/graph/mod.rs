@@ -7,19 +7,20 @@
 //! order: operands before their users, and each block's pinned nodes in a row with the floating ones between them.
 
 mod block;
-mod construct;
-mod edit;
-mod floats;
+pub(crate) mod construct;
+pub(crate) mod edit;
+pub(crate) mod floats;
 mod inspect;
 mod node;
 mod shared;
-mod vector;
+pub(crate) mod vector;
 
 pub use block::{Block, BlockData, Blocks, Case, Edge};
 pub(crate) use floats::Simplified;
 pub use node::{Flags, Node, NodeData};
 
 use self::shared::Shared;
+use crate::internal::*;
 use crate::{Access, Attributes, Effect, Handle, InlineAsm, Op, Payload, Position, Signature, Symbol, Table, Type};
 
 crate::brand::branded_handle! {
@@ -110,13 +111,10 @@ impl Arena {
 pub struct Function {
     pub(crate) arena: Arena,
     /// The blocks; the first is the entry, which no edge leads to.
-    #[doc(hidden)]
     pub blocks: Blocks,
     /// The stack slots.
-    #[doc(hidden)]
     pub slots: Table<Slot, SlotData>,
     /// The type of each variable.
-    #[doc(hidden)]
     pub variables: Table<Variable, Type>,
     /// The function's own signature.
     pub signature: Signature,
@@ -125,7 +123,6 @@ pub struct Function {
     /// The label symbols that this function defines. One whose block is gone may have any address in the function.
     pub labels: Vec<Symbol>,
     /// Whether pure nodes float and rules run. If not, all but leaves are pinned in source order.
-    #[doc(hidden)]
     pub folds: bool,
     /// Whether operations that round are pinned and never folded, because the rounding mode may change.
     pub rounding_math: bool,
@@ -135,31 +132,25 @@ pub struct Function {
     /// Whether no value is a signalling NaN, so that `x * 1.0` is `x`. Set it before building the body.
     pub quiet_nans: bool,
     /// Whether the late rules run too, which give speed but hide meaning, as when a division becomes a product.
-    #[doc(hidden)]
     pub expands: bool,
     /// How the instructions that it may use differ from the module's, in the target's words, as in `avx2,no-fma`.
     pub target: Option<std::sync::Arc<str>>,
     /// How it is to be compiled otherwise than its module's options say. A later entry wins over an earlier one.
     pub overrides: Vec<crate::Override>,
     /// How it is compiled. Optimization starts by working that out.
-    #[doc(hidden)]
     pub settings: crate::Settings,
     /// How often the function was entered in the profile, if there is one.
     pub entry_count: Option<u64>,
     /// The count from which a block is hot in that profile.
-    #[doc(hidden)]
     pub hot_count: u64,
     /// How deep the calls that have been inlined into it are nested.
-    #[doc(hidden)]
     pub inlining_depth: u32,
     /// The position that new nodes get.
-    #[doc(hidden)]
     pub position: Position,
     /// Where the body starts and ends in the source.
     pub extent: (Position, Position),
     /// For debuggers, the address of each source variable that lives in one place throughout: a slot's address, or
     /// an aggregate parameter. It keeps nothing alive, and is only true of code that is not optimized.
-    #[doc(hidden)]
     pub homes: Vec<(crate::debug::DeclarationId, Node)>,
     /// With debug information, what the positions of the nodes refer to.
     pub(crate) snapshots: Option<Box<crate::snapshot::Snapshots>>,
@@ -232,16 +223,8 @@ impl Function {
     }
 
     /// The arguments of every edge.
-    #[doc(hidden)]
     pub fn edge_args(&self) -> impl Iterator<Item = Node> {
         self.blocks.values().iter().flat_map(|block| &block.edges).flat_map(|edge| edge.args.iter().copied())
-    }
-
-    /// A node's contents.
-    #[inline]
-    #[doc(hidden)]
-    pub fn node(&self, node: Node) -> &NodeData {
-        &self.arena.nodes[node]
     }
 
     /// A node's operation.
@@ -302,7 +285,6 @@ impl Function {
 
     /// An address as another plus a constant. It looks through pending replacements.
     #[inline]
-    #[doc(hidden)]
     pub fn base_and_offset(&self, address: Node) -> (Node, i64) {
         let address = self.resolve(address);
         let data = self.node(address);
@@ -310,17 +292,6 @@ impl Function {
             Some(offset) => (self.resolve(data.operand(0)), offset),
             None => (address, 0),
         }
-    }
-
-    /// For each node of a committed function, its block; for a floating one, that in which the source computed it.
-    #[doc(hidden)]
-    pub fn source_blocks(&self) -> Table<Node, Block> {
-        let mut blocks = Vec::with_capacity(self.node_count());
-        for (block, data) in self.blocks.iter() {
-            blocks.resize(blocks.len().max(data.terminator.index() + 1), block);
-        }
-        blocks.resize(self.node_count(), Function::ENTRY);
-        blocks.into()
     }
 
     /// The slot whose address or lifetime marker this node is.
@@ -331,7 +302,6 @@ impl Function {
 
     /// The variable that a `read` or `write` names.
     #[inline]
-    #[doc(hidden)]
     pub fn variable(&self, node: Node) -> Variable {
         Variable::new(self.node(node).payload as usize)
     }
@@ -344,7 +314,6 @@ impl Function {
 
     /// A phi's block, and the place of its argument on the edges that lead there.
     #[inline]
-    #[doc(hidden)]
     pub fn phi_place(&self, phi: Node) -> (Block, usize) {
         let payload = self.node(phi).payload;
         (Block::new((payload >> 32) as usize), payload as u32 as usize)
@@ -390,7 +359,6 @@ impl Function {
     }
 
     /// Whether it calls something like `setjmp`, so that control can come back to that call from later on.
-    #[doc(hidden)]
     pub fn calls_returning_twice(&self) -> bool {
         self.has_second_returns
     }
@@ -402,25 +370,41 @@ impl Function {
             op => op == Op::SetJump,
         }
     }
+}
+
+#[easy_ext::ext(NodeAccess)]
+pub impl Function {
+    /// A node's contents.
+    #[inline]
+    fn node(&self, node: Node) -> &NodeData {
+        &self.arena.nodes[node]
+    }
+
+    /// For each node of a committed function, its block; for a floating one, that in which the source computed it.
+    fn source_blocks(&self) -> Table<Node, Block> {
+        let mut blocks = Vec::with_capacity(self.node_count());
+        for (block, data) in self.blocks.iter() {
+            blocks.resize(blocks.len().max(data.terminator.index() + 1), block);
+        }
+        blocks.resize(self.node_count(), Function::ENTRY);
+        blocks.into()
+    }
 
     /// Whether the memory graph is built. If not, each access follows all that come before it in its block.
     ///
     /// A commit drops the memory graph, since the order within blocks says all that it does.
-    #[doc(hidden)]
-    pub fn has_memory_graph(&self) -> bool {
+    fn has_memory_graph(&self) -> bool {
         !self.arena.memory.is_empty()
     }
 
     /// In the memory graph, what this node must follow: an access, a memory phi, a `sync` or the initial memory.
     #[inline]
-    #[doc(hidden)]
-    pub fn memory_input(&self, node: Node) -> Option<Node> {
+    fn memory_input(&self, node: Node) -> Option<Node> {
         self.arena.memory.get(node)?.some()
     }
 
     /// Sets a node's edge in the memory graph.
-    #[doc(hidden)]
-    pub fn set_memory_input(&mut self, node: Node, state: Node) {
+    fn set_memory_input(&mut self, node: Node, state: Node) {
         self.blocks.forget_uses();
         self.arena.memory.set(node, state, Node::NONE);
     }

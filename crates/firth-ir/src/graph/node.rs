@@ -24,12 +24,10 @@ flag_set! {
         /// Float operations: no NaN, infinity or signed zero matters, and they may be reassociated.
         FAST_MATH = 4, "fast";
         /// Terminators: the probabilities on the edges are given, and need no estimate.
-        #[doc(hidden)]
         WEIGHTED = 5, "weighted";
         /// Scalar `flt`, `fle`: a quiet NaN raises no floating-point exception.
         QUIET = 6, "quiet";
         /// A block lists the node.
-        #[doc(hidden)]
         PINNED = 7, "pinned";
     }
 }

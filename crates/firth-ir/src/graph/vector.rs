@@ -3,32 +3,14 @@
 //! A node has room for 128 bits. So a wide `const` has those bits in both its halves, and any other wide constant is a
 //! `concat` of two narrow ones. The methods here hide the difference.
 
+use crate::internal::*;
 use crate::eval::{Halves, halves_from_lanes, lanes_of_halves};
 use crate::{Builder, Function, Node, NodeData, Op, Type};
 
-#[doc(hidden)]
 impl Function {
-    /// The bits of a constant of any width.
-    pub fn constant_halves(&self, node: Node) -> Option<Halves> {
-        let data = self.node(node);
-        match data.op {
-            Op::Concat => Some([self.constant(data.operand(0))?, self.constant(data.operand(1))?]),
-            _ => data.constant().map(|bits| [bits, if data.ty.is_wide() { bits } else { 0 }]),
-        }
-    }
-
     /// The lanes of a constant vector, from the lowest.
     pub fn constant_lanes(&self, node: Node) -> Option<impl Iterator<Item = u128> + Clone + use<>> {
         Some(lanes_of_halves(self.ty(node), self.constant_halves(node)?))
-    }
-
-    /// A constant of any width.
-    pub fn constant_from_halves(&mut self, ty: Type, bits: Halves) -> Node {
-        if !ty.is_wide() || bits[0] == bits[1] {
-            return self.bits(ty, bits[0]);
-        }
-        let halves = bits.map(|half| self.bits(ty.half(), half));
-        self.share(NodeData::new(Op::Concat, ty, &halves))
     }
 
     /// The constant vector whose lanes are the first of `lanes`.
@@ -44,6 +26,27 @@ impl Function {
     /// The low half (0) or the high half (1) of a wide vector, floating.
     pub fn half(&mut self, vector: Node, which: usize) -> Node {
         self.make(NodeData::new(Op::Half, self.ty(vector).half(), &[vector]).with_payload(which as u64))
+    }
+}
+
+#[easy_ext::ext(VectorConstants)]
+pub impl Function {
+    /// The bits of a constant of any width.
+    fn constant_halves(&self, node: Node) -> Option<Halves> {
+        let data = self.node(node);
+        match data.op {
+            Op::Concat => Some([self.constant(data.operand(0))?, self.constant(data.operand(1))?]),
+            _ => data.constant().map(|bits| [bits, if data.ty.is_wide() { bits } else { 0 }]),
+        }
+    }
+
+    /// A constant of any width.
+    fn constant_from_halves(&mut self, ty: Type, bits: Halves) -> Node {
+        if !ty.is_wide() || bits[0] == bits[1] {
+            return self.bits(ty, bits[0]);
+        }
+        let halves = bits.map(|half| self.bits(ty.half(), half));
+        self.share(NodeData::new(Op::Concat, ty, &halves))
     }
 }
 

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use crate::internal::*;
 use super::memory::symbol_at;
 use super::promises::{Origin, Origins, View};
 use super::{Interpreter, Stop, Value, reorder, undefined};

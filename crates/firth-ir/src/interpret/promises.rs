@@ -5,6 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::internal::*;
 use super::{Stop, Value, undefined};
 use crate::{AliasTag, Edge, Function, Node, Op, Table, Variable};
 

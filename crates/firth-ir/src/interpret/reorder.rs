@@ -1,5 +1,6 @@
 //! Random orders of a block that its memory graph allows. If the graph lacks an edge, some order gives another result.
 
+use crate::internal::*;
 use crate::random::Random;
 use crate::{BitSet, Effect, Function, Node};
 

@@ -16,6 +16,7 @@ use std::ops::ControlFlow;
 
 use smallvec::SmallVec;
 
+use crate::internal::*;
 use crate::eval::evaluate;
 use crate::{Flags, Function, Node, NodeData, Op, Type, Typing};
 use int::Int;

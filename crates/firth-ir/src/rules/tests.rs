@@ -7,6 +7,7 @@
 
 use smallvec::SmallVec;
 
+use crate::internal::*;
 use super::Matcher;
 use super::generated::EXAMPLES;
 use crate::eval::{evaluate, evaluate_with_poison};

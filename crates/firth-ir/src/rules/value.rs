@@ -1,5 +1,6 @@
 //! Values, as guards see them.
 
+use crate::internal::*;
 use super::Int;
 use crate::analysis::Range;
 use crate::{Flags, Function, Node, Op, Type};

@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use crate::internal::*;
 use crate::eval::evaluate_halves;
 use crate::{Function, Node, NodeData, Op};
 

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::internal::*;
 use super::{Binding, Formula, FormulaId, InlinedCall, Inlining, Snapshot, Snapshots};
 use crate::{Function, Handle, Node, Position, Symbol, Table};
 
@@ -19,10 +20,11 @@ struct Importer<'a> {
     inlinings: FxHashMap<Inlining, Inlining>,
 }
 
-#[doc(hidden)]
-impl Function {
+
+#[easy_ext::ext(InlinedCalls)]
+pub impl Function {
     /// The positions of the calls through which a node was inlined, innermost first. It takes debug information.
-    pub fn inlined_at(&self, node: Node) -> impl Iterator<Item = Position> {
+    fn inlined_at(&self, node: Node) -> impl Iterator<Item = Position> {
         self.snapshots().into_iter().flat_map(move |snapshots| {
             let call = move |inlining: Inlining| snapshots.inlinings.get(inlining);
             let innermost = call(snapshots.inlining(self.position_of(node).snapshot()));
@@ -31,7 +33,7 @@ impl Function {
     }
 
     /// Notes that the nodes from `first` on are the `copies` of those of `callee`, for a call with `args`.
-    pub fn note_inlined_call(
+    fn note_inlined_call(
         &mut self,
         (symbol, callee): (Symbol, &Function),
         (position, args): (Position, &[Node]),

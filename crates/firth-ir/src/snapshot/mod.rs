@@ -20,11 +20,11 @@
 //! A snapshot and a formula both have a bounded size, so all this is linear in the size of the function.
 
 mod follow;
-mod inlining;
-mod regions;
+pub(crate) mod inlining;
+pub(crate) mod regions;
 mod rewrite;
 mod standing;
-mod variables;
+pub(crate) mod variables;
 
 use std::ops::Range;
 
@@ -33,6 +33,7 @@ pub(crate) use standing::Origins;
 pub use standing::Standing;
 pub(crate) use variables::Timeline;
 
+use crate::internal::*;
 use crate::debug::{DeclarationId, Storage};
 use crate::{Function, Handle, Node, NodeData, Op, Position, Symbol, Table, Type, Variable};
 
@@ -221,48 +222,7 @@ impl Snapshots {
     }
 }
 
-#[doc(hidden)]
 impl Function {
-    /// Each value and slot address that holds a variable of the source somewhere, with that variable.
-    pub fn source_variables(&self) -> Vec<(Node, DeclarationId)> {
-        let Some(snapshots) = self.snapshots() else { return Vec::new() };
-        let in_use: std::collections::BTreeSet<Snapshot> =
-            self.nodes().map(|node| self.position_of(node).snapshot()).collect();
-        let holder = |binding: &Binding| {
-            let formula = match snapshots.formulas[binding.value] {
-                Formula::Stored(address) => snapshots.formulas[address],
-                formula => formula,
-            };
-            let Formula::Node(node) = formula else { return None };
-            let is_stored = formula != snapshots.formulas[binding.value];
-            (is_stored == (self.op(node) == Op::SlotAddress)).then_some((node, binding.declaration))
-        };
-        let mut pairs: Vec<_> =
-            in_use.into_iter().flat_map(|snapshot| snapshots.bindings(snapshot)).filter_map(holder).collect();
-        pairs.sort_unstable();
-        pairs.dedup();
-        pairs
-    }
-
-    /// The snapshots, if the function has debug information.
-    pub fn snapshots(&self) -> Option<&Snapshots> {
-        self.snapshots.as_deref()
-    }
-
-    /// From now on keeps track of inlined calls and of code motion, even if no variable is bound.
-    pub fn keep_snapshots(&mut self) {
-        self.snapshots.get_or_insert_default();
-    }
-
-    /// Notes that new nodes take the place of `older` in the order of the source.
-    #[inline]
-    pub fn note_stand_ins(&mut self, nodes: impl IntoIterator<Item = Node>, older: Node) {
-        if let Some(snapshots) = &mut self.snapshots {
-            let time = snapshots.time_of(older);
-            nodes.into_iter().for_each(|node| snapshots.stands_for.set(node, time, Node::NONE));
-        }
-    }
-
     pub(crate) fn forget_stand_ins(&mut self) {
         self.snapshots.iter_mut().for_each(|snapshots| snapshots.stands_for.truncate(self.arena.nodes.len()));
     }
@@ -285,5 +245,48 @@ impl Function {
 
     fn set_snapshot(&mut self, node: Node, snapshot: Snapshot) {
         self.arena.positions[node] = self.position_of(node).with_snapshot(snapshot);
+    }
+}
+
+#[easy_ext::ext(SnapshotAccess)]
+pub impl Function {
+    /// Each value and slot address that holds a variable of the source somewhere, with that variable.
+    fn source_variables(&self) -> Vec<(Node, DeclarationId)> {
+        let Some(snapshots) = self.snapshots() else { return Vec::new() };
+        let in_use: std::collections::BTreeSet<Snapshot> =
+            self.nodes().map(|node| self.position_of(node).snapshot()).collect();
+        let holder = |binding: &Binding| {
+            let formula = match snapshots.formulas[binding.value] {
+                Formula::Stored(address) => snapshots.formulas[address],
+                formula => formula,
+            };
+            let Formula::Node(node) = formula else { return None };
+            let is_stored = formula != snapshots.formulas[binding.value];
+            (is_stored == (self.op(node) == Op::SlotAddress)).then_some((node, binding.declaration))
+        };
+        let mut pairs: Vec<_> =
+            in_use.into_iter().flat_map(|snapshot| snapshots.bindings(snapshot)).filter_map(holder).collect();
+        pairs.sort_unstable();
+        pairs.dedup();
+        pairs
+    }
+
+    /// The snapshots, if the function has debug information.
+    fn snapshots(&self) -> Option<&Snapshots> {
+        self.snapshots.as_deref()
+    }
+
+    /// From now on keeps track of inlined calls and of code motion, even if no variable is bound.
+    fn keep_snapshots(&mut self) {
+        self.snapshots.get_or_insert_default();
+    }
+
+    /// Notes that new nodes take the place of `older` in the order of the source.
+    #[inline]
+    fn note_stand_ins(&mut self, nodes: impl IntoIterator<Item = Node>, older: Node) {
+        if let Some(snapshots) = &mut self.snapshots {
+            let time = snapshots.time_of(older);
+            nodes.into_iter().for_each(|node| snapshots.stands_for.set(node, time, Node::NONE));
+        }
     }
 }

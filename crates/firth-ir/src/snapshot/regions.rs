@@ -2,19 +2,21 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::internal::*;
 use super::rewrite::{Fate, Rewriter};
 use crate::{Function, Handle, Node};
 
 /// How far beyond a floating node the pinned one that follows it is looked for.
 const WINDOW: usize = 32;
 
-#[doc(hidden)]
-impl Function {
+
+#[easy_ext::ext(Regions)]
+pub impl Function {
     /// Rewrites every snapshot for regions that have been closed.
     ///
     /// `region_of` gives the region in which the source computed a node, unless the node is new. `fate` says what
     /// stands for a node in a region.
-    pub fn note_closed_regions(&mut self, region_of: impl Fn(Node) -> Option<u32>, fate: impl Fn(Node, u32) -> Fate) {
+    fn note_closed_regions(&mut self, region_of: impl Fn(Node) -> Option<u32>, fate: impl Fn(Node, u32) -> Fate) {
         Rewriter::with(self, |rewriter, function| {
             let mut rewritten = FxHashMap::default();
             for node in function.nodes() {
@@ -30,7 +32,7 @@ impl Function {
     }
 
     /// Rewrites the snapshots of the `copies` of a closed region's nodes, of which `anchor` is a pinned one.
-    pub fn note_copied_region(&mut self, copies: &FxHashMap<Node, Node>, anchor: Node) {
+    fn note_copied_region(&mut self, copies: &FxHashMap<Node, Node>, anchor: Node) {
         Rewriter::with(self, |rewriter, function| {
             let oldest = copies.iter().filter(|(old, new)| old != new).map(|(&old, _)| old).min().unwrap_or(Node::NONE);
             let mut rewritten = FxHashMap::default();

@@ -3,6 +3,7 @@
 //! This is the renaming of Cytron and others, but it makes no phi. Where assignments meet and the program has no use
 //! for one, the value is unknown.
 
+use crate::internal::*;
 use super::rewrite::{Rewriter, Substitution};
 use super::standing::anchors;
 use super::{Formula, FormulaId, Snapshot};
@@ -123,10 +124,11 @@ impl Timeline {
 /// The most pieces of a promoted slot that debuggers are told of.
 const MAX_PIECES: usize = 32;
 
-#[doc(hidden)]
-impl Function {
+
+#[easy_ext::ext(PromotedSlots)]
+pub impl Function {
     /// Notes that variables take the place of slots. `pieces` gives a promoted slot's, each with its offset and type.
-    pub fn note_promoted_slots<P>(&mut self, pieces: impl Fn(Slot) -> Option<P>)
+    fn note_promoted_slots<P>(&mut self, pieces: impl Fn(Slot) -> Option<P>)
     where
         P: DoubleEndedIterator<Item = (u64, Type, Variable)> + ExactSizeIterator,
     {

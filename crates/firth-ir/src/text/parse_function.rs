@@ -3,6 +3,7 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::internal::*;
 use super::cursor::{Cursor, Result};
 use super::parse_literal::type_named;
 use super::{ORDERINGS, floats_by_default, implied_type};

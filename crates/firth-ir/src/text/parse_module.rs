@@ -11,7 +11,6 @@ pub fn parse(text: &str) -> Result<Module> {
 }
 
 /// As [`parse`]; but a text that names no source file is its own source, under `name`, and each node lies at its line.
-#[doc(hidden)]
 pub fn parse_as_source(text: &str, name: &str) -> Result<Module> {
     let module = parse(text)?;
     if !module.files.is_empty() {

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use crate::internal::*;
 use super::print_literal::{Constant, Located, Quoted, SymbolName, separated, write_flags};
 use super::print_signature::write_signature;
 use super::{ORDERINGS, floats_by_default, implied_type, word_for};
@@ -171,7 +172,6 @@ impl<'a> FunctionText<'a> {
     }
 
     /// The lines of a block after its phis, each with its node, and without its memory edge and its position.
-    #[doc(hidden)]
     pub fn lines(&self, block: Block) -> impl Iterator<Item = (Node, impl Display)> {
         self.lines[block]
             .iter()

@@ -31,7 +31,6 @@ pub enum Stage {
     /// After a commit, with none of those.
     Committed,
     /// After placement: only leaves float.
-    #[doc(hidden)]
     Placed,
 }
 

@@ -1,5 +1,6 @@
 //! The shape of the blocks: what they list, and how they end.
 
+use crate::internal::*;
 use super::{Checked, Fault, Stage, require};
 use crate::{BitSet, Block, BlockData, Effect, Function, Handle, Node, Op, SymbolKind, Symbols, Type};
 

@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use crate::internal::*;
 use super::require;
 use crate::{Flags, Function, Handle, Node, NodeData, Op, Param, Payload, Symbols, Type, Typing, Variable};
 

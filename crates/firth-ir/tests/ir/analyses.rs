@@ -1,5 +1,6 @@
 //! The analyses, against their definitions on random functions and against known answers on small ones.
 
+use firth_ir::internal::*;
 use firth_ir::analysis::{
     Alias, AliasAnalysis, Cfg, ControlDependence, ControlFlow, Frequencies, Location, ModuleUses, PostDominators,
     SymbolUse, UsePosition, Visit,

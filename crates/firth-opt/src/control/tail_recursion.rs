@@ -7,6 +7,7 @@
 //! f(n) = n == 0 ? 1 : n * f(n - 1)   =>   total = 1; while (n != 0) total *= n--; return total * 1
 //! ```
 
+use firth_ir::internal::*;
 use firth_ir::{Attributes, Block, Edge, Function, Node, Op, Param, Switches};
 use smallvec::SmallVec;
 

@@ -1,6 +1,7 @@
 //! Loop unswitching: a small loop that branches on an invariant condition becomes two loops, one for each outcome, and
 //! the branch moves in front of them.
 
+use firth_ir::internal::*;
 use firth_ir::analysis::{ControlFlow, Loop};
 use firth_ir::{BitSet, Block, Edge, Function, Node, Op, Table, Type};
 

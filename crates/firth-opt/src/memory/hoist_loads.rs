@@ -5,6 +5,7 @@
 
 use std::cell::OnceCell;
 
+use firth_ir::internal::*;
 use firth_ir::analysis::{Location, Loop, MemoryState, Walk, Walker, is_dereferenceable};
 use firth_ir::{Block, Function, Node, Table};
 

@@ -7,6 +7,7 @@
 //!
 //! Any order of a block that respects these edges and the operands computes the same. A commit drops them again.
 
+use firth_ir::internal::*;
 use firth_ir::analysis::{
     ControlFlow, Location, MemoryClass, MemoryGraph, MemoryState, StateOrigin, Walk, Walker, homes,
 };

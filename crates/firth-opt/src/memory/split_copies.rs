@@ -3,6 +3,7 @@
 //! A small record is mostly written field by field. A processor cannot forward two stores to one wide load, so a copy
 //! in words is also far quicker than one with a vector register.
 
+use firth_ir::internal::*;
 use firth_ir::{Builder, Function, Node, Op, Type};
 
 use crate::{Context, Pass};

@@ -1,5 +1,6 @@
 //! Turns a switch that only chooses among constants into loads from tables.
 
+use firth_ir::internal::*;
 use firth_ir::{
     Access, Block, Builder, Data, Edge, Function, Linkage, Module, Node, Op, Relocation, Symbol, SymbolData,
     SymbolKind, Type,

@@ -10,6 +10,7 @@
 //!
 //! For an even divisor, a rotation moves the low bits that must be clear to the top, where any of them fails the test.
 
+use firth_ir::internal::*;
 use firth_ir::{BitSet, Effect, Function, Node, Op, inverse_of_odd_part};
 
 use crate::{Context, Level, Pass};

@@ -1,6 +1,7 @@
 //! Folds what the module knows about its symbols into a function: the contents of constants, that an address is not
 //! null, and the attributes of callees.
 
+use firth_ir::internal::*;
 use firth_ir::{Attributes, Data, Function, Linkage, Node, Op, Switches, Symbol, SymbolKind, Symbols, Type};
 
 use crate::{Context, Pass};

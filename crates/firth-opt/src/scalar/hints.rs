@@ -1,5 +1,6 @@
 //! Removes the operations that only speak to the optimizer.
 
+use firth_ir::internal::*;
 use firth_ir::{Function, Op, SizeQuestion, Type};
 
 use crate::Pass;

@@ -7,6 +7,7 @@
 //! The rules do this where the operations below a value show it. The facts also see through phis. A floating node is
 //! shared, so only what holds everywhere counts.
 
+use firth_ir::internal::*;
 use firth_ir::{Function, Node, NodeData, Op};
 
 use crate::{Context, Pass};

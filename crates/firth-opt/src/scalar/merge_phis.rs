@@ -1,5 +1,6 @@
 //! Merges the phis of a block that always have the same value, such as two counters that run in step.
 
+use firth_ir::internal::*;
 use firth_ir::{Function, Node};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;

@@ -3,6 +3,7 @@
 //! A step becomes as many vectors as its lanes fill, so wide types have more *parts* than narrow ones. Lanes that
 //! would fill only half of a wide vector take a narrow one.
 
+use firth_ir::internal::*;
 use firth_ir::{Function, Node, NodeData, Op, Table, Type};
 use smallvec::SmallVec;
 

@@ -13,6 +13,7 @@ pub(crate) mod loops;
 mod recipe;
 mod terms;
 
+use firth_ir::internal::*;
 use firth_ir::{Access, AliasTag, Flags, Function, Node, Op, Type};
 
 /// The width of the narrowest vectors.

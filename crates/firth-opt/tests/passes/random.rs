@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use firth_ir::internal::*;
 use firth_ir::verify::{Stage, verify_module};
 use firth_ir::{Module, random};
 use firth_opt::{Level, Options, pipeline};

@@ -9,6 +9,7 @@
 
 use std::mem::replace;
 
+use firth_ir::internal::*;
 use firth_ir::{
     Access, Attributes, Builder, Condition, Decision, Function, Node, Op, Signature, Symbol, Type, Variable,
 };

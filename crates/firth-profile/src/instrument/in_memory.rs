@@ -28,13 +28,11 @@ impl Counters {
     }
 
     /// The name of the module's array of 64-bit counters.
-    #[doc(hidden)]
     pub fn symbol(&self) -> &str {
         &self.symbol
     }
 
     /// The profile for the `values` in that array.
-    #[doc(hidden)]
     pub fn profile(&self, values: &[u64]) -> Result<Profile, FileError> {
         let greatest = values.iter().copied().max().unwrap_or(0);
         let mut counts =

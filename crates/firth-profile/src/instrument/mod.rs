@@ -17,6 +17,7 @@ mod returning;
 
 use std::path::{Path, PathBuf};
 
+use firth_ir::internal::*;
 use firth_ir::analysis::{Cfg, ControlFlow};
 use firth_ir::{Access, Attributes, Block, Data, Function, Linkage, Module, Node, Op, Symbol, Table};
 use rustc_hash::FxHashSet;

@@ -8,6 +8,7 @@
 
 use std::collections::BinaryHeap;
 
+use firth_table::Table;
 use smallvec::SmallVec;
 
 use super::grouping::Grouping;
@@ -15,7 +16,6 @@ use super::preference::Preference;
 use super::recolour::Recolourer;
 use super::{Colouring, Node, Problem, Solver};
 use crate::registers::{Register, RegisterSet};
-use crate::table::Table;
 
 pub(super) struct Chunks;
 

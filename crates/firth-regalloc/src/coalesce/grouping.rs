@@ -3,11 +3,11 @@
 //! Affinities are taken heaviest first, and join their ends' groups unless two members interfere or no register is
 //! allowed to all. A pinned node joins no group: it would tie together everything that is ever passed in its register.
 
+use firth_table::{Lists, Table};
 use rustc_hash::FxHashSet;
 
 use super::{Node, Problem};
 use crate::registers::RegisterSet;
-use crate::table::{Lists, Table};
 
 /// How many neighbours the interference tests may visit, for each edge of the graph.
 const BUDGET_PER_EDGE: usize = 40;

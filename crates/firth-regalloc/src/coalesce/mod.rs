@@ -46,7 +46,6 @@ pub enum Coalescer {
 
 impl Coalescer {
     /// Every choice, under its name on the command line.
-    #[doc(hidden)]
     pub const NAMED: [(&str, Self); 6] = [
         ("none", Self::None),
         ("preference", Self::Preference),

@@ -8,12 +8,13 @@
 
 use std::cmp::Reverse;
 
+use firth_table::Table;
+
 use super::grouping::Grouping;
 use super::quotient::Quotient;
 use super::recolour::Recolourer;
 use super::{Colouring, Node, Problem, Solver};
 use crate::registers::{Register, RegisterSet};
-use crate::table::Table;
 
 pub(super) struct Optimistic;
 

@@ -4,12 +4,12 @@
 //! partners, and those that its group wishes for; it dislikes those that interfering nodes will wish for later. A group
 //! wishes for the fixed registers that its members are copied to or from, and for the ones that they already have.
 
+use firth_table::Table;
 use smallvec::SmallVec;
 
 use super::grouping::Grouping;
 use super::{Colouring, Node, Problem, Solver};
 use crate::registers::{Register, RegisterSet};
-use crate::table::Table;
 
 pub(super) struct Preference;
 

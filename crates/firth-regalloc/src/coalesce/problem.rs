@@ -1,13 +1,15 @@
 //! The problem that every coalescer solves, for one function and one register class.
 
+use firth_table::{Lists, Table, handle};
+
 use crate::code::Flow;
 use crate::function::Block;
 use crate::registers::{Register, RegisterSet};
-use crate::table::{Lists, Table, handle};
 
 handle! {
+    open
     /// A live range, which gets one register.
-    pub(crate) struct Node = "n";
+    pub(crate) Node, "n"
 }
 
 /// A register for each node.
@@ -28,7 +30,6 @@ pub enum Weights {
 
 impl Weights {
     /// Every choice, under its name on the command line.
-    #[doc(hidden)]
     pub const NAMED: [(&str, Self); 3] =
         [("frequency", Self::Frequency), ("loop-depth", Self::LoopDepth), ("unit", Self::Unit)];
 

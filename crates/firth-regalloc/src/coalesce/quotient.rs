@@ -1,8 +1,9 @@
 //! The interference graph with each group of nodes merged into one, and Chaitin's simplification of it.
 
+use firth_table::{Lists, Table};
+
 use super::grouping::Grouping;
 use super::{Node, Problem};
-use crate::table::{Lists, Table};
 
 pub(super) struct Quotient {
     /// For each leader: the leaders of the groups that its own interferes with.

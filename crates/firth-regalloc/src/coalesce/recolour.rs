@@ -3,11 +3,11 @@
 //! The neighbours that have the wanted register are moved to others, and their neighbours in turn. If that reaches a
 //! locked node or goes too deep, everything is undone.
 
+use firth_table::Table;
 use smallvec::SmallVec;
 
 use super::{Colouring, Node, Problem};
 use crate::registers::{Register, RegisterSet};
-use crate::table::Table;
 
 /// How far displacement may spread, which also bounds the recursion.
 const MAX_DEPTH: u32 = 4;

@@ -5,10 +5,11 @@
 //! that register and do not interfere. The best offer is tried by recolouring. A member that fails is struck from that
 //! offer, which then competes again; the members of an offer that succeeds are locked.
 
+use firth_table::Lists;
+
 use super::recolour::Recolourer;
 use super::{Colouring, Node, Problem, Solver};
 use crate::registers::Register;
-use crate::table::Lists;
 
 /// The heaviest independent set is found exactly among this many arguments, which bounds the recursion, and else greedily.
 const EXACT_ARGUMENTS: usize = 8;

@@ -4,14 +4,15 @@
 //! edge of the depth-first search, and its loop holds the descendants that reach it. Every other edge runs forward in
 //! [`Flow::order`], in irreducible code too.
 
+use firth_table::{Lists, Partition, Table, handle};
 use smallvec::SmallVec;
 
 use crate::function::{Block, Function};
-use crate::table::{Lists, Partition, Table, handle};
 
 handle! {
+    open
     /// A loop. Inner loops have lower numbers than those around them.
-    pub(crate) struct Loop = "loop";
+    pub(crate) Loop, "loop"
 }
 
 pub(crate) struct LoopInfo {

@@ -12,10 +12,11 @@ use std::ops::Range;
 pub(crate) use constraints::Reserved;
 pub(crate) use flow::{Flow, Loop};
 
+use firth_table::{Lists, Table};
+
 use crate::allocation::ImpossibleConstraints;
 use crate::function::{Block, Function, Inst, Operand, Origin, Role, Tie, VirtualReg};
 use crate::registers::{Class, Machine, Register, RegisterSet};
-use crate::table::{Lists, Table};
 
 /// One `T` for each register class.
 pub(crate) type PerClass<T> = [T; Class::LIMIT];

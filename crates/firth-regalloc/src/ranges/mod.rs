@@ -8,6 +8,7 @@
 
 mod inst;
 
+use firth_table::Lists;
 use smallvec::SmallVec;
 
 use self::inst::Visit;
@@ -16,7 +17,6 @@ use crate::code::PerClass;
 use crate::function::{Block, Inst, VirtualReg};
 use crate::registers::{Register, RegisterSet};
 use crate::spill::{Context, Spilling, find_resident};
-use crate::table::Lists;
 
 /// Where a value is, before colouring.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -7,12 +7,13 @@
 //! A loop's header wants exactly what its plan keeps, so one backward pass suffices. Only the best few scores are
 //! passed on, which keeps that pass linear; all other values score nothing.
 
+use firth_table::{Lists, Table};
+
 use super::Context;
 use super::loops::LoopPlans;
 use crate::function::{Block, VirtualReg};
 use crate::liveness::NextUse;
 use crate::registers::Class;
-use crate::table::{Lists, Table};
 
 /// A score falls by a factor of e over this many instructions.
 const HORIZON: f32 = 64.0;

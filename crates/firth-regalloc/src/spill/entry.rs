@@ -3,12 +3,13 @@
 //! Whatever a join expects and a predecessor lacks is reloaded on that edge. So the choice follows the hot
 //! predecessors, and the cold ones pay: this is what splits live ranges around cold calls.
 
+use firth_table::Table;
+
 use super::demand::{Demand, score_of};
 use super::loops::LoopPlans;
 use super::{Context, Residency, Resident, find_resident};
 use crate::code::{Loop, PerClass};
 use crate::function::{Block, VirtualReg};
-use crate::table::Table;
 
 /// How a value arrives over a join's forward edges.
 #[derive(Clone, Copy, Default)]

@@ -7,11 +7,12 @@
 //!
 //! Inner loops are planned first, and count in the loop around them as one event for each time that they are entered.
 
+use firth_table::{Lists, Partition, Table};
+
 use super::Context;
 use crate::code::{Code, Loop};
 use crate::function::{Block, Origin, Role, VirtualReg};
 use crate::registers::Class;
-use crate::table::{Lists, Partition, Table};
 
 /// What each further use in a block adds, since one reload may serve them all.
 const REPEATED_USE: f32 = 0.25;

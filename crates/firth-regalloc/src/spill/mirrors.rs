@@ -7,10 +7,11 @@
 //! The best choice is a minimum cut. A phi that is not mirrored pays for its own stores. One that is pays for each edge
 //! whose argument is only in a register, unless that argument is a mirrored phi too.
 
+use firth_table::{Lists, Table};
+
 use super::{Context, Residency, find_resident};
 use crate::code::Definition;
 use crate::function::{Block, VirtualReg};
-use crate::table::{Lists, Table};
 
 /// How many arcs the search for the cut may visit, for each arc. Past that, no phi is mirrored.
 const BUDGET_PER_ARC: usize = 200;

@@ -22,13 +22,14 @@ mod review;
 mod slots;
 mod stores;
 
+use firth_table::{Lists, Table};
+
 use crate::allocation::{ImpossibleConstraints, Slot};
 use crate::code::Code;
 use crate::function::{Block, Inst, VirtualReg};
 use crate::liveness::Liveness;
 use crate::registers::RegisterSet;
 use crate::supply::Supply;
-use crate::table::{Lists, Table};
 
 /// What the steps of the allocator know about a function before any decision is made.
 #[derive(Clone, Copy)]

@@ -6,13 +6,14 @@
 
 use std::collections::BTreeMap;
 
+use firth_table::{Partition, Table, handle};
+
 use super::stores::Stores;
 use super::{Access, Context, Residency};
 use crate::allocation::Slot;
 use crate::code::Definition;
 use crate::function::{Inst, Role, VirtualReg};
 use crate::liveness::NextUse;
-use crate::table::{Partition, Table, handle};
 
 /// How many slots a group tries before it takes a new one.
 const FIT_ATTEMPTS: usize = 48;
@@ -20,8 +21,9 @@ const FIT_ATTEMPTS: usize = 48;
 const BUDGET_PER_SEGMENT: usize = 64;
 
 handle! {
+    open
     /// A value that needs a slot, or the group that it stands for.
-    struct Owner = "o";
+    Owner, "o"
 }
 
 /// Disjoint half-open segments, from start to end. Instruction `n` reads at `2n` and writes at `2n + 1`.

@@ -4,10 +4,11 @@
 //! the cheaper of one store after its definition and one store for each eviction, where an eviction inside a loop may
 //! be served from before the loop. A value that only cold calls evict is thus stored only on their paths.
 
+use firth_table::{Lists, Table};
+
 use super::{Context, Residency, find_resident, mirrors};
 use crate::code::Definition;
 use crate::function::{Block, Inst, VirtualReg};
-use crate::table::{Lists, Table};
 
 /// What a store costs by its size alone, in runs of the function.
 const SIZE_COST: f32 = 0.02;

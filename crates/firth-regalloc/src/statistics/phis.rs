@@ -3,6 +3,7 @@
 //! A congruence class holds the values that phis connect, constants aside. In SSA form two values interfere exactly if
 //! one is live where the other is defined, so one walk over the code counts each interfering pair once.
 
+use firth_table::{Partition, Table};
 use rustc_hash::FxHashMap;
 
 use super::CopyStatistics;
@@ -10,7 +11,6 @@ use crate::code::Code;
 use crate::function::{Block, Role, VirtualReg};
 use crate::liveness::NextUse;
 use crate::spill::Context;
-use crate::table::{Partition, Table};
 
 #[derive(Clone, Copy, Default)]
 struct Congruence {

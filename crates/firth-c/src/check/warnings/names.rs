@@ -26,9 +26,9 @@ impl Checker<'_, '_> {
     pub fn warn_of_unused_globals(&mut self) {
         let (globals, is_whole) = (&self.unit.globals, self.is_whole());
         let named =
-            globals.handles_from(0).filter_map(|id| globals[id].attributes.alias.or(globals[id].attributes.resolver));
+            globals.keys().filter_map(|id| globals[id].attributes.alias.or(globals[id].attributes.resolver));
         let named_by_attributes: FxHashSet<Name> = named.collect();
-        for id in globals.handles_from(0).filter(|_| is_whole) {
+        for id in globals.keys().filter(|_| is_whole) {
             let global = &self.unit.globals[id];
             if global.linkage != Linkage::External && !named_by_attributes.contains(&global.name) {
                 self.warn_of_unused_global(id);

@@ -1,5 +1,6 @@
 //! Writes the line rows of a function, and where its variables move, as its instructions are emitted.
 
+use firth_ir::internal::*;
 use firth_ir::snapshot::{Inlining, Snapshot};
 use firth_ir::{Function, Handle, Position, Table};
 

@@ -8,6 +8,7 @@
 
 use std::ops::Range;
 
+use firth_ir::internal::*;
 use firth_ir::snapshot::{Formula, Inlining, Snapshot, Snapshots, Standing};
 use firth_ir::{Function, Handle, Node, Position, Slot};
 use firth_regalloc::{self as regalloc, Allocation, Edit, Location, Origin, VirtualReg};

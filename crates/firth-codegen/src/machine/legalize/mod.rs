@@ -6,6 +6,7 @@
 pub mod scalar;
 pub mod vector;
 
+use firth_ir::internal::*;
 use firth_ir::eval::from_lanes;
 use firth_ir::{Builder, Function, Node, NodeData, Op, Type};
 

@@ -1,5 +1,6 @@
 //! Expansions of scalar operations. The bit tricks are those of Warren, "Hacker's Delight", chapters 2, 5 and 8.
 
+use firth_ir::internal::*;
 use firth_ir::{Builder, Node, Op, Type, Typing};
 
 use super::{Expansion, Operation, choose_extreme, extension_for, magnitude, rotate_by_shifts};

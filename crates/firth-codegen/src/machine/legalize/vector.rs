@@ -1,5 +1,6 @@
 //! The expansions of vector operations that any target can fall back on: by halves, and lane by lane.
 
+use firth_ir::internal::*;
 use firth_ir::{Builder, Node, Op, Type};
 
 use super::Operation;

@@ -1,5 +1,6 @@
 //! What calls need on every target.
 
+use firth_ir::internal::*;
 use firth_ir::{Attributes, Handle, Node, NodeData, Op, Signature, Type};
 
 use super::{Select, Selector};

@@ -3,6 +3,7 @@
 //! An aggregate that travels in registers becomes scalars, with loads on the sending side and stores on the receiving
 //! side. The optimizer later removes the slots between them.
 
+use firth_ir::internal::*;
 use firth_ir::{Builder, Function, Layout, Node, NodeData, Op, Param, Signature, Type};
 use smallvec::SmallVec;
 

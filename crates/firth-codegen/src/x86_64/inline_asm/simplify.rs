@@ -15,6 +15,7 @@
 
 use std::fmt::Write;
 
+use firth_ir::internal::*;
 use firth_ir::{Access, AsmOperand, Builder, Function, InlineAsm, Lane, Node, Op, Type};
 
 use super::constraint::{self, Choice, Constant, GENERAL, Mask, bit};

@@ -1,5 +1,6 @@
 //! Address modes, and folding loads into the instructions that use them.
 
+use firth_ir::internal::*;
 use firth_ir::{Node, Op as Ir, RelocationModel, Type};
 
 use super::Selector;

@@ -3,6 +3,7 @@
 //! With AVX a wide vector has one register, whose low part also serves as its low half. Without, it has a pair of them,
 //! like an `i128`, and legalization has left nothing but the operations that move it.
 
+use firth_ir::internal::*;
 use firth_ir::{Node, Op as Ir, Type};
 
 use super::{Extension, Selector};

@@ -3,6 +3,7 @@
 //! Narrow integers are computed in 32 bits, with unspecified bits above their own. Whatever reads those bits extends
 //! the value first.
 
+use firth_ir::internal::*;
 use firth_ir::{Flags as IrFlags, Node, Op as Ir, Type};
 use firth_regalloc::RegisterSet;
 

@@ -4,6 +4,7 @@
 //! and an immediate comes last. Their types choose among the instruction's rows and sizes. One that only sets the flags
 //! gives an `i8` of zero or one, by the condition in its name.
 
+use firth_ir::internal::*;
 use firth_ir::{Node, Type};
 use firth_regalloc::RegisterSet;
 use smallvec::SmallVec;

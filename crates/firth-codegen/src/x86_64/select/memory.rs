@@ -1,5 +1,6 @@
 //! Loads, stores, copies, atomics, and the operations on the stack.
 
+use firth_ir::internal::*;
 use firth_ir::{Node, Op as Ir, Ordering, Switches, Type};
 use firth_regalloc::RegisterSet;
 

@@ -1,5 +1,6 @@
 //! Vectors. Legalization has left only what [`lane_instruction`] and the cases here cover.
 
+use firth_ir::internal::*;
 use firth_ir::{Node, Op as Ir, Type};
 
 use super::Sign;

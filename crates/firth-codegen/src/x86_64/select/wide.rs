@@ -1,5 +1,6 @@
 //! `i128` in pairs of registers. Legalization has already rewritten the rarer operations in terms of these.
 
+use firth_ir::internal::*;
 use firth_ir::{Node, Op as Ir, Type};
 
 use super::Selector;

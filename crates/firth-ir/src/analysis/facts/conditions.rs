@@ -4,6 +4,7 @@
 
 use smallvec::SmallVec;
 
+use crate::internal::*;
 use super::bounds::Relations;
 use crate::analysis::{ControlFlow, DominatorTree, EdgeRef};
 use crate::{BitSet, Block, Function, Handle, Lists, Node, Op, Switches, Type};

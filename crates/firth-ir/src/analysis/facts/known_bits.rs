@@ -61,13 +61,7 @@ impl KnownBits {
     }
 }
 
-#[doc(hidden)]
 impl Function {
-    /// The known bits of an integer. It takes bounded time, and does not look through phis.
-    pub fn known_bits(&self, node: Node) -> KnownBits {
-        self.known_bits_within(node, MAX_DEPTH)
-    }
-
     fn known_bits_within(&self, node: Node, depth: u32) -> KnownBits {
         let data = self.node(node);
         if depth == 0 && data.op != Op::Const {
@@ -105,6 +99,14 @@ impl KnownBits {
             _ => return KnownBits::default(),
         };
         known.map(|bits| bits & ty.mask())
+    }
+}
+
+#[easy_ext::ext(BitQueries)]
+pub impl Function {
+    /// The known bits of an integer. It takes bounded time, and does not look through phis.
+    fn known_bits(&self, node: Node) -> KnownBits {
+        self.known_bits_within(node, MAX_DEPTH)
     }
 }
 

@@ -8,9 +8,9 @@
 
 mod bounds;
 mod conditions;
-mod known_bits;
+pub(crate) mod known_bits;
 mod phis;
-mod range;
+pub(crate) mod range;
 mod truth;
 
 use std::cell::{Cell, OnceCell, RefCell};
@@ -20,6 +20,7 @@ use self::conditions::{Condition, Conditions, Viewpoint, is_comparison, is_word,
 pub use self::known_bits::KnownBits;
 use self::phis::{Domain, Memo};
 pub use self::range::Range;
+use crate::internal::*;
 use super::{CallSummary, Cfg, ControlFlow};
 use crate::{Block, Function, Node, Op, Symbols, Type};
 

@@ -1,5 +1,6 @@
 //! Ranges, and what each operation makes of those of its operands.
 
+use crate::internal::*;
 use super::known_bits::MAX_DEPTH;
 use crate::{Flags, Function, Node, NodeData, Op, Type};
 
@@ -79,18 +80,7 @@ impl Range {
     }
 }
 
-#[doc(hidden)]
 impl Function {
-    /// The range of an integer. It takes bounded time, and does not look through phis.
-    pub fn range(&self, node: Node) -> Range {
-        self.range_within(node, MAX_DEPTH - 1)
-    }
-
-    /// How many of an integer's highest bits are known to be equal; at least one.
-    pub fn sign_bits(&self, node: Node) -> u32 {
-        self.ty(node).bits() - self.range(node).magnitude_bits()
-    }
-
     fn range_within(&self, node: Node, depth: u32) -> Range {
         let data = self.node(node);
         if let Some(value) = data.constant().map(|bits| data.ty.signed(bits)) {
@@ -164,5 +154,18 @@ impl Range {
             Op::LeadingZeros | Op::TrailingZeros | Op::PopCount => Range::up_to(data.ty.bits().into()),
             _ => None,
         }
+    }
+}
+
+#[easy_ext::ext(RangeQueries)]
+pub impl Function {
+    /// The range of an integer. It takes bounded time, and does not look through phis.
+    fn range(&self, node: Node) -> Range {
+        self.range_within(node, MAX_DEPTH - 1)
+    }
+
+    /// How many of an integer's highest bits are known to be equal; at least one.
+    fn sign_bits(&self, node: Node) -> u32 {
+        self.ty(node).bits() - self.range(node).magnitude_bits()
     }
 }

@@ -1,5 +1,6 @@
 //! The outcome of a test at a block.
 
+use crate::internal::*;
 use super::bounds::Relations;
 use super::conditions::{self, Condition, Viewpoint, is_word, tested_for_null, with_constant};
 use super::{BUDGET, Facts, MAX_DEPTH, relations_in};

@@ -10,6 +10,7 @@ mod sink;
 
 use self::choice::{Chooser, Kind, Request};
 use self::order::Schedule;
+use crate::internal::*;
 use crate::analysis::{ControlFlow, DominatorTree, EdgeRef, Frequencies, homes};
 use crate::{BitSet, Block, BlockData, Flags, Function, Node, Op, Table, Target};
 

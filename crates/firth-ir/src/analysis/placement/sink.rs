@@ -8,6 +8,7 @@
 //! always allowed. Only those that nothing with an effect follows in their block take part, so they find memory and
 //! the float environment as they were.
 
+use crate::internal::*;
 use crate::{BitSet, Block, Function, Node, Op};
 
 /// How many nodes at the end of a block are looked at.

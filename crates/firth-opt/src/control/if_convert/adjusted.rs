@@ -5,6 +5,7 @@
 //! *p = x; if (c) *p = y;   =>   if (c) *p = y; else *p = x;   =>   *p = c ? y : x;
 //! ```
 
+use firth_ir::internal::*;
 use firth_ir::{Block, Function, Node, Op};
 use rustc_hash::FxHashMap;
 

@@ -6,6 +6,7 @@
 //!
 //! The copies belong to no block until the branch is converted. If it stays, they are dropped.
 
+use firth_ir::internal::*;
 use firth_ir::{Block, Function, Node};
 use smallvec::SmallVec;
 

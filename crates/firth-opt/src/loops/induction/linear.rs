@@ -1,5 +1,6 @@
 //! Addresses and indices as sums of multiples of a loop's induction variables and invariants.
 
+use firth_ir::internal::*;
 use firth_ir::{Flags, Function, Node, Op, Type};
 use smallvec::SmallVec;
 

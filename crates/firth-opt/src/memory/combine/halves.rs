@@ -2,6 +2,7 @@
 //!
 //! A struct of two floats is loaded as one word to be passed. Once the callee is inlined, that only hinders.
 
+use firth_ir::internal::*;
 use firth_ir::{Function, Node, NodeData, Op, Type};
 
 use super::MAX_BLOCK;

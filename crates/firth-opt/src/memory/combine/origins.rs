@@ -1,5 +1,6 @@
 //! Traces each byte of an integer through shifts, masks and extensions to where it comes from.
 
+use firth_ir::internal::*;
 use firth_ir::{Function, Node, Op};
 use smallvec::SmallVec;
 

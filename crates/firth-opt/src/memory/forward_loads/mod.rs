@@ -4,6 +4,7 @@
 
 mod across_joins;
 
+use firth_ir::internal::*;
 use firth_ir::analysis::{ControlFlow, Location, MemoryClass, MemoryGraph, MemoryState, StateOrigin, Walk, Walker};
 use firth_ir::{Block, Function, Node, Op, Table, Type};
 use rustc_hash::FxHashMap;

@@ -11,6 +11,7 @@
 
 mod pressure;
 
+use firth_ir::internal::*;
 use firth_ir::analysis::MemoryGraph;
 use firth_ir::{Block, Function, Node, Op, Table};
 

@@ -7,6 +7,7 @@
 mod pieces;
 mod uses;
 
+use firth_ir::internal::*;
 use firth_ir::{Access, Builder, Function, Node, Op, Slot, Table, Type};
 
 use self::pieces::Piece;

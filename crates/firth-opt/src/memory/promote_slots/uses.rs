@@ -1,5 +1,6 @@
 //! Finds how each slot is used.
 
+use firth_ir::internal::*;
 use firth_ir::analysis::PointerUse;
 use firth_ir::{Function, Node, Op, Slot, Table, Type};
 

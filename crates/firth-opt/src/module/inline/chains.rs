@@ -4,6 +4,7 @@
 //! leaves its call in place and marks it. The function at the top then inlines the marked calls from the top down,
 //! without a commit in between. A marked call leads to a function that was finished before, so that comes to an end.
 
+use firth_ir::internal::*;
 use firth_ir::{Attributes, Block, Function, Handle, Node, Symbol};
 use rustc_hash::FxHashMap;
 

@@ -7,6 +7,7 @@ mod flatten;
 pub(crate) mod recursion;
 mod splice;
 
+use firth_ir::internal::*;
 use firth_ir::{Attributes, Block, Builder, Function, Handle, Node, Op};
 use rustc_hash::FxHashMap;
 

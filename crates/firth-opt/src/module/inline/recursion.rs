@@ -2,6 +2,7 @@
 //!
 //! Most calls of such a function are those at the bottom, which test and return. Once inlined, they are only the test.
 
+use firth_ir::internal::*;
 use firth_ir::{Attributes, Function, Node};
 use rustc_hash::FxHashMap;
 

@@ -3,6 +3,7 @@
 //! An address that takes no even steps is computed with scalars, as the original loop does. That is quicker than
 //! computing a vector of indices and taking it apart. Lanes go in their order, so the last store to a place wins.
 
+use firth_ir::internal::*;
 use firth_ir::{Block, Function, Node, Op, Type};
 use rustc_hash::FxHashMap;
 

@@ -1,5 +1,6 @@
 //! Building one vector loop.
 
+use firth_ir::internal::*;
 use firth_ir::{Access, Block, Edge, Function, Node, NodeData, Op, Type};
 
 use super::plan::Plan;

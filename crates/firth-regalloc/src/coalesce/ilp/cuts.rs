@@ -5,10 +5,11 @@
 //! - A *crowding cut*: if paths of affinities confine more members of a clique to some registers than there are of
 //!   those, one affinity on them breaks. Seven values that all want one of six callee-saved registers are the usual case.
 
+use firth_table::{Lists, Partition, Table};
+
 use crate::coalesce::grouping::Grouping;
 use crate::coalesce::{Node, Problem};
 use crate::registers::RegisterSet;
-use crate::table::{Lists, Partition, Table};
 
 /// How many cuts one search from one node may give.
 const CUTS_PER_SEARCH: usize = 3;

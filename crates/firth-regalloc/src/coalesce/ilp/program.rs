@@ -10,13 +10,13 @@
 
 use std::time::Duration;
 
+use firth_table::Table;
 use microlp::{ComparisonOp, OptimizationDirection, ResumeOptions, Solution, SolveOptions, Variable};
 use rustc_hash::FxHashSet;
 
 use super::{Effort, Limit, Part, cuts};
 use crate::coalesce::{Node, Problem};
 use crate::registers::Register;
-use crate::table::Table;
 
 /// The solver reports back after this many branch-and-bound nodes or this long, so that the limit can be looked at.
 const NODES_PER_SLICE: u64 = 20;

@@ -1,10 +1,11 @@
 //! Looks for a colouring that gives each group of nodes one register: simplification, then Brélaz's backtracking.
 
+use firth_table::Table;
+
 use crate::coalesce::grouping::Grouping;
 use crate::coalesce::quotient::Quotient;
 use crate::coalesce::{Colouring, Node, Problem};
 use crate::registers::{Register, RegisterSet};
-use crate::table::Table;
 
 /// How many groups the search may look at while it chooses the next, in all.
 const BUDGET: usize = 2_000_000;

@@ -4,13 +4,13 @@
 //! for every simplicial node that may have any register, and removing one may free the next. What remains falls into
 //! parts that only pinned nodes connect. Those have no choice to make, so each part gets its own copies of them.
 
+use firth_table::{Partition, Table};
 use rustc_hash::FxHashMap;
 
 use super::Part;
 use crate::coalesce::grouping::Grouping;
 use crate::coalesce::quotient::Quotient;
 use crate::coalesce::{Colouring, Node, Problem, ProblemBuilder};
-use crate::table::{Partition, Table};
 
 pub(super) struct Reduction {
     removed: Vec<Node>,

@@ -5,12 +5,13 @@
 
 use std::collections::BTreeMap;
 
+use firth_table::Partition;
+
 use super::cuts::{self, Cut, KeptGraph};
 use super::program::Model;
 use super::realise::realise;
 use super::{Effort, Part};
 use crate::coalesce::{Node, Problem};
-use crate::table::Partition;
 
 pub(super) fn solve(part: &mut Part, effort: &mut Effort) {
     let problem = &part.problem;

@@ -13,6 +13,8 @@
 mod access;
 
 use self::access::Operands;
+use firth_table::{Lists, Table};
+
 use super::demand::{self, Demand, FAR};
 use super::entry::EntryChooser;
 use super::loops::LoopPlans;
@@ -21,7 +23,6 @@ use crate::allocation::ImpossibleConstraints;
 use crate::code::{Op, PerClass};
 use crate::function::{Block, Inst, Origin, Role, VirtualReg};
 use crate::liveness::NextUse;
-use crate::table::{Lists, Table};
 
 const DEAD: u32 = u32::MAX;
 

@@ -7,6 +7,7 @@
 
 use std::collections::VecDeque;
 
+use firth_ir::internal::*;
 use firth::Checkpoint;
 use firth::ir::{Block, Function, Handle, Node, Op, Slot, Table};
 use rustc_hash::FxHashMap;

@@ -1,5 +1,6 @@
 //! Turns checkpoints into what the page and the graphs show: lines, blocks and edges, under lasting names.
 
+use firth_ir::internal::*;
 use firth::ir::analysis::{Cfg, ControlFlow, EdgeRef, Frequencies};
 use firth::ir::{Block, Function, Module, Node, Op, Position};
 use firth::{Checkpoint, Trace};
