@@ -1,4 +1,4 @@
-//! Gives the same generated functions to Firth and to Cranelift. `docs/embedding/library.md` has the method and the figures.
+//! Gives the same generated functions to Firth and to Cranelift. `docs/embedding/cranelift.md` has the figures.
 //!
 //! ```text
 //! cargo run --release --manifest-path bench/cranelift/Cargo.toml [-- [--rounds N] [--only MIX] [--size N]]

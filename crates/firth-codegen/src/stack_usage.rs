@@ -1,7 +1,7 @@
 //! How much stack a function takes.
 
-use firth_ir::internal::*;
 use firth_ir::analysis::ControlFlow;
+use firth_ir::internal::*;
 use firth_ir::{Function, Op};
 
 /// The stack that one call of a function takes, without what its callees do.

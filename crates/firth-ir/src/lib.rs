@@ -37,10 +37,10 @@ pub use access::{Access, AliasTag, Ordering};
 pub use builder::{Builder, Results};
 pub use commit::Trail;
 pub use decision::{Condition, Decision};
+pub use firth_table::{BitSet, Handle, Lists, Table, handle};
 pub use graph::{
     Block, BlockData, Blocks, Case, Edge, Flags, Function, Node, NodeData, Slot, SlotContents, SlotData, Variable,
 };
-pub use firth_table::{BitSet, Handle, Lists, Table, handle};
 pub use inline_asm::{AsmOperand, InlineAsm};
 pub use module::{
     Data, Initializer, Linkage, Module, Relocation, RelocationModel, Symbol, SymbolData, SymbolKind, Symbols, TlsModel,

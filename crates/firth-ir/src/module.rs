@@ -2,8 +2,8 @@
 
 use std::ops::{Deref, DerefMut};
 
-use crate::internal::*;
 use crate::brand::{Brand, Branded};
+use crate::internal::*;
 use crate::{Attributes, FileId, Function, Node, Op, Position, Table};
 
 crate::brand::branded_handle! {

@@ -4,8 +4,8 @@
 //! After that, [`clone_region`] may copy a region any number of times and the pass may wire the copies as it likes:
 //! each copy assigns the same variables, and the commit builds whatever phis that needs.
 
-use firth_ir::internal::*;
 use firth_ir::analysis::{ControlFlow, EdgeRef, homes};
+use firth_ir::internal::*;
 use firth_ir::snapshot::Fate;
 use firth_ir::{Block, Effect, Function, Handle, Node, Op, Table, Variable};
 use rustc_hash::FxHashMap;

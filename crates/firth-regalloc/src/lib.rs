@@ -6,7 +6,7 @@
 //! |---|---|
 //! | `code` | reads the [`Function`], finds its loops, and reduces constraints to fixed registers |
 //! | `liveness` | live sets, next uses and pressure |
-//! | `supply` | which callee-saved registers are worth their price, and where |
+//! | `callee_saved` | which callee-saved registers are worth their price, and where |
 //! | `spill` | which values are in registers where; stores and slots |
 //! | `ranges` | cuts values into live ranges, and states the colouring problem |
 //! | `coalesce` | gives each range a register, so that few copies remain |
@@ -15,6 +15,7 @@
 //! | `statistics` | compares the coalescers |
 
 mod allocation;
+mod callee_saved;
 mod check;
 mod coalesce;
 mod code;
@@ -27,7 +28,6 @@ mod ranges;
 mod registers;
 mod spill;
 mod statistics;
-mod supply;
 
 pub use allocation::{Allocation, Edit, ImpossibleConstraints, Location, Slot};
 pub use check::{CheckError, check};

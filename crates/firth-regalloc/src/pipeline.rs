@@ -1,6 +1,7 @@
 //! Runs the allocator's steps in order.
 
 use crate::allocation::{Allocation, ImpossibleConstraints};
+use crate::callee_saved::Supply;
 use crate::check::{CheckError, check};
 use crate::coalesce::{Coalescer, Colouring, Problem, Weights};
 use crate::code::Code;
@@ -11,7 +12,6 @@ use crate::ranges::Ranges;
 use crate::registers::Machine;
 use crate::spill::{Context, spill};
 use crate::statistics::{self, CopySurvey};
-use crate::supply::Supply;
 
 /// What the caller may choose.
 #[derive(Clone, Debug, Default)]

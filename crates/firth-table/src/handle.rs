@@ -73,4 +73,3 @@ macro_rules! handle {
         }
     };
 }
-

@@ -115,4 +115,3 @@ impl<K: Handle, T> IndexMut<K> for Lists<K, T> {
         &mut self.items[span]
     }
 }
-

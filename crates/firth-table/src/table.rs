@@ -88,7 +88,10 @@ impl<K: Handle, V> Table<K, V> {
     }
 
     /// The handles from the `first`th on.
-    pub fn keys_from(&self, first: usize) -> impl DoubleEndedIterator<Item = K> + ExactSizeIterator + Clone + use<K, V> {
+    pub fn keys_from(
+        &self,
+        first: usize,
+    ) -> impl DoubleEndedIterator<Item = K> + ExactSizeIterator + Clone + use<K, V> {
         (first..self.entries.len()).map(K::new)
     }
 
@@ -141,4 +144,3 @@ impl<K: Handle, V> IndexMut<K> for Table<K, V> {
         &mut self.entries[key.index()]
     }
 }
-

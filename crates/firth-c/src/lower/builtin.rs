@@ -168,7 +168,11 @@ impl FunctionLowering<'_, '_> {
             Builtin::Prefetch => {
                 let address = self.scalar(arguments[0]);
                 arguments[1..].iter().for_each(|&argument| self.discard(argument));
-                self.builder.prefetch(address, third.map_or(3, |locality| locality as u8 & 3), second.is_some_and(|writes| writes & 1 != 0));
+                self.builder.prefetch(
+                    address,
+                    third.map_or(3, |locality| locality as u8 & 3),
+                    second.is_some_and(|writes| writes & 1 != 0),
+                );
                 return None;
             }
             Builtin::Alloca => {
@@ -180,9 +184,7 @@ impl FunctionLowering<'_, '_> {
                 self.builder.alloca(size, align.next_power_of_two())
             }
             Builtin::FrameAddress => self.frame_address(first.unwrap_or(0)),
-            Builtin::ReturnAddress if first == Some(0) => {
-                self.builder.return_address()
-            }
+            Builtin::ReturnAddress if first == Some(0) => self.builder.return_address(),
             Builtin::ReturnAddress => {
                 let frame = self.frame_address(first.unwrap_or(0));
                 let saved = self.builder.offset(frame, 8);

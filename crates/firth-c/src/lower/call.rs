@@ -1,7 +1,7 @@
 //! Calls.
 
-use firth_table::Run;
 use firth::ir::{Attributes, Node};
+use firth_table::Run;
 use smallvec::SmallVec;
 
 use super::function::FunctionLowering;

@@ -3,11 +3,11 @@
 //! A scope starts at its first declaration, as in C, so a block without variables needs no description. It ends at
 //! the furthest position that its statements reach.
 
-use firth_table::Handle;
 use firth::ir::debug::{
     Declaration, DeclarationId, DeclarationKind, Encoding, Length, Member, Qualifier, Storage, TypeData, TypeId,
 };
 use firth::ir::{Node, Position, Symbol};
+use firth_table::Handle;
 use rustc_hash::FxHashMap;
 
 use super::ModuleLowering;

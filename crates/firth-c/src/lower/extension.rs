@@ -32,7 +32,11 @@ impl FunctionLowering<'_, '_> {
             Builtin::Floor => 1,
             Builtin::Ceil => 2,
             Builtin::Trunc => 3,
-            _ => return self.has_extension("fma").then(|| self.builder.multiply_add([operands[0], operands[1], operands[2]])),
+            _ => {
+                return self
+                    .has_extension("fma")
+                    .then(|| self.builder.multiply_add([operands[0], operands[1], operands[2]]));
+            }
         };
         let name = if ty == ir::Type::F32 { "roundss" } else { "roundsd" };
         let payload = self.has_extension("sse4.1").then(|| ir::x86_intrinsic(name))??;

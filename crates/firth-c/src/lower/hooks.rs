@@ -21,8 +21,7 @@ impl FunctionLowering<'_, '_> {
             return;
         }
         let symbol = self.module.symbol(self.global);
-        let addresses =
-            [self.builder.symbol_address(symbol), self.builder.return_address()];
+        let addresses = [self.builder.symbol_address(symbol), self.builder.return_address()];
         let arguments = addresses.map(|address| (Value::Scalar(address), Type::VOID_POINTER));
         self.call_runtime(hook, &arguments, Type::VOID, Attributes::NONE);
     }

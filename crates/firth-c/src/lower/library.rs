@@ -35,7 +35,9 @@ impl FunctionLowering<'_, '_> {
             }
             Builtin::Memcpy | Builtin::Mempcpy => (ir::Builder::copy, [nodes[0], nodes[1], nodes[2]]),
             Builtin::Memmove => (ir::Builder::move_bytes, [nodes[0], nodes[1], nodes[2]]),
-            Builtin::Memset => (ir::Builder::fill, [nodes[0], self.convert_integer(nodes[1], ir::Type::I8, false), nodes[2]]),
+            Builtin::Memset => {
+                (ir::Builder::fill, [nodes[0], self.convert_integer(nodes[1], ir::Type::I8, false), nodes[2]])
+            }
             Builtin::Checking(function) => {
                 let result = call(self).node();
                 return Value::Scalar(self.within_destination(function, nodes[0], result));

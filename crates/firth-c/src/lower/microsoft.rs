@@ -90,8 +90,7 @@ impl ModuleLowering<'_> {
 impl FunctionLowering<'_, '_> {
     pub(super) fn microsoft_call(&mut self, callee: Node, arguments: &[(Value, Type)], result: Type) -> Value {
         let signature = self.types.microsoft_signature(result, arguments.len());
-        let mut nodes: Vec<Node> =
-            signature.params.iter().map(Param::ty).map(|ty| self.builder.undef(ty)).collect();
+        let mut nodes: Vec<Node> = signature.params.iter().map(Param::ty).map(|ty| self.builder.undef(ty)).collect();
         let destination = self.types.microsoft_result(result).is_none().then(|| self.temporary(result));
         if let Some(destination) = destination {
             nodes[integer_place(0)] = destination.address;

@@ -249,8 +249,7 @@ impl FunctionLowering<'_, '_> {
             (Place::Variable(variable), _) => self.builder.write(variable, value.node()),
             (Place::Lane(variable, lane), _) => {
                 let old = self.builder.read(variable);
-                let new =
-                    self.builder.insert_lane(old, value.node(), lane.into());
+                let new = self.builder.insert_lane(old, value.node(), lane.into());
                 self.builder.write(variable, new);
             }
             (Place::Bits(memory, bits, room), _) => {

@@ -1,7 +1,7 @@
 //! The symbols of functions and objects: linkage, aliases, and which body a call to an inline function reaches.
 
-use firth_table::Handle;
 use firth::ir::{self, Attributes, Symbol, SymbolData, SymbolKind};
+use firth_table::Handle;
 
 use super::{CallSite, Job, ModuleLowering};
 use crate::constant::{Base, Constant};

@@ -17,7 +17,7 @@ pub(crate) use expression::{AtomicOp, BinaryOp, Builtin, Constancy, Expr, ExprKi
 pub(crate) use nesting::{Nested, Nesting, Shared};
 pub(crate) use statement::{Asm, AsmOperand, Case, InitialValue, Label, Loop, Statement, StatementKind, Switch};
 
-use firth_table::{Table, Pool, handle};
+use firth_table::{Pool, Table, handle};
 
 use crate::types::{BitField, Field, Type, Types};
 

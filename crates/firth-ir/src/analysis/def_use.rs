@@ -3,8 +3,8 @@
 //! The graph only points from users to operands. The reverse edges are derived when asked for, into one array, and
 //! never maintained. The function keeps them until it changes, and only lends them out, so stale edges cannot be read.
 
-use crate::internal::*;
 use super::Cfg;
+use crate::internal::*;
 use crate::{BitSet, Block, Function, Handle, Lists, Node, Op, Table};
 
 /// Where in its user a value stands.

@@ -3,8 +3,8 @@
 //! The frequencies follow from the probabilities of the edges ([`visits`]). With a profile, the function's entry count
 //! turns them into counts.
 
-use crate::internal::*;
 use super::{ControlFlow, EdgeRef, Probabilities, visits};
+use crate::internal::*;
 use crate::{BitSet, Block, Function, Op, Table};
 
 /// The most iterations that a loop is credited with, by a guess and by a profile: one that never ends needs a number.

@@ -6,8 +6,8 @@
 //! They are made anew whenever they are asked for, so they always describe the current CFG and no pass has to maintain
 //! them.
 
-use crate::internal::*;
 use super::{ControlFlow, EdgeRef, Loop};
+use crate::internal::*;
 use crate::{Attributes, BitSet, Block, Function, Op, Table, Type};
 
 /// The odds of an edge that can only lead to a cold call or to the end of the program.

@@ -10,8 +10,8 @@ use smallvec::SmallVec;
 
 pub(crate) use self::misuse::Misuse;
 pub use self::results::Results;
-use crate::internal::*;
 use crate::debug::{DeclarationId, Scope, Storage};
+use crate::internal::*;
 use crate::snapshot::Snapshot;
 use crate::verify::check_types;
 use crate::{

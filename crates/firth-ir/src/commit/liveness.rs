@@ -5,8 +5,8 @@
 
 use std::mem::take;
 
-use crate::internal::*;
 use crate::analysis::Cfg;
+use crate::internal::*;
 use crate::{BitSet, Function, Handle, Node, Op, Slot, Table};
 
 /// Whether each node is live. One that has been replaced is not.

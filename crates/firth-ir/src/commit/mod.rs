@@ -32,8 +32,8 @@ pub use trail::Trail;
 use std::borrow::Cow;
 
 use self::tidy::Tidied;
-use crate::internal::*;
 use crate::analysis::{Cfg, reverse_postorder};
+use crate::internal::*;
 use crate::snapshot::Origins;
 use crate::{Function, Node, Op, Position};
 

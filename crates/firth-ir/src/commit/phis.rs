@@ -3,8 +3,8 @@
 //! Each phi is first assumed to equal the first argument that reaches it, and the assumptions are revised in reverse
 //! postorder until they hold (Simpson, 1996).
 
-use crate::internal::*;
 use crate::analysis::Cfg;
+use crate::internal::*;
 use crate::{Function, Node, Op, Table};
 
 /// How often the assumptions are revised before giving up. It takes about as many rounds as loops are deep.

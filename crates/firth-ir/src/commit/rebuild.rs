@@ -11,11 +11,11 @@ use std::mem::take;
 
 use smallvec::SmallVec;
 
-use crate::internal::*;
 use super::liveness::Live;
 use super::tidy::decided_edge;
 use crate::analysis::EdgeRef;
 use crate::graph::{Arena, Simplified};
+use crate::internal::*;
 use crate::snapshot::Origins;
 use crate::{
     BitSet, Block, BlockData, Edge, Effect, Function, Handle, Node, NodeData, Op, Payload, Slot, SlotData, Table,

@@ -14,9 +14,9 @@
 //! lets every call see every slot of such a function. So the passes need not know of any of this, and a loop beside
 //! the call is optimized like any other.
 
-use crate::internal::*;
 use super::backing::Backing;
 use crate::analysis::Cfg;
+use crate::internal::*;
 use crate::{BitSet, Block, Function, Node, Op, Table, Variable};
 
 pub(super) fn keep_variables(function: &mut Function) {

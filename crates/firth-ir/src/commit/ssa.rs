@@ -7,9 +7,9 @@
 //! Thousands of variables that are all live through thousands of joins have a quadratic SSA form. So the work has a
 //! budget, and the variables that remain when it is spent live in stack slots, where they would be spilled anyway.
 
-use crate::internal::*;
 use super::backing::Backing;
 use crate::analysis::{Cfg, DominatorTree, Frontiers};
+use crate::internal::*;
 use crate::snapshot::Timeline;
 use crate::{Block, Function, Lists, Node, Op, Table, Variable};
 

@@ -1,8 +1,8 @@
 //! Cleaning up the CFG: decided branches, empty blocks, and branches whose edges all do the same.
 
-use crate::internal::*;
 use super::liveness::Live;
 use crate::analysis::Cfg;
+use crate::internal::*;
 use crate::{Block, BlockData, Edge, Function, Handle, Node, Op};
 
 /// The edge that a block's terminator takes, if its operand `value` is a constant.

@@ -33,7 +33,6 @@ impl Trail {
     }
 }
 
-
 #[easy_ext::ext(Trailing)]
 pub impl Function {
     /// Starts a trail at the function as it is now, and returns the one that ends here: at first, an empty one.

@@ -1,8 +1,8 @@
 //! Creating nodes. A floating node goes through the rewrite rules and is then shared with any equal one, so constant
 //! folding and value numbering need no pass.
 
-use crate::internal::*;
 use super::Simplified;
+use crate::internal::*;
 use crate::{
     Attributes, Effect, Flags, Function, Handle, InlineAsm, Node, NodeData, Op, Payload, Signature, Slot, SlotData,
     Symbol, Type, rules,

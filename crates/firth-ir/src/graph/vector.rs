@@ -3,8 +3,8 @@
 //! A node has room for 128 bits. So a wide `const` has those bits in both its halves, and any other wide constant is a
 //! `concat` of two narrow ones. The methods here hide the difference.
 
-use crate::internal::*;
 use crate::eval::{Halves, halves_from_lanes, lanes_of_halves};
+use crate::internal::*;
 use crate::{Builder, Function, Node, NodeData, Op, Type};
 
 impl Function {

@@ -3,11 +3,11 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::internal::*;
 use super::memory::symbol_at;
 use super::promises::{Origin, Origins, View};
 use super::{Interpreter, Stop, Value, reorder, undefined};
 use crate::eval::Outcome;
+use crate::internal::*;
 use crate::{Block, Effect, Function, Handle, Node, Op, Param, Payload, Slot, Symbol, Table, Type, Variable};
 
 /// Each variadic argument has so many bytes in the array that a `va_list` points into.

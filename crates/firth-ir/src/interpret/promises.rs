@@ -5,8 +5,8 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::internal::*;
 use super::{Stop, Value, undefined};
+use crate::internal::*;
 use crate::{AliasTag, Edge, Function, Node, Op, Table, Variable};
 
 /// What an address is derived from.

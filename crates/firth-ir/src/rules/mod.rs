@@ -16,8 +16,8 @@ use std::ops::ControlFlow;
 
 use smallvec::SmallVec;
 
-use crate::internal::*;
 use crate::eval::evaluate;
+use crate::internal::*;
 use crate::{Flags, Function, Node, NodeData, Op, Type, Typing};
 use int::Int;
 use value::Value;

@@ -7,10 +7,10 @@
 
 use smallvec::SmallVec;
 
-use crate::internal::*;
 use super::Matcher;
 use super::generated::EXAMPLES;
 use crate::eval::{evaluate, evaluate_with_poison};
+use crate::internal::*;
 use crate::random::{Random, float_bits};
 use crate::verify::fits_regular;
 use crate::{Flags, Function, Handle, Node, NodeData, Op, Signature, Type, Typing};

@@ -1,8 +1,8 @@
 //! Values, as guards see them.
 
-use crate::internal::*;
 use super::Int;
 use crate::analysis::Range;
+use crate::internal::*;
 use crate::{Flags, Function, Node, Op, Type};
 
 /// A node that a pattern has bound.

@@ -2,8 +2,8 @@
 
 use smallvec::SmallVec;
 
-use crate::internal::*;
 use crate::eval::evaluate_halves;
+use crate::internal::*;
 use crate::{Function, Node, NodeData, Op};
 
 /// Simplifies a node that gives a vector, or one lane of it.

@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::internal::*;
 use super::{Binding, Formula, FormulaId, InlinedCall, Inlining, Snapshot, Snapshots};
+use crate::internal::*;
 use crate::{Function, Handle, Node, Position, Symbol, Table};
 
 /// How deep inlined calls are told apart, and how deep a formula is copied. Both bound a recursion.
@@ -19,7 +19,6 @@ struct Importer<'a> {
     formulas: FxHashMap<FormulaId, FormulaId>,
     inlinings: FxHashMap<Inlining, Inlining>,
 }
-
 
 #[easy_ext::ext(InlinedCalls)]
 pub impl Function {

@@ -9,6 +9,16 @@
 //! is swayed. And since a snapshot stands on its own, deleting or moving code cannot leave a variable with a stale
 //! value, as it can where assignments are marked.
 //!
+//! For `int sum = a + b; f(); return a;`, the call's snapshot says `sum = %2`. No node uses `%2`, so the commit drops it,
+//! and the formula takes over its definition:
+//!
+//! ```text
+//! %2 = add %a, %b
+//! call @f      {a = %a, sum = %2}      =>      call @f      {a = %a, sum = add(%a, %b)}
+//! ```
+//!
+//! A debugger then shows `sum` for as long as some register or slot still holds `%a` and `%b`.
+//!
 //! | module | keeps snapshots true through |
 //! |---|---|
 //! | `variables` | the construction of SSA form, and the promotion of slots |
@@ -33,8 +43,8 @@ pub(crate) use standing::Origins;
 pub use standing::Standing;
 pub(crate) use variables::Timeline;
 
-use crate::internal::*;
 use crate::debug::{DeclarationId, Storage};
+use crate::internal::*;
 use crate::{Function, Handle, Node, NodeData, Op, Position, Symbol, Table, Type, Variable};
 
 /// The most variables in one snapshot. Beyond that the outermost go.

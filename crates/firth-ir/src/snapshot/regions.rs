@@ -2,13 +2,12 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::internal::*;
 use super::rewrite::{Fate, Rewriter};
+use crate::internal::*;
 use crate::{Function, Handle, Node};
 
 /// How far beyond a floating node the pinned one that follows it is looked for.
 const WINDOW: usize = 32;
-
 
 #[easy_ext::ext(Regions)]
 pub impl Function {

@@ -5,8 +5,8 @@
 //! so debuggers must not stop there. A commit and placement both compare the block where a node was with the one where
 //! it goes.
 
-use crate::internal::*;
 use crate::analysis::{Cfg, DominatorTree};
+use crate::internal::*;
 use crate::{BitSet, Block, Effect, Function, Handle, Node, Position, Table};
 
 /// How far a node's position can be trusted.

@@ -3,11 +3,11 @@
 //! This is the renaming of Cytron and others, but it makes no phi. Where assignments meet and the program has no use
 //! for one, the value is unknown.
 
-use crate::internal::*;
 use super::rewrite::{Rewriter, Substitution};
 use super::standing::anchors;
 use super::{Formula, FormulaId, Snapshot};
 use crate::analysis::{DominatorTree, Frontiers};
+use crate::internal::*;
 use crate::{BitSet, Block, Function, Lists, Node, Op, Slot, Table, Type, Variable};
 
 /// Each block's nodes in the order of the source, with the floating ones and the assignments.
@@ -123,7 +123,6 @@ impl Timeline {
 
 /// The most pieces of a promoted slot that debuggers are told of.
 const MAX_PIECES: usize = 32;
-
 
 #[easy_ext::ext(PromotedSlots)]
 pub impl Function {

@@ -3,10 +3,10 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::internal::*;
 use super::cursor::{Cursor, Result};
 use super::parse_literal::type_named;
 use super::{ORDERINGS, floats_by_default, implied_type};
+use crate::internal::*;
 use crate::{
     Access, AliasTag, AsmOperand, Attributes, Block, Case, Edge, Effect, Flags, Function, Handle, InlineAsm, Node,
     NodeData, Op, Param, Payload, Slot, Type, Variable,

@@ -2,10 +2,10 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use crate::internal::*;
 use super::print_literal::{Constant, Located, Quoted, SymbolName, separated, write_flags};
 use super::print_signature::write_signature;
 use super::{ORDERINGS, floats_by_default, implied_type, word_for};
+use crate::internal::*;
 use crate::{
     Access, AliasTag, Attributes, BitSet, Block, Case, Flags, Function, Handle, InlineAsm, Lists, Node, Op, Payload,
     Position, Slot, Symbol, Symbols, Table, Type,

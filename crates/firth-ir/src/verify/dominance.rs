@@ -3,9 +3,9 @@
 //! A floating node is available wherever all its operands are. So its pinned ancestors must lie on one path of the
 //! dominator tree, and the last of them, which is found once for each node, stands for it at every use.
 
-use crate::internal::*;
 use super::{Checked, Fault, Stage, require, typing};
 use crate::analysis::{Cfg, DominatorTree};
+use crate::internal::*;
 use crate::{Block, Effect, Function, Handle, Node, Op, Payload, Symbols, Table, Type};
 
 /// A block, and a place among its pinned nodes that counts from one.

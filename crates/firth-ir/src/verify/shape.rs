@@ -1,7 +1,7 @@
 //! The shape of the blocks: what they list, and how they end.
 
-use crate::internal::*;
 use super::{Checked, Fault, Stage, require};
+use crate::internal::*;
 use crate::{BitSet, Block, BlockData, Effect, Function, Handle, Node, Op, SymbolKind, Symbols, Type};
 
 pub(super) fn check(function: &Function, symbols: &Symbols, stage: Stage) -> Checked {

@@ -2,8 +2,8 @@
 
 use smallvec::SmallVec;
 
-use crate::internal::*;
 use super::require;
+use crate::internal::*;
 use crate::{Flags, Function, Handle, Node, NodeData, Op, Param, Payload, Symbols, Type, Typing, Variable};
 
 const POINTER: Type = Type::POINTER;

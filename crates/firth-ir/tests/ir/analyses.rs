@@ -1,10 +1,10 @@
 //! The analyses, against their definitions on random functions and against known answers on small ones.
 
-use firth_ir::internal::*;
 use firth_ir::analysis::{
     Alias, AliasAnalysis, Cfg, ControlDependence, ControlFlow, Frequencies, Location, ModuleUses, PostDominators,
     SymbolUse, UsePosition, Visit,
 };
+use firth_ir::internal::*;
 use firth_ir::random::Random;
 use firth_ir::text::parse;
 use firth_ir::{Block, Edge, Function, Handle, Module, Node, Op, Signature, Type};

@@ -1,8 +1,8 @@
 //! Joins a branch with one that follows it and shares a target, if the two tests fold into one, as the two ends of a
 //! range do.
 
-use firth_ir::internal::*;
 use firth_ir::analysis::Cfg;
+use firth_ir::internal::*;
 use firth_ir::{Block, Edge, Function, Node, Op};
 
 use crate::{Context, Pass};

@@ -8,8 +8,8 @@
 //! The search goes back from each branch, putting arguments in place of phis, for a few blocks. It passes a loop's
 //! header only on a way out of the loop, as when a flag has been set to end it, so loops keep their single entry.
 
-use firth_ir::internal::*;
 use firth_ir::analysis::{ControlFlow, EdgeRef, Loop};
+use firth_ir::internal::*;
 use firth_ir::{BitSet, Block, Function, Node, Op, Table};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;

@@ -5,8 +5,8 @@
 //! entry, what every one of them counts is added in front of the loop, at once. The busiest other counters count in
 //! variables, which start at zero on the way in and are added to memory on each way out.
 
-use firth_ir::internal::*;
 use firth_ir::analysis::{ControlFlow, EdgeRef, Frequencies, Loop};
+use firth_ir::internal::*;
 use firth_ir::{Access, Block, Builder, Function, Node, NodeData, Op, Ordering, Type, Variable};
 
 use super::induction::{Induction, Inductions};

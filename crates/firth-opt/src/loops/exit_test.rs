@@ -8,8 +8,8 @@
 //! The first is linear-function test replacement (Allen, Cocke and Kennedy, 1981), for a counter that does nothing but
 //! count. The second spares the copy that would keep the counter's old value alive beside the new one.
 
-use firth_ir::internal::*;
 use firth_ir::analysis::UsePosition;
+use firth_ir::internal::*;
 use firth_ir::{Function, Node, Op};
 
 use super::induction::{Inductions, Trips, advance};

@@ -8,8 +8,8 @@
 //! gets a counter that runs as the other's did. Two iterations change their order if the first has the lesser `i` and
 //! the greater `j`, so no such two may touch the same bytes, unless both read (Allen and Kennedy, 1984).
 
-use firth_ir::internal::*;
 use firth_ir::analysis::{ControlFlow, EdgeRef, Location, Loop};
+use firth_ir::internal::*;
 use firth_ir::{Block, Function, Node, Op, Table};
 
 use super::induction::{Induction, Inductions, Linear};

@@ -8,8 +8,8 @@
 //! The second is the simplest case of scalar replacement (Callahan, Carr and Kennedy, 1990). It makes a phi that the
 //! vectorizer could not handle, so the pass follows that.
 
-use firth_ir::internal::*;
 use firth_ir::analysis::{EdgeRef, Location};
+use firth_ir::internal::*;
 use firth_ir::{Block, Function, Node, Op};
 
 use super::induction::{Inductions, Linear, single_block_loops};

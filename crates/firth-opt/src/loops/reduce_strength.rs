@@ -9,8 +9,8 @@
 //! Bases and pointers want a register each, so they are kept to a few in innermost loops without calls. The pass drops
 //! the promises that other loop passes read, so it comes after them.
 
-use firth_ir::internal::*;
 use firth_ir::analysis::{ControlFlow, Loop};
+use firth_ir::internal::*;
 use firth_ir::{Block, Function, Lists, Node, Op, Type};
 
 use super::exit_test::ExitTest;

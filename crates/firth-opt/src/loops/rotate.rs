@@ -7,8 +7,8 @@
 //! An iteration then takes one branch in place of two, and the body is sure to run once the loop is entered, which
 //! lets its invariant loads move out.
 
-use firth_ir::internal::*;
 use firth_ir::analysis::{ControlFlow, EdgeRef, Loop};
+use firth_ir::internal::*;
 use firth_ir::{Function, Op};
 
 use super::{funnel, new_preheaders, set_odds};

@@ -3,8 +3,8 @@
 //! Its counter is then a constant in each copy. That pays most where the counter indexes a local array, which can
 //! then be split into scalars, or a constant table.
 
-use firth_ir::internal::*;
 use firth_ir::analysis::{ControlFlow, EdgeRef, Loop};
+use firth_ir::internal::*;
 use firth_ir::{BitSet, Block, Function, Node, Op};
 use rustc_hash::FxHashSet;
 

@@ -10,8 +10,8 @@
 //! That saves the counting and the branch, so it pays where they are a good part of the work and no long chain of
 //! dependences hides them. Other exits stay in each copy.
 
-use firth_ir::internal::*;
 use firth_ir::analysis::{ControlFlow, Loop};
+use firth_ir::internal::*;
 use firth_ir::{BitSet, Block, Edge, Effect, Function, Node, Op, Switches};
 
 use super::induction::{Induction, Inductions, Trips, advance, round_down};

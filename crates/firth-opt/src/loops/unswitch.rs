@@ -1,8 +1,8 @@
 //! Loop unswitching: a small loop that branches on an invariant condition becomes two loops, one for each outcome, and
 //! the branch moves in front of them.
 
-use firth_ir::internal::*;
 use firth_ir::analysis::{ControlFlow, Loop};
+use firth_ir::internal::*;
 use firth_ir::{BitSet, Block, Edge, Function, Node, Op, Table, Type};
 
 use super::{can_clone_loop, new_preheaders, size_of_loop};

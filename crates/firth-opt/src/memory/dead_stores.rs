@@ -3,8 +3,8 @@
 //! Going backwards, it keeps a short list of the locations that are sure to be overwritten, or to die, before anything
 //! reads them. A write that one of them covers is dead. So is any write to a private slot that is never read.
 
-use firth_ir::internal::*;
 use firth_ir::analysis::{AliasAnalysis, Location};
+use firth_ir::internal::*;
 use firth_ir::{AliasTag, BitSet, Block, Function, Node, Op, Slot, Table};
 
 use super::{describe, may_stop};

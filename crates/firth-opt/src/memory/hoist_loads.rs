@@ -5,8 +5,8 @@
 
 use std::cell::OnceCell;
 
-use firth_ir::internal::*;
 use firth_ir::analysis::{Location, Loop, MemoryState, Walk, Walker, is_dereferenceable};
+use firth_ir::internal::*;
 use firth_ir::{Block, Function, Node, Table};
 
 use super::{describe, is_plain_load};

@@ -7,10 +7,10 @@
 //!
 //! Any order of a block that respects these edges and the operands computes the same. A commit drops them again.
 
-use firth_ir::internal::*;
 use firth_ir::analysis::{
     ControlFlow, Location, MemoryClass, MemoryGraph, MemoryState, StateOrigin, Walk, Walker, homes,
 };
+use firth_ir::internal::*;
 use firth_ir::{Block, Function, Node, NodeData, Op, Table, Type};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};

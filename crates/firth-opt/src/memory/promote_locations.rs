@@ -4,8 +4,8 @@
 //! variable. If nothing else may read it either, and the loop cannot be left before it is stored, the stores move to
 //! the exits. So no path gets a store that it did not have.
 
-use firth_ir::internal::*;
 use firth_ir::analysis::{Alias, AliasAnalysis, ControlFlow, EdgeRef, Location, Loop, is_dereferenceable};
+use firth_ir::internal::*;
 use firth_ir::{Access, BitSet, Block, Function, Node, NodeData, Op, Table, Type};
 use rustc_hash::FxHashMap;
 

@@ -3,8 +3,8 @@
 //! Such a node takes the result of an equal one that dominates it. Calls that read memory must also find it in the
 //! same state. Float operations stay apart in a function that may change their mode or clear their exceptions.
 
-use firth_ir::internal::*;
 use firth_ir::analysis::MemoryState;
+use firth_ir::internal::*;
 use firth_ir::{Attributes, Block, Effect, Function, Node, Op, Table, Type};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;

@@ -1,7 +1,7 @@
 //! What every lane computes, as a graph over the inputs in which the lanes differ.
 
-use firth_ir::internal::*;
 use firth_ir::analysis::Range;
+use firth_ir::internal::*;
 use firth_ir::{Flags, Function, Node, Op, Position, Table, Target, Type, Typing};
 use smallvec::SmallVec;
 

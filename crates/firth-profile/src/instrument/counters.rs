@@ -5,8 +5,8 @@
 
 use std::mem::{replace, take};
 
-use firth_ir::internal::*;
 use firth_ir::analysis::ControlFlow;
+use firth_ir::internal::*;
 use firth_ir::{Access, Block, Builder, Data, Function, Linkage, Module, Node, Op, Ordering, Position, Symbol, Type};
 
 use super::CounterUpdate;

@@ -17,8 +17,8 @@ mod returning;
 
 use std::path::{Path, PathBuf};
 
-use firth_ir::internal::*;
 use firth_ir::analysis::{Cfg, ControlFlow};
+use firth_ir::internal::*;
 use firth_ir::{Access, Attributes, Block, Data, Function, Linkage, Module, Node, Op, Symbol, Table};
 use rustc_hash::FxHashSet;
 

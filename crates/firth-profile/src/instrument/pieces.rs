@@ -1,7 +1,7 @@
 //! Cuts a function's blocks after each call, and finds the source lines of each piece.
 
-use firth_ir::internal::*;
 use firth_ir::analysis::{Cfg, ControlFlow, EdgeRef, Frequencies};
+use firth_ir::internal::*;
 use firth_ir::{Attributes, Block, Function, Node, Op, Position, Table};
 
 use super::returning::Returning;

@@ -7,8 +7,8 @@
 //! Today's processors divide in a dozen cycles and predict indirect calls, and a mispredicted test costs more than
 //! either. So a test must nearly always pass, unless it opens the way to inlining or spares a call of the C library.
 
-use firth_ir::internal::*;
 use firth_ir::analysis::ControlFlow;
+use firth_ir::internal::*;
 use firth_ir::{
     Access, Block, Builder, Edge, Function, Linkage, Module, Node, Op, Symbol, SymbolData, SymbolKind, Type,
 };

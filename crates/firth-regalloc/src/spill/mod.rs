@@ -11,6 +11,17 @@
 //! 4. [`stores`] puts each evicted value's stores where they run least often, with the help of [`mirrors`].
 //! 5. [`slots`] gives those values stack slots.
 //!
+//! With two registers:
+//!
+//! ```text
+//!                 in registers after
+//! a = ...         a
+//! b = ...         a b
+//! c = ...         b c       b is used sooner than a, so a is evicted, and gets a store
+//! d = b + c       d
+//! e = d + a       e         a is reloaded just before
+//! ```
+//!
 //! The code is not rewritten: [`crate::ranges`] replays the decisions, and adds the reloads that they imply.
 
 mod belady;
@@ -25,11 +36,11 @@ mod stores;
 use firth_table::{Lists, Table};
 
 use crate::allocation::{ImpossibleConstraints, Slot};
+use crate::callee_saved::Supply;
 use crate::code::Code;
 use crate::function::{Block, Inst, VirtualReg};
 use crate::liveness::Liveness;
 use crate::registers::RegisterSet;
-use crate::supply::Supply;
 
 /// What the steps of the allocator know about a function before any decision is made.
 #[derive(Clone, Copy)]

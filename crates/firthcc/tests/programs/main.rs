@@ -23,6 +23,7 @@ mod inline_assembly;
 mod intrinsics;
 mod language;
 mod limits;
+mod manual;
 mod mistakes;
 mod objects;
 mod output_files;

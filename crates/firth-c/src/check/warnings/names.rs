@@ -25,8 +25,7 @@ impl Checker<'_, '_> {
 
     pub fn warn_of_unused_globals(&mut self) {
         let (globals, is_whole) = (&self.unit.globals, self.is_whole());
-        let named =
-            globals.keys().filter_map(|id| globals[id].attributes.alias.or(globals[id].attributes.resolver));
+        let named = globals.keys().filter_map(|id| globals[id].attributes.alias.or(globals[id].attributes.resolver));
         let named_by_attributes: FxHashSet<Name> = named.collect();
         for id in globals.keys().filter(|_| is_whole) {
             let global = &self.unit.globals[id];

@@ -1,7 +1,7 @@
 //! `f32` and `f64` in SSE registers, and `f128` through the runtime library.
 
-use firth_ir::internal::*;
 use firth_ir::eval::from_lanes;
+use firth_ir::internal::*;
 use firth_ir::{Flags as IrFlags, Lane, Node, Op as Ir, Type};
 
 use super::Sign;

@@ -1,7 +1,7 @@
 //! Ranges, and what each operation makes of those of its operands.
 
-use crate::internal::*;
 use super::known_bits::MAX_DEPTH;
+use crate::internal::*;
 use crate::{Flags, Function, Node, NodeData, Op, Type};
 
 /// The least and the greatest value that an integer can have when read as signed, unless it is poison.

@@ -4,9 +4,9 @@
 //! - Otherwise each dominator subtree that needs it gets a copy, and copies merge where that saves enough work.
 //! - Then each copy leaves the loops that it is invariant in, if that makes it colder.
 
-use crate::internal::*;
 use super::Site;
 use crate::analysis::{ControlFlow, Frequencies};
+use crate::internal::*;
 use crate::{Block, Function, Handle, Node, Op, Table};
 
 /// A node sinks from its place in the source to a block that runs at most this share as often.

@@ -2,7 +2,16 @@
 //!
 //! Users are placed before their operands, as in Click's global code motion (1995), but a node may get several copies:
 //! hoisting what sibling branches share to their common dominator would ruin an interpreter's loop. [`choice`] picks
-//! the blocks, and [`order`] the order within each. A few pinned nodes may [`sink`] too.
+//! the blocks, and [`order`] the order within each.
+//!
+//! Here `%a` and `%b` float. The loop does not change `%a`, so it leaves. Two rare cases use `%b`, so each gets a copy:
+//!
+//! ```text
+//! floating: %a = mul %x, %y; %b = add %i, 1           entry: %a = mul %x, %y
+//! head(%i): switch %i, one, two, others               head(%i): switch %i, one, two, others
+//! one: store %p, %b; jump head(%a)             =>     one: %b1 = add %i, 1; store %p, %b1; jump head(%a)
+//! two: jump head(%b)                                  two: %b2 = add %i, 1; jump head(%b2)
+//! ``` A few pinned nodes may [`sink`] too.
 
 mod choice;
 mod order;
@@ -10,8 +19,8 @@ mod sink;
 
 use self::choice::{Chooser, Kind, Request};
 use self::order::Schedule;
-use crate::internal::*;
 use crate::analysis::{ControlFlow, DominatorTree, EdgeRef, Frequencies, homes};
+use crate::internal::*;
 use crate::{BitSet, Block, BlockData, Flags, Function, Node, Op, Table, Target};
 
 /// Splits the critical edges of a committed function, and pins its nodes. The result is an ordinary scheduled CFG in

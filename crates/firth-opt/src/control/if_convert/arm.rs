@@ -1,7 +1,7 @@
 //! The arms of a branch, and whether they can run when they were not chosen.
 
-use firth_ir::internal::*;
 use firth_ir::analysis::{DominatorTree, EdgeRef, Location, PostDominators, is_dereferenceable};
+use firth_ir::internal::*;
 use firth_ir::{Block, Effect, Function, Node, Op, Symbols, Table};
 use smallvec::SmallVec;
 

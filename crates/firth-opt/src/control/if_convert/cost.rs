@@ -3,8 +3,8 @@
 //! A branch costs a misprediction now and then. Selects cost the work of the arm that was not wanted, and in a loop
 //! they put the condition on the path from one iteration to the next.
 
-use firth_ir::internal::*;
 use firth_ir::analysis::{EdgeRef, Frequencies};
+use firth_ir::internal::*;
 use firth_ir::{Block, Conversion, Effect, Function, Node, Op, Table};
 use rustc_hash::FxHashMap;
 

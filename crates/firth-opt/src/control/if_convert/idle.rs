@@ -6,8 +6,8 @@
 //!
 //! Their results are thrown away, so any such operands will do. Zero is the cheapest, since a mask gives it.
 
-use firth_ir::internal::*;
 use firth_ir::eval::{Exceptions, evaluate, exceptions};
+use firth_ir::internal::*;
 use firth_ir::{Flags, Function, Node, Op, Type};
 use smallvec::SmallVec;
 

@@ -19,8 +19,8 @@ mod cost;
 pub(crate) mod idle;
 mod split;
 
-use firth_ir::internal::*;
 use firth_ir::analysis::{EdgeRef, PostDominators};
+use firth_ir::internal::*;
 use firth_ir::{Block, Edge, Function, Node, NodeData, Op, Type};
 
 use self::adjusted::Adjusted;

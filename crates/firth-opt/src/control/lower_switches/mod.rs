@@ -3,8 +3,8 @@
 
 mod clusters;
 
-use firth_ir::internal::*;
 use firth_ir::analysis::EdgeRef;
+use firth_ir::internal::*;
 use firth_ir::{Block, Case, Edge, Function, Node, Op, Switches, Type};
 use rustc_hash::FxHashMap;
 

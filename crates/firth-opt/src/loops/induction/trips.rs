@@ -1,8 +1,8 @@
 //! How often a loop goes round, from a test of an induction variable against an invariant.
 
-use firth_ir::internal::*;
 use firth_ir::analysis::{EdgeRef, Range};
 use firth_ir::eval::evaluate;
+use firth_ir::internal::*;
 use firth_ir::{Flags, Function, Node, Op, Type};
 
 use super::{Induction, Inductions};

@@ -10,8 +10,8 @@
 mod halves;
 mod origins;
 
-use firth_ir::internal::*;
 use firth_ir::analysis::Location;
+use firth_ir::internal::*;
 use firth_ir::{Access, BitSet, Block, Function, Node, NodeData, Op, Type};
 use smallvec::SmallVec;
 

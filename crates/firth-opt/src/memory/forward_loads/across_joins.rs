@@ -4,8 +4,8 @@
 //! of its own. The load then becomes a phi. One edge may lack the value, and gets a copy of the load, if the others
 //! are taken often enough. At a loop's header this carries a value from one iteration to the next.
 
-use firth_ir::internal::*;
 use firth_ir::analysis::{ControlFlow, EdgeRef, MemoryState, StateOrigin};
+use firth_ir::internal::*;
 use firth_ir::{Block, Function, Node, Op};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;

@@ -4,8 +4,8 @@
 
 mod across_joins;
 
-use firth_ir::internal::*;
 use firth_ir::analysis::{ControlFlow, Location, MemoryClass, MemoryGraph, MemoryState, StateOrigin, Walk, Walker};
+use firth_ir::internal::*;
 use firth_ir::{Block, Function, Node, Op, Table, Type};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;

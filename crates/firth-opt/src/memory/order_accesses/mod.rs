@@ -11,8 +11,8 @@
 
 mod pressure;
 
-use firth_ir::internal::*;
 use firth_ir::analysis::MemoryGraph;
+use firth_ir::internal::*;
 use firth_ir::{Block, Function, Node, Op, Table};
 
 use self::pressure::{LastUses, Live, Region, Value};

@@ -1,7 +1,7 @@
 //! Copies a callee's body in place of a call.
 
-use firth_ir::internal::*;
 use firth_ir::analysis::{ControlFlow, homes};
+use firth_ir::internal::*;
 use firth_ir::{
     Access, Attributes, BitSet, Block, Builder, Edge, Function, Handle, Node, Op, Param, Payload, Position, Slot,
     Symbols, Table, Type,

@@ -1,8 +1,8 @@
 //! Constant limits on what is left of an object: an interval analysis, with widening at phis (Cousot and Cousot,
 //! "Abstract Interpretation", 1977).
 
-use firth_ir::internal::*;
 use firth_ir::analysis::Range;
+use firth_ir::internal::*;
 use firth_ir::{Function, Node};
 use rustc_hash::FxHashMap;
 

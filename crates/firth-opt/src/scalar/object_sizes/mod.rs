@@ -16,8 +16,8 @@
 mod bounds;
 mod exact;
 
-use firth_ir::internal::*;
 use firth_ir::analysis::Cfg;
+use firth_ir::internal::*;
 use firth_ir::{Attributes, BitSet, Function, Linkage, Node, NodeData, Op, SizeQuestion, Symbols, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;

@@ -1,7 +1,7 @@
 //! A tree of *bundles*, each of which has a scalar for every lane; what it would save, and whether it may be done.
 
-use firth_ir::internal::*;
 use firth_ir::analysis::{Location, MemoryGraph};
+use firth_ir::internal::*;
 use firth_ir::{Function, Node, Op, Target};
 use rustc_hash::FxHashMap;
 

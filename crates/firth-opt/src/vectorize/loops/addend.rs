@@ -3,8 +3,8 @@
 //! It does not matter to a sum which lane takes in what. So narrow values need not be widened one by one, if an
 //! operation adds up their neighbouring lanes.
 
-use firth_ir::internal::*;
 use firth_ir::analysis::Range;
+use firth_ir::internal::*;
 use firth_ir::{Node, NodeData, Op, Type};
 
 use super::vector_loop::VectorLoop;

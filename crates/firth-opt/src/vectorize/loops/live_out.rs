@@ -3,8 +3,8 @@
 //! If that is only their totals, the vector loops may finish alone. Any other value must come from the original loop,
 //! which then keeps at least one iteration.
 
-use firth_ir::internal::*;
 use firth_ir::analysis::DominatorTree;
+use firth_ir::internal::*;
 use firth_ir::{BitSet, Block, Edge, Function, Node, Table};
 
 use super::plan::Plan;

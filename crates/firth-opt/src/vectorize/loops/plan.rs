@@ -1,7 +1,7 @@
 //! Deciding whether a loop can be vectorized, how many iterations at a time, and whether that pays.
 
-use firth_ir::internal::*;
 use firth_ir::analysis::EdgeRef;
+use firth_ir::internal::*;
 use firth_ir::{Block, Function, Node, Op, Target, Type};
 use smallvec::SmallVec;
 

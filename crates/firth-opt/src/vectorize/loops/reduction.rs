@@ -1,8 +1,8 @@
 //! Reductions: totals that a loop builds with an operation whose order does not matter. Each lane keeps its own, and
 //! they are combined after the loop.
 
-use firth_ir::internal::*;
 use firth_ir::analysis::EdgeRef;
+use firth_ir::internal::*;
 use firth_ir::{Function, Node, Op, Target, Type};
 
 use super::addend::Addend;

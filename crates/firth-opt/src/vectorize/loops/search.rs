@@ -7,8 +7,8 @@
 //! Each lane searches among its own iterations, and notes the round of its last find. After the loop the lanes' finds
 //! are put through the same test, the later against the earlier. So ties, signed zeros and NaNs end as in the source.
 
-use firth_ir::internal::*;
 use firth_ir::analysis::ControlFlow;
+use firth_ir::internal::*;
 use firth_ir::{BitSet, Block, Function, Node, NodeData, Op, Type};
 
 use super::body::{Carried, Guard, RECURRENCE, Reader};

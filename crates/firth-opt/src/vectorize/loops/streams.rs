@@ -3,8 +3,8 @@
 //! A vector iteration makes each access for all its lanes before it makes the next. So an access overtakes the later
 //! ones of the iterations before it, and must not touch what they do unless both only read.
 
-use firth_ir::internal::*;
 use firth_ir::analysis::MemoryGraph;
+use firth_ir::internal::*;
 use firth_ir::{Block, Function, Node, Op, Target, Type};
 use smallvec::SmallVec;
 

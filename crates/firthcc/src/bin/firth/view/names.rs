@@ -7,9 +7,9 @@
 
 use std::collections::VecDeque;
 
-use firth_ir::internal::*;
 use firth::Checkpoint;
 use firth::ir::{Block, Function, Handle, Node, Op, Slot, Table};
+use firth_ir::internal::*;
 use rustc_hash::FxHashMap;
 
 /// The lasting names in one checkpoint.

@@ -1,9 +1,9 @@
 //! Turns checkpoints into what the page and the graphs show: lines, blocks and edges, under lasting names.
 
-use firth_ir::internal::*;
 use firth::ir::analysis::{Cfg, ControlFlow, EdgeRef, Frequencies};
 use firth::ir::{Block, Function, Module, Node, Op, Position};
 use firth::{Checkpoint, Trace};
+use firth_ir::internal::*;
 use rustc_hash::FxHashMap;
 
 use super::names::Names;
