@@ -22,4 +22,4 @@ pub use firth_ir::StackProtector;
 use options::FunctionOptions;
 pub use options::{NODE_COMMENT, ObjectOptions, Options};
 pub use stack_usage::StackUsage;
-pub use target::Target;
+pub use target::{Target, backend_of};

@@ -66,9 +66,14 @@ impl Target {
         self.processor() == std::env::consts::ARCH
     }
 
-    pub fn backend(self) -> &'static dyn Backend {
+    pub(crate) fn backend(self) -> &'static dyn Backend {
         self.backend
     }
+}
+
+/// The back end of a target. It is no method, since `firth` exports [`Target`] and not this.
+pub fn backend_of(target: Target) -> &'static dyn Backend {
+    target.backend
 }
 
 impl Default for Target {

@@ -2,8 +2,8 @@
 
 use std::cell::{OnceCell, RefCell};
 
-use firth_ir::internal::*;
 use firth_ir::analysis::{AliasAnalysis, ControlFlow, FactCache, Facts, Frequencies, MemoryGraph, homes};
+use firth_ir::internal::*;
 use firth_ir::{Attributes, Block, Function, Node, Settings, Symbol, Symbols, Table, Target};
 
 use crate::module::Callees;

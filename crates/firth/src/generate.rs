@@ -3,7 +3,6 @@
 use std::cmp::Reverse;
 use std::sync::Mutex;
 
-use firth_ir::internal::*;
 use firth_codegen::Clobbers;
 use firth_codegen::compiled::{CompiledFunction, Form};
 use firth_codegen::object::Unit;
@@ -40,7 +39,13 @@ impl<'a> Generator<'a> {
     pub fn compile(&self, symbol: Symbol, body: &mut Function) -> Compiled {
         let data = &self.symbols[symbol];
         let _activity = activity::enter(&data.name, "generate code");
-        let code = self.options.target.backend().compile(self.symbols, body, &self.callees, self.options, self.form);
+        let code = firth_codegen::backend_of(self.options.target).compile(
+            self.symbols,
+            body,
+            &self.callees,
+            self.options,
+            self.form,
+        );
         (symbol, code.map_err(|error| error.at(data.position)))
     }
 }

@@ -1,6 +1,5 @@
 //! Checks a module and runs the optimizer on it.
 
-use firth_ir::internal::*;
 use firth_ir::{Module, Symbol};
 
 use crate::check::{check, describe};

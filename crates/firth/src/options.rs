@@ -142,7 +142,7 @@ impl Options {
 
     /// What the optimizer is told about the target.
     pub(crate) fn costs(&self) -> Box<dyn firth_ir::Target> {
-        self.target.backend().costs(&self.for_back_end())
+        firth_codegen::backend_of(self.target).costs(&self.for_back_end())
     }
 
     pub(crate) fn for_back_end(&self) -> firth_codegen::Options {

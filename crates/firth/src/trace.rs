@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use firth_ir::internal::*;
 use firth_codegen::compiled::Form;
 use firth_codegen::object::Unit;
+use firth_ir::internal::*;
 use firth_ir::{Handle, Module, Node, Symbol, Table};
 use firth_opt::Watcher;
 

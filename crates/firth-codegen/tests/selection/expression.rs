@@ -124,9 +124,7 @@ pub fn check(expressions: &[Expression], level: InstructionSet, random: &mut Ran
         let symbol = module.declare(SymbolData::new(format!("f{index}"), SymbolKind::Function, Linkage::External));
         module.symbols[symbol].defined = true;
         let compile = || {
-            options
-                .target
-                .backend()
+            firth_codegen::backend_of(options.target)
                 .compile(&module.symbols, &mut build(expression), &Default::default(), &options, Form::Bytes)
                 .unwrap()
         };

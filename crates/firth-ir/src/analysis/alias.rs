@@ -7,8 +7,8 @@
 //!
 //! Building the analysis is linear. A query looks at no more than a call's arguments.
 
-use crate::internal::*;
 use super::{CallSummary, Cfg, Footprint, PointerUse, Roots};
+use crate::internal::*;
 use crate::{AliasTag, Attributes, BitSet, Effect, Function, Linkage, Node, Op, SymbolKind, Symbols, Table};
 
 /// The answer to an alias query.

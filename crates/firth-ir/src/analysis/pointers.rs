@@ -2,8 +2,8 @@
 //!
 //! Every analysis that asks whether an object's address gets away rests on [`PointerUse::of`].
 
-use crate::internal::*;
 use super::Cfg;
+use crate::internal::*;
 use crate::{Function, Node, Op, Table, Type};
 
 /// How often the roots of phis on cycles are revised before each is taken as a root of its own.

@@ -7,8 +7,8 @@
 //! This reads and writes through its parameter and keeps no copy of it, names the global `calls`, reads bytes through a
 //! pointer that it has loaded, and returns 0 to 127. What it does to its own slots, no caller sees.
 
-use firth_ir::internal::*;
 use firth_ir::analysis::{CallSummary, Cfg, FactCache, Facts, Footprint, Range, Roots};
+use firth_ir::internal::*;
 use firth_ir::{AliasTag, Attributes, Effect, Function, Node, Op, Param, SymbolKind, Symbols};
 
 /// The attributes and the summary of a committed function.

@@ -1,8 +1,8 @@
 //! Trims the functions whose every call is known: a parameter that is the same constant at each call moves into the
 //! body, and a parameter or a result that nothing uses goes.
 
-use firth_ir::internal::*;
 use firth_ir::analysis::ModuleUses;
+use firth_ir::internal::*;
 use firth_ir::{
     Attributes, BitSet, Function, Handle, Module, Node, NodeData, Op, Param, Signature, Symbol, SymbolKind, Symbols,
     Table,

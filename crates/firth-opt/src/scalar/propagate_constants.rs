@@ -9,8 +9,8 @@
 //! from callees, or from themselves: a flag that stays constant round a loop since the branch that would change it is
 //! never taken. A floating node is shared, so what is said of it must hold at a block that dominates all its uses.
 
-use firth_ir::internal::*;
 use firth_ir::analysis::{DominatorTree, Facts};
+use firth_ir::internal::*;
 use firth_ir::{Attributes, Block, Function, Node, Op, Table, Type};
 use smallvec::SmallVec;
 

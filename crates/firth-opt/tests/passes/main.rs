@@ -53,5 +53,5 @@ fn behaviour(module: &Module, name: &str, args: &[Value], order: Option<u64>) ->
 /// The tests expect the costs of this target, on any machine.
 fn target(instruction_set: InstructionSet) -> Box<dyn firth_ir::Target> {
     let target = firth_codegen::Target::named("x86_64-linux-gnu").unwrap();
-    target.backend().costs(&firth_codegen::Options { target, instruction_set, ..Default::default() })
+    firth_codegen::backend_of(target).costs(&firth_codegen::Options { target, instruction_set, ..Default::default() })
 }

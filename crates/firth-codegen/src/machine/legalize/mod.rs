@@ -6,8 +6,8 @@
 pub mod scalar;
 pub mod vector;
 
-use firth_ir::internal::*;
 use firth_ir::eval::from_lanes;
+use firth_ir::internal::*;
 use firth_ir::{Builder, Function, Node, NodeData, Op, Type};
 
 /// Builds the value that replaces a node.

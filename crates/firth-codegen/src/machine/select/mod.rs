@@ -13,8 +13,8 @@ mod control;
 mod extension;
 mod survey;
 
-use firth_ir::internal::*;
 use firth_ir::analysis::{ControlFlow, Frequencies};
+use firth_ir::internal::*;
 use firth_ir::{BitSet, Function, Handle, Node, Op as Ir, Signature, Switches, Symbols, Type};
 use firth_regalloc::{self as regalloc, Origin, RegisterSet, VirtualReg};
 

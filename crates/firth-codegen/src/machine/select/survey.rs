@@ -1,7 +1,7 @@
 //! What selection has to know about a function beforehand: who uses what, and where folding is safe.
 
-use firth_ir::internal::*;
 use firth_ir::analysis::{ControlFlow, Frequencies};
+use firth_ir::internal::*;
 use firth_ir::{Attributes, BitSet, Block, Effect, Function, Node, Op, Param, Switches, Table, Type};
 use smallvec::SmallVec;
 

@@ -1,6 +1,5 @@
 //! Both sides of a call: passing and receiving arguments and results.
 
-use firth_ir::internal::*;
 use firth_ir::{Attributes, Extension, Handle, Node, Param, Signature, Type};
 use firth_regalloc::{self as regalloc, Origin, RegisterSet};
 use smallvec::SmallVec;

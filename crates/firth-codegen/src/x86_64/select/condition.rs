@@ -3,7 +3,6 @@
 //! A caller gets the registers of its other operands first, and emits nothing that writes the flags between the
 //! comparison and its reader.
 
-use firth_ir::internal::*;
 use firth_ir::{Node, Op as Ir, Type};
 
 use super::Sign;

@@ -1,7 +1,7 @@
 //! How constants and the addresses of symbols and slots are made.
 
-use firth_ir::internal::*;
 use firth_ir::eval::Halves;
+use firth_ir::internal::*;
 use firth_ir::{Handle, Node, Op as Ir, RelocationModel, Symbol, SymbolKind, TlsModel, Type};
 use firth_regalloc::Origin;
 

@@ -1,6 +1,5 @@
 //! Multiplication and addition in one instruction, which rounds once.
 
-use firth_ir::internal::*;
 use firth_ir::{Node, Op as Ir, Switches, Type};
 
 use super::float::by_precision;

@@ -19,8 +19,8 @@ mod vector;
 mod wide;
 mod x87;
 
-use firth_ir::internal::*;
 use firth_ir::analysis::{ControlFlow, Frequencies};
+use firth_ir::internal::*;
 use firth_ir::{BitSet, Function, Node, Op as Ir, Signature, Symbols, Type};
 use rustc_hash::FxHashMap;
 

@@ -4,9 +4,9 @@
 
 use smallvec::SmallVec;
 
-use crate::internal::*;
 use super::bounds::Relations;
 use crate::analysis::{ControlFlow, DominatorTree, EdgeRef};
+use crate::internal::*;
 use crate::{BitSet, Block, Function, Handle, Lists, Node, Op, Switches, Type};
 
 /// How many of the nearest conditions on a value a query looks at.

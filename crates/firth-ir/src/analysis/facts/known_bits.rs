@@ -1,6 +1,7 @@
 //! Known bits, and what each operation makes of those of its operands.
 
 use super::Range;
+use crate::internal::*;
 use crate::{Function, Node, NodeData, Op, Type};
 
 /// How many operations deep a question about a value looks.

@@ -20,8 +20,8 @@ use self::conditions::{Condition, Conditions, Viewpoint, is_comparison, is_word,
 pub use self::known_bits::KnownBits;
 use self::phis::{Domain, Memo};
 pub use self::range::Range;
-use crate::internal::*;
 use super::{CallSummary, Cfg, ControlFlow};
+use crate::internal::*;
 use crate::{Block, Function, Node, Op, Symbols, Type};
 
 /// How many operations deep a query looks, counted afresh at each phi.

@@ -1,10 +1,10 @@
 //! The outcome of a test at a block.
 
-use crate::internal::*;
 use super::bounds::Relations;
 use super::conditions::{self, Condition, Viewpoint, is_word, tested_for_null, with_constant};
 use super::{BUDGET, Facts, MAX_DEPTH, relations_in};
 use crate::analysis::EdgeRef;
+use crate::internal::*;
 use crate::{Block, Handle, Node, Op, Type};
 
 /// A comparison is tried on each edge into a phi's block if there are at most this many.

@@ -8,8 +8,8 @@ mod trips;
 
 use std::cell::OnceCell;
 
-use firth_ir::internal::*;
 use firth_ir::analysis::{ControlFlow, EdgeRef, FactCache, Facts, Loop};
+use firth_ir::internal::*;
 use firth_ir::{Block, Flags, Function, Node, Op, Table, Type};
 use smallvec::SmallVec;
 

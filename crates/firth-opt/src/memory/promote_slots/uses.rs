@@ -1,7 +1,7 @@
 //! Finds how each slot is used.
 
-use firth_ir::internal::*;
 use firth_ir::analysis::PointerUse;
+use firth_ir::internal::*;
 use firth_ir::{Function, Node, Op, Slot, Table, Type};
 
 /// The largest slot that is promoted though it is copied or filled. Beyond that, the block operation is cheaper.

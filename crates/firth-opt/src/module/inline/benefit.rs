@@ -6,8 +6,8 @@
 //! A profile tells what a call costs the whole program, so a hot call may add code in proportion to its count, and the
 //! parts of the callee that never ran count for little. A call that never ran adds none.
 
-use firth_ir::internal::*;
 use firth_ir::analysis::{ControlFlow, Frequencies, Heat};
+use firth_ir::internal::*;
 use firth_ir::{Attributes, Effect, Function, Node, Op, Param, Symbol};
 
 use crate::module::Callees;
