@@ -9,8 +9,7 @@ use firth::{Level, StackProtector};
 use crate::options::Options;
 
 /// What changes the layout of types or the whole object, and so cannot hold for a part of a file.
-const WHOLE_FILE_ONLY: [&str; 5] =
-    ["trapv", "non-call-exceptions", "short-enums", "pack-struct", "single-precision-constant"];
+const WHOLE_FILE_ONLY: [&str; 4] = ["non-call-exceptions", "short-enums", "pack-struct", "single-precision-constant"];
 
 /// Each option with a switch, and whether it turns that on. `no-` in front does the opposite.
 const SWITCHES: [(&str, Switches, bool); 8] = [
@@ -72,6 +71,7 @@ pub(crate) fn resolve(file: &Options, list: &str) -> (Options, Vec<Override>) {
         }
         match name {
             "wrapv" => options.wrapv = is_on,
+            "trapv" => options.set_trapv(is_on),
             "strict-overflow" => options.wrapv = !is_on,
             "strict-aliasing" => options.no_strict_aliasing = !is_on,
             "math-errno" => options.no_math_errno = !is_on,

@@ -45,6 +45,8 @@ pub struct Options {
     pub coverage: bool,
     /// `-fwrapv` or `-fno-strict-overflow`: signed arithmetic wraps.
     pub wrapv: bool,
+    /// `-ftrapv`: signed arithmetic that overflows stops the program, unless it wraps.
+    pub trapv: bool,
     /// `-fno-strict-aliasing`: accesses carry no type tags.
     pub no_strict_aliasing: bool,
     /// `-fgnu89-inline` or its negation; see [`Options::has_gnu89_inline`].
@@ -110,6 +112,12 @@ pub struct Options {
 }
 
 impl Options {
+    /// Of `-ftrapv` and `-fwrapv`, the later one holds.
+    pub fn set_trapv(&mut self, is_on: bool) {
+        self.trapv = is_on;
+        self.wrapv &= !is_on;
+    }
+
     /// Whether `inline` has its meaning from before C99.
     pub fn has_gnu89_inline(&self) -> bool {
         self.gnu89_inline.unwrap_or(self.standard < Standard::C99)

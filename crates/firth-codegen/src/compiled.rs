@@ -163,6 +163,31 @@ pub struct Personality {
     pub offset: i32,
 }
 
+/// A stretch of code, and where the unwinder is to go on if an exception reaches a frame that stands there.
+///
+/// In an object each is a row of 32-bit numbers, with addresses as distances from the first row. Zeros end the table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Landing {
+    pub start: Label,
+    pub end: Label,
+    pub pad: Label,
+    /// Whether the search for a handler ends here.
+    pub is_handler: bool,
+}
+
+impl Landing {
+    /// The name of the function that reads these tables, which the module must define.
+    pub const PERSONALITY: &str = "firth.personality";
+    /// The DWARF number of the register in which the exception arrives.
+    pub const REGISTER: i64 = 0;
+    /// The offsets in a row.
+    pub const START: u8 = 0;
+    pub const END: u8 = 4;
+    pub const PAD: u8 = 8;
+    pub const IS_HANDLER: u8 = 12;
+    pub const ROW_BYTES: u8 = 16;
+}
+
 /// An entry for a section that lists places in the code, for a program that patches them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Listing {
@@ -199,6 +224,7 @@ pub struct CompiledFunction {
     /// Each step holds from its offset on, which is just after the instruction that causes it.
     pub unwind: Vec<(u32, UnwindStep)>,
     pub personality: Option<Personality>,
+    pub landings: Vec<Landing>,
     /// Empty unless debug information was asked for.
     pub lines: Vec<LineRow>,
     /// In text, the places that concern inline assembly.

@@ -235,6 +235,7 @@ operations! {
     SetJump        "set_jump"        1 Special    Writes None     "Fills five words; the `i32` 0, and 1 after `long_jump`.";
     LongJump       "long_jump"       1 Special    Writes None     "Returns again from the `set_jump` that filled these words.";
     Trap           "trap"            0 Special    Writes None     "Stops the program.";
+    TrapIf         "trap_if"         1 Special    Writes Number   "Stops the program if a `bool` holds, with a `TrapCode`.";
     OnUnwind       "on_unwind"       2 Special    Writes None     "The frame's personality routine, and a slot for it.";
     Complain       "complain"        1 Special    Writes Number   "Warns with a datum's text if it stays; 1 for an error.";
 

@@ -41,6 +41,19 @@ impl Layout {
     }
 }
 
+/// What a call does about an exception that would unwind its frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Catch {
+    /// It takes the exception on its way to a handler further up, and passes it on with `_Unwind_Resume`.
+    Cleanup,
+    /// The same, and also if a signal's handler starts the unwinding between two such calls with one landing pad, as
+    /// when a thread is cancelled asynchronously. No value stays in a register across such a call.
+    Asynchronous,
+    /// It is the handler of every exception.
+    All,
+}
+
 /// One parameter or result. Every kind but `Scalar` is an address, both at the call and in the callee.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -52,6 +65,9 @@ pub enum Param {
     /// Where the callee leaves the aggregate that it returns; the callee can reach that memory in no other way.
     /// It comes first, and the signature has no results.
     AggregateResult(Box<Layout>),
+    /// The last result of a call that catches: null if the callee returned, and else the exception that left it.
+    /// The other results are then undefined. [`Builder::try_call`](crate::Builder::try_call) adds it.
+    Exception(Catch),
     /// After ABI lowering: an aggregate that travels on the stack.
     StackCopy {
         /// The size in bytes.
@@ -106,10 +122,29 @@ impl Signature {
         Signature { variadic_after: Some(named), ..self }
     }
 
-    /// The type of a call's node: that of the result if there is exactly one, else `Void`.
+    /// What a call with this signature catches.
+    pub fn catches(&self) -> Option<Catch> {
+        match self.results.last() {
+            Some(&Param::Exception(catch)) => Some(catch),
+            _ => None,
+        }
+    }
+
+    /// The results that the callee returns.
+    pub fn returned(&self) -> &[Param] {
+        &self.results[..self.results.len() - usize::from(self.catches().is_some())]
+    }
+
+    /// The signature of a call to the same function that catches.
+    pub fn catching(&self, catch: Catch) -> Signature {
+        let results = self.returned().iter().cloned().chain([Param::Exception(catch)]).collect();
+        Signature { params: self.params.clone(), results, variadic_after: self.variadic_after }
+    }
+
+    /// The type of a call's node: that of the result if there is exactly one and nothing is caught, else `Void`.
     pub fn call_type(&self) -> Type {
         match &self.results[..] {
-            [only] => only.ty(),
+            [only] if self.catches().is_none() => only.ty(),
             _ => Type::Void,
         }
     }
@@ -176,6 +211,8 @@ flag_set! {
         REALIGN_STACK = 27, "realign_stack";
         /// Calls to it go through the global offset table, if another object defines it.
         NO_PLT = 28, "noplt";
+        /// No exception leaves it.
+        NO_UNWIND = 29, "nounwind";
     }
 }
 
@@ -199,6 +236,8 @@ impl Attributes {
     pub(crate) fn for_call(self, signature: &Signature) -> Attributes {
         // Anything may have been written by the time of a second return.
         let own = if self.has(Self::RETURNS_TWICE) { self.without(Self::READ_ONLY | Self::NO_MEMORY) } else { self };
+        // A call that catches comes back even from a callee that can only throw.
+        let own = if signature.catches().is_some() { own.without(Self::NO_RETURN) } else { own };
         signature.params.iter().fold(own, |attributes, param| match param {
             Param::AggregateResult(_) | Param::ResultAddress => attributes.without(Self::READ_ONLY | Self::NO_MEMORY),
             Param::Aggregate(_) | Param::StackCopy { .. } if attributes.has(Self::NO_MEMORY) => {
@@ -206,6 +245,11 @@ impl Attributes {
             }
             _ => attributes,
         })
+    }
+
+    /// Whether an exception may leave a call with these attributes, for its caller to catch.
+    pub fn may_unwind(self) -> bool {
+        !self.has(Self::NO_UNWIND | Self::ALWAYS_RETURNS | Self::RETURNS_TWICE | Self::MUST_TAIL)
     }
 
     /// Whether a call with these attributes does nothing but compute its results.

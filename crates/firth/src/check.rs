@@ -78,8 +78,8 @@ fn blame(module: &Module, symbol: Symbol, (position, message): Fault) -> Error {
 /// Whether the function has one of the rare things that only the back end can judge.
 fn target_may_refuse(function: &Function) -> bool {
     let has_many_results = |signature: &Signature| {
-        signature.results.len() > 2
-            || signature.results.len() == 2 && signature.results.iter().any(|result| result.ty().bits() > 64)
+        let results = signature.returned();
+        results.len() > 2 || results.len() == 2 && results.iter().any(|result| result.ty().bits() > 64)
     };
     let is_rare = |node| match function.op(node) {
         Op::Asm | Op::Intrinsic | Op::OnUnwind | Op::JumpTable => true,
@@ -202,7 +202,7 @@ fn fits(given: &Signature, wanted: &Signature) -> bool {
     let named =
         if wanted.variadic_after.is_some() { given.params.get(..wanted.params.len()) } else { Some(&given.params[..]) };
     named.is_some_and(|named| alike(named, &wanted.params))
-        && (given.results.is_empty() || alike(&given.results, &wanted.results))
+        && (given.returned().is_empty() || alike(given.returned(), &wanted.results))
 }
 
 fn outline(signature: &Signature) -> String {

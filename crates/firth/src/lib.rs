@@ -48,6 +48,7 @@ mod jit;
 mod library;
 mod optimize;
 mod options;
+mod personality;
 mod output;
 pub mod profile;
 mod threads;

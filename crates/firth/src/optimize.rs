@@ -24,7 +24,8 @@ pub fn watch(
     let target = &*options.costs();
     let workers = |nodes, worker: &(dyn Fn() + Sync)| options.threads.share(nodes, worker);
     let asked = firth_opt::Options { watched, ..options.for_optimizer(emit) };
-    let mut run = || firth_opt::optimize(module, target, &asked, &workers);
+    let optimize = |module: &mut Module| firth_opt::optimize(module, target, &asked, &workers);
+    let mut run = || if emit == Emit::Ir { optimize(module) } else { crate::personality::provide(module, optimize) };
     let report = if options.time_passes { run() } else { output.timed("optimize", run) };
     let report = report.map_err(|unknown| Error::new(unknown.to_string()))?;
     if let Some((pass, fault)) = &report.fault {

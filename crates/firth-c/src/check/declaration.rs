@@ -181,7 +181,6 @@ impl Checker<'_, '_> {
         if !matches!(self.unit.kind(call), ExprKind::Call(..)) {
             fail!(self, location, "a builtin cannot be a cleanup");
         }
-        self.function_state().has_cleanups = true;
         Ok(call)
     }
 

@@ -18,7 +18,6 @@ pub(crate) struct FunctionState {
     pub calls_returns_twice: bool,
     pub forwards_arguments: bool,
     pub measures_objects: bool,
-    pub has_cleanups: bool,
     /// The string that `__func__` names, once it is used.
     pub name_string: Option<StringId>,
     /// The statements of the open blocks, outermost first.
@@ -119,7 +118,6 @@ impl Checker<'_, '_> {
             calls_returns_twice: false,
             forwards_arguments: false,
             measures_objects: false,
-            has_cleanups: false,
             name_string: None,
             first_local: 0,
             literals: Vec::new(),

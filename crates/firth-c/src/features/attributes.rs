@@ -111,6 +111,7 @@ pub(crate) fn attribute_named(name: &str) -> Option<Attribute> {
         "noipa" => Flag(Flags::NO_INLINE.with(Flags::OPAQUE)),
         "noplt" => Generation(Code::NO_PLT),
         "noreturn" | "_Noreturn" => Flag(Flags::NO_RETURN),
+        "nothrow" => Flag(Flags::NO_THROW),
         "optimize" => Optimize,
         "packed" => Flag(Flags::PACKED),
         "persistent" => Placement(".persistent"),
@@ -135,7 +136,7 @@ pub(crate) fn attribute_named(name: &str) -> Option<Attribute> {
         "weak" => Flag(Flags::WEAK),
         "weakref" => WeakReference,
         // These are on most of the C library's functions, so they are not looked for in the list.
-        "leaf" | "nothrow" => Hint(0, 0),
+        "leaf" => Hint(0, 0),
         "nonnull" => Hint(0, usize::MAX),
         "alloc_align" | "format_arg" | "regparm" => Hint(1, 1),
         "assume_aligned" => Hint(1, 2),

@@ -112,10 +112,28 @@ impl FunctionLowering<'_, '_> {
             BinaryOp::Or => (Op::Or, Flags::NONE),
             _ => (Op::Xor, Flags::NONE),
         };
+        if flags == Flags::NO_SIGNED_WRAP && self.options.trapv {
+            self.trap_on_overflow(operation, left, right);
+            // A promise that it fits could be used to argue the check away.
+            return self.builder.binary(operation, left, right);
+        }
         if op.is_shift() {
             right = self.convert_integer(right, scalar, false);
         }
         self.builder.binary_with(operation, flags, left, right)
+    }
+
+    /// Under `-ftrapv`, stops the program if a signed sum, difference or product does not fit.
+    pub(super) fn trap_on_overflow(&mut self, operation: Op, left: Node, right: Node) {
+        if self.options.trapv && !self.signed_overflow_wraps {
+            let test = match operation {
+                Op::Add => Op::SAddOverflows,
+                Op::Sub => Op::SSubOverflows,
+                _ => Op::SMulOverflows,
+            };
+            let overflows = self.builder.binary(test, left, right);
+            self.builder.trap_if(overflows, ir::TrapCode::ABORT);
+        }
     }
 
     /// Like [`FunctionLowering::resize`], but a constant stays one even when nothing folds.

@@ -59,7 +59,11 @@ impl FunctionLowering<'_, '_> {
     fn count_bits(&mut self, builtin: Builtin, value: Node) -> Node {
         let of_nonzero = |this: &mut Self, op, value| this.builder.unary_with(op, Flags::NON_ZERO, value);
         match builtin {
-            Builtin::Abs => self.builder.unary(Op::Abs, value),
+            Builtin::Abs => {
+                let zero = self.builder.int(self.builder.ty(value), 0);
+                self.trap_on_overflow(Op::Sub, zero, value);
+                self.builder.unary(Op::Abs, value)
+            }
             Builtin::ByteSwap => self.builder.unary(Op::ByteSwap, value),
             Builtin::LeadingZeros => of_nonzero(self, Op::LeadingZeros, value),
             Builtin::TrailingZeros => of_nonzero(self, Op::TrailingZeros, value),
@@ -193,9 +197,7 @@ impl FunctionLowering<'_, '_> {
             Builtin::ThreadPointer => self.builder.thread_pointer(),
             Builtin::Setjmp => {
                 let buffer = self.scalar(arguments[0]);
-                let result = self.builder.set_jump(buffer);
-                self.restate_cleanups();
-                result
+                self.builder.set_jump(buffer)
             }
             Builtin::Longjmp => {
                 let buffer = self.scalar(arguments[0]);

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::function::FunctionLowering;
 use super::place::{Memory, Place, Value};
 use super::symbol::call_attributes;
-use crate::tree::{Builtin, ExprId, ExprKind, GlobalId};
+use crate::tree::{Builtin, ExprId, ExprKind, Flags, GlobalId};
 use crate::types::{Signature, Type};
 
 pub(super) type Arguments = SmallVec<[(Value, Type); 6]>;
@@ -126,6 +126,9 @@ impl FunctionLowering<'_, '_> {
         let is_fixed = takes_extra || self.types.signature(global.ty).is_some_and(is_fixed);
         let named = named_parameters(signature, values.len()).filter(|_| !is_fixed);
         let mut attributes = call_attributes(global);
+        if self.options.exceptions && global.attributes.has(Flags::NO_THROW) {
+            attributes |= Attributes::NO_UNWIND;
+        }
         // The ABI may split or move any other kind of argument, and the marks for sizes go by place.
         if values.iter().all(|&(_, ty)| {
             self.types.is_pointer(ty) || self.types.integer(ty).is_some() && self.types.size_of(ty) <= 8
@@ -166,11 +169,9 @@ impl FunctionLowering<'_, '_> {
         let destination = in_memory.then(|| destination.unwrap_or_else(|| self.temporary(callee.result)));
         let mut nodes: SmallVec<[Node; 8]> = destination.iter().map(|memory| memory.address).collect();
         nodes.extend(arguments.iter().map(|&(value, ty)| self.pass(value, ty)));
-        let results = self.builder.call(callee.address, &signature, callee.attributes, &nodes);
+        let results = self.guarded_call(callee.address, &signature, callee.attributes, &nodes);
         if callee.attributes.has(Attributes::NO_RETURN) {
             self.builder.unreachable();
-        } else if callee.attributes.has(Attributes::RETURNS_TWICE) {
-            self.restate_cleanups();
         }
         match (destination, &results[..]) {
             (Some(memory), _) => self.load(Place::Memory(memory), callee.result),

@@ -30,8 +30,6 @@ pub(super) struct FunctionLowering<'f, 'a> {
     pub locals: FxHashMap<LocalId, Place>,
     pub labels: FxHashMap<LabelId, Block>,
     pub exits: Exits,
-    /// The cleanups in scope, as the unwinder sees them.
-    pub cleanup_list: Option<super::unwinding::CleanupList>,
     /// The address of what this function shares with those that it holds.
     pub display: Option<Node>,
     pub block_depth: u32,
@@ -78,9 +76,6 @@ pub(super) fn lower(module: &mut ModuleLowering<'_>, job: &Job, body: &FunctionB
     let mut lowering = FunctionLowering::new(module, &mut function, options, job.global, declared.result);
     lowering.mark(global.location);
     lowering.describe_function(job.symbol, body);
-    if options.exceptions && body.has_cleanups {
-        lowering.start_cleanup_list();
-    }
     if !global.attributes.has(Flags::NAKED) {
         lowering.receive_parameters(job, body);
         lowering.build_display();
@@ -148,7 +143,6 @@ impl<'f, 'a> FunctionLowering<'f, 'a> {
             locals: FxHashMap::default(),
             labels: FxHashMap::default(),
             exits: Exits::default(),
-            cleanup_list: None,
             display: None,
             block_depth: 0,
             temporaries: Temporaries::default(),

@@ -109,7 +109,7 @@ impl FunctionLowering<'_, '_> {
                 nodes[FIRST_FLOAT + position] = self.builder.convert(Op::Bitcast, ir::Type::F64, word);
             }
         }
-        let returned = self.builder.call(callee, &signature, Attributes::NONE, &nodes)[0];
+        let returned = self.guarded_call(callee, &signature, Attributes::NONE, &nodes)[0];
         match destination {
             Some(memory) => self.load(Place::Memory(memory), result),
             None if self.types.is_void(result) => Value::None,

@@ -86,7 +86,6 @@ struct ModuleLowering<'a> {
     /// By the index of a source file.
     files: Vec<Option<ir::FileId>>,
     descriptions: debug::Descriptions,
-    unwinding: unwinding::UnwindingSupport,
     /// Whether anything asks the optimizer for the size of an object, so that pointers should carry their bounds.
     marks_bounds: bool,
 }
@@ -109,7 +108,6 @@ pub(crate) fn lower(unit: &Unit, context: &Context) -> (ir::Module, Vec<(Locatio
         layouts: FxHashMap::default(),
         files: Vec::new(),
         descriptions: debug::Descriptions::default(),
-        unwinding: unwinding::UnwindingSupport::default(),
         marks_bounds: context.options.optimize
             && unit.globals.keys().any(|id| unit.globals[id].body().is_some_and(|body| body.measures_objects)),
     };

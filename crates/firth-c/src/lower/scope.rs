@@ -37,6 +37,7 @@ struct Link {
 pub(super) struct Exits {
     /// The call of each variable that has the attribute `cleanup`.
     pub cleanups: Vec<(LocalId, ExprId)>,
+    pub pads: super::unwinding::Pads,
     /// A link for each of the outermost cleanups.
     chain: Vec<Link>,
     /// The number of the block at which to leave the chain.
@@ -66,6 +67,7 @@ impl Exits {
 
     fn truncate(&mut self, heights: Heights) {
         self.cleanups.truncate(heights.cleanups);
+        self.pads.truncate(heights.cleanups);
         self.lives.truncate(heights.lives);
         self.arrays.truncate(heights.arrays);
         self.kept_arrays = self.kept_arrays.min(heights.arrays);
@@ -130,7 +132,7 @@ impl FunctionLowering<'_, '_> {
     fn leave_scopes(&mut self, staying: Heights) {
         for index in (staying.cleanups..self.exits.cleanups.len()).rev() {
             if self.builder.is_open() {
-                self.clean_up(self.exits.cleanups[index].1);
+                self.clean_up(index);
             }
         }
         if !self.builder.is_open() {
@@ -170,7 +172,7 @@ impl FunctionLowering<'_, '_> {
         for index in self.exits.chain.len()..self.exits.cleanups.len() {
             let start = self.builder.block();
             self.builder.switch_to(start);
-            self.clean_up(self.exits.cleanups[index].1);
+            self.clean_up(index);
             self.exits.chain.push(Link { start, end: self.builder.current_block(), stops: Vec::new() });
         }
         self.exits.chain[staying].stops.push(stop);

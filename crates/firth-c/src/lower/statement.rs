@@ -26,10 +26,7 @@ impl FunctionLowering<'_, '_> {
             StatementKind::Switch(id) => return self.switch(&unit.switches[id]),
             StatementKind::Expression(expr) if self.is_idle(expr) => return self.discard(expr),
             StatementKind::Label(label) if self.joins_last_case(label) => return,
-            StatementKind::Label(label) => {
-                self.place_label(label);
-                self.restate_cleanups();
-            }
+            StatementKind::Label(label) => self.place_label(label),
             _ => {}
         }
         self.mark(statement.location);

@@ -50,7 +50,6 @@ impl Parser<'_, '_> {
             calls_returns_twice: state.calls_returns_twice,
             forwards_arguments: state.forwards_arguments,
             measures_objects: state.measures_objects,
-            has_cleanups: state.has_cleanups,
         };
         self.checker.warn_of_flow(global, &body);
         self.checker.unit.globals[global].definition = Definition::Function(Box::new(body));

@@ -180,8 +180,6 @@ pub(crate) struct FunctionBody {
     pub forwards_arguments: bool,
     /// Whether it asks `__builtin_object_size` what only its callers know.
     pub measures_objects: bool,
-    /// Whether any of its variables has the attribute `cleanup`.
-    pub has_cleanups: bool,
 }
 
 impl FunctionBody {
@@ -195,7 +193,6 @@ impl FunctionBody {
             calls_returns_twice: false,
             forwards_arguments: false,
             measures_objects: false,
-            has_cleanups: false,
         }
     }
 }

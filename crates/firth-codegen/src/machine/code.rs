@@ -163,6 +163,8 @@ pub struct Code<I: Instruction> {
     pub frame: FrameNeeds,
     pub pools: Pools<I>,
     pub calls_returning_twice: bool,
+    /// Whether it has a call that catches, or a conditional trap.
+    pub has_side_exits: bool,
     pub notes: I::Notes,
     /// Present if the function has snapshots for debuggers.
     pub meanings: Option<Meanings>,
@@ -181,6 +183,7 @@ impl<I: Instruction> Code<I> {
             frame: FrameNeeds::default(),
             pools: Pools { constants, jump_tables, runtime, labels, homes, personality, asms },
             calls_returning_twice: false,
+            has_side_exits: false,
             notes: I::Notes::default(),
             meanings: None,
         }

@@ -44,6 +44,8 @@ pub enum Purpose {
     TailCall,
     Return,
     Trap,
+    /// It stops the program if its condition holds.
+    TrapIf,
     Asm,
     /// A label within a block.
     Label,
@@ -102,6 +104,13 @@ pub trait Instruction: Copy + Eq + Hash + Debug {
     fn named_operands(&self, code: &Code<Self>, operands: &mut Vec<regalloc::Operand>);
     /// What a `Branch` tests, given the locations of its operands.
     fn condition(&self, locations: &[regalloc::Location]) -> Self::Condition;
+
+    /// What a `TrapIf` runs if its condition holds.
+    fn stop(self) -> Self;
+    /// What a call catches. It then defines the exception too, in a register that no result has.
+    fn catches(&self) -> Option<firth_ir::Catch>;
+    /// What gives that register its value: if this call returns, and if the unwinder brings an exception.
+    fn receive_exception(&self) -> [Vec<Self>; 2];
 
     /// The number by which debuggers and unwinders know a physical register.
     fn dwarf_number(reg: Reg) -> u16;

@@ -3,7 +3,7 @@
 use super::cold::ColdPart;
 use super::section::{Contents, Section};
 use super::unit::{Binding, Body, Code, Definition, Fixup, FixupKind, Piece, SectionId, Symbol, SymbolId, Unit};
-use crate::compiled::{CompiledFunction, Constant, JumpTable, Label, Referent};
+use crate::compiled::{CompiledFunction, Constant, JumpTable, Label, Landing, Referent};
 
 const JUMP_TABLE_ENTRY_SIZE: u8 = 4;
 
@@ -76,7 +76,10 @@ impl Unit<'_> {
             })
             .collect();
 
-        let personality = function.personality.map(|personality| self.add_personality(personality, owner));
+        let personality = match function.personality {
+            Some(personality) => Some(self.add_personality(personality, owner)),
+            None => (!function.landings.is_empty()).then(|| self.landing_table(&function.landings, owner, &mut labels)),
+        };
         let labels = labels.defined;
         let CompiledFunction { form, unwind, lines, assembly_marks, homes, whereabouts, .. } = function;
         let code = Code { form, cold, start, labels, unwind, personality, lines, assembly_marks, homes, whereabouts };
@@ -120,6 +123,26 @@ impl Unit<'_> {
         let contents = Contents::mergeable(bytes, align);
         let align = if let Contents::Constants(size) = contents { size.into() } else { align };
         (self.standard_section(contents, owner.filter(|_| !contents.is_merged())), align)
+    }
+
+    /// The personality routine of a function that catches, and the table that it reads.
+    fn landing_table(&mut self, landings: &[Landing], owner: Option<SymbolId>, labels: &mut Labels) -> [SymbolId; 2] {
+        let (base, row_bytes) = (self.add_temporary(Definition::Piece), usize::from(Landing::ROW_BYTES));
+        let (mut bytes, mut fixups) = (vec![0; (landings.len() + 1) * row_bytes], Vec::new());
+        for (landing, row) in landings.iter().zip((0..).step_by(row_bytes)) {
+            for (field, label) in [(Landing::START, landing.start), (Landing::END, landing.end), (Landing::PAD, landing.pad)] {
+                let (kind, target) = (FixupKind::Difference { base, size: 4 }, labels.symbol(self, label));
+                fixups.push(Fixup { offset: (row + usize::from(field)) as u64, kind, target, addend: 0 });
+            }
+            bytes[row + usize::from(Landing::IS_HANDLER)] = landing.is_handler.into();
+        }
+        let section = self.standard_section(Contents::ReadOnly, owner);
+        self.define(base, section, 4, Body::new(bytes, fixups));
+        let routine = self.runtime_symbols.entry(Landing::PERSONALITY).or_insert_with(|| {
+            let index = self.symbols.iter().rposition(|symbol| symbol.name == Landing::PERSONALITY);
+            SymbolId(index.expect("a module that catches has the routine") as u32)
+        });
+        [*routine, base]
     }
 
     fn jump_table(&mut self, table: &JumpTable, owner: Option<SymbolId>, labels: &mut Labels) -> SymbolId {

@@ -1,5 +1,6 @@
 //! How the machine layer sees an x86-64 instruction.
 
+use firth_ir::Catch;
 use firth_regalloc as regalloc;
 
 use super::inline_asm::Statement;
@@ -39,6 +40,19 @@ impl Kind {
     }
 }
 
+/// Where a call that catches leaves the exception.
+pub const EXCEPTION: Reg = RCX;
+
+const CATCHES: [Option<Catch>; 4] = [None, Some(Catch::Cleanup), Some(Catch::Asynchronous), Some(Catch::All)];
+
+impl Inst {
+    /// This call, catching. Its immediate says what, and how many results it leaves on the x87 stack.
+    pub(super) fn catching(self, catch: Catch, x87_results: usize) -> Inst {
+        let kind = CATCHES.iter().position(|&known| known == Some(catch)).expect("every kind is listed");
+        Inst { immediate: (x87_results * CATCHES.len() + kind) as i64, ..self }
+    }
+}
+
 impl Instruction for Inst {
     type Condition = When;
     type Statement = Statement;
@@ -64,10 +78,11 @@ impl Instruction for Inst {
             Op::Branch => Purpose::Branch,
             Op::Jmp => Purpose::IndirectJump,
             Op::Call => Purpose::Call,
-            Op::CallIf | Op::ThreadLocalCall => Purpose::HiddenCall,
+            Op::ThreadLocalCall => Purpose::HiddenCall,
+            Op::TrapIf => Purpose::TrapIf,
             Op::TailCall => Purpose::TailCall,
             Op::Ret => Purpose::Return,
-            Op::Ud2 => Purpose::Trap,
+            Op::Ud1 | Op::Ud2 => Purpose::Trap,
             Op::Asm => Purpose::Asm,
             Op::Label => Purpose::Label,
             Op::Endbr64 => Purpose::Landing,
@@ -118,7 +133,26 @@ impl Instruction for Inst {
     }
 
     fn condition(&self, _: &[regalloc::Location]) -> When {
-        When { cond: self.cond, or_unordered: self.immediate != 0 }
+        When { cond: self.cond, or_unordered: self.op == Op::Branch && self.immediate != 0 }
+    }
+
+    fn stop(self) -> Inst {
+        let stop = match self.operand(0) {
+            Some(target) => Inst::unary(Op::Call, Size::None, target),
+            None => Inst::binary(Op::Ud1, Size::L, RAX, Address::based(RAX, self.immediate as i32)),
+        };
+        stop.at(self.position)
+    }
+
+    fn catches(&self) -> Option<Catch> {
+        if self.op == Op::Call { CATCHES[self.immediate as usize % CATCHES.len()] } else { None }
+    }
+
+    fn receive_exception(&self) -> [Vec<Inst>; 2] {
+        let mut thrown = vec![Inst::binary(Op::Mov, Size::Q, EXCEPTION, RAX).at(self.position)];
+        // The code after the call pops its results from the x87 stack.
+        thrown.resize(1 + self.immediate as usize / CATCHES.len(), Inst::new(Op::Fldz, Size::None).at(self.position));
+        [vec![Inst::binary(Op::Mov, Size::L, EXCEPTION, 0).at(self.position)], thrown]
     }
 
     fn dwarf_number(reg: Reg) -> u16 {

@@ -144,6 +144,8 @@ impl Touch {
                 _ => Touch::ReadsShared,
             },
             Op::Asm if !function.asm(node).touches_memory() => Touch::Nothing,
+            // Whoever handles the signal may look at memory.
+            Op::TrapIf => Touch::ReadsShared,
             Op::SlotBegin | Op::SlotEnd => Touch::Lifetime,
             Op::Prefetch | Op::Count | Op::WriteVariable => Touch::Nothing,
             op if op.effect() == Effect::Writes => Touch::WritesShared,

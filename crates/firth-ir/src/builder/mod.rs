@@ -3,6 +3,7 @@
 mod misuse;
 mod results;
 mod special;
+mod unwinding;
 
 use std::mem::take;
 
@@ -10,13 +11,14 @@ use smallvec::SmallVec;
 
 pub(crate) use self::misuse::Misuse;
 pub use self::results::Results;
+pub use self::unwinding::Landing;
 use crate::debug::{DeclarationId, Scope, Storage};
 use crate::internal::*;
 use crate::snapshot::Snapshot;
 use crate::verify::check_types;
 use crate::{
     Access, Attributes, Block, Case, Edge, Flags, Function, Handle, InlineAsm, Node, NodeData, Op, Position, Signature,
-    Slot, Symbol, Table, Type, Variable,
+    Slot, Symbol, Table, TrapCode, Type, Variable,
 };
 
 /// Appends operations to the current block of a function.
@@ -72,6 +74,31 @@ impl<'f> Builder<'f> {
                 (data.terminator, data.edges, data.cases) = (terminator, edges, cases);
             }
         }
+    }
+
+    /// As [`Builder::expand_from`], for calls and inline assembly. `rewrite` gives the results of what it has built.
+    pub fn expand_calls(
+        function: &'f mut Function,
+        first: Block,
+        mut rewrite: impl FnMut(&mut Builder<'_>, Node) -> Option<Vec<Node>>,
+    ) {
+        let mut latest = (Node::NONE, Vec::new());
+        Builder::expand_from(function, first, |builder, node| {
+            let data = *builder.function.node(node);
+            match data.op {
+                Op::Result if data.operand(0) == latest.0 => {
+                    builder.function.replace(node, latest.1[data.payload as usize]);
+                }
+                Op::Call | Op::Asm if let Some(results) = rewrite(builder, node) => {
+                    if data.ty != Type::Void {
+                        builder.function.replace(node, results[0]);
+                    }
+                    latest = (node, results);
+                }
+                _ => return false,
+            }
+            true
+        });
     }
 
     #[inline]
@@ -356,9 +383,9 @@ impl<'f> Builder<'f> {
         let operands: SmallVec<[Node; 8]> = std::iter::once(callee).chain(args.iter().copied()).collect();
         let payload = self.function.call_payload(signature, attributes);
         let call = self.operation(Op::Call, signature.call_type(), &operands, payload);
-        match signature.results.len() {
-            1 => Results(smallvec::smallvec![call]),
-            _ => self.results(call, signature.results.iter().map(|result| result.ty())),
+        match signature.call_type() {
+            Type::Void => self.results(call, signature.results.iter().map(|result| result.ty())),
+            _ => Results(smallvec::smallvec![call]),
         }
     }
 
@@ -366,6 +393,11 @@ impl<'f> Builder<'f> {
     pub fn call_symbol(&mut self, callee: Symbol, signature: &Signature, args: &[Node]) -> Results {
         let address = self.symbol_address(callee);
         self.call(address, signature, Attributes::NONE, args)
+    }
+
+    /// Stops the program if `condition` holds. The block goes on, so a loop of checked code is still one block.
+    pub fn trap_if(&mut self, condition: Node, code: TrapCode) {
+        self.operation(Op::TrapIf, Type::Void, &[condition], code.0.into());
     }
 
     /// Runs inline assembly, and returns its results.

@@ -363,7 +363,13 @@ impl Function {
         self.has_second_returns
     }
 
-    /// Whether a node is such a call.
+    /// Whether any of its calls catches exceptions.
+    pub fn catches(&self) -> bool {
+        let catches = |node: Node| self.op(node) == Op::Call && self.call_signature(node).catches().is_some();
+        self.signatures.iter().any(|signature| signature.catches().is_some()) && self.nodes().any(catches)
+    }
+
+    /// Whether a node is a call that may return twice.
     pub fn returns_twice(&self, node: Node) -> bool {
         match self.op(node) {
             Op::Call => self.call_attributes(node).has(Attributes::RETURNS_TWICE),

@@ -214,7 +214,8 @@ impl<'a, 'm> Frame<'a, 'm> {
                 // A cell holds a value as it is passed, which for a wide vector is its number.
                 return memory.load(next, data.ty.half());
             }
-            Op::Trap => return Err(Stop::Trapped),
+            Op::TrapIf if defined(operands[0], "a condition")? == 0 => {}
+            Op::Trap | Op::TrapIf => return Err(Stop::Trapped),
             op => return Err(Stop::Unsupported(op.name())),
         }
         Ok(None)
@@ -233,7 +234,9 @@ impl<'a, 'm> Frame<'a, 'm> {
         let callee = symbol_at(&self.machine.module.symbols, defined(operands[0], "an address")?);
         let mut results =
             self.machine.call(callee.ok_or_else(|| undefined("a call of what is not a function"))?, &operands[1..])?;
-        results.resize(self.function.call_signature(node).results.len(), Some(0));
+        let signature = self.function.call_signature(node);
+        results.truncate(signature.returned().len());
+        results.resize(signature.results.len(), Some(0));
         let first = results.first().copied().flatten();
         self.results.insert(node, results);
         Ok(first)

@@ -19,6 +19,9 @@ pub use cursor::ParseError;
 pub use parse_module::{parse, parse_as_source};
 pub use print_function::FunctionText;
 
+const CATCHES: [(crate::Catch, &str); 3] =
+    [(crate::Catch::Cleanup, "cleanup"), (crate::Catch::Asynchronous, "async_cleanup"), (crate::Catch::All, "catch")];
+
 /// The version that the printer writes and the parser reads.
 pub const VERSION: u32 = 1;
 

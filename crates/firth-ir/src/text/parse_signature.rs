@@ -14,6 +14,8 @@ impl Cursor<'_> {
             Param::StackCopy { size, align }
         } else if self.eat("result_address") {
             Param::ResultAddress
+        } else if let Some(catch) = self.word(&super::CATCHES) {
+            Param::Exception(catch)
         } else {
             let ty = self.ty()?;
             Param::Scalar(ty, self.word(&[(Extension::Zero, "zext"), (Extension::Sign, "sext")]).unwrap_or_default())

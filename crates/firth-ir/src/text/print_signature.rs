@@ -32,6 +32,7 @@ impl Display for Param {
             Param::Scalar(ty, Extension::Sign) => write!(out, "{ty} sext"),
             Param::Aggregate(layout) => write!(out, "aggregate{layout}"),
             Param::AggregateResult(layout) => write!(out, "aggregate_result{layout}"),
+            Param::Exception(catch) => out.write_str(super::CATCHES[*catch as usize].1),
             Param::StackCopy { size, align } => write!(out, "stack_copy(size {size} align {align})"),
             Param::ResultAddress => out.write_str("result_address"),
         }

@@ -6,6 +6,7 @@ use crate::{Function, Layout, Param, Signature, Type};
 
 pub(super) fn check(function: &Function) -> Result<(), String> {
     check_signature(&function.signature).map_err(|message| format!("in its signature, {message}"))?;
+    require(function.signature.catches().is_none(), "only a call can catch")?;
     for signature in &function.signatures {
         check_signature(signature).map_err(|message| format!("in the signature of a call, {message}"))?;
     }
@@ -21,15 +22,15 @@ pub(super) fn check(function: &Function) -> Result<(), String> {
 fn check_signature(signature: &Signature) -> Result<(), String> {
     for (index, param) in signature.params.iter().enumerate() {
         check_param(param)?;
-        let is_in_place = index == 0 && signature.results.is_empty();
+        let is_in_place = index == 0 && signature.returned().is_empty();
         require(
             is_in_place || !matches!(param, Param::AggregateResult(_)),
             "an aggregate result must be the first parameter, with no other result",
         )?;
     }
-    for result in &signature.results {
-        require(matches!(result, Param::Scalar(..)), "an aggregate must be returned through a first parameter")?;
+    for result in signature.returned() {
         check_param(result)?;
+        require(matches!(result, Param::Scalar(..)), "an aggregate must be returned through a first parameter")?;
     }
     let named = signature.variadic_after.unwrap_or(0) as usize;
     require(named <= signature.params.len(), "more parameters are named than there are")
@@ -41,6 +42,7 @@ fn check_param(param: &Param) -> Result<(), String> {
         Param::Aggregate(layout) | Param::AggregateResult(layout) => check_layout(layout),
         Param::StackCopy { align, .. } => require(align.is_power_of_two(), "an alignment is not a power of two"),
         Param::ResultAddress => Ok(()),
+        Param::Exception(_) => Err("an exception can only be the last result".to_owned()),
     }
 }
 

@@ -151,6 +151,7 @@ fn fits_special(function: &Function, data: &NodeData, operands: &[Type]) -> bool
         (Op::Copy | Op::Move, [POINTER, POINTER, POINTER]) | (Op::Fill, [POINTER, Type::I8, POINTER]) => true,
         (Op::Prefetch | Op::VaStart | Op::StackRestore | Op::JumpTable | Op::IndirectJump, [POINTER]) => true,
         (Op::LongJump, [POINTER]) => true,
+        (Op::TrapIf, [Type::Bool]) => u8::try_from(payload).is_ok(),
         (Op::Complain, _) => function.op(operand(0)) == Op::Symbol,
         (Op::OnUnwind, _) => function.op(operand(0)) == Op::Symbol && function.op(operand(1)) == Op::SlotAddress,
         (Op::Asm, _) => {

@@ -73,7 +73,7 @@ impl<'a> Sweeper<'a> {
                 // A signal handler or a debugger may look at memory here.
                 Op::Load | Op::Store => function.access(node).volatile,
                 // After a `longjmp` the caller may read what the callee cannot, as behind a `restrict` parameter.
-                Op::Call => may_stop(function, node) && !is_in_frame(),
+                Op::Call | Op::TrapIf => may_stop(function, node) && !is_in_frame(),
                 _ => false,
             }
     }

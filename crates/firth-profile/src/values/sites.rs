@@ -69,6 +69,7 @@ pub fn find(function: &Function, flow: &ControlFlow) -> Vec<(SiteKind, Node)> {
 fn is_ordinary_indirect_call(function: &Function, call: Node) -> bool {
     function.callee(call).is_none()
         && function.call_signature(call).results.len() <= 1
+        && function.call_signature(call).catches().is_none()
         && !function.call_attributes(call).has(Attributes::MUST_TAIL | Attributes::RETURNS_TWICE)
 }
 

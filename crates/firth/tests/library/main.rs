@@ -3,6 +3,7 @@
 #![allow(unsafe_code)]
 
 mod c_library;
+mod exceptions;
 mod jit;
 mod misuse;
 

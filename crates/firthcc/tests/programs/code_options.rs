@@ -80,8 +80,8 @@ fn taking_back_a_part_of_fast_math_takes_back_all() {
 #[test]
 fn an_option_that_cannot_be_honoured_for_one_function_is_refused() {
     let project = Project::new();
-    project.write("a.c", "__attribute__((optimize(\"O3\", \"trapv\"))) int f(int n) { return n + 1; }\n");
-    assert!(project.fail("firthcc -c a.c").contains("the option 'trapv' cannot"));
+    project.write("a.c", "__attribute__((optimize(\"O3\", \"short-enums\"))) int f(int n) { return n + 1; }\n");
+    assert!(project.fail("firthcc -c a.c").contains("the option 'short-enums' cannot"));
 }
 
 #[test]

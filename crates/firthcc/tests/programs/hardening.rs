@@ -176,3 +176,28 @@ fn the_flags_of_distributions_do_what_they_say() {
     project.run(&format!("firthcc -fPIC {fixed} -dM -E - < /dev/null | grep __PIC__"));
     assert!(project.fail("firthcc -specs=nano.specs format.c").contains("spec files"));
 }
+
+#[test]
+fn signed_overflow_aborts_if_asked() {
+    let source = "#include <limits.h>\n#include <stdlib.h>
+        int main(int count, char **words) {
+            volatile int step = atoi(words[2]), most = INT_MAX, least = INT_MIN + 1;
+            int n = most;
+            switch (*words[1]) {
+            case 'a': n += step; break;
+            case 's': n = least - 2 * step; break;
+            case 'm': n = LONG_MAX * (step + 1) > 0; break;
+            case 'n': n = -(least - step); break;
+            case 'b': n = abs(least - step); break;
+            case 'w': n = ((__int128)most << 96) * (step + 1) > 0; break;
+            case 'i': for (int i = n - 9; i < n || (step && i > 0); i++) least = i; break;
+            }
+            return !n;
+        }";
+    let project = Project::with_files(&[("a.c", source)]);
+    for flags in ["-O0 -ftrapv", "-O2 -fwrapv -ftrapv"] {
+        let script = "for kind in a s m n b w i; do ./a.out $kind 0; printf $?; ./a.out $kind 1; echo , $?; done 2>/dev/null";
+        assert_eq!(project.run(&format!("firthcc -fverify {flags} a.c && {script}")), "0, 134\n".repeat(7), "{flags}");
+    }
+    project.run("firthcc -O2 -ftrapv -fwrapv a.c && ./a.out a 1");
+}

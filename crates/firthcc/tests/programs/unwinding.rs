@@ -68,3 +68,35 @@ fn a_function_that_calls_setjmp_is_optimized() {
     let assembly = Project::with_files(&[("a.c", source)]).run("firthcc -O2 -S a.c -o -");
     assert!(assembly.contains("paddd") && !assembly.contains("missing"), "{assembly}");
 }
+
+#[test]
+fn handlers_run_when_a_thread_is_cancelled_between_calls() {
+    let project = Project::with(&["cancelled.c"]);
+    for flags in ["-O0", "-O2", "-Os -g -fcf-protection"] {
+        assert_eq!(project.run(&format!("firthcc -fexceptions {flags} cancelled.c && ./a.out")), "inner outer\n", "{flags}");
+    }
+}
+
+#[test]
+fn cleanups_see_the_right_values_whichever_call_throws() {
+    let project = Project::with(&["thrown_through.c"]);
+    project.write(
+        "main.cc",
+        r#"#include <cfenv>
+        #include <cstdio>
+        static int left;
+        extern "C" int maybe_throw() { if (!left--) throw 1; return 1; }
+        extern "C" long run(long, int (*)());
+        int main() {
+            for (int turn = 0; turn < 18; turn++) {
+                left = turn;
+                try { printf("= %ld\n", run(5, maybe_throw)); } catch (int) { printf("%d\n", fetestexcept(FE_INVALID)); }
+            }
+        }"#,
+    );
+    let expected = project.run("g++ -c main.cc && gcc -fexceptions thrown_through.c main.o -lstdc++ -lm && ./a.out");
+    for flags in ["-O0 -g", "-O2 -g -fstack-protector-all", "-O3 -fno-plt -fPIC", "-O2 --coverage"] {
+        let build = format!("firthcc -fexceptions -fverify {flags} thrown_through.c main.o -lstdc++ -lm");
+        assert_eq!(project.run(&format!("{build} && ./a.out")), expected, "{flags}");
+    }
+}

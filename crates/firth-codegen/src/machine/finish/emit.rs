@@ -1,13 +1,13 @@
 //! Emission: the ordered blocks, with their jumps, alignment, unwind steps and line rows.
 
-use firth_ir::{Function, Handle};
+use firth_ir::{Catch, Function, Handle};
 use rustc_hash::FxHashSet;
 
 use super::align::{ALIGN, Padding};
 use super::annotate::Annotator;
 use super::{Block, Body, Exit, FIRST_INNER_LABEL, Frame};
 use crate::FunctionOptions;
-use crate::compiled::{CompiledFunction, Label, UnwindStep};
+use crate::compiled::{CompiledFunction, Label, Landing, UnwindStep};
 use crate::machine::{Anchor, Instruction, NeedsText, Pools, Purpose};
 
 /// How a target writes its instructions, as bytes or as text.
@@ -38,7 +38,16 @@ pub struct Arranged<'a, I: Instruction> {
 
 impl<I: Instruction> Arranged<'_, I> {
     pub fn label_count(&self) -> usize {
-        self.body.blocks.len() + self.body.inner_labels as usize
+        self.first_bound() as usize + if self.catches() { 2 * self.body.blocks.len() } else { 0 }
+    }
+
+    fn catches(&self) -> bool {
+        self.body.blocks.iter().any(|block| matches!(block.exit, Exit::Catch { .. }))
+    }
+
+    /// In a function that catches, each block has two more labels, from this one on: before its call, and at its end.
+    fn first_bound(&self) -> u32 {
+        self.body.blocks.len() as u32 + self.body.inner_labels
     }
 
     /// `anchor`, with the final number of a label that lies within a block.
@@ -72,9 +81,19 @@ impl<I: Instruction> Arranged<'_, I> {
         let annotator = options.debug_info.then(annotate);
         let mut is_marked = vec![false; body.blocks.len()];
         self.pools.labels.iter().for_each(|&(block, _)| is_marked[block as usize] = options.mark_indirect_targets);
+        let mut interruptions = Vec::new();
+        if self.catches() {
+            interruptions = body.asynchronous_landings(self.order);
+            for block in &body.blocks {
+                if let Exit::Catch { targets: [landing, _], .. } = block.exit {
+                    is_marked[landing as usize] = options.mark_indirect_targets;
+                }
+            }
+        }
+        let first_bound = self.first_bound();
         writer.enter();
         let is_frameless = frame.is_empty();
-        let mut emitter = Emitter { body, options, writer, is_marked, is_framed: false, is_frameless, annotator };
+        let mut emitter = Emitter { body, options, writer, is_marked, is_framed: false, is_frameless, annotator, interruptions, first_bound };
         let (hot, cold) = self.order.split_at(hot_length);
         emitter.part(hot, paddings)?;
         if !cold.is_empty() {
@@ -121,6 +140,9 @@ struct Emitter<'a, I: Instruction, W> {
     is_frameless: bool,
     /// Present with debug information.
     annotator: Option<Annotator<'a>>,
+    /// Where an interruption of each block lands. It is empty if the function catches nothing.
+    interruptions: Vec<Option<u32>>,
+    first_bound: u32,
 }
 
 impl<I: Instruction, W: Writer<I>> Emitter<'_, I, W> {
@@ -134,8 +156,13 @@ impl<I: Instruction, W: Writer<I>> Emitter<'_, I, W> {
             }
             self.writer.out().bind(Label(number));
             let block = &body.blocks[number as usize];
-            self.block(block, self.is_marked[number as usize])?;
+            self.block(number)?;
             self.exit(block, order.get(place + 1).copied());
+            if let Some(&Some(landing)) = self.interruptions.get(number as usize) {
+                let [call, end] = self.bounds(number);
+                let end = if matches!(block.exit, Exit::Catch { .. }) { call } else { self.bound(end) };
+                self.writer.out().landings.push(Landing { start: Label(number), end, pad: Label(landing), is_handler: false });
+            }
             self.annotator.iter_mut().for_each(Annotator::end_block);
         }
         // A label must lie within the function, and so must the return address of a call that never returns.
@@ -147,11 +174,21 @@ impl<I: Instruction, W: Writer<I>> Emitter<'_, I, W> {
         Ok(())
     }
 
-    fn block(&mut self, block: &Block<I>, is_marked: bool) -> Result<(), NeedsText> {
+    fn bounds(&self, block: u32) -> [Label; 2] {
+        [0, 1].map(|side| Label(self.first_bound + 2 * block + side))
+    }
+
+    fn bound(&mut self, label: Label) -> Label {
+        self.writer.out().bind(label);
+        label
+    }
+
+    fn block(&mut self, number: u32) -> Result<(), NeedsText> {
+        let block = &self.body.blocks[number as usize];
         if std::mem::replace(&mut self.is_framed, block.is_framed) != block.is_framed {
             self.writer.describe_frame(block.is_framed);
         }
-        if is_marked {
+        if self.is_marked[number as usize] {
             self.writer.write(I::for_purpose(Purpose::Landing), self.is_framed)?;
         }
         for inst in &block.insts {
@@ -160,6 +197,14 @@ impl<I: Instruction, W: Writer<I>> Emitter<'_, I, W> {
             if purpose == Purpose::Epilogue {
                 self.annotator.iter_mut().for_each(|annotator| annotator.hide(true, self.writer.out()));
                 self.writer.out().note_unwind(UnwindStep::RememberState);
+            }
+            if let (Exit::Catch { catch, targets: [landing, _], .. }, Some(_)) = (block.exit, inst.catches()) {
+                let [start, end] = self.bounds(number);
+                let start = self.bound(start);
+                self.writer.write(*inst, self.is_framed)?;
+                let (end, is_handler) = (self.bound(end), catch == Catch::All);
+                self.writer.out().landings.push(Landing { start, end, pad: Label(landing), is_handler });
+                continue;
             }
             self.writer.write(*inst, self.is_framed)?;
             if purpose == Purpose::Prologue {
@@ -178,7 +223,7 @@ impl<I: Instruction, W: Writer<I>> Emitter<'_, I, W> {
         let jump = I::for_purpose(Purpose::Goto).at(block.position);
         let last = match block.exit {
             Exit::Leave | Exit::Indirect(_) => return,
-            Exit::Jump(target) => target,
+            Exit::Jump(target) | Exit::Catch { targets: [_, target], .. } => target,
             Exit::Branch { when, targets, first_share } => {
                 self.locate(&jump);
                 let taken = usize::from(next == Some(targets[0]) || (next != Some(targets[1]) && first_share < 0.5));

@@ -3,6 +3,7 @@
 //! | step | what it does |
 //! |---|---|
 //! | [`rewrite`] | puts the allocator's registers, moves and spills into the code |
+//! | [`side_exits`] | gives exceptions and conditional traps their edges |
 //! | [`slots`] | gives each slot its offset |
 //! | [`flow`] | bypasses empty blocks, orders the rest, and copies small tails in place of jumps to them |
 //! | [`shrink_wrap`] | finds the part of the function that needs the frame |
@@ -19,6 +20,7 @@ mod merge_tails;
 mod points;
 mod rewrite;
 mod shrink_wrap;
+mod side_exits;
 mod slots;
 
 use firth_ir::Function;
@@ -67,6 +69,9 @@ pub enum Exit<C> {
         targets: [u32; 2],
         first_share: f32,
     },
+    /// Its last instruction is a call, which goes to the first target if it throws. Calls with the same `pad` are in
+    /// one scope.
+    Catch { catch: firth_ir::Catch, targets: [u32; 2], pad: u32 },
     /// Its last instruction jumps to one of the blocks in this entry of [`Body::target_lists`].
     Indirect(u32),
 }
@@ -105,7 +110,7 @@ impl<C> Exit<C> {
     pub fn targets_mut(&mut self) -> &mut [u32] {
         match self {
             Exit::Jump(target) => std::slice::from_mut(target),
-            Exit::Branch { targets, .. } => targets,
+            Exit::Branch { targets, .. } | Exit::Catch { targets, .. } => targets,
             Exit::Leave | Exit::Indirect(_) => &mut [],
         }
     }
@@ -113,7 +118,7 @@ impl<C> Exit<C> {
     pub fn targets(&self) -> &[u32] {
         match self {
             Exit::Jump(target) => std::slice::from_ref(target),
-            Exit::Branch { targets, .. } => targets,
+            Exit::Branch { targets, .. } | Exit::Catch { targets, .. } => targets,
             Exit::Leave | Exit::Indirect(_) => &[],
         }
     }

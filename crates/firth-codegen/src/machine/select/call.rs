@@ -57,6 +57,9 @@ impl<I: Select> Selector<'_, I> {
         let (Some(routine), Some(slot)) = (self.function.symbol(routine), self.function.slot(slot)) else {
             return Err(Error::new("'on_unwind' takes a symbol and a slot"));
         };
+        if self.function.catches() {
+            return Err(Error::new("a function with 'on_unwind' cannot catch exceptions"));
+        }
         self.code.pools.personality = Some((routine.index() as u32, slot.index() as u32));
         Ok(())
     }
@@ -77,8 +80,8 @@ impl<I: Select> Selector<'_, I> {
 
     /// Gives the call `node`, or the nodes that pick its results, their registers.
     pub fn define_results(&mut self, node: Node, values: &[[Reg; 2]]) {
-        if let [only] = values[..] {
-            self.define_pair(node, only);
+        if let ([only], true) = (values, self.ty(node) != Type::Void) {
+            self.define_pair(node, *only);
         }
         for (result, index) in self.survey.results(self.function, node) {
             self.define_pair(result, values[index]);

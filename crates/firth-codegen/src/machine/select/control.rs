@@ -1,6 +1,6 @@
 //! What terminators need on every target.
 
-use firth_ir::{Node, Op as Ir};
+use firth_ir::{Effect, Node, Op as Ir};
 use firth_regalloc as regalloc;
 
 use super::{Select, Selector};
@@ -35,6 +35,33 @@ impl<I: Select> Selector<'_, I> {
             self.root = Node::NONE;
         }
         self.emit(I::for_purpose(Purpose::Goto));
+    }
+
+    /// Ends the block without a test if it branches on whether its last call threw, and says whether it did.
+    pub fn branch_on_exception(&mut self) -> bool {
+        let (function, data) = (self.function, &self.function.blocks[self.block]);
+        let test = function.operand(data.terminator, 0);
+        if !matches!(self.op(test), Ir::Ne | Ir::Eq) || self.op(function.operand(test, 0)) != Ir::Result {
+            return false;
+        }
+        let [exception, null] = self.operands(test);
+        let call = function.operand(exception, 0);
+        // What follows the call is copied, so it must be plain code.
+        let is_plain = |node: Node| {
+            let is_store = self.op(node) == Ir::Store && function.access(node).is_plain();
+            node == test || is_store || self.op(node) == Ir::Result || self.op(node).effect() == Effect::Marks
+        };
+        let is_it = data.nodes.iter().rev().find(|&&node| !is_plain(node)) == Some(&call)
+            && self.op(call) == Ir::Call
+            && function.constant(null) == Some(0)
+            && function.call_signature(call).returned().len() as u64 == function.node(exception).payload;
+        if is_it {
+            if self.op(test) == Ir::Eq {
+                self.code.blocks[self.survey.number[self.block] as usize].successors.reverse();
+            }
+            self.emit(I::for_purpose(Purpose::Goto));
+        }
+        is_it
     }
 
     /// The table for the `jump_table` that ends the current block.

@@ -44,7 +44,7 @@ fn stacks_like_pieces(layout: &Layout, pieces: &Pieces) -> bool {
 }
 
 fn lower_signature(signature: &Signature, set: InstructionSet) -> Lowered {
-    let mut results = signature.results.clone();
+    let mut results = signature.returned().to_vec();
     let mut assigner = Assigner::new(&results, set);
     let mut lowerings = Vec::with_capacity(signature.params.len());
     // The lowered parameters, each with whether it goes on the stack.
@@ -91,6 +91,7 @@ fn lower_signature(signature: &Signature, set: InstructionSet) -> Lowered {
         params.extend((usize::from(assigner.integers)..INTEGER_ARGUMENTS.len()).map(|_| (Type::I64.into(), false)));
     }
     let (params, places) = arrange(&params, has_pieces_on_stack);
+    results.extend(signature.catches().map(Param::Exception));
     let mut lowered = Signature::new(params, results);
     lowered.variadic_after = signature.variadic_after.map(|_| named);
     Lowered { signature: lowered, lowerings, places }
@@ -125,9 +126,15 @@ pub fn lower(function: &mut Function, set: InstructionSet) {
         return;
     }
     let result = has_aggregate(&function.signature).then(|| lower_parameters(function, set)).flatten();
+    let mut caught = None;
     Builder::expand(function, |builder, node| {
         match (builder.function.op(node), &result) {
-            (Op::Call, _) if has_aggregate(builder.function.call_signature(node)) => lower_call(builder, node, set),
+            (Op::Call, _) if has_aggregate(builder.function.call_signature(node)) => {
+                caught = lower_call(builder, node, set).map(|exception| (node, exception));
+            }
+            (Op::Result, _) if let Some((call, exception)) = caught && builder.function.node(node).operand(0) == call => {
+                builder.function.replace(node, exception);
+            }
             (Op::VaArg, _) => va_arg::expand(builder, node),
             (Op::Return, Some((address, pieces))) => {
                 let values: SmallVec<[Node; 2]> = pieces.iter().map(|piece| piece.load(builder, *address)).collect();
@@ -183,7 +190,8 @@ fn lower_parameters(function: &mut Function, set: InstructionSet) -> Option<(Nod
     result
 }
 
-fn lower_call(builder: &mut Builder<'_>, call: Node, set: InstructionSet) {
+/// If the call gets a new node and catches, returns the new node for the exception.
+fn lower_call(builder: &mut Builder<'_>, call: Node, set: InstructionSet) -> Option<Node> {
     let Lowered { signature, lowerings, places } = lower_signature(builder.function.call_signature(call), set);
     let attributes = builder.function.call_attributes(call);
     let old: SmallVec<[Node; 8]> = builder.function.operands(call).into();
@@ -202,12 +210,14 @@ fn lower_call(builder: &mut Builder<'_>, call: Node, set: InstructionSet) {
         let results = builder.call(operands[0], &signature, attributes, &operands[1..]);
         pieces.iter().zip(&*results).for_each(|(piece, &value)| piece.store(builder, old[1], value));
         builder.function.remove(call);
+        signature.catches().and(results.last().copied())
     } else {
         // The call keeps its node, which its results refer to.
         let payload = builder.function.call_payload(&signature, attributes);
         let data = builder.function.node_data(Op::Call, signature.call_type(), &operands).with_payload(payload);
         builder.function.overwrite(call, data);
         builder.keep(call);
+        None
     }
 }
 

@@ -2,7 +2,7 @@
 
 use firth_regalloc::{self as regalloc, Edit, Location, Register};
 
-use crate::machine::Kind;
+use crate::machine::{Instruction, Kind};
 use crate::machine::finish::{self, PAGE, Rewrite};
 use crate::x86_64::constraints::ALLOCATABLE;
 use crate::x86_64::isa::*;
@@ -130,10 +130,10 @@ impl Rewriter<'_> {
                 let size = if inst.op == Op::Movd { Size::L } else { Size::Q };
                 self.push(Inst { op: Op::Mov, size, vex: false, ..inst });
             }
-            // Only a call that returns twice keeps no register. Its second return is an indirect jump.
+            // Only a call that returns twice keeps no register and catches nothing. Its second return is an indirect jump.
             Op::Call
                 if self.options.mark_indirect_targets
-                    && self.code.implicit[inst.implicit as usize].clobbers == ALLOCATABLE =>
+                    && self.code.implicit[inst.implicit as usize].clobbers == ALLOCATABLE && inst.catches().is_none() =>
             {
                 self.push(inst);
                 self.push(Inst::new(Op::Endbr64, Size::None));
@@ -147,7 +147,6 @@ impl Rewriter<'_> {
                 self.push(Inst { op: Op::Lea, ..inst.with(top) });
             }
             Op::MoveVectorIf => self.skip_if(inst.cond.negated(), Inst { op: Op::Movaps, ..inst }),
-            Op::CallIf => self.skip_if(inst.cond.negated(), Inst { op: Op::Call, ..inst }),
             Op::GrowStack => {
                 let labels = [self.new_label(), self.new_label()];
                 probe_loop(inst.tied, labels).into_iter().for_each(|step| self.push(like(step)));

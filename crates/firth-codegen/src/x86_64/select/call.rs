@@ -1,6 +1,6 @@
 //! Both sides of a call: passing and receiving arguments and results.
 
-use firth_ir::{Attributes, Extension, Handle, Node, Param, Signature, Type};
+use firth_ir::{Attributes, Catch, TrapCode, Extension, Handle, Node, Param, Signature, Type};
 use firth_regalloc::{self as regalloc, Origin, RegisterSet};
 use smallvec::SmallVec;
 
@@ -10,6 +10,7 @@ use super::{Selector, read_from, unsupported, written_to};
 use crate::Error;
 use crate::machine::Kind;
 use crate::x86_64::abi::{Assigner, Home, INTEGER_ARGUMENTS, VECTOR_ARGUMENTS, returns_wide_in_memory, va_list};
+use crate::x86_64::code::EXCEPTION;
 use crate::x86_64::constraints::{ALLOCATABLE, CALLER_SAVED};
 use crate::x86_64::instruction_set::{Extension as Isa, InstructionSet};
 use crate::x86_64::isa::*;
@@ -155,9 +156,25 @@ impl Selector<'_> {
         let saved = self.load(Type::I64, Address::at(Anchor::Slot(slot)));
         let guard = self.guard();
         self.combine(Op::Sub, Type::I64, saved, guard);
-        let failure = self.runtime("__stack_chk_fail");
-        self.emit(Inst::unary(Op::CallIf, Size::None, failure).when(Cond::Ne));
-        self.code.frame.calls = true;
+        self.stop_in("__stack_chk_fail", Cond::Ne);
+    }
+
+    pub(super) fn trap_if(&mut self, node: Node) {
+        let cond = self.condition(self.function.operand(node, 0));
+        match TrapCode(self.function.node(node).payload as u8) {
+            TrapCode::ABORT => self.stop_in("abort", cond),
+            TrapCode(code) => {
+                self.emit(Inst { immediate: code.into(), ..Inst::new(Op::TrapIf, Size::None).when(cond) });
+                self.code.has_side_exits = true;
+            }
+        }
+    }
+
+    /// Calls a function that never returns, if `cond` holds.
+    fn stop_in(&mut self, name: &'static str, cond: Cond) {
+        let target = self.runtime(name);
+        self.emit(Inst::unary(Op::TrapIf, Size::None, target).when(cond));
+        (self.code.frame.calls, self.code.has_side_exits) = (true, true);
     }
 
     pub(super) fn ret(&mut self, values: &[Node]) -> Result<(), Error> {
@@ -220,7 +237,7 @@ impl Selector<'_> {
     /// Puts the arguments in their homes, those on the stack first.
     fn pass_arguments(&mut self, signature: &Signature, arguments: &[Node]) -> Operands {
         let (mut assigner, mut operands) =
-            (Assigner::new(&signature.results, self.options.instruction_set), Operands::new());
+            (Assigner::new(signature.returned(), self.options.instruction_set), Operands::new());
         let homes: SmallVec<[Home; 8]> = assigner.arguments(signature).collect();
         for on_stack in [true, false] {
             for ((param, &argument), &home) in signature.params.iter().zip(arguments).zip(&homes) {
@@ -250,12 +267,20 @@ impl Selector<'_> {
         results: &[Param],
         clobbers: RegisterSet,
     ) -> Result<SmallVec<[[Reg; 2]; 2]>, Error> {
-        let homes = result_homes(results, self.options.instruction_set)?;
+        let catch = if let Some(&Param::Exception(catch)) = results.last() { Some(catch) } else { None };
+        let returned = &results[..results.len() - usize::from(catch.is_some())];
+        let homes = result_homes(returned, self.options.instruction_set)?;
         let mut values: SmallVec<[[Reg; 2]; 2]> = results.iter().map(|result| self.new_halves(result.ty())).collect();
         for (&home, &halves) in homes.iter().zip(&values) {
             operands.extend(registers(home).zip(halves).map(|(home, value)| written_to(value, home)));
         }
-        self.emit_with(Inst::unary(Op::Call, Size::None, target), &operands, clobbers);
+        let mut call = Inst::unary(Op::Call, Size::None, target);
+        if let Some(catch) = catch {
+            operands.push(written_to(values[returned.len()][0], EXCEPTION));
+            call = call.catching(catch, homes.iter().filter(|&&home| home == Home::X87).count());
+            self.code.has_side_exits = true;
+        }
+        self.emit_with(call, &operands, clobbers);
         self.code.frame.calls = true;
         for (_, value) in homes.iter().zip(&mut values).filter(|(home, _)| **home == Home::X87) {
             value[0] = self.pop_x87(Type::F80);
@@ -273,18 +298,19 @@ impl Selector<'_> {
         self.check_plain_call(node)?;
         let (&callee, arguments) = self.function.operands(node).split_first().expect("a call has a callee");
         let mut operands = self.pass_arguments(signature, arguments);
-        let result_slot = returns_wide_in_memory(&signature.results, self.options.instruction_set).then(|| {
+        let result_slot = returns_wide_in_memory(signature.returned(), self.options.instruction_set).then(|| {
             self.code.frame.align = self.code.frame.align.max(32);
             self.new_slot(32, 32)
         });
         operands.extend(result_slot.map(|slot| read_from(self.address_value(slot, false), RDI)));
         let target = self.direct_target(callee).unwrap_or_else(|| self.register_or_memory(callee));
         // After a `longjmp` no register holds what it held when `setjmp` first returned.
-        let clobbers = if attributes.has(Attributes::RETURNS_TWICE) { ALLOCATABLE } else { CALLER_SAVED };
+        let keeps_none = attributes.has(Attributes::RETURNS_TWICE) || signature.catches() == Some(Catch::Asynchronous);
+        let clobbers = if keeps_none { ALLOCATABLE } else { CALLER_SAVED };
         let mut values = self.invoke(target, operands, &signature.results, clobbers)?;
         self.note_passed(&signature.params);
         if let Some(slot) = result_slot {
-            values[0] = self.load_halves(signature.call_type(), slot);
+            values[0] = self.load_halves(signature.results[0].ty(), slot);
         }
         self.define_results(node, &values);
         Ok(())

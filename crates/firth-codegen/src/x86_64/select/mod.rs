@@ -159,6 +159,10 @@ impl Selector<'_> {
         let value = match data.op {
             Ir::Call => return self.call(node),
             Ir::Asm => return self.asm(node),
+            Ir::TrapIf => {
+                self.trap_if(node);
+                return Ok(());
+            }
             Ir::OnUnwind => return self.on_unwind(node),
             // The call or the `asm` before it defines it.
             Ir::Result => {

@@ -215,7 +215,7 @@ pub(super) fn fits(function: &Function, call: Node, callee: &Function) -> bool {
     };
     let named = theirs.variadic_after.map_or(ours.params.len(), |named| ours.params.len().min(named as usize));
     agree(&ours.params[..named], &theirs.params)
-        && agree(&ours.results, &theirs.results)
+        && agree(ours.returned(), &theirs.results)
         && function.rounding_math == callee.rounding_math
 }
 

@@ -2,13 +2,14 @@
 //! its size is known. [`benefit`] decides; [`splice`] does the copying.
 
 mod benefit;
+mod catching;
 mod chains;
 mod flatten;
 pub(crate) mod recursion;
 mod splice;
 
 use firth_ir::internal::*;
-use firth_ir::{Attributes, Block, Builder, Function, Handle, Node, Op};
+use firth_ir::{Attributes, Block, Builder, Function, Handle, Node};
 use rustc_hash::FxHashMap;
 
 pub(super) use self::benefit::Summary;
@@ -53,19 +54,9 @@ fn inline_from(function: &mut Function, first: Block, context: &Context<'_>, cho
     if context.options.debug_info {
         function.keep_snapshots();
     }
-    let mut latest = (Node::NONE, Vec::new());
-    Builder::expand_from(function, first, |builder, node| {
-        let data = *builder.function.node(node);
-        if data.op == Op::Result && data.operand(0) == latest.0 {
-            builder.function.replace(node, latest.1[data.payload as usize]);
-        } else if let Some(callee) = chosen.get(&node) {
-            latest = (node, splice::splice(builder, node, callee, context.symbols));
-            if let [only] = latest.1[..] {
-                builder.function.replace(node, only);
-            }
-        } else {
-            return false;
-        }
-        true
+    let (added, mut throwers) = (Block::new(function.blocks.len()), catching::Throwers::default());
+    Builder::expand_calls(function, first, |builder, call| {
+        Some(splice::splice(builder, call, chosen.get(&call)?, context.symbols, &mut throwers))
     });
+    throwers.catch(function, added);
 }

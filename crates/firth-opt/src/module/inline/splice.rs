@@ -8,8 +8,17 @@ use firth_ir::{
 };
 use smallvec::SmallVec;
 
+use super::catching::Throwers;
+
 /// Builds the body of the committed function `callee` at the builder's place, and returns the call's results.
-pub(super) fn splice(builder: &mut Builder<'_>, call: Node, callee: &Function, symbols: &Symbols) -> Vec<Node> {
+pub(super) fn splice(
+    builder: &mut Builder<'_>,
+    call: Node,
+    callee: &Function,
+    symbols: &Symbols,
+    throwers: &mut Throwers,
+) -> Vec<Node> {
+    let catch = builder.function.call_signature(call).catches();
     let position = builder.function.position;
     let slots: Table<Slot, Slot> =
         callee.slots.values().iter().map(|&slot| builder.function.slots.push(slot)).collect();
@@ -45,12 +54,19 @@ pub(super) fn splice(builder: &mut Builder<'_>, call: Node, callee: &Function, s
             edge.args.iter_mut().for_each(|arg| *arg = copies[*arg]);
         }
         if callee.op(data.terminator) == Op::Return {
-            function.jump(blocks[block], Edge::new(after, function.operands(copies[data.terminator])));
+            let mut values: SmallVec<[Node; 4]> = function.operands(copies[data.terminator]).into();
+            values.extend(catch.map(|_| function.int(Type::POINTER, 0)));
+            function.jump(blocks[block], Edge::new(after, &values));
         }
     }
 
     function.position = position;
-    let results = callee.signature.results.iter().map(|result| function.add_phi(after, result.ty())).collect();
+    let types = callee.signature.results.iter().map(Param::ty).chain(catch.map(|_| Type::POINTER));
+    let results = types.map(|ty| function.add_phi(after, ty)).collect();
+    if let Some(catch) = catch {
+        let calls = callee.nodes().filter(|&node| callee.op(node) == Op::Call);
+        calls.for_each(|inner| throwers.add(function, copies[inner], catch, after));
+    }
     builder.switch_to(after);
     if let Some(stack) = stack {
         builder.operation(Op::StackRestore, Type::Void, &[stack], 0);

@@ -68,6 +68,7 @@ instructions! {
         Dec "dec" unary(0xff, 1);
         Neg "neg" unary(0xf7, 3);
         Imul "imul" [row(WLQ, 0x0faf, &[R, RM])];
+        Ud1 "ud1" [row(WLQ, 0x0fb9, &[R, RM])];
         Rol "rol" shift(0);
         Ror "ror" shift(1);
         Shl "shl" shift(4);
@@ -670,8 +671,8 @@ instructions! {
     Read, Read, Pseudo in Base {
         /// Goes to the first successor if its condition holds, or if its immediate is not zero and parity is set.
         Branch "branch" [];
-        /// Calls a function that never returns, if its condition holds.
-        CallIf "call_if" [];
+        /// If its condition holds, calls its target, which never returns. Without one, it traps with its immediate.
+        TrapIf "trap_if" [];
     }
     Read, Write, Pseudo in Base {
         Prologue "prologue" [];
