@@ -167,6 +167,7 @@ pub struct Function {
     pub(crate) rule_depth: u8,
     /// Whether it has, or once had, a node that returns twice.
     pub(crate) has_second_returns: bool,
+    pub(crate) has_traps: bool,
     pub(crate) trail: Option<Box<crate::Trail>>,
 }
 
@@ -207,6 +208,7 @@ impl Function {
             misuse: None,
             rule_depth: 0,
             has_second_returns: false,
+            has_traps: false,
             trail: None,
         }
     }
@@ -361,6 +363,11 @@ impl Function {
     /// Whether it calls something like `setjmp`, so that control can come back to that call from later on.
     pub fn calls_returning_twice(&self) -> bool {
         self.has_second_returns
+    }
+
+    /// Whether it has, or once had, a conditional trap.
+    pub fn may_have_traps(&self) -> bool {
+        self.has_traps
     }
 
     /// Whether any of its calls catches exceptions.

@@ -67,8 +67,9 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
 /// The library function that a node calls.
 fn name_of<'a>(function: &Function, symbols: &'a Symbols, call: Node) -> Option<&'a str> {
     let data = &symbols[function.callee(call)?];
-    let is_forced = function.call_attributes(call).has(firth_ir::Attributes::MUST_TAIL);
-    (data.standard && !data.defined && !is_forced).then_some(&data.name)
+    let must_stay = function.call_attributes(call).has(firth_ir::Attributes::MUST_TAIL)
+        || function.call_signature(call).catches().is_some();
+    (data.standard && !data.defined && !must_stay).then_some(&data.name)
 }
 
 /// The constant string at an address, without its terminator.

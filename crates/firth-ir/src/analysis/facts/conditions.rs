@@ -85,6 +85,23 @@ pub(super) fn of_edge(function: &Function, edge: EdgeRef) -> SmallVec<[Condition
     found
 }
 
+/// What getting past a node proves, if it is a conditional trap.
+pub(super) fn of_trap(function: &Function, node: Node) -> SmallVec<[Condition; 4]> {
+    let mut found = SmallVec::new();
+    if function.op(node) == Op::TrapIf {
+        add_truth(function, function.operand(node, 0), false, MAX_DEPTH, &mut found);
+    }
+    found
+}
+
+/// From where a condition holds.
+#[derive(Clone, Copy, Debug)]
+struct Onset {
+    block: Block,
+    /// Whether it takes one of the block's own nodes to make it hold.
+    is_late: bool,
+}
+
 fn add_truth(function: &Function, test: Node, holds: bool, depth: u32, found: &mut SmallVec<[Condition; 4]>) {
     found.push(Condition::Truth(test, holds));
     let data = function.node(test);
@@ -96,7 +113,7 @@ fn add_truth(function: &Function, test: Node, holds: bool, depth: u32, found: &m
 /// For each value, its conditions with the blocks from which they hold, in dominator preorder.
 #[derive(Debug)]
 pub(super) struct Conditions {
-    lists: Lists<Node, (Block, Condition)>,
+    lists: Lists<Node, (Onset, Condition)>,
     node_count: usize,
 }
 
@@ -110,18 +127,23 @@ impl Conditions {
         }
         let mut pairs = Vec::with_capacity(function.blocks.len());
         for &block in flow.dominators.preorder() {
-            let mut previous = Node::NONE;
+            let (mut previous, [early, late]) = (Node::NONE, [false, true].map(|is_late| Onset { block, is_late }));
             for &node in if tests_any { &function.blocks[block].nodes[..] } else { &[] } {
                 if let Some(base) = accessed_base(function, node).filter(|&it| it != previous && tested.contains(it)) {
-                    pairs.push((base, (block, Condition::Accessed(base))));
+                    pairs.push((base, (late, Condition::Accessed(base))));
                     previous = base;
+                }
+            }
+            for &node in if function.may_have_traps() { &function.blocks[block].nodes[..] } else { &[] } {
+                for condition in of_trap(function, node) {
+                    condition.for_each_subject(function, |value| pairs.push((value, (late, condition))));
                 }
             }
             let mut entries =
                 flow.cfg.predecessors(block).iter().filter(|edge| !flow.dominators.dominates(block, edge.from));
             let (Some(&edge), None) = (entries.next(), entries.next()) else { continue };
             for &condition in &of_edge(function, edge) {
-                condition.for_each_subject(function, |value| pairs.push((value, (block, condition))));
+                condition.for_each_subject(function, |value| pairs.push((value, (early, condition))));
             }
         }
         Conditions { lists: Lists::from_pairs(function.node_count(), &pairs), node_count: function.node_count() }
@@ -140,9 +162,9 @@ impl Conditions {
             return;
         }
         let rank = tree.rank(at.block);
-        let before = &all[..all.partition_point(|entry| tree.rank(entry.0) <= rank)];
-        for &(block, condition) in &before[before.len().saturating_sub(MAX_CONDITIONS)..] {
-            let is_yet_to_come = block == at.block && !at.is_at_end && matches!(condition, Condition::Accessed(_));
+        let before = &all[..all.partition_point(|entry| tree.rank(entry.0.block) <= rank)];
+        for &(Onset { block, is_late }, condition) in &before[before.len().saturating_sub(MAX_CONDITIONS)..] {
+            let is_yet_to_come = block == at.block && !at.is_at_end && is_late;
             if tree.dominates(block, at.block) && !is_yet_to_come {
                 report(condition);
             }

@@ -10,10 +10,26 @@ use crate::{Block, Handle, Node, Op, Type};
 /// A comparison is tried on each edge into a phi's block if there are at most this many.
 const MAX_EDGES: usize = 3;
 
+/// How many conditions from the earlier traps of its block a trap is held against.
+const MAX_PASSED: usize = 16;
+
 impl Facts<'_> {
     /// The value that a `bool` is sure to have.
     pub fn truth(&self, condition: Node, block: Block) -> Option<bool> {
         self.constant(condition, block).map(|bit| bit != 0)
+    }
+
+    /// The conditional traps of a block that can never stop the program.
+    pub fn needless_traps(&self, block: Block) -> Vec<Node> {
+        let (function, mut passed, mut needless) = (self.function, Vec::new(), Vec::new());
+        for &trap in function.blocks[block].nodes.iter().filter(|&&node| function.op(node) == Op::TrapIf) {
+            let further = &passed[passed.len().saturating_sub(MAX_PASSED)..];
+            match self.constant_at(function.operand(trap, 0), Viewpoint { further, ..Viewpoint::start_of(block) }) {
+                Some(0) => needless.push(trap),
+                _ => passed.extend(conditions::of_trap(function, trap)),
+            }
+        }
+        needless
     }
 
     /// The outcome that comparing two integers is sure to have. No node need make that comparison.
