@@ -12,7 +12,7 @@ use crate::error::catch_bugs;
 const STACK_SIZE: usize = 16 << 20;
 
 /// A thread is worth starting for this much work.
-const NODES_PER_THREAD: usize = 1200;
+const NODES_PER_THREAD: usize = 3000;
 
 /// Locks what workers share. If one of them has panicked, that is reported once the others are done.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
