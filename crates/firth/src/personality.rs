@@ -36,7 +36,8 @@ fn catches(module: &Module) -> bool {
 }
 
 fn build(module: &mut Module) -> Function {
-    let mut function = Function::new(Signature::new([Type::I32, Type::I32, Type::I64, Type::I64, Type::I64], [Type::I32]));
+    let mut function =
+        Function::new(Signature::new([Type::I32, Type::I32, Type::I64, Type::I64, Type::I64], [Type::I32]));
     let mut routine = Routine { builder: Builder::new(&mut function), module };
     let (actions, exception, frame) = (routine.builder.param(1), routine.builder.param(3), routine.builder.param(4));
     let table = routine.ask_unwinder("_Unwind_GetLanguageSpecificData", &[frame]);
@@ -55,7 +56,8 @@ fn build(module: &mut Module) -> Function {
     routine.answer(CONTINUE_UNWINDING);
 
     routine.builder.switch_to(landing);
-    let (register, pad) = (routine.builder.int(Type::I32, Landing::REGISTER), routine.address(table, row, Landing::PAD));
+    let (register, pad) =
+        (routine.builder.int(Type::I32, Landing::REGISTER), routine.address(table, row, Landing::PAD));
     routine.tell_unwinder("_Unwind_SetGR", &[frame, register, exception]);
     routine.tell_unwinder("_Unwind_SetIP", &[frame, pad]);
     routine.answer(INSTALL_CONTEXT);

@@ -130,7 +130,9 @@ impl Unit<'_> {
         let (base, row_bytes) = (self.add_temporary(Definition::Piece), usize::from(Landing::ROW_BYTES));
         let (mut bytes, mut fixups) = (vec![0; (landings.len() + 1) * row_bytes], Vec::new());
         for (landing, row) in landings.iter().zip((0..).step_by(row_bytes)) {
-            for (field, label) in [(Landing::START, landing.start), (Landing::END, landing.end), (Landing::PAD, landing.pad)] {
+            for (field, label) in
+                [(Landing::START, landing.start), (Landing::END, landing.end), (Landing::PAD, landing.pad)]
+            {
                 let (kind, target) = (FixupKind::Difference { base, size: 4 }, labels.symbol(self, label));
                 fixups.push(Fixup { offset: (row + usize::from(field)) as u64, kind, target, addend: 0 });
             }

@@ -123,6 +123,7 @@ pub impl Function {
     #[inline]
     fn node_data(&mut self, op: Op, ty: Type, operands: &[Node]) -> NodeData {
         self.has_second_returns |= op == Op::SetJump;
+        self.has_traps |= op == Op::TrapIf;
         if op.info().operands.is_some() {
             return NodeData::new(op, ty, operands);
         }

@@ -64,7 +64,6 @@ impl Function {
 
     /// Adds a pinned node at the end of a block, before its terminator.
     pub fn append(&mut self, block: Block, data: NodeData) -> Node {
-        self.has_traps |= data.op == Op::TrapIf;
         let node = self.pin(data);
         self.blocks[block].nodes.push(node);
         node

@@ -196,7 +196,8 @@ fn signed_overflow_aborts_if_asked() {
         }";
     let project = Project::with_files(&[("a.c", source)]);
     for flags in ["-O0 -ftrapv", "-O2 -fwrapv -ftrapv"] {
-        let script = "for kind in a s m n b w i; do ./a.out $kind 0; printf $?; ./a.out $kind 1; echo , $?; done 2>/dev/null";
+        let script =
+            "for kind in a s m n b w i; do ./a.out $kind 0; printf $?; ./a.out $kind 1; echo , $?; done 2>/dev/null";
         assert_eq!(project.run(&format!("firthcc -fverify {flags} a.c && {script}")), "0, 134\n".repeat(7), "{flags}");
     }
     project.run("firthcc -O2 -ftrapv -fwrapv a.c && ./a.out a 1");

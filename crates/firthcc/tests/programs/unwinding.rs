@@ -73,7 +73,11 @@ fn a_function_that_calls_setjmp_is_optimized() {
 fn handlers_run_when_a_thread_is_cancelled_between_calls() {
     let project = Project::with(&["cancelled.c"]);
     for flags in ["-O0", "-O2", "-Os -g -fcf-protection"] {
-        assert_eq!(project.run(&format!("firthcc -fexceptions {flags} cancelled.c && ./a.out")), "inner outer\n", "{flags}");
+        assert_eq!(
+            project.run(&format!("firthcc -fexceptions {flags} cancelled.c && ./a.out")),
+            "inner outer\n",
+            "{flags}"
+        );
     }
 }
 

@@ -93,7 +93,17 @@ impl<I: Instruction> Arranged<'_, I> {
         let first_bound = self.first_bound();
         writer.enter();
         let is_frameless = frame.is_empty();
-        let mut emitter = Emitter { body, options, writer, is_marked, is_framed: false, is_frameless, annotator, interruptions, first_bound };
+        let mut emitter = Emitter {
+            body,
+            options,
+            writer,
+            is_marked,
+            is_framed: false,
+            is_frameless,
+            annotator,
+            interruptions,
+            first_bound,
+        };
         let (hot, cold) = self.order.split_at(hot_length);
         emitter.part(hot, paddings)?;
         if !cold.is_empty() {
@@ -161,7 +171,12 @@ impl<I: Instruction, W: Writer<I>> Emitter<'_, I, W> {
             if let Some(&Some(landing)) = self.interruptions.get(number as usize) {
                 let [call, end] = self.bounds(number);
                 let end = if matches!(block.exit, Exit::Catch { .. }) { call } else { self.bound(end) };
-                self.writer.out().landings.push(Landing { start: Label(number), end, pad: Label(landing), is_handler: false });
+                self.writer.out().landings.push(Landing {
+                    start: Label(number),
+                    end,
+                    pad: Label(landing),
+                    is_handler: false,
+                });
             }
             self.annotator.iter_mut().for_each(Annotator::end_block);
         }

@@ -68,7 +68,9 @@ pub(super) fn lay_out<I: Instruction>(body: &Body<I>, pools: &Pools<I>, options:
         blocks.push(Placeable { block: from, zone: Zone::of(frequency, body.heat).min(last_zone) });
         match exit {
             // A jump that falls through is an instruction less as well as a taken branch less.
-            Exit::Jump(to) | Exit::Catch { targets: [_, to], .. } => edges.push(Fallthrough { from, to, gain: 2.0 * frequency }),
+            Exit::Jump(to) | Exit::Catch { targets: [_, to], .. } => {
+                edges.push(Fallthrough { from, to, gain: 2.0 * frequency })
+            }
             Exit::Branch { targets, first_share, .. } => {
                 let mut ways = [(targets[0], first_share), (targets[1], 1.0 - first_share)];
                 ways.sort_by_key(|&(to, _)| body.blocks[to as usize].source);

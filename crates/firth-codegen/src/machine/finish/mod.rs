@@ -71,7 +71,11 @@ pub enum Exit<C> {
     },
     /// Its last instruction is a call, which goes to the first target if it throws. Calls with the same `pad` are in
     /// one scope.
-    Catch { catch: firth_ir::Catch, targets: [u32; 2], pad: u32 },
+    Catch {
+        catch: firth_ir::Catch,
+        targets: [u32; 2],
+        pad: u32,
+    },
     /// Its last instruction jumps to one of the blocks in this entry of [`Body::target_lists`].
     Indirect(u32),
 }

@@ -82,7 +82,9 @@ pub fn rewrite<I: Rewrite>(code: &mut Code<I>, allocation: &Allocation, options:
         let last = &code.insts[block.insts.end as usize - 1];
         let exit = match (last.purpose(), &block.successors[..]) {
             (Purpose::Goto, [target]) => Exit::Jump(target.0),
-            (Purpose::Goto, [pad, next]) => Exit::Catch { catch: firth_ir::Catch::Cleanup, targets: [pad.0, next.0], pad: pad.0 },
+            (Purpose::Goto, [pad, next]) => {
+                Exit::Catch { catch: firth_ir::Catch::Cleanup, targets: [pad.0, next.0], pad: pad.0 }
+            }
             (Purpose::Branch, [first, second]) => {
                 let [a, b] = [first, second].map(|target| code.blocks[target.index()].frequency + f32::MIN_POSITIVE);
                 let when = last.condition(allocation.locations(regalloc::Inst(block.insts.end - 1)));
@@ -100,7 +102,8 @@ pub fn rewrite<I: Rewrite>(code: &mut Code<I>, allocation: &Allocation, options:
             if has_points && (options.optimizes() || last.position() != 0) { exit_point } else { last.position() };
         blocks.push(Block { insts, exit, position, frequency, source, is_framed: false });
     }
-    let mut body = Body { blocks, entry: 0, target_lists, inner_labels: rewriter.inner_labels, heat: None, points: None };
+    let mut body =
+        Body { blocks, entry: 0, target_lists, inner_labels: rewriter.inner_labels, heat: None, points: None };
     if code.has_side_exits {
         super::side_exits::split(&mut body, options.debug_info || options.name_nodes);
     }

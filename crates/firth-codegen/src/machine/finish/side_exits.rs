@@ -127,7 +127,10 @@ impl<I: Instruction> Body<I> {
                     _ => None,
                 })
                 .peekable();
-            if entries.all(|entry| entry.is_some_and(|entry| entry.0 == pad)) && exits.peek().is_some() && exits.all(|same| same) {
+            if entries.all(|entry| entry.is_some_and(|entry| entry.0 == pad))
+                && exits.peek().is_some()
+                && exits.all(|same| same)
+            {
                 region.iter().for_each(|&block| landings[block] = Some(landing));
             }
         }

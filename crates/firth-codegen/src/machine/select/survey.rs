@@ -273,7 +273,11 @@ fn fits_in_place<I: Select>(function: &Function, call: Node) -> bool {
         [] => callee.results.iter().all(|result| result.ty() != Type::F80),
         _ => own.results == callee.results,
     };
-    has_room && results_agree && callee.catches().is_none() && !has_wide(callee) && !function.call_attributes(call).has(Attributes::RETURNS_TWICE)
+    has_room
+        && results_agree
+        && callee.catches().is_none()
+        && !has_wide(callee)
+        && !function.call_attributes(call).has(Attributes::RETURNS_TWICE)
 }
 
 /// Whether a slot's address is used other than to load or store at a constant offset from it.

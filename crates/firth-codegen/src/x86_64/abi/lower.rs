@@ -132,7 +132,10 @@ pub fn lower(function: &mut Function, set: InstructionSet) {
             (Op::Call, _) if has_aggregate(builder.function.call_signature(node)) => {
                 caught = lower_call(builder, node, set).map(|exception| (node, exception));
             }
-            (Op::Result, _) if let Some((call, exception)) = caught && builder.function.node(node).operand(0) == call => {
+            (Op::Result, _)
+                if let Some((call, exception)) = caught
+                    && builder.function.node(node).operand(0) == call =>
+            {
                 builder.function.replace(node, exception);
             }
             (Op::VaArg, _) => va_arg::expand(builder, node),

@@ -2,8 +2,8 @@
 
 use firth_regalloc::{self as regalloc, Edit, Location, Register};
 
-use crate::machine::{Instruction, Kind};
 use crate::machine::finish::{self, PAGE, Rewrite};
+use crate::machine::{Instruction, Kind};
 use crate::x86_64::constraints::ALLOCATABLE;
 use crate::x86_64::isa::*;
 
@@ -133,7 +133,8 @@ impl Rewriter<'_> {
             // Only a call that returns twice keeps no register and catches nothing. Its second return is an indirect jump.
             Op::Call
                 if self.options.mark_indirect_targets
-                    && self.code.implicit[inst.implicit as usize].clobbers == ALLOCATABLE && inst.catches().is_none() =>
+                    && self.code.implicit[inst.implicit as usize].clobbers == ALLOCATABLE
+                    && inst.catches().is_none() =>
             {
                 self.push(inst);
                 self.push(Inst::new(Op::Endbr64, Size::None));
