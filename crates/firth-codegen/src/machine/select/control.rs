@@ -1,5 +1,6 @@
 //! What terminators need on every target.
 
+use firth_ir::internal::*;
 use firth_ir::{Effect, Node, Op as Ir};
 use firth_regalloc as regalloc;
 

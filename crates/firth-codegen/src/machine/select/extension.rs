@@ -4,7 +4,6 @@
 //! its arguments are. If a user wants that, the arguments on rare edges are extended there, which is how an index
 //! that enters a loop from a parameter costs nothing inside it.
 
-use firth_ir::internal::*;
 use firth_ir::{BitSet, Block, Function, Node, Op, Table, Type};
 
 /// Beyond this many rounds of taking back what was assumed about phis, none counts as extended.

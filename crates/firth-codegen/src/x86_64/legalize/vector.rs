@@ -1,6 +1,5 @@
 //! Which vector operations the processor has, and expansions of the others. The last resort is lane by lane.
 
-use firth_ir::internal::*;
 use firth_ir::{Builder, Effect, Function, Node, Op, Type, Typing};
 
 use super::{

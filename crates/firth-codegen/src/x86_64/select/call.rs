@@ -1,5 +1,6 @@
 //! Both sides of a call: passing and receiving arguments and results.
 
+use firth_ir::internal::*;
 use firth_ir::{Attributes, Catch, Extension, Handle, Node, Param, Signature, TrapCode, Type};
 use firth_regalloc::{self as regalloc, Origin, RegisterSet};
 use smallvec::SmallVec;
