@@ -1,5 +1,6 @@
 //! What selection has to know about a function beforehand: who uses what, and where folding is safe.
 
+use firth_ir::analysis::PointerUse;
 use firth_ir::analysis::{ControlFlow, Frequencies};
 use firth_ir::internal::*;
 use firth_ir::{Attributes, BitSet, Block, Effect, Function, Node, Op, Param, Switches, Table, Type};
@@ -289,9 +290,14 @@ fn exposes_a_slot(function: &Function) -> bool {
             && function.op(function.operand(node, 1)) == Op::Const
     };
     let exposes = |&node: &Node| is_slot(node) || is_field(node);
+    let is_harmless = |user: Node, index| match PointerUse::of(function, user, index) {
+        PointerUse::Read | PointerUse::Write => matches!(function.op(user), Op::Load | Op::Store),
+        how => how == PointerUse::Offset && is_field(user),
+    };
     function.blocks.values().iter().any(|block| {
-        let skipped = |user: Node| usize::from(matches!(function.op(user), Op::Load | Op::Store) || is_field(user));
         block.edges.iter().flat_map(|edge| &edge.args).any(exposes)
-            || block.pinned().any(|user| function.operands(user)[skipped(user)..].iter().any(exposes))
+            || block.pinned().any(|user| {
+                function.operands(user).iter().enumerate().any(|(index, it)| exposes(it) && !is_harmless(user, index))
+            })
     })
 }

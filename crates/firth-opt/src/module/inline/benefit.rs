@@ -3,13 +3,19 @@
 //! A callee is inlined if it is no larger than the call, if this is its only use, or if its size, less what its
 //! constant arguments would fold away, is within a limit that rises with the frequency of the call.
 //!
+//! A callee that is too large may still have a [`quick_exit`] that is worth inlining into a loop.
+//!
 //! A profile tells what a call costs the whole program, so a hot call may add code in proportion to its count, and the
 //! parts of the callee that never ran count for little. A call that never ran adds none.
 
-use firth_ir::analysis::{ControlFlow, Frequencies, Heat};
-use firth_ir::internal::*;
-use firth_ir::{Attributes, Effect, Function, Node, Op, Param, Symbol};
+use std::cell::OnceCell;
+use std::sync::OnceLock;
 
+use firth_ir::analysis::{ControlFlow, Frequencies, Heat, PointerUse, Roots};
+use firth_ir::internal::*;
+use firth_ir::{Attributes, BitSet, Effect, Function, Node, Op, Param, Symbol};
+
+use super::quick_exit;
 use crate::module::Callees;
 use crate::{Context, Level, size};
 
@@ -40,6 +46,8 @@ const FOLDED_TEST: u32 = 5;
 const FOLDED_CALL: u32 = 25;
 /// What a load or store saves when it goes to a slot, which can then be promoted.
 const PROMOTED_ACCESS: u32 = 2;
+/// A slot that is also passed to a larger function than this is taken to stay in memory.
+const MAX_SLOT_USER: u32 = 2 * HINTED_LIMIT;
 
 /// What the decision needs to know about a callee.
 #[derive(Clone)]
@@ -50,6 +58,9 @@ pub(crate) struct Summary {
     frame_bytes: u64,
     /// Whether nothing is left of it if all its arguments are constants.
     folds_away: bool,
+    has_loop: bool,
+    /// Its quick exit as a function, once a caller has asked for that.
+    quick_exit: OnceLock<Option<Box<Function>>>,
     /// One for each parameter.
     savings: Vec<Saving>,
 }
@@ -75,27 +86,29 @@ impl Summary {
             _ => false,
         };
         let is_allowed = function.labels.is_empty() && (is_forced || !attributes.has(Attributes::NO_INLINE));
+        let has_loop = function.blocks.iter().any(|(block, data)| data.successors().any(|next| next <= block));
+        let only_computes = |&node: &Node| matches!(function.op(node).effect(), Effect::Pure | Effect::Traps);
         (is_allowed && !function.nodes().any(must_stay)).then(|| Summary {
             size: size::of_function(function),
             unused_size: unused_size(function),
             frame_bytes: function.slots.values().iter().fold(0, |sum, slot| sum.saturating_add(slot.size)),
-            folds_away: function.blocks.iter().all(|(block, data)| {
-                let only_computes = |&node: &Node| matches!(function.op(node).effect(), Effect::Pure | Effect::Traps);
-                data.successors().all(|next| next > block) && data.nodes.iter().all(only_computes)
-            }),
+            folds_away: !has_loop && function.blocks.values().iter().flat_map(|data| &data.nodes).all(only_computes),
+            has_loop,
+            quick_exit: OnceLock::new(),
             savings: savings(function),
         })
     }
 
     /// How much the caller grows if `call` is inlined.
-    fn growth(&self, function: &Function, call: Node) -> u32 {
+    fn growth(&self, function: &Function, call: Node, stays_in_memory: impl Fn(Node) -> bool) -> u32 {
         if self.folds_away && function.operands(call)[1..].iter().all(|&arg| function.op(arg) == Op::Const) {
             return 0;
         }
         let saved = function.operands(call)[1..].iter().zip(&self.savings).map(|(&arg, saving)| {
-            match function.op(function.base_and_offset(arg).0) {
+            let base = function.base_and_offset(arg).0;
+            match function.op(base) {
                 Op::Const | Op::Symbol => saving.if_constant,
-                Op::SlotAddress => saving.if_slot,
+                Op::SlotAddress if saving.if_slot > 0 && !stays_in_memory(base) => saving.if_slot,
                 _ => 0,
             }
         });
@@ -182,25 +195,71 @@ pub(super) fn choose<'a>(
 fn within_budget<'a>(
     function: &Function,
     context: &Context<'_>,
-    callees: Callees<'_>,
+    callees: Callees<'a>,
     mut candidates: Vec<Candidate<'a>>,
 ) -> Vec<(Node, &'a Function)> {
     let value = |candidate: &Candidate<'_>| candidate.frequency / (candidate.summary.size + 1) as f32;
     candidates.sort_by(|a, b| value(b).total_cmp(&value(a)));
     let (mut budget, mut chosen) = (GROWTH.max(function.node_count() as u32 * 2), Vec::new());
+    let staying = OnceCell::new();
+    let stays_in_memory = |slot| staying.get_or_init(|| slots_in_memory(function, callees)).contains(slot);
     for candidate in candidates {
         let (call, name) = (candidate.call, &context.symbols[candidate.symbol].name);
-        let (growth, limit) =
-            (candidate.summary.growth(function, call), limit(&candidate, context, callees).min(budget));
+        let growth = candidate.summary.growth(function, call, stays_in_memory);
+        let limit = if loses_restrict(function, context, &candidate) { 0 } else { limit(&candidate, context, callees) };
+        let limit = limit.min(budget);
         if growth <= limit {
             budget -= growth;
             chosen.push((call, candidate.body));
             context.remark(function, call, || format!("inlined '{name}' (growth {growth}, limit {limit})"));
+        } else if let Some(part) = quick_exit_of(function, context, &candidate).filter(|_| limit >= LIMIT) {
+            budget = budget.saturating_sub(size::of_function(part));
+            chosen.push((call, part));
+            context.remark(function, call, || format!("inlined the quick exit of '{name}'"));
         } else {
             context.missed(function, call, || format!("'{name}' is too large (growth {growth}, limit {limit})"));
         }
     }
     chosen
+}
+
+/// The addresses of the slots that inlining will not let be promoted.
+fn slots_in_memory(function: &Function, callees: Callees<'_>) -> BitSet<Node> {
+    let mut staying = BitSet::new(function.node_count());
+    let may_be_inlined = |call| {
+        let symbol = function.callee(call)?;
+        callees.get(symbol).filter(|(_, summary)| summary.size <= MAX_SLOT_USER || callees.references(symbol) == 1)
+    };
+    Roots::new(function).for_each_use(function, |root, user, how| {
+        if matches!(how, PointerUse::Argument(_)) && may_be_inlined(user).is_none() {
+            staying.insert(root);
+        }
+    });
+    staying
+}
+
+/// Whether the callee's loops are better off where they are: `restrict` holds only there, and the call tells nothing.
+fn loses_restrict(function: &Function, context: &Context<'_>, candidate: &Candidate<'_>) -> bool {
+    let args = &function.operands(candidate.call)[1..];
+    let is_opaque = |&index: &u32| {
+        let base = function.node(function.base_and_offset(args[index as usize]).0);
+        let is_restricted = base.op == Op::Param && function.restrict_params.contains(&(base.payload as u32));
+        !(is_restricted || matches!(base.op, Op::SlotAddress | Op::Symbol))
+    };
+    candidate.summary.has_loop
+        && candidate.body.restrict_params.iter().any(is_opaque)
+        && args.iter().all(|&arg| function.op(arg) != Op::Const)
+        && !context.prefers_size()
+        && !context.symbols[candidate.symbol].attributes.has(Attributes::INLINE_HINT)
+}
+
+/// The callee's quick exit, if the call runs often enough to be worth it.
+fn quick_exit_of<'a>(function: &Function, context: &Context<'_>, candidate: &Candidate<'a>) -> Option<&'a Function> {
+    let is_wanted = candidate.frequency >= HOT
+        && matches!(context.level(), Level::O2 | Level::O3)
+        && !function.call_attributes(candidate.call).has(Attributes::NO_INLINE);
+    let extract = || quick_exit::extract(candidate.body, candidate.symbol).map(Box::new);
+    if is_wanted { candidate.summary.quick_exit.get_or_init(extract).as_deref() } else { None }
 }
 
 /// Whether a call passes and expects what the callee takes and gives. In C it need not.
@@ -242,7 +301,8 @@ fn limit(candidate: &Candidate<'_>, context: &Context<'_>, callees: Callees<'_>)
     let base = if attributes.has(Attributes::INLINE_HINT) { HINTED_LIMIT } else { LIMIT };
     let by_level = match context.level() {
         Level::O1 => 0.4,
-        Level::O3 => 2.0,
+        // Beside a loop, a call costs little.
+        Level::O3 if !candidate.summary.has_loop => 2.0,
         _ => 1.0,
     };
     let guessed = base as f32 * if candidate.frequency >= HOT { HOT_FACTOR } else { 1.0 };

@@ -5,6 +5,7 @@ mod benefit;
 mod catching;
 mod chains;
 mod flatten;
+mod quick_exit;
 pub(crate) mod recursion;
 mod splice;
 
