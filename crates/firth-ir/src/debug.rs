@@ -227,4 +227,6 @@ pub struct DebugInfo {
     pub types: Table<TypeId, TypeData>,
     /// The declarations, in the order of the source within each function.
     pub declarations: Table<DeclarationId, Declaration>,
+    /// The functions that are copies of others, each before the original whose declaration describes it too.
+    pub copies: Vec<(Symbol, Symbol)>,
 }

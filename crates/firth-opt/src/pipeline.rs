@@ -37,6 +37,7 @@ pub(crate) const PREPARE: &[Step] = &[
     (O1, memory::promote_slots::PASS),
     (O1, module::dead_symbols::PASS),
     (O1, module::library::PASS),
+    (Speed, module::specialize::PASS),
     (O2, module::signatures::PASS),
     (O1, module::statics::PASS),
 ];

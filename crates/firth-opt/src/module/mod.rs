@@ -6,6 +6,7 @@ mod effects;
 pub(crate) mod inline;
 pub(crate) mod library;
 pub(crate) mod signatures;
+pub(crate) mod specialize;
 pub(crate) mod statics;
 pub(crate) mod tabulate_switches;
 

@@ -156,3 +156,36 @@ fn tests_of_divisibility_are_exact() {
         assert!(keeps_meaning(&source, &["expand-divisions"], args) || divisor.is_power_of_two());
     }
 }
+
+/// A recursive function with a quick exit, which divides by its second parameter. It is called in a loop.
+fn callee_and_loop(random: &mut Random) -> String {
+    let mut text =
+        "fn @observe\ndata @state align 4 size 4\nfn @g(%depth: i32, %by: i32) -> i32 {\nentry:\n".to_owned();
+    text += "    %old = load i32 @state\n    %done = sle i32 %depth, %old\n    branch %done, quick, slow\n";
+    text += &format!("quick:\n    store @state, {}: i32\n    return %old\nslow:\n", random.below(3));
+    text.extend((0..50).map(|step| format!("    call @observe({step}: i32)\n")));
+    text += "    %part = udiv i32 100, %by\n    %less = sub i32 %depth, 1\n";
+    text += &format!("    %rest = call @g(%less: i32, {}: i32) -> i32\n", random.pick(&["%by", "%by", "%depth", "7"]));
+    text += "    %sum = xor i32 %part, %rest\n    return %sum\n}\n";
+    text += "fn @f(%n: i32) {\nentry:\n    jump again(1)\nagain(%i: i32):\n";
+    for step in 0..=random.below(5) {
+        let by = random.pick(&["2", "3", "3", "5", "7", "9", "%i"]);
+        text += &format!("    %r{step} = call @g(%i: i32, {by}: i32) -> i32\n    call @observe(%r{step}: i32)\n");
+    }
+    text + "    %next = add i32 %i, 1\n    %more = slt i32 %next, %n\n    branch %more, again(%next), done\ndone:\n    return\n}\n"
+}
+
+#[test]
+fn copies_and_quick_exits_do_what_their_functions_do() {
+    let (mut copies, mut quick_exits) = (0, 0);
+    for seed in seeds(0..20) {
+        let before = parse(&callee_and_loop(&mut Random::new(seed))).unwrap();
+        let settings = firth_ir::Settings { level: firth_ir::Level::O3, ..Default::default() };
+        let after = optimized(&before, Options { settings, ..Options::default() });
+        let [expected, got] = [&before, &after].map(|module| behaviour(module, "f", &[Some(5)], None));
+        assert!(expected.outcome.is_ok() && got.refines(&expected), "seed {seed}:\n{after}");
+        copies += u32::from(after.to_string().contains("@g.constant"));
+        quick_exits += u32::from(after.to_string().contains("-> i32 noinline"));
+    }
+    assert!(copies > 5 && quick_exits > 5, "{copies} {quick_exits}");
+}

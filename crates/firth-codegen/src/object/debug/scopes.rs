@@ -35,6 +35,10 @@ impl<'a> Outline<'a> {
                 (_, None) => {}
             }
         }
+        for &(copy, original) in &info.copies {
+            let declaration = functions.get(&original).copied();
+            functions.extend(declaration.map(|declaration| (copy, declaration)));
+        }
         blocks.sort_by_key(|&(_, block)| declarations[block].position);
         let [variables, blocks] = [variables, blocks].map(|pairs| Lists::from_pairs(declarations.len(), &pairs));
         Outline { info, functions, variables, blocks }

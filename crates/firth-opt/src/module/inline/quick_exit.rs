@@ -40,7 +40,8 @@ pub(super) fn extract(body: &Function, symbol: Symbol) -> Option<Function> {
 /// The edge by which the entry block soon leads to a return.
 fn quick_edge(body: &Function) -> Option<usize> {
     let (entry, signature) = (&body.blocks[Function::ENTRY], &body.signature);
-    let is_plain = signature.variadic_after.is_none() && signature.params.iter().all(|it| matches!(it, Param::Scalar(..)));
+    let is_plain =
+        signature.variadic_after.is_none() && signature.params.iter().all(|it| matches!(it, Param::Scalar(..)));
     // A test that reads no memory is mostly a check of the arguments, which seldom fails.
     let only_reads = entry.nodes.iter().any(|&node| body.op(node) == Op::Load)
         && entry.nodes.iter().all(|&node| !body.has_effect(node) && body.op(node) != Op::Call);
