@@ -53,6 +53,6 @@ pub use rules::inverse_of_odd_part;
 pub use settings::{Level, Override, Settings, StackProtector, Switches};
 pub use signature::{Attributes, Catch, Extension, Layout, Param, Signature};
 pub use size_question::SizeQuestion;
-pub use target::{Conversion, Target};
+pub use target::{Conversion, Target, Upgrade};
 pub use trap::TrapCode;
 pub use types::{Lane, Type};

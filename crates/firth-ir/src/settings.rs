@@ -61,6 +61,8 @@ flag_set! {
         PROBE_STACK = 7, "probe_stack";
         /// The stack may be misaligned on entry.
         REALIGN_STACK = 8, "realign_stack";
+        /// A function with vector loops may get a second version for wider vectors, which is chosen at run time.
+        SECOND_VERSIONS = 9, "second_versions";
     }
 }
 

@@ -1,6 +1,6 @@
 //! What the optimizer may ask of a target.
 
-use crate::{Function, Op, Type};
+use crate::{Builder, Function, Node, Op, Type};
 
 /// A branch that could become selects.
 #[derive(Clone, Copy, Debug)]
@@ -23,6 +23,15 @@ impl Conversion {
     pub fn new(cost: u32, selects: u32, probability: f32, is_in_loop: bool, latency: u32) -> Conversion {
         Conversion { cost, selects, probability, is_in_loop, latency }
     }
+}
+
+/// Instructions with wider vectors, which most processors have but a target may not assume. They change no result.
+#[derive(Clone, Copy, Debug)]
+pub struct Upgrade {
+    /// What [`Function::target`] calls them.
+    pub name: &'static str,
+    /// Builds a `bool` that says whether the processor at hand can run them.
+    pub probe: fn(&mut Builder<'_>) -> Node,
 }
 
 /// A processor and its ABI.
@@ -84,6 +93,11 @@ pub trait Target: Sync {
     /// About how many instructions it takes to load or store one lane of the vector type `ty` on its own.
     fn lane_access_cost(&self, _ty: Type) -> u32 {
         8
+    }
+
+    /// What a second version of a function would use.
+    fn upgrade(&self) -> Option<Upgrade> {
+        None
     }
 
     /// The width of the widest vectors that are worth using, or zero if the code must not touch their registers.

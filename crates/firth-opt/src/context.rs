@@ -1,6 +1,6 @@
 //! What a pass can see besides its function.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 
 use firth_ir::analysis::{AliasAnalysis, ControlFlow, FactCache, Facts, Frequencies, MemoryGraph, homes};
 use firth_ir::internal::*;
@@ -26,6 +26,8 @@ pub struct Context<'a> {
     pub(crate) pass: &'static str,
     analyses: Analyses,
     pub(crate) remarks: RefCell<Vec<Remark>>,
+    /// Whether the pass that just ran asks for a copy of the function, to be compiled for the target's upgrade.
+    pub(crate) wants_second_version: Cell<bool>,
 }
 
 #[derive(Default)]
@@ -52,6 +54,7 @@ impl<'a> Context<'a> {
             pass: "",
             analyses,
             remarks,
+            wants_second_version: Cell::new(false),
         }
     }
 

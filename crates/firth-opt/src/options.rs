@@ -64,6 +64,8 @@ pub struct Report {
     pub checkpoints: Vec<Checkpoint>,
     /// The first fault that one of the user's passes left, with the name of the pass. The module is then of no use.
     pub fault: Option<(&'static str, VerifyError)>,
+    /// For one function, the copy that is to become its second version, and how many steps that has been through.
+    pub(crate) second_version: Option<(Box<firth_ir::Function>, usize)>,
 }
 
 impl Report {

@@ -97,6 +97,7 @@ pub(crate) const FINISH: &[Step] = &[
     (Counted, loops::counts::MERGE),
     (O1, loops::counts::HOIST),
     (O2, loops::replace::PASS),
+    (Speed, vectorize::versions::PASS),
     (Speed, vectorize::loops::PASS),
     (Speed, vectorize::blocks::PASS),
     (Speed, memory::promote_locations::OF_VECTORS),

@@ -16,6 +16,7 @@ use crate::memory::parallelize;
 use crate::module::{BottomUp, Callees};
 use crate::pass::Body;
 use crate::pipeline::{self, Since, Step};
+use crate::vectorize::versions::dispatch::Dispatcher;
 use crate::{Context, Level, Options, Pass, Report, Watcher};
 
 /// Runs a worker on as many threads as the given number of nodes is worth, and waits for them.
@@ -52,7 +53,7 @@ pub fn optimize(
     let levels = resolve_settings(module, options)?;
     let is_counted = firth_profile::has_counts_to_merge(module);
     let runner = Runner { target, options, is_counted, optional_runs: AtomicU32::new(0) };
-    let mut session = Session { runner, workers, report: Report::default() };
+    let mut session = Session { runner, workers, dispatcher: None, report: Report::default() };
     let is_wanted = |&&(since, pass): &&Step| match pass.body {
         Body::Function(_) => levels.iter().any(|&level| since.includes(level, is_counted)),
         Body::Module(_) => since.includes(options.settings.level, is_counted),
@@ -130,6 +131,7 @@ const START: Pass =
 struct Session<'a> {
     runner: Runner<'a>,
     workers: Workers<'a>,
+    dispatcher: Option<Dispatcher>,
     report: Report,
 }
 
@@ -176,9 +178,17 @@ impl Session<'_> {
                 runner.run_function_passes(shared, *symbol, function, passes, order, report);
             }
         });
-        for (symbol, function, report) in jobs {
+        let mut copies = Vec::new();
+        for (symbol, function, mut report) in jobs {
             module.bodies[symbol] = Some(function);
+            copies.extend(report.second_version.take().map(|(copy, done)| (symbol, *copy, done)));
             self.report.absorb(report);
+        }
+        if let (Some(&(.., done)), Some(upgrade)) = (copies.first(), self.runner.target.upgrade()) {
+            let dispatcher = *self.dispatcher.get_or_insert_with(|| Dispatcher::new(module, upgrade, &copies[0].1));
+            let add = |(symbol, copy, _)| dispatcher.add_version(module, symbol, copy);
+            let versions: Vec<Symbol> = copies.into_iter().map(add).collect();
+            self.run_on(module, &versions, &passes[done..], None);
         }
     }
 }
@@ -248,6 +258,9 @@ impl Runner<'_> {
                 function.discard_nodes_after(node_count);
             }
             self.inspect(module, symbol, function, pass, report);
+            if context.wants_second_version.take() {
+                report.second_version = Some((Box::new(function.clone()), index + 1));
+            }
         }
         report.remarks = context.remarks.into_inner();
     }

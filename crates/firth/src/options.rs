@@ -85,6 +85,9 @@ pub struct Options {
     pub null_is_valid: bool,
     /// Whether larger loops, and those with branches or calls, are unrolled too.
     pub unroll_eagerly: bool,
+    /// Whether a function with vector loops may get a second version for the wider vectors that most processors have
+    /// beyond the instruction set. It asks the processor when it first runs.
+    pub second_versions: bool,
     /// Whether every function keeps a frame pointer.
     pub keep_frame_pointer: bool,
     /// Whether the memory below the stack pointer must not be used.
@@ -112,6 +115,7 @@ impl Options {
             (self.null_is_valid, Switches::NULL_IS_VALID),
             (self.fuse_floats, Switches::FUSE_FLOATS),
             (self.unroll_eagerly, Switches::UNROLL_EAGERLY),
+            (self.second_versions, Switches::SECOND_VERSIONS),
             (self.keep_frame_pointer, Switches::FRAME_POINTER),
             (self.probe_stack, Switches::PROBE_STACK),
         ];

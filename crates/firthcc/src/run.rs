@@ -86,6 +86,7 @@ fn complete_back_end_options(invocation: &mut Invocation, threads: Threads) {
     options.threads = invocation.threads.take().unwrap_or(threads);
     options.instruction_set = invocation.extensions.instruction_set();
     options.fuse_floats = invocation.extensions.contracts.unwrap_or(invocation.front_end.fast_math);
+    options.second_versions = !invocation.extensions.are_named && !invocation.front_end.freestanding;
     options.trust_input = true;
     let limits = [Warning::FrameLargerThan, Warning::StackUsage].map(|it| invocation.front_end.warnings.limit(it));
     options.measure_frames = invocation.reports.stack_usage || limits != [None; 2];

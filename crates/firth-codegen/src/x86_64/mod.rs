@@ -25,6 +25,7 @@ mod jump_buffer;
 mod legalize;
 mod select;
 mod target;
+mod upgrade;
 
 pub use conventions::Conventions;
 pub use instruction_set::InstructionSet;

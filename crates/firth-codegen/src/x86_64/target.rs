@@ -114,6 +114,10 @@ impl Target for X86_64 {
         if self.set.has(Extension::Sse41) && ty.lane().bits() >= 32 { 2 } else { 8 }
     }
 
+    fn upgrade(&self) -> Option<firth_ir::Upgrade> {
+        (self.vector_bits() == 128).then_some(super::upgrade::AVX2)
+    }
+
     fn vector_bits(&self) -> u32 {
         match self.conventions.has_vector_registers {
             true if self.set.has(Extension::Avx2) => 256,

@@ -44,7 +44,7 @@ fn requested_unrolling(function: &Function, flow: &ControlFlow, this: Loop) -> O
 }
 
 /// The size of a loop, given that of each block.
-fn size_of_loop(flow: &ControlFlow, sizes: &Table<Block, u32>, this: Loop) -> u32 {
+pub(crate) fn size_of_loop(flow: &ControlFlow, sizes: &Table<Block, u32>, this: Loop) -> u32 {
     flow.loops.blocks(this).iter().map(|&block| sizes[block]).sum()
 }
 

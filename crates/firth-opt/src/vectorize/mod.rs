@@ -12,6 +12,7 @@ mod lanes;
 pub(crate) mod loops;
 mod recipe;
 mod terms;
+pub(crate) mod versions;
 
 use firth_ir::internal::*;
 use firth_ir::{Access, AliasTag, Flags, Function, Node, Op, Type};

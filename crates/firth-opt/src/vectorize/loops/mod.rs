@@ -23,6 +23,7 @@ mod search;
 mod streams;
 mod vector_loop;
 
+use firth_ir::analysis::{ControlFlow, Loop};
 use firth_ir::{Block, Edge, Function, Node, Op, Type};
 
 use crate::loops::induction::{Inductions, Linear, advance, round_down};
@@ -74,6 +75,20 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
         emit(function, plan, preheader, may_finish.then_some(&live_out));
     }
     true
+}
+
+/// Whether a loop passes the tests that take no analysis: it holds no other loop and no call, and has one exit.
+pub(super) fn may_take(function: &Function, flow: &ControlFlow, this: Loop) -> bool {
+    let mut nodes = flow.loops.blocks(this).iter().flat_map(|&block| &function.blocks[block].nodes);
+    flow.loops[this].is_innermost
+        && flow.loops.exits(function, this).count() == 1
+        && nodes.all(|&node| function.op(node) != Op::Call)
+}
+
+/// Whether a loop will be vectorized, and would be clearly faster still with wider vectors.
+pub(super) fn gains_from_width(function: &Function, context: &Context<'_>, this: Loop) -> bool {
+    let inductions = Inductions::new(function, context.flow(function), context.homes(function), this);
+    Plan::new(function, context, inductions).is_ok_and(|plan| plan.gains_from_width(function, context))
 }
 
 fn describe(plan: &Plan<'_>) -> String {

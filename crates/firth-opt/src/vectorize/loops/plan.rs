@@ -231,6 +231,16 @@ impl<'a> Plan<'a> {
         }
     }
 
+    /// Whether the loop may be long, and is held up by its arithmetic and not by its accesses.
+    pub fn gains_from_width(&self, function: &Function, context: &Context<'_>) -> bool {
+        let (lanes, is_measured) = (self.factors[0], function.entry_count.is_some());
+        let vectors = |stream: &Stream| self.recipe.parts(lanes, stream.ty.bits());
+        self.most_iterations(function, context) >= MANY
+            && (!is_measured || context.frequencies(function).is_hot(self.inductions.header))
+            && self.streams.iter().all(|stream| !stream.is_scattered && stream.spacing.abs() <= 1)
+            && self.recipe.cost(lanes) > self.streams.iter().map(vectors).sum()
+    }
+
     /// Whether a vector load reads beyond its last element, which is safe only if another iteration follows.
     pub fn reads_gaps(&self) -> bool {
         self.streams.iter().any(|stream| !stream.is_store && stream.spacing > 1)
