@@ -16,7 +16,7 @@ use crate::memory::parallelize;
 use crate::module::{BottomUp, Callees};
 use crate::pass::Body;
 use crate::pipeline::{self, Since, Step};
-use crate::vectorize::versions::dispatch::Dispatcher;
+use crate::vectorize::versions::{self, dispatch::Dispatcher};
 use crate::{Context, Level, Options, Pass, Report, Watcher};
 
 /// Runs a worker on as many threads as the given number of nodes is worth, and waits for them.
@@ -150,7 +150,8 @@ impl Session<'_> {
     }
 
     fn run_bottom_up(&mut self, module: &mut Module, passes: &[Step]) {
-        if passes.iter().any(|(_, pass)| matches!(pass.body, Body::Module(_))) {
+        let changes_module = |(_, pass): &Step| matches!(pass.body, Body::Module(_)) || pass.name == versions::PASS.name;
+        if passes.iter().any(changes_module) {
             return self.run(module, passes);
         }
         let (mut order, waves) = BottomUp::new(module);

@@ -6,11 +6,11 @@
 //! - `; run: f 1 2` wants the function to do the same with these arguments before and after.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use firth_ir::text::parse;
 use firth_ir::verify::{Stage, verify_module};
-use firth_opt::Options;
+use firth_opt::{Options, pipeline};
 
 use crate::{behaviour, only, optimized};
 
@@ -56,13 +56,26 @@ fn check(source: &str) -> Result<(), String> {
     Ok(())
 }
 
+fn paths() -> impl Iterator<Item = PathBuf> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/passes/cases");
+    fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path())
+}
+
+#[test]
+fn each_pass_has_a_file() {
+    let sources: String = paths().map(|path| fs::read_to_string(path).unwrap()).collect();
+    let lists = sources.lines().filter_map(|line| line.strip_prefix("; passes: "));
+    let named: Vec<&str> = lists.flat_map(|list| list.split(',')).collect();
+    let mut missing = pipeline::passes();
+    missing.retain(|pass| !named.contains(&pass.name));
+    assert!(missing.is_empty(), "{missing:#?}");
+}
+
 #[test]
 fn each_file_gives_what_it_says() {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/passes/cases");
-    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    let failure = |path: std::path::PathBuf| {
+    let failure = |path: PathBuf| {
         Some(format!("{}: {}\n", path.display(), check(&fs::read_to_string(&path).unwrap()).err()?))
     };
-    let failures: String = paths.filter_map(failure).collect();
+    let failures: String = paths().filter_map(failure).collect();
     assert!(failures.is_empty(), "{failures}");
 }

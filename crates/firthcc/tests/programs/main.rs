@@ -32,6 +32,7 @@ mod profiles;
 mod random_ir;
 mod released_formats;
 mod remarks;
+mod second_versions;
 mod tool;
 mod unwinding;
 mod value_profiles;

@@ -1,6 +1,10 @@
 //! The order of the passes. The levels are this one pipeline with more or less in it.
 //!
-//! Within a phase, a pass that comes again is skipped if nothing has changed since it last ran.
+//! Within a phase, a pass that comes again is skipped if nothing has changed since it last ran. `order.rs` says why
+//! each pass stands where it does, and checks that.
+
+#[cfg(test)]
+mod order;
 
 use crate::{Level, Pass, control, loops, memory, module, scalar, vectorize};
 
