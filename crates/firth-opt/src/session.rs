@@ -150,7 +150,8 @@ impl Session<'_> {
     }
 
     fn run_bottom_up(&mut self, module: &mut Module, passes: &[Step]) {
-        let changes_module = |(_, pass): &Step| matches!(pass.body, Body::Module(_)) || pass.name == versions::PASS.name;
+        let changes_module =
+            |(_, pass): &Step| matches!(pass.body, Body::Module(_)) || pass.name == versions::PASS.name;
         if passes.iter().any(changes_module) {
             return self.run(module, passes);
         }

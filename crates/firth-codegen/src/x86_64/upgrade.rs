@@ -18,7 +18,8 @@ const SAVES_VECTORS: i64 = 1 << 1 | 1 << 2;
 fn ask<const N: usize>(builder: &mut Builder<'_>, instruction: &str, eax: i64, outputs: [&str; N]) -> [Node; N] {
     let mut asm = InlineAsm::default();
     (asm.template, asm.volatile) = (instruction.to_owned(), true);
-    asm.operands = outputs.into_iter().chain(["a", "c"]).map(|place| AsmOperand::new(place, Type::I32, false)).collect();
+    asm.operands =
+        outputs.into_iter().chain(["a", "c"]).map(|place| AsmOperand::new(place, Type::I32, false)).collect();
     let inputs = [eax, 0].map(|value| builder.int(Type::I32, value));
     let results = builder.asm(asm, &inputs);
     std::array::from_fn(|index| results[index])

@@ -3,13 +3,17 @@
 use super::{FINISH, LOWER, PREPARE, SIMPLIFY};
 use crate::Pass;
 use crate::control::{decide_branches, if_convert, lower_switches, merge_tests, tail_recursion, thread_jumps};
-use crate::loops::{counts, interchange, recurrences, reduce_strength, replace, rotate, unroll, unroll_partially, unswitch};
+use crate::loops::{
+    counts, interchange, recurrences, reduce_strength, replace, rotate, unroll, unroll_partially, unswitch,
+};
 use crate::memory::{
     combine, dead_stores, forward_loads, hoist_loads, order_accesses, parallelize, promote_locations, promote_slots,
     split_copies,
 };
 use crate::module::{dead_symbols, inline, signatures, statics, tabulate_switches};
-use crate::scalar::{expand_divisions, fold_globals, hints, infer_signs, merge_phis, object_sizes, regroup, reuse_results};
+use crate::scalar::{
+    expand_divisions, fold_globals, hints, infer_signs, merge_phis, object_sizes, regroup, reuse_results,
+};
 use crate::vectorize;
 
 enum Constraint {

@@ -73,9 +73,8 @@ fn each_pass_has_a_file() {
 
 #[test]
 fn each_file_gives_what_it_says() {
-    let failure = |path: PathBuf| {
-        Some(format!("{}: {}\n", path.display(), check(&fs::read_to_string(&path).unwrap()).err()?))
-    };
+    let failure =
+        |path: PathBuf| Some(format!("{}: {}\n", path.display(), check(&fs::read_to_string(&path).unwrap()).err()?));
     let failures: String = paths().filter_map(failure).collect();
     assert!(failures.is_empty(), "{failures}");
 }

@@ -46,7 +46,8 @@ fn both_versions_compute_what_gcc_does() {
 #[test]
 fn there_is_none_where_the_user_has_decided() {
     let project = Project::with_files(&[("kernels.c", KERNELS)]);
-    let reasons = "-march=x86-64 -mno-avx -msse4.2 -Os -O1 -ffreestanding -fno-tree-vectorize -fdisable-pass=version-functions";
+    let reasons =
+        "-march=x86-64 -mno-avx -msse4.2 -Os -O1 -ffreestanding -fno-tree-vectorize -fdisable-pass=version-functions";
     for flag in reasons.split(' ') {
         assert!(!project.run(&format!("firthcc -O2 {flag} -S kernels.c -o -")).contains("avx2"), "{flag}");
     }

@@ -241,8 +241,8 @@ impl Inductions<'_> {
 
 /// Adds a term whose value is an induction variable or its next value.
 fn add_variable(sum: &mut Linear, variable: &Induction, term: Term) -> Option<()> {
-    let widening =
-        if term.widening == Widening::Zero && variable.is_non_negative { Widening::Sign } else { term.widening };
+    let is_as_signed = variable.is_non_negative && Widening::Sign.distributes(variable.flags);
+    let widening = if term.widening == Widening::Zero && is_as_signed { Widening::Sign } else { term.widening };
     let stride = variable.step.wrapping_mul(term.factor);
     sum.varying.push(Term { value: variable.phi, widening, ..term });
     sum.stride = sum.stride.wrapping_add(stride);

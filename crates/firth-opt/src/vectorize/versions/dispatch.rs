@@ -10,8 +10,8 @@
 //! same answer. The function starts again after the probe, so that the first version keeps nothing across a call.
 
 use firth_ir::{
-    Access, Attributes, Block, Builder, Data, Function, Linkage, Module, Node, Ordering, Position, Signature, Symbol, SymbolData,
-    SymbolKind, Type, Op, Upgrade,
+    Access, Attributes, Block, Builder, Data, Function, Linkage, Module, Node, Op, Ordering, Position, Signature,
+    Symbol, SymbolData, SymbolKind, Type, Upgrade,
 };
 
 const UNKNOWN: i64 = 0;
