@@ -9,6 +9,7 @@
 //! The module has one `state`, and needs neither a constructor nor a library. Threads that probe at once all store the
 //! same answer. The function starts again after the probe, so that the first version keeps nothing across a call.
 
+use firth_ir::internal::*;
 use firth_ir::{
     Access, Attributes, Block, Builder, Data, Function, Linkage, Module, Node, Op, Ordering, Position, Signature,
     Symbol, SymbolData, SymbolKind, Type, Upgrade,

@@ -8,6 +8,7 @@
 pub(crate) mod dispatch;
 
 use firth_ir::analysis::Loop;
+use firth_ir::internal::*;
 use firth_ir::{Effect, Flags, Function, Node, Op, Param, Switches};
 
 use super::loops;
