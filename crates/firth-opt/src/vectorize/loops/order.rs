@@ -34,6 +34,10 @@ fn inputs(function: &Function, body: &Body, streams: &[Stream]) -> Vec<Streams> 
 fn dependences(streams: &[Stream]) -> Vec<Streams> {
     let of_stream = |(index, stream): (usize, &Stream)| {
         let precedes = |&other: &usize| {
+            // Rivals at one place may go in either order, and a load would wait long for a masked store before it.
+            if stream.rivals & 1 << other != 0 && stream.spacing == 1 && stream.distance_to(&streams[other]) == Some(0) {
+                return stream.is_store && !streams[other].is_store;
+            }
             (stream.is_store || streams[other].is_store)
                 && other != index
                 && (i64::from(index < other)..WINDOW).any(|lead| stream.meets(&streams[other], lead))

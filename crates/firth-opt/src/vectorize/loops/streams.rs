@@ -43,6 +43,8 @@ pub(super) struct Stream {
     pub mask: Option<Term>,
     /// Whether the other lanes store to this place by another path, so that they may as well rewrite what it holds.
     pub is_blended: bool,
+    /// The streams in other arms of its branches, which no iteration makes as well as this one.
+    pub rivals: Streams,
     /// The streams that are stored together with a store, itself among them, in the order of their addresses.
     pub group: SmallVec<[usize; 1]>,
     /// Its place in the [order](super::order) of the vector loop, which a group shares.
@@ -97,6 +99,7 @@ impl Stream {
             address_nodes,
             mask: None,
             is_blended: false,
+            rivals: 0,
             group,
             turn: 0,
         })
@@ -128,6 +131,7 @@ pub(super) fn streams(function: &Function, inductions: &Inductions<'_>) -> Resul
     }
     let mut streams =
         nodes.iter().map(|&node| Stream::new(function, inductions, &nodes, node)).collect::<Result<Vec<_>, _>>()?;
+    find_rivals(inductions, &mut streams);
     let is_waiting = |stream: &Stream| stream.is_store && stream.group.is_empty();
     while let Some(lowest) = (0..streams.len())
         .filter(|&index| is_waiting(&streams[index]))
@@ -147,6 +151,26 @@ pub(super) fn streams(function: &Function, inductions: &Inductions<'_>) -> Resul
         group.iter().for_each(|&member| streams[member].group = group.clone());
     }
     Ok(streams)
+}
+
+fn find_rivals(inductions: &Inductions<'_>, streams: &mut [Stream]) {
+    let (cfg, blocks) = (&inductions.flow.cfg, inductions.flow.loops.blocks(inductions.this));
+    let place = |block: Block| blocks.iter().position(|&other| other == block).expect("it lies in the loop");
+    // For each block, a bit for those from which one iteration can get to it.
+    let mut sources: SmallVec<[u32; 4]> = smallvec::smallvec![1];
+    for &block in &blocks[1..] {
+        let own = 1 << sources.len();
+        sources.push(cfg.predecessors(block).iter().fold(own, |all, edge| all | sources[place(edge.from)]));
+    }
+    for later in 0..streams.len() {
+        let reached_from = sources[place(inductions.home(streams[later].node))];
+        for earlier in 0..later {
+            if reached_from & 1 << place(inductions.home(streams[earlier].node)) == 0 {
+                streams[later].rivals |= 1 << earlier;
+                streams[earlier].rivals |= 1 << later;
+            }
+        }
+    }
 }
 
 /// Whether each path through the loop leads through one of some blocks.
@@ -198,7 +222,7 @@ pub(super) fn add_masks(
 struct Pair {
     first: usize,
     second: usize,
-    /// How many iterations ahead `first` must be to overtake `second`: one, or none if it came later in the source.
+    /// How many iterations ahead `first` must be to overtake `second`: one, or none if it may follow that in one.
     least_lead: i64,
 }
 
@@ -207,7 +231,7 @@ fn pairs(streams: &[Stream]) -> impl Iterator<Item = Pair> + '_ {
     all.filter(|&(a, b)| streams[a].is_store || streams[b].is_store).map(|(earlier, later)| {
         match streams[earlier].turn <= streams[later].turn {
             true => Pair { first: earlier, second: later, least_lead: 1 },
-            false => Pair { first: later, second: earlier, least_lead: 0 },
+            false => Pair { first: later, second: earlier, least_lead: (streams[later].rivals >> earlier & 1).into() },
         }
     })
 }
