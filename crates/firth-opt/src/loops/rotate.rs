@@ -9,7 +9,7 @@
 
 use firth_ir::analysis::{ControlFlow, EdgeRef, Loop};
 use firth_ir::internal::*;
-use firth_ir::{Function, Op};
+use firth_ir::{Function, Node, Op};
 
 use super::{funnel, new_preheaders, set_odds};
 use crate::duplicate::{can_clone, clone_region, isolate};
@@ -17,7 +17,7 @@ use crate::{Context, Pass};
 
 pub(crate) const PASS: Pass = Pass::new("rotate-loops", "moves a loop's test from its top to its bottom", run);
 
-/// The largest header that is copied; and the largest where size matters or the loop seldom runs.
+/// The largest header that is copied; and the largest where size matters or the loop seldom runs, if the copy folds away.
 const MAX_SIZE: u32 = 20;
 const MAX_COLD_SIZE: u32 = 2;
 
@@ -32,9 +32,12 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
         return false;
     }
     let (sizes, frequencies) = (context.sizes(function), context.frequencies(function));
-    rotations.retain(|(_, edge)| {
+    rotations.retain(|&(this, edge)| {
         let is_cold = context.prefers_size() || frequencies.is_cold(edge.from);
-        sizes[edge.from] <= if is_cold { MAX_COLD_SIZE } else { MAX_SIZE }
+        match is_cold {
+            true => sizes[edge.from] <= MAX_COLD_SIZE && first_test_is_known(function, flow, this),
+            false => sizes[edge.from] <= MAX_SIZE,
+        }
     });
     if rotations.is_empty() {
         return false;
@@ -52,6 +55,18 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
         }
     }
     true
+}
+
+/// Whether the test in a loop's header compares constants when the loop is entered.
+fn first_test_is_known(function: &Function, flow: &ControlFlow, this: Loop) -> bool {
+    let header = &function.blocks[flow.loops[this].header];
+    let is_constant = |&value: &Node| match header.phis.iter().position(|&phi| phi == value) {
+        Some(column) => {
+            flow.loops.entries(&flow.cfg, this).all(|entry| function.op(function.edge(entry).args[column]) == Op::Const)
+        }
+        None => function.op(value) == Op::Const,
+    };
+    function.operands(function.operand(header.terminator, 0)).iter().all(is_constant)
 }
 
 /// The edge from a loop's header into its body, if the other edge leaves and the loop has no test at its bottom.

@@ -13,6 +13,8 @@ use crate::Context;
 
 /// A branch that goes one way more often than this is left alone.
 const PREDICTABLE: f32 = 0.94;
+/// Where size matters, the most that the arms may cost. A select takes more bytes than the jump that it saves.
+const MAX_COST_FOR_SIZE: u32 = 2;
 /// How many nodes are looked at before the arms count as too costly.
 const MAX_NODES: usize = 48;
 /// How many operations back the latency of a condition is followed.
@@ -83,6 +85,7 @@ impl<'a> Costs<'a> {
             .options
             .branch_cost
             .map_or_else(|| target.branch_cost(&conversion), |decide| decide(&conversion));
+        let limit = if self.context.prefers_size() { limit.min(MAX_COST_FOR_SIZE) } else { limit };
         if cost > limit { Err(Refusal::TooCostly { cost, limit }) } else { Ok(()) }
     }
 
