@@ -167,7 +167,7 @@ impl Selector<'_> {
     fn modify_in_place(&mut self, target: Node, value: Node) -> bool {
         let ty = self.ty(value);
         let op = match self.op(value) {
-            _ if !ty.is_int() || ty == Type::I128 || !self.is_foldable(value) => return false,
+            _ if !ty.is_int() || !self.is_foldable(value) => return false,
             Ir::Add | Ir::PtrAdd => Op::Add,
             Ir::Sub => Op::Sub,
             Ir::And => Op::And,
@@ -181,6 +181,9 @@ impl Selector<'_> {
             [left, right] if is_old(right) && op != Op::Sub => left,
             _ => return false,
         };
+        if ty == Type::I128 {
+            return self.modify_pair_in_place(op, target, other);
+        }
         let (address, other) = (self.address(target), self.register_or_immediate(other));
         self.emit(Inst::binary(op, exact_size(ty), address, other));
         true

@@ -134,6 +134,25 @@ impl Selector<'_> {
         [0, 1].map(|half| self.combine(ops[half], HALF, left[half], right[half]))
     }
 
+    /// Selects `*target += other` or `*target -= other` as two instructions, if `op` is one of those.
+    pub(super) fn modify_pair_in_place(&mut self, op: Op, target: Node, other: Node) -> bool {
+        let carrying = match op {
+            Op::Add => Op::Adc,
+            Op::Sub => Op::Sbb,
+            _ => return false,
+        };
+        let (address, [low, high]) = (self.address(target), self.pair_source(other));
+        self.emit(Inst::binary(op, Size::Q, address, low));
+        self.emit(Inst::binary(carrying, Size::Q, address.offset(8), high));
+        true
+    }
+
+    /// The load of 64 bits that `node` extends with zeros, if a multiplication can read it from memory.
+    fn factor_in_memory(&self, node: Node) -> Option<Node> {
+        let [load, _] = self.matches(node, Ir::ZeroExtend)?;
+        (self.ty(load) == HALF && self.op(load) == Ir::Load && self.suits_memory_operand(load)).then_some(load)
+    }
+
     /// Whether `node` is its low half extended with `sign`.
     fn fits_half(&self, node: Node, sign: Sign) -> bool {
         match sign {
@@ -150,6 +169,12 @@ impl Selector<'_> {
     }
 
     fn multiply_pairs(&mut self, left: Node, right: Node) -> [Reg; 2] {
+        for (factor, other) in [(right, left), (left, right)] {
+            if let Some(load) = self.factor_in_memory(factor).filter(|_| self.fits_half(other, Sign::Unsigned)) {
+                let (other, memory) = (self.low_half(other), self.register_or_memory(load));
+                return self.multiply_wide(Op::Mul, HALF, other, memory);
+            }
+        }
         let lows = [self.low_half(left), self.low_half(right)];
         if self.fits_half(left, Sign::Signed) && self.fits_half(right, Sign::Signed) {
             return self.multiply_wide(Op::ImulWide, HALF, lows[0], lows[1].into());

@@ -88,6 +88,9 @@ int round_a_leaf(int a, int b) { return halved(a) + b; }
 // highest_bit: bsrl ret
 int highest_bit(unsigned x) { return 31 - __builtin_clz(x); }
 
+// add_product: movq mulq addq adcq ret
+void add_product(unsigned __int128 *sum, const unsigned long *a, unsigned long b) { *sum += (unsigned __int128)*a * b; }
+
 // low_product: movq imulq ret
 unsigned long low_product(unsigned long a, unsigned long b) { return (unsigned __int128)a * b; }
 
