@@ -35,7 +35,8 @@ fn dependences(streams: &[Stream]) -> Vec<Streams> {
     let of_stream = |(index, stream): (usize, &Stream)| {
         let precedes = |&other: &usize| {
             // Rivals at one place may go in either order, and a load would wait long for a masked store before it.
-            if stream.rivals & 1 << other != 0 && stream.spacing == 1 && stream.distance_to(&streams[other]) == Some(0) {
+            if stream.rivals & 1 << other != 0 && stream.spacing == 1 && stream.distance_to(&streams[other]) == Some(0)
+            {
                 return stream.is_store && !streams[other].is_store;
             }
             (stream.is_store || streams[other].is_store)
