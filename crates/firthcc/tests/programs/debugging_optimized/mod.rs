@@ -72,7 +72,8 @@ impl Verdict {
                 source.lines().nth(line.max(1) as usize - 1).unwrap().contains(&format!(" {}(", stop[0].function));
             let is_statement = rows.contains(&(address, line, true)) && !opens_function;
             // Code that several lines share has none, and gdb then names the one before.
-            let is_shared = |at: u64| rows[..rows.partition_point(|row| row.0 <= at)].last().is_none_or(|row| row.1 == 0);
+            let is_shared =
+                |at: u64| rows[..rows.partition_point(|row| row.0 <= at)].last().is_none_or(|row| row.1 == 0);
             let has_line = |depth: usize| match stop[depth].address {
                 at if at == address => is_statement || depth > 0,
                 at => !is_shared(at - 1),
