@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use crate::constant::Float;
 use crate::options::Options;
-use crate::types::{FloatKind, IntegerKind};
+use crate::types::{FloatFormat, FloatKind, IntegerKind};
 
 pub(crate) enum Numeral {
     Integer(u64, IntegerKind),
@@ -13,6 +13,11 @@ pub(crate) enum Numeral {
 
 /// Reads a preprocessing number. The flag says whether it has GNU C's suffix for imaginary numbers.
 pub(crate) fn number(spelling: &[u8]) -> Result<(Numeral, bool), String> {
+    number_for(spelling, FloatFormat::Quad)
+}
+
+/// The same where the value of a `long double` matters.
+pub(crate) fn number_for(spelling: &[u8], long_double: FloatFormat) -> Result<(Numeral, bool), String> {
     if spelling.len() < 10 && spelling.iter().all(u8::is_ascii_digit) && (spelling[0] != b'0' || spelling.len() == 1) {
         let value = spelling.iter().fold(0, |value, digit| value * 10 + u64::from(digit - b'0'));
         return Ok((Numeral::Integer(value, IntegerKind::Int), false));
@@ -45,7 +50,7 @@ pub(crate) fn number(spelling: &[u8]) -> Result<(Numeral, bool), String> {
     let numeral = if end == integer_end {
         integer(&digits[start..], if radix == 10 && digits.starts_with('0') { 8 } else { radix }, &real_suffix)?
     } else {
-        float(digits, &real_suffix)?
+        float(long_double, digits, &real_suffix)?
     };
     Ok((numeral, real_suffix.len() != suffix.len()))
 }
@@ -71,7 +76,7 @@ fn integer(digits: &str, radix: u32, suffix: &str) -> Result<Numeral, String> {
     Ok(Numeral::Integer(value, kinds.find(|kind| kind.holds(value.into())).unwrap_or(widest)))
 }
 
-fn float(digits: &str, suffix: &str) -> Result<Numeral, String> {
+fn float(long_double: FloatFormat, digits: &str, suffix: &str) -> Result<Numeral, String> {
     let kind = match suffix {
         "d" => FloatKind::Double,
         "w" => FloatKind::LongDouble,
@@ -80,7 +85,7 @@ fn float(digits: &str, suffix: &str) -> Result<Numeral, String> {
         }
         _ => FloatKind::of_suffix(suffix).ok_or_else(|| format!("invalid suffix '{suffix}' on a floating constant"))?,
     };
-    let value = Float::parse(kind.format(), digits).ok_or("malformed floating constant")?;
+    let value = Float::parse(kind.format(long_double), digits).ok_or("malformed floating constant")?;
     Ok(Numeral::Float(value, kind))
 }
 
@@ -216,8 +221,8 @@ pub(crate) fn character(spelling: &[u8], options: &Options) -> Result<Character,
         Encoding::Plain => (IntegerKind::SignedChar.wrap(last), IntegerKind::Int),
         Encoding::Utf8 => (last, IntegerKind::UnsignedChar),
         Encoding::Utf16 => (last, IntegerKind::UnsignedShort),
-        Encoding::Utf32 => (last, IntegerKind::UnsignedInt),
-        Encoding::Wide => (last, IntegerKind::Int),
+        Encoding::Wide if options.target.description().wchar_is_signed => (last, IntegerKind::Int),
+        Encoding::Utf32 | Encoding::Wide => (last, IntegerKind::UnsignedInt),
     };
     Ok(Character { value: kind.wrap(value) as i64, kind, is_multiple, doubt })
 }

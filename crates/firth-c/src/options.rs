@@ -56,6 +56,7 @@ pub struct Options {
     /// `-fno-trapping-math`, which `-ffast-math` implies: no one looks at float exceptions.
     pub no_trapping_math: bool,
     pub signaling_nans: bool,
+    pub target: firth::Target,
     /// The instructions that the back end will be allowed.
     pub instruction_set: firth::InstructionSet,
     /// `-fno-math-errno`, which `-ffast-math` implies.
@@ -192,6 +193,8 @@ pub enum IncludeDirectory {
 
 #[derive(Clone, Debug, Default)]
 pub struct PreprocessorOptions {
+    /// It decides which headers are built in.
+    pub target: firth::Target,
     pub input_kind: InputKind,
     /// In the order of search.
     pub include_path: Vec<IncludeDirectory>,

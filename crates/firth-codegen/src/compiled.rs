@@ -5,7 +5,7 @@
 //!
 //! | note | in machine code | in assembly text |
 //! |---|---|---|
-//! | relocation | the offset of a zeroed field | where the writer inserts `name+8@PLT` |
+//! | relocation | the offset of four bytes whose field is zero | where the writer inserts `name+8@PLT` |
 //! | label, unwind step, line row | the offset of an instruction | the start of a line |
 //!
 //! Relocations, unwind steps and line rows are each in increasing order of offset.
@@ -73,6 +73,24 @@ pub enum RelocationKind {
     TlsInitialExec,
     /// The distance to the argument that `__tls_get_addr` takes for the variable.
     TlsGeneralDynamic,
+    /// As `Call`, in a jump.
+    Jump,
+    /// The two parts of an address, for a processor whose instructions hold neither whole: the distance to its page,
+    /// and its offset within that. An addition takes the offset as it is, and an access in units of `1 << n` bytes.
+    Page,
+    PageSum,
+    PageOffset(u8),
+    /// The same parts for an entry of the global offset table.
+    GotPage,
+    GotPageOffset,
+    /// The upper parts that go with `TlsLocalExec` and `TlsInitialExec` on such a processor.
+    TlsLocalExecHigh,
+    TlsInitialExecPage,
+    /// The parts for a thread-local's descriptor, and the mark on the call through it.
+    TlsDescriptorPage,
+    TlsDescriptorOffset,
+    TlsDescriptorSum,
+    TlsDescriptorCall,
     /// The variable's offset among those of its executable or library, in 64 bits. Debuggers use it.
     TlsModuleOffset,
 }
@@ -114,6 +132,8 @@ pub enum UnwindStep {
     Saved { register: u16, offset: i32 },
     /// The register holds the caller's value again.
     Restored(u16),
+    /// The return address is now signed if it was not, and plain if it was.
+    ToggleSigning,
     /// Pushes the whole state, as before an epilogue in the middle of the function.
     RememberState,
     /// Pops the state that `RememberState` pushed.

@@ -1,5 +1,6 @@
 //! Firth's back end: instruction selection, frames, layout and object files.
 
+mod aarch64;
 mod clobbers;
 pub mod compiled;
 mod error;
@@ -22,4 +23,4 @@ pub use firth_ir::StackProtector;
 use options::FunctionOptions;
 pub use options::{NODE_COMMENT, ObjectOptions, Options};
 pub use stack_usage::StackUsage;
-pub use target::{Target, backend_of};
+pub use target::{Description, Target, VaList, backend_of};

@@ -65,7 +65,9 @@ pub struct Options {
 pub(crate) struct FunctionOptions<'a> {
     module: &'a Options,
     pub settings: Settings,
+    pub mark_indirect_targets: bool,
     /// The module's, as the function's `target` amends them.
+    pub target: Target,
     pub instruction_set: InstructionSet,
     pub conventions: Conventions,
     never_ran: bool,
@@ -73,9 +75,9 @@ pub(crate) struct FunctionOptions<'a> {
 
 impl<'a> FunctionOptions<'a> {
     pub fn new(module: &'a Options, function: &Function) -> Self {
-        let Options { instruction_set, conventions, .. } = *module;
+        let Options { target, mark_indirect_targets, instruction_set, conventions, .. } = *module;
         let (settings, never_ran) = (function.settings.clone(), function.entry_count == Some(0));
-        FunctionOptions { module, settings, instruction_set, conventions, never_ran }
+        FunctionOptions { module, settings, mark_indirect_targets, target, instruction_set, conventions, never_ran }
     }
 
     /// Whether to spend time on the code's quality.

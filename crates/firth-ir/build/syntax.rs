@@ -65,8 +65,8 @@ impl Term {
     }
 }
 
-/// Reads a file. An indented line continues the one before it.
-pub fn parse_file(path: &str, text: &str) -> Result<Vec<Rule>, String> {
+/// The source and the text of each rule in a file. An indented line continues the one before it.
+pub fn lines(path: &str, text: &str) -> Vec<(String, String)> {
     let mut lines: Vec<(usize, String)> = Vec::new();
     for (number, line) in (1..).zip(text.lines()).filter(|(_, line)| !line.is_empty() && !line.starts_with(';')) {
         match lines.last_mut() {
@@ -74,14 +74,17 @@ pub fn parse_file(path: &str, text: &str) -> Result<Vec<Rule>, String> {
             _ => lines.push((number, line.to_owned())),
         }
     }
-    let mut rules = Vec::new();
-    for (number, line) in lines {
-        for text in expand(&line.split_whitespace().collect::<Vec<_>>().join(" ")) {
-            let source = format!("{path}:{number}: {text}");
-            rules.push(parse_rule(&source, &text).map_err(|message| format!("{source}: {message}"))?);
-        }
-    }
-    Ok(rules)
+    let expanded = |(number, line): (usize, String)| {
+        let texts = expand(&line.split_whitespace().collect::<Vec<_>>().join(" "));
+        texts.into_iter().map(move |text| (format!("{path}:{number}: {text}"), text))
+    };
+    lines.into_iter().flat_map(expanded).collect()
+}
+
+pub fn parse_file(path: &str, text: &str) -> Result<Vec<Rule>, String> {
+    let parse =
+        |(source, text): (String, String)| parse_rule(&source, &text).map_err(|message| format!("{source}: {message}"));
+    lines(path, text).into_iter().map(parse).collect()
 }
 
 /// Turns `for A/B in a/b c/d: rule` into a rule for each choice.
@@ -128,20 +131,20 @@ fn parse_rule(source: &str, text: &str) -> Result<Rule, String> {
     }
 }
 
-fn whole_term(text: &str) -> Result<Term, String> {
+pub fn whole_term(text: &str) -> Result<Term, String> {
     let mut reader = Reader(text);
     let term = reader.term()?;
     if reader.0.is_empty() { Ok(term) } else { Err(format!("`{}` is left over", reader.0)) }
 }
 
-struct Reader<'a>(&'a str);
+pub struct Reader<'a>(pub &'a str);
 
 impl Reader<'_> {
-    fn eat(&mut self, character: char) -> bool {
+    pub fn eat(&mut self, character: char) -> bool {
         self.0.strip_prefix(character).inspect(|rest| self.0 = rest).is_some()
     }
 
-    fn word(&mut self) -> Result<String, String> {
+    pub fn word(&mut self) -> Result<String, String> {
         let word = words(self.0)
             .next()
             .filter(|word| word.starts_with(is_word))
@@ -151,7 +154,7 @@ impl Reader<'_> {
     }
 
     /// The expression in braces, if one is next.
-    fn expression(&mut self) -> Option<String> {
+    pub fn expression(&mut self) -> Option<String> {
         let (expression, rest) = self.0.strip_prefix('{')?.split_once('}')?;
         self.0 = rest;
         Some(expression.to_owned())

@@ -41,7 +41,7 @@ fn is_constant(term: &Term) -> bool {
 }
 
 /// The pattern with each order of its commutative operands. A constant is always on the right.
-fn arrangements(term: &Term) -> Vec<Term> {
+pub fn arrangements(term: &Term) -> Vec<Term> {
     let Term::Operation(operation) = term else { return vec![term.clone()] };
     let mut lists = vec![Vec::new()];
     for operand in &operation.operands {
@@ -65,7 +65,7 @@ fn arrangements(term: &Term) -> Vec<Term> {
 }
 
 /// Every part of a pattern with its path, each after its user.
-fn parts(path: String, term: &Term) -> Vec<(String, &Term)> {
+pub fn parts(path: String, term: &Term) -> Vec<(String, &Term)> {
     let below: Vec<_> = term
         .operands()
         .iter()

@@ -24,6 +24,8 @@ pub struct Layout {
     pub size: u64,
     /// The alignment in bytes.
     pub align: u32,
+    /// The greatest alignment of a member. It is less than `align` only where the aggregate itself asks for more.
+    pub member_align: u32,
     /// Every scalar or vector inside, with its offset; they may overlap. A bit-field counts as the bytes that it
     /// touches. The list may be empty if the size is above 64 bytes, as no ABI passes so much in registers.
     pub fields: Vec<(u64, Type)>,
@@ -35,9 +37,12 @@ pub struct Layout {
 }
 
 impl Layout {
+    /// The type of a field that is a vector of eight bytes. No value has it.
+    pub const SHORT_VECTOR: Type = Type::Vector(crate::Lane::I8, 8);
+
     /// A layout.
     pub fn new(size: u64, align: u32, fields: Vec<(u64, Type)>) -> Layout {
-        Layout { size, align, fields, nested: Vec::new(), in_memory: false }
+        Layout { size, align, member_align: align, fields, nested: Vec::new(), in_memory: false }
     }
 }
 
@@ -77,6 +82,8 @@ pub enum Param {
     },
     /// After ABI lowering: the address of a result that is returned in memory.
     ResultAddress,
+    /// After ABI lowering: the address of a copy of an aggregate, which even a function without effects may change.
+    Reference,
 }
 
 impl Param {
@@ -239,7 +246,9 @@ impl Attributes {
         // A call that catches comes back even from a callee that can only throw.
         let own = if signature.catches().is_some() { own.without(Self::NO_RETURN) } else { own };
         signature.params.iter().fold(own, |attributes, param| match param {
-            Param::AggregateResult(_) | Param::ResultAddress => attributes.without(Self::READ_ONLY | Self::NO_MEMORY),
+            Param::AggregateResult(_) | Param::ResultAddress | Param::Reference => {
+                attributes.without(Self::READ_ONLY | Self::NO_MEMORY)
+            }
             Param::Aggregate(_) | Param::StackCopy { .. } if attributes.has(Self::NO_MEMORY) => {
                 attributes.without(Self::NO_MEMORY) | Self::READ_ONLY
             }

@@ -95,7 +95,7 @@ fn target_may_refuse(function: &Function) -> bool {
 fn compile_unoptimized(module: &Module, options: &Options) -> Result<(), Error> {
     let (mut module, mut output) = (module.clone(), Output::default());
     let instruction_set = options.instruction_set;
-    let options = Options { level: Level::O0, instruction_set, ..Options::default() };
+    let options = Options { level: Level::O0, target: options.target, instruction_set, ..Options::default() };
     optimize::optimize(&mut module, Emit::Object, &options, &mut output)?;
     generate::with_unit(module, Emit::Object, &options, &mut output, |_, _| Ok(()))
 }

@@ -37,7 +37,12 @@ fn write(unit: Unit, emit: Emit, options: &Options, output: &mut Output) -> Resu
     if emit == Emit::Assembly {
         return Ok(text.into_bytes());
     }
-    let (object, messages) = output.timed("system assembler", || assembler::assemble(&options.assembler, &text))?;
+    let usual = [options.target.tool("as")]
+        .into_iter()
+        .chain(options.target.description().assembler_flags.iter().map(|&flag| flag.into()));
+    let command =
+        if options.assembler.is_empty() { usual.map(Into::into).collect() } else { options.assembler.clone() };
+    let (object, messages) = output.timed("system assembler", || assembler::assemble(&command, &text))?;
     output.assembler_messages = messages;
     Ok(object)
 }

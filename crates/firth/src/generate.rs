@@ -58,7 +58,11 @@ pub fn with_unit<T>(
     output: &mut Output,
     finish: impl FnOnce(Unit, &mut Output) -> Result<T, Error>,
 ) -> Result<T, Error> {
-    let form = if emit == Emit::Assembly { Form::Text } else { Form::Bytes };
+    let form = if emit == Emit::Assembly || firth_codegen::backend_of(options.target).prefers_text(&module) {
+        Form::Text
+    } else {
+        Form::Bytes
+    };
     let back_end = options.for_back_end();
     let places = firth_codegen::function_order::places(&module);
     let bodies = take_bodies(&mut module);

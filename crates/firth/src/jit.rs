@@ -75,6 +75,9 @@ impl Jit {
     /// # Errors
     /// As [`compile`](crate::compile); and if a symbol is not found, or inline assembly needs the system's assembler.
     pub fn compile(&self, mut module: Module) -> Result<Code, Error> {
+        if !self.options.target.is_host() {
+            return Err(Error::new(format!("code for {} cannot run in this process", self.options.target.triple())));
+        }
         catch_bugs(|| {
             let mut output = Output::default();
             prepare(&mut module);

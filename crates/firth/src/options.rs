@@ -104,7 +104,8 @@ pub struct Options {
     pub function_sections: bool,
     /// Whether each variable gets a section of its own.
     pub data_sections: bool,
-    /// The program and the arguments that assemble inline assembly beyond Firth's own assembler. Empty means `as`.
+    /// The program and the arguments that assemble inline assembly beyond Firth's own assembler. Empty means the
+    /// target's `as`.
     pub assembler: Vec<OsString>,
 }
 

@@ -12,7 +12,8 @@ use crate::toolchain;
 
 /// The assembler and the user's flags for it.
 pub fn command_line(invocation: &Invocation) -> Vec<OsString> {
-    let mut words = vec![invocation.paths.program("as").into(), "--64".into()];
+    let mut words = vec![invocation.paths.program("as").into()];
+    words.extend(invocation.back_end.target.description().assembler_flags.iter().map(Into::into));
     words.extend(invocation.paths.user.iter().flat_map(|path| ["-I".into(), path.into()]));
     words.extend(invocation.front_end.warnings.silent.then(|| "--no-warn".into()));
     words.extend(invocation.back_end.conventions.assembler_flags().iter().map(Into::into));
@@ -41,7 +42,7 @@ pub fn assemble(invocation: &Invocation, source: &Path, preprocessed: Option<Vec
         }
         None => command.arg(source),
     };
-    toolchain::run(invocation, &mut command, Some("binutils"))?;
+    toolchain::run(invocation, &mut command, Some(&invocation.paths.binutils()))?;
     // `-Wa,--version` succeeds and writes nothing.
     Ok(fs::read(&object).unwrap_or_default())
 }

@@ -108,6 +108,7 @@ pub enum KeptFiles {
 /// Where to look for headers, programs and libraries.
 #[derive(Default)]
 pub struct Paths {
+    pub target: firth::Target,
     pub sysroot: PathBuf,
     /// `-isysroot`, which overrides the system root for headers.
     pub header_root: Option<PathBuf>,

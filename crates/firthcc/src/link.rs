@@ -7,10 +7,8 @@ use std::process::Command;
 
 use crate::failure::{Failure, Result};
 use crate::files::{self, Scratch};
-use crate::invocation::{Input, Invocation, Language, LinkOptions};
+use crate::invocation::{Input, Invocation, Language, LinkOptions, Paths};
 use crate::{profiling, toolchain};
-
-const DYNAMIC_LINKER: &str = "/lib64/ld-linux-x86-64.so.2";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Product {
@@ -34,14 +32,14 @@ impl Product {
         }
     }
 
-    fn flags(self) -> &'static [&'static str] {
+    fn flags(self, dynamic_linker: &str) -> Vec<&str> {
         match self {
-            Product::Pie => &["-dynamic-linker", DYNAMIC_LINKER, "-pie"],
-            Product::FixedExecutable => &["-dynamic-linker", DYNAMIC_LINKER],
-            Product::StaticExecutable => &[],
-            Product::StaticPie => &["-pie", "--no-dynamic-linker", "-z", "text"],
-            Product::SharedLibrary => &["-shared"],
-            Product::Object => &["-r"],
+            Product::Pie => vec!["-dynamic-linker", dynamic_linker, "-pie"],
+            Product::FixedExecutable => vec!["-dynamic-linker", dynamic_linker],
+            Product::StaticExecutable => vec![],
+            Product::StaticPie => vec!["-pie", "--no-dynamic-linker", "-z", "text"],
+            Product::SharedLibrary => vec!["-shared"],
+            Product::Object => vec!["-r"],
         }
     }
 
@@ -81,16 +79,16 @@ pub fn link(invocation: &Invocation, objects: Vec<Vec<u8>>) -> Result {
     let output = invocation.output.as_deref().unwrap_or(Path::new("a.out"));
     let (mut command, package) = linker(invocation);
     add_arguments(&mut command, invocation, output, inputs)?;
-    toolchain::run(invocation, &mut command, package).inspect_err(|_| files::discard(output))
+    toolchain::run(invocation, &mut command, package.as_deref()).inspect_err(|_| files::discard(output))
 }
 
 /// The linker, and the package that installs it, if that is known.
-fn linker(invocation: &Invocation) -> (Command, Option<&str>) {
+fn linker(invocation: &Invocation) -> (Command, Option<String>) {
     let (program, package) = match invocation.link.linker.as_deref() {
-        None => ("ld".to_owned(), Some("binutils")),
+        None => ("ld".to_owned(), Some(invocation.paths.binutils())),
         Some(path) if path.contains('/') => (path.to_owned(), None),
-        Some(name @ ("bfd" | "gold")) => (format!("ld.{name}"), Some("binutils")),
-        Some(name) => (format!("ld.{name}"), matches!(name, "lld" | "mold").then_some(name)),
+        Some(name @ ("bfd" | "gold")) => (format!("ld.{name}"), Some(invocation.paths.binutils())),
+        Some(name) => (format!("ld.{name}"), matches!(name, "lld" | "mold").then(|| name.to_owned())),
     };
     (Command::new(invocation.paths.program(&program)), package)
 }
@@ -102,9 +100,9 @@ fn add_arguments(command: &mut Command, invocation: &Invocation, output: &Path, 
     // These start-up files also start the profiler, and write `gmon.out` at exit.
     let is_profiled = invocation.back_end.conventions.has_entry_hook();
     let file = |&name: &&str| match name {
-        "crt1.o" | "Scrt1.o" if is_profiled => start_file(&library_path, "gcrt1.o"),
-        "rcrt1.o" if is_profiled => start_file(&library_path, "grcrt1.o"),
-        _ => start_file(&library_path, name),
+        "crt1.o" | "Scrt1.o" if is_profiled => start_file(paths, &library_path, "gcrt1.o"),
+        "rcrt1.o" if is_profiled => start_file(paths, &library_path, "grcrt1.o"),
+        _ => start_file(paths, &library_path, name),
     };
     let find = |names: &[&str]| names.iter().map(file).collect::<Result<Vec<_>>>();
     let joined = |flag: &str, path: &PathBuf| [flag.as_ref(), path.as_os_str()].into_iter().collect::<OsString>();
@@ -113,7 +111,11 @@ fn add_arguments(command: &mut Command, invocation: &Invocation, output: &Path, 
     if product != Product::Object {
         command.args(["--build-id", "--eh-frame-hdr", "--hash-style=gnu", "--as-needed"]);
     }
-    command.args(["-m", "elf_x86_64"]).args(options.is_static.then_some("-static")).args(product.flags());
+    let target = paths.target.description();
+    command
+        .args(target.linker_flags)
+        .args(options.is_static.then_some("-static"))
+        .args(product.flags(target.dynamic_linker));
     command.args(invocation.back_end.object.compress_debug_info.then_some(toolchain::COMPRESS_DEBUG_INFO));
     command.arg("-o").arg(output).args(find(first)?);
     command.args(paths.libraries.iter().chain(&library_path).map(|path| joined("-L", path)));
@@ -129,10 +131,11 @@ fn add_arguments(command: &mut Command, invocation: &Invocation, output: &Path, 
     Ok(())
 }
 
-fn start_file(library_path: &[PathBuf], name: &str) -> Result<PathBuf> {
+fn start_file(paths: &Paths, library_path: &[PathBuf], name: &str) -> Result<PathBuf> {
     let is_libgccs = ["crtbegin", "crtend", "crtfastmath"].iter().any(|start| name.starts_with(start));
-    toolchain::find_file(library_path, name)
-        .ok_or_else(|| toolchain::missing(name, Some(if is_libgccs { "libgcc-12-dev" } else { "libc6-dev" })))
+    toolchain::find_file(library_path, name).ok_or_else(|| {
+        toolchain::missing(name, Some(&paths.package(if is_libgccs { "libgcc-12-dev" } else { "libc6-dev" })))
+    })
 }
 
 fn default_libraries(invocation: &Invocation) -> Vec<&'static str> {

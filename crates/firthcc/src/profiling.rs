@@ -256,7 +256,13 @@ pub fn linker_inputs(invocation: &Invocation, scratch: &Scratch) -> Result<Vec<O
     // Only the functions that record values run often enough to be worth optimizing.
     let level = if flags.has_values() { "-O1" } else { "-O0" };
     let place = if link.is_shared { "-UFIRTH_PROFILE_IN_EXECUTABLE" } else { "-DFIRTH_PROFILE_IN_EXECUTABLE" };
-    let mut own = arguments::parse([level, place, "-fPIC", "-w", "-fcf-protection"].map(Into::into).into())?;
+    let mut own = {
+        let target = invocation.back_end.target;
+        let triple = format!("--target={}", target.triple());
+        let protection =
+            if target.description().has_instruction_sets { "-fcf-protection" } else { "-mbranch-protection=standard" };
+        arguments::parse([&triple, level, place, "-fPIC", "-w", protection].map(Into::into).into())?
+    };
     own.paths.sysroot.clone_from(&invocation.paths.sysroot);
     let mut module = translate::translate(&own, &source, Language::C)?;
     module.name = NAME.into();

@@ -9,7 +9,6 @@ use firth_c::options::IncludeDirectory;
 
 use crate::invocation::Reports;
 use crate::query::{GCC_VERSION, VERSION};
-use crate::toolchain::TARGET;
 
 /// Writes in one piece, so that parallel jobs do not mix their lines. A closed stream is no reason to fail.
 pub fn tell(text: impl AsRef<[u8]>) {
@@ -17,8 +16,8 @@ pub fn tell(text: impl AsRef<[u8]>) {
 }
 
 /// Hand-written configure scripts look for a line that starts with `gcc version`.
-pub fn banner() {
-    tell(format!("Target: {TARGET}\nThread model: posix\ngcc version {GCC_VERSION} compatible (firthcc {VERSION})\n"));
+pub fn banner(target: &str) {
+    tell(format!("Target: {target}\nThread model: posix\ngcc version {GCC_VERSION} compatible (firthcc {VERSION})\n"));
 }
 
 /// The search list, in the words that CMake and Meson look for.

@@ -31,7 +31,7 @@ pub fn main() -> ExitCode {
         }));
     }
     let outcome = on_large_stack(|| {
-        let mut invocation = arguments::parse(env::args_os().skip(1).collect())?;
+        let mut invocation = arguments::parse(target_in_name().into_iter().chain(env::args_os().skip(1)).collect())?;
         complete_back_end_options(&mut invocation, threads);
         run(&invocation)?;
         // All is written. Joining this thread and handing memory back piece by piece would only take time.
@@ -77,6 +77,13 @@ fn on_large_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T>
     })
 }
 
+/// The flag for the target, if the program was run by a name such as `TRIPLE-firthcc`.
+fn target_in_name() -> Option<std::ffi::OsString> {
+    let program = std::path::PathBuf::from(env::args_os().next()?);
+    let (triple, _) = program.file_name()?.to_str()?.rsplit_once('-')?;
+    firth::Target::named(triple).map(|_| format!("--target={triple}").into())
+}
+
 fn complete_back_end_options(invocation: &mut Invocation, threads: Threads) {
     invocation.back_end.assembler = assemble::command_line(invocation);
     if !["memset", "memcpy", "memmove"].iter().all(|name| invocation.front_end.knows_library_function(name)) {
@@ -100,7 +107,7 @@ fn complete_back_end_options(invocation: &mut Invocation, threads: Threads) {
 
 fn run(invocation: &Invocation) -> Result {
     if invocation.is_verbose {
-        report::banner();
+        report::banner(invocation.back_end.target.triple());
     }
     if let Some(query) = invocation.queries.first() {
         return files::write(Path::new("-"), (query.answer(invocation) + "\n").as_bytes());

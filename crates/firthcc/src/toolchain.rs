@@ -14,8 +14,6 @@ use crate::failure::{Failure, Result};
 use crate::invocation::{Invocation, Paths};
 use crate::report;
 
-pub const TARGET: &str = "x86_64-linux-gnu";
-
 /// What the assembler and the linker are told for `-gz`.
 pub const COMPRESS_DEBUG_INFO: &str = "--compress-debug-sections=zlib";
 
@@ -62,7 +60,10 @@ impl Paths {
             system.insert(place, IncludeDirectory::Embedded);
         }
         if !self.no_standard_headers {
-            let standard = ["usr/local/include", &format!("usr/include/{TARGET}"), "usr/include"];
+            let triple = self.target.triple();
+            let first =
+                if self.target.is_host() { "usr/local/include".to_owned() } else { format!("usr/{triple}/include") };
+            let standard = [&first, &format!("usr/include/{triple}"), "usr/include"];
             system.push(IncludeDirectory::Embedded);
             system.extend(unique(standard.map(|path| under(root, path)).into(), &mut seen, IncludeDirectory::System));
             // It has `<quadmath.h>` and the headers of GCC's other libraries. Coming last, it hides none of Firth's own.
@@ -82,9 +83,14 @@ impl Paths {
         let version =
             |path: &PathBuf| name(path).split('.').map(|part| part.parse().unwrap_or(0)).collect::<Vec<u32>>();
         [&self.sysroot, Path::new("")].into_iter().find_map(|root| {
-            let targets = ["usr/lib/gcc", "usr/lib64/gcc"].into_iter().flat_map(|path| children(under(root, path)));
-            let is_ours =
-                |target: &String| target.starts_with("x86_64-") && target.contains("linux") && !target.ends_with("x32");
+            let targets = ["usr/lib/gcc", "usr/lib64/gcc", "usr/lib/gcc-cross"]
+                .into_iter()
+                .flat_map(|path| children(under(root, path)));
+            let is_ours = |target: &String| {
+                target.split('-').next() == Some(self.target.processor())
+                    && target.contains("linux")
+                    && !target.ends_with("x32")
+            };
             let versions = targets.filter(|path| is_ours(&name(path))).flat_map(children);
             versions.filter(|path| path.join("crtbegin.o").exists()).max_by_key(|path| (version(path), path.clone()))
         })
@@ -92,7 +98,12 @@ impl Paths {
 
     /// Where start-up files and libraries are looked for, after the directories of `-L`.
     pub fn library_path(&self) -> Vec<PathBuf> {
-        let standard = [&format!("usr/lib/{TARGET}"), &format!("lib/{TARGET}"), "usr/lib64", "lib64", "usr/lib", "lib"];
+        let triple = self.target.triple();
+        let own = [format!("usr/{triple}/lib"), format!("usr/lib/{triple}"), format!("lib/{triple}")];
+        // Without a root of its own, another target would find this machine's libraries there.
+        let is_ours = self.target.is_host() || !self.sysroot.as_os_str().is_empty();
+        let shared = ["usr/lib64", "lib64", "usr/lib", "lib"].into_iter().filter(|_| is_ours);
+        let standard = own.iter().map(String::as_str).chain(shared);
         let named = self.prefixes.iter().cloned().chain(from_environment("LIBRARY_PATH"));
         let all = named.chain(self.libgcc_directory()).chain(standard.map(|path| under(&self.sysroot, path)));
         all.filter(|path| path.is_dir()).collect()
@@ -100,7 +111,31 @@ impl Paths {
 
     /// The program under a `-B` prefix, or else its bare name, for the `PATH` to find.
     pub fn program(&self, name: &str) -> PathBuf {
-        self.prefixes.iter().map(|prefix| prefix.join(name)).find(|path| path.is_file()).unwrap_or_else(|| name.into())
+        let tool = if name.contains('/') || matches!(name, "ld.lld" | "ld.mold") {
+            name.to_owned()
+        } else {
+            self.target.tool(name)
+        };
+        let mut candidates = self.prefixes.iter().flat_map(|prefix| [prefix.join(&tool), prefix.join(name)]);
+        candidates.find(|path| path.is_file()).unwrap_or_else(|| tool.into())
+    }
+
+    /// Debian's package of the assembler and the linker.
+    pub fn binutils(&self) -> String {
+        if self.target.is_host() {
+            "binutils".to_owned()
+        } else {
+            format!("binutils-{}", self.target.triple().replace('_', "-"))
+        }
+    }
+
+    /// Debian's package that has the target's build of the library `name`.
+    pub fn package(&self, name: &str) -> String {
+        if self.target.is_host() {
+            name.to_owned()
+        } else {
+            format!("{name}-{}-cross", self.target.description().debian_architecture)
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use crate::constant::{Float, Number};
 use crate::features::{Class, Comparison};
 use crate::source::Location;
 use crate::tree::{BinaryOp, Builtin, ExprId, UnaryOp};
-use crate::types::{FloatFormat, FloatKind, Type};
+use crate::types::{FloatFormat, Type};
 
 impl Checker<'_, '_> {
     /// Like [`Checker::with_saved`], for real operands of which at least one is floating.
@@ -22,7 +22,7 @@ impl Checker<'_, '_> {
     /// Compares the magnitude of a floating value with a constant of its format.
     fn compare_magnitude(&mut self, value: ExprId, op: BinaryOp, bound: fn(FloatFormat) -> Float) -> Parsed<ExprId> {
         let (ty, location) = (self.unit.type_of(value).unqualified(), self.location(value));
-        let format = self.types().float(ty).map_or(FloatFormat::Double, FloatKind::format);
+        let format = self.types().float(ty).map_or(FloatFormat::Double, |kind| kind.format(self.types().long_double));
         let magnitude = self.builtin(Builtin::Fabs, &[value], ty, location);
         let bound = self.constant(Number::Float(bound(format)), ty, location);
         self.compare_quietly(op, magnitude, bound, location)

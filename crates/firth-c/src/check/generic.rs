@@ -2,7 +2,7 @@
 
 use super::{Checker, Parsed, Purpose, fail};
 use crate::constant::{Constant, Float, Number};
-use crate::features::Generic;
+use crate::features::{Generic, Processor};
 use crate::name::Name;
 use crate::source::Location;
 use crate::tree::{BinaryOp, Builtin, ExprId, ExprKind};
@@ -52,9 +52,11 @@ impl Checker<'_, '_> {
                 self.quiet_comparison(comparison, [arguments[0], arguments[1]], location)?
             }
             Generic::Checked { op, stores } => self.checked(op, stores, arguments, location),
-            Generic::Infinity(kind) => {
-                Some(self.constant(Number::Float(Float::infinity(kind.format())), kind.ty(), location))
-            }
+            Generic::Infinity(kind) => Some(self.constant(
+                Number::Float(Float::infinity(kind.format(self.types().long_double))),
+                kind.ty(),
+                location,
+            )),
             Generic::Nan { kind, signalling } => self.nan(kind, signalling, arguments[0], location),
             Generic::ClassifyType => {
                 Some(self.integer(self.type_class(self.unit.type_of(arguments[0])), Type::INT, location))
@@ -66,6 +68,12 @@ impl Checker<'_, '_> {
             Generic::FpClassify => self.fpclassify(arguments, location)?,
             Generic::ObjectSize { at_run_time } => {
                 self.object_size(arguments[0], arguments[1], at_run_time, location)?
+            }
+            Generic::Processor(_) | Generic::Intrinsic
+                if !self.types().target.has_instruction_sets
+                    && !matches!(generic, Generic::Processor(Processor::SaveRegisters)) =>
+            {
+                fail!(self, location, "'{}' is not supported for {}", self.text(name), self.types().target.triple)
             }
             Generic::Processor(builtin) => Some(self.processor_builtin(builtin, arguments, location)?),
             Generic::Intrinsic => self.intrinsic(arguments, location),
@@ -106,6 +114,12 @@ impl Checker<'_, '_> {
 
     /// The address of a `va_list`'s state.
     pub fn va_list_argument(&mut self, list: ExprId) -> Parsed<ExprId> {
+        if self.types().compatible_unqualified(self.unit.type_of(list), self.va_list)
+            && !self.types().is_array(self.va_list)
+        {
+            let location = self.unit.expressions[list].location;
+            return self.address_of(list, location);
+        }
         let (list, types) = (self.value(list)?, self.types());
         let state = types.pointee(self.unit.type_of(list)).zip(types.array(self.va_list));
         if !state.is_some_and(|(given, (state, _))| types.compatible_unqualified(given, state)) {
@@ -151,7 +165,11 @@ impl Checker<'_, '_> {
                 _ => return None,
             },
         };
-        Some(self.constant(Number::Float(Float::nan(kind.format(), payload, signalling)), kind.ty(), location))
+        Some(self.constant(
+            Number::Float(Float::nan(kind.format(self.types().long_double), payload, signalling)),
+            kind.ty(),
+            location,
+        ))
     }
 
     fn make_complex(&mut self, real: ExprId, imaginary: ExprId, location: Location) -> Option<ExprId> {

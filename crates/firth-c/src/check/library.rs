@@ -111,7 +111,7 @@ impl Checker<'_, '_> {
         if is_old_style || !self.passes_alike(ty, prototype) {
             return;
         }
-        let library_name = library_name(&name, real).map(|plain| self.intern(&plain));
+        let library_name = library_name(&name, real.format(self.types().long_double)).map(|plain| self.intern(&plain));
         let ty = if has_prototype { ty } else { self.with_parameters_of(ty, prototype) };
         let global = &mut self.unit.globals[id];
         global.ty = ty;

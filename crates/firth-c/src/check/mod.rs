@@ -8,7 +8,6 @@ mod atomic;
 mod bit_field;
 mod call;
 mod classify;
-mod clones;
 mod constraints;
 mod conversion;
 mod declaration;
@@ -27,16 +26,14 @@ mod measure;
 mod nested;
 mod operator;
 mod pragma;
-mod processor;
-mod register;
 mod report;
 mod scope;
 mod statement;
 mod suggest;
 mod tagged;
-mod target;
 mod type_attribute;
 mod warnings;
+mod x86_64;
 
 use rustc_hash::FxHashSet;
 
@@ -60,12 +57,12 @@ pub(crate) use image::{Image, Subobject};
 pub(crate) use initializer::{Frame, Frames};
 pub(crate) use jump::OpenSwitch;
 pub(crate) use pragma::{Pragmas, visibility_named};
-pub(crate) use register::general_register;
 use report::Recovery;
 pub(crate) use report::{Parsed, Reported, Subject, fail, warning};
 use scope::Scopes;
 pub(crate) use scope::{Meaning, Space};
 pub(crate) use statement::OpenBlock;
+pub(crate) use x86_64::{TargetPragmas, general_register};
 
 /// A taller constant is not used twice in one expression, since nesting such expressions would double the work.
 const MAX_SHARED_HEIGHT: u16 = 8;
@@ -108,7 +105,10 @@ impl<'a, 'c> Checker<'a, 'c> {
         let mut checker = Checker {
             unit: Unit {
                 null_is_valid: preprocessor.context.options.null_is_valid,
-                ..Unit::new(Types::new(!preprocessor.context.options.unsigned_char))
+                ..Unit::new(Types::new(
+                    preprocessor.context.options.target,
+                    !preprocessor.context.options.unsigned_char,
+                ))
             },
             preprocessor,
             scopes: Scopes::default(),

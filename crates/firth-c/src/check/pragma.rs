@@ -27,7 +27,7 @@ pub(crate) struct Pragmas {
     pub pack: Option<u32>,
     saved_packs: Vec<(Option<String>, Option<u32>)>,
     pub visibilities: Vec<DefaultVisibility>,
-    pub target: super::target::TargetPragmas,
+    pub target: super::TargetPragmas,
     /// What `#pragma GCC optimize` gives to the functions that follow, and what `push_options` has saved of that.
     pub optimization: Option<Name>,
     saved_optimizations: Vec<Option<Name>>,

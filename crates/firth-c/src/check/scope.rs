@@ -167,29 +167,32 @@ impl Scopes {
 impl Checker<'_, '_> {
     /// Declares the type names that need no header.
     pub fn declare_builtin_types(&mut self) {
-        // The System V ABI for x86-64, figure 3.34.
-        let members = [
-            ("gp_offset", Type::UNSIGNED),
-            ("fp_offset", Type::UNSIGNED),
-            ("overflow_arg_area", Type::VOID_POINTER),
-            ("reg_save_area", Type::VOID_POINTER),
-        ]
-        .map(|(name, ty)| FieldDeclaration::plain(Some(self.intern(name)), ty));
-        let tag = self.intern("__va_list_tag");
+        let target = self.types().target;
+        let int = if target.va_list.is_array { Type::UNSIGNED } else { Type::INT };
+        let member = |&(name, ty)| {
+            FieldDeclaration::plain(
+                Some(self.intern(name)),
+                if ty == firth::ir::Type::POINTER { Type::VOID_POINTER } else { int },
+            )
+        };
+        let members: Vec<_> = target.va_list.members.iter().map(member).collect();
+        let tag = self.intern(target.va_list.tag);
         let types = &mut self.unit.types;
         let record = types.records.push(Record::incomplete(RecordKind::Struct, Some(tag)));
         types.complete_record(record, &members, Packing::default());
         let element = types.intern(TypeKind::Record(record));
-        self.va_list = types.array_of(element, ArrayLength::Fixed(1));
-        let typedefs = [
-            ("__builtin_va_list", self.va_list),
+        self.va_list = if target.va_list.is_array { types.array_of(element, ArrayLength::Fixed(1)) } else { element };
+        let own = [
             ("__builtin_sysv_va_list", self.va_list),
-            ("__int128_t", IntegerKind::Int128.ty()),
-            ("__uint128_t", IntegerKind::UnsignedInt128.ty()),
             ("__float80", FloatKind::LongDouble.ty()),
             ("__float128", FloatKind::Float128.ty()),
         ];
-        for (name, ty) in typedefs {
+        let typedefs = [
+            ("__builtin_va_list", self.va_list),
+            ("__int128_t", IntegerKind::Int128.ty()),
+            ("__uint128_t", IntegerKind::UnsignedInt128.ty()),
+        ];
+        for (name, ty) in typedefs.into_iter().chain(own.into_iter().filter(|_| target.has_instruction_sets)) {
             let name = self.intern(name);
             self.scopes.bind(name, Meaning::Typedef(ty));
         }

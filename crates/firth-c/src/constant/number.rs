@@ -26,7 +26,7 @@ impl Number {
     /// The number that has these bits in a real or pointer type.
     pub fn from_bits(bits: u128, ty: Type, types: &Types) -> Number {
         match types.float(ty) {
-            Some(kind) => Number::Float(Float { format: kind.format(), bits }),
+            Some(kind) => Number::Float(Float { format: kind.format(types.long_double), bits }),
             None => Number::integer(bits as i128, types.integer(ty).unwrap_or(IntegerKind::UnsignedLong)),
         }
     }
@@ -63,7 +63,7 @@ impl Number {
     /// Converts to a real or pointer type.
     pub fn converted(self, ty: Type, types: &Types) -> Number {
         if let Some(kind) = types.float(ty) {
-            return Number::Float(self.to_float(kind.format()));
+            return Number::Float(self.to_float(kind.format(types.long_double)));
         }
         match (self, types.integer(ty).unwrap_or(IntegerKind::UnsignedLong)) {
             (_, IntegerKind::Bool) => Number::Integer((!self.is_zero()).into(), IntegerKind::Bool),

@@ -13,6 +13,7 @@ use firth::ir::Attributes as Code;
 
 use crate::options::Standard;
 use crate::tree::{self, BinaryOp, Builtin, Flags, Format, StringFunction};
+use crate::types::FloatFormat;
 use crate::types::FloatKind;
 
 const NONE: Flags = Flags::NONE;
@@ -33,7 +34,7 @@ fn intrinsic(name: &str) -> Option<Entry> {
         "bswap32" => ("uu", CONST, ByteSwap),
         "bswap64" => ("zz", CONST, ByteSwap),
         "bswap128" => ("xx", CONST, ByteSwap),
-        "__clear_cache" => ("vpp", NONE, Identity),
+        "__clear_cache" => ("vpp", NONE, ClearCache),
         "expect" => ("lll", CONST, Expect),
         "expect_with_probability" => ("llld", CONST, Expect),
         "extract_return_addr" | "frob_return_addr" => ("pp", CONST, Identity),
@@ -228,9 +229,9 @@ pub(crate) fn known_function(name: &str) -> Option<(Entry, FloatKind)> {
 }
 
 /// The function that stands behind a name with `__builtin_`, if a library has one.
-pub(crate) fn library_name(name: &str, real: FloatKind) -> Option<String> {
+pub(crate) fn library_name(name: &str, real: FloatFormat) -> Option<String> {
     let plain = name.strip_prefix("__builtin_").filter(|plain| intrinsic(plain).is_none())?;
-    let runtime = || format!("__powi{}f2", ["s", "d", "x", "t"][real.format() as usize]);
+    let runtime = || format!("__powi{}f2", ["s", "d", "x", "t"][real as usize]);
     Some(if plain.starts_with("powi") { runtime() } else { plain.to_owned() })
 }
 

@@ -5,6 +5,7 @@ use firth::ir::{self, InlineAsm, Node};
 use super::function::FunctionLowering;
 use super::place::Place;
 use super::shape::{Shape, integer_of_size};
+use super::x86_64::{FRAME_POINTER, STACK_POINTER};
 use crate::constant::Constant;
 use crate::tree::{Asm, AsmOperand, ExprKind};
 use crate::types::Type;
@@ -56,12 +57,15 @@ impl FunctionLowering<'_, '_> {
         let is_tied = operand.constraint.starts_with(|first: char| first.is_ascii_digit());
         let live = self.live_register(operand.value);
         match self.unit.kind(operand.value) {
-            _ if live == Some("rsp") && !operand.in_memory && !is_tied => Some(format!(
-                "{}{{rsp}}",
+            _ if live == Some(STACK_POINTER) && !operand.in_memory && !is_tied => Some(format!(
+                "{}{{{STACK_POINTER}}}",
                 if operand.constraint.starts_with(['=', '+']) { &operand.constraint[..1] } else { "" }
             )),
             // The allocator does not have these registers, so the operand is a copy.
-            _ if live.is_some_and(|register| register == "rbp" || self.unit.reserved_registers.contains(&register)) => {
+            _ if live.is_some_and(|register| {
+                register == FRAME_POINTER || self.unit.reserved_registers.contains(&register)
+            }) =>
+            {
                 None
             }
             ExprKind::Local(local) if !operand.in_memory && !is_tied => {
@@ -69,7 +73,12 @@ impl FunctionLowering<'_, '_> {
                     let modifiers: String =
                         operand.constraint.chars().filter(|&letter| "=+&".contains(letter)).collect();
                     let name = self.module.context.names.text(register).trim_start_matches('%');
-                    format!("{modifiers}{{{}}}", crate::check::general_register(name).unwrap_or(name))
+                    format!(
+                        "{modifiers}{{{}}}",
+                        crate::check::general_register(name)
+                            .filter(|_| self.types.target.has_instruction_sets)
+                            .unwrap_or(name)
+                    )
                 })
             }
             _ => None,
@@ -100,7 +109,7 @@ impl FunctionLowering<'_, '_> {
     fn finish_asm(&mut self, asm: &Asm, outputs: &[(Place, Type)], results: &[Node]) {
         for (&(place, ty), &result) in outputs.iter().zip(results) {
             // The statement itself has had the stack pointer.
-            if !matches!(place, Place::Register("rsp")) {
+            if !matches!(place, Place::Register(STACK_POINTER)) {
                 let value = self.word_as(result, ty);
                 self.store(place, ty, value);
             }

@@ -273,7 +273,7 @@ impl FunctionLowering<'_, '_> {
         let memory = self.object_at(values[0].node(), ty);
         let is_legacy =
             self.unit.evaluate_integer(order).is_some_and(|order| order as i64 & Builtin::LEGACY_ORDER != 0);
-        if is_legacy && self.types.size_of(ty) == 16 && self.has_extension("cx16") {
+        if is_legacy && self.types.size_of(ty) == 16 && self.swaps_pairs() {
             return self.legacy_on_pair(builtin, memory, ty, &values[1..]);
         }
         match builtin {

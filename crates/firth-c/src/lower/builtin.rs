@@ -9,9 +9,6 @@ use crate::constant::Float;
 use crate::tree::{Builtin, ExprId, UnaryOp};
 use crate::types::{FloatFormat, Type};
 
-/// The size of a `va_list`'s state.
-const VA_LIST_BYTES: u64 = 24;
-
 /// No stack is walked further than this by `__builtin_frame_address`.
 const MAX_FRAME_LEVEL: i128 = 255;
 
@@ -20,7 +17,11 @@ impl FunctionLowering<'_, '_> {
         use Builtin::*;
         let ty = self.unit.type_of(expr);
         match builtin {
-            Identity | Expect => {
+            ClearCache if self.types.target.has_instruction_cache => {
+                let range = [0, 1].map(|end| (self.value(arguments[end]), Type::VOID_POINTER));
+                self.call_runtime("__clear_cache", &range, Type::VOID, ir::Attributes::NONE)
+            }
+            Identity | Expect | ClearCache => {
                 let first = self.value(arguments[0]);
                 arguments[1..].iter().for_each(|&argument| self.discard(argument));
                 if self.types.is_void(ty) { Value::None } else { first }
@@ -135,9 +136,11 @@ impl FunctionLowering<'_, '_> {
             (Builtin::VaStart, Some(_)) => {
                 self.error(expr, "'va_start' is used in a function that forwards its arguments")
             }
-            (Builtin::VaCopy, _) => {
-                self.copy(Memory::untyped(lists[0], 8), Memory::untyped(lists[1], 8), VA_LIST_BYTES)
-            }
+            (Builtin::VaCopy, _) => self.copy(
+                Memory::untyped(lists[0], 8),
+                Memory::untyped(lists[1], 8),
+                self.types.target.va_list.members.iter().map(|member| u64::from(member.1.bytes())).sum(),
+            ),
             (Builtin::VaArg, _) => {
                 let ty = self.unit.type_of(expr);
                 let parameter = self.module.parameter(ty);

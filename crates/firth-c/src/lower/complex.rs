@@ -108,7 +108,7 @@ impl FunctionLowering<'_, '_> {
     /// Calls the routine for the format of `ty`, of those that `names` lists from the narrowest.
     fn runtime_operation(&mut self, names: [&'static str; 4], operands: [Node; 4], ty: Type) -> Value {
         let part = self.types.component(ty);
-        let format = self.types.float(part).map_or(0, |kind| kind.format() as usize);
+        let format = self.types.float(part).map_or(0, |kind| kind.format(self.types.long_double) as usize);
         self.call_runtime(names[format], &operands.map(|node| (Value::Scalar(node), part)), ty, ir::Attributes::NONE)
     }
 

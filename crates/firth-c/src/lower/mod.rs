@@ -15,15 +15,12 @@ mod data;
 mod debug;
 mod decision;
 mod expression;
-mod extension;
 mod filler;
 mod fortify;
 mod function;
 mod hooks;
 mod initializer;
 mod library;
-mod machine_place;
-mod microsoft;
 mod nested;
 mod overflow;
 mod passing;
@@ -37,6 +34,7 @@ mod symbol;
 mod unwinding;
 mod variable;
 mod vector;
+mod x86_64;
 
 use std::collections::VecDeque;
 

@@ -94,6 +94,14 @@ impl FunctionLowering<'_, '_> {
     }
 
     fn trampoline(&mut self, function: GlobalId) -> Node {
+        if !self.types.target.has_instruction_sets {
+            let message = format!(
+                "the address of a nested function that uses its parent's variables is not supported for {}",
+                self.types.target.triple
+            );
+            self.module.errors.push((self.unit.globals[function].location, message));
+            return self.builder.int(ir::Type::POINTER, 0);
+        }
         let (slot, entry) = (self.builder.slot(TRAMPOLINE_BYTES, WORD), self.trampoline_entry(function));
         let code = self.builder.slot_address(slot);
         let opcodes = TRAMPOLINE_OPCODES.map(|(offset, ty, bytes)| (offset, self.builder.int(ty, bytes)));

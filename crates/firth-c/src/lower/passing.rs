@@ -15,6 +15,7 @@ impl Types {
     fn flatten(&self, ty: Type, offset: u64, layout: &mut Layout) {
         let fields = &mut layout.fields;
         match (self.kind(ty), self.shape(ty)) {
+            _ if !self.target.has_instruction_sets && self.flatten_plainly(ty, offset, fields) => {}
             _ if self.size_of(ty) == 0 && offset.is_multiple_of(8) => {}
             (TypeKind::Array(element, ArrayLength::Fixed(_)), _) if self.size_of(ty) == 0 => {
                 self.flatten_empty(element, offset, layout)
@@ -30,8 +31,7 @@ impl Types {
                 (1..length)
                     .for_each(|index| self.flatten_later(element, offset + index * self.size_of(element), layout));
             }
-            // A vector of eight bytes travels in a vector register, whatever its lanes are.
-            (TypeKind::Vector(..), _) if self.size_of(ty) == 8 => fields.push((offset, ir::Type::F64)),
+            (TypeKind::Vector(..), _) if self.size_of(ty) == 8 => fields.push((offset, Layout::SHORT_VECTOR)),
             (TypeKind::Vector(..), _) if self.size_of(ty) == VECTOR_BYTES => {
                 fields.push((offset, ir::Type::Vector(ir::Lane::I64, 2)))
             }
@@ -46,6 +46,32 @@ impl Types {
             }
             (TypeKind::Record(id), _) => self.flatten_record(&self.records[id], offset, layout),
             _ => {}
+        }
+    }
+
+    /// Appends the vectors and the empty arrays, for an ABI that only asks whether all members are alike. Whatever no
+    /// vector register holds counts as a byte. Says whether `ty` was one of these.
+    fn flatten_plainly(&self, ty: Type, offset: u64, fields: &mut Vec<(u64, ir::Type)>) -> bool {
+        let field = match (self.kind(ty), self.size_of(ty)) {
+            (TypeKind::Vector(..), 8) => Layout::SHORT_VECTOR,
+            (TypeKind::Vector(..), VECTOR_BYTES) => ir::Type::Vector(ir::Lane::I64, 2),
+            (TypeKind::Vector(..), _) | (TypeKind::Array(..), 0) => ir::Type::I8,
+            _ => return false,
+        };
+        fields.push((offset, field));
+        true
+    }
+
+    /// The vector or the complex number that fills a structure. GCC passes the structure as that, whatever else it has.
+    fn filling(&self, ty: Type) -> Option<Type> {
+        match self.kind(ty) {
+            TypeKind::Vector(..) | TypeKind::Complex(_) => Some(ty),
+            TypeKind::Array(element, ArrayLength::Fixed(1)) => self.filling(element),
+            TypeKind::Record(id) if !self.records[id].is_union() && !self.records[id].is_flexible => {
+                let fills = |field: &&Field| field.bits.is_none() && self.size_of(field.ty) == self.size_of(ty);
+                self.filling(self.records[id].fields.iter().find(fills)?.ty)
+            }
+            _ => None,
         }
     }
 
@@ -111,8 +137,18 @@ impl ModuleLowering<'_> {
             let natural =
                 types.record(ty).map_or_else(|| types.alignment_of(ty.unqualified()), |record| record.alignment);
             let mut layout = Layout::new(types.size_of(ty), natural, Vec::new());
+            if let Some(record) = types.record(ty) {
+                layout.member_align = record.fields.iter().map(|field| field.alignment).fold(1, u32::max).min(natural);
+            }
             if layout.size <= MAX_CLASSIFIED_SIZE {
-                types.flatten(ty, 0, &mut layout);
+                types.flatten(
+                    types.filling(ty).filter(|_| !types.target.has_instruction_sets).unwrap_or(ty),
+                    0,
+                    &mut layout,
+                );
+                // GCC gives a small vector of floats no register.
+                layout.in_memory |=
+                    matches!(types.kind(ty), TypeKind::Vector(lane, _) if types.is_float(lane) && layout.size < 8);
             }
             if layout.fields.iter().all(|field| field.1 != ir::Type::F80) {
                 layout.nested.clear();

@@ -38,7 +38,7 @@ impl Types {
 
     /// The IR's type for a real or a pointer.
     pub(super) fn scalar(&self, ty: Type) -> ir::Type {
-        match self.float(ty).map(|kind| kind.format()) {
+        match self.float(ty).map(|kind| kind.format(self.long_double)) {
             Some(FloatFormat::Single) => ir::Type::F32,
             Some(FloatFormat::Double) => ir::Type::F64,
             Some(FloatFormat::Extended) => ir::Type::F80,
@@ -52,7 +52,7 @@ impl Types {
         let ty = self.component(ty);
         match self.kind(ty) {
             TypeKind::Pointer(_) | TypeKind::NullPointer => 1,
-            TypeKind::Float(kind) => 2 + kind.format() as u16,
+            TypeKind::Float(kind) => 2 + kind.format(self.long_double) as u16,
             _ => self.integer(ty).map_or(0, |kind| 6 + kind.size().ilog2() as u16),
         }
     }

@@ -53,7 +53,7 @@ impl Parser<'_, '_> {
         }
         self.gnu_attributes(&mut declarator.attributes)?;
         declarator.ty = self.checker.reshape(declarator.ty, &mut declarator.attributes, declarator.location)?;
-        if declarator.attributes.has(Flags::MS_ABI) {
+        if declarator.attributes.has(Flags::MS_ABI) && self.checker.types().target.has_instruction_sets {
             declarator.ty = self.checker.with_microsoft_convention(declarator.ty);
         }
         if declarator.attributes.has(Flags::NO_RETURN) && self.types().is_pointer(declarator.ty) {

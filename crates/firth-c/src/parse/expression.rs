@@ -294,8 +294,9 @@ impl Parser<'_, '_> {
             (Keyword::Sizeof, _) => types.size_of(ty),
             (_, Some(operand)) => self.checker.declared_alignment(operand).into(),
             // Vectors wider than the registers are laid out by their size, but need no more than those.
-            (Keyword::Alignof, None) if !types.is_aligned_by_user(ty) => u64::from(types.alignment_of(ty))
-                .min(if self.options().instruction_set.names().any(|name| name == "avx") { 32 } else { 16 }),
+            (Keyword::Alignof, None) if !types.is_aligned_by_user(ty) => {
+                u64::from(types.alignment_of(ty)).min(self.checker.widest_vector())
+            }
             (_, None) => types.alignment_of(ty).into(),
         };
         self.checker.pending_lengths.truncate(pending);

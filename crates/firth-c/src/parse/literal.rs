@@ -13,7 +13,8 @@ use crate::types::{FloatKind, IntegerKind, Type};
 impl Parser<'_, '_> {
     pub(super) fn number(&mut self) -> Parsed<ExprId> {
         let Token { name, location, .. } = self.advance();
-        let read = literal::number(self.checker.preprocessor.context.names.bytes(name));
+        let read =
+            literal::number_for(self.checker.preprocessor.context.names.bytes(name), self.checker.types().long_double);
         let (numeral, imaginary) = read.map_err(|message| self.checker.error(location, message))?;
         let (number, ty) = match numeral {
             Numeral::Integer(value, kind) => (Number::Integer(value.into(), kind), kind.ty()),
@@ -104,8 +105,8 @@ impl Parser<'_, '_> {
             Encoding::Utf8 if self.is_c23() => IntegerKind::UnsignedChar.ty(),
             Encoding::Plain | Encoding::Utf8 => self.types().char,
             Encoding::Utf16 => IntegerKind::UnsignedShort.ty(),
-            Encoding::Utf32 => Type::UNSIGNED,
-            Encoding::Wide => Type::INT,
+            Encoding::Wide if self.checker.types().target.wchar_is_signed => Type::INT,
+            Encoding::Utf32 | Encoding::Wide => Type::UNSIGNED,
         };
         let string = self.checker.unit.strings.push(StringLiteral { bytes, width: encoding.width() as u8 });
         Ok(self.checker.string_reference(string, element, location))

@@ -92,7 +92,7 @@ impl Parser<'_, '_> {
         let packing = Packing {
             packed: attributes.has(Flags::PACKED) || self.options().pack_records,
             alignment: attributes.alignment,
-            microsoft: attributes.has(Flags::MS_LAYOUT)
+            microsoft: attributes.has(Flags::MS_LAYOUT) && self.checker.types().target.has_instruction_sets
                 || self.options().ms_bit_fields && !attributes.has(Flags::GCC_LAYOUT),
             largest_gap_alignment: self.options().initial_pack,
             largest_member_alignment,

@@ -88,7 +88,10 @@ impl Files {
                     (self.load(&path, options)?, path)
                 }
                 IncludeDirectory::Embedded => {
-                    let Some(text) = name.to_str().and_then(headers::find) else { continue };
+                    let Some(text) = name.to_str().and_then(|name| headers::find(name, options.target.description()))
+                    else {
+                        continue;
+                    };
                     // Tools that read line markers take a name in angle brackets for something that is not a file.
                     let copy = options.header_copies.as_ref().and_then(|folder| headers::copy(folder, name, text).ok());
                     let path = copy.unwrap_or_else(|| PathBuf::from(format!("<firth/{}>", name.display())));

@@ -4,11 +4,13 @@ use std::hash::BuildHasher;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use firth::Description;
+
 macro_rules! headers {
-    ($($folder:literal: [$($name:literal)*])*) => {
-        fn text(name: &str) -> Option<&'static str> {
+    ($($folder:literal if $is_there:expr => [$($name:literal)*])*) => {
+        fn text(name: &str, target: &Description) -> Option<&'static str> {
             match name {
-                $($($name => Some(include_str!(concat!("../../include/", $folder, $name))),)*)*
+                $($($name if $is_there(target) => Some(include_str!(concat!("../../include/", $folder, $name))),)*)*
                 _ => None,
             }
         }
@@ -16,11 +18,11 @@ macro_rules! headers {
 }
 
 headers! {
-    "": [
+    "" if |_| true => [
         "float.h" "iso646.h" "limits.h" "stdalign.h" "stdarg.h" "stdatomic.h" "stdbool.h" "stdckdint.h" "stddef.h"
         "gcov.h" "stdint.h" "stdnoreturn.h" "tgmath.h" "unwind.h"
     ]
-    "x86/": [
+    "x86/" if |target: &Description| target.has_instruction_sets => [
         "avx2intrin.h" "avxintrin.h" "cet.h" "cpuid.h" "emmintrin.h" "firth_intrinsics.h" "fmaintrin.h" "immintrin.h"
         "mm_malloc.h" "pmmintrin.h" "shaintrin.h" "smmintrin.h" "tmmintrin.h" "wmmintrin.h" "x86gprintrin.h"
         "xmmintrin.h"
@@ -28,14 +30,17 @@ headers! {
 }
 
 /// The text of the header that `#include <name>` asks for.
-pub(super) fn find(name: &str) -> Option<&'static str> {
-    text(match name {
-        "mmintrin.h" => "xmmintrin.h",
-        "nmmintrin.h" => "smmintrin.h",
-        "popcntintrin.h" => "x86gprintrin.h",
-        "x86intrin.h" => "immintrin.h",
-        _ => name,
-    })
+pub(super) fn find(name: &str, target: &Description) -> Option<&'static str> {
+    text(
+        match name {
+            "mmintrin.h" => "xmmintrin.h",
+            "nmmintrin.h" => "smmintrin.h",
+            "popcntintrin.h" => "x86gprintrin.h",
+            "x86intrin.h" => "immintrin.h",
+            _ => name,
+        },
+        target,
+    )
 }
 
 /// A file below `folder` that holds a header's text. Its path depends on that text, so releases can share the folder.

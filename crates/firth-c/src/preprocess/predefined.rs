@@ -1,4 +1,4 @@
-//! The macros that are defined before the first line: ISO C's, those of GCC 12.2 for x86-64 Linux, and the user's.
+//! The macros that are defined before the first line: ISO C's, those of GCC 12.2 for the target, and the user's.
 
 use std::fmt::{Display, Write};
 
@@ -70,16 +70,18 @@ const QUADRUPLE: Format = (
 );
 
 /// Each floating type: the prefix of its macros, its format and the suffix of its constants.
-const FLOATS: [(&str, Format, &str); 8] = [
-    ("FLT", SINGLE, "F"),
-    ("DBL", DOUBLE, ""),
-    ("LDBL", EXTENDED, "L"),
-    ("FLT32", SINGLE, "F32"),
-    ("FLT64", DOUBLE, "F64"),
-    ("FLT128", QUADRUPLE, "F128"),
-    ("FLT32X", DOUBLE, "F32x"),
-    ("FLT64X", EXTENDED, "F64x"),
-];
+const fn floats(long_double: Format) -> [(&'static str, Format, &'static str); 8] {
+    [
+        ("FLT", SINGLE, "F"),
+        ("DBL", DOUBLE, ""),
+        ("LDBL", long_double, "L"),
+        ("FLT32", SINGLE, "F32"),
+        ("FLT64", DOUBLE, "F64"),
+        ("FLT128", QUADRUPLE, "F128"),
+        ("FLT32X", DOUBLE, "F32x"),
+        ("FLT64X", long_double, "F64x"),
+    ]
+}
 
 /// A text of `#define` lines.
 #[derive(Default)]
@@ -166,7 +168,11 @@ impl Definitions {
             self.constant_maker(format_args!("{prefix}MAX"), long);
         }
         let ([.., int, long], [.., unsigned, unsigned_long]) = (SIGNED, UNSIGNED);
-        let (wide, least) = if options.short_wchar { (UNSIGNED[1], "0") } else { (int, "(-__WCHAR_MAX__ - 1)") };
+        let (wide, least) = match options.target.description().wchar_is_signed {
+            _ if options.short_wchar => (UNSIGNED[1], "0"),
+            true => (int, "(-__WCHAR_MAX__ - 1)"),
+            false => (unsigned, "0U"),
+        };
         self.add("__WCHAR_MIN__", least);
         self.add("__SIZEOF_WCHAR_T__", wide.1 / 8);
         for (name, integer) in
@@ -176,8 +182,11 @@ impl Definitions {
         }
     }
 
-    fn floats(&mut self) {
-        for (prefix, (counts, values), suffix) in FLOATS {
+    fn floats(&mut self, options: &Options) {
+        let long_double =
+            if options.target.description().long_double == firth::ir::Type::F80 { EXTENDED } else { QUADRUPLE };
+        self.add("__DECIMAL_DIG__", long_double.0[2]);
+        for (prefix, (counts, values), suffix) in floats(long_double) {
             let properties =
                 [("HAS_DENORM", "1"), ("HAS_INFINITY", "1"), ("HAS_QUIET_NAN", "1"), ("IS_IEC_60559", "2")];
             for (name, count) in FLOAT_COUNTS.into_iter().zip(counts).chain(properties) {
@@ -197,9 +206,10 @@ impl Preprocessor<'_> {
         definitions.standard(options);
         if !options.preprocessor.no_target_macros {
             definitions.0.push_str(TARGET);
+            options.target.macros().for_each(|text| definitions.add(text.replacen('=', " ", 1), ""));
             definitions.dialect(options);
             definitions.integers(options);
-            definitions.floats();
+            definitions.floats(options);
         }
         self.read_definitions("<built-in>", definitions.0, true);
         for option in self.context.options.preprocessor.macros.clone() {

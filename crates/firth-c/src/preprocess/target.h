@@ -1,4 +1,4 @@
-/* The predefined macros of x86-64 Linux that are the same under all options. */
+/* The predefined macros that are the same for every target and under all options. */
 
 /* The compiler */
 #define __FIRTH__ 1
@@ -22,22 +22,7 @@
 #define __REGISTER_PREFIX__
 
 /* The processor */
-#define __x86_64 1
-#define __x86_64__ 1
-#define __amd64 1
-#define __amd64__ 1
-#define __k8 1
-#define __k8__ 1
-#define __code_model_small__ 1
-#define __MMX__ 1
-#define __MMX_WITH_SSE__ 1
-#define __FXSR__ 1
-#define __SSE__ 1
-#define __SSE2__ 1
-#define __SSE_MATH__ 1
-#define __SSE2_MATH__ 1
 #define __GCC_CONSTRUCTIVE_SIZE 64
-#define __GCC_DESTRUCTIVE_SIZE 64
 
 /* Sizes and byte order */
 #define _LP64 1
@@ -56,8 +41,6 @@
 #define __SIZEOF_FLOAT__ 4
 #define __SIZEOF_DOUBLE__ 8
 #define __SIZEOF_LONG_DOUBLE__ 16
-#define __SIZEOF_FLOAT80__ 16
-#define __SIZEOF_FLOAT128__ 16
 #define __ORDER_LITTLE_ENDIAN__ 1234
 #define __ORDER_BIG_ENDIAN__ 4321
 #define __ORDER_PDP_ENDIAN__ 3412
@@ -82,7 +65,6 @@
 #define __FLT_RADIX__ 2
 #define __FLT_EVAL_METHOD__ 0
 #define __FLT_EVAL_METHOD_TS_18661_3__ 0
-#define __DECIMAL_DIG__ 21
 
 /* Atomics */
 #define __ATOMIC_RELAXED 0
@@ -106,5 +88,3 @@
 #define __GCC_HAVE_SYNC_COMPARE_AND_SWAP_2 1
 #define __GCC_HAVE_SYNC_COMPARE_AND_SWAP_4 1
 #define __GCC_HAVE_SYNC_COMPARE_AND_SWAP_8 1
-#define __SEG_FS 1
-#define __SEG_GS 1

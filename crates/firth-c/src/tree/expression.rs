@@ -238,6 +238,8 @@ pub(crate) enum Builtin {
 
     /// The value of the first argument; the others are evaluated and dropped.
     Identity,
+    /// Makes code that was written to memory visible to the processor.
+    ClearCache,
     Expect,
     ConstantP,
     /// Where the expression itself does not show the object.

@@ -111,6 +111,10 @@ pub(crate) enum FloatFormat {
 }
 
 impl FloatFormat {
+    pub fn of_long_double(target: firth::Target) -> FloatFormat {
+        if target.description().long_double == firth::ir::Type::F80 { FloatFormat::Extended } else { FloatFormat::Quad }
+    }
+
     pub fn size(self) -> u64 {
         match self {
             FloatFormat::Single => 4,
@@ -146,11 +150,11 @@ impl FloatKind {
         Type::predefined(Type::FIRST_FLOAT + self as u32)
     }
 
-    pub fn format(self) -> FloatFormat {
+    pub fn format(self, long_double: FloatFormat) -> FloatFormat {
         match self {
             FloatKind::Float | FloatKind::Float32 => FloatFormat::Single,
             FloatKind::Float32x | FloatKind::Double | FloatKind::Float64 => FloatFormat::Double,
-            FloatKind::Float64x | FloatKind::LongDouble => FloatFormat::Extended,
+            FloatKind::Float64x | FloatKind::LongDouble => long_double,
             FloatKind::Float128 => FloatFormat::Quad,
         }
     }

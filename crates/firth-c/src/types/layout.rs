@@ -155,7 +155,7 @@ impl Types {
             TypeKind::NullPointer | TypeKind::Pointer(_) => 8,
             TypeKind::Integer(kind) => kind.size(),
             TypeKind::Enum(id) => self.enums[id].underlying.map_or(4, |kind| kind.size()),
-            TypeKind::Float(kind) => kind.format().size(),
+            TypeKind::Float(kind) => kind.format(self.long_double).size(),
             TypeKind::Complex(part) => 2 * self.size_of(part),
             TypeKind::Array(element, ArrayLength::Fixed(length)) => self.size_of(element).saturating_mul(length),
             TypeKind::Array(..) => 0,
@@ -169,6 +169,7 @@ impl Types {
             TypeKind::Complex(inner) => self.alignment_of(inner),
             TypeKind::Array(element, _) => self.alignment_of(element),
             TypeKind::Record(id) => self.records[id].alignment,
+            TypeKind::Vector(..) => (self.size_of(ty) as u32).min(self.target.vector_alignment),
             _ => self.size_of(ty) as u32,
         });
         match ty.is_atomic().then(|| self.size_of(ty)) {
@@ -215,7 +216,7 @@ impl Types {
                 bits,
                 unavailable,
             };
-            if !field.is_padding() || packing.microsoft {
+            if !field.is_padding() || packing.microsoft || self.target.padding_aligns {
                 record_alignment = record_alignment.max(alignment);
             }
             fields.push(field);
@@ -255,7 +256,8 @@ impl Types {
             None => (align(free, alignment), alignment),
             Some(0) => {
                 let wanted = natural.max(member.alignment.unwrap_or(1));
-                (align(free, wanted.min(packing.largest_gap_alignment.unwrap_or(u32::MAX))), 1)
+                let wanted = wanted.min(packing.largest_gap_alignment.unwrap_or(u32::MAX));
+                (align(free, wanted), if self.target.padding_aligns { wanted } else { 1 })
             }
             // One that fills an aligned integer is laid out as that integer, whatever the alignment of its type is.
             Some(width @ (8 | 16 | 32 | 64 | 128)) if free.is_multiple_of(width.into()) && !packed => {

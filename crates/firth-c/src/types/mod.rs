@@ -220,6 +220,8 @@ pub(crate) struct Types {
     pub records: Table<RecordId, Record>,
     pub enums: Table<EnumId, Enumeration>,
     pub char: Type,
+    pub long_double: FloatFormat,
+    pub target: &'static firth::Description,
     /// For each tag, the definitions that differ from all before them. Only C23 needs them.
     definitions: FxHashMap<Name, Vec<Type>>,
     /// The earlier definition that each later one is compatible with.
@@ -227,7 +229,7 @@ pub(crate) struct Types {
 }
 
 impl Types {
-    pub fn new(char_is_signed: bool) -> Types {
+    pub fn new(target: firth::Target, char_is_signed: bool) -> Types {
         let char = if char_is_signed { IntegerKind::PlainSignedChar } else { IntegerKind::PlainUnsignedChar };
         let mut types = Types {
             entries: Vec::new(),
@@ -237,6 +239,8 @@ impl Types {
             records: Table::default(),
             enums: Table::default(),
             char: char.ty(),
+            long_double: FloatFormat::of_long_double(target),
+            target: target.description(),
             definitions: FxHashMap::default(),
             originals: FxHashMap::default(),
         };

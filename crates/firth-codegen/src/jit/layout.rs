@@ -96,7 +96,7 @@ impl Layout {
     /// The unwinder reads the table up to a zero word.
     fn add_unwind_table(&mut self, image: &Image) {
         let start = self.allocate(0, WORD);
-        self.add_sections(image, |section| section.header.kind == image.platform.unwind_section_type);
+        self.add_sections(image, |section| section.header.name == ".eh_frame");
         if self.size > start {
             self.unwind_table = Some(start);
             self.allocate(WORD, 1);
@@ -115,7 +115,8 @@ impl Layout {
     fn add_stubs(&mut self, image: &Image) {
         for relocation in image.sections.iter().flat_map(|section| &section.relocations) {
             let target = relocation.target;
-            let is_import = relocation.kind == RelocationKind::Call && image.places[target.index()].is_none();
+            let is_import = matches!(relocation.kind, RelocationKind::Call | RelocationKind::Jump)
+                && image.places[target.index()].is_none();
             if is_import && !self.stubs.contains_key(&target) {
                 let stub = self.allocate(image.platform.import_stub.len(), WORD);
                 self.stubs.insert(target, stub);
@@ -128,7 +129,8 @@ impl Layout {
             let words = match relocation.kind {
                 RelocationKind::TlsGeneralDynamic => 2,
                 RelocationKind::Got | RelocationKind::GotRelaxable | RelocationKind::GotRelaxableWide => 1,
-                RelocationKind::Call if self.stubs.contains_key(&relocation.target) => 1,
+                RelocationKind::GotPage => 1,
+                RelocationKind::Call | RelocationKind::Jump if self.stubs.contains_key(&relocation.target) => 1,
                 _ => continue,
             };
             if !self.table_entries.contains_key(&relocation.target) {

@@ -30,6 +30,7 @@ use crate::object::image::{Image, Relocation};
 use crate::object::unit::{Binding, SymbolId};
 
 unsafe extern "C" {
+    fn __clear_cache(start: *mut c_void, end: *mut c_void);
     fn __register_frame(table: *const c_void);
     fn __deregister_frame(table: *const c_void);
 }
@@ -75,7 +76,10 @@ impl Loaded {
         linker.fill_sections()?;
         let constructors = linker.function_array(elf::SHT_INIT_ARRAY);
         let destructors = linker.function_array(elf::SHT_FINI_ARRAY).into_iter().rev().collect();
-        mapping.protect(layout.range(Segment::Code), libc::PROT_READ | libc::PROT_EXEC)?;
+        let code = layout.range(Segment::Code);
+        // SAFETY: the range lies in the mapping. A processor that fetches through a cache of its own now sees the code.
+        unsafe { __clear_cache((mapping.address() + code.start) as *mut _, (mapping.address() + code.end) as *mut _) };
+        mapping.protect(code, libc::PROT_READ | libc::PROT_EXEC)?;
         mapping.protect(layout.range(Segment::Constants), libc::PROT_READ)?;
 
         let unwind_table = layout.unwind_table.map(|offset| mapping.address() + offset);
@@ -189,7 +193,9 @@ impl Linker<'_> {
         for (&symbol, &stub) in &self.layout.stubs {
             self.mapping.write(stub, code);
             let entry = self.mapping.address() + self.layout.table_entries[&symbol];
-            self.write_distance(stub + code.len() - 4, entry - 4, symbol)?;
+            for &(offset, kind, addend) in self.image.platform.import_fields {
+                self.patch(stub + offset, kind, &code[offset..], entry.wrapping_add_signed(addend), symbol)?;
+            }
         }
         Ok(())
     }
@@ -199,35 +205,49 @@ impl Linker<'_> {
             let Some(start) = *start else { continue };
             self.mapping.write(start, &section.bytes);
             for relocation in &section.relocations {
-                self.relocate(start + relocation.offset as usize, relocation)?;
+                self.relocate(
+                    start + relocation.offset as usize,
+                    relocation,
+                    &section.bytes[relocation.offset as usize..],
+                )?;
             }
         }
         Ok(())
     }
 
-    fn relocate(&mut self, field: usize, relocation: &Relocation) -> Result<(), Error> {
+    fn relocate(&mut self, field: usize, relocation: &Relocation, bytes: &[u8]) -> Result<(), Error> {
         use RelocationKind::*;
         let (target, base) = (relocation.target, self.mapping.address());
         let address = match relocation.kind {
-            Call if self.layout.stubs.contains_key(&target) => base + self.layout.stubs[&target],
-            Absolute64 | Relative | Call => self.addresses[target.index()],
-            Got | GotRelaxable | GotRelaxableWide | TlsGeneralDynamic => base + self.layout.table_entries[&target],
-            Absolute32 | Absolute32Signed | TlsLocalExec | TlsInitialExec | TlsModuleOffset => {
-                return Err(self.out_of_reach(target));
+            Call | Jump if self.layout.stubs.contains_key(&target) => base + self.layout.stubs[&target],
+            Absolute64 | Relative | Call | Jump | Page | PageSum | PageOffset(_) => self.addresses[target.index()],
+            Got | GotRelaxable | GotRelaxableWide | GotPage | GotPageOffset | TlsGeneralDynamic => {
+                base + self.layout.table_entries[&target]
             }
+            _ => return Err(self.out_of_reach(target)),
         };
         let address = address.wrapping_add_signed(relocation.addend as isize);
         if relocation.kind == Absolute64 {
             self.mapping.write(field, &address.to_le_bytes());
             return Ok(());
         }
-        self.write_distance(field, address, target)
+        self.patch(field, relocation.kind, bytes, address, target)
     }
 
-    fn write_distance(&mut self, field: usize, address: usize, target: SymbolId) -> Result<(), Error> {
-        let distance = address.wrapping_sub(self.mapping.address() + field) as isize;
-        let distance = i32::try_from(distance).map_err(|_| self.out_of_reach(target))?;
-        self.mapping.write(field, &distance.to_le_bytes());
+    /// Writes at `field` the word that `bytes` start with, made to refer to `address`.
+    fn patch(
+        &mut self,
+        field: usize,
+        kind: RelocationKind,
+        bytes: &[u8],
+        address: usize,
+        target: SymbolId,
+    ) -> Result<(), Error> {
+        let (word, place) =
+            (u32::from_le_bytes(std::array::from_fn(|index| bytes[index])), self.mapping.address() + field);
+        let word = (self.image.platform.patch)(kind, word, place as u64, address as u64)
+            .ok_or_else(|| self.out_of_reach(target))?;
+        self.mapping.write(field, &word.to_le_bytes());
         Ok(())
     }
 

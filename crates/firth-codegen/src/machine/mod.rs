@@ -4,14 +4,18 @@
 //!
 //! | module | what it does | what the target adds |
 //! |---|---|---|
+//! | [`abi`] | turns aggregates into scalars, before the optimizer runs | how each one travels |
+//! | [`inline_asm`] | settles the operands of `asm`, and fills in its template | the letters and the modifiers |
 //! | [`legalize`] | rewrites the operations that have no pattern | which those are |
 //! | [`select`] | walks the placed graph, and makes [`Code`] in SSA form | the patterns, addresses and calls |
 //! | `allocate` | shows that code to the register allocator | the registers, and each instruction's operands |
 //! | [`finish`] | applies the allocation, orders the blocks, and emits them with their notes | frames, peepholes, encoding |
 
+pub mod abi;
 mod allocate;
 mod code;
 pub mod finish;
+pub mod inline_asm;
 pub mod legalize;
 mod operand;
 pub mod select;

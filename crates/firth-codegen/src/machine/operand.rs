@@ -2,6 +2,8 @@
 
 use firth_regalloc::{self as regalloc, RegisterSet, VirtualReg};
 
+use crate::compiled::{Label, Referent};
+
 /// A register. Instructions name virtual registers before allocation and physical ones after it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Debug)]
 pub struct Reg(pub u32);
@@ -121,3 +123,17 @@ pub enum Anchor {
 
 /// A fixed distance from an anchor.
 pub type Spot = (Anchor, i32);
+
+impl Anchor {
+    /// What a relocation calls it. `runtime` is the function's list of runtime functions.
+    pub fn referent(self, runtime: &[&'static str]) -> Referent {
+        match self {
+            Anchor::Symbol(symbol, _) => Referent::Symbol(symbol),
+            Anchor::Runtime(index, _) => Referent::Runtime(runtime[index as usize]),
+            Anchor::Label(label) => Referent::Label(Label(label)),
+            Anchor::Constant(index) => Referent::Constant(index),
+            Anchor::JumpTable(index) => Referent::JumpTable(index),
+            Anchor::None | Anchor::Slot(_) | Anchor::Incoming => unreachable!("frame addresses are resolved by now"),
+        }
+    }
+}

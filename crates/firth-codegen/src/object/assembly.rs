@@ -257,6 +257,19 @@ impl<'u> Printer<'u> {
                 Note::Line(row) => self.line_row(row, code.form)?,
                 Note::Assembly(mark) => self.assembly_mark(mark)?,
                 Note::Fixup(fixup) if code.form == Form::Text => self.operand(fixup)?,
+                // The rest of the word may be an instruction's.
+                Note::Fixup(&Fixup { kind: FixupKind::Relocation(kind), target, addend, .. })
+                    if !matches!(
+                        kind,
+                        RelocationKind::Absolute64
+                            | RelocationKind::Absolute32
+                            | RelocationKind::Absolute32Signed
+                            | RelocationKind::Relative
+                    ) =>
+                {
+                    let kind = (self.unit.platform.relocation)(kind).name;
+                    writeln!(self.out, "\t.reloc ., {kind}, {}{}", Name(self.unit, target), Addend(addend))?;
+                }
                 Note::Fixup(fixup) => {
                     self.field(fixup)?;
                     written += fixup.kind.size();
@@ -282,6 +295,7 @@ impl<'u> Printer<'u> {
             UnwindStep::FrameRegister(register) => writeln!(out, "\t.cfi_def_cfa_register {register}"),
             UnwindStep::Saved { register, offset } => writeln!(out, "\t.cfi_offset {register}, {offset}"),
             UnwindStep::Restored(register) => writeln!(out, "\t.cfi_restore {register}"),
+            UnwindStep::ToggleSigning => writeln!(out, "\t.cfi_negate_ra_state"),
             UnwindStep::RememberState => writeln!(out, "\t.cfi_remember_state"),
             UnwindStep::RestoreState => writeln!(out, "\t.cfi_restore_state"),
         }
@@ -311,8 +325,8 @@ impl<'u> Printer<'u> {
     /// Writes a fixup as part of an instruction.
     fn operand(&mut self, fixup: &Fixup) -> fmt::Result {
         let FixupKind::Relocation(kind) = fixup.kind else { unreachable!("code holds no differences") };
-        let suffix = (self.unit.platform.relocation)(kind).suffix;
-        write!(self.out, "{}{suffix}{}", Name(self.unit, fixup.target), Addend(fixup.addend))
+        let super::RelocationSpelling { prefix, suffix, .. } = (self.unit.platform.relocation)(kind);
+        write!(self.out, "{prefix}{}{suffix}{}", Name(self.unit, fixup.target), Addend(fixup.addend))
     }
 
     /// Writes a fixup as data. `.reloc` is the last resort, since it loses track of a label in a merged section.

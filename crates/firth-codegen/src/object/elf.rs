@@ -90,10 +90,13 @@ fn is_local(image: &Image, id: SymbolId) -> bool {
 /// The section and addend that can replace a relocation's target, which spares labels a row in the table.
 /// The linker moves the pieces of a merged section, and it needs the symbol to tell which one is meant.
 fn section_relative(image: &Image, relocation: &Relocation) -> Option<(SectionId, i64)> {
-    use RelocationKind::{Absolute32, Absolute32Signed, Absolute64, Call, Relative};
+    use RelocationKind::{Absolute32, Absolute32Signed, Absolute64, Call, Jump, Page, PageOffset, PageSum, Relative};
     let place = image.fixed_place(relocation.target)?;
     let is_start = matches!(image.symbols[relocation.target.index()].definition, Definition::SectionStart(_));
-    let is_direct = matches!(relocation.kind, Absolute64 | Absolute32 | Absolute32Signed | Relative | Call);
+    let is_direct = matches!(
+        relocation.kind,
+        Absolute64 | Absolute32 | Absolute32Signed | Relative | Call | Jump | Page | PageSum | PageOffset(_)
+    );
     (is_start || is_direct && !image.sections[place.section.index()].header.has(elf::SHF_MERGE))
         .then(|| (place.section, relocation.addend.wrapping_add(place.offset as i64)))
 }
@@ -116,7 +119,11 @@ impl<'a> SymbolTable<'a> {
         }
         let mut entries = vec![Entry::local(source, elf::STT_FILE, Err(elf::SHN_ABS))];
         let sections = (0..image.sections.len() as u32).map(SectionId);
-        entries.extend(sections.map(|section| Entry::local("", elf::STT_SECTION, Ok(section))));
+        entries.extend(sections.clone().map(|section| Entry::local("", elf::STT_SECTION, Ok(section))));
+        let code = sections.filter(|section| image.sections[section.index()].header.has(elf::SHF_EXECINSTR));
+        entries.extend(
+            code.filter_map(|section| Some(Entry::local(image.platform.code_symbol?, elf::STT_NOTYPE, Ok(section)))),
+        );
 
         let rows = (0..image.symbols.len() as u32).map(SymbolId).filter(|id| has_row[id.index()]);
         let (locals, globals): (Vec<_>, Vec<_>) = rows.partition(|&id| is_local(image, id));

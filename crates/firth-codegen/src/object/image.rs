@@ -119,7 +119,9 @@ impl<'a> Image<'a> {
         let target_place = self.fixed_place(target);
         let (kind, addend) = match fixup.kind {
             FixupKind::Relocation(kind) => match target_place.filter(|place| place.section == section) {
-                Some(place) if matches!(kind, RelocationKind::Relative | RelocationKind::Call) => {
+                Some(place)
+                    if matches!(kind, RelocationKind::Relative | RelocationKind::Call | RelocationKind::Jump) =>
+                {
                     return self.fill(section, fixup, from(offset, place));
                 }
                 _ => (kind, addend),
@@ -140,11 +142,16 @@ impl<'a> Image<'a> {
 
     fn fill(&mut self, section: SectionId, fixup: Fixup, value: i64) -> Result<(), Error> {
         let section = &mut self.sections[section.index()];
-        if matches!(fixup.kind, FixupKind::Relocation(_)) && i32::try_from(value).is_err() {
-            return Err(Error::new(format!("section '{}' is too large for a 32-bit distance", section.header.name)));
-        }
-        let size = fixup.kind.size();
-        section.bytes[fixup.offset as usize..][..size].copy_from_slice(&value.to_le_bytes()[..size]);
+        let field = &mut section.bytes[fixup.offset as usize..][..fixup.kind.size()];
+        let FixupKind::Relocation(kind) = fixup.kind else {
+            field.copy_from_slice(&value.to_le_bytes()[..fixup.kind.size()]);
+            return Ok(());
+        };
+        let word =
+            (self.platform.patch)(kind, u32::from_le_bytes(std::array::from_fn(|index| field[index])), 0, value as u64);
+        let too_large =
+            || Error::new(format!("section '{}' is too large for the distances within it", section.header.name));
+        field.copy_from_slice(&word.ok_or_else(too_large)?.to_le_bytes());
         Ok(())
     }
 }

@@ -10,10 +10,18 @@ use crate::compiled::{RelocationKind, UnwindStep};
 pub struct Platform {
     pub machine: elf::Machine,
     pub relocation: fn(RelocationKind) -> RelocationSpelling,
+    /// Puts into `word`, which lies at `place`, the field that refers to `address`. `None` if that does not fit.
+    pub patch: fn(kind: RelocationKind, word: u32, place: u64, address: u64) -> Option<u32>,
+    /// The symbol that tells linkers and disassemblers where code starts, if they need one.
+    pub code_symbol: Option<&'static str>,
     /// The byte that fills the gaps between functions. It traps.
     pub code_padding: u8,
-    /// Code that jumps to an address in memory. It ends in the 32-bit distance from its own end to that address.
+    /// Code that jumps to an address in memory.
     pub import_stub: &'static [u8],
+    /// The offset, the kind and the addend of each of its references to that memory.
+    pub import_fields: &'static [(usize, RelocationKind, isize)],
+    /// Whether debug information can say where a thread-local variable is.
+    pub describes_thread_locals: bool,
     pub unwind_section_type: elf::SectionType,
     pub return_address_register: u16,
     /// The unwind state at a function's first instruction.
@@ -32,6 +40,7 @@ pub struct RelocationSpelling {
     pub number: elf::RelocationType,
     /// Its name in a `.reloc` directive.
     pub name: &'static str,
-    /// What follows the symbol in an instruction's operand.
+    /// What precedes and what follows the symbol in an instruction's operand.
+    pub prefix: &'static str,
     pub suffix: &'static str,
 }

@@ -95,6 +95,7 @@ fn instruction(step: UnwindStep) -> CallFrameInstruction {
         UnwindStep::FrameRegister(register) => CallFrameInstruction::CfaRegister(Register(register)),
         UnwindStep::Saved { register, offset } => CallFrameInstruction::Offset(Register(register), offset),
         UnwindStep::Restored(register) => CallFrameInstruction::Restore(Register(register)),
+        UnwindStep::ToggleSigning => CallFrameInstruction::NegateRaState,
         UnwindStep::RememberState => CallFrameInstruction::RememberState,
         UnwindStep::RestoreState => CallFrameInstruction::RestoreState,
     }

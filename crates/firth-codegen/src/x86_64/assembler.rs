@@ -166,24 +166,8 @@ impl Assembler {
 
     /// Records the relocation of `field`. If that goes through the global offset table, its kind is `got`.
     fn relocate(&mut self, start: u32, field: Field, got: RelocationKind) {
-        let (referent, access) = match field.anchor {
-            Anchor::Symbol(symbol, access) => (Referent::Symbol(symbol), access),
-            Anchor::Runtime(index, access) => (Referent::Runtime(self.runtime[index as usize]), access),
-            Anchor::Label(label) => (Referent::Label(Label(label)), Access::Direct),
-            Anchor::Constant(index) => (Referent::Constant(index), Access::Direct),
-            Anchor::JumpTable(index) => (Referent::JumpTable(index), Access::Direct),
-            Anchor::None | Anchor::Slot(_) | Anchor::Incoming => unreachable!("frame addresses are resolved by now"),
-        };
-        let kind = match access {
-            Access::Direct if field.kind == FieldKind::Absolute => RelocationKind::Absolute32Signed,
-            Access::Direct => RelocationKind::Relative,
-            Access::Plt => RelocationKind::Call,
-            Access::Got if self.may_relax => got,
-            Access::Got => RelocationKind::Got,
-            Access::ThreadOffset => RelocationKind::TlsLocalExec,
-            Access::GotThreadOffset => RelocationKind::TlsInitialExec,
-            Access::ThreadDescriptor => RelocationKind::TlsGeneralDynamic,
-        };
+        let referent = field.anchor.referent(&self.runtime);
+        let kind = relocation_kind(field.anchor, field.kind, if self.may_relax { got } else { RelocationKind::Got });
         let offset = start + u32::from(field.offset);
         self.out.relocations.push(Relocation { offset, kind, referent, addend: field.addend });
     }
@@ -285,6 +269,21 @@ impl Assembler {
         }
         code.extend_from_slice(&draft[copied..]);
         self.out.code = code;
+    }
+}
+
+/// How a field refers to `anchor`. If that is through the global offset table, the answer is `got`.
+pub fn relocation_kind(anchor: Anchor, field: FieldKind, got: RelocationKind) -> RelocationKind {
+    let access =
+        if let Anchor::Symbol(_, access) | Anchor::Runtime(_, access) = anchor { access } else { Access::Direct };
+    match access {
+        Access::Direct if field == FieldKind::Absolute => RelocationKind::Absolute32Signed,
+        Access::Direct => RelocationKind::Relative,
+        Access::Plt => RelocationKind::Call,
+        Access::Got => got,
+        Access::ThreadOffset => RelocationKind::TlsLocalExec,
+        Access::GotThreadOffset => RelocationKind::TlsInitialExec,
+        Access::ThreadDescriptor => RelocationKind::TlsGeneralDynamic,
     }
 }
 

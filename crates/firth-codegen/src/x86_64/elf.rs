@@ -18,8 +18,14 @@ const LARGE_SECTION: elf::SectionFlags = elf::SectionFlags(0x1000_0000);
 pub const PLATFORM: Platform = Platform {
     machine: elf::EM_X86_64,
     relocation,
+    patch: |_, _, place, address| {
+        i32::try_from(address.wrapping_sub(place) as i64).ok().map(|distance| distance as u32)
+    },
+    code_symbol: None,
     code_padding: BREAKPOINT,
     import_stub: &JUMP_THROUGH_MEMORY,
+    import_fields: &[(2, RelocationKind::Relative, -4)],
+    describes_thread_locals: true,
     unwind_section_type: elf::SHT_X86_64_UNWIND,
     return_address_register: RETURN_ADDRESS,
     entry_state: &[
@@ -40,7 +46,7 @@ fn protection_property(options: &crate::Options) -> Option<(u32, u32)> {
 fn relocation(kind: RelocationKind) -> RelocationSpelling {
     macro_rules! spelling {
         ($name:ident, $suffix:literal) => {
-            RelocationSpelling { number: elf::$name, name: stringify!($name), suffix: $suffix }
+            RelocationSpelling { number: elf::$name, name: stringify!($name), prefix: "", suffix: $suffix }
         };
     }
     match kind {
@@ -56,5 +62,6 @@ fn relocation(kind: RelocationKind) -> RelocationSpelling {
         RelocationKind::TlsInitialExec => spelling!(R_X86_64_GOTTPOFF, "@gottpoff"),
         RelocationKind::TlsGeneralDynamic => spelling!(R_X86_64_TLSGD, "@tlsgd"),
         RelocationKind::TlsModuleOffset => spelling!(R_X86_64_DTPOFF64, "@dtpoff"),
+        _ => unreachable!("x86-64 has no {kind:?}"),
     }
 }

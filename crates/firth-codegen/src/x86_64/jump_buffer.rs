@@ -10,9 +10,10 @@
 //!
 //! A frame may be addressed from `%rbx` as well as `%rbp`. So the first word is the address of a slot that holds both.
 
-use firth_ir::{AsmOperand, Builder, Function, InlineAsm, Node, Op, Type};
+use firth_ir::{Builder, Function, Node, Op, Type};
 
 use crate::FunctionOptions;
+use crate::machine::inline_asm::statement;
 
 /// `rdsspq %rax` and `incsspq %rcx`. Without a shadow stack the first does nothing.
 const READ_SHADOW_POINTER: &str = "xorl %%eax, %%eax; .byte 0xf3, 0x48, 0x0f, 0x1e, 0xc8";
@@ -79,11 +80,4 @@ fn long_jump(builder: &mut Builder<'_>, node: Node, options: &FunctionOptions) {
     // The buffer may lie in a frame that is left, where a signal could overwrite it once the stack pointer has moved.
     let template = format!("{restore_stack}; movq 8(%0), %%rax; movq (%0), %%rbp; movq %%rcx, %%rsp; jmp *%%rax");
     builder.asm(statement(template, &[("D", Type::POINTER)]), &[builder.function.operand(node, 0)]);
-}
-
-fn statement(template: String, operands: &[(&str, Type)]) -> InlineAsm {
-    let mut asm = InlineAsm::default();
-    (asm.template, asm.volatile, asm.clobbers) = (template, true, vec!["memory".to_owned()]);
-    asm.operands = operands.iter().map(|&(constraint, ty)| AsmOperand::new(constraint, ty, false)).collect();
-    asm
 }

@@ -15,6 +15,7 @@ mod assembler;
 mod code;
 mod constraints;
 mod conventions;
+mod description;
 mod elf;
 mod finish;
 mod inline_asm;
@@ -38,15 +39,15 @@ use firth_regalloc::{Allocation, RegisterSet};
 use self::target::X86_64;
 use crate::compiled::{CompiledFunction, Form};
 use crate::object::Platform;
-use crate::target::Backend;
+use crate::target::{Backend, Description};
 use crate::{Clobbers, Error, FunctionOptions, Options};
 
 /// The back end.
 pub struct SystemV;
 
 impl Backend for SystemV {
-    fn triple(&self) -> &'static str {
-        "x86_64-linux-gnu"
+    fn description(&self) -> &'static Description {
+        &description::DESCRIPTION
     }
 
     fn platform(&self) -> &'static Platform {
@@ -119,7 +120,7 @@ fn compile(
 }
 
 fn allocate(function: &Function, code: &code::Code, options: &FunctionOptions) -> Result<Allocation, Error> {
-    let fixed = RegisterSet(inline_asm::fixed_registers(function).into());
+    let fixed = RegisterSet(inline_asm::fixed_registers(function));
     let frame_registers = [(isa::RBP, code.frame.has_frame_pointer), (isa::RBX, code.frame.has_base_pointer())];
     if frame_registers.iter().any(|&(reg, is_needed)| is_needed && fixed.contains(reg.into())) {
         return Err(Error::new("this function's frame needs a register that is set aside").at(function.extent.0));

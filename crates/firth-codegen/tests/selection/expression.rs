@@ -1,5 +1,6 @@
 //! An expression over three inputs: its value by the evaluator, and by compiled code.
 
+use firth_codegen::Target;
 use firth_codegen::compiled::Form;
 use firth_codegen::jit::{Loaded, process_symbol};
 use firth_codegen::object::Unit;
@@ -115,44 +116,88 @@ fn runtime_symbol(name: &str) -> Option<usize> {
     })
 }
 
+/// An expression by its number, its inputs, and its value.
+type Trial = (usize, [Halves; 3], Halves);
+
 #[allow(unsafe_code)]
-pub fn check(expressions: &[Expression], level: InstructionSet, random: &mut Random) {
-    let options = firth_codegen::Options { verify: true, instruction_set: level, ..Default::default() };
+fn run_here(unit: Unit, trials: &[Trial]) -> Vec<Halves> {
+    let loaded = Loaded::new(unit, &runtime_symbol).unwrap();
+    let run = |(index, inputs, _): &Trial| {
+        let (address, mut actual) = (loaded.address(&format!("f{index}")).unwrap(), [0; 2]);
+        // SAFETY: the function was built with this signature, and `loaded` outlives the calls.
+        let function: extern "C" fn(&[Halves; 3], &mut Halves) = unsafe { std::mem::transmute(address) };
+        function(inputs, &mut actual);
+        actual
+    };
+    trials.iter().map(run).collect()
+}
+
+/// Links the functions to a program that reads trials and writes results, and runs that under QEMU.
+fn run_emulated(unit: Unit, trials: &[Trial], count: usize, target: Target) -> Vec<Halves> {
+    let names: Vec<String> = (0..count).map(|index| format!("f{index}")).collect();
+    let driver = format!(
+        "#include <stdio.h>
+        typedef void f(void *, void *);
+        f {0}, *all[] = {{{0}}};
+        int main(void) {{
+            for (__int128 trial[7]; fread(trial, sizeof trial, 1, stdin);) {{
+                __int128 result[2] = {{0}};
+                all[trial[0]](trial + 1, result);
+                fwrite(result, sizeof result, 1, stdout);
+            }}
+        }}",
+        names.join(",")
+    );
+    let words = trials.iter().flat_map(|(index, inputs, _)| [*index as u128].into_iter().chain(inputs.concat()));
+    let files = [
+        ("driver.c", driver.into_bytes()),
+        ("code.o", unit.into_object().unwrap()),
+        ("trials", words.flat_map(u128::to_le_bytes).collect()),
+    ];
+    let folder = tempfile::tempdir().unwrap();
+    files.iter().for_each(|(name, bytes)| std::fs::write(folder.path().join(name), bytes).unwrap());
+    let script =
+        format!("{} -static driver.c code.o -lm && qemu-{} a.out <trials", target.tool("gcc"), target.processor());
+    let output = std::process::Command::new("sh").args(["-c", &script]).current_dir(&folder).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let halves: Vec<u128> = output.stdout.as_chunks().0.iter().map(|&bytes| u128::from_le_bytes(bytes)).collect();
+    halves.as_chunks().0.to_vec()
+}
+
+pub fn check(mut expressions: Vec<Expression>, (target, level): (Target, InstructionSet), random: &mut Random) {
+    let has_type = |&(ty, _): &(Type, Step)| ty != Type::F80 || target.description().long_double == ty;
+    expressions.retain(|expression| expression.iter().all(has_type));
+    let options = firth_codegen::Options { target, verify: true, instruction_set: level, ..Default::default() };
     let mut module = Module::new("expressions");
-    let mut functions = Vec::new();
+    let (mut functions, mut trials) = (Vec::new(), Vec::new());
     for (index, expression) in expressions.iter().enumerate() {
         let symbol = module.declare(SymbolData::new(format!("f{index}"), SymbolKind::Function, Linkage::External));
         module.symbols[symbol].defined = true;
         let compile = || {
-            firth_codegen::backend_of(options.target)
+            firth_codegen::backend_of(target)
                 .compile(&module.symbols, &mut build(expression), &Default::default(), &options, Form::Bytes)
                 .unwrap()
         };
         let compiled = std::panic::catch_unwind(std::panic::AssertUnwindSafe(compile));
-        functions.push((symbol, compiled.unwrap_or_else(|_| panic!("{level:?}: cannot compile {expression:x?}"))));
+        functions.push((
+            symbol,
+            compiled.unwrap_or_else(|_| panic!("{target:?} {level:?}: cannot compile {expression:x?}")),
+        ));
+        let all_inputs = (0..TRIALS).map(|_| values::inputs(random, expression));
+        trials.extend(all_inputs.filter_map(|inputs| Some((index, inputs, expected(expression, &inputs)?))));
     }
+    assert!(trials.len() > expressions.len() * TRIALS / 2, "too few inputs have a defined result");
     let unit = Unit::new(&module, functions, &options).unwrap();
-    let loaded = Loaded::new(unit, &runtime_symbol).unwrap();
-    let (mut failures, mut compared) = (Vec::new(), 0);
-    for (index, expression) in expressions.iter().enumerate() {
-        let address = loaded.address(&format!("f{index}")).unwrap();
-        // SAFETY: the function was built with this signature, and `loaded` outlives the calls.
-        let function: extern "C" fn(&[Halves; 3], &mut Halves) = unsafe { std::mem::transmute(address) };
-        let failure = (0..TRIALS).find_map(|_| {
-            let (inputs, mut actual) = (values::inputs(random, expression), [0; 2]);
-            let expected = expected(expression, &inputs)?;
-            function(&inputs, &mut actual);
-            compared += 1;
-            let is_right = agree(expression[expression.len() - 1].0, expected, actual);
-            (!is_right).then(|| format!("{expression:x?} of {inputs:x?} is {expected:x?}, not {actual:x?}"))
-        });
-        failures.extend(failure);
-    }
-    assert!(
-        failures.is_empty(),
-        "{level:?}: {} failures:\n{}",
-        failures.len(),
-        failures[..failures.len().min(12)].join("\n")
-    );
-    assert!(compared > expressions.len() * TRIALS / 2, "too few inputs have a defined result");
+    let results =
+        if target.is_host() { run_here(unit, &trials) } else { run_emulated(unit, &trials, expressions.len(), target) };
+    assert_eq!(results.len(), trials.len());
+    let is_wrong =
+        |&(trial, actual): &(&Trial, Halves)| !agree(expressions[trial.0].last().unwrap().0, trial.2, actual);
+    let mut failures: Vec<_> = trials.iter().zip(results).filter(is_wrong).collect();
+    failures.dedup_by_key(|(trial, _)| trial.0);
+    let describe = |((index, inputs, expected), actual): &(&Trial, Halves)| {
+        format!("{:x?} of {inputs:x?} is {expected:x?}, not {actual:x?}\n", expressions[*index])
+    };
+    let first: String = failures.iter().take(12).map(describe).collect();
+    assert!(failures.is_empty(), "{target:?} {level:?}: {} failures:\n{first}", failures.len());
 }

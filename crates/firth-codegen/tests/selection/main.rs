@@ -6,20 +6,27 @@ mod expression;
 mod generate;
 mod values;
 
+use firth_codegen::Target;
 use firth_codegen::targets::InstructionSet;
 use firth_ir::random::Random;
 
-/// The instruction sets that selection tells apart, as far as this machine can run them.
-fn levels() -> Vec<InstructionSet> {
+/// The instruction sets that selection tells apart, as far as this machine can run them, and each other target.
+fn levels() -> Vec<(Target, InstructionSet)> {
     let sets = ["", "sse4.2", "avx", "arch=x86-64-v3"].map(|name| InstructionSet::BASELINE.with_all(name));
-    sets.into_iter().filter(|&set| InstructionSet::native().includes(set)).collect()
+    let own =
+        sets.into_iter().filter(|&set| InstructionSet::native().includes(set)).map(|set| (Target::default(), set));
+    Target::all()
+        .filter(|target| !target.is_host())
+        .map(|target| (target, InstructionSet::BASELINE))
+        .chain(own)
+        .collect()
 }
 
 #[test]
 fn every_operation_computes_what_the_evaluator_does() {
     let mut random = Random::new(1);
     for level in levels() {
-        expression::check(&generate::every_operation(&mut random), level, &mut random);
+        expression::check(generate::every_operation(&mut random), level, &mut random);
     }
 }
 
@@ -28,7 +35,7 @@ fn random_expressions_compute_what_the_evaluator_does() {
     let mut random = Random::new(2);
     for level in levels() {
         let expressions: Vec<_> = (0..3000).map(|_| generate::integer_expression(&mut random)).collect();
-        expression::check(&expressions, level, &mut random);
+        expression::check(expressions, level, &mut random);
     }
 }
 
@@ -37,6 +44,6 @@ fn random_vector_expressions_compute_what_the_evaluator_does() {
     let mut random = Random::new(3);
     for level in levels() {
         let expressions: Vec<_> = (0..1200).map(|_| generate::vector_expression(&mut random)).collect();
-        expression::check(&expressions, level, &mut random);
+        expression::check(expressions, level, &mut random);
     }
 }

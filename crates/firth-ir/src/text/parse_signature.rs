@@ -12,6 +12,8 @@ impl Cursor<'_> {
         } else if self.eat("stack_copy") {
             let Layout { size, align, .. } = *self.layout()?;
             Param::StackCopy { size, align }
+        } else if self.eat("reference") {
+            Param::Reference
         } else if self.eat("result_address") {
             Param::ResultAddress
         } else if let Some(catch) = self.word(&super::CATCHES) {
@@ -25,10 +27,14 @@ impl Cursor<'_> {
     fn layout(&mut self) -> Result<Box<Layout>> {
         self.expect("(")?;
         let ((size, align), mut fields) = (self.size_and_alignment()?, Vec::new());
-        let (mut nested, mut in_memory) = (Vec::new(), false);
+        let (mut nested, mut in_memory, mut member_align) = (Vec::new(), false, align);
         while self.list_continues(false, ")")? {
             if self.eat("in_memory") {
                 in_memory = true;
+                continue;
+            }
+            if self.eat("member_align") {
+                member_align = self.number()?;
                 continue;
             }
             if self.eat("nested") {
@@ -39,9 +45,9 @@ impl Cursor<'_> {
             }
             let offset = self.number()?;
             self.expect(":")?;
-            fields.push((offset, self.ty()?));
+            fields.push((offset, if self.eat("i8x8") { Layout::SHORT_VECTOR } else { self.ty()? }));
         }
-        Ok(Box::new(Layout { nested, in_memory, ..Layout::new(size, align, fields) }))
+        Ok(Box::new(Layout { member_align, nested, in_memory, ..Layout::new(size, align, fields) }))
     }
 
     /// Reads a signature, leaving each parameter to `read_param`.

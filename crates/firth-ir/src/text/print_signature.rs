@@ -34,6 +34,7 @@ impl Display for Param {
             Param::AggregateResult(layout) => write!(out, "aggregate_result{layout}"),
             Param::Exception(catch) => out.write_str(super::CATCHES[*catch as usize].1),
             Param::StackCopy { size, align } => write!(out, "stack_copy(size {size} align {align})"),
+            Param::Reference => out.write_str("reference"),
             Param::ResultAddress => out.write_str("result_address"),
         }
     }
@@ -43,6 +44,9 @@ impl Display for Layout {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
         write!(out, "(size {} align {}", self.size, self.align)?;
         self.fields.iter().try_for_each(|(offset, ty)| write!(out, ", {offset}: {ty}"))?;
+        if self.member_align != self.align {
+            write!(out, ", member_align {}", self.member_align)?;
+        }
         self.nested.iter().try_for_each(|run| write!(out, ", nested {} to {}", run.start, run.end))?;
         out.write_str(if self.in_memory { ", in_memory)" } else { ")" })
     }

@@ -41,14 +41,17 @@ fn check_param(param: &Param) -> Result<(), String> {
         Param::Scalar(ty, _) => check_storable(*ty),
         Param::Aggregate(layout) | Param::AggregateResult(layout) => check_layout(layout),
         Param::StackCopy { align, .. } => require(align.is_power_of_two(), "an alignment is not a power of two"),
-        Param::ResultAddress => Ok(()),
+        Param::ResultAddress | Param::Reference => Ok(()),
         Param::Exception(_) => Err("an exception can only be the last result".to_owned()),
     }
 }
 
 fn check_layout(layout: &Layout) -> Result<(), String> {
-    require(layout.align.is_power_of_two(), "an alignment is not a power of two")?;
-    layout.fields.iter().try_for_each(|&(_, ty)| check_storable(ty))
+    require(
+        layout.align.is_power_of_two() && layout.member_align.is_power_of_two(),
+        "an alignment is not a power of two",
+    )?;
+    layout.fields.iter().filter(|field| field.1 != Layout::SHORT_VECTOR).try_for_each(|&(_, ty)| check_storable(ty))
 }
 
 fn check_storable(ty: Type) -> Result<(), String> {

@@ -62,7 +62,9 @@ type Valid = std::result::Result<(), String>;
 pub fn parse(arguments: Vec<OsString>) -> Result<Invocation> {
     let mut invocation = Invocation::default();
     invocation.back_end.level = firth::Level::O0;
-    apply_all(&mut invocation, spec_files::expand(response_file::expand(arguments)?)).map_err(Failure::new)?;
+    let arguments = spec_files::expand(response_file::expand(arguments)?);
+    choose_target(&mut invocation, &arguments).map_err(Failure::new)?;
+    apply_all(&mut invocation, arguments).map_err(Failure::new)?;
     settle_output(&mut invocation).map_err(Failure::new)?;
     // Without a frame pointer, gdb's `step` stops before the parameters are in their places.
     let omits_frame_pointer = invocation.omits_frame_pointer.unwrap_or(invocation.back_end.level != firth::Level::O0);
@@ -75,8 +77,32 @@ pub fn parse(arguments: Vec<OsString>) -> Result<Invocation> {
     Ok(invocation)
 }
 
+/// Obeys the last `--target=`. It comes first, as the defaults and the `-m` flags depend on it.
+fn choose_target(invocation: &mut Invocation, arguments: &[OsString]) -> Valid {
+    let named = |(place, argument): (usize, &OsString)| match argument.to_str()? {
+        "-target" => arguments.get(place + 1)?.to_str().map(str::to_owned),
+        other => other.strip_prefix("--target=").map(str::to_owned),
+    };
+    if let Some(triple) = arguments.iter().enumerate().rev().find_map(named) {
+        let known = || Vec::from_iter(firth::Target::all().map(firth::Target::triple)).join(" and ");
+        let unknown = || format!("'{}' is not a target that Firth knows; it has {}", triple.escape_debug(), known());
+        invocation.back_end.target = firth::Target::named(&triple).ok_or_else(unknown)?;
+    }
+    invocation.paths.target = invocation.back_end.target;
+    invocation.front_end.unsigned_char = !invocation.back_end.target.description().char_is_signed;
+    Ok(())
+}
+
 /// Draws the conclusions about the object and its code that depend on several flags.
 fn settle_output(invocation: &mut Invocation) -> Valid {
+    let target = invocation.back_end.target;
+    (invocation.front_end.target, invocation.front_end.preprocessor.target) = (target, target);
+    if !target.description().has_instruction_sets && invocation.back_end.conventions != Default::default() {
+        return Err(format!(
+            "entry hooks, patchable entries, clearing registers and '-fcf-protection' are not supported for {}",
+            target.triple()
+        ));
+    }
     let (conventions, object) = (invocation.back_end.conventions, &mut invocation.back_end.object);
     let needs_tables = invocation.wants_unwind_tables || invocation.front_end.exceptions;
     object.no_unwind_tables = invocation.no_asynchronous_unwinding && !needs_tables;
@@ -121,6 +147,20 @@ fn apply_all(invocation: &mut Invocation, arguments: Vec<OsString>) -> Valid {
 
 fn apply(invocation: &mut Invocation, argument: &OsStr, rest: &mut impl Iterator<Item = OsString>) -> Valid {
     let text = argument.to_string_lossy();
+    let target = invocation.back_end.target;
+    if !target.description().has_instruction_sets {
+        match text.strip_prefix("-m").or(text.strip_prefix("-f")).map(|setting| target.with(setting)) {
+            Some(Some(target)) => {
+                invocation.back_end.target = target;
+                return Ok(());
+            }
+            Some(None) if text.starts_with("-m") => {
+                return Err(format!("'{text}' is not supported for {}", target.triple()));
+            }
+            _ if text == "-fcf-protection=none" => return Ok(()),
+            _ => {}
+        }
+    }
     if let Some((_, what)) = REFUSED.iter().find(|(flags, _)| flags.split(' ').any(|flag| is_listed_as(&text, flag))) {
         return Err(format!("'{text}' is not supported: Firth has no {what}"));
     }

@@ -1,5 +1,6 @@
 //! Tests that run the two programs as a user would. GCC, binutils and gdb are the oracles.
 
+mod aarch64;
 mod abi;
 mod build_systems;
 mod coalescing;
@@ -33,6 +34,7 @@ mod random_ir;
 mod released_formats;
 mod remarks;
 mod second_versions;
+mod target_boundary;
 mod tool;
 mod unwinding;
 mod value_profiles;

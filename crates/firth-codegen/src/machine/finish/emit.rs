@@ -13,6 +13,9 @@ use crate::machine::{Anchor, Instruction, NeedsText, Pools, Purpose};
 /// How a target writes its instructions, as bytes or as text.
 pub trait Writer<I: Instruction> {
     fn out(&mut self) -> &mut CompiledFunction;
+    fn bind(&mut self, label: u32) {
+        self.out().bind(Label(label));
+    }
     /// Writes what starts the function.
     fn enter(&mut self);
     /// Writes an instruction, a prologue, an epilogue or an `asm` statement. `is_framed` is the state before it.
@@ -164,7 +167,7 @@ impl<I: Instruction, W: Writer<I>> Emitter<'_, I, W> {
                 self.annotator.iter_mut().for_each(|annotator| annotator.hide(false, self.writer.out()));
                 self.writer.align(padding.align, padding.at_most);
             }
-            self.writer.out().bind(Label(number));
+            self.writer.bind(number);
             let block = &body.blocks[number as usize];
             self.block(number)?;
             self.exit(block, order.get(place + 1).copied());

@@ -12,37 +12,6 @@ pub fn has_wide(signature: &Signature) -> bool {
     signature.params.iter().chain(&signature.results).any(|param| param.ty().is_wide())
 }
 
-/// The function of the runtime library that does `op` from one type to another, if there is no instruction for it.
-pub fn runtime_name(op: Op, from: Type, to: Type) -> Option<&'static str> {
-    use Type::{F32, F64, F80, F128, I64, I128};
-    let by_float =
-        |float, names: [&'static str; 4]| Some(names[[F32, F64, F80, F128].iter().position(|&ty| ty == float)?]);
-    match (op, from, to) {
-        (Op::SIntToFloat, I128, _) => by_float(to, ["__floattisf", "__floattidf", "__floattixf", "__floattitf"]),
-        (Op::UIntToFloat, I128, _) => {
-            by_float(to, ["__floatuntisf", "__floatuntidf", "__floatuntixf", "__floatuntitf"])
-        }
-        (Op::FloatToSInt, _, I128) => by_float(from, ["__fixsfti", "__fixdfti", "__fixxfti", "__fixtfti"]),
-        (Op::FloatToUInt, _, I128) => by_float(from, ["__fixunssfti", "__fixunsdfti", "__fixunsxfti", "__fixunstfti"]),
-        (Op::FloatToFloat, _, F128) => by_float(from, ["__extendsftf2", "__extenddftf2", "__extendxftf2", ""]),
-        (Op::FloatToFloat, F128, _) => by_float(to, ["__trunctfsf2", "__trunctfdf2", "__trunctfxf2", ""]),
-        (Op::SIntToFloat, I64, F128) => Some("__floatditf"),
-        (Op::UIntToFloat, I64, F128) => Some("__floatunditf"),
-        (Op::FloatToSInt, F128, _) => Some("__fixtfdi"),
-        (Op::FloatToUInt, F128, _) => Some("__fixunstfdi"),
-        (Op::FAdd, F128, _) => Some("__addtf3"),
-        (Op::FSub, F128, _) => Some("__subtf3"),
-        (Op::FMul, F128, _) => Some("__multf3"),
-        (Op::FDiv, F128, _) => Some("__divtf3"),
-        (Op::Sqrt, F128, _) => Some("sqrtf128"),
-        (Op::SDiv, I128, _) => Some("__divti3"),
-        (Op::UDiv, I128, _) => Some("__udivti3"),
-        (Op::SRem, I128, _) => Some("__modti3"),
-        (Op::URem, I128, _) => Some("__umodti3"),
-        _ => None,
-    }
-}
-
 impl<I: Select> Selector<'_, I> {
     /// Tells debuggers of a variable that is this parameter's copy on the stack.
     pub fn note_home(&mut self, param: usize, spot: Spot) {

@@ -11,6 +11,7 @@ mod call;
 mod constant;
 mod control;
 mod extension;
+mod runtime;
 mod survey;
 
 use firth_ir::analysis::{ControlFlow, Frequencies};
@@ -20,7 +21,8 @@ use firth_regalloc::{self as regalloc, Origin, RegisterSet, VirtualReg};
 
 use super::{Anchor, Block, Code, Implicit, Instruction, Kind, Meanings, Reg, Slot, Value};
 use crate::{Error, FunctionOptions, lifetimes};
-pub use call::{has_wide, runtime_name};
+pub use call::has_wide;
+pub use runtime::*;
 use survey::Survey;
 
 /// The virtual registers from here on are stand-ins: two for each node, the second for the high half of an `i128`.
@@ -351,6 +353,37 @@ impl<I: Select> Selector<'_, I> {
 
     pub fn number(&self, node: Node) -> Option<i64> {
         self.function.signed_constant(node)
+    }
+
+    /// The constant `node` as a rule sees it: with its sign, unless it is a `bool`.
+    pub fn literal(&self, node: Node) -> Option<i64> {
+        self.number(node).map(|value| if self.ty(node) == Type::Bool { value & 1 } else { value })
+    }
+
+    /// The constant `node`, if it is less than the width of its type.
+    pub fn amount(&self, node: Node) -> Option<i64> {
+        self.literal(node).filter(|amount| (0..self.ty(node).bits().into()).contains(amount))
+    }
+
+    /// Whether `node` is a load that only one user needs, and that can wait for the current root.
+    pub fn is_movable_load(&self, node: Node) -> bool {
+        self.op(node) == Ir::Load
+            && self.survey.uses(node) == 1
+            && self.survey.same_memory(node, self.root)
+            && self.function.access(node).is_plain()
+    }
+
+    /// The next value of the phi `node` and how far that is from it, if it exists by now. An address that goes by way
+    /// of it lets the two share a register.
+    pub fn step_so_far(&self, node: Node) -> Option<(Node, i64)> {
+        let step = self.survey.step_of(node).filter(|_| self.root != Node::NONE)?;
+        let exists = match self.survey.block_of(step) {
+            block if block == self.block => self.survey.place_of(step) < self.survey.place_of(self.root),
+            block => self.flow.dominators.dominates(block, self.block),
+        };
+        let amount =
+            self.literal(self.function.operand(step, 1)).filter(|&amount| exists && i32::try_from(amount).is_ok())?;
+        Some((step, amount))
     }
 
     /// Whether folding `node` into its user leaves no other reason to compute it, and moves it into no other block.

@@ -42,7 +42,7 @@ pub struct Survey {
     pub is_dynamic: bool,
     pub needs_canary: bool,
     /// Whether a tail call puts its arguments where the function's own are on the stack.
-    pub overwrites_arguments: bool,
+    overwrites_arguments: bool,
 }
 
 impl Survey {
@@ -209,6 +209,12 @@ impl Survey {
             after.filter(move |&&other| function.op(other) == Op::Result && function.operand(other, 0) == node);
         let count = if function.ty(node) == Type::Void { uses.into() } else { 0 };
         results.take(count).map(|&result| (result, function.node(result).payload as usize))
+    }
+
+    /// An argument on the stack is read from there whenever it is needed, unless a tail call overwrites it.
+    /// An overrun could too, and the function would use the wrong value long before it checks its canary.
+    pub fn keeps_stack_arguments(&self) -> bool {
+        !self.overwrites_arguments && !self.needs_canary
     }
 
     pub fn tail_call(&self, block: Block) -> Option<(usize, Node)> {

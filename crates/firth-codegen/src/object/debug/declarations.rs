@@ -183,6 +183,7 @@ impl Describer<'_> {
         let mut location = Expression::new();
         location.op_addr(address(id));
         if symbol.kind == elf::STT_TLS {
+            self.unit.platform.describes_thread_locals.then_some(())?;
             location.op(gimli::DW_OP_GNU_push_tls_address);
         }
         Some(location)

@@ -1,18 +1,9 @@
 //! Splitting a small aggregate into the scalars that carry it, as section 3.2.3 of the ABI's x86-64 supplement has it.
 
-use firth_ir::{Access, Builder, Lane, Layout, Node, Op, Type};
+use firth_ir::{Lane, Layout, Type};
 use smallvec::{SmallVec, smallvec};
 
-/// The part of an aggregate that one register carries.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub(super) struct Piece {
-    pub offset: u64,
-    pub ty: Type,
-    /// How much of the aggregate it covers. That is less than its type where the aggregate ends at an odd size.
-    bytes: u64,
-}
-
-pub(super) type Pieces = SmallVec<[Piece; 2]>;
+use crate::machine::abi::{Piece, Pieces};
 
 /// The class of eight bytes of an aggregate.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -120,47 +111,4 @@ pub(super) fn argument_pieces(layout: &Layout) -> Option<Pieces> {
 /// The type of the member that fills a vector register, so that the optimizer sees no conversion.
 fn whole_vector(layout: &Layout) -> Type {
     layout.fields.iter().map(|field| field.1).find(|ty| ty.bits() == 128).unwrap_or(Type::Vector(Lane::I64, 2))
-}
-
-impl Piece {
-    pub fn whole(ty: Type) -> Piece {
-        Piece { offset: 0, ty, bytes: ty.bytes().into() }
-    }
-
-    /// The accesses that cover the piece exactly: their offsets within it, and their types.
-    fn parts(self) -> SmallVec<[(u64, Type); 3]> {
-        if self.bytes == u64::from(self.ty.bytes()) || !self.ty.is_int() {
-            return smallvec![(0, self.ty)];
-        }
-        let sizes = [(4, Type::I32), (2, Type::I16), (1, Type::I8)].into_iter();
-        sizes.filter(|(size, _)| self.bytes & size != 0).map(|(size, ty)| (self.bytes & !(2 * size - 1), ty)).collect()
-    }
-
-    /// Reads the piece from the aggregate at `address`.
-    pub fn load(self, builder: &mut Builder<'_>, address: Node) -> Node {
-        let mut value = None;
-        for (offset, ty) in self.parts() {
-            let address = builder.offset(address, (self.offset + offset) as i64);
-            let mut part = builder.load(ty, address, Access::aligned(1));
-            if ty != self.ty {
-                part = builder.convert(Op::ZeroExtend, self.ty, part);
-                part = builder.binary_int(Op::Shl, part, 8 * offset as i64);
-            }
-            value = Some(value.map_or(part, |low| builder.binary(Op::Or, low, part)));
-        }
-        value.expect("a piece is not empty")
-    }
-
-    /// Writes the piece to the aggregate at `address`.
-    pub fn store(self, builder: &mut Builder<'_>, address: Node, value: Node) {
-        for (offset, ty) in self.parts() {
-            let mut part = value;
-            if ty != self.ty {
-                part = builder.binary_int(Op::LShr, part, 8 * offset as i64);
-                part = builder.convert(Op::Truncate, ty, part);
-            }
-            let address = builder.offset(address, (self.offset + offset) as i64);
-            builder.store(address, part, Access::aligned(1));
-        }
-    }
 }

@@ -1,41 +1,14 @@
-//! Rewrites a function's signature, its returns and its calls so that they hold no aggregate.
-//!
-//! An aggregate that travels in registers becomes scalars, with loads on the sending side and stores on the receiving
-//! side. The optimizer later removes the slots between them.
+//! Which pieces of a signature travel in registers, and in what order the lowered parameters come.
 
-use firth_ir::internal::*;
-use firth_ir::{Builder, Function, Layout, Node, NodeData, Op, Param, Signature, Type};
-use smallvec::SmallVec;
+use firth_ir::{Function, Layout, Param, Signature, Type};
 
-use super::classify::{Pieces, argument_pieces, result_pieces};
+use super::classify::{argument_pieces, result_pieces};
 use super::{Assigner, Home, INTEGER_ARGUMENTS, InstructionSet, va_arg};
+use crate::machine::abi::{self, Lowered, Lowering, Pieces, aggregate};
 
-/// What becomes of one parameter.
-enum Lowering {
-    /// It stays one parameter.
-    Single,
-    /// Each piece becomes a parameter.
-    Argument(Pieces),
-    /// Each piece becomes a result.
-    Result(Pieces),
-}
-
-fn aggregate(param: &Param) -> Option<&Layout> {
-    match param {
-        Param::Aggregate(layout) | Param::AggregateResult(layout) => Some(layout),
-        _ => None,
-    }
-}
-
-fn has_aggregate(signature: &Signature) -> bool {
-    signature.params.iter().any(|param| aggregate(param).is_some())
-}
-
-struct Lowered {
-    signature: Signature,
-    lowerings: Vec<Lowering>,
-    /// Where in the signature each of the lowerings' parameters is, from left to right.
-    places: Vec<usize>,
+/// Lowers `function`, unless it is lowered already. The caller commits.
+pub fn lower(function: &mut Function, set: InstructionSet) {
+    abi::lower(function, |signature| lower_signature(signature, set), va_arg::expand);
 }
 
 /// Whether an aggregate lies on the stack just as its pieces would, one after the other.
@@ -112,115 +85,6 @@ fn in_one_piece(param: &Param) -> Param {
         Param::AggregateResult(_) => Param::ResultAddress,
         Param::Aggregate(layout) => Param::StackCopy { size: layout.size, align: layout.align },
         other => other.clone(),
-    }
-}
-
-/// Lowers `function`, unless it is lowered already. The caller commits.
-pub fn lower(function: &mut Function, set: InstructionSet) {
-    let needs_work = |node: Node| match function.op(node) {
-        Op::Call => has_aggregate(function.call_signature(node)),
-        op => op == Op::VaArg,
-    };
-    let mut pinned = function.blocks.values().iter().flat_map(|block| &block.nodes);
-    if !has_aggregate(&function.signature) && !pinned.any(|&node| needs_work(node)) {
-        return;
-    }
-    let result = has_aggregate(&function.signature).then(|| lower_parameters(function, set)).flatten();
-    let mut caught = None;
-    Builder::expand(function, |builder, node| {
-        match (builder.function.op(node), &result) {
-            (Op::Call, _) if has_aggregate(builder.function.call_signature(node)) => {
-                caught = lower_call(builder, node, set).map(|exception| (node, exception));
-            }
-            (Op::Result, _)
-                if let Some((call, exception)) = caught
-                    && builder.function.node(node).operand(0) == call =>
-            {
-                builder.function.replace(node, exception);
-            }
-            (Op::VaArg, _) => va_arg::expand(builder, node),
-            (Op::Return, Some((address, pieces))) => {
-                let values: SmallVec<[Node; 2]> = pieces.iter().map(|piece| piece.load(builder, *address)).collect();
-                builder.ret(&values);
-            }
-            _ => return false,
-        }
-        true
-    });
-}
-
-/// Gives the function its lowered signature. If it returns an aggregate in registers, says where that is built.
-fn lower_parameters(function: &mut Function, set: InstructionSet) -> Option<(Node, Pieces)> {
-    let old_nodes: Vec<Node> = (0..function.signature.params.len()).map(|index| function.param(index)).collect();
-    let Lowered { signature, lowerings, places } = lower_signature(&function.signature, set);
-    let old = std::mem::replace(&mut function.signature, signature);
-    let restricted = std::mem::take(&mut function.restrict_params);
-    let body = function.add_block();
-    function.move_exit(Function::ENTRY, body);
-    function.blocks[body].nodes = std::mem::take(&mut function.blocks[Function::ENTRY].nodes);
-
-    let mut builder = Builder::new(function);
-    builder.set_position(builder.function.extent.0);
-    let mut places = places.into_iter();
-    // A floating parameter would be the very node that stood for an old one, which is being replaced.
-    let mut next = |builder: &mut Builder<'_>, ty: Type| {
-        let place = places.next().expect("each parameter has a place");
-        builder.function.append(Function::ENTRY, NodeData::new(Op::Param, ty, &[]).with_payload(place as u64))
-    };
-    let mut result = None;
-    for (((index, param), lowering), old_node) in (0..).zip(&old.params).zip(lowerings).zip(old_nodes) {
-        let value = match (aggregate(param), &lowering) {
-            (Some(layout), Lowering::Argument(_) | Lowering::Result(_)) => {
-                let slot = builder.slot(layout.size, layout.align);
-                builder.slot_address(slot)
-            }
-            _ => next(&mut builder, param.ty()),
-        };
-        match lowering {
-            Lowering::Single if restricted.contains(&index) => {
-                builder.function.restrict_params.push(builder.function.node(value).payload as u32);
-            }
-            Lowering::Single => {}
-            Lowering::Argument(pieces) => pieces.iter().for_each(|piece| {
-                let part = next(&mut builder, piece.ty);
-                piece.store(&mut builder, value, part);
-            }),
-            Lowering::Result(pieces) => result = Some((value, pieces)),
-        }
-        builder.function.replace(old_node, value);
-    }
-    builder.jump(body);
-    result
-}
-
-/// If the call gets a new node and catches, returns the new node for the exception.
-fn lower_call(builder: &mut Builder<'_>, call: Node, set: InstructionSet) -> Option<Node> {
-    let Lowered { signature, lowerings, places } = lower_signature(builder.function.call_signature(call), set);
-    let attributes = builder.function.call_attributes(call);
-    let old: SmallVec<[Node; 8]> = builder.function.operands(call).into();
-    let mut values: SmallVec<[Node; 8]> = SmallVec::new();
-    for (lowering, &value) in lowerings.iter().zip(&old[1..]) {
-        match lowering {
-            Lowering::Single => values.push(value),
-            Lowering::Argument(pieces) => values.extend(pieces.iter().map(|piece| piece.load(builder, value))),
-            Lowering::Result(_) => {}
-        }
-    }
-    let mut operands = vec![builder.function.undef(Type::I64); 1 + places.len()];
-    operands[0] = old[0];
-    values.into_iter().zip(places).for_each(|(value, place)| operands[1 + place] = value);
-    if let Some(Lowering::Result(pieces)) = lowerings.first() {
-        let results = builder.call(operands[0], &signature, attributes, &operands[1..]);
-        pieces.iter().zip(&*results).for_each(|(piece, &value)| piece.store(builder, old[1], value));
-        builder.function.remove(call);
-        signature.catches().and(results.last().copied())
-    } else {
-        // The call keeps its node, which its results refer to.
-        let payload = builder.function.call_payload(&signature, attributes);
-        let data = builder.function.node_data(Op::Call, signature.call_type(), &operands).with_payload(payload);
-        builder.function.overwrite(call, data);
-        builder.keep(call);
-        None
     }
 }
 

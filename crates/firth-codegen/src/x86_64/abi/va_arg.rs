@@ -3,8 +3,9 @@
 use firth_ir::{Access, Builder, Node, Op, Param, Type};
 use smallvec::smallvec;
 
-use super::classify::{Piece, argument_pieces};
+use super::classify::argument_pieces;
 use super::{registers_for, va_list};
+use crate::machine::abi::{Piece, take_from_stack};
 
 const FIELD: Access = Access::aligned(4);
 
@@ -17,7 +18,7 @@ pub(super) fn expand(builder: &mut Builder<'_>, node: Node) {
         _ => (ty.bytes().into(), ty.align(), (ty != Type::F80).then(|| smallvec![Piece::whole(ty)])),
     };
     let address = match pieces.filter(|_| size <= 16) {
-        None => take_from_stack(builder, list, size, align),
+        None => from_stack(builder, list, size, align),
         Some(pieces) => {
             let found = builder.variable(Type::POINTER);
             let (on_stack, done) = (builder.block(), builder.block());
@@ -25,7 +26,7 @@ pub(super) fn expand(builder: &mut Builder<'_>, node: Node) {
             builder.write(found, address);
             builder.jump(done);
             builder.switch_to(on_stack);
-            let address = take_from_stack(builder, list, size, align);
+            let address = from_stack(builder, list, size, align);
             builder.write(found, address);
             builder.jump(done);
             builder.switch_to(done);
@@ -83,14 +84,7 @@ fn take_from_registers(
     address
 }
 
-fn take_from_stack(builder: &mut Builder<'_>, list: Node, size: u64, align: u32) -> Node {
+fn from_stack(builder: &mut Builder<'_>, list: Node, size: u64, align: u32) -> Node {
     let field = builder.offset(list, va_list::STACK_AREA.into());
-    let mut address = builder.load(Type::POINTER, field, FIELD);
-    if align > 8 {
-        address = builder.offset(address, i64::from(align) - 1);
-        address = builder.binary_int(Op::And, address, -i64::from(align));
-    }
-    let next = builder.offset(address, size.next_multiple_of(8) as i64);
-    builder.store(field, next, FIELD);
-    address
+    take_from_stack(builder, field, size, align)
 }

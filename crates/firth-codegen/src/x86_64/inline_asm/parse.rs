@@ -7,10 +7,8 @@
 use std::slice;
 
 use crate::compiled::Label;
+use crate::machine::inline_asm::REFERENCE;
 use crate::x86_64::isa::{Access, Address, Anchor, Bank, Cond, Form, Inst, Op, Operand, Reg, Segment, Size, Spelling};
-
-/// The character that stands for a symbol or a constant which the compiler put into the text.
-pub const REFERENCE: char = '\0';
 
 const PREFIXES: [(&str, u8); 6] =
     [("lock", 0xf0), ("rep", 0xf3), ("repe", 0xf3), ("repz", 0xf3), ("repne", 0xf2), ("repnz", 0xf2)];

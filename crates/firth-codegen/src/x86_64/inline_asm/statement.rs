@@ -1,65 +1,19 @@
-//! A selected `asm` statement, and how its template is filled in.
+//! How the operands of an `asm` statement are spelled, and how its text is assembled.
 
 use std::fmt::Write;
 
-use firth_ir::Position;
+use firth_ir::Type;
 
-use super::parse::{self, Item, REFERENCE};
-use super::template::{self, Part};
-use crate::Error;
-use crate::compiled::{AssemblyMark, Form};
+use super::parse::{self, Item};
+use crate::compiled::{CompiledFunction, Form, RelocationKind};
 use crate::machine::NeedsText;
-use crate::x86_64::assembler::Assembler;
+use crate::machine::inline_asm::{self, Argument, Filled, Location, REFERENCE};
+use crate::x86_64::assembler::{Assembler, relocation_kind};
 use crate::x86_64::isa::{Access, Address, Anchor, Bank, FieldKind, Reg, Size};
 
-/// The character that stands for `%=` in a filled-in template.
-const UNIQUE: char = '\u{1}';
-
-/// Where an operand is. Registers are known by their place among the statement's operands for the allocator.
-#[derive(Clone, Copy, Debug)]
-pub enum Location {
-    Register(usize),
-    Memory {
-        address: Address,
-        base: Option<usize>,
-        index: Option<usize>,
-    },
-    Number(i64),
-    /// The address of a symbol, as a constant. A call reaches one that is not near through the linkage table.
-    Symbol {
-        symbol: u32,
-        offset: i32,
-        is_near: bool,
-    },
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Argument {
-    pub location: Location,
-    /// The size of the value, which gives a register its name.
-    pub size: Size,
-}
-
-#[derive(Clone, Debug)]
-pub struct Statement {
-    parts: Vec<Part>,
-    arguments: Vec<Argument>,
-    position: Position,
-}
-
-/// A filled-in template, in which a [`REFERENCE`] stands for each of `references` in turn.
-#[derive(Default)]
-struct Filled {
-    text: String,
-    references: Vec<(Anchor, i32)>,
-}
+pub type Statement = inline_asm::Statement<Address>;
 
 impl Filled {
-    fn reference(&mut self, anchor: Anchor, displacement: i32) {
-        self.text.push(REFERENCE);
-        self.references.push((anchor, displacement));
-    }
-
     fn address(&mut self, address: Address) {
         address.print(&mut self.text, &mut |text, anchor, displacement| {
             text.push(REFERENCE);
@@ -68,32 +22,7 @@ impl Filled {
     }
 }
 
-impl Argument {
-    fn accepts(self, modifier: char) -> bool {
-        let modifiers = match self.location {
-            Location::Register(_) => "bhwkqxtgzaAVPpyd",
-            Location::Memory { .. } => "bhwkqxtgzAHPpy",
-            Location::Number(_) => "bhwkqzacnPp",
-            Location::Symbol { .. } => "bhwkqzacPp",
-        };
-        modifiers.contains(modifier)
-    }
-}
-
 impl Statement {
-    /// Checks that every operand that the template names suits its modifier.
-    pub fn new(template: &str, arguments: Vec<Argument>, position: Position) -> Result<Self, Error> {
-        let parts = template::split(template)?;
-        for part in &parts {
-            if let Part::Operand { index, modifier: Some(modifier) } = *part
-                && !arguments[index].accepts(modifier)
-            {
-                return Err(Error::new(format!("the modifier '%{modifier}' does not suit its operand of 'asm'")));
-            }
-        }
-        Ok(Self { parts, arguments, position })
-    }
-
     /// Appends the statement's code. `resolve` turns an address in the frame into a register and a displacement.
     pub fn emit(
         &self,
@@ -101,47 +30,25 @@ impl Statement {
         registers: &[Reg],
         resolve: &dyn Fn(Address) -> Address,
     ) -> Result<(), NeedsText> {
-        let mut filled = Filled::default();
-        for part in &self.parts {
-            match *part {
-                Part::Text(ref text) => filled.text.push_str(text),
-                Part::Unique => filled.text.push(UNIQUE),
-                Part::Operand { index, modifier } => {
-                    fill(&mut filled, self.arguments[index], modifier, registers, resolve)
-                }
-            }
-        }
+        let filled = self.fill(|filled, argument, modifier| fill(filled, argument, modifier, registers, resolve));
         match assembler.out.form {
             _ if filled.text.trim().is_empty() => Ok(()),
             Form::Bytes => assemble(assembler, &filled),
             Form::Text => {
-                self.print(assembler, &filled);
+                let reference = |out: &mut CompiledFunction, anchor: Anchor, displacement: i32| {
+                    let kind = relocation_kind(anchor, FieldKind::Relative, RelocationKind::Got);
+                    out.relocate(kind, anchor.referent(&assembler.runtime), displacement.into());
+                };
+                self.print(&filled, &mut assembler.out, reference);
                 Ok(())
             }
         }
-    }
-
-    fn print(&self, assembler: &mut Assembler, filled: &Filled) {
-        let mark = |assembler: &mut Assembler, mark| assembler.out.assembly_marks.push((assembler.out.offset(), mark));
-        mark(assembler, AssemblyMark::Start(self.position));
-        assembler.text("\t");
-        let mut references = filled.references.iter();
-        for piece in filled.text.split_inclusive([REFERENCE, UNIQUE]) {
-            assembler.text(piece.trim_end_matches([REFERENCE, UNIQUE]));
-            if piece.ends_with(UNIQUE) {
-                mark(assembler, AssemblyMark::Number);
-            } else if let Some(&(anchor, displacement)) = references.next() {
-                assembler.text_reference(anchor, displacement, FieldKind::Relative);
-            }
-        }
-        assembler.text("\n");
-        mark(assembler, AssemblyMark::End);
     }
 }
 
 fn fill(
     filled: &mut Filled,
-    argument: Argument,
+    argument: Argument<Address>,
     modifier: Option<char>,
     registers: &[Reg],
     resolve: &dyn Fn(Address) -> Address,
@@ -152,8 +59,10 @@ fn fill(
         text.push('*');
     }
     let _ = match (argument.location, modifier) {
-        (_, Some('z')) => text.write_str(argument.size.suffix()),
-        (Location::Register(index), _) => text.write_str(&register_name(registers[index], argument.size, modifier)),
+        (_, Some('z')) => text.write_str(operand_size(argument.ty).suffix()),
+        (Location::Register(index), _) => {
+            text.write_str(&register_name(registers[index], operand_size(argument.ty), modifier))
+        }
         (Location::Number(number), Some('n')) => write!(text, "{}", number.wrapping_neg()),
         (Location::Number(number), Some('a' | 'c' | 'P' | 'p')) => write!(text, "{number}"),
         (Location::Number(number), _) => write!(text, "${number}"),
@@ -210,4 +119,12 @@ fn assemble(assembler: &mut Assembler, filled: &Filled) -> Result<(), NeedsText>
         }
     }
     Ok(())
+}
+
+fn operand_size(ty: Type) -> Size {
+    if ty.is_int() && ty != Type::I128 || matches!(ty, Type::F32 | Type::F64) || ty.is_wide() {
+        Size::of_bytes(ty.bytes())
+    } else {
+        Size::X
+    }
 }

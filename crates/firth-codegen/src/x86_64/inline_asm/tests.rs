@@ -1,5 +1,4 @@
 use super::parse::{Item, parse};
-use super::template::{Part, split};
 use crate::compiled::Label;
 use crate::x86_64::isa::{Reach, encode};
 
@@ -15,19 +14,6 @@ fn bytes(text: &str) -> Option<Vec<u8>> {
         other => panic!("{other:?} has no bytes"),
     });
     Some(encoded.collect::<Option<Vec<_>>>()?.concat())
-}
-
-#[test]
-fn a_template_keeps_its_first_dialect_and_undoes_escapes() {
-    let operand = |index, modifier| Part::Operand { index, modifier };
-    let text = |text: &str| Part::Text(text.to_owned());
-    let parts = split("add{l %k1, %%eax| eax, %1} %{%= %10").unwrap();
-    assert_eq!(
-        parts,
-        [text("addl "), operand(1, Some('k')), text(", %eax {"), Part::Unique, text(" "), operand(10, None)]
-    );
-    assert_eq!(split(&parts.iter().map(Part::to_string).collect::<String>()).unwrap(), parts);
-    assert!(split("mov %eax, %0").is_err());
 }
 
 #[test]

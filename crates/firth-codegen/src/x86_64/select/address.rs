@@ -107,12 +107,7 @@ impl Selector<'_> {
 
     /// Adds the phi `node` to `mode` by way of its next value, if that exists by now. The two then share a register.
     fn after_step(&self, mode: Mode, node: Node) -> Option<Mode> {
-        let step = self.survey.step_of(node).filter(|_| self.root != Node::NONE)?;
-        let exists = match self.survey.block_of(step) {
-            block if block == self.block => self.survey.place_of(step) < self.survey.place_of(self.root),
-            block => self.flow.dominators.dominates(block, self.block),
-        };
-        let amount = self.immediate(self.function.operand(step, 1)).filter(|_| exists)?;
+        let (step, amount) = self.step_so_far(node)?;
         Some(mode.displaced(-amount)?.with_register(step)?.absorbing())
     }
 
@@ -169,11 +164,7 @@ impl Selector<'_> {
 
     /// Whether `node` is a load that can happen in the instruction for the root instead.
     pub(super) fn is_foldable_load(&self, node: Node) -> bool {
-        self.op(node) == Ir::Load
-            && !self.own.is_repeated
-            && self.survey.uses(node) == 1
-            && self.survey.same_memory(node, self.root)
-            && self.function.access(node).is_plain()
+        !self.own.is_repeated && self.is_movable_load(node)
     }
 
     /// The memory that `node` loads, if the load can be folded.

@@ -10,14 +10,12 @@ use super::float::WHOLE;
 use super::{Selector, read_from, unsupported, written_to};
 use crate::Error;
 use crate::machine::Kind;
+use crate::machine::select::SEQUENTIALLY_CONSISTENT;
 use crate::x86_64::abi::{Assigner, Home, INTEGER_ARGUMENTS, VECTOR_ARGUMENTS, returns_wide_in_memory, va_list};
 use crate::x86_64::code::EXCEPTION;
 use crate::x86_64::constraints::{ALLOCATABLE, CALLER_SAVED};
 use crate::x86_64::instruction_set::{Extension as Isa, InstructionSet};
 use crate::x86_64::isa::*;
-
-/// The number of `memory_order_seq_cst`.
-const SEQUENTIALLY_CONSISTENT: i64 = 5;
 
 type Operands = SmallVec<[regalloc::Operand; 10]>;
 
@@ -97,10 +95,8 @@ impl Selector<'_> {
         }
     }
 
-    /// An argument on the stack is read from there whenever it is needed, unless a tail call overwrites it.
-    /// An overrun could too, and the function would use the wrong value long before it checks its canary.
     fn stack_argument(&mut self, ty: Type, mut load: Inst) -> Reg {
-        let may_wait = !self.survey.overwrites_arguments && !self.survey.needs_canary;
+        let may_wait = self.survey.keeps_stack_arguments();
         let value = if may_wait { self.remade(Kind::of(ty), Origin::Memory, load, false) } else { self.new_value(ty) };
         load.set_operand(0, value.into());
         self.own.arguments.loads.push(if may_wait { Inst::unary(Op::Define, Size::None, value) } else { load });

@@ -8,7 +8,7 @@ use super::Sign;
 use super::condition::Test;
 use super::{Extension, Selector, unsupported, working_size};
 use crate::Error;
-use crate::machine::select::runtime_name;
+use crate::machine::select::{quad_comparison, runtime_name};
 use crate::x86_64::isa::*;
 
 /// The type of a whole vector register, where the lanes do not matter.
@@ -115,14 +115,13 @@ impl Selector<'_> {
         let (op, [left, right]) = (self.op(node), self.operands(node));
         let ty = self.ty(left);
         if ty == Type::F128 {
-            let (name, cond) = match op {
-                Ir::FEq => ("__eqtf2", Cond::E),
-                Ir::FNe => ("__netf2", Cond::Ne),
-                Ir::FLt => ("__lttf2", Cond::L),
-                Ir::FLe => ("__letf2", Cond::Le),
-                _ => ("__unordtf2", Cond::Ne),
+            let cond = match op {
+                Ir::FEq => Cond::E,
+                Ir::FLt => Cond::L,
+                Ir::FLe => Cond::Le,
+                _ => Cond::Ne,
             };
-            let [order, _] = self.call_runtime(name, &[left, right], Type::I32);
+            let [order, _] = self.call_runtime(quad_comparison(op), &[left, right], Type::I32);
             self.emit(Inst::binary(Op::Cmp, Size::L, order, 0));
             return Test::Holds(cond);
         }

@@ -10,6 +10,7 @@ use super::float::WHOLE;
 use super::{Selector, exact_size, read_from, working_size, written_to};
 use crate::Error;
 use crate::machine::Kind;
+use crate::machine::select::{bulk_function, chunks};
 use crate::x86_64::instruction_set::Extension;
 use crate::x86_64::isa::*;
 
@@ -26,19 +27,6 @@ pub(super) fn selects(op: Ir) -> bool {
     matches!(op, Load | Store | Copy | Move | Fill | AtomicSwap | AtomicAdd | CompareSwap | Fence | Prefetch | Trap)
         || matches!(op, MaskedLoad | MaskedStore)
         || matches!(op, VaStart | Alloca | StackSave | StackRestore | FrameAddress | ReturnAddress | ThreadPointer)
-}
-
-/// Accesses that cover `length` bytes: their offsets and types. The last may overlap the one before.
-fn chunks(length: u64, widest: u64) -> impl Iterator<Item = (i32, Type)> {
-    let mut done = 0;
-    std::iter::from_fn(move || {
-        let left = length.checked_sub(done).filter(|&left| left > 0)?;
-        let overlapping = left.next_power_of_two().min(widest);
-        let bytes = if overlapping <= length { overlapping } else { overlapping / 2 };
-        let offset = done.min(length - bytes);
-        done = offset + bytes;
-        Some((offset as i32, if bytes == 16 { WHOLE } else { Type::int(8 * bytes as u32)? }))
-    })
 }
 
 impl Selector<'_> {
@@ -202,11 +190,7 @@ impl Selector<'_> {
             _ => INLINE_BYTES * self.widest_access() / 16,
         };
         let Some(bytes) = self.number(length).map(|bytes| bytes as u64).filter(|&bytes| bytes <= limit) else {
-            let name = [(Ir::Copy, "memcpy"), (Ir::Move, "memmove")]
-                .iter()
-                .find(|pair| pair.0 == op)
-                .map_or("memset", |pair| pair.1);
-            self.call_runtime(name, &[to, from, length], Type::Void);
+            self.call_runtime(bulk_function(op), &[to, from, length], Type::Void);
             return;
         };
         let to = self.address(to);

@@ -1,7 +1,6 @@
 //! The patterns of x86-64. [`crate::machine::select`] says how they are driven.
 
 mod address;
-mod asm;
 mod bit_fields;
 mod call;
 mod condition;
@@ -26,6 +25,7 @@ use rustc_hash::FxHashMap;
 
 use super::abi::Assigner;
 use super::code::Code;
+use super::inline_asm::{Gnu, frame_clobber};
 use super::instruction_set::Extension;
 use super::isa::*;
 use crate::machine::select::{self, Select, Sign};
@@ -60,7 +60,7 @@ pub fn select(
     let mut code = selector.finish();
     code.notes.uses_vex = options.instruction_set.has(Extension::Avx);
     code.notes.has_wide_values = code.notes.uses_vex && code.values.iter().any(|value| value.kind == Kind::Wide);
-    if let Some((reg, inst)) = asm::frame_clobber(&code) {
+    if let Some((reg, inst)) = frame_clobber(&code) {
         let message = format!("'asm' cannot clobber {}, which this function's frame needs", reg.name(Size::Q));
         return Err(Error::new(message).at(source_position(function, inst.position)));
     }
@@ -158,7 +158,7 @@ impl Selector<'_> {
         let involves = |ty: Type| data.ty == ty || operand_type == ty;
         let value = match data.op {
             Ir::Call => return self.call(node),
-            Ir::Asm => return self.asm(node),
+            Ir::Asm => return self.asm::<Gnu>(node),
             Ir::TrapIf => {
                 self.trap_if(node);
                 return Ok(());
@@ -212,10 +212,7 @@ impl Selector<'_> {
 impl Selector<'_> {
     /// The value of a constant that fits an instruction.
     fn immediate(&self, node: Node) -> Option<i64> {
-        match self.ty(node) {
-            Type::Bool => self.number(node).map(|value| value & 1),
-            _ => self.number(node).filter(|&value| i32::try_from(value).is_ok()),
-        }
+        self.literal(node).filter(|&value| i32::try_from(value).is_ok())
     }
 
     fn has(&self, extension: Extension) -> bool {

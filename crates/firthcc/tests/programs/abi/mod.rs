@@ -4,6 +4,7 @@ mod generate;
 
 use firth_ir::random::seeds;
 
+use crate::aarch64::{FIRTHCC, GCC, QEMU};
 use crate::harness::Project;
 
 #[test]
@@ -18,6 +19,24 @@ fn calls_cross_between_gcc_and_firth() {
             for (ours, theirs) in [("-DCALLER", "gcc_callee.o"), ("-DCALLEE", "gcc_caller.o")] {
                 project.run(&format!("firthcc {flags} -fverify {level} {ours} abi.c {theirs} -o abi"));
                 assert_eq!(project.run("./abi"), "0 failures\n", "seed {seed}, {level} {ours}");
+            }
+        }
+    }
+}
+
+#[test]
+fn calls_cross_between_gcc_and_firth_on_aarch64() {
+    for seed in seeds(0..2) {
+        // After an ellipsis, GCC passes a vector of one `float` where its own `va_arg` does not look.
+        let program = generate::program(seed).replace("typedef float v1sf", "typedef int v1sf");
+        let project = Project::with_files(&[("abi.c", &program)]);
+        project.run(&format!(
+            "{GCC} -w -Wno-psabi -c abi.c -DCALLER -o gcc_caller.o && {GCC} -w -Wno-psabi -c abi.c -o gcc_callee.o"
+        ));
+        for level in ["-O0", "-O2"] {
+            for (ours, theirs) in [("-DCALLER", "gcc_callee.o"), ("-DCALLEE", "gcc_caller.o")] {
+                let output = project.run(&format!("{FIRTHCC} -w {level} {ours} abi.c {theirs} && {QEMU} a.out"));
+                assert_eq!(output, "0 failures\n", "seed {seed}, {level} {ours}");
             }
         }
     }

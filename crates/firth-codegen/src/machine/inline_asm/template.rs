@@ -14,25 +14,16 @@ pub enum Part {
     Unique,
 }
 
-/// Replaces each `%v`, which stands before a mnemonic for the `v` of its AVX form. That form names
-/// its destination twice, as the modifier `d` does, so without AVX that goes too.
-pub fn choose_encoding(template: &str, has_avx: bool) -> String {
-    let pieces = template
-        .split("%%")
-        .map(|piece| if has_avx { piece.replace("%v", "v") } else { piece.replace("%v", "").replace("%d", "%") });
-    pieces.collect::<Vec<_>>().join("%%")
-}
-
-/// Splits a template. Of the dialects in `{at&t|intel}` it keeps the first. It drops the two lowest control
+/// Splits a template. If it `has_variants`, it keeps the first of those in `{one|other}`. It drops the two lowest control
 /// characters, which later stages use as markers.
-pub fn split(template: &str) -> Result<Vec<Part>, Error> {
+pub fn split(template: &str, has_variants: bool) -> Result<Vec<Part>, Error> {
     let mut parts = Vec::new();
     let mut characters = template.chars().filter(|&character| character > '\u{1}').peekable();
     let (mut in_braces, mut is_skipping) = (false, false);
     while let Some(character) = characters.next() {
         let literal = match character {
             '{' if in_braces => return Err(Error::new("the dialects of an 'asm' template cannot nest")),
-            '{' | '}' if in_braces == (character == '}') => {
+            '{' | '}' if has_variants && in_braces == (character == '}') => {
                 (in_braces, is_skipping) = (character == '{', false);
                 continue;
             }
@@ -84,4 +75,18 @@ impl Display for Part {
             Part::Unique => out.write_str("%="),
         }
     }
+}
+
+#[test]
+fn a_template_keeps_its_first_dialect_and_undoes_escapes() {
+    let operand = |index, modifier| Part::Operand { index, modifier };
+    let text = |text: &str| Part::Text(text.to_owned());
+    let split = |template: &str| split(template, true);
+    let parts = split("add{l %k1, %%acc| acc, %1} %{%= %10").unwrap();
+    assert_eq!(
+        parts,
+        [text("addl "), operand(1, Some('k')), text(", %acc {"), Part::Unique, text(" "), operand(10, None)]
+    );
+    assert_eq!(split(&parts.iter().map(Part::to_string).collect::<String>()).unwrap(), parts);
+    assert!(split("mov %acc, %0").is_err());
 }

@@ -2,7 +2,7 @@
 
 use firth::InstructionSet;
 
-use super::{Checker, warning};
+use crate::check::{Checker, warning};
 use crate::function_options;
 use crate::name::Name;
 use crate::options::extension_macros;
@@ -46,7 +46,14 @@ impl Checker<'_, '_> {
     pub fn add_target(&mut self, earlier: Option<Name>, settings: &str, location: Location) -> Option<Name> {
         let mut known: Vec<String> = earlier.iter().map(|&earlier| self.text(earlier).into()).collect();
         for setting in settings.split(',').map(str::trim).filter(|setting| !setting.is_empty()) {
-            if InstructionSet::BASELINE.with(setting).is_some() {
+            if !self.types().target.has_instruction_sets {
+                match self.options().target.with(setting) {
+                    Some(_) => known.push(setting.into()),
+                    None => {
+                        _ = self.error(location, format!("the target '{}' is not supported", setting.escape_debug()))
+                    }
+                }
+            } else if InstructionSet::BASELINE.with(setting).is_some() {
                 known.push(setting.into());
             } else if let Some(entry) = BEYOND.iter().find(|entry| setting.starts_with(entry.0)) {
                 known.push(entry.1.into());
@@ -62,6 +69,11 @@ impl Checker<'_, '_> {
     pub fn target_pragma(&mut self, settings: &[&str], location: Location) {
         let target = self.add_target(self.pragmas.target.current, &settings.join(","), location);
         self.change_target(|pragmas| pragmas.current = target, location);
+    }
+
+    /// The bytes of the widest vector that one register holds.
+    pub fn widest_vector(&self) -> u64 {
+        if self.options().instruction_set.names().any(|name| name == "avx") { 32 } else { 16 }
     }
 
     /// The instructions that a function with this target may use.

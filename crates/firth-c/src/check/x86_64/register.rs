@@ -1,6 +1,6 @@
 //! Variables that name their machine register, as `register long sp asm("rsp")` does.
 
-use super::{Checker, Declarator, Parsed, Specifiers, fail};
+use crate::check::{Checker, Declarator, Parsed, Specifiers, fail};
 use crate::name::Name;
 use crate::source::Location;
 
@@ -40,6 +40,10 @@ pub(crate) fn general_register(name: &str) -> Option<&'static str> {
 
 impl Checker<'_, '_> {
     pub fn check_register_name(&mut self, name: Name, location: Location) {
+        // The back end knows the names of the other targets.
+        if !self.types().target.has_instruction_sets {
+            return;
+        }
         let text = self.text(name).trim_start_matches(['%', '#']);
         let bank = text.trim_end_matches(|letter: char| letter.is_ascii_digit() || "()".contains(letter));
         if general_register(text).is_none() && !matches!(bank, "xmm" | "ymm" | "zmm" | "mm" | "st" | "k") {
@@ -58,6 +62,9 @@ impl Checker<'_, '_> {
         let Some(name) = asm_label else {
             fail!(self, location, "a 'register' variable at file scope must name its register")
         };
+        if !self.types().target.has_instruction_sets {
+            fail!(self, location, "a global register variable is not supported for {}", self.types().target.triple);
+        }
         let Some(register) = general_register(self.text(name)).filter(|register| PRESERVED.contains(register)) else {
             fail!(self, location, "a global register variable can be only in {}", PRESERVED.join(", "));
         };

@@ -5,9 +5,7 @@
 //! | `+r` | an output, and an input that is tied to it |
 //! | a value that must be in memory | a slot |
 //! | a value in the other kind of register | a bitcast |
-//! | `=@ccz` | a `setz` after the text |
-//! | `t`, `u`, `f` | slots, which the text pushes first and pops last |
-//! | `A` | two registers |
+//! | a condition, the stack pointer and the like | what the target makes of it: mostly, text before and after |
 //! | a label of `asm goto` | a local label, where the text sets the result that the switch reads |
 //!
 //! Afterwards a constraint is `m`, `i`, the number of an output, or a set of registers in brackets, after `=` or
@@ -18,18 +16,19 @@ use std::fmt::Write;
 use firth_ir::internal::*;
 use firth_ir::{Access, AsmOperand, Builder, Function, InlineAsm, Lane, Node, Op, Type};
 
-use super::constraint::{self, Choice, Constant, GENERAL, Mask, bit};
+use super::Dialect;
+use super::constraint::{self, Choice, Constant, Mask, bit};
 use super::template::{self, Part};
 use crate::Error;
-use crate::x86_64::isa::{Bank, RAX, RDX, RSP, Reg, Size};
+use crate::machine::Reg;
 
 /// The numeric labels that follow this one are ours. Templates use small numbers.
 const FIRST_LABEL: usize = 900_000;
-const X87_DEPTH: usize = 8;
 const SLOT_ALIGN: u32 = 16;
 
-/// Simplifies every statement, and says whether there was one. The caller then commits.
-pub fn simplify(function: &mut Function, has_avx: bool) -> Result<bool, Error> {
+/// Simplifies every statement, whose template goes through `prepare` first, and says whether there was one.
+/// The caller then commits.
+pub fn simplify<D: Dialect>(function: &mut Function, prepare: impl Fn(&str) -> String) -> Result<bool, Error> {
     if !function.nodes().any(|node| function.op(node) == Op::Asm) {
         return Ok(false);
     }
@@ -38,7 +37,8 @@ pub fn simplify(function: &mut Function, has_avx: bool) -> Result<bool, Error> {
     Builder::expand(function, |builder, node| match builder.function.op(node) {
         Op::Asm => {
             let position = builder.function.position_of(node);
-            let results = rewrite(builder, node, has_avx).map_err(|failure| error.get_or_insert(failure.at(position)));
+            let results =
+                rewrite::<D>(builder, node, &prepare).map_err(|failure| error.get_or_insert(failure.at(position)));
             results.map(|results| latest = (node, results)).is_ok()
         }
         Op::Result if builder.function.operand(node, 0) == latest.0 => {
@@ -59,51 +59,44 @@ enum Recovery {
     Slot(Node),
 }
 
-/// An operand on the x87 stack.
-struct Stacked {
-    /// Its number in the old statement.
-    index: usize,
-    depth: Option<u8>,
-    ty: Type,
-    /// The number of its slot among the new operands.
-    slot: usize,
-}
-
-struct Rewriter<'r, 'f> {
+pub struct Rewriter<'r, 'f, D> {
     builder: &'r mut Builder<'f>,
     operands: Vec<AsmOperand>,
     values: Vec<Node>,
     /// What stands in the template for each old operand and label.
-    stand_ins: Vec<Part>,
+    pub stand_ins: Vec<Part>,
     recoveries: Vec<(Recovery, Type)>,
     /// Text for before and after the template, in the template's notation.
-    before: String,
-    after: String,
-    pushed: Vec<Stacked>,
-    popped: Vec<Stacked>,
+    pub before: String,
+    pub after: String,
+    pub dialect: D,
 }
 
-fn rewrite(builder: &mut Builder, node: Node, has_avx: bool) -> Result<Vec<Node>, Error> {
+fn rewrite<D: Dialect>(
+    builder: &mut Builder,
+    node: Node,
+    prepare: &impl Fn(&str) -> String,
+) -> Result<Vec<Node>, Error> {
     let function = &*builder.function;
     let mut asm = function.asm(node).clone();
-    asm.template = template::choose_encoding(&asm.template, has_avx);
+    asm.template = prepare(&asm.template);
     let mut given = function.operands(node).iter().map(|&value| function.resolve(value));
     let values: Vec<_> = asm.operands.iter().map(|operand| operand.takes_value().then(|| given.next())?).collect();
     let constants: Vec<_> = (asm.operands.iter().zip(&values))
         .map(|(operand, value)| Constant::of(function, value.filter(|_| !operand.gives_result())?))
         .collect();
-    let choices = constraint::choose(&asm, &constants)?;
+    let choices = constraint::choose::<D>(&asm, &constants)?;
 
-    let mut rewriter = Rewriter::new(builder);
+    let mut rewriter = Rewriter::<D>::new(builder);
     for (index, value) in values.into_iter().enumerate() {
         rewriter.operand(&asm, index, &choices, value)?;
     }
-    rewriter.x87_stack(&asm)?;
+    D::close(&mut rewriter, &asm)?;
     rewriter.labels(asm.labels as usize);
     rewriter.finish(asm)
 }
 
-impl<'r, 'f> Rewriter<'r, 'f> {
+impl<'r, 'f, D: Dialect> Rewriter<'r, 'f, D> {
     fn new(builder: &'r mut Builder<'f>) -> Self {
         Self {
             builder,
@@ -113,8 +106,7 @@ impl<'r, 'f> Rewriter<'r, 'f> {
             recoveries: Vec::new(),
             before: String::new(),
             after: String::new(),
-            pushed: Vec::new(),
-            popped: Vec::new(),
+            dialect: D::default(),
         }
     }
 
@@ -131,12 +123,18 @@ impl<'r, 'f> Rewriter<'r, 'f> {
     }
 
     /// Adds an output in a general register, for the text after the template to set.
-    fn late_output(&mut self, carrier: Type, ty: Type) -> usize {
+    pub fn late_output(&mut self, carrier: Type, ty: Type) -> usize {
         self.recoveries.push((Recovery::Register(self.next_result()), ty));
-        self.add(format!("={}", constraint::spell(GENERAL)), carrier, None)
+        self.add(format!("={}", constraint::spell(D::GENERAL)), carrier, None)
     }
 
-    fn operand(&mut self, asm: &InlineAsm, index: usize, choices: &[Choice], value: Option<Node>) -> Result<(), Error> {
+    fn operand(
+        &mut self,
+        asm: &InlineAsm,
+        index: usize,
+        choices: &[Choice<D::Special>],
+        value: Option<Node>,
+    ) -> Result<(), Error> {
         let old = &asm.operands[index];
         let number = |index| Part::Operand { index, modifier: None };
         let (choice, tie) = match choices[index] {
@@ -154,32 +152,14 @@ impl<'r, 'f> Rewriter<'r, 'f> {
             Choice::Memory => number(self.slot(old, value)),
             Choice::Immediate => number(self.add("i".into(), old.ty, value)),
             Choice::Register(mask) => {
-                let carrier = carrier(old.ty, mask).ok_or_else(impossible)?;
+                let carrier = carrier(old.ty, mask & D::GENERAL != 0).ok_or_else(impossible)?;
                 if old.gives_result() {
                     self.recoveries.push((Recovery::Register(self.next_result()), old.ty));
                 }
                 let value = value.map(|value| convert(self.builder, value, carrier));
                 number(self.register(old, mask, carrier, value, tie))
             }
-            Choice::Pair if old.ty == Type::I128 => number(self.pair(old, value)),
-            Choice::StackPointer => {
-                if old.gives_result() {
-                    let output = self.late_output(Type::POINTER, old.ty);
-                    let _ = write!(self.after, "\n\tmovq %%rsp, %{output}");
-                }
-                Part::Text(RSP.name(Size::Q).to_string())
-            }
-            Choice::Flag(cond) if tie.is_none() => {
-                let output = self.late_output(Type::I8, old.ty);
-                let _ = write!(self.after, "\n\tset{} %{output}", cond.name());
-                number(output)
-            }
-            Choice::X87(depth) if matches!(old.ty, Type::F32 | Type::F64 | Type::F80) => {
-                let (slot, ty) = (self.slot(old, value), old.ty);
-                self.pushed.extend(value.map(|_| Stacked { index, depth, ty, slot }));
-                self.popped.extend(old.gives_result().then_some(Stacked { index, depth, ty, slot }));
-                Part::Text(String::new())
-            }
+            Choice::Special(special) => D::place(self, special, index, old, value).ok_or_else(impossible)?,
             _ => return Err(impossible()),
         };
         self.stand_ins.push(stand_in);
@@ -198,11 +178,12 @@ impl<'r, 'f> Rewriter<'r, 'f> {
         output
     }
 
-    fn pair(&mut self, old: &AsmOperand, value: Option<Node>) -> usize {
+    /// Puts an `i128` into two registers, and returns the number of the first.
+    pub fn pair(&mut self, regs: [Reg; 2], old: &AsmOperand, value: Option<Node>) -> usize {
         if old.gives_result() {
             self.recoveries.push((Recovery::Pair(self.next_result()), old.ty));
         }
-        let [low, _] = [(RAX, 0), (RDX, 64)].map(|(reg, shift)| {
+        let [low, _] = [(regs[0], 0), (regs[1], 64)].map(|(reg, shift)| {
             let half = value.map(|value| {
                 let shifted = self.builder.binary_int(Op::LShr, value, shift);
                 self.builder.convert(Op::Truncate, Type::I64, shifted)
@@ -212,7 +193,7 @@ impl<'r, 'f> Rewriter<'r, 'f> {
         low
     }
 
-    fn slot(&mut self, old: &AsmOperand, value: Option<Node>) -> usize {
+    pub fn slot(&mut self, old: &AsmOperand, value: Option<Node>) -> usize {
         let slot = self.builder.slot(old.ty.bytes().next_power_of_two().into(), SLOT_ALIGN.max(old.ty.align()));
         let address = self.builder.slot_address(slot);
         if let Some(value) = value {
@@ -224,40 +205,6 @@ impl<'r, 'f> Rewriter<'r, 'f> {
         self.add("m".into(), old.ty, Some(address))
     }
 
-    /// The text pops the inputs that are clobbered or replaced by an output, and pushes the outputs. The other
-    /// inputs are left beneath those.
-    fn x87_stack(&mut self, asm: &InlineAsm) -> Result<(), Error> {
-        let suffix = |ty| match ty {
-            Type::F32 => 's',
-            Type::F64 => 'l',
-            _ => 't',
-        };
-        for operands in [&mut self.pushed, &mut self.popped] {
-            operands.sort_by_key(|operand| operand.depth.unwrap_or(u8::MAX));
-            for (operand, depth) in operands.iter().zip(0..) {
-                if operand.depth.is_some_and(|wanted| wanted != depth) || usize::from(depth) >= X87_DEPTH {
-                    return Err(Error::new("the x87 operands of 'asm' must lie together at the top of the stack"));
-                }
-                self.stand_ins[operand.index] = Part::Text(Reg::st(depth).name(Size::None).to_string());
-            }
-        }
-        for input in self.pushed.iter().rev() {
-            let _ = write!(self.before, "fld{} %{}\n\t", suffix(input.ty), input.slot);
-        }
-        for output in &self.popped {
-            let _ = write!(self.after, "\n\tfstp{} %{}", suffix(output.ty), output.slot);
-        }
-        let clobbered = asm.clobbers.iter().filter_map(|name| constraint::named_register(name));
-        let clobbered: Vec<u8> = clobbered.filter(|reg| reg.bank() == Bank::Stack).map(Reg::number).collect();
-        for (input, depth) in self.pushed.iter().zip(0..) {
-            let is_replaced = input.depth.is_some() && usize::from(depth) < self.popped.len();
-            if !is_replaced && !clobbered.contains(&depth) {
-                self.after.push_str("\n\tfstp %%st");
-            }
-        }
-        Ok(())
-    }
-
     /// Every way out runs the text that follows the template, and then says which way it was.
     fn labels(&mut self, count: usize) {
         if count == 0 {
@@ -266,17 +213,17 @@ impl<'r, 'f> Rewriter<'r, 'f> {
         let (result, closing) = (self.late_output(Type::I32, Type::I32), std::mem::take(&mut self.after));
         for way in 0..=count {
             if way > 0 {
-                let _ = write!(self.after, "\n\tjmp {FIRST_LABEL}f\n{}:", FIRST_LABEL + way);
+                let _ = write!(self.after, "\n\t{} {FIRST_LABEL}f\n{}:", D::JUMP, FIRST_LABEL + way);
                 self.stand_ins.push(Part::Text(format!("{}f", FIRST_LABEL + way)));
             }
-            let _ = write!(self.after, "{closing}\n\tmovl ${way}, %{result}");
+            let _ = write!(self.after, "{closing}\n\t{}", D::set_number(way, result));
         }
         let _ = write!(self.after, "\n{FIRST_LABEL}:");
     }
 
     fn finish(self, mut asm: InlineAsm) -> Result<Vec<Node>, Error> {
         let mut text = self.before;
-        for part in template::split(&asm.template)? {
+        for part in template::split(&asm.template, D::HAS_VARIANTS)? {
             let part = match part {
                 Part::Operand { index, modifier } => match self.stand_ins.get(index) {
                     Some(&Part::Operand { index, .. }) => Part::Operand { index, modifier },
@@ -303,9 +250,9 @@ impl<'r, 'f> Rewriter<'r, 'f> {
     }
 }
 
-/// The type in which a value of type `ty` lives in one of these registers.
-fn carrier(ty: Type, mask: Mask) -> Option<Type> {
-    match (mask & GENERAL != 0, ty) {
+/// The type in which a value of type `ty` lives in a general register, or in a vector register.
+fn carrier(ty: Type, is_general: bool) -> Option<Type> {
+    match (is_general, ty) {
         (true, _) => Type::int(ty.bits().max(8)).filter(|&carrier| carrier != Type::I128),
         (false, Type::I32) => Some(Type::F32),
         (false, Type::I64) => Some(Type::F64),

@@ -5,11 +5,11 @@
 
 use firth::ir::{self, AsmOperand, InlineAsm, Node};
 
-use super::bit_field::Room;
-use super::function::FunctionLowering;
-use super::place::{Memory, Place, Value};
-use super::shape::integer_of_size;
 use crate::check::general_register;
+use crate::lower::bit_field::Room;
+use crate::lower::function::FunctionLowering;
+use crate::lower::place::{Memory, Place, Value};
+use crate::lower::shape::integer_of_size;
 use crate::tree::{ExprId, ExprKind};
 use crate::types::Type;
 
@@ -22,12 +22,13 @@ enum Direction {
 impl FunctionLowering<'_, '_> {
     /// The register that an expression stands for at all times. A local variable that is given a value is in its
     /// register only as an operand of `asm`; one that is never given any has what the register holds.
-    pub(super) fn live_register(&self, expr: ExprId) -> Option<&'static str> {
+    pub(in crate::lower) fn live_register(&self, expr: ExprId) -> Option<&'static str> {
         match self.unit.kind(expr) {
             ExprKind::Global(global) => self.unit.globals[global].register,
             ExprKind::Local(local) => {
                 let local = &self.unit.locals[local];
-                let register = general_register(self.module.context.names.text(local.register?))?;
+                let register = general_register(self.module.context.names.text(local.register?))
+                    .filter(|_| self.types.target.has_instruction_sets)?;
                 let fits = (self.types.is_integer(local.ty) || self.types.is_pointer(local.ty))
                     && self.types.size_of(local.ty) <= 8;
                 let is_fixed = register == "rsp" || self.unit.reserved_registers.contains(&register);
@@ -38,7 +39,7 @@ impl FunctionLowering<'_, '_> {
     }
 
     /// A volatile `asm`, whose operands are given by their constraints and types.
-    pub(super) fn machine_code(
+    pub(in crate::lower) fn machine_code(
         &mut self,
         template: String,
         operands: &[(&str, ir::Type)],
@@ -54,23 +55,23 @@ impl FunctionLowering<'_, '_> {
         self.builder.asm(asm, inputs).to_vec()
     }
 
-    pub(super) fn read_register(&mut self, register: &str, ty: Type) -> Node {
+    pub(in crate::lower) fn read_register(&mut self, register: &str, ty: Type) -> Node {
         let whole = self.machine_code(format!("movq %%{register}, %0"), &[("=r", ir::Type::I64)], &[], &[])[0];
         self.resize(whole, self.types.scalar(ty), false)
     }
 
-    pub(super) fn write_register(&mut self, register: &str, value: Node) {
+    pub(in crate::lower) fn write_register(&mut self, register: &str, value: Node) {
         let whole = self.resize(value, ir::Type::I64, false);
         self.machine_code(format!("movq %0, %%{register}"), &[("re", ir::Type::I64)], &[whole], &[]);
     }
 
-    pub(super) fn load_from_segment(&mut self, segment: &str, place: Place, ty: Type) -> Value {
+    pub(in crate::lower) fn load_from_segment(&mut self, segment: &str, place: Place, ty: Type) -> Value {
         let (far, near, copy, size) = self.mirror(place, ty);
         self.transfer(segment, far, near, size, Direction::Read);
         self.load(copy, ty.unqualified())
     }
 
-    pub(super) fn store_in_segment(&mut self, segment: &str, place: Place, ty: Type, value: Value) -> Value {
+    pub(in crate::lower) fn store_in_segment(&mut self, segment: &str, place: Place, ty: Type, value: Value) -> Value {
         let (far, near, copy, size) = self.mirror(place, ty);
         if let Place::Bits(..) = place {
             self.transfer(segment, far, near, size, Direction::Read);

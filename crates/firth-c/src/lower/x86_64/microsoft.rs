@@ -14,10 +14,10 @@
 
 use firth::ir::{self, Attributes, Node, Op, Param, Symbol, SymbolData, SymbolKind};
 
-use super::function::FunctionLowering;
-use super::place::{Memory, Place, Value};
-use super::shape::{Shape, integer_of_size};
-use super::{CallSite, Job, ModuleLowering};
+use crate::lower::function::FunctionLowering;
+use crate::lower::place::{Memory, Place, Value};
+use crate::lower::shape::{Shape, integer_of_size};
+use crate::lower::{CallSite, Job, ModuleLowering};
 use crate::tree::FunctionBody;
 use crate::types::{Type, Types};
 
@@ -67,7 +67,7 @@ fn integer_place(position: usize) -> usize {
 
 impl ModuleLowering<'_> {
     /// Defines an `ms_abi` function as a wrapper, and queues its body.
-    pub(super) fn wrap_for_microsoft(&mut self, job: &Job, body: &FunctionBody, result: Type) {
+    pub(in crate::lower) fn wrap_for_microsoft(&mut self, job: &Job, body: &FunctionBody, result: Type) {
         let global = &self.unit.globals[job.global];
         let outer = &self.module.symbols[job.symbol];
         let mut data = SymbolData::new(format!("{}.sysv", outer.name), SymbolKind::Function, ir::Linkage::Internal);
@@ -88,7 +88,12 @@ impl ModuleLowering<'_> {
 }
 
 impl FunctionLowering<'_, '_> {
-    pub(super) fn microsoft_call(&mut self, callee: Node, arguments: &[(Value, Type)], result: Type) -> Value {
+    pub(in crate::lower) fn microsoft_call(
+        &mut self,
+        callee: Node,
+        arguments: &[(Value, Type)],
+        result: Type,
+    ) -> Value {
         let signature = self.types.microsoft_signature(result, arguments.len());
         let mut nodes: Vec<Node> = signature.params.iter().map(Param::ty).map(|ty| self.builder.undef(ty)).collect();
         let destination = self.types.microsoft_result(result).is_none().then(|| self.temporary(result));

@@ -2,9 +2,9 @@
 
 use firth::ir::{self, Node};
 
-use super::function::FunctionLowering;
-use super::place::Value;
-use super::shape::Shape;
+use crate::lower::function::FunctionLowering;
+use crate::lower::place::Value;
+use crate::lower::shape::Shape;
 use crate::tree::{Builtin, ExprId};
 use crate::types::Type;
 
@@ -13,12 +13,17 @@ const QUIETLY: i64 = 8;
 
 impl FunctionLowering<'_, '_> {
     /// Whether this function may use the extension of the instruction set that has this name.
-    pub(super) fn has_extension(&self, name: &str) -> bool {
+    fn has_extension(&self, name: &str) -> bool {
         let own = self.builder.function.target.as_deref().unwrap_or("");
         self.options.instruction_set.with_all(own).names().any(|known| known == name)
     }
 
-    pub(super) fn intrinsic(&mut self, arguments: &[ExprId], ty: Type) -> Value {
+    /// Whether this function can compare and swap sixteen bytes.
+    pub(in crate::lower) fn swaps_pairs(&self) -> bool {
+        self.types.target.swaps_pairs || self.has_extension("cx16")
+    }
+
+    pub(in crate::lower) fn intrinsic(&mut self, arguments: &[ExprId], ty: Type) -> Value {
         let payload = self.unit.integer_literal(arguments[0]).expect("the checker has made the payload");
         let operands: Vec<Node> = arguments[1..].iter().map(|&operand| self.scalar(operand)).collect();
         let Shape::Scalar(ty) = self.types.shape(ty) else { unreachable!("the result fits a register") };
@@ -26,7 +31,7 @@ impl FunctionLowering<'_, '_> {
     }
 
     /// `fma`, `floor`, `ceil` or `trunc`, if this function has an instruction for it.
-    pub(super) fn float_instruction(&mut self, builtin: Builtin, operands: &[Node]) -> Option<Node> {
+    pub(in crate::lower) fn float_instruction(&mut self, builtin: Builtin, operands: &[Node]) -> Option<Node> {
         let ty = Some(self.builder.ty(operands[0])).filter(|ty| ty.bits() <= 64)?;
         let direction = match builtin {
             Builtin::Floor => 1,

@@ -7,7 +7,7 @@
 //! becomes the local functions `f.avx2` and `f.default`, which share the tree of the body and so its static variables,
 //! and an `ifunc` whose resolver returns `__builtin_cpu_supports("avx2") ? f.avx2 : f.default`.
 
-use super::{Checker, Parsed, fail};
+use crate::check::{Checker, Parsed, fail};
 use crate::features::Processor;
 use crate::name::Name;
 use crate::tree::{

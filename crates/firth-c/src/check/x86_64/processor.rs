@@ -1,6 +1,6 @@
 //! The builtins that ask about the x86 processor or stand for its instructions.
 
-use super::{Checker, Parsed, fail};
+use crate::check::{Checker, Parsed, fail};
 use crate::features::Processor;
 use crate::source::Location;
 use crate::tree::{
@@ -103,7 +103,7 @@ impl Checker<'_, '_> {
         let level = self.integer(0, Type::UNSIGNED, location);
         let value = self.builtin(Builtin::FrameAddress, &[level], Type::VOID_POINTER, location);
         let inputs = vec![AsmOperand { name: None, constraint: "r".into(), value, in_memory: false }];
-        let clobbers = ["rbx", "r12", "r13", "r14", "r15", "memory"].map(String::from).into();
+        let clobbers = self.types().target.preserved_registers.split(' ').chain(["memory"]).map(String::from).collect();
         self.asm_expression(Asm { inputs, clobbers, ..Asm::default() }, location)
     }
 

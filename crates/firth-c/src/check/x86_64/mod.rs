@@ -1,0 +1,9 @@
+//! The attributes, builtins and register names that x86-64 has.
+
+mod clones;
+mod processor;
+mod register;
+mod target;
+
+pub(crate) use register::general_register;
+pub(crate) use target::TargetPragmas;

@@ -1,0 +1,81 @@
+//! What the optimizer is told about AArch64. The cycles are about those of a Neoverse N1.
+
+use firth_ir::{Function, Op, Target, Type};
+
+use super::{abi, legalize};
+
+#[derive(Clone, Copy)]
+pub struct Costs {
+    pub has_vectors: bool,
+}
+
+impl Target for Costs {
+    fn for_function(&self, function: &Function) -> Option<Box<dyn Target>> {
+        function.target.is_some().then(|| Box::new(Costs { has_vectors: false }) as _)
+    }
+
+    /// The settings of a function hold for all its code, so it stays by itself.
+    fn can_inline(&self, callee: &Function) -> bool {
+        callee.target.is_none()
+    }
+
+    fn lower_abi(&self, function: &mut Function) {
+        crate::machine::abi::lower(function, abi::lower_signature, abi::expand_va_arg);
+    }
+
+    fn cost(&self, op: Op, ty: Type) -> u32 {
+        let cycles = match op {
+            Op::Truncate | Op::Freeze => return 0,
+            _ if op.is_leaf() => return 0,
+            Op::SDiv | Op::UDiv | Op::SRem | Op::URem | Op::FDiv | Op::Sqrt => 14,
+            Op::PopCount if !ty.is_vector() => 8,
+            Op::Load | Op::SMulHigh | Op::UMulHigh | Op::FMulAdd => 4,
+            Op::SIntToFloat | Op::UIntToFloat | Op::FloatToSInt | Op::FloatToUInt | Op::FloatToFloat => 4,
+            Op::Mul | Op::FMul | Op::FAdd | Op::FSub | Op::SMulOverflows | Op::UMulOverflows => 3,
+            Op::SMin | Op::SMax | Op::UMin | Op::UMax | Op::Abs | Op::TrailingZeros => 2,
+            _ => 1,
+        };
+        match ty {
+            Type::I128 => 3 * cycles,
+            Type::F128 => cycles + 40,
+            Type::Vector(..) if !self.has_vector_op(op, ty) => (cycles + 4) * ty.lanes(),
+            _ => cycles,
+        }
+    }
+
+    fn has_select(&self, ty: Type) -> bool {
+        ty.is_int() || matches!(ty, Type::F32 | Type::F64)
+    }
+
+    fn misprediction_cost(&self) -> u32 {
+        12
+    }
+
+    fn registers(&self, ty: Type) -> u32 {
+        if ty.is_int() { 27 } else { 32 }
+    }
+
+    fn has_scaled_index(&self, scale: u64) -> bool {
+        matches!(scale, 1 | 2 | 4 | 8)
+    }
+
+    fn has_vector_op(&self, op: Op, ty: Type) -> bool {
+        legalize::has_vector_op(op, ty)
+    }
+
+    fn has_vector_conversion(&self, op: Op, from: Type, to: Type) -> bool {
+        legalize::has_vector_conversion(op, from, to)
+    }
+
+    fn has_lane_shifts(&self, _: Op, _: Type) -> bool {
+        true
+    }
+
+    fn lane_access_cost(&self, _: Type) -> u32 {
+        2
+    }
+
+    fn vector_bits(&self) -> u32 {
+        if self.has_vectors { 128 } else { 0 }
+    }
+}

@@ -1,0 +1,98 @@
+//! The AArch64 target, for Linux and AAPCS64.
+//!
+//! | module | its job |
+//! |---|---|
+//! | `description`, `features` | what C and the system's tools need to know, and what `-march=` and the like allow |
+//! | `abi` | the calling convention |
+//! | `costs`, `legalize` | what the optimizer is told, and which operations have no pattern |
+//! | `select`, `rules/` | choosing instructions, into the `code` that the machine layer sees |
+//! | `finish` | everything after allocation: frames, peepholes, emission |
+//! | `isa`, `elf` | the instruction table, and relocations |
+//! | `inline_asm` | GCC's constraints and modifiers |
+
+mod abi;
+mod code;
+mod costs;
+mod description;
+mod elf;
+mod features;
+mod finish;
+mod inline_asm;
+mod isa;
+mod legalize;
+mod select;
+
+use firth_ir::analysis::{ControlFlow, Frequencies, place};
+use firth_ir::{Function, Module, Symbols};
+use firth_regalloc::RegisterSet;
+
+use crate::compiled::{CompiledFunction, Form};
+use crate::object::Platform;
+use crate::target::{Backend, Description};
+use crate::{Clobbers, Error, FunctionOptions, Options};
+use features::Feature;
+
+/// The back end.
+pub struct Aapcs64;
+
+impl Backend for Aapcs64 {
+    fn description(&self) -> &'static Description {
+        &description::DESCRIPTION
+    }
+
+    fn platform(&self) -> &'static Platform {
+        &elf::PLATFORM
+    }
+
+    fn with_setting(&self, features: u32, setting: &str) -> Option<u32> {
+        features::with_setting(features, setting)
+    }
+
+    fn feature_macros(&self, features: u32) -> Vec<String> {
+        features::macros(features)
+    }
+
+    fn costs(&self, options: &Options) -> Box<dyn firth_ir::Target> {
+        Box::new(costs::Costs { has_vectors: !Feature::GeneralOnly.is_in(options.target) })
+    }
+
+    fn prefers_text(&self, module: &Module) -> bool {
+        !module.assembly.is_empty() || module.functions().any(|(_, function)| inline_asm::has_text(function))
+    }
+
+    fn compile(
+        &self,
+        symbols: &Symbols,
+        function: &mut Function,
+        callees: &Clobbers,
+        options: &Options,
+        form: Form,
+    ) -> Result<CompiledFunction, Error> {
+        if options.conventions != Default::default() || options.instruction_set != Default::default() {
+            return Err(Error::new("these conventions and instruction sets are not AArch64's"));
+        }
+        let mut options = FunctionOptions::new(options, function);
+        for setting in function.target.iter().flat_map(|settings| settings.split(',')) {
+            let refusal = || Error::new(format!("'{setting}' is not supported on AArch64"));
+            options.target = options.target.with(setting).ok_or_else(refusal)?;
+        }
+        options.mark_indirect_targets |= Feature::Bti.is_in(options.target);
+        inline_asm::prepare(function, &options)?;
+        let analyses = place(function, &*self.costs(&options));
+        let was_legal = !legalize::legalize(function, !Feature::GeneralOnly.is_in(options.target));
+        let (flow, frequencies) = analyses.filter(|_| was_legal).unzip();
+        let flow = flow.unwrap_or_else(|| ControlFlow::new(function));
+        let frequencies = options.optimizes().then(|| frequencies.unwrap_or_else(|| Frequencies::new(function, &flow)));
+        let mut code = select::select(function, (&flow, frequencies.as_ref()), symbols, &options)?;
+        code.narrow_clobbers(callees, RegisterSet::EMPTY);
+        let mut allocation = code.allocate(function, &code::machine(&code.frame, options.target), &options)?;
+        let mut compiled =
+            finish::finish(function, code, &allocation, &options, form).map_err(|error| error.at(function.extent.0))?;
+        if compiled.stack_usage.is_dynamic {
+            compiled.stack_usage.add_allocations(function, &flow);
+        }
+        let overwritten =
+            if Feature::HiddenClobbers.is_in(options.target) { code::ALLOCATABLE } else { allocation.used_registers() };
+        Ok(CompiledFunction { copy_statistics: allocation.take_statistics(), overwritten, ..compiled })
+    }
+}

@@ -1,0 +1,93 @@
+//! Address modes.
+
+use firth_ir::internal::*;
+use firth_ir::{Node, Op as Ir};
+
+use super::Selector;
+use crate::aarch64::isa::*;
+
+/// How far from a symbol or a slot an address may be, and still be made from its anchor.
+const ANCHOR_REACH: i64 = 1 << 20;
+
+impl Selector<'_> {
+    /// `node` as a base and a constant.
+    fn split(&self, node: Node) -> (Node, i64) {
+        match (self.op(node), self.operands(node)) {
+            (Ir::PtrAdd | Ir::Add, [base, offset]) if let Some(offset) = self.number(offset) => (base, offset),
+            _ => (node, 0),
+        }
+    }
+
+    /// The address that `node` is, if that is a fixed distance from a slot or from a symbol that is near.
+    pub(super) fn fixed_address(&self, node: Node) -> Option<Address> {
+        let (base, offset) = self.split(node);
+        let anchor = match self.op(base) {
+            Ir::SlotAddress => Anchor::Slot(self.function.node(base).payload as u32),
+            _ => self.direct_anchor(self.function.symbol(base)?)?,
+        };
+        (-ANCHOR_REACH..ANCHOR_REACH).contains(&offset).then(|| Address::at(anchor).plus(offset))
+    }
+
+    /// The address that the load or store `access` touches, for one instruction of `size`.
+    pub(super) fn address_of(&mut self, access: Node, size: Size) -> Address {
+        let node = self.function.operand(access, 0);
+        let [base, index] = self.operands(node);
+        match self.op(node) {
+            // The linker scales the offset within the page, so it must be aligned.
+            Ir::Symbol
+                if let Some(address) = self.fixed_address(node)
+                    && self.is_aligned(access, size) =>
+            {
+                Address { base: self.anchored(Op::Adrp, address, true), ..address }
+            }
+            Ir::Add | Ir::PtrAdd
+                if self.op(index) != Ir::Const
+                    && !self.survey.feeds_phi(node)
+                    && (self.is_foldable(node) || self.survey.is_only_address(node)) =>
+            {
+                let is_exchanged = self.op(node) == Ir::Add && self.op(base) == Ir::Shl;
+                if is_exchanged { self.indexed(index, base, size) } else { self.indexed(base, index, size) }
+            }
+            _ => self.based(node, size),
+        }
+    }
+
+    fn is_aligned(&self, access: Node, size: Size) -> bool {
+        let symbol = self.function.symbol(self.function.operand(access, 0));
+        let declared = symbol.filter(|&symbol| self.symbols[symbol].defined).map(|symbol| self.symbols[symbol].align);
+        // An object that is defined elsewhere is only known to be aligned as its accesses are.
+        declared.map_or(self.function.access(access).align.into(), i64::from) >= size.lane_bytes()
+    }
+
+    fn indexed(&mut self, base: Node, index: Node, size: Size) -> Address {
+        let (index, shift) = match (self.op(index), self.operands(index)) {
+            (Ir::Shl, [inner, amount]) if self.number(amount) == Some(size.lane.into()) => (inner, size.lane),
+            _ => (index, 0),
+        };
+        let (index, modifier) = match self.extension(index) {
+            Some(how @ (Modifier::Sxtw | Modifier::Uxtw)) => (self.function.operand(index, 0), how),
+            _ => (index, Modifier::Lsl),
+        };
+        Address { index: self.value(index), modifier, shift, ..Address::based(self.value(base), 0) }
+    }
+
+    /// `node` as a base and an offset, which suits accesses of `size`. Any further offset can be added to it.
+    pub(super) fn based(&mut self, node: Node, size: Size) -> Address {
+        if let Some(address @ Address { anchor: Anchor::Slot(_), .. }) = self.fixed_address(node) {
+            return address;
+        }
+        let fits = |offset| encode(&Inst::access(Op::Ldr, size, ZR, Address::based(SP, offset))).is_some();
+        // Reaching back past the step of a loop would keep the old value alive beside the new one.
+        let (base, offset) =
+            Some(self.split(node)).filter(|split| fits(split.1) && !self.survey.feeds_phi(node)).unwrap_or((node, 0));
+        match self.step_so_far(base).filter(|step| fits(offset - step.1)) {
+            Some((step, amount)) => Address::based(self.value(step), offset - amount),
+            None => Address::based(self.value(base), offset),
+        }
+    }
+
+    /// Whether `node` is a load that can happen in the instruction for the root instead.
+    pub(super) fn is_foldable_load(&self, node: Node) -> bool {
+        !self.own.is_repeated && self.is_movable_load(node)
+    }
+}

@@ -1,0 +1,233 @@
+//! The compiled rules, and what their guards and results call.
+
+use firth_ir::internal::*;
+use firth_ir::{Node, Op as Ir, Switches, Type};
+
+use super::Selector;
+use crate::aarch64::isa::*;
+use crate::machine::legalize::uniform_lane;
+use crate::machine::select::Sign::{self, Signed, Unsigned};
+
+#[allow(unused, irrefutable_let_patterns, clippy::all)]
+mod generated {
+    use super::*;
+    use Modifier::*;
+
+    include!(concat!(env!("OUT_DIR"), "/aarch64.rs"));
+}
+
+/// An instruction's second constant.
+struct Extra(i64);
+
+/// What an instruction in a rule is given. Registers fill its places from left to right.
+#[derive(Clone, Copy)]
+enum Argument {
+    Node(Node),
+    Reg(Reg),
+    Immediate(i64),
+    Extra(u8),
+    Cond(Cond),
+    Modifier(Modifier, u8),
+    /// In place of the size of the result.
+    Size(Size),
+}
+
+macro_rules! arguments_from {
+    ($($from:ty: $value:pat => $argument:expr;)*) => {
+        $(impl From<$from> for Argument {
+            fn from($value: $from) -> Argument {
+                $argument
+            }
+        })*
+    };
+}
+
+arguments_from! {
+    Node: node => Argument::Node(node);
+    Reg: reg => Argument::Reg(reg);
+    i64: number => Argument::Immediate(number);
+    Extra: Extra(number) => Argument::Extra(number as u8);
+    Cond: cond => Argument::Cond(cond);
+    (Modifier, i64): (modifier, amount) => Argument::Modifier(modifier, amount as u8);
+    Size: size => Argument::Size(size);
+}
+
+/// How many ones `mask` has, if they are its lowest bits.
+fn low_ones(mask: i64) -> Option<i64> {
+    (mask > 0 && mask & mask.wrapping_add(1) == 0).then(|| mask.trailing_ones().into())
+}
+
+/// The `k` for which `factor` is `2^k + 1`.
+fn shift_and_add(factor: i64) -> Option<i64> {
+    (factor > 2 && (factor - 1).count_ones() == 1).then(|| (factor - 1).trailing_zeros().into())
+}
+
+/// A mask that logical instructions take, and that agrees with `mask` in the bits of `ty`.
+pub(super) fn logical_mask(mask: i64, ty: Type) -> Option<i64> {
+    [mask & ty.mask() as i64, mask]
+        .into_iter()
+        .find(|&mask| logical_immediate(mask, Size::of(ty).lane_bits()).is_some())
+}
+
+fn lanes(lane: u8) -> Size {
+    Size::new(Shape::Full, lane)
+}
+
+impl Selector<'_> {
+    fn argument(&mut self, argument: impl Into<Argument>) -> Argument {
+        match argument.into() {
+            Argument::Node(node) => Argument::Reg(self.value(node)),
+            other => other,
+        }
+    }
+
+    fn in_register(&mut self, result: impl Into<Argument>) -> Reg {
+        let Argument::Reg(reg) = self.argument(result) else { unreachable!("a rule gives a value") };
+        reg
+    }
+
+    /// Emits `op` for a result of type `ty`. If it modifies a register, the first one that it is given is that.
+    fn apply(&mut self, op: Op, ty: Type, arguments: &[Argument]) -> Reg {
+        let is_bytewise = matches!(op, Op::VAnd | Op::VBic | Op::VOrr | Op::VEor | Op::Bsl | Op::Not);
+        let mut inst = Inst::new(op, if is_bytewise { Size::BYTES } else { Size::of(ty) }, &[]);
+        let mut place = 0;
+        for &argument in arguments {
+            match argument {
+                Argument::Reg(reg) if op.role() == Role::Modify && inst.tied.is_none() => inst.tied = reg,
+                Argument::Reg(reg) => {
+                    place += 1;
+                    inst.regs[place] = reg;
+                }
+                Argument::Immediate(number) => inst.immediate = number,
+                Argument::Extra(number) => inst.extra = number,
+                Argument::Cond(cond) => inst.cond = cond,
+                Argument::Modifier(modifier, amount) => inst = inst.modified(modifier, amount),
+                Argument::Size(size) => inst.size = size,
+                Argument::Node(_) => unreachable!("nodes have their registers by now"),
+            }
+        }
+        self.compute_as(inst, ty, &[])
+    }
+
+    fn bits(&self, node: Node) -> i64 {
+        self.ty(node).bits().into()
+    }
+
+    fn size(&self, node: Node) -> Size {
+        Size::of(self.ty(node))
+    }
+
+    /// The size of the lower half of the vector `node`.
+    fn lower(&self, node: Node) -> Size {
+        self.size(node).shaped(Shape::Half)
+    }
+
+    fn lane(&self, node: Node) -> Extra {
+        Extra(self.function.node(node).payload as i64)
+    }
+
+    /// The integer in every lane of a constant.
+    fn uniform(&self, node: Node) -> Option<i64> {
+        uniform_lane(self.function, node).map(|bits| self.ty(node).lane().signed(bits) as i64)
+    }
+
+    fn fuses(&self) -> bool {
+        self.options.settings.has(Switches::FUSE_FLOATS)
+    }
+
+    /// The register for an operand that may be the zero register.
+    pub(super) fn operand(&mut self, node: Node) -> Reg {
+        if self.literal(node) == Some(0) { ZR } else { self.value(node) }
+    }
+
+    /// How a user can extend the operand of `node` by itself, if `node` is an extension that would take an instruction.
+    pub(super) fn extension(&self, node: Node) -> Option<Modifier> {
+        use Modifier::*;
+        let [narrow, _] = self.operands(node);
+        let choices = match self.op(node) {
+            Ir::SignExtend if !self.is_foldable_load(narrow) => [Sxtb, Sxth, Sxtw],
+            Ir::ZeroExtend if self.op(narrow) != Ir::Load && !self.survey.is_zero_extended(narrow) => {
+                [Uxtb, Uxth, Uxtw]
+            }
+            _ => return None,
+        };
+        let is_near = self.survey.block_of(node) == self.block && self.ty(narrow) != Type::Bool;
+        is_near.then(|| choices[self.ty(narrow).bytes().ilog2() as usize])
+    }
+
+    /// Whether both factors are integers of 32 bits, extended with `sign`.
+    fn are_words(&self, left: Node, right: Node, sign: Sign) -> bool {
+        let extension = if sign == Signed { Ir::SignExtend } else { Ir::ZeroExtend };
+        let is_word = |node| match self.literal(node) {
+            Some(number) => {
+                if sign == Signed {
+                    i32::try_from(number).is_ok()
+                } else {
+                    u32::try_from(number).is_ok()
+                }
+            }
+            None => self.op(node) == extension && self.ty(self.function.operand(node, 0)) == Type::I32,
+        };
+        is_word(left) && is_word(right)
+    }
+
+    /// A register whose lower half holds such a factor.
+    fn word(&mut self, node: Node) -> Reg {
+        self.value(if self.op(node) == Ir::Const { node } else { self.function.operand(node, 0) })
+    }
+
+    /// A shift reads only the lowest bits of its amount, so a mask or an extension that keeps those is dropped.
+    fn shift_amount(&mut self, mut node: Node) -> Reg {
+        let read = i64::from(self.size(node).lane_bits() - 1);
+        loop {
+            let [inner, mask] = self.operands(node);
+            match self.op(node) {
+                Ir::And if self.literal(mask).is_some_and(|mask| mask & read == read) => node = inner,
+                Ir::ZeroExtend | Ir::SignExtend if self.ty(inner) != Type::Bool => node = inner,
+                _ => return self.value(node),
+            }
+        }
+    }
+
+    /// `node` with all the bits of its size specified.
+    pub(super) fn widened(&mut self, node: Node, sign: Sign) -> Reg {
+        if self.bits(node) >= 32 { self.value(node) } else { self.extend(node, sign, Type::I32) }
+    }
+
+    /// `node` extended to the wider type `to`.
+    pub(super) fn extend(&mut self, node: Node, sign: Sign, to: Type) -> Reg {
+        let from = self.ty(node);
+        if let Some(bits) = self.function.constant(node) {
+            return self.int(to, if sign == Signed { from.signed(bits) as i64 } else { bits as i64 });
+        }
+        let op = match (sign, from) {
+            (Unsigned, _) if from == Type::Bool || self.op(node) == Ir::Load || self.survey.is_zero_extended(node) => {
+                return self.value(node);
+            }
+            (Unsigned, Type::I32) => Inst::new(Op::Mov, Size::W, &[]),
+            (Unsigned, _) => Inst::new(Op::AndImm, Size::W, &[]).with(from.mask() as i64),
+            (Signed, Type::Bool) => {
+                let cond = self.condition(node);
+                return self.compute_as(Inst::new(Op::Csetm, Size::of(to), &[]).when(cond), to, &[]);
+            }
+            _ if self.is_foldable_load(node) => {
+                let (op, size) = (if to == Type::I64 { Op::LdrsX } else { Op::LdrsW }, Size::in_memory(from));
+                let address = self.address_of(node, size);
+                return self.make(to, |result| Inst::access(op, size, result, address));
+            }
+            _ => Inst::new([Op::Sxtb, Op::Sxth, Op::Sxtw][from.bytes().ilog2() as usize], Size::of(to), &[]),
+        };
+        let value = self.value(node);
+        self.compute_as(op, to, &[value])
+    }
+
+    /// Only the vector unit counts bits.
+    fn count_ones(&mut self, node: Node) -> Reg {
+        let (size, bytes) = (self.size(node).shaped(Shape::Scalar), Size::new(Shape::Half, 0));
+        let steps = [(Op::FmovFromInt, size), (Op::Cnt, bytes), (Op::Addv, bytes)];
+        let (mut value, ty) = (self.value(node), self.ty(node));
+        // The first move clears the lanes above it, so its result must be moved and spilled in full.
+        steps.into_iter().for_each(|(op, size)| value = self.compute_as(Inst::new(op, size, &[]), Type::F64, &[value]));
+        self.compute_as(Inst::new(Op::FmovToInt, size, &[]), ty, &[value])
+    }
+}

@@ -1,0 +1,107 @@
+//! Inline assembly, once it is simplified: its operands become the allocator's.
+
+use firth_ir::{AsmOperand, Handle, Node};
+use firth_regalloc::{self as regalloc, RegisterSet, Tie};
+
+use super::constraint::{self, Constant, Mask};
+use super::{Argument, Dialect, Location, Statement};
+use crate::Error;
+use crate::machine::select::{Select, Selector};
+use crate::machine::{Reg, too_few_registers};
+
+/// The operands of one statement, as the allocator and as the template see them.
+struct Operands<A> {
+    registers: Vec<regalloc::Operand>,
+    arguments: Vec<Argument<A>>,
+    clobbers: Mask,
+}
+
+impl<A: Copy> Operands<A> {
+    /// Adds `operand`, which may be in any of `allowed` that the statement does not destroy.
+    fn add(&mut self, operand: regalloc::Operand, allowed: Mask) -> Result<usize, Error> {
+        if allowed & !self.clobbers == 0 || self.registers.len() >= u8::MAX.into() {
+            return Err(too_few_registers());
+        }
+        self.registers.push(operand.within(RegisterSet(allowed & !self.clobbers)));
+        Ok(self.registers.len() - 1)
+    }
+
+    fn read(&mut self, value: Reg, allowed: Mask) -> Result<usize, Error> {
+        self.add(regalloc::Operand::read(value.into()), allowed)
+    }
+
+    fn memory(&mut self, address: A, [base, index]: [Reg; 2], general: Mask) -> Result<Location<A>, Error> {
+        let mut part = |reg: Reg| reg.is_virtual().then(|| self.read(reg, general)).transpose();
+        Ok(Location::Memory { address, base: part(base)?, index: part(index)? })
+    }
+
+    /// Adds an input that shares the register of the output with this number.
+    fn tied(&mut self, value: Reg, output: usize) -> Result<usize, Error> {
+        let Location::Register(output) = self.arguments[output].location else { unreachable!("outputs are registers") };
+        if self.registers[output].tie != Tie::None {
+            return Err(Error::new("two inputs of 'asm' cannot share one output's register"));
+        }
+        let input = self.read(value, self.registers[output].allowed.0)?;
+        self.registers[output].tie = Tie::To(input as u8);
+        Ok(input)
+    }
+}
+
+impl<I: Select> Selector<'_, I> {
+    pub fn asm<D: Dialect<Inst = I>>(&mut self, node: Node) -> Result<(), Error>
+    where
+        I: Select<Statement = Statement<D::Address>>,
+    {
+        let asm = self.function.asm(node);
+        if asm.operands.iter().any(|operand| !operand.in_memory && operand.ty.is_wide() && self.is_pair(operand.ty)) {
+            return Err(Error::new(D::NO_WIDE_REGISTERS));
+        }
+        let mut operands = Operands { clobbers: D::clobbers(asm)?, registers: Vec::new(), arguments: Vec::new() };
+        let mut results = self.results(node, asm.result_types()).into_iter();
+        let mut values = self.function.operands(node).iter().copied();
+        for operand in &asm.operands {
+            let location = if operand.gives_result() {
+                let result = results.next().expect("each output has a result").into();
+                let is_early = operand.constraint.contains('&');
+                let write = if is_early { regalloc::Operand::write_early } else { regalloc::Operand::write };
+                let allowed = constraint::registers(&operand.constraint).expect("the statement is simplified");
+                Location::Register(operands.add(write(result), allowed)?)
+            } else {
+                self.asm_input::<D>(operand, values.next().expect("each input has a value"), &mut operands)?
+            };
+            operands.arguments.push(Argument { location, ty: operand.ty });
+        }
+        let statement = Statement::new::<D>(&asm.template, operands.arguments, self.function.position_of(node))?;
+        self.code.pools.asms.push((statement, Vec::new()));
+        let inst = D::instruction(self.code.pools.asms.len() - 1);
+        self.emit_with(inst, &operands.registers, RegisterSet(operands.clobbers));
+        Ok(())
+    }
+
+    fn asm_input<D: Dialect<Inst = I>>(
+        &mut self,
+        operand: &AsmOperand,
+        value: Node,
+        operands: &mut Operands<D::Address>,
+    ) -> Result<Location<D::Address>, Error> {
+        if operand.in_memory {
+            let (address, registers) = D::address(self, value);
+            return operands.memory(address, registers, D::GENERAL);
+        }
+        if let Some(allowed) = constraint::registers(&operand.constraint) {
+            return operands.read(self.value(value), allowed).map(Location::Register);
+        }
+        if let Ok(output) = operand.constraint.parse() {
+            return operands.tied(self.value(value), output).map(Location::Register);
+        }
+        match Constant::of(self.function, value) {
+            Some(Constant::Number(number)) => Ok(Location::Number(number)),
+            Some(Constant::Address(symbol, offset)) => Ok(Location::Symbol {
+                symbol: symbol.index() as u32,
+                offset,
+                is_near: self.symbols.binds_locally(symbol),
+            }),
+            None => Err(Error::new("an operand of 'asm' is not a constant")),
+        }
+    }
+}
