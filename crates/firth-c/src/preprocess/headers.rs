@@ -22,6 +22,7 @@ headers! {
         "float.h" "iso646.h" "limits.h" "stdalign.h" "stdarg.h" "stdatomic.h" "stdbool.h" "stdckdint.h" "stddef.h"
         "gcov.h" "stdint.h" "stdnoreturn.h" "tgmath.h" "unwind.h"
     ]
+    "aarch64/" if |target: &Description| target.triple.starts_with("aarch64") => ["arm_acle.h" "arm_neon.h"]
     "x86/" if |target: &Description| target.has_instruction_sets => [
         "avx2intrin.h" "avxintrin.h" "cet.h" "cpuid.h" "emmintrin.h" "firth_intrinsics.h" "fmaintrin.h" "immintrin.h"
         "mm_malloc.h" "pmmintrin.h" "shaintrin.h" "smmintrin.h" "tmmintrin.h" "wmmintrin.h" "x86gprintrin.h"

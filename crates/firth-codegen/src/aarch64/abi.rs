@@ -6,8 +6,8 @@
 //! | any other of up to 16 bytes | in general registers, or else all on the stack |
 //! | a larger one | by the address of a copy; as a result, at the address in `x8` |
 //!
-//! Once an aggregate has gone to the stack, no later argument takes a register of that kind. A lowered signature says so
-//! with *fillers*: parameters without a value that use those registers up.
+//! Once an aggregate has gone to the stack, no later argument takes a register of that kind. A lowered signature says
+//! so with *fillers*: parameters without a value that use those registers up.
 
 use firth_ir::{Access, Builder, Layout, Node, Op, Param, Signature, Type};
 use smallvec::smallvec;

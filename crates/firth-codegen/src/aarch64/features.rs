@@ -32,16 +32,17 @@ impl Feature {
 }
 
 /// Firth makes no use of these, so they change nothing.
-const UNUSED_EXTENSIONS: &str = "fp simd crc crypto aes sha2 sha3 sm4 rdma fp16 fp16fml rcpc dotprod i8mm bf16 sve sve2 sb ssbs predres \
-    memtag pauth flagm rng profile mops";
+const UNUSED_EXTENSIONS: &str = "fp simd crc crypto aes sha2 sha3 sm4 rdma fp16 fp16fml rcpc dotprod i8mm bf16 sve \
+    sve2 sb ssbs predres memtag pauth flagm rng profile mops";
 const FIRST_PROCESSORS: &str =
     "armv8-a generic native cortex-a34 cortex-a35 cortex-a53 cortex-a57 cortex-a72 cortex-a73 thunderx";
-const LATER_PROCESSORS: &str = "cortex-a55 cortex-a75 cortex-a76 cortex-a77 cortex-a78 cortex-a510 cortex-a710 cortex-x1 cortex-x2 \
-    neoverse-e1 neoverse-n1 neoverse-n2 neoverse-v1 neoverse-v2 ampere1 thunderx2t99 a64fx tsv110";
+const LATER_PROCESSORS: &str = "cortex-a55 cortex-a75 cortex-a76 cortex-a77 cortex-a78 cortex-a510 cortex-a710 \
+    cortex-x1 cortex-x2 neoverse-e1 neoverse-n1 neoverse-n2 neoverse-v1 neoverse-v2 ampere1 thunderx2t99 a64fx \
+    tsv110";
 /// What Firth does anyway, and tuning.
-const NO_CHANGE: &str = "abi=lp64 little-endian cmodel=small cmodel=tiny no-strict-align outline-atomics no-outline-atomics \
-    omit-leaf-frame-pointer no-omit-leaf-frame-pointer tls-dialect=desc fix-cortex-a53-843419 no-fix-cortex-a53-835769 \
-    stack-protector-guard=global glibc";
+const NO_CHANGE: &str = "abi=lp64 little-endian cmodel=small cmodel=tiny no-strict-align outline-atomics \
+    no-outline-atomics omit-leaf-frame-pointer no-omit-leaf-frame-pointer tls-dialect=desc fix-cortex-a53-843419 \
+    no-fix-cortex-a53-835769 stack-protector-guard=global glibc";
 
 fn lists(list: &str, name: &str) -> bool {
     list.split_whitespace().any(|entry| entry == name)

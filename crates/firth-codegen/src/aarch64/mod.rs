@@ -85,14 +85,19 @@ impl Backend for Aapcs64 {
         let frequencies = options.optimizes().then(|| frequencies.unwrap_or_else(|| Frequencies::new(function, &flow)));
         let mut code = select::select(function, (&flow, frequencies.as_ref()), symbols, &options)?;
         code.narrow_clobbers(callees, RegisterSet::EMPTY);
+        // A function of the runtime library may spoil the upper halves of the registers that it keeps.
+        let unseen = if code.frame.calls { code::HALF_SAVED } else { RegisterSet::EMPTY };
         let mut allocation = code.allocate(function, &code::machine(&code.frame, options.target), &options)?;
         let mut compiled =
             finish::finish(function, code, &allocation, &options, form).map_err(|error| error.at(function.extent.0))?;
         if compiled.stack_usage.is_dynamic {
             compiled.stack_usage.add_allocations(function, &flow);
         }
-        let overwritten =
-            if Feature::HiddenClobbers.is_in(options.target) { code::ALLOCATABLE } else { allocation.used_registers() };
+        let overwritten = if Feature::HiddenClobbers.is_in(options.target) {
+            code::ALLOCATABLE
+        } else {
+            allocation.used_registers() | unseen
+        };
         Ok(CompiledFunction { copy_statistics: allocation.take_statistics(), overwritten, ..compiled })
     }
 }

@@ -9,8 +9,8 @@ pub const QEMU: &str = "qemu-aarch64 -L /usr/aarch64-linux-gnu";
 /// Those in `language/` that hold nothing of another processor's.
 #[test]
 fn the_language_tests_pass() {
-    let plain = "across_calls aliasing builtins complex control effects exceptions functions idioms initializers optimized \
-        second_returns vectorized vectors";
+    let plain = "across_calls aliasing builtins complex control effects exceptions functions idioms initializers \
+        optimized second_returns vectorized vectors";
     let others = [
         ("arithmetic", "-fsigned-char"),
         ("c23", "-std=gnu23"),
@@ -100,14 +100,26 @@ fn the_code_uses_what_the_processor_has() {
     }
 }
 
+/// The linker refuses an offset within a page that is no multiple of the access's size.
+#[test]
+fn a_misaligned_object_of_another_file_can_be_read() {
+    let files = [
+        ("a.c", "extern char bytes[]; int main(void) { return *(int *)bytes - 0x01010101; }"),
+        ("b.s", ".data\n.balign 8\n.byte 0\n.globl bytes\nbytes: .fill 4, 1, 1\n"),
+    ];
+    Project::with_files(&files).run(&format!("{FIRTHCC} -O2 -fno-pie -no-pie a.c b.s && {QEMU} a.out"));
+}
+
 #[test]
 fn a_branch_reaches_past_a_long_body() {
     let source = format!(
-        "volatile int v; void f(int x) {{ for (; x & 4; x--) {{ {} }} }} int main(void) {{ f(5); f(0); return v - 12000; }}",
+        "volatile int v; void f(int x) {{ for (; x & 4; x--) {{ {} }} }}
+        int main(void) {{ f(5); f(0); return v - 12000; }}",
         "v++;".repeat(6000)
     );
     let project = Project::with_files(&[("a.c", &source)]);
-    project.run(&format!("{FIRTHCC} -O1 -fno-inline a.c && {QEMU} a.out && {FIRTHCC} -O1 -fno-inline -S a.c && {FIRTHCC} a.s && {QEMU} a.out"));
+    project.run(&format!("{FIRTHCC} -O1 -fno-inline a.c && {QEMU} a.out"));
+    project.run(&format!("{FIRTHCC} -O1 -fno-inline -S a.c && {FIRTHCC} a.s && {QEMU} a.out"));
 }
 
 #[test]
@@ -117,6 +129,7 @@ fn the_driver_knows_the_target_by_flag_or_by_name() {
     assert_eq!(project.run(&format!("{by_name} -dumpmachine")), "aarch64-linux-gnu\n");
     project.run(&format!("./aarch64-linux-gnu-firthcc --coverage a.c && {QEMU} a.out && test -s a.gcda"));
     assert!(project.fail("firthcc --target=sparc-linux a.c").contains("is not a target that Firth knows"));
+    assert!(project.fail(&format!("{FIRTHCC} -include arm_neon.h a.c")).contains("Firth has no <arm_neon.h>"));
     for flag in ["-mavx2", "-pg", "-mbig-endian", "-mcmodel=large"] {
         assert!(
             project.fail(&format!("{FIRTHCC} {flag} a.c")).contains("not supported for aarch64-linux-gnu"),

@@ -4,8 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 const FOLDERS: [&str; 2] = ["x86_64", "aarch64"];
-const WORDS: &str = "x86 amd64 aarch64 arm64 neon sse sse2 sse3 sse4 avx avx2 xmm ymm rax rbx rcx rdx rsi rdi rbp rsp eax \
-    x16 x29 x30 movq movl lea cmov jmp endbr64 adrp ldr ldp stp csel";
+const WORDS: &str = "x86 amd64 aarch64 arm64 neon sse sse2 sse3 sse4 avx avx2 xmm ymm rax rbx rcx rdx rsi rdi rbp rsp \
+    eax x16 x29 x30 movq movl lea cmov jmp endbr64 adrp ldr ldp stp csel";
 
 /// The table, and the lists of names that users write: headers, builtins, flags and the library's own.
 const LISTS: [&str; 7] = [

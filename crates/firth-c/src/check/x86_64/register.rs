@@ -42,6 +42,9 @@ impl Checker<'_, '_> {
     pub fn check_register_name(&mut self, name: Name, location: Location) {
         // The back end knows the names of the other targets.
         if !self.types().target.has_instruction_sets {
+            if self.text(name) == "sp" {
+                self.error(location, format!("a variable in 'sp' is not supported for {}", self.types().target.triple));
+            }
             return;
         }
         let text = self.text(name).trim_start_matches(['%', '#']);

@@ -121,7 +121,8 @@ impl Rewriter<'_> {
         self.out.extend([Inst::new(store, inst.size, &[new, address, SCRATCH2]), retry, label(done)]);
     }
 
-    /// A pair is only known to have been read whole once a store has succeeded, so a mismatch writes the old value back.
+    /// A pair is only known to have been read whole once a store has succeeded, so a mismatch writes the old value
+    /// back.
     fn pair_swap_loop(&mut self) {
         let [low, high, expected_low, expected_high, new_low, new_high, address, status] =
             std::array::from_fn(|number| general(number as u8));

@@ -158,8 +158,8 @@ pub enum Modifier {
     PostIndex,
 }
 
-/// `anchor + offset + base + (index extended << shift)`, as far as one instruction can add those. An anchor in the frame
-/// stands in place of the base; a symbol adds its offset within its page to a base that holds the page.
+/// `anchor + offset + base + (index extended << shift)`, as far as one instruction can add those. An anchor in the
+/// frame stands in place of the base; a symbol adds its offset within its page to a base that holds the page.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Address {
     pub anchor: Anchor,

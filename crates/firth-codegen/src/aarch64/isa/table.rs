@@ -141,7 +141,9 @@ const AT: Field = Register(1, 5, View::Base);
 const STATUS: Field = Register(2, 16, View::W);
 
 macro_rules! table {
-    ($($sizing:ident $fields:tt $role:ident $flags:ident { $($(#[$doc:meta])* $op:ident $mnemonic:literal $word:literal;)* })*) => {
+    ($($sizing:ident $fields:tt $role:ident $flags:ident {
+        $($(#[$doc:meta])* $op:ident $mnemonic:literal $word:literal;)*
+    })*) => {
         #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
         pub enum Op { $($($(#[$doc])* $op,)*)* }
 
@@ -229,7 +231,9 @@ table! {
     }
     Int [D, Negated] Write Read { Cset "cset" 0x1a9f07e0; Csetm "csetm" 0x5a9f03e0; }
     Int [N0, M1, FlagBits, Condition] Read ReadWrite { Ccmp "ccmp" 0x7a400000; }
-    Int [N0, Unsigned(16, 5), FlagBits, Condition] Read ReadWrite { CcmpImm "ccmp" 0x7a400800; CcmnImm "ccmn" 0x3a400800; }
+    Int [N0, Unsigned(16, 5), FlagBits, Condition] Read ReadWrite {
+        CcmpImm "ccmp" 0x7a400800; CcmnImm "ccmn" 0x3a400800;
+    }
 
     Fixed [Target(0, 26)] Read Keep { B "b" 0x14000000; }
     Fixed [Target(0, 26)] Read Write { Bl "bl" 0x94000000; }
@@ -277,7 +281,9 @@ table! {
     Float [D, N, M, A] Write Keep {
         Fmadd "fmadd" 0x1f000000; Fmsub "fmsub" 0x1f008000; Fnmadd "fnmadd" 0x1f200000; Fnmsub "fnmsub" 0x1f208000;
     }
-    Fixed [D, Register(1, 5, View::OtherFloat)] Write Keep { FcvtToDouble "fcvt" 0x1e22c000; FcvtToSingle "fcvt" 0x1e624000; }
+    Fixed [D, Register(1, 5, View::OtherFloat)] Write Keep {
+        FcvtToDouble "fcvt" 0x1e22c000; FcvtToSingle "fcvt" 0x1e624000;
+    }
     Float [N0, M1] Read Write { Fcmp "fcmp" 0x1e202000; Fcmpe "fcmpe" 0x1e202010; }
     Float [N0, Text("#0.0")] Read Write { FcmpZero "fcmp" 0x1e202008; FcmpeZero "fcmpe" 0x1e202018; }
     Float [D, N, M, Condition] Write Read { Fcsel "fcsel" 0x1e200c00; }
@@ -298,7 +304,9 @@ table! {
         Trn1 "trn1" 0x0e002800; Trn2 "trn2" 0x0e006800;
     }
     Lanes [D, N, M] Modify Keep { Mla "mla" 0x0e209400; Mls "mls" 0x2e209400; }
-    Lanes [D, N] Write Keep { VAbs "abs" 0x0e20b800; VNeg "neg" 0x2e20b800; VClz "clz" 0x2e204800; VRev64 "rev64" 0x0e200800; }
+    Lanes [D, N] Write Keep {
+        VAbs "abs" 0x0e20b800; VNeg "neg" 0x2e20b800; VClz "clz" 0x2e204800; VRev64 "rev64" 0x0e200800;
+    }
     Lanes [Register(0, 0, View::Lane), N] Write Keep { Addv "addv" 0x0e31b800; }
     Lanes [LONG_D, N] Write Keep { Uaddlp "uaddlp" 0x2e202800; }
     Narrow [LONG_D, N, M] Write Keep { VSmull "smull" 0x0e20c000; VUmull "umull" 0x2e20c000; }
@@ -307,7 +315,9 @@ table! {
     NarrowWidth [D, LONG_N] Write Keep { Fcvtn "fcvtn" 0x0e616800; }
     Width [D, N, LanesLeftBy] Write Keep { Shl "shl" 0x0f005400; }
     Width [D, N, LanesRightBy] Write Keep { Sshr "sshr" 0x0f000400; Ushr "ushr" 0x2f000400; }
-    Width [D, N, M] Write Keep { VAnd "and" 0x0e201c00; VBic "bic" 0x0e601c00; VOrr "orr" 0x0ea01c00; VEor "eor" 0x2e201c00; }
+    Width [D, N, M] Write Keep {
+        VAnd "and" 0x0e201c00; VBic "bic" 0x0e601c00; VOrr "orr" 0x0ea01c00; VEor "eor" 0x2e201c00;
+    }
     Width [D, N, M] Modify Keep { Bsl "bsl" 0x2e601c00; }
     Width [D, N] Write Keep { Not "not" 0x2e205800; Cnt "cnt" 0x0e205800; }
     Width [D, N, M, Unsigned(11, 4)] Write Keep { Ext "ext" 0x2e000000; }

@@ -36,7 +36,7 @@ impl Selector<'_> {
             // The linker scales the offset within the page, so it must be aligned.
             Ir::Symbol
                 if let Some(address) = self.fixed_address(node)
-                    && self.is_aligned(access, size) =>
+                    && self.is_aligned(node, size) =>
             {
                 Address { base: self.anchored(Op::Adrp, address, true), ..address }
             }
@@ -52,11 +52,10 @@ impl Selector<'_> {
         }
     }
 
-    fn is_aligned(&self, access: Node, size: Size) -> bool {
-        let symbol = self.function.symbol(self.function.operand(access, 0));
-        let declared = symbol.filter(|&symbol| self.symbols[symbol].defined).map(|symbol| self.symbols[symbol].align);
-        // An object that is defined elsewhere is only known to be aligned as its accesses are.
-        declared.map_or(self.function.access(access).align.into(), i64::from) >= size.lane_bytes()
+    /// Another object's definition may lack the sixteen bytes that a front end gave an array for speed.
+    fn is_aligned(&self, node: Node, size: Size) -> bool {
+        let align = |symbol| self.symbols[symbol].align.min(if self.symbols.is_final(symbol) { 16 } else { 8 });
+        self.function.symbol(node).is_some_and(|symbol| i64::from(align(symbol)) >= size.lane_bytes())
     }
 
     fn indexed(&mut self, base: Node, index: Node, size: Size) -> Address {

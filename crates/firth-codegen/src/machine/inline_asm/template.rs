@@ -14,8 +14,8 @@ pub enum Part {
     Unique,
 }
 
-/// Splits a template. If it `has_variants`, it keeps the first of those in `{one|other}`. It drops the two lowest control
-/// characters, which later stages use as markers.
+/// Splits a template. If it `has_variants`, it keeps the first of those in `{one|other}`. It drops the two lowest
+/// control characters, which later stages use as markers.
 pub fn split(template: &str, has_variants: bool) -> Result<Vec<Part>, Error> {
     let mut parts = Vec::new();
     let mut characters = template.chars().filter(|&character| character > '\u{1}').peekable();
