@@ -39,7 +39,7 @@ fn neighbour(cond: Cond, number: i64) -> Option<(Cond, i64)> {
         [(Lt, Le, -1), (Ge, Gt, -1), (Lo, Ls, -1), (Hs, Hi, -1), (Le, Lt, 1), (Gt, Ge, 1), (Ls, Lo, 1), (Hi, Hs, 1)];
     let &(_, other, step) = pairs.iter().find(|pair| pair.0 == cond)?;
     // Well inside the range of every type that is compared in full, so the step cannot wrap.
-    (2..1 << 30).contains(&number).then_some((other, number + step))
+    (2..1 << 30).contains(&number).then(|| (other, number + step))
 }
 
 impl Selector<'_> {

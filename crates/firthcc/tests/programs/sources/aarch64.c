@@ -42,6 +42,8 @@ CALLED int large(int n) {
     return depth(bytes) + depth(dynamic) + depth(aligned) + bytes[99999] + ((long)aligned & 255);
 }
 
+CALLED int is_in_range(long x) { return x <= __LONG_MAX__ && x >= -__LONG_MAX__ - 1; }
+
 typedef int Vector __attribute__((vector_size(16)));
 CALLED double keep(double x) { __asm__ volatile("" ::: "v8", "v9", "v10"); return x; }
 CALLED int across(Vector v) { return keep(1) + (v + v)[3]; }
@@ -91,6 +93,7 @@ int main(void) {
     signed char small = -3, expected = -3;
     CHECK(__atomic_compare_exchange_n(&small, &expected, 9, 0, 5, 5) && __atomic_exchange_n(&small, 1, 5) == 9);
     CHECK(__sync_bool_compare_and_swap(&pair, 0, (__int128)3 << 70) && !__sync_bool_compare_and_swap(&pair, 0, 1));
+    CHECK(is_in_range(counter));
     char byte;
     CHECK(pair >> 70 == 3 && large(9000) == 3 * (depth(&byte) + 1) + 1);
     Point p = {1, 2, 3};
