@@ -14,6 +14,7 @@ pub mod name;
 pub mod options;
 mod parse;
 pub mod preprocess;
+pub mod sanitizers;
 pub mod source;
 pub mod suggest;
 pub mod token;

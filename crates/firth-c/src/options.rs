@@ -47,6 +47,13 @@ pub struct Options {
     pub wrapv: bool,
     /// `-ftrapv`: signed arithmetic that overflows stops the program, unless it wraps.
     pub trapv: bool,
+    /// `-fsanitize=`.
+    pub checks: crate::sanitizers::Checks,
+    /// The checks that end the program after their report, and those that trap without one.
+    pub fatal_checks: crate::sanitizers::Checks,
+    pub trapping_checks: crate::sanitizers::Checks,
+    /// `-fno-sanitize-address-use-after-scope`.
+    pub no_scope_checks: bool,
     /// `-fno-strict-aliasing`: accesses carry no type tags.
     pub no_strict_aliasing: bool,
     /// `-fgnu89-inline` or its negation; see [`Options::has_gnu89_inline`].

@@ -80,6 +80,9 @@ pub trait Backend: Sync {
 
     fn platform(&self) -> &'static Platform;
 
+    /// Where AddressSanitizer's library puts its shadow memory.
+    fn shadow_start(&self) -> u64;
+
     /// What the optimizer is told.
     fn costs(&self, options: &Options) -> Box<dyn firth_ir::Target>;
 

@@ -40,7 +40,8 @@ pub use commit::Trail;
 pub use decision::{Condition, Decision};
 pub use firth_table::{BitSet, Handle, Lists, Table, handle};
 pub use graph::{
-    Block, BlockData, Blocks, Case, Edge, Flags, Function, Node, NodeData, Slot, SlotContents, SlotData, Variable,
+    Block, BlockData, Blocks, Case, Edge, Flags, Function, Node, NodeData, Slot, SlotContents, SlotData, SlotName,
+    Variable,
 };
 pub use inline_asm::{AsmOperand, InlineAsm};
 pub use module::{

@@ -296,6 +296,8 @@ pub struct Module {
     pub bodies: Table<Symbol, Option<Box<Function>>>,
     /// The paths that positions refer to.
     pub files: Table<FileId, String>,
+    /// The names of slots, as `name:line`, for sanitizers' reports. IR text does not keep them.
+    pub slot_names: Table<crate::SlotName, String>,
     /// Assembly text outside any function.
     pub assembly: Vec<String>,
     /// What runs before `main`.

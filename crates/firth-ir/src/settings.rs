@@ -63,7 +63,21 @@ flag_set! {
         REALIGN_STACK = 8, "realign_stack";
         /// A function with vector loops may get a second version for wider vectors, which is chosen at run time.
         SECOND_VERSIONS = 9, "second_versions";
+        /// It is exempt from AddressSanitizer.
+        UNCHECKED_ADDRESSES = 10, "unchecked_addresses";
+        /// It is exempt from ThreadSanitizer.
+        UNCHECKED_RACES = 11, "unchecked_races";
+        /// It tells a fuzzer nothing.
+        UNTRACED = 12, "untraced";
+        /// AddressSanitizer will check it, so no pass may hide a use after scope or merge the reports of two lines.
+        SANITIZED = 13, "sanitized";
     }
+}
+
+impl Switches {
+    /// All the exemptions from sanitizers.
+    pub const UNSANITIZED: Switches =
+        Switches(Self::UNCHECKED_ADDRESSES.0 | Self::UNCHECKED_RACES.0 | Self::UNTRACED.0);
 }
 
 /// One way in which a function differs from the options that its module is compiled with.
@@ -115,6 +129,7 @@ impl Settings {
     pub fn can_move_into(&self, caller: &Settings) -> bool {
         let binding = Switches::NULL_IS_VALID | Switches::KEEP_LOOPS | Switches::PROBE_STACK;
         !(self.switches & binding).has(binding.without(caller.switches))
+            && self.switches & Switches::UNSANITIZED == caller.switches & Switches::UNSANITIZED
             && (self.has(Switches::FUSE_FLOATS) || !caller.has(Switches::FUSE_FLOATS))
     }
 

@@ -32,6 +32,10 @@ pub struct Options {
     pub remarks: bool,
     /// Whether to time the passes.
     pub timings: bool,
+    /// The checks and traces to add.
+    pub sanitizers: crate::Sanitizers,
+    /// Where AddressSanitizer's shadow memory starts on the target.
+    pub shadow_start: u64,
     /// Whether the result is for the back end, so that switches must be lowered and hints dropped.
     pub for_back_end: bool,
 }

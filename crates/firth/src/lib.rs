@@ -60,7 +60,7 @@ pub use firth_codegen::targets::{Conventions, InstructionSet};
 pub use firth_codegen::{Description, ObjectOptions, StackProtector, StackUsage, Target, VaList};
 pub use firth_opt::Checkpoint;
 pub use firth_opt::pipeline::passes;
-pub use firth_opt::{Context, Level, Pass};
+pub use firth_opt::{Context, Level, Pass, Sanitizers};
 pub use jit::{Code, Jit};
 pub use options::{Emit, Options};
 pub use output::{Frame, Output, Remark, Timing, Warning};

@@ -51,6 +51,8 @@ pub struct Options {
     pub remarks: bool,
     /// Whether [`Output::timings`](crate::Output::timings) lists each pass of the optimizer, and not just their sum.
     pub time_passes: bool,
+    /// The checks and traces for sanitizers and fuzzers.
+    pub sanitizers: crate::Sanitizers,
     /// The optimizer skips every optional step after this many, which finds the one that breaks a program.
     pub bisect_limit: Option<u32>,
     /// Passes of your own. They run on each function after inlining, and can be named like any other.
@@ -116,7 +118,8 @@ impl Options {
             (self.null_is_valid, Switches::NULL_IS_VALID),
             (self.fuse_floats, Switches::FUSE_FLOATS),
             (self.unroll_eagerly, Switches::UNROLL_EAGERLY),
-            (self.second_versions, Switches::SECOND_VERSIONS),
+            (self.second_versions && self.sanitizers == crate::Sanitizers::default(), Switches::SECOND_VERSIONS),
+            (self.sanitizers.addresses, Switches::SANITIZED),
             (self.keep_frame_pointer, Switches::FRAME_POINTER),
             (self.probe_stack, Switches::PROBE_STACK),
         ];
@@ -124,6 +127,10 @@ impl Options {
         let mut disabled = self.disabled_passes.clone();
         if !self.conventions.has_vector_registers() {
             disabled.extend(["vectorize-loops", "vectorize-blocks"].map(String::from));
+        }
+        // These would remove a bad access before it is checked.
+        if self.sanitizers.addresses {
+            disabled.extend(["remove-dead-stores", "fold-library-calls"].map(String::from));
         }
         Settings { level: self.level, stack_protector: self.stack_protector, switches, skipped_passes: disabled.into() }
     }
@@ -141,6 +148,8 @@ impl Options {
             branch_cost: self.branch_cost,
             debug_info: self.debug_info,
             timings: self.time_passes,
+            sanitizers: self.sanitizers,
+            shadow_start: firth_codegen::backend_of(self.target).shadow_start(),
             for_back_end: emit != Emit::Ir,
         }
     }

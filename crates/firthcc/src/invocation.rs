@@ -57,6 +57,8 @@ pub struct Invocation {
 
     pub front_end: firth_c::options::Options,
     pub back_end: firth::Options,
+    /// What `-fsanitize-recover=` has named.
+    pub recovering_checks: firth_c::sanitizers::Checks,
     pub relocation_model: RelocationModel,
     pub extensions: Extensions,
     pub tls_model: Option<TlsModel>,
@@ -148,6 +150,8 @@ pub struct LinkOptions {
     pub no_default_libraries: bool,
     pub no_libc: bool,
     pub static_libgcc: bool,
+    /// The sanitizers' libraries that are linked statically.
+    pub static_libraries: Vec<&'static str>,
     /// What follows `-fuse-ld=`.
     pub linker: Option<String>,
 }

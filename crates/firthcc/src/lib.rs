@@ -16,6 +16,7 @@ mod profiling;
 mod query;
 mod report;
 mod run;
+mod sanitizers;
 mod stack_usage;
 mod toolchain;
 mod translate;

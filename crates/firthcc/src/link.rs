@@ -119,9 +119,11 @@ fn add_arguments(command: &mut Command, invocation: &Invocation, output: &Path, 
     command.args(invocation.back_end.object.compress_debug_info.then_some(toolchain::COMPRESS_DEBUG_INFO));
     command.arg("-o").arg(output).args(find(first)?);
     command.args(paths.libraries.iter().chain(&library_path).map(|path| joined("-L", path)));
-    command.args(inputs);
-    if !options.no_default_libraries && product != Product::Object {
-        command.args(default_libraries(invocation));
+    if options.no_default_libraries || product == Product::Object {
+        command.args(inputs);
+    } else {
+        let [before, after] = crate::sanitizers::linker_inputs(invocation, &library_path)?;
+        command.args(before).args(inputs).args(after).args(default_libraries(invocation));
     }
     // A library must not change the mode of the programs that load it.
     if options.flushes_denormals && !last.is_empty() && product != Product::SharedLibrary {

@@ -167,6 +167,7 @@ impl Checker<'_, '_> {
         warning!(self, Vla, bound, "variable-length array");
         self.feature(bound, Standard::C99, "variable-length arrays");
         let length = self.temporary(Type::SIZE, location);
+        self.unit.locals[length].is_length = true;
         let (target, value) =
             (self.make(ExprKind::Local(length), Type::SIZE, location), self.convert(bound, Type::SIZE));
         let assignment = self.make(ExprKind::Assign(target, value), Type::SIZE, location);

@@ -309,7 +309,14 @@ may_be_constant &= operand.constancy != Constancy::Loose;
 
     /// Whether an operation on literals may be done now: one that rounds may have to wait for the rounding mode.
     fn may_fold(&self, kind: ExprKind, ty: Type) -> bool {
+        let is_checked = self.options().trapv || self.options().checks.has(crate::sanitizers::Checks::OF_LANGUAGE);
+        let is_count = |count: i128| (0..8 * i128::from(self.types().size_of(ty))).contains(&count);
         match kind {
+            // What is undefined is left for the program's checks to find.
+            _ if is_checked && self.overflows(kind, ty) == Some(true) => false,
+            ExprKind::Binary(op, _, count) if is_checked && op.is_shift() => {
+                self.unit.integer_literal(count).is_some_and(is_count)
+            }
             ExprKind::Unary(UnaryOp::Negate, _) => true,
             ExprKind::Unary(..) | ExprKind::Binary(..) | ExprKind::Convert(_) => {
                 !(self.options().rounding_math && self.types().is_float(ty))

@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use firth::ir::Attributes as Code;
 
+use crate::sanitizers::Checks;
 use crate::tree::Flags;
 
 #[derive(Clone, Copy)]
@@ -26,6 +27,10 @@ pub(crate) enum Attribute {
     Format,
     Ifunc,
     Mode,
+    NonNull,
+    /// `no_sanitize`, which lists what it means, and those that stand for one such list.
+    NoSanitize,
+    Unchecked(Checks),
     Optimize,
     Section,
     /// It stands for `section` with this name.
@@ -51,7 +56,7 @@ impl Attribute {
             Attribute::Hint(least, most) => least..=most,
             Attribute::Flag(Flags::DEPRECATED | Flags::UNAVAILABLE | Flags::WARN_UNUSED_RESULT | Flags::SIMD) => 0..=1,
             Attribute::Flag(Flags::MALLOC) => 0..=2,
-            Attribute::Unsupported => 0..=usize::MAX,
+            Attribute::Unsupported | Attribute::NonNull => 0..=usize::MAX,
             _ => 0..=0,
         }
     }
@@ -62,9 +67,8 @@ pub(crate) fn bare(name: &str) -> &str {
     name.strip_prefix("__").and_then(|rest| rest.strip_suffix("__")).unwrap_or(name)
 }
 
-const HINTS: &str = "cdecl designated_init externally_visible fastcall no_address_safety_analysis no_icf \
-    no_sanitize_address no_sanitize_coverage no_sanitize_thread no_sanitize_undefined no_split_stack no_stack_limit \
-    noclone nonstring reproducible returns_nonnull stdcall sysv_abi tainted_args uninitialized unsequenced";
+const HINTS: &str = "cdecl designated_init externally_visible fastcall no_icf no_split_stack no_stack_limit \
+    noclone nonstring reproducible stdcall sysv_abi tainted_args uninitialized unsequenced";
 const UNSUPPORTED: &str =
     "fentry_name fentry_section interrupt ms_hook_prologue no_caller_saved_registers scalar_storage_order";
 
@@ -137,10 +141,15 @@ pub(crate) fn attribute_named(name: &str) -> Option<Attribute> {
         "weakref" => WeakReference,
         // These are on most of the C library's functions, so they are not looked for in the list.
         "leaf" => Hint(0, 0),
-        "nonnull" => Hint(0, usize::MAX),
+        "nonnull" => NonNull,
         "alloc_align" | "format_arg" | "regparm" => Hint(1, 1),
         "assume_aligned" => Hint(1, 2),
-        "no_sanitize" => Hint(1, usize::MAX),
+        "no_sanitize" => NoSanitize,
+        "no_sanitize_address" | "no_address_safety_analysis" => Unchecked(Checks::ADDRESS),
+        "no_sanitize_coverage" => Unchecked(Checks::COVERAGE),
+        "no_sanitize_thread" => Unchecked(Checks::THREAD),
+        "no_sanitize_undefined" => Unchecked(Checks::OF_LANGUAGE),
+        "returns_nonnull" => Flag(Flags::NONNULL_RESULT),
         "sentinel" | "warn_if_not_aligned" => Hint(0, 1),
         other if let Some(setting) = setting_for(other) => Convention(setting),
         other if lists(HINTS, other) => Hint(0, 0),

@@ -4,6 +4,7 @@ use firth::ir::{self, Flags, Node, Op};
 
 use super::function::FunctionLowering;
 use super::place::Value;
+use crate::sanitizers::Checks;
 use crate::tree::{BinaryOp, UnaryOp};
 use crate::types::{Type, TypeKind};
 
@@ -38,10 +39,14 @@ impl FunctionLowering<'_, '_> {
         Value::Scalar(match (op, self.types.kind(ty)) {
             (_, TypeKind::Vector(..)) => return self.vector_binary(op, left, right, operand_type, ty),
             (_, TypeKind::Complex(_)) => return self.complex_binary(op, left, right, ty),
-            (BinaryOp::PointerAdd, TypeKind::Pointer(element)) => self.advance(left.node(), right.node(), element),
+            (BinaryOp::PointerAdd, TypeKind::Pointer(element)) => {
+                self.check_advance(left.node(), right.node(), element);
+                self.advance(left.node(), right.node(), element)
+            }
             (BinaryOp::PointerSubtract, TypeKind::Pointer(element)) => {
                 let zero = self.size(0);
                 let count = self.builder.binary(Op::Sub, zero, right.node());
+                self.check_advance(left.node(), count, element);
                 self.advance(left.node(), count, element)
             }
             (BinaryOp::PointerDifference, _) => self.pointer_difference(left.node(), right.node(), operand_type),
@@ -70,6 +75,7 @@ impl FunctionLowering<'_, '_> {
     }
 
     fn pointer_difference(&mut self, left: Node, right: Node, pointer: Type) -> Node {
+        self.check_pair([left, right], Checks::POINTER_SUBTRACT);
         let (bytes, element) =
             (self.builder.binary(Op::Sub, left, right), self.types.pointee(pointer).unwrap_or(Type::VOID));
         let stride = self.size_of(element);
@@ -86,6 +92,9 @@ impl FunctionLowering<'_, '_> {
     /// An operator on two reals of the type `ty`, or on two vectors of them.
     pub(super) fn arithmetic(&mut self, op: BinaryOp, left: Node, mut right: Node, ty: Type) -> Node {
         let (scalar, signed) = (self.builder.ty(left), self.types.is_signed(ty));
+        if matches!(op, BinaryOp::Divide | BinaryOp::Remainder) {
+            self.check_division([left, right], ty);
+        }
         if scalar.lane().is_float() {
             let operation = match op {
                 BinaryOp::Add => Op::FAdd,
@@ -112,28 +121,15 @@ impl FunctionLowering<'_, '_> {
             BinaryOp::Or => (Op::Or, Flags::NONE),
             _ => (Op::Xor, Flags::NONE),
         };
-        if flags == Flags::NO_SIGNED_WRAP && self.options.trapv {
-            self.trap_on_overflow(operation, left, right);
+        if flags == Flags::NO_SIGNED_WRAP && self.check_overflow(operation, [left, right], ty) {
             // A promise that it fits could be used to argue the check away.
             return self.builder.binary(operation, left, right);
         }
         if op.is_shift() {
+            right = self.check_shift([left, right], ty, op == BinaryOp::ShiftLeft);
             right = self.convert_integer(right, scalar, false);
         }
         self.builder.binary_with(operation, flags, left, right)
-    }
-
-    /// Under `-ftrapv`, stops the program if a signed sum, difference or product does not fit.
-    pub(super) fn trap_on_overflow(&mut self, operation: Op, left: Node, right: Node) {
-        if self.options.trapv && !self.signed_overflow_wraps {
-            let test = match operation {
-                Op::Add => Op::SAddOverflows,
-                Op::Sub => Op::SSubOverflows,
-                _ => Op::SMulOverflows,
-            };
-            let overflows = self.builder.binary(test, left, right);
-            self.builder.trap_if(overflows, ir::TrapCode::ABORT);
-        }
     }
 
     /// Like [`FunctionLowering::resize`], but a constant stays one even when nothing folds.
@@ -150,6 +146,9 @@ impl FunctionLowering<'_, '_> {
         let (Value::Scalar(left), Value::Scalar(right)) = (left, right) else {
             return self.compare_complex(op, left, right, ty);
         };
+        if !matches!(op, BinaryOp::Equal | BinaryOp::NotEqual) && self.types.is_pointer(ty) {
+            self.check_pair([left, right], Checks::POINTER_COMPARE);
+        }
         let component = self.types.component(ty);
         let [equal, unequal, less, less_or_equal] = match () {
             () if self.types.is_float(component) => [Op::FEq, Op::FNe, Op::FLt, Op::FLe],
@@ -207,6 +206,7 @@ impl FunctionLowering<'_, '_> {
                 )
             }
             (true, false) => {
+                self.check_float_cast(value, from, to);
                 let promoted = types.promoted(to);
                 let op = if types.is_signed(promoted) { Op::FloatToSInt } else { Op::FloatToUInt };
                 let value = self.builder.convert(op, types.scalar(promoted), value);

@@ -28,7 +28,7 @@ impl FunctionLowering<'_, '_> {
             }
             Abs | ByteSwap | LeadingZeros | TrailingZeros | LeadingSignBits | FirstSet | Popcount | Parity => {
                 let operand = self.scalar(arguments[0]);
-                let result = self.count_bits(builtin, operand);
+                let result = self.count_bits(builtin, operand, ty);
                 Value::Scalar(self.resize(result, self.types.scalar(ty), false))
             }
             Overflow(op) | WouldOverflow(op) => self.checked_arithmetic(op, arguments, builtin == Overflow(op)),
@@ -57,15 +57,17 @@ impl FunctionLowering<'_, '_> {
         }
     }
 
-    fn count_bits(&mut self, builtin: Builtin, value: Node) -> Node {
+    fn count_bits(&mut self, builtin: Builtin, value: Node, ty: Type) -> Node {
         let of_nonzero = |this: &mut Self, op, value| this.builder.unary_with(op, Flags::NON_ZERO, value);
         match builtin {
             Builtin::Abs => {
                 let zero = self.builder.int(self.builder.ty(value), 0);
-                self.trap_on_overflow(Op::Sub, zero, value);
+                self.check_overflow(Op::Sub, [zero, value], ty);
                 self.builder.unary(Op::Abs, value)
             }
             Builtin::ByteSwap => self.builder.unary(Op::ByteSwap, value),
+            Builtin::LeadingZeros if self.check_nonzero(value, true) => self.builder.unary(Op::LeadingZeros, value),
+            Builtin::TrailingZeros if self.check_nonzero(value, false) => self.builder.unary(Op::TrailingZeros, value),
             Builtin::LeadingZeros => of_nonzero(self, Op::LeadingZeros, value),
             Builtin::TrailingZeros => of_nonzero(self, Op::TrailingZeros, value),
             Builtin::Popcount => self.builder.unary(Op::PopCount, value),
@@ -211,6 +213,8 @@ impl FunctionLowering<'_, '_> {
             _ => {
                 if builtin == Builtin::Trap {
                     self.builder.trap();
+                } else {
+                    self.check_unreachable();
                 }
                 self.builder.unreachable();
                 return None;

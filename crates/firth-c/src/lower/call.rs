@@ -35,6 +35,7 @@ impl FunctionLowering<'_, '_> {
         let signature = function_type.and_then(|ty| self.types.signature(ty)).expect("only functions are called");
         let mut values = self.arguments(arguments, signature);
         self.locate(unit.expressions[expr].location);
+        direct.into_iter().for_each(|function| self.check_arguments(function, &values));
         if signature.microsoft {
             let address = pointer.unwrap_or_else(|| self.scalar(callee));
             return self.microsoft_call(address, &values, ty);

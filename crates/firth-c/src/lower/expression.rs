@@ -6,6 +6,8 @@ use smallvec::SmallVec;
 use super::function::FunctionLowering;
 use super::place::{Place, Value};
 use super::shape::Shape;
+use super::undefined::Purpose;
+use crate::sanitizers::Checks;
 use crate::tree::{BinaryOp, ExprId, ExprKind, UnaryOp};
 use crate::types::Type;
 
@@ -15,6 +17,11 @@ impl FunctionLowering<'_, '_> {
     }
 
     pub(super) fn value(&mut self, expr: ExprId) -> Value {
+        self.at_site(expr, |this| this.compute(expr))
+    }
+
+    #[inline(always)]
+    fn compute(&mut self, expr: ExprId) -> Value {
         let (unit, ty) = (self.unit, self.unit.type_of(expr));
         Value::Scalar(match unit.kind(expr) {
             ExprKind::Integer(value) => self.builder.int(self.types.scalar(ty), value),
@@ -52,6 +59,7 @@ impl FunctionLowering<'_, '_> {
                 self.scalar(pointer)
             }
             ExprKind::AddressOf(object) => {
+                self.checking.purpose = Some((object, Purpose::Address));
                 let address = self.memory(object).address;
                 if self.module.marks_bounds { self.bound_address(address, expr, object) } else { address }
             }
@@ -103,6 +111,7 @@ impl FunctionLowering<'_, '_> {
             ExprKind::Conditional(test, yes, no) => self.choose(test, [yes, no], Self::discard),
             ExprKind::Convert(operand) => self.discard(operand),
             ExprKind::Call(..) => _ = self.value(expr),
+            ExprKind::Unary(..) | ExprKind::Binary(..) if self.checks(Checks::OF_LANGUAGE) => _ = self.value(expr),
             _ if !node.has_effects => {}
             // Naming an aggregate loads nothing by itself. Like GCC, read a volatile one if it fits registers.
             _ => {
@@ -128,13 +137,14 @@ impl FunctionLowering<'_, '_> {
         while let ExprKind::Binary(op, left, right) = unit.kind(expr)
             && op.chains_with(BinaryOp::Add)
         {
-            steps.push((op, unit.type_of(left), right, unit.type_of(expr)));
+            steps.push((op, unit.type_of(left), right, expr));
             expr = left;
         }
         let mut result = self.value(expr);
-        for (op, operand_type, right, ty) in steps.into_iter().rev() {
+        for (op, operand_type, right, step) in steps.into_iter().rev() {
             let right = self.value(right);
-            result = self.binary(op, result, right, operand_type, ty);
+            self.checking.site = Some(step);
+            result = self.binary(op, result, right, operand_type, unit.type_of(step));
         }
         result
     }
@@ -152,7 +162,11 @@ impl FunctionLowering<'_, '_> {
             self.initialize(place, ty, value);
             return self.load(place, ty);
         }
-        let value = self.value(value);
+        let (written, value) = (value, self.value(value));
+        if matches!(self.unit.kind(target), ExprKind::Local(local) if self.unit.locals[local].is_length) {
+            self.check_length(value.node(), written);
+        }
+        self.checking.purpose = Some((target, Purpose::Store));
         let place = self.place(target);
         self.store(place, ty, value)
     }

@@ -9,6 +9,7 @@ use super::shape::Shape;
 use super::variable::Temporaries;
 use super::{Job, ModuleLowering};
 use crate::options::Options;
+use crate::sanitizers::Checks;
 use crate::source::Location;
 use crate::tree::{ExprId, Flags, FunctionBody, GlobalId, LabelId, LocalId, Unit};
 use crate::types::{Type, Types};
@@ -25,6 +26,7 @@ pub(super) struct FunctionLowering<'f, 'a> {
     pub uses_variables: bool,
     pub uses_alias_tags: bool,
     pub signed_overflow_wraps: bool,
+    pub checking: super::undefined::Checking,
     /// What the loop whose test is being lowered asks for.
     pub unrolling: Option<u16>,
     pub locals: FxHashMap<LocalId, Place>,
@@ -71,6 +73,7 @@ pub(super) fn lower(module: &mut ModuleLowering<'_>, job: &Job, body: &FunctionB
     (function.trapping_math, function.quiet_nans) = (!options.no_trapping_math, !options.signaling_nans);
     function.target = module.target_settings(global, None);
     function.overrides = overrides.unwrap_or_default();
+    function.overrides.extend(exemptions(global, options));
     function.extent = (module.position(global.location), module.position(body.end));
     function.labels = body.labels_taken.iter().map(|&label| module.label_symbol(label)).collect();
     let mut lowering = FunctionLowering::new(module, &mut function, options, job.global, declared.result);
@@ -93,6 +96,18 @@ pub(super) fn lower(module: &mut ModuleLowering<'_>, job: &Job, body: &FunctionB
     } else {
         module.module.define_function(job.symbol, function);
     }
+}
+
+/// What `no_sanitize` means for the checks that the library adds. Those would also wreck a naked function.
+fn exemptions(global: &crate::tree::Global, options: &Options) -> impl Iterator<Item = ir::Override> {
+    let unchecked =
+        options.checks & if global.attributes.has(Flags::NAKED) { Checks::ALL } else { global.attributes.unchecked };
+    let switches = [
+        (Checks::ADDRESS, ir::Switches::UNCHECKED_ADDRESSES),
+        (Checks::THREAD, ir::Switches::UNCHECKED_RACES),
+        (Checks::COVERAGE, ir::Switches::UNTRACED),
+    ];
+    switches.into_iter().filter(move |row| unchecked.has(row.0)).map(|row| ir::Override::On(row.1))
 }
 
 impl ModuleLowering<'_> {
@@ -139,6 +154,10 @@ impl<'f, 'a> FunctionLowering<'f, 'a> {
             uses_variables: options.optimize,
             uses_alias_tags: options.optimize && !options.no_strict_aliasing,
             signed_overflow_wraps: options.wrapv,
+            checking: super::undefined::Checking {
+                checks: options.checks.without(unit.globals[global].attributes.unchecked),
+                ..Default::default()
+            },
             unrolling: None,
             locals: FxHashMap::default(),
             labels: FxHashMap::default(),
@@ -260,7 +279,10 @@ impl<'f, 'a> FunctionLowering<'f, 'a> {
                 );
             }
             Some(value) if self.types.is_void(self.result) => self.discard(value),
-            Some(value) => results.extend(self.value(value).nodes()),
+            Some(value) => {
+                results.extend(self.value(value).nodes());
+                self.check_result(value, &results);
+            }
             None => {
                 let function = &mut self.builder.function;
                 results.extend(

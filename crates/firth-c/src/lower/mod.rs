@@ -31,6 +31,7 @@ mod shape;
 mod stack_limits;
 mod statement;
 mod symbol;
+mod undefined;
 mod unwinding;
 mod variable;
 mod vector;
@@ -84,6 +85,9 @@ struct ModuleLowering<'a> {
     /// By the index of a source file.
     files: Vec<Option<ir::FileId>>,
     descriptions: debug::Descriptions,
+    reports: undefined::Shared,
+    /// The functions of `libubsan`.
+    handlers: FxHashMap<String, Symbol>,
     /// Whether anything asks the optimizer for the size of an object, so that pointers should carry their bounds.
     marks_bounds: bool,
 }
@@ -106,6 +110,8 @@ pub(crate) fn lower(unit: &Unit, context: &Context) -> (ir::Module, Vec<(Locatio
         layouts: FxHashMap::default(),
         files: Vec::new(),
         descriptions: debug::Descriptions::default(),
+        reports: undefined::Shared::default(),
+        handlers: FxHashMap::default(),
         marks_bounds: context.options.optimize
             && unit.globals.keys().any(|id| unit.globals[id].body().is_some_and(|body| body.measures_objects)),
     };

@@ -8,6 +8,7 @@ use firth::ir::{self, Access, AliasTag, Node, Op, Ordering, Variable};
 use super::bit_field::Room;
 use super::function::FunctionLowering;
 use super::shape::Shape;
+use super::undefined::Purpose;
 use crate::tree::{BinaryOp, ExprId, ExprKind};
 use crate::types::{BitField, Field, Record, Type};
 
@@ -92,6 +93,11 @@ impl FunctionLowering<'_, '_> {
 
     /// Where an lvalue is. Any other expression is evaluated into a temporary.
     pub fn place(&mut self, expr: ExprId) -> Place {
+        self.at_site(expr, |this| this.find_place(expr))
+    }
+
+    #[inline(always)]
+    fn find_place(&mut self, expr: ExprId) -> Place {
         let ty = self.unit.type_of(expr);
         Place::Memory(match self.unit.kind(expr) {
             ExprKind::Local(_) | ExprKind::Global(_) if let Some(register) = self.live_register(expr) => {
@@ -101,6 +107,7 @@ impl FunctionLowering<'_, '_> {
             ExprKind::CompoundLiteral(local, initializer) => return self.compound_literal(local, initializer),
             ExprKind::Lane(vector, index) => return self.lane_place(vector, index),
             ExprKind::Member(base, index) => {
+                self.checking.purpose = Some((base, Purpose::Member));
                 let whole = self.memory(base);
                 let record = self.types.record(self.unit.type_of(base)).expect("only records have members");
                 return self.member(whole, record, index as usize, ty);
@@ -147,6 +154,7 @@ impl FunctionLowering<'_, '_> {
 
     /// What a pointer points to. An element of an array inherits what is known about the array.
     fn pointee(&mut self, pointer: ExprId, ty: Type) -> Memory {
+        let purpose = self.purpose();
         let (base, index) = match self.unit.kind(pointer) {
             ExprKind::Binary(BinaryOp::PointerAdd, base, index) => (base, Some(index)),
             _ => (pointer, None),
@@ -155,6 +163,7 @@ impl FunctionLowering<'_, '_> {
             let whole = self.memory(object);
             let address = index.map_or(whole.address, |index| {
                 let count = self.scalar(index);
+                self.check_index(object, (index, count), purpose);
                 self.advance(whole.address, count, ty)
             });
             let element = self.object_at(address, ty);
@@ -172,6 +181,7 @@ impl FunctionLowering<'_, '_> {
             };
         }
         let address = self.scalar(pointer);
+        self.check_object(address, ty, purpose);
         let object = self.object_at(address, ty);
         let is_pun = matches!(self.unit.kind(base), ExprKind::Convert(inner) if matches!(self.unit.kind(inner), ExprKind::AddressOf(_)));
         Memory { typed: object.typed && !is_pun, ..object }
@@ -224,7 +234,11 @@ impl FunctionLowering<'_, '_> {
             Place::Memory(memory) => match self.types.shape(ty) {
                 Shape::Void => return Value::None,
                 Shape::Memory => return Value::Memory(memory),
-                Shape::Scalar(scalar) => self.builder.load(scalar, memory.address, self.access(memory, ty)),
+                Shape::Scalar(scalar) => {
+                    let value = self.builder.load(scalar, memory.address, self.access(memory, ty));
+                    self.check_loaded(value, ty);
+                    value
+                }
                 Shape::Complex(scalar) => {
                     let parts = self.complex_parts(memory, ty);
                     let [real, imaginary] =

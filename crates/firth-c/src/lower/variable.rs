@@ -8,6 +8,7 @@ use super::place::{Memory, Place};
 use super::shape::Shape;
 use super::symbol::ARRAY_ALIGNMENT;
 use crate::diagnostic::Warning;
+use crate::sanitizers::Checks;
 use crate::tree::{InitialValue, LocalId};
 use crate::types::{ArrayLength, Type};
 
@@ -79,6 +80,12 @@ impl FunctionLowering<'_, '_> {
                 let preferred = if is_long_array && !self.options.has_narrow_stack { ARRAY_ALIGNMENT } else { 1 };
                 let align = self.types.alignment_of(ty).max(local.alignment.unwrap_or(preferred));
                 let slot = self.builder.slot_for(self.slot_contents(ty), size, align);
+                if let Some(name) = local.name.filter(|_| self.checks(Checks::ADDRESS)) {
+                    let (context, names) = (self.module.context, &mut self.module.module.slot_names);
+                    let line = context.sources.position(local.location).map_or(0, |position| position.line);
+                    self.builder.function.slots[slot].name =
+                        Some(names.push(format!("{}:{line}", context.names.text(name))));
+                }
                 let address = self.builder.slot_address(slot);
                 Place::Memory(Memory { align, ..self.object_at(address, ty) })
             }
@@ -149,6 +156,7 @@ impl FunctionLowering<'_, '_> {
         let local = &self.unit.locals[id];
         let is_worthwhile =
             self.uses_variables || !self.options.optimize && self.types.size_of(local.ty) > SMALL_OBJECT;
+        let is_worthwhile = if self.checks(Checks::ADDRESS) { !self.options.no_scope_checks } else { is_worthwhile };
         is_worthwhile && local.entered_in_order && self.block_depth > 1
     }
 

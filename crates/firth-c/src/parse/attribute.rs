@@ -9,6 +9,7 @@ use crate::check::{Meaning, Parsed, Space, fail, visibility_named, warning};
 use crate::features::{Attribute, attribute_named, bare};
 use crate::keyword::Keyword;
 use crate::name::Name;
+use crate::sanitizers::Checks;
 use crate::token::{Punct, TokenKind};
 use crate::tree::{Attributes, ExprKind, Flags, Format, GlobalId, TlsModel};
 
@@ -115,6 +116,9 @@ impl Parser<'_, '_> {
                 self.checker.error(location, format!("the attribute '{}' is not supported", self.text(name)));
             }
             Some(Attribute::Hint(..)) => {}
+            Some(Attribute::NonNull) if !self.checker.options().checks.has(Checks::NONNULL_ARGUMENT) => {}
+            Some(Attribute::NonNull) if !has_arguments => into.nonnull = u32::MAX,
+            Some(Attribute::Unchecked(checks)) => into.unchecked = into.unchecked | checks,
             // With arguments, `malloc` only names the function that frees the result.
             Some(Attribute::Flag(Flags::MALLOC)) if has_arguments => {}
             Some(Attribute::Placement(section)) => into.section = Some(self.checker.intern(section)),
@@ -154,6 +158,21 @@ impl Parser<'_, '_> {
             Attribute::Format => into.format = self.format_arguments()?,
             Attribute::Ifunc => into.resolver = Some(self.string_as_name()?),
             Attribute::Mode => into.mode = Some(self.word()?),
+            Attribute::NonNull => loop {
+                let index = u32::try_from(self.integer_constant()? - 1).ok();
+                into.nonnull |= index.and_then(|index| 1u32.checked_shl(index)).unwrap_or(0);
+                if !self.eat(Punct::Comma) {
+                    break;
+                }
+            },
+            Attribute::NoSanitize => {
+                let is_wrapped = self.eat(Punct::LeftParen);
+                let names = self.string_list()?;
+                if is_wrapped {
+                    self.expect(Punct::RightParen)?;
+                }
+                into.unchecked = names.split(',').filter_map(Checks::named).fold(into.unchecked, |all, one| all | one);
+            }
             Attribute::Optimize => {
                 let options = self.optimize_arguments()?;
                 into.options = self.checker.add_options(into.options, &options, location);
@@ -202,6 +221,7 @@ impl Parser<'_, '_> {
             | Attribute::Convention(_)
             | Attribute::Generation(_)
             | Attribute::Hint(..)
+            | Attribute::Unchecked(_)
             | Attribute::Unsupported => {}
         }
         Ok(())

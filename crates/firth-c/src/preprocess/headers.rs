@@ -21,6 +21,8 @@ headers! {
     "" if |_| true => [
         "float.h" "iso646.h" "limits.h" "stdalign.h" "stdarg.h" "stdatomic.h" "stdbool.h" "stdckdint.h" "stddef.h"
         "gcov.h" "stdint.h" "stdnoreturn.h" "tgmath.h" "unwind.h"
+        "sanitizer/asan_interface.h" "sanitizer/common_interface_defs.h" "sanitizer/lsan_interface.h"
+        "sanitizer/tsan_interface.h"
     ]
     "aarch64/" if |target: &Description| target.triple.starts_with("aarch64") => ["arm_acle.h" "arm_neon.h"]
     "x86/" if |target: &Description| target.has_instruction_sets => [

@@ -132,6 +132,8 @@ impl Definitions {
         self.flag("__NO_TRAPPING_MATH__", options.no_trapping_math);
         self.flag("__SUPPORT_SNAN__", options.signaling_nans);
         self.flag("__FAST_MATH__", options.fast_math);
+        self.flag("__SANITIZE_ADDRESS__", options.checks.has(crate::sanitizers::Checks::ADDRESS));
+        self.flag("__SANITIZE_THREAD__", options.checks.has(crate::sanitizers::Checks::THREAD));
         self.flag("__EXCEPTIONS", options.exceptions);
         self.add("__FINITE_MATH_ONLY__", u8::from(options.fast_math));
         for name in ["__GCC_IEC_559", "__GCC_IEC_559_COMPLEX"] {

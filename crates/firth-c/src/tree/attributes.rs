@@ -22,7 +22,7 @@ macro_rules! flags {
 flags! {
     ALWAYS_INLINE COLD COMMON CONST DEPRECATED FORBIDDEN GNU_INLINE HOT MALLOC MAY_ALIAS MUST_TAIL NO_COMMON
     NO_INLINE NO_PROFILE NAKED NO_REORDER NO_RETURN OPAQUE PACKED PURE RETURNS_TWICE TRANSPARENT_UNION UNAVAILABLE UNUSED
-    NO_TRACK FALL_THROUGH MS_ABI GCC_LAYOUT MS_LAYOUT NO_HOOKS NO_THROW RETAIN SIMD
+    NO_TRACK FALL_THROUGH MS_ABI GCC_LAYOUT MS_LAYOUT NO_HOOKS NO_THROW NONNULL_RESULT RETAIN SIMD
     // One of ISO C's attributes that take a declaration, and the two that take only some.
     ISO ISO_NO_DISCARD ISO_NO_RETURN
     USED WARN_UNUSED_RESULT WEAK WEAK_REFERENCE
@@ -89,6 +89,10 @@ pub(crate) struct Attributes {
     pub size_factors: [Option<std::num::NonZeroU8>; 2],
     /// For each of the first parameters, the one that `access` names as its count of elements, counted from one.
     pub element_counts: [Option<std::num::NonZeroU8>; 8],
+    /// What `no_sanitize` exempts a function from.
+    pub unchecked: crate::sanitizers::Checks,
+    /// A bit for each of the first parameters that `nonnull` names. It is only read if those are checked.
+    pub nonnull: u32,
     /// The priority of a constructor.
     pub constructor: Option<u16>,
     pub destructor: Option<u16>,
@@ -147,6 +151,8 @@ impl Attributes {
             format: later.format.or(self.format),
             size_factors: if later.size_factors[0].is_some() { later.size_factors } else { self.size_factors },
             element_counts: std::array::from_fn(|index| later.element_counts[index].or(self.element_counts[index])),
+            unchecked: self.unchecked | later.unchecked,
+            nonnull: self.nonnull | later.nonnull,
             constructor: later.constructor.or(self.constructor),
             destructor: later.destructor.or(self.destructor),
         };

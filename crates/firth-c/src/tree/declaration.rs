@@ -38,6 +38,8 @@ pub(crate) struct Local {
     pub assigned: bool,
     /// Whether no jump passes its declaration, so that control always meets the declaration once before any use.
     pub entered_in_order: bool,
+    /// Whether it holds the length of a variable-length array.
+    pub is_length: bool,
 }
 
 impl Local {
@@ -61,6 +63,7 @@ impl Local {
             declared_array: false,
             assigned: false,
             entered_in_order: false,
+            is_length: false,
         }
     }
 }

@@ -52,6 +52,10 @@ impl Backend for Aapcs64 {
         features::macros(features)
     }
 
+    fn shadow_start(&self) -> u64 {
+        1 << 36
+    }
+
     fn costs(&self, options: &Options) -> Box<dyn firth_ir::Target> {
         Box::new(costs::Costs { has_vectors: !Feature::GeneralOnly.is_in(options.target) })
     }

@@ -54,6 +54,10 @@ impl Backend for SystemV {
         &elf::PLATFORM
     }
 
+    fn shadow_start(&self) -> u64 {
+        0x7fff_8000
+    }
+
     fn costs(&self, options: &Options) -> Box<dyn firth_ir::Target> {
         Box::new(X86_64::new(options.instruction_set).following(options.conventions))
     }

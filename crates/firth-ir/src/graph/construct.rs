@@ -77,7 +77,7 @@ impl Function {
 
     /// Adds a stack slot.
     pub fn add_slot(&mut self, size: u64, align: u32) -> Slot {
-        self.slots.push(SlotData { size, align, contents: Default::default() })
+        self.slots.push(SlotData { size, align, contents: Default::default(), name: None })
     }
 
     /// The address of a stack slot.

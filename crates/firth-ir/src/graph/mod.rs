@@ -43,6 +43,13 @@ pub struct SlotData {
     pub align: u32,
     /// What it holds.
     pub contents: SlotContents,
+    /// What a sanitizer's report calls it: an entry of [`Module::slot_names`](crate::Module::slot_names).
+    pub name: Option<SlotName>,
+}
+
+crate::handle! {
+    /// The name of a variable on the stack.
+    pub SlotName, "name"
 }
 
 /// What a stack slot holds, from the least to the most likely to be overrun. The stack protector orders slots by this.

@@ -6,7 +6,7 @@
 #[cfg(test)]
 mod order;
 
-use crate::{Level, Pass, control, loops, memory, module, scalar, vectorize};
+use crate::{Level, Pass, control, loops, memory, module, sanitize, scalar, vectorize};
 
 /// The levels at which a step runs.
 #[derive(Clone, Copy, Debug)]
@@ -77,6 +77,8 @@ pub(crate) const FINISH: &[Step] = &[
     (O1, module::dead_symbols::PASS),
     (O2, module::signatures::PASS),
     (O2, module::statics::PASS),
+    (O0, sanitize::RACES),
+    (O0, sanitize::FEEDBACK),
     (O2, module::tabulate_switches::PASS),
     (O1, scalar::object_sizes::SETTLE),
     (O1, scalar::hints::SETTLE),
@@ -118,6 +120,7 @@ pub(crate) const FINISH: &[Step] = &[
 
 /// What the back end cannot do without.
 pub(crate) const LOWER: &[Step] = &[
+    (O0, sanitize::ADDRESSES),
     (O0, scalar::hints::DROP),
     (O0, loops::counts::EXPAND),
     (O1, scalar::expand_divisions::PASS),

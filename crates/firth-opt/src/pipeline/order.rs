@@ -14,7 +14,7 @@ use crate::module::{dead_symbols, inline, signatures, statics, tabulate_switches
 use crate::scalar::{
     expand_divisions, fold_globals, hints, infer_signs, merge_phis, object_sizes, regroup, reuse_results,
 };
-use crate::vectorize;
+use crate::{sanitize, vectorize};
 
 enum Constraint {
     /// Every run of the first comes before every run of the second.
@@ -28,6 +28,11 @@ enum Constraint {
 use Constraint::{Before, Feeds, Prepares};
 
 const ORDER: &[Constraint] = &[
+    // An access that the source would not make could be a race, and a fuzzer steers by the branches that it has.
+    Before(sanitize::RACES, hoist_loads::PASS),
+    Before(sanitize::FEEDBACK, tabulate_switches::PASS),
+    // Checks of addresses would hinder every other pass, and are needed only for the accesses that are left.
+    Before(vectorize::loops::PASS, sanitize::ADDRESSES),
     // While variables are slots, no argument is a constant and no size is realistic.
     Prepares(promote_slots::PASS, signatures::PASS),
     Prepares(promote_slots::PASS, inline::PASS),

@@ -22,10 +22,12 @@ fn check(source: &str) -> Result<(), String> {
     let before = parse(source).map_err(|error| error.to_string())?;
     verify_module(&before, Stage::Built).map_err(|error| error.to_string())?;
     let passes = directives().find(|directive| directive.0 == "passes");
-    let after = optimized(
-        &before,
-        passes.map_or_else(Options::default, |(_, names)| only(&names.split(',').collect::<Vec<_>>())),
-    );
+    let mut options = passes.map_or_else(Options::default, |(_, names)| only(&names.split(',').collect::<Vec<_>>()));
+    // A sanitizer's pass does nothing unless it is asked for.
+    let runs = |name| passes.is_some_and(|(_, names)| names.contains(name));
+    (options.sanitizers.addresses, options.sanitizers.races) = (runs("check-addresses"), runs("check-races"));
+    (options.sanitizers.edge_guards, options.sanitizers.comparisons) = [runs("trace-for-fuzzers"); 2].into();
+    let after = optimized(&before, options);
     let text = after.to_string();
     let (mut rest, mut forbidden) = (text.as_str(), Vec::new());
     for (kind, wanted) in directives().map(Some).chain([None]).map(Option::unwrap_or_default) {

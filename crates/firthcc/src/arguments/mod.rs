@@ -66,6 +66,7 @@ pub fn parse(arguments: Vec<OsString>) -> Result<Invocation> {
     choose_target(&mut invocation, &arguments).map_err(Failure::new)?;
     apply_all(&mut invocation, arguments).map_err(Failure::new)?;
     settle_output(&mut invocation).map_err(Failure::new)?;
+    crate::sanitizers::settle(&mut invocation).map_err(Failure::new)?;
     // Without a frame pointer, gdb's `step` stops before the parameters are in their places.
     let omits_frame_pointer = invocation.omits_frame_pointer.unwrap_or(invocation.back_end.level != firth::Level::O0);
     invocation.back_end.keep_frame_pointer = !omits_frame_pointer;

@@ -6,12 +6,14 @@ use firth::coalescing::{Coalescer, CopySurvey, Weights};
 use firth::ir::{Attributes, RelocationModel};
 use firth::{StackProtector, Threads};
 use firth_c::options::{MacroOption, Standard};
+use firth_c::sanitizers::Checks;
 
 use super::Action::{Joined, List, Number, Path, Plain, Switch, Text, Word};
 use super::{Flag, values};
 use crate::dependencies::quote_for_make;
 use crate::invocation::{Invocation, Stage};
 use crate::query::Query;
+use crate::sanitizers;
 
 fn pass_on(it: &mut Invocation, flag: &str, value: std::path::PathBuf) {
     it.pass_to_linker(std::ffi::OsString::from_vec([flag.as_bytes(), value.as_os_str().as_bytes()].concat()));
@@ -187,7 +189,24 @@ pub(super) const FLAGS: &[Flag] = &[
     Flag("-mavx256-split-unaligned-load -mavx256-split-unaligned-store", Switch(|_, _| ()), ""),
     Flag("-m128bit-long-double -mlong-double-80 -malign-double -mglibc -freg-struct-return", Plain(|_| ()), ""),
     Flag("--param= --param", Word(|_, _| ()), ""),
-    Flag("-pipe -no-canonical-prefixes -pass-exit-codes -fno-sanitize=all -fno-stack-check -shared-libgcc", Plain(|_| ()), ""),
+    Flag("-pipe -no-canonical-prefixes -pass-exit-codes -fno-stack-check -shared-libgcc", Plain(|_| ()), ""),
+
+    // Sanitizers and fuzzers.
+    Flag("-fsanitize=", Joined(sanitizers::enable), "check the running program: address, undefined, thread, leak or fuzzer"),
+    Flag("-fno-sanitize=", Joined(|it, names| sanitizers::change(&mut it.front_end.checks, names, false)), ""),
+    Flag("-fsanitize-recover=", Joined(|it, names| sanitizers::recover(it, names, true)), "go on after a report"),
+    Flag("-fno-sanitize-recover=", Joined(|it, names| sanitizers::recover(it, names, false)), ""),
+    Flag("-fsanitize-recover", Switch(|it, on| it.front_end.fatal_checks = if on { Checks::NONE } else { Checks::ALL }), ""),
+    Flag("-fsanitize-trap=", Joined(|it, names| sanitizers::change(&mut it.front_end.trapping_checks, names, true)), "trap on undefined behaviour, and need no library"),
+    Flag("-fno-sanitize-trap=", Joined(|it, names| sanitizers::change(&mut it.front_end.trapping_checks, names, false)), ""),
+    Flag("-fsanitize-trap -fsanitize-undefined-trap-on-error", Switch(|it, on| it.front_end.trapping_checks = if on { Checks::ALL } else { Checks::NONE }), ""),
+    Flag("-fsanitize-address-use-after-scope", Switch(|it, on| it.front_end.no_scope_checks = !on), ""),
+    Flag("-fsanitize-coverage=", Joined(|it, names| sanitizers::trace(it, names, true)), "tell a fuzzer of edges and comparisons"),
+    Flag("-fno-sanitize-coverage=", Joined(|it, names| sanitizers::trace(it, names, false)), ""),
+    Flag("-static-libasan", Plain(|it| it.link.static_libraries.push("asan")), ""),
+    Flag("-static-liblsan", Plain(|it| it.link.static_libraries.push("lsan")), ""),
+    Flag("-static-libtsan", Plain(|it| it.link.static_libraries.push("tsan")), ""),
+    Flag("-static-libubsan", Plain(|it| it.link.static_libraries.push("ubsan")), ""),
 
     // Coverage and profiles.
     Flag("--coverage -coverage", Plain(|it| (it.profile.adds_counters, it.profile.writes_notes) = (true, true)), "count what runs, for gcov or 'firth cov'"),
@@ -281,7 +300,6 @@ pub(super) const FLAGS: &[Flag] = &[
 
 /// Flags that Firth cannot honour, and what it lacks for them.
 pub(super) const REFUSED: &[(&str, &str)] = &[
-    ("-fsanitize= -fsanitize-coverage=", "sanitizers"),
     ("-fprofile-info-section -fprofile-info-section=", "counts without its runtime"),
     ("-fauto-profile -fauto-profile=", "sampled profiles; see -fprofile-generate"),
     ("-fpath-coverage", "coverage of paths; see -fcondition-coverage"),

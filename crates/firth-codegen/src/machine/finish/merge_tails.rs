@@ -23,6 +23,7 @@ pub(super) fn run<I: Instruction>(body: &mut Body<I>, options: &FunctionOptions)
     for (number, block) in (0..).zip(&body.blocks).filter(|&(number, _)| reachable[number as usize]) {
         match block.exit {
             _ if block.insts.first().is_some_and(|first| first.purpose() == Purpose::Prologue) => {}
+            Exit::Leave if options.settings.has(firth_ir::Switches::SANITIZED) => {}
             Exit::Leave => arrivals[count + usize::from(block.is_framed)].push(number),
             // Each of these is about to get its own copy of the indirect jump.
             Exit::Jump(target)

@@ -173,9 +173,11 @@ impl<'a, I: Select> Selector<'a, I> {
             self.code.frame.slots.push(Slot { size: data.size, align: data.align, lifetime, contents });
             self.code.frame.align = self.code.frame.align.max(data.align);
         }
-        let homes = function.homes.iter().filter_map(|&(variable, home)| Some((variable, function.slot(home)?)));
-        self.code.pools.homes =
-            homes.map(|(variable, slot)| (variable, (Anchor::Slot(slot.index() as u32), 0))).collect();
+        let spot =
+            |(base, offset): (Node, i64)| Some((Anchor::Slot(function.slot(base)?.index() as u32), offset as i32));
+        let homes =
+            function.homes.iter().map(|&(variable, home)| Some((variable, spot(function.base_and_offset(home))?)));
+        self.code.pools.homes = homes.flatten().collect();
         self.code.frame.is_dynamic = self.survey.is_dynamic;
         self.code.frame.has_frame_pointer = self.options.settings.has(Switches::FRAME_POINTER);
         self.code.calls_returning_twice = function.calls_returning_twice();

@@ -97,6 +97,7 @@ impl Classes {
         match Touch::of(function, node) {
             Touch::Nothing | Touch::ReadsShared => 0,
             Touch::WritesShared => self.shared,
+            Touch::Lifetime if function.settings.has(crate::Switches::SANITIZED) => u32::MAX >> (32 - self.keys.len()),
             Touch::Lifetime => {
                 let is_its_slot =
                     |key: &Key| matches!(*key, Key::Private(root) if function.slot(root) == function.slot(node));

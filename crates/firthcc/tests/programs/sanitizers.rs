@@ -1,0 +1,108 @@
+//! The sanitizers find each fault at its line, and nothing in a program that has none.
+
+use crate::harness::Project;
+
+const FAULTS: &str = include_str!("sources/faults.c");
+
+/// Shadow memory takes terabytes of addresses. Where those are capped, a test can only build its programs.
+fn can_run(project: &Project) -> bool {
+    let is_unlimited = project.run("ulimit -v") == "unlimited\n";
+    if !is_unlimited {
+        eprintln!("sanitized programs are built but not run, because of `ulimit -v`");
+    }
+    is_unlimited
+}
+
+#[test]
+fn each_fault_is_reported_at_its_line() {
+    let project = Project::with(&["faults.c"]);
+    for level in ["-O0", "-O2"] {
+        let flags = "-g -fverify -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all";
+        project.run(&format!("firthcc {level} {flags} faults.c"));
+        if !can_run(&project) {
+            continue;
+        }
+        let cases = (1..).zip(FAULTS.lines()).filter(|(_, text)| text.starts_with("    case "));
+        for (case, (line, text)) in cases.enumerate() {
+            let run = format!("ASAN_OPTIONS=detect_stack_use_after_return=1:detect_leaks=0 ./a.out {case}");
+            project.run(&format!("{run} 0"));
+            let report = project.fail(&format!("{run} 1"));
+            let expected = text.split_once("/* ").unwrap().1.trim_end_matches(" */");
+            assert!(
+                report.contains(expected) && report.contains(&format!("faults.c:{line}")),
+                "{level} {case}: {report}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_check_may_let_the_program_go_on_or_trap_without_a_library() {
+    let source =
+        "int main(int count) { int most = 2147483647; for (int i = 0; i < 2; i++) count += most + i > 0; return 0; }";
+    let project = Project::with_files(&[("a.c", source)]);
+    let reports = project.run("firthcc -O2 -fsanitize=undefined a.c && ./a.out 2>&1");
+    assert_eq!(reports.matches("runtime error").count(), 1, "{reports}");
+    let trapped =
+        project.run("firthcc -O2 -fsanitize=undefined -fsanitize-trap -static a.c; ./a.out 2>/dev/null; echo $?");
+    assert_eq!(trapped, "132\n");
+    project
+        .run("firthcc -O2 -fsanitize=undefined -fno-sanitize=signed-integer-overflow -fsanitize-trap a.c && ./a.out");
+}
+
+#[test]
+fn sanitized_objects_link_with_those_of_gcc() {
+    let project = Project::with_files(&[
+        ("data.c", "#include <sanitizer/asan_interface.h>\nchar text[5] = \"four\";"),
+        ("main.c", "extern char text[]; int main(int count) { return text[3 + count]; }"),
+    ]);
+    for (first, second) in [("gcc", "firthcc"), ("firthcc", "gcc")] {
+        project.run(&format!("{first} -fsanitize=address -c data.c"));
+        project.run(&format!("{second} -O2 -fsanitize=address main.c data.o"));
+        if can_run(&project) {
+            project.run("ASAN_OPTIONS=detect_leaks=0 ./a.out");
+            assert!(project.fail("./a.out more").contains("global variable 'text'"), "{first}");
+        }
+    }
+}
+
+#[test]
+fn a_race_is_reported_unless_an_atomic_orders_the_accesses() {
+    let source = "#include <pthread.h>
+        int data, ready;
+        static void *produce(void *unused) { data = 1; __atomic_store_n(&ready, 1, __ATOMIC_RELEASE); return 0; }
+        int main(void) {
+            pthread_t thread;
+            pthread_create(&thread, 0, produce, 0);
+            while (!__atomic_load_n(&ready, ORDER)) {}
+            int seen = data;
+            return pthread_join(thread, 0) + seen - 1;
+        }";
+    let project = Project::with_files(&[("a.c", source)]);
+    for order in ["ACQUIRE", "RELAXED"] {
+        project.run(&format!("firthcc -O2 -g -fverify -fsanitize=thread -DORDER=__ATOMIC_{order} a.c -o {order}"));
+    }
+    if can_run(&project) {
+        // The library cannot cope with all the places where a new kernel may put a program.
+        project.run("setarch -R ./ACQUIRE");
+        let report = project.fail("TSAN_OPTIONS=exitcode=1 setarch -R ./RELAXED");
+        assert!(report.contains("data race") && report.contains("a.c:8"), "{report}");
+    }
+}
+
+#[test]
+fn the_fuzzer_finds_a_fault_behind_a_comparison() {
+    let source = "#include <string.h>
+        int LLVMFuzzerTestOneInput(const char *input, size_t size) {
+            unsigned word;
+            if (size < 5 || *input != '!') return 0;
+            memcpy(&word, input + 1, 4);
+            return word == 0x7a3bc91d ? input[size] : 0;
+        }";
+    let project = Project::with_files(&[("a.c", source)]);
+    project.run("firthcc -O2 -fverify -fsanitize=fuzzer,address a.c");
+    if can_run(&project) {
+        let report = project.fail("./a.out -seed=1 -runs=1000000");
+        assert!(report.contains("heap-buffer-overflow"), "{report}");
+    }
+}
