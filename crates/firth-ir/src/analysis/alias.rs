@@ -290,7 +290,8 @@ impl AliasAnalysis {
     /// follows the earlier accesses of every type.
     pub fn conflict(&self, function: &Function, earlier: Node, later: Node) -> bool {
         let disturbs = |other: Node, node: Node| {
-            let read = Location::read_by(function, node).map(|read| if node == earlier { read.untyped() } else { read });
+            let read =
+                Location::read_by(function, node).map(|read| if node == earlier { read.untyped() } else { read });
             let written = Location::written_by(function, node).map(Location::untyped);
             // An opaque pointer may lead into a slot whose space another takes once its life has ended.
             let may_end =

@@ -1,18 +1,19 @@
 //! Moves loads, pinned arithmetic and pure calls out of the loops in which their result cannot change.
 //!
 //! A load is invariant if its address is and its memory chain leads out of the loop. It may move if it is sure to run
-//! anyway, or cannot trap. Pure operations need no such pass: placement moves them.
+//! anyway, or cannot trap. Float operations stay in a loop that changes their mode or clears their exceptions. Pure
+//! operations need no such pass: placement moves them.
 
 use std::cell::OnceCell;
 
 use firth_ir::analysis::{Location, Loop, MemoryState, Walk, Walker, is_dereferenceable};
 use firth_ir::internal::*;
-use firth_ir::{Block, Function, Node, Table};
+use firth_ir::{BitSet, Block, Function, Node, Table};
 
 use super::{describe, is_plain_load};
 use crate::loops::certainty::{Certain, certain};
 use crate::loops::preheader;
-use crate::scalar::reuse_results::{only_computes, reads_memory};
+use crate::scalar::reuse_results::{changes_float_environment, only_computes, reads_memory, uses_float_environment};
 use crate::{Context, Pass};
 
 pub(crate) const PASS: Pass =
@@ -35,7 +36,8 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
         return false;
     }
     let flow = context.flow(function);
-    let mut judge = Judge { function, context, certain: OnceCell::new(), walker: None };
+    let mut judge =
+        Judge { function, context, certain: OnceCell::new(), float_changers: OnceCell::new(), walker: None };
     let mut homes: Table<Node, Block> = Table::new();
     let mut hoisted: Vec<(Loop, Node)> = Vec::new();
     for (node, &block) in function.source_blocks().iter() {
@@ -68,6 +70,8 @@ struct Judge<'a> {
     function: &'a Function,
     context: &'a Context<'a>,
     certain: OnceCell<Certain>,
+    /// The loops that may change the float environment.
+    float_changers: OnceCell<BitSet<Loop>>,
     walker: Option<Walker<'a>>,
 }
 
@@ -79,7 +83,9 @@ impl Judge<'_> {
         for this in flow.loops.around(block).take_while(|&this| !flow.loops.contains(this, home)).take(MAX_DEPTH) {
             let certain = self.certain.get_or_init(|| certain(function, flow));
             is_certain &= left.map_or(certain.nodes.contains(node), |inner| certain.loops.contains(inner));
-            if !(is_certain || self.may_speculate(node, block, this)) || !self.finds_memory_unchanged(node, home, this)
+            if !(is_certain || self.may_speculate(node, block, this))
+                || !self.finds_float_environment_unchanged(node, this)
+                || !self.finds_memory_unchanged(node, home, this)
             {
                 break;
             }
@@ -105,6 +111,21 @@ impl Judge<'_> {
             context.missed(function, node, || "this may trap, and does not run in every iteration".to_owned());
         }
         may_run
+    }
+
+    /// Whether a node rounds the same way in each iteration, and need not raise its exceptions anew.
+    fn finds_float_environment_unchanged(&self, node: Node, this: Loop) -> bool {
+        let (function, symbols, flow) = (self.function, self.context.symbols, self.context.flow(self.function));
+        let changers = || {
+            let mut loops = BitSet::default();
+            for (block, data) in function.blocks.iter() {
+                if data.nodes.iter().any(|&node| changes_float_environment(function, symbols, node)) {
+                    flow.loops.around(block).take_while(|&outer| loops.insert(outer)).for_each(drop);
+                }
+            }
+            loops
+        };
+        !uses_float_environment(function, symbols, node) || !self.float_changers.get_or_init(changers).contains(this)
     }
 
     /// Whether nothing in the loop writes what a node reads. Its operands are available in `home`.

@@ -5,7 +5,7 @@
 
 use firth_ir::analysis::MemoryState;
 use firth_ir::internal::*;
-use firth_ir::{Attributes, Block, Effect, Function, Node, Op, Table, Type};
+use firth_ir::{Attributes, Block, Effect, Function, Node, Op, Symbols, Table, Type};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -43,11 +43,21 @@ const ENVIRONMENT_FUNCTIONS: [&str; 8] = [
     "feupdateenv",
 ];
 
-fn may_change_float_environment(function: &Function, context: &Context<'_>) -> bool {
-    function.nodes().any(|node| match function.callee(node) {
-        Some(callee) => ENVIRONMENT_FUNCTIONS.contains(&context.symbols[callee].name.as_str()),
+/// Whether a node may change the rounding mode, or clear or unmask the float exceptions.
+pub(crate) fn changes_float_environment(function: &Function, symbols: &Symbols, node: Node) -> bool {
+    match function.callee(node) {
+        Some(callee) => ENVIRONMENT_FUNCTIONS.contains(&symbols[callee].name.as_str()),
         None => function.op(node) == Op::Asm && may_stop(function, node),
-    })
+    }
+}
+
+/// Whether a node that only computes has to stay on its side of such a change. A function of the module counts as only
+/// computing even if it has float operations.
+pub(crate) fn uses_float_environment(function: &Function, symbols: &Symbols, node: Node) -> bool {
+    match function.op(node) {
+        Op::Call => takes_a_float(function, node) || function.callee(node).is_some_and(|it| symbols[it].defined),
+        op => op.raises(),
+    }
 }
 
 fn takes_a_float(function: &Function, node: Node) -> bool {
@@ -56,8 +66,11 @@ fn takes_a_float(function: &Function, node: Node) -> bool {
 
 fn run(function: &mut Function, context: &Context<'_>) -> bool {
     let mut candidates: Vec<Node> = function.nodes().filter(|&node| only_computes(function, node)).collect();
-    if candidates.iter().any(|&node| function.op(node).raises()) && may_change_float_environment(function, context) {
-        candidates.retain(|&node| !function.op(node).raises());
+    let is_sensitive = |&node: &Node| uses_float_environment(function, context.symbols, node);
+    if candidates.iter().any(is_sensitive)
+        && function.nodes().any(|node| changes_float_environment(function, context.symbols, node))
+    {
+        candidates.retain(|node| !is_sensitive(node));
     }
     if candidates.len() < 2 {
         return false;

@@ -47,6 +47,29 @@ OPAQUE int rounded(float x, unsigned direction) {
     return result;
 }
 
+__attribute__((noinline)) static double quotient(double x, double y) { return x / y; }
+
+/* An invariant operation raises in each iteration, and so does one in a function that only computes. */
+#define RAISED_IN_LOOP(name, operation) \
+    OPAQUE int name(double x, double y, int n) { \
+        int count = 0; \
+        for (int i = 0; i < n; i++) { \
+            sink = operation; \
+            count += fetestexcept(FE_DIVBYZERO) != 0; \
+            feclearexcept(FE_ALL_EXCEPT); \
+        } \
+        return count; \
+    }
+RAISED_IN_LOOP(raised_in_loop, x / y)
+RAISED_IN_LOOP(raised_by_callee, quotient(x, y))
+
+OPAQUE void rounded_in_turn(int *out, float x, int n) {
+    for (int i = 0; i < n; i++) {
+        out[i] = _mm_cvtss_si32(_mm_set_ss(x));
+        _MM_SET_ROUNDING_MODE(i == 0 ? _MM_ROUND_UP : _MM_ROUND_NEAREST);
+    }
+}
+
 int main(void) {
     static double few[8] = {1, 2, 3};
     static float in[64] = {1, 0, 2, 0, 4}, out[64];
@@ -66,6 +89,12 @@ int main(void) {
     double x = one, y = zero;
     RAISES(FE_DIVBYZERO, sink = x / y);
     RAISES(FE_DIVBYZERO, sink = x / y);
+    RAISES(FE_DIVBYZERO, sink = quotient(x, y));
+    RAISES(FE_DIVBYZERO, sink = quotient(x, y));
+    if (raised_in_loop(x, y, 3) != 3 || raised_by_callee(x, y, 3) != 3) puts("an operation has left its loop");
+    int turns[3];
+    rounded_in_turn(turns, 1.25f, 3);
+    if (turns[0] != 1 || turns[1] != 2 || turns[2] != 1) puts("a conversion has missed a change of mode");
 #ifdef __SUPPORT_SNAN__
     RAISES(FE_INVALID, times_one(__builtin_nans("")));
 #endif
