@@ -63,7 +63,7 @@ impl LoopPlans {
             variable: find_variables(code),
             total_usage: Table::default(),
         };
-        if flow.loops.len() == 0 {
+        if flow.loops.is_empty() {
             return plans;
         }
         plans.total_usage = Table::filled(code.values.len(), 0.0);
