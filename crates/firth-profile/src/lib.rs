@@ -1,7 +1,7 @@
 //! Coverage, and profiles of edges and values.
 //!
 //! - [`flow`] is the theory: where counters go on a graph, and how all counts follow from theirs.
-//! - [`format`] reads and writes gcov's `.gcno` and `.gcda` files.
+//! - [`mod@format`] reads and writes gcov's `.gcno` and `.gcda` files.
 //! - [`instrument()`] adds counters to a module, and the program that [`RUNTIME_SOURCE`] is linked into saves them.
 //! - [`merge_counts`] is the optimizer's pass that makes do with fewer of them.
 //! - [`coverage`] joins the two files and turns the counts of arcs into those of source lines.

@@ -1,4 +1,4 @@
-//! An optimizing compiler library, for x86-64 Linux.
+//! An optimizing compiler library, for x86-64 and AArch64 Linux.
 //!
 //! Build a [`Module`](ir::Module) of functions with a [`Builder`](ir::Builder), or read one from
 //! [text](ir::text::parse). Then [`compile`] it to an object file or to assembly text, or let a [`Jit`] turn it into

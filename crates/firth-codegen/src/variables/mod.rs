@@ -1,7 +1,7 @@
 //! Where the variables of the source are, at each instruction of allocated code.
 //!
-//! A snapshot of the IR says which value a variable has at an instruction. [`holdings`] finds the registers and spill
-//! slots that hold each value there, and [`places`] turns the two into a description for debuggers. None of this knows
+//! A snapshot of the IR says which value a variable has at an instruction. `holdings` finds the registers and spill
+//! slots that hold each value there, and `places` turns the two into a description for debuggers. None of this knows
 //! the target.
 
 pub(crate) mod holdings;
