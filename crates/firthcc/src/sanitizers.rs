@@ -91,7 +91,7 @@ pub fn linker_inputs(it: &Invocation, library_path: &[PathBuf]) -> Result<[Vec<O
     }
     let find = |name: String| {
         let path = toolchain::find_file(library_path, &name);
-        path.map(OsString::from).ok_or_else(|| toolchain::missing(&name, Some("libgcc-12-dev")))
+        path.map(OsString::from).ok_or_else(|| toolchain::missing(&name, Some(&it.paths.package("libgcc-12-dev"))))
     };
     for (_, name, starts_first) in LIBRARIES.into_iter().filter(|row| checks.has(row.0)) {
         let is_static = options.is_static || options.static_libraries.contains(&name);

@@ -22,7 +22,7 @@ int main(int count, char **words) {
     int bad = atoi(words[2]), *pointer = hidden(table), local[5] = {0};
     char *heap = hidden(calloc(13, 1));
     struct record record = {{0}}, *whole = hidden(&record);
-    sink = exempt(pointer, 1);
+    sink = exempt(pointer, 1) + (long)&((struct record *)0)->flag;
     switch (atoi(words[1])) {
     case 0: sink = heap[12 + bad]; break; /* heap-buffer-overflow */
     case 1: for (int i = 0; i < 13 + bad; i++) heap[i] = i; break; /* heap-buffer-overflow */
