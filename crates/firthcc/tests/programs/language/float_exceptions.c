@@ -22,7 +22,7 @@ static const double folded[] = {1.0 / 0.0, DBL_MAX * 2, 0.0 / 0.0};
 OPAQUE double pole(void) { return 1.0 / 0.0; }
 OPAQUE double overflow(void) { return DBL_MAX * 2; }
 OPAQUE double underflow(void) { return DBL_MIN * DBL_MIN; }
-OPAQUE int is_negative_size(double x) { return fabs(x) < 0; }
+OPAQUE int is_below_itself(double x) { return x < x; }
 OPAQUE int guarded_test(double x, double y) { return !isnan(x) && x < y; }
 OPAQUE int guarded_conversion(double x) { return isless(fabs(x), 100) ? (int)x : 0; }
 OPAQUE long double guarded_extended(long double x, long double y) { return y != 0 ? x / y : 0; }
@@ -76,7 +76,7 @@ int main(void) {
     RAISES(FE_DIVBYZERO, pole());
     RAISES(FE_OVERFLOW | FE_INEXACT, overflow());
     RAISES(FE_UNDERFLOW | FE_INEXACT, underflow());
-    RAISES(FE_INVALID, is_negative_size(NAN));
+    RAISES(FE_INVALID, is_below_itself(NAN));
     RAISES(0, sink = folded[whole]);
     RAISES(0, guarded_test(NAN, 1));
     RAISES(0, guarded_conversion(1e30));
