@@ -50,7 +50,8 @@ pub struct NodeData {
 const _: () = assert!(size_of::<NodeData>() == 24);
 
 impl NodeData {
-    /// A node with a fixed number of operands. For any other, see [`node_data`](crate::internal::::node_data).
+    /// A node with a fixed number of operands.
+    /// For any other, see [`node_data`](crate::internal::Construction::node_data).
     #[inline]
     pub fn new(op: Op, ty: Type, operands: &[Node]) -> NodeData {
         let word = |index: usize| operands.get(index).copied().unwrap_or(Node(0));
