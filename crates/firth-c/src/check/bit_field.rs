@@ -66,7 +66,11 @@ impl Checker<'_, '_> {
         let Some((precision, kind)) = self.types().precision(ty).zip(self.types().integer(ty)) else { return value };
         let excess =
             self.constant(Number::integer((kind.bits() - precision).into(), IntegerKind::Int), Type::INT, location);
-        let raised = self.make(ExprKind::Binary(BinaryOp::ShiftLeft, value, excess), ty, location);
+        // A signed shift that loses bits would be undefined, and a sanitizer would report it.
+        let unsigned = kind.to_unsigned().ty();
+        let bits = self.convert_explicitly(value, unsigned, location);
+        let raised = self.make(ExprKind::Binary(BinaryOp::ShiftLeft, bits, excess), unsigned, location);
+        let raised = self.make(ExprKind::Convert(raised), ty, location);
         self.make(ExprKind::Binary(BinaryOp::ShiftRight, raised, excess), ty, location)
     }
 }

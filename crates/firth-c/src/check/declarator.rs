@@ -180,6 +180,10 @@ impl Checker<'_, '_> {
         let Declarator { name, location, ty, brackets, .. } = *declarator;
         self.check_implicit_int(specifiers, location)?;
         self.check_role(Role::Parameter, specifiers, declarator);
+        // No array has the `n` of `int a[n]` as its length, and callers pass zero for an empty one.
+        if let Some((_, ArrayLength::Variable(length))) = self.types().array(ty).filter(|_| ty != specifiers.ty) {
+            self.unit.locals[length].is_length = false;
+        }
         let ty = match self.types().kind(ty) {
             TypeKind::Void if name.is_none() => fail!(self, location, "a parameter cannot have the type 'void'"),
             TypeKind::Void => {
