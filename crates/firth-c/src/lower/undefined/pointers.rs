@@ -40,11 +40,11 @@ impl FunctionLowering<'_, '_> {
         let align = if self.checks(Checks::ALIGNMENT) { types.alignment_of(ty) } else { 1 };
         let mut failures = Vec::new();
         if self.checks(Checks::NULL) && ty.segment().is_none() {
-            failures.push(self.is_zero(address));
+            failures.push((Checks::NULL, self.is_zero(address)));
         }
         if align > 1 {
             let low_bits = self.builder.binary_int(Op::And, address, i64::from(align) - 1);
-            failures.push(self.builder.binary_int(Op::Ne, low_bits, 0));
+            failures.push((Checks::ALIGNMENT, self.builder.binary_int(Op::Ne, low_bits, 0)));
         }
         // A structure may well be allocated without its last members.
         if self.checks(Checks::OBJECT_SIZE)
@@ -55,12 +55,17 @@ impl FunctionLowering<'_, '_> {
             let mut question = SizeQuestion::default();
             question.at_run_time = true;
             let room = self.builder.object_size(address, question);
-            failures.push(self.builder.binary_int(Op::ULt, room, types.size_of(ty) as i64));
+            failures.push((Checks::OBJECT_SIZE, self.builder.binary_int(Op::ULt, room, types.size_of(ty) as i64)));
         }
-        let Some(fails) = failures.into_iter().reduce(|all, one| self.builder.binary(Op::Or, all, one)) else { return };
         let details = &[Detail::Type(ty.unqualified()), Detail::Byte(align.ilog2() as u8), Detail::Byte(purpose as u8)];
-        let check = self.checking.checks & any;
-        self.report_if(fails, Report { check, handler: "type_mismatch_v1", details, values: &[address] });
+        // Checks share a report if they end alike: in a trap, in a last report, or by going on.
+        let options = self.options;
+        let ending = |check| (options.trapping_checks.has(check), options.fatal_checks.has(check));
+        for alike in failures.chunk_by(|one, other| ending(one.0) == ending(other.0)) {
+            let (check, first) = alike[0];
+            let fails = alike[1..].iter().fold(first, |all, one| self.builder.binary(Op::Or, all, one.1));
+            self.report_if(fails, Report { check, handler: "type_mismatch_v1", details, values: &[address] });
+        }
     }
 
     /// Checks an index into the object `array`. Only an address may be that of the end.
