@@ -1,6 +1,6 @@
 //! Guards after the module's data, and the constructor that tells the library of them.
 
-use firth_ir::{Builder, Linkage, Symbol, SymbolData, Type};
+use firth_ir::{Builder, Linkage, Symbol, SymbolData, SymbolKind, Type};
 
 use super::frame::guard_for;
 use crate::sanitize::runtime::{Runtime, Word};
@@ -62,7 +62,16 @@ fn guard(runtime: &mut Runtime<'_>, symbol: Symbol, module_name: Symbol) -> [Wor
     } else {
         Word::Number(0)
     };
-    let [start, name, module_name] = [symbol, runtime.text(&name), module_name].map(Word::Address);
+    let [start, name, module_name] = [own_definition(runtime, symbol), runtime.text(&name), module_name].map(Word::Address);
     // It has no dynamic initializer, and no indicator for the one-definition rule.
     [start, Word::Number(size), Word::Number(padded), name, module_name, Word::Number(0), place, Word::Number(0)]
+}
+
+/// A name for this module's datum. An exported name may be bound to another module's, which has no guard.
+fn own_definition(runtime: &mut Runtime<'_>, symbol: Symbol) -> Symbol {
+    if runtime.module.symbols[symbol].linkage != Linkage::External {
+        return symbol;
+    }
+    let name = format!(".Lsanitizer.{}", runtime.module.symbols.len());
+    runtime.module.declare(SymbolData::new(name, SymbolKind::Alias(symbol), Linkage::Private))
 }
