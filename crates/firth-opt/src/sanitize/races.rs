@@ -3,7 +3,7 @@
 use firth_ir::analysis::{PointerUse, Roots};
 use firth_ir::{BitSet, Builder, Function, Module, Node, Op, Ordering, Payload, Switches, Type};
 
-use super::runtime::{Runtime, prepend};
+use super::runtime::{Runtime, must_tail, prepend};
 use crate::Options;
 
 pub(super) fn run(module: &mut Module, options: &Options) {
@@ -25,9 +25,7 @@ fn instrument(runtime: &mut Runtime<'_>, function: &mut Function) {
         }
     });
     let is_checked = !function.settings.has(Switches::UNCHECKED_RACES);
-    let must_tail =
-        |node| function.op(node) == Op::Call && function.call_attributes(node).has(firth_ir::Attributes::MUST_TAIL);
-    let has_frame = is_checked && !function.nodes().any(must_tail);
+    let has_frame = is_checked && !function.nodes().any(|node| must_tail(function, node));
     Builder::expand(function, |builder, node| {
         let (function, op) = (&*builder.function, builder.function.op(node));
         if op == Op::Return && has_frame {

@@ -2,7 +2,7 @@
 
 use firth_ir::internal::*;
 use firth_ir::{
-    Attributes, Block, Builder, Data, Extension, Function, Initializer, Level, Linkage, Module, Node, Param,
+    Attributes, Block, Builder, Data, Extension, Function, Initializer, Level, Linkage, Module, Node, Op, Param,
     Relocation, Signature, Switches, Symbol, Type,
 };
 use rustc_hash::FxHashMap;
@@ -128,6 +128,11 @@ impl<'a> Runtime<'a> {
         self.module.define_function(symbol, function);
         Initializer::new(symbol, Some(PRIORITY))
     }
+}
+
+/// Whether a node is a call that must take its function's place, so that no code can follow it.
+pub(super) fn must_tail(function: &Function, node: Node) -> bool {
+    function.op(node) == Op::Call && function.call_attributes(node).has(Attributes::MUST_TAIL)
 }
 
 /// Builds code before all that a function has.

@@ -11,11 +11,11 @@
 //! then has the distance to that one added.
 
 use firth_ir::internal::*;
-use firth_ir::{Access, Attributes, BitSet, Builder, Function, Node, Op, Slot, Symbol, Type};
-use rustc_hash::FxHashMap;
+use firth_ir::{Access, BitSet, Builder, Function, Node, Op, Slot, Symbol, Type};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{GRANULE, shadow_of};
-use crate::sanitize::runtime::{Runtime, prepend, rarely, rejoin};
+use crate::sanitize::runtime::{Runtime, must_tail, prepend, rarely, rejoin};
 
 /// The least guard, and the alignment of what is guarded.
 const GUARD: u64 = 32;
@@ -44,6 +44,8 @@ pub(super) struct Frame {
     places: Option<Places>,
     /// Where the stack ended on entry, if the function grows it.
     stack_top: Option<Node>,
+    /// What follows a call that must take the function's place. The frame is left before such a call.
+    after_tail_calls: FxHashSet<Node>,
 }
 
 #[derive(Clone, Copy)]
@@ -57,15 +59,14 @@ struct Places {
 impl Frame {
     /// Lays out the frame, and builds what sets it up.
     pub fn enter(runtime: &mut Runtime<'_>, symbol: Symbol, function: &mut Function, guarded: &BitSet<Slot>) -> Frame {
-        let must_tail =
-            |node| function.op(node) == Op::Call && function.call_attributes(node).has(Attributes::MUST_TAIL);
         let grows = function.nodes().any(|node| function.op(node) == Op::Alloca);
         let mut slots: Vec<Slot> = function.slots.keys().filter(|&slot| guarded.contains(slot)).collect();
-        if slots.is_empty() && !grows || function.nodes().any(must_tail) {
+        if slots.is_empty() && !grows {
             return Frame::default();
         }
+        let Some(after_tail_calls) = after_tail_calls(function) else { return Frame::default() };
         slots.sort_by_key(|&slot| function.slots[slot].size);
-        let mut frame = Frame { size: GUARD, ..Frame::default() };
+        let mut frame = Frame { size: GUARD, after_tail_calls, ..Frame::default() };
         for &slot in &slots {
             let data = function.slots[slot];
             let offset = frame.size.next_multiple_of(data.align.into());
@@ -147,6 +148,7 @@ impl Frame {
     pub fn rewrite(&self, runtime: &mut Runtime<'_>, builder: &mut Builder<'_>, node: Node) -> bool {
         let slot = builder.function.slot(node).and_then(|slot| Some((slot, *self.offsets.get(&slot)?)));
         match (builder.function.op(node), slot.zip(self.places)) {
+            (op, _) if self.after_tail_calls.contains(&node) => return matches!(op, Op::SlotBegin | Op::SlotEnd),
             (op @ (Op::SlotBegin | Op::SlotEnd), Some(((slot, offset), Places { shadow, .. }))) => {
                 let size = builder.function.slots[slot].size;
                 if op == Op::SlotBegin {
@@ -169,7 +171,7 @@ impl Frame {
                 let high = stack_top(builder);
                 runtime.call(builder, "__asan_allocas_unpoison", &[low, high]);
             }
-            (Op::Return, _) => {
+            (op, _) if op == Op::Return || must_tail(builder.function, node) => {
                 self.leave(runtime, builder);
                 return false;
             }
@@ -202,6 +204,19 @@ impl Frame {
             function.replace(old, address);
         }
     }
+}
+
+/// The nodes from each `musttail` call to its return, or `None` if one of those returns is in another block.
+fn after_tail_calls(function: &Function) -> Option<FxHashSet<Node>> {
+    let mut after = FxHashSet::default();
+    for block in function.blocks.values() {
+        let Some(place) = block.nodes.iter().position(|&node| must_tail(function, node)) else { continue };
+        if function.op(block.terminator) != Op::Return {
+            return None;
+        }
+        after.extend(block.nodes[place + 1..].iter().copied().chain([block.terminator]));
+    }
+    Some(after)
 }
 
 /// A larger object gets a longer guard, since its overruns go further.

@@ -52,9 +52,9 @@ fn instrument(runtime: &mut Runtime<'_>, symbol: Symbol, function: &mut Function
                     runtime.call(builder, "__asan_handle_no_return", &[]);
                 }
             }
-            _ => return frame.rewrite(runtime, builder, node),
+            _ => {}
         }
-        false
+        frame.rewrite(runtime, builder, node)
     });
     frame.move_slots(function);
 }
