@@ -6,9 +6,9 @@ const FAULTS: &str = include_str!("sources/faults.c");
 
 /// Shadow memory takes terabytes of addresses. Where those are capped, a test can only build its programs.
 fn can_run(project: &Project) -> bool {
-    let is_unlimited = project.run("ulimit -v") == "unlimited\n";
+    let is_unlimited = project.run("ulimit -v; ulimit -d") == "unlimited\nunlimited\n";
     if !is_unlimited {
-        eprintln!("sanitized programs are built but not run, because of `ulimit -v`");
+        eprintln!("sanitized programs are built but not run, because of `ulimit -v` or `-d`");
     }
     is_unlimited
 }
@@ -104,5 +104,77 @@ fn the_fuzzer_finds_a_fault_behind_a_comparison() {
     if can_run(&project) {
         let report = project.fail("./a.out -seed=1 -runs=1000000");
         assert!(report.contains("heap-buffer-overflow"), "{report}");
+    }
+}
+
+#[test]
+fn wide_bit_fields_and_empty_array_parameters_are_not_reported() {
+    let source = "struct { long wide : 40; } s = {-6};
+        int length(int n, int items[n]) { return n; }
+        int main(int count) {
+            s.wide >>= count;
+            return length(count - 1, &count) || s.wide + s.wide != -6 || -s.wide != 3 || ~s.wide != 2;
+        }";
+    let project = Project::with_files(&[("a.c", source)]);
+    for level in ["-O0", "-O2"] {
+        project.run(&format!("firthcc {level} -fsanitize=undefined -fsanitize-trap a.c && ./a.out"));
+    }
+}
+
+#[test]
+fn each_check_of_a_pointer_ends_in_its_own_way() {
+    let source = "int words[2];
+        int main(int count) { int *volatile odd = (int *)((char *)words + count); return *odd; }";
+    let project = Project::with_files(&[("a.c", source)]);
+    for (flag, status) in [
+        ("-fno-sanitize-recover=null", "0\n"),
+        ("-fsanitize-trap=null,object-size", "0\n"),
+        ("-fno-sanitize-recover=alignment", "1\n"),
+        ("-fsanitize-trap=alignment", "132\n"),
+    ] {
+        let command = format!("firthcc -O2 -fsanitize=undefined {flag} a.c; ./a.out 2>/dev/null; echo $?");
+        assert_eq!(project.run(&command), status, "{flag}");
+    }
+}
+
+#[test]
+fn a_library_puts_no_guard_after_a_datum_that_replaces_its_own() {
+    let library = "char table[3];
+        int sum(char *at) { int all = 0; for (int i = 0; i < 40; i++) all += at[i]; return all; }";
+    let program = "char table[3] = {2}, next[40] = {1}; int sum(char *); int main(void) { return sum(next) - 1; }";
+    let project = Project::with_files(&[("library.c", library), ("main.c", program)]);
+    project.run("firthcc -c main.c && firthcc -fsanitize=address -fPIC -S library.c");
+    for input in ["library.c", "library.s"] {
+        project.run(&format!("firthcc -fsanitize=address -fPIC -shared {input} -o library.so"));
+        project.run("firthcc -fsanitize=address main.o ./library.so");
+        if can_run(&project) {
+            project.run("ASAN_OPTIONS=detect_leaks=0 ./a.out");
+        }
+    }
+}
+
+#[test]
+fn a_frame_is_guarded_until_its_tail_call() {
+    let source = "__attribute__((noipa)) int wipe(int last, int turns) {
+            volatile char wide[300];
+            for (int i = 0; i < 300; i++) wide[i] = 0;
+            return wide[last];
+        }
+        __attribute__((noipa)) int step(int last, int turns) {
+            volatile char text[8];
+            text[last] = 1;
+            if (turns < 0) return 1;
+            if (turns == 0) __attribute__((musttail)) return wipe(last, turns);
+            { volatile char inner[8]; inner[last] = 1; __attribute__((musttail)) return step(last, turns - 1); }
+        }
+        int main(int count) { return step(6 + count, 300000); }";
+    let project = Project::with_files(&[("a.c", source)]);
+    for level in ["-O0", "-O2"] {
+        project.run(&format!("firthcc {level} -fverify -fsanitize=address a.c"));
+        for lasting in [0, 1].into_iter().filter(|_| can_run(&project)) {
+            let run = format!("ASAN_OPTIONS=detect_leaks=0:detect_stack_use_after_return={lasting} ./a.out");
+            project.run(&run);
+            assert!(project.fail(&format!("{run} more")).contains("stack-buffer-overflow"), "{level}");
+        }
     }
 }

@@ -62,7 +62,8 @@ fn guard(runtime: &mut Runtime<'_>, symbol: Symbol, module_name: Symbol) -> [Wor
     } else {
         Word::Number(0)
     };
-    let [start, name, module_name] = [own_definition(runtime, symbol), runtime.text(&name), module_name].map(Word::Address);
+    let [start, name, module_name] =
+        [own_definition(runtime, symbol), runtime.text(&name), module_name].map(Word::Address);
     // It has no dynamic initializer, and no indicator for the one-definition rule.
     [start, Word::Number(size), Word::Number(padded), name, module_name, Word::Number(0), place, Word::Number(0)]
 }
