@@ -9,6 +9,7 @@ use super::bit_field::Room;
 use super::function::FunctionLowering;
 use super::shape::Shape;
 use super::undefined::Purpose;
+use crate::sanitizers::Checks;
 use crate::tree::{BinaryOp, ExprId, ExprKind};
 use crate::types::{BitField, Field, Record, Type};
 
@@ -181,7 +182,10 @@ impl FunctionLowering<'_, '_> {
             };
         }
         let address = self.scalar(pointer);
-        self.check_object(address, ty, purpose);
+        // `&((struct s *)0)->member` is an old way to write `offsetof`.
+        if self.checks(Checks::OF_LANGUAGE) && (purpose != Purpose::Member || self.unit.evaluate(pointer).is_none()) {
+            self.check_object(address, ty, purpose);
+        }
         let object = self.object_at(address, ty);
         let is_pun = matches!(self.unit.kind(base), ExprKind::Convert(inner) if matches!(self.unit.kind(inner), ExprKind::AddressOf(_)));
         Memory { typed: object.typed && !is_pun, ..object }

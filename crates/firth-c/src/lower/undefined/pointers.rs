@@ -33,10 +33,6 @@ impl FunctionLowering<'_, '_> {
         if !self.checks(any) || purpose == Purpose::Address || !types.is_complete(ty) || types.is_function(ty) {
             return;
         }
-        // `&((struct s *)0)->member` is an old way to write `offsetof`.
-        if purpose == Purpose::Member && self.builder.function.constant(address).is_some() {
-            return;
-        }
         let align = if self.checks(Checks::ALIGNMENT) { types.alignment_of(ty) } else { 1 };
         let mut failures = Vec::new();
         if self.checks(Checks::NULL) && ty.segment().is_none() {

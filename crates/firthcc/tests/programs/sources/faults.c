@@ -50,6 +50,7 @@ int main(int count, char **words) {
     case 23: sink = (unsigned char)(255.5 + bad); break; /* 256.5 is outside the range */
     case 24: sink = ((__int128)1 << 126) * (1 + bad) != 0; break; /* cannot be represented in type '__int128' */
     case 25: if (bad) __builtin_unreachable(); break; /* unreachable program point */
+    case 26: if (bad) { struct record *none = 0; sink = none->flag; } break; /* member access within null */
     }
     free(heap);
     if (!setjmp(back)) leave();
