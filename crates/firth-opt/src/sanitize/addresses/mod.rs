@@ -46,12 +46,9 @@ fn instrument(runtime: &mut Runtime<'_>, symbol: Symbol, function: &mut Function
                 return true;
             }
             Op::MaskedLoad | Op::MaskedStore => checks::lanes(runtime, builder, node, symbol),
-            op @ (Op::Call | Op::LongJump) => {
-                // The frames that it leaves for good would stay poisoned.
-                if op == Op::LongJump || builder.function.call_attributes(node).has(Attributes::NO_RETURN) {
-                    runtime.call(builder, "__asan_handle_no_return", &[]);
-                }
-            }
+            Op::Call if !builder.function.call_attributes(node).has(Attributes::NO_RETURN) => {}
+            // The frames that it leaves for good would stay poisoned.
+            Op::Call | Op::LongJump => runtime.call(builder, "__asan_handle_no_return", &[]),
             _ => {}
         }
         frame.rewrite(runtime, builder, node)
