@@ -17,9 +17,7 @@ use crate::machine::{Instruction, Purpose};
 const WINDOW: usize = 8;
 
 pub(super) fn run(body: &mut Body, order: &[u32], frame: &Frame) {
-    let mut predecessors = vec![0u32; body.blocks.len()];
-    let direct = order.iter().flat_map(|&block| body.blocks[block as usize].exit.targets());
-    direct.chain(body.target_lists.iter().flatten()).for_each(|&target| predecessors[target as usize] += 1);
+    let predecessors = body.predecessor_counts(order);
     let mut inherited: Vec<Option<Inst>> = vec![None; body.blocks.len()];
     for &number in order {
         let block = &mut body.blocks[number as usize];

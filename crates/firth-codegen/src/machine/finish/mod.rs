@@ -153,6 +153,14 @@ impl<I: Instruction> Body<I> {
         if let Exit::Indirect(list) = block.exit { &self.target_lists[list as usize] } else { block.exit.targets() }
     }
 
+    /// For each block, how many edges enter it from the blocks of `order` and from indirect jumps.
+    pub fn predecessor_counts(&self, order: &[u32]) -> Vec<u32> {
+        let mut counts = vec![0; self.blocks.len()];
+        let direct = order.iter().flat_map(|&block| self.blocks[block as usize].exit.targets());
+        direct.chain(self.target_lists.iter().flatten()).for_each(|&target| counts[target as usize] += 1);
+        counts
+    }
+
     pub fn reachable(&self) -> Vec<bool> {
         self.reach([self.entry], |_| true)
     }

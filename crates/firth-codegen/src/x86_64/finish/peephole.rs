@@ -10,9 +10,7 @@ use crate::x86_64::code::When;
 use crate::x86_64::isa::*;
 
 pub(super) fn run(body: &mut Body, order: &[u32], options: &FunctionOptions) {
-    let mut predecessors = vec![0u32; body.blocks.len()];
-    let direct = order.iter().flat_map(|&block| body.blocks[block as usize].exit.targets());
-    direct.chain(body.target_lists.iter().flatten()).for_each(|&target| predecessors[target as usize] += 1);
+    let predecessors = body.predecessor_counts(order);
     // The comparison whose flags each block starts with. They stay dead across the edges for all else.
     let mut inherited: Vec<Option<Inst>> = vec![None; body.blocks.len()];
     for &number in order {
