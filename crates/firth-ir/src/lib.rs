@@ -8,6 +8,7 @@
 mod access;
 pub mod activity;
 pub mod analysis;
+pub mod binary;
 mod brand;
 mod builder;
 mod commit;
@@ -19,6 +20,7 @@ mod graph;
 mod inline_asm;
 pub mod internal;
 pub mod interpret;
+pub mod link;
 mod module;
 mod op;
 mod position;
@@ -35,6 +37,7 @@ mod types;
 pub mod verify;
 
 pub use access::{Access, AliasTag, Ordering};
+pub use binary::LoadError;
 pub use builder::{Builder, Landing, Results};
 pub use commit::Trail;
 pub use decision::{Condition, Decision};
@@ -44,6 +47,7 @@ pub use graph::{
     Variable,
 };
 pub use inline_asm::{AsmOperand, InlineAsm};
+pub use link::MergeError;
 pub use module::{
     Data, Initializer, Linkage, Module, Relocation, RelocationModel, Symbol, SymbolData, SymbolKind, Symbols, TlsModel,
     Visibility,

@@ -163,6 +163,10 @@ pub struct SymbolData {
     pub data: Option<Data>,
     /// Where it is declared.
     pub position: Position,
+    /// While a whole program is optimized, the number of the module that it came from.
+    pub unit: u32,
+    /// Whether the link is known to take its definition from the same executable or library, and for good.
+    pub is_in_program: bool,
 }
 
 impl SymbolData {
@@ -186,6 +190,8 @@ impl SymbolData {
             thread_local: None,
             data: None,
             position: Position::NONE,
+            unit: 0,
+            is_in_program: false,
         }
     }
 
@@ -203,14 +209,14 @@ impl SymbolData {
 /// The symbols of a module: the part that all threads share while functions are compiled.
 #[derive(Clone, Debug, Default)]
 pub struct Symbols {
-    table: Table<Symbol, SymbolData>,
+    pub(crate) table: Table<Symbol, SymbolData>,
     /// What the module will be linked into.
     pub relocation_model: RelocationModel,
     /// The symbols that stand for functions of the C library or the compiler's runtime library, such as the `memset`
     /// that a `fill` may call, each with that function's usual name. Any other is found under its usual name, by the
     /// linker or the JIT: a symbol that is local to the module is never taken for it.
     pub library: Vec<(String, Symbol)>,
-    brand: Brand,
+    pub(crate) brand: Brand,
 }
 
 impl Symbols {
@@ -238,6 +244,7 @@ impl Symbols {
         let defined = data.defined && data.linkage != Linkage::InlineOnly;
         let may_be_null = data.linkage == Linkage::Weak && !defined;
         data.is_local()
+            || data.is_in_program
             || (data.visibility != Visibility::Default && !may_be_null)
             || (defined && self.relocation_model != RelocationModel::Pic)
     }
@@ -304,6 +311,9 @@ pub struct Module {
     pub constructors: Vec<Initializer>,
     /// What runs at exit.
     pub destructors: Vec<Initializer>,
+    /// Declarations that the object names even if nothing refers to them, so that the linker takes what defines them.
+    /// IR text does not keep them.
+    pub required: Vec<Symbol>,
     /// The source's names and types, for debuggers.
     pub debug: crate::debug::DebugInfo,
     /// The first definition that was refused, for the verifier to report: the symbol's name, and the reason.

@@ -17,11 +17,11 @@ crate::handle! {
 /// the whole position of the one that it stands for. Comparisons ignore that part, which must not sway the code.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Position {
-    file: u16,
-    line: u32,
-    column: u16,
+    pub(crate) file: u16,
+    pub(crate) line: u32,
+    pub(crate) column: u16,
     /// A [`Snapshot`] of the node's function, above a [`Standing`].
-    context: u32,
+    pub(crate) context: u32,
 }
 
 const STANDING_BITS: u32 = 2;

@@ -100,6 +100,16 @@ impl<K: Handle, V> Table<K, V> {
         self.keys().zip(&self.entries)
     }
 
+    /// Every entry with its handle, by value.
+    pub fn into_entries(self) -> impl Iterator<Item = (K, V)> {
+        self.keys().zip(self.entries)
+    }
+
+    /// Adds the entries of another table, whose handles thus grow by the length of this one.
+    pub fn append(&mut self, other: Self) {
+        self.entries.extend(other.entries);
+    }
+
     /// The entries as a slice.
     pub fn values(&self) -> &[V] {
         &self.entries

@@ -72,7 +72,7 @@ pub use firth_ir::{
     SlotContents, SlotName, Switches, Symbol, SymbolData, SymbolKind, Symbols, Table, TlsModel, TrapCode, Type,
     Variable, Visibility, debug, text, verify,
 };
-pub use firth_ir::{BlockData, Blocks, Effect, OpInfo, Payload, SlotData, Typing, interpret};
+pub use firth_ir::{BlockData, Blocks, Effect, LoadError, MergeError, OpInfo, Payload, SlotData, Typing, interpret};
 
 /// Facts about a function or a module, each derived from the graph when asked for.
 ///

@@ -10,11 +10,11 @@ const MAX_GLOBALS: usize = 4;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Footprint {
     /// A bit for each parameter through which it does.
-    params: u32,
+    pub(crate) params: u32,
     /// The globals that it reaches by name.
-    globals: [Option<Symbol>; MAX_GLOBALS],
+    pub(crate) globals: [Option<Symbol>; MAX_GLOBALS],
     /// A bit for each class of type that it accesses in any way but by name. Class 0 stands for all.
-    classes: u32,
+    pub(crate) classes: u32,
     /// Whether it also reaches memory in a way that is not listed.
     pub is_open: bool,
 }
@@ -82,9 +82,9 @@ pub struct CallSummary {
     /// Whether it may write `errno` besides.
     pub sets_errno: bool,
     /// A bit for each parameter that it may keep, return or pass to code that is not known.
-    captures: u32,
-    param_count: usize,
-    result: Option<(Type, i64, i64)>,
+    pub(crate) captures: u32,
+    pub(crate) param_count: usize,
+    pub(crate) result: Option<(Type, i64, i64)>,
 }
 
 impl CallSummary {

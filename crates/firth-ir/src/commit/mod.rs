@@ -90,6 +90,7 @@ pub impl Function {
     fn commit_knowing(&mut self, earlier: Option<&Cfg>) {
         self.arena.memory = Default::default();
         self.decisions.clear();
+        self.is_simplified = false;
         (self.brand, self.first_symbol) = (crate::brand::Brand::NONE, None);
         for block in self.blocks.keys() {
             if self.blocks[block].terminator == Node::NONE {

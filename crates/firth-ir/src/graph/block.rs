@@ -107,7 +107,7 @@ impl BlockData {
 /// The blocks of a function, with what is known about them. Any change drops that.
 #[derive(Debug, Default)]
 pub struct Blocks {
-    table: Table<Block, BlockData>,
+    pub(crate) table: Table<Block, BlockData>,
     pub(crate) def_use: OnceLock<Box<DefUse>>,
     /// Whether all are reachable, and numbered in reverse postorder.
     pub(crate) is_in_order: bool,

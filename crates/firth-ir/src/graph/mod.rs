@@ -95,6 +95,14 @@ impl Arena {
         Arena { nodes: Vec::with_capacity(nodes).into(), positions, shared, ..Arena::default() }
     }
 
+    /// Fills the table of floating nodes anew, after their contents have changed.
+    pub fn share_again(&mut self) {
+        let floating = self.nodes.iter().filter(|(_, data)| !data.is_pinned());
+        let mut shared = Shared::with_room(self.nodes.values().iter().filter(|data| !data.is_pinned()).count());
+        floating.for_each(|(node, data)| shared.insert(node, data, &self.lists));
+        self.shared = shared;
+    }
+
     #[inline]
     pub fn operands(&self, node: Node) -> &[Node] {
         self.nodes[node].operands_in(&self.lists)
@@ -152,6 +160,8 @@ pub struct Function {
     pub hot_count: u64,
     /// How deep the calls that have been inlined into it are nested.
     pub inlining_depth: u32,
+    /// Whether it was simplified in its own module, and has not changed since that joined a whole program.
+    pub is_simplified: bool,
     /// The position that new nodes get.
     pub position: Position,
     /// Where the body starts and ends in the source.
@@ -203,6 +213,7 @@ impl Function {
             entry_count: None,
             hot_count: 0,
             inlining_depth: 0,
+            is_simplified: false,
             position: Position::NONE,
             extent: (Position::NONE, Position::NONE),
             homes: Vec::new(),

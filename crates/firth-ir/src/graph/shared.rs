@@ -39,6 +39,14 @@ impl Shared {
         known
     }
 
+    /// Adds a node that no other equals, to a table that has room for it.
+    pub fn insert(&mut self, node: Node, data: &NodeData, lists: &[Node]) {
+        let hash = hash(data, lists);
+        let slot = self.probe(hash, |_| false);
+        self.slots[slot] = (hash, node);
+        self.count += 1;
+    }
+
     /// The first slot, from the one for `hash` on, that is free or holds the wanted node.
     #[inline]
     fn probe(&self, hash: u32, is_wanted: impl Fn(Node) -> bool) -> usize {

@@ -84,7 +84,7 @@ pub struct InlinedCall {
     /// The inlined call that it stood in, which comes earlier in the table.
     pub caller: Inlining,
     /// How many inlined calls it stood in.
-    depth: u32,
+    pub(crate) depth: u32,
 }
 
 /// How to find a value.
@@ -160,10 +160,10 @@ pub struct Binding {
 }
 
 #[derive(Clone, Debug)]
-struct SnapshotData {
-    inlining: Inlining,
+pub(crate) struct SnapshotData {
+    pub(crate) inlining: Inlining,
     /// A range of [`Snapshots::bindings`], with the variables of the callers first.
-    bindings: Range<u32>,
+    pub(crate) bindings: Range<u32>,
 }
 
 /// The snapshots of one function.
@@ -173,12 +173,12 @@ pub struct Snapshots {
     pub inlinings: Table<Inlining, InlinedCall>,
     /// The parameters, as the function receives them.
     pub entry: Snapshot,
-    table: Table<Snapshot, SnapshotData>,
-    bindings: Vec<Binding>,
+    pub(crate) table: Table<Snapshot, SnapshotData>,
+    pub(crate) bindings: Vec<Binding>,
     /// For a node that was made since the last commit, the older one whose place in the source's order it has.
-    stands_for: Table<Node, Node>,
+    pub(crate) stands_for: Table<Node, Node>,
     /// The addresses of the writes that were taken away since the last commit.
-    lost_writes: Vec<Node>,
+    pub(crate) lost_writes: Vec<Node>,
 }
 
 impl Default for Snapshots {

@@ -6,6 +6,7 @@ mod c_library;
 mod exceptions;
 mod jit;
 mod misuse;
+mod modules;
 
 use firth::ir::{Module, text};
 
