@@ -20,7 +20,7 @@ impl Clobbers {
     /// Whether it is worth compiling a function before the others.
     pub fn would_tell(symbols: &Symbols, symbol: Symbol, function: &Function) -> bool {
         let data = &symbols[symbol];
-        (data.is_local() && !data.attributes.has(Attributes::OPAQUE))
+        ((data.is_local() || data.is_in_program) && !data.attributes.has(Attributes::OPAQUE))
             && (function.folds && function.node_count() <= MAX_NODES)
             && function.nodes().all(|node| !matches!(function.op(node), Op::Call | Op::Asm))
     }

@@ -177,6 +177,9 @@ impl Default for Target {
 
 impl fmt::Debug for Target {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(self.triple())
+        match self.features {
+            0 => formatter.write_str(self.triple()),
+            features => write!(formatter, "{} with features {features:#x}", self.triple()),
+        }
     }
 }

@@ -38,6 +38,24 @@ pub struct Options {
     pub shadow_start: u64,
     /// Whether the result is for the back end, so that switches must be lowered and hints dropped.
     pub for_back_end: bool,
+    /// Which phases of the pipeline run.
+    pub phases: Phases,
+    /// In a whole program, a number for each unit. Code may only move between units that have the same.
+    pub unit_kinds: Vec<usize>,
+}
+
+/// How much of the pipeline a module goes through.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Phases {
+    /// All.
+    #[default]
+    All,
+    /// All, and the module is saved in [`Report::saved`] once it is simplified.
+    AllAndSave,
+    /// Those that look across functions, for a whole program that is merged from saved modules.
+    Program,
+    /// The rest, for one unit of such a program.
+    Unit,
 }
 
 /// A decision of a pass.
@@ -68,6 +86,8 @@ pub struct Report {
     pub checkpoints: Vec<Checkpoint>,
     /// The first fault that one of the user's passes left, with the name of the pass. The module is then of no use.
     pub fault: Option<(&'static str, VerifyError)>,
+    /// The binary form of the simplified module, if [`Phases::AllAndSave`] asks for it.
+    pub saved: Option<Vec<u8>>,
     /// For one function, the copy that is to become its second version, and how many steps that has been through.
     pub(crate) second_version: Option<(Box<firth_ir::Function>, usize)>,
 }

@@ -17,7 +17,7 @@ use crate::module::{BottomUp, Callees};
 use crate::pass::Body;
 use crate::pipeline::{self, Since, Step};
 use crate::vectorize::versions::{self, dispatch::Dispatcher};
-use crate::{Context, Level, Options, Pass, Report, Watcher};
+use crate::{Context, Level, Options, Pass, Phases, Report, Watcher};
 
 /// Runs a worker on as many threads as the given number of nodes is worth, and waits for them.
 pub type Workers<'a> = &'a dyn Fn(usize, &(dyn Fn() + Sync));
@@ -47,12 +47,22 @@ pub fn optimize(
     options: &Options,
     workers: Workers<'_>,
 ) -> Result<Report, UnknownPass> {
+    optimize_units(module, &[target], options, workers)
+}
+
+/// The same with a target for each [unit](firth_ir::SymbolData::unit).
+pub fn optimize_units(
+    module: &mut Module,
+    targets: &[&dyn Target],
+    options: &Options,
+    workers: Workers<'_>,
+) -> Result<Report, UnknownPass> {
     for name in options.settings.skipped_passes.iter().chain(options.dump_after.iter().filter(|&name| name != "all")) {
         find_pass(options, name)?;
     }
     let levels = resolve_settings(module, options)?;
     let is_counted = firth_profile::has_counts_to_merge(module);
-    let runner = Runner { target, options, is_counted, optional_runs: AtomicU32::new(0) };
+    let runner = Runner { targets, options, is_counted, optional_runs: AtomicU32::new(0) };
     let mut session = Session { runner, workers, dispatcher: None, report: Report::default() };
     let is_wanted = |&&(since, pass): &&Step| match pass.body {
         Body::Function(_) => levels.iter().any(|&level| since.includes(level, is_counted)),
@@ -68,9 +78,18 @@ pub fn optimize(
         }
     } else {
         let extra: Vec<Step> = options.extra_passes.iter().map(|&pass| (Since::O0, pass)).collect();
-        session.run(module, &chosen(&[&[(Since::O0, START)], pipeline::PREPARE]));
-        session.run_bottom_up(module, &chosen(&[pipeline::SIMPLIFY, &extra]));
-        session.run(module, &chosen(&[pipeline::FINISH]));
+        if options.phases != Phases::Unit {
+            let start = if options.phases == Phases::Program { &[][..] } else { &[(Since::O0, START)] };
+            session.run(module, &chosen(&[start, pipeline::PREPARE]));
+            session.run_bottom_up(module, &chosen(&[pipeline::SIMPLIFY, &extra]));
+            session.run(module, &chosen(&[pipeline::TRIM]));
+        }
+        if options.phases == Phases::AllAndSave {
+            session.report.saved = Some(session.runner.timed("save IR", &mut session.report, || module.to_bytes()));
+        }
+        if options.phases != Phases::Program {
+            session.run(module, &chosen(&[pipeline::FINISH]));
+        }
     }
     if options.for_back_end {
         drop_memory_graphs(module);
@@ -84,7 +103,12 @@ fn resolve_settings(module: &mut Module, options: &Options) -> Result<Vec<Level>
     let mut levels = Vec::new();
     for symbol in module.symbols.keys() {
         let Some(function) = &mut module.bodies[symbol] else { continue };
-        function.resolve_settings(&options.settings, module.symbols[symbol].attributes);
+        match options.phases {
+            Phases::All | Phases::AllAndSave => {
+                function.resolve_settings(&options.settings, module.symbols[symbol].attributes);
+            }
+            phases => function.is_simplified = phases == Phases::Program,
+        }
         for change in &function.overrides {
             if let Override::Skip(name) | Override::Allow(name) = change {
                 find_pass(options, name)?;
@@ -186,7 +210,7 @@ impl Session<'_> {
             copies.extend(report.second_version.take().map(|(copy, done)| (symbol, *copy, done)));
             self.report.absorb(report);
         }
-        if let (Some(&(.., done)), Some(upgrade)) = (copies.first(), self.runner.target.upgrade()) {
+        if let (Some(&(.., done)), Some(upgrade)) = (copies.first(), self.runner.targets[0].upgrade()) {
             let dispatcher = *self.dispatcher.get_or_insert_with(|| Dispatcher::new(module, upgrade, &copies[0].1));
             let add = |(symbol, copy, _)| dispatcher.add_version(module, symbol, copy);
             let versions: Vec<Symbol> = copies.into_iter().map(add).collect();
@@ -197,7 +221,7 @@ impl Session<'_> {
 
 /// The part of a session that its threads share.
 struct Runner<'a> {
-    target: &'a dyn Target,
+    targets: &'a [&'a dyn Target],
     options: &'a Options,
     /// Whether the module counts for coverage or a profile.
     is_counted: bool,
@@ -205,6 +229,10 @@ struct Runner<'a> {
 }
 
 impl Runner<'_> {
+    fn target_of(&self, symbols: &Symbols, symbol: Symbol) -> &dyn Target {
+        self.targets.get(symbols[symbol].unit as usize).copied().unwrap_or(self.targets[0])
+    }
+
     fn run_module_pass(&self, module: &mut Module, pass: &Pass, report: &mut Report) {
         let Body::Module(run) = pass.body else { return };
         if self.allows(pass, &self.options.settings, "the module", report) {
@@ -229,8 +257,9 @@ impl Runner<'_> {
         report: &mut Report,
     ) {
         let name = &module.symbols[symbol].name;
-        let own_target = self.target.for_function(function);
-        let target = own_target.as_deref().unwrap_or(self.target);
+        let usual_target = self.target_of(&module.symbols, symbol);
+        let own_target = usual_target.for_function(function);
+        let target = own_target.as_deref().unwrap_or(usual_target);
         let mut context = Context::new(symbol, &module.symbols, target, self.options);
         context.callees = order.map(|order| Callees::new(module, order));
         context.settings = function.settings.clone();
@@ -240,7 +269,8 @@ impl Runner<'_> {
             let Body::Function(run) = pass.body else { continue };
             let is_repeat =
                 passes[since_last_edit..index].iter().any(|earlier| earlier.1.name == pass.name && applies(earlier));
-            if is_repeat || !self.allows(pass, &context.settings, name, report) {
+            let is_done = function.is_simplified && pipeline::REVISIT.iter().all(|step| step.1.name != pass.name);
+            if is_repeat || is_done || !self.allows(pass, &context.settings, name, report) {
                 continue;
             }
             let _activity = activity::enter(name, pass.name);
@@ -294,7 +324,7 @@ impl Runner<'_> {
     /// Takes a checkpoint of the watched function. One that still has its memory graph was not edited since the last.
     fn watch(&self, symbols: &Symbols, symbol: Symbol, function: &mut Function, pass: &Pass, report: &mut Report) {
         if self.options.watched == Some(symbol) && !function.has_memory_graph() {
-            let watcher = Watcher { symbol, symbols, target: self.target };
+            let watcher = Watcher { symbol, symbols, target: self.target_of(symbols, symbol) };
             report.checkpoints.push(watcher.take(function, pass.name, pass.summary));
         }
     }
@@ -304,7 +334,7 @@ impl Runner<'_> {
         if self.options.dump_after.iter().any(|name| name == pass.name || name == "all") {
             let name = &module.symbols[symbol].name;
             // The graph goes into a copy, so that looking at it changes nothing.
-            let watcher = Watcher { symbol, symbols: &module.symbols, target: self.target };
+            let watcher = Watcher { symbol, symbols: &module.symbols, target: self.target_of(&module.symbols, symbol) };
             let with_memory = (pass.name == parallelize::PASS.name).then(|| watcher.with_memory(function));
             let shown = with_memory.as_ref().unwrap_or(function);
             _ = writeln!(report.log, "; {name} after {}\n{}", pass.name, shown.text(&module.symbols));

@@ -29,7 +29,7 @@ pub fn compile(mut module: Module, emit: Emit, options: &Options) -> Result<Outp
     })
 }
 
-fn write(unit: Unit, emit: Emit, options: &Options, output: &mut Output) -> Result<Vec<u8>, Error> {
+pub fn write(unit: Unit, emit: Emit, options: &Options, output: &mut Output) -> Result<Vec<u8>, Error> {
     if emit == Emit::Object && !unit.needs_assembler() {
         return output.timed("write object", || unit.into_object()).map_err(|error| Error::new(error.message));
     }

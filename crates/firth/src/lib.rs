@@ -28,6 +28,8 @@
 //! | run code in this process | [`Jit`] |
 //! | read the graph and its analyses, or add a pass | [`ir::analysis`], [`Pass`] |
 //! | measure coverage, or optimize with a profile | [`profile`] |
+//! | merge, save and load modules | [`Module::merge`](ir::Module::merge), [`Module::to_bytes`](ir::Module::to_bytes) |
+//! | optimize separately compiled modules as one program | [`whole_program`] |
 //!
 //! # Stability
 //!
@@ -53,6 +55,7 @@ mod personality;
 pub mod profile;
 mod threads;
 mod trace;
+pub mod whole_program;
 
 pub use compile::compile;
 pub use error::{Error, Position};

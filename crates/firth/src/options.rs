@@ -74,6 +74,8 @@ pub struct Options {
     pub object: ObjectOptions,
     /// Whether to collect [`Output::frames`](crate::Output::frames).
     pub measure_frames: bool,
+    /// Whether to save [`Output::ir`](crate::Output::ir), for a [whole program](crate::whole_program).
+    pub save_ir: bool,
     /// Whether a product and a sum of floats may become one operation that rounds once, where there is one.
     pub fuse_floats: bool,
     /// How register copies are removed, in place of the level's choice.
@@ -113,7 +115,7 @@ pub struct Options {
 
 impl Options {
     /// The settings of a function that asks for no others.
-    fn settings(&self) -> Settings {
+    pub(crate) fn settings(&self) -> Settings {
         let switches = [
             (self.null_is_valid, Switches::NULL_IS_VALID),
             (self.fuse_floats, Switches::FUSE_FLOATS),
@@ -151,6 +153,8 @@ impl Options {
             sanitizers: self.sanitizers,
             shadow_start: firth_codegen::backend_of(self.target).shadow_start(),
             for_back_end: emit != Emit::Ir,
+            phases: firth_opt::Phases::All,
+            unit_kinds: Vec::new(),
         }
     }
 

@@ -11,6 +11,9 @@ use crate::coalescing::CopyStatistics;
 pub struct Output {
     /// The object file, or the text in UTF-8.
     pub bytes: Vec<u8>,
+    /// The module as it was after inlining, if [`Options::save_ir`](crate::Options::save_ir) asks for it and the module
+    /// can be part of a [whole program](crate::whole_program).
+    pub ir: Option<Vec<u8>>,
     /// The time of each phase and pass, in the order in which they first ran.
     pub timings: Vec<Timing>,
     /// What the optimizer did and did not do, if [`Options::remarks`](crate::Options::remarks) asks for it.

@@ -61,6 +61,29 @@ impl Threads {
         self.run(nodes / NODES_PER_THREAD, worker);
     }
 
+    /// What `work` gives for each item, in order. The items with the most `nodes` go first.
+    pub(crate) fn map<T: Send, R: Send>(
+        &self,
+        items: Vec<T>,
+        nodes: impl Fn(&T) -> usize,
+        work: impl Fn(T) -> R + Sync,
+    ) -> Vec<R> {
+        let total = items.iter().map(&nodes).sum();
+        let mut queue: Vec<(usize, T)> = items.into_iter().enumerate().collect();
+        queue.sort_by_cached_key(|(_, item)| nodes(item));
+        let (queue, results) = (Mutex::new(queue), Mutex::new(Vec::new()));
+        let next = || lock(&queue).pop();
+        self.share(total, &|| {
+            while let Some((index, item)) = next() {
+                let result = work(item);
+                lock(&results).push((index, result));
+            }
+        });
+        let mut results = std::mem::take(&mut *lock(&results));
+        results.sort_unstable_by_key(|entry| entry.0);
+        results.into_iter().map(|entry| entry.1).collect()
+    }
+
     /// Runs `worker` on this thread and on others, `wanted` in all at most, and waits for them.
     fn run(&self, wanted: usize, worker: &(dyn Fn() + Sync)) {
         if wanted <= 1 {

@@ -181,7 +181,7 @@ impl<'u> Printer<'u> {
         let is_defined = symbol.definition != Definition::Elsewhere;
         match symbol.binding {
             Binding::Temporary => return Ok(()),
-            Binding::Global if is_defined => writeln!(self.out, "\t.globl {name}")?,
+            Binding::Global if is_defined || symbol.is_required => writeln!(self.out, "\t.globl {name}")?,
             Binding::Weak => writeln!(self.out, "\t.weak {name}")?,
             Binding::Local | Binding::Global => {}
         }

@@ -113,7 +113,7 @@ impl<'a> SymbolTable<'a> {
     const FIRST_SECTION: u32 = 2;
 
     fn new(image: &'a Image, source: &'a str) -> Self {
-        let mut has_row: Vec<bool> = image.symbols.iter().map(|symbol| symbol.is_named_definition()).collect();
+        let mut has_row: Vec<bool> = image.symbols.iter().map(|symbol| symbol.is_always_listed()).collect();
         for relocation in image.sections.iter().flat_map(|section| &section.relocations) {
             has_row[relocation.target.index()] |= section_relative(image, relocation).is_none();
         }

@@ -38,6 +38,7 @@ impl<'a> Unit<'a> {
         for symbol in module.symbols.keys() {
             unit.symbols.push(declaration(module, symbol)?);
         }
+        module.required.iter().for_each(|symbol| unit.symbols[symbol.index()].is_required = true);
         unit.runtime_symbols.extend(module.symbols.library.iter().rev().map(|(name, symbol)| (&**name, id(*symbol))));
 
         for (symbol, mut function) in functions {
@@ -203,7 +204,8 @@ fn declaration(module: &Module, symbol: firth_ir::Symbol) -> Result<Symbol<'_>, 
     let kind = match &module.symbols[target] {
         SymbolData { thread_local: Some(_), .. } => elf::STT_TLS,
         SymbolData { kind: SymbolKind::Function, .. } => elf::STT_FUNC,
-        SymbolData { kind: SymbolKind::Label, .. } => return Ok(Symbol::label(definition)),
+        SymbolData { kind: SymbolKind::Label, .. } if target == symbol => return Ok(Symbol::label(definition)),
+        SymbolData { kind: SymbolKind::Label, .. } => elf::STT_NOTYPE,
         _ => elf::STT_OBJECT,
     };
     let binding = match declared.linkage {
@@ -217,7 +219,7 @@ fn declaration(module: &Module, symbol: firth_ir::Symbol) -> Result<Symbol<'_>, 
         Visibility::Protected if !declared.is_local() => elf::STV_PROTECTED,
         _ => elf::STV_DEFAULT,
     };
-    Ok(Symbol { name: &declared.name, kind, binding, visibility, definition })
+    Ok(Symbol { name: &declared.name, kind, binding, visibility, definition, is_required: false })
 }
 
 /// The definition at the end of a chain of aliases, or the symbol itself if it is no alias.

@@ -68,11 +68,18 @@ pub struct Symbol<'a> {
     pub binding: Binding,
     pub visibility: elf::SymbolVisibility,
     pub definition: Definition,
+    /// Whether it is listed even if it is neither defined nor used.
+    pub is_required: bool,
 }
 
 impl Symbol<'_> {
     pub fn label(definition: Definition) -> Self {
-        Self { name: "", kind: elf::STT_NOTYPE, binding: Binding::Temporary, visibility: elf::STV_DEFAULT, definition }
+        let (kind, visibility) = (elf::STT_NOTYPE, elf::STV_DEFAULT);
+        Self { name: "", kind, binding: Binding::Temporary, visibility, definition, is_required: false }
+    }
+
+    pub fn is_always_listed(&self) -> bool {
+        self.is_required || self.is_named_definition()
     }
 
     pub fn is_named_definition(&self) -> bool {
@@ -279,7 +286,7 @@ impl<'a> Unit<'a> {
 
     /// For each symbol, whether the output mentions it. A declaration that nothing uses must leave no trace.
     pub(super) fn mentioned_symbols(&self) -> Vec<bool> {
-        let mut mentioned: Vec<bool> = self.symbols.iter().map(Symbol::is_named_definition).collect();
+        let mut mentioned: Vec<bool> = self.symbols.iter().map(Symbol::is_always_listed).collect();
         for fixup in self.pieces.iter().flat_map(|piece| &piece.body.fixups) {
             mentioned[fixup.target.index()] = true;
             if let FixupKind::Difference { base, .. } = fixup.kind {

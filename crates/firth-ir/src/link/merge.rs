@@ -83,7 +83,12 @@ struct Merger {
 }
 
 impl Merger {
-    fn add(&mut self, mut module: Module, symbols: Table<Symbol, Symbol>, lost: &BitSet<Symbol>) -> Result<(), MergeError> {
+    fn add(
+        &mut self,
+        mut module: Module,
+        symbols: Table<Symbol, Symbol>,
+        lost: &BitSet<Symbol>,
+    ) -> Result<(), MergeError> {
         let whole = &mut self.whole;
         let file = |path: &String| *self.files.entry(path.clone()).or_insert_with(|| whole.files.push(path.clone()));
         let files = module.files.values().iter().map(file).collect();
@@ -115,7 +120,8 @@ impl Merger {
         whole.destructors.append(&mut module.destructors);
         whole.required.append(&mut module.required);
         whole.misuse = take(&mut whole.misuse).or(module.misuse);
-        let (types, declarations) = (first_type..whole.debug.types.len(), first_declaration..whole.debug.declarations.len());
+        let (types, declarations) =
+            (first_type..whole.debug.types.len(), first_declaration..whole.debug.declarations.len());
         self.sources.push(Source { name: module.name, types, declarations });
         Ok(())
     }

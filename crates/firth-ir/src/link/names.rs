@@ -25,7 +25,8 @@ pub fn words(text: &str) -> impl Iterator<Item = (&str, &str)> {
 
 /// Gives a new name to each local symbol that has that of a global one, or of an earlier local one.
 pub(super) fn make_unique(module: &mut Module) -> Result<(), MergeError> {
-    let (locals, globals): (Vec<Symbol>, Vec<Symbol>) = module.symbols.keys().partition(|&it| module.symbols[it].is_local());
+    let (locals, globals): (Vec<Symbol>, Vec<Symbol>) =
+        module.symbols.keys().partition(|&it| module.symbols[it].is_local());
     let mut taken: FxHashSet<&str> = globals.iter().map(|&symbol| module.symbols[symbol].name.as_str()).collect();
     let clashing: Vec<Symbol> = locals.into_iter().filter(|&it| !taken.insert(&module.symbols[it].name)).collect();
     if clashing.is_empty() {

@@ -18,8 +18,8 @@ use super::{MergeError, Source, names};
 use crate::binary::{Renumbering, Stored};
 use crate::debug::{DeclarationId, DeclarationKind, TypeId};
 use crate::{
-    BitSet, Data, FileId, Function, Handle, Initializer, Linkage, Lists, Module, Op, Position, SlotName, Symbol, SymbolData,
-    SymbolKind, Table, Visibility,
+    BitSet, Data, FileId, Function, Handle, Initializer, Linkage, Lists, Module, Op, Position, SlotName, Symbol,
+    SymbolData, SymbolKind, Table, Visibility,
 };
 
 /// The largest constant whose contents the other units are told.

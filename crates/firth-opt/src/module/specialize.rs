@@ -95,7 +95,7 @@ fn add_copy(module: &mut Module, plan: &Plan) -> Symbol {
     let name = format!("{}.constant.{}", original.name, module.symbols.len());
     let mut data = SymbolData::new(name, SymbolKind::Function, Linkage::Internal);
     (data.attributes, data.align, data.position) = (original.attributes, original.align, original.position);
-    data.section = original.section.clone();
+    (data.section, data.unit) = (original.section.clone(), original.unit);
     let copy = module.declare(data);
     module.debug.copies.push((copy, plan.original));
     let mut body = module.body(plan.original).expect("only definitions are copied").clone();

@@ -72,11 +72,16 @@ pub(crate) const SIMPLIFY: &[Step] = &[
     (O2, control::tail_recursion::PASS),
 ];
 
+/// Then the module as a whole again. After this it may be saved, and go through all the above in a whole program.
+pub(crate) const TRIM: &[Step] =
+    &[(O1, module::dead_symbols::PASS), (O2, module::signatures::PASS), (O2, module::statics::PASS)];
+
+/// What may change a function that was simplified before its module joined a whole program. If these do nothing, it
+/// skips the other passes of [`SIMPLIFY`].
+pub(crate) const REVISIT: &[Step] = &[(O1, scalar::fold_globals::PASS), (O1, module::inline::PASS)];
+
 /// Last, what would hinder inlining or is best done once.
 pub(crate) const FINISH: &[Step] = &[
-    (O1, module::dead_symbols::PASS),
-    (O2, module::signatures::PASS),
-    (O2, module::statics::PASS),
     (O0, sanitize::RACES),
     (O0, sanitize::FEEDBACK),
     (O2, module::tabulate_switches::PASS),
@@ -130,7 +135,7 @@ pub(crate) const LOWER: &[Step] = &[
 /// Every pass, once, in the order of first appearance.
 pub fn passes() -> Vec<Pass> {
     let mut passes: Vec<Pass> = Vec::new();
-    for &(_, pass) in [PREPARE, SIMPLIFY, FINISH, LOWER].into_iter().flatten() {
+    for &(_, pass) in [PREPARE, SIMPLIFY, TRIM, FINISH, LOWER].into_iter().flatten() {
         if passes.iter().all(|known| known.name != pass.name) {
             passes.push(pass);
         }

@@ -1,6 +1,6 @@
 //! Why each pass stands where it does.
 
-use super::{FINISH, LOWER, PREPARE, SIMPLIFY};
+use super::{FINISH, LOWER, PREPARE, SIMPLIFY, TRIM};
 use crate::Pass;
 use crate::control::{decide_branches, if_convert, lower_switches, merge_tests, tail_recursion, thread_jumps};
 use crate::loops::{
@@ -118,7 +118,7 @@ const ORDER: &[Constraint] = &[
 
 /// The places of a pass's first run and of its last.
 fn runs(pass: Pass) -> [usize; 2] {
-    let steps = [PREPARE, SIMPLIFY, FINISH, LOWER].concat();
+    let steps = [PREPARE, SIMPLIFY, TRIM, FINISH, LOWER].concat();
     let is_it = |step: &super::Step| step.1.name == pass.name;
     [steps.iter().position(is_it), steps.iter().rposition(is_it)].map(|place| place.expect("the pipeline has the pass"))
 }

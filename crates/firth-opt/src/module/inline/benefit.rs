@@ -13,7 +13,7 @@ use std::sync::OnceLock;
 
 use firth_ir::analysis::{ControlFlow, Frequencies, Heat, PointerUse, Roots};
 use firth_ir::internal::*;
-use firth_ir::{Attributes, BitSet, Effect, Function, Node, Op, Param, Symbol};
+use firth_ir::{Attributes, BitSet, Effect, Function, Node, Op, Param, Symbol, link};
 
 use super::quick_exit;
 use crate::module::Callees;
@@ -59,6 +59,8 @@ pub(crate) struct Summary {
     /// Whether nothing is left of it if all its arguments are constants.
     folds_away: bool,
     has_loop: bool,
+    /// Whether it relies on what only its own object has: the names that its assembly uses, or the routine that catches.
+    needs_own_unit: bool,
     /// Its quick exit as a function, once a caller has asked for that.
     quick_exit: OnceLock<Option<Box<Function>>>,
     /// One for each parameter.
@@ -94,9 +96,17 @@ impl Summary {
             frame_bytes: function.slots.values().iter().fold(0, |sum, slot| sum.saturating_add(slot.size)),
             folds_away: !has_loop && function.blocks.values().iter().flat_map(|data| &data.nodes).all(only_computes),
             has_loop,
+            needs_own_unit: function.catches() || link::asm_templates(function).any(|text| !text.trim().is_empty()),
             quick_exit: OnceLock::new(),
             savings: savings(function),
         })
+    }
+
+    /// Whether the code of `callee`, which this sums up, may go into the unit of the function at hand.
+    pub(super) fn can_move(&self, context: &Context<'_>, callee: Symbol) -> bool {
+        let kind = |symbol: Symbol| context.options.unit_kinds.get(context.symbols[symbol].unit as usize);
+        !is_foreign(context, callee)
+            || (!self.needs_own_unit && kind(callee) == kind(context.symbol) && context.symbols.is_final(callee))
     }
 
     /// How much the caller grows if `call` is inlined.
@@ -114,6 +124,11 @@ impl Summary {
         });
         self.size.saturating_sub(size::of_node(function, call) + saved.sum::<u32>().min(self.size / 2))
     }
+}
+
+/// Whether a function is from another unit of a whole program.
+fn is_foreign(context: &Context<'_>, callee: Symbol) -> bool {
+    context.symbols[callee].unit != context.symbols[context.symbol].unit
 }
 
 fn savings(function: &Function) -> Vec<Saving> {
@@ -174,7 +189,10 @@ pub(super) fn choose<'a>(
             let Some((body, summary)) = callees.get(symbol).filter(|(body, _)| fits(function, call, body)) else {
                 continue;
             };
-            if context.symbols[symbol].attributes.has(Attributes::ALWAYS_INLINE) {
+            if !summary.can_move(context, symbol) {
+                continue;
+            }
+            if context.symbols[symbol].attributes.has(Attributes::ALWAYS_INLINE) && !is_foreign(context, symbol) {
                 chosen.push((call, body));
             } else if by_benefit
                 && !function.call_attributes(call).has(Attributes::MUST_TAIL)

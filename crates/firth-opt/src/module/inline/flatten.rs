@@ -16,7 +16,8 @@ pub(super) fn run(function: &mut Function, context: &Context<'_>, callees: Calle
         let mut room = MAX_NODES.saturating_sub(function.node_count());
         let choose = |call: Node| {
             let symbol = function.callee(call)?;
-            let (body, _) = callees.get(symbol).filter(|(body, _)| fits(function, call, body))?;
+            let (body, _) =
+                callees.get(symbol).filter(|(body, it)| fits(function, call, body) && it.can_move(context, symbol))?;
             let is_recursive = body.nodes().any(|node| body.callee(node) == Some(symbol));
             room = room.checked_sub(body.node_count()).filter(|_| !is_recursive && can_hold(context, body))?;
             Some((call, body))
