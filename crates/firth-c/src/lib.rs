@@ -25,12 +25,13 @@ mod types;
 /// diagnostics, there is no module.
 pub fn compile(preprocessor: &mut preprocess::Preprocessor<'_>) -> Option<firth::ir::Module> {
     let unit = parse::parse(preprocessor);
+    let macros = preprocessor.macro_history();
     let context = &mut *preprocessor.context;
     if context.diagnostics.has_errors() {
         return None;
     }
     context.check_sizes(&unit);
-    let (module, errors) = lower::lower(&unit, context);
+    let (module, errors) = lower::lower(&unit, context, macros);
     for (location, message) in errors {
         context.error(location, message);
     }

@@ -37,8 +37,14 @@ pub struct Options {
     pub no_asm_keywords: bool,
     /// Any level but `-O0`.
     pub optimize: bool,
-    /// `-g`.
+    /// `-g`: describe types and variables.
     pub debug_info: bool,
+    /// `-g3`.
+    pub describes_macros: bool,
+    /// `-fno-eliminate-unused-debug-types`.
+    pub describes_unused_types: bool,
+    /// `-fwhole-program`: other units name only `main`, and what is marked `externally_visible` or `used`.
+    pub is_whole_program: bool,
     /// `-fcondition-coverage`: functions list their decisions.
     pub condition_coverage: bool,
     /// `--coverage`: every statement needs its marker.

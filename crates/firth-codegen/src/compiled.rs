@@ -73,6 +73,8 @@ pub enum RelocationKind {
     TlsInitialExec,
     /// The distance to the argument that `__tls_get_addr` takes for the variable.
     TlsGeneralDynamic,
+    /// The distance to the variable's descriptor.
+    TlsDescriptor,
     /// As `Call`, in a jump.
     Jump,
     /// The two parts of an address, for a processor whose instructions hold neither whole: the distance to its page,

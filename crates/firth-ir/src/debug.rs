@@ -3,7 +3,7 @@
 //! A front end needs none of this for line numbers and backtraces: positions give those. Nothing here affects the
 //! code, and IR text leaves it out.
 
-use crate::{Node, Position, Symbol, Table, Variable};
+use crate::{FileId, Node, Position, Symbol, Table, Variable};
 
 crate::handle! {
     /// A type of the source language. [`TypeId::NONE`] stands for `void`.
@@ -219,6 +219,47 @@ pub enum Storage {
 #[derive(Clone, Copy, Debug)]
 pub struct Scope(pub(crate) crate::snapshot::Snapshot);
 
+/// One step in the history of a preprocessor's macros. Lines count within the file that was entered last, and what is
+/// defined from the start has line 0.
+#[derive(Clone, Debug)]
+pub enum MacroStep<File = FileId> {
+    /// Reading goes on in another file. The first step enters the main one.
+    Enter {
+        /// The line that includes it.
+        line: u32,
+        /// The file.
+        file: File,
+    },
+    /// That file ends.
+    Leave,
+    /// A macro is defined.
+    Define {
+        /// Where.
+        line: u32,
+        /// Its name, any parameters, a space and its body, as in `MAX(a,b) (a > b ? a : b)`.
+        text: String,
+    },
+    /// A macro ends.
+    Undefine {
+        /// Where.
+        line: u32,
+        /// Its name.
+        text: String,
+    },
+}
+
+impl<File> MacroStep<File> {
+    /// The same step, with another number for its file.
+    pub fn map_file<Other>(self, renumber: impl FnOnce(File) -> Other) -> MacroStep<Other> {
+        match self {
+            MacroStep::Enter { line, file } => MacroStep::Enter { line, file: renumber(file) },
+            MacroStep::Leave => MacroStep::Leave,
+            MacroStep::Define { line, text } => MacroStep::Define { line, text },
+            MacroStep::Undefine { line, text } => MacroStep::Undefine { line, text },
+        }
+    }
+}
+
 /// The types and declarations of a module.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -229,4 +270,6 @@ pub struct DebugInfo {
     pub declarations: Table<DeclarationId, Declaration>,
     /// The functions that are copies of others, each before the original whose declaration describes it too.
     pub copies: Vec<(Symbol, Symbol)>,
+    /// The macros, if debuggers are to expand them. They belong to one source, and a saved module has none.
+    pub macros: Vec<MacroStep>,
 }

@@ -139,6 +139,9 @@ pub struct SymbolData {
     pub visibility: Visibility,
     /// Whether this module defines it.
     pub defined: bool,
+    /// Whether any definition that is interposed for this one does the same. Then the module's own calls go straight
+    /// to it, and may be inlined. IR text does not keep this.
+    pub trusted: bool,
     /// Whether it stays, as it is, though nothing visible refers to it.
     pub keep: bool,
     /// Whether the linker keeps it when it drops the sections that nothing refers to.
@@ -178,6 +181,7 @@ impl SymbolData {
             kind,
             linkage,
             visibility: Visibility::Default,
+            trusted: false,
             keep: false,
             retain: false,
             section: None,
@@ -255,7 +259,8 @@ impl Symbols {
         match data.linkage {
             Linkage::Weak | Linkage::Common => false,
             Linkage::InlineOnly => data.defined,
-            _ => data.defined && (self.binds_locally(symbol) || data.attributes.has(Attributes::INLINE_HINT)),
+            _ if data.trusted || data.attributes.has(Attributes::INLINE_HINT) => data.defined,
+            _ => data.defined && self.binds_locally(symbol),
         }
     }
 }

@@ -62,6 +62,8 @@ pub struct Invocation {
     pub relocation_model: RelocationModel,
     pub extensions: Extensions,
     pub tls_model: Option<TlsModel>,
+    /// `-fno-semantic-interposition`.
+    pub trusts_definitions: bool,
     /// What every function gets besides its own attributes, and its least alignment.
     pub function_attributes: Attributes,
     pub function_alignment: u32,

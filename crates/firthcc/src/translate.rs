@@ -67,6 +67,9 @@ pub fn translate_for_code(
         function.attributes |= invocation.function_attributes;
         function.align = function.align.max(invocation.function_alignment);
     }
+    if invocation.trusts_definitions {
+        module.symbols.values_mut().iter_mut().for_each(|symbol| symbol.trusted = true);
+    }
     if let Some(least) = invocation.tls_model {
         // The models are ordered from the most general to the fastest.
         for model in module.symbols.values_mut().iter_mut().filter_map(|symbol| symbol.thread_local.as_mut()) {

@@ -26,10 +26,10 @@ impl Checker<'_, '_> {
         let ty = self.unit.type_of(expr);
         match self.types().kind(ty) {
             TypeKind::Array(..) | TypeKind::Function(_) => {
-                self.keep_in_memory(expr);
-                self.check_decay(expr);
-                let pointer = self.unit.types.decayed(ty);
-                Ok(self.make(ExprKind::AddressOf(expr), pointer, self.location(expr)))
+                if self.unit.is_in_register(expr) {
+                    fail!(self, expr, "a 'register' array has no address");
+                }
+                Ok(self.decay(expr))
             }
             TypeKind::Record(_) | TypeKind::Enum(_) if !self.types().is_complete(ty) => {
                 fail!(self, expr, "this value has the incomplete type {}", self.describe(ty));
@@ -39,11 +39,18 @@ impl Checker<'_, '_> {
         }
     }
 
-    /// ISO C gives a `register` array no address. GCC allows some uses.
+    /// The pointer that an array or a function stands for.
+    pub(super) fn decay(&mut self, expr: ExprId) -> ExprId {
+        self.keep_in_memory(expr);
+        self.check_decay(expr);
+        let pointer = self.unit.types.decayed(self.unit.type_of(expr));
+        self.make(ExprKind::AddressOf(expr), pointer, self.location(expr))
+    }
+
     fn check_decay(&mut self, array: ExprId) {
         match self.unit.kind(self.unit.enclosing_object(array)) {
             ExprKind::Local(local) if self.unit.locals[local].declared_register => {
-                self.extension(array, "pointers into 'register' arrays")
+                self.extension(array, "subscripts of 'register' arrays")
             }
             ExprKind::Call(..) | ExprKind::Assign(..) | ExprKind::Conditional(..) => {
                 self.feature(array, crate::options::Standard::C99, "pointers into arrays that are not lvalues")

@@ -46,7 +46,8 @@ pub(crate) struct Specifiers {
 }
 
 impl Checker<'_, '_> {
-    pub fn check_empty_declaration(&mut self, specifiers: &Specifiers) {
+    /// Checks a declaration without a declarator. It `repeats_tag` if it ends in a tag that was known already.
+    pub fn check_empty_declaration(&mut self, specifiers: &Specifiers, repeats_tag: bool) {
         let is_automatic = matches!(specifiers.storage, Some(Storage::Auto | Storage::Register));
         if specifiers.inline || specifiers.no_return || specifiers.constexpr || is_automatic && self.scopes.depth() == 0
         {
@@ -63,7 +64,8 @@ impl Checker<'_, '_> {
             || has_tag && self.types().variant(specifiers.ty).typedef.is_some()
         {
             warning!(self, Constraint, specifiers.location, "this declares neither a name nor a tag");
-        } else if specifiers.typing == Typing::Implicit && (specifiers.storage.is_some() || specifiers.ty != Type::INT)
+        } else if repeats_tag && (specifiers.storage.is_some() || specifiers.ty != specifiers.ty.unqualified())
+            || specifiers.typing == Typing::Implicit && (specifiers.storage.is_some() || specifiers.ty != Type::INT)
         {
             warning!(self, Constraint, specifiers.location, "this declares nothing");
         }

@@ -71,7 +71,10 @@ impl Checker<'_, '_> {
     }
 
     pub fn subscript(&mut self, base: ExprId, index: ExprId, location: Location) -> Parsed<ExprId> {
-        let (base, index) = (self.value(base)?, self.value(index)?);
+        // This is the one use of a `register` array that GNU C allows.
+        let mut operand =
+            |expr| if self.types().is_array(self.unit.type_of(expr)) { Ok(self.decay(expr)) } else { self.value(expr) };
+        let (base, index) = (operand(base)?, operand(index)?);
         let (types, base_type, index_type) = (self.types(), self.unit.type_of(base), self.unit.type_of(index));
         if let (Some((lane, _)), true) = (types.vector(base_type), types.is_integer(index_type)) {
             let index = self.convert(index, Type::LONG);

@@ -7,10 +7,6 @@ use crate::options::DefaultVisibility;
 use crate::source::Location;
 use crate::tree::{Flags, Global, Linkage};
 
-/// What a count of `#pragma GCC unroll` is taken for if it is more than a number. A pragma is read ahead of the parser,
-/// which cannot evaluate it then.
-const USUAL_UNROLLING: u16 = 16;
-
 pub(crate) fn visibility_named(name: &str) -> Option<DefaultVisibility> {
     Some(match name {
         "default" => DefaultVisibility::Default,
@@ -31,8 +27,6 @@ pub(crate) struct Pragmas {
     /// What `#pragma GCC optimize` gives to the functions that follow, and what `push_options` has saved of that.
     pub optimization: Option<Name>,
     saved_optimizations: Vec<Option<Name>>,
-    /// What `#pragma GCC unroll` asks of the next loop.
-    pub unrolling: Option<u16>,
     /// Each weak name, with the name that it is an alias of.
     weak: Vec<(Name, Option<Name>, Location)>,
     renamed: Vec<(Name, Name)>,
@@ -89,12 +83,6 @@ impl Checker<'_, '_> {
                 let entry = (self.intern(old), self.intern(new));
                 self.pragmas.renamed.push(entry);
             }
-            ["GCC", "unroll", ref count @ ..] => {
-                self.pragmas.unrolling = Some(match count.first().map(|word| literal::number(word.as_bytes()))? {
-                    Ok((Numeral::Integer(times, _), false)) if count.len() == 1 => u16::try_from(times).ok()?,
-                    _ => USUAL_UNROLLING,
-                });
-            }
             ["GCC", "visibility", "push", kind] => self.pragmas.visibilities.push(visibility_named(kind)?),
             ["GCC", "visibility", "pop"] => _ = self.pragmas.visibilities.pop()?,
             ["GCC", "target", ref settings @ ..] => self.target_pragma(settings, location),
@@ -105,7 +93,7 @@ impl Checker<'_, '_> {
             ["scalar_storage_order", "big", ..] => {
                 _ = self.error(location, "a big-endian storage order is not supported")
             }
-            ["weak" | "redefine_extname", ..] | ["GCC", "visibility", ..] => return None,
+            ["weak" | "redefine_extname", ..] | ["GCC", "visibility" | "unroll", ..] => return None,
             _ => {}
         }
         Some(())

@@ -67,7 +67,7 @@ pub(crate) fn bare(name: &str) -> &str {
     name.strip_prefix("__").and_then(|rest| rest.strip_suffix("__")).unwrap_or(name)
 }
 
-const HINTS: &str = "cdecl designated_init externally_visible fastcall no_icf no_split_stack no_stack_limit \
+const HINTS: &str = "cdecl designated_init fastcall no_icf no_split_stack no_stack_limit \
     noclone nonstring reproducible stdcall sysv_abi tainted_args uninitialized unsequenced";
 const UNSUPPORTED: &str =
     "fentry_name fentry_section interrupt ms_hook_prologue no_caller_saved_registers scalar_storage_order";
@@ -91,6 +91,7 @@ pub(crate) fn attribute_named(name: &str) -> Option<Attribute> {
         "deprecated" => Flag(Flags::DEPRECATED),
         "destructor" => Destructor,
         "error" => Complaint(Flags::FORBIDDEN),
+        "externally_visible" => Flag(Flags::EXTERNALLY_VISIBLE),
         "fallthrough" => Flag(Flags::FALL_THROUGH),
         "flatten" => Generation(Code::FLATTEN),
         "force_align_arg_pointer" => Generation(Code::REALIGN_STACK | Code::NO_INLINE | Code::NO_TAIL_CALLS),

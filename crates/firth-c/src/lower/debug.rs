@@ -167,6 +167,9 @@ impl ModuleLowering<'_> {
                     .push(Declaration::new(DeclarationKind::Static(symbol), name, ty, position).within(parent));
             }
         }
+        if self.context.options.describes_unused_types {
+            unit.types.named().for_each(|ty| _ = self.type_id(ty));
+        }
         self.describe_pending_types();
     }
 

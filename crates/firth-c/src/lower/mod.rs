@@ -93,7 +93,11 @@ struct ModuleLowering<'a> {
 }
 
 /// Lowers a unit that has no errors. What only lowering can find wrong comes back beside the module.
-pub(crate) fn lower(unit: &Unit, context: &Context) -> (ir::Module, Vec<(Location, String)>) {
+pub(crate) fn lower(
+    unit: &Unit,
+    context: &Context,
+    macros: Vec<ir::debug::MacroStep<crate::source::FileId>>,
+) -> (ir::Module, Vec<(Location, String)>) {
     let mut lowering = ModuleLowering {
         unit,
         context,
@@ -134,6 +138,7 @@ pub(crate) fn lower(unit: &Unit, context: &Context) -> (ir::Module, Vec<(Locatio
     if context.options.debug_info {
         lowering.describe_static_variables();
     }
+    lowering.module.debug.macros = macros.into_iter().map(|step| step.map_file(|file| lowering.file(file))).collect();
     (lowering.module, lowering.errors)
 }
 

@@ -27,6 +27,15 @@ fn link_name<'a>(global: &Global, context: &'a Context) -> &'a str {
     context.names.text(global.symbol.unwrap_or(global.name)).trim_start_matches('*')
 }
 
+/// Whether a definition stays public in a unit that is the whole program.
+fn is_named_from_outside(global: &Global, name: &str) -> bool {
+    let attributes = &global.attributes;
+    attributes.has(Flags::EXTERNALLY_VISIBLE.with(Flags::USED))
+        || attributes.resolver.is_some()
+        || name == "main"
+        || ir::Symbols::LIBRARY_FUNCTIONS.contains(&name)
+}
+
 /// What a declaration promises about calls to a function.
 pub(super) fn call_attributes(global: &Global) -> Attributes {
     let returns = if global.attributes.has(Flags::NO_RETURN) { Attributes::NONE } else { Attributes::ALWAYS_RETURNS };
@@ -204,6 +213,9 @@ impl<'a> ModuleLowering<'a> {
         let kind = if is_function { SymbolKind::Function } else { SymbolKind::Data };
         let mut data = SymbolData::new(name, kind, self.linkage(global));
         let defined_here = is_defined(global) && !global.is_inline_only();
+        if options.is_whole_program && defined_here && !is_named_from_outside(global, &data.name) {
+            data.linkage = ir::Linkage::Internal;
+        }
         data.visibility = match attributes.visibility.or(defined_here.then_some(options.visibility)) {
             _ if data.is_local() => ir::Visibility::Default,
             Some(DefaultVisibility::Hidden | DefaultVisibility::Internal) => ir::Visibility::Hidden,

@@ -58,7 +58,7 @@ impl Parser<'_, '_> {
         let specifiers = self.specifiers(attributes)?;
         self.checker.emit_lengths(pending);
         if self.eat(Punct::Semicolon) {
-            self.checker.check_empty_declaration(&specifiers);
+            self.checker.check_empty_declaration(&specifiers, self.previous == self.after_known_tag);
             return Ok(());
         }
         let mut is_first = true;

@@ -48,6 +48,10 @@ struct Parser<'a, 'c> {
     unspecified_length: Option<Location>,
     /// The first nested function that starts in the first column, as if it were meant to be at file scope.
     unindented_definition: Option<Location>,
+    /// The latest `;` that came straight after a tag which was known already.
+    after_known_tag: Location,
+    /// The tokens of the count that `#pragma GCC unroll` gives for the next loop.
+    unroll_count: Vec<Token>,
 }
 
 /// Parses and checks a translation unit. The tree is whole only if no error was reported.
@@ -64,6 +68,8 @@ pub(crate) fn parse(preprocessor: &mut Preprocessor<'_>) -> Unit {
         open_prototypes: 0,
         unspecified_length: None,
         unindented_definition: None,
+        after_known_tag: Location::NONE,
+        unroll_count: Vec::new(),
     };
     parser.advance();
     if parser.token.kind == TokenKind::End {

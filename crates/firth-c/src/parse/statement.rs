@@ -171,13 +171,13 @@ impl Parser<'_, '_> {
             TokenKind::Keyword(Keyword::If) => self.scoped(Self::if_chain)?,
             TokenKind::Keyword(Keyword::Switch) => self.scoped(Self::switch_statement)?,
             TokenKind::Keyword(Keyword::While) => self.scoped(|parser| {
-                let unrolling = parser.checker.pragmas.unrolling.take();
+                let unrolling = parser.unrolling()?;
                 parser.advance();
                 let condition = parser.recovering_condition(Self::controlling_expression)?;
                 parser.loop_statement(Some(condition), None, true, unrolling)
             })?,
             TokenKind::Keyword(Keyword::Do) => self.scoped(|parser| {
-                let unrolling = parser.checker.pragmas.unrolling.take();
+                let unrolling = parser.unrolling()?;
                 parser.advance();
                 parser.loop_statement(None, None, false, unrolling)
             })?,
@@ -351,7 +351,7 @@ impl Parser<'_, '_> {
     }
 
     fn for_statement(&mut self) -> Parsed<StatementKind> {
-        let (block, unrolling) = (self.open_block(), self.checker.pragmas.unrolling.take());
+        let (unrolling, block) = (self.unrolling()?, self.open_block());
         self.advance();
         self.expect(Punct::LeftParen)?;
         self.eat_keyword(Keyword::Extension);

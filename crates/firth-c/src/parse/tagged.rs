@@ -21,6 +21,10 @@ impl Parser<'_, '_> {
         declares: bool,
         location: Location,
     ) -> Parsed<Type> {
+        if self.token.is(Punct::Semicolon) && tag.is_some_and(|tag| self.checker.scopes.find(Space::Tag, tag).is_some())
+        {
+            self.after_known_tag = self.token.location;
+        }
         let known = match tag {
             Some(tag) if declares => self.checker.scopes.find_here(Space::Tag, tag),
             Some(tag) => self.checker.scopes.find(Space::Tag, tag),

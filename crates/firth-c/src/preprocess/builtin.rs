@@ -30,6 +30,8 @@ pub(super) enum Builtin {
     Pragma,
     /// A name that `#pragma GCC poison` has banned.
     Poisoned,
+    /// A name that means something only in the body of a variadic macro.
+    Misplaced,
 }
 
 const BUILTINS: &[(&str, Builtin)] = &[
@@ -50,6 +52,7 @@ const BUILTINS: &[(&str, Builtin)] = &[
     ("__has_cpp_attribute", Builtin::HasAttribute),
     ("__has_c_attribute", Builtin::HasStandardAttribute),
     ("_Pragma", Builtin::Pragma),
+    ("__VA_ARGS__", Builtin::Misplaced),
 ];
 
 impl Preprocessor<'_> {
@@ -68,6 +71,12 @@ impl Preprocessor<'_> {
                 if !name.location.is_in_macro() {
                     let message = format!("use of poisoned name {}", self.describe(name));
                     self.context.error(name.location, message);
+                }
+                return false;
+            }
+            Builtin::Misplaced => {
+                if !name.location.is_in_macro() {
+                    self.warn_of_misplaced_arguments(name);
                 }
                 return false;
             }

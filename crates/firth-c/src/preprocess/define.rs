@@ -2,8 +2,8 @@
 
 use super::Preprocessor;
 use super::builtin::Builtin;
+use super::history::Event;
 use super::macros::{Definition, Form, Item, MacroId, Role};
-use super::print::Event;
 use crate::diagnostic::Warning;
 use crate::name::Name;
 use crate::options::Standard;
@@ -72,7 +72,8 @@ impl Preprocessor<'_> {
     }
 
     pub(super) fn is_defined(&self, name: Name) -> bool {
-        self.macros.get(name).is_some_and(|id| !matches!(self.macros[id].form, Form::Builtin(Builtin::Poisoned)))
+        let is_real = |id| !matches!(self.macros[id].form, Form::Builtin(Builtin::Poisoned | Builtin::Misplaced));
+        self.macros.get(name).is_some_and(is_real)
     }
 
     /// The definition of a macro that is not built in.
@@ -245,11 +246,7 @@ impl Preprocessor<'_> {
             );
         }
         if role == Role::Plain && self.word(token) == "__VA_ARGS__" {
-            self.context.warn(
-                Warning::Constraint,
-                token.location,
-                "'__VA_ARGS__' can stand only in a macro that has an unnamed '...'",
-            );
+            self.warn_of_misplaced_arguments(token);
         }
         self.macros.items.push(Item { token, role, is_stringified, pastes_left, pastes_right: false });
         if let Role::Optional(_) = role {
@@ -262,6 +259,11 @@ impl Preprocessor<'_> {
             self.macros.items[index].role = Role::Optional((self.macros.items.len() - index - 1) as u32);
         }
         Some(())
+    }
+
+    pub(super) fn warn_of_misplaced_arguments(&mut self, name: Token) {
+        let message = "'__VA_ARGS__' can stand only in a macro that has an unnamed '...'";
+        self.context.warn(Warning::Constraint, name.location, message);
     }
 
     fn role(&self, definition: &Definition, token: Token) -> Role {

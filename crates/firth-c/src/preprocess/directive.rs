@@ -2,7 +2,7 @@
 
 use super::Preprocessor;
 use super::conditional::Test;
-use super::print::{Event, Transition};
+use super::history::{Event, Transition};
 use crate::diagnostic::Warning;
 use crate::literal::Encoding;
 use crate::options::InputKind;

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use super::Preprocessor;
 use super::directive::Directive;
 use super::files::{Found, HeaderId, Search};
-use super::print::{Event, Transition};
+use super::history::{Event, Transition};
 use crate::diagnostic::Warning;
 use crate::lex::{Lexer, encoding};
 use crate::options::IncludeDirectory;

@@ -17,6 +17,7 @@ mod expand;
 mod expression;
 mod files;
 mod headers;
+mod history;
 mod include;
 mod macros;
 mod pragma;
@@ -57,8 +58,8 @@ pub struct Preprocessor<'a> {
     macros: macros::Macros,
     expander: expand::Expander,
     keywords: Vec<Option<Keyword>>,
-    /// What `-E` prints besides tokens. Present only when printing.
-    events: Option<Vec<print::Event>>,
+    /// What has happened between the tokens. Present only for `-E` and `-g3`.
+    events: Option<Vec<history::Event>>,
     /// `-CC`.
     keeps_macro_comments: bool,
     /// The next value of `__COUNTER__`.
@@ -89,7 +90,7 @@ impl<'a> Preprocessor<'a> {
             macros: macros::Macros::default(),
             expander: expand::Expander::default(),
             keywords: keyword::keywords_by_name(&context.options),
-            events: None,
+            events: context.options.describes_macros.then(Vec::new),
             keeps_macro_comments: false,
             counter: 0,
             inclusions: 0,
@@ -127,6 +128,11 @@ impl<'a> Preprocessor<'a> {
                 _ => return token,
             }
         }
+    }
+
+    /// Makes `tokens`, which have been through the preprocessor, the next that it gives.
+    pub(crate) fn give_back(&mut self, tokens: impl DoubleEndedIterator<Item = Token>) {
+        tokens.rev().for_each(|token| self.unread(Token { flags: Flags::NO_EXPAND, ..token }));
     }
 
     /// The keywords, and the names of the macros that are defined.

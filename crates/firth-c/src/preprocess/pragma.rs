@@ -3,8 +3,8 @@
 
 use super::Preprocessor;
 use super::builtin::Builtin;
+use super::history::{Event, Transition};
 use super::macros::Form;
-use super::print::{Event, Transition};
 use crate::diagnostic::{Severity, Warning};
 use crate::lex::Lexer;
 use crate::name::Name;

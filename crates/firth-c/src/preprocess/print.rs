@@ -1,10 +1,9 @@
 //! Writes the preprocessed text, as `-E` asks: tokens on their own lines, with GCC's line markers.
 
 use std::io::Write;
-use std::ops::Range;
 use std::path::Path;
 
-use super::macros::{MacroId, Role};
+use super::history::{Event, Transition};
 use super::{Dependency, Preprocessor, quote};
 use crate::context::Context;
 use crate::source::{FileId, Location};
@@ -25,23 +24,6 @@ pub struct PrintOptions {
     pub keep_comments: bool,
     /// `-CC`: those in the bodies of macros too.
     pub keep_macro_comments: bool,
-}
-
-/// Something that happened between two tokens.
-pub(super) enum Event {
-    /// Reading goes on from this place.
-    File(Location, Transition),
-    /// A name was defined or undefined.
-    Macro(Token, Option<MacroId>),
-    /// The string of an `#ident`.
-    Ident(Token),
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Transition {
-    Enter,
-    Return,
-    Renumber,
 }
 
 struct Printer<'a> {
@@ -77,12 +59,6 @@ impl Preprocessor<'_> {
             printer.all_definitions();
         }
         (printer.text, printer.preprocessor.dependencies().to_vec())
-    }
-
-    pub(super) fn record(&mut self, event: Event) {
-        if let Some(events) = &mut self.events {
-            events.push(event);
-        }
     }
 }
 
@@ -144,7 +120,7 @@ impl Printer<'_> {
                 self.previous = Some(self.text.len());
                 self.text.extend(if id.is_some() { &b"#define "[..] } else { b"#undef " });
                 self.text.extend(name.spelling(&self.preprocessor.context.names));
-                id.inspect(|&id| self.definition(id));
+                id.inspect(|&id| self.preprocessor.spell_definition(id, &mut self.text));
                 self.end_line();
             }
             Event::Macro(..) => {}
@@ -200,39 +176,8 @@ impl Printer<'_> {
                 self.preprocessor.macros.get(name).filter(|&id| self.preprocessor.definition(id).is_some())
             {
                 self.text.extend([b"#define ", self.preprocessor.context.names.bytes(name)].concat());
-                self.definition(id);
+                self.preprocessor.spell_definition(id, &mut self.text);
                 self.text.push(b'\n');
-            }
-        }
-    }
-
-    /// Writes what follows a macro's name in its definition.
-    fn definition(&mut self, id: MacroId) {
-        let Some(definition) = self.preprocessor.definition(id) else { return };
-        if definition.is_function_like {
-            let parameters = &self.preprocessor.macros.parameters[definition.parameters];
-            let names: Vec<&str> = parameters.iter().map(|&name| self.preprocessor.context.names.text(name)).collect();
-            let (list, dots) = (names.join(","), if definition.is_variadic { "..." } else { "" });
-            self.text.extend(format!("({}{dots})", list.trim_end_matches("__VA_ARGS__")).bytes());
-        }
-        self.text.push(b' ');
-        self.body(definition.body);
-    }
-
-    fn body(&mut self, mut items: Range<usize>) {
-        while let Some(index) = items.next() {
-            let item = self.preprocessor.macros.items[index];
-            if item.pastes_left {
-                self.text.extend(b" ##");
-            }
-            self.text.extend(item.token.flags.has(Flags::SPACE).then_some(b' '));
-            self.text.extend(item.is_stringified.then_some(b'#'));
-            self.text.extend(item.token.spelling(&self.preprocessor.context.names));
-            if let Role::Optional(length) = item.role {
-                items.start += length as usize;
-                self.text.push(b'(');
-                self.body(index + 1..items.start);
-                self.text.push(b')');
             }
         }
     }

@@ -384,6 +384,13 @@ impl Types {
         self.entries[ty.index()].kind
     }
 
+    /// The typedefs, structures, unions and enumerations that do not depend on a function's variables.
+    pub fn named(&self) -> impl Iterator<Item = Type> {
+        let is_tagged = |ty| matches!(self.kind(ty), TypeKind::Record(_) | TypeKind::Enum(_));
+        let all = (0..self.entries.len() as u32).map(Type::predefined);
+        all.filter(move |&ty| (is_tagged(ty) || self.variant(ty).typedef.is_some()) && !self.is_variably_modified(ty))
+    }
+
     pub fn variant(&self, ty: Type) -> Variant {
         self.entries[ty.index()].variant
     }

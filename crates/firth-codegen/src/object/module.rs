@@ -6,10 +6,11 @@ use firth_ir::{
     Attributes, Data, Handle, Initializer, Linkage, Module, RelocationModel, SymbolData, SymbolKind, Visibility,
 };
 use object::elf;
+use rustc_hash::FxHashMap;
 
 use super::cold::ColdPart;
 use super::section::{Contents, Section};
-use super::unit::{Binding, Body, Definition, Fixup, FixupKind, SectionId, Sources, Symbol, SymbolId, Unit};
+use super::unit::{Binding, Body, Definition, Fixup, FixupKind, Piece, SectionId, Sources, Symbol, SymbolId, Unit};
 use crate::compiled::{CompiledFunction, RelocationKind};
 use crate::{Error, Options};
 
@@ -57,6 +58,7 @@ impl<'a> Unit<'a> {
             }
             unit.add_function(id(symbol), own, cold, options.function_sections, function);
         }
+        unit.bind_trusted_calls(module);
         for (symbol, declared) in module.symbols.iter().filter(|(_, declared)| declared.linkage != Linkage::InlineOnly)
         {
             if let Some(data) = &declared.data {
@@ -67,6 +69,21 @@ impl<'a> Unit<'a> {
         unit.add_initializers(".fini_array", &module.destructors);
         unit.add_notes(options);
         Ok(unit)
+    }
+
+    /// Leads the calls of trusted functions to their labels, so that they need no entry in a linkage table.
+    fn bind_trusted_calls(&mut self, module: &Module) {
+        let start_of = |piece: &Piece| {
+            let declared = module.symbols.values().get(piece.symbol.index())?;
+            (declared.trusted && declared.linkage == Linkage::External)
+                .then_some((piece.symbol, piece.code.as_ref()?.start))
+        };
+        let starts: FxHashMap<SymbolId, SymbolId> = self.pieces.iter().filter_map(start_of).collect();
+        for fixup in self.pieces.iter_mut().filter(|_| !starts.is_empty()).flat_map(|piece| &mut piece.body.fixups) {
+            if let FixupKind::Relocation(RelocationKind::Call | RelocationKind::Jump) = fixup.kind {
+                fixup.target = starts.get(&fixup.target).copied().unwrap_or(fixup.target);
+            }
+        }
     }
 
     /// Hot functions lie together, and so do cold ones, out of the way of the others.

@@ -4,7 +4,7 @@
 //! Relaxation then starts with every jump short and lengthens those that do not reach, until none changes (Szymanski,
 //! "Assembling code for machines with span-dependent instructions", CACM 1978). Jumps only grow, so it ends.
 
-use super::isa::{self, Access, Anchor, Cond, Field, FieldKind, Inst, Op, Reach, Size};
+use super::isa::{self, Access, Address, Anchor, Cond, Field, FieldKind, Inst, Op, RAX, Reach, Size};
 use crate::compiled::{CompiledFunction, Form, Label, Referent, Relocation, RelocationKind};
 
 /// After this many rounds of relaxation every jump is made long, so that a chain of them cannot take quadratic time.
@@ -111,6 +111,22 @@ impl Assembler {
     pub fn text_reference(&mut self, anchor: Anchor, displacement: i32, kind: FieldKind) {
         let field = Field { offset: 0, kind, anchor, addend: displacement.into() };
         self.relocate(self.out.offset(), field, RelocationKind::Got);
+    }
+
+    /// Appends the call through the descriptor at `place`, in the one form that the linker knows. It leaves the
+    /// thread-local's offset in `%rax`.
+    pub fn call_descriptor(&mut self, place: Address) {
+        self.inst(&Inst::binary(Op::Lea, Size::Q, RAX, place));
+        let load = self.out.relocations.last_mut().expect("the descriptor is named");
+        load.kind = RelocationKind::TlsDescriptor;
+        let mark = Relocation { kind: RelocationKind::TlsDescriptorCall, addend: 0, ..load.clone() };
+        let is_text = self.out.form == Form::Text;
+        self.out.code.extend(b"\tcall\t*".iter().filter(|_| is_text));
+        self.out.relocations.push(Relocation { offset: self.out.offset(), ..mark });
+        match self.out.form {
+            Form::Bytes => self.inst(&Inst::unary(Op::Call, Size::None, Address::based(RAX, 0))),
+            Form::Text => self.text("(%rax)\n"),
+        }
     }
 
     /// Appends an instruction that the compiler chose.

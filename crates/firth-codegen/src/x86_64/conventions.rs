@@ -68,6 +68,8 @@ pub struct Conventions {
     pub(super) model: CodeModel,
     large_data_threshold: u64,
     pub(super) uses_plt: bool,
+    /// Whether a thread-local of a shared library is found through a descriptor, and not by `__tls_get_addr`.
+    pub(super) uses_descriptors: bool,
     pub(super) has_vector_registers: bool,
     pub(super) has_x87: bool,
     has_mmx: bool,
@@ -104,6 +106,7 @@ impl Default for Conventions {
             model: CodeModel::Small,
             large_data_threshold: 65536,
             uses_plt: true,
+            uses_descriptors: false,
             has_vector_registers: true,
             has_x87: true,
             has_mmx: true,
@@ -201,6 +204,7 @@ impl Conventions {
                 self.model =
                     choose(value, &[("small", Small), ("kernel", Kernel), ("medium", Medium), ("large", Large)])?
             }
+            "tls-dialect" => self.uses_descriptors = choose(value, &[("gnu", false), ("gnu2", true)])?,
             "large-data-threshold" => self.large_data_threshold = value.parse().ok()?,
             "preferred-stack-boundary" => self.call_alignment = alignment()?,
             "incoming-stack-boundary" => self.entry_alignment = Some(alignment()?),

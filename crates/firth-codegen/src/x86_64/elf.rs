@@ -61,6 +61,8 @@ fn relocation(kind: RelocationKind) -> RelocationSpelling {
         RelocationKind::TlsLocalExec => spelling!(R_X86_64_TPOFF32, "@tpoff"),
         RelocationKind::TlsInitialExec => spelling!(R_X86_64_GOTTPOFF, "@gottpoff"),
         RelocationKind::TlsGeneralDynamic => spelling!(R_X86_64_TLSGD, "@tlsgd"),
+        RelocationKind::TlsDescriptor => spelling!(R_X86_64_GOTPC32_TLSDESC, "@tlsdesc"),
+        RelocationKind::TlsDescriptorCall => spelling!(R_X86_64_TLSDESC_CALL, "@tlscall"),
         RelocationKind::TlsModuleOffset => spelling!(R_X86_64_DTPOFF64, "@dtpoff"),
         _ => unreachable!("x86-64 has no {kind:?}"),
     }

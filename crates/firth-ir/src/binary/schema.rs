@@ -24,7 +24,7 @@ record! {
     }
     Symbols { table, relocation_model, library; brand }
     SymbolData {
-        name, kind, linkage, visibility, defined, keep, retain, section, align, attributes, standard, summary,
+        name, kind, linkage, visibility, defined, trusted, keep, retain, section, align, attributes, standard, summary,
         read_only, unaliased, thread_local, data, position, unit, is_in_program
     }
     Data { size, bytes, relocations }
@@ -84,7 +84,7 @@ choice! {
 
 // Debug information.
 record! {
-    DebugInfo { types, declarations, copies }
+    DebugInfo { types, declarations, copies; macros }
     Declaration { kind, name, ty, position, parent }
     Member { name, ty, bit_offset, bit_width }
     Snapshots { formulas, inlinings, entry, table, bindings, stands_for, lost_writes }

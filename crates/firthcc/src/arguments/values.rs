@@ -86,6 +86,14 @@ pub fn convention(invocation: &mut Invocation, setting: &str) -> Valid {
     Ok(())
 }
 
+/// A target without a choice of conventions always uses descriptors.
+pub fn tls_dialect(invocation: &mut Invocation, value: &str) -> Valid {
+    match invocation.back_end.target.description().has_instruction_sets {
+        true => convention(invocation, &format!("tls-dialect={value}")),
+        false => only(value, "desc"),
+    }
+}
+
 pub fn intermediate_files(invocation: &mut Invocation, value: &str) -> Valid {
     let choices = [("=obj ", KeptFiles::BesideOutput), ("=cwd", KeptFiles::InWorkingDirectory)];
     choose(value, &choices).map(|place| invocation.kept_files = Some(place))
@@ -152,16 +160,22 @@ pub fn debug_info(invocation: &mut Invocation, value: &str) -> Valid {
 }
 
 fn debug_level(invocation: &mut Invocation, value: &str) -> Valid {
-    let wanted = match value {
-        "0" | "gdb0" => false,
-        "" | "1" | "2" | "3" | "gdb" | "gdb1" | "gdb2" | "gdb3" | "dwarf" => true,
+    let usual = if invocation.front_end.describes_macros { 3 } else { 2 };
+    let level = match value {
+        "0" | "gdb0" => 0,
+        "1" | "gdb1" => 1,
+        "2" | "gdb2" => 2,
+        "3" | "gdb3" => 3,
+        "" | "gdb" | "dwarf" => usual,
         "dwarf-2" | "dwarf-3" | "dwarf-4" | "dwarf-5" => {
             invocation.back_end.object.dwarf_version = value.trim_start_matches("dwarf-").parse().ok();
-            true
+            usual
         }
         _ => return Err(unknown(&format!("-g{value}"))),
     };
-    (invocation.front_end.debug_info, invocation.back_end.debug_info) = (wanted, wanted);
+    invocation.back_end.debug_info = level >= 1;
+    invocation.front_end.debug_info = level >= 2;
+    invocation.front_end.describes_macros = level >= 3;
     Ok(())
 }
 

@@ -125,6 +125,7 @@ fn a_pragma_says_how_far_to_unroll() {
     assert_eq!(calls("", "40"), 1);
     assert_eq!(calls("#pragma GCC unroll 40", "40"), 40);
     assert_eq!(calls("#pragma GCC unroll 8", "n"), 8 + 1);
+    assert_eq!(calls("enum { N = 2 };\n#pragma GCC unroll (N * sizeof(short))", "n"), 4 + 1);
     assert_eq!([calls("", "2"), calls("#pragma GCC unroll 1", "2")], [2, 1]);
 }
 
@@ -137,4 +138,45 @@ fn a_dump_never_changes_the_code() {
         plain
     );
     assert!(project.run("cat dump").contains("initial_memory"));
+}
+
+#[test]
+fn a_library_that_is_not_interposed_calls_and_inlines_its_own_functions() {
+    let source = "int small(void) { return 1; }
+        __attribute__((noinline)) int large(int n) { static int total; return total += n; }
+        __attribute__((weak)) int weak(void) { return 100; }
+        int all(void) { return small() + large(10) + weak(); }";
+    let main = "int small(void) { return 2; } int large(int n) { return 20; } int weak(void) { return 200; }
+        int all(void), printf(const char *, ...); int main(void) { printf(\"%d\", all()); }";
+    let project = Project::with_files(&[("a.c", source), ("main.c", main)]);
+    let run = |flags: &str| {
+        let build = format!(
+            "firthcc -fPIC -S {flags} a.c && firthcc -shared a.s -o text.so && firthcc -fPIC -shared {flags} a.c -o a.so"
+        );
+        project.run(&format!("{build} && firthcc main.c ./a.so && ./a.out && firthcc main.c ./text.so && ./a.out"))
+    };
+    assert_eq!(run("-O2"), "222222");
+    assert_eq!(run("-O2 -fno-semantic-interposition"), "211211");
+    assert_eq!(run("-O0 -fno-semantic-interposition"), "211211");
+}
+
+#[test]
+fn a_whole_program_exports_only_what_is_marked() {
+    let source = "int count; int helper(void) { return count++; } int main(void) { return helper(); }
+        __attribute__((externally_visible)) int shown; __attribute__((used)) void kept(void) {}";
+    let project = Project::with_files(&[("a.c", source)]);
+    assert_eq!(project.words("firthcc -O2 -fwhole-program -c a.c && nm -gj a.o"), "kept main shown");
+}
+
+#[test]
+fn thread_locals_can_be_found_through_descriptors() {
+    let library = "__thread int count = 40; static __thread int step = 2; int next(void) { return count += step++; }";
+    let main =
+        "extern __thread int count; int next(void); int main(void) { next(); return next() != 45 || count != 45; }";
+    let project = Project::with_files(&[("a.c", library), ("main.c", main)]);
+    for way in ["-c a.c", "-S a.c && as a.s -o a.o"] {
+        let relocations = project.run(&format!("firthcc -O2 -fPIC -mtls-dialect=gnu2 {way} && readelf -rW a.o"));
+        assert!(relocations.contains("TLSDESC_CALL") && !relocations.contains("__tls_get_addr"), "{relocations}");
+        project.run("firthcc -shared a.o -o a.so && firthcc main.c ./a.so && ./a.out && firthcc main.c a.o && ./a.out");
+    }
 }

@@ -195,3 +195,30 @@ fn debug_information_never_changes_the_code() {
         assert_eq!(code("-g"), code(""));
     }
 }
+
+#[test]
+fn the_third_level_lets_gdb_expand_macros() {
+    let source = "#include \"a.h\"\n#define SIZE 3\nint main(void) {\n  int n = 5;\n#undef SIZE\n#define SIZE 4\n  return n - 5;\n}\n";
+    let header = "#include <errno.h>\n#define TWICE(x) (2 * (x))\n";
+    let project = Project::with_files(&[("debug.c", source), ("a.h", header), ("empty_asm.h", "__asm__(\"nop\");")]);
+    let script = "break 4\nrun\nprint SIZE\nnext\nprint TWICE(n) + SIZE\nprint GIVEN + ENOENT\ninfo macro TWICE\n";
+    for (way, version) in BUILDS.iter().flat_map(|way| [(way, "-g"), (way, "-gdwarf-4")]) {
+        project.run(&format!("firthcc -g3 {version} -DGIVEN=7 {way} && firthcc debug.o -o a"));
+        let transcript = debug(&project, script);
+        assert_eq!(printed(&transcript), ["3", "14", "9"], "{way} {version}: {transcript}");
+        assert!(transcript.contains("a.h:2\n  included at") && transcript.contains("debug.c:1\n"), "{transcript}");
+    }
+}
+
+#[test]
+fn the_level_and_a_flag_say_which_names_are_described() {
+    let source = "struct spare { int field; }; typedef int alias; int function(long parameter) { return parameter; }";
+    let project = Project::with_files(&[("a.c", source)]);
+    let described = |flags: &str| {
+        let entries = project.run(&format!("firthcc {flags} -c a.c && readelf --debug-dump=info a.o"));
+        ["function", "parameter", "field", "alias"].map(|name| entries.contains(&format!(": {name}\n")))
+    };
+    assert_eq!(described("-g1"), [true, false, false, false]);
+    assert_eq!(described("-g1 -g"), [true, true, false, false]);
+    assert_eq!(described("-g -fno-eliminate-unused-debug-types"), [true; 4]);
+}

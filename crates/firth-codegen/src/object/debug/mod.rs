@@ -4,6 +4,7 @@
 
 mod declarations;
 mod locations;
+mod macros;
 mod scopes;
 mod spans;
 mod types;
@@ -54,6 +55,7 @@ impl Unit<'_> {
         describer.describe_unit();
         describer.describe_types();
         describer.describe_declarations();
+        let macros = (!info.macros.is_empty()).then(|| describer.describe_macros().expect("it is written to memory"));
         let mut sections = Sections::new(DwarfWriter::new());
         describer.dwarf.write(&mut sections).expect("the debug information is well formed");
 
@@ -69,6 +71,10 @@ impl Unit<'_> {
             }
             Ok::<(), std::convert::Infallible>(())
         });
+        if let Some((id, mut table)) = macros {
+            let body = table.take(|id| self.debug_section_start(id, &mut starts));
+            self.add_debug_section(id, body);
+        }
     }
 
     fn add_debug_section(&mut self, id: gimli::SectionId, mut body: Body<'static>) {

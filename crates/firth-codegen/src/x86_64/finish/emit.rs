@@ -59,6 +59,9 @@ impl Sink for Emitter<'_> {
             Op::TailCall => self.transfers.branch(Inst { op: Op::Jmp, ..inst }, &mut self.assembler),
             Op::Call | Op::Jmp => self.transfers.branch(inst, &mut self.assembler),
             Op::Ret => self.transfers.ret(&inst, &mut self.assembler),
+            Op::ThreadLocalCall if self.function.options.conventions.uses_descriptors => {
+                self.assembler.call_descriptor(inst.address)
+            }
             Op::ThreadLocalCall => self.thread_local_call(inst),
             Op::Prologue => {
                 self.frame.prologue(self);

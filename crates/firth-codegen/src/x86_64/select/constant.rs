@@ -117,7 +117,11 @@ impl Selector<'_> {
                 };
                 self.emit_with(call, &[written_to(result, RAX)], CALLER_SAVED);
                 self.code.frame.calls = true;
-                result
+                if !self.options.conventions.uses_descriptors {
+                    return result;
+                }
+                let base = self.compute(Op::Mov, Type::I64, THREAD_POINTER);
+                self.compute(Op::Lea, Type::I64, Address::indexed(base, result, 1))
             }
         }
     }
