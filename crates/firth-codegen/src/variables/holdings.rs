@@ -38,6 +38,19 @@ impl Holdings {
         })
     }
 
+    /// Becomes `other`, and reports each value that gains or loses a place by that.
+    pub fn change_to(&mut self, other: &Holdings, mut moved: impl FnMut(VirtualReg)) {
+        let (mut old, mut new) = (&self.0[..], &other.0[..]);
+        while let ([first, ..], [second, ..]) = (old, new) {
+            if first != second {
+                moved(VirtualReg(first.min(second).0));
+            }
+            (old, new) = (&old[usize::from(first <= second)..], &new[usize::from(second <= first)..]);
+        }
+        old.iter().chain(new).for_each(|fact| moved(VirtualReg(fact.0)));
+        self.0.clone_from(&other.0);
+    }
+
     fn of(&self, value: VirtualReg) -> &[(u32, u32)] {
         let rest = &self.0[self.0.partition_point(|fact| fact.0 < value.0)..];
         &rest[..rest.iter().take_while(|fact| fact.0 == value.0).count()]

@@ -5,6 +5,7 @@
 //! the target.
 
 pub(crate) mod holdings;
+pub(crate) mod memo;
 pub(crate) mod places;
 
 use firth_ir::Table;

@@ -24,7 +24,7 @@ pub impl Function {
                 let old = function.position_of(node).snapshot();
                 let new = *rewritten
                     .entry((old, region))
-                    .or_insert_with(|| rewriter.snapshot(function, old, &|value| fate(value, region)));
+                    .or_insert_with(|| rewriter.snapshot(function, old, &(region, |value| fate(value, region))));
                 function.set_snapshot(node, new);
             }
         });
@@ -42,7 +42,7 @@ pub impl Function {
                     None => Fate::Recomputed,
                 };
                 let old = function.position_of(copy).snapshot();
-                let new = *rewritten.entry(old).or_insert_with(|| rewriter.snapshot(function, old, &fate));
+                let new = *rewritten.entry(old).or_insert_with(|| rewriter.snapshot(function, old, &(0, fate)));
                 function.set_snapshot(copy, new);
             }
             // The order of the source cannot be read from the numbers of those that stand for older nodes.

@@ -3,10 +3,13 @@
 use rustc_hash::FxHashMap;
 
 use super::{Binding, Formula, FormulaId, Snapshot, Snapshots};
-use crate::{Function, Node, Variable};
+use crate::{Function, Handle, Node, Variable};
 
 /// How many formulas and nodes are looked at for one variable. It bounds the recursion too.
 const FUEL: u32 = 64;
+
+/// How many rewritten formulas are remembered. Snapshots that follow each other share most of theirs.
+const MEMO_SIZE: usize = 256;
 
 /// What stands for a node in the new snapshot.
 #[derive(Clone, Copy, Debug)]
@@ -27,11 +30,21 @@ pub(super) trait Substitution {
     fn variable(&self, _: Variable) -> Option<FormulaId> {
         None
     }
+
+    /// Two substitutions that one rewriter is given do the same to nodes if they have the same number.
+    fn number(&self) -> u32 {
+        0
+    }
 }
 
-impl<F: Fn(Node) -> Fate> Substitution for F {
+/// A number, and the fate of each node.
+impl<F: Fn(Node) -> Fate> Substitution for (u32, F) {
     fn node(&self, node: Node) -> Fate {
-        self(node)
+        self.1(node)
+    }
+
+    fn number(&self) -> u32 {
+        self.0
     }
 }
 
@@ -40,15 +53,21 @@ pub(super) struct Rewriter {
     pub snapshots: Box<Snapshots>,
     /// The formulas that it has added.
     added: FxHashMap<Formula, FormulaId>,
+    /// Recent formulas without a variable, each with the number of a substitution and what that made of it.
+    memo: [(FormulaId, u32, FormulaId); MEMO_SIZE],
     bindings: Vec<Binding>,
     fuel: u32,
+    /// Whether the formula at hand has had a variable replaced.
+    varies: bool,
 }
 
 impl Rewriter {
     /// Lends the function's snapshots, if it has any, to `work`.
     pub fn with(function: &mut Function, work: impl FnOnce(&mut Rewriter, &mut Function)) {
         let Some(snapshots) = function.snapshots.take() else { return };
-        let mut rewriter = Rewriter { snapshots, added: FxHashMap::default(), bindings: Vec::new(), fuel: 0 };
+        let (added, bindings, fuel, varies) = Default::default();
+        let memo = [(FormulaId::UNKNOWN, 0, FormulaId::UNKNOWN); MEMO_SIZE];
+        let mut rewriter = Rewriter { snapshots, added, memo, bindings, fuel, varies };
         work(&mut rewriter, function);
         function.snapshots = Some(rewriter.snapshots);
     }
@@ -62,17 +81,34 @@ impl Rewriter {
     }
 
     pub fn snapshot(&mut self, function: &Function, old: Snapshot, substitution: &impl Substitution) -> Snapshot {
-        self.bindings.clear();
-        for index in 0..self.snapshots.bindings(old).len() {
-            let binding = self.snapshots.bindings(old)[index];
-            self.fuel = FUEL;
-            let value = self.formula(function, binding.value, substitution);
-            self.bindings.extend((value != FormulaId::UNKNOWN).then_some(Binding { value, ..binding }));
+        let (mut bindings, mut has_changed) = (std::mem::take(&mut self.bindings), false);
+        self.snapshots.bindings(old).clone_into(&mut bindings);
+        bindings.retain_mut(|binding| {
+            let value = self.value(function, binding.value, substitution);
+            has_changed |= std::mem::replace(&mut binding.value, value) != value || value == FormulaId::UNKNOWN;
+            value != FormulaId::UNKNOWN
+        });
+        self.bindings = bindings;
+        if has_changed { self.snapshots.add(self.snapshots.inlining(old), &self.bindings) } else { old }
+    }
+
+    /// Rewrites the whole formula of one variable of the source.
+    #[inline]
+    fn value(&mut self, function: &Function, old: FormulaId, substitution: &impl Substitution) -> FormulaId {
+        if let Formula::Variable(variable) = self.snapshots.formulas[old] {
+            return substitution.variable(variable).unwrap_or(old);
         }
-        if self.bindings == self.snapshots.bindings(old) {
-            return old;
+        let (place, number) = (old.index() % MEMO_SIZE, substitution.number());
+        let (known, known_for, outcome) = self.memo[place];
+        if (known, known_for) == (old, number) {
+            return outcome;
         }
-        self.snapshots.add(self.snapshots.inlining(old), &self.bindings)
+        (self.fuel, self.varies) = (FUEL, false);
+        let new = self.formula(function, old, substitution);
+        if !self.varies {
+            self.memo[place] = (old, number, new);
+        }
+        new
     }
 
     fn formula(&mut self, function: &Function, id: FormulaId, substitution: &impl Substitution) -> FormulaId {
@@ -80,7 +116,11 @@ impl Rewriter {
         let mut new = old;
         match old {
             Formula::Unknown => return FormulaId::UNKNOWN,
-            Formula::Variable(variable) => return substitution.variable(variable).unwrap_or(id),
+            Formula::Variable(variable) => {
+                let value = substitution.variable(variable);
+                self.varies |= value.is_some();
+                return value.unwrap_or(id);
+            }
             Formula::Node(node) => new = self.node(function, node, substitution),
             _ if self.fuel == 0 => return FormulaId::UNKNOWN,
             _ => {

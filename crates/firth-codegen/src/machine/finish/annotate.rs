@@ -37,7 +37,8 @@ pub(super) struct Annotator<'a> {
     statements: Vec<(Line, Snapshot)>,
     /// The point of the latest instruction of this block.
     latest: Option<u32>,
-    shown: View,
+    /// The latest view, and whether it was shown with the frame.
+    shown: (View, bool),
     /// For each variable, where it is now, and where it is about to be.
     places: Table<Instance, (Place, Place)>,
 }
@@ -60,7 +61,7 @@ impl<'a> Annotator<'a> {
             row: None,
             statements: Vec::new(),
             latest: None,
-            shown: 0..0,
+            shown: (0..0, false),
             places: Table::filled(variables, (Place::NONE, Place::NONE)),
         };
         annotator.line(&Point { position: function.extent.0, is_exact: true, ..Point::UNKNOWN }, out);
@@ -156,7 +157,13 @@ impl<'a> Annotator<'a> {
     /// Records how `view` differs from what was shown last.
     fn show(&mut self, view: View, is_within: bool, has_frame: bool, out: &mut CompiledFunction) {
         let Some(points) = self.points else { return };
-        let (old, new) = (points.view(&self.shown), points.view(&view));
+        let (mut old, mut new) = (points.view(&self.shown.0), points.view(&view));
+        if self.shown.1 == has_frame {
+            let same_start = old.iter().zip(new).take_while(|(old, new)| old == new).count();
+            (old, new) = (&old[same_start..], &new[same_start..]);
+            let same_end = old.iter().rev().zip(new.iter().rev()).take_while(|(old, new)| old == new).count();
+            (old, new) = (&old[..old.len() - same_end], &new[..new.len() - same_end]);
+        }
         old.iter().for_each(|&(variable, _)| self.places[variable].1 = Place::NONE);
         for &(variable, place) in new {
             if has_frame || !points.whereabouts.places[place].iter().any(|term| matches!(term, Term::Frame(_))) {
@@ -171,6 +178,6 @@ impl<'a> Annotator<'a> {
                 out.whereabouts.sightings.push(Sighting { offset, is_within, variable, place });
             }
         }
-        self.shown = view;
+        self.shown = (view, has_frame);
     }
 }

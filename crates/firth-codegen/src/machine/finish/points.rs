@@ -9,7 +9,7 @@
 use std::ops::Range;
 
 use firth_ir::internal::*;
-use firth_ir::snapshot::{Formula, Inlining, Snapshot, Snapshots, Standing};
+use firth_ir::snapshot::{Formula, FormulaId, Inlining, Snapshot, Snapshots, Standing};
 use firth_ir::{Function, Handle, Node, Position, Slot};
 use firth_regalloc::{self as regalloc, Allocation, Edit, Location, Origin, VirtualReg};
 use rustc_hash::FxHashMap;
@@ -17,6 +17,7 @@ use rustc_hash::FxHashMap;
 use super::Frame;
 use crate::machine::{Anchor, Code, Instruction, Meanings, Purpose, Reg, Spot, source_position};
 use crate::variables::holdings::{Holdings, Steps};
+use crate::variables::memo::{Consulted, Memo};
 use crate::variables::places::{self, Held, Machine};
 use crate::variables::{Instance, Place, Term, Whereabouts};
 
@@ -61,9 +62,10 @@ impl Points {
         let whereabouts = Whereabouts { inlinings: snapshots.inlinings.clone(), ..Whereabouts::default() };
         let first_spill = (code.frame.slots.len() - allocation.slot_sizes().len()) as u32;
         let mut surveyor = Surveyor {
-            state: State { code, meanings, frame, first_spill, holdings: Holdings::default() },
+            state: State { code, meanings, frame, first_spill, holdings: Holdings::default(), consulted: Consulted::default() },
             out: Points { points: vec![Point::UNKNOWN], seen: Vec::new(), whereabouts },
             instances: FxHashMap::default(),
+            memo: Memo::new(snapshots.formulas.len()),
             places: FxHashMap::default(),
             terms: Vec::new(),
             latest: None,
@@ -113,6 +115,7 @@ struct State<'a, I: Instruction> {
     frame: &'a dyn Frame<I>,
     first_spill: u32,
     holdings: Holdings,
+    consulted: Consulted,
 }
 
 impl<I: Instruction> State<'_, I> {
@@ -134,6 +137,7 @@ impl<I: Instruction> State<'_, I> {
                 Held::Memory(address, value.kind.bytes())
             });
         }
+        self.consulted.note(reg.into());
         match self.holdings.find(reg.into())? {
             Location::Register(register) => Some(Held::Register(I::dwarf_number(register.into()))),
             Location::Slot(slot) => {
@@ -176,6 +180,7 @@ struct Surveyor<'a, I: Instruction> {
     out: Points,
     instances: FxHashMap<(Inlining, firth_ir::debug::DeclarationId), Instance>,
     places: FxHashMap<Box<[Term]>, Place>,
+    memo: Memo,
     terms: Vec<Term>,
     /// The view that was made last, for as long as the holdings stay the same.
     latest: Option<((Snapshot, bool), View)>,
@@ -264,22 +269,29 @@ impl<I: Instruction> Surveyor<'_, I> {
         if let Some((_, view)) = self.latest.as_ref().filter(|latest| latest.0 == (snapshot, trusts_memory)) {
             return view.clone();
         }
-        let (start, whereabouts) = (self.out.seen.len() as u32, &mut self.out.whereabouts);
-        for binding in self.snapshots.bindings(snapshot) {
-            let value = self.snapshots.formulas[binding.value];
-            let is_trusted = trusts_memory || !matches!(value, Formula::Stored(_));
-            if !is_trusted || places::find(self.function, &self.state, value, &mut self.terms).is_none() {
-                continue;
+        self.memo.advance(&self.state.holdings);
+        let (start, snapshots) = (self.out.seen.len() as u32, self.snapshots);
+        for binding in snapshots.bindings(snapshot) {
+            let is_trusted = trusts_memory || !matches!(snapshots.formulas[binding.value], Formula::Stored(_));
+            let place = self.memo.get(binding.value).unwrap_or_else(|| self.find_place(binding.value));
+            if is_trusted && place != Place::NONE {
+                let (variable, variables) = ((binding.inlining, binding.declaration), &mut self.out.whereabouts.variables);
+                let instance = *self.instances.entry(variable).or_insert_with(|| variables.push(variable));
+                self.out.seen.push((instance, place));
             }
-            let place = self.places.get(&self.terms[..]).copied().unwrap_or_else(|| {
-                *self.places.entry(self.terms[..].into()).or_insert(whereabouts.places.push(self.terms[..].into()))
-            });
-            let variable = (binding.inlining, binding.declaration);
-            let instance = *self.instances.entry(variable).or_insert_with(|| whereabouts.variables.push(variable));
-            self.out.seen.push((instance, place));
         }
         let view = start..self.out.seen.len() as u32;
         self.latest = Some(((snapshot, trusts_memory), view.clone()));
         view
+    }
+
+    /// Where a debugger finds the value of `formula` now, or [`Place::NONE`].
+    fn find_place(&mut self, formula: FormulaId) -> Place {
+        let found = places::find(self.function, &self.state, self.snapshots.formulas[formula], &mut self.terms);
+        let (terms, all) = (&self.terms[..], &mut self.out.whereabouts.places);
+        let known = found.map_or(Some(Place::NONE), |()| self.places.get(terms).copied());
+        let place = known.unwrap_or_else(|| *self.places.entry(terms.into()).or_insert(all.push(terms.into())));
+        self.memo.set(formula, place, &self.state.consulted);
+        place
     }
 }
