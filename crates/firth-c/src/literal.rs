@@ -18,9 +18,8 @@ pub(crate) fn number(spelling: &[u8]) -> Result<(Numeral, bool), String> {
 
 /// The same where the value of a `long double` matters.
 pub(crate) fn number_for(spelling: &[u8], long_double: FloatFormat) -> Result<(Numeral, bool), String> {
-    if spelling.len() < 10 && spelling.iter().all(u8::is_ascii_digit) && (spelling[0] != b'0' || spelling.len() == 1) {
-        let value = spelling.iter().fold(0, |value, digit| value * 10 + u64::from(digit - b'0'));
-        return Ok((Numeral::Integer(value, IntegerKind::Int), false));
+    if let Some(numeral) = usual_integer(spelling) {
+        return Ok((numeral, false));
     }
     let mut text = String::from_utf8_lossy(spelling).to_ascii_lowercase();
     let is_digit = |byte: &u8| if text.starts_with("0x") { byte.is_ascii_hexdigit() } else { byte.is_ascii_digit() };
@@ -55,25 +54,62 @@ pub(crate) fn number_for(spelling: &[u8], long_double: FloatFormat) -> Result<(N
     Ok((numeral, real_suffix.len() != suffix.len()))
 }
 
+/// The quick way, for an integer as nearly all are written. Tables hold millions of them.
+#[inline]
+fn usual_integer(spelling: &[u8]) -> Option<Numeral> {
+    let (radix, mut rest) = match spelling {
+        [b'0', b'x' | b'X', digits @ ..] if digits.first()?.is_ascii_hexdigit() => (16, digits),
+        [b'0', ..] => (8, spelling),
+        _ => (10, spelling),
+    };
+    let mut value = 0u64;
+    while let [byte, later @ ..] = rest
+        && let Some(digit) = char::from(*byte).to_digit(radix)
+    {
+        (value, rest) = (value.checked_mul(radix.into())?.checked_add(digit.into())?, later);
+    }
+    let (is_unsigned, length) = match rest {
+        [b'u' | b'U', length @ ..] => (true, length),
+        length => (false, length),
+    };
+    Some(typed_integer(value, radix, is_unsigned, kinds_of_length(length)?))
+}
+
+/// The signed types that a constant with this suffix may have, in order.
+fn kinds_of_length(suffix: &[u8]) -> Option<&'static [IntegerKind]> {
+    match suffix {
+        b"" => Some(&[IntegerKind::Int, IntegerKind::Long]),
+        b"l" | b"L" => Some(&[IntegerKind::Long]),
+        b"ll" | b"LL" => Some(&[IntegerKind::LongLong]),
+        _ => None,
+    }
+}
+
+#[inline]
+fn typed_integer(value: u64, radix: u32, is_unsigned: bool, signed_kinds: &[IntegerKind]) -> Numeral {
+    for &kind in signed_kinds {
+        if !is_unsigned && kind.holds(value.into()) {
+            return Numeral::Integer(value, kind);
+        }
+        if (is_unsigned || radix != 10) && kind.to_unsigned().holds(value.into()) {
+            return Numeral::Integer(value, kind.to_unsigned());
+        }
+    }
+    Numeral::Integer(value, IntegerKind::Int128)
+}
+
 fn integer(digits: &str, radix: u32, suffix: &str) -> Result<Numeral, String> {
-    use IntegerKind::{Int, Int128, Long, LongLong, UnsignedLong};
     let length = suffix.strip_prefix('u').or(suffix.strip_suffix('u'));
-    let signed_kinds: &[IntegerKind] = match length.unwrap_or(suffix) {
-        "" => &[Int, Long],
-        "l" => &[Long],
-        "ll" => &[LongLong],
+    let signed_kinds = match length.unwrap_or(suffix) {
         "wb" => return Err("'_BitInt' is not supported".into()),
-        _ => return Err(format!("invalid suffix '{suffix}' on an integer constant")),
+        length => kinds_of_length(length.as_bytes())
+            .ok_or_else(|| format!("invalid suffix '{suffix}' on an integer constant"))?,
     };
     let value = u64::from_str_radix(digits, radix).map_err(|error| match error.kind() {
         std::num::IntErrorKind::PosOverflow => "the integer constant does not fit in 64 bits".to_owned(),
         _ => format!("invalid digits in an integer constant of base {radix}"),
     })?;
-    let allowed =
-        |kind: &IntegerKind| if kind.is_signed() { length.is_none() } else { length.is_some() || radix != 10 };
-    let mut kinds = signed_kinds.iter().flat_map(|&kind| [kind, kind.to_unsigned()]).filter(allowed);
-    let widest = if length.is_some() { UnsignedLong } else { Int128 };
-    Ok(Numeral::Integer(value, kinds.find(|kind| kind.holds(value.into())).unwrap_or(widest)))
+    Ok(typed_integer(value, radix, length.is_some(), signed_kinds))
 }
 
 fn float(long_double: FloatFormat, digits: &str, suffix: &str) -> Result<Numeral, String> {

@@ -9,7 +9,7 @@ use rustc_hash::FxHasher;
 
 use crate::keyword;
 
-/// An interned spelling. Two names are equal exactly if their bytes are.
+/// An interned spelling. Two names are equal exactly if their bytes are, unless they come from [`Names::add_unshared`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Debug, Default)]
 pub struct Name(u32);
 
@@ -37,6 +37,7 @@ pub struct Names {
     bounds: Vec<u32>,
     /// A power of two in size, and at most half full.
     slots: Vec<Slot>,
+    taken: usize,
 }
 
 impl Default for Names {
@@ -47,7 +48,8 @@ impl Default for Names {
 
 impl Names {
     pub fn new() -> Names {
-        let mut names = Names { bytes: Vec::new(), bounds: vec![0, 0], slots: vec![Slot::default(); 1 << 13] };
+        let mut names =
+            Names { bytes: Vec::new(), bounds: vec![0, 0], slots: vec![Slot::default(); 1 << 13], taken: 0 };
         for (spelling, ..) in keyword::SPELLINGS {
             names.intern(spelling);
         }
@@ -75,6 +77,14 @@ impl Names {
             Ok(name) => name,
             Err(free) => self.insert(spelling, hash, free),
         }
+    }
+
+    /// A new name, which no search finds. Tables hold too many long numbers to look each one up.
+    #[inline]
+    pub fn add_unshared(&mut self, spelling: &[u8]) -> Name {
+        self.bytes.extend_from_slice(spelling);
+        self.bounds.push(self.bytes.len() as u32);
+        Name(self.count() as u32 - 1)
     }
 
     /// The name with this spelling, if it has been seen.
@@ -111,11 +121,10 @@ impl Names {
     }
 
     fn insert(&mut self, spelling: &[u8], hash: u32, free: usize) -> Name {
-        let name = Name(self.count() as u32);
-        self.bytes.extend_from_slice(spelling);
-        self.bounds.push(self.bytes.len() as u32);
+        let name = self.add_unshared(spelling);
         self.slots[free] = Slot { hash, name };
-        if self.count() * 2 > self.slots.len() {
+        self.taken += 1;
+        if self.taken * 2 > self.slots.len() {
             self.grow();
         }
         name

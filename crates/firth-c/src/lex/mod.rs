@@ -17,6 +17,9 @@ use crate::name::{Name, Names};
 use crate::source::{Location, Text};
 use crate::token::{Flags, Punct, Token, TokenKind};
 
+/// Numbers of up to so many characters are few, and recur.
+const MAX_SHARED_NUMBER: usize = 6;
+
 #[derive(Clone)]
 pub(crate) struct Lexer {
     text: Rc<Text>,
@@ -96,7 +99,9 @@ impl Lexer {
         let (mut text, mut position) = (self.text.bytes(), self.position);
         while let Some(&byte) = text.get(position) {
             match byte {
-                b' ' | b'\t' | b'\r' | b'\x0b' | b'\x0c' | 0 => position += 1,
+                _ if !scan::may_start_blank(byte) => break,
+                _ if byte == b' ' => position += 1,
+                b'\t' | b'\r' | b'\x0b' | b'\x0c' | 0 => position += 1,
                 b'\n' if !self.in_directive => {
                     self.at_line_start = true;
                     position += 1;
@@ -176,8 +181,7 @@ impl Lexer {
         self.at_line_start = false;
         loop {
             let text = self.text.bytes();
-            let plain =
-                text[self.position..].iter().position(|byte| matches!(byte, b'\n' | b'/' | b'"' | b'\'' | b'\\'));
+            let plain = text[self.position..].iter().position(|&byte| scan::matters_when_skipping(byte));
             let start = plain.map_or(text.len(), |plain| self.position + plain);
             self.position = start;
             if text.get(start).is_none_or(|&byte| byte == b'\n') {
@@ -274,6 +278,7 @@ impl Lexeme {
     pub fn intern(self, spelling: &[u8], names: &mut Names) -> Name {
         match self {
             Lexeme::Token(TokenKind::Punct(_)) => Name::EMPTY,
+            Lexeme::Token(TokenKind::Number) if spelling.len() > MAX_SHARED_NUMBER => names.add_unshared(spelling),
             Lexeme::ExtendedIdentifier => names.intern(&to_utf8(spelling)),
             _ => names.intern_bytes(spelling),
         }

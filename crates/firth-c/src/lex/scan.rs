@@ -38,19 +38,37 @@ pub(crate) struct Dialect {
 
 const LETTER_OR_DIGIT: u8 = 1;
 const DOLLAR: u8 = 2;
+/// A blank, or what may start a comment or a splice.
+const BLANK: u8 = 4;
+/// What may end a line, or hide its end.
+const LINE_END: u8 = 8;
 
 static CLASSES: [u8; 256] = {
     let mut classes = [0; 256];
     let mut byte = 0u8;
     while byte < 128 {
-        if byte.is_ascii_alphanumeric() || byte == b'_' {
-            classes[byte as usize] = LETTER_OR_DIGIT;
-        }
+        classes[byte as usize] = match byte {
+            b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' => LETTER_OR_DIGIT,
+            b'$' => DOLLAR,
+            b'\n' | b'/' | b'\\' => BLANK | LINE_END,
+            b' ' | b'\t' | b'\r' | b'\x0b' | b'\x0c' | 0 => BLANK,
+            b'"' | b'\'' => LINE_END,
+            _ => 0,
+        };
         byte += 1;
     }
-    classes[b'$' as usize] = DOLLAR;
     classes
 };
+
+#[inline(always)]
+pub(super) fn may_start_blank(byte: u8) -> bool {
+    CLASSES[byte as usize] & BLANK != 0
+}
+
+#[inline(always)]
+pub(super) fn matters_when_skipping(byte: u8) -> bool {
+    CLASSES[byte as usize] & LINE_END != 0
+}
 
 /// The byte at `index`, or zero past the end.
 #[inline(always)]

@@ -64,7 +64,7 @@ impl Preprocessor<'_> {
 
     fn definable_name(&mut self) -> Option<Token> {
         let token = self.macro_name()?;
-        if self.word(token) == "defined" {
+        if self.is_word(token, "defined") {
             self.expected("the name of a macro", token);
             return None;
         }
@@ -95,7 +95,7 @@ impl Preprocessor<'_> {
     fn check_redefinition(&mut self, name: Token, new: &Definition) {
         let Some(id) = self.macros.get(name.name) else { return };
         let old = self.definition(id);
-        if !old.as_ref().is_some_and(|old| self.macros.are_identical(old, new)) {
+        if !old.as_ref().is_some_and(|old| self.macros.are_identical(old, new, &self.context.names)) {
             let message = format!("{} redefined", self.describe(name));
             let warning = if old.is_some() { Warning::Constraint } else { Warning::BuiltinMacroRedefined };
             self.context.warn(warning, name.location, message);
@@ -238,14 +238,14 @@ impl Preprocessor<'_> {
             }
         }
         let (index, role) = (self.macros.items.len(), self.role(definition, token));
-        if role == Role::Plain && self.word(token) == "__VA_OPT__" {
+        if role == Role::Plain && self.is_word(token, "__VA_OPT__") {
             self.context.warn(
                 Warning::Pedantic,
                 token.location,
                 "'__VA_OPT__' can stand only in a macro that has '...'",
             );
         }
-        if role == Role::Plain && self.word(token) == "__VA_ARGS__" {
+        if role == Role::Plain && self.is_word(token, "__VA_ARGS__") {
             self.warn_of_misplaced_arguments(token);
         }
         self.macros.items.push(Item { token, role, is_stringified, pastes_left, pastes_right: false });
@@ -272,7 +272,7 @@ impl Preprocessor<'_> {
         }
         match self.macros.parameters[definition.parameters.clone()].iter().position(|&name| name == token.name) {
             Some(index) => Role::Parameter(index as u32),
-            None if definition.is_variadic && self.word(token) == "__VA_OPT__" => Role::Optional(0),
+            None if definition.is_variadic && self.is_word(token, "__VA_OPT__") => Role::Optional(0),
             None => Role::Plain,
         }
     }

@@ -4,7 +4,7 @@ use std::ops::{Index, IndexMut, Range};
 
 use super::builtin::Builtin;
 use crate::lex::Lexer;
-use crate::name::Name;
+use crate::name::{Name, Names};
 use crate::source::Location;
 use crate::token::Token;
 
@@ -113,12 +113,12 @@ impl Macros {
     }
 
     /// Whether two definitions are the same, as C requires of a redefinition.
-    pub fn are_identical(&self, first: &Definition, second: &Definition) -> bool {
+    pub fn are_identical(&self, first: &Definition, second: &Definition, names: &Names) -> bool {
         let shape = |definition: &Definition| (definition.is_function_like, definition.is_variadic);
         let body = |definition: &Definition| {
             self.items[definition.body.clone()].iter().map(|item| {
                 let Token { kind, flags, name, .. } = item.token;
-                (kind, flags, name, item.role, item.is_stringified, item.pastes_right)
+                (kind, flags, names.bytes(name), item.role, item.is_stringified, item.pastes_right)
             })
         };
         shape(first) == shape(second)

@@ -208,6 +208,11 @@ impl<'a> Preprocessor<'a> {
         if token.kind == TokenKind::Identifier { self.context.names.text(token.name) } else { "" }
     }
 
+    #[inline]
+    fn is_word(&self, token: Token, word: &str) -> bool {
+        token.kind == TokenKind::Identifier && self.context.names.bytes(token.name) == word.as_bytes()
+    }
+
     /// The tokens as text, with one space wherever the source had any.
     fn spell(&self, tokens: &[Token]) -> Vec<u8> {
         let mut text = Vec::new();

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use smallvec::SmallVec;
+
 use super::Preprocessor;
 use super::expand::Invocation;
 use super::macros::{Item, Role};
@@ -71,6 +73,14 @@ impl Preprocessor<'_> {
             let (item, start) = (self.macros.items[index], self.expander.replacement.len());
             let (token, mut inner) = (relocation.apply(item.token), Placemarkers::default());
             match item.role {
+                // Most items stand alone, and all that follows would leave them as they are.
+                Role::Plain if !item.takes_raw_argument() => {
+                    self.expander
+                        .replacement
+                        .push(Token { flags: token.flags | std::mem::take(&mut spacing), ..token });
+                    (in_first_run, ends.last) = (false, false);
+                    continue;
+                }
                 Role::Plain => self.expander.replacement.push(token),
                 Role::Parameter(parameter) => self.append_argument(invocation, item, parameter as usize),
                 Role::Optional(length) => {
@@ -179,7 +189,8 @@ impl Preprocessor<'_> {
     /// Joins the replacement's token at `index` to the one before it.
     fn paste(&mut self, index: usize) {
         let [left, right] = [index - 1, index].map(|index| self.expander.replacement[index]);
-        let text = [left.spelling(&self.context.names), right.spelling(&self.context.names)].concat();
+        let mut text = SmallVec::<[u8; 64]>::from_slice(left.spelling(&self.context.names));
+        text.extend_from_slice(right.spelling(&self.context.names));
         if text.is_empty() || !self.charge(text.len(), left.location) {
             return;
         }
@@ -193,7 +204,7 @@ impl Preprocessor<'_> {
         self.expander.replacement[index].flags = right.flags.without(Flags::SPACE);
         // C23's `::` is two tokens here.
         if !self.dialect.is_assembly
-            && (text != b"::"
+            && (text[..] != *b"::"
                 || self.context.options.strict && self.context.options.standard < crate::options::Standard::C23)
         {
             let message = format!("pasting {} and {} does not give a token", self.describe(left), self.describe(right));

@@ -9,6 +9,7 @@ use std::ffi::{OsStr, OsString};
 use std::fmt::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
+use std::sync::LazyLock;
 
 use firth_c::suggest;
 use table::{FLAGS, REFUSED};
@@ -212,7 +213,13 @@ fn find(argument: &str) -> Option<(&'static str, Action)> {
 }
 
 fn spellings() -> impl Iterator<Item = (&'static str, Action)> {
-    FLAGS.iter().flat_map(|Flag(names, action, _)| names.split(' ').map(|name| (name, *action)))
+    static SPELLINGS: LazyLock<Vec<(&str, Action)>> = LazyLock::new(|| {
+        FLAGS
+            .iter()
+            .flat_map(|Flag(names, action, _)| names.split_ascii_whitespace().map(|name| (name, *action)))
+            .collect()
+    });
+    SPELLINGS.iter().copied()
 }
 
 /// An entry that ends in `=` or `*` stands for everything that begins so.

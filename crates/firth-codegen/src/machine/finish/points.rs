@@ -62,7 +62,14 @@ impl Points {
         let whereabouts = Whereabouts { inlinings: snapshots.inlinings.clone(), ..Whereabouts::default() };
         let first_spill = (code.frame.slots.len() - allocation.slot_sizes().len()) as u32;
         let mut surveyor = Surveyor {
-            state: State { code, meanings, frame, first_spill, holdings: Holdings::default(), consulted: Consulted::default() },
+            state: State {
+                code,
+                meanings,
+                frame,
+                first_spill,
+                holdings: Holdings::default(),
+                consulted: Consulted::default(),
+            },
             out: Points { points: vec![Point::UNKNOWN], seen: Vec::new(), whereabouts },
             instances: FxHashMap::default(),
             memo: Memo::new(snapshots.formulas.len()),
@@ -275,7 +282,8 @@ impl<I: Instruction> Surveyor<'_, I> {
             let is_trusted = trusts_memory || !matches!(snapshots.formulas[binding.value], Formula::Stored(_));
             let place = self.memo.get(binding.value).unwrap_or_else(|| self.find_place(binding.value));
             if is_trusted && place != Place::NONE {
-                let (variable, variables) = ((binding.inlining, binding.declaration), &mut self.out.whereabouts.variables);
+                let (variable, variables) =
+                    ((binding.inlining, binding.declaration), &mut self.out.whereabouts.variables);
                 let instance = *self.instances.entry(variable).or_insert_with(|| variables.push(variable));
                 self.out.seen.push((instance, place));
             }
