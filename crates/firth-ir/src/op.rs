@@ -120,7 +120,7 @@ macro_rules! operations {
 }
 
 operations! {
-    Const          "const"           0 Special    Pure   Bits     "A constant; a wide one has its bits in each half.";
+    Const          "const"           0 Special    Pure   Bits     "A constant; a wide one repeats its 128 bits.";
     Undef          "undef"           0 Special    Pure   None     "Any value.";
     Param          "param"           0 Special    Pure   Number   "A parameter of the function.";
     Symbol         "symbol"          0 Special    Pure   Symbol   "A symbol's address; this thread's, if thread-local.";
@@ -210,6 +210,7 @@ operations! {
     Store          "store"           2 Special    Writes Access   "Writes, at an address, a value.";
     MaskedLoad     "masked_load"     2 Special    Writes None     "Address, masks: reads only those lanes; the rest are 0.";
     MaskedStore    "masked_store"    3 Special    Writes None     "Address, masks, vector: writes only those lanes.";
+    IntrinsicAccess "intrinsic_access" * Special  Writes Number   "An access to memory that only the target knows.";
     Copy           "copy"            3 Special    Writes Access   "`memcpy`: to, from, length. The two may be equal.";
     Move           "move"            3 Special    Writes Access   "`memmove`: to, from, length.";
     Fill           "fill"            3 Special    Writes Access   "`memset`: to, an `i8`, length.";

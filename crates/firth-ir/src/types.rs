@@ -65,7 +65,7 @@ pub enum Type {
     F80,
     /// IEEE 754 binary128.
     F128,
-    /// So many lanes of one type, 128 bits in all or, in a *wide* vector, 256.
+    /// So many lanes of one type, 128 bits in all or, in a *wide* vector, 256 or 512.
     Vector(Lane, u8),
 }
 
@@ -145,10 +145,21 @@ impl Type {
         matches!(self, Type::Vector(..))
     }
 
-    /// Whether this is a vector of 256 bits.
+    /// Whether this is a vector of 256 or 512 bits.
     #[inline]
     pub const fn is_wide(self) -> bool {
         self.is_vector() && self.bits() > 128
+    }
+
+    /// Whether this is a vector of 512 bits, which only a function with AVX-512 may have.
+    #[inline]
+    pub const fn is_extra_wide(self) -> bool {
+        self.is_vector() && self.bits() > 256
+    }
+
+    /// The type of 128 bits of a wide vector; any other type itself.
+    pub const fn narrow(self) -> Type {
+        self.half().half()
     }
 
     /// The type of either half of a wide vector; any other type itself.
@@ -162,7 +173,7 @@ impl Type {
     /// The wide vector whose halves have this type; any other type itself.
     pub const fn doubled(self) -> Type {
         match self {
-            Type::Vector(lane, lanes) if !self.is_wide() => Type::Vector(lane, 2 * lanes),
+            Type::Vector(lane, lanes) if !self.is_extra_wide() => Type::Vector(lane, 2 * lanes),
             _ => self,
         }
     }

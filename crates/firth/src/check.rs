@@ -82,11 +82,11 @@ fn target_may_refuse(function: &Function) -> bool {
         results.len() > 2 || results.len() == 2 && results.iter().any(|result| result.ty().bits() > 64)
     };
     let is_rare = |node| match function.op(node) {
-        Op::Asm | Op::Intrinsic | Op::OnUnwind | Op::JumpTable => true,
+        Op::Asm | Op::Intrinsic | Op::IntrinsicAccess | Op::OnUnwind | Op::JumpTable => true,
         Op::Call => {
             function.call_attributes(node).has(Attributes::MUST_TAIL) || has_many_results(function.call_signature(node))
         }
-        _ => matches!(function.ty(node), Type::F80 | Type::F128 | Type::I128),
+        _ => matches!(function.ty(node), Type::F80 | Type::F128 | Type::I128) || function.ty(node).is_extra_wide(),
     };
     let frame = function.slots.values().iter().fold(0u64, |sum, slot| sum.saturating_add(slot.size));
     frame >= 1 << 30 || has_many_results(&function.signature) || function.nodes().any(is_rare)

@@ -81,6 +81,7 @@ impl Backend for Aapcs64 {
             options.target = options.target.with(setting).ok_or_else(refusal)?;
         }
         options.mark_indirect_targets |= Feature::Bti.is_in(options.target);
+        crate::machine::legalize::refuse_extra_wide(function)?;
         inline_asm::prepare(function, &options)?;
         let analyses = place(function, &*self.costs(&options));
         let was_legal = !legalize::legalize(function, !Feature::GeneralOnly.is_in(options.target));

@@ -9,12 +9,13 @@ use firth_regalloc::{
     self as regalloc, Allocation, Block, Class, Machine, Operand, RegisterSet, ValueInfo, VirtualReg,
 };
 
-use super::{Access, Anchor, Code, Instruction, Purpose, source_position, too_few_registers};
+use super::{Access, Anchor, Code, Instruction, Kind, Purpose, source_position, too_few_registers};
 use crate::{Clobbers, Error, FunctionOptions};
 
 /// A target's [`Machine`] lists its classes in this order.
 const GENERAL: Class = Class(0);
 const VECTOR: Class = Class(1);
+const MASK: Class = Class(2);
 
 impl<I: Instruction> Code<I> {
     /// Lets each call of a function that is already compiled destroy only what that function does, and `always`.
@@ -100,7 +101,11 @@ impl<I: Instruction> regalloc::Function for Code<I> {
 
     fn value(&self, value: VirtualReg) -> ValueInfo {
         let value = &self.values[value.index()];
-        let class = if value.kind.is_int() { GENERAL } else { VECTOR };
+        let class = match value.kind {
+ Kind::Int32 | Kind::Int64 => GENERAL,
+ Kind::Mask => MASK,
+ _ => VECTOR,
+ };
         ValueInfo { class, size: value.kind.bytes(), origin: value.origin }
     }
 

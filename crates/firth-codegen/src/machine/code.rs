@@ -23,6 +23,10 @@ pub enum Kind {
     Vector,
     /// Thirty-two bytes, on a processor that holds those in one register.
     Wide,
+    /// Sixty-four bytes.
+    ExtraWide,
+    /// A bit for each lane of a vector, in a register file of its own.
+    Mask,
 }
 
 impl Kind {
@@ -33,6 +37,7 @@ impl Kind {
             Type::I64 | Type::I128 => Kind::Int64,
             Type::F32 => Kind::Single,
             Type::F64 => Kind::Double,
+            _ if ty.is_extra_wide() => Kind::ExtraWide,
             _ if ty.is_wide() => Kind::Wide,
             _ => Kind::Vector,
         }
@@ -43,7 +48,7 @@ impl Kind {
     }
 
     pub fn bytes(self) -> u8 {
-        [4, 8, 4, 8, 16, 32][self as usize]
+        [4, 8, 4, 8, 16, 32, 64, 8][self as usize]
     }
 }
 

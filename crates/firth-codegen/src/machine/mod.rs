@@ -138,3 +138,8 @@ pub fn source_position(function: &Function, position: u32) -> Position {
 pub fn too_few_registers() -> Error {
     Error::new("'asm' needs more registers than there are, or one register for two purposes")
 }
+
+/// What stands for a mnemonic in the payload of an intrinsic: its FNV-1a hash.
+pub fn mnemonic_hash(mnemonic: &str) -> u32 {
+    mnemonic.bytes().fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
+}

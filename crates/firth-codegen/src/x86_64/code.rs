@@ -4,6 +4,7 @@ use firth_ir::Catch;
 use firth_regalloc as regalloc;
 
 use super::inline_asm::Statement;
+use super::instruction_set::InstructionSet;
 use super::isa::*;
 use crate::machine::{self, Instruction, Kind, Purpose, Spot};
 
@@ -14,6 +15,8 @@ pub struct Notes {
     /// Whether instructions take their AVX forms, and whether any value fills a `%ymm` register.
     pub uses_vex: bool,
     pub has_wide_values: bool,
+    /// If any instruction is one of AVX-512, what the function may use. Only then does it get the further registers.
+    pub evex: Option<InstructionSet>,
     /// Whether the entry hook, if there is one, is called through the global offset table.
     pub hook_is_far: bool,
     /// If registers are to be cleared: whether the x87 stack is used, and how many results are left on it.
@@ -31,12 +34,12 @@ pub struct When {
 impl Kind {
     /// The size of the instructions that compute such a value.
     pub(super) fn size(self) -> Size {
-        [Size::L, Size::Q, Size::X, Size::X, Size::X, Size::Y][self as usize]
+        [Size::L, Size::Q, Size::X, Size::X, Size::X, Size::Y, Size::Z, Size::None][self as usize]
     }
 
     /// The instruction that loads or stores such a value.
     pub(super) fn transfer(self) -> Op {
-        [Op::Mov, Op::Mov, Op::Movss, Op::Movsd, Op::Movups, Op::Movups][self as usize]
+        [Op::Mov, Op::Mov, Op::Movss, Op::Movsd, Op::Movups, Op::Movups, Op::Movups, Op::Kmovq][self as usize]
     }
 }
 
@@ -156,10 +159,13 @@ impl Instruction for Inst {
     }
 
     fn dwarf_number(reg: Reg) -> u16 {
-        if reg.bank() == Bank::Vector {
-            return 17 + u16::from(reg.number());
+        let number = u16::from(reg.number());
+        match reg.bank() {
+            Bank::Vector if reg.is_upper_vector() => 51 + number,
+            Bank::Vector => 17 + number,
+            Bank::Mask => 118 + number,
+            _ => [0, 2, 1, 3, 7, 6, 4, 5].get(usize::from(number)).copied().unwrap_or(number),
         }
-        [0, 2, 1, 3, 7, 6, 4, 5].get(usize::from(reg.number())).copied().unwrap_or(reg.number().into())
     }
 
     /// The register that a condition is set in may be cleared before the comparison.

@@ -7,10 +7,11 @@ use firth_regalloc::{Machine, Operand, Register, RegisterClass, RegisterSet, Tie
 
 use super::abi::CALLEE_SAVED;
 use super::code::Code;
+use super::instruction_set::{Extension, InstructionSet};
 use super::isa::*;
-use crate::machine::{FrameNeeds, set_of};
+use crate::machine::{Instruction, Kind, Purpose, set_of};
 
-/// Every register that may ever be allocated.
+/// Every register that may be allocated without AVX-512.
 pub const ALLOCATABLE: RegisterSet = RegisterSet(0xffff_ffff & !(1 << RSP.index()));
 
 /// The registers that a call may overwrite.
@@ -21,15 +22,22 @@ pub const PROLOGUE_SCRATCH: RegisterSet = set_of(&[R11]);
 
 const VECTOR_REGISTERS: RegisterSet = RegisterSet(0xffff << Reg::xmm(0).index());
 
-/// The registers that are left for a function with this frame.
-pub fn machine(frame: &FrameNeeds, fixed: RegisterSet) -> Machine {
+/// The vector and the mask registers that AVX-512 adds. No convention preserves any of them.
+pub const EVEX_REGISTERS: RegisterSet = RegisterSet(0xff_ffff << Reg::xmm(16).index());
+
+/// The registers that are left for a function.
+pub fn machine(code: &Code, fixed: RegisterSet) -> Machine {
+    let frame = &code.frame;
     let reserved = |reg: Reg| (reg == RBP && frame.has_frame_pointer) || (reg == RBX && frame.has_base_pointer());
     let general = [RAX, RDX, RCX, RSI, RDI, R8, R9, R10, R11, RBX, RBP, R14, R15, R12, R13];
     let mut general = Vec::from(general.map(Register::from));
     general.retain(|&register| !reserved(register.into()) && !fixed.contains(register));
-    let vector = (0..16).map(|number| Reg::xmm(number).into()).collect();
-    let classes =
+    let vector = (0..if code.upper_vectors().is_some() { 32 } else { 16 }).map(|number| Reg::xmm(number).into()).collect();
+    let mut classes =
         vec![RegisterClass { name: "general", order: general }, RegisterClass { name: "vector", order: vector }];
+    if code.notes.evex.is_some() {
+        classes.push(RegisterClass { name: "mask", order: (1..8).map(|number| Reg::mask(number).into()).collect() });
+    }
     Machine { classes, callee_saved: set_of(&CALLEE_SAVED) }
 }
 
@@ -49,6 +57,41 @@ fn commutes(op: Op) -> bool {
 }
 
 impl Code {
+    /// The function's instruction set, if it gets 32 vector registers. Moving a narrow value there takes AVX-512VL.
+    fn upper_vectors(&self) -> Option<InstructionSet> {
+        self.notes.evex.filter(|set| set.has(Extension::Avx512vl))
+    }
+
+    /// Lets every call destroy the registers of AVX-512, if the function has them.
+    pub(super) fn clobber_evex_registers(&mut self) {
+        if self.notes.evex.is_none() {
+            return;
+        }
+        for call in self.insts.iter().filter(|inst| matches!(inst.purpose(), Purpose::Call | Purpose::HiddenCall)) {
+            self.implicit[call.implicit as usize].clobbers |= EVEX_REGISTERS;
+        }
+    }
+
+    /// Adds what AVX-512 asks of the named `operands` of `inst`.
+    fn constrain_for_evex(&self, inst: &Inst, operands: &mut [Operand]) {
+        if inst.keeps_other_lanes() {
+            // The lanes are the first implicit operand. A gather may not overwrite its indices.
+            let (tie, result) = (Tie::To(operands.len() as u8), &mut operands[usize::from(inst.tied.is_some())]);
+            let write = if inst.op.is_scattered() { Operand::write_early } else { Operand::write };
+            *result = write(result.value).tied(tie);
+        }
+        let Some(set) = self.upper_vectors() else { return };
+        let above = Inst { tied: Reg::xmm(16), ..*inst }.encodable();
+        let is_encoded = inst.vex && above.op.evex().is_some() && above.extensions().all(|needed| set.has(needed));
+        if !is_encoded && !matches!(inst.op, Op::Define | Op::Clear | Op::AllOnes | Op::MoveVectorIf) {
+            let upper = RegisterSet(VECTOR_REGISTERS.0 << 16);
+            let is_vector = |operand: &&mut Operand| {
+                !matches!(self.values[operand.value.index()].kind, Kind::Int32 | Kind::Int64 | Kind::Mask)
+            };
+            operands.iter_mut().filter(is_vector).for_each(|operand| operand.allowed -= upper);
+        }
+    }
+
     /// How many bytes operand `index` would cover in memory, if it may be there.
     fn memory_width(&self, inst: &Inst, index: usize) -> Option<u32> {
         if inst.op == Op::Sum {
@@ -76,7 +119,7 @@ impl Code {
         };
         let second = inst.reg(1).filter(|reg| reg.is_virtual());
         let modified = usize::from(inst.op.role() == Role::Exchange);
-        let exchanges = second.is_some() && commutes(inst.op) || inst.op == Op::Sum && second.is_some();
+        let exchanges = second.is_some() && commutes(inst.op) && !inst.masking.merges() || inst.op == Op::Sum && second.is_some();
         // An update in place must cover the whole slot, or the upper half would not be cleared.
         let updates_in_place = inst.tied.is_some()
             && width(0).is_some_and(|width| bytes(inst.tied) == width && inst.reg(0).map(bytes) == Some(width));
@@ -109,6 +152,9 @@ impl Code {
         }
         let address = [inst.address.base, inst.address.index];
         operands.extend(address.into_iter().filter(|reg| reg.is_virtual()).map(|reg| Operand::read(reg.into())));
+        if self.notes.evex.is_some() {
+            self.constrain_for_evex(inst, operands);
+        }
     }
 }
 

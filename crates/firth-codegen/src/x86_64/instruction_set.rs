@@ -35,6 +35,31 @@ extensions! {
     Sha "sha";
     Rdrnd "rdrnd";
     Rdseed "rdseed";
+    Gfni "gfni";
+    Vaes "vaes";
+    Vpclmulqdq "vpclmulqdq";
+    Avx512f "avx512f" on Avx2;
+    Avx512vl "avx512vl" on Avx512f;
+    Avx512bw "avx512bw" on Avx512f;
+    Avx512dq "avx512dq" on Avx512f;
+    Avx512cd "avx512cd" on Avx512f;
+    Avx512vbmi "avx512vbmi" on Avx512bw;
+    Avx512vbmi2 "avx512vbmi2" on Avx512f;
+    Avx512vnni "avx512vnni" on Avx512f;
+    Avx512ifma "avx512ifma" on Avx512f;
+    Avx512bitalg "avx512bitalg" on Avx512f;
+    Avx512vpopcntdq "avx512vpopcntdq" on Avx512f;
+    Rtm "rtm";
+    Prfchw "prfchw";
+    Clflushopt "clflushopt";
+    Clwb "clwb";
+    Fsgsbase "fsgsbase";
+    Rdpid "rdpid";
+    Xsaveopt "xsaveopt" on Xsave;
+    Xsavec "xsavec" on Xsave;
+    Xsaves "xsaves" on Xsave;
+    Serialize "serialize";
+    Waitpkg "waitpkg";
 }
 
 use Extension::*;
@@ -49,15 +74,22 @@ const PROCESSORS: &[(InstructionSet, &[Extension], &str)] = &[
     (InstructionSet::V2, &[Aes, Pclmul, Sha, Movbe, Rdrnd, Rdseed], "goldmont goldmont-plus tremont"),
     (InstructionSet::V2, &[Avx, Pclmul], "sandybridge corei7-avx bdver1"),
     (InstructionSet::V2, &[F16c, Pclmul], "ivybridge core-avx-i bdver2 bdver3 btver2"),
-    (InstructionSet::V3, &[], "x86-64-v3 x86-64-v4"),
+    (InstructionSet::V3, &[], "x86-64-v3"),
+    (InstructionSet::V4, &[], "x86-64-v4"),
     (InstructionSet::V3, &[Pclmul, Rdrnd], "haswell core-avx2 bdver4"),
     (InstructionSet::V3, &[Pclmul, Rdrnd, Rdseed, Adx], "broadwell"),
-    (InstructionSet::V3, &[Pclmul, Rdrnd, Rdseed, Adx, Aes], "skylake skylake-avx512 cascadelake cooperlake knl knm"),
+    (InstructionSet::SKYLAKE, &[], "skylake"),
+    (InstructionSet::SKYLAKE, &[Avx512f, Avx512cd], "knl knm"),
+    (InstructionSet::SKYLAKE, &[Sha], "znver1 znver2"),
+    (InstructionSet::SKYLAKE, &[Sha, Vaes, Vpclmulqdq], "znver3"),
+    (InstructionSet::SKYLAKE, &[Sha, Vaes, Vpclmulqdq, Gfni], "alderlake"),
+    (InstructionSet::SKYLAKE_SERVER, &[], "skylake-avx512"),
+    (InstructionSet::SKYLAKE_SERVER, &[Avx512vnni], "cascadelake cooperlake"),
+    (InstructionSet::SKYLAKE_SERVER, &[Sha, Avx512vbmi, Avx512ifma], "cannonlake"),
     (
-        InstructionSet::V3,
-        &[Pclmul, Rdrnd, Rdseed, Adx, Aes, Sha],
-        "cannonlake icelake-client icelake-server tigerlake rocketlake sapphirerapids alderlake \
-         znver1 znver2 znver3 znver4 znver5",
+        InstructionSet::SKYLAKE_SERVER,
+        &[Sha, Vaes, Vpclmulqdq, Gfni, Avx512vbmi, Avx512vbmi2, Avx512vnni, Avx512ifma, Avx512bitalg, Avx512vpopcntdq],
+        "icelake-client icelake-server tigerlake rocketlake sapphirerapids znver4 znver5",
     ),
 ];
 
@@ -78,7 +110,7 @@ impl Extension {
 
 /// The instructions that code may use: SSE2, which every x86-64 processor has, and a set of extensions.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct InstructionSet(u32);
+pub struct InstructionSet(u64);
 
 impl InstructionSet {
     /// No extension.
@@ -87,13 +119,18 @@ impl InstructionSet {
     pub const V2: InstructionSet = Self::BASELINE.plus(&[Sse42, Cx16]);
     /// `x86-64-v3`: also AVX2, FMA, F16C, BMI, BMI2, `lzcnt` and `movbe`.
     pub const V3: InstructionSet = Self::V2.plus(&[Avx2, Fma, F16c, Bmi, Bmi2, Lzcnt, Movbe]);
+    /// `x86-64-v4`: also AVX-512 F, VL, BW, DQ and CD.
+    pub const V4: InstructionSet = Self::V3.plus(&[Avx512vl, Avx512bw, Avx512dq, Avx512cd]);
+    const SKYLAKE: InstructionSet = Self::V3.plus(&[Pclmul, Rdrnd, Rdseed, Adx, Aes]);
+    const SKYLAKE_SERVER: InstructionSet = InstructionSet(Self::SKYLAKE.0 | Self::V4.0);
 
     const fn plus(self, extensions: &[Extension]) -> InstructionSet {
         let [extension, rest @ ..] = extensions else { return self };
-        // Every processor that has one of these two has its companions too.
+        // Every processor that has one of these has its companions too.
         let companions: &[Extension] = match extension {
             Sse42 => &[Popcnt, Crc32],
             Avx => &[Xsave],
+            Avx512f => &[Fma, F16c],
             _ => &[],
         };
         let foundations = EXTENSIONS[*extension as usize].2;
@@ -125,7 +162,10 @@ impl InstructionSet {
         let found: &[(Extension, bool)] = &detected! {
             Sse3 "sse3" Ssse3 "ssse3" Sse41 "sse4.1" Sse42 "sse4.2" Avx "avx" Avx2 "avx2" Fma "fma" F16c "f16c"
             Popcnt "popcnt" Cx16 "cmpxchg16b" Lzcnt "lzcnt" Bmi "bmi1" Bmi2 "bmi2" Movbe "movbe" Xsave "xsave" Adx "adx"
-            Aes "aes" Pclmul "pclmulqdq" Sha "sha" Rdrnd "rdrand" Rdseed "rdseed"
+            Aes "aes" Pclmul "pclmulqdq" Sha "sha" Rdrnd "rdrand" Rdseed "rdseed" Gfni "gfni" Vaes "vaes"
+            Vpclmulqdq "vpclmulqdq" Avx512f "avx512f" Avx512vl "avx512vl" Avx512bw "avx512bw" Avx512dq "avx512dq"
+            Avx512cd "avx512cd" Avx512vbmi "avx512vbmi" Avx512vbmi2 "avx512vbmi2" Avx512vnni "avx512vnni"
+            Avx512ifma "avx512ifma" Avx512bitalg "avx512bitalg" Avx512vpopcntdq "avx512vpopcntdq" Rtm "rtm"
         };
         found.iter().filter(|entry| entry.1).fold(Self::BASELINE, |set, entry| set.plus(&[entry.0]))
     }
@@ -138,7 +178,7 @@ impl InstructionSet {
             ("sse4", _) => self.with("sse4.2"),
             ("abm", _) => Some(self.plus(&[Lzcnt, Popcnt])),
             (_, Some("sse4")) => self.with("no-sse4.1"),
-            (_, Some(name)) if name.starts_with("avx512") => Some(self),
+            (_, Some(name)) if name.starts_with("avx512") && Extension::named(name).is_none() => Some(self),
             (_, Some(name)) => Extension::named(name).map(|extension| self.minus(extension)),
             _ if let Some(processor) = setting.strip_prefix("arch=") => Self::of_processor(processor),
             _ => Extension::named(setting).map(|extension| self.plus(&[extension])),
@@ -153,6 +193,11 @@ impl InstructionSet {
     /// Whether it has all that `other` has.
     pub fn includes(self, other: InstructionSet) -> bool {
         other.0 & !self.0 == 0
+    }
+
+    /// The bytes in the widest vector register.
+    pub fn vector_bytes(self) -> u64 {
+        16 << (u32::from(self.has(Avx)) + u32::from(self.has(Avx512f)))
     }
 
     /// GCC's names for the extensions in the set.

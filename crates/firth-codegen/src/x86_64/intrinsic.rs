@@ -1,14 +1,19 @@
 //! How the payload of an `intrinsic` node names an instruction.
 //!
-//! It holds a hash of the mnemonic, so that stored IR outlives any change to the table, and above that one more than
-//! the condition that is read from the flags, if there is one.
+//! It holds a hash of the mnemonic, so that stored IR outlives any change to the table. Above that come a byte with one
+//! more than the condition that is read from the flags, if there is one, and a bit for each of the [`MODIFIERS`].
 
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::isa::{Cond, Op};
+use super::isa::{Cond, Masking, Op, Rounding};
+use crate::machine::mnemonic_hash as hash;
+
+/// What may follow the mnemonic of an instruction of AVX-512.
+const MODIFIERS: [&str; 4] = ["merge", "zero", "round", "quiet"];
+const FIRST_MODIFIER: usize = 40;
 
 /// The instructions that compute from their named operands alone, by their hashes.
 static BY_HASH: LazyLock<FxHashMap<u32, SmallVec<[Op; 2]>>> = LazyLock::new(|| {
@@ -19,19 +24,22 @@ static BY_HASH: LazyLock<FxHashMap<u32, SmallVec<[Op; 2]>>> = LazyLock::new(|| {
     ops
 });
 
-/// FNV-1a.
-fn hash(mnemonic: &str) -> u32 {
-    mnemonic.bytes().fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
-}
-
-/// The payload of the `intrinsic` node for an instruction, given its mnemonic without a suffix or the `v` of AVX. That
-/// of an instruction that only sets the flags is followed by the condition to read, as in `ptest z`.
+/// The payload of the `intrinsic` node for an instruction, given its mnemonic without a suffix or the `v` of AVX.
+/// More words may follow, each after a dot or a space:
+///
+/// | word | meaning |
+/// |---|---|
+/// | a condition, as in `ptest.z` | the result is that condition, of an instruction that only sets the flags |
+/// | `zero` | a mask is the first operand, and the lanes that it leaves out are cleared |
+/// | `merge` | those lanes stay. They come from a vector before the mask, unless the instruction reads its destination |
+/// | `round`, `quiet` | the last operand is a `_MM_FROUND_` constant, with or without a direction |
 pub fn intrinsic(name: &str) -> Option<u64> {
-    let (mnemonic, cond) = match name.split_once(' ') {
-        Some((mnemonic, cond)) => (mnemonic, Cond::parse(cond)? as u64 + 1),
-        None => (name, 0),
-    };
-    (BY_HASH.get(&hash(mnemonic))?[0].mnemonic() == mnemonic).then(|| cond << 32 | u64::from(hash(mnemonic)))
+    let mut words = name.split(['.', ' ']);
+    let mnemonic = words.next().filter(|&word| BY_HASH.get(&hash(word)).is_some_and(|ops| ops[0].mnemonic() == word))?;
+    words.try_fold(hash(mnemonic).into(), |payload: u64, word| match MODIFIERS.iter().position(|&known| known == word) {
+        Some(place) => Some(payload | 1 << (FIRST_MODIFIER + place)),
+        None => Some(payload | (Cond::parse(word)? as u64 + 1) << 32),
+    })
 }
 
 /// What a payload names.
@@ -39,12 +47,23 @@ pub(super) struct Intrinsic {
     /// The operations that have its mnemonic.
     pub ops: &'static [Op],
     pub cond: Option<Cond>,
+    pub masking: Masking,
+    /// What the values from 8 up of its last operand mean, if that says how to round.
+    pub roundings: Option<[Rounding; 4]>,
 }
 
 impl Intrinsic {
     pub fn of(payload: u64) -> Option<Intrinsic> {
-        let cond = (payload >> 32).checked_sub(1).and_then(|number| Cond::ALL.get(number as usize).copied());
-        Some(Intrinsic { ops: BY_HASH.get(&(payload as u32))?, cond })
+        let cond = usize::from((payload >> 32) as u8).checked_sub(1).and_then(|number| Cond::ALL.get(number).copied());
+        let [merges, zeroes, rounds, is_quiet] = [0, 1, 2, 3].map(|place| payload >> (FIRST_MODIFIER + place) & 1 != 0);
+        let masking = match (merges, zeroes) {
+            (true, _) => Masking::MERGE,
+            (_, true) => Masking::ZERO,
+            _ => Masking::NONE,
+        };
+        let directions = [Rounding::Nearest, Rounding::Down, Rounding::Up, Rounding::ToZero];
+        let roundings = rounds.then_some(directions).or(is_quiet.then_some([Rounding::Quiet; 4]));
+        Some(Intrinsic { ops: BY_HASH.get(&(payload as u32))?, cond, masking, roundings })
     }
 
     pub fn payload(op: Op) -> u64 {

@@ -86,6 +86,9 @@ fn compile(
     options: &FunctionOptions,
     form: Form,
 ) -> Result<CompiledFunction, Error> {
+    if !options.instruction_set.has(instruction_set::Extension::Avx512f) {
+        crate::machine::legalize::refuse_extra_wide(function)?;
+    }
     if jump_buffer::expand(function, options) {
         function.commit();
     }
@@ -99,6 +102,7 @@ fn compile(
     let frequencies = options.optimizes().then(|| frequencies.unwrap_or_else(|| Frequencies::new(function, &flow)));
     let mut code = select::select(function, (&flow, frequencies.as_ref()), symbols, options)?;
     code.narrow_clobbers(callees, constraints::always_clobbered(&code));
+    code.clobber_evex_registers();
 
     let mut allocation = allocate(function, &code, options)?;
     // A wide spill slot that straddles cache lines is slow. Aligning the frame takes a register, so it is seldom done.
@@ -106,8 +110,9 @@ fn compile(
         && !code.frame.is_dynamic
         && code.pools.asms.is_empty()
         && inline_asm::fixed_registers(function) == 0;
-    if may_align && code.frame.align < 32 && allocation.slot_sizes().contains(&32) {
-        (code.frame.align, code.frame.has_frame_pointer) = (32, true);
+    let widest = allocation.slot_sizes().iter().copied().max().map_or(0, u32::from);
+    if may_align && widest > code.frame.align.max(16) {
+        (code.frame.align, code.frame.has_frame_pointer) = (widest, true);
         if allocation.used_registers().contains(isa::RBP.into()) {
             allocation = allocate(function, &code, options)?;
         }
@@ -129,5 +134,5 @@ fn allocate(function: &Function, code: &code::Code, options: &FunctionOptions) -
     if frame_registers.iter().any(|&(reg, is_needed)| is_needed && fixed.contains(reg.into())) {
         return Err(Error::new("this function's frame needs a register that is set aside").at(function.extent.0));
     }
-    code.allocate(function, &constraints::machine(&code.frame, fixed), options)
+    code.allocate(function, &constraints::machine(code, fixed), options)
 }

@@ -54,6 +54,11 @@ impl Builder<'_> {
         self.operation(Op::Intrinsic, ty, operands, number)
     }
 
+    /// The same for one that reads or writes memory at an address among its operands.
+    pub fn intrinsic_access(&mut self, ty: Type, operands: &[Node], number: u64) -> Node {
+        self.operation(Op::IntrinsicAccess, ty, operands, number)
+    }
+
     /// The bytes left in the object at an address, as far as optimization finds out.
     pub fn object_size(&mut self, address: Node, question: SizeQuestion) -> Node {
         self.operation(Op::ObjectSize, Type::I64, &[address], question.pack())

@@ -124,9 +124,9 @@ pub fn lanes(ty: Type, bits: u128) -> impl Iterator<Item = u128> + Clone {
     (0..ty.lanes()).map(move |index| bits >> (index * ty.lane().bits() % 128) & ty.lane().mask())
 }
 
-/// The bits of the `const` whose lanes are the first of `values`. Those of a wide one repeat after its low half.
+/// The bits of the `const` whose lanes are the first of `values`. Those of a wide one repeat after 128 bits.
 pub fn from_lanes(ty: Type, values: impl IntoIterator<Item = u128>) -> u128 {
-    let (lane, indices) = (ty.lane(), 0..ty.half().lanes());
+    let (lane, indices) = (ty.lane(), 0..ty.narrow().lanes());
     indices.zip(values).fold(0, |bits, (index, value)| bits | (value & lane.mask()) << (index * lane.bits()))
 }
 

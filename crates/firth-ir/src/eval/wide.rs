@@ -19,7 +19,7 @@ pub fn halves_from_lanes(ty: Type, values: impl IntoIterator<Item = u128>) -> Ha
     [(); 2].map(|()| from_lanes(ty.half(), values.by_ref()))
 }
 
-/// Like [`evaluate`], for values of every width.
+/// Like [`evaluate`], for values of up to 256 bits.
 pub fn evaluate_halves(data: &NodeData, operands: &[(Type, Halves)]) -> Outcome<Halves> {
     let (ty, lane) = (data.ty, data.payload as usize);
     let all_lanes = |&(ty, bits): &(Type, Halves)| lanes_of_halves(ty, bits);
@@ -28,6 +28,7 @@ pub fn evaluate_halves(data: &NodeData, operands: &[(Type, Halves)]) -> Outcome<
         _ if !ty.is_wide() && operands.iter().all(|operand| !operand.0.is_wide()) => {
             return evaluate(data.op, data.flags, ty, &low_halves, data.payload).map(|bits| [bits, 0]);
         }
+        _ if ty.is_extra_wide() || operands.iter().any(|operand| operand.0.is_extra_wide()) => return Outcome::Unknown,
         (Op::Bitcast | Op::Freeze, &[(_, bits)]) => bits,
         (Op::IsConstant, _) => [1, 0],
         (Op::Concat, &[(_, low), (_, high)]) => [low[0], high[0]],

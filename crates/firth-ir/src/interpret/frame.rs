@@ -10,6 +10,8 @@ use crate::eval::Outcome;
 use crate::internal::*;
 use crate::{Block, Effect, Function, Handle, Node, Op, Param, Payload, Slot, Symbol, Table, Type, Variable};
 
+const EXTRA_WIDE: Stop = Stop::Unsupported("a vector of 512 bits");
+
 /// Each variadic argument has so many bytes in the array that a `va_list` points into.
 const VARIADIC_CELL: u32 = 16;
 
@@ -152,6 +154,7 @@ impl<'a, 'm> Frame<'a, 'm> {
     fn compute(&mut self, node: Node, operands: &[Value]) -> Result<Value, Stop> {
         let (function, data) = (self.function, self.function.node(node));
         Ok(match data.op {
+            _ if data.ty.is_extra_wide() => return Err(EXTRA_WIDE),
             Op::Const => function.constant_halves(node).map(|bits| self.machine.wide.pack(data.ty, bits)),
             Op::Undef | Op::IsConstant | Op::InitialMemory | Op::Sync => Some(0),
             Op::ObjectSize => Some(crate::SizeQuestion::unpack(data.payload).safe_answer().into()),
@@ -180,6 +183,7 @@ impl<'a, 'm> Frame<'a, 'm> {
         let slot = Slot::new(data.payload as usize);
         self.origins.follow_variable(function, &self.values, node);
         match data.op {
+            _ if data.ty.is_extra_wide() => return Err(EXTRA_WIDE),
             op if matches!(op.effect(), Effect::Pure | Effect::Traps) => return self.compute(node, operands),
             Op::Statement | Op::Removed | Op::Fence | Op::Prefetch | Op::OnUnwind | Op::Complain => {}
             op if op.info().payload == Payload::Access => {

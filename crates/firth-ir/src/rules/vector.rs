@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::eval::evaluate_halves;
+use crate::eval::{evaluate_halves, from_lanes};
 use crate::internal::*;
 use crate::{Function, Node, NodeData, Op};
 
@@ -22,6 +22,11 @@ pub(super) fn simplify(function: &mut Function, data: &NodeData, operands: &[Nod
         }
         (Op::And, _) if last.constant() == Some(u128::MAX) => first,
 
+        // The evaluator stops at 256 bits.
+        (Op::Bitcast | Op::Half, Op::Const) => function.bits(data.ty, inner.constant()?),
+        (Op::Concat, Op::Const) if inner == last => function.bits(data.ty, inner.constant()?),
+        (Op::Splat, Op::Const) => function.bits(data.ty, from_lanes(data.ty, std::iter::repeat(inner.constant()?))),
+
         (Op::Half, Op::Concat) => inner.operand(place),
         (Op::Half, Op::Splat) => function.unary(Op::Splat, data.ty, inner.operand(0)),
         (Op::Half, Op::Bitcast) => {
@@ -31,6 +36,11 @@ pub(super) fn simplify(function: &mut Function, data: &NodeData, operands: &[Nod
         (Op::Concat, Op::Splat) if inner == last => function.unary(Op::Splat, data.ty, inner.operand(0)),
         (Op::Concat, Op::Half) if inner.payload == 0 && last == inner.with_payload(1) => inner.operand(0),
 
+        (Op::InsertLane, Op::Undef)
+            if last.op == Op::ExtractLane && (function.ty(last.operand(0)), last.payload) == (data.ty, data.payload) =>
+        {
+            last.operand(0)
+        }
         (Op::ExtractLane, Op::Splat) => inner.operand(0),
         (Op::ExtractLane, Op::InsertLane) if inner.payload == data.payload => inner.operand(1),
         (Op::ExtractLane, Op::InsertLane) => function.make(on(inner.operand(0)).with_payload(data.payload)),
@@ -50,5 +60,5 @@ fn fold(function: &mut Function, data: &NodeData, operands: &[Node]) -> Option<N
     };
     let values: SmallVec<[_; 3]> = operands.iter().map(value).collect::<Option<_>>()?;
     let bits = evaluate_halves(data, &values).folded()?;
-    Some(function.constant_from_halves(data.ty, bits))
+    Some(function.constant_from_pieces(data.ty, &bits))
 }

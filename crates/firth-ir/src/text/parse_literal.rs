@@ -62,7 +62,7 @@ impl Cursor<'_> {
         if ty.is_vector() && self.eat("<") {
             let lanes = self.list(">", |cursor| cursor.constant(ty.lane()))?;
             return match lanes.len() == ty.lanes() as usize {
-                true if ty.is_wide() && lanes[..lanes.len() / 2] != lanes[lanes.len() / 2..] => {
+                true if !lanes.ends_with(&lanes[..lanes.len() - ty.narrow().lanes() as usize]) => {
                     Err(self.error(start, "the halves of a wide constant must be equal; join others with `concat`"))
                 }
                 true => Ok(from_lanes(ty, lanes)),
@@ -77,7 +77,7 @@ pub(super) fn type_named(name: &str) -> Option<Type> {
     if let Some((lane, lanes)) = name.split_once('x') {
         let lane = Lane::ALL.into_iter().find(|known| known.scalar().to_string() == lane)?;
         let narrow = lane.scalar().vector(128)?;
-        return [narrow, narrow.doubled()].into_iter().find(|ty| lanes.parse() == Ok(ty.lanes()));
+        return [narrow, narrow.doubled(), narrow.doubled().doubled()].into_iter().find(|ty| lanes.parse() == Ok(ty.lanes()));
     }
     Some(match name {
         "void" => Type::Void,

@@ -51,7 +51,7 @@ fn mismatch(data: &NodeData, operands: &[Type]) -> String {
 
 /// Whether a register can hold a value of this type.
 pub(super) fn is_value(ty: Type) -> bool {
-    if ty.is_vector() { matches!(ty.bits(), 128 | 256) } else { ty.bits() > 0 }
+    if ty.is_vector() { matches!(ty.bits(), 128 | 256 | 512) } else { ty.bits() > 0 }
 }
 
 fn may_not_float(function: &Function, data: &NodeData) -> bool {
@@ -101,6 +101,7 @@ fn fits_special(function: &Function, data: &NodeData, operands: &[Type]) -> bool
     let variable = || function.variables[Variable::new(payload as usize)];
     match (op, operands) {
         (Op::Const | Op::Intrinsic, _) => is_value(ty),
+        (Op::IntrinsicAccess, _) => is_value(ty) || ty == Type::Void,
         (Op::Undef | Op::Phi, _) => ty != Type::Void,
         (Op::Param, _) => function.signature.params.get(payload as usize).is_some_and(|param| ty == param.ty()),
         (Op::Result, _) => result_type(function, operand(0), payload as usize) == Some(ty),
@@ -168,8 +169,9 @@ fn fits_special(function: &Function, data: &NodeData, operands: &[Type]) -> bool
 
 /// A wide constant is made of two halves.
 fn is_constant(function: &Function, node: Node) -> bool {
-    let is_leaf = |&node: &Node| function.op(function.resolve(node)) == Op::Const;
-    is_leaf(&node) || (function.op(node) == Op::Concat && function.operands(node).iter().all(is_leaf))
+    let node = function.resolve(node);
+    let is_joined = || function.operands(node).iter().all(|&half| is_constant(function, half));
+    function.op(node) == Op::Const || function.op(node) == Op::Concat && is_joined()
 }
 
 fn result_type(function: &Function, source: Node, index: usize) -> Option<Type> {

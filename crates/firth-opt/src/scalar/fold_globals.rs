@@ -79,8 +79,8 @@ fn read(function: &mut Function, data: &Data, start: u64, ty: Type) -> Option<No
         });
     }
     let byte = |offset: u64| data.bytes.get(offset as usize).copied().unwrap_or(0);
-    let half = |first: u64| (first..end.min(first + 16)).rev().fold(0, |bits, at| bits << 8 | u128::from(byte(at)));
-    Some(function.constant_from_halves(ty, [half(start), half(start + 16)]))
+    let piece = |first: u64| (first..end.min(first + 16)).rev().fold(0, |bits, at| bits << 8 | u128::from(byte(at)));
+    Some(function.constant_from_pieces(ty, &[0, 16, 32, 48].map(|offset| piece(start + offset))))
 }
 
 /// Decides whether a symbol's address equals null, or that of another.

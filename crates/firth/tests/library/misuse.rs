@@ -178,7 +178,7 @@ fn random_requests_never_meet_a_bug() {
     for seed in 0..3000 {
         let mut random = Random::new(seed);
         let (op, usual) = (random.pick(Op::ALL), random.pick(&types));
-        if op == Op::Intrinsic {
+        if matches!(op, Op::Intrinsic | Op::IntrinsicAccess) {
             // Only the target makes these.
             continue;
         }

@@ -47,7 +47,7 @@ impl Selector<'_> {
             None if size != Size::Q && constant_steps(SCRATCH, number).len() == 1 => {
                 Inst::new(Op::Constant, size, &[]).with(number)
             }
-            None => Inst::access(Op::Ldr, size, Reg::NONE, Address::at(self.pool([bits; 2], ty.bytes()))),
+            None => Inst::access(Op::Ldr, size, Reg::NONE, Address::at(self.pool(&[bits], ty.bytes()))),
         };
         self.remade(Kind::of(ty), Origin::Constant, recipe, may_hoist)
     }

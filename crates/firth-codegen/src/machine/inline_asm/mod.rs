@@ -34,6 +34,8 @@ pub trait Dialect: Default {
 
     const GENERAL: Mask;
     const VECTOR: Mask;
+    /// The mask registers, which hold integers.
+    const MASKS: Mask = 0;
     /// Past this many operands in general registers, those that may be in memory go there.
     const COMFORTABLE_REGISTERS: usize;
     /// Whether braces in a template choose among the assembler's syntaxes.
@@ -65,6 +67,16 @@ pub trait Dialect: Default {
 
     /// Adds what can only be written once every operand has its place.
     fn close(_: &mut Rewriter<Self>, _: &InlineAsm) -> Result<(), Error> {
+        Ok(())
+    }
+
+    /// The integer `node` in a mask register.
+    fn read_mask(selector: &mut Selector<Self::Inst>, node: Node) -> Result<Reg, Error> {
+        Ok(selector.value(node))
+    }
+
+    /// Copies a mask register to `result`, whose type is `ty`.
+    fn write_mask(_: &mut Selector<Self::Inst>, _result: Reg, _: Type, _mask: Reg) -> Result<(), Error> {
         Ok(())
     }
 

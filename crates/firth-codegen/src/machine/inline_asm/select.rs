@@ -7,7 +7,7 @@ use super::constraint::{self, Constant, Mask};
 use super::{Argument, Dialect, Location, Statement};
 use crate::Error;
 use crate::machine::select::{Select, Selector};
-use crate::machine::{Reg, too_few_registers};
+use crate::machine::{Kind, Reg, too_few_registers};
 
 /// The operands of one statement, as the allocator and as the template see them.
 struct Operands<A> {
@@ -36,12 +36,13 @@ impl<A: Copy> Operands<A> {
     }
 
     /// Adds an input that shares the register of the output with this number.
-    fn tied(&mut self, value: Reg, output: usize) -> Result<usize, Error> {
+    fn tied(&mut self, value: impl FnOnce(Mask) -> Result<Reg, Error>, output: usize) -> Result<usize, Error> {
         let Location::Register(output) = self.arguments[output].location else { unreachable!("outputs are registers") };
         if self.registers[output].tie != Tie::None {
             return Err(Error::new("two inputs of 'asm' cannot share one output's register"));
         }
-        let input = self.read(value, self.registers[output].allowed.0)?;
+        let allowed = self.registers[output].allowed.0;
+        let input = self.read(value(allowed)?, allowed)?;
         self.registers[output].tie = Tie::To(input as u8);
         Ok(input)
     }
@@ -59,13 +60,18 @@ impl<I: Select> Selector<'_, I> {
         let mut operands = Operands { clobbers: D::clobbers(asm)?, registers: Vec::new(), arguments: Vec::new() };
         let mut results = self.results(node, asm.result_types()).into_iter();
         let mut values = self.function.operands(node).iter().copied();
+        let mut masks = Vec::new();
         for operand in &asm.operands {
             let location = if operand.gives_result() {
-                let result = results.next().expect("each output has a result").into();
+                let mut result = results.next().expect("each output has a result");
                 let is_early = operand.constraint.contains('&');
                 let write = if is_early { regalloc::Operand::write_early } else { regalloc::Operand::write };
                 let allowed = constraint::registers(&operand.constraint).expect("the statement is simplified");
-                Location::Register(operands.add(write(result), allowed)?)
+                if allowed & D::MASKS != 0 {
+                    let mask = self.new_register(Kind::Mask);
+                    masks.push((std::mem::replace(&mut result, mask), operand.ty, mask));
+                }
+                Location::Register(operands.add(write(result.into()), allowed)?)
             } else {
                 self.asm_input::<D>(operand, values.next().expect("each input has a value"), &mut operands)?
             };
@@ -75,7 +81,7 @@ impl<I: Select> Selector<'_, I> {
         self.code.pools.asms.push((statement, Vec::new()));
         let inst = D::instruction(self.code.pools.asms.len() - 1);
         self.emit_with(inst, &operands.registers, RegisterSet(operands.clobbers));
-        Ok(())
+        masks.into_iter().try_for_each(|(result, ty, mask)| D::write_mask(self, result, ty, mask))
     }
 
     fn asm_input<D: Dialect<Inst = I>>(
@@ -88,11 +94,12 @@ impl<I: Select> Selector<'_, I> {
             let (address, registers) = D::address(self, value);
             return operands.memory(address, registers, D::GENERAL);
         }
+        let mut read = |allowed: Mask| if allowed & D::MASKS != 0 { D::read_mask(self, value) } else { Ok(self.value(value)) };
         if let Some(allowed) = constraint::registers(&operand.constraint) {
-            return operands.read(self.value(value), allowed).map(Location::Register);
+            return operands.read(read(allowed)?, allowed).map(Location::Register);
         }
         if let Ok(output) = operand.constraint.parse() {
-            return operands.tied(self.value(value), output).map(Location::Register);
+            return operands.tied(read, output).map(Location::Register);
         }
         match Constant::of(self.function, value) {
             Some(Constant::Number(number)) => Ok(Location::Number(number)),

@@ -152,7 +152,7 @@ impl<'r, 'f, D: Dialect> Rewriter<'r, 'f, D> {
             Choice::Memory => number(self.slot(old, value)),
             Choice::Immediate => number(self.add("i".into(), old.ty, value)),
             Choice::Register(mask) => {
-                let carrier = carrier(old.ty, mask & D::GENERAL != 0).ok_or_else(impossible)?;
+                let carrier = carrier(old.ty, mask & (D::GENERAL | D::MASKS) != 0).ok_or_else(impossible)?;
                 if old.gives_result() {
                     self.recoveries.push((Recovery::Register(self.next_result()), old.ty));
                 }

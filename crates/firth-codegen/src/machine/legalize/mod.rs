@@ -10,6 +10,8 @@ use firth_ir::eval::from_lanes;
 use firth_ir::internal::*;
 use firth_ir::{Builder, Function, Node, NodeData, Op, Type};
 
+use crate::Error;
+
 /// Builds the value that replaces a node.
 pub type Expansion<S> = fn(&mut Builder<'_>, Operation<S>) -> Node;
 
@@ -67,6 +69,17 @@ pub fn run<S: Copy>(
         });
     }
     function.node_count() != node_count
+}
+
+/// Refuses the vectors of 512 bits, for a function that has no register for them.
+pub fn refuse_extra_wide(function: &Function) -> Result<(), Error> {
+    let signature = &function.signature;
+    let is_passed = signature.params.iter().chain(&signature.results).any(|param| param.ty().is_extra_wide());
+    if is_passed || function.nodes().any(|node| function.ty(node).is_extra_wide()) {
+        let message = "a vector of 512 bits needs -mavx512f, or the attribute target(\"avx512f\")";
+        return Err(Error::new(message).at(function.extent.0));
+    }
+    Ok(())
 }
 
 /// The extension under which `op` gives the same answer on wider operands.

@@ -4,7 +4,6 @@
 //! the loop, so that it can stay in a register while there is one to spare.
 
 use firth_ir::analysis::ControlFlow;
-use firth_ir::eval::Halves;
 use firth_ir::{Block, Function, RelocationModel, Symbol, Table, TlsModel};
 use firth_regalloc::Origin;
 use rustc_hash::FxHashMap;
@@ -29,7 +28,7 @@ struct Key {
 
 pub(super) struct Constants {
     known: FxHashMap<Key, Reg>,
-    pooled: FxHashMap<(Halves, u32), u32>,
+    pooled: FxHashMap<([u128; 4], u32), u32>,
     /// For a block in a loop, the block before the innermost one.
     before_loop: Table<Block, Option<Block>>,
     /// The values that are defined at the end of each block.
@@ -49,8 +48,9 @@ impl Constants {
 }
 
 impl<I: Select> Selector<'_, I> {
-    /// The first `bytes` of `bits`, in read-only memory.
-    pub fn pool(&mut self, bits: Halves, bytes: u32) -> Anchor {
+    /// The first `bytes` of `bits` over and over, in read-only memory.
+    pub fn pool(&mut self, bits: &[u128], bytes: u32) -> Anchor {
+        let bits = [0, 1, 2, 3].map(|index| bits[index % bits.len()]);
         let pool = &mut self.code.pools.constants;
         let index = self.constants.pooled.entry((bits, bytes)).or_insert_with(|| {
             pool.push(Constant {

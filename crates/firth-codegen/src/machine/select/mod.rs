@@ -79,7 +79,7 @@ pub struct Selector<'a, I: Select> {
     pub code: Code<I>,
     /// The nodes that a user has asked for.
     pub needed: BitSet<Node>,
-    /// The `i128`s whose high half a user has asked for.
+    /// The nodes whose second register a user has asked for, such as the high half of an `i128`.
     pub needed_whole: BitSet<Node>,
     /// What each stand-in stands for, which may be another stand-in.
     meanings: Vec<Reg>,
@@ -196,7 +196,7 @@ impl<'a, I: Select> Selector<'a, I> {
         self.step(Node::NONE, Self::define_hoisted_constants)?;
         let end = self.survey.tail_call(self.block).map_or(data.nodes.len(), |(place, _)| place);
         for &node in data.nodes[..end].iter().rev() {
-            if self.needed.contains(node) || self.function.has_effect(node) {
+            if self.needed.contains(node) || self.function.has_effect(node) || self.needed_whole.contains(node) {
                 self.step(node, I::node)?;
             }
         }
@@ -277,7 +277,7 @@ impl<I: Select> Selector<'_, I> {
     /// A constant that has to be made in a certain register anyway gains nothing from leaving a loop.
     pub fn half(&mut self, node: Node, half: usize, may_hoist: bool) -> Reg {
         let op = self.op(node);
-        if op.is_leaf() || op == Ir::Concat && self.function.constant_halves(node).is_some() {
+        if op.is_leaf() || op == Ir::Concat && self.function.constant_pieces(node).is_some() {
             return I::leaf(self, node, half, may_hoist);
         }
         self.needed.insert(node);
@@ -285,6 +285,13 @@ impl<I: Select> Selector<'_, I> {
             self.needed_whole.insert(node);
         }
         Reg::new_virtual(FIRST_STAND_IN + (2 * node.index() + half) as u32)
+    }
+
+    /// The register in which `node` also is, if its pattern leaves it in two register files. This does not ask for the
+    /// first one.
+    pub fn second_home(&mut self, node: Node) -> Reg {
+        self.needed_whole.insert(node);
+        Reg::new_virtual(FIRST_STAND_IN + (2 * node.index() + 1) as u32)
     }
 
     pub fn define(&mut self, node: Node, value: Reg) {
@@ -308,7 +315,11 @@ impl<I: Select> Selector<'_, I> {
     }
 
     pub fn new_value(&mut self, ty: Type) -> Reg {
-        self.code.values.push(Value { kind: Kind::of(ty), origin: Origin::Computed, recipe: 0 });
+        self.new_register(Kind::of(ty))
+    }
+
+    pub fn new_register(&mut self, kind: Kind) -> Reg {
+        self.code.values.push(Value { kind, origin: Origin::Computed, recipe: 0 });
         Reg::new_virtual(self.code.values.len() as u32 - 1)
     }
 

@@ -5,6 +5,7 @@ use firth_regalloc::{self as regalloc, Edit, Location, Register};
 use crate::machine::finish::{self, PAGE, Rewrite};
 use crate::machine::{Instruction, Kind};
 use crate::x86_64::constraints::ALLOCATABLE;
+use crate::x86_64::instruction_set::Extension;
 use crate::x86_64::isa::*;
 
 type Rewriter<'a> = finish::Rewriter<'a, Inst>;
@@ -23,17 +24,28 @@ fn kind_in(register: Register, bytes: u8) -> Kind {
     match (Reg::from(register).bank(), bytes) {
         (Bank::General, ..=4) => Kind::Int32,
         (Bank::General, _) => Kind::Int64,
+        (Bank::Mask, _) => Kind::Mask,
         (_, ..=4) => Kind::Single,
         (_, 8) => Kind::Double,
         (_, 16) => Kind::Vector,
-        _ => Kind::Wide,
+        (_, 32) => Kind::Wide,
+        _ => Kind::ExtraWide,
     }
 }
 
 impl Rewriter<'_> {
     fn push(&mut self, mut inst: Inst) {
         inst.vex |= self.code.notes.uses_vex && inst.op.has_vex_form();
-        self.out.push(Inst { implicit: 0, ..inst });
+        self.out.push(Inst { implicit: 0, ..inst.encodable() });
+    }
+
+    /// Of an instruction on masks of 16 bits and one on masks of 64, the longest that the function has.
+    fn on_masks(&self, short: Op, long: Op) -> Op {
+        if self.options.instruction_set.has(Extension::Avx512bw) { long } else { short }
+    }
+
+    fn transfer(&self, kind: Kind) -> Op {
+        if kind == Kind::Mask { self.on_masks(Op::Kmovw, Op::Kmovq) } else { kind.transfer() }
     }
 
     fn slot(&self, slot: regalloc::Slot) -> Address {
@@ -44,7 +56,7 @@ impl Rewriter<'_> {
         match edit {
             Edit::Move { to, from, size } => {
                 let kind = kind_in(to, size);
-                let op = if kind.is_int() { Op::Mov } else { Op::Movaps };
+                let op = if kind.is_int() || kind == Kind::Mask { self.transfer(kind) } else { Op::Movaps };
                 self.push(Inst::binary(op, kind.size(), Reg::from(to), Reg::from(from)));
             }
             Edit::Swap { first, second, size } if kind_in(first, size).is_int() => {
@@ -53,16 +65,19 @@ impl Rewriter<'_> {
             Edit::Swap { first, second, size } => {
                 let (a, b) = (Reg::from(first), Reg::from(second));
                 for (to, from) in [(a, b), (b, a), (a, b)] {
-                    self.push(Inst::binary(Op::Xorps, kind_in(first, size).size(), to, from).tied_to(to));
+                    self.push(match kind_in(first, size) {
+                        Kind::Mask => Inst::binary(self.on_masks(Op::Kxorw, Op::Kxorq), Size::None, to, to).with(from),
+                        kind => Inst::binary(Op::Xorps, kind.size(), to, from).tied_to(to),
+                    });
                 }
             }
             Edit::Spill { to, from, size } => {
                 let kind = kind_in(from, size);
-                self.push(Inst::binary(kind.transfer(), kind.size(), self.slot(to), Reg::from(from)));
+                self.push(Inst::binary(self.transfer(kind), kind.size(), self.slot(to), Reg::from(from)));
             }
             Edit::Reload { to, from, size } => {
                 let kind = kind_in(to, size);
-                self.push(Inst::binary(kind.transfer(), kind.size(), Reg::from(to), self.slot(from)));
+                self.push(Inst::binary(self.transfer(kind), kind.size(), Reg::from(to), self.slot(from)));
             }
             Edit::Rematerialize { to, value } => {
                 let mut recipe = self.recipe(value);
@@ -88,6 +103,10 @@ impl Rewriter<'_> {
         }
         for (index, operand) in named.into_iter().enumerate() {
             operand.into_iter().for_each(|operand| inst.set_operand(index, operand));
+        }
+        if inst.masking != Masking::NONE {
+            let Some(Operand::Reg(mask)) = locations.next_back() else { unreachable!("the mask comes last") };
+            inst.masking = inst.masking.by(mask);
         }
         self.expand(inst, tied);
     }
@@ -120,6 +139,10 @@ impl Rewriter<'_> {
                 };
                 self.push(like(Inst::binary(Op::Lea, inst.size, inst.reg(0).expect("a sum's register"), address)));
             }
+            // With an EVEX prefix a comparison gives a mask.
+            Op::AllOnes if let Some(reg) = inst.reg(0).filter(|reg| inst.size == Size::Z || reg.is_upper_vector()) => {
+                self.push(like(Inst { immediate: 0xff, ..Inst::binary(Op::Pternlogd, inst.size, reg, reg).with(reg) }));
+            }
             Op::Clear | Op::AllOnes | Op::CarryMask => {
                 let reg = inst.reg(0).expect("a register to set");
                 let op = [(Op::Clear, Op::Xorps), (Op::AllOnes, Op::Pcmpeqd)].iter().find(|pair| pair.0 == inst.op);
@@ -133,7 +156,7 @@ impl Rewriter<'_> {
             // Only a call that returns twice keeps no register and catches nothing. Its second return is an indirect jump.
             Op::Call
                 if self.options.mark_indirect_targets
-                    && self.code.implicit[inst.implicit as usize].clobbers == ALLOCATABLE
+                    && self.code.implicit[inst.implicit as usize].clobbers & ALLOCATABLE == ALLOCATABLE
                     && inst.catches().is_none() =>
             {
                 self.push(inst);

@@ -16,7 +16,7 @@ use crate::compiled::{Label, Listing};
 use crate::x86_64::abi::{INTEGER_ARGUMENTS, VECTOR_ARGUMENTS};
 use crate::x86_64::assembler::Assembler;
 use crate::x86_64::code::Code;
-use crate::x86_64::constraints::CALLER_SAVED;
+use crate::x86_64::constraints::{CALLER_SAVED, EVEX_REGISTERS};
 use crate::x86_64::conventions::{Conventions, Thunk};
 use crate::x86_64::instruction_set::Extension;
 use crate::x86_64::isa::*;
@@ -209,12 +209,16 @@ fn clearing(code: &Code, used: RegisterSet, options: &FunctionOptions) -> Vec<In
     };
     let clear = |reg: Reg| match reg.bank() {
         Bank::General => Inst::binary(Op::Xor, Size::L, reg, reg).tied_to(reg),
+        Bank::Mask => Inst::binary(Op::Kxorw, Size::None, reg, reg).with(reg),
+        _ if reg.is_upper_vector() => Inst { vex: true, ..Inst::binary(Op::Pxord, Size::Z, reg, reg).tied_to(reg) },
         _ => Inst {
             vex: options.instruction_set.has(Extension::Avx),
             ..Inst::binary(Op::Xorps, Size::X, reg, reg).tied_to(reg)
         },
     };
-    let mut insts: Vec<Inst> = CALLER_SAVED.iter().map(Reg::from).filter(|&reg| is_cleared(reg)).map(clear).collect();
+    let has_evex = options.instruction_set.has(Extension::Avx512f) && !choice.only_arguments;
+    let registers = if has_evex { CALLER_SAVED | EVEX_REGISTERS } else { CALLER_SAVED };
+    let mut insts: Vec<Inst> = registers.iter().map(Reg::from).filter(|&reg| is_cleared(reg)).map(clear).collect();
     let clears_x87 = conventions.has_x87 && !choice.only_general && !choice.only_arguments;
     if clears_x87 && (!choice.only_used || code.notes.uses_x87) {
         let free = X87_DEPTH - code.notes.x87_results;

@@ -5,11 +5,11 @@
 //! This drops those that no path reaches with such a half written.
 
 use super::Body;
-use crate::x86_64::isa::{Inst, Op, Size};
+use crate::x86_64::isa::{Inst, Op};
 
 /// Whether an upper half may be in use after `inst`.
 fn is_dirty_after(is_dirty: bool, inst: &Inst) -> bool {
-    inst.op != Op::Zeroupper && (is_dirty || inst.size == Size::Y || inst.op == Op::Asm)
+    inst.op != Op::Zeroupper && (is_dirty || inst.size.is_wide() || inst.op == Op::Asm)
 }
 
 pub(super) fn drop_needless_clearing(body: &mut Body) {

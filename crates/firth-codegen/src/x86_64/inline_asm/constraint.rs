@@ -8,6 +8,8 @@ use crate::x86_64::isa::{Bank, Cond, RAX, RBX, RCX, RDI, RDX, RSI, RSP, Reg, XMM
 
 pub const GENERAL: Mask = 0xffff & !bit(RSP);
 pub const VECTOR: Mask = 0xffff_0000;
+/// `%k0` cannot mask an instruction, and is never allocated.
+pub const MASKS: Mask = 0xfe * bit(Reg::mask(0));
 const WITH_HIGH_BYTE: Mask = 0xf;
 const WITHOUT_PREFIX: Mask = 0xff & GENERAL;
 
@@ -33,18 +35,17 @@ pub fn named_register(name: &str) -> Option<Reg> {
 /// The registers that a function's target takes from the compiler, with settings such as `fixed-r14`.
 pub fn fixed_registers(function: &Function) -> Mask {
     let settings = function.target.iter().flat_map(|target| target.split(','));
-    settings.filter_map(|setting| named_register(setting.strip_prefix("fixed-")?)).fold(0, |mask, reg| mask | bit(reg))
+    settings.filter_map(|setting| named_register(setting.strip_prefix("fixed-")?)).filter(|reg| reg.bank() != Bank::Stack).fold(0, |mask, reg| mask | bit(reg))
 }
 
 /// The general and vector registers that the statement destroys.
 pub fn clobbers(asm: &InlineAsm) -> Result<Mask, Error> {
     let is_harmless = |name: &str| {
         let name = name.trim_start_matches('%');
-        let is_numbered = |prefix| name.strip_prefix(prefix).is_some_and(|digits| digits.parse::<u8>().is_ok());
         matches!(name, "memory" | "cc" | "flags" | "fpsr" | "fpcr" | "dirflag" | "redzone")
-            || ["mm", "k", "xmm", "ymm", "zmm"].into_iter().any(is_numbered)
+            || name.strip_prefix("mm").is_some_and(|digits| digits.parse::<u8>().is_ok())
     };
-    asm.clobbers.iter().try_fold(0, |mask, name| match named_register(&name.replace("zmm", "xmm")) {
+    asm.clobbers.iter().try_fold(0, |mask, name| match named_register(name) {
         Some(reg) if reg.bank() == Bank::Stack || reg == RSP => Ok(mask),
         Some(reg) => Ok(mask | bit(reg)),
         None if is_harmless(name) => Ok(mask),
@@ -98,8 +99,13 @@ pub fn allow(text: &str) -> Allowed<'_, Special> {
             'd' => bit(RDX),
             'S' => bit(RSI),
             'D' => bit(RDI),
-            'Y' if matches!(letters.next(), Some('z' | '0')) => bit(XMM0),
-            'x' | 'v' | 'Y' => VECTOR,
+            'Y' => match letters.next() {
+ Some('z' | '0') => bit(XMM0),
+ Some('k') => MASKS,
+ _ => VECTOR,
+ },
+            'x' | 'v' => VECTOR,
+            'k' => MASKS,
             _ => 0,
         };
         allowed.special = allowed.special.or(match letter {

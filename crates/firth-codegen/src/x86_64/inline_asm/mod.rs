@@ -66,6 +66,7 @@ impl Dialect for Gnu {
 
     const GENERAL: Mask = constraint::GENERAL;
     const VECTOR: Mask = constraint::VECTOR;
+    const MASKS: Mask = constraint::MASKS;
     const COMFORTABLE_REGISTERS: usize = 12;
     const HAS_VARIANTS: bool = true;
     const ADDRESS_LETTERS: &str = "isgXp";
@@ -162,6 +163,14 @@ impl Dialect for Gnu {
             }
         }
         Ok(())
+    }
+
+    fn read_mask(selector: &mut Selector, node: Node) -> Result<Reg, Error> {
+        selector.mask_register(node)
+    }
+
+    fn write_mask(selector: &mut Selector, result: Reg, ty: Type, mask: Reg) -> Result<(), Error> {
+        selector.copy_mask(result, ty, mask)
     }
 
     fn address(selector: &mut Selector, node: Node) -> (Address, [Reg; 2]) {

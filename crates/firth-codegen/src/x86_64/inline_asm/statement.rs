@@ -92,7 +92,9 @@ fn register_name(reg: Reg, size: Size, modifier: Option<char>) -> String {
         Some('w') => Size::W,
         Some('k') => Size::L,
         Some('q' | 'a' | 'A' | 'V') => Size::Q,
+        Some('x') => Size::X,
         Some('t') => Size::Y,
+        Some('g') => Size::Z,
         _ => size,
     };
     let name = reg.name(size).to_string();
@@ -100,7 +102,6 @@ fn register_name(reg: Reg, size: Size, modifier: Option<char>) -> String {
         Some('h') if reg.bank() == Bank::General && reg.number() < 4 => Reg::high_byte(reg).name(Size::B).to_string(),
         // No such register exists, and the assembler says so.
         Some('h') => format!("{name}h"),
-        Some('g') => name.replace("xmm", "zmm"),
         Some('a') => format!("({name})"),
         Some('d') => format!("{name}, {name}"),
         Some('V') => name.replace('%', ""),

@@ -1,7 +1,7 @@
 //! The encoder: an instruction with physical registers to its bytes.
 
 use super::row::Scheme;
-use super::{Address, Anchor, Bank, Form, Inst, Op, Place, Prefix, RSP, Reg, Row, Segment, Size, Spelling};
+use super::{Address, Anchor, Bank, Form, Inst, Op, Place, Prefix, RSP, Reg, Rounding, Row, Segment, Size, Spelling};
 
 /// How a field depends on its anchor.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -104,6 +104,9 @@ impl Fields {
                 }
             }
         }
+        if row.has_byte {
+            fields.trailing = (inst.immediate, 1);
+        }
         if inst.has_three_address_form() {
             fields.vvvv = inst.tied.is_physical().then_some(inst.tied.number())?;
             // A shift by an immediate has its destination in `vvvv` and its source in `r/m`.
@@ -118,7 +121,8 @@ impl Fields {
     fn extension_bits(&self, address: &Address) -> u8 {
         let high = |reg: Reg| if self.memory && reg.is_some() { reg.number() >> 3 } else { 0 };
         let base = high(address.base) | (self.rm.unwrap_or(0) | self.in_opcode) >> 3;
-        (self.reg >> 3) << 2 | high(address.index) << 1 | base
+        // With an EVEX prefix, X is the fifth bit of a register in `r/m`.
+        (self.reg >> 3 & 1) << 2 | (high(address.index) & 1) << 1 | base
     }
 }
 
@@ -142,7 +146,7 @@ pub fn encode(inst: &Inst, reach: Reach) -> Option<Encoded> {
     if let Some(rm) = fields.rm {
         out.push(0xc0 | (fields.reg & 7) << 3 | rm & 7);
     } else if fields.memory {
-        push_address(&mut out, fields.reg & 7, &inst.address)?;
+        push_address(&mut out, fields.reg & 7, &inst.address, displacement_unit(inst, row))?;
     } else if row.forms[0] == Form::Target {
         let kind = if short { FieldKind::ShortBranch } else { FieldKind::Branch };
         out.push_field(kind, inst.address.anchor, inst.address.displacement);
@@ -170,7 +174,7 @@ fn push_opcode(out: &mut Encoded, inst: &Inst, row: &Row, fields: &Fields, opcod
         Prefix::Rep => out.push(0xf3),
         Prefix::Notrack => out.push(0x3e),
     }
-    if inst.vex || row.scheme == Scheme::GeneralVex {
+    if inst.vex || matches!(row.scheme, Scheme::GeneralVex | Scheme::LongVex) {
         return push_vex_opcode(out, inst, row, fields, opcode);
     }
     if row.prefix != 0 {
@@ -193,7 +197,7 @@ fn push_opcode(out: &mut Encoded, inst: &Inst, row: &Row, fields: &Fields, opcod
     Some(())
 }
 
-/// Writes a VEX prefix, which holds the mandatory prefix and the escape bytes, and the opcode's last byte.
+/// Writes a VEX or an EVEX prefix, which holds the mandatory prefix and the escape bytes, and the opcode's last byte.
 fn push_vex_opcode(out: &mut Encoded, inst: &Inst, row: &Row, fields: &Fields, opcode: u32) -> Option<()> {
     let (wide, extension) = (row.is_wide(inst.size), fields.extension_bits(&inst.address));
     let map = match opcode >> 8 {
@@ -202,8 +206,19 @@ fn push_vex_opcode(out: &mut Encoded, inst: &Inst, row: &Row, fields: &Fields, o
         _ => 3,
     };
     let prefix = [0, 0x66, 0xf3, 0xf2].iter().position(|&known| known == row.prefix)? as u8;
-    let last = (!fields.vvvv & 15) << 3 | u8::from(inst.size == Size::Y) << 2 | prefix;
-    if map == 1 && !wide && extension & 3 == 0 {
+    let source_and_prefix = (!fields.vvvv & 15) << 3 | prefix;
+    let last = source_and_prefix | u8::from(inst.size == Size::Y || row.scheme == Scheme::LongVex) << 2;
+    if inst.is_evex() {
+        let length = match inst.rounding {
+            Rounding::Usual => [Size::Y, Size::Z].iter().position(|&size| size == inst.size).map_or(0, |place| place as u8 + 1),
+            direction => direction as u8 & 3,
+        };
+        let fifth_bit = if inst.address.has_vector_index() { inst.address.index.number() } else { fields.vvvv } >> 4;
+        out.push(0x62);
+        out.push(!extension << 5 | !fields.reg & 16 | map);
+        out.push(u8::from(wide || inst.op.evex()?.is_wide) << 7 | 4 | source_and_prefix);
+        out.push(inst.masking.0 | length << 5 | u8::from(inst.rounding != Rounding::Usual) << 4 | (fifth_bit ^ 1) << 3);
+    } else if map == 1 && !wide && extension & 3 == 0 {
         out.push(0xc5);
         out.push((!extension & 4) << 5 | last);
     } else {
@@ -215,8 +230,20 @@ fn push_vex_opcode(out: &mut Encoded, inst: &Inst, row: &Row, fields: &Fields, o
     Some(())
 }
 
+/// What a displacement of one byte counts in. After an EVEX prefix that is the size of the access.
+fn displacement_unit(inst: &Inst, row: &Row) -> i32 {
+    if !inst.is_evex() {
+        return 1;
+    }
+    match row.forms.into_iter().zip(inst.slots).find(|operand| operand.1 == Reg::MEMORY) {
+        Some((Form::Value(Place::Gathered, _), _)) => 4 << u8::from(row.is_wide(inst.size)),
+        Some((Form::Value(_, width), _)) => width.memory_bytes(inst.size) as i32,
+        _ => 1,
+    }
+}
+
 /// Writes ModRM, SIB and the displacement.
-fn push_address(out: &mut Encoded, reg: u8, address: &Address) -> Option<()> {
+fn push_address(out: &mut Encoded, reg: u8, address: &Address, unit: i32) -> Option<()> {
     const HAS_SIB: u8 = 4;
     const NO_BASE: u8 = 5;
     let &Address { anchor, displacement, base, index, scale, .. } = address;
@@ -238,7 +265,7 @@ fn push_address(out: &mut Encoded, reg: u8, address: &Address) -> Option<()> {
         _ if base.is_none() => (0, 4),
         _ if anchor != Anchor::None => (2, 4),
         0 if base_bits != NO_BASE => (0, 0),
-        -128..=127 => (1, 1),
+        _ if displacement & (unit - 1) == 0 && i8::try_from(displacement >> unit.ilog2()).is_ok() => (1, 1),
         _ => (2, 4),
     };
     if index.is_some() || base.is_none() || base_bits == HAS_SIB {
@@ -249,6 +276,7 @@ fn push_address(out: &mut Encoded, reg: u8, address: &Address) -> Option<()> {
         out.push(mode << 6 | reg << 3 | base_bits);
     }
     match anchor {
+        Anchor::None if bytes == 1 => out.push((displacement >> unit.ilog2()) as u8),
         Anchor::None => out.push_integer(displacement.into(), bytes),
         _ => out.push_field(FieldKind::Absolute, anchor, displacement),
     }

@@ -15,12 +15,14 @@ pub enum Size {
     X,
     /// A `%ymm` register.
     Y,
+    /// A `%zmm` register.
+    Z,
     /// The size of an instruction that has no choice of size.
     None,
 }
 
 impl Size {
-    pub const ALL: [Size; 7] = [Size::B, Size::W, Size::L, Size::Q, Size::X, Size::Y, Size::None];
+    pub const ALL: [Size; 8] = [Size::B, Size::W, Size::L, Size::Q, Size::X, Size::Y, Size::Z, Size::None];
 
     pub const fn bytes(self) -> u32 {
         if matches!(self, Size::None) { 0 } else { 1 << self as u32 }
@@ -30,13 +32,17 @@ impl Size {
         self.bytes() * 8
     }
 
-    /// The size of `bytes` bytes, which is a power of two up to 32.
+    /// The size of `bytes` bytes, which is a power of two up to 64.
     pub const fn of_bytes(bytes: u32) -> Size {
         Size::ALL[bytes.trailing_zeros() as usize]
     }
 
     pub const fn suffix(self) -> &'static str {
-        ["b", "w", "l", "q", "", "", ""][self as usize]
+        ["b", "w", "l", "q", "", "", "", ""][self as usize]
+    }
+
+    pub const fn is_wide(self) -> bool {
+        matches!(self, Size::Y | Size::Z)
     }
 }
 
@@ -195,6 +201,43 @@ pub enum Prefix {
     Notrack,
 }
 
+/// Which lanes an instruction of AVX-512 computes, as its prefix says it: the number of a mask register, or zero for
+/// all lanes, and in the top bit whether the others are cleared.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct Masking(pub(super) u8);
+
+impl Masking {
+    pub const NONE: Masking = Masking(0);
+    /// The other lanes of the destination stay. Allocation puts another register in place of `%k1`.
+    pub const MERGE: Masking = Masking(1);
+    pub const ZERO: Masking = Masking(0x81);
+
+    pub fn by(self, mask: Reg) -> Masking {
+        Masking(self.0 & 0x80 | mask.number())
+    }
+
+    pub fn register(self) -> Option<Reg> {
+        (self != Masking::NONE).then_some(Reg::mask(self.0 & 7))
+    }
+
+    pub fn merges(self) -> bool {
+        matches!(self.0, 1..8)
+    }
+}
+
+/// How an instruction of AVX-512 rounds. The directions are in the hardware's order, and raise no exception.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Rounding {
+    Nearest,
+    Down,
+    Up,
+    ToZero,
+    /// It does not round, and raises no exception.
+    Quiet,
+    /// As the control register says.
+    Usual,
+}
+
 /// One instruction. Operands are in Intel's order, the destination first.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Inst {
@@ -205,6 +248,8 @@ pub struct Inst {
     pub prefix: Prefix,
     /// Whether an SSE instruction takes its AVX form, whose name starts with `v`.
     pub vex: bool,
+    pub masking: Masking,
+    pub rounding: Rounding,
     /// The operands; read them with [`Inst::operand`].
     pub slots: [Reg; 3],
     /// The value that the register which the instruction modifies holds beforehand. Allocation gives both one
@@ -230,6 +275,8 @@ impl Inst {
             cond: Cond::O,
             prefix: Prefix::None,
             vex: false,
+            masking: Masking::NONE,
+            rounding: Rounding::Usual,
             slots: [Reg::NONE; 3],
             tied: Reg::NONE,
             address: Address::NULL,
@@ -335,13 +382,42 @@ impl Inst {
         self.op.rows().iter().find(|row| row.takes(self))
     }
 
+    /// Whether it takes an EVEX prefix. That is known for sure once its registers are physical.
+    #[inline]
+    pub fn is_evex(&self) -> bool {
+        self.vex
+            && (self.size == Size::Z
+                || (self.masking, self.rounding) != (Masking::NONE, Rounding::Usual)
+                || self.op.has_only_evex()
+                || self.slots.iter().chain([&self.tied, &self.address.index]).any(|reg| reg.is_upper_vector()))
+    }
+
+    /// The instruction that does the same and has an EVEX form, if this needs one.
+    pub fn encodable(self) -> Inst {
+        if self.masking == Masking::NONE && self.is_evex() { Inst { op: self.op.with_evex(), ..self } } else { self }
+    }
+
     /// The extensions that it needs. AVX widened the instructions on floats, and AVX2 those on integers.
     pub fn extensions(&self) -> impl Iterator<Item = Extension> + use<> {
-        let on_integers = self.op.mnemonic().starts_with('p') && self.op != Op::Ptest || self.op == Op::Mpsadbw;
-        let is_widened = self.size == Size::Y && on_integers && self.op.extension() != Some(Extension::Avx);
-        let has_new_predicate = matches!(self.op, Op::Cmpss | Op::Cmpsd | Op::Cmpps | Op::Cmppd) && self.immediate > 7;
-        let (own, is_avx) = (self.op.extension(), self.vex || has_new_predicate);
-        [is_widened.then_some(Extension::Avx2), own, is_avx.then_some(Extension::Avx)].into_iter().flatten()
+        let (own, later) = (self.op.extension(), self.op.evex().map(|evex| evex.extension));
+        let needed = if self.is_evex() {
+            let is_short = matches!(self.size, Size::X | Size::Y) && self.op.rows().iter().any(|row| row.allows(Size::Z));
+            [Some(Extension::Avx512f), later, is_short.then_some(Extension::Avx512vl)]
+        } else if self.size == Size::Y && matches!(own, Some(Extension::Aes | Extension::Pclmul)) {
+            [later, Some(Extension::Avx), None]
+        } else {
+            let on_integers = self.op.mnemonic().starts_with('p') && self.op != Op::Ptest || self.op == Op::Mpsadbw;
+            let is_widened = self.size == Size::Y && on_integers && own != Some(Extension::Avx);
+            let has_new_predicate = matches!(self.op, Op::Cmpss | Op::Cmpsd | Op::Cmpps | Op::Cmppd) && self.immediate > 7;
+            [is_widened.then_some(Extension::Avx2), own, (self.vex || has_new_predicate).then_some(Extension::Avx)]
+        };
+        needed.into_iter().flatten()
+    }
+
+    /// Whether the lanes that its mask leaves out come from a value that is none of its named operands.
+    pub fn keeps_other_lanes(&self) -> bool {
+        let is_tied = self.op.role() == Role::Modify && !self.has_three_address_form();
+        self.masking.merges() && !is_tied && !self.op.gives_mask() && self.slots[0] != Reg::MEMORY
     }
 
     /// Whether [`Inst::tied`] is an operand of its own.

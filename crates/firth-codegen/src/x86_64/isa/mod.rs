@@ -14,7 +14,7 @@ mod tests;
 
 pub use crate::machine::{Access, Anchor, Flags};
 pub use encode::{Field, FieldKind, Reach, encode, nops};
-pub use inst::{Address, Cond, Inst, Operand, Prefix, Segment, Size};
+pub use inst::{Address, Cond, Inst, Masking, Operand, Prefix, Rounding, Segment, Size};
 pub use print::print;
 pub use register::*;
 pub use row::{Form, Immediate, Place, Row, Width};

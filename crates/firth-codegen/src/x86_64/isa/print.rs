@@ -2,7 +2,7 @@
 
 use std::fmt::{Result, Write};
 
-use super::{Address, Anchor, Form, Inst, Op, Operand, Prefix, Segment, Size, Spelling};
+use super::{Address, Anchor, Form, Inst, Op, Operand, Prefix, Rounding, Segment, Size, Spelling};
 
 /// Writes an anchor with a displacement, as in `table+8`.
 type Namer<'a> = &'a mut dyn FnMut(&mut String, Anchor, i32);
@@ -27,7 +27,10 @@ fn write_instruction(out: &mut String, inst: &Inst, name: Namer<'_>) -> Result {
         Spelling::Conditional => inst.cond.name(),
     });
     let row = inst.row();
-    let mut separator = "\t";
+    let (mut separator, mut rounding) = ("\t", inst.rounding);
+    if row.is_some_and(|row| row.has_byte) {
+        write!(out, "{}${}", std::mem::replace(&mut separator, ", "), inst.immediate)?;
+    }
     for index in (0..3).rev() {
         let Some(operand) = inst.operand(index) else { continue };
         let size = match row.map(|row| row.forms[index]) {
@@ -35,8 +38,12 @@ fn write_instruction(out: &mut String, inst: &Inst, name: Namer<'_>) -> Result {
             _ => inst.size,
         };
         out.push_str(std::mem::replace(&mut separator, ", "));
+        if rounding != Rounding::Usual && matches!(size, Size::X | Size::Y | Size::Z) && inst.reg(index).is_some() {
+            let direction = ["rn-", "rd-", "ru-", "rz-", ""][std::mem::replace(&mut rounding, Rounding::Usual) as usize];
+            write!(out, "{{{direction}sae}}, ")?;
+        }
         if index == 0 && inst.has_three_address_form() {
-            write!(out, "{}, ", inst.tied.name(size))?;
+            write!(out, "{}, ", inst.tied.name(if inst.op.gives_mask() { inst.size } else { size }))?;
         }
         if matches!(inst.op, Op::Call | Op::Jmp) && !matches!(operand, Operand::Target(_)) {
             out.push('*');
@@ -47,6 +54,9 @@ fn write_instruction(out: &mut String, inst: &Inst, name: Namer<'_>) -> Result {
             Operand::Mem(address) => write_address(out, &address, size, name)?,
             Operand::Target(_) => write_displacement(out, &inst.address, name)?,
         }
+    }
+    if let Some(mask) = inst.masking.register() {
+        write!(out, "{{{}}}{}", mask.name(Size::None), if inst.masking.merges() { "" } else { "{z}" })?;
     }
     Ok(())
 }

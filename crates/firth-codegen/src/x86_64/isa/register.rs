@@ -1,4 +1,4 @@
-//! The physical registers: the general ones are 0 to 15, and the vector ones 16 to 31.
+//! The physical registers: the general ones are 0 to 15, the vector ones 16 to 47, and the masks 48 to 55.
 
 use super::Size;
 pub use crate::machine::Reg;
@@ -26,6 +26,7 @@ pub const XMM0: Reg = Reg::xmm(0);
 pub enum Bank {
     General,
     Vector,
+    Mask,
     /// The x87 stack, which is never allocated.
     Stack,
     /// `%ah`, `%ch`, `%dh` and `%bh`, which only inline assembly names.
@@ -53,27 +54,37 @@ impl Reg {
         Reg(16 + number as u32)
     }
 
+    pub(in crate::x86_64) const fn mask(number: u8) -> Reg {
+        Reg(48 + number as u32)
+    }
+
+    /// Whether it is one of the sixteen vector registers that only an EVEX prefix can name.
+    pub(in crate::x86_64) const fn is_upper_vector(self) -> bool {
+        matches!(self.0, 32..48)
+    }
+
     /// `%st(depth)`.
     pub(in crate::x86_64) const fn st(depth: u8) -> Reg {
-        Reg(32 + depth as u32)
+        Reg(64 + depth as u32)
     }
 
     /// The second byte of `%rax`, `%rcx`, `%rdx` or `%rbx`.
     pub(in crate::x86_64) const fn high_byte(of: Reg) -> Reg {
-        Reg(52 + of.0)
+        Reg(84 + of.0)
     }
 
     /// The number that encodes a physical register.
     pub(in crate::x86_64) const fn number(self) -> u8 {
-        self.0 as u8 & 15
+        if self.is_upper_vector() { self.0 as u8 - 16 } else { self.0 as u8 & 15 }
     }
 
     /// The register file of a physical register.
     pub(in crate::x86_64) const fn bank(self) -> Bank {
         match self.0 {
             0..16 => Bank::General,
-            16..32 => Bank::Vector,
-            32..48 => Bank::Stack,
+            16..48 => Bank::Vector,
+            48..64 => Bank::Mask,
+            64..80 => Bank::Stack,
             _ => Bank::HighByte,
         }
     }
@@ -90,8 +101,10 @@ impl Reg {
         }
         let below = |digits: &str, limit: u8| digits.parse::<u8>().ok().filter(|&number| number < limit);
         match name.split_at_checked(3) {
-            Some(("xmm", digits)) => Some((Reg::xmm(below(digits, 16)?), Size::X)),
-            Some(("ymm", digits)) => Some((Reg::xmm(below(digits, 16)?), Size::Y)),
+            Some(("xmm", digits)) => Some((Reg::xmm(below(digits, 32)?), Size::X)),
+            Some(("ymm", digits)) => Some((Reg::xmm(below(digits, 32)?), Size::Y)),
+            Some(("zmm", digits)) => Some((Reg::xmm(below(digits, 32)?), Size::Z)),
+            _ if let Some(digit) = name.strip_prefix('k') => Some((Reg::mask(below(digit, 8)?), Size::None)),
             Some(("st(", rest)) => Some((Reg::st(below(rest.strip_suffix(')')?, 8)?), Size::None)),
             _ => (name == "st").then_some((Reg::st(0), Size::None)),
         }
@@ -121,6 +134,8 @@ impl std::fmt::Display for Name {
             (Bank::General, Size::B | Size::W | Size::L) => write!(out, "%{}", GENERAL_NAMES[size as usize][number]),
             (Bank::General, _) => write!(out, "%{}", GENERAL_NAMES[Size::Q as usize][number]),
             (Bank::Vector, Size::Y) => write!(out, "%ymm{number}"),
+            (Bank::Vector, Size::Z) => write!(out, "%zmm{number}"),
+            (Bank::Mask, _) => write!(out, "%k{number}"),
             (Bank::Vector, _) => write!(out, "%xmm{number}"),
             (Bank::Stack, _) if number == 0 => write!(out, "%st"),
             (Bank::Stack, _) => write!(out, "%st({number})"),

@@ -1,6 +1,6 @@
 //! A row of the instruction table: one choice of operands and its encoding, in the terms of Intel's manual, volume 2.
 
-use super::{Bank, Inst, Reg, Size};
+use super::{Bank, Inst, Masking, Reg, Rounding, Size};
 
 /// Where an operand goes in the encoding, and so whether it may be a register, memory or either.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -30,8 +30,11 @@ pub enum Width {
     /// A general register of the instruction's size.
     Sized,
     General(Size),
-    /// `%xmm` or `%ymm`, by the instruction's size.
+    /// `%xmm`, `%ymm` or `%zmm`, by the instruction's size.
     Vector,
+    /// That, halved so many times. A register is at least an `%xmm`.
+    Part(u8),
+    Mask,
     /// Always `%xmm`, or this many bytes of memory.
     Xmm(u8),
     Stack,
@@ -69,6 +72,10 @@ pub(super) enum Scheme {
     Avx,
     /// An instruction on general registers that has a VEX prefix.
     GeneralVex,
+    /// The same with the bit set that otherwise stands for 256 bits.
+    LongVex,
+    /// An instruction that has only its EVEX form.
+    Evex,
 }
 
 /// What sets REX.W or VEX.W.
@@ -92,6 +99,8 @@ pub struct Row {
     pub(super) digit: u8,
     pub(super) scheme: Scheme,
     pub(super) wide: Wide,
+    /// Whether a byte follows the three operands, which is [`Inst::immediate`].
+    pub has_byte: bool,
 }
 
 impl Immediate {
@@ -127,9 +136,10 @@ impl Width {
         match self {
             Width::Sized => size,
             Width::General(fixed) => fixed,
-            Width::Vector if size == Size::Y => Size::Y,
-            Width::Vector | Width::Xmm(_) => Size::X,
-            Width::Stack => Size::None,
+            Width::Vector if size.is_wide() => size,
+            Width::Part(1) if size == Size::Z => Size::Y,
+            Width::Vector | Width::Part(_) | Width::Xmm(_) => Size::X,
+            Width::Stack | Width::Mask => Size::None,
         }
     }
 
@@ -137,6 +147,7 @@ impl Width {
     pub fn memory_bytes(self, size: Size) -> u32 {
         match self {
             Width::Xmm(bytes) => u32::from(bytes),
+            Width::Part(halvings) => size.bytes() >> halvings,
             _ => self.register_size(size).bytes(),
         }
     }
@@ -145,7 +156,8 @@ impl Width {
         match (self, reg.bank()) {
             (Width::Sized | Width::General(_), Bank::General) => true,
             (Width::Sized | Width::General(_), Bank::HighByte) => self.register_size(size) == Size::B,
-            (Width::Vector | Width::Xmm(_), Bank::Vector) | (Width::Stack, Bank::Stack) => true,
+            (Width::Vector | Width::Part(_) | Width::Xmm(_), Bank::Vector) => true,
+            (Width::Stack, Bank::Stack) | (Width::Mask, Bank::Mask) => true,
             _ => false,
         }
     }
@@ -172,7 +184,7 @@ impl Form {
 
 impl Row {
     pub fn allows(&self, size: Size) -> bool {
-        self.sizes & 1 << size as u8 != 0
+        self.sizes & 1 << size as u8 != 0 || size == Size::Z && self.allows(Size::Y)
     }
 
     /// Whether this row encodes `inst`. A virtual register passes for any register that the row does not fix.
@@ -181,17 +193,26 @@ impl Row {
         self.has_scheme(inst.vex, inst.size)
             && self.allows(inst.size)
             && self.forms.iter().zip(inst.slots).all(|(form, slot)| form.takes(slot, inst))
+            && (!inst.is_evex() || self.takes_evex(inst))
+    }
+
+    /// Whether the EVEX form can have the mask and the rounding of `inst`.
+    pub fn takes_evex(&self, inst: &Inst) -> bool {
+        let may_round = !inst.has_memory() && (inst.size == Size::Z || !self.allows(Size::Z));
+        inst.op.evex().is_some()
+            && (inst.rounding == Rounding::Usual || may_round)
+            && (inst.masking != Masking::NONE || !inst.address.has_vector_index())
     }
 
     /// Whether the row has only its AVX form at this size.
     pub fn needs_vex(&self, size: Size) -> bool {
-        self.scheme == Scheme::Avx || size == Size::Y
+        matches!(self.scheme, Scheme::Avx | Scheme::Evex) || size.is_wide()
     }
 
     /// Whether the row has an AVX form, if `vex`, or else another.
     #[inline]
     pub fn has_scheme(&self, vex: bool, size: Size) -> bool {
-        if vex { matches!(self.scheme, Scheme::Either | Scheme::Avx) } else { !self.needs_vex(size) }
+        if vex { matches!(self.scheme, Scheme::Either | Scheme::Avx | Scheme::Evex) } else { !self.needs_vex(size) }
     }
 
     /// Whether REX.W or VEX.W is set at this size.
@@ -208,7 +229,7 @@ impl Row {
     pub(super) const fn new(sizes: u8, opcode: u32, operands: &[Form]) -> Row {
         let mut forms = [Form::None; 3];
         forms.split_at_mut(operands.len()).0.copy_from_slice(operands);
-        Row { forms, sizes, prefix: 0, opcode, digit: 0, scheme: Scheme::Legacy, wide: Wide::IfQuad }
+        Row { forms, sizes, prefix: 0, opcode, digit: 0, scheme: Scheme::Legacy, wide: Wide::IfQuad, has_byte: false }
     }
 
     pub(super) const fn prefix(self, prefix: u8) -> Row {
@@ -225,5 +246,9 @@ impl Row {
 
     pub(super) const fn wide(self, wide: Wide) -> Row {
         Row { wide, ..self }
+    }
+
+    pub(super) const fn with_byte(self) -> Row {
+        Row { has_byte: true, ..self }
     }
 }

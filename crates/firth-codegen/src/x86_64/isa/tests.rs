@@ -21,7 +21,8 @@ fn sample_address(choice: usize) -> Address {
 fn sample_operand(form: Form, size: Size, choice: usize) -> Option<Operand> {
     let register = |width, number: u8| match width {
         Width::Sized | Width::General(_) => Reg::general(number),
-        Width::Vector | Width::Xmm(_) => Reg::xmm(number),
+        Width::Vector | Width::Part(_) | Width::Xmm(_) => Reg::xmm(number),
+        Width::Mask => Reg::mask(number % 8),
         Width::Stack => Reg::st(number % 8),
     };
     Some(match form {
@@ -45,6 +46,22 @@ fn sample_operand(form: Form, size: Size, choice: usize) -> Option<Operand> {
     })
 }
 
+/// `inst` with some of its vectors in the upper registers, and with a mask if it needs one.
+fn with_evex(mut inst: Inst, choice: usize) -> Inst {
+    for (place, reg) in inst.registers_mut().into_iter().enumerate() {
+        if reg.is_physical() && reg.bank() == Bank::Vector && (choice + place) % 3 != 1 {
+            *reg = Reg::xmm(reg.number() + 16);
+        }
+    }
+    if inst.address.has_vector_index() {
+        inst.masking = Masking::MERGE.by(Reg::mask(1 + choice as u8 % 7));
+    }
+    if !inst.has_three_address_form() {
+        inst.tied = Reg::NONE;
+    }
+    inst
+}
+
 /// Instructions that together cover every row.
 pub(crate) fn samples() -> Vec<Inst> {
     let mut samples = Vec::new();
@@ -57,7 +74,8 @@ pub(crate) fn samples() -> Vec<Inst> {
                     inst = sample_operand(form, size, choice + 5 * index).map_or(inst, |operand| inst.with(operand));
                 }
                 inst.tied = Reg::xmm((choice * 7 % 16) as u8);
-                samples.extend(row.takes(&inst).then_some(inst));
+                let forms = [Some(inst), (vex && op.evex().is_some()).then(|| with_evex(inst, choice))];
+                samples.extend(forms.into_iter().flatten().filter(|inst| row.takes(inst)));
             }
         }
         assert!(samples[before..].iter().any(|inst| std::ptr::eq(inst.row().unwrap(), row)), "{op:?}: unused {row:?}");
@@ -140,6 +158,10 @@ fn every_row_decodes_to_its_operands() {
             Op::Fxch => operands.insert(0, (Reg::st(0).into(), forms[0])),
             Op::Pblendvb | Op::Blendvps | Op::Blendvpd | Op::Sha256rnds2 if !inst.vex => operands.truncate(2),
             Op::Maskmovdqu => continue,
+            _ if inst.row().unwrap().has_byte => operands.push((inst.immediate.into(), Form::None)),
+            op if op.gives_mask() && inst.has_three_address_form() => {
+ operands.insert(1, (inst.tied.into(), Form::Value(Place::Vvvv, Width::Vector)))
+ }
             _ if inst.has_three_address_form() => operands.insert(1, (inst.tied.into(), forms[0])),
             _ => {}
         }
@@ -162,6 +184,22 @@ fn every_row_decodes_to_its_operands() {
             }
         }
     }
+}
+
+#[test]
+fn masks_and_rounding_decode() {
+    use iced_x86::RoundingControl::*;
+    let sum = Inst { vex: true, ..Inst::binary(Op::Addps, Size::Z, Reg::xmm(3), Reg::xmm(20)).tied_to(Reg::xmm(9)) };
+    let roundings = [Rounding::Nearest, Rounding::Down, Rounding::Up, Rounding::ToZero, Rounding::Usual];
+    for (rounding, expected) in roundings.into_iter().zip([RoundToNearest, RoundDown, RoundUp, RoundTowardZero, None]) {
+        for (masking, mask) in [Masking::MERGE, Masking::ZERO].into_iter().cycle().zip((1..8).map(Reg::mask)) {
+            let decoded = decode(&Inst { rounding, masking: masking.by(mask), ..sum }, Reach::Near);
+            assert_eq!((decoded.rounding_control(), decoded_register(decoded.op_mask())), (expected, mask));
+            assert_eq!(decoded.merging_masking(), masking.merges());
+        }
+    }
+    assert!(decode(&Inst { op: Op::Maxps, rounding: Rounding::Quiet, ..sum }, Reach::Near).suppress_all_exceptions());
+    assert!(encode(&Inst { size: Size::Y, rounding: Rounding::Up, ..sum }, Reach::Near).is_none());
 }
 
 #[test]

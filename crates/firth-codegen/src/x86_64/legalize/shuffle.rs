@@ -26,6 +26,7 @@ pub(super) fn expand(builder: &mut Builder<'_>, Operation { node, ty, left, righ
     let pattern: Vec<usize> = indices.iter().flat_map(|index| index * size..(index + 1) * size).collect();
     let mut shuffler = Shuffler { builder, ty, sources: [left, right], set };
     let result = match (ty.is_wide(), set.has(Extension::Avx2)) {
+        _ if ty.is_extra_wide() => shuffler.by_table(&pattern),
         (false, _) => shuffler.within_halves(&pattern),
         (true, true) => Some(shuffler.across_halves(&pattern)),
         (true, false) => shuffler.by_halves(&indices),
@@ -213,6 +214,20 @@ impl Shuffler<'_, '_> {
                 self.by_bytes(pattern, &tables, |byte, place| byte / 32 + 2 * usize::from(byte % 32 / 16 != place / 16))
             }
         }
+    }
+
+    /// Looks each unit of 512 bits up in both sources, if the processor does that for units of some size that fits.
+    fn by_table(&mut self, pattern: &[usize]) -> Option<Node> {
+        let choices = [
+            (Lane::I32, X::Permt2d, Extension::Avx512f),
+            (Lane::I16, X::Permt2w, Extension::Avx512bw),
+            (Lane::I8, X::Permt2b, Extension::Avx512vbmi),
+        ];
+        let (lane, op, units) = choices.into_iter().filter(|choice| self.set.has(choice.2)).find_map(|(lane, op, _)| {
+            Some((lane, op, in_units(pattern, lane.scalar().bytes() as usize)?))
+        })?;
+        let indices = self.constant(lane, &units);
+        Some(self.apply(op, &[self.sources[0], indices, self.sources[1]]))
     }
 
     /// Taking every other lane is a narrow pattern and then an exchange; interleaving is the reverse.

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::machine::legalize::vector::{by_halves, by_lanes, in_one_half};
 use crate::x86_64::intrinsic::Intrinsic;
-use crate::x86_64::isa::Op as X;
+use crate::x86_64::isa::{Inst, Op as X, Size};
 
 /// The one instruction for `op` on operands of type `ty`. That for "less" has its operands exchanged, and those for
 /// shifts take one amount for all lanes.
@@ -26,24 +26,26 @@ pub fn lane_instruction(op: Op, ty: Type, set: InstructionSet) -> Option<X> {
         (Op::Xor, _) => return Some(if as_floats { X::Xorps } else { X::Pxor }),
         (Op::Add, _) => [X::Paddb, X::Paddw, X::Paddd, X::Paddq].map(Some),
         (Op::Sub, _) => [X::Psubb, X::Psubw, X::Psubd, X::Psubq].map(Some),
-        (Op::Mul, _) => [None, Some(X::Pmullw), Some(X::Pmulld), None],
+        (Op::Mul, _) => [None, Some(X::Pmullw), Some(X::Pmulld), Some(X::Pmullq)],
         (Op::SMulHigh, _) => [None, Some(X::Pmulhw), None, None],
         (Op::UMulHigh, _) => [None, Some(X::Pmulhuw), None, None],
         (Op::Shl, _) => [None, Some(X::Psllw), Some(X::Pslld), Some(X::Psllq)],
         (Op::LShr, _) => [None, Some(X::Psrlw), Some(X::Psrld), Some(X::Psrlq)],
-        (Op::AShr, _) => [None, Some(X::Psraw), Some(X::Psrad), None],
-        (Op::SMin, _) => [Some(X::Pminsb), Some(X::Pminsw), Some(X::Pminsd), None],
-        (Op::SMax, _) => [Some(X::Pmaxsb), Some(X::Pmaxsw), Some(X::Pmaxsd), None],
-        (Op::UMin, _) => [Some(X::Pminub), Some(X::Pminuw), Some(X::Pminud), None],
-        (Op::UMax, _) => [Some(X::Pmaxub), Some(X::Pmaxuw), Some(X::Pmaxud), None],
-        (Op::Abs, _) => [Some(X::Pabsb), Some(X::Pabsw), Some(X::Pabsd), None],
+        (Op::AShr, _) => [None, Some(X::Psraw), Some(X::Psrad), Some(X::Psraq)],
+        (Op::SMin, _) => [Some(X::Pminsb), Some(X::Pminsw), Some(X::Pminsd), Some(X::Pminsq)],
+        (Op::SMax, _) => [Some(X::Pmaxsb), Some(X::Pmaxsw), Some(X::Pmaxsd), Some(X::Pmaxsq)],
+        (Op::UMin, _) => [Some(X::Pminub), Some(X::Pminuw), Some(X::Pminud), Some(X::Pminuq)],
+        (Op::UMax, _) => [Some(X::Pmaxub), Some(X::Pmaxuw), Some(X::Pmaxud), Some(X::Pmaxuq)],
+        (Op::Abs, _) => [Some(X::Pabsb), Some(X::Pabsw), Some(X::Pabsd), Some(X::Pabsq)],
+        (Op::RotateLeft, _) => [None, None, Some(X::Prolvd), Some(X::Prolvq)],
         (Op::Eq, _) => [Some(X::Pcmpeqb), Some(X::Pcmpeqw), Some(X::Pcmpeqd), Some(X::Pcmpeqq)],
         (Op::SLt, _) => [Some(X::Pcmpgtb), Some(X::Pcmpgtw), Some(X::Pcmpgtd), Some(X::Pcmpgtq)],
         _ => return None,
     };
-    by_width
-        .get(ty.lane().bytes().ilog2() as usize)?
-        .filter(|inst| inst.extension().is_none_or(|needed| set.has(needed)))
+    by_width.get(ty.lane().bytes().ilog2() as usize)?.filter(|&inst| {
+        let has_length = !inst.has_only_evex() || ty.is_extra_wide() || set.has(Extension::Avx512vl);
+        has_length && inst.extension().is_none_or(|needed| set.has(needed))
+    })
 }
 
 /// Whether selection has a pattern for `op` on operands of type `ty`, if the registers hold those.
@@ -60,6 +62,20 @@ fn is_split(op: Op, ty: Type, set: InstructionSet) -> bool {
     let is_on_floats = matches!(op.info().typing, Typing::Float | Typing::FloatTest | Typing::Conversion);
     let is_in_avx = is_on_floats || matches!(op, Op::And | Op::Or | Op::Xor | Op::Select);
     ty.is_wide() && !set.has(if is_in_avx { Extension::Avx } else { Extension::Avx2 })
+}
+
+/// Whether an instruction does `op` on 512 bits at once. A comparison of those would give a mask register.
+fn is_whole(op: Op, from: Type, set: InstructionSet) -> bool {
+    let has_evex = |op: X| {
+        let inst = Inst { vex: true, ..Inst::new(op, Size::Z) }.encodable();
+        inst.op.evex().is_some() && inst.extensions().all(|needed| set.has(needed))
+    };
+    match op {
+        Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FMulAdd | Op::FNeg | Op::FAbs | Op::CopySign => true,
+        Op::Splat => from.bits() >= 32 || set.has(Extension::Avx512bw),
+        Op::Select => from == Type::Bool,
+        _ => lane_instruction(op, from, set).is_some_and(has_evex),
+    }
 }
 
 /// The expansion of `op` into a few vector operations, if there is one.
@@ -117,8 +133,13 @@ pub(super) fn expansion(function: &Function, operation: Operation) -> Option<Exp
         Op::Bitcast | Op::Freeze | Op::Concat | Op::Half => None,
         _ if matches!(op.effect(), Effect::Reads | Effect::Writes) => None,
         _ if op.info().typing == Typing::Conversion && from.bits() != ty.bits() => {
-            conversion::expansion(op, from, ty).or(Some(by_lanes))
+            Some(match from.is_extra_wide() || ty.is_extra_wide() {
+                true if from.is_wide() && ty.is_wide() => by_halves,
+                true => by_lanes,
+                false => conversion::expansion(op, from, ty).unwrap_or(by_lanes),
+            })
         }
+        _ if ty.is_extra_wide() && !is_whole(op, from, set) => Some(by_halves),
         _ if is_split(op, ty, set) => Some(by_halves),
         Op::Shl | Op::LShr | Op::AShr if !is_uniform() => {
             Some(if has_lane_shifts(op, ty, set) { shift_each_lane } else { by_lanes })

@@ -1,6 +1,5 @@
 //! How constants and the addresses of symbols and slots are made.
 
-use firth_ir::eval::Halves;
 use firth_ir::internal::*;
 use firth_ir::{Handle, Node, Op as Ir, RelocationModel, Symbol, SymbolKind, TlsModel, Type};
 use firth_regalloc::Origin;
@@ -16,15 +15,15 @@ pub(super) const THREAD_POINTER: Address = Address { segment: Segment::Fs, ..Add
 impl Selector<'_> {
     pub(super) fn leaf(&mut self, node: Node, half: usize, may_hoist: bool) -> Reg {
         let data = self.function.node(node);
-        match (data.op, self.function.constant_halves(node)) {
+        match (data.op, self.function.constant_pieces(node)) {
             (Ir::Param, _) => self.params[data.payload as usize][half],
             (Ir::Symbol, _) => self.symbol_value(Symbol::new(data.payload as usize), 0, may_hoist),
             (Ir::SlotAddress, _) => self.address_value(Address::at(Anchor::Slot(data.payload as u32)), false),
-            (_, Some([bits, _])) if data.ty.is_int() => {
+            (_, Some([bits, ..])) if data.ty.is_int() => {
                 self.hoistable_int(data.ty, (bits >> (64 * half)) as i64, may_hoist)
             }
             (_, Some(bits)) if self.is_pair(data.ty) => {
-                self.hoistable_vector(data.ty.half(), [bits[half]; 2], may_hoist)
+                self.hoistable_vector(data.ty.half(), [bits[half]; 4], may_hoist)
             }
             (_, Some(bits)) => self.hoistable_vector(data.ty, bits, may_hoist),
             _ => self.new_value(self.register_type(data.ty)),
@@ -42,20 +41,20 @@ impl Selector<'_> {
         self.remade(kind, Origin::Constant, Inst::binary(Op::Mov, size, RAX, value), may_hoist)
     }
 
-    /// A constant in a vector register. A wide one has `bits` in each half.
+    /// A constant in a vector register. A wide one repeats `bits`.
     pub(super) fn vector_bits(&mut self, ty: Type, bits: u128) -> Reg {
-        self.hoistable_vector(ty, [bits; 2], true)
+        self.hoistable_vector(ty, [bits; 4], true)
     }
 
-    fn hoistable_vector(&mut self, ty: Type, bits: Halves, may_hoist: bool) -> Reg {
-        let (kind, bits) = (Kind::of(ty), if ty.is_wide() { bits } else { [bits[0]; 2] });
+    fn hoistable_vector(&mut self, ty: Type, bits: [u128; 4], may_hoist: bool) -> Reg {
+        let kind = Kind::of(ty);
         let (origin, recipe) = match bits {
-            [0, 0] => (Origin::Constant, Inst::unary(Op::Clear, Size::X, XMM0)),
-            [u128::MAX, u128::MAX] if !ty.is_wide() || self.has(Extension::Avx2) => {
+            [0, 0, 0, 0] => (Origin::Constant, Inst::unary(Op::Clear, Size::X, XMM0)),
+            _ if bits == [u128::MAX; 4] && (!ty.is_wide() || self.has(Extension::Avx2)) => {
                 (Origin::Constant, Inst::unary(Op::AllOnes, kind.size(), XMM0))
             }
             _ => {
-                let address = self.pooled_halves(bits, kind.bytes().into());
+                let address = Address::at(self.pool(&bits, kind.bytes().into()));
                 (Origin::Memory, Inst::binary(kind.transfer(), kind.size(), XMM0, address))
             }
         };
@@ -64,11 +63,7 @@ impl Selector<'_> {
 
     /// The address of the first `bytes` of `bits` in read-only memory.
     pub(super) fn pooled(&mut self, bits: u128, bytes: u32) -> Address {
-        self.pooled_halves([bits; 2], bytes)
-    }
-
-    fn pooled_halves(&mut self, bits: Halves, bytes: u32) -> Address {
-        Address::at(self.pool(bits, bytes))
+        Address::at(self.pool(&[bits], bytes))
     }
 
     /// A register that holds `address`, which has no register in it.

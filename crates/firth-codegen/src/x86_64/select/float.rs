@@ -91,7 +91,7 @@ impl Selector<'_> {
     }
 
     fn masked(&mut self, op: Op, node: Node, bits: u128) -> Reg {
-        let whole = if self.ty(node).is_wide() { WHOLE.doubled() } else { WHOLE };
+        let whole = Type::Vector(Lane::I64, (self.ty(node).bits().max(128) / 64) as u8);
         let (value, mask) = (self.value(node), self.vector_bits(whole, bits));
         self.combine(op, self.ty(node), value, mask)
     }

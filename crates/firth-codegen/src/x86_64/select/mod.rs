@@ -13,6 +13,7 @@ mod fused;
 mod halves;
 mod integer;
 mod intrinsic;
+mod mask;
 mod memory;
 mod vector;
 mod wide;
@@ -59,7 +60,11 @@ pub fn select(
     selector.apply_conventions();
     let mut code = selector.finish();
     code.notes.uses_vex = options.instruction_set.has(Extension::Avx);
-    code.notes.has_wide_values = code.notes.uses_vex && code.values.iter().any(|value| value.kind == Kind::Wide);
+    code.notes.has_wide_values = code.notes.uses_vex && code.values.iter().any(|value| value.kind.bytes() > 16);
+    let has_masks = || code.values.iter().any(|value| value.kind == Kind::Mask);
+    if options.instruction_set.has(Extension::Avx512f) && (code.insts.iter().any(Inst::is_evex) || has_masks()) {
+        code.notes.evex = Some(options.instruction_set);
+    }
     if let Some((reg, inst)) = frame_clobber(&code) {
         let message = format!("'asm' cannot clobber {}, which this function's frame needs", reg.name(Size::Q));
         return Err(Error::new(message).at(source_position(function, inst.position)));
@@ -131,6 +136,7 @@ impl Select for Inst {
     fn adapt(&mut self, options: &FunctionOptions) {
         let has = |extension| options.instruction_set.has(extension);
         self.vex = has(Extension::Avx) && self.op.has_vex_form();
+        *self = self.encodable();
         // Without their extensions `tzcnt` still runs, as `bsf`.
         debug_assert!(self.op == Op::Tzcnt || self.extensions().all(has), "{self:?}");
     }
@@ -169,7 +175,7 @@ impl Selector<'_> {
                 self.needed.insert(data.operand(0));
                 return Ok(());
             }
-            Ir::Intrinsic => self.intrinsic(node)?,
+            Ir::Intrinsic | Ir::IntrinsicAccess => return self.intrinsic(node),
             _ if data.ty.is_wide() && self.is_pair(data.ty) => {
                 let halves = self.pair_of_vectors(node);
                 self.define_pair(node, halves);

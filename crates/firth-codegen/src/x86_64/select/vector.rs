@@ -129,7 +129,7 @@ impl Selector<'_> {
             return Operand::Imm(amount as i64 & 63);
         }
         let amount = self.widened(self.function.operand(node, 0), Sign::Unsigned);
-        self.cross(self.ty(node).half(), 32, amount).into()
+        self.cross(self.ty(node).narrow(), 32, amount).into()
     }
 
     /// SSE2 multiplies only the even lanes.
@@ -150,7 +150,7 @@ impl Selector<'_> {
             return self.value(scalar);
         }
         let source = self.register_or_memory(scalar);
-        self.make(ty.half(), |result| {
+        self.make(ty.narrow(), |result| {
             Inst::binary(if bits == 64 { Op::Movq } else { Op::Movd }, Size::X, result, source)
         })
     }
@@ -198,6 +198,9 @@ impl Selector<'_> {
             (self.ty(node), self.operands(node), self.function.node(node).payload as u32);
         let bits = ty.lane().bits();
         if lane == 0 && matches!(ty.lane(), Type::I32 | Type::I64) && self.function.constant(vector) == Some(0) {
+            return self.first_lane(ty, scalar);
+        }
+        if lane == 0 && self.op(vector) == Ir::Undef {
             return self.first_lane(ty, scalar);
         }
         let vector = self.value(vector);

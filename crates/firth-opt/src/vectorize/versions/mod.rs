@@ -56,7 +56,7 @@ fn can_copy(function: &Function, context: &Context<'_>) -> bool {
         let data = function.node(node);
         let is_known = match data.op {
             Op::Load | Op::Store | Op::Copy | Op::Move | Op::Fill | Op::Call | Op::Result | Op::Phi => true,
-            Op::Intrinsic | Op::IndirectJump => false,
+            Op::Intrinsic | Op::IntrinsicAccess | Op::IndirectJump => false,
             op => op.is_leaf() || matches!(op.effect(), Effect::Pure | Effect::Traps | Effect::Marks | Effect::Ends),
         };
         is_known && !data.ty.is_vector() && !data.flags.has(Flags::FAST_MATH)

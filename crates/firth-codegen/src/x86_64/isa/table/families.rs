@@ -9,6 +9,7 @@ pub(super) const L: u8 = 1 << Size::L as u8;
 pub(super) const Q: u8 = 1 << Size::Q as u8;
 pub(super) const X: u8 = 1 << Size::X as u8;
 pub(super) const Y: u8 = 1 << Size::Y as u8;
+pub(super) const Z: u8 = 1 << Size::Z as u8;
 pub(super) const UNSIZED: u8 = 1 << Size::None as u8;
 pub(super) const ANY: u8 = B | W | L | Q;
 pub(super) const WLQ: u8 = W | L | Q;
@@ -29,7 +30,9 @@ pub(super) const V: Form = Form::Value(Place::Reg, Width::Vector);
 pub(super) const VM: Form = Form::Value(Place::RegOrMem, Width::Vector);
 pub(super) const V_ONLY: Form = Form::Value(Place::RegOnly, Width::Vector);
 pub(super) const V_VVVV: Form = Form::Value(Place::Vvvv, Width::Vector);
-pub(super) const XMM: Form = Form::Value(Place::Reg, Width::Xmm(16));
+pub(super) const HALF: Form = Form::Value(Place::Reg, Width::Part(1));
+pub(super) const K: Form = Form::Value(Place::Reg, Width::Mask);
+pub(super) const K_ONLY: Form = Form::Value(Place::RegOnly, Width::Mask);
 pub(super) const XMM0: Form = Form::Value(Place::Fixed(0), Width::Vector);
 pub(super) const V_MEMORY: Form = Form::Value(Place::MemOnly, Width::Vector);
 pub(super) const R_ONLY: Form = Form::Value(Place::RegOnly, Width::Sized);
@@ -42,6 +45,16 @@ pub(super) const SIGNED8: Form = Form::Immediate(Immediate::SignedByte);
 /// An `%xmm` register, or `bytes` of memory.
 pub(super) const fn xm(bytes: u8) -> Form {
     Form::Value(Place::RegOrMem, Width::Xmm(bytes))
+}
+
+/// A vector register or memory, of the instruction's size halved so many times.
+pub(super) const fn part(halvings: u8) -> Form {
+    Form::Value(Place::RegOrMem, Width::Part(halvings))
+}
+
+/// A general register of this size, in the `r/m` field.
+pub(super) const fn only(size: Size) -> Form {
+    Form::Value(Place::RegOnly, Width::General(size))
 }
 
 pub(super) const fn row(sizes: u8, opcode: u32, forms: &[Form]) -> Row {
@@ -138,8 +151,8 @@ pub(super) const fn double(opcode: u32) -> [Row; 1] {
 }
 
 /// A conversion to wider lanes, which reads `bytes` for each 16 that it writes.
-pub(super) const fn widening(prefix: u8, opcode: u32, bytes: u8) -> [Row; 2] {
-    [sse(X, prefix, opcode, &[V, xm(bytes)]), sse(Y, prefix, opcode, &[V, xm(2 * bytes)])]
+pub(super) const fn widening(prefix: u8, opcode: u32, bytes: u8) -> [Row; 1] {
+    [sse(X | Y, prefix, opcode, &[V, part((16 / bytes).ilog2() as u8)])]
 }
 
 pub(super) const fn vector_move(prefix: u8, load: u32, store: u32) -> [Row; 2] {
@@ -171,7 +184,7 @@ pub(super) const fn fused(opcode: u32, source: Form, wide: Wide) -> [Row; 1] {
 
 /// A conversion to narrower lanes. It takes no memory, whose size its name would have to give.
 pub(super) const fn narrowing(prefix: u8, opcode: u32) -> [Row; 1] {
-    [sse(X | Y, prefix, opcode, &[XMM, V_ONLY])]
+    [sse(X | Y, prefix, opcode, &[HALF, V_ONLY])]
 }
 
 /// A store that bypasses the caches.
@@ -194,4 +207,92 @@ pub(super) const fn gather(opcode: u32, lanes: Width, indices: Width, wide: Wide
 /// An x87 operation into `%st(i)` that then pops the stack.
 pub(super) const fn popping(digit: u8) -> [Row; 1] {
     [row(UNSIZED, 0xde, &[STI, ST0]).digit(digit)]
+}
+
+/// A transformation of GFNI, whose AVX form sets the W bit.
+pub(super) const fn affine(opcode: u32) -> [Row; 2] {
+    [row(X, opcode, &[V, VM, IMM8]).prefix(0x66), avx(X | Y, opcode, &[V, VM, IMM8]).wide(Wide::Always)]
+}
+
+/// What tells an instruction of AVX-512 from the others: its mandatory prefix, its opcode and its W bit.
+#[derive(Clone, Copy)]
+pub(super) struct Code(u8, u32, Wide);
+
+pub(super) const fn w0(prefix: u8, opcode: u32) -> Code {
+    Code(prefix, opcode, Wide::Never)
+}
+
+pub(super) const fn w1(prefix: u8, opcode: u32) -> Code {
+    Code(prefix, opcode, Wide::Always)
+}
+
+impl Code {
+    pub(super) const fn row(self, sizes: u8, forms: &[Form]) -> Row {
+        row(sizes, self.1, forms).prefix(self.0).wide(self.2).scheme(Scheme::Evex)
+    }
+
+    pub(super) const fn on_masks(self, forms: &[Form]) -> Row {
+        self.row(UNSIZED, forms).scheme(Scheme::GeneralVex)
+    }
+
+    const fn plus(self, distance: u32) -> Code {
+        Code(self.0, self.1 + distance, self.2)
+    }
+}
+
+pub(super) const fn whole(code: Code) -> [Row; 1] {
+    [code.row(X | Y, &[V, VM])]
+}
+
+pub(super) const fn whole_with_byte(code: Code) -> [Row; 1] {
+    [code.row(X | Y, &[V, VM, IMM8])]
+}
+
+/// An operation that reads its destination and two more vectors.
+pub(super) const fn ternary(code: Code) -> [Row; 1] {
+    [code.row(X | Y, &[V, V_VVVV, VM])]
+}
+
+pub(super) const fn compare(code: Code) -> [Row; 1] {
+    [code.row(X | Y, &[K, VM, IMM8])]
+}
+
+/// A conversion to lanes whose size is halved so many times.
+pub(super) const fn truncating(code: Code, halvings: u8) -> [Row; 1] {
+    [code.row(X | Y, &[part(halvings), V])]
+}
+
+pub(super) const fn masked_move(load: Code) -> [Row; 2] {
+    [load.row(X | Y, &[V, VM]), load.plus(0x10).row(X | Y, &[VM, V])]
+}
+
+/// Packs the selected lanes, of so many `bytes`, together. In memory a short displacement counts in lanes.
+pub(super) const fn compressing(code: Code, bytes: u8) -> [Row; 2] {
+    [code.row(X | Y, &[V_ONLY, V]), code.row(X | Y, &[Form::Value(Place::MemOnly, Width::Xmm(bytes)), V])]
+}
+
+pub(super) const fn expanding(code: Code, bytes: u8) -> [Row; 2] {
+    [code.row(X | Y, &[V, V_ONLY]), code.row(X | Y, &[V, Form::Value(Place::MemOnly, Width::Xmm(bytes))])]
+}
+
+/// A gather under a mask register. The vectors of the lanes and of the indices are halved so many times.
+pub(super) const fn gathering(code: Code, lanes: u8, indices: u8) -> [Row; 1] {
+    [code.row(X | Y, &[Form::Value(Place::Reg, halved(lanes)), Form::Value(Place::Gathered, halved(indices))])]
+}
+
+pub(super) const fn scattering(code: Code, lanes: u8, indices: u8) -> [Row; 1] {
+    [code.row(X | Y, &[Form::Value(Place::Gathered, halved(indices)), Form::Value(Place::Reg, halved(lanes))])]
+}
+
+const fn halved(times: u8) -> Width {
+    if times == 0 { Width::Vector } else { Width::Part(times) }
+}
+
+pub(super) const fn mask_transfer(load: Code) -> [Row; 2] {
+    let source = Form::Value(Place::RegOrMem, Width::Mask);
+    [load.on_masks(&[K, source]), load.plus(1).on_masks(&[Form::Value(Place::MemOnly, Width::Mask), K])]
+}
+
+pub(super) const fn mask_logic(code: Code) -> [Row; 1] {
+    [code.on_masks(&[K, Form::Value(Place::Vvvv, Width::Mask), K_ONLY]).scheme(Scheme::LongVex)]
 }

@@ -2,10 +2,11 @@
 //! A group's heading says what its operations do with their first operand and with the flags, and how they are spelled.
 //! After `in` comes the extension that they belong to.
 
+use super::avx512::instructions_with_avx512;
 use super::families::*;
 use super::{Description, Flags, Role, Spelling};
 use crate::x86_64::instruction_set::Extension;
-use crate::x86_64::isa::{Form, Immediate, Place, Width};
+use crate::x86_64::isa::{Form, Immediate, Place, Size, Width};
 
 macro_rules! extension {
     (Base) => {
@@ -37,7 +38,7 @@ macro_rules! instructions {
     };
 }
 
-instructions! {
+instructions_with_avx512! {
     // Integer instructions.
     Write, Keep, Sized in Base {
         Mov "mov" [
@@ -497,13 +498,18 @@ instructions! {
         Aeskeygenassist "aeskeygenassist" [sse(X, 0x66, 0x0f3adf, &[V, VM, IMM8])];
     }
     Modify, Keep, Plain in Aes {
-        Aesenc "aesenc" scalar(0x66, 0x0f38dc, 16);
-        Aesenclast "aesenclast" scalar(0x66, 0x0f38dd, 16);
-        Aesdec "aesdec" scalar(0x66, 0x0f38de, 16);
-        Aesdeclast "aesdeclast" scalar(0x66, 0x0f38df, 16);
+        Aesenc "aesenc" integer(0x0f38dc);
+        Aesenclast "aesenclast" integer(0x0f38dd);
+        Aesdec "aesdec" integer(0x0f38de);
+        Aesdeclast "aesdeclast" integer(0x0f38df);
     }
     Modify, Keep, Plain in Pclmul {
-        Pclmulqdq "pclmulqdq" [sse(X, 0x66, 0x0f3a44, &[V, VM, IMM8])];
+        Pclmulqdq "pclmulqdq" packed_with_byte(0x66, 0x0f3a44);
+    }
+    Modify, Keep, Plain in Gfni {
+        Gf2p8mulb "gf2p8mulb" integer(0x0f38cf);
+        Gf2p8affineqb "gf2p8affineqb" affine(0x0f3ace);
+        Gf2p8affineinvqb "gf2p8affineinvqb" affine(0x0f3acf);
     }
     Modify, Keep, Plain in Sha {
         Sha1nexte "sha1nexte" [row(X, 0x0f38c8, &[V, VM])];
@@ -567,8 +573,8 @@ instructions! {
         Permps "permps" [avx(Y, 0x0f3816, &[V, VM])];
     }
     Write, Keep, Plain in F16c {
-        Cvtph2ps "cvtph2ps" [avx(X, 0x0f3813, &[V, xm(8)]), avx(Y, 0x0f3813, &[V, xm(16)])];
-        Cvtps2ph "cvtps2ph" [avx(X, 0x0f3a1d, &[xm(8), V, IMM8]), avx(Y, 0x0f3a1d, &[xm(16), V, IMM8])];
+        Cvtph2ps "cvtph2ps" [avx(X | Y, 0x0f3813, &[V, part(1)])];
+        Cvtps2ph "cvtps2ph" [avx(X | Y, 0x0f3a1d, &[part(1), V, IMM8])];
     }
     Modify, Keep, Plain in Fma {
         Fmadd132ps "fmadd132ps" fused(0x0f3898, VM, Wide::Never);

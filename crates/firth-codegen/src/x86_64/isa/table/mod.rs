@@ -1,13 +1,15 @@
 //! What is known about each operation. [`instructions`] lists them, in the vocabulary of [`families`].
 
+mod avx512;
 mod families;
 mod instructions;
 
 use crate::machine::Flags;
+use avx512::Evex;
 use instructions::DESCRIPTIONS;
 pub use instructions::Op;
 
-use super::Row;
+use super::{Form, Place, Row, Width};
 use super::row::Scheme;
 use crate::x86_64::instruction_set::Extension;
 
@@ -54,7 +56,27 @@ impl Op {
 
     /// Whether it is an SSE instruction that has an AVX form.
     pub fn has_vex_form(self) -> bool {
-        self.rows().last().is_some_and(|row| matches!(row.scheme, Scheme::Either | Scheme::Avx))
+        self.rows().last().is_some_and(|row| matches!(row.scheme, Scheme::Either | Scheme::Avx | Scheme::Evex))
+    }
+
+    pub fn has_only_evex(self) -> bool {
+        self.rows().last().is_some_and(|row| row.scheme == Scheme::Evex)
+    }
+
+    /// Its form in AVX-512, if it has one.
+    pub fn evex(self) -> Option<Evex> {
+        let own = self.extension().filter(|_| self.has_only_evex());
+        own.map(|extension| Evex { extension, is_wide: false }).or_else(|| self.promoted())
+    }
+
+    /// Whether it is a gather or a scatter.
+    pub fn is_scattered(self) -> bool {
+        self.rows().iter().flat_map(|row| row.forms).any(|form| matches!(form, Form::Value(Place::Gathered, _)))
+    }
+
+    /// Whether its destination is a mask register.
+    pub fn gives_mask(self) -> bool {
+        self.rows().first().is_some_and(|row| matches!(row.forms[0], Form::Value(_, Width::Mask)))
     }
 
     /// The extension that it belongs to, in its oldest form.
@@ -68,6 +90,7 @@ impl Op {
             && matches!(self.flags(), Flags::Keep | Flags::Write)
             && !matches!(self, Op::Mulx | Op::Rdrand | Op::Rdseed | Op::Maskmovdqu)
             && !self.mnemonic().contains("str")
+            && !self.mnemonic().starts_with('k')
     }
 
     /// For a fused multiplication that replaces its addend, the one that replaces a factor. It is the row before.
