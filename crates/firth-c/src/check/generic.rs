@@ -69,14 +69,14 @@ impl Checker<'_, '_> {
             Generic::ObjectSize { at_run_time } => {
                 self.object_size(arguments[0], arguments[1], at_run_time, location)?
             }
-            Generic::Processor(_) | Generic::Intrinsic
+            Generic::Processor(_)
                 if !self.types().target.has_instruction_sets
                     && !matches!(generic, Generic::Processor(Processor::SaveRegisters)) =>
             {
                 fail!(self, location, "'{}' is not supported for {}", self.text(name), self.types().target.triple)
             }
             Generic::Processor(builtin) => Some(self.processor_builtin(builtin, arguments, location)?),
-            Generic::Intrinsic => self.intrinsic(arguments, location),
+            Generic::Intrinsic => self.instruction(arguments, location),
             Generic::Shuffle => self.shuffle(arguments, location),
             Generic::ShuffleVector => self.shuffle_vector(arguments, location),
             Generic::VaArgPack(_) | Generic::VaCopy | Generic::VaEnd | Generic::VaStart => {

@@ -17,6 +17,7 @@ mod function;
 mod generic;
 mod image;
 mod initializer;
+mod intrinsic;
 mod jump;
 mod library;
 mod linkage;

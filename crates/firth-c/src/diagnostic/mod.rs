@@ -59,12 +59,21 @@ pub struct Diagnostics {
     stopped: bool,
     /// Whether the last error or warning was kept, and so whether its notes are.
     last_was_kept: bool,
+    /// Whether the compiler is reading text of its own, which gets no warnings.
+    pub(crate) is_muted: bool,
 }
 
 impl Diagnostics {
     pub(crate) fn new(options: &WarningOptions) -> Diagnostics {
         let levels = Levels::new(options);
-        Diagnostics { reported: Vec::new(), levels, error_count: 0, stopped: false, last_was_kept: false }
+        Diagnostics {
+            reported: Vec::new(),
+            levels,
+            error_count: 0,
+            stopped: false,
+            last_was_kept: false,
+            is_muted: false,
+        }
     }
 
     pub fn reported(&self) -> &[Diagnostic] {
@@ -126,7 +135,7 @@ impl Context {
     }
 
     fn level(&self, warning: Warning, location: Location) -> Level {
-        if !self.may_warn(warning) || warning.is_silent_at(location, &self.sources) {
+        if !self.may_warn(warning) || self.diagnostics.is_muted || warning.is_silent_at(location, &self.sources) {
             return Level::Ignored;
         }
         self.diagnostics.levels.at(warning, location, &self.sources)

@@ -76,7 +76,7 @@ pub(crate) fn generic_builtin(name: &str) -> Option<Generic> {
         "cpu_init" => Generic::Processor(Processor::Init),
         "cpu_is" => Generic::Processor(Processor::Is),
         "cpu_supports" => Generic::Processor(Processor::Supports),
-        "firth_x86" => Generic::Intrinsic,
+        "firth_instruction" => Generic::Intrinsic,
         "ia32_pause" => Generic::Processor(Processor::Pause),
         "ia32_rdtsc" => Generic::Processor(Processor::TimeStamp),
         "FILE" => Generic::File,

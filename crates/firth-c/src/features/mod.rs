@@ -6,17 +6,21 @@
 mod atomics;
 mod attributes;
 mod builtins;
+mod intrinsics;
 mod library;
 
 pub(crate) use atomics::{Atomic, Style, split_size};
 pub(crate) use attributes::{Attribute, SETTINGS, attribute_named, bare};
 pub(crate) use builtins::{Class, Comparison, Generic, Processor, SpecialForm, generic_builtin, special_form};
+pub(crate) use intrinsics::{Catalogue, Intrinsic, X86_BUILTIN};
 pub(crate) use library::{
     format_of, is_free_in, is_library_builtin, known_function, library_name, mathematical_stem, size_arguments,
 };
 
-pub fn has_builtin(name: &str) -> bool {
-    special_form(name).is_some() || generic_builtin(name).is_some() || is_library_builtin(name)
+pub fn has_builtin(name: &str, target: &firth::Description) -> bool {
+    let is_intrinsic =
+        || name.starts_with(X86_BUILTIN) && Catalogue::of(target).is_some_and(|all| all.find(name).is_some());
+    special_form(name).is_some() || generic_builtin(name).is_some() || is_library_builtin(name) || is_intrinsic()
 }
 
 pub fn has_attribute(name: &str) -> u32 {

@@ -20,6 +20,11 @@ impl FunctionLowering<'_, '_> {
                 let lane = this.lane(operand, ty, index);
                 this.unary(op, Value::Scalar(lane), component).node()
             }),
+            (_, Value::Scalar(short)) if self.is_short_vector(ty) => {
+                let whole = Value::Scalar(self.fill_register(short, ty));
+                let result = self.unary(op, whole, component).node();
+                Value::Scalar(self.leave_register(result, ty))
+            }
             (UnaryOp::Negate, _) => Value::Scalar(self.negate(operand.node(), component)),
             _ => Value::Scalar(self.builder.binary_int(Op::Xor, operand.node(), -1)),
         }

@@ -4,7 +4,7 @@ use firth::ir::{self, InlineAsm, Node};
 
 use super::function::FunctionLowering;
 use super::place::Place;
-use super::shape::{Shape, integer_of_size};
+use super::shape::{EXTRA_WIDE_BYTES, Shape, integer_of_size};
 use super::x86_64::{FRAME_POINTER, STACK_POINTER};
 use crate::constant::Constant;
 use crate::tree::{Asm, AsmOperand, ExprKind};
@@ -26,6 +26,9 @@ impl FunctionLowering<'_, '_> {
         for operand in asm.outputs.iter().chain(&asm.inputs) {
             let ty = self.unit.type_of(operand.value);
             let word = self.operand_type(ty);
+            if word == ir::Type::Void && !operand.in_memory && self.types.size_of(ty) == EXTRA_WIDE_BYTES {
+                return self.error(operand.value, "only with AVX-512 does a register hold a vector of 64 bytes");
+            }
             let described = ir::AsmOperand::new(self.constraint(operand), word, operand.in_memory);
             if operand.in_memory {
                 nodes.push(self.memory(operand.value).address);
@@ -46,7 +49,7 @@ impl FunctionLowering<'_, '_> {
     }
 
     fn operand_type(&self, ty: Type) -> ir::Type {
-        match self.types.shape(ty) {
+        match self.shape(ty) {
             Shape::Scalar(scalar) => scalar,
             _ => integer_of_size(self.types.size_of(ty)).unwrap_or(ir::Type::Void),
         }

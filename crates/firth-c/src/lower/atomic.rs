@@ -35,7 +35,7 @@ impl FunctionLowering<'_, '_> {
     }
 
     pub(super) fn word_as(&mut self, word: Node, ty: Type) -> Value {
-        if let Shape::Scalar(scalar) = self.types.shape(ty) {
+        if let Shape::Scalar(scalar) = self.shape(ty) {
             return Value::Scalar(self.bitcast(word, scalar));
         }
         let temporary = self.temporary(ty);

@@ -43,7 +43,7 @@ impl FunctionLowering<'_, '_> {
                 self.clear_padding(address, self.types.pointee(pointer).expect("it has been checked"));
                 Value::None
             }
-            Intrinsic => self.intrinsic(arguments, ty),
+            Intrinsic => self.intrinsic(expr, arguments),
             ConvertVector => self.convert_vector(arguments[0], ty),
             VaStart | VaArg | VaCopy | VaArgPack | VaArgPackLength => self.variadic_builtin(expr, builtin, arguments),
             AtomicLoad

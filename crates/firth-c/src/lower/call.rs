@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 
 use super::function::FunctionLowering;
 use super::place::{Memory, Place, Value};
+use super::shape::Shape;
 use super::symbol::call_attributes;
 use crate::tree::{Builtin, ExprId, ExprKind, Flags, GlobalId};
 use crate::types::{Signature, Type};
@@ -19,6 +20,8 @@ struct Callee {
     /// The number of named parameters, if the function may have an ellipsis.
     named: Option<usize>,
     attributes: Attributes,
+    /// Whether it is known to take a vector of 64 bytes in memory, even from a caller with AVX-512.
+    lacks_extra_wide: bool,
 }
 
 impl FunctionLowering<'_, '_> {
@@ -49,6 +52,7 @@ impl FunctionLowering<'_, '_> {
                     result: ty,
                     named,
                     attributes: Attributes::NONE,
+                    lacks_extra_wide: false,
                 }
             }
         };
@@ -137,7 +141,9 @@ impl FunctionLowering<'_, '_> {
         {
             attributes |= global.attributes.code.without(global.attributes.code.without_sizes());
         }
-        Callee { address: self.builder.symbol_address(symbol), result, named, attributes }
+        let lacks_extra_wide =
+            self.module.has_extra_wide && global.body().is_some() && !self.module.holds_extra_wide(global);
+        Callee { address: self.builder.symbol_address(symbol), result, named, attributes, lacks_extra_wide }
     }
 
     /// Calls a function of the C library or of the compiler's runtime.
@@ -159,17 +165,26 @@ impl FunctionLowering<'_, '_> {
         result: Type,
         attributes: Attributes,
     ) -> Value {
-        let callee = Callee { address: self.builder.symbol_address(symbol), result, named: None, attributes };
+        let callee = Callee {
+            address: self.builder.symbol_address(symbol),
+            result,
+            named: None,
+            attributes,
+            lacks_extra_wide: false,
+        };
         self.emit_call(&callee, arguments, None)
     }
 
     fn emit_call(&mut self, callee: &Callee, arguments: &[(Value, Type)], destination: Option<Memory>) -> Value {
         let types: SmallVec<[Type; 8]> = arguments.iter().map(|&(_, ty)| ty).collect();
+        let has_extra_wide = self.module.has_extra_wide;
+        self.module.has_extra_wide &= !callee.lacks_extra_wide;
         let signature = self.module.signature(callee.result, &types, callee.named);
         let in_memory = self.module.returns_through_memory(callee.result);
         let destination = in_memory.then(|| destination.unwrap_or_else(|| self.temporary(callee.result)));
         let mut nodes: SmallVec<[Node; 8]> = destination.iter().map(|memory| memory.address).collect();
         nodes.extend(arguments.iter().map(|&(value, ty)| self.pass(value, ty)));
+        self.module.has_extra_wide = has_extra_wide;
         let results = self.guarded_call(callee.address, &signature, callee.attributes, &nodes);
         if callee.attributes.has(Attributes::NO_RETURN) {
             self.builder.unreachable();
@@ -185,7 +200,7 @@ impl FunctionLowering<'_, '_> {
     /// The node for an argument: a scalar, or the address of plain and well-aligned bytes.
     fn pass(&mut self, value: Value, ty: Type) -> Node {
         match value {
-            Value::Scalar(node) => node,
+            Value::Scalar(node) if self.shape(ty) != Shape::Memory => node,
             Value::Memory(memory) if !memory.volatile && memory.align >= self.types.alignment_of(ty) => memory.address,
             _ => self.copy_to_temporary(value, ty).address,
         }

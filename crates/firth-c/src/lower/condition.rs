@@ -210,9 +210,9 @@ impl FunctionLowering<'_, '_> {
     /// those repeat their operands, and as branches would hide from the optimizer that these are all the same.
     fn extreme(&mut self, test: ExprId, [yes, no]: [ExprId; 2], ty: Type) -> Option<Node> {
         let (unit, is_plain) = (self.unit, !self.unit.expressions[test].has_effects);
-        let Shape::Scalar(scalar) = self.types.shape(ty) else { return None };
+        let Shape::Scalar(scalar) = self.shape(ty) else { return None };
         let ExprKind::Binary(op, left, right) = unit.kind(test) else { return None };
-        if !is_plain || !op.is_comparison() || op.is_equality() || scalar.is_vector() || scalar.bits() > 64 {
+        if !is_plain || !op.is_comparison() || op.is_equality() || self.types.is_vector(ty) || scalar.bits() > 64 {
             return None;
         }
         let are = |first, second| unit.are_alike(yes, first) && unit.are_alike(no, second);
@@ -229,7 +229,7 @@ impl FunctionLowering<'_, '_> {
         {
             return Value::Scalar(extreme);
         }
-        let place = match self.types.shape(ty) {
+        let place = match self.shape(ty) {
             Shape::Void => {
                 self.choose(test, arms, Self::discard);
                 return Value::None;

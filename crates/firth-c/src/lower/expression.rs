@@ -153,7 +153,7 @@ impl FunctionLowering<'_, '_> {
         let ty = self.unit.type_of(target);
         // A function cannot reach a variable whose address is never taken, so it may leave its result there.
         if let (ExprKind::Local(local), ExprKind::Call(..)) = (self.unit.kind(target), self.unit.kind(value))
-            && self.types.shape(ty) == Shape::Memory
+            && self.shape(ty) == Shape::Memory
             && !self.unit.locals[local].address_taken
             && self.uses_variables
             && ty == ty.unqualified()

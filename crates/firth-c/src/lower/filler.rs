@@ -30,7 +30,7 @@ impl FunctionLowering<'_, '_> {
 
     /// Whether this is `long double` or its complex type.
     pub(super) fn is_padded_float(&self, ty: Type) -> bool {
-        self.types.is_arithmetic(ty) && self.types.shape(self.types.component(ty)) == Shape::Scalar(ir::Type::F80)
+        self.types.is_arithmetic(ty) && self.shape(self.types.component(ty)) == Shape::Scalar(ir::Type::F80)
     }
 
     fn fill_bytes(&mut self, address: Node, byte: u8, length: Node) {

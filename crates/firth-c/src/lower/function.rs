@@ -58,6 +58,7 @@ pub(super) fn lower(module: &mut ModuleLowering<'_>, job: &Job, body: &FunctionB
     let (own_options, overrides) = global.attributes.options.map(resolve).unzip();
     let options = own_options.as_ref().unwrap_or(&context.options);
     let Some(declared) = unit.types.signature(global.ty) else { unreachable!("only functions have bodies") };
+    module.has_extra_wide = module.holds_extra_wide(global);
     if declared.microsoft && !job.call_site.is_wrapped && !global.attributes.has(Flags::NAKED) {
         return module.wrap_for_microsoft(job, body, declared.result);
     }
@@ -227,7 +228,7 @@ impl<'f, 'a> FunctionLowering<'f, 'a> {
             + usize::from(self.unit.nesting.has_chain(self.global));
         for (index, &(id, passed)) in (first..).zip(&body.parameters) {
             let (ty, node) = (self.unit.locals[id].ty, self.builder.param(index));
-            if let Shape::Scalar(_) = self.types.shape(passed) {
+            if let Shape::Scalar(_) = self.shape(passed) {
                 let (value, place) = (self.convert(Value::Scalar(node), passed, ty), self.local(id));
                 self.initialize_with(place, ty, value);
             } else if self.slot_contents(ty) != ir::SlotContents::Scalars {
@@ -260,7 +261,7 @@ impl<'f, 'a> FunctionLowering<'f, 'a> {
 
     /// The value of an argument that arrives as `node`: itself, or the address of an aggregate.
     pub fn passed_value(&mut self, node: Node, ty: Type) -> Value {
-        match self.types.shape(ty) {
+        match self.shape(ty) {
             Shape::Scalar(_) => Value::Scalar(node),
             _ => self.load(Place::Memory(Memory::untyped(node, self.types.alignment_of(ty))), ty.unqualified()),
         }
@@ -298,7 +299,7 @@ impl<'f, 'a> FunctionLowering<'f, 'a> {
         if self.builder.is_open() {
             self.mark(body.end);
             let is_main = self.module.context.names.text(self.unit.globals[self.global].name) == "main";
-            if is_main && self.types.shape(self.result) == Shape::Scalar(ir::Type::I32) {
+            if is_main && self.shape(self.result) == Shape::Scalar(ir::Type::I32) {
                 let success = self.builder.int(ir::Type::I32, 0);
                 self.exit(&[success]);
             } else {

@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 impl<'a> FunctionLowering<'_, 'a> {
     pub(super) fn compound_literal(&mut self, id: LocalId, initializer: InitializerId) -> Place {
         let local = &self.unit.locals[id];
-        let is_scalar = matches!(self.types.shape(local.ty), Shape::Scalar(_));
+        let is_scalar = matches!(self.shape(local.ty), Shape::Scalar(_));
         let place = if local.address_taken || is_scalar && self.uses_variables {
             self.local(id)
         } else {
@@ -25,7 +25,7 @@ impl<'a> FunctionLowering<'_, 'a> {
 
     /// Evaluates `expr` into an object that it cannot reach, building an aggregate in place where it can.
     pub(super) fn initialize(&mut self, place: Place, ty: Type, expr: ExprId) {
-        if let (Place::Memory(memory), Shape::Memory) = (place, self.types.shape(ty))
+        if let (Place::Memory(memory), Shape::Memory) = (place, self.shape(ty))
             && !memory.volatile
             && memory.align >= self.types.alignment_of(ty)
         {
@@ -103,11 +103,11 @@ impl<'a> FunctionLowering<'_, 'a> {
 
     /// A scalar or a vector in braces.
     fn initialize_variable(&mut self, place: Place, ty: Type, initializer: &Initializer) {
-        let (Place::Variable(variable), Shape::Scalar(scalar)) = (place, self.types.shape(ty)) else {
+        let (Place::Variable(variable), Shape::Scalar(scalar)) = (place, self.shape(ty)) else {
             unreachable!("only scalars live in variables");
         };
         let half = |bytes: &[u8]| bytes.iter().take(16).rev().fold(0, |bits, &byte| bits << 8 | u128::from(byte));
-        let bits = [0, 16].map(|start| initializer.bytes.get(start..).map_or(0, half));
+        let bits = [0, 16, 32, 48].map(|start| initializer.bytes.get(start..).map_or(0, half));
         let (mut whole, mut lanes) = (None, Vec::new());
         for item in &initializer.items {
             match self.scalar(item.value) {
@@ -115,7 +115,7 @@ impl<'a> FunctionLowering<'_, 'a> {
                 value => lanes.push(((item.offset / self.types.size_of(item.ty)) as u32, value)),
             }
         }
-        let whole = whole.unwrap_or_else(|| self.assemble(scalar, bits, &lanes));
+        let whole = whole.unwrap_or_else(|| self.assemble(ty, &bits, &lanes));
         self.builder.write(variable, whole);
     }
 }

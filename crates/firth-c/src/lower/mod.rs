@@ -90,6 +90,8 @@ struct ModuleLowering<'a> {
     handlers: FxHashMap<String, Symbol>,
     /// Whether anything asks the optimizer for the size of an object, so that pointers should carry their bounds.
     marks_bounds: bool,
+    /// Whether the function that is being lowered holds a vector of 64 bytes in a register.
+    has_extra_wide: bool,
 }
 
 /// Lowers a unit that has no errors. What only lowering can find wrong comes back beside the module.
@@ -112,6 +114,7 @@ pub(crate) fn lower(
         constants: FxHashMap::default(),
         labels: FxHashMap::default(),
         layouts: FxHashMap::default(),
+        has_extra_wide: false,
         files: Vec::new(),
         descriptions: debug::Descriptions::default(),
         reports: undefined::Shared::default(),

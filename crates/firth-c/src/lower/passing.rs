@@ -1,7 +1,7 @@
 //! How arguments and results are described to the library, which applies the ABI to them.
 
 use super::ModuleLowering;
-use super::shape::{Shape, VECTOR_BYTES};
+use super::shape::{EXTRA_WIDE_BYTES, Shape, VECTOR_BYTES};
 use crate::types::{ArrayLength, BitField, Field, IntegerKind, MAX_CLASSIFIED_SIZE, Record, Type, TypeKind, Types};
 use firth::ir::{self, Extension, Layout, Param};
 
@@ -23,6 +23,9 @@ impl Types {
             // GCC has no machine mode for these.
             (TypeKind::Vector(lane, count), _) if self.is_float(lane) && (count == 1 || self.size_of(lane) > 8) => {
                 layout.in_memory = true
+            }
+            (TypeKind::Vector(..), _) if self.size_of(ty) == EXTRA_WIDE_BYTES => {
+                fields.push((offset, ir::Type::Vector(ir::Lane::I64, 8)))
             }
             (_, Shape::Scalar(scalar)) => fields.push((offset, scalar)),
             (_, Shape::Complex(part)) => fields.extend([(offset, part), (offset + self.size_of(ty) / 2, part)]),
@@ -155,12 +158,16 @@ impl ModuleLowering<'_> {
             }
             layout
         });
-        Box::new(layout.clone())
+        let mut layout = Box::new(layout.clone());
+        if !self.has_extra_wide && layout.fields.iter().any(|field| field.1.is_extra_wide()) {
+            (layout.in_memory, layout.fields) = (true, Vec::new());
+        }
+        layout
     }
 
     pub(super) fn parameter(&mut self, ty: Type) -> Param {
         let types = &self.unit.types;
-        let Shape::Scalar(scalar) = types.shape(ty) else { return Param::Aggregate(self.layout(ty)) };
+        let Shape::Scalar(scalar) = self.shape(ty) else { return Param::Aggregate(self.layout(ty)) };
         let extension = match types.integer(ty).filter(|kind| kind.rank() < IntegerKind::Int.rank()) {
             Some(kind) if kind.is_signed() => Extension::Sign,
             Some(_) => Extension::Zero,
@@ -171,14 +178,14 @@ impl ModuleLowering<'_> {
 
     /// Whether a result is left at an address that the caller gives. A `_Complex long double` is two results.
     pub(super) fn returns_through_memory(&self, ty: Type) -> bool {
-        !matches!(self.unit.types.shape(ty), Shape::Void | Shape::Scalar(_) | Shape::Complex(ir::Type::F80))
+        !matches!(self.shape(ty), Shape::Void | Shape::Scalar(_) | Shape::Complex(ir::Type::F80))
     }
 
     /// `named` is the number of named parameters if there is an ellipsis.
     pub(super) fn signature(&mut self, result: Type, parameters: &[Type], named: Option<usize>) -> ir::Signature {
         let mut signature = ir::Signature::default();
         signature.params.reserve_exact(parameters.len() + 1);
-        match self.unit.types.shape(result) {
+        match self.shape(result) {
             _ if self.returns_through_memory(result) => {
                 signature.params.push(Param::AggregateResult(self.layout(result)))
             }

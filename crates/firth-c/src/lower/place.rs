@@ -227,7 +227,8 @@ impl FunctionLowering<'_, '_> {
             Place::Register(register) => self.read_register(register, ty),
             Place::Variable(variable) => self.builder.read(variable),
             Place::Lane(variable, lane) => {
-                let vector = self.builder.read(variable);
+                let held = self.builder.read(variable);
+                let vector = self.widen_short(held, self.types.scalar(ty));
                 self.builder.extract_lane(self.types.scalar(ty), vector, lane.into())
             }
             Place::Bits(memory, bits, room) => self.load_bits(memory, bits, room, ty),
@@ -235,7 +236,7 @@ impl FunctionLowering<'_, '_> {
             Place::Memory(memory) if ty.is_atomic() && !self.types.is_array(ty) => {
                 return self.atomic_load(memory, ty.unqualified(), Ordering::Sequential);
             }
-            Place::Memory(memory) => match self.types.shape(ty) {
+            Place::Memory(memory) => match self.shape(ty) {
                 Shape::Void => return Value::None,
                 Shape::Memory => return Value::Memory(memory),
                 Shape::Scalar(scalar) => {
@@ -267,7 +268,9 @@ impl FunctionLowering<'_, '_> {
             (Place::Variable(variable), _) => self.builder.write(variable, value.node()),
             (Place::Lane(variable, lane), _) => {
                 let old = self.builder.read(variable);
-                let new = self.builder.insert_lane(old, value.node(), lane.into());
+                let vector = self.widen_short(old, self.types.scalar(ty));
+                let new = self.builder.insert_lane(vector, value.node(), lane.into());
+                let new = if vector == old { new } else { self.low_half(new) };
                 self.builder.write(variable, new);
             }
             (Place::Bits(memory, bits, room), _) => {
@@ -316,7 +319,7 @@ impl FunctionLowering<'_, '_> {
 
     /// The bits of a value as another type of the same size.
     pub fn reinterpret(&mut self, value: Value, from: Type, to: Type) -> Value {
-        if let (Value::Scalar(node), Shape::Scalar(scalar)) = (value, self.types.shape(to)) {
+        if let (Value::Scalar(node), Shape::Scalar(scalar)) = (value, self.shape(to)) {
             return Value::Scalar(self.bitcast(node, scalar));
         }
         let memory = self.spill(value, from);

@@ -2,11 +2,18 @@
 
 use firth::ir::{self};
 
+use super::ModuleLowering;
+use super::function::FunctionLowering;
+use crate::tree::Global;
 use crate::types::{FloatFormat, Type, TypeKind, Types};
 
 /// The sizes of the IR's vectors.
 pub(super) const VECTOR_BYTES: u64 = 16;
 const WIDE_VECTOR_BYTES: u64 = 32;
+pub(super) const EXTRA_WIDE_BYTES: u64 = 64;
+
+/// What holds a vector of eight bytes. It takes the same registers, and is passed in the same way.
+pub(super) const SHORT_VECTOR: ir::Type = ir::Type::F64;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Shape {
@@ -22,15 +29,49 @@ pub(super) fn integer_of_size(bytes: u64) -> Option<ir::Type> {
     ir::Type::int(u32::try_from(bytes).ok()?.checked_mul(8)?)
 }
 
+impl ModuleLowering<'_> {
+    /// The shape of a type in the function that is being lowered.
+    pub(super) fn shape(&self, ty: Type) -> Shape {
+        let types = &self.unit.types;
+        match types.shape(ty) {
+            Shape::Memory if self.has_extra_wide && types.is_vector(ty) && types.size_of(ty) == EXTRA_WIDE_BYTES => {
+                types.vector_register(ty).map_or(Shape::Memory, Shape::Scalar)
+            }
+            shape => shape,
+        }
+    }
+
+    /// Whether a function has registers for vectors of 64 bytes.
+    pub(super) fn holds_extra_wide(&self, function: &Global) -> bool {
+        let own = function.attributes.target.map_or("", |target| self.context.names.text(target));
+        self.context.options.instruction_set.with_all(own).vector_bytes() == EXTRA_WIDE_BYTES
+    }
+}
+
+impl FunctionLowering<'_, '_> {
+    pub(super) fn shape(&self, ty: Type) -> Shape {
+        self.module.shape(ty)
+    }
+}
+
 impl Types {
+    /// The IR's vector in which one of type `ty` is computed. A short one takes its low half.
+    pub(super) fn vector_register(&self, ty: Type) -> Option<ir::Type> {
+        self.scalar(self.vector(ty)?.0).vector(8 * self.size_of(ty).clamp(VECTOR_BYTES, EXTRA_WIDE_BYTES) as u32)
+    }
+
+    /// The shape that a type has in any function without AVX-512.
     pub(super) fn shape(&self, ty: Type) -> Shape {
         match self.kind(ty) {
             TypeKind::Void => Shape::Void,
             TypeKind::Complex(part) => Shape::Complex(self.scalar(part)),
-            TypeKind::Vector(lane, _) => {
-                let size = Some(self.size_of(ty)).filter(|&size| matches!(size, VECTOR_BYTES | WIDE_VECTOR_BYTES));
-                size.and_then(|size| self.scalar(lane).vector(8 * size as u32)).map_or(Shape::Memory, Shape::Scalar)
-            }
+            TypeKind::Vector(lane, count) => match (self.size_of(ty), self.vector_register(ty)) {
+                // On x86 GCC passes a vector of one double in memory.
+                (8, _) if count == 1 && self.is_float(lane) && self.target.has_instruction_sets => Shape::Memory,
+                (8, Some(_)) => Shape::Scalar(SHORT_VECTOR),
+                (VECTOR_BYTES | WIDE_VECTOR_BYTES, Some(vector)) => Shape::Scalar(vector),
+                _ => Shape::Memory,
+            },
             TypeKind::Array(..) | TypeKind::Function(_) | TypeKind::Record(_) => Shape::Memory,
             _ => Shape::Scalar(self.scalar(ty)),
         }

@@ -53,7 +53,7 @@ impl FunctionLowering<'_, '_> {
         self.in_scope(|this| {
             others.iter().for_each(|&item| this.statement(item));
             this.mark(this.unit.statements[last].location);
-            if this.types.shape(ty) != Shape::Memory {
+            if this.shape(ty) != Shape::Memory {
                 return this.value(result);
             }
             let temporary = this.temporary(ty);

@@ -72,7 +72,7 @@ impl FunctionLowering<'_, '_> {
         let local = &self.unit.locals[id];
         let (ty, size) = (local.ty, self.types.size_of(local.ty));
         let is_plain = !local.address_taken && !ty.is_volatile() && !ty.is_atomic();
-        let place = match self.types.shape(ty) {
+        let place = match self.shape(ty) {
             Shape::Scalar(scalar) if is_plain && self.uses_variables => Place::Variable(self.builder.variable(scalar)),
             _ if self.types.has_variable_size(ty) => Place::Indirect(self.builder.variable(ir::Type::POINTER)),
             _ => {

@@ -1,4 +1,5 @@
-//! GNU C's vectors. Those of the IR's sizes are its values; all others lie in memory and are computed lane by lane.
+//! GNU C's vectors. Those of the IR's sizes are its values. One of eight bytes is held as a double, and computed in the
+//! low half of a whole vector. All others lie in memory and are computed lane by lane.
 
 use std::cmp::Ordering;
 
@@ -6,9 +7,60 @@ use firth::ir::{self, Node, Op};
 
 use super::function::FunctionLowering;
 use super::place::{Memory, Place, Value};
-use super::shape::Shape;
+use super::shape::{SHORT_VECTOR, Shape};
 use crate::tree::{BinaryOp, ExprId};
 use crate::types::Type;
+
+const TWO_SHORT: ir::Type = ir::Type::Vector(ir::Lane::F64, 2);
+
+/// Vectors of eight bytes.
+impl FunctionLowering<'_, '_> {
+    pub(super) fn is_short_vector(&self, ty: Type) -> bool {
+        self.types.is_vector(ty) && self.shape(ty) == Shape::Scalar(SHORT_VECTOR)
+    }
+
+    /// A vector of the IR, with lanes of type `lane`, that starts with `vector`.
+    pub(super) fn widen_short(&mut self, vector: Node, lane: ir::Type) -> Node {
+        let Some(ty) = lane.vector(128).filter(|_| self.builder.ty(vector) == SHORT_VECTOR) else { return vector };
+        let whole = if self.builder.function.constant(vector).is_some() {
+            self.builder.convert(Op::Splat, TWO_SHORT, vector)
+        } else {
+            let anything = self.builder.undef(TWO_SHORT);
+            self.builder.insert_lane(anything, vector, 0)
+        };
+        self.bitcast(whole, ty)
+    }
+
+    pub(super) fn low_half(&mut self, vector: Node) -> Node {
+        let halves = self.bitcast(vector, TWO_SHORT);
+        self.builder.extract_lane(SHORT_VECTOR, halves, 0)
+    }
+
+    /// The IR's vector for one of type `ty`.
+    pub(super) fn enter_register(&mut self, vector: Node, ty: Type) -> Node {
+        self.widen_short(vector, self.types.scalar(self.types.component(ty)))
+    }
+
+    /// The same to compute with. Spare float lanes repeat the others, so that they raise no exception of their own.
+    pub(super) fn fill_register(&mut self, vector: Node, ty: Type) -> Node {
+        let is_float = self.types.is_float(self.types.component(ty));
+        let Some(whole) = self.types.vector_register(ty).filter(|_| is_float && self.is_short_vector(ty)) else {
+            return self.enter_register(vector, ty);
+        };
+        let twice = self.builder.convert(Op::Splat, TWO_SHORT, vector);
+        self.bitcast(twice, whole)
+    }
+
+    /// The value of type `ty` that the IR's `vector` starts with.
+    pub(super) fn leave_register(&mut self, vector: Node, ty: Type) -> Node {
+        if self.is_short_vector(ty) { self.low_half(vector) } else { vector }
+    }
+
+    /// The IR's vector for the type `ty`, unless that lies in memory.
+    pub(super) fn register_for(&self, ty: Type) -> Option<ir::Type> {
+        self.types.vector_register(ty).filter(|_| self.shape(ty) != Shape::Memory)
+    }
+}
 
 impl FunctionLowering<'_, '_> {
     fn lane_count(&self, ty: Type) -> u32 {
@@ -18,7 +70,8 @@ impl FunctionLowering<'_, '_> {
     pub(super) fn lane(&mut self, vector: Value, ty: Type, index: u32) -> Node {
         let lane = self.types.component(ty);
         let Value::Memory(memory) = vector else {
-            return self.builder.extract_lane(self.types.scalar(lane), vector.node(), index);
+            let vector = self.enter_register(vector.node(), ty);
+            return self.builder.extract_lane(self.types.scalar(lane), vector, index);
         };
         let part = self.part_of(memory, u64::from(index) * self.types.size_of(lane));
         self.load(Place::Memory(part), lane).node()
@@ -27,9 +80,9 @@ impl FunctionLowering<'_, '_> {
     /// A vector of the type `ty` whose lanes `compute` gives.
     pub(super) fn map_lanes(&mut self, ty: Type, mut compute: impl FnMut(&mut Self, u32) -> Node) -> Value {
         let (lane, count) = (self.types.component(ty), self.lane_count(ty));
-        if let Shape::Scalar(vector) = self.types.shape(ty) {
+        if self.register_for(ty).is_some() {
             let lanes: Vec<_> = (0..count).map(|index| (index, compute(self, index))).collect();
-            return Value::Scalar(self.assemble(vector, [0; 2], &lanes));
+            return Value::Scalar(self.assemble(ty, &[0; 4], &lanes));
         }
         let result = self.temporary(ty);
         for index in 0..count {
@@ -40,26 +93,30 @@ impl FunctionLowering<'_, '_> {
         Value::Memory(result)
     }
 
-    /// The constant `bits`, with some `lanes` replaced by values.
-    pub(super) fn assemble(&mut self, ty: ir::Type, bits: [u128; 2], lanes: &[(u32, Node)]) -> Node {
+    /// The constant of type `ty` that has these `pieces` of 128 bits, with some `lanes` replaced by values.
+    pub(super) fn assemble(&mut self, ty: Type, pieces: &[u128], lanes: &[(u32, Node)]) -> Node {
         let first = lanes.first().map_or(Node::NONE, |lane| lane.1);
-        if lanes.iter().copied().eq((0..ty.lanes()).map(|index| (index, first))) {
-            return self.builder.convert(Op::Splat, ty, first);
+        let Some(whole) = self.register_for(ty) else { return self.builder.bits(self.types.scalar(ty), pieces[0]) };
+        if lanes.iter().copied().eq((0..self.lane_count(ty)).map(|index| (index, first))) {
+            return self.splat(first, ty).node();
         }
-        let (half, count) = (ty.half(), ty.half().lanes());
-        let mut halves = bits.map(|bits| self.builder.bits(half, bits));
+        let (narrow, count) = (whole.narrow(), whole.narrow().lanes());
+        let pieces = &pieces[..(whole.lanes() / count) as usize];
+        let mut parts: Vec<Node> = pieces.iter().map(|&bits| self.builder.bits(narrow, bits)).collect();
         for &(index, value) in lanes {
-            let part = &mut halves[(index / count) as usize];
+            let part = &mut parts[(index / count) as usize];
             *part = self.builder.insert_lane(*part, value, index % count);
         }
-        if ty.is_wide() { self.builder.concat(halves[0], halves[1]) } else { halves[0] }
+        while parts.len() > 1 {
+            parts = parts.chunks(2).map(|halves| self.builder.concat(halves[0], halves[1])).collect();
+        }
+        self.leave_register(parts[0], ty)
     }
 
     pub(super) fn splat(&mut self, lane: Node, ty: Type) -> Value {
-        match self.types.shape(ty) {
-            Shape::Scalar(vector) => Value::Scalar(self.builder.convert(Op::Splat, vector, lane)),
-            _ => self.map_lanes(ty, |_, _| lane),
-        }
+        let Some(whole) = self.register_for(ty) else { return self.map_lanes(ty, |_, _| lane) };
+        let vector = self.builder.convert(Op::Splat, whole, lane);
+        Value::Scalar(self.leave_register(vector, ty))
     }
 
     pub(super) fn vector_binary(
@@ -73,9 +130,13 @@ impl FunctionLowering<'_, '_> {
         let lane = self.types.component(operand_type);
         let divides_integers = matches!(op, BinaryOp::Divide | BinaryOp::Remainder) && self.types.is_integer(lane);
         match (left, right) {
-            (Value::Scalar(_), _) if op.is_comparison() => Value::Scalar(self.compare(op, left, right, lane)),
             (Value::Scalar(left), Value::Scalar(right)) if !divides_integers => {
-                Value::Scalar(self.arithmetic(op, left, right, lane))
+                let [left, right] = [left, right].map(|operand| self.fill_register(operand, operand_type));
+                let result = match op.is_comparison() {
+                    true => self.compare(op, Value::Scalar(left), Value::Scalar(right), lane),
+                    false => self.arithmetic(op, left, right, lane),
+                };
+                Value::Scalar(self.leave_register(result, ty))
             }
             _ => self.map_lanes(ty, |this, index| {
                 let [first, second] = [left, right].map(|operand| this.lane(operand, operand_type, index));
@@ -131,11 +192,13 @@ impl FunctionLowering<'_, '_> {
     pub(super) fn shuffle(&mut self, sources: &[ExprId], mask: ExprId, ty: Type) -> Value {
         let values: Vec<Value> = sources.iter().map(|&source| self.value(source)).collect();
         let (indices, last) = (self.value(mask), self.lane_count(ty) * sources.len() as u32 - 1);
-        if let (Value::Scalar(first), Value::Scalar(indices)) = (values[0], indices)
+        if let (Value::Scalar(_), Value::Scalar(indices)) = (values[0], indices)
+            && let indices = self.enter_register(indices, self.unit.type_of(mask))
             && let Some(indices) = self.builder.function.constant_lanes(indices)
         {
-            let indices = indices.map(|index| (index as u32 & last) as usize);
-            return Value::Scalar(self.builder.shuffle(first, values[values.len() - 1].node(), indices));
+            let indices: Vec<u32> =
+                indices.take(self.lane_count(ty) as usize).map(|index| index as u32 & last).collect();
+            return self.shuffle_registers([values[0].node(), values[values.len() - 1].node()], ty, &indices, ty);
         }
         let (lane, size, align) = (self.types.component(ty), self.types.size_of(ty), self.types.alignment_of(ty));
         let slot = self.builder.slot(size * sources.len() as u64, align);
@@ -157,12 +220,11 @@ impl FunctionLowering<'_, '_> {
         let (unit, [first, second]) = (self.unit, sources.map(|source| self.value(source)));
         let [first_type, second_type] = sources.map(|source| unit.type_of(source));
         let index_at = |position: u32| unit.integer_literal(indices[position as usize]).unwrap_or(0) as u32;
-        if let (Value::Scalar(first), Value::Scalar(second), Shape::Scalar(vector)) =
-            (first, second, self.types.shape(ty))
+        if let (Value::Scalar(first), Value::Scalar(second), Some(_)) = (first, second, self.register_for(ty))
             && self.builder.ty(first) == self.builder.ty(second)
         {
-            let indices: Vec<usize> = (0..vector.lanes()).map(|position| index_at(position) as usize).collect();
-            return Value::Scalar(self.pick_lanes([first, second], &indices));
+            let indices: Vec<u32> = (0..self.lane_count(ty)).map(index_at).collect();
+            return self.shuffle_registers([first, second], first_type, &indices, ty);
         }
         self.map_lanes(ty, |this, position| match index_at(position).checked_sub(this.lane_count(first_type)) {
             None => this.lane(first, first_type, index_at(position)),
@@ -170,7 +232,18 @@ impl FunctionLowering<'_, '_> {
         })
     }
 
-    /// A shuffle of two vectors, whose result may have half or twice as many lanes.
+    /// The vector of type `ty` that has these lanes of two of type `from`.
+    fn shuffle_registers(&mut self, sources: [Node; 2], from: Type, indices: &[u32], ty: Type) -> Value {
+        let sources = sources.map(|source| self.enter_register(source, from));
+        let (count, held) = (self.lane_count(from), self.builder.ty(sources[0]).lanes());
+        let wanted = self.register_for(ty).map_or(0, ir::Type::lanes) as usize;
+        let place = |&index: &u32| (index / count * held + index % count) as usize;
+        let indices: Vec<usize> = indices.iter().cycle().take(wanted).map(place).collect();
+        let picked = self.pick_lanes(sources, &indices);
+        Value::Scalar(self.leave_register(picked, ty))
+    }
+
+    /// A shuffle of two vectors, whose result may have more or fewer lanes.
     fn pick_lanes(&mut self, sources: [Node; 2], indices: &[usize]) -> Node {
         let count = self.builder.ty(sources[0]).lanes() as usize;
         if indices.len() > count {
@@ -178,11 +251,16 @@ impl FunctionLowering<'_, '_> {
             return self.builder.concat(low, high);
         }
         let start = indices[0] - indices[0] % indices.len();
-        let (whole, start) = match indices.iter().copied().eq(start..start + indices.len()) && start < 2 * count {
+        let (mut whole, start) = match indices.iter().copied().eq(start..start + indices.len()) && start < 2 * count {
             true => (sources[start / count], start % count),
             false => (self.builder.shuffle(sources[0], sources[1], indices.iter().copied().cycle()), 0),
         };
-        if indices.len() < count { self.builder.half(whole, start / indices.len()) } else { whole }
+        while let half = self.builder.ty(whole).lanes() as usize / 2
+            && indices.len() <= half
+        {
+            whole = self.builder.half(whole, start / half % 2);
+        }
+        whole
     }
 
     /// The operation that converts each lane of the type `from` to `to`.
@@ -203,9 +281,24 @@ impl FunctionLowering<'_, '_> {
 
     pub(super) fn convert_vector(&mut self, source: ExprId, ty: Type) -> Value {
         let (vector, from) = (self.value(source), self.unit.type_of(source));
-        if let (Value::Scalar(vector), Shape::Scalar(to)) = (vector, self.types.shape(ty)) {
+        if let (Value::Scalar(vector), Some(_)) = (vector, self.register_for(ty)) {
             let op = self.lane_conversion(self.types.component(from), self.types.component(ty));
-            return Value::Scalar(self.builder.convert(op, to, vector));
+            let whole = self.fill_register(vector, from);
+            // A short vector has twice its lanes in a register, and so the other side gets twice its own.
+            let (count, held) = (self.lane_count(ty), self.builder.ty(whole).lanes());
+            let lanes = held.max(self.register_for(ty).map_or(0, ir::Type::lanes));
+            let lane = self.types.scalar(self.types.component(ty));
+            if let Some(to) = lane
+                .vector(lanes * lane.bits())
+                .filter(|_| lanes == count || [from, ty].iter().all(|&side| self.types.size_of(side) <= 16))
+            {
+                let whole = if held < lanes { self.builder.concat(whole, whole) } else { whole };
+                let mut converted = self.builder.convert(op, to, whole);
+                if lanes > count && to.is_wide() {
+                    converted = self.builder.half(converted, 0);
+                }
+                return Value::Scalar(self.leave_register(converted, ty));
+            }
         }
         self.map_lanes(ty, |this, index| {
             let lane = this.lane(vector, from, index);

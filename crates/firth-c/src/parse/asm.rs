@@ -106,7 +106,7 @@ impl Parser<'_, '_> {
         let value = if is_output { value } else { self.checker.value(value)? };
         let ty = self.checker.unit.type_of(value);
         let may_be_wide = self.types().vector(ty).is_some_and(|(lane, _)| self.types().size_of(lane) <= 8);
-        let (size, largest) = (self.types().size_of(ty), if may_be_wide { 32 } else { 16 });
+        let (size, largest) = (self.types().size_of(ty), if may_be_wide { 64 } else { 16 });
         if self.types().is_void(ty) || !size.is_power_of_two() || size > largest {
             fail!(self.checker, value, "a value of the type {} does not fit a register", self.describe(ty));
         }

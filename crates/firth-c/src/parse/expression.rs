@@ -9,7 +9,7 @@ use crate::name::Name;
 use crate::options::Standard;
 use crate::source::{Location, Span};
 use crate::token::{Punct, Token, TokenKind};
-use crate::tree::{BinaryOp, ExprId, ExprKind, UnaryOp};
+use crate::tree::{BinaryOp, ExprId, ExprKind, Linkage, UnaryOp};
 use crate::types::{IntegerKind, Type, TypeKind};
 
 /// A binary operator and how tightly it binds.
@@ -371,6 +371,15 @@ impl Parser<'_, '_> {
                 self.checker.require_known(ty)?;
                 Ok(self.checker.make(ExprKind::Local(id), ty, location))
             }
+            // A prototype does not hide an intrinsic.
+            Some(Meaning::Global(id))
+                if self.token.is(Punct::LeftParen)
+                    && self.checker.unit.globals[id].linkage != Linkage::Internal
+                    && let Some(known) = self.intrinsic_named(name)
+                    && self.checker.unit.globals[id].body().is_none() =>
+            {
+                self.intrinsic_expression(name, &known, location)
+            }
             Some(Meaning::Global(id)) => {
                 self.checker.require_known(self.checker.unit.globals[id].ty)?;
                 self.checker.note_static_use(id, location);
@@ -399,6 +408,9 @@ impl Parser<'_, '_> {
         }
         if let Some(result) = self.nested(|parser| parser.builtin_expression(name, location))? {
             return Ok(result);
+        }
+        if let Some(known) = self.intrinsic_named(name) {
+            return self.intrinsic_expression(name, &known, location);
         }
         let is_call = self.token.is(Punct::LeftParen);
         if is_call && self.text(name).starts_with("__builtin_") {

@@ -12,6 +12,7 @@ mod enumeration;
 mod expression;
 mod function;
 mod initializer;
+mod intrinsic;
 mod jump;
 mod literal;
 mod nested;
@@ -52,6 +53,7 @@ struct Parser<'a, 'c> {
     after_known_tag: Location,
     /// The tokens of the count that `#pragma GCC unroll` gives for the next loop.
     unroll_count: Vec<Token>,
+    intrinsics: intrinsic::Intrinsics,
 }
 
 /// Parses and checks a translation unit. The tree is whole only if no error was reported.
@@ -70,6 +72,7 @@ pub(crate) fn parse(preprocessor: &mut Preprocessor<'_>) -> Unit {
         unindented_definition: None,
         after_known_tag: Location::NONE,
         unroll_count: Vec::new(),
+        intrinsics: Default::default(),
     };
     parser.advance();
     if parser.token.kind == TokenKind::End {
@@ -81,6 +84,7 @@ pub(crate) fn parse(preprocessor: &mut Preprocessor<'_>) -> Unit {
             parser.eat(Punct::RightBrace);
         }
     }
+    parser.define_intrinsic_functions();
     parser.checker.finish_unit();
     parser.checker.unit
 }

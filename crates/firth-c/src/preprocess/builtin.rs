@@ -136,7 +136,9 @@ impl Preprocessor<'_> {
             Builtin::HasInclude => self.has_include(false)?.into(),
             Builtin::HasIncludeNext => self.has_include(true)?.into(),
             Builtin::HasEmbed => self.has_embed()?,
-            Builtin::HasFunction => features::has_builtin(&self.feature_name()?).into(),
+            Builtin::HasFunction => {
+                features::has_builtin(&self.feature_name()?, self.context.options.target.description()).into()
+            }
             _ => self.has_attribute(builtin)?,
         };
         self.expect(Punct::RightParen)?;

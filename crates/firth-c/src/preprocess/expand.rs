@@ -11,8 +11,9 @@ use super::Preprocessor;
 use super::macros::{Definition, Form, MacroId};
 use crate::context::Context;
 use crate::diagnostic::Warning;
+use crate::lex::Lexer;
 use crate::options::Standard;
-use crate::source::Location;
+use crate::source::{Location, Text};
 use crate::token::{Flags, Punct, Token, TokenKind};
 
 /// How deeply macro uses may nest within one another's arguments.
@@ -83,6 +84,22 @@ impl Preprocessor<'_> {
         if token.kind != TokenKind::End {
             self.expander.pending.push(token);
         }
+    }
+
+    /// Makes the tokens of `text` the next ones, all at `location` and with no macro replaced. Returns what
+    /// [`Self::withdraw`] takes to drop those that are left.
+    pub(crate) fn insert(&mut self, text: &str, location: Location) -> usize {
+        let mut lexer = Lexer::new(Text::new(text.as_bytes().to_vec()), location, self.dialect);
+        let tokens =
+            std::iter::repeat_with(|| lexer.next(self.context)).take_while(|token| token.kind != TokenKind::End);
+        let height = self.expander.pending.len();
+        self.expander.pending.extend(tokens.map(|token| Token { location, flags: Flags::NO_EXPAND, ..token }));
+        self.expander.pending[height..].reverse();
+        height
+    }
+
+    pub(crate) fn withdraw(&mut self, height: usize) {
+        self.expander.pending.truncate(height);
     }
 
     /// The next token that is not a macro to replace.

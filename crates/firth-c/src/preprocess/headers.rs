@@ -26,8 +26,7 @@ headers! {
     ]
     "aarch64/" if |target: &Description| target.triple.starts_with("aarch64") => ["arm_acle.h" "arm_neon.h"]
     "x86/" if |target: &Description| target.has_instruction_sets => [
-        "avx2intrin.h" "avxintrin.h" "cet.h" "cpuid.h" "emmintrin.h" "firth_intrinsics.h" "fmaintrin.h" "immintrin.h"
-        "mm_malloc.h" "pmmintrin.h" "shaintrin.h" "smmintrin.h" "tmmintrin.h" "wmmintrin.h" "x86gprintrin.h"
+        "cet.h" "cpuid.h" "firth_intrinsics.h" "immintrin.h" "mm_malloc.h" "pmmintrin.h" "smmintrin.h" "x86gprintrin.h"
         "xmmintrin.h"
     ]
 }
@@ -36,10 +35,11 @@ headers! {
 pub(super) fn find(name: &str, target: &Description) -> Option<&'static str> {
     text(
         match name {
-            "mmintrin.h" => "xmmintrin.h",
+            "mmintrin.h" | "emmintrin.h" | "wmmintrin.h" | "shaintrin.h" => "xmmintrin.h",
+            "tmmintrin.h" => "pmmintrin.h",
             "nmmintrin.h" => "smmintrin.h",
             "popcntintrin.h" => "x86gprintrin.h",
-            "x86intrin.h" => "immintrin.h",
+            "x86intrin.h" | "avxintrin.h" | "avx2intrin.h" | "fmaintrin.h" => "immintrin.h",
             _ => name,
         },
         target,

@@ -102,10 +102,10 @@ impl<I: Instruction> regalloc::Function for Code<I> {
     fn value(&self, value: VirtualReg) -> ValueInfo {
         let value = &self.values[value.index()];
         let class = match value.kind {
- Kind::Int32 | Kind::Int64 => GENERAL,
- Kind::Mask => MASK,
- _ => VECTOR,
- };
+            Kind::Int32 | Kind::Int64 => GENERAL,
+            Kind::Mask => MASK,
+            _ => VECTOR,
+        };
         ValueInfo { class, size: value.kind.bytes(), origin: value.origin }
     }
 

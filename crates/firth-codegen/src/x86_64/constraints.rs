@@ -32,7 +32,8 @@ pub fn machine(code: &Code, fixed: RegisterSet) -> Machine {
     let general = [RAX, RDX, RCX, RSI, RDI, R8, R9, R10, R11, RBX, RBP, R14, R15, R12, R13];
     let mut general = Vec::from(general.map(Register::from));
     general.retain(|&register| !reserved(register.into()) && !fixed.contains(register));
-    let vector = (0..if code.upper_vectors().is_some() { 32 } else { 16 }).map(|number| Reg::xmm(number).into()).collect();
+    let vector =
+        (0..if code.upper_vectors().is_some() { 32 } else { 16 }).map(|number| Reg::xmm(number).into()).collect();
     let mut classes =
         vec![RegisterClass { name: "general", order: general }, RegisterClass { name: "vector", order: vector }];
     if code.notes.evex.is_some() {
@@ -119,7 +120,8 @@ impl Code {
         };
         let second = inst.reg(1).filter(|reg| reg.is_virtual());
         let modified = usize::from(inst.op.role() == Role::Exchange);
-        let exchanges = second.is_some() && commutes(inst.op) && !inst.masking.merges() || inst.op == Op::Sum && second.is_some();
+        let exchanges =
+            second.is_some() && commutes(inst.op) && !inst.masking.merges() || inst.op == Op::Sum && second.is_some();
         // An update in place must cover the whole slot, or the upper half would not be cleared.
         let updates_in_place = inst.tied.is_some()
             && width(0).is_some_and(|width| bytes(inst.tied) == width && inst.reg(0).map(bytes) == Some(width));

@@ -35,10 +35,13 @@ static BY_HASH: LazyLock<FxHashMap<u32, SmallVec<[Op; 2]>>> = LazyLock::new(|| {
 /// | `round`, `quiet` | the last operand is a `_MM_FROUND_` constant, with or without a direction |
 pub fn intrinsic(name: &str) -> Option<u64> {
     let mut words = name.split(['.', ' ']);
-    let mnemonic = words.next().filter(|&word| BY_HASH.get(&hash(word)).is_some_and(|ops| ops[0].mnemonic() == word))?;
-    words.try_fold(hash(mnemonic).into(), |payload: u64, word| match MODIFIERS.iter().position(|&known| known == word) {
-        Some(place) => Some(payload | 1 << (FIRST_MODIFIER + place)),
-        None => Some(payload | (Cond::parse(word)? as u64 + 1) << 32),
+    let mnemonic =
+        words.next().filter(|&word| BY_HASH.get(&hash(word)).is_some_and(|ops| ops[0].mnemonic() == word))?;
+    words.try_fold(hash(mnemonic).into(), |payload: u64, word| {
+        match MODIFIERS.iter().position(|&known| known == word) {
+            Some(place) => Some(payload | 1 << (FIRST_MODIFIER + place)),
+            None => Some(payload | (Cond::parse(word)? as u64 + 1) << 32),
+        }
     })
 }
 

@@ -54,7 +54,11 @@ pub impl Function {
             return data.constant().map(|bits| [bits; 4]);
         }
         let (low, high) = (self.constant_pieces(data.operand(0))?, self.constant_pieces(data.operand(1))?);
-        Some(if data.ty.is_extra_wide() { [low[0], low[1], high[0], high[1]] } else { [low[0], high[0], low[0], high[0]] })
+        Some(if data.ty.is_extra_wide() {
+            [low[0], low[1], high[0], high[1]]
+        } else {
+            [low[0], high[0], low[0], high[0]]
+        })
     }
 
     /// The bits of a constant of up to 256 bits, as the evaluator takes them.

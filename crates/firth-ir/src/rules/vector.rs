@@ -37,7 +37,8 @@ pub(super) fn simplify(function: &mut Function, data: &NodeData, operands: &[Nod
         (Op::Concat, Op::Half) if inner.payload == 0 && last == inner.with_payload(1) => inner.operand(0),
 
         (Op::InsertLane, Op::Undef)
-            if last.op == Op::ExtractLane && (function.ty(last.operand(0)), last.payload) == (data.ty, data.payload) =>
+            if last.op == Op::ExtractLane
+                && (function.ty(last.operand(0)), last.payload) == (data.ty, data.payload) =>
         {
             last.operand(0)
         }

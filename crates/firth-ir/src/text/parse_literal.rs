@@ -77,7 +77,9 @@ pub(super) fn type_named(name: &str) -> Option<Type> {
     if let Some((lane, lanes)) = name.split_once('x') {
         let lane = Lane::ALL.into_iter().find(|known| known.scalar().to_string() == lane)?;
         let narrow = lane.scalar().vector(128)?;
-        return [narrow, narrow.doubled(), narrow.doubled().doubled()].into_iter().find(|ty| lanes.parse() == Ok(ty.lanes()));
+        return [narrow, narrow.doubled(), narrow.doubled().doubled()]
+            .into_iter()
+            .find(|ty| lanes.parse() == Ok(ty.lanes()));
     }
     Some(match name {
         "void" => Type::Void,

@@ -309,7 +309,7 @@ pub(super) const REFUSED: &[(&str, &str)] = &[
     ("-fpath-coverage", "coverage of paths; see -fcondition-coverage"),
     ("-fopenmp -fopenacc", "OpenMP or OpenACC"),
     ("-m32 -m16 -mx32", "targets of fewer than 64 bits"),
-    ("-mavx512*", "AVX-512"),
+    ("-mavx512fp16 -mavx512bf16 -mavx512er -mavx512pf -mavx512vp2intersect", "such part of AVX-512"),
     ("-fno-inline-atomics", "way to leave atomic operations to a library"),
     ("-fnon-call-exceptions", "exceptions but those that calls throw"),
     ("-fstack-check -fstack-check= -fsplit-stack", "such checks of the stack; see -fstack-clash-protection"),

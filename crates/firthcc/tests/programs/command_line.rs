@@ -21,7 +21,7 @@ fn flags_are_honoured_refused_or_harmless() {
     let harmless =
         "-pipe -flto=auto -funroll-loops -fno-tree-vrp -Wshadow -Wformat=2 -Wno-later -W -mtune=generic -ggdb3";
     assert_eq!(project.run(&format!("firthcc -E {harmless} --param a=1 a.c -o /dev/null 2>&1")), "");
-    for flag in ["-fopenmp", "-m32", "-mavx512f", "-mabi=ms", "-std=f95"] {
+    for flag in ["-fopenmp", "-m32", "-mavx512fp16", "-mabi=ms", "-std=f95"] {
         assert!(project.fail(&format!("firthcc -E {flag} a.c")).contains(&format!("'{flag}' is not supported")));
     }
     for (wrong, right) in

@@ -78,21 +78,6 @@ impl Checker<'_, '_> {
         self.binary(BinaryOp::NotEqual, result, zero, location)
     }
 
-    /// `__builtin_firth_x86("mnemonic", (Result *)0, operands...)`, which the headers of the intrinsics are made of.
-    pub fn intrinsic(&mut self, arguments: &mut [ExprId], location: Location) -> Option<ExprId> {
-        let payload = firth::ir::x86_intrinsic(str::from_utf8(self.unit.c_string(arguments[0])?).ok()?)?;
-        let types = self.types();
-        let fits_register = |ty: Type| match types.vector(ty) {
-            Some((lane, _)) => matches!(types.size_of(ty), 16 | 32) && types.size_of(lane) <= 8,
-            None => types.is_integer(ty) && types.is_complete(ty),
-        };
-        let result = types.pointee(self.unit.type_of(arguments[1])).filter(|&ty| fits_register(ty))?;
-        arguments[2..].iter().all(|&operand| fits_register(self.unit.type_of(operand))).then(|| {
-            arguments[1] = self.integer(payload as i64, Type::SIZE, location);
-            self.builtin(Builtin::Intrinsic, &arguments[1..], result.unqualified(), location)
-        })
-    }
-
     fn runtime_global(&mut self, name: &str, ty: Type, location: Location) -> GlobalId {
         let name = self.intern(name);
         self.unit.globals.push(Global::new(name, ty, location, Linkage::External))

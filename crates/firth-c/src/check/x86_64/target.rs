@@ -9,19 +9,16 @@ use crate::options::extension_macros;
 use crate::source::Location;
 
 /// Extensions that Firth has no instruction of, and what each is sure to come with.
-const BEYOND: [(&str, &str); 7] = [
-    ("avx512", "avx2,fma"),
-    ("avx10", "avx2,fma"),
+const BEYOND: [(&str, &str); 5] = [
+    ("avx512", "avx512f"),
+    ("avx10", "avx512vl,avx512bw,avx512dq"),
     ("avxvnni", "avx2"),
-    ("vaes", "avx,aes"),
-    ("vpclmulqdq", "avx,pclmul"),
     ("xop", "avx"),
     ("sse4a", "sse3"),
 ];
 
 /// The settings that only allow or prefer what Firth never does.
-const HARMLESS: &str = "default tune= fpmath=sse prefer-vector-width= gfni prfchw clflushopt clwb fsgsbase rtm hle sahf \
-    xsave waitpkg serialize shstk mwait no-mmx";
+const HARMLESS: &str = "default tune= fpmath=sse prefer-vector-width= hle sahf shstk mwait no-mmx";
 
 /// What the pragmas have said.
 #[derive(Default)]
@@ -73,7 +70,7 @@ impl Checker<'_, '_> {
 
     /// The bytes of the widest vector that one register holds.
     pub fn widest_vector(&self) -> u64 {
-        if self.options().instruction_set.names().any(|name| name == "avx") { 32 } else { 16 }
+        self.options().instruction_set.vector_bytes()
     }
 
     /// The instructions that a function with this target may use.

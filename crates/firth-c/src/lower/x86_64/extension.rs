@@ -3,7 +3,7 @@
 use firth::ir::{self, Node};
 
 use crate::lower::function::FunctionLowering;
-use crate::lower::place::Value;
+use crate::lower::place::{Place, Value};
 use crate::lower::shape::Shape;
 use crate::tree::{Builtin, ExprId};
 use crate::types::Type;
@@ -23,11 +23,30 @@ impl FunctionLowering<'_, '_> {
         self.types.target.swaps_pairs || self.has_extension("cx16")
     }
 
-    pub(in crate::lower) fn intrinsic(&mut self, arguments: &[ExprId], ty: Type) -> Value {
-        let payload = self.unit.integer_literal(arguments[0]).expect("the checker has made the payload");
-        let operands: Vec<Node> = arguments[1..].iter().map(|&operand| self.scalar(operand)).collect();
-        let Shape::Scalar(ty) = self.types.shape(ty) else { unreachable!("the result fits a register") };
-        Value::Scalar(self.builder.intrinsic(ty, &operands, payload as u64))
+    /// One instruction. It sees a vector of eight bytes as the low half of a whole one.
+    pub(in crate::lower) fn intrinsic(&mut self, expr: ExprId, arguments: &[ExprId]) -> Value {
+        let (unit, ty) = (self.unit, self.unit.type_of(expr));
+        let payload = unit.integer_literal(arguments[0]).expect("the checker has made the payload") as u64;
+        let types = || arguments[1..].iter().map(|&operand| unit.type_of(operand));
+        if types().chain([ty]).any(|ty| self.shape(ty) == Shape::Memory) {
+            self.error(expr, "this intrinsic needs -mavx512f, or the attribute target(\"avx512f\")");
+            let nothing = self.temporary(if self.types.is_void(ty) { Type::INT } else { ty });
+            return self.load(Place::Memory(nothing), ty);
+        }
+        let mut operands = Vec::new();
+        for (&operand, ty) in arguments[1..].iter().zip(types()) {
+            let value = self.scalar(operand);
+            operands.push(if self.types.is_vector(ty) { self.enter_register(value, ty) } else { value });
+        }
+        let result = match self.shape(ty) {
+            Shape::Scalar(scalar) => self.register_for(ty).unwrap_or(scalar),
+            _ => ir::Type::Void,
+        };
+        let node = match types().any(|ty| self.types.is_pointer(ty)) {
+            true => self.builder.intrinsic_access(result, &operands, payload),
+            false => self.builder.intrinsic(result, &operands, payload),
+        };
+        if result == ir::Type::Void { Value::None } else { Value::Scalar(self.leave_register(node, ty)) }
     }
 
     /// `fma`, `floor`, `ceil` or `trunc`, if this function has an instruction for it.

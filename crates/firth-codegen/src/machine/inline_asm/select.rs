@@ -94,7 +94,8 @@ impl<I: Select> Selector<'_, I> {
             let (address, registers) = D::address(self, value);
             return operands.memory(address, registers, D::GENERAL);
         }
-        let mut read = |allowed: Mask| if allowed & D::MASKS != 0 { D::read_mask(self, value) } else { Ok(self.value(value)) };
+        let mut read =
+            |allowed: Mask| if allowed & D::MASKS != 0 { D::read_mask(self, value) } else { Ok(self.value(value)) };
         if let Some(allowed) = constraint::registers(&operand.constraint) {
             return operands.read(read(allowed)?, allowed).map(Location::Register);
         }

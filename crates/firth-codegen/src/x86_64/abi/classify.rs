@@ -80,7 +80,8 @@ pub(super) fn result_pieces(layout: &Layout) -> Option<Pieces> {
     if layout.size > 16 {
         let lies_under_it = |&(offset, ty): &(u64, Type)| !ty.is_int() && ty != Type::F80 && offset < 8;
         let wide = layout.fields.iter().find(|field| field.0 == 0 && field.1.is_wide())?.1;
-        return (layout.size == wide.bytes().into() && layout.fields.iter().all(lies_under_it)).then(|| smallvec![Piece::whole(wide)]);
+        return (layout.size == wide.bytes().into() && layout.fields.iter().all(lies_under_it))
+            .then(|| smallvec![Piece::whole(wide)]);
     }
     let (classes, used) = classify(layout)?;
     match classes {

@@ -35,7 +35,10 @@ pub fn named_register(name: &str) -> Option<Reg> {
 /// The registers that a function's target takes from the compiler, with settings such as `fixed-r14`.
 pub fn fixed_registers(function: &Function) -> Mask {
     let settings = function.target.iter().flat_map(|target| target.split(','));
-    settings.filter_map(|setting| named_register(setting.strip_prefix("fixed-")?)).filter(|reg| reg.bank() != Bank::Stack).fold(0, |mask, reg| mask | bit(reg))
+    settings
+        .filter_map(|setting| named_register(setting.strip_prefix("fixed-")?))
+        .filter(|reg| reg.bank() != Bank::Stack)
+        .fold(0, |mask, reg| mask | bit(reg))
 }
 
 /// The general and vector registers that the statement destroys.
@@ -100,10 +103,10 @@ pub fn allow(text: &str) -> Allowed<'_, Special> {
             'S' => bit(RSI),
             'D' => bit(RDI),
             'Y' => match letters.next() {
- Some('z' | '0') => bit(XMM0),
- Some('k') => MASKS,
- _ => VECTOR,
- },
+                Some('z' | '0') => bit(XMM0),
+                Some('k') => MASKS,
+                _ => VECTOR,
+            },
             'x' | 'v' => VECTOR,
             'k' => MASKS,
             _ => 0,

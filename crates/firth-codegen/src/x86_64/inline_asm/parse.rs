@@ -225,7 +225,10 @@ fn alignment(name: &str, arguments: &[&str]) -> Option<Item> {
 fn candidates(mnemonic: &str) -> impl Iterator<Item = Inst> {
     let spellings = [Some((mnemonic, false)), mnemonic.strip_prefix('v').map(|rest| (rest, true))];
     spellings.into_iter().flatten().flat_map(|(mnemonic, vex)| {
-        let ops = Op::ALL.iter().filter(|op| !op.has_only_evex()).filter_map(move |&op| Some((op, mnemonic.strip_prefix(op.mnemonic())?)));
+        let ops = Op::ALL
+            .iter()
+            .filter(|op| !op.has_only_evex())
+            .filter_map(move |&op| Some((op, mnemonic.strip_prefix(op.mnemonic())?)));
         ops.flat_map(move |(op, suffix)| {
             Size::ALL.into_iter().filter_map(move |size| {
                 let mut inst = Inst::new(op, size);

@@ -210,7 +210,9 @@ fn push_vex_opcode(out: &mut Encoded, inst: &Inst, row: &Row, fields: &Fields, o
     let last = source_and_prefix | u8::from(inst.size == Size::Y || row.scheme == Scheme::LongVex) << 2;
     if inst.is_evex() {
         let length = match inst.rounding {
-            Rounding::Usual => [Size::Y, Size::Z].iter().position(|&size| size == inst.size).map_or(0, |place| place as u8 + 1),
+            Rounding::Usual => {
+                [Size::Y, Size::Z].iter().position(|&size| size == inst.size).map_or(0, |place| place as u8 + 1)
+            }
             direction => direction as u8 & 3,
         };
         let fifth_bit = if inst.address.has_vector_index() { inst.address.index.number() } else { fields.vvvv } >> 4;

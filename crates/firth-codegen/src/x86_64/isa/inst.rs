@@ -401,14 +401,16 @@ impl Inst {
     pub fn extensions(&self) -> impl Iterator<Item = Extension> + use<> {
         let (own, later) = (self.op.extension(), self.op.evex().map(|evex| evex.extension));
         let needed = if self.is_evex() {
-            let is_short = matches!(self.size, Size::X | Size::Y) && self.op.rows().iter().any(|row| row.allows(Size::Z));
+            let is_short =
+                matches!(self.size, Size::X | Size::Y) && self.op.rows().iter().any(|row| row.allows(Size::Z));
             [Some(Extension::Avx512f), later, is_short.then_some(Extension::Avx512vl)]
         } else if self.size == Size::Y && matches!(own, Some(Extension::Aes | Extension::Pclmul)) {
             [later, Some(Extension::Avx), None]
         } else {
             let on_integers = self.op.mnemonic().starts_with('p') && self.op != Op::Ptest || self.op == Op::Mpsadbw;
             let is_widened = self.size == Size::Y && on_integers && own != Some(Extension::Avx);
-            let has_new_predicate = matches!(self.op, Op::Cmpss | Op::Cmpsd | Op::Cmpps | Op::Cmppd) && self.immediate > 7;
+            let has_new_predicate =
+                matches!(self.op, Op::Cmpss | Op::Cmpsd | Op::Cmpps | Op::Cmppd) && self.immediate > 7;
             [is_widened.then_some(Extension::Avx2), own, (self.vex || has_new_predicate).then_some(Extension::Avx)]
         };
         needed.into_iter().flatten()

@@ -39,7 +39,8 @@ fn write_instruction(out: &mut String, inst: &Inst, name: Namer<'_>) -> Result {
         };
         out.push_str(std::mem::replace(&mut separator, ", "));
         if rounding != Rounding::Usual && matches!(size, Size::X | Size::Y | Size::Z) && inst.reg(index).is_some() {
-            let direction = ["rn-", "rd-", "ru-", "rz-", ""][std::mem::replace(&mut rounding, Rounding::Usual) as usize];
+            let direction =
+                ["rn-", "rd-", "ru-", "rz-", ""][std::mem::replace(&mut rounding, Rounding::Usual) as usize];
             write!(out, "{{{direction}sae}}, ")?;
         }
         if index == 0 && inst.has_three_address_form() {

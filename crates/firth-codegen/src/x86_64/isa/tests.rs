@@ -160,8 +160,8 @@ fn every_row_decodes_to_its_operands() {
             Op::Maskmovdqu => continue,
             _ if inst.row().unwrap().has_byte => operands.push((inst.immediate.into(), Form::None)),
             op if op.gives_mask() && inst.has_three_address_form() => {
- operands.insert(1, (inst.tied.into(), Form::Value(Place::Vvvv, Width::Vector)))
- }
+                operands.insert(1, (inst.tied.into(), Form::Value(Place::Vvvv, Width::Vector)))
+            }
             _ if inst.has_three_address_form() => operands.insert(1, (inst.tied.into(), forms[0])),
             _ => {}
         }

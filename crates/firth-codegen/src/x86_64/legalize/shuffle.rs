@@ -223,9 +223,10 @@ impl Shuffler<'_, '_> {
             (Lane::I16, X::Permt2w, Extension::Avx512bw),
             (Lane::I8, X::Permt2b, Extension::Avx512vbmi),
         ];
-        let (lane, op, units) = choices.into_iter().filter(|choice| self.set.has(choice.2)).find_map(|(lane, op, _)| {
-            Some((lane, op, in_units(pattern, lane.scalar().bytes() as usize)?))
-        })?;
+        let (lane, op, units) = choices
+            .into_iter()
+            .filter(|choice| self.set.has(choice.2))
+            .find_map(|(lane, op, _)| Some((lane, op, in_units(pattern, lane.scalar().bytes() as usize)?)))?;
         let indices = self.constant(lane, &units);
         Some(self.apply(op, &[self.sources[0], indices, self.sources[1]]))
     }

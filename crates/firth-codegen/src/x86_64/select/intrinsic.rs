@@ -74,7 +74,11 @@ impl Selector<'_> {
                 implicit.push(regalloc::Operand::write(self.new_register(Kind::Mask).into()).tied(tie));
             }
         }
-        if implicit.is_empty() { self.emit(inst) } else { self.emit_with(inst, &implicit, RegisterSet::EMPTY) }
+        if implicit.is_empty() {
+            self.emit(inst)
+        } else {
+            self.emit_with(inst, &implicit, RegisterSet::EMPTY)
+        }
         match Intrinsic::of(self.function.node(node).payload).and_then(|intrinsic| intrinsic.cond) {
             Some(cond) => result = self.make(ty, |flag| Inst::unary(Op::Set, Size::B, flag).when(cond)),
             None if inst.op.gives_mask() => return self.define_mask(node, result),
@@ -153,11 +157,13 @@ impl Selector<'_> {
         let rows = intrinsic.ops.iter().flat_map(|&op| op.rows().iter().map(move |row| (op, row)));
         let mut choices = rows.flat_map(|(op, row)| Size::ALL.map(|size| (op, row, size)));
         let choice = choices.find_map(|(op, row, size)| {
-            let masking = if op.gives_mask() && intrinsic.masking == Masking::ZERO { Masking::MERGE } else { intrinsic.masking };
+            let masking =
+                if op.gives_mask() && intrinsic.masking == Masking::ZERO { Masking::MERGE } else { intrinsic.masking };
             let is_decorated = (masking, rounding) != (Masking::NONE, Rounding::Usual);
             let vex = is_decorated || row.needs_vex(size) || self.has(Extension::Avx) && op.has_vex_form();
             let inst = Inst { vex, masking, rounding, ..Inst::new(op, size) };
-            let is_encoded = row.allows(size) && row.has_scheme(vex, size) && (!inst.is_evex() || row.takes_evex(&inst));
+            let is_encoded =
+                row.allows(size) && row.has_scheme(vex, size) && (!inst.is_evex() || row.takes_evex(&inst));
             let result_suits = match (op.role(), self.ty(node)) {
                 (Role::Read, ty) => ty == Type::I8 && intrinsic.cond.is_some(),
                 (Role::Write, Type::Void) => true,
@@ -186,7 +192,11 @@ impl Selector<'_> {
         let (mut sources, mut wants_address) = (SmallVec::new(), self.op(node) == Ir::IntrinsicAccess);
         for form in forms.chain(row.has_byte.then_some(Form::Immediate(Immediate::Byte))) {
             // What a comparison would modify is its first source.
-            let form = if form == Form::Value(Place::Reg, Width::Mask) { Form::Value(Place::Reg, Width::Vector) } else { form };
+            let form = if form == Form::Value(Place::Reg, Width::Mask) {
+                Form::Value(Place::Reg, Width::Vector)
+            } else {
+                form
+            };
             sources.push(match form {
                 Form::Value(Place::RegOrMem | Place::MemOnly, _) if std::mem::take(&mut wants_address) => {
                     Source::Memory(next(&|ty| ty == Type::POINTER)?)
@@ -199,7 +209,8 @@ impl Selector<'_> {
                 }
                 _ => {
                     let operand = next(&|ty| suits(form, inst.size, ty))?;
-                    (!matches!(form, Form::Immediate(_)) || self.number(operand).is_some()).then_some(Source::Value(form, operand))?
+                    (!matches!(form, Form::Immediate(_)) || self.number(operand).is_some())
+                        .then_some(Source::Value(form, operand))?
                 }
             });
         }

@@ -1,25 +1,24 @@
-//! Writes a program that calls every intrinsic that both compilers have, on seeded operands.
+//! Writes a program that calls each of GCC's intrinsics for the extensions that Firth has, on seeded operands.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::fmt::Write;
 
-use super::GCC;
 use crate::harness::Project;
 
-/// The targets of the functions that call an intrinsic: one that is older than AVX, and any.
-const OLDER: &str = "sse4.2,aes,pclmul,sha,bmi,bmi2,lzcnt";
-const NEWER: &str = "avx2,fma,f16c";
+/// How the names of GCC's headers start, and those among them that Firth does not cover.
+const HEADERS: &str = "mmintrin xmm emm pmm tmm smm wmm avx fma f16c sha bmi lzcnt popcnt adx ia32 gfni vaes vpclmul";
+const OTHER_HEADERS: &str = "fp16 bf16 512er 512pf 4fmaps 4vnniw vp2 avxvnni fma4";
 
 /// Those whose result is not a function of their operands, or that change the processor's state.
-const UNTESTED: &str =
-    "undefined rdtsc rdrand rdseed xgetbv csr _MM_ _mm_malloc _mm_free prefetch 128_ps256 128_pd256 128_si256";
+const UNTESTED: &str = "undefined rdtsc rdpmc eflags csr _MM_ prefetch castps128 castpd128 castsi128_si2 castsi128_si5 \
+    castps256_ps5 castpd256_pd5 castsi256_si5";
 
 const PRELUDE: &str = r#"
-#include <immintrin.h>
+#include <x86intrin.h>
 #include <stdio.h>
 #include <string.h>
 static unsigned long long state = 1, hash;
-static _Alignas(32) unsigned char operands[6][32], memory[2048], result[32];
+static _Alignas(64) unsigned char operands[8][64], memory[2048], result[64];
 static unsigned next(void) { return (state = state * 6364136223846793005 + 1442695040888963407) >> 33; }
 static void fill(void *to, int size, char kind) {
     for (int i = 0; i < size; i++) ((char *)to)[i] = next() % 4 ? next() : next() % 3 - 1;
@@ -29,9 +28,9 @@ static void fill(void *to, int size, char kind) {
 }
 static void mix(const unsigned char *bytes, int size) { while (size--) hash = hash * 1000003 + *bytes++; }
 static void check(const char *name, void (*call)(void), const char *kinds) {
-    for (int round = 0; round < 20; round++) {
-        for (int i = 0; kinds[i]; i++) fill(operands[i], 32, kinds[i] == 'c' ? "is"[round % 2] : kinds[i]);
-        fill(memory, 256, 'f'), memset(result, 0, 32), call(), mix(result, 32), mix(memory, 256);
+    for (int round = 0; round < 12; round++) {
+        for (int i = 0; kinds[i]; i++) fill(operands[i], 64, kinds[i] == 'c' ? "is"[round % 2] : kinds[i]);
+        fill(memory, 512, 'f'), memset(result, 0, 64), call(), mix(result, 64), mix(memory, 512);
     }
     printf("%s %llx\n", name, hash), hash = 0;
 }
@@ -42,6 +41,18 @@ static void check(const char *name, void (*call)(void), const char *kinds) {
 fn constant(name: &str) -> u32 {
     let choices = [
         ("gather", 4),
+        ("scatter", 4),
+        ("getmant", 1),
+        ("_cmp_ep", 5),
+        ("range", 5),
+        ("fpclass", 0x40),
+        ("roundscale", 0x19),
+        ("reduce", 0x19),
+        ("_mm512_permute_pd", 0x9c),
+        ("kshift", 3),
+        ("_m_p", 3),
+        ("512_shuffle", 0x9c),
+        ("di_", 5),
         ("insert_ps", 0x61),
         ("extract", 1),
         ("insert", 1),
@@ -53,6 +64,8 @@ fn constant(name: &str) -> u32 {
         ("_mm256_blend_pd", 6),
         ("_mm256_permute_pd", 6),
         ("dp_p", 0x73),
+        ("x4", 1),
+        ("x2", 2),
         ("_pd", 2),
         ("_mm_blend_", 5),
         ("alignr", 5),
@@ -64,62 +77,102 @@ fn constant(name: &str) -> u32 {
     choices.iter().find(|(part, _)| name.contains(part)).map_or(0x9c, |choice| choice.1)
 }
 
+/// The last operand of an intrinsic that rounds or is quiet, if it is one.
+fn rounding(name: &str) -> Option<u32> {
+    let has = |parts: &str| parts.split(' ').any(|part| name.contains(part));
+    let is_old = ["_mm_round_", "_mm256_round_"].iter().any(|start| name.starts_with(start));
+    let rounds = has("add sub mul div sqrt scalef_ cvt_") && !has("ph_ps ps_pd ss_sd");
+    (has("_round_ t_round") && !is_old && !has("ps_ph")).then_some(8 + u32::from(rounds))
+}
+
 /// A function that calls the intrinsic, and the kind of data that each operand gets.
 fn caller(name: &str, returns_void: bool, parameters: &[&str]) -> (String, String) {
-    let takes_value = ["_set", "_cvtsi", "_stream_si", "_rot", "_bit_scan", "_bswap", "_popcnt"]
-        .iter()
-        .any(|part| name.contains(part));
+    let has = |parts: &str| parts.split(' ').any(|part| name.contains(part));
+    let takes_value =
+        has("_set _cvtsi _cvti _cvtu _cvt_si _cvt_roundi _cvt_roundsi _stream_si _from_ int2 __bs _bswap _pop");
+    let last = parameters.len().saturating_sub(1 + usize::from(rounding(name).is_some()));
+    let pointer = parameters.iter().position(|parameter| parameter.contains('*'));
+    let indices = match pointer {
+        Some(_) if has("scatter") => Some(last - 2),
+        Some(place) if has("gather") => Some(if has("512 mmask") { place - 1 } else { place + 1 }),
+        _ => None,
+    };
     let (mut arguments, mut kinds) = (Vec::new(), String::new());
     for (index, &parameter) in parameters.iter().enumerate() {
-        let is_last = index + 1 == parameters.len();
-        let is_index = name.contains("gather") && index > 0 && parameters[index - 1].contains('*');
-        arguments.push(match parameter {
-            _ if parameter.contains('*') => format!(
-                "(void *)(memory + {})",
-                index * 32 + usize::from(name.contains("loadu") || name.contains("storeu"))
-            ),
-            "int" if is_last && !takes_value => constant(name).to_string(),
-            _ if parameters.len() > 6 => format!("(({parameter} *)operands[0])[{index}]"),
+        let is_number = parameter == "int" || parameter == "unsigned int" && has("kshift");
+        arguments.push(match rounding(name) {
+            _ if parameter.contains('*') => {
+                format!("(void *)(memory + {})", index * 64 + usize::from(has("loadu storeu")))
+            }
+            Some(mode) if index > last => mode.to_string(),
+            _ if parameter.ends_with("ENUM") || is_number && index == last && !takes_value => {
+                constant(name).to_string()
+            }
+            _ if parameters.len() > 7 => format!("(({parameter} *)operands[0])[{index}]"),
             _ => format!("*({parameter} *)operands[{index}]"),
         });
         kinds.push(match parameter {
-            _ if is_index => 's',
-            _ if is_last && ["_sll", "_srl", "_sra", "_bzhi", "_bextr"].iter().any(|part| name.contains(part)) => 'c',
-            "float" | "__m128" | "__m256" => 'f',
-            "double" | "__m128d" | "__m256d" => 'd',
+            _ if indices == Some(index) => 's',
+            _ if index == last && has("sll srl sra _bzhi _bextr") => 'c',
+            "float" | "__m128" | "__m256" | "__m512" => 'f',
+            "double" | "__m128d" | "__m256d" | "__m512d" => 'd',
             _ => 'i',
         });
     }
-    kinds.truncate(6);
+    kinds.truncate(7);
     let call = format!("{}({name}({}))", if returns_void { "" } else { "KEEP" }, arguments.join(", "));
     (format!("static void test{name}(void) {{ {call}; }}\n"), kinds)
 }
 
-/// A program that prints a hash of each intrinsic's results. The prototypes are GCC's.
-pub fn program(project: &Project, has_sha: bool) -> String {
-    project.write("all.c", "#include <immintrin.h>\n");
-    let ours = project.run("firthcc -E -P -dD all.c");
-    project.write("older.c", "#include <smmintrin.h>\n#include <wmmintrin.h>\n#include <shaintrin.h>\n");
-    let older = project.run("firthcc -E -P -dD older.c");
-    let [mut ours, older] =
-        [&ours, &older].map(|text| text.split(|c: char| !c.is_alphanumeric() && c != '_').collect::<HashSet<&str>>());
-    let prototypes = project.run(&format!("{GCC} -fsyntax-only -aux-info list all.c && grep 'intrin.h:.*NF' list"));
+/// The extensions that GCC asks for each function of its preprocessed headers.
+fn targets(headers: &str) -> HashMap<&str, String> {
+    let (mut stack, mut targets) = (vec![Vec::new()], HashMap::new());
+    for line in headers.lines() {
+        match line.strip_prefix("#pragma GCC ").map(str::trim) {
+            Some("push_options") => stack.push(stack[stack.len() - 1].clone()),
+            Some("pop_options") => _ = stack.pop(),
+            Some(pragma) => stack
+                .last_mut()
+                .unwrap()
+                .extend(pragma.split('"').nth(1).filter(|list| pragma.starts_with("target") && !list.contains("regs"))),
+            None => {
+                let called = line.split('(').filter_map(|piece| piece.trim_end().rsplit([' ', '*']).next());
+                let extensions =
+                    || ["sse2"].iter().chain(&stack[stack.len() - 1]).copied().collect::<Vec<_>>().join(",");
+                called.for_each(|name| _ = targets.entry(name).or_insert_with(extensions));
+            }
+        }
+    }
+    targets
+}
+
+/// A program that prints a hash of the results of each intrinsic that this processor can run. The prototypes are GCC's,
+/// and each caller has only the extensions that GCC asks for.
+pub fn program(project: &Project) -> String {
+    project.write("all.c", "#include <x86intrin.h>\n");
+    let (headers, native) =
+        (project.run("gcc -O1 -E -P all.c"), project.run("gcc -march=native -Q --help=target | grep enabled"));
+    let targets = targets(&headers);
+    let prototypes = project.run("gcc -O1 -fsyntax-only -aux-info list all.c && grep 'intrin.h:.*NF' list");
     let (mut functions, mut calls) = (String::from(PRELUDE), String::new());
     for line in prototypes.lines() {
-        let prototype = line.split("*/ ").nth(1).unwrap().split(");").next().unwrap();
-        let Some((head, list)) = prototype.split_once(" (") else { continue };
-        let name = head.rsplit([' ', '*']).next().unwrap();
-        let is_untested =
-            UNTESTED.split(' ').any(|part| name.contains(part) && !name.contains("zext") && !name.contains("f128"));
-        if !name.starts_with('_') || is_untested || name.contains("_sha") && !has_sha || !ours.remove(name) {
+        let (place, prototype) = line.split_once("*/ ").unwrap();
+        let Some((head, list)) = prototype.split(");").next().unwrap().split_once(" (") else { continue };
+        let (header, name) = (place.rsplit('/').next().unwrap(), head.rsplit([' ', '*']).next().unwrap());
+        let is_covered = HEADERS.split(' ').any(|start| header.starts_with(start))
+            && !OTHER_HEADERS.split(' ').any(|part| header.contains(part));
+        let can_run = || targets[name].split(',').all(|extension| native.contains(&format!("-m{} ", extension.trim())));
+        if !is_covered || UNTESTED.split_whitespace().any(|part| name.contains(part)) || !can_run() {
             continue;
         }
         let types = list.split(", ").filter_map(|parameter| Some(&parameter[..=parameter.rfind([' ', '*'])?]));
         let types: Vec<&str> = types.map(|text| text.trim_start_matches("const ").trim_end()).collect();
         let (function, kinds) = caller(name, head.contains(" void "), &types);
-        let target = if older.contains(name) { OLDER } else { NEWER };
-        write!(functions, "__attribute__((target(\"{target}\"))) {function}").unwrap();
-        writeln!(calls, "check(\"{name}\", test{name}, \"{kinds}\");").unwrap();
+        write!(functions, "__attribute__((target(\"{}\"))) {function}", targets[name]).unwrap();
+        writeln!(calls, "{{\"{name}\", test{name}, \"{kinds}\"}},").unwrap();
     }
-    format!("{functions}int main(void) {{\n{calls}}}\n")
+    format!(
+        "{functions}static const struct {{ const char *name; void (*call)(void); const char *kinds; }} all[] = {{\n{calls}}};
+        int main(void) {{ for (int i = 0; i < sizeof all / sizeof *all; i++) check(all[i].name, all[i].call, all[i].kinds); }}\n"
+    )
 }

@@ -9,8 +9,8 @@ use avx512::Evex;
 use instructions::DESCRIPTIONS;
 pub use instructions::Op;
 
-use super::{Form, Place, Row, Width};
 use super::row::Scheme;
+use super::{Form, Place, Row, Width};
 use crate::x86_64::instruction_set::Extension;
 
 /// What an instruction does with its first operand. It reads the others.
