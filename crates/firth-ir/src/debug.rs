@@ -270,6 +270,6 @@ pub struct DebugInfo {
     pub declarations: Table<DeclarationId, Declaration>,
     /// The functions that are copies of others, each before the original whose declaration describes it too.
     pub copies: Vec<(Symbol, Symbol)>,
-    /// The macros, if debuggers are to expand them. They belong to one source, and a saved module has none.
+    /// The macros, if debuggers are to expand them. They belong to one source, and a merged module has none.
     pub macros: Vec<MacroStep>,
 }

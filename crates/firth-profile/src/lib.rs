@@ -6,6 +6,7 @@
 //! - [`merge_counts`] is the optimizer's pass that makes do with fewer of them.
 //! - [`coverage`] joins the two files and turns the counts of arcs into those of source lines.
 //! - [`Profile`] holds the counts of a module, and `feedback` brings them back into it, to guide optimization.
+//!   After an edit, `matching` finds the branches that are still there.
 //! - `values` records the operands of some operations, and specializes those for the usual ones.
 //!
 //! This crate is internal: depend on `firth`.
@@ -16,6 +17,7 @@ mod feedback;
 pub mod flow;
 pub mod format;
 mod instrument;
+mod matching;
 mod profile;
 mod values;
 
@@ -26,4 +28,4 @@ pub use instrument::{
     instrument, merge_counts,
 };
 pub use profile::{FunctionProfile, Profile};
-pub use values::{Histogram, HistogramKind, ValueSite};
+pub use values::{Histogram, HistogramKind, ValueSite, expose_callees};

@@ -15,6 +15,7 @@ pub struct Profile {
     path: PathBuf,
     pub(crate) counts: Counts,
     object: Object,
+    pub(crate) is_for_whole_program: bool,
 }
 
 /// What a [`Profile`] says of one function.
@@ -68,7 +69,7 @@ impl Profile {
         };
         counts.notes.get_or_insert_with(|| notes.clone());
         let object = Object::join(notes, &notes_path, Some(&counts), path)?;
-        Ok(Profile { path: path.to_owned(), counts, object })
+        Ok(Profile { path: path.to_owned(), counts, object, is_for_whole_program: false })
     }
 
     /// The solved counts, for [`Coverage`](crate::coverage::Coverage).
@@ -85,6 +86,11 @@ impl Profile {
     pub fn forget_order_of_values(&mut self) {
         let sites = self.object.functions.iter_mut().flat_map(|function| &mut function.values);
         sites.flat_map(|site| &mut site.histograms).for_each(Histogram::forget_order);
+    }
+
+    /// Lets [`Profile::specialize`] count on a callee in another module being inlined, even a local one.
+    pub fn expect_whole_program(&mut self) {
+        self.is_for_whole_program = true;
     }
 
     /// The `.gcda` file for the sum of some profiles of one build, each counted so many times.

@@ -2,7 +2,7 @@
 
 use super::codec::{Renumbering, Stored, read_length};
 use crate::graph::Arena;
-use crate::{Handle, Node, NodeData, Op, Payload, Position, Symbol, Table};
+use crate::{FileId, Handle, Node, NodeData, Op, Payload, Position, Symbol, Table};
 
 impl Stored for Arena {
     fn write(&self, out: &mut Vec<u8>) {
@@ -121,5 +121,19 @@ impl Stored for Position {
         let file = if self.is_known() { numbers.file(self.file()) } else { None };
         let moved = file.map_or(Position::NONE, |file| Position::new(file, self.line, self.column()));
         *self = Position { context: self.context, ..moved };
+    }
+}
+
+impl Stored for FileId {
+    fn write(&self, out: &mut Vec<u8>) {
+        self.index().write(out);
+    }
+
+    fn read(input: &mut &[u8]) -> Option<FileId> {
+        usize::read(input).map(FileId::new)
+    }
+
+    fn renumber(&mut self, numbers: &mut dyn Renumbering) {
+        *self = numbers.file(*self).unwrap_or(FileId::NONE);
     }
 }

@@ -84,7 +84,7 @@ choice! {
 
 // Debug information.
 record! {
-    DebugInfo { types, declarations, copies; macros }
+    DebugInfo { types, declarations, copies, macros }
     Declaration { kind, name, ty, position, parent }
     Member { name, ty, bit_offset, bit_width }
     Snapshots { formulas, inlinings, entry, table, bindings, stands_for, lost_writes }
@@ -101,6 +101,7 @@ choice! {
     }
     DeclarationKind { Function(symbol), Block(end), Static(symbol), Parameter, Local, IndirectLocal }
     Encoding { Boolean, Signed, Unsigned, SignedCharacter, UnsignedCharacter, Float, ComplexFloat, ComplexInteger }
+    MacroStep { Enter { line, file }, Leave, Define { line, text }, Undefine { line, text } }
     Qualifier { Const, Volatile, Restrict, Atomic }
     Length { Fixed(count), Variable(declaration), Unknown }
     Formula {

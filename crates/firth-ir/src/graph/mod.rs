@@ -360,7 +360,12 @@ impl Function {
     /// How often the source wants the loop that a block's branch controls to be unrolled, if it says. One is not at all.
     pub fn unrolling(&self, block: Block) -> Option<u32> {
         let branch = self.node(self.blocks[block].terminator);
-        (branch.op == Op::Branch && branch.payload != 0).then_some(branch.payload as u32)
+        (branch.op == Op::Branch && branch.payload as u32 != 0).then_some(branch.payload as u32)
+    }
+
+    /// The share of its executions in which a `branch` went the other way than the time before, if a profile says.
+    pub fn change_rate(&self, branch: Node) -> Option<f32> {
+        self.node(branch).change_rate()
     }
 
     /// The statement of an `asm` node.

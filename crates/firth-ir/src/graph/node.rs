@@ -91,6 +91,18 @@ impl NodeData {
         NodeData { flags, ..self }
     }
 
+    /// The same `branch`, with its [change rate](crate::Function::change_rate). That is one less than the upper half
+    /// of the payload, in thousandths.
+    pub fn with_change_rate(self, rate: f32) -> NodeData {
+        let thousandths = (rate.clamp(0.0, 1.0) * 1000.0).round() as u64;
+        self.with_payload((thousandths + 1) << 32 | u64::from(self.payload as u32))
+    }
+
+    pub(crate) fn change_rate(&self) -> Option<f32> {
+        let thousandths = (self.payload >> 32).checked_sub(1).filter(|_| self.op == Op::Branch)?;
+        Some(thousandths as f32 / 1000.0)
+    }
+
     /// One operand of a node that has a fixed number of them.
     #[inline]
     pub fn operand(&self, index: usize) -> Node {

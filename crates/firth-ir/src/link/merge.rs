@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::MergeError;
 use super::resolve::resolve;
 use crate::binary::{Renumbering, Stored};
-use crate::debug::{DeclarationId, TypeId};
+use crate::debug::{DeclarationId, MacroStep, TypeId};
 use crate::{BitSet, FileId, Handle, Module, SlotName, Symbol, SymbolData, Table};
 
 /// What a merged module has from one of its units.
@@ -17,6 +17,7 @@ pub struct Source {
     pub name: String,
     pub(super) types: Range<usize>,
     pub(super) declarations: Range<usize>,
+    pub(super) macros: Vec<MacroStep>,
 }
 
 /// The numbers that one module's contents get.
@@ -122,7 +123,7 @@ impl Merger {
         whole.misuse = take(&mut whole.misuse).or(module.misuse);
         let (types, declarations) =
             (first_type..whole.debug.types.len(), first_declaration..whole.debug.declarations.len());
-        self.sources.push(Source { name: module.name, types, declarations });
+        self.sources.push(Source { name: module.name, types, declarations, macros: module.debug.macros });
         Ok(())
     }
 }

@@ -50,6 +50,9 @@ pub fn split(
     let parts = sources.iter().zip(members).enumerate().map(|(unit, (source, members))| {
         let mut part = Part::new(&shared, unit, source, &members, has_positions(unit));
         members.iter().for_each(|&symbol| part.define(symbol, bodies[symbol].take(), contents[symbol].take()));
+        if part.has_positions {
+            part.module.debug.macros = part.moved(source.macros.clone());
+        }
         part.finish(&members)
     });
     parts.collect()

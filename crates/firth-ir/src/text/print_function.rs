@@ -257,7 +257,12 @@ impl<'a> FunctionText<'a> {
     fn write_payload(&self, out: &mut Formatter<'_>, node: Node) -> fmt::Result {
         let (function, data) = (self.function, self.function.node(node));
         match data.op.info().payload {
-            _ if data.op == Op::Branch && data.payload != 0 => write!(out, " unroll {}", data.payload),
+            _ if data.op == Op::Branch => {
+                if data.payload as u32 != 0 {
+                    write!(out, " unroll {}", data.payload as u32)?;
+                }
+                data.change_rate().map_or(Ok(()), |rate| write!(out, " changes {rate}"))
+            }
             Payload::None | Payload::Phi => Ok(()),
             Payload::Bits => write!(out, " [{}]", Constant(data.ty, data.constant().unwrap_or_default())),
             Payload::Number => write!(out, " [{}]", data.payload),

@@ -1,7 +1,7 @@
 //! The notes file, `.gcno`: each function's graph, and the source lines of its blocks.
 //!
-//! Firth adds a record to each function, which other readers skip: what it expected of the function, and where it
-//! profiles values.
+//! Firth adds records to each function, which other readers skip: what it expected of the function, where it profiles
+//! values, and how to recognize its branches after an edit.
 
 use std::path::Path;
 
@@ -17,6 +17,7 @@ const LINES: u32 = 0x0145_0000;
 /// As in GCC 14.
 const DECISIONS: u32 = 0x0147_0000;
 const FIRTH: u32 = 0x01f3_0000;
+const FINGERPRINTS: u32 = 0x01f5_0000;
 
 const ON_TREE: u32 = 1;
 const FAKE: u32 = 2;
@@ -52,6 +53,8 @@ pub struct FunctionNotes {
     /// For each block from the third on, the bits of the `f32` that is its frequency by the static estimate.
     pub estimates: Vec<u32>,
     pub(crate) sites: Vec<(SiteKind, Position)>,
+    /// One for each block with several ways on. An older profile has none.
+    pub(crate) fingerprints: Vec<u32>,
 }
 
 /// A place in a source file. Both numbers start at 1.
@@ -90,6 +93,9 @@ impl Notes {
                 (LINES, Some(function)) => function.parse_lines(&mut record.body)?,
                 (DECISIONS, Some(function)) => function.parse_decisions(&mut record.body)?,
                 (FIRTH, Some(function)) => function.parse_additions(&mut record.body)?,
+                (FINGERPRINTS, Some(function)) => {
+                    function.fingerprints = std::iter::from_fn(|| record.body.word().ok()).collect();
+                }
                 (BLOCKS | ARCS | LINES, None) => return Err(Cause::Corrupt("a graph has no function".into())),
                 _ => {}
             }
@@ -229,6 +235,9 @@ impl FunctionNotes {
         }
         if !self.decisions.is_empty() {
             out.record(DECISIONS, |out| out.words(self.decisions.iter().flat_map(|&(block, count)| [block, count])));
+        }
+        if !self.fingerprints.is_empty() {
+            out.record(FINGERPRINTS, |out| out.words(self.fingerprints.iter().copied()));
         }
         if !self.estimates.is_empty() {
             out.record(FIRTH, |out| {

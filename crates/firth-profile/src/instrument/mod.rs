@@ -117,7 +117,7 @@ fn add_counters(module: &mut Module, options: &Instrumentation, counts: bool) ->
             array.count(&mut function, &flow, &outline, options.update);
         }
         if let Some(recorder) = &mut recorder {
-            recorder.record(&mut function, &sites);
+            recorder.record(&mut function, &sites, options.update);
             let update = match options.update {
                 CounterUpdate::Atomic => Update::Call(recorder.functions[HistogramKind::BitwiseOr as usize]),
                 CounterUpdate::Single => Update::Access(Access::aligned(8).volatile(outline.is_interruptible)),
@@ -240,6 +240,7 @@ fn describe(
         decisions: Vec::new(),
         split_edges: outline.counters.iter().filter(|way| way.site.needs_split(function, cfg)).count() as u32,
         estimates: outline.frequencies.iter().map(|frequency| frequency.to_bits()).collect(),
+        fingerprints: crate::matching::fingerprints(function, cfg, &module.symbols),
         sites: sites.iter().map(|&(kind, node)| (kind, noted(function.position_of(node)))).collect(),
     }
 }

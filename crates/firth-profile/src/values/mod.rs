@@ -4,11 +4,13 @@
 //! [`histogram`]s for each, and [`specialize`] later gives the hot ones a quick way for their usual operands. That way
 //! is always behind a test, so a histogram that is wrong costs time and nothing else.
 
+mod callees;
 mod histogram;
 pub(crate) mod record;
 pub(crate) mod sites;
 pub(crate) mod specialize;
 
+pub use callees::expose_callees;
 pub use histogram::{Histogram, HistogramKind};
 pub(crate) use sites::SiteKind;
 

@@ -1,13 +1,14 @@
 //! Has the runtime record the values at each site.
 
 use firth_ir::{
-    Attributes, BitSet, Builder, Data, Function, Linkage, Module, Node, Op, Relocation, Signature, Symbol, Type,
+    Access, Attributes, BitSet, Builder, Data, Function, Linkage, Module, Node, Op, Ordering, Relocation, Signature, Symbol,
+    Type,
 };
 use rustc_hash::FxHashMap;
 
 use super::histogram::NAME_BYTES;
 use super::{HistogramKind, SiteKind, sites};
-use crate::instrument::{CounterArray, runtime_function};
+use crate::instrument::{CounterArray, CounterUpdate, runtime_function};
 
 /// The histograms of a module.
 pub struct Recorder {
@@ -24,7 +25,7 @@ impl Recorder {
     }
 
     /// Gives `sites` the next counters, kind by kind as in the counts file, and the calls that fill them.
-    pub fn record(&mut self, function: &mut Function, sites: &[(SiteKind, Node)]) {
+    pub fn record(&mut self, function: &mut Function, sites: &[(SiteKind, Node)], update: CounterUpdate) {
         let mut histograms: FxHashMap<Node, Vec<(HistogramKind, u32)>> = FxHashMap::default();
         for kind in HistogramKind::ALL {
             for &(_, node) in sites.iter().filter(|(site, _)| site.histograms().contains(&kind)) {
@@ -37,6 +38,10 @@ impl Recorder {
         }
         Builder::expand(function, |builder, node| {
             for &(kind, first) in histograms.get(&node).into_iter().flatten() {
+                if builder.function.op(node) == Op::Branch {
+                    self.count_change(builder, node, first, update);
+                    continue;
+                }
                 let mut args = vec![self.array.address(builder, first)];
                 for value in watched(builder, node, kind) {
                     let is_word = builder.ty(value) == Type::I64;
@@ -50,6 +55,21 @@ impl Recorder {
             }
             false
         });
+    }
+
+    /// A branch is too quick for a call. Its last way needs no memory of its own: it is whether the number of changes is
+    /// odd. Threads may lose each other's updates, which leaves the rate about right.
+    fn count_change(&self, builder: &mut Builder<'_>, branch: Node, first: u32, update: CounterUpdate) {
+        let ordering = if update == CounterUpdate::Atomic { Ordering::Relaxed } else { Ordering::NotAtomic };
+        let access = Access::aligned(8).atomic(ordering);
+        let way = builder.convert(Op::ZeroExtend, Type::I64, builder.function.operand(branch, 0));
+        let [changes_at, runs_at] = [first, first + 1].map(|index| self.array.address(builder, index));
+        let [changes, runs] = [changes_at, runs_at].map(|address| builder.load(Type::I64, address, access));
+        let difference = builder.binary(Op::Xor, changes, way);
+        let has_changed = builder.binary_int(Op::And, difference, 1);
+        let (changes, runs) = (builder.binary(Op::Add, changes, has_changed), builder.binary_int(Op::Add, runs, 1));
+        builder.store(changes_at, changes, access);
+        builder.store(runs_at, runs, access);
     }
 }
 

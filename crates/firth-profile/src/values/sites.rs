@@ -10,6 +10,8 @@ use crate::format::Checksum;
 pub const LONG_STRIDE: u64 = 2048;
 /// How many operations deep an address is searched for a product.
 const ADDRESS_DEPTH: u32 = 5;
+/// How many blocks the arms of a branch may have in all, if it is to become selects.
+const MAX_ARM_BLOCKS: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SiteKind {
@@ -20,14 +22,16 @@ pub enum SiteKind {
     IndirectCall,
     /// A load in an innermost loop that may walk through memory in long steps.
     StridedLoad,
+    /// A branch that may become selects. What is summed is whether it goes the other way than the time before.
+    Branch,
 }
 
 impl SiteKind {
-    pub const ALL: [SiteKind; 5] =
-        [Self::Division, Self::Remainder, Self::BlockOperation, Self::IndirectCall, Self::StridedLoad];
+    pub const ALL: [SiteKind; 6] =
+        [Self::Division, Self::Remainder, Self::BlockOperation, Self::IndirectCall, Self::StridedLoad, Self::Branch];
 
     pub fn name(self) -> &'static str {
-        ["division", "remainder", "block operation", "indirect call", "load"][self as usize]
+        ["division", "remainder", "block operation", "indirect call", "load", "branch"][self as usize]
     }
 
     pub fn histograms(self) -> &'static [HistogramKind] {
@@ -37,6 +41,7 @@ impl SiteKind {
             Self::BlockOperation => &[SingleValue, Average, BitwiseOr],
             Self::IndirectCall => &[IndirectCall],
             Self::StridedLoad => &[ConstantDelta],
+            Self::Branch => &[Average],
         }
     }
 }
@@ -62,8 +67,38 @@ pub fn find(function: &Function, flow: &ControlFlow) -> Vec<(SiteKind, Node)> {
             };
             sites.push((kind, node));
         }
+        if may_become_selects(function, flow, block) {
+            sites.push((SiteKind::Branch, function.blocks[block].terminator));
+        }
     }
     sites
+}
+
+/// Whether a block ends in a branch whose arms make no call, stay in its loop, and soon meet or return.
+fn may_become_selects(function: &Function, flow: &ControlFlow, block: Block) -> bool {
+    if function.op(function.blocks[block].terminator) != Op::Branch {
+        return false;
+    }
+    let (mut open, mut has_returned): (Vec<Block>, _) = (function.blocks[block].successors().collect(), false);
+    for _ in 0..=MAX_ARM_BLOCKS {
+        open.sort_unstable_by_key(|&it| std::cmp::Reverse(flow.cfg.rank(it)));
+        open.dedup();
+        if open.len() <= usize::from(!has_returned) {
+            return true;
+        }
+        let Some(next) = open.pop() else { break };
+        let data = &function.blocks[next];
+        if flow.loops.innermost(next) != flow.loops.innermost(block)
+            || flow.cfg.is_retreating(block, next)
+            || !matches!(function.op(data.terminator), Op::Jump | Op::Branch | Op::Return)
+            || data.nodes.iter().any(|&node| function.op(node) == Op::Call)
+        {
+            break;
+        }
+        has_returned |= data.edges.is_empty();
+        open.extend(data.successors());
+    }
+    false
 }
 
 fn is_ordinary_indirect_call(function: &Function, call: Node) -> bool {

@@ -41,14 +41,17 @@ pub struct Specializer<'m> {
     module: &'m mut Module,
     /// Every function of the module, by its identity.
     functions: FxHashMap<u64, Symbol>,
+    /// Whether the link will have the bodies of the other modules' functions.
+    is_for_whole_program: bool,
 }
 
 impl<'m> Specializer<'m> {
-    pub fn new(module: &'m mut Module) -> Self {
+    pub fn new(module: &'m mut Module, is_for_whole_program: bool) -> Self {
         let functions = module.symbols.iter().filter(|(_, data)| data.kind == SymbolKind::Function);
         Specializer {
             functions: functions.map(|(symbol, _)| (sites::identity(module, symbol), symbol)).collect(),
             module,
+            is_for_whole_program,
         }
     }
 
@@ -70,6 +73,7 @@ impl<'m> Specializer<'m> {
                 }
                 (SiteKind::IndirectCall, [callees]) => self.call_directly(&mut fork, callees),
                 (SiteKind::StridedLoad, [steps]) => fork.prefetch(steps),
+                (SiteKind::Branch, [changes]) => fork.note_changes(changes),
                 _ => {}
             }
             fork.finish()
@@ -82,7 +86,9 @@ impl<'m> Specializer<'m> {
         let mut left = 1.0;
         for entry in callees.entries().iter().take(MAX_CALLEES) {
             let (share, known) = (callees.share(entry.count), self.functions.get(&entry.value).copied());
-            let has_body = known.is_some_and(|symbol| self.module.symbols.is_final(symbol));
+            // A callee has a name if it was compiled with counters, and so by Firth.
+            let has_body = known.is_some_and(|symbol| self.module.symbols.is_final(symbol))
+                || (self.is_for_whole_program && !entry.name.is_empty());
             let pays = if has_body { share >= left * USUAL_CALLEE } else { share >= NEARLY_ALWAYS };
             let is_hot = entry.count >= fork.builder.function.hot_count;
             let Some(symbol) = (pays && is_hot).then(|| known.or_else(|| self.declare(entry))).flatten() else {
@@ -100,10 +106,13 @@ impl<'m> Specializer<'m> {
     /// Declares a callee of another file. It is weak, so the program still links if that function has gone.
     fn declare(&mut self, entry: &Entry) -> Option<Symbol> {
         let is_whole_and_global = entry.value == sites::global_identity(&entry.name) && !entry.name.is_empty();
-        (is_whole_and_global && self.module.find(&entry.name).is_none()).then(|| {
-            let symbol = self.module.declare(SymbolData::new(&entry.name, SymbolKind::Function, Linkage::Weak));
-            *self.functions.entry(entry.value).or_insert(symbol)
-        })
+        let is_local = entry.value > u32::MAX.into() && !entry.name.is_empty();
+        let data = match is_whole_and_global {
+            true => SymbolData::new(&entry.name, SymbolKind::Function, Linkage::Weak),
+            false if is_local && self.is_for_whole_program => super::callees::declaration(entry.value),
+            false => return None,
+        };
+        self.module.find(&data.name).is_none().then(|| *self.functions.entry(entry.value).or_insert(self.module.declare(data)))
     }
 }
 
@@ -241,6 +250,11 @@ impl Fork<'_, '_> {
             let is_in_class = self.builder.binary_int(Op::ULe, excess, half as i64);
             self.way(is_in_class, 0.6, |builder| do_both_ends(builder, node, half, excess));
         }
+    }
+
+    fn note_changes(&mut self, changes: &Histogram) {
+        let branch = self.builder.function.node(self.node).with_change_rate(changes.share(changes.counters[0]));
+        self.builder.function.overwrite(self.node, branch);
     }
 
     fn prefetch(&mut self, steps: &Histogram) {

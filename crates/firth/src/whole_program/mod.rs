@@ -161,13 +161,20 @@ impl<'a> Program<'a> {
         let mut modules = report.timed("load IR", || self.load(&options.threads))?;
         let models: Vec<_> = modules.iter().map(|module| module.symbols.relocation_model).collect();
         let hidden_uses = assembly::names_beyond_the_ir(&mut modules, &self.units);
+        let old_names = firth_profile::expose_callees(&mut modules);
         let required = finish::required_symbols(&modules, &self.units);
         let (mut whole, sources) =
             report.timed("merge modules", || link::merge(modules)).map_err(ProgramError::Merge)?;
         whole.symbols.relocation_model = self.relocation_model;
-        let made_local = make_local(&mut whole, |name, visibility| {
+        let mut made_local = make_local(&mut whole, |name, visibility| {
             is_called_by_back_end(name) || hidden_uses.contains(name) || is_visible(name, visibility)
         });
+        for symbol in whole.symbols.keys().filter(|_| !old_names.is_empty()) {
+            if let Some(old) = old_names.get(&whole.symbols[symbol].name).filter(|_| made_local.contains(symbol)) {
+                whole.symbols[symbol].name.clone_from(old);
+                made_local.remove(symbol);
+            }
+        }
         self.simplify(&mut whole, options, &mut report).map_err(ProgramError::Compile)?;
         let parts = report.timed("split program", || self.split(whole, &sources, &made_local, options));
         let mut parts = parts.map_err(ProgramError::Merge)?;

@@ -11,14 +11,29 @@ use rustc_hash::FxHashMap;
 use super::arm::{Arm, End, Refusal, paired_loads};
 use crate::Context;
 
-/// A branch that goes one way more often than this is left alone.
+/// A branch that goes one way more often than this is left alone, unless a profile knows better.
 const PREDICTABLE: f32 = 0.94;
+/// So is one that a profile shows to be mispredicted less often than this.
+const FEW_MISSES: f32 = 0.01;
 /// Where size matters, the most that the arms may cost. A select takes more bytes than the jump that it saves.
 const MAX_COST_FOR_SIZE: u32 = 2;
 /// How many nodes are looked at before the arms count as too costly.
 const MAX_NODES: usize = 48;
 /// How many operations back the latency of a condition is followed.
 const LATENCY_DEPTH: u32 = 4;
+
+/// Bias is not predictability. Two branches that each go their rarer way one time in twenty:
+///
+/// ```text
+/// ..................xx (in long runs)     changes seldom, and misses once at each change
+/// ....x.......x..x.... (scattered)        changes often, and misses at each `x`
+/// ```
+///
+/// One that changes nearly always is as easy as one that never does.
+fn is_predictable(probability: f32, change_rate: Option<f32>) -> bool {
+    let rarer = probability.min(1.0 - probability);
+    change_rate.map_or(1.0 - rarer > PREDICTABLE, |changes| rarer.min(changes).min(1.0 - changes) < FEW_MISSES)
+}
 
 pub(super) struct Costs<'a> {
     context: &'a Context<'a>,
@@ -75,7 +90,7 @@ impl<'a> Costs<'a> {
         let probability = self.frequencies.probabilities.of(EdgeRef { from: block, index: 0 });
         let loops = &self.context.flow(function).loops;
         let is_in_loop = matches!(arms[0].end, End::Join(join) if loops.depth(join) > 0);
-        if probability.max(1.0 - probability) > PREDICTABLE && (selects > 0 || cost > 1) {
+        if is_predictable(probability, function.change_rate(function.blocks[block].terminator)) && (selects > 0 || cost > 1) {
             return Err(Refusal::Predictable);
         }
         let conversion =

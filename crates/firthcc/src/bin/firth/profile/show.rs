@@ -100,7 +100,7 @@ impl Summary {
     fn hottest_sites(&self) -> Vec<(&FunctionProfile, &ValueSite)> {
         let functions = self.functions.iter().map(|(function, ..)| function);
         let sites = functions.flat_map(|function| function.values.iter().map(move |site| (function, site)));
-        let mut sites: Vec<_> = sites.filter(|(_, site)| site.count() > 0).collect();
+        let mut sites: Vec<_> = sites.filter(|(_, site)| site.count() > 0 && site.operation() != "branch").collect();
         sites.sort_by_key(|(_, site)| Reverse(site.count()));
         sites.truncate(self.top);
         sites
