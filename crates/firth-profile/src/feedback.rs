@@ -69,7 +69,8 @@ impl Profile {
             };
             let measured = FunctionProfile::new(solved);
             let busiest = measured.blocks.iter().copied().max().unwrap_or(0);
-            let misfit = measured.weigh((symbol, function), &module.symbols, &solved.notes.fingerprints, partial_training);
+            let misfit =
+                measured.weigh((symbol, function), &module.symbols, &solved.notes.fingerprints, partial_training);
             unprofiled.extend(misfit);
             let data = &mut module.symbols[symbol];
             if misfit == Some(Unprofiled::Changed(symbol)) {
@@ -115,8 +116,8 @@ impl FunctionProfile {
         let cfg = Cfg::new(function);
         let forks: Vec<_> = matching::forks(function, &cfg).collect();
         let widths: Vec<usize> = forks.iter().map(|&block| function.blocks[block].edges.len()).collect();
-        let is_same =
-            self.shape == shape_checksum(function, &cfg) && widths.iter().copied().eq(self.branches.iter().map(Vec::len));
+        let is_same = self.shape == shape_checksum(function, &cfg)
+            && widths.iter().copied().eq(self.branches.iter().map(Vec::len));
         let mut pairs = match is_same {
             true => (0..forks.len()).zip(0..).collect(),
             false => matching::align(fingerprints, &matching::fingerprints(function, &cfg, symbols)),

@@ -98,7 +98,10 @@ pub struct Invocation {
     pub dependencies: DependencyOptions,
     pub assembler_flags: Vec<OsString>,
     pub link: LinkOptions,
+    pub lto: crate::lto::LtoOptions,
     pub profile: ProfileOptions,
+    /// What `firth tune` asks, if it runs the build.
+    pub tuning: Option<crate::tuning::Orders>,
     pub reports: Reports,
 }
 

@@ -11,6 +11,7 @@ mod files;
 mod intermediates;
 mod invocation;
 mod link;
+mod lto;
 mod precompiled;
 mod profiling;
 mod query;
@@ -20,5 +21,6 @@ mod sanitizers;
 mod stack_usage;
 mod toolchain;
 mod translate;
+pub mod tuning;
 
 pub use run::{back_end_options, main, translate_c, write_output};

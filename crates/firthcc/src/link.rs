@@ -79,6 +79,9 @@ pub fn link(invocation: &Invocation, objects: Vec<Vec<u8>>) -> Result {
     let output = invocation.output.as_deref().unwrap_or(Path::new("a.out"));
     let (mut command, package) = linker(invocation);
     add_arguments(&mut command, invocation, output, inputs)?;
+    let arguments = crate::lto::prepare_link(invocation, command.get_args().map(Into::into).collect(), &scratch);
+    let mut command = Command::new(command.get_program());
+    command.args(arguments.inspect_err(|_| files::discard(output))?);
     toolchain::run(invocation, &mut command, package.as_deref()).inspect_err(|_| files::discard(output))
 }
 

@@ -23,6 +23,7 @@ use regex_lite::Regex;
 use crate::failure::{Failure, Result};
 use crate::files::{self, Scratch};
 use crate::invocation::{Input, Invocation, Language, Stage};
+use crate::tuning::Fit;
 use crate::{arguments, translate};
 
 #[derive(Default)]
@@ -49,6 +50,8 @@ pub struct ProfileOptions {
     pub version: Option<GcovVersion>,
     /// `-fprofile-correction`.
     pub repairs_quietly: bool,
+    /// Whether a profile that does not fit gives no warning, since `firth tune` sums that up.
+    pub is_quiet: bool,
     /// `-fprofile-filter-files`.
     pub only_files: Vec<Regex>,
     /// `-fprofile-exclude-files`.
@@ -139,13 +142,17 @@ pub fn use_profile(invocation: &Invocation, source: &Path, module: &mut Module, 
         return;
     }
     invocation.profile.filter_functions(module);
-    let mut warn = |warning, message: String| context.warn(warning, Location::NONE, message);
+    let mut warn = |warning, message: String| {
+        if !invocation.profile.is_quiet {
+            context.warn(warning, Location::NONE, message);
+        }
+    };
     let path = match &invocation.profile.directory {
         Some(file) if file.is_file() || file.extension() == Some("gcda".as_ref()) && !file.is_dir() => file.clone(),
         _ => counts_path(invocation, source, &env::current_dir().unwrap_or_default()),
     };
     let path = if path.exists() { path } else { moved_profile(invocation, source, module).unwrap_or(path) };
-    let (source, shown) = (source.display(), path.display());
+    let (source_path, source, shown) = (source, source.display(), path.display());
     let mut profile = match Profile::read(&path) {
         Ok(profile) => profile,
         Err(_)
@@ -165,20 +172,49 @@ pub fn use_profile(invocation: &Invocation, source: &Path, module: &mut Module, 
     if !invocation.profile.repairs_quietly && profile.object().repaired_functions().next().is_some() {
         warn(Warning::CoverageMismatch, format!("the counts in '{shown}' were inconsistent and have been repaired"));
     }
-    for unprofiled in profile.apply(module, invocation.profile.partial_training) {
-        let (warning, symbol, reason) = match unprofiled {
-            Unprofiled::Missing(symbol) => (Warning::MissingProfile, symbol, "it is not in"),
-            Unprofiled::Changed(symbol) => (Warning::CoverageMismatch, symbol, "its control flow has changed since"),
+    let unprofiled = profile.apply(module, invocation.profile.partial_training);
+    crate::tuning::note_fit(invocation, source_path, fit(module, &unprofiled));
+    for unprofiled in unprofiled {
+        let (warning, symbol, problem) = match unprofiled {
+            Unprofiled::Missing(symbol) => (Warning::MissingProfile, symbol, "has no profile: it is not in".into()),
+            Unprofiled::Changed(symbol) => {
+                (Warning::CoverageMismatch, symbol, "has no profile: its control flow has changed since".into())
+            }
+            Unprofiled::Stale { symbol, branches, kept } => {
+                let problem = format!("keeps the counts of {kept} of its {branches} branches: it has changed since");
+                (Warning::CoverageMismatch, symbol, problem)
+            }
             _ => continue,
         };
-        warn(warning, format!("'{}' in '{source}' has no profile: {reason} '{shown}'", module.symbols[symbol].name));
+        warn(warning, format!("'{}' in '{source}' {problem} '{shown}'", module.symbols[symbol].name));
     }
     if invocation.profile.has_values() && matches!(invocation.back_end.level, Level::O1 | Level::O2 | Level::O3) {
         if invocation.profile.runs_in_any_order {
             profile.forget_order_of_values();
         }
+        if invocation.lto.is_on() {
+            profile.expect_whole_program();
+        }
         profile.specialize(module);
     }
+}
+
+fn fit(module: &Module, unprofiled: &[Unprofiled]) -> Fit {
+    let counted = module.functions().filter(|(_, body)| body.entry_count.is_some()).count();
+    let mut fit = Fit { unchanged: counted as u64, ..Fit::default() };
+    for function in unprofiled {
+        match *function {
+            Unprofiled::Missing(_) => fit.new += 1,
+            Unprofiled::Stale { symbol, branches, kept } => {
+                fit.unchanged -= u64::from(module.body(symbol).is_some_and(|body| body.entry_count.is_some()));
+                fit.changed += 1;
+                fit.branches += branches as u64;
+                fit.kept_branches += kept as u64;
+            }
+            _ => fit.changed += 1,
+        }
+    }
+    fit
 }
 
 /// The profile of `source` from a build in another directory. Its name in the directory of profiles spells out where
@@ -240,7 +276,9 @@ fn counts_path(invocation: &Invocation, source: &Path, here: &Path) -> PathBuf {
     let within_build = invocation.profile.build_directory.as_ref().and_then(|build| whole.strip_prefix(build).ok());
     let parts = within_build.unwrap_or(&whole).as_os_str().as_bytes().split(|&byte| byte == b'/');
     let flat = parts.map(|part| if part == b".." { b"^" } else { part }).collect::<Vec<_>>().join(&b'#');
-    directory.join(name.strip_prefix("/").map_or_else(|_| OsString::from_vec(flat).into(), Path::to_owned))
+    // `firth tune` keeps one flat directory, in which no name tells where the build was.
+    let nested = name.strip_prefix("/").ok().filter(|_| invocation.tuning.is_none());
+    directory.join(nested.map_or_else(|| OsString::from_vec(flat).into(), Path::to_owned))
 }
 
 /// What the linker needs for instrumented objects: the runtime, compiled into `scratch`, and a flag.

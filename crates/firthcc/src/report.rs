@@ -57,8 +57,8 @@ impl Reports {
         self.use_colour.unwrap_or_else(|| io::stderr().is_terminal() && !is_set("NO_COLOR") && !is_dumb())
     }
 
-    /// Prints what the flags ask to know about one compilation.
-    pub fn compilation(&self, front_end_time: Duration, output: &firth::Output) {
+    /// Prints what the flags ask to know about one compilation, or about the optimization of a link.
+    pub fn compilation(&self, front_end_time: Option<Duration>, output: &firth::Output) {
         let mut text = output.dumps.clone() + &output.assembler_messages;
         output.warnings.iter().for_each(|warning| self.show_warning(warning));
         for remark in &output.remarks {
@@ -73,7 +73,7 @@ impl Reports {
         if self.times {
             let later = output.timings.iter().map(|timing| (timing.name, timing.duration));
             let mut rows: Vec<(&str, Duration)> =
-                std::iter::once(("C front end", front_end_time)).chain(later).collect();
+                front_end_time.map(|time| ("C front end", time)).into_iter().chain(later).collect();
             let total: Duration = rows.iter().map(|row| row.1).sum();
             rows.push(("total, over all threads", total));
             for (name, time) in rows {

@@ -32,6 +32,7 @@ pub fn main() -> ExitCode {
     }
     let outcome = on_large_stack(|| {
         let mut invocation = arguments::parse(target_in_name().into_iter().chain(env::args_os().skip(1)).collect())?;
+        crate::tuning::obey(&mut invocation);
         complete_back_end_options(&mut invocation, threads);
         run(&invocation)?;
         // All is written. Joining this thread and handing memory back piece by piece would only take time.
@@ -84,7 +85,7 @@ fn target_in_name() -> Option<std::ffi::OsString> {
     firth::Target::named(triple).map(|_| format!("--target={triple}").into())
 }
 
-fn complete_back_end_options(invocation: &mut Invocation, threads: Threads) {
+pub(crate) fn complete_back_end_options(invocation: &mut Invocation, threads: Threads) {
     invocation.back_end.assembler = assemble::command_line(invocation);
     if !["memset", "memcpy", "memmove"].iter().all(|name| invocation.front_end.knows_library_function(name)) {
         invocation.allow_pass("replace-loops", false);
@@ -95,6 +96,7 @@ fn complete_back_end_options(invocation: &mut Invocation, threads: Threads) {
     options.fuse_floats = invocation.extensions.contracts.unwrap_or(invocation.front_end.fast_math);
     options.second_versions = !invocation.extensions.are_named && !invocation.front_end.freestanding;
     options.trust_input = true;
+    options.save_ir = invocation.lto.is_on() && invocation.stage >= Stage::Object && !invocation.profile.adds_counters;
     let limits = [Warning::FrameLargerThan, Warning::StackUsage].map(|it| invocation.front_end.warnings.limit(it));
     options.measure_frames = invocation.reports.stack_usage || limits != [None; 2];
     options.time_passes = invocation.reports.times;
@@ -212,12 +214,17 @@ fn compile(invocation: &Invocation, source: &Path, language: Language, emit: Emi
     if emit == Emit::Object {
         intermediates::keep_assembly(invocation, source, &module)?;
     }
+    let keeps_ir = invocation.back_end.save_ir && crate::lto::may_leave_assembler(invocation, &module);
     let output = firth::compile(module, emit, &invocation.back_end)?;
-    invocation.reports.compilation(front_end_time, &output);
+    invocation.reports.compilation(Some(front_end_time), &output);
+    crate::tuning::note_compilation(invocation, source);
     stack_usage::report(invocation, source, &output.frames, context)?;
     if invocation.back_end.copy_survey.is_some() {
         let text = copy_statistics::to_json(&Record::of_source(source, output.copy_statistics));
         files::write(&profiling::companion(invocation, source, copy_statistics::EXTENSION), text.as_bytes())?;
     }
-    Ok(output.bytes)
+    Ok(match output.ir.filter(|_| keeps_ir) {
+        Some(ir) => crate::lto::add_ir(invocation, output.bytes, &ir),
+        None => output.bytes,
+    })
 }

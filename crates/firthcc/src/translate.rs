@@ -37,8 +37,7 @@ pub fn preprocess_quietly(invocation: &Invocation, source: &Path, language: Lang
 
 /// Where the built-in headers are kept for the tools that open the files which line markers name.
 fn header_cache() -> Option<std::path::PathBuf> {
-    let folder = |variable| std::env::var_os(variable).map(std::path::PathBuf::from).filter(|path| path.is_absolute());
-    Some(folder("XDG_CACHE_HOME").or_else(|| Some(folder("HOME")?.join(".cache")))?.join("firth/headers"))
+    Some(files::cache_directory()?.join("headers"))
 }
 
 /// The IR of `source`.

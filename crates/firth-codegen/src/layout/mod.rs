@@ -109,7 +109,12 @@ mod tests {
             .zip(frequencies)
             .map(|(block, &frequency)| Placeable { block, zone: Zone::of(frequency, None), bytes: 16 })
             .collect();
-        order(&blocks, edges.iter().map(|&(from, to, gain)| Fallthrough { from, to, gain }).collect(), blocks.len(), false)
+        order(
+            &blocks,
+            edges.iter().map(|&(from, to, gain)| Fallthrough { from, to, gain }).collect(),
+            blocks.len(),
+            false,
+        )
     }
 
     #[test]

@@ -232,7 +232,10 @@ impl<'t> Parser<'_, 't> {
         match op.info().payload {
             _ if op == Op::Branch => {
                 let data = data.with_payload(self.cursor.after("unroll", Cursor::number::<u16>)?.unwrap_or(0).into());
-                Ok(self.cursor.after("changes", Cursor::number::<f32>)?.map_or(data, |rate| data.with_change_rate(rate)))
+                Ok(self
+                    .cursor
+                    .after("changes", Cursor::number::<f32>)?
+                    .map_or(data, |rate| data.with_change_rate(rate)))
             }
             Payload::None | Payload::Phi => Ok(data),
             Payload::Access if self.cursor.peek() != "[" => Ok(data.with_payload(Access::aligned(1).pack())),

@@ -1,8 +1,8 @@
 //! Has the runtime record the values at each site.
 
 use firth_ir::{
-    Access, Attributes, BitSet, Builder, Data, Function, Linkage, Module, Node, Op, Ordering, Relocation, Signature, Symbol,
-    Type,
+    Access, Attributes, BitSet, Builder, Data, Function, Linkage, Module, Node, Op, Ordering, Relocation, Signature,
+    Symbol, Type,
 };
 use rustc_hash::FxHashMap;
 

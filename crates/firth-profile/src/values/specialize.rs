@@ -112,7 +112,10 @@ impl<'m> Specializer<'m> {
             false if is_local && self.is_for_whole_program => super::callees::declaration(entry.value),
             false => return None,
         };
-        self.module.find(&data.name).is_none().then(|| *self.functions.entry(entry.value).or_insert(self.module.declare(data)))
+        self.module
+            .find(&data.name)
+            .is_none()
+            .then(|| *self.functions.entry(entry.value).or_insert(self.module.declare(data)))
     }
 }
 

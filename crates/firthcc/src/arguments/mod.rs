@@ -1,6 +1,6 @@
 //! Reads a command line in GCC's syntax, by looking each flag up in a table.
 
-mod response_file;
+pub mod response_file;
 mod spec_files;
 mod table;
 mod values;
@@ -154,6 +154,7 @@ fn apply(invocation: &mut Invocation, argument: &OsStr, rest: &mut impl Iterator
         match text.strip_prefix("-m").or(text.strip_prefix("-f")).map(|setting| target.with(setting)) {
             Some(Some(target)) => {
                 invocation.back_end.target = target;
+                invocation.code_flags.push(text.into_owned());
                 return Ok(());
             }
             Some(None) if text.starts_with("-m") => {

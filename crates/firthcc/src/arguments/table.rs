@@ -12,6 +12,7 @@ use super::Action::{Joined, List, Number, Path, Plain, Switch, Text, Word};
 use super::{Flag, values};
 use crate::dependencies::quote_for_make;
 use crate::invocation::{Invocation, Stage};
+use crate::lto::CacheChoice;
 use crate::query::Query;
 use crate::sanitizers;
 
@@ -194,6 +195,12 @@ pub(super) const FLAGS: &[Flag] = &[
     Flag("-m128bit-long-double -mlong-double-80 -malign-double -mglibc -freg-struct-return", Plain(|_| ()), ""),
     Flag("--param= --param", Word(|_, _| ()), ""),
     Flag("-pipe -no-canonical-prefixes -pass-exit-codes -fno-stack-check -shared-libgcc", Plain(|_| ()), ""),
+
+    // The whole program.
+    Flag("-flto", Switch(|it, on| it.lto.is_wanted = Some(on)), "keep IR in objects, and optimize them as one program when linking"),
+    Flag("-flto=", Joined(|it, value| it.lto.set(value)), ""),
+    Flag("-flto-incremental=", Path(|it, path| it.lto.cache = directory(path).map_or(CacheChoice::Usual, CacheChoice::In)), "the directory for what earlier links have compiled"),
+    Flag("-fno-lto-incremental", Plain(|it| it.lto.cache = CacheChoice::None), "use no such directory"),
 
     // Sanitizers and fuzzers.
     Flag("-fsanitize=", Joined(sanitizers::enable), "check the running program: address, undefined, thread, leak or fuzzer"),

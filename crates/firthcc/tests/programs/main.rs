@@ -37,6 +37,8 @@ mod sanitizers;
 mod second_versions;
 mod target_boundary;
 mod tool;
+mod tuning;
 mod unwinding;
 mod value_profiles;
 mod view;
+mod whole_program;

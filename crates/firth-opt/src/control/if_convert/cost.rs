@@ -90,7 +90,9 @@ impl<'a> Costs<'a> {
         let probability = self.frequencies.probabilities.of(EdgeRef { from: block, index: 0 });
         let loops = &self.context.flow(function).loops;
         let is_in_loop = matches!(arms[0].end, End::Join(join) if loops.depth(join) > 0);
-        if is_predictable(probability, function.change_rate(function.blocks[block].terminator)) && (selects > 0 || cost > 1) {
+        if is_predictable(probability, function.change_rate(function.blocks[block].terminator))
+            && (selects > 0 || cost > 1)
+        {
             return Err(Refusal::Predictable);
         }
         let conversion =

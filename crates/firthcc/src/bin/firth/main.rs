@@ -8,6 +8,7 @@ mod input;
 mod markup;
 mod profile;
 mod run;
+mod tune;
 mod view;
 
 use std::io;
@@ -25,6 +26,7 @@ Examples:
   firth view a.c --function main         See what each pass does, in a web page
   firth coalesce a.c -- -O2 -Iinclude    Show how far register copies are from the optimum
   firth cov report build --html          Write the coverage of a build as web pages
+  firth tune --train ./bench -- make     Optimize a build for what a command runs
   source <(firth completions bash)       Complete commands and options in this shell";
 
 /// Tools of the Firth compiler. To compile C as GCC does, use firthcc.
@@ -52,6 +54,8 @@ enum Command {
     /// Show, add and compare the profiles of a program built with -fprofile-generate
     #[command(subcommand)]
     Profile(profile::Command),
+    /// Build with counters, train, and build again with the profile
+    Tune(tune::Arguments),
     /// Print completions for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -69,6 +73,7 @@ fn main() -> ExitCode {
         Command::Coalesce(arguments) => coalesce::run(arguments, threads),
         Command::Cov(arguments) => return cov::run(arguments),
         Command::Profile(command) => return profile::run(command),
+        Command::Tune(arguments) => return tune::run(arguments),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "firth", &mut script);
