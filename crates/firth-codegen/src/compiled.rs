@@ -10,9 +10,9 @@
 //!
 //! Relocations, unwind steps and line rows are each in increasing order of offset.
 
-use firth_ir::Position;
 use firth_ir::debug::DeclarationId;
 use firth_ir::snapshot::Inlining;
+use firth_ir::{Position, TrapCode};
 
 use crate::variables::Whereabouts;
 
@@ -142,6 +142,19 @@ pub enum UnwindStep {
     RestoreState,
 }
 
+impl UnwindStep {
+    /// The same step in a function that takes so many bytes of arguments off the stack. Its frame address is what the
+    /// stack pointer will be after that, and so lies above them.
+    pub fn below_arguments(self, bytes: u32) -> UnwindStep {
+        match self {
+            Self::FrameAddress { register, offset } => Self::FrameAddress { register, offset: offset + bytes as i32 },
+            Self::FrameOffset(offset) => Self::FrameOffset(offset + bytes as i32),
+            Self::Saved { register, offset } => Self::Saved { register, offset: offset - bytes as i32 },
+            other => other,
+        }
+    }
+}
+
 /// The source position of the code from `offset` to the next row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct LineRow {
@@ -180,9 +193,24 @@ pub struct Home {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Personality {
     pub routine: Symbol,
-    /// The DWARF number of the register that the slot is addressed from, or `None` for the stack pointer.
+    pub slot: FramePlace,
+}
+
+/// A slot, as someone finds it who unwinds the stack.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FramePlace {
+    /// The DWARF number of the register that it is addressed from, or `None` for the stack pointer.
     pub base: Option<u16>,
     pub offset: i32,
+}
+
+/// An instruction that may trap.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TrapSite {
+    /// It starts so many bytes before the label.
+    pub place: (Label, u8),
+    pub code: TrapCode,
+    pub position: Position,
 }
 
 /// A stretch of code, and where the unwinder is to go on if an exception reaches a frame that stands there.
@@ -247,6 +275,10 @@ pub struct CompiledFunction {
     pub unwind: Vec<(u32, UnwindStep)>,
     pub personality: Option<Personality>,
     pub landings: Vec<Landing>,
+    /// Empty unless a trap table was asked for.
+    pub traps: Vec<TrapSite>,
+    /// Each slot that holds a reference during a call, after the place that the call returns to.
+    pub stack_maps: Vec<(Label, FramePlace)>,
     /// Empty unless debug information was asked for.
     pub lines: Vec<LineRow>,
     /// In text, the places that concern inline assembly.

@@ -25,6 +25,8 @@ pub struct ObjectOptions {
     pub no_identification: bool,
     /// Whether hot and cold functions lie among the others.
     pub no_sections_by_heat: bool,
+    /// Whether the section `firth_traps` lists each instruction that may trap, with its code and its source position.
+    pub trap_table: bool,
     /// The flags to record in the section `.GCC.command.line`.
     pub flags_in_section: Option<String>,
     /// The flags to record after the compiler's name in the debug information.
@@ -51,6 +53,8 @@ pub struct Options {
     pub verify: bool,
     pub allocator: firth_regalloc::Options,
     pub no_red_zone: bool,
+    /// Whether a register is set aside for `get_pinned` and `set_pinned`.
+    pub pinned_register: bool,
     /// Whether the targets of indirect calls and jumps are marked for the processor.
     pub mark_indirect_targets: bool,
     /// Whether the code that a profile shows never to run stays with the rest of its function.

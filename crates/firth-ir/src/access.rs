@@ -1,5 +1,7 @@
 //! What an operation promises about the memory that it touches.
 
+use crate::TrapCode;
+
 /// The memory ordering of an atomic operation, as in C11.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -83,12 +85,17 @@ pub struct Access {
     pub ordering: Ordering,
     /// What its type rules out.
     pub tag: AliasTag,
+    /// The code of the trap that a fault is, if it may fault.
+    pub trap: Option<TrapCode>,
 }
+
+/// A payload has room for alignments up to this power of two. Less than the truth is still true.
+const MAX_ALIGN_LOG: u32 = 15;
 
 impl Access {
     /// A plain access at an address that is a multiple of `align`.
     pub const fn aligned(align: u32) -> Access {
-        Access { align, volatile: false, ordering: Ordering::NotAtomic, tag: AliasTag::ANY }
+        Access { align, volatile: false, ordering: Ordering::NotAtomic, tag: AliasTag::ANY, trap: None }
     }
 
     /// The same access, volatile or not.
@@ -106,6 +113,18 @@ impl Access {
         Access { tag, ..self }
     }
 
+    /// The same load, store or atomic operation, for an address at which there may be no memory. A fault is then a trap
+    /// with this code. The access stays even if its value is unused, and keeps its order among other effects.
+    pub const fn trapping(self, code: TrapCode) -> Access {
+        Access { trap: if code.0 == 0 { None } else { Some(code) }, ..self }
+    }
+
+    /// Whether the program may stop at it, and someone then look at memory.
+    #[inline]
+    pub fn may_stop(self) -> bool {
+        self.volatile || self.trap.is_some()
+    }
+
     /// The access to a part that lies `offset` bytes further on.
     pub fn at_offset(self, offset: u64) -> Access {
         Access { align: 1 << (offset | u64::from(self.align)).trailing_zeros(), ..self }
@@ -116,18 +135,19 @@ impl Access {
         Access::aligned(self.align.min(other.align)).tagged(self.tag.either(other.tag))
     }
 
-    /// Whether it is neither volatile nor atomic, so that it may be moved, merged or removed.
+    /// Whether it is neither volatile, atomic nor trapping, so that it may be moved, merged or removed.
     #[inline]
     pub fn is_plain(self) -> bool {
-        !self.volatile && self.ordering == Ordering::NotAtomic
+        !self.may_stop() && self.ordering == Ordering::NotAtomic
     }
 
     /// The payload for [`Builder::operation`](crate::Builder::operation). Its bits may differ between releases.
     #[inline]
     pub fn pack(self) -> u64 {
-        u64::from(self.align.max(1).trailing_zeros())
-            | u64::from(self.volatile) << 7
-            | (self.ordering as u64) << 8
+        u64::from(self.align.max(1).trailing_zeros().min(MAX_ALIGN_LOG))
+            | u64::from(self.volatile) << 4
+            | (self.ordering as u64) << 5
+            | u64::from(self.trap.map_or(0, |code| code.0)) << 8
             | u64::from(self.tag.class) << 16
             | u64::from(self.tag.member) << 32
     }
@@ -136,10 +156,17 @@ impl Access {
     #[inline]
     pub fn unpack(payload: u64) -> Access {
         Access {
-            align: 1 << (payload & 31),
-            volatile: payload & 1 << 7 != 0,
-            ordering: Ordering::ALL[usize::from((payload >> 8) as u8)],
+            align: 1 << (payload & 15),
+            volatile: payload & 1 << 4 != 0,
+            ordering: Ordering::ALL[(payload >> 5 & 7) as usize],
             tag: AliasTag { class: (payload >> 16) as u16, member: (payload >> 32) as u32 },
+            trap: None,
         }
+        .trapping(TrapCode((payload >> 8) as u8))
+    }
+
+    /// Whether [`Access::pack`] can give this.
+    pub(crate) fn is_packed(payload: u64) -> bool {
+        ((payload >> 5 & 7) as usize) < Ordering::ALL.len()
     }
 }

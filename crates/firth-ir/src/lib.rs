@@ -56,7 +56,7 @@ pub use op::{Effect, Op, OpInfo, Payload, Typing};
 pub use position::{FileId, Position};
 pub use rules::inverse_of_odd_part;
 pub use settings::{Level, Override, Settings, StackProtector, Switches};
-pub use signature::{Attributes, Catch, Extension, Layout, Param, Signature};
+pub use signature::{Attributes, Catch, Convention, Extension, Layout, Param, Signature};
 pub use size_question::SizeQuestion;
 pub use target::{Conversion, Target, Upgrade};
 pub use trap::TrapCode;

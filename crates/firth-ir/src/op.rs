@@ -175,6 +175,12 @@ operations! {
     CopySign       "copysign"        2 Float      Pure   None     "The first operand with the sign of the second.";
     Sqrt           "sqrt"            1 Float      Pure   None     "The square root; it sets no `errno`.";
     FMulAdd        "fma"             3 Float      Pure   None     "The first times the second plus the third, rounded once.";
+    Floor          "floor"           1 Float      Pure   None     "The nearest whole number that is not above.";
+    Ceiling        "ceil"            1 Float      Pure   None     "The nearest whole number that is not below.";
+    RoundToZero    "round_to_zero"   1 Float      Pure   None     "The operand without its fraction.";
+    RoundToEven    "round_to_even"   1 Float      Pure   None     "The nearest whole number; of two, the even one.";
+    FMin           "fmin"            2 Float      Pure   None     "The minimum: a NaN if either is, and -0 is below 0.";
+    FMax           "fmax"            2 Float      Pure   None     "The maximum, likewise.";
     FEq            "feq"             2 FloatTest  Pure   None     "Ordered and equal.";
     FNe            "fne"             2 FloatTest  Pure   None     "Unordered or not equal.";
     FLt            "flt"             2 FloatTest  Pure   None     "Ordered and less.";
@@ -188,6 +194,8 @@ operations! {
     UIntToFloat    "utof"            1 Conversion Pure   None     "From an unsigned integer to a float.";
     FloatToSInt    "ftos"            1 Conversion Pure   None     "To a signed integer, rounding to zero.";
     FloatToUInt    "ftou"            1 Conversion Pure   None     "To an unsigned integer, rounding to zero.";
+    SaturateToSInt "ftos_sat"        1 Conversion Pure   None     "As `ftos`, but the nearest that fits; 0 for a NaN.";
+    SaturateToUInt "ftou_sat"        1 Conversion Pure   None     "As `ftou`, likewise.";
     FloatToFloat   "ftof"            1 Conversion Pure   None     "To a float of another width.";
     Bitcast        "bitcast"         1 Conversion Pure   None     "The same bits as another type of that width.";
 
@@ -200,6 +208,7 @@ operations! {
     ExtractLane    "extract"         1 Special    Pure   Number   "One lane of a vector.";
     InsertLane     "insert"          2 Special    Pure   Number   "A vector with one lane replaced.";
     Shuffle        "shuffle"         3 Special    Pure   None     "Lanes of two vectors, by a constant one of indices.";
+    Swizzle        "swizzle"         2 Special    Pure   None     "Bytes of an `i8x16`, by one of indices; 0 for one above 15.";
     Concat         "concat"          2 Special    Pure   None     "A wide vector from its low and its high half.";
     Half           "half"            1 Special    Pure   Number   "The low (0) or the high (1) half of a wide vector.";
     DotPairs       "dot_pairs"       2 Special    Pure   None     "Signed `i16` lanes multiplied, and summed in pairs as `i32`.";
@@ -235,10 +244,16 @@ operations! {
     ThreadPointer  "thread_pointer"  0 Special    Pure   None     "The base of this thread's storage.";
     SetJump        "set_jump"        1 Special    Writes None     "Fills five words; the `i32` 0, and 1 after `long_jump`.";
     LongJump       "long_jump"       1 Special    Writes None     "Returns again from the `set_jump` that filled these words.";
-    Trap           "trap"            0 Special    Writes None     "Stops the program.";
+    Trap           "trap"            0 Special    Writes Number   "Stops the program, with a `TrapCode`.";
     TrapIf         "trap_if"         1 Special    Writes Number   "Stops the program if a `bool` holds, with a `TrapCode`.";
     OnUnwind       "on_unwind"       2 Special    Writes None     "The frame's personality routine, and a slot for it.";
     Complain       "complain"        1 Special    Writes Number   "Warns with a datum's text if it stays; 1 for an error.";
+    GetPinned      "get_pinned"      0 Special    Reads  None     "What the pinned register holds.";
+    SetPinned      "set_pinned"      1 Special    Writes None     "Changes the pinned register, for callers too.";
+
+    Reference      "reference"       1 Special    Reads  None     "The operand, as an address that a collector may move.";
+    EnterSafepoint "enter_safepoint" * Special    Writes None     "Lists slots in the stack maps of the calls that follow.";
+    LeaveSafepoint "leave_safepoint" 0 Special    Writes None     "Ends the latest `enter_safepoint`.";
 
     ReadVariable   "read"            0 Special    Reads  Variable "A variable's value, until the next commit.";
     WriteVariable  "write"           1 Special    Writes Variable "Sets a variable, until the next commit.";
@@ -285,7 +300,7 @@ impl Op {
         use Op::*;
         matches!(self, Add | Mul | SMulHigh | UMulHigh | And | Or | Xor | SMin | SMax | UMin | UMax | Eq | Ne)
             || matches!(self, SAddOverflows | SMulOverflows | UMulOverflows | FAdd | FMul | FEq | FNe | FUnordered)
-            || matches!(self, DotPairs | SumDistances)
+            || matches!(self, DotPairs | SumDistances | FMin | FMax)
     }
 
     /// Whether it compares its operands.

@@ -102,16 +102,57 @@ impl From<Type> for Param {
     }
 }
 
+/// Where arguments travel, and which registers a callee keeps. A call must have the convention of its callee.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Convention {
+    /// That of the target's C compilers.
+    #[default]
+    C,
+    /// Any such function can make a tail call to any other with its results, whatever the arguments are: the callee
+    /// takes them off the stack. With scalar arguments that all fit in registers, it is C's.
+    Tail,
+    /// C's, but the callee keeps nearly all the general registers. It is for calls that seldom happen, and is Clang's.
+    PreserveMost,
+    /// The same, and it keeps the vector registers too.
+    PreserveAll,
+    /// The callee keeps only the frame pointer, and more arguments travel in registers. It is for the handlers of an
+    /// interpreter that end in tail calls, and is Clang's.
+    PreserveNone,
+}
+
+impl Convention {
+    /// Each but C's, with its name in IR text.
+    pub const NAMED: &[(Convention, &str)] = &[
+        (Convention::Tail, "tail"),
+        (Convention::PreserveMost, "preserve_most"),
+        (Convention::PreserveAll, "preserve_all"),
+        (Convention::PreserveNone, "preserve_none"),
+    ];
+
+    /// Its name.
+    pub fn name(self) -> &'static str {
+        Convention::NAMED.iter().find(|row| row.0 == self).map_or("c", |row| row.1)
+    }
+
+    /// Whether a callee keeps registers that C's would not.
+    pub fn keeps_more(self) -> bool {
+        matches!(self, Convention::PreserveMost | Convention::PreserveAll)
+    }
+}
+
 /// The parameters and results of a function or a call. That of a variadic call lists every argument.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Signature {
     /// The parameters.
     pub params: Vec<Param>,
-    /// The results: scalars only.
+    /// The results: any number of scalars and vectors.
     pub results: Vec<Param>,
     /// For a variadic function, how many of the parameters are named.
     pub variadic_after: Option<u32>,
+    /// The calling convention.
+    pub convention: Convention,
 }
 
 impl Signature {
@@ -121,12 +162,18 @@ impl Signature {
             params: params.into_iter().map(Into::into).collect(),
             results: results.into_iter().map(Into::into).collect(),
             variadic_after: None,
+            convention: Convention::C,
         }
     }
 
     /// The same signature for a variadic function, of whose parameters so many are named.
     pub fn variadic_after(self, named: u32) -> Signature {
         Signature { variadic_after: Some(named), ..self }
+    }
+
+    /// The same signature with another calling convention.
+    pub fn with_convention(self, convention: Convention) -> Signature {
+        Signature { convention, ..self }
     }
 
     /// What a call with this signature catches.
@@ -145,7 +192,7 @@ impl Signature {
     /// The signature of a call to the same function that catches.
     pub fn catching(&self, catch: Catch) -> Signature {
         let results = self.returned().iter().cloned().chain([Param::Exception(catch)]).collect();
-        Signature { params: self.params.clone(), results, variadic_after: self.variadic_after }
+        Signature { params: self.params.clone(), results, ..*self }
     }
 
     /// The type of a call's node: that of the result if there is exactly one and nothing is caught, else `Void`.
@@ -220,6 +267,8 @@ flag_set! {
         NO_PLT = 28, "noplt";
         /// No exception leaves it.
         NO_UNWIND = 29, "nounwind";
+        /// No garbage is collected during a call of it, so that is no safepoint.
+        NO_COLLECTION = 31, "nocollect";
     }
 }
 
@@ -259,6 +308,11 @@ impl Attributes {
     /// Whether an exception may leave a call with these attributes, for its caller to catch.
     pub fn may_unwind(self) -> bool {
         !self.has(Self::NO_UNWIND | Self::ALWAYS_RETURNS | Self::RETURNS_TWICE | Self::MUST_TAIL)
+    }
+
+    /// Whether a collector may move objects during a call with these attributes.
+    pub fn may_collect(self) -> bool {
+        self.may_write() && !self.has(Self::NO_COLLECTION)
     }
 
     /// Whether a call with these attributes does nothing but compute its results.

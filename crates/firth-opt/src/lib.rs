@@ -13,6 +13,7 @@ mod module;
 mod options;
 mod pass;
 pub mod pipeline;
+mod references;
 mod sanitize;
 mod scalar;
 mod session;

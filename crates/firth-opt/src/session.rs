@@ -147,6 +147,9 @@ const START: Pass =
                 }
             });
         }
+        if function.may_have_references() {
+            crate::references::lower(function, context.symbols);
+        }
         context.target.lower_abi(function);
         true
     })

@@ -7,10 +7,11 @@
 
 use firth_ir::verify::{Stage, VerifyError, verify_module};
 use firth_ir::{
-    Attributes, BitSet, Block, Function, Layout, Linkage, Module, Node, Op, Ordering, Param, Payload, Signature,
-    Symbol, Type,
+    Attributes, BitSet, Block, Convention, Function, Handle, Layout, Linkage, Module, Node, Op, Ordering, Param,
+    Payload, Signature, Symbol, Type,
 };
 
+use crate::unassigned::unassigned_read;
 use crate::{Emit, Error, Level, Options, Output, Position, generate, library, optimize};
 
 /// What is wrong with a definition, and where in the source.
@@ -23,6 +24,7 @@ pub fn check(module: &Module, options: &Options) -> Result<(), Error> {
     }
     for (symbol, _) in module.symbols.iter().filter(|(_, data)| data.defined) {
         let in_body = open_block(module, symbol).or_else(|| wrong_node(module.body(symbol)?));
+        let in_body = in_body.or_else(|| unassigned_read(module.body(symbol)?));
         if let Some(fault) = in_body.or_else(|| wrong_use(module, symbol)) {
             return Err(blame(module, symbol, fault));
         }
@@ -77,25 +79,39 @@ fn blame(module: &Module, symbol: Symbol, (position, message): Fault) -> Error {
 
 /// Whether the function has one of the rare things that only the back end can judge.
 fn target_may_refuse(function: &Function) -> bool {
-    let has_many_results = |signature: &Signature| {
-        let results = signature.returned();
-        results.len() > 2 || results.len() == 2 && results.iter().any(|result| result.ty().bits() > 64)
-    };
     let is_rare = |node| match function.op(node) {
-        Op::Asm | Op::Intrinsic | Op::IntrinsicAccess | Op::OnUnwind | Op::JumpTable => true,
-        Op::Call => {
-            function.call_attributes(node).has(Attributes::MUST_TAIL) || has_many_results(function.call_signature(node))
-        }
+        Op::Asm
+        | Op::Intrinsic
+        | Op::IntrinsicAccess
+        | Op::OnUnwind
+        | Op::JumpTable
+        | Op::GetPinned
+        | Op::SetPinned => true,
+        Op::Call if function.call_attributes(node).has(Attributes::MUST_TAIL) => !is_sure_tail_call(function, node),
         _ => matches!(function.ty(node), Type::F80 | Type::F128 | Type::I128) || function.ty(node).is_extra_wide(),
     };
     let frame = function.slots.values().iter().fold(0u64, |sum, slot| sum.saturating_add(slot.size));
-    frame >= 1 << 30 || has_many_results(&function.signature) || function.nodes().any(is_rare)
+    frame >= 1 << 30 || function.nodes().any(is_rare)
+}
+
+/// Whether a call is what [`Builder::tail_call`](firth_ir::Builder::tail_call) makes, under the convention for that.
+fn is_sure_tail_call(function: &Function, call: Node) -> bool {
+    let (own, callee) = (&function.signature, function.call_signature(call));
+    let after = || (call.index() + 1..function.node_count()).map(Node::new);
+    let results: Vec<Node> = match function.ty(call) {
+        Type::Void => after().take_while(|&node| function.op(node) == Op::Result).collect(),
+        _ => vec![call],
+    };
+    let next = after().find(|&node| function.op(node) != Op::Result);
+    (own.convention, callee.convention) == (Convention::Tail, Convention::Tail)
+        && own.results == callee.results
+        && next.is_some_and(|next| function.op(next) == Op::Return && function.operands(next) == results)
 }
 
 fn compile_unoptimized(module: &Module, options: &Options) -> Result<(), Error> {
     let (mut module, mut output) = (module.clone(), Output::default());
-    let instruction_set = options.instruction_set;
-    let options = Options { level: Level::O0, target: options.target, instruction_set, ..Options::default() };
+    let Options { target, instruction_set, pinned_register, .. } = *options;
+    let options = Options { level: Level::O0, target, instruction_set, pinned_register, ..Options::default() };
     optimize::optimize(&mut module, Emit::Object, &options, &mut output)?;
     generate::with_unit(module, Emit::Object, &options, &mut output, |_, _| Ok(()))
 }
@@ -112,6 +128,9 @@ fn wrong_operation(function: &Function, node: Node) -> Option<String> {
     let op = function.op(node);
     match op.info().payload {
         Payload::Call => wrong_signature(function.call_signature(node)),
+        Payload::Access if matches!(op, Op::Copy | Op::Move | Op::Fill) && function.access(node).trap.is_some() => {
+            Some(format!("`{}` cannot be trapping, as the C library may do it: check its range first", op.name()))
+        }
         Payload::Access if function.access(node).ordering != Ordering::NotAtomic => {
             let ty = function.ty(if op == Op::Store { function.operand(node, 1) } else { node });
             match op {
@@ -121,6 +140,11 @@ fn wrong_operation(function: &Function, node: Node) -> Option<String> {
                 }
                 _ => None,
             }
+        }
+        _ if matches!(op, Op::EnterSafepoint)
+            && function.operands(node).iter().any(|&it| function.slot(it).is_none()) =>
+        {
+            Some("`enter_safepoint` expects the addresses of slots".to_owned())
         }
         _ if op == Op::VaStart && function.signature.variadic_after.is_none() => {
             Some("it has a `va_start`, but is not variadic".to_owned())
@@ -192,7 +216,7 @@ fn check_use(module: &Module, symbol: Symbol, call: Option<(&Function, Node)>) -
     fault(&format!("is defined as {}, but called as {}", outline(wanted), outline(given)))
 }
 
-/// A caller may ignore all of the results.
+/// A caller may ignore all of the results, if they are sure to come in registers.
 fn fits(given: &Signature, wanted: &Signature) -> bool {
     let same = |pair: (&Param, &Param)| match pair {
         (Param::Scalar(a, _), Param::Scalar(b, _)) => a == b,
@@ -201,11 +225,15 @@ fn fits(given: &Signature, wanted: &Signature) -> bool {
     let alike = |a: &[Param], b: &[Param]| a.len() == b.len() && a.iter().zip(b).all(same);
     let named =
         if wanted.variadic_after.is_some() { given.params.get(..wanted.params.len()) } else { Some(&given.params[..]) };
+    let bits = wanted.results.iter().map(|result| result.ty().bits());
+    let may_be_ignored = wanted.results.len() <= 2 && bits.max() <= Some(128 / wanted.results.len().max(1) as u32);
     named.is_some_and(|named| alike(named, &wanted.params))
-        && (given.returned().is_empty() || alike(given.returned(), &wanted.results))
+        && given.convention == wanted.convention
+        && (given.returned().is_empty() && may_be_ignored || alike(given.returned(), &wanted.results))
 }
 
 fn outline(signature: &Signature) -> String {
     let list = |params: &[Param]| params.iter().map(Param::to_string).collect::<Vec<_>>().join(", ");
-    format!("({}) -> ({})", list(&signature.params), list(&signature.results))
+    let convention = if signature.convention == Convention::C { "" } else { signature.convention.name() };
+    format!("{convention}({}) -> ({})", list(&signature.params), list(&signature.results))
 }

@@ -66,11 +66,11 @@
 
 pub use firth_codegen::targets::x86_intrinsic;
 pub use firth_ir::{
-    Access, AliasTag, AsmOperand, Attributes, Block, Builder, Case, Catch, Condition, Conversion, Data, Decision, Edge,
-    Extension, FileId, Flags, Function, Handle, Initializer, InlineAsm, Landing, Lane, Layout, Linkage, Module, Node,
-    Op, Ordering, Override, Param, Position, Relocation, RelocationModel, Results, Signature, SizeQuestion, Slot,
-    SlotContents, SlotName, Switches, Symbol, SymbolData, SymbolKind, Symbols, Table, TlsModel, TrapCode, Type,
-    Variable, Visibility, debug, text, verify,
+    Access, AliasTag, AsmOperand, Attributes, Block, Builder, Case, Catch, Condition, Convention, Conversion, Data,
+    Decision, Edge, Extension, FileId, Flags, Function, Handle, Initializer, InlineAsm, Landing, Lane, Layout, Linkage,
+    Module, Node, Op, Ordering, Override, Param, Position, Relocation, RelocationModel, Results, Signature,
+    SizeQuestion, Slot, SlotContents, SlotName, Switches, Symbol, SymbolData, SymbolKind, Symbols, Table, TlsModel,
+    TrapCode, Type, Variable, Visibility, debug, text, verify,
 };
 pub use firth_ir::{BlockData, Blocks, Effect, LoadError, MergeError, OpInfo, Payload, SlotData, Typing, interpret};
 

@@ -55,6 +55,7 @@ mod personality;
 pub mod profile;
 mod threads;
 mod trace;
+mod unassigned;
 pub mod whole_program;
 
 pub use compile::compile;

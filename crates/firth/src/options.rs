@@ -96,6 +96,9 @@ pub struct Options {
     pub keep_frame_pointer: bool,
     /// Whether the memory below the stack pointer must not be used.
     pub no_red_zone: bool,
+    /// Whether a register is set aside for [`get_pinned`](crate::ir::Builder::get_pinned): `%rbx`, or `x19`. All code
+    /// that shares its value must be compiled so. To other code it is a register that a callee keeps.
+    pub pinned_register: bool,
     /// Which functions check a canary before they return.
     pub stack_protector: StackProtector,
     /// Whether a large frame touches each page as it grows, so that it cannot jump over a guard page.
@@ -180,6 +183,7 @@ impl Options {
             directory: self.directory.clone(),
             verify: self.verify,
             no_red_zone: self.no_red_zone,
+            pinned_register: self.pinned_register,
             mark_indirect_targets: self.mark_indirect_targets || self.conventions.marks_indirect_targets(),
             keep_functions_whole: self.keep_functions_whole,
             function_sections: self.function_sections,

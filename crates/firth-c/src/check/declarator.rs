@@ -101,6 +101,7 @@ impl Checker<'_, '_> {
                     variadic,
                     prototyped,
                     microsoft: false,
+                    convention: Default::default(),
                 };
                 declarator.parameters = Some(parameters);
                 self.unit.types.function(signature)

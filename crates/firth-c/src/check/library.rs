@@ -49,6 +49,7 @@ impl Checker<'_, '_> {
             variadic: spelling.ends_with('.'),
             prototyped: true,
             microsoft: false,
+            convention: Default::default(),
         })
     }
 
@@ -78,6 +79,7 @@ impl Checker<'_, '_> {
                 variadic: false,
                 prototyped: false,
                 microsoft: false,
+                convention: Default::default(),
             }),
         };
         let id =
@@ -167,6 +169,7 @@ impl Checker<'_, '_> {
         let alike =
             |&a: &Type, &b: &Type| types.compatible_unqualified(a, b) || types.is_pointer(a) && types.is_pointer(b);
         !declared.microsoft
+            && declared.convention == known.convention
             && alike(&declared.result, &known.result)
             && (!declared.prototyped
                 || (declared.variadic, declared.parameters.len()) == (known.variadic, known.parameters.len())

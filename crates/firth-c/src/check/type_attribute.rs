@@ -1,11 +1,19 @@
 //! The attributes that make one type of another.
 
+use firth::ir::Convention;
+
 use super::{Checker, Parsed, fail};
 use crate::features::bare;
 use crate::name::Name;
 use crate::source::Location;
 use crate::tree::{Attributes, Flags};
 use crate::types::{FloatKind, IntegerKind, Type, TypeKind};
+
+const CONVENTIONS: [(Flags, Convention); 3] = [
+    (Flags::PRESERVE_ALL, Convention::PreserveAll),
+    (Flags::PRESERVE_MOST, Convention::PreserveMost),
+    (Flags::PRESERVE_NONE, Convention::PreserveNone),
+];
 
 impl Checker<'_, '_> {
     /// Applies, and takes out of `attributes`, those that make another type of `ty`: `mode` and `vector_size`.
@@ -55,20 +63,30 @@ impl Checker<'_, '_> {
         }
     }
 
-    /// Applies `ms_abi` to the function that a type is, or leads to.
-    pub fn with_microsoft_convention(&mut self, ty: Type) -> Type {
+    /// Applies `ms_abi`, `preserve_none` and their kin to the function that a type is, or leads to.
+    pub fn with_convention(&mut self, ty: Type, attributes: &Attributes, location: Location) -> Parsed<Type> {
         let kind = match self.types().kind(ty) {
-            TypeKind::Pointer(pointee) => TypeKind::Pointer(self.with_microsoft_convention(pointee)),
-            TypeKind::Array(element, length) => TypeKind::Array(self.with_microsoft_convention(element), length),
-            TypeKind::Function(id) => {
-                return self
-                    .unit
-                    .types
-                    .function(crate::types::Signature { microsoft: true, ..self.unit.types.signatures[id].clone() });
+            TypeKind::Pointer(pointee) => TypeKind::Pointer(self.with_convention(pointee, attributes, location)?),
+            TypeKind::Array(element, length) => {
+                TypeKind::Array(self.with_convention(element, attributes, location)?, length)
             }
-            _ => return ty,
+            TypeKind::Function(id) => {
+                let mut signature = self.unit.types.signatures[id].clone();
+                signature.microsoft |= attributes.has(Flags::MS_ABI) && self.types().target.has_instruction_sets;
+                for (_, convention) in CONVENTIONS.into_iter().filter(|row| attributes.has(row.0)) {
+                    if signature.microsoft || ![Convention::C, convention].contains(&signature.convention) {
+                        fail!(self, location, "a function cannot have two calling conventions");
+                    }
+                    signature.convention = convention;
+                }
+                if signature.variadic && signature.convention == Convention::PreserveNone {
+                    fail!(self, location, "a 'preserve_none' function cannot have '...'");
+                }
+                return Ok(self.unit.types.function(signature));
+            }
+            _ => return Ok(ty),
         };
-        self.unit.types.intern(kind).with(ty.qualifiers())
+        Ok(self.unit.types.intern(kind).with(ty.qualifiers()))
     }
 
     /// Makes a vector of the type at the bottom of `ty`'s derivations.

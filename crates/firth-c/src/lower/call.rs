@@ -1,6 +1,6 @@
 //! Calls.
 
-use firth::ir::{Attributes, Node};
+use firth::ir::{Attributes, Convention, Node};
 use firth_table::Run;
 use smallvec::SmallVec;
 
@@ -16,6 +16,7 @@ pub(super) type Arguments = SmallVec<[(Value, Type); 6]>;
 /// All that a call needs besides its arguments.
 struct Callee {
     address: Node,
+    convention: Convention,
     result: Type,
     /// The number of named parameters, if the function may have an ellipsis.
     named: Option<usize>,
@@ -49,6 +50,7 @@ impl FunctionLowering<'_, '_> {
                 let named = named_parameters(signature, values.len());
                 Callee {
                     address: address.expect("it has been evaluated"),
+                    convention: signature.convention,
                     result: ty,
                     named,
                     attributes: Attributes::NONE,
@@ -143,7 +145,14 @@ impl FunctionLowering<'_, '_> {
         }
         let lacks_extra_wide =
             self.module.has_extra_wide && global.body().is_some() && !self.module.holds_extra_wide(global);
-        Callee { address: self.builder.symbol_address(symbol), result, named, attributes, lacks_extra_wide }
+        Callee {
+            address: self.builder.symbol_address(symbol),
+            convention: signature.convention,
+            result,
+            named,
+            attributes,
+            lacks_extra_wide,
+        }
     }
 
     /// Calls a function of the C library or of the compiler's runtime.
@@ -167,6 +176,7 @@ impl FunctionLowering<'_, '_> {
     ) -> Value {
         let callee = Callee {
             address: self.builder.symbol_address(symbol),
+            convention: Convention::C,
             result,
             named: None,
             attributes,
@@ -179,7 +189,8 @@ impl FunctionLowering<'_, '_> {
         let types: SmallVec<[Type; 8]> = arguments.iter().map(|&(_, ty)| ty).collect();
         let has_extra_wide = self.module.has_extra_wide;
         self.module.has_extra_wide &= !callee.lacks_extra_wide;
-        let signature = self.module.signature(callee.result, &types, callee.named);
+        let named = callee.named.filter(|_| callee.convention != Convention::PreserveNone);
+        let signature = self.module.signature(callee.result, &types, named).with_convention(callee.convention);
         let in_memory = self.module.returns_through_memory(callee.result);
         let destination = in_memory.then(|| destination.unwrap_or_else(|| self.temporary(callee.result)));
         let mut nodes: SmallVec<[Node; 8]> = destination.iter().map(|memory| memory.address).collect();

@@ -69,7 +69,9 @@ pub(super) fn lower(module: &mut ModuleLowering<'_>, job: &Job, body: &FunctionB
         .chain(job.call_site.forwarded.iter().flatten().copied());
     let named = (declared.variadic && job.call_site.forwarded.is_none())
         .then_some(body.parameters.len() + chain.iter().count());
-    let mut function = ir::Function::new(module.signature(declared.result, &passed.collect::<Vec<_>>(), named));
+    let mut function = ir::Function::new(
+        module.signature(declared.result, &passed.collect::<Vec<_>>(), named).with_convention(declared.convention),
+    );
     (function.folds, function.rounding_math) = (options.optimize, options.rounding_math);
     (function.trapping_math, function.quiet_nans) = (!options.no_trapping_math, !options.signaling_nans);
     function.target = module.target_settings(global, None);

@@ -131,10 +131,13 @@ impl FunctionLowering<'_, '_> {
         }
         let types: Vec<Type> =
             std::iter::once(Type::VOID_POINTER).chain(body.parameters.iter().map(|&(_, ty)| ty)).collect();
-        let (target, inner) = (module.symbol(id), module.signature(declared.result, &types, None));
+        let (target, inner) =
+            (module.symbol(id), module.signature(declared.result, &types, None).with_convention(declared.convention));
         let name = format!("{}.entry.{}", module.module.symbols[target].name, module.module.symbols.len());
         let symbol = module.module.declare(SymbolData::new(name, SymbolKind::Function, ir::Linkage::Internal));
-        let mut function = ir::Function::new(module.signature(declared.result, &types[1..], None));
+        let mut function = ir::Function::new(
+            module.signature(declared.result, &types[1..], None).with_convention(declared.convention),
+        );
         function.target = module.target_settings(global, Some("r10"));
         let first = usize::from(module.returns_through_memory(declared.result));
         let options = &module.context.options;

@@ -53,8 +53,8 @@ impl Parser<'_, '_> {
         }
         self.gnu_attributes(&mut declarator.attributes)?;
         declarator.ty = self.checker.reshape(declarator.ty, &mut declarator.attributes, declarator.location)?;
-        if declarator.attributes.has(Flags::MS_ABI) && self.checker.types().target.has_instruction_sets {
-            declarator.ty = self.checker.with_microsoft_convention(declarator.ty);
+        if declarator.attributes.has(Flags::CONVENTIONS) {
+            declarator.ty = self.checker.with_convention(declarator.ty, &declarator.attributes, declarator.location)?;
         }
         if declarator.attributes.has(Flags::NO_RETURN) && self.types().is_pointer(declarator.ty) {
             declarator.ty = self.checker.unit.types.vary(declarator.ty, |variant| variant.no_return = true);

@@ -155,8 +155,14 @@ impl Parser<'_, '_> {
         let earlier = self.intrinsics.functions.iter().find(|function| function.0 == name).map(|function| function.1);
         let global = earlier.unwrap_or_else(|| {
             let parameters = known.parameters.iter().map(|parameter| parameter.1).collect();
-            let signature =
-                Signature { result: known.result, parameters, variadic: false, prototyped: true, microsoft: false };
+            let signature = Signature {
+                result: known.result,
+                parameters,
+                variadic: false,
+                prototyped: true,
+                microsoft: false,
+                convention: Default::default(),
+            };
             let (ty, own) = (
                 self.checker.unit.types.function(signature),
                 self.checker.intern(&format!("__firth{}", self.text(name))),

@@ -23,6 +23,7 @@ flags! {
     ALWAYS_INLINE COLD COMMON CONST DEPRECATED FORBIDDEN GNU_INLINE HOT MALLOC MAY_ALIAS MUST_TAIL NO_COMMON
     NO_INLINE NO_PROFILE NAKED NO_REORDER NO_RETURN OPAQUE PACKED PURE RETURNS_TWICE TRANSPARENT_UNION UNAVAILABLE UNUSED
     NO_TRACK FALL_THROUGH MS_ABI GCC_LAYOUT MS_LAYOUT NO_HOOKS NO_THROW NONNULL_RESULT RETAIN SIMD
+    PRESERVE_ALL PRESERVE_MOST PRESERVE_NONE
     // One of ISO C's attributes that take a declaration, and the two that take only some.
     ISO ISO_NO_DISCARD ISO_NO_RETURN
     EXTERNALLY_VISIBLE USED WARN_UNUSED_RESULT WEAK WEAK_REFERENCE
@@ -30,6 +31,8 @@ flags! {
 
 impl Flags {
     pub const NONE: Flags = Flags(0);
+    pub const CONVENTIONS: Flags =
+        Flags::MS_ABI.with(Flags::PRESERVE_ALL).with(Flags::PRESERVE_MOST).with(Flags::PRESERVE_NONE);
 
     pub const fn with(self, other: Flags) -> Flags {
         Flags(self.0 | other.0)
@@ -112,7 +115,8 @@ impl Attributes {
     pub fn of_type(&self) -> Attributes {
         let Attributes { alignment, vector_size, mode, format, .. } = *self;
         let flags = Flags(
-            self.flags.0 & Flags::MAY_ALIAS.with(Flags::TRANSPARENT_UNION).with(Flags::UNUSED).with(Flags::MS_ABI).0,
+            self.flags.0
+                & Flags::MAY_ALIAS.with(Flags::TRANSPARENT_UNION).with(Flags::UNUSED).with(Flags::CONVENTIONS).0,
         );
         Attributes { flags, alignment, vector_size, mode, format, ..Attributes::default() }
     }

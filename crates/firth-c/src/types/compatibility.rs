@@ -80,7 +80,9 @@ impl Types {
     }
 
     fn compatible_signatures(&self, left: &Signature, right: &Signature) -> bool {
-        if left.microsoft != right.microsoft || !self.compatible(left.result, right.result) {
+        if (left.microsoft, left.convention) != (right.microsoft, right.convention)
+            || !self.compatible(left.result, right.result)
+        {
             return false;
         }
         if left.prototyped && right.prototyped {

@@ -168,6 +168,8 @@ pub(crate) struct Signature {
     pub prototyped: bool,
     /// Whether it has Microsoft's calling convention: `ms_abi`.
     pub microsoft: bool,
+    /// What `preserve_none` and its kin ask for.
+    pub convention: firth::ir::Convention,
 }
 
 pub(crate) struct Enumeration {

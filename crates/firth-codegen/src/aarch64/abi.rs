@@ -9,15 +9,46 @@
 //! Once an aggregate has gone to the stack, no later argument takes a register of that kind. A lowered signature says
 //! so with *fillers*: parameters without a value that use those registers up.
 
-use firth_ir::{Access, Builder, Layout, Node, Op, Param, Signature, Type};
+use firth_ir::{Access, Builder, Convention, Layout, Node, Op, Param, Signature, Type};
+use firth_regalloc::RegisterSet;
 use smallvec::smallvec;
 
+use super::code::CALLEE_SAVED;
 use super::isa::{Reg, general, vector};
 use crate::machine::abi::{Lowered, Lowering, Piece, Pieces, take_from_stack};
 
 /// How many registers of each kind carry arguments.
 pub const ARGUMENT_REGISTERS: u8 = 8;
 pub const RESULT_ADDRESS: Reg = general(8);
+
+/// The numbers of the general registers that carry arguments, in order.
+fn integer_arguments(convention: Convention) -> &'static [u8] {
+    match convention {
+        Convention::PreserveNone => {
+            &[20, 21, 22, 23, 24, 25, 26, 27, 28, 0, 1, 2, 3, 4, 5, 6, 7, 10, 11, 12, 13, 14, 9]
+        }
+        _ => &[0, 1, 2, 3, 4, 5, 6, 7],
+    }
+}
+
+/// The registers that a callee gives back as it found them. Under `preserve_all` it keeps the whole of the vector
+/// registers among them, and otherwise their lower halves.
+pub fn kept_registers(convention: Convention) -> RegisterSet {
+    const X9_TO_X15: RegisterSet = RegisterSet(0x7f << 9);
+    const V8_TO_V31: RegisterSet = RegisterSet(0xff_ffff << vector(8).index());
+    match convention {
+        Convention::PreserveNone => RegisterSet::EMPTY,
+        Convention::PreserveMost => CALLEE_SAVED | X9_TO_X15,
+        Convention::PreserveAll => CALLEE_SAVED | X9_TO_X15 | V8_TO_V31,
+        _ => CALLEE_SAVED,
+    }
+}
+
+/// Whether results come back in registers: those that would carry them as arguments.
+pub fn have_registers(results: &[Param]) -> bool {
+    let mut assigner = Assigner::default();
+    results.iter().all(|result| !result.ty().is_wide() && matches!(assigner.argument(result), Home::Registers(_)))
+}
 
 /// The fields of a `va_list`, by their offsets, and the area in which a variadic function saves its registers.
 pub mod va_list {
@@ -48,9 +79,23 @@ pub struct Assigner {
     pub integers: u8,
     pub vectors: u8,
     pub stack: u64,
+    pub convention: Convention,
 }
 
 impl Assigner {
+    pub fn new(convention: Convention) -> Assigner {
+        Assigner { convention, ..Assigner::default() }
+    }
+
+    /// How many of the general or of the vector registers are left.
+    fn left(&self, is_int: bool) -> u8 {
+        if is_int {
+            integer_arguments(self.convention).len() as u8 - self.integers
+        } else {
+            ARGUMENT_REGISTERS - self.vectors
+        }
+    }
+
     pub fn argument(&mut self, param: &Param) -> Home {
         let ty = match *param {
             Param::ResultAddress => return Home::Registers([RESULT_ADDRESS, Reg::NONE]),
@@ -58,12 +103,13 @@ impl Assigner {
             _ if param.ty().is_wide() => Type::POINTER,
             _ => param.ty(),
         };
-        let (taken, reg): (_, fn(u8) -> Reg) =
-            if ty.is_int() { (&mut self.integers, general) } else { (&mut self.vectors, vector) };
-        let count = if ty == Type::I128 { 2 } else { 1 };
+        let (left, order) = (self.left(ty.is_int()), integer_arguments(self.convention));
+        let reg = |index: u8| if ty.is_int() { general(order[usize::from(index)]) } else { vector(index) };
+        let taken = if ty.is_int() { &mut self.integers } else { &mut self.vectors };
+        let (count, limit) = (if ty == Type::I128 { 2 } else { 1 }, *taken + left);
         let first = taken.next_multiple_of(count);
-        *taken = (first + count).min(ARGUMENT_REGISTERS);
-        match first < ARGUMENT_REGISTERS {
+        *taken = (first + count).min(limit);
+        match first + count <= limit {
             true => Home::Registers([reg(first), if count == 2 { reg(first + 1) } else { Reg::NONE }]),
             false => self.on_stack(ty.bytes().into(), ty.align()),
         }
@@ -96,20 +142,16 @@ fn members(layout: &Layout) -> Option<Pieces> {
 
 /// The scalars that carry an aggregate, unless it travels by its address.
 fn pieces(layout: &Layout) -> Option<Pieces> {
-    let word = |offset: u64| {
-        let bytes = (layout.size - offset).min(8);
-        Some(Piece { offset, ty: Type::int(8 * bytes.next_power_of_two() as u32)?, bytes })
-    };
     members(layout).or_else(|| match layout.size {
         16 if layout.member_align >= 16 => Some(smallvec![Piece::whole(Type::I128)]),
-        ..=16 => (0..layout.size).step_by(8).map(word).collect(),
+        ..=16 => Some(Piece::words(layout)),
         _ => None,
     })
 }
 
 pub fn lower_signature(signature: &Signature) -> Lowered {
     let mut lowered = Signature::new([] as [Param; 0], signature.returned().to_vec());
-    let (mut assigner, mut lowerings, mut places) = (Assigner::default(), Vec::new(), Vec::new());
+    let (mut assigner, mut lowerings, mut places) = (Assigner::new(signature.convention), Vec::new(), Vec::new());
     for (index, param) in (0..).zip(&signature.params) {
         if signature.variadic_after == Some(index) {
             lowered.variadic_after = Some(lowered.params.len() as u32);
@@ -127,11 +169,10 @@ pub fn lower_signature(signature: &Signature) -> Lowered {
             Param::AggregateResult(_) => (Some(Param::ResultAddress), Lowering::Single),
             Param::Aggregate(layout) if let Some(pieces) = pieces(layout) => {
                 let are_floats = pieces.iter().any(|piece| !piece.ty.is_int());
-                let (taken, filler) =
-                    if are_floats { (assigner.vectors, Type::F64) } else { (assigner.integers, Type::I64) };
+                let (left, filler) = (assigner.left(!are_floats), if are_floats { Type::F64 } else { Type::I64 });
                 let is_refused = layout.in_memory && signature.variadic_after.is_none_or(|named| index < named);
-                let fits = !is_refused && usize::from(taken) + pieces.len() <= ARGUMENT_REGISTERS.into();
-                (taken..ARGUMENT_REGISTERS).filter(|_| !fits).for_each(|_| push(&mut assigner, filler.into(), true));
+                let fits = !is_refused && pieces.len() <= left.into();
+                (0..left).filter(|_| !fits).for_each(|_| push(&mut assigner, filler.into(), true));
                 // On the stack, words lie as their aggregate would. Floats do not.
                 if fits || !are_floats {
                     pieces.iter().for_each(|piece| push(&mut assigner, piece.ty.into(), false));

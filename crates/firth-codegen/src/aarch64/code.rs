@@ -7,7 +7,7 @@ use firth_regalloc::{Location, Machine, Operand, Register, RegisterClass, Regist
 
 use super::features::Feature;
 use super::isa::*;
-use crate::Target;
+use crate::FunctionOptions;
 use crate::machine::inline_asm::Statement;
 use crate::machine::{Code, FrameNeeds, Instruction, Purpose, Spot, set_of};
 
@@ -28,15 +28,17 @@ const TRAP: i64 = 1000;
 const CODED_TRAPS: i64 = 0x5500;
 
 /// The registers that are left for a function with this frame.
-pub fn machine(frame: &FrameNeeds, target: Target) -> Machine {
-    let is_reserved =
-        |reg: Reg| reg == BASE && frame.has_base_pointer() || reg == general(18) && Feature::FixedX18.is_in(target);
+pub fn machine(frame: &FrameNeeds, options: &FunctionOptions) -> Machine {
+    let is_reserved = |reg: Reg| {
+        reg == BASE && (frame.has_base_pointer() || options.pinned_register)
+            || reg == general(18) && Feature::FixedX18.is_in(options.target)
+    };
     let class = |name, is_wanted: bool| {
         let all = CALLER_SAVED.iter().chain(CALLEE_SAVED.iter());
         let is_member = |&register: &Register| is_vector(register.into()) == is_wanted && !is_reserved(register.into());
         RegisterClass { name, order: all.filter(is_member).collect() }
     };
-    Machine { classes: vec![class("general", false), class("vector", true)], callee_saved: CALLEE_SAVED }
+    Machine { classes: vec![class("general", false), class("vector", true)], callee_saved: CALLEE_SAVED & frame.kept }
 }
 
 /// A conditional branch, without its target.
@@ -59,6 +61,9 @@ impl Instruction for Inst {
     type Condition = When;
     type Statement = Statement<Reg>;
     type Notes = ();
+
+    const BASE: Reg = BASE;
+    const LENGTH: Option<u8> = Some(4);
 
     fn for_purpose(purpose: Purpose) -> Inst {
         Inst::bare(match purpose {
@@ -151,6 +156,10 @@ impl Instruction for Inst {
             bit: self.extra,
             reg,
         }
+    }
+
+    fn touches_memory(&self) -> bool {
+        self.op.touches_memory()
     }
 
     fn stop(self) -> Inst {

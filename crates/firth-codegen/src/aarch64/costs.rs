@@ -20,7 +20,7 @@ impl Target for Costs {
     }
 
     fn lower_abi(&self, function: &mut Function) {
-        crate::machine::abi::lower(function, abi::lower_signature, abi::expand_va_arg);
+        crate::machine::abi::lower(function, abi::lower_signature, abi::have_registers, abi::expand_va_arg);
     }
 
     fn cost(&self, op: Op, ty: Type) -> u32 {

@@ -3,7 +3,7 @@
 use firth_ir::{Builder, Effect, Function, Node, Op, Type, Typing};
 
 use crate::machine::legalize::vector::{assemble, by_halves, by_lanes, extract, half_of, in_one_half};
-use crate::machine::legalize::{self, choose_extreme, rotate_by_shifts, scalar};
+use crate::machine::legalize::{self, choose_extreme, float, rotate_by_shifts, scalar};
 
 type Expansion = legalize::Expansion<()>;
 type Operation = legalize::Operation<()>;
@@ -15,6 +15,7 @@ pub fn legalize(function: &mut Function, has_vectors: bool) -> bool {
         (Op::PopCount, Type::I32 | Type::I64) if has_vectors => None,
         (Op::UIntToFloat, _) if ty != Type::F128 => None,
         (Op::FloatToUInt, Type::F32 | Type::F64) if ty != Type::Bool => None,
+        (_, Type::F32 | Type::F64) if matches!(ty.bits(), 32 | 64) && float::expansion::<()>(op).is_some() => None,
         (Op::RotateLeft, Type::I8 | Type::I16) => Some(rotate_by_shifts),
         _ => scalar::expansion(operation),
     })
@@ -54,6 +55,7 @@ pub fn has_vector_conversion(op: Op, from: Type, to: Type) -> bool {
         Op::FloatToSInt | Op::FloatToUInt => {
             from.bits() == to.bits() || from.lane() == Type::F64 && to.lane() == Type::I32
         }
+        Op::SaturateToSInt | Op::SaturateToUInt => from.bits() == to.bits(),
         _ => from.bits().max(to.bits()) <= 256 && from.bits().min(to.bits()) >= 128,
     }
 }

@@ -92,7 +92,7 @@ impl Backend for Aapcs64 {
         code.narrow_clobbers(callees, RegisterSet::EMPTY);
         // A function of the runtime library may spoil the upper halves of the registers that it keeps.
         let unseen = if code.frame.calls { code::HALF_SAVED } else { RegisterSet::EMPTY };
-        let mut allocation = code.allocate(function, &code::machine(&code.frame, options.target), &options)?;
+        let mut allocation = code.allocate(function, &code::machine(&code.frame, &options), &options)?;
         let mut compiled =
             finish::finish(function, code, &allocation, &options, form).map_err(|error| error.at(function.extent.0))?;
         if compiled.stack_usage.is_dynamic {

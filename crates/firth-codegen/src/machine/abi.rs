@@ -4,7 +4,7 @@
 //! side. The optimizer later removes the slots between them.
 
 use firth_ir::internal::*;
-use firth_ir::{Access, Builder, Function, Layout, Node, NodeData, Op, Param, Signature, Type};
+use firth_ir::{Access, Builder, Convention, Function, Layout, Node, NodeData, Op, Param, Signature, Type};
 use smallvec::{SmallVec, smallvec};
 
 /// The part of an aggregate that one register carries.
@@ -21,6 +21,15 @@ pub type Pieces = SmallVec<[Piece; 2]>;
 impl Piece {
     pub fn whole(ty: Type) -> Piece {
         Piece { offset: 0, ty, bytes: ty.bytes().into() }
+    }
+
+    /// The integers that cover an aggregate, eight bytes at a time.
+    pub fn words(layout: &Layout) -> Pieces {
+        let word = |offset: u64| {
+            let bytes = (layout.size - offset).min(8);
+            Piece { offset, ty: Type::int(8 * bytes.next_power_of_two() as u32).unwrap_or(Type::I64), bytes }
+        };
+        (0..layout.size).step_by(8).map(word).collect()
     }
 
     /// The accesses that cover the piece exactly: their offsets within it, and their types.
@@ -69,6 +78,8 @@ pub enum Lowering {
     Reference,
     /// Each piece becomes a parameter.
     Argument(Pieces),
+    /// Each half of a wide vector becomes a parameter.
+    Halves,
     /// Each piece becomes a result.
     Result(Pieces),
 }
@@ -88,15 +99,57 @@ pub struct Lowered {
 }
 
 fn has_aggregate(signature: &Signature) -> bool {
-    signature.params.iter().any(|param| aggregate(param).is_some())
+    let is_split = |param: &Param| signature.convention == Convention::Tail && param.ty().is_wide();
+    signature.params.iter().any(|param| aggregate(param).is_some() || is_split(param))
+}
+
+/// Under the tail convention every argument is a value that fits a register. None then refers to the frame that a tail
+/// call gives up, and all can be read before the first is overwritten.
+fn lower_for_tail_calls(signature: &Signature) -> Lowered {
+    let mut params = Vec::new();
+    let lower = |param: &Param| match param {
+        Param::Aggregate(layout) => {
+            let pieces = Piece::words(layout);
+            params.extend(pieces.iter().map(|piece| Param::from(piece.ty)));
+            Lowering::Argument(pieces)
+        }
+        _ if param.ty().is_wide() => {
+            params.extend([param.ty().half(); 2].map(Param::from));
+            Lowering::Halves
+        }
+        _ => {
+            params.push(if aggregate(param).is_some() { Param::Reference } else { param.clone() });
+            Lowering::Single
+        }
+    };
+    let lowerings = signature.params.iter().map(lower).collect();
+    Lowered {
+        places: (0..params.len()).collect(),
+        signature: Signature::new(params, signature.results.clone()),
+        lowerings,
+    }
 }
 
 /// Lowers `function`, unless it is lowered already. The caller commits.
+///
+/// `have_registers` says whether two or more results can all be returned in registers.
 pub fn lower(
     function: &mut Function,
-    lower_signature: impl Fn(&Signature) -> Lowered,
+    lower_for_c: impl Fn(&Signature) -> Lowered,
+    have_registers: impl Fn(&[Param]) -> bool,
     va_arg: fn(&mut Builder<'_>, Node),
 ) {
+    super::results::lower(function, |signature| match signature.returned() {
+        [] => false,
+        [only] => signature.convention == Convention::Tail && only.ty().is_wide(),
+        results => !have_registers(results),
+    });
+    let lower_signature = |signature: &Signature| {
+        let convention = signature.convention;
+        let lowered =
+            if convention == Convention::Tail { lower_for_tail_calls(signature) } else { lower_for_c(signature) };
+        Lowered { signature: lowered.signature.with_convention(convention), ..lowered }
+    };
     let needs_work = |node: Node| match function.op(node) {
         Op::Call => has_aggregate(function.call_signature(node)),
         op => op == Op::VaArg,
@@ -163,13 +216,17 @@ fn lower_parameters(function: &mut Function, lowered: Lowered) -> Option<(Node, 
                 let is_misaligned = matches!(*given, Param::StackCopy { align, .. } if align < layout.align);
                 if is_misaligned { copy_of(&mut builder, layout, address) } else { address }
             }
+            (_, Lowering::Halves) => {
+                let [low, high] = [(); 2].map(|()| next(&mut builder, param.ty().half()));
+                builder.concat(low, high)
+            }
             _ => next(&mut builder, param.ty()),
         };
         match lowering {
             Lowering::Single if restricted.contains(&index) => {
                 builder.function.restrict_params.push(builder.function.node(value).payload as u32);
             }
-            Lowering::Single | Lowering::Reference => {}
+            Lowering::Single | Lowering::Reference | Lowering::Halves => {}
             Lowering::Argument(pieces) => pieces.iter().for_each(|piece| {
                 let part = next(&mut builder, piece.ty);
                 piece.store(&mut builder, value, part);
@@ -196,6 +253,7 @@ fn lower_call(builder: &mut Builder<'_>, call: Node, lowered: Lowered) -> Option
                 values.extend(layout.map(|layout| copy_of(builder, &layout, value)));
             }
             Lowering::Argument(pieces) => values.extend(pieces.iter().map(|piece| piece.load(builder, value))),
+            Lowering::Halves => values.extend([0, 1].map(|which| builder.half(value, which))),
             Lowering::Result(_) => {}
         }
     }

@@ -36,6 +36,11 @@ impl<I: Instruction> Code<I> {
         machine: &Machine,
         options: &FunctionOptions,
     ) -> Result<Allocation, Error> {
+        if self.frame.has_base_pointer() && (options.pinned_register || self.frame.clobbered.contains(I::BASE.into())) {
+            let message = "a frame of variable size with over-aligned slots needs a register that is pinned, or that a \
+                           `preserve_none` callee overwrites";
+            return Err(Error::new(message).at(function.extent.0));
+        }
         let allocation = regalloc::allocate(self, machine, &options.for_allocator()).map_err(|error| {
             let inst = &self.insts[error.inst.index()];
             let error =

@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
-use firth_ir::{Handle, Node, SlotContents, Type};
+use firth_ir::{Handle, Node, Position, SlotContents, TrapCode, Type};
 use firth_regalloc::{self as regalloc, Origin, RegisterSet, VirtualReg};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Instruction, Reg, Spot};
+use super::{Instruction, Purpose, Reg, Spot};
 use crate::compiled::{Constant, JumpTable};
 
 /// What a register holds, as far as moving it goes.
@@ -68,6 +69,9 @@ pub struct Implicit {
     pub clobbers: RegisterSet,
     /// For a call or a return, whether the upper half of a vector register carries part of a value.
     pub passes_wide: bool,
+    /// For a call, the bytes of arguments that the callee takes off the stack. For a return or a tail call, those that
+    /// the function itself does.
+    pub popped: u32,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -104,8 +108,50 @@ pub struct FrameNeeds {
     /// Whether the stack pointer moves after the prologue.
     pub is_dynamic: bool,
     pub has_frame_pointer: bool,
+    /// The registers that the function must give back as it found them.
+    pub kept: RegisterSet,
+    /// The registers that the conventions of its callees let them overwrite.
+    pub clobbered: RegisterSet,
+    pub arguments: ArgumentArea,
     /// The slot of the stack protector's canary, which lies above all others.
     pub canary: Option<u32>,
+}
+
+/// The arguments on the stack of a function that takes them off itself, as the tail convention has it.
+///
+/// Its first act is to extend the area downwards, until the arguments of each of its tail calls fit. Any list of
+/// arguments ends at the top, so after any chain of tail calls the caller finds the stack pointer there.
+///
+/// ```text
+/// top: the frame address  ->  | its own    | those of a |
+///                             | arguments  | tail call  |
+///      stack on entry     ->  |------------|            |
+///                             | growth     |            |
+///      `Anchor::Incoming` ->  |------------|------------|
+/// ```
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ArgumentArea {
+    /// The bytes in all, and how many of them the function adds.
+    pub size: u32,
+    pub growth: u32,
+}
+
+/// What a table tells the program's runtime about some instructions.
+#[derive(Clone, Debug)]
+pub enum Site {
+    Trap(TrapCode, Position),
+    /// A call, with the slots that hold references during it and the bytes that its callee pops.
+    Safepoint(Vec<u32>, u32),
+}
+
+impl Site {
+    /// Whether this concerns `inst`, of the instructions for its node.
+    pub fn concerns(&self, inst: &impl Instruction) -> bool {
+        match self {
+            Site::Trap(..) => matches!(inst.purpose(), Purpose::Trap | Purpose::TrapIf) || inst.touches_memory(),
+            Site::Safepoint(..) => inst.purpose() == Purpose::Call,
+        }
+    }
 }
 
 impl FrameNeeds {
@@ -129,6 +175,7 @@ pub struct Pools<I: Instruction> {
     pub personality: Option<(u32, u32)>,
     /// Each `asm` statement, with the registers that its operands get.
     pub asms: Vec<(I::Statement, Vec<Reg>)>,
+    pub sites: Vec<Site>,
 }
 
 /// The place of `name` in a list of runtime functions, to which it is added if it is new.
@@ -167,6 +214,8 @@ pub struct Code<I: Instruction> {
     pub implicit_operands: Vec<regalloc::Operand>,
     pub frame: FrameNeeds,
     pub pools: Pools<I>,
+    /// For the position of each node that has a site, the number that its instructions get.
+    pub site_numbers: FxHashMap<u32, u32>,
     pub calls_returning_twice: bool,
     /// Whether it has a call that catches, or a conditional trap.
     pub has_side_exits: bool,
@@ -177,7 +226,7 @@ pub struct Code<I: Instruction> {
 
 impl<I: Instruction> Code<I> {
     pub fn new() -> Self {
-        let (constants, jump_tables, runtime, labels, homes, personality, asms) = Default::default();
+        let (constants, jump_tables, runtime, labels, homes, personality, asms, sites) = Default::default();
         Code {
             insts: Vec::new(),
             blocks: Vec::new(),
@@ -186,7 +235,8 @@ impl<I: Instruction> Code<I> {
             implicit: vec![Implicit::default()],
             implicit_operands: Vec::new(),
             frame: FrameNeeds::default(),
-            pools: Pools { constants, jump_tables, runtime, labels, homes, personality, asms },
+            pools: Pools { constants, jump_tables, runtime, labels, homes, personality, asms, sites },
+            site_numbers: FxHashMap::default(),
             calls_returning_twice: false,
             has_side_exits: false,
             notes: I::Notes::default(),

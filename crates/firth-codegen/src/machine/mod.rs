@@ -5,6 +5,7 @@
 //! | module | what it does | what the target adds |
 //! |---|---|---|
 //! | [`abi`] | turns aggregates into scalars, before the optimizer runs | how each one travels |
+//! | `results` | sends results through memory if there are too many | how many fit in registers |
 //! | [`inline_asm`] | settles the operands of `asm`, and fills in its template | the letters and the modifiers |
 //! | [`legalize`] | rewrites the operations that have no pattern | which those are |
 //! | [`select`] | walks the placed graph, and makes [`Code`] in SSA form | the patterns, addresses and calls |
@@ -18,6 +19,7 @@ pub mod finish;
 pub mod inline_asm;
 pub mod legalize;
 mod operand;
+mod results;
 pub mod select;
 
 use std::fmt::Debug;
@@ -82,6 +84,13 @@ pub trait Instruction: Copy + Eq + Hash + Debug {
     /// What selection tells the later steps about the whole function.
     type Notes: Default;
 
+    /// The register that addresses the slots if [`FrameNeeds::has_base_pointer`]. It is also the pinned register, as no
+    /// convention passes an argument in it.
+    const BASE: Reg;
+    /// The bytes in each instruction, if all are alike. One of these may then be written as several, of which only the
+    /// last does the work.
+    const LENGTH: Option<u8> = None;
+
     /// The instruction without operands that has this purpose: `Goto`, `Trap`, `Landing`, `Prologue` or `Epilogue`.
     fn for_purpose(purpose: Purpose) -> Self;
     fn purpose(&self) -> Purpose;
@@ -91,7 +100,7 @@ pub trait Instruction: Copy + Eq + Hash + Debug {
     fn position(&self) -> u32;
     fn at(self, position: u32) -> Self;
 
-    /// An index into [`Code::implicit`].
+    /// An index into [`Code::implicit`]. After allocation it is zero, or one more than an index into [`Pools::sites`].
     fn implicit(&self) -> u32;
     fn with_implicit(self, index: u32) -> Self;
 
@@ -108,6 +117,9 @@ pub trait Instruction: Copy + Eq + Hash + Debug {
     fn named_operands(&self, code: &Code<Self>, operands: &mut Vec<regalloc::Operand>);
     /// What a `Branch` tests, given the locations of its operands.
     fn condition(&self, locations: &[regalloc::Location]) -> Self::Condition;
+
+    /// Whether it reads or writes memory that it names.
+    fn touches_memory(&self) -> bool;
 
     /// What a `TrapIf` runs if its condition holds.
     fn stop(self) -> Self;

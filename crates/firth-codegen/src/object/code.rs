@@ -8,14 +8,14 @@ use crate::compiled::{CompiledFunction, Constant, JumpTable, Label, Landing, Ref
 const JUMP_TABLE_ENTRY_SIZE: u8 = 4;
 
 /// The symbols of one function's labels, made as they are needed.
-struct Labels<'f> {
+pub(super) struct Labels<'f> {
     function: &'f CompiledFunction,
     symbols: Vec<Option<SymbolId>>,
     defined: Vec<(u32, SymbolId)>,
 }
 
 impl Labels<'_> {
-    fn symbol(&mut self, unit: &mut Unit, label: Label) -> SymbolId {
+    pub fn symbol(&mut self, unit: &mut Unit, label: Label) -> SymbolId {
         *self.symbols[label.0 as usize].get_or_insert_with(|| {
             let symbol = unit.add_temporary(Definition::Piece);
             self.defined.push((self.function.label_offset(label), symbol));
@@ -80,6 +80,8 @@ impl Unit<'_> {
             Some(personality) => Some(self.add_personality(personality, owner)),
             None => (!function.landings.is_empty()).then(|| self.landing_table(&function.landings, owner, &mut labels)),
         };
+        self.add_trap_rows(&function.traps, &mut labels);
+        self.add_stack_map_rows(&function.stack_maps, &mut labels);
         let labels = labels.defined;
         let CompiledFunction { form, unwind, lines, assembly_marks, homes, whereabouts, .. } = function;
         let code = Code { form, cold, start, labels, unwind, personality, lines, assembly_marks, homes, whereabouts };
@@ -108,7 +110,7 @@ impl Unit<'_> {
         symbol
     }
 
-    fn constant(&mut self, constant: Constant) -> SymbolId {
+    pub(super) fn constant(&mut self, constant: Constant) -> SymbolId {
         if let Some(&symbol) = self.constants.get(&constant) {
             return symbol;
         }

@@ -19,6 +19,7 @@ pub(crate) mod image;
 mod module;
 mod platform;
 mod section;
+pub mod tables;
 pub(crate) mod unit;
 mod unwind;
 

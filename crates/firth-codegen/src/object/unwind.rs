@@ -20,15 +20,16 @@ pub(super) const ADDRESS_FORM: DwEhPe = DwEhPe(gimli::DW_EH_PE_pcrel.0 | gimli::
 impl Unit<'_> {
     /// Adds the "language-specific data" of a function, two 32-bit numbers: the base register or -1, and the offset.
     pub(super) fn add_personality(&mut self, personality: Personality, owner: Option<SymbolId>) -> [SymbolId; 2] {
-        let numbers = [personality.base.map_or(-1, i32::from), personality.offset];
         let section = self.standard_section(Contents::ReadOnly, owner);
-        let data = self.add_data(section, 4, Body::new(numbers.map(i32::to_le_bytes).concat(), Vec::new()));
+        let data = self.add_data(section, 4, Body::new(personality.slot.to_bytes().to_vec(), Vec::new()));
         [SymbolId(personality.routine), data]
     }
 
     /// Whether the running program gets the tables. Its cleanups need them, whatever the options say.
     pub(super) fn loads_unwind_tables(&self) -> bool {
-        !self.options.no_unwind_tables || self.functions().any(|(_, code)| code.personality.is_some())
+        !self.options.no_unwind_tables
+            || self.functions().any(|(_, code)| code.personality.is_some())
+            || self.has_stack_maps()
     }
 
     /// Adds a frame description for every function. For assembly text, the assembler does this.

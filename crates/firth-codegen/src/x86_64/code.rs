@@ -61,6 +61,8 @@ impl Instruction for Inst {
     type Statement = Statement;
     type Notes = Notes;
 
+    const BASE: Reg = RBX;
+
     fn for_purpose(purpose: Purpose) -> Inst {
         let op = match purpose {
             Purpose::Goto => Op::Goto,
@@ -137,6 +139,10 @@ impl Instruction for Inst {
 
     fn condition(&self, _: &[regalloc::Location]) -> When {
         When { cond: self.cond, or_unordered: self.op == Op::Branch && self.immediate != 0 }
+    }
+
+    fn touches_memory(&self) -> bool {
+        self.has_memory() && self.op != Op::Lea
     }
 
     fn stop(self) -> Inst {

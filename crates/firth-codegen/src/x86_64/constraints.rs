@@ -20,7 +20,7 @@ pub const CALLER_SAVED: RegisterSet = RegisterSet(ALLOCATABLE.0 & !set_of(&CALLE
 /// What a prologue may overwrite without the allocator's knowledge.
 pub const PROLOGUE_SCRATCH: RegisterSet = set_of(&[R11]);
 
-const VECTOR_REGISTERS: RegisterSet = RegisterSet(0xffff << Reg::xmm(0).index());
+pub const VECTOR_REGISTERS: RegisterSet = RegisterSet(0xffff << Reg::xmm(0).index());
 
 /// The vector and the mask registers that AVX-512 adds. No convention preserves any of them.
 pub const EVEX_REGISTERS: RegisterSet = RegisterSet(0xff_ffff << Reg::xmm(16).index());
@@ -39,7 +39,7 @@ pub fn machine(code: &Code, fixed: RegisterSet) -> Machine {
     if code.notes.evex.is_some() {
         classes.push(RegisterClass { name: "mask", order: (1..8).map(|number| Reg::mask(number).into()).collect() });
     }
-    Machine { classes, callee_saved: set_of(&CALLEE_SAVED) }
+    Machine { classes, callee_saved: set_of(&CALLEE_SAVED) & frame.kept }
 }
 
 /// What a call destroys whatever its callee does: the upper halves of wide registers are cleared round calls.

@@ -6,7 +6,7 @@ use crate::compiled::{RelocationKind, UnwindStep};
 use crate::object::{Platform, RelocationSpelling};
 
 const STACK_POINTER: u16 = 7;
-const RETURN_ADDRESS: u16 = 16;
+pub const RETURN_ADDRESS: u16 = 16;
 const BREAKPOINT: u8 = 0xcc;
 /// `jmp *0(%rip)`
 const JUMP_THROUGH_MEMORY: [u8; 6] = [0xff, 0x25, 0, 0, 0, 0];

@@ -129,10 +129,13 @@ fn compile(
 }
 
 fn allocate(function: &Function, code: &code::Code, options: &FunctionOptions) -> Result<Allocation, Error> {
-    let fixed = RegisterSet(inline_asm::fixed_registers(function));
+    let mut fixed = RegisterSet(inline_asm::fixed_registers(function));
     let frame_registers = [(isa::RBP, code.frame.has_frame_pointer), (isa::RBX, code.frame.has_base_pointer())];
     if frame_registers.iter().any(|&(reg, is_needed)| is_needed && fixed.contains(reg.into())) {
         return Err(Error::new("this function's frame needs a register that is set aside").at(function.extent.0));
+    }
+    if options.pinned_register {
+        fixed.insert(isa::RBX.into());
     }
     code.allocate(function, &constraints::machine(code, fixed), options)
 }

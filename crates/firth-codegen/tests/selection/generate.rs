@@ -35,6 +35,7 @@ fn signatures() -> Vec<(Op, Type, Vec<Type>)> {
             (Op::SumDistances, _) if ty.is_vector() && ty.lane() == Type::I8 => {
                 all.push((op, Type::I64.vector(ty.bits()).unwrap(), vec![ty; 2]))
             }
+            (Op::Swizzle, _) if ty == Type::Vector(Lane::I8, 16) => all.push((op, ty, same)),
             (Op::Concat, _) if ty.is_wide() => all.push((op, ty, vec![ty.half(); 2])),
             (Op::Half, _) if ty.is_wide() => all.push((op, ty.half(), vec![ty])),
             (Op::Splat, _) if ty.is_vector() => all.push((op, ty, vec![ty.lane()])),
@@ -55,7 +56,9 @@ fn converts(op: Op, from: Type, to: Type) -> bool {
         Op::ZeroExtend | Op::SignExtend => kinds == (true, true) && from.bits() < to.bits(),
         Op::Truncate => kinds == (true, true) && from.bits() > to.bits(),
         Op::SIntToFloat | Op::UIntToFloat => kinds == (true, false),
-        Op::FloatToSInt | Op::FloatToUInt => kinds == (false, true) && to != Type::Bool,
+        Op::FloatToSInt | Op::FloatToUInt | Op::SaturateToSInt | Op::SaturateToUInt => {
+            kinds == (false, true) && to != Type::Bool
+        }
         _ => kinds == (false, false) && from != to,
     }
 }

@@ -315,6 +315,8 @@ impl AliasAnalysis {
             Touch::Nothing | Touch::Lifetime => false,
             Touch::Locations => {
                 Location::read_by(function, node).is_some_and(|read| self.alias(function, &read, location) != Alias::No)
+                    // As at a conditional trap.
+                    || function.access(node).trap.is_some() && !self.is_private(function, location)
             }
             Touch::ReadsShared | Touch::WritesShared => {
                 !self.is_private(function, location)

@@ -47,7 +47,8 @@ record! {
     Function {
         arena, blocks, slots, variables, signature, restrict_params, labels, folds, rounding_math, trapping_math,
         quiet_nans, expands, target, overrides, settings, entry_count, hot_count, inlining_depth, position, extent,
-        homes, snapshots, signatures, asms, decisions, brand, misuse, has_second_returns, has_traps;
+        homes, snapshots, signatures, asms, decisions, brand, misuse, has_second_returns, has_traps,
+        has_references;
         first_symbol, rule_depth, trail, is_simplified
     }
     Blocks { table, is_in_order, is_as_committed; def_use }
@@ -55,7 +56,7 @@ record! {
     Edge { target, args, probability }
     Case { low, high, edge }
     SlotData { size, align, contents, name }
-    Signature { params, results, variadic_after }
+    Signature { params, results, variadic_after, convention }
     Layout { size, align, member_align, fields, nested, in_memory }
     Settings { level, stack_protector, switches, skipped_passes }
     InlineAsm { template, operands, clobbers, labels, volatile }
@@ -75,6 +76,7 @@ choice! {
         ResultAddress, Reference
     }
     Extension { None, Zero, Sign }
+    Convention { C, Tail, PreserveMost, PreserveAll, PreserveNone }
     Catch { Cleanup, Asynchronous, All }
     SlotContents { Scalars, Array, Characters }
     Level { O0, O1, O2, O3, Os }

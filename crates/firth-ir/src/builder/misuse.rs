@@ -6,7 +6,7 @@
 
 use super::Builder;
 use crate::brand::{Brand, Branded};
-use crate::{Block, Node, Op, Ordering, Payload, Position, Slot, Symbol, Type, Variable};
+use crate::{Access, Block, Node, Op, Payload, Position, Slot, Symbol, Type, Variable};
 
 /// The first wrong request that a function's builder got.
 #[derive(Clone, Debug)]
@@ -39,14 +39,15 @@ impl Builder<'_> {
             .operands
             .map_or(op != Op::Call || !operands.is_empty(), |count| usize::from(count) == operands.len());
         let payload_is_right = match op.info().payload {
-            Payload::Access => usize::from((payload >> 8) as u8) < Ordering::ALL.len(),
+            Payload::Access => Access::is_packed(payload),
             Payload::Call => (payload as u32 as usize) < function.signatures.len(),
             Payload::Asm => payload < function.asms.len() as u64,
             _ => true,
         };
         let stranger = operands.iter().find(|&&operand| !self.owns(operand, function.node_count()));
         if !count_is_right {
-            self.complain(format!("`{}` cannot take {} operands", op.name(), operands.len()));
+            let expected = op.info().operands.map_or("a callee".to_owned(), |count| count.to_string());
+            self.complain(format!("`{}` cannot take {} operands: it expects {expected}", op.name(), operands.len()));
         } else if !payload_is_right {
             self.complain(format!("`{}` cannot have the payload {payload}", op.name()));
         } else if let Some(stranger) = stranger {

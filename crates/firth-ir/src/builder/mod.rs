@@ -1,6 +1,8 @@
 //! Writing code into a function, block by block.
 
+mod defined;
 mod misuse;
+mod named;
 mod results;
 mod special;
 mod unwinding;
@@ -36,12 +38,14 @@ pub struct Builder<'f> {
     latest: Table<Variable, (Block, Node)>,
     /// The variables of the source that are bound here.
     scope: Snapshot,
+    /// See [`Builder::fully_defined`].
+    defines_all: bool,
 }
 
 impl<'f> Builder<'f> {
     /// A builder at the entry block.
     pub fn new(function: &'f mut Function) -> Builder<'f> {
-        Builder { function, block: Function::ENTRY, latest: Table::new(), scope: Snapshot::EMPTY }
+        Builder { function, block: Function::ENTRY, latest: Table::new(), scope: Snapshot::EMPTY, defines_all: false }
     }
 
     /// Offers each pinned node of `function`, terminators included, to `rewrite`. If that returns true, what it built
@@ -188,12 +192,15 @@ impl<'f> Builder<'f> {
         if !self.accepts(op, operands, payload) {
             return self.function.undef(ty);
         }
+        if self.defines_all {
+            return self.build_defined(op, flags, ty, operands, payload);
+        }
         let data = self.function.node_data(op, ty, operands).with_flags(flags).with_payload(payload);
         let node = self.add(data);
         self.issue(node)
     }
 
-    /// Adds an operation that has no method of its own, with a result of type `ty`.
+    /// Adds any operation, with a result of type `ty`. Each also has a method of its own, which is easier to get right.
     ///
     /// `payload` is the number that the operation's description speaks of, such as a lane; for one that touches
     /// memory, [`Access::pack`]; and else zero.
@@ -222,7 +229,7 @@ impl<'f> Builder<'f> {
 
     /// Some value of a type, not known which.
     pub fn undef(&mut self, ty: Type) -> Node {
-        let node = self.function.undef(ty);
+        let node = if self.defines_all { self.function.bits(ty, 0) } else { self.function.undef(ty) };
         self.issue(node)
     }
 
@@ -290,9 +297,12 @@ impl<'f> Builder<'f> {
         self.operation(Op::Select, self.ty(if_true), &[condition, if_true, if_false], 0)
     }
 
-    /// Adds a variable. It is `undef` until it is assigned.
+    /// Adds a variable. A read that no assignment can reach is an error. On a path without one, it gives `undef`.
     pub fn variable(&mut self, ty: Type) -> Variable {
         let variable = self.function.variables.push(ty);
+        if self.defines_all {
+            self.start_at_zero(variable);
+        }
         self.issue(variable)
     }
 
@@ -381,6 +391,7 @@ impl<'f> Builder<'f> {
     /// Calls the function at the address `callee`, and returns its results.
     pub fn call(&mut self, callee: Node, signature: &Signature, attributes: Attributes, args: &[Node]) -> Results {
         let operands: SmallVec<[Node; 8]> = std::iter::once(callee).chain(args.iter().copied()).collect();
+        let attributes = if self.defines_all { defined::without_promises(attributes) } else { attributes };
         let payload = self.function.call_payload(signature, attributes);
         let call = self.operation(Op::Call, signature.call_type(), &operands, payload);
         match signature.call_type() {
@@ -393,6 +404,14 @@ impl<'f> Builder<'f> {
     pub fn call_symbol(&mut self, callee: Symbol, signature: &Signature, args: &[Node]) -> Results {
         let address = self.symbol_address(callee);
         self.call(address, signature, Attributes::NONE, args)
+    }
+
+    /// Ends the block with a call that takes this function's place on the stack, and returns its results. Compiling
+    /// fails if that is impossible. It never is between two signatures of [`Convention::Tail`](crate::Convention::Tail)
+    /// with the same results.
+    pub fn tail_call(&mut self, callee: Node, signature: &Signature, args: &[Node]) {
+        let results = self.call(callee, signature, Attributes::MUST_TAIL, args);
+        self.ret(&results);
     }
 
     /// Stops the program if `condition` holds. The block goes on, so a loop of checked code is still one block.
@@ -503,6 +522,9 @@ impl<'f> Builder<'f> {
 
     /// Ends the block with the promise that it is never left.
     pub fn unreachable(&mut self) {
+        if self.defines_all {
+            self.operation(Op::Trap, Type::Void, &[], TrapCode::UNREACHABLE.0.into());
+        }
         self.terminate(Op::Unreachable, &[], []);
     }
 }

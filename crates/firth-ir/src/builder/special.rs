@@ -1,7 +1,10 @@
 //! The operations on atomics, lanes, the stack and the frame, each with typed arguments in place of its payload.
 
 use super::Builder;
-use crate::{Access, Node, Op, Ordering, SizeQuestion, Type};
+use crate::{Access, Node, Op, Ordering, SizeQuestion, TrapCode, Type};
+
+/// No guard of a stack is smaller than this.
+const PAGE: usize = 4096;
 
 impl Builder<'_> {
     /// Copies `length` bytes (an `i64`) between places that may overlap.
@@ -127,5 +130,63 @@ impl Builder<'_> {
     /// Stops the program.
     pub fn trap(&mut self) {
         self.operation(Op::Trap, Type::Void, &[], 0);
+    }
+
+    /// Ends the block with a trap that has a code.
+    pub fn trap_with(&mut self, code: TrapCode) {
+        if code == TrapCode::ABORT {
+            let always = self.bits(Type::Bool, 1);
+            self.trap_if(always, code);
+        }
+        self.operation(Op::Trap, Type::Void, &[], code.0.into());
+        self.terminate(Op::Unreachable, &[], []);
+    }
+
+    /// Traps with [`TrapCode::STACK_OVERFLOW`] unless so many bytes of stack are left. Do this before calling code of
+    /// the host's, in which an overflow could not be caught. It takes a load for each page.
+    pub fn require_stack(&mut self, bytes: u32) {
+        let top = self.stack_save();
+        for above in (0..i64::from(bytes)).step_by(PAGE) {
+            let address = self.binary_int(Op::Sub, top, above + PAGE as i64);
+            self.load(Type::I8, address, Access::aligned(1).trapping(TrapCode::STACK_OVERFLOW));
+        }
+    }
+
+    /// What the pinned register holds. The options must set one aside.
+    pub fn get_pinned(&mut self) -> Node {
+        self.operation(Op::GetPinned, Type::I64, &[], 0)
+    }
+
+    /// Puts an `i64` into the pinned register, where callees and callers find it.
+    pub fn set_pinned(&mut self, value: Node) {
+        self.operation(Op::SetPinned, Type::Void, &[value], 0);
+    }
+
+    /// `address` as a reference: a value that a garbage collector must find, and may change, during each call.
+    ///
+    /// Make one of each parameter, result or loaded value that is such an address, before the next call, and use only
+    /// that from then on. It may go through variables. What is computed from it moves with it.
+    pub fn reference(&mut self, address: Node) -> Node {
+        self.operation(Op::Reference, Type::POINTER, &[address], 0)
+    }
+
+    /// Reads the lanes of a vector of type `ty` whose masks are set. The others are zero, and cannot fault.
+    pub fn masked_load(&mut self, ty: Type, address: Node, masks: Node) -> Node {
+        self.operation(Op::MaskedLoad, ty, &[address, masks], 0)
+    }
+
+    /// Writes the lanes of `vector` whose masks are set.
+    pub fn masked_store(&mut self, address: Node, masks: Node, vector: Node) {
+        self.operation(Op::MaskedStore, Type::Void, &[address, masks, vector], 0);
+    }
+
+    /// Adds an `i64` to a counter that only callees read. Such additions may be merged and moved out of loops.
+    pub fn count(&mut self, address: Node, amount: Node, access: Access) {
+        self.operation(Op::Count, Type::Void, &[address, amount], access.pack());
+    }
+
+    /// Whether optimization makes `value` a constant, as a `bool`.
+    pub fn is_constant(&mut self, value: Node) -> Node {
+        self.convert(Op::IsConstant, Type::Bool, value)
     }
 }

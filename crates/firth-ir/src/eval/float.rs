@@ -1,7 +1,7 @@
 //! Operations on floats, in software, so that the result does not depend on the machine that compiles.
 
 use rustc_apfloat::ieee::{Double, Quad, Single, X87DoubleExtended};
-use rustc_apfloat::{Float, FloatConvert, Status, StatusAnd};
+use rustc_apfloat::{Float, FloatConvert, Round, Status, StatusAnd};
 
 use super::Outcome;
 use crate::{Flags, Op, Type};
@@ -82,11 +82,21 @@ fn apply<F: Float>(op: Op, flags: Flags, ty: Type, a: F, b: F) -> Outcome {
         Op::FLt => return test(a < b),
         Op::FLe => return test(a <= b),
         Op::FUnordered => return test(a.is_nan() || b.is_nan()),
-        Op::FloatToSInt | Op::FloatToUInt => {
-            let width = ty.bits() as usize;
-            let whole =
-                if op == Op::FloatToSInt { a.to_i128(width).map(|value| value as u128) } else { a.to_u128(width) };
-            return Outcome::unless(whole.status.contains(Status::INVALID_OP), whole.value & ty.mask());
+        Op::Floor => a.round_to_integral(Round::TowardNegative),
+        Op::Ceiling => a.round_to_integral(Round::TowardPositive),
+        Op::RoundToZero => a.round_to_integral(Round::TowardZero),
+        Op::RoundToEven => a.round_to_integral(Round::NearestTiesToEven),
+        Op::FMin | Op::FMax if a.is_nan() || b.is_nan() => a + b,
+        Op::FMin | Op::FMax => {
+            let is_less = a < b || a == b && a.is_negative();
+            Status::OK.and(if is_less == (op == Op::FMin) { a } else { b })
+        }
+        Op::FloatToSInt | Op::FloatToUInt | Op::SaturateToSInt | Op::SaturateToUInt => {
+            let (width, is_signed) = (ty.bits() as usize, matches!(op, Op::FloatToSInt | Op::SaturateToSInt));
+            // The software saturates.
+            let whole = if is_signed { a.to_i128(width).map(|value| value as u128) } else { a.to_u128(width) };
+            let must_fit = matches!(op, Op::FloatToSInt | Op::FloatToUInt);
+            return Outcome::unless(must_fit && whole.status.contains(Status::INVALID_OP), whole.value & ty.mask());
         }
         _ => return Outcome::Unknown,
     };

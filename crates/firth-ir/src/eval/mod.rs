@@ -82,6 +82,10 @@ pub fn evaluate(op: Op, flags: Flags, ty: Type, operands: &[(Type, u128)], paylo
             let both: SmallVec<[u128; 32]> = lanes(source, a).chain(lanes(source, b)).collect();
             Outcome::Value(from_lanes(ty, lanes(index_type, indices).map(|index| both[index as usize % both.len()])))
         }
+        (Op::Swizzle, &[(_, table), (_, indices)]) => {
+            let byte = |index: u128| table.checked_shr(8 * index as u32).unwrap_or(0);
+            Outcome::Value(from_lanes(ty, lanes(ty, indices).map(byte)))
+        }
         (Op::FMulAdd, &[(_, a), (_, b), (_, c)]) => {
             let triples = lanes(ty, a).zip(lanes(ty, b)).zip(lanes(ty, c));
             from_outcomes(ty, triples.map(|((a, b), c)| float::multiply_add(ty.lane(), [a, b, c])))

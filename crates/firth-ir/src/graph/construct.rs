@@ -124,6 +124,7 @@ pub impl Function {
     fn node_data(&mut self, op: Op, ty: Type, operands: &[Node]) -> NodeData {
         self.has_second_returns |= op == Op::SetJump;
         self.has_traps |= op == Op::TrapIf;
+        self.has_references |= matches!(op, Op::Reference | Op::EnterSafepoint);
         if op.info().operands.is_some() {
             return NodeData::new(op, ty, operands);
         }

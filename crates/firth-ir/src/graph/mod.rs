@@ -185,6 +185,7 @@ pub struct Function {
     /// Whether it has, or once had, a node that returns twice.
     pub(crate) has_second_returns: bool,
     pub(crate) has_traps: bool,
+    pub(crate) has_references: bool,
     pub(crate) trail: Option<Box<crate::Trail>>,
 }
 
@@ -227,6 +228,7 @@ impl Function {
             rule_depth: 0,
             has_second_returns: false,
             has_traps: false,
+            has_references: false,
             trail: None,
         }
     }
@@ -393,6 +395,20 @@ impl Function {
         self.has_traps
     }
 
+    /// Whether it has, or once had, references or safepoints.
+    pub fn may_have_references(&self) -> bool {
+        self.has_references
+    }
+
+    /// The code of the trap that may happen at a node.
+    pub fn trap_code(&self, node: Node) -> Option<crate::TrapCode> {
+        match self.op(node) {
+            Op::Trap | Op::TrapIf => Some(crate::TrapCode(self.node(node).payload as u8)),
+            op if op.info().payload == Payload::Access => self.access(node).trap,
+            _ => None,
+        }
+    }
+
     /// Whether any of its calls catches exceptions.
     pub fn catches(&self) -> bool {
         let catches = |node: Node| self.op(node) == Op::Call && self.call_signature(node).catches().is_some();
@@ -414,6 +430,11 @@ pub impl Function {
     #[inline]
     fn node(&self, node: Node) -> &NodeData {
         &self.arena.nodes[node]
+    }
+
+    /// The signatures that its calls have, or once had.
+    fn call_signatures(&self) -> &[Signature] {
+        &self.signatures
     }
 
     /// For each node of a committed function, its block; for a floating one, that in which the source computed it.

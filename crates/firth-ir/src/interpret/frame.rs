@@ -187,7 +187,8 @@ impl<'a, 'm> Frame<'a, 'm> {
             op if matches!(op.effect(), Effect::Pure | Effect::Traps) => return self.compute(node, operands),
             Op::Statement | Op::Removed | Op::Fence | Op::Prefetch | Op::OnUnwind | Op::Complain => {}
             op if op.info().payload == Payload::Access => {
-                let value = self.access(node, operands)?;
+                let faults = function.access(node).trap.is_some() && operands[0].is_some();
+                let value = self.access(node, operands).map_err(|stop| if faults { Stop::Trapped } else { stop })?;
                 let sees_its_bytes = self.check_promises(node, operands)?;
                 return Ok(value.filter(|_| sees_its_bytes));
             }
@@ -201,6 +202,8 @@ impl<'a, 'm> Frame<'a, 'm> {
                     (&mut *self.machine, defined(operands[0], "an address")?);
                 wide.store_lanes(memory, address, function.ty(data.operand(2)), operands[1], operands[2])?;
             }
+            Op::Reference => return Ok(operands[0]),
+            Op::EnterSafepoint | Op::LeaveSafepoint => {}
             Op::Call => return self.call(node, operands),
             Op::Result => return Ok(self.results[&function.resolve(data.operand(0))][data.payload as usize]),
             Op::ReadVariable => return Ok(self.variables[function.variable(node)]),

@@ -238,6 +238,7 @@ impl<'t> Parser<'_, 't> {
                     .map_or(data, |rate| data.with_change_rate(rate)))
             }
             Payload::None | Payload::Phi => Ok(data),
+            Payload::Number if data.op == Op::Trap && self.cursor.peek() != "[" => Ok(data),
             Payload::Access if self.cursor.peek() != "[" => Ok(data.with_payload(Access::aligned(1).pack())),
             _ => {
                 self.cursor.expect("[")?;
@@ -354,7 +355,8 @@ fn skip_value(cursor: &mut Cursor<'_>) {
 fn access(cursor: &mut Cursor<'_>) -> Result<Access> {
     let access = Access::aligned(cursor.after("align", Cursor::alignment)?.unwrap_or(1))
         .volatile(cursor.eat("volatile"))
-        .atomic(cursor.word(ORDERINGS).unwrap_or_default());
+        .atomic(cursor.word(ORDERINGS).unwrap_or_default())
+        .trapping(crate::TrapCode(cursor.after("trap", Cursor::number)?.unwrap_or(0)));
     if !cursor.eat("tag") {
         return Ok(access);
     }

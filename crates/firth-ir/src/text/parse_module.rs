@@ -97,7 +97,8 @@ fn parse_symbol(cursor: &mut Cursor<'_>, module: &mut Module, word: &str) -> Res
         "label" => SymbolKind::Label,
         _ => cursor.expect("=").and_then(|()| cursor.symbol()).map(SymbolKind::Alias)?,
     };
-    let header = (word == "fn" && cursor.peek() == "(").then(|| Header::parse(cursor)).transpose()?;
+    let starts_signature = |word: &str| word == "(" || crate::Convention::NAMED.iter().any(|row| row.1 == word);
+    let header = (word == "fn" && starts_signature(cursor.peek())).then(|| Header::parse(cursor)).transpose()?;
     let mut data = SymbolData::new(&module.symbols[symbol].name, kind, Linkage::External);
     data.position = cursor.own_position();
     while parse_property(cursor, &mut data)? {}

@@ -1,7 +1,7 @@
 //! Parsing signatures.
 
 use super::cursor::{Cursor, Result};
-use crate::{Extension, Layout, Param, Signature};
+use crate::{Convention, Extension, Layout, Param, Signature};
 
 impl Cursor<'_> {
     pub fn param(&mut self) -> Result<Param> {
@@ -52,7 +52,7 @@ impl Cursor<'_> {
 
     /// Reads a signature, leaving each parameter to `read_param`.
     pub fn signature(&mut self, mut read_param: impl FnMut(&mut Self) -> Result<Param>) -> Result<Signature> {
-        let mut signature = Signature::default();
+        let mut signature = Signature::default().with_convention(self.word(Convention::NAMED).unwrap_or_default());
         self.expect("(")?;
         self.list(")", |cursor| {
             match signature.variadic_after.is_none() && cursor.eat("...") {

@@ -265,6 +265,7 @@ impl<'a> FunctionText<'a> {
             }
             Payload::None | Payload::Phi => Ok(()),
             Payload::Bits => write!(out, " [{}]", Constant(data.ty, data.constant().unwrap_or_default())),
+            Payload::Number if data.op == Op::Trap && data.payload == 0 => Ok(()),
             Payload::Number => write!(out, " [{}]", data.payload),
             Payload::Symbol => write!(out, " [{}]", SymbolName(self.symbols, Symbol::new(data.payload as usize))),
             Payload::Slot => write!(out, " [${}]", Slot::new(data.payload as usize)),
@@ -307,6 +308,7 @@ fn write_access(out: &mut Formatter<'_>, access: Access) -> fmt::Result {
     }
     write!(out, " [align {}{}", access.align, if access.volatile { " volatile" } else { "" })?;
     word_for(ORDERINGS, access.ordering).map(|word| write!(out, " {word}")).transpose()?;
+    access.trap.map(|code| write!(out, " trap {}", code.0)).transpose()?;
     if access.tag != AliasTag::ANY {
         write!(out, " tag {}:{}", access.tag.class(), access.tag.member())?;
     }

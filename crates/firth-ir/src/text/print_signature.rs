@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::print_literal::separated;
-use crate::{Extension, Layout, Param, Signature};
+use crate::{Convention, Extension, Layout, Param, Signature};
 
 /// Writes a signature, leaving each parameter to `write_param`.
 pub(super) fn write_signature(
@@ -14,6 +14,9 @@ pub(super) fn write_signature(
     let mut entries: Vec<_> = signature.params.iter().enumerate().map(Some).collect();
     if let Some(named) = signature.variadic_after {
         entries.insert(entries.len().min(named as usize), None);
+    }
+    if signature.convention != Convention::C {
+        write!(out, " {}", signature.convention.name())?;
     }
     out.write_str("(")?;
     separated(out, entries, |out, entry| match entry {

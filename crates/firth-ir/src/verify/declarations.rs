@@ -2,7 +2,10 @@
 
 use super::require;
 use super::typing::is_value;
-use crate::{Function, Layout, Param, Signature, Type};
+use crate::{Convention, Function, Layout, Param, Signature, Type};
+
+/// Under the tail convention an aggregate becomes a parameter for each of its words.
+const MAX_TAIL_AGGREGATE: u64 = 4096;
 
 pub(super) fn check(function: &Function) -> Result<(), String> {
     check_signature(&function.signature).map_err(|message| format!("in its signature, {message}"))?;
@@ -32,6 +35,17 @@ fn check_signature(signature: &Signature) -> Result<(), String> {
         check_param(result)?;
         require(matches!(result, Param::Scalar(..)), "an aggregate must be returned through a first parameter")?;
     }
+    let can_be_variadic = !matches!(signature.convention, Convention::Tail | Convention::PreserveNone);
+    require(can_be_variadic || signature.variadic_after.is_none(), "this calling convention cannot be variadic")?;
+    let is_huge = |param: &Param| matches!(param, Param::Aggregate(layout) if layout.size > MAX_TAIL_AGGREGATE);
+    if signature.convention == Convention::Tail && signature.params.iter().any(is_huge) {
+        return Err(format!("the tail convention passes no aggregate of more than {MAX_TAIL_AGGREGATE} bytes"));
+    }
+    let is_extra_wide = signature.params.iter().any(|param| param.ty().is_extra_wide());
+    require(
+        signature.convention != Convention::Tail || !is_extra_wide,
+        "the tail convention passes no vector of 512 bits",
+    )?;
     let named = signature.variadic_after.unwrap_or(0) as usize;
     require(named <= signature.params.len(), "more parameters are named than there are")
 }

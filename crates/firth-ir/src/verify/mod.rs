@@ -6,6 +6,7 @@
 
 mod declarations;
 mod dominance;
+mod expectation;
 mod shape;
 mod typing;
 

@@ -40,13 +40,14 @@ pub(crate) fn check_types(function: &Function, data: &NodeData) -> Result<(), St
         Typing::Special => fits_special(function, data, &operands),
         _ => fits_regular(data.op, data.ty, &operands),
     };
-    if fits && (is_value(data.ty) || !data.ty.is_vector()) { Ok(()) } else { Err(mismatch(data, &operands)) }
+    if fits && (is_value(data.ty) || !data.ty.is_vector()) { Ok(()) } else { Err(mismatch(function, data, &operands)) }
 }
 
 #[cold]
-fn mismatch(data: &NodeData, operands: &[Type]) -> String {
+fn mismatch(function: &Function, data: &NodeData, operands: &[Type]) -> String {
     let operands: Vec<String> = operands.iter().map(Type::to_string).collect();
-    format!("`{}` cannot take ({}) and give {}", data.op.name(), operands.join(", "), data.ty)
+    let expected = super::expectation::of(function, data);
+    format!("`{}` cannot take ({}) and give {}: it expects {expected}", data.op.name(), operands.join(", "), data.ty)
 }
 
 /// Whether a register can hold a value of this type.
@@ -87,7 +88,9 @@ pub(crate) fn fits_regular(op: Op, ty: Type, operands: &[Type]) -> bool {
         (Op::ZeroExtend | Op::SignExtend, _) => source.is_int() && result.is_int() && source.bits() < result.bits(),
         (Op::Truncate, _) => source.is_int() && result.is_int() && source.bits() > result.bits(),
         (Op::SIntToFloat | Op::UIntToFloat, _) => source.is_int() && result.is_float(),
-        (Op::FloatToSInt | Op::FloatToUInt, _) => source.is_float() && result.is_int(),
+        (Op::FloatToSInt | Op::FloatToUInt | Op::SaturateToSInt | Op::SaturateToUInt, _) => {
+            source.is_float() && result.is_int()
+        }
         _ => source.is_float() && result.is_float() && source != result,
     }
 }
@@ -120,6 +123,7 @@ fn fits_special(function: &Function, data: &NodeData, operands: &[Type]) -> bool
         (Op::Shuffle, &[a, b, indices]) => {
             ty.is_vector() && a == ty && b == ty && indices == ty.comparison() && is_constant(function, operand(2))
         }
+        (Op::Swizzle, &[table, indices]) => ty == Type::Vector(crate::Lane::I8, 16) && table == ty && indices == ty,
         (Op::DotPairs | Op::SumDistances, &[a, b]) => {
             let lanes = if op == Op::DotPairs { (Type::I16, Type::I32) } else { (Type::I8, Type::I64) };
             a == b && ty.is_vector() && a.bits() == ty.bits() && (a.lane(), ty.lane()) == lanes
@@ -143,6 +147,7 @@ fn fits_special(function: &Function, data: &NodeData, operands: &[Type]) -> bool
             Op::Symbol | Op::SlotAddress | Op::StackSave | Op::FrameAddress | Op::ReturnAddress | Op::ThreadPointer,
             _,
         ) => ty == POINTER,
+        (Op::GetPinned, _) | (Op::Reference, [POINTER]) => ty == POINTER,
         (Op::ReadVariable, _) => ty == variable(),
         (Op::SetJump, [POINTER]) => ty == Type::I32,
 
@@ -151,8 +156,9 @@ fn fits_special(function: &Function, data: &NodeData, operands: &[Type]) -> bool
         (Op::Store, &[POINTER, value]) => is_storable(value),
         (Op::Copy | Op::Move, [POINTER, POINTER, POINTER]) | (Op::Fill, [POINTER, Type::I8, POINTER]) => true,
         (Op::Prefetch | Op::VaStart | Op::StackRestore | Op::JumpTable | Op::IndirectJump, [POINTER]) => true,
-        (Op::LongJump, [POINTER]) => true,
-        (Op::TrapIf, [Type::Bool]) => u8::try_from(payload).is_ok(),
+        (Op::LongJump | Op::SetPinned, [POINTER]) => true,
+        (Op::EnterSafepoint, slots) => slots.iter().all(|&address| address == POINTER),
+        (Op::TrapIf, [Type::Bool]) | (Op::Trap, []) => u8::try_from(payload).is_ok(),
         (Op::Complain, _) => function.op(operand(0)) == Op::Symbol,
         (Op::OnUnwind, _) => function.op(operand(0)) == Op::Symbol && function.op(operand(1)) == Op::SlotAddress,
         (Op::Asm, _) => {

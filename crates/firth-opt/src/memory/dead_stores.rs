@@ -71,7 +71,7 @@ impl<'a> Sweeper<'a> {
         self.aliases.may_read(function, node, location)
             || match function.op(node) {
                 // A signal handler or a debugger may look at memory here.
-                Op::Load | Op::Store => function.access(node).volatile,
+                Op::Load | Op::Store => function.access(node).may_stop(),
                 // After a `longjmp` the caller may read what the callee cannot, as behind a `restrict` parameter.
                 Op::Call | Op::TrapIf => may_stop(function, node) && !is_in_frame(),
                 _ => false,

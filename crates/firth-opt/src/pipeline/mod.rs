@@ -6,7 +6,7 @@
 #[cfg(test)]
 mod order;
 
-use crate::{Level, Pass, control, loops, memory, module, sanitize, scalar, vectorize};
+use crate::{Level, Pass, control, loops, memory, module, references, sanitize, scalar, vectorize};
 
 /// The levels at which a step runs.
 #[derive(Clone, Copy, Debug)]
@@ -50,6 +50,7 @@ pub(crate) const PREPARE: &[Step] = &[
 pub(crate) const SIMPLIFY: &[Step] = &[
     (O1, module::inline::PASS),
     (O0, module::inline::FORCED),
+    (O1, references::IDLE),
     (O1, scalar::object_sizes::MEASURE),
     (O1, memory::promote_slots::PASS),
     (O1, scalar::fold_globals::PASS),

@@ -14,7 +14,7 @@ use crate::module::{dead_symbols, inline, signatures, statics, tabulate_switches
 use crate::scalar::{
     expand_divisions, fold_globals, hints, infer_signs, merge_phis, object_sizes, regroup, reuse_results,
 };
-use crate::{sanitize, vectorize};
+use crate::{references, sanitize, vectorize};
 
 enum Constraint {
     /// Every run of the first comes before every run of the second.
@@ -28,6 +28,9 @@ enum Constraint {
 use Constraint::{Before, Feeds, Prepares};
 
 const ORDER: &[Constraint] = &[
+    // Inlining leaves safepoints without a call, and removing those frees their slots.
+    Prepares(inline::PASS, references::IDLE),
+    Feeds(references::IDLE, promote_slots::PASS),
     // An access that the source would not make could be a race, and a fuzzer steers by the branches that it has.
     Before(sanitize::RACES, hoist_loads::PASS),
     Before(sanitize::FEEDBACK, tabulate_switches::PASS),

@@ -39,7 +39,7 @@ fn error_after<T>(build: impl FnOnce(&mut Builder, &mut Module, [Node; 2]) -> T)
 
 #[test]
 fn operands_of_different_types_even_if_they_would_fold_away() {
-    let expected = "a.src:7:3: @broken: b0: `add` cannot take (i32, i64) and give i32";
+    let expected = "a.src:7:3: @broken: b0: `add` cannot take (i32, i64) and give i32: it expects integers that have the result's type";
     assert_eq!(error_after(|builder, _, [narrow, wide]| builder.binary(Op::Add, narrow, wide)), expected);
     let add_zero = error_after(|builder, _, [narrow, _]| {
         let zero = builder.int(Type::I64, 0);
@@ -62,7 +62,7 @@ fn requests_that_make_no_sense() {
     let expected = [
         "there is no parameter 2",
         "the integer 1 cannot have the type f64",
-        "`add` cannot take 1 operands",
+        "`add` cannot take 1 operands: it expects 2",
         "the operand %900 of `abs` is not a value of this function",
         "v4 is not a variable of this function",
         "b5 is not a block of this function",
@@ -175,7 +175,7 @@ fn random_requests_never_meet_a_bug() {
     ]
     .concat();
     let (mut compiled, mut bugs) = (0, Vec::new());
-    for seed in 0..3000 {
+    for seed in 0..4000 {
         let mut random = Random::new(seed);
         let (op, usual) = (random.pick(Op::ALL), random.pick(&types));
         if matches!(op, Op::Intrinsic | Op::IntrinsicAccess) {

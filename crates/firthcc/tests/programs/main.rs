@@ -33,6 +33,7 @@ mod profiles;
 mod random_ir;
 mod released_formats;
 mod remarks;
+mod runtimes;
 mod sanitizers;
 mod second_versions;
 mod target_boundary;

@@ -71,6 +71,7 @@ impl Checker<'_, '_> {
             variadic: false,
             prototyped: true,
             microsoft: false,
+            convention: Default::default(),
         };
         let ty = self.unit.types.function(signature);
         let attributes = Attributes {

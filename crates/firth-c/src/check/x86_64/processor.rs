@@ -45,6 +45,7 @@ impl Checker<'_, '_> {
                     variadic: false,
                     prototyped: true,
                     microsoft: false,
+                    convention: Default::default(),
                 };
                 let ty = self.unit.types.function(signature);
                 let function = self.runtime_global("__cpu_indicator_init", ty, location);

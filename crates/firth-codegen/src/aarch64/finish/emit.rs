@@ -9,8 +9,8 @@ use crate::aarch64::code::When;
 use crate::aarch64::inline_asm;
 use crate::aarch64::isa::*;
 use crate::compiled::{CompiledFunction, Form, Label, RelocationKind, UnwindStep};
-use crate::machine::finish::{self, Arranged, Writer};
-use crate::machine::{Instruction, NeedsText, Purpose};
+use crate::machine::finish::{self, Arranged, PAGE, Writer};
+use crate::machine::{ArgumentArea, Instruction, NeedsText, Purpose};
 
 const WORD: u32 = 4;
 
@@ -89,7 +89,7 @@ fn relocation_kind(inst: &Inst) -> RelocationKind {
 
 impl Emitter<'_> {
     pub fn unwind(&mut self, step: UnwindStep) {
-        self.out.note_unwind(step);
+        self.out.note_unwind(step.below_arguments(self.frame.arguments.size));
     }
 
     pub fn new_label(&mut self) -> u32 {
@@ -148,6 +148,13 @@ impl Emitter<'_> {
         match (inst.op, inst.anchor) {
             (Op::Label, Anchor::Label(label)) => self.bind(label),
             (_, Anchor::Label(label)) if inst.purpose() == Purpose::Branch => self.branch_to(label, inst),
+            (Op::Ret | Op::TailCall, _) if inst.immediate > 0 => {
+                self.unwind(UnwindStep::RememberState);
+                self.add(SP, SP, inst.immediate);
+                self.unwind(UnwindStep::FrameOffset(-inst.immediate as i32));
+                self.inst(inst.with(0));
+                self.unwind(UnwindStep::RestoreState);
+            }
             (Op::TailCall, _) => self.word(Inst { op: if first.is_some() { Op::Br } else { Op::B }, ..inst }),
             (Op::Constant, _) if is_vector(first) => {
                 constant_steps(SCRATCH, inst.immediate).into_iter().for_each(|step| self.word(step));
@@ -203,9 +210,27 @@ impl Writer<Inst> for Emitter<'_> {
         self.out.bind(Label(label));
     }
 
+    fn new_label(&mut self) -> Label {
+        Label(Emitter::new_label(self))
+    }
+
     fn enter(&mut self) {
+        let ArgumentArea { size, growth } = self.frame.arguments;
+        if size > growth {
+            self.unwind(UnwindStep::FrameOffset(-(growth as i32)));
+        }
         if self.function.options.mark_indirect_targets {
             self.word(Inst::bare(Op::BtiCall));
+        }
+        let mut left = i64::from(growth);
+        while left > 0 {
+            let step = left.min(PAGE);
+            left -= step;
+            self.add(SP, SP, -step);
+            self.unwind(UnwindStep::FrameOffset(-left as i32));
+            if left > 0 {
+                self.word(Inst::access(Op::Ldr, Size::X, ZR, Address::based(SP, 0)));
+            }
         }
     }
 

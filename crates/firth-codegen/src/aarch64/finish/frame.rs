@@ -12,18 +12,18 @@
 //! A small frame without a canary or arguments has its slots above the saved registers instead. The first save then
 //! makes room for everything.
 
-use firth_ir::Switches;
+use firth_ir::{Convention, Switches};
 use firth_regalloc::RegisterSet;
 
 use super::Body;
 use super::emit::Emitter;
 use super::rewrite::probe_loop;
-use crate::aarch64::code::CALLEE_SAVED;
+use crate::aarch64::code::HALF_SAVED;
 use crate::aarch64::features::Feature;
 use crate::aarch64::isa::*;
-use crate::compiled::{Home, Personality, UnwindStep};
+use crate::compiled::{FramePlace, Home, UnwindStep};
 use crate::machine::finish::{self, PAGE, place_slots};
-use crate::machine::{Code, Instruction, Purpose, Spot};
+use crate::machine::{ArgumentArea, Code, Instruction, Purpose, Spot};
 use crate::{Error, FunctionOptions, StackUsage};
 
 /// How far a load can step the stack pointer back: one of a pair, and one of a single register.
@@ -33,6 +33,9 @@ const SINGLE_STEP: u64 = 240;
 pub(super) struct Frame {
     /// The saved registers, sixteen bytes at a time from the bottom. The second of a pair may be missing.
     saved: Vec<[Reg; 2]>,
+    /// How much of a vector register is saved. A whole one is a pair by itself.
+    vector_size: Size,
+    pub arguments: ArgumentArea,
     /// How far the first save lowers the stack pointer, and how far the prologue lowers it after the last.
     first_step: i64,
     second_step: i64,
@@ -61,8 +64,15 @@ fn written(code: &Code<Inst>, body: &Body) -> RegisterSet {
 }
 
 impl Frame {
-    pub fn lay_out(code: &Code<Inst>, body: &Body, options: &FunctionOptions) -> Result<Frame, Error> {
-        let (needs, written) = (&code.frame, written(code, body));
+    pub fn lay_out(
+        code: &Code<Inst>,
+        body: &Body,
+        convention: Convention,
+        options: &FunctionOptions,
+    ) -> Result<Frame, Error> {
+        let (needs, keeps_whole) = (&code.frame, convention == Convention::PreserveAll);
+        let halved = if keeps_whole && needs.calls { HALF_SAVED } else { RegisterSet::EMPTY };
+        let written = written(code, body) | needs.clobbered | halved;
         let (offsets, end) = place_slots(&needs.slots, needs.canary, needs.outgoing);
         if end > i32::MAX as u64 - (1 << 20) - u64::from(needs.align) {
             return Err(Error::new("the function's stack frame is larger than 2 GB"));
@@ -72,10 +82,10 @@ impl Frame {
         let saves_link = has_frame_pointer || needs.calls || written.contains(LR.into());
         let is_saved = |&reg: &Reg| written.contains(reg.into()) || reg == BASE && needs.has_base_pointer();
         let (vectors, others): (Vec<Reg>, Vec<Reg>) =
-            CALLEE_SAVED.iter().map(Reg::from).filter(is_saved).partition(|&reg| is_vector(reg));
+            needs.kept.iter().map(Reg::from).filter(is_saved).partition(|&reg| is_vector(reg));
         let integers: Vec<Reg> =
             has_frame_pointer.then_some(FP).into_iter().chain(saves_link.then_some(LR)).chain(others).collect();
-        let pairs = integers.chunks(2).chain(vectors.chunks(2));
+        let pairs = integers.chunks(2).chain(vectors.chunks(if keeps_whole { 1 } else { 2 }));
         let saved: Vec<[Reg; 2]> = pairs.map(|pair| [pair[0], pair.get(1).copied().unwrap_or(Reg::NONE)]).collect();
 
         let saves = 16 * saved.len() as u64;
@@ -90,6 +100,8 @@ impl Frame {
         };
         Ok(Frame {
             saved,
+            vector_size: if keeps_whole { Size::Q } else { Size::D },
+            arguments: needs.arguments,
             first_step: first_step as i64,
             second_step: second_step as i64,
             realignment,
@@ -104,7 +116,8 @@ impl Frame {
     }
 
     pub fn usage(&self) -> StackUsage {
-        let total = (self.first_step + self.second_step + self.realignment.unwrap_or(0)) as u64;
+        let total = (self.first_step + self.second_step + self.realignment.unwrap_or(0)) as u64
+            + u64::from(self.arguments.growth);
         StackUsage { slots: self.slot_bytes, total, is_dynamic: self.is_dynamic, is_bounded: true }
     }
 
@@ -153,12 +166,23 @@ impl Frame {
     fn transfer(&self, index: usize, is_save: bool, out: &mut Emitter) {
         let [first, second] = self.saved[index];
         let op = [[Op::Ldr, Op::Ldp], [Op::Str, Op::Stp]][usize::from(is_save)][usize::from(second.is_some())];
-        let inst = Inst::new(op, if is_vector(first) { Size::D } else { Size::X }, &[first, SP, Reg::NONE, second]);
-        out.inst(match (index, is_save) {
-            (0, true) => inst.with(-self.first_step).modified(Modifier::PreIndex, 0),
-            (0, false) => inst.with(self.first_step).modified(Modifier::PostIndex, 0),
-            _ => inst.with(16 * index as i64),
-        });
+        let inst =
+            Inst::new(op, if is_vector(first) { self.vector_size } else { Size::X }, &[first, SP, Reg::NONE, second]);
+        let is_near = self.first_step as u64 <= if second.is_some() { PAIR_STEP } else { SINGLE_STEP };
+        match (index, is_save) {
+            (0, true) if is_near => out.inst(inst.with(-self.first_step).modified(Modifier::PreIndex, 0)),
+            (0, false) if is_near => out.inst(inst.with(self.first_step).modified(Modifier::PostIndex, 0)),
+            (0, true) => {
+                out.add(SP, SP, -self.first_step);
+                out.unwind(UnwindStep::FrameOffset(self.first_step as i32));
+                out.inst(inst);
+            }
+            (0, false) => {
+                out.inst(inst);
+                out.add(SP, SP, self.first_step);
+            }
+            _ => out.inst(inst.with(16 * index as i64)),
+        }
     }
 
     fn sign(&self, op: Op, out: &mut Emitter) {
@@ -245,8 +269,8 @@ impl finish::Frame<Inst> for Frame {
         Home { register: Inst::dwarf_number(inst.regs[1]), offset: inst.immediate as i32 }
     }
 
-    fn personality(&self, routine: u32, slot: u32) -> Personality {
+    fn place(&self, slot: u32) -> FramePlace {
         let base = (self.base != SP).then(|| Inst::dwarf_number(self.base));
-        Personality { routine, base, offset: self.offsets[slot as usize] as i32 }
+        FramePlace { base, offset: self.offsets[slot as usize] as i32 }
     }
 }

@@ -33,7 +33,7 @@ pub fn finish(
     form: Form,
 ) -> Result<CompiledFunction, Error> {
     let mut body = finish::rewrite(&mut code, allocation, options);
-    let frame = Frame::lay_out(&code, &body, options)?;
+    let frame = Frame::lay_out(&code, &body, function.signature.convention, options)?;
     let order = finish::arrange(function, &mut body, &mut code, allocation, &frame, options);
     if options.optimizes() {
         peephole::run(&mut body, &order, &frame);

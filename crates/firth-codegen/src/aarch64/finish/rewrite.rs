@@ -65,7 +65,11 @@ fn label(anchor: Anchor) -> Inst {
 impl Rewriter<'_> {
     fn expand(&mut self, inst: Inst) {
         let [first, second, ..] = inst.regs;
+        let popped = i64::from(self.code.implicit[inst.implicit as usize].popped);
         match inst.op {
+            Op::Bl | Op::Blr if popped > 0 => {
+                self.out.extend([inst, Inst::new(Op::Locate, Size::X, &[SP, SP]).with(-popped)]);
+            }
             Op::Entry | Op::Goto | Op::Unreachable | Op::BCond | Op::Cbz | Op::Cbnz | Op::Tbz | Op::Tbnz => {}
             Op::MoveIf => self.skip_if(inst.cond.negated(), copy(first, second, Size::Q)),
             // Only a call that returns twice keeps no register. Its second return is an indirect jump.
@@ -77,8 +81,9 @@ impl Rewriter<'_> {
             }
             // A function's mark admits a jump only through a scratch register.
             Op::TailCall if first.is_some() => {
-                self.out.extend([copy(SCRATCH2, first, Size::X), Inst::new(inst.op, Size::X, &[SCRATCH2])])
+                self.out.extend([copy(SCRATCH2, first, Size::X), Inst::new(inst.op, Size::X, &[SCRATCH2]).with(popped)])
             }
+            Op::Ret | Op::TailCall => self.out.push(inst.with(popped)),
             Op::StackTop => {
                 self.out.push(Inst::new(Op::Locate, Size::X, &[first, SP]).with(self.code.frame.outgoing as i64))
             }

@@ -275,7 +275,10 @@ table! {
 
     Float [D, N, M] Write Keep {
         Fadd "fadd" 0x1e202800; Fsub "fsub" 0x1e203800; Fmul "fmul" 0x1e200800; Fdiv "fdiv" 0x1e201800;
-        Fnmul "fnmul" 0x1e208800;
+        Fnmul "fnmul" 0x1e208800; Fmax "fmax" 0x1e204800; Fmin "fmin" 0x1e205800;
+    }
+    Float [D, N] Write Keep {
+        Frintn "frintn" 0x1e244000; Frintp "frintp" 0x1e24c000; Frintm "frintm" 0x1e254000; Frintz "frintz" 0x1e25c000;
     }
     Float [D, N] Write Keep { Fabs "fabs" 0x1e20c000; Fneg "fneg" 0x1e214000; Fsqrt "fsqrt" 0x1e21c000; }
     Float [D, N, M, A] Write Keep {
@@ -334,11 +337,14 @@ table! {
     FloatLanes [D, N, M] Write Keep {
         VFadd "fadd" 0x0e20d400; VFsub "fsub" 0x0ea0d400; VFmul "fmul" 0x2e20dc00; VFdiv "fdiv" 0x2e20fc00;
         Fcmeq "fcmeq" 0x0e20e400; Fcmge "fcmge" 0x2e20e400; Fcmgt "fcmgt" 0x2ea0e400;
+        VFmax "fmax" 0x0e20f400; VFmin "fmin" 0x0ea0f400;
     }
     FloatLanes [D, N, M] Modify Keep { Fmla "fmla" 0x0e20cc00; Fmls "fmls" 0x0ea0cc00; }
     FloatLanes [D, N] Write Keep {
         VFabs "fabs" 0x0ea0f800; VFneg "fneg" 0x2ea0f800; VFsqrt "fsqrt" 0x2ea1f800; VScvtf "scvtf" 0x0e21d800;
         VUcvtf "ucvtf" 0x2e21d800; VFcvtzs "fcvtzs" 0x0ea1b800; VFcvtzu "fcvtzu" 0x2ea1b800;
+        VFrintn "frintn" 0x0e218800; VFrintp "frintp" 0x0ea18800; VFrintm "frintm" 0x0e219800;
+        VFrintz "frintz" 0x0ea19800;
     }
 
     Pseudo [] Read Keep {

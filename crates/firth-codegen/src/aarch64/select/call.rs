@@ -4,18 +4,18 @@
 //! that size does: by the address of a copy.
 
 use firth_ir::internal::*;
-use firth_ir::{Attributes, Catch, Handle, Node, Param, Signature, TrapCode, Type};
+use firth_ir::{Attributes, Catch, Convention, Handle, Node, Param, Signature, TrapCode, Type};
 use firth_regalloc::{self as regalloc, Origin, RegisterSet};
 use smallvec::SmallVec;
 
 use super::vector::WHOLE;
-use super::{Feature, Selector, unsupported};
+use super::{Feature, Selector};
 use crate::Error;
-use crate::aarch64::abi::{ARGUMENT_REGISTERS, Assigner, Home, RESULT_ADDRESS, va_list};
+use crate::aarch64::abi::{ARGUMENT_REGISTERS, Assigner, Home, RESULT_ADDRESS, kept_registers, va_list};
 use crate::aarch64::code::{ALLOCATABLE, CALLER_SAVED, CATCHES, EXCEPTION, HALF_SAVED};
 use crate::aarch64::isa::*;
 use crate::machine::select::SEQUENTIALLY_CONSISTENT;
-use crate::machine::{Kind, read_from, written_to};
+use crate::machine::{Kind, read_from, set_of, written_to};
 
 type Operands = SmallVec<[regalloc::Operand; 10]>;
 type Values = SmallVec<[[Reg; 2]; 2]>;
@@ -40,11 +40,11 @@ fn is_wide_result(results: &[Param]) -> bool {
 }
 
 /// Results come back in the registers that would carry them as arguments.
-fn result_homes(results: &[Param]) -> Result<Values, Error> {
+fn result_homes(results: &[Param]) -> Values {
     let mut assigner = Assigner::default();
     let home = |result: &Param| match assigner.argument(result) {
-        Home::Registers(regs) if !result.ty().is_wide() => Ok(regs),
-        _ => Err(unsupported("a function with more results than fit in eight registers of each kind")),
+        Home::Registers(regs) => regs,
+        Home::Stack(_) => unreachable!("lowering leaves only results that have homes"),
     };
     results.iter().filter(|_| !is_wide_result(results)).map(home).collect()
 }
@@ -57,6 +57,9 @@ fn halves(regs: [Reg; 2]) -> impl Iterator<Item = (usize, Reg)> {
 impl Selector<'_> {
     pub(super) fn assign_parameters(&mut self) {
         let signature = &self.function.signature;
+        let pinned = if self.options.pinned_register { set_of(&[BASE]) } else { RegisterSet::EMPTY };
+        self.code.frame.kept = kept_registers(signature.convention) - pinned;
+        self.own.arguments.taken = Assigner::new(signature.convention);
         if is_wide_result(&signature.results) {
             self.own.arguments.result_address = Some(self.receive(Type::POINTER, RESULT_ADDRESS));
         }
@@ -67,8 +70,9 @@ impl Selector<'_> {
             match self.own.arguments.taken.argument(param) {
                 Home::Registers(regs) => halves(regs).for_each(|(half, reg)| values[half] = self.receive(part, reg)),
                 Home::Stack(offset) => {
-                    let address = Address::at(Anchor::Incoming).plus(offset as i64);
-                    self.note_home(index, (Anchor::Incoming, offset as i32));
+                    let (anchor, start) = self.own_arguments();
+                    let address = Address::at(anchor).plus(i64::from(start) + offset as i64);
+                    self.note_home(index, (anchor, address.offset as i32));
                     let is_copy = matches!(param, Param::StackCopy { .. });
                     values[0] = if is_copy { self.locate(address) } else { self.stack_argument(part, address) };
                     if ty == Type::I128 {
@@ -136,7 +140,7 @@ impl Selector<'_> {
         let area =
             self.own.arguments.save_area.unwrap_or_else(|| Address::at(self.add_slot(va_list::VECTORS_END as u64, 16)));
         self.own.arguments.save_area = Some(area);
-        let (list, Assigner { integers, vectors, stack }) = (self.based(list, Size::X), self.own.arguments.taken);
+        let (list, Assigner { integers, vectors, stack, .. }) = (self.based(list, Size::X), self.own.arguments.taken);
         let addresses = [
             (va_list::STACK, Address::at(Anchor::Incoming).plus(stack as i64)),
             (va_list::INTEGER_TOP, area.plus(va_list::INTEGERS_END)),
@@ -184,7 +188,7 @@ impl Selector<'_> {
 
     pub(super) fn ret(&mut self, values: &[Node]) -> Result<(), Error> {
         let mut operands = Operands::new();
-        for (&value, regs) in values.iter().zip(result_homes(&self.function.signature.results)?) {
+        for (&value, regs) in values.iter().zip(result_homes(&self.function.signature.results)) {
             operands.extend(halves(regs).map(|(half, reg)| read_from(self.half(value, half, false), reg)));
         }
         if let Some(address) = self.own.arguments.result_address {
@@ -192,12 +196,13 @@ impl Selector<'_> {
         }
         self.check_canary();
         self.emit_with(Inst::bare(Op::Ret), &operands, RegisterSet::EMPTY);
+        self.pop_arguments(None);
         Ok(())
     }
 
     /// Puts the arguments in their homes. Those on the stack lie from `stack` on.
     fn pass_arguments(&mut self, signature: &Signature, arguments: &[Node], stack: Address) -> Operands {
-        let (mut assigner, mut operands) = (Assigner::default(), Operands::new());
+        let (mut assigner, mut operands) = (Assigner::new(signature.convention), Operands::new());
         for (param, &node) in signature.params.iter().zip(arguments) {
             let copy = param.ty().is_wide().then(|| {
                 let slot = Address::at(self.add_slot(32, 16));
@@ -221,40 +226,35 @@ impl Selector<'_> {
         operands
     }
 
-    /// What a call destroys. A callee keeps only the lower halves of the vector registers that it keeps.
-    fn caller_saved(&self) -> RegisterSet {
-        if self.own.has_vectors { CALLER_SAVED | HALF_SAVED } else { CALLER_SAVED }
-    }
-
     /// Emits the call itself, and returns the registers of each result.
-    fn invoke(
-        &mut self,
-        call: Inst,
-        mut operands: Operands,
-        results: &[Param],
-        clobbers: RegisterSet,
-    ) -> Result<Values, Error> {
-        let mut values: Values = results.iter().map(|result| self.new_halves(result.ty())).collect();
-        let catch = if let Some(&Param::Exception(catch)) = results.last() { Some(catch) } else { None };
-        let results = &results[..results.len() - usize::from(catch.is_some())];
+    fn invoke(&mut self, call: Inst, mut operands: Operands, signature: &Signature, keeps_none: bool) -> Values {
+        let mut values: Values = signature.results.iter().map(|result| self.new_halves(result.ty())).collect();
+        let (results, catch) = (signature.returned(), signature.catches());
         operands.extend(catch.map(|_| written_to(values[results.len()][0], EXCEPTION)));
         self.code.has_side_exits |= catch.is_some();
         let call = call.and(CATCHES.iter().position(|&known| known == catch).expect("every kind is listed") as u8);
-        for (regs, value) in result_homes(results)?.into_iter().zip(&values) {
+        for (regs, value) in result_homes(results).into_iter().zip(&values) {
             operands.extend(halves(regs).map(|(half, reg)| written_to(value[half], reg)));
         }
         let slot = is_wide_result(results).then(|| Address::at(self.add_slot(32, 16)));
         operands.extend(slot.map(|slot| read_from(self.locate(slot), RESULT_ADDRESS)));
-        self.emit_with(call, &operands, clobbers);
-        self.code.frame.calls = true;
+        let mut clobbered = ALLOCATABLE - kept_registers(signature.convention);
+        // The unwinder restores only what C's convention keeps.
+        clobbered |= if catch.is_some() { CALLER_SAVED } else { RegisterSet::EMPTY };
+        let keeps_whole = signature.convention == Convention::PreserveAll && catch.is_none();
+        let halved = if self.own.has_vectors && !keeps_whole { HALF_SAVED } else { RegisterSet::EMPTY };
+        self.emit_with(call, &operands, if keeps_none { ALLOCATABLE } else { clobbered | halved });
+        self.note_call(signature, clobbered);
         slot.into_iter().for_each(|slot| values[0] = self.load_pair(results[0].ty(), slot));
-        Ok(values)
+        values
     }
 
     /// `direct` to the function that `callee` names, or else `indirect` to the address that it is.
     fn transfer_to(&mut self, callee: Node, direct: Op, indirect: Op) -> Inst {
         let avoids_plt = |symbol| {
-            (self.has(Feature::NoPlt) || self.symbols[symbol].attributes.has(Attributes::NO_PLT))
+            (self.has(Feature::NoPlt)
+                || self.must_bind_early()
+                || self.symbols[symbol].attributes.has(Attributes::NO_PLT))
                 && !self.symbols.binds_locally(symbol)
         };
         match self
@@ -275,12 +275,8 @@ impl Selector<'_> {
         let call = self.transfer_to(callee, Op::Bl, Op::Blr);
         // After a `longjmp` no register holds what it held when `setjmp` first returned.
         let returns_twice = self.function.call_attributes(node).has(Attributes::RETURNS_TWICE);
-        let clobbers = if returns_twice || signature.catches() == Some(Catch::Asynchronous) {
-            ALLOCATABLE
-        } else {
-            self.caller_saved()
-        };
-        let values = self.invoke(call, operands, &signature.results, clobbers)?;
+        let keeps_none = returns_twice || signature.catches() == Some(Catch::Asynchronous);
+        let values = self.invoke(call, operands, signature, keeps_none);
         self.define_results(node, &values);
         Ok(())
     }
@@ -288,11 +284,13 @@ impl Selector<'_> {
     pub(super) fn tail_call(&mut self, node: Node) {
         self.root = node;
         let (&callee, arguments) = self.function.operands(node).split_first().expect("a call has a callee");
-        let operands =
-            self.pass_arguments(self.function.call_signature(node), arguments, Address::at(Anchor::Incoming));
+        let signature = self.function.call_signature(node);
+        let (anchor, start) = self.tail_arguments(signature);
+        let operands = self.pass_arguments(signature, arguments, Address::at(anchor).plus(start.into()));
         let call = self.transfer_to(callee, Op::TailCall, Op::TailCall);
         self.check_canary();
         self.emit_with(call, &operands, RegisterSet::EMPTY);
+        self.pop_arguments(Some(signature));
     }
 
     fn runtime_arguments(&mut self, arguments: &[Node]) -> Operands {
@@ -301,10 +299,9 @@ impl Selector<'_> {
     }
 
     fn invoke_runtime(&mut self, name: &'static str, operands: Operands, result: Type) -> [Reg; 2] {
-        let (call, results) =
-            (Inst::bare(Op::Bl).to(Anchor::Runtime(self.runtime_index(name), Access::Plt)), [Param::from(result)]);
-        let values = self.invoke(call, operands, &results[..usize::from(result != Type::Void)], self.caller_saved());
-        values.expect("one result always has a home").first().copied().unwrap_or([Reg::NONE; 2])
+        let call = Inst::bare(Op::Bl).to(Anchor::Runtime(self.runtime_index(name), Access::Plt));
+        let signature = Signature::new(None, Some(result).filter(|&ty| ty != Type::Void));
+        self.invoke(call, operands, &signature, false).first().copied().unwrap_or([Reg::NONE; 2])
     }
 
     /// Calls a function of the C library or the runtime library.

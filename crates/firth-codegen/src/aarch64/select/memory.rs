@@ -59,7 +59,15 @@ impl Selector<'_> {
                 let kind = [1, 4, 2, 0][hint % 4] | if hint & 4 == 0 { 0 } else { 16 };
                 self.emit(Inst::access(Op::Prfm, Size::X, Reg::NONE, address).and(kind));
             }
-            Ir::Trap => self.emit(Inst::for_purpose(Purpose::Trap)),
+            Ir::Trap => self.emit(match self.function.node(node).payload as i64 {
+                0 => Inst::for_purpose(Purpose::Trap),
+                code => Inst::bare(Op::TrapIf).with(code).stop(),
+            }),
+            Ir::GetPinned => value = self.check_pinned_register().map(|()| self.compute(Op::Mov, ty, &[BASE]))?,
+            Ir::SetPinned => {
+                let new = self.check_pinned_register().map(|()| self.value(first))?;
+                self.emit(Inst::new(Op::Mov, Size::X, &[BASE, new]));
+            }
             Ir::TrapIf => self.trap_if(node),
             Ir::VaStart => self.start_list(first),
             Ir::Alloca => value = self.allocate(node),

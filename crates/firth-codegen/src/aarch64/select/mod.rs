@@ -86,7 +86,7 @@ impl Select for Inst {
     }
 
     fn stack_bytes(signature: &Signature) -> u64 {
-        let mut assigner = Assigner::default();
+        let mut assigner = Assigner::new(signature.convention);
         signature.params.iter().for_each(|param| _ = assigner.argument(param));
         assigner.stack
     }
@@ -112,6 +112,7 @@ impl Selector<'_> {
         let halves = match op {
             Ir::Call => return self.call(node),
             Ir::Asm => return self.asm::<super::inline_asm::Gnu>(node),
+            Ir::EnterSafepoint | Ir::LeaveSafepoint => return Ok(()),
             Ir::OnUnwind => return self.on_unwind(node),
             // The call or the `asm` before it defines it.
             Ir::Result => {

@@ -7,14 +7,17 @@ use super::align::{ALIGN, Padding};
 use super::annotate::Annotator;
 use super::{Block, Body, Exit, FIRST_INNER_LABEL, Frame};
 use crate::FunctionOptions;
-use crate::compiled::{CompiledFunction, Label, Landing, UnwindStep};
-use crate::machine::{Anchor, Instruction, NeedsText, Pools, Purpose};
+use crate::compiled::{CompiledFunction, FramePlace, Label, Landing, Personality, TrapSite, UnwindStep};
+use crate::machine::{Anchor, Instruction, NeedsText, Pools, Purpose, Site};
 
 /// How a target writes its instructions, as bytes or as text.
 pub trait Writer<I: Instruction> {
     fn out(&mut self) -> &mut CompiledFunction;
     fn bind(&mut self, label: u32) {
         self.out().bind(Label(label));
+    }
+    fn new_label(&mut self) -> Label {
+        self.out().new_label()
     }
     /// Writes what starts the function.
     fn enter(&mut self);
@@ -99,6 +102,8 @@ impl<I: Instruction> Arranged<'_, I> {
         let mut emitter = Emitter {
             body,
             options,
+            sites: &self.pools.sites,
+            frame,
             writer,
             is_marked,
             is_framed: false,
@@ -125,7 +130,7 @@ impl<I: Instruction> Arranged<'_, I> {
         let Arranged { function, body, pools, .. } = *self;
         out.code.reserve(body.blocks.iter().map(|block| 4 * block.insts.len() + 8).sum());
         out.constants = pools.constants.clone();
-        out.personality = pools.personality.map(|(routine, slot)| frame.personality(routine, slot));
+        out.personality = pools.personality.map(|(routine, slot)| Personality { routine, slot: frame.place(slot) });
         out.jump_tables = pools.jump_tables.clone();
         out.label_symbols = pools.labels.iter().map(|&(block, symbol)| (symbol, Label(block))).collect();
         // A label that no computed goto can reach still needs an address.
@@ -145,6 +150,8 @@ impl<I: Instruction> Arranged<'_, I> {
 struct Emitter<'a, I: Instruction, W> {
     body: &'a Body<I>,
     options: &'a FunctionOptions<'a>,
+    sites: &'a [Site],
+    frame: &'a dyn Frame<I>,
     writer: &'a mut W,
     /// The blocks that start with a mark for indirect branches.
     is_marked: Vec<bool>,
@@ -219,12 +226,12 @@ impl<I: Instruction, W: Writer<I>> Emitter<'_, I, W> {
             if let (Exit::Catch { catch, targets: [landing, _], .. }, Some(_)) = (block.exit, inst.catches()) {
                 let [start, end] = self.bounds(number);
                 let start = self.bound(start);
-                self.writer.write(*inst, self.is_framed)?;
+                self.write(*inst)?;
                 let (end, is_handler) = (self.bound(end), catch == Catch::All);
                 self.writer.out().landings.push(Landing { start, end, pad: Label(landing), is_handler });
                 continue;
             }
-            self.writer.write(*inst, self.is_framed)?;
+            self.write(*inst)?;
             if purpose == Purpose::Prologue {
                 self.is_framed = true;
                 self.annotator.iter_mut().for_each(Annotator::pass_prologue);
@@ -232,6 +239,33 @@ impl<I: Instruction, W: Writer<I>> Emitter<'_, I, W> {
         }
         if block.insts.iter().rev().take(2).any(|inst| inst.purpose() == Purpose::Epilogue) {
             self.writer.out().note_unwind(UnwindStep::RestoreState);
+        }
+        Ok(())
+    }
+
+    /// Writes an instruction, and its rows in the tables.
+    fn write(&mut self, inst: I) -> Result<(), NeedsText> {
+        let Some(site) = inst.implicit().checked_sub(1).map(|index| &self.sites[index as usize]) else {
+            return self.writer.write(inst, self.is_framed);
+        };
+        let label = self.writer.new_label();
+        let marks_start = matches!(site, Site::Trap(..)) && I::LENGTH.is_none();
+        if marks_start {
+            self.bound(label);
+        }
+        self.writer.write(inst, self.is_framed)?;
+        if !marks_start {
+            self.bound(label);
+        }
+        let out = self.writer.out();
+        match *site {
+            Site::Trap(code, position) => {
+                out.traps.push(TrapSite { place: (label, I::LENGTH.unwrap_or(0)), code, position });
+            }
+            Site::Safepoint(ref slots, popped) => out.stack_maps.extend(slots.iter().map(|&slot| {
+                let FramePlace { base, offset } = self.frame.place(slot);
+                (label, FramePlace { base, offset: if base.is_none() { offset - popped as i32 } else { offset } })
+            })),
         }
         Ok(())
     }

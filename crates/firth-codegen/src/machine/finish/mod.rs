@@ -30,7 +30,7 @@ use smallvec::SmallVec;
 
 use super::{Code, Instruction, Spot};
 use crate::FunctionOptions;
-use crate::compiled::{Home, Personality};
+use crate::compiled::{FramePlace, Home};
 pub use align::paddings;
 pub use emit::{Arranged, Writer};
 pub use flow::hot_length;
@@ -53,8 +53,7 @@ pub trait Frame<I> {
     fn epilogue_length(&self) -> usize;
     /// A place in the frame, as debuggers are told of it.
     fn home(&self, spot: Spot) -> Home;
-    /// How the unwinder is to tell `routine` of a slot.
-    fn personality(&self, routine: u32, slot: u32) -> Personality;
+    fn place(&self, slot: u32) -> FramePlace;
 }
 
 /// How a block ends.

@@ -129,7 +129,7 @@ impl<I: Instruction> State<'_, I> {
     fn address(&self, spot: Spot) -> Option<Term> {
         match spot.0 {
             Anchor::Slot(_) => Some(Term::Frame(self.frame.home(spot))),
-            Anchor::Incoming => Some(Term::Incoming(spot.1)),
+            Anchor::Incoming => Some(Term::Incoming(spot.1 - self.code.frame.arguments.size as i32)),
             _ => None,
         }
     }

@@ -39,6 +39,16 @@ impl<I: Instruction> Rewriter<'_, I> {
     }
 }
 
+/// Gives the instructions that `selected` has become the number of its site. Those of two sites are never merged.
+fn mark_site<I: Instruction>(code: &Code<I>, selected: &I, insts: &mut [I]) {
+    if !code.site_numbers.is_empty()
+        && let Some(&number) = code.site_numbers.get(&selected.position())
+    {
+        let site = &code.pools.sites[number as usize - 1];
+        insts.iter_mut().filter(|inst| site.concerns(*inst)).for_each(|inst| *inst = inst.with_implicit(number));
+    }
+}
+
 /// Adds the spill slots to the frame, and returns the code with physical registers.
 pub fn rewrite<I: Rewrite>(code: &mut Code<I>, allocation: &Allocation, options: &FunctionOptions) -> Body<I> {
     let first_spill = code.frame.slots.len() as u32;
@@ -76,6 +86,7 @@ pub fn rewrite<I: Rewrite>(code: &mut Code<I>, allocation: &Allocation, options:
             }
             if !allocation.is_elided(id) {
                 code.insts[number as usize].locate(&mut rewriter, allocation.locations(id));
+                mark_site(code, &code.insts[number as usize], &mut rewriter.out[done..]);
             }
             (done, exit_point) = end_step(&mut rewriter.out, done);
         }

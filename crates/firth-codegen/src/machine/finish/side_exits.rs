@@ -31,7 +31,8 @@ pub(super) fn split<I: Instruction>(body: &mut Body<I>, keeps_positions: bool) {
         let mut insts = insts.into_iter().enumerate();
         while let Some((place, inst)) = insts.next() {
             if inst.purpose() == Purpose::TrapIf {
-                let stop = if keeps_positions { inst.stop() } else { inst.stop().at(0) };
+                let stop = inst.stop().with_implicit(inst.implicit());
+                let stop = if keeps_positions { stop } else { stop.at(0) };
                 let trap = *traps.entry(stop).or_insert_with(|| body.add_rare(current, vec![stop], Exit::Leave));
                 let next = body.add_continuation(current);
                 let exit = Exit::Branch { when: inst.condition(&[]), targets: [trap, next], first_share: RARE };

@@ -3,6 +3,7 @@
 //! It runs on the placed function, where no rule can fold an expansion back. An expansion may itself hold operations
 //! that need one, so the pass repeats until none is left. Most functions have none, and pay for one scan.
 
+pub mod float;
 pub mod scalar;
 pub mod vector;
 

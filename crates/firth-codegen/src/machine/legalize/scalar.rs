@@ -30,7 +30,7 @@ pub fn expansion<S: Copy>(Operation { op, ty, from, .. }: Operation<S>) -> Optio
         (FloatToSInt, _) if ty == Bool => convert_then_narrow,
         (FloatToUInt, _) if ty == I64 && from != F128 => float_to_unsigned,
         (AtomicSwap | CompareSwap, _) if ty.is_float() => atomic_on_bits,
-        _ => return None,
+        _ => return super::float::expansion(op),
     })
 }
 

@@ -1,7 +1,7 @@
 //! The expansions of vector operations that any target can fall back on: by halves, and lane by lane.
 
 use firth_ir::internal::*;
-use firth_ir::{Builder, Node, Op, Type};
+use firth_ir::{Access, Builder, Node, Op, Type};
 
 use super::Operation;
 
@@ -67,5 +67,21 @@ pub fn by_lanes<S: Copy>(builder: &mut Builder<'_>, Operation { node, op, ty, ..
         }
         let holds = builder.binary(op, scalars[0], scalars[1]);
         builder.convert(Op::SignExtend, ty.lane(), holds)
+    })
+}
+
+/// A swizzle, as loads from a copy of its table that a zero follows.
+pub fn swizzle_in_memory<S: Copy>(builder: &mut Builder<'_>, Operation { ty, left, right, .. }: Operation<S>) -> Node {
+    let slot = builder.slot(17, 16);
+    let (table, zero, limit) = (builder.slot_address(slot), builder.int(Type::I8, 0), builder.int_in_lanes(ty, 16));
+    let end = builder.offset(table, 16);
+    builder.store(table, left, Access::aligned(16));
+    builder.store(end, zero, Access::aligned(1));
+    let indices = builder.umin(right, limit);
+    assemble(builder, ty, |builder, lane| {
+        let index = extract(builder, indices, lane);
+        let index = builder.zero_extend(Type::I64, index);
+        let address = builder.ptr_add(table, index);
+        builder.load(Type::I8, address, Access::aligned(1))
     })
 }

@@ -12,6 +12,7 @@ mod constant;
 mod control;
 mod extension;
 mod runtime;
+mod sites;
 mod survey;
 
 use firth_ir::analysis::{ControlFlow, Frequencies};
@@ -21,7 +22,7 @@ use firth_regalloc::{self as regalloc, Origin, RegisterSet, VirtualReg};
 
 use super::{Anchor, Block, Code, Implicit, Instruction, Kind, Meanings, Reg, Slot, Value};
 use crate::{Error, FunctionOptions, lifetimes};
-pub use call::has_wide;
+pub use call::{has_wide, popped_bytes};
 pub use runtime::*;
 use survey::Survey;
 
@@ -81,6 +82,8 @@ pub struct Selector<'a, I: Select> {
     pub needed: BitSet<Node>,
     /// The nodes whose second register a user has asked for, such as the high half of an `i128`.
     pub needed_whole: BitSet<Node>,
+    /// The trapping loads that the instruction for their user makes.
+    taken_over: BitSet<Node>,
     /// What each stand-in stands for, which may be another stand-in.
     meanings: Vec<Reg>,
     constants: constant::Constants,
@@ -109,6 +112,7 @@ impl<'a, I: Select> Selector<'a, I> {
             code: Code::new(),
             needed: BitSet::new(function.node_count()),
             needed_whole: BitSet::default(),
+            taken_over: BitSet::default(),
             meanings: vec![Reg::NONE; 2 * function.node_count()],
             constants: constant::Constants::new(function, flow),
             params: Vec::new(),
@@ -127,6 +131,9 @@ impl<'a, I: Select> Selector<'a, I> {
         self.code.blocks.resize(self.survey.order.len(), Block::default());
         for number in (0..self.survey.order.len()).rev() {
             self.select_block(number).map_err(|error| error.at(self.function.position_of(self.root)))?;
+        }
+        if self.function.may_have_references() {
+            self.note_safepoints()?;
         }
         let (meanings, code) = (&mut self.meanings, &mut self.code);
         let mut resolve = |reg: VirtualReg| resolve(meanings, reg);
@@ -179,6 +186,7 @@ impl<'a, I: Select> Selector<'a, I> {
             function.homes.iter().map(|&(variable, home)| Some((variable, spot(function.base_and_offset(home))?)));
         self.code.pools.homes = homes.flatten().collect();
         self.code.frame.is_dynamic = self.survey.is_dynamic;
+        self.code.frame.arguments = self.survey.arguments;
         self.code.frame.has_frame_pointer = self.options.settings.has(Switches::FRAME_POINTER);
         self.code.calls_returning_twice = function.calls_returning_twice();
         if self.survey.needs_canary {
@@ -196,8 +204,10 @@ impl<'a, I: Select> Selector<'a, I> {
         self.step(Node::NONE, Self::define_hoisted_constants)?;
         let end = self.survey.tail_call(self.block).map_or(data.nodes.len(), |(place, _)| place);
         for &node in data.nodes[..end].iter().rev() {
-            if self.needed.contains(node) || self.function.has_effect(node) || self.needed_whole.contains(node) {
+            let has_effect = self.function.has_effect(node) && !self.taken_over.contains(node);
+            if self.needed.contains(node) || has_effect || self.needed_whole.contains(node) {
                 self.step(node, I::node)?;
+                self.note_trap(node);
             }
         }
         if number == 0 {
@@ -426,11 +436,8 @@ impl<I: Select> Selector<'_, I> {
     pub fn emit_with(&mut self, inst: I, operands: &[regalloc::Operand], clobbers: RegisterSet) {
         let start = self.code.implicit_operands.len() as u32;
         self.code.implicit_operands.extend_from_slice(operands);
-        self.code.implicit.push(Implicit {
-            operands: start..start + operands.len() as u32,
-            clobbers,
-            passes_wide: false,
-        });
+        let operands = start..start + operands.len() as u32;
+        self.code.implicit.push(Implicit { operands, clobbers, ..Implicit::default() });
         self.emit(inst.with_implicit(self.code.implicit.len() as u32 - 1));
     }
 

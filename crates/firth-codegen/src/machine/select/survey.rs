@@ -3,11 +3,12 @@
 use firth_ir::analysis::PointerUse;
 use firth_ir::analysis::{ControlFlow, Frequencies};
 use firth_ir::internal::*;
-use firth_ir::{Attributes, BitSet, Block, Effect, Function, Node, Op, Param, Switches, Table, Type};
+use firth_ir::{Attributes, BitSet, Block, Convention, Effect, Function, Node, Op, Param, Switches, Table, Type};
 use smallvec::SmallVec;
 
 use super::extension::zero_extended;
-use super::{Select, has_wide};
+use super::{Select, has_wide, popped_bytes};
+use crate::machine::ArgumentArea;
 use crate::{FunctionOptions, StackProtector};
 
 /// How many jumps may lie between a call and the return that makes it a tail call.
@@ -41,6 +42,7 @@ pub struct Survey {
     tail_calls: Table<Block, Option<(usize, Node)>>,
     pub is_dynamic: bool,
     pub needs_canary: bool,
+    pub arguments: ArgumentArea,
     /// Whether a tail call puts its arguments where the function's own are on the stack.
     overwrites_arguments: bool,
 }
@@ -72,6 +74,7 @@ impl Survey {
             tail_calls: Table::filled(blocks, None),
             is_dynamic: false,
             needs_canary: false,
+            arguments: ArgumentArea::default(),
             overwrites_arguments: false,
         };
         survey.locate(function, flow.cfg.order());
@@ -85,6 +88,12 @@ impl Survey {
             _ => true,
         };
         survey.choose_blocks::<I>(function, flow.cfg.order(), options);
+        if function.signature.convention == Convention::Tail {
+            let callees = survey.tail_calls.values().iter().flatten().map(|&(_, call)| function.call_signature(call));
+            let own = popped_bytes::<I>(&function.signature);
+            let size = callees.map(popped_bytes::<I>).fold(own, u32::max);
+            survey.arguments = ArgumentArea { size, growth: size - own };
+        }
         survey
     }
 
@@ -239,6 +248,11 @@ impl Survey {
         self.facts[earlier].epoch == self.facts[later].epoch
     }
 
+    /// Whether `effect`, which has one, is in the block of `later` and no other lies between them.
+    pub fn is_last_effect_before(&self, effect: Node, later: Node) -> bool {
+        self.block_of(effect) == self.block_of(later) && self.facts[effect].epoch + 1 == self.facts[later].epoch
+    }
+
     pub fn feeds_phi(&self, node: Node) -> bool {
         self.facts[node].feeds_phi
     }
@@ -271,7 +285,14 @@ fn fits_in_place<I: Select>(function: &Function, call: Node) -> bool {
     let has_copy = own.params.iter().chain(&callee.params).any(|param| matches!(param, Param::StackCopy { .. }));
     let may_overwrite =
         function.call_attributes(call).has(Attributes::MUST_TAIL) && !has_copy && own.variadic_after.is_none();
-    let has_room = I::stack_bytes(callee) <= if may_overwrite && !has_wide(own) { I::stack_bytes(own) } else { 0 };
+    let has_room = match (own.convention, callee.convention) {
+        (Convention::Tail, Convention::Tail) if may_overwrite => true,
+        (Convention::Tail, _) | (_, Convention::Tail) => I::stack_bytes(callee) == 0,
+        _ => I::stack_bytes(callee) <= if may_overwrite && !has_wide(own) { I::stack_bytes(own) } else { 0 },
+    };
+    // The callee must keep all that the function has to, and the epilogue must not restore an argument's register.
+    let keeps_enough = !own.convention.keeps_more()
+        && (callee.convention != Convention::PreserveNone || own.convention == Convention::PreserveNone);
     let result_address = |params: &[Param]| params.first() == Some(&Param::ResultAddress);
     let passes_it_on =
         || function.op(function.operand(call, 1)) == Op::Param && function.node(function.operand(call, 1)).payload == 0;
@@ -281,6 +302,7 @@ fn fits_in_place<I: Select>(function: &Function, call: Node) -> bool {
         _ => own.results == callee.results,
     };
     has_room
+        && keeps_enough
         && results_agree
         && callee.catches().is_none()
         && !has_wide(callee)

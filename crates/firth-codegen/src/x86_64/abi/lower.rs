@@ -1,14 +1,19 @@
 //! Which pieces of a signature travel in registers, and in what order the lowered parameters come.
 
-use firth_ir::{Function, Layout, Param, Signature, Type};
+use firth_ir::{Convention, Function, Layout, Param, Signature, Type};
 
 use super::classify::{argument_pieces, result_pieces};
-use super::{Assigner, Home, INTEGER_ARGUMENTS, InstructionSet, va_arg};
+use super::{Assigner, Home, INTEGER_ARGUMENTS, InstructionSet, have_registers, va_arg};
 use crate::machine::abi::{self, Lowered, Lowering, Pieces, aggregate};
 
 /// Lowers `function`, unless it is lowered already. The caller commits.
 pub fn lower(function: &mut Function, set: InstructionSet) {
-    abi::lower(function, |signature| lower_signature(signature, set), va_arg::expand);
+    abi::lower(
+        function,
+        |signature| lower_signature(signature, set),
+        |results| have_registers(results, set),
+        va_arg::expand,
+    );
 }
 
 /// Whether an aggregate lies on the stack just as its pieces would, one after the other.
@@ -16,6 +21,7 @@ fn stacks_like_pieces(layout: &Layout, pieces: &Pieces) -> bool {
     layout.align <= 8 && pieces.len() as u64 == layout.size.div_ceil(8) && pieces.iter().all(|piece| piece.ty.is_int())
 }
 
+/// Aggregates are classified as for C's convention, however many registers another has.
 fn lower_signature(signature: &Signature, set: InstructionSet) -> Lowered {
     let mut results = signature.returned().to_vec();
     let mut assigner = Assigner::new(&results, set);
@@ -44,7 +50,9 @@ fn lower_signature(signature: &Signature, set: InstructionSet) -> Lowered {
                 Lowering::Argument(pieces)
             }
             (Param::Aggregate(layout), Some(pieces))
-                if signature.variadic_after.is_none() && stacks_like_pieces(layout, &pieces) =>
+                if signature.variadic_after.is_none()
+                    && signature.convention != Convention::PreserveNone
+                    && stacks_like_pieces(layout, &pieces) =>
             {
                 params.extend(pieces.iter().map(|piece| (piece.ty.into(), true)));
                 has_pieces_on_stack = true;

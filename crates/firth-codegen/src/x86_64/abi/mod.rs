@@ -8,14 +8,47 @@ mod va_arg;
 
 pub use lower::lower;
 
-use firth_ir::{Param, Signature, Type};
+use firth_ir::{Convention, Param, Signature, Type};
+use firth_regalloc::RegisterSet;
 
+use super::constraints::{ALLOCATABLE, VECTOR_REGISTERS};
 use super::instruction_set::{Extension, InstructionSet};
-use super::isa::{R8, R9, R12, R13, R14, R15, RAX, RBP, RBX, RCX, RDI, RDX, RSI, Reg};
+use super::isa::{R8, R9, R11, R12, R13, R14, R15, RAX, RBP, RBX, RCX, RDI, RDX, RSI, Reg};
+use crate::machine::set_of;
 
 pub const INTEGER_ARGUMENTS: [Reg; 6] = [RDI, RSI, RDX, RCX, R8, R9];
 pub const VECTOR_ARGUMENTS: u8 = 8;
 pub const CALLEE_SAVED: [Reg; 6] = [RBX, RBP, R12, R13, R14, R15];
+
+/// The general registers that carry arguments, in order.
+pub fn integer_arguments(convention: Convention) -> &'static [Reg] {
+    match convention {
+        Convention::PreserveNone => &[R12, R13, R14, R15, RDI, RSI, RDX, RCX, R8, R9, R11, RAX],
+        _ => &INTEGER_ARGUMENTS,
+    }
+}
+
+/// The registers that a callee with this lowered signature gives back as it found them.
+pub fn kept_registers(signature: &Signature, set: InstructionSet) -> RegisterSet {
+    let all = match signature.convention {
+        Convention::PreserveNone => return set_of(&[RBP]),
+        Convention::PreserveMost => ALLOCATABLE & RegisterSet(0xffff),
+        Convention::PreserveAll => ALLOCATABLE & (RegisterSet(0xffff) | VECTOR_REGISTERS),
+        _ => return set_of(&CALLEE_SAVED),
+    };
+    let (results, mut assigner) = (signature.returned(), Assigner::default());
+    let gives_address = signature.params.first() == Some(&Param::ResultAddress) || returns_wide_in_memory(results, set);
+    let homes = results.iter().filter_map(|result| assigner.result(result.ty())).flat_map(Home::registers);
+    homes.chain(gives_address.then_some(RAX)).chain([R11]).fold(all, |kept, reg| kept - set_of(&[reg]))
+}
+
+/// Whether two or more results all have homes.
+pub fn have_registers(results: &[Param], set: InstructionSet) -> bool {
+    let mut assigner = Assigner::default();
+    let has_home =
+        |result: &Param| (!result.ty().is_wide() || set.has(Extension::Avx)) && assigner.result(result.ty()).is_some();
+    results.iter().all(has_home) && results.iter().filter(|result| result.ty() == Type::F80).count() <= 2
+}
 
 /// The fields of a `va_list`, by their offsets, and the area in which a variadic function saves its registers.
 pub mod va_list {
@@ -41,6 +74,19 @@ pub enum Home {
     X87,
 }
 
+impl Home {
+    /// Its registers, the low half's first.
+    pub fn registers(self) -> impl Iterator<Item = Reg> {
+        match self {
+            Home::Register(only) => [Some(only), None],
+            Home::Pair(low, high) => [Some(low), Some(high)],
+            Home::Stack(_) | Home::X87 => [None; 2],
+        }
+        .into_iter()
+        .flatten()
+    }
+}
+
 /// Hands out registers and stack space to the arguments of one call, from left to right.
 #[derive(Clone, Copy, Default, Debug)]
 pub struct Assigner {
@@ -51,6 +97,7 @@ pub struct Assigner {
     pub align: u32,
     /// Whether a wide vector may take a register: with AVX, and unless it is among the unnamed arguments.
     pub has_wide_registers: bool,
+    pub convention: Convention,
 }
 
 impl Assigner {
@@ -60,8 +107,13 @@ impl Assigner {
         Assigner { integers, has_wide_registers: set.has(Extension::Avx), ..Assigner::default() }
     }
 
+    pub fn under(self, convention: Convention) -> Assigner {
+        Assigner { convention, ..self }
+    }
+
     /// The home of each argument of a lowered signature.
     pub fn arguments<'a>(&'a mut self, signature: &'a Signature) -> impl Iterator<Item = Home> {
+        self.convention = signature.convention;
         (0..).zip(&signature.params).map(|(index, param)| {
             self.has_wide_registers &= signature.variadic_after != Some(index);
             self.argument(param)
@@ -77,7 +129,7 @@ impl Assigner {
         if ty == Type::F80 || ty.is_wide() && !self.has_wide_registers || !self.has_room_for([ty]) {
             return self.on_stack(ty.bytes().into(), ty.align());
         }
-        self.in_registers(ty, &INTEGER_ARGUMENTS)
+        self.in_registers(ty, integer_arguments(self.convention))
     }
 
     /// The home of the next result, if there is still one.
@@ -92,7 +144,8 @@ impl Assigner {
 
     fn has_room_for(&self, types: impl IntoIterator<Item = Type>) -> bool {
         let (integers, vectors) = registers_for(types);
-        usize::from(self.integers + integers) <= INTEGER_ARGUMENTS.len() && self.vectors + vectors <= VECTOR_ARGUMENTS
+        usize::from(self.integers + integers) <= integer_arguments(self.convention).len()
+            && self.vectors + vectors <= VECTOR_ARGUMENTS
     }
 
     fn in_registers(&mut self, ty: Type, order: &[Reg]) -> Home {

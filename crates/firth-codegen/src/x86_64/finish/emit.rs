@@ -37,7 +37,10 @@ pub(super) fn emit(
     let length = |block: &Block| block_bytes(block, frame);
     let paddings = if function.is_padded() { finish::paddings(body, order, NOP_BYTES, length) } else { Vec::new() };
     let mut emitter = Emitter { function, frame, transfers, assembler, is_framed: false };
-    function.emit(&mut emitter, frame, &paddings, finish::hot_length(body, order, pools, options))?;
+    // A cold part's unwind table would start from the state of a function that pops nothing.
+    let hot_length =
+        if frame.arguments.size > 0 { order.len() } else { finish::hot_length(body, order, pools, options) };
+    function.emit(&mut emitter, frame, &paddings, hot_length)?;
     Ok(emitter.assembler.finish())
 }
 
@@ -56,6 +59,12 @@ impl Sink for Emitter<'_> {
         inst.address.anchor = self.function.renumbered(inst.address.anchor);
         match inst.op {
             Op::Label => self.assembler.bind(Label(inst.target_label().expect("a label"))),
+            Op::Ret | Op::TailCall if inst.immediate > 0 => {
+                self.assembler.out.note_unwind(UnwindStep::RememberState);
+                self.frame.pop_arguments(inst.immediate as i32, self);
+                self.inst(Inst { immediate: 0, ..inst });
+                self.assembler.out.note_unwind(UnwindStep::RestoreState);
+            }
             Op::TailCall => self.transfers.branch(Inst { op: Op::Jmp, ..inst }, &mut self.assembler),
             Op::Call | Op::Jmp => self.transfers.branch(inst, &mut self.assembler),
             Op::Ret => self.transfers.ret(&inst, &mut self.assembler),
@@ -73,7 +82,7 @@ impl Sink for Emitter<'_> {
     }
 
     fn unwind(&mut self, step: UnwindStep) {
-        self.assembler.out.note_unwind(step);
+        self.assembler.out.note_unwind(step.below_arguments(self.frame.arguments.size));
     }
 
     fn new_label(&mut self) -> u32 {
@@ -87,10 +96,12 @@ impl Writer<Inst> for Emitter<'_> {
     }
 
     fn enter(&mut self) {
+        self.frame.describe_entry(self);
         if self.function.options.mark_indirect_targets && self.function.options.conventions.marks_entry {
             self.inst(Inst::new(Op::Endbr64, Size::None));
         }
         self.transfers.entry(&mut self.assembler);
+        self.frame.grow_arguments(self);
     }
 
     fn write(&mut self, inst: Inst, is_framed: bool) -> Result<(), NeedsText> {

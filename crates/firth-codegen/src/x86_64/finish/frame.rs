@@ -12,16 +12,18 @@
 //! arguments of calls        <- %rsp; a leaf leaves it above the slots if they fit in the red zone
 //! ```
 
-use firth_ir::Switches;
+use firth_ir::{Convention, Switches};
 use firth_regalloc::RegisterSet;
 
 use super::rewrite::probe_loop;
-use crate::compiled::{Home, Personality, UnwindStep};
+use crate::compiled::{FramePlace, Home, UnwindStep};
 use crate::machine::finish::{self, PAGE, place_slots};
-use crate::machine::{FrameNeeds, Instruction, Spot};
-use crate::x86_64::abi::CALLEE_SAVED;
+use crate::machine::{ArgumentArea, Instruction, Slot, Spot};
+use crate::x86_64::code::Code;
+use crate::x86_64::constraints::always_clobbered;
+use crate::x86_64::elf::RETURN_ADDRESS;
 use crate::x86_64::isa::*;
-use crate::{Error, FunctionOptions, StackUsage};
+use crate::{Error, FunctionOptions, StackUsage, lifetimes};
 
 const RED_ZONE: u64 = 128;
 
@@ -35,6 +37,10 @@ pub(super) trait Sink {
 pub(super) struct Frame {
     /// The registers that are pushed, in order. A frame pointer is the first.
     saved: Vec<Reg>,
+    /// What stores each vector register that the convention keeps, in a slot.
+    vector_saves: Vec<Inst>,
+    pub arguments: ArgumentArea,
+    convention: Convention,
     /// How far the prologue lowers the stack pointer after that.
     size: i32,
     /// The alignment that the prologue forces on the stack pointer.
@@ -49,15 +55,40 @@ pub(super) struct Frame {
     offsets: Vec<i32>,
 }
 
+/// Adds a slot for each vector register among `registers`, and returns the stores.
+fn save_vectors(code: &mut Code, registers: RegisterSet) -> Vec<Inst> {
+    let (vex, slots) = (code.notes.uses_vex, &mut code.frame.slots);
+    let size = if vex { Size::Y } else { Size::X };
+    let save = |reg: Reg| {
+        let slot = Address::at(Anchor::Slot(slots.len() as u32));
+        slots.push(Slot {
+            size: size.bytes().into(),
+            align: 8,
+            lifetime: lifetimes::ALWAYS,
+            contents: Default::default(),
+        });
+        Inst { vex, ..Inst::binary(Op::Movups, size, slot, reg) }
+    };
+    registers.iter().map(Reg::from).filter(|reg| reg.bank() == Bank::Vector).map(save).collect()
+}
+
 impl Frame {
-    pub fn lay_out(needs: &FrameNeeds, used: RegisterSet, options: &FunctionOptions) -> Result<Frame, Error> {
+    pub fn lay_out(
+        code: &mut Code,
+        convention: Convention,
+        used: RegisterSet,
+        options: &FunctionOptions,
+    ) -> Result<Frame, Error> {
+        let spoiled = if options.conventions.is_naked { RegisterSet::EMPTY } else { used | always_clobbered(code) };
+        let vector_saves = save_vectors(code, code.frame.kept & spoiled);
+        let needs = &code.frame;
         let (has_frame_pointer, conventions) = (needs.has_frame_pointer, &options.conventions);
         let is_saved = |reg: Reg| match reg {
             RBP if has_frame_pointer => false,
             RBX if needs.has_base_pointer() => true,
-            _ => used.contains(reg.into()) && !conventions.is_naked,
+            _ => (needs.kept & spoiled).contains(reg.into()),
         };
-        let others = CALLEE_SAVED.into_iter().rev().filter(|&reg| is_saved(reg));
+        let others = (0..16).rev().map(Reg::general).filter(|&reg| is_saved(reg));
         let saved: Vec<Reg> = has_frame_pointer.then_some(RBP).into_iter().chain(others).collect();
         let (offsets, end) = place_slots(&needs.slots, needs.canary, needs.outgoing);
         if end > i32::MAX as u64 - (1 << 20) - u64::from(needs.align) {
@@ -86,12 +117,29 @@ impl Frame {
         let probes = options.settings.has(Switches::PROBE_STACK)
             && i64::from(size) + i64::from(realignment.unwrap_or(0)) >= PAGE;
         let slot_bytes = end - needs.outgoing;
-        Ok(Frame { saved, size, realignment, has_frame_pointer, is_dynamic, probes, slot_bytes, base, offsets })
+        let arguments = needs.arguments;
+        Ok(Frame {
+            saved,
+            vector_saves,
+            arguments,
+            convention,
+            size,
+            realignment,
+            has_frame_pointer,
+            is_dynamic,
+            probes,
+            slot_bytes,
+            base,
+            offsets,
+        })
     }
 
     pub fn usage(&self) -> StackUsage {
         let pushed = 8 * (1 + self.saved.len() as u64);
-        let total = pushed + (self.size as u64).max(self.slot_bytes) + u64::from(self.realignment.unwrap_or(0));
+        let total = pushed
+            + u64::from(self.arguments.growth)
+            + (self.size as u64).max(self.slot_bytes)
+            + u64::from(self.realignment.unwrap_or(0));
         StackUsage { slots: self.slot_bytes, total, is_dynamic: self.is_dynamic, is_bounded: true }
     }
 
@@ -136,7 +184,46 @@ impl Frame {
         }
     }
 
+    /// Notes that the stack pointer and the return address are so far above the bottom of the argument area.
+    fn note_return_address(&self, above: i32, sink: &mut impl Sink) {
+        sink.unwind(UnwindStep::FrameOffset(8 - above));
+        sink.unwind(UnwindStep::Saved { register: RETURN_ADDRESS, offset: above - 8 });
+    }
+
+    /// Tells the unwinder how a function starts that takes its arguments off the stack.
+    pub fn describe_entry(&self, sink: &mut impl Sink) {
+        if self.arguments.size > self.arguments.growth {
+            self.note_return_address(self.arguments.growth as i32, sink);
+        }
+    }
+
+    /// Moves the return address down, to make room for the arguments of tail calls.
+    pub fn grow_arguments(&self, sink: &mut impl Sink) {
+        let growth = self.arguments.growth as i32;
+        if growth == 0 {
+            return;
+        }
+        for depth in (PAGE as i32..growth).step_by(PAGE as usize) {
+            sink.inst(Inst::binary(Op::Test, Size::Q, Address::based(RSP, -depth), RSP));
+        }
+        sink.inst(Inst::binary(Op::Sub, Size::Q, RSP, i64::from(growth - 8)));
+        sink.unwind(UnwindStep::FrameOffset(0));
+        sink.inst(Inst::unary(Op::Push, Size::Q, Address::based(RSP, growth - 8)));
+        self.note_return_address(0, sink);
+    }
+
+    /// After the epilogue, moves the return address up over so many bytes of arguments.
+    pub fn pop_arguments(&self, bytes: i32, sink: &mut impl Sink) {
+        // Its address counts from the stack pointer after the pop.
+        sink.inst(Inst::unary(Op::Pop, Size::Q, Address::based(RSP, bytes - 8)));
+        self.note_return_address(bytes, sink);
+        sink.unwind(UnwindStep::FrameOffset(0));
+        sink.inst(Inst::binary(Op::Add, Size::Q, RSP, i64::from(bytes - 8)));
+        sink.unwind(UnwindStep::FrameOffset(8 - bytes));
+    }
+
     pub fn prologue(&self, sink: &mut impl Sink) {
+        let scratch = if self.convention == Convention::PreserveNone { R10 } else { R11 };
         for (index, &reg) in self.saved.iter().enumerate() {
             sink.inst(Inst::unary(Op::Push, Size::Q, reg));
             if index == 0 || !self.has_frame_pointer {
@@ -150,9 +237,9 @@ impl Frame {
         }
         let mut left = i64::from(self.size);
         if self.probes && self.has_frame_pointer {
-            sink.inst(Inst::binary(Op::Mov, Size::L, R11, std::mem::take(&mut left)));
+            sink.inst(Inst::binary(Op::Mov, Size::L, scratch, std::mem::take(&mut left)));
             let labels = [sink.new_label(), sink.new_label()];
-            probe_loop(R11, labels).into_iter().for_each(|inst| sink.inst(inst));
+            probe_loop(scratch, labels).into_iter().for_each(|inst| sink.inst(inst));
         }
         while left > 0 {
             let step = if self.probes { left.min(PAGE) } else { left };
@@ -165,10 +252,10 @@ impl Frame {
         }
         match self.realignment.map(i64::from) {
             Some(align) if self.probes => {
-                sink.inst(Inst::binary(Op::Mov, Size::Q, R11, RSP));
-                sink.inst(Inst::binary(Op::And, Size::Q, R11, align - 1));
+                sink.inst(Inst::binary(Op::Mov, Size::Q, scratch, RSP));
+                sink.inst(Inst::binary(Op::And, Size::Q, scratch, align - 1));
                 let labels = [sink.new_label(), sink.new_label()];
-                probe_loop(R11, labels).into_iter().for_each(|inst| sink.inst(inst));
+                probe_loop(scratch, labels).into_iter().for_each(|inst| sink.inst(inst));
             }
             Some(align) => sink.inst(Inst::binary(Op::And, Size::Q, RSP, -align)),
             None => {}
@@ -176,10 +263,14 @@ impl Frame {
         if self.base == RBX {
             sink.inst(Inst::binary(Op::Mov, Size::Q, RBX, RSP));
         }
+        self.vector_saves.iter().for_each(|&store| sink.inst(store));
     }
 
     /// The popped values stay in the red zone, so the unwinder may go on finding them there.
     pub fn epilogue(&self, sink: &mut impl Sink) {
+        for &store in &self.vector_saves {
+            sink.inst(Inst { slots: [store.slots[1], store.slots[0], Reg::NONE], ..store });
+        }
         if self.is_dynamic || self.realignment.is_some() {
             sink.inst(Inst::binary(Op::Lea, Size::Q, RSP, Address::based(RBP, 8 - 8 * self.saved.len() as i32)));
         } else if self.size != 0 {
@@ -198,11 +289,12 @@ impl Frame {
 
 impl finish::Frame<Inst> for Frame {
     fn is_empty(&self) -> bool {
-        self.saved.is_empty() && self.size == 0
+        self.saved.is_empty() && self.size == 0 && self.vector_saves.is_empty()
     }
 
+    /// An instruction may write, without naming it, a register that only another convention than C's keeps.
     fn can_start_late(&self) -> bool {
-        !self.probes && !self.has_frame_pointer
+        !self.probes && !self.has_frame_pointer && !self.convention.keeps_more()
     }
 
     fn is_needed_by(&self, inst: &Inst) -> bool {
@@ -214,7 +306,7 @@ impl finish::Frame<Inst> for Frame {
     }
 
     fn epilogue_length(&self) -> usize {
-        self.saved.len() + usize::from(self.size != 0)
+        self.saved.len() + self.vector_saves.len() + usize::from(self.size != 0)
     }
 
     fn home(&self, (anchor, displacement): Spot) -> Home {
@@ -222,8 +314,8 @@ impl finish::Frame<Inst> for Frame {
         Home { register: Inst::dwarf_number(address.base), offset: address.displacement }
     }
 
-    fn personality(&self, routine: u32, slot: u32) -> Personality {
+    fn place(&self, slot: u32) -> FramePlace {
         let base = (self.base != RSP).then(|| Inst::dwarf_number(self.base));
-        Personality { routine, base, offset: self.offsets[slot as usize] }
+        FramePlace { base, offset: self.offsets[slot as usize] }
     }
 }

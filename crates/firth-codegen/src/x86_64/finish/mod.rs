@@ -42,7 +42,7 @@ pub fn finish(
     if code.notes.has_wide_values {
         upper_halves::drop_needless_clearing(&mut body);
     }
-    let frame = Frame::lay_out(&code.frame, allocation.used_registers(), options)?;
+    let frame = Frame::lay_out(&mut code, function.signature.convention, allocation.used_registers(), options)?;
     let order = finish::arrange(function, &mut body, &mut code, allocation, &frame, options);
     if options.optimizes() {
         peephole::run(&mut body, &order, options);

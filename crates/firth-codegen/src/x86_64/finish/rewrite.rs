@@ -123,6 +123,7 @@ impl Rewriter<'_> {
         }
         inst.tied = if let Some(Operand::Reg(reg)) = tied { reg } else { Reg::NONE };
         let like = |model: Inst| Inst { position: inst.position, ..model };
+        let popped = i64::from(self.code.implicit[inst.implicit as usize].popped);
         let leaves = self.code.notes.has_wide_values && matches!(inst.op, Op::Call | Op::TailCall | Op::Ret);
         if leaves && !self.code.implicit[inst.implicit as usize].passes_wide {
             self.push(like(Inst::new(Op::Zeroupper, Size::None)));
@@ -152,6 +153,11 @@ impl Rewriter<'_> {
             Op::Movd | Op::Movq if inst.has_memory() && inst.reg(0).is_some_and(|reg| reg.bank() == Bank::General) => {
                 let size = if inst.op == Op::Movd { Size::L } else { Size::Q };
                 self.push(Inst { op: Op::Mov, size, vex: false, ..inst });
+            }
+            Op::Ret | Op::TailCall => self.push(Inst { immediate: popped, ..inst }),
+            Op::Call if popped > 0 => {
+                self.push(inst);
+                self.push(like(Inst::binary(Op::Sub, Size::Q, RSP, popped)));
             }
             // Only a call that returns twice keeps no register and catches nothing. Its second return is an indirect jump.
             Op::Call

@@ -202,7 +202,9 @@ fn clearing(code: &Code, used: RegisterSet, options: &FunctionOptions) -> Vec<In
     let returned = code.insts.iter().filter(|inst| inst.op == Op::Ret).flat_map(|inst| code.implicit_operands(inst));
     let results = returned.fold(RegisterSet::EMPTY, |all, operand| all | operand.allowed);
     let is_cleared = |reg: Reg| match reg.bank() {
-        _ if results.contains(reg.into()) || choice.only_used && !used.contains(reg.into()) => false,
+        _ if (results | code.frame.kept).contains(reg.into()) || choice.only_used && !used.contains(reg.into()) => {
+            false
+        }
         Bank::General => !choice.only_arguments || INTEGER_ARGUMENTS.contains(&reg) || reg == RAX,
         _ if choice.only_general || !conventions.has_vector_registers => false,
         _ => !choice.only_arguments || reg.number() < VECTOR_ARGUMENTS,

@@ -6,7 +6,8 @@ use super::{
     Expansion, Extension, InstructionSet, Operation, choose_extreme, conversion, magnitude, rotate_by_shifts, shuffle,
     splat_constant, uniform_lane,
 };
-use crate::machine::legalize::vector::{by_halves, by_lanes, in_one_half};
+use crate::machine::legalize::float;
+use crate::machine::legalize::vector::{by_halves, by_lanes, in_one_half, swizzle_in_memory};
 use crate::x86_64::intrinsic::Intrinsic;
 use crate::x86_64::isa::{Inst, Op as X, Size};
 
@@ -52,6 +53,7 @@ pub fn lane_instruction(op: Op, ty: Type, set: InstructionSet) -> Option<X> {
 fn is_selected(op: Op, ty: Type, set: InstructionSet) -> bool {
     match (op, op.info().typing) {
         (Op::FMulAdd, _) => set.has(Extension::Fma),
+        _ if op == Op::Swizzle || float::expansion::<()>(op).is_some() => false,
         (Op::Bitcast, _) | (_, Typing::Float | Typing::FloatTest | Typing::Special) => true,
         _ => (op, ty.lane()) == (Op::Mul, Type::I32) || lane_instruction(op, ty, set).is_some(),
     }
@@ -91,6 +93,9 @@ fn short_expansion(op: Op, ty: Type, set: InstructionSet) -> Option<Expansion> {
         (Op::Mul, Type::I64) => multiply_quadwords,
         (Op::UMulHigh, Type::I32) => high_product,
         (Op::SMulHigh, Type::I32) if set.has(Extension::Sse41) => high_product,
+        _ if rounds_at_once(op, set) => round,
+        (Op::Swizzle, _) if set.has(Extension::Ssse3) => swizzle,
+        (Op::FMin | Op::FMax, _) => return float::expansion(op),
         _ => return None,
     })
 }
@@ -145,7 +150,8 @@ pub(super) fn expansion(function: &Function, operation: Operation) -> Option<Exp
             Some(if has_lane_shifts(op, ty, set) { shift_each_lane } else { by_lanes })
         }
         _ if is_selected(op, from, set) => None,
-        _ => short_expansion(op, from, set).or(Some(by_lanes)),
+        Op::Swizzle => short_expansion(op, from, set).or(Some(swizzle_in_memory)),
+        _ => short_expansion(op, from, set).or(float::expansion(op)).or(Some(by_lanes)),
     }
 }
 
@@ -161,6 +167,32 @@ pub(super) fn instruction_with(builder: &mut Builder<'_>, op: X, ty: Type, opera
 
 fn shift_each_lane(builder: &mut Builder<'_>, Operation { op, ty, left, right, .. }: Operation) -> Node {
     instruction(builder, lane_shift(op, ty).expect("only these shifts are expanded so"), ty, &[left, right])
+}
+
+/// The operations that round, in the order of the modes that an instruction's immediate names.
+const ROUNDINGS: [Op; 4] = [Op::RoundToEven, Op::Floor, Op::Ceiling, Op::RoundToZero];
+
+pub(super) fn rounds_at_once(op: Op, set: InstructionSet) -> bool {
+    ROUNDINGS.contains(&op) && set.has(Extension::Sse41)
+}
+
+pub(super) fn round(builder: &mut Builder<'_>, Operation { op, ty, left, .. }: Operation) -> Node {
+    const NEVER_INEXACT: u8 = 8;
+    let mode = ROUNDINGS.iter().position(|&known| known == op).expect("only these are expanded so") as u8;
+    let (op, operands) = match (ty.lane(), ty.is_vector()) {
+        (Type::F32, true) => (X::Roundps, &[left][..]),
+        (_, true) => (X::Roundpd, &[left][..]),
+        (Type::F32, false) => (X::Roundss, &[left, left][..]),
+        (_, false) => (X::Roundsd, &[left, left][..]),
+    };
+    instruction_with(builder, op, ty, operands, mode | NEVER_INEXACT)
+}
+
+/// The instruction gives zero for an index whose top bit is set, and the saturating sum sets that in each above 15.
+fn swizzle(builder: &mut Builder<'_>, Operation { ty, left, right, .. }: Operation) -> Node {
+    let bias = splat_constant(builder, ty, 0x70);
+    let indices = instruction(builder, X::Paddusb, ty, &[right, bias]);
+    instruction(builder, X::Pshufb, ty, &[left, indices])
 }
 
 /// Long multiplication with digits of 32 bits.

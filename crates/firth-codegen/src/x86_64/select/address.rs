@@ -167,6 +167,16 @@ impl Selector<'_> {
         !self.own.is_repeated && self.is_movable_load(node)
     }
 
+    /// The same, for an instruction that reads all of it.
+    fn is_foldable_whole(&self, node: Node) -> bool {
+        !self.own.is_repeated && self.is_movable_whole(node)
+    }
+
+    fn whole_operand(&mut self, load: Node) -> Operand {
+        let address = self.take_over(load);
+        self.address(address).into()
+    }
+
     /// The memory that `node` loads, if the load can be folded.
     pub(super) fn folded_load(&mut self, node: Node) -> Option<Address> {
         self.is_foldable_load(node).then(|| self.address(self.function.operand(node, 0)))
@@ -175,7 +185,7 @@ impl Selector<'_> {
     /// Whether `node` can be the memory operand of an instruction that computes in its type's working size.
     pub(super) fn suits_memory_operand(&self, node: Node) -> bool {
         let node = self.uncast(node);
-        self.is_foldable_load(node)
+        self.is_foldable_whole(node)
             && match self.ty(node) {
                 Type::I32 | Type::I64 | Type::F32 | Type::F64 => true,
                 Type::Vector(..) => self.function.access(node).align >= 16 || self.has(super::Extension::Avx),
@@ -192,14 +202,14 @@ impl Selector<'_> {
     /// `node` in memory or in a register, for an instruction of its type's working size.
     pub(super) fn register_or_memory(&mut self, node: Node) -> Operand {
         match self.suits_memory_operand(node) {
-            true => self.address(self.function.operand(self.uncast(node), 0)).into(),
+            true => self.whole_operand(self.uncast(node)),
             false => self.value(node).into(),
         }
     }
 
     /// `node` in memory or in a register, for an instruction that reads exactly the bits of its type.
     pub(super) fn exact_operand(&mut self, node: Node) -> Operand {
-        self.folded_load(node).map_or_else(|| self.value(node).into(), Operand::Mem)
+        if self.is_foldable_whole(node) { self.whole_operand(node) } else { self.value(node).into() }
     }
 
     /// `node` as an immediate, in memory or in a register.

@@ -7,14 +7,17 @@ use smallvec::SmallVec;
 
 use super::Sign;
 use super::float::WHOLE;
-use super::{Selector, read_from, unsupported, written_to};
+use super::{Selector, read_from, written_to};
 use crate::Error;
-use crate::machine::Kind;
 use crate::machine::select::SEQUENTIALLY_CONSISTENT;
-use crate::x86_64::abi::{Assigner, Home, INTEGER_ARGUMENTS, VECTOR_ARGUMENTS, returns_wide_in_memory, va_list};
+use crate::machine::{Instruction, Kind};
+use crate::x86_64::abi::{
+    Assigner, Home, INTEGER_ARGUMENTS, VECTOR_ARGUMENTS, integer_arguments, kept_registers, returns_wide_in_memory,
+    va_list,
+};
 use crate::x86_64::code::EXCEPTION;
-use crate::x86_64::constraints::{ALLOCATABLE, CALLER_SAVED};
-use crate::x86_64::instruction_set::{Extension as Isa, InstructionSet};
+use crate::x86_64::constraints::{ALLOCATABLE, CALLER_SAVED, VECTOR_REGISTERS};
+use crate::x86_64::instruction_set::InstructionSet;
 use crate::x86_64::isa::*;
 
 type Operands = SmallVec<[regalloc::Operand; 10]>;
@@ -34,36 +37,27 @@ pub(super) struct Arguments {
     save_area: Option<Address>,
 }
 
-/// The registers of a home, the low half's first.
-fn registers(home: Home) -> impl Iterator<Item = Reg> {
-    match home {
-        Home::Register(only) => [Some(only), None],
-        Home::Pair(low, high) => [Some(low), Some(high)],
-        Home::Stack(_) | Home::X87 => [None; 2],
-    }
-    .into_iter()
-    .flatten()
-}
-
-fn result_homes(results: &[Param], set: InstructionSet) -> Result<SmallVec<[Home; 2]>, Error> {
-    if results.iter().any(|result| result.ty().is_wide()) && !set.has(Isa::Avx) {
-        return (results.len() == 1)
-            .then(SmallVec::new)
-            .ok_or_else(|| unsupported("a wide vector among several results, without AVX,"));
-    }
-    let mut assigner = Assigner::default();
-    let homes: Option<SmallVec<_>> = results.iter().map(|result| assigner.result(result.ty())).collect();
-    let fits = |homes: &SmallVec<[Home; 2]>| homes.iter().filter(|&&home| home == Home::X87).count() <= 2;
-    homes.filter(fits).ok_or_else(|| unsupported("a function with more results than fit in two registers of each kind"))
+fn result_homes(results: &[Param], set: InstructionSet) -> SmallVec<[Home; 2]> {
+    let (mut assigner, is_in_memory) = (Assigner::default(), returns_wide_in_memory(results, set));
+    let home = |result: &Param| assigner.result(result.ty()).expect("lowering leaves only results that have homes");
+    results.iter().filter(|_| !is_in_memory).map(home).collect()
 }
 
 impl Selector<'_> {
     pub(super) fn assign_parameters(&mut self) {
         let signature = &self.function.signature;
+        let kept = &mut self.code.frame.kept;
+        *kept = kept_registers(signature, self.options.instruction_set);
+        if self.options.pinned_register {
+            *kept = *kept - RegisterSet::single(Inst::BASE.into());
+        }
+        if !self.options.conventions.has_vector_registers {
+            *kept = *kept - VECTOR_REGISTERS;
+        }
         self.own.arguments.taken = Assigner::new(&signature.results, self.options.instruction_set);
         if returns_wide_in_memory(&signature.results, self.options.instruction_set) {
             let address = self.new_value(Type::POINTER);
-            self.own.arguments.definitions.push(written_to(address, RDI));
+            self.own.arguments.definitions.push(written_to(address, integer_arguments(signature.convention)[0]));
             self.own.arguments.result_address = Some(address);
         }
         let homes: SmallVec<[Home; 8]> = self.own.arguments.taken.arguments(signature).collect();
@@ -71,8 +65,9 @@ impl Selector<'_> {
             let ty = param.ty();
             let halves = match (home, param) {
                 (Home::Stack(offset), _) => {
-                    let address = Address::at(Anchor::Incoming).offset(offset as i32);
-                    self.note_home(self.params.len(), (Anchor::Incoming, offset as i32));
+                    let (anchor, start) = self.own_arguments();
+                    let address = Address::at(anchor).offset(start + offset as i32);
+                    self.note_home(self.params.len(), (anchor, address.displacement));
                     let (count, ty) = (if self.is_pair(ty) { 2 } else { 1 }, self.register_type(ty));
                     let kind = Kind::of(ty);
                     [0, 1].map(|half| match param {
@@ -90,7 +85,7 @@ impl Selector<'_> {
             self.own
                 .arguments
                 .definitions
-                .extend(registers(home).zip(halves).map(|(home, value)| written_to(value, home)));
+                .extend(home.registers().zip(halves).map(|(home, value)| written_to(value, home)));
             self.params.push(halves);
         }
     }
@@ -176,7 +171,7 @@ impl Selector<'_> {
 
     pub(super) fn ret(&mut self, values: &[Node]) -> Result<(), Error> {
         let signature = &self.function.signature;
-        let homes = result_homes(&signature.results, self.options.instruction_set)?;
+        let homes = result_homes(&signature.results, self.options.instruction_set);
         let mut operands = Operands::new();
         for ((param, &value), home) in signature.results.iter().zip(values).zip(homes).rev() {
             // The caller extends a narrow result.
@@ -192,6 +187,7 @@ impl Selector<'_> {
         self.check_canary();
         self.emit_with(Inst::new(Op::Ret, Size::None), &operands, RegisterSet::EMPTY);
         self.note_passed(&signature.results);
+        self.pop_arguments(None);
         Ok(())
     }
 
@@ -213,14 +209,15 @@ impl Selector<'_> {
             if home == Home::X87 {
                 self.push_extended(node);
             }
-            for (half, register) in registers(home).enumerate() {
+            for (half, register) in home.registers().enumerate() {
                 operands.push(read_from(extended.unwrap_or_else(|| self.half(node, half, false)), register));
             }
             return;
         };
         let is_tail_call = self.survey.tail_call(self.block).is_some_and(|(_, call)| call == self.root);
-        let address =
-            if is_tail_call { Address::at(Anchor::Incoming) } else { Address::based(RSP, 0) }.offset(offset as i32);
+        let start = is_tail_call.then(|| self.tail_arguments(self.function.call_signature(self.root)));
+        let start = start.map_or(Address::based(RSP, 0), |(anchor, start)| Address::at(anchor).offset(start));
+        let address = start.offset(offset as i32);
         match (param, extended) {
             (&Param::StackCopy { size, .. }, _) => {
                 let from = if size > 16 { Address::based(self.value(node), 0) } else { self.address(node) };
@@ -261,15 +258,14 @@ impl Selector<'_> {
         &mut self,
         target: Operand,
         mut operands: Operands,
-        results: &[Param],
-        clobbers: RegisterSet,
-    ) -> Result<SmallVec<[[Reg; 2]; 2]>, Error> {
-        let catch = if let Some(&Param::Exception(catch)) = results.last() { Some(catch) } else { None };
-        let returned = &results[..results.len() - usize::from(catch.is_some())];
-        let homes = result_homes(returned, self.options.instruction_set)?;
+        signature: &Signature,
+        keeps_none: bool,
+    ) -> SmallVec<[[Reg; 2]; 2]> {
+        let (results, returned, catch) = (&signature.results, signature.returned(), signature.catches());
+        let homes = result_homes(returned, self.options.instruction_set);
         let mut values: SmallVec<[[Reg; 2]; 2]> = results.iter().map(|result| self.new_halves(result.ty())).collect();
         for (&home, &halves) in homes.iter().zip(&values) {
-            operands.extend(registers(home).zip(halves).map(|(home, value)| written_to(value, home)));
+            operands.extend(home.registers().zip(halves).map(|(home, value)| written_to(value, home)));
         }
         let mut call = Inst::unary(Op::Call, Size::None, target);
         if let Some(catch) = catch {
@@ -277,17 +273,33 @@ impl Selector<'_> {
             call = call.catching(catch, homes.iter().filter(|&&home| home == Home::X87).count());
             self.code.has_side_exits = true;
         }
-        self.emit_with(call, &operands, clobbers);
-        self.code.frame.calls = true;
+        let mut clobbered = ALLOCATABLE - kept_registers(signature, self.options.instruction_set);
+        // The unwinder restores only what C's convention keeps.
+        clobbered |= if catch.is_some() { CALLER_SAVED } else { RegisterSet::EMPTY };
+        self.emit_with(call, &operands, if keeps_none { ALLOCATABLE } else { clobbered });
+        self.note_call(signature, clobbered);
         for (_, value) in homes.iter().zip(&mut values).filter(|(home, _)| **home == Home::X87) {
             value[0] = self.pop_x87(Type::F80);
         }
-        Ok(values)
+        values
     }
 
     fn direct_target(&self, callee: Node) -> Option<Operand> {
         let symbol = self.function.symbol(callee).filter(|&symbol| self.symbols[symbol].thread_local.is_none())?;
         Some(self.callee(|access| Anchor::Symbol(symbol.index() as u32, access), Some(symbol)))
+    }
+
+    /// Where a call goes: to a symbol, or else to what `computed` makes of its callee.
+    fn target_of(&mut self, callee: Node, signature: &Signature, computed: fn(&mut Self, Node) -> Operand) -> Operand {
+        match self.direct_target(callee).unwrap_or_else(|| computed(self, callee)) {
+            // A thunk would load it into `%r11`.
+            Operand::Mem(address)
+                if self.needs_target_in_register() && integer_arguments(signature.convention).contains(&R11) =>
+            {
+                self.load(Type::POINTER, address).into()
+            }
+            target => target,
+        }
     }
 
     pub(super) fn call(&mut self, node: Node) -> Result<(), Error> {
@@ -299,12 +311,14 @@ impl Selector<'_> {
             self.code.frame.align = self.code.frame.align.max(32);
             self.new_slot(32, 32)
         });
-        operands.extend(result_slot.map(|slot| read_from(self.address_value(slot, false), RDI)));
-        let target = self.direct_target(callee).unwrap_or_else(|| self.register_or_memory(callee));
+        operands.extend(
+            result_slot
+                .map(|slot| read_from(self.address_value(slot, false), integer_arguments(signature.convention)[0])),
+        );
+        let target = self.target_of(callee, signature, Self::register_or_memory);
         // After a `longjmp` no register holds what it held when `setjmp` first returned.
         let keeps_none = attributes.has(Attributes::RETURNS_TWICE) || signature.catches() == Some(Catch::Asynchronous);
-        let clobbers = if keeps_none { ALLOCATABLE } else { CALLER_SAVED };
-        let mut values = self.invoke(target, operands, &signature.results, clobbers)?;
+        let mut values = self.invoke(target, operands, signature, keeps_none);
         self.note_passed(&signature.params);
         if let Some(slot) = result_slot {
             values[0] = self.load_halves(signature.results[0].ty(), slot);
@@ -316,10 +330,12 @@ impl Selector<'_> {
     pub(super) fn tail_call(&mut self, node: Node) {
         self.root = node;
         let (&callee, arguments) = self.function.operands(node).split_first().expect("a call has a callee");
-        let operands = self.pass_arguments(self.function.call_signature(node), arguments);
-        let target = self.direct_target(callee).unwrap_or_else(|| self.value(callee).into());
+        let signature = self.function.call_signature(node);
+        let operands = self.pass_arguments(signature, arguments);
+        let target = self.target_of(callee, signature, |this, callee| this.value(callee).into());
         self.check_canary();
         self.emit_with(Inst::unary(Op::TailCall, Size::None, target), &operands, RegisterSet::EMPTY);
+        self.pop_arguments(Some(signature));
     }
 
     fn runtime(&mut self, name: &'static str) -> Operand {
@@ -333,9 +349,9 @@ impl Selector<'_> {
     }
 
     fn invoke_runtime(&mut self, name: &'static str, operands: Operands, result: Type) -> [Reg; 2] {
-        let (target, results) = (self.runtime(name), [Param::from(result)]);
-        let values = self.invoke(target, operands, &results[..usize::from(result != Type::Void)], CALLER_SAVED);
-        values.expect("one result always has a home").first().copied().unwrap_or([Reg::NONE; 2])
+        let signature = Signature::new(None, Some(result).filter(|&ty| ty != Type::Void));
+        let target = self.runtime(name);
+        self.invoke(target, operands, &signature, false).first().copied().unwrap_or([Reg::NONE; 2])
     }
 
     /// Calls a function of the C library or the runtime library.

@@ -28,8 +28,9 @@ impl Selector<'_> {
     pub(super) fn callee(&self, anchor: impl Fn(Access) -> Anchor, symbol: Option<Symbol>) -> Operand {
         let conventions = &self.options.conventions;
         let binds_locally = symbol.is_some_and(|symbol| self.symbols.binds_locally(symbol));
-        let avoids_plt =
-            !conventions.uses_plt || symbol.is_some_and(|it| self.symbols[it].attributes.has(Attributes::NO_PLT));
+        let avoids_plt = !conventions.uses_plt
+            || self.must_bind_early()
+            || symbol.is_some_and(|it| self.symbols[it].attributes.has(Attributes::NO_PLT));
         match conventions.model == CodeModel::Large || avoids_plt && !binds_locally {
             true => Address::at(anchor(Access::Got)).into(),
             false => anchor(Access::Plt).into(),

@@ -9,8 +9,8 @@ use super::constant::THREAD_POINTER;
 use super::float::WHOLE;
 use super::{Selector, exact_size, read_from, working_size, written_to};
 use crate::Error;
-use crate::machine::Kind;
 use crate::machine::select::{bulk_function, chunks};
+use crate::machine::{Instruction, Kind};
 use crate::x86_64::instruction_set::Extension;
 use crate::x86_64::isa::*;
 
@@ -25,7 +25,7 @@ const INLINE_MOVE_BYTES: u64 = 64;
 pub(super) fn selects(op: Ir) -> bool {
     use Ir::*;
     matches!(op, Load | Store | Copy | Move | Fill | AtomicSwap | AtomicAdd | CompareSwap | Fence | Prefetch | Trap)
-        || matches!(op, MaskedLoad | MaskedStore)
+        || matches!(op, MaskedLoad | MaskedStore | GetPinned | SetPinned)
         || matches!(op, VaStart | Alloca | StackSave | StackRestore | FrameAddress | ReturnAddress | ThreadPointer)
 }
 
@@ -68,7 +68,15 @@ impl Selector<'_> {
             }
             Ir::ReturnAddress => value = self.load(ty, Address::at(Anchor::Incoming).offset(-8)),
             Ir::ThreadPointer => value = self.load(ty, THREAD_POINTER),
-            _ => self.emit(Inst::new(Op::Ud2, Size::None)),
+            Ir::GetPinned => value = self.check_pinned_register().map(|()| self.compute(Op::Mov, ty, Inst::BASE))?,
+            Ir::SetPinned => {
+                let new = self.check_pinned_register().map(|()| self.value(first))?;
+                self.emit(Inst::binary(Op::Mov, Size::Q, Inst::BASE, new));
+            }
+            _ => self.emit(match self.function.node(node).payload as i64 {
+                0 => Inst::new(Op::Ud2, Size::None),
+                code => Inst { immediate: code, ..Inst::new(Op::TrapIf, Size::None) }.stop(),
+            }),
         }
         self.define(node, value);
         Ok(())

@@ -65,6 +65,11 @@ pub fn select(
     if options.instruction_set.has(Extension::Avx512f) && (code.insts.iter().any(Inst::is_evex) || has_masks()) {
         code.notes.evex = Some(options.instruction_set);
     }
+    if code.notes.has_wide_values {
+        let calls = code.insts.iter().filter(|inst| inst.op == Op::Call && inst.implicit != 0);
+        let always = super::constraints::always_clobbered(&code);
+        calls.for_each(|call| code.implicit[call.implicit as usize].clobbers |= always);
+    }
     if let Some((reg, inst)) = frame_clobber(&code) {
         let message = format!("'asm' cannot clobber {}, which this function's frame needs", reg.name(Size::Q));
         return Err(Error::new(message).at(source_position(function, inst.position)));
@@ -120,7 +125,7 @@ impl Select for Inst {
     }
 
     fn stack_bytes(signature: &Signature) -> u64 {
-        let mut assigner = Assigner::default();
+        let mut assigner = Assigner::default().under(signature.convention);
         signature.params.iter().for_each(|param| _ = assigner.argument(param));
         assigner.stack
     }
@@ -169,6 +174,7 @@ impl Selector<'_> {
                 self.trap_if(node);
                 return Ok(());
             }
+            Ir::EnterSafepoint | Ir::LeaveSafepoint => return Ok(()),
             Ir::OnUnwind => return self.on_unwind(node),
             // The call or the `asm` before it defines it.
             Ir::Result => {

@@ -8,7 +8,7 @@ use crate::{Attributes, Effect, Function, Node, Op};
 pub fn may_stop(function: &Function, node: Node) -> bool {
     match function.op(node) {
         Op::Call => !function.call_attributes(node).has(Attributes::ALWAYS_RETURNS),
-        Op::Load | Op::Store | Op::Copy | Op::Move | Op::Fill => function.access(node).volatile,
+        Op::Load | Op::Store | Op::Copy | Op::Move | Op::Fill => function.access(node).may_stop(),
         Op::Asm => !function.asm(node).template.is_empty(),
         Op::WriteVariable | Op::Prefetch | Op::Count => false,
         op => op.effect() == Effect::Writes,
