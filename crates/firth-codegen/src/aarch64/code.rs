@@ -179,6 +179,10 @@ impl Instruction for Inst {
         [ZR, general(0)].map(|source| vec![Inst::new(Op::Mov, Size::X, &[EXCEPTION, source]).at(self.position)])
     }
 
+    fn set_number(reg: Reg, number: u32) -> Inst {
+        Inst::new(Op::Constant, Size::X, &[reg]).with(number.into())
+    }
+
     fn dwarf_number(reg: Reg) -> u16 {
         u16::from(reg.index()) + if is_vector(reg) { 32 } else { 0 }
     }

@@ -51,10 +51,6 @@ impl Dialect for Gnu {
     const ADDRESS_LETTERS: &str = "isSgX";
     const JUMP: &str = "b";
 
-    fn set_number(number: usize, output: usize) -> String {
-        format!("mov %w{output}, #{number}")
-    }
-
     fn allow(text: &str) -> Allowed<'_, Special> {
         let special = |special: Option<Special>| Allowed { special: special.map(Choice::Special), ..Allowed::NOTHING };
         if let Some(name) = text.strip_prefix("@cc") {
@@ -145,6 +141,7 @@ impl Dialect for Gnu {
             Location::Memory { .. } => "a",
             Location::Number(_) => "wxcn",
             Location::Symbol { .. } => "c",
+            Location::Label(_) => "lc",
         }
     }
 
@@ -154,8 +151,8 @@ impl Dialect for Gnu {
 }
 
 /// Appends a statement's text, and says how many instructions that can be.
-pub fn write(statement: &Statement<Reg>, registers: &[Reg], out: &mut CompiledFunction) -> Result<u32, NeedsText> {
-    let filled = statement.fill(|filled: &mut Filled, argument, modifier| {
+pub fn write(statement: &Statement<Reg>, registers: &[Reg], labels: &[u32], out: &mut CompiledFunction) -> Result<u32, NeedsText> {
+    let filled = statement.fill(labels, |filled: &mut Filled, argument, modifier| {
         filled.text += &match (argument.location, modifier) {
             (Location::Register(index), Some('a')) | (Location::Memory { base: Some(index), .. }, _) => {
                 format!("[{}]", register_name(registers[index], Size::X))
@@ -175,7 +172,7 @@ pub fn write(statement: &Statement<Reg>, registers: &[Reg], out: &mut CompiledFu
             (Location::Symbol { symbol, offset, .. }, _) => {
                 return filled.reference(Anchor::Symbol(symbol, Access::Direct), offset);
             }
-            (Location::Memory { .. }, _) => unreachable!("an address is a register"),
+            (Location::Memory { .. } | Location::Label(_), _) => unreachable!("it is a register, or filled in by now"),
         };
     });
     if filled.text.trim().is_empty() {

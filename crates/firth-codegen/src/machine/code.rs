@@ -178,6 +178,14 @@ pub struct Pools<I: Instruction> {
     pub sites: Vec<Site>,
 }
 
+/// What an `asm` statement with labels needs once registers are allocated.
+#[derive(Clone, Copy, Debug)]
+pub struct AsmGoto {
+    pub labels: u32,
+    /// The operand that is to hold the number of the way that it went, if anything reads that.
+    pub way_operand: Option<usize>,
+}
+
 /// The place of `name` in a list of runtime functions, to which it is added if it is new.
 pub fn index_of(names: &mut Vec<&'static str>, name: &'static str) -> u32 {
     let index = names.iter().position(|&known| known == name).unwrap_or(names.len());
@@ -219,6 +227,10 @@ pub struct Code<I: Instruction> {
     pub calls_returning_twice: bool,
     /// Whether it has a call that catches, or a conditional trap.
     pub has_side_exits: bool,
+    /// By their indices in [`Pools::asms`].
+    pub asm_gotos: FxHashMap<u32, AsmGoto>,
+    /// The blocks that branch on the way that one of those went, with a bit for each way that takes the first edge.
+    pub way_branches: FxHashMap<u32, u64>,
     pub notes: I::Notes,
     /// Present if the function has snapshots for debuggers.
     pub meanings: Option<Meanings>,
@@ -239,6 +251,8 @@ impl<I: Instruction> Code<I> {
             site_numbers: FxHashMap::default(),
             calls_returning_twice: false,
             has_side_exits: false,
+            asm_gotos: FxHashMap::default(),
+            way_branches: FxHashMap::default(),
             notes: I::Notes::default(),
             meanings: None,
         }

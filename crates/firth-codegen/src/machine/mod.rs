@@ -128,6 +128,9 @@ pub trait Instruction: Copy + Eq + Hash + Debug {
     /// What gives that register its value: if this call returns, and if the unwinder brings an exception.
     fn receive_exception(&self) -> [Vec<Self>; 2];
 
+    /// Puts a small number into a physical register.
+    fn set_number(reg: Reg, number: u32) -> Self;
+
     /// The number by which debuggers and unwinders know a physical register.
     fn dwarf_number(reg: Reg) -> u16;
 

@@ -164,6 +164,10 @@ impl Instruction for Inst {
         [vec![Inst::binary(Op::Mov, Size::L, EXCEPTION, 0).at(self.position)], thrown]
     }
 
+    fn set_number(reg: Reg, number: u32) -> Inst {
+        Inst::binary(Op::Mov, Size::L, reg, i64::from(number))
+    }
+
     fn dwarf_number(reg: Reg) -> u16 {
         let number = u16::from(reg.number());
         match reg.bank() {

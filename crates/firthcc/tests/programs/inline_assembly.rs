@@ -47,3 +47,13 @@ fn a_bad_statement_gets_an_error_with_its_line() {
         assert!(!project.path("bad.o").exists());
     }
 }
+
+#[test]
+fn each_label_of_a_goto_is_an_edge() {
+    let source = r#"void rare(void), usual(void);
+        static inline _Bool is_on(void) { __asm__ goto("nop; .long %l0 - ." : : : : on); return 0; on: return 1; }
+        void f(void) { if (__builtin_expect(is_on(), 0)) rare(); usual(); }
+        int g(void) { __asm__ goto("jc %l0; jz %l1" : : : : one, two); one: usual(); return 5; two: rare(); return 6; }"#;
+    let text = Project::with_files(&[("a.c", source)]).run("firthcc -O2 -S a.c -o -");
+    assert!(!["\ttest", "\tcmp", "$1,", "$2,"].iter().any(|word| text.contains(word)), "{text}");
+}

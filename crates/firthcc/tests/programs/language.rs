@@ -22,6 +22,7 @@ programs! {
     across_calls "",
     aliasing "",
     arithmetic "",
+    asm_goto "",
     builtins "",
     c23 "-std=gnu23",
     c89 "-std=c89",

@@ -153,7 +153,7 @@ impl Selector<'_> {
                 return Ok(());
             }
             Ir::Return => return self.ret(self.function.operands(node)),
-            Ir::Branch if self.branch_on_exception() => return Ok(()),
+            Ir::Branch if self.branch_on_exception() || self.branch_on_way() => return Ok(()),
             Ir::Branch => self.branch_on(operand),
             Ir::JumpTable => {
                 let table = Address::at(self.new_jump_table());

@@ -276,6 +276,7 @@ impl<I: Instruction, W: Writer<I>> Emitter<'_, I, W> {
         let last = match block.exit {
             Exit::Leave | Exit::Indirect(_) => return,
             Exit::Jump(target) | Exit::Catch { targets: [_, target], .. } => target,
+            Exit::Ways(list) => self.body.target_lists[list as usize][0],
             Exit::Branch { when, targets, first_share } => {
                 self.locate(&jump);
                 let taken = usize::from(next == Some(targets[0]) || (next != Some(targets[1]) && first_share < 0.5));

@@ -74,6 +74,9 @@ pub(super) fn lay_out<I: Instruction>(body: &Body<I>, pools: &Pools<I>, options:
             Exit::Jump(to) | Exit::Catch { targets: [_, to], .. } => {
                 edges.push(Fallthrough { from, to, gain: 2.0 * frequency })
             }
+            Exit::Ways(list) => {
+                edges.push(Fallthrough { from, to: body.target_lists[list as usize][0], gain: 2.0 * frequency })
+            }
             Exit::Branch { targets, first_share, .. } => {
                 let mut ways = [(targets[0], first_share), (targets[1], 1.0 - first_share)];
                 ways.sort_by_key(|&(to, _)| body.blocks[to as usize].source);
@@ -105,7 +108,8 @@ pub fn hot_length<I: Instruction>(body: &Body<I>, order: &[u32], pools: &Pools<I
 fn staying_blocks<I: Instruction>(body: &Body<I>, pools: &Pools<I>) -> Vec<bool> {
     let has_assembly = |block: &Block<I>| block.insts.iter().any(|inst| inst.purpose() == Purpose::Asm);
     let mut staying: Vec<bool> = body.blocks.iter().map(has_assembly).collect();
-    pools.labels.iter().map(|&(block, _)| block).chain([body.entry]).for_each(|block| staying[block as usize] = true);
+    let ways = body.way_lists.values().flat_map(|&list| body.target_lists[list as usize].iter().copied());
+    pools.labels.iter().map(|&(block, _)| block).chain(ways).chain([body.entry]).for_each(|block| staying[block as usize] = true);
     staying
 }
 
@@ -135,7 +139,7 @@ pub(super) fn copy_tails<I: Instruction>(
             // Unless one way falls through, the copy needs a jump of its own.
             Exit::Branch { targets, .. } if is_hot && next.is_some_and(|next| targets.contains(next)) => TAIL_LENGTH,
             Exit::Jump(_) if is_hot => 2,
-            Exit::Branch { .. } | Exit::Jump(_) | Exit::Catch { .. } => continue,
+            Exit::Branch { .. } | Exit::Jump(_) | Exit::Catch { .. } | Exit::Ways(_) => continue,
         };
         let length = |op: Purpose| match op {
             Purpose::Epilogue => frame.epilogue_length(),

@@ -29,7 +29,7 @@ pub(super) fn run<I: Instruction>(body: &mut Body<I>, options: &FunctionOptions)
             Exit::Jump(target)
                 if matches!(body.blocks[target as usize].exit, Exit::Indirect(_)) && !options.prefers_size() => {}
             Exit::Jump(target) => arrivals[target as usize].push(number),
-            Exit::Branch { .. } | Exit::Catch { .. } | Exit::Indirect(_) => {}
+            Exit::Branch { .. } | Exit::Catch { .. } | Exit::Indirect(_) | Exit::Ways(_) => {}
         }
     }
     let rare = if options.prefers_size() { f32::INFINITY } else { body.heat.map_or(RARE, |heat| heat.hot_from * RARE) };

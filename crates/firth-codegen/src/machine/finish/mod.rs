@@ -4,6 +4,7 @@
 //! |---|---|
 //! | [`rewrite`] | puts the allocator's registers, moves and spills into the code |
 //! | [`side_exits`] | gives exceptions and conditional traps their edges |
+//! | [`asm_goto`] | does the same for the labels of `asm goto` |
 //! | [`slots`] | gives each slot its offset |
 //! | [`flow`] | bypasses empty blocks, orders the rest, and copies small tails in place of jumps to them |
 //! | [`shrink_wrap`] | finds the part of the function that needs the frame |
@@ -14,6 +15,7 @@
 
 mod align;
 mod annotate;
+mod asm_goto;
 mod emit;
 mod flow;
 mod merge_tails;
@@ -26,6 +28,7 @@ mod slots;
 use firth_ir::Function;
 use firth_ir::analysis::Heat;
 use firth_regalloc::Allocation;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Code, Instruction, Spot};
@@ -77,6 +80,8 @@ pub enum Exit<C> {
     },
     /// Its last instruction jumps to one of the blocks in this entry of [`Body::target_lists`].
     Indirect(u32),
+    /// Its last instruction is an `asm goto`, which goes on to the first block of this entry, or jumps to another.
+    Ways(u32),
 }
 
 #[derive(Clone, Debug)]
@@ -97,6 +102,8 @@ pub struct Body<I: Instruction> {
     pub blocks: Vec<Block<I>>,
     pub entry: u32,
     pub target_lists: Vec<Vec<u32>>,
+    /// The entry of those for each `asm goto`, by its index in [`super::Pools::asms`].
+    way_lists: FxHashMap<u32, u32>,
     /// How many labels lie within blocks.
     pub inner_labels: u32,
     /// What a profile makes of the frequencies.
@@ -114,7 +121,7 @@ impl<C> Exit<C> {
         match self {
             Exit::Jump(target) => std::slice::from_mut(target),
             Exit::Branch { targets, .. } | Exit::Catch { targets, .. } => targets,
-            Exit::Leave | Exit::Indirect(_) => &mut [],
+            Exit::Leave | Exit::Indirect(_) | Exit::Ways(_) => &mut [],
         }
     }
 
@@ -122,7 +129,7 @@ impl<C> Exit<C> {
         match self {
             Exit::Jump(target) => std::slice::from_ref(target),
             Exit::Branch { targets, .. } | Exit::Catch { targets, .. } => targets,
-            Exit::Leave | Exit::Indirect(_) => &[],
+            Exit::Leave | Exit::Indirect(_) | Exit::Ways(_) => &[],
         }
     }
 }
@@ -139,7 +146,7 @@ impl<I: Instruction> Body<I> {
             }
             reached[block as usize] = true;
             match &self.blocks[block as usize].exit {
-                &Exit::Indirect(list) if !std::mem::replace(&mut list_is_done[list as usize], true) => {
+                &(Exit::Indirect(list) | Exit::Ways(list)) if !std::mem::replace(&mut list_is_done[list as usize], true) => {
                     pending.extend_from_slice(&self.target_lists[list as usize]);
                 }
                 exit => pending.extend(exit.targets().iter().copied()),
@@ -149,7 +156,15 @@ impl<I: Instruction> Body<I> {
     }
 
     pub fn successors<'b>(&'b self, block: &'b Block<I>) -> &'b [u32] {
-        if let Exit::Indirect(list) = block.exit { &self.target_lists[list as usize] } else { block.exit.targets() }
+        match block.exit {
+            Exit::Indirect(list) | Exit::Ways(list) => &self.target_lists[list as usize],
+            _ => block.exit.targets(),
+        }
+    }
+
+    /// The blocks that the labels of an `asm` statement lead to.
+    pub fn labels_of(&self, asm: &I) -> &[u32] {
+        self.way_lists.get(&(asm.number() as u32)).map_or(&[], |&list| &self.target_lists[list as usize][1..])
     }
 
     /// For each block, how many edges enter it from the blocks of `order` and from indirect jumps.

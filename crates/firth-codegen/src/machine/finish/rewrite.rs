@@ -1,6 +1,7 @@
 //! Applies a register allocation.
 
 use firth_regalloc::{self as regalloc, Allocation, Edit, Location};
+use rustc_hash::FxHashMap;
 
 use super::{Block, Body, Exit, FIRST_INNER_LABEL};
 use crate::machine::{Anchor, Code, Instruction, Purpose, Reg, Slot};
@@ -67,7 +68,7 @@ pub fn rewrite<I: Rewrite>(code: &mut Code<I>, allocation: &Allocation, options:
         code.pools.asms[inst.number() as usize].1 = registers.collect();
     }
     let mut rewriter = Rewriter { code, options, first_spill, inner_labels: 0, out: Vec::new() };
-    let mut target_lists = Vec::new();
+    let (mut target_lists, mut way_branches) = (Vec::new(), FxHashMap::default());
     let mut blocks = Vec::with_capacity(code.blocks.len() + 4);
     let (mut point, has_points) = (0, code.meanings.is_some());
     let mut end_step = |out: &mut Vec<I>, start: usize| {
@@ -93,6 +94,11 @@ pub fn rewrite<I: Rewrite>(code: &mut Code<I>, allocation: &Allocation, options:
         let last = &code.insts[block.insts.end as usize - 1];
         let exit = match (last.purpose(), &block.successors[..]) {
             (Purpose::Goto, [target]) => Exit::Jump(target.0),
+            (Purpose::Goto, [first, second]) if let Some(&ways) = code.way_branches.get(&source) => {
+                way_branches.insert(target_lists.len() as u32, ways);
+                target_lists.push(vec![first.0, second.0]);
+                Exit::Ways(target_lists.len() as u32 - 1)
+            }
             (Purpose::Goto, [pad, next]) => {
                 Exit::Catch { catch: firth_ir::Catch::Cleanup, targets: [pad.0, next.0], pad: pad.0 }
             }
@@ -113,10 +119,13 @@ pub fn rewrite<I: Rewrite>(code: &mut Code<I>, allocation: &Allocation, options:
             if has_points && (options.optimizes() || last.position() != 0) { exit_point } else { last.position() };
         blocks.push(Block { insts, exit, position, frequency, source, is_framed: false });
     }
-    let mut body =
-        Body { blocks, entry: 0, target_lists, inner_labels: rewriter.inner_labels, heat: None, points: None };
+    let (way_lists, inner_labels) = (FxHashMap::default(), rewriter.inner_labels);
+    let mut body = Body { blocks, entry: 0, target_lists, way_lists, inner_labels, heat: None, points: None };
     if code.has_side_exits {
         super::side_exits::split(&mut body, options.debug_info || options.name_nodes);
+    }
+    if !code.asm_gotos.is_empty() {
+        super::asm_goto::split(&mut body, code, &way_branches);
     }
     body
 }

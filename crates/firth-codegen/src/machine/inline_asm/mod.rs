@@ -46,9 +46,6 @@ pub trait Dialect: Default {
     const JUMP: &str;
     const NO_WIDE_REGISTERS: &str = "a vector of 32 bytes does not fit a register";
 
-    /// The line of a template that puts `number` into an output of 32 bits.
-    fn set_number(number: usize, output: usize) -> String;
-
     /// What one alternative of a constraint allows, without the signs in front of it.
     fn allow(text: &str) -> Allowed<'_, Self::Special>;
     fn satisfies(number: i64, letter: char, ty: Type) -> bool;

@@ -1,13 +1,13 @@
 //! Inline assembly, once it is simplified: its operands become the allocator's.
 
-use firth_ir::{AsmOperand, Handle, Node};
+use firth_ir::{AsmOperand, Handle, Node, Type};
 use firth_regalloc::{self as regalloc, RegisterSet, Tie};
 
 use super::constraint::{self, Constant, Mask};
 use super::{Argument, Dialect, Location, Statement};
 use crate::Error;
 use crate::machine::select::{Select, Selector};
-use crate::machine::{Kind, Reg, too_few_registers};
+use crate::machine::{AsmGoto, Kind, Reg, too_few_registers};
 
 /// The operands of one statement, as the allocator and as the template see them.
 struct Operands<A> {
@@ -76,6 +76,16 @@ impl<I: Select> Selector<'_, I> {
                 self.asm_input::<D>(operand, values.next().expect("each input has a value"), &mut operands)?
             };
             operands.arguments.push(Argument { location, ty: operand.ty });
+        }
+        if let Some(way) = results.next() {
+            let operand = operands.add(regalloc::Operand::write(way.into()), D::GENERAL)?;
+            let is_way = |index: usize| index + 1 == asm.result_types().count();
+            let is_read = (self.survey.results(self.function, node))
+                .any(|(result, index)| is_way(index) && self.needed.contains(result));
+            let goto = AsmGoto { labels: asm.labels, way_operand: is_read.then_some(operand) };
+            self.code.asm_gotos.insert(self.code.pools.asms.len() as u32, goto);
+            let label = |index| Argument { location: Location::Label(index), ty: Type::POINTER };
+            operands.arguments.extend((0..asm.labels as usize).map(label));
         }
         let statement = Statement::new::<D>(&asm.template, operands.arguments, self.function.position_of(node))?;
         self.code.pools.asms.push((statement, Vec::new()));

@@ -6,7 +6,7 @@
 //! | a value that must be in memory | a slot |
 //! | a value in the other kind of register | a bitcast |
 //! | a condition, the stack pointer and the like | what the target makes of it: mostly, text before and after |
-//! | a label of `asm goto` | a local label, where the text sets the result that the switch reads |
+//! | a label of `asm goto`, if text follows the template | a local label, where that text comes again |
 //!
 //! Afterwards a constraint is `m`, `i`, the number of an output, or a set of registers in brackets, after `=` or
 //! `=&` for an output.
@@ -205,18 +205,21 @@ impl<'r, 'f, D: Dialect> Rewriter<'r, 'f, D> {
         self.add("m".into(), old.ty, Some(address))
     }
 
-    /// Every way out runs the text that follows the template, and then says which way it was.
+    /// Every way out runs the text that follows the template.
     fn labels(&mut self, count: usize) {
         if count == 0 {
             return;
         }
-        let (result, closing) = (self.late_output(Type::I32, Type::I32), std::mem::take(&mut self.after));
-        for way in 0..=count {
-            if way > 0 {
-                let _ = write!(self.after, "\n\t{} {FIRST_LABEL}f\n{}:", D::JUMP, FIRST_LABEL + way);
-                self.stand_ins.push(Part::Text(format!("{}f", FIRST_LABEL + way)));
-            }
-            let _ = write!(self.after, "{closing}\n\t{}", D::set_number(way, result));
+        self.recoveries.push((Recovery::Register(self.next_result()), Type::I32));
+        let labels = (self.operands.len()..).take(count).map(|index| Part::Operand { index, modifier: None });
+        if self.after.is_empty() {
+            return self.stand_ins.extend(labels);
+        }
+        let (closing, jump) = (self.after.clone(), D::JUMP);
+        let _ = write!(self.after, "\n\t{jump} {FIRST_LABEL}f");
+        for (local, label) in (FIRST_LABEL + 1..).zip(labels) {
+            let _ = write!(self.after, "\n{local}:{closing}\n\t{jump} {label}");
+            self.stand_ins.push(Part::Text(format!("{local}f")));
         }
         let _ = write!(self.after, "\n{FIRST_LABEL}:");
     }
@@ -234,7 +237,7 @@ impl<'r, 'f, D: Dialect> Rewriter<'r, 'f, D> {
             };
             let _ = write!(text, "{part}");
         }
-        (asm.template, asm.operands, asm.labels) = (text + &self.after, self.operands, 0);
+        (asm.template, asm.operands) = (text + &self.after, self.operands);
         let builder = self.builder;
         let results = builder.asm(asm, &self.values);
         let recover = |(recovery, ty)| match recovery {

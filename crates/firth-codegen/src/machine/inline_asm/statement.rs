@@ -30,6 +30,8 @@ pub enum Location<A> {
         offset: i32,
         is_near: bool,
     },
+    /// A label of `asm goto`, by its place among those.
+    Label(usize),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -78,14 +80,18 @@ impl<A: Copy> Statement<A> {
         Ok(Self { parts, arguments, position })
     }
 
-    /// The template, with what `spell` appends for each operand and its modifier.
-    pub fn fill(&self, spell: impl Fn(&mut Filled, Argument<A>, Option<char>)) -> Filled {
+    /// The template, with what `spell` appends for each operand and its modifier. `labels` are the blocks for an
+    /// `asm goto`.
+    pub fn fill(&self, labels: &[u32], spell: impl Fn(&mut Filled, Argument<A>, Option<char>)) -> Filled {
         let mut filled = Filled::default();
         for part in &self.parts {
             match *part {
                 Part::Text(ref text) => filled.text.push_str(text),
                 Part::Unique => filled.text.push(UNIQUE),
-                Part::Operand { index, modifier } => spell(&mut filled, self.arguments[index], modifier),
+                Part::Operand { index, modifier } => match self.arguments[index].location {
+                    Location::Label(label) => filled.reference(Anchor::Label(labels[label]), 0),
+                    _ => spell(&mut filled, self.arguments[index], modifier),
+                },
             }
         }
         filled

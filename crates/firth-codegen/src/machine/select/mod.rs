@@ -7,6 +7,7 @@
 //!
 //! The flags never live from one node to the next: each user of a comparison repeats it.
 
+mod asm_goto;
 mod call;
 mod constant;
 mod control;

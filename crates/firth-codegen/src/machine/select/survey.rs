@@ -41,6 +41,7 @@ pub struct Survey {
     /// The call that ends each block in place of its terminator, and its place.
     tail_calls: Table<Block, Option<(usize, Node)>>,
     pub is_dynamic: bool,
+    pub has_asm_goto: bool,
     pub needs_canary: bool,
     pub arguments: ArgumentArea,
     /// Whether a tail call puts its arguments where the function's own are on the stack.
@@ -73,6 +74,7 @@ impl Survey {
             frequency: function.blocks.keys().map(|block| frequencies.map_or(1.0, |all| all.of(block))).collect(),
             tail_calls: Table::filled(blocks, None),
             is_dynamic: false,
+            has_asm_goto: false,
             needs_canary: false,
             arguments: ArgumentArea::default(),
             overwrites_arguments: false,
@@ -109,6 +111,7 @@ impl Survey {
                 self.facts[node] = Facts { block, place, epoch, era, ..self.facts[node] };
                 era += u32::from(matches!(op, Op::Call | Op::Asm));
                 epoch += u32::from(op.effect() == Effect::Writes || op == Op::Load && function.has_effect(node));
+                self.has_asm_goto |= op == Op::Asm && function.asm(node).labels > 0;
                 self.is_dynamic |= matches!(op, Op::Alloca | Op::StackRestore);
             }
         }

@@ -108,7 +108,8 @@ impl Writer<Inst> for Emitter<'_> {
         self.is_framed = is_framed;
         if inst.op == Op::Asm {
             let (statement, registers) = &self.function.pools.asms[inst.immediate as usize];
-            return statement.emit(&mut self.assembler, registers, &|address| self.frame.resolve(address, is_framed));
+            let resolve = |address| self.frame.resolve(address, is_framed);
+            return statement.emit(&mut self.assembler, registers, self.function.body.labels_of(&inst), &resolve);
         }
         self.inst(inst);
         Ok(())

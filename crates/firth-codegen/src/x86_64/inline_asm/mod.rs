@@ -73,10 +73,6 @@ impl Dialect for Gnu {
     const JUMP: &str = "jmp";
     const NO_WIDE_REGISTERS: &str = "a vector of 32 bytes in a register needs -mavx, or the attribute target(\"avx\")";
 
-    fn set_number(number: usize, output: usize) -> String {
-        format!("movl ${number}, %{output}")
-    }
-
     fn allow(text: &str) -> Allowed<'_, Special> {
         constraint::allow(text)
     }
@@ -184,6 +180,7 @@ impl Dialect for Gnu {
             Location::Memory { .. } => "bhwkqxtgzAHPpy",
             Location::Number(_) => "bhwkqzacnPp",
             Location::Symbol { .. } => "bhwkqzacPp",
+            Location::Label(_) => "lcPp",
         }
     }
 

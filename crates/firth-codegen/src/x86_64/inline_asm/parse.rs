@@ -77,6 +77,10 @@ impl Parser<'_> {
     }
 
     fn label(&mut self, text: &str) -> Option<Label> {
+        if text.chars().eq([REFERENCE]) {
+            let &(Anchor::Label(label), 0) = self.references.next()? else { return None };
+            return Some(Label(label));
+        }
         let (digits, direction) = text.split_at_checked(text.len().checked_sub(1)?)?;
         let number: u32 = digits.parse().ok()?;
         let find =

@@ -28,9 +28,10 @@ impl Statement {
         &self,
         assembler: &mut Assembler,
         registers: &[Reg],
+        labels: &[u32],
         resolve: &dyn Fn(Address) -> Address,
     ) -> Result<(), NeedsText> {
-        let filled = self.fill(|filled, argument, modifier| fill(filled, argument, modifier, registers, resolve));
+        let filled = self.fill(labels, |filled, argument, modifier| fill(filled, argument, modifier, registers, resolve));
         match assembler.out.form {
             _ if filled.text.trim().is_empty() => Ok(()),
             Form::Bytes => assemble(assembler, &filled),
@@ -75,6 +76,7 @@ fn fill(
                 _ => filled.reference(anchor, offset),
             };
         }
+        (Location::Label(_), _) => unreachable!("labels are filled in for every target"),
         (Location::Memory { address, base, index }, _) => {
             let (base, index) = (register(base, address.base), register(index, address.index));
             let address = resolve(Address { base, index, ..address }).offset(if modifier == Some('H') { 8 } else { 0 });

@@ -18,7 +18,7 @@ impl Selector<'_> {
         self.link_successors();
         match self.op(node) {
             Ir::Jump => self.jump(),
-            Ir::Branch if self.branch_on_exception() => {}
+            Ir::Branch if self.branch_on_exception() || self.branch_on_way() => {}
             Ir::Branch => {
                 let test = self.test(self.function.operand(node, 0));
                 let (cond, or_unordered) = if let Test::Holds(cond) = test { (cond, 0) } else { (Cond::Ne, 1) };
