@@ -12,6 +12,7 @@ use crate::types::Type;
 
 /// The constraint letters that allow only a constant.
 const IMMEDIATE_LETTERS: &str = "einsEFIJKLMNOZ,";
+const IN_STACK_POINTER: &str = "{rsp}";
 
 impl FunctionLowering<'_, '_> {
     pub(super) fn asm(&mut self, asm: &Asm) {
@@ -30,7 +31,11 @@ impl FunctionLowering<'_, '_> {
                 return self.error(operand.value, "only with AVX-512 does a register hold a vector of 64 bytes");
             }
             let described = ir::AsmOperand::new(self.constraint(operand), word, operand.in_memory);
-            if operand.in_memory {
+            if described.constraint == IN_STACK_POINTER {
+                // The text finds it there, and leaves it there.
+                nodes.push(self.builder.int(word, 0));
+                lowered.volatile |= operand.constraint.starts_with(['=', '+']);
+            } else if operand.in_memory {
                 nodes.push(self.memory(operand.value).address);
             } else if described.gives_result() {
                 let place = self.place(operand.value);
@@ -60,10 +65,7 @@ impl FunctionLowering<'_, '_> {
         let is_tied = operand.constraint.starts_with(|first: char| first.is_ascii_digit());
         let live = self.live_register(operand.value);
         match self.unit.kind(operand.value) {
-            _ if live == Some(STACK_POINTER) && !operand.in_memory && !is_tied => Some(format!(
-                "{}{{{STACK_POINTER}}}",
-                if operand.constraint.starts_with(['=', '+']) { &operand.constraint[..1] } else { "" }
-            )),
+            _ if live == Some(STACK_POINTER) && !operand.in_memory => Some(IN_STACK_POINTER.to_owned()),
             // The allocator does not have these registers, so the operand is a copy.
             _ if live.is_some_and(|register| {
                 register == FRAME_POINTER || self.unit.reserved_registers.contains(&register)
@@ -111,11 +113,8 @@ impl FunctionLowering<'_, '_> {
     /// Stores the outputs, and goes to the label that an `asm goto` chose.
     fn finish_asm(&mut self, asm: &Asm, outputs: &[(Place, Type)], results: &[Node]) {
         for (&(place, ty), &result) in outputs.iter().zip(results) {
-            // The statement itself has had the stack pointer.
-            if !matches!(place, Place::Register(STACK_POINTER)) {
-                let value = self.word_as(result, ty);
-                self.store(place, ty, value);
-            }
+            let value = self.word_as(result, ty);
+            self.store(place, ty, value);
         }
         let Some(&choice) = results.get(outputs.len()) else { return };
         let next = self.builder.block();

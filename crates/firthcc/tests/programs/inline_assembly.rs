@@ -57,3 +57,19 @@ fn each_label_of_a_goto_is_an_edge() {
     let text = Project::with_files(&[("a.c", source)]).run("firthcc -O2 -S a.c -o -");
     assert!(!["\ttest", "\tcmp", "$1,", "$2,"].iter().any(|word| text.contains(word)), "{text}");
 }
+
+#[test]
+fn a_bare_symbol_names_the_linkage_table_only_for_a_function_in_movable_code() {
+    let source = r#"extern int datum; void function(void);
+        void f(void) { __asm__ volatile("mov %%gs:%P0, %%eax; call %P1" : : "i"(&datum), "i"(function)); }"#;
+    let project = Project::with_files(&[("a.c", source)]);
+    let count = |flag| project.run(&format!("firthcc -O2 {flag} -S a.c -o -")).matches("@PLT").count();
+    assert_eq!(["-fno-pie", "-fPIC"].map(count), [0, 1]);
+}
+
+#[test]
+fn the_stack_pointer_as_an_operand_costs_nothing() {
+    let source = r#"register unsigned long stack __asm__("rsp"); void f(void) { __asm__("call g" : "+r"(stack)); }"#;
+    let text = Project::with_files(&[("a.c", source)]).run("firthcc -O2 -S a.c -o -");
+    assert!(text.contains("call g") && !text.contains("mov"), "{text}");
+}

@@ -1,6 +1,6 @@
 //! Inline assembly, once it is simplified: its operands become the allocator's.
 
-use firth_ir::{AsmOperand, Handle, Node, Type};
+use firth_ir::{AsmOperand, Handle, Node, RelocationModel, SymbolKind, Type};
 use firth_regalloc::{self as regalloc, RegisterSet, Tie};
 
 use super::constraint::{self, Constant, Mask};
@@ -117,7 +117,9 @@ impl<I: Select> Selector<'_, I> {
             Some(Constant::Address(symbol, offset)) => Ok(Location::Symbol {
                 symbol: symbol.index() as u32,
                 offset,
-                is_near: self.symbols.binds_locally(symbol),
+                is_near: self.symbols.binds_locally(symbol)
+ || self.symbols.relocation_model == RelocationModel::Static
+ || self.symbols[symbol].kind == SymbolKind::Data,
             }),
             None => Err(Error::new("an operand of 'asm' is not a constant")),
         }
