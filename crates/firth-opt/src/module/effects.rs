@@ -31,15 +31,15 @@ pub(super) fn infer(function: &Function, symbols: &Symbols) -> (Attributes, Opti
         may_return |= function.op(data.terminator) == Op::Return;
         data.nodes.iter().for_each(|&node| survey.visit(node));
     }
-    // Inline assembly may return, and use parameters, in ways that the graph does not show.
     let Survey { reads, writes, may_hang, has_assembly, .. } = survey;
     let holding = [
         (!writes, Attributes::READ_ONLY),
         (!writes && !reads, Attributes::NO_MEMORY),
         (may_return && !may_hang, Attributes::ALWAYS_RETURNS),
-        (!may_return && may_hang && !has_assembly, Attributes::NO_RETURN),
+        (!may_return && may_hang, Attributes::NO_RETURN),
     ];
     let attributes = holding.into_iter().filter(|entry| entry.0).fold(Attributes::NONE, |all, entry| all | entry.1);
+    // Inline assembly may use parameters in ways that the graph does not show.
     let summary = survey.summary.filter(|_| !has_assembly).map(|summary| survey.complete(summary, &cfg));
     (attributes, summary)
 }

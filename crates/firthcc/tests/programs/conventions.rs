@@ -148,3 +148,10 @@ fn each_kind_of_control_flow_protection_is_its_own() {
         );
     }
 }
+
+#[test]
+fn nothing_follows_the_call_of_a_function_that_ends_in_a_trap() {
+    let source = r#"static __attribute__((noinline)) void bug(void) { __asm__("ud2"); __builtin_unreachable(); }
+        void after(void); void f(void) { bug(); after(); }"#;
+    assert!(!Project::with_files(&[("a.c", source)]).run("firthcc -O2 -S a.c -o -").contains("after"));
+}
