@@ -11,7 +11,7 @@ pub fn report(module: &mut Module, output: &mut Output) -> Result<(), Error> {
         let Some(function) = module.bodies[symbol].as_deref() else { continue };
         let complaints: Vec<Node> = function.nodes().filter(|&node| function.op(node) == Op::Complain).collect();
         for &node in &complaints {
-            let message = format!("in '{}': {}", module.symbols[symbol].name, text(module, function, node));
+            let message = format!("{} (in '{}')", text(module, function, node), module.symbols[symbol].name);
             let position = Position::new(&module.files, function.position_of(node));
             if function.node(node).payload != 0 {
                 return Err(Error::new(message).at(position));

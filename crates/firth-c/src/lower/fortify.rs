@@ -184,7 +184,10 @@ impl FunctionLowering<'_, '_> {
             }
         };
         let Some(severity) = severity else { return };
-        let text = format!("'{}' is called: {}{flag}", context.names.text(global.name), context.names.text(reason));
+        let [name, reason] = [global.name, reason].map(|name| context.names.text(name));
+        let kind = if flag.is_empty() { "error" } else { "warning" };
+        // Linux's tests of its fortified functions look for the first words.
+        let text = format!("call to '{name}' declared with attribute {kind}: {reason}{flag}");
         self.complain(text, severity);
     }
 

@@ -47,7 +47,9 @@ pub(super) fn call_attributes(global: &Global) -> Attributes {
         (Flags::MALLOC, Attributes::ALLOCATES),
         (Flags::COLD, Attributes::COLD),
     ];
-    translate_flags(global, &table)
+    // A fortified function may be declared pure, and yet its checks must run even if its result is not used.
+    let is_checked = global.body().is_some_and(|body| body.measures_objects) && needs_copies(global);
+    translate_flags(global, &table).without(if is_checked { Attributes::ALWAYS_RETURNS } else { Attributes::NONE })
 }
 
 fn translate_flags(global: &Global, table: &[(Flags, Attributes)]) -> Attributes {

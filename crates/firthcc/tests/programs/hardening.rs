@@ -127,7 +127,7 @@ fn error_and_warning_attributes_speak_of_the_calls_that_stay() {
         [("error", "error", "1"), ("warning", "warning", "0"), ("warning -Werror", "error", "1")]
     {
         let report = project.run(&compile(&format!("-DSIZE=9 -DKIND={flags}")));
-        let wanted = format!("{kind}: in 'user': 'bad' is called: too large");
+        let wanted = format!("{kind}: call to 'bad' declared with attribute {}: too large", flags.split(' ').next().unwrap());
         assert!(
             report.starts_with("a.c:2:") && report.contains(&wanted) && report.trim().ends_with(status),
             "{report}"
@@ -201,4 +201,15 @@ fn signed_overflow_aborts_if_asked() {
         assert_eq!(project.run(&format!("firthcc -fverify {flags} a.c && {script}")), "0, 134\n".repeat(7), "{flags}");
     }
     project.run("firthcc -O2 -ftrapv -fwrapv a.c && ./a.out a 1");
+}
+
+#[test]
+fn a_pure_fortified_function_is_checked_though_its_result_is_unused() {
+    let source = r#"void bad(void) __attribute__((error("too long"))); char small[4];
+        extern inline __attribute__((always_inline, gnu_inline)) void *memchr(const void *p, int c, unsigned long n) {
+            if (__builtin_object_size(p, 0) < n) bad();
+            return __builtin_memchr(p, c, n);
+        }
+        void f(void) { memchr(small, 0, 5); }"#;
+    assert!(Project::with_files(&[("a.c", source)]).fail("firthcc -O2 -c a.c").contains("too long"));
 }
