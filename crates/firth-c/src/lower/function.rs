@@ -34,6 +34,8 @@ pub(super) struct FunctionLowering<'f, 'a> {
     pub exits: Exits,
     /// The address of what this function shares with those that it holds.
     pub display: Option<Node>,
+    /// Whether unoptimized code declares an array, which gets it a canary even if it is unused. Linux probes for that.
+    pub has_guarded_array: bool,
     pub block_depth: u32,
     pub temporaries: Temporaries,
     /// The block that all computed gotos share, and the variable that holds their target.
@@ -91,6 +93,9 @@ pub(super) fn lower(module: &mut ModuleLowering<'_>, job: &Job, body: &FunctionB
     lowering.statement(body.block);
     lowering.finish(body);
     lowering.describe_homes();
+    if lowering.has_guarded_array && !global.attributes.code.has(ir::Attributes::NO_CANARY) {
+        module.module.symbols[job.symbol].attributes |= ir::Attributes::CANARY;
+    }
     // An inline definition that names its own symbol means the external function, and is not recursive.
     let data = &mut module.module.symbols[job.symbol];
     if data.linkage == ir::Linkage::InlineOnly && function.nodes().any(|node| function.symbol(node) == Some(job.symbol))
@@ -166,6 +171,7 @@ impl<'f, 'a> FunctionLowering<'f, 'a> {
             labels: FxHashMap::default(),
             exits: Exits::default(),
             display: None,
+            has_guarded_array: false,
             block_depth: 0,
             temporaries: Temporaries::default(),
             dispatch: None,

@@ -114,6 +114,8 @@ impl FunctionLowering<'_, '_> {
     pub(super) fn declare(&mut self, id: LocalId, value: InitialValue) {
         self.describe_local(id);
         let local = &self.unit.locals[id];
+        self.has_guarded_array |=
+            !self.options.optimize && self.options.protects_stack && self.slot_contents(local.ty) != SlotContents::Scalars;
         if !matches!(value, InitialValue::None) || self.types.has_variable_size(local.ty) {
             self.mark(local.location);
         }
