@@ -72,6 +72,8 @@ pub struct Invocation {
     /// `-fno-asynchronous-unwind-tables`, and `-funwind-tables`, which outweighs it.
     pub no_asynchronous_unwinding: bool,
     pub wants_unwind_tables: bool,
+    /// `-m16` or `-m32`.
+    pub narrow_mode: Option<&'static str>,
     pub splits_dwarf: bool,
     pub is_strict_dwarf: bool,
     /// The flags that an object may record.

@@ -1,5 +1,6 @@
 //! Reads a command line in GCC's syntax, by looking each flag up in a table.
 
+mod narrow;
 pub mod response_file;
 mod spec_files;
 mod table;
@@ -65,7 +66,9 @@ pub fn parse(arguments: Vec<OsString>) -> Result<Invocation> {
     invocation.back_end.level = firth::Level::O0;
     let arguments = spec_files::expand(response_file::expand(arguments)?);
     choose_target(&mut invocation, &arguments).map_err(Failure::new)?;
+    invocation.narrow_mode = narrow::chosen_mode(&invocation, &arguments);
     apply_all(&mut invocation, arguments).map_err(Failure::new)?;
+    narrow::settle(&mut invocation).map_err(Failure::new)?;
     settle_output(&mut invocation).map_err(Failure::new)?;
     crate::sanitizers::settle(&mut invocation).map_err(Failure::new)?;
     // Without a frame pointer, gdb's `step` stops before the parameters are in their places.
@@ -163,6 +166,9 @@ fn apply(invocation: &mut Invocation, argument: &OsStr, rest: &mut impl Iterator
             _ if text == "-fcf-protection=none" => return Ok(()),
             _ => {}
         }
+    }
+    if invocation.narrow_mode.is_some() && text.starts_with("-m") {
+        return Ok(());
     }
     if let Some((_, what)) = REFUSED.iter().find(|(flags, _)| flags.split(' ').any(|flag| is_listed_as(&text, flag))) {
         return Err(format!("'{text}' is not supported: Firth has no {what}"));

@@ -162,3 +162,15 @@ fn an_unused_array_gets_a_canary_without_optimization() {
     let has_canary = |flag| project.run(&format!("firthcc -fno-pie -mcmodel=kernel {flag} -S a.c -o -")).contains("%gs");
     assert_eq!(["-fstack-protector", "-fstack-protector-explicit", ""].map(has_canary), [true, false, false]);
 }
+
+#[test]
+fn narrow_modes_are_for_assembly_alone() {
+    let source = "#if defined __i386__ && !defined __x86_64__ && __SIZEOF_LONG__ == 4\npush %eax\n#endif\n";
+    let project = Project::with_files(&[("a.S", source), ("a.c", "int x;")]);
+    for mode in ["-m16", "-m64 -m32"] {
+        let listing = project.words(&format!("firthcc -march=i386 {mode} -mregparm=3 -c a.S && objdump -d a.o"));
+        assert!(listing.contains("elf32-i386") && listing.contains("push %eax"), "{listing}");
+        assert!(project.fail(&format!("firthcc {mode} -c a.c")).contains("IA32_EMULATION"));
+    }
+    project.run("firthcc -m32 -m64 -c a.c");
+}
