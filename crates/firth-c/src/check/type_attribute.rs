@@ -39,7 +39,7 @@ impl Checker<'_, '_> {
             "QI" | "byte" => integer(1),
             "HI" => integer(2),
             "SI" => integer(4),
-            "DI" | "word" | "pointer" | "unwind_word" => integer(8),
+            "DI" | "word" | "pointer" | "unwind_word" | "libgcc_cmp_return" | "libgcc_shift_count" => integer(8),
             "TI" => integer(16),
             "SF" | "SC" => Some(Type::FLOAT),
             "DF" | "DC" => Some(Type::DOUBLE),

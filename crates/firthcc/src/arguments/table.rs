@@ -188,6 +188,8 @@ pub(super) const FLAGS: &[Flag] = &[
     Flag("-march=", Joined(values::processor), "x86-64, x86-64-v2, x86-64-v3, native or a processor"),
     Flag("-mtune= -mprefer-vector-width=", Word(|_, _| ()), ""),
     Flag("-m64 -m32 -m16 -mfxsr -mieee-fp", Plain(|_| ()), ""),
+    Flag("-mfma4", Switch(|it, on| _ = on && it.extensions.set("avx", true)), ""),
+    Flag("-msse2avx", Plain(|it| it.assembler_flags.push("-msse2avx".into())), ""),
     Flag("-m", Joined(values::extension), "sse4.2, avx2, bmi2 and so on: allow an extension"),
     Flag("-momit-leaf-frame-pointer -mvzeroupper -maccumulate-outgoing-args -mpush-args -m8bit-idiv -mrecip -mfancy-math-387", Switch(|_, _| ()), ""),
     Flag("-malign-stringops -minline-all-stringops -minline-stringops-dynamically -mprefer-avx128", Switch(|_, _| ()), ""),

@@ -174,3 +174,11 @@ fn narrow_modes_are_for_assembly_alone() {
     }
     project.run("firthcc -m32 -m64 -c a.c");
 }
+
+#[test]
+fn the_flags_and_modes_of_glibc_are_taken() {
+    let source = "typedef int order __attribute__((mode(__libgcc_cmp_return__)));
+        _Static_assert(sizeof(order) == 8 && __AVX__, \"\");";
+    let project = Project::with_files(&[("a.c", source), ("b.s", "addsd %xmm0, %xmm1\n")]);
+    assert!(project.run("firthcc -mfma4 -msse2avx -c a.c b.s && objdump -d b.o").contains("vaddsd"));
+}

@@ -227,9 +227,10 @@ impl Flow<'_> {
             after = join(after, std::mem::replace(&mut self.state, failed));
             (rest, tests) = (otherwise, [tests[1], Some(test)]);
         }
-        // A chain that ends by asking twice about one value may well have covered all that it can be.
+        // A chain that ends by asking twice about one value may well have covered all that it can be. So
+        // may one whose last arm is switched off.
         if let (None, [Some(earlier), Some(last)]) = (rest, tests)
-            && self.unit.are_alike(self.subject(earlier), self.subject(last))
+            && (self.unit.are_alike(self.subject(earlier), self.subject(last)) || self.known(last) == Some(false))
         {
             self.state = self.state.map(|state| State { exposed: 0, ..state });
         }
