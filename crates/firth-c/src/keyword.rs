@@ -51,6 +51,7 @@ keywords! {
     Extern: "extern" Always;
     False: "false" C23;
     Float: "float" Always;
+    Float16: "_Float16" Always;
     Float32: "_Float32" Always;
     Float32x: "_Float32x" Always;
     Float64: "_Float64" Always;
@@ -88,7 +89,7 @@ keywords! {
     TypeofUnqual: "__typeof_unqual__" Always, "__typeof_unqual" Always, "typeof_unqual" C23;
     Union: "union" Always;
     Unsigned: "unsigned" Always;
-    Unsupported: "_BitInt" Always, "_Decimal32" Always, "_Decimal64" Always, "_Decimal128" Always, "_Float16" Always;
+    Unsupported: "_BitInt" Always, "_Decimal32" Always, "_Decimal64" Always, "_Decimal128" Always;
     Void: "void" Always;
     Volatile: "volatile" Always, "__volatile__" Always, "__volatile" Always;
     While: "while" Always;

@@ -116,12 +116,14 @@ fn float(long_double: FloatFormat, digits: &str, suffix: &str) -> Result<Numeral
     let kind = match suffix {
         "d" => FloatKind::Double,
         "w" => FloatKind::LongDouble,
-        "f16" | "df" | "dd" | "dl" => {
+        "df" | "dd" | "dl" => {
             return Err(format!("floating constants with the suffix '{suffix}' are not supported"));
         }
         _ => FloatKind::of_suffix(suffix).ok_or_else(|| format!("invalid suffix '{suffix}' on a floating constant"))?,
     };
-    let value = Float::parse(kind.format(long_double), digits).ok_or("malformed floating constant")?;
+    // A constant has the precision in which its type's operations take place.
+    let format = if kind == FloatKind::Float16 { FloatFormat::Single } else { kind.format(long_double) };
+    let value = Float::parse(format, digits).ok_or("malformed floating constant")?;
     Ok(Numeral::Float(value, kind))
 }
 

@@ -34,6 +34,7 @@ impl Checker<'_, '_> {
             return self.binary(op, left, right, location);
         }
         let ty = self.types().common_real(self.unit.type_of(left), self.unit.type_of(right));
+        let ty = self.evaluation_type(ty);
         let ordered = if matches!(op, BinaryOp::Less | BinaryOp::LessEqual) { [left, right] } else { [right, left] };
         let operands = ordered.map(|operand| self.convert(operand, ty));
         let or_equal = matches!(op, BinaryOp::LessEqual | BinaryOp::GreaterEqual);

@@ -75,13 +75,13 @@ impl Checker<'_, '_> {
             _ if self.types().precision(ty).is_some() => self.convert_to_precision(expr, ty),
             (from, to) if from == to => expr,
             (TypeKind::Record(_), TypeKind::Record(_)) => expr,
-            _ => self.make(ExprKind::Convert(expr), ty.unqualified(), self.location(expr)),
+            _ => self.convert_explicitly(expr, ty, self.location(expr)),
         }
     }
 
     /// A value of exactly the type `ty` that is not an lvalue.
     pub fn convert_explicitly(&mut self, expr: ExprId, ty: Type, location: Location) -> ExprId {
-        self.make(ExprKind::Convert(expr), ty.unqualified(), location)
+        self.make(ExprKind::Convert(self.unrounded(expr)), ty.unqualified(), location)
     }
 
     /// Applies the integer promotions to a value.
@@ -97,7 +97,9 @@ impl Checker<'_, '_> {
         if !self.types().is_scalar(self.unit.type_of(value)) {
             fail!(self, value, "a scalar is needed here, not {}", self.describe_value(value));
         }
-        Ok(value)
+        let ty = self.unit.type_of(value);
+        let wider = self.evaluation_type(ty);
+        Ok(if wider == ty { value } else { self.convert(value, wider) })
     }
 
     pub fn is_null_pointer_constant(&self, expr: ExprId) -> bool {

@@ -195,7 +195,7 @@ impl Checker<'_, '_> {
         let ty = self.check_modifiable(target, location)?;
         let operand = self.value(operand)?;
         let is_vector = self.types().is_vector(ty);
-        let operand = if is_vector { operand } else { self.promote(operand) };
+        let operand = if is_vector { operand } else { self.promote(self.unrounded(operand)) };
         let previous = self.make(ExprKind::Previous, ty, location);
         let left = self.convert(previous, self.promoted_type(target));
         let right = match self.unit.literal(operand) {

@@ -15,6 +15,7 @@ mod declarator;
 mod format;
 mod function;
 mod generic;
+mod half;
 mod image;
 mod initializer;
 mod intrinsic;

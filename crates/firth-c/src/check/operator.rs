@@ -27,8 +27,10 @@ impl Checker<'_, '_> {
             self.extension(location, "'~' for the complex conjugate");
         }
         let Some(op) = op else { return Ok(self.convert_explicitly(operand, ty, location)) };
-        let operand = self.convert(operand, ty);
-        let result = self.make(ExprKind::Unary(op, operand), ty, location);
+        let wider = self.evaluation_type(ty);
+        let operand = self.convert(operand, wider);
+        let result = self.make(ExprKind::Unary(op, operand), wider, location);
+        let result = self.with_excess_precision(result, ty);
         Ok(self.wrapped(result))
     }
 
@@ -85,7 +87,8 @@ impl Checker<'_, '_> {
     }
 
     fn arithmetic(&mut self, op: BinaryOp, left: ExprId, right: ExprId, location: Location) -> Option<ExprId> {
-        let real = self.common_real_type(left, right);
+        let common = self.common_real_type(left, right);
+        let real = self.evaluation_type(common);
         let is_complex = [left, right].iter().any(|&operand| self.types().is_complex(self.unit.type_of(operand)));
         let needs_integers = op.is_shift() || op.is_bitwise() || op == BinaryOp::Remainder;
         let needs_order = op.is_comparison() && !op.is_equality();
@@ -104,6 +107,7 @@ impl Checker<'_, '_> {
             _ => real,
         };
         let result = self.make(ExprKind::Binary(op, left, right), ty, location);
+        let result = self.with_excess_precision(result, common);
         Some(self.wrapped(result))
     }
 
@@ -279,6 +283,11 @@ impl Checker<'_, '_> {
         let Some(ty) = self.conditional_type(yes, no, location) else {
             return Err(self.invalid_operands("?:", yes, no, location));
         };
+        let has_excess = [yes, no].iter().any(|&arm| self.unrounded(arm) != arm);
+        if has_excess && self.types().is_half(ty) {
+            let result = self.conditional(test, self.unrounded(yes), self.unrounded(no), location)?;
+            return Ok(self.with_excess_precision(result, ty));
+        }
         if let Some(known) = self.unit.literal(test) {
             let (chosen, other) = if known.is_zero() { (no, yes) } else { (yes, no) };
             let result = self.convert_explicitly(chosen, ty, location);

@@ -107,6 +107,9 @@ impl Checker<'_, '_> {
                 if !valid_lane || !size.is_multiple_of(lane_size) || !(size / lane_size).is_power_of_two() {
                     fail!(self, location, "cannot make a vector of {size} bytes from {}", self.describe(ty));
                 }
+                if self.types().is_half(ty) {
+                    fail!(self, location, "vectors of '_Float16' are not supported");
+                }
                 let lane = self.types().integer(ty).map_or(ty.unqualified(), IntegerKind::ty);
                 TypeKind::Vector(lane, size / lane_size)
             }

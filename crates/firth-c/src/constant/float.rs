@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use rustc_apfloat::ieee::{Double, Quad, Single, X87DoubleExtended};
+use rustc_apfloat::ieee::{Double, Half, Quad, Single, X87DoubleExtended};
 use rustc_apfloat::{Float as _, FloatConvert, Round};
 
 use crate::tree::BinaryOp;
@@ -18,6 +18,7 @@ pub(crate) struct Float {
 macro_rules! with_format {
     ($format:expr, $F:ident => $body:expr) => {
         match $format {
+            FloatFormat::Half => with_format!(@ $F = Half, $body),
             FloatFormat::Single => with_format!(@ $F = Single, $body),
             FloatFormat::Double => with_format!(@ $F = Double, $body),
             FloatFormat::Extended => with_format!(@ $F = X87DoubleExtended, $body),

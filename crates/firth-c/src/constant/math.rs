@@ -5,7 +5,7 @@
 
 use dashu_float::round::mode::HalfEven;
 use dashu_float::{Context, FBig, FpResult};
-use rustc_apfloat::ieee::{Double, Quad, Single, X87DoubleExtended};
+use rustc_apfloat::ieee::{Double, Half, Quad, Single, X87DoubleExtended};
 use rustc_apfloat::{Float as _, Round, Status, StatusAnd};
 
 use super::float::with_format;

@@ -226,6 +226,7 @@ pub(crate) fn known_function(name: &str) -> Option<(Entry, FloatKind)> {
         .map(|entry| (entry, FloatKind::Double))
         .or_else(|| with_float_suffix(plain.unwrap_or(name), mathematical_function))
         .or_else(|| with_float_suffix(plain?, |stem| (stem == "powi").then_some(("RRi", CONST, None))))
+        .filter(|&(_, real)| real != FloatKind::Float16)
 }
 
 /// The function that stands behind a name with `__builtin_`, if a library has one.

@@ -177,6 +177,13 @@ impl FunctionLowering<'_, '_> {
             (_, same, other) if same == other => value,
             (_, TypeKind::Vector(..), _) | (_, _, TypeKind::Vector(..)) => self.reinterpret(value, from, to),
             _ if types.is_bool(to) => {
+                let value = match value {
+                    Value::Scalar(half) if types.is_half(from) => Value::Scalar(self.half_magnitude(half)),
+                    Value::Complex(real, imaginary) if types.is_half(from) => {
+                        Value::Complex(self.half_magnitude(real), self.half_magnitude(imaginary))
+                    }
+                    _ => value,
+                };
                 let truth = self.is_nonzero(value);
                 Value::Scalar(self.builder.convert(Op::ZeroExtend, ir::Type::I8, truth))
             }
@@ -198,6 +205,8 @@ impl FunctionLowering<'_, '_> {
         let (types, scalar) = (self.types, self.types.scalar(to));
         match (types.is_float(from), types.is_float(to)) {
             (true, true) if self.builder.ty(value) == scalar => value,
+            (true, _) if types.is_half(from) => self.convert_from_half(value, to),
+            (_, true) if types.is_half(to) => self.convert_to_half(value, from),
             (true, true) => self.builder.convert(Op::FloatToFloat, scalar, value),
             // Like GCC, widen a pointer by its sign.
             (false, false) => self.convert_integer(value, scalar, types.is_signed(from) || types.is_pointer(from)),

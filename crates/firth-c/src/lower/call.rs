@@ -6,7 +6,6 @@ use smallvec::SmallVec;
 
 use super::function::FunctionLowering;
 use super::place::{Memory, Place, Value};
-use super::shape::Shape;
 use super::symbol::call_attributes;
 use crate::tree::{Builtin, ExprId, ExprKind, Flags, GlobalId};
 use crate::types::{Signature, Type};
@@ -211,7 +210,7 @@ impl FunctionLowering<'_, '_> {
     /// The node for an argument: a scalar, or the address of plain and well-aligned bytes.
     fn pass(&mut self, value: Value, ty: Type) -> Node {
         match value {
-            Value::Scalar(node) if self.shape(ty) != Shape::Memory => node,
+            Value::Scalar(node) if self.module.passed_scalar(ty).is_some() => node,
             Value::Memory(memory) if !memory.volatile && memory.align >= self.types.alignment_of(ty) => memory.address,
             _ => self.copy_to_temporary(value, ty).address,
         }

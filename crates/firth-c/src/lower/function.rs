@@ -237,7 +237,8 @@ impl<'f, 'a> FunctionLowering<'f, 'a> {
         for (index, &(id, passed)) in (first..).zip(&body.parameters) {
             let (ty, node) = (self.unit.locals[id].ty, self.builder.param(index));
             if let Shape::Scalar(_) = self.shape(passed) {
-                let (value, place) = (self.convert(Value::Scalar(node), passed, ty), self.local(id));
+                let value = self.passed_value(node, passed);
+                let (value, place) = (self.convert(value, passed, ty), self.local(id));
                 self.initialize_with(place, ty, value);
             } else if self.slot_contents(ty) != ir::SlotContents::Scalars {
                 // Where it arrives, an overrun of its array would miss the canary.
@@ -269,9 +270,9 @@ impl<'f, 'a> FunctionLowering<'f, 'a> {
 
     /// The value of an argument that arrives as `node`: itself, or the address of an aggregate.
     pub fn passed_value(&mut self, node: Node, ty: Type) -> Value {
-        match self.shape(ty) {
-            Shape::Scalar(_) => Value::Scalar(node),
-            _ => self.load(Place::Memory(Memory::untyped(node, self.types.alignment_of(ty))), ty.unqualified()),
+        match self.module.passed_scalar(ty) {
+            Some(_) => Value::Scalar(node),
+            None => self.load(Place::Memory(Memory::untyped(node, self.types.alignment_of(ty))), ty.unqualified()),
         }
     }
 

@@ -18,6 +18,7 @@ mod expression;
 mod filler;
 mod fortify;
 mod function;
+mod half;
 mod hooks;
 mod initializer;
 mod library;

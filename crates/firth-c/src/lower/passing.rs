@@ -27,6 +27,9 @@ impl Types {
             (TypeKind::Vector(..), _) if self.size_of(ty) == EXTRA_WIDE_BYTES => {
                 fields.push((offset, ir::Type::Vector(ir::Lane::I64, 8)))
             }
+            (_, Shape::Scalar(_) | Shape::Complex(_)) if self.is_half(ty) => {
+                fields.extend((offset..offset + self.size_of(ty)).step_by(2).map(|start| (start, Layout::HALF_FLOAT)))
+            }
             (_, Shape::Scalar(scalar)) => fields.push((offset, scalar)),
             (_, Shape::Complex(part)) => fields.extend([(offset, part), (offset + self.size_of(ty) / 2, part)]),
             (TypeKind::Array(element, ArrayLength::Fixed(length)), _) => {
@@ -167,7 +170,7 @@ impl ModuleLowering<'_> {
 
     pub(super) fn parameter(&mut self, ty: Type) -> Param {
         let types = &self.unit.types;
-        let Shape::Scalar(scalar) = self.shape(ty) else { return Param::Aggregate(self.layout(ty)) };
+        let Some(scalar) = self.passed_scalar(ty) else { return Param::Aggregate(self.layout(ty)) };
         let extension = match types.integer(ty).filter(|kind| kind.rank() < IntegerKind::Int.rank()) {
             Some(kind) if kind.is_signed() => Extension::Sign,
             Some(_) => Extension::Zero,
@@ -178,7 +181,7 @@ impl ModuleLowering<'_> {
 
     /// Whether a result is left at an address that the caller gives. A `_Complex long double` is two results.
     pub(super) fn returns_through_memory(&self, ty: Type) -> bool {
-        !matches!(self.shape(ty), Shape::Void | Shape::Scalar(_) | Shape::Complex(ir::Type::F80))
+        self.passed_scalar(ty).is_none() && !matches!(self.shape(ty), Shape::Void | Shape::Complex(ir::Type::F80))
     }
 
     /// `named` is the number of named parameters if there is an ellipsis.

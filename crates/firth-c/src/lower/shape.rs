@@ -5,7 +5,7 @@ use firth::ir::{self};
 use super::ModuleLowering;
 use super::function::FunctionLowering;
 use crate::tree::Global;
-use crate::types::{FloatFormat, Type, TypeKind, Types};
+use crate::types::{FloatFormat, FloatKind, Type, TypeKind, Types};
 
 /// The sizes of the IR's vectors.
 pub(super) const VECTOR_BYTES: u64 = 16;
@@ -38,6 +38,15 @@ impl ModuleLowering<'_> {
                 types.vector_register(ty).map_or(Shape::Memory, Shape::Scalar)
             }
             shape => shape,
+        }
+    }
+
+    /// The scalar as which a value is passed. The ABI takes any other for an aggregate.
+    pub(super) fn passed_scalar(&self, ty: Type) -> Option<ir::Type> {
+        let types = &self.unit.types;
+        match self.shape(ty) {
+            Shape::Scalar(scalar) if !types.is_half(ty) => Some(scalar),
+            _ => None,
         }
     }
 
@@ -77,9 +86,10 @@ impl Types {
         }
     }
 
-    /// The IR's type for a real or a pointer.
+    /// The IR's type for a real or a pointer. A `_Float16` is held as its bits.
     pub(super) fn scalar(&self, ty: Type) -> ir::Type {
         match self.float(ty).map(|kind| kind.format(self.long_double)) {
+            Some(FloatFormat::Half) => ir::Type::I16,
             Some(FloatFormat::Single) => ir::Type::F32,
             Some(FloatFormat::Double) => ir::Type::F64,
             Some(FloatFormat::Extended) => ir::Type::F80,
@@ -93,6 +103,7 @@ impl Types {
         let ty = self.component(ty);
         match self.kind(ty) {
             TypeKind::Pointer(_) | TypeKind::NullPointer => 1,
+            TypeKind::Float(FloatKind::Float16) => BIT_FIELD_CLASS + 1,
             TypeKind::Float(kind) => 2 + kind.format(self.long_double) as u16,
             _ => self.integer(ty).map_or(0, |kind| 6 + kind.size().ilog2() as u16),
         }

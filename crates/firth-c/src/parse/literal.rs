@@ -45,14 +45,16 @@ impl Parser<'_, '_> {
         if let [b'0', b'b' | b'B', ..] = self.checker.preprocessor.context.names.bytes(name) {
             self.checker.feature(location, Standard::C23, "binary constants");
         }
-        let value = self.checker.constant(number, ty, location);
-        if !imaginary {
-            return Ok(value);
+        self.checker.require_half_support(ty, location)?;
+        let real = self.checker.evaluation_type(ty);
+        let mut value = self.checker.constant(number, real, location);
+        if imaginary {
+            self.checker.extension(location, "imaginary constants");
+            let (zero, complex) =
+                (self.checker.constant(number.zeroed(), real, location), self.checker.unit.types.complex_of(real));
+            value = self.checker.make(ExprKind::MakeComplex(zero, value), complex, location);
         }
-        self.checker.extension(location, "imaginary constants");
-        let (real, complex) =
-            (self.checker.constant(number.zeroed(), ty, location), self.checker.unit.types.complex_of(ty));
-        Ok(self.checker.make(ExprKind::MakeComplex(real, value), complex, location))
+        Ok(self.checker.with_excess_precision(value, ty))
     }
 
     pub(super) fn character(&mut self) -> Parsed<ExprId> {

@@ -175,6 +175,7 @@ impl Parser<'_, '_> {
         if words.complex && (words.base.is_none() || !self.types().is_float(real)) {
             self.checker.extension(location, "'_Complex' without a floating type");
         }
+        self.checker.require_half_support(real, location)?;
         let ty = if words.complex { self.checker.unit.types.complex_of(real) } else { real };
         let ty = self.checker.reshape(ty, &mut specifiers.attributes, location)?;
         specifiers.ty = match specifiers.typing {
@@ -217,7 +218,7 @@ impl Parser<'_, '_> {
             Keyword::ThreadLocal if self.text(name) == "_Thread_local" => {
                 self.checker.feature(location, Standard::C11, "'_Thread_local'")
             }
-            Keyword::Float32 | Keyword::Float32x | Keyword::Float64 | Keyword::Float64x | Keyword::Float128 => {
+            Keyword::Float16 | Keyword::Float32 | Keyword::Float32x | Keyword::Float64 | Keyword::Float64x | Keyword::Float128 => {
                 self.checker.feature(location, Standard::C23, "the '_FloatN' types")
             }
             Keyword::Int128 => self.checker.extension(location, "'__int128'"),
@@ -309,6 +310,7 @@ impl Parser<'_, '_> {
             Keyword::Int128 => IntegerKind::Int128.ty(),
             Keyword::Float => Type::FLOAT,
             Keyword::Double => Type::DOUBLE,
+            Keyword::Float16 => Type::HALF,
             Keyword::Float32 => FloatKind::Float32.ty(),
             Keyword::Float32x => FloatKind::Float32x.ty(),
             Keyword::Float64 => FloatKind::Float64.ty(),

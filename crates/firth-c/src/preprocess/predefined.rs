@@ -32,6 +32,10 @@ const FLOAT_VALUES: [&str; 4] = ["MAX", "MIN", "EPSILON", "DENORM_MIN"];
 /// A floating-point format: its [`FLOAT_COUNTS`] and its [`FLOAT_VALUES`].
 type Format = ([&'static str; 7], [&'static str; 4]);
 
+const HALF: Format = (
+    ["11", "3", "5", "(-13)", "(-4)", "16", "4"],
+    ["6.5504e+4", "6.103515625e-5", "9.765625e-4", "5.9604644775390625e-8"],
+);
 const SINGLE: Format = (
     ["24", "6", "9", "(-125)", "(-37)", "128", "38"],
     [
@@ -188,7 +192,8 @@ impl Definitions {
         let long_double =
             if options.target.description().long_double == firth::ir::Type::F80 { EXTENDED } else { QUADRUPLE };
         self.add("__DECIMAL_DIG__", long_double.0[2]);
-        for (prefix, (counts, values), suffix) in floats(long_double) {
+        let half = options.target.description().has_instruction_sets.then_some(("FLT16", HALF, "F16"));
+        for (prefix, (counts, values), suffix) in floats(long_double).into_iter().chain(half) {
             let properties =
                 [("HAS_DENORM", "1"), ("HAS_INFINITY", "1"), ("HAS_QUIET_NAN", "1"), ("IS_IEC_60559", "2")];
             for (name, count) in FLOAT_COUNTS.into_iter().zip(counts).chain(properties) {

@@ -19,6 +19,8 @@ pub(crate) struct Expr {
     /// Whether evaluating it may do more than compute a value.
     pub has_effects: bool,
     pub constancy: Constancy,
+    /// Whether it is a rounding to `_Float16` that a further operation or conversion skips.
+    pub is_provisional: bool,
 }
 
 /// Whether an expression is made of what ISO C allows in an integer constant expression. Folding hides that, and yet
@@ -54,6 +56,7 @@ impl Expr {
             parenthesized: false,
             has_effects: false,
             constancy: Constancy::Strict,
+            is_provisional: false,
         }
     }
 }

@@ -101,13 +101,15 @@ impl IntegerKind {
 }
 
 /// How a floating type is represented.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum FloatFormat {
     Single,
     Double,
     /// The x87's 80 bits, padded to 16 bytes.
     Extended,
     Quad,
+    /// Only for storage: operations take place in `Single`.
+    Half,
 }
 
 impl FloatFormat {
@@ -117,6 +119,7 @@ impl FloatFormat {
 
     pub fn size(self) -> u64 {
         match self {
+            FloatFormat::Half => 2,
             FloatFormat::Single => 4,
             FloatFormat::Double => 8,
             FloatFormat::Extended | FloatFormat::Quad => 16,
@@ -127,7 +130,7 @@ impl FloatFormat {
 kinds! {
     /// A real floating type. Of two operands, the later in this order gives the common type (C23 H.4.3).
     #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-    FloatKind: Float Float32 Float32x Double Float64 Float64x LongDouble Float128
+    FloatKind: Float16 Float Float32 Float32x Double Float64 Float64x LongDouble Float128
 }
 
 impl FloatKind {
@@ -137,6 +140,7 @@ impl FloatKind {
             "" => FloatKind::Double,
             "f" => FloatKind::Float,
             "l" => FloatKind::LongDouble,
+            "f16" => FloatKind::Float16,
             "f32" => FloatKind::Float32,
             "f32x" => FloatKind::Float32x,
             "f64" => FloatKind::Float64,
@@ -152,6 +156,7 @@ impl FloatKind {
 
     pub fn format(self, long_double: FloatFormat) -> FloatFormat {
         match self {
+            FloatKind::Float16 => FloatFormat::Half,
             FloatKind::Float | FloatKind::Float32 => FloatFormat::Single,
             FloatKind::Float32x | FloatKind::Double | FloatKind::Float64 => FloatFormat::Double,
             FloatKind::Float64x | FloatKind::LongDouble => long_double,
@@ -160,6 +165,6 @@ impl FloatKind {
     }
 
     pub fn spelling(self) -> &'static str {
-        ["float", "_Float32", "_Float32x", "double", "_Float64", "_Float64x", "long double", "_Float128"][self as usize]
+        ["_Float16", "float", "_Float32", "_Float32x", "double", "_Float64", "_Float64x", "long double", "_Float128"][self as usize]
     }
 }

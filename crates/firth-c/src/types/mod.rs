@@ -81,6 +81,7 @@ impl Type {
     /// Also `ptrdiff_t`.
     pub const LONG: Type = IntegerKind::Long.ty();
     pub const SIZE: Type = IntegerKind::UnsignedLong.ty();
+    pub const HALF: Type = FloatKind::Float16.ty();
     pub const FLOAT: Type = FloatKind::Float.ty();
     pub const DOUBLE: Type = FloatKind::Double.ty();
     pub const VOID_POINTER: Type = Type::predefined(Type::FIRST_FLOAT + FloatKind::ALL.len() as u32);
@@ -464,6 +465,11 @@ impl Types {
 
     pub fn is_float(&self, ty: Type) -> bool {
         self.float(ty).is_some()
+    }
+
+    /// Whether `ty` is `_Float16` or its complex type.
+    pub fn is_half(&self, ty: Type) -> bool {
+        self.float(self.component(ty)) == Some(FloatKind::Float16)
     }
 
     pub fn is_complex(&self, ty: Type) -> bool {

@@ -41,8 +41,18 @@ impl Piece {
         sizes.filter(|(size, _)| self.bytes & size != 0).map(|(size, ty)| (self.bytes & !(2 * size - 1), ty)).collect()
     }
 
+    /// The same bytes as an integer, if it is a float that only some of them fill.
+    fn as_integer(self) -> Option<Piece> {
+        let is_partial = self.ty.is_float() && self.bytes < u64::from(self.ty.bytes());
+        Type::int(self.ty.bits()).filter(|_| is_partial).map(|ty| Piece { ty, ..self })
+    }
+
     /// Reads the piece from the aggregate at `address`.
     pub fn load(self, builder: &mut Builder<'_>, address: Node) -> Node {
+        if let Some(integer) = self.as_integer() {
+            let bits = integer.load(builder, address);
+            return builder.convert(Op::Bitcast, self.ty, bits);
+        }
         let mut value = None;
         for (offset, ty) in self.parts() {
             let address = builder.offset(address, (self.offset + offset) as i64);
@@ -58,6 +68,10 @@ impl Piece {
 
     /// Writes the piece to the aggregate at `address`.
     pub fn store(self, builder: &mut Builder<'_>, address: Node, value: Node) {
+        if let Some(integer) = self.as_integer() {
+            let bits = builder.convert(Op::Bitcast, integer.ty, value);
+            return integer.store(builder, address, bits);
+        }
         for (offset, ty) in self.parts() {
             let mut part = value;
             if ty != self.ty {

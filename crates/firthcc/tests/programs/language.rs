@@ -23,6 +23,7 @@ programs! {
     aliasing "",
     arithmetic "",
     asm_goto "",
+    half "",
     builtins "",
     c23 "-std=gnu23",
     c89 "-std=c89",

@@ -29,7 +29,7 @@ const FIRST_ON_STACK: usize = 14;
 
 impl Types {
     fn is_microsoft_float(&self, ty: Type) -> bool {
-        self.is_float(ty) && self.size_of(ty) <= 8
+        self.is_float(ty) && matches!(self.size_of(ty), 4 | 8)
     }
 
     /// The integer with the bits of an argument, unless that is passed by its address.

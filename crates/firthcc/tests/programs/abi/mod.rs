@@ -97,3 +97,41 @@ fn a_packed_wide_vector_is_not_aligned_on_the_stack() {
     let project = Project::with_files(&[("s.h", ty), ("callee.c", callee), ("caller.c", caller)]);
     project.run("gcc -Wno-psabi -include s.h -c callee.c && firthcc -include s.h caller.c callee.o && ./a.out");
 }
+
+/// Passes and returns values of these types between our code and that of `other`, once the registers are all taken too.
+fn cross(other: &str, types: &[(&str, &str)]) {
+    let (mut callee, mut caller, mut checks) = (String::new(), String::new(), String::new());
+    for (number, (ty, value)) in types.iter().enumerate() {
+        let parameters = (0..10).map(|index| format!("t{number} p{index}")).collect::<Vec<_>>().join(", ");
+        let declaration = format!("typedef {ty} t{number}; t{number} f{number}(int pick, {parameters})");
+        callee += &format!("{declaration} {{ return pick ? p9 : p1; }}\n");
+        caller += &format!("{declaration}; static t{number} v{number} = {value}, z{number};\n");
+        for (pick, place) in [(0, 1), (1, 9)] {
+            let argument = |index| format!("{}{number}", if index == place { "v" } else { "z" });
+            let arguments = (0..10).map(argument).collect::<Vec<_>>().join(", ");
+            checks += &format!("{{ t{number} r = f{number}({pick}, {arguments});");
+            checks += &format!("if (__builtin_memcmp(&r, &v{number}, sizeof r)) return {number} + 1; }}\n");
+        }
+    }
+    caller += &format!("int main(void) {{ {checks} }}");
+    let project = Project::with_files(&[("callee.c", &callee), ("caller.c", &caller)]);
+    for (theirs, ours) in [("callee", "caller"), ("caller", "callee")] {
+        project.run(&format!("{other} -O1 -c {theirs}.c"));
+        for level in ["-O0", "-O2"] {
+            project.run(&format!("firthcc -fverify {level} {ours}.c {theirs}.o && ./a.out"));
+        }
+    }
+}
+
+#[test]
+fn half_floats_pass_as_in_gcc() {
+    let types = [
+        ("_Float16", "1.5"),
+        ("_Complex _Float16", "2 + 3if"),
+        ("struct { _Float16 h[3]; }", "{{1, 2, 3}}"),
+        ("struct { _Float16 h[5]; }", "{{1, 2, 3, 4, 5}}"),
+        ("struct { _Float16 h; short s; }", "{1, 2}"),
+        ("struct { float f; _Float16 h[2]; long l; }", "{1, {2, 3}, 4}"),
+    ];
+    cross("gcc", &types);
+}
