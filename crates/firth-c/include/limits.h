@@ -49,6 +49,7 @@
 
 #if defined __STDC_VERSION__ && __STDC_VERSION__ > 201710L
 #define BOOL_MAX 1
+#define BITINT_MAXWIDTH __BITINT_MAXWIDTH__
 #define BOOL_WIDTH 1
 #define CHAR_WIDTH __SCHAR_WIDTH__
 #define SCHAR_WIDTH __SCHAR_WIDTH__

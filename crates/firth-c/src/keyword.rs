@@ -34,6 +34,7 @@ keywords! {
     Attribute: "__attribute__" Always, "__attribute" Always;
     Auto: "auto" Always;
     AutoType: "__auto_type" Always;
+    BitInt: "_BitInt" Always;
     Bool: "_Bool" Always, "bool" C23;
     Break: "break" Always;
     Case: "case" Always;
@@ -89,7 +90,7 @@ keywords! {
     TypeofUnqual: "__typeof_unqual__" Always, "__typeof_unqual" Always, "typeof_unqual" C23;
     Union: "union" Always;
     Unsigned: "unsigned" Always;
-    Unsupported: "_BitInt" Always, "_Decimal32" Always, "_Decimal64" Always, "_Decimal128" Always;
+    Unsupported: "_Decimal32" Always, "_Decimal64" Always, "_Decimal128" Always;
     Void: "void" Always;
     Volatile: "volatile" Always, "__volatile__" Always, "__volatile" Always;
     While: "while" Always;

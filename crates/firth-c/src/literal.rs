@@ -8,6 +8,8 @@ use crate::types::{FloatFormat, FloatKind, IntegerKind};
 
 pub(crate) enum Numeral {
     Integer(u64, IntegerKind),
+    /// With the suffix `wb`, and whether it is signed.
+    BitInt(u128, bool),
     Float(Float, FloatKind),
 }
 
@@ -101,15 +103,22 @@ fn typed_integer(value: u64, radix: u32, is_unsigned: bool, signed_kinds: &[Inte
 fn integer(digits: &str, radix: u32, suffix: &str) -> Result<Numeral, String> {
     let length = suffix.strip_prefix('u').or(suffix.strip_suffix('u'));
     let signed_kinds = match length.unwrap_or(suffix) {
-        "wb" => return Err("'_BitInt' is not supported".into()),
+        "wb" => return Ok(Numeral::BitInt(magnitude(digits, radix, 128)?, length.is_none())),
         length => kinds_of_length(length.as_bytes())
             .ok_or_else(|| format!("invalid suffix '{suffix}' on an integer constant"))?,
     };
-    let value = u64::from_str_radix(digits, radix).map_err(|error| match error.kind() {
-        std::num::IntErrorKind::PosOverflow => "the integer constant does not fit in 64 bits".to_owned(),
-        _ => format!("invalid digits in an integer constant of base {radix}"),
-    })?;
+    let value = magnitude(digits, radix, 64)? as u64;
     Ok(typed_integer(value, radix, length.is_some(), signed_kinds))
+}
+
+fn magnitude(digits: &str, radix: u32, bits: u32) -> Result<u128, String> {
+    match u128::from_str_radix(digits, radix) {
+        Ok(value) if value.leading_zeros() + bits >= 128 => Ok(value),
+        Err(error) if *error.kind() != std::num::IntErrorKind::PosOverflow => {
+            Err(format!("invalid digits in an integer constant of base {radix}"))
+        }
+        _ => Err(format!("the integer constant does not fit in {bits} bits")),
+    }
 }
 
 fn float(long_double: FloatFormat, digits: &str, suffix: &str) -> Result<Numeral, String> {

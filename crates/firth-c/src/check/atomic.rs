@@ -142,7 +142,7 @@ impl Checker<'_, '_> {
             | CompareExchange(Style::ThroughPointers) => {
                 (types.size_of(ty) > 0 && types.is_complete(ty) && !types.is_array(ty)).then_some(ty)
             }
-            Update(..) if types.is_bool(ty) => None,
+            Update(..) if types.is_bool(ty) || types.precision(ty).is_some() => None,
             _ => (types.is_integer(ty) || types.is_pointer(ty)).then_some(ty),
         }
     }

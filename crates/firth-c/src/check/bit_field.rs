@@ -1,15 +1,27 @@
-//! The types that the values of bit-fields have.
+//! The types that the values of bit-fields have, and `_BitInt`.
 //!
 //! One that fits an `int` is promoted. As in GCC, a wider one has a type of just its own width, in which arithmetic
 //! wraps: with `unsigned long wide : 40`, `wide + 1` is less than 2^40, and `wide + 1L` need not be. Such a type is a
 //! variant of a standard one, and each operation whose result has it is followed by one that drops the excess bits.
+//! A `_BitInt` works in the same way, but is a type of its own, and is never promoted.
 
 use super::{Checker, Parsed, fail};
 use crate::constant::Number;
+use crate::options::Standard;
+use crate::source::Location;
 use crate::tree::{BinaryOp, ExprId, ExprKind};
-use crate::types::{BitField, IntegerKind, Type};
+use crate::types::{BitField, IntegerKind, MAX_BIT_INT_WIDTH, Type};
 
 impl Checker<'_, '_> {
+    pub fn bit_int_type(&mut self, width: i128, signed: bool, location: Location) -> Parsed<Type> {
+        self.feature(location, Standard::C23, "'_BitInt'");
+        let least = 1 + i128::from(signed);
+        if !(least..=MAX_BIT_INT_WIDTH.into()).contains(&width) {
+            fail!(self, location, "the width of this '_BitInt' must be from {least} to {MAX_BIT_INT_WIDTH}, not {width}");
+        }
+        Ok(self.unit.types.bit_int(width as u32, signed))
+    }
+
     /// The bits of the bit-field whose value an expression has.
     pub fn bit_field(&self, mut expr: ExprId) -> Option<BitField> {
         loop {
@@ -32,6 +44,7 @@ impl Checker<'_, '_> {
     pub fn promoted_type(&self, expr: ExprId) -> Type {
         let ty = self.unit.type_of(expr);
         match self.bit_field(expr).map(|bits| u32::from(bits.width)) {
+            Some(_) if self.types().is_bit_int(ty) => ty.unqualified(),
             Some(..32) => Type::INT,
             Some(32) if self.types().is_signed(ty) => Type::INT,
             Some(32) => Type::UNSIGNED,
@@ -47,7 +60,7 @@ impl Checker<'_, '_> {
         let ty = self.unit.types.decayed(self.unit.type_of(expr));
         let types = self.types();
         match self.bit_field(expr).map(|bits| u64::from(bits.width)).or(types.precision(ty).map(u64::from)) {
-            Some(width) if width != 8 * types.size_of(ty) && !types.is_bool(ty) => {
+            Some(width) if width != 8 * types.size_of(ty) && !types.is_bool(ty) && !types.is_bit_int(ty) => {
                 IntegerKind::of_size(width / 8, types.is_signed(ty)).filter(|_| width % 8 == 0).map(IntegerKind::ty)
             }
             _ => Some(ty),

@@ -278,6 +278,7 @@ impl Checker<'_, '_> {
         if !allowed {
             fail!(self, (location, value), "cannot cast {} to {}", self.describe_value(value), self.describe(to));
         }
-        Ok(self.convert_explicitly(value, to, location))
+        let converted = self.convert_explicitly(value, to, location);
+        Ok(self.wrapped(converted))
     }
 }

@@ -149,6 +149,7 @@ impl Checker<'_, '_> {
         match self.types().kind(ty) {
             TypeKind::Void => 0,
             TypeKind::Integer(_) | TypeKind::Enum(_) => 1,
+            TypeKind::BitInt(..) => 18,
             TypeKind::Float(_) => 8,
             TypeKind::Complex(_) => 9,
             TypeKind::Record(id) => 12 + i64::from(self.types().records[id].is_union()),

@@ -91,6 +91,7 @@ struct Barrier {
 /// The `switch` whose body is being read.
 pub(crate) struct OpenSwitch {
     pub kind: IntegerKind,
+    pub width: u32,
     pub cases: Vec<Case>,
     pub default: Option<LabelId>,
     pub barrier: Option<usize>,
@@ -280,7 +281,8 @@ impl Checker<'_, '_> {
             fail!(self, location, "the 'switch' jumps into {what}");
         }
         if let Some((low, high)) = range {
-            switch.cases.push(Case { low: switch.kind.wrap(low), high: switch.kind.wrap(high), label });
+            let [low, high] = [low, high].map(|bound| switch.kind.wrap_to(switch.width, bound));
+            switch.cases.push(Case { low, high, label });
         } else if switch.default.replace(label).is_some() {
             fail!(self, location, "a 'switch' can have only one 'default'");
         }

@@ -103,7 +103,7 @@ impl Checker<'_, '_> {
             }
             _ => {
                 let lane_size = self.types().size_of(ty).max(1) as u32;
-                let valid_lane = self.types().is_real(ty) && !self.types().is_bool(ty);
+                let valid_lane = self.types().is_real(ty) && !self.types().is_bool(ty) && !self.types().is_bit_int(ty);
                 if !valid_lane || !size.is_multiple_of(lane_size) || !(size / lane_size).is_power_of_two() {
                     fail!(self, location, "cannot make a vector of {size} bytes from {}", self.describe(ty));
                 }

@@ -48,7 +48,8 @@ impl Evaluator<'_> {
                     BinaryOp::Subtract => left - right,
                     _ => left.checked_mul(right)?,
                 };
-                (!unit.types.integer(unit.type_of(result))?.holds(exact)).into()
+                let (ty, kind) = (unit.type_of(result), unit.types.integer(unit.type_of(result))?);
+                (!kind.holds(exact) || kind.wrap_to(unit.types.width(ty), exact) != exact).into()
             }
             (_, &[value]) if unit.types.is_integer(ty) => match self.real(value)? {
                 Number::Integer(value, kind) => count_bits(builtin, value, kind)?,

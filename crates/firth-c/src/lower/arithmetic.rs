@@ -6,7 +6,7 @@ use super::function::FunctionLowering;
 use super::place::Value;
 use crate::sanitizers::Checks;
 use crate::tree::{BinaryOp, UnaryOp};
-use crate::types::{Type, TypeKind};
+use crate::types::{IntegerKind, Type, TypeKind};
 
 impl FunctionLowering<'_, '_> {
     pub(super) fn unary(&mut self, op: UnaryOp, operand: Value, ty: Type) -> Value {
@@ -203,6 +203,7 @@ impl FunctionLowering<'_, '_> {
     /// Converts between reals and pointers. Integers narrower than `int` meet floating types by way of `int`.
     pub(super) fn convert_real(&mut self, value: Node, from: Type, to: Type) -> Node {
         let (types, scalar) = (self.types, self.types.scalar(to));
+        let promote = |ty| types.promoted(types.integer(ty).map_or(ty, IntegerKind::ty));
         match (types.is_float(from), types.is_float(to)) {
             (true, true) if self.builder.ty(value) == scalar => value,
             (true, _) if types.is_half(from) => self.convert_from_half(value, to),
@@ -211,7 +212,7 @@ impl FunctionLowering<'_, '_> {
             // Like GCC, widen a pointer by its sign.
             (false, false) => self.convert_integer(value, scalar, types.is_signed(from) || types.is_pointer(from)),
             (false, true) => {
-                let promoted = types.promoted(from);
+                let promoted = promote(from);
                 let value = self.convert_real(value, from, promoted);
                 self.builder.convert(
                     if types.is_signed(promoted) { Op::SIntToFloat } else { Op::UIntToFloat },
@@ -221,7 +222,7 @@ impl FunctionLowering<'_, '_> {
             }
             (true, false) => {
                 self.check_float_cast(value, from, to);
-                let promoted = types.promoted(to);
+                let promoted = promote(to);
                 let op = if types.is_signed(promoted) { Op::FloatToSInt } else { Op::FloatToUInt };
                 let value = self.builder.convert(op, types.scalar(promoted), value);
                 self.resize(value, scalar, false)

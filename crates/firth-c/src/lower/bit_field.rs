@@ -128,6 +128,12 @@ impl FunctionLowering<'_, '_> {
         self.shifted(Op::AShr, raised, spare)
     }
 
+    /// Makes the bits that a `_BitInt` does not use repeat its sign. Outside a function they may be anything.
+    #[inline]
+    pub(super) fn extend_to_precision(&mut self, value: Node, ty: Type) -> Node {
+        self.types.precision(ty).map_or(value, |width| self.extend_bits(value, width, self.types.is_signed(ty)))
+    }
+
     pub(super) fn load_bits(&mut self, memory: Memory, bits: BitField, room: Room, ty: Type) -> Node {
         let (scalar, mut whole) = (self.types.scalar(ty), None);
         for piece in pieces(bits, room) {

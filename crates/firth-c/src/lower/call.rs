@@ -202,7 +202,7 @@ impl FunctionLowering<'_, '_> {
         match (destination, &results[..]) {
             (Some(memory), _) => self.load(Place::Memory(memory), callee.result),
             (None, &[real, imaginary]) => Value::Complex(real, imaginary),
-            (None, &[only]) => Value::Scalar(only),
+            (None, &[only]) => self.passed_value(only, callee.result),
             (None, _) => Value::None,
         }
     }

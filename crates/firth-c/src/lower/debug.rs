@@ -85,6 +85,7 @@ impl ModuleLowering<'_> {
         match types.kind(ty) {
             TypeKind::Void | TypeKind::NullPointer => TypeData::Pointer(TypeId::NONE),
             TypeKind::Integer(kind) => scalar(encoding(kind)),
+            TypeKind::BitInt(kind, _) => scalar(if kind.is_signed() { Encoding::Signed } else { Encoding::Unsigned }),
             TypeKind::Float(_) => scalar(Encoding::Float),
             TypeKind::Complex(part) if types.is_float(part) => scalar(Encoding::ComplexFloat),
             TypeKind::Complex(_) => scalar(Encoding::ComplexInteger),

@@ -271,7 +271,7 @@ impl<'f, 'a> FunctionLowering<'f, 'a> {
     /// The value of an argument that arrives as `node`: itself, or the address of an aggregate.
     pub fn passed_value(&mut self, node: Node, ty: Type) -> Value {
         match self.module.passed_scalar(ty) {
-            Some(_) => Value::Scalar(node),
+            Some(_) => Value::Scalar(self.extend_to_precision(node, ty)),
             None => self.load(Place::Memory(Memory::untyped(node, self.types.alignment_of(ty))), ty.unqualified()),
         }
     }

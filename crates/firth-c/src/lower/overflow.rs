@@ -33,7 +33,7 @@ impl FunctionLowering<'_, '_> {
         let (operands, last) = ([arguments[0], arguments[1]], self.unit.type_of(arguments[2]));
         let result_type = self.types.pointee(last).unwrap_or(last);
         let kind = self.types.integer(result_type).expect("the arguments have been checked");
-        let width = self.unit.named_bits(arguments[2]).map_or(kind.bits(), |bits| bits.width.into());
+        let width = self.unit.named_bits(arguments[2]).map_or(self.types.width(result_type), |bits| bits.width.into());
         let values = operands.map(|operand| (self.scalar(operand), self.integer_kind(operand).is_signed()));
         let third = self.scalar(arguments[2]);
         let [left, right] =
@@ -53,6 +53,7 @@ impl FunctionLowering<'_, '_> {
                 self.mixed_overflow(op, values, width, kind.is_signed())
             };
         if stores {
+            let wrapped = self.extend_to_precision(wrapped, result_type);
             self.store(Place::Memory(self.object_at(third, result_type)), result_type, Value::Scalar(wrapped));
         }
         Value::Scalar(self.builder.convert(Op::ZeroExtend, ir::Type::I8, overflows))

@@ -30,6 +30,7 @@ impl Types {
             (_, Shape::Scalar(_) | Shape::Complex(_)) if self.is_half(ty) => {
                 fields.extend((offset..offset + self.size_of(ty)).step_by(2).map(|start| (start, Layout::HALF_FLOAT)))
             }
+            (TypeKind::BitInt(_, 65..), _) => fields.extend([offset, offset + 8].map(|start| (start, ir::Type::I64))),
             (_, Shape::Scalar(scalar)) => fields.push((offset, scalar)),
             (_, Shape::Complex(part)) => fields.extend([(offset, part), (offset + self.size_of(ty) / 2, part)]),
             (TypeKind::Array(element, ArrayLength::Fixed(length)), _) => {

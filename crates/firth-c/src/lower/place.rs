@@ -242,7 +242,7 @@ impl FunctionLowering<'_, '_> {
                 Shape::Scalar(scalar) => {
                     let value = self.builder.load(scalar, memory.address, self.access(memory, ty));
                     self.check_loaded(value, ty);
-                    value
+                    self.extend_to_precision(value, ty)
                 }
                 Shape::Complex(scalar) => {
                     let parts = self.complex_parts(memory, ty);

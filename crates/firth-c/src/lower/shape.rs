@@ -45,6 +45,7 @@ impl ModuleLowering<'_> {
     pub(super) fn passed_scalar(&self, ty: Type) -> Option<ir::Type> {
         let types = &self.unit.types;
         match self.shape(ty) {
+            Shape::Scalar(ir::Type::I128) if types.is_bit_int(ty) && types.target.has_instruction_sets => None,
             Shape::Scalar(scalar) if !types.is_half(ty) => Some(scalar),
             _ => None,
         }

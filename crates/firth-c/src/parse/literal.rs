@@ -18,6 +18,12 @@ impl Parser<'_, '_> {
         let (numeral, imaginary) = read.map_err(|message| self.checker.error(location, message))?;
         let (number, ty) = match numeral {
             Numeral::Integer(value, kind) => (Number::Integer(value.into(), kind), kind.ty()),
+            Numeral::BitInt(_, _) if imaginary => fail!(self.checker, location, "a '_BitInt' cannot be imaginary"),
+            Numeral::BitInt(value, signed) => {
+                let width = (128 - value.leading_zeros()).max(1) + u32::from(signed);
+                let ty = self.checker.bit_int_type(width.into(), signed, location)?;
+                return Ok(self.checker.constant(Number::from_bits(value, ty, self.types()), ty, location));
+            }
             Numeral::Float(value, kind) => {
                 if !value.is_finite() {
                     warning!(self.checker, Overflow, location, "the constant is too large for '{}'", kind.spelling());

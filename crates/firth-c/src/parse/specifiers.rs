@@ -21,6 +21,8 @@ struct TypeWords {
     short: bool,
     longs: u8,
     complex: bool,
+    /// The argument of `_BitInt`, for which `base` is `int`.
+    width: Option<i128>,
 }
 
 impl TypeWords {
@@ -171,7 +173,11 @@ impl Parser<'_, '_> {
         }
         let real =
             words.real_type(self.types().char).filter(|_| specifiers.typing != Typing::Inferred || words.is_empty());
-        let Some(real) = real else { fail!(self.checker, location, "these type specifiers do not go together") };
+        let real = real.filter(|_| words.width.is_none() || !words.short && words.longs == 0 && !words.complex);
+        let Some(mut real) = real else { fail!(self.checker, location, "these type specifiers do not go together") };
+        if let Some(width) = words.width {
+            real = self.checker.bit_int_type(width, words.signed != Some(false), location)?;
+        }
         if words.complex && (words.base.is_none() || !self.types().is_float(real)) {
             self.checker.extension(location, "'_Complex' without a floating type");
         }
@@ -235,6 +241,9 @@ impl Parser<'_, '_> {
     ) -> Parsed<()> {
         let Token { name, location, .. } = self.advance();
         self.warn_of_newer_keyword(keyword, name, words, location);
+        if keyword == Keyword::BitInt {
+            words.width = Some(self.parenthesized(Self::integer_constant)?);
+        }
         if let Some(ty) = self.keyword_type(keyword) {
             words.base_is_keyword = true;
             return self.set_base(words, ty, location);
@@ -306,7 +315,7 @@ impl Parser<'_, '_> {
             Keyword::Void => Type::VOID,
             Keyword::Bool => Type::BOOL,
             Keyword::Char => self.types().char,
-            Keyword::Int => Type::INT,
+            Keyword::Int | Keyword::BitInt => Type::INT,
             Keyword::Int128 => IntegerKind::Int128.ty(),
             Keyword::Float => Type::FLOAT,
             Keyword::Double => Type::DOUBLE,

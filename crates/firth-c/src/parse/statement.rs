@@ -289,9 +289,10 @@ impl Parser<'_, '_> {
         let Some(kind) = self.types().integer(self.checker.unit.type_of(value)) else {
             fail!(self.checker, value, "a 'switch' needs an integer, not {}", self.checker.describe_value(value));
         };
-        let exit = self.checker.new_label(None, location);
+        let (exit, ty) = (self.checker.new_label(None, location), self.checker.unit.type_of(value));
+        let width = if self.types().is_bit_int(ty) { self.types().width(ty) } else { kind.bits() };
         let jumps = self.checker.jumps();
-        let open = OpenSwitch { kind, cases: Vec::new(), default: None, barrier: jumps.innermost_barrier() };
+        let open = OpenSwitch { kind, width, cases: Vec::new(), default: None, barrier: jumps.innermost_barrier() };
         let outer = (jumps.switch.replace(open), jumps.break_target.replace(exit));
         let body = self.substatement();
         let jumps = self.checker.jumps();

@@ -236,7 +236,7 @@ impl Parser<'_, '_> {
         if !matches!(kind, IntegerKind::Bool | IntegerKind::Int | IntegerKind::UnsignedInt) {
             self.checker.feature(location, Standard::C99, "bit-fields of this type");
         }
-        let (least, most) = (i128::from(named), if kind == IntegerKind::Bool { 1 } else { kind.bits().into() });
+        let (least, most) = (i128::from(named), if kind == IntegerKind::Bool { 1 } else { self.types().width(ty).into() });
         if !(least..=most).contains(&width) {
             fail!(self.checker, location, "the width of this bit-field must be from {least} to {most}, not {width}");
         }

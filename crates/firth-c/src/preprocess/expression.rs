@@ -197,8 +197,10 @@ impl Preprocessor<'_> {
 
 /// All types have 64 bits here, so `0x80000000` is signed although its type in the program is not.
 fn integer(spelling: &[u8]) -> Result<Value, String> {
-    let (Numeral::Integer(value, _), false) = literal::number(spelling)? else {
-        return Err("a preprocessor expression takes only integers".to_owned());
+    let value = match literal::number(spelling)? {
+        (Numeral::Integer(value, _), false) => value,
+        (Numeral::BitInt(value, _), false) if let Ok(value) = value.try_into() => value,
+        _ => return Err("a preprocessor expression takes only integers of at most 64 bits".to_owned()),
     };
     let has_suffix = spelling.iter().any(|byte| byte.eq_ignore_ascii_case(&b'u'));
     Ok(Value { bits: value as i64, is_unsigned: has_suffix || value > i64::MAX as u64 })

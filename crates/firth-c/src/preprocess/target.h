@@ -58,6 +58,7 @@
 #define __LONG_WIDTH__ 64
 #define __LONG_LONG_MAX__ 0x7fffffffffffffffLL
 #define __LONG_LONG_WIDTH__ 64
+#define __BITINT_MAXWIDTH__ 128
 #define __WINT_MIN__ 0U
 #define __SIG_ATOMIC_MIN__ (-__SIG_ATOMIC_MAX__ - 1)
 #define __CHAR16_TYPE__ short unsigned int

@@ -67,7 +67,12 @@ impl IntegerKind {
 
     /// Reduces `value` to this type's range. An `unsigned __int128` is held as its bit pattern.
     pub fn wrap(self, value: i128) -> i128 {
-        let unused = 128 - self.bits();
+        self.wrap_to(self.bits(), value)
+    }
+
+    /// The same for a type of this sign that has only `width` bits.
+    pub fn wrap_to(self, width: u32, value: i128) -> i128 {
+        let unused = 128 - width;
         match self {
             Bool => i128::from(value != 0),
             _ if self.is_signed() => value << unused >> unused,

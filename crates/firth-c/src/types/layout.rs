@@ -153,7 +153,7 @@ impl Types {
         match self.kind(ty) {
             TypeKind::Void | TypeKind::Function(_) => 1,
             TypeKind::NullPointer | TypeKind::Pointer(_) => 8,
-            TypeKind::Integer(kind) => kind.size(),
+            TypeKind::Integer(kind) | TypeKind::BitInt(kind, _) => kind.size(),
             TypeKind::Enum(id) => self.enums[id].underlying.map_or(4, |kind| kind.size()),
             TypeKind::Float(kind) => kind.format(self.long_double).size(),
             TypeKind::Complex(part) => 2 * self.size_of(part),
@@ -170,6 +170,7 @@ impl Types {
             TypeKind::Array(element, _) => self.alignment_of(element),
             TypeKind::Record(id) => self.records[id].alignment,
             TypeKind::Vector(..) => (self.size_of(ty) as u32).min(self.target.vector_alignment),
+            TypeKind::BitInt(_, 65..) if self.target.has_instruction_sets => 8,
             _ => self.size_of(ty) as u32,
         });
         match ty.is_atomic().then(|| self.size_of(ty)) {

@@ -33,6 +33,9 @@ pub(crate) const MAX_OBJECT_SIZE: u64 = 1 << 60;
 /// The ABI looks inside no aggregate that is larger.
 pub(crate) const MAX_CLASSIFIED_SIZE: u64 = 64;
 
+/// `BITINT_MAXWIDTH`.
+pub(crate) const MAX_BIT_INT_WIDTH: u32 = 128;
+
 /// The widths for which bit-fields have types of their own. These follow the predefined types in the table.
 const BIT_FIELD_WIDTHS: std::ops::Range<u32> = 33..128;
 
@@ -147,6 +150,8 @@ pub(crate) enum TypeKind {
     Void,
     NullPointer,
     Integer(IntegerKind),
+    /// The smallest standard type that holds it, and its width.
+    BitInt(IntegerKind, u8),
     Float(FloatKind),
     /// Of a floating type or, in GNU C, of an integer type.
     Complex(Type),
@@ -192,7 +197,7 @@ pub(crate) struct Variant {
     pub is_mask: bool,
     /// For a pointer to a function, whether calls through it never return.
     pub no_return: bool,
-    /// The width of the type of a bit-field that is wider than `int`, and narrower than its declared type.
+    /// The width of a `_BitInt`, or of the type of a bit-field that is wider than `int`, if it leaves bits unused.
     pub precision: Option<u8>,
 }
 
@@ -271,7 +276,24 @@ impl Types {
         Type::predefined(first + width - BIT_FIELD_WIDTHS.start)
     }
 
-    /// The width of a type that [`Types::with_precision`] gave, unless it is that of a standard type.
+    pub fn bit_int(&mut self, width: u32, signed: bool) -> Type {
+        let size = width.div_ceil(8).next_power_of_two();
+        let kind = IntegerKind::of_size(size.into(), signed).expect("the width has been checked");
+        let ty = self.intern(TypeKind::BitInt(kind, width as u8));
+        self.entries[ty.index()].variant.precision = (width != kind.bits()).then_some(width as u8);
+        ty
+    }
+
+    pub fn is_bit_int(&self, ty: Type) -> bool {
+        matches!(self.kind(ty), TypeKind::BitInt(..))
+    }
+
+    /// How many bits an integer type uses, with its sign.
+    pub fn width(&self, ty: Type) -> u32 {
+        self.precision(ty).unwrap_or_else(|| 8 * self.size_of(ty) as u32)
+    }
+
+    /// The width of an integer type, if it is less than that of the standard type that represents it.
     pub fn precision(&self, ty: Type) -> Option<u32> {
         self.entries[ty.index()].variant.precision.map(u32::from)
     }
@@ -409,7 +431,7 @@ impl Types {
     /// The integer type that represents `ty`, if it is an integer or an enumeration.
     pub fn integer(&self, ty: Type) -> Option<IntegerKind> {
         match self.kind(ty) {
-            TypeKind::Integer(kind) => Some(kind),
+            TypeKind::Integer(kind) | TypeKind::BitInt(kind, _) => Some(kind),
             TypeKind::Enum(id) => Some(self.enums[id].underlying.unwrap_or(IntegerKind::UnsignedInt)),
             _ => None,
         }
@@ -477,7 +499,7 @@ impl Types {
     }
 
     pub fn is_real(&self, ty: Type) -> bool {
-        matches!(self.kind(ty), TypeKind::Integer(_) | TypeKind::Enum(_) | TypeKind::Float(_))
+        matches!(self.kind(ty), TypeKind::Integer(_) | TypeKind::BitInt(..) | TypeKind::Enum(_) | TypeKind::Float(_))
     }
 
     pub fn is_arithmetic(&self, ty: Type) -> bool {
@@ -546,6 +568,7 @@ impl Types {
     pub fn promoted(&self, ty: Type) -> Type {
         match self.kind(ty) {
             TypeKind::Integer(kind) if kind.rank() >= IntegerKind::Int.rank() => ty.unqualified(),
+            TypeKind::BitInt(..) => ty.unqualified(),
             _ => match self.integer(ty) {
                 Some(kind) if kind.rank() >= IntegerKind::Int.rank() => kind.ty(),
                 Some(_) => Type::INT,
@@ -565,9 +588,13 @@ impl Types {
             return kind.ty();
         }
         let (Some(first), Some(second)) = (self.integer(left), self.integer(right)) else { return left };
-        if self.precision(left).or(self.precision(right)).is_some() {
-            let rank = |ty, kind: IntegerKind| (self.precision(ty).unwrap_or(kind.bits()), !kind.is_signed());
-            return if rank(left, first) >= rank(right, second) { left } else { right }.unqualified();
+        let is_standard = |ty| self.precision(ty).is_none() && !self.is_bit_int(ty);
+        if !is_standard(left) || !is_standard(right) {
+            // Of two that have one width, a standard type ranks higher.
+            let rank = |ty| (self.width(ty), is_standard(ty), !self.is_signed(ty));
+            let (high, kind, low) = if rank(left) >= rank(right) { (left, first, right) } else { (right, second, left) };
+            let loses_sign = self.width(low) == self.width(high) && !self.is_signed(low) && kind.is_signed();
+            return if loses_sign { kind.to_unsigned().ty() } else { high.unqualified() };
         }
         if first == second {
             return left.unqualified();

@@ -24,6 +24,7 @@ programs! {
     arithmetic "",
     asm_goto "",
     half "",
+    bit_precise "-std=gnu2x",
     builtins "",
     c23 "-std=gnu23",
     c89 "-std=c89",
