@@ -117,6 +117,8 @@ impl Checker<'_, '_> {
         } else if declarator.attributes.has(Flags::NO_TRACK) && role != Role::Function && self.options().tracks_branches
         {
             self.error(location, "the attribute 'nocf_check' is supported only on a function");
+        } else if declarator.attributes.has(Flags::BIG_ENDIAN.with(Flags::LITTLE_ENDIAN)) {
+            self.error(location, "'scalar_storage_order' is supported only where a structure or a union is defined");
         } else if specifiers.typing == Typing::Stated {
             self.check_alignas(specifiers, ty, location);
         }
@@ -134,7 +136,7 @@ impl Checker<'_, '_> {
     pub fn qualify(&mut self, ty: Type, qualifiers: Qualifiers, location: Location) -> Type {
         let types = self.types();
         let points_to_object = || {
-            let element = std::iter::successors(Some(ty), |&ty| Some(types.array(ty)?.0)).last().unwrap_or(ty);
+            let element = types.innermost_element(ty);
             types.pointee(element).is_some_and(|pointee| !types.is_function(pointee))
         };
         let unfit = if qualifiers.contains(Qualifiers::RESTRICT) && !points_to_object() {

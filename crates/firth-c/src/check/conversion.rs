@@ -225,7 +225,7 @@ impl Checker<'_, '_> {
         };
         let members = self.types().transparent_members(union);
         let find = |lenient| members.iter().find(|field| takes(field.ty, lenient));
-        find(false).or_else(|| find(true)).map(|field| Subobject { ty: field.ty, offset: 0, bits: field.bits })
+        find(false).or_else(|| find(true)).map(|field| Subobject::whole(union).member(field, self.types()))
     }
 
     /// A union that holds `value` in one of its members.
@@ -261,7 +261,7 @@ impl Checker<'_, '_> {
             (_, TypeKind::Record(id)) if types.records[id].is_union() => {
                 let fields = &types.records[id].fields;
                 if let Some(field) = fields.iter().find(|field| types.compatible_unqualified(field.ty, from)) {
-                    let member = Subobject { ty: field.ty, offset: 0, bits: field.bits };
+                    let member = Subobject::whole(to).member(field, types);
                     self.extension(location, "casts to structures or unions");
                     let union = self.union_value(to, member, value, location)?;
                     return Ok(self.convert_explicitly(union, to, location));

@@ -273,7 +273,7 @@ impl Checker<'_, '_> {
         let types = self.types();
         let is_clearable = |&ty: &Type| types.is_complete(ty) && !ty.is_const() && !types.ends_in_flexible_array(ty);
         let Some(ty) = types.pointee(self.unit.type_of(pointer)).filter(is_clearable) else { return Ok(None) };
-        let element = std::iter::successors(Some(ty), |&ty| Some(types.array(ty)?.0)).last().unwrap_or(ty);
+        let element = types.innermost_element(ty);
         if types.size_of(element) > MAX_SIZE {
             fail!(self, location, "clearing the padding of a structure of more than {MAX_SIZE} bytes is not supported");
         }

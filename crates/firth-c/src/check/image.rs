@@ -4,6 +4,7 @@
 //! that a later designator can override any part. A small automatic object keeps its numbers as expressions too:
 //! typed stores are what the optimizer needs in order to split it into variables.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
@@ -13,7 +14,7 @@ use super::{Checker, Parsed, fail, warning};
 use crate::constant::{Base, Constant, Number};
 use crate::name::Name;
 use crate::tree::{Definition, ExprId, ExprKind, Initializer, InitializerItem};
-use crate::types::{ArrayLength, BitField, FloatFormat, RecordId, Type, TypeKind, Types};
+use crate::types::{ArrayLength, BitField, Field, FloatFormat, RecordId, Type, TypeKind, Types};
 
 /// An automatic object with more numbers than this is copied from constant data.
 const MAX_STORED_NUMBERS: usize = 24;
@@ -32,11 +33,28 @@ pub(crate) struct Subobject {
     pub ty: Type,
     pub offset: u64,
     pub bits: Option<BitField>,
+    /// Whether the record that holds it, or its array, is big-endian.
+    pub is_reversed: bool,
 }
 
 impl Subobject {
     pub fn whole(ty: Type) -> Subobject {
-        Subobject { ty, offset: 0, bits: None }
+        Subobject { ty, offset: 0, bits: None, is_reversed: false }
+    }
+
+    /// The part of this record that `field` describes.
+    pub fn member(self, field: &Field, types: &Types) -> Subobject {
+        let is_reversed = types.record(self.ty).is_some_and(|record| record.is_reversed);
+        Subobject { ty: field.ty, offset: self.offset.saturating_add(field.offset), bits: field.bits, is_reversed }
+    }
+
+    fn of_item(InitializerItem { ty, offset, bits, is_reversed, .. }: InitializerItem) -> Subobject {
+        Subobject { ty, offset, bits, is_reversed }
+    }
+
+    /// The bits of one of its bytes that have these places in [`Subobject::bit_range`].
+    fn mask(self, places: u8) -> u8 {
+        if self.is_reversed { places.reverse_bits() } else { places }
     }
 
     pub fn bit_range(self, types: &Types) -> Range<u64> {
@@ -115,12 +133,12 @@ impl Image {
     /// Forgets any value that a subobject has been given.
     #[inline]
     pub fn clear(&mut self, object: Subobject, types: &Types) {
-        self.claim(object.bit_range(types));
+        self.claim(object.bit_range(types), object);
     }
 
-    /// Makes these bits zero, and notes that they are initialized.
+    /// Makes these bits of `object` zero, and notes that they are initialized.
     #[inline]
-    fn claim(&mut self, bits: Range<u64>) {
+    fn claim(&mut self, bits: Range<u64>, object: Subobject) {
         if bits.start < self.end && !bits.is_empty() {
             while let Some((&start, _)) =
                 self.items.range(..bits.end).next_back().filter(|(_, (end, _))| *end > bits.start)
@@ -130,7 +148,7 @@ impl Image {
             let stored = 8 * self.bytes.len() as u64;
             for byte in bits.start.min(stored) / 8..bits.end.min(stored).div_ceil(8) {
                 let (low, high) = (bits.start.saturating_sub(8 * byte), (bits.end - 8 * byte).min(8));
-                self.bytes[byte as usize] &= !((1u16 << high) - (1 << low)) as u8;
+                self.bytes[byte as usize] &= !object.mask(((1u16 << high) - (1 << low)) as u8);
             }
         }
         self.end = self.end.max(bits.end);
@@ -183,22 +201,28 @@ impl Image {
         Ok(())
     }
 
-    fn write_number(&mut self, offset: u64, bits: Option<BitField>, number: Number) -> Result<(), &'static str> {
+    fn write_number(&mut self, object: Subobject, number: Number) -> Result<(), &'static str> {
         let size = match number {
             Number::Integer(_, kind) => kind.size(),
             Number::Float(value) if value.format == FloatFormat::Extended => 10,
             Number::Float(value) => value.format.size(),
         };
-        let Some(BitField { shift, width }) = bits else {
-            return self.write(offset, &number.bits().to_le_bytes()[..size as usize]);
-        };
-        let value = number.bits() & u128::MAX >> (128 - width);
-        self.write(offset, &(value << shift).to_le_bytes())?;
-        self.write(offset + 1, &(value >> (8 - shift)).to_le_bytes())
+        let (mut bytes, mut size) = ([0; 17], size as usize);
+        bytes[..16].copy_from_slice(&number.bits().to_le_bytes());
+        if let Some(bits) = object.bits {
+            let BitField { shift, width } = if object.is_reversed { bits.reversed() } else { bits };
+            let value = number.bits() & u128::MAX >> (128 - width);
+            bytes[1..].copy_from_slice(&(value >> (8 - shift)).to_le_bytes());
+            (bytes[0], size) = ((value << shift) as u8, bits.bytes() as usize);
+        }
+        if object.is_reversed {
+            bytes[..size].reverse();
+        }
+        self.write(object.offset, &bytes[..size])
     }
 
     fn insert(&mut self, item: InitializerItem, types: &Types) {
-        let bits = Subobject { ty: item.ty, offset: item.offset, bits: item.bits }.bit_range(types);
+        let bits = Subobject::of_item(item).bit_range(types);
         self.items.insert(bits.start, (bits.end, item));
         self.stored_expressions += 1;
     }
@@ -210,7 +234,7 @@ impl Image {
         let stored = |bit: u64| (bit as usize).min(self.bytes.len());
         let mut bytes = self.bytes[stored(first.offset)..stored(bits.end.div_ceil(8))].to_vec();
         for (bit, byte) in (8 * first.offset..).step_by(8).zip(&mut bytes).filter(|_| first.bits.is_some()) {
-            *byte &= (0..8).filter(|index| bits.contains(&(bit + index))).fold(0, |mask, index| mask | 1 << index);
+            *byte &= first.mask((0..8).filter(|index| bits.contains(&(bit + index))).fold(0, |mask, index| mask | 1 << index));
         }
         let (count, size) = (element_count(ranges), types.size_of(first.ty));
         let selections = self.selections(first.offset, size);
@@ -226,7 +250,7 @@ impl Image {
         self.shares_values |= !items.is_empty();
         if items.is_empty() && self.members.is_empty() && first.bits.is_none() && ranges == [(size, count)] {
             let total = size.checked_mul(count).filter(|&total| total <= MAX_INITIALIZED_BYTES).ok_or(TOO_LARGE)?;
-            self.claim(bits.start..bits.start + 8 * total);
+            self.claim(bits.start..bits.start + 8 * total, first);
             bytes.resize(size as usize, 0);
             return self.write(first.offset, &bytes.repeat(count as usize));
         }
@@ -245,7 +269,9 @@ impl Image {
 impl Checker<'_, '_> {
     /// Gives a subobject a value of its own type.
     pub fn store(&mut self, image: &mut Image, object: Subobject, value: ExprId) -> Parsed<()> {
-        let (Subobject { ty, offset, bits }, types) = (object, self.types());
+        let types = self.types();
+        let object = Subobject { is_reversed: object.is_reversed && types.is_arithmetic(object.ty), ..object };
+        let Subobject { ty, offset, bits, is_reversed } = object;
         image.clear(object, types);
         let constant = match self.unit.literal(value) {
             Some(number) => Some(Constant::Real(number)),
@@ -255,21 +281,21 @@ impl Checker<'_, '_> {
         let has_overflowed = self.unit.expressions[value].constancy == crate::tree::Constancy::Overflowed;
         let written = match constant {
             Some(Constant::Real(number)) if image.is_static || self.stores_as_bytes(image) => {
-                image.write_number(offset, bits, number)
+                image.write_number(object, number)
             }
             Some(Constant::Complex([real, imaginary])) => image
-                .write_number(offset, None, real)
-                .and(image.write_number(offset + types.size_of(ty) / 2, None, imaginary)),
+                .write_number(object, real)
+                .and(image.write_number(Subobject { offset: offset + types.size_of(ty) / 2, ..object }, imaginary)),
             None if image.is_static => self.copy_constant_object(image, object, value),
             Some(Constant::Address(Base::Global(id), _)) if self.unit.globals[id].stands_for_automatic => {
                 Err("the initializer is not constant: the compound literal is automatic")
             }
-            Some(Constant::Address(..) | Constant::LabelDifference(..)) if bits.is_some() => {
+            Some(Constant::Address(..) | Constant::LabelDifference(..)) if bits.is_some() || is_reversed => {
                 Err("the initializer is not constant")
             }
             _ if offset >= MAX_INITIALIZED_BYTES => Err(TOO_LARGE),
             _ => {
-                image.insert(InitializerItem { offset, ty, bits, value }, types);
+                image.insert(InitializerItem { offset, ty, bits, is_reversed, value }, types);
                 Ok(())
             }
         };
@@ -294,7 +320,7 @@ impl Checker<'_, '_> {
         if image.numbers == MAX_STORED_NUMBERS + 1 {
             for (start, (end, item)) in std::mem::take(&mut image.items) {
                 let moved =
-                    self.unit.literal(item.value).map(|earlier| image.write_number(item.offset, item.bits, earlier));
+                    self.unit.literal(item.value).map(|earlier| image.write_number(Subobject::of_item(item), earlier));
                 if moved != Some(Ok(())) {
                     image.items.insert(start, (end, item));
                 }
@@ -366,8 +392,12 @@ impl Checker<'_, '_> {
         if given - width > size {
             warning!(self, Constraint, literal, "the string is too long for {}", self.describe(array.ty));
         }
-        image.claim(8 * array.offset..8 * (array.offset + size));
-        if let Err(message) = image.write(array.offset, &self.unit.strings[string].bytes[..given.min(size) as usize]) {
+        image.claim(8 * array.offset..8 * (array.offset + size), array);
+        let mut bytes = Cow::from(&self.unit.strings[string].bytes[..given.min(size) as usize]);
+        if array.is_reversed {
+            bytes.to_mut().chunks_mut(width as usize).for_each(<[u8]>::reverse);
+        }
+        if let Err(message) = image.write(array.offset, &bytes) {
             fail!(self, literal, "{message}");
         }
         Ok(given / width)

@@ -171,13 +171,13 @@ impl Checker<'_, '_> {
                 let fields = self.types().records[id].fields.get(usize::try_from(frame.index).ok()?..)?;
                 let padding = fields.iter().position(|field| !field.is_padding())?;
                 frame.index += padding as u64;
-                let field = fields[padding];
-                return Some(Subobject { ty: field.ty, offset: offset.saturating_add(field.offset), bits: field.bits });
+                return Some(frame.object.member(&fields[padding], self.types()));
             }
             _ => return (frame.index == 0).then_some(frame.object),
         };
         let offset = offset.saturating_add(frame.index.saturating_mul(self.types().size_of(element)));
-        (frame.index < count).then_some(Subobject { ty: element, offset, bits: None })
+        let is_reversed = frame.object.is_reversed && self.types().is_array(ty);
+        (frame.index < count).then_some(Subobject { ty: element, offset, bits: None, is_reversed })
     }
 
     pub fn step(&self, frames: &mut Frames) {

@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{Checker, Parsed, Purpose, Reported, fail, warning};
+use crate::constant::Constant;
 use crate::diagnostic::Warning;
 use crate::name::Name;
 use crate::source::Location;
@@ -58,6 +59,10 @@ impl Checker<'_, '_> {
         }
         if self.bit_field(operand).is_some() {
             fail!(self, (location, operand), "a bit-field has no address");
+        }
+        let is_offset = || matches!(self.unit.evaluate_address(operand), Some(Constant::Real(_)));
+        if self.unit.is_reversed(operand) && self.types().size_of(self.unit.type_of(operand)) > 1 && !is_offset() {
+            fail!(self, (location, operand), "a pointer cannot lead to a big-endian number");
         }
         if self.unit.is_in_register(operand) {
             fail!(self, (location, operand), "a 'register' variable has no address");

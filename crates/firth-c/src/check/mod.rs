@@ -399,6 +399,7 @@ may_be_constant &= operand.constancy != Constancy::Loose;
         if let ExprKind::CompoundLiteral(..) | ExprKind::Member(..) | ExprKind::Dereference(_) = kind
             && self.unit.is_lvalue(second)
             && self.bit_field(second).is_none()
+            && !self.unit.is_reversed(second)
         {
             // The result stays an lvalue.
             let pointer = self.unit.types.pointer_to(ty);

@@ -22,6 +22,8 @@ pub(crate) struct Pragmas {
     /// The greatest alignment of a member.
     pub pack: Option<u32>,
     saved_packs: Vec<(Option<String>, Option<u32>)>,
+    /// What `#pragma scalar_storage_order` says.
+    pub is_big_endian: bool,
     pub visibilities: Vec<DefaultVisibility>,
     pub target: super::TargetPragmas,
     /// What `#pragma GCC optimize` gives to the functions that follow, and what `push_options` has saved of that.
@@ -90,10 +92,8 @@ impl Checker<'_, '_> {
                 self.change_target(|pragmas| pragmas.change(word), location)
             }
             ["STDC", "FENV_ACCESS", "ON"] => self.context().options.rounding_math = true,
-            ["scalar_storage_order", "big", ..] => {
-                _ = self.error(location, "a big-endian storage order is not supported")
-            }
-            ["weak" | "redefine_extname", ..] | ["GCC", "visibility" | "unroll", ..] => return None,
+            ["scalar_storage_order", order @ ("big" | "little" | "default"), ..] => self.pragmas.is_big_endian = order == "big",
+            ["weak" | "redefine_extname" | "scalar_storage_order", ..] | ["GCC", "visibility" | "unroll", ..] => return None,
             _ => {}
         }
         Some(())

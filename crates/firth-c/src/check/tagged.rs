@@ -4,7 +4,7 @@ use super::{Checker, Meaning, Parsed, fail};
 use crate::name::Name;
 use crate::source::Location;
 use crate::tree::{Attributes, Flags};
-use crate::types::{EnumId, Enumeration, IntegerKind, Record, RecordKind, Type, TypeKind};
+use crate::types::{EnumId, Enumeration, FloatFormat, IntegerKind, Record, RecordId, RecordKind, Type, TypeKind};
 
 impl Checker<'_, '_> {
     pub fn new_tagged_type(&mut self, tag: Option<Name>, kind: Option<RecordKind>) -> Type {
@@ -14,6 +14,19 @@ impl Checker<'_, '_> {
             None => TypeKind::Enum(types.enums.push(Enumeration { tag, underlying: None, enumerators: Vec::new() })),
         };
         types.intern(kind)
+    }
+
+    pub fn reverse_storage_order(&mut self, id: RecordId, location: Location) -> Parsed<()> {
+        let types = self.types();
+        let has_no_order = |&ty: &Type| {
+            let format = types.float(types.component(ty)).map(|kind| kind.format(types.long_double));
+            format == Some(FloatFormat::Extended) || ty.is_atomic() && types.is_arithmetic(ty)
+        };
+        if let Some(ty) = types.records[id].fields.iter().map(|field| types.innermost_element(field.ty)).find(has_no_order) {
+            fail!(self, location, "a big-endian member of the type {} is not supported", self.describe(ty));
+        }
+        (self.unit.types.records[id].is_reversed, self.unit.types.has_reversed_records) = (true, true);
+        Ok(())
     }
 
     /// Chooses the integer type as GCC does: unsigned if it can be, and as small as it may be.

@@ -246,7 +246,7 @@ impl<'a> Evaluator<'a> {
     /// The value of a scalar inside a string literal or an object that never changes.
     fn read(&mut self, lvalue: ExprId, bits: Option<BitField>) -> Option<Constant> {
         let (unit, ty) = (self.unit, self.unit.type_of(lvalue));
-        if !unit.types.is_scalar(ty) || ty.is_volatile() {
+        if !unit.types.is_scalar(ty) || ty.is_volatile() || unit.is_reversed(lvalue) {
             return None;
         }
         let outer = std::mem::replace(&mut self.is_reading, true);

@@ -35,6 +35,7 @@ pub(crate) enum Attribute {
     Section,
     /// It stands for `section` with this name.
     Placement(&'static str),
+    StorageOrder,
     SymbolVersion,
     Target,
     TargetClones,
@@ -70,7 +71,7 @@ pub(crate) fn bare(name: &str) -> &str {
 const HINTS: &str = "cdecl designated_init fastcall no_icf no_split_stack no_stack_limit \
     noclone nonstring reproducible stdcall sysv_abi tainted_args uninitialized unsequenced";
 const UNSUPPORTED: &str =
-    "fentry_name fentry_section interrupt ms_hook_prologue no_caller_saved_registers scalar_storage_order";
+    "fentry_name fentry_section interrupt ms_hook_prologue no_caller_saved_registers";
 
 pub(crate) fn attribute_named(name: &str) -> Option<Attribute> {
     use Attribute::*;
@@ -126,6 +127,7 @@ pub(crate) fn attribute_named(name: &str) -> Option<Attribute> {
         "pure" => Flag(Flags::PURE),
         "retain" => Flag(Flags::RETAIN),
         "returns_twice" => Flag(Flags::RETURNS_TWICE),
+        "scalar_storage_order" => StorageOrder,
         "section" => Section,
         "simd" => Flag(Flags::SIMD),
         "stack_protect" => Generation(Code::CANARY),

@@ -41,7 +41,7 @@ impl FunctionLowering<'_, '_> {
     fn fill_object(&mut self, address: Node, ty: Type, filler: u8) {
         let (types, length) = (self.types, self.size_of(ty));
         let is_small = |ty| !types.has_variable_size(ty) && types.size_of(ty) <= MAX_IMAGE;
-        let element = std::iter::successors(Some(ty), |&ty| Some(types.array(ty)?.0)).last().unwrap_or(ty);
+        let element = types.innermost_element(ty);
         let masks = &mut FxHashMap::default();
         if filler == 0 || is_small(element) && self.value_bits(element, masks).iter().all(|&bits| bits == u8::MAX) {
             self.fill_bytes(address, filler, length);
@@ -67,7 +67,7 @@ impl FunctionLowering<'_, '_> {
     }
 
     pub(super) fn clear_padding(&mut self, address: Node, ty: Type) {
-        let element = std::iter::successors(Some(ty), |&ty| Some(self.types.array(ty)?.0)).last().unwrap_or(ty);
+        let element = self.types.innermost_element(ty);
         let mask = self.value_bits(element, &mut FxHashMap::default());
         if element == ty {
             self.apply_mask(address, &mask);

@@ -67,6 +67,7 @@ impl<'a> FunctionLowering<'_, 'a> {
         for item in &initializer.items {
             let part = Memory { typed: false, ..self.part_of(memory, item.offset) };
             let part = item.bits.map_or(Place::Memory(part), |bits| Place::Bits(part, bits, Room::none(bits)));
+            let part = if item.is_reversed { part.reversed() } else { part };
             // The object's address may be in use already, so no call writes its result straight into it.
             let value = match self.unit.kind(item.value) {
                 _ if initializer.shares_values => *shared.entry(item.value).or_insert_with(|| self.value(item.value)),

@@ -31,6 +31,7 @@ mod scope;
 mod shape;
 mod stack_limits;
 mod statement;
+mod storage_order;
 mod symbol;
 mod undefined;
 mod unwinding;

@@ -69,6 +69,8 @@ pub(super) enum Place {
     Lane(Variable, u8),
     Memory(Memory),
     Bits(Memory, BitField, Room),
+    /// A big-endian number or bit-field.
+    Reversed(Memory, Option<BitField>),
     /// A variable-length array, whose address the variable holds.
     Indirect(Variable),
     /// A general register, by its name.
@@ -94,7 +96,8 @@ impl FunctionLowering<'_, '_> {
 
     /// Where an lvalue is. Any other expression is evaluated into a temporary.
     pub fn place(&mut self, expr: ExprId) -> Place {
-        self.at_site(expr, |this| this.find_place(expr))
+        let place = self.at_site(expr, |this| this.find_place(expr));
+        if self.unit.is_reversed(expr) { place.reversed() } else { place }
     }
 
     #[inline(always)]
@@ -145,7 +148,7 @@ impl FunctionLowering<'_, '_> {
     pub fn memory(&mut self, expr: ExprId) -> Memory {
         let ty = self.unit.type_of(expr);
         match self.place(expr) {
-            Place::Memory(memory) => memory,
+            Place::Memory(memory) | Place::Reversed(memory, None) => memory,
             place => {
                 let value = self.load(place, ty);
                 self.spill(value, ty)
@@ -224,6 +227,7 @@ impl FunctionLowering<'_, '_> {
             {
                 return self.load_from_segment(segment, place, ty);
             }
+            Place::Reversed(memory, bits) => return self.load_reversed(memory, bits, ty),
             Place::Register(register) => self.read_register(register, ty),
             Place::Variable(variable) => self.builder.read(variable),
             Place::Lane(variable, lane) => {
@@ -264,6 +268,7 @@ impl FunctionLowering<'_, '_> {
             (Place::Memory(_) | Place::Bits(..), _) if let Some(segment) = ty.segment() => {
                 return self.store_in_segment(segment, place, ty, value);
             }
+            (Place::Reversed(memory, bits), _) => return self.store_reversed(memory, bits, ty, value),
             (Place::Register(register), _) => self.write_register(register, value.node()),
             (Place::Variable(variable), _) => self.builder.write(variable, value.node()),
             (Place::Lane(variable, lane), _) => {
@@ -294,6 +299,18 @@ impl FunctionLowering<'_, '_> {
             }
         }
         value
+    }
+
+    /// A temporary that can stand in for an object or for the bytes of a bit-field: its bytes, their number, and the
+    /// place of the value in them.
+    pub fn stand_in(&mut self, bits: Option<BitField>, ty: Type) -> (Memory, u64, Place) {
+        let Some(bits) = bits else {
+            let copy = self.temporary(ty);
+            return (copy, self.types.size_of(ty), Place::Memory(copy));
+        };
+        let slot = self.builder.slot(bits.bytes(), 1);
+        let copy = Memory::untyped(self.builder.slot_address(slot), 1);
+        (copy, bits.bytes(), Place::Bits(copy, bits, Room::none(bits)))
     }
 
     pub fn copy(&mut self, to: Memory, from: Memory, bytes: u64) {

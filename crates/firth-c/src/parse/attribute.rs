@@ -178,6 +178,11 @@ impl Parser<'_, '_> {
                 into.options = self.checker.add_options(into.options, &options, location);
             }
             Attribute::Section => into.section = Some(self.string_as_name()?),
+            Attribute::StorageOrder => into.set(match self.narrow_string()?.as_str() {
+                "big-endian" => Flags::BIG_ENDIAN,
+                "little-endian" => Flags::LITTLE_ENDIAN,
+                _ => fail!(self.checker, location, "a storage order is \"big-endian\" or \"little-endian\""),
+            }),
             Attribute::Target => {
                 let settings = self.string_list()?;
                 into.target = self.checker.add_target(into.target, &settings, location);

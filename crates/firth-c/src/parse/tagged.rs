@@ -107,6 +107,9 @@ impl Parser<'_, '_> {
         let record = &mut self.checker.unit.types.records[id];
         (record.may_alias, record.transparent) =
             (attributes.has(Flags::MAY_ALIAS), attributes.has(Flags::TRANSPARENT_UNION));
+        if attributes.has(Flags::BIG_ENDIAN) || self.checker.pragmas.is_big_endian && !attributes.has(Flags::LITTLE_ENDIAN) {
+            self.checker.reverse_storage_order(id, location)?;
+        }
         self.check_record(defined, id, location)?;
         if repeats && !self.types().same_contents(ty, defined, Types::are_same) {
             fail!(self.checker, location, "redefinition of {} with other members", self.describe(ty));

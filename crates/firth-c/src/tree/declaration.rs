@@ -217,5 +217,6 @@ pub(crate) struct InitializerItem {
     pub offset: u64,
     pub ty: Type,
     pub bits: Option<BitField>,
+    pub is_reversed: bool,
     pub value: ExprId,
 }

@@ -125,6 +125,28 @@ impl Unit {
         if let ExprKind::Member(base, index) = self.kind(expr) { self.field(base, index).bits } else { None }
     }
 
+    /// Whether an expression names a number that is stored big-endian. As in GCC, an array keeps its order only as long
+    /// as it is subscripted directly.
+    #[inline]
+    pub fn is_reversed(&self, mut expr: ExprId) -> bool {
+        if !self.types.has_reversed_records || !self.types.is_arithmetic(self.type_of(expr)) {
+            return false;
+        }
+        loop {
+            expr = match self.kind(expr) {
+                ExprKind::Member(base, _) => return self.types.record(self.type_of(base)).is_some_and(|it| it.is_reversed),
+                ExprKind::Part(inner, _) | ExprKind::Dereference(inner) => inner,
+                ExprKind::Binary(BinaryOp::PointerAdd, base, _) if matches!(self.kind(base), ExprKind::AddressOf(_)) => base,
+                ExprKind::AddressOf(array) if self.types.is_array(self.type_of(array)) => array,
+                _ => return false,
+            };
+            // A pointer that is itself a member leads out of the record.
+            if self.types.is_pointer(self.type_of(expr)) && self.is_lvalue(expr) {
+                return false;
+            }
+        }
+    }
+
     pub fn is_lvalue(&self, expr: ExprId) -> bool {
         use ExprKind::*;
         matches!(

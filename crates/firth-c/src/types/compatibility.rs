@@ -145,8 +145,8 @@ impl Types {
                     fields
                 });
                 let is_untagged = |ty| self.record(ty).is_some_and(|record| record.tag.is_none());
-                (left.kind, left.size, left.alignment, first.len())
-                    == (right.kind, right.size, right.alignment, second.len())
+                (left.kind, left.size, left.alignment, left.is_reversed, first.len())
+                    == (right.kind, right.size, right.alignment, right.is_reversed, second.len())
                     && first.iter().zip(&second).all(|(a, b)| {
                         (a.name, a.offset, a.bits) == (b.name, b.offset, b.bits)
                             && (agree(self, a.ty, b.ty)

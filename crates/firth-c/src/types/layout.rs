@@ -21,6 +21,11 @@ pub(crate) struct BitField {
 }
 
 impl BitField {
+    /// Where the bits of a big-endian field lie once its bytes are reversed.
+    pub fn reversed(self) -> BitField {
+        BitField { shift: (8 * self.bytes() - u64::from(self.shift) - u64::from(self.width)) as u8, ..self }
+    }
+
     /// How many bytes hold some of the bits.
     pub fn bytes(self) -> u64 {
         (u64::from(self.shift) + u64::from(self.width)).div_ceil(8)
@@ -116,6 +121,8 @@ pub(crate) struct Record {
     pub has_const_member: bool,
     /// Whether it has a flexible array member, or is a union with a member that has.
     pub is_flexible: bool,
+    /// Whether its numbers, and those of its arrays, are big-endian. A bit-field's bits then count from the highest.
+    pub is_reversed: bool,
     pub may_alias: bool,
     pub transparent: bool,
     pub(super) depth: u32,
@@ -135,6 +142,7 @@ impl Record {
             is_aligned: false,
             has_const_member: false,
             is_flexible: false,
+            is_reversed: false,
             may_alias: false,
             transparent: false,
             depth: 0,

@@ -227,6 +227,7 @@ pub(crate) struct Types {
     pub signatures: Table<SignatureId, Signature>,
     pub records: Table<RecordId, Record>,
     pub enums: Table<EnumId, Enumeration>,
+    pub has_reversed_records: bool,
     pub char: Type,
     pub long_double: FloatFormat,
     pub target: &'static firth::Description,
@@ -246,6 +247,7 @@ impl Types {
             signatures: Table::default(),
             records: Table::default(),
             enums: Table::default(),
+            has_reversed_records: false,
             char: char.ty(),
             long_double: FloatFormat::of_long_double(target),
             target: target.description(),
@@ -447,6 +449,11 @@ impl Types {
 
     pub fn array(&self, ty: Type) -> Option<(Type, ArrayLength)> {
         if let TypeKind::Array(element, length) = self.kind(ty) { Some((element, length)) } else { None }
+    }
+
+    /// The elements of an array's innermost dimension; any other type itself.
+    pub fn innermost_element(&self, ty: Type) -> Type {
+        std::iter::successors(Some(ty), |&ty| Some(self.array(ty)?.0)).last().unwrap_or(ty)
     }
 
     pub fn vector(&self, ty: Type) -> Option<(Type, u32)> {

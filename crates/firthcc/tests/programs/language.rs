@@ -25,6 +25,7 @@ programs! {
     asm_goto "",
     half "",
     bit_precise "-std=gnu2x",
+    storage_order "",
     builtins "",
     c23 "-std=gnu23",
     c89 "-std=c89",

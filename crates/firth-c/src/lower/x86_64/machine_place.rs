@@ -6,7 +6,6 @@
 use firth::ir::{self, AsmOperand, InlineAsm, Node};
 
 use crate::check::general_register;
-use crate::lower::bit_field::Room;
 use crate::lower::function::FunctionLowering;
 use crate::lower::place::{Memory, Place, Value};
 use crate::lower::shape::integer_of_size;
@@ -83,18 +82,13 @@ impl FunctionLowering<'_, '_> {
 
     /// The bytes of a place in a segment, a temporary for them, the place that matches in that, and their number.
     fn mirror(&mut self, place: Place, ty: Type) -> (Memory, Memory, Place, u64) {
-        match place {
-            Place::Bits(far, bits, _) => {
-                let slot = self.builder.slot(bits.bytes(), 1);
-                let near = Memory::untyped(self.builder.slot_address(slot), 1);
-                (far, near, Place::Bits(near, bits, Room::none(bits)), bits.bytes())
-            }
-            Place::Memory(far) => {
-                let near = self.temporary(ty);
-                (far, near, Place::Memory(near), self.types.size_of(ty))
-            }
+        let (far, bits) = match place {
+            Place::Bits(far, bits, _) => (far, Some(bits)),
+            Place::Memory(far) => (far, None),
             _ => unreachable!("no automatic variable lies in a segment"),
-        }
+        };
+        let (near, size, copy) = self.stand_in(bits, ty);
+        (far, near, copy, size)
     }
 
     fn transfer(&mut self, segment: &str, far: Memory, near: Memory, size: u64, direction: Direction) {

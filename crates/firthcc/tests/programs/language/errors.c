@@ -22,7 +22,8 @@ restrict int alone; // error: 'int' cannot be 'restrict'
 typedef int spaced __attribute__((aligned(16)));
 spaced crowded[2]; // error: the size of 'spaced' (aka 'int') is not a multiple of its alignment
 _Decimal64 money; // error: '_Decimal64' is not supported
-#pragma scalar_storage_order big-endian // error: a big-endian storage order is not supported
+struct __attribute__((scalar_storage_order("big-endian"))) wire { int word; } wire;
+int *native = &wire.word; // error: a pointer cannot lead to a big-endian number
 
 int expressions(struct point point, const int *fixed) {
     point.x = 1 +; // error: expected an expression before ';'
