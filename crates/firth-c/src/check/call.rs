@@ -59,11 +59,13 @@ impl Checker<'_, '_> {
                 None => self.promote_argument(*argument)?,
             };
             self.check_automatic_size(self.unit.type_of(*argument), location)?;
+            self.require_fixed_size(self.unit.type_of(*argument), location)?;
         }
         if !self.types().is_void(result) && !self.types().is_complete(result) {
             fail!(self, location, "the function returns the incomplete type {}", self.describe(result));
         }
         self.check_automatic_size(result, location)?;
+        self.require_fixed_size(result, location)?;
         if let Some(value) =
             direct.and_then(|function| self.mathematical_constant(function, arguments, result, location))
         {

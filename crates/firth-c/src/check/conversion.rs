@@ -230,6 +230,7 @@ impl Checker<'_, '_> {
 
     /// A union that holds `value` in one of its members.
     fn union_value(&mut self, ty: Type, member: Subobject, value: ExprId, location: Location) -> Parsed<ExprId> {
+        self.require_fixed_size(ty, location)?;
         let is_static = self.function.is_none() || self.in_static_initializer;
         let mut image = Image::new(is_static);
         self.store(&mut image, member, value)?;

@@ -7,7 +7,7 @@ use super::{Checker, Parsed, Reported, Role, Specifiers, fail, warning};
 use crate::name::Name;
 use crate::options::Standard;
 use crate::source::Location;
-use crate::tree::{Attributes, ExprId, ExprKind, Flags, Local, LocalId, NESTING_LIMIT};
+use crate::tree::{Attributes, ExprId, Flags, Local, LocalId, NESTING_LIMIT};
 use crate::types::{ArrayLength, MAX_OBJECT_SIZE, Qualifiers, Signature, Type, TypeKind};
 
 pub(crate) struct Declarator {
@@ -92,6 +92,7 @@ impl Checker<'_, '_> {
                 if self.types().is_array(inner) || self.types().is_function(inner) {
                     fail!(self, location, "a function cannot return {}", self.describe(inner));
                 }
+                self.require_fixed_size(inner, location)?;
                 let Parameters { ref locals, prototyped, variadic, .. } = parameters;
                 let types =
                     locals.iter().filter(|_| prototyped).map(|&local| self.unit.locals[local].ty.in_signature());
@@ -167,12 +168,8 @@ impl Checker<'_, '_> {
         }
         warning!(self, Vla, bound, "variable-length array");
         self.feature(bound, Standard::C99, "variable-length arrays");
-        let length = self.temporary(Type::SIZE, location);
+        let length = self.hidden_size(bound, location);
         self.unit.locals[length].is_length = true;
-        let (target, value) =
-            (self.make(ExprKind::Local(length), Type::SIZE, location), self.convert(bound, Type::SIZE));
-        let assignment = self.make(ExprKind::Assign(target, value), Type::SIZE, location);
-        self.pending_lengths.push(assignment);
         Ok(ArrayLength::Variable(length))
     }
 
@@ -199,6 +196,7 @@ impl Checker<'_, '_> {
             }
             _ => ty,
         };
+        self.require_fixed_size(ty, location)?;
         Ok(Local {
             is_parameter: true,
             declared_register: specifiers.storage.is_some(),

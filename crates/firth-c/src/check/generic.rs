@@ -274,7 +274,9 @@ impl Checker<'_, '_> {
         let is_clearable = |&ty: &Type| types.is_complete(ty) && !ty.is_const() && !types.ends_in_flexible_array(ty);
         let Some(ty) = types.pointee(self.unit.type_of(pointer)).filter(is_clearable) else { return Ok(None) };
         let element = types.innermost_element(ty);
-        if types.size_of(element) > MAX_SIZE {
+        if types.has_variable_size(element) {
+            fail!(self, location, "clearing the padding of a structure of variable size is not supported");
+        } else if types.size_of(element) > MAX_SIZE {
             fail!(self, location, "clearing the padding of a structure of more than {MAX_SIZE} bytes is not supported");
         }
         Ok(Some(self.builtin(Builtin::ClearPadding, &[pointer], Type::VOID, location)))

@@ -134,6 +134,8 @@ impl Checker<'_, '_> {
             if field.unavailable {
                 self.report_unavailable(name, location);
             }
+            self.unit.field_base(record, index).into_iter().for_each(|base| self.capture(base));
+            self.capture_lengths(field.ty);
             let ty = self.unit.types.qualified(field.ty, inherited);
             self.require_known(ty)?;
             record = self.make(ExprKind::Member(record, index), ty, location);

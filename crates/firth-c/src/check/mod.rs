@@ -34,6 +34,7 @@ mod statement;
 mod suggest;
 mod tagged;
 mod type_attribute;
+mod variable_layout;
 mod warnings;
 mod x86_64;
 

@@ -63,6 +63,9 @@ impl Checker<'_, '_> {
             if let Some((_, crate::types::ArrayLength::Variable(length))) = self.types().array(ty) {
                 self.capture(length);
             }
+            if let Some(layout) = self.types().record(ty).and_then(|record| record.variable.as_ref()) {
+                self.capture(layout.size);
+            }
             let types = self.types();
             let Some(inner) = types
                 .pointee(ty)

@@ -283,6 +283,7 @@ impl Checker<'_, '_> {
         let Some(ty) = self.conditional_type(yes, no, location) else {
             return Err(self.invalid_operands("?:", yes, no, location));
         };
+        self.require_fixed_size(ty, location)?;
         let has_excess = [yes, no].iter().any(|&arm| self.unrounded(arm) != arm);
         if has_excess && self.types().is_half(ty) {
             let result = self.conditional(test, self.unrounded(yes), self.unrounded(no), location)?;

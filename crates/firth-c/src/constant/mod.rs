@@ -235,6 +235,7 @@ impl<'a> Evaluator<'a> {
             }
             ExprKind::String(string) => Some(Constant::Address(Base::String(string), 0)),
             ExprKind::Dereference(pointer) => self.value(pointer),
+            ExprKind::Member(base, index) if unit.field_base(base, index).is_some() => None,
             ExprKind::Member(base, index) => self.address(base)?.displaced(unit.field(base, index).offset.into()),
             ExprKind::Part(base, index) => {
                 self.address(base)?.displaced((unit.types.size_of(unit.type_of(lvalue)) * u64::from(index)).into())
@@ -322,7 +323,7 @@ impl<'a> Evaluator<'a> {
         let stride = types.pointee(self.unit.type_of(left)).map_or(1, |pointee| types.size_of(pointee)) as i128;
         match (op, first, second) {
             (BinaryOp::Comma, ..) => self.skips_commas.then_some(second),
-            _ if types.is_variably_modified(self.unit.type_of(left)) => None,
+            _ if types.pointee(self.unit.type_of(left)).is_some_and(|ty| types.has_variable_size(ty)) => None,
             (BinaryOp::PointerAdd, _, Constant::Real(Number::Integer(count, _)))
             | (BinaryOp::Add, Constant::Address(..), Constant::Real(Number::Integer(count, _))) => {
                 first.displaced(count.wrapping_mul(stride))

@@ -27,6 +27,9 @@ impl Unit {
                         if innermost && offset >= 0 && !self.may_extend(base, index) {
                             return Some(remaining(self.types.size_of(self.type_of(object)), offset));
                         }
+                        if self.field_base(base, index).is_some() {
+                            return None;
+                        }
                         offset += i128::from(self.field(base, index).offset);
                         object = base;
                     }

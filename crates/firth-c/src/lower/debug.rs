@@ -135,8 +135,9 @@ impl ModuleLowering<'_> {
     }
 
     fn record_data(&mut self, record: &Record) -> TypeData {
-        let members = (record.fields.iter().filter(|field| !field.is_padding()))
-            .map(|field| {
+        let members = (record.fields.iter().enumerate())
+            .filter(|&(index, field)| !field.is_padding() && record.base_of(index).is_none())
+            .map(|(_, field)| {
                 let mut member = Member::new(self.text(field.name), self.type_id(field.ty), field.offset);
                 member.bit_offset += field.bits.map_or(0, |bits| u64::from(bits.shift));
                 member.bit_width = field.bits.map(|bits| bits.width.into());

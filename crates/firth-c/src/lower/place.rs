@@ -199,6 +199,14 @@ impl FunctionLowering<'_, '_> {
         let mut part = self.part_of(whole, offset);
         part.volatile |= ty.is_volatile();
         part.typed &= !record.is_union() && !self.may_alias(ty);
+        if record.variable.is_some() {
+            if let Some(base) = record.base_of(index) {
+                let bytes = self.hidden_size(base);
+                part.address = self.builder.binary(Op::PtrAdd, part.address, bytes);
+                part.align = part.align.min(if bits.is_some() { 1 } else { record.fields[index].alignment });
+            }
+            return bits.map_or(Place::Memory(part), |bits| Place::Bits(part, bits, Room::none(bits)));
+        }
         if let Some(bits) = bits {
             return Place::Bits(part, bits, Room::new(record, index, self.types.size_of(ty)));
         }
@@ -294,7 +302,12 @@ impl FunctionLowering<'_, '_> {
                 }
             }
             (Place::Memory(to), Value::Memory(from)) => {
-                self.copy(to, from, self.types.size_of(ty));
+                if self.types.has_variable_size(ty) {
+                    let length = self.size_of(ty);
+                    self.copy_bytes(to, from, length);
+                } else {
+                    self.copy(to, from, self.types.size_of(ty));
+                }
                 return Value::Memory(if to.volatile { from } else { to });
             }
         }
@@ -315,9 +328,14 @@ impl FunctionLowering<'_, '_> {
 
     pub fn copy(&mut self, to: Memory, from: Memory, bytes: u64) {
         if bytes > 0 {
-            let (length, access) = (self.size(bytes), Access::aligned(to.align.min(from.align)));
-            self.builder.copy(to.address, from.address, length, access.volatile(to.volatile || from.volatile));
+            let length = self.size(bytes);
+            self.copy_bytes(to, from, length);
         }
+    }
+
+    fn copy_bytes(&mut self, to: Memory, from: Memory, length: Node) {
+        let access = Access::aligned(to.align.min(from.align)).volatile(to.volatile || from.volatile);
+        self.builder.copy(to.address, from.address, length, access);
     }
 
     /// Memory that holds `value`: where it already lies, or a temporary.

@@ -25,6 +25,10 @@ pub(super) struct Temporaries {
 
 impl FunctionLowering<'_, '_> {
     pub(super) fn temporary(&mut self, ty: Type) -> Memory {
+        if self.types.has_variable_size(ty) {
+            let message = "a temporary of variable size, which this function needs, is not supported";
+            self.module.errors.push((self.unit.globals[self.global].location, message.into()));
+        }
         let (size, align) = (self.types.size_of(ty), self.types.alignment_of(ty));
         let contents = self.slot_contents(ty);
         let reused = self.temporaries.free.get_mut(&(size, align, contents)).and_then(Vec::pop);
@@ -96,19 +100,24 @@ impl FunctionLowering<'_, '_> {
 
     /// The size of a type, which may be known only at run time.
     pub(super) fn size_of(&mut self, ty: Type) -> Node {
+        if let Some(layout) = self.types.record(ty).and_then(|record| record.variable.as_ref()) {
+            return self.hidden_size(layout.size);
+        }
         let Some((element, length)) = self.types.array(ty).filter(|_| self.types.has_variable_size(ty)) else {
             return self.size(self.types.size_of(ty));
         };
         let count = match length {
-            ArrayLength::Variable(length) => {
-                let place = self.local(length);
-                self.load(place, Type::SIZE).node()
-            }
+            ArrayLength::Variable(length) => self.hidden_size(length),
             ArrayLength::Fixed(length) => self.size(length),
             ArrayLength::Unknown => self.size(0),
         };
         let each = self.size_of(element);
         self.builder.binary(Op::Mul, count, each)
+    }
+
+    pub(super) fn hidden_size(&mut self, id: LocalId) -> Node {
+        let place = self.local(id);
+        self.load(place, Type::SIZE).node()
     }
 
     pub(super) fn declare(&mut self, id: LocalId, value: InitialValue) {

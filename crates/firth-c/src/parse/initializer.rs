@@ -73,7 +73,7 @@ impl Parser<'_, '_> {
         image.open_array = self.types().is_open_array(last_type).then_some(offset);
         if self.types().has_variable_size(ty) && !(self.token.is(Punct::LeftBrace) && self.peek().is(Punct::RightBrace))
         {
-            fail!(self.checker, location, "the only initializer of a variable-length array is '{{}}'");
+            fail!(self.checker, location, "the only initializer of an object of variable size is '{{}}'");
         }
         let length = if given.is_none() && self.token.is(Punct::LeftBrace) {
             self.braced_initializer(&mut image, object)?

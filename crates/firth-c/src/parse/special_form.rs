@@ -114,6 +114,7 @@ impl Parser<'_, '_> {
         if !self.types().is_complete(ty) || self.types().is_array(ty) {
             fail!(self.checker, location, "an argument cannot have the type {}", self.describe(ty));
         }
+        self.checker.require_fixed_size(ty, location)?;
         let argument = self.checker.builtin(Builtin::VaArg, &[list], self.types().promoted_argument(ty), location);
         Ok(self.checker.convert(argument, ty.unqualified()))
     }

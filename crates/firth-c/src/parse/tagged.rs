@@ -62,6 +62,7 @@ impl Parser<'_, '_> {
             self.record_definition(ty, &mut attributes, location)?;
             self.checker.note_availability(tag.unwrap_or_default(), Meaning::Tag(ty), &attributes);
         }
+        self.checker.capture_lengths(ty);
         Ok(ty)
     }
 
@@ -103,6 +104,10 @@ impl Parser<'_, '_> {
         };
         if !self.checker.unit.types.complete_record(id, &members, packing) {
             fail!(self.checker, location, "{} is too large", self.describe(ty));
+        }
+        if members.iter().any(|member| self.types().has_variable_size(member.ty)) {
+            self.checker.lay_out_at_run_time(id, location)?;
+            self.checker.guard_variably_modified(defined);
         }
         let record = &mut self.checker.unit.types.records[id];
         (record.may_alias, record.transparent) =
@@ -211,9 +216,6 @@ impl Parser<'_, '_> {
         }
         self.checker.check_role(if width.is_some() { Role::BitField } else { Role::Member }, specifiers, &declarator);
         let described = |parser: &Self| name.map_or("", |name| parser.text(name)).to_owned();
-        if self.types().has_variable_size(ty) {
-            fail!(self.checker, location, "a member of variable size, such as '{}', is not supported", described(self));
-        }
         if !self.types().is_complete(ty) && !self.types().is_array(ty) {
             fail!(
                 self.checker,

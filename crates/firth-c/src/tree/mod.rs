@@ -120,6 +120,11 @@ impl Unit {
         self.types.record(self.type_of(base)).expect("only records have members").fields[index as usize]
     }
 
+    /// The hidden variable that is added to that field's offset, if a member before it has a variable size.
+    pub fn field_base(&self, base: ExprId, index: u32) -> Option<LocalId> {
+        self.types.record(self.type_of(base))?.base_of(index as usize)
+    }
+
     /// The bits of the bit-field that an expression names, if it names one.
     pub fn named_bits(&self, expr: ExprId) -> Option<BitField> {
         if let ExprKind::Member(base, index) = self.kind(expr) { self.field(base, index).bits } else { None }

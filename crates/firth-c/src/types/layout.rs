@@ -5,6 +5,7 @@ use std::cell::OnceCell;
 use super::members::MemberIndex;
 use super::{ArrayLength, MAX_CLASSIFIED_SIZE, MAX_OBJECT_SIZE, RecordId, Type, TypeKind, Types, branching_depth};
 use crate::name::Name;
+use crate::tree::LocalId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum RecordKind {
@@ -108,6 +109,14 @@ fn align(bit: u128, bytes: u32) -> u128 {
     bit.next_multiple_of(8 * u128::from(bytes))
 }
 
+/// The layout of a record that has a member of variable size. Hidden variables hold it, which are set where the record
+/// is defined.
+pub(crate) struct VariableLayout {
+    pub size: LocalId,
+    /// For each field, the number of bytes that its own offset counts from, unless that is zero.
+    pub bases: Vec<Option<LocalId>>,
+}
+
 pub(crate) struct Record {
     pub kind: RecordKind,
     pub tag: Option<Name>,
@@ -116,6 +125,8 @@ pub(crate) struct Record {
     pub size: u64,
     pub alignment: u32,
     pub packing: Packing,
+    /// If it is present, `size` is zero.
+    pub variable: Option<Box<VariableLayout>>,
     /// Whether an attribute or `_Alignas` has a part in its alignment.
     pub is_aligned: bool,
     pub has_const_member: bool,
@@ -139,6 +150,7 @@ impl Record {
             size: 0,
             alignment: 1,
             packing: Packing::default(),
+            variable: None,
             is_aligned: false,
             has_const_member: false,
             is_flexible: false,
@@ -148,6 +160,11 @@ impl Record {
             depth: 0,
             index: OnceCell::new(),
         }
+    }
+
+    /// The hidden variable that is added to a field's offset.
+    pub fn base_of(&self, index: usize) -> Option<LocalId> {
+        self.variable.as_ref()?.bases[index]
     }
 
     pub fn is_union(&self) -> bool {

@@ -15,7 +15,7 @@ use firth_table::{Table, handle};
 use rustc_hash::FxHashMap;
 
 pub(crate) use arithmetic::{FloatFormat, FloatKind, IntegerKind};
-pub(crate) use layout::{BitField, Field, FieldDeclaration, Packing, Record, RecordKind};
+pub(crate) use layout::{BitField, Field, FieldDeclaration, Packing, Record, RecordKind, VariableLayout};
 
 use crate::name::Name;
 use crate::tree::LocalId;
@@ -539,12 +539,21 @@ impl Types {
         self.signature(ty).is_some()
     }
 
-    /// Whether `ty` is an array whose size is known only at run time.
+    /// Whether the size of `ty` is known only at run time.
     pub fn has_variable_size(&self, ty: Type) -> bool {
-        self.is_variably_modified(ty)
-            && self.array(ty).is_some_and(|(element, length)| {
-                matches!(length, ArrayLength::Variable(_)) || self.has_variable_size(element)
-            })
+        match self.kind(ty) {
+            TypeKind::Array(_, ArrayLength::Variable(_)) => true,
+            TypeKind::Array(element, _) => self.is_variably_modified(ty) && self.has_variable_size(element),
+            TypeKind::Record(id) => self.records[id].variable.is_some(),
+            _ => false,
+        }
+    }
+
+    /// Gives a complete record a layout that is computed at run time.
+    pub fn make_variable(&mut self, id: RecordId, fields: Vec<Field>, layout: VariableLayout) {
+        let (ty, record) = (self.intern(TypeKind::Record(id)), &mut self.records[id]);
+        (record.fields, record.size, record.variable) = (fields, 0, Some(Box::new(layout)));
+        self.entries[ty.index()].variably_modified = true;
     }
 
     /// Whether it is not variably modified, and no part of it is `volatile`, `restrict` or `_Atomic`.

@@ -26,6 +26,7 @@ programs! {
     half "",
     bit_precise "-std=gnu2x",
     storage_order "",
+    variable_members "",
     builtins "",
     c23 "-std=gnu23",
     c89 "-std=c89",
