@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::{Checker, Meaning, Parsed, Space, fail, warning};
 use crate::name::Name;
 use crate::source::Location;
-use crate::tree::{Attributes, Case, Flags, Label, LabelId, LocalId, StatementKind};
+use crate::tree::{Attributes, Case, Flags, Label, LabelId, LocalId, Shared, StatementKind};
 use crate::types::{IntegerKind, Type};
 
 #[derive(Default)]
@@ -163,9 +163,29 @@ impl Checker<'_, '_> {
     pub fn own_label(&mut self, name: Name, location: Location) -> Parsed<LabelId> {
         let id = self.label_named(name, location);
         if id.index() < self.jumps().first_label {
-            fail!(self, location, "the use of an enclosing function's label is not supported");
+            fail!(self, location, "only a plain 'goto' can use the label of an enclosing function");
         }
         Ok(id)
+    }
+
+    /// Notes a `goto` out of a nested function, if the name is that of a `__label__` of a function around it.
+    pub fn jump_out(&mut self, name: Name, location: Location) -> Option<LabelId> {
+        let Some(Meaning::Label(id)) = self.scopes.find(Space::Label, name) else { return None };
+        let user = self.function.as_ref().filter(|user| id.index() < user.jumps.first_label)?.global;
+        let owner = self.enclosing_functions.iter_mut().rfind(|outer| outer.jumps.first_label <= id.index())?;
+        let position = owner.jumps.tick();
+        owner.jumps.gotos.push((id, position, location));
+        owner.calls_returns_twice = true;
+        let (label, nesting) = (&mut self.unit.labels[id], &mut self.unit.nesting);
+        (label.used, label.named_later) = (true, true);
+        if nesting.label_owners.insert(id, owner.global).is_none() {
+            nesting.landings.entry(owner.global).or_default().push(id);
+        }
+        nesting.share(owner.global, Shared::Landing(owner.global));
+        nesting.link(user, owner.global);
+        // Only a call shows the optimizer that control may come back to the owner.
+        self.unit.globals[user].attributes.set(Flags::NO_INLINE);
+        Some(id)
     }
 
     /// Sorts the cases, drops the empty ranges, and reports those that overlap.

@@ -191,7 +191,9 @@ impl FunctionLowering<'_, '_> {
                 let location = self.unit.expressions[arguments[0]].location;
                 self.check_stack_growth(crate::diagnostic::Warning::AllocaLargerThan, size, location);
                 self.exits.keep_stack();
-                self.builder.alloca(size, align.next_power_of_two())
+                let address = self.builder.alloca(size, align.next_power_of_two());
+                self.await_jumps();
+                address
             }
             Builtin::FrameAddress => self.frame_address(first.unwrap_or(0)),
             Builtin::ReturnAddress if first == Some(0) => self.builder.return_address(),

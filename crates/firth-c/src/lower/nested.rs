@@ -8,12 +8,14 @@
 //! movabs $entry, %r11     # `entry` has the declared parameters, and calls the function with %r10 before them
 //! jmp *%r11
 //! ```
+//!
+//! A `goto` to the label of an enclosing function is a `long_jump`, with the label's number beside the buffer.
 
-use firth::ir::{self, Access, Attributes, Node, Symbol, SymbolData, SymbolKind};
+use firth::ir::{self, Access, Attributes, Node, Op, Symbol, SymbolData, SymbolKind};
 
 use super::function::FunctionLowering;
 use super::place::Place;
-use crate::tree::{GlobalId, LocalId, Shared};
+use crate::tree::{GlobalId, LabelId, LocalId, Shared};
 use crate::types::Type;
 
 const WORD: u32 = 8;
@@ -21,6 +23,9 @@ const WORD: u32 = 8;
 const TRAMPOLINE_OPCODES: [(i64, ir::Type, i64); 3] =
     [(0, ir::Type::I16, 0xba49), (10, ir::Type::I16, 0xbb49), (20, ir::Type::I32, 0xe3_ff41)];
 const TRAMPOLINE_BYTES: u64 = 24;
+/// The bytes of a buffer for `set_jump`.
+const JUMP_BUFFER: u32 = 5 * WORD;
+const RARELY: f32 = 1e-3;
 const EXECUTABLE_STACK: &str = ".pushsection .note.GNU-stack, \"x\", @progbits\n.popsection";
 
 impl FunctionLowering<'_, '_> {
@@ -41,9 +46,42 @@ impl FunctionLowering<'_, '_> {
                     memory.address
                 }
                 Shared::Trampoline(function) => self.trampoline(function),
+                Shared::Landing(_) => {
+                    let slot = self.builder.slot((JUMP_BUFFER + WORD).into(), WORD);
+                    self.builder.slot_address(slot)
+                }
             };
             self.set_display_entry(index, address);
         }
+        self.await_jumps();
+    }
+
+    /// Lets nested functions jump to this one's labels. A jump brings back the stack pointer of this moment, so this is
+    /// done again whenever the stack has grown.
+    pub(super) fn await_jumps(&mut self) {
+        let Some(labels) = self.unit.nesting.landings.get(&self.global) else { return };
+        let (buffer, number) = self.landing(self.global);
+        let returned = self.builder.set_jump(buffer);
+        let has_jumped = self.builder.binary_int(Op::Ne, returned, 0);
+        self.when(has_jumped, RARELY, |this| {
+            let number = this.builder.load(ir::Type::I64, number, Access::aligned(WORD).volatile(true));
+            let cases: Vec<_> = (0..).zip(labels).map(|(index, &label)| (index, index, this.label_block(label))).collect();
+            this.builder.switch(number, cases[0].2, &cases[1..]);
+        });
+    }
+
+    pub(super) fn jump_out(&mut self, owner: GlobalId, label: LabelId) {
+        let index = self.unit.nesting.landings[&owner].iter().position(|&other| other == label);
+        let ((buffer, number), index) = (self.landing(owner), self.size(index.expect("it is listed") as u64));
+        self.builder.store(number, index, Access::aligned(WORD).volatile(true));
+        self.builder.long_jump(buffer);
+        self.builder.unreachable();
+    }
+
+    /// The addresses of a function's buffer, and of the number of the label to go to.
+    fn landing(&mut self, owner: GlobalId) -> (Node, Node) {
+        let buffer = self.shared_address(Shared::Landing(owner)).expect("a function that is jumped to shares its buffer");
+        (buffer, self.builder.offset(buffer, JUMP_BUFFER.into()))
     }
 
     /// Tells the nested functions where a variable-length array lies.

@@ -116,6 +116,9 @@ impl FunctionLowering<'_, '_> {
     }
 
     pub(super) fn goto(&mut self, label: LabelId) {
+        if let Some(&owner) = self.unit.nesting.label_owners.get(&label).filter(|&&owner| owner != self.global) {
+            return self.jump_out(owner, label);
+        }
         self.leave_scopes_for(label);
         let block = self.label_block(label);
         self.fall_into(block);

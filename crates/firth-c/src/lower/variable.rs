@@ -168,7 +168,7 @@ impl FunctionLowering<'_, '_> {
         let is_worthwhile =
             self.uses_variables || !self.options.optimize && self.types.size_of(local.ty) > SMALL_OBJECT;
         let is_worthwhile = if self.checks(Checks::ADDRESS) { !self.options.no_scope_checks } else { is_worthwhile };
-        is_worthwhile && local.entered_in_order && self.block_depth > 1
+        is_worthwhile && local.entered_in_order && self.block_depth > 1 && !self.unit.nesting.landings.contains_key(&self.global)
     }
 
     /// What the stack protector needs to know about an object of this type, if it may guard this function.
@@ -200,6 +200,7 @@ impl FunctionLowering<'_, '_> {
         let address = self.builder.alloca(size, align.max(ARRAY_ALIGNMENT));
         self.builder.write(variable, address);
         self.share_array(id, address);
+        self.await_jumps();
         // Debuggers find the array through this copy of its address.
         if !self.options.optimize {
             let slot = self.builder.slot(ir::Type::POINTER.bytes().into(), ir::Type::POINTER.align());

@@ -2,7 +2,7 @@
 
 use super::Parser;
 use crate::check::{Meaning, Parsed, Space, fail};
-use crate::token::Punct;
+use crate::token::{Punct, Token, TokenKind};
 use crate::tree::{Attributes, LabelId};
 
 impl Parser<'_, '_> {
@@ -24,6 +24,15 @@ impl Parser<'_, '_> {
         let (location, label) = (self.token.location, self.label_reference()?);
         self.checker.jump_to(label, location);
         Ok(label)
+    }
+
+    /// The same after a plain `goto`, which may also leave a nested function.
+    pub(super) fn goto_target(&mut self) -> Parsed<LabelId> {
+        let Token { kind, name, location, .. } = self.token;
+        match (kind == TokenKind::Identifier).then(|| self.checker.jump_out(name, location)).flatten() {
+            Some(label) => self.identifier().map(|_| label),
+            None => self.jump_target(),
+        }
     }
 
     /// What follows `__label__`.

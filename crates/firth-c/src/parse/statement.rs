@@ -211,7 +211,7 @@ impl Parser<'_, '_> {
             self.hidden_jump(target, "'continue' is not inside a loop")
         } else if self.eat_keyword(Keyword::Goto) {
             if !self.eat(Punct::Star) {
-                return self.jump_target().map(StatementKind::Goto);
+                return self.goto_target().map(StatementKind::Goto);
             }
             self.checker.extension(location, "computed 'goto'");
             let address = self.expression()?;

@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{GlobalId, LocalId};
+use super::{GlobalId, LabelId, LocalId};
 
 /// Something in a frame that an inner function can reach.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -13,6 +13,8 @@ pub(crate) enum Shared {
     Variable(LocalId),
     /// The code that stands for a nested function's address: it supplies the static chain, and jumps to the function.
     Trampoline(GlobalId),
+    /// The buffer by which inner functions jump to this one's labels.
+    Landing(GlobalId),
 }
 
 #[derive(Clone, Copy)]
@@ -29,6 +31,9 @@ pub(crate) struct Nesting {
     pub displays: FxHashMap<GlobalId, Vec<Shared>>,
     /// The function whose display points to a thing, and the index there.
     pub places: FxHashMap<Shared, (GlobalId, usize)>,
+    /// The labels of each function that inner ones jump to, and the function of each such label.
+    pub landings: FxHashMap<GlobalId, Vec<LabelId>>,
+    pub label_owners: FxHashMap<LabelId, GlobalId>,
 }
 
 impl Nesting {

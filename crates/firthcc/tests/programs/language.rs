@@ -23,10 +23,7 @@ programs! {
     aliasing "",
     arithmetic "",
     asm_goto "",
-    half "",
     bit_precise "-std=gnu2x",
-    storage_order "",
-    variable_members "",
     builtins "",
     c23 "-std=gnu23",
     c89 "-std=c89",
@@ -40,15 +37,19 @@ programs! {
     float_exceptions "",
     frames "",
     functions "",
+    half "",
     idioms "",
     initializers "",
+    jumps_out "",
     layout "",
     like_gcc "-std=gnu2x",
-    optimized "",
-    second_returns "",
     nested "",
+    optimized "",
     registers "",
+    second_returns "",
     spellings "",
+    storage_order "",
+    variable_members "",
     vectorized "",
     vectors "",
 }
@@ -148,5 +149,13 @@ fn the_preprocessor_shows_comments_and_headers() {
 fn loops_are_right_with_wide_and_masked_vectors() {
     if is_x86_feature_detected!("avx2") {
         passes("vectorized", "-mavx2");
+    }
+}
+
+#[test]
+fn gcc_agrees_with_the_programs_for_its_extensions() {
+    for name in ["half", "jumps_out", "storage_order", "variable_members"] {
+        let source = format!("{}/tests/programs/language/{name}.c", env!("CARGO_MANIFEST_DIR"));
+        assert_eq!(Project::new().run(&format!("gcc -w '{source}' && ./a.out")), "");
     }
 }
