@@ -81,7 +81,12 @@ impl Checker<'_, '_> {
 
     /// A value of exactly the type `ty` that is not an lvalue.
     pub fn convert_explicitly(&mut self, expr: ExprId, ty: Type, location: Location) -> ExprId {
-        self.make(ExprKind::Convert(self.unrounded(expr)), ty.unqualified(), location)
+        let (mut expr, from) = (self.unrounded(expr), self.unit.type_of(self.unrounded(expr)));
+        if self.types().is_half(from) && self.types().is_bool(ty) {
+            let wider = self.evaluation_type(from);
+            expr = self.make(ExprKind::Convert(expr), wider, location);
+        }
+        self.make(ExprKind::Convert(expr), ty.unqualified(), location)
     }
 
     /// Applies the integer promotions to a value.

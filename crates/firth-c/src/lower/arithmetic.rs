@@ -177,13 +177,6 @@ impl FunctionLowering<'_, '_> {
             (_, same, other) if same == other => value,
             (_, TypeKind::Vector(..), _) | (_, _, TypeKind::Vector(..)) => self.reinterpret(value, from, to),
             _ if types.is_bool(to) => {
-                let value = match value {
-                    Value::Scalar(half) if types.is_half(from) => Value::Scalar(self.half_magnitude(half)),
-                    Value::Complex(real, imaginary) if types.is_half(from) => {
-                        Value::Complex(self.half_magnitude(real), self.half_magnitude(imaginary))
-                    }
-                    _ => value,
-                };
                 let truth = self.is_nonzero(value);
                 Value::Scalar(self.builder.convert(Op::ZeroExtend, ir::Type::I8, truth))
             }

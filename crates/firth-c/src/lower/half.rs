@@ -1,16 +1,12 @@
 //! `_Float16`. A value is its 16 bits, and libgcc's routines convert it to and from the types that have arithmetic.
 
-use firth::ir::{self, Attributes, Node, Op};
+use firth::ir::{self, Attributes, Node};
 
 use super::function::FunctionLowering;
 use super::place::Value;
 use crate::types::Type;
 
 impl FunctionLowering<'_, '_> {
-    pub(super) fn half_magnitude(&mut self, value: Node) -> Node {
-        self.builder.binary_int(Op::And, value, i16::MAX.into())
-    }
-
     pub(super) fn convert_from_half(&mut self, value: Node, to: Type) -> Node {
         let single = self.call_converter("__extendhfsf2", value, Type::HALF, Type::FLOAT);
         self.convert_real(single, Type::FLOAT, to)

@@ -127,7 +127,7 @@ fn cross(other: &str, types: &[(&str, &str)]) {
 fn half_floats_pass_as_in_gcc() {
     let types = [
         ("_Float16", "1.5"),
-        ("_Complex _Float16", "2 + 3if"),
+        ("_Complex _Float16", "2 + 3.0if"),
         ("struct { _Float16 h[3]; }", "{{1, 2, 3}}"),
         ("struct { _Float16 h[5]; }", "{{1, 2, 3, 4, 5}}"),
         ("struct { _Float16 h; short s; }", "{1, 2}"),
