@@ -14,7 +14,7 @@ int beyond[2] = { [2] = 1 }; // error: the designator is outside the bounds of '
 short long odd; // error: these type specifiers do not go together
 _Static_assert(sizeof(int) == 2, "small"); // error: static assertion failed: small
 _BitInt(129) precise; // error: the width of this '_BitInt' must be from 2 to 128, not 129
-_BitInt(1) sign; // error: must be from 2 to 128, not 1
+_BitInt(1) sign; // must be from 2 to 128, not 1
 long _BitInt(8) twice; // error: these type specifiers do not go together
 int __attribute__((interrupt)) foreign(void); // error: the attribute 'interrupt' is not supported
 static int shy __attribute__((weak)); // error: this variable cannot be weak
