@@ -17,7 +17,11 @@ impl Checker<'_, '_> {
         self.feature(location, Standard::C23, "'_BitInt'");
         let least = 1 + i128::from(signed);
         if !(least..=MAX_BIT_INT_WIDTH.into()).contains(&width) {
-            fail!(self, location, "the width of this '_BitInt' must be from {least} to {MAX_BIT_INT_WIDTH}, not {width}");
+            fail!(
+                self,
+                location,
+                "the width of this '_BitInt' must be from {least} to {MAX_BIT_INT_WIDTH}, not {width}"
+            );
         }
         Ok(self.unit.types.bit_int(width as u32, signed))
     }

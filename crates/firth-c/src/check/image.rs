@@ -234,7 +234,8 @@ impl Image {
         let stored = |bit: u64| (bit as usize).min(self.bytes.len());
         let mut bytes = self.bytes[stored(first.offset)..stored(bits.end.div_ceil(8))].to_vec();
         for (bit, byte) in (8 * first.offset..).step_by(8).zip(&mut bytes).filter(|_| first.bits.is_some()) {
-            *byte &= first.mask((0..8).filter(|index| bits.contains(&(bit + index))).fold(0, |mask, index| mask | 1 << index));
+            *byte &= first
+                .mask((0..8).filter(|index| bits.contains(&(bit + index))).fold(0, |mask, index| mask | 1 << index));
         }
         let (count, size) = (element_count(ranges), types.size_of(first.ty));
         let selections = self.selections(first.offset, size);

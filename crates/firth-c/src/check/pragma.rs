@@ -92,8 +92,12 @@ impl Checker<'_, '_> {
                 self.change_target(|pragmas| pragmas.change(word), location)
             }
             ["STDC", "FENV_ACCESS", "ON"] => self.context().options.rounding_math = true,
-            ["scalar_storage_order", order @ ("big" | "little" | "default"), ..] => self.pragmas.is_big_endian = order == "big",
-            ["weak" | "redefine_extname" | "scalar_storage_order", ..] | ["GCC", "visibility" | "unroll", ..] => return None,
+            ["scalar_storage_order", order @ ("big" | "little" | "default"), ..] => {
+                self.pragmas.is_big_endian = order == "big"
+            }
+            ["weak" | "redefine_extname" | "scalar_storage_order", ..] | ["GCC", "visibility" | "unroll", ..] => {
+                return None;
+            }
             _ => {}
         }
         Some(())

@@ -22,7 +22,9 @@ impl Checker<'_, '_> {
             let format = types.float(types.component(ty)).map(|kind| kind.format(types.long_double));
             format == Some(FloatFormat::Extended) || ty.is_atomic() && types.is_arithmetic(ty)
         };
-        if let Some(ty) = types.records[id].fields.iter().map(|field| types.innermost_element(field.ty)).find(has_no_order) {
+        if let Some(ty) =
+            types.records[id].fields.iter().map(|field| types.innermost_element(field.ty)).find(has_no_order)
+        {
             fail!(self, location, "a big-endian member of the type {} is not supported", self.describe(ty));
         }
         (self.unit.types.records[id].is_reversed, self.unit.types.has_reversed_records) = (true, true);

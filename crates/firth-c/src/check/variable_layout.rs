@@ -60,7 +60,8 @@ impl Checker<'_, '_> {
             let bits = field.bits.map_or(8 * self.types().size_of(field.ty), |bits| bits.width.into());
             return Ok(Place { bits: start.bits + bits, ..start });
         }
-        let (offset, size) = (self.bytes_to(start, location)?, self.make(ExprKind::SizeOf(field.ty), Type::SIZE, location));
+        let (offset, size) =
+            (self.bytes_to(start, location)?, self.make(ExprKind::SizeOf(field.ty), Type::SIZE, location));
         let end = self.binary(BinaryOp::Add, offset, size, location)?;
         Ok(self.place_at(end, location))
     }
@@ -94,7 +95,8 @@ impl Checker<'_, '_> {
     /// A variable that the enclosing construct sets to `value`.
     pub fn hidden_size(&mut self, value: ExprId, location: Location) -> LocalId {
         let local = self.temporary(Type::SIZE, location);
-        let (target, value) = (self.make(ExprKind::Local(local), Type::SIZE, location), self.convert(value, Type::SIZE));
+        let (target, value) =
+            (self.make(ExprKind::Local(local), Type::SIZE, location), self.convert(value, Type::SIZE));
         let assignment = self.make(ExprKind::Assign(target, value), Type::SIZE, location);
         self.pending_lengths.push(assignment);
         local
@@ -104,7 +106,11 @@ impl Checker<'_, '_> {
     pub fn require_fixed_size(&mut self, ty: Type, location: Location) -> Parsed<()> {
         if self.types().has_variable_size(ty) {
             let ty = self.describe(ty);
-            fail!(self, location, "{ty} has a variable size, so its values can be assigned; other uses are not supported");
+            fail!(
+                self,
+                location,
+                "{ty} has a variable size, so its values can be assigned; other uses are not supported"
+            );
         }
         Ok(())
     }

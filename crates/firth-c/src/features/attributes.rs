@@ -70,8 +70,7 @@ pub(crate) fn bare(name: &str) -> &str {
 
 const HINTS: &str = "cdecl designated_init fastcall no_icf no_split_stack no_stack_limit \
     noclone nonstring reproducible stdcall sysv_abi tainted_args uninitialized unsequenced";
-const UNSUPPORTED: &str =
-    "fentry_name fentry_section interrupt ms_hook_prologue no_caller_saved_registers";
+const UNSUPPORTED: &str = "fentry_name fentry_section interrupt ms_hook_prologue no_caller_saved_registers";
 
 pub(crate) fn attribute_named(name: &str) -> Option<Attribute> {
     use Attribute::*;

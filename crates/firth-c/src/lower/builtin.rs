@@ -95,7 +95,9 @@ impl FunctionLowering<'_, '_> {
         Value::Scalar(match (builtin, self.value(arguments[0])) {
             (Builtin::RealPart, Value::Complex(part, _)) | (Builtin::ImaginaryPart, Value::Complex(_, part)) => part,
             (Builtin::Conjugate, value) => return self.unary(UnaryOp::Complement, value, ty),
-            (Builtin::Fabs, value) if self.types.is_half(ty) => self.builder.binary_int(Op::And, value.node(), i16::MAX.into()),
+            (Builtin::Fabs, value) if self.types.is_half(ty) => {
+                self.builder.binary_int(Op::And, value.node(), i16::MAX.into())
+            }
             (Builtin::Fabs, value) => self.builder.unary(Op::FAbs, value.node()),
             (Builtin::Copysign, value) => {
                 let sign = self.scalar(arguments[1]);

@@ -43,7 +43,10 @@ impl FunctionLowering<'_, '_> {
         let is_small = |ty| !types.has_variable_size(ty) && types.size_of(ty) <= MAX_IMAGE;
         let element = types.innermost_element(ty);
         let masks = &mut FxHashMap::default();
-        if filler == 0 || types.has_variable_size(element) || is_small(element) && self.value_bits(element, masks).iter().all(|&bits| bits == u8::MAX) {
+        if filler == 0
+            || types.has_variable_size(element)
+            || is_small(element) && self.value_bits(element, masks).iter().all(|&bits| bits == u8::MAX)
+        {
             self.fill_bytes(address, filler, length);
         } else if is_small(ty) {
             let image = self.value_bits(ty, masks).into_iter().map(|bits| bits & filler).collect();

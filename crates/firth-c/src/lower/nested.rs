@@ -65,7 +65,8 @@ impl FunctionLowering<'_, '_> {
         let has_jumped = self.builder.binary_int(Op::Ne, returned, 0);
         self.when(has_jumped, RARELY, |this| {
             let number = this.builder.load(ir::Type::I64, number, Access::aligned(WORD).volatile(true));
-            let cases: Vec<_> = (0..).zip(labels).map(|(index, &label)| (index, index, this.label_block(label))).collect();
+            let cases: Vec<_> =
+                (0..).zip(labels).map(|(index, &label)| (index, index, this.label_block(label))).collect();
             this.builder.switch(number, cases[0].2, &cases[1..]);
         });
     }
@@ -80,7 +81,8 @@ impl FunctionLowering<'_, '_> {
 
     /// The addresses of a function's buffer, and of the number of the label to go to.
     fn landing(&mut self, owner: GlobalId) -> (Node, Node) {
-        let buffer = self.shared_address(Shared::Landing(owner)).expect("a function that is jumped to shares its buffer");
+        let buffer =
+            self.shared_address(Shared::Landing(owner)).expect("a function that is jumped to shares its buffer");
         (buffer, self.builder.offset(buffer, JUMP_BUFFER.into()))
     }
 

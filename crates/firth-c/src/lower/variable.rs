@@ -123,8 +123,9 @@ impl FunctionLowering<'_, '_> {
     pub(super) fn declare(&mut self, id: LocalId, value: InitialValue) {
         self.describe_local(id);
         let local = &self.unit.locals[id];
-        self.has_guarded_array |=
-            !self.options.optimize && self.options.protects_stack && self.slot_contents(local.ty) != SlotContents::Scalars;
+        self.has_guarded_array |= !self.options.optimize
+            && self.options.protects_stack
+            && self.slot_contents(local.ty) != SlotContents::Scalars;
         if !matches!(value, InitialValue::None) || self.types.has_variable_size(local.ty) {
             self.mark(local.location);
         }
@@ -168,7 +169,10 @@ impl FunctionLowering<'_, '_> {
         let is_worthwhile =
             self.uses_variables || !self.options.optimize && self.types.size_of(local.ty) > SMALL_OBJECT;
         let is_worthwhile = if self.checks(Checks::ADDRESS) { !self.options.no_scope_checks } else { is_worthwhile };
-        is_worthwhile && local.entered_in_order && self.block_depth > 1 && !self.unit.nesting.landings.contains_key(&self.global)
+        is_worthwhile
+            && local.entered_in_order
+            && self.block_depth > 1
+            && !self.unit.nesting.landings.contains_key(&self.global)
     }
 
     /// What the stack protector needs to know about an object of this type, if it may guard this function.

@@ -224,9 +224,12 @@ impl Parser<'_, '_> {
             Keyword::ThreadLocal if self.text(name) == "_Thread_local" => {
                 self.checker.feature(location, Standard::C11, "'_Thread_local'")
             }
-            Keyword::Float16 | Keyword::Float32 | Keyword::Float32x | Keyword::Float64 | Keyword::Float64x | Keyword::Float128 => {
-                self.checker.feature(location, Standard::C23, "the '_FloatN' types")
-            }
+            Keyword::Float16
+            | Keyword::Float32
+            | Keyword::Float32x
+            | Keyword::Float64
+            | Keyword::Float64x
+            | Keyword::Float128 => self.checker.feature(location, Standard::C23, "the '_FloatN' types"),
             Keyword::Int128 => self.checker.extension(location, "'__int128'"),
             _ => {}
         }

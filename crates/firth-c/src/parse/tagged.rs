@@ -112,7 +112,9 @@ impl Parser<'_, '_> {
         let record = &mut self.checker.unit.types.records[id];
         (record.may_alias, record.transparent) =
             (attributes.has(Flags::MAY_ALIAS), attributes.has(Flags::TRANSPARENT_UNION));
-        if attributes.has(Flags::BIG_ENDIAN) || self.checker.pragmas.is_big_endian && !attributes.has(Flags::LITTLE_ENDIAN) {
+        if attributes.has(Flags::BIG_ENDIAN)
+            || self.checker.pragmas.is_big_endian && !attributes.has(Flags::LITTLE_ENDIAN)
+        {
             self.checker.reverse_storage_order(id, location)?;
         }
         self.check_record(defined, id, location)?;
@@ -241,7 +243,8 @@ impl Parser<'_, '_> {
         if !matches!(kind, IntegerKind::Bool | IntegerKind::Int | IntegerKind::UnsignedInt) {
             self.checker.feature(location, Standard::C99, "bit-fields of this type");
         }
-        let (least, most) = (i128::from(named), if kind == IntegerKind::Bool { 1 } else { self.types().width(ty).into() });
+        let (least, most) =
+            (i128::from(named), if kind == IntegerKind::Bool { 1 } else { self.types().width(ty).into() });
         if !(least..=most).contains(&width) {
             fail!(self.checker, location, "the width of this bit-field must be from {least} to {most}, not {width}");
         }

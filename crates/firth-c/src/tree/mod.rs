@@ -139,9 +139,15 @@ impl Unit {
         }
         loop {
             expr = match self.kind(expr) {
-                ExprKind::Member(base, _) => return self.types.record(self.type_of(base)).is_some_and(|it| it.is_reversed),
+                ExprKind::Member(base, _) => {
+                    return self.types.record(self.type_of(base)).is_some_and(|it| it.is_reversed);
+                }
                 ExprKind::Part(inner, _) | ExprKind::Dereference(inner) => inner,
-                ExprKind::Binary(BinaryOp::PointerAdd, base, _) if matches!(self.kind(base), ExprKind::AddressOf(_)) => base,
+                ExprKind::Binary(BinaryOp::PointerAdd, base, _)
+                    if matches!(self.kind(base), ExprKind::AddressOf(_)) =>
+                {
+                    base
+                }
                 ExprKind::AddressOf(array) if self.types.is_array(self.type_of(array)) => array,
                 _ => return false,
             };

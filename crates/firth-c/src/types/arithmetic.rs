@@ -170,6 +170,7 @@ impl FloatKind {
     }
 
     pub fn spelling(self) -> &'static str {
-        ["_Float16", "float", "_Float32", "_Float32x", "double", "_Float64", "_Float64x", "long double", "_Float128"][self as usize]
+        ["_Float16", "float", "_Float32", "_Float32x", "double", "_Float64", "_Float64x", "long double", "_Float128"]
+            [self as usize]
     }
 }

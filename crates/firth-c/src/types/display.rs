@@ -73,7 +73,9 @@ impl Speller<'_> {
             TypeKind::Void => "void".to_owned(),
             TypeKind::NullPointer => "nullptr_t".to_owned(),
             TypeKind::Integer(kind) => kind.spelling().to_owned(),
-            TypeKind::BitInt(kind, width) => format!("{}_BitInt({width})", if kind.is_signed() { "" } else { "unsigned " }),
+            TypeKind::BitInt(kind, width) => {
+                format!("{}_BitInt({width})", if kind.is_signed() { "" } else { "unsigned " })
+            }
             TypeKind::Float(kind) => kind.spelling().to_owned(),
             TypeKind::Complex(part) => format!("_Complex {}", self.spell(part, String::new(), depth + 1)),
             TypeKind::Vector(lane, count) => {

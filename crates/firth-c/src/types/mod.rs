@@ -608,7 +608,8 @@ impl Types {
         if !is_standard(left) || !is_standard(right) {
             // Of two that have one width, a standard type ranks higher.
             let rank = |ty| (self.width(ty), is_standard(ty), !self.is_signed(ty));
-            let (high, kind, low) = if rank(left) >= rank(right) { (left, first, right) } else { (right, second, left) };
+            let (high, kind, low) =
+                if rank(left) >= rank(right) { (left, first, right) } else { (right, second, left) };
             let loses_sign = self.width(low) == self.width(high) && !self.is_signed(low) && kind.is_signed();
             return if loses_sign { kind.to_unsigned().ty() } else { high.unqualified() };
         }

@@ -151,7 +151,12 @@ impl Dialect for Gnu {
 }
 
 /// Appends a statement's text, and says how many instructions that can be.
-pub fn write(statement: &Statement<Reg>, registers: &[Reg], labels: &[u32], out: &mut CompiledFunction) -> Result<u32, NeedsText> {
+pub fn write(
+    statement: &Statement<Reg>,
+    registers: &[Reg],
+    labels: &[u32],
+    out: &mut CompiledFunction,
+) -> Result<u32, NeedsText> {
     let filled = statement.fill(labels, |filled: &mut Filled, argument, modifier| {
         filled.text += &match (argument.location, modifier) {
             (Location::Register(index), Some('a')) | (Location::Memory { base: Some(index), .. }, _) => {

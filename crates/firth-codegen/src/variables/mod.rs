@@ -33,6 +33,8 @@ pub enum Term {
     Frame(Home),
     /// Pushes the frame address plus an offset.
     Incoming(i32),
+    /// Pushes what a register held when the function was entered. A debugger asks the caller's [`CallSite`].
+    AtEntry(u16),
     Number(u64),
     Symbol(Symbol),
     /// Replaces an address with so many bytes from there.
@@ -54,6 +56,17 @@ pub struct Sighting {
     pub place: Place,
 }
 
+/// A call, from which a debugger learns the values that the callee's parameters have had.
+#[derive(Clone, Debug)]
+pub struct CallSite {
+    /// The offset after it.
+    pub end: u32,
+    /// `None` for a tail call, which only warns that the next frame may not be the callee's.
+    pub callee: Option<Symbol>,
+    /// Registers, each with what pushes its value for as long as the callee runs.
+    pub arguments: Vec<(u16, Box<[Term]>)>,
+}
+
 /// What debuggers are told of one function's inlined calls and moving variables.
 #[derive(Clone, Debug, Default)]
 pub struct Whereabouts {
@@ -62,4 +75,5 @@ pub struct Whereabouts {
     pub places: Table<Place, Box<[Term]>>,
     /// In increasing order of offset.
     pub sightings: Vec<Sighting>,
+    pub calls: Vec<CallSite>,
 }

@@ -24,6 +24,17 @@ pub enum Held {
     Address(Term),
 }
 
+impl Held {
+    /// Appends what pushes the value.
+    pub fn push(self, terms: &mut Vec<Term>) {
+        match self {
+            Held::Register(register) => terms.push(Term::Register(register, 0)),
+            Held::Memory(address, bytes) => terms.extend([address, Term::Load(bytes)]),
+            Held::Address(address) => terms.push(address),
+        }
+    }
+}
+
 /// What a target knows at one instruction.
 pub trait Machine {
     /// Where a node that is no leaf is, or one half of it if it is an `i128`.
@@ -146,26 +157,18 @@ impl<M: Machine> Finder<'_, M> {
             Held::Memory(address, bytes) if u32::from(bytes) >= ty.bytes() => self.terms.push(address),
             _ if !ty.is_int() => return None,
             _ => {
-                self.push_held(held);
+                held.push(self.terms);
                 self.terms.push(Term::Apply(DW_OP_stack_value));
             }
         }
         Some(())
     }
 
-    fn push_held(&mut self, held: Held) {
-        match held {
-            Held::Register(register) => self.terms.push(Term::Register(register, 0)),
-            Held::Memory(address, bytes) => self.terms.extend([address, Term::Load(bytes)]),
-            Held::Address(address) => self.terms.push(address),
-        }
-    }
-
     /// Pushes a value of at most 64 bits.
     fn push(&mut self, value: Formula) -> Option<()> {
         let value = self.plain(value);
         match value {
-            _ if let Some(held) = self.held(value, 0) => self.push_held(held),
+            _ if let Some(held) = self.held(value, 0) => held.push(self.terms),
             Formula::Constant(_, bits) => self.terms.push(Term::Number(bits as u64)),
             Formula::Symbol(symbol) => self.terms.push(Term::Symbol(symbol.index() as u32)),
             Formula::Operation { op, from, operands } => {

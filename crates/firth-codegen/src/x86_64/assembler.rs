@@ -206,6 +206,7 @@ impl Assembler {
             .chain(out.unwind.iter_mut().map(|(offset, _)| offset))
             .chain(out.lines.iter_mut().map(|row| &mut row.offset))
             .chain(out.whereabouts.sightings.iter_mut().map(|sighting| &mut sighting.offset))
+            .chain(out.whereabouts.calls.iter_mut().map(|call| &mut call.end))
             .chain(self.label_fields.iter_mut().map(|(offset, ..)| offset));
         for offset in offsets {
             *offset = moved(gaps, gaps_before(gaps, *offset), *offset);

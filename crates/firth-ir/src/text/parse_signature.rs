@@ -46,7 +46,8 @@ impl Cursor<'_> {
             let offset = self.number()?;
             self.expect(":")?;
             let mut others = [("i8x8", Layout::SHORT_VECTOR), ("i16x1", Layout::HALF_FLOAT)].into_iter();
-            fields.push((offset, others.find(|other| self.eat(other.0)).map_or_else(|| self.ty(), |other| Ok(other.1))?));
+            fields
+                .push((offset, others.find(|other| self.eat(other.0)).map_or_else(|| self.ty(), |other| Ok(other.1))?));
         }
         Ok(Box::new(Layout { member_align, nested, in_memory, ..Layout::new(size, align, fields) }))
     }

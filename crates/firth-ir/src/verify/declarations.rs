@@ -65,7 +65,11 @@ fn check_layout(layout: &Layout) -> Result<(), String> {
         layout.align.is_power_of_two() && layout.member_align.is_power_of_two(),
         "an alignment is not a power of two",
     )?;
-    layout.fields.iter().filter(|field| ![Layout::SHORT_VECTOR, Layout::HALF_FLOAT].contains(&field.1)).try_for_each(|&(_, ty)| check_storable(ty))
+    layout
+        .fields
+        .iter()
+        .filter(|field| ![Layout::SHORT_VECTOR, Layout::HALF_FLOAT].contains(&field.1))
+        .try_for_each(|&(_, ty)| check_storable(ty))
 }
 
 fn check_storable(ty: Type) -> Result<(), String> {

@@ -36,7 +36,8 @@ fn relocation(it: &mut Invocation, is_on: bool, model: RelocationModel) {
 /// `name` is the definition of the macro that tells a program which flag it was.
 fn protector(it: &mut Invocation, is_on: bool, protector: StackProtector, name: &'static str) {
     it.back_end.stack_protector = if is_on { protector } else { StackProtector::Off };
-    (it.protector_macro, it.front_end.protects_stack) = (is_on.then_some(name), it.back_end.stack_protector != StackProtector::Off);
+    (it.protector_macro, it.front_end.protects_stack) =
+        (is_on.then_some(name), it.back_end.stack_protector != StackProtector::Off);
 }
 
 #[rustfmt::skip]

@@ -159,7 +159,8 @@ fn nothing_follows_the_call_of_a_function_that_ends_in_a_trap() {
 #[test]
 fn an_unused_array_gets_a_canary_without_optimization() {
     let project = Project::with_files(&[("a.c", "int f(void) { char unused[200]; return 3; }")]);
-    let has_canary = |flag| project.run(&format!("firthcc -fno-pie -mcmodel=kernel {flag} -S a.c -o -")).contains("%gs");
+    let has_canary =
+        |flag| project.run(&format!("firthcc -fno-pie -mcmodel=kernel {flag} -S a.c -o -")).contains("%gs");
     assert_eq!(["-fstack-protector", "-fstack-protector-explicit", ""].map(has_canary), [true, false, false]);
 }
 

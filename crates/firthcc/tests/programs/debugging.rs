@@ -222,3 +222,17 @@ fn the_level_and_a_flag_say_which_names_are_described() {
     assert_eq!(described("-g1 -g"), [true, true, false, false]);
     assert_eq!(described("-g -fno-eliminate-unused-debug-types"), [true; 4]);
 }
+
+#[test]
+fn a_lost_parameter_is_found_at_its_call() {
+    let callee = "void stop(void); int lose(int number, long *pointer, long negative) { stop(); return 1; }";
+    let caller = "int lose(int, long *, long); __attribute__((noipa)) void stop(void) {}
+        static __attribute__((noipa)) int pass_on(long *pointer) { return lose(42, pointer, -3) + 1; }
+        int main(int count, char **words) { long own = count + 6; return pass_on(&own) - 2; }";
+    let project = Project::with_files(&[("a.c", callee), ("b.c", caller)]);
+    for build in ["firthcc -O2 -g a.c b.c", "firthcc -O2 -g -S a.c b.c && firthcc a.s b.s"] {
+        let script = "-ex 'break stop' -ex run -ex up -ex 'print number' -ex 'print *pointer' -ex 'print negative'";
+        let shown = project.words(&format!("{build} && gdb -batch {script} a.out"));
+        assert!(shown.ends_with("$1 = 42 $2 = 7 $3 = -3"), "{shown}");
+    }
+}

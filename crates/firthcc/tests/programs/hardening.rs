@@ -127,7 +127,8 @@ fn error_and_warning_attributes_speak_of_the_calls_that_stay() {
         [("error", "error", "1"), ("warning", "warning", "0"), ("warning -Werror", "error", "1")]
     {
         let report = project.run(&compile(&format!("-DSIZE=9 -DKIND={flags}")));
-        let wanted = format!("{kind}: call to 'bad' declared with attribute {}: too large", flags.split(' ').next().unwrap());
+        let wanted =
+            format!("{kind}: call to 'bad' declared with attribute {}: too large", flags.split(' ').next().unwrap());
         assert!(
             report.starts_with("a.c:2:") && report.contains(&wanted) && report.trim().ends_with(status),
             "{report}"

@@ -240,7 +240,8 @@ impl Writer<Inst> for Emitter<'_> {
             Op::Epilogue => self.frame.epilogue(self),
             Op::Asm => {
                 let (statement, registers) = &self.function.pools.asms[inst.immediate as usize];
-                self.length += WORD * inline_asm::write(statement, registers, self.function.body.labels_of(&inst), &mut self.out)?;
+                self.length +=
+                    WORD * inline_asm::write(statement, registers, self.function.body.labels_of(&inst), &mut self.out)?;
             }
             _ => self.inst(self.frame.resolve(inst.to(self.function.renumbered(inst.anchor)), is_framed)),
         }

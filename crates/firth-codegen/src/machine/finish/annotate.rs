@@ -7,7 +7,7 @@ use firth_ir::{Function, Handle, Position, Table};
 use super::points::{Point, Points, View};
 use crate::compiled::{CompiledFunction, LineRow};
 use crate::machine::{Instruction, Purpose, source_position};
-use crate::variables::{Instance, Place, Sighting, Term};
+use crate::variables::{CallSite, Instance, Place, Sighting, Term};
 
 /// How many of a block's latest statements are remembered, so that code which returns to one is no new stop.
 const STATEMENT_WINDOW: usize = 8;
@@ -128,6 +128,18 @@ impl<'a> Annotator<'a> {
                 self.hide(true, out);
             }
         }
+    }
+
+    /// Records `inst`, which has just been written, if it is a call of which something is known.
+    pub fn note_call(&self, inst: &impl Instruction, out: &mut CompiledFunction) {
+        let Some(points) = self.points else { return };
+        let site = match inst.purpose() {
+            Purpose::Call => points.calls.get(&inst.position()).cloned(),
+            Purpose::TailCall => Some(CallSite { end: 0, callee: None, arguments: Vec::new() }),
+            _ => None,
+        };
+        let end = out.offset();
+        out.whereabouts.calls.extend(site.map(|site| CallSite { end, ..site }));
     }
 
     fn line(&mut self, &Point { position, inlining, is_exact, .. }: &Point, out: &mut CompiledFunction) {

@@ -232,6 +232,7 @@ impl<I: Instruction, W: Writer<I>> Emitter<'_, I, W> {
                 continue;
             }
             self.write(*inst)?;
+            self.annotator.iter().for_each(|annotator| annotator.note_call(inst, self.writer.out()));
             if purpose == Purpose::Prologue {
                 self.is_framed = true;
                 self.annotator.iter_mut().for_each(Annotator::pass_prologue);

@@ -109,7 +109,13 @@ fn staying_blocks<I: Instruction>(body: &Body<I>, pools: &Pools<I>) -> Vec<bool>
     let has_assembly = |block: &Block<I>| block.insts.iter().any(|inst| inst.purpose() == Purpose::Asm);
     let mut staying: Vec<bool> = body.blocks.iter().map(has_assembly).collect();
     let ways = body.way_lists.values().flat_map(|&list| body.target_lists[list as usize].iter().copied());
-    pools.labels.iter().map(|&(block, _)| block).chain(ways).chain([body.entry]).for_each(|block| staying[block as usize] = true);
+    pools
+        .labels
+        .iter()
+        .map(|&(block, _)| block)
+        .chain(ways)
+        .chain([body.entry])
+        .for_each(|block| staying[block as usize] = true);
     staying
 }
 

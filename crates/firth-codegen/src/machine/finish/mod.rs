@@ -146,7 +146,9 @@ impl<I: Instruction> Body<I> {
             }
             reached[block as usize] = true;
             match &self.blocks[block as usize].exit {
-                &(Exit::Indirect(list) | Exit::Ways(list)) if !std::mem::replace(&mut list_is_done[list as usize], true) => {
+                &(Exit::Indirect(list) | Exit::Ways(list))
+                    if !std::mem::replace(&mut list_is_done[list as usize], true) =>
+                {
                     pending.extend_from_slice(&self.target_lists[list as usize]);
                 }
                 exit => pending.extend(exit.targets().iter().copied()),

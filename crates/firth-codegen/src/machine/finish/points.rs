@@ -19,7 +19,7 @@ use crate::machine::{Anchor, Code, Instruction, Meanings, Purpose, Reg, Spot, so
 use crate::variables::holdings::{Holdings, Steps};
 use crate::variables::memo::{Consulted, Memo};
 use crate::variables::places::{self, Held, Machine};
-use crate::variables::{Instance, Place, Term, Whereabouts};
+use crate::variables::{CallSite, Instance, Place, Term, Whereabouts};
 
 /// A range of [`Points::seen`].
 pub(super) type View = Range<u32>;
@@ -44,7 +44,9 @@ pub(super) struct Points {
     /// That of the function's first instruction is the first. One for each step follows.
     pub points: Vec<Point>,
     pub seen: Vec<(Instance, Place)>,
-    /// All but the sightings.
+    /// The points that are calls. Their ends are yet to be filled in.
+    pub calls: FxHashMap<u32, CallSite>,
+    /// All but the sightings and the calls.
     pub whereabouts: Whereabouts,
 }
 
@@ -68,9 +70,10 @@ impl Points {
                 frame,
                 first_spill,
                 holdings: Holdings::default(),
+                arrivals: Vec::new(),
                 consulted: Consulted::default(),
             },
-            out: Points { points: vec![Point::UNKNOWN], seen: Vec::new(), whereabouts },
+            out: Points { points: vec![Point::UNKNOWN], seen: Vec::new(), calls: FxHashMap::default(), whereabouts },
             instances: FxHashMap::default(),
             memo: Memo::new(snapshots.formulas.len()),
             places: FxHashMap::default(),
@@ -122,6 +125,8 @@ struct State<'a, I: Instruction> {
     frame: &'a dyn Frame<I>,
     first_spill: u32,
     holdings: Holdings,
+    /// The integers that have arrived in registers, with the DWARF numbers of those.
+    arrivals: Vec<(Reg, u16)>,
     consulted: Consulted,
 }
 
@@ -145,7 +150,11 @@ impl<I: Instruction> State<'_, I> {
             });
         }
         self.consulted.note(reg.into());
-        match self.holdings.find(reg.into())? {
+        let Some(location) = self.holdings.find(reg.into()) else {
+            let &(_, register) = self.arrivals.iter().find(|arrival| arrival.0 == reg)?;
+            return Some(Held::Address(Term::AtEntry(register)));
+        };
+        match location {
             Location::Register(register) => Some(Held::Register(I::dwarf_number(register.into()))),
             Location::Slot(slot) => {
                 let address = self.address((Anchor::Slot(self.first_spill + slot.0), 0))?;
@@ -153,6 +162,42 @@ impl<I: Instruction> State<'_, I> {
             }
             Location::Home(_) => None,
         }
+    }
+
+    /// The number that an integer is, if its recipe is no more than that.
+    fn number(&self, reg: Reg) -> Option<u64> {
+        let value = Some(self.code.value(reg)).filter(|value| value.origin == Origin::Constant)?;
+        let recipe =
+            Some(&self.code.recipes[value.recipe as usize]).filter(|recipe| recipe.spot().0 == Anchor::None)?;
+        Some(recipe.number() as u64 & u64::MAX >> (64 - 8 * value.kind.bytes()))
+    }
+
+    /// The integers that an instruction has in registers without naming them, and whether it reads each.
+    fn implicit_integers(&self, inst: &I, locations: &[Location]) -> impl Iterator<Item = (Reg, u16, bool)> {
+        let operands = self.code.implicit_operands(inst);
+        operands.iter().zip(&locations[locations.len() - operands.len()..]).filter_map(|(operand, location)| {
+            let (reg, &Location::Register(register)) = (Reg::new_virtual(operand.value.0), location) else {
+                return None;
+            };
+            self.code
+                .value(reg)
+                .kind
+                .is_int()
+                .then(|| (reg, I::dwarf_number(register.into()), operand.role == regalloc::Role::Use))
+        })
+    }
+
+    /// What can be told of a call while it is under way. A direct one is worth telling if some argument can be found.
+    fn call_site(&self, inst: &I, locations: &[Location]) -> Option<CallSite> {
+        let (Purpose::Call, Anchor::Symbol(callee, _)) = (inst.purpose(), inst.spot().0) else { return None };
+        let argument = |(reg, register, is_read): (Reg, u16, bool)| {
+            let number = is_read.then(|| self.number(reg))?.map(|number| Held::Address(Term::Number(number)));
+            let mut terms = Vec::new();
+            number.or_else(|| self.held(reg))?.push(&mut terms);
+            Some((register, terms.into()))
+        };
+        let arguments: Vec<_> = self.implicit_integers(inst, locations).filter_map(argument).collect();
+        (!arguments.is_empty()).then_some(CallSite { end: 0, callee: Some(callee), arguments })
     }
 }
 
@@ -224,7 +269,7 @@ impl<I: Instruction> Surveyor<'_, I> {
         self.latest = None;
         for (index, (number, inst)) in numbers.zip(insts).enumerate() {
             for edit in allocation.edits_before(regalloc::Inst(number)) {
-                self.step(context, context.position, is_exact, usize::from(matches!(edit, Edit::Swap { .. })));
+                self.step(context, context.position, is_exact, usize::from(matches!(edit, Edit::Swap { .. })), None);
             }
             let own = source_position(self.function, inst.position());
             if let Some(exact) = self.exact_context(inst.position()) {
@@ -243,8 +288,13 @@ impl<I: Instruction> Surveyor<'_, I> {
                 Purpose::Asm | Purpose::Sequence => 1,
                 _ => usize::from(is_call),
             };
-            self.step(context, position, is_exact && position == context.position, steps_under_way);
+            let locations = || allocation.locations(regalloc::Inst(number));
+            let call = is_call.then(|| (inst, locations()));
+            self.step(context, position, is_exact && position == context.position, steps_under_way, call);
             if inst.purpose() == Purpose::Entry {
+                let arrivals =
+                    self.state.implicit_integers(inst, locations()).map(|(reg, register, _)| (reg, register));
+                self.state.arrivals = arrivals.collect();
                 let view = self.view(context);
                 let (before, within) = (view.clone(), view);
                 self.out.points[0] = Point { before, within, ..self.out.points[self.out.points.len() - 1].clone() };
@@ -253,7 +303,14 @@ impl<I: Instruction> Surveyor<'_, I> {
     }
 
     /// Adds the next step's point. What so many steps destroy is lost from its second byte on.
-    fn step(&mut self, context: Context, position: Position, is_exact: bool, steps_under_way: usize) {
+    fn step(
+        &mut self,
+        context: Context,
+        position: Position,
+        is_exact: bool,
+        steps_under_way: usize,
+        call: Option<(&I, &[Location])>,
+    ) {
         let step = self.out.points.len() - 1;
         let before = self.view(context);
         let mut within = before.clone();
@@ -262,6 +319,8 @@ impl<I: Instruction> Surveyor<'_, I> {
             (step..step + steps_under_way).for_each(|step| self.steps.apply_losses(step, &mut self.state.holdings));
             self.latest = None;
             within = self.view(context);
+            let site = call.and_then(|(inst, locations)| self.state.call_site(inst, locations));
+            self.out.calls.extend(site.map(|site| (step as u32 + 1, site)));
             (self.state.holdings, self.latest) = (whole, None);
         }
         let inlining = self.snapshots.inlining(position.snapshot());

@@ -118,8 +118,8 @@ impl<I: Select> Selector<'_, I> {
                 symbol: symbol.index() as u32,
                 offset,
                 is_near: self.symbols.binds_locally(symbol)
- || self.symbols.relocation_model == RelocationModel::Static
- || self.symbols[symbol].kind == SymbolKind::Data,
+                    || self.symbols.relocation_model == RelocationModel::Static
+                    || self.symbols[symbol].kind == SymbolKind::Data,
             }),
             None => Err(Error::new("an operand of 'asm' is not a constant")),
         }

@@ -53,7 +53,8 @@ impl<I: Select> Selector<'_, I> {
         if !self.is_arithmetic(node) {
             return function.constant(node);
         }
-        let value = |&operand: &Node| Some((self.ty(operand), self.value_on_way(operand, way, asm, depth.checked_sub(1)?)?));
+        let value =
+            |&operand: &Node| Some((self.ty(operand), self.value_on_way(operand, way, asm, depth.checked_sub(1)?)?));
         let operands = function.operands(node).iter().map(value).collect::<Option<Vec<_>>>()?;
         evaluate(data.op, data.flags, data.ty, &operands, data.payload).bits()
     }

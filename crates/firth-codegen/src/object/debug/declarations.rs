@@ -43,7 +43,7 @@ impl Describer<'_> {
         let symbol = Symbol::new(self.unit.pieces[piece].symbol.index());
         let (journeys, cold) = (self.journeys(piece, &code.whereabouts), code.cold.filter(|_| stretch.start > 0));
         let mut entries: Vec<UnitEntryId> = Vec::new();
-        for Scope { parent, inlining, declaration, ranges } in scopes::find(outline, symbol, code, stretch) {
+        for Scope { parent, inlining, declaration, ranges } in scopes::find(outline, symbol, code, stretch.clone()) {
             let kind = self.info.declarations.get(declaration).map(|declaration| declaration.kind);
             let entry = match parent.map(|parent| entries[parent]) {
                 None => self.describe_function(outline, symbol, code),
@@ -61,6 +61,7 @@ impl Describer<'_> {
                 self.mark_variadic(entry, declaration);
             }
         }
+        self.describe_calls(entries[0], piece, code, stretch);
         if let Some(cold) = cold {
             self.set_text(entries[0], gimli::DW_AT_name, self.unit.symbol(cold.symbol).name);
             for attribute in [gimli::DW_AT_external, gimli::DW_AT_linkage_name] {

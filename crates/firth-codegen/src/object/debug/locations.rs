@@ -48,13 +48,15 @@ impl Describer<'_> {
         self.set_locations(entry, places);
     }
 
-    fn expression(&self, terms: &[Term]) -> Option<Expression> {
+    pub(super) fn expression(&self, terms: &[Term]) -> Option<Expression> {
         let mut expression = Expression::new();
         for &term in terms {
             match term {
                 Term::Register(register, offset) => expression.op_breg(Register(register), offset.into()),
                 Term::Frame(home) => expression.op_breg(Register(home.register), home.offset.into()),
                 Term::Incoming(offset) => expression.op_fbreg(offset.into()),
+                Term::AtEntry(_) if self.unit.dwarf_version() < 5 => return None,
+                Term::AtEntry(register) => expression.op_entry_value(self.expression(&[Term::InRegister(register)])?),
                 Term::Number(number) => expression.op_constu(number),
                 Term::Symbol(number) => {
                     // To name a symbol of another unit would make the linker look for it.

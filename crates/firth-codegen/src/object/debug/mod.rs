@@ -2,6 +2,7 @@
 //!
 //! In assembly text no offset is known, so there the assembler builds the line table from `.loc` directives.
 
+mod calls;
 mod declarations;
 mod locations;
 mod macros;
@@ -41,6 +42,8 @@ struct Describer<'u> {
     label_at: FxHashMap<(usize, u32), SymbolId>,
     abstract_functions: FxHashMap<Symbol, UnitEntryId>,
     abstract_parameters: FxHashMap<DeclarationId, UnitEntryId>,
+    /// The declarations of the functions of other units that calls name.
+    callees: FxHashMap<crate::compiled::Symbol, UnitEntryId>,
 }
 
 impl Unit<'_> {
@@ -114,8 +117,21 @@ impl<'u> Describer<'u> {
         dwarf.unit.line_program = LineProgram::new(encoding, LineEncoding::default(), directory, respelled, main, None);
         let files = vec![None; unit.sources.files.len()];
         let homes = unit.functions().flat_map(|(_, code)| code.homes.iter().copied()).collect();
-        let (types, labels, label_at, abstract_functions, abstract_parameters) = Default::default();
-        Self { unit, info, form, dwarf, files, types, homes, labels, label_at, abstract_functions, abstract_parameters }
+        let (types, labels, label_at, abstract_functions, abstract_parameters, callees) = Default::default();
+        Self {
+            unit,
+            info,
+            form,
+            dwarf,
+            files,
+            types,
+            homes,
+            labels,
+            label_at,
+            abstract_functions,
+            abstract_parameters,
+            callees,
+        }
     }
 
     fn set(&mut self, entry: UnitEntryId, attribute: DwAt, value: AttributeValue) {

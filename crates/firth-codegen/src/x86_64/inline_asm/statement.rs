@@ -31,7 +31,8 @@ impl Statement {
         labels: &[u32],
         resolve: &dyn Fn(Address) -> Address,
     ) -> Result<(), NeedsText> {
-        let filled = self.fill(labels, |filled, argument, modifier| fill(filled, argument, modifier, registers, resolve));
+        let filled =
+            self.fill(labels, |filled, argument, modifier| fill(filled, argument, modifier, registers, resolve));
         match assembler.out.form {
             _ if filled.text.trim().is_empty() => Ok(()),
             Form::Bytes => assemble(assembler, &filled),
