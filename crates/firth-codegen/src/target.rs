@@ -30,6 +30,8 @@ pub struct Description {
     pub swaps_pairs: bool,
     /// Whether code that was written to memory must be flushed before it runs.
     pub has_instruction_cache: bool,
+    /// The letters of the constraints of inline assembly that allow only memory.
+    pub memory_letters: &'static str,
     /// The registers that a callee keeps, as inline assembly names them, but for the frame pointer.
     pub preserved_registers: &'static str,
     /// What `va_start` fills.
@@ -65,11 +67,11 @@ pub trait Backend: Sync {
     fn description(&self) -> &'static Description;
 
     /// The features of a [`Target`], which start as zero, after one more setting.
-    fn with_setting(&self, _features: u32, _setting: &str) -> Option<u32> {
+    fn with_setting(&self, _features: u64, _setting: &str) -> Option<u64> {
         None
     }
 
-    fn feature_macros(&self, _features: u32) -> Vec<String> {
+    fn feature_macros(&self, _features: u64) -> Vec<String> {
         Vec::new()
     }
 
@@ -103,7 +105,7 @@ pub trait Backend: Sync {
 #[derive(Clone, Copy)]
 pub struct Target {
     backend: &'static dyn Backend,
-    features: u32,
+    features: u64,
 }
 
 impl Target {
@@ -145,7 +147,7 @@ impl Target {
         if self.is_host() { name.to_owned() } else { format!("{}-{name}", self.triple()) }
     }
 
-    pub(crate) fn features(self) -> u32 {
+    pub(crate) fn features(self) -> u64 {
         self.features
     }
 

@@ -1,5 +1,6 @@
 //! The table of targets. Nothing else outside a target's own folder names one.
 
+pub use crate::aarch64::intrinsic as aarch64_intrinsic;
 use crate::target::Backend;
 pub use crate::x86_64::{Conventions, InstructionSet, intrinsic as x86_intrinsic};
 

@@ -64,7 +64,7 @@
 //! address and as a divisor; [`Op::Freeze`] stops it. Division by zero or with overflow is undefined, as is an access
 //! outside a living object or at a false alignment. Without flags, integer arithmetic wraps.
 
-pub use firth_codegen::targets::x86_intrinsic;
+pub use firth_codegen::targets::{aarch64_intrinsic, x86_intrinsic};
 pub use firth_ir::{
     Access, AliasTag, AsmOperand, Attributes, Block, Builder, Case, Catch, Condition, Convention, Conversion, Data,
     Decision, Edge, Extension, FileId, Flags, Function, Handle, Initializer, InlineAsm, Landing, Lane, Layout, Linkage,

@@ -5,8 +5,6 @@ use crate::name::Name;
 use crate::source::Location;
 use crate::tree::{Asm, ExprId};
 
-/// The constraint letters that allow only memory.
-const MEMORY_LETTERS: &str = "moV<>";
 const MODIFIERS: &str = "=+&%,?!*# ";
 
 impl Checker<'_, '_> {
@@ -34,13 +32,16 @@ impl Checker<'_, '_> {
     /// An operand that may be in a register is put there, unless it is an aggregate.
     pub fn is_memory_operand(&self, constraint: &str, value: ExprId) -> bool {
         let ty = self.unit.type_of(value);
+        let memory_letters = self.types().target.memory_letters;
+        // A constraint such as AArch64's `Ump` is one name.
+        let constraint = constraint.replace("Ump", "m").replace("Utv", "m").replace("Utq", "m");
         let mut letters = constraint.chars().filter(|&letter| !MODIFIERS.contains(letter));
         let is_aggregate =
             self.types().record(ty).is_some() || self.types().is_array(ty) && constraint.starts_with(['=', '+']);
         if is_aggregate && !constraint.contains('@') {
-            letters.any(|letter| MEMORY_LETTERS.contains(letter) || "gX".contains(letter))
+            letters.any(|letter| memory_letters.contains(letter) || "gX".contains(letter))
         } else {
-            letters.all(|letter| MEMORY_LETTERS.contains(letter))
+            letters.all(|letter| memory_letters.contains(letter))
         }
     }
 

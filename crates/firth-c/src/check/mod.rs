@@ -3,6 +3,7 @@
 //! The parser calls the [`Checker`], and the checker never calls back or sees a token. Operations on literals are
 //! folded as they are built, so most integer constant expressions arrive at their use as a single node.
 
+mod aarch64;
 mod asm;
 mod atomic;
 mod bit_field;
@@ -65,7 +66,7 @@ pub(crate) use report::{Parsed, Reported, Subject, fail, warning};
 use scope::Scopes;
 pub(crate) use scope::{Meaning, Space};
 pub(crate) use statement::OpenBlock;
-pub(crate) use x86_64::{TargetPragmas, general_register};
+pub(crate) use x86_64::{TargetPragmas, general_register, is_frame_pointer, is_stack_pointer};
 
 /// A taller constant is not used twice in one expression, since nesting such expressions would double the work.
 const MAX_SHARED_HEIGHT: u16 = 8;

@@ -18,8 +18,7 @@ pub(crate) use library::{
 };
 
 pub fn has_builtin(name: &str, target: &firth::Description) -> bool {
-    let is_intrinsic =
-        || name.starts_with(X86_BUILTIN) && Catalogue::of(target).is_some_and(|all| all.find(name).is_some());
+    let is_intrinsic = || name.starts_with(X86_BUILTIN) && Catalogue::of(target).find(name).is_some();
     special_form(name).is_some() || generic_builtin(name).is_some() || is_library_builtin(name) || is_intrinsic()
 }
 

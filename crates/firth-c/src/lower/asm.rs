@@ -5,14 +5,13 @@ use firth::ir::{self, InlineAsm, Node};
 use super::function::FunctionLowering;
 use super::place::Place;
 use super::shape::{EXTRA_WIDE_BYTES, Shape, integer_of_size};
-use super::x86_64::{FRAME_POINTER, STACK_POINTER};
+use crate::check::{general_register, is_frame_pointer, is_stack_pointer};
 use crate::constant::Constant;
 use crate::tree::{Asm, AsmOperand, ExprKind};
 use crate::types::Type;
 
 /// The constraint letters that allow only a constant.
 const IMMEDIATE_LETTERS: &str = "einsEFIJKLMNOZ,";
-const IN_STACK_POINTER: &str = "{rsp}";
 
 impl FunctionLowering<'_, '_> {
     pub(super) fn asm(&mut self, asm: &Asm) {
@@ -31,7 +30,7 @@ impl FunctionLowering<'_, '_> {
                 return self.error(operand.value, "only with AVX-512 does a register hold a vector of 64 bytes");
             }
             let described = ir::AsmOperand::new(self.constraint(operand), word, operand.in_memory);
-            if described.constraint == IN_STACK_POINTER {
+            if is_stack_pointer(described.constraint.trim_matches(['{', '}'])) {
                 // The text finds it there, and leaves it there.
                 nodes.push(self.builder.int(word, 0));
                 lowered.volatile |= operand.constraint.starts_with(['=', '+']);
@@ -65,10 +64,12 @@ impl FunctionLowering<'_, '_> {
         let is_tied = operand.constraint.starts_with(|first: char| first.is_ascii_digit());
         let live = self.live_register(operand.value);
         match self.unit.kind(operand.value) {
-            _ if live == Some(STACK_POINTER) && !operand.in_memory => Some(IN_STACK_POINTER.to_owned()),
+            _ if let Some(stack) = live.filter(|live| is_stack_pointer(live) && !operand.in_memory) => {
+                Some(format!("{{{stack}}}"))
+            }
             // The allocator does not have these registers, so the operand is a copy.
             _ if live.is_some_and(|register| {
-                register == FRAME_POINTER || self.unit.reserved_registers.contains(&register)
+                is_frame_pointer(register) || self.unit.reserved_registers.contains(&register)
             }) =>
             {
                 None
@@ -78,12 +79,7 @@ impl FunctionLowering<'_, '_> {
                     let modifiers: String =
                         operand.constraint.chars().filter(|&letter| "=+&".contains(letter)).collect();
                     let name = self.module.context.names.text(register).trim_start_matches('%');
-                    format!(
-                        "{modifiers}{{{}}}",
-                        crate::check::general_register(name)
-                            .filter(|_| self.types.target.has_instruction_sets)
-                            .unwrap_or(name)
-                    )
+                    format!("{modifiers}{{{}}}", general_register(name, self.types.target).unwrap_or(name))
                 })
             }
             _ => None,

@@ -9,23 +9,45 @@
 //! jmp *%r11
 //! ```
 //!
+//! That of AArch64 loads `x15` and `x17` from the two words after its code.
+//!
 //! A `goto` to the label of an enclosing function is a `long_jump`, with the label's number beside the buffer.
 
 use firth::ir::{self, Access, Attributes, Node, Op, Symbol, SymbolData, SymbolKind};
 
 use super::function::FunctionLowering;
-use super::place::Place;
+use super::place::{Place, Value};
 use crate::tree::{GlobalId, LabelId, LocalId, Shared};
 use crate::types::Type;
 
 const WORD: u32 = 8;
-/// The instructions above: two bytes and an address, twice, and the jump.
-const TRAMPOLINE_OPCODES: [(i64, ir::Type, i64); 3] =
-    [(0, ir::Type::I16, 0xba49), (10, ir::Type::I16, 0xbb49), (20, ir::Type::I32, 0xe3_ff41)];
-const TRAMPOLINE_BYTES: u64 = 24;
 /// The bytes of a buffer for `set_jump`.
 const JUMP_BUFFER: u32 = 5 * WORD;
 const RARELY: f32 = 1e-3;
+
+/// A trampoline: its size, its constant parts, where the two addresses go, and the register for the display.
+struct Trampoline {
+    bytes: u64,
+    opcodes: [(i64, ir::Type, i64); 3],
+    places: [i64; 2],
+    chain: &'static str,
+}
+
+const X86_64: Trampoline = Trampoline {
+    bytes: 24,
+    opcodes: [(0, ir::Type::I16, 0xba49), (10, ir::Type::I16, 0xbb49), (20, ir::Type::I32, 0xe3_ff41)],
+    places: [2, 12],
+    chain: "r10",
+};
+
+/// `ldr x15, .+16; ldr x17, .+20; br x17`
+const AARCH64: Trampoline = Trampoline {
+    bytes: 32,
+    opcodes: [(0, ir::Type::I32, 0x5800_008f), (4, ir::Type::I32, 0x5800_00b1), (8, ir::Type::I32, 0xd61f_0220)],
+    places: [16, 24],
+    chain: "x15",
+};
+
 const EXECUTABLE_STACK: &str = ".pushsection .note.GNU-stack, \"x\", @progbits\n.popsection";
 
 impl FunctionLowering<'_, '_> {
@@ -134,21 +156,20 @@ impl FunctionLowering<'_, '_> {
     }
 
     fn trampoline(&mut self, function: GlobalId) -> Node {
-        if !self.types.target.has_instruction_sets {
-            let message = format!(
-                "the address of a nested function that uses its parent's variables is not supported for {}",
-                self.types.target.triple
-            );
-            self.module.errors.push((self.unit.globals[function].location, message));
-            return self.builder.int(ir::Type::POINTER, 0);
-        }
-        let (slot, entry) = (self.builder.slot(TRAMPOLINE_BYTES, WORD), self.trampoline_entry(function));
+        let form = if self.types.target.has_instruction_sets { X86_64 } else { AARCH64 };
+        let (slot, entry) = (self.builder.slot(form.bytes, WORD), self.trampoline_entry(function, form.chain));
         let code = self.builder.slot_address(slot);
-        let opcodes = TRAMPOLINE_OPCODES.map(|(offset, ty, bytes)| (offset, self.builder.int(ty, bytes)));
-        let addresses = [(2, self.display_of(self.global)), (12, self.builder.symbol_address(entry))];
+        let opcodes = form.opcodes.map(|(offset, ty, bytes)| (offset, self.builder.int(ty, bytes)));
+        let addresses =
+            [(form.places[0], self.display_of(self.global)), (form.places[1], self.builder.symbol_address(entry))];
         for (offset, value) in opcodes.into_iter().chain(addresses) {
             let place = self.builder.offset(code, offset);
             self.builder.store(place, value, Access::aligned(1).volatile(true));
+        }
+        if self.types.target.has_instruction_cache {
+            let range = [code, self.builder.offset(code, form.bytes as i64)]
+                .map(|end| (Value::Scalar(end), Type::VOID_POINTER));
+            self.call_runtime("__clear_cache", &range, Type::VOID, Attributes::NONE);
         }
         // The optimizer cannot see that running this code reads the display.
         self.machine_code(String::new(), &[("r", ir::Type::POINTER); 2], &[code, addresses[0].1], &["memory"]);
@@ -159,7 +180,7 @@ impl FunctionLowering<'_, '_> {
     }
 
     /// Defines the function that a trampoline jumps to.
-    fn trampoline_entry(&mut self, id: GlobalId) -> Symbol {
+    fn trampoline_entry(&mut self, id: GlobalId, register: &str) -> Symbol {
         let (global, module) = (&self.unit.globals[id], &mut *self.module);
         let (Some(declared), Some(body)) = (self.types.signature(global.ty), global.body()) else {
             unreachable!("it is defined")
@@ -178,11 +199,11 @@ impl FunctionLowering<'_, '_> {
         let mut function = ir::Function::new(
             module.signature(declared.result, &types[1..], None).with_convention(declared.convention),
         );
-        function.target = module.target_settings(global, Some("r10"));
+        function.target = module.target_settings(global, Some(register));
         let first = usize::from(module.returns_through_memory(declared.result));
         let options = &module.context.options;
         let mut entry = FunctionLowering::new(module, &mut function, options, id, declared.result);
-        let chain = entry.read_register("r10", Type::VOID_POINTER);
+        let chain = entry.read_register(register, Type::VOID_POINTER);
         let mut arguments: Vec<Node> = (0..inner.params.len() - 1).map(|index| entry.builder.param(index)).collect();
         arguments.insert(first, chain);
         let address = entry.builder.symbol_address(target);

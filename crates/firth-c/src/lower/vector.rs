@@ -238,7 +238,10 @@ impl FunctionLowering<'_, '_> {
         let (count, held) = (self.lane_count(from), self.builder.ty(sources[0]).lanes());
         let wanted = self.register_for(ty).map_or(0, ir::Type::lanes) as usize;
         let place = |&index: &u32| (index / count * held + index % count) as usize;
-        let indices: Vec<usize> = indices.iter().cycle().take(wanted).map(place).collect();
+        let mut indices: Vec<usize> = indices.iter().map(place).collect();
+        // The spare half of a short result goes on from the other, so that taking a half is a plain slide, or nothing.
+        let (own, both) = (indices.len(), 2 * held as usize);
+        (own..wanted).for_each(|spare| indices.push((indices[spare - own] + own) % both));
         let picked = self.pick_lanes(sources, &indices);
         Value::Scalar(self.leave_register(picked, ty))
     }

@@ -9,7 +9,7 @@ use crate::name::Name;
 use crate::options::Standard;
 use crate::source::{Location, Span};
 use crate::token::{Punct, Token, TokenKind};
-use crate::tree::{BinaryOp, ExprId, ExprKind, Linkage, UnaryOp};
+use crate::tree::{BinaryOp, ExprId, ExprKind, UnaryOp};
 use crate::types::{IntegerKind, Type, TypeKind};
 
 /// A binary operator and how tightly it binds.
@@ -371,12 +371,9 @@ impl Parser<'_, '_> {
                 self.checker.require_known(ty)?;
                 Ok(self.checker.make(ExprKind::Local(id), ty, location))
             }
-            // A prototype does not hide an intrinsic.
             Some(Meaning::Global(id))
                 if self.token.is(Punct::LeftParen)
-                    && self.checker.unit.globals[id].linkage != Linkage::Internal
-                    && let Some(known) = self.intrinsic_named(name)
-                    && self.checker.unit.globals[id].body().is_none() =>
+                    && let Some(known) = self.redeclared_intrinsic(name, id) =>
             {
                 self.intrinsic_expression(name, &known, location)
             }

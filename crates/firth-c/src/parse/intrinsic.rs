@@ -37,7 +37,7 @@ impl Parser<'_, '_> {
     /// The intrinsic that has this name, if its header has been included.
     #[inline]
     pub(super) fn intrinsic_named(&mut self, name: Name) -> Option<Rc<Known>> {
-        let catalogue = Catalogue::of(self.types().target)?;
+        let catalogue = Catalogue::of(self.types().target);
         if self.intrinsics.marker == Name::EMPTY {
             self.intrinsics.marker = self.checker.intern(catalogue.marker);
         }
@@ -52,6 +52,19 @@ impl Parser<'_, '_> {
             self.intrinsics.known.insert(name, known.map(Rc::new));
         }
         self.intrinsics.known[&name].clone()
+    }
+
+    /// The intrinsic that a function is, which the program has only declared. The tables match more names than there are
+    /// intrinsics, and a library may define those, so this holds only for reserved names and without vectors.
+    #[inline]
+    pub(super) fn redeclared_intrinsic(&mut self, name: Name, function: GlobalId) -> Option<Rc<Known>> {
+        let is_external = |global: &Global| global.linkage == Linkage::External && global.body().is_none();
+        if !self.text(name).starts_with('_') || !is_external(&self.checker.unit.globals[function]) {
+            return None;
+        }
+        let known = self.intrinsic_named(name)?;
+        let mut types = known.parameters.iter().map(|parameter| parameter.1).chain([known.result]);
+        (!types.any(|ty| self.types().is_vector(ty))).then(|| known.clone())
     }
 
     fn is_in_intrinsic(&self) -> bool {

@@ -5,7 +5,7 @@
 use firth_ir::Catch;
 use firth_regalloc::{Location, Machine, Operand, Register, RegisterClass, RegisterSet, Tie};
 
-use super::features::Feature;
+use super::features::fixed_registers;
 use super::isa::*;
 use crate::FunctionOptions;
 use crate::machine::inline_asm::Statement;
@@ -31,7 +31,7 @@ const CODED_TRAPS: i64 = 0x5500;
 pub fn machine(frame: &FrameNeeds, options: &FunctionOptions) -> Machine {
     let is_reserved = |reg: Reg| {
         reg == BASE && (frame.has_base_pointer() || options.pinned_register)
-            || reg == general(18) && Feature::FixedX18.is_in(options.target)
+            || fixed_registers(options.target).contains(reg.into())
     };
     let class = |name, is_wanted: bool| {
         let all = CALLER_SAVED.iter().chain(CALLEE_SAVED.iter());

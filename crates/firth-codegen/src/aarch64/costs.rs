@@ -2,21 +2,34 @@
 
 use firth_ir::{Function, Op, Target, Type};
 
+use super::features::{self, Feature};
 use super::{abi, legalize};
 
 #[derive(Clone, Copy)]
 pub struct Costs {
-    pub has_vectors: bool,
+    /// What a function may use unless it says otherwise, and what the one at hand may.
+    usual: crate::Target,
+    own: crate::Target,
+}
+
+impl Costs {
+    pub fn new(target: crate::Target) -> Costs {
+        Costs { usual: target, own: target }
+    }
+
+    fn of(&self, function: &Function) -> crate::Target {
+        let settings = function.target.iter().flat_map(|settings| settings.split(','));
+        settings.fold(self.usual, |target, setting| target.with(setting).unwrap_or(target))
+    }
 }
 
 impl Target for Costs {
     fn for_function(&self, function: &Function) -> Option<Box<dyn Target>> {
-        function.target.is_some().then(|| Box::new(Costs { has_vectors: false }) as _)
+        function.target.is_some().then(|| Box::new(Costs { own: self.of(function), ..*self }) as _)
     }
 
-    /// The settings of a function hold for all its code, so it stays by itself.
     fn can_inline(&self, callee: &Function) -> bool {
-        callee.target.is_none()
+        features::includes(self.own, self.of(callee))
     }
 
     fn lower_abi(&self, function: &mut Function) {
@@ -76,6 +89,6 @@ impl Target for Costs {
     }
 
     fn vector_bits(&self) -> u32 {
-        if self.has_vectors { 128 } else { 0 }
+        if Feature::GeneralOnly.is_in(self.own) { 0 } else { 128 }
     }
 }

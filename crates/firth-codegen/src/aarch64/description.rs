@@ -13,6 +13,7 @@ pub const DESCRIPTION: Description = Description {
     vector_alignment: 16,
     swaps_pairs: true,
     has_instruction_cache: true,
+    memory_letters: "moV<>Q",
     preserved_registers: "x19 x20 x21 x22 x23 x24 x25 x26 x27 x28 v8 v9 v10 v11 v12 v13 v14 v15",
     va_list: VaList {
         tag: "__va_list",
@@ -26,7 +27,7 @@ pub const DESCRIPTION: Description = Description {
         is_array: false,
     },
     has_instruction_sets: false,
-    macros: "__aarch64__=1 __AARCH64EL__=1 __AARCH64_CMODEL_SMALL__=1 __ARM_64BIT_STATE=1 __ARM_ARCH=8 __ARM_ARCH_8A=1 \
+    macros: "__aarch64__=1 __AARCH64EL__=1 __ARM_64BIT_STATE=1 __ARM_ARCH=8 __ARM_ARCH_8A=1 \
         __ARM_ARCH_ISA_A64=1 __ARM_ARCH_PROFILE=65 __ARM_PCS_AAPCS64=1 __ARM_ALIGN_MAX_PWR=28 \
         __ARM_ALIGN_MAX_STACK_PWR=16 __ARM_FEATURE_CLZ=1 __ARM_FEATURE_IDIV=1 __ARM_FEATURE_UNALIGNED=1 \
         __ARM_SIZEOF_MINIMAL_ENUM=4 __ARM_SIZEOF_WCHAR_T=__SIZEOF_WCHAR_T__ __GCC_HAVE_SYNC_COMPARE_AND_SWAP_16=1 \

@@ -17,6 +17,7 @@ pub const PLATFORM: Platform = Platform {
     patch,
     // A word of zeros is an undefined instruction.
     code_padding: 0,
+    code_align: 4,
     code_symbol: Some("$x"),
     import_stub: &JUMP_THROUGH_MEMORY,
     import_fields: &[(0, RelocationKind::Page, 0), (4, RelocationKind::PageOffset(3), 0)],

@@ -1,96 +1,164 @@
 //! The extensions that code may use, and how it protects itself. Each setting is spelled as GCC's flag is, without its
 //! `-m` or `-f`.
+//!
+//! A target's features are a bit for each [`Feature`], then sixteen bits for the canary's offset, and in the upper half a
+//! bit for each general register that is set aside.
+
+use firth_regalloc::RegisterSet;
 
 use crate::Target;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Feature {
-    /// The atomic instructions of Armv8.1.
+    /// The atomic instructions of Armv8.1, and its rounding products.
     Lse,
+    Rdm,
+    Crc,
+    Aes,
+    Sha2,
+    Sha3,
+    DotProduct,
     /// No float or vector register is touched.
     GeneralOnly,
     /// The targets of indirect branches are marked.
     Bti,
     /// A return address is signed while it is in memory.
     SignedReturns,
+    /// So is one that stays in its register.
+    SignedLeaves,
     NoPlt,
-    FixedX18,
+    /// Data may lie anywhere, and is reached through the global offset table.
+    LargeModel,
+    /// The canary lies at an offset from `sp_el0`, where Linux keeps the running task.
+    GuardInTask,
     /// A caller must not rely on the registers that a function leaves alone.
     HiddenClobbers,
 }
 
 use Feature::*;
 
+const GUARD_OFFSET_SHIFT: u32 = 16;
+const FIXED_SHIFT: u32 = 32;
+
+/// The extensions by GCC's names, with the macros that tell of them.
+const EXTENSIONS: [(Feature, &str, &str); 7] = [
+    (Lse, "lse", "__ARM_FEATURE_ATOMICS=1"),
+    (Rdm, "rdma", "__ARM_FEATURE_QRDMX=1"),
+    (Crc, "crc", "__ARM_FEATURE_CRC32=1"),
+    (Aes, "aes", "__ARM_FEATURE_AES=1"),
+    (Sha2, "sha2", "__ARM_FEATURE_SHA2=1"),
+    (Sha3, "sha3", "__ARM_FEATURE_SHA3=1 __ARM_FEATURE_SHA512=1"),
+    (DotProduct, "dotprod", "__ARM_FEATURE_DOTPROD=1"),
+];
+const ALL_EXTENSIONS: u64 = (1 << EXTENSIONS.len()) - 1;
+const CRYPTO: u64 = Aes.bit() | Sha2.bit();
+const ARMV8_1: u64 = Lse.bit() | Rdm.bit() | Crc.bit();
+
 impl Feature {
-    const fn bit(self) -> u32 {
+    const fn bit(self) -> u64 {
         1 << self as u32
     }
 
     pub fn is_in(self, target: Target) -> bool {
         target.features() & self.bit() != 0
     }
+
+    /// GCC's name for an extension.
+    pub fn name(self) -> &'static str {
+        EXTENSIONS[self as usize].1
+    }
+}
+
+/// The general registers that the compiler leaves alone.
+pub fn fixed_registers(target: Target) -> RegisterSet {
+    RegisterSet(target.features() >> FIXED_SHIFT)
+}
+
+pub fn guard_offset(target: Target) -> i64 {
+    ((target.features() >> GUARD_OFFSET_SHIFT) as u16).into()
+}
+
+/// Whether code for `inner` may become part of a function for `outer`.
+pub fn includes(outer: Target, inner: Target) -> bool {
+    (inner.features() & !outer.features() | outer.features() & !inner.features() & !ALL_EXTENSIONS) == 0
 }
 
 /// Firth makes no use of these, so they change nothing.
-const UNUSED_EXTENSIONS: &str = "fp simd crc crypto aes sha2 sha3 sm4 rdma fp16 fp16fml rcpc dotprod i8mm bf16 sve \
-    sve2 sb ssbs predres memtag pauth flagm rng profile mops";
-const FIRST_PROCESSORS: &str =
-    "armv8-a generic native cortex-a34 cortex-a35 cortex-a53 cortex-a57 cortex-a72 cortex-a73 thunderx";
+const UNUSED_EXTENSIONS: &str =
+    "fp simd sm4 fp16 fp16fml rcpc i8mm bf16 sve sve2 sb ssbs predres memtag pauth flagm rng profile mops";
+const FIRST_PROCESSORS: &str = "cortex-a34 cortex-a35 cortex-a53 cortex-a57 cortex-a72 cortex-a73 thunderx";
 const LATER_PROCESSORS: &str = "cortex-a55 cortex-a75 cortex-a76 cortex-a77 cortex-a78 cortex-a510 cortex-a710 \
     cortex-x1 cortex-x2 neoverse-e1 neoverse-n1 neoverse-n2 neoverse-v1 neoverse-v2 ampere1 thunderx2t99 a64fx \
     tsv110";
 /// What Firth does anyway, and tuning.
-const NO_CHANGE: &str = "abi=lp64 little-endian cmodel=small cmodel=tiny no-strict-align outline-atomics \
+const NO_CHANGE: &str = "abi=lp64 little-endian no-strict-align outline-atomics \
     no-outline-atomics omit-leaf-frame-pointer no-omit-leaf-frame-pointer tls-dialect=desc fix-cortex-a53-843419 \
-    no-fix-cortex-a53-835769 stack-protector-guard=global glibc";
+    no-fix-cortex-a53-835769 stack-protector-guard-reg=sp_el0 glibc";
 
 fn lists(list: &str, name: &str) -> bool {
     list.split_whitespace().any(|entry| entry == name)
 }
 
-fn switched(features: u32, feature: Feature, is_on: bool) -> u32 {
+fn switched(features: u64, feature: Feature, is_on: bool) -> u64 {
     if is_on { features | feature.bit() } else { features & !feature.bit() }
 }
 
 /// `features` after a name such as `armv8.2-a+crypto`, `cortex-a72` or `+crc`.
-fn with_processor(features: u32, text: &str) -> Option<u32> {
+fn with_processor(features: u64, text: &str) -> Option<u64> {
     let mut parts = text.split('+');
-    let rest = features & !Lse.bit();
     let version = |name: &str| name.strip_prefix("armv")?.strip_suffix("-a")?.parse::<f32>().ok();
-    let base = match parts.next()? {
-        "" => features,
-        name if lists(FIRST_PROCESSORS, name) => rest,
-        name if lists(LATER_PROCESSORS, name)
-            || version(name).is_some_and(|version| (8.1..10.0).contains(&version)) =>
-        {
-            rest | Lse.bit()
-        }
-        _ => return None,
+    let extensions = match parts.next()? {
+        "" => features & ALL_EXTENSIONS,
+        "armv8-a" | "generic" | "native" => 0,
+        name if lists(FIRST_PROCESSORS, name) => Crc.bit(),
+        name if lists(LATER_PROCESSORS, name) => ARMV8_1,
+        name => match version(name)? {
+            8.1..8.4 => ARMV8_1,
+            8.4..10.0 => ARMV8_1 | DotProduct.bit(),
+            _ => return None,
+        },
     };
-    parts.try_fold(base, |features, part| {
+    parts.try_fold(features & !ALL_EXTENSIONS | extensions, |features, part| {
         let (name, is_on) = part.strip_prefix("no").map_or((part, true), |name| (name, false));
-        match name {
-            "lse" => Some(switched(features, Lse, is_on)),
-            "fp" | "simd" if !is_on => Some(features | GeneralOnly.bit()),
-            _ => lists(UNUSED_EXTENSIONS, name).then_some(features),
-        }
+        let bits = match name {
+            "crypto" if is_on => CRYPTO,
+            "crypto" => CRYPTO | Sha3.bit(),
+            "sha3" if is_on => Sha2.bit() | Sha3.bit(),
+            "fp" | "simd" if !is_on => return Some(features | GeneralOnly.bit()),
+            _ if lists(UNUSED_EXTENSIONS, name) => 0,
+            _ => EXTENSIONS.iter().find(|entry| entry.1 == name)?.0.bit(),
+        };
+        Some(if is_on { features | bits } else { features & !bits })
     })
 }
 
-pub fn with_setting(features: u32, setting: &str) -> Option<u32> {
+pub fn with_setting(features: u64, setting: &str) -> Option<u64> {
     match setting.split_once('=').unwrap_or((setting, "")) {
         ("arch" | "cpu", name) => with_processor(features, name),
-        ("branch-protection", kinds) => {
-            kinds.split('+').try_fold(features & !(Bti.bit() | SignedReturns.bit()), |all, kind| match kind {
+        ("branch-protection", kinds) => kinds.split('+').try_fold(
+            features & !(Bti.bit() | SignedReturns.bit() | SignedLeaves.bit()),
+            |all, kind| match kind {
                 "none" => Some(all),
                 "standard" => Some(all | Bti.bit() | SignedReturns.bit()),
                 "bti" => Some(all | Bti.bit()),
                 "pac-ret" => Some(all | SignedReturns.bit()),
+                "leaf" if all & SignedReturns.bit() != 0 => Some(all | SignedLeaves.bit()),
                 _ => None,
-            })
-        }
+            },
+        ),
         ("general-regs-only", "") => Some(features | GeneralOnly.bit()),
-        ("fixed-x18", "") => Some(features | FixedX18.bit()),
+        ("cmodel", model @ ("tiny" | "small" | "large")) => Some(switched(features, LargeModel, model == "large")),
+        ("stack-protector-guard", place @ ("global" | "sysreg")) => {
+            Some(switched(features, GuardInTask, place == "sysreg"))
+        }
+        ("stack-protector-guard-offset", offset) => Some(
+            features & !(0xffff << GUARD_OFFSET_SHIFT) | u64::from(offset.parse::<u16>().ok()?) << GUARD_OFFSET_SHIFT,
+        ),
+        // The others carry arguments, or belong to the linker and to frames.
+        _ if let Some(number) = setting.strip_prefix("fixed-x") => {
+            let number = number.parse::<u32>().ok().filter(|number| matches!(number, 10..=15 | 18..=28))?;
+            Some(features | 1 << (FIXED_SHIFT + number))
+        }
         ("plt" | "no-plt", "") => Some(switched(features, NoPlt, setting != "plt")),
         ("ipa-ra" | "no-ipa-ra", "") => Some(switched(features, HiddenClobbers, setting != "ipa-ra")),
         _ if setting.starts_with('+') => with_processor(features, setting),
@@ -98,14 +166,27 @@ pub fn with_setting(features: u32, setting: &str) -> Option<u32> {
     }
 }
 
-/// `__ARM_NEON` and the like promise the headers of the intrinsics, which Firth does not have, so they are left out.
-pub fn macros(features: u32) -> Vec<String> {
+pub fn macros(features: u64) -> Vec<String> {
     let has = |feature: Feature| features & feature.bit() != 0;
     let macros = [
-        ("__ARM_FP=14 __ARM_FEATURE_FMA=1 __FP_FAST_FMA=1 __FP_FAST_FMAF=1", !has(GeneralOnly)),
-        ("__ARM_FEATURE_ATOMICS=1", has(Lse)),
+        // Firth has no `__fp16`, which is the second bit of this.
+        ("__ARM_FP=12 __ARM_NEON=1 __ARM_FEATURE_NUMERIC_MAXMIN=1", !has(GeneralOnly)),
+        ("__ARM_FEATURE_FMA=1 __FP_FAST_FMA=1 __FP_FAST_FMAF=1", !has(GeneralOnly)),
+        ("__ARM_FEATURE_CRYPTO=1", features & CRYPTO == CRYPTO),
+        ("__AARCH64_CMODEL_SMALL__=1", !has(LargeModel)),
+        ("__AARCH64_CMODEL_LARGE__=1", has(LargeModel)),
         ("__ARM_FEATURE_BTI_DEFAULT=1", has(Bti)),
-        ("__ARM_FEATURE_PAC_DEFAULT=1", has(SignedReturns)),
+        (
+            ["__ARM_FEATURE_PAC_DEFAULT=1", "__ARM_FEATURE_PAC_DEFAULT=5"][usize::from(has(SignedLeaves))],
+            has(SignedReturns),
+        ),
     ];
-    macros.into_iter().filter(|entry| entry.1).flat_map(|entry| entry.0.split(' ')).map(String::from).collect()
+    let extensions = EXTENSIONS.map(|(extension, _, macros)| (macros, has(extension)));
+    macros
+        .into_iter()
+        .chain(extensions)
+        .filter(|entry| entry.1)
+        .flat_map(|entry| entry.0.split(' '))
+        .map(String::from)
+        .collect()
 }

@@ -1,4 +1,5 @@
-//! GCC's constraints and modifiers for AArch64. Any text goes to the system's assembler.
+//! GCC's constraints and modifiers for AArch64. Any text goes to the system's assembler, but for the loads and
+//! stores of interleaved vectors, which the intrinsics need.
 //!
 //! An operand in memory is always a register in brackets, which suits every instruction and so every constraint.
 
@@ -183,7 +184,8 @@ pub fn write(
     if filled.text.trim().is_empty() {
         return Ok(0);
     } else if out.form == Form::Bytes {
-        return Err(NeedsText);
+        out.code.extend(interleaved_access(&filled.text).ok_or(NeedsText)?.to_le_bytes());
+        return Ok(1);
     }
     statement.print(&filled, out, |out, anchor, offset| {
         out.relocate(RelocationKind::Absolute64, anchor.referent(&[]), offset.into())
@@ -191,10 +193,33 @@ pub fn write(
     Ok(filled.text.split(['\n', ';']).count() as u32)
 }
 
+/// The word for a line such as `ld3 {v28.16b - v30.16b}, [x0]`.
+fn interleaved_access(text: &str) -> Option<u32> {
+    let words: Vec<&str> = text.split([' ', '{', '}', '[', ']', ',']).filter(|word| !word.is_empty()).collect();
+    let [mnemonic, first, "-", last, base] = words[..] else { return None };
+    let (first, arrangement) = first.strip_prefix('v')?.split_once('.')?;
+    let form = ["8b", "16b", "4h", "8h", "2s", "4s", "", "2d"].iter().position(|&known| known == arrangement)? as u32;
+    let kind = ["st4", "st3", "st2", "ld4", "ld3", "ld2"].iter().position(|&known| known == mnemonic)? as u32;
+    let (first, base) = (u32::from(first.parse::<u8>().ok()?), named_register(base).filter(|_| base.starts_with('x'))?);
+    let end = first + 3 - kind % 3;
+    (end < 32 && !arrangement.is_empty() && last == format!("v{end}.{arrangement}")).then(|| {
+        0x0c00_0000
+            | (form % 2) << 30
+            | (kind / 3) << 22
+            | (kind % 3) << 14
+            | (form / 2) << 10
+            | u32::from(base.index()) << 5
+            | first
+    })
+}
+
 /// Whether the function is likely to need the assembler.
 pub fn has_text(function: &Function) -> bool {
     function.nodes().any(|node| match function.op(node) {
-        Ir::Asm => !function.asm(node).template.trim().is_empty(),
+        Ir::Asm => {
+            let template = function.asm(node).template.trim();
+            !template.is_empty() && template.get(3..6) != Some(" {v")
+        }
         op => matches!(op, Ir::SetJump | Ir::LongJump),
     })
 }

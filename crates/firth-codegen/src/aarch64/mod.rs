@@ -8,6 +8,7 @@
 //! | `select`, `rules/` | choosing instructions, into the `code` that the machine layer sees |
 //! | `finish` | everything after allocation: frames, peepholes, emission |
 //! | `isa`, `elf` | the instruction table, and relocations |
+//! | `intrinsic` | how a node names an instruction |
 //! | `inline_asm` | GCC's constraints and modifiers |
 
 mod abi;
@@ -18,6 +19,7 @@ mod elf;
 mod features;
 mod finish;
 mod inline_asm;
+mod intrinsic;
 mod isa;
 mod legalize;
 mod select;
@@ -31,6 +33,7 @@ use crate::object::Platform;
 use crate::target::{Backend, Description};
 use crate::{Clobbers, Error, FunctionOptions, Options};
 use features::Feature;
+pub use intrinsic::intrinsic;
 
 /// The back end.
 pub struct Aapcs64;
@@ -44,11 +47,11 @@ impl Backend for Aapcs64 {
         &elf::PLATFORM
     }
 
-    fn with_setting(&self, features: u32, setting: &str) -> Option<u32> {
+    fn with_setting(&self, features: u64, setting: &str) -> Option<u64> {
         features::with_setting(features, setting)
     }
 
-    fn feature_macros(&self, features: u32) -> Vec<String> {
+    fn feature_macros(&self, features: u64) -> Vec<String> {
         features::macros(features)
     }
 
@@ -57,7 +60,7 @@ impl Backend for Aapcs64 {
     }
 
     fn costs(&self, options: &Options) -> Box<dyn firth_ir::Target> {
-        Box::new(costs::Costs { has_vectors: !Feature::GeneralOnly.is_in(options.target) })
+        Box::new(costs::Costs::new(options.target))
     }
 
     fn prefers_text(&self, module: &Module) -> bool {
@@ -72,14 +75,18 @@ impl Backend for Aapcs64 {
         options: &Options,
         form: Form,
     ) -> Result<CompiledFunction, Error> {
-        if options.conventions != Default::default() || options.instruction_set != Default::default() {
-            return Err(Error::new("these conventions and instruction sets are not AArch64's"));
-        }
         let mut options = FunctionOptions::new(options, function);
         for setting in function.target.iter().flat_map(|settings| settings.split(',')) {
-            let refusal = || Error::new(format!("'{setting}' is not supported on AArch64"));
-            options.target = options.target.with(setting).ok_or_else(refusal)?;
+            match (options.target.with(setting), options.conventions.with(setting)) {
+                (Some(target), _) => options.target = target,
+                (_, Some(conventions)) if conventions.portable().is_some() => options.conventions = conventions,
+                _ => return Err(Error::new(format!("'{setting}' is not supported on AArch64")).at(function.extent.0)),
+            }
         }
+        let Some(portable) = options.conventions.portable().filter(|_| options.instruction_set == Default::default())
+        else {
+            return Err(Error::new("these conventions and instruction sets are not AArch64's"));
+        };
         options.mark_indirect_targets |= Feature::Bti.is_in(options.target);
         crate::machine::legalize::refuse_extra_wide(function)?;
         inline_asm::prepare(function, &options)?;
@@ -89,6 +96,10 @@ impl Backend for Aapcs64 {
         let flow = flow.unwrap_or_else(|| ControlFlow::new(function));
         let frequencies = options.optimizes().then(|| frequencies.unwrap_or_else(|| Frequencies::new(function, &flow)));
         let mut code = select::select(function, (&flow, frequencies.as_ref()), symbols, &options)?;
+        code.frame.has_frame_pointer &= !portable.is_naked;
+        if code.frame.has_base_pointer() && features::fixed_registers(options.target).contains(isa::BASE.into()) {
+            return Err(Error::new("this function's frame needs a register that is set aside").at(function.extent.0));
+        }
         code.narrow_clobbers(callees, RegisterSet::EMPTY);
         // A function of the runtime library may spoil the upper halves of the registers that it keeps.
         let unseen = if code.frame.calls { code::HALF_SAVED } else { RegisterSet::EMPTY };
@@ -98,7 +109,7 @@ impl Backend for Aapcs64 {
         if compiled.stack_usage.is_dynamic {
             compiled.stack_usage.add_allocations(function, &flow);
         }
-        let overwritten = if Feature::HiddenClobbers.is_in(options.target) {
+        let overwritten = if Feature::HiddenClobbers.is_in(options.target) || portable != Default::default() {
             code::ALLOCATABLE
         } else {
             allocation.used_registers() | unseen

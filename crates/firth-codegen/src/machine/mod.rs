@@ -15,6 +15,7 @@
 pub mod abi;
 mod allocate;
 mod code;
+pub mod conventions;
 pub mod finish;
 pub mod inline_asm;
 pub mod legalize;

@@ -68,7 +68,13 @@ impl Unit<'_> {
             code.labels.push((0, start));
             self.symbols[cold.symbol.index()].definition = Definition::Piece;
             let code = Some(Box::new(code));
-            self.pieces.push(Piece { symbol: cold.symbol, section: cold.section, align: 1, body: rest, code });
+            self.pieces.push(Piece {
+                symbol: cold.symbol,
+                section: cold.section,
+                align: self.platform.code_align.into(),
+                body: rest,
+                code,
+            });
         }
     }
 }

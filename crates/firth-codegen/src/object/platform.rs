@@ -16,6 +16,8 @@ pub struct Platform {
     pub code_symbol: Option<&'static str>,
     /// The byte that fills the gaps between functions. It traps.
     pub code_padding: u8,
+    /// The alignment of every instruction.
+    pub code_align: u32,
     /// Code that jumps to an address in memory.
     pub import_stub: &'static [u8],
     /// The offset, the kind and the addend of each of its references to that memory.

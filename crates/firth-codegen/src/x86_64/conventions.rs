@@ -7,6 +7,7 @@ use firth_ir::Function;
 
 use super::instruction_set::{Extension, InstructionSet};
 use super::isa::Segment;
+use crate::machine::conventions::{Clearing, Portable};
 
 /// How far apart code and data may lie.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,14 +31,6 @@ pub(super) enum Thunk {
     /// A jump to a routine that the program defines.
     External,
     Inline,
-}
-
-/// Which of the registers that a call may overwrite are cleared before a return.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Clearing {
-    pub only_used: bool,
-    pub only_general: bool,
-    pub only_arguments: bool,
 }
 
 /// Where the stack protector's canary comes from.
@@ -238,6 +231,24 @@ impl Conventions {
         let mut own = settings.fold(self, |own, setting| own.with(setting).unwrap_or(own));
         own.hook.is_wanted &= !own.is_naked;
         own
+    }
+
+    /// These conventions as any target can follow them, unless they ask for something that only x86-64 has.
+    pub(crate) fn portable(&self) -> Option<Portable> {
+        let Conventions { patch_area, clearing, is_naked, .. } = *self;
+        let hook = EntryHook { is_wanted: self.hook.is_wanted, ..EntryHook::default() };
+        let has_entry_hook = hook.is_wanted && !is_naked;
+        (*self == Conventions { hook, patch_area, clearing, is_naked, ..Conventions::default() }).then_some(Portable {
+            has_entry_hook,
+            patch_area,
+            clearing,
+            is_naked,
+        })
+    }
+
+    /// Whether every target can follow these conventions.
+    pub fn are_portable(&self) -> bool {
+        self.portable().is_some()
     }
 
     /// The stack's alignment on entry, as far as frames can use it.

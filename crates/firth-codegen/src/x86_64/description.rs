@@ -13,6 +13,7 @@ pub const DESCRIPTION: Description = Description {
     vector_alignment: u32::MAX,
     swaps_pairs: false,
     has_instruction_cache: false,
+    memory_letters: "moV<>",
     preserved_registers: "rbx r12 r13 r14 r15",
     va_list: VaList {
         tag: "__va_list_tag",

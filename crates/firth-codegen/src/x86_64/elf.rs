@@ -21,6 +21,7 @@ pub const PLATFORM: Platform = Platform {
     patch: |_, _, place, address| {
         i32::try_from(address.wrapping_sub(place) as i64).ok().map(|distance| distance as u32)
     },
+    code_align: 1,
     code_symbol: None,
     code_padding: BREAKPOINT,
     import_stub: &JUMP_THROUGH_MEMORY,

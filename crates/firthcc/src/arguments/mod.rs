@@ -102,11 +102,8 @@ fn choose_target(invocation: &mut Invocation, arguments: &[OsString]) -> Valid {
 fn settle_output(invocation: &mut Invocation) -> Valid {
     let target = invocation.back_end.target;
     (invocation.front_end.target, invocation.front_end.preprocessor.target) = (target, target);
-    if !target.description().has_instruction_sets && invocation.back_end.conventions != Default::default() {
-        return Err(format!(
-            "entry hooks, patchable entries, clearing registers and '-fcf-protection' are not supported for {}",
-            target.triple()
-        ));
+    if !target.description().has_instruction_sets && !invocation.back_end.conventions.are_portable() {
+        return Err(format!("'-fcf-protection' is not supported for {}; see '-mbranch-protection'", target.triple()));
     }
     let (conventions, object) = (invocation.back_end.conventions, &mut invocation.back_end.object);
     let needs_tables = invocation.wants_unwind_tables || invocation.front_end.exceptions;

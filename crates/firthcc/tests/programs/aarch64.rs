@@ -35,7 +35,7 @@ fn what_is_peculiar_to_the_target_works_in_objects_and_in_text() {
     let project = Project::with(&["aarch64.c"]);
     let hardened =
         "-O2 -g -march=armv8.1-a -mbranch-protection=standard -fstack-protector-all -fstack-clash-protection";
-    for flags in ["-O0 -g", "-O2 -fPIC", "-Os -fno-pie -static", hardened] {
+    for flags in ["-O0 -g", "-O2 -fPIC", "-Os -fno-pie -static", "-O2 -fno-pie -no-pie -mcmodel=large", hardened] {
         for build in [format!("{FIRTHCC} {flags} aarch64.c"), format!("{FIRTHCC} {flags} -DASM aarch64.c")] {
             assert_eq!(project.run(&format!("{build} -fexceptions && {QEMU} a.out")), "", "{build}");
         }
@@ -129,11 +129,91 @@ fn the_driver_knows_the_target_by_flag_or_by_name() {
     assert_eq!(project.run(&format!("{by_name} -dumpmachine")), "aarch64-linux-gnu\n");
     project.run(&format!("./aarch64-linux-gnu-firthcc --coverage a.c && {QEMU} a.out && test -s a.gcda"));
     assert!(project.fail("firthcc --target=sparc-linux a.c").contains("is not a target that Firth knows"));
-    assert!(project.fail(&format!("{FIRTHCC} -include arm_neon.h a.c")).contains("Firth has no <arm_neon.h>"));
-    for flag in ["-mavx2", "-pg", "-mbig-endian", "-mcmodel=large"] {
+    for flag in ["-mavx2", "-fcf-protection", "-mbig-endian", "-mstrict-align"] {
         assert!(
             project.fail(&format!("{FIRTHCC} {flag} a.c")).contains("not supported for aarch64-linux-gnu"),
             "{flag}"
         );
+    }
+}
+
+#[test]
+fn short_and_extra_wide_vectors_agree_with_gcc() {
+    let project = Project::with(&["vector_lengths.c"]);
+    let expected = project.run(&format!("{GCC} -w -O1 vector_lengths.c && {QEMU} a.out"));
+    project.run(&format!("{GCC} -w -O1 -DCALLEE -c vector_lengths.c -o callee.o"));
+    for flags in ["-O0", "-O2 -g", "-O2 -DCALLER callee.o"] {
+        assert_eq!(project.run(&format!("{FIRTHCC} -w {flags} vector_lengths.c && {QEMU} a.out")), expected, "{flags}");
+    }
+}
+
+#[test]
+fn register_variables_trampolines_and_clones_work() {
+    let source = r#"
+        #include <arm_acle.h>
+        register long counter __asm__("x27");
+        register char *stack __asm__("sp");
+        __attribute__((noinline)) static int apply(int (*f)(int), int x) { counter += 2; return f(x); }
+        __attribute__((target_clones("crc+lse", "dotprod", "default"))) int bump(int *p) {
+            return __atomic_add_fetch(p, 1, __ATOMIC_RELAXED);
+        }
+        __attribute__((target("+crc"))) unsigned sum(unsigned a) { return __crc32b(a, 1); }
+        __attribute__((naked)) int seven(void) { __asm__("mov w0, #7; ret"); }
+        int main(void) {
+            long old = counter;
+            int base = 40;
+            int add(int x) { return base + x; }
+            counter = 5;
+            int good = apply(add, 2) == 42 && counter == 7 && bump(&base) == 41 && seven() == 7;
+            counter = old;
+            return !good || (char *)&base - stack > 200 || sum(0) != 0x77073096;
+        }"#;
+    let project = Project::with_files(&[("a.c", source)]);
+    for level in ["-O0", "-O2 -mbranch-protection=pac-ret+leaf+bti"] {
+        project.run(&format!("{FIRTHCC} {level} a.c && {QEMU} a.out && {QEMU} -cpu cortex-a53 a.out"));
+    }
+    assert!(project.run(&format!("{FIRTHCC} -O2 -S a.c -o -")).contains("ldadd"));
+}
+
+#[test]
+fn entries_and_returns_follow_the_conventions() {
+    let source = "int f(int a, int b) { return a + b; }";
+    for (flags, expected) in [
+        ("-fpatchable-function-entry=2 -mbranch-protection=bti", "hint nop nop add ret"),
+        ("-fzero-call-used-regs=used-gpr-arg", "add movz ret"),
+        ("-mbranch-protection=pac-ret+leaf", "hint add hint ret"),
+    ] {
+        assert_eq!(instructions(flags, source), expected, "{flags}");
+    }
+    let project = Project::with_files(&[(
+        "a.c",
+        "__attribute__((noipa)) int f(int a) { return a; } int main(int n) { return f(n) - f(1); }",
+    )]);
+    let guard = "-mstack-protector-guard=sysreg -mstack-protector-guard-reg=sp_el0 -mstack-protector-guard-offset=1200";
+    let text = project.run(&format!("{FIRTHCC} -w -O2 -fstack-protector-all {guard} -S a.c -o -"));
+    assert!(text.contains("sp_el0") && text.contains("#1200]") && !text.contains("__stack_chk_guard"), "{text}");
+    project.run(&format!("{FIRTHCC} -w -O2 -pg -fpatchable-function-entry=3,1 a.c && {QEMU} a.out"));
+    let calls = project.words("aarch64-linux-gnu-gprof -b -q a.out gmon.out");
+    assert!(calls.contains("2/2 main"), "{calls}");
+}
+
+#[test]
+fn code_that_never_ran_lies_apart() {
+    let source = "#include <stdio.h>
+        __attribute__((noipa)) int f(int x) {
+            int sum = 0;
+            for (int i = 0; i < x; i++) {
+                if (i == 70) { for (int j = 0; j < x; j += 40) sum += printf(\"%d %d %d\\n\", i, j, sum * x); }
+                sum += i;
+            }
+            return sum;
+        }
+        int main(int count, char **words) { printf(\"%d\\n\", f(50 * count)); }";
+    let project = Project::with_files(&[("a.c", source)]);
+    let expected = project.run(&format!("{FIRTHCC} a.c && {QEMU} a.out rare"));
+    project.run(&format!("{FIRTHCC} -O2 -fprofile-generate a.c && {QEMU} a.out"));
+    for flags in ["-g", "-save-temps"] {
+        assert_eq!(project.run(&format!("{FIRTHCC} -O2 -fprofile-use {flags} a.c && {QEMU} a.out rare")), expected);
+        assert!(project.run("aarch64-linux-gnu-nm a.out").contains("f.cold"));
     }
 }

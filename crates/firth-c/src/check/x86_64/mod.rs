@@ -5,5 +5,5 @@ mod processor;
 mod register;
 mod target;
 
-pub(crate) use register::general_register;
+pub(crate) use register::{general_register, is_frame_pointer, is_stack_pointer};
 pub(crate) use target::TargetPragmas;

@@ -1,6 +1,8 @@
 //! Variables that name their machine register, as `register long sp asm("rsp")` does.
 
-use crate::check::{Checker, Declarator, Parsed, Specifiers, fail};
+use firth::Description;
+
+use crate::check::{Checker, Declarator, Parsed, Specifiers, aarch64, fail};
 use crate::name::Name;
 use crate::source::Location;
 
@@ -28,7 +30,10 @@ const GENERAL: [&str; 16] = [
 const PRESERVED: [&str; 7] = ["rbx", "rbp", "rsp", "r12", "r13", "r14", "r15"];
 
 /// The 64-bit name of the general register that `name` is, or is a part of.
-pub(crate) fn general_register(name: &str) -> Option<&'static str> {
+pub(crate) fn general_register(name: &str, target: &Description) -> Option<&'static str> {
+    if !target.has_instruction_sets {
+        return aarch64::general_register(name);
+    }
     let name = name.trim_start_matches(['%', '#']);
     let name = name
         .strip_suffix(['d', 'w', 'b'])
@@ -38,18 +43,26 @@ pub(crate) fn general_register(name: &str) -> Option<&'static str> {
     numbered.or(GENERAL.iter().find(|names| names.split(' ').any(|each| each == name)))?.split(' ').next()
 }
 
+/// Whether a register, as [`general_register`] names it, is the stack pointer.
+pub(crate) fn is_stack_pointer(register: &str) -> bool {
+    matches!(register, "rsp" | "sp")
+}
+
+pub(crate) fn is_frame_pointer(register: &str) -> bool {
+    matches!(register, "rbp" | "x29")
+}
+
 impl Checker<'_, '_> {
     pub fn check_register_name(&mut self, name: Name, location: Location) {
         // The back end knows the names of the other targets.
         if !self.types().target.has_instruction_sets {
-            if self.text(name) == "sp" {
-                self.error(location, format!("a variable in 'sp' is not supported for {}", self.types().target.triple));
-            }
             return;
         }
         let text = self.text(name).trim_start_matches(['%', '#']);
         let bank = text.trim_end_matches(|letter: char| letter.is_ascii_digit() || "()".contains(letter));
-        if general_register(text).is_none() && !matches!(bank, "xmm" | "ymm" | "zmm" | "mm" | "st" | "k") {
+        if general_register(text, self.types().target).is_none()
+            && !matches!(bank, "xmm" | "ymm" | "zmm" | "mm" | "st" | "k")
+        {
             self.error(location, format!("'{}' is not the name of a register", text.escape_debug()));
         }
     }
@@ -65,11 +78,11 @@ impl Checker<'_, '_> {
         let Some(name) = asm_label else {
             fail!(self, location, "a 'register' variable at file scope must name its register")
         };
-        if !self.types().target.has_instruction_sets {
-            fail!(self, location, "a global register variable is not supported for {}", self.types().target.triple);
-        }
-        let Some(register) = general_register(self.text(name)).filter(|register| PRESERVED.contains(register)) else {
-            fail!(self, location, "a global register variable can be only in {}", PRESERVED.join(", "));
+        let target = self.types().target;
+        let preserved: &[&str] = if target.has_instruction_sets { &PRESERVED } else { &aarch64::PRESERVED };
+        let Some(register) = general_register(self.text(name), target).filter(|register| preserved.contains(register))
+        else {
+            fail!(self, location, "a global register variable can be only in {}", preserved.join(", "));
         };
         let types = self.types();
         if !(types.is_integer(ty) || types.is_pointer(ty)) || types.size_of(ty) > 8 || initialized {
@@ -77,7 +90,7 @@ impl Checker<'_, '_> {
         }
         let id = self.declare_linked(specifiers, declarator)?;
         self.unit.globals[id].register = Some(register);
-        if !self.unit.reserved_registers.contains(&register) && register != "rsp" {
+        if !self.unit.reserved_registers.contains(&register) && !is_stack_pointer(register) {
             self.unit.reserved_registers.push(register);
         }
         Ok(())

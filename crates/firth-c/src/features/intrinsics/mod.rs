@@ -49,12 +49,14 @@ macro_rules! catalogue {
 static X86: Catalogue =
     catalogue!("__firth_x86": "x86/words.txt" "x86/vectors.txt" "x86/mmx.txt" "x86/general.txt" "x86/builtins.txt");
 
+static AARCH64: Catalogue = catalogue!("__firth_aarch64": "aarch64/neon.txt" "aarch64/general.txt");
+
 /// How the names start that need no header.
 pub(crate) const X86_BUILTIN: &str = "__builtin_ia32_";
 
 impl Catalogue {
-    pub fn of(target: &Description) -> Option<&'static Catalogue> {
-        target.has_instruction_sets.then_some(&X86)
+    pub fn of(target: &Description) -> &'static Catalogue {
+        if target.has_instruction_sets { &X86 } else { &AARCH64 }
     }
 
     pub fn find(&self, name: &str) -> Option<Intrinsic> {

@@ -36,7 +36,12 @@ impl FunctionLowering<'_, '_> {
         let mut operands = Vec::new();
         for (&operand, ty) in arguments[1..].iter().zip(types()) {
             let value = self.scalar(operand);
-            operands.push(if self.types.is_vector(ty) { self.enter_register(value, ty) } else { value });
+            operands.push(match self.types.vector(ty) {
+                // There are no instructions on one lane, so the spare one is computed too.
+                Some((_, 1)) => self.fill_register(value, ty),
+                Some(_) => self.enter_register(value, ty),
+                None => value,
+            });
         }
         let result = match self.shape(ty) {
             Shape::Scalar(scalar) => self.register_for(ty).unwrap_or(scalar),

@@ -5,7 +5,7 @@
 
 use firth::ir::{self, AsmOperand, InlineAsm, Node};
 
-use crate::check::general_register;
+use crate::check::{general_register, is_stack_pointer};
 use crate::lower::function::FunctionLowering;
 use crate::lower::place::{Memory, Place, Value};
 use crate::lower::shape::integer_of_size;
@@ -26,11 +26,10 @@ impl FunctionLowering<'_, '_> {
             ExprKind::Global(global) => self.unit.globals[global].register,
             ExprKind::Local(local) => {
                 let local = &self.unit.locals[local];
-                let register = general_register(self.module.context.names.text(local.register?))
-                    .filter(|_| self.types.target.has_instruction_sets)?;
+                let register = general_register(self.module.context.names.text(local.register?), self.types.target)?;
                 let fits = (self.types.is_integer(local.ty) || self.types.is_pointer(local.ty))
                     && self.types.size_of(local.ty) <= 8;
-                let is_fixed = register == "rsp" || self.unit.reserved_registers.contains(&register);
+                let is_fixed = is_stack_pointer(register) || self.unit.reserved_registers.contains(&register);
                 (fits && !local.address_taken && (!local.assigned || is_fixed)).then_some(register)
             }
             _ => None,
@@ -55,13 +54,22 @@ impl FunctionLowering<'_, '_> {
     }
 
     pub(in crate::lower) fn read_register(&mut self, register: &str, ty: Type) -> Node {
-        let whole = self.machine_code(format!("movq %%{register}, %0"), &[("=r", ir::Type::I64)], &[], &[])[0];
+        let whole = self.machine_code(self.copy_text("%0", register), &[("=r", ir::Type::I64)], &[], &[])[0];
         self.resize(whole, self.types.scalar(ty), false)
     }
 
     pub(in crate::lower) fn write_register(&mut self, register: &str, value: Node) {
         let whole = self.resize(value, ir::Type::I64, false);
-        self.machine_code(format!("movq %0, %%{register}"), &[("re", ir::Type::I64)], &[whole], &[]);
+        self.machine_code(self.copy_text(register, "%0"), &[("re", ir::Type::I64)], &[whole], &[]);
+    }
+
+    /// The instruction that copies between a register and an operand.
+    fn copy_text(&self, to: &str, from: &str) -> String {
+        let marked = |name: &str| if name.starts_with('%') { name.to_owned() } else { format!("%%{name}") };
+        match self.types.target.has_instruction_sets {
+            true => format!("movq {}, {}", marked(from), marked(to)),
+            false => format!("mov {to}, {from}"),
+        }
     }
 
     pub(in crate::lower) fn load_from_segment(&mut self, segment: &str, place: Place, ty: Type) -> Value {

@@ -1,7 +1,8 @@
 //! Writes a function as words or as text.
 //!
 //! No assembler lengthens a branch that does not reach, so both forms count their bytes. If a conditional branch turns
-//! out too far, the function is written again, with the opposite branch round a jump in its place.
+//! out too far, the function is written again, with the opposite branch round a jump in its place. So is one
+//! between the function's hot and cold parts.
 
 use super::frame::Frame;
 use crate::Error;
@@ -9,6 +10,7 @@ use crate::aarch64::code::When;
 use crate::aarch64::inline_asm;
 use crate::aarch64::isa::*;
 use crate::compiled::{CompiledFunction, Form, Label, RelocationKind, UnwindStep};
+use crate::machine::conventions::patch_listing;
 use crate::machine::finish::{self, Arranged, PAGE, Writer};
 use crate::machine::{ArgumentArea, Instruction, NeedsText, Purpose};
 
@@ -25,19 +27,38 @@ pub(super) struct Emitter<'a> {
     branches: Vec<(u32, u32, Inst)>,
     /// Which of those take the long form.
     is_far: &'a [bool],
+    /// The blocks of the cold part.
+    is_cold: &'a [bool],
+    way_out: &'a [Inst],
 }
 
-pub(super) fn emit(function: &Arranged<Inst>, frame: &Frame, mut form: Form) -> Result<CompiledFunction, Error> {
+pub(super) fn emit(
+    function: &Arranged<Inst>,
+    frame: &Frame,
+    way_out: &[Inst],
+    mut form: Form,
+) -> Result<CompiledFunction, Error> {
     let paddings =
         if function.is_padded() { finish::paddings(function.body, function.order, WORD, |_| None) } else { Vec::new() };
-    let mut is_far = Vec::new();
+    let hot_length = finish::hot_length(function.body, function.order, function.pools, function.options);
+    let (mut is_far, mut is_cold) = (Vec::new(), vec![false; function.body.blocks.len()]);
+    function.order[hot_length..].iter().for_each(|&block| is_cold[block as usize] = true);
     loop {
         let out =
             CompiledFunction { form, align: WORD, labels: vec![None; function.label_count()], ..Default::default() };
         let places = vec![0; function.label_count()];
-        let mut emitter = Emitter { function, frame, out, length: 0, places, branches: Vec::new(), is_far: &is_far };
-        // A conditional branch cannot reach another section, so the function stays whole.
-        if function.emit(&mut emitter, frame, &paddings, function.order.len()).is_err() {
+        let mut emitter = Emitter {
+            function,
+            frame,
+            out,
+            length: 0,
+            places,
+            branches: Vec::new(),
+            is_far: &is_far,
+            is_cold: &is_cold,
+            way_out,
+        };
+        if function.emit(&mut emitter, frame, &paddings, hot_length).is_err() {
             form = Form::Text;
             continue;
         }
@@ -191,11 +212,17 @@ impl Emitter<'_> {
     }
 
     fn branch_to(&mut self, label: u32, mut inst: Inst) {
-        if self.is_far.get(self.branches.len()) == Some(&true) {
+        let is_apart =
+            self.is_cold.get(label as usize).is_some_and(|&is_cold| is_cold != self.out.cold_start.is_some());
+        if inst.op != Op::B && (is_apart || self.is_far.get(self.branches.len()) == Some(&true)) {
             self.word(inst.inverted().to(Anchor::None).with(2 * i64::from(WORD)));
             inst = Inst::bare(Op::B);
         }
-        self.branches.push((self.length, label, inst.to(Anchor::None)));
+        if !is_apart {
+            self.branches.push((self.length, label, inst.to(Anchor::None)));
+        } else if self.out.form == Form::Bytes {
+            self.relocate(RelocationKind::Jump, &inst.to(Anchor::Label(label)));
+        }
         self.word(inst.to(Anchor::Label(label)));
     }
 }
@@ -206,6 +233,10 @@ impl Writer<Inst> for Emitter<'_> {
     }
 
     fn bind(&mut self, label: u32) {
+        // A spare byte lies before the cold part.
+        if self.out.form == Form::Bytes {
+            self.length = self.out.offset();
+        }
         self.places[label as usize] = self.length;
         self.out.bind(Label(label));
     }
@@ -221,6 +252,14 @@ impl Writer<Inst> for Emitter<'_> {
         }
         if self.function.options.mark_indirect_targets {
             self.word(Inst::bare(Op::BtiCall));
+        }
+        let (total, before) = self.function.options.conventions.portable().unwrap_or_default().patch_area;
+        if total > 0 {
+            let (nop, start) = (Inst::bare(Op::Nop), self.new_label());
+            self.bind(start);
+            self.out.prefix = encode(&nop).map_or(Vec::new(), |word| word.to_le_bytes().repeat(before.into()));
+            self.out.listings.push(patch_listing((before == 0).then_some(Label(start))));
+            (before..total).for_each(|_| self.word(nop));
         }
         let mut left = i64::from(growth);
         while left > 0 {
@@ -238,6 +277,7 @@ impl Writer<Inst> for Emitter<'_> {
         match inst.op {
             Op::Prologue => self.frame.prologue(self),
             Op::Epilogue => self.frame.epilogue(self),
+            Op::Ret => self.way_out.iter().for_each(|&inst| self.word(inst)),
             Op::Asm => {
                 let (statement, registers) = &self.function.pools.asms[inst.immediate as usize];
                 self.length +=

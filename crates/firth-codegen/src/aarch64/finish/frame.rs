@@ -19,7 +19,7 @@ use super::Body;
 use super::emit::Emitter;
 use super::rewrite::probe_loop;
 use crate::aarch64::code::HALF_SAVED;
-use crate::aarch64::features::Feature;
+use crate::aarch64::features::{Feature, fixed_registers};
 use crate::aarch64::isa::*;
 use crate::compiled::{FramePlace, Home, UnwindStep};
 use crate::machine::finish::{self, PAGE, place_slots};
@@ -72,7 +72,9 @@ impl Frame {
     ) -> Result<Frame, Error> {
         let (needs, keeps_whole) = (&code.frame, convention == Convention::PreserveAll);
         let halved = if keeps_whole && needs.calls { HALF_SAVED } else { RegisterSet::EMPTY };
-        let written = written(code, body) | needs.clobbered | halved;
+        let written = (written(code, body) | needs.clobbered | halved) - fixed_registers(options.target);
+        let is_naked = options.conventions.portable().is_some_and(|portable| portable.is_naked);
+        let written = if is_naked { RegisterSet::EMPTY } else { written };
         let (offsets, end) = place_slots(&needs.slots, needs.canary, needs.outgoing);
         if end > i32::MAX as u64 - (1 << 20) - u64::from(needs.align) {
             return Err(Error::new("the function's stack frame is larger than 2 GB"));
@@ -108,7 +110,8 @@ impl Frame {
             has_frame_pointer,
             is_dynamic: needs.is_dynamic,
             probes: options.settings.has(Switches::PROBE_STACK) && depth as i64 + realignment.unwrap_or(0) >= PAGE,
-            signs_return_address: saves_link && Feature::SignedReturns.is_in(options.target),
+            signs_return_address: Feature::SignedReturns.is_in(options.target)
+                && (saves_link || Feature::SignedLeaves.is_in(options.target) && !is_naked),
             slot_bytes: end - needs.outgoing,
             base,
             offsets: offsets.into_iter().map(|offset| bottom + offset as i64).collect(),
@@ -245,12 +248,12 @@ impl Frame {
 
 impl finish::Frame<Inst> for Frame {
     fn is_empty(&self) -> bool {
-        self.saved.is_empty() && self.second_step == 0
+        self.saved.is_empty() && self.second_step == 0 && !self.signs_return_address
     }
 
     /// The prologue needs only the scratch registers. A profiler that follows frame pointers expects them throughout.
     fn can_start_late(&self) -> bool {
-        !self.has_frame_pointer
+        !self.has_frame_pointer && (!self.signs_return_address || self.saved.as_flattened().contains(&LR))
     }
 
     fn is_needed_by(&self, inst: &Inst) -> bool {

@@ -13,12 +13,14 @@ mod peephole;
 mod rewrite;
 
 use firth_ir::Function;
-use firth_regalloc::Allocation;
+use firth_regalloc::{Allocation, RegisterSet};
 
-use super::isa::{Inst, Op};
+use super::code::CALLER_SAVED;
+use super::features::{Feature, fixed_registers};
+use super::isa::*;
 use crate::compiled::{CompiledFunction, Form};
-use crate::machine::Code;
 use crate::machine::finish::{self, Arranged};
+use crate::machine::{Code, Instruction, Purpose, set_of};
 use crate::{Error, FunctionOptions};
 use frame::Frame;
 
@@ -46,7 +48,26 @@ pub fn finish(
             insts.insert(0, Inst::bare(Op::BtiJump));
         }
     }
-    let compiled =
-        emit::emit(&Arranged { function, body: &body, order: &order, pools: &code.pools, options }, &frame, form)?;
+    let arranged = Arranged { function, body: &body, order: &order, pools: &code.pools, options };
+    let compiled = emit::emit(&arranged, &frame, &way_out(&code, allocation.used_registers(), options), form)?;
     Ok(CompiledFunction { stack_usage: frame.usage(), ..compiled })
+}
+
+/// What stands for a return: that, after clearing the registers that the conventions say.
+fn way_out(code: &Code<Inst>, used: RegisterSet, options: &FunctionOptions) -> Vec<Inst> {
+    let portable = options.conventions.portable().unwrap_or_default();
+    let mut insts = Vec::new();
+    if let Some(choice) = portable.clearing {
+        let scratch = set_of(&[SCRATCH, SCRATCH2]);
+        let spare = choice.spare(code, (CALLER_SAVED | scratch) - fixed_registers(options.target), used | scratch);
+        for reg in spare.iter().map(Reg::from).filter(|reg| !choice.only_arguments || reg.index() % 32 < 8) {
+            match is_vector(reg) {
+                true if choice.only_general || Feature::GeneralOnly.is_in(options.target) => {}
+                true => insts.push(Inst::new(Op::Movi, Size::BYTES, &[reg])),
+                false => insts.push(Inst::new(Op::Movz, Size::X, &[reg])),
+            }
+        }
+    }
+    insts.push(if portable.is_naked { Inst::for_purpose(Purpose::Trap) } else { Inst::bare(Op::Ret) });
+    insts
 }

@@ -63,7 +63,7 @@ fn bits(inst: &Inst, field: Field) -> Option<u32> {
         Field::LeftBy => ((width - amount()?) % width) << 16 | (width - 1 - amount()?) << 10,
         Field::RightBy => amount()? << 16 | (width - 1) << 10,
         Field::LanesLeftBy => (width + amount()?) << 16,
-        Field::LanesRightBy => (2 * width - amount().filter(|&amount| amount > 0)?) << 16,
+        Field::LanesRightBy => (2 * width - 1 - unsigned(value.wrapping_sub(1), width.ilog2())?) << 16,
         Field::Extract | Field::Insert if extra == 0 || amount()? + extra > width => return None,
         Field::Extract => amount()? << 16 | (amount()? + extra - 1) << 10,
         Field::Insert => ((width - amount()?) % width) << 16 | (extra - 1) << 10,

@@ -16,4 +16,4 @@ pub use encode::encode;
 pub use immediate::{constant_steps, float_immediate, is_arithmetic_immediate, logical_immediate};
 pub use inst::*;
 pub use print::{REFERENCE, print, register_name};
-pub use table::{Op, Role};
+pub use table::{ALL, Op, Role};

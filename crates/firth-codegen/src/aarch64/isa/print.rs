@@ -53,6 +53,8 @@ fn register(inst: &Inst, reg: Reg, view: View) -> String {
         View::Lane => size.shaped(Shape::Scalar),
         View::OtherFloat => Size { lane: size.lane ^ 1, ..size },
         View::Long => Size::new(Shape::Full, size.lane + 1),
+        View::Quad => Size::Q,
+        View::Bytes => Size { lane: 0, ..size },
         View::List => return format!("{{{}}}", register_name(reg, Size::BYTES)),
         View::Base => return format!("[{}]", register_name(reg, Size::X)),
         View::Element => return element(inst.extra),

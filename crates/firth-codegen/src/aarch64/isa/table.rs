@@ -1,9 +1,10 @@
 //! The table of instructions.
 //!
 //! A group gives what its rows share: where the size goes, the operands, the role of the first register, and the effect
-//! on the flags. A row gives the name, the mnemonic, and the word in which every field is zero.
+//! on the flags. After `in` comes their extension. A row gives the name, the mnemonic, and the word in which every field is zero.
 
-use super::Flags;
+use super::{Flags, Shape};
+use crate::aarch64::features::Feature;
 
 /// What an instruction does with its first register.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -55,6 +56,9 @@ pub(super) enum View {
     OtherFloat,
     /// A whole vector with lanes of twice the size.
     Long,
+    /// The whole register as a scalar; and the instruction's length of it as bytes.
+    Quad,
+    Bytes,
     /// `{v0.16b}`.
     List,
     /// `[x0]`.
@@ -116,6 +120,7 @@ pub(super) struct Row {
     pub fields: &'static [Field],
     role: Role,
     flags: Flags,
+    extension: Option<Feature>,
 }
 
 use Field::*;
@@ -135,20 +140,38 @@ const WM: Field = Register(2, 16, View::W);
 const INT_N: Field = Register(1, 5, View::Int);
 const LONG_D: Field = Register(0, 0, View::Long);
 const LONG_N: Field = Register(1, 5, View::Long);
+const LONG_M: Field = Register(2, 16, View::Long);
+const QD: Field = Register(0, 0, View::Quad);
+const QN: Field = Register(1, 5, View::Quad);
+const LANE_D: Field = Register(0, 0, View::Lane);
 const LANE_N: Field = Register(1, 5, View::Element);
 const AT: Field = Register(1, 5, View::Base);
 /// Where a store-exclusive says whether it failed.
 const STATUS: Field = Register(2, 16, View::W);
 
+macro_rules! extension {
+    ([]) => {
+        None
+    };
+    ([$extension:ident]) => {
+        Some(Feature::$extension)
+    };
+}
+
 macro_rules! table {
-    ($($sizing:ident $fields:tt $role:ident $flags:ident {
+    ($($sizing:ident $fields:tt $role:ident $flags:ident $(in $extension:ident)? { $($rows:tt)* })*) => {
+        rows! { $($sizing $fields $role $flags [$($extension)?] { $($rows)* })* }
+    };
+}
+
+macro_rules! rows {
+    ($($sizing:ident $fields:tt $role:ident $flags:ident $extension:tt {
         $($(#[$doc:meta])* $op:ident $mnemonic:literal $word:literal;)*
     })*) => {
         #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
         pub enum Op { $($($(#[$doc])* $op,)*)* }
 
-        #[cfg(test)]
-        pub(super) const ALL: &[Op] = &[$($(Op::$op,)*)*];
+        pub const ALL: &[Op] = &[$($(Op::$op,)*)*];
 
         static ROWS: &[Row] = &[$($(Row {
             mnemonic: $mnemonic,
@@ -157,6 +180,7 @@ macro_rules! table {
             fields: &$fields,
             role: Role::$role,
             flags: Flags::$flags,
+            extension: extension!($extension),
         },)*)*];
     };
 }
@@ -172,6 +196,40 @@ impl Op {
 
     pub fn flags(self) -> Flags {
         self.row().flags
+    }
+
+    pub fn mnemonic(self) -> &'static str {
+        self.row().mnemonic
+    }
+
+    pub fn extension(self) -> Option<Feature> {
+        self.row().extension
+    }
+
+    /// If it computes its first register from whole registers of this shape and perhaps a constant, how many registers
+    /// it names and whether it has a constant.
+    pub fn plain_operands(self, shape: Shape) -> Option<(usize, bool)> {
+        let row = self.row();
+        let shapes: &[Shape] = match row.sizing {
+            Sizing::Int => &[Shape::General],
+            Sizing::Float => &[Shape::Scalar],
+            Sizing::Fixed if row.extension? == Feature::Crc => &[Shape::General],
+            Sizing::Fixed => &[Shape::Full],
+            Sizing::Width | Sizing::Lanes | Sizing::FloatLanes | Sizing::Narrow | Sizing::NarrowWidth => {
+                &[Shape::Half, Shape::Full]
+            }
+            _ => &[],
+        };
+        let is_plain =
+            shapes.contains(&shape) && row.flags == Flags::Keep && matches!(row.role, Role::Write | Role::Modify);
+        row.fields.iter().try_fold(is_plain.then_some((0, false))?, |(registers, has_constant), field| match field {
+            Register(_, _, View::Int | View::Element | View::Extended) => None,
+            Register(_, _, View::W | View::X) if shape != Shape::General => None,
+            Register(slot, ..) => (*slot == registers).then_some((registers + 1, has_constant)),
+            LanesLeftBy | LanesRightBy | Unsigned(..) => Some((registers, true)),
+            NoShift => Some((registers, has_constant)),
+            _ => None,
+        })
     }
 
     /// Whether it takes any address that [`Address`](super::Address) can be.
@@ -244,6 +302,7 @@ table! {
     Fixed [N0] Read Write { Blr "blr" 0xd63f0000; }
     Fixed [D, Symbol] Write Keep { Adrp "adrp" 0x90000000; }
     Fixed [D, Text("tpidr_el0")] Write Keep { ThreadPointer "mrs" 0xd53bd040; }
+    Fixed [D, Text("sp_el0")] Write Keep { TaskPointer "mrs" 0xd5384100; }
     Fixed [Unsigned(5, 16)] Read Keep { Brk "brk" 0xd4200000; }
     // The hints are spelled by number, which every assembler takes for every processor.
     Fixed [] Read Keep {
@@ -310,7 +369,7 @@ table! {
     Lanes [D, N] Write Keep {
         VAbs "abs" 0x0e20b800; VNeg "neg" 0x2e20b800; VClz "clz" 0x2e204800; VRev64 "rev64" 0x0e200800;
     }
-    Lanes [Register(0, 0, View::Lane), N] Write Keep { Addv "addv" 0x0e31b800; }
+    Lanes [LANE_D, N] Write Keep { Addv "addv" 0x0e31b800; }
     Lanes [LONG_D, N] Write Keep { Uaddlp "uaddlp" 0x2e202800; }
     Narrow [LONG_D, N, M] Write Keep { VSmull "smull" 0x0e20c000; VUmull "umull" 0x2e20c000; }
     NarrowWidth [LONG_D, N, NoShift] Write Keep { Sxtl "sxtl" 0x0f00a400; Uxtl "uxtl" 0x2f00a400; }
@@ -329,7 +388,7 @@ table! {
     Width [D, VectorConstant] Write Keep { Movi "movi" 0x0f000400; }
     Width [D, INT_N, LaneSize] Write Keep { Dup "dup" 0x0e000c00; }
     Width [D, LANE_N] Write Keep { DupLane "dup" 0x0e000400; }
-    Fixed [Register(0, 0, View::Lane), LANE_N] Write Keep { LaneToScalar "dup" 0x5e000400; }
+    Fixed [LANE_D, LANE_N] Write Keep { LaneToScalar "dup" 0x5e000400; }
     Fixed [WD, LANE_N] Write Keep { UmovW "umov" 0x0e003c00; }
     Fixed [XD, LANE_N] Write Keep { UmovX "umov" 0x4e003c00; }
     Fixed [Register(0, 0, View::Element), INT_N] Modify Keep { Ins "ins" 0x4e001c00; }
@@ -345,6 +404,103 @@ table! {
         VUcvtf "ucvtf" 0x2e21d800; VFcvtzs "fcvtzs" 0x0ea1b800; VFcvtzu "fcvtzu" 0x2ea1b800;
         VFrintn "frintn" 0x0e218800; VFrintp "frintp" 0x0ea18800; VFrintm "frintm" 0x0e219800;
         VFrintz "frintz" 0x0ea19800;
+    }
+
+    // What only intrinsics use.
+    Lanes [D, N, M] Write Keep {
+        Shadd "shadd" 0x0e200400; Uhadd "uhadd" 0x2e200400; Srhadd "srhadd" 0x0e201400; Urhadd "urhadd" 0x2e201400;
+        Shsub "shsub" 0x0e202400; Uhsub "uhsub" 0x2e202400; Sqadd "sqadd" 0x0e200c00; Uqadd "uqadd" 0x2e200c00;
+        Sqsub "sqsub" 0x0e202c00; Uqsub "uqsub" 0x2e202c00; Sqshl "sqshl" 0x0e204c00; Uqshl "uqshl" 0x2e204c00;
+        Srshl "srshl" 0x0e205400; Urshl "urshl" 0x2e205400; Sqrshl "sqrshl" 0x0e205c00; Uqrshl "uqrshl" 0x2e205c00;
+        Sabd "sabd" 0x0e207400; Smaxp "smaxp" 0x0e20a400; Sminp "sminp" 0x0e20ac00; Umaxp "umaxp" 0x2e20a400;
+        Uminp "uminp" 0x2e20ac00; Cmtst "cmtst" 0x0e208c00; Pmul "pmul" 0x2e209c00; Sqdmulh "sqdmulh" 0x0e20b400;
+        Sqrdmulh "sqrdmulh" 0x2e20b400;
+    }
+    Lanes [D, N, M] Modify Keep { Saba "saba" 0x0e207c00; Uaba "uaba" 0x2e207c00; }
+    Lanes [D, N, M] Modify Keep in Rdm { Sqrdmlah "sqrdmlah" 0x2e008400; Sqrdmlsh "sqrdmlsh" 0x2e008c00; }
+    Lanes [D, N] Write Keep {
+        Sqabs "sqabs" 0x0e207800; Sqneg "sqneg" 0x2e207800; VCls "cls" 0x0e204800; VRev16 "rev16" 0x0e201800;
+        VRev32 "rev32" 0x2e200800;
+    }
+    Lanes [D, N] Modify Keep { Suqadd "suqadd" 0x0e203800; Usqadd "usqadd" 0x2e203800; }
+    Width [D, N] Write Keep { VRbit "rbit" 0x2e605800; Urecpe "urecpe" 0x0ea1c800; Ursqrte "ursqrte" 0x2ea1c800; }
+    Lanes [LANE_D, N] Write Keep {
+        Smaxv "smaxv" 0x0e30a800; Sminv "sminv" 0x0e31a800; Umaxv "umaxv" 0x2e30a800; Uminv "uminv" 0x2e31a800;
+    }
+    Lanes [LONG_D, N] Write Keep { Saddlp "saddlp" 0x0e202800; }
+    Lanes [LONG_D, N] Modify Keep { Sadalp "sadalp" 0x0e206800; Uadalp "uadalp" 0x2e206800; }
+    Narrow [LONG_D, N, M] Write Keep {
+        Saddl "saddl" 0x0e200000; Uaddl "uaddl" 0x2e200000; Ssubl "ssubl" 0x0e202000; Usubl "usubl" 0x2e202000;
+        Sabdl "sabdl" 0x0e207000; Uabdl "uabdl" 0x2e207000; Pmull "pmull" 0x0e20e000; Sqdmull "sqdmull" 0x0e20d000;
+    }
+    Narrow [LONG_D, N, M] Modify Keep {
+        Smlal "smlal" 0x0e208000; Umlal "umlal" 0x2e208000; Smlsl "smlsl" 0x0e20a000; Umlsl "umlsl" 0x2e20a000;
+        Sabal "sabal" 0x0e205000; Uabal "uabal" 0x2e205000; Sqdmlal "sqdmlal" 0x0e209000; Sqdmlsl "sqdmlsl" 0x0e20b000;
+    }
+    Narrow [LONG_D, LONG_N, M] Write Keep {
+        Saddw "saddw" 0x0e201000; Uaddw "uaddw" 0x2e201000; Ssubw "ssubw" 0x0e203000; Usubw "usubw" 0x2e203000;
+    }
+    Narrow [D, LONG_N, LONG_M] Write Keep {
+        Addhn "addhn" 0x0e204000; Raddhn "raddhn" 0x2e204000; Subhn "subhn" 0x0e206000; Rsubhn "rsubhn" 0x2e206000;
+    }
+    Narrow [D, LONG_N] Write Keep {
+        Xtn "xtn" 0x0e212800; Sqxtn "sqxtn" 0x0e214800; Uqxtn "uqxtn" 0x2e214800; Sqxtun "sqxtun" 0x2e212800;
+    }
+    NarrowWidth [D, LONG_N] Write Keep { Fcvtxn "fcvtxn" 0x2e616800; }
+    NarrowWidth [D, LONG_N, LanesRightBy] Write Keep {
+        Shrn "shrn" 0x0f008400; Rshrn "rshrn" 0x0f008c00; Sqshrn "sqshrn" 0x0f009400; Uqshrn "uqshrn" 0x2f009400;
+        Sqrshrn "sqrshrn" 0x0f009c00; Uqrshrn "uqrshrn" 0x2f009c00; Sqshrun "sqshrun" 0x2f008400;
+        Sqrshrun "sqrshrun" 0x2f008c00;
+    }
+    NarrowWidth [LONG_D, N, LanesLeftBy] Write Keep { Sshll "sshll" 0x0f00a400; Ushll "ushll" 0x2f00a400; }
+    Width [D, N, LanesRightBy] Write Keep {
+        Srshr "srshr" 0x0f002400; Urshr "urshr" 0x2f002400; ScvtfFixed "scvtf" 0x0f00e400;
+        UcvtfFixed "ucvtf" 0x2f00e400; FcvtzsFixed "fcvtzs" 0x0f00fc00; FcvtzuFixed "fcvtzu" 0x2f00fc00;
+    }
+    Width [D, N, LanesRightBy] Modify Keep {
+        Ssra "ssra" 0x0f001400; Usra "usra" 0x2f001400; Srsra "srsra" 0x0f003400; Ursra "ursra" 0x2f003400;
+        Sri "sri" 0x2f004400;
+    }
+    Width [D, N, LanesLeftBy] Write Keep {
+        SqshlImm "sqshl" 0x0f007400; UqshlImm "uqshl" 0x2f007400; Sqshlu "sqshlu" 0x2f006400;
+    }
+    Width [D, N, LanesLeftBy] Modify Keep { Sli "sli" 0x2f005400; }
+    FloatLanes [D, N, M] Write Keep {
+        Fabd "fabd" 0x2ea0d400; Facge "facge" 0x2e20ec00; Facgt "facgt" 0x2ea0ec00; Faddp "faddp" 0x2e20d400;
+        VFmaxnm "fmaxnm" 0x0e20c400; VFminnm "fminnm" 0x0ea0c400;
+        Fmaxp "fmaxp" 0x2e20f400; Fminp "fminp" 0x2ea0f400; Fmaxnmp "fmaxnmp" 0x2e20c400; Fminnmp "fminnmp" 0x2ea0c400;
+        Fmulx "fmulx" 0x0e20dc00; Frecps "frecps" 0x0e20fc00; Frsqrts "frsqrts" 0x0ea0fc00;
+    }
+    FloatLanes [D, N] Write Keep {
+        Frecpe "frecpe" 0x0ea1d800; Frsqrte "frsqrte" 0x2ea1d800; VFrinta "frinta" 0x2e218800;
+        VFrinti "frinti" 0x2ea19800;
+        VFrintx "frintx" 0x2e219800;
+        Fcvtas "fcvtas" 0x0e21c800; Fcvtau "fcvtau" 0x2e21c800; Fcvtms "fcvtms" 0x0e21b800; Fcvtmu "fcvtmu" 0x2e21b800;
+        Fcvtns "fcvtns" 0x0e21a800; Fcvtnu "fcvtnu" 0x2e21a800; Fcvtps "fcvtps" 0x0ea1a800; Fcvtpu "fcvtpu" 0x2ea1a800;
+    }
+    Float [D, N] Write Keep { Frecpx "frecpx" 0x5ea1f800; }
+    Int [D, N] Write Keep { Cls "cls" 0x5ac01400; }
+    Width [D, Register(1, 5, View::Bytes), Register(2, 16, View::Bytes)] Modify Keep in DotProduct {
+        Sdot "sdot" 0x0e809400; Udot "udot" 0x2e809400;
+    }
+    Fixed [D, N] Modify Keep in Aes { Aese "aese" 0x4e284800; Aesd "aesd" 0x4e285800; }
+    Fixed [D, N] Write Keep in Aes { Aesmc "aesmc" 0x4e286800; Aesimc "aesimc" 0x4e287800; }
+    Fixed [QD, Register(1, 5, View::Lane), M] Modify Keep in Sha2 {
+        Sha1c "sha1c" 0x5e000000; Sha1m "sha1m" 0x5e002000; Sha1p "sha1p" 0x5e001000;
+    }
+    Fixed [LANE_D, Register(1, 5, View::Lane)] Write Keep in Sha2 { Sha1h "sha1h" 0x5e280800; }
+    Fixed [QD, QN, M] Modify Keep in Sha2 { Sha256h "sha256h" 0x5e004000; Sha256h2 "sha256h2" 0x5e005000; }
+    Fixed [D, N, M] Modify Keep in Sha2 { Sha1su0 "sha1su0" 0x5e003000; Sha256su1 "sha256su1" 0x5e006000; }
+    Fixed [D, N] Modify Keep in Sha2 { Sha1su1 "sha1su1" 0x5e281800; Sha256su0 "sha256su0" 0x5e282800; }
+    Fixed [QD, QN, M] Modify Keep in Sha3 { Sha512h "sha512h" 0xce608000; Sha512h2 "sha512h2" 0xce608400; }
+    Fixed [D, N] Modify Keep in Sha3 { Sha512su0 "sha512su0" 0xcec08000; }
+    Fixed [D, N, M] Modify Keep in Sha3 { Sha512su1 "sha512su1" 0xce608800; }
+    Fixed [WD, WN, WM] Write Keep in Crc {
+        Crc32b "crc32b" 0x1ac04000; Crc32h "crc32h" 0x1ac04400; Crc32w "crc32w" 0x1ac04800;
+        Crc32cb "crc32cb" 0x1ac05000; Crc32ch "crc32ch" 0x1ac05400; Crc32cw "crc32cw" 0x1ac05800;
+    }
+    Fixed [WD, WN, Register(2, 16, View::X)] Write Keep in Crc {
+        Crc32x "crc32x" 0x9ac04c00; Crc32cx "crc32cx" 0x9ac05c00;
     }
 
     Pseudo [] Read Keep {

@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 
 use firth_ir::random::Random;
 
-use super::table::{ALL, Field, Sizing};
+use super::table::{Field, Sizing};
 use super::*;
 
 /// The sizes that an operation has.
@@ -15,14 +15,29 @@ fn sizes(op: Op) -> Vec<Size> {
     let (shape, lanes) = match (op, op.row().sizing) {
         (FcvtToDouble, _) => (Scalar, 3..=3),
         (FcvtToSingle, _) => (Scalar, 2..=2),
-        (Fcvtl | Fcvtn, _) => (Half, 2..=2),
+        (Fcvtl | Fcvtn | Fcvtxn | Sdot | Udot | Urecpe | Ursqrte, _) => (Half, 2..=2),
+        (Pmul | Pmull | VRev16, _) => (Half, 0..=0),
+        (VRev32, _) => (Half, 0..=1),
+        (Sqdmulh | Sqrdmulh | Sqrdmlah | Sqrdmlsh | Sqdmull | Sqdmlal | Sqdmlsl, _) => (Half, 1..=2),
+        (ScvtfFixed | UcvtfFixed | FcvtzsFixed | FcvtzuFixed, _) => (Full, 2..=3),
+        (Aese | Aesd | Aesmc | Aesimc, _) => (Full, 0..=0),
+        (_, Sizing::Fixed) if op.mnemonic().starts_with("sha512") => (Full, 3..=3),
+        (_, Sizing::Fixed) if op.mnemonic().starts_with("sha") => (Full, 2..=2),
+        (
+            Shadd | Uhadd | Srhadd | Urhadd | Shsub | Uhsub | Sabd | Saba | Uaba | Smaxp | Sminp | Umaxp | Uminp | VCls,
+            _,
+        ) => (Half, 0..=2),
+        (Smaxv | Sminv | Umaxv | Uminv | Saddlp | Sadalp | Uadalp, _) => (Full, 0..=2),
+        (_, Sizing::Width) if matches!(op.row().fields.last(), Some(Field::LanesLeftBy | Field::LanesRightBy)) => {
+            (Full, 0..=3)
+        }
         (LdrsW, _) => (General, 0..=1),
         (LdrsX, _) => (General, 0..=2),
         (UmovX, _) => (Full, 3..=3),
         (VMul | Mla | Mls | Smin | Smax | Umin | Umax | Uabd | VClz | VRev64 | Addv | Uaddlp | Movi | UmovW, _) => {
             (Full, 0..=2)
         }
-        (Shl | Sshr | Ushr | Dup | DupLane | LaneToScalar | Ins | InsLane, _) | (_, Sizing::Lanes) => (Full, 0..=3),
+        (Dup | DupLane | LaneToScalar | Ins | InsLane, _) | (_, Sizing::Lanes) => (Full, 0..=3),
         (_, Sizing::Int | Sizing::BitField | Sizing::Pair) => (General, 2..=3),
         (_, Sizing::Float | Sizing::Crossing) => (Scalar, 2..=3),
         (_, Sizing::FloatLanes) => (Full, 2..=3),
@@ -103,7 +118,10 @@ fn every_row_is_encoded_as_llvm_encodes_its_text() {
         }
     }
     let mut assembler = Command::new("llvm-mc-19");
-    assembler.args(["-triple=aarch64", "-mattr=+lse", "-show-encoding"]).stdin(Stdio::piped()).stdout(Stdio::piped());
+    assembler
+        .args(["-triple=aarch64", "-mattr=+v8.4a,+crypto,+sha3,+dotprod", "-show-encoding"])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped());
     let mut child = assembler.spawn().expect("llvm-mc-19 is installed");
     let text: String = cases.iter().map(|(line, _)| format!("{line}\n")).collect();
     child.stdin.take().unwrap().write_all(text.as_bytes()).unwrap();

@@ -13,6 +13,7 @@ use super::{Feature, Selector};
 use crate::Error;
 use crate::aarch64::abi::{ARGUMENT_REGISTERS, Assigner, Home, RESULT_ADDRESS, kept_registers, va_list};
 use crate::aarch64::code::{ALLOCATABLE, CALLER_SAVED, CATCHES, EXCEPTION, HALF_SAVED};
+use crate::aarch64::features::guard_offset;
 use crate::aarch64::isa::*;
 use crate::machine::select::SEQUENTIALLY_CONSISTENT;
 use crate::machine::{Kind, read_from, set_of, written_to};
@@ -134,6 +135,15 @@ impl Selector<'_> {
             self.store(Type::I64, Address::at(Anchor::Slot(slot)), canary);
         }
         std::mem::take(&mut self.own.arguments.loads).into_iter().for_each(|load| self.emit(load));
+        if self.options.conventions.portable().is_some_and(|portable| portable.has_entry_hook) {
+            let caller = self.return_address();
+            self.invoke_runtime("_mcount", [read_from(caller, general(0))].into_iter().collect(), Type::Void);
+        }
+    }
+
+    pub(super) fn return_address(&mut self) -> Reg {
+        self.code.frame.has_frame_pointer = true;
+        self.compute(Op::ReturnAddress, Type::I64, &[FP])
     }
 
     pub(super) fn start_list(&mut self, list: Node) {
@@ -158,7 +168,12 @@ impl Selector<'_> {
 
     /// The canary's true value. Its address is made afresh, as an overrun could change one that was spilled.
     fn guard(&mut self) -> Reg {
-        let anchor = Anchor::Runtime(self.runtime_index("__stack_chk_guard"), Access::Got);
+        if self.has(Feature::GuardInTask) {
+            let task = self.compute(Op::TaskPointer, Type::I64, &[]);
+            return self.load(Type::I64, Address::based(task, guard_offset(self.options.target)));
+        }
+        let access = if self.is_near_when_static() { Access::Direct } else { Access::Got };
+        let anchor = Anchor::Runtime(self.runtime_index("__stack_chk_guard"), access);
         let address = self.compute_as(Inst::bare(Op::Locate).to(anchor), Type::I64, &[]);
         self.load(Type::I64, Address::based(address, 0))
     }

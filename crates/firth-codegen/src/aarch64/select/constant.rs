@@ -6,6 +6,7 @@ use firth_ir::{Handle, Linkage, Node, Op as Ir, RelocationModel, Symbol, TlsMode
 use firth_regalloc::Origin;
 
 use super::Selector;
+use crate::aarch64::features::Feature;
 use crate::aarch64::isa::*;
 use crate::machine::{Kind, set_of, written_to};
 
@@ -70,10 +71,16 @@ impl Selector<'_> {
     /// The anchor of a symbol that lies within the reach of `adrp`. One that may be missing does not.
     pub(super) fn direct_anchor(&self, symbol: Symbol) -> Option<Anchor> {
         let data = &self.symbols[symbol];
-        let is_linked_in =
-            self.symbols.binds_locally(symbol) || self.symbols.relocation_model == RelocationModel::Static;
+        // GNU's assembler and linker between them lose the offset of a local symbol's entry in the GOT.
+        let is_near = !self.has(Feature::LargeModel) || matches!(data.linkage, Linkage::Private | Linkage::Internal);
+        let is_linked_in = self.symbols.binds_locally(symbol) && is_near || self.is_near_when_static();
         let is_direct = is_linked_in && data.thread_local.is_none() && (data.defined || data.linkage != Linkage::Weak);
         is_direct.then_some(Anchor::Symbol(symbol.index() as u32, Access::Direct))
+    }
+
+    /// Whether every symbol lies within that reach, as the program is linked at a fixed address.
+    pub(super) fn is_near_when_static(&self) -> bool {
+        self.symbols.relocation_model == RelocationModel::Static && !self.has(Feature::LargeModel)
     }
 
     fn symbol_value(&mut self, symbol: Symbol, may_hoist: bool) -> Reg {

@@ -76,10 +76,11 @@ impl Selector<'_> {
                 let saved = self.value(first);
                 self.emit(Inst::new(Op::AddImm, Size::X, &[SP, saved]));
             }
-            op @ (Ir::FrameAddress | Ir::ReturnAddress) => {
+            Ir::FrameAddress => {
                 self.code.frame.has_frame_pointer = true;
-                value = self.compute(if op == Ir::FrameAddress { Op::Mov } else { Op::ReturnAddress }, ty, &[FP]);
+                value = self.compute(Op::Mov, ty, &[FP]);
             }
+            Ir::ReturnAddress => value = self.return_address(),
             Ir::ThreadPointer => value = self.thread_pointer(),
             _ => return Ok(None),
         }

@@ -7,6 +7,7 @@ mod address;
 mod call;
 mod condition;
 mod constant;
+mod intrinsic;
 mod memory;
 mod rules;
 mod vector;
@@ -119,7 +120,8 @@ impl Selector<'_> {
                 self.needed.insert(self.function.operand(node, 0));
                 return Ok(());
             }
-            Ir::Intrinsic => None,
+            Ir::Intrinsic => single(Some(self.intrinsic(node)?)),
+            Ir::IntrinsicAccess => None,
             Ir::Freeze | Ir::Bitcast => Some(self.bitcast(node)),
             Ir::IsConstant => single(Some(self.int(Type::Bool, 0))),
             _ if let Some(halves) = self.memory(node)? => Some(halves),

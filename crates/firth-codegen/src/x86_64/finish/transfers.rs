@@ -13,6 +13,7 @@ use firth_regalloc::RegisterSet;
 
 use crate::FunctionOptions;
 use crate::compiled::{Label, Listing};
+use crate::machine::conventions::patch_listing;
 use crate::x86_64::abi::{INTEGER_ARGUMENTS, VECTOR_ARGUMENTS};
 use crate::x86_64::assembler::Assembler;
 use crate::x86_64::code::Code;
@@ -58,7 +59,7 @@ impl<'a> Transfers<'a> {
         let (total, before) = self.conventions.patch_area;
         if total > 0 {
             let place = (before == 0).then(|| label_here(assembler));
-            assembler.out.listings.push(Listing { section: "__patchable_function_entries", is_writable: true, place });
+            assembler.out.listings.push(patch_listing(place));
             (before..total).for_each(|_| assembler.inst(&Inst::new(Op::Nop, Size::None)));
         }
         if self.conventions.hook.comes_first {
@@ -199,12 +200,7 @@ fn thunk_definition(name: &str, target: Option<Reg>) -> String {
 fn clearing(code: &Code, used: RegisterSet, options: &FunctionOptions) -> Vec<Inst> {
     let conventions = &options.conventions;
     let Some(choice) = conventions.clearing else { return Vec::new() };
-    let returned = code.insts.iter().filter(|inst| inst.op == Op::Ret).flat_map(|inst| code.implicit_operands(inst));
-    let results = returned.fold(RegisterSet::EMPTY, |all, operand| all | operand.allowed);
     let is_cleared = |reg: Reg| match reg.bank() {
-        _ if (results | code.frame.kept).contains(reg.into()) || choice.only_used && !used.contains(reg.into()) => {
-            false
-        }
         Bank::General => !choice.only_arguments || INTEGER_ARGUMENTS.contains(&reg) || reg == RAX,
         _ if choice.only_general || !conventions.has_vector_registers => false,
         _ => !choice.only_arguments || reg.number() < VECTOR_ARGUMENTS,
@@ -219,7 +215,7 @@ fn clearing(code: &Code, used: RegisterSet, options: &FunctionOptions) -> Vec<In
         },
     };
     let has_evex = options.instruction_set.has(Extension::Avx512f) && !choice.only_arguments;
-    let registers = if has_evex { CALLER_SAVED | EVEX_REGISTERS } else { CALLER_SAVED };
+    let registers = choice.spare(code, if has_evex { CALLER_SAVED | EVEX_REGISTERS } else { CALLER_SAVED }, used);
     let mut insts: Vec<Inst> = registers.iter().map(Reg::from).filter(|&reg| is_cleared(reg)).map(clear).collect();
     let clears_x87 = conventions.has_x87 && !choice.only_general && !choice.only_arguments;
     if clears_x87 && (!choice.only_used || code.notes.uses_x87) {

@@ -14,7 +14,6 @@ const UNTESTED: &str = "undefined rdtsc rdpmc eflags csr _MM_ prefetch castps128
     castps256_ps5 castpd256_pd5 castsi256_si5";
 
 const PRELUDE: &str = r#"
-#include <x86intrin.h>
 #include <stdio.h>
 #include <string.h>
 static unsigned long long state = 1, hash;
@@ -24,6 +23,7 @@ static void fill(void *to, int size, char kind) {
     for (int i = 0; i < size; i++) ((char *)to)[i] = next() % 4 ? next() : next() % 3 - 1;
     for (int i = 0; kind == 'f' && i < size / 4; i++) ((float *)to)[i] = (next() % 41 - 8.f) * 1.375f + .0625f;
     for (int i = 0; kind == 'd' && i < size / 8; i++) ((double *)to)[i] = (next() % 41 - 8.) * 1.375 + .0625;
+    for (int i = 0; kind == 'b' && i < size; i++) ((char *)to)[i] = next() % 80 - 10;
     for (int i = 0; kind == 's' && i < size / 4; i++) ((int *)to)[i] = i % 2 ? 0 : next() % 40;
 }
 static void mix(const unsigned char *bytes, int size) { while (size--) hash = hash * 1000003 + *bytes++; }
@@ -85,8 +85,8 @@ fn rounding(name: &str) -> Option<u32> {
     (has("_round_ t_round") && !is_old && !has("ps_ph")).then_some(8 + u32::from(rounds))
 }
 
-/// A function that calls the intrinsic, and the kind of data that each operand gets.
-fn caller(name: &str, returns_void: bool, parameters: &[&str]) -> (String, String) {
+/// The arguments of an intrinsic, and the kind of data that each gets.
+fn arguments(name: &str, parameters: &[String]) -> (Vec<String>, String) {
     let has = |parts: &str| parts.split(' ').any(|part| name.contains(part));
     let takes_value =
         has("_set _cvtsi _cvti _cvtu _cvt_si _cvt_roundi _cvt_roundsi _stream_si _from_ int2 __bs _bswap _pop");
@@ -98,7 +98,7 @@ fn caller(name: &str, returns_void: bool, parameters: &[&str]) -> (String, Strin
         _ => None,
     };
     let (mut arguments, mut kinds) = (Vec::new(), String::new());
-    for (index, &parameter) in parameters.iter().enumerate() {
+    for (index, parameter) in parameters.iter().map(String::as_str).enumerate() {
         let is_number = parameter == "int" || parameter == "unsigned int" && has("kshift");
         arguments.push(match rounding(name) {
             _ if parameter.contains('*') => {
@@ -120,8 +120,7 @@ fn caller(name: &str, returns_void: bool, parameters: &[&str]) -> (String, Strin
         });
     }
     kinds.truncate(7);
-    let call = format!("{}({name}({}))", if returns_void { "" } else { "KEEP" }, arguments.join(", "));
-    (format!("static void test{name}(void) {{ {call}; }}\n"), kinds)
+    (arguments, kinds)
 }
 
 /// The extensions that GCC asks for each function of its preprocessed headers.
@@ -153,26 +152,64 @@ pub fn program(project: &Project) -> String {
     let (headers, native) =
         (project.run("gcc -O1 -E -P all.c"), project.run("gcc -march=native -Q --help=target | grep enabled"));
     let targets = targets(&headers);
-    let prototypes = project.run("gcc -O1 -fsyntax-only -aux-info list all.c && grep 'intrin.h:.*NF' list");
-    let (mut functions, mut calls) = (String::from(PRELUDE), String::new());
-    for line in prototypes.lines() {
-        let (place, prototype) = line.split_once("*/ ").unwrap();
-        let Some((head, list)) = prototype.split(");").next().unwrap().split_once(" (") else { continue };
-        let (header, name) = (place.rsplit('/').next().unwrap(), head.rsplit([' ', '*']).next().unwrap());
-        let is_covered = HEADERS.split(' ').any(|start| header.starts_with(start))
-            && !OTHER_HEADERS.split(' ').any(|part| header.contains(part));
-        let can_run = || targets[name].split(',').all(|extension| native.contains(&format!("-m{} ", extension.trim())));
-        if !is_covered || UNTESTED.split_whitespace().any(|part| name.contains(part)) || !can_run() {
-            continue;
-        }
+    let is_covered = |header: &str| {
+        HEADERS.split(' ').any(|start| header.starts_with(start))
+            && !OTHER_HEADERS.split(' ').any(|part| header.contains(part))
+    };
+    let can_run =
+        |name: &str| targets[name].split(',').all(|extension| native.contains(&format!("-m{} ", extension.trim())));
+    let list = prototypes(project, "gcc");
+    let wanted = list.iter().filter(|Prototype { header, name, .. }| {
+        is_covered(header) && !UNTESTED.split_whitespace().any(|part| name.contains(part)) && can_run(name)
+    });
+    let tests = wanted.map(|prototype| {
+        let (arguments, kinds) = arguments(&prototype.name, &prototype.parameters);
+        (prototype, format!("__attribute__((target(\"{}\")))", targets[&*prototype.name]), arguments, kinds)
+    });
+    checker("#include <x86intrin.h>", tests)
+}
+
+pub struct Prototype {
+    pub header: String,
+    pub name: String,
+    pub returns_void: bool,
+    pub parameters: Vec<String>,
+}
+
+/// The functions that `compiler` finds defined in the headers of `all.c`.
+pub fn prototypes(project: &Project, compiler: &str) -> Vec<Prototype> {
+    let list = project.run(&format!("{compiler} -O1 -fsyntax-only -aux-info list all.c && grep ':NF ' list"));
+    let prototype = |line: &str| {
+        let (place, text) = line.split_once("*/ ")?;
+        let (head, list) = text.split(");").next()?.split_once(" (")?;
         let types = list.split(", ").filter_map(|parameter| Some(&parameter[..=parameter.rfind([' ', '*'])?]));
-        let types: Vec<&str> = types.map(|text| text.trim_start_matches("const ").trim_end()).collect();
-        let (function, kinds) = caller(name, head.contains(" void "), &types);
-        write!(functions, "__attribute__((target(\"{}\"))) {function}", targets[name]).unwrap();
-        writeln!(calls, "{{\"{name}\", test{name}, \"{kinds}\"}},").unwrap();
+        Some(Prototype {
+            header: place.rsplit('/').next()?.into(),
+            name: head.rsplit([' ', '*']).next()?.into(),
+            returns_void: head.contains(" void "),
+            parameters: types.map(|text| text.trim_start_matches("const ").trim_end().into()).collect(),
+        })
+    };
+    list.lines().filter_map(prototype).collect()
+}
+
+/// A program that prints a hash of each intrinsic's results. A test has the attributes of its caller, the arguments,
+/// and the kind of data that each of those gets.
+pub fn checker<'a>(
+    includes: &str,
+    tests: impl Iterator<Item = (&'a Prototype, String, Vec<String>, String)>,
+) -> String {
+    let (mut functions, mut rows) = (String::new(), String::new());
+    for (Prototype { name, returns_void, .. }, attributes, arguments, kinds) in tests {
+        let (keep, arguments) = (if *returns_void { "" } else { "KEEP" }, arguments.join(", "));
+        writeln!(functions, "{attributes} static void test{name}(void) {{ {keep}({name}({arguments})); }}").unwrap();
+        writeln!(rows, "{{\"{name}\", test{name}, \"{kinds}\"}},").unwrap();
     }
     format!(
-        "{functions}static const struct {{ const char *name; void (*call)(void); const char *kinds; }} all[] = {{\n{calls}}};
-        int main(void) {{ for (int i = 0; i < sizeof all / sizeof *all; i++) check(all[i].name, all[i].call, all[i].kinds); }}\n"
+        "{includes}{PRELUDE}{functions}
+        static const struct {{ const char *name; void (*call)(void); const char *kinds; }} all[] = {{\n{rows}}};
+        int main(void) {{
+            for (int i = 0; i < sizeof all / sizeof *all; i++) check(all[i].name, all[i].call, all[i].kinds);
+        }}\n"
     )
 }

@@ -1,8 +1,15 @@
-//! The x86 intrinsics.
+//! The intrinsics, and first those of x86.
 
 mod generate;
+mod neon;
 
 use crate::harness::Project;
+
+/// The lines of `expected` that `found` does not have in their places.
+fn wrong_lines<'a>(expected: &'a str, found: &str) -> Vec<&'a str> {
+    let mut found = found.lines();
+    expected.lines().filter(|&line| found.next() != Some(line)).collect()
+}
 
 #[test]
 fn intrinsics_agree_with_gcc() {
@@ -14,9 +21,7 @@ fn intrinsics_agree_with_gcc() {
     project.run("ln -s /bin/false as");
     for flags in ["-B. -O0", "-B. -O2 -fverify", "-O2 -march=native -save-temps"] {
         let found = project.run(&format!("firthcc -w {flags} check.c && ./a.out"));
-        let wrong: Vec<&str> =
-            expected.lines().zip(found.lines()).filter(|(a, b)| a != b).map(|(line, _)| line).collect();
-        assert!(wrong.is_empty() && found.len() == expected.len(), "with {flags}: {wrong:?}");
+        assert_eq!(wrong_lines(&expected, &found), [""; 0], "with {flags}");
     }
 }
 

@@ -93,7 +93,10 @@ static void memory(void) {
 }
 #endif
 
-__attribute__((target("arch=x86-64"), noinline)) static i32x16 plain(i32x16 a) { return a + a; }
+#ifdef __x86_64__
+__attribute__((target("arch=x86-64")))
+#endif
+__attribute__((noinline)) static i32x16 plain(i32x16 a) { return a + a; }
 
 int main(void) {
     for (unsigned i = 0, seed = 1; i < sizeof bytes; i++) bytes[i] = (seed = seed * 1103515245 + 12345) >> 16;
