@@ -93,6 +93,7 @@ impl Kernel<'_> {
                 self.builder.binary(op, a, amount)
             }
             3 if ty.is_float() => self.guarded_quotient(a),
+            4 if ty.is_float() && self.noise.one_in(2) => self.away_from_zero(a),
             5 if ty.is_int() => {
                 let test = self.test(0);
                 let truth = self.builder.convert(self.random.pick(&[Op::ZeroExtend, Op::SignExtend]), ty, test);
@@ -125,6 +126,23 @@ impl Kernel<'_> {
         let quotient = self.builder.binary(Op::FDiv, dividend, divisor);
         self.builder.write(result, quotient);
         self.builder.jump(join);
+        self.builder.switch_to(join);
+        self.builder.read(result)
+    }
+
+    /// `value < 0 ? value - 0.5 : value + 0.5`, with a branch.
+    fn away_from_zero(&mut self, value: Node) -> Node {
+        let ty = self.builder.ty(value);
+        let [zero, half] = [0.0, 0.5].map(|number| self.builder.bits(ty, float_bits(ty, number)));
+        let (result, [down, up, join]) = (self.builder.variable(ty), [(); 3].map(|()| self.builder.block()));
+        let is_negative = self.builder.binary(Op::FLt, value, zero);
+        self.builder.branch(is_negative, down, up);
+        for (arm, op) in [(down, Op::FSub), (up, Op::FAdd)] {
+            self.builder.switch_to(arm);
+            let moved = self.builder.binary(op, value, half);
+            self.builder.write(result, moved);
+            self.builder.jump(join);
+        }
         self.builder.switch_to(join);
         self.builder.read(result)
     }

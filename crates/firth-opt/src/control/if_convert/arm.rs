@@ -16,6 +16,8 @@ const MAX_LOOKBACK: usize = 12;
 /// The most `count`s and float operations in an arm, besides those nodes.
 const MAX_RAISING: usize = 12;
 const MAX_COUNTS: usize = 3;
+/// How many operations deep the addresses of two stores are compared.
+const MAX_DEPTH: u32 = 3;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum End {
@@ -155,16 +157,6 @@ impl Refusal {
     }
 }
 
-/// The loads of two arms that do nothing but read one field or another of the same record, for the same use. They
-/// can become one load from a select of their addresses.
-pub(super) fn paired_loads(function: &Function, arms: [&Arm; 2]) -> Option<[Node; 2]> {
-    let (&[a], &[b]) = (&arms[0].nodes[..], &arms[1].nodes[..]) else { return None };
-    let base =
-        |load: Node| is_plain_load(function, load).then(|| function.base_and_offset(function.operand(load, 0)).0);
-    let is_one_value = arms[0].values.iter().zip(&arms[1].values).any(|pair| pair == (&a, &b));
-    (is_one_value && base(a).is_some() && base(a) == base(b)).then_some([a, b])
-}
-
 /// The load of `arm` that reads just what `load` does.
 pub(super) fn same_load(function: &Function, load: Node, arm: &Arm) -> Option<Node> {
     let place = |node| {
@@ -175,6 +167,17 @@ pub(super) fn same_load(function: &Function, load: Node, arm: &Arm) -> Option<No
     arm.nodes.iter().copied().find(|&other| place(other) == wanted)
 }
 
+/// Whether a value of each arm are the same, once the loads that both make are shared.
+fn are_alike(function: &Function, values: [Node; 2], arms: [&Arm; 2], depth: u32) -> bool {
+    let [a, b] = values.map(|value| function.resolve(value));
+    let shape = |node: Node| (function.op(node), function.ty(node), function.node(node).flags, function.node(node).payload);
+    let operands = || function.operands(a).iter().zip(function.operands(b));
+    a == b
+        || arms[1].nodes.contains(&b) && same_load(function, b, arms[0]) == Some(a)
+        || (depth > 0 && !function.is_pinned(a) && !function.op(a).is_leaf() && shape(a) == shape(b))
+            && operands().all(|(&a, &b)| are_alike(function, [a, b], arms, depth - 1))
+}
+
 /// Checks that both arms can run at the end of `block`: they only load what cannot trap or what both do, and end in
 /// stores to one address or in none.
 pub(super) fn check_safety(
@@ -182,6 +185,7 @@ pub(super) fn check_safety(
     symbols: &Symbols,
     block: Block,
     arms: [&Arm; 2],
+    are_twins: bool,
 ) -> Result<(), Refusal> {
     let is_accessed_before = |location: &Location| {
         let before = function.blocks[block].nodes.iter().rev().take(MAX_LOOKBACK);
@@ -190,7 +194,7 @@ pub(super) fn check_safety(
         });
         accesses.any(|earlier| earlier.covers(location))
     };
-    for &node in arms.iter().flat_map(|arm| &arm.nodes).filter(|_| paired_loads(function, arms).is_none()) {
+    for &node in arms.iter().flat_map(|arm| &arm.nodes).filter(|_| !are_twins) {
         if function.op(node).raises() {
             continue;
         }
@@ -203,13 +207,11 @@ pub(super) fn check_safety(
             return Err(Refusal::Trap(node));
         }
     }
-    let target = |store: Node| {
-        let is_plain = function.access(store).is_plain();
-        is_plain.then(|| (function.resolve(function.operand(store, 0)), function.ty(function.operand(store, 1))))
-    };
+    let kind = |store: Node| function.access(store).is_plain().then(|| function.ty(function.operand(store, 1)));
+    let has_one_place = |stores: [Node; 2]| are_alike(function, stores.map(|store| function.operand(store, 0)), arms, MAX_DEPTH);
     match arms.map(|arm| arm.store) {
         [None, None] => Ok(()),
-        [Some(a), Some(b)] if target(a).is_some() && target(a) == target(b) => Ok(()),
+        [Some(a), Some(b)] if kind(a).is_some() && kind(a) == kind(b) && has_one_place([a, b]) => Ok(()),
         [Some(store), _] | [_, Some(store)] => Err(Refusal::Effect(store)),
     }
 }

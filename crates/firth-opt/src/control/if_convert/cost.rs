@@ -8,7 +8,8 @@ use firth_ir::internal::*;
 use firth_ir::{Block, Conversion, Effect, Function, Node, Op, Table};
 use rustc_hash::FxHashMap;
 
-use super::arm::{Arm, End, Refusal, paired_loads};
+use super::arm::{Arm, End, Refusal};
+use super::twins::Twin;
 use crate::Context;
 
 /// A branch that goes one way more often than this is left alone, unless a profile knows better.
@@ -56,15 +57,15 @@ impl<'a> Costs<'a> {
         block: Block,
         condition: Node,
         arms: [&Arm; 2],
+        twins: &[Twin],
     ) -> Result<(), Refusal> {
         let target = self.context.target;
         let stored = arms.map(|arm| arm.store.map(|store| function.operand(store, 1)));
         let pairs = arms[0].values.iter().copied().zip(arms[1].values.iter().copied()).chain(stored[0].zip(stored[1]));
-        // One of two paired loads runs in any case, so only their addresses count.
-        let paired = paired_loads(function, arms);
-        let addresses =
-            |(a, b)| if paired == Some([a, b]) { (function.operand(a, 0), function.operand(b, 0)) } else { (a, b) };
-        let pairs: Vec<(Node, Node)> = pairs.map(addresses).filter(|pair| pair.0 != pair.1).collect();
+        // One of two twins runs in any case, so only their operands count.
+        let differs = |&(a, b): &(Node, Node)| a != b && twins.iter().all(|twin| twin.nodes != [a, b]);
+        let operands = twins.iter().flat_map(|twin| twin.operands.iter().copied());
+        let pairs: Vec<(Node, Node)> = pairs.chain(operands).filter(differs).collect();
         let (mut selects, mut cost) = (0, 0);
         for &(a, b) in &pairs {
             // The rules may make something cheaper of a select, such as a minimum.
@@ -77,14 +78,14 @@ impl<'a> Costs<'a> {
                 cost += target.cost(Op::Select, function.ty(a));
             }
         }
-        for node in arms.iter().flat_map(|arm| arm.raising(function)) {
+        for node in arms.iter().flat_map(|arm| arm.raising(function)).filter(|_| twins.is_empty()) {
             let ty = function.ty(function.operand(node, 0));
             if !target.has_select(ty) {
                 return Err(Refusal::NoSelect);
             }
             cost += super::idle::stand_ins(function, node).len() as u32;
         }
-        let loads = arms.iter().flat_map(|arm| &arm.nodes).copied().filter(|_| paired.is_none());
+        let loads = arms.iter().flat_map(|arm| &arm.nodes).copied().filter(|_| twins.is_empty());
         cost += self.exclusive_cost(function, arms, pairs.iter().flat_map(|&(a, b)| [a, b]).chain(loads).collect());
 
         let probability = self.frequencies.probabilities.of(EdgeRef { from: block, index: 0 });

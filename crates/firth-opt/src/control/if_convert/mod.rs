@@ -10,7 +10,7 @@
 //! that its outer one is looked at, and nests and chains of any shape convert in one pass. Both arms then always run,
 //! so they may hold nothing with an effect or a possible trap, and [`cost`] asks the target whether it pays.
 //! A store in one arm needs a twin in the other, or one just before the branch that it [`adjusted`].
-//! Float operations that may raise an exception are kept [`idle`] while their arm is not chosen.
+//! Float operations that may raise an exception are kept [`idle`] while their arm is not chosen, unless they are [`twins`].
 
 mod adjusted;
 mod arm;
@@ -18,6 +18,7 @@ mod choice;
 mod cost;
 pub(crate) mod idle;
 mod split;
+mod twins;
 
 use firth_ir::analysis::{EdgeRef, PostDominators};
 use firth_ir::internal::*;
@@ -26,6 +27,7 @@ use firth_ir::{Block, Edge, Function, Node, NodeData, Op, Type};
 use self::adjusted::Adjusted;
 use self::arm::{Arm, End, Refusal, Shape};
 use self::cost::Costs;
+use self::twins::Twin;
 use crate::{Context, Pass};
 
 pub(crate) const PASS: Pass = Pass::new("if-convert", "replaces short branches with selects", run);
@@ -47,8 +49,8 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
         let branch = function.blocks[block].terminator;
         if function.op(branch) == Op::Branch {
             match converter.arms(function, block) {
-                Ok(arms) => {
-                    converter.convert(function, block, arms);
+                Ok((arms, twins)) => {
+                    converter.convert(function, block, arms, &twins);
                     changed = true;
                 }
                 // That is so of most branches, and no news to the user.
@@ -71,7 +73,7 @@ struct Converter<'a> {
 
 impl Converter<'_> {
     /// The arms of the branch that ends a block, if converting it is safe and pays.
-    fn arms(&self, function: &mut Function, block: Block) -> Result<[Arm; 2], Refusal> {
+    fn arms(&self, function: &mut Function, block: Block) -> Result<([Arm; 2], Vec<Twin>), Refusal> {
         let edges = [0, 1].map(|index| EdgeRef { from: block, index });
         let (mut yes, mut no) = (self.shape.line(function, edges[0])?, self.shape.line(function, edges[1])?);
         if yes.end != no.end {
@@ -81,28 +83,33 @@ impl Converter<'_> {
         self.shape.gather(function, edges[1], &mut no)?;
         let mut arms = [yes, no];
         self.adjusted.lend(block, &mut arms);
-        arm::check_safety(function, self.context.symbols, block, arms.each_ref())?;
+        let twins = twins::find(function, arms.each_ref());
+        arm::check_safety(function, self.context.symbols, block, arms.each_ref(), !twins.is_empty())?;
         let branch = function.blocks[block].terminator;
         // Weighing the costs makes the selects already.
         function.position = function.position_of(branch);
         let condition = function.resolve(function.operand(branch, 0));
-        self.costs.check_profit(function, block, condition, arms.each_ref())?;
-        Ok(arms)
+        self.costs.check_profit(function, block, condition, arms.each_ref(), &twins)?;
+        Ok((arms, twins))
     }
 
-    fn convert(&mut self, function: &mut Function, block: Block, [yes, no]: [Arm; 2]) {
+    fn convert(&mut self, function: &mut Function, block: Block, [yes, no]: [Arm; 2], twins: &[Twin]) {
         let branch = function.blocks[block].terminator;
         let condition = function.resolve(function.operand(branch, 0));
         self.context.remark(function, branch, || "this branch became selects".to_owned());
 
         yes.phis.iter().chain(&no.phis).for_each(|&(phi, value)| function.replace(phi, value));
-        if let Some([a, b]) = arm::paired_loads(function, [&yes, &no]) {
-            let address = function.select(condition, function.operand(a, 0), function.operand(b, 0));
-            let access = function.access(a).either(function.access(b));
-            let load =
-                function.append(block, NodeData::new(Op::Load, function.ty(a), &[address]).with_payload(access.pack()));
-            [a, b].into_iter().for_each(|old| function.replace(old, load));
-        } else {
+        let select = |function: &mut Function, a: Node, b: Node| {
+            let (a, b) = (function.resolve(a), function.resolve(b));
+            if a == b { a } else { choice::select(function, condition, a, b) }
+        };
+        for twin in twins {
+            let operands: Vec<Node> = twin.operands.iter().map(|&(a, b)| select(function, a, b)).collect();
+            let data = function.with_operands(twin.data, &operands);
+            let both = function.append(block, data);
+            twin.nodes.into_iter().for_each(|old| function.replace(old, both));
+        }
+        if twins.is_empty() {
             function.blocks[block].nodes.extend(yes.nodes.iter().chain(&no.nodes));
             for (arm, chosen) in [(&yes, true), (&no, false)] {
                 let raising: Vec<Node> = arm.raising(function).collect();
@@ -112,10 +119,6 @@ impl Converter<'_> {
                 arm::same_load(function, load, &yes).into_iter().for_each(|twin| function.replace(load, twin));
             }
         }
-        let select = |function: &mut Function, a: Node, b: Node| {
-            let (a, b) = (function.resolve(a), function.resolve(b));
-            if a == b { a } else { choice::select(function, condition, a, b) }
-        };
         if let (Some(a), Some(b)) = (yes.store, no.store) {
             // One of them may have been lent to its arm.
             function.blocks[block].nodes.retain(|&node| node != a && node != b);
