@@ -78,7 +78,8 @@ impl<'a> Lanes<'a> {
                     Parts::from_elem(splat(function, vector, scalar), count)
                 }
                 Source::Gathered(all) => {
-                    all.chunks(all.len() / count).map(|some| gather(function, vector, some)).collect()
+                    let lanes: Vec<Node> = all.iter().copied().cycle().take(self.count as usize).collect();
+                    lanes.chunks(lanes.len() / count).map(|some| gather(function, vector, some)).collect()
                 }
                 _ => unreachable!("the vectorizer provides the other inputs"),
             },
@@ -175,9 +176,9 @@ fn shuffle(function: &mut Function, a: Node, b: Node, source: impl Fn(u32) -> u3
     function.make(NodeData::new(Op::Shuffle, ty, &[a, b, indices]))
 }
 
-/// Every other lane of two vectors, from the first.
-pub(super) fn even_lanes(function: &mut Function, a: Node, b: Node) -> Node {
-    shuffle(function, a, b, |lane| 2 * lane)
+/// Every other lane of two vectors, from lane 0 or 1.
+pub(super) fn alternate_lanes(function: &mut Function, a: Node, b: Node, first: u32) -> Node {
+    shuffle(function, a, b, |lane| first + 2 * lane)
 }
 
 /// The lanes of two vectors in turn, as two vectors.
@@ -221,7 +222,7 @@ fn narrow(function: &mut Function, op: Op, to: Type, parts: &[Node], pinned: &mu
     match *parts {
         [low, high] if op == Op::Truncate => {
             let [low, high] = [low, high].map(|part| recast(function, to.lane(), part));
-            even_lanes(function, low, high)
+            alternate_lanes(function, low, high, 0)
         }
         [low, high] if !to.is_wide() => {
             let both = function.concat(low, high);

@@ -8,6 +8,7 @@
 //! Only the last step touches the function, so a vectorizer that gives up leaves it as it was.
 
 pub(crate) mod blocks;
+mod bundles;
 mod lanes;
 pub(crate) mod loops;
 mod recipe;

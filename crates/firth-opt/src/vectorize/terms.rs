@@ -22,7 +22,7 @@ pub(super) type Operands<T> = SmallVec<[T; 3]>;
 pub(super) enum Source {
     /// One scalar for all of them.
     Uniform(Node),
-    /// A scalar for each.
+    /// A scalar for each. If there are more lanes, the scalars repeat.
     Gathered(Vec<Node>),
     /// Memory. The vectorizer makes the loads.
     Loaded,

@@ -66,6 +66,11 @@ fn each_feature_of_the_loop_vectorizer_keeps_the_meaning() {
 }
 
 #[test]
+fn loops_over_records_keep_their_meaning() {
+    check(Shape::Records, 6000..6120, without(&["unroll-partially"]), &[("each field", 6)]);
+}
+
+#[test]
 fn vectorized_blocks_keep_their_meaning() {
     check(
         Shape::Straight,

@@ -236,6 +236,39 @@ impl Kernel<'_> {
         self.invariant
     }
 
+    /// Builds a loop whose every iteration does the same to each field of a record, and gives an `i64`.
+    pub(super) fn records(&mut self) -> Node {
+        let (fields, zero) = (self.random.pick(&[2, 2, 3, 4, 4, 5, 8]), self.builder.int(Type::I64, 0));
+        let (counter, [header, body, exit]) =
+            (self.builder.variable(Type::I64), [(); 3].map(|()| self.builder.block()));
+        self.builder.write(counter, zero);
+        self.builder.jump(header);
+        self.builder.switch_to(header);
+        let (first, length) = (self.builder.read(counter), self.builder.param(self.arrays.len()));
+        let goes_on = self.builder.binary(Op::SLt, first, length);
+        self.builder.branch(goes_on, body, exit);
+        self.builder.switch_to(body);
+        self.strides = &[1];
+        let mut order: Vec<i64> = (0..fields).collect();
+        order.swap(0, self.random.below(2 * fields as usize).saturating_sub(fields as usize));
+        let (statements, choices) = (1 + self.random.below(2), self.random.clone());
+        for field in order {
+            self.random = choices.clone();
+            self.walk = Walk::Index(self.builder.binary_int(Op::Add, first, field));
+            for _ in 0..statements {
+                let (address, depth) = (self.element(self.usual).0, self.random.below(3) as u32);
+                let value = self.stored_value(self.usual, depth);
+                self.store_all(vec![(address, value)]);
+            }
+        }
+        let step = self.builder.int(Type::I64, fields);
+        let next = self.builder.binary_with(Op::Add, Flags::NO_SIGNED_WRAP, first, step);
+        self.builder.write(counter, next);
+        self.builder.jump(header);
+        self.builder.switch_to(exit);
+        self.invariant
+    }
+
     fn store_all(&mut self, stores: Vec<Store>) {
         for (address, value) in stores {
             self.builder.store(address, value, Access::aligned(self.builder.ty(value).align()));

@@ -33,6 +33,8 @@ pub enum Shape {
     Nest,
     /// A loop over an `i32` index with one statement, of which the vectorizer takes many more.
     SimpleLoop,
+    /// A loop with the same statements for each of a few neighbouring elements.
+    Records,
 }
 
 /// A module with the same `entry` and `observe` as those of [`module`](super::module).
@@ -207,6 +209,7 @@ impl<'a> Kernel<'a> {
             Shape::Loop => self.counted_loop(),
             Shape::Straight => self.lanes(),
             Shape::Nest => self.nest(),
+            Shape::Records => self.records(),
             Shape::SimpleLoop => self.simple_loop(),
         };
         for (total, _) in self.totals.clone() {

@@ -170,7 +170,8 @@ pub(super) fn same_load(function: &Function, load: Node, arm: &Arm) -> Option<No
 /// Whether a value of each arm are the same, once the loads that both make are shared.
 fn are_alike(function: &Function, values: [Node; 2], arms: [&Arm; 2], depth: u32) -> bool {
     let [a, b] = values.map(|value| function.resolve(value));
-    let shape = |node: Node| (function.op(node), function.ty(node), function.node(node).flags, function.node(node).payload);
+    let shape =
+        |node: Node| (function.op(node), function.ty(node), function.node(node).flags, function.node(node).payload);
     let operands = || function.operands(a).iter().zip(function.operands(b));
     a == b
         || arms[1].nodes.contains(&b) && same_load(function, b, arms[0]) == Some(a)
@@ -208,7 +209,8 @@ pub(super) fn check_safety(
         }
     }
     let kind = |store: Node| function.access(store).is_plain().then(|| function.ty(function.operand(store, 1)));
-    let has_one_place = |stores: [Node; 2]| are_alike(function, stores.map(|store| function.operand(store, 0)), arms, MAX_DEPTH);
+    let has_one_place =
+        |stores: [Node; 2]| are_alike(function, stores.map(|store| function.operand(store, 0)), arms, MAX_DEPTH);
     match arms.map(|arm| arm.store) {
         [None, None] => Ok(()),
         [Some(a), Some(b)] if kind(a).is_some() && kind(a) == kind(b) && has_one_place([a, b]) => Ok(()),

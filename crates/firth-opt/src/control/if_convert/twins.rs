@@ -26,7 +26,9 @@ pub(super) fn find(function: &mut Function, arms: [&Arm; 2]) -> Vec<Twin> {
     match (&first[..], &second[..]) {
         (&[a], &[b]) if function.op(a) == Op::Load => loads(function, [a, b], arms).into_iter().collect(),
         _ if first.len() != second.len() => Vec::new(),
-        _ => first.iter().zip(second).map(|(&a, &b)| floats(function, [a, b])).collect::<Option<_>>().unwrap_or_default(),
+        _ => {
+            first.iter().zip(second).map(|(&a, &b)| floats(function, [a, b])).collect::<Option<_>>().unwrap_or_default()
+        }
     }
 }
 
@@ -57,7 +59,8 @@ fn floats(function: &mut Function, nodes: [Node; 2]) -> Option<Twin> {
 /// `x - c` as `x + -c`, which gives the same bits and the same exceptions unless `c` is a NaN.
 fn as_sum(function: &mut Function, data: NodeData) -> NodeData {
     let is_number = |function: &mut Function, value| {
-        function.constant(value).is_some() && function.binary(Op::FEq, value, value) == function.int(firth_ir::Type::Bool, 1)
+        function.constant(value).is_some()
+            && function.binary(Op::FEq, value, value) == function.int(firth_ir::Type::Bool, 1)
     };
     if data.op != Op::FSub || !is_number(function, data.operand(1)) {
         return data;

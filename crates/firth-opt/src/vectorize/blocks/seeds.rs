@@ -4,34 +4,14 @@ use firth_ir::{BitSet, BlockData, Function, Handle, Node, Op, Target, Type};
 use smallvec::SmallVec;
 
 use crate::memory::may_stop;
-use crate::vectorize::{NARROW_BITS, combiner, element_type};
+use crate::vectorize::bundles::Element;
+use crate::vectorize::{NARROW_BITS, combiner};
 
 /// The fewest terms that are worth joining across the lanes of a vector, and the most of one sum.
 const MIN_TERMS: usize = 4;
 const MAX_TERMS: usize = 72;
 /// How far below a term its load is looked for.
 const MAX_DEPTH: u32 = 5;
-
-/// The bytes of an access. Those of neighbours sort side by side.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Element {
-    pub base: Node,
-    pub ty: Type,
-    pub offset: i64,
-}
-
-impl Element {
-    pub fn of(function: &Function, access: Node) -> Option<Element> {
-        let ty = element_type(function, access)?;
-        let (base, offset) = function.base_and_offset(function.operand(access, 0));
-        Some(Element { base, ty, offset })
-    }
-
-    /// The element that lies so many further on.
-    pub fn plus(self, elements: usize) -> Element {
-        Element { offset: self.offset.wrapping_add(elements as i64 * i64::from(self.ty.bytes())), ..self }
-    }
-}
 
 /// Sorts nodes by their elements, and gives each run of neighbours that `is_long` enough.
 fn runs(mut nodes: SmallVec<[(Element, Node); 8]>, is_long: impl Fn(Type, usize) -> bool) -> Vec<Vec<Node>> {

@@ -5,15 +5,13 @@ use firth_ir::internal::*;
 use firth_ir::{Function, Node, Op, Target};
 use rustc_hash::FxHashMap;
 
-use super::seeds::Element;
 use crate::memory::may_stop;
+use crate::vectorize::bundles::{Element, have_one_shape, operand_bundle};
 use crate::vectorize::recipe::Recipe;
 use crate::vectorize::terms::{MAX_TERMS, Source, Term, Terms, is_lanewise};
 
 /// How many pinned nodes an access may move past, and how far away a store may be and still stall a load.
 const MAX_DISTANCE: usize = 192;
-/// How many operations deep two scalars are compared, to choose the order of operands.
-const LOOKAHEAD: u32 = 2;
 /// What it costs to put a scalar into a vector.
 const INSERTION: u32 = 2;
 
@@ -47,13 +45,13 @@ impl Grower<'_> {
         }
         self.count += 1;
         let (function, first) = (self.function, bundle[0]);
-        let shape = |node: Node| (function.op(node), function.operands(node).last().map(|&last| function.ty(last)));
         let source = if bundle.iter().all(|&node| node == first) {
             Source::Uniform(first)
         } else if self.loads_neighbours(&bundle) {
             Source::Loaded
         } else if self.count < MAX_TERMS / 2
-            && bundle.iter().all(|&node| self.may_join(node) && shape(node) == shape(first))
+            && have_one_shape(function, &bundle)
+            && bundle.iter().all(|&node| self.may_join(node))
         {
             let operands =
                 (0..function.operands(first).len()).map(|index| self.term(operand_bundle(function, &bundle, index)));
@@ -84,39 +82,6 @@ impl Grower<'_> {
         let element = |node: Node| is_here(node).then(|| Element::of(self.function, node)).flatten();
         element(bundle[0])
             .is_some_and(|first| bundle.iter().zip(0..).all(|(&node, lane)| element(node) == Some(first.plus(lane))))
-    }
-}
-
-/// One operand of each scalar of a bundle. Where they can change places, a lane takes the order that is most like the
-/// first lane's (Porpodas, Rocha and Góes, 2018).
-fn operand_bundle(function: &Function, bundle: &[Node], index: usize) -> Vec<Node> {
-    let operand = |(lane, &node): (usize, &Node)| {
-        let [straight, crossed] =
-            [0, 1].map(|swap| operand_likeness(function, [bundle[0], node], lane, swap, LOOKAHEAD));
-        function.operand(node, if crossed > straight { 1 - index } else { index })
-    };
-    bundle.iter().enumerate().map(operand).collect()
-}
-
-/// How well the operands of two nodes with one operation suit the first lane and this one, if `swap` exchanges them.
-fn operand_likeness(function: &Function, [a, b]: [Node; 2], lane: usize, swap: usize, depth: u32) -> u32 {
-    if swap == 1 && !function.op(a).is_commutative() {
-        return 0;
-    }
-    let pairs = function.operands(a).iter().enumerate().map(|(index, &own)| [own, function.operand(b, index ^ swap)]);
-    pairs.map(|pair| likeness(function, pair, lane, depth)).sum()
-}
-
-fn likeness(function: &Function, [a, b]: [Node; 2], lane: usize, depth: u32) -> u32 {
-    match function.op(a) {
-        _ if a == b => 3,
-        op if op != function.op(b) => 0,
-        Op::Load if Element::of(function, a).map(|first| first.plus(lane)) == Element::of(function, b) => 4,
-        _ if depth == 0 || !is_lanewise(function, a) => 1,
-        _ => {
-            let [straight, crossed] = [0, 1].map(|swap| operand_likeness(function, [a, b], lane, swap, depth - 1));
-            1 + straight.max(crossed)
-        }
     }
 }
 

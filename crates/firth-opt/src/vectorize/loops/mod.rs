@@ -9,7 +9,7 @@
 //! ```
 //!
 //! [`plan`] decides whether that is legal and pays, from the loop's [`body`], its [`streams`] and their [`order`],
-//! each [`reduction`] and any [`search`]. [`vector_loop`] builds one loop, and [`live_out`] finds whether the
+//! each [`reduction`] and any [`search`], or else from its [`records`]. [`vector_loop`] builds one loop, and [`live_out`] finds whether the
 //! original is needed for what follows.
 
 mod addend;
@@ -17,6 +17,8 @@ mod body;
 mod live_out;
 mod order;
 mod plan;
+mod reading;
+mod records;
 mod reduction;
 mod scattered;
 mod search;
@@ -99,6 +101,7 @@ fn describe(plan: &Plan<'_>) -> String {
         (any_stream(|stream| stream.is_scattered), ", with scattered accesses"),
         (any_stream(|stream| !stream.address.unsigned_indices().is_empty()), ", with unsigned indices"),
         (!plan.streams.is_sorted_by_key(|stream| stream.turn), ", with accesses reordered"),
+        (plan.fields > 1, ", with a lane for each field"),
         (plan.search.is_some(), ", with a search"),
         (plan.search.is_none() && !plan.body.carried.is_empty(), ", with values of the iteration before"),
     ];

@@ -5,15 +5,16 @@ use firth_ir::internal::*;
 use firth_ir::{Block, Function, Node, Op, Target, Type};
 use smallvec::SmallVec;
 
-use super::body::{Body, RECURRENCE, Reader};
-use super::order;
+use super::body::Body;
+use super::reading::Reading;
+use super::records;
 use super::reduction::Reduction;
-use super::search::{self, Search};
+use super::search::Search;
 use super::streams::{self, Overlap, Stream};
 use crate::Context;
 use crate::loops::expected_iterations;
 use crate::loops::induction::{Inductions, Trips};
-use crate::vectorize::recipe::{Recipe, mask_type};
+use crate::vectorize::recipe::Recipe;
 use crate::vectorize::terms::{Source, Term};
 use crate::vectorize::{NARROW_BITS, Refusal};
 
@@ -46,6 +47,8 @@ pub(super) struct Plan<'a> {
     pub reductions: Vec<Reduction>,
     pub search: Option<Search>,
     pub body: Body,
+    /// How many lanes each iteration has: one, unless the loop is over [`records`].
+    pub fields: u32,
     pub recipe: Recipe,
     pub overlaps: Vec<Overlap>,
     /// How many iterations the vector loop does at once, and then a second one for what that leaves, if there is one.
@@ -71,59 +74,19 @@ fn check_shape(function: &Function, inductions: &Inductions<'_>) -> Result<(Edge
     }
 }
 
-/// Sorts the header's phis that do not count: gives the reductions and those of a search, and tells `reader` the rest.
-fn classify(reader: &mut Reader<'_>, inductions: &Inductions<'_>, target: &dyn Target) -> (Vec<Reduction>, Vec<Node>) {
-    let (function, flow, mut reductions, mut kept) = (reader.function, inductions.flow, Vec::new(), Vec::new());
-    let phis = &function.blocks[inductions.header].phis;
-    for &phi in phis.iter().filter(|&&phi| inductions.variable(phi).is_none()) {
-        match Reduction::new(function, inductions, target, phi, reader.next(phi)) {
-            Some(reduction) => reductions.push(reduction),
-            None if search::is_kept(reader, flow, phi) => kept.push(phi),
-            None => reader.previous.push(phi),
-        }
-    }
-    let compared = reductions.extract_if(.., |reduction| search::is_compared(reader, phis[reduction.column], &kept));
-    let compared: Vec<Node> = compared.map(|reduction| phis[reduction.column]).collect();
-    kept.extend(compared);
-    (reductions, kept)
-}
-
 impl<'a> Plan<'a> {
     pub fn new(function: &Function, context: &Context<'_>, inductions: Inductions<'a>) -> Result<Self, Refusal> {
         let (entry, trips) = check_shape(function, &inductions)?;
         let mut streams = streams::streams(function, &inductions)?;
-        let mut reader = Reader::new(function, &inductions, trips.onward());
-        let (mut reductions, kept) = classify(&mut reader, &inductions, context.target);
-        let kept = Search::begin(&mut reader, &kept)?;
-        while let Some(&phi) = reader.previous.last() {
-            reader.term(phi)?;
-        }
-        streams::add_masks(&mut reader, &inductions, context.target, &mut streams)?;
-        let mut wanted: Vec<(Term, Type)> = Vec::new();
-        for stream in &streams {
-            wanted.extend(stream.mask.map(|mask| (mask, mask_type(stream.ty))));
-            if stream.is_store {
-                wanted.push((reader.term(function.operand(stream.node, 1))?, stream.ty));
-            }
-        }
-        for reduction in &mut reductions {
-            reduction.choose_addends(context.target, &mut reader)?;
-            wanted.extend(reduction.inputs());
-        }
-        let mut search = None;
-        if !kept.is_empty() {
-            let others: Vec<Term> = wanted.iter().map(|root| root.0).collect();
-            let rounds = if function.ty(trips.counter.phi).bits() > 32 { Type::I64 } else { Type::I32 };
-            let is_apart = |search: &Search| !others.iter().any(|&term| search.partial.contains(term));
-            search = Some(Search::new(&mut reader, kept, rounds).filter(is_apart).ok_or(RECURRENCE)?);
-        }
-        let body = reader.body;
-        wanted.extend(body.carried.iter().map(|carried| (carried.next, body.terms.0[carried.next].ty)));
+        let (fields, Reading { body, wanted, reductions, search }) =
+            match records::read(function, &inductions, &mut streams) {
+                Some((fields, body)) => (fields, Reading::of_records(function, body, &streams)),
+                None => (1, Reading::of_iterations(function, context, &inductions, trips, &mut streams)?),
+            };
         let recipe = Recipe::new(context.target, &body.terms, &wanted)?;
-        order::choose(function, &body, &mut streams)?;
-
         let (overlaps, factors) = Default::default();
-        let mut plan = Plan { inductions, entry, trips, streams, reductions, search, body, recipe, overlaps, factors };
+        let mut plan =
+            Plan { inductions, entry, trips, streams, reductions, search, body, fields, recipe, overlaps, factors };
         plan.choose_factors(function, context)?;
         plan.overlaps = streams::overlaps(function, context.memory(function), &plan.streams, plan.factors[0])?;
         Ok(plan)
@@ -169,9 +132,11 @@ impl<'a> Plan<'a> {
 
     fn choose_factors(&mut self, function: &Function, context: &Context<'_>) -> Result<(), Refusal> {
         let (narrowest, widest) = self.recipe.lane_bits();
-        let least = NARROW_BITS / narrowest;
+        let to_fill = |bits: u32| ((bits / narrowest) >> self.fields.trailing_zeros()).max(1);
+        // Lanes that fill several vectors must fill wide ones.
+        let least = to_fill(if self.fields.is_power_of_two() { NARROW_BITS } else { self.recipe.vector_bits });
         // Lanes that are much wider than the narrowest fill enough vectors as it is.
-        let full = if widest >= 4 * narrowest { least } else { self.recipe.vector_bits / narrowest };
+        let full = if widest >= 4 * narrowest { least } else { to_fill(self.recipe.vector_bits) };
         // Bytes are not doubled, or short arrays of them would never reach the vector loop.
         let wish = if self.vector_cost(context.target, full) <= SMALL_BODY && narrowest > 8 && self.search.is_none() {
             2 * full
@@ -204,6 +169,7 @@ impl<'a> Plan<'a> {
         let ((narrowest, widest), start) =
             (self.recipe.lane_bits(), self.inductions.start(function, &self.trips.counter));
         self.may_finish()
+            && self.fields == 1
             && self.inductions.flow.loops[self.inductions.this].parent.is_some()
             && start.and_then(|start| self.trips.constant(function, start, MANY)).map(|rounds| rounds + 1)
                 == Some(count)
@@ -233,21 +199,30 @@ impl<'a> Plan<'a> {
 
     /// Whether the loop may be long, and is held up by its arithmetic and not by its accesses.
     pub fn gains_from_width(&self, function: &Function, context: &Context<'_>) -> bool {
-        let (lanes, is_measured) = (self.factors[0], function.entry_count.is_some());
+        let (lanes, is_measured) = (self.factors[0] * self.fields, function.entry_count.is_some());
         let vectors = |stream: &Stream| self.recipe.parts(lanes, stream.ty.bits());
         self.most_iterations(function, context) >= MANY
             && (!is_measured || context.frequencies(function).is_hot(self.inductions.header))
             && self.streams.iter().all(|stream| !stream.is_scattered && stream.spacing.abs() <= 1)
-            && self.recipe.cost(lanes) > self.streams.iter().map(vectors).sum()
+            && self.recipe.cost(lanes) * self.fields > self.streams.iter().map(vectors).sum()
     }
 
     /// Whether a vector load reads beyond its last element, which is safe only if another iteration follows.
     pub fn reads_gaps(&self) -> bool {
-        self.streams.iter().any(|stream| !stream.is_store && stream.spacing > 1)
+        let skips_last = |stream: &Stream| {
+            let [first, last] = [0, stream.group.len() - 1].map(|member| &self.streams[stream.group[member]]);
+            first.field_of(last) != Some(stream.spacing - 1)
+        };
+        self.streams.iter().filter(|stream| !stream.is_store && stream.spacing > 1).any(skips_last)
     }
 
     /// About how many instructions the average iteration takes.
     fn scalar_cost(&self, function: &Function, context: &Context<'_>) -> f32 {
+        if self.fields > 1 {
+            let work: u32 =
+                self.body.terms.0.keys().map(|term| self.body.terms.scalar_cost(context.target, term)).sum();
+            return (self.fields * work + self.streams.len() as u32 + OVERHEAD) as f32;
+        }
         let frequencies = context.frequencies(function);
         let share = |frequency: f32| (frequency / frequencies.of(self.inductions.header)).min(1.0);
         let weighted = |node: Node, cost: u32| cost as f32 * share(frequencies.of(self.inductions.home(node)));
@@ -270,28 +245,33 @@ impl<'a> Plan<'a> {
     }
 
     /// About how many instructions so many iterations take, besides the counting.
-    fn vector_cost(&self, target: &dyn Target, lanes: u32) -> u32 {
+    fn vector_cost(&self, target: &dyn Target, iterations: u32) -> u32 {
+        let lanes = iterations * self.fields;
         let parts = |ty: Type| self.recipe.parts(lanes, ty.bits());
-        let stream = |stream: &Stream| {
+        let stream = |(place, stream): (usize, &Stream)| {
+            let is_first = stream.group.first() == Some(&place);
             let shuffle = if stream.ty.bits() < 32 { 4 } else { 1 };
             let each = match stream.spacing.unsigned_abs() as u32 {
                 _ if stream.is_scattered => {
                     let each = stream.ty.vector(NARROW_BITS).map_or(0, |ty| target.lane_access_cost(ty));
                     return lanes * (each + stream.indices.count_ones() + stream.address_nodes / 4);
                 }
+                _ if self.fields > 1 && !is_first => 0,
                 _ if stream.is_blended => 4,
                 _ if stream.mask.is_some() && stream.is_store => MASKED_STORE,
                 _ if stream.mask.is_some() => 2,
                 0 => return 2,
                 1 => 1 + if self.is_reversed(stream) { shuffle } else { 0 },
                 spacing if stream.is_store => 1 + spacing.ilog2(),
-                spacing => spacing + (spacing - 1) * shuffle,
+                spacing if is_first => spacing + (spacing - 1) * shuffle,
+                spacing => spacing.ilog2() * shuffle,
             };
             each * parts(stream.ty)
         };
         let counters = self.counters().map(|(_, ty)| parts(ty));
         let reductions = self.reductions.iter().flat_map(Reduction::inputs).map(|(_, ty)| parts(ty));
-        self.recipe.cost(lanes) + self.streams.iter().map(stream).chain(counters).chain(reductions).sum::<u32>()
+        self.recipe.cost(lanes)
+            + self.streams.iter().enumerate().map(stream).chain(counters).chain(reductions).sum::<u32>()
     }
 
     /// The counters that are used as data, each with a type that it is wanted in.

@@ -25,6 +25,9 @@ const MAX_ADDRESS_NODES: u32 = 16;
 /// Some of a loop's streams, a bit for each.
 pub(super) type Streams = u32;
 
+/// The streams that access the fields of one record.
+pub(super) type Group = SmallVec<[usize; 2]>;
+
 /// A load or store that steps through an array or jumps about in it, or a load from one place.
 pub(super) struct Stream {
     pub node: Node,
@@ -45,14 +48,14 @@ pub(super) struct Stream {
     pub is_blended: bool,
     /// The streams in other arms of its branches, which no iteration makes as well as this one.
     pub rivals: Streams,
-    /// The streams that are stored together with a store, itself among them, in the order of their addresses.
-    pub group: SmallVec<[usize; 1]>,
-    /// Its place in the [order](super::order) of the vector loop, which a group shares.
+    /// The streams whose vectors it shares, itself among them, in the order of their addresses. It may be empty for a load.
+    pub group: Group,
+    /// Its place in the [order](super::order) of the vector loop, which a group of stores shares.
     pub turn: usize,
 }
 
 impl Stream {
-    fn size(&self) -> i64 {
+    pub fn size(&self) -> i64 {
         self.ty.bytes().into()
     }
 
@@ -63,6 +66,12 @@ impl Stream {
     /// How far `other` lies after this, if that is a constant.
     pub fn distance_to(&self, other: &Stream) -> Option<i64> {
         self.address.distance_to(&other.address).filter(|_| self.is_linear())
+    }
+
+    /// How many elements `other` lies after this, if it has the same type and that is a whole number.
+    pub fn field_of(&self, other: &Stream) -> Option<i64> {
+        let distance = self.distance_to(other).filter(|distance| other.ty == self.ty && distance % self.size() == 0)?;
+        Some(distance / self.size())
     }
 
     /// Whether it is known to touch what `other` did so many iterations before.
@@ -132,25 +141,40 @@ pub(super) fn streams(function: &Function, inductions: &Inductions<'_>) -> Resul
     let mut streams =
         nodes.iter().map(|&node| Stream::new(function, inductions, &nodes, node)).collect::<Result<Vec<_>, _>>()?;
     find_rivals(inductions, &mut streams);
+    Ok(streams)
+}
+
+/// Puts each load that skips elements with those that read the skipped ones.
+pub(super) fn group_loads(streams: &mut [Stream]) {
+    let is_waiting = |stream: &Stream| !stream.is_store && stream.spacing > 1 && stream.group.is_empty();
+    while let Some(first) =
+        streams.iter().filter(|stream| is_waiting(stream)).min_by_key(|stream| stream.address.constant)
+    {
+        let members = (0..first.spacing).flat_map(|field| {
+            let is_field = move |other: &Stream| is_waiting(other) && first.field_of(other) == Some(field);
+            streams.iter().enumerate().filter(move |(_, other)| is_field(other)).map(|(place, _)| place)
+        });
+        let group: Group = members.collect();
+        group.iter().for_each(|&member| streams[member].group = group.clone());
+    }
+}
+
+/// Puts each store with those that fill its gaps. If some stay open, it is scattered.
+pub(super) fn group_stores(streams: &mut [Stream]) {
     let is_waiting = |stream: &Stream| stream.is_store && stream.group.is_empty();
     while let Some(lowest) = (0..streams.len())
         .filter(|&index| is_waiting(&streams[index]))
         .min_by_key(|&index| streams[index].address.constant)
     {
         let first = &streams[lowest];
-        let field = |field: i64| {
-            let fills = |other: &Stream| other.ty == first.ty && first.distance_to(other) == Some(field * first.size());
-            streams.iter().position(|other| is_waiting(other) && fills(other))
-        };
-        // One that skips elements needs others to fill them.
+        let field = |field| streams.iter().position(|other| is_waiting(other) && first.field_of(other) == Some(field));
         let others = (1..first.spacing.abs()).map(field);
-        let group = [Some(lowest)].into_iter().chain(others).collect::<Option<SmallVec<_>>>().unwrap_or_else(|| {
+        let group = [Some(lowest)].into_iter().chain(others).collect::<Option<Group>>().unwrap_or_else(|| {
             (streams[lowest].spacing, streams[lowest].is_scattered) = (1, true);
-            [lowest].into()
+            [lowest][..].into()
         });
         group.iter().for_each(|&member| streams[member].group = group.clone());
     }
-    Ok(streams)
 }
 
 fn find_rivals(inductions: &Inductions<'_>, streams: &mut [Stream]) {

@@ -1,13 +1,12 @@
 //! Building one vector loop.
 
-use firth_ir::internal::*;
 use firth_ir::{Access, Block, Edge, Function, Node, NodeData, Op, Type};
 
 use super::plan::Plan;
 use super::scattered::Scalars;
 use crate::loops::branch;
 use crate::vectorize::joint_access;
-use crate::vectorize::lanes::{self, Lanes, Parts, even_lanes, interleave, reverse, splat};
+use crate::vectorize::lanes::{self, Lanes, Parts, alternate_lanes, interleave, reverse, splat};
 use crate::vectorize::recipe::mask_type;
 use crate::vectorize::terms::{Source, Term};
 
@@ -37,8 +36,8 @@ impl Stretch<'_> {
         let [first, end] = [self.from, self.to].map(|count| function.binary_int(Op::Mul, count, direction));
         function.jump(before, block);
 
-        let lanes = Lanes::new(function, &plan.body.terms, &plan.recipe, self.factor);
-        let mut body = VectorLoop { lanes, stretch: self, block, direction, carried: Vec::new() };
+        let lanes = Lanes::new(function, &plan.body.terms, &plan.recipe, self.factor * plan.fields);
+        let mut body = VectorLoop { lanes, stretch: self, block, direction, carried: Vec::new(), loaded: Vec::new() };
         let index = body.carry(first);
         plan.counters().for_each(|(term, ty)| body.counter(term, ty));
         let mut starts = totals[plan.reductions.len()..].iter().copied();
@@ -100,6 +99,8 @@ pub(super) struct VectorLoop<'a> {
     direction: i64,
     /// The first and the next value of each phi.
     carried: Vec<(Node, Node)>,
+    /// The vectors that each group has loaded since the last store, with its first stream.
+    loaded: Vec<(usize, Parts)>,
 }
 
 impl VectorLoop<'_> {
@@ -132,6 +133,9 @@ impl VectorLoop<'_> {
         places.dedup_by_key(|place| plan.streams[*place].turn);
         for place in places {
             let stream = &plan.streams[place];
+            if stream.is_store {
+                self.loaded.clear();
+            }
             let is_by_lanes = !stream.is_store && (stream.is_scattered || plan.is_index(place));
             let loaded = if is_by_lanes { scalars.load(self.lanes.function, place) } else { Vec::new() };
             match (stream.mask, stream.is_scattered, stream.is_store) {
@@ -232,20 +236,14 @@ impl VectorLoop<'_> {
     fn load(&mut self, place: usize, index: Node) {
         let (plan, stream) = (self.stretch.plan, &self.stretch.plan.streams[place]);
         let Some(&term) = plan.body.term_of.get(&stream.node) else { return };
-        let (address, (vector, count)) = (self.address(place, index), self.lanes.layout(stream.ty));
-        let function = &mut *self.lanes.function;
-        let mut parts = if stream.spacing == 0 {
-            let data = NodeData::new(Op::Load, stream.ty, &[address]).with_payload(function.node(stream.node).payload);
-            let scalar = function.append(self.block, data);
-            Parts::from_elem(splat(function, vector, scalar), count)
-        } else {
-            let access = joint_access(function, &[stream.node], stream.ty);
-            let loads = lanes::loads(function, vector, count * stream.spacing.unsigned_abs() as usize, address, access);
-            function.blocks[self.block].nodes.extend(&loads);
-            loads
-        };
+        let (first, count) = (stream.group.first().copied().unwrap_or(place), self.lanes.layout(stream.ty).1);
+        let known = self.loaded.iter().find(|entry| entry.0 == first).map(|entry| entry.1.clone());
+        let mut parts = known.unwrap_or_else(|| self.load_group(first, index));
+        let (mut field, function) =
+            (plan.streams[first].field_of(stream).unwrap_or(0) as u32, &mut *self.lanes.function);
         while parts.len() > count {
-            parts = parts.chunks(2).map(|pair| even_lanes(function, pair[0], pair[1])).collect();
+            parts = parts.chunks(2).map(|pair| alternate_lanes(function, pair[0], pair[1], field % 2)).collect();
+            field /= 2;
         }
         if plan.is_reversed(stream) {
             parts = reversed(function, &parts);
@@ -253,12 +251,36 @@ impl VectorLoop<'_> {
         self.lanes.provide(term, parts);
     }
 
+    /// The vectors from the address of a stream on, with whatever lies between its elements.
+    fn load_group(&mut self, place: usize, index: Node) -> Parts {
+        let (streams, stream) = (&self.stretch.plan.streams, &self.stretch.plan.streams[place]);
+        let (address, (vector, count)) = (self.address(place, index), self.lanes.layout(stream.ty));
+        let function = &mut *self.lanes.function;
+        let scalars: Vec<Node> = stream.group.iter().chain([&place]).map(|&member| streams[member].node).collect();
+        let parts = if stream.spacing == 0 {
+            let access =
+                scalars.iter().fold(function.access(stream.node), |all, &one| all.either(function.access(one)));
+            let scalar =
+                function.append(self.block, NodeData::new(Op::Load, stream.ty, &[address]).with_payload(access.pack()));
+            Parts::from_elem(splat(function, vector, scalar), count)
+        } else {
+            let access = joint_access(function, &scalars, stream.ty);
+            let loads = lanes::loads(function, vector, count * stream.spacing.unsigned_abs() as usize, address, access);
+            function.blocks[self.block].nodes.extend(&loads);
+            loads
+        };
+        self.loaded.push((place, parts.clone()));
+        parts
+    }
+
     /// Stores the whole group of a stream.
     fn store(&mut self, place: usize, index: Node) {
         let (plan, stream) = (self.stretch.plan, &self.stretch.plan.streams[place]);
         let scalars: Vec<Node> = stream.group.iter().map(|&member| plan.streams[member].node).collect();
+        // The term of a record's first field has the lanes of all.
+        let computed = &scalars[..scalars.len() / plan.fields as usize];
         let mut fields: Vec<Parts> =
-            scalars.iter().map(|&store| self.parts(self.lanes.function.operand(store, 1), stream.ty)).collect();
+            computed.iter().map(|&store| self.parts(self.lanes.function.operand(store, 1), stream.ty)).collect();
         self.list_pinned();
         let (address, function) = (self.address(stream.group[0], index), &mut *self.lanes.function);
         // Four fields come into their order by way of two: the first with the third, and the second with the fourth.
