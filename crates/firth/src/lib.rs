@@ -26,6 +26,7 @@
 //! |---|---|
 //! | build functions, data and calls with aggregates | [`ir`] |
 //! | run code in this process | [`Jit`] |
+//! | catch its traps, and find its references | [`runtime`] |
 //! | read the graph and its analyses, or add a pass | [`ir::analysis`], [`Pass`] |
 //! | measure coverage, or optimize with a profile | [`profile`] |
 //! | merge, save and load modules | [`Module::merge`](ir::Module::merge), [`Module::to_bytes`](ir::Module::to_bytes) |
@@ -53,6 +54,7 @@ mod options;
 mod output;
 mod personality;
 pub mod profile;
+pub mod runtime;
 mod threads;
 mod trace;
 mod unassigned;
@@ -65,7 +67,7 @@ pub use firth_codegen::{Description, ObjectOptions, StackProtector, StackUsage, 
 pub use firth_opt::Checkpoint;
 pub use firth_opt::pipeline::passes;
 pub use firth_opt::{Context, Level, Pass, Sanitizers};
-pub use jit::{Code, Jit};
+pub use jit::{Code, Jit, Program, Tiering};
 pub use options::{Emit, Options};
 pub use output::{Frame, Output, Remark, Timing, Warning};
 pub use threads::Threads;

@@ -6,18 +6,16 @@
 
 use std::cell::RefCell;
 use std::mem::ManuallyDrop;
+use std::ops::Range;
 use std::slice;
-use std::sync::{Arc, Weak};
-
-use super::layout::Layout;
+use std::sync::{Arc, OnceLock, Weak};
 
 pub const LOOKUP_NAME: &str = "__tls_get_addr";
 
 /// Where the first contents of one unit's variables lie.
 #[derive(Debug)]
 pub struct Template {
-    address: usize,
-    size: usize,
+    contents: OnceLock<Range<usize>>,
     align: usize,
     this: Weak<Template>,
 }
@@ -50,24 +48,24 @@ impl Drop for Cleanup {
 }
 
 impl Template {
-    pub fn new(address: usize, layout: &Layout) -> Arc<Self> {
-        let (size, align) = (layout.thread_local.len(), layout.thread_local_align);
-        Arc::new_cyclic(|this| Self { address, size, align, this: this.clone() })
+    pub fn new(align: usize) -> Arc<Self> {
+        Arc::new_cyclic(|this| Self { contents: OnceLock::new(), align, this: this.clone() })
     }
 
-    /// What [`look_up`] takes for the variable whose first contents are at `address`.
-    pub fn argument(self: &Arc<Self>, address: usize) -> [usize; 2] {
-        [Arc::as_ptr(self) as usize, address - self.address]
+    /// Says where the contents have come to lie.
+    pub fn place(&self, contents: Range<usize>) {
+        self.contents.get_or_init(|| contents);
     }
 
     /// # Safety
     /// The unit must still be loaded.
     unsafe fn copy(&self) -> Block {
-        let mut bytes = vec![0; self.size + self.align];
+        let range = self.contents.wait();
+        let mut bytes = vec![0; range.len() + self.align];
         let start = bytes.as_ptr().align_offset(self.align);
         // SAFETY: the template lies in the unit's constants, which are readable and never change.
-        let contents = unsafe { slice::from_raw_parts(self.address as *const u8, self.size) };
-        bytes[start..][..self.size].copy_from_slice(contents);
+        let contents = unsafe { slice::from_raw_parts(range.start as *const u8, range.len()) };
+        bytes[start..][..range.len()].copy_from_slice(contents);
         Block { template: self.this.clone(), bytes, start }
     }
 }
@@ -75,7 +73,7 @@ impl Template {
 /// The address of the calling thread's instance of a variable.
 ///
 /// # Safety
-/// `argument` must come from [`Template::argument`] of a unit that is still loaded.
+/// The argument must be the address of the template of a unit that is still loaded, and an offset in it.
 pub unsafe extern "C" fn look_up(&[template, offset]: &[usize; 2]) -> *mut u8 {
     BLOCKS.with(|blocks| {
         let mut blocks = blocks.borrow_mut();

@@ -2,7 +2,7 @@
 
 use firth_codegen::Target;
 use firth_codegen::compiled::Form;
-use firth_codegen::jit::{Loaded, process_symbol};
+use firth_codegen::jit::{Loaded, Relocatable, process_symbol};
 use firth_codegen::object::Unit;
 use firth_codegen::targets::InstructionSet;
 use firth_ir::eval::{Halves, Outcome, evaluate, evaluate_halves, lanes_of_halves};
@@ -121,7 +121,8 @@ type Trial = (usize, [Halves; 3], Halves);
 
 #[allow(unsafe_code)]
 fn run_here(unit: Unit, trials: &[Trial]) -> Vec<Halves> {
-    let loaded = Loaded::new(unit, &runtime_symbol).unwrap();
+    let code = Relocatable::new(unit, &|_| true).unwrap();
+    let loaded = Loaded::new(&code, &|import| runtime_symbol(&import.name), Default::default()).unwrap();
     let run = |(index, inputs, _): &Trial| {
         let (address, mut actual) = (loaded.address(&format!("f{index}")).unwrap(), [0; 2]);
         // SAFETY: the function was built with this signature, and `loaded` outlives the calls.

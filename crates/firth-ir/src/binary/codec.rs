@@ -11,7 +11,7 @@ use crate::debug::{DeclarationId, TypeId};
 use crate::{FileId, Handle, SlotName, Symbol, Table};
 
 /// New numbers for all that a module's tables hold, for a value that moves to another module.
-pub(crate) trait Renumbering {
+pub trait Renumbering {
     fn symbol(&mut self, old: Symbol) -> Symbol;
     /// `None` makes the positions in that file unknown.
     fn file(&mut self, old: FileId) -> Option<FileId>;
@@ -21,7 +21,7 @@ pub(crate) trait Renumbering {
 }
 
 /// A part of a module. One list of its fields serves to save it, to load it and to move it, so none can miss a field.
-pub(crate) trait Stored: Sized {
+pub trait Stored: Sized {
     fn write(&self, out: &mut Vec<u8>);
 
     fn read(input: &mut &[u8]) -> Option<Self>;
@@ -43,6 +43,7 @@ pub(crate) trait Stored: Sized {
 }
 
 /// Stores the listed fields of a struct. Those after the semicolon are not stored, and get their defaults.
+#[macro_export]
 macro_rules! record {
     ($($name:ident { $($field:tt),* $(; $($transient:ident),*)? })*) => {$(
         impl Stored for $name {
@@ -120,7 +121,7 @@ macro_rules! handles {
     )*};
 }
 
-pub(super) use {choice, handles, record};
+pub(super) use {choice, handles};
 
 impl Stored for u8 {
     #[inline]
@@ -171,6 +172,7 @@ impl Stored for u64 {
 }
 
 /// Stores a type as another, given the conversions there and back.
+#[macro_export]
 macro_rules! converted {
     ($($name:ty => $form:ty: $to:expr, $from:expr;)*) => {$(
         impl Stored for $name {
@@ -187,8 +189,6 @@ macro_rules! converted {
         }
     )*};
 }
-
-pub(super) use converted;
 
 converted! {
     bool => u8: |&flag| flag.into(), |byte| Some(byte != 0);

@@ -16,11 +16,10 @@ mod schema;
 
 use std::fmt;
 
-pub(crate) use codec::{Renumbering, Stored};
+pub use codec::{Renumbering, Stored};
 
 use crate::Module;
 
-const MAGIC: u64 = u64::from_le_bytes(*b"FirthIR\0");
 const HEADER_BYTES: usize = 32;
 
 const VERSION: u64 = fingerprint(&[
@@ -36,7 +35,7 @@ const VERSION: u64 = fingerprint(&[
 ]);
 
 /// FNV-1a, which is simple enough to run while Firth is built.
-const fn fingerprint(mut texts: &[&str]) -> u64 {
+pub const fn fingerprint(mut texts: &[&str]) -> u64 {
     let mut hash: u64 = 0xcbf2_9ce4_8422_2325;
     while let [text, others @ ..] = texts {
         let mut bytes = text.as_bytes();
@@ -78,12 +77,7 @@ impl std::error::Error for LoadError {}
 impl Module {
     /// The module in a binary form, which the same version of Firth can [load](Module::from_bytes).
     pub fn to_bytes(&self) -> Vec<u8> {
-        let mut bytes = vec![0; HEADER_BYTES];
-        self.write(&mut bytes);
-        let rest = &bytes[HEADER_BYTES..];
-        let header = [MAGIC, VERSION, rest.len() as u64, digest(rest) as u64].map(u64::to_le_bytes);
-        bytes[..HEADER_BYTES].copy_from_slice(header.as_flattened());
-        bytes
+        MODULE.save(self)
     }
 
     /// The module that [`Module::to_bytes`] saved. A checksum finds accidents, but not forgeries.
@@ -91,21 +85,49 @@ impl Module {
     /// # Errors
     /// If the bytes are damaged, or if another version of Firth saved them.
     pub fn from_bytes(bytes: &[u8]) -> Result<Module, LoadError> {
-        let mut rest = contents(bytes)?;
-        Module::read(&mut rest).filter(|_| rest.is_empty()).ok_or(LoadError::Damaged)
+        MODULE.load(bytes)
     }
 }
 
 /// Says, without reading it, whether a saved module can be loaded.
 pub fn check(bytes: &[u8]) -> Result<(), LoadError> {
-    contents(bytes).map(drop)
+    MODULE.contents(bytes).map(drop)
 }
 
-fn contents(bytes: &[u8]) -> Result<&[u8], LoadError> {
-    let (header, rest) = bytes.split_at_checked(HEADER_BYTES).ok_or(LoadError::Damaged)?;
-    let [magic, version, length, checksum] = std::array::from_fn(|at| u64::from_le_bytes(header.as_chunks().0[at]));
-    if magic != MAGIC || length != rest.len() as u64 || checksum != digest(rest) as u64 {
-        return Err(LoadError::Damaged);
+/// A kind of saved bytes.
+pub struct Format {
+    magic: u64,
+    version: u64,
+}
+
+const MODULE: Format = Format::new(*b"FirthIR\0", 0);
+
+impl Format {
+    /// `version` is a [`fingerprint`] of what defines the fields, besides this crate's files.
+    pub const fn new(magic: [u8; 8], version: u64) -> Format {
+        Format { magic: u64::from_le_bytes(magic), version: version ^ VERSION }
     }
-    if version == VERSION { Ok(rest) } else { Err(LoadError::OtherVersion) }
+
+    pub fn save(&self, value: &impl Stored) -> Vec<u8> {
+        let mut bytes = vec![0; HEADER_BYTES];
+        value.write(&mut bytes);
+        let rest = &bytes[HEADER_BYTES..];
+        let header = [self.magic, self.version, rest.len() as u64, digest(rest) as u64].map(u64::to_le_bytes);
+        bytes[..HEADER_BYTES].copy_from_slice(header.as_flattened());
+        bytes
+    }
+
+    pub fn load<T: Stored>(&self, bytes: &[u8]) -> Result<T, LoadError> {
+        let mut rest = self.contents(bytes)?;
+        T::read(&mut rest).filter(|_| rest.is_empty()).ok_or(LoadError::Damaged)
+    }
+
+    fn contents<'a>(&self, bytes: &'a [u8]) -> Result<&'a [u8], LoadError> {
+        let (header, rest) = bytes.split_at_checked(HEADER_BYTES).ok_or(LoadError::Damaged)?;
+        let [magic, version, length, checksum] = std::array::from_fn(|at| u64::from_le_bytes(header.as_chunks().0[at]));
+        if magic != self.magic || length != rest.len() as u64 || checksum != digest(rest) as u64 {
+            return Err(LoadError::Damaged);
+        }
+        if version == self.version { Ok(rest) } else { Err(LoadError::OtherVersion) }
+    }
 }

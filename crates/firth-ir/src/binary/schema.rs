@@ -1,6 +1,6 @@
 //! The fields of each type of the IR. A new field or variant does not compile until it is listed here.
 
-use super::codec::{Renumbering, Stored, choice, converted, handles, record};
+use super::codec::{Renumbering, Stored, choice, handles};
 use crate::analysis::{CallSummary, Footprint};
 use crate::builder::Misuse;
 use crate::debug::*;

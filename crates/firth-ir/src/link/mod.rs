@@ -9,6 +9,7 @@
 //!
 //! All of it is linear in the size of the modules.
 
+mod extract;
 mod merge;
 mod names;
 mod resolve;
@@ -16,6 +17,7 @@ mod split;
 
 use std::fmt;
 
+pub use extract::{Extract, extract};
 pub use merge::{Source, merge};
 pub use names::{asm_templates, words};
 pub use split::split;

@@ -146,3 +146,56 @@ fn a_symbol_may_ask_for_the_rounding_mode_after_its_body_is_built() {
         assert_eq!(module.to_string().contains("fdiv"), is_kept);
     }
 }
+
+#[test]
+fn small_modules_share_pages_and_give_them_back() {
+    let jit = Jit::default();
+    let adder = |amount| module(&format!("fn @add(%x: i64) -> i64 {{\nb0:\n%y = add i64 %x, {amount}\nreturn %y\n}}"));
+    let first = jit.compile(adder(0)).unwrap();
+    let is_done = std::sync::atomic::AtomicBool::new(false);
+    let all: Vec<Code> = thread::scope(|scope| {
+        // The pages are replaced while this runs in them.
+        scope.spawn(|| {
+            while !is_done.load(std::sync::atomic::Ordering::Relaxed) {
+                assert_eq!(function(&first, "add")(5), 5);
+            }
+        });
+        let all = (0..300).map(|amount| jit.compile(adder(amount)).unwrap()).collect();
+        is_done.store(true, std::sync::atomic::Ordering::Relaxed);
+        all
+    });
+    let pages: std::collections::HashSet<_> =
+        all.iter().map(|code| code.address("add").unwrap() as usize >> 12).collect();
+    assert!(pages.len() < 100, "{}", pages.len());
+    let kept: Vec<_> = (0..).zip(all).filter(|(amount, _)| amount % 97 == 3).collect();
+    kept.iter().for_each(|(amount, code)| assert_eq!(function(code, "add")(1), 1 + amount));
+}
+
+#[test]
+fn a_resolver_finds_symbols_and_the_process_can_be_shut_out() {
+    extern "C" fn negate(value: i64) -> i64 {
+        -value
+    }
+    let mut jit = Jit::default();
+    jit.bind_to_process(false).resolve_with(|name| (name == "callee").then_some(negate as *const u8));
+    assert_eq!(function(&jit.compile(module(CALLER)).unwrap(), "caller")(4), 0);
+    let uses_labs = || module(&CALLER.replace("callee", "labs"));
+    assert_eq!(jit.compile(uses_labs()).unwrap_err().message(), "@caller: undefined symbol 'labs'");
+    assert_eq!(jit.load(&jit.save(uses_labs()).unwrap()).unwrap_err().message(), "@caller: undefined symbol 'labs'");
+    assert!(jit.compile(module("fn @clear(%p: i64, %n: i64) {\nb0:\nfill %p, 0, %n\nreturn\n}")).is_ok());
+}
+
+#[test]
+fn saved_code_is_loaded_again_or_refused() {
+    let jit = Jit::default();
+    let mut bytes = jit.save(module(&format!("{COUNTER}{}", CALLER.replace("callee", "labs")))).unwrap();
+    for code in [jit.load(&bytes).unwrap(), jit.load(&bytes).unwrap()] {
+        assert_eq!([function(&code, "next")(1), function(&code, "caller")(4)], [40, 8]);
+    }
+    *bytes.last_mut().unwrap() ^= 1;
+    assert_eq!(jit.load(&bytes).unwrap_err().message(), "the saved code is damaged");
+    let mut options = firth::Options::default();
+    options.target = firth::Target::all().find(|target| !target.is_host()).unwrap();
+    let foreign = Jit::new(options).save(module(CALLER)).unwrap();
+    assert!(jit.load(&foreign).unwrap_err().message().ends_with("which this processor lacks"));
+}

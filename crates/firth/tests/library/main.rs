@@ -5,8 +5,12 @@
 mod c_library;
 mod exceptions;
 mod jit;
+mod lazy;
 mod misuse;
 mod modules;
+mod operations;
+mod runtime;
+mod tools;
 
 use firth::ir::{Module, text};
 

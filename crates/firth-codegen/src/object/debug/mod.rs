@@ -52,7 +52,7 @@ impl Unit<'_> {
     }
 
     /// Adds the debug sections for an object (`Form::Bytes`) or for assembly text, if they were asked for.
-    pub(super) fn add_debug_sections(&mut self, form: Form) {
+    pub(crate) fn add_debug_sections(&mut self, form: Form) {
         let Some(info) = self.debug_info else { return };
         let mut describer = Describer::new(self, info, form);
         describer.describe_unit();
