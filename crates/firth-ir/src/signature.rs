@@ -39,7 +39,7 @@ pub struct Layout {
 impl Layout {
     /// The type of a field that is a vector of eight bytes. No value has it.
     pub const SHORT_VECTOR: Type = Type::Vector(crate::Lane::I8, 8);
-    /// The type of a field that is a float of two bytes, for x86-64. No value has it.
+    /// The type of a field that is a float of two bytes. No value has it.
     pub const HALF_FLOAT: Type = Type::Vector(crate::Lane::I16, 1);
 
     /// A layout.

@@ -3,19 +3,11 @@
 //! An operation is done in `float`, and a *provisional* rounding gives the result its type. Whatever then converts that
 //! result to another type takes it from before the rounding. So `a + b + c` rounds once, when it is stored or cast.
 
-use super::{Checker, Parsed, fail};
-use crate::source::Location;
+use super::Checker;
 use crate::tree::{Constancy, Expr, ExprId, ExprKind};
 use crate::types::Type;
 
 impl Checker<'_, '_> {
-    pub fn require_half_support(&mut self, ty: Type, location: Location) -> Parsed<()> {
-        if ty == Type::HALF && !self.types().target.has_instruction_sets {
-            fail!(self, location, "'_Float16' is not supported for {}", self.types().target.triple);
-        }
-        Ok(())
-    }
-
     /// The type in which operations on an arithmetic type take place.
     #[inline]
     pub fn evaluation_type(&mut self, ty: Type) -> Type {

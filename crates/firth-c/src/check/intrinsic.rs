@@ -1,8 +1,7 @@
 //! What the tables of intrinsics are made of: the words for types, and the builtin that names an instruction.
 
-use firth::ir::{aarch64_intrinsic, x86_intrinsic};
-
 use super::Checker;
+use crate::features::Catalogue;
 use crate::source::Location;
 use crate::tree::{Builtin, ExprId};
 use crate::types::{IntegerKind, Qualifiers, Type, TypeKind};
@@ -57,7 +56,7 @@ impl Checker<'_, '_> {
     /// `__builtin_firth_instruction("mnemonic", (Result *)0, operands...)`.
     pub fn instruction(&mut self, arguments: &mut [ExprId], location: Location) -> Option<ExprId> {
         let (types, name) = (self.types(), str::from_utf8(self.unit.c_string(arguments[0])?).ok()?);
-        let payload = if types.target.has_instruction_sets { x86_intrinsic(name) } else { aarch64_intrinsic(name) }?;
+        let payload = (Catalogue::of(types.target).payload)(name)?;
         let fits_register = |ty: Type| match types.vector(ty) {
             Some((lane, _)) => matches!(types.size_of(ty), 8 | 16 | 32 | 64) && types.size_of(lane) <= 8,
             None => types.is_real(ty) && types.is_complete(ty) && types.size_of(ty) <= 8,

@@ -12,13 +12,13 @@ mod library;
 pub(crate) use atomics::{Atomic, Style, split_size};
 pub(crate) use attributes::{Attribute, SETTINGS, attribute_named, bare};
 pub(crate) use builtins::{Class, Comparison, Generic, Processor, SpecialForm, generic_builtin, special_form};
-pub(crate) use intrinsics::{Catalogue, Intrinsic, X86_BUILTIN};
+pub(crate) use intrinsics::{BUILTIN_PREFIX, Catalogue, Intrinsic};
 pub(crate) use library::{
     format_of, is_free_in, is_library_builtin, known_function, library_name, mathematical_stem, size_arguments,
 };
 
 pub fn has_builtin(name: &str, target: &firth::Description) -> bool {
-    let is_intrinsic = || name.starts_with(X86_BUILTIN) && Catalogue::of(target).find(name).is_some();
+    let is_intrinsic = || name.starts_with(BUILTIN_PREFIX) && Catalogue::of(target).find(name).is_some();
     special_form(name).is_some() || generic_builtin(name).is_some() || is_library_builtin(name) || is_intrinsic()
 }
 

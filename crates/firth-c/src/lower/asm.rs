@@ -27,7 +27,7 @@ impl FunctionLowering<'_, '_> {
             let ty = self.unit.type_of(operand.value);
             let word = self.operand_type(ty);
             if word == ir::Type::Void && !operand.in_memory && self.types.size_of(ty) == EXTRA_WIDE_BYTES {
-                return self.error(operand.value, "only with AVX-512 does a register hold a vector of 64 bytes");
+                return self.error(operand.value, "no register holds a vector of 64 bytes without -mavx512f");
             }
             let described = ir::AsmOperand::new(self.constraint(operand), word, operand.in_memory);
             if is_stack_pointer(described.constraint.trim_matches(['{', '}'])) {

@@ -1,4 +1,5 @@
-//! `_Float16`. A value is its 16 bits, and libgcc's routines convert it to and from the types that have arithmetic.
+//! `_Float16`. A value is its 16 bits, and instructions or libgcc's routines convert it to and from the types that have
+//! arithmetic.
 
 use firth::ir::{self, Attributes, Node};
 
@@ -8,7 +9,10 @@ use crate::types::Type;
 
 impl FunctionLowering<'_, '_> {
     pub(super) fn convert_from_half(&mut self, value: Node, to: Type) -> Node {
-        let single = self.call_converter("__extendhfsf2", value, Type::HALF, Type::FLOAT);
+        let single = match self.types.target.has_instruction_sets {
+            true => self.call_converter("__extendhfsf2", value, Type::HALF, Type::FLOAT),
+            false => self.widen_half(value),
+        };
         self.convert_real(single, Type::FLOAT, to)
     }
 
@@ -18,6 +22,9 @@ impl FunctionLowering<'_, '_> {
         let real = if self.types.is_float(from) { from } else { Type::DOUBLE };
         let value = self.convert_real(value, from, real);
         let routine = match self.builder.ty(value) {
+            ir::Type::F32 | ir::Type::F64 if !self.types.target.has_instruction_sets => {
+                return self.narrow_to_half(value);
+            }
             ir::Type::F32 => "__truncsfhf2",
             ir::Type::F64 => "__truncdfhf2",
             ir::Type::F80 => "__truncxfhf2",

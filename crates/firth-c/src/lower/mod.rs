@@ -3,6 +3,7 @@
 //! Work starts at the definitions that other units can see, and a symbol is declared, and its definition queued, when
 //! something first refers to it. So the many `static inline` functions of a header cost nothing unless they are used.
 
+mod aarch64;
 mod arithmetic;
 mod asm;
 mod atomic;

@@ -2,21 +2,16 @@
 //!
 //! A direct call passes the static chain as a first argument, so the optimizer inlines nested functions like any
 //! others. Only an address needs more: a *trampoline* on the stack, which makes the stack executable, as with GCC.
-//!
-//! ```text
-//! movabs $display, %r10
-//! movabs $entry, %r11     # `entry` has the declared parameters, and calls the function with %r10 before them
-//! jmp *%r11
-//! ```
-//!
-//! That of AArch64 loads `x15` and `x17` from the two words after its code.
+//! It puts the display in a register, and jumps to a function that passes that on.
 //!
 //! A `goto` to the label of an enclosing function is a `long_jump`, with the label's number beside the buffer.
 
 use firth::ir::{self, Access, Attributes, Node, Op, Symbol, SymbolData, SymbolKind};
 
+use super::aarch64::LOADING_TRAMPOLINE;
 use super::function::FunctionLowering;
 use super::place::{Place, Value};
+use super::x86_64::MOVING_TRAMPOLINE;
 use crate::tree::{GlobalId, LabelId, LocalId, Shared};
 use crate::types::Type;
 
@@ -26,27 +21,12 @@ const JUMP_BUFFER: u32 = 5 * WORD;
 const RARELY: f32 = 1e-3;
 
 /// A trampoline: its size, its constant parts, where the two addresses go, and the register for the display.
-struct Trampoline {
-    bytes: u64,
-    opcodes: [(i64, ir::Type, i64); 3],
-    places: [i64; 2],
-    chain: &'static str,
+pub(super) struct Trampoline {
+    pub bytes: u64,
+    pub opcodes: [(i64, ir::Type, i64); 3],
+    pub places: [i64; 2],
+    pub chain: &'static str,
 }
-
-const X86_64: Trampoline = Trampoline {
-    bytes: 24,
-    opcodes: [(0, ir::Type::I16, 0xba49), (10, ir::Type::I16, 0xbb49), (20, ir::Type::I32, 0xe3_ff41)],
-    places: [2, 12],
-    chain: "r10",
-};
-
-/// `ldr x15, .+16; ldr x17, .+20; br x17`
-const AARCH64: Trampoline = Trampoline {
-    bytes: 32,
-    opcodes: [(0, ir::Type::I32, 0x5800_008f), (4, ir::Type::I32, 0x5800_00b1), (8, ir::Type::I32, 0xd61f_0220)],
-    places: [16, 24],
-    chain: "x15",
-};
 
 const EXECUTABLE_STACK: &str = ".pushsection .note.GNU-stack, \"x\", @progbits\n.popsection";
 
@@ -156,7 +136,7 @@ impl FunctionLowering<'_, '_> {
     }
 
     fn trampoline(&mut self, function: GlobalId) -> Node {
-        let form = if self.types.target.has_instruction_sets { X86_64 } else { AARCH64 };
+        let form = if self.types.target.has_instruction_sets { MOVING_TRAMPOLINE } else { LOADING_TRAMPOLINE };
         let (slot, entry) = (self.builder.slot(form.bytes, WORD), self.trampoline_entry(function, form.chain));
         let code = self.builder.slot_address(slot);
         let opcodes = form.opcodes.map(|(offset, ty, bytes)| (offset, self.builder.int(ty, bytes)));

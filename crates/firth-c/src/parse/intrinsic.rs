@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::Parser;
 use crate::check::{Meaning, Parsed, Purpose, fail};
-use crate::features::{Catalogue, Intrinsic, X86_BUILTIN};
+use crate::features::{BUILTIN_PREFIX, Catalogue, Intrinsic};
 use crate::name::Name;
 use crate::source::Location;
 use crate::token::Punct;
@@ -42,7 +42,7 @@ impl Parser<'_, '_> {
             self.intrinsics.marker = self.checker.intern(catalogue.marker);
         }
         if self.checker.scopes.typedef(self.intrinsics.marker).is_none()
-            && !self.text(name).starts_with(X86_BUILTIN)
+            && !self.text(name).starts_with(BUILTIN_PREFIX)
             && !self.is_in_intrinsic()
         {
             return None;

@@ -51,7 +51,6 @@ impl Parser<'_, '_> {
         if let [b'0', b'b' | b'B', ..] = self.checker.preprocessor.context.names.bytes(name) {
             self.checker.feature(location, Standard::C23, "binary constants");
         }
-        self.checker.require_half_support(ty, location)?;
         let real = self.checker.evaluation_type(ty);
         let mut value = self.checker.constant(number, real, location);
         if imaginary {

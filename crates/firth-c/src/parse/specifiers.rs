@@ -181,7 +181,6 @@ impl Parser<'_, '_> {
         if words.complex && (words.base.is_none() || !self.types().is_float(real)) {
             self.checker.extension(location, "'_Complex' without a floating type");
         }
-        self.checker.require_half_support(real, location)?;
         let ty = if words.complex { self.checker.unit.types.complex_of(real) } else { real };
         let ty = self.checker.reshape(ty, &mut specifiers.attributes, location)?;
         specifiers.ty = match specifiers.typing {

@@ -192,8 +192,7 @@ impl Definitions {
         let long_double =
             if options.target.description().long_double == firth::ir::Type::F80 { EXTENDED } else { QUADRUPLE };
         self.add("__DECIMAL_DIG__", long_double.0[2]);
-        let half = options.target.description().has_instruction_sets.then_some(("FLT16", HALF, "F16"));
-        for (prefix, (counts, values), suffix) in floats(long_double).into_iter().chain(half) {
+        for (prefix, (counts, values), suffix) in floats(long_double).into_iter().chain([("FLT16", HALF, "F16")]) {
             let properties =
                 [("HAS_DENORM", "1"), ("HAS_INFINITY", "1"), ("HAS_QUIET_NAN", "1"), ("IS_IEC_60559", "2")];
             for (name, count) in FLOAT_COUNTS.into_iter().zip(counts).chain(properties) {

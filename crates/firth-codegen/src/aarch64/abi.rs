@@ -129,14 +129,18 @@ fn members(layout: &Layout) -> Option<Pieces> {
     let is_alike = |&(offset, ty): &(u64, Type)| {
         offset % size == 0 && (ty == first || ty.is_vector() && first.is_vector() && ty.bits() == first.bits())
     };
-    let is_member = first.is_float() || first.is_vector() && matches!(size, 8 | 16);
+    let is_member = first.is_float() || first.is_vector() && matches!(size, 8 | 16) || first == Layout::HALF_FLOAT;
     if !is_member || layout.size > 4 * size || !layout.size.is_multiple_of(size) || !layout.fields.iter().all(is_alike)
     {
         return None;
     }
-    let ty = if size == 8 { Type::F64 } else { first };
+    let ty = match size {
+        2 => Type::F32,
+        8 => Type::F64,
+        _ => first,
+    };
     let member =
-        |offset| layout.fields.iter().any(|field| field.0 == offset).then(|| Piece { offset, ..Piece::whole(ty) });
+        |offset| layout.fields.iter().any(|field| field.0 == offset).then(|| Piece { offset, ty, bytes: size });
     (0..layout.size).step_by(size as usize).map(member).collect()
 }
 

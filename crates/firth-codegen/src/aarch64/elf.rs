@@ -25,6 +25,7 @@ pub const PLATFORM: Platform = Platform {
     return_address_register: RETURN_ADDRESS,
     entry_state: &[UnwindStep::FrameAddress { register: STACK_POINTER, offset: 0 }],
     describes_thread_locals: false,
+    descriptor_function: super::descriptor::FUNCTION,
     protection_property,
     large_data_threshold: |_| None,
     large_section: (elf::SectionFlags(0x1000_0000), 'l'),

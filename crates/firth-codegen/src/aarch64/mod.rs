@@ -15,6 +15,7 @@ mod abi;
 mod code;
 mod costs;
 mod description;
+mod descriptor;
 mod elf;
 mod features;
 mod finish;

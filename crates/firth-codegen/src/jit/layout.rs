@@ -116,6 +116,7 @@ impl Layout {
         for relocation in image.sections.iter().flat_map(|section| &section.relocations) {
             let words = match relocation.kind {
                 RelocationKind::TlsGeneralDynamic => 2,
+                RelocationKind::TlsDescriptorPage => 3,
                 RelocationKind::Got | RelocationKind::GotRelaxable | RelocationKind::GotRelaxableWide => 1,
                 RelocationKind::GotPage => 1,
                 RelocationKind::Call | RelocationKind::Jump if self.stubs.contains_key(&relocation.target) => 1,

@@ -22,7 +22,7 @@ mod prepare;
 mod registry;
 mod relocatable;
 mod signals;
-mod thread_local;
+pub(crate) mod thread_local;
 
 use std::ffi::CString;
 use std::fs::OpenOptions;
@@ -75,13 +75,15 @@ impl Loaded {
         resolve: &dyn Fn(&Import) -> Option<usize>,
         audience: Audience,
     ) -> Result<Self, Error> {
+        let platform = Target::default().backend().platform();
+        let look_up = platform.descriptor_function.map_or(thread_local::look_up as *const (), |it| it as *const ());
         let find = |import: &Import| match &*import.name {
-            thread_local::LOOKUP_NAME => Ok(thread_local::look_up as *const () as usize),
+            thread_local::LOOKUP_NAME => Ok(look_up as usize),
             name => (resolve(import).or(import.is_weak.then_some(0)))
                 .ok_or_else(|| code.blame(import.user, &format!("undefined symbol '{name}'"))),
         };
         let imports: Vec<usize> = code.imports.iter().map(find).collect::<Result<_, _>>()?;
-        let (platform, thread_local) = (Target::default().backend().platform(), Template::new(code.thread_local_align));
+        let thread_local = Template::new(code.thread_local_align);
         let address_of = |starts, referent| match referent {
             Referent::Own(place) => place.within(starts),
             Referent::Import(index) => imports[index],

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::layout::Layout;
 use super::relocatable::{Contents, Definition, Field, Import, KINDS, Place, Referent, Relocatable};
+use super::thread_local::LOOKUP_NAME;
 use crate::Error;
 use crate::compiled::{Form, RelocationKind};
 use crate::object::image::{FilledSection, Image, Relocation};
@@ -92,6 +93,10 @@ impl Linker<'_> {
             Call | Jump if let Some(&stub) = self.layout.stubs.get(&target) => (kind, Referent::Own(stub)),
             Got | GotRelaxable | GotRelaxableWide | TlsGeneralDynamic => (Relative, entry()),
             GotPage | GotPageOffset => (kind, entry()),
+            TlsDescriptorPage => (Page, entry()),
+            TlsDescriptorOffset => (GotPageOffset, entry()),
+            TlsDescriptorSum => (PageSum, entry()),
+            TlsDescriptorCall => return Ok(()),
             _ if KINDS.contains(&kind) => (kind, own),
             _ => {
                 let name = self.image.symbols[target.index()].name;
@@ -105,9 +110,13 @@ impl Linker<'_> {
     /// Fills the global offset table and the stubs that jump through it.
     fn add_tables(&mut self) -> Result<(), Error> {
         for (&symbol, &place) in &self.layout.table_entries {
-            let mut referent = self.referent(symbol, place)?;
+            let (mut place, mut referent) = (place, self.referent(symbol, place)?);
             self.write(place, &[0; 8]);
             if let (Referent::Own(variable), elf::STT_TLS) = (referent, self.image.symbols[symbol.index()].kind) {
+                if self.image.platform.descriptor_function.is_some() {
+                    self.add_descriptor_function(place);
+                    place = place.plus(8);
+                }
                 self.write(place.plus(8), &(variable.offset - self.layout.thread_local.start).to_le_bytes());
                 referent = Referent::ThreadLocals;
             }
@@ -123,6 +132,12 @@ impl Linker<'_> {
                 .extend(self.image.platform.import_fields.iter().map(|field_at: &(_, _, isize)| field(field_at)));
         }
         Ok(())
+    }
+
+    fn add_descriptor_function(&mut self, place: Place) {
+        let referent = Referent::Import(self.code.imports.len());
+        self.code.imports.push(Import { name: LOOKUP_NAME.to_owned(), is_weak: false, is_implied: true, user: place });
+        self.code.fields.push(Field { place, kind: RelocationKind::Absolute64, referent, addend: 0 });
     }
 
     /// Adds what the loader and debuggers are to know.

@@ -2,7 +2,8 @@
 //!
 //! A shared library finds such a variable by passing two words of its global offset table to `__tls_get_addr`.
 //! The C library knows nothing of our code, so that name resolves to [`look_up`] instead, which gives each thread
-//! a copy of the variables when it first asks.
+//! a copy of the variables when it first asks. Where code calls a descriptor's function instead, that calls
+//! [`look_up`].
 
 use std::cell::RefCell;
 use std::mem::ManuallyDrop;

@@ -24,6 +24,8 @@ pub struct Platform {
     pub import_fields: &'static [(usize, RelocationKind, isize)],
     /// Whether debug information can say where a thread-local variable is.
     pub describes_thread_locals: bool,
+    /// What code in memory calls to find a thread-local variable, if it does so through a descriptor.
+    pub descriptor_function: Option<unsafe extern "C" fn()>,
     pub unwind_section_type: elf::SectionType,
     pub return_address_register: u16,
     /// The unwind state at a function's first instruction.

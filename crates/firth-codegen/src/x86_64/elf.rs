@@ -27,6 +27,7 @@ pub const PLATFORM: Platform = Platform {
     import_stub: &JUMP_THROUGH_MEMORY,
     import_fields: &[(2, RelocationKind::Relative, -4)],
     describes_thread_locals: true,
+    descriptor_function: None,
     unwind_section_type: elf::SHT_X86_64_UNWIND,
     return_address_register: RETURN_ADDRESS,
     entry_state: &[

@@ -10,7 +10,7 @@ pub const QEMU: &str = "qemu-aarch64 -L /usr/aarch64-linux-gnu";
 #[test]
 fn the_language_tests_pass() {
     let plain = "across_calls aliasing builtins complex control effects exceptions functions idioms initializers \
-        optimized second_returns vectorized vectors";
+        half jumps_out nested optimized second_returns storage_order vectorized vectors";
     let others = [
         ("arithmetic", "-fsigned-char"),
         ("c23", "-std=gnu23"),
@@ -216,4 +216,84 @@ fn code_that_never_ran_lies_apart() {
         assert_eq!(project.run(&format!("{FIRTHCC} -O2 -fprofile-use {flags} a.c && {QEMU} a.out rare")), expected);
         assert!(project.run("aarch64-linux-gnu-nm a.out").contains("f.cold"));
     }
+}
+
+#[test]
+fn gdb_sees_frames_and_values_through_the_stub_of_qemu() {
+    let source = "struct pair { float a, b; }; int total = 7;
+        __attribute__((noipa)) int leaf(int x, struct pair p) { return x + p.a + total; }
+        __attribute__((noipa)) int middle(int n) {
+            int kept = n * 3, squares[n];
+            for (int i = 0; i < n; i++) squares[i] = i * i;
+            return leaf(squares[n - 1], (struct pair){1.5, 2}) + kept;
+        }
+        int main(void) { return middle(5) != 39; }";
+    let project = Project::with_files(&[("a.c", source)]);
+    let commands =
+        ["target remote stub", "break leaf", "continue", "bt", "up", "print kept", "print total", "continue"];
+    let commands = commands.map(|command| format!("-ex '{command}'")).join(" ");
+    for level in ["-O0", "-O2", "-O2 -mbranch-protection=standard"] {
+        project.run(&format!("rm -f stub && {FIRTHCC} -g {level} -static a.c"));
+        let stub = format!(
+            "timeout 60 {QEMU} -cpu cortex-a72 -g stub a.out & timeout 60 sh -c 'until [ -S stub ]; do sleep 0.1; done'"
+        );
+        let seen = project.words(&format!("{stub}; gdb-multiarch -nx -batch {commands} a.out"));
+        for part in ["leaf (x=16,", "in middle (n=", "in main () at a.c:8", "$1 = 15", "$2 = 7", "exited normally"] {
+            assert!(seen.contains(part), "{level}: no '{part}' in {seen}");
+        }
+    }
+}
+
+#[test]
+fn sanitizers_find_faults() {
+    let source = "#include <stdlib.h>
+        int table[4];
+        int main(int count, char **words) {
+            volatile char local[8], *heap = malloc(8);
+            switch (count) {
+                case 2: return local[count + 6];
+                case 3: return heap[count + 5];
+                case 4: return ((volatile int *)table)[count];
+                case 5: return count + 0x7fffffff < 0;
+            }
+            return local[7] = heap[7] = table[3];
+        }";
+    let project = Project::with_files(&[("a.c", source)]);
+    let run = format!("ASAN_OPTIONS=detect_leaks=0 {QEMU} a.out");
+    project.run(&format!("{FIRTHCC} -O1 -g -fsanitize=address,undefined -fno-sanitize=bounds,object-size -fno-sanitize-recover=all a.c && {run}"));
+    let faults = ["stack-buffer-overflow", "heap-buffer-overflow", "global-buffer-overflow", "signed integer overflow"];
+    for (count, fault) in faults.iter().enumerate() {
+        let report = project.fail(&format!("{run} {}", "word ".repeat(count + 1)));
+        assert!(report.contains(fault), "{report}");
+    }
+}
+
+#[test]
+fn halves_travel_as_gcc_sends_them() {
+    let source = "struct three { _Float16 a, b[2]; };
+        struct three mix(_Float16 a, struct three b, struct three c, struct three d, _Float16 e, ...);
+        #ifdef CALLEE
+        struct three mix(_Float16 a, struct three b, struct three c, struct three d, _Float16 e, ...) {
+            __builtin_va_list list;
+            __builtin_va_start(list, e);
+            return (struct three){a + b.b[1], c.a + d.b[0], e + __builtin_va_arg(list, struct three).b[1]};
+        }
+        #else
+        int main(void) {
+            struct three x = {1, 2, 3}, y = {4, 5, 6}, z = mix(0.5, x, y, x, 7, y);
+            return z.a != 3.5 || z.b[0] != 6 || z.b[1] != 13;
+        }
+        #endif";
+    let project = Project::with_files(&[("a.c", source)]);
+    for (callee, caller) in [(GCC, FIRTHCC), (FIRTHCC, GCC)] {
+        project.run(&format!("{callee} -O2 -DCALLEE -c a.c && {caller} -O2 a.c a.o && {QEMU} a.out"));
+    }
+}
+
+#[test]
+fn nothing_is_vectorized_without_vector_registers() {
+    let source = "void f(int *restrict a, int *b) { for (int i = 0; i < 64; i++) a[i] += b[i]; }
+        void g(long *restrict a, long *b) { a[0] = b[0] + 1, a[1] = b[1] + 1; }";
+    let text = Project::with_files(&[("a.c", source)]).run(&format!("{FIRTHCC} -O2 -mgeneral-regs-only -S a.c -o -"));
+    assert!(!text.contains("\tq") && !text.contains("\tv"), "{text}");
 }

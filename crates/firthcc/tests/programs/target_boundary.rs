@@ -8,10 +8,11 @@ const WORDS: &str = "x86 amd64 aarch64 arm64 neon sse sse2 sse3 sse4 avx avx2 xm
     eax x16 x29 x30 movq movl lea cmov jmp endbr64 adrp ldr ldp stp csel";
 
 /// The table, and the lists of names that users write: headers, builtins, flags and the library's own.
-const LISTS: [&str; 7] = [
+const LISTS: [&str; 8] = [
     "firth-codegen/src/targets.rs",
     "firth-c/src/preprocess/headers.rs",
     "firth-c/src/features/builtins.rs",
+    "firth-c/src/features/intrinsics/catalogue.rs",
     "firthcc/src/arguments/table.rs",
     "firthcc/src/arguments/values.rs",
     "firthcc/src/bin/firth/view/mod.rs",

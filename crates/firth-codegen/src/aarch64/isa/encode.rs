@@ -20,6 +20,7 @@ fn size_bits(inst: &Inst, sizing: Sizing) -> Option<u32> {
         Sizing::BitField | Sizing::Crossing => is_long << 31 | is_long << 22,
         Sizing::Float => is_long << 22,
         Sizing::Width | Sizing::NarrowWidth => is_full << 30,
+        Sizing::NarrowFloat => is_full << 30 | (lane >> 1) << 22,
         Sizing::Lanes | Sizing::Narrow => is_full << 30 | lane << 22,
         Sizing::FloatLanes => is_full << 30 | is_long << 22,
         Sizing::Access | Sizing::SignedAccess => (lane & 3) << 30 | is_float << 26 | (lane >> 2) << 23,

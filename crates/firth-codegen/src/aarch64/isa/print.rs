@@ -30,7 +30,7 @@ pub fn print(inst: &Inst) -> String {
     let suffix = match row.sizing {
         Sizing::Access if size.shape == Shape::General => ["b", "h", "", ""][usize::from(size.lane)],
         Sizing::SignedAccess => ["b", "h", "w"][usize::from(size.lane)],
-        Sizing::Narrow | Sizing::NarrowWidth if size.shape == Shape::Full => "2",
+        Sizing::Narrow | Sizing::NarrowWidth | Sizing::NarrowFloat if size.shape == Shape::Full => "2",
         _ if row.fields.first() == Some(&Field::Suffix) => inst.cond.name(),
         _ => "",
     };

@@ -37,6 +37,8 @@ pub(super) enum Sizing {
     /// takes the upper half, and ends in `2`.
     Narrow,
     NarrowWidth,
+    /// The same, and bit 22 says whether the narrow floats have 32 bits or 16.
+    NarrowFloat,
     /// The top two bits. With a general register the mnemonic ends in `b` or `h`, or in `w` too if it extends a sign.
     Access,
     SignedAccess,
@@ -215,9 +217,12 @@ impl Op {
             Sizing::Float => &[Shape::Scalar],
             Sizing::Fixed if row.extension? == Feature::Crc => &[Shape::General],
             Sizing::Fixed => &[Shape::Full],
-            Sizing::Width | Sizing::Lanes | Sizing::FloatLanes | Sizing::Narrow | Sizing::NarrowWidth => {
-                &[Shape::Half, Shape::Full]
-            }
+            Sizing::Width
+            | Sizing::Lanes
+            | Sizing::FloatLanes
+            | Sizing::Narrow
+            | Sizing::NarrowWidth
+            | Sizing::NarrowFloat => &[Shape::Half, Shape::Full],
             _ => &[],
         };
         let is_plain =
@@ -373,8 +378,8 @@ table! {
     Lanes [LONG_D, N] Write Keep { Uaddlp "uaddlp" 0x2e202800; }
     Narrow [LONG_D, N, M] Write Keep { VSmull "smull" 0x0e20c000; VUmull "umull" 0x2e20c000; }
     NarrowWidth [LONG_D, N, NoShift] Write Keep { Sxtl "sxtl" 0x0f00a400; Uxtl "uxtl" 0x2f00a400; }
-    NarrowWidth [LONG_D, N] Write Keep { Fcvtl "fcvtl" 0x0e617800; }
-    NarrowWidth [D, LONG_N] Write Keep { Fcvtn "fcvtn" 0x0e616800; }
+    NarrowFloat [LONG_D, N] Write Keep { Fcvtl "fcvtl" 0x0e217800; }
+    NarrowFloat [D, LONG_N] Write Keep { Fcvtn "fcvtn" 0x0e216800; }
     Width [D, N, LanesLeftBy] Write Keep { Shl "shl" 0x0f005400; }
     Width [D, N, LanesRightBy] Write Keep { Sshr "sshr" 0x0f000400; Ushr "ushr" 0x2f000400; }
     Width [D, N, M] Write Keep {

@@ -15,7 +15,8 @@ fn sizes(op: Op) -> Vec<Size> {
     let (shape, lanes) = match (op, op.row().sizing) {
         (FcvtToDouble, _) => (Scalar, 3..=3),
         (FcvtToSingle, _) => (Scalar, 2..=2),
-        (Fcvtl | Fcvtn | Fcvtxn | Sdot | Udot | Urecpe | Ursqrte, _) => (Half, 2..=2),
+        (Fcvtl | Fcvtn, _) => (Half, 1..=2),
+        (Fcvtxn | Sdot | Udot | Urecpe | Ursqrte, _) => (Half, 2..=2),
         (Pmul | Pmull | VRev16, _) => (Half, 0..=0),
         (VRev32, _) => (Half, 0..=1),
         (Sqdmulh | Sqrdmulh | Sqrdmlah | Sqrdmlsh | Sqdmull | Sqdmlal | Sqdmlsl, _) => (Half, 1..=2),

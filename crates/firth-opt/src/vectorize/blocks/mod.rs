@@ -42,7 +42,7 @@ struct Plan {
 }
 
 fn run(function: &mut Function, context: &Context<'_>) -> bool {
-    if context.prefers_size() {
+    if context.prefers_size() || context.target.vector_bits() == 0 {
         return false;
     }
     let visits = VISITS_PER_NODE * function.node_count();

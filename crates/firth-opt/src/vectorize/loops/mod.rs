@@ -45,7 +45,7 @@ const REMAINDER_ODDS: f32 = 3.0;
 const SEARCH_ROUNDS: i64 = 4;
 
 fn run(function: &mut Function, context: &Context<'_>) -> bool {
-    if context.prefers_size() || context.flow(function).loops.is_empty() {
+    if context.prefers_size() || context.target.vector_bits() == 0 || context.flow(function).loops.is_empty() {
         return false;
     }
     let flow = context.flow(function);
