@@ -17,8 +17,6 @@ const TAIL_FREQUENCY: f32 = 0.2;
 /// The fewest instructions that are worth a cold part, with its own unwind table and longer jumps.
 const LEAST_COLD_PART: usize = 6;
 
-const USUAL_INSTRUCTION_BYTES: u32 = 4;
-
 /// Sends every edge into a block that only jumps to where that leads.
 pub(super) fn bypass_empty_blocks<I: Instruction>(body: &mut Body<I>, pools: &mut Pools<I>, options: &FunctionOptions) {
     let count = body.blocks.len();
@@ -67,8 +65,7 @@ pub(super) fn lay_out<I: Instruction>(body: &Body<I>, pools: &Pools<I>, options:
     for from in order {
         let Block { exit, frequency, .. } = body.blocks[from as usize];
         let last_zone = if staying.get(from as usize) == Some(&true) { Zone::Rare } else { Zone::Unused };
-        let bytes = USUAL_INSTRUCTION_BYTES * (body.blocks[from as usize].insts.len() as u32 + 1);
-        blocks.push(Placeable { block: from, zone: Zone::of(frequency, body.heat).min(last_zone), bytes });
+        blocks.push(Placeable { block: from, zone: Zone::of(frequency, body.heat).min(last_zone) });
         match exit {
             // A jump that falls through is an instruction less as well as a taken branch less.
             Exit::Jump(to) | Exit::Catch { targets: [_, to], .. } => {
@@ -85,7 +82,7 @@ pub(super) fn lay_out<I: Instruction>(body: &Body<I>, pools: &Pools<I>, options:
             Exit::Leave | Exit::Indirect(_) => {}
         }
     }
-    layout::order(&blocks, edges, body.blocks.len(), body.heat.is_some_and(|heat| heat.entries > 0.0))
+    layout::order(&blocks, edges, body.blocks.len())
 }
 
 /// How many blocks of `order` stay in the function's own section. The rest never ran, and go to a cold one.

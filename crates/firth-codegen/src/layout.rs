@@ -2,9 +2,7 @@
 //!
 //! Chains of blocks are joined along edges, the most rewarding edge first (Pettis and Hansen, "Profile guided code
 //! positioning", PLDI 1990). That also rotates a loop whose back edge is its best one. The chains then follow the
-//! order of the source, zone by zone. With a profile, the hot ones are first joined by [`distances`].
-
-mod distances;
+//! order of the source, zone by zone.
 
 use firth_ir::analysis::Heat;
 
@@ -48,12 +46,10 @@ pub struct Fallthrough {
 pub struct Placeable {
     pub block: u32,
     pub zone: Zone,
-    /// About how large it is.
-    pub bytes: u32,
 }
 
 /// Orders `blocks`, which come in source order with the entry first and have numbers below `limit`.
-pub fn order(blocks: &[Placeable], mut edges: Vec<Fallthrough>, limit: usize, is_measured: bool) -> Vec<u32> {
+pub fn order(blocks: &[Placeable], mut edges: Vec<Fallthrough>, limit: usize) -> Vec<u32> {
     const NONE: u32 = u32::MAX;
     let mut zones = vec![Zone::Main; limit];
     for placeable in &blocks[1..] {
@@ -64,7 +60,7 @@ pub fn order(blocks: &[Placeable], mut edges: Vec<Fallthrough>, limit: usize, is
     // For the first block of a chain its last, and for the last its first.
     let mut other_end: Vec<u32> = (0..limit as u32).collect();
     edges.sort_by(|a, b| b.gain.total_cmp(&a.gain));
-    for &Fallthrough { from, to, .. } in &edges {
+    for Fallthrough { from, to, .. } in edges {
         let (source, target) = (from as usize, to as usize);
         let are_ends = next[source] == NONE && previous[target] == NONE && other_end[source] != to;
         if are_ends && to != blocks[0].block && may_join(zones[source], zones[target]) {
@@ -89,13 +85,6 @@ pub fn order(blocks: &[Placeable], mut edges: Vec<Fallthrough>, limit: usize, is
                 block = next[block as usize];
             }
         }
-        if zone == Zone::Main && is_measured {
-            let chains = order.chunk_by(|&block, &after| next[block as usize] == after);
-            let (mut chains, mut bytes) = (Vec::from_iter(chains.map(<[u32]>::to_vec)), vec![0; limit]);
-            blocks.iter().for_each(|placeable| bytes[placeable.block as usize] = placeable.bytes);
-            distances::join(&mut chains, &edges, &bytes);
-            order = chains.concat();
-        }
     }
     order
 }
@@ -107,14 +96,9 @@ mod tests {
     fn lay_out(frequencies: &[f32], edges: &[(u32, u32, f32)]) -> Vec<u32> {
         let blocks: Vec<_> = (0..)
             .zip(frequencies)
-            .map(|(block, &frequency)| Placeable { block, zone: Zone::of(frequency, None), bytes: 16 })
+            .map(|(block, &frequency)| Placeable { block, zone: Zone::of(frequency, None) })
             .collect();
-        order(
-            &blocks,
-            edges.iter().map(|&(from, to, gain)| Fallthrough { from, to, gain }).collect(),
-            blocks.len(),
-            false,
-        )
+        order(&blocks, edges.iter().map(|&(from, to, gain)| Fallthrough { from, to, gain }).collect(), blocks.len())
     }
 
     #[test]
