@@ -91,7 +91,7 @@ impl<'a> ModuleLowering<'a> {
     pub(super) fn is_kept(&self, global: &Global) -> bool {
         let options = &self.context.options;
         match global.definition {
-            _ if global.attributes.has(Flags::USED) => true,
+            _ if global.attributes.has(Flags::USED.with(Flags::EXTERNALLY_VISIBLE)) => true,
             _ if global.linkage == Linkage::External || global.name == Name::EMPTY || global.constexpr => false,
             Definition::Function(_) if global.attributes.has(Flags::ALWAYS_INLINE) || needs_copies(global) => false,
             Definition::Function(_) if global.inline => options.keep_inline_functions,

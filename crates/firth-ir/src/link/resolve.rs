@@ -14,8 +14,9 @@ pub(super) type Place = (usize, Symbol);
 enum Claim {
     /// A declaration that nothing refers to, which an object would not have.
     Unused,
-    Declared,
+    /// A body that only serves for inlining. It may differ from the definition that other modules expect.
     Inlinable,
+    Declared,
     Weak,
     Common,
     Strong,
@@ -94,7 +95,7 @@ fn combine(data: &mut SymbolData, claim: Claim, other: &SymbolData) {
             data.align = data.align.min(other.align);
             data.read_only &= other.read_only;
             data.standard &= other.standard;
-            data.summary.take_if(|_| !other.standard);
+            data.summary = data.summary.take().filter(|_| data.standard);
         }
         // The definition that takes its place in the link need not keep its promises.
         Claim::Weak => {

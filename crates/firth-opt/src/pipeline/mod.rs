@@ -74,8 +74,14 @@ pub(crate) const SIMPLIFY: &[Step] = &[
 ];
 
 /// Then the module as a whole again. After this it may be saved, and go through all the above in a whole program.
-pub(crate) const TRIM: &[Step] =
-    &[(O1, module::dead_symbols::PASS), (O2, module::signatures::PASS), (O2, module::statics::PASS)];
+/// Its questions are answered first, so that it has the same errors and the same references there as on its own.
+pub(crate) const TRIM: &[Step] = &[
+    (O1, module::dead_symbols::PASS),
+    (O2, module::signatures::PASS),
+    (O2, module::statics::PASS),
+    (O1, scalar::object_sizes::SETTLE),
+    (O1, scalar::hints::SETTLE),
+];
 
 /// What may change a function that was simplified before its module joined a whole program. If these do nothing, it
 /// skips the other passes of [`SIMPLIFY`].
@@ -86,8 +92,6 @@ pub(crate) const FINISH: &[Step] = &[
     (O0, sanitize::RACES),
     (O0, sanitize::FEEDBACK),
     (O2, module::tabulate_switches::PASS),
-    (O1, scalar::object_sizes::SETTLE),
-    (O1, scalar::hints::SETTLE),
     (Speed, module::inline::recursion::PASS),
     (O1, scalar::fold_globals::PASS),
     (O2, loops::rotate::PASS),

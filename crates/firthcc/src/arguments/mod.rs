@@ -77,6 +77,8 @@ pub fn parse(arguments: Vec<OsString>) -> Result<Invocation> {
     let traps = invocation.trapping_math.unwrap_or(!invocation.is_fastest);
     invocation.front_end.no_trapping_math = !traps;
     invocation.front_end.fast_math = invocation.fast_math.unwrap_or(invocation.is_fastest) && !traps;
+    // With `-flto` the program is all the files of the link.
+    invocation.front_end.is_whole_program &= !invocation.lto.is_on();
     invocation.link.flushes_denormals |= invocation.is_fastest;
     invocation.front_end.no_math_errno = invocation.math_errno.map_or(invocation.is_fastest, |is_set| !is_set);
     Ok(invocation)

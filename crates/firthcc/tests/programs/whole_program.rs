@@ -351,3 +351,28 @@ fn a_hot_callee_that_is_local_to_another_file_is_inlined() {
     assert!(remarks.contains("inlined 'add'"), "{remarks}");
     assert_eq!(project.run("./a.out && gcc main.o step.o && ./a.out"), "2999729997");
 }
+
+#[test]
+fn what_is_constant_does_not_depend_on_the_link() {
+    let files = [("main.c", &*main_with("int asks(int), never;", "asks(3) + __builtin_constant_p(never)")),
+        ("asks.c", "int asks(int x) { return __builtin_constant_p(x); }")];
+    check(&files, "$CC main.c asks.c", "0");
+}
+
+#[test]
+fn an_inline_definition_serves_only_its_own_file() {
+    let files = [
+        ("main.c", &*main_with("int get(void), (*address(void))(void);", "get() + address()()")),
+        ("inline.c", "inline int get(void) { return 1; } int (*address(void))(void) { return get; }"),
+        ("external.c", "int get(void) { return 20; }"),
+    ];
+    check(&files, "gcc -c external.c && $CC inline.c main.c external.o", "40");
+}
+
+#[test]
+fn the_whole_program_is_that_of_the_link() {
+    let project = counter();
+    project.write("kept.c", "__attribute__((externally_visible)) int kept(void) { return 1; }");
+    assert_eq!(project.run(&format!("{CC} -fwhole-program main.c counter.c kept.c && ./a.out")), "253");
+    assert!(has_symbol(&project, "a.out", "kept"));
+}
