@@ -118,7 +118,7 @@ pub struct Options {
 
 impl Options {
     /// The settings of a function that asks for no others.
-    pub(crate) fn settings(&self) -> Settings {
+    fn settings(&self) -> Settings {
         let switches = [
             (self.null_is_valid, Switches::NULL_IS_VALID),
             (self.fuse_floats, Switches::FUSE_FLOATS),

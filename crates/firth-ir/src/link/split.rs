@@ -243,10 +243,10 @@ impl<'a> Part<'a> {
 
     /// Brings along what debuggers are told of a function.
     fn describe(&mut self, function: Symbol) {
-        let original = self.whole.originals.get(&function).copied();
-        let Some(&declaration) = self.whole.functions.get(&original.unwrap_or(function)) else { return };
+        let source = std::iter::successors(Some(function), |copy| self.whole.originals.get(copy).copied()).last();
+        let Some(&declaration) = source.and_then(|source| self.whole.functions.get(&source)) else { return };
         self.declaration(declaration);
-        let copy = self.moved(original.map(|original| (function, original)));
+        let copy = self.moved(source.filter(|&source| source != function).map(|source| (function, source)));
         self.module.debug.copies.extend(copy);
     }
 

@@ -2,14 +2,14 @@
 //! that parameter.
 //!
 //! ```text
-//! sort(a, by_name); sort(b, by_age)   =>   sort.constant.7(a, by_name); sort.constant.8(b, by_age)
+//! sort(a, by_name); sort(b, by_age)   =>   sort.constant.0(a, by_name); sort.constant.1(b, by_age)
 //! ```
 //!
 //! Every call of a copy is known and passes the same value, so `trim-signatures` then moves that into the body.
 
 use firth_ir::analysis::ModuleUses;
 use firth_ir::internal::*;
-use firth_ir::{Attributes, Function, Linkage, Module, Node, NodeData, Op, Symbol, SymbolData, SymbolKind};
+use firth_ir::{Attributes, Function, Linkage, Module, Node, NodeData, Op, Symbol, SymbolData, SymbolKind, Table};
 
 use crate::{Level, Options, Pass, size};
 
@@ -36,7 +36,9 @@ fn run(module: &mut Module, options: &Options) {
     let uses = ModuleUses::new(module);
     let plans: Vec<Plan> = module.functions().flat_map(|(symbol, body)| plan(module, &uses, symbol, body)).collect();
     // A commit renumbers the nodes, so the copies are taken first and the callers are committed last.
-    let copies: Vec<Symbol> = plans.iter().map(|plan| add_copy(module, plan)).collect();
+    let mut counts = Table::filled(module.symbols.len(), 0);
+    module.debug.copies.iter().for_each(|&(_, original)| counts[original] += 1);
+    let copies: Vec<Symbol> = plans.iter().map(|plan| add_copy(module, plan, &mut counts[plan.original])).collect();
     let mut callers = Vec::new();
     for (plan, copy) in plans.iter().zip(copies) {
         for &(caller, call) in &plan.calls {
@@ -90,9 +92,10 @@ fn may_copy(module: &Module, symbol: Symbol, body: &Function) -> bool {
         && SIZES.contains(&size::of_function(body))
 }
 
-fn add_copy(module: &mut Module, plan: &Plan) -> Symbol {
+/// Copies are numbered function by function, so that an edit elsewhere in a whole program renames none.
+fn add_copy(module: &mut Module, plan: &Plan, count: &mut u32) -> Symbol {
     let original = &module.symbols[plan.original];
-    let name = format!("{}.constant.{}", original.name, module.symbols.len());
+    let name = format!("{}.constant.{}", original.name, std::mem::replace(count, *count + 1));
     let mut data = SymbolData::new(name, SymbolKind::Function, Linkage::Internal);
     (data.attributes, data.align, data.position) = (original.attributes, original.align, original.position);
     (data.section, data.unit) = (original.section.clone(), original.unit);

@@ -32,7 +32,7 @@ use std::fmt;
 use std::path::Path;
 
 use firth_ir::link::{self, Source};
-use firth_ir::{BitSet, Linkage, LoadError, MergeError, Module, RelocationModel, Switches, Symbol, Visibility};
+use firth_ir::{BitSet, Linkage, LoadError, MergeError, Module, RelocationModel, Symbol, Visibility};
 use firth_opt::Phases;
 
 use crate::error::catch_bugs;
@@ -169,12 +169,7 @@ impl<'a> Program<'a> {
         let mut made_local = make_local(&mut whole, |name, visibility| {
             is_called_by_back_end(name) || hidden_uses.contains(name) || is_visible(name, visibility)
         });
-        for symbol in whole.symbols.keys().filter(|_| !old_names.is_empty()) {
-            if let Some(old) = old_names.get(&whole.symbols[symbol].name).filter(|_| made_local.contains(symbol)) {
-                whole.symbols[symbol].name.clone_from(old);
-                made_local.remove(symbol);
-            }
-        }
+        restore_names(&mut whole, &mut made_local, |name| old_names.get(name));
         self.simplify(&mut whole, options, &mut report).map_err(ProgramError::Compile)?;
         let parts = report.timed("split program", || self.split(whole, &sources, &made_local, options));
         let mut parts = parts.map_err(ProgramError::Merge)?;
@@ -245,15 +240,15 @@ impl<'a> Program<'a> {
     }
 }
 
-/// All that two units must agree on for the code of one to be as right and as safe in the other.
+/// What two units must agree on for the code of one to be as right and as safe in the other. That is every option, unless
+/// it is known not to matter.
 fn kind_of_code(options: &Options) -> String {
-    let mut settings = options.settings();
-    settings.level = Level::default();
-    let harmless = Switches::FRAME_POINTER | Switches::SECOND_VERSIONS | Switches::UNROLL_EAGERLY;
-    settings.switches = settings.switches.without(harmless);
-    let Options { target, instruction_set, conventions, no_red_zone, mark_indirect_targets, .. } = options;
-    let unwinds = !options.object.no_unwind_tables;
-    format!("{:?}", (settings, target, instruction_set, conventions, no_red_zone, mark_indirect_targets, unwinds))
+    let mut kind = options.clone();
+    (kind.level, kind.threads, kind.debug_info, kind.directory, kind.assembler, kind.verify) = Default::default();
+    (kind.keep_frame_pointer, kind.second_versions, kind.unroll_eagerly, kind.keep_functions_whole) = Default::default();
+    (kind.function_sections, kind.data_sections, kind.object, kind.save_ir) = Default::default();
+    kind.object.no_unwind_tables = options.object.no_unwind_tables;
+    format!("{kind:?}")
 }
 
 /// Whether compiled code may come to call a function of this name, though no IR does.
@@ -277,4 +272,14 @@ fn make_local(whole: &mut Module, is_visible: impl Fn(&str, Visibility) -> bool)
         }
     }
     made_local
+}
+
+/// Gives the symbols that were only exposed for the merge their own names back, which other units may have too.
+fn restore_names<'n>(whole: &mut Module, unique: &mut BitSet<Symbol>, old_name: impl Fn(&str) -> Option<&'n String>) {
+    for symbol in whole.symbols.keys() {
+        if let Some(old) = old_name(&whole.symbols[symbol].name).filter(|_| unique.contains(symbol)) {
+            whole.symbols[symbol].name.clone_from(old);
+            unique.remove(symbol);
+        }
+    }
 }
