@@ -5,7 +5,8 @@ use std::io::{self, Read, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, mpsc};
+use std::time::Duration;
 
 use signal_hook::consts::*;
 use signal_hook::{flag, low_level};
@@ -102,6 +103,25 @@ impl Scratch {
 
     pub fn path(&self, name: &str) -> PathBuf {
         self.directory.path().join(name)
+    }
+
+    /// Runs long work that writes nothing here, and lets a signal end it at once.
+    pub fn interruptibly<T>(&self, work: impl FnOnce() -> T) -> T {
+        const PAUSE: Duration = Duration::from_millis(50);
+        let (running, finished) = mpsc::channel::<()>();
+        let watch = move || {
+            while finished.recv_timeout(PAUSE) == Err(mpsc::RecvTimeoutError::Timeout) {
+                if SIGNALS.received.load(Ordering::SeqCst) != 0 {
+                    fs::remove_dir_all(self.directory.path()).ok();
+                    drop(DeferredSignals);
+                }
+            }
+        };
+        std::thread::scope(|scope| {
+            let _running = running;
+            std::thread::Builder::new().spawn_scoped(scope, watch).ok();
+            work()
+        })
     }
 }
 

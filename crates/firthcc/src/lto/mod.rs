@@ -127,8 +127,9 @@ fn optimize(invocation: &Invocation, arguments: &[OsString], scratch: &Scratch) 
     let mut options = invocation.back_end.clone();
     options.threads = invocation.lto.jobs.map_or(options.threads, firth::Threads::exactly);
     let is_visible = |name: &str, visibility| scope.is_visible(name, visibility);
+    let outcome = scratch.interruptibly(|| program.optimize(&is_visible, &options));
     let Objects { objects, cached, report, .. } =
-        program.optimize(&is_visible, &options).map_err(|error| match error {
+        outcome.map_err(|error| match error {
             ProgramError::Load(unit, _) => damaged(&resolution.objects[members[unit]]),
             ProgramError::Compile(error) => Obstacle::Fatal(error.into()),
             other => Obstacle::Unclear(other.to_string()),
