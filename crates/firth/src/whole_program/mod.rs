@@ -245,7 +245,8 @@ impl<'a> Program<'a> {
 fn kind_of_code(options: &Options) -> String {
     let mut kind = options.clone();
     (kind.level, kind.threads, kind.debug_info, kind.directory, kind.assembler, kind.verify) = Default::default();
-    (kind.keep_frame_pointer, kind.second_versions, kind.unroll_eagerly, kind.keep_functions_whole) = Default::default();
+    (kind.keep_frame_pointer, kind.second_versions, kind.unroll_eagerly, kind.keep_functions_whole) =
+        Default::default();
     (kind.function_sections, kind.data_sections, kind.object, kind.save_ir) = Default::default();
     kind.object.no_unwind_tables = options.object.no_unwind_tables;
     format!("{kind:?}")

@@ -128,12 +128,11 @@ fn optimize(invocation: &Invocation, arguments: &[OsString], scratch: &Scratch) 
     options.threads = invocation.lto.jobs.map_or(options.threads, firth::Threads::exactly);
     let is_visible = |name: &str, visibility| scope.is_visible(name, visibility);
     let outcome = scratch.interruptibly(|| program.optimize(&is_visible, &options));
-    let Objects { objects, cached, report, .. } =
-        outcome.map_err(|error| match error {
-            ProgramError::Load(unit, _) => damaged(&resolution.objects[members[unit]]),
-            ProgramError::Compile(error) => Obstacle::Fatal(error.into()),
-            other => Obstacle::Unclear(other.to_string()),
-        })?;
+    let Objects { objects, cached, report, .. } = outcome.map_err(|error| match error {
+        ProgramError::Load(unit, _) => damaged(&resolution.objects[members[unit]]),
+        ProgramError::Compile(error) => Obstacle::Fatal(error.into()),
+        other => Obstacle::Unclear(other.to_string()),
+    })?;
     invocation.reports.compilation(None, &report);
     if invocation.is_verbose {
         report::tell(format!("firthcc: {} objects are one program; {cached} are from the cache\n", members.len()));

@@ -354,8 +354,10 @@ fn a_hot_callee_that_is_local_to_another_file_is_inlined() {
 
 #[test]
 fn what_is_constant_does_not_depend_on_the_link() {
-    let files = [("main.c", &*main_with("int asks(int), never;", "asks(3) + __builtin_constant_p(never)")),
-        ("asks.c", "int asks(int x) { return __builtin_constant_p(x); }")];
+    let files = [
+        ("main.c", &*main_with("int asks(int), never;", "asks(3) + __builtin_constant_p(never)")),
+        ("asks.c", "int asks(int x) { return __builtin_constant_p(x); }"),
+    ];
     check(&files, "$CC main.c asks.c", "0");
 }
 
