@@ -40,12 +40,14 @@ fn inherit_attributes(function: &mut Function, symbols: &Symbols, call: Node) ->
     function.add_call_attributes(call, inherited(symbols[callee].attributes))
 }
 
-/// Cuts off what follows a call that never returns.
+/// Cuts off what follows a call that never returns. One that must be a tail call keeps its `return`.
 fn end_blocks_that_cannot_go_on(function: &mut Function) -> bool {
     let mut changed = false;
     for block in function.blocks.keys() {
-        let stops =
-            |&node: &Node| function.op(node) == Op::Call && function.call_attributes(node).has(Attributes::NO_RETURN);
+        let stops = |&node: &Node| {
+            let has = |attribute| function.call_attributes(node).has(attribute);
+            function.op(node) == Op::Call && has(Attributes::NO_RETURN) && !has(Attributes::MUST_TAIL)
+        };
         if function.terminator_op(block) != Op::Unreachable
             && let Some(place) = function.blocks[block].nodes.iter().position(stops)
         {
