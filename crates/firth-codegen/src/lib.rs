@@ -1,5 +1,6 @@
 //! Firth's back end: instruction selection, frames, layout and object files.
 
+#[cfg_attr(not(feature = "aarch64"), allow(dead_code))]
 mod aarch64;
 mod clobbers;
 pub mod compiled;
@@ -8,6 +9,7 @@ pub mod function_order;
 pub mod jit;
 mod layout;
 mod lifetimes;
+#[cfg_attr(not(all(feature = "x86-64", feature = "aarch64")), allow(dead_code))]
 mod machine;
 pub mod object;
 mod options;
@@ -15,6 +17,7 @@ mod stack_usage;
 mod target;
 pub mod targets;
 pub mod variables;
+#[cfg_attr(not(feature = "x86-64"), allow(dead_code))]
 mod x86_64;
 
 pub use clobbers::Clobbers;

@@ -63,6 +63,7 @@
 //! gives *poison*. That spreads to every result that depends on it, and is undefined behaviour at a branch, as an
 //! address and as a divisor; [`Op::Freeze`] stops it. Division by zero or with overflow is undefined, as is an access
 //! outside a living object or at a false alignment. Without flags, integer arithmetic wraps.
+//! [`Builder::fully_defined`] builds a function that has none of this.
 
 pub use firth_codegen::targets::{aarch64_intrinsic, x86_intrinsic};
 pub use firth_ir::{

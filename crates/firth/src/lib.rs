@@ -77,3 +77,7 @@ pub use trace::{Trace, trace};
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 struct Manual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../RUNTIMES.md")]
+struct Runtimes;

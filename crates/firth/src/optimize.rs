@@ -19,6 +19,10 @@ pub fn watch(
     options: &Options,
     output: &mut Output,
 ) -> Result<Vec<Checkpoint>, Error> {
+    let needs_solver = options.coalescer == Some(crate::coalescing::Coalescer::Ilp) || options.copy_survey.is_some();
+    if needs_solver && !cfg!(feature = "ilp") {
+        return Err(Error::new("the exact coalescer needs the Cargo feature `ilp`"));
+    }
     if options.verify || !options.trust_input {
         output.timed("check input", || check(module, options))?;
     }

@@ -49,10 +49,10 @@ impl Selector<'_> {
         let kept = &mut self.code.frame.kept;
         *kept = kept_registers(signature, self.options.instruction_set);
         if self.options.pinned_register {
-            *kept = *kept - RegisterSet::single(Inst::BASE.into());
+            *kept -= RegisterSet::single(Inst::BASE.into());
         }
         if !self.options.conventions.has_vector_registers {
-            *kept = *kept - VECTOR_REGISTERS;
+            *kept -= VECTOR_REGISTERS;
         }
         self.own.arguments.taken = Assigner::new(&signature.results, self.options.instruction_set);
         if returns_wide_in_memory(&signature.results, self.options.instruction_set) {

@@ -6,15 +6,27 @@
 //!    Usually the best heuristic meets the bound, or [`realise`] finds a colouring that does.
 //! 3. Otherwise [`program`] solves the whole program, with those cuts and warm-started from the best colouring so far.
 
+#![cfg_attr(not(feature = "ilp"), allow(dead_code))]
+
 mod cuts;
+#[cfg(feature = "ilp")]
 mod program;
 mod realise;
 mod reduce;
+#[cfg(feature = "ilp")]
 mod relaxation;
 
 use std::time::{Duration, Instant};
 
 use super::{Coalescer, Colouring, Problem, Solver};
+
+/// Without the feature the best heuristic stands, and nothing is proved.
+const STAGES: &[fn(&mut Part, &mut Effort)] = &[
+    #[cfg(feature = "ilp")]
+    relaxation::solve,
+    #[cfg(feature = "ilp")]
+    program::solve,
+];
 
 /// When the exact solver gives up on one problem.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -112,7 +124,7 @@ impl Solver for Ilp {
 
 impl Ilp {
     pub fn optimise(&self, problem: &Problem) -> Outcome {
-        self.optimise_by(problem, &[relaxation::solve, program::solve])
+        self.optimise_by(problem, STAGES)
     }
 
     fn optimise_by(&self, problem: &Problem, stages: &[fn(&mut Part, &mut Effort)]) -> Outcome {
