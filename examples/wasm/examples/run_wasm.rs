@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use firth::{InstructionSet, Level, Options};
 use firth_wasm::{Module, Store, wasi};
 
-/// With the C library's allocator, compiling takes a fifth longer.
+/// The C library's allocator would take nearly a fifth of the time to compile.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
