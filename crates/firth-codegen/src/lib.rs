@@ -26,4 +26,4 @@ pub use firth_ir::StackProtector;
 use options::FunctionOptions;
 pub use options::{NODE_COMMENT, ObjectOptions, Options};
 pub use stack_usage::StackUsage;
-pub use target::{Description, Target, VaList, backend_of};
+pub use target::{Description, Erratum, Target, VaList, backend_of};

@@ -46,8 +46,20 @@ pub struct Description {
     pub assembler_flags: &'static [&'static str],
     /// What the GNU linker must be told.
     pub linker_flags: &'static [&'static str],
+    /// A fault of some processors that a linker must work around.
+    pub erratum: Option<Erratum>,
     /// Its name among Debian's packages.
     pub debian_architecture: &'static str,
+}
+
+/// A fault of some processors that depends on where code lies.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Erratum {
+    /// What makes the GNU linker work around it.
+    pub linker_flag: &'static str,
+    /// Whether it may strike this code at this address.
+    pub is_in: fn(u64, &[u8]) -> bool,
 }
 
 /// The structure behind C's `va_list`.

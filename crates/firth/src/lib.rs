@@ -63,7 +63,7 @@ pub mod whole_program;
 pub use compile::compile;
 pub use error::{Error, Position};
 pub use firth_codegen::targets::{Conventions, InstructionSet};
-pub use firth_codegen::{Description, ObjectOptions, StackProtector, StackUsage, Target, VaList};
+pub use firth_codegen::{Description, Erratum, ObjectOptions, StackProtector, StackUsage, Target, VaList};
 pub use firth_opt::Checkpoint;
 pub use firth_opt::pipeline::passes;
 pub use firth_opt::{Context, Level, Pass, Sanitizers};

@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{panic, thread};
 
-use jobserver::{Client, FromEnvErrorKind};
+use jobserver::{Acquired, Client, FromEnvErrorKind};
 
 use crate::error::catch_bugs;
 
@@ -56,6 +56,22 @@ impl Threads {
         }
     }
 
+    /// Tells `work` how many threads it may run on, the caller's among them, and holds their job slots meanwhile.
+    pub fn reserve<R>(&self, wanted: usize, work: impl FnOnce(usize) -> R) -> R {
+        let slots: Vec<Option<Acquired>> = self.slots(wanted).collect();
+        work(1 + slots.len())
+    }
+
+    /// An item for each thread besides the caller's that is wanted and allowed, with its job slot if it needs one.
+    fn slots(&self, wanted: usize) -> impl Iterator<Item = Option<Acquired>> {
+        let cores = || (wanted > 1).then(thread::available_parallelism)?.ok();
+        let limit = self.limit.or_else(cores).map_or(1, NonZeroUsize::get);
+        (1..wanted.min(limit)).map_while(|_| match &self.jobserver {
+            Some(client) => client.try_acquire().ok()?.map(Some),
+            None => Some(None),
+        })
+    }
+
     /// Runs `worker` on as many threads as functions of so many nodes are worth.
     pub(crate) fn share(&self, nodes: usize, worker: &(dyn Fn() + Sync)) {
         self.run(nodes / NODES_PER_THREAD, worker);
@@ -89,13 +105,8 @@ impl Threads {
         if wanted <= 1 {
             return worker();
         }
-        let limit = self.limit.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
         thread::scope(|scope| {
-            let spawn = |_| {
-                let slot = match &self.jobserver {
-                    Some(client) => Some(client.try_acquire().ok()??),
-                    None => None,
-                };
+            let spawn = |slot| {
                 let work = move || {
                     let _slot = slot;
                     catch_bugs(|| {
@@ -105,7 +116,7 @@ impl Threads {
                 };
                 thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, work).ok()
             };
-            let helpers: Vec<_> = (1..wanted.min(limit)).map_while(spawn).collect();
+            let helpers: Vec<_> = self.slots(wanted).map_while(spawn).collect();
             worker();
             for helper in helpers {
                 if let Ok(Err(bug)) = helper.join() {

@@ -67,11 +67,14 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
         return fs::write(path, bytes);
     }
     let _signals = DeferredSignals::new();
-    let directory = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    match tempfile::Builder::new().prefix(".firthcc").permissions(Permissions::from_mode(0o666)).tempfile_in(directory)
+    match tempfile::Builder::new()
+        .prefix(".firthcc")
+        .permissions(Permissions::from_mode(0o666))
+        .tempfile_in(directory_of(path))
     {
         Ok(mut file) => {
             file.as_file_mut().write_all(bytes)?;
+            discard(path);
             file.persist(path).map(drop).map_err(|failure| failure.error)
         }
         // The file may be writable although its directory is not.
@@ -79,7 +82,46 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     }
 }
 
-/// Removes the output of a step that failed, so that no build takes an older one for its result.
+fn directory_of(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// A place for an output that other code writes. It has the output's name, in a directory of its own.
+pub struct Draft<'a> {
+    output: &'a Path,
+    path: PathBuf,
+    /// That directory, if it is beside the output. A draft for a device or a pipe lies in the scratch directory.
+    beside: Option<TempDir>,
+}
+
+impl<'a> Draft<'a> {
+    /// Nothing, if the output is a link to a plain file or its directory cannot be written.
+    pub fn new(output: &'a Path, scratch: &'a Scratch) -> Option<Draft<'a>> {
+        let name = output.file_name()?;
+        if fs::metadata(output).is_ok_and(|metadata| !metadata.is_file()) {
+            return Some(Draft { output, path: scratch.directory.path().join(name), beside: None });
+        }
+        let beside = TempDir::with_prefix_in(".firthcc", directory_of(output)).ok().filter(|_| !output.is_symlink())?;
+        Some(Draft { output, path: beside.path().join(name), beside: Some(beside) })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Makes it the output.
+    pub fn publish(self) -> Result {
+        discard(self.output);
+        let published = match self.beside {
+            Some(_) => fs::rename(&self.path, self.output),
+            None => fs::read(&self.path).and_then(|bytes| fs::write(self.output, bytes)),
+        };
+        published.map_err(|error| Failure::file("write", self.output, &error))
+    }
+}
+
+/// Removes an old output. After a step that failed, no build then takes it for the result. Before a rename, it spares
+/// the wait for the disk that ext4 adds when one file replaces another.
 pub fn discard(path: &Path) {
     if path != Path::new("-") && fs::symlink_metadata(path).is_ok_and(|metadata| metadata.is_file()) {
         fs::remove_file(path).ok();

@@ -39,7 +39,8 @@ pub fn main() -> ExitCode {
         signal_hook::low_level::exit(0)
     });
     let status = outcome.map_or_else(|failure| failure.report("firthcc"), |()| 0);
-    if let Some(place) = PANIC_PLACE.get() {
+    // A panic of the built-in linker only hands its work to the system's.
+    if let Some(place) = PANIC_PLACE.get().filter(|_| status == 4) {
         report::tell(format!("It happened at {place}.\n"));
     }
     ExitCode::from(status)

@@ -35,6 +35,7 @@ pub const DESCRIPTION: Description = Description {
     dynamic_linker: "/lib/ld-linux-aarch64.so.1",
     // Any function may ask for more than its module has, so the assembler takes all.
     assembler_flags: &["-march=armv8.5-a+crypto+sha3+sm4+fp16+sve2+memtag+rng+i8mm+bf16"],
-    linker_flags: &["-m", "aarch64linux", "--fix-cortex-a53-843419"],
+    linker_flags: &["-m", "aarch64linux"],
+    erratum: Some(super::erratum::ERRATUM),
     debian_architecture: "arm64",
 };

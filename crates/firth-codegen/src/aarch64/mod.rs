@@ -17,6 +17,7 @@ mod costs;
 mod description;
 mod descriptor;
 mod elf;
+mod erratum;
 mod features;
 mod finish;
 mod inline_asm;

@@ -32,5 +32,6 @@ pub const DESCRIPTION: Description = Description {
     dynamic_linker: "/lib64/ld-linux-x86-64.so.2",
     assembler_flags: &["--64"],
     linker_flags: &["-m", "elf_x86_64"],
+    erratum: None,
     debian_architecture: "amd64",
 };

@@ -1,29 +1,20 @@
 //! `-flto`: optimizes the IR in a link's objects as one program, and gives the linker new objects in their place.
 //!
 //! The linker needs no plug-in, and runs once. So this works out by itself what the linker will take and who can see
-//! each symbol, and then leaves the linker no choice about that.
+//! each symbol, and then leaves the linker no choice about that. [`crate::link`] reads the command line and the inputs.
 //!
 //! | module | its job |
 //! |---|---|
 //! | `section` | the IR and the options in an object |
-//! | `command`, `script` | what the linker's arguments and scripts say |
-//! | `inputs` | the symbols of objects, archives and shared libraries |
-//! | `resolve` | which members the link takes |
 //! | `scope` | which objects join the program, and which symbols are seen from outside it |
 //! | `rewrite` | the new arguments |
 //! | `cache` | the objects of earlier links |
-//! | `foreign` | refusing the objects of GCC's `-flto` |
 //!
 //! Every object has machine code too. Whatever is in doubt keeps that, which costs only speed.
 
 mod cache;
-mod command;
-mod foreign;
-mod inputs;
-mod resolve;
 mod rewrite;
 mod scope;
-mod script;
 mod section;
 
 use std::collections::HashMap;
@@ -34,12 +25,13 @@ use firth::ir::LoadError;
 use firth::whole_program::{Cache, Objects, Program, ProgramError, Unit};
 pub use section::{add_ir, may_leave_assembler};
 
-use self::command::LinkCommand;
-use self::resolve::Resolution;
 use self::scope::Scope;
 use crate::failure::{Failure, Result};
 use crate::files::Scratch;
 use crate::invocation::Invocation;
+use crate::link::command::LinkCommand;
+use crate::link::resolve::Resolution;
+use crate::link::{Attempt, Obstacle, inputs};
 use crate::report;
 
 #[derive(Default)]
@@ -74,24 +66,8 @@ impl LtoOptions {
     }
 }
 
-/// Why a link is not optimized.
-enum Obstacle {
-    /// Firth cannot tell what the linker will do. The link goes on with the machine code.
-    Unclear(String),
-    Fatal(Failure),
-}
-
-type Attempt<T> = std::result::Result<T, Obstacle>;
-
 /// The arguments to give the linker in place of `arguments`. The files that they name anew are in `scratch`.
 pub fn prepare_link(invocation: &Invocation, arguments: Vec<OsString>, scratch: &Scratch) -> Result<Vec<OsString>> {
-    if invocation.is_dry_run || invocation.link.is_partial {
-        return Ok(arguments);
-    }
-    foreign::check_named_inputs(invocation)?;
-    if !invocation.lto.is_on() {
-        return Ok(arguments);
-    }
     match optimize(invocation, &arguments, scratch) {
         Ok(changed) => Ok(changed.unwrap_or(arguments)),
         Err(Obstacle::Fatal(failure)) => Err(failure),

@@ -17,9 +17,9 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::resolve::{Occurrence, Resolution};
 use crate::failure::{Failure, Result};
 use crate::files::Scratch;
+use crate::link::resolve::{Occurrence, Resolution};
 
 /// The new object for each one with IR, unless nothing is left of it.
 pub type Replacements = FxHashMap<usize, Option<Vec<u8>>>;

@@ -3,15 +3,14 @@
 //! To see too much only costs speed, so every doubt is settled that way.
 
 use std::ffi::OsStr;
-use std::path::{Path, PathBuf};
 
 use firth::ir::{RelocationModel, Visibility};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Attempt;
-use super::command::LinkCommand;
-use super::inputs::{Input, Library, Role};
-use super::resolve::Resolution;
+use crate::link::command::LinkCommand;
+use crate::link::inputs::{Library, Role};
+use crate::link::resolve::Resolution;
+use crate::link::{Attempt, indirect};
 
 /// Whether an object can be replaced, and its definitions mean what they say.
 pub fn may_join(command: &LinkCommand, link: &Resolution, index: usize) -> bool {
@@ -109,32 +108,8 @@ impl<'a> Scope<'a> {
 
     /// An executable exports what its libraries, and theirs, refer to or define.
     fn see_libraries(&mut self, named: &[Library]) {
-        let mut known: FxHashSet<&OsStr> = named.iter().filter_map(|library| library.soname).collect();
-        let mut pending = Vec::new();
-        named.iter().for_each(|library| self.see_library(library, &mut known, &mut pending));
-        while let Some(library) = pending.pop() {
-            self.see_library(&library, &mut known, &mut pending);
-        }
-    }
-
-    fn see_library(&mut self, library: &Library, known: &mut FxHashSet<&'static OsStr>, pending: &mut Vec<Library>) {
-        self.see(&library.symbols);
-        for &name in library.needs.iter().filter(|&&name| known.insert(name)) {
-            match self.find_needed(library, name.as_ref()) {
-                Some(needed) => pending.push(needed),
-                None => self.exports_all = true,
-            }
-        }
-    }
-
-    fn find_needed(&self, user: &Library, name: &Path) -> Option<Library> {
-        let listed =
-            |variable| std::env::split_paths(&std::env::var_os(variable).unwrap_or_default()).collect::<Vec<_>>();
-        let from_environment: Vec<PathBuf> = [listed("LD_RUN_PATH"), listed("LD_LIBRARY_PATH")].concat();
-        let directories = [&self.command.run_paths, &from_environment, &user.run_paths, &self.command.directories];
-        directories.into_iter().flatten().find_map(|directory| match Input::open(&directory.join(name)) {
-            Ok(Input::Library(library)) => Some(library),
-            _ => None,
-        })
+        let others = indirect::libraries(self.command, &Vec::from_iter(named));
+        self.exports_all |= others.is_none();
+        named.iter().chain(others.iter().flatten()).for_each(|library| self.see(&library.symbols));
     }
 }

@@ -15,8 +15,8 @@ use firth_ir::binary::digest;
 use object::read::elf::ElfFile64;
 use object::{LittleEndian, Object as _, ObjectSection, ObjectSymbol, elf};
 
-use super::inputs::Object;
 use crate::invocation::Invocation;
+use crate::link::inputs::Object;
 use crate::{arguments, run};
 
 const NAME: &str = ".firth.ir";

@@ -24,6 +24,7 @@ mod inline_assembly;
 mod intrinsics;
 mod language;
 mod limits;
+mod linking;
 mod manual;
 mod mistakes;
 mod objects;

@@ -1,14 +1,12 @@
-//! Runs the system's linker, with the command line that GCC would give it.
+//! The command line that GCC would give its linker.
 
 use std::ffi::OsString;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::failure::{Failure, Result};
-use crate::files::{self, Scratch};
-use crate::invocation::{Input, Invocation, Language, LinkOptions, Paths};
-use crate::{profiling, toolchain};
+use crate::failure::Result;
+use crate::invocation::{Invocation, LinkOptions, Paths};
+use crate::toolchain;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Product {
@@ -56,47 +54,10 @@ impl Product {
     }
 }
 
-/// Links the inputs. `objects` holds the object of each source, in order.
-pub fn link(invocation: &Invocation, objects: Vec<Vec<u8>>) -> Result {
-    let scratch = Scratch::new()?;
-    let mut objects = objects.into_iter();
-    let mut inputs: Vec<OsString> = Vec::new();
-    for (index, input) in invocation.inputs.iter().enumerate() {
-        inputs.push(match input {
-            Input::Source(_, Language::Header) => continue,
-            Input::Source(source, _) => {
-                let stem = source.file_stem().unwrap_or_default().to_string_lossy();
-                let path = scratch.path(&format!("{index}-{stem:.50}.o"));
-                fs::write(&path, objects.next().unwrap_or_default())
-                    .map_err(|error| Failure::file("write", &path, &error))?;
-                path.into()
-            }
-            Input::LinkerFile(path) => path.into(),
-            Input::LinkerFlag(flag) => flag.clone(),
-        });
-    }
-    inputs.extend(profiling::linker_inputs(invocation, &scratch)?);
-    let output = invocation.output.as_deref().unwrap_or(Path::new("a.out"));
-    let (mut command, package) = linker(invocation);
-    add_arguments(&mut command, invocation, output, inputs)?;
-    let arguments = crate::lto::prepare_link(invocation, command.get_args().map(Into::into).collect(), &scratch);
-    let mut command = Command::new(command.get_program());
-    command.args(arguments.inspect_err(|_| files::discard(output))?);
-    toolchain::run(invocation, &mut command, package.as_deref()).inspect_err(|_| files::discard(output))
-}
-
-/// The linker, and the package that installs it, if that is known.
-fn linker(invocation: &Invocation) -> (Command, Option<String>) {
-    let (program, package) = match invocation.link.linker.as_deref() {
-        None => ("ld".to_owned(), Some(invocation.paths.binutils())),
-        Some(path) if path.contains('/') => (path.to_owned(), None),
-        Some(name @ ("bfd" | "gold")) => (format!("ld.{name}"), Some(invocation.paths.binutils())),
-        Some(name) => (format!("ld.{name}"), matches!(name, "lld" | "mold").then(|| name.to_owned())),
-    };
-    (Command::new(invocation.paths.program(&program)), package)
-}
-
-fn add_arguments(command: &mut Command, invocation: &Invocation, output: &Path, inputs: Vec<OsString>) -> Result {
+/// The whole command line, around the user's `inputs`.
+pub fn for_linker(invocation: &Invocation, output: &Path, inputs: Vec<OsString>) -> Result<Vec<OsString>> {
+    // It only gathers arguments of several types.
+    let mut command = Command::new("ld");
     let (options, paths) = (&invocation.link, &invocation.paths);
     let (product, library_path) = (Product::of(options), paths.library_path());
     let [first, last] = if options.no_start_files { [&[][..]; 2] } else { product.start_files() };
@@ -117,6 +78,7 @@ fn add_arguments(command: &mut Command, invocation: &Invocation, output: &Path, 
     let target = paths.target.description();
     command
         .args(target.linker_flags)
+        .args(target.erratum.as_ref().map(|erratum| erratum.linker_flag))
         .args(options.is_static.then_some("-static"))
         .args(product.flags(target.dynamic_linker));
     command.args(invocation.back_end.object.compress_debug_info.then_some(toolchain::COMPRESS_DEBUG_INFO));
@@ -132,8 +94,7 @@ fn add_arguments(command: &mut Command, invocation: &Invocation, output: &Path, 
     if options.flushes_denormals && !last.is_empty() && product != Product::SharedLibrary {
         command.args(find(&["crtfastmath.o"])?);
     }
-    command.args(find(last)?);
-    Ok(())
+    Ok(command.args(find(last)?).get_args().map(Into::into).collect())
 }
 
 fn start_file(paths: &Paths, library_path: &[PathBuf], name: &str) -> Result<PathBuf> {

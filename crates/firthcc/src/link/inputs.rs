@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use object::read::archive::{ArchiveFile, ArchiveMember, ArchiveOffset};
 use object::read::elf::{ElfFile64, FileHeader};
-use object::{LittleEndian, Object as _, ObjectSymbol, elf};
+use object::{LittleEndian, Object as _, ObjectSection, ObjectSymbol, elf};
 
 use super::{Attempt, Obstacle, foreign};
 
@@ -104,6 +104,11 @@ fn roles(all: impl Iterator<Item: ObjectSymbol<'static>>) -> Vec<(&'static str, 
     with_role.collect()
 }
 
+/// The names whose use a file wants a warning for.
+fn warned(elf: &Elf) -> impl Iterator<Item = &'static str> {
+    elf.sections().filter_map(|section| section.name().ok()?.strip_prefix(".gnu.warning."))
+}
+
 pub struct Object {
     pub file: FileName,
     pub bytes: &'static [u8],
@@ -120,6 +125,11 @@ impl Object {
     /// Its undefined symbols.
     pub fn references(&self) -> impl Iterator<Item = &'static str> {
         self.symbols.iter().filter(|symbol| symbol.1 <= Role::Reference).map(|symbol| symbol.0)
+    }
+
+    /// The names whose use it wants a warning for.
+    pub fn warned(&self) -> impl Iterator<Item = &'static str> {
+        warned(&self.elf)
     }
 
     /// Whether it has a variable of this name, other than a common or a weak one.
@@ -180,6 +190,8 @@ impl Archive {
 /// A shared library.
 pub struct Library {
     pub symbols: Vec<(&'static str, Role)>,
+    /// The names whose use it wants a warning for.
+    pub warned: Vec<&'static str>,
     /// The name by which others need it, the libraries that it needs, and where it says that they are.
     pub soname: Option<&'static OsStr>,
     pub needs: Vec<&'static OsStr>,
@@ -200,6 +212,6 @@ impl Library {
         let run_paths =
             texts(elf::DT_RUNPATH).chain(texts(elf::DT_RPATH)).flat_map(std::env::split_paths).map(expand).collect();
         let (soname, needs) = (texts(elf::DT_SONAME).next(), texts(elf::DT_NEEDED).collect());
-        Ok(Library { symbols: roles(elf.dynamic_symbols()), soname, needs, run_paths })
+        Ok(Library { symbols: roles(elf.dynamic_symbols()), warned: warned(elf).collect(), soname, needs, run_paths })
     }
 }

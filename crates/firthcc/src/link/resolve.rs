@@ -45,7 +45,13 @@ pub struct Resolution {
     pub taken: FxHashSet<(usize, u64)>,
     /// Every shared library that is named, needed or not.
     pub libraries: Vec<Library>,
+    /// The indices of those that become a part of the link.
+    pub needed: Vec<usize>,
     pub demands: Vec<Demand>,
+    /// A name that a linker which looks for the first definition, wherever the reference stands, would resolve otherwise.
+    pub decided_by_order: Option<&'static str>,
+    /// The names that objects refer to and no input defines.
+    pub undefined: Vec<&'static str>,
     /// The objects with a strong definition of what an earlier one defines too.
     pub duplicating: FxHashSet<usize>,
     /// The place of the argument after the last library.
@@ -60,6 +66,14 @@ enum State {
     Defined(Role),
 }
 
+/// Where a definition could come from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Supplier {
+    /// The index of an archive, and an offset in it.
+    Member(usize, u64),
+    Library(usize),
+}
+
 struct Resolver<'a> {
     command: &'a mut LinkCommand,
     result: Resolution,
@@ -69,19 +83,21 @@ struct Resolver<'a> {
     groups: Vec<(usize, usize)>,
     /// The libraries that were named with `--as-needed`, and were not needed at their place.
     unneeded: Vec<usize>,
+    /// The first supplier of each name that was passed over before anything mentioned the name.
+    passed_over: FxHashMap<&'static str, Supplier>,
 }
 
 impl Resolution {
     /// Scripts add what they say to `command`.
     pub fn of(command: &mut LinkCommand) -> Attempt<Resolution> {
         let steps = std::mem::take(&mut command.steps);
-        let (result, states, archives) = Default::default();
-        let mut resolver = Resolver { command, result, states, archives, groups: Vec::new(), unneeded: Vec::new() };
+        let (result, states, archives, groups, unneeded, passed_over) = Default::default();
+        let mut resolver = Resolver { command, result, states, archives, groups, unneeded, passed_over };
         resolver.follow(steps, 0)?;
         while !resolver.groups.is_empty() {
             resolver.end_group()?;
         }
-        Ok(resolver.result)
+        Ok(resolver.finish())
     }
 }
 
@@ -98,6 +114,29 @@ impl LinkCommand {
 }
 
 impl Resolver<'_> {
+    fn finish(self) -> Resolution {
+        let Resolver { mut result, states, passed_over, .. } = self;
+        let is_left_out = |name: &&str| match passed_over.get(name) {
+            Some(&Supplier::Member(archive, offset)) => !result.taken.contains(&(archive, offset)),
+            Some(Supplier::Library(library)) => !result.needed.contains(library),
+            None => false,
+        };
+        let of_libraries = result.needed.iter().map(|&library| &result.libraries[library].symbols);
+        let symbols = result.objects.iter().map(|object| &object.symbols).chain(of_libraries).flatten();
+        let early = symbols.filter(|symbol| symbol.1 == Role::Reference).map(|symbol| symbol.0).find(is_left_out);
+        result.decided_by_order = result.decided_by_order.or(early);
+        let wanted = states.into_iter().filter(|(_, state)| matches!(state, State::Wanted(Some(_))));
+        result.undefined = wanted.map(|(name, _)| name).collect();
+        result
+    }
+
+    /// Notes that the link takes `supplier` for the sake of `name`.
+    fn choose(&mut self, name: &'static str, supplier: Supplier) {
+        if self.passed_over.get(name).is_some_and(|&first| first != supplier) {
+            self.result.decided_by_order = Some(name);
+        }
+    }
+
     fn follow(&mut self, steps: Vec<Step>, depth: usize) -> Attempt<()> {
         for name in std::mem::take(&mut self.command.references) {
             self.command.mentions.push(name.clone());
@@ -203,6 +242,9 @@ impl Resolver<'_> {
         for entry in 0..self.result.archives[archive].index.len() {
             let (name, offset) = self.result.archives[archive].index[entry];
             let state = self.states.get(name).copied();
+            if state.is_none() {
+                self.passed_over.entry(name).or_insert(Supplier::Member(archive, offset));
+            }
             if !matches!(state, Some(State::Wanted(_) | State::Defined(Role::Common)))
                 || self.result.taken.contains(&(archive, offset))
             {
@@ -212,9 +254,10 @@ impl Resolver<'_> {
             match state {
                 Some(State::Wanted(user)) => self.demand(user, Some(self.result.objects.len())),
                 // A common symbol takes a member that gives it a value.
-                _ if member.defines_data(name) => {}
+                _ if member.defines_data(name) => self.result.decided_by_order = Some(name),
                 _ => continue,
             }
+            self.choose(name, Supplier::Member(archive, offset));
             self.result.taken.insert((archive, offset));
             self.add_object(member, occurrence)?;
         }
@@ -235,15 +278,25 @@ impl Resolver<'_> {
 
     /// Says whether the library has become a part of the link.
     fn take_library(&mut self, index: usize, is_as_needed: bool) -> bool {
-        let symbols = &self.result.libraries[index].symbols;
-        let wish = |&(name, role): &(&str, Role)| match self.states.get(name) {
-            Some(&State::Wanted(user)) if role > Role::Reference => Some(user),
+        let Library { symbols, soname, .. } = &self.result.libraries[index];
+        let definitions = || symbols.iter().filter(|symbol| symbol.1 > Role::Reference).map(|symbol| symbol.0);
+        let wish = |name| match self.states.get(name) {
+            Some(&State::Wanted(user)) => Some((user, name)),
             _ => None,
         };
-        let user = symbols.iter().filter_map(wish).max();
+        let (user, wanted) = definitions().filter_map(wish).max().unzip();
         if is_as_needed && user.is_none() {
+            for name in definitions().filter(|name| !self.states.contains_key(name)) {
+                self.passed_over.entry(name).or_insert(Supplier::Library(index));
+            }
             return false;
         }
+        // Only GNU's linker takes a library for the sake of another, which does not say that it needs it.
+        let is_implied = |&other: &usize| soname.is_some_and(|name| self.result.libraries[other].needs.contains(&name));
+        if is_as_needed && user == Some(None) && !self.result.needed.iter().any(is_implied) {
+            self.result.decided_by_order = wanted;
+        }
+        self.result.needed.push(index);
         for &(name, role) in symbols.iter().filter(|symbol| symbol.1 != Role::WeakReference) {
             let state = self.states.entry(name).or_insert(State::Wanted(None));
             if role > Role::Reference && matches!(state, State::Wanted(_)) {

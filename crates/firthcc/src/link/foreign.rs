@@ -18,8 +18,8 @@ pub fn refusal(file: &FileName) -> Failure {
     ))
 }
 
-/// Checks the user's own objects, and the first member of each of the user's archives. That is quick enough for every
-/// link. With `-flto`, each member that the link takes is checked later.
+/// Checks the user's own objects, and the first member of each of the user's archives. That serves the links whose
+/// members Firth does not work out.
 pub fn check_named_inputs(invocation: &Invocation) -> Result {
     let check = |path: &std::path::Path| -> Attempt<()> {
         match inputs::Input::open(path)? {

@@ -16,7 +16,7 @@ const WITH_VALUE: &str = "a A architecture assert audit auxiliary depaudit depen
     dynamic-linker error-handling-script exclude-libs f F filter G gpsize h hash-size hash-style I icf ignore-unresolved-symbol \
     m Map mllvm o O oformat orphan-handling out-implib output P plugin plugin-opt retain-symbols-file section-start soname \
     sort-section spare-dynamic-tags symbol-ordering-file Tbss Tdata Tldata-segment Trodata-segment Ttext Ttext-segment \
-    trace-symbol unresolved-symbols y Y z";
+    trace-symbol unresolved-symbols y Y";
 
 /// How the inputs at some place among the arguments are treated.
 #[derive(Clone, Copy, Default)]
@@ -69,6 +69,10 @@ pub struct LinkCommand {
     pub exports_all: bool,
     pub exported: Patterns,
     pub versions: VersionScript,
+    /// Whether it says if the stack is executable, whatever the objects ask for.
+    pub decides_stack: bool,
+    /// Whether it wants functions bound at their first calls, if it says.
+    pub is_lazy: Option<bool>,
     /// The text of each script, which may place sections by the names of their files.
     pub scripts: Vec<String>,
 }
@@ -152,7 +156,7 @@ impl<'a> Parser<'a> {
         if self.switch(&name)? || self.flag_with_value(&name, value, first)? {
             return Ok(());
         }
-        if let [b'-', letter @ (b'l' | b'L' | b'T' | b'u' | b'e' | b'R'), value @ ..] = argument {
+        if let [b'-', letter @ (b'l' | b'L' | b'T' | b'u' | b'e' | b'R' | b'z'), value @ ..] = argument {
             self.flag_with_value(&char::from(*letter).to_string(), Some(value), first)?;
         }
         Ok(())
@@ -214,6 +218,11 @@ impl<'a> Parser<'a> {
             "u" | "undefined" | "require-defined" | "e" | "entry" | "init" | "fini" => {
                 command.references.push(text(value()))
             }
+            "z" => match value().as_bytes() {
+                b"execstack" | b"noexecstack" => command.decides_stack = true,
+                binding @ (b"lazy" | b"now") => command.is_lazy = Some(binding == b"lazy"),
+                _ => {}
+            },
             "wrap" => command.wrapped.push(text(value())),
             "defsym" => script::note_words(command, &text(value())),
             "export-dynamic-symbol" | "undefined-glob" => command.exported.add(&text(value())),
