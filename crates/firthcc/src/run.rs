@@ -35,8 +35,9 @@ pub fn main() -> ExitCode {
         crate::tuning::obey(&mut invocation);
         complete_back_end_options(&mut invocation, threads);
         run(&invocation)?;
-        // All is written. Joining this thread and handing memory back piece by piece would only take time.
-        signal_hook::low_level::exit(0)
+        // All is written. Joining this thread and handing memory back piece by piece would only take time, but a
+        // build for `bench/train` has its counts still to write.
+        if cfg!(training) { Ok(()) } else { signal_hook::low_level::exit(0) }
     });
     let status = outcome.map_or_else(|failure| failure.report("firthcc"), |()| 0);
     // A panic of the built-in linker only hands its work to the system's.
