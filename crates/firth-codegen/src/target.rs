@@ -28,6 +28,8 @@ pub struct Description {
     pub vector_alignment: u32,
     /// Whether every processor can compare and swap sixteen bytes.
     pub swaps_pairs: bool,
+    /// Whether every processor can round a float to a whole number, and multiply and add with one rounding.
+    pub has_float_functions: bool,
     /// Whether code that was written to memory must be flushed before it runs.
     pub has_instruction_cache: bool,
     /// The letters of the constraints of inline assembly that allow only memory.

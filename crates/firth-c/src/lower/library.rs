@@ -1,16 +1,12 @@
 //! The library functions that become operations, if their arguments allow it.
 
 use super::function::FunctionLowering;
-use super::place::{Place, Value};
+use super::place::Value;
 use super::shape::integer_of_size;
-use crate::constant::Number;
 use crate::tree::{Builtin, ExprId};
 use crate::types::Type;
-use firth::ir::{self, Access, Flags, Node, Op};
+use firth::ir::{self, Access, Node, Op};
 use smallvec::SmallVec;
-
-/// How seldom a square root is asked of a negative number.
-const RARELY: f32 = 1e-4;
 
 impl FunctionLowering<'_, '_> {
     /// A library function whose arguments have been evaluated. `call` emits the real call.
@@ -23,16 +19,7 @@ impl FunctionLowering<'_, '_> {
     ) -> Value {
         let nodes: SmallVec<[Node; 4]> = values.iter().map(|(value, _)| value.node()).collect();
         let (write, [to, source, length]): (fn(&mut _, _, _, _, _), _) = match builtin {
-            Builtin::Sqrt if self.builder.ty(nodes[0]) != ir::Type::F128 => {
-                return self.square_root(nodes[0], values[0].1, call);
-            }
-            // As in GCC, a square that overflows sets no `errno`.
-            Builtin::Pow if self.options.optimize && self.is_two(arguments[1]) => {
-                return Value::Scalar(self.builder.binary(Op::FMul, nodes[0], nodes[0]));
-            }
-            Builtin::Fma | Builtin::Floor | Builtin::Ceil | Builtin::Trunc => {
-                return self.float_instruction(builtin, &nodes).map_or_else(|| call(self), Value::Scalar);
-            }
+            Builtin::Math(function) => return self.math_function(function, arguments, values, call),
             Builtin::Memcpy | Builtin::Mempcpy => (ir::Builder::copy, [nodes[0], nodes[1], nodes[2]]),
             Builtin::Memmove => (ir::Builder::move_bytes, [nodes[0], nodes[1], nodes[2]]),
             Builtin::Memset => {
@@ -58,27 +45,6 @@ impl FunctionLowering<'_, '_> {
         } else {
             nodes[0]
         })
-    }
-
-    fn is_two(&self, expr: ExprId) -> bool {
-        let Some(Number::Float(value)) = self.unit.literal(expr) else { return false };
-        self.types.size_of(self.unit.type_of(expr)) <= 8 && value.to_f64() == 2.0
-    }
-
-    /// The library is called only to set `errno`.
-    fn square_root(&mut self, value: Node, ty: Type, call: impl FnOnce(&mut Self) -> Value) -> Value {
-        if self.options.no_math_errno || self.options.fast_math {
-            return Value::Scalar(self.builder.unary(Op::Sqrt, value));
-        }
-        let (scalar, root) = (self.builder.ty(value), self.builder.unary(Op::Sqrt, value));
-        let (result, zero) = (Place::Variable(self.builder.variable(scalar)), self.builder.bits(scalar, 0));
-        self.store(result, ty, Value::Scalar(root));
-        let negative = self.builder.binary_with(Op::FLt, Flags::QUIET, value, zero);
-        self.when(negative, RARELY, |this| {
-            let root = call(this);
-            this.store(result, ty, root);
-        });
-        self.load(result, ty)
     }
 
     /// The truth of a call of a library function, if a few loads tell it.

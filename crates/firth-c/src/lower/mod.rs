@@ -23,6 +23,7 @@ mod half;
 mod hooks;
 mod initializer;
 mod library;
+mod math;
 mod nested;
 mod overflow;
 mod passing;

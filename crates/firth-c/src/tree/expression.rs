@@ -212,12 +212,7 @@ pub(crate) enum Builtin {
 
     Fabs,
     Copysign,
-    Sqrt,
-    Pow,
-    Fma,
-    Floor,
-    Ceil,
-    Trunc,
+    Math(Math),
     SignBit,
     /// `<` or `<=` on two floats of one type, which a quiet NaN passes without an exception.
     QuietLess {
@@ -317,7 +312,21 @@ impl Builtin {
     /// Whether it is a library function that only some arguments let the compiler replace.
     pub fn may_call_library(self) -> bool {
         use Builtin::*;
-        matches!(self, Search(_) | Sqrt | Pow | Fma | Floor | Ceil | Trunc)
+        matches!(self, Search(_) | Math(_))
             || matches!(self, Memcpy | Mempcpy | Memmove | Memset | Memcmp | Strlen | Strcmp | Strcpy | Checking(_))
     }
+}
+
+/// A function of `<math.h>` that may need no call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Math {
+    Sqrt,
+    Pow,
+    Fma,
+    Floor,
+    Ceil,
+    Trunc,
+    Lrint,
+    Fmin,
+    Fmax,
 }

@@ -13,7 +13,9 @@ mod statement;
 
 pub(crate) use attributes::{Attributes, Flags, Format, TlsModel};
 pub(crate) use declaration::{Definition, FunctionBody, Global, Initializer, InitializerItem, Linkage, Local};
-pub(crate) use expression::{AtomicOp, BinaryOp, Builtin, Constancy, Expr, ExprKind, Search, StringFunction, UnaryOp};
+pub(crate) use expression::{
+    AtomicOp, BinaryOp, Builtin, Constancy, Expr, ExprKind, Math, Search, StringFunction, UnaryOp,
+};
 pub(crate) use nesting::{Nested, Nesting, Shared};
 pub(crate) use statement::{Asm, AsmOperand, Case, InitialValue, Label, Loop, Statement, StatementKind, Switch};
 

@@ -12,6 +12,7 @@ pub const DESCRIPTION: Description = Description {
     padding_aligns: true,
     vector_alignment: 16,
     swaps_pairs: true,
+    has_float_functions: true,
     has_instruction_cache: true,
     memory_letters: "moV<>Q",
     preserved_registers: "x19 x20 x21 x22 x23 x24 x25 x26 x27 x28 v8 v9 v10 v11 v12 v13 v14 v15",

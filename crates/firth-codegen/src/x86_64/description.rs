@@ -12,6 +12,7 @@ pub const DESCRIPTION: Description = Description {
     padding_aligns: false,
     vector_alignment: u32::MAX,
     swaps_pairs: false,
+    has_float_functions: false,
     has_instruction_cache: false,
     memory_letters: "moV<>",
     preserved_registers: "rbx r12 r13 r14 r15",

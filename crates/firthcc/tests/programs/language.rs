@@ -43,6 +43,7 @@ programs! {
     jumps_out "",
     layout "",
     like_gcc "-std=gnu2x",
+    math_functions "",
     nested "",
     optimized "",
     registers "",

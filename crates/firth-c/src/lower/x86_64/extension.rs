@@ -1,19 +1,16 @@
-//! What only some processors can do in one instruction: intrinsics, and a few functions of `<math.h>`.
+//! What only some processors can do in one instruction: intrinsics, and `lrint`.
 
 use firth::ir::{self, Node};
 
 use crate::lower::function::FunctionLowering;
 use crate::lower::place::{Place, Value};
 use crate::lower::shape::Shape;
-use crate::tree::{Builtin, ExprId};
+use crate::tree::ExprId;
 use crate::types::Type;
-
-/// The bit of a rounding instruction's immediate that keeps it from raising "inexact".
-const QUIETLY: i64 = 8;
 
 impl FunctionLowering<'_, '_> {
     /// Whether this function may use the extension of the instruction set that has this name.
-    fn has_extension(&self, name: &str) -> bool {
+    pub(in crate::lower) fn has_extension(&self, name: &str) -> bool {
         let own = self.builder.function.target.as_deref().unwrap_or("");
         self.options.instruction_set.with_all(own).names().any(|known| known == name)
     }
@@ -54,22 +51,10 @@ impl FunctionLowering<'_, '_> {
         if result == ir::Type::Void { Value::None } else { Value::Scalar(self.leave_register(node, ty)) }
     }
 
-    /// `fma`, `floor`, `ceil` or `trunc`, if this function has an instruction for it.
-    pub(in crate::lower) fn float_instruction(&mut self, builtin: Builtin, operands: &[Node]) -> Option<Node> {
-        let ty = Some(self.builder.ty(operands[0])).filter(|ty| ty.bits() <= 64)?;
-        let direction = match builtin {
-            Builtin::Floor => 1,
-            Builtin::Ceil => 2,
-            Builtin::Trunc => 3,
-            _ => {
-                return self
-                    .has_extension("fma")
-                    .then(|| self.builder.multiply_add([operands[0], operands[1], operands[2]]));
-            }
-        };
-        let name = if ty == ir::Type::F32 { "roundss" } else { "roundsd" };
-        let payload = self.has_extension("sse4.1").then(|| ir::x86_intrinsic(name))??;
-        let mode = self.builder.int(ir::Type::I32, direction | QUIETLY);
-        Some(self.builder.intrinsic(ty, &[operands[0], operands[0], mode], payload))
+    /// `lrint`, which on this target is one instruction in the C library too.
+    pub(in crate::lower) fn convert_in_current_mode(&mut self, value: Node) -> Option<Node> {
+        let name = if self.builder.ty(value) == ir::Type::F32 { "cvtss2si" } else { "cvtsd2si" };
+        let payload = self.types.target.has_instruction_sets.then(|| ir::x86_intrinsic(name))??;
+        Some(self.builder.intrinsic(ir::Type::I64, &[value], payload))
     }
 }
