@@ -38,6 +38,7 @@ extensions! {
     Gfni "gfni";
     Vaes "vaes";
     Vpclmulqdq "vpclmulqdq";
+    Avxvnni "avxvnni" on Avx2;
     Avx512f "avx512f" on Avx2;
     Avx512vl "avx512vl" on Avx512f;
     Avx512bw "avx512bw" on Avx512f;
@@ -82,7 +83,7 @@ const PROCESSORS: &[(InstructionSet, &[Extension], &str)] = &[
     (InstructionSet::SKYLAKE, &[Avx512f, Avx512cd], "knl knm"),
     (InstructionSet::SKYLAKE, &[Sha], "znver1 znver2"),
     (InstructionSet::SKYLAKE, &[Sha, Vaes, Vpclmulqdq], "znver3"),
-    (InstructionSet::SKYLAKE, &[Sha, Vaes, Vpclmulqdq, Gfni], "alderlake"),
+    (InstructionSet::SKYLAKE, &[Sha, Vaes, Vpclmulqdq, Gfni, Avxvnni], "alderlake"),
     (InstructionSet::SKYLAKE_SERVER, &[], "skylake-avx512"),
     (InstructionSet::SKYLAKE_SERVER, &[Avx512vnni], "cascadelake cooperlake"),
     (InstructionSet::SKYLAKE_SERVER, &[Sha, Avx512vbmi, Avx512ifma], "cannonlake"),
@@ -166,6 +167,7 @@ impl InstructionSet {
             Vpclmulqdq "vpclmulqdq" Avx512f "avx512f" Avx512vl "avx512vl" Avx512bw "avx512bw" Avx512dq "avx512dq"
             Avx512cd "avx512cd" Avx512vbmi "avx512vbmi" Avx512vbmi2 "avx512vbmi2" Avx512vnni "avx512vnni"
             Avx512ifma "avx512ifma" Avx512bitalg "avx512bitalg" Avx512vpopcntdq "avx512vpopcntdq" Rtm "rtm"
+            Avxvnni "avxvnni"
         };
         found.iter().filter(|entry| entry.1).fold(Self::BASELINE, |set, entry| set.plus(&[entry.0]))
     }

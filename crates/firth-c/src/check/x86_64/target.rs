@@ -12,7 +12,7 @@ use crate::source::Location;
 const BEYOND: [(&str, &str); 5] = [
     ("avx512", "avx512f"),
     ("avx10", "avx512vl,avx512bw,avx512dq"),
-    ("avxvnni", "avx2"),
+    ("avxvnniint", "avx2"),
     ("xop", "avx"),
     ("sse4a", "sse3"),
 ];

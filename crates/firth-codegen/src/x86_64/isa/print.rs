@@ -19,8 +19,10 @@ fn write_instruction(out: &mut String, inst: &Inst, name: Namer<'_>) -> Result {
         Prefix::Rep => "rep ",
         Prefix::Notrack => "notrack ",
     });
-    out.push_str(if inst.vex { "v" } else { "" });
-    out.push_str(inst.op.mnemonic());
+    out.extend(match inst.op.mnemonic().strip_suffix("_vex") {
+        Some(name) => ["{vex} v", name],
+        None => [if inst.vex { "v" } else { "" }, inst.op.mnemonic()],
+    });
     out.push_str(match inst.op.spelling() {
         Spelling::Plain | Spelling::Pseudo => "",
         Spelling::Sized => inst.size.suffix(),

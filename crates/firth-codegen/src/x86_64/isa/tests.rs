@@ -105,7 +105,7 @@ fn intel_mnemonic(inst: &Inst) -> String {
         Op::Fsubrp => "fsubp",
         Op::Fdivp => "fdivrp",
         Op::Fdivrp => "fdivp",
-        op => op.mnemonic(),
+        op => op.mnemonic().trim_end_matches("_vex"),
     };
     let suffix = match inst.op {
         op if is_string_operation(op) => ["b", "w", "d", "q"][inst.size as usize],

@@ -7,7 +7,7 @@ use crate::harness::Project;
 
 /// How the names of GCC's headers start, and those among them that Firth does not cover.
 const HEADERS: &str = "mmintrin xmm emm pmm tmm smm wmm avx fma f16c sha bmi lzcnt popcnt adx ia32 gfni vaes vpclmul";
-const OTHER_HEADERS: &str = "fp16 bf16 512er 512pf 4fmaps 4vnniw vp2 avxvnni fma4";
+const OTHER_HEADERS: &str = "fp16 bf16 512er 512pf 4fmaps 4vnniw vp2 fma4";
 
 /// Those whose result is not a function of their operands, or that change the processor's state.
 const UNTESTED: &str = "undefined rdtsc rdpmc eflags csr _MM_ prefetch castps128 castpd128 castsi128_si2 castsi128_si5 \

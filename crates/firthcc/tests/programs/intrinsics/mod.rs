@@ -119,3 +119,16 @@ fn zeroall_clears_whole_registers() {
     let project = Project::with_files(&[("a.c", "#include <immintrin.h>\nvoid wipe(void) { _mm256_zeroall(); }")]);
     assert!(project.run("firthcc -O2 -mavx -c a.c && objdump -d a.o").contains("vzeroall"));
 }
+
+#[test]
+fn avx_vnni_keeps_its_short_encoding_in_assembly_text() {
+    let source = "#include <immintrin.h>
+        __attribute__((target(\"avxvnni\"))) __m256i f(__m256i sum, __m256i a, __m256i b) {
+            return _mm256_dpbusd_avx_epi32(sum, a, b);
+        }";
+    let project = Project::with_files(&[("a.c", source)]);
+    project.run("firthcc -O2 -c a.c && firthcc -O2 -S a.c && as a.s -o text.o");
+    for object in ["a.o", "text.o"] {
+        assert!(project.words(&format!("objdump -d {object}")).contains("{vex} vpdpbusd %ymm2,%ymm1,%ymm0"));
+    }
+}

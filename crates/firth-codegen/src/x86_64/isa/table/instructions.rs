@@ -576,6 +576,12 @@ instructions_with_avx512! {
         Cvtph2ps "cvtph2ps" [avx(X | Y, 0x0f3813, &[V, part(1)])];
         Cvtps2ph "cvtps2ph" [avx(X | Y, 0x0f3a1d, &[part(1), V, IMM8])];
     }
+    Modify, Keep, Plain in Avxvnni {
+        PdpbusdVex "pdpbusd_vex" fused(0x0f3850, VM, Wide::Never);
+        PdpbusdsVex "pdpbusds_vex" fused(0x0f3851, VM, Wide::Never);
+        PdpwssdVex "pdpwssd_vex" fused(0x0f3852, VM, Wide::Never);
+        PdpwssdsVex "pdpwssds_vex" fused(0x0f3853, VM, Wide::Never);
+    }
     Modify, Keep, Plain in Fma {
         Fmadd132ps "fmadd132ps" fused(0x0f3898, VM, Wide::Never);
         Fmadd231ps "fmadd231ps" fused(0x0f38b8, VM, Wide::Never);

@@ -45,7 +45,8 @@ struct Description {
 }
 
 impl Op {
-    /// The AT&T mnemonic, without a suffix and without the `v` of an AVX form.
+    /// The AT&T mnemonic, without a suffix and without the `v` of an AVX form. It ends in `_vex` where the
+    /// bare name means an older instruction of AVX-512.
     pub fn mnemonic(self) -> &'static str {
         DESCRIPTIONS[self as usize].mnemonic
     }
