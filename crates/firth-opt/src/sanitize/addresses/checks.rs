@@ -2,6 +2,7 @@
 
 use firth_ir::{Access, Attributes, Builder, Node, Op, Symbol, Type};
 
+use super::neighbours::Group;
 use super::plan::Check;
 use super::{GRANULE, shadow_of};
 use crate::sanitize::runtime::{Runtime, rarely, rejoin};
@@ -9,7 +10,29 @@ use crate::sanitize::runtime::{Runtime, rarely, rejoin};
 /// No guard is shorter, so an access of this size cannot leap one.
 const LEAST_GUARD: u64 = 16;
 
-pub(super) fn build(runtime: &mut Runtime<'_>, builder: &mut Builder<'_>, check: Check) {
+pub(super) fn together(runtime: &mut Runtime<'_>, builder: &mut Builder<'_>, group: &Group) {
+    if let [only] = &group.members[..] {
+        return build(runtime, builder, only.check);
+    }
+    let (low, granules) = group.extent();
+    let ty = [Type::I8, Type::I16, Type::I32, Type::I32].get(granules as usize - 1).copied().unwrap_or(Type::I64);
+    let start = builder.offset(group.base, low);
+    let place = shadow_of(runtime, builder, start);
+    let shadow = builder.load(ty, place, Access::aligned(1));
+    let wanted = builder.binary_int(Op::Shl, shadow, i64::from(ty.bits()) - 8 * granules as i64);
+    let is_marked = builder.binary_int(Op::Ne, wanted, 0);
+    let next = rarely(builder, is_marked);
+    let positions: Vec<_> = group.members.iter().map(|member| builder.function.position_of(member.node)).collect();
+    for (member, &position) in group.members.iter().zip(&positions) {
+        builder.set_position(position);
+        let address = builder.offset(group.base, member.offset);
+        build(runtime, builder, Check { address, ..member.check });
+    }
+    builder.set_position(positions[0]);
+    rejoin(builder, next);
+}
+
+fn build(runtime: &mut Runtime<'_>, builder: &mut Builder<'_>, check: Check) {
     let Check { address, size, align, writes } = check;
     let (verb, length) = (if writes { "store" } else { "load" }, builder.int(Type::I64, size as i64));
     let suffix = if runtime.options.sanitizers.recover { "_noabort" } else { "" };

@@ -2,11 +2,13 @@
 //!
 //! Each eight bytes of memory have a byte of *shadow*: zero if all may be used, 1 to 7 if only so many at the start
 //! may, and negative if none. The library poisons what lies around blocks of the heap. This pass does so for
-//! [`frame`]s and [`globals`], and makes the [`checks`] that [`plan`] finds necessary.
+//! [`frame`]s and [`globals`], and makes the [`checks`] that [`plan`] finds necessary, of which
+//! [`neighbours`] share one.
 
 mod checks;
 mod frame;
 mod globals;
+mod neighbours;
 mod plan;
 
 use firth_ir::{Attributes, Builder, Function, Handle, Module, Node, Op, Switches, Symbol, Type};
@@ -31,14 +33,14 @@ pub(super) fn run(module: &mut Module, options: &Options) {
 
 fn instrument(runtime: &mut Runtime<'_>, symbol: Symbol, function: &mut Function) {
     let guarded = plan::exposed_slots(function);
-    let mut checks = plan::needed_checks(function, &runtime.module.symbols, &guarded);
+    let mut groups = neighbours::group(function, &plan::needed_checks(function, &runtime.module.symbols, &guarded));
     let (count, frame) = (function.node_count(), Frame::enter(runtime, symbol, function, &guarded));
     Builder::expand(function, |builder, node| {
         if node.index() >= count {
             return false;
         }
-        for check in checks.remove(&node).unwrap_or_default() {
-            checks::build(runtime, builder, check);
+        for group in groups.remove(&node).unwrap_or_default() {
+            checks::together(runtime, builder, &group);
         }
         match builder.function.op(node) {
             Op::Copy | Op::Move | Op::Fill if !plan::is_small(builder.function, node) => {

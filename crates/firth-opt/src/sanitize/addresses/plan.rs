@@ -24,7 +24,7 @@ pub(super) struct Check {
 pub(super) type Checks = SmallVec<[Check; 2]>;
 
 impl Check {
-    fn location(self, function: &Function) -> Location {
+    pub fn location(self, function: &Function) -> Location {
         Location::new(function, self.address, self.size, AliasTag::ANY)
     }
 }

@@ -51,6 +51,8 @@ int main(int count, char **words) {
     case 24: sink = ((__int128)1 << 126) * (1 + bad) != 0; break; /* cannot be represented in type '__int128' */
     case 25: if (bad) __builtin_unreachable(); break; /* unreachable program point */
     case 26: if (bad) { struct record *none = 0; sink = none->flag; } break; /* member access within null */
+    case 27: heap += bad; heap[1] = 1; heap[12] = heap[7]; break; /* heap-buffer-overflow */
+    case 28: pointer += 2 * bad; pointer[0] = pointer[3]; pointer[9] = 1; break; /* global-buffer-overflow */
     }
     free(heap);
     if (!setjmp(back)) leave();
