@@ -295,6 +295,7 @@ pub fn relocation_kind(anchor: Anchor, field: FieldKind, got: RelocationKind) ->
         if let Anchor::Symbol(_, access) | Anchor::Runtime(_, access) = anchor { access } else { Access::Direct };
     match access {
         Access::Direct if field == FieldKind::Absolute => RelocationKind::Absolute32Signed,
+        Access::Absolute => RelocationKind::Absolute32Signed,
         Access::Direct => RelocationKind::Relative,
         Access::Plt => RelocationKind::Call,
         Access::Got => got,

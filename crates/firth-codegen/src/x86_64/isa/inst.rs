@@ -154,7 +154,7 @@ impl Address {
     }
 
     pub fn is_rip_relative(&self) -> bool {
-        let absolute = matches!(self.anchor, Anchor::None | Anchor::Symbol(_, Access::ThreadOffset));
+        let absolute = matches!(self.anchor, Anchor::None | Anchor::Symbol(_, Access::Absolute | Access::ThreadOffset));
         !absolute && self.base.is_none() && self.index.is_none()
     }
 }

@@ -90,7 +90,13 @@ impl Selector<'_> {
     pub(super) fn symbol_value(&mut self, symbol: Symbol, offset: i32, may_hoist: bool) -> Reg {
         let through = |access| Address::at(Anchor::Symbol(symbol.index() as u32, access));
         match (self.symbols[symbol].thread_local.map(|_| self.thread_model(symbol)), self.direct_address(symbol)) {
-            (None, Some(address)) => self.address_value(address.offset(offset), may_hoist),
+            (None, Some(address)) => {
+                let is_foreign = self.symbols[symbol].kind != SymbolKind::Data && !self.symbols.binds_locally(symbol);
+                self.address_value(
+                    if is_foreign { through(Access::Absolute) } else { address }.offset(offset),
+                    may_hoist,
+                )
+            }
             (None, None) => {
                 let load = Inst::binary(Op::Mov, Size::Q, RAX, through(Access::Got));
                 self.remade(Kind::Int64, Origin::Constant, load, may_hoist)
