@@ -89,6 +89,7 @@ fn directory_of(path: &Path) -> &Path {
 /// A place for an output that other code writes. It has the output's name, in a directory of its own.
 pub struct Draft<'a> {
     output: &'a Path,
+    scratch: &'a Scratch,
     path: PathBuf,
     /// That directory, if it is beside the output. A draft for a device or a pipe lies in the scratch directory.
     beside: Option<TempDir>,
@@ -99,10 +100,10 @@ impl<'a> Draft<'a> {
     pub fn new(output: &'a Path, scratch: &'a Scratch) -> Option<Draft<'a>> {
         let name = output.file_name()?;
         if fs::metadata(output).is_ok_and(|metadata| !metadata.is_file()) {
-            return Some(Draft { output, path: scratch.directory.path().join(name), beside: None });
+            return Some(Draft { output, scratch, path: scratch.directory.path().join(name), beside: None });
         }
         let beside = TempDir::with_prefix_in(".firthcc", directory_of(output)).ok().filter(|_| !output.is_symlink())?;
-        Some(Draft { output, path: beside.path().join(name), beside: Some(beside) })
+        Some(Draft { output, scratch, path: beside.path().join(name), beside: Some(beside) })
     }
 
     pub fn path(&self) -> &Path {
@@ -114,7 +115,8 @@ impl<'a> Draft<'a> {
         discard(self.output);
         let published = match self.beside {
             Some(_) => fs::rename(&self.path, self.output),
-            None => fs::read(&self.path).and_then(|bytes| fs::write(self.output, bytes)),
+            // A pipe may never get a reader.
+            None => fs::read(&self.path).and_then(|bytes| self.scratch.interruptibly(|| fs::write(self.output, bytes))),
         };
         published.map_err(|error| Failure::file("write", self.output, &error))
     }

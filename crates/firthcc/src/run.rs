@@ -146,7 +146,14 @@ fn run(invocation: &Invocation) -> Result {
 fn check_files(invocation: &Invocation) -> Result {
     let output = invocation.output.as_deref().and_then(files::identity);
     for input in &invocation.inputs {
-        let (Input::Source(path, _) | Input::LinkerFile(path)) = input else { continue };
+        let path = match input {
+            Input::Source(path, _) | Input::LinkerFile(path) => path.as_path(),
+            // Another word for the linker, such as the library's own name, may well be that of the output.
+            Input::LinkerFlag(flag) if Path::new(flag).extension().is_some_and(|it| it == "o" || it == "a") => {
+                flag.as_ref()
+            }
+            Input::LinkerFlag(_) => continue,
+        };
         if output.is_some() && files::identity(path) == output {
             return Err(Failure::new(format_args!("the output would replace the input '{}'", path.display())));
         }

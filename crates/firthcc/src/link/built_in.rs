@@ -30,8 +30,9 @@ pub fn link(invocation: &Invocation, arguments: &[OsString], output: &Path, scra
     doubts::check_flags(&arguments)?;
     let mut command =
         LinkCommand::parse(&arguments, &invocation.paths)?.ok_or_else(|| unclear("the link is partial"))?;
+    doubts::check_command(&command)?;
     let resolution = Resolution::of(&mut command)?;
-    doubts::check_inputs(&command, &resolution)?;
+    doubts::check_inputs(&command, &resolution, output)?;
 
     let draft = Draft::new(output, scratch).ok_or_else(|| unclear("the output cannot simply be replaced"))?;
     let arguments = redirect(&arguments, draft.path())?;

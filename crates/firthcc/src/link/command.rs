@@ -71,8 +71,8 @@ pub struct LinkCommand {
     pub versions: VersionScript,
     /// Whether it says if the stack is executable, whatever the objects ask for.
     pub decides_stack: bool,
-    /// Whether it wants functions bound at their first calls, if it says.
-    pub is_lazy: Option<bool>,
+    /// Whether it wants functions bound at their first calls.
+    pub is_lazy: bool,
     /// The text of each script, which may place sections by the names of their files.
     pub scripts: Vec<String>,
 }
@@ -220,7 +220,7 @@ impl<'a> Parser<'a> {
             }
             "z" => match value().as_bytes() {
                 b"execstack" | b"noexecstack" => command.decides_stack = true,
-                binding @ (b"lazy" | b"now") => command.is_lazy = Some(binding == b"lazy"),
+                binding @ (b"lazy" | b"now") => command.is_lazy = binding == b"lazy",
                 _ => {}
             },
             "wrap" => command.wrapped.push(text(value())),

@@ -32,7 +32,7 @@ fn find(command: &LinkCommand, user: &Library, name: &Path) -> Option<Library> {
     let from_environment: Vec<PathBuf> = [listed("LD_RUN_PATH"), listed("LD_LIBRARY_PATH")].concat();
     let directories = [&command.run_paths, &from_environment, &user.run_paths, &command.directories];
     directories.into_iter().flatten().find_map(|directory| match Input::open(&directory.join(name)) {
-        Ok(Input::Library(library)) => Some(library),
+        Ok(Input::Library(library)) => Some(*library),
         _ => None,
     })
 }

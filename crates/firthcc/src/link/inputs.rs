@@ -32,7 +32,7 @@ pub fn map(path: &Path) -> Attempt<&'static [u8]> {
 pub enum Input {
     Object(Box<Object>),
     Archive(Archive),
-    Library(Library),
+    Library(Box<Library>),
     Script(&'static str),
 }
 
@@ -44,7 +44,7 @@ impl Input {
         }
         match Elf::parse(bytes) {
             Ok(elf) if elf.elf_header().e_type(LittleEndian) == elf::ET_DYN => {
-                Library::new(file, &elf).map(Input::Library)
+                Library::new(file, elf).map(|library| Input::Library(Box::new(library)))
             }
             Err(_) if let Some(text) = str::from_utf8(bytes).ok().filter(|it| !it.contains('\0')) => {
                 Ok(Input::Script(text))
@@ -132,6 +132,12 @@ impl Object {
         warned(&self.elf)
     }
 
+    /// The global names whose visibility it makes other than the default.
+    pub fn restricted(&self) -> impl Iterator<Item = &'static str> {
+        let globals = self.elf.symbols().filter(|symbol| !symbol.is_local());
+        globals.filter(|it| it.elf_symbol().st_visibility() != elf::STV_DEFAULT).filter_map(|it| it.name().ok())
+    }
+
     /// Whether it has a variable of this name, other than a common or a weak one.
     pub fn defines_data(&self, name: &str) -> bool {
         self.symbols.contains(&(name, Role::Strong))
@@ -189,9 +195,11 @@ impl Archive {
 
 /// A shared library.
 pub struct Library {
+    pub file: FileName,
+    pub elf: Elf,
     pub symbols: Vec<(&'static str, Role)>,
-    /// The names whose use it wants a warning for.
-    pub warned: Vec<&'static str>,
+    /// Whether it is an executable, which only looks like a library.
+    pub is_program: bool,
     /// The name by which others need it, the libraries that it needs, and where it says that they are.
     pub soname: Option<&'static OsStr>,
     pub needs: Vec<&'static OsStr>,
@@ -199,7 +207,7 @@ pub struct Library {
 }
 
 impl Library {
-    fn new(file: FileName, elf: &Elf) -> Attempt<Library> {
+    fn new(file: FileName, elf: Elf) -> Attempt<Library> {
         let table = elf.elf_section_table().dynamic_table(LittleEndian, elf.data());
         let table = table.ok().filter(|table| !table.is_empty()).ok_or_else(|| file.unreadable())?;
         let texts = |tag| {
@@ -212,6 +220,12 @@ impl Library {
         let run_paths =
             texts(elf::DT_RUNPATH).chain(texts(elf::DT_RPATH)).flat_map(std::env::split_paths).map(expand).collect();
         let (soname, needs) = (texts(elf::DT_SONAME).next(), texts(elf::DT_NEEDED).collect());
-        Ok(Library { symbols: roles(elf.dynamic_symbols()), warned: warned(elf).collect(), soname, needs, run_paths })
+        let is_program = table.iter().any(|it| it.tag == elf::DT_FLAGS_1 && it.val & elf::DF_1_PIE.0 != 0);
+        Ok(Library { symbols: roles(elf.dynamic_symbols()), is_program, soname, needs, run_paths, file, elf })
+    }
+
+    /// The names whose use it wants a warning for.
+    pub fn warned(&self) -> impl Iterator<Item = &'static str> {
+        warned(&self.elf)
     }
 }

@@ -39,6 +39,8 @@ pub struct Resolution {
     /// The objects and the members that the link takes, and the occurrence that each is from.
     pub objects: Vec<Object>,
     pub origins: Vec<usize>,
+    /// Where each object is first named: the occurrence, and the offset in the archive. That is not the order of taking.
+    pub ranks: Vec<(usize, u64)>,
     pub occurrences: Vec<Occurrence>,
     pub archives: Vec<Archive>,
     /// The members that were taken for a symbol, as the index of the archive and the offset in it.
@@ -173,10 +175,10 @@ impl Resolver<'_> {
                 }
                 Input::Object(object) => {
                     self.result.occurrences.push(Occurrence { place, archive: None, objects: Vec::new() });
-                    return self.add_object(*object, occurrence).map(|()| false);
+                    return self.add_object(*object, occurrence, 0).map(|()| false);
                 }
                 Input::Library(library) => {
-                    self.add_library(library, mode);
+                    self.add_library(*library, mode);
                     return Ok(true);
                 }
                 Input::Script(_) if depth == MAX_SCRIPT_DEPTH => {
@@ -194,7 +196,7 @@ impl Resolver<'_> {
         Ok(true)
     }
 
-    fn add_object(&mut self, object: Object, occurrence: usize) -> Attempt<()> {
+    fn add_object(&mut self, object: Object, occurrence: usize, offset: u64) -> Attempt<()> {
         object.check_for_code()?;
         let index = self.result.objects.len();
         for &(name, role) in &object.symbols {
@@ -214,6 +216,9 @@ impl Resolver<'_> {
         }
         self.result.objects.push(object);
         self.result.origins.push(occurrence);
+        let occurrences = &self.result.occurrences;
+        let first = |archive| occurrences.iter().position(|other| other.archive == Some(archive));
+        self.result.ranks.push((occurrences[occurrence].archive.and_then(first).unwrap_or(occurrence), offset));
         self.result.occurrences[occurrence].objects.push(index);
         Ok(())
     }
@@ -223,7 +228,7 @@ impl Resolver<'_> {
         if mode.is_whole_archive {
             self.result.taken.extend(contents.index.iter().map(|entry| (archive, entry.1)));
             let members: Vec<Object> = contents.members().collect::<Attempt<_>>()?;
-            return members.into_iter().try_for_each(|member| self.add_object(member, occurrence));
+            return members.into_iter().try_for_each(|member| self.add_object(member, occurrence, 0));
         }
         if contents.lacks_index() {
             return Err(Obstacle::Unclear(format!("'{}' has no index; run 'ranlib' on it", contents.file)));
@@ -259,7 +264,7 @@ impl Resolver<'_> {
             }
             self.choose(name, Supplier::Member(archive, offset));
             self.result.taken.insert((archive, offset));
-            self.add_object(member, occurrence)?;
+            self.add_object(member, occurrence, offset)?;
         }
         Ok(self.result.objects.len() > before)
     }

@@ -24,13 +24,11 @@ fn check(project: &Project, arguments: &str, expected: &str, who: &str) {
 
 #[test]
 fn ordinary_links_need_no_other_program() {
-    let project =
-        Project::with_files(&[("main.c", MAIN), ("f.c", "_Thread_local int n = 6;\nint f(void) { return ++n; }")]);
+    let project = Project::with_files(&[("main.c", MAIN), ("f.c", "int n = 6;\nint f(void) { return ++n; }")]);
     project.run(
         "firthcc -c -fPIC f.c && ar rc liba.a f.o && PATH=$(dirname $(which firthcc)) firthcc -shared f.o -o libs.so",
     );
-    for arguments in ["f.o", "-L. -la -lm", "-L. -ls -pthread", "-no-pie -L. -ls", "-static liba.a", "-g -rdynamic f.c"]
-    {
+    for arguments in ["f.o", "-L. -la -lm", "-L. -ls -pthread", "-g -rdynamic f.c"] {
         check(&project, &format!("main.c {arguments}"), "7", "built-in linker did");
     }
     check(&project, "main.c f.o -s -Wl,-O1,--gc-sections,-z,now,-z,relro,--as-needed", "7", "built-in linker did");
@@ -94,9 +92,46 @@ fn a_program_replaces_a_function_for_its_libraries_too() {
 fn a_library_loads_without_a_function_that_it_never_calls() {
     let library = "int absent(void), flag;\nint f(void) { return flag ? absent() : 8; }";
     let project = Project::with_files(&[("main.c", MAIN), ("f.c", library)]);
-    assert!(linker(&project, "-shared -fPIC f.c -z now").contains("built-in linker did"));
     project.run("firthcc -shared -fPIC f.c -o libf.so");
     check(&project, "main.c -L. -lf -Wl,--allow-shlib-undefined", "8", "a library needs 'absent'");
+}
+
+#[test]
+fn a_function_has_one_address_in_a_program_at_a_fixed_place() {
+    let compare = "void g(void), *address(void);\nint f(void) { return address() == g; }";
+    let library = "void g(void) {}\nvoid *address(void) { return g; }";
+    let project = Project::with_files(&[("main.c", MAIN), ("f.c", compare), ("g.c", library)]);
+    project.run("firthcc -shared -fPIC g.c -o libg.so && firthcc -O2 -fno-pie -S f.c");
+    check(&project, "-fno-pie -no-pie main.c f.c -L. -lg", "1", "fixed address");
+    check(&project, "-no-pie main.c f.s -L. -lg", "1", "fixed address");
+}
+
+#[test]
+fn members_run_their_constructors_in_the_order_of_their_taking() {
+    let member = |name, rest| format!("int n; __attribute__((constructor)) static void c(void) {{ {name}; }} {rest}");
+    let early = member("n = 10 * n + 1", "int g(void) { return 0; }").replacen("int n", "extern int n", 1);
+    let late = member("n = 10 * n + 2", "int g(void); int f(void) { return n + g(); }");
+    let project = Project::with_files(&[("main.c", MAIN), ("1.c", &early), ("2.c", &late)]);
+    project.run("firthcc -c 1.c 2.c && ar rc both.a 1.o 2.o");
+    check(&project, "main.c both.a", "21", "the section '.init_array'");
+    check(&project, "main.c 1.o 2.o", "12", "built-in linker did");
+    assert!(project.fail("firthcc main.c 1.o 2.o 1.o").contains("multiple definition"));
+    assert!(project.fail("firthcc main.c 1.o -Wl,2.o -o 2.o").contains("would replace the input"));
+}
+
+#[test]
+fn unusual_symbols_keep_their_meaning() {
+    let project = Project::with_files(&[
+        ("main.c", MAIN),
+        ("common.c", "int optind;\nint f(void) { return optind; }"),
+        ("local.c", "_Thread_local int n = 5;\nint f(void) { return n; }"),
+        ("errno.c", "extern int errno;\nint f(void) { return errno; }"),
+    ]);
+    check(&project, "-fcommon main.c common.c", "1", "the kind of 'optind'");
+    check(&project, "main.c local.c", "5", "the kind of 'n'");
+    assert!(project.fail("firthcc main.c errno.c").contains("TLS"));
+    project.run("firthcc -c -fPIC -fvisibility=hidden errno.c && ar rc unused.a errno.o");
+    assert!(project.run("firthcc -shared -fPIC common.c unused.a && nm -D a.out").contains(" T f"));
 }
 
 #[test]
