@@ -22,7 +22,10 @@ impl FunctionLowering<'_, '_> {
     ) -> Value {
         let (operand, ty) = (|index: usize| values[index].0.node(), values[0].1);
         let (first, optimizes) = (operand(0), self.options.optimize);
-        let rounds = |this: &Self| this.types.target.has_float_functions || this.has_extension("sse4.1");
+        // These operations may run where the source does not, and a signalling NaN would raise there.
+        let rounds = |this: &Self| {
+            !this.options.signaling_nans && (this.types.target.has_float_functions || this.has_extension("sse4.1"))
+        };
         let fuses = |this: &Self| this.types.target.has_float_functions || this.has_extension("fma");
         let node = match function {
             Math::Sqrt if self.builder.ty(first) != ir::Type::F128 => return self.square_root(first, ty, call),
@@ -65,6 +68,10 @@ impl FunctionLowering<'_, '_> {
     /// The lesser or the greater of two numbers. A NaN gives way to the other, and never meets a comparison that raises.
     fn least_or_greatest(&mut self, is_least: bool, [left, right]: [Node; 2], ty: Type) -> Value {
         let of_numbers = |this: &mut Self| {
+            // Such a processor puts -0 below 0, and so does its C library.
+            if this.types.target.has_float_functions {
+                return Value::Scalar(this.builder.binary(if is_least { Op::FMin } else { Op::FMax }, left, right));
+            }
             let is_left = if is_least { this.builder.flt(left, right) } else { this.builder.flt(right, left) };
             Value::Scalar(this.builder.select(is_left, left, right))
         };

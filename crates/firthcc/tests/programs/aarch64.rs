@@ -10,7 +10,7 @@ pub const QEMU: &str = "qemu-aarch64 -L /usr/aarch64-linux-gnu";
 #[test]
 fn the_language_tests_pass() {
     let plain = "across_calls aliasing builtins complex control effects exceptions functions idioms initializers \
-        half jumps_out nested optimized second_returns storage_order vectorized vectors";
+        half jumps_out math_functions nested optimized second_returns storage_order vectorized vectors";
     let others = [
         ("arithmetic", "-fsigned-char"),
         ("c23", "-std=gnu23"),

@@ -150,7 +150,7 @@ impl<'a> Plan<'a> {
         let most = self.most_iterations(function, context);
         let is_whole = self.is_best_done_at_once(function, context, most);
         let factor = if is_whole { most } else { 1 << allowed.min(most).max(1).ilog2() };
-        if factor < least {
+        if factor < least || most == 0 {
             return Err("it runs too few times");
         } else if (self.vector_cost(context.target, factor) + OVERHEAD) as f32
             > MAX_COST_SHARE * self.scalar_cost(function, context) * factor as f32

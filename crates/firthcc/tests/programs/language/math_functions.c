@@ -14,7 +14,7 @@ enum { COUNT = sizeof samples / sizeof *samples };
         feclearexcept(FE_ALL_EXCEPT); \
         volatile long double theirs = OPAQUE(&function)(__VA_ARGS__); \
         CHECK(raised == fetestexcept(FE_ALL_EXCEPT)); \
-        CHECK(ours == theirs || (isnan(ours) && isnan(theirs))); \
+        CHECK(isnan(ours) ? isnan(theirs) : ours == theirs && !signbit(ours) == !signbit(theirs)); \
     } while (0)
 
 APART void compare(double x, double y, float u, float v) {
