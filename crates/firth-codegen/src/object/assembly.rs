@@ -331,7 +331,7 @@ impl<'u> Printer<'u> {
 
     /// Writes a fixup as data. `.reloc` is the last resort, since it loses track of a label in a merged section.
     fn field(&mut self, fixup: &Fixup) -> fmt::Result {
-        use RelocationKind::{Absolute32, Absolute32Signed, Absolute64, Relative};
+        use RelocationKind::{Absolute32, Absolute64, Relative};
         let (target, addend, size) = (self.name(fixup.target), Addend(fixup.addend), fixup.kind.size());
         let directive = match size {
             1 => ".byte",
@@ -343,7 +343,7 @@ impl<'u> Printer<'u> {
             FixupKind::Difference { base, .. } => {
                 writeln!(self.out, "\t{directive} {target}-{}{addend}", Name(self.unit, base))
             }
-            FixupKind::Relocation(Absolute64 | Absolute32 | Absolute32Signed) => {
+            FixupKind::Relocation(Absolute64 | Absolute32) => {
                 writeln!(self.out, "\t{directive} {target}{addend}")
             }
             FixupKind::Relocation(Relative) => writeln!(self.out, "\t{directive} {target}-.{addend}"),

@@ -183,3 +183,14 @@ fn the_flags_and_modes_of_glibc_are_taken() {
     let project = Project::with_files(&[("a.c", source), ("b.s", "addsd %xmm0, %xmm1\n")]);
     assert!(project.run("firthcc -mfma4 -msse2avx -c a.c b.s && objdump -d b.o").contains("vaddsd"));
 }
+
+#[test]
+fn kernel_code_links_at_the_top_when_it_goes_through_the_assembler() {
+    let source = r#"__asm__(".pushsection .note; .popsection"); long table[9];
+        long element(long index) { return table[index]; }
+        const char *other(void) { return "first"; } int letter(long index) { return "second"[index - 3]; }
+        int main(void) { return letter(other()[0] - 'f' + 4) != 'e'; }"#;
+    let project = Project::with_files(&[("a.c", source)]);
+    project.run("firthcc -O2 -fno-inline -fno-pie -mcmodel=kernel -c a.c && ld -e main -Ttext 0xffffffff81000000 a.o");
+    project.run("firthcc -no-pie a.o && ./a.out");
+}
