@@ -126,8 +126,12 @@ fn library_function(name: &str) -> Option<Entry> {
         "strncpy" | "stpncpy" | "strncat" => ("ssSz", NONE, None),
         "strdup" => ("sS", Flags::MALLOC, None),
         "strndup" => ("sSz", Flags::MALLOC, None),
-        "isalnum" | "isalpha" | "isascii" | "isblank" | "iscntrl" | "isdigit" | "isgraph" | "islower" | "isprint"
-        | "ispunct" | "isspace" | "isupper" | "isxdigit" | "toascii" | "tolower" | "toupper" => ("ii", PURE, None),
+        "isalnum" | "isalpha" | "isblank" | "iscntrl" | "isgraph" | "islower" | "isprint" | "ispunct" | "isspace"
+        | "isupper" | "isxdigit" | "tolower" | "toupper" => ("ii", PURE, None),
+        // No locale changes these, and kernels use them without having the functions.
+        "isascii" => ("ii", CONST, Some(IsAscii)),
+        "isdigit" => ("ii", CONST, Some(IsDigit)),
+        "toascii" => ("ii", CONST, Some(ToAscii)),
         "putchar" => ("ii", NONE, None),
         "puts" => ("iS", NONE, None),
         "fputc" | "putc" => ("iip", NONE, None),

@@ -26,7 +26,7 @@ impl FunctionLowering<'_, '_> {
                 arguments[1..].iter().for_each(|&argument| self.discard(argument));
                 if self.types.is_void(ty) { Value::None } else { first }
             }
-            Abs | ByteSwap | LeadingZeros | TrailingZeros | LeadingSignBits | FirstSet | Popcount | Parity => {
+            Abs | ByteSwap | LeadingZeros | TrailingZeros | LeadingSignBits | FirstSet | Popcount | Parity | IsAscii | IsDigit | ToAscii => {
                 let operand = self.scalar(arguments[0]);
                 let result = self.count_bits(builtin, operand, ty);
                 Value::Scalar(self.resize(result, self.types.scalar(ty), false))
@@ -70,6 +70,12 @@ impl FunctionLowering<'_, '_> {
             Builtin::TrailingZeros if self.check_nonzero(value, false) => self.builder.unary(Op::TrailingZeros, value),
             Builtin::LeadingZeros => of_nonzero(self, Op::LeadingZeros, value),
             Builtin::TrailingZeros => of_nonzero(self, Op::TrailingZeros, value),
+            Builtin::IsAscii => self.builder.binary_int(Op::ULt, value, 0x80),
+            Builtin::IsDigit => {
+                let digit = self.builder.binary_int(Op::Sub, value, b'0'.into());
+                self.builder.binary_int(Op::ULt, digit, 10)
+            }
+            Builtin::ToAscii => self.builder.binary_int(Op::And, value, 0x7f),
             Builtin::Popcount => self.builder.unary(Op::PopCount, value),
             Builtin::Parity => {
                 let count = self.builder.unary(Op::PopCount, value);

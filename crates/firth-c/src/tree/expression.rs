@@ -205,6 +205,9 @@ pub(crate) enum Builtin {
     FirstSet,
     Popcount,
     Parity,
+    IsAscii,
+    IsDigit,
+    ToAscii,
     /// Stores the wrapped result through the third argument.
     Overflow(BinaryOp),
     /// The third argument only gives the type.

@@ -160,3 +160,12 @@ fn gcc_agrees_with_the_programs_for_its_extensions() {
         assert_eq!(Project::new().run(&format!("gcc -w '{source}' && ./a.out")), "");
     }
 }
+
+#[test]
+fn digits_and_ascii_need_no_library() {
+    let source = "#define ALL(c) (__builtin_isdigit(c) + 2 * __builtin_isascii(c) + 4 * __builtin_toascii(c))
+        int fixed[] = {ALL('/'), ALL('0'), ALL('9'), ALL(':'), ALL(304), ALL(-1)}, given[] = {'/', '0', '9', ':', 304, -1};
+        int main(void) { for (int i = 0; i < 6; i++) if (ALL(given[i]) != fixed[i]) return 1; return fixed[1] != 195; }";
+    let project = Project::with_files(&[("a.c", source)]);
+    assert_eq!(project.run("firthcc -fno-builtin -fverify -c a.c && firthcc a.o && ./a.out && nm -u a.o"), "");
+}
