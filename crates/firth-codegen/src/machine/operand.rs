@@ -90,8 +90,7 @@ pub fn written_to(value: Reg, register: Reg) -> regalloc::Operand {
 pub enum Access {
     /// The symbol itself.
     Direct,
-    /// The same by its whole address. A linker takes a distance to a library's function for that of a call, and then
-    /// does not make the address the one that the library sees.
+    /// The same by the address that it is linked at, wherever the code runs.
     Absolute,
     /// The function, or its entry in the procedure linkage table, as the target of a call or a jump.
     Plt,

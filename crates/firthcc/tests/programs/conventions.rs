@@ -194,3 +194,12 @@ fn kernel_code_links_at_the_top_when_it_goes_through_the_assembler() {
     project.run("firthcc -O2 -fno-inline -fno-pie -mcmodel=kernel -c a.c && ld -e main -Ttext 0xffffffff81000000 a.o");
     project.run("firthcc -no-pie a.o && ./a.out");
 }
+
+#[test]
+fn kernel_code_takes_an_address_as_it_is_linked() {
+    let project = Project::with_files(&[("a.c", "extern char text[]; char *f(void) { return text + 8; }")]);
+    for build in ["-c a.c", "-S a.c && firthcc -c a.s"] {
+        let relocations = project.words(&format!("firthcc -O2 -fno-pie -mcmodel=kernel {build} && objdump -r a.o"));
+        assert!(relocations.contains("R_X86_64_32S text+0x0000000000000008"), "{relocations}");
+    }
+}

@@ -91,6 +91,8 @@ impl Selector<'_> {
         let through = |access| Address::at(Anchor::Symbol(symbol.index() as u32, access));
         match (self.symbols[symbol].thread_local.map(|_| self.thread_model(symbol)), self.direct_address(symbol)) {
             (None, Some(address)) => {
+                // A linker takes a distance to a library's function for that of a call, and would not give the program
+                // the address that the library sees.
                 let is_foreign = self.symbols[symbol].kind != SymbolKind::Data && !self.symbols.binds_locally(symbol);
                 self.address_value(
                     if is_foreign { through(Access::Absolute) } else { address }.offset(offset),
