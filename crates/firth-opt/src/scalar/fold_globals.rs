@@ -14,9 +14,13 @@ fn inherited(callee: Attributes) -> Attributes {
     callee & (A::NO_RETURN | A::READ_ONLY | A::NO_MEMORY | A::ALWAYS_RETURNS | A::ALLOCATES | A::COLD)
 }
 
-fn run(function: &mut Function, context: &Context<'_>) -> bool {
+pub(super) fn run(function: &mut Function, context: &Context<'_>) -> bool {
     let mut changed = false;
     for node in function.nodes() {
+        // `object_sizes` calls this with replacements pending, which a refresh would undo.
+        if function.resolve(node) != node {
+            continue;
+        }
         changed |= function.refresh(node);
         let value = match function.op(node) {
             Op::Load => constant_load(function, context.symbols, node),

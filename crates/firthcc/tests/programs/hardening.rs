@@ -214,3 +214,10 @@ fn a_pure_fortified_function_is_checked_though_its_result_is_unused() {
         void f(void) { memchr(small, 0, 5); }"#;
     assert!(Project::with_files(&[("a.c", source)]).fail("firthcc -O2 -c a.c").contains("too long"));
 }
+
+#[test]
+fn the_last_byte_of_a_measured_constant_is_constant() {
+    let source = r#"static const char *text = "eleven long";
+        int main(void) { return !__builtin_constant_p(text[__builtin_object_size(text, 1) - 1]); }"#;
+    Project::with_files(&[("a.c", source)]).run("firthcc -O2 -fverify a.c && ./a.out");
+}

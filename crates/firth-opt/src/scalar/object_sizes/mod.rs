@@ -107,6 +107,10 @@ fn run(function: &mut Function, context: &Context<'_>, is_last_chance: bool) -> 
         marks.retain(|mark| !results.contains(mark));
     }
     marks.iter().for_each(|&mark| function.replace(mark, function.operand(mark, 0)));
+    if changed {
+        // An answer may index the constant that it measures, and a `__builtin_constant_p` may wait for that element.
+        super::fold_globals::run(function, context);
+    }
     changed || !marks.is_empty()
 }
 
