@@ -148,6 +148,7 @@ impl Checker<'_, '_> {
             attributes,
             symbol: asm_label,
             thread_local: specifiers.thread_local,
+            owner: self.function.as_ref().map(|function| function.global),
             ..Global::new(name, ty, location, Linkage::None)
         });
         self.scopes.bind(name, Meaning::Global(global));

@@ -134,9 +134,17 @@ pub(crate) fn lower(
     lowering.bind_library();
     lowering.module.assembly = unit.file_scope_asm.clone();
     lowering.declare_in_order();
-    unit.globals.keys().for_each(|global| lowering.declare_if_needed(global));
+    // A `static` variable in a function is needed only if the function is.
+    let mut owned: FxHashMap<GlobalId, Vec<GlobalId>> = FxHashMap::default();
+    for global in unit.globals.keys() {
+        match unit.globals[global].owner {
+            Some(owner) => owned.entry(owner).or_default().push(global),
+            None => lowering.declare_if_needed(global),
+        }
+    }
     unit.symbol_versions.iter().for_each(|&(global, versions)| lowering.add_versions(global, versions));
     while let Some(job) = lowering.jobs.pop_front() {
+        owned.remove(&job.global).into_iter().flatten().for_each(|variable| lowering.declare_if_needed(variable));
         match &unit.globals[job.global].definition {
             Definition::Function(body) => function::lower(&mut lowering, &job, body),
             _ => lowering.define_data(job.symbol, job.global),

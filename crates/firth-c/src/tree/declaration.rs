@@ -119,6 +119,8 @@ pub(crate) struct Global {
     pub stands_for_automatic: bool,
     /// Whether it is one of the library's functions, and has no `asm` label.
     pub is_standard: bool,
+    /// The function that declares a `static` variable.
+    pub owner: Option<GlobalId>,
 }
 
 impl Global {
@@ -146,6 +148,7 @@ impl Global {
             is_mathematical: false,
             stands_for_automatic: false,
             is_standard: false,
+            owner: None,
         }
     }
 

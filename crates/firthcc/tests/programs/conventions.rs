@@ -203,3 +203,16 @@ fn kernel_code_takes_an_address_as_it_is_linked() {
         assert!(relocations.contains("R_X86_64_32S text+0x0000000000000008"), "{relocations}");
     }
 }
+
+#[test]
+fn a_used_variable_goes_with_its_function() {
+    let source = "extern int dropped, kept;
+        static inline void idle(void) { static void *p __attribute__((used)) = &dropped; }
+        static inline void busy(void) { static void *p __attribute__((used)) = &kept; }
+        void f(void) { busy(); }";
+    let project = Project::with_files(&[("a.c", source)]);
+    for level in ["-O0", "-O2"] {
+        let symbols = project.run(&format!("firthcc {level} -g -c a.c && nm -u a.o"));
+        assert!(symbols.contains("kept") && !symbols.contains("dropped"), "{symbols}");
+    }
+}
