@@ -351,10 +351,15 @@ impl Flow<'_> {
             expr = left;
         }
         self.expression(expr);
+        // What the operator before found, so that a long chain is not evaluated again at each step.
+        let mut found = None;
         for (op, left, right) in steps.into_iter().rev() {
-            let may_skip = op.is_logical() && self.unit.literal(left).is_none();
+            let truth = if op.is_logical() { found.unwrap_or_else(|| self.known(left)) } else { None };
+            let is_decided = truth == Some(op == BinaryOp::LogicalOr);
+            found = op.is_logical().then_some(truth.filter(|_| is_decided));
+            let may_skip = op.is_logical() && truth.is_none();
             self.state = if may_skip { self.state.map(State::forked) } else { self.state };
-            let skipped = self.state.filter(|_| may_skip);
+            let skipped = if is_decided { self.state.take() } else { self.state.filter(|_| may_skip) };
             self.expression(right);
             self.state = join(skipped, self.state);
         }

@@ -63,3 +63,5 @@ int after_helper(int valid) { int value; if (valid) value = 1; else give_up(); r
 int after_handler(struct handlers *handlers, int valid) { if (valid) return 1; handlers->fail(); }
 int after_chain(int order) { int step; if (order < 0) step = 1; else if (order >= 0) step = 2; return step; }
 int after_unused_arm(int first) { int step; if (first) step = 1; else if (sizeof step > 8) step = 2; return step; }
+static const unsigned features = 1;
+int switched_off(void) { int late; if (features & 2) late = ask(); return (features & 2) && ask() && late; }
