@@ -140,7 +140,7 @@ fn members(layout: &Layout) -> Option<Pieces> {
         _ => first,
     };
     let member =
-        |offset| layout.fields.iter().any(|field| field.0 == offset).then(|| Piece { offset, ty, bytes: size });
+        |offset| layout.fields.iter().any(|field| field.0 == offset).then_some(Piece { offset, ty, bytes: size });
     (0..layout.size).step_by(size as usize).map(member).collect()
 }
 
