@@ -26,7 +26,8 @@ impl FunctionLowering<'_, '_> {
                 arguments[1..].iter().for_each(|&argument| self.discard(argument));
                 if self.types.is_void(ty) { Value::None } else { first }
             }
-            Abs | ByteSwap | LeadingZeros | TrailingZeros | LeadingSignBits | FirstSet | Popcount | Parity | IsAscii | IsDigit | ToAscii => {
+            Abs | ByteSwap | LeadingZeros | TrailingZeros | LeadingSignBits | FirstSet | Popcount | Parity
+            | IsAscii | IsDigit | ToAscii => {
                 let operand = self.scalar(arguments[0]);
                 let result = self.count_bits(builtin, operand, ty);
                 Value::Scalar(self.resize(result, self.types.scalar(ty), false))
