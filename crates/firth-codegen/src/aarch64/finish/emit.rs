@@ -176,6 +176,7 @@ impl Emitter<'_> {
                 self.inst(inst.with(0));
                 self.unwind(UnwindStep::RestoreState);
             }
+            (Op::Ret, _) => self.way_out.iter().for_each(|&inst| self.word(inst)),
             (Op::TailCall, _) => self.word(Inst { op: if first.is_some() { Op::Br } else { Op::B }, ..inst }),
             (Op::Constant, _) if is_vector(first) => {
                 constant_steps(SCRATCH, inst.immediate).into_iter().for_each(|step| self.word(step));
@@ -277,7 +278,6 @@ impl Writer<Inst> for Emitter<'_> {
         match inst.op {
             Op::Prologue => self.frame.prologue(self),
             Op::Epilogue => self.frame.epilogue(self),
-            Op::Ret => self.way_out.iter().for_each(|&inst| self.word(inst)),
             Op::Asm => {
                 let (statement, registers) = &self.function.pools.asms[inst.immediate as usize];
                 self.length +=
