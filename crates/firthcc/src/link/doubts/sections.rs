@@ -24,6 +24,7 @@ pub fn check(command: &LinkCommand, link: &Resolution) -> Attempt<()> {
             let (name, flags) =
                 (section.name().unwrap_or_default(), section.elf_section_header().sh_flags(LittleEndian));
             has_plain_stack |= name == ".note.GNU-stack" && !flags.contains(elf::SHF_EXECINSTR);
+            doubt(name.starts_with(".text.hot").then_some("only that one gathers the code that a profile finds hot"))?;
             if !flags.contains(elf::SHF_ALLOC) || is_unordered(name) {
                 continue;
             }
