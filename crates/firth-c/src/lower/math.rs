@@ -23,16 +23,13 @@ impl FunctionLowering<'_, '_> {
         let (operand, ty) = (|index: usize| values[index].0.node(), values[0].1);
         let (first, optimizes) = (operand(0), self.options.optimize);
         // These operations may run where the source does not, and a signalling NaN would raise there.
-        let rounds = |this: &Self| {
-            !this.options.signaling_nans && (this.types.target.has_float_functions || this.has_extension("sse4.1"))
-        };
-        let fuses = |this: &Self| this.types.target.has_float_functions || this.has_extension("fma");
+        let rounds = |this: &Self| !this.options.signaling_nans && this.rounds_floats();
         let node = match function {
             Math::Sqrt if self.builder.ty(first) != ir::Type::F128 => return self.square_root(first, ty, call),
             _ if !matches!(self.builder.ty(first), ir::Type::F32 | ir::Type::F64) => None,
             // As in GCC, a square that overflows sets no `errno`.
             Math::Pow if optimizes && self.is_two(arguments[1]) => Some(self.builder.fmul(first, first)),
-            Math::Fma if fuses(self) => Some(self.builder.multiply_add([first, operand(1), operand(2)])),
+            Math::Fma if self.fuses_floats() => Some(self.builder.multiply_add([first, operand(1), operand(2)])),
             Math::Floor if rounds(self) => Some(self.builder.floor(first)),
             Math::Ceil if rounds(self) => Some(self.builder.ceil(first)),
             Math::Trunc if rounds(self) => Some(self.builder.round_to_zero(first)),

@@ -14,6 +14,7 @@
 #![allow(unsafe_code)]
 
 mod arena;
+mod host;
 mod layout;
 mod library;
 mod memory;

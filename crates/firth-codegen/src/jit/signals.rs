@@ -12,6 +12,7 @@ use std::{mem, ptr};
 
 use firth_ir::TrapCode;
 
+use super::host;
 use super::memory::{Mapping, page_size};
 use super::registry::{is_code, trap_code_at};
 
@@ -29,7 +30,7 @@ pub struct Fault {
 }
 
 /// The instruction pointer, the stack pointer, and the two registers that Rust's inline assembly cannot clobber.
-type Registers = [usize; 4];
+pub(super) type Registers = [usize; 4];
 
 #[repr(C)]
 struct Catcher {
@@ -152,49 +153,5 @@ impl Drop for HandlerStack {
         let none = libc::stack_t { ss_sp: ptr::null_mut(), ss_flags: libc::SS_DISABLE, ss_size: HANDLER_STACK_BYTES };
         // SAFETY: the thread is ending, and is not in a handler.
         unsafe { libc::sigaltstack(&none, ptr::null_mut()) };
-    }
-}
-
-/// What depends on the processor that Firth itself runs on.
-mod host {
-    use super::{Registers, c_void};
-
-    /// Calls `function` with `argument`, after noting in `resume` how to go on as if it had returned.
-    pub unsafe fn call(function: usize, argument: *mut c_void, resume: *mut Registers) {
-        // SAFETY: each register that a callee would keep is either noted or declared to be lost.
-        #[cfg(target_arch = "x86_64")]
-        unsafe {
-            std::arch::asm!(
-                "lea rax, [rip + 2f]", "mov [rsi], rax", "mov [rsi + 8], rsp", "mov [rsi + 16], rbp", "mov [rsi + 24], rbx",
-                "call rdx", "2:",
-                in("rdi") argument, in("rsi") resume, in("rdx") function,
-                out("r12") _, out("r13") _, out("r14") _, out("r15") _, clobber_abi("C"),
-            );
-        }
-        // SAFETY: likewise.
-        #[cfg(target_arch = "aarch64")]
-        unsafe {
-            std::arch::asm!(
-                "adr x9, 2f", "mov x10, sp", "stp x9, x10, [x1]", "stp x29, x19, [x1, 16]", "blr x2", "2:",
-                in("x0") argument, in("x1") resume, in("x2") function,
-                out("x20") _, out("x21") _, out("x22") _, out("x23") _, out("x24") _, out("x25") _, out("x26") _,
-                out("x27") _, out("x28") _, clobber_abi("C"),
-            );
-        }
-    }
-
-    /// The places of the [`Registers`] in what a signal has interrupted.
-    #[cfg(target_arch = "x86_64")]
-    pub fn registers(context: &mut libc::ucontext_t) -> [*mut usize; 4] {
-        let all = context.uc_mcontext.gregs.as_mut_ptr();
-        [libc::REG_RIP, libc::REG_RSP, libc::REG_RBP, libc::REG_RBX]
-            .map(|index| all.wrapping_add(index as usize).cast())
-    }
-
-    #[cfg(target_arch = "aarch64")]
-    pub fn registers(context: &mut libc::ucontext_t) -> [*mut usize; 4] {
-        let state = &mut context.uc_mcontext;
-        [&raw mut state.pc, &raw mut state.sp, &raw mut state.regs[29], &raw mut state.regs[19]]
-            .map(|place| place.cast())
     }
 }

@@ -6,6 +6,8 @@ mod spec_files;
 mod table;
 mod values;
 
+pub use values::BASELINE_PROCESSOR;
+
 use std::ffi::{OsStr, OsString};
 use std::fmt::Write;
 use std::os::unix::ffi::OsStrExt;

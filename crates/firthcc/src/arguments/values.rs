@@ -270,3 +270,6 @@ pub fn preprocessor_flags(invocation: &mut Invocation, value: &str) -> Valid {
     let flags = value.split(',').flat_map(|flag| [Some(flag), matches!(flag, "-MD" | "-MMD").then_some("-MF")]);
     apply_all(invocation, flags.flatten().map(Into::into).collect())
 }
+
+/// The flag that takes back every extension of the instruction set.
+pub const BASELINE_PROCESSOR: &str = "-march=x86-64";

@@ -52,7 +52,7 @@ fn recorded_options(invocation: &Invocation) -> Vec<String> {
     if back_end.target.description().has_instruction_sets && words.iter().any(|flag| flag == "-march=native") {
         let (set, names) = (back_end.instruction_set, Vec::from_iter(back_end.instruction_set.names()));
         let implied = InstructionSet::BASELINE.with_all(&names.join(","));
-        words.push("-march=x86-64".into());
+        words.push(arguments::BASELINE_PROCESSOR.into());
         words.extend(set.names().map(|name| format!("-m{name}")));
         words.extend(implied.names().filter(|name| !names.contains(name)).map(|name| format!("-mno-{name}")));
     }

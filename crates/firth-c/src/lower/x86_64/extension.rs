@@ -10,7 +10,7 @@ use crate::types::Type;
 
 impl FunctionLowering<'_, '_> {
     /// Whether this function may use the extension of the instruction set that has this name.
-    pub(in crate::lower) fn has_extension(&self, name: &str) -> bool {
+    fn has_extension(&self, name: &str) -> bool {
         let own = self.builder.function.target.as_deref().unwrap_or("");
         self.options.instruction_set.with_all(own).names().any(|known| known == name)
     }
@@ -18,6 +18,16 @@ impl FunctionLowering<'_, '_> {
     /// Whether this function can compare and swap sixteen bytes.
     pub(in crate::lower) fn swaps_pairs(&self) -> bool {
         self.types.target.swaps_pairs || self.has_extension("cx16")
+    }
+
+    /// Whether this function has an instruction that rounds a float to a whole number.
+    pub(in crate::lower) fn rounds_floats(&self) -> bool {
+        self.types.target.has_float_functions || self.has_extension("sse4.1")
+    }
+
+    /// Whether it has one that multiplies and adds with one rounding.
+    pub(in crate::lower) fn fuses_floats(&self) -> bool {
+        self.types.target.has_float_functions || self.has_extension("fma")
     }
 
     /// One instruction. It sees a vector of eight bytes as the low half of a whole one.
