@@ -8,6 +8,7 @@ mod diagnostics;
 mod extensions;
 mod failure;
 mod files;
+mod heap;
 mod intermediates;
 mod invocation;
 mod link;
@@ -23,4 +24,5 @@ mod toolchain;
 mod translate;
 pub mod tuning;
 
+pub use heap::Heap;
 pub use run::{back_end_options, main, translate_c, write_output};

@@ -17,6 +17,9 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 use firth::Threads;
 
+#[global_allocator]
+static HEAP: firthcc::Heap = firthcc::Heap;
+
 const EXAMPLES: &str = "\
 Examples:
   firth run hello.c                      Compile into memory, and run

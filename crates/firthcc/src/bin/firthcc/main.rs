@@ -1,7 +1,7 @@
 //! A C compiler that takes GCC's options.
 
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static HEAP: firthcc::Heap = firthcc::Heap;
 
 fn main() -> std::process::ExitCode {
     firthcc::main()
