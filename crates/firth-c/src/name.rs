@@ -1,40 +1,88 @@
 //! Interned spellings of identifiers and literals.
 //!
-//! All spellings lie end to end in one buffer, and an open-addressed table finds them. Names are numbered densely, so
-//! what a name means to the preprocessor or to a scope is an array look-up. The keywords are interned first.
+//! An open-addressed table finds them. Most are short, and lie whole in their entry of sixteen bytes, so that hashing and
+//! comparing one takes no loop and no branch on its length. Names are numbered densely, so what a name means to the
+//! preprocessor or to a scope is an array look-up. The keywords are interned first.
 
 use std::hash::Hasher;
+use std::num::NonZeroU32;
 
 use rustc_hash::FxHasher;
 
 use crate::keyword;
 
 /// An interned spelling. Two names are equal exactly if their bytes are, unless they come from [`Names::add_unshared`].
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Debug, Default)]
-pub struct Name(u32);
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Debug)]
+pub struct Name(NonZeroU32);
 
 impl Name {
     /// The empty spelling, carried by tokens that have no text of their own.
-    pub const EMPTY: Name = Name(0);
+    pub const EMPTY: Name = Name::new(0);
+
+    const fn new(index: usize) -> Name {
+        Name(NonZeroU32::MIN.saturating_add(index as u32))
+    }
 
     /// A dense index, less than [`Names::count`].
+    #[inline]
     pub fn index(self) -> usize {
-        self.0 as usize
+        self.0.get() as usize - 1
     }
 }
 
-/// A slot of the hash table. The empty name marks a free one.
+impl Default for Name {
+    fn default() -> Name {
+        Name::EMPTY
+    }
+}
+
+/// The size of an entry. A spelling that is shorter fits into it.
+pub(crate) const ENTRY: usize = 16;
+
+/// A short spelling, then zeros, and its length last. Or the bounds of a long one in [`Names::long`], and [`ENTRY`] last.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Entry([u8; ENTRY]);
+
+impl Entry {
+    const LAST_BYTE: usize = 8 * (ENTRY - 1);
+
+    /// The first `length` bytes of `window`.
+    #[inline]
+    fn short(window: &[u8; ENTRY], length: usize) -> Entry {
+        let spelling = u128::from_le_bytes(*window) & !(u128::MAX << (8 * length));
+        Entry((spelling | (length as u128) << Entry::LAST_BYTE).to_le_bytes())
+    }
+
+    fn holding(spelling: &[u8]) -> Option<Entry> {
+        let mut window = [0; ENTRY];
+        window[..ENTRY - 1].get_mut(..spelling.len())?.copy_from_slice(spelling);
+        Some(Entry::short(&window, spelling.len()))
+    }
+
+    fn long(start: usize, end: usize) -> Entry {
+        Entry((start as u128 | (end as u128) << 32 | (ENTRY as u128) << Entry::LAST_BYTE).to_le_bytes())
+    }
+
+    #[inline]
+    fn hash(self) -> u32 {
+        let mut hasher = FxHasher::default();
+        hasher.write(&self.0);
+        hasher.finish() as u32
+    }
+}
+
+/// A slot of the hash table.
 #[derive(Clone, Copy, Default)]
 struct Slot {
     hash: u32,
-    name: Name,
+    name: Option<Name>,
 }
 
 /// The interner.
 pub struct Names {
-    bytes: Vec<u8>,
-    /// Name `n` is `bytes[bounds[n]..bounds[n + 1]]`.
-    bounds: Vec<u32>,
+    entries: Vec<Entry>,
+    /// The long spellings, end to end.
+    long: Vec<u8>,
     /// A power of two in size, and at most half full.
     slots: Vec<Slot>,
     taken: usize,
@@ -48,8 +96,11 @@ impl Default for Names {
 
 impl Names {
     pub fn new() -> Names {
-        let mut names =
-            Names { bytes: Vec::new(), bounds: vec![0, 0], slots: vec![Slot::default(); 1 << 13], taken: 0 };
+        /// The predefined macros and a few of the C library's headers have so many.
+        const EXPECTED: usize = 1 << 12;
+        let (entries, slots) = (Vec::with_capacity(EXPECTED), vec![Slot::default(); 2 * EXPECTED]);
+        let mut names = Names { entries, long: Vec::new(), slots, taken: 0 };
+        names.intern("");
         for (spelling, ..) in keyword::SPELLINGS {
             names.intern(spelling);
         }
@@ -58,44 +109,60 @@ impl Names {
 
     /// How many names there are.
     pub fn count(&self) -> usize {
-        self.bounds.len() - 1
+        self.entries.len()
     }
 
-    /// Every name, in the order of first appearance.
+    /// Every name but the empty one, in the order of first appearance.
     pub fn all(&self) -> impl Iterator<Item = Name> + use<> {
-        (1..self.count() as u32).map(Name)
+        (1..self.count()).map(Name::new)
     }
 
     pub fn intern(&mut self, text: &str) -> Name {
         self.intern_bytes(text.as_bytes())
     }
 
-    #[inline]
     pub fn intern_bytes(&mut self, spelling: &[u8]) -> Name {
-        let hash = hash(spelling);
-        match self.probe(spelling, hash) {
-            Ok(name) => name,
-            Err(free) => self.insert(spelling, hash, free),
-        }
+        self.search(spelling).unwrap_or_else(|vacancy| {
+            let name = self.add_unshared(spelling);
+            self.fill(vacancy, name)
+        })
+    }
+
+    /// The name for the first `length` bytes of `window`, which are not all of them.
+    #[inline(always)]
+    pub(crate) fn intern_start(&mut self, window: &[u8; ENTRY], length: usize) -> Name {
+        let entry = Entry::short(window, length);
+        self.search_short(entry).unwrap_or_else(|vacancy| {
+            let name = self.push(entry);
+            self.fill(vacancy, name)
+        })
     }
 
     /// A new name, which no search finds. Tables hold too many long numbers to look each one up.
-    #[inline]
     pub fn add_unshared(&mut self, spelling: &[u8]) -> Name {
-        self.bytes.extend_from_slice(spelling);
-        self.bounds.push(self.bytes.len() as u32);
-        Name(self.count() as u32 - 1)
+        let entry = Entry::holding(spelling).unwrap_or_else(|| {
+            self.long.extend_from_slice(spelling);
+            Entry::long(self.long.len() - spelling.len(), self.long.len())
+        });
+        self.push(entry)
     }
 
     /// The name with this spelling, if it has been seen.
     pub fn find(&self, text: &str) -> Option<Name> {
-        self.probe(text.as_bytes(), hash(text.as_bytes())).ok()
+        self.search(text.as_bytes()).ok()
     }
 
     /// The spelling of any name. That of a character or string literal need not be UTF-8.
     #[inline]
     pub fn bytes(&self, name: Name) -> &[u8] {
-        &self.bytes[self.bounds[name.index()] as usize..self.bounds[name.index() + 1] as usize]
+        let Entry(entry) = &self.entries[name.index()];
+        match usize::from(entry[ENTRY - 1]) {
+            length @ ..ENTRY => &entry[..length],
+            _ => {
+                let bounds = u128::from_le_bytes(*entry);
+                &self.long[bounds as u32 as usize..(bounds >> 32) as u32 as usize]
+            }
+        }
     }
 
     /// The spelling of an identifier or a number, which the lexer has checked to be UTF-8.
@@ -103,26 +170,40 @@ impl Names {
         str::from_utf8(self.bytes(name)).unwrap_or("\u{fffd}")
     }
 
-    /// Finds the name, or else the free slot where it belongs.
-    #[inline]
-    fn probe(&self, spelling: &[u8], hash: u32) -> Result<Name, usize> {
+    fn push(&mut self, entry: Entry) -> Name {
+        self.entries.push(entry);
+        Name::new(self.count() - 1)
+    }
+
+    fn search(&self, spelling: &[u8]) -> Result<Name, Vacancy> {
+        if let Some(entry) = Entry::holding(spelling) {
+            return self.search_short(entry);
+        }
+        let mut hasher = FxHasher::default();
+        hasher.write(spelling);
+        self.probe(hasher.finish() as u32, |name| self.bytes(name) == spelling)
+    }
+
+    #[inline(always)]
+    fn search_short(&self, entry: Entry) -> Result<Name, Vacancy> {
+        self.probe(entry.hash(), |name| self.entries[name.index()] == entry)
+    }
+
+    #[inline(always)]
+    fn probe(&self, hash: u32, is_wanted: impl Fn(Name) -> bool) -> Result<Name, Vacancy> {
         let mask = self.slots.len() - 1;
         let mut index = hash as usize & mask;
         loop {
-            let slot = self.slots[index];
-            if slot.name == Name::EMPTY {
-                return if spelling.is_empty() { Ok(Name::EMPTY) } else { Err(index) };
+            match self.slots[index] {
+                Slot { name: None, .. } => return Err(Vacancy { index, hash }),
+                Slot { name: Some(name), hash: its_hash } if its_hash == hash && is_wanted(name) => return Ok(name),
+                _ => index = (index + 1) & mask,
             }
-            if slot.hash == hash && self.bytes(slot.name) == spelling {
-                return Ok(slot.name);
-            }
-            index = (index + 1) & mask;
         }
     }
 
-    fn insert(&mut self, spelling: &[u8], hash: u32, free: usize) -> Name {
-        let name = self.add_unshared(spelling);
-        self.slots[free] = Slot { hash, name };
+    fn fill(&mut self, Vacancy { index, hash }: Vacancy, name: Name) -> Name {
+        self.slots[index] = Slot { hash, name: Some(name) };
         self.taken += 1;
         if self.taken * 2 > self.slots.len() {
             self.grow();
@@ -130,25 +211,21 @@ impl Names {
         name
     }
 
+    #[cold]
     fn grow(&mut self) {
-        let mut slots = vec![Slot::default(); self.slots.len() * 2];
-        let mask = slots.len() - 1;
-        for slot in self.slots.iter().filter(|slot| slot.name != Name::EMPTY) {
-            let mut index = slot.hash as usize & mask;
-            while slots[index].name != Name::EMPTY {
-                index = (index + 1) & mask;
+        let larger = vec![Slot::default(); self.slots.len() * 2];
+        for slot in std::mem::replace(&mut self.slots, larger).into_iter().filter(|slot| slot.name.is_some()) {
+            if let Err(Vacancy { index, .. }) = self.probe(slot.hash, |_| false) {
+                self.slots[index] = slot;
             }
-            slots[index] = *slot;
         }
-        self.slots = slots;
     }
 }
 
-#[inline]
-fn hash(spelling: &[u8]) -> u32 {
-    let mut hasher = FxHasher::default();
-    hasher.write(spelling);
-    hasher.finish() as u32
+/// The free slot where a spelling with this hash belongs.
+struct Vacancy {
+    index: usize,
+    hash: u32,
 }
 
 #[cfg(test)]
@@ -165,5 +242,17 @@ mod tests {
         }
         assert_eq!(names.intern(""), Name::EMPTY);
         assert_eq!(names.find("absent"), None);
+    }
+
+    #[test]
+    fn spellings_of_every_length_are_told_apart() {
+        let mut names = Names::new();
+        for byte in [0, b'x', 0xff] {
+            for length in 1..40 {
+                let name = names.intern_bytes(&vec![byte; length]);
+                assert_eq!((name.index() + 1, names.bytes(name)), (names.count(), &vec![byte; length][..]));
+                assert!(length >= ENTRY || names.intern_start(&[byte; ENTRY], length) == name);
+            }
+        }
     }
 }

@@ -111,7 +111,7 @@ macro_rules! punctuators {
         pub enum Punct { $($punct),* }
 
         impl Punct {
-            pub fn text(self) -> &'static str {
+            pub const fn text(self) -> &'static str {
                 match self { $(Punct::$punct => $text),* }
             }
         }

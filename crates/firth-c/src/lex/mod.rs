@@ -10,15 +10,12 @@ mod scan;
 use std::rc::Rc;
 
 pub(crate) use scan::{Dialect, Lexeme};
-use scan::{after_splice, byte_at};
+use scan::{MAX_SHARED_NUMBER, after_splice, byte_at};
 
 use crate::context::Context;
 use crate::name::{Name, Names};
 use crate::source::{Location, Text};
 use crate::token::{Flags, Punct, Token, TokenKind};
-
-/// Numbers of up to so many characters are few, and recur.
-const MAX_SHARED_NUMBER: usize = 6;
 
 #[derive(Clone)]
 pub(crate) struct Lexer {
@@ -53,9 +50,23 @@ impl Lexer {
 
     #[inline]
     pub fn next(&mut self, context: &mut Context) -> Token {
-        let mut flags = Flags::NONE;
+        let (flags, location) = (self.skip_blanks(context), self.location());
+        let window = self.text.bytes()[self.position..].first_chunk();
+        let Some((window, (kind, length))) = window.and_then(|window| Some((window, scan::plain(window)?))) else {
+            return self.next_of_any_kind(flags, context);
+        };
+        let name = match kind {
+            TokenKind::Punct(_) => Name::EMPTY,
+            _ => context.names.intern_start(window, length),
+        };
+        self.position += length;
+        self.finish(Token { kind, flags, name, location })
+    }
+
+    /// The token that comes after blanks which have left these `flags`.
+    #[inline(never)]
+    fn next_of_any_kind(&mut self, mut flags: Flags, context: &mut Context) -> Token {
         loop {
-            flags |= self.skip_blanks(context);
             let (text, start, location) = (self.text.bytes(), self.position, self.location());
             if text.get(start).is_none_or(|&byte| byte == b'\n') {
                 return Token::new(TokenKind::End, Name::EMPTY, location);
@@ -77,7 +88,7 @@ impl Lexer {
                 let name = context.names.intern_bytes(&self.text.bytes()[start..self.position]);
                 return self.finish(Token { kind: TokenKind::Comment, flags, name, location });
             }
-            flags |= Flags::SPACE;
+            flags |= Flags::SPACE | self.skip_blanks(context);
         }
     }
 
@@ -181,8 +192,7 @@ impl Lexer {
         self.at_line_start = false;
         loop {
             let text = self.text.bytes();
-            let plain = text[self.position..].iter().position(|&byte| scan::matters_when_skipping(byte));
-            let start = plain.map_or(text.len(), |plain| self.position + plain);
+            let start = scan::end_of_run(text, self.position, scan::is_idle_when_skipping);
             self.position = start;
             if text.get(start).is_none_or(|&byte| byte == b'\n') {
                 return;

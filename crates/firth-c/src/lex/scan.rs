@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use crate::name::ENTRY;
 use crate::options::{InputKind, Options, Standard};
 use crate::token::{Punct, TokenKind};
 
@@ -40,19 +41,18 @@ const LETTER_OR_DIGIT: u8 = 1;
 const DOLLAR: u8 = 2;
 /// A blank, or what may start a comment or a splice.
 const BLANK: u8 = 4;
-/// What may end a line, or hide its end.
-const LINE_END: u8 = 8;
+
+/// Numbers of up to so many characters are few, and recur.
+pub(super) const MAX_SHARED_NUMBER: usize = 6;
 
 static CLASSES: [u8; 256] = {
     let mut classes = [0; 256];
     let mut byte = 0u8;
     while byte < 128 {
         classes[byte as usize] = match byte {
-            b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' => LETTER_OR_DIGIT,
+            _ if is_letter_or_digit(byte) => LETTER_OR_DIGIT,
             b'$' => DOLLAR,
-            b'\n' | b'/' | b'\\' => BLANK | LINE_END,
-            b' ' | b'\t' | b'\r' | b'\x0b' | b'\x0c' | 0 => BLANK,
-            b'"' | b'\'' => LINE_END,
+            b'\n' | b'/' | b'\\' | b' ' | b'\t' | b'\r' | b'\x0b' | b'\x0c' | 0 => BLANK,
             _ => 0,
         };
         byte += 1;
@@ -66,8 +66,62 @@ pub(super) fn may_start_blank(byte: u8) -> bool {
 }
 
 #[inline(always)]
-pub(super) fn matters_when_skipping(byte: u8) -> bool {
-    CLASSES[byte as usize] & LINE_END != 0
+const fn is_letter_or_digit(byte: u8) -> bool {
+    ((byte | 0x20).wrapping_sub(b'a') < 26) | (byte.wrapping_sub(b'0') < 10) | (byte == b'_')
+}
+
+/// Whether a byte can neither end a line nor hide its end.
+#[inline(always)]
+pub(super) fn is_idle_when_skipping(byte: u8) -> bool {
+    (byte != b'\n') & (byte != b'/') & (byte != b'\\') & (byte != b'"') & (byte != b'\'')
+}
+
+/// How many of the first bytes pass a test. One without branches is done on all at once.
+#[inline(always)]
+fn run_length(window: &[u8; ENTRY], passes: impl Fn(u8) -> bool) -> usize {
+    let mut failures = *window;
+    for byte in &mut failures {
+        *byte = if passes(*byte) { 0 } else { u8::MAX };
+    }
+    u128::from_le_bytes(failures).trailing_zeros() as usize / 8
+}
+
+/// The index of the first byte from `index` on that fails a test.
+#[inline(always)]
+pub(super) fn end_of_run(text: &[u8], mut index: usize, passes: impl Fn(u8) -> bool + Copy) -> usize {
+    while let Some(window) = text[index..].first_chunk() {
+        match run_length(window, passes) {
+            ENTRY => index += ENTRY,
+            length => return index + length,
+        }
+    }
+    index + text[index..].iter().take_while(|&&byte| passes(byte)).count()
+}
+
+/// The kind and the length of the token at the start of `window`, if it is one of those that make up most of any file
+/// and are the same in every dialect: a bracket or a separator, a short name, or a small number.
+#[inline(always)]
+pub(super) fn plain(window: &[u8; ENTRY]) -> Option<(TokenKind, usize)> {
+    const ALONE: [Option<Punct>; 256] = {
+        use Punct::*;
+        let mut table = [None; 256];
+        let mut rest: &[Punct] =
+            &[LeftParen, RightParen, LeftBracket, RightBracket, LeftBrace, RightBrace, Comma, Semicolon];
+        while let [punct, others @ ..] = rest {
+            (table[punct.text().as_bytes()[0] as usize], rest) = (Some(*punct), others);
+        }
+        table
+    };
+    if let Some(punct) = ALONE[usize::from(window[0])] {
+        return Some((TokenKind::Punct(punct), 1));
+    }
+    let length = run_length(window, is_letter_or_digit);
+    match (window[0], *window.get(length)?) {
+        _ if length == 0 => None,
+        (_, b'"' | b'\'' | b'$' | b'\\' | 0x80..) | (b'0'..=b'9', b'.' | b'+' | b'-') => None,
+        (b'0'..=b'9', _) => (length <= MAX_SHARED_NUMBER).then_some((TokenKind::Number, length)),
+        _ => Some((TokenKind::Identifier, length)),
+    }
 }
 
 /// The byte at `index`, or zero past the end.
@@ -126,8 +180,10 @@ impl Dialect {
 
     #[inline(always)]
     fn identifier(self, text: &[u8], start: usize) -> (Lexeme, usize) {
-        let end =
-            text[start..].iter().position(|&byte| !self.is_word(byte)).map_or(text.len(), |length| start + length);
+        let mut end = end_of_run(text, start, is_letter_or_digit);
+        while self.is_word(byte_at(text, end)) {
+            end += 1;
+        }
         match byte_at(text, end) {
             quote @ (b'"' | b'\'') if self.is_literal_prefix(&text[start..end], quote) => quoted(text, end),
             b'"' if self.raw_strings && matches!(&text[start..end], b"R" | b"LR" | b"uR" | b"UR" | b"u8R") => {

@@ -5,6 +5,7 @@ use super::conditional::Test;
 use super::history::{Event, Transition};
 use crate::diagnostic::Warning;
 use crate::literal::Encoding;
+use crate::name::{Name, Names};
 use crate::options::InputKind;
 use crate::options::Standard;
 use crate::suggest;
@@ -54,6 +55,10 @@ const DIRECTIVES: &[(&str, Directive)] = &[
     ("sccs", Directive::Ident),
 ];
 
+pub(super) fn by_name(names: &mut Names) -> Vec<(Name, Directive)> {
+    DIRECTIVES.iter().map(|&(spelling, directive)| (names.intern(spelling), directive)).collect()
+}
+
 impl Preprocessor<'_> {
     /// Obeys the directive whose `#` has just been read.
     #[inline(never)]
@@ -101,8 +106,7 @@ impl Preprocessor<'_> {
 
     pub(super) fn directive_name(&mut self) -> (Token, Option<Directive>) {
         let name = self.lexer.next(self.context);
-        let spelling = self.context.names.bytes(name.name);
-        let directive = DIRECTIVES.iter().find(|entry| entry.0.as_bytes() == spelling).map(|entry| entry.1);
+        let directive = self.directives.iter().find(|entry| entry.0 == name.name).map(|entry| entry.1);
         // Before C23, a group that is skipped may hold these as it may any other text.
         let is_known = |directive: &Directive| {
             !matches!(directive, Directive::Elif(Test::Defined | Test::Undefined))

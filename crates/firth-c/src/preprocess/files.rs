@@ -1,5 +1,6 @@
 //! Finds headers and keeps them. No path is tried twice, and no file is read twice, whatever it is called.
 
+use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::{self, ErrorKind, Read};
 use std::ops::{Index, IndexMut};
@@ -59,10 +60,12 @@ pub(super) struct Found {
 pub(super) struct Files {
     headers: Vec<Header>,
     /// Keyed by the path's bytes, which hash faster than its components.
-    by_path: FxHashMap<std::ffi::OsString, Option<HeaderId>>,
+    by_path: FxHashMap<OsString, Option<HeaderId>>,
     by_inode: FxHashMap<(u64, u64), HeaderId>,
+    /// For each entry of the include path, the folders that were looked for in it, and whether each may be there.
+    folders: Vec<FxHashMap<OsString, bool>>,
     dependencies: Vec<Dependency>,
-    dependency_paths: FxHashSet<std::ffi::OsString>,
+    dependency_paths: FxHashSet<OsString>,
 }
 
 impl Files {
@@ -81,9 +84,13 @@ impl Files {
                 return Ok(id.map(|id| Found { id, path, entry: None, is_system, is_embedded: false }));
             }
         }
+        let folder = name.parent().map(Path::as_os_str).filter(|folder| !folder.is_empty());
         for (entry, directory) in options.include_path.iter().enumerate().skip(search.first) {
             let (id, path) = match directory {
                 IncludeDirectory::Quote(path) | IncludeDirectory::User(path) | IncludeDirectory::System(path) => {
+                    if folder.is_some_and(|folder| !self.may_have_folder(entry, path, folder)) {
+                        continue;
+                    }
                     let path = path.join(name);
                     (self.load(&path, options)?, path)
                 }
@@ -105,6 +112,15 @@ impl Files {
             }
         }
         Ok(None)
+    }
+
+    /// Most of the C library's headers lie in a few folders, and one look for each spares many for the files.
+    fn may_have_folder(&mut self, entry: usize, directory: &Path, folder: &OsStr) -> bool {
+        self.folders.resize_with(self.folders.len().max(entry + 1), Default::default);
+        self.folders[entry].get(folder).copied().unwrap_or_else(|| {
+            let may_exist = !directory.join(folder).metadata().is_err_and(|error| is_absent(&error));
+            *self.folders[entry].entry(folder.into()).or_insert(may_exist)
+        })
     }
 
     pub fn add_dependency(&mut self, path: &Path, is_system: bool) {

@@ -58,6 +58,7 @@ pub struct Preprocessor<'a> {
     macros: macros::Macros,
     expander: expand::Expander,
     keywords: Vec<Option<Keyword>>,
+    directives: Vec<(Name, directive::Directive)>,
     /// What has happened between the tokens. Present only for `-E` and `-g3`.
     events: Option<Vec<history::Event>>,
     /// `-CC`.
@@ -90,6 +91,7 @@ impl<'a> Preprocessor<'a> {
             macros: macros::Macros::default(),
             expander: expand::Expander::default(),
             keywords: keyword::keywords_by_name(&context.options),
+            directives: directive::by_name(&mut context.names),
             events: context.options.describes_macros.then(Vec::new),
             keeps_macro_comments: false,
             counter: 0,
