@@ -99,6 +99,7 @@ impl<'a> FunctionOptions<'a> {
         let mut options = self.allocator.clone();
         options.coalescer =
             self.coalescer.unwrap_or(if is_hasty { Coalescer::Preference } else { Coalescer::default() });
+        options.is_local = !self.optimizes() && self.coalescer.is_none() && options.survey.is_none();
         options
     }
 }

@@ -40,6 +40,19 @@ pub enum Edit {
     Rematerialize { to: Register, value: VirtualReg },
 }
 
+impl Edit {
+    /// The registers that some edits write.
+    pub(crate) fn written_by(edits: &[Edit]) -> RegisterSet {
+        edits.iter().fold(RegisterSet::EMPTY, |written, edit| match *edit {
+            Edit::Move { to, .. } | Edit::Reload { to, .. } | Edit::Rematerialize { to, .. } => {
+                written | RegisterSet::single(to)
+            }
+            Edit::Swap { first, second, .. } => written | RegisterSet::of(&[first, second]),
+            Edit::Spill { .. } => written,
+        })
+    }
+}
+
 /// The result of register allocation for one function.
 ///
 /// To emit an instruction: emit [`Self::edits_before`], and then, unless [`Self::is_elided`], the instruction with its

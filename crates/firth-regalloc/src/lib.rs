@@ -13,6 +13,8 @@
 //! | `lower`, `moves` | writes out the [`Allocation`] |
 //! | `check` | proves the result right |
 //! | `statistics` | compares the coalescers |
+//!
+//! For code that is not optimized, `local` takes the place of the steps from `liveness` to `lower`.
 
 mod allocation;
 mod callee_saved;
@@ -21,6 +23,7 @@ mod coalesce;
 mod code;
 mod function;
 mod liveness;
+mod local;
 mod lower;
 mod moves;
 mod pipeline;

@@ -121,17 +121,10 @@ impl Lowering<'_> {
     }
 
     fn written_registers(&self, inst: Inst) -> RegisterSet {
-        let mut written = RegisterSet::EMPTY;
+        let mut written = Edit::written_by(&self.sequencer.edits);
         for (op, &location) in self.context.code.ops[inst].iter().zip(&self.locations) {
             if let (Role::Def | Role::EarlyDef, Location::Register(register)) = (op.role, location) {
                 written.insert(register);
-            }
-        }
-        for &edit in &self.sequencer.edits {
-            match edit {
-                Edit::Move { to, .. } | Edit::Reload { to, .. } | Edit::Rematerialize { to, .. } => written.insert(to),
-                Edit::Swap { first, second, .. } => written |= RegisterSet::of(&[first, second]),
-                Edit::Spill { .. } => {}
             }
         }
         written

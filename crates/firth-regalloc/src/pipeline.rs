@@ -7,6 +7,7 @@ use crate::coalesce::{Coalescer, Colouring, Problem, Weights};
 use crate::code::Code;
 use crate::function::Function;
 use crate::liveness::Liveness;
+use crate::local;
 use crate::lower::lower;
 use crate::ranges::Ranges;
 use crate::registers::Machine;
@@ -23,6 +24,8 @@ pub struct Options {
     pub weights: Weights,
     /// Whether to run and check every other coalescer too, for [`Allocation::take_statistics`].
     pub survey: Option<CopySurvey>,
+    /// Whether to keep values in registers only within their blocks, which is quicker and needs no coalescer.
+    pub is_local: bool,
 }
 
 /// Allocates registers for `function`.
@@ -32,6 +35,9 @@ pub fn allocate(
     options: &Options,
 ) -> Result<Allocation, ImpossibleConstraints> {
     let code = &Code::import(function, machine)?;
+    if let Some(allocation) = options.is_local.then(|| local::allocate(code, machine)).flatten() {
+        return Ok(allocation);
+    }
     let liveness = &Liveness::new(code);
     let attempt = |supply: &Supply| {
         allocate_within(Context { code, liveness, supply }, machine, options, &|result| {

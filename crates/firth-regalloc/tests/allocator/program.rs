@@ -99,7 +99,11 @@ impl Program {
     pub fn allocate(&self, machine: &Machine, coalescer: Coalescer) -> Result<Allocation, ImpossibleConstraints> {
         let mut options = Options::default();
         options.coalescer = coalescer;
-        let allocation = allocate(self, machine, &options)?;
+        self.allocate_with(machine, &options)
+    }
+
+    pub fn allocate_with(&self, machine: &Machine, options: &Options) -> Result<Allocation, ImpossibleConstraints> {
+        let allocation = allocate(self, machine, options)?;
         if let Err(error) = check(self, machine, &allocation) {
             let inst = &self.insts[error.inst.index()];
             panic!(

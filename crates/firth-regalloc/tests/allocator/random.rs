@@ -216,3 +216,15 @@ fn random_programs_pass_the_checker() {
         assert!(matches!(outcome, Ok(Ok(()))), "seed {seed}: {outcome:?}");
     }
 }
+
+#[test]
+fn random_programs_pass_the_checker_after_local_allocation() {
+    let mut options = Options::default();
+    options.is_local = true;
+    for seed in seeds(0..3000) {
+        let machine = random_machine(seed);
+        let program = random_program(seed, &machine);
+        let outcome = std::panic::catch_unwind(|| program.allocate_with(&machine, &options).map(drop));
+        assert!(matches!(outcome, Ok(Ok(()))), "seed {seed}: {outcome:?}");
+    }
+}

@@ -136,7 +136,7 @@ impl Operands<'_> {
         }
         let (walker, op) = (self.walker, &self.ops[index]);
         let class = op.class.index();
-        let has_room = walker.held[class].len() + 2 <= walker.context.registers(walker.block, class).len();
+        let has_room = walker.held[class].len() + 2 <= walker.register_counts[class];
         !has_room || walker.resolve(op.value, self.next_uses[index]) - walker.position > NEAR
     }
 }

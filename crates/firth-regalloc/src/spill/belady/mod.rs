@@ -23,6 +23,7 @@ use crate::allocation::ImpossibleConstraints;
 use crate::code::{Op, PerClass};
 use crate::function::{Block, Inst, Origin, Role, VirtualReg};
 use crate::liveness::NextUse;
+use crate::registers::RegisterSet;
 
 const DEAD: u32 = u32::MAX;
 
@@ -52,6 +53,8 @@ struct Walker<'a> {
     /// The scores at the end of the current block.
     exit_score: Table<VirtualReg, f32>,
     block: Block,
+    /// How many registers of each class that block may use.
+    register_counts: PerClass<usize>,
     position: u32,
 }
 
@@ -67,9 +70,10 @@ pub(super) fn walk(
         access: vec![Access::Register; code.ops.items().len()],
         evicted: Lists::new(code.inst_count()),
     };
-    let (held, exit_score) = (PerClass::default(), Table::filled(code.values.len(), 0.0));
+    let (held, evicted, register_counts) = Default::default();
+    let exit_score = Table::filled(code.values.len(), 0.0);
     let mut walker =
-        Walker { context, plans, residency, held, evicted: Vec::new(), exit_score, block: Block(0), position: 0 };
+        Walker { context, plans, residency, held, evicted, exit_score, block: Block(0), register_counts, position: 0 };
     let mut chooser = EntryChooser::new(context, plans, demand);
     for &block in &code.flow.order {
         chooser.choose(block, &mut walker.residency);
@@ -84,6 +88,7 @@ impl Walker<'_> {
     fn walk_block(&mut self, block: Block) -> Result<(), ImpossibleConstraints> {
         let Context { code, liveness, .. } = self.context;
         self.block = block;
+        self.register_counts = std::array::from_fn(|class| self.context.registers(block, class).len());
         for &Resident { value, is_clean } in &self.residency.entry[block] {
             let next = self.resolve(value, liveness.first_use(block, value).unwrap_or(NextUse::NEVER));
             self.held[code.values[value].class.index()].push(Held { value, next, is_clean, is_operand: false });
@@ -142,8 +147,7 @@ impl Walker<'_> {
             }
         }
         // Fixed definitions may lie outside the supply, and must still fit into it.
-        let overflows =
-            |(class, held): (usize, &Vec<Held>)| held.len() > self.context.registers(self.block, class).len();
+        let overflows = |(class, held): (usize, &Vec<Held>)| held.len() > self.register_counts[class];
         if !code.reserved(inst).destroyed.is_empty() && self.held.iter().enumerate().any(overflows) {
             return Err(ImpossibleConstraints { inst });
         }
@@ -171,14 +175,16 @@ impl Walker<'_> {
         let (registers, reserved) = (self.context.registers(self.block, class), self.context.code.reserved(inst));
         let mut dying = self.held[class].iter().filter(|held| held.next == DEAD && held.is_operand).count();
         self.held[class].retain(|held| held.next != DEAD);
-        let survivors = (registers - reserved.all()).len();
-        if survivors * 2 < registers.len() {
+        let all = self.register_counts[class];
+        let outside = |named: RegisterSet| if named.is_empty() { all } else { (registers - named).len() };
+        let survivors = outside(reserved.all());
+        if survivors * 2 < all {
             dying += self.release_before_call(class);
         }
         loop {
             let taken = self.held[class].len() + early;
-            let lacks_inputs = taken + dying > (registers - reserved.before()).len();
-            if !lacks_inputs && taken <= survivors && taken + late <= (registers - reserved.destroyed).len() {
+            let lacks_inputs = taken + dying > outside(reserved.before());
+            if !lacks_inputs && taken <= survivors && taken + late <= outside(reserved.destroyed) {
                 break;
             }
             let candidates = self.held[class].iter().enumerate().filter(|(_, held)| !(lacks_inputs && held.is_operand));
