@@ -19,6 +19,9 @@ use crate::pipeline::{self, Since, Step};
 use crate::vectorize::versions::{self, dispatch::Dispatcher};
 use crate::{Context, Level, Options, Pass, Phases, Report, Watcher};
 
+/// A stretch of fewer passes counts for less work.
+const PASSES_IN_A_PHASE: usize = 8;
+
 /// Runs a worker on as many threads as the given number of nodes is worth, and waits for them.
 pub type Workers<'a> = &'a dyn Fn(usize, &(dyn Fn() + Sync));
 
@@ -179,7 +182,7 @@ impl Session<'_> {
     fn run_bottom_up(&mut self, module: &mut Module, passes: &[Step]) {
         let changes_module =
             |(_, pass): &Step| matches!(pass.body, Body::Module(_)) || pass.name == versions::PASS.name;
-        if passes.iter().any(changes_module) {
+        if passes.iter().any(changes_module) || !BottomUp::matters(module) {
             return self.run(module, passes);
         }
         let (mut order, waves) = BottomUp::new(module);
@@ -194,7 +197,11 @@ impl Session<'_> {
         let take = |&symbol: &Symbol| Some((symbol, module.bodies[symbol].take()?, Report::default()));
         let mut jobs: Vec<_> = symbols.iter().filter_map(take).collect();
         let is_bisecting = self.runner.options.bisect_limit.is_some();
-        let nodes = if is_bisecting { 0 } else { jobs.iter().map(|job| job.1.node_count()).sum() };
+        // The caller's thread takes the largest function, so only the others are work to share.
+        let sizes = || jobs.iter().map(|job| job.1.node_count());
+        let others = sizes().sum::<usize>() - sizes().max().unwrap_or(0);
+        let effort = if is_bisecting { 0 } else { passes.len().min(PASSES_IN_A_PHASE) };
+        let nodes = others * effort / PASSES_IN_A_PHASE;
         // The largest go first, so that no thread is left alone with one at the end.
         let mut queue: Vec<_> = jobs.iter_mut().collect();
         queue.reverse();

@@ -9,7 +9,7 @@ use firth_codegen::object::Unit;
 use firth_ir::{Function, Linkage, Module, Symbol, Symbols, activity};
 
 use crate::threads::lock;
-use crate::{Emit, Error, Options, Output, Threads};
+use crate::{Emit, Error, Level, Options, Output, Threads};
 
 type Body = (Symbol, Box<Function>);
 type Compiled = (Symbol, Result<CompiledFunction, firth_codegen::Error>);
@@ -102,7 +102,8 @@ pub fn with_unit<T>(
 
 fn compile_all(generator: &Generator<'_>, bodies: Vec<Body>, threads: &Threads) -> Vec<Compiled> {
     // The caller's thread takes the largest function, so only the others are work to share.
-    let nodes = bodies.iter().rev().skip(1).map(|(_, body)| body.node_count()).sum();
+    let effort = |body: &Function| body.node_count() / if body.settings.level == Level::O0 { 4 } else { 1 };
+    let nodes = bodies.iter().rev().skip(1).map(|(_, body)| effort(body)).sum();
     let (results, queue) = (Mutex::new(Vec::with_capacity(bodies.len())), Mutex::new(bodies));
     let next = || lock(&queue).pop();
     threads.share(nodes, &|| {

@@ -1,7 +1,7 @@
 //! Sharing work among threads, within the limit that `make` sets.
 
 use std::num::NonZeroUsize;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use std::{panic, thread};
 
 use jobserver::{Acquired, Client, FromEnvErrorKind};
@@ -11,8 +11,8 @@ use crate::error::catch_bugs;
 /// Stated limits bound all recursion in the compiler, and this much stack covers them.
 const STACK_SIZE: usize = 16 << 20;
 
-/// A thread is worth starting for this much work.
-const NODES_PER_THREAD: usize = 3000;
+/// A thread is worth starting to optimize so many nodes, or to generate their code. That takes a millisecond or two.
+const NODES_PER_THREAD: usize = 1000;
 
 /// Locks what workers share. If one of them has panicked, that is reported once the others are done.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -64,7 +64,8 @@ impl Threads {
 
     /// An item for each thread besides the caller's that is wanted and allowed, with its job slot if it needs one.
     fn slots(&self, wanted: usize) -> impl Iterator<Item = Option<Acquired>> {
-        let cores = || (wanted > 1).then(thread::available_parallelism)?.ok();
+        static CORES: LazyLock<Option<NonZeroUsize>> = LazyLock::new(|| thread::available_parallelism().ok());
+        let cores = || (wanted > 1).then(|| *CORES)?;
         let limit = self.limit.or_else(cores).map_or(1, NonZeroUsize::get);
         (1..wanted.min(limit)).map_while(|_| match &self.jobserver {
             Some(client) => client.try_acquire().ok()?.map(Some),
@@ -72,9 +73,9 @@ impl Threads {
         })
     }
 
-    /// Runs `worker` on as many threads as functions of so many nodes are worth.
+    /// Runs `worker` on this thread, and on as many more as functions of so many nodes are worth.
     pub(crate) fn share(&self, nodes: usize, worker: &(dyn Fn() + Sync)) {
-        self.run(nodes / NODES_PER_THREAD, worker);
+        self.run(1 + nodes / NODES_PER_THREAD, worker);
     }
 
     /// What `work` gives for each item, in order. The items with the most `nodes` go first.

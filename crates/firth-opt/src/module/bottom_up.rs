@@ -24,6 +24,13 @@ pub(crate) struct BottomUp {
 }
 
 impl BottomUp {
+    /// Whether any function has something to tell its callers.
+    pub(crate) fn matters(module: &Module) -> bool {
+        module.functions().any(|(symbol, body)| {
+            body.settings.level != Level::O0 || module.symbols[symbol].attributes.has(Attributes::ALWAYS_INLINE)
+        })
+    }
+
     pub(crate) fn new(module: &Module) -> (BottomUp, Vec<Vec<Symbol>>) {
         let count = module.symbols.len();
         let mut references = Table::filled(count, 0);

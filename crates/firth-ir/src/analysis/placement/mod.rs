@@ -11,7 +11,9 @@
 //! head(%i): switch %i, one, two, others               head(%i): switch %i, one, two, others
 //! one: store %p, %b; jump head(%a)             =>     one: %b1 = add %i, 1; store %p, %b1; jump head(%a)
 //! two: jump head(%b)                                  two: %b2 = add %i, 1; jump head(%b2)
-//! ``` A few pinned nodes may [`sink`] too.
+//! ```
+//!
+//! A few pinned nodes may [`sink`] too.
 
 mod choice;
 mod order;
@@ -28,12 +30,10 @@ use crate::{BitSet, Block, BlockData, Flags, Function, Node, Op, Table, Target};
 ///
 /// If there was anything to place, it returns the analyses that it needed. They describe the result too.
 pub fn place(function: &mut Function, target: &dyn Target) -> Option<(ControlFlow, Frequencies)> {
-    let sources = function.source_blocks();
+    let sources = function.folds.then(|| function.source_blocks());
     let first_edge_block = function.blocks.len();
     split_critical_edges(function);
-    if !function.folds {
-        return None;
-    }
+    let sources = sources?;
     let sinking = sink::candidates(function);
     function.folds = false;
     let flow = ControlFlow::new(function);
