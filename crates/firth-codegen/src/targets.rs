@@ -1,8 +1,17 @@
 //! The table of targets. Nothing else outside a target's own folder names one.
 
-pub use crate::aarch64::intrinsic as aarch64_intrinsic;
+#[cfg(target_arch = "aarch64")]
+pub(crate) use crate::aarch64::host;
 use crate::target::Backend;
-pub use crate::x86_64::{Conventions, InstructionSet, intrinsic as x86_intrinsic};
+#[cfg(target_arch = "x86_64")]
+pub(crate) use crate::x86_64::host;
+pub use crate::x86_64::{Conventions, InstructionSet};
+
+/// For each target, what turns the name of an instruction into the payload of an `intrinsic`.
+pub mod intrinsics {
+    pub use crate::aarch64::intrinsic as aarch64_intrinsic;
+    pub use crate::x86_64::intrinsic as x86_intrinsic;
+}
 
 /// The first serves a machine that is none of them. No code is generated for one that is not listed.
 pub(crate) const BACKENDS: &[&dyn Backend] = &[

@@ -65,7 +65,7 @@
 //! outside a living object or at a false alignment. Without flags, integer arithmetic wraps.
 //! [`Builder::fully_defined`] builds a function that has none of this.
 
-pub use firth_codegen::targets::{aarch64_intrinsic, x86_intrinsic};
+pub use firth_codegen::targets::intrinsics::*;
 pub use firth_ir::{
     Access, AliasTag, AsmOperand, Attributes, Block, Builder, Case, Catch, Condition, Convention, Conversion, Data,
     Decision, Edge, Extension, FileId, Flags, Function, Handle, Initializer, InlineAsm, Landing, Lane, Layout, Linkage,

@@ -24,5 +24,6 @@ mod toolchain;
 mod translate;
 pub mod tuning;
 
+pub use arguments::target_named;
 pub use heap::Heap;
 pub use run::{back_end_options, main, translate_c, write_output};

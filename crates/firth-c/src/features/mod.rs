@@ -3,16 +3,19 @@
 //! They depend on no stage of the front end. The preprocessor's `__has_*` tests and the parser read the same tables,
 //! so they cannot disagree.
 
+mod aarch64;
 mod atomics;
 mod attributes;
 mod builtins;
 mod intrinsics;
 mod library;
+mod targets;
+mod x86_64;
 
 pub(crate) use atomics::{Atomic, Style, split_size};
 pub(crate) use attributes::{Attribute, SETTINGS, attribute_named, bare};
 pub(crate) use builtins::{Class, Comparison, Generic, Processor, SpecialForm, generic_builtin, special_form};
-pub(crate) use intrinsics::{BUILTIN_PREFIX, Catalogue, Intrinsic};
+pub(crate) use intrinsics::{BUILTIN_PREFIX, Catalogue, Intrinsic, header};
 pub(crate) use library::{
     format_of, is_free_in, is_library_builtin, known_function, library_name, mathematical_stem, size_arguments,
 };

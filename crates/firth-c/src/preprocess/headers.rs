@@ -6,44 +6,17 @@ use std::{fs, io};
 
 use firth::Description;
 
-macro_rules! headers {
-    ($($folder:literal if $is_there:expr => [$($name:literal)*])*) => {
-        fn text(name: &str, target: &Description) -> Option<&'static str> {
-            match name {
-                $($($name if $is_there(target) => Some(include_str!(concat!("../../include/", $folder, $name))),)*)*
-                _ => None,
-            }
-        }
-    };
-}
+use crate::features::{Catalogue, header};
 
-headers! {
-    "" if |_| true => [
+/// The text of the header that `#include <name>` asks for.
+pub(super) fn find(name: &str, target: &Description) -> Option<&'static str> {
+    let common = header!(name, "":
         "float.h" "iso646.h" "limits.h" "stdalign.h" "stdarg.h" "stdatomic.h" "stdbool.h" "stdckdint.h" "stddef.h"
         "gcov.h" "stdint.h" "stdnoreturn.h" "tgmath.h" "unwind.h"
         "sanitizer/asan_interface.h" "sanitizer/common_interface_defs.h" "sanitizer/lsan_interface.h"
         "sanitizer/tsan_interface.h"
-    ]
-    "aarch64/" if |target: &Description| target.triple.starts_with("aarch64") => ["arm_acle.h" "arm_neon.h"]
-    "x86/" if |target: &Description| target.has_instruction_sets => [
-        "cet.h" "cpuid.h" "firth_intrinsics.h" "immintrin.h" "mm_malloc.h" "pmmintrin.h" "smmintrin.h" "x86gprintrin.h"
-        "xmmintrin.h"
-    ]
-}
-
-/// The text of the header that `#include <name>` asks for.
-pub(super) fn find(name: &str, target: &Description) -> Option<&'static str> {
-    text(
-        match name {
-            "mmintrin.h" | "emmintrin.h" | "wmmintrin.h" | "shaintrin.h" => "xmmintrin.h",
-            "tmmintrin.h" => "pmmintrin.h",
-            "nmmintrin.h" => "smmintrin.h",
-            "popcntintrin.h" => "x86gprintrin.h",
-            "x86intrin.h" | "avxintrin.h" | "avx2intrin.h" | "fmaintrin.h" => "immintrin.h",
-            _ => name,
-        },
-        target,
-    )
+    );
+    common.or_else(|| (Catalogue::of(target).header)(name))
 }
 
 /// A file below `folder` that holds a header's text. Its path depends on that text, so releases can share the folder.

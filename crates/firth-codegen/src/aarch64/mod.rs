@@ -20,6 +20,8 @@ mod elf;
 mod erratum;
 mod features;
 mod finish;
+#[cfg(target_arch = "aarch64")]
+pub mod host;
 mod inline_asm;
 mod intrinsic;
 mod isa;

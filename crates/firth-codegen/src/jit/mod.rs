@@ -14,7 +14,6 @@
 #![allow(unsafe_code)]
 
 mod arena;
-mod host;
 mod layout;
 mod library;
 mod memory;
@@ -35,6 +34,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use self::placement::Placement;
 use self::registry::Registration;
+pub(crate) use signals::Registers;
 pub use self::registry::{TrapSite, function_at, trap_at, trap_code_at, visit_references};
 pub use self::relocatable::{Import, Relocatable};
 use self::relocatable::{Referent, Segment};

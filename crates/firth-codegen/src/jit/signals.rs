@@ -12,7 +12,7 @@ use std::{mem, ptr};
 
 use firth_ir::TrapCode;
 
-use super::host;
+use crate::targets::host;
 use super::memory::{Mapping, page_size};
 use super::registry::{is_code, trap_code_at};
 
@@ -30,7 +30,7 @@ pub struct Fault {
 }
 
 /// The instruction pointer, the stack pointer, and the two registers that Rust's inline assembly cannot clobber.
-pub(super) type Registers = [usize; 4];
+pub(crate) type Registers = [usize; 4];
 
 #[repr(C)]
 struct Catcher {

@@ -18,6 +18,8 @@ mod conventions;
 mod description;
 mod elf;
 mod finish;
+#[cfg(target_arch = "x86_64")]
+pub mod host;
 mod inline_asm;
 mod instruction_set;
 mod intrinsic;

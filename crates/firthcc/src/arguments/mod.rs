@@ -1,12 +1,12 @@
 //! Reads a command line in GCC's syntax, by looking each flag up in a table.
 
-mod narrow;
 pub mod response_file;
 mod spec_files;
 mod table;
 mod values;
+mod x86_64;
 
-pub use values::BASELINE_PROCESSOR;
+pub use x86_64::BASELINE_PROCESSOR;
 
 use std::ffi::{OsStr, OsString};
 use std::fmt::Write;
@@ -16,6 +16,7 @@ use std::sync::LazyLock;
 
 use firth_c::suggest;
 use table::{FLAGS, REFUSED};
+use x86_64::{FLAGS as MACHINE_FLAGS, REFUSED as MACHINE_REFUSED, narrow};
 
 use crate::failure::{Failure, Result};
 use crate::invocation::{Input, Invocation, Language};
@@ -93,13 +94,18 @@ fn choose_target(invocation: &mut Invocation, arguments: &[OsString]) -> Valid {
         other => other.strip_prefix("--target=").map(str::to_owned),
     };
     if let Some(triple) = arguments.iter().enumerate().rev().find_map(named) {
-        let known = || Vec::from_iter(firth::Target::all().map(firth::Target::triple)).join(" and ");
-        let unknown = || format!("'{}' is not a target that Firth knows; it has {}", triple.escape_debug(), known());
-        invocation.back_end.target = firth::Target::named(&triple).ok_or_else(unknown)?;
+        invocation.back_end.target = target_named(&triple)?;
     }
     invocation.paths.target = invocation.back_end.target;
     invocation.front_end.unsigned_char = !invocation.back_end.target.description().char_is_signed;
     Ok(())
+}
+
+/// The target that `triple` names, or a message that lists those that there are.
+pub fn target_named(triple: &str) -> std::result::Result<firth::Target, String> {
+    let known = || Vec::from_iter(firth::Target::all().map(firth::Target::triple)).join(" and ");
+    let unknown = || format!("'{}' is not a target that Firth knows; it has {}", triple.escape_debug(), known());
+    firth::Target::named(triple).ok_or_else(unknown)
 }
 
 /// Draws the conclusions about the object and its code that depend on several flags.
@@ -171,7 +177,7 @@ fn apply(invocation: &mut Invocation, argument: &OsStr, rest: &mut impl Iterator
     if invocation.narrow_mode.is_some() && text.starts_with("-m") {
         return Ok(());
     }
-    if let Some((_, what)) = REFUSED.iter().find(|(flags, _)| flags.split(' ').any(|flag| is_listed_as(&text, flag))) {
+    if let Some((_, what)) = REFUSED.iter().chain(MACHINE_REFUSED).find(|(flags, _)| flags.split(' ').any(|flag| is_listed_as(&text, flag))) {
         return Err(format!("'{text}' is not supported: Firth has no {what}"));
     }
     if text.starts_with("-fno-") && lists(GCC_CXX, &text.replacen("no-", "", 1)) || lists(GCC_CXX, &text) {
@@ -224,6 +230,7 @@ fn spellings() -> impl Iterator<Item = (&'static str, Action)> {
     static SPELLINGS: LazyLock<Vec<(&str, Action)>> = LazyLock::new(|| {
         FLAGS
             .iter()
+            .chain(MACHINE_FLAGS)
             .flat_map(|Flag(names, action, _)| names.split_ascii_whitespace().map(|name| (name, *action)))
             .collect()
     });
@@ -280,7 +287,7 @@ fn add_operand(invocation: &mut Invocation, path: PathBuf) -> Valid {
 pub fn help() -> String {
     let mut text =
         "Usage: firthcc [options] file...\n\nCompiles C, assembles and links, with GCC's options.\n\n".to_owned();
-    for Flag(names, action, help) in FLAGS.iter().filter(|flag| !flag.2.is_empty()) {
+    for Flag(names, action, help) in FLAGS.iter().chain(MACHINE_FLAGS).filter(|flag| !flag.2.is_empty()) {
         let name = names.split(' ').next().unwrap_or_default();
         let usage = match action {
             Action::Plain(_) => name.to_owned(),

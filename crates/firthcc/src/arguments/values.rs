@@ -61,25 +61,6 @@ pub fn reproducible_profile(invocation: &mut Invocation, value: &str) -> Valid {
     choose(value, &choices).map(|in_any_order| invocation.profile.runs_in_any_order = in_any_order)
 }
 
-pub fn processor(invocation: &mut Invocation, value: &str) -> Valid {
-    invocation
-        .extensions
-        .set_processor(value)
-        .then_some(())
-        .ok_or("'{flag}' names no processor that Firth knows".into())
-}
-
-/// A `-m` flag, which may concern the instruction set, the conventions or both.
-pub fn extension(invocation: &mut Invocation, value: &str) -> Valid {
-    let (name, is_on) = value.strip_prefix("no-").map_or((value, true), |name| (name, false));
-    let is_convention = convention(invocation, value).is_ok();
-    if !invocation.back_end.conventions.has_vector_registers() {
-        invocation.extensions.set("sse3", false);
-    }
-    let is_known = invocation.extensions.set(name, is_on) || is_convention;
-    if is_known { Ok(()) } else { Err(unknown(&format!("-m{value}"))) }
-}
-
 pub fn convention(invocation: &mut Invocation, setting: &str) -> Valid {
     let conventions = &mut invocation.back_end.conventions;
     *conventions = conventions.with(setting).ok_or("'{flag}' has a value that is not supported; see the manual")?;
@@ -270,6 +251,3 @@ pub fn preprocessor_flags(invocation: &mut Invocation, value: &str) -> Valid {
     let flags = value.split(',').flat_map(|flag| [Some(flag), matches!(flag, "-MD" | "-MMD").then_some("-MF")]);
     apply_all(invocation, flags.flatten().map(Into::into).collect())
 }
-
-/// The flag that takes back every extension of the instruction set.
-pub const BASELINE_PROCESSOR: &str = "-march=x86-64";

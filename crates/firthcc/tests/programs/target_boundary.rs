@@ -7,24 +7,12 @@ const FOLDERS: [&str; 2] = ["x86_64", "aarch64"];
 const WORDS: &str = "x86 amd64 aarch64 arm64 neon sse sse2 sse3 sse4 avx avx2 xmm ymm rax rbx rcx rdx rsi rdi rbp rsp \
     eax x16 x29 x30 movq movl lea cmov jmp endbr64 adrp ldr ldp stp csel";
 
-/// The table, and the lists of names that users write: headers, builtins, flags and the library's own. Also the
-/// one file that depends on where Firth itself runs.
-const LISTS: [&str; 10] = [
-    "firth-codegen/src/jit/host.rs",
-    "firthcc/src/arguments/narrow.rs",
-    "firth-codegen/src/targets.rs",
-    "firth-c/src/preprocess/headers.rs",
-    "firth-c/src/features/builtins.rs",
-    "firth-c/src/features/intrinsics/catalogue.rs",
-    "firthcc/src/arguments/table.rs",
-    "firthcc/src/arguments/values.rs",
-    "firthcc/src/bin/firth/view/mod.rs",
-    "firth/src/ir.rs",
-];
+/// The back end's table of targets, and the front end's.
+const TABLES: [&str; 2] = ["firth-codegen/src/targets.rs", "firth-c/src/features/targets.rs"];
 
 fn sources(path: PathBuf) -> Vec<PathBuf> {
     match fs::read_dir(&path) {
-        _ if FOLDERS.iter().chain(&LISTS).chain(&["tests.rs"]).any(|name| path.ends_with(name)) => Vec::new(),
+        _ if FOLDERS.iter().chain(&TABLES).chain(&["tests.rs"]).any(|name| path.ends_with(name)) => Vec::new(),
         Ok(entries) => entries.flat_map(|entry| sources(entry.unwrap().path())).collect(),
         Err(_) => Vec::from_iter(path.extension().is_some_and(|extension| extension == "rs").then_some(path)),
     }

@@ -44,6 +44,18 @@ fn ir_text_goes_through_opt_and_compile() {
 }
 
 #[test]
+fn opt_and_compile_take_a_target() {
+    let project = Project::new();
+    project.write("a.c", "int main(void) { return (char)200 > 0 ? 7 : 1; }");
+    project.run("firth opt --target aarch64-linux-gnu a.c -o b.fir");
+    for source in ["a.c", "b.fir"] {
+        let compile = format!("firth compile --target aarch64-linux-gnu {source} -o a.o");
+        assert_eq!(project.run(&format!("{compile} && aarch64-linux-gnu-gcc -static a.o && qemu-aarch64 a.out; echo $?")), "7\n");
+    }
+    assert!(project.run("! firth compile --target vax-linux a.c 2>&1").contains("not a target that Firth knows"));
+}
+
+#[test]
 fn bad_input_gets_a_message() {
     let project = Project::new();
     project.write("bad.fir", "\nnonsense\n");

@@ -1,9 +1,6 @@
-//! The tables of each target.
+//! What a target adds to the language: its headers and its intrinsics.
 
 use std::sync::LazyLock;
-
-use firth::Description;
-use firth::ir::{aarch64_intrinsic, x86_intrinsic};
 
 use super::Intrinsic;
 use super::table::Table;
@@ -14,32 +11,37 @@ pub(crate) struct Catalogue {
     pub marker: &'static str,
     /// The payload of the node for an instruction.
     pub payload: fn(&str) -> Option<u64>,
-    table: LazyLock<Table>,
+    /// The text of a header.
+    pub header: fn(&str) -> Option<&'static str>,
+    pub(in crate::features) table: LazyLock<Table>,
 }
 
-macro_rules! catalogue {
-    ($marker:literal, $payload:ident: $($file:literal)*) => {
-        Catalogue {
-            marker: $marker,
-            payload: $payload,
-            table: LazyLock::new(|| Table::parse(concat!($(include_str!(concat!("../../../intrinsics/", $file))),*))),
+/// The text of the built-in header `name`, if it is one of those listed. Names after `|` stand for the one before.
+macro_rules! header {
+    ($name:expr, $folder:literal: $($file:literal $(| $alias:literal)*)*) => {
+        match $name {
+            $($file $(| $alias)* => Some(include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/include/", $folder, $file))),)*
+            _ => None,
         }
     };
 }
+pub(crate) use header;
 
-static X86: Catalogue = catalogue!("__firth_x86", x86_intrinsic: "x86/words.txt" "x86/vectors.txt"
-        "x86/mmx.txt" "x86/general.txt" "x86/builtins.txt");
-
-static AARCH64: Catalogue = catalogue!("__firth_aarch64", aarch64_intrinsic: "aarch64/neon.txt" "aarch64/general.txt");
+/// The table of intrinsics that these files hold.
+macro_rules! intrinsics {
+    ($folder:literal: $($file:literal)*) => {
+        std::sync::LazyLock::new(|| {
+            let text = concat!($(include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/intrinsics/", $folder, $file))),*);
+            $crate::features::intrinsics::Table::parse(text)
+        })
+    };
+}
+pub(crate) use intrinsics;
 
 /// How the names start that need no header.
 pub(crate) const BUILTIN_PREFIX: &str = "__builtin_ia32_";
 
 impl Catalogue {
-    pub fn of(target: &Description) -> &'static Catalogue {
-        if target.has_instruction_sets { &X86 } else { &AARCH64 }
-    }
-
     pub fn find(&self, name: &str) -> Option<Intrinsic> {
         self.table.find(name)
     }

@@ -15,7 +15,8 @@ mod catalogue;
 mod table;
 mod template;
 
-pub(crate) use catalogue::{BUILTIN_PREFIX, Catalogue};
+pub(crate) use catalogue::{BUILTIN_PREFIX, Catalogue, header, intrinsics};
+pub(super) use table::Table;
 
 /// One intrinsic. Its types are words such as `u8`, `f32x4` or `in`.
 #[derive(Debug)]

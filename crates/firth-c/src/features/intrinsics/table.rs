@@ -31,7 +31,7 @@ struct Row {
 }
 
 #[derive(Default)]
-pub(super) struct Table {
+pub(crate) struct Table {
     rows: Vec<Row>,
     defaults: Vec<Binding>,
 }

@@ -2,9 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use firth::{Emit, Options, Threads};
+use firth::{Emit, Options, Target, Threads};
 
 use crate::input::Input;
+
+#[derive(clap::Args)]
+struct Machine {
+    /// The processor and system to compile for, as GCC's -dumpmachine names them [default: this machine]
+    #[arg(long, value_name = "TRIPLE", value_parser = firthcc::target_named)]
+    target: Option<Target>,
+}
 
 #[derive(clap::Args)]
 pub struct OptArguments {
@@ -14,6 +21,8 @@ pub struct OptArguments {
     /// Where to write the IR text
     #[arg(short, value_name = "FILE", default_value = "-")]
     output: PathBuf,
+    #[command(flatten)]
+    machine: Machine,
     #[command(flatten)]
     input: Input,
 }
@@ -30,17 +39,21 @@ pub struct CompileArguments {
     #[arg(short, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
+    machine: Machine,
+    #[command(flatten)]
     input: Input,
 }
 
 pub fn opt(arguments: OptArguments, threads: Threads) -> Result<(), String> {
     let mut options = arguments.input.options(threads);
+    options.target = arguments.machine.target.unwrap_or_default();
     options.passes = arguments.passes;
     produce(&arguments.input, Emit::Ir, &options, &arguments.output)
 }
 
 pub fn compile(arguments: CompileArguments, threads: Threads) -> Result<(), String> {
     let mut options = arguments.input.options(threads);
+    options.target = arguments.machine.target.unwrap_or_default();
     options.debug_info = arguments.debug_info;
     options.directory = std::env::current_dir().unwrap_or_default().to_string_lossy().into_owned();
     let (emit, extension) = if arguments.assembly { (Emit::Assembly, "s") } else { (Emit::Object, "o") };
@@ -50,7 +63,7 @@ pub fn compile(arguments: CompileArguments, threads: Threads) -> Result<(), Stri
 }
 
 fn produce(input: &Input, emit: Emit, options: &Options, path: &Path) -> Result<(), String> {
-    let output = firth::compile(input.module()?, emit, options).map_err(|error| input.describe(error))?;
+    let output = firth::compile(input.module(options.target)?, emit, options).map_err(|error| input.describe(error))?;
     eprint!("{}", output.assembler_messages);
     input.write_output(path, &output.bytes)
 }

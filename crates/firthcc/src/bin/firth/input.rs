@@ -6,7 +6,7 @@ use std::{fs, io};
 
 use clap::ValueEnum;
 use firth::ir::{self, Module};
-use firth::{Options, Threads};
+use firth::{Options, Target, Threads};
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Level {
@@ -56,8 +56,8 @@ impl Input {
         options
     }
 
-    pub fn module(&self) -> Result<Module, String> {
-        read_module(&self.file, self.c_flags())
+    pub fn module(&self, target: Target) -> Result<Module, String> {
+        read_module(&self.file, [self.c_flags(), vec![format!("--target={}", target.triple()).into()]].concat())
     }
 
     pub fn c_flags(&self) -> Vec<OsString> {

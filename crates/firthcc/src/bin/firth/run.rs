@@ -7,7 +7,7 @@ use std::os::unix::ffi::OsStringExt;
 use std::sync::OnceLock;
 use std::{iter, ptr};
 
-use firth::{Code, Jit, Threads};
+use firth::{Code, Jit, Target, Threads};
 
 use crate::input::Input;
 
@@ -43,7 +43,7 @@ pub fn run(Arguments { library, input, arguments }: Arguments, threads: Threads)
     jit.define("atexit", libc::atexit as *const u8)
         .define("at_quick_exit", at_quick_exit as *const u8)
         .define("pthread_atfork", libc::pthread_atfork as *const u8);
-    let code = jit.compile(input.module()?).map_err(|error| input.describe(error))?;
+    let code = jit.compile(input.module(Target::default())?).map_err(|error| input.describe(error))?;
     let code = PROGRAM.get_or_init(|| code);
     // SAFETY: `main` takes these parameters or the first few of them, and the code is never dropped.
     let main = unsafe { code.function::<Main>("main") };

@@ -28,7 +28,7 @@ use source::Sources;
 const EXAMPLES: &str = "\
 Examples:
   firth view a.c --function main                   Write a.main.html
-  firth view a.c -f sum -O3 -- -march=x86-64-v2    With other flags of firthcc
+  firth view a.c -f sum -O3 -- -funroll-loops      With other flags of firthcc
   firth view a.fir -f sum --passes if-convert      Only these passes
   firth view a.c -f sum --dot=data | dot -Tsvg     The data and memory graph, for Graphviz";
 

@@ -6,7 +6,7 @@ use std::ffi::OsString;
 
 use firth_c::options::MacroOption;
 
-use super::Valid;
+use crate::arguments::Valid;
 use crate::invocation::{Invocation, Language, Stage};
 
 const LOST_MACROS: &str = "__x86_64 __x86_64__ __amd64 __amd64__ __k8 __k8__ _LP64 __LP64__ __code_model_small__ \

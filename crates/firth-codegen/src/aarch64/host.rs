@@ -1,23 +1,14 @@
-//! What catching traps needs of the processor that Firth itself runs on.
+//! What catching traps needs if Firth itself runs on this processor.
+
+#![allow(unsafe_code)]
 
 use std::ffi::c_void;
 
-use super::signals::Registers;
+use crate::jit::Registers;
 
 /// Calls `function` with `argument`, after noting in `resume` how to go on as if it had returned.
 pub unsafe fn call(function: usize, argument: *mut c_void, resume: *mut Registers) {
     // SAFETY: each register that a callee would keep is either noted or declared to be lost.
-    #[cfg(target_arch = "x86_64")]
-    unsafe {
-        std::arch::asm!(
-            "lea rax, [rip + 2f]", "mov [rsi], rax", "mov [rsi + 8], rsp", "mov [rsi + 16], rbp", "mov [rsi + 24], rbx",
-            "call rdx", "2:",
-            in("rdi") argument, in("rsi") resume, in("rdx") function,
-            out("r12") _, out("r13") _, out("r14") _, out("r15") _, clobber_abi("C"),
-        );
-    }
-    // SAFETY: likewise.
-    #[cfg(target_arch = "aarch64")]
     unsafe {
         std::arch::asm!(
             "adr x9, 2f", "mov x10, sp", "stp x9, x10, [x1]", "stp x29, x19, [x1, 16]", "blr x2", "2:",
@@ -29,13 +20,6 @@ pub unsafe fn call(function: usize, argument: *mut c_void, resume: *mut Register
 }
 
 /// The places of the [`Registers`] in what a signal has interrupted.
-#[cfg(target_arch = "x86_64")]
-pub fn registers(context: &mut libc::ucontext_t) -> [*mut usize; 4] {
-    let all = context.uc_mcontext.gregs.as_mut_ptr();
-    [libc::REG_RIP, libc::REG_RSP, libc::REG_RBP, libc::REG_RBX].map(|index| all.wrapping_add(index as usize).cast())
-}
-
-#[cfg(target_arch = "aarch64")]
 pub fn registers(context: &mut libc::ucontext_t) -> [*mut usize; 4] {
     let state = &mut context.uc_mcontext;
     [&raw mut state.pc, &raw mut state.sp, &raw mut state.regs[29], &raw mut state.regs[19]].map(|place| place.cast())
