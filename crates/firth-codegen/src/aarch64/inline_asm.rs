@@ -51,6 +51,7 @@ impl Dialect for Gnu {
     const HAS_VARIANTS: bool = false;
     const ADDRESS_LETTERS: &str = "isSgX";
     const JUMP: &str = "b";
+    const STACK_WORDS: &[&str] = &["sp", "bl", "x30", "lr"];
 
     fn allow(text: &str) -> Allowed<'_, Special> {
         let special = |special: Option<Special>| Allowed { special: special.map(Choice::Special), ..Allowed::NOTHING };

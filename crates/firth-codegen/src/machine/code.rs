@@ -229,7 +229,9 @@ pub struct Code<I: Instruction> {
     pub has_side_exits: bool,
     /// By their indices in [`Pools::asms`].
     pub asm_gotos: FxHashMap<u32, AsmGoto>,
-    /// The blocks that branch on the way that one of those went, with a bit for each way that takes the first edge.
+    /// The statements that leave the stack alone, by those indices, each with the registers that it destroys.
+    pub asms_without_stack: Vec<(usize, RegisterSet)>,
+    /// The blocks that branch on the way that an `asm goto` went, with a bit for each way that takes the first edge.
     pub way_branches: FxHashMap<u32, u64>,
     pub notes: I::Notes,
     /// Present if the function has snapshots for debuggers.
@@ -252,6 +254,7 @@ impl<I: Instruction> Code<I> {
             calls_returning_twice: false,
             has_side_exits: false,
             asm_gotos: FxHashMap::default(),
+            asms_without_stack: Vec::new(),
             way_branches: FxHashMap::default(),
             notes: I::Notes::default(),
             meanings: None,

@@ -256,11 +256,14 @@ impl finish::Frame<Inst> for Frame {
         !self.has_frame_pointer && (!self.signs_return_address || self.saved.as_flattened().contains(&LR))
     }
 
+    fn guards(&self, reg: Reg) -> bool {
+        reg == SP || reg.is_some() && self.saved.as_flattened().contains(&reg)
+    }
+
     fn is_needed_by(&self, inst: &Inst) -> bool {
-        let in_frame = |&reg: &Reg| reg == SP || reg.is_some() && self.saved.as_flattened().contains(&reg);
-        matches!(inst.purpose(), Purpose::Call | Purpose::HiddenCall | Purpose::Asm)
+        matches!(inst.purpose(), Purpose::Call | Purpose::HiddenCall)
             || matches!(inst.anchor, Anchor::Slot(_))
-            || inst.regs.iter().any(in_frame)
+            || inst.regs.iter().any(|&reg| self.guards(reg))
     }
 
     fn epilogue_length(&self) -> usize {

@@ -50,7 +50,9 @@ pub trait Frame<I> {
     fn is_empty(&self) -> bool;
     /// Whether the prologue keeps every register, so that it can run in the middle of the function.
     fn can_start_late(&self) -> bool;
-    /// Whether `inst` can only run after the prologue.
+    /// Whether `reg` may only be used after the prologue.
+    fn guards(&self, reg: super::Reg) -> bool;
+    /// Whether `inst`, which is no `asm`, can only run after the prologue.
     fn is_needed_by(&self, inst: &I) -> bool;
     /// How many instructions take it down.
     fn epilogue_length(&self) -> usize;
@@ -199,7 +201,7 @@ pub fn arrange<I: Instruction>(
     body.heat = Heat::of(function);
     body.points = Points::new(function, code, allocation, frame);
     flow::bypass_empty_blocks(body, &mut code.pools, options);
-    shrink_wrap::place_frame(body, frame, options.optimizes() && !code.calls_returning_twice);
+    shrink_wrap::place_frame(body, code, frame, options.optimizes() && !code.calls_returning_twice);
     if body.blocks.len() == 1 {
         return vec![body.entry];
     }

@@ -4,10 +4,11 @@
 //! and an epilogue before each of its returns. A small returning block that both parts lead to is copied, so that it
 //! does not draw the early paths in. After Chow, "Minimizing register usage penalty at procedure calls", PLDI 1988.
 
-use rustc_hash::FxHashMap;
+use firth_regalloc::RegisterSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Block, Body, Exit, Frame};
-use crate::machine::{Instruction, Purpose};
+use crate::machine::{Code, Instruction, Purpose, Reg};
 
 /// The most copies of the prologue that a function gets.
 const MOST_PROLOGUES: usize = 2;
@@ -16,11 +17,11 @@ const MOST_PROLOGUES: usize = 2;
 const RETURN_LENGTH: usize = 6;
 
 /// Inserts the prologues and epilogues, and says for each block whether it starts with the frame set up.
-pub(super) fn place_frame<I: Instruction>(body: &mut Body<I>, frame: &impl Frame<I>, may_shrink: bool) {
+pub(super) fn place_frame<I: Instruction>(body: &mut Body<I>, code: &Code<I>, frame: &impl Frame<I>, may_shrink: bool) {
     if frame.is_empty() {
         return;
     }
-    if !(may_shrink && frame.can_start_late() && shrink(body, frame)) {
+    if !(may_shrink && frame.can_start_late() && shrink(body, frame, &asms_without_frame(code, frame))) {
         body.blocks.iter_mut().for_each(|block| block.is_framed = true);
         body.entry = add_prologue(body, body.entry, 1.0);
     }
@@ -43,10 +44,23 @@ fn add_prologue<I: Instruction>(body: &mut Body<I>, target: u32, frequency: f32)
     body.add_block(Block { insts, exit: Exit::Jump(target), position, frequency, source, is_framed: false })
 }
 
+/// The `asm` statements that use neither the stack nor a register that the prologue saves.
+fn asms_without_frame<I: Instruction>(code: &Code<I>, frame: &impl Frame<I>) -> FxHashSet<i64> {
+    let is_free = |&&(index, clobbers): &&(usize, RegisterSet)| {
+        let operands = code.pools.asms[index].1.iter().copied();
+        !operands.chain(clobbers.iter().map(Reg::from)).any(|reg| frame.guards(reg))
+    };
+    code.asms_without_stack.iter().filter(is_free).map(|&(index, _)| index as i64).collect()
+}
+
 /// Frames only part of the function. Changes nothing and returns false if no path would gain.
-fn shrink<I: Instruction>(body: &mut Body<I>, frame: &impl Frame<I>) -> bool {
+fn shrink<I: Instruction>(body: &mut Body<I>, frame: &impl Frame<I>, free_asms: &FxHashSet<i64>) -> bool {
+    let is_needed_by = |inst: &I| match inst.purpose() {
+        Purpose::Asm => !free_asms.contains(&inst.number()),
+        _ => frame.is_needed_by(inst),
+    };
     let needs_frame = |block: &Block<I>| {
-        matches!(block.exit, Exit::Indirect(_)) || block.insts.iter().any(|inst| frame.is_needed_by(inst))
+        matches!(block.exit, Exit::Indirect(_)) || block.insts.iter().any(is_needed_by)
     };
     if needs_frame(&body.blocks[body.entry as usize]) {
         return false;

@@ -44,6 +44,8 @@ pub trait Dialect: Default {
     const ADDRESS_LETTERS: &str;
     /// The mnemonic of a jump.
     const JUMP: &str;
+    /// A template that holds one of these may rely on the stack being set up.
+    const STACK_WORDS: &[&str];
     const NO_WIDE_REGISTERS: &str = "a vector of 32 bytes does not fit a register";
 
     /// What one alternative of a constraint allows, without the signs in front of it.

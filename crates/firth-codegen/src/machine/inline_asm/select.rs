@@ -88,6 +88,10 @@ impl<I: Select> Selector<'_, I> {
             operands.arguments.extend((0..asm.labels as usize).map(label));
         }
         let statement = Statement::new::<D>(&asm.template, operands.arguments, self.function.position_of(node))?;
+        let may_name_slot = !self.code.frame.slots.is_empty() && asm.operands.iter().any(|operand| operand.in_memory);
+        if !may_name_slot && !D::STACK_WORDS.iter().any(|word| asm.template.to_ascii_lowercase().contains(word)) {
+            self.code.asms_without_stack.push((self.code.pools.asms.len(), RegisterSet(operands.clobbers)));
+        }
         self.code.pools.asms.push((statement, Vec::new()));
         let inst = D::instruction(self.code.pools.asms.len() - 1);
         self.emit_with(inst, &operands.registers, RegisterSet(operands.clobbers));

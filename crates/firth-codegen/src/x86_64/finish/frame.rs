@@ -297,9 +297,13 @@ impl finish::Frame<Inst> for Frame {
         !self.probes && !self.has_frame_pointer && !self.convention.keeps_more()
     }
 
+    fn guards(&self, reg: Reg) -> bool {
+        reg == RSP || self.saved.contains(&reg)
+    }
+
     fn is_needed_by(&self, inst: &Inst) -> bool {
-        let in_frame = |reg: Reg| reg == RSP || self.saved.contains(&reg);
-        matches!(inst.op, Op::Call | Op::ThreadLocalCall | Op::Asm | Op::Cmpxchg16b)
+        let in_frame = |reg: Reg| self.guards(reg);
+        matches!(inst.op, Op::Call | Op::ThreadLocalCall | Op::Cmpxchg16b)
             || matches!(inst.address.anchor, Anchor::Slot(_))
             || [inst.address.base, inst.address.index].into_iter().any(in_frame)
             || (0..3).filter_map(|index| inst.reg(index)).any(in_frame)

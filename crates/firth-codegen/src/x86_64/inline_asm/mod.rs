@@ -71,6 +71,7 @@ impl Dialect for Gnu {
     const HAS_VARIANTS: bool = true;
     const ADDRESS_LETTERS: &str = "isgXp";
     const JUMP: &str = "jmp";
+    const STACK_WORDS: &[&str] = &["sp", "call", "push"];
     const NO_WIDE_REGISTERS: &str = "a vector of 32 bytes in a register needs -mavx, or the attribute target(\"avx\")";
 
     fn allow(text: &str) -> Allowed<'_, Special> {

@@ -159,3 +159,9 @@ float in_source_order(const float *a, long n) {
     }
     return even - odd;
 }
+
+// early_barrier: nop testl jne movl ret subq call movl addq ret
+int early_barrier(int a) { __asm__ volatile("nop" ::: "memory"); if (a) work(a); return 1; }
+
+// early_clobber: pushq nop testl jne movl popq ret call movl popq ret
+int early_clobber(int a) { __asm__ volatile("nop" ::: "rbx"); if (a) work(a); return 1; }
