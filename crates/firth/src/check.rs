@@ -87,7 +87,7 @@ fn target_may_refuse(function: &Function) -> bool {
         | Op::JumpTable
         | Op::GetPinned
         | Op::SetPinned => true,
-        Op::Call if function.call_attributes(node).has(Attributes::MUST_TAIL) => !is_sure_tail_call(function, node),
+        Op::Call if function.is_musttail_call(node) => !is_sure_tail_call(function, node),
         _ => matches!(function.ty(node), Type::F80 | Type::F128 | Type::I128) || function.ty(node).is_extra_wide(),
     };
     let frame = function.slots.values().iter().fold(0u64, |sum, slot| sum.saturating_add(slot.size));

@@ -74,8 +74,9 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     {
         Ok(mut file) => {
             file.as_file_mut().write_all(bytes)?;
-            discard(path);
-            file.persist(path).map(drop).map_err(|failure| failure.error)
+            move_into_place(file.path(), path)?;
+            file.disable_cleanup(true);
+            Ok(())
         }
         // The file may be writable although its directory is not.
         Err(_) => fs::write(path, bytes),
@@ -112,9 +113,8 @@ impl<'a> Draft<'a> {
 
     /// Makes it the output.
     pub fn publish(self) -> Result {
-        discard(self.output);
         let published = match self.beside {
-            Some(_) => fs::rename(&self.path, self.output),
+            Some(_) => move_into_place(&self.path, self.output),
             // A pipe may never get a reader.
             None => fs::read(&self.path).and_then(|bytes| self.scratch.interruptibly(|| fs::write(self.output, bytes))),
         };
@@ -122,8 +122,14 @@ impl<'a> Draft<'a> {
     }
 }
 
-/// Removes an old output. After a step that failed, no build then takes it for the result. Before a rename, it spares
-/// the wait for the disk that ext4 adds when one file replaces another.
+/// Makes the whole file `draft` the output. Removing the old one first spares the wait for the disk that ext4 adds when
+/// one file replaces another.
+fn move_into_place(draft: &Path, output: &Path) -> io::Result<()> {
+    discard(output);
+    fs::rename(draft, output)
+}
+
+/// Removes an old output. After a step that failed, no build then takes it for the result.
 pub fn discard(path: &Path) {
     if path != Path::new("-") && fs::symlink_metadata(path).is_ok_and(|metadata| metadata.is_file()) {
         fs::remove_file(path).ok();

@@ -205,9 +205,7 @@ fn lower_parameters(function: &mut Function, lowered: Lowered) -> Option<(Node, 
     let Lowered { signature, lowerings, places } = lowered;
     let old = std::mem::replace(&mut function.signature, signature);
     let restricted = std::mem::take(&mut function.restrict_params);
-    let body = function.add_block();
-    function.move_exit(Function::ENTRY, body);
-    function.blocks[body].nodes = std::mem::take(&mut function.blocks[Function::ENTRY].nodes);
+    let body = function.vacate_entry();
 
     let mut builder = Builder::new(function);
     builder.set_position(builder.function.extent.0);

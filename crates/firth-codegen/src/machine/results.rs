@@ -4,7 +4,7 @@
 //! call passes on the address that it was given.
 
 use firth_ir::internal::*;
-use firth_ir::{Access, Attributes, Builder, Function, Node, Op, Param, Signature};
+use firth_ir::{Access, Builder, Function, Node, Op, Param, Signature};
 
 /// Rewrites the function and its calls, where `overflows` holds for their signatures.
 pub fn lower(function: &mut Function, overflows: impl Fn(&Signature) -> bool) {
@@ -21,7 +21,7 @@ pub fn lower(function: &mut Function, overflows: impl Fn(&Signature) -> bool) {
         let signature =
             (function.op(call) == Op::Call).then(|| function.call_signature(call)).filter(|it| overflows(it))?;
         let is_tail_call =
-            function.call_attributes(call).has(Attributes::MUST_TAIL) && signature.results == own_results;
+            function.is_musttail_call(call) && signature.results == own_results;
         let results = lower_call(builder, call, own_address.filter(|_| is_tail_call));
         passed_on.extend(is_tail_call.then(|| results.clone()));
         Some(results)

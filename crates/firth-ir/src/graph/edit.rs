@@ -136,6 +136,10 @@ pub impl Function {
         if self.arena.replacements.is_empty() || self.is_pinned(node) || !self.operands(node).iter().any(is_stale) {
             return false;
         }
+        // A second replacement would undo the first.
+        if is_stale(&node) {
+            return false;
+        }
         let operands: SmallVec<[Node; 3]> = self.operands(node).iter().map(|&operand| self.resolve(operand)).collect();
         self.position = self.position_of(node);
         let data = self.with_operands(*self.node(node), &operands);
@@ -206,5 +210,13 @@ pub impl Function {
         let (edges, cases) = (take(&mut source.edges), take(&mut source.cases));
         let target = &mut self.blocks[to];
         (target.terminator, target.edges, target.cases) = (terminator, edges, cases);
+    }
+
+    /// Moves all that the entry block holds to a new block, and returns that. The entry is left empty and open.
+    fn vacate_entry(&mut self) -> Block {
+        let body = self.add_block();
+        self.move_exit(Function::ENTRY, body);
+        self.blocks[body].nodes = take(&mut self.blocks[Function::ENTRY].nodes);
+        body
     }
 }

@@ -353,6 +353,12 @@ impl Function {
         Attributes((self.node(call).payload >> 32) as u32)
     }
 
+    /// Whether `node` is a call that must take its function's place, so that no code can follow it.
+    #[inline]
+    pub fn is_musttail_call(&self, node: Node) -> bool {
+        self.op(node) == Op::Call && self.call_attributes(node).has(Attributes::MUST_TAIL)
+    }
+
     /// The function that this node calls, if it is a direct call.
     #[inline]
     pub fn callee(&self, node: Node) -> Option<Symbol> {

@@ -8,7 +8,7 @@
 //! ```
 
 use firth_ir::internal::*;
-use firth_ir::{Attributes, Block, Edge, Function, Node, Op, Param, Switches};
+use firth_ir::{Block, Edge, Function, Node, Op, Param, Switches};
 use smallvec::SmallVec;
 
 use crate::{Context, Pass};
@@ -32,9 +32,7 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
     if calls.is_empty() || !can_loop(function, context) {
         return false;
     }
-    let must_stay_last =
-        |node| function.op(node) == Op::Call && function.call_attributes(node).has(Attributes::MUST_TAIL);
-    let op = calls.iter().find_map(|call| call.op).filter(|_| !function.nodes().any(must_stay_last));
+    let op = calls.iter().find_map(|call| call.op).filter(|_| !function.nodes().any(|node| function.is_musttail_call(node)));
     calls.retain(|call| call.op.is_none() || call.op == op);
     if calls.is_empty() {
         return false;

@@ -75,16 +75,13 @@ fn plan(
     body: &Function,
 ) -> Option<Plan> {
     let data = &module.symbols[symbol];
-    let must_keep_shape = |function: &Function, node| {
-        function.op(node) == Op::Call && function.call_attributes(node).has(Attributes::MUST_TAIL)
-    };
     if !data.is_local()
         || body.settings.level == Level::O0
         || data.attributes.has(Attributes::OPAQUE)
         || body.signature.variadic_after.is_some()
         || !uses.knows_all_calls(symbol)
-        || uses.calls(symbol).any(|(_, caller, call)| must_keep_shape(caller, call))
-        || body.nodes().any(|node| must_keep_shape(body, node) || body.op(node) == Op::Asm)
+        || uses.calls(symbol).any(|(_, caller, call)| caller.is_musttail_call(call))
+        || body.nodes().any(|node| body.is_musttail_call(node) || body.op(node) == Op::Asm)
     {
         return None;
     }

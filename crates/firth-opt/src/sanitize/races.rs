@@ -3,7 +3,7 @@
 use firth_ir::analysis::{PointerUse, Roots};
 use firth_ir::{BitSet, Builder, Function, Module, Node, Op, Ordering, Payload, Switches, Type};
 
-use super::runtime::{Runtime, must_tail, prepend};
+use super::runtime::{Runtime, prepend};
 use crate::Options;
 
 pub(super) fn run(module: &mut Module, options: &Options) {
@@ -25,7 +25,7 @@ fn instrument(runtime: &mut Runtime<'_>, function: &mut Function) {
         }
     });
     let is_checked = !function.settings.has(Switches::UNCHECKED_RACES);
-    let has_frame = is_checked && !function.nodes().any(|node| must_tail(function, node));
+    let has_frame = is_checked && !function.nodes().any(|node| function.is_musttail_call(node));
     Builder::expand(function, |builder, node| {
         let (function, op) = (&*builder.function, builder.function.op(node));
         if op == Op::Return && has_frame {

@@ -2,7 +2,7 @@
 
 use firth_ir::internal::*;
 use firth_ir::{
-    Attributes, Block, Builder, Data, Extension, Function, Initializer, Level, Linkage, Module, Node, Op, Param,
+    Attributes, Block, Builder, Data, Extension, Function, Initializer, Level, Linkage, Module, Node, Param,
     Relocation, Signature, Switches, Symbol, Type,
 };
 use rustc_hash::FxHashMap;
@@ -130,16 +130,9 @@ impl<'a> Runtime<'a> {
     }
 }
 
-/// Whether a node is a call that must take its function's place, so that no code can follow it.
-pub(super) fn must_tail(function: &Function, node: Node) -> bool {
-    function.op(node) == Op::Call && function.call_attributes(node).has(Attributes::MUST_TAIL)
-}
-
 /// Builds code before all that a function has.
 pub(super) fn prepend<T>(function: &mut Function, build: impl FnOnce(&mut Builder<'_>) -> T) -> T {
-    let body = function.add_block();
-    function.move_exit(Function::ENTRY, body);
-    function.blocks[body].nodes = std::mem::take(&mut function.blocks[Function::ENTRY].nodes);
+    let body = function.vacate_entry();
     let mut builder = Builder::new(function);
     builder.set_position(builder.function.extent.0);
     let result = build(&mut builder);

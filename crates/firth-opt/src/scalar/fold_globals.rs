@@ -17,7 +17,7 @@ fn inherited(callee: Attributes) -> Attributes {
 pub(super) fn run(function: &mut Function, context: &Context<'_>) -> bool {
     let mut changed = false;
     for node in function.nodes() {
-        // `object_sizes` calls this with replacements pending, which a refresh would undo.
+        // `object_sizes` calls this with replacements pending.
         if function.resolve(node) != node {
             continue;
         }

@@ -11,7 +11,7 @@
 
 use firth_ir::analysis::{DominatorTree, Facts};
 use firth_ir::internal::*;
-use firth_ir::{Attributes, Block, Function, Node, Op, Table, Type};
+use firth_ir::{Block, Function, Node, Op, Table, Type};
 use smallvec::SmallVec;
 
 use crate::{Context, Pass, size};
@@ -50,7 +50,7 @@ fn is_candidate(function: &Function, context: &Context<'_>, node: Node) -> bool 
         Op::Call => {
             let summary = firth_ir::analysis::CallSummary::of_call(function, context.symbols, node);
             let is_constant = summary.and_then(|it| it.result(data.ty)).is_some_and(|range| range.low == range.high);
-            is_constant && !function.call_attributes(node).has(Attributes::MUST_TAIL)
+            is_constant && !function.is_musttail_call(node)
         }
         Op::Phi => may_keep_first_value(function, context, node),
         Op::Select | Op::ZeroExtend | Op::SignExtend | Op::And | Op::Or => function.ty(data.operand(0)) == Type::Bool,

@@ -2,7 +2,7 @@
 
 use firth_ir::analysis::{Cfg, ControlFlow, EdgeRef, Frequencies};
 use firth_ir::internal::*;
-use firth_ir::{Attributes, Block, Function, Node, Op, Position, Table};
+use firth_ir::{Block, Function, Node, Op, Position, Table};
 
 use super::returning::Returning;
 
@@ -103,7 +103,7 @@ impl Cutter<'_> {
             lines.extend(line_of(function, node));
             let is_call = function.op(node) == Op::Call;
             let may_leave = is_call && self.is_interruptible || returning.may_leave(function, node);
-            if !(is_call || may_leave) || is_call && function.call_attributes(node).has(Attributes::MUST_TAIL) {
+            if !(is_call || may_leave) || function.is_musttail_call(node) {
                 continue;
             }
             let results = data.nodes[index + 1..].iter().take_while(|&&next| function.op(next) == Op::Result);

@@ -4,7 +4,7 @@
 //! that size does: by the address of a copy.
 
 use firth_ir::internal::*;
-use firth_ir::{Attributes, Catch, Convention, Handle, Node, Param, Signature, TrapCode, Type};
+use firth_ir::{Attributes, Convention, Handle, Node, Param, Signature, TrapCode, Type};
 use firth_regalloc::{self as regalloc, Origin, RegisterSet};
 use smallvec::SmallVec;
 
@@ -288,10 +288,7 @@ impl Selector<'_> {
         let (&callee, arguments) = self.function.operands(node).split_first().expect("a call has a callee");
         let operands = self.pass_arguments(signature, arguments, Address::based(SP, 0));
         let call = self.transfer_to(callee, Op::Bl, Op::Blr);
-        // After a `longjmp` no register holds what it held when `setjmp` first returned.
-        let returns_twice = self.function.call_attributes(node).has(Attributes::RETURNS_TWICE);
-        let keeps_none = returns_twice || signature.catches() == Some(Catch::Asynchronous);
-        let values = self.invoke(call, operands, signature, keeps_none);
+        let values = self.invoke(call, operands, signature, self.keeps_no_register(node));
         self.define_results(node, &values);
         Ok(())
     }

@@ -33,20 +33,10 @@ pub fn simplify<D: Dialect>(function: &mut Function, prepare: impl Fn(&str) -> S
         return Ok(false);
     }
     let mut error = None;
-    let mut latest = (Node::NONE, Vec::new());
-    Builder::expand(function, |builder, node| match builder.function.op(node) {
-        Op::Asm => {
-            let position = builder.function.position_of(node);
-            let results =
-                rewrite::<D>(builder, node, &prepare).map_err(|failure| error.get_or_insert(failure.at(position)));
-            results.map(|results| latest = (node, results)).is_ok()
-        }
-        Op::Result if builder.function.operand(node, 0) == latest.0 => {
-            let result = latest.1[builder.function.node(node).payload as usize];
-            builder.function.replace(node, result);
-            true
-        }
-        _ => false,
+    Builder::expand_calls(function, Function::ENTRY, |builder, node| {
+        let position = builder.function.position_of(node);
+        let results = (builder.function.op(node) == Op::Asm).then(|| rewrite::<D>(builder, node, &prepare))?;
+        results.map_err(|failure| error.get_or_insert(failure.at(position))).ok()
     });
     error.map_or(Ok(true), Err)
 }

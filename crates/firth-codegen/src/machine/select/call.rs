@@ -1,7 +1,7 @@
 //! What calls need on every target.
 
 use firth_ir::internal::*;
-use firth_ir::{Attributes, Convention, Handle, Node, NodeData, Op, Signature, Type};
+use firth_ir::{Attributes, Catch, Convention, Handle, Node, NodeData, Op, Signature, Type};
 use firth_regalloc::RegisterSet;
 
 use super::{Select, Selector};
@@ -22,6 +22,12 @@ impl<I: Select> Selector<'_, I> {
     /// Where the function's own arguments on the stack start.
     pub fn own_arguments(&self) -> Spot {
         (Anchor::Incoming, self.code.frame.arguments.growth as i32)
+    }
+
+    /// Whether every register may have changed when `call` returns, as it has after a `longjmp`.
+    pub fn keeps_no_register(&self, call: Node) -> bool {
+        self.function.call_attributes(call).has(Attributes::RETURNS_TWICE)
+            || self.function.call_signature(call).catches() == Some(Catch::Asynchronous)
     }
 
     /// Where those of a tail call with this signature start.
@@ -84,7 +90,7 @@ impl<I: Select> Selector<'_, I> {
 
     /// Refuses a call that had to be a tail call.
     pub fn check_plain_call(&self, node: Node) -> Result<(), Error> {
-        if self.function.call_attributes(node).has(Attributes::MUST_TAIL) {
+        if self.function.is_musttail_call(node) {
             return Err(Error::new(
                 "this call cannot be a tail call: its arguments do not fit, its calling convention differs, or its \
                  result is not returned as it is",

@@ -172,7 +172,7 @@ impl Survey {
             }
             self.number[block] = self.order.len() as u32;
             self.order.push(block);
-            let is_wanted = |call| may_leave || function.call_attributes(call).has(Attributes::MUST_TAIL);
+            let is_wanted = |call| may_leave || function.is_musttail_call(call);
             self.tail_calls[block] = last_call(function, block).filter(|&(_, call)| {
                 is_wanted(call) && self.is_returned(function, block, call) && fits_in_place::<I>(function, call)
             });
@@ -287,7 +287,7 @@ fn fits_in_place<I: Select>(function: &Function, call: Node) -> bool {
     let (own, callee) = (&function.signature, function.call_signature(call));
     let has_copy = own.params.iter().chain(&callee.params).any(|param| matches!(param, Param::StackCopy { .. }));
     let may_overwrite =
-        function.call_attributes(call).has(Attributes::MUST_TAIL) && !has_copy && own.variadic_after.is_none();
+        function.is_musttail_call(call) && !has_copy && own.variadic_after.is_none();
     let has_room = match (own.convention, callee.convention) {
         (Convention::Tail, Convention::Tail) if may_overwrite => true,
         (Convention::Tail, _) | (_, Convention::Tail) => I::stack_bytes(callee) == 0,

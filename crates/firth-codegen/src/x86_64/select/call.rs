@@ -1,7 +1,7 @@
 //! Both sides of a call: passing and receiving arguments and results.
 
 use firth_ir::internal::*;
-use firth_ir::{Attributes, Catch, Extension, Handle, Node, Param, Signature, TrapCode, Type};
+use firth_ir::{Extension, Handle, Node, Param, Signature, TrapCode, Type};
 use firth_regalloc::{self as regalloc, Origin, RegisterSet};
 use smallvec::SmallVec;
 
@@ -303,7 +303,7 @@ impl Selector<'_> {
     }
 
     pub(super) fn call(&mut self, node: Node) -> Result<(), Error> {
-        let (signature, attributes) = (self.function.call_signature(node), self.function.call_attributes(node));
+        let signature = self.function.call_signature(node);
         self.check_plain_call(node)?;
         let (&callee, arguments) = self.function.operands(node).split_first().expect("a call has a callee");
         let mut operands = self.pass_arguments(signature, arguments);
@@ -316,9 +316,7 @@ impl Selector<'_> {
                 .map(|slot| read_from(self.address_value(slot, false), integer_arguments(signature.convention)[0])),
         );
         let target = self.target_of(callee, signature, Self::register_or_memory);
-        // After a `longjmp` no register holds what it held when `setjmp` first returned.
-        let keeps_none = attributes.has(Attributes::RETURNS_TWICE) || signature.catches() == Some(Catch::Asynchronous);
-        let mut values = self.invoke(target, operands, signature, keeps_none);
+        let mut values = self.invoke(target, operands, signature, self.keeps_no_register(node));
         self.note_passed(&signature.params);
         if let Some(slot) = result_slot {
             values[0] = self.load_halves(signature.results[0].ty(), slot);

@@ -195,7 +195,7 @@ pub(super) fn choose<'a>(
             if context.symbols[symbol].attributes.has(Attributes::ALWAYS_INLINE) && !is_foreign(context, symbol) {
                 chosen.push((call, body));
             } else if by_benefit
-                && !function.call_attributes(call).has(Attributes::MUST_TAIL)
+                && !function.is_musttail_call(call)
                 && can_hold(context, body)
             {
                 let frequencies = context.frequencies(function);

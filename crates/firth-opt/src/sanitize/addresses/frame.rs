@@ -15,7 +15,7 @@ use firth_ir::{Access, BitSet, Builder, Function, Node, Op, Slot, Symbol, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{GRANULE, shadow_of};
-use crate::sanitize::runtime::{Runtime, must_tail, prepend, rarely, rejoin};
+use crate::sanitize::runtime::{Runtime, prepend, rarely, rejoin};
 
 /// The least guard, and the alignment of what is guarded.
 const GUARD: u64 = 32;
@@ -171,7 +171,7 @@ impl Frame {
                 let high = stack_top(builder);
                 runtime.call(builder, "__asan_allocas_unpoison", &[low, high]);
             }
-            (op, _) if op == Op::Return || must_tail(builder.function, node) => {
+            (op, _) if op == Op::Return || builder.function.is_musttail_call(node) => {
                 self.leave(runtime, builder);
                 return false;
             }
@@ -210,7 +210,7 @@ impl Frame {
 fn after_tail_calls(function: &Function) -> Option<FxHashSet<Node>> {
     let mut after = FxHashSet::default();
     for block in function.blocks.values() {
-        let Some(place) = block.nodes.iter().position(|&node| must_tail(function, node)) else { continue };
+        let Some(place) = block.nodes.iter().position(|&node| function.is_musttail_call(node)) else { continue };
         if function.op(block.terminator) != Op::Return {
             return None;
         }

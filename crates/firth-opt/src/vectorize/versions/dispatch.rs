@@ -81,9 +81,8 @@ impl Dispatcher {
     }
 
     fn add_test(self, function: &mut Function, version: Symbol, again: Symbol) {
-        let [body, upgraded, other, unknown] = [(); 4].map(|()| function.add_block());
-        function.blocks[body].nodes = std::mem::take(&mut function.blocks[Function::ENTRY].nodes);
-        function.move_exit(Function::ENTRY, body);
+        let body = function.vacate_entry();
+        let [upgraded, other, unknown] = [(); 3].map(|()| function.add_block());
         function.position = Position::NONE;
 
         let mut builder = Builder::new(function);
