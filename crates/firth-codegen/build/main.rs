@@ -1,9 +1,11 @@
 //! Compiles the selection rules of each target, `src/TARGET/rules/NAME.rules`, into a method `NAME_rules` of its
-//! selector. The patterns are those of the rewrites, and are read by the same code. `docs/porting.md` has the rest.
+//! selector, and what they promise into `NAME_rules_zero_extend`. The patterns are those of the rewrites, and are read
+//! by the same code. `docs/internals/porting.md` describes the language.
 
 #[allow(dead_code)]
 #[path = "../../firth-ir/src/op.rs"]
 mod op;
+mod rule;
 #[allow(dead_code)]
 #[path = "../../firth-ir/build/syntax.rs"]
 mod syntax;
@@ -17,17 +19,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use op::Op;
-use syntax::{Reader, Term};
-
-/// What a rule promises about the bits of its result's register, from the least to the most.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Known {
-    Nothing,
-    /// A result of 32 bits has zeros above it. Any instruction promises that.
-    Word,
-    /// So has a result of any width.
-    Clean,
-}
+use rule::Rule;
 
 fn sorted(folder: &Path) -> Vec<PathBuf> {
     let mut paths: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
@@ -36,111 +28,83 @@ fn sorted(folder: &Path) -> Vec<PathBuf> {
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
+    let (output, mut sources) = (PathBuf::from(env::var("OUT_DIR")?), Vec::new());
     for target in sorted(Path::new("src")).iter().filter(|target| target.join("rules").is_dir()) {
         println!("cargo::rerun-if-changed={}/rules", target.display());
-        let methods = sorted(&target.join("rules")).iter().map(|path| file(path)).collect::<Result<String, _>>()?;
-        let name = Path::new(target.file_name().unwrap_or_default()).with_extension("rs");
-        fs::write(Path::new(&env::var("OUT_DIR")?).join(name), format!("impl Selector<'_> {{\n{methods}}}\n"))?;
+        let methods = sorted(&target.join("rules")).into_iter().map(|path| file(&path, &mut sources));
+        let code = format!("impl Selector<'_> {{\n{}}}\n", methods.collect::<Result<String, _>>()?);
+        fs::write(output.join(target.file_name().unwrap_or_default()).with_extension("rs"), code)?;
     }
-    Ok(())
+    Ok(fs::write(output.join("sources.rs"), format!("&{sources:#?}"))?)
 }
 
-fn file(path: &Path) -> Result<String, Box<dyn Error>> {
-    let mut by_op = BTreeMap::<Op, (String, Known)>::new();
+/// The methods for one file. Its rules are added to `sources`, where each has its number.
+fn file(path: &Path, sources: &mut Vec<String>) -> Result<String, Box<dyn Error>> {
+    let mut by_op = BTreeMap::<Op, Vec<Rule>>::new();
     for (source, text) in syntax::lines(&path.display().to_string(), &fs::read_to_string(path)?) {
-        let (op, code, known) = rule(&text).map_err(|message| format!("{source}: {message}"))?;
-        let (all, least) = by_op.entry(op).or_insert((String::new(), known));
-        *all += &format!("// {source}\n{code}");
-        *least = if known < *least { known } else { *least };
+        let rule = Rule::parse(&text, sources.len()).map_err(|message| format!("{source}: {message}"))?;
+        by_op.entry(rule.op).or_default().push(rule);
+        sources.push(source);
     }
     let name = path.file_stem().unwrap_or_default().display();
-    let arms: String = by_op.iter().map(|(op, (code, _))| format!("Ir::{op:?} => {{\n{code}}}\n")).collect();
-    let promise = |(op, (_, known)): (&Op, &(String, Known))| match known {
-        Known::Nothing => String::new(),
-        Known::Word => format!("Ir::{op:?} => ty == Type::I32,\n"),
-        Known::Clean => format!("Ir::{op:?} => true,\n"),
+    let body = |arm: fn(Op, &[Rule]) -> String, otherwise: &str| {
+        let arms: String =
+            by_op.iter().map(|(&op, rules)| format!("Ir::{op:?} => {{\n{}}}\n", arm(op, rules))).collect();
+        format!(
+            "let ty = function.ty(n);\nlet width = i64::from(ty.lane().bits());\n\
+             match shape(function, n) {{\n{arms}_ => {{}}\n}}\n{otherwise}\n"
+        )
     };
-    let promises: String = by_op.iter().map(promise).collect();
     Ok(format!(
-        "pub fn {name}_rules(&mut self, n: Node) -> Option<Reg> {{\n\
-         let ty = self.ty(n);\nlet width = i64::from(ty.lane().bits());\n\
-         match self.op(n) {{\n{arms}_ => {{}}\n}}\nNone\n}}\n\n\
-         pub fn {name}_rules_zero_extend(op: Ir, ty: Type) -> bool {{\nmatch op {{\n{promises}_ => false,\n}}\n}}\n\n"
+        "pub fn {name}_rules(&mut self, n: Node) -> Option<Reg> {{\nlet function = self.function;\n{}}}\n\n\
+         pub fn {name}_rules_zero_extend(function: &Function, n: Node, is_clean: impl Fn(Node) -> bool) -> bool \
+         {{\n{}}}\n\n",
+        body(selection, "None"),
+        body(promise, "false"),
     ))
 }
 
-/// The operation at the root of a rule, the code that tries it, and its promise.
-fn rule(text: &str) -> Result<(Op, String, Known), String> {
-    let (text, guard) = text.split_once(" if ").unwrap_or((text, "true"));
-    let (pattern, result) = text.split_once(" => ").ok_or("there is no `=>`")?;
-    let (known, result) = match result.split_once(' ') {
-        Some(("clean", rest)) => (Known::Clean, rest),
-        Some(("word", rest)) => (Known::Word, rest),
-        _ => (if result.starts_with('(') { Known::Word } else { Known::Nothing }, result),
-    };
-    let (pattern, mut reader) = (syntax::whole_term(pattern)?, Reader(result));
-    let Term::Operation(root) = &pattern else { return Err("a pattern is an operation".into()) };
-    let result = argument(&mut reader)?;
-    if !reader.0.is_empty() {
-        return Err(format!("`{}` is left over", reader.0));
+/// `code`, after the names that it needs for the operands of the root.
+fn with_operands(op: Op, code: String) -> String {
+    let indices = 0..op.info().operands.unwrap_or(0);
+    let mut start: String =
+        indices.clone().map(|index| format!("let n{index} = function.operand(n, {index});\n")).collect();
+    if op.is_commutative() && code.contains("literal_n1") {
+        start += "let [n0, n1] = constant_last(function, n0, n1);\n";
     }
-    let attempt = |pattern: &Term| {
-        format!(
-            "if {}{guard} {{ let result = {result}; return Some(self.in_register(result)); }}\n",
-            conditions(pattern)
-        )
-    };
-    Ok((root.op, tree::arrangements(&pattern).iter().map(attempt).collect(), known))
+    for index in indices.filter(|index| code.contains(&format!("literal_n{index}"))) {
+        start += &format!("let literal_n{index} = literal(function, n{index});\n");
+    }
+    start + &code
 }
 
-/// The start of a chain of conditions that matches `pattern` and binds its names.
-fn conditions(pattern: &Term) -> String {
-    let (mut chain, mut bound) = (String::new(), Vec::new());
-    for (path, term) in tree::parts("n".to_owned(), pattern) {
-        let (user, operand) = path.split_at(path.len() - 1);
-        let mut require = |condition: String| chain += &(condition + " && ");
-        if path != "n" {
-            require(format!("let {path} = self.function.operand({user}, {operand})"));
-        }
-        let is_new = !bound.contains(&term.name());
-        bound.push(term.name());
-        match term {
-            Term::Literal(value) => require(format!("self.literal({path}) == Some({value})")),
-            Term::Constant(name) => require(format!("let Some({name}) = self.literal({path})")),
-            Term::Amount(name) => require(format!("let Some({name}) = self.amount({path})")),
-            Term::Operation(operation) => {
-                operation.ty.iter().for_each(|ty| require(format!("self.ty({path}) == {ty}")));
-                if path != "n" {
-                    require(format!("self.op({path}) == Ir::{:?}", operation.op));
-                }
-                if path != "n" && operation.flags.as_deref() != Some("SHARED") {
-                    require(format!("self.is_foldable({path})"));
-                }
-            }
-            Term::Value(_) | Term::Computed(_) => {}
-        }
-        if let (Term::Value(_) | Term::Operation(_), Some(name)) = (term, term.name()) {
-            require(if is_new { format!("let {name} = {path}") } else { format!("{name} == {path}") });
+/// Applies the first of the rules for `op` that matches.
+fn selection(op: Op, rules: &[Rule]) -> String {
+    let mut code = String::new();
+    for Rule { number, matches, result, .. } in rules {
+        for conditions in matches {
+            code += &format!("if {} {{\nnote_use({number});\n{result}}}\n", conditions.all());
         }
     }
-    chain
+    with_operands(op, code)
 }
 
-/// The expression for a name, a number, `{rust}` or `(Instruction:type arguments)`.
-fn argument(reader: &mut Reader) -> Result<String, String> {
-    if let Some(expression) = reader.expression() {
-        return Ok(expression);
-    } else if !reader.eat('(') {
-        return reader.word();
+/// Says whether the rule that will be applied leaves zeros above the result.
+///
+/// This is asked before selection, when only the shape of the IR is known. So each rule that may be the first to match
+/// has to make the promise, up to one that is sure to.
+fn promise(op: Op, rules: &[Rule]) -> String {
+    let gives_word = |rule: &&Rule| rule.ty.as_ref().is_none_or(|ty| ty == "Type::I32");
+    let clears_upper_half = rules.iter().filter(gives_word).all(|rule| rule.clears_upper_half);
+    let mut code = String::new();
+    for rule in &rules[..rules.iter().rposition(|rule| rule.is_clean.is_some()).map_or(0, |last| last + 1)] {
+        let is_clean = rule.is_clean.as_deref().unwrap_or("false");
+        for conditions in &rule.matches {
+            code += &match conditions.of_selector.is_empty() {
+                true => format!("if {} {{ return {is_clean}; }}\n", conditions.of_shape),
+                false => format!("if {} && !({is_clean}) {{ return false; }}\n", conditions.of_shape),
+            };
+        }
     }
-    let name = reader.word()?;
-    let ty = if reader.eat(':') { format!("Type::{}", reader.word()?.to_uppercase()) } else { "ty".to_owned() };
-    let mut arguments = String::new();
-    while reader.eat(' ') {
-        arguments += &format!("{{ let it = {}; self.argument(it) }}, ", argument(reader)?);
-    }
-    match reader.eat(')') {
-        true => Ok(format!("{{ let arguments = [{arguments}]; self.apply(Op::{name}, {ty}, &arguments) }}")),
-        false => Err(format!("`{name}` is not closed")),
-    }
+    format!("if {clears_upper_half} && ty == Type::I32 {{ return true; }}\n{}", with_operands(op, code))
 }

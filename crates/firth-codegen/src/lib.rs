@@ -23,6 +23,7 @@ mod x86_64;
 pub use clobbers::Clobbers;
 pub use error::Error;
 pub use firth_ir::StackProtector;
+pub use machine::select::rules::unused_rules;
 use options::FunctionOptions;
 pub use options::{NODE_COMMENT, ObjectOptions, Options};
 pub use stack_usage::StackUsage;

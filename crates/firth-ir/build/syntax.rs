@@ -171,7 +171,8 @@ impl Reader<'_> {
             return self.word().map(Term::Amount);
         }
         let (sign, word) = (if self.eat('-') { -1 } else { 1 }, self.word()?);
-        match word.parse::<i128>().ok().or(word.parse::<bool>().ok().map(i128::from)) {
+        let number = word.strip_prefix("0x").map_or_else(|| word.parse(), |digits| i128::from_str_radix(digits, 16));
+        match number.ok().or(word.parse::<bool>().ok().map(i128::from)) {
             Some(value) => Ok(Term::Literal(sign * value)),
             None if self.eat('@') => self.operation(Some(word)),
             None => Ok(Term::Value(word)),

@@ -34,13 +34,13 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use self::placement::Placement;
 use self::registry::Registration;
-pub(crate) use signals::Registers;
 pub use self::registry::{TrapSite, function_at, trap_at, trap_code_at, visit_references};
 pub use self::relocatable::{Import, Relocatable};
 use self::relocatable::{Referent, Segment};
 pub use self::signals::{Fault, catch_traps};
 use self::thread_local::Template;
 use crate::{Error, Target};
+pub(crate) use signals::Registers;
 
 /// Who is told of the code's names.
 #[derive(Clone, Copy, Debug, Default)]

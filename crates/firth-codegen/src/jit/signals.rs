@@ -12,9 +12,9 @@ use std::{mem, ptr};
 
 use firth_ir::TrapCode;
 
-use crate::targets::host;
 use super::memory::{Mapping, page_size};
 use super::registry::{is_code, trap_code_at};
+use crate::targets::host;
 
 const SIGNALS: [c_int; 4] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGTRAP];
 /// How far below the stack pointer a prologue may reach.

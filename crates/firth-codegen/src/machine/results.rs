@@ -20,8 +20,7 @@ pub fn lower(function: &mut Function, overflows: impl Fn(&Signature) -> bool) {
         let function = &*builder.function;
         let signature =
             (function.op(call) == Op::Call).then(|| function.call_signature(call)).filter(|it| overflows(it))?;
-        let is_tail_call =
-            function.is_musttail_call(call) && signature.results == own_results;
+        let is_tail_call = function.is_musttail_call(call) && signature.results == own_results;
         let results = lower_call(builder, call, own_address.filter(|_| is_tail_call));
         passed_on.extend(is_tail_call.then(|| results.clone()));
         Some(results)

@@ -8,7 +8,8 @@ use firth_codegen::targets::InstructionSet;
 use firth_ir::eval::{Halves, Outcome, evaluate, evaluate_halves, lanes_of_halves};
 use firth_ir::random::Random;
 use firth_ir::{
-    Access, Builder, Flags, Function, Linkage, Module, Node, NodeData, Op, Signature, SymbolData, SymbolKind, Type,
+    Access, Builder, Flags, Function, Linkage, Module, Node, NodeData, Op, Signature, Switches, SymbolData, SymbolKind,
+    Type,
 };
 
 use crate::values;
@@ -25,6 +26,9 @@ pub enum Step {
     Constant(Halves),
     /// An operation on earlier steps, with its payload.
     Apply(Op, Vec<usize>, u64),
+    /// A count of zeros that is promised an operand other than zero.
+    OnNonZero(Op, usize),
+    Undefined,
 }
 
 /// Steps with their types. The last one is the result.
@@ -33,6 +37,7 @@ pub type Expression = Vec<(Type, Step)>;
 fn build(expression: &Expression) -> Function {
     let mut function = Function::new(Signature::new([Type::POINTER; 2], []));
     function.folds = false;
+    function.settings.switches |= Switches::FUSE_FLOATS;
     let mut builder = Builder::new(&mut function);
     let (inputs, output) = (builder.param(0), builder.param(1));
     let mut nodes: Vec<Node> = Vec::new();
@@ -50,6 +55,8 @@ fn build(expression: &Expression) -> Function {
             }
             Step::Constant(bits) if ty.is_vector() => builder.vector_constant(ty, lanes_of_halves(ty, bits)),
             Step::Constant(bits) => builder.bits(ty, bits[0]),
+            Step::OnNonZero(op, operand) => builder.unary_with(op, Flags::NON_ZERO, nodes[operand]),
+            Step::Undefined => builder.undef(ty),
             Step::Apply(op, ref operands, payload) => {
                 builder.operation(op, ty, &operands.iter().map(|&step| nodes[step]).collect::<Vec<_>>(), payload)
             }
@@ -72,6 +79,13 @@ fn expected(expression: &Expression, inputs: &[Halves; 3]) -> Option<Halves> {
         let bits = match *step {
             Step::Loaded(input) | Step::Held(input) => inputs[input],
             Step::Constant(bits) => bits,
+            Step::OnNonZero(op, operand) => {
+                let Outcome::Value(count) = evaluate(op, Flags::NON_ZERO, ty, &[(ty, values[operand].1[0])], 0) else {
+                    return None;
+                };
+                [count, 0]
+            }
+            Step::Undefined => [0; 2],
             Step::Apply(op, ref operands, payload) => {
                 let operands: Vec<_> = operands.iter().map(|&step| values[step]).collect();
                 match evaluate_halves(&NodeData::new(op, ty, &[]).with_payload(payload), &operands) {

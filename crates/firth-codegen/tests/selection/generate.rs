@@ -9,8 +9,11 @@ use crate::values::{indices, value};
 const INTEGERS: [Type; 6] = [Type::Bool, Type::I8, Type::I16, Type::I32, Type::I64, Type::I128];
 const FLOATS: [Type; 4] = [Type::F32, Type::F64, Type::F80, Type::F128];
 
-/// Every well-typed use of an operation: the operation, its type and those of its operands.
-fn signatures() -> Vec<(Op, Type, Vec<Type>)> {
+/// An operation, its type and those of its operands.
+pub type Signature = (Op, Type, Vec<Type>);
+
+/// Every well-typed use of an operation.
+pub fn signatures() -> Vec<Signature> {
     let vectors = Lane::ALL.map(|lane| lane.scalar().vector(128).unwrap());
     let types: Vec<Type> =
         INTEGERS.into_iter().chain(FLOATS).chain(vectors).chain(vectors.map(Type::doubled)).collect();
@@ -85,7 +88,7 @@ pub fn every_operation(random: &mut Random) -> Vec<Expression> {
     expressions
 }
 
-fn payload(op: Op, operands: &[Type], random: &mut Random) -> u64 {
+pub fn payload(op: Op, operands: &[Type], random: &mut Random) -> u64 {
     match op {
         Op::ExtractLane | Op::InsertLane => random.word() % u64::from(operands[0].lanes()),
         Op::Half => random.word() % 2,

@@ -4,7 +4,15 @@
 
 mod expression;
 mod generate;
+mod rules;
+#[allow(dead_code)]
+#[path = "../../../firth-ir/build/syntax.rs"]
+mod syntax;
 mod values;
+
+mod op {
+    pub use firth_ir::Op;
+}
 
 use firth_codegen::Target;
 use firth_codegen::targets::InstructionSet;
@@ -27,6 +35,19 @@ fn every_operation_computes_what_the_evaluator_does() {
     let mut random = Random::new(1);
     for level in levels() {
         expression::check(generate::every_operation(&mut random), level, &mut random);
+    }
+}
+
+/// A result is extended before it is stored, so a rule that promises too much of its upper bits fails too.
+#[test]
+fn every_rule_is_applied_and_computes_what_the_evaluator_does() {
+    let mut random = Random::new(4);
+    for level in levels() {
+        expression::check(rules::instances(level.0, &mut random), level, &mut random);
+    }
+    if levels().iter().any(|level| level.1 == InstructionSet::BASELINE.with_all("arch=x86-64-v3")) {
+        let unused: Vec<_> = firth_codegen::unused_rules().collect();
+        assert!(unused.is_empty(), "give these a `like` example that they match:\n{}", unused.join("\n"));
     }
 }
 

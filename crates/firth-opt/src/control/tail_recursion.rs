@@ -32,7 +32,8 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
     if calls.is_empty() || !can_loop(function, context) {
         return false;
     }
-    let op = calls.iter().find_map(|call| call.op).filter(|_| !function.nodes().any(|node| function.is_musttail_call(node)));
+    let op =
+        calls.iter().find_map(|call| call.op).filter(|_| !function.nodes().any(|node| function.is_musttail_call(node)));
     calls.retain(|call| call.op.is_none() || call.op == op);
     if calls.is_empty() {
         return false;

@@ -177,7 +177,9 @@ fn apply(invocation: &mut Invocation, argument: &OsStr, rest: &mut impl Iterator
     if invocation.narrow_mode.is_some() && text.starts_with("-m") {
         return Ok(());
     }
-    if let Some((_, what)) = REFUSED.iter().chain(MACHINE_REFUSED).find(|(flags, _)| flags.split(' ').any(|flag| is_listed_as(&text, flag))) {
+    if let Some((_, what)) =
+        REFUSED.iter().chain(MACHINE_REFUSED).find(|(flags, _)| flags.split(' ').any(|flag| is_listed_as(&text, flag)))
+    {
         return Err(format!("'{text}' is not supported: Firth has no {what}"));
     }
     if text.starts_with("-fno-") && lists(GCC_CXX, &text.replacen("no-", "", 1)) || lists(GCC_CXX, &text) {

@@ -50,7 +50,10 @@ fn opt_and_compile_take_a_target() {
     project.run("firth opt --target aarch64-linux-gnu a.c -o b.fir");
     for source in ["a.c", "b.fir"] {
         let compile = format!("firth compile --target aarch64-linux-gnu {source} -o a.o");
-        assert_eq!(project.run(&format!("{compile} && aarch64-linux-gnu-gcc -static a.o && qemu-aarch64 a.out; echo $?")), "7\n");
+        assert_eq!(
+            project.run(&format!("{compile} && aarch64-linux-gnu-gcc -static a.o && qemu-aarch64 a.out; echo $?")),
+            "7\n"
+        );
     }
     assert!(project.run("! firth compile --target vax-linux a.c 2>&1").contains("not a target that Firth knows"));
 }

@@ -81,9 +81,9 @@ impl Select for Inst {
         Inst::new(Op::Define, Size::X, &[value])
     }
 
-    fn is_zero_extended(function: &Function, node: Node, _: &BitSet<Node>) -> bool {
-        let (op, ty) = (function.op(node), function.ty(node));
-        ty == Type::Bool || op == Ir::Load || Selector::integer_rules_zero_extend(op, ty)
+    fn is_zero_extended(function: &Function, node: Node, known: &BitSet<Node>) -> bool {
+        let is_always = function.ty(node) == Type::Bool || function.op(node) == Ir::Load;
+        is_always || Selector::integer_rules_zero_extend(function, node, |operand| known.contains(operand))
     }
 
     fn stack_bytes(signature: &Signature) -> u64 {
@@ -134,6 +134,7 @@ impl Selector<'_> {
             _ if ty.is_vector() || from.is_vector() => single(self.vector_rules(node)),
             _ if ty == Type::F128 || from == Type::F128 => single(self.quad_rules(node)),
             _ if ty.is_float() || from.is_float() => single(self.float_rules(node)),
+            Ir::Add | Ir::PtrAdd if let Some(address) = self.fixed_address(node) => single(Some(self.locate(address))),
             _ => single(self.integer_rules(node)),
         };
         let name = || if (op, ty) == (Ir::FMulAdd, Type::F128) { Some("fmal") } else { runtime_name(op, from, ty) };

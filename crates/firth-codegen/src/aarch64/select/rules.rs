@@ -1,12 +1,13 @@
 //! The compiled rules, and what their guards and results call.
 
 use firth_ir::internal::*;
-use firth_ir::{Node, Op as Ir, Switches, Type};
+use firth_ir::{Function, Node, Op as Ir, Switches, Type};
 
 use super::Selector;
 use crate::aarch64::isa::*;
 use crate::machine::legalize::uniform_lane;
 use crate::machine::select::Sign::{self, Signed, Unsigned};
+use crate::machine::select::rules::*;
 
 #[allow(unused, irrefutable_let_patterns, clippy::all)]
 mod generated {
@@ -22,7 +23,6 @@ struct Extra(i64);
 /// What an instruction in a rule is given. Registers fill its places from left to right.
 #[derive(Clone, Copy)]
 enum Argument {
-    Node(Node),
     Reg(Reg),
     Immediate(i64),
     Extra(u8),
@@ -32,18 +32,7 @@ enum Argument {
     Size(Size),
 }
 
-macro_rules! arguments_from {
-    ($($from:ty: $value:pat => $argument:expr;)*) => {
-        $(impl From<$from> for Argument {
-            fn from($value: $from) -> Argument {
-                $argument
-            }
-        })*
-    };
-}
-
 arguments_from! {
-    Node: node => Argument::Node(node);
     Reg: reg => Argument::Reg(reg);
     i64: number => Argument::Immediate(number);
     Extra: Extra(number) => Argument::Extra(number as u8);
@@ -74,18 +63,6 @@ fn lanes(lane: u8) -> Size {
 }
 
 impl Selector<'_> {
-    fn argument(&mut self, argument: impl Into<Argument>) -> Argument {
-        match argument.into() {
-            Argument::Node(node) => Argument::Reg(self.value(node)),
-            other => other,
-        }
-    }
-
-    fn in_register(&mut self, result: impl Into<Argument>) -> Reg {
-        let Argument::Reg(reg) = self.argument(result) else { unreachable!("a rule gives a value") };
-        reg
-    }
-
     /// Emits `op` for a result of type `ty`. If it modifies a register, the first one that it is given is that.
     fn apply(&mut self, op: Op, ty: Type, arguments: &[Argument]) -> Reg {
         let is_bytewise = matches!(op, Op::VAnd | Op::VBic | Op::VOrr | Op::VEor | Op::Bsl | Op::Not);
@@ -103,7 +80,6 @@ impl Selector<'_> {
                 Argument::Cond(cond) => inst.cond = cond,
                 Argument::Modifier(modifier, amount) => inst = inst.modified(modifier, amount),
                 Argument::Size(size) => inst.size = size,
-                Argument::Node(_) => unreachable!("nodes have their registers by now"),
             }
         }
         self.compute_as(inst, ty, &[])
@@ -171,8 +147,8 @@ impl Selector<'_> {
         is_word(left) && is_word(right)
     }
 
-    /// A register whose lower half holds such a factor.
-    fn word(&mut self, node: Node) -> Reg {
+    /// The register of what `node` extends. A constant stands for itself.
+    fn narrow(&mut self, node: Node) -> Reg {
         self.value(if self.op(node) == Ir::Const { node } else { self.function.operand(node, 0) })
     }
 

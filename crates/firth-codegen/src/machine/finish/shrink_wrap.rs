@@ -59,9 +59,8 @@ fn shrink<I: Instruction>(body: &mut Body<I>, frame: &impl Frame<I>, free_asms: 
         Purpose::Asm => !free_asms.contains(&inst.number()),
         _ => frame.is_needed_by(inst),
     };
-    let needs_frame = |block: &Block<I>| {
-        matches!(block.exit, Exit::Indirect(_)) || block.insts.iter().any(is_needed_by)
-    };
+    let needs_frame =
+        |block: &Block<I>| matches!(block.exit, Exit::Indirect(_)) || block.insts.iter().any(is_needed_by);
     if needs_frame(&body.blocks[body.entry as usize]) {
         return false;
     }

@@ -1,6 +1,6 @@
 //! Which narrow integers are already extended with zeros to all 64 bits of their registers.
 //!
-//! That follows from the instruction that selection picks for a node, so the target says. A phi is extended if all
+//! That follows from the instruction that selection picks for a node, so the rules say. A phi is extended if all
 //! its arguments are. If a user wants that, the arguments on rare edges are extended there, which is how an index
 //! that enters a loop from a parameter costs nothing inside it.
 

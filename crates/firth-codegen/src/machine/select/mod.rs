@@ -12,6 +12,7 @@ mod call;
 mod constant;
 mod control;
 mod extension;
+pub mod rules;
 mod runtime;
 mod sites;
 mod survey;
@@ -381,12 +382,7 @@ impl<I: Select> Selector<'_, I> {
 
     /// The constant `node` as a rule sees it: with its sign, unless it is a `bool`.
     pub fn literal(&self, node: Node) -> Option<i64> {
-        self.number(node).map(|value| if self.ty(node) == Type::Bool { value & 1 } else { value })
-    }
-
-    /// The constant `node`, if it is less than the width of its type.
-    pub fn amount(&self, node: Node) -> Option<i64> {
-        self.literal(node).filter(|amount| (0..self.ty(node).bits().into()).contains(amount))
+        rules::literal(self.function, node)
     }
 
     /// Whether `node` is a load that only one user needs, and that can wait for the current root.

@@ -286,8 +286,7 @@ fn last_call(function: &Function, block: Block) -> Option<(usize, Node)> {
 fn fits_in_place<I: Select>(function: &Function, call: Node) -> bool {
     let (own, callee) = (&function.signature, function.call_signature(call));
     let has_copy = own.params.iter().chain(&callee.params).any(|param| matches!(param, Param::StackCopy { .. }));
-    let may_overwrite =
-        function.is_musttail_call(call) && !has_copy && own.variadic_after.is_none();
+    let may_overwrite = function.is_musttail_call(call) && !has_copy && own.variadic_after.is_none();
     let has_room = match (own.convention, callee.convention) {
         (Convention::Tail, Convention::Tail) if may_overwrite => true,
         (Convention::Tail, _) | (_, Convention::Tail) => I::stack_bytes(callee) == 0,

@@ -36,12 +36,6 @@ fn kind_in(register: Register, bytes: u8) -> Kind {
 impl Rewriter<'_> {
     fn push(&mut self, mut inst: Inst) {
         inst.vex |= self.code.notes.uses_vex && inst.op.has_vex_form();
-        // A kernel starts far from the addresses that it is linked at, and computes with those.
-        if let (Op::Lea, Anchor::Symbol(_, access @ Access::Direct)) = (inst.op, &mut inst.address.anchor)
-            && self.options.conventions.needs_fixed_addresses()
-        {
-            *access = Access::Absolute;
-        }
         self.out.push(Inst { implicit: 0, ..inst.encodable() });
     }
 

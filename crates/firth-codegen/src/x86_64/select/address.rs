@@ -73,6 +73,11 @@ impl Selector<'_> {
         (-SYMBOL_REACH..SYMBOL_REACH).contains(&offset).then(|| address.offset(offset as i32))
     }
 
+    /// The same for a sum that is a value of its own, and so must do without a segment.
+    pub(super) fn fixed_address(&self, node: Node) -> Option<Address> {
+        self.constant_address(node).filter(|address| address.segment == Segment::None)
+    }
+
     /// The mode for a `lea` that computes `node` itself.
     pub(super) fn sum_mode(&self, node: Node) -> Option<Mode> {
         self.absorb_parts(Mode::EMPTY, node, DEPTH, false)
@@ -221,10 +226,16 @@ impl Selector<'_> {
         self.immediate(node).map_or_else(|| self.value(node).into(), Operand::Imm)
     }
 
+    /// Whether of two operands that may change places, the second is as good a source as the first.
+    pub(super) fn is_in_order(&self, first: Node, second: Node) -> bool {
+        self.immediate(second).is_some()
+            || self.immediate(first).is_none()
+                && (!self.suits_memory_operand(first) || self.suits_memory_operand(second))
+    }
+
     /// The operands of the commutative `node`, with the better source second.
     pub(super) fn commuted(&self, node: Node) -> [Node; 2] {
         let [left, right] = self.operands(node);
-        let rank = |operand| (self.immediate(operand).is_some(), self.suits_memory_operand(operand));
-        if rank(left) > rank(right) { [right, left] } else { [left, right] }
+        if self.is_in_order(left, right) { [left, right] } else { [right, left] }
     }
 }

@@ -1,4 +1,4 @@
-//! Conditions: setting the flags for a `bool`, and the selects and masks that read them.
+//! Conditions: setting the flags for a `bool`, and the masks that read them.
 //!
 //! A caller gets the registers of its other operands first, and emits nothing that writes the flags between the
 //! comparison and its reader.
@@ -225,22 +225,5 @@ impl Selector<'_> {
         let cond = self.condition(node);
         let mask = self.make(ty, |result| Inst::unary(Op::CarryMask, working_size(ty), result));
         if cond == Cond::B { mask } else { self.update(Op::Not, ty, mask) }
-    }
-
-    pub(super) fn select_value(&mut self, node: Node) -> Reg {
-        let &[test, if_true, if_false] = self.function.operands(node) else {
-            unreachable!("a select has three operands")
-        };
-        let ty = self.ty(node);
-        if self.ty(test).is_vector() {
-            return self.select_lanes(test, if_true, if_false);
-        }
-        if let Some(value) = self.select_float(test, if_true, if_false) {
-            return value;
-        }
-        let if_true = if ty.is_int() { self.register_or_memory(if_true) } else { self.value(if_true).into() };
-        let if_false = self.value(if_false);
-        let cond = self.condition(test);
-        self.move_if(cond, ty, if_true, if_false)
     }
 }

@@ -67,7 +67,16 @@ impl Selector<'_> {
     }
 
     /// A register that holds `address`, which has no register in it.
-    pub(super) fn address_value(&mut self, address: Address, may_hoist: bool) -> Reg {
+    pub(super) fn address_value(&mut self, mut address: Address, may_hoist: bool) -> Reg {
+        if let Anchor::Symbol(number, access @ Access::Direct) = &mut address.anchor {
+            // A linker takes a distance to a library's function for that of a call, and would not give the program the
+            // address that the library sees. A kernel starts far from where it is linked, and computes with the latter.
+            let symbol = Symbol::new(*number as usize);
+            let is_foreign = self.symbols[symbol].kind != SymbolKind::Data && !self.symbols.binds_locally(symbol);
+            if is_foreign || self.options.conventions.needs_fixed_addresses() {
+                *access = Access::Absolute;
+            }
+        }
         self.remade(Kind::Int64, Origin::Constant, Inst::binary(Op::Lea, Size::Q, RAX, address), may_hoist)
     }
 
@@ -90,15 +99,7 @@ impl Selector<'_> {
     pub(super) fn symbol_value(&mut self, symbol: Symbol, offset: i32, may_hoist: bool) -> Reg {
         let through = |access| Address::at(Anchor::Symbol(symbol.index() as u32, access));
         match (self.symbols[symbol].thread_local.map(|_| self.thread_model(symbol)), self.direct_address(symbol)) {
-            (None, Some(address)) => {
-                // A linker takes a distance to a library's function for that of a call, and would not give the program
-                // the address that the library sees.
-                let is_foreign = self.symbols[symbol].kind != SymbolKind::Data && !self.symbols.binds_locally(symbol);
-                self.address_value(
-                    if is_foreign { through(Access::Absolute) } else { address }.offset(offset),
-                    may_hoist,
-                )
-            }
+            (None, Some(address)) => self.address_value(address.offset(offset), may_hoist),
             (None, None) => {
                 let load = Inst::binary(Op::Mov, Size::Q, RAX, through(Access::Got));
                 self.remade(Kind::Int64, Origin::Constant, load, may_hoist)

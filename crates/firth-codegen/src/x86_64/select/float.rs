@@ -1,12 +1,11 @@
-//! `f32` and `f64` in SSE registers, and `f128` through the runtime library.
+//! Comparisons and masks of floats in SSE registers, and `f128` through the runtime library.
 
 use firth_ir::eval::from_lanes;
 use firth_ir::internal::*;
 use firth_ir::{Flags as IrFlags, Lane, Node, Op as Ir, Type};
 
-use super::Sign;
 use super::condition::Test;
-use super::{Extension, Selector, unsupported, working_size};
+use super::{Extension, Selector};
 use crate::Error;
 use crate::machine::select::{quad_comparison, runtime_name};
 use crate::x86_64::isa::*;
@@ -14,8 +13,8 @@ use crate::x86_64::isa::*;
 /// The type of a whole vector register, where the lanes do not matter.
 pub(super) const WHOLE: Type = Type::Vector(Lane::I64, 2);
 
-/// The one of four instructions that suits `ty`: scalar single, scalar double, packed single, packed double.
-pub(super) fn by_precision(ty: Type, ops: [Op; 4]) -> Op {
+/// The one of some instructions that suits `ty`: scalar single, scalar double, packed single, packed double.
+pub(super) fn by_precision<const N: usize>(ty: Type, ops: [Op; N]) -> Op {
     ops[2 * usize::from(ty.is_vector()) + usize::from(ty.lane() == Type::F64)]
 }
 
@@ -24,81 +23,21 @@ pub(super) fn predicate(op: Ir) -> Option<i64> {
     [Ir::FEq, Ir::FLt, Ir::FLe, Ir::FUnordered, Ir::FNe].iter().position(|&known| known == op).map(|place| place as i64)
 }
 
-/// The bits with only each lane's sign set.
-fn sign_bits(ty: Type) -> u128 {
-    from_lanes(ty, std::iter::repeat(1 << (ty.lane().bits() - 1)))
-}
-
 impl Selector<'_> {
+    /// A mask of each lane's sign, or of all its other bits.
+    pub(super) fn sign_mask(&mut self, ty: Type, is_of_sign: bool) -> Reg {
+        let signs = from_lanes(ty, std::iter::repeat(1 << (ty.lane().bits() - 1)));
+        let whole = Type::Vector(Lane::I64, (ty.bits().max(128) / 64) as u8);
+        self.vector_bits(whole, if is_of_sign { signs } else { !signs })
+    }
+
     pub(super) fn float(&mut self, node: Node) -> Result<Reg, Error> {
-        let (op, ty, [operand, _]) = (self.op(node), self.ty(node), self.operands(node));
-        let from = self.ty(operand);
-        let single_or_double = |ty, single, double| if ty == Type::F32 { single } else { double };
-        Ok(match op {
-            Ir::SIntToFloat => {
-                let source = if from.bits() >= 32 {
-                    self.register_or_memory(operand)
-                } else {
-                    self.widened(operand, Sign::Signed).into()
-                };
-                let (op, cleared) = (single_or_double(ty, Op::Cvtsi2ss, Op::Cvtsi2sd), self.cleared(ty));
-                self.make(ty, |result| Inst::binary(op, working_size(from), result, source).tied_to(cleared))
-            }
-            Ir::FloatToSInt => {
-                let source = self.register_or_memory(operand);
-                self.compute(single_or_double(from, Op::Cvttss2si, Op::Cvttsd2si), ty, source)
-            }
-            Ir::FloatToFloat => self.merging(single_or_double(ty, Op::Cvtsd2ss, Op::Cvtss2sd), ty, operand),
-            Ir::Sqrt => self.merging(single_or_double(ty, Op::Sqrtss, Op::Sqrtsd), ty, operand),
-            _ => return self.float_arithmetic(node),
-        })
-    }
-
-    /// A register that depends on nothing, for an instruction that keeps the upper lanes of its destination.
-    fn cleared(&mut self, ty: Type) -> Reg {
-        self.make(ty, |result| Inst::unary(Op::Clear, Size::X, result))
-    }
-
-    /// An instruction that keeps the upper lanes of its destination, made to depend on nothing but `operand`.
-    fn merging(&mut self, op: Op, ty: Type, operand: Node) -> Reg {
-        let value = self.value(operand);
-        self.combine(op, ty, value, value)
-    }
-
-    /// The operations that scalars and vectors of floats share.
-    pub(super) fn float_arithmetic(&mut self, node: Node) -> Result<Reg, Error> {
-        let (op, ty) = (self.op(node), self.ty(node));
-        if let Some(fused) = self.contracted(node) {
-            return Ok(fused);
-        }
-        let [left, right] = if op.is_commutative() { self.commuted(node) } else { self.operands(node) };
-        let ops = match op {
-            Ir::FAdd => [Op::Addss, Op::Addsd, Op::Addps, Op::Addpd],
-            Ir::FSub => [Op::Subss, Op::Subsd, Op::Subps, Op::Subpd],
-            Ir::FMul => [Op::Mulss, Op::Mulsd, Op::Mulps, Op::Mulpd],
-            Ir::FDiv => [Op::Divss, Op::Divsd, Op::Divps, Op::Divpd],
-            Ir::FNeg => return Ok(self.masked(Op::Xorps, left, sign_bits(ty))),
-            Ir::FAbs => return Ok(self.masked(Op::Andps, left, !sign_bits(ty))),
-            Ir::CopySign => {
-                let magnitude = self.masked(Op::Andps, left, !sign_bits(ty));
-                let sign = self.masked(Op::Andps, right, sign_bits(ty));
-                return Ok(self.combine(Op::Orps, ty, magnitude, sign));
-            }
-            _ => return Err(unsupported(format_args!("'{}' on {ty}", op.name()))),
-        };
-        let (left, right) = (self.value(left), self.register_or_memory(right));
-        Ok(self.combine(by_precision(ty, ops), ty, left, right))
-    }
-
-    fn masked(&mut self, op: Op, node: Node, bits: u128) -> Reg {
-        let whole = Type::Vector(Lane::I64, (self.ty(node).bits().max(128) / 64) as u8);
-        let (value, mask) = (self.value(node), self.vector_bits(whole, bits));
-        self.combine(op, self.ty(node), value, mask)
+        self.float_rules(node).ok_or_else(|| self.no_pattern(node))
     }
 
     pub(super) fn quad(&mut self, node: Node) -> Result<Reg, Error> {
         match self.op(node) {
-            Ir::FNeg | Ir::FAbs | Ir::CopySign => self.float_arithmetic(node),
+            Ir::FNeg | Ir::FAbs | Ir::CopySign => self.float(node),
             _ => Ok(self.by_runtime(node)?[0]),
         }
     }
@@ -107,7 +46,7 @@ impl Selector<'_> {
     pub(super) fn by_runtime(&mut self, node: Node) -> Result<[Reg; 2], Error> {
         let (op, ty, operands) = (self.op(node), self.ty(node), self.function.operands(node));
         let name = runtime_name(op, self.ty(operands[0]), ty);
-        let name = name.ok_or_else(|| unsupported(format_args!("'{}' on {ty}", op.name())))?;
+        let name = name.ok_or_else(|| self.no_pattern(node))?;
         Ok(self.call_runtime(name, operands, ty))
     }
 
@@ -149,35 +88,20 @@ impl Selector<'_> {
         }
     }
 
-    /// A select between floats by a comparison of floats of that type, which needs no flags.
-    pub(super) fn select_float(&mut self, test: Node, if_true: Node, if_false: Node) -> Option<Reg> {
-        let (ty, predicate, [left, right]) = (self.ty(if_true), predicate(self.op(test))?, self.operands(test));
-        if !matches!(ty, Type::F32 | Type::F64)
-            || self.ty(left) != ty
-            || self.function.node(test).flags.has(IrFlags::QUIET)
-        {
-            return None;
-        }
-        let (chosen, other) = (self.value(if_true), self.value(if_false));
-        let ops = match self.op(test) {
-            Ir::FLt if [if_true, if_false] == [left, right] => [Op::Minss, Op::Minsd],
-            Ir::FLt if [if_true, if_false] == [right, left] => [Op::Maxss, Op::Maxsd],
-            _ => {
-                let (op, left, right) =
-                    (if ty == Type::F32 { Op::Cmpss } else { Op::Cmpsd }, self.value(left), self.value(right));
-                let mask = self.make(ty, |mask| Inst::binary(op, Size::X, mask, right).with(predicate).tied_to(left));
-                return Some(match [if_true, if_false].map(|arm| self.function.constant(arm) == Some(0)) {
-                    [_, true] => self.combine(Op::Andps, ty, mask, chosen),
-                    [true, _] => self.combine(Op::Andnps, ty, mask, other),
-                    _ if self.has(Extension::Avx) => {
-                        let op = if ty == Type::F32 { Op::Blendvps } else { Op::Blendvpd };
-                        self.make(ty, |result| Inst::binary(op, Size::X, result, chosen).with(mask).tied_to(other))
-                    }
-                    _ => self.blend(ty, mask, chosen, other),
-                });
-            }
-        };
-        Some(self.combine(ops[usize::from(ty == Type::F64)], ty, chosen, other))
+    /// Whether the select `node` is between floats, by a comparison of that type that can give a mask.
+    pub(super) fn selects_by_mask(&self, node: Node) -> bool {
+        let (ty, test) = (self.ty(node), self.function.node(self.function.operand(node, 0)));
+        matches!(ty, Type::F32 | Type::F64)
+            && predicate(test.op).is_some()
+            && self.ty(test.operand(0)) == ty
+            && !test.flags.has(IrFlags::QUIET)
+    }
+
+    /// All ones if that comparison holds, and else zero.
+    pub(super) fn lane_mask(&mut self, test: Node) -> Reg {
+        let (predicate, [left, right]) = (predicate(self.op(test)).expect("it has one"), self.operands(test));
+        let (ty, left, right) = (self.ty(left), self.value(left), self.value(right));
+        self.combine_by(by_precision(ty, [Op::Cmpss, Op::Cmpsd]), ty, left, right, predicate)
     }
 
     /// The bits of `if_true` where `mask` has ones, and of `if_false` elsewhere.

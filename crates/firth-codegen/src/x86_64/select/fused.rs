@@ -30,24 +30,13 @@ impl Selector<'_> {
         self.call_runtime(name, operands, ty)[0]
     }
 
-    /// A sum or a difference with a product in it, if the options let the two be fused.
-    pub(super) fn contracted(&mut self, node: Node) -> Option<Reg> {
-        let (op, [left, right]) = (self.op(node), self.operands(node));
-        if !self.options.settings.has(Switches::FUSE_FLOATS)
-            || !self.has(Extension::Fma)
-            || !matches!(op, Ir::FAdd | Ir::FSub)
-        {
-            return None;
-        }
-        let subtracts = op == Ir::FSub;
-        let ([a, b], addend, negations) = match self.matches(right, Ir::FMul) {
-            Some(factors) => (factors, left, [subtracts, false]),
-            None => (self.matches(left, Ir::FMul)?, right, [false, subtracts]),
-        };
-        Some(self.fused(self.ty(node), [a, b, addend], negations))
+    /// Whether a product and a sum may become one instruction.
+    pub(super) fn fuses(&self) -> bool {
+        self.options.settings.has(Switches::FUSE_FLOATS) && self.has(Extension::Fma)
     }
 
-    fn fused(&mut self, ty: Type, mut operands: [Node; 3], mut negations: [bool; 2]) -> Reg {
+    /// Two factors and an addend. `negations` says whether the product and the addend are negated.
+    pub(super) fn fused(&mut self, ty: Type, mut operands: [Node; 3], mut negations: [bool; 2]) -> Reg {
         for (operand, part) in operands.iter_mut().zip([0, 0, 1]) {
             if let Some([negated, _]) = self.matches(*operand, Ir::FNeg) {
                 (*operand, negations[part]) = (negated, !negations[part]);

@@ -1,7 +1,9 @@
 //! The patterns of x86-64. [`crate::machine::select`] says how they are driven.
+//!
+//! Scalar operations that only compute are selected by the rules in `../rules`. Addresses, calls, conditions, vectors
+//! and values that take two registers are here.
 
 mod address;
-mod bit_fields;
 mod call;
 mod condition;
 mod constant;
@@ -15,6 +17,7 @@ mod integer;
 mod intrinsic;
 mod mask;
 mod memory;
+mod rules;
 mod vector;
 mod wide;
 mod x87;
@@ -105,23 +108,8 @@ impl Select for Inst {
     }
 
     fn is_zero_extended(function: &Function, node: Node, known: &BitSet<Node>) -> bool {
-        use Ir::*;
-        let data = function.node(node);
-        let operand = |index| known.contains(data.operand(index)) || function.op(data.operand(index)) == Const;
-        match data.op {
-            Load | ZeroExtend | LShr | UDiv | URem => true,
-            // Every instruction that writes 32 bits clears the other 32.
-            op if data.ty == Type::I32 => {
-                matches!(
-                    op,
-                    Add | Sub | Mul | And | Or | Xor | Shl | AShr | RotateLeft | SDiv | SRem | SignExtend | Select
-                ) || matches!(op, SMin | SMax | UMin | UMax | Abs | LeadingZeros | TrailingZeros | PopCount | ByteSwap)
-            }
-            And => function.signed_constant(data.operand(1)).is_some_and(|mask| mask >= 0),
-            Select => operand(1) && operand(2),
-            UMin | UMax => operand(0) && operand(1),
-            _ => false,
-        }
+        let is_clean = |operand| known.contains(operand) || function.op(operand) == Ir::Const;
+        function.op(node) == Ir::Load || Selector::integer_rules_zero_extend(function, node, is_clean)
     }
 
     fn stack_bytes(signature: &Signature) -> u64 {
@@ -155,6 +143,10 @@ fn working_size(ty: Type) -> Size {
 /// The size of exactly the bits of the integer type `ty`.
 fn exact_size(ty: Type) -> Size {
     Size::of_bytes(ty.bytes())
+}
+
+fn is_immediate(value: i64) -> bool {
+    i32::try_from(value).is_ok()
 }
 
 fn unsupported(what: impl std::fmt::Display) -> Error {
@@ -194,17 +186,24 @@ impl Selector<'_> {
             op if memory::selects(op) => return self.memory(node),
             op if op.is_test() && data.ty == Type::Bool => self.materialize(node),
             _ if involves(Type::I128) => return self.wide(node),
-            Ir::Select => self.select_value(node),
+            Ir::Select if self.ty(data.operand(0)).is_vector() => {
+                self.select_lanes(data.operand(0), data.operand(1), data.operand(2))
+            }
+            Ir::Select if !data.ty.is_int() => self.float(node)?,
+            Ir::Add | Ir::PtrAdd if let Some(address) = self.fixed_address(node) => self.address_value(address, false),
             Ir::Bitcast => self.float_pair(node).unwrap_or_else(|| self.bitcast(node)),
             _ if data.ty.is_vector() || data.op == Ir::ExtractLane => self.vector(node)?,
             _ if involves(Type::F128) => self.quad(node)?,
             _ if involves(Type::F80) => self.extended(node)?,
             _ if data.ty.is_float() || operand_type.is_float() => self.float(node)?,
-            _ if let Some(value) = self.bit_field_operation(node) => value,
-            _ => self.integer(node)?,
+            _ => self.integer_rules(node).ok_or_else(|| self.no_pattern(node))?,
         };
         self.define(node, value);
         Ok(())
+    }
+
+    fn no_pattern(&self, node: Node) -> Error {
+        unsupported(format_args!("'{}' on {}", self.op(node).name(), self.ty(node)))
     }
 }
 
@@ -224,7 +223,7 @@ impl Selector<'_> {
 impl Selector<'_> {
     /// The value of a constant that fits an instruction.
     fn immediate(&self, node: Node) -> Option<i64> {
-        self.literal(node).filter(|&value| i32::try_from(value).is_ok())
+        self.literal(node).filter(|&value| is_immediate(value))
     }
 
     fn has(&self, extension: Extension) -> bool {

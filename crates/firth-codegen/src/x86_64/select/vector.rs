@@ -5,7 +5,7 @@ use firth_ir::{Node, Op as Ir, Type};
 
 use super::Sign;
 use super::float::{by_precision, predicate};
-use super::{Extension, Selector, unsupported, working_size};
+use super::{Extension, Selector, working_size};
 use crate::Error;
 use crate::x86_64::isa::*;
 use crate::x86_64::legalize::{lane_instruction, uniform_lane};
@@ -49,8 +49,8 @@ impl Selector<'_> {
                 self.combine(inst, ty, left, right)
             }
             (Ir::Mul, None) => self.multiply_doublewords(ty, left, right),
-            _ if ty.lane().is_float() => return self.float_arithmetic(node),
-            _ => return Err(unsupported(format_args!("'{}' on {ty}", op.name()))),
+            _ if ty.lane().is_float() => return self.float(node),
+            _ => return Err(self.no_pattern(node)),
         })
     }
 

@@ -21,7 +21,7 @@ impl Selector<'_> {
         }
         let halves = match self.op(node) {
             Ir::Freeze => self.pair(left),
-            Ir::Truncate => [self.truncate_wide(left, ty), Reg::NONE],
+            Ir::Truncate => [self.truncate_wide(node), Reg::NONE],
             Ir::ZeroExtend => [self.as_half(left, Sign::Unsigned), self.int(HALF, 0)],
             Ir::SignExtend => {
                 let low = self.as_half(left, Sign::Signed);
@@ -106,14 +106,15 @@ impl Selector<'_> {
         if self.ty(node) == HALF { self.value(node) } else { self.extend(node, sign, HALF) }
     }
 
-    fn truncate_wide(&mut self, node: Node, to: Type) -> Reg {
-        match (self.op(node), self.operands(node)) {
+    fn truncate_wide(&mut self, node: Node) -> Reg {
+        let [wide, _] = self.operands(node);
+        match (self.op(wide), self.operands(wide)) {
             (Ir::LShr | Ir::AShr, [inner, amount])
-                if to != Type::Bool && self.function.constant(amount) == Some(64) =>
+                if self.ty(node) != Type::Bool && self.function.constant(amount) == Some(64) =>
             {
                 self.pair(inner)[1]
             }
-            _ => self.truncate(node, to),
+            _ => self.integer_rules(node).expect("the rules truncate the low half"),
         }
     }
 

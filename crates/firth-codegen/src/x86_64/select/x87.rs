@@ -20,7 +20,7 @@ impl Selector<'_> {
     pub(super) fn extended(&mut self, node: Node) -> Result<Reg, Error> {
         let (op, ty, [operand, _]) = (self.op(node), self.ty(node), self.operands(node));
         match op {
-            Ir::CopySign => return self.float_arithmetic(node),
+            Ir::CopySign => return self.float(node),
             Ir::FloatToSInt => return Ok(self.extended_to_int(operand)),
             Ir::FloatToFloat if ty != Type::F80 => self.push_extended(operand),
             _ if self.is_evaluable(node) => self.evaluate(node, DEPTH),

@@ -194,10 +194,7 @@ pub(super) fn choose<'a>(
             }
             if context.symbols[symbol].attributes.has(Attributes::ALWAYS_INLINE) && !is_foreign(context, symbol) {
                 chosen.push((call, body));
-            } else if by_benefit
-                && !function.is_musttail_call(call)
-                && can_hold(context, body)
-            {
+            } else if by_benefit && !function.is_musttail_call(call) && can_hold(context, body) {
                 let frequencies = context.frequencies(function);
                 let (frequency, is_cold) = (frequencies.of(block), frequencies.is_cold(block));
                 let heat = Heat::of(function).map_or(0.0, |heat| frequency / heat.hot_from);

@@ -26,9 +26,8 @@ pub(super) const FLAGS: &[Flag] = &[
     Flag("-m128bit-long-double -mlong-double-80 -malign-double -mglibc -freg-struct-return", Plain(|_| ()), ""),
 ];
 
-pub(super) const REFUSED: &[(&str, &str)] = &[
-    ("-mavx512fp16 -mavx512bf16 -mavx512er -mavx512pf -mavx512vp2intersect", "such part of AVX-512"),
-];
+pub(super) const REFUSED: &[(&str, &str)] =
+    &[("-mavx512fp16 -mavx512bf16 -mavx512er -mavx512pf -mavx512vp2intersect", "such part of AVX-512")];
 
 fn processor(invocation: &mut Invocation, value: &str) -> Valid {
     invocation
