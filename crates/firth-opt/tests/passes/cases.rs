@@ -3,6 +3,7 @@
 //! - `; passes: a,b` runs those passes in place of the pipeline;
 //! - `; check: text` finds the text in the printed result, after what the last `check` found;
 //! - `; not: text` wants no such text between the `check`s around it;
+//! - `; keeps: f` wants that function to come out as it does without the passes;
 //! - `; run: f 1 2` wants the function to do the same with these arguments before and after.
 
 use std::fs;
@@ -16,7 +17,7 @@ use crate::{behaviour, only, optimized};
 
 fn check(source: &str) -> Result<(), String> {
     let directives = || source.lines().filter_map(|line| line.trim_start().strip_prefix("; ")?.split_once(": "));
-    if !directives().any(|(kind, _)| matches!(kind, "check" | "not" | "run")) {
+    if !directives().any(|(kind, _)| matches!(kind, "check" | "not" | "keeps" | "run")) {
         return Err("it checks nothing".to_owned());
     }
     let before = parse(source).map_err(|error| error.to_string())?;
@@ -41,6 +42,12 @@ fn check(source: &str) -> Result<(), String> {
                 }
                 rest = later;
             }
+            "keeps" => {
+                let untouched = optimized(&before, only(&[])).to_string();
+                if definition(&text, wanted).ok_or(format!("there is no `{wanted}`"))? != definition(&untouched, wanted).unwrap_or("") {
+                    return Err(format!("`{wanted}` has changed in\n{text}"));
+                }
+            }
             "run" => {
                 let (name, args) = wanted.split_once(' ').unwrap_or((wanted, ""));
                 let args: Vec<_> =
@@ -56,6 +63,11 @@ fn check(source: &str) -> Result<(), String> {
         }
     }
     Ok(())
+}
+
+/// The text of the function `name`.
+fn definition<'a>(module: &'a str, name: &str) -> Option<&'a str> {
+    Some(module.split_once(&format!("fn @{name}("))?.1.split_once("\n}")?.0)
 }
 
 fn paths() -> impl Iterator<Item = PathBuf> {

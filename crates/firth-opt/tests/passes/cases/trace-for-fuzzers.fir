@@ -14,3 +14,14 @@ yes:
 no:
     return 0
 }
+; keeps: exempt
+fn @exempt(%word: i32) -> i32 {
+    override "on=untraced"
+entry:
+    %is_magic = eq i32 %word, 1234
+    branch %is_magic, yes, no
+yes:
+    return 1
+no:
+    return 0
+}
