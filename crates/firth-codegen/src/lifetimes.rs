@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use firth_ir::{Function, Handle, Op, Slot, Table};
+use firth_ir::{Effect, Function, Handle, Op, Slot, Table};
 
 /// The lifetime of a slot that shares with no other.
 pub const ALWAYS: Range<u32> = 0..u32::MAX;
@@ -28,7 +28,9 @@ pub fn of_slots(function: &Function) -> Table<Slot, Range<u32>> {
         *lifetime = if *lifetime == ALWAYS { time } else { lifetime.start }..time + 1;
     };
     let (mut time, mut alive) = (0, vec![0; words]);
-    for (block, data) in function.blocks.iter() {
+    // The blocks on split edges come last in the order, and would stretch each loop's slots to the function's end.
+    let may_use_slots = |nodes: &[firth_ir::Node]| nodes.iter().any(|&node| function.op(node).effect() != Effect::Pure);
+    for (block, data) in function.blocks.iter().filter(|(_, data)| may_use_slots(&data.nodes)) {
         alive.copy_from_slice(&alive_on_entry[block.index() * words..][..words]);
         members(&alive).for_each(|slot| cover(slot, time));
         for &node in &data.nodes {

@@ -160,3 +160,11 @@ fn stack_usage_is_listed() {
     assert!(listing.contains("a.c:3:6:large\t3008\tstatic\n"), "{listing}");
     assert_eq!(project.words("cut -f3 b.su"), "static dynamic dynamic dynamic,bounded static");
 }
+
+#[test]
+fn the_array_of_a_loop_shares_with_a_later_one() {
+    let project = Project::new();
+    let loops = "for (char a[4000]; n--;) use(a); for (char b[4000]; m--;) use(b);";
+    project.write("a.c", &format!("void use(char *);\nvoid f(int n, int m) {{ {loops} }}\n"));
+    project.run("firthcc -O2 -c -Werror=frame-larger-than=5000 a.c");
+}
