@@ -18,15 +18,21 @@ const LIBRARY: &[&str] = &[
     "realloc", "free", "abs", "ceil", "cos", "exp", "floor", "fmod", "frexp", "ldexp", "log", "pow", "sin", "sqrt",
 ];
 
+/// What lets a thread or a handler end the program while a function is in its loop.
+const INTERRUPTERS: &[&str] = &["pthread_create", "thrd_create", "signal", "__sysv_signal", "sigaction"];
+
 pub struct Returning {
     doubtful: BitSet<Symbol>,
     /// Every function is interruptible.
     interruptible: bool,
+    /// The module starts a thread or sets a handler.
+    has_interrupter: bool,
 }
 
 impl Returning {
     pub fn new(module: &Module, interruptible: bool) -> Returning {
-        let mut this = Returning { doubtful: BitSet::new(module.symbols.len()), interruptible };
+        let has_interrupter = INTERRUPTERS.iter().any(|name| module.find(name).is_some());
+        let mut this = Returning { doubtful: BitSet::new(module.symbols.len()), interruptible, has_interrupter };
         let (mut pending, mut calls) = (Vec::new(), Vec::new());
         for (symbol, data) in module.symbols.iter() {
             let is_sure = match &module.bodies[symbol] {
@@ -55,14 +61,14 @@ impl Returning {
         this
     }
 
-    /// Without a word from the user, a function is taken to be interruptible if it has a loop, and an access by which a
-    /// thread or a handler could talk to it.
+    /// Without a word from the user, a function is taken to be interruptible if it has a loop, and its module makes a
+    /// thread or a handler, or it has an access by which one could talk to it.
     pub fn is_interruptible(&self, function: &Function) -> bool {
         let is_shared = |node| function.op(node).info().payload == Payload::Access && !function.access(node).is_plain();
         let has_cycle = |cfg: Cfg| {
             cfg.order().iter().any(|&block| function.blocks[block].successors().any(|to| cfg.is_retreating(block, to)))
         };
-        self.interruptible || function.nodes().any(is_shared) && has_cycle(Cfg::new(function))
+        self.interruptible || (self.has_interrupter || function.nodes().any(is_shared)) && has_cycle(Cfg::new(function))
     }
 
     /// Whether control may fail to pass through `node` exactly once.

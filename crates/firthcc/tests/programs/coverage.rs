@@ -290,3 +290,29 @@ fn reports_sum_a_build_and_keep_source_text_as_text() {
     let error = project.fail("truncate -s 50 lib.gcda && firth cov report .");
     assert_eq!(error, "firth: error: ./lib.gcda: the file is truncated\n");
 }
+
+#[test]
+fn a_thread_in_a_long_loop_shows_what_it_has_run() {
+    let project = Project::new();
+    let source = "#include <pthread.h>
+        #include <unistd.h>
+        unsigned long result; int ends[2];
+        void *work(void *unused) {
+            write(ends[1], &result, 1); // 1
+            unsigned long x = 1;
+            for (long i = 0; i < 1000000000000000; i++)
+                x = x & 1 ? 3 * x + 1 : x / 2;
+            result = x; // 0
+            return unused;
+        }
+        int main(void) {
+            pthread_t thread;
+            pipe(ends), pthread_create(&thread, 0, work, 0), read(ends[0], &result, 1), usleep(20000);
+        }";
+    project.write("t.c", source);
+    for level in ["-O0", "-O2"] {
+        project.run(&format!("rm -f t.gcda && firthcc {level} --coverage -c t.c && firthcc --coverage t.o && ./a.out"));
+        assert_counts(&project, "gcov", "t.c", 1);
+        assert!(!project.run("gcov -t t.c").contains("000000000000*:"));
+    }
+}
