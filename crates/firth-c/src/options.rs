@@ -121,6 +121,8 @@ pub struct Options {
     pub visibility: DefaultVisibility,
     /// `-ffile-prefix-map=` and `-fdebug-prefix-map=`, for the file names that reach the object.
     pub debug_prefix_map: PrefixMap,
+    /// `-fno-dollars-in-identifiers`.
+    pub no_dollars: bool,
     pub preprocessor: PreprocessorOptions,
     pub warnings: WarningOptions,
 }
@@ -232,4 +234,6 @@ pub struct PreprocessorOptions {
     pub prefix_map: PrefixMap,
     /// `SOURCE_DATE_EPOCH`, for `__DATE__` and `__TIME__`.
     pub source_date: Option<u64>,
+    /// For those without it: how many seconds the local clock is ahead of UTC at some time.
+    pub time_zone: Option<fn(u64) -> i64>,
 }

@@ -126,6 +126,7 @@ fn options(invocation: &Invocation, language: Language) -> Result<firth_c::optio
     let added = code_generation_macros(invocation).into_iter().chain(added).map(MacroOption::Define);
     preprocessor.macros.splice(0..0, lost.chain(added));
     preprocessor.source_date = source_date()?;
+    preprocessor.time_zone = Some(offset_from_utc);
     Ok(options)
 }
 
@@ -140,6 +141,16 @@ fn code_generation_macros(invocation: &Invocation) -> Vec<String> {
     ];
     let defined = macros.into_iter().filter(|(_, applies)| *applies).flat_map(|(text, _)| text.split(' '));
     defined.chain(invocation.protector_macro).map(Into::into).chain(invocation.extensions.macros()).collect()
+}
+
+#[allow(unsafe_code)]
+fn offset_from_utc(time: u64) -> i64 {
+    // SAFETY: zeros are a valid `tm`, and both pointers are to live variables.
+    unsafe {
+        let mut local: libc::tm = std::mem::zeroed();
+        libc::localtime_r(&(time as libc::time_t), &mut local);
+        local.tm_gmtoff
+    }
 }
 
 fn source_date() -> Result<Option<u64>> {

@@ -68,6 +68,12 @@ impl Checker<'_, '_> {
             || specifiers.typing == Typing::Implicit && (specifiers.storage.is_some() || specifiers.ty != Type::INT)
         {
             warning!(self, Constraint, specifiers.location, "this declares nothing");
+        } else if specifiers.storage.is_some()
+            || specifiers.thread_local
+            || specifiers.alignas.is_some()
+            || specifiers.ty != specifiers.ty.unqualified()
+        {
+            warning!(self, Other, specifiers.location, "these specifiers do nothing without a name to declare");
         }
     }
 
@@ -85,13 +91,12 @@ impl Checker<'_, '_> {
         if parameters.locals.is_empty() {
             warning!(self, StrictPrototypes, declarator.location, "this declaration is not a prototype");
         } else {
-            warning!(
-                self,
-                Constraint,
-                declarator.location,
-                "only a definition can name its parameters without their types"
-            );
+            self.warn_of_bare_parameters(declarator.location);
         }
+    }
+
+    pub fn warn_of_bare_parameters(&mut self, location: Location) {
+        warning!(self, Constraint, location, "only a definition can name its parameters without their types");
     }
 
     pub fn declare_typedef(&mut self, name: Name, declarator: &Declarator) -> Parsed<()> {

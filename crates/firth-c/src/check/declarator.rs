@@ -65,7 +65,9 @@ impl Checker<'_, '_> {
 
     pub fn derive(&mut self, declarator: &mut Declarator, derivation: Derivation) -> Parsed<()> {
         let (inner, location) = (declarator.ty, declarator.location);
-        declarator.parameters = None;
+        if declarator.parameters.take().is_some_and(|list| !list.prototyped && !list.locals.is_empty()) {
+            self.warn_of_bare_parameters(location);
+        }
         if declarator.brackets.take().is_some() {
             fail!(self, location, "only a parameter's outermost brackets can hold 'static' or qualifiers");
         }

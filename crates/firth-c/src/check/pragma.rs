@@ -112,7 +112,12 @@ impl Checker<'_, '_> {
             ["GCC", "reset_options"] => current = None,
             _ => {}
         }
-        self.pragmas.optimization = current;
+        if std::mem::replace(&mut self.pragmas.optimization, current) != current {
+            let (options, _) =
+                crate::function_options::resolve(self.options(), current.map_or("", |list| self.text(list)));
+            self.preprocessor.set_flag_macro("__OPTIMIZE__", options.optimize, location);
+            self.preprocessor.set_flag_macro("__FAST_MATH__", options.fast_math, location);
+        }
     }
 
     /// Applies the pragmas that name symbols, which may come before or after their declarations.

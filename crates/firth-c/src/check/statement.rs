@@ -79,9 +79,8 @@ impl Checker<'_, '_> {
         match meaning {
             Meaning::Local(_) => false,
             Meaning::Global(global) => !self.unit.globals[global].implicit,
-            Meaning::Tag(ty) => self.types().is_complete(ty),
             Meaning::Typedef(ty) => !self.types().is_erroneous(ty),
-            Meaning::Enumerator(..) | Meaning::Label(_) => true,
+            Meaning::Tag(_) | Meaning::Enumerator(..) | Meaning::Label(_) => true,
         }
     }
 }

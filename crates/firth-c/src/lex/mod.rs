@@ -119,7 +119,7 @@ impl Lexer {
                 }
                 b'/' if matches!(byte_at(text, position + 1), b'*' | b'/') => {
                     if self.keeps_comments[usize::from(self.in_directive)]
-                        || self.dialect.is_c89 && text[position..].starts_with(b"//*")
+                        || self.dialect.is_division(&text[position..])
                     {
                         break;
                     }
@@ -139,6 +139,10 @@ impl Lexer {
         }
         self.position = position;
         flags
+    }
+
+    pub fn set_in_definition(&mut self, is_in_definition: bool) {
+        self.dialect.is_in_definition = is_in_definition;
     }
 
     /// Whether nothing but blanks and comments is left.

@@ -30,6 +30,8 @@ pub(crate) struct Dialect {
     raw_strings: bool,
     /// Strict C89, in which `//*` is a division and the start of a comment.
     pub is_c89: bool,
+    /// Whether the text is the body of a macro of the program's own.
+    pub is_in_definition: bool,
     /// `-C`.
     pub keeps_comments: bool,
     /// Digit separators and `u8` character constants.
@@ -144,14 +146,21 @@ impl Dialect {
     pub fn new(options: &Options) -> Dialect {
         let is_assembly = options.preprocessor.input_kind == InputKind::Assembly;
         Dialect {
-            word: if is_assembly { LETTER_OR_DIGIT } else { LETTER_OR_DIGIT | DOLLAR },
+            word: if is_assembly || options.no_dollars { LETTER_OR_DIGIT } else { LETTER_OR_DIGIT | DOLLAR },
             unicode_literals: options.standard >= if options.strict { Standard::C11 } else { Standard::C99 },
             raw_strings: !options.strict && !is_assembly && options.standard >= Standard::C99,
             keeps_comments: false,
             is_c89: options.strict && options.standard < Standard::C99,
+            is_in_definition: false,
             c23: options.standard >= Standard::C23,
             is_assembly,
         }
+    }
+
+    /// Whether `text` starts with two slashes that C89 gives another meaning than a comment's.
+    #[inline]
+    pub fn is_division(self, text: &[u8]) -> bool {
+        self.is_c89 && text.starts_with(if self.is_in_definition { b"//" } else { b"//*" })
     }
 
     /// Scans the lexeme that begins at `start`, and returns it with its end.
@@ -162,10 +171,10 @@ impl Dialect {
             first if self.is_word(first) => self.identifier(text, start),
             b'"' | b'\'' => quoted(text, start),
             b'.' if byte_at(text, start + 1).is_ascii_digit() => self.number(text, start),
-            b'\\' | 0x80.. if extended_character(text, start).is_some() => self.extended_identifier(text, start),
-            b'/' if self.is_c89 && text[start..].starts_with(b"//*") => {
-                (Lexeme::Token(TokenKind::Punct(Punct::Slash)), start + 1)
+            b'\\' | 0x80.. if extended_character(text, start).is_some_and(|(first, _)| !is_combining(first)) => {
+                self.extended_identifier(text, start)
             }
+            b'/' if self.is_division(&text[start..]) => (Lexeme::Token(TokenKind::Punct(Punct::Slash)), start + 1),
             _ => {
                 let (lexeme, length) = punctuator(text, start);
                 (lexeme, start + length)
@@ -281,6 +290,11 @@ pub(super) fn extended_character(text: &[u8], index: usize) -> Option<(char, usi
     (!is_excluded
         || matches!(character, '¨' | 'ª' | '¯' | '²'..='µ' | '·'..='º' | '¼'..='¾' | '‿' | '⁀' | '⁔' | '❶'..='➓'))
     .then_some((character, length))
+}
+
+/// Whether C11's Annex D keeps `character` from the start of an identifier.
+fn is_combining(character: char) -> bool {
+    matches!(u32::from(character), 0x300..=0x36f | 0x1dc0..=0x1dff | 0x20d0..=0x20ff | 0xfe20..=0xfe2f)
 }
 
 /// The gaps in C11's Annex D that text from a word processor falls into: spaces, dashes, quotes and symbols.

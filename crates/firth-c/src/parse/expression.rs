@@ -263,6 +263,9 @@ impl Parser<'_, '_> {
             return Ok((ty, None));
         }
         self.checker.feature(location, Standard::C99, "compound literals");
+        if specifiers.storage.is_some() {
+            self.checker.feature(location, Standard::C23, "storage classes in compound literals");
+        }
         let literal = self.compound_literal(ty, &specifiers, location)?;
         Ok((ty, Some(self.postfix_operators(location, literal)?)))
     }

@@ -397,6 +397,7 @@ impl Parser<'_, '_> {
             let specifiers = parser.specifiers(Attributes::default())?;
             let mut declarator = parser.declarator(&specifiers, Naming::Abstract)?;
             parser.checker.check_implicit_int(&specifiers, specifiers.location)?;
+            parser.checker.check_alignas(&specifiers, declarator.ty, specifiers.location);
             declarator.ty = parser.checker.with_type_attributes(declarator.ty, &declarator.attributes);
             Ok((specifiers, declarator))
         })

@@ -118,6 +118,8 @@ impl Preprocessor<'_> {
             (None, Builtin::Timestamp) => seconds(modified().unwrap_or_else(SystemTime::now)),
             (None, _) => seconds(*self.started.get_or_insert_with(SystemTime::now)),
         };
+        let zone = options.time_zone.filter(|_| options.source_date.is_none());
+        let time = time.saturating_add_signed(zone.map_or(0, |offset_at| offset_at(time)));
         let days = time / 86_400;
         let (year, month, day) = civil_date(days);
         let clock = format!("{:02}:{:02}:{:02}", time / 3600 % 24, time / 60 % 60, time % 60);

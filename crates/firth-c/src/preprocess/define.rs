@@ -18,7 +18,10 @@ impl Preprocessor<'_> {
         let form = if self.in_system_header() {
             Form::Unparsed(self.lexer.clone())
         } else {
-            let Some(definition) = self.parse_definition() else { return };
+            self.lexer.set_in_definition(true);
+            let definition = self.parse_definition();
+            self.lexer.set_in_definition(false);
+            let Some(definition) = definition else { return };
             self.check_redefinition(name, &definition);
             Form::Parsed(definition)
         };

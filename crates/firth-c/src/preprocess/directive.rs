@@ -168,6 +168,8 @@ impl Preprocessor<'_> {
             file = self.context.sources.file_id(&name);
             if is_marker {
                 is_system = flags.iter().any(|flag| self.context.names.bytes(flag.name) == b"3");
+            } else if let Some(extra) = flags.first() {
+                self.context.warn(Warning::Constraint, extra.location, "extra tokens at the end of the directive");
             }
         }
         // The marker that opens preprocessed text names the source that it was made from.

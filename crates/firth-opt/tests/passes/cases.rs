@@ -44,7 +44,9 @@ fn check(source: &str) -> Result<(), String> {
             }
             "keeps" => {
                 let untouched = optimized(&before, only(&[])).to_string();
-                if definition(&text, wanted).ok_or(format!("there is no `{wanted}`"))? != definition(&untouched, wanted).unwrap_or("") {
+                if definition(&text, wanted).ok_or(format!("there is no `{wanted}`"))?
+                    != definition(&untouched, wanted).unwrap_or("")
+                {
                     return Err(format!("`{wanted}` has changed in\n{text}"));
                 }
             }

@@ -65,6 +65,7 @@ pub(super) const FLAGS: &[Flag] = &[
     Flag("-ftrapping-math", Switch(|it, on| it.trapping_math = Some(on)), "the program may test or trap floating-point exceptions (the default)"),
     Flag("-fsignaling-nans", Switch(|it, on| it.front_end.signaling_nans = on), "a value may be a signalling NaN"),
     Flag("-ffast-math", Switch(values::fast_math), "floating point need not follow IEEE 754"),
+    Flag("-fdollars-in-identifiers", Switch(|it, on| it.front_end.no_dollars = !on), ""),
     Flag("-fno-finite-math-only -fno-unsafe-math-optimizations -fno-associative-math -fno-reciprocal-math -fsigned-zeros -fno-cx-limited-range", Plain(|it| it.fast_math = Some(false)), ""),
     Flag("-fexceptions", Switch(|it, on| it.front_end.exceptions = on), "run cleanups when an exception or a cancellation passes"),
     Flag("-fstack-reuse=", Joined(|it, name| values::choose(name, &[("all", false), ("named_vars", false), ("none", true)]).map(|chosen| it.front_end.no_stack_reuse = chosen)), ""),

@@ -73,3 +73,12 @@ fn the_stack_pointer_as_an_operand_costs_nothing() {
     let text = Project::with_files(&[("a.c", source)]).run("firthcc -O2 -S a.c -o -");
     assert!(text.contains("call g") && !text.contains("mov"), "{text}");
 }
+
+#[test]
+fn the_x87_unit_works_again_after_mmx() {
+    let project = Project::new();
+    let body = r#"__asm__ volatile("pxor %%mm0, %%mm0" ::: "mm0"); _mm_empty(); return x * x != 2.25;"#;
+    project
+        .write("a.c", &format!("#include <mmintrin.h>\nvolatile long double x = 1.5;\nint main(void) {{ {body} }}\n"));
+    project.run("firthcc -O2 a.c && ./a.out");
+}

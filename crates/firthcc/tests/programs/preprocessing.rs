@@ -85,3 +85,22 @@ fn make_rules_name_the_headers() {
     assert!(all.contains("/usr/include/errno.h") && !all.contains("firth"), "{all}");
     assert_eq!(project.run("echo '#include \"made.h\"' > g.c && firthcc -MM -MG g.c"), "g.o: g.c made.h\n");
 }
+
+#[test]
+fn options_and_pragmas_change_the_tokens_as_with_gcc() {
+    let project = Project::new();
+    project.write("a.c", "#define S(x) #x\n#define X(x) S(x)\n#define U http://a\n#define A 1\nX(U) X(A$b)\n");
+    assert_eq!(project.run("firthcc -std=c89 -fno-dollars-in-identifiers -E -P a.c").trim(), r#""http://a" "1$b""#);
+    let pragmas = "#pragma GCC optimize(\"O0,fast-math\")\n#if defined __OPTIMIZE__ || !__FAST_MATH__\n#error\n#endif\n\
+        #pragma GCC reset_options\n#if !__OPTIMIZE__ || defined __FAST_MATH__\n#error\n#endif\n";
+    project.write("b.c", pragmas);
+    project.run("firthcc -O2 -fsyntax-only b.c");
+}
+
+#[test]
+fn times_are_local() {
+    let project = Project::new();
+    project.write("a.c", "__TIMESTAMP__\n");
+    let stamp = project.run("touch -d @0 a.c && env -u SOURCE_DATE_EPOCH TZ=JST-9 firthcc -E -P a.c");
+    assert_eq!(stamp.trim(), r#""Thu Jan  1 09:00:00 1970""#);
+}

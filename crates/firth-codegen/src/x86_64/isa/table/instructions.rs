@@ -171,6 +171,7 @@ instructions_with_avx512! {
         Lfence "lfence" bare(0x0faee8);
         Mfence "mfence" bare(0x0faef0);
         Sfence "sfence" bare(0x0faef8);
+        Emms "emms" bare(0x0f77);
         Clflush "clflush" memory(0x0fae, 7);
         Ldmxcsr "ldmxcsr" [memory(0x0fae, 2)[0].scheme(Scheme::Either)];
         Stmxcsr "stmxcsr" [memory(0x0fae, 3)[0].scheme(Scheme::Either)];
