@@ -71,6 +71,8 @@ flag_set! {
         UNTRACED = 12, "untraced";
         /// AddressSanitizer will check it, so no pass may hide a use after scope or merge the reports of two lines.
         SANITIZED = 13, "sanitized";
+        /// Stack is scarce, so no call is inlined that would make the frame much larger.
+        CONSERVE_STACK = 14, "conserve_stack";
     }
 }
 

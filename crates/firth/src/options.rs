@@ -89,6 +89,8 @@ pub struct Options {
     pub null_is_valid: bool,
     /// Whether larger loops, and those with branches or calls, are unrolled too.
     pub unroll_eagerly: bool,
+    /// Whether stack is scarce, so that no call is inlined which would make its caller's frame much larger.
+    pub conserve_stack: bool,
     /// Whether a function with vector loops may get a second version for the wider vectors that most processors have
     /// beyond the instruction set. It asks the processor when it first runs.
     pub second_versions: bool,
@@ -125,6 +127,7 @@ impl Options {
             (self.unroll_eagerly, Switches::UNROLL_EAGERLY),
             (self.second_versions && self.sanitizers == crate::Sanitizers::default(), Switches::SECOND_VERSIONS),
             (self.sanitizers.addresses, Switches::SANITIZED),
+            (self.conserve_stack, Switches::CONSERVE_STACK),
             (self.keep_frame_pointer, Switches::FRAME_POINTER),
             (self.probe_stack, Switches::PROBE_STACK),
         ];

@@ -160,6 +160,7 @@ pub(super) const FLAGS: &[Flag] = &[
     Flag("-fstack-protector-explicit", Switch(|it, on| protector(it, on, StackProtector::Off, "__SSP_EXPLICIT__=4")), ""),
     Flag("-fstack-protector-all", Switch(|it, on| protector(it, on, StackProtector::All, "__SSP_ALL__=2")), ""),
     Flag("-fstack-clash-protection", Switch(|it, on| it.back_end.probe_stack = on), "touch each page of a large frame"),
+    Flag("-fconserve-stack", Switch(|it, on| it.back_end.conserve_stack = on), "inline no call that makes a frame much larger"),
     Flag("-fcf-protection", Joined(values::control_flow_protection), "=branch, =return, =full or =none: protect the control flow"),
     Flag("-ftrivial-auto-var-init=", Joined(values::filler), "zero or pattern: fill the variables that have no initializer"),
     Flag("-fjump-tables", Switch(|it, on| it.give_functions(Attributes::NO_JUMP_TABLES, !on)), ""),

@@ -168,3 +168,14 @@ fn the_array_of_a_loop_shares_with_a_later_one() {
     project.write("a.c", &format!("void use(char *);\nvoid f(int n, int m) {{ {loops} }}\n"));
     project.run("firthcc -O2 -c -Werror=frame-larger-than=5000 a.c");
 }
+
+#[test]
+fn a_scarce_stack_keeps_large_callees_apart() {
+    let source = "void fill(char *);
+        static int small(void) { char text[16]; fill(text); return text[0]; }
+        static int large(void) { char text[400]; fill(text); return text[0]; }
+        int caller(int which) { return which ? small() : large(); }";
+    let project = Project::with_files(&[("a.c", source)]);
+    let functions = |flag| project.words(&format!("firthcc -O2 {flag} -c a.c && nm -j --defined-only a.o"));
+    assert_eq!(["-fno-conserve-stack", "-fconserve-stack"].map(functions), ["caller", "caller large"]);
+}

@@ -13,7 +13,7 @@ use std::sync::OnceLock;
 
 use firth_ir::analysis::{ControlFlow, Frequencies, Heat, PointerUse, Roots};
 use firth_ir::internal::*;
-use firth_ir::{Attributes, BitSet, Effect, Function, Node, Op, Param, Symbol, link};
+use firth_ir::{Attributes, BitSet, Effect, Function, Node, Op, Param, Switches, Symbol, link};
 
 use super::quick_exit;
 use crate::module::Callees;
@@ -41,6 +41,9 @@ const MAX_SINGLE_USE_DEPTH: u32 = 32;
 const GROWTH: u32 = 3000;
 /// A callee with a larger frame stays apart, since its caller may be recursive or may seldom call it.
 const MAX_FRAME_BYTES: u64 = 512;
+/// Where stack is scarce, a frame may grow to this size or to this multiple of its own, as in GCC.
+const CONSERVED_FRAME_BYTES: u64 = 100;
+const CONSERVED_FRAME_FACTOR: u64 = 5;
 /// What a test, a call or a division is thought to save when its operand becomes known.
 const FOLDED_TEST: u32 = 5;
 const FOLDED_CALL: u32 = 25;
@@ -93,7 +96,7 @@ impl Summary {
         (is_allowed && !function.nodes().any(must_stay)).then(|| Summary {
             size: size::of_function(function),
             unused_size: unused_size(function),
-            frame_bytes: function.slots.values().iter().fold(0, |sum, slot| sum.saturating_add(slot.size)),
+            frame_bytes: frame_bytes(function),
             folds_away: !has_loop && function.blocks.values().iter().flat_map(|data| &data.nodes).all(only_computes),
             has_loop,
             needs_own_unit: function.catches() || link::asm_templates(function).any(|text| !text.trim().is_empty()),
@@ -129,6 +132,19 @@ impl Summary {
 /// Whether a function is from another unit of a whole program.
 fn is_foreign(context: &Context<'_>, callee: Symbol) -> bool {
     context.symbols[callee].unit != context.symbols[context.symbol].unit
+}
+
+fn frame_bytes(function: &Function) -> u64 {
+    function.slots.values().iter().fold(0, |sum, slot| sum.saturating_add(slot.size))
+}
+
+/// The largest frame that a callee may bring along. Those of different calls share their bytes.
+fn room_in_frame(function: &Function, context: &Context<'_>) -> u64 {
+    if !context.settings.has(Switches::CONSERVE_STACK) {
+        return MAX_FRAME_BYTES;
+    }
+    let own = frame_bytes(function);
+    (own.saturating_mul(CONSERVED_FRAME_FACTOR).max(CONSERVED_FRAME_BYTES) - own).min(MAX_FRAME_BYTES)
 }
 
 fn savings(function: &Function) -> Vec<Saving> {
@@ -216,12 +232,13 @@ fn within_budget<'a>(
     let value = |candidate: &Candidate<'_>| candidate.frequency / (candidate.summary.size + 1) as f32;
     candidates.sort_by(|a, b| value(b).total_cmp(&value(a)));
     let (mut budget, mut chosen) = (GROWTH.max(function.node_count() as u32 * 2), Vec::new());
-    let staying = OnceCell::new();
+    let (staying, room) = (OnceCell::new(), room_in_frame(function, context));
     let stays_in_memory = |slot| staying.get_or_init(|| slots_in_memory(function, callees)).contains(slot);
     for candidate in candidates {
         let (call, name) = (candidate.call, &context.symbols[candidate.symbol].name);
         let growth = candidate.summary.growth(function, call, stays_in_memory);
-        let limit = if loses_restrict(function, context, &candidate) { 0 } else { limit(&candidate, context, callees) };
+        let stays_apart = candidate.summary.frame_bytes > room || loses_restrict(function, context, &candidate);
+        let limit = if stays_apart { 0 } else { limit(&candidate, context, callees) };
         let limit = limit.min(budget);
         if growth <= limit {
             budget -= growth;
@@ -302,9 +319,6 @@ pub(super) fn can_hold(context: &Context<'_>, callee: &Function) -> bool {
 fn limit(candidate: &Candidate<'_>, context: &Context<'_>, callees: Callees<'_>) -> u32 {
     let attributes = context.symbols[candidate.symbol].attributes;
     let is_cold = candidate.is_cold || attributes.has(Attributes::COLD);
-    if candidate.summary.frame_bytes > MAX_FRAME_BYTES {
-        return 0;
-    }
     let is_single_use = callees.references(candidate.symbol) == 1 && context.symbols[candidate.symbol].is_local();
     if is_single_use && candidate.body.inlining_depth < MAX_SINGLE_USE_DEPTH {
         return if is_cold && !context.prefers_size() { COLD_SINGLE_USE_LIMIT } else { SINGLE_USE_LIMIT };
