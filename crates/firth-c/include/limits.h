@@ -5,7 +5,8 @@
 
 /* Tells glibc that the compiler's header has been read. */
 #define _GCC_LIMITS_H_
-#if __STDC_HOSTED__ && __has_include_next(<limits.h>)
+/* If glibc's has come first, no other may follow: its own build would install over any that it depends on. */
+#if __STDC_HOSTED__ && !defined _LIBC_LIMITS_H_ && __has_include_next(<limits.h>)
 #include_next <limits.h>
 #endif
 

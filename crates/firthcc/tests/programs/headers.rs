@@ -58,3 +58,11 @@ fn cpuid_agrees_with_gcc() {
     );
     assert_eq!(project.run("firthcc -O2 a.c && ./a.out"), project.run("gcc a.c && ./a.out"));
 }
+
+#[test]
+fn limits_of_a_library_that_is_being_built_hide_the_systems() {
+    let own = "#define _LIBC_LIMITS_H_\n#include_next <limits.h>";
+    let project = Project::with_files(&[("own/limits.h", own), ("a.c", "#include <limits.h>\nint most = INT_MAX;")]);
+    let rule = project.run("firthcc -Iown -c a.c -MD -MF -");
+    assert!(rule.contains("own/limits.h") && !rule.contains("/usr/include/limits.h"), "{rule}");
+}
