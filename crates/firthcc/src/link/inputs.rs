@@ -174,6 +174,11 @@ impl Archive {
         self.archive.symbols().is_ok_and(|index| index.is_none()) && self.archive.members().next().is_some()
     }
 
+    /// Whether it only names its members, which are files of their own.
+    pub fn is_thin(&self) -> bool {
+        self.archive.is_thin()
+    }
+
     pub fn member(&self, offset: u64) -> Attempt<Object> {
         self.open(self.archive.member(ArchiveOffset(offset)))
     }

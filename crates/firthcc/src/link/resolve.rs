@@ -313,7 +313,9 @@ impl Resolver<'_> {
     }
 
     fn end_group(&mut self) -> Attempt<()> {
-        let Some((first_occurrence, first_library)) = self.groups.pop() else { return Ok(()) };
+        let Some((first_occurrence, first_library)) = self.groups.pop() else {
+            return Err(Obstacle::Unclear("a group ends that never began".into()));
+        };
         loop {
             let before = (self.result.objects.len(), self.unneeded.len());
             for occurrence in first_occurrence..self.result.occurrences.len() {

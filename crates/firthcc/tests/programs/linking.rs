@@ -176,3 +176,19 @@ fn a_running_program_and_its_other_names_keep_the_old_code() {
     let project = Project::with_files(&[("1.c", "int main(void) { return 1; }"), ("0.c", "int main(void) {}")]);
     project.run("firthcc 1.c && ln a.out old && firthcc 0.c && ./a.out && ! ./old");
 }
+
+#[test]
+fn a_thin_archive_is_searched_by_its_index() {
+    let files = [("main.c", MAIN), ("a.c", "int other;"), ("b.c", "int f(void) { return 2; }")];
+    let project = Project::with_files(&files);
+    project.run("firthcc -c a.c b.c && ar rcT thin.a a.o b.o");
+    check(&project, "main.c thin.a", "2", "built-in linker did");
+    project.run("echo 'int other; int f(void) { return 1; }' >a.c && firthcc -c a.c");
+    check(&project, "main.c thin.a", "2", "differs from the index");
+}
+
+#[test]
+fn a_group_must_begin_before_it_ends() {
+    let project = Project::with_files(&[("a.c", "int main(void) {}")]);
+    assert!(project.fail("firthcc a.c -Wl,--end-group").contains("group ended before it began"));
+}

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::doubt;
 use crate::link::Attempt;
-use crate::link::inputs::{Object, Role};
+use crate::link::inputs::{Archive, Object, Role};
 use crate::link::resolve::Resolution;
 
 pub fn check(link: &Resolution) -> Attempt<()> {
@@ -17,7 +17,24 @@ pub fn check(link: &Resolution) -> Attempt<()> {
             doubt(is_reordered.then(|| format!("the order of the members decides where '{name}' is from")))?;
         }
     }
+    link.archives.iter().try_for_each(check_index)?;
     check_other_members(link)
+}
+
+/// The members of a thin archive may have changed since it was made. GNU's linker then goes by its index, and the
+/// built-in one by the members.
+fn check_index(archive: &Archive) -> Attempt<()> {
+    if !archive.is_thin() {
+        return Ok(());
+    }
+    let mut listed = archive.index.iter().map(|entry| entry.0);
+    for member in archive.members() {
+        let member = member?;
+        let mut defined = member.symbols.iter().filter(|symbol| symbol.1 > Role::Reference);
+        let is_stale = defined.any(|symbol| listed.next() != Some(symbol.0));
+        doubt(is_stale.then(|| format!("'{}' differs from the index", member.file)))?;
+    }
+    doubt(listed.next().map(|name| format!("no member of '{}' defines '{name}'", archive.file)))
 }
 
 /// The built-in linker may misalign thread-local variables, and tells a debugger wrong places for them. It does not
