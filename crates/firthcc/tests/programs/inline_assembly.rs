@@ -82,3 +82,22 @@ fn the_x87_unit_works_again_after_mmx() {
         .write("a.c", &format!("#include <mmintrin.h>\nvolatile long double x = 1.5;\nint main(void) {{ {body} }}\n"));
     project.run("firthcc -O2 a.c && ./a.out");
 }
+
+#[test]
+fn operands_can_be_in_the_registers_of_mmx() {
+    let source = r#"typedef short four __attribute__((vector_size(8)));
+        int main(void) {
+            four a = {1, 2, 3, 4}, b = {10, 20, 30, 40}, c;
+            int low;
+            __asm__("movq %1, %%mm0; paddw %%mm0, %0; paddw %1, %0" : "+y"(a) : "y"(b) : "mm0");
+            __asm__("psubw %2, %0" : "=y"(c) : "0"(a), "ym"(b));
+            __asm__("pslld $1, %0" : "=y"(low) : "0"(21));
+            __asm__ volatile("emms" : : "m"(a), "m"(c), "m"(low));
+            __asm__("add%L0 %a1, %0" : "+r"(low) : "p"(&(int){100}) : "memory");
+            __builtin_printf("%d %d %d", a[3], c[1], low);
+        }"#;
+    let project = Project::with_files(&[("a.c", source)]);
+    for compiler in ["gcc -O2", "firthcc -O0", "firthcc -O2 -fverify"] {
+        assert_eq!(project.run(&format!("{compiler} a.c && ./a.out")), "84 22 142", "{compiler}");
+    }
+}

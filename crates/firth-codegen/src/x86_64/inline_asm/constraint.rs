@@ -22,6 +22,8 @@ pub enum Special {
     StackPointer,
     /// At this depth of the x87 stack, or at any.
     X87(Option<u8>),
+    /// In a register of MMX.
+    Mmx,
     /// In the flags: whether this condition holds.
     Flag(Cond),
 }
@@ -30,6 +32,11 @@ pub enum Special {
 pub fn named_register(name: &str) -> Option<Reg> {
     let (reg, _) = Reg::parse(name.trim_start_matches(['%', '#']))?;
     Some(if reg.bank() == Bank::HighByte { Reg::general(reg.number() - 4) } else { reg })
+}
+
+/// The number of the MMX register that a clobber names.
+pub fn mmx_register(name: &str) -> Option<u8> {
+    name.trim_start_matches('%').strip_prefix("mm")?.parse().ok()
 }
 
 /// The registers that a function's target takes from the compiler, with settings such as `fixed-r14`.
@@ -46,7 +53,7 @@ pub fn clobbers(asm: &InlineAsm) -> Result<Mask, Error> {
     let is_harmless = |name: &str| {
         let name = name.trim_start_matches('%');
         matches!(name, "memory" | "cc" | "flags" | "fpsr" | "fpcr" | "dirflag" | "redzone")
-            || name.strip_prefix("mm").is_some_and(|digits| digits.parse::<u8>().is_ok())
+            || mmx_register(name).is_some()
     };
     asm.clobbers.iter().try_fold(0, |mask, name| match named_register(name) {
         Some(reg) if reg.bank() == Bank::Stack || reg == RSP => Ok(mask),
@@ -116,6 +123,7 @@ pub fn allow(text: &str) -> Allowed<'_, Special> {
             'u' => Some(Choice::Special(Special::X87(Some(1)))),
             'f' => Some(Choice::Special(Special::X87(None))),
             'A' => Some(Choice::Special(Special::Pair)),
+            'y' => Some(Choice::Special(Special::Mmx)),
             _ => None,
         });
     }

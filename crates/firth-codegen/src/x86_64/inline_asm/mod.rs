@@ -4,11 +4,13 @@
 //! |---|---|
 //! | `=@ccz` | a `setz` after the text |
 //! | `t`, `u`, `f` | slots, which the text pushes first and pops last |
+//! | `y` | slots, which the text moves to and from registers of MMX that it does not clobber |
 //! | `A` | two registers |
 //!
 //! [`Statement::emit`] assembles the text itself if that uses only the instruction table and a few directives.
 
 mod constraint;
+mod mmx;
 mod parse;
 mod statement;
 #[cfg(test)]
@@ -43,6 +45,7 @@ struct Stacked {
 pub struct Gnu {
     pushed: Vec<Stacked>,
     popped: Vec<Stacked>,
+    mmx: Vec<mmx::Operand>,
 }
 
 /// Simplifies every statement, and says whether there was one. The caller then commits.
@@ -86,6 +89,7 @@ impl Dialect for Gnu {
         match special {
             Special::X87(_) => matches!(operand.ty, Type::F32 | Type::F64 | Type::F80),
             Special::Flag(_) => operand.ty.is_int() && !operand.takes_value(),
+            Special::Mmx => matches!(operand.ty.bytes(), 4 | 8),
             Special::Pair => operand.ty == Type::I128,
             Special::StackPointer => operand.ty == Type::POINTER,
         }
@@ -114,6 +118,11 @@ impl Dialect for Gnu {
             // An input that is tied to an output may not suit that one's place.
             _ if !Self::suits(special, old) => return None,
             Special::Pair => number(rewriter.pair([RAX, RDX], old, value)),
+            Special::Mmx => {
+                let slot = rewriter.slot(old, value);
+                rewriter.dialect.mmx.push(mmx::Operand { index, slot });
+                Part::Text(String::new())
+            }
             Special::Flag(cond) => {
                 let output = rewriter.late_output(Type::I8, old.ty);
                 let _ = write!(rewriter.after, "\n\tset{} %{output}", cond.name());
@@ -131,6 +140,7 @@ impl Dialect for Gnu {
     /// The text pops the inputs that are clobbered or replaced by an output, and pushes the outputs. The other
     /// inputs are left beneath those.
     fn close(rewriter: &mut Rewriter<Gnu>, asm: &InlineAsm) -> Result<(), Error> {
+        mmx::assign_registers(rewriter, asm)?;
         let suffix = |ty| match ty {
             Type::F32 => 's',
             Type::F64 => 'l',
@@ -177,10 +187,10 @@ impl Dialect for Gnu {
 
     fn modifiers(location: &Location<Address>) -> &'static str {
         match location {
-            Location::Register(_) => "bhwkqxtgzaAVPpyd",
-            Location::Memory { .. } => "bhwkqxtgzAHPpy",
-            Location::Number(_) => "bhwkqzacnPp",
-            Location::Symbol { .. } => "bhwkqzacPp",
+            Location::Register(_) => "bhwkqxtgzaAVPpydBWLQST",
+            Location::Memory { .. } => "bhwkqxtgzAHPpXyBWLQST",
+            Location::Number(_) => "bhwkqzacnPpXBWLQST",
+            Location::Symbol { .. } => "bhwkqzacPpXBWLQST",
             Location::Label(_) => "lcPp",
         }
     }

@@ -62,6 +62,7 @@ fn fill(
     }
     let _ = match (argument.location, modifier) {
         (_, Some('z')) => text.write_str(operand_size(argument.ty).suffix()),
+        (_, Some(suffix @ ('B' | 'W' | 'L' | 'Q' | 'S' | 'T'))) => text.write_char(suffix.to_ascii_lowercase()),
         (Location::Register(index), _) => {
             text.write_str(&register_name(registers[index], operand_size(argument.ty), modifier))
         }
