@@ -223,6 +223,7 @@ impl Checker<'_, '_> {
         }
         self.warn_of_static_uses();
         self.warn_of_unused_globals();
+        self.warn_of_mismatched_aliases();
     }
 
     /// The type that a redeclaration gives its name: the composite with the visible declaration alone (C17 6.2.7).

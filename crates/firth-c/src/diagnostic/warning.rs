@@ -37,6 +37,7 @@ warnings! {
     AllocSizeLargerThan "alloc-size-larger-than=" Named,
     AllocZero "alloc-zero" Named,
     ArrayBounds "array-bounds" All,
+    AttributeAlias "attribute-alias" Default,
     Attributes "attributes" Default,
     AttributeWarning "attribute-warning" Default,
     BuiltinMacroRedefined "builtin-macro-redefined" Default,

@@ -72,3 +72,11 @@ int odd(int list[4], unsigned size, char letter, const char *text) {
     size += sizeof size > 4 ? size >> 32 : 0;
     return; // [-Wreturn-type]
 }
+
+long aliased(const char *text, long count) { return text[count]; }
+long long alike(void *, long long) __attribute__((alias("aliased")));
+long unprototyped() __attribute__((alias("aliased")));
+long shorter(const char *) __attribute__((alias("aliased"))); // [-Wattribute-alias]
+int narrower(const char *, long) __attribute__((alias("aliased"))); // [-Wattribute-alias]
+#pragma GCC diagnostic ignored "-Wattribute-alias"
+void excused(void) __attribute__((alias("aliased")));
