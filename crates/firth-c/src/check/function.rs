@@ -108,9 +108,6 @@ impl Checker<'_, '_> {
         if !self.types().is_void(result) && !self.types().is_complete(result) {
             fail!(self, location, "'{}' returns the incomplete type {}", self.text(name), self.describe(result));
         }
-        if variadic && self.types().signature(self.unit.globals[id].ty).is_some_and(|signature| signature.microsoft) {
-            fail!(self, location, "the definition of an 'ms_abi' function with '...' is not supported");
-        }
         self.function = Some(FunctionState {
             global: id,
             result,

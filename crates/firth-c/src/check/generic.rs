@@ -79,7 +79,7 @@ impl Checker<'_, '_> {
             Generic::Intrinsic => self.instruction(arguments, location),
             Generic::Shuffle => self.shuffle(arguments, location),
             Generic::ShuffleVector => self.shuffle_vector(arguments, location),
-            Generic::VaArgPack(_) | Generic::VaCopy | Generic::VaEnd | Generic::VaStart => {
+            Generic::VaArgPack(_) | Generic::VaCopy | Generic::VaEnd | Generic::VaStart { .. } => {
                 Some(self.variadic_builtin(generic, name, arguments, location)?)
             }
         })
@@ -92,10 +92,14 @@ impl Checker<'_, '_> {
         arguments: &[ExprId],
         location: Location,
     ) -> Parsed<ExprId> {
-        if let Generic::VaStart | Generic::VaArgPack(_) = generic {
+        if let Generic::VaStart { .. } | Generic::VaArgPack(_) = generic {
             let Some(function) = self.function.as_mut().filter(|function| function.variadic) else {
                 fail!(self, location, "'{}' is used in a function that has no '...'", self.text(name));
             };
+            let signature = self.unit.types.signature(self.unit.globals[function.global].ty);
+            if signature.is_some_and(|it| it.microsoft) != matches!(generic, Generic::VaStart { is_microsoft: true }) {
+                fail!(self, location, "'{}' does not suit this function's calling convention", self.text(name));
+            }
             if let Generic::VaArgPack(builtin) = generic {
                 function.forwards_arguments = true;
                 return Ok(self.builtin(builtin, &[], Type::INT, location));
@@ -103,20 +107,31 @@ impl Checker<'_, '_> {
         }
         let list = self.va_list_argument(arguments[0])?;
         Ok(match generic {
-            Generic::VaStart => self.builtin(Builtin::VaStart, &[list], Type::VOID, location),
+            Generic::VaStart { is_microsoft } => {
+                self.require_list_of_convention(list, is_microsoft)?;
+                self.builtin(Builtin::VaStart, &[list], Type::VOID, location)
+            }
             Generic::VaCopy => {
                 let source = self.va_list_argument(arguments[1])?;
+                self.require_list_of_convention(source, self.unit.is_microsoft_list(list))?;
                 self.builtin(Builtin::VaCopy, &[list, source], Type::VOID, location)
             }
             _ => self.convert_explicitly(list, Type::VOID, location),
         })
     }
 
+    fn require_list_of_convention(&mut self, list: ExprId, is_microsoft: bool) -> Parsed<()> {
+        if self.unit.is_microsoft_list(list) != is_microsoft {
+            fail!(self, list, "this list of arguments is for the other calling convention");
+        }
+        Ok(())
+    }
+
     /// The address of a `va_list`'s state.
     pub fn va_list_argument(&mut self, list: ExprId) -> Parsed<ExprId> {
-        if self.types().compatible_unqualified(self.unit.type_of(list), self.va_list)
-            && !self.types().is_array(self.va_list)
-        {
+        let (types, ty) = (self.types(), self.unit.type_of(list));
+        let is_microsoft = types.target.has_instruction_sets && types.pointee(ty) == Some(types.char);
+        if is_microsoft || types.compatible_unqualified(ty, self.va_list) && !types.is_array(self.va_list) {
             let location = self.unit.expressions[list].location;
             return self.address_of(list, location);
         }

@@ -184,6 +184,7 @@ impl Checker<'_, '_> {
         self.va_list = if target.va_list.is_array { types.array_of(element, ArrayLength::Fixed(1)) } else { element };
         let own = [
             ("__builtin_sysv_va_list", self.va_list),
+            ("__builtin_ms_va_list", types.pointer_to(types.char)),
             ("__float80", FloatKind::LongDouble.ty()),
             ("__float128", FloatKind::Float128.ty()),
         ];

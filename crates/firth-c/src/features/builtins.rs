@@ -63,7 +63,9 @@ pub(crate) enum Generic {
     VaArgPack(Builtin),
     VaCopy,
     VaEnd,
-    VaStart,
+    VaStart {
+        is_microsoft: bool,
+    },
 }
 
 pub(crate) fn generic_builtin(name: &str) -> Option<Generic> {
@@ -102,9 +104,10 @@ pub(crate) fn generic_builtin(name: &str) -> Option<Generic> {
         "unwind_init" => Generic::Processor(Processor::SaveRegisters),
         "va_arg_pack" => Generic::VaArgPack(Builtin::VaArgPack),
         "va_arg_pack_len" => Generic::VaArgPack(Builtin::VaArgPackLength),
-        "va_copy" => Generic::VaCopy,
-        "va_end" => Generic::VaEnd,
-        "va_start" | "c23_va_start" => Generic::VaStart,
+        "va_copy" | "ms_va_copy" | "sysv_va_copy" => Generic::VaCopy,
+        "va_end" | "ms_va_end" | "sysv_va_end" => Generic::VaEnd,
+        "va_start" | "c23_va_start" | "sysv_va_start" => Generic::VaStart { is_microsoft: false },
+        "ms_va_start" => Generic::VaStart { is_microsoft: true },
         _ => return checked_builtin(name).or_else(|| suffixed_builtin(name)),
     })
 }
@@ -138,7 +141,7 @@ impl Generic {
             Atomic(atomic) => atomic.argument_counts(),
             Infinity(_) | File | Function | Line | VaArgPack(_) => 0..=0,
             Classify(_) | ClassifyAs(..) | Nan { .. } | ClassifyType | ClearPadding | ConstantP | VaEnd => 1..=1,
-            VaStart => 1..=2,
+            VaStart { .. } => 1..=2,
             Compare(_) | Complex | ObjectSize { .. } | VaCopy => 2..=2,
             Processor(self::Processor::Is | self::Processor::Supports) => 1..=1,
             Processor(_) => 0..=0,

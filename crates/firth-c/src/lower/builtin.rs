@@ -143,6 +143,9 @@ impl FunctionLowering<'_, '_> {
 
     fn variadic_builtin(&mut self, expr: ExprId, builtin: Builtin, arguments: &[ExprId]) -> Value {
         let lists: SmallVec<[Node; 2]> = arguments.iter().map(|&list| self.scalar(list)).collect();
+        if arguments.first().is_some_and(|&list| self.unit.is_microsoft_list(list)) {
+            return self.microsoft_list_builtin(builtin, &lists, self.unit.type_of(expr));
+        }
         match (builtin, &self.forwarded) {
             (Builtin::VaStart, None) => self.builder.va_start(lists[0]),
             (Builtin::VaStart, Some(_)) => {

@@ -68,8 +68,9 @@ pub(super) fn lower(module: &mut ModuleLowering<'_>, job: &Job, body: &FunctionB
     let passed = chain
         .into_iter()
         .chain(body.parameters.iter().map(|&(_, ty)| ty))
-        .chain(job.call_site.forwarded.iter().flatten().copied());
-    let named = (declared.variadic && job.call_site.forwarded.is_none())
+        .chain(job.call_site.forwarded.iter().flatten().copied())
+        .chain((declared.variadic && job.call_site.is_wrapped).then_some(Type::VOID_POINTER));
+    let named = (declared.variadic && job.call_site.forwarded.is_none() && !job.call_site.is_wrapped)
         .then_some(body.parameters.len() + chain.iter().count());
     let mut function = ir::Function::new(
         module.signature(declared.result, &passed.collect::<Vec<_>>(), named).with_convention(declared.convention),

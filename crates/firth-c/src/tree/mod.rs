@@ -132,6 +132,11 @@ impl Unit {
         if let ExprKind::Member(base, index) = self.kind(expr) { self.field(base, index).bits } else { None }
     }
 
+    /// Whether the address of a list of arguments is that of a `__builtin_ms_va_list`, which is a plain pointer.
+    pub fn is_microsoft_list(&self, address: ExprId) -> bool {
+        self.types.pointee(self.type_of(address)).is_some_and(|state| self.types.is_pointer(state))
+    }
+
     /// Whether an expression names a number that is stored big-endian. As in GCC, an array keeps its order only as long
     /// as it is subscripted directly.
     #[inline]

@@ -57,3 +57,36 @@ fn cpu_supports_agrees_with_gcc() {
     project.write("a.c", &format!("{show}\nint main(void) {{ {prints} }}"));
     assert_eq!(project.run("firthcc -O2 a.c && ./a.out"), project.run("gcc a.c && ./a.out"));
 }
+
+#[test]
+fn microsofts_convention_has_variable_arguments() {
+    let project = Project::with(&["microsoft_lists.c"]);
+    project.run("gcc -DCALLERS -c microsoft_lists.c -o callers.o");
+    for flags in ["-O0 callers.o", "-O2 callers.o", "-O2 -DCALLERS"] {
+        let output = project.run(&format!("firthcc -fverify -DCALLEES {flags} microsoft_lists.c && ./a.out"));
+        assert_eq!(output, "1063.5 10 60", "{flags}");
+    }
+    for (statement, expected) in [
+        ("__builtin_va_list list; __builtin_va_start(list, n);", "this function's calling convention"),
+        ("__builtin_va_list list; __builtin_ms_va_start(list, n);", "the other calling convention"),
+    ] {
+        project.write("bad.c", &format!("__attribute__((ms_abi)) void f(int n, ...) {{ {statement} }}"));
+        assert!(project.fail("firthcc -c bad.c").contains(expected), "{statement}");
+    }
+}
+
+#[test]
+fn builtins_convert_between_floats_and_integers() {
+    let source = r#"#include <immintrin.h>
+        typedef int four __attribute__((vector_size(16)));
+        int main(void) {
+            volatile __m128d pair = {1.5, -2.75};
+            __m128 singles = __builtin_ia32_cvtpd2ps(pair);
+            four rounded = __builtin_ia32_cvtpd2dq(pair), cut = __builtin_ia32_cvttpd2dq(pair);
+            __builtin_printf("%g %g %g ", singles[1], singles[2], __builtin_ia32_cvtps2pd(singles)[1]);
+            __builtin_printf("%d %d %g ", rounded[1], cut[1], __builtin_ia32_cvtdq2pd(rounded)[0]);
+            __builtin_printf("%g %g", __builtin_ia32_cvtsd2ss(singles, pair)[0], __builtin_ia32_cvtsi642sd(pair, 7)[0]);
+        }"#;
+    let output = Project::with_files(&[("a.c", source)]).run("firthcc -O2 a.c && ./a.out");
+    assert_eq!(output, "-2.75 0 -2.75 -3 -2 2 1.5 7");
+}

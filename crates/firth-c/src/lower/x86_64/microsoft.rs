@@ -11,14 +11,17 @@
 //!
 //! A callee must also preserve `rdi`, `rsi` and `xmm6` to `xmm15`. So a definition becomes an ordinary local function,
 //! and a wrapper that unpacks the words and saves those registers around a call of it.
+//!
+//! A `__builtin_ms_va_list` points to the next word. The wrapper of a function with `...` stores the four registers in
+//! the free bytes, so that all words lie in a row, and passes the address of the first unnamed one as one more argument.
 
-use firth::ir::{self, Attributes, Node, Op, Param, Symbol, SymbolData, SymbolKind};
+use firth::ir::{self, Access, Attributes, Node, Op, Param, Symbol, SymbolData, SymbolKind};
 
 use crate::lower::function::FunctionLowering;
 use crate::lower::place::{Memory, Place, Value};
 use crate::lower::shape::{Shape, integer_of_size};
 use crate::lower::{CallSite, Job, ModuleLowering};
-use crate::tree::FunctionBody;
+use crate::tree::{Builtin, FunctionBody};
 use crate::types::{Type, Types};
 
 const VECTOR: ir::Type = ir::Type::Vector(ir::Lane::I64, 2);
@@ -26,6 +29,9 @@ const VECTOR: ir::Type = ir::Type::Vector(ir::Lane::I64, 2);
 const INTEGERS: [usize; 4] = [3, 2, 4, 5];
 const FIRST_FLOAT: usize = 6;
 const FIRST_ON_STACK: usize = 14;
+/// How far the free bytes are from the frame's address, at which the frame pointer and the return address lie.
+const FREE_BYTES: i64 = 16;
+const WORD_BYTES: i64 = 8;
 
 impl Types {
     fn is_microsoft_float(&self, ty: Type) -> bool {
@@ -128,10 +134,12 @@ impl FunctionLowering<'_, '_> {
         let outputs: Vec<_> = vectors.iter().map(|constraint| (constraint.as_str(), VECTOR)).collect();
         let saved = self.machine_code(String::new(), &outputs, &[], &[]);
         let (result, register) = (self.result, self.types.microsoft_result(self.result));
-        let arguments: Vec<_> = (usize::from(register.is_none())..)
-            .zip(parameters)
-            .map(|(position, &ty)| (self.microsoft_parameter(position, ty), ty))
-            .collect();
+        let first = usize::from(register.is_none());
+        let mut arguments: Vec<_> =
+            (first..).zip(parameters).map(|(position, &ty)| (self.microsoft_parameter(position, ty), ty)).collect();
+        if self.types.signature(self.unit.globals[self.global].ty).is_some_and(|signature| signature.variadic) {
+            arguments.push((Value::Scalar(self.unnamed_words(first + parameters.len())), Type::VOID_POINTER));
+        }
         let value = self.call_symbol(inner, &arguments, result, Attributes::NONE);
         let returned = match register {
             Some(ty) if self.types.is_void(result) || self.types.size_of(result) == 0 => self.builder.int(ty, 0),
@@ -159,6 +167,37 @@ impl FunctionLowering<'_, '_> {
         let is_float = position < 4 && self.types.is_microsoft_float(ty);
         let word = self.builder.param(if is_float { FIRST_FLOAT + position } else { integer_place(position) });
         let word = self.bitcast(word, ir::Type::I64);
+        self.value_of_word(word, ty)
+    }
+
+    /// Puts the words from `first` on in a row, and gives its address.
+    fn unnamed_words(&mut self, first: usize) -> Node {
+        let frame = self.builder.frame_address();
+        let offset = |position: usize| FREE_BYTES + WORD_BYTES * position as i64;
+        for (position, &place) in INTEGERS.iter().enumerate().skip(first) {
+            let (address, word) = (self.builder.offset(frame, offset(position)), self.builder.param(place));
+            self.builder.store(address, word, Access::aligned(8));
+        }
+        self.builder.offset(frame, offset(first))
+    }
+
+    /// `va_start`, `va_copy` or `va_arg` of type `ty`, on the lists at these addresses.
+    pub(in crate::lower) fn microsoft_list_builtin(&mut self, builtin: Builtin, lists: &[Node], ty: Type) -> Value {
+        let access = Access::aligned(8);
+        let (next, value) = match builtin {
+            Builtin::VaStart => (self.builder.param(self.builder.function.signature.params.len() - 1), Value::None),
+            Builtin::VaCopy => (self.builder.load(ir::Type::POINTER, lists[1], access), Value::None),
+            _ => {
+                let place = self.builder.load(ir::Type::POINTER, lists[0], access);
+                let word = self.builder.load(ir::Type::I64, place, access);
+                (self.builder.offset(place, WORD_BYTES), self.value_of_word(word, ty))
+            }
+        };
+        self.builder.store(lists[0], next, access);
+        value
+    }
+
+    fn value_of_word(&mut self, word: Node, ty: Type) -> Value {
         match self.types.microsoft_word(ty) {
             Some(narrow) => {
                 let bits = self.resize(word, narrow, false);
