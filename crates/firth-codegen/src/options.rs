@@ -17,6 +17,9 @@ pub struct ObjectOptions {
     pub dwarf_version: Option<u16>,
     /// Whether the debug sections are compressed with zlib.
     pub compress_debug_info: bool,
+    /// The file in which debuggers are to find the types and the variables, from DWARF 4 on. Those go into sections
+    /// that no linker copies, and `objcopy --extract-dwo` makes the file of them.
+    pub split_debug_file: Option<String>,
     /// Whether the line table leaves out the columns.
     pub no_columns: bool,
     /// Whether the unwind tables are left out, or with debug information moved where only debuggers find them.

@@ -97,6 +97,15 @@ pub enum TypeData {
         /// Its size.
         size: u64,
     },
+    /// A scalar whose most significant byte comes first.
+    BigEndian {
+        /// Its name.
+        name: String,
+        /// How its bits are read.
+        encoding: Encoding,
+        /// Its size.
+        size: u64,
+    },
     /// A pointer to this type.
     Pointer(TypeId),
     /// This type, qualified.

@@ -6,7 +6,7 @@ use firth::ir::Module;
 
 use crate::failure::{Failure, Result};
 use crate::invocation::{Invocation, KeptFiles, Language, Stage};
-use crate::{files, profiling, translate};
+use crate::{files, profiling, split_debug, translate};
 
 /// Writes the intermediate file with this extension, if it is wanted. `make` gives its contents, unless it fails.
 fn keep(invocation: &Invocation, source: &Path, extension: &str, make: impl FnOnce() -> Option<Vec<u8>>) -> Result {
@@ -36,7 +36,8 @@ pub fn keep_preprocessed(invocation: &Invocation, source: &Path, language: Langu
 }
 
 pub fn keep_assembly(invocation: &Invocation, source: &Path, module: &Module) -> Result {
-    let compile = || firth::compile(module.clone(), firth::Emit::Assembly, &invocation.back_end).ok();
+    let compile =
+        || firth::compile(module.clone(), firth::Emit::Assembly, &split_debug::options(invocation, source)).ok();
     keep(invocation, source, "s", || compile().map(|output| output.bytes))
 }
 

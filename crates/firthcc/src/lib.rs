@@ -19,6 +19,7 @@ mod query;
 mod report;
 mod run;
 mod sanitizers;
+mod split_debug;
 mod stack_usage;
 mod toolchain;
 mod translate;

@@ -14,7 +14,10 @@ use firth_c::diagnostic::Warning;
 use crate::copy_statistics::{self, Record};
 use crate::failure::{Failure, Result};
 use crate::invocation::{Input, Invocation, Language, Stage};
-use crate::{arguments, assemble, files, intermediates, link, precompiled, profiling, report, stack_usage, translate};
+use crate::{
+    arguments, assemble, files, intermediates, link, precompiled, profiling, report, split_debug, stack_usage,
+    translate,
+};
 
 /// The front end recurses as deeply as its limits on nesting allow. Only the pages that it touches take memory.
 const STACK_SIZE: usize = 512 << 20;
@@ -192,13 +195,12 @@ fn process(invocation: &Invocation, source: &Path, language: Language) -> Result
 
 fn product(invocation: &Invocation, source: &Path, language: Language) -> Result<Option<Vec<u8>>> {
     let preprocess = || translate::preprocess(invocation, source, language);
+    let assemble = |text| split_debug::extract(invocation, source, assemble::assemble(invocation, source, text)?);
     let emit = match (language, invocation.stage) {
-        (Language::Assembly, Stage::Object | Stage::Link) => {
-            return assemble::assemble(invocation, source, None).map(Some);
-        }
+        (Language::Assembly, Stage::Object | Stage::Link) => return assemble(None).map(Some),
         (Language::Assembly, _) => return Ok(None),
         (Language::AssemblyToPreprocess, Stage::Object | Stage::Link) => {
-            return assemble::assemble(invocation, source, Some(preprocess()?)).map(Some);
+            return assemble(Some(preprocess()?)).map(Some);
         }
         (_, Stage::Preprocess) | (Language::AssemblyToPreprocess, _) => {
             return Ok(Some(preprocess()?).filter(|_| !invocation.dependencies.is_only_output));
@@ -224,7 +226,7 @@ fn compile(invocation: &Invocation, source: &Path, language: Language, emit: Emi
         intermediates::keep_assembly(invocation, source, &module)?;
     }
     let keeps_ir = invocation.back_end.save_ir && crate::lto::may_leave_assembler(invocation, &module);
-    let output = firth::compile(module, emit, &invocation.back_end)?;
+    let output = firth::compile(module, emit, &split_debug::options(invocation, source))?;
     invocation.reports.compilation(Some(front_end_time), &output);
     crate::tuning::note_compilation(invocation, source);
     stack_usage::report(invocation, source, &output.frames, context)?;
@@ -232,8 +234,9 @@ fn compile(invocation: &Invocation, source: &Path, language: Language, emit: Emi
         let text = copy_statistics::to_json(&Record::of_source(source, output.copy_statistics));
         files::write(&profiling::companion(invocation, source, copy_statistics::EXTENSION), text.as_bytes())?;
     }
+    let bytes = split_debug::extract(invocation, source, output.bytes)?;
     Ok(match output.ir.filter(|_| keeps_ir) {
-        Some(ir) => crate::lto::add_ir(invocation, output.bytes, &ir),
-        None => output.bytes,
+        Some(ir) => crate::lto::add_ir(invocation, bytes, &ir),
+        None => bytes,
     })
 }

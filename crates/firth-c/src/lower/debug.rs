@@ -27,9 +27,10 @@ const QUALIFIERS: [(Qualifiers, Qualifier); 4] = [
 /// What has been described so far.
 #[derive(Default)]
 pub(super) struct Descriptions {
-    types: FxHashMap<Type, TypeId>,
+    /// Each type, with whether its numbers are big-endian.
+    types: FxHashMap<(Type, bool), TypeId>,
     /// The types that have a number but no description yet. Structures may refer to each other without bound.
-    pending: Vec<(Type, TypeId)>,
+    pending: Vec<(Type, bool, TypeId)>,
     /// Every function and block, with its first position.
     starts: Vec<(Position, DeclarationId)>,
     /// The current function's variables.
@@ -50,37 +51,49 @@ impl ModuleLowering<'_> {
     }
 
     fn type_id(&mut self, ty: Type) -> TypeId {
+        self.type_id_in_order(ty, false)
+    }
+
+    /// `is_reversed` says that it is the type of a member of a big-endian record.
+    fn type_id_in_order(&mut self, ty: Type, is_reversed: bool) -> TypeId {
+        let is_reversed = is_reversed && self.unit.types.is_arithmetic(self.unit.types.innermost_element(ty));
         if self.unit.types.is_void(ty) && ty == ty.unqualified() && self.unit.types.variant(ty).typedef.is_none() {
             return TypeId::NONE;
         }
-        *self.descriptions.types.entry(ty).or_insert_with(|| {
+        *self.descriptions.types.entry((ty, is_reversed)).or_insert_with(|| {
             let id = self.module.debug.types.push(TypeData::Pointer(TypeId::NONE));
-            self.descriptions.pending.push((ty, id));
+            self.descriptions.pending.push((ty, is_reversed, id));
             id
         })
     }
 
     fn describe_pending_types(&mut self) {
-        while let Some((ty, id)) = self.descriptions.pending.pop() {
-            self.module.debug.types[id] = self.type_data(ty);
+        while let Some((ty, is_reversed, id)) = self.descriptions.pending.pop() {
+            self.module.debug.types[id] = self.type_data(ty, is_reversed);
         }
     }
 
-    fn type_data(&mut self, ty: Type) -> TypeData {
+    fn type_data(&mut self, ty: Type, is_reversed: bool) -> TypeData {
         let types = &self.unit.types;
         let typedef = types.variant(ty).typedef;
         // The handles of typedefs and arrays repeat the qualifiers of what lies within.
         let inherited = typedef.map(|(_, named)| named).or(types.array(ty).map(|(element, _)| element));
         let own = ty.qualifiers().without(inherited.map_or(Qualifiers::NONE, Type::qualifiers));
         if let Some(&(bit, qualifier)) = QUALIFIERS.iter().find(|(bit, _)| own.contains(*bit)) {
-            return TypeData::Qualified(qualifier, self.type_id(ty.unqualified().with(ty.qualifiers().without(bit))));
+            let rest = ty.unqualified().with(ty.qualifiers().without(bit));
+            return TypeData::Qualified(qualifier, self.type_id_in_order(rest, is_reversed));
         }
         if let Some((name, named)) = typedef {
-            return TypeData::Typedef { name: self.text(Some(name)), ty: self.type_id(named) };
+            return TypeData::Typedef { name: self.text(Some(name)), ty: self.type_id_in_order(named, is_reversed) };
         }
         let scalar = |encoding| {
             let name = types.describe(ty, &self.context.names).trim_matches('\'').to_owned();
-            TypeData::Scalar { name, encoding, size: types.size_of(ty) }
+            let size = types.size_of(ty);
+            if is_reversed {
+                TypeData::BigEndian { name, encoding, size }
+            } else {
+                TypeData::Scalar { name, encoding, size }
+            }
         };
         match types.kind(ty) {
             TypeKind::Void | TypeKind::NullPointer => TypeData::Pointer(TypeId::NONE),
@@ -91,7 +104,7 @@ impl ModuleLowering<'_> {
             TypeKind::Complex(_) => scalar(Encoding::ComplexInteger),
             TypeKind::Pointer(pointee) => TypeData::Pointer(self.type_id(pointee)),
             TypeKind::Array(element, length) => {
-                TypeData::Array { element: self.type_id(element), length: self.length(length) }
+                TypeData::Array { element: self.type_id_in_order(element, is_reversed), length: self.length(length) }
             }
             TypeKind::Vector(element, lanes) => {
                 TypeData::Vector { element: self.type_id(element), lanes: lanes.into() }
@@ -100,6 +113,10 @@ impl ModuleLowering<'_> {
             TypeKind::Enum(id) => {
                 let enumeration = &types.enums[id];
                 let kind = enumeration.underlying.unwrap_or(IntegerKind::UnsignedInt);
+                // gdb heeds the order of bytes only in a plain number.
+                if is_reversed {
+                    return scalar(encoding(kind));
+                }
                 let values =
                     enumeration.enumerators.iter().map(|&(name, value)| (self.text(Some(name)), value)).collect();
                 TypeData::Enumeration {
@@ -138,7 +155,8 @@ impl ModuleLowering<'_> {
         let members = (record.fields.iter().enumerate())
             .filter(|&(index, field)| !field.is_padding() && record.base_of(index).is_none())
             .map(|(_, field)| {
-                let mut member = Member::new(self.text(field.name), self.type_id(field.ty), field.offset);
+                let ty = self.type_id_in_order(field.ty, record.is_reversed);
+                let mut member = Member::new(self.text(field.name), ty, field.offset);
                 member.bit_offset += field.bits.map_or(0, |bits| u64::from(bits.shift));
                 member.bit_width = field.bits.map(|bits| bits.width.into());
                 member

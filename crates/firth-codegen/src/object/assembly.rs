@@ -150,7 +150,7 @@ impl<'u> Printer<'u> {
     }
 
     fn section_directive(&mut self, section: &Section) -> fmt::Result {
-        const FLAGS: [(elf::SectionFlags, char); 7] = [
+        const FLAGS: [(elf::SectionFlags, char); 8] = [
             (elf::SHF_ALLOC, 'a'),
             (elf::SHF_WRITE, 'w'),
             (elf::SHF_EXECINSTR, 'x'),
@@ -158,6 +158,7 @@ impl<'u> Printer<'u> {
             (elf::SHF_STRINGS, 'S'),
             (elf::SHF_TLS, 'T'),
             (elf::SHF_GNU_RETAIN, 'R'),
+            (elf::SHF_EXCLUDE, 'e'),
         ];
         let flags = FLAGS.iter().chain([&self.unit.platform.large_section]);
         let flags: String = flags.filter(|(flag, _)| section.has(*flag)).map(|&(_, letter)| letter).collect();
@@ -342,6 +343,10 @@ impl<'u> Printer<'u> {
         match fixup.kind {
             FixupKind::Difference { base, .. } => {
                 writeln!(self.out, "\t{directive} {target}-{}{addend}", Name(self.unit, base))
+            }
+            FixupKind::PaddedLeb128 { base } => {
+                let length = format!("({target}-{}{addend})", Name(self.unit, base));
+                writeln!(self.out, "\t.byte {length}&127|128, {length}>>7&127|128, {length}>>14&127|128, {length}>>21")
             }
             FixupKind::Relocation(Absolute64 | Absolute32) => {
                 writeln!(self.out, "\t{directive} {target}{addend}")

@@ -1,7 +1,7 @@
 //! Collects what `gimli` writes as the body of a piece.
 
 use gimli::LittleEndian;
-use gimli::write::{Address, EndianVec, RelocateWriter, Relocation, RelocationTarget};
+use gimli::write::{Address, EndianVec, RelocateWriter, Relocation, RelocationTarget, Result, Writer};
 
 use super::unit::{Body, Fixup, FixupKind, SymbolId};
 use crate::compiled::RelocationKind;
@@ -15,17 +15,36 @@ pub fn address(symbol: SymbolId) -> Address {
 pub struct DwarfWriter {
     bytes: EndianVec<LittleEndian>,
     relocations: Vec<Relocation>,
+    lengths: Vec<Fixup>,
 }
 
 impl DwarfWriter {
     pub fn new() -> Self {
-        Self { bytes: EndianVec::new(LittleEndian), relocations: Vec::new() }
+        Self { bytes: EndianVec::new(LittleEndian), relocations: Vec::new(), lengths: Vec::new() }
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        self.bytes.slice()
+    }
+
+    /// Writes the size of a range of code, as LEB128 or in four bytes. If two labels bound it, the assembler fills it in.
+    pub fn write_length(&mut self, begin: Address, end: Address, is_leb128: bool) -> Result<()> {
+        let [(base, before), (target, after)] = [begin, end].map(|address| match address {
+            Address::Symbol { symbol, addend } => (SymbolId(symbol as u32), addend),
+            Address::Constant(_) => unreachable!("a range of code lies between labels"),
+        });
+        if base == target {
+            let length = (after - before) as u64;
+            return if is_leb128 { self.write_uleb128(length) } else { self.write_udata(length, 4) };
+        }
+        let kind = if is_leb128 { FixupKind::PaddedLeb128 { base } } else { FixupKind::Difference { base, size: 4 } };
+        self.lengths.push(Fixup { offset: self.len() as u64, kind, target, addend: after - before });
+        self.write_u32(0)
     }
 
     /// Takes what was written. `section_start` gives the symbol for another DWARF section.
     pub fn take(&mut self, mut section_start: impl FnMut(gimli::SectionId) -> SymbolId) -> Body<'static> {
-        self.relocations.sort_by_key(|relocation| relocation.offset);
-        let fixups = (self.relocations.drain(..))
+        let mut fixups: Vec<Fixup> = (self.relocations.drain(..))
             .map(|relocation| Fixup {
                 offset: relocation.offset as u64,
                 kind: FixupKind::Relocation(match relocation {
@@ -39,7 +58,9 @@ impl DwarfWriter {
                 },
                 addend: relocation.addend,
             })
+            .chain(self.lengths.drain(..))
             .collect();
+        fixups.sort_by_key(|fixup| fixup.offset);
         Body::new(self.bytes.take(), fixups)
     }
 }

@@ -126,6 +126,7 @@ impl<'a> Image<'a> {
                 }
                 _ => (kind, addend),
             },
+            FixupKind::PaddedLeb128 { .. } => unreachable!("in machine code, every length is known"),
             FixupKind::Difference { base, size } => match (self.places[base.index()], target_place) {
                 (Some(base), Some(place)) if base.section == place.section => {
                     return self.fill(section, fixup, from(base.offset, place));

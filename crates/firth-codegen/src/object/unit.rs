@@ -96,6 +96,10 @@ pub enum FixupKind {
         base: SymbolId,
         size: u8,
     },
+    /// The distance from `base` as a LEB128 number of four bytes. Only assembly text has it.
+    PaddedLeb128 {
+        base: SymbolId,
+    },
 }
 
 /// A field that depends on an address.
@@ -112,7 +116,7 @@ impl FixupKind {
     pub fn size(self) -> usize {
         match self {
             Self::Relocation(RelocationKind::Absolute64 | RelocationKind::TlsModuleOffset) => 8,
-            Self::Relocation(_) => 4,
+            Self::Relocation(_) | Self::PaddedLeb128 { .. } => 4,
             Self::Difference { size, .. } => size.into(),
         }
     }
@@ -289,7 +293,7 @@ impl<'a> Unit<'a> {
         let mut mentioned: Vec<bool> = self.symbols.iter().map(Symbol::is_always_listed).collect();
         for fixup in self.pieces.iter().flat_map(|piece| &piece.body.fixups) {
             mentioned[fixup.target.index()] = true;
-            if let FixupKind::Difference { base, .. } = fixup.kind {
+            if let FixupKind::Difference { base, .. } | FixupKind::PaddedLeb128 { base } = fixup.kind {
                 mentioned[base.index()] = true;
             }
         }

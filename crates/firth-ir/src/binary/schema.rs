@@ -99,7 +99,8 @@ choice! {
     TypeData {
         Scalar { name, encoding, size }, Pointer(ty), Qualified(qualifier, ty), Typedef { name, ty },
         Array { element, length }, Vector { element, lanes }, Record { name, is_union, size, members },
-        Enumeration { name, underlying, size, values }, Function { result, params, is_variadic, is_prototyped }
+        Enumeration { name, underlying, size, values }, Function { result, params, is_variadic, is_prototyped },
+        BigEndian { name, encoding, size }
     }
     DeclarationKind { Function(symbol), Block(end), Static(symbol), Parameter, Local, IndirectLocal }
     Encoding { Boolean, Signed, Unsigned, SignedCharacter, UnsignedCharacter, Float, ComplexFloat, ComplexInteger }

@@ -122,11 +122,11 @@ fn settle_output(invocation: &mut Invocation) -> Valid {
         *flags = invocation.code_flags.join(" ");
     }
     let is_described = invocation.back_end.debug_info && invocation.sources().next().is_some();
-    if is_described && invocation.splits_dwarf {
-        return Err("'-gsplit-dwarf' is not supported: Firth keeps debug information in the object".into());
-    }
-    if is_described && invocation.is_strict_dwarf && invocation.back_end.object.dwarf_version.is_some_and(|it| it < 4) {
-        return Err("'-gstrict-dwarf' is not supported before DWARF 4, whose additions Firth needs".into());
+    if is_described && invocation.back_end.object.dwarf_version.is_some_and(|it| it < 4) {
+        let flags = [("-gsplit-dwarf", invocation.splits_dwarf), ("-gstrict-dwarf", invocation.is_strict_dwarf)];
+        if let Some((flag, _)) = flags.iter().find(|flag| flag.1) {
+            return Err(format!("'{flag}' is not supported before DWARF 4, whose additions Firth needs"));
+        }
     }
     if conventions.needs_fixed_addresses() && invocation.relocation_model != firth::ir::RelocationModel::Static {
         return Err("this code model is not position-independent; add '-fno-pie'".into());

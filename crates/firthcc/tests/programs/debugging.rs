@@ -236,3 +236,44 @@ fn a_lost_parameter_is_found_at_its_call() {
         assert!(shown.ends_with("$1 = 42 $2 = 7 $3 = -3"), "{shown}");
     }
 }
+
+#[test]
+fn gdb_reads_big_endian_members() {
+    let source = r#"typedef unsigned short port;
+        struct __attribute__((scalar_storage_order("big-endian"))) {
+            const int count; port ports[2]; unsigned low : 5, high : 11; enum { OFF, ON } state; double scale;
+            struct { int native; } inner;
+        } header = {1, {2, 3}, 4, 5, ON, 0.5, {6}};
+        int main(void) {}"#;
+    let project = Project::with_files(&[("a.c", source)]);
+    project.run("firthcc -g a.c -o a");
+    let expected = "{count = 1, ports = {2, 3}, low = 4, high = 5, state = 1, scale = 0.5, inner = {native = 6}}";
+    assert_eq!(printed(&debug(&project, "print header")), [expected]);
+}
+
+/// What gdb shows of `source` must not change when its entries move to another file.
+fn splits_without_loss(source: &str, flags: &str, script: &str) {
+    let split = ["-c debug.c", "-S debug.c && firthcc -gsplit-dwarf -c debug.s", "-c debug.c -include empty_asm.h"];
+    for (way, split_way) in BUILDS.into_iter().zip(split) {
+        let project = build(source, &format!("{flags} -gsplit-dwarf"), split_way);
+        let (whole, parts) = (debug(&build(source, flags, way), script), debug(&project, script));
+        assert_eq!((printed(&parts), frames(&parts)), (printed(&whole), frames(&whole)), "{flags} {way}\n{parts}");
+        assert!(printed(&parts).len() >= 3 && !parts.contains("optimized out>\n"), "{parts}");
+        assert!(!project.run("readelf -SW debug.o a").contains(".dwo"));
+        project.run("! grep -q weight a && ! grep -q shadowed a && rm debug.dwo");
+        assert!(project.output("gdb -q -nx -batch -ex 'info scope main' ./a 2>&1 | grep DWO").status.success());
+    }
+}
+
+#[test]
+fn entries_can_be_split_from_the_object() {
+    let plain = format!("break {}\nrun\nprint shadowed\nprint squares\nprint calls\nprint per_thread\n", line("inner"));
+    let optimized = format!(
+        "break {} if index == 2\nrun\nprint index\nup\nprint weight\nup\nprint sum\nbacktrace\n",
+        line("fetch")
+    );
+    for version in ["-gdwarf-4", "-gdwarf-5"] {
+        splits_without_loss("debug.c", &format!("-O0 {version} -g3"), &(plain.clone() + "print __FIRTH__\n"));
+        splits_without_loss("debug_inlined.c", &format!("-O2 {version}"), &optimized);
+    }
+}

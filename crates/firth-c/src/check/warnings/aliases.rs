@@ -17,7 +17,8 @@ impl Checker<'_, '_> {
             return;
         }
         let defined = globals.keys().filter(|&id| globals[id].body().is_some());
-        let by_symbol: FxHashMap<_, _> = defined.map(|id| (globals[id].symbol.unwrap_or(globals[id].name), id)).collect();
+        let by_symbol: FxHashMap<_, _> =
+            defined.map(|id| (globals[id].symbol.unwrap_or(globals[id].name), id)).collect();
         for id in aliases {
             let alias = &self.unit.globals[id];
             let Some(&target) = alias.attributes.alias.and_then(|name| by_symbol.get(&name)) else { continue };

@@ -11,15 +11,13 @@ use std::ops::Range;
 use firth_ir::debug::{DeclarationId, DeclarationKind, TypeData};
 use firth_ir::snapshot::{InlinedCall, Inlining};
 use firth_ir::{FileId, Handle, Position, Symbol};
-use gimli::Register;
 use gimli::write::{AttributeValue, Expression, UnitEntryId};
-use object::elf;
 
 use super::Describer;
 use super::locations::Journeys;
 use super::scopes::{self, Outline, Scope};
-use crate::object::dwarf_writer::address;
 use crate::object::unit::{Binding, Code, Definition, SymbolId};
+use crate::variables::Term;
 
 impl Describer<'_> {
     /// Whatever lies in a function or a block that has no code is left out with it.
@@ -74,8 +72,7 @@ impl Describer<'_> {
     fn describe_function(&mut self, outline: &Outline<'_>, symbol: Symbol, code: &Code) -> UnitEntryId {
         let first_line = code.lines.first().map(|row| Position::new(FileId::new(row.file as usize), row.line, 0));
         let entry = self.declare_function(outline, symbol, first_line.unwrap_or_default());
-        let mut frame_base = Expression::new();
-        frame_base.op(gimli::DW_OP_call_frame_cfa);
+        let frame_base = Expression::raw(vec![gimli::DW_OP_call_frame_cfa.0]);
         self.set(entry, gimli::DW_AT_frame_base, AttributeValue::Exprloc(frame_base));
         entry
     }
@@ -121,7 +118,7 @@ impl Describer<'_> {
 
     fn describe_abstract_function(&mut self, outline: &Outline<'_>, symbol: Symbol) -> UnitEntryId {
         let (entry, function) = (self.declare_function(outline, symbol, Position::NONE), outline.function(symbol));
-        self.set(entry, gimli::DW_AT_inline, AttributeValue::Inline(gimli::DW_INL_inlined));
+        self.set_number(entry, gimli::DW_AT_inline, gimli::DW_INL_inlined.0.into());
         for &id in function.some().map_or(&[][..], |function| &outline.variables[function]) {
             if self.info.declarations[id].kind == DeclarationKind::Parameter {
                 let parameter = self.dwarf.unit.add(entry, gimli::DW_TAG_formal_parameter);
@@ -166,12 +163,11 @@ impl Describer<'_> {
             DeclarationKind::Static(symbol) => {
                 self.static_location(entry, SymbolId(symbol.index() as u32), &declaration.name)
             }
-            _ => self.home(id).filter(|_| !is_inlined),
+            _ if is_inlined => None,
+            DeclarationKind::IndirectLocal => self.contents_of_home(id),
+            _ => self.home(id),
         };
-        if let Some(mut location) = location {
-            if declaration.kind == DeclarationKind::IndirectLocal {
-                location.op_deref();
-            }
+        if let Some(location) = location {
             self.set(entry, gimli::DW_AT_location, AttributeValue::Exprloc(location));
         } else if let Some((journeys, inlining)) = within {
             self.set_journey(entry, journeys, (inlining, id));
@@ -179,22 +175,18 @@ impl Describer<'_> {
     }
 
     fn static_location(&mut self, entry: UnitEntryId, id: SymbolId, name: &str) -> Option<Expression> {
-        let symbol = self.unit.symbols.get(id.index()).filter(|symbol| symbol.definition != Definition::Elsewhere)?;
+        self.unit.symbols.get(id.index()).filter(|symbol| symbol.definition != Definition::Elsewhere)?;
         self.set_linkage(entry, id, name);
-        let mut location = Expression::new();
-        location.op_addr(address(id));
-        if symbol.kind == elf::STT_TLS {
-            self.unit.platform.describes_thread_locals.then_some(())?;
-            location.op(gimli::DW_OP_GNU_push_tls_address);
-        }
-        Some(location)
+        self.location_of_symbol(id)
     }
 
     /// The address of a local variable, if it has one.
-    pub(super) fn home(&self, variable: DeclarationId) -> Option<Expression> {
-        let home = self.homes.get(&variable)?;
-        let mut location = Expression::new();
-        location.op_breg(Register(home.register), home.offset.into());
-        Some(location)
+    fn home(&mut self, variable: DeclarationId) -> Option<Expression> {
+        self.expression(&[Term::Frame(*self.homes.get(&variable)?)])
+    }
+
+    /// The word at that address.
+    pub(super) fn contents_of_home(&mut self, variable: DeclarationId) -> Option<Expression> {
+        self.expression(&[Term::Frame(*self.homes.get(&variable)?), Term::Apply(gimli::DW_OP_deref)])
     }
 }

@@ -3,16 +3,12 @@
 use firth_ir::debug::DeclarationId;
 use firth_ir::snapshot::Inlining;
 use firth_ir::{Lists, Table};
-use gimli::Register;
 use gimli::write::{Expression, UnitEntryId};
-use object::elf;
 use rustc_hash::FxHashMap;
 
 use super::Describer;
 use super::spans::Spot;
-use crate::object::dwarf_writer::address;
-use crate::object::unit::{Definition, SymbolId};
-use crate::variables::{Instance, Place, Term, Whereabouts};
+use crate::variables::{Instance, Place, Whereabouts};
 
 /// The moves of one function's variables.
 pub struct Journeys {
@@ -23,7 +19,7 @@ pub struct Journeys {
 }
 
 impl Describer<'_> {
-    pub(super) fn journeys(&self, piece: usize, whereabouts: &Whereabouts) -> Journeys {
+    pub(super) fn journeys(&mut self, piece: usize, whereabouts: &Whereabouts) -> Journeys {
         let moves = Lists::build(whereabouts.variables.len(), |add| {
             for seen in &whereabouts.sightings {
                 add(seen.variable, (Spot { offset: seen.offset, is_within: seen.is_within }, seen.place));
@@ -46,30 +42,5 @@ impl Describer<'_> {
             }
         }
         self.set_locations(entry, places);
-    }
-
-    pub(super) fn expression(&self, terms: &[Term]) -> Option<Expression> {
-        let mut expression = Expression::new();
-        for &term in terms {
-            match term {
-                Term::Register(register, offset) => expression.op_breg(Register(register), offset.into()),
-                Term::Frame(home) => expression.op_breg(Register(home.register), home.offset.into()),
-                Term::Incoming(offset) => expression.op_fbreg(offset.into()),
-                Term::AtEntry(_) if self.unit.dwarf_version() < 5 => return None,
-                Term::AtEntry(register) => expression.op_entry_value(self.expression(&[Term::InRegister(register)])?),
-                Term::Number(number) => expression.op_constu(number),
-                Term::Symbol(number) => {
-                    // To name a symbol of another unit would make the linker look for it.
-                    let symbol = self.unit.symbols.get(number as usize)?;
-                    (symbol.definition == Definition::Piece && symbol.kind != elf::STT_TLS).then_some(())?;
-                    expression.op_addr(address(SymbolId(number)));
-                }
-                Term::Load(bytes) => expression.op_deref_size(bytes),
-                Term::Apply(operation) => expression.op(operation),
-                Term::InRegister(register) => expression.op_reg(Register(register)),
-                Term::Piece(bytes) => expression.op_piece(bytes.into()),
-            }
-        }
-        Some(expression)
     }
 }

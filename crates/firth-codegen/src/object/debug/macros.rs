@@ -22,7 +22,10 @@ impl Describer<'_> {
             self.set(root, gimli::DW_AT_macros, AttributeValue::DebugMacroRef(DebugMacroOffset(0)));
             table.write_u16(5)?;
             table.write_u8(HAS_LINE_TABLE)?;
-            table.write_offset(0, SectionId::DebugLine, 4)?;
+            match self.split_addresses {
+                Some(_) => table.write_u32(0)?,
+                None => table.write_offset(0, SectionId::DebugLine, 4)?,
+            }
             SectionId::DebugMacro
         } else {
             self.set(root, gimli::DW_AT_macro_info, AttributeValue::DebugMacinfoRef(DebugMacinfoOffset(0)));

@@ -4,10 +4,12 @@
 
 mod calls;
 mod declarations;
+mod expression;
 mod locations;
 mod macros;
 mod scopes;
 mod spans;
+mod split;
 mod types;
 
 use firth_ir::debug::{DebugInfo, DeclarationId, TypeId};
@@ -44,6 +46,16 @@ struct Describer<'u> {
     abstract_parameters: FxHashMap<DeclarationId, UnitEntryId>,
     /// The declarations of the functions of other units that calls name.
     callees: FxHashMap<crate::compiled::Symbol, UnitEntryId>,
+    /// The addresses that entries refer to by number, if they go into a file of their own.
+    split_addresses: Option<split::Addresses>,
+}
+
+/// The contents of a debug section.
+struct Written {
+    id: gimli::SectionId,
+    /// Whether it belongs in the `.dwo` file.
+    is_split: bool,
+    writer: DwarfWriter,
 }
 
 impl Unit<'_> {
@@ -58,33 +70,26 @@ impl Unit<'_> {
         describer.describe_unit();
         describer.describe_types();
         describer.describe_declarations();
-        let macros = (!info.macros.is_empty()).then(|| describer.describe_macros().expect("it is written to memory"));
-        let mut sections = Sections::new(DwarfWriter::new());
-        describer.dwarf.write(&mut sections).expect("the debug information is well formed");
+        let sections = describer.write().expect("the debug information is well formed");
 
         for (piece, offset) in describer.labels {
             let label = self.add_temporary(Definition::Piece);
             self.pieces[piece].code.as_mut().expect("labels lie in code").labels.push((offset, label));
         }
         let mut starts = Vec::new();
-        let Ok(()) = sections.for_each_mut(|id, writer| {
+        for Written { id, is_split, mut writer } in sections {
             let body = writer.take(|id| self.debug_section_start(id, &mut starts));
             if body.size > 0 && (form, id) != (Form::Text, gimli::SectionId::DebugLine) {
-                self.add_debug_section(id, body);
+                let section = if is_split { self.section(split::section(id)) } else { self.debug_section(id) };
+                self.add_debug_data(section, body);
             }
-            Ok::<(), std::convert::Infallible>(())
-        });
-        if let Some((id, mut table)) = macros {
-            let body = table.take(|id| self.debug_section_start(id, &mut starts));
-            self.add_debug_section(id, body);
         }
     }
 
-    fn add_debug_section(&mut self, id: gimli::SectionId, mut body: Body<'static>) {
+    fn add_debug_data(&mut self, section: SectionId, mut body: Body<'static>) {
         for fixup in body.fixups.iter_mut().filter(|fixup| self.symbol(fixup.target).kind == elf::STT_TLS) {
             fixup.kind = FixupKind::Relocation(RelocationKind::TlsModuleOffset);
         }
-        let section = self.debug_section(id);
         self.add_data(section, 1, body);
     }
 
@@ -131,7 +136,31 @@ impl<'u> Describer<'u> {
             abstract_functions,
             abstract_parameters,
             callees,
+            split_addresses: unit
+                .options
+                .split_debug_file
+                .as_ref()
+                .filter(|_| encoding.version >= 4)
+                .map(|_| Default::default()),
         }
+    }
+
+    fn write(&mut self) -> gimli::write::Result<Vec<Written>> {
+        let macros = (!self.info.macros.is_empty()).then(|| self.describe_macros()).transpose()?;
+        let (is_split, mut written) = (self.split_addresses.is_some(), Vec::new());
+        if let Some(addresses) = self.split_addresses.take() {
+            let file = self.unit.options.split_debug_file.as_deref().unwrap_or_default();
+            written = split::write(&mut self.dwarf, addresses, file)?;
+        } else {
+            let mut sections = Sections::new(DwarfWriter::new());
+            self.dwarf.write(&mut sections)?;
+            let Ok(()) = sections.for_each_mut(|id, writer| {
+                written.push(Written { id, is_split, writer: std::mem::replace(writer, DwarfWriter::new()) });
+                Ok::<(), std::convert::Infallible>(())
+            });
+        }
+        written.extend(macros.map(|(id, writer)| Written { id, is_split, writer }));
+        Ok(written)
     }
 
     fn set(&mut self, entry: UnitEntryId, attribute: DwAt, value: AttributeValue) {
@@ -183,7 +212,7 @@ impl<'u> Describer<'u> {
         let flags = unit.options.flags_in_debug_info.as_deref().unwrap_or_default();
         self.set_text(root, gimli::DW_AT_producer, format!("{PRODUCER} {flags}").trim_end());
         let language = if unit.dwarf_version() >= 5 { gimli::DW_LANG_C11 } else { gimli::DW_LANG_C99 };
-        self.set(root, gimli::DW_AT_language, AttributeValue::Language(language));
+        self.set_number(root, gimli::DW_AT_language, language.0.into());
         self.set_text(root, gimli::DW_AT_name, unit.sources.main);
         self.set_text(root, gimli::DW_AT_comp_dir, unit.sources.directory);
         let functions = unit.pieces.iter().enumerate().filter(|(_, piece)| piece.code.is_some());

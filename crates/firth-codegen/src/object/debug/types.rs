@@ -8,7 +8,7 @@ use super::Describer;
 
 fn tag(ty: &TypeData) -> DwTag {
     match ty {
-        TypeData::Scalar { .. } => gimli::DW_TAG_base_type,
+        TypeData::Scalar { .. } | TypeData::BigEndian { .. } => gimli::DW_TAG_base_type,
         TypeData::Pointer(_) => gimli::DW_TAG_pointer_type,
         TypeData::Qualified(Qualifier::Const, _) => gimli::DW_TAG_const_type,
         TypeData::Qualified(Qualifier::Volatile, _) => gimli::DW_TAG_volatile_type,
@@ -56,7 +56,9 @@ impl Describer<'_> {
 
     fn describe_type(&mut self, entry: UnitEntryId, ty: &TypeData) {
         let (name, inner, size) = match *ty {
-            TypeData::Scalar { ref name, size, .. } => (&name[..], TypeId::NONE, Some(size)),
+            TypeData::Scalar { ref name, size, .. } | TypeData::BigEndian { ref name, size, .. } => {
+                (&name[..], TypeId::NONE, Some(size))
+            }
             TypeData::Pointer(inner) => ("", inner, Some(self.dwarf.unit.address_size().into())),
             TypeData::Typedef { ref name, ty } => (&name[..], ty, None),
             TypeData::Record { ref name, size, .. } => (&name[..], TypeId::NONE, size),
@@ -77,8 +79,11 @@ impl Describer<'_> {
 
     fn describe_parts(&mut self, entry: UnitEntryId, ty: &TypeData) {
         match *ty {
-            TypeData::Scalar { encoding, .. } => {
-                self.set(entry, gimli::DW_AT_encoding, AttributeValue::Encoding(encoding_number(encoding)));
+            TypeData::Scalar { encoding, .. } | TypeData::BigEndian { encoding, .. } => {
+                self.set_number(entry, gimli::DW_AT_encoding, encoding_number(encoding).0.into());
+                if matches!(ty, TypeData::BigEndian { .. }) {
+                    self.set_number(entry, gimli::DW_AT_endianity, gimli::DW_END_big.0.into());
+                }
             }
             TypeData::Array { length, .. } => self.describe_length(entry, length),
             TypeData::Vector { lanes, .. } => {
@@ -117,8 +122,7 @@ impl Describer<'_> {
         match length {
             Length::Fixed(count) => self.set_number(range, gimli::DW_AT_count, count),
             Length::Variable(variable) => {
-                if let Some(mut count) = self.home(variable) {
-                    count.op_deref();
+                if let Some(count) = self.contents_of_home(variable) {
                     self.set(range, gimli::DW_AT_count, AttributeValue::Exprloc(count));
                 }
             }

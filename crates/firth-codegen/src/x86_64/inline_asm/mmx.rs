@@ -26,7 +26,8 @@ pub fn assign_registers(rewriter: &mut Rewriter<Gnu>, asm: &InlineAsm) -> Result
         let register = match tie::<()>(&operand.constraint) {
             Some(Choice::Tied(output)) if output < index => rewriter.stand_ins[output].clone(),
             _ => {
-                let number = free.next().ok_or_else(|| Error::new("'asm' needs more registers of MMX than there are"))?;
+                let number =
+                    free.next().ok_or_else(|| Error::new("'asm' needs more registers of MMX than there are"))?;
                 Part::Text(format!("%mm{number}"))
             }
         };
