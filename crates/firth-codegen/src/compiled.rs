@@ -215,7 +215,8 @@ pub struct TrapSite {
 
 /// A stretch of code, and where the unwinder is to go on if an exception reaches a frame that stands there.
 ///
-/// In an object each is a row of 32-bit numbers, with addresses as distances from the first row. Zeros end the table.
+/// In an object each is a row of the table of call sites that GCC's personality routines read: a start, a length and a
+/// pad of 32 bits each, with addresses as distances from the function's start, and a byte. A row without a pad follows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Landing {
     pub start: Label,
@@ -232,10 +233,12 @@ impl Landing {
     pub const REGISTER: i64 = 0;
     /// The offsets in a row.
     pub const START: u8 = 0;
-    pub const END: u8 = 4;
+    pub const LENGTH: u8 = 4;
     pub const PAD: u8 = 8;
     pub const IS_HANDLER: u8 = 12;
-    pub const ROW_BYTES: u8 = 16;
+    pub const ROW_BYTES: u8 = 13;
+    /// What comes before the first row.
+    pub const HEADER_BYTES: u8 = 8;
 }
 
 /// An entry for a section that lists places in the code, for a program that patches them.

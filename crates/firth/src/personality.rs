@@ -4,9 +4,12 @@
 //! first whether it has a handler, and then where it is to go on. The answer is in the function's table of
 //! [`Landing`](firth_codegen::compiled::Landing)s. Each object has its own copy of the routine, so nothing is needed at
 //! run time besides the unwinder.
+//!
+//! Where there are only cleanups, the routine hands the question to the one that the unwinder's library has for C. The
+//! C library itself is linked without that library, and offers no more than this routine and `_Unwind_Resume`.
 
 use firth_codegen::compiled::Landing;
-use firth_ir::{Access, Attributes, Builder, Function, Linkage, Module, Node, Op, Signature, Type};
+use firth_ir::{Access, Attributes, Builder, Catch, Function, Linkage, Module, Node, Op, Signature, Type};
 
 /// The bit of the routine's second argument that marks the search for a handler.
 const SEARCH_PHASE: i64 = 1;
@@ -35,13 +38,27 @@ fn catches(module: &Module) -> bool {
     module.functions().any(|(_, function)| function.catches())
 }
 
+fn has_handlers(module: &Module) -> bool {
+    let handles = |function: &Function, node| {
+        function.op(node) == Op::Call && function.call_signature(node).catches() == Some(Catch::All)
+    };
+    module.functions().any(|(_, function)| function.nodes().any(|node| handles(function, node)))
+}
+
 fn build(module: &mut Module) -> Function {
     let mut function =
         Function::new(Signature::new([Type::I32, Type::I32, Type::I64, Type::I64, Type::I64], [Type::I32]));
     let mut routine = Routine { builder: Builder::new(&mut function), module };
-    let (actions, exception, frame) = (routine.builder.param(1), routine.builder.param(3), routine.builder.param(4));
+    let arguments = [0, 1, 2, 3, 4].map(|index| routine.builder.param(index));
+    if !has_handlers(routine.module) {
+        let verdict = routine.call("__gcc_personality_v0", &arguments, &[Type::I32]);
+        routine.builder.ret(&verdict);
+        return function;
+    }
+    let [_, actions, _, exception, frame] = arguments;
     let table = routine.ask_unwinder("_Unwind_GetLanguageSpecificData", &[frame]);
-    let place = routine.place(frame);
+    let (entry, place) = (routine.ask_unwinder("_Unwind_GetRegionStart", &[frame]), routine.place(frame));
+    let place = routine.builder.binary(Op::Sub, place, entry);
     let row = routine.find_row(table, place);
 
     let [searching, landing] = [(); 2].map(|()| routine.builder.block());
@@ -50,14 +67,15 @@ fn build(module: &mut Module) -> Function {
     routine.builder.branch(is_searching, searching, landing);
 
     routine.builder.switch_to(searching);
-    let is_handler = routine.field(row, Landing::IS_HANDLER);
+    let is_handler = routine.field(row, Landing::IS_HANDLER, Type::I8);
     let is_handler = routine.builder.binary_int(Op::Ne, is_handler, 0);
     routine.answer_if(is_handler, HANDLER_FOUND);
     routine.answer(CONTINUE_UNWINDING);
 
     routine.builder.switch_to(landing);
     let (register, pad) =
-        (routine.builder.int(Type::I32, Landing::REGISTER), routine.address(table, row, Landing::PAD));
+        (routine.builder.int(Type::I32, Landing::REGISTER), routine.field(row, Landing::PAD, Type::I32));
+    let pad = routine.builder.binary(Op::Add, entry, pad);
     routine.tell_unwinder("_Unwind_SetGR", &[frame, register, exception]);
     routine.tell_unwinder("_Unwind_SetIP", &[frame, pad]);
     routine.answer(INSTALL_CONTEXT);
@@ -75,24 +93,26 @@ impl Routine<'_> {
         let flag = self.builder.slot(4, 4);
         let flag = self.builder.slot_address(flag);
         let next = self.ask_unwinder("_Unwind_GetIPInfo", &[frame, flag]);
-        let is_interrupted = self.field(flag, 0);
+        let is_interrupted = self.field(flag, 0, Type::I32);
         let is_at_call = self.builder.binary_int(Op::Eq, is_interrupted, 0);
         let step = self.builder.convert(Op::ZeroExtend, Type::I64, is_at_call);
         self.builder.binary(Op::Sub, next, step)
     }
 
-    /// Goes on with the row that holds `place`. Without one, the exception passes.
+    /// Goes on with the row that holds `place`, a distance from the function's start. Without one, the exception passes.
     fn find_row(&mut self, table: Node, place: Node) -> Node {
         let ([top, next, found], cursor) = ([(); 3].map(|()| self.builder.block()), self.builder.variable(Type::I64));
-        self.builder.write(cursor, table);
+        let first = self.builder.offset(table, Landing::HEADER_BYTES.into());
+        self.builder.write(cursor, first);
         self.builder.jump(top);
 
         self.builder.switch_to(top);
         let row = self.builder.read(cursor);
-        let [start, end] = [Landing::START, Landing::END].map(|field| self.address(table, row, field));
-        let is_last = self.builder.binary(Op::Eq, end, table);
+        let [start, length, pad] =
+            [Landing::START, Landing::LENGTH, Landing::PAD].map(|field| self.field(row, field, Type::I32));
+        let is_last = self.builder.binary_int(Op::Eq, pad, 0);
         self.answer_if(is_last, CONTINUE_UNWINDING);
-        let [distance, length] = [place, end].map(|address| self.builder.binary(Op::Sub, address, start));
+        let distance = self.builder.binary(Op::Sub, place, start);
         let is_within = self.builder.binary(Op::ULt, distance, length);
         self.builder.branch(is_within, found, next);
 
@@ -105,15 +125,10 @@ impl Routine<'_> {
         row
     }
 
-    fn field(&mut self, row: Node, offset: u8) -> Node {
+    fn field(&mut self, row: Node, offset: u8, ty: Type) -> Node {
         let address = self.builder.offset(row, offset.into());
-        self.builder.load(Type::I32, address, Access::aligned(4))
-    }
-
-    fn address(&mut self, table: Node, row: Node, offset: u8) -> Node {
-        let distance = self.field(row, offset);
-        let distance = self.builder.convert(Op::SignExtend, Type::I64, distance);
-        self.builder.binary(Op::Add, table, distance)
+        let value = self.builder.load(ty, address, Access::aligned(1));
+        self.builder.convert(Op::ZeroExtend, Type::I64, value)
     }
 
     fn answer(&mut self, verdict: i64) {

@@ -78,7 +78,7 @@ impl Unit<'_> {
 
         let personality = match function.personality {
             Some(personality) => Some(self.add_personality(personality, owner)),
-            None => (!function.landings.is_empty()).then(|| self.landing_table(&function.landings, owner, &mut labels)),
+            None => (!function.landings.is_empty()).then(|| self.landing_table(start, owner, &mut labels)),
         };
         self.add_trap_rows(&function.traps, &mut labels);
         self.add_stack_map_rows(&function.stack_maps, &mut labels);
@@ -128,25 +128,31 @@ impl Unit<'_> {
     }
 
     /// The personality routine of a function that catches, and the table that it reads.
-    fn landing_table(&mut self, landings: &[Landing], owner: Option<SymbolId>, labels: &mut Labels) -> [SymbolId; 2] {
-        let (base, row_bytes) = (self.add_temporary(Definition::Piece), usize::from(Landing::ROW_BYTES));
-        let (mut bytes, mut fixups) = (vec![0; (landings.len() + 1) * row_bytes], Vec::new());
-        for (landing, row) in landings.iter().zip((0..).step_by(row_bytes)) {
-            for (field, label) in
-                [(Landing::START, landing.start), (Landing::END, landing.end), (Landing::PAD, landing.pad)]
+    fn landing_table(&mut self, entry: SymbolId, owner: Option<SymbolId>, labels: &mut Labels) -> [SymbolId; 2] {
+        let (function, row_bytes) = (labels.function, usize::from(Landing::ROW_BYTES));
+        let mut landings = function.landings.clone();
+        landings.sort_by_key(|landing| [landing.start, landing.end].map(|label| function.label_offset(label)));
+        let (mut bytes, mut fixups) = (call_site_header(landings.len() * row_bytes).to_vec(), Vec::new());
+        for landing in landings {
+            let row = bytes.len();
+            bytes.resize(row + row_bytes, 0);
+            let [start, end, pad] = [landing.start, landing.end, landing.pad].map(|label| labels.symbol(self, label));
+            for (field, base, target) in
+                [(Landing::START, entry, start), (Landing::LENGTH, start, end), (Landing::PAD, entry, pad)]
             {
-                let (kind, target) = (FixupKind::Difference { base, size: 4 }, labels.symbol(self, label));
+                let kind = FixupKind::Difference { base, size: 4 };
                 fixups.push(Fixup { offset: (row + usize::from(field)) as u64, kind, target, addend: 0 });
             }
             bytes[row + usize::from(Landing::IS_HANDLER)] = landing.is_handler.into();
         }
+        bytes.resize(bytes.len() + row_bytes, 0);
         let section = self.standard_section(Contents::ReadOnly, owner);
-        self.define(base, section, 4, Body::new(bytes, fixups));
+        let table = self.add_data(section, 4, Body::new(bytes, fixups));
         let routine = self.runtime_symbols.entry(Landing::PERSONALITY).or_insert_with(|| {
             let index = self.symbols.iter().rposition(|symbol| symbol.name == Landing::PERSONALITY);
             SymbolId(index.expect("a module that catches has the routine") as u32)
         });
-        [*routine, base]
+        [*routine, table]
     }
 
     fn jump_table(&mut self, table: &JumpTable, owner: Option<SymbolId>, labels: &mut Labels) -> SymbolId {
@@ -165,4 +171,11 @@ impl Unit<'_> {
         self.define(base, section, entry_size, body);
         base
     }
+}
+
+/// Says that there is no base for the pads and no table of types, how a row's numbers are written, and the size of all
+/// rows. That is a LEB128 number, padded so that the rows have a fixed place.
+fn call_site_header(size: usize) -> [u8; Landing::HEADER_BYTES as usize] {
+    let (omitted, more) = (gimli::DW_EH_PE_omit.0, |shift: u32| (size >> shift) as u8 | 0x80);
+    [omitted, omitted, gimli::DW_EH_PE_udata4.0, more(0), more(7), more(14), more(21), (size >> 28) as u8]
 }

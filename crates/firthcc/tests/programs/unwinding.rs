@@ -104,3 +104,10 @@ fn cleanups_see_the_right_values_whichever_call_throws() {
         assert_eq!(project.run(&format!("{build} && ./a.out")), expected, "{flags}");
     }
 }
+
+#[test]
+fn cleanups_need_no_more_than_the_c_library_has_for_itself() {
+    let source = "void drop(int *), work(void); void f(void) { int held __attribute__((cleanup(drop))) = 0; work(); }";
+    let needs = Project::with_files(&[("a.c", source)]).words("firthcc -O2 -fexceptions -c a.c && nm -uj a.o");
+    assert_eq!(needs, "_Unwind_Resume __gcc_personality_v0 drop work");
+}

@@ -87,7 +87,9 @@ pub(super) fn lay_out<I: Instruction>(body: &Body<I>, pools: &Pools<I>, options:
 
 /// How many blocks of `order` stay in the function's own section. The rest never ran, and go to a cold one.
 pub fn hot_length<I: Instruction>(body: &Body<I>, order: &[u32], pools: &Pools<I>, options: &FunctionOptions) -> usize {
-    if body.heat.is_none() || !options.optimizes() || options.keep_functions_whole {
+    // A table of landing pads counts from the start of one piece of code.
+    let catches = || body.blocks.iter().any(|block| matches!(block.exit, Exit::Catch { .. }));
+    if body.heat.is_none() || !options.optimizes() || options.keep_functions_whole || catches() {
         return order.len();
     }
     let staying = staying_blocks(body, pools);
