@@ -251,6 +251,12 @@ operations! {
     GetPinned      "get_pinned"      0 Special    Reads  None     "What the pinned register holds.";
     SetPinned      "set_pinned"      1 Special    Writes None     "Changes the pinned register, for callers too.";
 
+    CheckRead      "check_read"      2 Special    Writes Number   "Address, length: AddressSanitizer checks a read, so aligned.";
+    CheckWrite     "check_write"     2 Special    Writes Number   "The same for a write.";
+    IsPoisoned     "is_poisoned"     2 Special    Writes None     "Address, length: whether such a check would fail.";
+    ReportIf       "report_if"       * Special    Writes Number   "If a `bool` holds, calls a handler with `i64`s; 1 if that stops.";
+    PtrAddWraps    "ptradd_wraps"    2 Special    Pure   None     "Whether a signed offset takes an address round the end of memory.";
+
     Reference      "reference"       1 Special    Reads  None     "The operand, as an address that a collector may move.";
     EnterSafepoint "enter_safepoint" * Special    Writes None     "Lists slots in the stack maps of the calls that follow.";
     LeaveSafepoint "leave_safepoint" 0 Special    Writes None     "Ends the latest `enter_safepoint`.";
@@ -307,6 +313,18 @@ impl Op {
     #[inline]
     pub fn is_test(self) -> bool {
         matches!(self.info().typing, Typing::IntTest | Typing::FloatTest)
+    }
+
+    /// Whether it asks AddressSanitizer about some bytes.
+    #[inline]
+    pub fn reads_shadow(self) -> bool {
+        matches!(self, Op::CheckRead | Op::CheckWrite | Op::IsPoisoned)
+    }
+
+    /// Whether it is a sanitizer's check, which neither reads nor writes what the program sees.
+    #[inline]
+    pub fn is_check(self) -> bool {
+        self.reads_shadow() || self == Op::ReportIf
     }
 
     /// Whether it is a value that exists everywhere in a function.

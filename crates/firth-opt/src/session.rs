@@ -154,6 +154,8 @@ const START: Pass =
             crate::references::lower(function, context.symbols);
         }
         context.target.lower_abi(function);
+        // The commit would remove a load whose value is unused.
+        crate::sanitize::mark_accesses(function, context);
         true
     })
     .required();

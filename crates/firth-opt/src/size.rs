@@ -12,7 +12,7 @@ pub(crate) fn of_node(function: &Function, node: Node) -> u32 {
         op if op.is_leaf() || op.effect() == Effect::Marks => 0,
         Op::Phi | Op::Result | Op::Jump | Op::Return | Op::Unreachable | Op::Truncate | Op::Freeze => 0,
         // A program that is measured should be optimized like one that is not.
-        Op::Count => 0,
+        Op::Count | Op::CheckRead | Op::CheckWrite => 0,
         Op::PtrAdd if function.op(data.operand(1)) == Op::Const => 0,
         Op::Call => CALL + function.operands(node).len() as u32 - 1,
         Op::Copy | Op::Move | Op::Fill | Op::Asm => 4,

@@ -136,9 +136,9 @@ impl Options {
         if !self.conventions.has_vector_registers() {
             disabled.extend(["vectorize-loops", "vectorize-blocks"].map(String::from));
         }
-        // These would remove a bad access before it is checked.
+        // The sanitizer's library checks the calls of the C library, so they must be made.
         if self.sanitizers.addresses {
-            disabled.extend(["remove-dead-stores", "fold-library-calls"].map(String::from));
+            disabled.push("fold-library-calls".to_owned());
         }
         Settings { level: self.level, stack_protector: self.stack_protector, switches, skipped_passes: disabled.into() }
     }

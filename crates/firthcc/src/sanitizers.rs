@@ -77,8 +77,8 @@ pub fn settle(it: &mut Invocation) -> Valid {
     if sanitizers.edge_counters || sanitizers.edge_guards || sanitizers.edge_calls || sanitizers.comparisons {
         it.front_end.checks = checks | Checks::COVERAGE;
     }
-    // A program that goes on after a report must still meet the tests that the source has.
-    it.back_end.null_is_valid |= checks.has(Checks::NULL | Checks::NONNULL_ARGUMENT | Checks::NONNULL_RESULT);
+    // An access that has no check of its own must not argue that of an argument away.
+    it.back_end.null_is_valid |= checks.has(Checks::NONNULL_ARGUMENT | Checks::NONNULL_RESULT) && !checks.has(Checks::NULL);
     Ok(())
 }
 

@@ -318,8 +318,14 @@ may_be_constant &= operand.constancy != Constancy::Loose;
         match kind {
             // What is undefined is left for the program's checks to find.
             _ if is_checked && self.overflows(kind, ty) == Some(true) => false,
-            ExprKind::Binary(op, _, count) if is_checked && op.is_shift() => {
-                self.unit.integer_literal(count).is_some_and(is_count)
+            ExprKind::Binary(op, value, count) if is_checked && op.is_shift() => {
+                let (value, count) = (self.unit.integer_literal(value), self.unit.integer_literal(count));
+                let signed = self.types().integer(ty).filter(|kind| kind.is_signed() && op == BinaryOp::ShiftLeft);
+                let keeps_sign = |count| {
+                    let top = |kind: IntegerKind| i128::from(kind.bits()) - 1;
+                    signed.is_none_or(|kind| value.is_some_and(|value| value >> (top(kind) - count) == 0))
+                };
+                count.is_some_and(|count| is_count(count) && keeps_sign(count))
             }
             ExprKind::Unary(UnaryOp::Negate, _) => true,
             ExprKind::Unary(..) | ExprKind::Binary(..) | ExprKind::Convert(_) => {

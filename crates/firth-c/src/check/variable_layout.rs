@@ -11,7 +11,7 @@
 use super::{Checker, Parsed, fail};
 use crate::source::Location;
 use crate::tree::{BinaryOp, ExprId, ExprKind, LocalId};
-use crate::types::{BitField, Field, RecordId, Type, VariableLayout};
+use crate::types::{ArrayLength, BitField, Field, RecordId, Type, VariableLayout};
 
 /// A place in the record: so many bits after the bytes that a hidden variable counts.
 #[derive(Clone, Copy)]
@@ -59,6 +59,10 @@ impl Checker<'_, '_> {
         if !self.types().has_variable_size(field.ty) {
             let bits = field.bits.map_or(8 * self.types().size_of(field.ty), |bits| bits.width.into());
             return Ok(Place { bits: start.bits + bits, ..start });
+        }
+        // GNU C lets a member be an empty array, so no sanitizer may object to that.
+        if let Some((_, ArrayLength::Variable(length))) = self.types().array(field.ty) {
+            self.unit.locals[length].is_length = false;
         }
         let (offset, size) =
             (self.bytes_to(start, location)?, self.make(ExprKind::SizeOf(field.ty), Type::SIZE, location));

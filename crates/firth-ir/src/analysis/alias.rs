@@ -148,6 +148,7 @@ impl Touch {
             Op::TrapIf => Touch::ReadsShared,
             Op::SlotBegin | Op::SlotEnd => Touch::Lifetime,
             Op::Prefetch | Op::Count | Op::WriteVariable => Touch::Nothing,
+            op if op.is_check() => Touch::Nothing,
             op if op.effect() == Effect::Writes => Touch::WritesShared,
             _ => Touch::Nothing,
         }

@@ -36,7 +36,10 @@ impl PointerUse {
             (Op::Load, 0) | (Op::Copy | Op::Move, 1) if !is_atomic() => PointerUse::Read,
             (Op::Store | Op::Fill | Op::Copy | Op::Move, 0) if !is_atomic() => PointerUse::Write,
             (Op::Call, 1..) => PointerUse::Argument(index - 1),
-            (op, _) if op.is_test() || matches!(op, Op::Prefetch | Op::ObjectSize) => PointerUse::Inspect,
+            // A handler may keep notes in the data that it is given by name.
+            (Op::ReportIf, _) if function.symbol(function.operand(user, index)).is_some() => PointerUse::Escape,
+            (Op::Prefetch | Op::ObjectSize | Op::PtrAddWraps, _) => PointerUse::Inspect,
+            (op, _) if op.is_test() || op.is_check() => PointerUse::Inspect,
             _ => PointerUse::Escape,
         }
     }

@@ -62,6 +62,11 @@ impl Footprint {
         AliasTag::new(self.classes.trailing_zeros() as u16, 0)
     }
 
+    /// Whether it may include any memory at all, as that of unknown code does.
+    pub fn is_unbounded(&self) -> bool {
+        self.is_open && self.classes & 1 != 0
+    }
+
     /// Whether what it reaches through pointers may be accessed with this tag.
     pub fn has_class(&self, tag: AliasTag) -> bool {
         self.classes & (class_bit(tag) | 1) != 0 || class_bit(tag) == 1

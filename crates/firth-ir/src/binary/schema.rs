@@ -47,7 +47,7 @@ record! {
     Function {
         arena, blocks, slots, variables, signature, restrict_params, labels, folds, rounding_math, trapping_math,
         quiet_nans, expands, target, overrides, settings, entry_count, hot_count, inlining_depth, position, extent,
-        homes, snapshots, signatures, asms, decisions, brand, misuse, has_second_returns, has_traps,
+        homes, snapshots, signatures, asms, decisions, brand, misuse, has_second_returns, has_traps, has_checks,
         has_references;
         first_symbol, rule_depth, trail, is_simplified
     }

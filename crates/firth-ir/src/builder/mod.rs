@@ -419,6 +419,20 @@ impl<'f> Builder<'f> {
         self.operation(Op::TrapIf, Type::Void, &[condition], code.0.into());
     }
 
+    /// Calls the function at `handler` with some `i64`s if `condition` holds. The block goes on, and the optimizer takes
+    /// the call to be rare and to touch no memory but the data whose symbols are among the `words`. The first of those
+    /// says where the check stands. Of the reports on one line that agree in all else, only the first may be made.
+    ///
+    /// If `stops`, the handler never returns.
+    pub fn report_if(&mut self, condition: Node, handler: Node, words: &[Node], stops: bool) {
+        self.operation(Op::ReportIf, Type::Void, &[&[condition, handler], words].concat(), stops.into());
+    }
+
+    /// [`Op::PtrAddWraps`].
+    pub fn ptr_add_wraps(&mut self, address: Node, bytes: Node) -> Node {
+        self.operation(Op::PtrAddWraps, Type::Bool, &[address, bytes], 0)
+    }
+
     /// Runs inline assembly, and returns its results.
     pub fn asm(&mut self, asm: InlineAsm, operands: &[Node]) -> Results {
         let types: Vec<Type> = asm.result_types().collect();

@@ -71,6 +71,9 @@ pub fn evaluate(op: Op, flags: Flags, ty: Type, operands: &[(Type, u128)], paylo
     match (op, operands) {
         (Op::Bitcast | Op::Freeze, &[(_, bits)]) | (Op::Bounded, &[(_, bits), _]) => Outcome::Value(bits),
         (Op::IsConstant, _) => Outcome::Value(1),
+        (Op::PtrAddWraps, &[(_, address), (_, bytes)]) => {
+            Outcome::Value((address as u64).checked_add_signed(bytes as i64).is_none().into())
+        }
         (Op::Select, &[(Type::Bool, holds), (_, a), (_, b)]) => Outcome::Value(if holds != 0 { a } else { b }),
         (Op::Select, &[(_, mask), (_, a), (_, b)]) => Outcome::Value(a & mask | b & !mask),
         (Op::Splat, &[(_, bits)]) => Outcome::Value(from_lanes(ty, std::iter::repeat(bits))),

@@ -123,7 +123,8 @@ pub impl Function {
     #[inline]
     fn node_data(&mut self, op: Op, ty: Type, operands: &[Node]) -> NodeData {
         self.has_second_returns |= op == Op::SetJump;
-        self.has_traps |= op == Op::TrapIf;
+        self.has_traps |= matches!(op, Op::TrapIf | Op::ReportIf);
+        self.has_checks |= op.is_check() || op == Op::PtrAddWraps;
         self.has_references |= matches!(op, Op::Reference | Op::EnterSafepoint);
         if op.info().operands.is_some() {
             return NodeData::new(op, ty, operands);

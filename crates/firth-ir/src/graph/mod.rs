@@ -185,6 +185,7 @@ pub struct Function {
     /// Whether it has, or once had, a node that returns twice.
     pub(crate) has_second_returns: bool,
     pub(crate) has_traps: bool,
+    pub(crate) has_checks: bool,
     pub(crate) has_references: bool,
     pub(crate) trail: Option<Box<crate::Trail>>,
 }
@@ -228,6 +229,7 @@ impl Function {
             rule_depth: 0,
             has_second_returns: false,
             has_traps: false,
+            has_checks: false,
             has_references: false,
             trail: None,
         }
@@ -396,9 +398,20 @@ impl Function {
         self.has_second_returns
     }
 
-    /// Whether it has, or once had, a conditional trap.
+    /// Whether it has, or once had, a conditional trap or report.
     pub fn may_have_traps(&self) -> bool {
         self.has_traps
+    }
+
+    /// Whether it has, or once had, any of the sanitizers' operations.
+    pub fn may_have_checks(&self) -> bool {
+        self.has_checks
+    }
+
+    /// Whether a node is a conditional trap or report that the program gets past only if its condition is false.
+    #[inline]
+    pub fn stops_if(&self, node: Node) -> bool {
+        self.op(node) == Op::TrapIf || self.op(node) == Op::ReportIf && self.node(node).payload == 1
     }
 
     /// Whether it has, or once had, references or safepoints.

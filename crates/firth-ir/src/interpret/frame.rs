@@ -221,8 +221,11 @@ impl<'a, 'm> Frame<'a, 'm> {
                 // A cell holds a value as it is passed, which for a wide vector is its number.
                 return memory.load(next, data.ty.half());
             }
-            Op::TrapIf if defined(operands[0], "a condition")? == 0 => {}
-            Op::Trap | Op::TrapIf => return Err(Stop::Trapped),
+            Op::CheckRead | Op::CheckWrite => {}
+            Op::IsPoisoned => return Ok(Some(0)),
+            Op::ReportIf if !function.stops_if(node) => {}
+            Op::TrapIf | Op::ReportIf if defined(operands[0], "a condition")? == 0 => {}
+            Op::Trap | Op::TrapIf | Op::ReportIf => return Err(Stop::Trapped),
             op => return Err(Stop::Unsupported(op.name())),
         }
         Ok(None)

@@ -18,6 +18,9 @@ fn in_general(op: Op) -> &'static str {
     use Op::*;
     match (op, op.info().typing) {
         (PtrAdd | Bounded | Count, _) => "two i64s",
+        (IsPoisoned | PtrAddWraps, _) => "two i64s, and gives a bool",
+        (CheckRead | CheckWrite, _) => "two i64s, and an alignment that is a power of two",
+        (ReportIf, _) => "a bool, a function's address, and i64s",
         (_, Typing::Int) => "integers that have the result's type",
         (_, Typing::Float) => "floats that have the result's type",
         (_, Typing::IntTest) => "two integers of one type",

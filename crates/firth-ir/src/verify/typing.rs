@@ -150,6 +150,7 @@ fn fits_special(function: &Function, data: &NodeData, operands: &[Type]) -> bool
         (Op::GetPinned, _) | (Op::Reference, [POINTER]) => ty == POINTER,
         (Op::ReadVariable, _) => ty == variable(),
         (Op::SetJump, [POINTER]) => ty == Type::I32,
+        (Op::IsPoisoned | Op::PtrAddWraps, [POINTER, POINTER]) => ty == Type::Bool,
 
         _ if ty != Type::Void => false,
         (Op::Count, [POINTER, Type::I64]) => true,
@@ -159,6 +160,8 @@ fn fits_special(function: &Function, data: &NodeData, operands: &[Type]) -> bool
         (Op::LongJump | Op::SetPinned, [POINTER]) => true,
         (Op::EnterSafepoint, slots) => slots.iter().all(|&address| address == POINTER),
         (Op::TrapIf, [Type::Bool]) | (Op::Trap, []) => u8::try_from(payload).is_ok(),
+        (Op::CheckRead | Op::CheckWrite, [POINTER, POINTER]) => payload.is_power_of_two(),
+        (Op::ReportIf, [Type::Bool, POINTER, words @ ..]) => payload < 2 && words.iter().all(|&word| word == POINTER),
         (Op::Complain, _) => function.op(operand(0)) == Op::Symbol,
         (Op::OnUnwind, _) => function.op(operand(0)) == Op::Symbol && function.op(operand(1)) == Op::SlotAddress,
         (Op::Asm, _) => {
@@ -169,7 +172,7 @@ fn fits_special(function: &Function, data: &NodeData, operands: &[Type]) -> bool
         (Op::Branch, &[test]) => test == Type::Bool,
         (Op::Switch, &[value]) => value.is_int() && value.bits() <= 64,
         (Op::Return, _) => are(&function.signature.results, operands),
-        _ => op != Op::Call && operands.is_empty(),
+        _ => !matches!(op, Op::Call | Op::ReportIf) && operands.is_empty(),
     }
 }
 

@@ -1,9 +1,14 @@
 //! Finds the nodes of a loop that are sure to run once the loop is entered. They may trap just as well before it.
+//!
+//! A sanitizer's check that gives the same answer in front of the loop does not count as a place to stop. It leaves
+//! the loop ahead of the access that it guards, so all that can change is which of two faults is reported first.
 
-use firth_ir::analysis::{ControlFlow, Loop};
-use firth_ir::{BitSet, Block, Function, Node};
+use firth_ir::analysis::Loop;
+use firth_ir::{BitSet, Block, Function, Node, Op};
 
+use crate::Context;
 use crate::memory::may_stop;
+use crate::sanitize::Threats;
 
 /// What happens in every iteration of the loop just around it, before that can be left or the program can stop.
 pub(crate) struct Certain {
@@ -11,10 +16,22 @@ pub(crate) struct Certain {
     pub nodes: BitSet<Node>,
     /// The inner loops that are entered.
     pub loops: BitSet<Loop>,
+    threats: Threats,
 }
 
-pub(crate) fn certain(function: &Function, flow: &ControlFlow) -> Certain {
-    let mut certain = Certain { nodes: BitSet::new(function.node_count()), loops: BitSet::default() };
+impl Certain {
+    /// Whether a node is a check that could be made in front of a loop, if its operands were known there.
+    pub fn is_movable_check(&self, function: &Function, node: Node, this: Loop) -> bool {
+        match function.op(node) {
+            Op::CheckRead | Op::CheckWrite => self.threats.spare(this),
+            op => op == Op::ReportIf && !function.stops_if(node),
+        }
+    }
+}
+
+pub(crate) fn certain(function: &Function, context: &Context<'_>) -> Certain {
+    let (flow, threats) = (context.flow(function), Threats::new(function, context));
+    let mut certain = Certain { nodes: BitSet::new(function.node_count()), loops: BitSet::default(), threats };
     for this in flow.loops.all() {
         // The blocks are in reverse postorder. One is certain if every forward edge before it leads to it or earlier.
         let mut furthest: Block = flow.loops[this].header;
@@ -30,7 +47,7 @@ pub(crate) fn certain(function: &Function, flow: &ControlFlow) -> Certain {
                 if is_certain {
                     certain.nodes.insert(node);
                 }
-                if may_stop(function, node) {
+                if may_stop(function, node) && !certain.is_movable_check(function, node, this) {
                     break 'blocks;
                 }
             }

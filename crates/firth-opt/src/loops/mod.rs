@@ -14,7 +14,7 @@ pub(crate) mod unroll_partially;
 pub(crate) mod unswitch;
 
 use firth_ir::analysis::{ControlFlow, EdgeRef, Loop};
-use firth_ir::{Block, Edge, Function, Node, Op, Table};
+use firth_ir::{BitSet, Block, Edge, Function, Node, Op, Table};
 
 use crate::Context;
 use crate::duplicate::can_clone;
@@ -49,8 +49,29 @@ pub(crate) fn size_of_loop(flow: &ControlFlow, sizes: &Table<Block, u32>, this: 
 }
 
 /// Whether a loop may exist more than once.
-fn can_clone_loop(function: &Function, flow: &ControlFlow, this: Loop) -> bool {
+pub(crate) fn can_clone_loop(function: &Function, flow: &ControlFlow, this: Loop) -> bool {
     flow.loops.blocks(this).iter().all(|&block| can_clone(function, block))
+}
+
+/// The nodes that are pinned in some innermost loops, and the floating ones that are computed from those.
+pub(crate) fn dependent_nodes(
+    function: &Function,
+    flow: &ControlFlow,
+    homes: &Table<Node, Block>,
+    loops: impl Iterator<Item = Loop>,
+) -> BitSet<Node> {
+    let (mut copied, mut dependent) = (BitSet::default(), BitSet::new(function.node_count()));
+    loops.for_each(|this| _ = copied.insert(this));
+    for node in function.nodes() {
+        let depends = match function.is_pinned(node) {
+            true => flow.loops.innermost(homes[node]).is_some_and(|this| copied.contains(this)),
+            false => function.operands(node).iter().any(|&operand| dependent.contains(operand)),
+        };
+        if depends {
+            dependent.insert(node);
+        }
+    }
+    dependent
 }
 
 /// Leads some edges with one target through a new block, and returns it. It has a phi for each of the target's.

@@ -3,9 +3,9 @@
 
 use firth_ir::analysis::{ControlFlow, Loop};
 use firth_ir::internal::*;
-use firth_ir::{BitSet, Block, Edge, Function, Node, Op, Table, Type};
+use firth_ir::{Block, Edge, Function, Node, Op, Table, Type};
 
-use super::{can_clone_loop, new_preheaders, size_of_loop};
+use super::{can_clone_loop, dependent_nodes, new_preheaders, size_of_loop};
 use crate::duplicate::{clone_region, isolate};
 use crate::{Context, Level, Pass};
 
@@ -38,7 +38,7 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
     });
     if plans.len() > 1 {
         // The test in front of a loop lies in no region, so its condition must come from none either.
-        let dependent = dependent_nodes(function, flow, homes, &plans);
+        let dependent = dependent_nodes(function, flow, homes, plans.iter().map(|plan| plan.this));
         plans.retain(|plan| !dependent.contains(condition(function, plan.branch)));
     }
     if plans.is_empty() {
@@ -56,27 +56,6 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
 
 fn condition(function: &Function, branch: Block) -> Node {
     function.operand(function.blocks[branch].terminator, 0)
-}
-
-/// The nodes that are pinned in the loops of `plans`, and the floating ones that are computed from those.
-fn dependent_nodes(
-    function: &Function,
-    flow: &ControlFlow,
-    homes: &Table<Node, Block>,
-    plans: &[Plan],
-) -> BitSet<Node> {
-    let (mut copied, mut dependent) = (BitSet::default(), BitSet::new(function.node_count()));
-    plans.iter().for_each(|plan| _ = copied.insert(plan.this));
-    for node in function.nodes() {
-        let depends = match function.is_pinned(node) {
-            true => flow.loops.innermost(homes[node]).is_some_and(|this| copied.contains(this)),
-            false => function.operands(node).iter().any(|&operand| dependent.contains(operand)),
-        };
-        if depends {
-            dependent.insert(node);
-        }
-    }
-    dependent
 }
 
 impl Plan {

@@ -1,4 +1,4 @@
-//! Moves loads, pinned arithmetic and pure calls out of the loops in which their result cannot change.
+//! Moves loads, pinned arithmetic, pure calls and checks out of the loops in which their result cannot change.
 //!
 //! A load is invariant if its address is and its memory chain leads out of the loop. It may move if it is sure to run
 //! anyway, or cannot trap. Float operations stay in a loop that changes their mode or clears their exceptions. Pure
@@ -43,7 +43,7 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
     for (node, &block) in function.source_blocks().iter() {
         let home = flow.dominators.deepest(function.operands(node).iter().map(|&operand| homes[operand]));
         homes.push(if function.is_pinned(node) { block } else { home });
-        if (is_plain_load(function, node) || only_computes(function, node))
+        if (is_plain_load(function, node) || only_computes(function, node) || function.op(node).is_check())
             && let Some(this) = judge.outermost_loop_to_leave(node, block, home)
         {
             context.remark(function, node, || "moved out of its loop".to_owned());
@@ -81,9 +81,10 @@ impl Judge<'_> {
         let (function, flow) = (self.function, self.context.flow(self.function));
         let (mut left, mut is_certain) = (None, true);
         for this in flow.loops.around(block).take_while(|&this| !flow.loops.contains(this, home)).take(MAX_DEPTH) {
-            let certain = self.certain.get_or_init(|| certain(function, flow));
+            let certain = self.certain.get_or_init(|| certain(function, self.context));
             is_certain &= left.map_or(certain.nodes.contains(node), |inner| certain.loops.contains(inner));
-            if !(is_certain || self.may_speculate(node, block, this))
+            if function.op(node).is_check() && !(is_certain && certain.is_movable_check(function, node, this))
+                || !(is_certain || self.may_speculate(node, block, this))
                 || !self.finds_float_environment_unchanged(node, this)
                 || !self.finds_memory_unchanged(node, home, this)
             {

@@ -55,7 +55,7 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
     let mut planner = Planner {
         aliases: &context.memory(function).aliases,
         homes: context.homes(function),
-        certain: certain(function, flow).nodes,
+        certain: certain(function, context).nodes,
         taken: BitSet::new(function.node_count()),
         function,
         context,
@@ -126,7 +126,7 @@ impl Planner<'_> {
                 is_watched |= aliases.may_read(function, node, &location)
                     || aliases.may_write(function, node, &location.untyped())
                     || function.op(node) == Op::SlotEnd
-                    || may_stop(function, node);
+                    || may_stop(function, node) && !function.op(node).is_check();
             }
         }
         let exits: Vec<EdgeRef> = flow.loops.exits(function, this).collect();

@@ -87,6 +87,7 @@ impl Survey<'_> {
                 self.touch_anything(true);
             }
             Op::Result => {}
+            op if op.is_check() => self.may_hang = true,
             op if op.effect() == Effect::Marks || op.effect() == Effect::Traps => {}
             _ if function.is_pinned_for_exceptions(node) => {}
             op => {

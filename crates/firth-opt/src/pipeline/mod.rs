@@ -38,6 +38,7 @@ use Since::{Counted, O0, O1, O2, Speed};
 
 /// First each function alone, then the module as a whole.
 pub(crate) const PREPARE: &[Step] = &[
+    (O0, sanitize::DROP),
     (O1, memory::promote_slots::PASS),
     (O1, module::dead_symbols::PASS),
     (O1, module::library::PASS),
@@ -52,6 +53,7 @@ pub(crate) const SIMPLIFY: &[Step] = &[
     (O0, module::inline::FORCED),
     (O1, references::IDLE),
     (O1, scalar::object_sizes::MEASURE),
+    (O1, sanitize::DROP_FOR_SLOTS),
     (O1, memory::promote_slots::PASS),
     (O1, scalar::fold_globals::PASS),
     (O1, memory::split_copies::PASS),
@@ -60,9 +62,11 @@ pub(crate) const SIMPLIFY: &[Step] = &[
     (O2, module::inline::PASS),
     (O0, module::inline::FORCED),
     (O1, scalar::object_sizes::MEASURE),
+    (O2, sanitize::DROP_FOR_SLOTS),
     (O2, memory::promote_slots::PASS),
     (O2, loops::unroll::PASS),
     (Speed, loops::unroll::PASS),
+    (O2, sanitize::DROP_FOR_SLOTS),
     (O2, memory::promote_slots::PASS),
     (O1, scalar::library_calls::PASS),
     (O1, scalar::propagate_constants::PASS),
@@ -98,6 +102,7 @@ pub(crate) const FINISH: &[Step] = &[
     (O2, control::decide_branches::PASS),
     (O2, control::thread_jumps::PASS),
     (Speed, loops::interchange::PASS),
+    (O1, sanitize::DROP),
     (O1, memory::hoist_loads::PASS),
     (O2, memory::promote_locations::PASS),
     (O2, memory::forward_loads::ACROSS_JOINS),
@@ -107,6 +112,8 @@ pub(crate) const FINISH: &[Step] = &[
     (O2, scalar::reuse_results::PASS),
     (O2, scalar::merge_phis::PASS),
     (O2, control::merge_tests::PASS),
+    (O2, sanitize::DROP),
+    (Speed, sanitize::VERSION),
     (Speed, loops::unswitch::PASS),
     (O2, scalar::infer_signs::DIVISIONS),
     (O1, control::if_convert::PASS),
@@ -131,6 +138,7 @@ pub(crate) const FINISH: &[Step] = &[
 /// What the back end cannot do without.
 pub(crate) const LOWER: &[Step] = &[
     (O0, sanitize::ADDRESSES),
+    (O0, sanitize::EXPAND),
     (O0, scalar::hints::DROP),
     (O0, loops::counts::EXPAND),
     (O1, scalar::expand_divisions::PASS),

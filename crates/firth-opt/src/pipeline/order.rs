@@ -34,8 +34,15 @@ const ORDER: &[Constraint] = &[
     // An access that the source would not make could be a race, and a fuzzer steers by the branches that it has.
     Before(sanitize::RACES, hoist_loads::PASS),
     Before(sanitize::FEEDBACK, tabulate_switches::PASS),
-    // Checks of addresses would hinder every other pass, and are needed only for the accesses that are left.
-    Before(vectorize::loops::PASS, sanitize::ADDRESSES),
+    // A check keeps its variable in memory, and forwarding shows which checks have one address.
+    Prepares(sanitize::DROP, promote_slots::PASS),
+    Feeds(forward_loads::ACROSS_JOINS, sanitize::DROP),
+    // A loop's range is known once its invariants have left it, and only a loop without checks can be vectorized.
+    Before(hoist_loads::PASS, sanitize::VERSION),
+    Before(sanitize::VERSION, if_convert::PASS),
+    // The branches of checks would hinder every other pass.
+    Before(order_accesses::PASS, sanitize::ADDRESSES),
+    Before(sanitize::ADDRESSES, sanitize::EXPAND),
     // While variables are slots, no argument is a constant and no size is realistic.
     Prepares(promote_slots::PASS, signatures::PASS),
     Prepares(promote_slots::PASS, inline::PASS),

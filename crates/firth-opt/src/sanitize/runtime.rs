@@ -13,7 +13,7 @@ use crate::Options;
 const PRIORITY: u16 = 99;
 
 /// How often a check is taken to fail.
-const RARELY: f32 = 1e-5;
+pub(super) const RARELY: f32 = 1e-5;
 
 /// A word of a table.
 #[derive(Clone, Copy)]

@@ -83,8 +83,8 @@ impl Returning {
             Op::Asm => function.asm(node).volatile && !function.asm(node).template.trim().is_empty(),
             // Only an interruptible function has such counts, and it may have been inlined.
             Op::Count => function.access(node).volatile,
-            Op::Trap | Op::TrapIf | Op::SetJump | Op::LongJump => true,
-            _ => false,
+            Op::Trap | Op::SetJump | Op::LongJump => true,
+            _ => function.stops_if(node),
         }
     }
 

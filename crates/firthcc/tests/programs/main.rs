@@ -29,6 +29,7 @@ mod manual;
 mod mistakes;
 mod objects;
 mod output_files;
+mod planted_faults;
 mod preprocessing;
 mod profiles;
 mod random_ir;

@@ -5,7 +5,7 @@ use crate::harness::Project;
 const FAULTS: &str = include_str!("sources/faults.c");
 
 /// Shadow memory takes terabytes of addresses. Where those are capped, a test can only build its programs.
-fn can_run(project: &Project) -> bool {
+pub fn can_run(project: &Project) -> bool {
     let is_unlimited = project.run("ulimit -v; ulimit -d") == "unlimited\nunlimited\n";
     if !is_unlimited {
         eprintln!("sanitized programs are built but not run, because of `ulimit -v` or `-d`");
@@ -110,7 +110,7 @@ fn the_fuzzer_finds_a_fault_behind_a_comparison() {
 #[test]
 fn wide_bit_fields_and_empty_array_parameters_are_not_reported() {
     let source = "struct { long wide : 40; } s = {-6};
-        int length(int n, int items[n]) { return n; }
+        int length(int n, int items[n]) { struct { int first, rest[n]; } all; return sizeof all - 4; }
         int main(int count) {
             s.wide >>= count;
             return length(count - 1, &count) || s.wide + s.wide != -6 || -s.wide != 3 || ~s.wide != 2;
@@ -119,6 +119,20 @@ fn wide_bit_fields_and_empty_array_parameters_are_not_reported() {
     for level in ["-O0", "-O2"] {
         project.run(&format!("firthcc {level} -fsanitize=undefined -fsanitize-trap a.c && ./a.out"));
     }
+}
+
+#[test]
+fn each_line_reports_a_pointer_that_is_misaligned() {
+    let source = "struct pair { int a, b; } pairs[2];
+        __attribute__((noipa)) int sum(struct pair *p) {
+            int all = p->a
+                + p->b;
+            return all + p->a;
+        }
+        int main(void) { return sum((void *)((char *)pairs + 1)); }";
+    let project = Project::with_files(&[("a.c", source)]);
+    let lines = project.words("firthcc -O2 -fsanitize=undefined a.c && ./a.out 2>&1 | grep error | cut -d: -f2");
+    assert_eq!(lines, "3 4 5");
 }
 
 #[test]

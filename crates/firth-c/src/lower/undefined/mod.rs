@@ -1,6 +1,6 @@
 //! `-fsanitize=undefined`: a test before each operation that C may leave undefined.
 //!
-//! The tests are ordinary IR, so the optimizer drops those that it can decide. A checked operation makes no promise
+//! Each test is a `report_if` or a `trap_if`, which the optimizer drops if it can decide it. A checked operation makes no promise
 //! that its test could be argued away with. This file reports a failure, in the form that `libubsan` reads; the tests
 //! are in [`arithmetic`] and [`pointers`].
 
@@ -57,6 +57,14 @@ struct Report<'r> {
     values: &'r [Node],
 }
 
+/// The call that makes a report.
+struct Call {
+    handler: Symbol,
+    words: Vec<Node>,
+    /// Whether it never returns.
+    stops: bool,
+}
+
 impl FunctionLowering<'_, '_> {
     pub(super) fn checks(&self, any: Checks) -> bool {
         self.checking.checks.has(any)
@@ -75,24 +83,39 @@ impl FunctionLowering<'_, '_> {
         if self.builder.function.constant(fails) == Some(0) {
         } else if self.options.trapping_checks.has(report.check) {
             self.builder.trap_if(fails, report.check.trap_code());
+        } else if report.values.iter().all(|&value| self.builder.ty(value).bits() <= 64) {
+            let Call { handler, words, stops } = self.call_for(report);
+            let handler = self.builder.symbol_address(handler);
+            // The optimizer tells reports apart by their lines, and a statement may have several.
+            let statement = self.builder.function.position;
+            self.locate(self.site_location());
+            self.builder.report_if(fails, handler, &words, stops);
+            self.builder.set_position(statement);
         } else {
-            self.when(fails, RARELY, |this| this.report(report));
+            self.when(fails, RARELY, |this| this.report_from_memory(report));
         }
     }
 
-    fn report(&mut self, Report { check, handler, details, values }: Report<'_>) {
+    /// Reports values that are too wide for a word. The handler reads those from memory, so this is a call like others.
+    fn report_from_memory(&mut self, report: Report<'_>) {
+        let Call { handler, words, stops } = self.call_for(report);
+        let effects = if stops { Attributes::NO_RETURN } else { Attributes::READ_ONLY };
+        let arguments: Vec<_> = words.into_iter().map(|word| (Value::Scalar(word), Type::VOID_POINTER)).collect();
+        self.call_symbol(handler, &arguments, Type::VOID, effects | Attributes::COLD | Attributes::NO_UNWIND);
+    }
+
+    fn site_location(&self) -> Location {
         let global = self.unit.globals[self.global].location;
-        let location = self.checking.site.map_or(global, |site| self.unit.expressions[site].location);
-        let data = self.module.report_data(&[&[Detail::Place(location)], details].concat());
-        let mut arguments = vec![self.builder.symbol_address(data)];
-        arguments.extend(values.iter().map(|&value| self.value_handle(value)));
-        let is_fatal = self.options.fatal_checks.has(check) || check == Checks::UNREACHABLE;
-        let suffix = if is_fatal && check != Checks::UNREACHABLE { "_abort" } else { "" };
-        // A handler changes nothing that the program reads, so the code around it is optimized as before.
-        let effects = if is_fatal { Attributes::NO_RETURN } else { Attributes::READ_ONLY };
-        let callee = self.module.handler(format!("__ubsan_handle_{handler}{suffix}"));
-        let arguments: Vec<_> = arguments.into_iter().map(|word| (Value::Scalar(word), Type::VOID_POINTER)).collect();
-        self.call_symbol(callee, &arguments, Type::VOID, effects | Attributes::COLD | Attributes::NO_UNWIND);
+        self.checking.site.map_or(global, |site| self.unit.expressions[site].location)
+    }
+
+    fn call_for(&mut self, Report { check, handler, details, values }: Report<'_>) -> Call {
+        let data = self.module.report_data(&[&[Detail::Place(self.site_location())], details].concat());
+        let mut words = vec![self.builder.symbol_address(data)];
+        words.extend(values.iter().map(|&value| self.value_handle(value)));
+        let stops = self.options.fatal_checks.has(check) || check == Checks::UNREACHABLE;
+        let suffix = if stops && check != Checks::UNREACHABLE { "_abort" } else { "" };
+        Call { handler: self.module.handler(format!("__ubsan_handle_{handler}{suffix}")), words, stops }
     }
 
     /// A value in one word: its bits, or else their address.

@@ -54,10 +54,12 @@ impl FunctionLowering<'_, '_> {
             failures.push((Checks::OBJECT_SIZE, self.builder.binary_int(Op::ULt, room, types.size_of(ty) as i64)));
         }
         let details = &[Detail::Type(ty.unqualified()), Detail::Byte(align.ilog2() as u8), Detail::Byte(purpose as u8)];
-        // Checks share a report if they end alike: in a trap, in a last report, or by going on.
+        // Checks share a report if both stop there or both go on.
         let options = self.options;
-        let ending = |check| (options.trapping_checks.has(check), options.fatal_checks.has(check));
-        for alike in failures.chunk_by(|one, other| ending(one.0) == ending(other.0)) {
+        let share = |one: Checks, other: Checks| {
+            !options.trapping_checks.has(one | other) && options.fatal_checks.has(one) == options.fatal_checks.has(other)
+        };
+        for alike in failures.chunk_by(|one, other| share(one.0, other.0)) {
             let (check, first) = alike[0];
             let fails = alike[1..].iter().fold(first, |all, one| self.builder.binary(Op::Or, all, one.1));
             self.report_if(fails, Report { check, handler: "type_mismatch_v1", details, values: &[address] });
@@ -108,10 +110,8 @@ impl FunctionLowering<'_, '_> {
         }
         let stride = self.size_of(element);
         let bytes = self.builder.binary(Op::Mul, count, stride);
-        let result = self.builder.binary(Op::Add, address, bytes);
-        let (went_down, should) =
-            (self.builder.binary(Op::ULt, result, address), self.builder.binary_int(Op::SLt, bytes, 0));
-        let (fails, values) = (self.builder.binary(Op::Xor, went_down, should), &[address, result]);
+        let (fails, result) = (self.builder.ptr_add_wraps(address, bytes), self.builder.binary(Op::Add, address, bytes));
+        let values = &[address, result];
         self.report_if(
             fails,
             Report { check: Checks::POINTER_OVERFLOW, handler: "pointer_overflow", details: &[], values },

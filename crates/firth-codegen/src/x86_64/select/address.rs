@@ -12,8 +12,10 @@ const DEPTH: u32 = 4;
 /// The small code model leaves this much room on either side of a symbol.
 const SYMBOL_REACH: i64 = 1 << 24;
 
-/// Leaves room to add a frame's size, or the offset of a part of the value.
-const DISPLACEMENT_REACH: i64 = 1 << 30;
+/// Leaves room to add the offset of a part of the value.
+const DISPLACEMENT_REACH: i64 = (1 << 31) - (1 << 14);
+/// Also leaves room for a frame's size.
+const ANCHORED_REACH: i64 = 1 << 30;
 
 /// An address mode over nodes, which nobody has been asked to compute yet.
 #[derive(Clone, Copy)]
@@ -43,7 +45,8 @@ impl Mode {
     fn displaced(self, bytes: i64) -> Option<Mode> {
         let displacement = i64::from(self.fixed.displacement).checked_add(bytes)?;
         let fixed = Address { displacement: displacement as i32, ..self.fixed };
-        (-DISPLACEMENT_REACH..DISPLACEMENT_REACH).contains(&displacement).then_some(Mode { fixed, ..self })
+        let reach = if self.fixed.anchor == Anchor::None { DISPLACEMENT_REACH } else { ANCHORED_REACH };
+        (-reach..reach).contains(&displacement).then_some(Mode { fixed, ..self })
     }
 
     fn absorbing(self) -> Mode {
@@ -122,7 +125,7 @@ impl Selector<'_> {
             Ir::Const => mode.displaced(self.number(node)?),
             Ir::SlotAddress if !mode.has_base() && mode.fixed.anchor == Anchor::None => {
                 let anchor = Anchor::Slot(self.function.node(node).payload as u32);
-                Some(Mode { fixed: Address { anchor, ..mode.fixed }, ..mode }.absorbing())
+                Mode { fixed: Address { anchor, ..mode.fixed }, ..mode }.absorbing().displaced(0)
             }
             Ir::Symbol if is_access && mode.fixed.anchor == Anchor::None => {
                 let Address { anchor, segment, .. } = self.direct_address(self.function.symbol(node)?)?;

@@ -88,7 +88,7 @@ pub(super) fn of_edge(function: &Function, edge: EdgeRef) -> SmallVec<[Condition
 /// What getting past a node proves, if it is a conditional trap.
 pub(super) fn of_trap(function: &Function, node: Node) -> SmallVec<[Condition; 4]> {
     let mut found = SmallVec::new();
-    if function.op(node) == Op::TrapIf {
+    if function.stops_if(node) {
         add_truth(function, function.operand(node, 0), false, MAX_DEPTH, &mut found);
     }
     found

@@ -1,6 +1,7 @@
 //! Chooses the blocks for one floating node.
 //!
-//! - A node that the source computed once for all its users stays there, unless they are clearly colder.
+//! - A node that the source computed once for all its users stays there, unless they are clearly colder or hardly
+//!   ever run.
 //! - Otherwise each dominator subtree that needs it gets a copy, and copies merge where that saves enough work.
 //! - Then each copy leaves the loops that it is invariant in, if that makes it colder.
 
@@ -17,6 +18,8 @@ const CHEAP_MERGE_GAIN: f32 = 1.9;
 const HOIST_GAIN: f32 = 1.5;
 /// A one-cycle node leaves a loop only if it runs in this share of the iterations. The rest would crowd the registers.
 const CHEAP_HOIST_SHARE: f32 = 0.15;
+/// Users that together run less than this share as often as their common dominator are the failures of checks.
+const FAILURE_SHARE: f32 = 2e-4;
 
 /// How a node wants to be placed.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -43,6 +46,10 @@ pub(super) fn folds_into(function: &Function, node: Node, site: &Site) -> bool {
     let data = function.node(node);
     match site.user.some().filter(|_| site.index == 0).map(|user| function.op(user)) {
         Some(Op::Branch | Op::Select) => data.op.is_test() && !data.ty.is_vector(),
+        // Checks test one address for its alignment again and again.
+        Some(Op::Eq | Op::Ne) if function.may_have_checks() => {
+            data.op == Op::And && function.constant(data.operand(1)).is_some_and(|mask| mask < 64)
+        }
         Some(Op::Load | Op::Store) => data.op == Op::PtrAdd && function.op(data.operand(1)) == Op::Const,
         _ => false,
     }
@@ -91,7 +98,11 @@ impl<'a> Chooser<'a> {
         let tree = &self.flow.dominators;
         let common = tree.common(sites[0].block, sites[sites.len() - 1].block);
         let computed_once = tree.dominates(request.source, common) && tree.dominates(request.earliest, request.source);
-        if sites.len() > self.spare_copies || (computed_once && request.kind != Kind::Folded) {
+        let only_for_failures = || {
+            let need: f32 = sites.iter().map(|site| self.frequencies.of(site.block)).sum();
+            need < self.frequencies.of(common) * FAILURE_SHARE
+        };
+        if sites.len() > self.spare_copies || (computed_once && request.kind != Kind::Folded && !only_for_failures()) {
             let stays = computed_once && request.kind == Kind::Ordinary && !self.is_much_colder(common, request.source);
             let wraps = computed_once && self.frequencies.of(common) > self.frequencies.of(request.source) * HOIST_GAIN;
             blocks.push(self.settle(request, if stays || wraps { request.source } else { common }));

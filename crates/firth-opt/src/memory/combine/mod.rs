@@ -89,7 +89,9 @@ impl WideLoad {
         let length = nodes[start..]
             .iter()
             .take(MAX_DISTANCE)
-            .take_while(|&&node| !function.has_effect(node) || function.op(node) == Op::Count)
+            .take_while(|&&node| {
+                !function.has_effect(node) || function.op(node) == Op::Count || function.op(node).is_check()
+            })
             .position(|&node| node == last)?;
         let ty = Type::int(8 * self.loads.len() as u32)?;
         let access =

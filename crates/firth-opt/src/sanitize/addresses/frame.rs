@@ -10,10 +10,12 @@
 //! To catch a use after return, the library may hand out a frame that outlives the call. Every address in the frame
 //! then has the distance to that one added.
 
+use firth_ir::analysis::{Location, PointerUse, Roots};
 use firth_ir::internal::*;
 use firth_ir::{Access, BitSet, Builder, Function, Node, Op, Slot, Symbol, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::validity::is_within;
 use super::{GRANULE, shadow_of};
 use crate::sanitize::runtime::{Runtime, prepend, rarely, rejoin};
 
@@ -204,6 +206,26 @@ impl Frame {
             function.replace(old, address);
         }
     }
+}
+
+/// The slots that have a check left, or are not only accessed at constant places within them.
+pub(super) fn exposed_slots(function: &Function) -> BitSet<Slot> {
+    let mut exposed = BitSet::new(function.slots.len());
+    if function.slots.is_empty() {
+        return exposed;
+    }
+    let roots = Roots::new(function);
+    roots.for_each_use(function, |root, user, usage| {
+        let is_followed = usage != PointerUse::Inspect || function.op(user).reads_shadow();
+        let Some(slot) = function.slot(root).filter(|_| is_followed) else { return };
+        let places = [Location::read_by(function, user), Location::written_by(function, user)];
+        let mut own = places.iter().flatten().filter(|place| roots.of(function, place.base) == root);
+        let stays_inside = own.all(|place| place.base == root && is_within(place, function.slots[slot].size));
+        if !matches!(usage, PointerUse::Read | PointerUse::Write) || !stays_inside {
+            exposed.insert(slot);
+        }
+    });
+    exposed
 }
 
 /// The nodes from each `musttail` call to its return, or `None` if one of those returns is in another block.

@@ -10,8 +10,8 @@ fn @may_exit
 fn @shared(%p: i64) {
 entry:
     store %p, 1 [align 8]
-    %second = ptradd i64 %p, 12
-    store %second, 2: i32 [align 4]
+    %second = ptradd i64 %p, 8
+    store %second, 2: i32 [align 8]
     return
 }
 
@@ -25,5 +25,16 @@ entry:
     call @may_exit()
     %second = ptradd i64 %p, 8
     store %second, 2 [align 8]
+    return
+}
+
+; The word may not be as aligned as it claims, and then the byte lies in a third granule.
+; check: fn @misaligned
+; check: load i32
+fn @misaligned(%p: i64) {
+entry:
+    store %p, 1 [align 8]
+    %last = ptradd i64 %p, 15
+    store %last, 2: i8
     return
 }

@@ -1,4 +1,4 @@
-; passes: check-addresses
+; passes: drop-checks,check-addresses
 fn @may_free
 data @table size 16
 
