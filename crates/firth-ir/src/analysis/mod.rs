@@ -13,6 +13,7 @@ mod module_uses;
 mod placement;
 mod pointers;
 mod prediction;
+mod safepoints;
 mod summary;
 mod visits;
 
@@ -30,6 +31,7 @@ pub use module_uses::{ModuleUses, SymbolUse};
 pub use placement::place;
 pub use pointers::{PointerUse, Roots};
 pub use prediction::Probabilities;
+pub use safepoints::calls_in_safepoints;
 pub use summary::{CallSummary, Footprint};
 
 use crate::Function;

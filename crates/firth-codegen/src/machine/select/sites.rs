@@ -1,6 +1,7 @@
 //! Finds the instructions that the trap table and the stack maps are to list.
 
-use firth_ir::{Handle, Node, Op, Ordering, Table, TrapCode};
+use firth_ir::analysis::calls_in_safepoints;
+use firth_ir::{Handle, Node, Op, Ordering, TrapCode};
 
 use super::{Select, Selector, popped_bytes};
 use crate::Error;
@@ -48,27 +49,15 @@ impl<I: Select> Selector<'_, I> {
         self.function.operand(load, 0)
     }
 
-    /// Gives each call the slots of the safepoints that it lies in. All paths to a block agree on those.
+    /// Gives each call the slots of the safepoints that it lies in.
     pub(super) fn note_safepoints(&mut self) -> Result<(), Error> {
         let function = self.function;
-        let mut on_entry: Table<_, Option<Vec<Node>>> = Table::filled(function.blocks.len(), None);
-        for block in self.survey.order.clone() {
-            let mut open = on_entry[block].take().unwrap_or_default();
-            for &node in function.nodes_in(block) {
-                match self.op(node) {
-                    Op::EnterSafepoint => open.push(node),
-                    Op::LeaveSafepoint => _ = open.pop(),
-                    Op::Call if !open.is_empty() => {
-                        let addresses = open.iter().flat_map(|&mark| function.operands(mark));
-                        let slots: Option<_> = addresses.map(|&it| Some(function.slot(it)?.index() as u32)).collect();
-                        let refusal = || Error::new("a safepoint lists what is no slot of the frame");
-                        let slots = slots.ok_or_else(|| refusal().at(function.position_of(node)))?;
-                        self.add_site(node, Site::Safepoint(slots, popped_bytes::<I>(function.call_signature(node))));
-                    }
-                    _ => {}
-                }
-            }
-            function.blocks[block].successors().for_each(|next| _ = on_entry[next].get_or_insert_with(|| open.clone()));
+        for (call, open) in calls_in_safepoints(function, self.survey.order.iter().copied()) {
+            let addresses = open.iter().flat_map(|&mark| function.operands(mark));
+            let slots: Option<_> = addresses.map(|&it| Some(function.slot(it)?.index() as u32)).collect();
+            let refusal = || Error::new("a safepoint lists what is no slot of the frame");
+            let slots = slots.ok_or_else(|| refusal().at(function.position_of(call)))?;
+            self.add_site(call, Site::Safepoint(slots, popped_bytes::<I>(function.call_signature(call))));
         }
         Ok(())
     }

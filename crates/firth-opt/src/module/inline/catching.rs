@@ -1,21 +1,22 @@
 //! Inlining at a call that catches: the calls in the copied body must catch in its place.
 //!
 //! Each of them lands at the block after the body, with the exception among that block's arguments. The caller's own
-//! branch on it is still there, and jump threading then leads each edge straight to its side of that branch.
+//! branch on it is still there, and jump threading then leads each edge straight to its side of that branch. An exception
+//! leaves the callee's safepoints on its way.
 
 use firth_ir::internal::*;
-use firth_ir::{Block, Builder, Catch, Edge, Function, Node};
+use firth_ir::{Block, Builder, Catch, Edge, Function, Node, NodeData, Op, Type};
 use rustc_hash::FxHashMap;
 
-/// The copied calls that are still to catch, each with the block after its body.
+/// The copied calls that are still to catch, each with the block after its body and the number of safepoints around it.
 #[derive(Default)]
-pub(super) struct Throwers(FxHashMap<Node, (Catch, Block)>);
+pub(super) struct Throwers(FxHashMap<Node, (Catch, Block, usize)>);
 
 impl Throwers {
-    pub(super) fn add(&mut self, function: &mut Function, call: Node, catch: Catch, after: Block) {
+    pub(super) fn add(&mut self, function: &mut Function, call: Node, catch: Catch, after: Block, safepoints: usize) {
         let (signature, attributes) = (function.call_signature(call), function.call_attributes(call));
         match signature.catches() {
-            None if attributes.may_unwind() => _ = self.0.insert(call, (catch, after)),
+            None if attributes.may_unwind() => _ = self.0.insert(call, (catch, after, safepoints)),
             // The search for a handler sees one call in each frame, so a cleanup within a handler must own up to it.
             Some(own) if own < catch => {
                 let payload = function.call_payload(&signature.catching(catch), attributes);
@@ -31,7 +32,7 @@ impl Throwers {
             return;
         }
         Builder::expand_calls(function, first, |builder, call| {
-            let (catch, after) = *self.0.get(&call)?;
+            let (catch, after, safepoints) = *self.0.get(&call)?;
             let function = &*builder.function;
             let (signature, attributes) = (function.call_signature(call).clone(), function.call_attributes(call));
             let operands = function.operands(call).to_vec();
@@ -41,6 +42,9 @@ impl Throwers {
             let types: Vec<_> = function.blocks[after].phis.iter().map(|&phi| function.ty(phi)).collect();
             let mut args: Vec<Node> = types.into_iter().map(|ty| function.undef(ty)).collect();
             *args.last_mut().expect("the exception is an argument") = landing.exception;
+            for _ in 0..safepoints {
+                function.append(landing.block, NodeData::new(Op::LeaveSafepoint, Type::Void, &[]));
+            }
             function.jump(landing.block, Edge::new(after, &args));
             Some(results.to_vec())
         });

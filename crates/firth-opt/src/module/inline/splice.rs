@@ -1,11 +1,12 @@
 //! Copies a callee's body in place of a call.
 
-use firth_ir::analysis::{ControlFlow, homes};
+use firth_ir::analysis::{ControlFlow, calls_in_safepoints, homes};
 use firth_ir::internal::*;
 use firth_ir::{
     Access, Attributes, BitSet, Block, Builder, Edge, Function, Handle, Node, Op, Param, Payload, Position, Slot,
     Symbols, Table, Type,
 };
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::catching::Throwers;
@@ -64,8 +65,10 @@ pub(super) fn splice(
     let types = callee.signature.results.iter().map(Param::ty).chain(catch.map(|_| Type::POINTER));
     let results = types.map(|ty| function.add_phi(after, ty)).collect();
     if let Some(catch) = catch {
-        let calls = callee.nodes().filter(|&node| callee.op(node) == Op::Call);
-        calls.for_each(|inner| throwers.add(function, copies[inner], catch, after));
+        let marks: FxHashMap<Node, Vec<Node>> = calls_in_safepoints(callee, callee.blocks.keys()).into_iter().collect();
+        for inner in callee.nodes().filter(|&node| callee.op(node) == Op::Call) {
+            throwers.add(function, copies[inner], catch, after, marks.get(&inner).map_or(0, Vec::len));
+        }
     }
     builder.switch_to(after);
     if let Some(stack) = stack {
