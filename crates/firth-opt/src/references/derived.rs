@@ -9,6 +9,8 @@
 //! The distance stays true when the object moves. An argument that points into no object, such as null, has the base
 //! null. Where all the distances are zero, the commit removes their phi. Linear.
 
+use std::collections::BTreeSet;
+
 use firth_ir::analysis::Cfg;
 use firth_ir::internal::*;
 use firth_ir::{BitSet, Function, Node, NodeData, Op, Table, Type};
@@ -65,18 +67,16 @@ fn find_pointers(function: &Function) -> BitSet<Node> {
     }
     let mut pointers = BitSet::new(function.node_count());
     let mut pending: Vec<Node> = function.nodes().filter(|&node| function.op(node) == Op::Reference).collect();
-    // The difference of two pointers is none, so a subtraction waits until all else is known.
-    let mut differences = Vec::new();
+    // The difference of two pointers is none, so a subtraction waits until all else is known, earlier ones too.
+    let mut differences = BTreeSet::new();
     loop {
         while let Some(node) = pending.pop() {
             for &user in pointers.insert(node).then(|| users.get(&node)).flatten().into_iter().flatten() {
-                if function.op(user) == Op::Sub { differences.push(user) } else { pending.push(user) }
+                if function.op(user) == Op::Sub { _ = differences.insert(user) } else { pending.push(user) }
             }
         }
-        pending.extend(differences.drain(..).filter(|&node| !pointers.contains(function.operand(node, 1))));
-        if pending.is_empty() {
-            return pointers;
-        }
+        let Some(difference) = differences.pop_first() else { return pointers };
+        pending.extend(Some(difference).filter(|&node| !pointers.contains(function.operand(node, 1))));
     }
 }
 

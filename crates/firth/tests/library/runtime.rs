@@ -137,6 +137,34 @@ fn a_collector_moves_the_references_of_every_frame() {
 }
 
 #[test]
+fn a_distance_between_derived_pointers_does_not_move() {
+    extern "C" fn collect() {
+        // SAFETY: nothing is accessed through the references.
+        unsafe { visit_references(|reference| *reference += 4096) };
+    }
+    let source = "
+    fn @collect
+    fn @distance(%p: i64, %back: i64) -> i64 {
+    entry:
+        %object = reference i64 %p
+        %tagged = or i64 %object, 1
+        %before = sub i64 %object, %back
+        %apart = sub i64 %tagged, %before
+        %is_none = eq i64 %back, 0
+        branch %is_none, other, done(%apart)
+    other:
+        jump done(7)
+    done(%bytes: i64):
+        call @collect()
+        return %bytes
+    }";
+    for level in LEVELS {
+        let code = jit(level).define("collect", collect as *const u8).compile(module(source)).unwrap();
+        assert_eq!(call(&code, "distance", [1 << 20, 24]), Ok(25));
+    }
+}
+
+#[test]
 fn a_safepoint_goes_with_its_call() {
     let source = "
     fn @next(%x: i64) -> i64 internal {\nb0:\n%y = add i64 %x, 1\nreturn %y\n}
