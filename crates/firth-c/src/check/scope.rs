@@ -182,18 +182,21 @@ impl Checker<'_, '_> {
         types.complete_record(record, &members, Packing::default());
         let element = types.intern(TypeKind::Record(record));
         self.va_list = if target.va_list.is_array { types.array_of(element, ArrayLength::Fixed(1)) } else { element };
-        let own = [
-            ("__builtin_sysv_va_list", self.va_list),
-            ("__builtin_ms_va_list", types.pointer_to(types.char)),
-            ("__float80", FloatKind::LongDouble.ty()),
-            ("__float128", FloatKind::Float128.ty()),
-        ];
+        let own: &[_] = match target.has_instruction_sets {
+            true => &[
+                ("__builtin_sysv_va_list", self.va_list),
+                ("__builtin_ms_va_list", types.pointer_to(types.char)),
+                ("__float80", FloatKind::LongDouble.ty()),
+                ("__float128", FloatKind::Float128.ty()),
+            ],
+            false => &[("__fp16", FloatKind::Fp16.ty())],
+        };
         let typedefs = [
             ("__builtin_va_list", self.va_list),
             ("__int128_t", IntegerKind::Int128.ty()),
             ("__uint128_t", IntegerKind::UnsignedInt128.ty()),
         ];
-        for (name, ty) in typedefs.into_iter().chain(own.into_iter().filter(|_| target.has_instruction_sets)) {
+        for (name, ty) in typedefs.into_iter().chain(own.iter().copied()) {
             let name = self.intern(name);
             self.scopes.bind(name, Meaning::Typedef(ty));
         }

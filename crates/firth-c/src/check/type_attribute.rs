@@ -108,7 +108,7 @@ impl Checker<'_, '_> {
                     fail!(self, location, "cannot make a vector of {size} bytes from {}", self.describe(ty));
                 }
                 if self.types().is_half(ty) {
-                    fail!(self, location, "vectors of '_Float16' are not supported");
+                    fail!(self, location, "vectors of '_Float16' or '__fp16' are not supported");
                 }
                 let lane = self.types().integer(ty).map_or(ty.unqualified(), IntegerKind::ty);
                 TypeKind::Vector(lane, size / lane_size)

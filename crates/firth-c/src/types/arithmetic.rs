@@ -134,8 +134,9 @@ impl FloatFormat {
 
 kinds! {
     /// A real floating type. Of two operands, the later in this order gives the common type (C23 H.4.3).
+    /// Arm's `__fp16` is only for storage: it is promoted to `float`, as a `short` is to `int`.
     #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-    FloatKind: Float16 Float Float32 Float32x Double Float64 Float64x LongDouble Float128
+    FloatKind: Fp16 Float16 Float Float32 Float32x Double Float64 Float64x LongDouble Float128
 }
 
 impl FloatKind {
@@ -161,7 +162,7 @@ impl FloatKind {
 
     pub fn format(self, long_double: FloatFormat) -> FloatFormat {
         match self {
-            FloatKind::Float16 => FloatFormat::Half,
+            FloatKind::Fp16 | FloatKind::Float16 => FloatFormat::Half,
             FloatKind::Float | FloatKind::Float32 => FloatFormat::Single,
             FloatKind::Float32x | FloatKind::Double | FloatKind::Float64 => FloatFormat::Double,
             FloatKind::Float64x | FloatKind::LongDouble => long_double,
@@ -170,7 +171,7 @@ impl FloatKind {
     }
 
     pub fn spelling(self) -> &'static str {
-        ["_Float16", "float", "_Float32", "_Float32x", "double", "_Float64", "_Float64x", "long double", "_Float128"]
+        ["__fp16", "_Float16", "float", "_Float32", "_Float32x", "double", "_Float64", "_Float64x", "long double", "_Float128"]
             [self as usize]
     }
 }

@@ -496,9 +496,9 @@ impl Types {
         self.float(ty).is_some()
     }
 
-    /// Whether `ty` is `_Float16` or its complex type.
+    /// Whether `ty` is a float of 16 bits or its complex type.
     pub fn is_half(&self, ty: Type) -> bool {
-        self.float(self.component(ty)) == Some(FloatKind::Float16)
+        matches!(self.float(self.component(ty)), Some(FloatKind::Fp16 | FloatKind::Float16))
     }
 
     pub fn is_complex(&self, ty: Type) -> bool {
@@ -585,6 +585,7 @@ impl Types {
         match self.kind(ty) {
             TypeKind::Integer(kind) if kind.rank() >= IntegerKind::Int.rank() => ty.unqualified(),
             TypeKind::BitInt(..) => ty.unqualified(),
+            TypeKind::Float(FloatKind::Fp16) => Type::FLOAT,
             _ => match self.integer(ty) {
                 Some(kind) if kind.rank() >= IntegerKind::Int.rank() => kind.ty(),
                 Some(_) => Type::INT,
@@ -595,7 +596,8 @@ impl Types {
 
     /// The type in which an argument is passed when no prototype describes it.
     pub fn promoted_argument(&self, ty: Type) -> Type {
-        if self.float(ty) == Some(FloatKind::Float) { Type::DOUBLE } else { self.promoted(ty) }
+        let promoted = self.promoted(ty);
+        if promoted == Type::FLOAT { Type::DOUBLE } else { promoted }
     }
 
     /// The usual arithmetic conversions of C17 6.3.1.8, on two real types.

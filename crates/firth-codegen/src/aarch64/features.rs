@@ -169,7 +169,7 @@ pub fn with_setting(features: u64, setting: &str) -> Option<u64> {
 pub fn macros(features: u64) -> Vec<String> {
     let has = |feature: Feature| features & feature.bit() != 0;
     let macros = [
-        // Firth has no `__fp16`, which is the second bit of this.
+        // The second bit of this would promise NEON's intrinsics for floats of 16 bits.
         ("__ARM_FP=12 __ARM_NEON=1 __ARM_FEATURE_NUMERIC_MAXMIN=1", !has(GeneralOnly)),
         ("__ARM_FEATURE_FMA=1 __FP_FAST_FMA=1 __FP_FAST_FMAF=1", !has(GeneralOnly)),
         ("__ARM_FEATURE_CRYPTO=1", features & CRYPTO == CRYPTO),

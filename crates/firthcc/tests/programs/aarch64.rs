@@ -291,6 +291,24 @@ fn halves_travel_as_gcc_sends_them() {
 }
 
 #[test]
+fn fp16_is_promoted_to_float() {
+    let source = "#include <stdio.h>
+        struct pair { __fp16 a, b; } table = {0.1, 2048};
+        __attribute__((noipa)) __fp16 sum(__fp16 first, struct pair rest) { return first + rest.a + rest.b; }
+        int main(int count) {
+            __fp16 one = count, *at = &table.b;
+            _Float16 other = one;
+            *at += 3, one++;
+            printf(\"%a %a %a %a %d \", one, *at + 1, sum(other, table), -table.a, !one);
+            printf(\"%zu %zu %zu %zu\", sizeof one, sizeof(one + one), sizeof -one, sizeof(one * other));
+            return _Generic(one, __fp16: 0, _Float16: 1);
+        }";
+    let project = Project::with_files(&[("a.c", source)]);
+    let [ours, theirs] = [FIRTHCC, GCC].map(|compiler| project.run(&format!("{compiler} -O2 a.c && {QEMU} a.out")));
+    assert_eq!(ours, theirs);
+}
+
+#[test]
 fn nothing_is_vectorized_without_vector_registers() {
     let source = "void f(int *restrict a, int *b) { for (int i = 0; i < 64; i++) a[i] += b[i]; }
         void g(long *restrict a, long *b) { a[0] = b[0] + 1, a[1] = b[1] + 1; }";
