@@ -213,6 +213,8 @@ pub struct PreprocessorOptions {
     pub input_kind: InputKind,
     /// In the order of search.
     pub include_path: Vec<IncludeDirectory>,
+    /// What follows the error for a header that cannot be found.
+    pub advice_for_missing_header: String,
     /// `--embed-dir=`.
     pub embed_path: Vec<PathBuf>,
     /// Applied in order, after the predefined macros.

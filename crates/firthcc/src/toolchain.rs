@@ -76,6 +76,13 @@ impl Paths {
         [quote, user, system].concat()
     }
 
+    /// Names the package with the C library's headers, if those of another target are not on the `path`.
+    pub fn advice_for_missing_header(&self, path: &[IncludeDirectory]) -> String {
+        let has_library = |it: &IncludeDirectory| matches!(it, IncludeDirectory::System(it) if it.join("bits").is_dir());
+        let is_missing = !self.target.is_host() && !self.no_standard_headers && !path.iter().any(has_library);
+        advice(is_missing.then(|| self.package("libc6-dev")).as_deref())
+    }
+
     /// The directory of the newest libgcc, which also holds `crtbegin.o`.
     pub fn libgcc_directory(&self) -> Option<PathBuf> {
         let children = |path: PathBuf| fs::read_dir(path).into_iter().flatten().flatten().map(|entry| entry.path());
@@ -162,6 +169,9 @@ pub fn run(invocation: &Invocation, command: &mut Command, package: Option<&str>
 }
 
 pub fn missing(name: &str, package: Option<&str>) -> Failure {
-    let advice = package.map(|package| format!("; on Debian and Ubuntu, install the package '{package}'"));
-    Failure::new(format_args!("cannot find '{name}'{}", advice.unwrap_or_default()))
+    Failure::new(format_args!("cannot find '{name}'{}", advice(package)))
+}
+
+fn advice(package: Option<&str>) -> String {
+    package.map(|package| format!("; on Debian and Ubuntu, install the package '{package}'")).unwrap_or_default()
 }

@@ -121,6 +121,7 @@ fn options(invocation: &Invocation, language: Language) -> Result<firth_c::optio
         Language::Assembly | Language::AssemblyToPreprocess => InputKind::Assembly,
     };
     preprocessor.include_path = invocation.paths.include_path();
+    preprocessor.advice_for_missing_header = invocation.paths.advice_for_missing_header(&preprocessor.include_path);
     let (lost, added) = invocation.back_end.conventions.macros();
     let lost = lost.into_iter().map(|name| MacroOption::Undefine(name.into()));
     let added = code_generation_macros(invocation).into_iter().chain(added).map(MacroOption::Define);

@@ -157,7 +157,8 @@ impl Preprocessor<'_> {
         if self.context.options.preprocessor.allow_missing_headers {
             return self.files.add_dependency(&name.path, false);
         }
-        self.context.fatal(name.location, format_args!("{}: No such file or directory", name.path.display()));
+        let advice = self.context.options.preprocessor.advice_for_missing_header.clone();
+        self.context.fatal(name.location, format_args!("{}: No such file or directory{advice}", name.path.display()));
     }
 
     /// Starts reading `text`. Reading comes back to the present place after its end.

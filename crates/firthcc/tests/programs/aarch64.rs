@@ -129,6 +129,8 @@ fn the_driver_knows_the_target_by_flag_or_by_name() {
     assert_eq!(project.run(&format!("{by_name} -dumpmachine")), "aarch64-linux-gnu\n");
     project.run(&format!("./aarch64-linux-gnu-firthcc --coverage a.c && {QEMU} a.out && test -s a.gcda"));
     assert!(project.fail("firthcc --target=sparc-linux a.c").contains("is not a target that Firth knows"));
+    let without_headers = project.fail(&format!("{FIRTHCC} --sysroot=. -include stdio.h -c a.c"));
+    assert!(without_headers.contains("libc6-dev-arm64-cross"), "{without_headers}");
     for flag in ["-mavx2", "-fcf-protection", "-mbig-endian", "-mstrict-align"] {
         assert!(
             project.fail(&format!("{FIRTHCC} {flag} a.c")).contains("not supported for aarch64-linux-gnu"),
