@@ -93,8 +93,12 @@ fn apply<F: Float>(op: Op, flags: Flags, ty: Type, a: F, b: F) -> Outcome {
         }
         Op::FloatToSInt | Op::FloatToUInt | Op::SaturateToSInt | Op::SaturateToUInt => {
             let (width, is_signed) = (ty.bits() as usize, matches!(op, Op::FloatToSInt | Op::SaturateToSInt));
-            // The software saturates.
-            let whole = if is_signed { a.to_i128(width).map(|value| value as u128) } else { a.to_u128(width) };
+            // The software saturates, but cannot do so to a sign alone, which holds -1 or 0.
+            let whole = match (is_signed, width) {
+                (true, 1) => (-a).to_u128(1),
+                (true, _) => a.to_i128(width).map(|value| value as u128),
+                (false, _) => a.to_u128(width),
+            };
             let must_fit = matches!(op, Op::FloatToSInt | Op::FloatToUInt);
             return Outcome::unless(must_fit && whole.status.contains(Status::INVALID_OP), whole.value & ty.mask());
         }
