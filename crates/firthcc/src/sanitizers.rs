@@ -78,7 +78,8 @@ pub fn settle(it: &mut Invocation) -> Valid {
         it.front_end.checks = checks | Checks::COVERAGE;
     }
     // An access that has no check of its own must not argue that of an argument away.
-    it.back_end.null_is_valid |= checks.has(Checks::NONNULL_ARGUMENT | Checks::NONNULL_RESULT) && !checks.has(Checks::NULL);
+    it.back_end.null_is_valid |=
+        checks.has(Checks::NONNULL_ARGUMENT | Checks::NONNULL_RESULT) && !checks.has(Checks::NULL);
     Ok(())
 }
 

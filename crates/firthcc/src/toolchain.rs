@@ -78,7 +78,8 @@ impl Paths {
 
     /// Names the package with the C library's headers, if those of another target are not on the `path`.
     pub fn advice_for_missing_header(&self, path: &[IncludeDirectory]) -> String {
-        let has_library = |it: &IncludeDirectory| matches!(it, IncludeDirectory::System(it) if it.join("bits").is_dir());
+        let has_library =
+            |it: &IncludeDirectory| matches!(it, IncludeDirectory::System(it) if it.join("bits").is_dir());
         let is_missing = !self.target.is_host() && !self.no_standard_headers && !path.iter().any(has_library);
         advice(is_missing.then(|| self.package("libc6-dev")).as_deref())
     }

@@ -171,7 +171,17 @@ impl FloatKind {
     }
 
     pub fn spelling(self) -> &'static str {
-        ["__fp16", "_Float16", "float", "_Float32", "_Float32x", "double", "_Float64", "_Float64x", "long double", "_Float128"]
-            [self as usize]
+        [
+            "__fp16",
+            "_Float16",
+            "float",
+            "_Float32",
+            "_Float32x",
+            "double",
+            "_Float64",
+            "_Float64x",
+            "long double",
+            "_Float128",
+        ][self as usize]
     }
 }

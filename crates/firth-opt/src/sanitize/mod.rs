@@ -52,10 +52,14 @@ pub(crate) const ADDRESSES: Pass =
     Pass::of_module("check-addresses", "checks accesses against AddressSanitizer's shadow", addresses::run).required();
 pub(crate) const DROP: Pass = Pass::new("drop-checks", "removes the checks that can find nothing new", drop_checks);
 /// The same, for the functions in which that may let a slot be promoted.
-pub(crate) const DROP_FOR_SLOTS: Pass =
-    Pass::new(DROP.name, DROP.summary, |function, context| !function.slots.is_empty() && drop_checks(function, context));
-pub(crate) const VERSION: Pass =
-    Pass::new("version-checked-loops", "checks a loop's whole range at once, and runs a copy without checks", loops::run);
+pub(crate) const DROP_FOR_SLOTS: Pass = Pass::new(DROP.name, DROP.summary, |function, context| {
+    !function.slots.is_empty() && drop_checks(function, context)
+});
+pub(crate) const VERSION: Pass = Pass::new(
+    "version-checked-loops",
+    "checks a loop's whole range at once, and runs a copy without checks",
+    loops::run,
+);
 pub(crate) const EXPAND: Pass =
     Pass::new("expand-reports", "turns each `report_if` into a quick test and a rare call", reports::expand).required();
 

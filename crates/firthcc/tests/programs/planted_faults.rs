@@ -54,7 +54,10 @@ const STORAGES: &[(&str, &str)] = &[
 const LIFETIMES: &[(&str, &str)] = &[
     ("T *a = calloc(N, 8); a[1] = 4; if (bad) free(a); sum = a[1];", "heap-use-after-free"),
     ("T *a = calloc(N, 8); sum = a[1]; release(bad ? a : 0); sum += a[1];", "heap-use-after-free"),
-    ("T *a = calloc(N, 8); for (I i = 0; i < n; i++) { sum += a[i]; release(bad && i == 2 ? a : 0); }", "use-after-free"),
+    (
+        "T *a = calloc(N, 8); for (I i = 0; i < n; i++) { sum += a[i]; release(bad && i == 2 ? a : 0); }",
+        "use-after-free",
+    ),
     ("T *a = calloc(N, 8); for (I i = 0; i < n; i++) { sum += a[0]; if (bad && i == 2) free(a); }", "use-after-free"),
     ("T *p, outer = 1; { T inner = 2; p = &inner; if (!bad) return *p; } sum = *p;", "stack-use-after-scope"),
     ("T *p = 0; for (I i = 0; i <= bad; i++) { if (p) sum += *p; T inner = i; p = &inner; }", "stack-use-after-scope"),
@@ -80,7 +83,10 @@ const UNDEFINED: &[(&str, &str)] = &[
     ("T *p = bad ? 0 : a; for (I i = 0; i < n; i++) sum += a[i] + *p;", "null pointer"),
     ("char *p = (char *)a; sum = *p; sum += p[bad * -(long)p];", "null pointer"),
     ("char *p = hidden((char *)(-1L - n + bad)); for (I i = 0; i < n; i++) sum += (long)++p & 1;", "produced null"),
-    ("char *p = hidden((char *)(long)(n + 1 - 2 * bad)); for (I i = 0; i <= n; i++) sum += (long)(p - i);", "overflowed"),
+    (
+        "char *p = hidden((char *)(long)(n + 1 - 2 * bad)); for (I i = 0; i <= n; i++) sum += (long)(p - i);",
+        "overflowed",
+    ),
     ("char *p = (char *)a; sum = *p; sum += p + (-(long)p - bad) != 0;", "overflowed"),
     ("char *p = hidden((char *)-9L); hidden(p + 4); hidden(p + (unsigned)(8 + 2 * bad));", "overflowed"),
     ("for (I i = 0; i < n; i++) a[i] = (int)i / (1 - bad);", "division by zero"),
@@ -143,7 +149,8 @@ fn check(random: &mut Random, cases: &[Case], flags: &str) {
         return;
     }
     assert_eq!(project.run(&format!("{RUN} -1 2>&1")), project.run("./plain -1"), "{flags}");
-    let misses: String = cases.iter().enumerate().filter_map(|(index, case)| miss(&project, flags, index, case)).collect();
+    let misses: String =
+        cases.iter().enumerate().filter_map(|(index, case)| miss(&project, flags, index, case)).collect();
     assert!(misses.is_empty(), "{flags}\n{misses}");
 }
 
@@ -174,7 +181,10 @@ fn each_bad_access_is_reported() {
             let (storage, report) = random.pick(&STORAGES[..if may_go_below { 2 } else { STORAGES.len() }]);
             // The library has no name for an access that is only partly bad.
             let is_wide = overrun.contains("memcpy") || overrun.contains("struct");
-            cases.push(Case { code: format!("{storage} {overrun}"), report: if is_wide { "READ of size" } else { report } });
+            cases.push(Case {
+                code: format!("{storage} {overrun}"),
+                report: if is_wide { "READ of size" } else { report },
+            });
         }
         cases.extend(LIFETIMES.iter().map(|&(code, report)| Case { code: code.to_owned(), report }));
         check(&mut random, &cases, "-fsanitize=address");
@@ -184,7 +194,8 @@ fn each_bad_access_is_reported() {
 #[test]
 fn each_undefined_operation_is_reported() {
     let storage = "T *a = hidden(calloc(N + 8, sizeof(T)));";
-    let cases: Vec<Case> = UNDEFINED.iter().map(|&(code, report)| Case { code: format!("{storage} {code}"), report }).collect();
+    let cases: Vec<Case> =
+        UNDEFINED.iter().map(|&(code, report)| Case { code: format!("{storage} {code}"), report }).collect();
     for seed in seeds(0..1) {
         for ending in ["", "-fno-sanitize-recover=all", "-fsanitize-trap"] {
             check(&mut Random::new(seed), &cases, &format!("-fsanitize=undefined {ending}"));

@@ -57,7 +57,8 @@ impl FunctionLowering<'_, '_> {
         // Checks share a report if both stop there or both go on.
         let options = self.options;
         let share = |one: Checks, other: Checks| {
-            !options.trapping_checks.has(one | other) && options.fatal_checks.has(one) == options.fatal_checks.has(other)
+            !options.trapping_checks.has(one | other)
+                && options.fatal_checks.has(one) == options.fatal_checks.has(other)
         };
         for alike in failures.chunk_by(|one, other| share(one.0, other.0)) {
             let (check, first) = alike[0];
@@ -110,7 +111,8 @@ impl FunctionLowering<'_, '_> {
         }
         let stride = self.size_of(element);
         let bytes = self.builder.binary(Op::Mul, count, stride);
-        let (fails, result) = (self.builder.ptr_add_wraps(address, bytes), self.builder.binary(Op::Add, address, bytes));
+        let (fails, result) =
+            (self.builder.ptr_add_wraps(address, bytes), self.builder.binary(Op::Add, address, bytes));
         let values = &[address, result];
         self.report_if(
             fails,

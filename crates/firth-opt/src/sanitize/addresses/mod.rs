@@ -58,7 +58,9 @@ fn instrument(runtime: &mut Runtime<'_>, symbol: Symbol, function: &mut Function
             }
             op => {
                 // The frames that it leaves for good would stay poisoned.
-                if op == Op::LongJump || op == Op::Call && builder.function.call_attributes(node).has(Attributes::NO_RETURN) {
+                if op == Op::LongJump
+                    || op == Op::Call && builder.function.call_attributes(node).has(Attributes::NO_RETURN)
+                {
                     runtime.call(builder, "__asan_handle_no_return", &[]);
                 }
                 return frame.rewrite(runtime, builder, node);

@@ -32,8 +32,15 @@ pub(super) fn in_scope(function: &Function, cfg: &Cfg, checks: &[(Node, Slot)]) 
 }
 
 /// Spreads, to a fixed point, which of a batch of slots may have ended.
-fn follow(function: &Function, cfg: &Cfg, batch: &[Slot], slot_of: &Table<Node, Option<Slot>>, found: &mut BitSet<Node>) {
-    let bit = |slot: Option<Slot>| slot.and_then(|slot| batch.binary_search(&slot).ok()).map_or(0, |index| 1u64 << index);
+fn follow(
+    function: &Function,
+    cfg: &Cfg,
+    batch: &[Slot],
+    slot_of: &Table<Node, Option<Slot>>,
+    found: &mut BitSet<Node>,
+) {
+    let bit =
+        |slot: Option<Slot>| slot.and_then(|slot| batch.binary_search(&slot).ok()).map_or(0, |index| 1u64 << index);
     let (mut at_start, mut must_repeat) = (Table::filled(function.blocks.len(), 0u64), true);
     while std::mem::take(&mut must_repeat) {
         for &block in cfg.order() {

@@ -42,7 +42,9 @@ impl Threat {
     fn strike(self, function: &Function, roots: &Roots, valid: &mut Vec<Location>) {
         match self {
             Threat::None => {}
-            Threat::Frame => valid.retain(|it| matches!(function.op(roots.of(function, it.base)), Op::Param | Op::Symbol)),
+            Threat::Frame => {
+                valid.retain(|it| matches!(function.op(roots.of(function, it.base)), Op::Param | Op::Symbol))
+            }
             Threat::All => valid.clear(),
         }
     }
@@ -101,7 +103,9 @@ pub(in crate::sanitize) fn needless(function: &Function, context: &Context<'_>) 
         threats.round(flow, block).strike(function, &roots, &mut valid);
         for &node in &function.blocks[block].nodes {
             match Check::of(function, node).map(|check| check.location(function)) {
-                Some(place) if of_variables.contains(node) || place.size == 0 || valid.iter().any(|it| it.covers(&place)) => {
+                Some(place)
+                    if of_variables.contains(node) || place.size == 0 || valid.iter().any(|it| it.covers(&place)) =>
+                {
                     needless.push(node);
                 }
                 Some(place) => {

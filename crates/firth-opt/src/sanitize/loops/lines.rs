@@ -244,7 +244,11 @@ impl Prover<'_> {
         if ty == Type::I64 {
             self.unless(Op::SAddOverflows, wide, distance);
         }
-        let last = self.function.binary(if ty == Type::I64 { self.function.op(variable.next) } else { Op::Add }, wide, distance);
+        let last = self.function.binary(
+            if ty == Type::I64 { self.function.op(variable.next) } else { Op::Add },
+            wide,
+            distance,
+        );
         Some(Line { ends: [first, self.resize(last, ty)], stride: Some(variable.step) })
     }
 

@@ -88,7 +88,12 @@ fn is_candidate(function: &Function, context: &Context<'_>, this: Loop) -> bool 
 }
 
 impl Plan {
-    fn new(function: &mut Function, context: &Context<'_>, inductions: &Inductions<'_>, stays_valid: bool) -> Option<Plan> {
+    fn new(
+        function: &mut Function,
+        context: &Context<'_>,
+        inductions: &Inductions<'_>,
+        stays_valid: bool,
+    ) -> Option<Plan> {
         let (flow, this, trips) = (inductions.flow, inductions.this, inductions.trips?);
         let frequency = |block| context.frequencies(function).of(block);
         let is_wanted = |&node: &Node| {
@@ -138,7 +143,8 @@ impl Plan {
             block = leave_if(function, block, failure, RARELY);
         }
         for &Span { low, high, reach, .. } in &self.proof.spans {
-            let (start, distance) = (function.binary_int(Op::PtrAdd, low, reach.0), function.binary(Op::Sub, high, low));
+            let (start, distance) =
+                (function.binary_int(Op::PtrAdd, low, reach.0), function.binary(Op::Sub, high, low));
             let length = function.binary_int(Op::Add, distance, reach.1 - reach.0);
             let is_poisoned = function.append(block, NodeData::new(Op::IsPoisoned, Type::Bool, &[start, length]));
             block = leave_if(function, block, is_poisoned, RARELY);

@@ -51,7 +51,8 @@ pub(super) fn simplify(function: &mut Function, context: &Context<'_>, needless:
         return false;
     }
     let facts = context.facts(function);
-    let mut judge = Judge { function, context, pointers: Pointers::new(function, context), facts, told: Default::default() };
+    let mut judge =
+        Judge { function, context, pointers: Pointers::new(function, context), facts, told: Default::default() };
     let mut smaller = Vec::new();
     for &block in context.flow(function).dominators.preorder() {
         for &node in &function.blocks[block].nodes {

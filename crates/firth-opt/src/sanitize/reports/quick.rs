@@ -104,7 +104,10 @@ fn clusters(function: &Function, context: &Context<'_>) -> Vec<Cluster> {
                 let last = clusters.pop_if(|last| last.checks.last() == Some(&previous)).unwrap_or_default();
                 clusters.extend(Planner { function, pointers: &pointers, block, has_signs }.add(last, node));
             }
-            if !function.folds || may_stop(function, node) && function.op(node) != Op::ReportIf || function.stops_if(node) {
+            if !function.folds
+                || may_stop(function, node) && function.op(node) != Op::ReportIf
+                || function.stops_if(node)
+            {
                 first_open = clusters.len();
             }
             previous = node;
@@ -179,7 +182,8 @@ impl Planner<'_> {
             }
             Test::UnsoundSum(start, bytes) => {
                 // The rules move a constant to the end of a sum.
-                let ((start, field), (base, offset)) = (function.base_and_offset(start), function.base_and_offset(address));
+                let ((start, field), (base, offset)) =
+                    (function.base_and_offset(start), function.base_and_offset(address));
                 match function.signed_constant(bytes) {
                     Some(bytes) => base == start && offset == field.wrapping_add(bytes),
                     None => is_sum(base, [start, bytes]) && offset == field,
