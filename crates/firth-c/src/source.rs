@@ -6,6 +6,7 @@
 //! diagnostic or a line table needs it. Clang's source manager works in the same way.
 
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::cmp::Ordering;
 use std::rc::Rc;
 use std::sync::OnceLock;
@@ -101,6 +102,20 @@ impl Text {
         let line = starts.partition_point(|&start| start <= offset) - 1;
         (line as u32, starts[line])
     }
+
+    /// The offset of a line's newline, or of the end of the text.
+    fn end_of_line(&self, line: u32) -> u32 {
+        self.line_starts().get(line as usize + 1).map_or(self.bytes.len() as u32, |next| next - 1)
+    }
+}
+
+/// A physical line, as the user sees it.
+#[derive(Clone, Copy)]
+struct Line {
+    start: Location,
+    end: Location,
+    file: FileId,
+    number: u32,
 }
 
 /// How the text from `offset` on is named and numbered.
@@ -154,6 +169,8 @@ pub struct Sources {
     file_space_used: u32,
     macro_space_used: u32,
     main_file: Option<FileId>,
+    /// Most questions are about the same line as the one before.
+    latest_line: Cell<Option<Line>>,
 }
 
 impl Sources {
@@ -201,6 +218,7 @@ impl Sources {
         let offset = location.distance_from(inclusion.start);
         let line_shift = line.wrapping_sub(inclusion.text.line_of(offset).0);
         inclusion.numberings.push(Numbering { offset, file, line_shift, is_system });
+        self.latest_line.set(None);
     }
 
     /// Gives locations to one expansion of a body of `length` bytes that begins at `definition`, and returns the first.
@@ -236,10 +254,19 @@ impl Sources {
 
     /// The file, line and column of a location. A token from a macro's body lies where the macro was used.
     pub fn position(&self, location: Location) -> Option<Position> {
+        let location = self.outside_macros(location);
+        let known = self.latest_line.get().filter(|line| (line.start.0..line.end.0).contains(&location.0));
+        let line = known.or_else(|| self.line_at(location))?;
+        self.latest_line.set(Some(line));
+        Some(Position { file: line.file, line: line.number, column: location.0.min(line.end.0) - line.start.0 + 1 })
+    }
+
+    fn line_at(&self, location: Location) -> Option<Line> {
         let (inclusion, offset) = self.locate(location)?;
-        let (line, line_start) = inclusion.text.line_of(offset);
+        let (index, start) = inclusion.text.line_of(offset);
         let Numbering { file, line_shift, .. } = inclusion.numbering(offset);
-        Some(Position { file, line: line.wrapping_add(line_shift), column: offset - line_start + 1 })
+        let [start, end] = [start, inclusion.text.end_of_line(index)].map(|offset| inclusion.start.advanced(offset));
+        Some(Line { start, end, file, number: index.wrapping_add(line_shift) })
     }
 
     /// Whether a location lies in a system header. A token from a macro's body lies where the macro was used.
@@ -261,8 +288,7 @@ impl Sources {
     pub fn line_text(&self, location: Location) -> Option<(&[u8], usize)> {
         let (inclusion, offset) = self.locate(location)?;
         let (text, (number, start)) = (&inclusion.text, inclusion.text.line_of(offset));
-        let end = text.line_starts().get(number as usize + 1).map_or(text.bytes.len(), |&next| next as usize - 1);
-        let line = &text.bytes[start as usize..end];
+        let line = &text.bytes[start as usize..text.end_of_line(number) as usize];
         Some((line.strip_suffix(b"\r").unwrap_or(line), (offset - start) as usize))
     }
 
