@@ -1,6 +1,7 @@
 //! Makes the indexing in loops cheap.
 //!
-//! - A 32-bit counter that is extended to 64 bits becomes a 64-bit counter, and the old one its low half.
+//! - A 32-bit counter that is extended to 64 bits becomes a 64-bit counter, and the old one its low half. Its step may
+//!   be any invariant.
 //! - In an address, the invariant terms move into the base, so that the rest is one scaled index.
 //! - An index whose scale would take a multiplication becomes a pointer that steps through the array. So does one
 //!   whose stride is only known at run time, as on the way down a column of a matrix.
@@ -44,7 +45,8 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
     let plans: Vec<Plan<'_>> = flow
         .loops
         .all()
-        .map(|this| Plan::new(function, context, Inductions::new(function, flow, homes, this), &extensions[this]))
+        .map(|this| Inductions::new(function, flow, homes, this).with_variable_steps(function))
+        .map(|inductions| Plan::new(function, context, &extensions[inductions.this], inductions))
         .collect();
     for plan in &plans {
         Editor { function, flow, inductions: &plan.inductions, widened: Vec::new() }.apply(plan);
@@ -68,10 +70,13 @@ struct Indexing {
 }
 
 impl<'a> Plan<'a> {
-    fn new(function: &Function, context: &Context<'_>, inductions: Inductions<'a>, extensions: &[Node]) -> Self {
+    fn new(function: &Function, context: &Context<'_>, extensions: &[Node], inductions: Inductions<'a>) -> Self {
         let is_cheap = |sum: &Linear| has_one_counter(function, sum) && sum.invariant.len() <= 1;
         let index = |&node: &Node| Some((node, inductions.linear_index(function, node).filter(is_cheap)?));
-        let extensions = extensions.iter().filter_map(index).collect();
+        let extensions: Vec<_> = extensions.iter().filter_map(index).collect();
+        if let Some(&(node, _)) = extensions.iter().find(|known| !inductions.has_constant_stride(&known.1)) {
+            context.remark(function, node, || "an index with a variable step is widened".to_owned());
+        }
         let accesses = if is_tight(function, context, &inductions) {
             indexings(function, context, &inductions)
         } else {
@@ -105,12 +110,12 @@ fn is_tight(function: &Function, context: &Context<'_>, inductions: &Inductions<
 fn indexings(function: &Function, context: &Context<'_>, inductions: &Inductions<'_>) -> Vec<Indexing> {
     let indexing = |access: Node| {
         let address = inductions.strided_address(function, function.operand(access, 0))?;
+        let can_step = inductions.entry.is_some() && inductions.has_constant_stride(&address);
         if !address.products().is_empty() {
-            return inductions.entry.map(|_| Indexing { access, address, steps: true });
+            return can_step.then_some(Indexing { access, address, steps: true });
         }
         let factor = has_one_counter(function, &address).then(|| address.varying[0].factor)?;
-        let steps =
-            !context.target.has_scaled_index(factor as u64) && inductions.entry.is_some() && factor.count_ones() > 1;
+        let steps = !context.target.has_scaled_index(factor as u64) && can_step && factor.count_ones() > 1;
         let has_fixed_base = address.base.is_some_and(|base| inductions.is_invariant(base));
         (has_fixed_base && (steps || !address.invariant.is_empty())).then_some(Indexing { access, address, steps })
     };
@@ -196,9 +201,15 @@ impl Editor<'_> {
     }
 
     fn widen(&mut self, variable: &Induction, widening: Widening) -> Node {
-        let step = self.function.int(Type::I64, variable.step);
+        let (op, step) = match *self.function.operands(variable.next) {
+            [first, second] if variable.step == 0 => {
+                let step = if first == variable.phi { second } else { first };
+                (self.function.op(variable.next), widening.apply(self.function, step))
+            }
+            _ => (Op::Add, self.function.int(Type::I64, variable.step)),
+        };
         let (phi, next) =
-            self.add_variable(Op::Add, step, |function, starts| widening.apply(function, starts[variable.column]));
+            self.add_variable(op, step, |function, starts| widening.apply(function, starts[variable.column]));
         for (narrow, wide) in [(variable.phi, phi), (variable.next, next)] {
             let low = self.function.unary(Op::Truncate, Type::I32, wide);
             self.function.replace(narrow, low);

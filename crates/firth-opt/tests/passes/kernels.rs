@@ -49,7 +49,12 @@ fn unrolled_loops_keep_their_meaning() {
 
 #[test]
 fn loops_with_other_tests_and_shorter_recurrences_keep_their_meaning() {
-    let wanted = [("ends by a pointer", 120), ("no longer waits", 30), ("kept from the iteration before", 120)];
+    let wanted = [
+        ("ends by a pointer", 120),
+        ("no longer waits", 30),
+        ("kept from the iteration before", 120),
+        ("variable step", 120),
+    ];
     check(Shape::Loop, 1000..1120, without(&["vectorize-loops", "unroll-partially", "merge-loads"]), &wanted);
 }
 

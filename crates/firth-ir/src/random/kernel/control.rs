@@ -1,7 +1,7 @@
 //! The loop or the lanes of a kernel, and its statements.
 
 use super::{Kernel, MAX_LENGTH, Walk};
-use crate::{Access, Block, Flags, Node, Op, Type};
+use crate::{Access, Block, Flags, Node, Op, Type, Variable};
 
 /// A store that has not been made yet: its address and its value.
 type Store = (Node, Node);
@@ -21,6 +21,7 @@ impl Kernel<'_> {
         let (counter, [setup, header, body, exit]) =
             (self.builder.variable(ty), [(); 4].map(|()| self.builder.block()));
         self.builder.write(counter, if step > 0 { low } else { high });
+        let strider = (ty == Type::I32 && step == 2).then(|| self.strider());
         self.builder.jump(setup);
 
         self.builder.switch_to(header);
@@ -40,6 +41,13 @@ impl Kernel<'_> {
             let extension = if flags == Flags::NONE { Op::ZeroExtend } else { Op::SignExtend };
             self.walk = Walk::Index(self.builder.function.resize(extension, Type::I64, value));
         }
+        if let Some((variable, op, stride)) = strider {
+            let place = self.builder.read(variable);
+            let next = self.builder.binary_with(op, flags, place, stride);
+            self.builder.write(variable, next);
+            let index = self.noise.pick(&[place, next]);
+            self.walk = Walk::Index(self.builder.function.resize(Op::SignExtend, Type::I64, index));
+        }
         self.loop_body(exit);
         self.builder.write(counter, next);
         self.step_pointers(setup, header);
@@ -47,6 +55,15 @@ impl Kernel<'_> {
         self.builder.switch_to(exit);
         let last = if self.random.one_in(3) { self.builder.read(counter) } else { low };
         self.convert(last, Type::I64)
+    }
+
+    /// An index that goes up or down by one or by zero, which only the caller knows: the operation, and that amount.
+    fn strider(&mut self) -> (Variable, Op, Node) {
+        let (op, start) = self.noise.pick(&[(Op::Add, 0), (Op::Sub, MAX_LENGTH as i64)]);
+        let (variable, start) = (self.builder.variable(Type::I32), self.builder.int(Type::I32, start));
+        self.builder.write(variable, start);
+        let stride = self.builder.binary_int(Op::And, self.invariant, 1);
+        (variable, op, self.convert(stride, Type::I32))
     }
 
     /// Builds a loop whose unsigned counter may wrap, although the index that it gives does not. Gives an `i64`.

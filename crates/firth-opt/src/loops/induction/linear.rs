@@ -184,9 +184,14 @@ impl Inductions<'_> {
             sum.constant = sum.constant.wrapping_add(constant.wrapping_mul(factor));
             return Some(());
         } else if self.is_invariant(value) {
-            sum.invariant.push(term);
+            match sum.invariant.iter_mut().find(|known| (known.value, known.widening) == (value, widening)) {
+                Some(known) => known.factor = known.factor.wrapping_add(factor),
+                None => sum.invariant.push(term),
+            }
             return Some(());
-        } else if let Some(variable) = self.variables.iter().find(|known| known.phi == value || known.next == value) {
+        } else if let Some(variable) =
+            self.variables.iter().find(|known| known.phi == value || known.next == value && known.step != 0)
+        {
             return add_variable(sum, variable, term);
         }
         if data.op == Op::ZeroExtend

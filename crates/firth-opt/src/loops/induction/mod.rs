@@ -24,6 +24,7 @@ pub(crate) struct Induction {
     /// The place of its argument on the edges to the header.
     pub column: usize,
     pub next: Node,
+    /// Zero stands for [an invariant](Inductions::with_variable_steps): the operand of `next` that is not the phi.
     pub step: i64,
     /// The ways in which the step does not wrap.
     pub flags: Flags,
@@ -100,6 +101,38 @@ impl<'a> Inductions<'a> {
         found
     }
 
+    /// Adds the 32-bit phis that grow or shrink by an invariant, as in `ix += incx`. A sum that has one of them has no
+    /// [constant stride](Inductions::has_constant_stride), so this is only for a pass that asks that.
+    pub fn with_variable_steps(mut self, function: &Function) -> Self {
+        for (column, &phi) in function.blocks[self.header].phis.iter().enumerate() {
+            let Some(next) = next_value(function, self.flow, self.this, column) else { continue };
+            let is_step = |step: Node| function.op(step) != Op::Const && self.is_invariant(step);
+            let takes_step = match (function.op(next), function.operands(next)) {
+                (Op::Add | Op::Sub, &[first, step]) if first == phi => is_step(step),
+                (Op::Add, &[step, second]) => second == phi && is_step(step),
+                _ => false,
+            };
+            if takes_step && function.ty(phi) == Type::I32 {
+                let flags = function.node(next).flags;
+                self.variables.push(Induction {
+                    phi,
+                    column,
+                    next,
+                    step: 0,
+                    flags,
+                    is_non_negative: false,
+                    span: None,
+                });
+            }
+        }
+        self
+    }
+
+    pub fn has_constant_stride(&self, sum: &Linear) -> bool {
+        let is_constant = |term: &Term| self.variable(term.value).is_some_and(|variable| variable.step != 0);
+        sum.varying.iter().all(is_constant) && sum.products().iter().all(|(index, _)| self.has_constant_stride(index))
+    }
+
     /// All the edges that enter the loop.
     pub fn entries(&self) -> impl Iterator<Item = EdgeRef> + use<'a> {
         self.flow.loops.entries(&self.flow.cfg, self.this)
@@ -174,11 +207,16 @@ impl<'a> Inductions<'a> {
     }
 }
 
+/// What all back edges pass to the phi in a column of the header.
+fn next_value(function: &Function, flow: &ControlFlow, this: Loop, column: usize) -> Option<Node> {
+    let mut nexts = flow.loops.back_edges(&flow.cfg, this).map(|edge| function.edge(edge).args[column]);
+    nexts.next().filter(|&first| nexts.all(|other| other == first))
+}
+
 /// The phi in a column of the header, if it is an induction variable.
 fn induction(function: &Function, flow: &ControlFlow, this: Loop, column: usize) -> Option<Induction> {
     let phi = function.blocks[flow.loops[this].header].phis[column];
-    let mut nexts = flow.loops.back_edges(&flow.cfg, this).map(|edge| function.edge(edge).args[column]);
-    let next = nexts.next().filter(|&first| nexts.all(|other| other == first))?;
+    let next = next_value(function, flow, this, column)?;
     let data = function.node(next);
     if !matches!(data.op, Op::Add | Op::PtrAdd) || data.operand(0) != phi || data.ty.bits() < 8 {
         return None;
