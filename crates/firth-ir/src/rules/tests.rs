@@ -85,8 +85,17 @@ impl Instance<'_> {
     /// A parameter, or something made from one that guards can learn about.
     fn operand(&mut self, ty: Type) -> Option<Node> {
         use Op::*;
-        if !ty.is_int() || self.random.one_in(2) {
+        if self.random.one_in(2) || !ty.is_int() && (self.is_tame || !ty.is_float()) {
             return Some(self.param(ty));
+        } else if ty.is_float() {
+            let (op, first) = (self.random.pick(&[FAdd, FSub, FMul, FMul, FDiv, FAbs, FNeg]), self.operand(ty)?);
+            let second = match self.random.below(3) {
+                0 => first,
+                1 => self.constant(ty, false),
+                _ => self.operand(ty)?,
+            };
+            let data = self.data(op, Flags::NONE, ty, &[first, second][..op.info().operands?.into()])?;
+            return Some(self.add(data));
         }
         let common = [And, And, Or, Shl, LShr, AShr, ZeroExtend, ZeroExtend, SignExtend, SignExtend];
         #[rustfmt::skip]

@@ -78,6 +78,29 @@ impl<'f> Value<'f> {
         self.range().low >= 0
     }
 
+    /// Whether a float is a zero, above zero or a NaN.
+    pub fn is_never_below_zero(self) -> bool {
+        self.is_never_below_zero_within(5)
+    }
+
+    fn is_never_below_zero_within(self, depth: u32) -> bool {
+        let operand = |index| depth > 0 && self.operand(index).is_never_below_zero_within(depth - 1);
+        let product = || self.operand(0) == self.operand(1) || operand(0) && operand(1);
+        match self.op() {
+            Op::Const => !self.ty.is_vector() && self.constant().is_some_and(|bits| bits.signed() >= 0),
+            Op::FAbs | Op::Sqrt | Op::UIntToFloat => true,
+            Op::SIntToFloat => !self.ty.is_vector() && self.operand(0).is_non_negative(),
+            Op::FloatToFloat => operand(0),
+            Op::FAdd => operand(0) && operand(1),
+            Op::FMul => product(),
+            Op::FMulAdd => product() && operand(2),
+            // Another divisor might be -0.
+            Op::FDiv => self.operand(1).op() == Op::Const && operand(1) && operand(0),
+            Op::Select => operand(1) && operand(2),
+            _ => false,
+        }
+    }
+
     /// Whether this sum of `value`, read as unsigned, and `step`, read as signed, does not wrap.
     pub fn stays_unsigned(self, value: Self, step: Int) -> bool {
         (step.signed() >= 0 && step <= !value.maybe()) || (value.is_non_negative() && self.is_non_negative())
