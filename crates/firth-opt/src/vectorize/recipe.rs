@@ -8,7 +8,7 @@ use firth_ir::analysis::Range;
 use firth_ir::{Flags, Op, Position, Table, Target, Type};
 use rustc_hash::FxHashMap;
 
-use super::terms::{Operands, Source, Term, TermData, Terms};
+use super::terms::{Operands, Source, Term, TermData, Terms, uses_divider};
 use super::{NARROW_BITS, Refusal};
 
 firth_ir::handle! {
@@ -199,6 +199,7 @@ impl Writer<'_> {
         // The target gives latencies. Those of floats mostly overlap, while a slow integer operation is a long one.
         let cost = match op {
             Op::Select => 3,
+            _ if uses_divider(op) => self.target.cost(op, self.vector(ty)),
             _ => self.target.cost(op, self.vector(ty)).min(if ty.is_float() { 2 } else { 8 }),
         };
         Ok(self.step(Action::Apply(op, data.flags, operands), if op.is_test() { mask_type(ty) } else { ty }, cost))

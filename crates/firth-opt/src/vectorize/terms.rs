@@ -104,9 +104,15 @@ impl Terms {
         match op {
             Op::Truncate | Op::Freeze => 0,
             Op::ZeroExtend | Op::SignExtend if matches!(self.0[operands[0]].source, Source::Loaded) => 0,
+            _ if uses_divider(*op) => target.cost(*op, self.0[term].ty),
             _ => target.cost(*op, self.0[term].ty).clamp(1, 2),
         }
     }
+}
+
+/// Whether an operation keeps the next of its kind waiting, and so counts for its latency. Others overlap.
+pub(super) fn uses_divider(op: Op) -> bool {
+    matches!(op, Op::FDiv | Op::Sqrt)
 }
 
 /// Whether a node only computes, and does to its operands what could be done to each lane of vectors.
