@@ -116,6 +116,7 @@ pub(crate) const FINISH: &[Step] = &[
     (Speed, sanitize::VERSION),
     (Speed, loops::unswitch::PASS),
     (O2, scalar::infer_signs::DIVISIONS),
+    (Speed, scalar::wrap_indices::PASS),
     (O1, control::if_convert::PASS),
     (Counted, loops::counts::MERGE),
     (O1, loops::counts::HOIST),

@@ -94,6 +94,8 @@ const ORDER: &[Constraint] = &[
     Before(unswitch::PASS, if_convert::PASS),
     // An unsigned division by a power of two is a shift, which is cheap enough for an arm.
     Before(infer_signs::DIVISIONS, if_convert::PASS),
+    // A remainder that may trap keeps its arm from being converted.
+    Before(crate::scalar::wrap_indices::PASS, if_convert::PASS),
     // Counts merge best within one block, and a count in a loop keeps that from being replaced or vectorized.
     Before(if_convert::PASS, counts::MERGE),
     Before(counts::MERGE, counts::HOIST),

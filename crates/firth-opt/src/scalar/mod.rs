@@ -10,3 +10,4 @@ pub(crate) mod object_sizes;
 pub(crate) mod propagate_constants;
 pub(crate) mod regroup;
 pub(crate) mod reuse_results;
+pub(crate) mod wrap_indices;

@@ -54,6 +54,7 @@ fn loops_with_other_tests_and_shorter_recurrences_keep_their_meaning() {
         ("no longer waits", 30),
         ("kept from the iteration before", 120),
         ("variable step", 120),
+        ("wraps an index", 120),
     ];
     check(Shape::Loop, 1000..1120, without(&["vectorize-loops", "unroll-partially", "merge-loads"]), &wanted);
 }

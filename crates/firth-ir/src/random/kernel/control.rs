@@ -41,6 +41,9 @@ impl Kernel<'_> {
             let extension = if flags == Flags::NONE { Op::ZeroExtend } else { Op::SignExtend };
             self.walk = Walk::Index(self.builder.function.resize(extension, Type::I64, value));
         }
+        if step == 1 && matches!(test, Op::SLt | Op::ULt) && self.noise.one_in(8) {
+            self.walk = Walk::Index(self.neighbour_in_ring(value, high));
+        }
         if let Some((variable, op, stride)) = strider {
             let place = self.builder.read(variable);
             let next = self.builder.binary_with(op, flags, place, stride);
@@ -55,6 +58,19 @@ impl Kernel<'_> {
         self.builder.switch_to(exit);
         let last = if self.random.one_in(3) { self.builder.read(counter) } else { low };
         self.convert(last, Type::I64)
+    }
+
+    /// As an `i64`, an index some way from `index` in a ring of this `length`.
+    fn neighbour_in_ring(&mut self, index: Node, length: Node) -> Node {
+        let (ty, (adds_length, distance)) =
+            (self.builder.ty(index), self.noise.pick(&[(false, 1), (false, 2), (true, -1)]));
+        let (mut sum, distance) = (index, self.builder.int(ty, distance));
+        for term in adds_length.then_some(length).into_iter().chain([distance]) {
+            let flags = if ty == Type::I8 { Flags::NONE } else { Flags::NO_SIGNED_WRAP };
+            sum = self.builder.binary_with(Op::Add, flags, sum, term);
+        }
+        let remainder = self.builder.binary(if ty == Type::I8 { Op::URem } else { Op::SRem }, sum, length);
+        self.builder.function.resize(Op::ZeroExtend, Type::I64, remainder)
     }
 
     /// An index that goes up or down by one or by zero, which only the caller knows: the operation, and that amount.
