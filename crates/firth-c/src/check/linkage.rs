@@ -204,9 +204,13 @@ impl Checker<'_, '_> {
             self.finish_function(id);
             self.check_nested_is_defined(id, self.unit.globals[id].location);
             let Global { name, ty, location, linkage, .. } = self.unit.globals[id];
-            let Global { definition, attributes, .. } = &self.unit.globals[id];
-            let is_alias =
-                attributes.alias.or(attributes.resolver).is_some() && !self.unit.globals[id].is_inline_only();
+            let global = &mut self.unit.globals[id];
+            let is_alias = global.attributes.alias.or(global.attributes.resolver).is_some();
+            // A body that only serves for inlining gives way to the real definition.
+            if is_alias && global.is_inline_only() {
+                (global.definition, global.inline) = (Definition::None, false);
+            }
+            let definition = &global.definition;
             if is_alias && matches!(definition, Definition::Object(_) | Definition::Function(_)) {
                 self.error(location, format!("'{}' is an alias, so it cannot have a definition", self.text(name)));
             } else if matches!(definition, Definition::Tentative) && linkage != Linkage::None {

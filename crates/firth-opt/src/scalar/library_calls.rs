@@ -7,7 +7,7 @@
 //! A comparison reads a byte only once all before it have matched, so it never passes the end of the string.
 
 use firth_ir::analysis::{PointerUse, Roots};
-use firth_ir::{Access, BitSet, Builder, Function, Node, Op, Symbols, Type};
+use firth_ir::{Access, BitSet, Builder, Function, Node, Op, Switches, Symbols, Type};
 use rustc_hash::FxHashMap;
 
 use crate::{Context, Level, Pass};
@@ -29,22 +29,19 @@ enum Folded<'a> {
 }
 
 fn run(function: &mut Function, context: &Context<'_>) -> bool {
-    let (mut folded, mut frees) = (FxHashMap::default(), Vec::new());
+    let (mut folded, mut frees, mut measures) = (FxHashMap::default(), Vec::new(), Vec::new());
     for call in function.blocks.values().iter().flat_map(|block| &block.nodes).copied() {
         let Some(name) = name_of(function, context.symbols, call) else { continue };
         match (name, &function.operands(call)[1..]) {
             ("free", [_]) => frees.push(call),
-            ("strlen", &[text]) if function.ty(call) == Type::I64 => {
-                folded.extend(
-                    text_at(function, context.symbols, text).map(|text| (call, Folded::Constant(text.len() as i64))),
-                );
-            }
+            ("strlen", &[text]) if function.ty(call) == Type::I64 => measures.push((call, text)),
             ("strcmp", &[first, second]) if function.ty(call) == Type::I32 => {
                 folded.extend(comparison(function, context, [first, second]).map(|result| (call, result)));
             }
             _ => {}
         }
     }
+    folded.extend(known_lengths(function, context, &measures).map(|(call, length)| (call, Folded::Constant(length))));
     let needless = needless_allocations(function, context.symbols, &frees);
     needless.iter().for_each(|&node| function.remove(node));
     if !folded.is_empty() {
@@ -79,6 +76,40 @@ fn text_at<'a>(function: &Function, symbols: &'a Symbols, address: Node) -> Opti
     let rest = data.bytes.get(usize::try_from(offset).ok()?..)?;
     let has_zeros_after = (data.bytes.len() as u64) < data.size;
     Some(&rest[..rest.iter().position(|&byte| byte == 0).or(has_zeros_after.then_some(rest.len()))?])
+}
+
+/// Of the calls of `strlen`, each with its argument, those whose result is known. The argument may be a choice among
+/// strings of one length and null, which cannot be measured: `error = failed ? "no room" : 0`.
+fn known_lengths(
+    function: &Function,
+    context: &Context<'_>,
+    measures: &[(Node, Node)],
+) -> impl Iterator<Item = (Node, i64)> {
+    let phis = measures.iter().map(|measure| measure.1).filter(|&text| function.op(text) == Op::Phi);
+    let mut inputs: FxHashMap<Node, Vec<Node>> = phis.map(|phi| (phi, Vec::new())).collect();
+    if !inputs.is_empty() {
+        for edge in function.blocks.values().iter().flat_map(|block| &block.edges) {
+            for (phi, &input) in function.blocks[edge.target].phis.iter().zip(&edge.args) {
+                inputs.get_mut(phi).into_iter().for_each(|inputs| inputs.push(input));
+            }
+        }
+    }
+    let can_be_read = |&&text: &&Node| function.constant(text) != Some(0) || context.settings.has(Switches::NULL_IS_VALID);
+    let common_length = move |choices: &[Node]| {
+        let texts = choices.iter().filter(can_be_read).map(|&text| text_at(function, context.symbols, text));
+        let mut lengths = texts.map(|text| text.map(<[u8]>::len));
+        let first = lengths.next()??;
+        lengths.all(|length| length == Some(first)).then_some(first as i64)
+    };
+    let of_phis: FxHashMap<Node, _> = inputs.into_iter().map(|(phi, inputs)| (phi, common_length(&inputs))).collect();
+    measures.iter().filter_map(move |&(call, text)| {
+        let length = match function.op(text) {
+            Op::Phi => of_phis[&text],
+            Op::Select => common_length(&function.operands(text)[1..]),
+            _ => common_length(&[text]),
+        };
+        Some((call, length?))
+    })
 }
 
 fn comparison<'a>(function: &Function, context: &Context<'a>, strings: [Node; 2]) -> Option<Folded<'a>> {

@@ -180,3 +180,27 @@ fn thread_locals_can_be_found_through_descriptors() {
         project.run("firthcc -shared a.o -o a.so && firthcc main.c ./a.so && ./a.out && firthcc main.c a.o && ./a.out");
     }
 }
+
+#[test]
+fn an_alias_defines_a_function_that_has_an_inline_body() {
+    let source = r#"extern inline __attribute__((gnu_inline, always_inline)) int twice(int x) { return x + x; }
+        int real(int x) { return 2 * x; }
+        int user(int x) { return twice(x); }
+        extern int twice(int) __attribute__((weak, alias("real")));"#;
+    let main = "int twice(int), user(int); int main(void) { return twice(2) + user(3) != 10; }";
+    let project = Project::with_files(&[("a.c", source), ("main.c", main)]);
+    project.run("firthcc -O0 a.c main.c && ./a.out && firthcc -O2 -g a.c main.c && ./a.out");
+}
+
+#[test]
+fn the_length_of_one_string_or_none_is_constant() {
+    let source = r#"void not_constant(void);
+        int main(int count, char **arguments) {
+            const char *problem = count == 1 ? "no room" : 0, *either = count == 1 ? "four" : "three";
+            if (!problem) return 1;
+            unsigned long length = __builtin_strlen(problem);
+            if (!__builtin_constant_p(length)) not_constant();
+            return length != 7 || __builtin_strlen(either) != (count == 1 ? 4 : 5);
+        }"#;
+    Project::with_files(&[("a.c", source)]).run("firthcc -O2 a.c && ./a.out");
+}
