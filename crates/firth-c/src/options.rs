@@ -101,6 +101,8 @@ pub struct Options {
     pub protects_stack: bool,
     /// Whether the stack is aligned to less than a vector, so that local arrays get no more than their elements need.
     pub has_narrow_stack: bool,
+    /// Whether the vector registers must stay untouched.
+    pub no_vector_registers: bool,
     /// `-fno-delete-null-pointer-checks`: an object or a function may lie at address zero.
     pub null_is_valid: bool,
     /// `-fno-toplevel-reorder`: definitions are emitted in the order of the source, and no variable is dropped.

@@ -20,6 +20,8 @@ impl Evaluator<'_> {
             (Builtin::Copysign, &[magnitude, sign]) => {
                 return Some(float_constant(self.float(magnitude)?.with_sign(self.float(sign)?.is_negative())));
             }
+            // In code, the optimizer may yet find the value.
+            (Builtin::ConstantP, &[value]) if self.skips_commas => self.real(value).map(|_| 1)?,
             // What is not known by now cannot be waited for in an initializer.
             (Builtin::ConstantP, &[value]) if self.reads_const_objects => self.real(value).is_some().into(),
             (Builtin::SignBit, &[value]) => self.float(value)?.is_negative().into(),

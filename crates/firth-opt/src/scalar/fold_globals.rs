@@ -102,7 +102,8 @@ fn compare_addresses(function: &mut Function, context: &Context<'_>, test: Node)
         Some(right) => {
             left != right && is_own(left) && is_own(right) && function.op(function.operand(test, 0)) == Op::Symbol
         }
-        None if context.settings.has(Switches::NULL_IS_VALID) => false,
+        // A linker's script may give any value to a name that is only declared. As in GCC, a definition is not null.
+        None if context.settings.has(Switches::NULL_IS_VALID) && !symbols[left].defined => false,
         None => function.constant(right) == Some(0) && symbols[left].linkage != Linkage::Weak,
     };
     differ.then(|| function.int(Type::Bool, (function.op(test) == Op::Ne).into()))

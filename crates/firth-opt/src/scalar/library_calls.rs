@@ -94,7 +94,8 @@ fn known_lengths(
             }
         }
     }
-    let can_be_read = |&&text: &&Node| function.constant(text) != Some(0) || context.settings.has(Switches::NULL_IS_VALID);
+    let can_be_read =
+        |&&text: &&Node| function.constant(text) != Some(0) || context.settings.has(Switches::NULL_IS_VALID);
     let common_length = move |choices: &[Node]| {
         let texts = choices.iter().filter(can_be_read).map(|&text| text_at(function, context.symbols, text));
         let mut lengths = texts.map(|text| text.map(<[u8]>::len));

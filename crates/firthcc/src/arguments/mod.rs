@@ -132,6 +132,7 @@ fn settle_output(invocation: &mut Invocation) -> Valid {
         return Err("this code model is not position-independent; add '-fno-pie'".into());
     }
     invocation.front_end.has_narrow_stack = conventions.has_narrow_stack();
+    invocation.front_end.no_vector_registers = !conventions.has_vector_registers();
     if conventions.avoids_jump_tables() {
         invocation.give_functions(firth::ir::Attributes::NO_JUMP_TABLES, true);
     }

@@ -115,3 +115,11 @@ fn tiny_units_get_their_verdicts() {
         assert_eq!(found, verdict, "{unit}");
     }
 }
+
+#[test]
+fn a_check_that_the_optimizer_will_pass_ends_no_path() {
+    let source = "_Noreturn void not_constant(void);
+        static inline int checked(int bit) { if (!__builtin_constant_p(bit)) not_constant(); return 1 << bit; }
+        int f(int wanted) { int mask; if (wanted) mask = checked(3); return wanted ? mask : 0; }";
+    Project::with_files(&[("a.c", source)]).run("firthcc -O2 -Wall -Werror -c a.c");
+}

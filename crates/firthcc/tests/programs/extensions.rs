@@ -76,6 +76,19 @@ fn microsofts_convention_has_variable_arguments() {
 }
 
 #[test]
+fn microsofts_convention_needs_no_vector_registers() {
+    let source = "__attribute__((ms_abi)) long theirs(int, int, int, int, int, int);
+        __attribute__((ms_abi)) long ours(int a, int b, int c, int d, int e) { return theirs(e, d, c, b, a, 6); }";
+    let other = "__attribute__((ms_abi)) long ours(int, int, int, int, int);
+        __attribute__((ms_abi)) long theirs(int a, int b, int c, int d, int e, int f) {
+            return ((((a * 10 + b) * 10 + c) * 10 + d) * 10 + e) * 10 + f;
+        }
+        int main(void) { return ours(1, 2, 3, 4, 5) != 543216; }";
+    let project = Project::with_files(&[("a.c", source), ("b.c", other)]);
+    project.run("firthcc -O2 -fverify -mno-sse -c a.c && gcc a.o b.c && ./a.out");
+}
+
+#[test]
 fn builtins_convert_between_floats_and_integers() {
     let source = r#"#include <immintrin.h>
         typedef int four __attribute__((vector_size(16)));

@@ -105,6 +105,8 @@ fn a_symbol_may_lie_at_address_zero() {
         static int is_null(char *p) { return !p; }
         int main(void) { return size != 0 || !is_null(size) || (size ? 1 : 0); }";
     passes(source, "-w -fno-pie -no-pie -fno-delete-null-pointer-checks -Wl,--defsym=size=0");
+    let defined = "void never(void); int main(void) { if (main == 0) never(); }";
+    Project::with_files(&[("a.c", defined)]).run("firthcc -w -O2 -fno-delete-null-pointer-checks a.c");
 }
 
 #[test]

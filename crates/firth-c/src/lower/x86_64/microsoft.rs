@@ -9,11 +9,15 @@
 //!  -    -    1    0    2   3 |  0   ..  3   | -  -  -  -  4  5 ..
 //! ```
 //!
+//! Code that must not touch the vector registers leaves those four out, unless it passes a float, which is an error.
+//!
 //! A callee must also preserve `rdi`, `rsi` and `xmm6` to `xmm15`. So a definition becomes an ordinary local function,
 //! and a wrapper that unpacks the words and saves those registers around a call of it.
 //!
 //! A `__builtin_ms_va_list` points to the next word. The wrapper of a function with `...` stores the four registers in
 //! the free bytes, so that all words lie in a row, and passes the address of the first unnamed one as one more argument.
+
+use std::iter::repeat_n;
 
 use firth::ir::{self, Access, Attributes, Node, Op, Param, Symbol, SymbolData, SymbolKind};
 
@@ -21,14 +25,15 @@ use crate::lower::function::FunctionLowering;
 use crate::lower::place::{Memory, Place, Value};
 use crate::lower::shape::{Shape, integer_of_size};
 use crate::lower::{CallSite, Job, ModuleLowering};
+use crate::options::Options;
 use crate::tree::{Builtin, FunctionBody};
 use crate::types::{Type, Types};
 
 const VECTOR: ir::Type = ir::Type::Vector(ir::Lane::I64, 2);
-/// Where the words in integer registers, those in vector registers and those on the stack are in the signature.
+/// Where the words in integer registers and those in vector registers are in the signature.
 const INTEGERS: [usize; 4] = [3, 2, 4, 5];
 const FIRST_FLOAT: usize = 6;
-const FIRST_ON_STACK: usize = 14;
+const IN_REGISTERS: usize = 4;
 /// How far the free bytes are from the frame's address, at which the frame pointer and the return address lie.
 const FREE_BYTES: i64 = 16;
 const WORD_BYTES: i64 = 8;
@@ -55,10 +60,12 @@ impl Types {
         }
     }
 
-    fn microsoft_signature(&self, result: Type, arguments: usize) -> ir::Signature {
-        let words = arguments + usize::from(self.microsoft_result(result).is_none());
-        let ty = |index| if (FIRST_FLOAT..FIRST_FLOAT + 4).contains(&index) { ir::Type::F64 } else { ir::Type::I64 };
-        let params = (0..FIRST_ON_STACK + words.saturating_sub(4)).map(ty);
+    fn microsoft_signature(&self, result: Type, arguments: &[Type], options: &Options) -> ir::Signature {
+        let words = arguments.len() + usize::from(self.microsoft_result(result).is_none());
+        let has_floats = !options.no_vector_registers || arguments.iter().any(|&ty| self.is_microsoft_float(ty));
+        let params = repeat_n(ir::Type::I64, FIRST_FLOAT)
+            .chain(repeat_n(ir::Type::F64, if has_floats { IN_REGISTERS } else { 0 }))
+            .chain(repeat_n(ir::Type::I64, words.max(IN_REGISTERS)));
         ir::Signature::new::<ir::Type>(params, [self.microsoft_result(result).unwrap_or(ir::Type::POINTER)])
     }
 }
@@ -67,8 +74,9 @@ fn word_of_size(bytes: u64) -> Option<ir::Type> {
     integer_of_size(bytes).filter(|word| word.bits() <= 64)
 }
 
-fn integer_place(position: usize) -> usize {
-    INTEGERS.get(position).copied().unwrap_or(FIRST_ON_STACK + position - 4)
+fn integer_place(signature: &ir::Signature, position: usize) -> usize {
+    let floats = if signature.params[FIRST_FLOAT].ty() == ir::Type::F64 { IN_REGISTERS } else { 0 };
+    INTEGERS.get(position).copied().unwrap_or(FIRST_FLOAT + floats + position)
 }
 
 impl ModuleLowering<'_> {
@@ -84,10 +92,10 @@ impl ModuleLowering<'_> {
             global: job.global,
             call_site: CallSite { is_wrapped: true, ..CallSite::default() },
         });
-        let mut function = ir::Function::new(self.unit.types.microsoft_signature(result, body.parameters.len()));
-        function.target = self.target_settings(global, None);
         let types: Vec<Type> = body.parameters.iter().map(|&(_, ty)| ty).collect();
         let options = &self.context.options;
+        let mut function = ir::Function::new(self.unit.types.microsoft_signature(result, &types, options));
+        function.target = self.target_settings(global, None);
         FunctionLowering::new(self, &mut function, options, job.global, result).microsoft_wrapper(inner, &types);
         self.module.define_function(job.symbol, function);
     }
@@ -100,11 +108,12 @@ impl FunctionLowering<'_, '_> {
         arguments: &[(Value, Type)],
         result: Type,
     ) -> Value {
-        let signature = self.types.microsoft_signature(result, arguments.len());
+        let types: Vec<Type> = arguments.iter().map(|&(_, ty)| ty).collect();
+        let signature = self.types.microsoft_signature(result, &types, self.options);
         let mut nodes: Vec<Node> = signature.params.iter().map(Param::ty).map(|ty| self.builder.undef(ty)).collect();
         let destination = self.types.microsoft_result(result).is_none().then(|| self.temporary(result));
         if let Some(destination) = destination {
-            nodes[integer_place(0)] = destination.address;
+            nodes[INTEGERS[0]] = destination.address;
         }
         for (position, &(value, ty)) in (usize::from(destination.is_some())..).zip(arguments) {
             let word = match self.types.microsoft_word(ty) {
@@ -115,8 +124,8 @@ impl FunctionLowering<'_, '_> {
                 None => self.copy_to_temporary(value, ty).address,
             };
             // A function with `...` looks for a float in the integer register.
-            nodes[integer_place(position)] = word;
-            if position < 4 && self.types.is_microsoft_float(ty) {
+            nodes[integer_place(&signature, position)] = word;
+            if position < IN_REGISTERS && self.types.is_microsoft_float(ty) {
                 nodes[FIRST_FLOAT + position] = self.builder.convert(Op::Bitcast, ir::Type::F64, word);
             }
         }
@@ -130,7 +139,9 @@ impl FunctionLowering<'_, '_> {
     }
 
     fn microsoft_wrapper(&mut self, inner: Symbol, parameters: &[Type]) {
-        let vectors: Vec<String> = (6..16).map(|number| format!("={{xmm{number}}}")).collect();
+        let has_vectors =
+            !self.options.no_vector_registers || self.unit.globals[self.global].attributes.target.is_some();
+        let vectors: Vec<String> = (6..16).filter(|_| has_vectors).map(|number| format!("={{xmm{number}}}")).collect();
         let outputs: Vec<_> = vectors.iter().map(|constraint| (constraint.as_str(), VECTOR)).collect();
         let saved = self.machine_code(String::new(), &outputs, &[], &[]);
         let (result, register) = (self.result, self.types.microsoft_result(self.result));
@@ -145,7 +156,7 @@ impl FunctionLowering<'_, '_> {
             Some(ty) if self.types.is_void(result) || self.types.size_of(result) == 0 => self.builder.int(ty, 0),
             Some(ty) => self.bits_of(value, result, ty),
             None => {
-                let address = self.builder.param(integer_place(0));
+                let address = self.builder.param(INTEGERS[0]);
                 self.store(Place::Memory(Memory::untyped(address, 1)), result, value);
                 address
             }
@@ -164,8 +175,9 @@ impl FunctionLowering<'_, '_> {
     }
 
     fn microsoft_parameter(&mut self, position: usize, ty: Type) -> Value {
-        let is_float = position < 4 && self.types.is_microsoft_float(ty);
-        let word = self.builder.param(if is_float { FIRST_FLOAT + position } else { integer_place(position) });
+        let is_float = position < IN_REGISTERS && self.types.is_microsoft_float(ty);
+        let place = integer_place(&self.builder.function.signature, position);
+        let word = self.builder.param(if is_float { FIRST_FLOAT + position } else { place });
         let word = self.bitcast(word, ir::Type::I64);
         self.value_of_word(word, ty)
     }
