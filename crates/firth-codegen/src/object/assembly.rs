@@ -237,7 +237,8 @@ impl<'u> Printer<'u> {
     fn function(&mut self, body: &'u Body, code: &'u Code) -> fmt::Result {
         let mut notes: Vec<(usize, Note)> = Vec::new();
         let labels = code.labels.iter().filter(|(_, label)| self.mentioned[label.index()]);
-        notes.extend(code.unwind.iter().map(|&(offset, step)| (offset as usize, Note::Unwind(step))));
+        let steps = super::unwind::shortened(&code.unwind, body.size as u32);
+        notes.extend(steps.into_iter().map(|(offset, step)| (offset as usize, Note::Unwind(step))));
         notes.extend(labels.map(|&(offset, label)| (offset as usize, Note::Label(label))));
         notes.extend(code.lines.iter().map(|row| (row.offset as usize, Note::Line(row))));
         notes.extend(code.assembly_marks.iter().map(|&(offset, mark)| (offset as usize, Note::Assembly(mark))));

@@ -39,7 +39,9 @@ impl Unit<'_> {
             return;
         }
         let return_address = Register(self.platform.return_address_register);
-        let mut common = CommonInformationEntry::new(ENCODING, 1, DATA_ALIGNMENT, return_address);
+        // The loaded table holds no whole address, so this size only says what its entries are padded to.
+        let encoding = Encoding { address_size: if is_loaded { 4 } else { 8 }, ..ENCODING };
+        let mut common = CommonInformationEntry::new(encoding, 1, DATA_ALIGNMENT, return_address);
         if is_loaded {
             common.fde_address_encoding = ADDRESS_FORM;
         }
@@ -50,7 +52,7 @@ impl Unit<'_> {
         let mut plain = None;
         for (piece, code) in self.functions().filter(|(piece, _)| piece.body.size > 0) {
             let mut description = FrameDescriptionEntry::new(address(code.start), piece.body.size as u32);
-            for &(offset, step) in &code.unwind {
+            for (offset, step) in shortened(&code.unwind, piece.body.size as u32) {
                 description.add_instruction(offset, instruction(step));
             }
             let entry = match code.personality {
@@ -82,11 +84,47 @@ impl Unit<'_> {
     fn add_loaded_table(&mut self, table: &FrameTable) {
         let mut writer = EhFrame(DwarfWriter::new());
         table.write_eh_frame(&mut writer).expect("registers are saved at whole words");
-        let body = writer.0.take(|_| unreachable!("unwind tables refer to code alone"));
+        let mut body = writer.0.take(|_| unreachable!("unwind tables refer to code alone"));
+        pad_last_entry(&mut body);
         let section = Section::named(SECTION_NAME.to_owned(), Contents::ReadOnly);
         let section = self.section(Section { kind: self.platform.unwind_section_type, ..section });
         self.add_data(section, 8, body);
     }
+}
+
+/// The steps of a function of `length` bytes, without a state that is only restored at its end, or that did not change.
+/// A state is remembered no sooner than it must be.
+pub(super) fn shortened(steps: &[(u32, UnwindStep)], length: u32) -> Vec<(u32, UnwindStep)> {
+    let (mut kept, mut remembered): (Vec<(u32, UnwindStep)>, Vec<usize>) = Default::default();
+    for &(offset, step) in steps {
+        if let Some((at, UnwindStep::RememberState)) = kept.last_mut() {
+            *at = offset;
+        }
+        match step {
+            UnwindStep::RememberState => remembered.push(kept.len()),
+            UnwindStep::RestoreState => {
+                if let Some(index) = remembered.pop().filter(|&index| offset >= length || index + 1 == kept.len()) {
+                    kept.remove(index);
+                    continue;
+                }
+            }
+            _ => {}
+        }
+        kept.push((offset, step));
+    }
+    kept
+}
+
+/// Makes a table fill whole words. A linker would fill the rest with zeros, which say that there are no more entries.
+fn pad_last_entry(table: &mut Body) {
+    let bytes = table.bytes.to_mut();
+    let length_at = |start: usize| u32::from_le_bytes(*bytes[start..].first_chunk().expect("an entry has a length"));
+    let next = |&start: &usize| Some(start + 4 + length_at(start) as usize).filter(|&next| next < bytes.len());
+    let last = std::iter::successors(Some(0), next).last().unwrap_or(0);
+    bytes.resize(bytes.len().next_multiple_of(8), gimli::DW_CFA_nop.0);
+    let length = (bytes.len() - last - 4) as u32;
+    bytes[last..][..4].copy_from_slice(&length.to_le_bytes());
+    table.size = bytes.len() as u64;
 }
 
 fn instruction(step: UnwindStep) -> CallFrameInstruction {
