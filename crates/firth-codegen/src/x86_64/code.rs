@@ -22,6 +22,8 @@ pub struct Notes {
     /// If registers are to be cleared: whether the x87 stack is used, and how many results are left on it.
     pub uses_x87: bool,
     pub x87_results: usize,
+    /// Whether `%rbp` is set aside to [point among the slots](super::slot_pointer).
+    pub has_slot_pointer: bool,
 }
 
 /// A branch is taken if `cond` holds, or if `or_unordered` and the parity flag is set.

@@ -28,7 +28,10 @@ pub const EVEX_REGISTERS: RegisterSet = RegisterSet(0xff_ffff << Reg::xmm(16).in
 /// The registers that are left for a function.
 pub fn machine(code: &Code, fixed: RegisterSet) -> Machine {
     let frame = &code.frame;
-    let reserved = |reg: Reg| (reg == RBP && frame.has_frame_pointer) || (reg == RBX && frame.has_base_pointer());
+    let reserved = |reg: Reg| {
+        (reg == RBP && (frame.has_frame_pointer || code.notes.has_slot_pointer))
+            || (reg == RBX && frame.has_base_pointer())
+    };
     let general = [RAX, RDX, RCX, RSI, RDI, R8, R9, R10, R11, RBX, RBP, R14, R15, R12, R13];
     let mut general = Vec::from(general.map(Register::from));
     general.retain(|&register| !reserved(register.into()) && !fixed.contains(register));

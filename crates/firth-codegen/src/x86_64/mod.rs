@@ -7,6 +7,7 @@
 //! | `conventions` | what kernels, tracers and hardened programs ask beyond the ABI |
 //! | `legalize` | rewriting the operations that have no pattern |
 //! | `select` | choosing instructions, into the `code` that `constraints` shows to the allocator |
+//! | `slot_pointer` | deciding whether a register for the slots makes the code smaller |
 //! | `finish` | everything after allocation: frames, layout, peepholes, emission |
 //! | `isa`, `assembler` | the instruction table, and from instructions to bytes or text |
 
@@ -27,6 +28,7 @@ mod isa;
 mod jump_buffer;
 mod legalize;
 mod select;
+mod slot_pointer;
 mod target;
 mod upgrade;
 
@@ -118,6 +120,9 @@ fn compile(
         if allocation.used_registers().contains(isa::RBP.into()) {
             allocation = allocate(function, &code, options)?;
         }
+    }
+    if may_align && options.prefers_size() {
+        slot_pointer::try_out(function, &mut code, &mut allocation, options);
     }
     let mut compiled =
         finish::finish(function, code, &allocation, options, form).map_err(|error| error.at(function.extent.0))?;

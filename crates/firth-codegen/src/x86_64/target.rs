@@ -111,7 +111,7 @@ impl Target for X86_64 {
     }
 
     fn lane_access_cost(&self, ty: Type) -> u32 {
-        if self.set.has(Extension::Sse41) && ty.lane().bits() >= 32 { 2 } else { 8 }
+        if ty.lane() == Type::F64 || self.set.has(Extension::Sse41) && ty.lane().bits() >= 32 { 2 } else { 8 }
     }
 
     fn upgrade(&self) -> Option<firth_ir::Upgrade> {

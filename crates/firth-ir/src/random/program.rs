@@ -161,6 +161,7 @@ impl Generator<'_> {
                 7 => self.observe(),
                 8 if self.counters.is_empty() => self.call(),
                 8 => self.assign(),
+                9 if self.random.one_in(2) => self.similar_arms(depth - 1),
                 9 | 10 => self.conditional(|this| this.statements(depth - 1)),
                 11 => self.switch(depth - 1),
                 12 => self.tangle(depth / 2),
@@ -220,6 +221,22 @@ impl Generator<'_> {
             self.builder.jump(join);
         }
         self.builder.switch_to(join);
+    }
+
+    /// Arms that begin alike and end alike, since they make the same choices there.
+    fn similar_arms(&mut self, depth: u32) {
+        let seeds = [(); 2].map(|()| self.random.word());
+        let repeat = |this: &mut Self, seed| {
+            let own = std::mem::replace(this.random, Random::new(seed));
+            this.store();
+            this.observe();
+            *this.random = own;
+        };
+        self.conditional(|this| {
+            repeat(this, seeds[0]);
+            this.statements(depth / 2);
+            repeat(this, seeds[1]);
+        });
     }
 
     fn switch(&mut self, depth: u32) {

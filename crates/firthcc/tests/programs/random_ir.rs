@@ -48,6 +48,11 @@ fn native_code_does_what_the_interpreter_does() {
 }
 
 #[test]
+fn small_code_does_what_the_interpreter_does() {
+    check("small", |seed| (random::module(seed, true), "-Os"));
+}
+
+#[test]
 fn native_kernels_do_what_the_interpreter_does() {
     let has_wide_vectors = std::arch::is_x86_feature_detected!("avx2");
     check("native-kernel", |seed| {

@@ -278,9 +278,9 @@ impl<I: Instruction, W: Writer<I>> Emitter<'_, I, W> {
             Exit::Leave | Exit::Indirect(_) => return,
             Exit::Jump(target) | Exit::Catch { targets: [_, target], .. } => target,
             Exit::Ways(list) => self.body.target_lists[list as usize][0],
-            Exit::Branch { when, targets, first_share } => {
+            Exit::Branch { when, targets, .. } => {
                 self.locate(&jump);
-                let taken = usize::from(next == Some(targets[0]) || (next != Some(targets[1]) && first_share < 0.5));
+                let taken = block.exit.taken_way(next).expect("it is a branch");
                 self.writer.branch(when, targets, taken);
                 targets[1 - taken]
             }

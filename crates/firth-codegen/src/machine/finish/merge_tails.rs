@@ -2,24 +2,27 @@
 //!
 //! Most such tails are the moves and reloads that the allocator puts on the edges into a join. The shared tail becomes
 //! a block that the most frequent sharer falls into, so a merge is made only where it adds no jump that matters.
+//! Where size matters none does, and blocks that end in the same branch share that too.
 
 use std::hash::BuildHasher;
 
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{Block, Body, Exit};
 use crate::FunctionOptions;
 use crate::machine::{Flags, Instruction, Purpose};
 
-/// A block may take one more jump in order to share a tail if it runs less often than this for each call, or with a
-/// profile for each run of a block that is just hot.
+/// A block may take one more jump in order to share a tail if it runs less often than this: by a guess, for each call,
+/// and with a profile, for each run of a block that is just hot.
+const GUESSED_RARE: f32 = 0.3;
 const RARE: f32 = 0.05;
 
-pub(super) fn run<I: Instruction>(body: &mut Body<I>, options: &FunctionOptions) {
+/// Says whether it merged any.
+pub(super) fn run<I: Instruction>(body: &mut Body<I>, options: &FunctionOptions) -> bool {
     // The blocks that jump to each block. Those that leave the function, without and with a frame, come last.
     let count = body.blocks.len();
     let mut arrivals: Vec<Vec<u32>> = vec![Vec::new(); count + 2];
-    let reachable = body.reachable();
+    let (reachable, mut forks) = (body.reachable(), FxHashMap::default());
     for (number, block) in (0..).zip(&body.blocks).filter(|&(number, _)| reachable[number as usize]) {
         match block.exit {
             _ if block.insts.first().is_some_and(|first| first.purpose() == Purpose::Prologue) => {}
@@ -29,15 +32,25 @@ pub(super) fn run<I: Instruction>(body: &mut Body<I>, options: &FunctionOptions)
             Exit::Jump(target)
                 if matches!(body.blocks[target as usize].exit, Exit::Indirect(_)) && !options.prefers_size() => {}
             Exit::Jump(target) => arrivals[target as usize].push(number),
+            Exit::Branch { targets, .. } if options.prefers_size() => {
+                let index = *forks.entry(targets).or_insert(arrivals.len());
+                arrivals.resize(arrivals.len().max(index + 1), Vec::new());
+                arrivals[index].push(number);
+            }
             Exit::Branch { .. } | Exit::Catch { .. } | Exit::Indirect(_) | Exit::Ways(_) => {}
         }
     }
-    let rare = if options.prefers_size() { f32::INFINITY } else { body.heat.map_or(RARE, |heat| heat.hot_from * RARE) };
+    let rare = if options.prefers_size() {
+        f32::INFINITY
+    } else {
+        body.heat.map_or(GUESSED_RARE, |heat| heat.hot_from * RARE)
+    };
     while let Some(blocks) = arrivals.pop() {
         if blocks.len() > 1 {
             merge_among(body, blocks, rare, &mut arrivals);
         }
     }
+    body.blocks.len() > count
 }
 
 /// Merges the tails of `blocks`, which have one exit. Adds to `pending` each set that then shares a new exit.
@@ -51,11 +64,11 @@ fn merge_among<I: Instruction>(body: &mut Body<I>, mut blocks: Vec<u32>, rare: f
     for group in by_last.chunk_by(|a, b| a.0 == b.0).filter(|group| group.len() > 1) {
         let leader = &body.blocks[group[0].1 as usize];
         // The shared tail then falls into the target, so the others only jump somewhere else than before.
-        let is_free = group[0].1 == blocks[0] && leader.exit != Exit::Leave;
+        let is_free = (group[0].1 == blocks[0] || rare.is_infinite()) && leader.exit != Exit::Leave;
         let (mut sharers, mut length) = (vec![group[0].1], leader.insts.len());
         for &(_, number) in &group[1..] {
             let block = &body.blocks[number as usize];
-            let shared = shared_length(&leader.insts, &block.insts);
+            let shared = shared_length(leader, block);
             if shared > 0 && (is_free || shared == block.insts.len() || (shared > 1 && block.frequency < rare)) {
                 sharers.push(number);
                 length = length.min(shared);
@@ -87,9 +100,12 @@ fn merge_points<I: Instruction>(body: &mut Body<I>, tail: u32, sharer: u32) {
 }
 
 /// The length of the longest tail that both have, and that does not read flags from before it.
-fn shared_length<I: Instruction>(a: &[I], b: &[I]) -> usize {
-    let equal = a.iter().rev().zip(b.iter().rev()).take_while(|(a, b)| a.at(0) == b.at(0));
-    let (mut length, mut reads_flags) = (0, false);
+fn shared_length<I: Instruction>(a: &Block<I>, b: &Block<I>) -> usize {
+    if a.exit.condition() != b.exit.condition() {
+        return 0;
+    }
+    let equal = a.insts.iter().rev().zip(b.insts.iter().rev()).take_while(|(a, b)| a.at(0) == b.at(0));
+    let (mut length, mut reads_flags) = (0, a.exit.condition().is_some());
     for (index, (inst, _)) in equal.enumerate() {
         reads_flags = if inst.flags() == Flags::Keep { reads_flags } else { inst.flags() != Flags::Write };
         length = if reads_flags { length } else { index + 1 };

@@ -9,6 +9,7 @@
 //! | [`flow`] | bypasses empty blocks, orders the rest, and copies small tails in place of jumps to them |
 //! | [`shrink_wrap`] | finds the part of the function that needs the frame |
 //! | [`merge_tails`] | lets blocks share the instructions that they end in |
+//! | [`relay`] | where size matters, sends far jumps by way of near ones |
 //! | [`points`], [`annotate`] | work out, and write down, what a debugger sees at each instruction |
 //! | [`align`] | finds the loops that are worth padding |
 //! | [`emit`] | hands instructions, labels and notes to the target's [`Writer`] |
@@ -20,6 +21,7 @@ mod emit;
 mod flow;
 mod merge_tails;
 mod points;
+mod relay;
 mod rewrite;
 mod shrink_wrap;
 mod side_exits;
@@ -38,11 +40,15 @@ pub use align::paddings;
 pub use emit::{Arranged, Writer};
 pub use flow::hot_length;
 use points::Points;
+pub use relay::relay_jumps;
 pub use rewrite::{Rewrite, Rewriter, rewrite};
 pub use slots::place_slots;
 
 /// The stack is probed in steps of this many bytes.
 pub const PAGE: i64 = 4096;
+
+/// How many times tails are merged where size matters.
+const MERGING_ROUNDS: usize = 12;
 
 /// A target's stack frame, once it is laid out.
 pub trait Frame<I> {
@@ -118,6 +124,17 @@ pub struct Body<I: Instruction> {
 pub const FIRST_INNER_LABEL: u32 = 1 << 30;
 
 impl<C> Exit<C> {
+    /// What it tests, if it is a branch.
+    fn condition(&self) -> Option<&C> {
+        if let Exit::Branch { when, .. } = self { Some(when) } else { None }
+    }
+
+    /// For a branch that the block `next` follows, the index of the target that gets the conditional jump.
+    fn taken_way(&self, next: Option<u32>) -> Option<usize> {
+        let Exit::Branch { targets, first_share, .. } = *self else { return None };
+        Some(usize::from(next == Some(targets[0]) || (next != Some(targets[1]) && first_share < 0.5)))
+    }
+
     /// The targets that the exit names itself.
     pub fn targets_mut(&mut self) -> &mut [u32] {
         match self {
@@ -201,15 +218,21 @@ pub fn arrange<I: Instruction>(
     body.heat = Heat::of(function);
     body.points = Points::new(function, code, allocation, frame);
     flow::bypass_empty_blocks(body, &mut code.pools, options);
-    shrink_wrap::place_frame(body, code, frame, options.optimizes() && !code.calls_returning_twice);
+    let may_shrink = options.optimizes() && !options.prefers_size() && !code.calls_returning_twice;
+    shrink_wrap::place_frame(body, code, frame, may_shrink);
     if body.blocks.len() == 1 {
         return vec![body.entry];
     }
     if !options.optimizes() {
         return flow::lay_out(body, &code.pools, options);
     }
-    merge_tails::run(body, options);
-    flow::bypass_empty_blocks(body, &mut code.pools, options);
+    // Once two blocks have become one, those that lead to them may end alike.
+    for _ in 0..if options.prefers_size() { MERGING_ROUNDS } else { 1 } {
+        if !merge_tails::run(body, options) {
+            break;
+        }
+        flow::bypass_empty_blocks(body, &mut code.pools, options);
+    }
     let mut order = flow::lay_out(body, &code.pools, options);
     flow::copy_tails(body, &mut order, frame, options);
     order

@@ -13,6 +13,8 @@ use crate::{FunctionOptions, StackProtector};
 
 /// How many jumps may lie between a call and the return that makes it a tail call.
 const TAIL_CALL_JUMPS: usize = 4;
+/// What the bytes of an instruction count for, in runs of it for each call of the function.
+const SIZE_WEIGHT: f32 = 0.03;
 
 #[derive(Clone, Copy)]
 struct Facts {
@@ -71,7 +73,11 @@ impl Survey {
             zero_extended: BitSet::default(),
             order: Vec::with_capacity(blocks),
             number: Table::filled(blocks, u32::MAX),
-            frequency: function.blocks.keys().map(|block| frequencies.map_or(1.0, |all| all.of(block))).collect(),
+            frequency: function
+                .blocks
+                .keys()
+                .map(|block| frequencies.map_or(1.0, |all| weight(function, all, block, options)))
+                .collect(),
             tail_calls: Table::filled(blocks, None),
             is_dynamic: false,
             has_asm_goto: false,
@@ -271,6 +277,18 @@ impl Survey {
 
     pub fn is_zero_extended(&self, node: Node) -> bool {
         self.zero_extended.contains(node)
+    }
+}
+
+/// What an instruction in a block costs: the time that it takes, with an allowance for its bytes unless a profile says
+/// which code matters.
+fn weight(function: &Function, frequencies: &Frequencies, block: Block, options: &FunctionOptions) -> f32 {
+    match frequencies.of(block) {
+        measured if function.entry_count.is_some_and(|count| count > 0) => measured,
+        // Equal weights would save a little more, and slow an interpreter by a third.
+        guessed if options.prefers_size() => guessed.sqrt(),
+        guessed if frequencies.is_cold(block) => guessed,
+        guessed => guessed + SIZE_WEIGHT,
     }
 }
 

@@ -14,6 +14,8 @@ use crate::x86_64::isa::*;
 /// The longest `nop`, and the shortest jump.
 const NOP_BYTES: u32 = 11;
 const JUMP_BYTES: u32 = 2;
+/// About how long a prologue, an epilogue or an `asm` statement is.
+const SEQUENCE_BYTES: u32 = 12;
 
 struct Emitter<'a> {
     function: &'a Arranged<'a, Inst>,
@@ -44,13 +46,21 @@ pub(super) fn emit(
     Ok(emitter.assembler.finish())
 }
 
+/// The length of an instruction of `block`, unless it stands for several.
+fn inst_bytes(inst: &Inst, block: &Block, frame: &Frame) -> Option<u32> {
+    let inst = Inst { address: frame.resolve(inst.address, block.is_framed), ..*inst };
+    Some(encode(&inst, Reach::Near)?.bytes().len() as u32)
+}
+
 /// The length of a block that calls nothing and ends in a short jump.
 fn block_bytes(block: &Block, frame: &Frame) -> Option<u32> {
-    let length = |inst: &Inst| {
-        let inst = Inst { address: frame.resolve(inst.address, block.is_framed), ..*inst };
-        Some(encode(&inst, Reach::Near).filter(|_| inst.op != Op::Call)?.bytes().len() as u32)
-    };
+    let length = |inst: &Inst| inst_bytes(inst, block, frame).filter(|_| inst.op != Op::Call);
     Some(block.insts.iter().map(length).sum::<Option<u32>>()? + JUMP_BYTES)
+}
+
+/// About how long a block is, without its jumps.
+pub(super) fn estimated_bytes(block: &Block, frame: &Frame) -> u32 {
+    block.insts.iter().map(|inst| inst_bytes(inst, block, frame).unwrap_or(SEQUENCE_BYTES)).sum()
 }
 
 impl Sink for Emitter<'_> {
@@ -77,6 +87,9 @@ impl Sink for Emitter<'_> {
                 self.transfers.after_prologue(&mut self.assembler);
             }
             Op::Epilogue => self.frame.epilogue(self),
+            Op::Lea if inst.address == Address::based(RSP, 0) => {
+                self.assembler.inst(&Inst::binary(Op::Mov, inst.size, inst.slots[0], RSP))
+            }
             _ => self.assembler.inst(&inst),
         }
     }

@@ -23,6 +23,7 @@ use crate::x86_64::code::Code;
 use crate::x86_64::constraints::always_clobbered;
 use crate::x86_64::elf::RETURN_ADDRESS;
 use crate::x86_64::isa::*;
+use crate::x86_64::slot_pointer::BIAS;
 use crate::{Error, FunctionOptions, StackUsage, lifetimes};
 
 const RED_ZONE: u64 = 128;
@@ -53,6 +54,10 @@ pub(super) struct Frame {
     /// The register that slots are addressed from, and the distance to each.
     base: Reg,
     offsets: Vec<i32>,
+    /// If that is a [slot pointer](crate::x86_64::slot_pointer), how far it is above the stack pointer.
+    slot_bias: Option<i32>,
+    /// Whether the frame is one word that `push` and `pop` make room for, in fewer bytes.
+    is_pushed: bool,
 }
 
 /// Adds a slot for each vector register among `registers`, and returns the stores.
@@ -85,6 +90,7 @@ impl Frame {
         let (has_frame_pointer, conventions) = (needs.has_frame_pointer, &options.conventions);
         let is_saved = |reg: Reg| match reg {
             RBP if has_frame_pointer => false,
+            RBP if code.notes.has_slot_pointer => true,
             RBX if needs.has_base_pointer() => true,
             _ => (needs.kept & spoiled).contains(reg.into()),
         };
@@ -107,7 +113,9 @@ impl Frame {
         let realignment = (needs.align > 16).then_some(needs.align);
         let is_leaf = !needs.calls && !needs.is_dynamic && realignment.is_none();
         let size = if is_leaf && depth <= RED_ZONE && !options.no_red_zone { 0 } else { depth };
+        let slot_bias = code.notes.has_slot_pointer.then_some(if size > RED_ZONE { BIAS } else { 0 });
         let (base, bottom) = match realignment {
+            _ if let Some(bias) = slot_bias => (RBP, size as i64 - depth as i64 - i64::from(bias)),
             Some(_) => (if needs.is_dynamic { RBX } else { RSP }, 0),
             None if has_frame_pointer => (RBP, 16 - (pushed + depth) as i64),
             None => (RSP, size as i64 - depth as i64),
@@ -118,6 +126,16 @@ impl Frame {
             && i64::from(size) + i64::from(realignment.unwrap_or(0)) >= PAGE;
         let slot_bytes = end - needs.outgoing;
         let arguments = needs.arguments;
+        // The word is popped into `%r11`, which such a function neither keeps nor jumps through.
+        let is_pushed = options.prefers_size()
+            && size == 8
+            && convention == Convention::C
+            && !needs.kept.contains(R11.into())
+            && conventions.shows_clobbers()
+            && !code
+                .insts
+                .iter()
+                .any(|inst| inst.op == Op::TailCall && !matches!(inst.operand(0), Some(Operand::Target(_))));
         Ok(Frame {
             saved,
             vector_saves,
@@ -131,6 +149,8 @@ impl Frame {
             slot_bytes,
             base,
             offsets,
+            slot_bias,
+            is_pushed,
         })
     }
 
@@ -244,7 +264,10 @@ impl Frame {
         while left > 0 {
             let step = if self.probes { left.min(PAGE) } else { left };
             left -= step;
-            sink.inst(Inst::binary(Op::Sub, Size::Q, RSP, step));
+            sink.inst(match self.is_pushed {
+                true => Inst::unary(Op::Push, Size::Q, RAX),
+                false => Inst::binary(Op::Sub, Size::Q, RSP, step),
+            });
             self.moved(self.height() - left as i32, sink);
             if self.probes {
                 sink.inst(Inst::binary(Op::Or, Size::Q, Address::based(RSP, 0), 0));
@@ -260,6 +283,9 @@ impl Frame {
             Some(align) => sink.inst(Inst::binary(Op::And, Size::Q, RSP, -align)),
             None => {}
         }
+        if let Some(bias) = self.slot_bias {
+            sink.inst(Inst::binary(Op::Lea, Size::Q, RBP, Address::based(RSP, bias)));
+        }
         if self.base == RBX {
             sink.inst(Inst::binary(Op::Mov, Size::Q, RBX, RSP));
         }
@@ -274,7 +300,10 @@ impl Frame {
         if self.is_dynamic || self.realignment.is_some() {
             sink.inst(Inst::binary(Op::Lea, Size::Q, RSP, Address::based(RBP, 8 - 8 * self.saved.len() as i32)));
         } else if self.size != 0 {
-            sink.inst(Inst::binary(Op::Add, Size::Q, RSP, i64::from(self.size)));
+            sink.inst(match self.is_pushed {
+                true => Inst::unary(Op::Pop, Size::Q, R11),
+                false => Inst::binary(Op::Add, Size::Q, RSP, i64::from(self.size)),
+            });
             self.moved(self.height() - self.size, sink);
         }
         for (index, &reg) in self.saved.iter().enumerate().rev() {

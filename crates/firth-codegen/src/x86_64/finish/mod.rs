@@ -43,9 +43,12 @@ pub fn finish(
         upper_halves::drop_needless_clearing(&mut body);
     }
     let frame = Frame::lay_out(&mut code, function.signature.convention, allocation.used_registers(), options)?;
-    let order = finish::arrange(function, &mut body, &mut code, allocation, &frame, options);
+    let mut order = finish::arrange(function, &mut body, &mut code, allocation, &frame, options);
     if options.optimizes() {
         peephole::run(&mut body, &order, options);
+    }
+    if options.prefers_size() {
+        finish::relay_jumps(&mut body, &mut order, |block| emit::estimated_bytes(block, &frame));
     }
     let transfers = transfers::Transfers::new(&code, allocation.used_registers(), options);
     let arranged = Arranged { function, body: &body, order: &order, pools: &code.pools, options };

@@ -86,6 +86,13 @@ fn shorten(block: &mut Block, options: &FunctionOptions) {
             (Op::Mov, Some(reg), Some(Operand::Imm(0))) if readers == Readers::NONE => {
                 insts[index] = like(Inst::binary(Op::Xor, Size::L, reg, reg));
             }
+            (Op::Mov, Some(reg), Some(Operand::Imm(value)))
+                if options.prefers_size()
+                    && readers == Readers::NONE
+                    && (value == -1 || (inst.size, value) == (Size::L, u32::MAX.into())) =>
+            {
+                insts[index] = like(Inst::binary(Op::Or, inst.size, reg, -1));
+            }
             (Op::Cmp, Some(reg), Some(Operand::Imm(0))) => {
                 if flags_describe(&insts[..index], reg, inst.size, readers) {
                     (insts[index].op, any_dropped) = (Op::Removed, true);

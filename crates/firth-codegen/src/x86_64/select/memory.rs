@@ -141,6 +141,11 @@ impl Selector<'_> {
         let as_int = Type::int(ty.bits()).filter(|ty| ty.bits() <= 64);
         let number = self.function.constant(node).zip(as_int).map(|(bits, ty)| ty.signed(bits) as i64);
         match (ty, number.zip(as_int)) {
+            // Clearing a register takes fewer bytes than the immediate, and it may serve again.
+            (_, Some((0, ty))) if ty.bits() >= 32 && self.options.prefers_size() => {
+                let zero = self.int(ty, 0);
+                self.store(ty, address, zero);
+            }
             (_, Some((number, ty))) if i32::try_from(number).is_ok() => self.store(ty, address, number),
             (Type::F80, _) => self.store_extended(address, node),
             _ if self.is_pair(ty) => {
