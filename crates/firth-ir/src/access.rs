@@ -30,8 +30,8 @@ impl Ordering {
 /// What the source language's types say about an access. Zero, in either part, says nothing.
 ///
 /// Two accesses are independent if their classes differ or their members differ. For C, the class numbers the scalar
-/// type (signedness ignored, all pointers alike, zero for access through a character pointer), and the member is one
-/// more than the member's offset in its innermost struct.
+/// type (signedness ignored, all pointers alike, zero for access through a character pointer), and the member is a
+/// hash of the innermost struct's members up to the one that is accessed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct AliasTag {
     pub(crate) class: u16,

@@ -214,7 +214,7 @@ impl FunctionLowering<'_, '_> {
         let is_flat = || record.fields.len() <= 16 && record.fields.iter().all(|field| self.types.is_scalar(field.ty));
         part.member = match record.is_union() {
             true if is_flat() => whole.member,
-            false if part.typed => u32::try_from(offset + 1).unwrap_or(0),
+            false if part.typed => self.types.alias_member(record, index),
             _ => 0,
         };
         Place::Memory(part)

@@ -5,7 +5,7 @@ use firth::ir::{self};
 use super::ModuleLowering;
 use super::function::FunctionLowering;
 use crate::tree::Global;
-use crate::types::{FloatFormat, FloatKind, Type, TypeKind, Types};
+use crate::types::{Field, FloatFormat, FloatKind, Record, Type, TypeKind, Types};
 
 /// The sizes of the IR's vectors.
 pub(super) const VECTOR_BYTES: u64 = 16;
@@ -108,6 +108,27 @@ impl Types {
             TypeKind::Float(kind) => 2 + kind.format(self.long_double) as u16,
             _ => self.integer(ty).map_or(0, |kind| 6 + kind.size().ilog2() as u16),
         }
+    }
+
+    /// The member of an [`ir::AliasTag`]: a hash of a structure's members up to this one. So two structures share the
+    /// members of their common initial sequence, in whichever files they are declared, and no others.
+    pub(super) fn alias_member(&self, record: &Record, index: usize) -> u32 {
+        let mix = |hash: u32, word: u64| (hash.rotate_left(5) ^ word as u32).wrapping_mul(0x9e37_79b1);
+        let members = || {
+            let mut prefix = 1;
+            let member = |field: &Field| {
+                prefix = mix(mix(prefix, field.offset), self.alias_class(field.ty).into());
+                mix(prefix, self.pointee_kind(field.ty)).max(1)
+            };
+            record.fields.iter().map(member).collect()
+        };
+        record.alias_members.get_or_init(members)[index]
+    }
+
+    /// Tells pointers to numbers from other pointers. A program that mixes up those within one kind still works.
+    fn pointee_kind(&self, ty: Type) -> u64 {
+        let TypeKind::Pointer(pointee) = self.kind(ty) else { return 0 };
+        matches!(self.kind(pointee), TypeKind::Integer(_) | TypeKind::Enum(_) | TypeKind::Float(_)).into()
     }
 }
 

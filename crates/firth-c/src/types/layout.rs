@@ -138,6 +138,8 @@ pub(crate) struct Record {
     pub transparent: bool,
     pub(super) depth: u32,
     pub(super) index: OnceCell<MemberIndex>,
+    /// For each member, what tells it from those of other structures, once an access has asked for that.
+    pub alias_members: OnceCell<Vec<u32>>,
 }
 
 impl Record {
@@ -159,6 +161,7 @@ impl Record {
             transparent: false,
             depth: 0,
             index: OnceCell::new(),
+            alias_members: OnceCell::new(),
         }
     }
 

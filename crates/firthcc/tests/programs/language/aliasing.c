@@ -18,6 +18,17 @@ APART int paths(struct outer *outer, struct inner *inner, int *plain) {
     return outer->inner.second;
 }
 
+/* Structures share the members of their common initial sequence, and a member may be reached by a plain pointer. */
+struct base { int kind; void *next; unsigned count; };
+struct derived { unsigned kind; struct base *next; int count; double more; };
+APART int prefix(struct base *base, struct derived *derived) {
+    base->next = 0, base->count = 0;
+    derived->next = base, derived->count = 3;
+    return base->count + (base->next == base);
+}
+struct text { char *start; };
+APART int plain_pointer(struct text *text, char **start) { text->start = 0; *start = "a"; return text->start != 0; }
+
 /* A store may give allocated memory a new type, so it stays after the earlier accesses of any type. */
 void *calloc(unsigned long, unsigned long);
 APART void in_loop(int *ints, float *reals, int n) { for (int i = 0; i < n; i++) *ints = i, reals[i & 1] = 2; }
@@ -82,6 +93,8 @@ static void check_reuse(void) {
 
 int main(void) {
     check_reuse();
+    void *shared = calloc(1, sizeof(struct derived));
+    CHECK(prefix(shared, shared) == 4 && plain_pointer(shared, shared));
     union pun pun;
     struct outer outer;
     CHECK(member(&pun, &pun) == 0x3f800000 && element(&pun, &pun, 1) == 0x3f80 && nested(&pun, &pun) == 0x3f80);
