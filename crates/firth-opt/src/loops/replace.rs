@@ -69,7 +69,7 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
 fn sweep(function: &Function, context: &Context<'_>, inductions: &Inductions<'_>) -> Option<Sweep> {
     let (&store, before) = function.blocks[inductions.header].nodes.split_last()?;
     let is_block_function = BLOCK_FUNCTIONS.iter().any(|name| context.symbols.stands_for(context.symbol, name));
-    if function.op(store) != Op::Store || is_block_function {
+    if function.op(store) != Op::Store || is_block_function || inductions.counts_off_in_bulk(function) {
         return None;
     }
     let (value, size) = (function.operand(store, 1), function.ty(function.operand(store, 1)).bytes());

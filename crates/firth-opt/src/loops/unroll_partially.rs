@@ -132,6 +132,9 @@ impl<'a> Plan<'a> {
         if !is_eager(function, context, header) && inductions.has_varying_length(function) {
             return Err("its length changes from one entry to the next");
         }
+        if !is_eager(function, context, header) && inductions.counts_off_in_bulk(function) {
+            return Err("it runs too few times");
+        }
         let size = size_of_loop(flow, context.sizes(function), this);
         let carried = function.blocks[header].phis.iter().zip(&function.edge(trips.onward()).args);
         let latency = carried.filter_map(|(&phi, &next)| recurrences::latency(function, context, phi, next)).max();

@@ -72,6 +72,11 @@ fn each_feature_of_the_loop_vectorizer_keeps_the_meaning() {
 }
 
 #[test]
+fn ordered_sums_keep_their_meaning() {
+    check(Shape::Quotients, 7000..7040, without(&["unroll-partially"]), &[("ordered sum", 5)]);
+}
+
+#[test]
 fn loops_over_records_keep_their_meaning() {
     check(Shape::Records, 6000..6120, without(&["unroll-partially"]), &[("each field", 6)]);
 }

@@ -83,7 +83,7 @@ impl Kernel<'_> {
     }
 
     /// Builds a loop whose unsigned counter may wrap, although the index that it gives does not. Gives an `i64`.
-    pub(super) fn simple_loop(&mut self) -> Node {
+    pub(super) fn simple_loop(&mut self, statement: impl FnOnce(&mut Self)) -> Node {
         let (offset, length) = (self.random.pick(&[0, 0, 3, -3]), self.builder.param(self.arrays.len()));
         let (start, length) = (self.builder.int(Type::I32, -offset), self.convert(length, Type::I32));
         let (counter, [header, body, exit]) =
@@ -99,7 +99,7 @@ impl Kernel<'_> {
         let index = self.builder.binary_int(Op::Add, value, offset);
         (self.walk, self.counter) = (Walk::Index(self.builder.convert(Op::ZeroExtend, Type::I64, index)), Some(value));
         self.strides = self.random.pick(&[&[1][..], &[1], &[1, 3]]);
-        self.loop_statement();
+        statement(self);
         let next = self.builder.binary_int(Op::Add, value, 1);
         self.builder.write(counter, next);
         self.builder.jump(header);
@@ -157,7 +157,7 @@ impl Kernel<'_> {
         }
     }
 
-    fn loop_statement(&mut self) {
+    pub(super) fn loop_statement(&mut self) {
         match self.random.below(8) {
             0 | 1 => self.conditional(2),
             2 => self.search(),

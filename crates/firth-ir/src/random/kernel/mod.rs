@@ -35,6 +35,8 @@ pub enum Shape {
     SimpleLoop,
     /// A loop with the same statements for each of a few neighbouring elements.
     Records,
+    /// A loop that adds up quotients of floats.
+    Quotients,
 }
 
 /// A module with the same `entry` and `observe` as those of [`module`](super::module).
@@ -210,7 +212,8 @@ impl<'a> Kernel<'a> {
             Shape::Straight => self.lanes(),
             Shape::Nest => self.nest(),
             Shape::Records => self.records(),
-            Shape::SimpleLoop => self.simple_loop(),
+            Shape::SimpleLoop => self.simple_loop(Self::loop_statement),
+            Shape::Quotients => self.sum_of_quotients(),
         };
         for (total, _) in self.totals.clone() {
             let total = self.builder.read(total);

@@ -112,6 +112,41 @@ impl Kernel<'_> {
         }
     }
 
+    /// Builds a loop that adds or subtracts some `a / sqrt(b * b + 1)` each time, and gives the bits of the total.
+    pub(super) fn sum_of_quotients(&mut self) -> Node {
+        let (ty, bits) = self.random.pick(&[(Type::F32, Type::I32), (Type::F64, Type::I64)]);
+        let (total, one) = (self.builder.variable(ty), self.builder.bits(ty, float_bits(ty, 1.0)));
+        self.builder.write(total, one);
+        self.simple_loop(|this| {
+            this.strides = this.random.pick(&[this.strides, &[-1]]);
+            for _ in 0..=this.random.below(2) {
+                let [a, b] = [(); 2].map(|()| this.load(ty));
+                let square = this.builder.fmul(b, b);
+                let radicand = this.builder.fadd(square, one);
+                this.store_if_negative(radicand);
+                let root = this.builder.sqrt(radicand);
+                let (old, term) = (this.builder.read(total), this.builder.fdiv(a, root));
+                let new = this.builder.binary(this.random.pick(&[Op::FAdd, Op::FSub]), old, term);
+                this.builder.write(total, new);
+            }
+        });
+        let total = self.builder.read(total);
+        let total = self.builder.convert(Op::Bitcast, bits, total);
+        self.convert(total, Type::I64)
+    }
+
+    /// Makes a volatile store where a quiet test finds a float to be negative, as C's `sqrt` sets `errno`.
+    fn store_if_negative(&mut self, value: Node) {
+        let (zero, [negative, join]) =
+            (self.builder.bits(self.builder.ty(value), 0), [(); 2].map(|()| self.builder.block()));
+        let is_negative = self.builder.binary_with(Op::FLt, crate::Flags::QUIET, value, zero);
+        self.builder.branch(is_negative, negative, join);
+        self.builder.switch_to(negative);
+        self.builder.store(self.arrays[0], self.invariant, crate::Access::aligned(8).volatile(true));
+        self.builder.jump(join);
+        self.builder.switch_to(join);
+    }
+
     /// `divisor < 0 ? dividend / divisor : dividend`, with a branch. Many divisors that it leaves out are zero.
     fn guarded_quotient(&mut self, dividend: Node) -> Node {
         let ty = self.builder.ty(dividend);

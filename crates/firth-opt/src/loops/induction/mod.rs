@@ -201,6 +201,22 @@ impl<'a> Inductions<'a> {
         outer.next().is_some_and(|outer| ends.iter().any(|&end| self.flow.loops.contains(outer, self.homes[end])))
     }
 
+    /// Whether it counts a quantity down in steps that dwarf what it accesses, as in
+    /// `for (; n >= 255; n -= 255) *p++ = 255`. Without a profile, such a loop is taken to go round once or twice.
+    pub fn counts_off_in_bulk(&self, function: &Function) -> bool {
+        const RATIO: u64 = 64;
+        let Some(trips) = self.trips.filter(|trips| trips.counter.step < 0 && function.entry_count.is_none()) else {
+            return false;
+        };
+        let is_dwarfed = |access| {
+            let address = self.linear_address(function, function.operand(access, 0));
+            address.is_some_and(|address| {
+                address.stride.unsigned_abs().max(1) <= trips.counter.step.unsigned_abs() / RATIO
+            })
+        };
+        self.accesses(function).next().is_some() && self.accesses(function).all(is_dwarfed)
+    }
+
     /// The first value of an induction variable, if all entries agree on it.
     pub fn start(&self, function: &Function, variable: &Induction) -> Option<Node> {
         Some(function.edge(self.entry?).args[variable.column])

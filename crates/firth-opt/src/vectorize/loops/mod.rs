@@ -102,6 +102,7 @@ fn describe(plan: &Plan<'_>) -> String {
         (any_stream(|stream| !stream.address.unsigned_indices().is_empty()), ", with unsigned indices"),
         (!plan.streams.is_sorted_by_key(|stream| stream.turn), ", with accesses reordered"),
         (plan.fields > 1, ", with a lane for each field"),
+        (plan.reductions.iter().any(|total| total.ordered_steps() > 0), ", with an ordered sum"),
         (plan.search.is_some(), ", with a search"),
         (plan.search.is_none() && !plan.body.carried.is_empty(), ", with values of the iteration before"),
     ];

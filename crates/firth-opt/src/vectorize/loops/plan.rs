@@ -38,6 +38,9 @@ const MASKED_STORE: u32 = 10;
 const MAX_BLOCKS: usize = 16;
 /// What the scalar loop is taken to lose each time that a branch goes its rarer way.
 const SURPRISE: f32 = 4.0;
+/// How many instructions could run while a division or a root keeps its unit busy, and while a sum waits for a term.
+const DIVIDER_TIME: u32 = 20;
+const ADDITION_TIME: u32 = 12;
 
 pub(super) struct Plan<'a> {
     pub inductions: Inductions<'a>,
@@ -89,7 +92,7 @@ impl<'a> Plan<'a> {
             Plan { inductions, entry, trips, streams, reductions, search, body, fields, recipe, overlaps, factors };
         plan.choose_factors(function, context)?;
         plan.overlaps = streams::overlaps(function, context.memory(function), &plan.streams, plan.factors[0])?;
-        Ok(plan)
+        if plan.is_short_copy(function) { Err("it is likely to copy only a few words") } else { Ok(plan) }
     }
 
     pub fn blocks(&self) -> &[Block] {
@@ -152,15 +155,42 @@ impl<'a> Plan<'a> {
         let factor = if is_whole { most } else { 1 << allowed.min(most).max(1).ilog2() };
         if factor < least || most == 0 {
             return Err("it runs too few times");
-        } else if (self.vector_cost(context.target, factor) + OVERHEAD) as f32
-            > MAX_COST_SHARE * self.scalar_cost(function, context) * factor as f32
-        {
+        } else if !self.is_faster(function, context, factor) {
             return Err("it would not be faster");
         }
         self.factors.push(factor);
         let leaves_much = factor >= 4 * least || (factor > least && narrowest == 8);
         self.factors.extend((leaves_much && !is_whole && self.search.is_none()).then_some(least));
         Ok(())
+    }
+
+    /// Compares the times of so many iterations. Each is that of its instructions, unless the divider or an ordered sum
+    /// takes longer.
+    fn is_faster(&self, function: &Function, context: &Context<'_>, factor: u32) -> bool {
+        let (flow, terms) = (self.inductions.flow, &self.body.terms.0);
+        // Only a division that every iteration makes is sure to hold up the scalar loop.
+        let divides = |(&node, &term): (&Node, &Term)| {
+            let is_slow = matches!(terms[term].source, Source::Computed(Op::FDiv | Op::Sqrt, _));
+            (is_slow && flow.dominators.dominates(self.inductions.home(node), self.trips.exit.from))
+                .then_some(terms[term].ty)
+        };
+        let divisions: Vec<Type> = self.body.term_of.iter().filter_map(divides).collect();
+        let vector_divisions: u32 = divisions.iter().map(|ty| self.recipe.parts(factor, ty.bits())).sum();
+        let chain = ADDITION_TIME * self.reductions.iter().map(Reduction::ordered_steps).max().unwrap_or(0);
+        let scalar = self.scalar_cost(function, context).max(chain.max(DIVIDER_TIME * divisions.len() as u32) as f32);
+        let vector = self.vector_cost(context.target, factor) + OVERHEAD;
+        vector.max(factor * chain).max(DIVIDER_TIME * vector_divisions) as f32
+            <= MAX_COST_SHARE * scalar * factor as f32
+    }
+
+    /// Whether it only copies unaligned words between places that may overlap. Whoever writes that has found a call of
+    /// `memcpy` too slow, so the copies are short.
+    fn is_short_copy(&self, function: &Function) -> bool {
+        let is_word = |stream: &Stream| stream.ty == Type::I64 && function.access(stream.node).align == 1;
+        function.entry_count.is_none()
+            && !self.overlaps.is_empty()
+            && self.streams.iter().all(is_word)
+            && self.recipe.cost(self.factors[0]) == 0
     }
 
     /// Whether the loop makes just so many iterations, which fill a few vectors, again and again. As straight code, its
@@ -187,6 +217,7 @@ impl<'a> Plan<'a> {
         if frequencies.is_cold(header)
             || expected < MIN_ITERATIONS
             || (!is_measured && frequencies.of(header) < MIN_FREQUENCY)
+            || self.inductions.counts_off_in_bulk(function)
         {
             return 0;
         }
@@ -270,7 +301,10 @@ impl<'a> Plan<'a> {
         };
         let counters = self.counters().map(|(_, ty)| parts(ty));
         let reductions = self.reductions.iter().flat_map(Reduction::inputs).map(|(_, ty)| parts(ty));
+        // Each term of an ordered sum is taken out of its lane, and added.
+        let ordered: u32 = self.reductions.iter().map(Reduction::ordered_steps).sum();
         self.recipe.cost(lanes)
+            + 2 * lanes * ordered
             + self.streams.iter().enumerate().map(stream).chain(counters).chain(reductions).sum::<u32>()
     }
 

@@ -1,15 +1,18 @@
 //! Reductions: totals that a loop builds with an operation whose order does not matter. Each lane keeps its own, and
 //! they are combined after the loop.
+//!
+//! The order of a sum of floats does matter. Vectors then only compute its terms, and one scalar takes them in, lane
+//! after lane. That gives the bits and the exceptions of the source, and pays where a term is much work.
 
 use firth_ir::analysis::EdgeRef;
 use firth_ir::internal::*;
-use firth_ir::{Function, Node, Op, Target, Type};
+use firth_ir::{Function, Node, NodeData, Op, Target, Type};
 
 use super::addend::Addend;
 use super::body::Reader;
 use super::vector_loop::VectorLoop;
 use crate::loops::induction::Inductions;
-use crate::vectorize::lanes::{join_lanes, join_parts, splat};
+use crate::vectorize::lanes::{join_lanes, join_parts, scalars, splat};
 use crate::vectorize::terms::Term;
 use crate::vectorize::{NARROW_BITS, Refusal, combiner};
 
@@ -38,6 +41,8 @@ pub(super) struct Reduction {
     pub ty: Type,
     /// What combines partial totals.
     op: Op,
+    /// Whether the terms must be added in the source's order.
+    is_ordered: bool,
     steps: Vec<Step>,
     /// One for each step, once the loop's terms are known.
     addends: Vec<Addend>,
@@ -76,6 +81,19 @@ fn steps_to(
     })
 }
 
+/// The same for additions and subtractions of floats that every iteration makes, in their order.
+fn ordered_steps_to(function: &Function, phi: Node, node: Node, depth: usize) -> Option<Vec<Step>> {
+    let data = function.node(node);
+    if node == phi || depth == 0 || !matches!(data.op, Op::FAdd | Op::FSub) {
+        return (node == phi).then(Vec::new);
+    }
+    (0..if data.op == Op::FAdd { 2 } else { 1 }).find_map(|side| {
+        let mut steps = ordered_steps_to(function, phi, data.operand(side), depth - 1)?;
+        steps.push(Step { op: data.op, value: data.operand(1 - side), condition: None });
+        Some(steps)
+    })
+}
+
 impl Reduction {
     /// The reduction whose total is `phi`, if `next` is made from it by steps of one kind that vectors can do.
     pub fn new(
@@ -85,9 +103,18 @@ impl Reduction {
         phi: Node,
         next: Node,
     ) -> Option<Reduction> {
-        let ((op, steps), ty) = (steps_to(function, inductions, phi, next, MAX_STEPS)?, function.ty(phi));
-        let reduction = Reduction { column: function.phi_place(phi).1, ty, op: op?, steps, addends: Vec::new() };
-        target.has_vector_op(reduction.op, ty.vector(target.vector_bits())?).then_some(reduction)
+        let (op, steps, is_ordered) = match steps_to(function, inductions, phi, next, MAX_STEPS) {
+            Some((op, steps)) => (op?, steps, false),
+            None => (Op::FAdd, ordered_steps_to(function, phi, next, MAX_STEPS)?, true),
+        };
+        let (column, ty) = (function.phi_place(phi).1, function.ty(phi));
+        let reduction = Reduction { column, ty, op, is_ordered, steps, addends: Vec::new() };
+        (!ty.is_vector() && target.has_vector_op(op, ty.vector(target.vector_bits())?)).then_some(reduction)
+    }
+
+    /// How many of an iteration's operations stay scalar, and each wait for the one before.
+    pub fn ordered_steps(&self) -> u32 {
+        if self.is_ordered { self.steps.len() as u32 } else { 0 }
     }
 
     /// How many operations an iteration spends on it.
@@ -123,6 +150,9 @@ impl Reduction {
 
     /// Adds a vector of totals to the loop, and gives its next value. `start` is the total so far.
     pub fn accumulate(&self, vector_loop: &mut VectorLoop<'_>, start: Node) -> Node {
+        if self.is_ordered {
+            return self.accumulate_in_order(vector_loop, start);
+        }
         let (vector, function) = (vector_loop.lanes.layout(self.ty).0, &mut *vector_loop.lanes.function);
         // The first value changes nothing if it is taken in twice, except in a sum, where zero does not.
         let neutral = if matches!(self.op, Op::Add | Op::Xor | Op::FAdd) { function.bits(self.ty, 0) } else { start };
@@ -138,8 +168,34 @@ impl Reduction {
         next
     }
 
+    /// Adds the total itself to the loop, and gives its next value.
+    fn accumulate_in_order(&self, vector_loop: &mut VectorLoop<'_>, start: Node) -> Node {
+        let total = vector_loop.carry(start);
+        let lanes_of = |(term, ty)| {
+            let parts = vector_loop.lanes.of(term, ty);
+            let mut lanes = scalars(vector_loop.lanes.function, &parts);
+            if vector_loop.descends() {
+                lanes.reverse();
+            }
+            lanes
+        };
+        let terms: Vec<Vec<Node>> = self.inputs().map(lanes_of).collect();
+        let (mut next, lanes) = (total, &mut vector_loop.lanes);
+        for iteration in 0..terms[0].len() {
+            for (step, values) in self.steps.iter().zip(&terms) {
+                let data = NodeData::new(step.op, self.ty, &[next, values[iteration]]);
+                next = lanes.function.make_in(data, &mut lanes.pinned);
+            }
+        }
+        vector_loop.set_next(total, next);
+        next
+    }
+
     /// The total after a vector loop that began with `start` and ended with `totals`.
     pub fn finish(&self, function: &mut Function, start: Node, totals: Node) -> Node {
+        if self.is_ordered {
+            return totals;
+        }
         let total = join_lanes(function, self.op, totals);
         function.binary(self.op, start, total)
     }

@@ -110,6 +110,11 @@ impl VectorLoop<'_> {
         self.lanes.function.add_phi(self.block, self.lanes.function.ty(first))
     }
 
+    /// Whether the lanes hold the iterations from the last to the first.
+    pub fn descends(&self) -> bool {
+        self.direction < 0
+    }
+
     pub fn set_next(&mut self, phi: Node, next: Node) {
         self.carried[self.lanes.function.phi_place(phi).1].1 = next;
     }
