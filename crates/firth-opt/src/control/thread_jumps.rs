@@ -21,12 +21,14 @@ pub(crate) const PASS: Pass = Pass::new("thread-jumps", "leads paths past the br
 
 /// The most blocks on a path, and the most code that one may copy; less where size matters or it seldom runs.
 const MAX_BLOCKS: usize = 4;
-const MAX_SIZE: u32 = 14;
+const MAX_SIZE: u32 = 8;
 const MAX_COLD_SIZE: u32 = 2;
 /// The most edges that are tried for one branch, beyond those of its own block.
 const MAX_TRIES: usize = 24;
 /// How deep a condition is looked into for phis.
 const MAX_DEPTH: u32 = 4;
+/// The most pinned nodes of an arm that is likely to become selects.
+const MAX_ARM_NODES: usize = 2;
 
 /// The edge by which each block is left, the branch's first.
 type Path = SmallVec<[EdgeRef; MAX_BLOCKS]>;
@@ -116,7 +118,8 @@ impl Search<'_> {
                 && let Some(index) = self.context.facts(function).edge_taken_after(edge, branch, value)
             {
                 path[0].index = index;
-                if left.is_none_or(|this| !self.flow.loops.contains(this, function.edge(path[0]).target)) {
+                let is_allowed = left.is_none_or(|this| !self.flow.loops.contains(this, function.edge(path[0]).target));
+                if is_allowed && (function.op(value) == Op::Const || !self.spoils_selects(function, path)) {
                     self.add_thread(function, edge, path, size);
                 }
             } else if path.len() < MAX_BLOCKS
@@ -128,6 +131,28 @@ impl Search<'_> {
                 path.pop();
             }
         }
+    }
+
+    /// Whether a thread would only spare one of two short arms the test of their loop. That test is easy to predict,
+    /// and the arms could no longer become selects, as they should in `if (a[i] < b[j]) i++; else j++;`.
+    fn spoils_selects(&self, function: &Function, path: &Path) -> bool {
+        let (cfg, loops) = (&self.flow.cfg, &self.flow.loops);
+        let fork_of = |edge: &EdgeRef| {
+            let nodes = &function.blocks[edge.from].nodes;
+            let is_short = nodes.len() <= MAX_ARM_NODES && nodes.iter().all(|&node| function.op(node) != Op::Call);
+            match (function.terminator_op(edge.from), cfg.predecessors(edge.from)) {
+                (Op::Branch, _) => Some(edge.from),
+                (Op::Jump, [only]) if is_short => Some(only.from),
+                _ => None,
+            }
+        };
+        let ([onward], [first, second]) = (&path[..], cfg.predecessors(path[0].from)) else { return false };
+        let stays = |this, block| loops.contains(this, block);
+        let is_loop_test = loops.innermost(onward.from).is_some_and(|this| {
+            stays(this, function.edge(*onward).target)
+                && !function.blocks[onward.from].successors().all(|next| stays(this, next))
+        });
+        is_loop_test && fork_of(first).is_some() && fork_of(first) == fork_of(second)
     }
 
     fn add_thread(&mut self, function: &Function, entry: EdgeRef, path: &Path, size: u32) {
