@@ -2,8 +2,8 @@
 
 use firth_ir::internal::*;
 use firth_ir::{
-    Access, Block, Builder, Data, Edge, Function, Linkage, Module, Node, Op, Relocation, Symbol, SymbolData,
-    SymbolKind, Type,
+    Access, Block, Builder, Data, Edge, Function, Linkage, Module, Node, Op, Relocation, RelocationModel, Symbol,
+    SymbolData, SymbolKind, Type,
 };
 
 use crate::{Level, Options, Pass};
@@ -14,6 +14,8 @@ pub(crate) const PASS: Pass = Pass::of_module("tabulate-switches", "looks up wha
 const MIN_CASES: usize = 4;
 const MAX_SPARSENESS: u64 = 8;
 const MAX_TABLES: usize = 4;
+/// The most addresses in a table that the loader has to fill in.
+const MAX_RELOCATIONS: usize = 32;
 
 fn run(module: &mut Module, _: &Options) {
     for symbol in module.symbols.keys() {
@@ -103,5 +105,8 @@ fn table(module: &Module, function: &Function, values: impl Iterator<Item = Node
         data.bytes.extend(&function.constant(value).unwrap_or(0).to_le_bytes()[..ty.bytes() as usize]);
     }
     data.size = data.bytes.len() as u64;
-    (ty.bytes() <= 8).then_some((ty, data))
+    // Where the program may be loaded anywhere, each address takes a relocation that is larger than its case was.
+    let is_fixed = module.symbols.relocation_model == RelocationModel::Static;
+    let most = if function.settings.level == Level::Os { 0 } else { MAX_RELOCATIONS };
+    (ty.bytes() <= 8 && (is_fixed || data.relocations.len() <= most)).then_some((ty, data))
 }

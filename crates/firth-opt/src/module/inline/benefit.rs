@@ -35,6 +35,10 @@ const UNUSED_SHARE: f32 = 0.25;
 /// The largest function that moves into its only caller, and the largest that does so at a cold call.
 const SINGLE_USE_LIMIT: u32 = 1500;
 const COLD_SINGLE_USE_LIMIT: u32 = 30;
+/// The same where size matters. Two large functions spill more together than apart.
+const SINGLE_USE_LIMIT_FOR_SIZE: u32 = 400;
+/// What a function takes besides its body: its frame, its return and its row in the unwind tables.
+const FUNCTION_OVERHEAD: u32 = 4;
 /// Code moves into an only caller this many times at most, since it is simplified again each time.
 const MAX_SINGLE_USE_DEPTH: u32 = 32;
 /// A caller may grow by this much or to three times its size, whichever is more.
@@ -321,11 +325,20 @@ fn limit(candidate: &Candidate<'_>, context: &Context<'_>, callees: Callees<'_>)
     let is_cold = candidate.is_cold || attributes.has(Attributes::COLD);
     let is_single_use = callees.references(candidate.symbol) == 1 && context.symbols[candidate.symbol].is_local();
     if is_single_use && candidate.body.inlining_depth < MAX_SINGLE_USE_DEPTH {
-        return if is_cold && !context.prefers_size() { COLD_SINGLE_USE_LIMIT } else { SINGLE_USE_LIMIT };
+        return match is_cold {
+            _ if context.prefers_size() => SINGLE_USE_LIMIT_FOR_SIZE,
+            true => COLD_SINGLE_USE_LIMIT,
+            false => SINGLE_USE_LIMIT,
+        };
+    }
+    if context.level() == Level::Os {
+        // If all calls do as this one, the function goes, and they may share its size.
+        let is_local = context.symbols[candidate.symbol].is_local();
+        let freed = if is_local { candidate.summary.size + FUNCTION_OVERHEAD } else { 0 };
+        return freed / callees.references(candidate.symbol).max(1);
     }
     if is_cold || context.prefers_size() {
-        let is_wanted = attributes.has(Attributes::INLINE_HINT) && context.level() != Level::Os;
-        return if is_wanted { COLD_HINTED_LIMIT } else { 0 };
+        return if attributes.has(Attributes::INLINE_HINT) { COLD_HINTED_LIMIT } else { 0 };
     }
     let base = if attributes.has(Attributes::INLINE_HINT) { HINTED_LIMIT } else { LIMIT };
     let by_level = match context.level() {
