@@ -277,12 +277,13 @@ impl Runner<'_> {
         context.settings = function.settings.clone();
         let (level, mut since_last_edit) = (function.settings.level, 0);
         let applies = |step: &Step| step.0.includes(level, self.is_counted);
-        for (index, (_, pass)) in passes.iter().enumerate().filter(|(_, step)| applies(step)) {
+        for (index, (since, pass)) in passes.iter().enumerate().filter(|(_, step)| applies(step)) {
             let Body::Function(run) = pass.body else { continue };
             let is_repeat =
                 passes[since_last_edit..index].iter().any(|earlier| earlier.1.name == pass.name && applies(earlier));
             let is_done = function.is_simplified && pipeline::REVISIT.iter().all(|step| step.1.name != pass.name);
-            if is_repeat || is_done || !self.allows(pass, &context.settings, name, report) {
+            let is_needless = matches!(since, Since::Restricted) && !pipeline::has_restrict_to_lose(function, &context);
+            if is_repeat || is_done || is_needless || !self.allows(pass, &context.settings, name, report) {
                 continue;
             }
             let _activity = activity::enter(name, pass.name);

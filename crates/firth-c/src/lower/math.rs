@@ -2,6 +2,7 @@
 
 use firth::ir::{self, Flags, Node, Op};
 
+use super::ModuleLowering;
 use super::function::FunctionLowering;
 use super::place::{Place, Value};
 use crate::constant::Number;
@@ -10,6 +11,24 @@ use crate::types::Type;
 
 /// How seldom an argument is a NaN, or outside the function's domain.
 const RARELY: f32 = 1e-4;
+
+impl ModuleLowering<'_> {
+    /// Declares the functions that give a sine and a cosine at once, where the optimizer may find a use for them. ISO C
+    /// leaves their names to the program.
+    pub(super) fn offer_sincos(&mut self) {
+        let options = &self.context.options;
+        for [sine, cosine, both] in [["sin", "cos", "sincos"], ["sinf", "cosf", "sincosf"]] {
+            let symbols = self.module.symbols.values();
+            let is_used = |name| symbols.iter().any(|data| data.standard && data.name == name);
+            let is_reserved = !options.strict && options.knows_library_function(both);
+            if is_reserved && is_used(sine) && is_used(cosine) && self.module.find(both).is_none() {
+                let mut data = ir::SymbolData::new(both, ir::SymbolKind::Function, ir::Linkage::External);
+                (data.standard, data.attributes) = (true, ir::Attributes::NO_UNWIND | ir::Attributes::ALWAYS_RETURNS);
+                self.module.declare(data);
+            }
+        }
+    }
+}
 
 impl FunctionLowering<'_, '_> {
     /// A function whose arguments have been evaluated. `call` emits the real call.

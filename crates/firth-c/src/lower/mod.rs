@@ -150,6 +150,9 @@ pub(crate) fn lower(
             _ => lowering.define_data(job.symbol, job.global),
         }
     }
+    if context.options.optimize {
+        lowering.offer_sincos();
+    }
     if context.options.debug_info {
         lowering.describe_static_variables();
     }

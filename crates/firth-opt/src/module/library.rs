@@ -54,8 +54,14 @@ fn of_string_function(name: &str) -> Option<CallSummary> {
     Some(summary)
 }
 
-/// The functions on `double` and `float` that touch no memory but `errno`.
+/// The functions on `double` and `float` that touch no memory but `errno` and the places for their results.
 fn of_math_function(name: &str) -> Option<CallSummary> {
+    if matches!(name, "sincos" | "sincosf") {
+        let mut summary = CallSummary::new(3)?;
+        [1, 2].into_iter().for_each(|index| summary.writes.add_param(index, AliasTag::ANY));
+        summary.sets_errno = true;
+        return Some(summary);
+    }
     let param_count = |name| match name {
         "acos" | "acosh" | "asin" | "asinh" | "atan" | "atanh" | "cbrt" | "cos" | "cosh" | "erf" | "erfc" | "exp"
         | "exp10" | "exp2" | "expm1" | "llrint" | "llround" | "log" | "log10" | "log1p" | "log2" | "lrint"

@@ -5,6 +5,7 @@ pub(crate) mod dead_symbols;
 mod effects;
 pub(crate) mod inline;
 pub(crate) mod library;
+pub(crate) mod pair_sines;
 pub(crate) mod signatures;
 pub(crate) mod specialize;
 pub(crate) mod statics;

@@ -6,7 +6,9 @@
 #[cfg(test)]
 mod order;
 
-use crate::{Level, Pass, control, loops, memory, module, references, sanitize, scalar, vectorize};
+use firth_ir::{Attributes, Function};
+
+use crate::{Context, Level, Pass, control, loops, memory, module, references, sanitize, scalar, vectorize};
 
 /// The levels at which a step runs.
 #[derive(Clone, Copy, Debug)]
@@ -16,8 +18,12 @@ pub(crate) enum Since {
     O2,
     /// As `O2`, but not when optimizing for size.
     Speed,
+    /// Only when optimizing for size.
+    Size,
     /// As `O1`, but only in a module that counts for coverage or a profile.
     Counted,
+    /// As `Speed`, but only for the functions that [`has_restrict_to_lose`].
+    Restricted,
 }
 
 impl Since {
@@ -26,15 +32,26 @@ impl Since {
             Since::O0 => true,
             Since::O1 => level != Level::O0,
             Since::O2 => !matches!(level, Level::O0 | Level::O1),
-            Since::Speed => matches!(level, Level::O2 | Level::O3),
+            Since::Speed | Since::Restricted => matches!(level, Level::O2 | Level::O3),
+            Since::Size => level == Level::Os,
             Since::Counted => level != Level::O0 && is_counted,
         }
     }
 }
 
+/// Whether a function should get the use of its `restrict` parameters at once, since inlining would forget them. A nest
+/// of loops waits, because its loops may still change places, and so does code that a sanitizer has yet to see.
+pub(crate) fn has_restrict_to_lose(function: &Function, context: &Context<'_>) -> bool {
+    !function.restrict_params.is_empty()
+        && context.options.sanitizers == Default::default()
+        && (context.wishes(Attributes::INLINE_HINT | Attributes::ALWAYS_INLINE)
+            || context.symbols[context.symbol].is_local())
+        && context.flow(function).loops.all().all(|this| context.flow(function).loops[this].is_innermost)
+}
+
 pub(crate) type Step = (Since, Pass);
 
-use Since::{Counted, O0, O1, O2, Speed};
+use Since::{Counted, O0, O1, O2, Restricted, Size, Speed};
 
 /// First each function alone, then the module as a whole.
 pub(crate) const PREPARE: &[Step] = &[
@@ -75,6 +92,11 @@ pub(crate) const SIMPLIFY: &[Step] = &[
     (O1, control::decide_branches::PASS),
     (O2, control::thread_jumps::PASS),
     (O2, control::tail_recursion::PASS),
+    (Restricted, loops::rotate::PASS),
+    (Restricted, memory::hoist_loads::PASS),
+    (Restricted, memory::promote_locations::PASS),
+    (Restricted, memory::forward_loads::ACROSS_JOINS),
+    (Restricted, memory::dead_stores::PASS),
 ];
 
 /// Then the module as a whole again. After this it may be saved, and go through all the above in a whole program.
@@ -83,6 +105,7 @@ pub(crate) const TRIM: &[Step] = &[
     (O1, module::dead_symbols::PASS),
     (O2, module::signatures::PASS),
     (O2, module::statics::PASS),
+    (Speed, module::pair_sines::PASS),
     (O1, scalar::object_sizes::SETTLE),
     (O1, scalar::hints::SETTLE),
 ];
@@ -118,6 +141,7 @@ pub(crate) const FINISH: &[Step] = &[
     (O2, scalar::infer_signs::DIVISIONS),
     (Speed, scalar::wrap_indices::PASS),
     (O1, control::if_convert::PASS),
+    (Size, control::hoist_common::PASS),
     (Counted, loops::counts::MERGE),
     (O1, loops::counts::HOIST),
     (O2, loops::replace::PASS),

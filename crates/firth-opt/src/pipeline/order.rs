@@ -2,7 +2,9 @@
 
 use super::{FINISH, LOWER, PREPARE, SIMPLIFY, TRIM};
 use crate::Pass;
-use crate::control::{decide_branches, if_convert, lower_switches, merge_tests, tail_recursion, thread_jumps};
+use crate::control::{
+    decide_branches, hoist_common, if_convert, lower_switches, merge_tests, tail_recursion, thread_jumps,
+};
 use crate::loops::{
     counts, interchange, recurrences, reduce_strength, replace, rotate, unroll, unroll_partially, unswitch,
 };
@@ -96,6 +98,8 @@ const ORDER: &[Constraint] = &[
     Before(infer_signs::DIVISIONS, if_convert::PASS),
     // A remainder that may trap keeps its arm from being converted.
     Before(crate::scalar::wrap_indices::PASS, if_convert::PASS),
+    // If-conversion does better with arms that are still alike: it removes the branch too.
+    Before(if_convert::PASS, hoist_common::PASS),
     // Counts merge best within one block, and a count in a loop keeps that from being replaced or vectorized.
     Before(if_convert::PASS, counts::MERGE),
     Before(counts::MERGE, counts::HOIST),
@@ -128,10 +132,10 @@ const ORDER: &[Constraint] = &[
     Before(counts::HOIST, counts::EXPAND),
 ];
 
-/// The places of a pass's first run and of its last.
+/// The places of a pass's first run and of its last, leaving out the early ones that only a few functions get.
 fn runs(pass: Pass) -> [usize; 2] {
     let steps = [PREPARE, SIMPLIFY, TRIM, FINISH, LOWER].concat();
-    let is_it = |step: &super::Step| step.1.name == pass.name;
+    let is_it = |step: &super::Step| step.1.name == pass.name && !matches!(step.0, super::Since::Restricted);
     [steps.iter().position(is_it), steps.iter().rposition(is_it)].map(|place| place.expect("the pipeline has the pass"))
 }
 

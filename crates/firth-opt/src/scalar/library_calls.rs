@@ -62,7 +62,7 @@ fn run(function: &mut Function, context: &Context<'_>) -> bool {
 }
 
 /// The library function that a node calls.
-fn name_of<'a>(function: &Function, symbols: &'a Symbols, call: Node) -> Option<&'a str> {
+pub(crate) fn name_of<'a>(function: &Function, symbols: &'a Symbols, call: Node) -> Option<&'a str> {
     let data = &symbols[function.callee(call)?];
     let must_stay = function.is_musttail_call(call) || function.call_signature(call).catches().is_some();
     (data.standard && !data.defined && !must_stay).then_some(&data.name)

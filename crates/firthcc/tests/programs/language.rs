@@ -45,6 +45,7 @@ programs! {
     like_gcc "-std=gnu2x",
     math_functions "",
     nested "",
+    numeric "",
     optimized "",
     registers "",
     second_returns "",

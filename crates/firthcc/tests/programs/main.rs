@@ -28,6 +28,7 @@ mod linking;
 mod manual;
 mod mistakes;
 mod objects;
+mod optimizations;
 mod output_files;
 mod planted_faults;
 mod preprocessing;
