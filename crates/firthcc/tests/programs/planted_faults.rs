@@ -51,7 +51,8 @@ const STORAGES: &[(&str, &str)] = &[
     ("T *a = memset(alloca(n * sizeof(T)), 0, n * sizeof(T));", "dynamic-stack-buffer-overflow"),
 ];
 
-const LIFETIMES: &[(&str, &str)] = &[
+/// These make their own storage.
+const OTHER_FAULTS: &[(&str, &str)] = &[
     ("T *a = calloc(N, 8); a[1] = 4; if (bad) free(a); sum = a[1];", "heap-use-after-free"),
     ("T *a = calloc(N, 8); sum = a[1]; release(bad ? a : 0); sum += a[1];", "heap-use-after-free"),
     (
@@ -64,6 +65,8 @@ const LIFETIMES: &[(&str, &str)] = &[
     ("T *p; { T inner[N] = {0}; p = inner; sum = p[n - 1]; } if (bad) sum += p[n - 1];", "stack-use-after-scope"),
     ("sum = bad ? *dangling() : 0;", "stack-use-after-scope"),
     ("T a[8] = {0}; sum = a[2]; __asan_poison_memory_region(a, bad * sizeof a); sum += a[2];", "use-after-poison"),
+    ("char a[80] = {1}; if (bad) memcpy(a, a + 2, 24); sum = a[3];", "memcpy-param-overlap"),
+    ("char *a = malloc(40); if (bad) memset(a, 0, 41); free(a);", "heap-buffer-overflow"),
 ];
 
 /// Each gets `N + 8` elements at `a`.
@@ -186,7 +189,7 @@ fn each_bad_access_is_reported() {
                 report: if is_wide { "READ of size" } else { report },
             });
         }
-        cases.extend(LIFETIMES.iter().map(|&(code, report)| Case { code: code.to_owned(), report }));
+        cases.extend(OTHER_FAULTS.iter().map(|&(code, report)| Case { code: code.to_owned(), report }));
         check(&mut random, &cases, "-fsanitize=address");
     }
 }

@@ -39,11 +39,14 @@ impl Check {
     }
 }
 
-/// Whether a copy or a fill stays as it is. Any other is left to the library, which also looks for overlap. That cannot
-/// be at fault where a structure is assigned, which is what an aligned copy is.
+/// Whether a node is a copy whose two sides may overlap by mistake. An aligned one assigns a structure, and cannot.
+pub(super) fn may_overlap(function: &Function, node: Node) -> bool {
+    function.op(node) == Op::Copy && function.access(node).align == 1
+}
+
+/// Whether a copy or a fill stays as it is. Any other is left to the library, which also looks for overlap.
 pub(super) fn is_small(function: &Function, node: Node) -> bool {
-    let may_overlap = function.op(node) == Op::Copy && function.access(node).align == 1;
-    let most = if may_overlap { LEAST_GUARD } else { MAX_GRANULES * GRANULE };
+    let most = if may_overlap(function, node) { LEAST_GUARD } else { MAX_GRANULES * GRANULE };
     function.constant(function.operand(node, 2)).is_some_and(|length| length <= most.into())
 }
 
@@ -107,41 +110,47 @@ fn shadow_of_field(runtime: &Runtime<'_>, builder: &mut Builder<'_>, address: No
 
 fn exactly(runtime: &mut Runtime<'_>, builder: &mut Builder<'_>, check: Check) {
     let Check { address, size, writes, .. } = check;
-    let (verb, suffix, length) = (verb(writes), suffix(runtime), builder.int(Type::I64, size as i64));
-    if size > 2 * LEAST_GUARD {
-        return runtime.call(builder, &format!("__asan_{verb}N{suffix}"), &[address, length]);
-    }
-    if check.is_natural() {
-        return probe(runtime, builder, address, size, (&format!("__asan_report_{verb}{size}{suffix}"), &[address]));
-    }
-    for offset in (0..size - 1).step_by(LEAST_GUARD as usize).chain([size - 1]) {
-        let byte = builder.offset(address, offset as i64);
-        probe(runtime, builder, byte, 1, (&format!("__asan_report_{verb}_n{suffix}"), &[address, length]));
-    }
-}
-
-fn verb(writes: bool) -> &'static str {
-    if writes { "store" } else { "load" }
-}
-
-fn suffix(runtime: &Runtime<'_>) -> &'static str {
-    if runtime.options.sanitizers.recover { "_noabort" } else { "" }
-}
-
-/// Asks the library about a range of any length.
-pub(super) fn range(runtime: &mut Runtime<'_>, builder: &mut Builder<'_>, node: Node) {
-    let (op, operands) = (builder.function.op(node), builder.function.operands(node).to_vec());
-    if op == Op::IsPoisoned {
-        let first_bad = runtime.ask(builder, "__asan_region_is_poisoned", &operands, Type::POINTER);
-        let answer = builder.binary_int(Op::Ne, first_bad, 0);
-        builder.function.replace(node, answer);
+    let length = builder.int(Type::I64, size as i64);
+    if size > LEAST_GUARD {
+        by_library(runtime, builder, [address, length], writes);
+    } else if check.is_natural() {
+        probe(runtime, builder, address, size, Report { writes, size: &size.to_string(), arguments: &[address] });
     } else {
-        runtime.call(builder, &format!("__asan_{}N{}", verb(op == Op::CheckWrite), suffix(runtime)), &operands);
+        for offset in [0, size - 1] {
+            let byte = builder.offset(address, offset as i64);
+            probe(runtime, builder, byte, 1, Report { writes, size: "_n", arguments: &[address, length] });
+        }
     }
 }
 
-/// Makes the call `report` unless `size` bytes may be used, which are a part of one granule or whole ones.
-fn probe(runtime: &mut Runtime<'_>, builder: &mut Builder<'_>, address: Node, size: u64, report: (&str, &[Node])) {
+/// Builds an `is_poisoned`, or a check whose length is no constant.
+pub(super) fn range(runtime: &mut Runtime<'_>, builder: &mut Builder<'_>, node: Node) {
+    let bytes = [0, 1].map(|index| builder.function.operand(node, index));
+    match builder.function.op(node) {
+        Op::IsPoisoned => {
+            let (is_poisoned, _) = first_bad_byte(runtime, builder, bytes);
+            builder.function.replace(node, is_poisoned);
+        }
+        op => by_library(runtime, builder, bytes, op == Op::CheckWrite),
+    }
+}
+
+/// Whether any of the bytes at an address is poisoned, and the first that is.
+fn first_bad_byte(runtime: &mut Runtime<'_>, builder: &mut Builder<'_>, bytes: [Node; 2]) -> (Node, Node) {
+    let first = runtime.ask(builder, "__asan_region_is_poisoned", &bytes, Type::POINTER);
+    (builder.binary_int(Op::Ne, first, 0), first)
+}
+
+/// The library names a fault by the shadow of the address that it is given, so it gets the first bad one.
+fn by_library(runtime: &mut Runtime<'_>, builder: &mut Builder<'_>, bytes: [Node; 2], writes: bool) {
+    let (is_poisoned, first) = first_bad_byte(runtime, builder, bytes);
+    let next = rarely(builder, is_poisoned);
+    Report { writes, size: "_n", arguments: &[first, bytes[1]] }.make(runtime, builder);
+    rejoin(builder, next);
+}
+
+/// Makes a report unless `size` bytes may be used, which are a part of one granule or whole ones.
+fn probe(runtime: &mut Runtime<'_>, builder: &mut Builder<'_>, address: Node, size: u64, report: Report<'_>) {
     let place = shadow_of_field(runtime, builder, address);
     let shadow = builder.load(if size > GRANULE { Type::I16 } else { Type::I8 }, place, Access::aligned(1));
     let is_marked = builder.binary_int(Op::Ne, shadow, 0);
@@ -156,13 +165,27 @@ fn probe(runtime: &mut Runtime<'_>, builder: &mut Builder<'_>, address: Node, si
         builder.branch(is_beyond, bad, next);
         builder.switch_to(bad);
     }
-    if runtime.options.sanitizers.recover {
-        runtime.call_with(builder, report.0, report.1, None, Attributes::COLD);
-    } else {
-        runtime.call_with(builder, report.0, report.1, None, Attributes::COLD | Attributes::NO_RETURN);
-        builder.unreachable();
-    }
+    report.make(runtime, builder);
     rejoin(builder, next);
+}
+
+struct Report<'a> {
+    writes: bool,
+    /// How the name of the library's function ends.
+    size: &'a str,
+    arguments: &'a [Node],
+}
+
+impl Report<'_> {
+    fn make(self, runtime: &mut Runtime<'_>, builder: &mut Builder<'_>) {
+        let name = format!("__asan_report_{}{}", if self.writes { "store" } else { "load" }, self.size);
+        if runtime.options.sanitizers.recover {
+            runtime.call_with(builder, &(name + "_noabort"), self.arguments, None, Attributes::COLD);
+        } else {
+            runtime.call_with(builder, &name, self.arguments, None, Attributes::COLD | Attributes::NO_RETURN);
+            builder.unreachable();
+        }
+    }
 }
 
 /// Leaves a copy or a fill to the library.

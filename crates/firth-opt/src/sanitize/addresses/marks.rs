@@ -1,7 +1,9 @@
 //! Puts a check before each access, as the front end wrote it.
 
+use firth_ir::internal::*;
 use firth_ir::{Builder, Function, Node, Op, Param, Switches, Type};
 
+use super::checks::{is_small, may_overlap};
 use crate::Context;
 
 pub(crate) fn mark_accesses(function: &mut Function, context: &Context<'_>) {
@@ -29,6 +31,11 @@ fn mark_node(builder: &mut Builder<'_>, node: Node) {
         }
         op @ (Op::Copy | Op::Move | Op::Fill) => {
             let ([to, from, length], align) = ([0, 1, 2].map(operand), align().into());
+            // Only the library finds an overlap, so no pass may take this copy apart.
+            if may_overlap(function, node) && function.constant(length).is_some() && !is_small(function, node) {
+                let kept = function.node(node).with_payload(function.access(node).volatile(true).pack());
+                builder.function.overwrite(node, kept);
+            }
             if op != Op::Fill {
                 builder.operation(Op::CheckRead, Type::Void, &[from, length], align);
             }
