@@ -27,7 +27,7 @@ impl DwarfWriter {
         self.bytes.slice()
     }
 
-    /// Writes the size of a range of code, as LEB128 or in four bytes. If two labels bound it, the assembler fills it in.
+    /// Writes the size of a range of code, as LEB128 or in four bytes. Between two labels, the assembler fills it in.
     pub fn write_length(&mut self, begin: Address, end: Address, is_leb128: bool) -> Result<()> {
         let [(base, before), (target, after)] = [begin, end].map(|address| match address {
             Address::Symbol { symbol, addend } => (SymbolId(symbol as u32), addend),

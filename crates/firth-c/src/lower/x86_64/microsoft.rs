@@ -15,7 +15,7 @@
 //! and a wrapper that unpacks the words and saves those registers around a call of it.
 //!
 //! A `__builtin_ms_va_list` points to the next word. The wrapper of a function with `...` stores the four registers in
-//! the free bytes, so that all words lie in a row, and passes the address of the first unnamed one as one more argument.
+//! the free bytes, so that all words lie in a row, and also passes the address of the first unnamed one.
 
 use std::iter::repeat_n;
 
