@@ -85,14 +85,14 @@ impl Bits {
         }
     }
 
-    /// Whether it has every bit that `other` has.
+    /// Whether it has every bit that `other` has. That it is then no less follows, and is said for arithmetic's sake.
     pub fn covers(&self, other: &Bits) -> Truth {
-        other.binary("bvand", &self.unary("bvnot")).is(0)
+        and(&other.binary("bvand", &self.unary("bvnot")).is(0), &other.test("bvule", self))
     }
 
-    /// How many bits are zero from one end on, as a number of `width` bits; `if_zero` if all are.
-    pub fn count_zeros(&self, from_top: bool, width: u32, if_zero: u32) -> Bits {
-        (0..self.width).rev().fold(Bits::constant(if_zero.into(), width), |rest, count| {
+    /// How many bits are zero from one end on, as a number of the same width.
+    pub fn count_zeros(&self, from_top: bool) -> Bits {
+        (0..self.width).rev().fold(self.like(self.width.into()), |rest, count| {
             let bit = self.extract(if from_top { self.width - 1 - count } else { count }, 1);
             Bits::choose(&bit.is(1), &rest.like(count.into()), &rest)
         })
@@ -102,40 +102,50 @@ impl Bits {
 /// The unknowns of one instance of a rule, and what is assumed of them.
 #[derive(Default)]
 pub struct Problem {
-    /// Names and sorts.
-    pub unknowns: Vec<(String, String)>,
+    /// Names and widths. That of a truth is zero.
+    pub unknowns: Vec<(String, u32)>,
+    /// Those of them that only stand for a term.
+    pub definitions: Vec<(String, String)>,
     pub premises: Vec<Truth>,
-    /// The greatest width at which a solver can do all of its operations bit by bit, if there is one.
-    pub limit: Option<u32>,
-    /// Whether only some amounts of a shift are tried.
-    pub samples_amounts: bool,
-    /// The width of the widest operand of the IR.
-    pub widest_operand: u32,
+    /// Whether a quotient or a shift by an unknown may be taken for any word, as the proof needs only that it is the
+    /// same word each time.
+    pub has_opaque_quotients: bool,
     /// The choices that make this instance, each with the number of its options.
     choices: Vec<(usize, usize)>,
     choices_made: usize,
 }
 
 impl Problem {
-    fn declare(&mut self, hint: &str, sort: String) -> String {
+    fn declare(&mut self, hint: &str, width: u32) -> String {
         let name = format!("{hint}_{}", self.unknowns.len());
-        self.unknowns.push((name.clone(), sort));
+        self.unknowns.push((name.clone(), width));
         name
     }
 
     pub fn truth(&mut self, hint: &str) -> Truth {
-        self.declare(hint, "Bool".into())
+        self.declare(hint, 0)
     }
 
     pub fn bits(&mut self, hint: &str, width: u32) -> Bits {
-        Bits { text: self.declare(hint, format!("(_ BitVec {width})")), width }
+        Bits { text: self.declare(hint, width), width }
     }
 
     /// A name for a term, which keeps the text small if the term is used often.
     pub fn name(&mut self, term: &Bits) -> Bits {
         let name = self.bits("term", term.width);
-        self.premises.push(name.test("=", term));
+        self.definitions.push((name.text.clone(), term.text.clone()));
         name
+    }
+
+    /// The premises and `claim`, for the solver's own bit vectors.
+    pub fn script(&self, claim: &str) -> String {
+        let declare = |(name, width): &(String, u32)| match width {
+            0 => format!("(declare-const {name} Bool)"),
+            _ => format!("(declare-const {name} (_ BitVec {width}))"),
+        };
+        let declarations: String = self.unknowns.iter().map(declare).collect();
+        let definitions = Vec::from_iter(self.definitions.iter().map(|(name, term)| format!("(= {name} {term})")));
+        format!("{declarations} (assert (and {} {} {claim}))", definitions.join(" "), self.premises.join(" "))
     }
 
     /// One of some options. [`Problem::next`] comes to each of them in turn.
@@ -148,8 +158,8 @@ impl Problem {
     }
 
     /// An empty problem that will make the next combination of choices.
-    pub fn next(self) -> Option<Problem> {
-        let mut choices = self.choices;
+    pub fn next(&self) -> Option<Problem> {
+        let mut choices = self.choices.clone();
         while choices.pop_if(|(taken, options)| *taken + 1 == *options).is_some() {}
         choices.last_mut()?.0 += 1;
         Some(Problem { choices, ..Problem::default() })

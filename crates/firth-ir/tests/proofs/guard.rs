@@ -30,6 +30,11 @@ pub enum Value {
     Type(u32),
     Flags(Flags),
     Op(Op),
+    /// The numbers that stand for a divisor.
+    Magic {
+        multiplier: Bits,
+        shift: i128,
+    },
     /// What is there if the truth holds.
     Option(Truth, Box<Value>),
     /// Something of which nothing is known.
@@ -204,13 +209,8 @@ impl Scope {
             ("zext" | "sext", [Int(bits), Type(width)]) => Int(bits.resize(*width, name == "sext")),
             ("is_sign_bit", [Int(bits)]) => Truth(bits.test("=", &bits.sign_bit())),
             ("is_small", [Int(bits)]) => Truth(bits.test("=", &bits.resize(32, true).resize(bits.width, true))),
-            ("is_power_of_two", [Int(bits)]) => {
-                Truth(and(&not(&bits.is(0)), &bits.binary("bvand", &bits.binary("bvadd", &bits.like(-1))).is(0)))
-            }
-            ("trailing_zeros", [Int(bits)]) => {
-                let count = self.problem.name(bits).count_zeros(false, 9, 128);
-                Number(self.problem.name(&count))
-            }
+            ("is_power_of_two", [Int(bits)]) => Truth(self.is_power_of_two(bits)),
+            ("trailing_zeros", [Int(bits)]) => Number(self.trailing_zeros(bits)),
             ("covers", [Int(a), Int(b)]) => Truth(a.covers(b)),
             ("compare", [Int(a), Op(op), Int(b)]) => Truth(compare(*op, a, b)),
             ("keeps", [Int(a), Op(op), Int(b), Flags([nsw, nuw, ..])]) => {
@@ -222,10 +222,26 @@ impl Scope {
                 Truth(and(&(a.width > 1).to_string(), &and(&fits, &a.binary("bvadd", &a.like(1)).test("=", b))))
             }
             ("odd_inverse", [Int(bits)]) => {
-                let odd = bits.binary("bvlshr", &bits.count_zeros(false, bits.width, 0));
+                let odd = bits.binary("bvlshr", &self.trailing_zeros(bits).resize(bits.width, false));
                 let inverse = self.problem.bits("inverse", bits.width);
-                self.problem.premises.push(or(&bits.is(0), &odd.binary("bvmul", &inverse).is(1)));
+                // It undoes a product with the odd part. A rule needs that of the quotient at its root.
+                let Node(root) = &self.names["root"] else { return None };
+                let undone = root.bits.binary("bvmul", &odd).binary("bvmul", &inverse);
+                self.problem.premises.push(or(&bits.is(0), &undone.test("=", &root.bits)));
                 Int(inverse)
+            }
+            ("Magic::unsigned", [Node(x), Int(c), dropped, Known(least)]) => {
+                let dividend = x.bits.binary("bvlshr", &dropped.bits(c.width));
+                self.magic(x, &Number(Int(dividend).number()), c, *least, false)
+            }
+            ("Magic::signed", [Int(c), Known(least)]) => {
+                let Node(x) = self.names["x"].clone() else { return None };
+                self.magic(&x, &Number(x.bits.clone()), c, *least, true)
+            }
+            ("multiplier", [Magic { multiplier, .. }]) => Number(multiplier.clone()),
+            ("shift", [Magic { shift, .. }]) => Known(*shift),
+            ("fits", [Magic { multiplier, .. }, Known(bits)]) => {
+                arithmetic("<", &Number(multiplier.clone()), &Known(1 << bits))
             }
             ("unsigned_abs", [Number(bits)]) => {
                 let wide = bits.resize(bits.width + 1, true);
@@ -236,6 +252,48 @@ impl Scope {
             ("checked_mul", [a, b]) => some("true".into(), arithmetic("*", a, b)),
             _ => return None,
         })
+    }
+
+    /// The amount by which `bits` is an odd number shifted left, or 128 for zero.
+    fn trailing_zeros(&mut self, bits: &Bits) -> Bits {
+        self.answer("zeros", &Node::constant(bits.clone()), 9, |count| {
+            let amount = count.resize(bits.width, false);
+            let odd = bits.binary("bvlshr", &amount);
+            let is_exact = and(&odd.binary("bvshl", &amount).test("=", bits), &odd.extract(0, 1).is(1));
+            let is_right = and(&count.test("bvult", &count.like(bits.width.into())), &is_exact);
+            or(&is_right, &and(&bits.is(0), &count.is(128)))
+        })
+    }
+
+    fn is_power_of_two(&mut self, bits: &Bits) -> Truth {
+        let amount = self.trailing_zeros(bits).resize(bits.width, false);
+        and(&not(&bits.is(0)), &bits.test("=", &bits.like(1).binary("bvshl", &amount)))
+    }
+
+    /// Any answer that keeps the promises of `src/rules/magic.rs`: `factor * multiplier >> shift`, computed exactly, is
+    /// the quotient of `dividend` and `divisor`, or one less for a negative dividend. `main.rs` proves the theorem.
+    fn magic(&mut self, dividend: &Node, factor: &Value, divisor: &Bits, least_shift: i128, is_signed: bool) -> Value {
+        use Value::{Known, Number};
+        let width = divisor.width;
+        if width > 64 {
+            return some("false".into(), Value::Opaque);
+        }
+        self.problem.has_opaque_quotients = true;
+        // The search ends by a shift of twice the width, when the multiplier is one bit too long at most.
+        let size = width.max(least_shift as u32) + u32::from(!is_signed);
+        let shift = self.problem.choose(&Vec::from_iter(least_shift..(size + width).min(129).into()));
+        let (x, multiplier) = (&dividend.bits, self.problem.bits("multiplier", size.min(shift as u32)));
+        let multiplier = multiplier.resize(size + 1, false);
+        let quotient = match is_signed {
+            true => arithmetic("-", &Number(x.binary("bvsdiv", divisor)), &Value::Truth(x.test("bvslt", &x.like(0)))),
+            false => Value::Int(x.binary("bvudiv", divisor)),
+        };
+        let product = arithmetic("*", factor, &Number(multiplier.clone()));
+        let is_right = arithmetic("=", &arithmetic(">>", &product, &Known(shift)), &quotient).truth();
+        // The multiplier exceeds 2^shift over the divisor.
+        let least = shift - i128::from(width - u32::from(is_signed));
+        let is_large = multiplier.test("bvsge", &multiplier.like(if least < 0 { 1 } else { 1 << least }));
+        some(and(&is_right, &is_large), Value::Magic { multiplier, shift })
     }
 
     /// An answer about a node of which only `holds` is known, and nothing if the node is poison.
@@ -340,7 +398,12 @@ fn arithmetic(operator: &str, a: &Value, b: &Value) -> Value {
         Value::Int(bits) if is_shift => {
             let is_within = arithmetic("<", b, &Value::Known(bits.width.into())).truth();
             let shifted = bits.binary(if operator == "<<" { name } else { "bvlshr" }, &b.bits(bits.width));
-            Value::Int(Bits::choose(&is_within, &shifted, &bits.like(0)))
+            // Only an amount that was cut to fit can seem to be within the width.
+            Value::Int(if right.width <= bits.width {
+                shifted
+            } else {
+                Bits::choose(&is_within, &shifted, &bits.like(0))
+            })
         }
         Value::Int(bits) => Value::Int(bits.binary(name, &b.bits(bits.width))),
         _ => {

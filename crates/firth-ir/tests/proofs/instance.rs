@@ -21,6 +21,7 @@ pub fn encode(scope: &mut Scope, rule: &Rule) -> Option<Truth> {
         ("op", Value::Op(root.op)),
         ("flags", Value::Flags(before.flags.clone())),
         ("late", late),
+        ("root", Value::Node(before.clone())),
     ];
     scope.names.extend(context.map(|(name, value)| (name.to_owned(), value)));
     let guard = rule.guard.as_ref().map_or("true".into(), |guard| scope.evaluate(&parse(guard)).truth());
@@ -45,7 +46,6 @@ fn pattern(scope: &mut Scope, term: &Term, width: u32, is_root: bool) -> Option<
         Term::Literal(value) => Node::constant(Bits::constant(*value, width)),
         Term::Value(name) => Node::unknown(&mut scope.problem, name, width),
         Term::Constant(name) => Node::constant(scope.problem.bits(name, width)),
-        Term::Amount(_) if width > 16 => Node::constant(chosen_amount(scope, width)),
         Term::Amount(name) if width > 1 => Node::constant(scope.problem.bits(name, width.ilog2()).resize(width, false)),
         Term::Amount(_) => Node::constant(Bits::constant(0, 1)),
         Term::Operation(operation) => matched_operation(scope, operation, width, is_root)?,
@@ -60,14 +60,6 @@ fn pattern(scope: &mut Scope, term: &Term, width: u32, is_root: bool) -> Option<
         scope.names.extend([(name.to_owned(), seen_by_guards), (format!("node {name}"), Value::Node(node.clone()))]);
     }
     Some(node)
-}
-
-/// A solver is slow to shift wide values by an unknown, so each amount is a problem of its own.
-fn chosen_amount(scope: &mut Scope, width: u32) -> Bits {
-    let edges = vec![0, 1, 7, width / 2, width - 1];
-    let amounts = if crate::tries_every_amount() { (0..width).collect() } else { edges };
-    scope.problem.samples_amounts = true;
-    Bits::constant(scope.problem.choose(&amounts).into(), width)
 }
 
 fn matched_operation(scope: &mut Scope, operation: &Operation, width: u32, is_root: bool) -> Option<Node> {
@@ -85,12 +77,6 @@ fn matched_operation(scope: &mut Scope, operation: &Operation, width: u32, is_ro
     }
     let mut operands = Vec::new();
     for (index, operand) in operation.operands.iter().enumerate() {
-        // A shift by a constant that is no amount gives poison, of which nothing need be proved.
-        if let (Op::Shl | Op::LShr | Op::AShr, 1, Term::Constant(name), 17..) = (op, index, operand, width) {
-            let amount = chosen_amount(scope, width);
-            scope.names.entry(name.clone()).or_insert(Value::Int(amount.clone()));
-            scope.names.entry(format!("node {name}")).or_insert(Value::Node(Node::constant(amount)));
-        }
         operands.push(pattern(scope, operand, if (op, index) == (Op::Select, 0) { 1 } else { from }, false)?);
     }
     if is_division(op) {

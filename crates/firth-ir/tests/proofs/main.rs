@@ -1,18 +1,22 @@
 //! Proves the integer rewrite rules with Z3: at every width, for all operands, constants and flags, a rule's result is
 //! what its pattern computes, unless that is poison. `FIRTH_RULES=TEXT` picks the rules whose source has that text.
 //!
-//! A solver works on bits, so some operations on two wide unknowns are beyond it: see `practical_width`. Above that
-//! width a rule is proved only if algebra alone does it. Constant shifts of more than 16 bits are proved for five amounts,
-//! or for all if `FIRTH_TEST_EFFORT` is set.
+//! A solver that works on bits cannot multiply or shift wide unknowns. Such problems are put to it in other terms, by
+//! [`numbers`] and [`pointwise`].
 
 mod expression;
 mod formula;
 mod guard;
 mod instance;
 mod meaning;
+mod numbers;
+mod pointwise;
+mod products;
+mod solver;
 #[allow(dead_code)]
 #[path = "../../build/syntax.rs"]
 mod syntax;
+mod terms;
 
 mod op {
     pub use firth_ir::Op;
@@ -21,75 +25,45 @@ mod op {
 use std::sync::Mutex;
 use std::{fs, thread};
 
-use easy_smt::{Context, ContextBuilder};
 use firth_ir::Typing;
 
 use formula::Problem;
 use guard::Scope;
+use solver::{HASTY, Method, PATIENT, Solver};
 use syntax::{Rule, Term};
+use terms::Terms;
 
-/// Guards that search for their constants, and so are programs of their own. The evaluator checks their rules.
-const SEARCHES: [&str; 3] = ["Magic::", "Span::", "swapped_source"];
+/// Guards that take their operands apart by themselves, so that the rule's text does not say what it matches. The
+/// evaluator checks their rules.
+const SEARCHES: [&str; 2] = ["Span::", "swapped_source"];
 
-const BY_ALGEBRA: &str = "(then simplify solve-eqs (using-params simplify :som true))";
-const BY_BITS: &str = "(then simplify solve-eqs simplify (try-for (then max-bv-sharing bit-blast sat) 300000))";
-
-fn tries_every_amount() -> bool {
-    std::env::var_os("FIRTH_TEST_EFFORT").is_some()
+/// A problem for each choice of types that suits `rule`, with the claim that its result is wrong.
+fn instances(rule: &Rule) -> Vec<(Problem, String)> {
+    let (mut next, mut instances) = (Some(Problem::default()), Vec::new());
+    while let Some(problem) = next {
+        let mut scope = Scope::new(problem);
+        let is_wrong = instance::encode(&mut scope, rule);
+        next = scope.problem.next();
+        instances.extend(is_wrong.map(|is_wrong| (scope.problem, is_wrong)));
+    }
+    instances
 }
 
-struct Solver(Context);
-
-impl Solver {
-    fn new() -> Solver {
-        Solver(ContextBuilder::new().solver("z3").solver_args(["-smt2", "-in"]).build().expect("z3 is installed"))
-    }
-
-    fn ask(&mut self, command: &str) -> String {
-        self.0.raw_send(self.0.atom(command)).unwrap();
-        let answer = self.0.raw_recv().unwrap();
-        self.0.display(answer).to_string()
-    }
-
-    /// Whether the premises and a claim can hold together: `sat` with an example, `unsat`, or `unknown`.
-    fn check(&mut self, problem: &Problem, claim: &str, tactic: &str) -> String {
-        self.0.push().unwrap();
-        for (name, sort) in &problem.unknowns {
-            self.0.declare_const(name, self.0.atom(sort)).unwrap();
+fn prove(solver: &mut Solver, rule: &Rule) -> Result<(), String> {
+    let mut can_fire = false;
+    for (problem, is_wrong) in instances(rule) {
+        let (methods, mut answer) = (Method::suiting(&Terms::of(&problem, &is_wrong)), String::new());
+        can_fire = can_fire || solver.check(&problem, "true", methods[1], HASTY) != "unsat";
+        let is_proved_by = |&method: &Method| {
+            answer = solver.check(&problem, &is_wrong, method, PATIENT);
+            answer == "unsat"
+        };
+        if !methods.iter().any(is_proved_by) {
+            let width = problem.unknowns.iter().map(|unknown| unknown.1).max().unwrap_or(0);
+            return Err(format!("{}\n    at {width} bits, {methods:?} end in {answer}\n", rule.source));
         }
-        self.0.assert(self.0.atom(format!("(and true {} {claim})", problem.premises.join(" ")))).unwrap();
-        let mut answer = self.ask(&format!("(check-sat-using {tactic})"));
-        if answer == "sat" {
-            let names: Vec<&str> = problem.unknowns.iter().map(|unknown| unknown.0.as_str()).collect();
-            answer = format!("sat {}", self.ask(&format!("(get-value ({}))", names.join(" "))));
-        }
-        self.0.pop().unwrap();
-        answer
     }
-
-    /// Proves a rule, and says whether it did so at every width.
-    fn prove(&mut self, rule: &Rule) -> Result<bool, String> {
-        let (mut next, mut can_fire, mut is_complete) = (Some(Problem::default()), false, true);
-        while let Some(problem) = next {
-            let mut scope = Scope::new(problem);
-            if let Some(is_wrong) = instance::encode(&mut scope, rule) {
-                let problem = &scope.problem;
-                let is_hard = problem.limit.is_some_and(|limit| problem.widest_operand > limit);
-                can_fire = can_fire || self.check(problem, "true", BY_BITS).starts_with("sat");
-                let mut answer = self.check(problem, &is_wrong, BY_ALGEBRA);
-                if answer == "unknown" && !is_hard {
-                    answer = self.check(problem, &is_wrong, BY_BITS);
-                }
-                match answer.as_str() {
-                    "unsat" => {}
-                    "unknown" if is_hard => is_complete = false,
-                    answer => return Err(format!("{}\n    {} {answer}\n", rule.source, problem.widest_operand)),
-                }
-            }
-            next = scope.problem.next();
-        }
-        if can_fire { Ok(is_complete) } else { Err(format!("{}\n    its premises never hold\n", rule.source)) }
-    }
+    if can_fire { Ok(()) } else { Err(format!("{}\n    its premises never hold\n", rule.source)) }
 }
 
 fn is_integer(term: &Term) -> bool {
@@ -112,30 +86,21 @@ fn every_integer_rule_refines_its_pattern() {
     let (mut rules, wanted) = (integer_rules(), std::env::var("FIRTH_RULES").unwrap_or_default());
     rules.retain(|rule| rule.source.contains(&wanted));
     let searching = rules.extract_if(.., |rule| SEARCHES.iter().any(|name| rule.source.contains(name))).count();
-    let (queue, outcomes) = (Mutex::new(rules.iter()), Mutex::new(Vec::new()));
+    let (queue, failures) = (Mutex::new(rules.iter()), Mutex::new(String::new()));
     let take = || queue.lock().unwrap().next();
     thread::scope(|threads| {
         for _ in 0..thread::available_parallelism().map_or(1, usize::from) {
             threads.spawn(|| {
                 let mut solver = Solver::new();
                 while let Some(rule) = take() {
-                    let outcome = solver.prove(rule);
-                    outcomes.lock().unwrap().push((rule, outcome));
+                    let outcome = prove(&mut solver, rule);
+                    failures.lock().unwrap().extend(outcome.err());
                 }
             });
         }
     });
-    let outcomes = outcomes.into_inner().unwrap();
-    let narrow = outcomes
-        .iter()
-        .filter(|entry| entry.1 == Ok(false))
-        .inspect(|entry| println!("narrow: {}", entry.0.source))
-        .count();
-    println!(
-        "{} rules at every width, {narrow} not at the widest, {searching} left to the evaluator",
-        rules.len() - narrow
-    );
-    let failures: String = outcomes.into_iter().filter_map(|entry| entry.1.err()).collect();
+    println!("{} rules are put to the solver, and {searching} left to the evaluator", rules.len());
+    let failures = failures.into_inner().unwrap();
     assert!(failures.is_empty(), "{failures}");
 }
 
@@ -151,22 +116,66 @@ fn wrong_rules_are_refuted() {
     ];
     let mut solver = Solver::new();
     for rule in syntax::parse_file("wrong", &wrong.join("\n")).unwrap() {
-        assert!(solver.prove(&rule).is_err_and(|failure| failure.contains(" sat (")), "{}", rule.source);
+        assert!(prove(&mut solver, &rule).is_err_and(|failure| failure.contains(" sat (")), "{}", rule.source);
+    }
+}
+
+/// An encoding that asserted something false would prove anything. These are wrong at every width from eight bits on,
+/// and most of them only for a few operands.
+#[test]
+fn no_encoding_proves_a_wrong_rule() {
+    let wrong = [
+        "(lshr (shl x %k) %k) => x",
+        "(shl (ashr x %k) %j) => (shl x {j - k}) if j > k",
+        "(ashr (ashr x %k) %j) => (ashr x {width - 1}) if k + j >= width - 2",
+        "(add (shl x %k) (lshr x %j)) => (rotl x k) if k + j == width - 1",
+        "(rotl x (and y #c)) => (rotl x y) if c.covers(Int::new(ty, (width - 2).into()))",
+        "(mul x #c) => (shl.{flags} x {c.trailing_zeros()}) if c.is_power_of_two()",
+        "(mul m@(mul x #c) #d) => (mul.{flags & m.flags()} x {c * d})",
+        "(eq (mul x #c) 0) => (eq x 0) if c.bits != 0",
+        "(sdiv (mul.nuw x #c) #c) => x",
+        "(udiv x #c) => 0 if x.maybe() <= c",
+        "(udiv (udiv x #c) #d) => (udiv x {c * d}) if c.bits != 0 && (c * d).bits != 0",
+        "(sdiv x #c) => (ashr x {c.trailing_zeros()}) if c.signed() > 0 && c.is_power_of_two()",
+        "(srem x #c) => (and x {c - 1}) if c.is_power_of_two()",
+        "(udiv x #c) => (mul (lshr x {c.trailing_zeros()}) {odd_inverse(c)})",
+    ];
+    let mut solver = Solver::new();
+    for rule in syntax::parse_file("wrong", &wrong.join("\n")).unwrap() {
+        let is_of_interest = |(problem, _): &(Problem, String)| problem.unknowns.iter().any(|it| it.1 == 32);
+        let (problem, is_wrong) = instances(&rule).into_iter().rfind(is_of_interest).unwrap();
+        for method in [Method::Algebra, Method::Pointwise, Method::Numbers] {
+            assert_ne!(solver.check(&problem, &is_wrong, method, HASTY), "unsat", "{method:?}: {}", rule.source);
+        }
+    }
+}
+
+/// Whether a claim about some real numbers follows from the premises.
+fn holds(names: &str, premises: &str, claim: &str) -> bool {
+    let declarations: String = names.split(' ').map(|name| format!("(declare-const {name} Real)")).collect();
+    let script =
+        format!("{} {declarations} (assert (and {premises} (not {claim})))", products::LEMMAS.replace("Int", "Real"));
+    Solver::new().run(&script, "(then simplify qfnra-nlsat)", "", PATIENT) == "unsat"
+}
+
+#[test]
+fn the_lemmas_about_products_hold() {
+    for lemma in ["(grows a b)", "(in_step a b c d)", "(in_order a b c d)"] {
+        assert!(holds("a b c d", "true", lemma), "{lemma}");
     }
 }
 
 /// What `Magic` relies on, for numbers of any size: if the multiplier times the divisor exceeds the power of two by so
 /// little that the excess times the largest dividend stays below that power, then the shifted product is the quotient.
+/// It is never exactly so for a dividend other than zero, which is why a negative one comes out one too small.
 #[test]
 fn a_reciprocal_that_is_close_enough_gives_the_quotient() {
-    let mut problem = Problem::default();
-    let names = ["divisor", "power", "multiplier", "excess", "largest", "quotient", "rest"];
-    problem.unknowns = names.map(|name| (name.to_owned(), "Real".to_owned())).into();
     let (dividend, product) = ("(+ (* quotient divisor) rest)", "(* (+ (* quotient divisor) rest) multiplier)");
-    problem.premises = vec![
-        "(> divisor 1) (> power 0) (>= excess 0) (= (* multiplier divisor) (+ power excess))".into(),
-        format!("(>= quotient 0) (<= 0 rest (- divisor 1)) (<= {dividend} largest) (< (* excess largest) power)"),
-    ];
-    let is_wrong = format!("(or (< {product} (* quotient power)) (>= {product} (* (+ quotient 1) power)))");
-    assert_eq!(Solver::new().check(&problem, &is_wrong, "qfnra-nlsat"), "unsat");
+    let premises = format!(
+        "(> divisor 1) (> power 0) (> excess 0) (= (* multiplier divisor) (+ power excess))
+         (>= quotient 0) (<= 0 rest (- divisor 1)) (< 0 {dividend}) (<= {dividend} largest)
+         (< (* excess largest) power)"
+    );
+    let claim = format!("(< (* quotient power) {product} (* (+ quotient 1) power))");
+    assert!(holds("divisor power multiplier excess largest quotient rest", &premises, &claim));
 }

@@ -73,15 +73,16 @@ fn value(op: Op, width: u32, a: &Bits, b: &Bits) -> Bits {
         (_, Some(name)) => a.binary(&name, b),
         (SMulHigh | UMulHigh, _) => exact(Mul, a, b, op == SMulHigh).extract(from, from),
         (RotateLeft, _) => {
-            let amount = |bits: &Bits| bits.binary("bvand", &bits.like(i128::from(from) - 1));
-            a.binary("bvshl", &amount(b)).binary("bvor", &a.binary("bvlshr", &amount(&b.unary("bvneg"))))
+            let amount = if from > 1 { b.extract(0, from.ilog2()).resize(from, false) } else { b.like(0) };
+            let rest = a.like(from.into()).binary("bvsub", &amount);
+            a.binary("bvshl", &amount).binary("bvor", &a.binary("bvlshr", &rest))
         }
         (SMin, _) => Bits::choose(&a.test("bvslt", b), a, b),
         (SMax, _) => Bits::choose(&a.test("bvslt", b), b, a),
         (UMin, _) => Bits::choose(&a.test("bvult", b), a, b),
         (UMax, _) => Bits::choose(&a.test("bvult", b), b, a),
         (Abs, _) => Bits::choose(&a.test("bvslt", &a.like(0)), &a.unary("bvneg"), a),
-        (LeadingZeros | TrailingZeros, _) => a.count_zeros(op == LeadingZeros, from, from),
+        (LeadingZeros | TrailingZeros, _) => a.count_zeros(op == LeadingZeros),
         (PopCount, _) => {
             (0..from).fold(a.like(0), |sum, bit| sum.binary("bvadd", &a.extract(bit, 1).resize(from, false)))
         }
@@ -110,15 +111,6 @@ fn makes_poison(op: Op, [nsw, nuw, exact, nonzero]: &Flags, a: &Bits, b: &Bits, 
     }
 }
 
-/// Up to what width a solver can do an operation on two unknowns.
-fn practical_width(op: Op) -> Option<u32> {
-    match op {
-        Op::RotateLeft => Some(16),
-        Op::Shl | Op::LShr | Op::AShr => Some(64),
-        _ => (is_division(op) || op.name().contains("mul")).then_some(8),
-    }
-}
-
 pub fn apply(problem: &mut Problem, op: Op, flags: Flags, width: u32, operands: &[Node]) -> Node {
     let (bits, poison) = match (op, operands) {
         (Op::Undef, _) => (Bits::constant(0, width), "false".into()),
@@ -132,10 +124,6 @@ pub fn apply(problem: &mut Problem, op: Op, flags: Flags, width: u32, operands: 
         }
         _ => {
             let (a, b) = (&operands[0], &operands[operands.len() - 1]);
-            let limit = practical_width(op)
-                .filter(|_| !b.bits.text.starts_with('#') && (!problem.samples_amounts || op == Op::Mul));
-            problem.limit = problem.limit.into_iter().chain(limit).min();
-            problem.widest_operand = problem.widest_operand.max(a.bits.width);
             let bits = problem.name(&value(op, width, &a.bits, &b.bits));
             let mut inherited = or(&a.poison, &b.poison);
             if width == 1 && matches!(op, Op::And | Op::Or) {
