@@ -597,7 +597,7 @@ impl Types {
     /// The type in which an argument is passed when no prototype describes it.
     pub fn promoted_argument(&self, ty: Type) -> Type {
         let promoted = self.promoted(ty);
-        if promoted == Type::FLOAT { Type::DOUBLE } else { promoted }
+        if self.float(promoted) == Some(FloatKind::Float) { Type::DOUBLE } else { promoted }
     }
 
     /// The usual arithmetic conversions of C17 6.3.1.8, on two real types.

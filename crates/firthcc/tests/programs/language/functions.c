@@ -52,6 +52,9 @@ extern inline __attribute__((gnu_inline, always_inline)) long room(char *fixed, 
     return __builtin_object_size(moved, 0) == -1ul ? __builtin_object_size(fixed + 1, 1) : 0;
 }
 
+typedef float real;
+static double old_style_real(x) real x; { return x; }
+
 static int started;
 __attribute__((constructor(200))) static void second(void) { started = started * 10 + 2; }
 __attribute__((constructor(101))) static void first(void) { started = 1; }
@@ -70,6 +73,8 @@ int main(void) {
     CHECK(old_style(257, 0.5) == 1.5 && first_byte("a") == 'a');
     char text[16];
     CHECK(forward(text, "x", 2.5f) == 7 && !__builtin_strcmp(text, "2:x:2.5"));
+    CHECK(forward(text, "x", OPAQUE((real)3.5)) == 7 && !__builtin_strcmp(text, "2:x:3.5"));
+    CHECK(old_style_real(1.5) == 1.5 && old_style_real((real)2.5) == 2.5);
     CHECK(room(text + 2, OPAQUE(&text[0])) == 13 && room(OPAQUE(&text[0]), OPAQUE(&text[0])) == -1);
     CHECK(OPAQUE(doubled)(2) == 4 && twin(3) == 6 && !absent && started == 12);
     CHECK(!__builtin_strcmp(__func__, "main") && (**doubled)(1) == 2);
