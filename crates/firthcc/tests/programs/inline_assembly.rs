@@ -101,3 +101,11 @@ fn operands_can_be_in_the_registers_of_mmx() {
         assert_eq!(project.run(&format!("{compiler} a.c && ./a.out")), "84 22 142", "{compiler}");
     }
 }
+
+#[test]
+fn an_asm_before_an_early_return_is_written_once() {
+    let source = r#"long work(long);
+        long f(int c, long r) { if (c) r = work(r) + 1; __asm__ volatile("here: nop"); return r; }"#;
+    let project = Project::with_files(&[("a.c", source)]);
+    assert_eq!(project.words("firthcc -O2 -c a.c && nm -j --defined-only a.o"), "f here");
+}

@@ -69,8 +69,9 @@ fn shrink<I: Instruction>(body: &mut Body<I>, frame: &impl Frame<I>, free_asms: 
     let framed = body.reach(blocks().filter(|&block| needs[block as usize]), |_| true);
     let is_copied = |number: u32| {
         let block = &body.blocks[number as usize];
-        let is_small =
-            block.insts.len() <= RETURN_LENGTH && block.insts.iter().all(|inst| inst.purpose() != Purpose::Label);
+        // An `asm` may define a label too.
+        let may_repeat = |inst: &I| !matches!(inst.purpose(), Purpose::Label | Purpose::Asm);
+        let is_small = block.insts.len() <= RETURN_LENGTH && block.insts.iter().all(may_repeat);
         block.exit == Exit::Leave && !needs[number as usize] && is_small
     };
     let early = body.reach([body.entry], |block| !framed[block as usize] || is_copied(block));
