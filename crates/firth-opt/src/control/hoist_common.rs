@@ -12,6 +12,7 @@ use firth_ir::internal::*;
 use firth_ir::{Attributes, Block, Effect, Function, Node, Op, Switches, Type};
 use smallvec::SmallVec;
 
+use super::tail_recursion::is_tail_call;
 use crate::{Context, Pass};
 
 pub(crate) const PASS: Pass =
@@ -64,7 +65,9 @@ fn own_arms(function: &Function, cfg: &Cfg, block: Block) -> Option<SmallVec<[Bl
 
 /// The node at one place in each arm, if they all do the same.
 fn twins_at(function: &Function, arms: &[Block], place: usize) -> Option<SmallVec<[Node; 2]>> {
-    let node_of = |&arm: &Block| function.blocks[arm].nodes.get(place).copied();
+    // Programs rely on a tail call to use no stack.
+    let node_of =
+        |&arm: &Block| function.blocks[arm].nodes.get(place).copied().filter(|&it| !is_tail_call(function, arm, it));
     let first = node_of(&arms[0]).filter(|&first| may_move(function, first))?;
     arms.iter().map(|arm| node_of(arm).filter(|&other| are_alike(function, [first, other], &mut { BUDGET }))).collect()
 }

@@ -83,6 +83,13 @@ fn tail_call(function: &Function, context: &Context<'_>, block: Block) -> Option
     Some(found)
 }
 
+/// Whether `node` is a call that ends `block`, after which the function returns its result or nothing.
+pub(super) fn is_tail_call(function: &Function, block: Block, node: Node) -> bool {
+    function.op(node) == Op::Call
+        && function.blocks[block].nodes.last() == Some(&node)
+        && returned_after(function, block, MAX_DEPTH).is_some_and(|results| results.iter().all(|&it| it == node))
+}
+
 /// What the function returns, if nothing else follows `block`. The phis on the way stand for their arguments.
 fn returned_after(function: &Function, block: Block, depth: usize) -> Option<SmallVec<[Node; 2]>> {
     let data = &function.blocks[block];

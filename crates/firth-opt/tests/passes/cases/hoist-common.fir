@@ -100,3 +100,22 @@ b:
 none:
     return 0
 }
+
+; In one arm the call is the last thing to do.
+; check: fn @tail
+; not: call
+; check: branch
+fn @tail(%n: i64) {
+entry:
+    %zero = eq i64 %n, 0
+    branch %zero, a, b
+a:
+    call @observe(%n: i64)
+    jump end
+b:
+    call @observe(%n: i64)
+    store @cells, %n
+    jump end
+end:
+    return
+}
