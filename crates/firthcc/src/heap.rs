@@ -228,6 +228,21 @@ unsafe impl GlobalAlloc for Heap {
         }
     }
 
+    /// The system's large blocks cost nothing until they are touched.
+    #[inline]
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        unsafe {
+            if Class::for_layout(layout).is_none() {
+                return System.alloc_zeroed(layout);
+            }
+            let block = self.alloc(layout);
+            if !block.is_null() {
+                block.write_bytes(0, layout.size());
+            }
+            block
+        }
+    }
+
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
         unsafe {
             let wanted = Layout::from_size_align_unchecked(size, layout.align());
