@@ -5,8 +5,8 @@
 //! ```
 //!
 //! A module allows that by declaring the library's `sincos` or `sincosf`. The later call thus happens sooner, and so do
-//! its `errno` and its exceptions. Those are the ones that the first call gives anyway, so it is enough that nothing
-//! between the two can clear them.
+//! its `errno` and its exceptions. Both calls set `errno` alike, and nothing between the two may clear it or touch the
+//! float environment.
 
 use firth_ir::{Access, Builder, Effect, Function, Module, Node, Op, Signature, Symbol, Symbols, Type};
 use rustc_hash::FxHashMap;

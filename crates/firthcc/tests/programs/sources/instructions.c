@@ -165,5 +165,6 @@ int early_barrier(int a) { __asm__ volatile("nop" ::: "memory"); if (a) work(a);
 
 // early_clobber: pushq nop testl jne movl popq ret call movl popq ret
 int early_clobber(int a) { __asm__ volatile("nop" ::: "rbx"); if (a) work(a); return 1; }
+
 // hypotenuse: mulsd mulsd addsd sqrtsd ret
 double hypotenuse(double a, double b) { return __builtin_sqrt(a * a + b * b); }
