@@ -51,7 +51,7 @@ fn follow(
                     (Op::SlotEnd, _) => ended |= bit(function.slot(node)),
                     (_, 0) => {}
                     (_, own) if ended & own == 0 => _ = found.insert(node),
-                    _ => _ = found.remove(node),
+                    _ => found.remove(node),
                 }
             }
             for next in function.blocks[block].successors() {
