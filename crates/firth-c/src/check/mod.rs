@@ -178,11 +178,15 @@ impl Checker<'_, '_> {
         let mut may_be_constant = true;
         self.unit.for_each_operand(kind, |id| {
             let operand = &expressions[id];
-            let chained = matches!((kind, operand.kind),
-                (ExprKind::Binary(op, left, right), ExprKind::Binary(inner, ..)) if left == id && right != id && op.chains_with(inner));
+            let chained = match (kind, operand.kind) {
+                (ExprKind::Binary(op, left, right), ExprKind::Binary(inner, ..)) => {
+                    left == id && right != id && op.chains_with(inner)
+                }
+                _ => false,
+            };
             height = height.max(operand.height + u16::from(!chained));
             has_effects |= operand.has_effects;
-may_be_constant &= operand.constancy != Constancy::Loose;
+            may_be_constant &= operand.constancy != Constancy::Loose;
             all_literal &= matches!(operand.kind, ExprKind::Integer(_) | ExprKind::Wide(_));
         });
         match kind {
