@@ -35,6 +35,11 @@ pub(crate) struct Pragmas {
 }
 
 impl Pragmas {
+    /// Whether any is in force that changes what the declaration of a function means.
+    pub fn bear_on_prototypes(&self) -> bool {
+        !self.visibilities.is_empty() || self.target.current.is_some()
+    }
+
     fn change_pack(&mut self, arguments: &[&str], initial: Option<u32>) -> Option<()> {
         let (numbers, words): (Vec<&str>, Vec<&str>) =
             arguments.iter().partition(|word| word.starts_with(|first: char| first.is_ascii_digit()));

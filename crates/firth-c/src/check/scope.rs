@@ -3,7 +3,9 @@
 //! Each name has, for each name space, a slot in one array that points to its innermost binding, and each binding
 //! points to the one that it hides. So a look-up is two array reads, and leaving a scope pops a stack.
 
-use super::Checker;
+use std::mem::take;
+
+use super::{Checker, FunctionState, Pragmas};
 use crate::name::Name;
 use crate::tree::{GlobalId, LabelId, LocalId};
 use crate::types::{
@@ -20,6 +22,8 @@ pub(crate) enum Meaning {
     Tag(Type),
     /// A label declared with `__label__`.
     Label(LabelId),
+    /// A function whose declaration the parser has yet to read. It does so before any rule meets the name.
+    Postponed(u32),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -108,6 +112,31 @@ impl Scopes {
         self.bindings.push(Binding { name, meaning, visible_type: None, hides });
     }
 
+    /// Takes away the only binding of an ordinary name, which is at file scope.
+    pub fn unbind(&mut self, name: Name) {
+        self.slots_of(name).innermost[Space::Ordinary as usize] = 0;
+    }
+
+    /// Leaves all scopes but the file's, and returns what they declare, innermost first.
+    fn suspend(&mut self) -> Vec<Vec<Binding>> {
+        let mut scopes = Vec::new();
+        while self.depth() > 0 {
+            scopes.push(self.innermost().to_vec());
+            self.leave();
+        }
+        scopes
+    }
+
+    fn resume(&mut self, scopes: Vec<Vec<Binding>>) {
+        for scope in scopes.into_iter().rev() {
+            self.enter();
+            for Binding { name, meaning, visible_type, .. } in scope {
+                self.bind(name, meaning);
+                self.bindings.last_mut().expect("it has just been bound").visible_type = visible_type;
+            }
+        }
+    }
+
     #[inline]
     fn place(&self, space: Space, name: Name) -> Option<usize> {
         (self.slots.get(name.index())?.innermost[space as usize] as usize).checked_sub(1)
@@ -164,7 +193,32 @@ impl Scopes {
     }
 }
 
+/// All that the checker knows of the place where it is, beyond the file's scope.
+pub(crate) struct Surroundings {
+    scopes: Vec<Vec<Binding>>,
+    functions: (Option<FunctionState>, Vec<FunctionState>),
+    pragmas: Pragmas,
+    modes: [bool; 3],
+}
+
 impl Checker<'_, '_> {
+    /// Goes to file scope, with no pragma in force, until [`Checker::step_back`].
+    pub fn step_aside(&mut self) -> Surroundings {
+        Surroundings {
+            scopes: self.scopes.suspend(),
+            functions: (self.function.take(), take(&mut self.enclosing_functions)),
+            pragmas: take(&mut self.pragmas),
+            modes: [&mut self.unevaluated, &mut self.never_runs, &mut self.in_static_initializer].map(take),
+        }
+    }
+
+    pub fn step_back(&mut self, surroundings: Surroundings) {
+        self.scopes.resume(surroundings.scopes);
+        (self.function, self.enclosing_functions) = surroundings.functions;
+        self.pragmas = surroundings.pragmas;
+        [self.unevaluated, self.never_runs, self.in_static_initializer] = surroundings.modes;
+    }
+
     /// Declares the type names that need no header.
     pub fn declare_builtin_types(&mut self) {
         let target = self.types().target;

@@ -80,7 +80,7 @@ impl Checker<'_, '_> {
             Meaning::Local(_) => false,
             Meaning::Global(global) => !self.unit.globals[global].implicit,
             Meaning::Typedef(ty) => !self.types().is_erroneous(ty),
-            Meaning::Tag(_) | Meaning::Enumerator(..) | Meaning::Label(_) => true,
+            Meaning::Tag(_) | Meaning::Enumerator(..) | Meaning::Label(_) | Meaning::Postponed(_) => true,
         }
     }
 }

@@ -29,7 +29,7 @@ impl Checker<'_, '_> {
     /// Explains a name that should have been a value or a function.
     #[cold]
     pub fn suggest_value(&mut self, location: Location, name: Name) {
-        let is_value = |meaning| matches!(meaning, Meaning::Local(_) | Meaning::Global(_) | Meaning::Enumerator(..));
+        let is_value = |meaning| !matches!(meaning, Meaning::Typedef(_) | Meaning::Tag(_) | Meaning::Label(_));
         self.suggest_in_scope(location, name, is_value);
     }
 

@@ -48,7 +48,7 @@ impl Lexer {
         self.base.advanced(self.position as u32)
     }
 
-    #[inline]
+    #[inline(never)]
     pub fn next(&mut self, context: &mut Context) -> Token {
         let (flags, location) = (self.skip_blanks(context), self.location());
         let window = self.text.bytes()[self.position..].first_chunk();
@@ -61,6 +61,35 @@ impl Lexer {
         };
         self.position += length;
         self.finish(Token { kind, flags, name, location })
+    }
+
+    /// Outside a directive, gives `take` one token after another until it says no more, or until anything comes that
+    /// needs care: a comment, a directive, a splice or a mistake. The tokens have no flags.
+    #[inline(always)]
+    pub fn run(&mut self, names: &mut Names, mut take: impl FnMut(Token) -> bool) {
+        let (text, mut position) = (self.text.bytes(), self.position);
+        loop {
+            let start = scan::end_of_space(text, position);
+            let Some(window) = text[start..].first_chunk() else { break };
+            let (kind, name, end) = match scan::plain(window) {
+                Some((TokenKind::Punct(Punct::Hash), _)) => break,
+                Some((kind @ TokenKind::Punct(_), length)) => (kind, Name::EMPTY, start + length),
+                Some((kind, length)) => (kind, names.intern_start(window, length), start + length),
+                None => match self.dialect.scan(text, start) {
+                    (Lexeme::Token(TokenKind::Stray | TokenKind::Punct(Punct::Hash)), _) => break,
+                    (lexeme @ Lexeme::Token(kind), end) if !may_span_splice(text, lexeme, end) => {
+                        (kind, lexeme.intern(&text[start..end], names), end)
+                    }
+                    _ => break,
+                },
+            };
+            position = end;
+            if !take(Token::new(kind, name, self.base.advanced(start as u32))) {
+                break;
+            }
+        }
+        self.at_line_start &= position == self.position;
+        self.position = position;
     }
 
     /// The token that comes after blanks which have left these `flags`.
@@ -224,6 +253,11 @@ impl Lexer {
                 self.skip_comment(lexeme, self.base.advanced(start as u32), context);
             }
         }
+    }
+
+    /// The text that has been passed since this lexer was as `earlier` is.
+    pub fn text_since(&self, earlier: &Lexer) -> &[u8] {
+        &self.text.bytes()[earlier.position..self.position]
     }
 
     /// Leaves a directive, skipping what is left of it, and moves to the start of the next line.

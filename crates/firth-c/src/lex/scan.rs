@@ -100,22 +100,46 @@ pub(super) fn end_of_run(text: &[u8], mut index: usize, passes: impl Fn(u8) -> b
     index + text[index..].iter().take_while(|&&byte| passes(byte)).count()
 }
 
+/// The index of the first byte from `index` on that is not white space. One blank or none is the rule.
+#[inline(always)]
+pub(super) fn end_of_space(text: &[u8], mut index: usize) -> usize {
+    let is_space = |byte: u8| (byte == b' ') | (byte == b'\n') | (byte == b'\t') | (byte == b'\r');
+    index += usize::from(byte_at(text, index) == b' ');
+    if byte_at(text, index) > b' ' { index } else { end_of_run(text, index, is_space) }
+}
+
+/// For each byte, the punctuator that it is if it is among these.
+const fn punctuators_by_byte(mut rest: &[Punct]) -> [Option<Punct>; 256] {
+    let mut table = [None; 256];
+    while let [punct, others @ ..] = rest {
+        (table[punct.text().as_bytes()[0] as usize], rest) = (Some(*punct), others);
+    }
+    table
+}
+
 /// The kind and the length of the token at the start of `window`, if it is one of those that make up most of any file
-/// and are the same in every dialect: a bracket or a separator, a short name, or a small number.
+/// and are the same in every dialect: a punctuator of one character, a short name, or a small number.
 #[inline(always)]
 pub(super) fn plain(window: &[u8; ENTRY]) -> Option<(TokenKind, usize)> {
-    const ALONE: [Option<Punct>; 256] = {
-        use Punct::*;
-        let mut table = [None; 256];
-        let mut rest: &[Punct] =
-            &[LeftParen, RightParen, LeftBracket, RightBracket, LeftBrace, RightBrace, Comma, Semicolon];
-        while let [punct, others @ ..] = rest {
-            (table[punct.text().as_bytes()[0] as usize], rest) = (Some(*punct), others);
-        }
-        table
-    };
+    use Punct::*;
+    static ALONE: [Option<Punct>; 256] = punctuators_by_byte(&[
+        LeftParen,
+        RightParen,
+        LeftBracket,
+        RightBracket,
+        LeftBrace,
+        RightBrace,
+        Comma,
+        Semicolon,
+    ]);
+    static UNLESS_JOINED: [Option<Punct>; 256] =
+        punctuators_by_byte(&[Star, Hash, Equal, Amp, Plus, Minus, Bang, Less, Greater, Pipe, Question, Colon]);
     if let Some(punct) = ALONE[usize::from(window[0])] {
         return Some((TokenKind::Punct(punct), 1));
+    }
+    if let Some(punct) = UNLESS_JOINED[usize::from(window[0])] {
+        let is_apart = window[1] == b' ' || CLASSES[usize::from(window[1])] & LETTER_OR_DIGIT != 0;
+        return is_apart.then_some((TokenKind::Punct(punct), 1));
     }
     let length = run_length(window, is_letter_or_digit);
     match (window[0], *window.get(length)?) {

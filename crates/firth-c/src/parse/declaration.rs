@@ -12,12 +12,14 @@ use crate::types::Qualifiers;
 
 impl Parser<'_, '_> {
     pub(super) fn external_declaration(&mut self) -> Parsed<()> {
-        match self.token.kind {
+        let kind = self.token.kind;
+        match kind {
             TokenKind::Keyword(Keyword::Extension) => self.after_extension_keywords(Self::external_declaration),
             TokenKind::Punct(Punct::Semicolon) => {
                 self.checker.extension(self.token.location, "an extra ';' outside a function");
                 self.expect(Punct::Semicolon)
             }
+            TokenKind::Keyword(Keyword::Extern) if self.postpone_declaration() => Ok(()),
             TokenKind::Keyword(Keyword::StaticAssert) => self.static_assertion(),
             TokenKind::Keyword(Keyword::Asm) => {
                 self.advance();

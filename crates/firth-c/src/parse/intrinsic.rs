@@ -104,7 +104,9 @@ impl Parser<'_, '_> {
         let meanings: Vec<_> = arguments.iter().map(|&argument| self.hold(argument, location)).collect();
         let bindings = known.parameters.iter().zip(&meanings).map(|(parameter, held)| (parameter.0, held.0));
         let words = known.words.iter().map(|&(word, ty)| (word, Meaning::Typedef(ty)));
-        let result = self.read_inserted(&known.row.body, bindings.chain(words), location, |parser| {
+        let result = self.read_text(&known.row.body, location, |parser| {
+            parser.checker.scopes.enter();
+            bindings.chain(words).for_each(|(name, meaning)| parser.checker.scopes.bind(name, meaning));
             let body = parser.nested(Self::expression)?;
             parser.reinterpret(body, known.result, location)
         })?;
@@ -138,28 +140,17 @@ impl Parser<'_, '_> {
         (Meaning::Local(local), Some(self.checker.make(ExprKind::Assign(target, argument), ty, location)))
     }
 
-    /// Runs a rule on `text` with `bindings` in scope, and then goes on where the parser was.
-    fn read_inserted<T>(
+    /// Runs a rule on text of our own, which no warning is about.
+    fn read_text<T>(
         &mut self,
         text: &str,
-        bindings: impl Iterator<Item = (Name, Meaning)>,
         location: Location,
         parse: impl FnOnce(&mut Self) -> Parsed<T>,
     ) -> Parsed<T> {
-        let place = (self.token, self.lookahead.take(), self.previous, self.checker.boundary);
-        let (brackets, depth) = ((self.open_braces, self.open_parentheses), self.checker.scopes.depth());
         let was_muted = std::mem::replace(&mut self.checker.context().diagnostics.is_muted, true);
-        // The parser looks at most two tokens ahead.
-        let height = self.checker.preprocessor.insert(&format!("{text};;;"), location);
-        self.checker.scopes.enter();
-        bindings.for_each(|(name, meaning)| self.checker.scopes.bind(name, meaning));
-        self.advance();
-        let result = parse(self);
-        self.checker.scopes.unwind_to(depth);
-        self.checker.preprocessor.withdraw(height);
+        let tokens = self.checker.preprocessor.tokens_of(text, location);
+        let result = self.read_inserted(tokens, parse);
         self.checker.context().diagnostics.is_muted = was_muted;
-        (self.open_braces, self.open_parentheses) = brackets;
-        (self.token, self.lookahead, self.previous, self.checker.boundary) = place;
         result
     }
 
@@ -206,10 +197,7 @@ impl Parser<'_, '_> {
                 self.text(name),
                 list(|index| format!("p{index}")),
             );
-            _ = self.read_inserted(&text, std::iter::empty(), location, |parser| {
-                parser.checker.scopes.leave();
-                parser.external_declaration()
-            });
+            _ = self.read_text(&text, location, Self::external_declaration);
         }
     }
 }

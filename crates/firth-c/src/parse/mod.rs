@@ -17,6 +17,7 @@ mod jump;
 mod literal;
 mod nested;
 mod optimize;
+mod postponed;
 mod pragma;
 mod recovery;
 mod special_form;
@@ -24,7 +25,7 @@ mod specifiers;
 mod statement;
 mod tagged;
 
-use crate::check::{Checker, Parsed};
+use crate::check::{Checker, Meaning, Parsed, Space};
 use crate::keyword::Keyword;
 use crate::name::Name;
 use crate::options::Options;
@@ -54,6 +55,7 @@ struct Parser<'a, 'c> {
     /// The tokens of the count that `#pragma GCC unroll` gives for the next loop.
     unroll_count: Vec<Token>,
     intrinsics: intrinsic::Intrinsics,
+    postponed: postponed::Postponed,
 }
 
 /// Parses and checks a translation unit. The tree is whole only if no error was reported.
@@ -73,6 +75,7 @@ pub(crate) fn parse(preprocessor: &mut Preprocessor<'_>) -> Unit {
         after_known_tag: Location::NONE,
         unroll_count: Vec::new(),
         intrinsics: Default::default(),
+        postponed: Default::default(),
     };
     parser.advance();
     if parser.token.kind == TokenKind::End {
@@ -110,10 +113,21 @@ impl Parser<'_, '_> {
         self.checker.describe(ty)
     }
 
+    /// The preprocessor's next token. If it names a function whose declaration has been postponed, that is read now.
+    #[inline(always)]
+    fn next_token(&mut self) -> Token {
+        let token = self.checker.preprocessor.next_token();
+        if let Some(Meaning::Postponed(index)) = self.checker.scopes.find(Space::Ordinary, token.name) {
+            self.read_postponed(token.name, index);
+        }
+        token
+    }
+
+    /// The next token that is no part of a pragma.
     #[inline]
     fn fetch(&mut self) -> Token {
         loop {
-            let token = self.checker.preprocessor.next_token();
+            let token = self.next_token();
             if token.kind != TokenKind::Pragma {
                 return token;
             }
@@ -223,6 +237,23 @@ impl Parser<'_, '_> {
         }
         let result = parse(self);
         self.checker.in_extension = outer;
+        result
+    }
+
+    /// Runs a rule on `tokens`, and then goes on where the parser was.
+    fn read_inserted<T>(&mut self, tokens: Vec<Token>, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
+        let place = (self.token, self.lookahead.take(), self.previous, self.checker.boundary);
+        let (brackets, depth) = ((self.open_braces, self.open_parentheses), self.checker.scopes.depth());
+        // The parser looks at most two tokens ahead.
+        let end = tokens.last().map_or(Location::NONE, |token| token.location);
+        let padding = [Token::new(TokenKind::Punct(Punct::Semicolon), Name::EMPTY, end); 3];
+        let height = self.checker.preprocessor.insert(tokens.into_iter().chain(padding));
+        self.advance();
+        let result = parse(self);
+        self.checker.scopes.unwind_to(depth);
+        self.checker.preprocessor.withdraw(height);
+        (self.open_braces, self.open_parentheses) = brackets;
+        (self.token, self.lookahead, self.previous, self.checker.boundary) = place;
         result
     }
 

@@ -11,8 +11,7 @@ impl Parser<'_, '_> {
     #[cold]
     pub(super) fn pragma(&mut self, location: Location) {
         let is_inside = |token: &Token| !matches!(token.kind, TokenKind::PragmaEnd | TokenKind::End);
-        let tokens: Vec<Token> =
-            std::iter::repeat_with(|| self.checker.preprocessor.next_token()).take_while(is_inside).collect();
+        let tokens: Vec<Token> = std::iter::repeat_with(|| self.next_token()).take_while(is_inside).collect();
         if let [space, name, _, ..] = tokens[..]
             && (self.text(space.name), self.text(name.name)) == ("GCC", "unroll")
         {
@@ -39,7 +38,7 @@ impl Parser<'_, '_> {
         let Some(&first) = self.unroll_count.first() else { return Ok(None) };
         let end = Token::new(TokenKind::Punct(Punct::Semicolon), Name::EMPTY, first.location);
         let tokens = self.unroll_count.drain(1..).chain([end, self.token]).chain(self.lookahead.take());
-        self.checker.preprocessor.give_back(tokens);
+        self.checker.preprocessor.insert(tokens);
         self.unroll_count.clear();
         self.token = first;
         let count = self.nested(Self::assignment_expression)?;

@@ -5,6 +5,7 @@ use super::builtin::Builtin;
 use super::history::Event;
 use super::macros::{Definition, Form, Item, MacroId, Role};
 use crate::diagnostic::Warning;
+use crate::lex::Lexer;
 use crate::name::Name;
 use crate::options::Standard;
 use crate::source::Location;
@@ -15,9 +16,14 @@ const MAX_PARAMETERS: usize = 4096;
 impl Preprocessor<'_> {
     pub(super) fn define(&mut self) {
         let Some(name) = self.definable_name() else { return };
+        let start = self.lexer.clone();
         let form = if self.in_system_header() {
-            Form::Unparsed(self.lexer.clone())
+            Form::Unparsed(start)
+        } else if self.macros.get(name.name).is_none() && self.skip_harmless_definition(&start) {
+            let Some(()) = self.check_parameters(&start) else { return };
+            Form::Unparsed(start)
         } else {
+            self.lexer = start;
             self.lexer.set_in_definition(true);
             let definition = self.parse_definition();
             self.lexer.set_in_definition(false);
@@ -27,6 +33,33 @@ impl Preprocessor<'_> {
         };
         self.macros.define(name.name, name.location, form);
         self.record(Event::Macro(name, self.macros.get(name.name)));
+    }
+
+    /// Moves from `start`, just after a macro's name, to the end of the line. Says whether only the names of its
+    /// parameters could be wrong with it: it has no `#`, `%:`, `...` or `__VA_`, nor a comment that C89 reads otherwise.
+    fn skip_harmless_definition(&mut self, start: &Lexer) -> bool {
+        self.lexer.skip_line(self.context);
+        let text = self.lexer.text_since(start);
+        let [first, rest @ ..] = text else { return true };
+        let is_doubtful = |(&a, &b): (&u8, &u8)| {
+            (b == b'#') | (a == b'%') & (b == b':') | (a == b'.') & (b == b'.') | (a == b'_') & (b == b'V')
+        };
+        // Without a branch, all pairs are tested at once.
+        let has_doubts = text.iter().zip(rest).fold(false, |found, pair| found | is_doubtful(pair));
+        matches!(first, b' ' | b'\t' | b'(') && !has_doubts && !self.dialect.is_c89
+    }
+
+    /// Reports what is wrong with the parameters of the definition at `start` that has just been skipped.
+    fn check_parameters(&mut self, start: &Lexer) -> Option<()> {
+        if !self.lexer.text_since(start).starts_with(b"(") {
+            return Some(());
+        }
+        let (end, count) = (std::mem::replace(&mut self.lexer, start.clone()), self.macros.parameters.len());
+        self.lexer.next(self.context);
+        let parsed = self.parse_parameters();
+        self.macros.parameters.truncate(count);
+        self.lexer = end;
+        parsed.map(drop)
     }
 
     /// Defines a macro as 1 or undefines it, on behalf of the pragma at `location`.
@@ -134,8 +167,8 @@ impl Preprocessor<'_> {
         self.lexer.keeps_comments[1] = false;
         parsed?;
         definition.body = start..self.macros.items.len();
-        definition.is_plain =
-            self.macros.items[start..].iter().all(|item| item.role == Role::Plain && !item.pastes_right);
+        let has_operator = |item: &Item| item.takes_raw_argument() || matches!(item.role, Role::Optional(_));
+        definition.is_plain = !self.macros.items[start..].iter().any(has_operator);
         Some(definition)
     }
 

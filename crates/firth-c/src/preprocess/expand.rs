@@ -11,9 +11,8 @@ use super::Preprocessor;
 use super::macros::{Definition, Form, MacroId};
 use crate::context::Context;
 use crate::diagnostic::Warning;
-use crate::lex::Lexer;
 use crate::options::Standard;
-use crate::source::{Location, Text};
+use crate::source::Location;
 use crate::token::{Flags, Punct, Token, TokenKind};
 
 /// How deeply macro uses may nest within one another's arguments.
@@ -60,14 +59,8 @@ impl Preprocessor<'_> {
     /// The next token, with no macro replaced. An end token is never consumed.
     #[inline(always)]
     pub(super) fn next_raw(&mut self) -> Token {
+        self.leave_finished_macros();
         let expander = &mut self.expander;
-        while let Some(&(id, height)) = expander.active.last() {
-            if expander.pending.len() > height {
-                break;
-            }
-            self.macros[id].is_active = false;
-            expander.active.pop();
-        }
         match expander.pending.last() {
             None => self.lexer.next(self.context),
             Some(&token) => {
@@ -79,27 +72,20 @@ impl Preprocessor<'_> {
         }
     }
 
+    /// Lets the macros whose replacements have all been read expand again.
+    #[inline(always)]
+    pub(super) fn leave_finished_macros(&mut self) {
+        let Expander { active, pending, .. } = &mut self.expander;
+        while let Some((id, _)) = active.pop_if(|&mut (_, height)| pending.len() <= height) {
+            self.macros[id].is_active = false;
+        }
+    }
+
     /// Gives back the token just read.
     pub(super) fn unread(&mut self, token: Token) {
         if token.kind != TokenKind::End {
             self.expander.pending.push(token);
         }
-    }
-
-    /// Makes the tokens of `text` the next ones, all at `location` and with no macro replaced. Returns what
-    /// [`Self::withdraw`] takes to drop those that are left.
-    pub(crate) fn insert(&mut self, text: &str, location: Location) -> usize {
-        let mut lexer = Lexer::new(Text::new(text.as_bytes().to_vec()), location, self.dialect);
-        let tokens =
-            std::iter::repeat_with(|| lexer.next(self.context)).take_while(|token| token.kind != TokenKind::End);
-        let height = self.expander.pending.len();
-        self.expander.pending.extend(tokens.map(|token| Token { location, flags: Flags::NO_EXPAND, ..token }));
-        self.expander.pending[height..].reverse();
-        height
-    }
-
-    pub(crate) fn withdraw(&mut self, height: usize) {
-        self.expander.pending.truncate(height);
     }
 
     /// The next token that is not a macro to replace.

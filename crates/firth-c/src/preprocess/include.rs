@@ -251,7 +251,7 @@ impl Preprocessor<'_> {
         self.open_files.last().is_some_and(|file| file.first_token == token.location)
     }
 
-    pub(super) fn in_system_header(&self) -> bool {
+    pub(crate) fn in_system_header(&self) -> bool {
         self.open_files.last().is_some_and(|file| file.is_system)
     }
 

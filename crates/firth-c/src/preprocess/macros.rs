@@ -21,8 +21,8 @@ pub(super) struct Macro {
 }
 
 pub(super) enum Form {
-    /// Placed just after the name. Of the thousands of macros in the system's headers a program uses a few, so those
-    /// are parsed on first use.
+    /// Placed just after the name. Of the thousands of macros in its headers a program uses a few, so those that can
+    /// give no message are parsed on first use.
     Unparsed(Lexer),
     Parsed(Definition),
     Builtin(Builtin),
@@ -33,7 +33,7 @@ pub(super) struct Definition {
     pub is_function_like: bool,
     /// Whether the last parameter takes all remaining arguments.
     pub is_variadic: bool,
-    /// Whether every item of the body is a plain token, with no `##`.
+    /// Whether the body has no `#`, `##` or `__VA_OPT__`.
     pub is_plain: bool,
     /// In [`Macros::parameters`].
     pub parameters: Range<usize>,

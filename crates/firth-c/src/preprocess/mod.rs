@@ -1,10 +1,11 @@
 //! The preprocessor. The parser pulls tokens from it one at a time; nothing is written out in between.
 //!
-//! There are three layers, each reading from the one before:
+//! There are four layers, each reading from the one before:
 //!
 //! 1. `next_raw` gives the next token that a macro left to be rescanned, or else the next token of the file.
 //! 2. `next_expanded` replaces macros.
 //! 3. `next_preprocessed` obeys directives and moves from file to file.
+//! 4. `next_token` serves the parser, and takes the tokens that the others would leave alone in one go.
 //!
 //! A directive reads its operands from the first or the second layer, where the end of its line is the end of the input.
 
@@ -23,6 +24,7 @@ mod macros;
 mod pragma;
 mod predefined;
 mod print;
+mod ready;
 mod substitute;
 #[cfg(test)]
 mod tests;
@@ -57,6 +59,8 @@ pub struct Preprocessor<'a> {
     conditionals: Vec<conditional::Conditional>,
     macros: macros::Macros,
     expander: expand::Expander,
+    /// The tokens that are ready for the parser. The next is the last.
+    ready: Vec<Token>,
     keywords: Vec<Option<Keyword>>,
     directives: Vec<(Name, directive::Directive)>,
     /// What has happened between the tokens. Present only for `-E` and `-g3`.
@@ -90,6 +94,7 @@ impl<'a> Preprocessor<'a> {
             conditionals: Vec::new(),
             macros: macros::Macros::default(),
             expander: expand::Expander::default(),
+            ready: Vec::new(),
             keywords: keyword::keywords_by_name(&context.options),
             directives: directive::by_name(&mut context.names),
             events: context.options.describes_macros.then(Vec::new),
@@ -112,29 +117,6 @@ impl<'a> Preprocessor<'a> {
             self.forced_includes = self.context.options.preprocessor.forced_includes.iter().rev().cloned().collect();
             self.enter_next_forced_include();
         }
-    }
-
-    /// The next token for the parser. At the end of the input, or once the diagnostics have stopped the compilation,
-    /// it is [`TokenKind::End`] for ever.
-    pub fn next_token(&mut self) -> Token {
-        loop {
-            let mut token = self.next_preprocessed();
-            match token.kind {
-                TokenKind::Identifier => {
-                    if let Some(&Some(keyword)) = self.keywords.get(token.name.index()) {
-                        token.kind = TokenKind::Keyword(keyword);
-                    }
-                    return token;
-                }
-                TokenKind::Stray => self.report_stray(token),
-                _ => return token,
-            }
-        }
-    }
-
-    /// Makes `tokens`, which have been through the preprocessor, the next that it gives.
-    pub(crate) fn give_back(&mut self, tokens: impl DoubleEndedIterator<Item = Token>) {
-        tokens.rev().for_each(|token| self.unread(Token { flags: Flags::NO_EXPAND, ..token }));
     }
 
     /// The keywords, and the names of the macros that are defined.

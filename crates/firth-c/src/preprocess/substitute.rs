@@ -45,7 +45,7 @@ impl Preprocessor<'_> {
         let [first, last] = [body.start, body.end - 1].map(|index| self.macros.items[index].token.location);
         let expansion = self.context.sources.expand(name.name, first, last.distance_from(first) + 1, name.location);
         let relocation = Relocation { body: first, expansion, used_at: name.location };
-        if invocation.definition.is_plain {
+        if invocation.definition.is_plain && invocation.definition.parameters.is_empty() {
             self.expander.pending.extend(self.macros.items[body].iter().rev().map(|item| relocation.apply(item.token)));
             return;
         }
@@ -59,8 +59,34 @@ impl Preprocessor<'_> {
             };
             self.expand_argument(invocation.first_argument + parameter, name.location);
         }
+        if invocation.definition.is_plain {
+            return self.push_plain(invocation, relocation);
+        }
         self.substitute(invocation, body, relocation);
         self.expander.pending.extend(self.expander.replacement.drain(..).rev());
+    }
+
+    /// The short way for a body without operators, whose items can be pushed one by one, from the last.
+    fn push_plain(&mut self, invocation: &Invocation, relocation: Relocation) {
+        let height = self.expander.pending.len();
+        for index in invocation.definition.body.clone().rev() {
+            let Item { token, role, .. } = self.macros.items[index];
+            let Role::Parameter(parameter) = role else {
+                self.expander.pending.push(relocation.apply(token));
+                continue;
+            };
+            let argument = &self.expander.arguments[invocation.first_argument + parameter as usize];
+            let tokens = argument.expanded.clone().unwrap_or_default();
+            if !self.charge(tokens.len(), invocation.name.location) {
+                return;
+            }
+            let replaced = if tokens.is_empty() { Flags::NONE } else { Flags::SPACE };
+            self.expander.pending.extend(self.expander.argument_tokens[tokens].iter().rev());
+            // The space before an empty argument goes to the token after it.
+            if let Some(first) = self.expander.pending[height..].last_mut() {
+                first.flags = first.flags.without(replaced) | token.flags.spacing();
+            }
+        }
     }
 
     /// Appends what `items` stand for to the replacement.

@@ -43,6 +43,44 @@ fn reports(source: &str, expected: &str) {
     assert!(text.contains(expected), "{text}");
 }
 
+/// The tokens that the parser gets, with a space between them.
+fn parser_tokens(source: &str) -> String {
+    let mut context = Context::new(Options::default());
+    // Near the end of a text, tokens are read one by one.
+    let mut preprocessor = Preprocessor::new(&mut context, Path::new("t.c"), format!("{source}{:20}", "").into());
+    let tokens = std::iter::repeat_with(|| preprocessor.next_token()).take_while(|token| token.kind != TokenKind::End);
+    let tokens: Vec<_> = tokens.collect();
+    let spellings: Vec<_> =
+        tokens.iter().map(|token| String::from_utf8_lossy(token.spelling(&context.names))).collect();
+    spellings.join(" ")
+}
+
+#[test]
+fn a_run_of_tokens_stops_where_something_happens() {
+    for (source, expected) in [
+        ("#define A 1 b\nx A y A A", "x 1 b y 1 b 1 b"),
+        ("#define A A b\nx A y A", "x A b y A b"),
+        ("#define F(a) a\nx F\n#define B 2\ny B F (B)", "x F y 2 2"),
+        ("a b\n  # define b c\nb\n%:undef b\nb", "a b c b"),
+        ("a * b *= c - -d-->e <:f:>", "a * b *= c - - d -- > e <: f :>"),
+        ("a b\\\nc +\\\n+ d /* e */ f // g\n\"h\" L'i' 1.e+2", "a bc ++ d f \"h\" L'i' 1.e+2"),
+        ("a\r\n#if 0\r\nb\r\n#endif\r\n__LINE__ c", "a 5 c"),
+    ] {
+        assert_eq!(parser_tokens(source), expected, "{source}");
+    }
+}
+
+#[test]
+fn a_macro_that_is_never_used_is_checked_all_the_same() {
+    reports("#define F(a, a) a", "duplicate macro parameter 'a'");
+    reports("#define F(a b) a", "expected ',' or ')'");
+    reports("#define F(a) %:b", "'#' is not followed by a macro parameter");
+    reports("#define A b ##", "'##' cannot stand at either end");
+    reports("#define A __VA_ARGS__", "'__VA_ARGS__' can stand only");
+    reports("#define A+1", "a space must follow");
+    reports("#define A 1\n#define A 2", "'A' redefined");
+}
+
 #[test]
 fn a_splice_may_stand_anywhere() {
     let source =

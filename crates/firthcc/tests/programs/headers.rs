@@ -66,3 +66,76 @@ fn limits_of_a_library_that_is_being_built_hide_the_systems() {
     let rule = project.run("firthcc -Iown -c a.c -MD -MF -");
     assert!(rule.contains("own/limits.h") && !rule.contains("/usr/include/limits.h"), "{rule}");
 }
+
+/// A system header whose prototypes are plain enough to be read only when their names come up.
+const PROTOTYPES: &str = r#"typedef long number;
+    struct pair { int first, second; };
+    extern number twice(number) __attribute__((__const__));
+    extern double half(double x);
+    extern int sum(const struct pair *__restrict pair, int scale, ...);
+    extern void release(void *pointer) __attribute__((__nonnull__(1)));
+    extern int old(void) __attribute__((__deprecated__));
+    extern struct later *introduce(void);
+    extern int renamed(void) __asm__("other");
+    #pragma GCC visibility push(hidden)
+    extern int concealed(void);
+    #pragma GCC visibility pop
+    extern int open_to_all(void);"#;
+
+fn with_prototypes(source: &str) -> Project {
+    Project::with_files(&[("system/prototypes.h", PROTOTYPES), ("a.c", &format!("#include <prototypes.h>\n{source}"))])
+}
+
+#[test]
+fn a_system_prototype_means_the_same_wherever_it_is_first_named() {
+    let project = with_prototypes(
+        r#"int released;
+        int check(int number) {
+            struct pair { char other; } local = {1};
+            typedef char first[sizeof twice(1)];
+            static int size = sizeof half(1);
+            { char guard __attribute__((cleanup(release))); }
+            struct later *unknown = 0 ? introduce() : 0;
+            return sizeof(first) + size + half(5) * 2 + number + local.other + !unknown;
+        }
+        int main(void) {
+            int sum(const struct pair *, int, ...);
+            return check(7) != 30 || !released || sum(&(struct pair){1, 2}, 2) != 6 || renamed() != 9;
+        }
+        int other(void) { return 9; }
+        double half(x) double x; { return x / 2; }
+        void release(void *pointer) { released = 1; }
+        int sum(const struct pair *pair, int scale, ...) { return (pair->first + pair->second) * scale; }
+        int concealed(void) { return 0; }
+        #pragma GCC visibility push(protected)
+        __typeof__(open_to_all) *address;
+        #pragma GCC visibility pop
+        int open_to_all(void) { return 0; }"#,
+    );
+    project.run("firthcc -Werror -isystem system -c a.c && firthcc a.o && ./a.out");
+    let visibility = project.words("readelf -sW a.o | awk '/concealed|open_to_all/ { print $6, $8 }' | sort");
+    assert_eq!(visibility, "DEFAULT open_to_all HIDDEN concealed");
+}
+
+#[test]
+fn a_system_prototype_is_held_against_the_program() {
+    for (source, message) in [
+        ("int twice(int);", "conflicting types for 'twice'"),
+        ("void f(void) { extern int half; }", "conflicting types for 'half'"),
+        ("enum { sum };", "'sum'"),
+        ("int f(void) { return old(); }", "'old' is deprecated"),
+        ("int f(void) { return half(1, 2); }", "too many arguments"),
+        ("int f(void) { return twise(1); }", "did you mean 'twice'?"),
+    ] {
+        let errors = with_prototypes(source).fail("firthcc -Werror -isystem system -c a.c");
+        assert!(errors.contains(message), "{source}\n{errors}");
+    }
+}
+
+#[test]
+fn an_unknown_type_in_an_unused_system_prototype_is_an_error() {
+    for prototype in ["extern size f(void);", "extern int f(int, size length);", "extern int f(const size *);"] {
+        let project = Project::with_files(&[("system/a.h", prototype), ("a.c", "#include <a.h>\n")]);
+        assert!(project.fail("firthcc -isystem system -c a.c").contains("unknown type name 'size'"), "{prototype}");
+    }
+}

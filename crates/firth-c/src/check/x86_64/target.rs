@@ -23,7 +23,7 @@ const HARMLESS: &str = "default tune= fpmath=sse prefer-vector-width= hle sahf s
 /// What the pragmas have said.
 #[derive(Default)]
 pub(crate) struct TargetPragmas {
-    current: Option<Name>,
+    pub current: Option<Name>,
     saved: Vec<Option<Name>>,
 }
 
