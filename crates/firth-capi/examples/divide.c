@@ -20,7 +20,7 @@ static FirthModule build(void) {
     FirthType types[] = {FIRTH_I64, FIRTH_I64};
     FirthSignature signature = {.params = types, .param_count = 2, .results = types, .result_count = 1};
     FirthModule module = firth_module_new("example");
-    FirthSymbol divide = firth_declare_function(module, "divide", FIRTH_EXTERNAL);
+    FirthSymbol divide = firth_declare_function(module, "divide", NULL);
     FirthBuilder builder = firth_builder_new(module, divide, &signature, true);
     firth_statement(builder, "divide.src", 3, 5);
     FirthValue quotient = firth_binary(builder, "sdiv", firth_param(builder, 0), firth_param(builder, 1));

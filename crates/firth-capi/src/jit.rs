@@ -1,12 +1,14 @@
-//! Running code in this process.
+//! Compiling into this process, at once or lazily.
 
-use std::ffi::{c_char, c_void};
+use std::ffi::{CString, c_char, c_void};
+use std::sync::Arc;
 
-use firth::runtime::{catch_traps, visit_references};
 use firth::{Code, Jit, Program, Tiering};
 
 use crate::arguments::*;
-use crate::module::{FirthModule, FirthOutput, add_output, copy_of};
+use crate::builder::{FirthBuilder, finish};
+use crate::compile::{FirthLevel, FirthOptions, FirthOutput, add_output, from_level, to_options};
+use crate::module::{FirthModule, copy_of};
 use crate::objects::{FirthObject, Object, Outcome, add, guard, with};
 
 /// Options, and addresses for the symbols that modules import.
@@ -14,29 +16,51 @@ pub type FirthJit = FirthObject;
 /// A module in memory.
 pub type FirthCode = FirthObject;
 
-pub const FIRTH_TRAP_NOT_COMPILED: u8 = 250;
-pub const FIRTH_TRAP_UNREACHABLE: u8 = 251;
-pub const FIRTH_TRAP_OVERFLOW: u8 = 252;
-pub const FIRTH_TRAP_DIVISION_BY_ZERO: u8 = 253;
-pub const FIRTH_TRAP_MEMORY: u8 = 254;
-pub const FIRTH_TRAP_STACK_OVERFLOW: u8 = 255;
-
-impl Object for Jit {
+/// Shared, so that no lock is held while it compiles: other threads and the resolver may use it meanwhile.
+impl Object for Arc<Jit> {
     const KIND: &str = "JIT";
 }
 
+#[derive(Clone)]
 enum Loaded {
-    Whole(Box<Code>),
-    Lazy(Program),
+    Whole(Arc<Code>),
+    /// With the module that it was made from.
+    Lazy(Arc<Program>, FirthModule),
 }
 
 impl Object for Loaded {
     const KIND: &str = "piece of code";
 }
 
-/// A copy, so that threads can compile at once.
-fn to_jit(jit: FirthJit) -> Outcome<Jit> {
-    with(jit, |jit: &mut Jit| Ok(jit.clone()))
+impl Loaded {
+    fn of(code: FirthCode) -> Outcome<Loaded> {
+        with(code, |loaded: &mut Loaded| Ok(loaded.clone()))
+    }
+
+    fn code(&self) -> &Code {
+        match self {
+            Loaded::Whole(code) => code,
+            Loaded::Lazy(program, _) => program,
+        }
+    }
+}
+
+fn to_program(code: FirthCode) -> Outcome<(Arc<Program>, FirthModule)> {
+    match Loaded::of(code)? {
+        Loaded::Lazy(program, module) => Ok((program, module)),
+        Loaded::Whole(_) => Err("this code was not compiled lazily".into()),
+    }
+}
+
+fn to_jit(jit: FirthJit) -> Outcome<Arc<Jit>> {
+    with(jit, |jit: &mut Arc<Jit>| Ok(jit.clone()))
+}
+
+fn adjust(jit: FirthJit, change: impl FnOnce(&mut Jit) -> &mut Jit) -> Outcome<bool> {
+    with(jit, |jit: &mut Arc<Jit>| {
+        change(Arc::make_mut(jit));
+        Ok(true)
+    })
 }
 
 /// A JIT. With `binds_to_process`, modules may use what the process's libraries define.
@@ -45,7 +69,7 @@ pub unsafe extern "C" fn firth_jit_new(options: *const FirthOptions, binds_to_pr
     guard(|| {
         let mut jit = Jit::new(unsafe { to_options(options) }?);
         jit.bind_to_process(binds_to_process);
-        add(jit)
+        add(Arc::new(jit))
     })
 }
 
@@ -53,11 +77,33 @@ pub unsafe extern "C" fn firth_jit_new(options: *const FirthOptions, binds_to_pr
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn firth_jit_define(jit: FirthJit, name: *const c_char, address: *const c_void) -> bool {
     guard(|| {
-        with(jit, |jit: &mut Jit| {
-            jit.define(unsafe { text(name) }?, address.cast());
-            Ok(true)
-        })
+        let name = unsafe { text(name) }?;
+        adjust(jit, |jit| jit.define(name, address.cast()))
     })
+}
+
+/// Has `resolve` asked for the address of each symbol that is not defined so. It gives null if it knows none.
+/// Any thread that compiles may call it, and so may any that runs lazily compiled code.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn firth_jit_resolve_with(
+    jit: FirthJit,
+    resolve: Option<unsafe extern "C" fn(name: *const c_char, context: *mut c_void) -> *mut c_void>,
+    context: *mut c_void,
+) -> bool {
+    guard(|| {
+        let (resolve, context) = (resolve.ok_or("the function is null")?, context as usize);
+        let resolver = move |name: &str| {
+            let address = unsafe { resolve(CString::new(name).ok()?.as_ptr(), context as *mut c_void) };
+            (!address.is_null()).then_some(address.cast_const().cast())
+        };
+        adjust(jit, |jit| jit.resolve_with(resolver))
+    })
+}
+
+/// Says whether gdb, and whether perf, is told the names of the functions from now on.
+#[unsafe(no_mangle)]
+pub extern "C" fn firth_jit_show(jit: FirthJit, to_debuggers: bool, to_perf: bool) -> bool {
+    guard(|| adjust(jit, |jit| jit.show_to_debuggers(to_debuggers).show_to_perf(to_perf)))
 }
 
 /// Compiles and loads a module, which stays as it is.
@@ -66,12 +112,13 @@ pub extern "C" fn firth_jit_compile(jit: FirthJit, module: FirthModule) -> Firth
     guard(|| add(Loaded::Whole(to_jit(jit)?.compile(copy_of(module)?)?.into())))
 }
 
-/// The same, but each function is compiled at its first call, and optimized after `hot_calls` calls.
+/// The same, but each function is compiled at its first call, at `FIRTH_O0` and with counters. After `hot_calls` calls
+/// it is compiled again, at the JIT's level and with its profile. With zero it gets that level at once.
 #[unsafe(no_mangle)]
 pub extern "C" fn firth_jit_compile_lazily(jit: FirthJit, module: FirthModule, hot_calls: u64) -> FirthCode {
     let mut tiering = Tiering::default();
     tiering.hot_calls = hot_calls;
-    guard(|| add(Loaded::Lazy(to_jit(jit)?.compile_lazily(copy_of(module)?, tiering)?)))
+    guard(|| add(Loaded::Lazy(to_jit(jit)?.compile_lazily(copy_of(module)?, tiering)?.into(), module)))
 }
 
 /// Compiles a module to bytes for `firth_jit_load`.
@@ -91,41 +138,53 @@ pub unsafe extern "C" fn firth_jit_load(jit: FirthJit, bytes: *const u8, size: u
 pub unsafe extern "C" fn firth_address(code: FirthCode, name: *const c_char) -> *mut c_void {
     guard(|| {
         let name = unsafe { text(name) }?;
-        let address = with(code, |code: &mut Loaded| match code {
-            Loaded::Whole(code) => Ok(code.address(name)),
-            Loaded::Lazy(program) => Ok(program.address(name)),
-        })?;
+        let address = Loaded::of(code)?.code().address(name);
         Ok(address.ok_or_else(|| format!("the code has no symbol '{name}'"))?.cast_mut().cast())
     })
 }
 
-/// Runs `work(context)`, which calls compiled code. If that traps, this fails: the message says where, and the code is
-/// left in `*code` unless that is null. The frames in between are abandoned, as by `longjmp`.
+/// Calls the code's constructors, or its destructors.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn firth_catch_traps(
-    work: Option<unsafe extern "C" fn(context: *mut c_void)>,
-    context: *mut c_void,
-    code: *mut u8,
-) -> bool {
+pub unsafe extern "C" fn firth_run_initializers(code: FirthCode, destructors: bool) -> bool {
     guard(|| {
-        let work = work.ok_or("the function is null")?;
-        let Err(trap) = (unsafe { catch_traps(|| work(context)) }) else { return Ok(true) };
-        if let Some(code) = unsafe { code.as_mut() } {
-            *code = trap.code.0;
-        }
-        Err(trap.into())
+        let run = if destructors { Code::run_destructors } else { Code::run_constructors };
+        unsafe { run(Loaded::of(code)?.code()) };
+        Ok(true)
     })
 }
 
-/// Shows `visit` each reference in the frames of compiled code on this thread's stack. It may change them.
+/// Makes what a builder has written the new body of its function in lazily compiled code, and frees the builder even if
+/// that fails. The function keeps its address and its signature, and a call that is under way finishes in the old body.
+/// The builder must be one for the code's module, and use only the symbols and files that this had when it was compiled.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn firth_visit_references(
-    visit: Option<unsafe extern "C" fn(reference: *mut *mut c_void, context: *mut c_void)>,
-    context: *mut c_void,
-) -> bool {
+pub extern "C" fn firth_replace(code: FirthCode, builder: FirthBuilder) -> bool {
     guard(|| {
-        let visit = visit.ok_or("the function is null")?;
-        unsafe { visit_references(|reference| visit(std::ptr::from_mut(reference).cast(), context)) };
+        let (body, (program, module)) = (finish(builder)?, to_program(code)?);
+        if body.module != module {
+            return Err("the builder is for another module than the code was made from".into());
+        }
+        let name = with(module, |it: &mut firth::ir::Module| Ok(it.symbols[body.symbol].name.clone()))?;
+        program.replace(&name, body.function)?;
         Ok(true)
+    })
+}
+
+/// Compiles a function of lazily compiled code now as if it were hot, with the profile that it has so far.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn firth_optimize(code: FirthCode, name: *const c_char) -> bool {
+    guard(|| Ok(to_program(code)?.0.optimize(unsafe { text(name) }?).map(|()| true)?))
+}
+
+/// The level of a function's present code, in lazily compiled code. It fails if there is none, and then says why, which
+/// explains a `FIRTH_TRAP_NOT_COMPILED`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn firth_level(code: FirthCode, name: *const c_char) -> FirthLevel {
+    guard(|| {
+        let (name, (program, _)) = (unsafe { text(name) }?, to_program(code)?);
+        match (program.level(name), program.failure()) {
+            (Some(level), _) => Ok(from_level(level)),
+            (None, None) => Err(format!("'{name}' has no code of its own yet").into()),
+            (None, Some(failure)) => Err(format!("'{name}' has no code; the latest failure was: {failure}").into()),
+        }
     })
 }

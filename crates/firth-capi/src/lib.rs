@@ -9,12 +9,19 @@
 
 mod arguments;
 mod builder;
+mod compile;
+mod debug;
 mod jit;
 mod module;
 mod objects;
+mod runtime;
+mod types;
 
-pub use arguments::*;
 pub use builder::*;
+pub use compile::*;
+pub use debug::*;
 pub use jit::*;
 pub use module::*;
 pub use objects::*;
+pub use runtime::*;
+pub use types::*;

@@ -8,7 +8,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
-/// A module, a builder, a JIT, code or an output. It lives until `firth_free`.
+/// A module, an aggregate, a builder, a JIT, code or an output. It lives until `firth_free`.
 pub type FirthObject = u64;
 
 pub(crate) type Outcome<T> = Result<T, Box<dyn std::error::Error>>;

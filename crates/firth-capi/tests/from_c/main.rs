@@ -29,17 +29,36 @@ fn the_example_runs_with_the_shared_and_the_static_library() {
     assert_eq!(output.matches("42\ndivide.src:3:5: @divide: division by zero\n").count(), 2, "{output}");
 }
 
+/// Builds one of the C programs beside this file, and runs it under `launcher`.
+fn run_program(name: &str, launcher: &str) -> String {
+    run_installed(&format!(
+        r#""$CC" "$CRATE/tests/from_c/{name}.c" $(pkg-config --cflags --libs firth); {launcher} ./a.out"#
+    ))
+}
+
 #[test]
 fn use_works_and_misuse_is_an_error() {
-    let script = r#""$CC" "$CRATE/tests/from_c/interface.c" $(pkg-config --cflags --libs firth); ./a.out"#;
-    assert_eq!(run_installed(script), "ok\n");
+    assert_eq!(run_program("interface", ""), "ok\n");
+}
+
+#[test]
+fn what_a_language_needs_works() {
+    assert_eq!(run_program("features", ""), "ok\n");
+}
+
+#[test]
+fn gdb_shows_the_variables_that_are_described() {
+    let commands = ["set breakpoint pending on", "break demo.src:6", "run", "print list->next->value", "print copies"];
+    let output = run_program("debugged", &format!("gdb -nx -batch -ex '{}'", commands.join("' -ex '")));
+    assert!(["head (list=0x", "$1 = 8", "$2 = {7}"].iter().all(|line| output.contains(line)), "{output}");
 }
 
 #[test]
 fn the_header_declares_every_function() {
     let header = fs::read_to_string(format!("{CRATE}/include/firth.h")).unwrap();
-    for file in fs::read_dir(format!("{CRATE}/src")).unwrap() {
-        for rest in fs::read_to_string(file.unwrap().path()).unwrap().split(r#"extern "C" fn firth_"#).skip(1) {
+    let files = ["src", "src/builder"].iter().flat_map(|folder| fs::read_dir(format!("{CRATE}/{folder}")).unwrap());
+    for path in files.map(|file| file.unwrap().path()).filter(|path| path.is_file()) {
+        for rest in fs::read_to_string(path).unwrap().split(r#"extern "C" fn firth_"#).skip(1) {
             let name = rest.split_inclusive('(').next().unwrap();
             assert!(header.contains(&format!("firth_{name}")), "run cbindgen as cbindgen.toml says");
         }
