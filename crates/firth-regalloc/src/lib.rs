@@ -22,6 +22,7 @@ mod check;
 mod coalesce;
 mod code;
 mod function;
+mod holding;
 mod liveness;
 mod local;
 mod lower;

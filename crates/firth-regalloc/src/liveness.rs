@@ -9,6 +9,7 @@ use firth_table::{Lists, Table};
 
 use crate::code::{Code, Definition, PerClass};
 use crate::function::{Block, Role, VirtualReg};
+use crate::registers::Class;
 
 /// The live sets may hold this many entries for each instruction, on top of [`BASE_BUDGET`].
 const BUDGET_PER_INST: usize = 16;
@@ -56,7 +57,8 @@ impl Liveness {
         let next_use = vec![NextUse::NEVER; code.ops.items().len()];
         let pressure = Table::filled(code.block_count(), Pressure::default());
         let mut liveness = Liveness { live_in, next_use, pressure, confined };
-        let mut live = LiveSet { next: Table::filled(code.values.len(), (None, NextUse::NEVER)), ..LiveSet::default() };
+        let next = Table::filled(code.values.len(), (Block(0), NextUse::NEVER));
+        let mut live = LiveSet { block: Block(0), next, count: PerClass::default() };
         for &block in &code.flow.order {
             liveness.scan(code, block, &mut live);
         }
@@ -75,15 +77,15 @@ impl Liveness {
 
     /// Walks `block` backwards to note next uses and pressure.
     fn scan(&mut self, code: &Code, block: Block, live: &mut LiveSet) {
-        (live.block, live.count) = (Some(block), PerClass::default());
+        (live.block, live.count) = (block, PerClass::default());
         for &successor in &code.flow.successors[block] {
             let passing = self.live_in[successor].iter().map(|entry| entry.value);
             for value in passing.filter(|&value| !code.values[value].is_parameter_of(successor)) {
-                live.set(code, value, NextUse::LATER_BLOCK);
+                live.set(code.values[value].class, value, NextUse::LATER_BLOCK);
             }
         }
         for &argument in code.arguments[block].iter().filter(|&&argument| !code.values[argument].is_free()) {
-            live.set(code, argument, NextUse::LATER_BLOCK);
+            live.set(code.values[argument].class, argument, NextUse::LATER_BLOCK);
         }
         let mut pressure = Pressure { peak: live.count, first_call: None };
         for (position, inst) in code.insts(block).enumerate().rev() {
@@ -98,13 +100,13 @@ impl Liveness {
             for (op, next_use) in ops.iter().zip(&mut self.next_use[code.ops.span(inst)]) {
                 *next_use = live.get(op.value);
                 if op.role != Role::Use {
-                    live.set(code, op.value, NextUse::NEVER);
+                    live.set(op.class, op.value, NextUse::NEVER);
                     claimed[op.class.index()] += u32::from(op.fixed.is_none());
                 }
             }
             let through = live.count;
             for op in ops.iter().filter(|op| code.wants_register(op)) {
-                live.set(code, op.value, NextUse(position as u32));
+                live.set(op.class, op.value, NextUse(position as u32));
             }
             for (class, peak) in pressure.peak.iter_mut().enumerate() {
                 *peak = (*peak).max(through[class] + claimed[class]).max(live.count[class]);
@@ -118,23 +120,24 @@ impl Liveness {
 }
 
 /// The live values at one point of a backward scan.
-#[derive(Default)]
 struct LiveSet {
-    block: Option<Block>,
+    block: Block,
     /// An entry counts only if it was made in `block`, so nothing needs clearing.
-    next: Table<VirtualReg, (Option<Block>, NextUse)>,
+    next: Table<VirtualReg, (Block, NextUse)>,
     count: PerClass<u32>,
 }
 
 impl LiveSet {
+    #[inline]
     fn get(&self, value: VirtualReg) -> NextUse {
         let (block, next) = self.next[value];
         if block == self.block { next } else { NextUse::NEVER }
     }
 
-    fn set(&mut self, code: &Code, value: VirtualReg, next: NextUse) {
+    #[inline]
+    fn set(&mut self, class: Class, value: VirtualReg, next: NextUse) {
         let was_live = self.get(value) != NextUse::NEVER;
-        let count = &mut self.count[code.values[value].class.index()];
+        let count = &mut self.count[class.index()];
         *count = *count + u32::from(next != NextUse::NEVER) - u32::from(was_live);
         self.next[value] = (self.block, next);
     }
@@ -152,20 +155,21 @@ fn upward_exposed_uses(code: &Code) -> Lists<VirtualReg, Block> {
                 uses.push((value, block));
             }
         };
-        for inst in code.insts(block) {
-            code.ops[inst].iter().filter(|op| code.wants_register(op)).for_each(|op| note(op.value));
-        }
+        code.ops_in(block).iter().filter(|op| code.wants_register(op)).for_each(|op| note(op.value));
         code.arguments[block].iter().filter(|&&value| !code.values[value].is_free()).for_each(|&value| note(value));
     }
     Lists::grouped(code.values.len(), uses.iter().copied())
 }
 
 fn walk_ranges(code: &Code) -> (Lists<Block, LiveIn>, Table<VirtualReg, bool>) {
+    let mut confined = Table::filled(code.values.len(), false);
+    if code.block_count() == 1 {
+        return (Lists::new(1), confined);
+    }
     let uses = upward_exposed_uses(code);
     let budget = BASE_BUDGET + BUDGET_PER_INST * code.inst_count();
-    let mut confined = Table::filled(code.values.len(), false);
     let mut visited = Table::<Block, _>::filled(code.block_count(), None);
-    let (mut entries, mut pending) = (Vec::with_capacity(code.inst_count()), Vec::new());
+    let (mut entries, mut pending) = (Vec::with_capacity(code.inst_count()), Vec::with_capacity(16));
     for value in code.values.keys().filter(|&value| !uses[value].is_empty()) {
         let info = &code.values[value];
         let start = entries.len();

@@ -4,10 +4,11 @@ use firth_table::Lists;
 
 use crate::allocation::{Allocation, Edit, Location};
 use crate::coalesce::Colouring;
+use crate::code::Op;
 use crate::function::{Block, Inst, Role, VirtualReg};
 use crate::moves::{Move, Sequencer};
 use crate::ranges::{Place, Ranges, Step, Transfer};
-use crate::registers::RegisterSet;
+use crate::registers::{Class, RegisterSet};
 use crate::spill::{Access, Context, Spilling};
 
 struct Lowering<'a> {
@@ -17,7 +18,9 @@ struct Lowering<'a> {
     colourings: &'a [Colouring],
     sequencer: Sequencer,
     moves: Vec<Move>,
-    locations: Vec<Location>,
+    locations: Lists<Inst, Location>,
+    /// The registers that the instructions write.
+    written: RegisterSet,
 }
 
 pub(crate) fn lower(
@@ -27,24 +30,22 @@ pub(crate) fn lower(
     colourings: &[Colouring],
 ) -> Allocation {
     let code = context.code;
-    let sequencer = Sequencer::new(spilling.slot_sizes.clone());
-    let mut lowering =
-        Lowering { context, spilling, ranges, colourings, sequencer, moves: Vec::new(), locations: Vec::new() };
-    let mut locations = Lists::with_capacity(code.inst_count(), code.ops.items().len());
+    let (sequencer, moves) = (Sequencer::new(spilling.slot_sizes.clone()), Vec::with_capacity(16));
+    let locations = Lists::with_capacity(code.inst_count(), code.ops.items().len());
+    let written = RegisterSet::EMPTY;
+    let mut lowering = Lowering { context, spilling, ranges, colourings, sequencer, moves, locations, written };
     let mut edits = Lists::with_capacity(code.inst_count(), code.inst_count() / 2);
-    let mut used_registers = RegisterSet::EMPTY;
     for &block in &code.flow.order {
         for inst in code.insts(block) {
             lowering.inst(block, inst);
-            used_registers |= code.reserved(inst).destroyed | lowering.written_registers(inst);
-            locations.set(inst, lowering.locations.drain(..));
             if !lowering.sequencer.edits.is_empty() {
                 edits.set(inst, lowering.sequencer.edits.drain(..));
             }
         }
     }
+    let used_registers = lowering.written | Edit::written_by(edits.items());
     Allocation {
-        locations,
+        locations: lowering.locations,
         edits,
         elided: code.elided.clone(),
         slot_sizes: lowering.sequencer.slot_sizes,
@@ -53,30 +54,41 @@ pub(crate) fn lower(
     }
 }
 
+fn locate(
+    spilling: &Spilling,
+    colourings: &[Colouring],
+    class: Class,
+    (value, place): (VirtualReg, Place),
+) -> Location {
+    match place {
+        Place::Range(node) => Location::Register(colourings[class.index()][node]),
+        Place::Memory => spilling.slot_of[value].map_or(Location::Home(value), Location::Slot),
+    }
+}
+
 impl Lowering<'_> {
-    fn location(&self, (value, place): (VirtualReg, Place)) -> Location {
-        match place {
-            Place::Range(node) => {
-                Location::Register(self.colourings[self.context.code.values[value].class.index()][node])
-            }
-            Place::Memory => self.spilling.slot_of[value].map_or(Location::Home(value), Location::Slot),
-        }
+    fn location(&self, place: (VirtualReg, Place)) -> Location {
+        locate(self.spilling, self.colourings, self.context.code.values[place.0].class, place)
     }
 
     fn inst(&mut self, block: Block, inst: Inst) {
         let (code, ranges) = (self.context.code, self.ranges);
         let mut needless = None;
         if !code.elided[inst] {
-            for (op, &place) in code.ops[inst].iter().zip(&ranges.places[code.ops.span(inst)]) {
-                self.locations.push(self.location((op.value, place)));
-            }
+            let locate = |(op, &place): (&Op, &Place)| {
+                let location = locate(self.spilling, self.colourings, op.class, (op.value, place));
+                if let (Role::Def | Role::EarlyDef, Location::Register(register)) = (op.role, location) {
+                    self.written.insert(register);
+                }
+                location
+            };
+            self.locations.set(inst, code.ops[inst].iter().zip(&ranges.places[code.ops.span(inst)]).map(locate));
+            self.written |= code.reserved(inst).destroyed;
             needless = self.commute(inst);
         }
+        let is_needed = |transfer: &&Transfer| transfer.step != Step::Prepare || Some(transfer.to.1) != needless;
         for transfers in ranges.before[inst].chunk_by(|a, b| a.step == b.step) {
-            self.sequence(
-                block,
-                transfers.iter().filter(|transfer| transfer.step != Step::Prepare || Some(transfer.to.1) != needless),
-            );
+            self.sequence(block, transfers.iter().filter(is_needed));
         }
         if inst == code.terminator(block) {
             self.sequence(block, ranges.on_edge[block].iter());
@@ -93,16 +105,19 @@ impl Lowering<'_> {
                 _ => None,
             },
         )?;
-        if self.locations[output] != self.locations[second] {
+        if self.locations[inst][output] != self.locations[inst][second] {
             return None;
         }
         let place = self.ranges.places[span.start + output];
         let is_copy = |transfer: &&Transfer| transfer.step == Step::Prepare && transfer.to.1 == place;
-        self.locations[first] = self.location(self.ranges.before[inst].iter().find(is_copy)?.from);
+        self.locations[inst][first] = self.location(self.ranges.before[inst].iter().find(is_copy)?.from);
         Some(place)
     }
 
-    fn sequence<'t>(&mut self, block: Block, transfers: impl Iterator<Item = &'t Transfer>) {
+    fn sequence<'t>(&mut self, block: Block, transfers: impl Iterator<Item = &'t Transfer> + Clone) {
+        if transfers.clone().all(|transfer| self.location(transfer.to) == self.location(transfer.from)) {
+            return;
+        }
         let Context { code, supply, .. } = self.context;
         self.moves.clear();
         for transfer in transfers {
@@ -115,18 +130,6 @@ impl Lowering<'_> {
                 self.moves.push(Move { to, from, size: target.size, source_size: source.size, scratch });
             }
         }
-        if self.moves.iter().any(|step| step.to != step.from) {
-            self.sequencer.sequence(&self.moves);
-        }
-    }
-
-    fn written_registers(&self, inst: Inst) -> RegisterSet {
-        let mut written = Edit::written_by(&self.sequencer.edits);
-        for (op, &location) in self.context.code.ops[inst].iter().zip(&self.locations) {
-            if let (Role::Def | Role::EarlyDef, Location::Register(register)) = (op.role, location) {
-                written.insert(register);
-            }
-        }
-        written
+        self.sequencer.sequence(&self.moves);
     }
 }

@@ -30,15 +30,39 @@ enum Spare {
     Borrowed,
 }
 
+/// What the moves do with one location.
+#[derive(Clone, Copy, Default)]
+struct Visitors {
+    /// The index among the pending moves of the one that writes it.
+    writer: Option<u32>,
+    /// How many pending moves read it.
+    readers: u32,
+}
+
+struct Traffic {
+    registers: [Visitors; Register::LIMIT],
+    memory: FxHashMap<Location, Visitors>,
+}
+
+impl Traffic {
+    fn at(&mut self, location: Location) -> &mut Visitors {
+        match location {
+            Location::Register(register) => &mut self.registers[register.index()],
+            _ => self.memory.entry(location).or_default(),
+        }
+    }
+
+    fn writer(&mut self, location: Location) -> Option<usize> {
+        self.at(location).writer.map(|index| index as usize)
+    }
+}
+
 pub(crate) struct Sequencer {
     pub edits: Vec<Edit>,
     pub slot_sizes: Table<Slot, u8>,
     spares: [Option<Slot>; 2],
     pending: Vec<Option<Move>>,
-    /// The index in `pending` of the move that writes each location.
-    writers: FxHashMap<Location, usize>,
-    /// How many pending moves read each location.
-    readers: FxHashMap<Location, u32>,
+    traffic: Traffic,
     /// The registers that hold something needed, and how many bytes of it.
     busy: RegisterSet,
     widths: [u8; Register::LIMIT],
@@ -49,12 +73,11 @@ pub(crate) struct Sequencer {
 impl Sequencer {
     pub fn new(slot_sizes: Table<Slot, u8>) -> Self {
         Sequencer {
-            edits: Vec::new(),
+            edits: Vec::with_capacity(16),
             slot_sizes,
             spares: [None; 2],
             pending: Vec::new(),
-            writers: FxHashMap::default(),
-            readers: FxHashMap::default(),
+            traffic: Traffic { registers: [Visitors::default(); Register::LIMIT], memory: FxHashMap::default() },
             busy: RegisterSet::EMPTY,
             widths: [0; Register::LIMIT],
             finished: RegisterSet::EMPTY,
@@ -67,8 +90,8 @@ impl Sequencer {
             return self.run_independent(moves);
         }
         self.pending.clear();
-        self.writers.clear();
-        self.readers.clear();
+        self.traffic.registers.fill(Visitors::default());
+        self.traffic.memory.clear();
         let mut targets = self.finished;
         for &step in moves.iter().filter(|step| step.to != step.from) {
             // A value that is used twice in one register is moved there twice.
@@ -78,8 +101,8 @@ impl Sequencer {
                 }
                 targets.insert(register);
             }
-            self.writers.insert(step.to, self.pending.len());
-            *self.readers.entry(step.from).or_default() += 1;
+            self.traffic.at(step.to).writer = Some(self.pending.len() as u32);
+            self.traffic.at(step.from).readers += 1;
             self.pending.push(Some(step));
         }
         // Stores come first, since they free registers.
@@ -126,9 +149,7 @@ impl Sequencer {
 
     /// Runs the move at `index` if its target is free, then the one that waited for its source, and so on.
     fn run_chain(&mut self, mut index: usize) {
-        while let Some(step) =
-            self.pending[index].take_if(|step| self.readers.get(&step.to).is_none_or(|&count| count == 0))
-        {
+        while let Some(step) = self.pending[index].take_if(|step| self.traffic.at(step.to).readers == 0) {
             self.emit(step);
             let Some(next) = self.release(step.from) else { return };
             index = next;
@@ -137,8 +158,8 @@ impl Sequencer {
 
     /// Notes that one reader of `source` is done. If it was the last, returns the move that writes `source`.
     fn release(&mut self, source: Location) -> Option<usize> {
-        let count = self.readers.get_mut(&source)?;
-        *count -= 1;
+        let count = &mut self.traffic.at(source).readers;
+        *count = count.checked_sub(1)?;
         if *count > 0 {
             return None;
         }
@@ -147,20 +168,20 @@ impl Sequencer {
         {
             self.busy.remove(register);
         }
-        self.writers.get(&source).copied()
+        self.traffic.writer(source)
     }
 
     /// Resolves the cycle that the move at `start` is part of, if that move is still pending.
     fn break_cycle(&mut self, start: usize) {
         let Some(first) = self.pending[start] else { return };
-        let next = |step: &Move| self.pending[self.writers[&step.from]].filter(|next| next.to != first.to);
+        let next = |step: &Move| self.pending[self.traffic.writer(step.from)?].filter(|next| next.to != first.to);
         let cycle: Vec<Move> = std::iter::successors(Some(first), next).collect();
         let as_register = |step: &Move| if let Location::Register(register) = step.to { Some(register) } else { None };
         if let Some(registers) = cycle.iter().map(as_register).collect::<Option<Vec<_>>>() {
             let size = cycle.iter().map(|step| step.size).max().unwrap_or(first.size);
             self.edits.extend(registers.windows(2).map(|pair| Edit::Swap { first: pair[0], second: pair[1], size }));
             for (step, register) in cycle.iter().zip(registers) {
-                self.pending[self.writers[&step.to]] = None;
+                self.pending[self.traffic.writer(step.to).expect("it is pending")] = None;
                 self.finish(register, step.size);
             }
             return;

@@ -34,10 +34,12 @@ pub fn allocate(
     machine: &Machine,
     options: &Options,
 ) -> Result<Allocation, ImpossibleConstraints> {
-    let code = &Code::import(function, machine)?;
-    if let Some(allocation) = options.is_local.then(|| local::allocate(code, machine)).flatten() {
+    let mut code = Code::import(function, machine)?;
+    if let Some(allocation) = options.is_local.then(|| local::allocate(&code, machine)).flatten() {
         return Ok(allocation);
     }
+    code.flow.find_loops();
+    let code = &code;
     let liveness = &Liveness::new(code);
     let attempt = |supply: &Supply| {
         allocate_within(Context { code, liveness, supply }, machine, options, &|result| {

@@ -133,6 +133,7 @@ pub struct Class(pub u8);
 impl Class {
     /// How many classes a machine may have.
     pub const LIMIT: usize = 3;
+    pub(crate) const ALL: [Class; Class::LIMIT] = [Class(0), Class(1), Class(2)];
 
     /// The class's number, as an index.
     pub const fn index(self) -> usize {

@@ -28,6 +28,7 @@ impl<K: Handle, T> Lists<K, T> {
     }
 
     /// Adds a list for the next handle.
+    #[inline]
     pub fn push(&mut self, items: impl IntoIterator<Item = T>) -> K {
         let key = self.spans.push((0, 0));
         self.set(key, items);
@@ -35,6 +36,7 @@ impl<K: Handle, T> Lists<K, T> {
     }
 
     /// Makes `items` the list of `key`.
+    #[inline]
     pub fn set(&mut self, key: K, items: impl IntoIterator<Item = T>) {
         let start = self.items.len() as u32;
         self.items.extend(items);
@@ -97,6 +99,19 @@ impl<K: Handle, T: Copy> Lists<K, T> {
         let end = &mut self.spans[key].1;
         self.items[*end as usize] = item;
         *end += 1;
+    }
+}
+
+impl<K: Handle> Lists<K, K> {
+    /// For each handle, in order, those whose lists hold it. No list may have been set twice.
+    pub fn transposed(&self) -> Self {
+        let mut lists = Self::new(self.spans.len());
+        self.items.iter().for_each(|&item| lists.spans[item].1 += 1);
+        lists.make_room(self.items.first().copied());
+        for key in self.spans.keys() {
+            self[key].iter().for_each(|&item| lists.fill(item, key));
+        }
+        lists
     }
 }
 

@@ -22,6 +22,14 @@ impl<K: Handle> Partition<K> {
         key
     }
 
+    /// For each handle, the one that stands for its set.
+    pub fn into_leaders(mut self) -> Table<K, K> {
+        for key in self.parent.keys() {
+            self.parent[key] = self.find(key);
+        }
+        self.parent
+    }
+
     /// Joins the set of `key` to the set of `leader`, whose representative stays.
     pub fn merge_into(&mut self, key: K, leader: K) {
         let (key, leader) = (self.find(key), self.find(leader));

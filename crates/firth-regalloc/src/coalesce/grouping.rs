@@ -30,7 +30,7 @@ impl Grouping {
         for affinity in &problem.affinities {
             let (a, b) = (leader[affinity.first], leader[affinity.second]);
             let (small, large) = if size[a] < size[b] { (a, b) } else { (b, a) };
-            let is_pinned = problem.pinned(affinity.first).or(problem.pinned(affinity.second)).is_some();
+            let is_pinned = problem.pinned(affinity.first).is_some() || problem.pinned(affinity.second).is_some();
             if a == b
                 || is_pinned
                 || (allowed[a] & allowed[b]).is_empty()
@@ -41,7 +41,8 @@ impl Grouping {
             }
             budget -= size[small];
             let ring = || std::iter::successors(Some(small), |&node| Some(next[node]).filter(|&node| node != small));
-            if ring().any(|member| problem.neighbours(member).any(|rival| leader[rival] == large)) {
+            let meets = |rivals: &[Node]| rivals.iter().any(|&rival| leader[rival] == large);
+            if ring().any(|member| meets(&problem.earlier[member]) || meets(&problem.later[member])) {
                 refused.insert((small, large));
                 continue;
             }

@@ -4,8 +4,10 @@
 //! partners, and those that its group wishes for; it dislikes those that interfering nodes will wish for later. A group
 //! wishes for the fixed registers that its members are copied to or from, and for the ones that they already have.
 
+use std::hint::select_unpredictable;
+use std::iter::successors;
+
 use firth_table::Table;
-use smallvec::SmallVec;
 
 use super::grouping::Grouping;
 use super::{Colouring, Node, Problem, Solver};
@@ -21,13 +23,14 @@ impl Solver for Preference {
 
 impl Preference {
     pub fn colour(problem: &Problem, grouping: &Grouping) -> Colouring {
-        let weight = problem.nodes().map(|node| problem.weight_of(node) as i64).collect();
-        let wishes = Table::filled(problem.node_count(), Wishes::new());
-        let mut chooser = Chooser { problem, grouping, weight, wishes, scores: [0; Register::LIMIT] };
+        let member = |node| Member { leader: grouping.leader[node], weight: problem.weight_of(node) as i64 };
+        let members = problem.nodes().map(member).collect();
+        let (strongest, weaker) = (Table::filled(problem.node_count(), Wish::NONE), Vec::new());
+        let mut chooser = Chooser { problem, grouping, members, strongest, weaker, scores: [0; Register::LIMIT] };
         for node in problem.nodes() {
             for &(partner, weight) in &problem.partners[node] {
                 if let Some(register) = problem.pinned(partner) {
-                    chooser.wish(node, register, weight as i64);
+                    chooser.wish(grouping.leader[node], register, weight as i64);
                 }
             }
         }
@@ -35,39 +38,66 @@ impl Preference {
     }
 }
 
-/// Registers with the strength of the wish for each, strongest first.
-type Wishes = SmallVec<[(Register, i64); 1]>;
+/// One of the registers that a group wishes for.
+#[derive(Clone, Copy)]
+struct Wish {
+    register: Register,
+    strength: i64,
+    /// Where [`Chooser::weaker`] has the group's next one, if it reaches that far.
+    next: u32,
+}
+
+impl Wish {
+    const NONE: Wish = Wish { register: Register(0), strength: 0, next: u32::MAX };
+}
+
+#[derive(Clone, Copy)]
+struct Member {
+    leader: Node,
+    /// The summed weight of its affinities.
+    weight: i64,
+}
 
 struct Chooser<'a> {
     problem: &'a Problem,
     grouping: &'a Grouping,
-    weight: Table<Node, i64>,
+    members: Table<Node, Member>,
     /// For the leader of each group.
-    wishes: Table<Node, Wishes>,
+    strongest: Table<Node, Wish>,
+    weaker: Vec<Wish>,
+    /// Between two choices, those of the problem's registers are zero.
     scores: [i64; Register::LIMIT],
 }
 
 impl Chooser<'_> {
-    fn wish(&mut self, node: Node, register: Register, strength: i64) {
-        let wishes = &mut self.wishes[self.grouping.leader[node]];
-        let index = wishes.iter().position(|wish| wish.0 == register).unwrap_or_else(|| {
-            wishes.push((register, 0));
-            wishes.len() - 1
-        });
-        wishes[index].1 += strength;
-        if wishes[index].1 > wishes[0].1 {
-            wishes.swap(0, index);
+    fn wish(&mut self, leader: Node, register: Register, strength: i64) {
+        let first = &mut self.strongest[leader];
+        if first.strength == 0 || first.register == register {
+            (first.register, first.strength) = (register, first.strength + strength);
+            return;
+        }
+        let mut link = first.next;
+        while let Some(other) = self.weaker.get(link as usize).filter(|other| other.register != register) {
+            link = other.next;
+        }
+        if link == Wish::NONE.next {
+            link = self.weaker.len() as u32;
+            self.weaker.push(Wish { register, strength: 0, next: std::mem::replace(&mut first.next, link) });
+        }
+        let other = &mut self.weaker[link as usize];
+        other.strength += strength;
+        if other.strength > first.strength {
+            (*first, *other) = (Wish { next: first.next, ..*other }, Wish { next: other.next, ..*first });
         }
     }
 
     fn choose(&mut self, node: Node, free: RegisterSet, colouring: &Colouring) -> Option<Register> {
-        let (problem, leader, own) = (self.problem, self.grouping.leader[node], self.weight[node]);
-        free.iter().for_each(|register| self.scores[register.index()] = 0);
+        let (problem, Member { leader, weight: own }) = (self.problem, self.members[node]);
         let mut pending = 0;
         for &(partner, weight) in &problem.partners[node] {
             if partner < node || problem.pinned(partner).is_some() {
                 self.scores[colouring[partner].index()] += 4 * weight as i64;
-            } else if self.grouping.leader[partner] == leader {
+            } else if self.members[partner].leader == leader {
                 pending += weight as i64;
             }
         }
@@ -75,20 +105,31 @@ impl Chooser<'_> {
         let common = self.grouping.allowed[leader];
         if pending > 0 {
             (free - common).iter().for_each(|register| self.scores[register.index()] -= 4 * pending + 1);
-            for &(register, strength) in self.wishes[leader].iter().filter(|wish| common.contains(wish.0)) {
-                self.scores[register.index()] += 3 * strength.min(pending);
+            let wishes = successors(Some(&self.strongest[leader]), |wish| self.weaker.get(wish.next as usize));
+            for wish in wishes.filter(|wish| common.contains(wish.register)) {
+                self.scores[wish.register.index()] += 3 * wish.strength.min(pending);
             }
         }
         for &rival in &problem.later[node] {
-            let group = self.grouping.leader[rival];
-            if let Some(&(register, strength)) = self.wishes[group].first() {
-                self.scores[register.index()] -= strength.min(self.weight[rival]);
-            }
+            let Member { leader, weight } = self.members[rival];
+            let Wish { register, strength, .. } = self.strongest[leader];
+            self.scores[register.index()] -= strength.min(weight);
         }
-        let best = problem.in_order(free).min_by_key(|register| -self.scores[register.index()])?;
+        let best = self.take_best(free)?;
         if own > 0 && common.contains(best) {
-            self.wish(node, best, own);
+            self.wish(leader, best, own);
         }
         Some(best)
+    }
+
+    /// The cheapest of the `free` registers that have the highest score. It clears the scores.
+    fn take_best(&mut self, free: RegisterSet) -> Option<Register> {
+        let mut best = (i64::MIN, Register(0));
+        for &register in &self.problem.order {
+            let score = std::mem::take(&mut self.scores[register.index()]);
+            let score = select_unpredictable(free.contains(register), score, i64::MIN);
+            best = select_unpredictable(score > best.0, (score, register), best);
+        }
+        (best.0 > i64::MIN).then_some(best.1)
     }
 }

@@ -83,12 +83,13 @@ pub(crate) struct ProblemBuilder {
 impl ProblemBuilder {
     /// An empty problem, with room for about so many nodes.
     pub fn new(nodes: usize) -> Self {
-        let (allowed, earlier) = (Table::with_capacity(nodes), Lists::for_pushing(nodes, 4 * nodes));
+        let (allowed, earlier) = (Table::with_capacity(nodes), Lists::for_pushing(nodes, 6 * nodes));
         let affinities = Vec::with_capacity(nodes);
         Self { allowed, earlier, affinities, pinned: [None; Register::LIMIT], copies: [0; 3] }
     }
 
     /// Adds a node that interferes with `rivals`.
+    #[inline]
     pub fn add_node(&mut self, allowed: RegisterSet, rivals: impl IntoIterator<Item = Node>) -> Node {
         self.earlier.push(rivals);
         self.allowed.push(allowed)
@@ -124,7 +125,7 @@ impl ProblemBuilder {
     /// The problem, whose registers are liked in the given order.
     pub fn finish(self, order: &[Register]) -> Problem {
         let Self { allowed, earlier, mut affinities, .. } = self;
-        affinities.sort_unstable_by_key(|affinity| (affinity.second, affinity.first));
+        affinities.sort_unstable_by_key(|affinity| u64::from(affinity.second.0) << 32 | u64::from(affinity.first.0));
         affinities.dedup_by(|next, kept| {
             let is_same = (next.first, next.second) == (kept.first, kept.second);
             kept.weight += if is_same { next.weight } else { 0 };
@@ -134,8 +135,7 @@ impl ProblemBuilder {
         let ends =
             |&Affinity { first, second, weight, .. }: &Affinity| [(first, (second, weight)), (second, (first, weight))];
         let partners = Lists::grouped(allowed.len(), affinities.iter().flat_map(ends));
-        let edges = allowed.keys().flat_map(|node| earlier[node].iter().map(move |&rival| (rival, node)));
-        let later = Lists::grouped(allowed.len(), edges);
+        let later = earlier.transposed();
         Problem { order: order.to_vec(), allowed, earlier, later, affinities, partners }
     }
 }

@@ -38,9 +38,13 @@ pub(crate) struct Flow {
     pub predecessors: Lists<Block, Block>,
     /// Runs of each block for one run of the entry: positive and finite.
     pub frequency: Table<Block, f32>,
+    /// This and the next are empty until [`Flow::find_loops`] has run.
     pub loops: Table<Loop, LoopInfo>,
     /// The innermost loop around each block.
     pub loop_of: Table<Block, Option<Loop>>,
+    /// Each block's place in the preorder of the search.
+    preorder: Table<Block, u32>,
+    join_after: Table<Block, Option<Block>>,
 }
 
 impl Flow {
@@ -55,8 +59,7 @@ impl Flow {
             successors.set(block, function.successors(block).iter().copied());
             successors[block].sort_by(|&a, &b| frequency[a].total_cmp(&frequency[b]));
         }
-        let search = Search::run(&successors, count);
-        let order: Vec<Block> = search.postorder.iter().rev().copied().collect();
+        let (order, preorder) = search(&successors, count);
         let mut rank = Table::filled(count, UNREACHED);
         for (index, &block) in order.iter().enumerate() {
             rank[block] = index as u32;
@@ -64,10 +67,12 @@ impl Flow {
         let edges = order.iter().flat_map(|&from| successors[from].iter().map(move |&to| (to, from)));
         let predecessors = Lists::grouped(count, edges);
         assert!(predecessors[Block(0)].is_empty(), "the entry block has a predecessor");
-        let (loops, loop_of) = (Table::default(), Table::filled(count, None));
-        let mut flow = Flow { order, rank, successors, predecessors, frequency, loops, loop_of };
-        flow.find_loops(&search);
-        flow
+        let join_after = |block| match successors[block] {
+            [successor] if predecessors[successor].len() > 1 => Some(successor),
+            _ => None,
+        };
+        let (join_after, (loops, loop_of)) = (rank.keys().map(join_after).collect(), Default::default());
+        Flow { order, rank, successors, predecessors, frequency, loops, loop_of, preorder, join_after }
     }
 
     pub fn is_join(&self, block: Block) -> bool {
@@ -76,10 +81,7 @@ impl Flow {
 
     /// The join that `block` jumps to, if it does.
     pub fn join_after(&self, block: Block) -> Option<Block> {
-        match self.successors[block] {
-            [successor] if self.is_join(successor) => Some(successor),
-            _ => None,
-        }
+        self.join_after[block]
     }
 
     pub fn loop_headed_by(&self, block: Block) -> Option<Loop> {
@@ -106,23 +108,25 @@ impl Flow {
         self.frequency[if self.is_join(to) { from } else { to }]
     }
 
-    fn find_loops(&mut self, search: &Search) {
-        let mut outermost = Partition::<Block>::new(self.rank.len());
+    pub fn find_loops(&mut self) {
+        self.loop_of = Table::filled(self.rank.len(), None);
+        let is_header =
+            |&block: &Block| self.predecessors[block].last().is_some_and(|&from| self.is_back_edge(from, block));
+        let mut headers: Vec<Block> = self.order.iter().copied().filter(is_header).collect();
+        headers.sort_unstable_by_key(|&header| std::cmp::Reverse(self.preorder[header]));
+        let mut outermost = Partition::<Block>::new(if headers.is_empty() { 0 } else { self.rank.len() });
         // The blocks from which each loop is entered, at its header or not.
         let mut entries = Table::<Loop, SmallVec<[Block; 2]>>::default();
         let (mut pending, mut budget) = (Vec::new(), SIDE_ENTRIES_PER_BLOCK * self.rank.len());
-        for &header in search.preorder.iter().rev() {
+        for header in headers {
             let forward = self.forward_predecessors(header);
             pending.extend_from_slice(&self.predecessors[header][forward.len()..]);
-            if pending.is_empty() {
-                continue;
-            }
             let entry_frequency = forward.iter().map(|&from| self.frequency[from]).sum();
             let current = entries.push(forward.into());
             self.loops.push(LoopInfo { header, parent: None, is_reducible: budget > 0, entry_frequency });
             self.loop_of[header] = Some(current);
             while let Some(block) = pending.pop() {
-                if search.number[block] < search.number[header] || self.rank[block] < self.rank[header] {
+                if self.preorder[block] < self.preorder[header] || self.rank[block] < self.rank[header] {
                     self.loops[current].is_reducible = false;
                     budget = budget.saturating_sub(1);
                     entries[current].extend((budget > 0).then_some(block));
@@ -145,31 +149,21 @@ impl Flow {
     }
 }
 
-/// A depth-first search from the entry.
-struct Search {
-    preorder: Vec<Block>,
-    postorder: Vec<Block>,
-    /// Each block's place in `preorder`.
-    number: Table<Block, u32>,
-}
-
-impl Search {
-    fn run(successors: &Lists<Block, Block>, count: usize) -> Self {
-        let (mut preorder, mut postorder) = (Vec::with_capacity(count), Vec::with_capacity(count));
-        let mut number = Table::filled(count, UNREACHED);
-        let mut stack = vec![(Block(0), successors[Block(0)].iter())];
-        number[Block(0)] = 0;
-        preorder.push(Block(0));
-        while let Some((block, rest)) = stack.last_mut() {
-            if let Some(&next) = rest.find(|&&next| number[next] == UNREACHED) {
-                number[next] = preorder.len() as u32;
-                preorder.push(next);
-                stack.push((next, successors[next].iter()));
-            } else {
-                postorder.push(*block);
-                stack.pop();
-            }
+/// A depth-first search from the entry. Gives the reverse postorder, and each block's place in the preorder.
+fn search(successors: &Lists<Block, Block>, count: usize) -> (Vec<Block>, Table<Block, u32>) {
+    let (mut postorder, mut preorder) = (Vec::with_capacity(count), Table::filled(count, UNREACHED));
+    let mut stack = Vec::with_capacity(count);
+    stack.push((Block(0), successors[Block(0)].iter()));
+    preorder[Block(0)] = 0;
+    while let Some((block, rest)) = stack.last_mut() {
+        if let Some(&next) = rest.find(|&&next| preorder[next] == UNREACHED) {
+            preorder[next] = (postorder.len() + stack.len()) as u32;
+            stack.push((next, successors[next].iter()));
+        } else {
+            postorder.push(*block);
+            stack.pop();
         }
-        Search { preorder, postorder, number }
     }
+    postorder.reverse();
+    (postorder, preorder)
 }

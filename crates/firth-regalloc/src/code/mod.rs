@@ -84,8 +84,12 @@ pub(crate) struct Code {
     pub elided: Table<Inst, bool>,
     /// The registers of each class.
     pub classes: PerClass<RegisterSet>,
+    /// How many values each class has.
+    pub value_counts: PerClass<usize>,
     pub shares_slots: bool,
     insts: Table<Block, Range<u32>>,
+    /// Where the operands of each block lie among the items of `ops`.
+    block_ops: Table<Block, Range<u32>>,
     /// An index into `reservations`, whose first entry reserves nothing.
     reservation: Table<Inst, u32>,
     reservations: Vec<Reserved>,
@@ -98,8 +102,10 @@ impl Code {
         for (set, class) in classes.iter_mut().zip(&machine.classes) {
             *set = class.order.iter().copied().collect();
         }
+        let mut value_counts = PerClass::<usize>::default();
         let describe = |index| {
             let info = function.value(VirtualReg(index));
+            value_counts[info.class.index()] += 1;
             let definition = Definition::Nothing;
             Value { class: info.class, size: info.size, origin: info.origin, definition, block: Block(0) }
         };
@@ -111,13 +117,15 @@ impl Code {
             ops: Lists::with_capacity(insts, insts * 3),
             elided: Table::filled(insts, false),
             classes,
+            value_counts,
             shares_slots: !function.calls_returning_twice(),
             insts: (0..blocks as u32).map(|block| function.insts(Block(block))).collect(),
+            block_ops: Table::filled(blocks, 0..0),
             reservation: Table::filled(insts, 0),
             reservations: vec![Reserved::default()],
         };
         let source = code.values.keys().collect();
-        let mut importer = Importer { machine, code, source, operands: Vec::new(), ops: Vec::new() };
+        let mut importer = Importer { machine, code, source, operands: Vec::with_capacity(8) };
         for index in 0..importer.code.flow.order.len() {
             importer.block(function, importer.code.flow.order[index])?;
         }
@@ -134,6 +142,12 @@ impl Code {
 
     pub fn insts(&self, block: Block) -> impl DoubleEndedIterator<Item = Inst> + ExactSizeIterator + use<> {
         self.insts[block].clone().map(Inst)
+    }
+
+    /// The operands of all instructions of a block, in order.
+    pub fn ops_in(&self, block: Block) -> &[Op] {
+        let Range { start, end } = self.block_ops[block];
+        &self.ops.items()[start as usize..end as usize]
     }
 
     pub fn terminator(&self, block: Block) -> Inst {
@@ -169,7 +183,6 @@ struct Importer<'a> {
     /// The value that each one is a copy of, or itself. Definitions are met before uses, so there are no chains.
     source: Table<VirtualReg, VirtualReg>,
     operands: Vec<Operand>,
-    ops: Vec<Op>,
 }
 
 impl Importer<'_> {
@@ -182,9 +195,11 @@ impl Importer<'_> {
             self.code.parameters.set(block, function.parameters(block).iter().copied());
         }
         assert!(self.code.insts(block).len() > 0, "{block:?} has no terminator");
+        let first_op = self.code.ops.items().len() as u32;
         for inst in self.code.insts(block) {
             self.inst(function, block, inst)?;
         }
+        self.code.block_ops[block] = first_op..self.code.ops.items().len() as u32;
         if self.code.flow.join_after(block).is_some() {
             let jump = self.code.terminator(block);
             assert!(self.code.ops[jump].is_empty(), "{block:?} reaches a join by more than a plain jump");
@@ -210,33 +225,35 @@ impl Importer<'_> {
             return Ok(());
         }
         let definition = if inst == self.code.terminator(block) { Definition::Terminator } else { Definition::Inst };
-        let mut is_constrained = false;
-        self.ops.clear();
-        for &Operand { value, role, tie, accepts_stack, allowed } in &self.operands {
-            let value = self.source[value];
-            let info = &mut self.code.values[value];
+        let Importer { machine, code, source, operands } = self;
+        let (mut allowed_to_all, mut is_elided, mut has_tie) = (RegisterSet::ALL, false, false);
+        let import = |&Operand { value, role, tie, accepts_stack, allowed }: &Operand| {
+            let value = source[value];
+            let info = &mut code.values[value];
             if role != Role::Use {
                 (info.definition, info.block) = (definition, block);
-                if self.operands.len() > 1 {
+                if operands.len() > 1 {
                     info.origin = Origin::Computed;
                 }
-                self.code.elided[inst] = info.origin != Origin::Computed;
+                is_elided = info.origin != Origin::Computed;
             }
-            is_constrained |= allowed != RegisterSet::ALL;
-            self.ops.push(Op { value, class: info.class, role, tie, accepts_stack, fixed: None, is_copied: false });
+            allowed_to_all &= allowed;
+            has_tie |= matches!(tie, Tie::To(_) | Tie::Either(..));
+            Op { value, class: info.class, role, tie, accepts_stack, fixed: None, is_copied: false }
+        };
+        code.ops.set(inst, operands.iter().map(import));
+        code.elided[inst] = is_elided;
+        let (ops, clobbers) = (&mut code.ops[inst], function.clobbers(inst));
+        if (allowed_to_all != RegisterSet::ALL || !clobbers.is_empty()) && !is_elided {
+            let reserved = constraints::fix(ops, operands, clobbers, &code.classes, machine);
+            code.reservation[inst] = code.reservations.len() as u32;
+            code.reservations.push(reserved.ok_or(ImpossibleConstraints { inst })?);
         }
-        let clobbers = function.clobbers(inst);
-        if (is_constrained || !clobbers.is_empty()) && !self.code.elided[inst] {
-            let reserved = constraints::fix(&mut self.ops, &self.operands, clobbers, &self.code.classes, self.machine);
-            self.code.reservation[inst] = self.code.reservations.len() as u32;
-            self.code.reservations.push(reserved.ok_or(ImpossibleConstraints { inst })?);
-        }
-        for index in 0..self.ops.len() {
-            if let Tie::To(input) = self.ops[index].tie {
-                self.ops[usize::from(input)].is_copied = true;
+        for index in 0..if has_tie { ops.len() } else { 0 } {
+            if let Tie::To(input) = ops[index].tie {
+                ops[usize::from(input)].is_copied = true;
             }
         }
-        self.code.ops.set(inst, self.ops.iter().copied());
         Ok(())
     }
 

@@ -1,7 +1,5 @@
 //! Finds the locations of one instruction's operands: the fixed ones first, then the other uses, then the definitions.
 
-use smallvec::SmallVec;
-
 use super::Allocator;
 use crate::allocation::Location;
 use crate::code::Op;
@@ -24,7 +22,7 @@ impl Allocator<'_> {
             self.fill_fixed_registers(inst);
         }
         let start = |op: &Op| op.fixed.map_or(Location::Home(op.value), Location::Register);
-        let mut locations: SmallVec<[Location; 8]> = ops.iter().map(start).collect();
+        self.locations.set(inst, ops.iter().map(start));
         let free = || ops.iter().enumerate().filter(|(_, op)| op.fixed.is_none());
         let has_ties = ops.iter().any(|op| op.tie != Tie::None);
         let (mut read, mut defined, mut may_fold) = (RegisterSet::EMPTY, RegisterSet::EMPTY, !has_ties);
@@ -32,13 +30,14 @@ impl Allocator<'_> {
             if has_ties && ops.iter().any(|output| tied_input(output) == Some(index)) {
                 continue;
             }
-            locations[index] = if op.accepts_stack && self.is_in_memory(op.value) && std::mem::take(&mut may_fold) {
-                self.location(op.value)
-            } else {
-                let register = self.fetch(op, read | reserved.before())?;
-                read.insert(register);
-                Location::Register(register)
-            };
+            self.locations[inst][index] =
+                if op.accepts_stack && self.is_in_memory(op.value) && std::mem::take(&mut may_fold) {
+                    self.location(op.value)
+                } else {
+                    let register = self.fetch(op, read | reserved.before())?;
+                    read.insert(register);
+                    Location::Register(register)
+                };
         }
         let is_early = |op: &Op| op.role == Role::EarlyDef || tied_input(op).is_some();
         let outputs = |early| free().filter(move |(_, op)| op.role != Role::Use && is_early(op) == early);
@@ -46,15 +45,17 @@ impl Allocator<'_> {
             let input = tied_input(op);
             let register =
                 self.start_early(inst, op, input.map(|input| ops[input].value), read | defined | reserved.all())?;
-            input.into_iter().chain([index]).for_each(|index| locations[index] = Location::Register(register));
+            input
+                .into_iter()
+                .chain([index])
+                .for_each(|index| self.locations[inst][index] = Location::Register(register));
             defined.insert(register);
         }
         for (index, op) in outputs(false) {
-            let register = self.start_late(inst, op, &locations, defined | reserved.destroyed)?;
-            locations[index] = Location::Register(register);
+            let register = self.start_late(inst, op, defined | reserved.destroyed)?;
+            self.locations[inst][index] = Location::Register(register);
             defined.insert(register);
         }
-        self.locations.set(inst, locations);
         Some(())
     }
 
@@ -130,8 +131,8 @@ impl Allocator<'_> {
     }
 
     /// A register outside `closed` for a definition that may overwrite a use.
-    fn start_late(&mut self, inst: Inst, op: &Op, locations: &[Location], closed: RegisterSet) -> Option<Register> {
-        let open = self.code.classes[op.class.index()] - closed;
+    fn start_late(&mut self, inst: Inst, op: &Op, closed: RegisterSet) -> Option<Register> {
+        let (open, locations) = (self.code.classes[op.class.index()] - closed, &self.locations[inst]);
         let dying = |index: usize| match (locations[index], &self.code.ops[inst][index]) {
             (Location::Register(register), input) if input.role == Role::Use && self.dies(input.value, inst) => {
                 open.contains(register).then_some(register)
@@ -147,13 +148,12 @@ impl Allocator<'_> {
 
     /// Empties a register of the operand's class outside `closed`: a free one, or else one that needs no store.
     fn make_room(&mut self, op: &Op, closed: RegisterSet, hint: Option<Register>) -> Option<Register> {
-        let order = self.machine.classes[op.class.index()].order.iter().copied();
-        let mut open = hint.into_iter().chain(order).filter(|&register| !closed.contains(register));
-        if let Some(free) =
-            open.clone().find(|&register| !(self.occupied | self.machine.callee_saved).contains(register))
-        {
+        let candidates = hint.iter().chain(&self.machine.classes[op.class.index()].order).copied();
+        let taken = closed | self.occupied | self.machine.callee_saved;
+        if let Some(free) = candidates.clone().find(|&register| !taken.contains(register)) {
             return Some(free);
         }
+        let mut open = candidates.filter(|&register| !closed.contains(register));
         let is_cheap =
             |register: &Register| !self.occupied.contains(*register) || self.is_safe(self.holders[register.index()]);
         let register = open.clone().find(is_cheap).or_else(|| open.next())?;

@@ -68,7 +68,6 @@ pub(crate) fn allocate(code: &Code, machine: &Machine) -> Option<Allocation> {
                 allocator.pass_arguments(block);
             }
             if !allocator.sequencer.edits.is_empty() {
-                allocator.written |= Edit::written_by(&allocator.sequencer.edits);
                 edits.set(inst, allocator.sequencer.edits.drain(..));
             }
             if !code.elided[inst] {
@@ -78,7 +77,8 @@ pub(crate) fn allocate(code: &Code, machine: &Machine) -> Option<Allocation> {
     }
     let Allocator { locations, sequencer: Sequencer { slot_sizes, .. }, written, .. } = allocator;
     let (elided, statistics) = (code.elided.clone(), Vec::new());
-    Some(Allocation { locations, edits, elided, slot_sizes, used_registers: written, statistics })
+    let used_registers = written | Edit::written_by(edits.items());
+    Some(Allocation { locations, edits, elided, slot_sizes, used_registers, statistics })
 }
 
 impl Allocator<'_> {

@@ -5,12 +5,12 @@
 
 use smallvec::SmallVec;
 
-use super::{Cutter, Live, Place, Step, place_in};
-use crate::coalesce::CopyKind;
+use super::{Cutter, Place, Step};
+use crate::coalesce::{CopyKind, Node};
 use crate::code::{Definition, Op};
 use crate::function::{Inst, Role, Tie, VirtualReg};
 use crate::liveness::NextUse;
-use crate::registers::{Register, RegisterSet};
+use crate::registers::{Class, Register, RegisterSet};
 use crate::spill::Access;
 
 /// An operand, with what the earlier steps know about it.
@@ -32,36 +32,45 @@ impl Visit {
     }
 }
 
+fn fixed(visits: &[Visit]) -> impl Iterator<Item = (&Visit, Register)> {
+    visits.iter().filter_map(|visit| Some((visit, visit.op.fixed?)))
+}
+
 impl Cutter<'_> {
     /// Puts the operands of `inst` into `visits`.
     pub(super) fn visit(&self, inst: Inst, visits: &mut Vec<Visit>) {
         let (ops, residency) = (&self.context.code.ops, &self.spilling.residency);
+        let (evicted, span) = (&residency.evicted[inst], ops.span(inst));
+        let known = residency.access[span.clone()].iter().zip(&self.context.liveness.next_use[span.clone()]);
         visits.clear();
-        visits.extend(ops[inst].iter().zip(ops.span(inst)).map(|(&op, index)| Visit {
+        visits.extend(ops[inst].iter().zip(span).zip(known).map(|((&op, index), (&access, &next_use))| Visit {
             op,
             index,
-            access: residency.access[index],
-            source: if op.role == Role::Use { place_in(&self.live[op.class.index()], op.value) } else { Place::Memory },
-            ends: self.context.liveness.next_use[index] == NextUse::NEVER
-                || residency.evicted[inst].iter().any(|resident| resident.value == op.value),
+            access,
+            source: if op.role == Role::Use { self.place_of(op.class, op.value) } else { Place::Memory },
+            ends: next_use == NextUse::NEVER || evicted.iter().any(|resident| resident.value == op.value),
         }));
     }
 
     /// Brings the uses of `inst` to their places, and starts the ranges of its early and tied definitions.
     pub(super) fn prepare(&mut self, inst: Inst, visits: &[Visit]) {
-        let code = self.context.code;
+        let (code, spilling) = (self.context.code, self.spilling);
         let reserved = code.reserved(inst);
-        let uses = || visits.iter().filter(|visit| visit.op.role == Role::Use);
-        let evicted = self.spilling.residency.evicted[inst].iter().map(|resident| resident.value);
         // A last use stays where it is, unless the instruction names registers of its class and so might find it in the way.
-        for value in uses().filter(|visit| visit.ends).map(|visit| visit.op.value).chain(evicted) {
-            let is_read_in_place = visits.iter().any(|visit| visit.op.value == value && visit.is_free_use());
-            if !is_read_in_place || !(code.classes[self.class_of(value)] & reserved.all()).is_empty() {
-                self.end(value);
+        let mut end_early = |class: Class, value| {
+            let is_read_in_place = || visits.iter().any(|visit| visit.op.value == value && visit.is_free_use());
+            if !(code.classes[class.index()] & reserved.all()).is_empty() || !is_read_in_place() {
+                self.end(class, value);
             }
+        };
+        for visit in visits.iter().filter(|visit| visit.op.role == Role::Use && visit.ends) {
+            end_early(visit.op.class, visit.op.value);
+        }
+        for resident in &spilling.residency.evicted[inst] {
+            end_early(code.values[resident.value].class, resident.value);
         }
         if !reserved.all().is_empty() {
-            (0..code.classes.len()).for_each(|class| self.clear_the_way(inst, class));
+            Class::ALL.into_iter().for_each(|class| self.clear_the_way(inst, class));
         }
         let free_uses = |ends: bool| visits.iter().filter(move |visit| visit.is_free_use() && visit.ends == ends);
         free_uses(false).for_each(|visit| self.fetch(visit, reserved.all()));
@@ -69,24 +78,34 @@ impl Cutter<'_> {
             self.start_early(output, visits, reserved.all());
         }
         free_uses(true).for_each(|visit| self.fetch(visit, reserved.before()));
-        for (visit, register) in uses().filter_map(|visit| Some((visit, visit.op.fixed?))) {
-            let place = self.pin(visit, register);
-            self.shift(Step::Prepare, visit.op.value, place, visit.source, CopyKind::Constraint);
+        if !reserved.read.is_empty() {
+            for (visit, register) in fixed(visits).filter(|(visit, _)| visit.op.role == Role::Use) {
+                let place = self.pin(visit, register);
+                self.shift(Step::Prepare, visit.op.value, place, visit.source, CopyKind::Constraint);
+            }
         }
-        free_uses(true).for_each(|visit| self.end(visit.op.value));
+        free_uses(true).for_each(|visit| self.end(visit.op.class, visit.op.value));
     }
 
     /// Starts the ranges of the late definitions of `inst`, and moves the fixed ones on to ranges of their own.
     pub(super) fn define(&mut self, inst: Inst, visits: &[Visit]) {
         let (code, stores) = (self.context.code, &self.spilling.stores);
-        let outputs = || visits.iter().filter(|visit| visit.op.role != Role::Use && visit.access != Access::Memory);
-        let free_outputs = || outputs().filter(|visit| visit.op.fixed.is_none());
+        let outputs = visits.iter().filter(|visit| visit.op.role != Role::Use && visit.access != Access::Memory);
         let is_stored = |visit: &Visit| stores.at_definition[visit.op.value];
-        for output in free_outputs().filter(|visit| visit.op.role == Role::Def && visit.access == Access::Register) {
-            self.start_late(output, visits, code.reserved(inst).destroyed);
+        let mut is_done = true;
+        for output in outputs.clone() {
+            if output.op.fixed.is_none() && output.op.role == Role::Def && output.access == Access::Register {
+                self.start_late(output, visits, code.reserved(inst).destroyed);
+            }
+            is_done &= output.op.fixed.is_none() && !output.ends && !is_stored(output);
         }
-        free_outputs().filter(|visit| visit.ends && !is_stored(visit)).for_each(|visit| self.end(visit.op.value));
-        for (visit, register) in outputs().filter_map(|visit| Some((visit, visit.op.fixed?))) {
+        if is_done {
+            return;
+        }
+        for visit in outputs.clone().filter(|visit| visit.op.fixed.is_none() && visit.ends && !is_stored(visit)) {
+            self.end(visit.op.class, visit.op.value);
+        }
+        for (visit, register) in fixed(visits).filter(|(visit, _)| visit.op.role != Role::Use) {
             let (value, pinned) = (visit.op.value, self.pin(visit, register));
             if code.values[value].definition == Definition::Terminator {
                 self.start(value, RegisterSet::single(register), &[]);
@@ -95,10 +114,10 @@ impl Cutter<'_> {
                 self.shift(Step::Release, value, Place::Range(node), pinned, CopyKind::Constraint);
             }
         }
-        for visit in outputs().filter(|visit| is_stored(visit)) {
+        for visit in outputs.filter(|visit| is_stored(visit)) {
             self.store(visit.op.value);
             if visit.ends {
-                self.end(visit.op.value);
+                self.end(visit.op.class, visit.op.value);
             }
         }
     }
@@ -107,10 +126,10 @@ impl Cutter<'_> {
         self.context.registers(self.block, op.class.index())
     }
 
-    fn end(&mut self, value: VirtualReg) {
-        let live = &mut self.live[self.context.code.values[value].class.index()];
-        if let Some(index) = live.iter().position(|live| live.value == value) {
-            live.swap_remove(index);
+    #[inline]
+    fn end(&mut self, class: Class, value: VirtualReg) {
+        if let Some(index) = self.live.find(class, value) {
+            self.live.swap_remove(class, index);
         }
     }
 
@@ -121,8 +140,9 @@ impl Cutter<'_> {
     }
 
     /// Finds the range of a free use. If none is live, one starts outside `closed`.
+    #[inline]
     fn fetch(&mut self, Visit { op, index, source, .. }: &Visit, closed: RegisterSet) {
-        let mut place = place_in(&self.live[op.class.index()], op.value);
+        let mut place = self.place_of(op.class, op.value);
         if place == Place::Memory {
             place = Place::Range(self.start(op.value, self.registers(op) - closed, &[]));
             self.shift(Step::Prepare, op.value, place, *source, CopyKind::Permutation);
@@ -141,7 +161,7 @@ impl Cutter<'_> {
         };
         // The definition may overwrite a last use of the very value that it starts as.
         let same = input.filter(|input| output.op.role == Role::Def && input.ends);
-        let except: SmallVec<[_; 2]> = same.into_iter().chain(other).map(|visit| visit.op.value).collect();
+        let except = [same, other].map(|visit| visit.unwrap_or(output).op.value);
         let place = Place::Range(self.start(output.op.value, self.registers(&output.op) - closed, &except));
         self.ranges.places[output.index] = place;
         if let Some(input) = input {
@@ -162,15 +182,21 @@ impl Cutter<'_> {
     }
 
     /// Cuts each range that lives through `inst` and might have one of the registers that it reserves.
-    fn clear_the_way(&mut self, inst: Inst, class: usize) {
-        let (code, problem) = (self.context.code, &self.problems[class]);
-        let reserved = code.reserved(inst);
-        let is_in_the_way = |live: &mut Live| !(problem.allowed(live.node) & reserved.all()).is_empty();
-        let cut: SmallVec<[Live; 16]> = self.live[class].extract_if(.., is_in_the_way).collect();
-        for Live { value, node } in cut {
+    fn clear_the_way(&mut self, inst: Inst, class: Class) {
+        let (code, problem) = (self.context.code, &self.problems[class.index()]);
+        let (reserved, mut cut) = (code.reserved(inst), SmallVec::<[(VirtualReg, Node); 16]>::new());
+        self.live.retain_from(class, 0, |value, node| {
+            let is_clear = (problem.allowed(node) & reserved.all()).is_empty();
+            if !is_clear {
+                cut.push((value, node));
+            }
+            is_clear
+        });
+        for (value, node) in cut {
             // A value may stay in a register that the instruction only reads it from.
             let own = code.ops[inst].iter().filter(|op| op.value == value).filter_map(|op| op.fixed).collect();
-            let allowed = self.context.registers(self.block, class) - (reserved.read - own) - reserved.destroyed;
+            let allowed =
+                self.context.registers(self.block, class.index()) - (reserved.read - own) - reserved.destroyed;
             let new = Place::Range(self.start(value, allowed, &[]));
             self.shift(Step::Prepare, value, new, Place::Range(node), CopyKind::Permutation);
         }

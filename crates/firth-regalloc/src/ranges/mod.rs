@@ -15,7 +15,8 @@ use self::inst::Visit;
 use crate::coalesce::{CopyKind, Node, ProblemBuilder, Weights};
 use crate::code::PerClass;
 use crate::function::{Block, Inst, VirtualReg};
-use crate::registers::{Register, RegisterSet};
+use crate::holding::Holding;
+use crate::registers::{Class, RegisterSet};
 use crate::spill::{Context, Spilling, find_resident};
 
 /// Where a value is, before colouring.
@@ -58,20 +59,14 @@ pub(crate) struct Ranges {
     pub exit: Lists<Block, Node>,
 }
 
-/// A range that is live at the current point.
-#[derive(Clone, Copy)]
-struct Live {
-    value: VirtualReg,
-    node: Node,
-}
-
 struct Cutter<'a> {
     context: Context<'a>,
     spilling: &'a Spilling,
     weights: Weights,
     ranges: Ranges,
     problems: PerClass<ProblemBuilder>,
-    live: PerClass<Vec<Live>>,
+    /// The ranges that are live at the current point.
+    live: Holding<Node>,
     /// The transfers before the next instruction.
     transfers: Vec<Transfer>,
     block: Block,
@@ -89,13 +84,11 @@ impl Ranges {
             entry: Lists::with_capacity(code.block_count(), spilling.residency.entry.items().len()),
             exit: Lists::with_capacity(code.block_count(), spilling.residency.exit.items().len()),
         };
-        let mut counts = PerClass::<usize>::default();
-        code.values.values().iter().for_each(|value| counts[value.class.index()] += 1);
-        let problems = counts.map(|values| ProblemBuilder::new(2 * values));
-        let (live, transfers) = (counts.map(|values| Vec::with_capacity(values.min(Register::LIMIT))), Vec::new());
+        let problems = code.value_counts.map(|values| ProblemBuilder::new(2 * values));
+        let (live, transfers) = (Holding::new(code), Vec::with_capacity(16));
         let mut cutter =
             Cutter { context, spilling, weights, ranges, problems, live, transfers, block: Block(0), weight: 0 };
-        let mut visits = Vec::new();
+        let mut visits = Vec::with_capacity(8);
         for &block in &code.flow.order {
             cutter.move_to(block);
             cutter.walk_block(&mut visits);
@@ -121,22 +114,31 @@ impl Cutter<'_> {
         (self.block, self.weight) = (block, self.weights.of(&self.context.code.flow, block));
     }
 
-    fn class_of(&self, value: VirtualReg) -> usize {
-        self.context.code.values[value].class.index()
+    fn class_of(&self, value: VirtualReg) -> Class {
+        self.context.code.values[value].class
+    }
+
+    #[inline]
+    fn place_of(&self, class: Class, value: VirtualReg) -> Place {
+        self.live.get(class, value).map_or(Place::Memory, Place::Range)
     }
 
     /// Starts a range of `value` that interferes with the live ones, except for those of the values in `except`.
     fn start(&mut self, value: VirtualReg, allowed: RegisterSet, except: &[VirtualReg]) -> Node {
         let class = self.class_of(value);
-        let rivals = self.live[class].iter().filter(|live| !except.contains(&live.value));
-        let node = self.problems[class].add_node(allowed, rivals.map(|live| live.node));
-        self.live[class].push(Live { value, node });
+        let (problem, live) = (&mut self.problems[class.index()], self.live.of(class).iter());
+        let node = if except.iter().all(|&value| self.live.find(class, value).is_none()) {
+            problem.add_node(allowed, live.map(|live| live.1))
+        } else {
+            problem.add_node(allowed, live.filter(|live| !except.contains(&live.0)).map(|live| live.1))
+        };
+        self.live.push(class, value, node);
         node
     }
 
     fn transfer(&mut self, transfer: Transfer, kind: CopyKind) {
         if let (Place::Range(to), Place::Range(from)) = (transfer.to.1, transfer.from.1) {
-            self.problems[self.class_of(transfer.to.0)].add_copy(to, from, self.weight, kind);
+            self.problems[self.class_of(transfer.to.0).index()].add_copy(to, from, self.weight, kind);
         }
         self.transfers.push(transfer);
     }
@@ -152,10 +154,7 @@ impl Cutter<'_> {
 
     /// The range of a value that the spiller has in a register.
     fn node_of(&self, value: VirtualReg) -> Node {
-        match place_in(&self.live[self.class_of(value)], value) {
-            Place::Range(node) => node,
-            Place::Memory => unreachable!("{value:?} has left its register unnoticed"),
-        }
+        self.live.get(self.class_of(value), value).expect("no value leaves its register unnoticed")
     }
 
     fn store(&mut self, value: VirtualReg) {
@@ -181,7 +180,7 @@ impl Cutter<'_> {
         let exit: SmallVec<[Node; 32]> =
             spilling.residency.exit[block].iter().map(|it| self.node_of(it.value)).collect();
         self.ranges.exit.set(block, exit);
-        self.live.iter_mut().for_each(Vec::clear);
+        self.live.clear();
     }
 
     /// Takes over the ranges that all predecessors agree on, and starts new ones for the other residents.
@@ -201,13 +200,13 @@ impl Cutter<'_> {
         // Just after the prologue, one move to a callee-saved register can serve all the calls below.
         let follows_prologue = matches!(*predecessors, [from] if supply.registers(from) != supply.registers(block));
         for (resident, node) in residents.iter().zip(&nodes).filter(|_| !follows_prologue) {
-            self.live[self.class_of(resident.value)].extend(node.map(|node| Live { value: resident.value, node }));
+            node.iter().for_each(|&node| self.live.push(self.class_of(resident.value), resident.value, node));
         }
         for (value, node) in residents.iter().map(|resident| resident.value).zip(&mut nodes) {
             if node.is_some() && !follows_prologue {
                 continue;
             }
-            let new = self.start(value, self.context.registers(block, self.class_of(value)), &[]);
+            let new = self.start(value, self.context.registers(block, self.class_of(value).index()), &[]);
             if let Some(old) = node.replace(new) {
                 self.shift(Step::Release, value, Place::Range(new), Place::Range(old), CopyKind::Permutation);
             } else if code.values[value].is_parameter_of(block) && self.spilling.stores.at_definition[value] {
@@ -255,8 +254,4 @@ impl Cutter<'_> {
         let size = |value| self.context.code.values[value].size;
         is_stored && slot_of[argument] == slot_of[parameter] && size(argument) >= size(parameter)
     }
-}
-
-fn place_in(live: &[Live], value: VirtualReg) -> Place {
-    live.iter().find(|live| live.value == value).map_or(Place::Memory, |live| Place::Range(live.node))
 }

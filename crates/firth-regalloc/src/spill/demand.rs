@@ -35,7 +35,7 @@ pub(super) fn score_of(scores: &[(VirtualReg, f32)], value: VirtualReg) -> f32 {
 
 /// The distance at which a certain use would have this score.
 pub(super) fn distance(score: f32) -> u32 {
-    ((-score.ln() * HORIZON) as u32).min(FAR)
+    if score == 0.0 { FAR } else { ((-score.ln() * HORIZON) as u32).min(FAR) }
 }
 
 fn discount(distance: u32) -> f32 {
@@ -47,13 +47,16 @@ impl Demand {
         let (code, flow) = (context.code, &context.code.flow);
         let scores = || Lists::with_capacity(code.block_count(), 4 * (code.block_count() - 1));
         let mut demand = Demand { entry: scores(), exit: scores() };
+        if code.block_count() == 1 {
+            return demand;
+        }
         for current in flow.loops.keys() {
             demand
                 .entry
                 .set(flow.loops[current].header, plans.kept[current].iter().map(|kept| (kept.value, kept.score)));
         }
-        let mut sums = Sums { score: Table::filled(code.values.len(), 0.0), values: Vec::new() };
-        let mut ranked = Vec::new();
+        let mut sums = Sums { score: Table::filled(code.values.len(), 0.0), values: Vec::with_capacity(32) };
+        let mut ranked = Vec::with_capacity(32);
         for &block in flow.order.iter().rev() {
             demand.sum_successors(context, block, &mut sums);
             if flow.loop_headed_by(block).is_none() {

@@ -10,6 +10,7 @@ use super::loops::LoopPlans;
 use super::{Context, Residency, Resident, find_resident};
 use crate::code::{Loop, PerClass};
 use crate::function::{Block, VirtualReg};
+use crate::registers::Register;
 
 /// How a value arrives over a join's forward edges.
 #[derive(Clone, Copy, Default)]
@@ -26,6 +27,7 @@ pub(super) struct EntryChooser<'a> {
     context: Context<'a>,
     plans: &'a LoopPlans,
     demand: &'a Demand,
+    /// It is empty until the first join.
     arrivals: Table<VirtualReg, Arrival>,
     /// The values with an entry in `arrivals`.
     arrived: Vec<VirtualReg>,
@@ -35,8 +37,7 @@ pub(super) struct EntryChooser<'a> {
 
 impl<'a> EntryChooser<'a> {
     pub fn new(context: Context<'a>, plans: &'a LoopPlans, demand: &'a Demand) -> Self {
-        let arrivals = Table::filled(context.code.values.len(), Arrival::default());
-        EntryChooser { context, plans, demand, arrivals, arrived: Vec::new(), gains: Vec::new() }
+        EntryChooser { context, plans, demand, arrivals: Table::new(), arrived: Vec::new(), gains: Vec::new() }
     }
 
     /// Fills in the entry of `block`, whose forward predecessors have their exits.
@@ -73,6 +74,9 @@ impl<'a> EntryChooser<'a> {
 
     fn gather_arrivals(&mut self, block: Block, residency: &Residency) {
         let code = self.context.code;
+        self.arrivals.grow(code.values.len(), Arrival::default());
+        self.arrived.reserve(Register::LIMIT);
+        self.gains.reserve(Register::LIMIT);
         let predecessors = code.flow.forward_predecessors(block);
         let total: f32 = predecessors.iter().map(|&from| code.flow.frequency[from]).sum();
         for &from in predecessors {

@@ -68,7 +68,7 @@ impl LoopPlans {
         }
         plans.total_usage = Table::filled(code.values.len(), 0.0);
         for &block in &flow.order {
-            for op in code.insts(block).flat_map(|inst| &code.ops[inst]).filter(|op| code.wants_register(op)) {
+            for op in code.ops_in(block).iter().filter(|op| code.wants_register(op)) {
                 plans.total_usage[plans.variable[op.value]] += flow.frequency[block];
             }
         }
@@ -77,12 +77,13 @@ impl LoopPlans {
         let children: Vec<_> = flow.loops.keys().filter_map(|inner| Some((flow.loops[inner].parent?, inner))).collect();
         let children = Lists::grouped(count, children.iter().copied());
         let tallies = Table::filled(code.values.len(), Tally::default());
+        let classes = (0..Class::LIMIT).filter(|&class| code.value_counts[class] > 0);
         let mut planner = Planner { context, plans, tallies };
         for current in flow.loops.keys() {
             blocks[current].iter().for_each(|&block| planner.count_block(current, block));
             children[current].iter().for_each(|&inner| planner.count_inner_loop(current, inner));
             let kept: Vec<Kept> =
-                (0..Class::LIMIT).flat_map(|class| planner.choose(current, &blocks[current], class)).collect();
+                classes.clone().flat_map(|class| planner.choose(current, &blocks[current], class)).collect();
             planner.plans.kept.set(current, kept);
         }
         planner.plans
@@ -107,7 +108,7 @@ fn find_variables(code: &Code) -> Table<VirtualReg, VirtualReg> {
             }
         }
     }
-    code.values.keys().map(|value| variables.find(value)).collect()
+    variables.into_leaders()
 }
 
 impl Planner<'_> {
@@ -127,7 +128,7 @@ impl Planner<'_> {
             let is_repeated = tally.last_block.replace(block) == Some(block);
             tally.usage += frequency * weight * if is_repeated { REPEATED_USE } else { 1.0 };
         };
-        for op in code.insts(block).flat_map(|inst| &code.ops[inst]) {
+        for op in code.ops_in(block) {
             if op.role != Role::Use {
                 // A variable in memory needs a store for each assignment.
                 self.tally(current, op.value).usage += frequency;

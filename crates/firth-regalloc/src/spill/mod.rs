@@ -96,6 +96,8 @@ pub(crate) struct Residency {
     pub access: Vec<Access>,
     /// The live values that lose their registers at each instruction, which may still read them there.
     pub evicted: Lists<Inst, Resident>,
+    /// The instructions that update a slot in place, each with its new value and the old one, which dies there.
+    pub updates: Vec<(Inst, VirtualReg, VirtualReg)>,
 }
 
 pub(crate) struct Spilling {

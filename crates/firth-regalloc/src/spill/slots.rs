@@ -7,12 +7,13 @@
 use std::collections::BTreeMap;
 
 use firth_table::{Partition, Table, handle};
+use smallvec::SmallVec;
 
 use super::stores::Stores;
-use super::{Access, Context, Residency};
+use super::{Context, Residency};
 use crate::allocation::Slot;
 use crate::code::Definition;
-use crate::function::{Inst, Role, VirtualReg};
+use crate::function::{Role, VirtualReg};
 use crate::liveness::NextUse;
 
 /// How many slots a group tries before it takes a new one.
@@ -63,12 +64,12 @@ pub(super) fn assign(
     stores: &Stores,
 ) -> (Table<VirtualReg, Option<Slot>>, Table<Slot, u8>) {
     let code = context.code;
-    let updates = in_place_updates(context, residency);
+    let updates = &residency.updates;
     let stored = code.values.keys().filter(|&value| {
         stores.at_definition[value]
             || (code.values[value].definition == Definition::Parameter && stores.fills_slot(context, residency, value))
     });
-    let in_memory = stored.chain(stores.before.items().iter().copied()).chain(updates.iter().map(|update| update.0));
+    let in_memory = stored.chain(stores.before.items().iter().copied()).chain(updates.iter().map(|update| update.1));
     let (mut owner_of, mut values) = (Table::filled(code.values.len(), None), Table::default());
     for value in in_memory {
         owner_of[value].get_or_insert_with(|| values.push(value));
@@ -77,7 +78,7 @@ pub(super) fn assign(
     let mut groups = Groups { owner_of, partition: Partition::new(values.len()), values, ranges, budget: 0 };
     if code.shares_slots && groups.values.len() > 1 {
         groups.measure_ranges(context);
-        for (new, old) in updates {
+        for &(_, new, old) in updates {
             groups.join(new, old, |_, _, _| true);
         }
         groups.join_phis(context, residency, stores);
@@ -85,29 +86,12 @@ pub(super) fn assign(
     groups.fit(context)
 }
 
-/// The pairs of a new and an old value that an instruction has in one slot. The old one dies there.
-fn in_place_updates(context: Context<'_>, residency: &Residency) -> Vec<(VirtualReg, VirtualReg)> {
-    let ops = &context.code.ops;
-    let mut updates = Vec::new();
-    for inst in (0..context.code.inst_count() as u32).map(Inst) {
-        let accesses = ops[inst].iter().zip(&residency.access[ops.span(inst)]);
-        let mut in_memory = accesses.filter(|(_, access)| **access == Access::Memory).map(|(op, _)| op);
-        if let (Some(first), Some(second)) = (in_memory.next(), in_memory.next()) {
-            updates.push(if first.role == Role::Use {
-                (second.value, first.value)
-            } else {
-                (first.value, second.value)
-            });
-        }
-    }
-    updates
-}
-
 impl Groups {
     fn measure_ranges(&mut self, context: Context<'_>) {
         let Context { code, liveness, .. } = context;
         let sharer = |value| self.owner_of[value].filter(|_| !liveness.confined[value]);
-        let mut segments = Table::<Owner, Vec<(u32, u32)>>::filled(self.values.len(), Vec::new());
+        let mut segments: Table<Owner, SmallVec<[(u32, u32); 4]>> =
+            self.values.keys().map(|_| SmallVec::new()).collect();
         for &block in &code.flow.order {
             let end = code.terminator(block).0 * 2 + 2;
             let start = end - code.insts(block).len() as u32 * 2;
@@ -128,7 +112,7 @@ impl Groups {
                 }
             }
         }
-        self.budget = BUDGET_PER_SEGMENT * segments.values().iter().map(Vec::len).sum::<usize>();
+        self.budget = BUDGET_PER_SEGMENT * segments.values().iter().map(SmallVec::len).sum::<usize>();
         self.ranges = segments.values().iter().map(|segments| LiveRange(segments.iter().copied().collect())).collect();
     }
 

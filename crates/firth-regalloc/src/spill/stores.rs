@@ -41,7 +41,7 @@ impl Stores {
         let is_confined = |value| context.liveness.confined[value] && code.values[value].needs_store();
         let mut at_definition: Table<VirtualReg, bool> = code.values.keys().map(is_confined).collect();
         let cost = |block| code.flow.frequency[block] + SIZE_COST;
-        let mut own_cost = Table::filled(code.values.len(), 0.0);
+        let mut own_cost = Table::filled(if sites.is_empty() { 0 } else { code.values.len() }, 0.0);
         for sites in sites.chunk_by(|a, b| a.value == b.value) {
             let (value, at_sites) = (sites[0].value, sites.iter().map(|site| cost(site.block)).sum());
             let info = &code.values[value];

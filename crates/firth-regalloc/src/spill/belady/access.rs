@@ -47,7 +47,7 @@ impl Operands<'_> {
 
     fn is_held(&self, index: usize) -> bool {
         let op = &self.ops[index];
-        self.walker.held[op.class.index()].iter().any(|held| held.value == op.value)
+        self.walker.held.find(op.class, op.value).is_some()
     }
 
     fn is_free(&self, index: usize) -> bool {
@@ -135,8 +135,7 @@ impl Operands<'_> {
             return false;
         }
         let (walker, op) = (self.walker, &self.ops[index]);
-        let class = op.class.index();
-        let has_room = walker.held[class].len() + 2 <= walker.register_counts[class];
+        let has_room = walker.held.of(op.class).len() + 2 <= walker.register_counts[op.class.index()];
         !has_room || walker.resolve(op.value, self.next_uses[index]) - walker.position > NEAR
     }
 }

@@ -22,19 +22,21 @@ use super::{Access, Context, Residency, Resident, find_resident};
 use crate::allocation::ImpossibleConstraints;
 use crate::code::{Op, PerClass};
 use crate::function::{Block, Inst, Origin, Role, VirtualReg};
+use crate::holding::Holding;
 use crate::liveness::NextUse;
-use crate::registers::RegisterSet;
+use crate::registers::{Class, RegisterSet};
 
 const DEAD: u32 = u32::MAX;
+/// No position, and no place in a list.
+const NOWHERE: u32 = u32::MAX;
 
 #[derive(Clone, Copy)]
 struct Held {
-    value: VirtualReg,
     /// The position of the next use, counted from the start of the block and on past its end, or [`DEAD`].
     next: u32,
     is_clean: bool,
-    /// Whether the current instruction reads this very register.
-    is_operand: bool,
+    /// The position of the latest instruction that reads this very register, or [`NOWHERE`].
+    read_at: u32,
 }
 
 /// How many free definitions an instruction has in one class.
@@ -48,7 +50,9 @@ struct Walker<'a> {
     context: Context<'a>,
     plans: &'a LoopPlans,
     residency: Residency,
-    held: PerClass<Vec<Held>>,
+    held: Holding<Held>,
+    /// No value before this place in its list is dead. It may be [`NOWHERE`].
+    first_dead: PerClass<u32>,
     evicted: Vec<Resident>,
     /// The scores at the end of the current block.
     exit_score: Table<VirtualReg, f32>,
@@ -69,11 +73,12 @@ pub(super) fn walk(
         exit: Lists::with_capacity(code.block_count(), 4 * code.block_count()),
         access: vec![Access::Register; code.ops.items().len()],
         evicted: Lists::new(code.inst_count()),
+        updates: Vec::new(),
     };
-    let (held, evicted, register_counts) = Default::default();
-    let exit_score = Table::filled(code.values.len(), 0.0);
+    let (first_dead, evicted, register_counts, position) = Default::default();
+    let (held, exit_score, block) = (Holding::new(code), Table::filled(code.values.len(), 0.0), Block(0));
     let mut walker =
-        Walker { context, plans, residency, held, evicted, exit_score, block: Block(0), register_counts, position: 0 };
+        Walker { context, plans, residency, held, first_dead, evicted, exit_score, block, register_counts, position };
     let mut chooser = EntryChooser::new(context, plans, demand);
     for &block in &code.flow.order {
         chooser.choose(block, &mut walker.residency);
@@ -81,6 +86,7 @@ pub(super) fn walk(
         walker.walk_block(block)?;
         demand.exit[block].iter().for_each(|&(value, _)| walker.exit_score[value] = 0.0);
     }
+    walker.residency.updates.sort_unstable();
     Ok(walker.residency)
 }
 
@@ -91,18 +97,22 @@ impl Walker<'_> {
         self.register_counts = std::array::from_fn(|class| self.context.registers(block, class).len());
         for &Resident { value, is_clean } in &self.residency.entry[block] {
             let next = self.resolve(value, liveness.first_use(block, value).unwrap_or(NextUse::NEVER));
-            self.held[code.values[value].class.index()].push(Held { value, next, is_clean, is_operand: false });
+            self.held.push(code.values[value].class, value, Held { next, is_clean, read_at: NOWHERE });
         }
+        self.first_dead = [0; Class::LIMIT];
         for (position, inst) in code.insts(block).enumerate().filter(|&(_, inst)| !code.elided[inst]) {
             self.position = position as u32;
             self.step(inst)?;
         }
-        let held = self.held.iter_mut().flat_map(|held| held.drain(..));
-        self.residency.exit.set(block, held.map(|Held { value, is_clean, .. }| Resident { value, is_clean }));
+        self.residency
+            .exit
+            .set(block, self.held.iter().map(|(value, held)| Resident { value, is_clean: held.is_clean }));
+        self.held.clear();
         self.residency.exit[block].sort_unstable_by_key(|resident| resident.value);
         Ok(())
     }
 
+    #[inline]
     fn resolve(&self, value: VirtualReg, next_use: NextUse) -> u32 {
         match next_use {
             NextUse::NEVER => DEAD,
@@ -121,21 +131,25 @@ impl Walker<'_> {
         Operands { walker: self, ops, next_uses }.choose(&mut accesses[span.clone()]);
         self.residency.access = accesses;
 
-        let mut outputs = PerClass::<Outputs>::default();
-        let mut is_touched = code.classes.map(|class| !(class & code.reserved(inst).all()).is_empty());
+        let (mut outputs, reserved) = (PerClass::<Outputs>::default(), code.reserved(inst));
+        let mut is_touched = code.classes.map(|class| !(class & reserved.all()).is_empty());
         for (index, op) in ops.iter().enumerate() {
             let outputs = &mut outputs[op.class.index()];
             is_touched[op.class.index()] = true;
             match (op.role, self.residency.access[span.start + index]) {
                 (Role::Use, access) => self.read(op, access, next_uses[index]),
-                (_, Access::Memory) => {}
+                (_, Access::Memory) => self.note_update(inst, op.value),
                 _ if op.fixed.is_some() => {}
                 (Role::Def, Access::Register | Access::TiedEither(..)) => outputs.late += 1,
                 _ => outputs.early += 1,
             }
         }
-        for class in (0..outputs.len()).filter(|&class| is_touched[class]) {
-            self.make_room(inst, class, outputs[class])?;
+        for class in Class::ALL.into_iter().filter(|class| is_touched[class.index()]) {
+            let (Outputs { early, late }, dying) = (outputs[class.index()], self.forget_dead(class));
+            let needed = self.held.of(class).len() + early + late.max(dying);
+            if !reserved.all().is_empty() || needed > self.register_counts[class.index()] {
+                self.make_room(inst, class, outputs[class.index()], dying)?;
+            }
         }
         if !self.evicted.is_empty() {
             self.residency.evicted.set(inst, self.evicted.drain(..));
@@ -143,73 +157,94 @@ impl Walker<'_> {
         for (index, op) in ops.iter().enumerate().filter(|(_, op)| op.role != Role::Use) {
             if next_uses[index] != NextUse::NEVER && self.residency.access[span.start + index] != Access::Memory {
                 let (next, is_clean) = (self.resolve(op.value, next_uses[index]), liveness.confined[op.value]);
-                self.held[op.class.index()].push(Held { value: op.value, next, is_clean, is_operand: false });
+                self.held.push(op.class, op.value, Held { next, is_clean, read_at: NOWHERE });
             }
         }
         // Fixed definitions may lie outside the supply, and must still fit into it.
-        let overflows = |(class, held): (usize, &Vec<Held>)| held.len() > self.register_counts[class];
-        if !code.reserved(inst).destroyed.is_empty() && self.held.iter().enumerate().any(overflows) {
+        let overflows = |class: Class| self.held.of(class).len() > self.register_counts[class.index()];
+        if !reserved.destroyed.is_empty() && Class::ALL.into_iter().any(overflows) {
             return Err(ImpossibleConstraints { inst });
         }
         Ok(())
     }
 
-    fn read(&mut self, op: &Op, access: Access, next_use: NextUse) {
-        let (next, is_operand) = (self.resolve(op.value, next_use), access == Access::Register);
-        let held = &mut self.held[op.class.index()];
-        if let Some(held) = held.iter_mut().find(|held| held.value == op.value) {
-            held.next = next;
-            held.is_operand |= is_operand;
-        } else if is_operand {
-            held.push(Held { value: op.value, next, is_clean: true, is_operand });
-        }
+    fn note_update(&mut self, inst: Inst, new: VirtualReg) {
+        let ops = &self.context.code.ops;
+        let mut operands = ops[inst].iter().zip(&self.residency.access[ops.span(inst)]);
+        let old = operands.find(|&(op, &access)| op.role == Role::Use && access == Access::Memory);
+        self.residency.updates.extend(old.map(|(old, _)| (inst, new, old.value)));
     }
 
-    /// Evicts values until the limits above hold, and forgets the ones that die here.
+    #[inline]
+    fn read(&mut self, op: &Op, access: Access, next_use: NextUse) {
+        let is_operand = access == Access::Register;
+        let index = match self.held.find(op.class, op.value) {
+            Some(index) => index,
+            None if is_operand => {
+                self.held.push(op.class, op.value, Held { next: DEAD, is_clean: true, read_at: NOWHERE });
+                self.held.of(op.class).len() - 1
+            }
+            None => return,
+        };
+        let next = self.resolve(op.value, next_use);
+        let (held, first_dead) = (self.held.at(op.class, index), &mut self.first_dead[op.class.index()]);
+        (held.next, held.read_at) = (next, if is_operand { self.position } else { held.read_at });
+        *first_dead = (*first_dead).min(if next == DEAD { index as u32 } else { NOWHERE });
+    }
+
+    /// Forgets the values that die here. Returns how many of them the instruction reads in their own registers.
+    #[inline]
+    fn forget_dead(&mut self, class: Class) -> usize {
+        let (first, mut dying) = (std::mem::replace(&mut self.first_dead[class.index()], NOWHERE), 0);
+        self.held.retain_from(class, first as usize, |_, held| {
+            dying += usize::from(held.next == DEAD && held.read_at == self.position);
+            held.next != DEAD
+        });
+        dying
+    }
+
+    /// Evicts values until the limits above hold.
     fn make_room(
         &mut self,
         inst: Inst,
-        class: usize,
+        class: Class,
         Outputs { early, late }: Outputs,
+        mut dying: usize,
     ) -> Result<(), ImpossibleConstraints> {
-        let (registers, reserved) = (self.context.registers(self.block, class), self.context.code.reserved(inst));
-        let mut dying = self.held[class].iter().filter(|held| held.next == DEAD && held.is_operand).count();
-        self.held[class].retain(|held| held.next != DEAD);
-        let all = self.register_counts[class];
+        let (registers, reserved) =
+            (self.context.registers(self.block, class.index()), self.context.code.reserved(inst));
+        let all = self.register_counts[class.index()];
         let outside = |named: RegisterSet| if named.is_empty() { all } else { (registers - named).len() };
-        let survivors = outside(reserved.all());
+        let [survivors, for_inputs, for_outputs] = [reserved.all(), reserved.before(), reserved.destroyed].map(outside);
         if survivors * 2 < all {
             dying += self.release_before_call(class);
         }
         loop {
-            let taken = self.held[class].len() + early;
-            let lacks_inputs = taken + dying > outside(reserved.before());
-            if !lacks_inputs && taken <= survivors && taken + late <= outside(reserved.destroyed) {
-                break;
+            let taken = self.held.of(class).len() + early;
+            let lacks_inputs = taken + dying > for_inputs;
+            if !lacks_inputs && taken <= survivors && taken + late <= for_outputs {
+                return Ok(());
             }
-            let candidates = self.held[class].iter().enumerate().filter(|(_, held)| !(lacks_inputs && held.is_operand));
-            let (victim, _) =
-                candidates.max_by_key(|(_, held)| self.remoteness(held)).ok_or(ImpossibleConstraints { inst })?;
-            dying += self.evict(class, victim);
+            let may_go =
+                |(_, (_, held)): &(usize, &(VirtualReg, Held))| !(lacks_inputs && held.read_at == self.position);
+            let candidates = self.held.of(class).iter().enumerate().filter(may_go);
+            let victim = candidates.max_by_key(|(_, (value, held))| self.remoteness(*value, held));
+            dying += self.evict(class, victim.ok_or(ImpossibleConstraints { inst })?.0);
         }
-        self.held[class].iter_mut().for_each(|held| held.is_operand = false);
-        Ok(())
     }
 
     /// Evicts the values that cost nothing to evict and would not repay a move to a callee-saved register. Returns how
     /// many of them the instruction reads.
-    fn release_before_call(&mut self, class: usize) -> usize {
+    fn release_before_call(&mut self, class: Class) -> usize {
         let code = self.context.code;
         let header = code.flow.loops_around(self.block).next().map(|info| info.header);
         let end = code.insts(self.block).len() as u32;
         let mut operands = 0;
-        for index in (0..self.held[class].len()).rev() {
-            let held = self.held[class][index];
+        for index in (0..self.held.of(class).len()).rev() {
+            let (value, held) = self.held.of(class)[index];
             let is_unwanted = held.is_clean && held.next >= end + FAR / 3;
-            let is_carried = |header| find_resident(&self.residency.entry[header], held.value).is_some();
-            if (is_unwanted && !header.is_some_and(is_carried))
-                || (header.is_none() && code.values[held.value].is_free())
-            {
+            let is_carried = |header| find_resident(&self.residency.entry[header], value).is_some();
+            if (is_unwanted && !header.is_some_and(is_carried)) || (header.is_none() && code.values[value].is_free()) {
                 operands += self.evict(class, index);
             }
         }
@@ -217,16 +252,16 @@ impl Walker<'_> {
     }
 
     /// Returns 1 if the instruction reads the evicted register, which so becomes a dying use, and otherwise 0.
-    fn evict(&mut self, class: usize, index: usize) -> usize {
-        let Held { value, is_clean, is_operand, .. } = self.held[class].swap_remove(index);
+    fn evict(&mut self, class: Class, index: usize) -> usize {
+        let (value, Held { is_clean, read_at, .. }) = self.held.swap_remove(class, index);
         self.evicted.push(Resident { value, is_clean });
-        usize::from(is_operand)
+        usize::from(read_at == self.position)
     }
 
     /// The distance to the next use, stretched for a value that is cheap to get back.
-    fn remoteness(&self, held: &Held) -> u64 {
+    fn remoteness(&self, value: VirtualReg, held: &Held) -> u64 {
         let code = self.context.code;
-        let info = &code.values[held.value];
+        let info = &code.values[value];
         let has_cheap_store = code.flow.frequency[info.block] * 2.0 < code.flow.frequency[self.block];
         let stretch = match info.origin {
             Origin::Constant => 6,
