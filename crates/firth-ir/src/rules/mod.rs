@@ -73,17 +73,19 @@ enum Item {
     Type(Type),
 }
 
-macro_rules! items_from {
-    ($($from:ty: $value:ident => $item:expr;)*) => {
-        $(impl From<$from> for Item {
-            fn from($value: $from) -> Item {
-                $item
+/// Says what a rule may give where `$target` is wanted, as conversions to that type.
+#[macro_export]
+macro_rules! conversions_to {
+    ($target:ty { $($from:ty: $value:pat => $converted:expr;)* }) => {
+        $(impl From<$from> for $target {
+            fn from($value: $from) -> $target {
+                $converted
             }
         })*
     };
 }
 
-items_from! {
+conversions_to!(Item {
     Value<'_>: value => Item::Node(value.node);
     Int: value => Item::Bits(value.bits);
     u128: bits => Item::Bits(bits);
@@ -91,7 +93,7 @@ items_from! {
     bool: holds => Item::Bits(holds.into());
     Flags: flags => Item::Flags(flags);
     Type: ty => Item::Type(ty);
-}
+});
 
 type Items = SmallVec<[Item; 10]>;
 

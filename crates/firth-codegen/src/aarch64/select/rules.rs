@@ -32,14 +32,14 @@ enum Argument {
     Size(Size),
 }
 
-arguments_from! {
+firth_ir::conversions_to!(Argument {
     Reg: reg => Argument::Reg(reg);
     i64: number => Argument::Immediate(number);
     Extra: Extra(number) => Argument::Extra(number as u8);
     Cond: cond => Argument::Cond(cond);
     (Modifier, i64): (modifier, amount) => Argument::Modifier(modifier, amount as u8);
     Size: size => Argument::Size(size);
-}
+});
 
 /// How many ones `mask` has, if they are its lowest bits.
 fn low_ones(mask: i64) -> Option<i64> {

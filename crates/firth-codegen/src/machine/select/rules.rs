@@ -23,18 +23,6 @@ pub fn unused_rules() -> impl Iterator<Item = &'static str> {
     (0..SOURCES.len()).filter(is_unused).map(|rule| SOURCES[rule])
 }
 
-/// Says what an instruction in a rule may be given, as conversions to the target's type `Argument`.
-macro_rules! arguments_from {
-    ($($from:ty: $value:pat => $argument:expr;)*) => {
-        $(impl From<$from> for Argument {
-            fn from($value: $from) -> Argument {
-                $argument
-            }
-        })*
-    };
-}
-pub(crate) use arguments_from;
-
 /// The operation of `node` as a pattern names it. To a processor, a pointer is an integer.
 #[inline]
 pub fn shape(function: &Function, node: Node) -> Op {

@@ -28,14 +28,14 @@ enum Argument {
     Size(Size),
 }
 
-arguments_from! {
+firth_ir::conversions_to!(Argument {
     Reg: reg => Argument::Operand(reg.into());
     Address: address => Argument::Operand(address.into());
     i64: number => Argument::Operand(number.into());
     Operand: operand => Argument::Operand(operand);
     Cond: cond => Argument::Cond(cond);
     Size: size => Argument::Size(size);
-}
+});
 
 /// The odd number and the exponent of two whose product is `number`.
 fn factors(number: i64) -> (i64, i64) {
