@@ -55,6 +55,9 @@ pub(super) fn check(function: &Function, symbols: &Symbols, stage: Stage) -> Che
                 }
             }
             typing::check(function, symbols, node).map_err(fault)?;
+            if edges.is_empty() && state.is_none() {
+                continue;
+            }
             let into_phis = edges.iter().flat_map(|edge| edge.args.iter().zip(&function.blocks[edge.target].phis));
             let mut states =
                 into_phis.filter(|(_, phi)| function.ty(**phi) == Type::Memory).map(|pair| pair.0).chain(&state);
@@ -78,7 +81,12 @@ impl Checker<'_> {
     }
 
     /// Where a value that `block` uses is available. Checks the floating nodes that it has not met before.
-    fn state(&mut self, block: Block, root: Node) -> Result<State, Fault> {
+    #[inline]
+    fn state(&mut self, block: Block, value: Node) -> Result<State, Fault> {
+        if self.states[value] == State::Unseen { self.visit(block, value) } else { Ok(self.states[value]) }
+    }
+
+    fn visit(&mut self, block: Block, root: Node) -> Result<State, Fault> {
         let function = self.function;
         self.stack.push(root);
         while let Some(&node) = self.stack.last() {
@@ -97,7 +105,7 @@ impl Checker<'_> {
                     self.states[node] = State::Open;
                     require(operands().all(|operand| self.states[operand] != State::Open), "it depends on itself")
                         .map_err(fault)?;
-                    self.stack.extend(operands());
+                    self.stack.extend(operands().filter(|&operand| self.states[operand] == State::Unseen));
                     continue;
                 }
                 State::Open => {

@@ -32,15 +32,21 @@ pub(super) fn check(function: &Function, symbols: &Symbols, node: Node) -> Resul
 /// Checks the types of a node that need not exist yet. Its operands must.
 #[inline]
 pub(crate) fn check_types(function: &Function, data: &NodeData) -> Result<(), String> {
-    let mut operands = SmallVec::<[Type; 8]>::new();
-    for &value in data.operands_in(&function.arena.lists) {
-        operands.push(function.ty(function.resolve(value)));
+    let type_of = |&value: &Node| function.ty(function.resolve(value));
+    match data.operands_in(&function.arena.lists) {
+        [] => check_against(function, data, &[]),
+        [only] => check_against(function, data, &[type_of(only)]),
+        [left, right] => check_against(function, data, &[type_of(left), type_of(right)]),
+        many => check_against(function, data, &many.iter().map(type_of).collect::<SmallVec<[Type; 8]>>()),
     }
+}
+
+fn check_against(function: &Function, data: &NodeData, operands: &[Type]) -> Result<(), String> {
     let fits = match data.op.info().typing {
-        Typing::Special => fits_special(function, data, &operands),
-        _ => fits_regular(data.op, data.ty, &operands),
+        Typing::Special => fits_special(function, data, operands),
+        _ => fits_regular(data.op, data.ty, operands),
     };
-    if fits && (is_value(data.ty) || !data.ty.is_vector()) { Ok(()) } else { Err(mismatch(function, data, &operands)) }
+    if fits && (is_value(data.ty) || !data.ty.is_vector()) { Ok(()) } else { Err(mismatch(function, data, operands)) }
 }
 
 #[cold]
