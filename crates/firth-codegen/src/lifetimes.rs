@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use firth_ir::{Effect, Function, Handle, Op, Slot, Table};
+use firth_ir::{Block, Effect, Function, Handle, Lists, Op, Slot, Table};
 
 /// The lifetime of a slot that shares with no other.
 pub const ALWAYS: Range<u32> = 0..u32::MAX;
@@ -18,11 +18,14 @@ pub fn of_slots(function: &Function) -> Table<Slot, Range<u32>> {
     let slots = function.slots.len();
     let mut lifetimes = Table::filled(slots, ALWAYS);
     let words = slots.div_ceil(64);
-    let has_markers = || function.nodes().any(|node| function.op(node) == Op::SlotBegin);
-    if slots < 2 || words * function.blocks.len() > BUDGET || !has_markers() || function.calls_returning_twice() {
+    if slots < 2 || words * function.blocks.len() > BUDGET || function.calls_returning_twice() {
         return lifetimes;
     }
-    let alive_on_entry = solve(function, words);
+    let markers = find_markers(function);
+    if !markers.items().iter().any(|marker| marker.begins) {
+        return lifetimes;
+    }
+    let alive_on_entry = solve(function, &markers, words);
     let mut cover = |slot: Slot, time: u32| {
         let lifetime: &mut Range<u32> = &mut lifetimes[slot];
         *lifetime = if *lifetime == ALWAYS { time } else { lifetime.start }..time + 1;
@@ -33,12 +36,12 @@ pub fn of_slots(function: &Function) -> Table<Slot, Range<u32>> {
     for (block, data) in function.blocks.iter().filter(|(_, data)| may_use_slots(&data.nodes)) {
         alive.copy_from_slice(&alive_on_entry[block.index() * words..][..words]);
         members(&alive).for_each(|slot| cover(slot, time));
-        for &node in &data.nodes {
-            time += 1;
-            if let Some(slot) = step(function, node, &mut alive) {
-                cover(slot, time);
+        for marker in &markers[block] {
+            if marker.apply(&mut alive) {
+                cover(marker.slot, time + marker.place);
             }
         }
+        time += data.nodes.len() as u32;
         members(&alive).for_each(|slot| cover(slot, time));
         time += 1;
     }
@@ -46,7 +49,7 @@ pub fn of_slots(function: &Function) -> Table<Slot, Range<u32>> {
 }
 
 /// The slots that may be alive on entry to each block.
-fn solve(function: &Function, words: usize) -> Vec<u64> {
+fn solve(function: &Function, markers: &Lists<Block, Marker>, words: usize) -> Vec<u64> {
     let mut alive_on_entry = vec![0u64; words * function.blocks.len()];
     let mut is_stale = vec![true; function.blocks.len()];
     let mut alive = vec![0; words];
@@ -56,8 +59,8 @@ fn solve(function: &Function, words: usize) -> Vec<u64> {
                 continue;
             }
             alive.copy_from_slice(&alive_on_entry[block.index() * words..][..words]);
-            for &node in &data.nodes {
-                step(function, node, &mut alive);
+            for marker in &markers[block] {
+                marker.apply(&mut alive);
             }
             for successor in data.successors() {
                 for (known, &word) in alive_on_entry[successor.index() * words..].iter_mut().zip(&alive) {
@@ -70,14 +73,36 @@ fn solve(function: &Function, words: usize) -> Vec<u64> {
     alive_on_entry
 }
 
-/// Applies a lifetime marker to `alive`, and returns the slot if it is alive on either side of it.
-fn step(function: &Function, node: firth_ir::Node, alive: &mut [u64]) -> Option<Slot> {
-    let op = function.op(node);
-    let slot = function.slot(node).filter(|_| op != Op::SlotAddress)?;
-    let (word, bit) = (&mut alive[slot.index() / 64], 1 << (slot.index() % 64));
-    let matters = op == Op::SlotBegin || *word & bit != 0;
-    *word = if op == Op::SlotBegin { *word | bit } else { *word & !bit };
-    matters.then_some(slot)
+/// The start or the end of a slot's life.
+struct Marker {
+    /// Among the nodes of its block, counted from one.
+    place: u32,
+    slot: Slot,
+    begins: bool,
+}
+
+impl Marker {
+    /// Updates `alive`, and says whether the slot is alive on either side.
+    fn apply(&self, alive: &mut [u64]) -> bool {
+        let (word, bit) = (&mut alive[self.slot.index() / 64], 1 << (self.slot.index() % 64));
+        let was_alive = *word & bit != 0;
+        *word = if self.begins { *word | bit } else { *word & !bit };
+        self.begins || was_alive
+    }
+}
+
+fn find_markers(function: &Function) -> Lists<Block, Marker> {
+    let mut markers = Lists::new(function.blocks.len());
+    for (block, data) in function.blocks.iter() {
+        let marker = |(place, &node)| match function.op(node) {
+            op @ (Op::SlotBegin | Op::SlotEnd) => {
+                Some(Marker { place, slot: function.slot(node)?, begins: op == Op::SlotBegin })
+            }
+            _ => None,
+        };
+        markers.set(block, (1..).zip(&data.nodes).filter_map(marker));
+    }
+    markers
 }
 
 fn members(set: &[u64]) -> impl Iterator<Item = Slot> {

@@ -65,7 +65,7 @@ impl Assembler {
             out,
             runtime: Vec::new(),
             may_relax: true,
-            gaps: Vec::new(),
+            gaps: Vec::with_capacity(labels),
             label_fields: Vec::new(),
             line: String::new(),
         }
@@ -142,9 +142,9 @@ impl Assembler {
             let cond = (inst.op == Op::Jcc).then_some(inst.cond);
             self.gap(Filling::Jump { cond, label: Label(label), reach: Reach::Short });
         } else {
-            let encoded = isa::encode(inst, Reach::Near).ok_or(NotEncodable)?;
+            let encoded = isa::encode(inst).ok_or(NotEncodable)?;
             let start = self.out.offset();
-            self.out.code.extend_from_slice(encoded.bytes());
+            encoded.append_to(&mut self.out.code);
             match encoded.field {
                 None => {}
                 Some(Field { anchor: Anchor::Label(_), kind: FieldKind::Absolute, .. }) => return Err(NotEncodable),
@@ -229,7 +229,7 @@ impl Assembler {
     fn relax(&mut self) {
         let gaps = &mut self.gaps;
         // Each jump that is still short: its gap, its target in the draft, and how many gaps precede that.
-        let mut short = Vec::new();
+        let mut short = Vec::with_capacity(gaps.len());
         for (index, gap) in gaps.iter().enumerate() {
             if let Filling::Jump { label, .. } = gap.filling {
                 let target = self.out.label_offset(label);
@@ -272,17 +272,14 @@ impl Assembler {
                 isa::nops(&mut code, length);
                 continue;
             };
-            let distance = self.out.label_offset(label).wrapping_sub((code.len() + length) as u32);
-            let jump = Inst::unary(cond.map_or(Op::Jmp, |_| Op::Jcc), Size::None, Anchor::Label(label.0));
-            let encoded = isa::encode(&jump.when(cond.unwrap_or(Cond::O)), reach).expect("a jump has an encoding");
-            let opcode = usize::from(encoded.field.expect("a jump has a target").offset);
-            code.extend_from_slice(&encoded.bytes()[..opcode]);
-            if are_apart(&self.out, code.len() as u32, self.out.label_offset(label)) {
-                self.label_fields.push((code.len() as u32, label, -4));
-                code.extend_from_slice(&[0; 4]);
+            let (target, end) = (self.out.label_offset(label), (code.len() + length) as u32);
+            let distance = if are_apart(&self.out, end - 1, target) {
+                self.label_fields.push((end - 4, label, -4));
+                0
             } else {
-                code.extend_from_slice(&distance.to_le_bytes()[..length - opcode]);
-            }
+                target.wrapping_sub(end) as i32
+            };
+            isa::jump(&mut code, cond, reach, distance);
         }
         code.extend_from_slice(&draft[copied..]);
         self.out.code = code;

@@ -7,6 +7,7 @@
 use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
 
 use super::{Block, Body, Exit};
 use crate::FunctionOptions;
@@ -17,11 +18,13 @@ use crate::machine::{Flags, Instruction, Purpose};
 const GUESSED_RARE: f32 = 0.3;
 const RARE: f32 = 0.05;
 
+type Blocks = SmallVec<[u32; 4]>;
+
 /// Says whether it merged any.
 pub(super) fn run<I: Instruction>(body: &mut Body<I>, options: &FunctionOptions) -> bool {
     // The blocks that jump to each block. Those that leave the function, without and with a frame, come last.
     let count = body.blocks.len();
-    let mut arrivals: Vec<Vec<u32>> = vec![Vec::new(); count + 2];
+    let mut arrivals: Vec<Blocks> = (0..count + 2).map(|_| Blocks::new()).collect();
     let (reachable, mut forks) = (body.reachable(), FxHashMap::default());
     for (number, block) in (0..).zip(&body.blocks).filter(|&(number, _)| reachable[number as usize]) {
         match block.exit {
@@ -34,7 +37,7 @@ pub(super) fn run<I: Instruction>(body: &mut Body<I>, options: &FunctionOptions)
             Exit::Jump(target) => arrivals[target as usize].push(number),
             Exit::Branch { targets, .. } if options.prefers_size() => {
                 let index = *forks.entry(targets).or_insert(arrivals.len());
-                arrivals.resize(arrivals.len().max(index + 1), Vec::new());
+                arrivals.resize_with(arrivals.len().max(index + 1), Blocks::new);
                 arrivals[index].push(number);
             }
             Exit::Branch { .. } | Exit::Catch { .. } | Exit::Indirect(_) | Exit::Ways(_) => {}
@@ -54,18 +57,18 @@ pub(super) fn run<I: Instruction>(body: &mut Body<I>, options: &FunctionOptions)
 }
 
 /// Merges the tails of `blocks`, which have one exit. Adds to `pending` each set that then shares a new exit.
-fn merge_among<I: Instruction>(body: &mut Body<I>, mut blocks: Vec<u32>, rare: f32, pending: &mut Vec<Vec<u32>>) {
+fn merge_among<I: Instruction>(body: &mut Body<I>, mut blocks: Blocks, rare: f32, pending: &mut Vec<Blocks>) {
     let frequency = |body: &Body<I>, block: u32| body.blocks[block as usize].frequency;
     blocks.sort_by(|&a, &b| frequency(body, b).total_cmp(&frequency(body, a)));
     let last_hash =
         |&block: &u32| Some((FxBuildHasher.hash_one(body.blocks[block as usize].insts.last()?.at(0)), block));
-    let mut by_last: Vec<(u64, u32)> = blocks.iter().filter_map(last_hash).collect();
+    let mut by_last: SmallVec<[(u64, u32); 4]> = blocks.iter().filter_map(last_hash).collect();
     by_last.sort_by_key(|&(hash, _)| hash);
     for group in by_last.chunk_by(|a, b| a.0 == b.0).filter(|group| group.len() > 1) {
         let leader = &body.blocks[group[0].1 as usize];
         // The shared tail then falls into the target, so the others only jump somewhere else than before.
         let is_free = (group[0].1 == blocks[0] || rare.is_infinite()) && leader.exit != Exit::Leave;
-        let (mut sharers, mut length) = (vec![group[0].1], leader.insts.len());
+        let (mut sharers, mut length) = (Blocks::from_slice(&[group[0].1]), leader.insts.len());
         for &(_, number) in &group[1..] {
             let block = &body.blocks[number as usize];
             let shared = shared_length(leader, block);

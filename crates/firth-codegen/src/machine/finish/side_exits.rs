@@ -25,6 +25,10 @@ pub(super) fn split<I: Instruction>(body: &mut Body<I>, keeps_positions: bool) {
     let (count, pads) = (body.blocks.len(), pads(body));
     let mut traps: FxHashMap<I, u32> = FxHashMap::default();
     for number in 0..count {
+        let is_side_exit = |inst: &I| inst.purpose() == Purpose::TrapIf || inst.catches().is_some();
+        if !body.blocks[number].insts.iter().any(is_side_exit) {
+            continue;
+        }
         let mut current = number;
         let insts = std::mem::take(&mut body.blocks[number].insts);
         let last_call = insts.iter().rposition(|inst| inst.catches().is_some());

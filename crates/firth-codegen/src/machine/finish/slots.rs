@@ -1,5 +1,7 @@
 //! Where in its frame each slot lies. The large ones are above the small ones, and a canary is above all.
 
+use smallvec::{SmallVec, smallvec};
+
 use crate::lifetimes;
 use crate::machine::Slot;
 
@@ -9,14 +11,14 @@ const SHARING_WINDOW: usize = 32;
 /// Gives each slot an offset from `start` on, and returns the offsets and their end.
 pub fn place_slots(slots: &[Slot], canary: Option<u32>, start: u64) -> (Vec<u64>, u64) {
     struct Area {
-        members: Vec<usize>,
+        members: SmallVec<[usize; 2]>,
         size: u64,
         align: u32,
     }
     let mut from_top: Vec<usize> = (0..slots.len()).filter(|&slot| !slots[slot].lifetime.is_empty()).collect();
     from_top
         .sort_by_key(|&slot| std::cmp::Reverse((Some(slot as u32) == canary, slots[slot].contents, slots[slot].size)));
-    let (mut areas, mut shareable): (Vec<Area>, Vec<usize>) = Default::default();
+    let (mut areas, mut shareable) = (Vec::<Area>::with_capacity(from_top.len()), Vec::<usize>::new());
     for slot in from_top {
         let Slot { size, align, ref lifetime, contents } = slots[slot];
         let is_disjoint = |&other: &usize| {
@@ -35,7 +37,7 @@ pub fn place_slots(slots: &[Slot], canary: Option<u32>, start: u64) -> (Vec<u64>
             areas[area].align = areas[area].align.max(align);
         } else {
             shareable.extend(can_share.then_some(areas.len()));
-            areas.push(Area { members: vec![slot], size, align });
+            areas.push(Area { members: smallvec![slot], size, align });
         }
     }
     let (mut offsets, mut end) = (vec![0; slots.len()], start);

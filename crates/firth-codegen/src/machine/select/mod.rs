@@ -124,13 +124,15 @@ impl<'a, I: Select> Selector<'a, I> {
         };
         selector.code.insts.reserve(function.node_count() + 8);
         selector.code.values.reserve(function.node_count());
+        selector.code.implicit.reserve(8);
+        selector.code.implicit_operands.reserve(16);
         selector.start_frame();
         selector
     }
 
     /// Selects every block, and resolves the stand-ins.
     pub fn select_all(&mut self) -> Result<(), Error> {
-        self.code.blocks.resize(self.survey.order.len(), Block::default());
+        self.code.blocks.resize_with(self.survey.order.len(), Block::default);
         for number in (0..self.survey.order.len()).rev() {
             self.select_block(number).map_err(|error| error.at(self.function.position_of(self.root)))?;
         }
@@ -139,8 +141,9 @@ impl<'a, I: Select> Selector<'a, I> {
         }
         let (meanings, code) = (&mut self.meanings, &mut self.code);
         let mut resolve = |reg: VirtualReg| resolve(meanings, reg);
-        for reg in code.insts.iter_mut().flat_map(I::registers).filter(|reg| reg.is_virtual()) {
-            *reg = Reg::new_virtual(resolve((*reg).into()).0);
+        for inst in &mut code.insts {
+            let stand_ins = inst.registers().filter(|reg| stand_in_index(**reg).is_some());
+            stand_ins.for_each(|reg| *reg = Reg::new_virtual(resolve((*reg).into()).0));
         }
         let operands = code.implicit_operands.iter_mut().map(|operand| &mut operand.value);
         let arguments = code.blocks.iter_mut().flat_map(|block| &mut block.arguments);
@@ -158,9 +161,8 @@ impl<'a, I: Select> Selector<'a, I> {
         if self.options.debug_info && !self.options.name_nodes && self.function.snapshots().is_some() {
             let mut registers = self.meanings;
             for index in 0..registers.len() {
-                let stand_in = |reg: Reg| reg.is_virtual().then(|| reg.virtual_index().checked_sub(FIRST_STAND_IN))?;
-                while let Some(meant) = stand_in(registers[index]) {
-                    registers[index] = registers[meant as usize];
+                while let Some(meant) = stand_in_index(registers[index]) {
+                    registers[index] = registers[meant];
                 }
             }
             let terminators = self.survey.order.iter().map(|&block| self.function.blocks[block].terminator).collect();
@@ -239,16 +241,22 @@ impl<'a, I: Select> Selector<'a, I> {
     }
 }
 
+/// Where the meaning of `reg` is kept, if it is a stand-in.
+#[inline]
+fn stand_in_index(reg: Reg) -> Option<usize> {
+    let index = reg.0.wrapping_sub(Reg::new_virtual(FIRST_STAND_IN).0);
+    (index < FIRST_STAND_IN).then_some(index as usize)
+}
+
 /// The register that `value` stands for. Chains are shortened on the way, so that they are walked once.
 fn resolve(meanings: &mut [Reg], value: VirtualReg) -> VirtualReg {
-    let place = |reg: Reg| reg.virtual_index().checked_sub(FIRST_STAND_IN).map(|index| index as usize);
     let mut reg = Reg::new_virtual(value.0);
     let mut end = reg;
-    while let Some(index) = place(end) {
+    while let Some(index) = stand_in_index(end) {
         end = meanings[index];
         assert!(end.is_some(), "node {} has a user but no register", index / 2);
     }
-    while let Some(index) = place(reg) {
+    while let Some(index) = stand_in_index(reg) {
         reg = std::mem::replace(&mut meanings[index], end);
     }
     end.into()

@@ -49,7 +49,7 @@ pub(super) fn emit(
 /// The length of an instruction of `block`, unless it stands for several.
 fn inst_bytes(inst: &Inst, block: &Block, frame: &Frame) -> Option<u32> {
     let inst = Inst { address: frame.resolve(inst.address, block.is_framed), ..*inst };
-    Some(encode(&inst, Reach::Near)?.bytes().len() as u32)
+    Some(encode(&inst)?.bytes().len() as u32)
 }
 
 /// The length of a block that calls nothing and ends in a short jump.

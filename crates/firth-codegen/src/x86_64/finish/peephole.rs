@@ -80,6 +80,10 @@ fn shorten(block: &mut Block, options: &FunctionOptions) {
     let insts = &mut block.insts;
     let mut any_dropped = false;
     for index in (0..insts.len()).rev() {
+        if !insts[index].has_immediate() {
+            readers = readers.before(&insts[index]);
+            continue;
+        }
         let inst = insts[index];
         let like = |model: Inst| Inst { position: inst.position, ..model };
         match (inst.op, inst.reg(0), inst.operand(1)) {
@@ -147,13 +151,19 @@ fn drop_repeats(block: &mut Block, inherited: Option<Inst>) -> Option<Inst> {
     let mut held = inherited;
     // Whether the flags are those of the comparison that was dropped, but with its operands exchanged.
     let mut is_swapped = false;
+    let is_comparison =
+        |inst: &Inst| matches!(inst.op, Op::Cmp | Op::Test | Op::Ucomiss | Op::Ucomisd) && !inst.has_memory();
+    // Most blocks have no comparison but the one that they end in.
+    if held.is_none() && block.insts.iter().position(is_comparison)? + 1 == block.insts.len() {
+        return block.insts.last().copied();
+    }
     let reads_overflow_or_carry =
         block.insts.iter().any(|inst| {
             inst.op.flags() == Flags::ReadWrite
                 || matches!(inst.cond, Cond::O | Cond::No) && inst.op.flags() == Flags::Read
         }) || matches!(block.exit, Exit::Branch { when: When { cond: Cond::O | Cond::No, .. }, .. });
     block.insts.retain_mut(|inst| {
-        if matches!(inst.op, Op::Cmp | Op::Test | Op::Ucomiss | Op::Ucomisd) && !inst.has_memory() {
+        if is_comparison(inst) {
             let reads = |order: [usize; 2]| {
                 let same_operands =
                     |other: Inst| [0, 1].map(|at| other.operand(at)) == order.map(|at| inst.operand(at));

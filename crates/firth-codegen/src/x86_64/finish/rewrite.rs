@@ -34,6 +34,7 @@ fn kind_in(register: Register, bytes: u8) -> Kind {
 }
 
 impl Rewriter<'_> {
+    #[inline]
     fn push(&mut self, mut inst: Inst) {
         inst.vex |= self.code.notes.uses_vex && inst.op.has_vex_form();
         self.out.push(Inst { implicit: 0, ..inst.encodable() });
@@ -87,39 +88,49 @@ impl Rewriter<'_> {
         }
     }
 
-    fn inst(&mut self, mut inst: Inst, locations: &[Location]) {
-        let mut locations = locations.iter().map(|&location| match location {
+    #[inline]
+    fn operand(&self, location: Location) -> Operand {
+        match location {
             Location::Register(register) => Operand::Reg(register.into()),
             Location::Slot(slot) => self.slot(slot).into(),
             Location::Home(value) => self.recipe(value).address.into(),
-        });
-        let mut locate = |reg: Reg| reg.is_virtual().then(|| locations.next().expect("each operand has a location"));
-        let tied = locate(inst.tied);
-        let named = [0, 1, 2].map(|index| inst.reg(index).and_then(&mut locate));
-        for reg in [&mut inst.address.base, &mut inst.address.index] {
-            if let Some(Operand::Reg(physical)) = locate(*reg) {
-                *reg = physical;
+        }
+    }
+
+    fn inst(&mut self, mut inst: Inst, locations: &[Location]) {
+        let mut locations = locations.iter().copied();
+        let mut next = || locations.next().expect("each operand has a location");
+        let tied = inst.tied.is_virtual().then(|| self.operand(next()));
+        for index in 0..inst.slots.len() {
+            match inst.slots[index].is_virtual().then(&mut next) {
+                None => {}
+                Some(Location::Register(register)) => inst.slots[index] = register.into(),
+                Some(in_memory) => inst.set_operand(index, self.operand(in_memory)),
             }
         }
-        for (index, operand) in named.into_iter().enumerate() {
-            operand.into_iter().for_each(|operand| inst.set_operand(index, operand));
+        for reg in [&mut inst.address.base, &mut inst.address.index] {
+            if let Some(Location::Register(register)) = reg.is_virtual().then(&mut next) {
+                *reg = register.into();
+            }
         }
         if inst.masking != Masking::NONE {
-            let Some(Operand::Reg(mask)) = locations.next_back() else { unreachable!("the mask comes last") };
-            inst.masking = inst.masking.by(mask);
+            let Some(Location::Register(mask)) = locations.next_back() else { unreachable!("the mask comes last") };
+            inst.masking = inst.masking.by(mask.into());
         }
         self.expand(inst, tied);
     }
 
     /// Adds the real instructions for `inst`, whose tied value is in `tied`.
     fn expand(&mut self, mut inst: Inst, mut tied: Option<Operand>) {
-        let destination = inst.operand(0);
-        let three_address = inst.has_three_address_form() || inst.op.role() == Role::Exchange;
-        if let Some(other) = tied.filter(|_| tied != destination && inst.operand(1) == destination && !three_address) {
+        let mut is_in_place = tied.is_some() && tied == inst.operand(0);
+        if let Some(other) = tied.filter(|_| !is_in_place && inst.operand(1) == inst.operand(0))
+            && !inst.has_three_address_form()
+            && inst.op.role() != Role::Exchange
+        {
+            (tied, is_in_place) = (inst.operand(0), true);
             inst.set_operand(1, other);
             inst.cond = inst.cond.negated();
             inst.op = inst.op.replacing_factor().unwrap_or(inst.op);
-            tied = destination;
         }
         inst.tied = if let Some(Operand::Reg(reg)) = tied { reg } else { Reg::NONE };
         let like = |model: Inst| Inst { position: inst.position, ..model };
@@ -130,7 +141,7 @@ impl Rewriter<'_> {
         }
         match inst.op {
             Op::Entry | Op::Goto | Op::Branch | Op::Unreachable => {}
-            Op::Sum if tied == destination => self.push(Inst { op: Op::Add, ..inst }),
+            Op::Sum if is_in_place => self.push(Inst { op: Op::Add, ..inst }),
             Op::Sum => {
                 let address = match inst.reg(1) {
                     // As a base, these two need a displacement.

@@ -1,6 +1,6 @@
 use super::parse::{Item, parse};
 use crate::compiled::Label;
-use crate::x86_64::isa::{Reach, encode};
+use crate::x86_64::isa::encode;
 
 fn items(text: &str) -> Option<Vec<Item>> {
     let mut labels = 0..;
@@ -9,7 +9,7 @@ fn items(text: &str) -> Option<Vec<Item>> {
 
 fn bytes(text: &str) -> Option<Vec<u8>> {
     let encoded = items(text)?.into_iter().map(|item| match item {
-        Item::Inst(inst) => Some(encode(&inst, Reach::Near)?.bytes().to_vec()),
+        Item::Inst(inst) => Some(encode(&inst)?.bytes().to_vec()),
         Item::Bytes(bytes) => Some(bytes),
         other => panic!("{other:?} has no bytes"),
     });

@@ -1,7 +1,7 @@
 //! The encoder: an instruction with physical registers to its bytes.
 
 use super::row::Scheme;
-use super::{Address, Anchor, Bank, Form, Inst, Op, Place, Prefix, RSP, Reg, Rounding, Row, Segment, Size, Spelling};
+use super::{Address, Anchor, Bank, Cond, Form, Inst, Place, Prefix, RSP, Reg, Rounding, Row, Segment, Size, Spelling};
 
 /// How a field depends on its anchor.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -12,8 +12,6 @@ pub enum FieldKind {
     Relative,
     /// The same, in a direct call or jump.
     Branch,
-    /// One byte: the distance from the field to the target of a jump.
-    ShortBranch,
 }
 
 /// The part of an encoding that is left zero until the place of its anchor is known.
@@ -48,6 +46,14 @@ impl Encoded {
         &self.buffer[..usize::from(self.length)]
     }
 
+    /// Appends the bytes. Copying the whole buffer is quicker, as its length is known.
+    #[inline]
+    pub fn append_to(&self, out: &mut Vec<u8>) {
+        let end = out.len() + usize::from(self.length);
+        out.extend_from_slice(&self.buffer);
+        out.truncate(end);
+    }
+
     fn push(&mut self, byte: u8) {
         self.buffer[usize::from(self.length)] = byte;
         self.length += 1;
@@ -60,7 +66,7 @@ impl Encoded {
 
     fn push_field(&mut self, kind: FieldKind, anchor: Anchor, addend: i32) {
         self.field = Some(Field { offset: self.length, kind, anchor, addend: addend.into() });
-        self.push_integer(0, if kind == FieldKind::ShortBranch { 1 } else { 4 });
+        self.push_integer(0, 4);
     }
 }
 
@@ -127,7 +133,7 @@ impl Fields {
 }
 
 /// Encodes `inst`, or returns `None` if the processor has no such instruction.
-pub fn encode(inst: &Inst, reach: Reach) -> Option<Encoded> {
+pub fn encode(inst: &Inst) -> Option<Encoded> {
     let row = inst.row()?;
     let fields = Fields::of(inst, row)?;
     let mut out = Encoded { buffer: [0; 24], length: 0, field: None, has_rex: false };
@@ -138,18 +144,13 @@ pub fn encode(inst: &Inst, reach: Reach) -> Option<Encoded> {
     if inst.op.spelling() == Spelling::Conditional {
         opcode += inst.cond as u32;
     }
-    let short = reach == Reach::Short && row.forms[0] == Form::Target && inst.op != Op::Call;
-    if short {
-        opcode = if inst.op == Op::Jmp { 0xeb } else { 0x70 + inst.cond as u32 };
-    }
     push_opcode(&mut out, inst, row, &fields, opcode)?;
     if let Some(rm) = fields.rm {
         out.push(0xc0 | (fields.reg & 7) << 3 | rm & 7);
     } else if fields.memory {
         push_address(&mut out, fields.reg & 7, &inst.address, displacement_unit(inst, row))?;
     } else if row.forms[0] == Form::Target {
-        let kind = if short { FieldKind::ShortBranch } else { FieldKind::Branch };
-        out.push_field(kind, inst.address.anchor, inst.address.displacement);
+        out.push_field(FieldKind::Branch, inst.address.anchor, inst.address.displacement);
     }
     out.push_integer(fields.trailing.0, fields.trailing.1);
     if let Some(field) = out.field.as_mut().filter(|field| field.kind != FieldKind::Absolute) {
@@ -283,6 +284,20 @@ fn push_address(out: &mut Encoded, reg: u8, address: &Address, unit: i32) -> Opt
         _ => out.push_field(FieldKind::Absolute, anchor, displacement),
     }
     Some(())
+}
+
+/// Appends a direct jump, whose `distance` counts from its end.
+pub fn jump(out: &mut Vec<u8>, cond: Option<Cond>, reach: Reach, distance: i32) {
+    match (reach, cond) {
+        (Reach::Short, None) => out.push(0xeb),
+        (Reach::Short, Some(cond)) => out.push(0x70 + cond as u8),
+        (Reach::Near, None) => out.push(0xe9),
+        (Reach::Near, Some(cond)) => out.extend([0x0f, 0x80 + cond as u8]),
+    }
+    match reach {
+        Reach::Short => out.push(distance as u8),
+        Reach::Near => out.extend(distance.to_le_bytes()),
+    }
 }
 
 /// Appends `length` bytes of padding, as the fewest instructions that do nothing.

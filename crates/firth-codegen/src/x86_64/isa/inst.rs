@@ -286,10 +286,12 @@ impl Inst {
         }
     }
 
+    #[inline]
     pub fn unary(op: Op, size: Size, operand: impl Into<Operand>) -> Inst {
         Inst::new(op, size).with(operand)
     }
 
+    #[inline]
     pub fn binary(op: Op, size: Size, destination: impl Into<Operand>, source: impl Into<Operand>) -> Inst {
         Inst::new(op, size).with(destination).with(source)
     }
@@ -361,6 +363,7 @@ impl Inst {
         [&mut self.tied, first, second, third, &mut self.address.base, &mut self.address.index]
     }
 
+    #[inline]
     pub fn has_memory(&self) -> bool {
         self.slots.contains(&Reg::MEMORY)
     }
@@ -379,7 +382,8 @@ impl Inst {
 
     /// The first row of the table, and so the shortest encoding, that takes these operands.
     pub fn row(&self) -> Option<&'static Row> {
-        self.op.rows().iter().find(|row| row.takes(self))
+        let kinds = self.operand_kinds();
+        self.op.rows().iter().find(|row| row.takes(self, kinds))
     }
 
     /// Whether it takes an EVEX prefix. That is known for sure once its registers are physical.
@@ -393,6 +397,7 @@ impl Inst {
     }
 
     /// The instruction that does the same and has an EVEX form, if this needs one.
+    #[inline]
     pub fn encodable(self) -> Inst {
         if self.masking == Masking::NONE && self.is_evex() { Inst { op: self.op.with_evex(), ..self } } else { self }
     }
@@ -423,6 +428,7 @@ impl Inst {
     }
 
     /// Whether [`Inst::tied`] is an operand of its own.
+    #[inline]
     pub fn has_three_address_form(&self) -> bool {
         self.vex && self.op.role() == Role::Modify && self.op.rows().iter().all(|row| !row.has_extra_source())
     }

@@ -13,7 +13,7 @@ mod table;
 mod tests;
 
 pub use crate::machine::{Access, Anchor, Flags};
-pub use encode::{Field, FieldKind, Reach, encode, nops};
+pub use encode::{Field, FieldKind, Reach, encode, jump, nops};
 pub use inst::{Address, Cond, Inst, Masking, Operand, Prefix, Rounding, Segment, Size};
 pub use print::print;
 pub use register::*;

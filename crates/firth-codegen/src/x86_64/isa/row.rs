@@ -86,9 +86,46 @@ pub(super) enum Wide {
     Never,
 }
 
+/// What an operand is. Each is a bit, so that one test compares all operands of an instruction with a row's forms.
+struct Kinds;
+
+impl Kinds {
+    const NONE: u64 = 1 << 0;
+    const TARGET: u64 = 1 << 1;
+    const IMMEDIATE: u64 = 1 << 2;
+    const MEMORY: u64 = 1 << 3;
+    const GATHERED: u64 = 1 << 4;
+    const VIRTUAL: u64 = 1 << 5;
+    /// How many bits each operand has.
+    const BITS: usize = 16;
+
+    const fn physical(bank: Bank) -> u64 {
+        1 << (6 + bank as u32)
+    }
+}
+
+impl Inst {
+    /// The [`Kinds`] of its operands.
+    #[inline]
+    pub(super) fn operand_kinds(&self) -> u64 {
+        let kind = |slot| match slot {
+            Reg::NONE => Kinds::NONE,
+            Reg::TARGET => Kinds::TARGET,
+            Reg::IMMEDIATE => Kinds::IMMEDIATE,
+            Reg::MEMORY if self.address.has_vector_index() => Kinds::GATHERED,
+            Reg::MEMORY => Kinds::MEMORY,
+            reg if reg.is_virtual() => Kinds::VIRTUAL,
+            reg => Kinds::physical(reg.bank()),
+        };
+        self.slots.iter().rev().fold(0, |kinds, &slot| kinds << Kinds::BITS | kind(slot))
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Row {
     pub forms: [Form; 3],
+    /// The [`Kinds`] that each of those may take.
+    kinds: u64,
     /// A bit for each [`Size`] allowed. Where bytes are one size of several, their opcode is one less.
     pub(super) sizes: u8,
     /// The mandatory prefix, or zero.
@@ -152,46 +189,57 @@ impl Width {
         }
     }
 
-    fn holds(self, reg: Reg, size: Size) -> bool {
-        match (self, reg.bank()) {
-            (Width::Sized | Width::General(_), Bank::General) => true,
-            (Width::Sized | Width::General(_), Bank::HighByte) => self.register_size(size) == Size::B,
-            (Width::Vector | Width::Part(_) | Width::Xmm(_), Bank::Vector) => true,
-            (Width::Stack, Bank::Stack) | (Width::Mask, Bank::Mask) => true,
-            _ => false,
+    const fn kinds(self) -> u64 {
+        match self {
+            Width::Sized | Width::General(_) => Kinds::physical(Bank::General) | Kinds::physical(Bank::HighByte),
+            Width::Vector | Width::Part(_) | Width::Xmm(_) => Kinds::physical(Bank::Vector),
+            Width::Stack => Kinds::physical(Bank::Stack),
+            Width::Mask => Kinds::physical(Bank::Mask),
         }
     }
 }
 
 impl Form {
+    const fn kinds(self) -> u64 {
+        match self {
+            Form::None => Kinds::NONE,
+            Form::Target => Kinds::TARGET,
+            Form::Immediate(_) => Kinds::IMMEDIATE,
+            Form::Value(Place::Gathered, _) => Kinds::GATHERED,
+            Form::Value(Place::MemOnly, _) => Kinds::MEMORY,
+            Form::Value(Place::RegOrMem, width) => width.kinds() | Kinds::VIRTUAL | Kinds::MEMORY,
+            Form::Value(Place::Fixed(_), width) => width.kinds(),
+            Form::Value(_, width) => width.kinds() | Kinds::VIRTUAL,
+        }
+    }
+
+    /// Whether it takes this very operand, which is of one of its kinds.
     #[inline]
     fn takes(self, slot: Reg, inst: &Inst) -> bool {
-        match (self, slot) {
-            (Form::None, _) | (_, Reg::NONE) => self == Form::None && slot == Reg::NONE,
-            (Form::Target, _) | (_, Reg::TARGET) => self == Form::Target && slot == Reg::TARGET,
-            (Form::Immediate(kind), Reg::IMMEDIATE) => kind.holds(inst.immediate, inst.size),
-            (Form::Immediate(_), _) | (_, Reg::IMMEDIATE) => false,
-            (Form::Value(place, _), Reg::MEMORY) if inst.address.has_vector_index() => place == Place::Gathered,
-            (Form::Value(place, _), Reg::MEMORY) => matches!(place, Place::RegOrMem | Place::MemOnly),
-            (Form::Value(Place::MemOnly | Place::Gathered, _), _) => false,
-            (Form::Value(Place::Fixed(number), width), reg) => {
-                reg.is_physical() && reg.number() == number && width.holds(reg, inst.size)
+        match self {
+            Form::Immediate(kind) => kind.holds(inst.immediate, inst.size),
+            Form::Value(Place::Fixed(number), _) if slot.number() != number => false,
+            Form::Value(_, width) if slot.is_physical() && slot.bank() == Bank::HighByte => {
+                width.register_size(inst.size) == Size::B
             }
-            (Form::Value(_, width), reg) => reg.is_virtual() || width.holds(reg, inst.size),
+            _ => true,
         }
     }
 }
 
 impl Row {
     pub fn allows(&self, size: Size) -> bool {
-        self.sizes & 1 << size as u8 != 0 || size == Size::Z && self.allows(Size::Y)
+        let has = |size: Size| self.sizes & 1 << size as u8 != 0;
+        has(size) || size == Size::Z && has(Size::Y)
     }
 
-    /// Whether this row encodes `inst`. A virtual register passes for any register that the row does not fix.
+    /// Whether this row encodes `inst`, which has these [operands](Inst::operand_kinds). A virtual register passes for any
+    /// register that the row does not fix.
     #[inline]
-    pub fn takes(&self, inst: &Inst) -> bool {
-        self.has_scheme(inst.vex, inst.size)
+    pub(super) fn takes(&self, inst: &Inst, kinds: u64) -> bool {
+        kinds & !self.kinds == 0
             && self.allows(inst.size)
+            && self.has_scheme(inst.vex, inst.size)
             && self.forms.iter().zip(inst.slots).all(|(form, slot)| form.takes(slot, inst))
             && (!inst.is_evex() || self.takes_evex(inst))
     }
@@ -229,7 +277,9 @@ impl Row {
     pub(super) const fn new(sizes: u8, opcode: u32, operands: &[Form]) -> Row {
         let mut forms = [Form::None; 3];
         forms.split_at_mut(operands.len()).0.copy_from_slice(operands);
-        Row { forms, sizes, prefix: 0, opcode, digit: 0, scheme: Scheme::Legacy, wide: Wide::IfQuad, has_byte: false }
+        let kinds = forms[0].kinds() | forms[1].kinds() << Kinds::BITS | forms[2].kinds() << (2 * Kinds::BITS);
+        let (scheme, wide) = (Scheme::Legacy, Wide::IfQuad);
+        Row { forms, kinds, sizes, prefix: 0, opcode, digit: 0, scheme, wide, has_byte: false }
     }
 
     pub(super) const fn prefix(self, prefix: u8) -> Row {

@@ -75,7 +75,7 @@ pub(crate) fn samples() -> Vec<Inst> {
                 }
                 inst.tied = Reg::xmm((choice * 7 % 16) as u8);
                 let forms = [Some(inst), (vex && op.evex().is_some()).then(|| with_evex(inst, choice))];
-                samples.extend(forms.into_iter().flatten().filter(|inst| row.takes(inst)));
+                samples.extend(forms.into_iter().flatten().filter(|inst| row.takes(inst, inst.operand_kinds())));
             }
         }
         assert!(samples[before..].iter().any(|inst| std::ptr::eq(inst.row().unwrap(), row)), "{op:?}: unused {row:?}");
@@ -132,8 +132,8 @@ fn decoded_register_and_size(register: Register) -> Option<(Reg, Size)> {
     }
 }
 
-fn decode(inst: &Inst, reach: Reach) -> Instruction {
-    let encoded = encode(inst, reach).unwrap_or_else(|| panic!("cannot encode {inst:?}"));
+fn decode(inst: &Inst) -> Instruction {
+    let encoded = encode(inst).unwrap_or_else(|| panic!("cannot encode {inst:?}"));
     let decoded = Decoder::new(64, encoded.bytes(), DecoderOptions::NONE).decode();
     assert_eq!(decoded.len(), encoded.bytes().len(), "{inst:?}");
     assert_eq!(format!("{:?}", decoded.mnemonic()).to_lowercase(), intel_mnemonic(inst), "{inst:?}");
@@ -149,7 +149,7 @@ fn assert_address(decoded: &Instruction, address: Address) {
 #[test]
 fn every_row_decodes_to_its_operands() {
     for inst in samples() {
-        let decoded = decode(&inst, Reach::Near);
+        let decoded = decode(&inst);
         let forms = inst.row().unwrap().forms;
         let mut operands: Vec<_> = (0..3).filter_map(|index| Some((inst.operand(index)?, forms[index]))).collect();
         match inst.op {
@@ -180,7 +180,7 @@ fn every_row_decodes_to_its_operands() {
                     let mask = u64::MAX >> (64 - inst.size.bits().clamp(8, 64));
                     assert_eq!(decoded.immediate(index) & mask, value as u64 & mask, "{inst:?}");
                 }
-                _ => assert_eq!(decode(&inst, Reach::Short).op_kind(index), OpKind::NearBranch64, "{inst:?}"),
+                _ => assert_eq!(decode(&inst).op_kind(index), OpKind::NearBranch64, "{inst:?}"),
             }
         }
     }
@@ -193,13 +193,13 @@ fn masks_and_rounding_decode() {
     let roundings = [Rounding::Nearest, Rounding::Down, Rounding::Up, Rounding::ToZero, Rounding::Usual];
     for (rounding, expected) in roundings.into_iter().zip([RoundToNearest, RoundDown, RoundUp, RoundTowardZero, None]) {
         for (masking, mask) in [Masking::MERGE, Masking::ZERO].into_iter().cycle().zip((1..8).map(Reg::mask)) {
-            let decoded = decode(&Inst { rounding, masking: masking.by(mask), ..sum }, Reach::Near);
+            let decoded = decode(&Inst { rounding, masking: masking.by(mask), ..sum });
             assert_eq!((decoded.rounding_control(), decoded_register(decoded.op_mask())), (expected, mask));
             assert_eq!(decoded.merging_masking(), masking.merges());
         }
     }
-    assert!(decode(&Inst { op: Op::Maxps, rounding: Rounding::Quiet, ..sum }, Reach::Near).suppress_all_exceptions());
-    assert!(encode(&Inst { size: Size::Y, rounding: Rounding::Up, ..sum }, Reach::Near).is_none());
+    assert!(decode(&Inst { op: Op::Maxps, rounding: Rounding::Quiet, ..sum }).suppress_all_exceptions());
+    assert!(encode(&Inst { size: Size::Y, rounding: Rounding::Up, ..sum }).is_none());
 }
 
 #[test]
@@ -208,7 +208,7 @@ fn every_shape_of_address_decodes() {
     for (base, index) in registers().flat_map(|base| registers().map(move |index| (base, index))) {
         for displacement in [0, 1, -128, 128, i32::MIN].into_iter().filter(|_| index != RSP) {
             let address = Address::indexed(base, index, if index.is_some() { 4 } else { 1 }).offset(displacement);
-            assert_address(&decode(&Inst::binary(Op::Mov, Size::L, RCX, address), Reach::Near), address);
+            assert_address(&decode(&Inst::binary(Op::Mov, Size::L, RCX, address)), address);
         }
     }
 }
@@ -216,14 +216,28 @@ fn every_shape_of_address_decodes() {
 #[test]
 fn a_relative_field_counts_from_the_end_of_the_instruction() {
     let anchor = Anchor::Symbol(3, Access::Direct);
-    let encoded = encode(&Inst::binary(Op::Cmp, Size::L, Address::at(anchor).offset(8), 5), Reach::Near).unwrap();
+    let encoded = encode(&Inst::binary(Op::Cmp, Size::L, Address::at(anchor).offset(8), 5)).unwrap();
     assert_eq!(encoded.bytes(), [0x83, 0x3d, 0, 0, 0, 0, 5]);
     assert_eq!(encoded.field, Some(Field { offset: 2, kind: FieldKind::Relative, anchor, addend: 3 }));
 }
 
 #[test]
 fn a_high_byte_cannot_meet_a_rex_prefix() {
-    let from_high_byte = |to| encode(&Inst::binary(Op::Movzb, Size::L, to, Reg::high_byte(RAX)), Reach::Near);
+    let from_high_byte = |to| encode(&Inst::binary(Op::Movzb, Size::L, to, Reg::high_byte(RAX)));
     assert_eq!(from_high_byte(RCX).unwrap().bytes(), [0x0f, 0xb6, 0xcc]);
     assert!(from_high_byte(R8).is_none());
+}
+
+#[test]
+fn jumps_of_both_lengths_reach_their_targets() {
+    for cond in Cond::ALL.map(Some).into_iter().chain([None]) {
+        let inst = Inst::unary(cond.map_or(Op::Jmp, |_| Op::Jcc), Size::None, Anchor::Label(0));
+        for reach in [Reach::Short, Reach::Near] {
+            let mut bytes = Vec::new();
+            jump(&mut bytes, cond, reach, 100);
+            let decoded = Decoder::new(64, &bytes, DecoderOptions::NONE).decode();
+            assert_eq!(decoded.mnemonic(), decode(&inst.when(cond.unwrap_or(Cond::O))).mnemonic());
+            assert_eq!(decoded.near_branch64(), bytes.len() as u64 + 100);
+        }
+    }
 }
