@@ -5,7 +5,8 @@
 //! searches and without a lock. With `__register_frame`, GCC 12's would walk a list of all modules for every frame of
 //! every exception in the process.
 //!
-//! A page is given back when its last module is dropped, and an arena starts afresh when its last is.
+//! A page is given back when its last module is dropped, and an arena starts afresh when its last is. A page without a
+//! module is writable and holds zeros, so that its first module needs only one change of protection.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -81,7 +82,7 @@ impl Share {
         };
         all[arena].reserve(&ranges);
         let filled =
-            link(ranges.each_ref().map(|range| range.start)).and_then(|bytes| all[arena].fill(code, &ranges, &bytes));
+            link(ranges.each_ref().map(|range| range.start)).and_then(|bytes| all[arena].fill(code, &ranges, bytes));
         drop(all);
         let share = Share { arena, ranges };
         filled.map(|()| Some(share))
@@ -114,13 +115,8 @@ impl Arena {
             end += bytes;
             Area { range: end - bytes..end, top: end - bytes, tenants: vec![0; bytes / page_size()] }
         });
-        // SAFETY: all of this is the library's, which is new.
-        unsafe {
-            memory::write(index, &INDEX_HEADER);
-            for (area, segment) in areas.iter().zip(Segment::ALL) {
-                memory::clear(area.range.clone(), segment.protection()).ok()?;
-            }
-        }
+        // SAFETY: this is the library's, which is new.
+        unsafe { memory::write(index, &INDEX_HEADER) };
         Some(Arena { _library: library, index, areas, modules: 0 })
     }
 
@@ -145,13 +141,20 @@ impl Arena {
         }
     }
 
-    fn fill(&mut self, code: &Relocatable, ranges: &[Range<usize>; 3], bytes: &[Vec<u8>; 3]) -> Result<(), Error> {
-        for ((range, bytes), segment) in ranges.iter().zip(bytes).zip(Segment::ALL).filter(|it| !it.0.1.is_empty()) {
+    fn fill(&mut self, code: &Relocatable, ranges: &[Range<usize>; 3], mut bytes: [Vec<u8>; 3]) -> Result<(), Error> {
+        for segment in Segment::ALL.into_iter().filter(|&segment| !ranges[segment as usize].is_empty()) {
+            let index = segment as usize;
+            let (area, range, bytes) = (&self.areas[index], &ranges[index], &mut bytes[index]);
             // SAFETY: the range has just been reserved, at the top of an area. Only the variables ever change.
             unsafe {
-                match segment {
-                    Segment::Variables => memory::write(range.start, bytes),
-                    _ => memory::append(range.start, bytes, segment.protection())?,
+                if segment == Segment::Variables {
+                    memory::write(range.start, bytes);
+                } else if area.tenants[area.page_numbers(range).start] == 1 {
+                    memory::write(range.start, bytes);
+                    memory::protect(pages(range.clone()), segment.protection())?;
+                } else {
+                    bytes.resize(range.len(), 0);
+                    memory::append(range.start, bytes, segment.protection())?;
                 }
             }
         }
@@ -169,7 +172,7 @@ impl Arena {
     /// The module's rows stay in the index. No frame leads to them, and they still refer to readable memory.
     fn release(&mut self, ranges: &[Range<usize>; 3]) {
         let mut is_clean = true;
-        for ((area, range), segment) in self.areas.iter_mut().zip(ranges).zip(Segment::ALL) {
+        for (area, range) in self.areas.iter_mut().zip(ranges) {
             let own = area.page_numbers(range);
             own.clone().for_each(|page| area.tenants[page] -= 1);
             let mut empty = own.filter(|&page| area.tenants[page] == 0);
@@ -177,10 +180,13 @@ impl Arena {
                 let [start, end] =
                     [first, empty.next_back().unwrap_or(first) + 1].map(|page| area.range.start + page * page_size());
                 // SAFETY: no module lies in these pages. Only the first and the last of a range can have had another.
-                is_clean &= unsafe { memory::clear(start..end, segment.protection()) }.is_ok();
+                if unsafe { memory::clear(start..end) }.is_err() {
+                    is_clean = false;
+                    area.page_numbers(&(start..end)).for_each(|page| area.tenants[page] += 1);
+                }
             }
         }
-        // Bytes that could not be cleared must not be handed out again.
+        // Pages that could not be cleared keep a tenant for good.
         self.modules -= usize::from(is_clean);
         if self.modules == 0 {
             self.row_count().store(0, Ordering::Release);

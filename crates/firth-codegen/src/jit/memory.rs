@@ -1,6 +1,7 @@
 //! Pages from the operating system.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 use std::{io, ptr};
 
 use super::relocatable::Segment;
@@ -18,7 +19,8 @@ unsafe extern "C" {
 
 pub fn page_size() -> usize {
     // SAFETY: this only asks a question.
-    unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
+    static SIZE: LazyLock<usize> = LazyLock::new(|| unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize });
+    *SIZE
 }
 
 /// The whole pages that a range touches.
@@ -56,14 +58,13 @@ pub unsafe fn protect(pages: Range<usize>, protection: libc::c_int) -> Result<()
     if status == 0 { Ok(()) } else { Err(system_error("protect")) }
 }
 
-/// Gives pages back to the system, and leaves zeros at their addresses.
+/// Gives pages back to the system, and leaves writable zeros at their addresses.
 ///
 /// # Safety
 /// They must be the caller's, and their contents unused.
-pub unsafe fn clear(pages: Range<usize>, protection: libc::c_int) -> Result<(), Error> {
+pub unsafe fn clear(pages: Range<usize>) -> Result<(), Error> {
     // SAFETY: the caller's promise.
-    let start =
-        unsafe { libc::mmap(pages.start as *mut _, pages.len(), protection, ANONYMOUS | libc::MAP_FIXED, -1, 0) };
+    let start = unsafe { libc::mmap(pages.start as *mut _, pages.len(), WRITABLE, ANONYMOUS | libc::MAP_FIXED, -1, 0) };
     if start == libc::MAP_FAILED { Err(system_error("clear")) } else { Ok(()) }
 }
 
