@@ -1,8 +1,9 @@
-//! What a language's runtime asks about the code that a [`Jit`](crate::Jit) has loaded: why it trapped, and where its
-//! references are.
+//! What a language's runtime asks about the code that a [`Jit`](crate::Jit) has loaded: why it trapped, who called
+//! whom, and where its references are.
 
 #![allow(unsafe_code)]
 
+use std::backtrace::Backtrace;
 use std::fmt;
 
 use firth_codegen::jit;
@@ -80,6 +81,24 @@ pub unsafe fn catch_traps<T>(work: impl FnOnce() -> T) -> Result<T, Trap> {
 /// The name of the loaded function that holds an address.
 pub fn function_at(address: usize) -> Option<String> {
     jit::function_at(address)
+}
+
+/// This thread's stack as [`Backtrace`] prints it in full, with the name of every loaded function.
+///
+/// The standard library lists the process's code only once, so by itself it cannot name a module that is loaded after
+/// its first backtrace. This can, and needs no [`show_to_debuggers`](crate::Jit::show_to_debuggers). Print it from a
+/// [hook](std::panic::set_hook) to have it at a panic.
+pub fn backtrace() -> String {
+    // A frame's line is `3: 0x5616 - name`, with the address that its callee returns to.
+    let named = |line: &str| {
+        let (head, _) = line.split_once(" - ")?;
+        let address = usize::from_str_radix(head.split_once("0x")?.1, 16).ok()?;
+        Some(format!("{head} - {}", function_at(address.checked_sub(1)?)?.escape_debug()))
+    };
+    format!("{:#}", Backtrace::force_capture())
+        .lines()
+        .map(|line| named(line).unwrap_or_else(|| line.to_owned()) + "\n")
+        .collect()
 }
 
 /// Shows `visit` each [reference](crate::ir::Builder::reference) in the frames of compiled code on this thread's stack,

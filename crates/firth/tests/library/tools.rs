@@ -91,6 +91,18 @@ fn backtraces_show_names_without_debug_information() {
 }
 
 #[test]
+fn our_backtrace_names_a_module_that_is_loaded_after_the_first() {
+    extern "C" fn host(_: i64) -> i64 {
+        let text = firth::runtime::backtrace();
+        i64::from(text.contains(" - jitted\n") && text.contains("loaded_after_the_first"))
+    }
+    assert!(!Backtrace::force_capture().to_string().is_empty());
+    let code = Jit::default().define("host", host as *const u8).compile(module()).unwrap();
+    // SAFETY: this is the function's signature.
+    assert_eq!(unsafe { code.function::<extern "C" fn(i64) -> i64>("jitted") }.unwrap()(10), 11);
+}
+
+#[test]
 fn perf_is_given_a_map() {
     let (address, path) =
         (run_jitted(|jit| jit.show_to_perf(true), false), format!("/tmp/perf-{}.map", std::process::id()));
