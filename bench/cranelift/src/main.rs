@@ -30,14 +30,15 @@ struct Arguments {
     sizes: Vec<usize>,
 }
 
+const LEVELS: [Level; 3] = [Level::O0, Level::O1, Level::O2];
+
 struct Compilers {
     cranelift: Cranelift,
-    quick: Firth,
-    thorough: Firth,
+    firth: [Firth; LEVELS.len()],
 }
 
-/// Firth's time as a ratio to Cranelift's: compiling at `-O1`, running that code, and the same for `-O2`.
-type Ratios = [f64; 4];
+/// Firth's time as a ratio to Cranelift's: for each level, compiling and then running that code.
+type Ratios = [f64; 2 * LEVELS.len()];
 
 fn parse_arguments() -> Option<Arguments> {
     let mut arguments = Arguments { rounds: 7, mixes: MIXES.to_vec(), sizes: vec![20, 200, 2000] };
@@ -61,12 +62,13 @@ fn geometric_means<const N: usize>(rows: &[[f64; N]]) -> [f64; N] {
 
 impl Compilers {
     /// The compilers take turns, so that each meets the same load on the machine.
-    fn best_samples(&mut self, mix: Mix, size: usize, seed: u64, rounds: usize) -> Result<[Sample; 3], String> {
+    fn best_samples(&mut self, mix: Mix, size: usize, seed: u64, rounds: usize) -> Result<[Sample; 4], String> {
         let program = generate::program(mix, size, seed);
         let passes = (400 / size).max(1);
         let round = |_| {
             let theirs = sample(&mut self.cranelift, &program, passes);
-            [theirs, sample(&mut self.quick, &program, passes), sample(&mut self.thorough, &program, passes)]
+            let [a, b, c] = self.firth.each_mut().map(|ours| sample(ours, &program, passes));
+            [theirs, a, b, c]
         };
         let best = (0..rounds).map(round).reduce(|a, b| std::array::from_fn(|index| a[index].best(b[index])));
         let best = best.expect("there is a round");
@@ -79,9 +81,9 @@ impl Compilers {
     fn row(&mut self, mix: Mix, size: usize, rounds: usize) -> Result<Ratios, String> {
         let mut figures = Vec::new();
         for seed in 0..SEEDS {
-            let [theirs, quick, thorough] = self.best_samples(mix, size, seed, rounds)?;
-            let [a, b] = [quick, thorough].map(|ours| [ours.compile / theirs.compile, ours.run / theirs.run]);
-            figures.push([theirs.compile, a[0], a[1], b[0], b[1]]);
+            let [theirs, ours @ ..] = self.best_samples(mix, size, seed, rounds)?;
+            let [a, b, c] = ours.map(|ours| [ours.compile / theirs.compile, ours.run / theirs.run]);
+            figures.push([theirs.compile, a[0], a[1], b[0], b[1], c[0], c[1]]);
         }
         let [microseconds, ratios @ ..] = geometric_means(&figures);
         println!("| {} | {size} | {microseconds:.0} | {} |", mix.name, cells(ratios));
@@ -92,11 +94,12 @@ impl Compilers {
         let program = generate::ten_instructions();
         let round = |_| {
             let theirs = latency(&mut self.cranelift, &program, 25);
-            [theirs, latency(&mut self.quick, &program, 25), latency(&mut self.thorough, &program, 25)]
+            let [a, b, c] = self.firth.each_mut().map(|ours| latency(ours, &program, 25));
+            [theirs, a, b, c]
         };
-        let best = |a: [f64; 3], b: [f64; 3]| std::array::from_fn(|index| a[index].min(b[index]));
-        let [theirs, quick, thorough] = (0..10 * rounds).map(round).fold([f64::INFINITY; 3], best);
-        println!("\nTen instructions are callable after {quick:.0} µs at -O1 and {thorough:.0} µs at -O2.");
+        let best = |a: [f64; 4], b: [f64; 4]| std::array::from_fn(|index| a[index].min(b[index]));
+        let [theirs, a, b, c] = (0..10 * rounds).map(round).fold([f64::INFINITY; 4], best);
+        println!("\nTen instructions are callable after {a:.0} µs at -O0, {b:.0} µs at -O1 and {c:.0} µs at -O2.");
         println!("With Cranelift, after {theirs:.0} µs.");
     }
 }
@@ -106,11 +109,12 @@ fn cells(ratios: Ratios) -> String {
 }
 
 fn compare(arguments: Arguments) -> Result<(), String> {
-    let mut compilers =
-        Compilers { cranelift: Cranelift::new(), quick: Firth::new(Level::O1), thorough: Firth::new(Level::O2) };
+    let mut compilers = Compilers { cranelift: Cranelift::new(), firth: LEVELS.map(Firth::new) };
     println!("Firth's time as a ratio to that of Cranelift {}:\n", cranelift_codegen::VERSION);
-    println!("| functions | size | Cranelift, µs | compile, -O1 | run, -O1 | compile, -O2 | run, -O2 |");
-    println!("|---|---:|---:|---:|---:|---:|---:|");
+    println!(
+        "| functions | size | Cranelift, µs | compile, -O0 | run, -O0 | compile, -O1 | run, -O1 | compile, -O2 | run, -O2 |"
+    );
+    println!("|---|---:|---:|---:|---:|---:|---:|---:|---:|");
     let mut rows = Vec::new();
     for &mix in &arguments.mixes {
         for &size in &arguments.sizes {

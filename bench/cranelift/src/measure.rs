@@ -33,7 +33,7 @@ fn now() -> f64 {
 
 /// Compiles `program`, and calls it with every input `passes` times over.
 ///
-/// Each is done once before it is timed. Otherwise the caches would favour Firth's second level, which follows its first.
+/// Each is done once before it is timed. Otherwise the caches would favour each level of Firth that follows another.
 pub fn sample(compiler: &mut impl Compiler, program: &[Function], passes: usize) -> Sample {
     drop(compiler.compile(program));
     let start = now();

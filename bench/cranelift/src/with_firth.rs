@@ -8,6 +8,8 @@ use crate::program::{Compiler, Entry, Function, HOST, Instruction, Operator, hos
 pub struct Firth {
     jit: Jit,
     signature: Signature,
+    /// Whether the builder simplifies what it is given. A baseline tier does without.
+    folds: bool,
 }
 
 impl Firth {
@@ -17,11 +19,12 @@ impl Firth {
         options.instruction_set = InstructionSet::native();
         let mut jit = Jit::new(options);
         jit.define(HOST, host as *const u8);
-        Firth { jit, signature: Signature::new([Type::I64; 3], [Type::I64]) }
+        Firth { jit, signature: Signature::new([Type::I64; 3], [Type::I64]), folds: level != Level::O0 }
     }
 
     fn translate(&self, source: &Function, host: Symbol, functions: &[Symbol]) -> ir::Function {
         let mut function = ir::Function::new(self.signature.clone());
+        function.folds = self.folds;
         let mut builder = Builder::new(&mut function);
         let mut blocks = vec![builder.current_block()];
         blocks.extend((1..source.blocks).map(|_| builder.block()));
