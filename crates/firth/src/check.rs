@@ -59,6 +59,7 @@ pub fn check_imports(module: &Module, options: &Options, resolve: &dyn Fn(&str) 
             .get(symbol)
             .filter(is_needed)
             .is_some_and(|data| seen.insert(symbol) && resolve(&data.name).is_none())
+            && !assembly_may_define(module, &module.symbols[symbol].name)
     };
     for (user, data) in module.symbols.iter() {
         let in_code = module.body(user).into_iter().flat_map(|body| body.nodes().filter_map(|node| body.symbol(node)));
@@ -69,6 +70,14 @@ pub fn check_imports(module: &Module, options: &Options, resolve: &dyn Fn(&str) 
         }
     }
     Ok(())
+}
+
+/// If it does not, loading finds that out.
+fn assembly_may_define(module: &Module, name: &str) -> bool {
+    let in_function = |function: &Function| {
+        function.nodes().any(|node| function.op(node) == Op::Asm && function.asm(node).template.contains(name))
+    };
+    module.assembly.iter().any(|text| text.contains(name)) || module.functions().any(|(_, body)| in_function(body))
 }
 
 fn blame(module: &Module, symbol: Symbol, (position, message): Fault) -> Error {

@@ -4,7 +4,7 @@ use object::elf;
 
 use super::features::Feature;
 use crate::compiled::{RelocationKind, UnwindStep};
-use crate::object::{Platform, RelocationSpelling};
+use crate::object::{Platform, RelocationSpelling, relocations};
 
 const STACK_POINTER: u16 = 31;
 const RETURN_ADDRESS: u16 = 30;
@@ -13,6 +13,7 @@ const JUMP_THROUGH_MEMORY: [u8; 12] = [0x10, 0, 0, 0x90, 0x10, 0x02, 0x40, 0xf9,
 
 pub const PLATFORM: Platform = Platform {
     machine: elf::EM_AARCH64,
+    relocation_kinds: RELOCATION_KINDS,
     relocation,
     patch,
     // A word of zeros is an undefined instruction.
@@ -37,38 +38,29 @@ fn protection_property(options: &crate::Options) -> Option<(u32, u32)> {
     (kinds != 0).then_some((elf::GNU_PROPERTY_AARCH64_FEATURE_1_AND.0, kinds))
 }
 
-fn relocation(kind: RelocationKind) -> RelocationSpelling {
-    use RelocationKind::*;
-    macro_rules! spelling {
-        ($name:ident, $prefix:literal) => {
-            RelocationSpelling { number: elf::$name, name: stringify!($name), prefix: $prefix, suffix: "" }
-        };
-    }
-    match kind {
-        Absolute64 => spelling!(R_AARCH64_ABS64, ""),
-        Absolute32 => spelling!(R_AARCH64_ABS32, ""),
-        Relative => spelling!(R_AARCH64_PREL32, ""),
-        Call => spelling!(R_AARCH64_CALL26, ""),
-        Jump => spelling!(R_AARCH64_JUMP26, ""),
-        Page => spelling!(R_AARCH64_ADR_PREL_PG_HI21, ""),
-        PageSum => spelling!(R_AARCH64_ADD_ABS_LO12_NC, ":lo12:"),
-        PageOffset(0) => spelling!(R_AARCH64_LDST8_ABS_LO12_NC, ":lo12:"),
-        PageOffset(1) => spelling!(R_AARCH64_LDST16_ABS_LO12_NC, ":lo12:"),
-        PageOffset(2) => spelling!(R_AARCH64_LDST32_ABS_LO12_NC, ":lo12:"),
-        PageOffset(3) => spelling!(R_AARCH64_LDST64_ABS_LO12_NC, ":lo12:"),
-        PageOffset(_) => spelling!(R_AARCH64_LDST128_ABS_LO12_NC, ":lo12:"),
-        GotPage => spelling!(R_AARCH64_ADR_GOT_PAGE, ":got:"),
-        GotPageOffset => spelling!(R_AARCH64_LD64_GOT_LO12_NC, ":got_lo12:"),
-        TlsLocalExecHigh => spelling!(R_AARCH64_TLSLE_ADD_TPREL_HI12, ":tprel_hi12:"),
-        TlsLocalExec => spelling!(R_AARCH64_TLSLE_ADD_TPREL_LO12_NC, ":tprel_lo12_nc:"),
-        TlsInitialExecPage => spelling!(R_AARCH64_TLSIE_ADR_GOTTPREL_PAGE21, ":gottprel:"),
-        TlsInitialExec => spelling!(R_AARCH64_TLSIE_LD64_GOTTPREL_LO12_NC, ":gottprel_lo12:"),
-        TlsDescriptorPage => spelling!(R_AARCH64_TLSDESC_ADR_PAGE21, ":tlsdesc:"),
-        TlsDescriptorOffset => spelling!(R_AARCH64_TLSDESC_LD64_LO12, ":tlsdesc_lo12:"),
-        TlsDescriptorSum => spelling!(R_AARCH64_TLSDESC_ADD_LO12, ":tlsdesc_lo12:"),
-        TlsDescriptorCall => spelling!(R_AARCH64_TLSDESC_CALL, ""),
-        _ => unreachable!("AArch64 has no {kind:?}"),
-    }
+relocations! {
+    Absolute64          R_AARCH64_ABS64                       "" "";
+    Absolute32          R_AARCH64_ABS32                       "" "";
+    Relative            R_AARCH64_PREL32                      "" "";
+    Call                R_AARCH64_CALL26                      "" "";
+    Jump                R_AARCH64_JUMP26                      "" "";
+    Page                R_AARCH64_ADR_PREL_PG_HI21            "" "";
+    PageSum             R_AARCH64_ADD_ABS_LO12_NC             ":lo12:" "";
+    PageOffset(0)       R_AARCH64_LDST8_ABS_LO12_NC           ":lo12:" "";
+    PageOffset(1)       R_AARCH64_LDST16_ABS_LO12_NC          ":lo12:" "";
+    PageOffset(2)       R_AARCH64_LDST32_ABS_LO12_NC          ":lo12:" "";
+    PageOffset(3)       R_AARCH64_LDST64_ABS_LO12_NC          ":lo12:" "";
+    PageOffset(4)       R_AARCH64_LDST128_ABS_LO12_NC         ":lo12:" "";
+    GotPage             R_AARCH64_ADR_GOT_PAGE                ":got:" "";
+    GotPageOffset       R_AARCH64_LD64_GOT_LO12_NC            ":got_lo12:" "";
+    TlsLocalExecHigh    R_AARCH64_TLSLE_ADD_TPREL_HI12        ":tprel_hi12:" "";
+    TlsLocalExec        R_AARCH64_TLSLE_ADD_TPREL_LO12_NC     ":tprel_lo12_nc:" "";
+    TlsInitialExecPage  R_AARCH64_TLSIE_ADR_GOTTPREL_PAGE21   ":gottprel:" "";
+    TlsInitialExec      R_AARCH64_TLSIE_LD64_GOTTPREL_LO12_NC ":gottprel_lo12:" "";
+    TlsDescriptorPage   R_AARCH64_TLSDESC_ADR_PAGE21          ":tlsdesc:" "";
+    TlsDescriptorOffset R_AARCH64_TLSDESC_LD64_LO12           ":tlsdesc_lo12:" "";
+    TlsDescriptorSum    R_AARCH64_TLSDESC_ADD_LO12            ":tlsdesc_lo12:" "";
+    TlsDescriptorCall   R_AARCH64_TLSDESC_CALL                "" "";
 }
 
 fn patch(kind: RelocationKind, word: u32, place: u64, address: u64) -> Option<u32> {

@@ -8,23 +8,25 @@ use rustc_hash::FxHashMap;
 use super::layout::Layout;
 use super::relocatable::{Contents, Definition, Field, Import, KINDS, Place, Referent, Relocatable};
 use super::thread_local::LOOKUP_NAME;
-use crate::Error;
 use crate::compiled::{Form, RelocationKind};
 use crate::object::image::{FilledSection, Image, Relocation};
 use crate::object::unit::{Binding, SymbolId};
 use crate::object::{Unit, tables};
+use crate::{Error, Target};
 
 impl Relocatable {
-    /// `is_declared` says which of the unit's undefined names its module had from the start.
-    pub fn new(mut unit: Unit, is_declared: &dyn Fn(&str) -> bool) -> Result<Relocatable, Error> {
-        if unit.needs_assembler() {
-            return Err(Error::new(
-                "this inline assembly needs the system's assembler, so it cannot run from memory; compile it to an \
-                 object instead",
-            ));
-        }
+    /// Links a unit that needs no assembler. The compiler has made up the need for the `implied` names.
+    pub fn new(mut unit: Unit, implied: &[&str]) -> Result<Relocatable, Error> {
         unit.add_debug_sections(Form::Bytes);
-        let image = &Image::new(unit)?;
+        Relocatable::of_image(&Image::new(unit)?, implied)
+    }
+
+    /// The same for the object that the system's assembler has made of a unit.
+    pub fn of_object(target: Target, object: &[u8], implied: &[&str]) -> Result<Relocatable, Error> {
+        Relocatable::of_image(&Image::read(target.backend().platform(), object)?, implied)
+    }
+
+    fn of_image(image: &Image, implied: &[&str]) -> Result<Relocatable, Error> {
         let layout = &Layout::new(image)?;
         let code = Relocatable {
             segments: layout.extents.map(|(size, align)| Contents { bytes: Vec::new(), size, align }),
@@ -33,7 +35,7 @@ impl Relocatable {
             thread_local_align: layout.thread_local_align,
             ..Relocatable::default()
         };
-        let mut linker = Linker { image, layout, is_declared, imports: FxHashMap::default(), code };
+        let mut linker = Linker { image, layout, implied, imports: FxHashMap::default(), code };
         linker.add_sections()?;
         linker.add_tables()?;
         linker.describe()?;
@@ -44,7 +46,7 @@ impl Relocatable {
 struct Linker<'a> {
     image: &'a Image<'a>,
     layout: &'a Layout,
-    is_declared: &'a dyn Fn(&str) -> bool,
+    implied: &'a [&'a str],
     imports: FxHashMap<SymbolId, usize>,
     code: Relocatable,
 }
@@ -69,7 +71,7 @@ impl Linker<'_> {
             return Err(Error::new(format!("code in memory cannot use the host's thread-local variable '{name}'")));
         }
         Ok(Referent::Import(*self.imports.entry(id).or_insert_with(|| {
-            let (is_weak, is_implied) = (symbol.binding == Binding::Weak, !(self.is_declared)(name));
+            let (is_weak, is_implied) = (symbol.binding == Binding::Weak, self.implied.contains(&name));
             imports.push(Import { name: name.to_owned(), is_weak, is_implied, user });
             imports.len() - 1
         })))

@@ -18,12 +18,14 @@ mod elf;
 pub(crate) mod image;
 mod module;
 mod platform;
+mod read;
 mod section;
 pub mod tables;
 pub(crate) mod unit;
 mod unwind;
 
 pub use cold::name_cold_part;
+pub(crate) use platform::relocations;
 pub use platform::{Platform, RelocationSpelling};
 pub use unit::Unit;
 

@@ -9,6 +9,8 @@ use crate::compiled::{RelocationKind, UnwindStep};
 #[derive(Debug)]
 pub struct Platform {
     pub machine: elf::Machine,
+    /// The kinds of relocation that it has, and how each is written.
+    pub relocation_kinds: &'static [RelocationKind],
     pub relocation: fn(RelocationKind) -> RelocationSpelling,
     /// Puts into `word`, which lies at `place`, the field that refers to `address`. `None` if that does not fit.
     pub patch: fn(kind: RelocationKind, word: u32, place: u64, address: u64) -> Option<u32>,
@@ -37,6 +39,24 @@ pub struct Platform {
     /// The flag of a large section, and its letter in assembly text.
     pub large_section: (elf::SectionFlags, char),
 }
+
+/// Defines a platform's `RELOCATION_KINDS` and its function `relocation`, from a row for each kind: its name in ELF, and
+/// the prefix and the suffix of its symbol.
+macro_rules! relocations {
+    ($($kind:ident $(($scale:literal))? $name:ident $prefix:literal $suffix:literal;)*) => {
+        const RELOCATION_KINDS: &[RelocationKind] = &[$(RelocationKind::$kind $(($scale))?),*];
+
+        fn relocation(kind: RelocationKind) -> RelocationSpelling {
+            match kind {
+                $(RelocationKind::$kind $(($scale))? => {
+                    RelocationSpelling { number: elf::$name, name: stringify!($name), prefix: $prefix, suffix: $suffix }
+                })*
+                _ => unreachable!("the target has no {kind:?}"),
+            }
+        }
+    };
+}
+pub(crate) use relocations;
 
 /// How objects and assembly text write one kind of relocation.
 #[derive(Clone, Copy, Debug)]

@@ -232,6 +232,11 @@ impl<'a> Unit<'a> {
             || self.functions().any(|(_, code)| code.form == Form::Text)
     }
 
+    /// The names that something else must define.
+    pub fn undefined_names(&self) -> impl Iterator<Item = &'a str> {
+        self.symbols.iter().filter(|symbol| symbol.definition == Definition::Elsewhere).map(|symbol| symbol.name)
+    }
+
     pub(crate) fn functions(&self) -> impl Iterator<Item = (&Piece<'a>, &Code)> {
         self.pieces.iter().filter_map(|piece| Some((piece, piece.code.as_deref()?)))
     }

@@ -3,7 +3,7 @@
 use object::elf;
 
 use crate::compiled::{RelocationKind, UnwindStep};
-use crate::object::{Platform, RelocationSpelling};
+use crate::object::{Platform, RelocationSpelling, relocations};
 
 const STACK_POINTER: u16 = 7;
 pub const RETURN_ADDRESS: u16 = 16;
@@ -17,6 +17,7 @@ const LARGE_SECTION: elf::SectionFlags = elf::SectionFlags(0x1000_0000);
 
 pub const PLATFORM: Platform = Platform {
     machine: elf::EM_X86_64,
+    relocation_kinds: RELOCATION_KINDS,
     relocation,
     patch: |_, _, place, address| {
         i32::try_from(address.wrapping_sub(place) as i64).ok().map(|distance| distance as u32)
@@ -45,27 +46,19 @@ fn protection_property(options: &crate::Options) -> Option<(u32, u32)> {
     Some((elf::GNU_PROPERTY_X86_FEATURE_1_AND.0, kinds))
 }
 
-fn relocation(kind: RelocationKind) -> RelocationSpelling {
-    macro_rules! spelling {
-        ($name:ident, $suffix:literal) => {
-            RelocationSpelling { number: elf::$name, name: stringify!($name), prefix: "", suffix: $suffix }
-        };
-    }
-    match kind {
-        RelocationKind::Absolute64 => spelling!(R_X86_64_64, ""),
-        RelocationKind::Absolute32 => spelling!(R_X86_64_32, ""),
-        RelocationKind::Absolute32Signed => spelling!(R_X86_64_32S, ""),
-        RelocationKind::Relative => spelling!(R_X86_64_PC32, ""),
-        RelocationKind::Call => spelling!(R_X86_64_PLT32, "@PLT"),
-        RelocationKind::Got => spelling!(R_X86_64_GOTPCREL, "@GOTPCREL"),
-        RelocationKind::GotRelaxable => spelling!(R_X86_64_GOTPCRELX, "@GOTPCREL"),
-        RelocationKind::GotRelaxableWide => spelling!(R_X86_64_REX_GOTPCRELX, "@GOTPCREL"),
-        RelocationKind::TlsLocalExec => spelling!(R_X86_64_TPOFF32, "@tpoff"),
-        RelocationKind::TlsInitialExec => spelling!(R_X86_64_GOTTPOFF, "@gottpoff"),
-        RelocationKind::TlsGeneralDynamic => spelling!(R_X86_64_TLSGD, "@tlsgd"),
-        RelocationKind::TlsDescriptor => spelling!(R_X86_64_GOTPC32_TLSDESC, "@tlsdesc"),
-        RelocationKind::TlsDescriptorCall => spelling!(R_X86_64_TLSDESC_CALL, "@tlscall"),
-        RelocationKind::TlsModuleOffset => spelling!(R_X86_64_DTPOFF64, "@dtpoff"),
-        _ => unreachable!("x86-64 has no {kind:?}"),
-    }
+relocations! {
+    Absolute64         R_X86_64_64              "" "";
+    Absolute32         R_X86_64_32              "" "";
+    Absolute32Signed   R_X86_64_32S             "" "";
+    Relative           R_X86_64_PC32            "" "";
+    Call               R_X86_64_PLT32           "" "@PLT";
+    Got                R_X86_64_GOTPCREL        "" "@GOTPCREL";
+    GotRelaxable       R_X86_64_GOTPCRELX       "" "@GOTPCREL";
+    GotRelaxableWide   R_X86_64_REX_GOTPCRELX   "" "@GOTPCREL";
+    TlsLocalExec       R_X86_64_TPOFF32         "" "@tpoff";
+    TlsInitialExec     R_X86_64_GOTTPOFF        "" "@gottpoff";
+    TlsGeneralDynamic  R_X86_64_TLSGD           "" "@tlsgd";
+    TlsDescriptor      R_X86_64_GOTPC32_TLSDESC "" "@tlsdesc";
+    TlsDescriptorCall  R_X86_64_TLSDESC_CALL    "" "@tlscall";
+    TlsModuleOffset    R_X86_64_DTPOFF64        "" "@dtpoff";
 }

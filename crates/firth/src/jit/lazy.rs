@@ -255,7 +255,9 @@ impl Shared {
         options.level = if is_final { options.level } else { self.tiering.baseline };
         options.trust_input |= replacement.is_none();
         let name = module.symbols[function].name.clone();
-        let code = self.jit.compile_with(module, &options, &|name| addresses.get(name).copied())?;
+        // Assembly may define a name, or use one, without the IR's knowledge.
+        let own = |name: &str| addresses.get(name).copied().or_else(|| Some(self.code.wait().address(name)? as usize));
+        let code = self.jit.compile_with(module, &options, &own)?;
         let address = code.address(&name).expect("the function is exported") as usize;
         Ok(Version { code, address, level: options.level, counters, calls: 0, inlined })
     }

@@ -120,7 +120,7 @@ impl Jit {
     /// Checks, optimizes and loads `module`. It runs none of the module's code.
     ///
     /// # Errors
-    /// As [`compile`](crate::compile); and if a symbol is not found, or inline assembly needs the system's assembler.
+    /// As [`compile`](crate::compile); and if a symbol is not found.
     pub fn compile(&self, module: Module) -> Result<Code, Error> {
         self.compile_with(module, &self.options, &|_| None)
     }
@@ -128,9 +128,14 @@ impl Jit {
     /// Compiles `module` to bytes for [`Jit::load`]. Its undefined symbols are looked for only then.
     ///
     /// # Errors
-    /// As [`compile`](crate::compile); and if inline assembly needs the system's assembler.
+    /// As [`compile`](crate::compile).
     pub fn save(&self, module: Module) -> Result<Vec<u8>, Error> {
-        catch_bugs(|| Ok(generate(module, &self.options, None, &mut Output::default())?.to_bytes()))
+        catch_bugs(|| {
+            let mut code = generate(module, &self.options, None, &mut Output::default())?;
+            let Options { target, instruction_set, .. } = self.options;
+            code.needs = [target.processor()].into_iter().chain(instruction_set.names()).map(String::from).collect();
+            Ok(code.to_bytes())
+        })
     }
 
     /// Loads what [`Jit::save`] gave, in this process or in another. Only this `Jit`'s symbols matter, not its options.
@@ -195,7 +200,7 @@ fn generate(
     output: &mut Output,
 ) -> Result<Relocatable, Error> {
     let mut options = options.clone();
-    options.object.trap_table = true;
+    (options.object.trap_table, options.object.compress_debug_info) = (true, false);
     prepare(&mut module);
     let is_import = |data: &&firth_ir::SymbolData| !data.defined || data.linkage == Linkage::InlineOnly;
     let declared: HashSet<String> =
@@ -204,13 +209,16 @@ fn generate(
     optimize::optimize(&mut module, Emit::Object, &options, output)?;
     imports?;
     library::bind_to_process(&mut module);
-    let mut code = generate::with_unit(module, Emit::Object, &options, output, |unit, output| {
-        let code = output.timed("link", || Relocatable::new(unit, &|name| declared.contains(name)));
+    generate::with_unit(module, Emit::Object, &options, output, |unit, output| {
+        let implied: Vec<&str> = unit.undefined_names().filter(|&name| !declared.contains(name)).collect();
+        let code = if unit.needs_assembler() {
+            let object = crate::compile::write(unit, Emit::Object, &options, output)?;
+            output.timed("link", || Relocatable::of_object(options.target, &object, &implied))
+        } else {
+            output.timed("link", || Relocatable::new(unit, &implied))
+        };
         code.map_err(|error| Error::new(error.message))
-    })?;
-    code.needs =
-        [options.target.processor()].into_iter().chain(options.instruction_set.names()).map(String::from).collect();
-    Ok(code)
+    })
 }
 
 /// Makes the module a shared library that exports nothing, which is what the loader takes.

@@ -2,6 +2,7 @@
 
 #![allow(unsafe_code)]
 
+mod assembly;
 mod c_library;
 mod exceptions;
 mod jit;

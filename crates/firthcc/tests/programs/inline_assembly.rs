@@ -23,7 +23,7 @@ fn other_statements_go_through_the_system_assembler() {
         let output = project.run(&format!("firthcc -fverify {flags} system_asm.c -o a && ./a"));
         assert_eq!(output, "42 84 0 1 5 11 two ive 9\n", "{flags}");
     }
-    assert!(project.fail("firth run system_asm.c").contains("needs the system's assembler"));
+    assert_eq!(project.run("firth run system_asm.c"), "42 84 0 1 5 11 two ive 9\n");
 }
 
 #[test]
