@@ -93,6 +93,9 @@ impl Backend for Aapcs64 {
         };
         options.mark_indirect_targets |= Feature::Bti.is_in(options.target);
         crate::machine::legalize::refuse_extra_wide(function)?;
+        if crate::machine::aligned_slots::allocate(function, &options) {
+            function.commit();
+        }
         inline_asm::prepare(function, &options)?;
         let analyses = place(function, &*self.costs(&options));
         let was_legal = !legalize::legalize(function, !Feature::GeneralOnly.is_in(options.target));

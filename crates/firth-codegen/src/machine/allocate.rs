@@ -37,7 +37,7 @@ impl<I: Instruction> Code<I> {
         options: &FunctionOptions,
     ) -> Result<Allocation, Error> {
         if self.frame.has_base_pointer() && (options.pinned_register || self.frame.clobbered.contains(I::BASE.into())) {
-            let message = "a frame of variable size with over-aligned slots needs a register that is pinned, or that a \
+            let message = "a frame of variable size that must be realigned needs a register that is pinned, or that a \
                            `preserve_none` callee overwrites";
             return Err(Error::new(message).at(function.extent.0));
         }

@@ -6,6 +6,7 @@
 //! |---|---|---|
 //! | [`abi`] | turns aggregates into scalars, before the optimizer runs | how each one travels |
 //! | `results` | sends results through memory if there are too many | how many fit in registers |
+//! | [`aligned_slots`] | finds room for over-aligned slots if the frame has no base register | |
 //! | [`inline_asm`] | settles the operands of `asm`, and fills in its template | the letters and the modifiers |
 //! | [`legalize`] | rewrites the operations that have no pattern | which those are |
 //! | [`select`] | walks the placed graph, and makes [`Code`] in SSA form | the patterns, addresses and calls |
@@ -13,6 +14,7 @@
 //! | [`finish`] | applies the allocation, orders the blocks, and emits them with their notes | frames, peepholes, encoding |
 
 pub mod abi;
+pub mod aligned_slots;
 mod allocate;
 mod code;
 pub mod conventions;

@@ -93,6 +93,9 @@ fn compile(
     if !options.instruction_set.has(instruction_set::Extension::Avx512f) {
         crate::machine::legalize::refuse_extra_wide(function)?;
     }
+    if crate::machine::aligned_slots::allocate(function, options) {
+        function.commit();
+    }
     if jump_buffer::expand(function, options) {
         function.commit();
     }

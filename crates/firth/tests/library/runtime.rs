@@ -173,3 +173,38 @@ fn a_safepoint_goes_with_its_call() {
     let text = String::from_utf8(text).unwrap();
     assert!(text.contains("store %arg0, 2") && !text.contains("safepoint") && !text.contains("load"), "{text}");
 }
+
+/// The base register of such a frame is the pinned one, and inlining may bring the slot and the `alloca` together.
+#[test]
+fn a_frame_of_variable_size_has_aligned_slots_beside_a_pinned_register() {
+    let source = "fn @inner(%p: i64) -> i64 internal always_inline {
+$s size 64 align 256
+b0:
+    store $s, 40: i64 [align 8 volatile]
+    store %p, 2: i64 [align 8 volatile]
+    %a = load i64 $s [align 8 volatile]
+    store %p, $s [align 8 volatile]
+    %address = load i64 %p [align 8 volatile]
+    %misalignment = and i64 %address, 255
+    %sum = add i64 %a, %misalignment
+    return %sum
+}
+fn @outer(%n: i64) -> i64 {
+b0:
+    %p = alloca i64 %n [8]
+    %r = call @inner(%p: i64) -> i64
+    return %r
+}";
+    for (level, target) in
+        [Level::O0, Level::O2].into_iter().flat_map(|level| firth::Target::all().map(move |it| (level, it)))
+    {
+        let mut options = Options::default();
+        (options.level, options.target, options.pinned_register, options.verify) = (level, target, true, true);
+        let saved = Jit::new(options).save(module(source)).unwrap();
+        if target.is_host() {
+            let code = Jit::default().load(&saved).unwrap();
+            // SAFETY: this is the function's signature.
+            assert_eq!(unsafe { code.function::<extern "C" fn(i64) -> i64>("outer") }.unwrap()(24), 40);
+        }
+    }
+}

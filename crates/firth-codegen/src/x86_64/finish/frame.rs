@@ -97,7 +97,7 @@ impl Frame {
         let others = (0..16).rev().map(Reg::general).filter(|&reg| is_saved(reg));
         let saved: Vec<Reg> = has_frame_pointer.then_some(RBP).into_iter().chain(others).collect();
         let (offsets, end) = place_slots(&needs.slots, needs.canary, needs.outgoing);
-        if end > i32::MAX as u64 - (1 << 20) - u64::from(needs.align) {
+        if end + u64::from(needs.align) > i32::MAX as u64 - (1 << 20) {
             return Err(Error::new("the function's stack frame is larger than 2 GB"));
         }
         if conventions.is_naked && (end > 0 || has_frame_pointer) {
