@@ -57,7 +57,6 @@ pub mod profile;
 pub mod runtime;
 mod threads;
 mod trace;
-mod unassigned;
 pub mod whole_program;
 
 pub use compile::compile;

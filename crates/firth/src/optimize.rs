@@ -24,7 +24,7 @@ pub fn watch(
         return Err(Error::new("the exact coalescer needs the Cargo feature `ilp`"));
     }
     if options.verify || !options.trust_input {
-        output.timed("check input", || check(module, options))?;
+        output.timed("check input", || check(module, emit, options))?;
     }
     let target = &*options.costs();
     let workers = |nodes, worker: &(dyn Fn() + Sync)| options.threads.share(nodes, worker);

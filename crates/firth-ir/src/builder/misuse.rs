@@ -6,6 +6,7 @@
 
 use super::Builder;
 use crate::brand::{Brand, Branded};
+use crate::debug::Storage;
 use crate::{Access, Block, Node, Op, Payload, Position, Slot, Symbol, Type, Variable};
 
 /// The first wrong request that a function's builder got.
@@ -97,6 +98,18 @@ impl Builder<'_> {
     pub(super) fn check_case(&mut self, ty: Type, case: u64) {
         if ty.is_int() && u128::from(case) > ty.mask() && ty.signed(case.into()) != i128::from(case as i64) {
             self.complain(format!("the case {case} lies outside the type {ty} of its switch"));
+        }
+    }
+
+    /// Whether the place of a source's variable exists. If not, it has complained.
+    pub(super) fn knows_storage(&mut self, storage: Storage) -> bool {
+        match storage {
+            Storage::Variable(variable) | Storage::Indirect(variable) => self.knows(variable),
+            Storage::Memory(address) if self.owns(address, self.function.node_count()) => true,
+            Storage::Memory(address) => {
+                self.complain(format!("the address {address} of a variable is not a value of this function"));
+                false
+            }
         }
     }
 

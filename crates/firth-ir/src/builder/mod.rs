@@ -129,6 +129,9 @@ impl<'f> Builder<'f> {
     ///
     /// Bind a parameter just after assigning it.
     pub fn bind(&mut self, declaration: DeclarationId, storage: Storage) {
+        if !self.knows_storage(storage) {
+            return;
+        }
         if let Storage::Variable(variable) = storage
             && let Some(&(holder, value)) = self.latest.get(variable)
             && holder == Function::ENTRY

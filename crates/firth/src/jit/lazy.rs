@@ -27,7 +27,7 @@ use super::{Code, Jit};
 use crate::error::catch_bugs;
 use crate::profile::{CounterUpdate, Counters};
 use crate::threads::lock;
-use crate::{Error, Level, Options, check};
+use crate::{Emit, Error, Level, Options, check};
 
 /// The most nodes of a callee that the code of a hot function may inline.
 const MAX_INLINED_NODES: usize = 300;
@@ -100,7 +100,7 @@ impl Jit {
     /// As [`Jit::compile`]. What only the back end finds shows at the call: see [`Program::failure`].
     pub fn compile_lazily(&self, mut module: Module, tiering: Tiering) -> Result<Program, Error> {
         catch_bugs(|| {
-            check::check(&module, &Options { level: Level::O0, ..self.options.clone() })?;
+            check::check(&module, Emit::Object, &Options { level: Level::O0, ..self.options.clone() })?;
             check::check_imports(&module, &self.options, &|name| self.find(name, false))
         })?;
         expose(&mut module);

@@ -1,5 +1,6 @@
 //! A malformed module gets an error that names the place.
 
+use firth::ir::debug::{Declaration, DeclarationId, DeclarationKind, Storage, TypeData, TypeId};
 use firth::ir::{
     Access, Attributes, Block, Builder, Data, FileId, Function, Handle, Layout, Linkage, Module, Node, Op, Param,
     Position, Relocation, Signature, Type, Variable,
@@ -308,6 +309,9 @@ fn a_fault_that_the_optimizer_would_remove_is_refused_at_every_level() {
         ("%v = load f80 %p [align 16 acquire]", "the target has no atomic `load` of f80"),
         ("copy %p, %p, 8 [align 8 sequential]", "`copy` cannot be atomic"),
         ("asm [\"nop\", clobbers \"nothing\", volatile]", "unknown register name 'nothing'"),
+        ("asm [\"nonsense\", volatile]", "nonsense"),
+        ("call %p(%p: aggregate(size 9000000000 align 8))", "larger than 2 GB"),
+        ("%a = alloca i64 %p [2147483648]", "the alignment 2147483648 is above the greatest"),
         ("call @nowhere()", "undefined symbol 'nowhere'"),
     ];
     for (line, expected) in faults {
@@ -318,7 +322,48 @@ fn a_fault_that_the_optimizer_would_remove_is_refused_at_every_level() {
             options.level = level;
             let source = format!("{unused}\nfn @no() -> i32 internal {{\nb0:\nreturn 0\n}}\n{caller}");
             let error = Jit::new(options).compile(module(&source)).unwrap_err();
-            assert!(error.message().starts_with("@f: ") && error.message().contains(expected), "{level:?}: {error}");
+            let is_named = error.message().starts_with("@f: ") || error.message().starts_with("the assembler");
+            assert!(is_named && error.message().contains(expected), "{level:?}: {error}");
         }
     }
+}
+
+#[test]
+fn floats_that_the_conventions_rule_out_are_refused_at_every_level() {
+    let source =
+        "fn @f(%p: i64) {\n$s size 8 align 8\nb0:\n%x = load f64 %p\n%y = fadd f64 %x, %x\nstore $s, %y\nreturn\n}";
+    for level in [Level::O0, Level::O2] {
+        let mut options = Options::default();
+        (options.level, options.conventions) = (level, options.conventions.with("general-regs-only").unwrap());
+        let error = firth::compile(module(source), Emit::Object, &options).unwrap_err();
+        assert!(error.message().ends_with("which are turned off"), "{level:?}: {error}");
+        assert!(firth::compile(module(source), Emit::Ir, &options).is_ok());
+    }
+}
+
+#[test]
+fn descriptions_that_no_debugger_could_read() {
+    let declare = |declaration: Declaration| error_after(|_, module, _| module.debug.declarations.push(declaration));
+    let local = |name: &str, ty, position| Declaration::new(DeclarationKind::Local, name, ty, position);
+    let errors = [
+        error_after(|_, module, _| module.name.push('\0')),
+        error_after(|_, module, _| module.files.push("a\0b".to_owned())),
+        error_after(|_, module, _| module.required.push(Handle::new(9))),
+        error_after(|_, module, _| module.debug.types.push(TypeData::Pointer(TypeId::new(3)))),
+        error_after(|builder, _, _| builder.bind(DeclarationId::new(0), Storage::Memory(Node::new(77)))),
+        declare(local("x\0", TypeId::NONE, Position::NONE)),
+        declare(local("x", TypeId::NONE, Position::new(FileId::new(4), 1, 1))),
+        declare(local("x", TypeId::NONE, Position::NONE).within(DeclarationId::new(0))),
+    ];
+    let expected = [
+        "the name 'misuse\\0' holds a NUL",
+        "the name 'a\\0b' holds a NUL",
+        "a required symbol is not one of this module",
+        "in the description of type0, type3 is not a type of this module",
+        "a.src:7:3: @broken: b0: the address %77 of a variable is not a value of this function",
+        "in the declaration of 'x\\0', the name 'x\\0' holds a NUL",
+        "in the declaration of 'x', the position names a file that the module does not list",
+        "in the declaration of 'x', the parent does not come first",
+    ];
+    assert_eq!(errors, expected);
 }

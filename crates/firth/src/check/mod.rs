@@ -5,23 +5,31 @@
 //!
 //! Whether a module is valid must not depend on the level. So all is checked before the optimizer can remove the fault.
 
+mod descriptions;
+mod trial;
+mod unassigned;
+
 use firth_ir::verify::{Stage, VerifyError, verify_module};
 use firth_ir::{
-    Attributes, BitSet, Block, Convention, Function, Handle, Layout, Linkage, Module, Node, Op, Ordering, Param,
-    Payload, Signature, Symbol, Type,
+    Attributes, BitSet, Block, Convention, Function, Layout, Linkage, Module, Node, Op, Ordering, Param, Payload,
+    Signature, Symbol, Type,
 };
 
-use crate::unassigned::unassigned_read;
-use crate::{Emit, Error, Level, Options, Output, Position, generate, library, optimize};
+use self::unassigned::unassigned_read;
+use crate::{Emit, Error, Level, Options, Position, library};
 
 /// What is wrong with a definition, and where in the source.
 type Fault = (firth_ir::Position, String);
 
-pub fn check(module: &Module, options: &Options) -> Result<(), Error> {
+/// No frame can be aligned to more. It is GCC's limit too.
+const LARGEST_ALIGNMENT: u64 = 1 << 28;
+
+pub fn check(module: &Module, emit: Emit, options: &Options) -> Result<(), Error> {
     verify_module(module, Stage::Built).map_err(|fault| describe(module, &fault))?;
     if options.trust_input {
         return Ok(());
     }
+    descriptions::check(module).map_err(Error::new)?;
     for (symbol, _) in module.symbols.iter().filter(|(_, data)| data.defined) {
         let in_body = open_block(module, symbol).or_else(|| wrong_node(module.body(symbol)?));
         let in_body = in_body.or_else(|| unassigned_read(module.body(symbol)?));
@@ -29,8 +37,8 @@ pub fn check(module: &Module, options: &Options) -> Result<(), Error> {
             return Err(blame(module, symbol, fault));
         }
     }
-    if options.level != Level::O0 && module.functions().any(|(_, function)| target_may_refuse(function)) {
-        compile_unoptimized(module, options)?;
+    if options.level != Level::O0 && emit != Emit::Ir && trial::is_needed(module, options) {
+        trial::compile(module, emit, options)?;
     }
     Ok(())
 }
@@ -86,48 +94,10 @@ fn blame(module: &Module, symbol: Symbol, (position, message): Fault) -> Error {
     Error::new(format!("@{}: {message}", data.name.escape_debug())).at(Position::new(&module.files, position))
 }
 
-/// Whether the function has one of the rare things that only the back end can judge.
-fn target_may_refuse(function: &Function) -> bool {
-    let is_rare = |node| match function.op(node) {
-        Op::Asm
-        | Op::Intrinsic
-        | Op::IntrinsicAccess
-        | Op::OnUnwind
-        | Op::JumpTable
-        | Op::GetPinned
-        | Op::SetPinned => true,
-        Op::Call if function.is_musttail_call(node) => !is_sure_tail_call(function, node),
-        _ => matches!(function.ty(node), Type::F80 | Type::F128 | Type::I128) || function.ty(node).is_extra_wide(),
-    };
-    let frame = function.slots.values().iter().fold(0u64, |sum, slot| sum.saturating_add(slot.size));
-    frame >= 1 << 30 || function.nodes().any(is_rare)
-}
-
-/// Whether a call is what [`Builder::tail_call`](firth_ir::Builder::tail_call) makes, under the convention for that.
-fn is_sure_tail_call(function: &Function, call: Node) -> bool {
-    let (own, callee) = (&function.signature, function.call_signature(call));
-    let after = || (call.index() + 1..function.node_count()).map(Node::new);
-    let results: Vec<Node> = match function.ty(call) {
-        Type::Void => after().take_while(|&node| function.op(node) == Op::Result).collect(),
-        _ => vec![call],
-    };
-    let next = after().find(|&node| function.op(node) != Op::Result);
-    (own.convention, callee.convention) == (Convention::Tail, Convention::Tail)
-        && own.results == callee.results
-        && next.is_some_and(|next| function.op(next) == Op::Return && function.operands(next) == results)
-}
-
-fn compile_unoptimized(module: &Module, options: &Options) -> Result<(), Error> {
-    let (mut module, mut output) = (module.clone(), Output::default());
-    let Options { target, instruction_set, pinned_register, .. } = *options;
-    let options = Options { level: Level::O0, target, instruction_set, pinned_register, ..Options::default() };
-    optimize::optimize(&mut module, Emit::Object, &options, &mut output)?;
-    generate::with_unit(module, Emit::Object, &options, &mut output, |_, _| Ok(()))
-}
-
 /// The first signature or operation that means nothing.
 fn wrong_node(function: &Function) -> Option<Fault> {
-    let own = wrong_signature(&function.signature).map(|message| (function.extent.0, message));
+    let in_slots = || function.slots.values().iter().find_map(|slot| wrong_alignment(slot.align.into()));
+    let own = wrong_signature(&function.signature).or_else(in_slots).map(|message| (function.extent.0, message));
     own.or_else(|| {
         function.nodes().find_map(|node| Some((function.position_of(node), wrong_operation(function, node)?)))
     })
@@ -155,6 +125,7 @@ fn wrong_operation(function: &Function, node: Node) -> Option<String> {
         {
             Some("`enter_safepoint` expects the addresses of slots".to_owned())
         }
+        _ if op == Op::Alloca => wrong_alignment(function.number(node)?),
         _ if op == Op::VaStart && function.signature.variadic_after.is_none() => {
             Some("it has a `va_start`, but is not variadic".to_owned())
         }
@@ -164,9 +135,15 @@ fn wrong_operation(function: &Function, node: Node) -> Option<String> {
 
 fn wrong_signature(signature: &Signature) -> Option<String> {
     signature.params.iter().find_map(|param| match param {
-        Param::Aggregate(layout) | Param::AggregateResult(layout) => wrong_layout(layout),
+        Param::Aggregate(layout) | Param::AggregateResult(layout) => {
+            wrong_layout(layout).or_else(|| wrong_alignment(layout.align.into()))
+        }
         _ => None,
     })
+}
+
+fn wrong_alignment(align: u64) -> Option<String> {
+    (align > LARGEST_ALIGNMENT).then(|| format!("the alignment {align} is above the greatest, {LARGEST_ALIGNMENT}"))
 }
 
 fn wrong_layout(Layout { size, fields, nested, .. }: &Layout) -> Option<String> {
