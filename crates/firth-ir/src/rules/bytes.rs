@@ -1,7 +1,7 @@
 //! Recognizing byte swaps, by following each byte of a value back to where it came from.
 
 use super::Value;
-use crate::{Op, Type};
+use crate::Op;
 
 /// How many nodes one question may visit.
 const BUDGET: u32 = 64;
@@ -14,23 +14,27 @@ struct Tracer<'f> {
     budget: u32,
 }
 
-/// The value whose bytes the `or` of `a` and `b` reverses, and the type of the part of it that is reversed. The rest
-/// of the result is zero.
-pub(super) fn swapped_source<'f>(a: Value<'f>, b: Value<'f>) -> Option<(Value<'f>, Type)> {
-    let mut tracer = Tracer { source: None, budget: BUDGET };
-    let places = tracer.merge(a, b)?;
-    let count = 8 - places.leading_zeros() / 8;
-    let ty = Type::int(8 * count).filter(|_| count > 1)?;
-    (places == reversed(count)).then_some((tracer.source?, ty))
+/// A value that is made of zeros and of the bytes of one source.
+#[derive(Clone, Copy)]
+pub(super) struct Bytes<'f> {
+    pub source: Value<'f>,
+    pub places: Places,
+    /// The number of bits up to the last byte that is not zero.
+    pub width: u32,
+}
+
+impl<'f> Value<'f> {
+    /// The bytes of the `or` of two values.
+    pub fn bytes_with(self, other: Self) -> Option<Bytes<'f>> {
+        let mut tracer = Tracer { source: None, budget: BUDGET };
+        let places = tracer.merge(self, other)?;
+        Some(Bytes { source: tracer.source?, places, width: 64 - places.leading_zeros() / 8 * 8 })
+    }
 }
 
 /// The places of the first `count` bytes, in order.
 fn in_order(count: u32) -> Places {
     0x0807_0605_0403_0201 & u64::MAX >> (64 - 8 * count)
-}
-
-fn reversed(count: u32) -> Places {
-    in_order(count).swap_bytes() >> (64 - 8 * count)
 }
 
 impl<'f> Tracer<'f> {

@@ -11,7 +11,7 @@ pub(super) struct Magic {
 
 impl Magic {
     /// The smallest multiplier for dividends of at most `largest`, with a shift of at least `least_shift`. The divisor
-    /// is not a power of two, and both it and `largest` have at most 64 bits.
+    /// is not a power of two, and both it and `largest` have at most 64 bits. The proofs read the formulas from here.
     fn new(divisor: u128, largest: u128, least_shift: u32) -> Option<Magic> {
         // Rounding the reciprocal up adds `excess / 2^shift` to each unit of the dividend, which must not add up to one.
         (least_shift..=128).find_map(|shift| {

@@ -40,6 +40,11 @@ impl Int {
         self + 1 == other && self.ty != Type::Bool && self.keeps(Op::Add, Int::new(self.ty, 1), flag) == flag
     }
 
+    /// The greater of two, without their signs.
+    pub fn max(self, other: Int) -> Int {
+        if self < other { other } else { self }
+    }
+
     pub fn range(self) -> Range {
         Range { low: self.signed(), high: self.signed() }
     }

@@ -24,7 +24,6 @@ use value::Value;
 
 #[allow(unused_variables, clippy::all)]
 mod generated {
-    use super::bytes::*;
     use super::division::*;
     #[cfg(test)]
     use super::tests::Shape;

@@ -185,7 +185,7 @@ pub(super) struct Span<'f> {
 
 impl<'f> Span<'f> {
     fn of(test: Value<'f>) -> Option<Self> {
-        if !matches!(test.op(), Op::Eq | Op::Ne | Op::SLt | Op::ULt) {
+        if test.ty != Type::Bool || !matches!(test.op(), Op::Eq | Op::Ne | Op::SLt | Op::ULt) {
             return None;
         }
         let (left, right) = (test.operand(0), test.operand(1));
@@ -209,21 +209,16 @@ impl<'f> Span<'f> {
     fn complement(self) -> Self {
         Span { first: self.first + self.count, count: -self.count, ..self }
     }
+}
 
-    /// The union, if it is one span that starts where this one does and leaves something out.
-    fn extended_by(self, other: Self) -> Option<Self> {
-        let gap = other.first - self.first;
-        let end = gap.bits.checked_add(other.count.bits).filter(|&end| end <= gap.ty.mask() && gap <= self.count)?;
-        Some(Span { count: Int::new(gap.ty, end.max(self.count.bits)), ..self })
+impl<'f> Value<'f> {
+    /// Where this test has an outcome, if it compares a value with a constant.
+    pub fn span(self, outcome: bool) -> Option<Span<'f>> {
+        Span::of(self).map(|span| if outcome { span } else { span.complement() })
     }
 
-    /// The `and` or `or` of two comparisons of one value, if that is a span.
-    pub fn joining(op: Op, a: Value<'f>, b: Value<'f>) -> Option<Self> {
-        let flip = |span: Self| if op == Op::And { span.complement() } else { span };
-        let (a, b) = (flip(Span::of(a)?), flip(Span::of(b)?));
-        if a.value != b.value {
-            return None;
-        }
-        a.extended_by(b).or_else(|| b.extended_by(a)).map(flip)
+    /// The same, if that value is `value`.
+    pub fn span_of(self, value: Self, outcome: bool) -> Option<Span<'f>> {
+        self.span(outcome).filter(|span| span.value == value)
     }
 }

@@ -28,7 +28,7 @@ const LEVELS: &[&[&str]] = &[
     &["&"],
     &["<<", ">>"],
     &["+", "-"],
-    &["*"],
+    &["*", "/", "%"],
 ];
 const COMPARISON: usize = 2;
 
@@ -115,7 +115,8 @@ impl Reader {
             name = format!("{name}::{}", self.take());
         }
         self.eat("!");
-        match (name.trim_end_matches("u128").parse(), self.arguments()) {
+        let digits = name.trim_end_matches("u128");
+        match (digits.strip_prefix("0x").map_or(digits.parse(), |hex| i128::from_str_radix(hex, 16)), self.arguments()) {
             (Ok(number), _) => Expression::Number(number),
             (_, Some(arguments)) => Expression::Apply(name, arguments),
             (_, None) => Expression::Name(name),

@@ -30,11 +30,8 @@ pub enum Value {
     Type(u32),
     Flags(Flags),
     Op(Op),
-    /// The numbers that stand for a divisor.
-    Magic {
-        multiplier: Bits,
-        shift: i128,
-    },
+    /// A structure, by the names of its fields.
+    Fields(Vec<(&'static str, Value)>),
     /// What is there if the truth holds.
     Option(Truth, Box<Value>),
     /// Something of which nothing is known.
@@ -184,6 +181,7 @@ impl Scope {
             ("<" | "<=" | ">" | ">=" | "+" | "-" | "*" | "&" | "|" | "^" | "<<" | ">>", [a, b]) => {
                 arithmetic(name, a, b)
             }
+            (_, [Fields(fields)]) => fields.iter().find(|field| field.0 == name)?.1.clone(),
             ("Some", [value]) => some("true".into(), value.clone()),
             ("into" | "u128::from" | "bits", [value @ (Known(_) | Number(_))]) => value.clone(),
             _ => return None,
@@ -211,6 +209,7 @@ impl Scope {
             ("is_small", [Int(bits)]) => Truth(bits.test("=", &bits.resize(32, true).resize(bits.width, true))),
             ("is_power_of_two", [Int(bits)]) => Truth(self.is_power_of_two(bits)),
             ("trailing_zeros", [Int(bits)]) => Number(self.trailing_zeros(bits)),
+            ("max", [Int(a), Int(b)]) => Int(Bits::choose(&a.test("bvult", b), b, a)),
             ("covers", [Int(a), Int(b)]) => Truth(a.covers(b)),
             ("compare", [Int(a), Op(op), Int(b)]) => Truth(compare(*op, a, b)),
             ("keeps", [Int(a), Op(op), Int(b), Flags([nsw, nuw, ..])]) => {
@@ -238,10 +237,8 @@ impl Scope {
                 let Node(x) = self.names["x"].clone() else { return None };
                 self.magic(&x, &Number(x.bits.clone()), c, *least, true)
             }
-            ("multiplier", [Magic { multiplier, .. }]) => Number(multiplier.clone()),
-            ("shift", [Magic { shift, .. }]) => Known(*shift),
-            ("fits", [Magic { multiplier, .. }, Known(bits)]) => {
-                arithmetic("<", &Number(multiplier.clone()), &Known(1 << bits))
+            ("fits", [magic, Known(bits)]) => {
+                arithmetic("<", &self.operator("multiplier", std::slice::from_ref(magic))?, &Known(1 << bits))
             }
             ("unsigned_abs", [Number(bits)]) => {
                 let wide = bits.resize(bits.width + 1, true);
@@ -270,8 +267,8 @@ impl Scope {
         and(&not(&bits.is(0)), &bits.test("=", &bits.like(1).binary("bvshl", &amount)))
     }
 
-    /// Any answer that keeps the promises of `src/rules/magic.rs`: `factor * multiplier >> shift`, computed exactly, is
-    /// the quotient of `dividend` and `divisor`, or one less for a negative dividend. `main.rs` proves the theorem.
+    /// Any answer of which all holds that [`reciprocals`](crate::reciprocals) proves: `factor * multiplier >> shift`, computed exactly, is
+    /// the quotient of `dividend` and `divisor`, or one less for a negative dividend.
     fn magic(&mut self, dividend: &Node, factor: &Value, divisor: &Bits, least_shift: i128, is_signed: bool) -> Value {
         use Value::{Known, Number};
         let width = divisor.width;
@@ -293,7 +290,7 @@ impl Scope {
         // The multiplier exceeds 2^shift over the divisor.
         let least = shift - i128::from(width - u32::from(is_signed));
         let is_large = multiplier.test("bvsge", &multiplier.like(if least < 0 { 1 } else { 1 << least }));
-        some(and(&is_right, &is_large), Value::Magic { multiplier, shift })
+        some(and(&is_right, &is_large), Value::Fields(vec![("multiplier", Number(multiplier)), ("shift", Known(shift))]))
     }
 
     /// An answer about a node of which only `holds` is known, and nothing if the node is poison.
@@ -326,13 +323,51 @@ impl Scope {
         some(self.shows(a, &is_right), Value::Truth(outcome))
     }
 
-    /// What `src/rules/value.rs` offers.
+    /// Any span of `value` that holds just the values for which `test` has an outcome.
+    fn span(&mut self, test: &Node, value: Node, outcome: &str) -> Value {
+        let [first, count] = ["first", "count"].map(|hint| self.problem.bits(hint, value.bits.width));
+        let is_within = value.bits.binary("bvsub", &first).test("bvult", &count);
+        let is_right = and(&not(&value.poison), &format!("(= (= {} {outcome}) {is_within})", test.bits.is(1)));
+        let holds = and(&(test.bits.width == 1).to_string(), &and(&not(&count.is(0)), &self.shows(test, &is_right)));
+        let fields = [("value", Value::Node(value)), ("first", Value::Int(first)), ("count", Value::Int(count))];
+        some(holds, Value::Fields(fields.into()))
+    }
+
+    /// Any true map of the bytes of `a | b`: each is zero, or the byte of a source that its place names.
+    fn bytes(&mut self, a: &Node, b: &Node) -> Value {
+        let width = self.problem.choose(&WIDTHS);
+        if !(8..=64).contains(&a.bits.width) || !(8..=64).contains(&width) {
+            return some("false".into(), Value::Opaque);
+        }
+        let (source, places) = (Node::unknown(&mut self.problem, "source", width), self.problem.bits("places", 64));
+        let whole = a.bits.binary("bvor", &b.bits).resize(64, false);
+        let is_right = (0..8).fold(not(&source.poison), |all, index| {
+            let (byte, place) = (whole.extract(8 * index, 8), places.extract(8 * index, 8));
+            let is_from =
+                |from: u32| and(&place.is((from + 1).into()), &byte.test("=", &source.bits.extract(8 * from, 8)));
+            let origins = (0..width / 8).filter(|_| index < a.bits.width / 8).map(is_from);
+            and(&all, &origins.fold(and(&place.is(0), &byte.is(0)), |any, origin| or(&any, &origin)))
+        });
+        let holds = self.shows(a, &or(&b.poison, &is_right));
+        let used = Value::Known(8 * self.problem.choose(&Vec::from_iter(0..=8)));
+        let fields = [("source", Value::Node(source)), ("places", Value::Int(places)), ("width", used)];
+        some(holds, Value::Fields(fields.into()))
+    }
+
+    /// What `src/rules/value.rs` and `src/rules/bytes.rs` offer.
     fn analysis(&mut self, name: &str, operands: &[Value]) -> Option<Value> {
         use Value::*;
         let is_non_negative = |bits: &Bits| bits.test("bvsge", &bits.like(0));
         Some(match (name, operands) {
             ("op" | "constant", [Node(_)]) => Opaque,
             ("is_some_and", [Opaque, _]) | ("extends" | "is_promoted_from", _) => Truth(self.problem.truth("shape")),
+            ("span", [Node(test), Truth(outcome)]) => {
+                let width = self.problem.choose(&WIDTHS[1..]);
+                let value = crate::meaning::Node::unknown(&mut self.problem, "value", width);
+                self.span(test, value, outcome)
+            }
+            ("span_of", [Node(test), Node(value), Truth(outcome)]) => self.span(test, value.clone(), outcome),
+            ("bytes_with", [Node(a), Node(b)]) => self.bytes(a, b),
             ("ty", [Node(x)]) => Type(x.bits.width),
             ("width", [Node(x)]) => Known(x.bits.width.into()),
             ("flags", [Node(x)]) => Flags(x.flags.clone()),

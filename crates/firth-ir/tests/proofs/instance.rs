@@ -107,7 +107,7 @@ fn width_of(scope: &mut Scope, ty: &str) -> u32 {
 /// The width of what a term of a result builds, if that does not depend on its place.
 fn own_width(scope: &mut Scope, term: &Term) -> Option<u32> {
     match term {
-        Term::Value(name) => match &scope.names[name] {
+        Term::Value(text) | Term::Computed(text) => match scope.evaluate(&parse(text)) {
             Value::Node(node) => Some(node.bits.width),
             _ => None,
         },

@@ -12,6 +12,7 @@ mod meaning;
 mod numbers;
 mod pointwise;
 mod products;
+mod reciprocals;
 mod solver;
 #[allow(dead_code)]
 #[path = "../../build/syntax.rs"]
@@ -32,10 +33,6 @@ use guard::Scope;
 use solver::{HASTY, Method, PATIENT, Solver};
 use syntax::{Rule, Term};
 use terms::Terms;
-
-/// Guards that take their operands apart by themselves, so that the rule's text does not say what it matches. The
-/// evaluator checks their rules.
-const SEARCHES: [&str; 2] = ["Span::", "swapped_source"];
 
 /// A problem for each choice of types that suits `rule`, with the claim that its result is wrong.
 fn instances(rule: &Rule) -> Vec<(Problem, String)> {
@@ -85,7 +82,6 @@ fn integer_rules() -> Vec<Rule> {
 fn every_integer_rule_refines_its_pattern() {
     let (mut rules, wanted) = (integer_rules(), std::env::var("FIRTH_RULES").unwrap_or_default());
     rules.retain(|rule| rule.source.contains(&wanted));
-    let searching = rules.extract_if(.., |rule| SEARCHES.iter().any(|name| rule.source.contains(name))).count();
     let (queue, failures) = (Mutex::new(rules.iter()), Mutex::new(String::new()));
     let take = || queue.lock().unwrap().next();
     thread::scope(|threads| {
@@ -99,7 +95,7 @@ fn every_integer_rule_refines_its_pattern() {
             });
         }
     });
-    println!("{} rules are put to the solver, and {searching} left to the evaluator", rules.len());
+    println!("{} rules are put to the solver", rules.len());
     let failures = failures.into_inner().unwrap();
     assert!(failures.is_empty(), "{failures}");
 }
@@ -113,6 +109,9 @@ fn wrong_rules_are_refuted() {
         "(ashr x y) => (lshr x y) if x.is_non_negative() || width == 64",
         "(select c x 0) => (and (sext c) x)",
         "(srem x #c) => (srem x {-c})",
+        "(or a b) => (ult (add {s.value} {-s.first}) {s.count + t.count}) \
+            if let Some(s) = a.span(true) && let Some(t) = b.span_of(s.value, true) && t.first == s.first + s.count",
+        "(or:i16 x y) => (bswap (zext {b.source})) if let Some(b) = x.bytes_with(y) && b.places == 0x0201",
     ];
     let mut solver = Solver::new();
     for rule in syntax::parse_file("wrong", &wrong.join("\n")).unwrap() {
@@ -163,19 +162,4 @@ fn the_lemmas_about_products_hold() {
     for lemma in ["(grows a b)", "(in_step a b c d)", "(in_order a b c d)"] {
         assert!(holds("a b c d", "true", lemma), "{lemma}");
     }
-}
-
-/// What `Magic` relies on, for numbers of any size: if the multiplier times the divisor exceeds the power of two by so
-/// little that the excess times the largest dividend stays below that power, then the shifted product is the quotient.
-/// It is never exactly so for a dividend other than zero, which is why a negative one comes out one too small.
-#[test]
-fn a_reciprocal_that_is_close_enough_gives_the_quotient() {
-    let (dividend, product) = ("(+ (* quotient divisor) rest)", "(* (+ (* quotient divisor) rest) multiplier)");
-    let premises = format!(
-        "(> divisor 1) (> power 0) (> excess 0) (= (* multiplier divisor) (+ power excess))
-         (>= quotient 0) (<= 0 rest (- divisor 1)) (< 0 {dividend}) (<= {dividend} largest)
-         (< (* excess largest) power)"
-    );
-    let claim = format!("(< (* quotient power) {product} (* (+ quotient 1) power))");
-    assert!(holds("divisor power multiplier excess largest quotient rest", &premises, &claim));
 }
