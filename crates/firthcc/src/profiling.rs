@@ -104,6 +104,7 @@ pub fn add_counters(invocation: &Invocation, source: &Path, module: &mut Module)
     options.directory = flags.prefix_map.apply(&here.to_string_lossy());
     options.absolute_paths = flags.absolute_paths;
     options.embed_notes = !flags.writes_notes;
+    options.only_for_feedback = flags.implies_values && !flags.writes_notes;
     options.survive_signals = flags.survive_signals;
     options.profile_values = flags.has_values();
     options.version = flags.version.unwrap_or_else(GcovVersion::installed);

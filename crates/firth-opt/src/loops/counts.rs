@@ -4,12 +4,17 @@
 //! In a small loop, adding to memory chains each iteration to the last. Where the number of iterations is known on
 //! entry, what every one of them counts is added in front of the loop, at once. The busiest other counters count in
 //! variables, which start at zero on the way in and are added to memory on each way out.
+//!
+//! A counter that another thread may read meanwhile never waits in a variable. It counts in front only if the loop walks
+//! through memory, which ends soon, and shows nobody how far it has come.
 
-use firth_ir::analysis::{ControlFlow, EdgeRef, Frequencies, Loop};
+use firth_ir::analysis::{ControlFlow, EdgeRef, Loop};
 use firth_ir::internal::*;
 use firth_ir::{Access, Block, Builder, Function, Node, NodeData, Op, Ordering, Type, Variable};
+use firth_profile::is_read_live;
 
 use super::induction::{Induction, Inductions};
+use crate::memory::may_stop;
 use crate::{Context, Pass};
 
 pub(crate) const MERGE: Pass =
@@ -46,11 +51,10 @@ fn hoist(function: &mut Function, context: &Context<'_>) -> bool {
     if !has_counts(function) {
         return false;
     }
-    let (flow, frequencies) = (context.flow(function), context.frequencies(function));
-    let homes = context.homes(function);
+    let (flow, homes) = (context.flow(function), context.homes(function));
     let innermost = flow.loops.all().filter(|&this| flow.loops[this].is_innermost && is_closed(function, flow, this));
     let plans: Vec<Plan<'_>> = innermost
-        .map(|this| Plan::new(function, flow, frequencies, Inductions::new(function, flow, homes, this)))
+        .map(|this| Plan::new(function, context, Inductions::new(function, flow, homes, this)))
         .filter(|plan| !plan.steady.is_empty() || !plan.tallies.is_empty())
         .collect();
     // An exit of one loop may be the entry of the next, so the exits are split last: their blocks then come first.
@@ -76,9 +80,20 @@ fn is_closed(function: &Function, flow: &ControlFlow, this: Loop) -> bool {
     flow.loops.blocks(this).iter().all(is_closed) && flow.loops.exits(function, this).next().is_some()
 }
 
+fn is_unseen_walk(function: &Function, inductions: &Inductions<'_>) -> bool {
+    let walks = |access| {
+        inductions.unwrapped_address(function, function.operand(access, 0)).is_some_and(|address| address.stride != 0)
+    };
+    let is_seen = |node| match function.op(node) {
+        Op::Load | Op::Store => !function.access(node).is_plain(),
+        _ => may_stop(function, node) || function.stops_if(node),
+    };
+    inductions.accesses(function).any(walks) && !inductions.nodes(function).any(is_seen)
+}
+
 impl<'a> Plan<'a> {
-    fn new(function: &Function, flow: &ControlFlow, frequencies: &Frequencies, inductions: Inductions<'a>) -> Self {
-        let this = inductions.this;
+    fn new(function: &Function, context: &Context<'_>, inductions: Inductions<'a>) -> Self {
+        let (flow, frequencies, this) = (inductions.flow, context.frequencies(function), inductions.this);
         let exits: Vec<EdgeRef> = flow.loops.exits(function, this).collect();
         // In a cycle with two entries, which is no loop of its own, a block may run twice in one iteration.
         let goes_forward = |&block: &Block| {
@@ -87,6 +102,7 @@ impl<'a> Plan<'a> {
         };
         let is_simple = exits.len() == 1 && flow.loops.blocks(this).iter().all(goes_forward);
         let trips = inductions.trips.filter(|_| is_simple && inductions.entry.is_some());
+        let is_unseen_walk = trips.is_some() && is_unseen_walk(function, &inductions);
         let (mut regular, mut steady, mut others) = (Vec::new(), Vec::new(), Vec::new());
         for &block in flow.loops.blocks(this) {
             let is_movable = |&node: &Node| {
@@ -99,7 +115,9 @@ impl<'a> Plan<'a> {
             regular.extend(trips.map(|trips| (block, dominates(trips.exit))));
             for count in function.blocks[block].nodes.iter().copied().filter(is_movable) {
                 let is_steady = trips.is_some() && function.constant(function.operand(count, 1)).is_some();
-                if is_steady { &mut steady } else { &mut others }.push((block, count));
+                if !is_read_live(function, context.symbols, count) || is_steady && is_unseen_walk {
+                    if is_steady { &mut steady } else { &mut others }.push((block, count));
+                }
             }
         }
         let counter = |&(_, count): &(Block, Node)| function.operand(count, 0);
@@ -197,14 +215,16 @@ fn merge_neighbours(function: &mut Function, block: Block) {
         match function.op(node) {
             Op::Call | Op::Asm | Op::SetJump => earlier.clear(),
             Op::Count if !function.access(node).volatile => {
-                let is_same = |other: &&mut Node| function.operand(**other, 0) == function.operand(node, 0);
-                let Some(other) = earlier.iter_mut().rev().take(WINDOW).find(is_same) else {
+                let is_same = |other: &&Node| function.operand(**other, 0) == function.operand(node, 0);
+                // The sum takes the earlier place, so that no count comes late. Only a constant is sure to be known there.
+                let is_known = function.constant(function.operand(node, 1)).is_some();
+                let Some(&other) = earlier.iter().rev().take(WINDOW).find(is_same).filter(|_| is_known) else {
                     earlier.push(node);
                     continue;
                 };
-                let amount = function.binary(Op::Add, function.operand(*other, 1), function.operand(node, 1));
-                function.set_operand(node, 1, amount);
-                function.remove(std::mem::replace(other, node));
+                let amount = function.binary(Op::Add, function.operand(other, 1), function.operand(node, 1));
+                function.set_operand(other, 1, amount);
+                function.remove(node);
             }
             _ => {}
         }

@@ -33,6 +33,11 @@ pub fn describe_blocks(function: &SolvedFunction) -> Vec<Block> {
         first_lines[run.block as usize] = run.lines.first().copied();
     }
 
+    // A stop without lines stands for the block that follows it.
+    for number in (2..graph.blocks.saturating_sub(1)).filter(|&number| ends_in_call(&graph.arcs[graph.arcs_from(number)])) {
+        first_lines[number as usize] = first_lines[number as usize].or(first_lines[number as usize + 1]);
+    }
+
     for number in 0..graph.blocks {
         let range = graph.arcs_from(number);
         let arcs = &graph.arcs[range.clone()];

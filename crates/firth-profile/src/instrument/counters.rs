@@ -12,6 +12,7 @@ use firth_ir::{Access, Block, Builder, Data, Function, Linkage, Module, Node, Op
 use super::CounterUpdate;
 use super::outline::Outline;
 use super::pieces::Site;
+use super::reading::Reading;
 
 /// An array of 64-bit counters that grows as they are handed out.
 pub struct CounterArray {
@@ -53,7 +54,7 @@ impl CounterArray {
     pub fn count(&mut self, function: &mut Function, flow: &ControlFlow, outline: &Outline, update: CounterUpdate) {
         let ways = &outline.counters;
         let ordering = if update == CounterUpdate::Atomic { Ordering::Relaxed } else { Ordering::NotAtomic };
-        let access = Access::aligned(8).volatile(outline.is_interruptible).atomic(ordering);
+        let access = Access::aligned(8).volatile(outline.reading == Reading::Exact).atomic(ordering);
         let mut placed: Vec<((Block, usize), u32)> =
             ways.iter().map(|way| place(function, flow, way.site)).zip(self.length..).collect();
         self.length += ways.len() as u32;

@@ -17,9 +17,11 @@ pub struct Counters {
 }
 
 impl Counters {
-    /// Adds counters to `module`, which must be valid and not yet optimized.
+    /// Adds counters to `module`, which must be valid and not yet optimized. With atomic updates, they may be read while
+    /// other threads still run.
     pub fn add_to(module: &mut Module, update: CounterUpdate) -> Counters {
-        let (notes, array) = add_counters(module, &Instrumentation { update, ..Instrumentation::default() }, true);
+        let options = Instrumentation { update, only_for_feedback: true, ..Instrumentation::default() };
+        let (notes, array) = add_counters(module, &options, true);
         let array = array.expect("counters were asked for").arcs;
         array.define(module);
         // The module never reads them, so the optimizer must know that others do.

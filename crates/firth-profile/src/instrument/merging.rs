@@ -8,6 +8,9 @@
 //! 2. The stretches that count 1 are the arcs of a flow graph, in which all other code is contracted. Those on a
 //!    spanning tree of greatest frequency follow from the others, and lose their count.
 //!
+//! Both steps subtract. Counters that are [read live](super::reading) only add: `1 - c` keeps its count, and a stretch
+//! loses its own only if all that comes from the stretches before it is sure to get there.
+//!
 //! No count is added, so no path gets slower, however wrong the estimated frequencies are. What stays counts in a new,
 //! *derived* counter, and a list of [`Share`]s says to which others the runtime passes its value before it saves them.
 //! That list is linear in the size of the code: it moves the surplus of each leaf of the tree to its parent (compare
@@ -18,6 +21,8 @@ use firth_ir::{Block, Builder, Function, Handle, Module, Node, Op, Type};
 use rustc_hash::FxHashMap;
 
 use super::CounterArray;
+use super::pieces::heads_cycle;
+use super::reading::Reading;
 use super::registration::{self, Share};
 use super::returning::Returning;
 use crate::flow::{Arc, Candidate, Components, ENTRY, EXIT, FlowGraph, Placement, leaves_first, place_counters};
@@ -31,7 +36,9 @@ pub fn has_counts_to_merge(module: &Module) -> bool {
 /// committed, and stay so.
 pub fn merge_counts(module: &mut Module) {
     let Some(array) = registration::unmerged_counters(module) else { return };
-    let mut merger = Merger { array, returning: Returning::new(module, false), shares: Vec::new() };
+    let reading = Reading::of_array(&module.symbols[array.symbol].name);
+    let (returning, only_adds) = (Returning::new(module, reading), reading == Reading::Live);
+    let mut merger = Merger { array, returning, only_adds, shares: Vec::new() };
     for function in module.bodies.values_mut().iter_mut().flatten() {
         if function.folds && function.nodes().any(|node| merger.counter_of(function, node).is_some()) {
             merger.merge(function);
@@ -63,6 +70,7 @@ struct Survey {
 struct Merger {
     array: CounterArray,
     returning: Returning,
+    only_adds: bool,
     shares: Vec<Share>,
 }
 
@@ -75,10 +83,8 @@ impl Merger {
 
     fn merge(&mut self, function: &mut Function) {
         let Survey { blocks, arcs, mut regular, others } = self.survey(function);
-        let arcs = arcs.iter().zip(place_counters(blocks, &arcs)).map(|(&Candidate { source, target, .. }, placed)| {
-            Arc { source, target, on_tree: placed == Placement::OnTree, fake: false, fallthrough: false }
-        });
-        let graph = FlowGraph { blocks, arcs: arcs.collect() };
+        let arcs = if self.only_adds { tree_of_sums(blocks, &arcs) } else { tree_of_greatest_frequency(blocks, &arcs) };
+        let graph = FlowGraph { blocks, arcs };
         let leaves = leaves_first(&graph).expect("a spanning tree has no cycle");
 
         // Each block but the root has a counter for its surplus: the flow into it, less the flow out, that is known.
@@ -134,7 +140,7 @@ impl Merger {
         let mut survey = Survey::default();
         for &block in flow.cfg.order() {
             let mut point = start_of(block);
-            if endless.contains(block) {
+            if endless.contains(block) || self.only_adds && heads_cycle(&flow.cfg, block) {
                 points.join(point, ENTRY);
             }
             let nodes = function.blocks[block].nodes.clone();
@@ -173,6 +179,7 @@ impl Merger {
             let Some(counter) = self.counter_of(function, count) else { continue };
             let mut amount = function.operand(count, 1);
             if amount != one
+                && !self.only_adds
                 && !by_amount.contains_key(&amount)
                 && let Some(&opposite) = by_amount.get(&function.binary(Op::Sub, one, amount))
             {
@@ -190,6 +197,24 @@ impl Merger {
         }
         tallies
     }
+}
+
+fn tree_of_greatest_frequency(blocks: u32, arcs: &[Candidate]) -> Vec<Arc> {
+    let placed = arcs.iter().zip(place_counters(blocks, arcs));
+    placed.map(|(it, placed)| arc(it.source, it.target, placed == Placement::OnTree)).collect()
+}
+
+/// The tree of the arcs that are the only way out of their block. Any other block is taken for the outside, whose
+/// equation is never used.
+fn tree_of_sums(blocks: u32, arcs: &[Candidate]) -> Vec<Arc> {
+    let mut ways_out = vec![0u32; blocks as usize];
+    arcs.iter().for_each(|arc| ways_out[arc.source as usize] += 1);
+    let end = |block: u32| if ways_out[block as usize] == 1 { block } else { ENTRY };
+    arcs.iter().map(|it| arc(end(it.source), end(it.target), end(it.source) != ENTRY)).collect()
+}
+
+fn arc(source: u32, target: u32, on_tree: bool) -> Arc {
+    Arc { source, target, on_tree, fake: false, fallthrough: false }
 }
 
 /// Leaves each counter once, with the sum of its factors, unless that is zero.

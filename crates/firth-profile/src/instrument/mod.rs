@@ -2,7 +2,8 @@
 //! and statement markers still mirror the source.
 //!
 //! Each function is drawn as a graph for the notes ([`outline`]), the arcs off a spanning tree of
-//! that graph get counters, and code to bump them goes into the IR ([`counters`]). A constructor
+//! that graph get counters, and code to bump them goes into the IR ([`counters`]). Which trees
+//! will do depends on when the counts may be read ([`reading`]). A constructor
 //! hands the module's one array of counters to the runtime ([`registration`]). Once the module is
 //! optimized, fewer counters can do the same work ([`merging`]).
 
@@ -12,6 +13,7 @@ mod in_memory;
 mod merging;
 mod outline;
 mod pieces;
+mod reading;
 mod registration;
 mod returning;
 
@@ -31,6 +33,8 @@ pub(crate) use counters::CounterArray;
 pub use in_memory::Counters;
 pub use merging::{has_counts_to_merge, merge_counts};
 use outline::Outline;
+use reading::Reading;
+pub use reading::is_read_live;
 pub(crate) use registration::runtime_function;
 pub use registration::{RUNTIME_EXPORT, RUNTIME_SOURCE};
 use returning::Returning;
@@ -42,7 +46,7 @@ pub enum CounterUpdate {
     /// With a plain addition. Threads that race lose counts.
     #[default]
     Single,
-    /// With an atomic addition, which is exact and slower. The counts may be read while other threads still run.
+    /// With an atomic addition, which is exact and slower.
     Atomic,
 }
 
@@ -70,6 +74,19 @@ pub struct Instrumentation {
     pub profile_values: bool,
     /// Whether the [decisions](Function::decisions) that functions list get condition coverage (MC/DC).
     pub conditions: bool,
+    /// Whether the counts will only guide the optimizer. Fewer counters then do, since the counts of a function that is
+    /// under way when they are saved need not be right.
+    pub only_for_feedback: bool,
+}
+
+impl Instrumentation {
+    fn reading(&self) -> Reading {
+        match self.update {
+            _ if self.survive_signals => Reading::Exact,
+            CounterUpdate::Single if self.only_for_feedback => Reading::AtRest,
+            _ => Reading::Live,
+        }
+    }
 }
 
 /// What [`add_counters`] has added to a module, and left to be defined.
@@ -93,9 +110,9 @@ pub fn instrument(module: &mut Module, options: &Instrumentation) -> Vec<u8> {
 /// Draws every function for the notes and, if `counts` says so, adds the code that counts.
 fn add_counters(module: &mut Module, options: &Instrumentation, counts: bool) -> (Notes, Option<Added>) {
     close_open_blocks(module);
-    let returning = Returning::new(module, options.survive_signals || options.update == CounterUpdate::Atomic);
+    let returning = Returning::new(module, options.reading());
     let functions = profiled_functions(module);
-    let mut array = counts.then(|| CounterArray::declare(module, "__firth_profile_counters"));
+    let mut array = counts.then(|| CounterArray::declare(module, options.reading().array_name()));
     let callees = (counts && (options.profile_values || options.conditions)).then(|| record::callees(module));
     let mut recorder = callees.is_some().then(|| Recorder::declare(module));
     let mut notes = Notes { version: options.version, directory: options.directory.clone(), ..Notes::default() };
@@ -120,7 +137,7 @@ fn add_counters(module: &mut Module, options: &Instrumentation, counts: bool) ->
             recorder.record(&mut function, &sites, options.update);
             let update = match options.update {
                 CounterUpdate::Atomic => Update::Call(recorder.functions[HistogramKind::BitwiseOr as usize]),
-                CounterUpdate::Single => Update::Access(Access::aligned(8).volatile(outline.is_interruptible)),
+                CounterUpdate::Single => Update::Access(Access::aligned(8).volatile(outline.reading != Reading::AtRest)),
             };
             decisions
                 .iter()

@@ -14,6 +14,7 @@ use firth_ir::{Block, Function, Position};
 use rustc_hash::FxHashMap;
 
 use super::pieces::{Piece, Site, Way, cut};
+use super::reading::{Reading, add_stops, is_sum};
 use super::returning::Returning;
 use crate::flow::{Arc, Candidate, ENTRY, EXIT, FlowGraph, Placement, place_counters};
 
@@ -29,37 +30,25 @@ pub struct Outline {
     pub forks: FxHashMap<Block, u32>,
     /// The arcs off the tree, in order.
     pub counters: Vec<Way>,
-    /// Whether the counts may be saved while the function runs, so that each must reach memory at once.
-    pub is_interruptible: bool,
+    pub reading: Reading,
 }
 
 impl Outline {
     pub fn new(function: &Function, flow: &ControlFlow, returning: &Returning) -> Outline {
         let mut pieces = cut(function, flow, returning);
         let kept = bypass_empty(&mut pieces);
-        let (blocks, numbers) = join_chains(pieces, &kept);
-
-        let entered = Way { target: 0, site: Site::Before(Function::ENTRY, 0), frequency: 1.0 };
-        let mut arcs = vec![(arc(ENTRY, numbers[0], false), Some(entered))];
-        for (source, block) in (EXIT + 1..).zip(&blocks) {
-            let falls = |way: &Way| block.ways_on.len() == 1 || numbers[way.target] == source + 1;
-            let falling = block.ways_on.iter().position(falls);
-            arcs.extend(block.ways_on.iter().enumerate().map(|(index, &way)| {
-                (Arc { fallthrough: falling == Some(index), ..arc(source, numbers[way.target], false) }, Some(way))
-            }));
-            if block.may_leave || block.ways_on.is_empty() {
-                arcs.push((arc(source, EXIT, block.may_leave), None));
-            }
+        let (mut blocks, reading) = (join_chains(pieces, &kept), returning.reading(function));
+        if reading != Reading::AtRest {
+            blocks = add_stops(blocks, reading);
         }
-
-        let needs_split = |site: Site| site.needs_split(function, &flow.cfg);
-        let is_interruptible = returning.is_interruptible(function);
+        let arcs = arcs_of(&blocks);
+        let block = |number: u32| blocks.get((number as usize).wrapping_sub(2));
         let candidates = arcs.iter().map(|&(Arc { source, target, .. }, way)| {
-            let (critical, frequency) = match way.map(|way| (way.site, way.frequency)) {
+            let (critical, frequency) = match way.zip(block(target)) {
                 None => (false, 0.0),
-                // The counters go after forks and calls, since all other arcs are sums of those.
-                Some((site, _)) if is_interruptible => (false, matches!(site, Site::Before(_, 0)).into()),
-                Some((site, frequency)) => (needs_split(site), frequency),
+                Some((way, _)) if reading == Reading::AtRest => (way.site.needs_split(function, &flow.cfg), way.frequency),
+                // The sums and the fake arcs make a spanning tree.
+                Some((_, target)) => (false, is_sum(block(source), target).into()),
             };
             Candidate { source, target, countable: way.is_some(), critical, frequency }
         });
@@ -76,8 +65,25 @@ impl Outline {
         }
         let frequencies = blocks.iter().map(|block| block.frequency).collect();
         let lines = [Vec::new(), Vec::new()].into_iter().chain(blocks.into_iter().map(|block| block.lines)).collect();
-        Outline { graph, lines, frequencies, forks, counters, is_interruptible }
+        Outline { graph, lines, frequencies, forks, counters, reading }
     }
+}
+
+/// The arcs of the graph, each with its way if it can be counted.
+fn arcs_of(blocks: &[Piece]) -> Vec<(Arc, Option<Way>)> {
+    let number = |way: &Way| way.target as u32 + 2;
+    let entered = Way { target: 0, site: Site::Before(Function::ENTRY, 0), frequency: 1.0 };
+    let mut arcs = vec![(arc(ENTRY, number(&entered), false), Some(entered))];
+    for (source, block) in (EXIT + 1..).zip(blocks) {
+        let falling = block.ways_on.iter().position(|way| !block.is_fork() || number(way) == source + 1);
+        arcs.extend(block.ways_on.iter().enumerate().map(|(index, way)| {
+            (Arc { fallthrough: falling == Some(index), ..arc(source, number(way), false) }, Some(*way))
+        }));
+        if block.may_leave || block.ways_on.is_empty() {
+            arcs.push((arc(source, EXIT, block.may_leave), None));
+        }
+    }
+    arcs
 }
 
 fn arc(source: u32, target: u32, fake: bool) -> Arc {
@@ -102,14 +108,14 @@ fn bypass_empty(pieces: &mut [Piece]) -> Vec<bool> {
     destinations.into_iter().enumerate().map(|(index, destination)| index == destination).collect()
 }
 
-/// The blocks of the graph from the third on, and the number of the block that each piece is in.
-fn join_chains(pieces: Vec<Piece>, kept: &[bool]) -> (Vec<Piece>, Vec<u32>) {
+/// The blocks of the graph from the third on, whose ways then lead to one another.
+fn join_chains(pieces: Vec<Piece>, kept: &[bool]) -> Vec<Piece> {
     let mut ways_in = vec![0u32; pieces.len()];
     for (piece, _) in pieces.iter().zip(kept).filter(|(_, kept)| **kept) {
         piece.ways_on.iter().for_each(|way| ways_in[way.target] += 1);
     }
     let returned = pieces.len() - 1;
-    let mut numbers = vec![0; pieces.len()];
+    let mut places = vec![0; pieces.len()];
     let mut blocks: Vec<Piece> = Vec::new();
     for (index, mut piece) in pieces.into_iter().enumerate().filter(|&(index, _)| kept[index]) {
         let runs_into = |last: &Piece| {
@@ -121,9 +127,11 @@ fn join_chains(pieces: Vec<Piece>, kept: &[bool]) -> (Vec<Piece>, Vec<u32>) {
         if let Some(mut last) = blocks.pop_if(|last| index != returned && ways_in[index] == 1 && runs_into(last)) {
             last.lines.append(&mut piece.lines);
             piece.lines = last.lines;
+            piece.is_visible |= last.is_visible;
         }
-        numbers[index] = blocks.len() as u32 + 2;
+        places[index] = blocks.len();
         blocks.push(piece);
     }
-    (blocks, numbers)
+    blocks.iter_mut().flat_map(|block| &mut block.ways_on).for_each(|way| way.target = places[way.target]);
+    blocks
 }

@@ -4,6 +4,7 @@ use firth_ir::analysis::{Cfg, ControlFlow, EdgeRef, Frequencies};
 use firth_ir::internal::*;
 use firth_ir::{Block, Function, Node, Op, Position, Table};
 
+use super::reading::{Reading, is_visible};
 use super::returning::Returning;
 
 /// Where code can go that runs as often as an arc.
@@ -33,6 +34,18 @@ pub struct Piece {
     pub ends_in_call: bool,
     /// Some cycle of the CFG comes back to it.
     pub heads_cycle: bool,
+    /// Another thread can tell that it has run.
+    pub is_visible: bool,
+}
+
+impl Piece {
+    pub fn is_fork(&self) -> bool {
+        self.ways_on.len() > 1
+    }
+}
+
+pub fn heads_cycle(cfg: &Cfg, block: Block) -> bool {
+    cfg.predecessors(block).iter().any(|edge| cfg.is_retreating(edge.from, block))
 }
 
 #[derive(Clone, Copy)]
@@ -47,17 +60,15 @@ pub struct Way {
 pub fn cut(function: &Function, flow: &ControlFlow, returning: &Returning) -> Vec<Piece> {
     let frequencies = Frequencies::new(function, flow);
     let endless = returning.endless_blocks(function, &flow.cfg);
-    let is_interruptible = returning.is_interruptible(function);
+    let stops_at_calls = returning.reading(function) != Reading::AtRest;
     let mut pieces = Vec::new();
     let mut first_piece = Table::filled(function.blocks.len(), 0);
     let mut last_pieces = Vec::new();
     for &block in flow.cfg.order() {
         first_piece[block] = pieces.len();
-        let heads_cycle = flow.cfg.predecessors(block).iter().any(|edge| flow.cfg.is_retreating(edge.from, block));
-        let (frequency, forks) = (frequencies.of(block), function.blocks[block].edges.len() > 1);
-        let mut cutter = Cutter { function, block, frequency, is_interruptible, pieces: &mut pieces, start: 0 };
-        let may_stop = if is_interruptible { heads_cycle || forks } else { heads_cycle && endless.contains(block) };
-        cutter.cut_block(returning, may_stop);
+        let (heads_cycle, frequency) = (heads_cycle(&flow.cfg, block), frequencies.of(block));
+        let mut cutter = Cutter { function, block, frequency, stops_at_calls, pieces: &mut pieces, start: 0 };
+        cutter.cut_block(returning, heads_cycle && endless.contains(block));
         last_pieces.push((cutter.start, pieces.len() - 1));
         pieces[first_piece[block]].heads_cycle = heads_cycle;
     }
@@ -84,7 +95,7 @@ struct Cutter<'a> {
     function: &'a Function,
     block: Block,
     frequency: f32,
-    is_interruptible: bool,
+    stops_at_calls: bool,
     pieces: &'a mut Vec<Piece>,
     /// The index of the current piece's first node.
     start: usize,
@@ -102,7 +113,7 @@ impl Cutter<'_> {
         for (index, &node) in data.nodes.iter().enumerate() {
             lines.extend(line_of(function, node));
             let is_call = function.op(node) == Op::Call;
-            let may_leave = is_call && self.is_interruptible || returning.may_leave(function, node);
+            let may_leave = is_call && self.stops_at_calls || returning.may_leave(function, node);
             if !(is_call || may_leave) || function.is_musttail_call(node) {
                 continue;
             }
@@ -113,7 +124,8 @@ impl Cutter<'_> {
             }
         }
         lines.extend(line_of(function, data.terminator));
-        self.pieces.push(Piece { lines, frequency: self.frequency, ..Piece::default() });
+        let is_visible = data.nodes[self.start..].iter().any(|&node| is_visible(function, node));
+        self.pieces.push(Piece { lines, frequency: self.frequency, is_visible, ..Piece::default() });
     }
 
     fn end_piece(&mut self, lines: Vec<Position>, may_leave: bool, end: usize) {
@@ -126,7 +138,7 @@ impl Cutter<'_> {
             frequency: self.frequency,
             may_leave,
             ends_in_call: true,
-            heads_cycle: false,
+            ..Piece::default()
         });
         self.start = end;
     }

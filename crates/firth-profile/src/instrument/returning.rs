@@ -3,50 +3,46 @@
 //! Any other call needs a fake arc and so a counter of its own: `exit` and `longjmp` leave every
 //! caller in the middle of a block, and after `fork` or `setjmp` a call may return twice. Doubt
 //! starts at unknown callees and endless loops, and spreads up the module's call graph, in linear time.
-//!
-//! The counts may also be saved, by another thread or a signal's handler, while a function is under way. Flow is then
-//! not conserved in it, and a count that follows from others by subtraction may be anything. Such a function is
-//! *interruptible*, and gets counters from which the count of each block follows by addition alone.
+//! Where the [reading](super::reading) is live, every function of the program is doubtful: a thread may be within it.
 
 use firth_ir::analysis::Cfg;
-use firth_ir::{Attributes, BitSet, Block, Function, Linkage, Lists, Module, Node, Op, Payload, Symbol};
+use firth_ir::{Attributes, BitSet, Block, Function, Linkage, Lists, Module, Node, Op, Symbol};
+
+use super::reading::{Reading, has_interrupter, is_likely_interrupted};
 
 /// Functions of the C library that call nothing of the program's and never block.
+#[rustfmt::skip]
 const LIBRARY: &[&str] = &[
     "memchr", "memcmp", "memcpy", "memmove", "memset", "strcat", "strchr", "strcmp", "strcpy", "strcspn", "strlen",
     "strncmp", "strncpy", "strnlen", "strpbrk", "strrchr", "strspn", "strstr", "strtod", "strtol", "malloc", "calloc",
     "realloc", "free", "abs", "ceil", "cos", "exp", "floor", "fmod", "frexp", "ldexp", "log", "pow", "sin", "sqrt",
+    "__errno_location", "__ctype_b_loc", "__ctype_tolower_loc", "__ctype_toupper_loc",
 ];
-
-/// What lets a thread or a handler end the program while a function is in its loop.
-const INTERRUPTERS: &[&str] = &["pthread_create", "thrd_create", "signal", "__sysv_signal", "sigaction"];
 
 pub struct Returning {
     doubtful: BitSet<Symbol>,
-    /// Every function is interruptible.
-    interruptible: bool,
+    reading: Reading,
     /// The module starts a thread or sets a handler.
     has_interrupter: bool,
 }
 
 impl Returning {
-    pub fn new(module: &Module, interruptible: bool) -> Returning {
-        let has_interrupter = INTERRUPTERS.iter().any(|name| module.find(name).is_some());
-        let mut this = Returning { doubtful: BitSet::new(module.symbols.len()), interruptible, has_interrupter };
+    pub fn new(module: &Module, reading: Reading) -> Returning {
+        let has_interrupter = has_interrupter(module);
+        let mut this = Returning { doubtful: BitSet::new(module.symbols.len()), reading, has_interrupter };
         let (mut pending, mut calls) = (Vec::new(), Vec::new());
         for (symbol, data) in module.symbols.iter() {
             let is_sure = match &module.bodies[symbol] {
                 _ if data.attributes.has(Attributes::NO_RETURN | Attributes::RETURNS_TWICE) => false,
-                Some(function) if module.symbols.is_final(symbol) => {
+                Some(function) if module.symbols.is_final(symbol) && this.reading(function) == Reading::AtRest => {
                     let pinned = || function.blocks.values().iter().flat_map(|block| &block.nodes);
                     calls.extend(pinned().filter_map(|&node| Some((function.callee(node)?, symbol))));
                     !pinned().any(|&node| function.callee(node).is_none() && this.may_leave(function, node))
                         && !this.has_endless_loop(function)
-                        && !this.is_interruptible(function)
                 }
                 Some(_) => false,
                 None => {
-                    is_promised(data.attributes) || data.linkage == Linkage::External && LIBRARY.contains(&&*data.name)
+                    this.is_promised(data.attributes) || data.linkage == Linkage::External && LIBRARY.contains(&&*data.name)
                 }
             };
             if !is_sure {
@@ -61,14 +57,17 @@ impl Returning {
         this
     }
 
-    /// Without a word from the user, a function is taken to be interruptible if it has a loop, and its module makes a
-    /// thread or a handler, or it has an access by which one could talk to it.
-    pub fn is_interruptible(&self, function: &Function) -> bool {
-        let is_shared = |node| function.op(node).info().payload == Payload::Access && !function.access(node).is_plain();
-        let has_cycle = |cfg: Cfg| {
-            cfg.order().iter().any(|&block| function.blocks[block].successors().any(|to| cfg.is_retreating(block, to)))
-        };
-        self.interruptible || (self.has_interrupter || function.nodes().any(is_shared)) && has_cycle(Cfg::new(function))
+    /// When the counts of a function may be read.
+    pub fn reading(&self, function: &Function) -> Reading {
+        match self.reading {
+            Reading::AtRest if is_likely_interrupted(function, self.has_interrupter) => Reading::Exact,
+            reading => reading,
+        }
+    }
+
+    /// A function that writes no memory cannot end the program in a way that saves the counts, but another thread can.
+    fn is_promised(&self, attributes: Attributes) -> bool {
+        self.reading == Reading::AtRest && (attributes.has(Attributes::ALWAYS_RETURNS) || !attributes.may_write())
     }
 
     /// Whether control may fail to pass through `node` exactly once.
@@ -78,10 +77,10 @@ impl Returning {
                 let attributes = function.call_attributes(node);
                 let is_doubtful = function.callee(node).is_none_or(|callee| self.doubtful.contains(callee));
                 attributes.has(Attributes::NO_RETURN | Attributes::RETURNS_TWICE)
-                    || is_doubtful && !is_promised(attributes)
+                    || is_doubtful && !self.is_promised(attributes)
             }
             Op::Asm => function.asm(node).volatile && !function.asm(node).template.trim().is_empty(),
-            // Only an interruptible function has such counts, and it may have been inlined.
+            // Such counts are read at any instruction, and their function may have been inlined.
             Op::Count => function.access(node).volatile,
             Op::Trap | Op::SetJump | Op::LongJump => true,
             _ => function.stops_if(node),
@@ -116,9 +115,4 @@ impl Returning {
         let endless = self.endless_blocks(function, &cfg);
         cfg.order().iter().any(|&block| endless.contains(block))
     }
-}
-
-/// A function that writes no memory cannot end the program in a way that saves the counts.
-fn is_promised(attributes: Attributes) -> bool {
-    attributes.has(Attributes::ALWAYS_RETURNS) || !attributes.may_write()
 }
