@@ -51,6 +51,18 @@ fn a_check_may_let_the_program_go_on_or_trap_without_a_library() {
 }
 
 #[test]
+fn a_wrong_declaration_and_a_short_overlap_are_found() {
+    let source = "extern char text[];
+        int main(int count) { return count > 1 ? *(long *)text : !__builtin_memcpy(text + 1, text, 3); }";
+    let project = Project::with_files(&[("main.c", source), ("data.c", "char text[4] = {1};")]);
+    project.run("firthcc -O2 -fsanitize=address main.c data.c");
+    if can_run(&project) {
+        assert!(project.fail("./a.out").contains("memcpy-param-overlap"));
+        assert!(project.fail("./a.out wide").contains("global-buffer-overflow"));
+    }
+}
+
+#[test]
 fn sanitized_objects_link_with_those_of_gcc() {
     let project = Project::with_files(&[
         ("data.c", "#include <sanitizer/asan_interface.h>\nchar text[5] = \"four\";"),

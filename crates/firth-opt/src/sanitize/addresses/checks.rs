@@ -46,8 +46,12 @@ pub(super) fn may_overlap(function: &Function, node: Node) -> bool {
 
 /// Whether a copy or a fill stays as it is. Any other is left to the library, which also looks for overlap.
 pub(super) fn is_small(function: &Function, node: Node) -> bool {
-    let most = if may_overlap(function, node) { LEAST_GUARD } else { MAX_GRANULES * GRANULE };
-    function.constant(function.operand(node, 2)).is_some_and(|length| length <= most.into())
+    let Some(length) = function.constant(function.operand(node, 2)) else { return false };
+    match may_overlap(function, node) {
+        // As in GCC, this is a load and a store.
+        true => length <= LEAST_GUARD.into() && length.count_ones() <= 1,
+        false => length <= (MAX_GRANULES * GRANULE).into(),
+    }
 }
 
 /// The checks that stand just before a copy or a fill for which the library makes them anyway.

@@ -134,8 +134,8 @@ fn within_variables(function: &Function, context: &Context<'_>, roots: &Roots) -
         if let Some(slot) = function.slot(place.base).filter(|&slot| !escaped.contains(slot)) {
             of_slots.extend(is_within(&place, function.slots[slot].size).then_some((node, slot)));
         } else if let Some(symbol) = function.symbol(place.base) {
-            // Whatever another file defines has at least its first scalar.
-            let size = context.symbols[symbol].data.as_ref().map_or(place.size.min(8), |data| data.size);
+            // What another file defines may be smaller than this one thinks.
+            let size = context.symbols[symbol].data.as_ref().map_or(1, |data| data.size);
             of_globals.extend(is_within(&place, size).then_some(node));
         }
     }
