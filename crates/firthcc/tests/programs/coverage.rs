@@ -58,7 +58,7 @@ fn counters_leave_loops_and_let_branches_become_selects() {
     int values[100] = { 9, 2, 8 };
     int main(void) { return clipped(values, 100) + clipped(values, 2) + clipped(values, 0) != 13; }";
     project.write("c.c", source);
-    let ir = project.run("firthcc -O1 --coverage --emit-ir c.c && cat c.fir");
+    let ir = project.run("firthcc -O1 -fprofile-generate -fno-profile-values --emit-ir c.c && cat c.fir");
     let blocks: Vec<_> = ir.split("\nb").filter(|block| block.contains("load i32")).collect();
     assert!(!blocks.is_empty() && blocks.iter().all(|block| !block.contains("count ")), "{ir}");
     let listings = ["-O0", "-O1", "-O2", "-O3 -fprofile-update=atomic"].map(|flags| {
@@ -108,6 +108,11 @@ fn counters_that_follow_from_each_other_or_lie_in_a_tangle_stay_exact() {
         project.run(&format!("firthcc {flags} --coverage -c c.c && firthcc --coverage c.o && ./a.out"));
         project.run("firth cov -t c.c && rm c.gcda")
     });
+    let [plain, optimized] = ["-O0", "-O3"].map(|level| {
+        project.run(&format!("firthcc {level} -fprofile-generate -fno-profile-values -c c.c"));
+        project.run("firthcc -fprofile-generate c.o && ./a.out && firth profile show c.gcda && rm c.gcda")
+    });
+    assert_eq!(plain, optimized);
     assert!(listings[0].contains("137:    5:"), "{}", listings[0]);
     assert!(listings.iter().all(|listing| *listing == listings[0]), "{listings:#?}");
 }
@@ -129,10 +134,12 @@ fn the_counts_of_inlined_functions_merge() {
     }
     int main(void) { for (int i = 0; i < 9; i++) step(i); }";
     project.write("c.c", source);
-    let ir = project.run("firthcc -O2 --coverage --emit-ir c.c && cat c.fir");
-    let step = ir.split("fn @").find(|function| function.starts_with("step(")).unwrap();
-    // One for each arm of the branch, and one for the condition of the select.
-    assert_eq!(step.matches(" count ").count(), 3, "{ir}");
+    // One for each arm of the branch and of the select, and one for the entry. A profile finds two by subtraction.
+    for (flags, counts) in [("--coverage", 5), ("-fprofile-generate -fno-profile-values", 3)] {
+        let ir = project.run(&format!("firthcc -O2 {flags} --emit-ir c.c && cat c.fir"));
+        let step = ir.split("fn @").find(|function| function.starts_with("step(")).unwrap();
+        assert_eq!(step.matches(" count ").count(), counts, "{ir}");
+    }
     let [plain, merged] = ["-O0", "-O2"].map(|level| {
         project.run(&format!("firthcc {level} --coverage -c c.c && firthcc --coverage c.o && ./a.out && ./a.out"));
         project.run("firth cov -tbc c.c")
@@ -291,28 +298,30 @@ fn reports_sum_a_build_and_keep_source_text_as_text() {
     assert_eq!(error, "firth: error: ./lib.gcda: the file is truncated\n");
 }
 
+/// Nothing in the workers' file says that they run in threads.
 #[test]
-fn a_thread_in_a_long_loop_shows_what_it_has_run() {
-    let project = Project::new();
-    let source = "#include <pthread.h>
+fn threads_that_still_run_show_what_they_have_done() {
+    let project = Project::with(&["counted_workers.c"]);
+    let main = "#include <pthread.h>
         #include <unistd.h>
-        unsigned long result; int ends[2];
-        void *work(void *unused) {
-            write(ends[1], &result, 1); // 1
-            unsigned long x = 1;
-            for (long i = 0; i < 1000000000000000; i++)
-                x = x & 1 ? 3 * x + 1 : x / 2;
-            result = x; // 0
-            return unused;
-        }
+        extern void *(*const workers[4])(void *);
+        extern volatile long rounds[4];
         int main(void) {
             pthread_t thread;
-            pipe(ends), pthread_create(&thread, 0, work, 0), read(ends[0], &result, 1), usleep(20000);
+            for (int i = 0; i < 4; i++) pthread_create(&thread, 0, workers[i], (void *)1000000000000000);
+            for (int i = 0; i < 4; i++) while (rounds[i] < 5) usleep(1000);
         }";
-    project.write("t.c", source);
+    project.write("main.c", main);
     for level in ["-O0", "-O2"] {
-        project.run(&format!("rm -f t.gcda && firthcc {level} --coverage -c t.c && firthcc --coverage t.o && ./a.out"));
-        assert_counts(&project, "gcov", "t.c", 1);
-        assert!(!project.run("gcov -t t.c").contains("000000000000*:"));
+        project.run(&format!("firthcc {level} --coverage -fverify -c counted_workers.c"));
+        project.run("firthcc -c main.c && firthcc --coverage main.o counted_workers.o && ./a.out");
+        for reader in ["gcov", "firth cov"] {
+            assert_counts(&project, reader, "counted_workers.c", 1);
+            let listing = project.run(&format!("{reader} -t counted_workers.c"));
+            for line in listing.lines().filter(|line| line.ends_with("/* often */")) {
+                let count = line.split([':', '*']).next().unwrap().trim().parse().unwrap_or(0u64);
+                assert!((2..1 << 40).contains(&count), "{listing}");
+            }
+        }
     }
 }
