@@ -66,6 +66,8 @@ pub struct Options {
     pub gnu89_inline: Option<bool>,
     pub rounding_math: bool,
     pub fast_math: bool,
+    /// The parts of that which have flags of their own.
+    pub liberties: Liberties,
     /// `-fno-trapping-math`, which `-ffast-math` implies: no one looks at float exceptions.
     pub no_trapping_math: bool,
     pub signaling_nans: bool,
@@ -127,6 +129,22 @@ pub struct Options {
     pub no_dollars: bool,
     pub preprocessor: PreprocessorOptions,
     pub warnings: WarningOptions,
+}
+
+/// What floating point may do against IEEE 754. Macros tell the program of each, and Firth takes only all or none.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Liberties {
+    pub finite_only: bool,
+    pub associative: bool,
+    pub reciprocal: bool,
+    pub no_signed_zeros: bool,
+    pub limited_complex: bool,
+}
+
+impl Liberties {
+    pub fn all(on: bool) -> Liberties {
+        Liberties { finite_only: on, associative: on, reciprocal: on, no_signed_zeros: on, limited_complex: on }
+    }
 }
 
 impl Options {

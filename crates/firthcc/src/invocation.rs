@@ -60,6 +60,8 @@ pub struct Invocation {
     /// What `-fsanitize-recover=` has named.
     pub recovering_checks: firth_c::sanitizers::Checks,
     pub relocation_model: RelocationModel,
+    /// `-fpic` or `-fpie`, in lower case. Only the macros tell.
+    pub has_small_offset_table: bool,
     pub extensions: Extensions,
     pub tls_model: Option<TlsModel>,
     /// `-fno-semantic-interposition`.

@@ -134,9 +134,10 @@ fn options(invocation: &Invocation, language: Language) -> Result<firth_c::optio
 /// The macros that tell a program how its code is generated.
 fn code_generation_macros(invocation: &Invocation) -> Vec<String> {
     let (model, back_end) = (invocation.relocation_model, &invocation.back_end);
+    let is_small = invocation.has_small_offset_table;
     let macros = [
-        ("__PIC__=2 __pic__=2", model != RelocationModel::Static),
-        ("__PIE__=2 __pie__=2", model == RelocationModel::Pie),
+        (if is_small { "__PIC__=1 __pic__=1" } else { "__PIC__=2 __pic__=2" }, model != RelocationModel::Static),
+        (if is_small { "__PIE__=1 __pie__=1" } else { "__PIE__=2 __pie__=2" }, model == RelocationModel::Pie),
         ("__OPTIMIZE_SIZE__", back_end.level == Level::Os),
         ("_REENTRANT", invocation.uses_threads),
     ];

@@ -3,7 +3,7 @@
 use std::fmt::{Display, Write};
 
 use super::Preprocessor;
-use crate::options::{InputKind, MacroOption, Options, Standard};
+use crate::options::{InputKind, Liberties, MacroOption, Options, Standard};
 use crate::source::{Location, Text};
 use crate::token::TokenKind;
 
@@ -139,10 +139,14 @@ impl Definitions {
         self.flag("__SANITIZE_ADDRESS__", options.checks.has(crate::sanitizers::Checks::ADDRESS));
         self.flag("__SANITIZE_THREAD__", options.checks.has(crate::sanitizers::Checks::THREAD));
         self.flag("__EXCEPTIONS", options.exceptions);
-        self.add("__FINITE_MATH_ONLY__", u8::from(options.fast_math));
-        for name in ["__GCC_IEC_559", "__GCC_IEC_559_COMPLEX"] {
-            self.add(name, if options.fast_math { 0 } else { 2 });
-        }
+        let may = if options.fast_math { Liberties::all(true) } else { options.liberties };
+        self.add("__FINITE_MATH_ONLY__", u8::from(may.finite_only));
+        self.flag("__ASSOCIATIVE_MATH__", may.associative && may.no_signed_zeros && options.no_trapping_math);
+        self.flag("__RECIPROCAL_MATH__", may.reciprocal);
+        self.flag("__NO_SIGNED_ZEROS__", may.no_signed_zeros);
+        let is_exact = !(may.finite_only || may.reciprocal || may.no_signed_zeros);
+        self.add("__GCC_IEC_559", if is_exact { 2 } else { 0 });
+        self.add("__GCC_IEC_559_COMPLEX", if is_exact && !may.limited_complex { 2 } else { 0 });
     }
 
     fn integer(&mut self, name: impl Display, (spelling, width, greatest, _): Integer, has_width: bool) {

@@ -29,7 +29,8 @@ fn directory(path: std::path::PathBuf) -> Option<std::path::PathBuf> {
     Some(path).filter(|path| !path.as_os_str().is_empty())
 }
 
-fn relocation(it: &mut Invocation, is_on: bool, model: RelocationModel) {
+fn relocation(it: &mut Invocation, is_on: bool, model: RelocationModel, is_small: bool) {
+    it.has_small_offset_table = is_small;
     it.relocation_model = if is_on { model } else { RelocationModel::Static };
 }
 
@@ -66,7 +67,12 @@ pub(super) const FLAGS: &[Flag] = &[
     Flag("-fsignaling-nans", Switch(|it, on| it.front_end.signaling_nans = on), "a value may be a signalling NaN"),
     Flag("-ffast-math", Switch(values::fast_math), "floating point need not follow IEEE 754"),
     Flag("-fdollars-in-identifiers", Switch(|it, on| it.front_end.no_dollars = !on), ""),
-    Flag("-fno-finite-math-only -fno-unsafe-math-optimizations -fno-associative-math -fno-reciprocal-math -fsigned-zeros -fno-cx-limited-range", Plain(|it| it.fast_math = Some(false)), ""),
+    Flag("-funsafe-math-optimizations", Switch(values::unsafe_math), ""),
+    Flag("-ffinite-math-only", Switch(|it, on| values::liberties(it, on).finite_only = on), ""),
+    Flag("-fassociative-math", Switch(|it, on| values::liberties(it, on).associative = on), ""),
+    Flag("-freciprocal-math", Switch(|it, on| values::liberties(it, on).reciprocal = on), ""),
+    Flag("-fsigned-zeros", Switch(|it, on| values::liberties(it, !on).no_signed_zeros = !on), ""),
+    Flag("-fcx-limited-range -fcx-fortran-rules", Switch(|it, on| values::liberties(it, on).limited_complex = on), ""),
     Flag("-fexceptions", Switch(|it, on| it.front_end.exceptions = on), "run cleanups when an exception or a cancellation passes"),
     Flag("-fstack-reuse=", Joined(|it, name| values::choose(name, &[("all", false), ("named_vars", false), ("none", true)]).map(|chosen| it.front_end.no_stack_reuse = chosen)), ""),
     Flag("-fmath-errno", Switch(|it, on| it.math_errno = Some(on)), ""),
@@ -142,8 +148,10 @@ pub(super) const FLAGS: &[Flag] = &[
     Flag("-fno-diagnostics-color -fdiagnostics-plain-output", Plain(|it| it.reports.use_colour = Some(false)), ""),
 
     // Code generation.
-    Flag("-fPIC -fpic", Switch(|it, on| relocation(it, on, RelocationModel::Pic)), "code for a shared library"),
-    Flag("-fPIE -fpie", Switch(|it, on| relocation(it, on, RelocationModel::Pie)), "code for a movable executable (the default)"),
+    Flag("-fPIC", Switch(|it, on| relocation(it, on, RelocationModel::Pic, false)), "code for a shared library"),
+    Flag("-fpic", Switch(|it, on| relocation(it, on, RelocationModel::Pic, true)), ""),
+    Flag("-fPIE", Switch(|it, on| relocation(it, on, RelocationModel::Pie, false)), "code for a movable executable (the default)"),
+    Flag("-fpie", Switch(|it, on| relocation(it, on, RelocationModel::Pie, true)), ""),
     Flag("-fsemantic-interposition", Switch(|it, on| it.trusts_definitions = !on), "another library may replace an exported definition"),
     Flag("-fwhole-program", Switch(|it, on| it.front_end.is_whole_program = on), ""),
     Flag("-feliminate-unused-debug-types", Switch(|it, on| it.front_end.describes_unused_types = !on), ""),

@@ -4,7 +4,7 @@ use firth::Level;
 use firth::ir::TlsModel;
 use firth::profile::CounterUpdate;
 use firth_c::diagnostic::byte_size;
-use firth_c::options::{DefaultVisibility, Standard};
+use firth_c::options::{Liberties, DefaultVisibility, Standard};
 use regex_lite::Regex;
 
 use super::{GCC_WARNINGS, Valid, apply_all, lists, unknown};
@@ -119,6 +119,21 @@ pub fn fast_math(invocation: &mut Invocation, is_on: bool) {
     invocation.trapping_math = Some(!is_on);
     invocation.link.flushes_denormals = is_on;
     invocation.front_end.signaling_nans &= !is_on;
+    invocation.front_end.liberties = Liberties::all(is_on);
+}
+
+/// The parts of `-ffast-math`, for a flag that grants or withdraws one. Without all of them, Firth uses none.
+pub fn liberties(invocation: &mut Invocation, is_granted: bool) -> &mut Liberties {
+    if !is_granted {
+        invocation.fast_math = Some(false);
+    }
+    &mut invocation.front_end.liberties
+}
+
+pub fn unsafe_math(invocation: &mut Invocation, is_on: bool) {
+    let may = liberties(invocation, is_on);
+    (may.associative, may.reciprocal, may.no_signed_zeros) = (is_on, is_on, is_on);
+    (invocation.trapping_math, invocation.link.flushes_denormals) = (Some(!is_on), is_on);
 }
 
 pub fn debug_info(invocation: &mut Invocation, value: &str) -> Valid {

@@ -103,6 +103,18 @@ fn builds_can_be_reproduced() {
 }
 
 #[test]
+fn the_macros_of_flags_are_those_of_gcc() {
+    let names = "PIC|PIE|FAST_MATH|FINITE|ASSOCIATIVE|RECIPROCAL|SIGNED_ZEROS|TRAPPING|GCC_IEC";
+    let parts = ["-ffinite-math-only", "-fno-signed-zeros", "-funsafe-math-optimizations", "-fcx-limited-range"];
+    for flags in ["-fpic", "-fpie", "-fPIC", "-Ofast", "-ffast-math -fno-finite-math-only"].iter().chain(&parts) {
+        let [ours, gccs] = ["firthcc", "gcc"].map(|compiler| {
+            Project::new().words(&format!("{compiler} {flags} -dM -E - < /dev/null | grep -E '__(NO_)?({names})' | sort"))
+        });
+        assert_eq!(ours, gccs, "{flags}");
+    }
+}
+
+#[test]
 fn only_the_last_level_gives_fast_math() {
     let is_fast =
         |flags: &str| Project::new().run(&format!("firthcc {flags} -dM -E - < /dev/null")).contains("__FAST_MATH__");
