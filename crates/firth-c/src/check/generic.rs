@@ -226,7 +226,10 @@ impl Checker<'_, '_> {
         let pointer = self.convert_as_if_assigned(pointer, any_pointer, Purpose::Argument(1))?;
         let kind @ 0..=3 = self.require_integer_constant(kind)? else { return Ok(None) };
         let has_effects = self.unit.expressions[pointer].has_effects;
-        if let Some(size) = self.unit.bytes_left_in_object(pointer, kind & 1 != 0, |_| None).filter(|_| !has_effects) {
+        let left = |innermost| self.unit.bytes_left_in_object(pointer, innermost, |_| None).filter(|_| !has_effects);
+        // The optimizer may yet find that the object ends before its member does.
+        let may_shrink = kind == 1 && self.options().optimize && self.function.is_some() && left(false).is_none();
+        if let Some(size) = left(kind & 1 != 0).filter(|_| !may_shrink) {
             return Ok(Some(self.integer(size as i64, Type::SIZE, location)));
         }
         let Some(function) = self.function.as_mut().filter(|_| !has_effects) else {

@@ -1,6 +1,7 @@
 //! How much of an object lies beyond a pointer, where the expression itself shows it.
 
 use crate::tree::{BinaryOp, ExprId, ExprKind, LocalId, Unit};
+use crate::types::ArrayLength;
 
 impl Unit {
     /// The bytes from `pointer` to the end of its variable or, with `innermost`, of the member that it points into.
@@ -91,7 +92,25 @@ impl Unit {
             }
             object = base;
         }
-        !matches!(self.kind(object), ExprKind::Local(_) | ExprKind::Global(_) | ExprKind::CompoundLiteral(..))
+        match self.kind(object) {
+            ExprKind::Local(_) | ExprKind::Global(_) | ExprKind::CompoundLiteral(..) => false,
+            ExprKind::Dereference(pointer) => !self.leads_to_element(pointer),
+            _ => true,
+        }
+    }
+
+    /// Whether a pointer is to an element of an array, which the next element follows.
+    fn leads_to_element(&self, pointer: ExprId) -> bool {
+        let pointee = self.types.pointee(self.type_of(pointer));
+        let inner = |&pointer: &ExprId| match self.kind(pointer) {
+            ExprKind::Binary(BinaryOp::PointerAdd, inner, _) | ExprKind::Convert(inner) => Some(inner),
+            _ => None,
+        };
+        let start = std::iter::successors(Some(pointer), inner).last().unwrap_or(pointer);
+        let ExprKind::AddressOf(array) = self.kind(start) else { return false };
+        // An array of one element, or of none, is old code's way to say that the element may grow.
+        matches!(self.types.array(self.type_of(array)), Some((element, ArrayLength::Fixed(2..)))
+            if pointee.is_some_and(|pointee| pointee.unqualified() == element.unqualified()))
     }
 
     fn size_of_variable(&self, object: ExprId) -> Option<u64> {

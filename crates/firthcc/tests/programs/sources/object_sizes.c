@@ -40,6 +40,10 @@ int main(void) {
     pointer = replaceable;
     CHECK(MOST(pointer) == sizeof replaceable);
 
+    struct outer *stub = malloc(4);
+    struct { struct inner rows[3]; } *table = (void *)unseen;
+    CHECK(__builtin_object_size(stub->head, 1) == 4 && __builtin_object_size(table->rows[1].bytes, 1) == 8);
+
     struct outer outer;
     CHECK(__builtin_object_size((char *)&outer.inner - 8, 1) == sizeof outer);
 }
