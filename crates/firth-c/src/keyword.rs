@@ -59,6 +59,7 @@ keywords! {
     Float64x: "_Float64x" Always;
     Float128: "_Float128" Always;
     For: "for" Always;
+    FunctionName: "__func__" Always, "__FUNCTION__" Always, "__PRETTY_FUNCTION__" Always;
     Generic: "_Generic" Always;
     Goto: "goto" Always;
     If: "if" Always;
@@ -90,7 +91,7 @@ keywords! {
     TypeofUnqual: "__typeof_unqual__" Always, "__typeof_unqual" Always, "typeof_unqual" C23;
     Union: "union" Always;
     Unsigned: "unsigned" Always;
-    Unsupported: "_Decimal32" Always, "_Decimal64" Always, "_Decimal128" Always;
+    Unsupported: "_Decimal32" Always, "_Decimal64" Always, "_Decimal128" Always, "_Imaginary" Always;
     Void: "void" Always;
     Volatile: "volatile" Always, "__volatile__" Always, "__volatile" Always;
     While: "while" Always;

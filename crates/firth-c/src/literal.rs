@@ -232,8 +232,7 @@ impl Encoding {
             b'e' | b'E' => (27, 1),
             other => (memchr::memchr(other, b"abtnvfr").map_or(other.into(), |index| index as u32 + 7), 1),
         };
-        // GCC lets brackets and `%` be escaped, for editors' sake.
-        if unit == text[0].into() && length == 1 && !b"\\'\"?([{%".contains(&text[0]) {
+        if unit == text[0].into() && length == 1 && !b"\\'\"?".iter().chain(GNU_ESCAPES).any(|&it| it == text[0]) {
             *doubt = Some(format!("unknown escape sequence '\\{}'", text[0].escape_ascii()));
         } else if u64::from(unit) >> (8 * self.width()) != 0 {
             *doubt = Some("an escape sequence is out of the range of its character type".to_owned());
@@ -241,6 +240,17 @@ impl Encoding {
         self.push_unit(unit, out);
         Ok(length)
     }
+}
+
+/// Beside the escape character, GCC lets brackets and `%` be escaped, for editors' sake.
+const GNU_ESCAPES: &[u8] = b"eE([{%";
+
+/// Whether the spelling of a character constant or a string has an escape that ISO C lacks.
+pub(crate) fn has_gnu_escape(spelling: &[u8]) -> bool {
+    let is_raw = spelling.split(|&byte| matches!(byte, b'"' | b'\'')).next().is_some_and(|it| it.ends_with(b"R"));
+    let mut bytes = spelling.iter();
+    let mut escapes = std::iter::from_fn(|| bytes.find(|&&byte| byte == b'\\').and_then(|_| bytes.next()));
+    !is_raw && escapes.any(|letter| GNU_ESCAPES.contains(letter))
 }
 
 /// A character constant.

@@ -17,6 +17,11 @@ impl Checker<'_, '_> {
 
     /// An input that is tied to an output in memory is that memory.
     pub fn share_memory(&mut self, asm: &mut Asm) -> Parsed<()> {
+        for operand in asm.outputs.iter().chain(&asm.inputs).filter(|operand| operand.in_memory) {
+            if self.types().is_scalar(self.unit.type_of(operand.value)) && self.unit.is_in_register(operand.value) {
+                fail!(self, operand.value, "a 'register' variable cannot be an operand in memory");
+            }
+        }
         for input in &mut asm.inputs {
             let output = input.constraint.parse().ok().and_then(|number: usize| asm.outputs.get(number));
             if let Some(output) = output.filter(|output| output.in_memory) {

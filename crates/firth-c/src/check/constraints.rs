@@ -63,6 +63,7 @@ impl Role {
         let is_automatic = self == Variable && in_block && !matches!(storage, Some(Storage::Static | Storage::Extern));
         let may_align = matches!(self, Variable | Member | CompoundLiteral) && storage != Some(Storage::Register);
         let is_weak = attributes.has(Flags::WEAK) && !attributes.has(Flags::WEAK_REFERENCE);
+        let returns_pointer = || types.signature(declarator.ty).is_none_or(|it| types.is_pointer(it.result));
         Some(match self {
             _ if storage.is_some_and(|storage| !self.allows(storage, in_block)) => "have this storage class",
             _ if declarator.ty.segment().is_some()
@@ -93,6 +94,12 @@ impl Role {
             }
             Variable | Function if is_weak && (is_automatic || storage == Some(Storage::Static)) => {
                 "be weak, as it is not 'extern'"
+            }
+            Variable | Function if attributes.has(Flags::WEAK_REFERENCE) && storage == Some(Storage::Extern) => {
+                "be a 'weakref', as it is not 'static'"
+            }
+            Function if attributes.has(Flags::NONNULL_RESULT) && !returns_pointer() => {
+                "be 'returns_nonnull', as it returns no pointer"
             }
             _ => return None,
         })

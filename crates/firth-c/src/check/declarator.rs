@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use super::scope::Binding;
 use super::{Checker, Parsed, Reported, Role, Specifiers, fail, warning};
+use crate::constant::{Constant, Number};
 use crate::name::Name;
 use crate::options::Standard;
 use crate::source::Location;
@@ -153,7 +154,9 @@ impl Checker<'_, '_> {
         if !self.types().is_integer(self.unit.type_of(bound)) {
             fail!(self, bound, "the length of an array cannot have the type {}", self.describe_value(bound));
         }
-        if let Some(length) = self.unit.evaluate_integer(bound) {
+        // In a block, what only folding makes constant is a variable length.
+        let value = if self.scopes.depth() == 0 { self.unit.evaluate_by_folding(bound) } else { self.unit.evaluate(bound) };
+        if let Some(Constant::Real(Number::Integer(length, _))) = value {
             if self.scopes.depth() == 0 && !self.is_strict_integer(bound) {
                 self.extension(bound, "such integer constant expressions");
             }

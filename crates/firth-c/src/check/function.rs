@@ -96,12 +96,13 @@ impl Checker<'_, '_> {
         let (name, earlier) = (global.name, std::mem::replace(&mut global.location, location));
         let is_gnu = global.attributes.has(Flags::GNU_INLINE);
         // GNU C's `extern inline` may be followed by the real definition.
-        let is_replaceable = is_gnu && !global.provides_definition;
+        let is_only_inline = specifiers.inline && specifiers.storage == Some(Storage::Extern);
+        let is_replaceable = is_gnu && !global.provides_definition && !is_only_inline;
         if global.body().is_some() && !is_replaceable {
             return Err(self.redefinition(name, location, Some(earlier)));
         }
         if is_gnu {
-            global.provides_definition = !(specifiers.inline && specifiers.storage == Some(Storage::Extern));
+            global.provides_definition = !is_only_inline;
         }
         let Some(signature) = self.unit.types.signature(global.ty) else { unreachable!("it is a function") };
         let (result, variadic) = (signature.result.unqualified(), signature.variadic);

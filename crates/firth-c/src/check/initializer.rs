@@ -34,6 +34,7 @@ impl Checker<'_, '_> {
     /// Gives a subobject a value. For a string, it returns the number of elements.
     pub fn initialize(&mut self, image: &mut Image, object: Subobject, value: ExprId) -> Parsed<u64> {
         if self.is_string_for(value, object.ty) {
+            self.refuse_nested_flexible_array(image, object, self.location(value))?;
             return self.store_string(image, object, value);
         }
         let (ty, given) = (object.ty, self.unit.type_of(value));
@@ -105,9 +106,11 @@ impl Checker<'_, '_> {
         if target.offset > MAX_OBJECT_SIZE {
             return Err(self.array_too_large(location));
         }
-        let is_nested =
-            |array: Subobject| self.types().is_open_array(array.ty) && Some(array.offset) != image.open_array;
-        if frames.iter().any(|frame| is_nested(frame.object)) {
+        frames.iter().try_for_each(|frame| self.refuse_nested_flexible_array(image, frame.object, location))
+    }
+
+    fn refuse_nested_flexible_array(&mut self, image: &Image, object: Subobject, location: Location) -> Parsed<()> {
+        if self.types().is_open_array(object.ty) && Some(object.offset) != image.open_array {
             fail!(self, location, "a flexible array member can be initialized only in the outermost structure");
         }
         Ok(())

@@ -2,10 +2,11 @@
 //!
 //! One evaluator serves array bounds, case labels, static initializers and the folding of literals as the tree is built.
 //! Like GCC's, it accepts more than ISO C demands: `offsetof` spelled with a null pointer, many builtins and, in
-//! initializers, the values of `const` objects.
+//! initializers, the values of `const` objects and [`identities`] such as `n * 0`.
 
 mod builtin;
 mod float;
+mod identities;
 mod math;
 mod number;
 mod object_size;
@@ -89,7 +90,12 @@ impl Unit {
 
     /// Evaluates part of a static initializer.
     pub fn evaluate_initializer(&self, expr: ExprId) -> Option<Constant> {
-        Evaluator::new(self, true).value(expr)
+        Evaluator { folds: true, ..Evaluator::new(self, true) }.value(expr)
+    }
+
+    /// Evaluates an expression that may name variables, if its value does not depend on theirs.
+    pub fn evaluate_by_folding(&self, expr: ExprId) -> Option<Constant> {
+        Evaluator { folds: true, ..Evaluator::new(self, false) }.value(expr)
     }
 
     /// Whether a scalar is not zero, if constants and `const` objects settle that.
@@ -137,6 +143,8 @@ impl Unit {
 struct Evaluator<'a> {
     unit: &'a Unit,
     reads_const_objects: bool,
+    /// Whether the [`identities`] apply.
+    folds: bool,
     /// Whether `a, b` may be constant, which C does not allow.
     skips_commas: bool,
     /// Whether an address is wanted only for the value there, so that an object with the same value will do.
@@ -146,7 +154,7 @@ struct Evaluator<'a> {
 
 impl<'a> Evaluator<'a> {
     fn new(unit: &'a Unit, reads_const_objects: bool) -> Self {
-        Evaluator { unit, reads_const_objects, skips_commas: false, is_reading: false, depth: 0 }
+        Evaluator { unit, reads_const_objects, folds: false, skips_commas: false, is_reading: false, depth: 0 }
     }
 
     /// Chains of literals are folded as they are built, so a chain deeper than the limit is not constant.
@@ -180,8 +188,8 @@ impl<'a> Evaluator<'a> {
             ExprKind::Unary(op, operand) => self.unary(op, operand),
             ExprKind::Binary(op, left, right) => self.binary(op, left, right),
             ExprKind::Conditional(test, yes, no) => {
-                let chosen = if self.truth(test)? { yes } else { no };
-                self.value(chosen)
+                let Some(truth) = self.truth(test) else { return self.either_arm(test, yes, no) };
+                self.value(if truth { yes } else { no })
             }
             ExprKind::Convert(operand) => self.convert(operand, ty),
             // As in GCC, braces around a single expression change nothing.
@@ -312,13 +320,19 @@ impl<'a> Evaluator<'a> {
 
     fn binary(&mut self, op: BinaryOp, left: ExprId, right: ExprId) -> Option<Constant> {
         if op.is_logical() {
-            let first = self.truth(left)?;
-            let result = if first == (op == BinaryOp::LogicalOr) { first } else { self.truth(right)? };
+            let deciding = op == BinaryOp::LogicalOr;
+            let result = match self.truth(left) {
+                Some(first) if first == deciding => first,
+                Some(_) => self.truth(right)?,
+                None if self.may_ignore(left) => self.truth(right).filter(|&second| second == deciding)?,
+                None => return None,
+            };
             return Some(Constant::Real(Number::truth(result)));
         }
         // The right operand first: in a long chain, it is the one that is quick to refuse.
-        let second = self.value(right)?;
-        let first = self.value(left)?;
+        let second = self.value(right);
+        let first = if second.is_some() || self.folds { self.value(left) } else { None };
+        let Some((first, second)) = first.zip(second) else { return self.identity(op, [left, right], [first, second]) };
         let types = &self.unit.types;
         let stride = types.pointee(self.unit.type_of(left)).map_or(1, |pointee| types.size_of(pointee)) as i128;
         match (op, first, second) {
@@ -388,8 +402,10 @@ impl<'a> Evaluator<'a> {
         let size = match base {
             Base::Global(id) => {
                 let global = &self.unit.globals[id];
-                let is_own =
-                    !matches!(global.definition, Definition::None) && global.symbol.is_none() && !global.is_weak();
+                // As in GCC, an initializer may take it that no other file gives one object two names.
+                let is_trusted = self.folds && global.attributes.alias.is_none();
+                let is_known = is_trusted || !matches!(global.definition, Definition::None);
+                let is_own = is_known && global.symbol.is_none() && !global.is_weak();
                 if is_own { self.unit.types.size_of(global.ty) } else { 0 }
             }
             Base::String(string) => self.unit.strings[string].bytes.len() as u64,

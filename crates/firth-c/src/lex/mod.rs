@@ -13,6 +13,7 @@ pub(crate) use scan::{Dialect, Lexeme};
 use scan::{MAX_SHARED_NUMBER, after_splice, byte_at};
 
 use crate::context::Context;
+use crate::diagnostic::Warning;
 use crate::name::{Name, Names};
 use crate::source::{Location, Text};
 use crate::token::{Flags, Punct, Token, TokenKind};
@@ -185,6 +186,9 @@ impl Lexer {
         let (text, start) = (self.text.bytes(), self.position);
         let rest = &text[start..];
         let length = if comment == Lexeme::LineComment {
+            if std::mem::take(&mut self.dialect.reports_line_comments) {
+                context.warn(Warning::Pedantic, opening, "ISO C does not have '//' comments before C99");
+            }
             memchr::memchr_iter(b'\n', rest).find(|&index| before_splice(&rest[..=index]).is_none())
         } else {
             let closes = |&slash: &usize| {

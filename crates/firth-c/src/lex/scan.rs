@@ -30,6 +30,9 @@ pub(crate) struct Dialect {
     raw_strings: bool,
     /// Strict C89, in which `//*` is a division and the start of a comment.
     pub is_c89: bool,
+    digraphs: bool,
+    /// `-pedantic` has yet to report a `//` comment, which came with C99.
+    pub reports_line_comments: bool,
     /// Whether the text is the body of a macro of the program's own.
     pub is_in_definition: bool,
     /// `-C`.
@@ -175,6 +178,8 @@ impl Dialect {
             raw_strings: !options.strict && !is_assembly && options.standard >= Standard::C99,
             keeps_comments: false,
             is_c89: options.strict && options.standard < Standard::C99,
+            digraphs: !options.strict || options.standard > Standard::C89,
+            reports_line_comments: options.standard < Standard::C99 && !is_assembly,
             is_in_definition: false,
             c23: options.standard >= Standard::C23,
             is_assembly,
@@ -199,10 +204,10 @@ impl Dialect {
                 self.extended_identifier(text, start)
             }
             b'/' if self.is_division(&text[start..]) => (Lexeme::Token(TokenKind::Punct(Punct::Slash)), start + 1),
-            _ => {
-                let (lexeme, length) = punctuator(text, start);
-                (lexeme, start + length)
-            }
+            first => match punctuator(text, start) {
+                (Lexeme::Digraph(_), _) if !self.digraphs => (punctuator(&[first], 0).0, start + 1),
+                (lexeme, length) => (lexeme, start + length),
+            },
         }
     }
 
@@ -253,7 +258,8 @@ impl Dialect {
         loop {
             match byte_at(text, end) {
                 byte if self.is_word(byte) || byte == b'.' => {}
-                b'+' | b'-' if matches!(text[end - 1], b'e' | b'E' | b'p' | b'P') && text[end - 2] != b'\'' => {}
+                b'+' | b'-' if matches!(text[end - 1], b'e' | b'E') && text[end - 2] != b'\'' => {}
+                b'+' | b'-' if matches!(text[end - 1], b'p' | b'P') && text[end - 2] != b'\'' && !self.is_c89 => {}
                 b'\'' if self.c23 && self.is_word(byte_at(text, end + 1)) => {}
                 b'\\' | 0x80.. if let Some((_, length)) = extended_character(text, end) => end += length - 1,
                 _ => return (Lexeme::Token(TokenKind::Number), end),

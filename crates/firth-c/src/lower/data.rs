@@ -1,6 +1,6 @@
 //! Static data.
 
-use firth::ir::{self, Data, Relocation, Symbol, SymbolData, SymbolKind};
+use firth::ir::{self, Data, Handle, Relocation, Symbol, SymbolData, SymbolKind};
 
 use super::ModuleLowering;
 use crate::constant::{Base, Constant};
@@ -45,8 +45,16 @@ impl<'a> ModuleLowering<'a> {
     }
 
     pub(super) fn string_symbol(&mut self, string: StringId) -> Symbol {
-        let string = &self.unit.strings[string];
-        self.constant_symbol(&string.bytes, string.width.into())
+        let (index, string) = (string.index(), &self.unit.strings[string]);
+        if !string.is_object {
+            return self.constant_symbol(&string.bytes, string.width.into());
+        }
+        let name = format!("__func__.{index}");
+        self.module.find(&name).unwrap_or_else(|| {
+            let symbol = self.private_data(name, string.bytes.clone(), 1);
+            self.module.symbols[symbol].linkage = ir::Linkage::Internal;
+            symbol
+        })
     }
 
     /// Read-only bytes whose address need not be unique.

@@ -313,8 +313,12 @@ impl Parser<'_, '_> {
 
     /// `access(mode, pointer, count)`. Only the count matters, which `_FORTIFY_SOURCE` uses.
     fn access_arguments(&mut self, into: &mut Attributes) -> Parsed<()> {
-        self.word()?;
-        let places = if self.eat(Punct::Comma) { self.parameter_places()? } else { [None; 2] };
+        let (location, mode) = (self.token.location, self.word()?);
+        if !matches!(bare(self.text(mode)), "read_only" | "read_write" | "write_only" | "none") {
+            fail!(self.checker, location, "the mode of 'access' is 'read_only', 'read_write', 'write_only' or 'none'");
+        }
+        self.expect(Punct::Comma)?;
+        let places = self.parameter_places()?;
         if let Some(count) = places[0].and_then(|pointer| into.element_counts.get_mut(usize::from(pointer.get()) - 1)) {
             *count = places[1];
         }

@@ -2,7 +2,7 @@
 
 use super::Parser;
 use super::declarator::Naming;
-use crate::check::{Declarator, Meaning, Parsed, Role, Space, Specifiers, Storage, Typing, fail};
+use crate::check::{Declarator, Meaning, Parsed, Role, Space, Specifiers, Storage, Typing, fail, warning};
 use crate::keyword::Keyword;
 use crate::options::Standard;
 use crate::source::Location;
@@ -57,7 +57,9 @@ impl Parser<'_, '_> {
     /// A declaration or a function definition. In a block, it emits the statements that the declaration amounts to.
     pub(super) fn declaration(&mut self, attributes: Attributes) -> Parsed<()> {
         let pending = self.checker.pending_lengths.len();
+        let start = self.token.location;
         let specifiers = self.specifiers(attributes)?;
+        let has_no_specifiers = self.token.location == start;
         self.checker.emit_lengths(pending);
         if self.eat(Punct::Semicolon) {
             self.checker.check_empty_declaration(&specifiers, self.previous == self.after_known_tag);
@@ -74,6 +76,9 @@ impl Parser<'_, '_> {
                 if self.token.is(Punct::LeftBrace) || old_style {
                     return self.function_definition(&specifiers, declarator);
                 }
+            }
+            if has_no_specifiers && self.options().standard < Standard::C99 {
+                warning!(self.checker, Constraint, start, "only a function's definition may have no specifiers");
             }
             let name = declarator.name.unwrap_or_default();
             self.declare(&specifiers, declarator).inspect_err(|_| _ = self.checker.excuse(name))?;

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Parser;
-use crate::check::{Meaning, Parsed, Role, Space, fail, warning};
+use crate::check::{Meaning, Parsed, Role, Space, fail};
 use crate::keyword::Keyword;
 use crate::name::Name;
 use crate::options::Standard;
@@ -216,6 +216,12 @@ impl Parser<'_, '_> {
             Keyword::Generic => {
                 return self.generic_selection().and_then(|chosen| self.postfix_operators(location, chosen));
             }
+            Keyword::FunctionName => {
+                let spelling = self.advance().name;
+                self.checker.check_function_name(spelling, location);
+                let name = self.checker.function_name(location);
+                return self.postfix_operators(location, name);
+            }
             Keyword::True => (1, Type::BOOL),
             Keyword::False => (0, Type::BOOL),
             Keyword::Nullptr => (0, Type::NULL_POINTER),
@@ -397,15 +403,6 @@ impl Parser<'_, '_> {
 
     /// A builtin, a call that declares its function, or a mistake.
     fn undeclared_name(&mut self, name: Name, location: Location) -> Parsed<ExprId> {
-        if matches!(self.text(name), "__func__" | "__FUNCTION__" | "__PRETTY_FUNCTION__") {
-            if self.checker.function.is_none() {
-                warning!(self.checker, Constraint, location, "'{}' is used outside a function", self.text(name));
-            }
-            if self.text(name) == "__func__" {
-                self.checker.feature(location, Standard::C99, "'__func__'");
-            }
-            return Ok(self.checker.function_name(location));
-        }
         if let Some(result) = self.nested(|parser| parser.builtin_expression(name, location))? {
             return Ok(result);
         }

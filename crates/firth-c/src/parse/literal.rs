@@ -3,9 +3,11 @@
 use super::Parser;
 use crate::check::{Parsed, fail, warning};
 use crate::constant::Number;
+use crate::diagnostic::Warning;
 use crate::literal::{self, Encoding, Numeral};
 use crate::name::Name;
 use crate::options::Standard;
+use crate::source::Location;
 use crate::token::{Token, TokenKind};
 use crate::tree::{ExprId, ExprKind, StringLiteral};
 use crate::types::{FloatKind, IntegerKind, Type};
@@ -16,7 +18,12 @@ impl Parser<'_, '_> {
         let read =
             literal::number_for(self.checker.preprocessor.context.names.bytes(name), self.checker.types().long_double);
         let (numeral, imaginary) = read.map_err(|message| self.checker.error(location, message))?;
+        let is_long_long = matches!(self.checker.preprocessor.context.names.bytes(name), [.., b'l' | b'L', b'l' | b'L']);
         let (number, ty) = match numeral {
+            Numeral::Integer(value, IntegerKind::Int128) if self.options().standard < Standard::C99 && !is_long_long => {
+                warning!(self.checker, Other, location, "this decimal constant is unsigned only before C99");
+                (Number::Integer(value.into(), IntegerKind::UnsignedLong), IntegerKind::UnsignedLong.ty())
+            }
             Numeral::Integer(value, kind) => (Number::Integer(value.into(), kind), kind.ty()),
             Numeral::BitInt(_, _) if imaginary => fail!(self.checker, location, "a '_BitInt' cannot be imaginary"),
             Numeral::BitInt(value, signed) => {
@@ -72,7 +79,17 @@ impl Parser<'_, '_> {
         if let Some(doubt) = character.doubt {
             warning!(self.checker, Constraint, location, "{doubt}");
         }
+        self.note_escapes(name, location);
         Ok(self.checker.integer(character.value, character.kind.ty(), location))
+    }
+
+    /// Notes, for `-pedantic`, the escapes of a literal that only GNU C has.
+    fn note_escapes(&mut self, spelling: Name, location: Location) {
+        if self.checker.may_warn(Warning::Pedantic)
+            && literal::has_gnu_escape(self.checker.preprocessor.context.names.bytes(spelling))
+        {
+            self.checker.extension(location, "this escape sequence");
+        }
     }
 
     /// Joins adjacent string literals. The bytes have no terminator.
@@ -93,6 +110,7 @@ impl Parser<'_, '_> {
         }
         let mut bytes = Vec::new();
         for piece in pieces {
+            self.note_escapes(piece.name, piece.location);
             let text = Encoding::split(self.checker.preprocessor.context.names.bytes(piece.name), self.options()).1;
             bytes.reserve(text.len() + 1);
             if let Some(doubt) =
@@ -115,7 +133,12 @@ impl Parser<'_, '_> {
             Encoding::Wide if self.checker.types().target.wchar_is_signed => Type::INT,
             Encoding::Utf32 | Encoding::Wide => Type::UNSIGNED,
         };
-        let string = self.checker.unit.strings.push(StringLiteral { bytes, width: encoding.width() as u8 });
+        let most = if self.options().standard < Standard::C99 { 509 } else { 4095 };
+        if bytes.len() / encoding.width() > most + 1 {
+            warning!(self.checker, OverlengthStrings, location, "ISO C only promises strings of {most} characters");
+        }
+        let string =
+            self.checker.unit.strings.push(StringLiteral { bytes, width: encoding.width() as u8, is_object: false });
         Ok(self.checker.string_reference(string, element, location))
     }
 

@@ -86,6 +86,9 @@ impl Parser<'_, '_> {
             let (location, name) = (self.token.location, self.identifier()?);
             member = self.checker.member_access(member, name, location)?;
             while self.eat(Punct::LeftBracket) {
+                if self.types().is_pointer(self.checker.unit.type_of(member)) {
+                    fail!(self.checker, location, "'offsetof' cannot follow a pointer");
+                }
                 let index = self.expression()?;
                 self.expect(Punct::RightBracket)?;
                 member = self.checker.subscript(member, index, location)?;

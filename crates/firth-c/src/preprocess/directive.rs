@@ -69,8 +69,11 @@ impl Preprocessor<'_> {
             let message = format!("ISO C does not have '#{}'", self.word(name));
             self.context.warn(Warning::Pedantic, name.location, message);
         }
-        if matches!(directive, Some(Directive::Warning)) && self.context.options.standard < Standard::C23 {
-            self.context.warn(Warning::Pedantic, name.location, "ISO C does not have '#warning' before C23");
+        if matches!(directive, Some(Directive::Warning | Directive::Elif(Test::Defined | Test::Undefined)))
+            && self.context.options.standard < Standard::C23
+        {
+            let message = format!("ISO C does not have '#{}' before C23", self.word(name));
+            self.context.warn(Warning::Pedantic, name.location, message);
         }
         match directive {
             // Preprocessed text has no macros to replace, although `-dD` leaves their definitions in it.
@@ -160,6 +163,9 @@ impl Preprocessor<'_> {
         };
         if !is_marker && !(1..=i32::MAX as u32).contains(&line) {
             self.context.warn(Warning::Pedantic, number.location, "ISO C does not have this line number");
+        }
+        if is_marker && self.input_kind() == InputKind::C {
+            self.context.warn(Warning::Pedantic, number.location, "ISO C does not have line markers; use '#line'");
         }
         let Some(position) = self.context.sources.position(number.location) else { return };
         let (mut file, mut is_system) = (position.file, self.in_system_header());

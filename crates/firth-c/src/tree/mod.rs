@@ -56,6 +56,8 @@ pub(crate) struct StringLiteral {
     pub bytes: Vec<u8>,
     /// The size of one element.
     pub width: u8,
+    /// It is `__func__`, an object that shares its address with no other.
+    pub is_object: bool,
 }
 
 pub(crate) struct Unit {

@@ -71,7 +71,15 @@ R"(
 )"
 #endif
 
+int unknown, *somewhere;
+static long identities[] = {
+    unknown * 0 + 1, unknown - (unknown - 2), somewhere - (somewhere + 3), (unknown | -1) + (unknown == unknown),
+    unknown ? 4 : 4, (unknown || 1) + ((unsigned)unknown >= 0),
+};
+
 int main(void) {
+    CHECK(!__builtin_memcmp(identities, (long[]){1, 2, -3, 0, 4, 2}, sizeof identities));
+    CHECK(OPAQUE(&__func__[0]) != OPAQUE(&"main"[0]));
     static int mask = ({ 1 << 3; }), differ = &model != &twin;
     static const char *name = __builtin_strrchr("a/b/c", '/') + 1;
     CHECK(mask == 8 && differ && *name == 'c');
