@@ -110,6 +110,8 @@ pub struct Problem {
     /// Whether a quotient or a shift by an unknown may be taken for any word, as the proof needs only that it is the
     /// same word each time.
     pub has_opaque_quotients: bool,
+    /// Whether it compares long sums, through which a search of the bits is slow.
+    pub compares_sums: bool,
     /// The choices that make this instance, each with the number of its options.
     choices: Vec<(usize, usize)>,
     choices_made: usize,

@@ -326,6 +326,7 @@ impl Scope {
     /// Any span of `value` that holds just the values for which `test` has an outcome.
     fn span(&mut self, test: &Node, value: Node, outcome: &str) -> Value {
         let [first, count] = ["first", "count"].map(|hint| self.problem.bits(hint, value.bits.width));
+        self.problem.compares_sums = true;
         let is_within = value.bits.binary("bvsub", &first).test("bvult", &count);
         let is_right = and(&not(&value.poison), &format!("(= (= {} {outcome}) {is_within})", test.bits.is(1)));
         let holds = and(&(test.bits.width == 1).to_string(), &and(&not(&count.is(0)), &self.shows(test, &is_right)));
@@ -412,6 +413,7 @@ fn arithmetic(operator: &str, a: &Value, b: &Value) -> Value {
         match operator {
             "+" => return Value::Known(a + b),
             "-" => return Value::Known(a - b),
+            ">>" => return Value::Known(a >> b),
             "<" | "<=" | ">" | ">=" => {
                 return Value::Truth(
                     (if a == b { operator.ends_with('=') } else { (a < b) == operator.starts_with('<') }).to_string(),

@@ -32,7 +32,6 @@ use formula::Problem;
 use guard::Scope;
 use solver::{HASTY, Method, PATIENT, Solver};
 use syntax::{Rule, Term};
-use terms::Terms;
 
 /// A problem for each choice of types that suits `rule`, with the claim that its result is wrong.
 fn instances(rule: &Rule) -> Vec<(Problem, String)> {
@@ -49,7 +48,7 @@ fn instances(rule: &Rule) -> Vec<(Problem, String)> {
 fn prove(solver: &mut Solver, rule: &Rule) -> Result<(), String> {
     let mut can_fire = false;
     for (problem, is_wrong) in instances(rule) {
-        let (methods, mut answer) = (Method::suiting(&Terms::of(&problem, &is_wrong)), String::new());
+        let (methods, mut answer) = (Method::suiting(&problem, &is_wrong), String::new());
         can_fire = can_fire || solver.check(&problem, "true", methods[1], HASTY) != "unsat";
         let is_proved_by = |&method: &Method| {
             answer = solver.check(&problem, &is_wrong, method, PATIENT);

@@ -229,6 +229,12 @@ impl Encoder<'_> {
             ("bvnot", &[a]) => Number::binary(&"1".repeat(term.width as usize)).sum("-", &self.polynomial(a)),
             ("bvadd", &[a, b]) => self.polynomial(a).sum("+", &self.polynomial(b)),
             ("bvsub", &[a, b]) => self.polynomial(a).sum("-", &self.polynomial(b)),
+            (head @ ("bvand" | "bvor"), &[a, b]) if term.width == 1 => {
+                let [a, b] = [a, b].map(|it| self.read(it, false).text);
+                let bit = self.script.number(1, false);
+                self.script.assert(format!("(= (= {} 1) ({} (= {a} 1) (= {b} 1)))", bit.text, &head[2..]));
+                bit
+            }
             ("bvand", &[a, b]) => self.mask(a, b),
             ("ite", &[test, yes, no]) => {
                 let (test, [yes, no]) = (self.truth(test), [yes, no].map(|it| self.read(it, false).text));

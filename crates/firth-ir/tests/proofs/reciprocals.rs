@@ -8,7 +8,7 @@ const SOURCE: &str = include_str!("../../src/rules/division.rs");
 
 fn between(start: &str, end: &str) -> &'static str {
     let found = SOURCE.split_once(start).and_then(|(_, rest)| rest.split_once(end));
-    found.unwrap_or_else(|| panic!("no formula stands between `{start}` and `{end}`")).0
+    found.unwrap_or_else(|| panic!("no formula stands between `{start}` and `{end}`")).0.trim()
 }
 
 /// A formula over the reals. The one division is that of `below_power` by `divisor`, which gives `whole` and `left`.

@@ -25,9 +25,10 @@ pub enum Method {
 
 impl Method {
     /// What to try, in order. A search through wide products never ends, and one through wide shifts is slow.
-    pub fn suiting(terms: &Terms) -> &'static [Method] {
+    pub fn suiting(problem: &Problem, claim: &str) -> &'static [Method] {
+        let terms = Terms::of(problem, claim);
         match () {
-            _ if terms.widest(&["bvmul", "bvudiv", "bvurem", "bvsdiv", "bvsrem"]) >= 8 => {
+            _ if problem.compares_sums || terms.widest(&["bvmul", "bvudiv", "bvurem", "bvsdiv", "bvsrem"]) >= 8 => {
                 &[Method::Algebra, Method::Numbers, Method::Bits]
             }
             _ if terms.widest(&["bvshl", "bvlshr", "bvashr"]) >= 32 => {
