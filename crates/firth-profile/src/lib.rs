@@ -24,8 +24,8 @@ mod values;
 pub use error::{Cause, FileError};
 pub use feedback::Unprofiled;
 pub use instrument::{
-    CounterUpdate, Counters, Instrumentation, MOST_CONDITIONS, RUNTIME_EXPORT, RUNTIME_SOURCE, has_counts_to_merge, is_read_live,
-    instrument, merge_counts,
+    CounterUpdate, Counters, Instrumentation, MOST_CONDITIONS, RUNTIME_EXPORT, RUNTIME_SOURCE, has_counts_to_merge,
+    instrument, is_read_live, merge_counts,
 };
 pub use profile::{FunctionProfile, Profile};
 pub use values::{Histogram, HistogramKind, ValueSite, expose_callees};

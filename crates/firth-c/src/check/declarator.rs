@@ -155,7 +155,8 @@ impl Checker<'_, '_> {
             fail!(self, bound, "the length of an array cannot have the type {}", self.describe_value(bound));
         }
         // In a block, what only folding makes constant is a variable length.
-        let value = if self.scopes.depth() == 0 { self.unit.evaluate_by_folding(bound) } else { self.unit.evaluate(bound) };
+        let value =
+            if self.scopes.depth() == 0 { self.unit.evaluate_by_folding(bound) } else { self.unit.evaluate(bound) };
         if let Some(Constant::Real(Number::Integer(length, _))) = value {
             if self.scopes.depth() == 0 && !self.is_strict_integer(bound) {
                 self.extension(bound, "such integer constant expressions");

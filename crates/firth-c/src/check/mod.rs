@@ -472,7 +472,10 @@ impl Checker<'_, '_> {
             Some(Constant::Real(Number::Integer(value, _))) => {
                 if !self.is_strict_integer(expr) {
                     // GCC takes the value of a `const` variable only when it optimizes.
-                    if !self.options().optimize && self.reads_variable(expr) && self.unit.evaluate_by_folding(expr).is_none() {
+                    if !self.options().optimize
+                        && self.reads_variable(expr)
+                        && self.unit.evaluate_by_folding(expr).is_none()
+                    {
                         fail!(self, expr, "this expression is not constant: it reads a variable");
                     }
                     self.extension(expr, "such integer constant expressions");

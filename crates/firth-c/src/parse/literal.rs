@@ -18,9 +18,12 @@ impl Parser<'_, '_> {
         let read =
             literal::number_for(self.checker.preprocessor.context.names.bytes(name), self.checker.types().long_double);
         let (numeral, imaginary) = read.map_err(|message| self.checker.error(location, message))?;
-        let is_long_long = matches!(self.checker.preprocessor.context.names.bytes(name), [.., b'l' | b'L', b'l' | b'L']);
+        let is_long_long =
+            matches!(self.checker.preprocessor.context.names.bytes(name), [.., b'l' | b'L', b'l' | b'L']);
         let (number, ty) = match numeral {
-            Numeral::Integer(value, IntegerKind::Int128) if self.options().standard < Standard::C99 && !is_long_long => {
+            Numeral::Integer(value, IntegerKind::Int128)
+                if self.options().standard < Standard::C99 && !is_long_long =>
+            {
                 warning!(self.checker, Other, location, "this decimal constant is unsigned only before C99");
                 (Number::Integer(value.into(), IntegerKind::UnsignedLong), IntegerKind::UnsignedLong.ty())
             }

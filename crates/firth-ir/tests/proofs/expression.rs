@@ -116,7 +116,8 @@ impl Reader {
         }
         self.eat("!");
         let digits = name.trim_end_matches("u128");
-        match (digits.strip_prefix("0x").map_or(digits.parse(), |hex| i128::from_str_radix(hex, 16)), self.arguments()) {
+        match (digits.strip_prefix("0x").map_or(digits.parse(), |hex| i128::from_str_radix(hex, 16)), self.arguments())
+        {
             (Ok(number), _) => Expression::Number(number),
             (_, Some(arguments)) => Expression::Apply(name, arguments),
             (_, None) => Expression::Name(name),

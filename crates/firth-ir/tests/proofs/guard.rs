@@ -290,7 +290,10 @@ impl Scope {
         // The multiplier exceeds 2^shift over the divisor.
         let least = shift - i128::from(width - u32::from(is_signed));
         let is_large = multiplier.test("bvsge", &multiplier.like(if least < 0 { 1 } else { 1 << least }));
-        some(and(&is_right, &is_large), Value::Fields(vec![("multiplier", Number(multiplier)), ("shift", Known(shift))]))
+        some(
+            and(&is_right, &is_large),
+            Value::Fields(vec![("multiplier", Number(multiplier)), ("shift", Known(shift))]),
+        )
     }
 
     /// An answer about a node of which only `holds` is known, and nothing if the node is poison.

@@ -34,7 +34,9 @@ pub fn describe_blocks(function: &SolvedFunction) -> Vec<Block> {
     }
 
     // A stop without lines stands for the block that follows it.
-    for number in (2..graph.blocks.saturating_sub(1)).filter(|&number| ends_in_call(&graph.arcs[graph.arcs_from(number)])) {
+    for number in
+        (2..graph.blocks.saturating_sub(1)).filter(|&number| ends_in_call(&graph.arcs[graph.arcs_from(number)]))
+    {
         first_lines[number as usize] = first_lines[number as usize].or(first_lines[number as usize + 1]);
     }
 

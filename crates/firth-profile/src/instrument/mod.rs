@@ -137,7 +137,9 @@ fn add_counters(module: &mut Module, options: &Instrumentation, counts: bool) ->
             recorder.record(&mut function, &sites, options.update);
             let update = match options.update {
                 CounterUpdate::Atomic => Update::Call(recorder.functions[HistogramKind::BitwiseOr as usize]),
-                CounterUpdate::Single => Update::Access(Access::aligned(8).volatile(outline.reading != Reading::AtRest)),
+                CounterUpdate::Single => {
+                    Update::Access(Access::aligned(8).volatile(outline.reading != Reading::AtRest))
+                }
             };
             decisions
                 .iter()

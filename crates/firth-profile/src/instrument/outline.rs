@@ -46,7 +46,9 @@ impl Outline {
         let candidates = arcs.iter().map(|&(Arc { source, target, .. }, way)| {
             let (critical, frequency) = match way.zip(block(target)) {
                 None => (false, 0.0),
-                Some((way, _)) if reading == Reading::AtRest => (way.site.needs_split(function, &flow.cfg), way.frequency),
+                Some((way, _)) if reading == Reading::AtRest => {
+                    (way.site.needs_split(function, &flow.cfg), way.frequency)
+                }
                 // The sums and the fake arcs make a spanning tree.
                 Some((_, target)) => (false, is_sum(block(source), target).into()),
             };

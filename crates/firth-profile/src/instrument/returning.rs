@@ -42,7 +42,8 @@ impl Returning {
                 }
                 Some(_) => false,
                 None => {
-                    this.is_promised(data.attributes) || data.linkage == Linkage::External && LIBRARY.contains(&&*data.name)
+                    this.is_promised(data.attributes)
+                        || data.linkage == Linkage::External && LIBRARY.contains(&&*data.name)
                 }
             };
             if !is_sure {

@@ -4,7 +4,7 @@ use firth::Level;
 use firth::ir::TlsModel;
 use firth::profile::CounterUpdate;
 use firth_c::diagnostic::byte_size;
-use firth_c::options::{Liberties, DefaultVisibility, Standard};
+use firth_c::options::{DefaultVisibility, Liberties, Standard};
 use regex_lite::Regex;
 
 use super::{GCC_WARNINGS, Valid, apply_all, lists, unknown};

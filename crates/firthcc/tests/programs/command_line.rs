@@ -108,7 +108,8 @@ fn the_macros_of_flags_are_those_of_gcc() {
     let parts = ["-ffinite-math-only", "-fno-signed-zeros", "-funsafe-math-optimizations", "-fcx-limited-range"];
     for flags in ["-fpic", "-fpie", "-fPIC", "-Ofast", "-ffast-math -fno-finite-math-only"].iter().chain(&parts) {
         let [ours, gccs] = ["firthcc", "gcc"].map(|compiler| {
-            Project::new().words(&format!("{compiler} {flags} -dM -E - < /dev/null | grep -E '__(NO_)?({names})' | sort"))
+            Project::new()
+                .words(&format!("{compiler} {flags} -dM -E - < /dev/null | grep -E '__(NO_)?({names})' | sort"))
         });
         assert_eq!(ours, gccs, "{flags}");
     }

@@ -108,11 +108,11 @@ fn counters_that_follow_from_each_other_or_lie_in_a_tangle_stay_exact() {
         project.run(&format!("firthcc {flags} --coverage -c c.c && firthcc --coverage c.o && ./a.out"));
         project.run("firth cov -t c.c && rm c.gcda")
     });
-    let [plain, optimized] = ["-O0", "-O3"].map(|level| {
+    for level in ["-O0", "-O3"] {
         project.run(&format!("firthcc {level} -fprofile-generate -fno-profile-values -c c.c"));
-        project.run("firthcc -fprofile-generate c.o && ./a.out && firth profile show c.gcda && rm c.gcda")
-    });
-    assert_eq!(plain, optimized);
+        project.run(&format!("firthcc -fprofile-generate c.o && ./a.out && mv c.gcda c{level}.gcda"));
+    }
+    assert_eq!(project.words("firth profile overlap c-O0.gcda c-O3.gcda"), "Overlap: 100.00%");
     assert!(listings[0].contains("137:    5:"), "{}", listings[0]);
     assert!(listings.iter().all(|listing| *listing == listings[0]), "{listings:#?}");
 }
