@@ -99,7 +99,7 @@ fn compile(
     if jump_buffer::expand(function, options) {
         function.commit();
     }
-    if inline_asm::simplify(function, options.instruction_set.has(instruction_set::Extension::Avx))? {
+    if inline_asm::simplify(function, options.instruction_set)? {
         function.commit();
     }
     let analyses = place(function, &X86_64::new(options.instruction_set));

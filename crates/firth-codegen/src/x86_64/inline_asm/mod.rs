@@ -21,6 +21,7 @@ use std::fmt::Write;
 use firth_ir::{AsmOperand, Function, InlineAsm, Node, Type};
 
 use super::code::Code;
+use super::instruction_set::{Extension, InstructionSet};
 use super::isa::*;
 use super::select::Selector;
 use crate::Error;
@@ -49,17 +50,36 @@ pub struct Gnu {
 }
 
 /// Simplifies every statement, and says whether there was one. The caller then commits.
-pub fn simplify(function: &mut Function, has_avx: bool) -> Result<bool, Error> {
-    inline_asm::simplify::<Gnu>(function, |template| choose_encoding(template, has_avx))
+pub fn simplify(function: &mut Function, set: InstructionSet) -> Result<bool, Error> {
+    inline_asm::simplify::<Gnu>(function, |template| settle_escapes(template, set))
 }
 
-/// Replaces each `%v`, which stands before a mnemonic for the `v` of its AVX form. That form names
-/// its destination twice, as the modifier `d` does, so without AVX that goes too.
-fn choose_encoding(template: &str, has_avx: bool) -> String {
-    let pieces = template
-        .split("%%")
-        .map(|piece| if has_avx { piece.replace("%v", "v") } else { piece.replace("%v", "").replace("%d", "%") });
-    pieces.collect::<Vec<_>>().join("%%")
+/// Replaces the `%` sequences that depend on no operand. `%;` stands for nothing.
+fn settle_escapes(template: &str, set: InstructionSet) -> String {
+    let has_avx = set.has(Extension::Avx);
+    let escapes = [
+        // The AVX form of a mnemonic starts with `v`, and names its destination twice, as the modifier `d` does.
+        ("%v", if has_avx { "v" } else { "%;" }),
+        ("%d", if has_avx { "%d" } else { "%" }),
+        // The letter that tells `vinserti128` from `vinsertf128`.
+        ("%~", if set.has(Extension::Avx2) { "i" } else { "f" }),
+        ("%*", "*"),
+        // The prefixes `addr32` and `notrack`, and a branch's hint, none of which GCC gives an `asm` statement.
+        ("%^", "%;"),
+        ("%!", "%;"),
+        ("%+", "%;"),
+    ];
+    let settle = |piece: &str| escapes.iter().fold(piece.to_owned(), |text, (escape, new)| text.replace(escape, new));
+    template.split("%%").map(settle).collect::<Vec<_>>().join("%%")
+}
+
+#[test]
+fn escapes_follow_the_instruction_set() {
+    let settle = |extensions| {
+        settle_escapes("%vinsert%~128 %d0, %%~; %^%!jmp%+ %*%1", InstructionSet::BASELINE.with_all(extensions))
+    };
+    assert_eq!(settle(""), "%;insertf128 %0, %%~; %;%;jmp%; *%1");
+    assert_eq!(settle("avx2"), "vinserti128 %d0, %%~; %;%;jmp%; *%1");
 }
 
 impl Dialect for Gnu {
