@@ -276,7 +276,7 @@ impl FunctionLowering<'_, '_> {
         if is_legacy && self.types.size_of(ty) == 16 && self.swaps_pairs() {
             return self.legacy_on_pair(builtin, memory, ty, &values[1..]);
         }
-        match builtin {
+        let result = match builtin {
             Builtin::AtomicLoad => self.atomic_load(memory, ty, ordering),
             Builtin::AtomicExchange => self.atomic_exchange(memory, ty, values[1], ordering),
             Builtin::AtomicCompareExchange => {
@@ -290,8 +290,12 @@ impl FunctionLowering<'_, '_> {
             }
             _ => {
                 self.atomic_store(memory, ty, values[1], ordering);
-                Value::None
+                return Value::None;
             }
+        };
+        if is_legacy && self.updates_in_two_steps() {
+            self.builder.fence(Ordering::Sequential);
         }
+        result
     }
 }

@@ -1,4 +1,4 @@
-//! Lowering what only AArch64 has: its trampolines, and its conversions of `_Float16`.
+//! Lowering what only AArch64 has: its trampolines, its barriers, and its conversions of `_Float16`.
 
 use firth::ir::{Node, Op, Type, aarch64_intrinsic};
 
@@ -14,6 +14,14 @@ pub(super) const LOADING_TRAMPOLINE: Trampoline = Trampoline {
 };
 
 impl FunctionLowering<'_, '_> {
+    /// Whether an atomic update may be a load and a store. A later access could then pass the store, which a `__sync`
+    /// builtin must not allow.
+    pub(super) fn updates_in_two_steps(&self) -> bool {
+        let own = self.builder.function.target.iter().flat_map(|settings| settings.split(','));
+        let target = own.fold(self.options.target, |target, setting| target.with(setting).unwrap_or(target));
+        !self.types.target.has_instruction_sets && !target.macros().any(|name| name == "__ARM_FEATURE_ATOMICS=1")
+    }
+
     /// Applies an instruction on vectors to copies of `value`, and gives the first lane of the result.
     fn in_every_lane(&mut self, instruction: &str, value: Node, lane: Type) -> Node {
         let whole = |lane: Type| lane.vector(128).expect("these lanes have vectors");
