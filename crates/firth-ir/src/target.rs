@@ -76,6 +76,11 @@ pub trait Target: Sync {
     /// Whether an address can add an index times `scale` to a base for free.
     fn has_scaled_index(&self, scale: u64) -> bool;
 
+    /// Whether a load or a store can step its pointer for free, but cannot have both an index and an offset.
+    fn has_stepping_accesses(&self) -> bool {
+        false
+    }
+
     /// Whether `op` on the vector type `ty` takes at most a few instructions.
     fn has_vector_op(&self, op: Op, ty: Type) -> bool;
 

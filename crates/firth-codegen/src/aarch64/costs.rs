@@ -72,6 +72,10 @@ impl Target for Costs {
         matches!(scale, 1 | 2 | 4 | 8)
     }
 
+    fn has_stepping_accesses(&self) -> bool {
+        true
+    }
+
     fn has_vector_op(&self, op: Op, ty: Type) -> bool {
         legalize::has_vector_op(op, ty)
     }
@@ -84,8 +88,9 @@ impl Target for Costs {
         true
     }
 
-    fn lane_access_cost(&self, _: Type) -> u32 {
-        2
+    /// A narrow lane goes by way of a general register, and only one such move starts in a cycle.
+    fn lane_access_cost(&self, ty: Type) -> u32 {
+        if ty.lane().bits() >= 32 { 2 } else { 6 }
     }
 
     fn vector_bits(&self) -> u32 {

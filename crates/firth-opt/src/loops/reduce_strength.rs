@@ -4,7 +4,8 @@
 //!   be any invariant.
 //! - In an address, the invariant terms move into the base, so that the rest is one scaled index.
 //! - An index whose scale would take a multiplication becomes a pointer that steps through the array. So does one
-//!   whose stride is only known at run time, as on the way down a column of a matrix.
+//!   whose stride is only known at run time, as on the way down a column of a matrix. On a target whose accesses
+//!   step their own pointers, so may every index.
 //! - The [`exit test`](super::exit_test) is made on a value that the loop needs anyway.
 //!
 //! Bases and pointers want a register each, so they are kept to a few in innermost loops without calls. The pass drops
@@ -67,6 +68,8 @@ struct Indexing {
     address: Linear,
     /// Whether it gets a pointer that steps, and not a base with an index.
     steps: bool,
+    /// The part of the constant that such a pointer includes.
+    bias: i64,
 }
 
 impl<'a> Plan<'a> {
@@ -106,18 +109,35 @@ fn is_tight(function: &Function, context: &Context<'_>, inductions: &Inductions<
         && !loops.blocks(inductions.this).iter().any(calls_often)
 }
 
+/// Whether an access would need an instruction for its address, which it would not with a pointer that it steps itself.
+fn prefers_pointers(function: &Function, context: &Context<'_>, inductions: &Inductions<'_>) -> bool {
+    let needs_sum = |address: Linear| matches!(address.varying[..], [term] if address.constant != 0 || term.factor != address.stride);
+    let address = |access| inductions.strided_address(function, function.operand(access, 0));
+    context.target.has_stepping_accesses()
+        && context.flow(function).loops.blocks(inductions.this).len() == 1
+        && inductions.accesses(function).filter_map(address).any(needs_sum)
+}
+
 /// The accesses whose addresses can be made cheaper. Those at constant distances share a base.
 fn indexings(function: &Function, context: &Context<'_>, inductions: &Inductions<'_>) -> Vec<Indexing> {
+    let all_step = prefers_pointers(function, context, inductions);
     let indexing = |access: Node| {
         let address = inductions.strided_address(function, function.operand(access, 0))?;
         let can_step = inductions.entry.is_some() && inductions.has_constant_stride(&address);
+        let bias = if all_step { address.constant } else { 0 };
         if !address.products().is_empty() {
-            return can_step.then_some(Indexing { access, address, steps: true });
+            return can_step.then_some(Indexing { access, address, steps: true, bias });
         }
         let factor = has_one_counter(function, &address).then(|| address.varying[0].factor)?;
-        let steps = !context.target.has_scaled_index(factor as u64) && can_step && factor.count_ones() > 1;
+        let steps =
+            can_step && (all_step || !context.target.has_scaled_index(factor as u64) && factor.count_ones() > 1);
         let has_fixed_base = address.base.is_some_and(|base| inductions.is_invariant(base));
-        (has_fixed_base && (steps || !address.invariant.is_empty())).then_some(Indexing { access, address, steps })
+        (has_fixed_base && (steps || !address.invariant.is_empty())).then_some(Indexing {
+            access,
+            address,
+            steps,
+            bias,
+        })
     };
     let mut bases: Vec<Linear> = Vec::new();
     let gets_base = |Indexing { address, .. }: &Indexing| {
@@ -147,11 +167,12 @@ impl Editor<'_> {
             self.function.replace(*node, sum);
         }
         let mut pointers: Vec<(&Linear, Node)> = Vec::new();
-        for Indexing { access, address, steps } in &plan.accesses {
+        for Indexing { access, address, steps, bias } in &plan.accesses {
             self.function.position = self.function.position_of(*access);
             let known = pointers.iter().find(|known| known.0.runs_beside(address)).map(|known| known.1);
             let pointer = known.unwrap_or_else(|| {
-                let pointer = if *steps { self.stepping_pointer(address) } else { self.indexed_pointer(address) };
+                let pointer =
+                    if *steps { self.stepping_pointer(address, *bias) } else { self.indexed_pointer(address) };
                 pointers.push((address, pointer));
                 pointer
             });
@@ -171,7 +192,8 @@ impl Editor<'_> {
         self.function.binary(Op::PtrAdd, base, offset)
     }
 
-    fn stepping_pointer(&mut self, address: &Linear) -> Node {
+    /// The address without its constant. The variable that it comes from is `bias` further on.
+    fn stepping_pointer(&mut self, address: &Linear, bias: i64) -> Node {
         let inductions = self.inductions;
         let step = address.sum_of_products(self.function, |function, index| function.int(Type::I64, index.stride));
         let step = self.function.binary_int(Op::Add, step, address.stride);
@@ -180,9 +202,11 @@ impl Editor<'_> {
                 Linear { constant: 0, ..sum.clone() }.first(function, inductions, starts)
             };
             let (base, rows) = (origin(function, address), address.sum_of_products(function, origin));
-            function.binary(Op::PtrAdd, base, rows)
+            let start = function.binary(Op::PtrAdd, base, rows);
+            function.binary_int(Op::PtrAdd, start, bias)
         };
-        self.add_variable(Op::PtrAdd, step, start).0
+        let pointer = self.add_variable(Op::PtrAdd, step, start).0;
+        self.function.binary_int(Op::PtrAdd, pointer, bias.wrapping_neg())
     }
 
     /// A multiple of a counter, as an `i64`.
