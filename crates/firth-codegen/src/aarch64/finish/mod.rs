@@ -4,9 +4,11 @@
 //! |---|---|
 //! | [`rewrite`] | makes the allocator's moves and spills, and expands the pseudo-instructions that branch |
 //! | [`frame`] | lays the frame out, and writes prologues and epilogues |
+//! | [`chain`] | joins neighbouring branches with `ccmp` |
 //! | [`peephole`] | pairs accesses, folds steps into them, and drops comparisons whose flags are already there |
 //! | [`emit`] | writes words or text, with the longer forms of constants, offsets and branches |
 
+mod chain;
 mod emit;
 mod frame;
 mod peephole;
@@ -36,8 +38,10 @@ pub fn finish(
 ) -> Result<CompiledFunction, Error> {
     let mut body = finish::rewrite(&mut code, allocation, options);
     let frame = Frame::lay_out(&code, &body, function.signature.convention, options)?;
-    let order = finish::arrange(function, &mut body, &mut code, allocation, &frame, options);
+    let mut order = finish::arrange(function, &mut body, &mut code, allocation, &frame, options);
     if options.optimizes() {
+        let labelled = |block| code.pools.labels.iter().any(|label| label.0 == block);
+        chain::run(&mut body, &mut order, options.prefers_size(), labelled);
         peephole::run(&mut body, &order, &frame);
     }
     for label in

@@ -15,20 +15,24 @@ use crate::machine::{Instruction, Purpose};
 
 /// How far apart two instructions may be, and still become one.
 const WINDOW: usize = 8;
+/// The same for an access and the step that follows it, which mostly ends the body of a loop.
+const STEP_WINDOW: usize = 48;
 
 pub(super) fn run(body: &mut Body, order: &[u32], frame: &Frame) {
     let predecessors = body.predecessor_counts(order);
     let mut inherited: Vec<Option<Inst>> = vec![None; body.blocks.len()];
     for &number in order {
         let block = &mut body.blocks[number as usize];
-        let mut is_framed = block.is_framed;
-        for inst in &mut block.insts {
+        let (mut insts, mut is_framed) = (std::mem::take(&mut block.insts), block.is_framed);
+        for inst in &mut insts {
             *inst = frame.resolve(*inst, is_framed);
             is_framed |= inst.op == Op::Prologue;
         }
-        join(&mut block.insts, pair);
-        join(&mut block.insts, fold_step);
-        let comparison = drop_repeats(&mut block.insts, inherited[number as usize]);
+        join(body, &mut insts, pair);
+        join(body, &mut insts, fold_step);
+        let comparison = drop_repeats(&mut insts, inherited[number as usize]);
+        let block = &mut body.blocks[number as usize];
+        block.insts = insts;
         if let Exit::Branch { targets, .. } = block.exit {
             for target in targets.into_iter().filter(|&target| predecessors[target as usize] == 1) {
                 inherited[target as usize] = comparison;
@@ -43,18 +47,30 @@ enum Joined {
     Last(Inst),
 }
 
-/// Offers `rule` each short run that has no barrier in it.
-fn join(insts: &mut Vec<Inst>, rule: impl Fn(Inst, &[Inst], Inst) -> Option<Joined>) {
-    let mut kept = 0;
+/// Offers `rule` each short run that has no barrier in it. If it joins the ends, it may change what lies between.
+fn join(body: &mut Body, insts: &mut Vec<Inst>, rule: impl Fn(Inst, &mut [Inst], Inst) -> Option<Joined>) {
+    let mut kept: usize = 0;
     for index in 0..insts.len() {
         let last = insts[index];
-        let reach = if is_access(&last) || step(&last).is_some() { WINDOW.min(kept) } else { 0 };
-        let mut firsts = (kept - reach..kept).rev().take_while(|&first| is_transparent(&insts[first]));
-        match firsts.find_map(|first| Some((first, rule(insts[first], &insts[first + 1..kept], last)?))) {
-            Some((first, Joined::First(inst))) => insts[first] = inst,
+        let reach = match step(&last) {
+            Some(_) => STEP_WINDOW,
+            None if is_access(&last) => WINDOW,
+            None => 0,
+        };
+        let found = (kept.saturating_sub(reach)..kept).rev().find_map(|first| match is_transparent(&insts[first]) {
+            true => rule(insts[first], &mut insts[first + 1..kept], last).map(|joined| Some((first, joined))),
+            false => Some(None),
+        });
+        match found.flatten() {
+            Some((first, Joined::First(inst))) => {
+                insts[first] = inst;
+                hide_result(body, last, &mut insts[first + 1..kept]);
+            }
             Some((first, Joined::Last(inst))) => {
+                let moved = insts[first];
                 insts.copy_within(first + 1..kept, first);
                 insts[kept - 1] = inst;
+                hide_result(body, moved, &mut insts[first..kept]);
             }
             None => {
                 insts[kept] = last;
@@ -63,6 +79,13 @@ fn join(insts: &mut Vec<Inst>, rule: impl Fn(Inst, &[Inst], Inst) -> Option<Join
         }
     }
     insts.truncate(kept);
+}
+
+/// At the instructions that `moved` has passed, its register does not hold what a debugger was going to be told.
+fn hide_result(body: &mut Body, moved: Inst, passed: &mut [Inst]) {
+    for reg in moved.written() {
+        passed.iter_mut().for_each(|inst| body.hide_register(inst, reg));
+    }
 }
 
 /// A load or a store that is neither volatile nor atomic.
@@ -90,7 +113,7 @@ fn writes(inst: &Inst, reg: Reg) -> bool {
 }
 
 /// The second load moves up, and the first store moves down.
-fn pair(first: Inst, between: &[Inst], last: Inst) -> Option<Joined> {
+fn pair(first: Inst, between: &mut [Inst], last: Inst) -> Option<Joined> {
     let base = first.regs[1];
     let are_alike =
         (first.op, first.size, base) == (last.op, last.size, last.regs[1]) && matches!(first.op, Op::Ldr | Op::Str);
@@ -133,22 +156,34 @@ fn step(inst: &Inst) -> Option<(Reg, i64)> {
     is_step.then(|| (inst.regs[0], if inst.op == Op::AddImm { inst.immediate } else { -inst.immediate }))
 }
 
-/// The step moves to the access.
-fn fold_step(first: Inst, between: &[Inst], last: Inst) -> Option<Joined> {
+/// The step moves to the access. Other accesses that it passes on its way up make up for it in their offsets:
+///
+/// ```text
+/// ldr x0, [x2]; ldr w1, [x2, #8]; add x2, x2, #12   =>   ldr x0, [x2], #12; ldr w1, [x2, #-4]
+/// ```
+fn fold_step(first: Inst, between: &mut [Inst], last: Inst) -> Option<Joined> {
     let is_stepped_first = step(&first).is_some();
     let (access, (base, amount)) = if is_stepped_first { (last, step(&first)?) } else { (first, step(&last)?) };
+    let is_only_base =
+        |inst: &Inst| has_plain_offset(inst) && inst.regs[1] == base && inst.regs[0] != base && inst.regs[3] != base;
+    if base == SP || !is_only_base(&access) {
+        return None;
+    }
     let modifier = match access.immediate + if is_stepped_first { amount } else { 0 } {
         0 => Modifier::PostIndex,
         offset if offset == amount => Modifier::PreIndex,
         _ => return None,
     };
-    let is_free = access.regs[0] != base
-        && access.regs[3] != base
-        && base != SP
-        && between.iter().all(|inst| !inst.regs.contains(&base));
-    let inst = access.with(amount).modified(modifier, 0);
-    let is_valid = has_plain_offset(&access) && access.regs[1] == base && is_free && encode(&inst).is_some();
-    is_valid.then_some(if is_stepped_first { Joined::Last(inst) } else { Joined::First(inst) })
+    let joined = access.with(amount).modified(modifier, 0);
+    let rebased = |inst: &Inst| inst.with(inst.immediate - amount);
+    let may_pass = |inst: &Inst| {
+        !inst.regs.contains(&base) || !is_stepped_first && is_only_base(inst) && encode(&rebased(inst)).is_some()
+    };
+    if encode(&joined).is_none() || !between.iter().all(may_pass) {
+        return None;
+    }
+    between.iter_mut().filter(|inst| inst.regs[1] == base).for_each(|inst| *inst = rebased(inst));
+    Some(if is_stepped_first { Joined::Last(joined) } else { Joined::First(joined) })
 }
 
 /// Drops the comparisons that the flags still hold, and returns the one that they hold at the end.

@@ -196,6 +196,13 @@ impl<I: Instruction> Body<I> {
         counts
     }
 
+    /// Keeps debuggers from looking for any variable in `reg` when they stop at `inst`.
+    pub fn hide_register(&mut self, inst: &mut I, reg: super::Reg) {
+        if let Some(points) = &mut self.points {
+            *inst = inst.at(points.without_register(inst.position(), I::dwarf_number(reg)));
+        }
+    }
+
     pub fn reachable(&self) -> Vec<bool> {
         self.reach([self.entry], |_| true)
     }

@@ -94,6 +94,26 @@ impl Points {
         &self.seen[view.start as usize..view.end as usize]
     }
 
+    /// A point like this one, without the variables that depend on the register with this DWARF number.
+    pub fn without_register(&mut self, point: u32, register: u16) -> u32 {
+        let (old, places) = (self.points[point as usize].clone(), &self.whereabouts.places);
+        let is_it = |term: &Term| matches!(*term, Term::Register(used, _) | Term::InRegister(used) if used == register);
+        let stays = |seen: &(Instance, Place)| !places[seen.1].iter().any(is_it);
+        if self.view(&old.before).iter().chain(self.view(&old.within)).all(stays) {
+            return point;
+        }
+        let kept = [&old.before, &old.within].map(|view| Vec::from_iter(self.view(view).iter().copied().filter(stays)));
+        let [before, within] = kept.map(|seen| self.add_view(seen));
+        self.points.push(Point { before, within, ..old });
+        self.points.len() as u32 - 1
+    }
+
+    fn add_view(&mut self, seen: Vec<(Instance, Place)>) -> View {
+        let start = self.seen.len() as u32;
+        self.seen.extend(seen);
+        start..self.seen.len() as u32
+    }
+
     /// The point for one instruction that does the work of two. It keeps what they agree on.
     pub fn merge(&mut self, first: u32, second: u32) -> u32 {
         if first == second || first == 0 || second == 0 {
@@ -109,9 +129,7 @@ impl Points {
         }
         let [before, within] = [(a.before, b.before), (a.within, b.within)].map(|(a, b)| {
             let shared: Vec<_> = self.view(&a).iter().copied().filter(|seen| self.view(&b).contains(seen)).collect();
-            let start = self.seen.len() as u32;
-            self.seen.extend(shared);
-            start..self.seen.len() as u32
+            self.add_view(shared)
         });
         self.points.push(Point { position, inlining: inlining.max(other), is_exact, before, within });
         self.points.len() as u32 - 1
