@@ -19,14 +19,14 @@ static BY_HASH: LazyLock<FxHashMap<u32, SmallVec<[Op; 2]>>> = LazyLock::new(|| {
 });
 
 /// The payload of the `intrinsic` node for an instruction, given its mnemonic, a dot and its size: `w` or `x` for general
-/// registers, `s` or `d` for a float, or an arrangement such as `8b`. Of one that changes the size of lanes, that is the
+/// registers, `h`, `s` or `d` for a float, or an arrangement such as `8b`. Of one that changes the size of lanes, that is the
 /// narrow side's. A vector of 64 bits is the low half of a whole one.
 pub fn intrinsic(name: &str) -> Option<u64> {
     let (mnemonic, size) = name.split_once('.')?;
     let (count, letter) = size.split_at_checked(size.len().checked_sub(1)?)?;
     let size = match (count, "bhsd".find(letter)) {
         ("", None) => [Size::W, Size::X]["wx".find(letter)?],
-        ("", Some(lane @ 2..)) => Size::new(Shape::Scalar, lane as u8),
+        ("", Some(lane @ 1..)) => Size::new(Shape::Scalar, lane as u8),
         (_, lane) => match u32::from(count.parse::<u8>().ok()?) << lane? {
             8 => Size::new(Shape::Half, lane? as u8),
             16 => Size::new(Shape::Full, lane? as u8),

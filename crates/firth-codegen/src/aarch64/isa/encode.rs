@@ -1,13 +1,27 @@
 //! From an instruction to its word.
 
 use super::table::{Field, Sizing, View};
-use super::{Anchor, Inst, Modifier, Shape, float_immediate, is_arithmetic_immediate, logical_immediate};
+use super::{Anchor, Inst, Modifier, Op, Shape, float_immediate, is_arithmetic_immediate, logical_immediate};
 
 /// The word, unless a constant does not fit. What a relocation will fill in is zero. The immediate of a branch without
 /// an anchor is its distance in bytes.
 pub fn encode(inst: &Inst) -> Option<u32> {
     let row = inst.op.row();
-    row.fields.iter().try_fold(row.word | size_bits(inst, row.sizing)?, |word, &field| Some(word | bits(inst, field)?))
+    let is_on_halves = inst.size.lane == 1 && matches!(row.sizing, Sizing::Float | Sizing::FloatLanes);
+    let word = if is_on_halves { half_precision(inst.op)? } else { row.word };
+    row.fields.iter().try_fold(word | size_bits(inst, row.sizing)?, |word, &field| Some(word | bits(inst, field)?))
+}
+
+/// The word of a float operation for floats of 16 bits. Each class of those has its own place among the encodings.
+fn half_precision(op: Op) -> Option<u32> {
+    let row = op.row();
+    match (row.sizing, row.fields) {
+        _ if row.extension.is_some() => None,
+        (Sizing::Float, _) if op != Op::Frecpx => Some(row.word | 0x00c0_0000),
+        (_, [_, _]) => Some(row.word | 0x0058_0000),
+        (_, [_, _, Field::Register(_, _, View::Own)]) => Some(row.word ^ 0x0060_c000),
+        _ => None,
+    }
 }
 
 fn size_bits(inst: &Inst, sizing: Sizing) -> Option<u32> {
@@ -46,8 +60,17 @@ fn bits(inst: &Inst, field: Field) -> Option<u32> {
     let lane = |number: u32| (2 * number + 1) << inst.size.lane << 16;
     Some(match field {
         Field::Register(slot, at, view) => {
-            u32::from(inst.regs[slot].index() & 31) << at | if view == View::Element { lane(extra) } else { 0 }
+            let lane = match view {
+                View::Element => lane(extra),
+                View::Factor if width == 64 => extra << 11,
+                View::Factor => (extra >> 1) << 11 | (extra & 1) << 21,
+                View::Chosen => unsigned(value, 2)? << 12,
+                _ => 0,
+            };
+            u32::from(inst.regs[slot].index() & 31) << at | lane
         }
+        Field::Quarters => ([0, 90, 180, 270].iter().position(|&angle| angle == value)? as u32) << 11,
+        Field::OddQuarters => ([90, 270].iter().position(|&angle| angle == value)? as u32) << 12,
         Field::Unsigned(at, width) => unsigned(value, width)? << at,
         Field::Arithmetic if !is_arithmetic_immediate(value) => return None,
         Field::Arithmetic if value > 0xfff || shift == 12 => 1 << 22 | (value as u32) >> 2,

@@ -55,9 +55,14 @@ fn register(inst: &Inst, reg: Reg, view: View) -> String {
         View::Long => Size::new(Shape::Full, size.lane + 1),
         View::Quad => Size::Q,
         View::Bytes => Size { lane: 0, ..size },
+        View::Halves => Size { lane: 1, ..size },
+        View::AsManyHalves => {
+            return format!("v{}.{}h", reg.index() & 31, if size.shape == Shape::Full { 4 } else { 2 });
+        }
         View::List => return format!("{{{}}}", register_name(reg, Size::BYTES)),
         View::Base => return format!("[{}]", register_name(reg, Size::X)),
-        View::Element => return element(inst.extra),
+        View::Element | View::Factor => return element(inst.extra),
+        View::Chosen => return element(inst.immediate as u8),
         View::FirstElement => return element(0),
     };
     register_name(reg, size)

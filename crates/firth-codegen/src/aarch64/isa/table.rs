@@ -3,7 +3,7 @@
 //! A group gives what its rows share: where the size goes, the operands, the role of the first register, and the effect
 //! on the flags. After `in` comes their extension. A row gives the name, the mnemonic, and the word in which every field is zero.
 
-use super::{Flags, Shape};
+use super::{Flags, Shape, Size};
 use crate::aarch64::features::Feature;
 
 /// What an instruction does with its first register.
@@ -61,6 +61,9 @@ pub(super) enum View {
     /// The whole register as a scalar; and the instruction's length of it as bytes.
     Quad,
     Bytes,
+    /// The instruction's length of it as lanes of 16 bits; and as many of those as the instruction has lanes.
+    Halves,
+    AsManyHalves,
     /// `{v0.16b}`.
     List,
     /// `[x0]`.
@@ -71,6 +74,10 @@ pub(super) enum View {
     Element,
     /// `v0.s[0]`.
     FirstElement,
+    /// `v0.s[extra]` as the factor of a product, with that lane in bits 11 and 21.
+    Factor,
+    /// `v0.s[immediate]`, with that lane in bits 12 and 13.
+    Chosen,
 }
 
 /// An operand.
@@ -86,6 +93,9 @@ pub(super) enum Field {
     Piece,
     FloatConstant,
     VectorConstant,
+    /// An angle in degrees: a multiple of 90, or an odd multiple.
+    Quarters,
+    OddQuarters,
     Shift,
     Extension,
     /// The amount of a shift, which is a bit field to the hardware.
@@ -122,7 +132,7 @@ pub(super) struct Row {
     pub fields: &'static [Field],
     role: Role,
     flags: Flags,
-    extension: Option<Feature>,
+    pub extension: Option<Feature>,
 }
 
 use Field::*;
@@ -147,6 +157,11 @@ const QD: Field = Register(0, 0, View::Quad);
 const QN: Field = Register(1, 5, View::Quad);
 const LANE_D: Field = Register(0, 0, View::Lane);
 const LANE_N: Field = Register(1, 5, View::Element);
+const BYTES_N: Field = Register(1, 5, View::Bytes);
+const BYTES_M: Field = Register(2, 16, View::Bytes);
+const HALVES_N: Field = Register(1, 5, View::Halves);
+const HALVES_M: Field = Register(2, 16, View::Halves);
+const FACTOR: Field = Register(2, 16, View::Factor);
 const AT: Field = Register(1, 5, View::Base);
 /// Where a store-exclusive says whether it failed.
 const STATUS: Field = Register(2, 16, View::W);
@@ -204,8 +219,12 @@ impl Op {
         self.row().mnemonic
     }
 
-    pub fn extension(self) -> Option<Feature> {
-        self.row().extension
+    /// The extensions that it needs for this size.
+    pub fn extensions(self, size: Size) -> impl Iterator<Item = Feature> {
+        use Op::*;
+        let is_float = matches!(self.row().sizing, Sizing::Float | Sizing::FloatLanes)
+            || matches!(self, ScvtfFixed | UcvtfFixed | FcvtzsFixed | FcvtzuFixed | Fcadd | Fcmla);
+        self.row().extension.into_iter().chain((is_float && size.lane == 1).then_some(Feature::Fp16))
     }
 
     /// If it computes its first register from whole registers of this shape and perhaps a constant, how many registers
@@ -228,10 +247,12 @@ impl Op {
         let is_plain =
             shapes.contains(&shape) && row.flags == Flags::Keep && matches!(row.role, Role::Write | Role::Modify);
         row.fields.iter().try_fold(is_plain.then_some((0, false))?, |(registers, has_constant), field| match field {
-            Register(_, _, View::Int | View::Element | View::Extended) => None,
+            Register(_, _, View::Int | View::Element | View::Extended | View::Factor) => None,
             Register(_, _, View::W | View::X) if shape != Shape::General => None,
-            Register(slot, ..) => (*slot == registers).then_some((registers + 1, has_constant)),
-            LanesLeftBy | LanesRightBy | Unsigned(..) => Some((registers, true)),
+            Register(slot, _, view) => {
+                (*slot == registers).then_some((registers + 1, has_constant || *view == View::Chosen))
+            }
+            LanesLeftBy | LanesRightBy | Unsigned(..) | Quarters | OddQuarters => Some((registers, true)),
             NoShift => Some((registers, has_constant)),
             _ => None,
         })
@@ -404,6 +425,10 @@ table! {
         VFmax "fmax" 0x0e20f400; VFmin "fmin" 0x0ea0f400;
     }
     FloatLanes [D, N, M] Modify Keep { Fmla "fmla" 0x0e20cc00; Fmls "fmls" 0x0ea0cc00; }
+    Lanes [D, N, FACTOR] Write Keep { MulLane "mul" 0x0f008000; }
+    Lanes [D, N, FACTOR] Modify Keep { MlaLane "mla" 0x2f000000; MlsLane "mls" 0x2f004000; }
+    FloatLanes [D, N, FACTOR] Write Keep { FmulLane "fmul" 0x0f809000; }
+    FloatLanes [D, N, FACTOR] Modify Keep { FmlaLane "fmla" 0x0f801000; FmlsLane "fmls" 0x0f805000; }
     FloatLanes [D, N] Write Keep {
         VFabs "fabs" 0x0ea0f800; VFneg "fneg" 0x2ea0f800; VFsqrt "fsqrt" 0x2ea1f800; VScvtf "scvtf" 0x0e21d800;
         VUcvtf "ucvtf" 0x2e21d800; VFcvtzs "fcvtzs" 0x0ea1b800; VFcvtzu "fcvtzu" 0x2ea1b800;
@@ -485,9 +510,33 @@ table! {
     }
     Float [D, N] Write Keep { Frecpx "frecpx" 0x5ea1f800; }
     Int [D, N] Write Keep { Cls "cls" 0x5ac01400; }
-    Width [D, Register(1, 5, View::Bytes), Register(2, 16, View::Bytes)] Modify Keep in DotProduct {
-        Sdot "sdot" 0x0e809400; Udot "udot" 0x2e809400;
+    Width [D, BYTES_N, BYTES_M] Modify Keep in DotProduct { Sdot "sdot" 0x0e809400; Udot "udot" 0x2e809400; }
+    Width [D, BYTES_N, BYTES_M] Modify Keep in I8mm { Usdot "usdot" 0x0e809c00; }
+    Fixed [D, BYTES_N, BYTES_M] Modify Keep in I8mm {
+        Smmla "smmla" 0x4e80a400; Ummla "ummla" 0x6e80a400; Usmmla "usmmla" 0x4e80ac00;
     }
+    Width [D, HALVES_N, HALVES_M] Modify Keep in Bf16 { Bfdot "bfdot" 0x2e40fc00; }
+    Fixed [D, HALVES_N, HALVES_M] Modify Keep in Bf16 {
+        Bfmmla "bfmmla" 0x6e40ec00; Bfmlalb "bfmlalb" 0x2ec0fc00; Bfmlalt "bfmlalt" 0x6ec0fc00;
+    }
+    NarrowWidth [D, LONG_N] Write Keep in Bf16 { Bfcvtn "bfcvtn" 0x0ea16800; }
+    Width [D, Register(1, 5, View::AsManyHalves), Register(2, 16, View::AsManyHalves)] Modify Keep in Fp16Fml {
+        Fmlal "fmlal" 0x0e20ec00; Fmlsl "fmlsl" 0x0ea0ec00; Fmlal2 "fmlal2" 0x2e20cc00; Fmlsl2 "fmlsl2" 0x2ea0cc00;
+    }
+    Lanes [D, N, M, OddQuarters] Write Keep in Complex { Fcadd "fcadd" 0x2e00e400; }
+    Lanes [D, N, M, Quarters] Modify Keep in Complex { Fcmla "fcmla" 0x2e00c400; }
+    FloatLanes [D, N] Write Keep in Frint {
+        Frint32z "frint32z" 0x0e21e800; Frint32x "frint32x" 0x2e21e800;
+        Frint64z "frint64z" 0x0e21f800; Frint64x "frint64x" 0x2e21f800;
+    }
+    Fixed [D, N, M, A] Write Keep in Sm4 { Sm3ss1 "sm3ss1" 0xce400000; }
+    Fixed [D, N, Register(2, 16, View::Chosen)] Modify Keep in Sm4 {
+        Sm3tt1a "sm3tt1a" 0xce408000; Sm3tt1b "sm3tt1b" 0xce408400; Sm3tt2a "sm3tt2a" 0xce408800;
+        Sm3tt2b "sm3tt2b" 0xce408c00;
+    }
+    Fixed [D, N, M] Modify Keep in Sm4 { Sm3partw1 "sm3partw1" 0xce60c000; Sm3partw2 "sm3partw2" 0xce60c400; }
+    Fixed [D, N] Modify Keep in Sm4 { Sm4e "sm4e" 0xcec08400; }
+    Fixed [D, N, M] Write Keep in Sm4 { Sm4ekey "sm4ekey" 0xce60c800; }
     Fixed [D, N] Modify Keep in Aes { Aese "aese" 0x4e284800; Aesd "aesd" 0x4e285800; }
     Fixed [D, N] Write Keep in Aes { Aesmc "aesmc" 0x4e286800; Aesimc "aesimc" 0x4e287800; }
     Fixed [QD, Register(1, 5, View::Lane), M] Modify Keep in Sha2 {

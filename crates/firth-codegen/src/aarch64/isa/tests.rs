@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 
 use firth_ir::random::Random;
 
-use super::table::{Field, Sizing};
+use super::table::{Field, Sizing, View};
 use super::*;
 
 /// The sizes that an operation has.
@@ -16,14 +16,20 @@ fn sizes(op: Op) -> Vec<Size> {
         (FcvtToDouble, _) => (Scalar, 3..=3),
         (FcvtToSingle, _) => (Scalar, 2..=2),
         (Fcvtl | Fcvtn, _) => (Half, 1..=2),
-        (Fcvtxn | Sdot | Udot | Urecpe | Ursqrte, _) => (Half, 2..=2),
+        (Fcvtxn | Sdot | Udot | Usdot | Bfdot | Urecpe | Ursqrte | Fmlal | Fmlsl | Fmlal2 | Fmlsl2, _) => (Half, 2..=2),
+        (Bfcvtn, _) => (Half, 1..=1),
+        (MulLane | MlaLane | MlsLane | Smmla | Ummla | Usmmla | Bfmmla | Bfmlalb | Bfmlalt, _) => (Full, 2..=2),
+        (FmulLane | FmlaLane | FmlsLane | Frint32z | Frint32x | Frint64z | Frint64x, _) => (Full, 2..=3),
+        (Frecpx | Fadd | Fsqrt, _) => (Scalar, 1..=3),
         (Pmul | Pmull | VRev16, _) => (Half, 0..=0),
         (VRev32, _) => (Half, 0..=1),
         (Sqdmulh | Sqrdmulh | Sqrdmlah | Sqrdmlsh | Sqdmull | Sqdmlal | Sqdmlsl, _) => (Half, 1..=2),
-        (ScvtfFixed | UcvtfFixed | FcvtzsFixed | FcvtzuFixed, _) => (Full, 2..=3),
+        (ScvtfFixed | UcvtfFixed | FcvtzsFixed | FcvtzuFixed | Fcadd | Fcmla, _) => (Full, 1..=3),
         (Aese | Aesd | Aesmc | Aesimc, _) => (Full, 0..=0),
         (_, Sizing::Fixed) if op.mnemonic().starts_with("sha512") => (Full, 3..=3),
-        (_, Sizing::Fixed) if op.mnemonic().starts_with("sha") => (Full, 2..=2),
+        (_, Sizing::Fixed) if ["sha", "sm3", "sm4"].iter().any(|start| op.mnemonic().starts_with(start)) => {
+            (Full, 2..=2)
+        }
         (
             Shadd | Uhadd | Srhadd | Urhadd | Shsub | Uhsub | Sabd | Saba | Uaba | Smaxp | Sminp | Umaxp | Uminp | VCls,
             _,
@@ -41,7 +47,7 @@ fn sizes(op: Op) -> Vec<Size> {
         (Dup | DupLane | LaneToScalar | Ins | InsLane, _) | (_, Sizing::Lanes) => (Full, 0..=3),
         (_, Sizing::Int | Sizing::BitField | Sizing::Pair) => (General, 2..=3),
         (_, Sizing::Float | Sizing::Crossing) => (Scalar, 2..=3),
-        (_, Sizing::FloatLanes) => (Full, 2..=3),
+        (_, Sizing::FloatLanes) => (Full, 1..=3),
         (_, Sizing::Narrow | Sizing::NarrowWidth) => (Half, 0..=2),
         (_, Sizing::Width) => (Full, 0..=0),
         (_, Sizing::Access) => (General, 0..=3),
@@ -81,6 +87,8 @@ fn sample(op: Op, size: Size, random: &mut Random) -> Inst {
                 let value = f64::from(16 + below(16)) * 2f64.powi(below(8) as i32 - 7) * [1.0, -1.0][below(2) as usize];
                 inst.immediate = if size.lane == 2 { (value as f32).to_bits().into() } else { value.to_bits() as i64 };
             }
+            Field::Quarters | Field::OddQuarters => inst.immediate = 90 * i64::from(below(4)),
+            Field::Register(_, _, View::Chosen) => inst.immediate = below(4).into(),
             Field::VectorConstant => inst.immediate = below(256).into(),
             Field::Extract | Field::Insert | Field::BitNumber => inst.extra = below(width) as u8,
             Field::Target(..) => inst.immediate = 4 * (i64::from(below(16000)) - 8000),
@@ -120,7 +128,7 @@ fn every_row_is_encoded_as_llvm_encodes_its_text() {
     }
     let mut assembler = Command::new("llvm-mc-19");
     assembler
-        .args(["-triple=aarch64", "-mattr=+v8.4a,+crypto,+sha3,+dotprod", "-show-encoding"])
+        .args(["-triple=aarch64", "-mattr=+v8.6a,+crypto,+sha3,+sm4,+fullfp16,+fp16fml", "-show-encoding"])
         .stdin(Stdio::piped())
         .stdout(Stdio::piped());
     let mut child = assembler.spawn().expect("llvm-mc-19 is installed");

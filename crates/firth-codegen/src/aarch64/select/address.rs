@@ -1,13 +1,18 @@
 //! Address modes.
 
 use firth_ir::internal::*;
-use firth_ir::{Node, Op as Ir};
+use firth_ir::{Node, Op as Ir, Type};
 
 use super::Selector;
 use crate::aarch64::isa::*;
 
 /// How far from a symbol or a slot an address may be, and still be made from its anchor.
 const ANCHOR_REACH: i64 = 1 << 20;
+
+/// Whether an access of `size` can add `offset` to its base.
+fn fits(offset: i64, size: Size) -> bool {
+    encode(&Inst::access(Op::Ldr, size, ZR, Address::based(SP, offset))).is_some()
+}
 
 impl Selector<'_> {
     /// `node` as a base and a constant.
@@ -31,31 +36,45 @@ impl Selector<'_> {
     /// The address that the load or store `access` touches, for one instruction of `size`.
     pub(super) fn address_of(&mut self, access: Node, size: Size) -> Address {
         let node = self.function.operand(access, 0);
+        let fixed = self.fixed_address(node);
+        if let Some(address) = fixed.filter(|_| self.suits_page(node, size)) {
+            return Address { base: self.anchored(Op::Adrp, address, true), ..address };
+        }
+        // A sum that a later instruction wants in a register is there for this one too.
+        let is_own_sum = matches!(self.op(node), Ir::Add | Ir::PtrAdd)
+            && fixed.is_none()
+            && !self.survey.feeds_phi(node)
+            && !self.needed.contains(node)
+            && (self.is_foldable(node) || self.survey.is_only_address(node));
         let [base, index] = self.operands(node);
-        match self.op(node) {
-            // The linker scales the offset within the page, so it must be aligned.
-            Ir::Symbol
-                if let Some(address) = self.fixed_address(node)
-                    && self.is_aligned(node, size) =>
-            {
-                Address { base: self.anchored(Op::Adrp, address, true), ..address }
-            }
-            Ir::Add | Ir::PtrAdd
-                if self.op(index) != Ir::Const
-                    && !self.survey.feeds_phi(node)
-                    && (self.is_foldable(node) || self.survey.is_only_address(node)) =>
-            {
-                let is_exchanged = self.op(node) == Ir::Add && self.op(base) == Ir::Shl;
-                if is_exchanged { self.indexed(index, base, size) } else { self.indexed(base, index, size) }
-            }
+        match is_own_sum.then(|| self.number(index)) {
+            Some(None) if self.op(node) == Ir::Add && self.op(base) == Ir::Shl => self.indexed(index, base, size),
+            Some(None) => self.indexed(base, index, size),
+            Some(Some(offset)) if !fits(offset, size) => self.far_from(base, offset, size),
             _ => self.based(node, size),
         }
     }
 
-    /// Another object's definition may lack the sixteen bytes that a front end gave an array for speed.
-    fn is_aligned(&self, node: Node, size: Size) -> bool {
+    /// Whether an access should add the offset of the fixed address `node` within its page by itself. Several fields of
+    /// one object rather share its address.
+    fn suits_page(&self, node: Node, size: Size) -> bool {
+        let (base, offset) = self.split(node);
+        // Another object's definition may lack the sixteen bytes that a front end gave an array for speed.
         let align = |symbol| self.symbols[symbol].align.min(if self.symbols.is_final(symbol) { 16 } else { 8 });
-        self.function.symbol(node).is_some_and(|symbol| i64::from(align(symbol)) >= size.lane_bytes())
+        // The linker scales the offset, so it must be aligned.
+        let is_aligned = |symbol| i64::from(align(symbol)) >= size.lane_bytes() && offset % size.lane_bytes() == 0;
+        self.function.symbol(base).is_some_and(is_aligned)
+            && (base == node || self.survey.uses(base) == 1 || !fits(offset, size))
+    }
+
+    /// An offset that is too large for an access becomes its index, which can stay in a register through a loop. If it
+    /// would take two instructions to make, one addition takes its upper part instead.
+    fn far_from(&mut self, base: Node, offset: i64, size: Size) -> Address {
+        let (base, upper, lower) = (self.value(base), offset & !0xfff, offset & 0xfff);
+        if constant_steps(SCRATCH, offset).len() > 1 && is_arithmetic_immediate(upper) && fits(lower, size) {
+            return Address::based(self.compute_with(Op::AddImm, Type::I64, base, upper), lower);
+        }
+        Address { index: self.int(Type::I64, offset), ..Address::based(base, 0) }
     }
 
     fn indexed(&mut self, base: Node, index: Node, size: Size) -> Address {
@@ -75,11 +94,11 @@ impl Selector<'_> {
         if let Some(address @ Address { anchor: Anchor::Slot(_), .. }) = self.fixed_address(node) {
             return address;
         }
-        let fits = |offset| encode(&Inst::access(Op::Ldr, size, ZR, Address::based(SP, offset))).is_some();
         // Reaching back past the step of a loop would keep the old value alive beside the new one.
-        let (base, offset) =
-            Some(self.split(node)).filter(|split| fits(split.1) && !self.survey.feeds_phi(node)).unwrap_or((node, 0));
-        match self.step_so_far(base).filter(|step| fits(offset - step.1)) {
+        let (base, offset) = Some(self.split(node))
+            .filter(|split| fits(split.1, size) && !self.survey.feeds_phi(node))
+            .unwrap_or((node, 0));
+        match self.step_so_far(base).filter(|step| fits(offset - step.1, size)) {
             Some((step, amount)) => Address::based(self.value(step), offset - amount),
             None => Address::based(self.value(base), offset),
         }

@@ -32,6 +32,11 @@ fn sign_for(cond: Cond) -> Sign {
     if matches!(cond, Cond::Lt | Cond::Le | Cond::Gt | Cond::Ge) { Sign::Signed } else { Sign::Unsigned }
 }
 
+/// Whether comparing with `number` only asks for the sign.
+fn is_sign_test(cond: Cond, number: Option<i64>) -> bool {
+    matches!((cond, number), (Cond::Lt | Cond::Ge, Some(0)) | (Cond::Le | Cond::Gt, Some(-1)))
+}
+
 /// The same test against the neighbouring constant.
 fn neighbour(cond: Cond, number: i64) -> Option<(Cond, i64)> {
     use Cond::*;
@@ -74,7 +79,7 @@ impl Selector<'_> {
                 Some((value, mask)) if mask.count_ones() == 1 => on_bit(self, value, mask.trailing_zeros()),
                 _ => Inst::new(Op::Cbnz, Size::of(self.ty(left)), &[self.widened(left, Sign::Unsigned)]),
             },
-            (Cond::Lt | Cond::Ge, 0) | (Cond::Le | Cond::Gt, -1) => on_bit(self, left, self.ty(left).bits() - 1),
+            (_, number) if is_sign_test(cond, Some(number)) => on_bit(self, left, self.ty(left).bits() - 1),
             _ => return None,
         };
         Some(if matches!(cond, Cond::Ne | Cond::Lt | Cond::Le) { branch } else { branch.inverted() })
@@ -97,11 +102,15 @@ impl Selector<'_> {
 
     /// Whether `node` is a comparison that its user should repeat.
     fn is_comparable(&self, node: Node) -> bool {
-        let is_near = || self.survey.block_of(node) == self.block && self.may_put_off(node);
         self.op(node).is_test() && {
             let ty = self.ty(self.function.operand(node, 0));
-            self.is_foldable(node) || ty.bits() <= 64 && (ty.is_int() || is_near())
+            self.is_foldable(node) || ty.bits() <= 64 && (ty.is_int() || self.is_near(node) && self.may_put_off(node))
         }
+    }
+
+    /// Whether `node` is a `bool` that need never be in a register, since its one user can read the flags.
+    pub(super) fn is_only_tested(&self, node: Node) -> bool {
+        self.ty(node) == Type::Bool && self.is_foldable(node) && (self.op(node).is_test() || self.is_chain(node))
     }
 
     /// Sets the flags so that the condition that is returned holds if `node` does.
@@ -185,6 +194,12 @@ impl Selector<'_> {
     pub(super) fn order(&mut self, cond: Cond, left: Node, right: Node) -> Cond {
         let (ty, sign) = (self.ty(left), sign_for(cond));
         let (size, number) = (Size::of(ty), self.extended_literal(right, sign));
+        if number.is_none() && self.modified_comparison(right).is_none() && self.modified_comparison(left).is_some() {
+            return self.order(cond.swapped(), right, left);
+        } else if matches!(ty, Type::I8 | Type::I16) && is_sign_test(cond, number) {
+            let unless_negative = self.sign_test(left);
+            return if matches!(cond, Cond::Ge | Cond::Gt) { unless_negative } else { unless_negative.negated() };
+        }
         let is_zero_test = number == Some(0) && matches!(cond, Cond::Eq | Cond::Ne);
         let mask =
             self.masked(left).filter(|&(_, mask)| is_zero_test && logical_immediate(mask, size.lane_bits()).is_some());
@@ -200,14 +215,27 @@ impl Selector<'_> {
             (Inst::new(Op::Tst, size, &[self.value(a), self.value(b)]), cond)
         } else if let Some((op, cond, number)) = immediate {
             (Inst::new(op, size, &[self.widened(left, sign)]).with(number), cond)
-        } else if let Some(how) = self.extension(right).filter(|_| ty.bits() >= 32) {
+        } else if let Some((op, how, amount)) = self.modified_comparison(right) {
             let regs = [self.value(left), self.value(self.function.operand(right, 0))];
-            (Inst::new(Op::CmpExtended, size, &regs).modified(how, 0), cond)
+            (Inst::new(op, size, &regs).modified(how, amount), cond)
         } else {
             (Inst::new(Op::Cmp, size, &[self.widened(left, sign), self.widened(right, sign)]), cond)
         };
         self.emit(inst);
         cond
+    }
+
+    /// How a comparison can shift or extend its second operand, if `node` does only that.
+    fn modified_comparison(&self, node: Node) -> Option<(Op, Modifier, u8)> {
+        let bits = Some(self.ty(node).bits()).filter(|&bits| bits >= 32)?;
+        let how = match self.op(node) {
+            Ir::Shl => Modifier::Lsl,
+            Ir::LShr => Modifier::Lsr,
+            Ir::AShr => Modifier::Asr,
+            _ => return Some((Op::CmpExtended, self.extension(node)?, 0)),
+        };
+        let amount = self.function.constant(self.function.operand(node, 1))?;
+        (amount < bits.into() && self.is_foldable(node)).then_some((Op::Cmp, how, amount as u8))
     }
 
     /// What it returns holds unless `node` is negative.

@@ -16,7 +16,9 @@ impl Selector<'_> {
         match (data.op, self.function.constant_halves(node)) {
             (Ir::Param, _) => self.params[data.payload as usize][half],
             (Ir::Symbol, _) => self.symbol_value(Symbol::new(data.payload as usize), may_hoist),
-            (Ir::SlotAddress, _) => self.locate(Address::at(Anchor::Slot(data.payload as u32))),
+            (Ir::SlotAddress, _) => {
+                self.anchored(Op::Locate, Address::at(Anchor::Slot(data.payload as u32)), may_hoist)
+            }
             (_, Some([bits, _])) if data.ty.is_int() => {
                 self.hoistable_int(data.ty, (bits >> (64 * half)) as i64, may_hoist)
             }

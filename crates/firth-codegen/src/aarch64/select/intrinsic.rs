@@ -6,10 +6,20 @@
 use firth_ir::internal::*;
 use firth_ir::{Node, Type};
 
-use super::Selector;
+use super::{Feature, Selector};
 use crate::Error;
 use crate::aarch64::intrinsic::decode;
 use crate::aarch64::isa::*;
+
+/// The form of a product that takes one lane for its last factor.
+fn by_lane(op: Op) -> Option<Op> {
+    match op {
+        Op::VFmul => Some(Op::FmulLane),
+        Op::Fmla => Some(Op::FmlaLane),
+        Op::Fmls => Some(Op::FmlsLane),
+        _ => None,
+    }
+}
 
 impl Selector<'_> {
     pub(super) fn intrinsic(&mut self, node: Node) -> Result<Reg, Error> {
@@ -27,9 +37,7 @@ impl Selector<'_> {
                 .then_some((op, sources, rest))
         });
         let (op, sources, rest) = choice.ok_or_else(|| Error::new(format!("'{name}' cannot take these operands")))?;
-        if let Some(missing) =
-            op.extension().filter(|&extension| !self.has(extension)).map(|extension| extension.name())
-        {
+        if let Some(missing) = op.extensions(size).find(|&extension| !self.has(extension)).map(Feature::name) {
             return Err(Error::new(format!(
                 "'{name}' needs +{missing} in -march=, or the attribute target(\"+{missing}\")"
             )));
@@ -37,8 +45,15 @@ impl Selector<'_> {
         let inst =
             rest.first().map_or(Some(0), |&last| self.number(last)).map(|number| Inst::new(op, size, &[]).with(number));
         let refusal = || Error::new(format!("the last operand of '{name}' must be a constant within its range"));
-        let inst = inst.filter(|inst| encode(inst).is_some()).ok_or_else(refusal)?;
-        let sources: Vec<Reg> = sources.iter().map(|&source| self.value(source)).collect();
+        let mut inst = inst.filter(|inst| encode(inst).is_some()).ok_or_else(refusal)?;
+        let mut sources = sources.to_vec();
+        if let (Some(by_lane), Some(factor)) = (by_lane(op).filter(|_| size.lane >= 2), sources.last_mut())
+            && Size::of(self.ty(*factor)).lane == size.lane
+            && let Some((source, lane)) = self.repeated_lane(*factor)
+        {
+            (inst, *factor) = (Inst { op: by_lane, ..inst }.and(lane.0 as u8), source);
+        }
+        let sources: Vec<Reg> = sources.into_iter().map(|source| self.value(source)).collect();
         Ok(match op.role() {
             Role::Modify => self.compute_as(inst.tied_to(sources[0]), data.ty, &sources[1..]),
             _ => self.compute_as(inst, data.ty, &sources),

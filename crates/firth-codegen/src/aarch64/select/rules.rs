@@ -17,8 +17,11 @@ mod generated {
     include!(concat!(env!("OUT_DIR"), "/aarch64.rs"));
 }
 
+/// The most that an addition shifts its operand by without taking longer.
+const FREE_SHIFT: i64 = 4;
+
 /// An instruction's second constant.
-struct Extra(i64);
+pub(super) struct Extra(pub i64);
 
 /// What an instruction in a rule is given. Registers fill its places from left to right.
 #[derive(Clone, Copy)]
@@ -44,6 +47,11 @@ firth_ir::conversions_to!(Argument {
 /// How many ones `mask` has, if they are its lowest bits.
 fn low_ones(mask: i64) -> Option<i64> {
     (mask > 0 && mask & mask.wrapping_add(1) == 0).then(|| mask.trailing_ones().into())
+}
+
+/// The `k` below `width` for which `factor` is `2^k`.
+fn exponent(factor: i64, width: i64) -> Option<i64> {
+    (factor.count_ones() == 1).then(|| factor.trailing_zeros().into()).filter(|&k| k < width)
 }
 
 /// The `k` for which `factor` is `2^k + 1`.
@@ -127,29 +135,40 @@ impl Selector<'_> {
             }
             _ => return None,
         };
-        let is_near = self.survey.block_of(node) == self.block && self.ty(narrow) != Type::Bool;
-        is_near.then(|| choices[self.ty(narrow).bytes().ilog2() as usize])
+        (self.is_near(node) && self.ty(narrow) != Type::Bool).then(|| choices[self.ty(narrow).bytes().ilog2() as usize])
     }
 
-    /// Whether both factors are integers of 32 bits, extended with `sign`.
+    /// Whether placement has left `node` in the current block. One that has left a loop must not return to it.
+    pub(super) fn is_near(&self, node: Node) -> bool {
+        self.survey.block_of(node) == self.block
+    }
+
+    /// Whether an addition may as well repeat the shift `node`, which has other users too. If all do, the shift goes.
+    fn is_free_shift(&self, node: Node, amount: i64) -> bool {
+        amount <= FREE_SHIFT && self.is_near(node)
+    }
+
+    /// Whether both factors are their lower 32 bits, extended with `sign`.
     fn are_words(&self, left: Node, right: Node, sign: Sign) -> bool {
-        let extension = if sign == Signed { Ir::SignExtend } else { Ir::ZeroExtend };
-        let is_word = |node| match self.literal(node) {
-            Some(number) => {
-                if sign == Signed {
-                    i32::try_from(number).is_ok()
-                } else {
-                    u32::try_from(number).is_ok()
-                }
-            }
-            None => self.op(node) == extension && self.ty(self.function.operand(node, 0)) == Type::I32,
-        };
-        is_word(left) && is_word(right)
+        [left, right].into_iter().all(|node| match sign {
+            Signed => self.function.sign_bits(node) > 32,
+            Unsigned => (self.function.known_bits(node).zeros >> 32) as u32 == u32::MAX,
+        })
     }
 
-    /// The register of what `node` extends. A constant stands for itself.
+    /// A register that starts with the lower 32 bits of `node`.
+    fn low_word(&mut self, node: Node) -> Reg {
+        let is_extension = matches!(self.op(node), Ir::SignExtend | Ir::ZeroExtend);
+        if is_extension && self.bits(self.function.operand(node, 0)) == 32 {
+            self.narrow(node)
+        } else {
+            self.value(node)
+        }
+    }
+
+    /// The register of what `node` extends.
     fn narrow(&mut self, node: Node) -> Reg {
-        self.value(if self.op(node) == Ir::Const { node } else { self.function.operand(node, 0) })
+        self.value(self.function.operand(node, 0))
     }
 
     /// A shift reads only the lowest bits of its amount, so a mask or an extension that keeps those is dropped.
@@ -180,6 +199,10 @@ impl Selector<'_> {
             (Unsigned, _) if from == Type::Bool || self.op(node) == Ir::Load || self.survey.is_zero_extended(node) => {
                 return self.value(node);
             }
+            _ if let Some((whole, extract)) = self.extraction(node, sign, to) => {
+                let whole = self.value(whole);
+                return self.compute_as(extract, to, &[whole]);
+            }
             (Unsigned, Type::I32) => Inst::new(Op::Mov, Size::W, &[]),
             (Unsigned, _) => Inst::new(Op::AndImm, Size::W, &[]).with(from.mask() as i64),
             (Signed, Type::Bool) => {
@@ -195,6 +218,57 @@ impl Selector<'_> {
         };
         let value = self.value(node);
         self.compute_as(op, to, &[value])
+    }
+
+    /// If `node` is a part that is cut from a wider integer, that integer and the instruction that extends the part.
+    fn extraction(&self, node: Node, sign: Sign, to: Type) -> Option<(Node, Inst)> {
+        let shifted = (self.op(node) == Ir::Truncate && self.bits(node) > 1).then(|| self.function.operand(node, 0))?;
+        let is_shift = matches!(self.op(shifted), Ir::LShr | Ir::AShr) && self.bits(shifted) <= 64;
+        let [whole, amount] = (is_shift && self.is_near(shifted)).then(|| self.operands(shifted))?;
+        let start = self.literal(amount).filter(|start| (0..=self.bits(whole) - self.bits(node)).contains(start))?;
+        let size = if start + self.bits(node) > 32 { Size::X } else { Size::of(to) };
+        let op = match sign {
+            Unsigned => Op::Ubfx,
+            // A result of 32 bits must have zeros above it.
+            Signed => (size == Size::of(to)).then_some(Op::Sbfx)?,
+        };
+        Some((whole, Inst::new(op, size, &[]).with(start).and(self.bits(node) as u8)))
+    }
+
+    /// If `node` has no bits outside the run of ones in `field`: a value whose lowest bits it has there, and the start
+    /// and the width of the run. For `(y & 15) << 2` and `0b111100` that is `(y, 2, 4)`.
+    fn insertion(&self, node: Node, field: i64) -> Option<(Node, i64, i64)> {
+        let all = self.ty(node).mask() as u64;
+        let field = Some(field as u64 & all).filter(|&field| field != 0 && self.op(node) != Ir::Const)?;
+        let start = field.trailing_zeros();
+        let bits = low_ones((field >> start) as i64)?;
+        if (self.function.known_bits(node).zeros as u64 | field) & all != all {
+            return None;
+        }
+        let unmasked = |node: Node, kept: u64| match self.matches(node, Ir::And) {
+            Some([inner, mask]) if self.literal(mask).is_some_and(|mask| mask as u64 & kept == kept) => inner,
+            _ => node,
+        };
+        let mut source = unmasked(node, field);
+        if start > 0 {
+            let is_by_start = |pair: &[Node; 2]| self.literal(pair[1]) == Some(start.into());
+            source = unmasked(self.matches(source, Ir::Shl).filter(is_by_start)?[0], field >> start);
+        }
+        let narrow = self.matches(source, Ir::ZeroExtend).map(|pair| pair[0]);
+        Some((narrow.filter(|&narrow| self.bits(narrow) >= bits).unwrap_or(source), start.into(), bits))
+    }
+
+    /// The vector and the lane that `node` repeats, if a product can read that by itself. A float is its own first lane.
+    pub(super) fn repeated_lane(&self, node: Node) -> Option<(Node, Extra)> {
+        let lane = self.ty(node).lane();
+        let is_splat = self.op(node) == Ir::Splat && lane.bits() >= 32 && self.is_near(node);
+        let scalar = is_splat.then(|| self.function.operand(node, 0))?;
+        match self.operands(scalar) {
+            [whole, _] if self.op(scalar) == Ir::ExtractLane && !self.ty(whole).is_wide() => {
+                Some((whole, self.lane(scalar)))
+            }
+            _ => lane.is_float().then_some((scalar, Extra(0))),
+        }
     }
 
     /// Only the vector unit counts bits.
