@@ -3,9 +3,8 @@
 #ifndef __FIRTH_ARM_NEON_H
 #define __FIRTH_ARM_NEON_H
 
-#include <arm_acle.h>
+#include <arm_fp16.h>
 
-typedef float float32_t;
 typedef double float64_t;
 typedef uint8_t poly8_t;
 typedef uint16_t poly16_t;
@@ -25,6 +24,7 @@ __FIRTH_VECTORS(int8, 8, 16) __FIRTH_VECTORS(uint8, 8, 16) __FIRTH_VECTORS(poly8
 __FIRTH_VECTORS(int16, 4, 8) __FIRTH_VECTORS(uint16, 4, 8) __FIRTH_VECTORS(poly16, 4, 8)
 __FIRTH_VECTORS(int32, 2, 4) __FIRTH_VECTORS(uint32, 2, 4) __FIRTH_VECTORS(float32, 2, 4)
 __FIRTH_VECTORS(int64, 1, 2) __FIRTH_VECTORS(uint64, 1, 2)
+__FIRTH_VECTORS(float16, 4, 8) __FIRTH_VECTORS(bfloat16, 4, 8)
 __FIRTH_VECTORS(poly64, 1, 2) __FIRTH_VECTORS(float64, 1, 2)
 
 #endif

@@ -159,6 +159,7 @@ impl Checker<'_, '_> {
         let (types, from) = (self.types(), self.unit.type_of(value));
         Some(match (types.kind(from), types.kind(to)) {
             _ if types.is_arithmetic(from) && types.is_arithmetic(to) => None,
+            _ if types.is_bf16(from) && types.is_bf16(to) => None,
             _ if types.is_pointer(to) && self.is_null_pointer_constant(value) => None,
             _ if types.is_pointer(from) && types.is_bool(to) => None,
             (TypeKind::Pointer(source), TypeKind::Pointer(target)) if source.segment() != target.segment() => {
@@ -279,6 +280,7 @@ impl Checker<'_, '_> {
             _ if types.is_pointer(from) || types.is_pointer(to) => {
                 [from, to].iter().all(|&ty| types.is_pointer(ty) || types.is_integer(ty))
             }
+            _ if types.is_bf16(from) => types.is_bf16(to),
             _ => types.is_arithmetic(from) && types.is_arithmetic(to),
         };
         if !allowed {

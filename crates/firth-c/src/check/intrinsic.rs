@@ -4,11 +4,12 @@ use super::Checker;
 use crate::features::Catalogue;
 use crate::source::Location;
 use crate::tree::{Builtin, ExprId};
-use crate::types::{IntegerKind, Qualifiers, Type, TypeKind};
+use crate::types::{FloatKind, IntegerKind, Qualifiers, Type, TypeKind};
 
 impl Checker<'_, '_> {
-    /// The type that a word of a table stands for: a scalar such as `u8`, `s64`, `f32` or `c8`, which is `char`; a
-    /// vector such as `u8x16`; or one of those that may alias anything, with `_a`, or lie anywhere too, with `_u`.
+    /// The type that a word of a table stands for: a scalar such as `u8`, `s64`, `f32`, `b16`, which is `__bf16`, or `c8`,
+    /// which is `char`; a vector such as `u8x16`; or one of those that may alias anything, with `_a`, or lie anywhere
+    /// too, with `_u`.
     pub fn type_word(&mut self, word: &str) -> Option<Type> {
         if let Some((plain, alignment)) = [("_a", None), ("_u", Some(1))]
             .into_iter()
@@ -24,13 +25,15 @@ impl Checker<'_, '_> {
             return Some(self.unit.types.intern(kind));
         }
         // Intel's headers spell 64 bits `long long`, and Arm's `int64_t`.
-        let has_long_long = self.types().target.has_instruction_sets;
+        let is_intel = self.types().target.has_instruction_sets;
         Some(match word.split_at_checked(1)? {
+            ("b", "16") if !is_intel => FloatKind::Bf16.ty(),
+            ("f", "16") if !is_intel => FloatKind::Fp16.ty(),
             ("f", "32") => Type::FLOAT,
             ("f", "64") => Type::DOUBLE,
             ("c", "8") => self.types().char,
-            ("s", "64") if has_long_long => IntegerKind::LongLong.ty(),
-            ("u", "64") if has_long_long => IntegerKind::UnsignedLongLong.ty(),
+            ("s", "64") if is_intel => IntegerKind::LongLong.ty(),
+            ("u", "64") if is_intel => IntegerKind::UnsignedLongLong.ty(),
             (sign @ ("s" | "u"), bits @ ("8" | "16" | "32" | "64" | "128")) => {
                 IntegerKind::of_size(bits.parse::<u64>().ok()? / 8, sign == "s")?.ty()
             }

@@ -116,7 +116,7 @@ impl Checker<'_, '_> {
             .map(|operand| self.unit.type_of(operand))
             .into_iter()
             .find(|&ty| self.types().is_vector(ty))?;
-        let (lane, count) = self.types().vector(ty)?;
+        let (lane, count) = self.types().vector(ty).filter(|&(lane, _)| self.types().is_real(lane))?;
         if self.types().is_float(lane) && (op.is_shift() || op.is_bitwise() || op == BinaryOp::Remainder) {
             return None;
         }

@@ -243,7 +243,7 @@ impl Checker<'_, '_> {
                 ("__float80", FloatKind::LongDouble.ty()),
                 ("__float128", FloatKind::Float128.ty()),
             ],
-            false => &[("__fp16", FloatKind::Fp16.ty())],
+            false => &[("__fp16", FloatKind::Fp16.ty()), ("__bf16", FloatKind::Bf16.ty())],
         };
         let typedefs = [
             ("__builtin_va_list", self.va_list),

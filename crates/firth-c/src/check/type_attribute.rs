@@ -103,12 +103,13 @@ impl Checker<'_, '_> {
             }
             _ => {
                 let lane_size = self.types().size_of(ty).max(1) as u32;
-                let valid_lane = self.types().is_real(ty) && !self.types().is_bool(ty) && !self.types().is_bit_int(ty);
+                let is_number = self.types().is_real(ty) || self.types().is_bf16(ty);
+                let valid_lane = is_number && !self.types().is_bool(ty) && !self.types().is_bit_int(ty);
                 if !valid_lane || !size.is_multiple_of(lane_size) || !(size / lane_size).is_power_of_two() {
                     fail!(self, location, "cannot make a vector of {size} bytes from {}", self.describe(ty));
                 }
-                if self.types().is_half(ty) {
-                    fail!(self, location, "vectors of '_Float16' or '__fp16' are not supported");
+                if self.types().is_half(ty) && self.types().target.has_instruction_sets {
+                    fail!(self, location, "vectors of '_Float16' are not supported on this target");
                 }
                 let lane = self.types().integer(ty).map_or(ty.unqualified(), IntegerKind::ty);
                 TypeKind::Vector(lane, size / lane_size)

@@ -31,7 +31,11 @@ impl FunctionLowering<'_, '_> {
     }
 
     pub(super) fn negate(&mut self, value: Node, ty: Type) -> Node {
-        if self.types.is_float(ty) {
+        if self.types.is_half(ty) {
+            let (whole, sign) = (self.builder.ty(value), self.builder.int(ir::Type::I16, i16::MIN.into()));
+            let signs = if whole.is_vector() { self.builder.convert(Op::Splat, whole, sign) } else { sign };
+            return self.builder.binary(Op::Xor, value, signs);
+        } else if self.types.is_float(ty) {
             return self.builder.unary(Op::FNeg, value);
         }
         let zero = self.builder.int(self.builder.ty(value), 0);

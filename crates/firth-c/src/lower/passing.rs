@@ -27,6 +27,8 @@ impl Types {
             (TypeKind::Vector(..), _) if self.size_of(ty) == EXTRA_WIDE_BYTES => {
                 fields.push((offset, ir::Type::Vector(ir::Lane::I64, 8)))
             }
+            // GCC takes one within a record for an integer, though AAPCS64 does not.
+            _ if self.is_bf16(ty) && !layout.nested.is_empty() => fields.push((offset, ir::Type::I16)),
             (_, Shape::Scalar(_) | Shape::Complex(_)) if self.is_half(ty) => {
                 fields.extend((offset..offset + self.size_of(ty)).step_by(2).map(|start| (start, Layout::HALF_FLOAT)))
             }

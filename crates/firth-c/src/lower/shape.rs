@@ -104,7 +104,7 @@ impl Types {
         let ty = self.component(ty);
         match self.kind(ty) {
             TypeKind::Pointer(_) | TypeKind::NullPointer => 1,
-            TypeKind::Float(FloatKind::Fp16 | FloatKind::Float16) => BIT_FIELD_CLASS + 1,
+            TypeKind::Float(FloatKind::Bf16 | FloatKind::Fp16 | FloatKind::Float16) => BIT_FIELD_CLASS + 1,
             TypeKind::Float(kind) => 2 + kind.format(self.long_double) as u16,
             _ => self.integer(ty).map_or(0, |kind| 6 + kind.size().ilog2() as u16),
         }

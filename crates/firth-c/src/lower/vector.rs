@@ -1,5 +1,6 @@
 //! GNU C's vectors. Those of the IR's sizes are its values. One of eight bytes is held as a double, and computed in the
-//! low half of a whole vector. All others lie in memory and are computed lane by lane.
+//! low half of a whole vector. All others lie in memory and are computed lane by lane. So are the operators on floats
+//! of 16 bits, whose lanes are integers to the IR.
 
 use std::cmp::Ordering;
 
@@ -129,8 +130,9 @@ impl FunctionLowering<'_, '_> {
     ) -> Value {
         let lane = self.types.component(operand_type);
         let divides_integers = matches!(op, BinaryOp::Divide | BinaryOp::Remainder) && self.types.is_integer(lane);
+        let is_half = self.types.is_half(lane);
         match (left, right) {
-            (Value::Scalar(left), Value::Scalar(right)) if !divides_integers => {
+            (Value::Scalar(left), Value::Scalar(right)) if !divides_integers && !is_half => {
                 let [left, right] = [left, right].map(|operand| self.fill_register(operand, operand_type));
                 let result = match op.is_comparison() {
                     true => self.compare(op, Value::Scalar(left), Value::Scalar(right), lane),
@@ -140,12 +142,12 @@ impl FunctionLowering<'_, '_> {
             }
             _ => self.map_lanes(ty, |this, index| {
                 let [first, second] = [left, right].map(|operand| this.lane(operand, operand_type, index));
+                let wide = if is_half { Type::FLOAT } else { this.types.promoted(lane) };
+                let [first, second] = [first, second].map(|operand| this.convert_real(operand, lane, wide));
                 if op.is_comparison() {
-                    let truth = this.compare(op, Value::Scalar(first), Value::Scalar(second), lane);
+                    let truth = this.compare(op, Value::Scalar(first), Value::Scalar(second), wide);
                     return this.builder.convert(Op::SignExtend, this.types.scalar(this.types.component(ty)), truth);
                 }
-                let wide = this.types.promoted(lane);
-                let [first, second] = [first, second].map(|operand| this.convert_real(operand, lane, wide));
                 let wraps = std::mem::replace(&mut this.signed_overflow_wraps, true);
                 let result = this.arithmetic(op, first, second, wide);
                 this.signed_overflow_wraps = wraps;
@@ -284,7 +286,8 @@ impl FunctionLowering<'_, '_> {
 
     pub(super) fn convert_vector(&mut self, source: ExprId, ty: Type) -> Value {
         let (vector, from) = (self.value(source), self.unit.type_of(source));
-        if let (Value::Scalar(vector), Some(_)) = (vector, self.register_for(ty)) {
+        let has_halves = [from, ty].iter().any(|&side| self.types.is_half(self.types.component(side)));
+        if let (Value::Scalar(vector), Some(_), false) = (vector, self.register_for(ty), has_halves) {
             let op = self.lane_conversion(self.types.component(from), self.types.component(ty));
             let whole = self.fill_register(vector, from);
             // A short vector has twice its lanes in a register, and so the other side gets twice its own.

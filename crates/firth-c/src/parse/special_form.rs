@@ -62,7 +62,8 @@ impl Parser<'_, '_> {
 
     fn convert_vector(&mut self, location: Location) -> Parsed<ExprId> {
         let (vector, ty) = (self.argument_before_comma()?, self.type_name()?);
-        let lanes = |ty| self.types().vector(ty).map(|(_, lanes)| lanes);
+        let lanes =
+            |ty| self.types().vector(ty).filter(|&(lane, _)| self.types().is_real(lane)).map(|(_, lanes)| lanes);
         if lanes(ty).is_none() || lanes(ty) != lanes(self.checker.unit.type_of(vector)) {
             fail!(
                 self.checker,

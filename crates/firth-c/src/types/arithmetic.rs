@@ -134,9 +134,10 @@ impl FloatFormat {
 
 kinds! {
     /// A real floating type. Of two operands, the later in this order gives the common type (C23 H.4.3).
-    /// Arm's `__fp16` is only for storage: it is promoted to `float`, as a `short` is to `int`.
+    /// Arm's `__fp16` is only for storage: it is promoted to `float`, as a `short` is to `int`. Its `__bf16` is not
+    /// even converted, so it counts as no real type, and its format gives only its size.
     #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-    FloatKind: Fp16 Float16 Float Float32 Float32x Double Float64 Float64x LongDouble Float128
+    FloatKind: Bf16 Fp16 Float16 Float Float32 Float32x Double Float64 Float64x LongDouble Float128
 }
 
 impl FloatKind {
@@ -162,7 +163,7 @@ impl FloatKind {
 
     pub fn format(self, long_double: FloatFormat) -> FloatFormat {
         match self {
-            FloatKind::Fp16 | FloatKind::Float16 => FloatFormat::Half,
+            FloatKind::Bf16 | FloatKind::Fp16 | FloatKind::Float16 => FloatFormat::Half,
             FloatKind::Float | FloatKind::Float32 => FloatFormat::Single,
             FloatKind::Float32x | FloatKind::Double | FloatKind::Float64 => FloatFormat::Double,
             FloatKind::Float64x | FloatKind::LongDouble => long_double,
@@ -172,6 +173,7 @@ impl FloatKind {
 
     pub fn spelling(self) -> &'static str {
         [
+            "__bf16",
             "__fp16",
             "_Float16",
             "float",

@@ -105,7 +105,8 @@ impl Types {
 
     /// Whether two types are vectors that differ at most in the sign or the spelling of their lanes.
     pub fn are_like_vectors(&self, left: Type, right: Type) -> bool {
-        let shape = |ty| self.vector(ty).map(|(lane, count)| (count, self.size_of(lane), self.is_float(lane)));
+        let kind = |lane| (self.size_of(lane), self.is_float(lane), self.is_bf16(lane));
+        let shape = |ty| self.vector(ty).map(|(lane, count)| (count, kind(lane)));
         shape(left).is_some_and(|first| Some(first) == shape(right))
     }
 

@@ -493,12 +493,17 @@ impl Types {
     }
 
     pub fn is_float(&self, ty: Type) -> bool {
-        self.float(ty).is_some()
+        self.float(ty).is_some_and(|kind| kind != FloatKind::Bf16)
+    }
+
+    pub fn is_bf16(&self, ty: Type) -> bool {
+        self.float(ty) == Some(FloatKind::Bf16)
     }
 
     /// Whether `ty` is a float of 16 bits or its complex type.
     pub fn is_half(&self, ty: Type) -> bool {
-        matches!(self.float(self.component(ty)), Some(FloatKind::Fp16 | FloatKind::Float16))
+        matches!(self.float(self.component(ty)), Some(FloatKind::Bf16 | FloatKind::Fp16 | FloatKind::Float16))
+            && !self.is_vector(ty)
     }
 
     pub fn is_complex(&self, ty: Type) -> bool {
@@ -506,7 +511,10 @@ impl Types {
     }
 
     pub fn is_real(&self, ty: Type) -> bool {
-        matches!(self.kind(ty), TypeKind::Integer(_) | TypeKind::BitInt(..) | TypeKind::Enum(_) | TypeKind::Float(_))
+        match self.kind(ty) {
+            TypeKind::Float(kind) => kind != FloatKind::Bf16,
+            kind => matches!(kind, TypeKind::Integer(_) | TypeKind::BitInt(..) | TypeKind::Enum(_)),
+        }
     }
 
     pub fn is_arithmetic(&self, ty: Type) -> bool {

@@ -67,6 +67,10 @@ fn atomics_follow_the_published_mapping() {
         ("", add("ACQUIRE"), "ldaxr add stxr cbnz"),
         ("", add("RELEASE"), "ldxr add stlxr cbnz"),
         ("", add("SEQ_CST"), "ldaxr add stlxr cbnz"),
+        ("", "__sync_fetch_and_add(p, v)".to_owned(), "ldaxr add stlxr cbnz dmb"),
+        ("", "__sync_lock_test_and_set(p, v)".to_owned(), "ldaxr stxr cbnz dmb"),
+        ("", "__sync_lock_release(p)".to_owned(), "stlr"),
+        ("-march=armv8.1-a", "__sync_fetch_and_add(p, v)".to_owned(), "ldaddal"),
         ("-march=armv8.1-a", add("SEQ_CST"), "ldaddal"),
         ("-march=armv8-a+lse", "__atomic_exchange_n(p, v, __ATOMIC_RELAXED)".to_owned(), "swp"),
     ];
@@ -87,6 +91,23 @@ fn the_code_uses_what_the_processor_has() {
         ("long f(long *p) { return p[1] - p[2]; }", "ldp sub ret"),
         ("unsigned f(unsigned x) { return x >> 7 & 31; }", "ubfx ret"),
         ("int f(int a, int b) { return (a < 3) & (b == 5); }", "cmp ccmp cset ret"),
+        ("int f(int *t, unsigned x) { return t[(unsigned char)(x >> 8)]; }", "^ubfx ldr ret"),
+        ("char *f(char *p, unsigned n) { return p - n; }", "^sub ret"),
+        ("int f(int a, int b) { return __builtin_abs(a - b); }", "subs csneg ret"),
+        ("int f(int n, int a, int b) { return n + (a < b); }", "cmp csinc ret"),
+        ("int f(long a, long b) { return a >> 3 < b; }", "^cmp cset ret"),
+        ("long f(short a, int b) { return (long)a * b; }", "smull ret"),
+        ("int f(char *p) { return p[0x20000]; }", "movz ldrb ret"),
+        ("struct { int a, b; } s; int f(void) { return s.b; }", "adrp ldr ret"),
+        ("void g(void); void f(int a, int b, int c) { if (a > b && c > 3) g(); }", "cmp ccmp b."),
+        (
+            "void f(char *a, char *b, char *end) { do a[0] = b[0], a[1] = b[1], a += 2, b += 2; while (a < end); }",
+            "strb cmp",
+        ),
+        (
+            "#include <arm_neon.h>\nfloat32x4_t f(float32x4_t a, float32x4_t b) { return vfmaq_laneq_f32(a, b, b, 3); }",
+            "^fmla ret",
+        ),
         ("void g(void); void f(long x) { if (x & 256) g(); }", "tb"),
         ("void f(char *p) { while (*p) *p++ = 1; }", "cbnz"),
         (
@@ -95,7 +116,7 @@ fn the_code_uses_what_the_processor_has() {
         ),
     ];
     for (source, expected) in cases {
-        let found = instructions("", source);
+        let found = format!("^{}", instructions("", source));
         assert!(found.contains(expected), "{source}: {found}");
     }
 }
@@ -308,6 +329,28 @@ fn fp16_is_promoted_to_float() {
     let project = Project::with_files(&[("a.c", source)]);
     let [ours, theirs] = [FIRTHCC, GCC].map(|compiler| project.run(&format!("{compiler} -O2 a.c && {QEMU} a.out")));
     assert_eq!(ours, theirs);
+}
+
+#[test]
+fn vectors_of_halves_and_bf16_agree_with_gcc() {
+    let project = Project::with(&["half_vectors.c"]);
+    let expected = project.run(&format!("{GCC} -O1 half_vectors.c && {QEMU} a.out"));
+    project.run(&format!("{GCC} -O1 -DCALLEE -c half_vectors.c -o callee.o"));
+    for flags in ["-O0 -g", "-O2", "-O2 -DCALLER callee.o"] {
+        assert_eq!(project.run(&format!("{FIRTHCC} {flags} half_vectors.c && {QEMU} a.out")), expected, "{flags}");
+    }
+}
+
+#[test]
+fn bf16_is_only_for_storage() {
+    let start = "typedef __bf16 V __attribute__((vector_size(8))); typedef short S __attribute__((vector_size(8)));
+        void f(__bf16 a, __fp16 h, V v) {";
+    let uses = ["a + a", "-a", "!a", "a++", "a = 1", "h = a", "(float)a", "(__bf16)h", "v * v", "-v", "(V){1}"];
+    for wrong in uses.into_iter().chain(["__builtin_convertvector(v, S)", "__builtin_isnan(a)", "1 ? a : h"]) {
+        let errors =
+            Project::with_files(&[("a.c", &format!("{start} {wrong}; }}"))]).fail(&format!("{FIRTHCC} -c a.c"));
+        assert!(errors.starts_with("a.c:2:"), "{wrong}: {errors}");
+    }
 }
 
 #[test]

@@ -23,6 +23,7 @@ static void fill(void *to, int size, char kind) {
     for (int i = 0; i < size; i++) ((char *)to)[i] = next() % 4 ? next() : next() % 3 - 1;
     for (int i = 0; kind == 'f' && i < size / 4; i++) ((float *)to)[i] = (next() % 41 - 8.f) * 1.375f + .0625f;
     for (int i = 0; kind == 'd' && i < size / 8; i++) ((double *)to)[i] = (next() % 41 - 8.) * 1.375 + .0625;
+    for (int i = 0; kind == 'h' && i < size / 2; i++) ((short *)to)[i] = 0x3000 + (next() & 0x9fff);
     for (int i = 0; kind == 'b' && i < size; i++) ((char *)to)[i] = next() % 80 - 10;
     for (int i = 0; kind == 's' && i < size / 4; i++) ((int *)to)[i] = i % 2 ? 0 : next() % 40;
 }
