@@ -1,18 +1,19 @@
 //! Sharing work among threads, within the limit that `make` sets.
 
+mod helpers;
+
 use std::num::NonZeroUsize;
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::{panic, thread};
 
 use jobserver::{Acquired, Client, FromEnvErrorKind};
 
 use crate::error::catch_bugs;
 
-/// Stated limits bound all recursion in the compiler, and this much stack covers them.
-const STACK_SIZE: usize = 16 << 20;
-
-/// A thread is worth starting to optimize so many nodes, or to generate their code. That takes a millisecond or two.
-const NODES_PER_THREAD: usize = 1000;
+/// A thread is worth starting to optimize so many nodes, or to generate their code. That takes some milliseconds.
+const NODES_PER_THREAD: usize = 2500;
+/// One that is idle is worth waking for so many.
+const NODES_PER_IDLE_THREAD: usize = 400;
 
 /// Locks what workers share. If one of them has panicked, that is reported once the others are done.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -73,9 +74,11 @@ impl Threads {
         })
     }
 
-    /// Runs `worker` on this thread, and on as many more as functions of so many nodes are worth.
+    /// Runs `worker` on this thread, and on as many more as functions of so many nodes are worth. It must be able to do
+    /// all the work alone.
     pub(crate) fn share(&self, nodes: usize, worker: &(dyn Fn() + Sync)) {
-        self.run(1 + nodes / NODES_PER_THREAD, worker);
+        let woken = if nodes < NODES_PER_IDLE_THREAD { 0 } else { helpers::idle().min(nodes / NODES_PER_IDLE_THREAD) };
+        self.run(1 + woken.max(nodes / NODES_PER_THREAD), worker);
     }
 
     /// What `work` gives for each item, in order. The items with the most `nodes` go first.
@@ -101,28 +104,20 @@ impl Threads {
         results.into_iter().map(|entry| entry.1).collect()
     }
 
-    /// Runs `worker` on this thread and on others, `wanted` in all at most, and waits for them.
+    /// Runs `worker` on this thread and on others, `wanted` in all at most, and waits for those that have started it.
     fn run(&self, wanted: usize, worker: &(dyn Fn() + Sync)) {
-        if wanted <= 1 {
-            return worker();
-        }
-        thread::scope(|scope| {
-            let spawn = |slot| {
-                let work = move || {
-                    let _slot = slot;
-                    catch_bugs(|| {
-                        worker();
-                        Ok(())
-                    })
-                };
-                thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, work).ok()
+        self.reserve(wanted, |count| {
+            if count == 1 {
+                return worker();
+            }
+            let first_bug = OnceLock::new();
+            let work = || {
+                worker();
+                Ok(())
             };
-            let helpers: Vec<_> = self.slots(wanted).map_while(spawn).collect();
-            worker();
-            for helper in helpers {
-                if let Ok(Err(bug)) = helper.join() {
-                    panic::resume_unwind(Box::new(bug));
-                }
+            helpers::with_help(count - 1, &|| _ = catch_bugs(work).map_err(|bug| first_bug.set(bug)), worker);
+            if let Some(bug) = first_bug.into_inner() {
+                panic::resume_unwind(Box::new(bug));
             }
         });
     }
@@ -131,14 +126,31 @@ impl Threads {
 #[cfg(test)]
 mod tests {
     use std::process::Command;
+    use std::sync::Barrier;
     use std::sync::atomic::{AtomicUsize, Ordering};
 
     use super::*;
 
     fn count(threads: &Threads, wanted: usize) -> usize {
-        let started = AtomicUsize::new(0);
-        threads.run(wanted, &|| _ = started.fetch_add(1, Ordering::Relaxed));
+        let allowed = threads.reserve(wanted, |count| count);
+        let (all_there, started) = (Barrier::new(allowed), AtomicUsize::new(0));
+        threads.run(wanted, &|| {
+            started.fetch_add(1, Ordering::Relaxed);
+            all_there.wait();
+        });
         started.into_inner()
+    }
+
+    #[test]
+    fn no_helper_works_after_its_phase_has_ended() {
+        static PHASE: AtomicUsize = AtomicUsize::new(0);
+        for phase in 0..2000 {
+            PHASE.store(phase, Ordering::SeqCst);
+            Threads::exactly(3).run(3, &|| {
+                thread::yield_now();
+                assert_eq!(PHASE.load(Ordering::SeqCst), phase);
+            });
+        }
     }
 
     #[test]
@@ -167,10 +179,11 @@ mod tests {
 
     #[test]
     fn a_bug_on_another_thread_reaches_the_caller() {
-        let caller = thread::current().id();
+        let (caller, both_there) = (thread::current().id(), Barrier::new(2));
         let error = catch_bugs(|| {
             Threads::exactly(2).run(2, &|| {
                 let _activity = firth_ir::activity::enter("f", "select");
+                both_there.wait();
                 assert_eq!(thread::current().id(), caller);
             });
             Ok(())
