@@ -1,5 +1,6 @@
 //! The table of macros.
 
+use std::num::NonZeroU32;
 use std::ops::{Index, IndexMut, Range};
 
 use super::builtin::Builtin;
@@ -10,7 +11,13 @@ use crate::token::Token;
 
 /// One definition. It stays valid after `#undef`, for an expansion in progress or a `pop_macro`.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct MacroId(u32);
+pub(super) struct MacroId(NonZeroU32);
+
+impl MacroId {
+    fn index(self) -> usize {
+        self.0.get() as usize - 1
+    }
+}
 
 pub(super) struct Macro {
     /// Where its name stands in the `#define`.
@@ -86,7 +93,7 @@ impl Macros {
     }
 
     pub fn define(&mut self, name: Name, location: Location, form: Form) {
-        self.bind(name, Some(MacroId(self.macros.len() as u32)));
+        self.bind(name, Some(MacroId(NonZeroU32::MIN.saturating_add(self.macros.len() as u32))));
         self.macros.push(Macro { location, is_active: false, form });
     }
 
@@ -131,12 +138,12 @@ impl Index<MacroId> for Macros {
     type Output = Macro;
 
     fn index(&self, id: MacroId) -> &Macro {
-        &self.macros[id.0 as usize]
+        &self.macros[id.index()]
     }
 }
 
 impl IndexMut<MacroId> for Macros {
     fn index_mut(&mut self, id: MacroId) -> &mut Macro {
-        &mut self.macros[id.0 as usize]
+        &mut self.macros[id.index()]
     }
 }

@@ -66,8 +66,8 @@ impl Printer<'_> {
     fn tokens(&mut self) {
         loop {
             let token = self.preprocessor.next_preprocessed();
-            for event in self.preprocessor.events.replace(Vec::new()).unwrap_or_default() {
-                self.event(event);
+            if let Some(events) = self.preprocessor.events.as_mut().filter(|events| !events.is_empty()) {
+                std::mem::take(events).into_iter().for_each(|event| self.event(event));
             }
             match token.kind {
                 TokenKind::End => return self.end_line(),
