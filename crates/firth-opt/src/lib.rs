@@ -14,6 +14,7 @@ mod options;
 mod pass;
 pub mod pipeline;
 mod references;
+mod runner;
 mod sanitize;
 mod scalar;
 mod session;
