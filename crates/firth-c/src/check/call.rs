@@ -32,35 +32,21 @@ impl Checker<'_, '_> {
         if arguments.len() < named || arguments.len() > named && signature.prototyped && !signature.variadic {
             let is_borrowed = direct.is_some_and(|function| self.unit.globals[function].borrows_prototype);
             if is_borrowed {
+                let given = arguments.len();
                 warning!(
                     self,
                     Other,
                     location,
-                    "the library's function of this name takes {named} arguments, not {}",
-                    arguments.len()
+                    "the library's function of this name takes {named} arguments, not {given}"
                 );
             }
             if is_borrowed || !shows_prototype {
-                let open = self.unit.types.function(Signature {
-                    parameters: Vec::new(),
-                    variadic: false,
-                    prototyped: false,
-                    ..self.types().signatures[id]
-                });
-                let pointer = self.unit.types.pointer_to(open);
-                let callee = self.convert_explicitly(callee, pointer, location);
+                let callee = self.without_prototype(callee, id, location);
                 return self.call(callee, arguments, location);
             }
             return Err(self.wrong_argument_count(direct, named, arguments, location));
         }
-        for (index, argument) in arguments.iter_mut().enumerate() {
-            *argument = match self.types().signatures[id].parameters.get(index) {
-                Some(&parameter) => self.convert_argument(*argument, parameter, index, direct)?,
-                None => self.promote_argument(*argument)?,
-            };
-            self.check_automatic_size(self.unit.type_of(*argument), location)?;
-            self.require_fixed_size(self.unit.type_of(*argument), location)?;
-        }
+        self.pass_arguments(id, direct, arguments, location)?;
         if !self.types().is_void(result) && !self.types().is_complete(result) {
             fail!(self, location, "the function returns the incomplete type {}", self.describe(result));
         }
@@ -85,6 +71,38 @@ impl Checker<'_, '_> {
         } else {
             call
         })
+    }
+
+    /// A callee that has this signature, as a function that takes any arguments.
+    fn without_prototype(&mut self, callee: ExprId, signature: SignatureId, location: Location) -> ExprId {
+        let open = Signature {
+            parameters: Vec::new(),
+            variadic: false,
+            prototyped: false,
+            ..self.types().signatures[signature]
+        };
+        let function = self.unit.types.function(open);
+        let pointer = self.unit.types.pointer_to(function);
+        self.convert_explicitly(callee, pointer, location)
+    }
+
+    /// Converts each argument to its parameter's type, or promotes it if it has no parameter.
+    fn pass_arguments(
+        &mut self,
+        signature: SignatureId,
+        direct: Option<GlobalId>,
+        arguments: &mut [ExprId],
+        location: Location,
+    ) -> Parsed<()> {
+        for (index, argument) in arguments.iter_mut().enumerate() {
+            *argument = match self.types().signatures[signature].parameters.get(index) {
+                Some(&parameter) => self.convert_argument(*argument, parameter, index, direct)?,
+                None => self.promote_argument(*argument)?,
+            };
+            self.check_automatic_size(self.unit.type_of(*argument), location)?;
+            self.require_fixed_size(self.unit.type_of(*argument), location)?;
+        }
+        Ok(())
     }
 
     /// Applies what attributes and builtins ask of a direct call.
