@@ -124,13 +124,16 @@ impl ProblemBuilder {
 
     /// The problem, whose registers are liked in the given order.
     pub fn finish(self, order: &[Register]) -> Problem {
-        let Self { allowed, earlier, mut affinities, .. } = self;
-        affinities.sort_unstable_by_key(|affinity| u64::from(affinity.second.0) << 32 | u64::from(affinity.first.0));
-        affinities.dedup_by(|next, kept| {
-            let is_same = (next.first, next.second) == (kept.first, kept.second);
-            kept.weight += if is_same { next.weight } else { 0 };
-            is_same
-        });
+        let Self { allowed, earlier, affinities: copies, .. } = self;
+        // A node is the higher end of few copies, so this is a quick way to sort them by both ends.
+        let mut by_second = Lists::grouped(allowed.len(), copies.iter().map(|&copy| (copy.second, copy)));
+        let mut affinities = copies;
+        affinities.clear();
+        for node in allowed.keys() {
+            by_second[node].sort_unstable_by_key(|copy| copy.first);
+            let sum = |same: &[Affinity]| Affinity { weight: same.iter().map(|copy| copy.weight).sum(), ..same[0] };
+            affinities.extend(by_second[node].chunk_by(|a, b| a.first == b.first).map(sum));
+        }
         affinities.sort_by_key(|affinity| std::cmp::Reverse(affinity.weight));
         let ends =
             |&Affinity { first, second, weight, .. }: &Affinity| [(first, (second, weight)), (second, (first, weight))];

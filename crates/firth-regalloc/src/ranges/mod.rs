@@ -9,7 +9,6 @@
 mod inst;
 
 use firth_table::Lists;
-use smallvec::SmallVec;
 
 use self::inst::Visit;
 use crate::coalesce::{CopyKind, Node, ProblemBuilder, Weights};
@@ -17,7 +16,7 @@ use crate::code::PerClass;
 use crate::function::{Block, Inst, VirtualReg};
 use crate::holding::Holding;
 use crate::registers::{Class, RegisterSet};
-use crate::spill::{Context, Spilling, find_resident};
+use crate::spill::{Context, Resident, Spilling, find_resident};
 
 /// Where a value is, before colouring.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,6 +68,8 @@ struct Cutter<'a> {
     live: Holding<Node>,
     /// The transfers before the next instruction.
     transfers: Vec<Transfer>,
+    /// The range of each resident at the start of the current block, once that is known.
+    arrivals: Vec<Option<Node>>,
     block: Block,
     /// What a copy costs in `block`.
     weight: u64,
@@ -86,8 +87,18 @@ impl Ranges {
         };
         let problems = code.value_counts.map(|values| ProblemBuilder::new(2 * values));
         let (live, transfers) = (Holding::new(code), Vec::with_capacity(16));
-        let mut cutter =
-            Cutter { context, spilling, weights, ranges, problems, live, transfers, block: Block(0), weight: 0 };
+        let mut cutter = Cutter {
+            context,
+            spilling,
+            weights,
+            ranges,
+            problems,
+            live,
+            transfers,
+            arrivals: Vec::new(),
+            block: Block(0),
+            weight: 0,
+        };
         let mut visits = Vec::with_capacity(8);
         for &block in &code.flow.order {
             cutter.move_to(block);
@@ -177,26 +188,39 @@ impl Cutter<'_> {
                 self.define(inst, visits);
             }
         }
-        let exit: SmallVec<[Node; 32]> =
-            spilling.residency.exit[block].iter().map(|it| self.node_of(it.value)).collect();
-        self.ranges.exit.set(block, exit);
+        let node_of =
+            |it: &Resident| self.live.get(code.values[it.value].class, it.value).expect("a resident has a range");
+        self.ranges.exit.set(block, spilling.residency.exit[block].iter().map(node_of));
         self.live.clear();
     }
 
-    /// Takes over the ranges that all predecessors agree on, and starts new ones for the other residents.
+    /// For each resident at the start of the block, the range that all predecessors agree on.
+    fn inherit(&self, nodes: &mut Vec<Option<Node>>) {
+        let (code, residency, block) = (self.context.code, &self.spilling.residency, self.block);
+        let residents = &residency.entry[block];
+        nodes.clear();
+        nodes.resize(residents.len(), None);
+        if code.flow.loop_headed_by(block).is_some() {
+            return;
+        }
+        for (index, &from) in code.flow.predecessors[block].iter().enumerate() {
+            // Both lists are sorted.
+            let mut leaving = residency.exit[from].iter().zip(&self.ranges.exit[from]).peekable();
+            for (&Resident { value, .. }, node) in residents.iter().zip(&mut *nodes) {
+                while leaving.next_if(|left| left.0.value < value).is_some() {}
+                let there = leaving.peek().filter(|left| left.0.value == value).map(|left| *left.1);
+                let agrees = if index == 0 { !code.values[value].is_parameter_of(block) } else { *node == there };
+                *node = there.filter(|_| agrees);
+            }
+        }
+    }
+
+    /// Takes over the inherited ranges, and starts new ones for the other residents.
     fn enter(&mut self) {
         let (Context { code, supply, .. }, block) = (self.context, self.block);
         let (residents, predecessors) = (&self.spilling.residency.entry[block], &code.flow.predecessors[block]);
-        let inherited = |cutter: &Self, value| {
-            let mut places = predecessors.iter().map(|&from| cutter.ranges.place_at_exit(cutter.spilling, from, value));
-            let is_new = code.flow.loop_headed_by(block).is_some() || code.values[value].is_parameter_of(block);
-            match if is_new { None } else { places.next() } {
-                Some(Place::Range(node)) if places.all(|place| place == Place::Range(node)) => Some(node),
-                _ => None,
-            }
-        };
-        let mut nodes: SmallVec<[Option<Node>; 32]> =
-            residents.iter().map(|resident| inherited(self, resident.value)).collect();
+        let mut nodes = std::mem::take(&mut self.arrivals);
+        self.inherit(&mut nodes);
         // Just after the prologue, one move to a callee-saved register can serve all the calls below.
         let follows_prologue = matches!(*predecessors, [from] if supply.registers(from) != supply.registers(block));
         for (resident, node) in residents.iter().zip(&nodes).filter(|_| !follows_prologue) {
@@ -213,7 +237,8 @@ impl Cutter<'_> {
                 self.store(value);
             }
         }
-        self.ranges.entry.set(block, nodes.into_iter().flatten());
+        self.ranges.entry.set(block, nodes.iter().map(|node| node.expect("each has one by now")));
+        self.arrivals = nodes;
     }
 
     /// Adds the transfers on the edge from the current block to `join`.

@@ -4,8 +4,6 @@
 //! not overlap, hottest edge first, so that a variable that lives in memory is never copied from slot to slot. The
 //! resulting groups then share slots by first fit, which keeps frames small.
 
-use std::collections::BTreeMap;
-
 use firth_table::{Partition, Table, handle};
 use smallvec::SmallVec;
 
@@ -20,6 +18,8 @@ use crate::liveness::NextUse;
 const FIT_ATTEMPTS: usize = 48;
 /// How many segments the overlap tests may visit, for each segment in the function.
 const BUDGET_PER_SEGMENT: usize = 64;
+/// So many segments can be moved up for the price of one such visit.
+const MOVES_PER_VISIT: usize = 32;
 
 handle! {
     open
@@ -27,25 +27,34 @@ handle! {
     Owner, "o"
 }
 
-/// Disjoint half-open segments, from start to end. Instruction `n` reads at `2n` and writes at `2n + 1`.
+/// Disjoint half-open segments in rising order, from start to end. Instruction `n` reads at `2n` and writes at `2n + 1`.
 #[derive(Default)]
-struct LiveRange(BTreeMap<u32, u32>);
+struct LiveRange(SmallVec<[(u32, u32); 2]>);
 
 impl LiveRange {
     /// Whether the two overlap, or the budget for finding out is spent.
     fn may_overlap(&self, other: &Self, budget: &mut usize) -> bool {
-        let (small, large) = if self.0.len() < other.0.len() { (self, other) } else { (other, self) };
-        small.0.iter().any(|(&start, &end)| {
+        let (small, mut rest) = if self.0.len() < other.0.len() { (self, &other.0[..]) } else { (other, &self.0[..]) };
+        small.0.iter().any(|&(start, end)| {
             *budget = budget.saturating_sub(1);
-            *budget == 0 || large.0.range(..end).next_back().is_some_and(|(_, &other_end)| other_end > start)
+            rest = &rest[rest.partition_point(|segment| segment.1 <= start)..];
+            *budget == 0 || rest.first().is_some_and(|segment| segment.0 < end)
         })
     }
 
-    fn absorb(&mut self, mut other: Self) {
+    /// Merges from the back, so that the segments before those of the shorter range stay where they are.
+    fn absorb(&mut self, mut other: Self, budget: &mut usize) {
         if self.0.len() < other.0.len() {
             std::mem::swap(self, &mut other);
         }
-        self.0.extend(other.0);
+        let (length, mut unmoved) = (self.0.len(), self.0.len());
+        self.0.extend_from_slice(&other.0);
+        for (before, &segment) in other.0.iter().enumerate().rev() {
+            let place = self.0[..unmoved].partition_point(|&own| own < segment);
+            self.0.copy_within(place..unmoved, place + before + 1);
+            (self.0[place + before], unmoved) = (segment, place);
+        }
+        *budget = budget.saturating_sub((length - unmoved) / MOVES_PER_VISIT);
     }
 }
 
@@ -90,30 +99,31 @@ impl Groups {
     fn measure_ranges(&mut self, context: Context<'_>) {
         let Context { code, liveness, .. } = context;
         let sharer = |value| self.owner_of[value].filter(|_| !liveness.confined[value]);
-        let mut segments: Table<Owner, SmallVec<[(u32, u32); 4]>> =
-            self.values.keys().map(|_| SmallVec::new()).collect();
+        let ranges = &mut self.ranges;
         for &block in &code.flow.order {
             let end = code.terminator(block).0 * 2 + 2;
             let start = end - code.insts(block).len() as u32 * 2;
             for owner in liveness.live_in[block].iter().filter_map(|entry| sharer(entry.value)) {
-                match segments[owner].last_mut() {
+                match ranges[owner].0.last_mut() {
                     Some(last) if last.1 == start => last.1 = end,
-                    _ => segments[owner].push((start, end)),
+                    _ => ranges[owner].0.push((start, end)),
                 }
             }
             for inst in code.insts(block) {
                 for (op, &next_use) in code.ops[inst].iter().zip(&liveness.next_use[code.ops.span(inst)]) {
                     let Some(owner) = sharer(op.value) else { continue };
                     if op.role != Role::Use {
-                        segments[owner].push((inst.0 * 2 + 1, end));
-                    } else if let (NextUse::NEVER, Some(last)) = (next_use, segments[owner].last_mut()) {
+                        ranges[owner].0.push((inst.0 * 2 + 1, end));
+                    } else if let (NextUse::NEVER, Some(last)) = (next_use, ranges[owner].0.last_mut()) {
                         last.1 = inst.0 * 2 + 1;
                     }
                 }
             }
         }
-        self.budget = BUDGET_PER_SEGMENT * segments.values().iter().map(SmallVec::len).sum::<usize>();
-        self.ranges = segments.values().iter().map(|segments| LiveRange(segments.iter().copied().collect())).collect();
+        for range in ranges.values_mut() {
+            range.0.sort_unstable();
+            self.budget += BUDGET_PER_SEGMENT * range.0.len();
+        }
     }
 
     fn join_phis(&mut self, context: Context<'_>, residency: &Residency, stores: &Stores) {
@@ -141,13 +151,13 @@ impl Groups {
         if a != b && is_safe(&self.ranges[a], &self.ranges[b], &mut self.budget) {
             self.partition.merge_into(b, a);
             let range = std::mem::take(&mut self.ranges[b]);
-            self.ranges[a].absorb(range);
+            self.ranges[a].absorb(range, &mut self.budget);
         }
     }
 
     fn fit(mut self, context: Context<'_>) -> (Table<VirtualReg, Option<Slot>>, Table<Slot, u8>) {
         let mut leaders: Vec<Owner> = self.values.keys().filter(|&owner| self.partition.find(owner) == owner).collect();
-        leaders.sort_by_key(|&owner| self.ranges[owner].0.first_key_value().map(|(&start, _)| start));
+        leaders.sort_by_key(|&owner| self.ranges[owner].0.first().map(|segment| segment.0));
         let (mut slot_of, mut sizes) = (Table::filled(self.owner_of.len(), None), Table::default());
         let mut shared: Vec<(Slot, LiveRange)> = Vec::new();
         // Where the search starts. It moves on after a failure, so that in time every slot is tried.
@@ -169,7 +179,7 @@ impl Groups {
                 shared.len() - 1
             });
             slot_of[value] = Some(shared[index].0);
-            shared[index].1.absorb(range);
+            shared[index].1.absorb(range, &mut self.budget);
         }
         for owner in self.values.keys() {
             slot_of[self.values[owner]] = slot_of[self.values[self.partition.find(owner)]];

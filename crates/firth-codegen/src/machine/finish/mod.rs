@@ -170,7 +170,7 @@ impl<I: Instruction> Body<I> {
                 {
                     pending.extend_from_slice(&self.target_lists[list as usize]);
                 }
-                exit => pending.extend(exit.targets().iter().copied()),
+                exit => exit.targets().iter().for_each(|&target| pending.push(target)),
             }
         }
         reached

@@ -102,19 +102,25 @@ impl Kinds {
     const fn physical(bank: Bank) -> u64 {
         1 << (6 + bank as u32)
     }
+
+    /// These kinds, for each of the three operands.
+    const fn anywhere(kinds: u64) -> u64 {
+        kinds | kinds << Kinds::BITS | kinds << (2 * Kinds::BITS)
+    }
 }
 
 impl Inst {
     /// The [`Kinds`] of its operands.
     #[inline]
     pub(super) fn operand_kinds(&self) -> u64 {
-        let kind = |slot| match slot {
+        let kind = |slot: Reg| match slot {
+            _ if slot.is_physical() && slot.bank() == Bank::General => Kinds::physical(Bank::General),
+            _ if slot.is_virtual() => Kinds::VIRTUAL,
             Reg::NONE => Kinds::NONE,
             Reg::TARGET => Kinds::TARGET,
             Reg::IMMEDIATE => Kinds::IMMEDIATE,
             Reg::MEMORY if self.address.has_vector_index() => Kinds::GATHERED,
             Reg::MEMORY => Kinds::MEMORY,
-            reg if reg.is_virtual() => Kinds::VIRTUAL,
             reg => Kinds::physical(reg.bank()),
         };
         self.slots.iter().rev().fold(0, |kinds, &slot| kinds << Kinds::BITS | kind(slot))
@@ -126,6 +132,8 @@ pub struct Row {
     pub forms: [Form; 3],
     /// The [`Kinds`] that each of those may take.
     kinds: u64,
+    /// Those of them that a form takes only in part, such as an immediate.
+    doubtful_kinds: u64,
     /// A bit for each [`Size`] allowed. Where bytes are one size of several, their opcode is one less.
     pub(super) sizes: u8,
     /// The mandatory prefix, or zero.
@@ -240,7 +248,8 @@ impl Row {
         kinds & !self.kinds == 0
             && self.allows(inst.size)
             && self.has_scheme(inst.vex, inst.size)
-            && self.forms.iter().zip(inst.slots).all(|(form, slot)| form.takes(slot, inst))
+            && (kinds & self.doubtful_kinds == 0
+                || self.forms.iter().zip(inst.slots).all(|(form, slot)| form.takes(slot, inst)))
             && (!inst.is_evex() || self.takes_evex(inst))
     }
 
@@ -277,9 +286,18 @@ impl Row {
     pub(super) const fn new(sizes: u8, opcode: u32, operands: &[Form]) -> Row {
         let mut forms = [Form::None; 3];
         forms.split_at_mut(operands.len()).0.copy_from_slice(operands);
-        let kinds = forms[0].kinds() | forms[1].kinds() << Kinds::BITS | forms[2].kinds() << (2 * Kinds::BITS);
+        let (mut kinds, mut doubtful_kinds) = (0, Kinds::anywhere(Kinds::IMMEDIATE | Kinds::physical(Bank::HighByte)));
+        let mut index = 0;
+        while index < forms.len() {
+            let own = forms[index].kinds() << (index * Kinds::BITS);
+            kinds |= own;
+            if let Form::Value(Place::Fixed(_), _) = forms[index] {
+                doubtful_kinds |= own;
+            }
+            index += 1;
+        }
         let (scheme, wide) = (Scheme::Legacy, Wide::IfQuad);
-        Row { forms, kinds, sizes, prefix: 0, opcode, digit: 0, scheme, wide, has_byte: false }
+        Row { forms, kinds, doubtful_kinds, sizes, prefix: 0, opcode, digit: 0, scheme, wide, has_byte: false }
     }
 
     pub(super) const fn prefix(self, prefix: u8) -> Row {
