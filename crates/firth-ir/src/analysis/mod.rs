@@ -15,6 +15,7 @@ mod pointers;
 mod prediction;
 mod safepoints;
 mod summary;
+mod tail_calls;
 mod visits;
 
 pub use alias::{Alias, AliasAnalysis, Location, is_dereferenceable};
@@ -33,6 +34,7 @@ pub use pointers::{PointerUse, Roots};
 pub use prediction::Probabilities;
 pub use safepoints::calls_in_safepoints;
 pub use summary::{CallSummary, Footprint};
+pub use tail_calls::{returned_after, tail_call};
 
 use crate::Function;
 

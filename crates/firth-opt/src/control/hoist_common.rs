@@ -7,12 +7,11 @@
 //! Every path does the same as before, and in the same order. Blocks are visited last to first, so a node rises
 //! through a whole tree of branches. Each comparison but the last of a branch removes nodes, so the time is linear.
 
-use firth_ir::analysis::Cfg;
+use firth_ir::analysis::{Cfg, tail_call};
 use firth_ir::internal::*;
 use firth_ir::{Attributes, Block, Effect, Function, Node, Op, Switches, Type};
 use smallvec::SmallVec;
 
-use super::tail_recursion::is_tail_call;
 use crate::{Context, Pass};
 
 pub(crate) const PASS: Pass =
@@ -66,10 +65,12 @@ fn own_arms(function: &Function, cfg: &Cfg, block: Block) -> Option<SmallVec<[Bl
 /// The node at one place in each arm, if they all do the same.
 fn twins_at(function: &Function, arms: &[Block], place: usize) -> Option<SmallVec<[Node; 2]>> {
     // Programs rely on a tail call to use no stack.
-    let node_of =
-        |&arm: &Block| function.blocks[arm].nodes.get(place).copied().filter(|&it| !is_tail_call(function, arm, it));
+    let node_of = |&arm: &Block| {
+        function.blocks[arm].nodes.get(place).copied().filter(|&node| tail_call(function, arm) != Some((place, node)))
+    };
     let first = node_of(&arms[0]).filter(|&first| may_move(function, first))?;
-    arms.iter().map(|arm| node_of(arm).filter(|&other| are_alike(function, [first, other], &mut { BUDGET }))).collect()
+    let twin_in = |arm: &Block| node_of(arm).filter(|&other| are_alike(function, [first, other], &mut { BUDGET }));
+    std::iter::once(Some(first)).chain(arms[1..].iter().map(twin_in)).collect()
 }
 
 fn may_move(function: &Function, node: Node) -> bool {

@@ -7,6 +7,7 @@
 //! f(n) = n == 0 ? 1 : n * f(n - 1)   =>   total = 1; while (n != 0) total *= n--; return total * 1
 //! ```
 
+use firth_ir::analysis::returned_after;
 use firth_ir::internal::*;
 use firth_ir::{Block, Edge, Function, Node, Op, Param, Switches};
 use smallvec::SmallVec;
@@ -15,7 +16,7 @@ use crate::{Context, Pass};
 
 pub(crate) const PASS: Pass = Pass::new("loop-tail-recursion", "turns calls of a function by itself into jumps", run);
 
-/// The most empty blocks between a call and its return, and the most operations on its result.
+/// The most operations on the result of a call.
 const MAX_DEPTH: usize = 6;
 
 /// A call that ends its block, and after which the function only returns.
@@ -65,7 +66,7 @@ fn tail_call(function: &Function, context: &Context<'_>, block: Block) -> Option
         return None;
     }
     let mut found = TailCall { block, op: None, operands: SmallVec::new() };
-    let mut result = match returned_after(function, block, MAX_DEPTH)?[..] {
+    let mut result = match returned_after(function, block)?[..] {
         [] => return Some(found),
         [only] => only,
         _ => return None,
@@ -81,27 +82,6 @@ fn tail_call(function: &Function, context: &Context<'_>, block: Block) -> Option
         result = data.operand(1 - side);
     }
     Some(found)
-}
-
-/// Whether `node` is a call that ends `block`, after which the function returns its result or nothing.
-pub(super) fn is_tail_call(function: &Function, block: Block, node: Node) -> bool {
-    function.op(node) == Op::Call
-        && function.blocks[block].nodes.last() == Some(&node)
-        && returned_after(function, block, MAX_DEPTH).is_some_and(|results| results.iter().all(|&it| it == node))
-}
-
-/// What the function returns, if nothing else follows `block`. The phis on the way stand for their arguments.
-fn returned_after(function: &Function, block: Block, depth: usize) -> Option<SmallVec<[Node; 2]>> {
-    let data = &function.blocks[block];
-    match (function.op(data.terminator), &data.edges[..]) {
-        (Op::Return, _) => Some(function.operands(data.terminator).into()),
-        (Op::Jump, [edge]) if function.blocks[edge.target].nodes.is_empty() => {
-            let phis = &function.blocks[edge.target].phis;
-            let passed = |value| phis.iter().position(|&phi| phi == value).map_or(value, |column| edge.args[column]);
-            Some(returned_after(function, edge.target, depth.checked_sub(1)?)?.into_iter().map(passed).collect())
-        }
-        _ => None,
-    }
 }
 
 /// Whether a value that is used after `call` can be computed before it.

@@ -1,18 +1,14 @@
 //! What selection has to know about a function beforehand: who uses what, and where folding is safe.
 
-use firth_ir::analysis::PointerUse;
-use firth_ir::analysis::{ControlFlow, Frequencies};
+use firth_ir::analysis::{ControlFlow, Frequencies, PointerUse, tail_call};
 use firth_ir::internal::*;
 use firth_ir::{Attributes, BitSet, Block, Convention, Effect, Function, Node, Op, Param, Switches, Table, Type};
-use smallvec::SmallVec;
 
 use super::extension::zero_extended;
 use super::{Select, has_wide, popped_bytes};
 use crate::machine::ArgumentArea;
 use crate::{FunctionOptions, StackProtector};
 
-/// How many jumps may lie between a call and the return that makes it a tail call.
-const TAIL_CALL_JUMPS: usize = 4;
 /// What the bytes of an instruction count for, in runs of it for each call of the function.
 const SIZE_WEIGHT: f32 = 0.03;
 
@@ -179,44 +175,14 @@ impl Survey {
             self.number[block] = self.order.len() as u32;
             self.order.push(block);
             let is_wanted = |call| may_leave || function.is_musttail_call(call);
-            self.tail_calls[block] = last_call(function, block).filter(|&(_, call)| {
-                is_wanted(call) && self.is_returned(function, block, call) && fits_in_place::<I>(function, call)
-            });
+            self.tail_calls[block] =
+                tail_call(function, block).filter(|&(_, call)| is_wanted(call) && fits_in_place::<I>(function, call));
             self.overwrites_arguments |=
                 self.tail_calls[block].is_some_and(|(_, call)| I::stack_bytes(function.call_signature(call)) > 0);
             if self.tail_calls[block].is_none() {
                 function.blocks[block].successors().for_each(|successor| is_reached[successor] = true);
             }
         }
-    }
-
-    /// Whether nothing happens after `call`, the last in `block`, but returning its results.
-    fn is_returned(&self, function: &Function, mut block: Block, call: Node) -> bool {
-        let mut results: SmallVec<[Node; 2]> = match function.ty(call) {
-            Type::Void => self.results(function, call).map(|(result, _)| result).collect(),
-            _ => smallvec::smallvec![call],
-        };
-        let is_complete = results.len() == function.call_signature(call).results.len();
-        for _ in 0..TAIL_CALL_JUMPS {
-            let data = &function.blocks[block];
-            match function.terminator_op(block) {
-                Op::Return => {
-                    let returned = function.operands(data.terminator);
-                    return returned.is_empty() || (is_complete && *returned == *results);
-                }
-                Op::Jump => block = data.edges[0].target,
-                _ => return false,
-            }
-            let target = &function.blocks[block];
-            if target.nodes.iter().any(|&node| function.op(node).effect() != Effect::Marks) {
-                return false;
-            }
-            for result in &mut results {
-                let place = data.edges[0].args.iter().position(|argument| argument == result);
-                *result = place.map_or(*result, |place| target.phis[place]);
-            }
-        }
-        false
     }
 
     /// The `result` nodes of a call or an `asm`, each with the index of the result that it picks.
@@ -290,14 +256,6 @@ fn weight(function: &Function, frequencies: &Frequencies, block: Block, options:
         guessed if frequencies.is_cold(block) => guessed,
         guessed => guessed + SIZE_WEIGHT,
     }
-}
-
-/// The call that is the last thing that `block` does, and its place.
-fn last_call(function: &Function, block: Block) -> Option<(usize, Node)> {
-    let is_inert = |op: Op| op == Op::Result || op.effect() == Effect::Marks;
-    let nodes = &function.blocks[block].nodes;
-    let place = nodes.iter().rposition(|&node| !is_inert(function.op(node)))?;
-    (function.op(nodes[place]) == Op::Call).then_some((place, nodes[place]))
 }
 
 /// Whether the callee can take the function's place: its arguments fit, and it returns what the caller expects.
