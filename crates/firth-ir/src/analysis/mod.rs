@@ -31,7 +31,7 @@ pub use memory::{MemoryClass, MemoryGraph, MemoryState, StateOrigin, Walk, Walke
 pub use module_uses::{ModuleUses, SymbolUse};
 pub use placement::place;
 pub use pointers::{PointerUse, Roots};
-pub use prediction::Probabilities;
+pub use prediction::{Probabilities, Sign, branch_signs};
 pub use safepoints::calls_in_safepoints;
 pub use summary::{CallSummary, Footprint};
 pub use tail_calls::{returned_after, tail_call};

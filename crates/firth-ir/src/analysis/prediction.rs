@@ -16,27 +16,47 @@ const COLD: f32 = 0.0005;
 const LOOP_EXIT: f32 = 0.08;
 /// The lowest odds of any one exit.
 const LEAST_EXIT: f32 = 0.015;
-/// The odds that an integer equals a given one, and that two addresses or floats are equal.
-const INTS_EQUAL: f32 = 0.5;
-const WIDE_EQUAL: f32 = 0.6;
-/// The odds that a flag or a status is zero, and that an address which a call returns is.
-const FLAG_IS_CLEAR: f32 = 2.0;
-const RESULT_IS_NULL: f32 = 0.25;
-/// The odds that a number is negative.
-const NEGATIVE: f32 = 0.4;
-/// The odds that a number stays below a constant of at least `LIMIT`.
-const BELOW_LIMIT: f32 = 3.0;
-const LIMIT: i64 = 100;
 /// The odds that arithmetic overflows, or that a float is a NaN.
 const EXCEPTIONAL: f32 = 0.01;
-/// The odds of an arm that makes a call, of one that stores or tests further, and of one that enters a loop.
-const CALLS: f32 = 0.7;
-const WORKS: f32 = 1.25;
-const ENTERS_LOOP: f32 = 2.0;
-/// The odds of an edge that returns at once; and, besides, that it returns a constant, or a negative one.
-const RETURNS: f32 = 0.55;
-const RETURNS_CONSTANT: f32 = 0.65;
-const RETURNS_FAILURE: f32 = 0.45;
+/// The least constant that is taken for a limit.
+const LIMIT: i64 = 100;
+
+/// Something about a branch that speaks for or against one of its edges.
+#[derive(Clone, Copy, Debug)]
+pub struct Sign {
+    /// Its name in remarks.
+    pub name: &'static str,
+    /// By how much it multiplies the odds of an edge that has it. `bench/fit-odds` fits these.
+    pub odds: f32,
+}
+
+macro_rules! signs {
+    ($($(#[$doc:meta])* $sign:ident = $odds:literal;)*) => {
+        $($(#[$doc])* const $sign: Sign = Sign { name: stringify!($sign), odds: $odds };)*
+    };
+}
+
+signs! {
+    /// An integer equals a given one; two addresses or floats are equal.
+    INTS_EQUAL = 0.5;
+    WIDE_EQUAL = 0.6;
+    /// A flag or a status is zero; an address which a call returns is.
+    FLAG_IS_CLEAR = 2.0;
+    RESULT_IS_NULL = 0.25;
+    /// A number is negative.
+    NEGATIVE = 0.4;
+    /// A number stays below a limit.
+    BELOW_LIMIT = 3.0;
+    /// The arm makes a call, stores, tests further, or enters a loop.
+    CALLS = 0.7;
+    STORES = 1.25;
+    TESTS = 1.25;
+    ENTERS_LOOP = 2.0;
+    /// The edge returns at once; and, besides, it returns a constant, or a negative one.
+    RETURNS = 0.55;
+    RETURNS_CONSTANT = 0.65;
+    RETURNS_FAILURE = 0.45;
+}
 
 /// The probability of every edge.
 #[derive(Debug)]
@@ -127,33 +147,50 @@ impl<'a> Predictor<'a> {
         if !is_branch {
             return 1.0;
         }
-        self.arm_odds(block, target) * if index == 0 { self.condition_odds(block) } else { 1.0 }
+        if self.is_exceptional(block) && index == 0 {
+            return EXCEPTIONAL;
+        }
+        let mut odds = 1.0;
+        self.signs(block, index, |sign| odds *= sign.odds);
+        odds
     }
 
-    fn arm_odds(&self, block: Block, target: Block) -> f32 {
+    fn is_exceptional(&self, block: Block) -> bool {
+        let test = self.function.op(self.function.operand(self.function.blocks[block].terminator, 0));
+        matches!(test, Op::SAddOverflows | Op::SSubOverflows | Op::SMulOverflows | Op::UMulOverflows | Op::FUnordered)
+    }
+
+    /// Reports the signs of one edge of a branch.
+    fn signs(&self, block: Block, index: usize, mut report: impl FnMut(Sign)) {
+        let (function, target) = (self.function, self.function.blocks[block].edges[index].target);
+        if let Some((sign, _)) = self.condition_sign(block).filter(|&(_, edge)| edge == index) {
+            report(sign);
+        }
         if self.flow.loops.headed_by(target).is_some() && !self.flow.cfg.is_retreating(block, target) {
-            return ENTERS_LOOP;
+            return report(ENTERS_LOOP);
         }
-        let (function, data) = (self.function, &self.function.blocks[target]);
-        let op = function.op(data.terminator);
-        let leaving = if op == Op::Return { RETURNS } else { 1.0 };
+        let data = &function.blocks[target];
+        let returns = function.op(data.terminator) == Op::Return;
+        if returns {
+            report(RETURNS);
+        }
         if self.flow.cfg.predecessors(target).len() > 1 {
-            return leaving;
+            return;
         }
-        let result = function.operands(data.terminator).first().filter(|_| op == Op::Return);
+        let result = function.operands(data.terminator).first().filter(|_| returns);
         let result = result.and_then(|&result| function.signed_constant(result));
         let signs = [
             (self.calls.contains(target), CALLS),
-            (data.nodes.iter().any(|&node| function.op(node) == Op::Store), WORKS),
-            (data.edges.len() > 1, WORKS),
+            (data.nodes.iter().any(|&node| function.op(node) == Op::Store), STORES),
+            (data.edges.len() > 1, TESTS),
             (result.is_some_and(|result| result >= 0), RETURNS_CONSTANT),
             (result.is_some_and(|result| result < 0), RETURNS_FAILURE),
         ];
-        signs.into_iter().filter(|sign| sign.0).fold(leaving, |odds, sign| odds * sign.1)
+        signs.into_iter().filter(|sign| sign.0).for_each(|sign| report(sign.1));
     }
 
-    /// The odds that a branch's condition holds.
-    fn condition_odds(&self, block: Block) -> f32 {
+    /// The sign of a branch's condition, and the edge that has it.
+    fn condition_sign(&self, block: Block) -> Option<(Sign, usize)> {
         let function = self.function;
         let test = function.node(function.operand(function.blocks[block].terminator, 0));
         let is_about_zero = |index| matches!(function.signed_constant(test.operand(index)), Some(-1 | 0));
@@ -161,26 +198,39 @@ impl<'a> Predictor<'a> {
         let equal = || {
             let (left, is_wide) = (function.op(test.operand(0)), function.ty(test.operand(0)) == Type::I64);
             match function.signed_constant(test.operand(1)) {
-                Some(0) if left == Op::And || !is_wide => FLAG_IS_CLEAR,
-                Some(0) if left == Op::Call => RESULT_IS_NULL,
-                Some(-1) | None if !is_wide => 1.0,
-                _ if is_wide => WIDE_EQUAL,
-                _ => INTS_EQUAL,
+                Some(0) if left == Op::And || !is_wide => Some(FLAG_IS_CLEAR),
+                Some(0) if left == Op::Call => Some(RESULT_IS_NULL),
+                Some(-1) | None if !is_wide => None,
+                _ => Some(if is_wide { WIDE_EQUAL } else { INTS_EQUAL }),
             }
         };
-        match test.op {
-            Op::Eq => equal(),
-            Op::Ne => 1.0 / equal(),
-            Op::FEq => WIDE_EQUAL,
-            Op::FNe => 1.0 / WIDE_EQUAL,
-            Op::SLt | Op::SLe if is_about_zero(1) => NEGATIVE,
-            Op::SLt | Op::SLe if is_about_zero(0) => 1.0 / NEGATIVE,
-            Op::SLt | Op::SLe | Op::ULt | Op::ULe if is_limit(1) => BELOW_LIMIT,
-            Op::SLt | Op::SLe | Op::ULt | Op::ULe if is_limit(0) => 1.0 / BELOW_LIMIT,
-            Op::SAddOverflows | Op::SSubOverflows | Op::SMulOverflows | Op::UMulOverflows | Op::FUnordered => {
-                EXCEPTIONAL
-            }
-            _ => 1.0,
-        }
+        Some(match test.op {
+            Op::Eq => (equal()?, 0),
+            Op::Ne => (equal()?, 1),
+            Op::FEq => (WIDE_EQUAL, 0),
+            Op::FNe => (WIDE_EQUAL, 1),
+            Op::SLt | Op::SLe if is_about_zero(1) => (NEGATIVE, 0),
+            Op::SLt | Op::SLe if is_about_zero(0) => (NEGATIVE, 1),
+            Op::SLt | Op::SLe | Op::ULt | Op::ULe if is_limit(1) => (BELOW_LIMIT, 0),
+            Op::SLt | Op::SLe | Op::ULt | Op::ULe if is_limit(0) => (BELOW_LIMIT, 1),
+            _ => return None,
+        })
     }
+}
+
+/// Each branch whose guess would rest on signs alone, with those of its two edges.
+pub fn branch_signs(function: &Function, flow: &ControlFlow) -> Vec<(Block, [Vec<Sign>; 2])> {
+    let predictor = Predictor::new(function, flow);
+    let is_open = |&block: &Block| {
+        let stays = |next: Block| flow.loops.innermost(block).is_none_or(|this| flow.loops.contains(this, next));
+        function.terminator_op(block) == Op::Branch
+            && !predictor.is_exceptional(block)
+            && function.blocks[block].successors().all(|next| stays(next) && !predictor.cold.contains(next))
+    };
+    let signs = |block: Block, index: usize| {
+        let mut signs = Vec::new();
+        predictor.signs(block, index, |sign| signs.push(sign));
+        signs
+    };
+    function.blocks.keys().filter(is_open).map(|block| (block, [0, 1].map(|index| signs(block, index)))).collect()
 }

@@ -1,6 +1,7 @@
 //! Passes over branches and switches.
 
 pub(crate) mod decide_branches;
+pub(crate) mod explain_branches;
 pub(crate) mod hoist_common;
 pub(crate) mod if_convert;
 pub(crate) mod lower_switches;

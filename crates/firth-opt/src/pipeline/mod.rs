@@ -118,6 +118,7 @@ pub(crate) const REVISIT: &[Step] = &[(O1, scalar::fold_globals::PASS), (O1, mod
 pub(crate) const FINISH: &[Step] = &[
     (O0, sanitize::RACES),
     (O0, sanitize::FEEDBACK),
+    (Speed, control::explain_branches::PASS),
     (O2, module::tabulate_switches::PASS),
     (Speed, module::inline::recursion::PASS),
     (O1, scalar::fold_globals::PASS),
