@@ -311,7 +311,16 @@ impl<I: Select> Selector<'_, I> {
     /// first one.
     pub fn second_home(&mut self, node: Node) -> Reg {
         self.needed_whole.insert(node);
+        Self::second_of(node)
+    }
+
+    /// The stand-in for the second register of `node`, which does not make that node needed.
+    pub fn second_of(node: Node) -> Reg {
         Reg::new_virtual(FIRST_STAND_IN + (2 * node.index() + 1) as u32)
+    }
+
+    pub fn define_second(&mut self, node: Node, value: Reg) {
+        self.meanings[2 * node.index() + 1] = value;
     }
 
     pub fn define(&mut self, node: Node, value: Reg) {

@@ -4,6 +4,7 @@ use firth_regalloc::{self as regalloc, Edit, Location, Register};
 
 use crate::machine::finish::{self, PAGE, Rewrite};
 use crate::machine::{Instruction, Kind};
+use crate::x86_64::abi::{VECTOR_ARGUMENTS, va_list};
 use crate::x86_64::constraints::ALLOCATABLE;
 use crate::x86_64::instruction_set::Extension;
 use crate::x86_64::isa::*;
@@ -187,7 +188,15 @@ impl Rewriter<'_> {
                 let top = Address::based(RSP, self.code.frame.outgoing as i32);
                 self.push(Inst { op: Op::Lea, ..inst.with(top) });
             }
-            Op::MoveVectorIf => self.skip_if(inst.cond.negated(), Inst { op: Op::Movaps, ..inst }),
+            Op::MoveVectorIf => self.skip_if(inst.cond.negated(), [Inst { op: Op::Movaps, ..inst }]),
+            Op::SaveVectors => {
+                self.push(like(Inst::binary(Op::Test, Size::B, RAX, RAX)));
+                let save = |index: u8| {
+                    let place = inst.address.offset(va_list::INTEGERS_END + 16 * i32::from(index));
+                    like(Inst::binary(Kind::Vector.transfer(), Size::X, place, Reg::xmm(index)))
+                };
+                self.skip_if(Cond::E, (inst.immediate as u8..VECTOR_ARGUMENTS).map(save));
+            }
             Op::GrowStack => {
                 let labels = [self.new_label(), self.new_label()];
                 probe_loop(inst.tied, labels).into_iter().for_each(|step| self.push(like(step)));
@@ -196,10 +205,10 @@ impl Rewriter<'_> {
         }
     }
 
-    fn skip_if(&mut self, cond: Cond, inst: Inst) {
+    fn skip_if(&mut self, cond: Cond, insts: impl IntoIterator<Item = Inst>) {
         let label = Anchor::Label(self.new_label());
         self.push(Inst::unary(Op::Jcc, Size::None, label).when(cond));
-        self.push(inst);
+        insts.into_iter().for_each(|inst| self.push(inst));
         self.push(Inst::unary(Op::Label, Size::None, label));
     }
 }

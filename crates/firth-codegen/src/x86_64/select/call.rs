@@ -100,21 +100,29 @@ impl Selector<'_> {
 
     pub(super) fn entry(&mut self) -> Result<(), Error> {
         let mut definitions = std::mem::take(&mut self.own.arguments.definitions);
-        let mut saved = Vec::new();
+        let (mut saved, mut vectors_to_save) = (Vec::new(), Operands::new());
         if let Some(area) = self.own.arguments.save_area {
             let Assigner { integers, vectors, .. } = self.own.arguments.taken;
-            let integers =
-                (0..).zip(INTEGER_ARGUMENTS).skip(integers.into()).map(|(index, home)| (home, Type::I64, 8 * index));
-            let vectors = (vectors..if self.options.conventions.has_vector_registers { VECTOR_ARGUMENTS } else { 0 })
-                .map(|index| (Reg::xmm(index), WHOLE, va_list::INTEGERS_END + 16 * i32::from(index)));
-            for (home, ty, offset) in integers.chain(vectors) {
-                let value = self.new_value(ty);
+            for (index, home) in (0..).zip(INTEGER_ARGUMENTS).skip(integers.into()) {
+                let value = self.new_value(Type::I64);
                 definitions.push(written_to(value, home));
-                saved.push((ty, area.offset(offset), value));
+                saved.push((area.offset(8 * index), value));
+            }
+            if self.options.conventions.has_vector_registers && vectors < VECTOR_ARGUMENTS {
+                for (home, ty) in (vectors..VECTOR_ARGUMENTS).map(|it| (Reg::xmm(it), WHOLE)).chain([(RAX, Type::I32)])
+                {
+                    let value = self.new_value(ty);
+                    definitions.push(written_to(value, home));
+                    vectors_to_save.push(read_from(value, home));
+                }
             }
         }
         self.emit_with(Inst::new(Op::Entry, Size::None), &definitions, RegisterSet::EMPTY);
-        saved.into_iter().for_each(|(ty, address, value)| self.store(ty, address, value));
+        saved.into_iter().for_each(|(address, value)| self.store(Type::I64, address, value));
+        if let Some(area) = self.own.arguments.save_area.filter(|_| !vectors_to_save.is_empty()) {
+            let save = Inst::binary(Op::SaveVectors, Size::X, area, i64::from(self.own.arguments.taken.vectors));
+            self.emit_with(save, &vectors_to_save, RegisterSet::EMPTY);
+        }
         if let Some(slot) = self.code.frame.canary {
             let guard = self.guard();
             let canary = self.load(Type::I64, guard);

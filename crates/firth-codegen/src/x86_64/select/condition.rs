@@ -98,6 +98,7 @@ impl Selector<'_> {
             Ir::Ne => Cond::Ne,
             Ir::SLt => Cond::L,
             Ir::SLe => Cond::Le,
+            Ir::ULt | Ir::ULe if let Some(cond) = self.carry(node) => return Test::Holds(cond),
             Ir::ULt => Cond::B,
             Ir::ULe => Cond::Be,
             Ir::FEq | Ir::FNe | Ir::FLt | Ir::FLe | Ir::FUnordered => return self.compare_floats(node),
@@ -193,27 +194,6 @@ impl Selector<'_> {
         };
         self.emit(inst);
         Some(Cond::Ne)
-    }
-
-    fn overflow(&mut self, node: Node) -> Cond {
-        let [left, right] = self.operands(node);
-        let (ty, left) = (self.ty(left), self.value(left));
-        let (op, right) = match self.op(node) {
-            Ir::SAddOverflows => (Op::Add, self.register_or_immediate(right)),
-            Ir::SMulOverflows => (Op::Imul, self.value(right).into()),
-            Ir::SSubOverflows => {
-                let right = self.register_or_immediate(right);
-                self.emit(Inst::binary(Op::Cmp, exact_size(ty), left, right));
-                return Cond::O;
-            }
-            _ => {
-                let right = self.value(right);
-                self.multiply_wide(Op::Mul, ty, left, right.into());
-                return Cond::O;
-            }
-        };
-        self.make(ty, |result| Inst::binary(op, exact_size(ty), result, right).tied_to(left));
-        Cond::O
     }
 
     /// All ones if the `bool` `node` holds, and else zero.

@@ -5,6 +5,7 @@
 
 mod address;
 mod call;
+mod checked;
 mod condition;
 mod constant;
 mod control;
@@ -42,6 +43,8 @@ pub type Selector<'a> = select::Selector<'a, Inst>;
 pub struct State {
     /// For a division, the later one that wants its other result.
     companions: FxHashMap<Node, Node>,
+    /// The results of checked arithmetic that their tests compute.
+    adopted: BitSet<Node>,
     arguments: call::Arguments,
     /// Sixteen bytes through which values pass between register files.
     scratch: Option<Address>,
@@ -179,6 +182,7 @@ impl Selector<'_> {
                 self.define_pair(node, halves);
                 return Ok(());
             }
+            Ir::Add | Ir::Sub | Ir::Mul if self.options.optimizes() && self.is_left_to_test(node) => return Ok(()),
             Ir::FMulAdd => self.multiply_add(node),
             Ir::Freeze if data.ty == Type::I128 => return self.wide(node),
             Ir::Freeze => self.value(data.operand(0)),

@@ -151,6 +151,7 @@ int bit_length(unsigned x) { return 32 - __builtin_clz(x); }
 
 /* Rotation makes new nodes for the sums. They stay where the source has them, so one product is live at a time. */
 // in_source_order: testq jle xorl xorps xorps movss mulss addss movss mulss addss addq cmpq jl subss ret xorps xorps subss ret
+__attribute__((optimize("no-tree-slp-vectorize")))
 float in_source_order(const float *a, long n) {
     float even = 0, odd = 0;
     for (long i = 0; i < n; i += 2) {
@@ -168,3 +169,9 @@ int early_clobber(int a) { __asm__ volatile("nop" ::: "rbx"); if (a) work(a); re
 
 // hypotenuse: mulsd mulsd addsd sqrtsd ret
 double hypotenuse(double a, double b) { return __builtin_sqrt(a * a + b * b); }
+
+// checked_product: imull seto movl movzbl ret
+int checked_product(int a, int b, int *product) { return __builtin_mul_overflow(a, b, product); }
+
+// saturated_sum: addq movq cmovb movq ret
+unsigned long saturated_sum(unsigned long a, unsigned long b) { return a + b < a ? -1 : a + b; }

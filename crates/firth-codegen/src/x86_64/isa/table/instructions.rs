@@ -694,6 +694,8 @@ instructions_with_avx512! {
         ThreadLocalCall "thread_local_call" [];
         /// Inline assembly.
         Asm "asm" [];
+        /// Unless `%al` is zero, stores a variadic function's vector arguments, from the one that its immediate names.
+        SaveVectors "save_vectors" [];
     }
     Write, Keep, Pseudo in Base {
         /// Marks where a rematerialised value may first be in a register.
