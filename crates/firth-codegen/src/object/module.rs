@@ -59,8 +59,10 @@ impl<'a> Unit<'a> {
             unit.add_function(id(symbol), own, cold, options.function_sections, function);
         }
         unit.bind_trusted_calls(module);
-        for (symbol, declared) in module.symbols.iter().filter(|(_, declared)| declared.linkage != Linkage::InlineOnly)
-        {
+        let own = || module.symbols.iter().filter(|(_, declared)| declared.linkage != Linkage::InlineOnly);
+        let of_heat =
+            |is_hot: bool| own().filter(move |(_, declared)| declared.attributes.has(Attributes::HOT) == is_hot);
+        for (symbol, declared) in of_heat(true).chain(of_heat(false)) {
             if let Some(data) = &declared.data {
                 unit.add_variable(module, symbol, data, options).map_err(|error| error.at(declared.position))?;
             }

@@ -14,6 +14,10 @@ const DISPATCH_LENGTH: usize = 12;
 /// A jump that runs less often than this, for each call, is not worth a copy.
 const TAIL_FREQUENCY: f32 = 0.2;
 
+/// The size of an average instruction, and how many blocks that are not hot may move with the last hot one.
+const INSTRUCTION_BYTES: f32 = 4.0;
+const MAX_CHAIN_END: usize = 16;
+
 /// The fewest instructions that are worth a cold part, with its own unwind table and longer jumps.
 const LEAST_COLD_PART: usize = 6;
 
@@ -82,7 +86,20 @@ pub(super) fn lay_out<I: Instruction>(body: &Body<I>, pools: &Pools<I>, options:
             Exit::Leave | Exit::Indirect(_) => {}
         }
     }
-    layout::order(&blocks, edges, body.blocks.len())
+    let measured = body.heat.map(|_| edges.clone());
+    let mut order = layout::order(&blocks, edges, body.blocks.len());
+    if let Some(edges) = measured {
+        let is_hot = |&block: &u32| Zone::of(body.blocks[block as usize].frequency, body.heat) == Zone::Main;
+        let last = order.iter().rposition(is_hot).unwrap_or(0);
+        // The chain of the last hot block stays whole.
+        let is_linked = |pair: &[u32]| edges.iter().any(|edge| [edge.from, edge.to] == *pair);
+        let rest = order[last..].windows(2).take(MAX_CHAIN_END).take_while(|pair| is_linked(pair));
+        let is_used = |pair: &&[u32]| Zone::of(body.blocks[pair[1] as usize].frequency, body.heat) != Zone::Unused;
+        let end = last + 1 + rest.take_while(is_used).count();
+        let bytes = |block: u32| INSTRUCTION_BYTES * (body.blocks[block as usize].insts.len() + 1) as f32;
+        layout::distances::shorten(&mut order[..end], &edges, bytes);
+    }
+    order
 }
 
 /// How many blocks of `order` stay in the function's own section. The rest never ran, and go to a cold one.

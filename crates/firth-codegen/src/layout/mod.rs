@@ -2,7 +2,9 @@
 //!
 //! Chains of blocks are joined along edges, the most rewarding edge first (Pettis and Hansen, "Profile guided code
 //! positioning", PLDI 1990). That also rotates a loop whose back edge is its best one. The chains then follow the
-//! order of the source, zone by zone.
+//! order of the source, zone by zone; with a profile, the hot ones are ordered by their [`distances`].
+
+pub mod distances;
 
 use firth_ir::analysis::Heat;
 
