@@ -4,6 +4,7 @@
 mod aarch64;
 mod clobbers;
 pub mod compiled;
+pub mod data_order;
 mod error;
 pub mod function_order;
 pub mod jit;
@@ -20,7 +21,7 @@ pub mod variables;
 #[cfg_attr(not(feature = "x86-64"), allow(dead_code))]
 mod x86_64;
 
-pub use clobbers::Clobbers;
+pub use clobbers::{Clobbers, Telling};
 pub use error::Error;
 pub use firth_ir::StackProtector;
 pub use machine::select::rules::unused_rules;

@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 use std::sync::Mutex;
 
-use firth_codegen::Clobbers;
 use firth_codegen::compiled::{CompiledFunction, Form};
 use firth_codegen::object::Unit;
+use firth_codegen::{Clobbers, Telling};
 use firth_ir::{Function, Linkage, Module, Symbol, Symbols, activity};
 
 use crate::threads::lock;
@@ -27,13 +27,9 @@ impl<'a> Generator<'a> {
         Generator { symbols, options, form, callees: Clobbers::default() }
     }
 
-    /// Whether a function should be compiled before its callers, and then passed to [`Generator::learn`].
-    pub fn is_leaf(&self, symbol: Symbol, body: &Function) -> bool {
-        Clobbers::would_tell(self.symbols, symbol, body)
-    }
-
-    pub fn learn(&mut self, (leaf, result): &Compiled) {
-        result.iter().for_each(|code| self.callees.record(*leaf, code));
+    /// Lets the functions that are compiled from now on rely on the code of one of the [`Clobbers::stages`].
+    pub fn learn(&mut self, function: &Telling, (_, result): &Compiled) {
+        result.iter().for_each(|code| self.callees.record(function, code));
     }
 
     pub fn compile(&self, symbol: Symbol, body: &mut Function) -> Compiled {
@@ -64,14 +60,21 @@ pub fn with_unit<T>(
         Form::Bytes
     };
     let back_end = options.for_back_end();
+    firth_codegen::data_order::mark_hot(&mut module);
     let places = firth_codegen::function_order::places(&module);
-    let bodies = take_bodies(&mut module);
+    let mut bodies = take_bodies(&mut module);
     let mut generator = Generator::new(&module.symbols, &back_end, form);
-    let (leaves, others) = bodies.into_iter().partition(|(symbol, body)| generator.is_leaf(*symbol, body));
     let mut results = output.timed("generate code", || {
-        let mut results = compile_all(&generator, leaves, &options.threads);
-        results.iter().for_each(|leaf| generator.learn(leaf));
-        results.extend(compile_all(&generator, others, &options.threads));
+        let mut results = Vec::with_capacity(bodies.len());
+        for mut stage in Clobbers::stages(&module.symbols, bodies.iter().map(|(symbol, body)| (*symbol, &**body))) {
+            stage.sort_unstable_by_key(|function| function.symbol);
+            let is_due = |body: &mut Body| stage.binary_search_by_key(&body.0, |function| function.symbol).is_ok();
+            let mut compiled = compile_all(&generator, bodies.extract_if(.., is_due).collect(), &options.threads);
+            compiled.sort_unstable_by_key(|code| code.0);
+            stage.iter().zip(&compiled).for_each(|(function, code)| generator.learn(function, code));
+            results.extend(compiled);
+        }
+        results.extend(compile_all(&generator, bodies, &options.threads));
         results
     });
 

@@ -1,7 +1,5 @@
 //! Follows one function from its input to its instructions.
 
-use std::collections::BTreeSet;
-
 use firth_codegen::compiled::Form;
 use firth_codegen::object::Unit;
 use firth_ir::internal::*;
@@ -64,10 +62,9 @@ fn generate(
     let Some(mut placed) = module.bodies[symbol].clone() else { return Ok(Vec::new()) };
     let back_end = firth_codegen::Options { name_nodes: true, debug_info: false, ..options.for_back_end() };
     let mut generator = Generator::new(&module.symbols, &back_end, Form::Text);
-    let callees: BTreeSet<Symbol> = placed.nodes().filter_map(|node| placed.callee(node)).collect();
-    for (callee, body) in callees.into_iter().filter_map(|callee| Some((callee, module.body(callee)?))) {
-        if generator.is_leaf(callee, body) {
-            generator.learn(&generator.compile(callee, &mut body.clone()));
+    for callee in firth_codegen::Clobbers::stages(&module.symbols, module.functions()).iter().flatten() {
+        if let Some(body) = module.body(callee.symbol) {
+            generator.learn(callee, &generator.compile(callee.symbol, &mut body.clone()));
         }
     }
     let (_, code) = generator.compile(symbol, &mut placed);

@@ -8,6 +8,7 @@ pub(crate) mod library;
 pub(crate) mod pair_sines;
 pub(crate) mod signatures;
 pub(crate) mod specialize;
+pub(crate) mod split_arguments;
 pub(crate) mod statics;
 pub(crate) mod tabulate_switches;
 

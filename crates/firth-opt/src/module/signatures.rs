@@ -67,6 +67,18 @@ fn used_nodes(function: &Function) -> BitSet<Node> {
     used
 }
 
+/// Whether nothing but the module's own calls of a function relies on its signature.
+pub(super) fn may_change_signature(module: &Module, uses: &ModuleUses<'_>, symbol: Symbol) -> bool {
+    let (data, Some(body)) = (&module.symbols[symbol], module.body(symbol)) else { return false };
+    data.is_local()
+        && body.settings.level != Level::O0
+        && !data.attributes.has(Attributes::OPAQUE)
+        && body.signature.variadic_after.is_none()
+        && uses.knows_all_calls(symbol)
+        && !uses.calls(symbol).any(|(_, caller, call)| caller.is_musttail_call(call))
+        && !body.nodes().any(|node| body.is_musttail_call(node) || body.op(node) == Op::Asm)
+}
+
 fn plan(
     module: &Module,
     uses: &ModuleUses<'_>,
@@ -74,15 +86,7 @@ fn plan(
     symbol: Symbol,
     body: &Function,
 ) -> Option<Plan> {
-    let data = &module.symbols[symbol];
-    if !data.is_local()
-        || body.settings.level == Level::O0
-        || data.attributes.has(Attributes::OPAQUE)
-        || body.signature.variadic_after.is_some()
-        || !uses.knows_all_calls(symbol)
-        || uses.calls(symbol).any(|(_, caller, call)| caller.is_musttail_call(call))
-        || body.nodes().any(|node| body.is_musttail_call(node) || body.op(node) == Op::Asm)
-    {
+    if !may_change_signature(module, uses, symbol) {
         return None;
     }
     let mut fates: Vec<Fate> = body

@@ -104,6 +104,7 @@ pub(crate) const SIMPLIFY: &[Step] = &[
 pub(crate) const TRIM: &[Step] = &[
     (O1, module::dead_symbols::PASS),
     (O2, module::signatures::PASS),
+    (Speed, module::split_arguments::PASS),
     (O2, module::statics::PASS),
     (Speed, module::pair_sines::PASS),
     (O1, scalar::object_sizes::SETTLE),
