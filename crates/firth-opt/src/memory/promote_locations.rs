@@ -126,7 +126,7 @@ impl Planner<'_> {
                 is_watched |= aliases.may_read(function, node, &location)
                     || aliases.may_write(function, node, &location.untyped())
                     || function.op(node) == Op::SlotEnd
-                    || may_stop(function, node) && !function.op(node).is_check();
+                    || may_stop(function, node) && !function.op(node).is_check() && !is_in_frame(function, node);
             }
         }
         let exits: Vec<EdgeRef> = flow.loops.exits(function, this).collect();
@@ -144,6 +144,13 @@ impl Planner<'_> {
         let is_possible = if needs_load { can_load } else { sinks_stores };
         is_possible.then_some(Promotion { this, accesses, sinks_stores, needs_load })
     }
+}
+
+/// Whether a node accesses a local variable. Even a volatile one is no device's, so nobody looks at memory then.
+fn is_in_frame(function: &Function, node: Node) -> bool {
+    accessed_type(function, node).is_some()
+        && function.access(node).trap.is_none()
+        && function.op(function.base_and_offset(function.operand(node, 0)).0) == Op::SlotAddress
 }
 
 fn accessed_type(function: &Function, node: Node) -> Option<Type> {
