@@ -213,12 +213,14 @@ operations! {
     Half           "half"            1 Special    Pure   Number   "The low (0) or the high (1) half of a wide vector.";
     DotPairs       "dot_pairs"       2 Special    Pure   None     "Signed `i16` lanes multiplied, and summed in pairs as `i32`.";
     SumDistances   "sum_distances"   2 Special    Pure   None     "Distances of unsigned `i8` lanes, summed in eights as `i64`.";
+    SignBits       "sign_bits"       1 Special    Pure   None     "The sign of each lane of an `i8x16`, in an `i32`.";
     Intrinsic      "intrinsic"       * Special    Pure   Number   "A pure operation that only the target knows.";
 
     Load           "load"            1 Special    Reads  Access   "The value at an address.";
     Store          "store"           2 Special    Writes Access   "Writes, at an address, a value.";
     MaskedLoad     "masked_load"     2 Special    Writes None     "Address, masks: reads only those lanes; the rest are 0.";
     MaskedStore    "masked_store"    3 Special    Writes None     "Address, masks, vector: writes only those lanes.";
+    Peek           "peek"            1 Special    Writes None     "A narrow vector; any bytes past its object's end.";
     IntrinsicAccess "intrinsic_access" * Special  Writes Number   "An access to memory that only the target knows.";
     Copy           "copy"            3 Special    Writes Access   "`memcpy`: to, from, length. The two may be equal.";
     Move           "move"            3 Special    Writes Access   "`memmove`: to, from, length.";

@@ -100,6 +100,11 @@ pub trait Target: Sync {
         8
     }
 
+    /// The size of a page, if a search may [`peek`](Op::Peek) at any byte of one and [`Op::SignBits`] is quick.
+    fn page_size(&self) -> Option<u32> {
+        None
+    }
+
     /// What a second version of a function would use.
     fn upgrade(&self) -> Option<Upgrade> {
         None

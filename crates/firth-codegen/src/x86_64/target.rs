@@ -114,6 +114,10 @@ impl Target for X86_64 {
         if ty.lane() == Type::F64 || self.set.has(Extension::Sse41) && ty.lane().bits() >= 32 { 2 } else { 8 }
     }
 
+    fn page_size(&self) -> Option<u32> {
+        Some(4096)
+    }
+
     fn upgrade(&self) -> Option<firth_ir::Upgrade> {
         (self.vector_bits() == 128).then_some(super::upgrade::AVX2)
     }

@@ -39,6 +39,7 @@ pub fn signatures() -> Vec<Signature> {
                 all.push((op, Type::I64.vector(ty.bits()).unwrap(), vec![ty; 2]))
             }
             (Op::Swizzle, _) if ty == Type::Vector(Lane::I8, 16) => all.push((op, ty, same)),
+            (Op::SignBits, _) if ty == Type::Vector(Lane::I8, 16) => all.push((op, Type::I32, same)),
             (Op::Concat, _) if ty.is_wide() => all.push((op, ty, vec![ty.half(); 2])),
             (Op::Half, _) if ty.is_wide() => all.push((op, ty.half(), vec![ty])),
             (Op::Splat, _) if ty.is_vector() => all.push((op, ty, vec![ty.lane()])),

@@ -89,6 +89,9 @@ pub fn evaluate(op: Op, flags: Flags, ty: Type, operands: &[(Type, u128)], paylo
             let byte = |index: u128| table.checked_shr(8 * index as u32).unwrap_or(0);
             Outcome::Value(from_lanes(ty, lanes(ty, indices).map(byte)))
         }
+        (Op::SignBits, &[(from, bits)]) => {
+            Outcome::Value(lanes(from, bits).zip(0u32..).fold(0, |signs, (lane, place)| signs | (lane >> 7) << place))
+        }
         (Op::FMulAdd, &[(_, a), (_, b), (_, c)]) => {
             let triples = lanes(ty, a).zip(lanes(ty, b)).zip(lanes(ty, c));
             from_outcomes(ty, triples.map(|((a, b), c)| float::multiply_add(ty.lane(), [a, b, c])))

@@ -197,6 +197,7 @@ impl<'a, 'm> Frame<'a, 'm> {
                     (&mut *self.machine, defined(operands[0], "an address")?);
                 return wide.load_lanes(memory, address, data.ty, operands[1]);
             }
+            Op::Peek => return self.machine.memory.peek(defined(operands[0], "an address")?),
             Op::MaskedStore => {
                 let (Interpreter { wide, memory, .. }, address) =
                     (&mut *self.machine, defined(operands[0], "an address")?);

@@ -8,6 +8,9 @@ use crate::{Handle, Symbol, SymbolKind, Symbols, Type};
 /// The most bytes that may be alive at once.
 const MAX_BYTES: u64 = 1 << 26;
 
+/// Each object starts a page of this size.
+const PAGE: usize = 4096;
+
 /// What memory holds before it is written.
 const GARBAGE: Byte = Some(0xa5);
 
@@ -107,6 +110,17 @@ impl Memory {
             .iter()
             .rev()
             .try_fold(0, |high, &byte| Some(high << 8 | u128::from(byte?))))
+    }
+
+    /// Sixteen bytes, of which those that are poison or beyond their object are garbage.
+    pub fn peek(&mut self, address: u64) -> Result<Value, Stop> {
+        let (object, start) = (self.objects.get((address >> 32) as usize), address as u32 as usize);
+        let bytes = object.map_or(&[][..], |object| &object.bytes);
+        if start + 16 > bytes.len().next_multiple_of(PAGE) {
+            return Err(undefined("a `peek` into a page that its object does not reach"));
+        }
+        let byte = |index: usize| bytes.get(start + index).copied().flatten().or(GARBAGE).unwrap_or_default();
+        Ok(Some(u128::from_le_bytes(std::array::from_fn(byte))))
     }
 
     pub fn store(&mut self, address: u64, length: u32, value: Value) -> Result<(), Stop> {

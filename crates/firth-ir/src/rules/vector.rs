@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use crate::eval::{evaluate_halves, from_lanes};
 use crate::internal::*;
-use crate::{Function, Node, NodeData, Op};
+use crate::{Function, Node, NodeData, Op, Type};
 
 /// Simplifies a node that gives a vector, or one lane of it.
 pub(super) fn simplify(function: &mut Function, data: &NodeData, operands: &[Node]) -> Option<Node> {
@@ -42,6 +42,16 @@ pub(super) fn simplify(function: &mut Function, data: &NodeData, operands: &[Nod
         {
             last.operand(0)
         }
+        (Op::Splat, Op::ExtractLane) if function.ty(inner.operand(0)) == data.ty && moves_at_once(data.ty) => {
+            pick(function, inner.operand(0), std::iter::repeat(inner.payload.into()))
+        }
+        (Op::Shuffle, Op::Shuffle)
+            if operands[1] == first && inner.operand(0) == inner.operand(1) && moves_at_once(data.ty) =>
+        {
+            let earlier: SmallVec<[u128; 4]> = function.constant_lanes(inner.operand(2))?.collect();
+            let lanes = function.constant_lanes(operands[2])?.map(|lane| earlier[lane as usize % earlier.len()]);
+            pick(function, inner.operand(0), lanes)
+        }
         (Op::ExtractLane, Op::Splat) => inner.operand(0),
         (Op::ExtractLane, Op::InsertLane) if inner.payload == data.payload => inner.operand(1),
         (Op::ExtractLane, Op::InsertLane) => function.make(on(inner.operand(0)).with_payload(data.payload)),
@@ -51,6 +61,18 @@ pub(super) fn simplify(function: &mut Function, data: &NodeData, operands: &[Nod
         }
         _ => return None,
     })
+}
+
+/// Whether one instruction puts the lanes of such a vector into any order.
+fn moves_at_once(ty: Type) -> bool {
+    !ty.is_wide() && ty.lane().bits() >= 32
+}
+
+/// These lanes of one vector.
+fn pick(function: &mut Function, vector: Node, lanes: impl Iterator<Item = u128>) -> Node {
+    let ty = function.ty(vector);
+    let indices = function.vector_constant(ty.comparison(), lanes);
+    function.make(NodeData::new(Op::Shuffle, ty, &[vector, vector, indices]))
 }
 
 /// Applies an operation to constants, taking zero for `undef`.

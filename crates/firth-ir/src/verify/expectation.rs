@@ -41,6 +41,8 @@ fn in_general(op: Op) -> &'static str {
         (Swizzle, _) => "two i8x16s",
         (DotPairs, _) => "two vectors of i16",
         (SumDistances, _) => "two vectors of i8",
+        (SignBits, _) => "an i8x16, and gives an i32",
+        (Peek, _) => "an i64, and gives a vector of 128 bits",
         (Concat, _) => "two vectors of one type and of 128 bits",
         (Half, _) => "a vector of 256 bits",
         (Load, _) => "an i64, and gives at least a byte",

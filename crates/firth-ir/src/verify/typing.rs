@@ -134,6 +134,8 @@ fn fits_special(function: &Function, data: &NodeData, operands: &[Type]) -> bool
             let lanes = if op == Op::DotPairs { (Type::I16, Type::I32) } else { (Type::I8, Type::I64) };
             a == b && ty.is_vector() && a.bits() == ty.bits() && (a.lane(), ty.lane()) == lanes
         }
+        (Op::SignBits, &[bytes]) => ty == Type::I32 && bytes == Type::Vector(crate::Lane::I8, 16),
+        (Op::Peek, &[POINTER]) => ty.is_vector() && !ty.is_wide(),
         (Op::Concat, &[low, high]) => ty.is_wide() && low == ty.half() && high == low,
         (Op::Half, &[vector]) => vector.is_wide() && ty == vector.half() && payload < 2,
         (Op::MaskedLoad, &[POINTER, masks]) => ty.is_vector() && masks == ty.comparison(),

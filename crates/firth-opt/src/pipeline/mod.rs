@@ -97,6 +97,7 @@ pub(crate) const SIMPLIFY: &[Step] = &[
     (Restricted, memory::promote_locations::PASS),
     (Restricted, memory::forward_loads::ACROSS_JOINS),
     (Restricted, memory::dead_stores::PASS),
+    (Restricted, vectorize::blocks::gather_stores::PASS),
 ];
 
 /// Then the module as a whole again. After this it may be saved, and go through all the above in a whole program.

@@ -4,7 +4,7 @@
 //! would fill only half of a wide vector take a narrow one.
 
 use firth_ir::internal::*;
-use firth_ir::{Function, Node, NodeData, Op, Table, Type};
+use firth_ir::{Function, Lane, Node, NodeData, Op, Table, Type};
 use smallvec::SmallVec;
 
 use super::recipe::{Action, Recipe, Step};
@@ -55,6 +55,12 @@ impl<'a> Lanes<'a> {
         self.step(self.recipe.results[&(term, ty)])
     }
 
+    /// The parts that hold some scalars, over and over.
+    pub fn gathered(&mut self, ty: Type, scalars: &[Node]) -> Parts {
+        let (vector, count) = self.layout(ty);
+        gather_parts(self.function, vector, count, scalars)
+    }
+
     fn step(&mut self, step: Step) -> Parts {
         if !self.parts[step].is_empty() {
             return self.parts[step].clone();
@@ -63,7 +69,9 @@ impl<'a> Lanes<'a> {
         let (vector, count) = self.layout(data.ty);
         let operands: Operands<Parts> = match &data.action {
             Action::Apply(_, _, operands) => operands.iter().map(|&operand| self.step(operand)).collect(),
-            Action::Resize(_, operand) => [self.step(*operand)].into_iter().collect(),
+            Action::Resize(_, operand) | Action::Shuffle(operand, _) | Action::Negate(operand, _) => {
+                [self.step(*operand)].into_iter().collect()
+            }
             &Action::Slide(before, now) => [self.step(before), self.step(now)].into_iter().collect(),
             Action::Input(_) | Action::Zero => Operands::new(),
         };
@@ -77,12 +85,17 @@ impl<'a> Lanes<'a> {
                     let scalar = function.bits(self.terms.0[term].ty, bits);
                     Parts::from_elem(splat(function, vector, scalar), count)
                 }
-                Source::Gathered(all) => {
-                    let lanes: Vec<Node> = all.iter().copied().cycle().take(self.count as usize).collect();
-                    lanes.chunks(lanes.len() / count).map(|some| gather(function, vector, some)).collect()
-                }
+                Source::Gathered(all) => gather_parts(function, vector, count, all),
                 _ => unreachable!("the vectorizer provides the other inputs"),
             },
+            Action::Shuffle(_, ref lanes) => {
+                let source = |lane: u32| lanes[lane as usize % lanes.len()];
+                operands[0].iter().map(|&part| shuffle(function, part, part, source)).collect()
+            }
+            Action::Negate(_, ref lanes) => {
+                let mut marks = lanes.iter().copied().cycle();
+                operands[0].iter().map(|&part| negate(function, part, &mut marks)).collect()
+            }
             Action::Slide(..) => {
                 let earlier = operands[0].last().into_iter().chain(&operands[1]);
                 let slide = |(&low, &high)| shuffle(function, low, high, |lane| lane + vector.lanes() - 1);
@@ -131,6 +144,55 @@ pub(super) fn splat(function: &mut Function, vector: Type, scalar: Node) -> Node
     function.unary(Op::Splat, vector, lane)
 }
 
+/// So many vectors that hold some scalars, over and over.
+fn gather_parts(function: &mut Function, vector: Type, count: usize, scalars: &[Node]) -> Parts {
+    let lanes: Vec<Node> = scalars.iter().copied().cycle().take(count * vector.lanes() as usize).collect();
+    lanes.chunks(vector.lanes() as usize).map(|some| gather(function, vector, some)).collect()
+}
+
+/// A vector whose first lane is `scalar`. The others may be anything.
+fn first_lane(function: &mut Function, vector: Type, scalar: Node) -> Node {
+    let any = function.undef(vector);
+    function.make(NodeData::new(Op::InsertLane, vector, &[any, scalar]))
+}
+
+/// A narrow vector that has twice the two lanes of type `lane` whose bits are those of the `f64` `pair`.
+pub(super) fn pair_twice(function: &mut Function, lane: Type, pair: Node) -> Node {
+    let low = first_lane(function, Type::Vector(Lane::F64, 2), pair);
+    let low = recast(function, lane, low);
+    shuffle(function, low, low, |lane| lane % 2)
+}
+
+/// The low 64 bits of a narrow vector, as an `f64`.
+pub(super) fn first_pair(function: &mut Function, vector: Node) -> Node {
+    let pairs = recast(function, Type::F64, vector);
+    function.unary(Op::ExtractLane, Type::F64, pairs)
+}
+
+/// Flips the sign of each float for which `marks` gives true.
+fn negate(function: &mut Function, floats: Node, marks: &mut impl Iterator<Item = bool>) -> Node {
+    let ty = function.ty(floats);
+    let signs = marks.take(ty.lanes() as usize).map(|is_marked| u128::from(is_marked) << (ty.lane().bits() - 1));
+    let (signs, bits) =
+        (function.vector_constant(ty.comparison(), signs), recast(function, ty.comparison().lane(), floats));
+    let flipped = function.binary(Op::Xor, bits, signs);
+    recast(function, ty.lane(), flipped)
+}
+
+/// A narrow vector of floats. They are in vector registers already, and merging those in pairs is quickest.
+fn merge_floats(function: &mut Function, vector: Type, scalars: &[Node]) -> Node {
+    if let &[low, high] = scalars {
+        let low = first_lane(function, vector, low);
+        if vector.lanes() == 2 {
+            return function.make(NodeData::new(Op::InsertLane, vector, &[low, high]).with_payload(1));
+        }
+        let high = first_lane(function, vector, high);
+        return shuffle(function, low, high, |lane| lane / 2 + lane % 2 * 4);
+    }
+    let [low, high] = [&scalars[..2], &scalars[2..]].map(|pair| merge_floats(function, vector, pair));
+    shuffle(function, low, high, |lane| lane % 2 + lane / 2 * 4)
+}
+
 /// The vector of some scalars.
 pub(super) fn gather(function: &mut Function, vector: Type, scalars: &[Node]) -> Node {
     if vector.is_wide() {
@@ -141,6 +203,9 @@ pub(super) fn gather(function: &mut Function, vector: Type, scalars: &[Node]) ->
     let lanes: Vec<Node> =
         scalars.iter().map(|&scalar| function.resize(Op::SignExtend, vector.lane(), scalar)).collect();
     let known: Vec<Option<u128>> = lanes.iter().map(|&lane| function.constant(lane)).collect();
+    if vector.lane().is_float() && known.iter().filter(|bits| bits.is_none()).count() > 1 {
+        return merge_floats(function, vector, &lanes);
+    }
     let mut result = function.vector_constant(vector, known.iter().map(|bits| bits.unwrap_or(0)));
     for (index, &lane) in lanes.iter().enumerate().filter(|&(index, _)| known[index].is_none()) {
         result = function.make(NodeData::new(Op::InsertLane, vector, &[result, lane]).with_payload(index as u64));

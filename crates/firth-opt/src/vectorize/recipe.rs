@@ -29,6 +29,9 @@ pub(super) enum Action {
     Resize(Op, Step),
     /// The last lane of the first, and then all of the second but its last.
     Slide(Step, Step),
+    /// As in [`Source`].
+    Shuffle(Step, Vec<u32>),
+    Negate(Step, Vec<bool>),
 }
 
 pub(super) struct StepData {
@@ -151,6 +154,14 @@ impl Writer<'_> {
             }
             Source::Loaded | Source::Carried | Source::Previous { .. } => {
                 self.value(term, data.ty).map(|whole| self.resize(whole, ty, Op::Truncate))?
+            }
+            Source::Shuffled(floats, lanes) => {
+                let shuffle = Action::Shuffle(self.value(*floats, ty)?, lanes.clone());
+                self.step(shuffle, ty, 1)
+            }
+            Source::Negated(floats, lanes) => {
+                let negate = Action::Negate(self.value(*floats, ty)?, lanes.clone());
+                self.step(negate, ty, 1)
             }
             Source::Computed(op, operands) => self.computed(data, *op, operands, ty)?,
         };

@@ -38,6 +38,10 @@ pub(super) enum Source {
         next: Term,
     },
     Computed(Op, Operands<Term>),
+    /// These lanes of another term, which fills one vector. If there are more lanes, they repeat.
+    Shuffled(Term, Vec<u32>),
+    /// The floats of another term, negated in the lanes that are marked. Those repeat too.
+    Negated(Term, Vec<bool>),
 }
 
 impl Source {
@@ -46,6 +50,7 @@ impl Source {
         match self {
             Source::Computed(_, operands) => operands.clone(),
             Source::Previous { carried, next } => [*carried, *next][..].into(),
+            Source::Shuffled(term, _) | Source::Negated(term, _) => [*term][..].into(),
             _ => Operands::new(),
         }
     }

@@ -50,7 +50,7 @@ pub fn run<S: Copy>(
         }
         let (left, right) = (data.operand(0), data.operand(1));
         let operation = Operation { node, op: data.op, ty: data.ty, left, right, from: function.ty(left), set };
-        Some((choose(function, operation)?, operation))
+        Some((if data.op == Op::Peek { vector::peek as Expansion<S> } else { choose(function, operation)? }, operation))
     };
     let node_count = function.node_count();
     while function

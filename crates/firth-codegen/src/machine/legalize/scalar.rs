@@ -17,6 +17,7 @@ pub fn expansion<S: Copy>(Operation { op, ty, from, .. }: Operation<S>) -> Optio
         (ByteSwap | RotateLeft, Bool) => |_, operation| operation.left,
         (_, Bool) if matches!(op.info().typing, Typing::Int | Typing::IntTest) => promote,
         (PopCount, I32 | I64) => count_ones,
+        (SignBits, _) => super::vector::signs_by_lanes,
         (LeadingZeros | TrailingZeros | PopCount | ByteSwap, I128) => by_halves,
         (SMin | SMax | UMin | UMax, I128) => choose_extreme,
         (Abs, I128) => magnitude,

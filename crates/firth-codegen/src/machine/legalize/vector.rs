@@ -85,3 +85,18 @@ pub fn swizzle_in_memory<S: Copy>(builder: &mut Builder<'_>, Operation { ty, lef
         builder.load(Type::I8, address, Access::aligned(1))
     })
 }
+
+/// To the processor it is a load like any other.
+pub fn peek<S: Copy>(builder: &mut Builder<'_>, Operation { ty, left, .. }: Operation<S>) -> Node {
+    builder.load(ty, left, Access::aligned(1))
+}
+
+pub fn signs_by_lanes<S: Copy>(builder: &mut Builder<'_>, Operation { ty, left, from, .. }: Operation<S>) -> Node {
+    (0..from.lanes()).fold(builder.int(ty, 0), |signs, lane| {
+        let byte = extract(builder, left, lane.into());
+        let sign = builder.binary_int(Op::LShr, byte, 7);
+        let sign = builder.zero_extend(ty, sign);
+        let placed = builder.binary_int(Op::Shl, sign, lane.into());
+        builder.binary(Op::Or, signs, placed)
+    })
+}

@@ -19,6 +19,7 @@ type Operation = legalize::Operation<InstructionSet>;
 pub fn legalize(function: &mut Function, set: InstructionSet) -> bool {
     legalize::run(function, set, |function, operation| match operation.op {
         _ if operation.is_on_vectors() => vector::expansion(function, operation),
+        Op::SignBits => Some(vector::sign_bits),
         Op::PopCount if matches!(operation.ty, Type::I32 | Type::I64) && set.has(Extension::Popcnt) => None,
         op if matches!(operation.ty, Type::F32 | Type::F64) && vector::rounds_at_once(op, set) => Some(vector::round),
         _ => legalize::scalar::expansion(operation),

@@ -165,6 +165,10 @@ pub(super) fn instruction_with(builder: &mut Builder<'_>, op: X, ty: Type, opera
     instruction(builder, op, ty, &[operands, &[immediate]].concat())
 }
 
+pub(super) fn sign_bits(builder: &mut Builder<'_>, Operation { ty, left, .. }: Operation) -> Node {
+    instruction(builder, X::Pmovmskb, ty, &[left])
+}
+
 fn shift_each_lane(builder: &mut Builder<'_>, Operation { op, ty, left, right, .. }: Operation) -> Node {
     instruction(builder, lane_shift(op, ty).expect("only these shifts are expanded so"), ty, &[left, right])
 }

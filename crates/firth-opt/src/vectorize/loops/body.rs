@@ -169,6 +169,8 @@ impl<'a> Reader<'a> {
     pub fn mask(&mut self, (test, holds): Guard) -> Term {
         if holds {
             return test;
+        } else if let Source::Computed(Op::Ne, operands) = &self.body.terms.0[test].source {
+            return self.compute(Op::Eq, Type::Bool, &operands.clone());
         }
         let all = self.add(Type::Bool, Source::Constant(1));
         self.compute(Op::Xor, Type::Bool, &[test, all])

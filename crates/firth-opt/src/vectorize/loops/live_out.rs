@@ -7,7 +7,9 @@ use firth_ir::analysis::DominatorTree;
 use firth_ir::internal::*;
 use firth_ir::{BitSet, Block, Edge, Function, Node, Table};
 
+use super::early_exit::Skip;
 use super::plan::Plan;
+use crate::loops::induction::Inductions;
 
 pub(super) struct LiveOut {
     /// The last values of the reductions, as far as they can be had from the vector loops.
@@ -19,10 +21,18 @@ pub(super) struct LiveOut {
 }
 
 impl LiveOut {
-    pub fn new(function: &Function, tree: &DominatorTree, homes: &Table<Node, Block>, plans: &[Plan<'_>]) -> LiveOut {
+    pub fn new(
+        function: &Function,
+        tree: &DominatorTree,
+        homes: &Table<Node, Block>,
+        plans: &[Plan<'_>],
+        skips: &[Skip<'_>],
+    ) -> LiveOut {
         let mut totals = BitSet::new(function.node_count());
         plans.iter().flat_map(|plan| plan.totals(function)).for_each(|total| _ = totals.insert(total));
-        if feed_a_loop(function, homes, plans, &totals) {
+        let loops: Vec<&Inductions<'_>> =
+            plans.iter().map(|plan| &plan.inductions).chain(skips.iter().map(|skip| &skip.inductions)).collect();
+        if feed_a_loop(function, homes, &loops, &totals) {
             totals = BitSet::default();
         }
         let mut homes = homes.clone();
@@ -79,9 +89,14 @@ impl LiveOut {
 }
 
 /// Whether one of the loops depends on another's total. Its vector code would be simplified with that total's operands.
-fn feed_a_loop(function: &Function, homes: &Table<Node, Block>, plans: &[Plan<'_>], totals: &BitSet<Node>) -> bool {
+fn feed_a_loop(
+    function: &Function,
+    homes: &Table<Node, Block>,
+    loops: &[&Inductions<'_>],
+    totals: &BitSet<Node>,
+) -> bool {
     let mut headers = BitSet::new(function.blocks.len());
-    plans.iter().flat_map(Plan::blocks).for_each(|&block| _ = headers.insert(block));
+    loops.iter().flat_map(|each| each.flow.loops.blocks(each.this)).for_each(|&block| _ = headers.insert(block));
     // For each node that is computed from totals, the header of their loop.
     let mut sources: Table<Node, Option<Block>> = Table::filled(function.node_count(), None);
     for node in function.nodes() {
@@ -92,6 +107,6 @@ fn feed_a_loop(function: &Function, homes: &Table<Node, Block>, plans: &[Plan<'_
         let inherited = inputs.next().filter(|_| !function.is_pinned(node));
         sources[node] = totals.contains(node).then_some(homes[node]).or(inherited);
     }
-    let entries = plans.iter().flat_map(|plan| plan.inductions.entries());
+    let entries = loops.iter().flat_map(|each| each.entries());
     entries.flat_map(|entry| &function.edge(entry).args).any(|&start| sources[start].is_some())
 }

@@ -10,10 +10,11 @@
 //!
 //! [`plan`] decides whether that is legal and pays, from the loop's [`body`], its [`streams`] and their [`order`],
 //! each [`reduction`] and any [`search`], or else from its [`records`]. [`vector_loop`] builds one loop, and [`live_out`] finds whether the
-//! original is needed for what follows.
+//! original is needed for what follows. A loop with an [`early_exit`] is treated in a way of its own.
 
 mod addend;
 mod body;
+mod early_exit;
 mod live_out;
 mod order;
 mod plan;
@@ -31,6 +32,7 @@ use firth_ir::{Block, Edge, Function, Node, Op, Type};
 use crate::loops::induction::{Inductions, Linear, advance, round_down};
 use crate::loops::{branch, new_preheaders, set_odds};
 use crate::{Context, Pass};
+use early_exit::Skip;
 use live_out::LiveOut;
 use plan::Plan;
 use vector_loop::Stretch;
@@ -45,34 +47,48 @@ const REMAINDER_ODDS: f32 = 3.0;
 const SEARCH_ROUNDS: i64 = 4;
 
 fn run(function: &mut Function, context: &Context<'_>) -> bool {
-    if context.prefers_size() || context.target.vector_bits() == 0 || context.flow(function).loops.is_empty() {
+    let obstacle = match context.target.vector_bits() {
+        0 => Some("the code may not use vector registers"),
+        _ => context.prefers_size().then_some("the function is optimized for size"),
+    };
+    if (obstacle.is_some() && !context.options.remarks) || context.flow(function).loops.is_empty() {
         return false;
     }
     let flow = context.flow(function);
     let homes = context.homes(function);
-    let mut plans = Vec::new();
+    let (mut plans, mut skips) = (Vec::new(), Vec::new());
     for this in flow.loops.all() {
         let latch = flow.loops.back_edges(&flow.cfg, this).next().map_or(flow.loops[this].header, |edge| edge.from);
         let branch = function.blocks[latch].terminator;
-        let plan = match flow.loops[this].is_innermost {
-            true => Plan::new(function, context, Inductions::new(function, flow, homes, this)),
-            false => Err("it holds another loop"),
-        };
-        match plan {
-            Ok(plan) => {
+        let inductions = || Inductions::new(function, flow, homes, this);
+        let outcome = match obstacle {
+            Some(reason) => Err(reason),
+            None if !flow.loops[this].is_innermost => Err("it holds another loop"),
+            None if flow.loops.exits(function, this).count() > 1 => {
+                Skip::new(function, context, inductions()).map(|skip| {
+                    let message = || format!("vectorized, {} iterations at a time, with early exits", skip.lanes);
+                    context.remark(function, branch, message);
+                    skips.push(skip);
+                })
+            }
+            None => Plan::new(function, context, inductions()).map(|plan| {
                 context.remark(function, branch, || describe(&plan));
                 plans.push(plan);
-            }
-            Err(reason) => context.missed(function, branch, || format!("not vectorized: {reason}")),
+            }),
+        };
+        if let Err(reason) = outcome {
+            context.missed(function, branch, || format!("not vectorized: {reason}"));
         }
     }
-    if plans.is_empty() {
+    if plans.is_empty() && skips.is_empty() {
         return false;
     }
-    let live_out = LiveOut::new(function, &flow.dominators, homes, &plans);
+    let live_out = LiveOut::new(function, &flow.dominators, homes, &plans, &skips);
     let may_finish: Vec<bool> =
         plans.iter().map(|plan| plan.may_finish() && live_out.can_skip(function, plan)).collect();
-    let preheaders = new_preheaders(function, flow, plans.iter().map(|plan| plan.inductions.this));
+    let loops = skips.iter().map(|skip| skip.inductions.this).chain(plans.iter().map(|plan| plan.inductions.this));
+    let mut preheaders = new_preheaders(function, flow, loops).into_iter();
+    skips.iter().zip(&mut preheaders).for_each(|(skip, preheader)| skip.emit(function, preheader));
     for ((plan, preheader), may_finish) in plans.iter().zip(preheaders).zip(may_finish) {
         emit(function, plan, preheader, may_finish.then_some(&live_out));
     }

@@ -42,9 +42,10 @@ const SURPRISE: f32 = 4.0;
 const DIVIDER_TIME: u32 = 20;
 const ADDITION_TIME: u32 = 12;
 
+pub(super) const UNCOUNTED: Refusal = "the number of iterations is not known";
+
 pub(super) struct Plan<'a> {
     pub inductions: Inductions<'a>,
-    pub entry: EdgeRef,
     pub trips: Trips,
     pub streams: Vec<Stream>,
     pub reductions: Vec<Reduction>,
@@ -58,10 +59,11 @@ pub(super) struct Plan<'a> {
     pub factors: SmallVec<[u32; 2]>,
 }
 
-/// Checks that a loop is counted, and that its iterations differ only in which of a few branches they take.
-fn check_shape(function: &Function, inductions: &Inductions<'_>) -> Result<(EdgeRef, Trips), Refusal> {
+/// Checks that a loop with one exit is counted, and that its iterations differ only in which of a few branches they
+/// take.
+fn check_shape(function: &Function, inductions: &Inductions<'_>) -> Result<Trips, Refusal> {
     let (flow, this) = (inductions.flow, inductions.this);
-    let (entry, trips) = inductions.entry.zip(inductions.trips).ok_or("the number of iterations is not known")?;
+    let trips = inductions.entry.and(inductions.trips).ok_or(UNCOUNTED)?;
     let blocks = flow.loops.blocks(this);
     let is_plain = |&block: &Block| {
         matches!(function.terminator_op(block), Op::Jump | Op::Branch)
@@ -70,16 +72,41 @@ fn check_shape(function: &Function, inductions: &Inductions<'_>) -> Result<(Edge
     };
     match () {
         () if blocks.len() > MAX_BLOCKS => Err("it is too large"),
-        () if flow.loops.exits(function, this).count() > 1 => Err("it may end early"),
         () if function.edge(trips.onward()).target != inductions.header => Err("its test is not at its end"),
         () if !blocks.iter().all(is_plain) => Err("it holds a switch or a jump backwards"),
-        () => Ok((entry, trips)),
+        () => Ok(trips),
+    }
+}
+
+/// How many iterations of a counted loop may be done at once, for all that is known. Unless the vectors `may_finish`
+/// it, that leaves out the last.
+pub(super) fn most_iterations(
+    function: &Function,
+    context: &Context<'_>,
+    inductions: &Inductions<'_>,
+    may_finish: bool,
+) -> u32 {
+    let (frequencies, header) = (context.frequencies(function), inductions.header);
+    let expected = expected_iterations(function, context, inductions.this);
+    let is_measured = function.entry_count.is_some();
+    if frequencies.is_cold(header)
+        || expected < MIN_ITERATIONS
+        || (!is_measured && frequencies.of(header) < MIN_FREQUENCY)
+        || inductions.counts_off_in_bulk(function)
+    {
+        return 0;
+    }
+    let rounds = |trips: Trips| trips.constant(function, inductions.start(function, &trips.counter)?, MANY);
+    match inductions.trips.and_then(rounds) {
+        Some(rounds) => rounds + u32::from(may_finish),
+        None if is_measured => expected.round() as u32,
+        None => MANY,
     }
 }
 
 impl<'a> Plan<'a> {
     pub fn new(function: &Function, context: &Context<'_>, inductions: Inductions<'a>) -> Result<Self, Refusal> {
-        let (entry, trips) = check_shape(function, &inductions)?;
+        let trips = check_shape(function, &inductions)?;
         let mut streams = streams::streams(function, &inductions)?;
         let (fields, Reading { body, wanted, reductions, search }) =
             match records::read(function, &inductions, &mut streams) {
@@ -88,8 +115,7 @@ impl<'a> Plan<'a> {
             };
         let recipe = Recipe::new(context.target, &body.terms, &wanted)?;
         let (overlaps, factors) = Default::default();
-        let mut plan =
-            Plan { inductions, entry, trips, streams, reductions, search, body, fields, recipe, overlaps, factors };
+        let mut plan = Plan { inductions, trips, streams, reductions, search, body, fields, recipe, overlaps, factors };
         plan.choose_factors(function, context)?;
         plan.overlaps = streams::overlaps(function, context.memory(function), &plan.streams, plan.factors[0])?;
         if plan.is_short_copy(function) { Err("it is likely to copy only a few words") } else { Ok(plan) }
@@ -175,6 +201,10 @@ impl<'a> Plan<'a> {
                 .then_some(terms[term].ty)
         };
         let divisions: Vec<Type> = self.body.term_of.iter().filter_map(divides).collect();
+        // Several sums already fill one another's waiting time.
+        if divisions.is_empty() && self.reductions.iter().filter(|total| total.ordered_steps() > 0).count() > 1 {
+            return false;
+        }
         let vector_divisions: u32 = divisions.iter().map(|ty| self.recipe.parts(factor, ty.bits())).sum();
         let chain = ADDITION_TIME * self.reductions.iter().map(Reduction::ordered_steps).max().unwrap_or(0);
         let scalar = self.scalar_cost(function, context).max(chain.max(DIVIDER_TIME * divisions.len() as u32) as f32);
@@ -211,21 +241,7 @@ impl<'a> Plan<'a> {
 
     /// How many iterations a vector loop may do at once and still be entered, for all that is known.
     fn most_iterations(&self, function: &Function, context: &Context<'_>) -> u32 {
-        let (frequencies, header) = (context.frequencies(function), self.inductions.header);
-        let expected = expected_iterations(function, context, self.inductions.this);
-        let is_measured = function.entry_count.is_some();
-        if frequencies.is_cold(header)
-            || expected < MIN_ITERATIONS
-            || (!is_measured && frequencies.of(header) < MIN_FREQUENCY)
-            || self.inductions.counts_off_in_bulk(function)
-        {
-            return 0;
-        }
-        match self.trips.constant(function, function.edge(self.entry).args[self.trips.counter.column], MANY) {
-            Some(rounds) => rounds + u32::from(self.may_finish()),
-            None if is_measured => expected.round() as u32,
-            None => MANY,
-        }
+        most_iterations(function, context, &self.inductions, self.may_finish())
     }
 
     /// Whether the loop may be long, and is held up by its arithmetic and not by its accesses.
