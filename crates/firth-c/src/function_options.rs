@@ -24,7 +24,7 @@ const SWITCHES: [(&str, Switches, bool); 8] = [
 ];
 
 /// Each option with a pass that it allows, and that `no-` in front skips.
-const PASSES: [(&str, &str); 9] = [
+const PASSES: [(&str, &str); 10] = [
     ("if-conversion", "if-convert"),
     ("inline", "inline"),
     ("tree-dse", "remove-dead-stores"),
@@ -34,6 +34,7 @@ const PASSES: [(&str, &str); 9] = [
     ("tree-vectorize", "vectorize-blocks"),
     ("unroll-loops", "unroll-loops"),
     ("unroll-loops", "unroll-partially"),
+    ("unroll-loops", "unroll-and-jam"),
 ];
 
 /// The options of a list, without their `-f` or `-`.

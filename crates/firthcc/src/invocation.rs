@@ -209,6 +209,7 @@ impl Invocation {
         self.back_end.unroll_eagerly = is_wanted;
         self.allow_pass("unroll-loops", is_wanted);
         self.allow_pass("unroll-partially", is_wanted);
+        self.allow_pass("unroll-and-jam", is_wanted);
     }
 
     pub fn give_functions(&mut self, attribute: Attributes, is_given: bool) {

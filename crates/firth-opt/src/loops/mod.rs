@@ -5,6 +5,7 @@ pub(crate) mod counts;
 mod exit_test;
 pub(crate) mod induction;
 pub(crate) mod interchange;
+pub(crate) mod jam;
 pub(crate) mod recurrences;
 pub(crate) mod reduce_strength;
 pub(crate) mod replace;

@@ -148,6 +148,7 @@ pub(crate) const FINISH: &[Step] = &[
     (Counted, loops::counts::MERGE),
     (O1, loops::counts::HOIST),
     (O2, loops::replace::PASS),
+    (Speed, loops::jam::PASS),
     (Speed, vectorize::versions::PASS),
     (Speed, vectorize::loops::PASS),
     (Speed, vectorize::blocks::PASS),

@@ -6,7 +6,7 @@ use crate::control::{
     decide_branches, hoist_common, if_convert, lower_switches, merge_tests, tail_recursion, thread_jumps,
 };
 use crate::loops::{
-    counts, interchange, recurrences, reduce_strength, replace, rotate, unroll, unroll_partially, unswitch,
+    counts, interchange, jam, recurrences, reduce_strength, replace, rotate, unroll, unroll_partially, unswitch,
 };
 use crate::memory::{
     combine, dead_stores, forward_loads, hoist_loads, order_accesses, parallelize, promote_locations, promote_slots,
@@ -106,6 +106,11 @@ const ORDER: &[Constraint] = &[
     Before(counts::HOIST, replace::PASS),
     // The library's `memset` beats a vector loop.
     Before(replace::PASS, vectorize::loops::PASS),
+    // Jamming wants an inner loop of one block, and leaves one that may be vectorized.
+    Before(if_convert::PASS, jam::PASS),
+    Before(jam::PASS, vectorize::versions::PASS),
+    // Only once its own calls are inlined does a function do nothing with a struct but load its fields.
+    Before(inline::PASS, crate::module::split_arguments::PASS),
     // A second version shares all the work that does not depend on the width of vectors.
     Before(if_convert::PASS, vectorize::versions::PASS),
     Before(vectorize::versions::PASS, vectorize::loops::PASS),
