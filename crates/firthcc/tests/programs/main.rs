@@ -33,6 +33,7 @@ mod output_files;
 mod planted_faults;
 mod preprocessing;
 mod profiles;
+mod random_c;
 mod random_ir;
 mod released_formats;
 mod remarks;
