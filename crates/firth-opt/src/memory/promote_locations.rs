@@ -122,10 +122,10 @@ impl Planner<'_> {
                 self.context.missed(function, store, reason);
                 return None;
             } else {
-                // A store of another type may take the bytes over, and a slot's space may go to another slot.
+                // A store of another type may take the bytes over, and a pointer may lead into a slot that ends.
                 is_watched |= aliases.may_read(function, node, &location)
                     || aliases.may_write(function, node, &location.untyped())
-                    || function.op(node) == Op::SlotEnd
+                    || function.op(node) == Op::SlotEnd && function.slot(location.base).is_none()
                     || may_stop(function, node) && !function.op(node).is_check() && !is_in_frame(function, node);
             }
         }
