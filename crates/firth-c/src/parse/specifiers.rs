@@ -90,7 +90,8 @@ impl Parser<'_, '_> {
             TokenKind::Identifier => self.checker.scopes.typedef(token.name).is_some(),
             TokenKind::Keyword(If | Else | Switch | Case | Default | While | Do | For) => false,
             TokenKind::Keyword(Break | Continue | Goto | Return | Asm | Label | StaticAssert | Extension) => false,
-            TokenKind::Keyword(Sizeof | Alignof | GnuAlignof | Generic | Real | Imag | True | False | Nullptr) => false,
+            TokenKind::Keyword(Sizeof | Alignof | GnuAlignof | Generic | Real | Imag) => false,
+            TokenKind::Keyword(True | False | Nullptr | FunctionName) => false,
             TokenKind::Keyword(_) => true,
             _ => false,
         }
