@@ -20,7 +20,7 @@ use firth_ir::link::{Extract, extract};
 use firth_ir::verify::{Stage, verify_function};
 use firth_ir::{
     Access, Attributes, Builder, Convention, Function, Handle, Linkage, Module, Op, Override, Param, Signature, Symbol,
-    SymbolKind, TrapCode, Type,
+    SymbolKind, Symbols, TrapCode, Type,
 };
 
 use super::{Code, Jit};
@@ -255,8 +255,10 @@ impl Shared {
         options.level = if is_final { options.level } else { self.tiering.baseline };
         options.trust_input |= replacement.is_none();
         let name = module.symbols[function].name.clone();
-        // Assembly may define a name, or use one, without the IR's knowledge.
-        let own = |name: &str| addresses.get(name).copied().or_else(|| Some(self.code.wait().address(name)? as usize));
+        // Assembly may define a name, or use one, without the IR's knowledge. The C library's functions stay its own.
+        let by_name =
+            |name: &str| self.code.wait().address(name).filter(|_| !Symbols::LIBRARY_FUNCTIONS.contains(&name));
+        let own = |name: &str| addresses.get(name).copied().or_else(|| Some(by_name(name)? as usize));
         let code = self.jit.compile_with(module, &options, &own)?;
         let address = code.address(&name).expect("the function is exported") as usize;
         Ok(Version { code, address, level: options.level, counters, calls: 0, inlined })

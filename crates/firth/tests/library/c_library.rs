@@ -20,10 +20,14 @@ fn assembly(source: &str) -> String {
 #[test]
 fn a_modules_own_memset_is_not_the_librarys() {
     for linkage in ["private", "internal", "external"] {
-        let (code, mut bytes) = (Jit::default().compile(module(&source(linkage))).unwrap(), [1u8; 100]);
-        // SAFETY: this is the function's signature.
-        let clear: extern "C" fn(*mut u8, usize) -> i32 = unsafe { code.function("clear") }.unwrap();
-        assert_eq!((clear(bytes.as_mut_ptr(), bytes.len()), bytes), (99, [0; 100]));
+        let whole = Jit::default().compile(module(&source(linkage))).unwrap();
+        let lazy = Jit::default().compile_lazily(module(&source(linkage)), Default::default()).unwrap();
+        for code in [&whole, &*lazy] {
+            // SAFETY: this is the function's signature.
+            let clear: extern "C" fn(*mut u8, usize) -> i32 = unsafe { code.function("clear") }.unwrap();
+            let mut bytes = [1u8; 100];
+            assert_eq!((clear(bytes.as_mut_ptr(), bytes.len()), bytes), (99, [0; 100]));
+        }
     }
     let text = assembly(&source("internal"));
     assert!(text.contains("memset.local.0:") && !text.contains("\nmemset:"), "{text}");
