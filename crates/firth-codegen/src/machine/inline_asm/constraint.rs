@@ -137,7 +137,7 @@ impl<S: Copy> Allowed<'_, S> {
 
     fn register<D: Dialect>(&self, ty: Type) -> Option<Choice<S>> {
         let general = if ty.bits() <= 64 { self.registers & D::GENERAL } else { 0 };
-        let vector = if matches!(ty.bits(), 32 | 64 | 128 | 256 | 512) { self.registers & D::VECTOR } else { 0 };
+        let vector = if matches!(ty.bits(), 16 | 32 | 64 | 128 | 256 | 512) { self.registers & D::VECTOR } else { 0 };
         let preferred = if ty.is_int() { [general, vector] } else { [vector, general] };
         let masks = if ty.is_int() && ty.bits() <= 64 { self.registers & D::MASKS } else { 0 };
         preferred.into_iter().chain([masks]).find(|&mask| mask != 0).map(Choice::Register)

@@ -247,7 +247,8 @@ impl<'r, 'f, D: Dialect> Rewriter<'r, 'f, D> {
 fn carrier(ty: Type, is_general: bool) -> Option<Type> {
     match (is_general, ty) {
         (true, _) => Type::int(ty.bits().max(8)).filter(|&carrier| carrier != Type::I128),
-        (false, Type::I32) => Some(Type::F32),
+        // A float of 16 bits is an integer to the IR.
+        (false, Type::I16 | Type::I32) => Some(Type::F32),
         (false, Type::I64) => Some(Type::F64),
         (false, Type::I128) => Some(Type::Vector(Lane::I64, 2)),
         (false, Type::F32 | Type::F64 | Type::F128 | Type::Vector(..)) => Some(ty),
@@ -259,6 +260,10 @@ fn convert(builder: &mut Builder, value: Node, ty: Type) -> Node {
     let from = builder.ty(value);
     match from.bits().cmp(&ty.bits()) {
         _ if from == ty => value,
+        _ if matches!((from, ty), (Type::I16, Type::F32) | (Type::F32, Type::I16)) => {
+            let word = convert(builder, value, Type::I32);
+            convert(builder, word, ty)
+        }
         std::cmp::Ordering::Less => builder.convert(Op::ZeroExtend, ty, value),
         std::cmp::Ordering::Equal => builder.convert(Op::Bitcast, ty, value),
         std::cmp::Ordering::Greater => builder.convert(Op::Truncate, ty, value),

@@ -65,6 +65,9 @@ static void assembly(void) {
     __asm__("add %0, %0, %1" : "+r"(sum) : "rI"(2));
     __asm__("cmp %w1, %w2" : "=@cclt"(is_less) : "r"(-1), "rZ"(0));
     __asm__("fsqrt %d0, %d1" : "=w"(root) : "w"(9.0));
+    __fp16 half = 1.5;
+    __asm__("fcvt s0, %h0; fadd s0, s0, s0; fcvt %h0, s0" : "+w"(half) : : "v0");
+    CHECK(half == 3);
     __asm__("str %x1, %0" : "=Q"(memory) : "rZ"(0L));
     Vector v = {1, 2, 3, 4};
     __asm__("ld1r {%0.4s}, [%1]" : "=w"(v) : "r"(&counter) : "memory");
