@@ -42,7 +42,9 @@ impl Preprocessor<'_> {
         let text = self.lexer.text_since(start);
         let [first, rest @ ..] = text else { return true };
         let is_doubtful = |(&a, &b): (&u8, &u8)| {
-            (b == b'#') | (a == b'%') & (b == b':') | (a == b'.') & (b == b'.') | (a == b'_') & (b == b'V')
+            // A splice may stand between any two.
+            let is_pair = |first, second| (a == first) & ((b == second) | (b == b'\\'));
+            (b == b'#') | is_pair(b'%', b':') | is_pair(b'.', b'.') | is_pair(b'_', b'V')
         };
         // Without a branch, all pairs are tested at once.
         let has_doubts = text.iter().zip(rest).fold(false, |found, pair| found | is_doubtful(pair));

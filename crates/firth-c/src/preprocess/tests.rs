@@ -75,6 +75,7 @@ fn a_macro_that_is_never_used_is_checked_all_the_same() {
     reports("#define F(a, a) a", "duplicate macro parameter 'a'");
     reports("#define F(a b) a", "expected ',' or ')'");
     reports("#define F(a) %:b", "'#' is not followed by a macro parameter");
+    reports("#define F(a) %\\\n:b", "'#' is not followed by a macro parameter");
     reports("#define A b ##", "'##' cannot stand at either end");
     reports("#define A __VA_ARGS__", "'__VA_ARGS__' can stand only");
     reports("#define A+1", "a space must follow");
