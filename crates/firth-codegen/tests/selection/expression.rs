@@ -135,7 +135,7 @@ type Trial = (usize, [Halves; 3], Halves);
 
 #[allow(unsafe_code)]
 fn run_here(unit: Unit, trials: &[Trial]) -> Vec<Halves> {
-    let code = Relocatable::new(unit, &|_| true).unwrap();
+    let code = Relocatable::new(unit, &[]).unwrap();
     let loaded = Loaded::new(&code, &|import| runtime_symbol(&import.name), Default::default()).unwrap();
     let run = |(index, inputs, _): &Trial| {
         let (address, mut actual) = (loaded.address(&format!("f{index}")).unwrap(), [0; 2]);
