@@ -24,7 +24,7 @@ fn check(case: Case) -> String {
         let calls: String = (0..CASES).map(|number| format!("test_{number}(); show({number});\n")).collect();
         project.write("a.c", &format!("#include \"random.h\"\n{cases}\nint main(void) {{\n{calls}}}\n"));
         let expected = project.run("gcc -w -ffp-contract=off a.c -lm && ./a.out");
-        said += &project.run(&format!("firthcc -w -O3 -g -fverify '-Rpass=.*' -S a.c 2>&1 && cat a.s"));
+        said += &project.run("firthcc -w -O3 -g -fverify '-Rpass=.*' -S a.c 2>&1 && cat a.s");
         let wider = if is_x86_feature_detected!("avx2") { "-mavx2" } else { "" };
         for build in ["a.s".to_owned(), format!("-O2 {wider} a.c")] {
             let got = project.run(&format!("firthcc -w -fverify {build} -lm && ./a.out"));
