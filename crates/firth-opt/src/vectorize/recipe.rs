@@ -68,7 +68,7 @@ impl Recipe {
                 recipe,
                 shared: FxHashMap::default(),
                 least_bits,
-                position: Position::NONE,
+                term: None,
             };
             wanted.iter().try_for_each(|&(term, ty)| writer.value(term, ty).map(drop)).map(|()| writer.recipe)
         };
@@ -118,10 +118,12 @@ struct Writer<'a> {
     target: &'a dyn Target,
     terms: &'a Table<Term, TermData>,
     recipe: Recipe,
-    shared: FxHashMap<(Action, Type), Step>,
+    /// A step that may raise an exception serves one term alone, since the flags may be cleared between two.
+    shared: FxHashMap<(Action, Type, Option<Term>), Step>,
     /// No operation moves to lanes that are narrower than this.
     least_bits: u32,
-    position: Position,
+    /// The term that the next steps compute.
+    term: Option<Term>,
 }
 
 impl Writer<'_> {
@@ -131,8 +133,10 @@ impl Writer<'_> {
 
     fn step(&mut self, action: Action, ty: Type, cost: u32) -> Step {
         let from = if let Action::Resize(_, source) = action { self.recipe.steps[source].ty } else { ty };
-        let (cost, position) = ((cost, ty.bits().max(from.bits())), self.position);
-        let entry = self.shared.entry((action.clone(), ty));
+        let cost = (cost, ty.bits().max(from.bits()));
+        let position = self.term.map_or(Position::NONE, |term| self.terms[term].position);
+        let raises = matches!(action, Action::Apply(op, ..) | Action::Resize(op, _) if op.raises());
+        let entry = self.shared.entry((action.clone(), ty, self.term.filter(|_| raises)));
         *entry.or_insert_with(|| self.recipe.steps.push(StepData { action, ty, position, cost }))
     }
 
@@ -142,7 +146,7 @@ impl Writer<'_> {
             return Ok(known);
         }
         let data = &self.terms[term];
-        let outer = std::mem::replace(&mut self.position, data.position);
+        let outer = self.term.replace(term);
         let step = match &data.source {
             Source::Uniform(_) | Source::Gathered(_) | Source::Counter(_) | Source::Constant(_) => {
                 self.step(Action::Input(term), ty, 0)
@@ -165,7 +169,7 @@ impl Writer<'_> {
             }
             Source::Computed(op, operands) => self.computed(data, *op, operands, ty)?,
         };
-        self.position = outer;
+        self.term = outer;
         self.recipe.results.insert((term, ty), step);
         Ok(step)
     }

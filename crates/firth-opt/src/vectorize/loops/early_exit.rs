@@ -94,6 +94,10 @@ impl<'a> Skip<'a> {
         }
 
         let (body, leaves) = read_exits(function, &inductions, trips, &exits)?;
+        // Whatever lies beyond the array may be a signalling NaN.
+        if function.trapping_math && body.terms.0.values().iter().any(|term| term.ty.is_float()) {
+            return Err("it may end early, and the floats beyond that may raise exceptions");
+        }
         let mut recipe = Recipe::new(context.target, &body.terms, &[(leaves, mask_type(ty))])?;
         recipe.vector_bits = NARROW_BITS;
         let lanes = if ty == Type::I8 { NARROW_BITS } else { 2 * NARROW_BITS } / ty.bits();

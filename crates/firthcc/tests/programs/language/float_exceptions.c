@@ -70,6 +70,19 @@ OPAQUE void rounded_in_turn(int *out, float x, int n) {
     }
 }
 
+__attribute__((noinline)) int raised_again(double *restrict out, const double *a, const double *b) {
+    double a0 = a[0], a1 = a[1], b0 = b[0], b1 = b[1], first0 = a0 / b0 + b0, first1 = a1 / b1 + b1;
+    feclearexcept(FE_ALL_EXCEPT);
+    out[0] = a0 / b0 - first0, out[1] = a1 / b1 - first1;
+    return fetestexcept(FE_DIVBYZERO);
+}
+
+__attribute__((noinline)) long index_of(const float *floats, long bound, float wanted) {
+    long index = 0;
+    while (index < bound && floats[index] != wanted) index++;
+    return index;
+}
+
 int main(void) {
     static double few[8] = {1, 2, 3};
     static float in[64] = {1, 0, 2, 0, 4}, out[64];
@@ -92,6 +105,11 @@ int main(void) {
     RAISES(FE_DIVBYZERO, sink = quotient(x, y));
     RAISES(FE_DIVBYZERO, sink = quotient(x, y));
     if (raised_in_loop(x, y, 3) != 3 || raised_by_callee(x, y, 3) != 3) puts("an operation has left its loop");
+    double tops[2] = {1, 2}, bottoms[2] = {3, 0}, pair[2];
+    if (!raised_again(pair, tops, bottoms)) puts("a pair of divisions has not been repeated");
+    static _Alignas(256) struct { float floats[2]; int others[30]; } neighbours = {{1, 2}, {-5000000}};
+    volatile long bound = 32;
+    RAISES(0, sink = index_of(neighbours.floats, bound, 2));
     int turns[3];
     rounded_in_turn(turns, 1.25f, 3);
     if (turns[0] != 1 || turns[1] != 2 || turns[2] != 1) puts("a conversion has missed a change of mode");
