@@ -261,8 +261,15 @@ impl Selector<'_> {
     /// The vector and the lane that `node` repeats, if a product can read that by itself. A float is its own first lane.
     pub(super) fn repeated_lane(&self, node: Node) -> Option<(Node, Extra)> {
         let lane = self.ty(node).lane();
-        let is_splat = self.op(node) == Ir::Splat && lane.bits() >= 32 && self.is_near(node);
-        let scalar = is_splat.then(|| self.function.operand(node, 0))?;
+        if lane.bits() < 32 || !matches!(self.op(node), Ir::Splat | Ir::Shuffle) || !self.is_near(node) {
+            return None;
+        }
+        if let &[left, right, indices] = self.function.operands(node) {
+            let (index, count) = (uniform_lane(self.function, indices)? as u32, self.ty(node).lanes());
+            let whole = if index % (2 * count) < count { left } else { right };
+            return Some((whole, Extra((index % count).into())));
+        }
+        let scalar = self.function.operand(node, 0);
         match self.operands(scalar) {
             [whole, _] if self.op(scalar) == Ir::ExtractLane && !self.ty(whole).is_wide() => {
                 Some((whole, self.lane(scalar)))
