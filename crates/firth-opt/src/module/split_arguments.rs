@@ -110,14 +110,16 @@ impl Plan {
 fn split_parameters(body: &mut Function, plan: &Plan) {
     // Debuggers may know of a parameter that has no node any more.
     let params: Vec<Node> = (0..plan.params.len()).map(|index| body.param(index)).collect();
-    for load in body.nodes() {
-        if body.op(load) == Op::Load
-            && let Some((index, offset)) = place(body, body.operand(load, 0))
-            && let Some(field) = plan.params[index].iter().flatten().position(|&it| it == (offset, body.ty(load)))
-        {
-            let value = body.fresh_param(body.ty(load), plan.first_of(index) + field);
-            body.replace(load, value);
-        }
+    // All are found before any is replaced, or a load through a field would seem to be one from a parameter.
+    let new_place = |load: Node| {
+        let (index, offset) = place(body, body.operand(load, 0))?;
+        let field = plan.params[index].iter().flatten().position(|&it| it == (offset, body.ty(load)))?;
+        Some((load, plan.first_of(index) + field))
+    };
+    let loads: Vec<_> = body.nodes().filter(|&node| body.op(node) == Op::Load).filter_map(new_place).collect();
+    for (load, index) in loads {
+        let value = body.fresh_param(body.ty(load), index);
+        body.replace(load, value);
     }
     for (index, param) in params.into_iter().enumerate() {
         let ty = body.ty(param);

@@ -62,14 +62,8 @@ impl Recipe {
         let write = |least_bits: u32| {
             let recipe =
                 Recipe { steps: Table::new(), results: FxHashMap::default(), vector_bits: target.vector_bits() };
-            let mut writer = Writer {
-                target,
-                terms: &terms.0,
-                recipe,
-                shared: FxHashMap::default(),
-                least_bits,
-                term: None,
-            };
+            let mut writer =
+                Writer { target, terms: &terms.0, recipe, shared: FxHashMap::default(), least_bits, term: None };
             wanted.iter().try_for_each(|&(term, ty)| writer.value(term, ty).map(drop)).map(|()| writer.recipe)
         };
         let loaded = terms.0.values().iter().filter(|term| matches!(term.source, Source::Loaded)).map(|term| term.ty);

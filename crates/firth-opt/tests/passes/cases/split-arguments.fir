@@ -13,6 +13,27 @@ entry:
     return %result
 }
 
+; A load through a field is no field itself.
+; check: fn @follows(%arg0: i64, %arg1: i64)
+; check: load i64 %arg0
+; check: load i64 %arg1
+fn @follows(%p: stack_copy(size 24 align 8)) -> i64 internal {
+entry:
+    %first = load i64 %p
+    %last = ptradd i64 %p, 16
+    %second = load i64 %last
+    %x = load i64 %first
+    %y = load i64 %second
+    %result = sub i64 %x, %y
+    return %result
+}
+
+fn @passes_on(%p: i64) -> i64 {
+entry:
+    %result = call @follows(%p: stack_copy(size 24 align 8)) -> i64
+    return %result
+}
+
 ; The caller must not see the store.
 ; check: fn @writes(%arg0: stack_copy
 fn @writes(%p: stack_copy(size 24 align 8)) -> i64 internal {
