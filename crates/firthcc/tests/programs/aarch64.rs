@@ -160,14 +160,19 @@ fn the_driver_knows_the_target_by_flag_or_by_name() {
     }
 }
 
+/// Builds `source` with each set of flags, and expects what GCC's build prints. `callee.o` is GCC's half of it.
+fn agrees_with_gcc_across_calls(source: &str, warnings: &str, builds: [&str; 3]) {
+    let project = Project::with(&[source]);
+    let expected = project.run(&format!("{GCC} {warnings} -O1 {source} && {QEMU} a.out"));
+    project.run(&format!("{GCC} {warnings} -O1 -DCALLEE -c {source} -o callee.o"));
+    for flags in builds {
+        assert_eq!(project.run(&format!("{FIRTHCC} {warnings} {flags} {source} && {QEMU} a.out")), expected, "{flags}");
+    }
+}
+
 #[test]
 fn short_and_extra_wide_vectors_agree_with_gcc() {
-    let project = Project::with(&["vector_lengths.c"]);
-    let expected = project.run(&format!("{GCC} -w -O1 vector_lengths.c && {QEMU} a.out"));
-    project.run(&format!("{GCC} -w -O1 -DCALLEE -c vector_lengths.c -o callee.o"));
-    for flags in ["-O0", "-O2 -g", "-O2 -DCALLER callee.o"] {
-        assert_eq!(project.run(&format!("{FIRTHCC} -w {flags} vector_lengths.c && {QEMU} a.out")), expected, "{flags}");
-    }
+    agrees_with_gcc_across_calls("vector_lengths.c", "-w", ["-O0", "-O2 -g", "-O2 -DCALLER callee.o"]);
 }
 
 #[test]
@@ -333,12 +338,7 @@ fn fp16_is_promoted_to_float() {
 
 #[test]
 fn vectors_of_halves_and_bf16_agree_with_gcc() {
-    let project = Project::with(&["half_vectors.c"]);
-    let expected = project.run(&format!("{GCC} -O1 half_vectors.c && {QEMU} a.out"));
-    project.run(&format!("{GCC} -O1 -DCALLEE -c half_vectors.c -o callee.o"));
-    for flags in ["-O0 -g", "-O2", "-O2 -DCALLER callee.o"] {
-        assert_eq!(project.run(&format!("{FIRTHCC} {flags} half_vectors.c && {QEMU} a.out")), expected, "{flags}");
-    }
+    agrees_with_gcc_across_calls("half_vectors.c", "", ["-O0 -g", "-O2", "-O2 -DCALLER callee.o"]);
 }
 
 #[test]
